@@ -1,0 +1,24 @@
+project('ckgen', 'c',
+  version: '0.1.0',
+  license: 'MIT',
+  meson_version: '>=1.0.0',
+  default_options: ['c_std=c11', 'warning_level=3', 'buildtype=debugoptimized'])
+
+cc = meson.get_compiler('c')
+add_project_arguments('-D_POSIX_C_SOURCE=200809L', language: 'c')
+add_project_arguments(cc.get_supported_arguments(
+  '-Wshadow', '-Wconversion', '-Wstrict-prototypes', '-Wmissing-prototypes', '-Wformat=2', '-Wvla',
+  '-Wundef', '-Wwrite-strings', '-ffp-contract=off'), language: 'c')
+
+libm = cc.find_library('m', required: false)
+libdl = cc.find_library('dl', required: false)
+threads = dependency('threads')
+
+subdir('runtime')
+subdir('runtime/sim')
+subdir('gen')
+
+cmocka = dependency('cmocka', required: get_option('tests'))
+if cmocka.found()
+  subdir('tests')
+endif

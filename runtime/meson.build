@@ -1,0 +1,1 @@
+ckrt_dep = declare_dependency(include_directories: '.')

@@ -1,0 +1,27 @@
+/* What cksim offers beyond HIP's interface. A program that only calls HIP needs none of it. */
+#ifndef CKSIM_H
+#define CKSIM_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Sets the simulated device, as CKSIM_ARCH and CKSIM_CUS do. `cus` = 0 takes the arch's usual
+ * count. Call it while no module is loaded. Returns a hipError_t. */
+int cksim_set_device(const char *arch, int cus);
+
+/* Makes this thread's later launches run only these workgroups, by their linear index in the
+ * grid. The list is copied. NULL runs every workgroup again. Returns a hipError_t. */
+int cksim_select_workgroups(const uint64_t *workgroups, size_t count);
+
+/* The full report behind the last error that a HIP call returned on this thread; "" if none. */
+const char *cksim_last_report(void);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
