@@ -1,0 +1,1 @@
+gen_sources += files('targets.c', 'types.c')

@@ -1,0 +1,40 @@
+/* The command line, parsed, and the commands. */
+#ifndef CLI_CLI_H
+#define CLI_CLI_H
+
+#include "plan/library.h"
+
+typedef enum DeviceChoice { DEVICE_AUTO, DEVICE_SIM, DEVICE_GPU } DeviceChoice;
+
+/* A flag that was not given is NULL or 0. */
+typedef struct Invocation {
+    Arena *arena;
+    Diagnostics *diag;
+    const char *program;   /* argv[0] */
+    const char **operands; /* the words after the command that are not flags */
+    size_t operand_count;
+    const char *output;    /* -o */
+    const char *arch;      /* --arch, a list */
+    const char *operation; /* --op */
+    Shape *shapes;         /* --shape, which may repeat */
+    size_t shape_count;
+    int jobs; /* -j; the number of processors by default */
+    DeviceChoice device;
+    const char *json;
+    const char *templates;
+    const char *compiler;
+} Invocation;
+
+/* Reads the config that the first operand names, narrows it to --arch and --op, and plans it.
+ * NULL after errors, which have been reported and mean STATUS_BAD_INPUT. */
+const LibraryPlan *cli_plan(const Invocation *invocation);
+
+Status cli_generate(const Invocation *invocation);
+Status cli_build(const Invocation *invocation);
+Status cli_verify(const Invocation *invocation);
+Status cli_run(const Invocation *invocation);
+Status cli_bench(const Invocation *invocation);
+Status cli_explain(const Invocation *invocation);
+Status cli_list(const Invocation *invocation);
+
+#endif

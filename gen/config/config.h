@@ -1,0 +1,48 @@
+/* A config file, read and checked: the library, and the operations that its sections make. */
+#ifndef CONFIG_CONFIG_H
+#define CONFIG_CONFIG_H
+
+#include "config/keys.h"
+#include "hw/targets.h"
+
+/* first, first + step, ... up to last, which is one of them. */
+typedef struct Range {
+    int64_t first, last, step;
+} Range;
+
+typedef struct ShapeRange {
+    Range m, n, k;
+    Location at;
+} ShapeRange;
+
+/* One C function of the library: a section, with one value chosen for each problem key. */
+typedef struct Operation {
+    const char *name;    /* "mlp_up", or "mlp_up_bf16" where the section makes several */
+    const char *section; /* "mlp_up"; the operations of one section are neighbours */
+    Location at;         /* of the section's header */
+    /* The problem keys and `fallback`. a_type and b_type are always given. */
+    Spec problem;
+    const ShapeRange *shapes;
+    size_t shape_count;
+    size_t candidate_count; /* the product of the kernel keys' alternatives; at least 1 */
+    const struct Section *alternatives;
+} Operation;
+
+typedef struct Config {
+    const Source *source;
+    const char *name; /* a C identifier */
+    const Target **targets;
+    size_t target_count;
+    Operation *operations;
+    size_t operation_count;
+} Config;
+
+/* Reports every error, and returns whatever was sound, so that the planner can add its own errors
+ * to the same run: the caller looks at diag->errors. Never NULL. */
+Config *config_load(Arena *arena, const char *path, Diagnostics *diag);
+Config *config_parse(Arena *arena, const Source *source, Diagnostics *diag);
+
+/* The problem, with one combination of the kernel keys' alternatives. */
+Spec config_candidate(const Operation *operation, size_t index);
+
+#endif

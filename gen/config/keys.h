@@ -1,0 +1,94 @@
+/* The keys of a [gemm.NAME] section, and the values that they can hold. */
+#ifndef CONFIG_KEYS_H
+#define CONFIG_KEYS_H
+
+#include "base/diag.h"
+#include "hw/types.h"
+
+#include <stdint.h>
+
+/* `type` and `scale` are shorthands, and `shapes` is no setting: none of them has an id. */
+typedef enum KeyId {
+    /* Problem keys: what is computed. */
+    KEY_A_TYPE,
+    KEY_B_TYPE,
+    KEY_C_TYPE,
+    KEY_COMPUTE_TYPE,
+    KEY_LAYOUT,
+    KEY_N,
+    KEY_K,
+    KEY_PRESHUFFLE,
+    KEY_SPARSE,
+    KEY_A_SCALE,
+    KEY_B_SCALE,
+    KEY_GROUP_SIZE,
+    KEY_GROUPED,
+    KEY_EPILOGUE,
+    KEY_BATCH_INVARIANT,
+    /* Kernel keys: how. */
+    KEY_TILE,
+    KEY_WAVES,
+    KEY_MMA,
+    KEY_PAD_M,
+    KEY_PAD_N,
+    KEY_PAD_K,
+    KEY_VECTOR_A,
+    KEY_VECTOR_B,
+    KEY_VECTOR_C,
+    KEY_SCHEDULER,
+    KEY_STAGES,
+    KEY_TRANSPOSE_C,
+    KEY_STORE,
+    KEY_GRID,
+    KEY_SPLIT_K,
+    KEY_REDUCTION,
+    KEY_RASTER,
+    KEY_CLUSTER,
+    KEY_FALLBACK, /* takes no alternatives, and is found among the problem's settings */
+    KEY_COUNT,
+    KEY_FIRST_KERNEL = KEY_TILE,
+} KeyId;
+
+/* A layout has one bit for each column-major matrix. */
+enum { LAYOUT_A_COLUMNS = 1, LAYOUT_B_COLUMNS = 2, LAYOUT_C_COLUMNS = 4 };
+
+typedef enum Sparse { SPARSE_NONE, SPARSE_A, SPARSE_B } Sparse;
+typedef enum Scale {
+    SCALE_NONE,
+    SCALE_TENSOR,
+    SCALE_CHANNEL,
+    SCALE_BLOCK,
+    SCALE_GROUP,
+    SCALE_MX
+} Scale;
+typedef enum Scheduler {
+    SCHEDULER_DEFAULT,
+    SCHEDULER_INTRAWAVE,
+    SCHEDULER_INTERWAVE,
+    SCHEDULER_PINGPONG
+} Scheduler;
+typedef enum Store { STORE_DIRECT, STORE_CSHUFFLE } Store;
+typedef enum Grid { GRID_TILED, GRID_PERSISTENT, GRID_SPLITK, GRID_STREAMK } Grid;
+typedef enum Reduction { REDUCTION_SEPARATE, REDUCTION_ORDERED, REDUCTION_UNORDERED } Reduction;
+typedef enum Raster { RASTER_M, RASTER_N } Raster;
+
+/* One value of one key. */
+typedef struct Setting {
+    bool given; /* false for a key that is absent or `auto` */
+    Location at;
+    /* A count, 0 or 1, a TypeId, layout bits, or one of the enums above. */
+    int64_t number;
+    int dims[3];      /* tile and mma (3), waves and cluster (2); each from 1 to 65536 */
+    const char *text; /* epilogue */
+} Setting;
+
+/* One value for every key: one point of a config's matrix. */
+typedef struct Spec {
+    Setting keys[KEY_COUNT];
+} Spec;
+
+const char *key_name(KeyId key);
+/* A value as a clean config would spell it: "256x256x64", "yes", "bf16". */
+const char *key_spell(Arena *arena, KeyId key, const Setting *setting);
+
+#endif

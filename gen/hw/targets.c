@@ -1,0 +1,134 @@
+/* Sources: AMD's CDNA ISA guides and LLVM's AMDGPUUsage; AMD's kernel optimisation guide
+ * (nod-ai/amd-shark-ai) for the lane groups; NVIDIA's PTX ISA and Hopper tuning guide. Rates are
+ * data sheet figures divided by the clock. */
+#include "hw/targets.h"
+
+#include "base/arena.h"
+
+#include <string.h>
+
+static const Dialect hip = {.name = "hip", .source_suffix = "hip", .object_suffix = "hsaco"};
+static const Dialect cuda = {
+    .name = "cuda", .source_suffix = "cu", .object_suffix = "cubin", .cuda_driver = true};
+
+#define BOTH_HALVES(lanes) UINT64_C(lanes), UINT64_C(lanes) << 32
+#define RUNS_OF_8                                                                                  \
+    {                                                                                              \
+        8, {                                                                                       \
+            BOTH_HALVES(0xff), BOTH_HALVES(0xff00), BOTH_HALVES(0xff0000), BOTH_HALVES(0xff000000) \
+        }                                                                                          \
+    }
+#define READS_OF_32_BANKS                                                              \
+    {                                                                                  \
+        8, {                                                                           \
+            BOTH_HALVES(0x00f0000f), BOTH_HALVES(0x000f00f0), BOTH_HALVES(0xf0000f00), \
+                BOTH_HALVES(0x0f00f000)                                                \
+        }                                                                              \
+    }
+#define READS_OF_64_BANKS                                    \
+    {                                                        \
+        4, {                                                 \
+            BOTH_HALVES(0x0ff0f00f), BOTH_HALVES(0xf00f0ff0) \
+        }                                                    \
+    }
+#define QUARTER_WARPS {4, {0xff, 0xff00, 0xff0000, 0xff000000}}
+
+#define CDNA                                                                                     \
+    .dialect = &hip, .wave_lanes = 64, .max_threads = 1024, .simds = 4, .max_waves_per_simd = 8, \
+    .simd_registers = 512, .wave_registers = 512, .lds_writes = RUNS_OF_8, .buffer_loads = true, \
+    .max_cluster = 1, .load_latency_cycles = 1200
+#define LDS_OF_64_KB .lds_bytes = 65536, .lds_banks = 32, .lds_reads = READS_OF_32_BANKS
+
+static const Target targets[] = {
+    {
+        .name = "gfx908",
+        .product = "AMD Instinct MI100",
+        .bit = ON_GFX908,
+        CDNA,
+        LDS_OF_64_KB,
+        .separate_accumulators = true,
+        .cus = 120,
+        .dies = 1,
+        .l2_bytes_per_cycle = 17,
+        .dram_bytes_per_cycle = 820,
+    },
+    {
+        .name = "gfx90a",
+        .product = "AMD Instinct MI210, MI250",
+        .bit = ON_GFX90A,
+        CDNA,
+        LDS_OF_64_KB,
+        .flushes_denormals = true,
+        .cus = 104,
+        .dies = 1,
+        .l2_bytes_per_cycle = 32,
+        .dram_bytes_per_cycle = 960,
+    },
+    {
+        .name = "gfx942",
+        .product = "AMD Instinct MI300, MI325",
+        .bit = ON_GFX942,
+        CDNA,
+        LDS_OF_64_KB,
+        .cus = 304,
+        .dies = 8,
+        .l2_bytes_per_cycle = 48,
+        .dram_bytes_per_cycle = 2500,
+    },
+    {
+        .name = "gfx950",
+        .product = "AMD Instinct MI350, MI355",
+        .bit = ON_GFX950,
+        CDNA,
+        .lds_bytes = 163840,
+        .lds_banks = 64,
+        .lds_reads = READS_OF_64_BANKS,
+        .converts_bf16 = true,
+        .cus = 256,
+        .dies = 8,
+        .l2_bytes_per_cycle = 56,
+        .dram_bytes_per_cycle = 3300,
+    },
+    {
+        .name = "sm_90a",
+        .product = "NVIDIA H100, H200",
+        .bit = ON_SM90A,
+        .dialect = &cuda,
+        .wave_lanes = 32,
+        .max_threads = 1024,
+        .simds = 4,
+        .max_waves_per_simd = 16,
+        .simd_registers = 512,
+        .wave_registers = 255,
+        .lds_bytes = 232448,
+        .lds_banks = 32,
+        .dynamic_lds = true,
+        .lds_reads = QUARTER_WARPS,
+        .lds_writes = QUARTER_WARPS,
+        .tensor_maps = true,
+        .max_cluster = 4,
+        .converts_bf16 = true,
+        .cus = 132,
+        .dies = 1,
+        .l2_bytes_per_cycle = 48,
+        .dram_bytes_per_cycle = 1700,
+        .load_latency_cycles = 1200,
+    },
+};
+
+size_t target_count(void) {
+    return COUNT_OF(targets);
+}
+
+const Target *target_get(size_t index) {
+    return &targets[index];
+}
+
+const Target *target_find(const char *name) {
+    for (size_t i = 0; i < COUNT_OF(targets); ++i) {
+        if (strcmp(targets[i].name, name) == 0) {
+            return &targets[i];
+        }
+    }
+    return NULL;
+}

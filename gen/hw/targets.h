@@ -1,0 +1,74 @@
+/* The chips. Code outside hw/ asks a target for an ability, and never compares its name. */
+#ifndef HW_TARGETS_H
+#define HW_TARGETS_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* A vendor's spelling of a kernel, and the driver that runs it. */
+typedef struct Dialect {
+    const char *name; /* of its file in templates/dialect */
+    const char *source_suffix;
+    const char *object_suffix;
+    bool cuda_driver; /* otherwise HIP */
+} Dialect;
+
+/* One bit a target, for the tables that list where something exists. */
+typedef enum TargetBit {
+    ON_GFX908 = 1,
+    ON_GFX90A = 2,
+    ON_GFX942 = 4,
+    ON_GFX950 = 8,
+    ON_SM90A = 16,
+} TargetBit;
+
+enum { MAX_LANE_GROUPS = 8 };
+
+/* The sets of lanes that LDS serves together in one access; only these can conflict. */
+typedef struct LaneGroups {
+    int count;
+    uint64_t lanes[MAX_LANE_GROUPS];
+} LaneGroups;
+
+typedef struct Target {
+    const char *name;
+    const char *product;
+    TargetBit bit;
+    const Dialect *dialect;
+
+    int wave_lanes;
+    int max_threads;
+    int simds; /* a CU */
+    int max_waves_per_simd;
+    int simd_registers; /* a lane; the waves on a SIMD share them */
+    int wave_registers; /* the most that one wave can have */
+    /* Half of a wave's registers hold only accumulators, and the other half never do. */
+    bool separate_accumulators;
+
+    int lds_bytes;         /* that one workgroup can have */
+    int lds_banks;         /* of 4 bytes */
+    bool dynamic_lds;      /* a large allocation has to come from the launch */
+    LaneGroups lds_reads;  /* of 16 bytes a lane */
+    LaneGroups lds_writes; /* of 16 bytes a lane */
+
+    bool buffer_loads;      /* loads through a descriptor that checks the range */
+    bool tensor_maps;       /* a copy engine (TMA) moves whole tiles */
+    int max_cluster;        /* workgroups that can share a copy */
+    bool converts_bf16;     /* has an instruction that rounds f32 to bf16 */
+    bool flushes_denormals; /* in its 16-bit matrix instructions */
+
+    /* Of the usual product. They steer choices; no result depends on them. */
+    int cus;
+    int dies;                 /* each with its own L2; workgroups go to them in turn */
+    int l2_bytes_per_cycle;   /* that one CU can fetch */
+    int dram_bytes_per_cycle; /* for the whole chip */
+    int load_latency_cycles;
+} Target;
+
+size_t target_count(void);
+const Target *target_get(size_t index);
+/* NULL if there is none. */
+const Target *target_find(const char *name);
+
+#endif

@@ -1,0 +1,50 @@
+/* The element types. */
+#ifndef HW_TYPES_H
+#define HW_TYPES_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+typedef enum TypeId {
+    TYPE_F64,
+    TYPE_F32,
+    TYPE_TF32,
+    TYPE_F16,
+    TYPE_BF16,
+    TYPE_I32,
+    TYPE_I8,
+    TYPE_I4,
+    TYPE_FP4,
+    TYPE_E4M3,
+    TYPE_E5M2,
+    TYPE_E4M3FNUZ,
+    TYPE_E5M2FNUZ,
+    TYPE_FP8, /* the target's own e4m3 form; never in a plan */
+    TYPE_BF8, /* the target's own e5m2 form; never in a plan */
+    TYPE_COUNT
+} TypeId;
+
+/* Which bit patterns of a float are not finite numbers. */
+typedef enum Specials {
+    SPECIALS_NONE,
+    SPECIALS_IEEE,     /* the top exponent holds the infinities and NaNs */
+    SPECIALS_ONES_NAN, /* all ones, with either sign, is NaN */
+    SPECIALS_SIGN_NAN, /* the sign bit alone is NaN, so there is no -0 */
+} Specials;
+
+typedef struct ElementType {
+    TypeId id;
+    const char *name;
+    const char *aliases[3]; /* other spellings; unused ones are NULL */
+    int bits;               /* in memory */
+    int exponent_bits;      /* 0 for an integer */
+    int mantissa_bits;      /* without the leading one */
+    int exponent_bias;
+    Specials specials;
+} ElementType;
+
+const ElementType *type_get(TypeId id);
+/* By name or alias, in lower case; NULL if there is none. */
+const ElementType *type_find(const char *name);
+
+#endif

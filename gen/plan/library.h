@@ -1,0 +1,51 @@
+/* The plan of a whole library: the kernels of each operation on each target, and the dispatch
+ * table over them. */
+#ifndef PLAN_LIBRARY_H
+#define PLAN_LIBRARY_H
+
+#include "config/config.h"
+#include "plan/plan.h"
+
+/* A combination of alternatives that cannot be built. */
+typedef struct Skipped {
+    const char *settings; /* "tile = 256x256x64, stages = 2" */
+    const char *reason;
+} Skipped;
+
+typedef struct OperationPlan {
+    const Operation *operation;
+    const Problem *problem; /* NULL where the target lacks the operation; `skipped` says why */
+    const ckrt_operation *table;
+    Skipped *skipped;
+    size_t skipped_count;
+} OperationPlan;
+
+typedef struct TargetPlan {
+    const Target *target;
+    const Plan **kernels; /* in the order of table->kernels */
+    size_t kernel_count;
+    OperationPlan *operations; /* in the order of the config's */
+    const ckrt_target *table;
+} TargetPlan;
+
+typedef struct LibraryPlan {
+    const Config *config;
+    TargetPlan *targets; /* in the order of the config's */
+    size_t target_count;
+    /* Complete, but that its kernels have neither source nor source_hash. */
+    ckrt_table table;
+} LibraryPlan;
+
+/* Reports every error; the result is usable if diag->errors is 0. Never NULL. */
+LibraryPlan *plan_library(Arena *arena, const Config *config, Diagnostics *diag);
+
+typedef struct Shape {
+    int64_t extent[CKRT_DIMS];
+} Shape;
+
+/* Samples an operation's `shapes` without repeats: each range's ends and powers of two, and both
+ * sides of each point where dispatch on `cus` CUs changes kernel. None if it lists no shapes. */
+Shape *plan_sample_shapes(Arena *arena, const TargetPlan *target, const OperationPlan *operation,
+                          uint32_t cus, size_t *count);
+
+#endif

@@ -1,0 +1,26 @@
+/* The template engine. It knows nothing of GEMM; docs/templates.md describes its language. */
+#ifndef TEMPLATE_TEMPLATE_H
+#define TEMPLATE_TEMPLATE_H
+
+#include "base/diag.h"
+#include "base/text.h"
+#include "template/value.h"
+
+typedef struct Templates Templates;
+
+/* `builtin` names its files by relative path. A file of the same path under `folder`, unless that
+ * is NULL, is taken instead. Each file is parsed once, when first used. */
+Templates *templates_open(const Source *builtin, size_t count, const char *folder,
+                          Diagnostics *diag);
+void templates_close(Templates *templates);
+
+/* Appends a file's output. The fields of the record `globals` are visible everywhere, inside
+ * macros too. On false, the error has been reported. */
+bool templates_render(Templates *templates, const char *path, const Value *globals, Text *out);
+
+/* Appends the output of one of a file's macros that has no parameters, so that a large file can
+ * be written piece by piece. */
+bool templates_call(Templates *templates, const char *path, const char *macro, const Value *globals,
+                    Text *out);
+
+#endif

@@ -1,0 +1,187 @@
+/* The dispatch table, and the calls that generated code makes on it. The planner fills these same
+ * structs, so what `explain` prints and `verify` runs is the dispatch that ships.
+ *
+ * Structs only gain fields, at their end, and zero keeps the old meaning. */
+#ifndef CKRT_TABLE_H
+#define CKRT_TABLE_H
+
+#include "ckrt.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Changes whenever a struct below does, since compiled tables then need compiling again. */
+#define CKRT_TABLE_LAYOUT 1
+
+enum { CKRT_MAX_OPERANDS = 8, CKRT_MAX_ARGUMENT_BYTES = 1024 };
+enum { CKRT_A, CKRT_B, CKRT_C }; /* every operation's first operands */
+
+typedef enum ckrt_dim { CKRT_M, CKRT_N, CKRT_K, CKRT_DIMS } ckrt_dim;
+
+/* A matrix of an operation: `outer` lines of `inner` neighbouring elements, `ld` elements apart. */
+typedef struct ckrt_operand {
+    const char *name;    /* of its field in the generated call: "a" */
+    const char *ld_name; /* "lda" */
+    ckrt_dim outer, inner;
+    uint32_t element_bits;
+    bool written;
+} ckrt_operand;
+
+/* What a kernel asks of an operand, unless that is empty. */
+typedef struct ckrt_access {
+    uint32_t align_bytes; /* of its address, and of the distance between its lines */
+    int64_t max_ld;       /* 0: no limit */
+    /* The box that one copy moves through a tensor map, in elements; its swizzle, 0 for none. */
+    uint32_t box_outer, box_inner, swizzle_bytes;
+} ckrt_access;
+
+typedef enum ckrt_field_kind {
+    CKRT_FIELD_TENSOR_MAP, /* of operand `index`: 128 bytes, zeros where the operand is empty */
+    CKRT_FIELD_POINTER,    /* to operand `index` */
+    CKRT_FIELD_LD,         /* of operand `index`: int64_t */
+    CKRT_FIELD_EXTENT,     /* along dimension `index`: int64_t */
+    CKRT_FIELD_BLOCKS,     /* ckrt_geometry.blocks[index]: uint32_t */
+    CKRT_FIELD_WORKGROUPS, /* ckrt_geometry.workgroups: uint32_t */
+} ckrt_field_kind;
+
+/* A kernel has one parameter, a struct passed by value. This is one of its fields. */
+typedef struct ckrt_field {
+    ckrt_field_kind kind;
+    uint32_t index;
+    uint32_t offset_bytes;
+} ckrt_field;
+
+/* A kernel's modelled cost, in cycles. It only ranks kernels against each other. */
+typedef struct ckrt_cost {
+    uint32_t step_busy;    /* for which a step along K keeps a CU busy */
+    uint32_t step_latency; /* that a step takes however idle the CU is */
+    uint32_t tile_busy;    /* the same two for starting a tile and storing it */
+    uint32_t tile_latency;
+} ckrt_cost;
+
+typedef struct ckrt_kernel {
+    const char *name;     /* also its symbol */
+    const char *source;   /* NULL where only code objects are offered */
+    uint64_t source_hash; /* ckrt_hash() of the source */
+
+    uint32_t threads;
+    uint32_t dynamic_lds_bytes;
+    uint32_t tile[CKRT_DIMS];
+    uint32_t cluster[2]; /* workgroups along M and N that run together; part of the code object */
+    uint32_t resident;   /* workgroups that one CU holds */
+    bool persistent;     /* no more workgroups start than the device holds */
+    bool fallback;       /* runs only where no other kernel can */
+
+    uint32_t multiple[CKRT_DIMS]; /* each extent must be a multiple of this */
+    int64_t max_extent;           /* 0: no limit */
+    ckrt_access access[CKRT_MAX_OPERANDS];
+
+    const ckrt_field *fields;
+    uint32_t field_count;
+    uint32_t argument_bytes;
+
+    ckrt_cost cost;
+} ckrt_kernel;
+
+typedef struct ckrt_operation {
+    const char *name;
+    const ckrt_operand *operands;
+    uint32_t operand_count;
+    /* Indices into the target's kernels, which operations share. With none, the operation does
+     * not exist on this target. */
+    const uint32_t *kernels;
+    uint32_t kernel_count;
+} ckrt_operation;
+
+typedef struct ckrt_target {
+    const char *arch;
+    ckrt_api api;
+    const ckrt_kernel *kernels;
+    uint32_t kernel_count;
+    const ckrt_operation *operations; /* ckrt_table.operation_count of them */
+} ckrt_target;
+
+typedef struct ckrt_table {
+    uint32_t layout; /* CKRT_TABLE_LAYOUT */
+    const char *name;
+    const ckrt_target *targets;
+    uint32_t target_count;
+    uint32_t operation_count;
+} ckrt_table;
+
+/* A compiled kernel. One whose hash is not its kernel's is stale, and never loaded. */
+typedef struct ckrt_code {
+    const char *arch;
+    const char *kernel;
+    uint64_t source_hash;
+    const void *bytes;
+    size_t size;
+} ckrt_code;
+
+typedef struct ckrt_code_list {
+    const ckrt_code *objects;
+    size_t count;
+} ckrt_code_list;
+
+typedef struct ckrt_tensor {
+    const void *data;
+    int64_t ld; /* 0: dense */
+} ckrt_tensor;
+
+/* One call of an operation. */
+typedef struct ckrt_problem {
+    int64_t extent[CKRT_DIMS];
+    ckrt_tensor tensors[CKRT_MAX_OPERANDS];
+    void *workspace;
+    size_t workspace_bytes;
+} ckrt_problem;
+
+/* How a kernel covers a problem. A block is the tiles of one cluster. */
+typedef struct ckrt_geometry {
+    uint32_t blocks[2]; /* along M and N */
+    uint32_t workgroups;
+} ckrt_geometry;
+
+/* Dispatch. These touch no device, so they work on any machine. */
+
+uint64_t ckrt_hash(const void *bytes, size_t size);
+
+/* Checks a caller's problem, and gives dense operands their leading dimension. The three calls
+ * after this one take a problem that has passed it. */
+ckrt_status ckrt_resolve(const ckrt_operation *operation, ckrt_problem *problem);
+
+/* Whether the kernel's conditions hold. If not, and `why` is not NULL, it names one that fails. */
+bool ckrt_accepts(const ckrt_operation *operation, const ckrt_kernel *kernel,
+                  const ckrt_problem *problem, char *why, size_t why_size);
+
+/* The index, in the target's kernels, of the cheapest one that accepts the problem. */
+ckrt_status ckrt_select(const ckrt_target *target, const ckrt_operation *operation,
+                        const ckrt_problem *problem, uint32_t cus, uint32_t *kernel);
+
+/* For a kernel that accepts these extents. */
+ckrt_geometry ckrt_cover(const ckrt_kernel *kernel, const int64_t extent[CKRT_DIMS], uint32_t cus);
+double ckrt_cycles(const ckrt_kernel *kernel, const int64_t extent[CKRT_DIMS], uint32_t cus);
+
+/* A library on a device. */
+
+typedef struct ckrt_library ckrt_library;
+
+/* Loads every kernel of the device's target. `code` and `options` may be NULL. The table must
+ * outlive the library. */
+ckrt_status ckrt_open(const ckrt_table *table, const ckrt_code_list *code, int device,
+                      const ckrt_options *options, ckrt_library **library);
+void ckrt_close(ckrt_library *library);
+
+/* Resolves, selects and enqueues. It never allocates, compiles, waits or prints. */
+ckrt_status ckrt_launch(ckrt_library *library, uint32_t operation, const ckrt_problem *problem,
+                        void *stream);
+/* The same with a given kernel, an index into the target's; refused unless its conditions hold. */
+ckrt_status ckrt_launch_kernel(ckrt_library *library, uint32_t operation, uint32_t kernel,
+                               const ckrt_problem *problem, void *stream);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
