@@ -29,14 +29,22 @@ typedef struct Location {
 
 #define NOWHERE ((Location){0})
 
-/* Starts as {.stream = stderr}. */
+/* Errors past this many are counted, but not printed. */
+enum { DIAG_MAX_PRINTED_ERRORS = 200 };
+
+/* Starts as {.stream = stderr}. With no stream, errors are only counted. */
 typedef struct Diagnostics {
     FILE *stream;
     int errors;
 } Diagnostics;
 
 void diag_error(Diagnostics *diag, Location at, const char *format, ...) PRINTF_LIKE(3, 4);
+void diag_verror(Diagnostics *diag, Location at, const char *format, va_list arguments)
+    PRINTF_LIKE(3, 0);
 /* A hint or a notice: one line, with no caret. */
 void diag_note(Diagnostics *diag, Location at, const char *format, ...) PRINTF_LIKE(3, 4);
+
+/* From 1. */
+size_t diag_line_number(Location at);
 
 #endif

@@ -1,0 +1,13 @@
+/* UTF-8. */
+#ifndef BASE_UTF8_H
+#define BASE_UTF8_H
+
+#include "base/text.h"
+
+#include <stdint.h>
+
+/* The bytes of the character that `text` begins with; 0 if it is malformed or cut short. */
+size_t utf8_decode(const char *text, size_t size, uint32_t *code_point);
+void utf8_append(Text *text, uint32_t code_point);
+
+#endif
