@@ -11,6 +11,13 @@
 extern "C" {
 #endif
 
+#ifdef __GNUC__
+#define CKRT_PRINTF_LIKE(format_index, first_index) \
+    __attribute__((format(printf, format_index, first_index)))
+#else
+#define CKRT_PRINTF_LIKE(format_index, first_index)
+#endif
+
 /* Changes whenever a struct below does, since compiled tables then need compiling again. */
 #define CKRT_TABLE_LAYOUT 1
 
@@ -143,6 +150,17 @@ typedef struct ckrt_geometry {
     uint32_t workgroups;
 } ckrt_geometry;
 
+/* For generated code. */
+
+/* Sets this thread's ckrt_last_error(), and returns `status`. */
+ckrt_status ckrt_fail(ckrt_status status, const char *format, ...) CKRT_PRINTF_LIKE(2, 3);
+
+/* Copies a caller's struct, whose first field is its size as a size_t, into one of `size` bytes.
+ * Fields that the caller's lacks become zero. Refuses NULL, a struct of under `least_size` bytes,
+ * and one that sets a field beyond `size`. `name` is the argument's, for the sentence. */
+ckrt_status ckrt_read_struct(void *into, size_t size, size_t least_size, const void *from,
+                             const char *name);
+
 /* Dispatch. These touch no device, so they work on any machine. */
 
 uint64_t ckrt_hash(const void *bytes, size_t size);
@@ -159,7 +177,7 @@ bool ckrt_accepts(const ckrt_operation *operation, const ckrt_kernel *kernel,
 ckrt_status ckrt_select(const ckrt_target *target, const ckrt_operation *operation,
                         const ckrt_problem *problem, uint32_t cus, uint32_t *kernel);
 
-/* For a kernel that accepts these extents. */
+/* For a kernel that accepts these extents. An empty C has no workgroups, and costs nothing. */
 ckrt_geometry ckrt_cover(const ckrt_kernel *kernel, const int64_t extent[CKRT_DIMS], uint32_t cus);
 double ckrt_cycles(const ckrt_kernel *kernel, const int64_t extent[CKRT_DIMS], uint32_t cus);
 
@@ -167,8 +185,8 @@ double ckrt_cycles(const ckrt_kernel *kernel, const int64_t extent[CKRT_DIMS], u
 
 typedef struct ckrt_library ckrt_library;
 
-/* Loads every kernel of the device's target. `code` and `options` may be NULL. The table must
- * outlive the library. */
+/* Loads every kernel that an operation of the device's target names. `code` and `options` may be
+ * NULL. The table must outlive the library. */
 ckrt_status ckrt_open(const ckrt_table *table, const ckrt_code_list *code, int device,
                       const ckrt_options *options, ckrt_library **library);
 void ckrt_close(ckrt_library *library);
@@ -179,6 +197,17 @@ ckrt_status ckrt_launch(ckrt_library *library, uint32_t operation, const ckrt_pr
 /* The same with a given kernel, an index into the target's; refused unless its conditions hold. */
 ckrt_status ckrt_launch_kernel(ckrt_library *library, uint32_t operation, uint32_t kernel,
                                const ckrt_problem *problem, void *stream);
+
+/* The name of the kernel that ckrt_launch() would run, or "" where it would run none. */
+ckrt_status ckrt_kernel_name(const ckrt_library *library, uint32_t operation,
+                             const ckrt_problem *problem, const char **name);
+
+/* A workspace that is enough for these extents, wherever the tensors lie. */
+ckrt_status ckrt_workspace(const ckrt_library *library, uint32_t operation,
+                           const ckrt_problem *problem, size_t *bytes);
+/* The same for every M; the problem's own is ignored. */
+ckrt_status ckrt_workspace_bound(const ckrt_library *library, uint32_t operation,
+                                 const ckrt_problem *problem, size_t *bytes);
 
 #ifdef __cplusplus
 }

@@ -1,0 +1,56 @@
+/* From a library's plan to code objects: what `build` writes, and `verify`, `run` and `bench` load.
+ */
+#ifndef CHECK_BUILD_H
+#define CHECK_BUILD_H
+
+#include "plan/library.h"
+
+typedef struct BuildRequest {
+    const LibraryPlan *plan;
+    const char *output;    /* the folder for sources, host files and objects; NULL writes none */
+    const char *templates; /* --templates */
+    const char *compiler;  /* --compiler */
+    int jobs;
+    /* A target with no compiler fails the build. Otherwise it only gets its `missing`. */
+    bool need_every_target;
+    /* If not NULL, only these kernels are compiled, and targets with none of them are left alone.
+     */
+    const Plan *const *only;
+    size_t only_count;
+} BuildRequest;
+
+/* Counted from the machine code, for each thread. */
+typedef struct Resources {
+    int registers; /* vector registers, accumulators included */
+    int scalar_registers;
+    int spilled_registers;
+    int scratch_bytes;
+} Resources;
+
+typedef struct BuiltKernel {
+    const ckrt_code *code; /* NULL where it was not compiled */
+    Resources resources;
+    bool reused; /* it came from the cache */
+} BuiltKernel;
+
+typedef struct BuiltTarget {
+    const TargetPlan *plan;
+    const char *missing;  /* why there is no compiler, and what to install; or NULL */
+    const char *compiler; /* "clang 22.1.0"; NULL if none was used */
+    BuiltKernel *kernels; /* in the order of plan->kernels */
+    /* For ckrt_open(). The table has this one target. Kernels and operations keep their indices,
+     * but operations list only the kernels that were compiled. */
+    ckrt_table table;
+    ckrt_code_list code;
+} BuiltTarget;
+
+typedef struct Build {
+    BuiltTarget *targets; /* in the order of the plan's */
+    size_t target_count;
+} Build;
+
+/* Emits and compiles, showing progress and errors through `diag`. After a failure, the output
+ * folder is as it was. The result lives in the arena. */
+Status build_library(Arena *arena, const BuildRequest *request, Diagnostics *diag, Build *build);
+
+#endif
