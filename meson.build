@@ -16,6 +16,7 @@ threads = dependency('threads')
 
 subdir('runtime')
 subdir('runtime/sim')
+subdir('templates')
 subdir('gen')
 
 cmocka = dependency('cmocka', required: get_option('tests'))

@@ -1,0 +1,7 @@
+embed = executable('embed', 'embed.c', native: true)
+gen_sources += custom_target('builtin_templates',
+  input: template_files,
+  output: 'builtin_templates.c',
+  command: [embed, '@OUTPUT@', templates_root, template_names])
+
+gen_sources += files('templates.c')

@@ -1,0 +1,84 @@
+#include "template/store.h"
+
+#include "base/files.h"
+#include "base/memory.h"
+#include "base/suggest.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { MAX_TEMPLATE_BYTES = 1 << 20 };
+
+Templates *templates_open(const Source *builtin, size_t count, const char *folder,
+                          Diagnostics *diag) {
+    Templates *templates = memory_resize(NULL, sizeof *templates);
+    *templates =
+        (Templates){.diag = diag, .builtin = builtin, .builtin_count = count, .folder = folder};
+    return templates;
+}
+
+void templates_close(Templates *templates) {
+    if (templates) {
+        arena_free(&templates->arena);
+        free(templates);
+    }
+}
+
+static int read_override(Templates *templates, const char *path, Source *source) {
+    static const char byte_order_mark[] = "\xef\xbb\xbf";
+    Text text = {0};
+    source->path = arena_format(&templates->arena, "%s/%s", templates->folder, path);
+    const int error = files_read(source->path, MAX_TEMPLATE_BYTES, &text);
+    const size_t skipped = strncmp(text_string(&text), byte_order_mark, 3) == 0 ? 3 : 0;
+    source->size = text.size - skipped;
+    source->text = text_finish(&text, &templates->arena) + skipped;
+    return error;
+}
+
+static bool read_builtin(Templates *templates, const char *path, Location at, Source *source) {
+    for (size_t i = 0; i < templates->builtin_count; ++i) {
+        if (strcmp(templates->builtin[i].path, path) == 0) {
+            *source = templates->builtin[i];
+            source->text = arena_copy(&templates->arena, source->text, source->size);
+            return true;
+        }
+    }
+    diag_error(templates->diag, at, "there is no template '%s'", path);
+    Suggestion suggestion = {.word = path};
+    for (size_t i = 0; i < templates->builtin_count; ++i) {
+        suggest_consider(&suggestion, templates->builtin[i].path);
+    }
+    if (suggestion.nearest) {
+        diag_note(templates->diag, at, "did you mean '%s'?", suggestion.nearest);
+    }
+    return false;
+}
+
+static bool read_source(Templates *templates, const char *path, Location at, Source *source) {
+    if (!path[0] || path[0] == '/' || strstr(path, "..")) {
+        diag_error(templates->diag, at, "'%s' is no path inside the templates' folder", path);
+        return false;
+    }
+    const int error = templates->folder ? read_override(templates, path, source) : ENOENT;
+    if (error == ENOENT) {
+        return read_builtin(templates, path, at, source);
+    }
+    if (error) {
+        diag_error(templates->diag, at, "cannot read %s: %s", source->path, strerror(error));
+    }
+    return !error;
+}
+
+TemplateFile *store_find(Templates *templates, const char *path, Location wanted_at) {
+    Arena *arena = &templates->arena;
+    TemplateFile *file = (TemplateFile *)map_get(&templates->files, path);
+    if (!file) {
+        file = ARENA_NEW(arena, TemplateFile, 1);
+        map_add(&templates->files, arena, arena_copy(arena, path, strlen(path)), file);
+        file->sound = read_source(templates, path, wanted_at, &file->source) &&
+                      template_parse(arena, &file->source, &templates->symbols, templates->diag,
+                                     &file->nodes);
+    }
+    return file->sound ? file : NULL;
+}
