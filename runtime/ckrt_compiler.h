@@ -1,0 +1,113 @@
+/* From a kernel's source to its code object: finding a compiler, running it, and the disk cache.
+ * Both `ckgen build` and an opening library come through here, so they make the same objects. */
+#ifndef CKRT_COMPILER_H
+#define CKRT_COMPILER_H
+
+#include "ckrt_hash.h"
+#include "ckrt_system.h"
+
+/* A bare ELF file, and what its compiler printed. Starts as {0}. */
+typedef struct ckrt_object {
+    void *bytes;
+    size_t size;
+    char *log;
+} ckrt_object;
+
+/* Copies in an ELF file, or the GPU's part of a clang offload bundle. A file that is cut short is
+ * refused, since drivers are handed an object without its size. */
+ckrt_status ckrt_object_take(ckrt_object *object, const void *bytes, size_t size);
+const char *ckrt_object_log(const ckrt_object *object);
+void ckrt_object_free(ckrt_object *object);
+
+/* Compilers. */
+
+typedef enum ckrt_compiler_kind {
+    CKRT_CLANG,
+    CKRT_HIPCC,
+    CKRT_HIPRTC,
+    CKRT_NVCC,
+    CKRT_NVRTC,
+} ckrt_compiler_kind;
+
+/* A compiler, set up for one arch. It needs no closing: a library stays loaded. */
+typedef struct ckrt_compiler {
+    ckrt_compiler_kind kind;
+    char arch[32];
+    char name[96];     /* "clang 22.1.8", "hipRTC 6.3 (clang 19.1.7)" */
+    char version[512]; /* as it reports itself */
+    int major, minor;  /* of clang, or of CUDA */
+    char path[CKRT_PATH_BYTES];
+    void *library;
+    bool skips_header; /* hipRTC can leave out the header that it otherwise parses first */
+} ckrt_compiler;
+
+typedef struct ckrt_search {
+    ckrt_api api;
+    const char *arch;
+    /* A program (a path, or a name on PATH), or the library of hipRTC or NVRTC. If it is given,
+     * nothing else is tried. */
+    const char *path;
+    bool libraries_first;    /* prefer hipRTC and NVRTC to programs */
+    const char *driver_file; /* hipRTC is looked for beside it; may be NULL */
+} ckrt_search;
+
+/* Whose kernels a compiler is for, going by its file's name. */
+ckrt_api ckrt_compiler_api(const char *path);
+
+/* The newest compiler that works for the arch. CKRT_NO_COMPILER's sentence says what was tried, and
+ * what to install. */
+ckrt_status ckrt_compiler_find(const ckrt_search *search, ckrt_compiler *compiler);
+
+/* Covers everything but the source that decides an object's bytes. */
+ckrt_digest ckrt_compiler_identity(const ckrt_compiler *compiler);
+
+/* `name` is the kernel's. After a failure, the object's log holds the whole reason. */
+ckrt_status ckrt_compile(const ckrt_compiler *compiler, const char *name, const char *source,
+                         ckrt_object *object);
+
+/* The cache. Trouble with it is never an error: the kernel is compiled again. */
+
+typedef struct ckrt_cache {
+    int folder; /* -1 where there is none, or it is not safe */
+} ckrt_cache;
+
+/* Opens the given folder; with NULL, $XDG_CACHE_HOME/ckgen or ~/.cache/ckgen. If the cache cannot
+ * be used, ckrt_last_error() says why. */
+ckrt_cache ckrt_cache_open(const char *given);
+void ckrt_cache_close(ckrt_cache *cache);
+bool ckrt_cache_find(const ckrt_cache *cache, const ckrt_compiler *compiler, const char *source,
+                     ckrt_object *object);
+/* The newest sound object, whichever compiler made it. It leaves ckrt_last_error() alone. */
+bool ckrt_cache_find_any(const ckrt_cache *cache, const char *arch, const char *source,
+                         ckrt_object *object);
+void ckrt_cache_store(const ckrt_cache *cache, const ckrt_compiler *compiler, const char *source,
+                      const ckrt_object *object);
+
+/* Many kernels at once. */
+
+typedef struct ckrt_job {
+    const ckrt_compiler *compiler;
+    const char *name;
+    const char *source;
+    size_t tag; /* the caller's */
+
+    ckrt_status status;
+    bool cached;
+    ckrt_object object; /* the caller frees it */
+} ckrt_job;
+
+typedef struct ckrt_batch {
+    ckrt_job *jobs;
+    size_t count;
+    const ckrt_cache *cache;
+    int threads;
+    /* Called as each job ends, on any thread, but never on two at once. May be NULL. */
+    void (*finished)(const ckrt_job *job, void *context);
+    void *context;
+} ckrt_batch;
+
+/* Takes each job's object from the cache, or compiles and stores it. After a failure no more jobs
+ * start, and those that are left keep CKRT_OK and an empty object. */
+void ckrt_compile_all(const ckrt_batch *batch);
+
+#endif

@@ -1,0 +1,28 @@
+/* An open library. Nothing in it changes between ckrt_open() and ckrt_close(). */
+#ifndef CKRT_LIBRARY_H
+#define CKRT_LIBRARY_H
+
+#include "ckrt_compiler.h"
+#include "ckrt_driver.h"
+
+typedef struct ckrt_slot {
+    bool used;          /* some operation names the kernel */
+    ckrt_object object; /* HIP may read it for as long as the module is loaded */
+    ckrt_module loaded;
+} ckrt_slot;
+
+struct ckrt_library {
+    const ckrt_table *table;
+    const ckrt_target *target;
+    ckrt_device device;
+    ckrt_slot *slots; /* one for each of the target's kernels */
+};
+
+/* Refuses a target whose numbers would take a launch out of bounds. */
+ckrt_status ckrt_check_target(const ckrt_table *table, const ckrt_target *target, bool tensor_maps);
+
+/* Gives every used slot its object: embedded, cached or compiled. */
+ckrt_status ckrt_gather_objects(ckrt_library *library, const ckrt_code_list *code,
+                                const ckrt_options *options);
+
+#endif

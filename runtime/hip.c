@@ -1,0 +1,119 @@
+/* AMD's devices, and cksim, through HIP's module API. */
+#include "ckrt_driver.h"
+#include "ckrt_internal.h"
+
+#include <stdio.h>
+#include <string.h>
+
+static const char *hip_error_string(const ckrt_driver *driver, unsigned result) {
+    return driver->hipGetErrorString(result);
+}
+
+static ckrt_status hip_count(const ckrt_device *device, int *count) {
+    return CKRT_CALL(device, hipGetDeviceCount, count);
+}
+
+typedef struct ckrt_hip_properties {
+    const char *call;
+    size_t cus_offset, arch_offset;
+} ckrt_hip_properties;
+
+static ckrt_status hip_describe(ckrt_device *device, const ckrt_hip_properties *layout,
+                                ckrt_function get) {
+    _Alignas(max_align_t) char properties[CKRT_HIP_PROPERTIES_BYTES] = {0};
+    unsigned result = ((unsigned (*)(void *, int))get)(properties, device->ordinal);
+    ckrt_status status = ckrt_device_check(device, layout->call, (int)result);
+    if (status != CKRT_OK) {
+        return status;
+    }
+    int cus = 0;
+    memcpy(&cus, properties + layout->cus_offset, sizeof cus);
+    const char *arch = properties + layout->arch_offset;
+    if (strncmp(arch, "gfx", 3) != 0 || cus <= 0) {
+        return ckrt_fail(CKRT_NO_DEVICE, "%s gives no AMD arch and CU count for device %d",
+                         layout->call, device->ordinal);
+    }
+    /* Features follow, as in gfx942:sramecc+:xnack-. Our code objects suit any. */
+    snprintf(device->arch, sizeof device->arch, "%.*s", (int)strcspn(arch, ":"), arch);
+    snprintf(device->name, sizeof device->name, "%.255s", properties);
+    device->cus = (uint32_t)cus;
+    return CKRT_OK;
+}
+
+static ckrt_status hip_open(ckrt_device *device) {
+    static const ckrt_hip_properties layouts[] = {
+        {"hipGetDevicePropertiesR0600", CKRT_HIP6_CUS_OFFSET, CKRT_HIP6_ARCH_OFFSET},
+        {"hipGetDeviceProperties", CKRT_HIP5_CUS_OFFSET, CKRT_HIP5_ARCH_OFFSET},
+    };
+    for (size_t i = 0; i < CKRT_COUNT_OF(layouts); ++i) {
+        ckrt_function get = ckrt_device_symbol(device, layouts[i].call);
+        if (get != NULL) {
+            return hip_describe(device, &layouts[i], get);
+        }
+    }
+    return ckrt_fail(CKRT_NO_DEVICE, "the driver lacks hipGetDeviceProperties");
+}
+
+static ckrt_status hip_enter(const ckrt_device *device, ckrt_visit *visit) {
+    ckrt_status status = CKRT_CALL(device, hipGetDevice, &visit->ordinal);
+    if (status == CKRT_OK && visit->ordinal != device->ordinal) {
+        status = CKRT_CALL(device, hipSetDevice, device->ordinal);
+        visit->switched = status == CKRT_OK;
+    }
+    return status;
+}
+
+static void hip_leave(const ckrt_device *device, const ckrt_visit *visit) {
+    device->driver->hipSetDevice(visit->ordinal);
+}
+
+static ckrt_status hip_load(const ckrt_device *device, const ckrt_kernel *kernel,
+                            const void *object, ckrt_module *loaded) {
+    struct ihipModule_t *module = NULL;
+    struct ihipModuleSymbol_t *function = NULL;
+    ckrt_status status = CKRT_CALL(device, hipModuleLoadData, &module, object);
+    if (status == CKRT_OK) {
+        status = CKRT_CALL(device, hipModuleGetFunction, &function, module, kernel->name);
+        *loaded = (ckrt_module){.module = module, .function = function};
+    }
+    return status;
+}
+
+static void hip_unload(const ckrt_device *device, const ckrt_module *loaded) {
+    device->driver->hipModuleUnload(loaded->module);
+}
+
+static ckrt_status hip_launch(const ckrt_device *device, const ckrt_packet *packet) {
+    const ckrt_kernel *kernel = packet->kernel;
+    size_t size = kernel->argument_bytes;
+    void *extra[] = {(void *)CKRT_HIP_PARAM_BUFFER, packet->argument, (void *)CKRT_HIP_PARAM_SIZE,
+                     &size, (void *)CKRT_HIP_PARAM_END};
+    return CKRT_CALL(device, hipModuleLaunchKernel, packet->function, packet->workgroups, 1, 1,
+                     kernel->threads, 1, 1, kernel->dynamic_lds_bytes, packet->stream, NULL, extra);
+}
+
+const ckrt_backend *ckrt_hip_backend(void) {
+    static const ckrt_import imports[] = {CKRT_HIP_CALLS(CKRT_CALL_IMPORT)};
+    static const char *const libraries[] = {"libamdhip64.so.7", "libamdhip64.so.6",
+                                            "libamdhip64.so.5", "libamdhip64.so", NULL};
+    static const ckrt_backend backend = {
+        .api = CKRT_API_HIP,
+        .name = "HIP",
+        .file = "libamdhip64.so",
+        .witness = "hipModuleLaunchKernel",
+        .libraries = libraries,
+        .root_variable = "ROCM_PATH",
+        .usual_root = "/opt/rocm",
+        .imports = imports,
+        .import_count = CKRT_COUNT_OF(imports),
+        .error_string = hip_error_string,
+        .count = hip_count,
+        .open = hip_open,
+        .enter = hip_enter,
+        .leave = hip_leave,
+        .load = hip_load,
+        .unload = hip_unload,
+        .launch = hip_launch,
+    };
+    return &backend;
+}

@@ -1,0 +1,146 @@
+/* Opens a library on a device, and closes it. */
+#include "ckrt_library.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* A library for one vendor does not wake the other's driver. */
+static ckrt_api sole_api(const ckrt_table *table) {
+    for (uint32_t i = 1; i < table->target_count; ++i) {
+        if (table->targets[i].api != table->targets[0].api) {
+            return CKRT_API_ANY;
+        }
+    }
+    return table->target_count > 0 ? table->targets[0].api : CKRT_API_ANY;
+}
+
+static ckrt_status choose_target(ckrt_library *library) {
+    const ckrt_table *table = library->table;
+    const ckrt_device *device = &library->device;
+    char archs[256] = "";
+    for (uint32_t i = 0; i < table->target_count; ++i) {
+        const ckrt_target *target = &table->targets[i];
+        if (target->api == device->api && strcmp(target->arch, device->arch) == 0) {
+            library->target = target;
+            return ckrt_check_target(table, target, device->driver->backend->map_tensor != NULL);
+        }
+        ckrt_append(archs, sizeof archs, "%s%s", i > 0 ? ", " : "", target->arch);
+    }
+    return ckrt_fail(CKRT_NO_KERNEL, "%s device %d (%s) is %s, but %s was generated for %s%s",
+                     device->driver->backend->name, device->ordinal, device->name, device->arch,
+                     table->name, archs, device->simulated ? "; set CKSIM_ARCH" : "");
+}
+
+static ckrt_status make_slots(ckrt_library *library) {
+    const ckrt_target *target = library->target;
+    library->slots = calloc((size_t)target->kernel_count + 1, sizeof *library->slots);
+    if (library->slots == NULL) {
+        return ckrt_fail(CKRT_NO_MEMORY, "out of memory");
+    }
+    for (uint32_t i = 0; i < library->table->operation_count; ++i) {
+        const ckrt_operation *operation = &target->operations[i];
+        for (uint32_t j = 0; j < operation->kernel_count; ++j) {
+            library->slots[operation->kernels[j]].used = true;
+        }
+    }
+    return CKRT_OK;
+}
+
+static ckrt_status load_modules(ckrt_library *library) {
+    const ckrt_device *device = &library->device;
+    ckrt_visit visit;
+    ckrt_status status = ckrt_device_enter(device, &visit);
+    for (uint32_t i = 0; status == CKRT_OK && i < library->target->kernel_count; ++i) {
+        const ckrt_kernel *kernel = &library->target->kernels[i];
+        ckrt_slot *slot = &library->slots[i];
+        if (slot->used) {
+            status =
+                device->driver->backend->load(device, kernel, slot->object.bytes, &slot->loaded);
+        }
+        if (status != CKRT_OK) {
+            ckrt_fail(status, "cannot load %s: %s", kernel->name, ckrt_last_error());
+        }
+    }
+    ckrt_device_leave(device, &visit);
+    return status;
+}
+
+static ckrt_status start_library(ckrt_library *library, const ckrt_code_list *code, int device,
+                                 const ckrt_options *options) {
+    ckrt_api api = options->api != CKRT_API_ANY ? options->api : sole_api(library->table);
+    ckrt_status status = ckrt_device_open(api, options->driver, device, &library->device);
+    if (status == CKRT_OK) {
+        status = choose_target(library);
+    }
+    if (status == CKRT_OK) {
+        status = make_slots(library);
+    }
+    if (status == CKRT_OK) {
+        status = ckrt_gather_objects(library, code, options);
+    }
+    return status == CKRT_OK ? load_modules(library) : status;
+}
+
+ckrt_status ckrt_open(const ckrt_table *table, const ckrt_code_list *code, int device,
+                      const ckrt_options *options, ckrt_library **library) {
+    if (library == NULL) {
+        return ckrt_fail(CKRT_BAD_ARGUMENT, "library is NULL");
+    }
+    *library = NULL;
+    if (table == NULL) {
+        return ckrt_fail(CKRT_BAD_ARGUMENT, "table is NULL");
+    }
+    if (table->layout != CKRT_TABLE_LAYOUT) {
+        return ckrt_fail(CKRT_WRONG_VERSION,
+                         "the library's table has layout %u, and this runtime reads layout %d; "
+                         "compile both with the same headers",
+                         table->layout, CKRT_TABLE_LAYOUT);
+    }
+    ckrt_options chosen = {0};
+    if (options != NULL) {
+        size_t first_size = offsetof(ckrt_options, cache) + sizeof chosen.cache;
+        ckrt_status status =
+            ckrt_read_struct(&chosen, sizeof chosen, first_size, options, "options");
+        if (status != CKRT_OK) {
+            return status;
+        }
+    }
+    ckrt_library *opened = calloc(1, sizeof *opened);
+    if (opened == NULL) {
+        return ckrt_fail(CKRT_NO_MEMORY, "out of memory");
+    }
+    opened->table = table;
+    ckrt_status status = start_library(opened, code, device, &chosen);
+    if (status == CKRT_OK) {
+        *library = opened;
+    } else {
+        ckrt_close(opened);
+    }
+    return status;
+}
+
+static void empty_slots(ckrt_library *library) {
+    const ckrt_device *device = &library->device;
+    ckrt_visit visit;
+    bool entered = ckrt_device_enter(device, &visit) == CKRT_OK;
+    for (uint32_t i = 0; i < library->target->kernel_count; ++i) {
+        ckrt_slot *slot = &library->slots[i];
+        if (entered && slot->loaded.module != NULL) {
+            device->driver->backend->unload(device, &slot->loaded);
+        }
+        ckrt_object_free(&slot->object);
+    }
+    ckrt_device_leave(device, &visit);
+}
+
+void ckrt_close(ckrt_library *library) {
+    if (library == NULL) {
+        return;
+    }
+    if (library->slots != NULL) {
+        empty_slots(library);
+    }
+    ckrt_device_close(&library->device);
+    free(library->slots);
+    free(library);
+}
