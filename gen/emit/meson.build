@@ -4,4 +4,4 @@ gen_sources += custom_target('builtin_templates',
   output: 'builtin_templates.c',
   command: [embed, '@OUTPUT@', templates_root, template_names])
 
-gen_sources += files('templates.c')
+gen_sources += files('kernel.c', 'templates.c')

@@ -43,6 +43,10 @@ typedef struct Shape {
     int64_t extent[CKRT_DIMS];
 } Shape;
 
+/* The kernel that dispatch picks for dense, aligned matrices of this shape. */
+ckrt_status plan_dispatch(const ckrt_target *target, const ckrt_operation *operation,
+                          const Shape *shape, uint32_t cus, uint32_t *kernel);
+
 /* Samples an operation's `shapes` without repeats: each range's ends and powers of two, and both
  * sides of each point where dispatch on `cus` CUs changes kernel. None if it lists no shapes. */
 Shape *plan_sample_shapes(Arena *arena, const TargetPlan *target, const OperationPlan *operation,

@@ -1,0 +1,221 @@
+/* Plans every operation on every target, and builds the dispatch table over the result. */
+#include "plan/library.h"
+
+#include "base/map.h"
+#include "base/text.h"
+#include "plan/passes.h"
+#include "plan/search.h"
+
+#include <string.h>
+
+typedef struct Planner {
+    Arena *arena;
+    Diagnostics *diag;
+    TargetPlan *target;
+    Map indices;   /* a kernel's name -> its uint32_t index in the target */
+    size_t *users; /* for each kernel, 1 + the last operation that listed it */
+    Map *reported; /* the errors so far: several targets often fail alike */
+} Planner;
+
+/* The refusal that came closest among a section's, and the request behind it. */
+typedef struct Failure {
+    Refusal refusal;
+    Spec spec;
+    const Problem *problem;
+    size_t count;
+} Failure;
+
+static void add_kernel(Planner *planner, size_t operation, ckrt_operation *table, uint32_t **list,
+                       const Plan *plan) {
+    TargetPlan *target = planner->target;
+    const uint32_t *index = map_get(&planner->indices, plan->entry.name);
+    if (!index) {
+        uint32_t *fresh = ARENA_NEW(planner->arena, uint32_t, 1);
+        *fresh = (uint32_t)target->kernel_count;
+        index = fresh;
+        map_add(&planner->indices, planner->arena, plan->entry.name, index);
+        planner->users = arena_grow(planner->arena, planner->users, *index, sizeof(size_t));
+        ARENA_PUSH(planner->arena, target->kernels, target->kernel_count, plan);
+    }
+    if (planner->users[*index] != operation + 1) {
+        planner->users[*index] = operation + 1;
+        ARENA_PUSH(planner->arena, *list, table->kernel_count, *index);
+        table->kernels = *list;
+    }
+}
+
+static const char *spell_settings(Arena *arena, const Spec *spec, KeyId first, KeyId end) {
+    Text text = {0};
+    for (KeyId key = first; key < end; ++key) {
+        if (spec->keys[key].given) {
+            text_format(&text, "%s%s = %s", text.size ? ", " : "", key_name(key),
+                        key_spell(arena, key, &spec->keys[key]));
+        }
+    }
+    return text_finish(&text, arena);
+}
+
+static void skip(Planner *planner, OperationPlan *plan, const Spec *spec, const Refusal *refusal,
+                 Failure *failure) {
+    Arena *arena = planner->arena;
+    const Skipped skipped = {
+        .settings = plan->problem ? spell_settings(arena, spec, KEY_FIRST_KERNEL, KEY_FALLBACK)
+                                  : spell_settings(arena, spec, 0, KEY_FIRST_KERNEL),
+        .reason = arena_copy(arena, refusal->text, strlen(refusal->text)),
+    };
+    ARENA_PUSH(arena, plan->skipped, plan->skipped_count, skipped);
+    if (refusal->progress > failure->refusal.progress) {
+        *failure = (Failure){*refusal, *spec, plan->problem, failure->count};
+    }
+    failure->count++;
+}
+
+static Request request_for(const Target *target, const Problem *problem, const Spec *spec) {
+    Request request = {.target = target, .problem = problem, .spec = spec};
+    for (int operand = CKRT_A; operand <= CKRT_C; ++operand) {
+        request.widest[operand] = CHUNK_BYTES / type_bytes(problem->types[operand]);
+    }
+    return request;
+}
+
+/* Returns whether the operation has a kernel other than the fallback. */
+static bool plan_operation(Planner *planner, size_t index, ckrt_operation *table,
+                           Failure *failure) {
+    Arena *arena = planner->arena;
+    const Target *target = planner->target->target;
+    OperationPlan *plan = &planner->target->operations[index];
+    const Operation *operation = plan->operation;
+    Problem *problem = ARENA_NEW(arena, Problem, 1);
+    Refusal refusal = {0};
+    table->name = operation->name;
+    if (!plan_problem(&operation->problem, target, problem, &refusal)) {
+        skip(planner, plan, &operation->problem, &refusal, failure);
+        return false;
+    }
+    plan->problem = problem;
+    table->operands = problem->operands;
+    table->operand_count = problem->operand_count;
+
+    uint32_t *list = NULL;
+    size_t shape_count = 0;
+    const Shape *shapes = shapes_to_steer(arena, operation, &shape_count);
+    for (size_t i = 0; i < operation->candidate_count; ++i) {
+        const Spec spec = config_candidate(operation, i);
+        const Request request = request_for(target, problem, &spec);
+        const Plan **plans = NULL;
+        size_t count = 0;
+        refusal = (Refusal){0};
+        if (plan_check_support(&spec, KEY_FIRST_KERNEL, KEY_COUNT, &refusal)) {
+            plans = portfolio_choose(arena, &request, shapes, shape_count, &count, &refusal);
+        }
+        if (count == 0) {
+            skip(planner, plan, &spec, &refusal, failure);
+        }
+        for (size_t k = 0; k < count; ++k) {
+            add_kernel(planner, index, table, &list, plans[k]);
+        }
+    }
+    const bool served = table->kernel_count > 0;
+    const Setting *fallback = &operation->problem.keys[KEY_FALLBACK];
+    if (!fallback->given || fallback->number) {
+        add_kernel(planner, index, table, &list, portfolio_fallback(arena, target, problem));
+    }
+    return served;
+}
+
+/* A refusal may blame a key that is on auto. Then the cause is one that was given. */
+static Location place_of(const Failure *failure, const Operation *operation) {
+    const Setting *keys = failure->spec.keys;
+    if (keys[failure->refusal.key].given) {
+        return keys[failure->refusal.key].at;
+    }
+    for (KeyId key = KEY_FIRST_KERNEL; key < KEY_FALLBACK && failure->problem; ++key) {
+        if (keys[key].given) {
+            return keys[key].at;
+        }
+    }
+    return operation->at;
+}
+
+static void report(Planner *planner, const Failure *failure, const Operation *operation) {
+    const Target *target = planner->target->target;
+    const Location at = place_of(failure, operation);
+    const char *identity = arena_format(planner->arena, "%zu %s", at.offset, failure->refusal.text);
+    if (map_add(planner->reported, planner->arena, identity, identity) != NULL) {
+        return;
+    }
+    diag_error(planner->diag, at, "%s", failure->refusal.text);
+    if (failure->count > 1) {
+        diag_note(planner->diag, operation->at,
+                  "none of the %zu combinations in [gemm.%s] can be built for %s; that one came "
+                  "closest",
+                  failure->count, operation->section, target->name);
+    }
+    if (!failure->problem) {
+        diag_note(planner->diag, at, "`ckgen list keys` shows what is supported");
+        return;
+    }
+    const Request request = request_for(target, failure->problem, &failure->spec);
+    const char *advice = advice_for(planner->arena, &request, failure->refusal.key);
+    diag_note(planner->diag, at, "on %s, %s", target->name,
+              advice ? advice : "no one change is enough; leave more of the kernel keys on auto");
+}
+
+static void plan_target(Planner *planner, const Config *config, ckrt_target *table) {
+    Arena *arena = planner->arena;
+    TargetPlan *plan = planner->target;
+    ckrt_operation *operations = ARENA_NEW(arena, ckrt_operation, config->operation_count);
+    plan->operations = ARENA_NEW(arena, OperationPlan, config->operation_count);
+    plan->table = table;
+
+    Failure failure = {0};
+    bool served = false;
+    for (size_t i = 0; i < config->operation_count; ++i) {
+        const Operation *operation = &config->operations[i];
+        plan->operations[i] = (OperationPlan){.operation = operation, .table = &operations[i]};
+        served |= plan_operation(planner, i, &operations[i], &failure);
+        if (i + 1 == config->operation_count ||
+            strcmp(operation[1].section, operation->section) != 0) {
+            if (!served) {
+                report(planner, &failure, operation);
+            }
+            failure = (Failure){0};
+            served = false;
+        }
+    }
+
+    ckrt_kernel *kernels = ARENA_NEW(arena, ckrt_kernel, plan->kernel_count);
+    for (size_t k = 0; k < plan->kernel_count; ++k) {
+        kernels[k] = plan->kernels[k]->entry;
+    }
+    *table = (ckrt_target){
+        .arch = plan->target->name,
+        .api = plan->target->dialect->cuda_driver ? CKRT_API_CUDA : CKRT_API_HIP,
+        .kernels = kernels,
+        .kernel_count = (uint32_t)plan->kernel_count,
+        .operations = operations,
+    };
+}
+
+LibraryPlan *plan_library(Arena *arena, const Config *config, Diagnostics *diag) {
+    LibraryPlan *library = ARENA_NEW(arena, LibraryPlan, 1);
+    ckrt_target *tables = ARENA_NEW(arena, ckrt_target, config->target_count);
+    *library = (LibraryPlan){
+        .config = config,
+        .targets = ARENA_NEW(arena, TargetPlan, config->target_count),
+        .target_count = config->target_count,
+        .table = {.layout = CKRT_TABLE_LAYOUT,
+                  .name = config->name,
+                  .targets = tables,
+                  .target_count = (uint32_t)config->target_count,
+                  .operation_count = (uint32_t)config->operation_count},
+    };
+    Map reported = {0};
+    for (size_t t = 0; t < config->target_count; ++t) {
+        Planner planner = {
+            .arena = arena, .diag = diag, .target = &library->targets[t], .reported = &reported};
+        planner.target->target = config->targets[t];
+        plan_target(&planner, config, &tables[t]);
+    }
+    return library;
+}

@@ -1,0 +1,96 @@
+/* A plan's choices in words: as a config spells them, and as the kernel's name. */
+#include "base/text.h"
+#include "plan/passes.h"
+
+static Setting dims_setting(const int *dims, size_t count) {
+    Setting setting = {.given = true};
+    for (size_t i = 0; i < count; ++i) {
+        setting.dims[i] = dims[i];
+    }
+    return setting;
+}
+
+static Setting number_setting(int64_t number) {
+    return (Setting){.given = true, .number = number};
+}
+
+static Setting setting_of(const Plan *plan, KeyId key) {
+    const Choices *choices = &plan->choices;
+    switch (key) {
+    case KEY_TILE:
+        return dims_setting(choices->tile, 3);
+    case KEY_WAVES:
+        return dims_setting(choices->waves, 2);
+    case KEY_MMA:
+        return dims_setting((const int[]){choices->mma.m, choices->mma.n, choices->mma.k}, 3);
+    case KEY_PAD_M:
+    case KEY_PAD_N:
+    case KEY_PAD_K:
+        return number_setting(choices->pad[key - KEY_PAD_M]);
+    case KEY_VECTOR_A:
+    case KEY_VECTOR_B:
+    case KEY_VECTOR_C:
+        return number_setting(choices->vector[key - KEY_VECTOR_A]);
+    case KEY_SCHEDULER:
+        return number_setting(choices->scheduler);
+    case KEY_STAGES:
+        return number_setting(choices->stages);
+    case KEY_TRANSPOSE_C:
+        return number_setting(choices->transpose_c);
+    case KEY_STORE:
+        return number_setting(choices->store);
+    case KEY_GRID:
+        return number_setting(choices->grid);
+    case KEY_RASTER:
+        return number_setting(choices->raster);
+    case KEY_CLUSTER:
+        return plan->loop == LOOP_RING ? dims_setting(choices->cluster, 2) : (Setting){0};
+    default:
+        return (Setting){0};
+    }
+}
+
+const char *plan_spell(Arena *arena, const Plan *plan, KeyId key) {
+    const Setting setting = setting_of(plan, key);
+    return setting.given ? key_spell(arena, key, &setting) : NULL;
+}
+
+static void name_problem(Text *name, const Problem *problem) {
+    text_format(name, "gemm_%s", problem->types[CKRT_A]->name);
+    if (problem->types[CKRT_C] != problem->types[CKRT_A]) {
+        text_format(name, "_to_%s", problem->types[CKRT_C]->name);
+    }
+    text_add(name, "_");
+    for (int operand = CKRT_A; operand <= CKRT_C; ++operand) {
+        text_add(name, problem->layout >> operand & 1 ? "c" : "r");
+    }
+}
+
+/* A name holds every choice, so equal names mean equal kernels. The second half leaves out the
+ * plainest value of each key, so that adding a key renames nothing. */
+const char *plan_name(Arena *arena, const Plan *plan) {
+    const Choices *c = &plan->choices;
+    Text name = {0};
+    name_problem(&name, plan->problem);
+    text_format(&name, "_%dx%dx%d_w%dx%d_i%dx%dx%d_v%dx%dx%d_s%d", c->tile[CKRT_M], c->tile[CKRT_N],
+                c->tile[CKRT_K], c->waves[CKRT_M], c->waves[CKRT_N], c->mma.m, c->mma.n, c->mma.k,
+                c->vector[CKRT_A], c->vector[CKRT_B], c->vector[CKRT_C], c->stages);
+
+    static const KeyId worded[] = {KEY_SCHEDULER, KEY_STORE, KEY_GRID};
+    for (size_t i = 0; i < COUNT_OF(worded); ++i) {
+        if (setting_of(plan, worded[i]).number != 0) {
+            text_format(&name, "_%s", plan_spell(arena, plan, worded[i]));
+        }
+    }
+    text_add(&name, c->transpose_c ? "_tc" : "");
+    text_add(&name, c->raster == RASTER_N ? "_rastern" : "");
+    if (c->cluster[CKRT_M] * c->cluster[CKRT_N] > 1) {
+        text_format(&name, "_c%dx%d", c->cluster[CKRT_M], c->cluster[CKRT_N]);
+    }
+    if (!c->pad[CKRT_M] || !c->pad[CKRT_N] || !c->pad[CKRT_K]) {
+        text_format(&name, "_whole%s%s%s", c->pad[CKRT_M] ? "" : "m", c->pad[CKRT_N] ? "" : "n",
+                    c->pad[CKRT_K] ? "" : "k");
+    }
+    text_add(&name, c->fallback ? "_fallback" : "");
+    return text_finish(&name, arena);
+}

@@ -1,0 +1,54 @@
+/* From choices to a plan. Each pass fills its part, or refuses. */
+#ifndef PLAN_PASSES_H
+#define PLAN_PASSES_H
+
+#include "plan/plan.h"
+#include "plan/refusal.h"
+
+/* Refuses the first of the keys from `first` up to `end` whose value cannot be planned at all. */
+bool plan_check_support(const Spec *spec, KeyId first, KeyId end, Refusal *refusal);
+
+bool plan_problem(const Spec *spec, const Target *target, Problem *problem, Refusal *refusal);
+
+/* Takes a plan with its target, problem and choices, and works out all that is needed to weigh it.
+ * It is quick, since a search calls it thousands of times. */
+bool plan_fit(Plan *plan, Refusal *refusal);
+/* Adds what only a kernel that is emitted needs. */
+const Plan *plan_finish(Arena *arena, const Plan *fitted);
+
+/* The passes behind those two. */
+bool plan_strategy(Plan *plan, Refusal *refusal);
+bool plan_tiling(Plan *plan, Refusal *refusal);
+bool plan_memory(Plan *plan, Refusal *refusal);
+bool plan_registers(Plan *plan, Refusal *refusal);
+void plan_conditions(Plan *plan);
+void plan_cost(Plan *plan);
+void plan_schedule(Plan *plan);
+void plan_fields(Arena *arena, Plan *plan);
+const char *plan_name(Arena *arena, const Plan *plan);
+
+/* Where a lane's sums lie in an atom, for an instruction and its operands' order. */
+LaneMap plan_sums_map(const Instruction *mma, bool transposed);
+
+static inline int min_int(int a, int b) {
+    return a < b ? a : b;
+}
+
+static inline int max_int(int a, int b) {
+    return a > b ? a : b;
+}
+
+static inline int ceil_div(int a, int b) {
+    return (a + b - 1) / b;
+}
+
+/* The largest power of two that divides n. */
+static inline int64_t low_bit(int64_t n) {
+    return n & -n;
+}
+
+static inline int type_bytes(const ElementType *type) {
+    return type->bits / 8;
+}
+
+#endif

@@ -1,0 +1,44 @@
+/* Choosing what the user left on auto. */
+#ifndef PLAN_SEARCH_H
+#define PLAN_SEARCH_H
+
+#include "plan/library.h"
+#include "plan/refusal.h"
+
+/* What is asked for. A key that `spec` gives is honoured or refused, never changed. */
+typedef struct Request {
+    const Target *target;
+    const Problem *problem;
+    const Spec *spec;
+    int widest[3]; /* the elements an access that each operand's alignment allows */
+    bool fallback;
+} Request;
+
+/* The cheapest fitted plan with this tile and cluster. */
+bool search_tile(const Request *request, const int tile[CKRT_DIMS], const int cluster[2],
+                 Plan *best, Refusal *refusal);
+
+typedef struct Pool {
+    Plan *plans;
+    size_t count;
+} Pool;
+
+/* Adds the cheapest fitted plan for each tile and cluster worth trying, or for the given ones.
+ * False if there is none. */
+bool search_tiles(Arena *arena, const Request *request, Pool *pool, Refusal *refusal);
+
+/* A few finished plans that between them serve every shape nearly as well as the whole pool would.
+ * Their count is 0 after a refusal. `shapes` must not be empty. */
+const Plan **portfolio_choose(Arena *arena, const Request *request, const Shape *shapes,
+                              size_t shape_count, size_t *count, Refusal *refusal);
+
+/* The kernel that takes every valid problem. */
+const Plan *portfolio_fallback(Arena *arena, const Target *target, const Problem *problem);
+
+/* For a refused request, the nearest changes that work, in words; NULL if no one change does. */
+const char *advice_for(Arena *arena, const Request *request, KeyId refused);
+
+/* The shapes that steer the choice of an operation's kernels. Never none. */
+Shape *shapes_to_steer(Arena *arena, const Operation *operation, size_t *count);
+
+#endif
