@@ -155,7 +155,7 @@ static void set_target(Value *root, const Plan *plan) {
     value_set_bool(root, "converts_bf16", target->converts_bf16);
     value_set_bool(root, "tensor_maps", plan->loop == LOOP_RING);
     value_set_int(root, "waves_per_simd", plan->registers.waves_per_simd);
-    value_set_int(root, "workgroups_per_cu", 1);
+    value_set_bool(root, "separate_accumulators", target->separate_accumulators);
 }
 
 static void set_grid(Value *root, const Plan *plan) {
@@ -258,6 +258,13 @@ static void set_window(Value *root, const Plan *plan) {
     set_widths(window, "stores", widths_of(plan, CKRT_C, plan->choices.pad[CKRT_N]));
 }
 
+static void set_span(Value *record, const char *name, Span span) {
+    Value *value = value_set_record(record, name);
+    value_set_int(value, "first", span.first);
+    value_set_int(value, "end", span.end);
+    value_set_int(value, "count", span.end - span.first);
+}
+
 static void set_loop(Value *root, const Plan *plan) {
     const Memory *memory = &plan->memory;
     value_set_int(root, "stages", plan->choices.stages);
@@ -275,13 +282,18 @@ static void set_loop(Value *root, const Plan *plan) {
         value_set_int(loop, "consumer_registers", registers->producer_limit ? registers->limit : 0);
         return;
     }
-    value_set_bool(loop, "hints", plan->choices.scheduler != SCHEDULER_DEFAULT);
+    value_set_bool(loop, "interleaved", plan->choices.scheduler != SCHEDULER_DEFAULT);
     value_set_int(loop, "ragged_vector", ragged_vector(plan));
-    value_set_int(loop, "early_atoms", plan->schedule.early_atoms);
-    value_set_int(loop, "advance_gap", plan->schedule.advance_gap);
-    value_set_int(loop, "write_gap", plan->schedule.write_gap);
-    value_set_int(loop, "fetch_gap", plan->schedule.fetch_gap);
-    value_set_int(loop, "turn_gap", plan->schedule.turn_gap);
+    value_set_int(loop, "first_reads", plan->schedule.first_reads);
+    Value *phases = value_set_list(loop, "phases");
+    for (size_t i = 0; i < plan->schedule.count; ++i) {
+        const Phase *phase = &plan->schedule.phases[i];
+        Value *value = value_push_record(phases);
+        value_set_bool(value, "after_barrier", phase->after_barrier);
+        set_span(value, "multiplies", phase->multiplies);
+        set_span(value, "reads", phase->reads);
+        value_set_bool(value, "copies", phase->copies);
+    }
 }
 
 static void set_store(Value *root, const Plan *plan) {

@@ -12,7 +12,7 @@ enum {
     ADDRESSES_PER_CYCLE = 4, /* a CU takes a load's lanes at this rate, whatever their width */
     SECTOR_BYTES = 32,
 };
-static const double UNHIDDEN_SHARE = 0.15;
+static const double UNHIDDEN_SHARE = 0.25;
 
 static double overlapped(double a, double b, double c) {
     const double most = fmax(a, fmax(b, c));
@@ -68,7 +68,11 @@ static ckrt_cost cost_staged(const Plan *plan) {
     /* A wave that has its SIMD to itself has no other to cover its stalls. */
     const bool alone = tiling->waves * (int)plan->entry.resident <= target->simds;
 
-    const double multiply = multiply_cycles(plan);
+    /* In accumulation registers, clang keeps moving small atoms about (counted in its output). */
+    const bool moves =
+        plan->registers.sums_apart && (!target->separate_accumulators || plan->choices.mma.m < 32);
+
+    const double multiply = multiply_cycles(plan) * (moves ? 1.3 : 1.0);
     const double busy = overlapped(multiply * tiling->waves / target->simds, lds, fetch);
     const double own = overlapped(multiply * ceil_div(tiling->waves, target->simds), lds, fetch);
     return (ckrt_cost){

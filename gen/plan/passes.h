@@ -23,9 +23,12 @@ bool plan_memory(Plan *plan, Refusal *refusal);
 bool plan_registers(Plan *plan, Refusal *refusal);
 void plan_conditions(Plan *plan);
 void plan_cost(Plan *plan);
-void plan_schedule(Plan *plan);
+void plan_schedule(Arena *arena, Plan *plan);
 void plan_fields(Arena *arena, Plan *plan);
 const char *plan_name(Arena *arena, const Plan *plan);
+
+/* The most fragments that the schedule keeps in registers. */
+int plan_live_fragments(const Tiling *tiling);
 
 /* Where a lane's sums lie in an atom, for an instruction and its operands' order. */
 LaneMap plan_sums_map(const Instruction *mma, bool transposed);

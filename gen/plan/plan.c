@@ -19,7 +19,7 @@ const Plan *plan_finish(Arena *arena, const Plan *fitted) {
     if (plan->loop == LOOP_STAGED) {
         plan->memory.swizzle =
             swizzle_derive(plan->target, plan->memory.row_bytes, plan->tiling.atom[CKRT_M]);
-        plan_schedule(plan);
+        plan_schedule(arena, plan);
     }
     plan_fields(arena, plan);
     plan->entry.name = plan_name(arena, plan);

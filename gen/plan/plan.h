@@ -86,13 +86,27 @@ typedef struct Registers {
     int estimate;       /* for a lane that multiplies */
     int limit;          /* that the compiler is held to */
     int waves_per_simd; /* from which the compiler takes that limit */
+    bool sums_apart;    /* the sums live in AMD's accumulation registers */
     int producer_limit; /* if not 0, the producers shrink to this, and give the rest away */
 } Registers;
 
-/* The order of work in the staged loop. A gap is the matrix instructions after each access. */
+typedef struct Span {
+    int first, end;
+} Span;
+
+/* A stretch of the staged loop, whose memory instructions hide behind its multiplies. Multiplies
+ * and reads of fragments are each numbered through a whole step. */
+typedef struct Phase {
+    bool after_barrier;
+    Span multiplies;
+    Span reads;  /* in the last phase, from the next step */
+    bool copies; /* in place of reads: the next step enters LDS, and the one after it is sent for */
+} Phase;
+
 typedef struct Schedule {
-    int early_atoms; /* of the last slice, multiplied before the barrier that ends a step */
-    int advance_gap, write_gap, fetch_gap, turn_gap;
+    int first_reads; /* of a step, that are made before its turn */
+    Phase *phases;
+    size_t count;
 } Schedule;
 
 typedef struct Plan {

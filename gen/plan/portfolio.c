@@ -7,7 +7,7 @@
 #include <string.h>
 
 enum { MOST_KERNELS = 8, LAUNCH_CYCLES = 3000 };
-static const double WORTHWHILE_GAIN = 1.10; /* on the shape that gains most */
+static const double WORTHWHILE_GAIN = 1.06; /* on the shape that gains most */
 static const double REFUSED_PENALTY = 100;  /* for a shape that is left to the fallback */
 
 /* What a dense matrix of this shape allows. */

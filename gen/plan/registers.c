@@ -28,11 +28,10 @@ static int copy_registers(const Plan *plan, const Copy *copy) {
     return data + global_addresses + lds_addresses;
 }
 
-/* The next slice arrives while this one's fragments of A die off, and those of B live on. */
 static int staged_registers(const Plan *plan) {
     const Tiling *tiling = &plan->tiling;
     const int fragment = CHUNK_BYTES / REGISTER_BYTES;
-    const int fragments = (tiling->atoms[CKRT_M] + 2 * tiling->atoms[CKRT_N]) * fragment;
+    const int fragments = plan_live_fragments(tiling) * fragment;
     const int read_addresses = 2 * min_int(tiling->slices, 4);
     return fragments + read_addresses + copy_registers(plan, &plan->memory.copies[CKRT_A]) +
            copy_registers(plan, &plan->memory.copies[CKRT_B]) + STAGED_ALLOWANCE +
@@ -57,11 +56,11 @@ static void budget_staged(Plan *plan) {
     registers->estimate = need_of(target, sum_registers(plan), staged_registers(plan));
     registers->waves_per_simd = ceil_div(plan->tiling.waves, target->simds);
     /* Held to half of the registers, clang keeps the sums with the rest and never moves them. */
-    if (registers->waves_per_simd == 1 &&
-        registers->estimate + 2 * GRANULE <= limit_for(target, 2)) {
+    if (registers->waves_per_simd == 1 && registers->estimate <= limit_for(target, 2)) {
         registers->waves_per_simd = 2;
     }
     registers->limit = limit_for(target, registers->waves_per_simd);
+    registers->sums_apart = target->separate_accumulators || registers->limit > MOST_OF_ONE_KIND;
     plan->entry.threads = (uint32_t)(plan->tiling.waves * target->wave_lanes);
 }
 

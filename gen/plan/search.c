@@ -114,7 +114,8 @@ static void try_instruction(Search *search, const Instruction *mma) {
     const int better = lane_map_run(&swapped) > lane_map_run(&plain);
 
     choices->scheduler =
-        (Scheduler)given_or(search, KEY_SCHEDULER, mfma ? SCHEDULER_INTRAWAVE : SCHEDULER_DEFAULT);
+        (Scheduler)given_or(search, KEY_SCHEDULER,
+                            mfma && !choices->fallback ? SCHEDULER_INTRAWAVE : SCHEDULER_DEFAULT);
     choices->grid =
         (Grid)given_or(search, KEY_GRID, ring || choices->fallback ? GRID_PERSISTENT : GRID_TILED);
     for (int transpose = given_or(search, KEY_TRANSPOSE_C, ring ? 0 : better);
@@ -137,12 +138,13 @@ static bool has_shape(const Instruction *mma, const int dims[3]) {
 }
 
 /* On auto, each family offers its smallest form, at the deepest K. That fits most tiles, and the
- * larger forms are no faster. */
+ * larger forms are no faster, except where the sums have registers of their own: see cost.c. */
 static bool is_preferred(const Request *request, const Instruction *mma) {
     for (size_t i = 0; i < instruction_count(); ++i) {
         const Instruction *other = instruction_get(i);
         if (computes(request, other) && other->family == mma->family &&
-            (other->m < mma->m || (other->m == mma->m && other->k > mma->k))) {
+            ((other->m < mma->m && !request->target->separate_accumulators) ||
+             (other->m == mma->m && other->k > mma->k))) {
             return false;
         }
     }

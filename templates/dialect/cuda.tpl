@@ -1,5 +1,6 @@
 @# NVIDIA's spelling, with inline PTX and no header.
 @macro dialect_macros()
+    #define INLINE
     #define DEVICE __device__ __forceinline__
 @end
 
@@ -49,7 +50,7 @@
 @end
 
 @macro kernel_head()
-    extern "C" __global__ __launch_bounds__(${threads}, ${workgroups_per_cu})\
+    extern "C" __global__ __launch_bounds__(${threads}, 1)\
     @if cluster.size > 1
         ${" "}__cluster_dims__(${cluster.size}, 1, 1)\
     @end

@@ -1,6 +1,7 @@
 @# AMD's spelling, with clang's builtins and no header.
 @macro dialect_macros()
-    #define DEVICE __attribute__((device, always_inline)) inline
+    #define INLINE __attribute__((always_inline))
+    #define DEVICE __attribute__((device)) INLINE inline
 @end
 
 @macro dialect_basics()

@@ -1,10 +1,12 @@
 @# The loop in which every wave both copies and multiplies. While one step is multiplied from LDS,
-@# the next waits in registers or is on its way to them.
+@# the next waits in registers or is on its way to them. The tails are turns of the same loop with
+@# their loads switched off: peeled, they make clang spill a 256x256 tile.
 @import "parts/window_${window.kind}.tpl"
 @import "parts/copy_registers.tpl"
 
 @macro loop_memory()
     @call stage_constants()
+    constexpr u32 ROW_BYTES = ${swizzle.row_bytes};
 
     // The 16-byte chunks of a row trade places, so that lanes served together use different banks.
     @call swizzle_function("swizzled", swizzle)
@@ -16,154 +18,139 @@
     @call copy_operand(a)
 
     @call copy_operand(b)
+
+    // The pieces of both operands, numbered through.
+    struct Copies {
+        static constexpr u32 PIECES = CopyA::PIECES + CopyB::PIECES;
+        CopyA a;
+        CopyB b;
+
+        DEVICE void stash(u32 i, char *stage) const {
+            i < CopyA::PIECES ? a.stash(i, stage) : b.stash(i - CopyA::PIECES, stage);
+        }
+        @if window.kind == "buffer"
+            DEVICE void prefetch(u32 i, Index k, Index end) {
+                i < CopyA::PIECES ? a.prefetch(i, k, end) : b.prefetch(i - CopyA::PIECES, k, end);
+            }
+        @end
+        DEVICE void fetch_step(Index k, u32 count) {
+            #pragma unroll
+            for (u32 i = 0; i < PIECES; ++i) {
+                i < CopyA::PIECES ? a.fetch(i, k, count) : b.fetch(i - CopyA::PIECES, k, count);
+            }
+        }
+        DEVICE void stash_step(char *stage) const {
+            #pragma unroll
+            for (u32 i = 0; i < PIECES; ++i) {
+                stash(i, stage);
+            }
+        }
+        // Puts the step at k in LDS. It has `count` columns, which may be none.
+        DEVICE void load_step(char *stage, Index k, u32 count) {
+            @if pipeline.ragged_vector > 1
+                if (count % ${pipeline.ragged_vector} != 0) { // K ends inside a piece
+                    a.copy_elements(stage, k, count);
+                    b.copy_elements(stage, k, count);
+                    return;
+                }
+            @end
+            fetch_step(k, count);
+            stash_step(stage);
+        }
+    };
 @end
 
-@macro hint_functions()
-    // Hints that spread memory instructions among the multiplies, which then hide them.
-    enum Unit { MULTIPLY = 0x8, GLOBAL_READ = 0x20, LDS_READ = 0x100, LDS_WRITE = 0x200 };
-    template <Unit UNIT, u32 MULTIPLIES> DEVICE void issue() {
-    #if __has_builtin(__builtin_amdgcn_sched_group_barrier)
-        __builtin_amdgcn_sched_group_barrier(UNIT, 1, 0);
-        if (MULTIPLIES > 0) {
-            __builtin_amdgcn_sched_group_barrier(MULTIPLY, MULTIPLIES, 0);
-        }
-    #endif
-    }
-    DEVICE void end_phase() {
-    #if __has_builtin(__builtin_amdgcn_sched_barrier)
-        __builtin_amdgcn_sched_barrier(0);
-    #endif
-    }
-
-@end
-
-@macro spread_reads(multiplies)
-    @if pipeline.hints
-        #pragma unroll
-        for (u32 i = 0; i < ATOMS_M + ATOMS_N; ++i) {
-            issue<LDS_READ, ${multiplies}>();
-        }
-        end_phase();
+@macro phase_function()
+    @if pipeline.interleaved
+        // A phase: the multiplies from FIRST up to END, with COUNT memory accesses spread among them and
+        // hidden by them. The last accesses get some time to finish. The compiler has to keep this order.
+    @else
+        // A phase: COUNT memory accesses, and the multiplies from FIRST up to END, which hide them.
     @end
+    template <int FIRST, int END, int COUNT, class Access>
+    DEVICE void phase(Accumulators &acc, const Fragments operands, Access access) {
+        @if pipeline.interleaved
+            constexpr int SPREAD = (END - FIRST) * 3 / 4;
+            #pragma unroll
+            for (int slot = 0; slot < END - FIRST + COUNT; ++slot) {
+                const int accesses = lesser(COUNT, (slot * COUNT + SPREAD + COUNT - 1) / (SPREAD + COUNT));
+                if (accesses < COUNT && accesses * (SPREAD + COUNT) < (slot + 1) * COUNT) {
+                    access(accesses);
+                } else {
+                    multiply(acc, operands, FIRST + slot - accesses);
+                }
+                __builtin_amdgcn_sched_barrier(0);
+            }
+        @else
+            #pragma unroll
+            for (int i = 0; i < COUNT; ++i) {
+                access(i);
+            }
+            #pragma unroll
+            for (int number = FIRST; number < END; ++number) {
+                multiply(acc, operands, number);
+            }
+        @end
+    }
 @end
 
 @macro main_loop()
-    @if pipeline.hints
-        @call hint_functions()
-    @end
-    struct Pipeline {
-        Accumulators &acc;
-        char *lds;
-        CopyA a;
-        CopyB b;
-        Slice slice; // the next to be multiplied
-        @if stages > 1
-            u32 stage_start;
-
-            DEVICE char *stage() const { return lds + stage_start; }
-        @else
-
-            DEVICE char *stage() const { return lds; }
-        @end
-        DEVICE void fetch(Index k, u32 count = TILE_K) {
-            a.fetch(k, count);
-            b.fetch(k, count);
-        }
-        DEVICE void stash() {
-            a.stash(stage());
-            b.stash(stage());
-        }
-        @if multiply.slices > 1
-
-            // Multiplies all slices of this step but the last, each while the next is read.
-            DEVICE void advance() {
-                #pragma unroll
-                for (u32 index = 1; index < ${multiply.slices}; ++index) {
-                    const Slice next = read_slice(stage(), index);
-                    multiply<0, ATOMS>(acc, slice);
-                    slice = next;
-                    @call spread_reads(pipeline.advance_gap)
-                }
-            }
-        @end
-
-        // Multiplies the last slice while the next step enters LDS and, if asked, the one at k sets out.
-        template <bool FETCH> DEVICE void turn_over(Index k) {
-            @if stages > 1
-                stage_start = STAGE_BYTES - stage_start;
-            @else
-                barrier(); // every wave has read this step
-                @if pipeline.hints
-                    end_phase();
-                @end
-            @end
-            stash();
-            if (FETCH) {
-                fetch(k);
-            }
-            multiply<0, ${pipeline.early_atoms}>(acc, slice);
-            @if pipeline.hints
-                #pragma unroll
-                for (u32 i = 0; i < CopyA::PIECES + CopyB::PIECES; ++i) {
-                    issue<LDS_WRITE, ${pipeline.write_gap}>();
-                    issue<GLOBAL_READ, ${pipeline.fetch_gap}>();
-                }
-                end_phase();
-            @end
-            barrier();
-            const Slice next = read_slice(stage(), 0);
-            multiply<${pipeline.early_atoms}, ATOMS>(acc, slice);
-            slice = next;
-            @call spread_reads(pipeline.turn_gap)
-        }
-    };
+    @call phase_function()
 
     // Adds the products along all of K to the sums.
     DEVICE void accumulate(Accumulators &acc, const Problem &p, Tile tile, char *lds) {
-        Pipeline pipe = {acc, lds, {p, tile}, {p, tile}};
+        Copies copies = {{p, tile}, {p, tile}};
+        Fragments fragments = {};
+        char *stage = lds;
 
-        @if padded.k
-            // The last step, which may be ragged or empty, goes first: the loop sees only whole ones.
-        @else
-            // The last step goes first. It is empty if K is.
-        @end
+        // The last step, the only one that can be short, goes first. The others then follow in order.
         const Index last = p.k > 0 ? (Index)(p.k - 1) / TILE_K * TILE_K : 0;
-        const u32 count = p.k - last;
-        @if pipeline.ragged_vector > 1
-            if (count % ${pipeline.ragged_vector} == 0) {
-                pipe.fetch(last, count);
-                pipe.stash();
-            } else { // K ends inside a piece
-                pipe.a.copy_elements(lds, last, count);
-                pipe.b.copy_elements(lds, last, count);
-            }
+        copies.load_step(stage, last, p.k - last);
+        @if window.kind == "buffer"
+            phase<0, 0, Copies::PIECES>(acc, fragments, [&](u32 i) INLINE { copies.prefetch(i, 0, last); });
         @else
-            pipe.fetch(last, count);
-            pipe.stash();
-        @end
-        if (last > 0) {
-            pipe.fetch(0);
-        }
-        barrier();
-        pipe.slice = read_slice(lds, 0);
-
-        if (last > 0) {
-            #pragma unroll 1
-            for (Index k = TILE_K; k < last; k += TILE_K) {
-                @call advance()
-                pipe.turn_over<true>(k);
+            if (last > 0) {
+                copies.fetch_step(0, TILE_K);
             }
-            @call advance()
-            pipe.turn_over<false>(0);
-        }
-        @call advance()
-        multiply<0, ATOMS>(acc, pipe.slice);
+        @end
+        barrier();
+        phase<0, 0, ${pipeline.first_reads}>(acc, fragments, [&](u32 i) INLINE { read(fragments, stage, i); });
+
+        // Each turn multiplies the step in LDS, replaces it with the one in registers, and sends for the
+        // one at k. In the last two turns there is nothing left to send for.
+        Index k = 0;
+        #pragma unroll 1
+        do {
+            k += TILE_K;
+            @for phase in pipeline.phases
+                @call one_phase(phase, loop.last)
+            @end
+        } while (k <= last);
     }
 @end
 
-@macro advance()
-    @if multiply.slices > 1
-        pipe.advance();
+@macro one_phase(phase, last)
+    @if phase.after_barrier
+        barrier(); // ${last ? "the next step is in LDS" : "every wave has read this step"}
+    @end
+    @if phase.copies
+        @if stages > 1
+            stage = stage == lds ? lds + STAGE_BYTES : lds;
+        @end
+        @if window.kind == "buffer"
+            phase<${phase.multiplies.first}, ${phase.multiplies.end}, Copies::PIECES>(acc, fragments, [&](u32 i) INLINE {
+                copies.stash(i, stage);
+                copies.prefetch(i, k, last);
+            });
+        @else
+            copies.stash_step(stage);
+            if (k < last) {
+                copies.fetch_step(k, TILE_K);
+            }
+            phase<${phase.multiplies.first}, ${phase.multiplies.end}, 0>(acc, fragments, [](u32) INLINE {});
+        @end
+    @else
+        phase<${phase.multiplies.first}, ${phase.multiplies.end}, ${phase.reads.count}>(acc, fragments, [&](u32 i) INLINE { read(fragments, stage, ${phase.reads.first} + i); });
     @end
 @end
 

@@ -5,7 +5,7 @@
         using Piece = Bytes${x.piece_bytes};
         static constexpr u32 VECTOR = ${x.vector}, PIECES = ${x.pieces}, ROW_THREADS = ${x.row_threads};
         Window<Element${x.label}> window;
-        Piece pieces[PIECES];
+        Piece pieces[PIECES] = {};
 
         DEVICE Copy${x.label}(const Problem &p, Tile tile)
             : window(p.${x.name} + tile.${x.dim} * p.${x.ld}, p.${x.ld}, ${x.padded ? "lesser<i64>(" : ""}TILE_${x.dim_label}\
@@ -25,27 +25,27 @@
             return stage + START_${x.label} + swizzled(row, column * sizeof(Element${x.label}));
         }
 
-        // Takes `count` columns from k on, and zeros for the rest of the step.
-        DEVICE void fetch(Index k, u32 count) {
-            #pragma unroll
-            for (u32 i = 0; i < PIECES; ++i) {
-                window.load(pieces[i], row(i), column(i), k, column(i) < count);
-            }
+        // Sends for piece i of the step at k. Past `count` columns, a step has zeros.
+        DEVICE void fetch(u32 i, Index k, u32 count) {
+            window.load(pieces[i], row(i), column(i), k, column(i) < count);
         }
-        DEVICE void stash(char *stage) const {
-            #pragma unroll
-            for (u32 i = 0; i < PIECES; ++i) {
-                @if x.overhangs
-                    if (row(i) < TILE_${x.dim_label}) {
-                        *(Piece *)place(stage, row(i), column(i)) = pieces[i];
-                    }
-                @else
-                    *(Piece *)place(stage, row(i), column(i)) = pieces[i];
-                @end
+        @if window.kind == "buffer"
+            // The same for a whole step. Once k has reached `end`, it costs nothing and needs no branch.
+            DEVICE void prefetch(u32 i, Index k, Index end) {
+                window.open_if(k < end).load(pieces[i], row(i), column(i), k, true);
             }
+        @end
+        DEVICE void stash(u32 i, char *stage) const {
+            @if x.overhangs
+                if (i < ${x.pieces - x.row_pieces} || row(i) < TILE_${x.dim_label}) {
+                    *(Piece *)place(stage, row(i), column(i)) = pieces[i];
+                }
+            @else
+                *(Piece *)place(stage, row(i), column(i)) = pieces[i];
+            @end
         }
         @if pipeline.ragged_vector > 1
-            // Both at once, an element at a time.
+            // A whole step at once, an element at a time.
             DEVICE void copy_elements(char *stage, Index k, u32 count) const {
                 #pragma unroll 1
                 for (u32 i = thread_id(); i < TILE_${x.dim_label} * TILE_K; i += ${threads}) {

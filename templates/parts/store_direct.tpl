@@ -11,12 +11,16 @@
 
     // Stores the sums in runs that each fill a Piece.
     template <class Piece>
-    DEVICE void store_runs(const Accumulators &acc, const Window<ElementC> &c, u32 columns) {
+    DEVICE void store_runs(Accumulators &acc, const Window<ElementC> &c, u32 columns) {
         constexpr u32 RUN = sizeof(Piece) / sizeof(ElementC);
         const u32 row = wave_m() + lane_m(), column = wave_n() + lane_n();
         #pragma unroll
         for (u32 atom = 0; atom < ATOMS_M * ATOMS_N; ++atom) {
             const u32 i = atom / ATOMS_N, j = atom % ATOMS_N;
+            @if separate_accumulators
+                // Without this, clang moves every sum out of its accumulation register at once.
+                asm volatile("" : "+a"(acc[i][j]));
+            @end
             #pragma unroll
             for (u32 e = 0; e < SUMS; e += RUN) {
                 union {
@@ -33,7 +37,7 @@
         }
     }
 
-    DEVICE void store_tile(const Accumulators &acc, const Problem &p, Tile tile) {
+    DEVICE void store_tile(Accumulators &acc, const Problem &p, Tile tile) {
         @if cluster.size > 1
             if (tile.m >= p.m || tile.n >= p.n) {
                 return; // the cluster overhangs C

@@ -1,13 +1,14 @@
 @# A tile's view of a matrix through an AMD buffer descriptor, whose range check masks for free.
 @macro window()
     // Declared by their LLVM names, which older compilers know too.
+    #define INTRINSIC extern "C" __attribute__((device))
     using Descriptor = Vector<u32, 4>;
     @for width in window.loads
-        __attribute__((device)) Bytes${width.bytes} buffer_load${width.bytes}(Descriptor, u32 lane_offset, u32 wave_offset, u32 policy)
+        INTRINSIC Bytes${width.bytes} buffer_load${width.bytes}(Descriptor, u32 lane_offset, u32 wave_offset, u32 policy)
             __asm("llvm.amdgcn.raw.buffer.load.${width.llvm}");
     @end
     @for width in window.stores
-        __attribute__((device)) void buffer_store(Bytes${width.bytes}, Descriptor, u32 lane_offset, u32 wave_offset, u32 policy)
+        INTRINSIC void buffer_store${width.bytes}(Bytes${width.bytes}, Descriptor, u32 lane_offset, u32 wave_offset, u32 policy)
             __asm("llvm.amdgcn.raw.buffer.store.${width.llvm}");
     @end
 
@@ -24,6 +25,11 @@
         DEVICE Window(const Element *corner, i64 ld, u32 rows) : row_bytes(ld * sizeof(Element)) {
             descriptor = {(u32)(u64)corner, (u32)((u64)corner >> 32), rows * row_bytes, 0x00020000};
         }
+        DEVICE Window open_if(bool open) const {
+            Window window = *this;
+            window.descriptor[2] = open ? descriptor[2] : 0;
+            return window;
+        }
         DEVICE u32 offset(u32 row, u32 column, bool wanted) const {
             return wanted ? row * row_bytes + column * (u32)sizeof(Element) : OUT_OF_RANGE;
         }
@@ -32,8 +38,10 @@
                 piece = buffer_load${width.bytes}(descriptor, offset(row, column, wanted), shift * sizeof(Element), 0);
             }
         @end
-        template <class Piece> DEVICE void store(Piece piece, u32 row, u32 column, bool wanted) const {
-            buffer_store(piece, descriptor, offset(row, column, wanted), 0, 0);
-        }
+        @for width in window.stores
+            DEVICE void store(Bytes${width.bytes} piece, u32 row, u32 column, bool wanted) const {
+                buffer_store${width.bytes}(piece, descriptor, offset(row, column, wanted), 0, 0);
+            }
+        @end
     };
 @end
