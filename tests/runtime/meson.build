@@ -1,0 +1,61 @@
+fs = import('fs')
+
+# Each mock but ROCm 5's has the name of the driver that it stands for.
+mock_drivers = []
+mock_paths = []
+foreach mock : [
+  ['ROCM5', 'mock_rocm5', '5', '-DMOCK_ROCM=5'],
+  ['ROCM6', 'amdhip64', '6', '-DMOCK_ROCM=6'],
+  ['CUDA', 'cuda', '1', '-DMOCK_CUDA'],
+]
+  driver = shared_library(mock[1], 'mock_driver.c',
+    soversion: mock[2],
+    c_args: mock[3],
+    link_args: '-Wl,-Bsymbolic',
+    dependencies: ckrt_dep.partial_dependency(includes: true))
+  mock_drivers += driver
+  mock_paths += '-DMOCK_@0@="@1@"'.format(mock[0], driver.full_path())
+endforeach
+
+runtime_fixture = declare_dependency(
+  link_with: static_library('runtime_fixture', 'fixture.c', dependencies: [gen_dep, cmocka]),
+  include_directories: '.',
+  compile_args: mock_paths,
+  dependencies: [gen_dep, cmocka])
+
+foreach name : ['cache', 'device', 'discover', 'dispatch', 'hash', 'launch']
+  test('runtime_' + name,
+    executable('test_' + name, 'test_@0@.c'.format(name), name == 'launch' ? 'allocations.c' : [],
+      c_args: get_option('b_sanitize') in ['none', 'undefined'] ? [] : '-DSANITISED',
+      dependencies: runtime_fixture),
+    depends: mock_drivers,
+    suite: 'unit',
+    timeout: 120)
+endforeach
+
+# The vendors' headers, from the system and from each of the `vendor_roots`.
+vendor_roots = get_option('vendor_roots')
+found_headers = []
+foreach root : ['/usr'] + vendor_roots
+  include = root == '/usr' ? [] : ['-isystem', root / 'include']
+  foreach vendor, headers : {
+    'hip': ['hip/hip_runtime_api.h', 'hip/hiprtc.h'],
+    'cuda': ['cuda.h', 'nvrtc.h'],
+  }
+    if fs.exists(root / 'include' / headers[0]) and fs.exists(root / 'include' / headers[1])
+      name = '@0@_declarations@1@'.format(vendor, root.underscorify())
+      found_headers += vendor
+      test('runtime_' + name,
+        executable('test_' + name, 'test_@0@_declarations.c'.format(vendor),
+          c_args: include + ['-D__HIP_PLATFORM_AMD__',
+                             '-DCUDA_STUB="@0@"'.format(root / 'lib64/stubs/libcuda.so')],
+          dependencies: runtime_fixture),
+        suite: 'unit')
+    endif
+  endforeach
+endforeach
+foreach vendor : ['hip', 'cuda']
+  if vendor not in found_headers
+    message('No @0@ headers, so our declarations of them go unchecked'.format(vendor))
+  endif
+endforeach

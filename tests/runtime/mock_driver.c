@@ -1,0 +1,291 @@
+/* Built as CUDA (MOCK_CUDA), and as HIP with ROCm 5's or ROCm 6's properties (MOCK_ROCM = 5 or 6).
+ */
+#include "mock_driver.h"
+
+#include "ckrt_cuda.h"
+#include "ckrt_hip.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* NOLINTNEXTLINE(bugprone-macro-parentheses) */
+#define DECLARE(Result, name, parameters) Result name parameters;
+
+typedef struct Module {
+    int device;
+    char kernel[64];
+    unsigned lds_limit_bytes;
+} Module;
+
+MockThread *mock_thread(void) {
+#ifdef MOCK_CUDA
+    static _Thread_local MockThread thread = {.current = -1};
+#else
+    static _Thread_local MockThread thread;
+#endif
+    return &thread;
+}
+
+MockState *mock_state(void) {
+    static MockState state;
+    return &state;
+}
+
+static unsigned load(void *out, const void *image) {
+    if (mock_thread()->current < 0 || memcmp(image, "\177ELF", 4) != 0) {
+        return MOCK_ERROR;
+    }
+    Module *module = calloc(1, sizeof *module);
+    if (module == NULL) {
+        return MOCK_ERROR;
+    }
+    *module = (Module){.device = mock_thread()->current, .lds_limit_bytes = 48 * 1024};
+    *(void **)out = module;
+    mock_state()->last_marker = ((const unsigned char *)image)[64];
+    ++mock_state()->modules;
+    return 0;
+}
+
+static unsigned unload(Module *module) {
+    if (module->device != mock_thread()->current) {
+        return MOCK_ERROR;
+    }
+    free(module);
+    --mock_state()->modules;
+    return 0;
+}
+
+static unsigned get_function(void *out, Module *module, const char *name) {
+    if (mock_state()->missing_kernel != NULL && strcmp(name, mock_state()->missing_kernel) == 0) {
+        return MOCK_ERROR;
+    }
+    snprintf(module->kernel, sizeof module->kernel, "%s", name);
+    *(void **)out = module;
+    return 0;
+}
+
+static unsigned launch(const Module *module, const unsigned shape[7], void *stream,
+                       const void *argument, size_t size) {
+    MockThread *thread = mock_thread();
+    if (mock_state()->fail_launches || module->device != thread->current || shape[0] == 0 ||
+        shape[1] * shape[2] * shape[4] * shape[5] != 1 || size > MOCK_ARGUMENT_BYTES) {
+        return MOCK_ERROR;
+    }
+    ++thread->launches;
+    memcpy(thread->kernel, module->kernel, sizeof thread->kernel);
+    thread->device = module->device;
+    thread->workgroups = shape[0];
+    thread->threads = shape[3];
+    thread->lds_bytes = shape[6];
+    thread->stream = stream;
+    memcpy(thread->argument, argument, size);
+    return 0;
+}
+
+#ifdef MOCK_CUDA
+
+CKRT_CUDA_CALLS(DECLARE)
+
+/* Handles differ from ordinals, so that mixing them up shows. */
+enum { FIRST_HANDLE = 100 };
+
+struct CUctx_st {
+    int device;
+};
+
+static struct CUctx_st contexts[MOCK_DEVICES] = {{0}, {1}};
+static _Thread_local int below_current;
+static bool initialised;
+
+unsigned cuGetErrorString(unsigned result, const char **text) {
+    *text = "mock error";
+    return result == MOCK_ERROR ? 0 : MOCK_ERROR;
+}
+
+unsigned cuInit(unsigned flags) {
+    initialised = flags == 0;
+    return 0;
+}
+
+unsigned cuDeviceGetCount(int *count) {
+    *count = MOCK_DEVICES;
+    return initialised ? 0 : MOCK_ERROR;
+}
+
+unsigned cuDeviceGet(int *handle, int ordinal) {
+    *handle = FIRST_HANDLE + ordinal;
+    return 0;
+}
+
+unsigned cuDeviceGetName(char *name, int size, int handle) {
+    snprintf(name, (size_t)size, "Mock %d", handle - FIRST_HANDLE);
+    return 0;
+}
+
+unsigned cuDeviceGetAttribute(int *value, unsigned attribute, int handle) {
+    switch (attribute) {
+    case CKRT_CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR:
+        *value = handle == FIRST_HANDLE ? 8 : 9;
+        return 0;
+    case CKRT_CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR:
+        *value = handle == FIRST_HANDLE ? 6 : 0;
+        return 0;
+    case CKRT_CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT:
+        *value = handle == FIRST_HANDLE ? 84 : 132;
+        return 0;
+    default:
+        return MOCK_ERROR;
+    }
+}
+
+unsigned cuDevicePrimaryCtxRetain(struct CUctx_st **context, int handle) {
+    *context = &contexts[handle - FIRST_HANDLE];
+    ++mock_state()->contexts;
+    return 0;
+}
+
+unsigned cuDevicePrimaryCtxRelease_v2(int handle) {
+    mock_state()->contexts -= handle >= FIRST_HANDLE;
+    return 0;
+}
+
+unsigned cuCtxGetCurrent(struct CUctx_st **context) {
+    *context = mock_thread()->current < 0 ? NULL : &contexts[mock_thread()->current];
+    return 0;
+}
+
+unsigned cuCtxPushCurrent_v2(struct CUctx_st *context) {
+    below_current = mock_thread()->current;
+    mock_thread()->current = context->device;
+    return 0;
+}
+
+unsigned cuCtxPopCurrent_v2(struct CUctx_st **context) {
+    cuCtxGetCurrent(context);
+    mock_thread()->current = below_current;
+    below_current = -1;
+    return 0;
+}
+
+unsigned cuModuleLoadData(struct CUmod_st **module, const void *image) {
+    return load((void *)module, image);
+}
+
+unsigned cuModuleUnload(struct CUmod_st *module) {
+    return unload((Module *)module);
+}
+
+unsigned cuModuleGetFunction(struct CUfunc_st **function, struct CUmod_st *module,
+                             const char *name) {
+    return get_function((void *)function, (Module *)module, name);
+}
+
+unsigned cuFuncSetAttribute(struct CUfunc_st *function, unsigned attribute, int value) {
+    if (attribute != CKRT_CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES) {
+        return MOCK_ERROR;
+    }
+    ((Module *)function)->lds_limit_bytes = (unsigned)value;
+    return 0;
+}
+
+unsigned cuLaunchKernel(struct CUfunc_st *function, unsigned x, unsigned y, unsigned z, unsigned tx,
+                        unsigned ty, unsigned tz, unsigned lds_bytes, struct CUstream_st *stream,
+                        void **parameters, void **extra) {
+    const Module *module = (const Module *)function;
+    if (lds_bytes > module->lds_limit_bytes || parameters == NULL || extra != NULL) {
+        return MOCK_ERROR;
+    }
+    return launch(module, (unsigned[]){x, y, z, tx, ty, tz, lds_bytes}, stream, parameters[0],
+                  MOCK_ARGUMENT_BYTES);
+}
+
+unsigned cuTensorMapEncodeTiled(struct CUtensorMap_st *map, unsigned type, uint32_t rank,
+                                void *address, const uint64_t *sizes, const uint64_t *strides,
+                                const uint32_t *box, const uint32_t *steps, unsigned interleave,
+                                unsigned swizzle, unsigned promotion, unsigned fill) {
+    if (mock_thread()->current < 0 || (uintptr_t)map % 64 != 0 || rank != 2 || address == NULL ||
+        (uintptr_t)address % 16 != 0 || strides[0] % 16 != 0 || strides[0] >> 40 != 0 ||
+        interleave != 0 || promotion > 3 || fill != 0) {
+        return MOCK_ERROR;
+    }
+    for (int i = 0; i < 2; ++i) {
+        if (sizes[i] == 0 || sizes[i] > UINT64_C(1) << 32 || box[i] - 1 >= 256 || steps[i] != 1) {
+            return MOCK_ERROR;
+        }
+    }
+    *(MockTensorMap *)map =
+        (MockTensorMap){address, {sizes[0], sizes[1]}, strides[0], {box[0], box[1]}, type, swizzle};
+    return 0;
+}
+
+#else
+
+CKRT_HIP_CALLS(DECLARE)
+
+const char *hipGetErrorString(unsigned result) {
+    return result == MOCK_ERROR ? "mock error" : "?";
+}
+
+unsigned hipGetDeviceCount(int *count) {
+    *count = MOCK_DEVICES;
+    return 0;
+}
+
+unsigned hipGetDevice(int *device) {
+    *device = mock_thread()->current;
+    return 0;
+}
+
+unsigned hipSetDevice(int device) {
+    mock_thread()->current = device;
+    return 0;
+}
+
+static unsigned describe(char *properties, int device, size_t cus_offset, size_t arch_offset) {
+    int cus = device == 0 ? 104 : 304;
+    snprintf(properties, 256, "Mock %d", device);
+    snprintf(properties + arch_offset, 256, "%s:sramecc+:xnack-",
+             device == 0 ? "gfx90a" : "gfx942");
+    memcpy(properties + cus_offset, &cus, sizeof cus);
+    return 0;
+}
+
+unsigned hipGetDeviceProperties(void *properties, int device);
+unsigned hipGetDeviceProperties(void *properties, int device) {
+    return describe(properties, device, CKRT_HIP5_CUS_OFFSET, CKRT_HIP5_ARCH_OFFSET);
+}
+
+#if MOCK_ROCM >= 6
+unsigned hipGetDevicePropertiesR0600(void *properties, int device);
+unsigned hipGetDevicePropertiesR0600(void *properties, int device) {
+    return describe(properties, device, CKRT_HIP6_CUS_OFFSET, CKRT_HIP6_ARCH_OFFSET);
+}
+#endif
+
+unsigned hipModuleLoadData(struct ihipModule_t **module, const void *image) {
+    return load((void *)module, image);
+}
+
+unsigned hipModuleUnload(struct ihipModule_t *module) {
+    return unload((Module *)module);
+}
+
+unsigned hipModuleGetFunction(struct ihipModuleSymbol_t **function, struct ihipModule_t *module,
+                              const char *name) {
+    return get_function((void *)function, (Module *)module, name);
+}
+
+unsigned hipModuleLaunchKernel(struct ihipModuleSymbol_t *function, unsigned x, unsigned y,
+                               unsigned z, unsigned tx, unsigned ty, unsigned tz,
+                               unsigned lds_bytes, struct ihipStream_t *stream, void **parameters,
+                               void **extra) {
+    if (parameters != NULL || (uintptr_t)extra[0] != CKRT_HIP_PARAM_BUFFER ||
+        (uintptr_t)extra[2] != CKRT_HIP_PARAM_SIZE || (uintptr_t)extra[4] != CKRT_HIP_PARAM_END) {
+        return MOCK_ERROR;
+    }
+    return launch((const Module *)function, (unsigned[]){x, y, z, tx, ty, tz, lds_bytes}, stream,
+                  extra[1], *(const size_t *)extra[3]);
+}
+
+#endif

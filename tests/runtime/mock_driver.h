@@ -1,0 +1,43 @@
+/* What the mock HIP and CUDA drivers saw. Each has two devices, and refuses what the real one's
+ * documentation says that it refuses. */
+#ifndef TESTS_MOCK_DRIVER_H
+#define TESTS_MOCK_DRIVER_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+enum { MOCK_DEVICES = 2, MOCK_ARGUMENT_BYTES = 384, MOCK_ERROR = 1 };
+
+/* The mock's form of a tensor map: the arguments that made it. */
+typedef struct MockTensorMap {
+    const void *address;
+    uint64_t sizes[2];
+    uint64_t stride_bytes;
+    uint32_t box[2];
+    unsigned type, swizzle;
+} MockTensorMap;
+
+/* One for each thread. */
+typedef struct MockThread {
+    int current; /* the device, or -1 for no context */
+    unsigned launches;
+    /* Of the last launch. */
+    char kernel[64];
+    int device;
+    unsigned workgroups, threads, lds_bytes;
+    void *stream;
+    unsigned char argument[MOCK_ARGUMENT_BYTES];
+} MockThread;
+
+typedef struct MockState {
+    int modules, contexts; /* that are held */
+    bool fail_launches;
+    const char *missing_kernel;
+    unsigned char last_marker; /* the byte after the ELF header of the last object loaded */
+} MockState;
+
+MockThread *mock_thread(void);
+MockState *mock_state(void);
+
+#endif
