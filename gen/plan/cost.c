@@ -31,6 +31,10 @@ static double multiply_cycles(const Plan *plan) {
            side_by_side * plan->choices.mma.cycles;
 }
 
+double plan_matrix_cycles(const Plan *plan) {
+    return multiply_cycles(plan) * plan->tiling.waves / plan->target->simds;
+}
+
 /* A step shorter than a cache line fetches each line more than once. */
 static double fetch_cycles(const Plan *plan) {
     const Memory *memory = &plan->memory;

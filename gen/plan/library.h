@@ -43,7 +43,10 @@ typedef struct Shape {
     int64_t extent[CKRT_DIMS];
 } Shape;
 
-/* The kernel that dispatch picks for dense, aligned matrices of this shape. */
+/* A resolved problem of this shape, with dense, aligned matrices that must not be touched. */
+ckrt_status plan_dense_problem(const ckrt_operation *operation, const Shape *shape,
+                               ckrt_problem *problem);
+/* The kernel that dispatch picks for that. */
 ckrt_status plan_dispatch(const ckrt_target *target, const ckrt_operation *operation,
                           const Shape *shape, uint32_t cus, uint32_t *kernel);
 

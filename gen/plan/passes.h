@@ -27,6 +27,9 @@ void plan_schedule(Arena *arena, Plan *plan);
 void plan_fields(Arena *arena, Plan *plan);
 const char *plan_name(Arena *arena, const Plan *plan);
 
+/* For which one step keeps a CU's matrix units busy. */
+double plan_matrix_cycles(const Plan *plan);
+
 /* The most fragments that the schedule keeps in registers. */
 int plan_live_fragments(const Tiling *tiling);
 

@@ -167,9 +167,11 @@ const Plan **portfolio_choose(Arena *arena, const Request *request, const Shape 
 
 /* Element by element, a thread has many loads in flight, so the tile is modest. */
 const Plan *portfolio_fallback(Arena *arena, const Target *target, const Problem *problem) {
-    const Spec none = {0};
+    enum { THREADS = 256 };
+    Spec spec = {0};
+    spec.keys[KEY_WAVES] = (Setting){.given = true, .dims = {2, THREADS / 2 / target->wave_lanes}};
     const Request request = {
-        .target = target, .problem = problem, .spec = &none, .widest = {1, 1, 1}, .fallback = true};
+        .target = target, .problem = problem, .spec = &spec, .widest = {1, 1, 1}, .fallback = true};
     const int tile[] = {64, 64, 64 / type_bytes(problem->compute)};
     Plan plan;
     return search_tile(&request, tile, (const int[]){1, 1}, &plan, NULL) ? plan_finish(arena, &plan)

@@ -103,15 +103,21 @@ typedef struct Dispatch {
     uint32_t cus;
 } Dispatch;
 
+ckrt_status plan_dense_problem(const ckrt_operation *operation, const Shape *shape,
+                               ckrt_problem *problem) {
+    static _Alignas(CHUNK_BYTES) const char aligned[CHUNK_BYTES];
+    *problem = (ckrt_problem){0};
+    memcpy(problem->extent, shape->extent, sizeof problem->extent);
+    for (uint32_t i = 0; i < operation->operand_count; ++i) {
+        problem->tensors[i].data = aligned;
+    }
+    return ckrt_resolve(operation, problem);
+}
+
 ckrt_status plan_dispatch(const ckrt_target *target, const ckrt_operation *operation,
                           const Shape *shape, uint32_t cus, uint32_t *kernel) {
-    static _Alignas(CHUNK_BYTES) const char aligned[CHUNK_BYTES];
-    ckrt_problem problem = {0};
-    memcpy(problem.extent, shape->extent, sizeof problem.extent);
-    for (uint32_t i = 0; i < operation->operand_count; ++i) {
-        problem.tensors[i].data = aligned;
-    }
-    const ckrt_status status = ckrt_resolve(operation, &problem);
+    ckrt_problem problem;
+    const ckrt_status status = plan_dense_problem(operation, shape, &problem);
     return status != CKRT_OK ? status : ckrt_select(target, operation, &problem, cus, kernel);
 }
 

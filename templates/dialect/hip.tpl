@@ -53,6 +53,10 @@
 @end
 
 @macro kernel_head()
+    @if waves_per_simd * 4 > waves
+        // The last attribute caps the registers; LDS may allow fewer waves than it names.
+        #pragma clang diagnostic ignored "-Wpass-failed"
+    @end
     extern "C" __attribute__((global, amdgpu_flat_work_group_size(${threads}, ${threads}), amdgpu_waves_per_eu(${waves_per_simd})))
     void ${name}(const Problem p) {
 @end

@@ -1,0 +1,15 @@
+/* A plan in words, for `ckgen explain`. */
+#ifndef PLAN_DESCRIBE_H
+#define PLAN_DESCRIBE_H
+
+#include "base/text.h"
+#include "plan/library.h"
+
+/* Each appends whole lines, indented by four spaces. */
+
+/* What the kernel does, and what it needs. */
+void describe_kernel(Text *out, const Plan *plan);
+/* Why the keys left on auto have their values: what each other value would cost. */
+void describe_alternatives(Text *out, const Plan *plan, const Operation *operation);
+
+#endif
