@@ -1,0 +1,8 @@
+# Where an installed ckgen finds cksim, from the folder above its own.
+configure_file(output: 'paths.h', configuration: {'CKGEN_LIBDIR': '"@0@"'.format(get_option('libdir'))})
+
+# Numbers, data and the reference; devices; then verify, run and bench.
+gen_sources += files('data.c', 'format.c', 'npy.c', 'parallel.c', 'progress.c', 'reference.c')
+gen_sources += files('buffer.c', 'compare.c', 'device.c', 'rig.c', 'sample.c', 'trial.c')
+gen_sources += files('cases.c', 'suites.c', 'verify.c', 'verify_report.c', 'run.c')
+gen_sources += files('bench.c', 'bench_report.c', 'peer.c', 'race.c', 'stopwatch.c')

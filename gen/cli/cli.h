@@ -2,9 +2,8 @@
 #ifndef CLI_CLI_H
 #define CLI_CLI_H
 
+#include "check/device.h"
 #include "plan/library.h"
-
-typedef enum DeviceChoice { DEVICE_AUTO, DEVICE_SIM, DEVICE_GPU } DeviceChoice;
 
 /* A flag that was not given is NULL or 0. */
 typedef struct Invocation {
@@ -23,6 +22,11 @@ typedef struct Invocation {
     const char *json;
     const char *templates;
     const char *compiler;
+    const char *kernel; /* --kernel */
+    const char *ld;     /* --ld, a list */
+    const char *offset; /* --offset, a list */
+    bool whole;         /* --whole */
+    bool each;          /* --each */
 } Invocation;
 
 /* Reads the config that the first operand names, narrows it to --arch and --op, and plans it.

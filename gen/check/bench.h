@@ -1,0 +1,32 @@
+/* Times a library's operations on a device, beside cuBLASLt where that is installed. */
+#ifndef CHECK_BENCH_H
+#define CHECK_BENCH_H
+
+#include "check/race.h"
+
+typedef struct BenchRequest {
+    RigRequest rig;
+    FILE *out;
+    const TargetPlan *target;
+    const Shape *shapes; /* if there are any, they replace the config's */
+    size_t shape_count;
+    bool each; /* times every kernel that accepts a shape, and not only dispatch's pick */
+    RaceLimits limits;
+} BenchRequest;
+
+typedef struct BenchReport {
+    const LibraryPlan *plan;
+    const TargetPlan *target;
+    const char *device;
+    uint32_t cus;
+    const char *compiler;
+    const char *peer; /* NULL where there is none */
+    Race *races;
+    size_t race_count;
+    Status status;
+} BenchReport;
+
+/* Prints a table as it goes. */
+BenchReport bench_library(const BenchRequest *request);
+
+#endif

@@ -1,0 +1,261 @@
+#include "check/buffer.h"
+
+#include "base/memory.h"
+#include "check/format.h"
+#include "check/parallel.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    MOST_GUARD_BYTES = 1 << 20,
+    MOST_GAP_BYTES = 4096,
+    WIDEST_ACCESS_BYTES = 16,
+    TASK_BYTES = 1 << 18,
+};
+
+static int64_t least(int64_t a, int64_t b) {
+    return a < b ? a : b;
+}
+
+static int64_t round_up(int64_t value, int64_t step) {
+    return (value + step - 1) / step * step;
+}
+
+static void choose_filler(Buffer *buffer) {
+    const ElementType *type = buffer->layout.type;
+    const bool output = buffer->layout.output;
+    /* Repeated, either half is a NaN of every wider float, and not one that hardware makes. */
+    unsigned char pair[2] = {output ? 0xf5 : 0xf9, 0xff};
+    if (type->bits <= 8 || !type->exponent_bits) {
+        const bool nan = !output && type->specials != SPECIALS_NONE;
+        pair[0] = pair[1] = nan ? (unsigned char)format_encode(type, NAN) : output ? 0x6d : 0x77;
+    }
+    for (size_t i = 0; i < FILLER_BYTES; ++i) {
+        buffer->filler[i] = pair[i % 2];
+    }
+}
+
+static void measure(Buffer *buffer) {
+    const BufferLayout *layout = &buffer->layout;
+    const int64_t line_bytes = format_bytes(layout->type, layout->inner);
+    const int64_t stride = format_bytes(layout->type, layout->ld);
+    const int64_t guard = round_up(least(2 * stride + 1, MOST_GUARD_BYTES), FILLER_BYTES);
+    buffer->line_count = layout->lines ? layout->lines->count : layout->outer;
+    buffer->stride_bytes = stride;
+    buffer->pitch_bytes = least(stride, line_bytes + MOST_GAP_BYTES);
+    buffer->front_bytes =
+        (layout->guarded ? guard : 0) + format_bytes(layout->type, layout->offset);
+    const int64_t last = layout->guarded ? buffer->pitch_bytes : line_bytes;
+    const int64_t end =
+        buffer->front_bytes + (layout->outer ? (layout->outer - 1) * stride + last : 0);
+    /* An aligned access that starts inside a matrix cannot fault, wherever it ends. */
+    buffer->allocated_bytes = round_up(end, WIDEST_ACCESS_BYTES) + (layout->guarded ? guard : 0);
+    const int64_t lines_end =
+        buffer->front_bytes +
+        (layout->outer ? (layout->outer - 1) * stride + buffer->pitch_bytes : 0);
+    buffer->back_bytes = buffer->allocated_bytes - least(lines_end, buffer->allocated_bytes);
+}
+
+ckrt_status buffer_open(Buffer *buffer, Device *device, int jobs, const BufferLayout *layout) {
+    *buffer = (Buffer){.layout = *layout, .device = device, .jobs = jobs};
+    choose_filler(buffer);
+    measure(buffer);
+    const ckrt_status status =
+        device_allocate(device, (size_t)buffer->allocated_bytes, &buffer->allocation);
+    buffer->address = (void *)((uintptr_t)buffer->allocation + (uintptr_t)buffer->front_bytes);
+    return status;
+}
+
+void buffer_close(Buffer *buffer) {
+    device_release(buffer->device, buffer->allocation);
+    buffer->allocation = NULL;
+}
+
+/* Piece 0 is the front guard, the last is the back guard, and each other one is a line. */
+typedef struct Piece {
+    int64_t image_offset, device_offset, size;
+    int64_t line; /* -1 for a guard */
+} Piece;
+
+static int64_t piece_count(const Buffer *buffer) {
+    return buffer->line_count + 2;
+}
+
+static Piece piece_at(const Buffer *buffer, int64_t index) {
+    if (index == 0) {
+        return (Piece){.size = buffer->front_bytes, .line = -1};
+    }
+    const int64_t image_offset = buffer->front_bytes + (index - 1) * buffer->pitch_bytes;
+    if (index > buffer->line_count) {
+        return (Piece){image_offset, buffer->allocated_bytes - buffer->back_bytes,
+                       buffer->back_bytes, -1};
+    }
+    const int64_t line = buffer->layout.lines ? buffer->layout.lines->items[index - 1] : index - 1;
+    const int64_t offset = buffer->front_bytes + line * buffer->stride_bytes;
+    return (Piece){image_offset, offset,
+                   least(buffer->pitch_bytes, buffer->allocated_bytes - offset), line};
+}
+
+static unsigned char *staging_for(const Buffer *buffer) {
+    const Piece back = piece_at(buffer, piece_count(buffer) - 1);
+    return device_staging(buffer->device, (size_t)(back.image_offset + back.size));
+}
+
+static ckrt_status move_run(const Buffer *buffer, Piece run, unsigned char *image, bool upload) {
+    void *remote = (void *)((uintptr_t)buffer->allocation + (uintptr_t)run.device_offset);
+    unsigned char *local = image + run.image_offset;
+    if (run.size == 0) {
+        return CKRT_OK;
+    }
+    return upload ? DEVICE_CALL(buffer->device, upload, remote, local, (size_t)run.size)
+                  : DEVICE_CALL(buffer->device, download, local, remote, (size_t)run.size);
+}
+
+/* Pieces that are neighbours on both sides move in one copy. */
+static ckrt_status move_image(const Buffer *buffer, unsigned char *image, bool upload) {
+    Piece run = piece_at(buffer, 0);
+    for (int64_t i = 1; i < piece_count(buffer); ++i) {
+        const Piece next = piece_at(buffer, i);
+        if (next.image_offset == run.image_offset + run.size &&
+            next.device_offset == run.device_offset + run.size) {
+            run.size += next.size;
+            continue;
+        }
+        const ckrt_status status = move_run(buffer, run, image, upload);
+        if (status != CKRT_OK) {
+            return status;
+        }
+        run = next;
+    }
+    return move_run(buffer, run, image, upload);
+}
+
+/* A pass over all pieces, of which each task takes a few. */
+typedef struct Sweep {
+    const Buffer *buffer;
+    LineWriter *writer;
+    const void *context;
+    int64_t task_pieces;
+    unsigned char *painted;
+    const unsigned char *fetched;
+    atomic_int_fast64_t first_difference; /* as an offset on the device */
+} Sweep;
+
+static void sweep_pieces(Sweep *sweep, ParallelTask *task) {
+    const Buffer *buffer = sweep->buffer;
+    sweep->task_pieces = TASK_BYTES / (buffer->pitch_bytes + 1) + 1;
+    parallel_for(buffer->jobs, (piece_count(buffer) - 1) / sweep->task_pieces + 1, task, sweep);
+}
+
+static void paint(const Sweep *sweep, Piece piece, unsigned char *bytes) {
+    for (int64_t done = 0; done < piece.size; done += FILLER_BYTES) {
+        memcpy(bytes + done, sweep->buffer->filler, (size_t)least(FILLER_BYTES, piece.size - done));
+    }
+    if (sweep->writer && piece.line >= 0) {
+        sweep->writer(sweep->context, piece.line, bytes);
+    }
+}
+
+static void paint_task(void *context, int64_t task) {
+    const Sweep *sweep = context;
+    const int64_t end = least((task + 1) * sweep->task_pieces, piece_count(sweep->buffer));
+    for (int64_t i = task * sweep->task_pieces; i < end; ++i) {
+        const Piece piece = piece_at(sweep->buffer, i);
+        paint(sweep, piece, sweep->painted + piece.image_offset);
+    }
+}
+
+ckrt_status buffer_fill(const Buffer *buffer, LineWriter *writer, const void *context) {
+    Sweep sweep = {
+        .buffer = buffer, .writer = writer, .context = context, .painted = staging_for(buffer)};
+    sweep_pieces(&sweep, paint_task);
+    return move_image(buffer, sweep.painted, true);
+}
+
+ckrt_status buffer_fetch(const Buffer *buffer, const unsigned char **image) {
+    unsigned char *staging = staging_for(buffer);
+    *image = staging;
+    return move_image(buffer, staging, false);
+}
+
+const unsigned char *buffer_line(const Buffer *buffer, const unsigned char *image, int64_t line) {
+    const Indices *lines = buffer->layout.lines;
+    int64_t low = line;
+    if (lines) {
+        low = 0;
+        for (int64_t high = lines->count - 1; low < high;) {
+            const int64_t middle = (low + high) / 2;
+            if (lines->items[middle] < line) {
+                low = middle + 1;
+            } else {
+                high = middle;
+            }
+        }
+    }
+    return image + buffer->front_bytes + low * buffer->pitch_bytes;
+}
+
+static void note_difference(Sweep *sweep, Piece piece, const unsigned char *expected) {
+    int64_t at = 0;
+    while (expected[at] == sweep->fetched[piece.image_offset + at]) {
+        ++at;
+    }
+    int_fast64_t known = atomic_load(&sweep->first_difference);
+    while (
+        piece.device_offset + at < known &&
+        !atomic_compare_exchange_weak(&sweep->first_difference, &known, piece.device_offset + at)) {
+    }
+}
+
+static void compare_task(void *context, int64_t task) {
+    Sweep *sweep = context;
+    const int64_t end = least((task + 1) * sweep->task_pieces, piece_count(sweep->buffer));
+    int64_t capacity = 1;
+    unsigned char *expected = memory_resize(NULL, (size_t)capacity);
+    for (int64_t i = task * sweep->task_pieces; i < end; ++i) {
+        const Piece piece = piece_at(sweep->buffer, i);
+        if (piece.size > capacity) {
+            capacity = piece.size;
+            expected = memory_resize(expected, (size_t)capacity);
+        }
+        paint(sweep, piece, expected);
+        if (memcmp(expected, sweep->fetched + piece.image_offset, (size_t)piece.size) != 0) {
+            note_difference(sweep, piece, expected);
+            break;
+        }
+    }
+    free(expected);
+}
+
+static const char *describe(Arena *arena, const Buffer *buffer, int64_t offset, const char *noun) {
+    const BufferLayout *layout = &buffer->layout;
+    if (offset < 0) {
+        return arena_format(arena, "%" PRId64 " bytes before its start", -offset);
+    }
+    if (buffer->stride_bytes == 0) {
+        return arena_format(arena, "%" PRId64 " bytes after its start, though it is empty", offset);
+    }
+    const int64_t line = offset / buffer->stride_bytes;
+    const int64_t element = offset % buffer->stride_bytes * 8 / layout->type->bits;
+    return arena_format(arena, "%s %" PRId64 ", element %" PRId64 "%s", noun, line, element,
+                        line >= layout->outer      ? ", which is past the end"
+                        : element >= layout->inner ? ", which is in the gap"
+                                                   : "");
+}
+
+const char *buffer_difference(Arena *arena, const Buffer *buffer, const unsigned char *image,
+                              LineWriter *writer, const void *context, const char *line_noun) {
+    Sweep sweep = {.buffer = buffer,
+                   .writer = writer,
+                   .context = context,
+                   .fetched = image,
+                   .first_difference = INT64_MAX};
+    sweep_pieces(&sweep, compare_task);
+    const int64_t offset = atomic_load(&sweep.first_difference);
+    return offset == INT64_MAX ? NULL
+                               : describe(arena, buffer, offset - buffer->front_bytes, line_noun);
+}

@@ -1,0 +1,199 @@
+#include "check/device.h"
+
+#include "base/files.h"
+#include "base/memory.h"
+#include "check/paths.h"
+#include "check/progress.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+enum { PATIENCE_SECONDS = 30, MAX_PATH_BYTES = 4096 };
+
+ckrt_status device_lacks(const char *symbol) {
+    return ckrt_fail(CKRT_DRIVER_FAILED, "the driver lacks %s", symbol);
+}
+
+static ckrt_function find_call(const Device *device, const char *symbol, bool optional,
+                               ckrt_status *status) {
+    const ckrt_function function = ckrt_device_symbol(&device->ckrt, symbol);
+    if (!function && !optional) {
+        *status = device_lacks(symbol);
+    }
+    return function;
+}
+
+static ckrt_status bind_driver(Device *device) {
+    const bool is_cuda = device->ckrt.api == CKRT_API_CUDA;
+    Driver *driver = &device->driver;
+    ckrt_status status = CKRT_OK;
+#define BIND(name, optional, hip, cuda, parameters) \
+    driver->name##_symbol = is_cuda ? #cuda : #hip; \
+    driver->name =                                  \
+        (__typeof__(driver->name))find_call(device, driver->name##_symbol, optional, &status);
+    DRIVER_CALLS(BIND)
+#undef BIND
+    return status;
+}
+
+static ckrt_status open_gpu(const Target *target, Device *device) {
+    const ckrt_api api = target->dialect->cuda_driver ? CKRT_API_CUDA : CKRT_API_HIP;
+    char other[sizeof device->ckrt.arch] = "";
+    for (int ordinal = 0; ckrt_device_open(api, NULL, ordinal, &device->ckrt) == CKRT_OK;
+         ++ordinal) {
+        const bool simulated = device->ckrt.simulated;
+        if (!simulated && strcmp(device->ckrt.arch, target->name) == 0) {
+            return CKRT_OK;
+        }
+        snprintf(other, sizeof other, "%s", simulated ? "cksim" : device->ckrt.arch);
+        ckrt_device_close(&device->ckrt);
+    }
+    return other[0] ? ckrt_fail(CKRT_NO_DEVICE, "no %s GPU: found only %s", target->name, other)
+                    : ckrt_fail(CKRT_NO_DEVICE, "no %s GPU: %s", target->name, ckrt_last_error());
+}
+
+static const char *program_folder(Arena *arena, const char *program) {
+    char path[MAX_PATH_BYTES];
+    const ssize_t size = readlink("/proc/self/exe", path, sizeof path);
+    return files_folder_of(arena, size > 0 ? arena_copy(arena, path, (size_t)size) : program);
+}
+
+/* In a build folder, or an installation that may have moved, or else where the loader looks. */
+static const char *find_simulator(Arena *arena, const char *program) {
+    static const char *const folders[] = {"runtime/sim", "../" CKGEN_LIBDIR};
+    const char *named = getenv("CKGEN_SIM");
+    if (named && named[0]) {
+        return named;
+    }
+    const char *home = program_folder(arena, program);
+    for (size_t i = 0; i < COUNT_OF(folders); ++i) {
+        const char *path = arena_format(arena, "%s/%s/libcksim.so", home, folders[i]);
+        if (access(path, R_OK) == 0) {
+            return path;
+        }
+    }
+    return "libcksim.so";
+}
+
+static ckrt_status open_simulator(Arena *arena, const Target *target, const char *program,
+                                  Device *device) {
+    device->driver_path = find_simulator(arena, program);
+    if (ckrt_device_open(CKRT_API_HIP, device->driver_path, 0, &device->ckrt) != CKRT_OK) {
+        return ckrt_fail(CKRT_NO_DEVICE,
+                         "cannot load cksim (%s); build it with LLVM, or set CKGEN_SIM to its path",
+                         ckrt_last_error());
+    }
+    int (*set_device)(const char *, int) =
+        (int (*)(const char *, int))ckrt_device_symbol(&device->ckrt, "cksim_set_device");
+    const char *cus = getenv("CKSIM_CUS");
+    const ckrt_status status =
+        set_device
+            ? ckrt_device_check(&device->ckrt, "cksim_set_device",
+                                set_device(target->name, cus ? (int)strtol(cus, NULL, 10) : 0))
+            : ckrt_fail(CKRT_NO_DEVICE, "%s is not cksim", device->driver_path);
+    ckrt_device_close(&device->ckrt);
+    /* A device's arch and CU count are read as it opens. */
+    return status != CKRT_OK
+               ? status
+               : ckrt_device_open(CKRT_API_HIP, device->driver_path, 0, &device->ckrt);
+}
+
+ckrt_status device_open(Arena *arena, const Target *target, DeviceChoice choice,
+                        const char *program, Device *device) {
+    *device = (Device){0};
+    ckrt_status status = choice == DEVICE_SIM
+                             ? ckrt_fail(CKRT_NO_DEVICE, "cksim simulates only AMD GPUs")
+                             : open_gpu(target, device);
+    if (status != CKRT_OK && choice != DEVICE_GPU && !target->dialect->cuda_driver) {
+        status = open_simulator(arena, target, program, device);
+    }
+    if (status != CKRT_OK) {
+        return status;
+    }
+    if ((status = bind_driver(device)) != CKRT_OK ||
+        (status = ckrt_device_enter(&device->ckrt, &device->visit)) != CKRT_OK) {
+        ckrt_device_close(&device->ckrt);
+    }
+    return status;
+}
+
+static void release_staging(Device *device) {
+    if (!device->staging_pinned) {
+        free(device->staging);
+    } else if (!device->lost) {
+        device->driver.unpin(device->staging);
+    }
+}
+
+void device_close(Device *device) {
+    release_staging(device);
+    if (!device->lost) {
+        ckrt_device_leave(&device->ckrt, &device->visit);
+        ckrt_device_close(&device->ckrt);
+    }
+    *device = (Device){0};
+}
+
+ckrt_status device_allocate(Device *device, size_t bytes, void **address) {
+    const int result = device->driver.allocate(address, bytes ? bytes : 1);
+    if (result != 0) {
+        *address = NULL;
+    }
+    return result == DRIVER_OUT_OF_MEMORY
+               ? ckrt_fail(CKRT_NO_MEMORY, "the device cannot allocate %zu bytes", bytes)
+               : ckrt_device_check(&device->ckrt, device->driver.allocate_symbol, result);
+}
+
+void device_release(Device *device, void *address) {
+    if (address && !device->lost) {
+        device->driver.release(address);
+    }
+}
+
+/* A GPU copies pinned memory several times faster. Pinning is slow, so the block only grows. */
+unsigned char *device_staging(Device *device, size_t bytes) {
+    if (bytes < device->staging_bytes) {
+        return device->staging;
+    }
+    release_staging(device);
+    const Driver *driver = &device->driver;
+    void *memory = NULL;
+    device->staging_bytes = bytes + bytes / 2 + 1;
+    device->staging_pinned = !device->ckrt.simulated && driver->pin && driver->unpin &&
+                             driver->pin(&memory, device->staging_bytes) == 0;
+    device->staging = device->staging_pinned ? memory : memory_resize(NULL, device->staging_bytes);
+    return device->staging;
+}
+
+/* Waiting in the driver would never end for a kernel that hangs. */
+static bool finishes_in_time(const Device *device) {
+    const double start = progress_clock();
+    while (device->driver.query(device->stream) == DRIVER_NOT_READY) {
+        if (progress_clock() - start > PATIENCE_SECONDS) {
+            return false;
+        }
+        nanosleep(&(struct timespec){.tv_nsec = 20000}, NULL);
+    }
+    return true;
+}
+
+ckrt_status device_finish(Device *device) {
+    const bool gpu = !device->ckrt.simulated;
+    const ckrt_status status =
+        gpu && device->driver.query && !finishes_in_time(device)
+            ? ckrt_fail(CKRT_DRIVER_FAILED, "the kernel has not ended after %d s", PATIENCE_SECONDS)
+            : DEVICE_CALL(device, synchronize, device->stream);
+    device->lost |= gpu && status != CKRT_OK;
+    return status;
+}
+
+ckrt_status device_select_workgroups(Device *device, const uint64_t *workgroups, size_t count) {
+    const char *symbol = "cksim_select_workgroups";
+    int (*select)(const uint64_t *, size_t) =
+        (int (*)(const uint64_t *, size_t))ckrt_device_symbol(&device->ckrt, symbol);
+    return select ? ckrt_device_check(&device->ckrt, symbol, select(workgroups, count))
+                  : device_lacks(symbol);
+}

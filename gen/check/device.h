@@ -1,0 +1,52 @@
+/* A GPU or cksim, with its memory. Calls that fail leave a sentence in ckrt_last_error(). */
+#ifndef CHECK_DEVICE_H
+#define CHECK_DEVICE_H
+
+#include "base/arena.h"
+#include "check/driver.h"
+#include "ckrt_device.h"
+#include "hw/targets.h"
+
+typedef enum DeviceChoice { DEVICE_AUTO, DEVICE_SIM, DEVICE_GPU } DeviceChoice;
+
+typedef struct Device {
+    ckrt_device ckrt;
+    ckrt_visit visit;
+    const char *driver_path; /* NULL for the system's */
+    Driver driver;
+    void *stream; /* NULL, the default stream, until a stopwatch makes one */
+    /* A GPU faulted or hung. Nothing more is asked of it, not even to clean up. */
+    bool lost;
+    unsigned char *staging;
+    size_t staging_bytes;
+    bool staging_pinned;
+} Device;
+
+/* Opens a GPU of the target's arch or, where `choice` allows, cksim. `program` is argv[0], which
+ * helps to find cksim. The device is this thread's current one until it is closed. */
+ckrt_status device_open(Arena *arena, const Target *target, DeviceChoice choice,
+                        const char *program, Device *device);
+void device_close(Device *device);
+
+/* Calls a row of driver.h: DEVICE_CALL(device, upload, to, from, size). */
+#define DEVICE_CALL(device, call, ...)                                                          \
+    ((device)->driver.call ? ckrt_device_check(&(device)->ckrt, (device)->driver.call##_symbol, \
+                                               (device)->driver.call(__VA_ARGS__))              \
+                           : device_lacks((device)->driver.call##_symbol))
+ckrt_status device_lacks(const char *symbol);
+
+/* CKRT_NO_MEMORY where the device has too little. */
+ckrt_status device_allocate(Device *device, size_t bytes, void **address);
+/* NULL is fine. */
+void device_release(Device *device, void *address);
+
+/* Host memory for copies. Each call ends the life of the last one's result. */
+unsigned char *device_staging(Device *device, size_t bytes);
+
+/* Waits for the stream. A GPU that faults, or takes over half a minute, is lost. */
+ckrt_status device_finish(Device *device);
+
+/* Makes cksim run only these workgroups; NULL for all again. */
+ckrt_status device_select_workgroups(Device *device, const uint64_t *workgroups, size_t count);
+
+#endif

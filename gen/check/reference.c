@@ -1,0 +1,122 @@
+#include "check/reference.h"
+
+#include "check/format.h"
+
+#include <math.h>
+#include <string.h>
+
+/* The sums that stay in registers. */
+enum { LANES = 4, PATCH_ROWS = 4, PATCH_COLUMNS = 2 * LANES };
+typedef double Lanes __attribute__((vector_size(LANES * sizeof(double)), aligned(8), may_alias));
+
+#if defined(__x86_64__) && defined(__GLIBC__) && __has_attribute(target_clones)
+#define WIDEST_VECTORS __attribute__((target_clones("avx2", "default")))
+#else
+#define WIDEST_VECTORS
+#endif
+
+static int round_up(int count, int step) {
+    return (count + step - 1) / step * step;
+}
+
+/* Also adds to the sums of powers behind the norms. */
+static void load_panel(ReferenceSide *side, const Data *data, uint32_t operand, const int64_t *ks,
+                       int depth) {
+    for (int i = 0; i < round_up(side->count, PATCH_COLUMNS); ++i) {
+        double values[REFERENCE_DEPTH] = {0};
+        if (i < side->count) {
+            data_values(data, operand, side->indices[i], ks, depth, values);
+        }
+        double squares = 0;
+        double fourths = 0;
+        for (int k = 0; k < depth; ++k) {
+            const double square = values[k] * values[k];
+            side->panel[k][i] = values[k];
+            squares += square;
+            fourths += square * square;
+        }
+        side->norm2[i] += squares;
+        side->norm4[i] += fourths;
+    }
+}
+
+WIDEST_VECTORS static void multiply_patch(Reference *reference, int row, int column, int depth) {
+    Lanes left[PATCH_ROWS] = {{0}};
+    Lanes right[PATCH_ROWS] = {{0}};
+    for (int k = 0; k < depth; ++k) {
+        const double *a = &reference->sides[CKRT_M].panel[k][row];
+        const Lanes *b = (const Lanes *)&reference->sides[CKRT_N].panel[k][column];
+#pragma GCC unroll 4
+        for (int i = 0; i < PATCH_ROWS; ++i) {
+            left[i] += a[i] * b[0];
+            right[i] += a[i] * b[1];
+        }
+    }
+#pragma GCC unroll 4
+    for (int i = 0; i < PATCH_ROWS; ++i) {
+        Lanes *sums = (Lanes *)&reference->sums[row + i][column];
+        sums[0] += left[i];
+        sums[1] += right[i];
+    }
+}
+
+static void take_roots(ReferenceSide *side) {
+    for (int i = 0; i < side->count; ++i) {
+        side->norm2[i] = sqrt(side->norm2[i]);
+        side->norm4[i] = sqrt(sqrt(side->norm4[i]));
+    }
+}
+
+void reference_compute(Reference *reference, const Data *data) {
+    ReferenceSide *rows = &reference->sides[CKRT_M];
+    ReferenceSide *columns = &reference->sides[CKRT_N];
+    for (ReferenceSide *side = rows; side <= columns; ++side) {
+        memset(side->norm2, 0, sizeof side->norm2);
+        memset(side->norm4, 0, sizeof side->norm4);
+    }
+    memset(reference->sums, 0,
+           (size_t)round_up(rows->count, PATCH_ROWS) * sizeof reference->sums[0]);
+    for (int64_t first = 0; first < data->term_count; first += REFERENCE_DEPTH) {
+        const int64_t left = data->term_count - first;
+        const int depth = left < REFERENCE_DEPTH ? (int)left : REFERENCE_DEPTH;
+        load_panel(rows, data, CKRT_A, data->terms + first, depth);
+        load_panel(columns, data, CKRT_B, data->terms + first, depth);
+        for (int column = 0; column < columns->count; column += PATCH_COLUMNS) {
+            for (int row = 0; row < rows->count; row += PATCH_ROWS) {
+                multiply_patch(reference, row, column, depth);
+            }
+        }
+    }
+    take_roots(rows);
+    take_roots(columns);
+}
+
+double reference_error_rate(const Data *data) {
+    const Problem *problem = data->problem;
+    if (data->pass == PASS_EXACT || !problem->accumulator->exponent_bits) {
+        return 0;
+    }
+    /* Each addition may lose a whole unit in the last place, since matrix units may truncate. The
+     * reference's own additions lose half a unit of f64. */
+    double rate =
+        (double)data->term_count * (ldexp(1, -problem->accumulator->mantissa_bits) + 0x1p-53);
+    for (uint32_t operand = CKRT_A; operand <= CKRT_B; ++operand) {
+        if (problem->types[operand]->mantissa_bits > problem->compute->mantissa_bits) {
+            rate += ldexp(1, -problem->compute->mantissa_bits);
+        }
+    }
+    return rate;
+}
+
+/* The 2-norms bound every partial sum (Cauchy-Schwarz). The products' signs are random, so by
+ * Hoeffding's inequality a partial sum passes 8 times the 4-norms with a chance under 3e-14. That
+ * bound grows with the root of K, and keeps the check sharp where K is deep. */
+double reference_peak(const Reference *reference, int row, int column) {
+    const ReferenceSide *a = &reference->sides[CKRT_M];
+    const ReferenceSide *b = &reference->sides[CKRT_N];
+    return fmin(a->norm2[row] * b->norm2[column], 8 * a->norm4[row] * b->norm4[column]);
+}
+
+bool reference_allows(const ElementType *type, double exact, double error, double got) {
+    return got >= format_round(type, exact - error) && got <= format_round(type, exact + error);
+}

@@ -1,0 +1,35 @@
+/* The product in f64, a block at a time, and how far a right result may lie from it. */
+#ifndef CHECK_REFERENCE_H
+#define CHECK_REFERENCE_H
+
+#include "check/data.h"
+
+enum { REFERENCE_SIDE = 128, REFERENCE_DEPTH = 64 };
+
+/* Some rows of A, or some columns of B. */
+typedef struct ReferenceSide {
+    const int64_t *indices;
+    int count; /* at most REFERENCE_SIDE */
+    double norm2[REFERENCE_SIDE], norm4[REFERENCE_SIDE];
+    double panel[REFERENCE_DEPTH][REFERENCE_SIDE];
+} ReferenceSide;
+
+/* The caller sets `indices` and `count` of both sides. About 260 KB. */
+typedef struct Reference {
+    ReferenceSide sides[2]; /* along M and N */
+    double sums[REFERENCE_SIDE][REFERENCE_SIDE];
+} Reference;
+
+void reference_compute(Reference *reference, const Data *data);
+
+/* The error that the types allow, as a share of the largest partial sum. Zero where sums are
+ * exact. */
+double reference_error_rate(const Data *data);
+
+/* A bound on every partial sum of sums[row][column], in any order of summation. */
+double reference_peak(const Reference *reference, int row, int column);
+
+/* Whether some value within `error` of `exact` rounds to `got`. Never for NaN. */
+bool reference_allows(const ElementType *type, double exact, double error, double got);
+
+#endif

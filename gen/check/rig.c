@@ -1,0 +1,85 @@
+#include "check/rig.h"
+
+#include <string.h>
+
+static Status compile(const RigRequest *request, const Plan *only, Rig *rig) {
+    const Plan **kernels = rig->plan->kernels;
+    const BuildRequest build_request = {.plan = request->plan,
+                                        .templates = request->templates,
+                                        .compiler = request->compiler,
+                                        .jobs = request->jobs,
+                                        .only = only ? &only : kernels,
+                                        .only_count = only ? 1 : rig->plan->kernel_count};
+    Build build;
+    const Status status = build_library(request->arena, &build_request, request->diag, &build);
+    if (status != STATUS_DONE) {
+        return status;
+    }
+    rig->built = &build.targets[rig->plan - request->plan->targets];
+    rig->missing = rig->built->missing;
+    return rig->missing ? STATUS_NO_TOOL : STATUS_DONE;
+}
+
+static Status load(const RigRequest *request, Rig *rig) {
+    const ckrt_device *device = &rig->device.ckrt;
+    const char *arch = rig->plan->target->name;
+    const ckrt_options options = {.size = sizeof options,
+                                  .api = device->api,
+                                  .never_compile = true,
+                                  .driver = rig->device.driver_path};
+    if (ckrt_open(&rig->built->table, &rig->built->code, device->ordinal, &options,
+                  &rig->library) != CKRT_OK) {
+        diag_error(request->diag, NOWHERE, "cannot load the %s kernels: %s", arch,
+                   ckrt_last_error());
+        return STATUS_NO_TOOL;
+    }
+    if (device->simulated && request->device == DEVICE_AUTO) {
+        diag_note(request->diag, NOWHERE, "no %s GPU here; using the simulator, cksim", arch);
+    }
+    return STATUS_DONE;
+}
+
+Status rig_open(const RigRequest *request, const TargetPlan *target, const Plan *only, Rig *rig) {
+    *rig = (Rig){.plan = target, .jobs = request->jobs};
+    if (device_open(request->arena, target->target, request->device, request->program,
+                    &rig->device) != CKRT_OK) {
+        rig->missing = arena_format(request->arena, "%s", ckrt_last_error());
+        return STATUS_NO_TOOL;
+    }
+    Status status = compile(request, only, rig);
+    if (status == STATUS_DONE) {
+        status = load(request, rig);
+    }
+    if (status != STATUS_DONE) {
+        device_close(&rig->device);
+    }
+    return status;
+}
+
+void rig_close(Rig *rig) {
+    if (!rig->device.lost) {
+        ckrt_close(rig->library);
+    }
+    device_close(&rig->device);
+}
+
+const TargetPlan *rig_gpu_target(const RigRequest *request) {
+    for (size_t i = 0; i < request->plan->target_count; ++i) {
+        const TargetPlan *target = &request->plan->targets[i];
+        Device device;
+        if (device_open(request->arena, target->target, DEVICE_GPU, request->program, &device) ==
+            CKRT_OK) {
+            device_close(&device);
+            return target;
+        }
+    }
+    return NULL;
+}
+
+uint32_t rig_find_kernel(const TargetPlan *target, const char *name) {
+    uint32_t index = 0;
+    while (index < target->kernel_count && strcmp(target->kernels[index]->entry.name, name) != 0) {
+        ++index;
+    }
+    return index;
+}

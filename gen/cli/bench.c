@@ -1,0 +1,40 @@
+/* ckgen bench CONFIG */
+#include "check/bench_report.h"
+#include "cli/checks.h"
+
+/* An MI300X's last cache holds 256 MB. */
+static const RaceLimits limits = {.seconds = 0.25, .rotated_bytes = 512e6, .replay_us = 1500};
+
+Status cli_bench(const Invocation *invocation) {
+    if (!cli_check_destination(invocation, invocation->json)) {
+        return STATUS_BAD_INPUT;
+    }
+    const LibraryPlan *plan = cli_plan(invocation);
+    if (!plan) {
+        return STATUS_BAD_INPUT;
+    }
+    if (invocation->device == DEVICE_SIM) {
+        diag_error(invocation->diag, NOWHERE, "bench needs a GPU; cksim does not keep time");
+        return STATUS_NO_TOOL;
+    }
+    BenchRequest request = {.rig = cli_rig_request(invocation, plan),
+                            .out = stdout,
+                            .shapes = invocation->shapes,
+                            .shape_count = invocation->shape_count,
+                            .each = invocation->each,
+                            .limits = limits};
+    request.rig.device = DEVICE_GPU;
+    request.target = rig_gpu_target(&request.rig);
+    if (!request.target) {
+        diag_error(invocation->diag, NOWHERE, "bench needs a GPU of an arch that the config lists");
+        diag_note(invocation->diag, NOWHERE, "%s", ckrt_last_error());
+        return STATUS_NO_TOOL;
+    }
+    const BenchReport report = bench_library(&request);
+    if (!invocation->json || !report.device || report.status == STATUS_BAD_INPUT) {
+        return report.status;
+    }
+    Text json = {0};
+    bench_json(&report, &json);
+    return cli_deliver(invocation, invocation->json, &json, report.status);
+}
