@@ -13,6 +13,10 @@ extern "C" {
  * count. Call it while no module is loaded. Returns a hipError_t. */
 int cksim_set_device(const char *arch, int cus);
 
+/* Changes any setting, by the name of its environment variable: cksim_set("CKSIM_SEED", "7").
+ * Returns a hipError_t. */
+int cksim_set(const char *name, const char *value);
+
 /* Makes this thread's later launches run only these workgroups, by their linear index in the
  * grid. The list is copied. NULL runs every workgroup again. Returns a hipError_t. */
 int cksim_select_workgroups(const uint64_t *workgroups, size_t count);

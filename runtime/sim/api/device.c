@@ -1,0 +1,58 @@
+/* There is one device, and all work on it is done before the call that asks for it returns. */
+#include "api/state.h"
+
+/* HIP 6.4, as major * 10,000,000 + minor * 100,000. */
+enum { HIP_VERSION = 60400000 };
+
+sim_memory *sim_api_memory(void) {
+    static sim_memory memory = {.lock = PTHREAD_MUTEX_INITIALIZER};
+    return &memory;
+}
+
+bool sim_api_check_device(int device, sim_settings *settings) {
+    return sim_api_settings(settings) &&
+           (device == 0 || sim_fail(sim_api_error(), hipErrorInvalidDevice,
+                                    "there is no device %d; cksim has only device 0", device));
+}
+
+static hipError_t answer(int *to, int value, int device, const char *call) {
+    if (!to) {
+        return sim_api_refuse(hipErrorInvalidValue, "%s: the result's pointer is NULL", call);
+    }
+    *to = value;
+    return hipSetDevice(device);
+}
+
+hipError_t hipSetDevice(int device) {
+    sim_settings settings;
+    return sim_api_finish(sim_api_check_device(device, &settings));
+}
+
+hipError_t hipInit(unsigned flags) {
+    return flags ? sim_api_refuse(hipErrorInvalidValue, "hipInit: `flags` must be 0")
+                 : hipSetDevice(0);
+}
+
+hipError_t hipGetDeviceCount(int *count) {
+    return answer(count, 1, 0, __func__);
+}
+
+hipError_t hipGetDevice(int *device) {
+    return answer(device, 0, 0, __func__);
+}
+
+hipError_t hipDeviceGet(int *device, int ordinal) {
+    return answer(device, 0, ordinal, __func__);
+}
+
+hipError_t hipRuntimeGetVersion(int *version) {
+    return answer(version, HIP_VERSION, 0, __func__);
+}
+
+hipError_t hipDriverGetVersion(int *version) {
+    return answer(version, HIP_VERSION, 0, __func__);
+}
+
+hipError_t hipDeviceSynchronize(void) {
+    return hipSetDevice(0);
+}

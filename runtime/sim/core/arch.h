@@ -1,0 +1,35 @@
+/* The simulated targets. Sources: AMD's CDNA 1 to 4 ISA guides and LLVM's AMDGPUUsage. */
+#ifndef SIM_CORE_ARCH_H
+#define SIM_CORE_ARCH_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+typedef enum { SIM_CDNA1, SIM_CDNA2, SIM_CDNA3, SIM_CDNA4, SIM_GENERATIONS } sim_generation;
+
+typedef struct {
+    const char *name;
+    sim_generation generation;
+    unsigned elf_machine; /* EF_AMDGPU_MACH */
+    int major, minor;
+    unsigned cus, xcds; /* of the usual product */
+    unsigned clock_khz;
+    uint64_t memory_bytes;
+    unsigned l2_bytes;
+    unsigned lds_bytes, lds_banks;
+    unsigned waves_per_simd;
+    bool unified_registers;   /* accumulators share a file of 512 with the other registers */
+    bool packed_thread_ids;   /* x, y and z arrive in v0 */
+    bool architected_scratch; /* no SGPR carries the wave's scratch offset */
+    bool scope_bits;          /* sc0 and sc1 name a scope, where older targets have glc */
+    bool fp8_is_fnuz;
+    bool matrix_flushes_16_bit; /* f16 and bf16 MFMAs flush denormals */
+} sim_arch;
+
+/* NULL if there is no such target. Features, as in "gfx942:xnack-", are ignored. */
+const sim_arch *sim_arch_by_name(const char *name);
+const sim_arch *sim_arch_by_machine(unsigned elf_machine);
+
+#define SIM_ARCH_NAMES "gfx908, gfx90a, gfx942 and gfx950"
+
+#endif

@@ -1,0 +1,91 @@
+/* Device memory: lazily mapped blocks whose device address is their host address. */
+#ifndef SIM_CORE_MEMORY_H
+#define SIM_CORE_MEMORY_H
+
+#include "core/error.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* Shadow state is kept for each granule of this many bytes. */
+enum { SIM_GRANULE_BYTES = 16 };
+
+typedef enum {
+    SIM_BLOCK_DEVICE,    /* from hipMalloc; starts out unwritten */
+    SIM_BLOCK_HOST,      /* the host writes it unseen, so all of it counts as written */
+    SIM_BLOCK_MODULE,    /* a loaded code object */
+    SIM_BLOCK_ARGUMENTS, /* a launch's arguments and dispatch packet */
+} sim_block_kind;
+
+typedef struct {
+    uint8_t *data;
+    uint64_t bytes;
+    sim_block_kind kind;
+    _Atomic uint16_t *written; /* a bit for each byte, a word for each granule */
+    _Atomic uint64_t *history; /* a word for each granule; checks/races.c owns its meaning */
+    _Atomic uint64_t stored_by_launch; /* likewise */
+    atomic_uint references;
+    size_t mapped_bytes;
+} sim_block;
+
+/* Blocks in order of address. */
+typedef struct {
+    sim_block **blocks;
+    size_t count;
+} sim_block_list;
+
+/* Every call on it is thread-safe. */
+typedef struct {
+    pthread_mutex_t lock;
+    sim_block_list list;
+    uint64_t used_bytes;
+} sim_memory;
+
+/* A block costs nothing until it is touched, and reads as zero. NULL on failure. */
+sim_block *sim_memory_allocate(sim_memory *memory, uint64_t bytes, sim_block_kind kind,
+                               sim_error *error);
+/* Takes the block out of the address space. It lives on while references to it are held. */
+void sim_memory_free(sim_memory *memory, sim_block *block);
+/* The block that holds `address`, or NULL. The caller drops it. */
+sim_block *sim_memory_hold(sim_memory *memory, uint64_t address);
+void sim_block_drop(sim_block *block);
+
+/* Holds every block, so that a launch needs no lock. */
+bool sim_memory_snapshot(sim_memory *memory, sim_block_list *list, sim_error *error);
+void sim_block_list_drop(sim_block_list *list);
+/* The block that holds `address`, else one that it narrowly misses, else NULL. */
+sim_block *sim_block_list_near(const sim_block_list *list, uint64_t address);
+
+static inline uint64_t sim_block_address(const sim_block *block) {
+    return (uint64_t)(uintptr_t)block->data;
+}
+
+static inline bool sim_block_holds(const sim_block *block, uint64_t address, uint64_t bytes) {
+    const uint64_t offset = address - sim_block_address(block);
+    return offset <= block->bytes && bytes <= block->bytes - offset;
+}
+
+void sim_block_mark_written(sim_block *block, uint64_t offset, uint64_t bytes);
+/* Sets bytes and marks them written. Zeroing whole pages leaves them unmapped. */
+void sim_block_fill(sim_block *block, uint64_t offset, uint8_t value, uint64_t bytes);
+/* Copies bytes together with whether each was written. */
+void sim_block_copy(sim_block *to, uint64_t to_offset, const sim_block *from, uint64_t from_offset,
+                    uint64_t bytes);
+
+static inline bool sim_block_is_written(const sim_block *block, uint64_t offset) {
+    if (block->kind != SIM_BLOCK_DEVICE) {
+        return true;
+    }
+    const unsigned bits =
+        atomic_load_explicit(&block->written[offset / SIM_GRANULE_BYTES], memory_order_relaxed);
+    return bits >> offset % SIM_GRANULE_BYTES & 1;
+}
+
+/* The bits of `offset`'s granule that the first `bytes` bytes from there cover. */
+static inline uint16_t sim_granule_mask(uint64_t offset, unsigned bytes) {
+    return (uint16_t)(((1U << bytes) - 1) << offset % SIM_GRANULE_BYTES);
+}
+
+#endif

@@ -1,0 +1,36 @@
+/* Runs a kernel to its end. */
+#ifndef SIM_EXEC_LAUNCH_H
+#define SIM_EXEC_LAUNCH_H
+
+#include "object/module.h"
+
+/* The simulated device, and how it is run. */
+typedef struct {
+    const sim_arch *arch;
+    unsigned cus;
+    unsigned threads;           /* of the host */
+    uint64_t seed;              /* for the order of workgroups; 0 is the grid's order */
+    uint64_t instruction_limit; /* for one workgroup */
+    uint32_t checks_off;        /* a bit for each sim_fault */
+    bool portable;
+} sim_settings;
+
+typedef struct {
+    const sim_kernel *kernel;
+    uint32_t groups[3];
+    uint32_t threads[3]; /* in a workgroup */
+    uint32_t dynamic_lds_bytes;
+    /* The arguments: a pointer to each, or else all of them in the kernel's layout. */
+    void *const *parameters;
+    const void *packed;
+    size_t packed_bytes;
+    /* If not NULL, the only workgroups to run, by linear index. */
+    const uint64_t *selection;
+    size_t selection_count;
+} sim_launch_request;
+
+/* Launches from several threads run side by side. */
+bool sim_launch_run(const sim_settings *settings, sim_memory *memory,
+                    const sim_launch_request *request, sim_error *error);
+
+#endif

@@ -1,0 +1,131 @@
+/* Branches, barriers, waits and hardware registers. */
+#include "isa/bits.h"
+#include "isa/wave.h"
+
+enum { ALWAYS, IF_SCC0, IF_SCC1, IF_VCCZ, IF_VCCNZ, IF_EXECZ, IF_EXECNZ };
+enum { HWREG_MODE = 1 };
+
+/* Every access is complete at once, so a wait or a hint matters only to the checks. */
+static void nothing(sim_wave *wave, const sim_inst *inst) {
+    (void)wave;
+    (void)inst;
+}
+
+static void change_state(sim_wave *wave, const sim_inst *inst) {
+    wave->state = (sim_wave_state)inst->opcode->variant;
+}
+
+static void trap(sim_wave *wave, const sim_inst *inst) {
+    (void)inst;
+    sim_wave_fail(wave, SIM_FAULT_TRAP, SIM_NO_LANE, "the kernel trapped");
+}
+
+static bool is_taken(const sim_wave *wave, uint32_t condition) {
+    switch (condition) {
+    case IF_SCC0:
+    case IF_SCC1:
+        return (wave->s[SIM_SCC] != 0) == (condition == IF_SCC1);
+    case IF_VCCZ:
+    case IF_VCCNZ:
+        return (sim_pair(wave, SIM_VCC) != 0) == (condition == IF_VCCNZ);
+    case IF_EXECZ:
+    case IF_EXECNZ:
+        return (sim_exec(wave) != 0) == (condition == IF_EXECNZ);
+    default:
+        return true;
+    }
+}
+
+static void branch(sim_wave *wave, const sim_inst *inst) {
+    if (!is_taken(wave, inst->opcode->variant)) {
+        return;
+    }
+    if (inst->target) {
+        wave->next = inst->target;
+    } else {
+        sim_wave_jump(wave, sim_branch_offset(inst));
+    }
+}
+
+static void get_pc(sim_wave *wave, const sim_inst *inst) {
+    sim_set_scalar(wave, &inst->operands[0], wave->module_address + inst->offset + inst->bytes);
+}
+
+static void set_pc(sim_wave *wave, const sim_inst *inst) {
+    const uint64_t address = sim_scalar(wave, &inst->operands[inst->results]);
+    if (inst->results) {
+        get_pc(wave, inst);
+    }
+    sim_wave_jump(wave, address - wave->module_address);
+}
+
+static void call(sim_wave *wave, const sim_inst *inst) {
+    get_pc(wave, inst);
+    branch(wave, inst);
+}
+
+/* The immediate holds the register in bits 5:0, a first bit in 10:6 and a width less one above. */
+static bool mode_field(sim_wave *wave, const sim_inst *inst, unsigned *first, uint32_t *mask) {
+    *first = inst->words[0] >> 6 & 31;
+    *mask = (uint32_t)(sim_low_bits((inst->words[0] >> 11 & 31) + 1) << *first);
+    return (inst->words[0] & 63) == HWREG_MODE ||
+           sim_wave_fail(wave, SIM_FAULT_INSTRUCTION, SIM_NO_LANE,
+                         "of the hardware registers, cksim models only MODE");
+}
+
+static void get_register(sim_wave *wave, const sim_inst *inst) {
+    unsigned first = 0;
+    uint32_t mask = 0;
+    if (mode_field(wave, inst, &first, &mask)) {
+        sim_set_scalar(wave, &inst->operands[0], (wave->mode & mask) >> first);
+    }
+}
+
+static void set_register(sim_wave *wave, const sim_inst *inst) {
+    unsigned first = 0;
+    uint32_t mask = 0;
+    if (!mode_field(wave, inst, &first, &mask)) {
+        return;
+    }
+    const uint64_t value = inst->bytes > 4 ? inst->words[1] : sim_scalar(wave, &inst->operands[0]);
+    wave->mode = (wave->mode & ~mask) | ((uint32_t)(value << first) & mask);
+    if (wave->mode & 15) {
+        sim_wave_fail(wave, SIM_FAULT_INSTRUCTION, SIM_NO_LANE,
+                      "of the rounding modes, cksim models only nearest-even");
+    }
+}
+
+#define HINT(name) {name, nothing, SIM_UNIT_CONTROL, .flags = SIM_RAW_OPERANDS}
+#define BRANCH(name, condition, reads) \
+    {name, branch, SIM_UNIT_BRANCH, .flags = (reads), .variant = (condition)}
+
+const sim_opcode sim_control_opcodes[] = {
+    HINT("s_nop"),
+    HINT("s_waitcnt"),
+    HINT("s_sleep"),
+    HINT("s_wakeup"),
+    HINT("s_setprio"),
+    HINT("s_icache_inv"),
+    HINT("s_incperflevel"),
+    HINT("s_decperflevel"),
+    HINT("s_ttracedata"),
+    HINT("v_nop"),
+    {"s_barrier", change_state, SIM_UNIT_CONTROL, .variant = SIM_AT_BARRIER},
+    {"s_endpgm", change_state, SIM_UNIT_CONTROL, .variant = SIM_ENDED},
+    {"s_trap", trap, .unit = SIM_UNIT_CONTROL},
+    BRANCH("s_branch", ALWAYS, 0),
+    BRANCH("s_cbranch_scc0", IF_SCC0, SIM_READS_SCC),
+    BRANCH("s_cbranch_scc1", IF_SCC1, SIM_READS_SCC),
+    BRANCH("s_cbranch_vccz", IF_VCCZ, SIM_READS_VCC),
+    BRANCH("s_cbranch_vccnz", IF_VCCNZ, SIM_READS_VCC),
+    BRANCH("s_cbranch_execz", IF_EXECZ, SIM_READS_EXEC),
+    BRANCH("s_cbranch_execnz", IF_EXECNZ, SIM_READS_EXEC),
+    {"s_getpc_b64", get_pc, SIM_UNIT_SALU, .results = 1},
+    {"s_setpc_b64", set_pc, .unit = SIM_UNIT_BRANCH},
+    {"s_swappc_b64", set_pc, SIM_UNIT_BRANCH, .results = 1, .flags = SIM_CALLS},
+    {"s_call_b64", call, SIM_UNIT_BRANCH, .results = 1, .flags = SIM_CALLS},
+    {"s_getreg_b32", get_register, SIM_UNIT_SALU, .results = 1, .flags = SIM_RAW_OPERANDS},
+    {"s_setreg_b32", set_register, SIM_UNIT_SALU, .flags = SIM_RAW_OPERANDS},
+    {"s_setreg_imm32_b32", set_register, SIM_UNIT_SALU, .flags = SIM_RAW_OPERANDS},
+    {0},
+};

@@ -1,0 +1,212 @@
+#include "isa/decode.h"
+
+#include "isa/disassembler.h"
+#include "isa/parse.h"
+#include "isa/wave.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct {
+    sim_code *code;
+    size_t capacity;
+    const uint8_t *module;
+    uint64_t offset;
+    sim_error *error;
+} decoder;
+
+static void report_problem(sim_wave *wave, const sim_inst *inst) {
+    sim_wave_fail(wave, SIM_FAULT_INSTRUCTION, SIM_NO_LANE, "%s", inst->problem);
+}
+
+static const sim_opcode unrunnable = {.name = "", .execute = report_problem};
+
+static void make_unrunnable(sim_inst *inst, const char *problem) {
+    *inst = (sim_inst){.opcode = &unrunnable,
+                       .offset = inst->offset,
+                       .bytes = inst->bytes,
+                       .text = inst->text,
+                       .problem = problem};
+}
+
+/* Modifiers change what some opcodes read and write. */
+static void apply_modifiers(sim_inst *inst) {
+    const sim_modifiers *modifiers = &inst->modifiers;
+    const sim_unit unit = inst->opcode->unit;
+    inst->flags = inst->opcode->flags | (modifiers->lds ? SIM_TO_LDS : 0);
+    inst->results = inst->opcode->results;
+    if (inst->flags & SIM_TO_LDS) {
+        inst->flags |= SIM_READS_M0;
+        inst->results = 0;
+    }
+    if (unit == SIM_UNIT_VMEM && inst->flags & SIM_ATOMIC && !modifiers->sc0) {
+        inst->results = 0;
+    }
+    if (inst->flags & (SIM_ACCUMULATES | SIM_KEEPS_HALF) || modifiers->dpp ||
+        (modifiers->dst_sel && modifiers->dst_unused == SIM_UNUSED_PRESERVE)) {
+        inst->flags |= SIM_READS_RESULT;
+    }
+    if (unit >= SIM_UNIT_VALU) {
+        inst->flags |= SIM_READS_EXEC;
+    }
+}
+
+static void add_span(sim_span *spans, uint8_t *count, unsigned first, unsigned registers) {
+    spans[(*count)++] = (sim_span){.first = (uint16_t)first, .count = (uint16_t)registers};
+}
+
+static void declare_registers(sim_inst *inst) {
+    static const struct {
+        uint32_t read, write;
+        unsigned first, count;
+    } implicit[] = {
+        {SIM_READS_SCC, SIM_WRITES_SCC, SIM_SCC, 1},
+        {SIM_READS_EXEC, SIM_WRITES_EXEC, SIM_EXEC, 2},
+        {SIM_READS_VCC, 0, SIM_VCC, 2},
+        {SIM_READS_M0, 0, SIM_M0, 1},
+    };
+    for (unsigned i = 0; i < inst->operand_count; ++i) {
+        const sim_operand *operand = &inst->operands[i];
+        if (operand->kind != SIM_OPERAND_REGISTER) {
+            continue;
+        }
+        if (i < inst->results) {
+            add_span(inst->writes, &inst->write_count, operand->reg, operand->count);
+        }
+        if (i >= inst->results || inst->flags & SIM_READS_RESULT) {
+            add_span(inst->reads, &inst->read_count, operand->reg, operand->count);
+        }
+    }
+    for (size_t i = 0; i < SIM_COUNT(implicit); ++i) {
+        if (inst->flags & implicit[i].read) {
+            add_span(inst->reads, &inst->read_count, implicit[i].first, implicit[i].count);
+        }
+        if (inst->flags & implicit[i].write) {
+            add_span(inst->writes, &inst->write_count, implicit[i].first, implicit[i].count);
+        }
+    }
+}
+
+static bool results_are_registers(const sim_inst *inst) {
+    for (unsigned i = 0; i < inst->results; ++i) {
+        if (inst->operands[i].kind != SIM_OPERAND_REGISTER || inst->operands[i].reg == SIM_SCC) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static void summarise(sim_code *code, const sim_inst *inst) {
+    for (unsigned i = 0; i < inst->operand_count; ++i) {
+        const unsigned reg = inst->operands[i].reg;
+        const unsigned end = reg + inst->operands[i].count;
+        if (reg >= SIM_A0 && end - SIM_A0 > code->agprs) {
+            code->agprs = end - SIM_A0;
+        } else if (reg >= SIM_V0 && reg < SIM_A0 && end - SIM_V0 > code->vgprs) {
+            code->vgprs = end - SIM_V0;
+        }
+    }
+    const bool coherent = inst->modifiers.sc0 || inst->modifiers.sc1;
+    code->calls |= (inst->flags & SIM_CALLS) != 0;
+    code->communicates |=
+        inst->opcode->unit != SIM_UNIT_LDS && (inst->flags & (SIM_ATOMIC | SIM_FENCE | SIM_CALLS) ||
+                                               (inst->flags & SIM_LOADS && coherent));
+}
+
+static sim_inst *append(decoder *self, const char *text) {
+    sim_code *code = self->code;
+    if (code->count == self->capacity) {
+        self->capacity = 2 * self->capacity + 256;
+        sim_inst *grown = realloc(code->insts, self->capacity * sizeof *grown);
+        if (!grown) {
+            return NULL;
+        }
+        code->insts = grown;
+    }
+    char *copy = text ? strdup(text + strspn(text, " \t")) : NULL;
+    if (text && !copy) {
+        return NULL;
+    }
+    code->insts[code->count] = (sim_inst){.offset = self->offset, .text = copy};
+    return &code->insts[code->count];
+}
+
+static bool decode_line(void *context, const sim_listing_line *line) {
+    decoder *self = context;
+    sim_inst *inst = append(self, line->text);
+    if (!inst) {
+        return sim_fail_memory(self->error);
+    }
+    ++self->code->count;
+    inst->bytes = line->bytes;
+    memcpy(inst->words, self->module + self->offset, line->bytes < 8 ? 4 : 8);
+    self->offset += line->bytes;
+    const char *problem = sim_parse_inst(inst);
+    if (!problem) {
+        apply_modifiers(inst);
+        problem = results_are_registers(inst) ? NULL : "its result is not a register";
+    }
+    if (problem) {
+        make_unrunnable(inst, problem);
+    } else {
+        declare_registers(inst);
+        summarise(self->code, inst);
+    }
+    return true;
+}
+
+const sim_inst *sim_code_at(const sim_code *code, uint64_t offset) {
+    size_t low = 0;
+    size_t high = code->count;
+    while (low < high) {
+        const size_t middle = (low + high) / 2;
+        if (code->insts[middle].offset < offset) {
+            low = middle + 1;
+        } else {
+            high = middle;
+        }
+    }
+    return low < code->count && code->insts[low].offset == offset ? &code->insts[low] : NULL;
+}
+
+static bool finish(decoder *self) {
+    sim_code *code = self->code;
+    sim_inst *last = append(self, NULL);
+    if (!last) {
+        return sim_fail_memory(self->error);
+    }
+    make_unrunnable(last, "the wave ran past the end of the kernel's code");
+    for (sim_inst *inst = code->insts; inst < last; ++inst) {
+        if (inst->opcode->unit == SIM_UNIT_BRANCH) {
+            inst->target = sim_code_at(code, sim_branch_offset(inst));
+        }
+    }
+    return true;
+}
+
+sim_code *sim_code_decode(const sim_arch *arch, const uint8_t *module, uint64_t start, uint64_t end,
+                          sim_error *error) {
+    decoder self = {
+        .code = calloc(1, sizeof(sim_code)), .module = module, .offset = start, .error = error};
+    if (!self.code) {
+        sim_fail_memory(error);
+        return NULL;
+    }
+    if (!sim_disassemble(arch, module + start, (end - start) / 4 * 4, decode_line, &self, error) ||
+        !finish(&self)) {
+        sim_code_free(self.code);
+        return NULL;
+    }
+    return self.code;
+}
+
+void sim_code_free(sim_code *code) {
+    if (!code) {
+        return;
+    }
+    for (size_t i = 0; i < code->count; ++i) {
+        free(code->insts[i].text);
+    }
+    free(code->insts);
+    free(code);
+}

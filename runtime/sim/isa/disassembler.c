@@ -1,0 +1,99 @@
+#include "isa/disassembler.h"
+
+#include <dlfcn.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* From llvm-c/Disassembler.h and llvm-c/Core.h. Written once. */
+static struct {
+    void *(*create)(const char *triple, const char *cpu, void *info, int tag, void *operand_info,
+                    void *symbol_lookup);
+    size_t (*instruction)(void *context, const uint8_t *code, uint64_t bytes, uint64_t pc,
+                          char *text, size_t text_bytes);
+    void (*dispose)(void *context);
+    unsigned major;
+    sim_error error;
+} llvm;
+static pthread_once_t llvm_once = PTHREAD_ONCE_INIT;
+
+/* LLVM aborts on a target that it does not know, so its version is checked first. */
+static const unsigned oldest_llvm[SIM_GENERATIONS] = {16, 16, 17, 20};
+
+static bool find(void *library, const char *name, void *function) {
+    void *symbol = dlsym(library, name);
+    memcpy(function, &symbol, sizeof symbol);
+    return symbol || sim_fail(&llvm.error, hipErrorNotInitialized,
+                              "the LLVM library lacks %s; cksim needs LLVM 16 or later with the "
+                              "AMDGPU target",
+                              name);
+}
+
+static bool call(void *library, const char *name) {
+    void (*function)(void) = NULL;
+    if (!find(library, name, &function)) {
+        return false;
+    }
+    function();
+    return true;
+}
+
+static void load_llvm(void) {
+    const char *chosen = getenv("CKSIM_LLVM");
+    void *library = dlopen(chosen && *chosen ? chosen : SIM_LLVM_LIBRARY, RTLD_LAZY | RTLD_LOCAL);
+    if (!library) {
+        sim_fail(&llvm.error, hipErrorNotInitialized,
+                 "cannot load LLVM's disassembler: %s; install libllvm22, or name a libLLVM in "
+                 "CKSIM_LLVM",
+                 dlerror());
+        return;
+    }
+    void (*version)(unsigned *major, unsigned *minor, unsigned *patch) = NULL;
+    if (find(library, "LLVMGetVersion", &version) &&
+        call(library, "LLVMInitializeAMDGPUTargetInfo") &&
+        call(library, "LLVMInitializeAMDGPUTargetMC") &&
+        call(library, "LLVMInitializeAMDGPUDisassembler") &&
+        find(library, "LLVMCreateDisasmCPU", &llvm.create) &&
+        find(library, "LLVMDisasmInstruction", &llvm.instruction) &&
+        find(library, "LLVMDisasmDispose", &llvm.dispose)) {
+        version(&llvm.major, NULL, NULL);
+    }
+}
+
+static void *open_disassembler(const sim_arch *arch, sim_error *error) {
+    pthread_once(&llvm_once, load_llvm);
+    if (llvm.error.status != hipSuccess) {
+        *error = llvm.error;
+        return NULL;
+    }
+    void *disassembler = llvm.major >= oldest_llvm[arch->generation]
+                             ? llvm.create("amdgcn-amd-amdhsa", arch->name, NULL, 0, NULL, NULL)
+                             : NULL;
+    if (!disassembler) {
+        sim_fail(error, hipErrorNotInitialized,
+                 "LLVM %u cannot decode %s; name libLLVM %u or later in CKSIM_LLVM", llvm.major,
+                 arch->name, oldest_llvm[arch->generation]);
+    }
+    return disassembler;
+}
+
+bool sim_disassemble(const sim_arch *arch, const uint8_t *code, size_t bytes,
+                     sim_listing_reader *reader, void *context, sim_error *error) {
+    void *disassembler = open_disassembler(arch, error);
+    if (!disassembler) {
+        return false;
+    }
+    bool going = true;
+    for (size_t at = 0; going && at < bytes;) {
+        sim_listing_line line;
+        line.bytes = (uint32_t)llvm.instruction(disassembler, code + at, bytes - at, at, line.text,
+                                                sizeof line.text);
+        if (line.bytes == 0) {
+            line = (sim_listing_line){.bytes = 4};
+        }
+        going = reader(context, &line);
+        at += line.bytes;
+    }
+    llvm.dispose(disassembler);
+    return going;
+}

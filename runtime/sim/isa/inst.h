@@ -1,0 +1,184 @@
+/* A decoded instruction, and the opcode table's row that gives it meaning. */
+#ifndef SIM_ISA_INST_H
+#define SIM_ISA_INST_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+enum { SIM_LANES = 64 };
+
+/* Every register has a number. The scalar ones up to EXEC follow the hardware's numbering. */
+enum {
+    SIM_FLAT_SCRATCH = 102,
+    SIM_XNACK_MASK = 104,
+    SIM_VCC = 106,
+    SIM_TTMP = 108,
+    SIM_M0 = 124,
+    SIM_EXEC = 126,
+    SIM_SCC = 128,
+    SIM_V0 = 130,
+    SIM_A0 = SIM_V0 + 256,
+    SIM_REGISTERS = SIM_A0 + 256,
+};
+
+/* The high dwords of flat addresses that mean LDS and scratch. No host address has them. */
+enum { SIM_LDS_APERTURE = 0x1000000, SIM_SCRATCH_APERTURE = 0x2000000 };
+
+/* What issues an instruction. Counters and checks go by it. */
+typedef enum {
+    SIM_UNIT_CONTROL, /* waits, barriers, hints */
+    SIM_UNIT_BRANCH,
+    SIM_UNIT_SALU,
+    SIM_UNIT_SMEM,
+    SIM_UNIT_VALU,
+    SIM_UNIT_MATRIX,
+    SIM_UNIT_LDS,
+    SIM_UNIT_VMEM,
+    SIM_UNITS,
+} sim_unit;
+
+/* An operand's type decides how a constant is encoded, and what modifiers do. They are in lower
+ * case because the opcode lists paste them into names. */
+typedef enum {
+    SIM_TYPE_none,
+    SIM_TYPE_u16,
+    SIM_TYPE_i16,
+    SIM_TYPE_f16,
+    SIM_TYPE_bf16,
+    SIM_TYPE_u32,
+    SIM_TYPE_i32,
+    SIM_TYPE_f32,
+    SIM_TYPE_u64,
+    SIM_TYPE_i64,
+    SIM_TYPE_f64,
+    SIM_TYPE_mask, /* a bit for each lane, in a pair of scalar registers */
+} sim_type;
+
+/* An opcode must declare every register that it uses beyond its operands: checks rely on it. */
+enum {
+    SIM_READS_SCC = 1 << 0,
+    SIM_WRITES_SCC = 1 << 1,
+    SIM_READS_VCC = 1 << 2,
+    SIM_READS_EXEC = 1 << 3, /* implied for the vector units */
+    SIM_WRITES_EXEC = 1 << 4,
+    SIM_READS_M0 = 1 << 5,
+    SIM_READS_RESULT = 1 << 6, /* the results' old values matter, in active lanes too */
+    SIM_ACCUMULATES = 1 << 7,  /* the old result is the last source */
+    SIM_KEEPS_HALF = 1 << 8,   /* a 16-bit result leaves the register's other half */
+    SIM_IGNORES_EXEC = 1 << 9, /* may touch inactive lanes */
+    SIM_LOADS = 1 << 10,
+    SIM_STORES = 1 << 11,
+    SIM_ATOMIC = 1 << 12,       /* in VMEM, it has a result only with sc0 or glc */
+    SIM_TO_LDS = 1 << 13,       /* a load from global memory into LDS */
+    SIM_FENCE = 1 << 14,        /* writes back or invalidates a cache */
+    SIM_CALLS = 1 << 15,        /* may run code of another function */
+    SIM_RAW_OPERANDS = 1 << 16, /* takes its immediate from `words`; odd operands are ignored */
+    SIM_DOT = 1 << 17,
+};
+
+typedef enum { SIM_OPERAND_OFF, SIM_OPERAND_REGISTER, SIM_OPERAND_CONSTANT } sim_operand_kind;
+
+/* The part of a dword that SDWA selects. */
+typedef enum {
+    SIM_PART_DWORD,
+    SIM_PART_BYTE_0,
+    SIM_PART_BYTE_1,
+    SIM_PART_BYTE_2,
+    SIM_PART_BYTE_3,
+    SIM_PART_WORD_0,
+    SIM_PART_WORD_1,
+} sim_part;
+
+typedef enum { SIM_UNUSED_PAD, SIM_UNUSED_SEXT, SIM_UNUSED_PRESERVE } sim_unused;
+
+typedef enum {
+    SIM_DPP_NONE,
+    SIM_DPP_QUAD_PERM,
+    SIM_DPP_ROW_SHL,
+    SIM_DPP_ROW_SHR,
+    SIM_DPP_ROW_ROR,
+    SIM_DPP_WAVE_SHL,
+    SIM_DPP_WAVE_SHR,
+    SIM_DPP_WAVE_ROL,
+    SIM_DPP_WAVE_ROR,
+    SIM_DPP_ROW_MIRROR,
+    SIM_DPP_ROW_HALF_MIRROR,
+    SIM_DPP_ROW_BCAST,
+    SIM_DPP_ROW_NEWBCAST,
+} sim_dpp;
+
+typedef struct {
+    uint64_t value; /* a constant's bits, in the operand's type */
+    uint16_t reg;
+    uint8_t count; /* of registers */
+    uint8_t kind;  /* sim_operand_kind */
+    bool neg, abs, sext;
+} sim_operand;
+
+/* Modifiers, by LLVM's names. A list such as op_sel:[1,0,1] has its first entry in bit 0. */
+typedef struct {
+    int32_t offset, offset0, offset1;
+    int32_t offen, idxen, lds;
+    int32_t sc0, sc1, nt; /* also glc, scc and slc */
+    int32_t clamp, mul, div;
+    int32_t op_sel, op_sel_hi, neg_lo, neg_hi; /* op_sel_hi is -1 where it is not spelt */
+    int32_t dst_sel, dst_unused, src_sel[2];
+    int32_t dpp, dpp_value, row_mask, bank_mask, bound_ctrl;
+    int32_t cbsz, abid, blgp;
+    int32_t bitop3;
+    int32_t vmcnt, expcnt, lgkmcnt; /* -1: no wait */
+} sim_modifiers;
+
+typedef struct {
+    uint16_t first, count;
+} sim_span;
+
+typedef struct sim_wave sim_wave;
+typedef struct sim_inst sim_inst;
+typedef struct sim_lanes sim_lanes;
+typedef struct sim_scalars sim_scalars;
+typedef struct sim_matrix_shape sim_matrix_shape;
+
+typedef struct {
+    const char *name; /* without _e32, _e64, _sdwa or _dpp */
+    /* Must depend on nothing but the declared registers and sim_access(): a check may run it a
+     * second time, on other values. */
+    void (*execute)(sim_wave *wave, const sim_inst *inst);
+    sim_unit unit;
+    uint8_t results;  /* the leading operands that are written */
+    uint8_t types[4]; /* sim_type: of the first result, then of each source */
+    uint32_t flags;
+    /* For `execute`, so that one function serves many rows. */
+    uint32_t variant;
+    void (*lanes)(sim_lanes *lanes);
+    void (*scalars)(sim_scalars *scalars);
+    const sim_matrix_shape *matrix;
+} sim_opcode;
+
+enum { SIM_MAX_OPERANDS = 6, SIM_MAX_READS = 10, SIM_MAX_WRITES = 4 };
+
+struct sim_inst {
+    const sim_opcode *opcode; /* for what cannot run, a row that reports `problem` */
+    uint32_t flags;           /* the opcode's, and those that modifiers add */
+    uint8_t results, operand_count, read_count, write_count;
+    sim_span reads[SIM_MAX_READS], writes[SIM_MAX_WRITES];
+    sim_operand operands[SIM_MAX_OPERANDS]; /* as LLVM prints them, results first */
+    sim_modifiers modifiers;
+    const sim_inst *target; /* of a branch, if it lies in the same piece of code */
+    uint64_t offset;        /* from the start of the loaded module */
+    uint32_t bytes;
+    uint32_t words[2]; /* the start of the encoding */
+    char *text;
+    const char *problem;
+};
+
+/* NULL if the simulator does not know the name. */
+const sim_opcode *sim_opcode_find(const char *name);
+
+/* The tables, each ended by a row without a name. A new one is also listed in isa/opcodes.c. */
+extern const sim_opcode sim_control_opcodes[], sim_salu_opcodes[], sim_smem_opcodes[],
+    sim_integer_opcodes[], sim_float_opcodes[], sim_convert_opcodes[], sim_compare_opcodes[],
+    sim_crosslane_opcodes[], sim_matrix_opcodes[], sim_lds_opcodes[], sim_vmem_opcodes[];
+
+#endif

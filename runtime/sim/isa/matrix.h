@@ -1,0 +1,49 @@
+/* Matrix instructions: D = A x B + C, on `blocks` independent square tiles. */
+#ifndef SIM_ISA_MATRIX_H
+#define SIM_ISA_MATRIX_H
+
+#include "isa/wave.h"
+
+typedef enum {
+    SIM_MATRIX_F64,
+    SIM_MATRIX_F32,
+    SIM_MATRIX_XF32,
+    SIM_MATRIX_F16,
+    SIM_MATRIX_BF16,
+    SIM_MATRIX_I8,
+    SIM_MATRIX_FP8,
+    SIM_MATRIX_BF8,
+    SIM_MATRIX_F8F6F4, /* cbsz and blgp name the formats */
+} sim_matrix_type;
+
+struct sim_matrix_shape {
+    unsigned side, k, blocks;
+    sim_matrix_type a, b;
+    unsigned passes; /* of four cycles; see sim_matrix_passes() */
+    bool sparse;
+};
+
+unsigned sim_matrix_passes(const sim_inst *inst, const sim_arch *arch);
+
+void sim_matrix_execute(sim_wave *wave, const sim_inst *inst);
+
+/* The most that an unpacked operand holds. It is indexed [k][block * side + row or column]. */
+enum { SIM_MATRIX_ELEMENTS = 2048, SIM_MATRIX_REGISTERS = 32 };
+
+/* Where row `row` of a 16x16 or 32x32 tile of D starts, in dwords from the first register. */
+static inline unsigned sim_matrix_row_start(unsigned side, unsigned row) {
+    return side == 16 ? row % 4 * SIM_LANES + row / 4 * 16
+                      : (row / 8 * 4 + row % 4) * SIM_LANES + row / 4 % 2 * 32;
+}
+
+/* The hot loops in the host's vector instructions. They give the same bits as the portable ones:
+ * one fused multiply-add for each k, in order, and one form of NaN. */
+bool sim_matrix_simd_available(void);
+/* For one block of f16 or bf16 in `registers` registers. */
+void sim_matrix_simd_unpack(const uint32_t *packed, unsigned registers, unsigned side, bool is_f16,
+                            bool flush, float *out);
+/* For one block. `d` may be `c`. */
+void sim_matrix_simd_multiply(const float *a, const float *b, unsigned side, unsigned depth,
+                              const uint32_t *c, uint32_t *d);
+
+#endif

@@ -1,0 +1,98 @@
+#include "isa/floats.h"
+#include "isa/matrix.h"
+
+#if defined(__x86_64__)
+#include <immintrin.h>
+
+#define AVX2 __attribute__((target("avx2,fma,f16c")))
+
+/* Every processor with AVX2 has F16C, which not every compiler can ask about. */
+bool sim_matrix_simd_available(void) {
+    return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
+}
+
+AVX2 static __m256i flush_halves(__m256i pairs, bool is_f16) {
+    const __m256i exponents = _mm256_and_si256(pairs, _mm256_set1_epi16(is_f16 ? 0x7c00 : 0x7f80));
+    const __m256i denormal = _mm256_cmpeq_epi16(exponents, _mm256_setzero_si256());
+    return _mm256_andnot_si256(_mm256_srli_epi16(denormal, 1), pairs);
+}
+
+AVX2 static void store_halves(__m256i pairs, bool is_f16, float *low, float *high) {
+    if (is_f16) {
+        const __m256i sorted = _mm256_permute4x64_epi64(
+            _mm256_packus_epi32(_mm256_and_si256(pairs, _mm256_set1_epi32(0xffff)),
+                                _mm256_srli_epi32(pairs, 16)),
+            0xd8);
+        _mm256_storeu_ps(low, _mm256_cvtph_ps(_mm256_castsi256_si128(sorted)));
+        _mm256_storeu_ps(high, _mm256_cvtph_ps(_mm256_extracti128_si256(sorted, 1)));
+    } else {
+        _mm256_storeu_si256((void *)low, _mm256_slli_epi32(pairs, 16));
+        _mm256_storeu_si256((void *)high, _mm256_and_si256(pairs, _mm256_set1_epi32(-65536)));
+    }
+}
+
+AVX2 void sim_matrix_simd_unpack(const uint32_t *packed, unsigned registers, unsigned side,
+                                 bool is_f16, bool flush, float *out) {
+    for (size_t first = 0; first < SIM_LANES; first += side) {
+        for (size_t reg = 0; reg < registers; ++reg, out += 2 * (size_t)side) {
+            for (size_t i = 0; i < side; i += 8) {
+                const __m256i pairs =
+                    _mm256_loadu_si256((const void *)&packed[reg * SIM_LANES + first + i]);
+                store_halves(flush ? flush_halves(pairs, is_f16) : pairs, is_f16, out + i,
+                             out + side + i);
+            }
+        }
+    }
+}
+
+/* Four rows by sixteen columns, whose rows lie in four neighbouring registers. */
+AVX2 static void multiply_patch(const float *a, const float *b, size_t side, size_t depth,
+                                const uint32_t *c, uint32_t *d) {
+    __m256 sums[4][2];
+    for (size_t i = 0; i < 8; ++i) {
+        sums[i / 2][i % 2] = _mm256_loadu_ps((const void *)&c[i / 2 * SIM_LANES + i % 2 * 8]);
+    }
+    for (size_t k = 0; k < depth; ++k, a += side, b += side) {
+        const __m256 left = _mm256_loadu_ps(b);
+        const __m256 right = _mm256_loadu_ps(b + 8);
+        for (size_t row = 0; row < 4; ++row) {
+            const __m256 factor = _mm256_set1_ps(a[row]);
+            sums[row][0] = _mm256_fmadd_ps(factor, left, sums[row][0]);
+            sums[row][1] = _mm256_fmadd_ps(factor, right, sums[row][1]);
+        }
+    }
+    const __m256 nan = _mm256_castsi256_ps(_mm256_set1_epi32(SIM_F32_NAN));
+    for (size_t i = 0; i < 8; ++i) {
+        const __m256 sum = sums[i / 2][i % 2];
+        _mm256_storeu_ps((void *)&d[i / 2 * SIM_LANES + i % 2 * 8],
+                         _mm256_blendv_ps(sum, nan, _mm256_cmp_ps(sum, sum, _CMP_UNORD_Q)));
+    }
+}
+
+AVX2 void sim_matrix_simd_multiply(const float *a, const float *b, unsigned side, unsigned depth,
+                                   const uint32_t *c, uint32_t *d) {
+    for (unsigned row = 0; row < side; row += 4) {
+        for (unsigned column = 0; column < side; column += 16) {
+            const unsigned at = sim_matrix_row_start(side, row) + column;
+            multiply_patch(a + row, b + column, side, depth, c + at, d + at);
+        }
+    }
+}
+
+#else
+
+bool sim_matrix_simd_available(void) {
+    return false;
+}
+
+void sim_matrix_simd_unpack(const uint32_t *packed, unsigned registers, unsigned side, bool is_f16,
+                            bool flush, float *out) {
+    (void)packed, (void)registers, (void)side, (void)is_f16, (void)flush, (void)out;
+}
+
+void sim_matrix_simd_multiply(const float *a, const float *b, unsigned side, unsigned depth,
+                              const uint32_t *c, uint32_t *d) {
+    (void)a, (void)b, (void)side, (void)depth, (void)c, (void)d;
+}
+
+#endif

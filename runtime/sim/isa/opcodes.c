@@ -1,0 +1,41 @@
+/* One index over all the opcode tables. */
+#include "core/error.h"
+#include "isa/inst.h"
+
+#include <pthread.h>
+#include <string.h>
+
+static const sim_opcode *const tables[] = {
+    sim_control_opcodes, sim_salu_opcodes,    sim_smem_opcodes,    sim_integer_opcodes,
+    sim_float_opcodes,   sim_convert_opcodes, sim_compare_opcodes, sim_crosslane_opcodes,
+    sim_matrix_opcodes,  sim_lds_opcodes,     sim_vmem_opcodes,
+};
+
+/* Several times the number of opcodes that the ISA has. Written once. */
+enum { SLOTS = 8192 };
+static const sim_opcode *slots[SLOTS];
+static pthread_once_t slots_once = PTHREAD_ONCE_INIT;
+
+static size_t slot_of(const char *name) {
+    size_t hash = 0;
+    for (const char *c = name; *c; ++c) {
+        hash = hash * 131 + (unsigned char)*c;
+    }
+    while (slots[hash % SLOTS] && strcmp(slots[hash % SLOTS]->name, name) != 0) {
+        ++hash;
+    }
+    return hash % SLOTS;
+}
+
+static void fill_slots(void) {
+    for (size_t i = 0; i < SIM_COUNT(tables); ++i) {
+        for (const sim_opcode *opcode = tables[i]; opcode->name; ++opcode) {
+            slots[slot_of(opcode->name)] = opcode;
+        }
+    }
+}
+
+const sim_opcode *sim_opcode_find(const char *name) {
+    pthread_once(&slots_once, fill_slots);
+    return slots[slot_of(name)];
+}

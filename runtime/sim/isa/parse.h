@@ -1,0 +1,10 @@
+/* Turns the text that LLVM prints for an instruction into its decoded form. */
+#ifndef SIM_ISA_PARSE_H
+#define SIM_ISA_PARSE_H
+
+#include "isa/inst.h"
+
+/* Sets the opcode, operands and modifiers from `inst->text`. Returns NULL, or what is wrong. */
+const char *sim_parse_inst(sim_inst *inst);
+
+#endif

@@ -1,0 +1,55 @@
+/* What a code object says about a kernel (LLVM's AMDGPUUsage, "Kernel Descriptor" and "Code
+ * Object V3 and Above Metadata"). */
+#ifndef SIM_OBJECT_KERNEL_H
+#define SIM_OBJECT_KERNEL_H
+
+#include "object/elf_file.h"
+
+typedef struct {
+    uint32_t lds_bytes;
+    uint32_t scratch_bytes; /* a lane */
+    uint32_t argument_bytes;
+    uint8_t reserved0[4];
+    int64_t entry_offset; /* from the descriptor */
+    uint8_t reserved1[20];
+    uint32_t rsrc3, rsrc1, rsrc2;
+    uint16_t properties;
+    uint16_t preload;
+    uint8_t reserved2[4];
+} sim_descriptor;
+
+typedef struct {
+    uint32_t offset, bytes;
+    sim_reader kind; /* "by_value", "hidden_block_count_x", ... */
+} sim_argument;
+
+typedef struct sim_module sim_module;
+
+typedef struct {
+    sim_module *module;
+    char *name, *symbol;
+    sim_argument *arguments;
+    size_t argument_count;
+    uint32_t argument_bytes;
+    uint32_t max_threads;
+    uint32_t required_threads[3]; /* zeros if any shape will do */
+    uint32_t sgprs, vgprs, agprs, sgpr_spills, vgpr_spills;
+    bool dynamic_stack;
+    sim_descriptor descriptor;
+    uint64_t entry; /* from the start of the loaded module */
+} sim_kernel;
+
+/* Reads every kernel's metadata. The kernels point into `elf`'s file. The caller frees them, also
+ * after a failure. */
+bool sim_kernels_read(const sim_elf *elf, sim_kernel **kernels, size_t *count, sim_error *error);
+void sim_kernels_free(sim_kernel *kernels, size_t count);
+
+bool sim_argument_is_hidden(const sim_argument *argument);
+
+/* The vector registers that each lane is given, accumulators included where they share a file. */
+unsigned sim_kernel_registers(const sim_kernel *kernel, const sim_arch *arch);
+/* How many workgroups of this kernel one CU holds at once; 0 if not even one fits. */
+unsigned sim_kernel_groups_per_cu(const sim_kernel *kernel, const sim_arch *arch, unsigned threads,
+                                  uint64_t lds_bytes);
+
+#endif
