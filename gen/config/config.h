@@ -5,6 +5,15 @@
 #include "config/keys.h"
 #include "hw/targets.h"
 
+/* Past these, a config is refused before anything is built. A combination is one operation with one
+ * choice of its kernel keys, on one arch. */
+enum {
+    CONFIG_MAX_BYTES = 1 << 20,
+    CONFIG_MAX_NAME_BYTES = 64,
+    CONFIG_MAX_OPERATIONS = 10000,
+    CONFIG_MAX_COMBINATIONS = 1000000,
+};
+
 /* first, first + step, ... up to last, which is one of them. */
 typedef struct Range {
     int64_t first, last, step;
@@ -44,5 +53,11 @@ Config *config_parse(Arena *arena, const Source *source, Diagnostics *diag);
 
 /* The problem, with one combination of the kernel keys' alternatives. */
 Spec config_candidate(const Operation *operation, size_t index);
+
+/* The count of a kernel key's alternatives; 1 if it is absent. */
+size_t config_alternative_count(const Operation *operation, KeyId key);
+
+/* Takes a chip's name in lower case. NULL if there is none, with an error and a hint at `at`. */
+const Target *config_find_target(Arena *arena, const char *name, Location at, Diagnostics *diag);
 
 #endif

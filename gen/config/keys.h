@@ -87,6 +87,39 @@ typedef struct Spec {
     Setting keys[KEY_COUNT];
 } Spec;
 
+/* The words that may stand before an `=`: the keys, and then these. */
+enum { WORD_TYPE = KEY_COUNT, WORD_SCALE, WORD_SHAPES, WORD_COUNT };
+
+typedef enum KeyForm {
+    FORM_TYPE,
+    FORM_LAYOUT,
+    FORM_COUNT,
+    FORM_YES_NO,
+    FORM_CHOICE,
+    FORM_DIMS,
+    FORM_EPILOGUE,
+    FORM_SHAPES,
+} KeyForm;
+
+enum { MAX_DIM = 65536, MAX_CHOICES = 6 };
+#define MAX_EXTENT ((int64_t)1 << 40)
+
+typedef struct KeyInfo {
+    const char *name;
+    KeyForm form;
+    const char *help;
+    const char *choices[MAX_CHOICES + 1]; /* in the order of their enum, and then NULL */
+    int64_t least, most;                  /* of a count */
+    bool power_of_two;
+    int dims;
+    const char *example; /* of dims */
+} KeyInfo;
+
+/* `word` is a KeyId, or one of the three after them. */
+const KeyInfo *key_info(int word);
+/* What the key can hold, in words: "yes or no". */
+const char *key_values(Arena *arena, int word);
+
 const char *key_name(KeyId key);
 /* A value as a clean config would spell it: "256x256x64", "yes", "bf16". */
 const char *key_spell(Arena *arena, KeyId key, const Setting *setting);

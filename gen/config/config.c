@@ -1,0 +1,187 @@
+#include "config/config.h"
+
+#include "base/files.h"
+#include "base/map.h"
+#include "base/suggest.h"
+#include "config/encoding.h"
+#include "config/library_section.h"
+#include "config/names.h"
+#include "config/section.h"
+
+#include <errno.h>
+#include <string.h>
+
+typedef struct ConfigReader {
+    Arena *arena;
+    Diagnostics *diag;
+    Config *config;
+    Map headers;
+    const Section *defaults;
+    Section **gemms;
+    size_t gemm_count;
+    bool has_library;
+    bool has_gemm;
+} ConfigReader;
+
+static bool is_first_of_its_name(ConfigReader *reader, const char *name,
+                                 const IniSection *section) {
+    const IniSection *first = map_add(&reader->headers, reader->arena, name, section);
+    if (first) {
+        diag_error(reader->diag, section->name.at, "there is already a section [%s]", name);
+        diag_note(reader->diag, first->name.at, "it is here; join the two, or rename one");
+    }
+    return !first;
+}
+
+static void read_gemm(ConfigReader *reader, const IniSection *ini, Span name) {
+    const bool sound =
+        names_check_section(reader->arena, name, reader->diag) &&
+        is_first_of_its_name(reader, arena_format(reader->arena, "gemm.%s", name.text), ini);
+    Section *section = section_read(reader->arena, ini, reader->diag);
+    section->name = name.text;
+    reader->has_gemm = true;
+    if (sound) {
+        ARENA_PUSH(reader->arena, reader->gemms, reader->gemm_count, section);
+    }
+}
+
+static void report_unknown_section(ConfigReader *reader, Span header, const char *kind) {
+    static const char *const kinds[] = {"library", "defaults", "gemm"};
+    const char *nearest = suggest_nearest(kind, kinds, COUNT_OF(kinds));
+    if (strcmp(kind, "op") == 0) {
+        diag_error(reader->diag, header.at, "this version has no epilogue ops of your own");
+        return;
+    }
+    diag_error(reader->diag, header.at, "unknown section [%s]", header.text);
+    if (nearest && nearest != kinds[2]) {
+        diag_note(reader->diag, header.at, "did you mean [%s]?", nearest);
+    } else {
+        diag_note(reader->diag, header.at,
+                  "the sections are [library], [defaults] and [gemm.NAME]");
+    }
+    /* What this was meant to be is not reported as missing too. */
+    reader->has_library |= nearest == kinds[0];
+    reader->has_gemm |= nearest != kinds[0] && nearest != kinds[1];
+    if (nearest == kinds[1] && !reader->defaults) {
+        Section *unread = ARENA_NEW(reader->arena, Section, 1);
+        unread->malformed = true;
+        reader->defaults = unread;
+    }
+}
+
+static void read_section(ConfigReader *reader, const IniSection *section) {
+    const Span header = section->name;
+    const size_t dot = strcspn(header.text, ".");
+    const char *kind = span_part(reader->arena, header, 0, dot).text;
+    if (strcmp(header.text, "library") == 0) {
+        reader->has_library = true;
+        if (is_first_of_its_name(reader, kind, section)) {
+            library_section_read(reader->arena, section, reader->config, reader->diag);
+        }
+    } else if (strcmp(header.text, "defaults") == 0) {
+        if (is_first_of_its_name(reader, kind, section)) {
+            reader->defaults = section_read(reader->arena, section, reader->diag);
+        }
+    } else if (strcmp(kind, "gemm") == 0 && header.text[dot]) {
+        read_gemm(reader, section, span_part(reader->arena, header, dot + 1, strlen(header.text)));
+    } else {
+        report_unknown_section(reader, header, kind);
+    }
+}
+
+static bool is_within_limit(const ConfigReader *reader, const Section *section, double count,
+                            int limit, const char *what) {
+    if (count <= limit) {
+        return true;
+    }
+    const Values *widest = NULL;
+    for (int word = 0; word < WORD_COUNT; ++word) {
+        const Values *values = section->values[word];
+        widest = values && (!widest || values->count > widest->count) ? values : widest;
+    }
+    diag_error(reader->diag, section->at,
+               "[gemm.%s] takes this config to %.15g %s; the limit is %d", section->name, count,
+               what, limit);
+    if (widest && widest->count > 1) {
+        diag_note(reader->diag, widest->at, "%s has the most alternatives: %.15g",
+                  key_info(widest->word)->name, widest->count);
+    }
+    return false;
+}
+
+static void expand_sections(const ConfigReader *reader) {
+    Config *config = reader->config;
+    const double archs = config->target_count ? (double)config->target_count : 1;
+    double combinations = 0;
+    for (size_t i = 0; i < reader->gemm_count; ++i) {
+        Section *section = reader->gemms[i];
+        if (!section_complete(section, reader->defaults, reader->diag)) {
+            continue;
+        }
+        const double operations = section_operation_count(section);
+        combinations += operations * section_candidate_count(section) * archs;
+        if (!is_within_limit(reader, section, combinations, CONFIG_MAX_COMBINATIONS,
+                             "combinations") ||
+            !is_within_limit(reader, section, (double)config->operation_count + operations,
+                             CONFIG_MAX_OPERATIONS, "operations")) {
+            config->operation_count = 0; /* so that the refusal does not wait for the planner */
+            return;
+        }
+        section_expand(reader->arena, section, config, reader->diag);
+    }
+}
+
+static Config *empty_config(Arena *arena) {
+    Config *config = ARENA_NEW(arena, Config, 1);
+    config->name = "NAME";
+    return config;
+}
+
+static Config *refuse_size(Arena *arena, const char *path, Diagnostics *diag) {
+    diag_error(diag, NOWHERE, "%s is too large for a config: the limit is %d bytes", path,
+               CONFIG_MAX_BYTES);
+    return empty_config(arena);
+}
+
+Config *config_parse(Arena *arena, const Source *source, Diagnostics *diag) {
+    if (source->size > CONFIG_MAX_BYTES) {
+        return refuse_size(arena, source->path, diag);
+    }
+    Config *config = empty_config(arena);
+    config->source = encoding_decode(arena, source, diag);
+    if (!config->source) {
+        return config;
+    }
+    ConfigReader reader = {.arena = arena, .diag = diag, .config = config};
+    const Ini ini = ini_parse(arena, config->source, diag);
+    for (size_t i = 0; i < ini.section_count; ++i) {
+        read_section(&reader, &ini.sections[i]);
+    }
+    const Location start = {.source = config->source};
+    if (!reader.has_library) {
+        diag_error(diag, start, "there is no [library] section, with the keys name and arch");
+    }
+    if (!reader.has_gemm) {
+        diag_error(diag, start, "there is no [gemm.NAME] section, so there is nothing to generate");
+    }
+    expand_sections(&reader);
+    names_check_operations(config, diag);
+    return config;
+}
+
+Config *config_load(Arena *arena, const char *path, Diagnostics *diag) {
+    Text bytes = {0};
+    const int error = files_read(path, CONFIG_MAX_BYTES, &bytes);
+    const Source source = {.path = path, .text = text_string(&bytes), .size = bytes.size};
+    Config *config = NULL;
+    if (error == EFBIG) {
+        config = refuse_size(arena, path, diag);
+    } else if (error) {
+        diag_error(diag, NOWHERE, "cannot read %s: %s", path, strerror(error));
+        config = empty_config(arena);
+    } else {
+        config = config_parse(arena, &source, diag);
+    }
+    text_free(&bytes);
+    return config;
+}

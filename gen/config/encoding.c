@@ -1,0 +1,60 @@
+#include "config/encoding.h"
+
+#include <iconv.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <string.h>
+
+static bool begins_with(const Source *source, const char *mark) {
+    return source->size >= strlen(mark) && memcmp(source->text, mark, strlen(mark)) == 0;
+}
+
+static bool convert_utf16(Arena *arena, Source *source) {
+    iconv_t converter = iconv_open("UTF-8", "UTF-16");
+    if ((intptr_t)converter == -1) {
+        return false;
+    }
+    char *from = (char *)source->text;
+    size_t room = 2 * source->size;
+    char *to = arena_alloc(arena, room, 1);
+    source->text = to;
+    const bool converted = iconv(converter, &from, &source->size, &to, &room) != (size_t)-1;
+    source->size = (size_t)(to - source->text);
+    iconv_close(converter);
+    return converted;
+}
+
+static void unify_line_ends(Arena *arena, Source *source) {
+    char *text = arena_alloc(arena, source->size + 1, 1);
+    size_t size = 0;
+    for (size_t i = 0; i < source->size; ++i) {
+        if (source->text[i] != '\r') {
+            text[size++] = source->text[i];
+        } else if (i + 1 == source->size || source->text[i + 1] != '\n') {
+            text[size++] = '\n';
+        }
+    }
+    source->text = text;
+    source->size = size;
+}
+
+const Source *encoding_decode(Arena *arena, const Source *raw, Diagnostics *diag) {
+    Source *source = ARENA_NEW(arena, Source, 1);
+    *source = *raw;
+    if (begins_with(raw, "\xef\xbb\xbf")) {
+        source->text += 3;
+        source->size -= 3;
+    } else if ((begins_with(raw, "\xff\xfe") || begins_with(raw, "\xfe\xff")) &&
+               !convert_utf16(arena, source)) {
+        diag_error(diag, NOWHERE, "cannot read %s as UTF-16; save it as UTF-8", raw->path);
+        return NULL;
+    }
+    unify_line_ends(arena, source);
+    const size_t before_nul = strlen(source->text);
+    if (before_nul < source->size) {
+        diag_error(diag, (Location){source, before_nul},
+                   "a NUL byte: this is not text in UTF-8, or in UTF-16 with a byte-order mark");
+        return NULL;
+    }
+    return source;
+}

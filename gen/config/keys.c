@@ -1,0 +1,163 @@
+#include "config/keys.h"
+
+#include "base/text.h"
+
+#include <inttypes.h>
+
+#define SCALES {"none", "tensor", "channel", "block", "group", "mx"}
+#define VECTOR .least = 1, .most = 32, .power_of_two = true
+
+/* clang-format off */
+static const KeyInfo keys[WORD_COUNT] = {
+    [WORD_TYPE] = {"type", FORM_TYPE, .help = "sets a_type and b_type together"},
+    [KEY_A_TYPE] = {"a_type", FORM_TYPE, .help = "the elements of A"},
+    [KEY_B_TYPE] = {"b_type", FORM_TYPE, .help = "the elements of B"},
+    [KEY_C_TYPE] = {"c_type", FORM_TYPE, .help = "the elements of C; follows from A's by default"},
+    [KEY_COMPUTE_TYPE] = {"compute_type", FORM_TYPE,
+        .help = "what the matrix instruction is fed; derived by default"},
+    [KEY_LAYOUT] = {"layout", FORM_LAYOUT,
+        .help = "row- or column-major, for A (MxK), B (KxN) and C (MxN); rcr by default"},
+    [KEY_N] = {"n", FORM_COUNT, .least = 1, .most = MAX_EXTENT, .help = "fixes N when generating"},
+    [KEY_K] = {"k", FORM_COUNT, .least = 1, .most = MAX_EXTENT, .help = "fixes K when generating"},
+    [KEY_PRESHUFFLE] = {"preshuffle", FORM_YES_NO,
+        .help = "B is packed beforehand, and goes straight to registers"},
+    [KEY_SPARSE] = {"sparse", FORM_CHOICE, .choices = {"none", "a", "b"},
+        .help = "the operand that is 2:4 sparse along K"},
+    [WORD_SCALE] = {"scale", FORM_CHOICE, .choices = SCALES,
+        .help = "sets a_scale and b_scale, for each operand of under 16 bits"},
+    [KEY_A_SCALE] = {"a_scale", FORM_CHOICE, .choices = SCALES,
+        .help = "how much of A shares a scale"},
+    [KEY_B_SCALE] = {"b_scale", FORM_CHOICE, .choices = SCALES,
+        .help = "how much of B shares a scale"},
+    [KEY_GROUP_SIZE] = {"group_size", FORM_COUNT, .least = 32, .most = 128, .power_of_two = true,
+        .help = "the elements along K that share a group's scale; 128 by default"},
+    [KEY_GROUPED] = {"grouped", FORM_YES_NO, .help = "many problems in one launch"},
+    [KEY_EPILOGUE] = {"epilogue", FORM_EPILOGUE, .help = "ops applied to C before it is stored"},
+    [KEY_BATCH_INVARIANT] = {"batch_invariant", FORM_YES_NO,
+        .help = "a row's bits do not depend on M"},
+    [WORD_SHAPES] = {"shapes", FORM_SHAPES,
+        .help = "the sizes that matter; they steer choice and tests, and forbid nothing"},
+
+    [KEY_TILE] = {"tile", FORM_DIMS, .dims = 3, .example = "256x256x64",
+        .help = "the block of C that a workgroup computes, and its step along K"},
+    [KEY_WAVES] = {"waves", FORM_DIMS, .dims = 2, .example = "2x4",
+        .help = "the waves that share a tile; on sm_90a, the consumer warps"},
+    [KEY_MMA] = {"mma", FORM_DIMS, .dims = 3, .example = "16x16x16",
+        .help = "the shape of the matrix instruction"},
+    [KEY_PAD_M] = {"pad_m", FORM_YES_NO, .help = "no: M must be a multiple of the tile's"},
+    [KEY_PAD_N] = {"pad_n", FORM_YES_NO, .help = "no: N must be a multiple of the tile's"},
+    [KEY_PAD_K] = {"pad_k", FORM_YES_NO, .help = "no: K must be a multiple of the tile's"},
+    [KEY_VECTOR_A] = {"vector_a", FORM_COUNT, VECTOR,
+        .help = "the elements in one access to A; dispatch enforces the alignment"},
+    [KEY_VECTOR_B] = {"vector_b", FORM_COUNT, VECTOR,
+        .help = "the elements in one access to B; dispatch enforces the alignment"},
+    [KEY_VECTOR_C] = {"vector_c", FORM_COUNT, VECTOR,
+        .help = "the elements in one access to C; dispatch enforces the alignment"},
+    [KEY_SCHEDULER] = {"scheduler", FORM_CHOICE,
+        .choices = {"default", "intrawave", "interwave", "pingpong"},
+        .help = "the order of work inside the main loop"},
+    [KEY_STAGES] = {"stages", FORM_COUNT, .least = 1, .most = 64,
+        .help = "the LDS buffers that the main loop cycles through"},
+    [KEY_TRANSPOSE_C] = {"transpose_c", FORM_YES_NO,
+        .help = "swaps the matrix instruction's operands, which transposes its result"},
+    [KEY_STORE] = {"store", FORM_CHOICE, .choices = {"direct", "cshuffle"},
+        .help = "whether C is stored from registers, or passes through LDS"},
+    [KEY_GRID] = {"grid", FORM_CHOICE, .choices = {"tiled", "persistent", "splitk", "streamk"},
+        .help = "how tiles are handed to workgroups"},
+    [KEY_SPLIT_K] = {"split_k", FORM_COUNT, .least = 1, .most = MAX_DIM,
+        .help = "the workgroups that share a tile's K"},
+    [KEY_REDUCTION] = {"reduction", FORM_CHOICE, .choices = {"separate", "ordered", "unordered"},
+        .help = "how the partial sums of a split K are added"},
+    [KEY_RASTER] = {"raster", FORM_CHOICE, .choices = {"m", "n"},
+        .help = "the direction in which tiles are walked"},
+    [KEY_CLUSTER] = {"cluster", FORM_DIMS, .dims = 2, .example = "2x1",
+        .help = "the workgroups that share their loads (sm_90a)"},
+    [KEY_FALLBACK] = {"fallback", FORM_YES_NO,
+        .help = "adds a general kernel that runs only where no other can; yes by default"},
+};
+/* clang-format on */
+
+const KeyInfo *key_info(int word) {
+    return &keys[word];
+}
+
+const char *key_name(KeyId key) {
+    return keys[key].name;
+}
+
+static void add_listed(Text *text, const char *word, bool last) {
+    text_format(text, "%s%s", text->size == 0 ? "" : last ? " or " : ", ", word);
+}
+
+static void add_counts(Arena *arena, Text *text, const KeyInfo *info) {
+    if (!info->power_of_two) {
+        text_format(text, "a count from %" PRId64 " to %" PRId64, info->least, info->most);
+        return;
+    }
+    for (int64_t count = info->least; count <= info->most; count *= 2) {
+        add_listed(text, arena_format(arena, "%" PRId64, count), count == info->most);
+    }
+}
+
+const char *key_values(Arena *arena, int word) {
+    const KeyInfo *info = &keys[word];
+    Text text = {0};
+    switch (info->form) {
+    case FORM_TYPE:
+        for (TypeId id = 0; id < TYPE_COUNT; ++id) {
+            add_listed(&text, type_get(id)->name, id + 1 == TYPE_COUNT);
+        }
+        break;
+    case FORM_LAYOUT:
+        return "three letters, each r or c, such as rcr";
+    case FORM_COUNT:
+        add_counts(arena, &text, info);
+        break;
+    case FORM_YES_NO:
+        return "yes or no";
+    case FORM_CHOICE:
+        for (const char *const *choice = info->choices; *choice; ++choice) {
+            add_listed(&text, *choice, !choice[1]);
+        }
+        break;
+    case FORM_DIMS:
+        text_format(&text, "%s, such as %s", info->dims == 3 ? "MxNxK" : "MxN", info->example);
+        break;
+    case FORM_EPILOGUE:
+        return "none, or a chain of ops, such as bias | clamp(-6, 6)";
+    case FORM_SHAPES:
+        return "a list of MxNxK, such as 1..8192 x 14336 x 4096";
+    }
+    return text_finish(&text, arena);
+}
+
+static char order_letter(const Setting *setting, int columns_bit) {
+    return setting->number & columns_bit ? 'c' : 'r';
+}
+
+const char *key_spell(Arena *arena, KeyId key, const Setting *setting) {
+    const KeyInfo *info = &keys[key];
+    const int *dims = setting->dims;
+    if (!setting->given) {
+        return info->form == FORM_EPILOGUE ? "none" : "auto";
+    }
+    switch (info->form) {
+    case FORM_TYPE:
+        return type_get((TypeId)setting->number)->name;
+    case FORM_LAYOUT:
+        return arena_format(arena, "%c%c%c", order_letter(setting, LAYOUT_A_COLUMNS),
+                            order_letter(setting, LAYOUT_B_COLUMNS),
+                            order_letter(setting, LAYOUT_C_COLUMNS));
+    case FORM_YES_NO:
+        return setting->number ? "yes" : "no";
+    case FORM_CHOICE:
+        return info->choices[setting->number];
+    case FORM_DIMS:
+        return info->dims == 3 ? arena_format(arena, "%dx%dx%d", dims[0], dims[1], dims[2])
+                               : arena_format(arena, "%dx%d", dims[0], dims[1]);
+    case FORM_EPILOGUE:
+        return setting->text;
+    default:
+        return arena_format(arena, "%" PRId64, setting->number);
+    }
+}

@@ -1,0 +1,95 @@
+#include "config/library_section.h"
+
+#include "base/suggest.h"
+#include "base/text.h"
+#include "config/names.h"
+#include "config/section.h"
+
+#include <string.h>
+
+enum { LIBRARY_NAME, LIBRARY_ARCH, LIBRARY_KEYS };
+static const char *const library_keys[LIBRARY_KEYS] = {"name", "arch"};
+
+const Target *config_find_target(Arena *arena, const char *name, Location at, Diagnostics *diag) {
+    const Target *found = target_find(name);
+    if (found) {
+        return found;
+    }
+    Text known = {0};
+    for (size_t i = 0; i < target_count(); ++i) {
+        const Target *target = target_get(i);
+        text_format(&known, "%s%s (%s)", i ? ", " : "", target->name, target->product);
+    }
+    diag_error(diag, at, "unknown arch '%s'", name);
+    diag_note(diag, at, "the archs are %s", text_finish(&known, arena));
+    return NULL;
+}
+
+static void add_target(Arena *arena, Span name, Config *config, Diagnostics *diag) {
+    const Target *target = config_find_target(arena, name.text, name.at, diag);
+    for (size_t i = 0; i < config->target_count; ++i) {
+        if (config->targets[i] == target) {
+            diag_error(diag, name.at, "%s is listed twice", name.text);
+            return;
+        }
+    }
+    if (target) {
+        ARENA_PUSH(arena, config->targets, config->target_count, target);
+    }
+}
+
+static void read_value(Arena *arena, int key, Span value, Config *config, Diagnostics *diag) {
+    if (key == LIBRARY_ARCH) {
+        size_t count = 0;
+        const Span *names = values_split(arena, value, &count);
+        for (size_t i = 0; i < count; ++i) {
+            add_target(arena, names[i], config, diag);
+        }
+    } else if (names_check_library(arena, value, diag)) {
+        config->name = value.text;
+    }
+}
+
+/* Returns whether it looks like a misspelling. */
+static bool report_unknown_key(Span key, Diagnostics *diag) {
+    const char *nearest = suggest_nearest(key.text, library_keys, LIBRARY_KEYS);
+    if (section_find_word(key.text) >= 0) {
+        diag_error(diag, key.at, "'%s' belongs in [gemm.NAME] or [defaults]", key.text);
+    } else if (nearest) {
+        diag_error(diag, key.at, "unknown key '%s'; did you mean '%s'?", key.text, nearest);
+    } else {
+        diag_error(diag, key.at, "unknown key '%s'; [library] takes name and arch", key.text);
+    }
+    return nearest != NULL;
+}
+
+void library_section_read(Arena *arena, const IniSection *section, Config *config,
+                          Diagnostics *diag) {
+    static const char *const examples[LIBRARY_KEYS] = {"llama", "gfx942, sm_90a"};
+    const IniEntry *found[LIBRARY_KEYS] = {0};
+    bool malformed = section->malformed;
+    for (size_t i = 0; i < section->entry_count; ++i) {
+        const IniEntry *entry = &section->entries[i];
+        int key = 0;
+        while (key < LIBRARY_KEYS && strcmp(library_keys[key], entry->key.text) != 0) {
+            ++key;
+        }
+        if (key == LIBRARY_KEYS) {
+            malformed |= report_unknown_key(entry->key, diag);
+        } else if (found[key]) {
+            section_report_duplicate(entry, found[key]->key.at, diag);
+        } else {
+            found[key] = entry;
+            if (entry->value.text) {
+                read_value(arena, key, entry->value, config, diag);
+            }
+        }
+    }
+    for (int key = 0; key < LIBRARY_KEYS && !malformed; ++key) {
+        if (!found[key]) {
+            diag_error(diag, section->name.at, "[library] has no %s", library_keys[key]);
+            diag_note(diag, section->name.at, "add a line such as '%s = %s'", library_keys[key],
+                      examples[key]);
+        }
+    }
+}

@@ -1,0 +1,12 @@
+/* The [library] section. */
+#ifndef CONFIG_LIBRARY_SECTION_H
+#define CONFIG_LIBRARY_SECTION_H
+
+#include "config/config.h"
+#include "config/ini.h"
+
+/* Sets the config's name and targets, as far as they are sound. */
+void library_section_read(Arena *arena, const IniSection *section, Config *config,
+                          Diagnostics *diag);
+
+#endif

@@ -1,0 +1,18 @@
+/* Numbers, ranges of them, and products of those: `1..8192 step 64 x 14336 x 4096`. */
+#ifndef CONFIG_RANGES_H
+#define CONFIG_RANGES_H
+
+#include "config/config.h"
+#include "config/ini.h"
+
+typedef struct RangeRules {
+    int count; /* of ranges, with an `x` between them */
+    int64_t least, most;
+} RangeRules;
+
+/* The whole span must be used. On false, the error has been reported. */
+bool ranges_parse(Span span, RangeRules rules, Range *ranges, Diagnostics *diag);
+
+int64_t range_size(Range range);
+
+#endif

@@ -1,0 +1,106 @@
+#include "config/section.h"
+
+#include "base/suggest.h"
+
+#include <string.h>
+
+int section_find_word(const char *name) {
+    for (int word = 0; word < WORD_COUNT; ++word) {
+        if (strcmp(key_info(word)->name, name) == 0) {
+            return word;
+        }
+    }
+    return -1;
+}
+
+void section_report_duplicate(const IniEntry *entry, Location first, Diagnostics *diag) {
+    diag_error(diag, entry->key.at, "'%s' is set twice in this section", entry->key.text);
+    diag_note(diag, first, "it is first set here; keep one, or list both values with a comma");
+}
+
+/* Returns the word that was probably meant, or -1. */
+static int report_unknown_key(Span key, Diagnostics *diag) {
+    if (strcmp(key.text, "name") == 0 || strcmp(key.text, "arch") == 0) {
+        diag_error(diag, key.at, "'%s' belongs in [library]", key.text);
+        return -1;
+    }
+    Suggestion suggestion = {.word = key.text};
+    for (int word = WORD_COUNT - 1; word >= 0; --word) {
+        suggest_consider(&suggestion, key_info(word)->name);
+    }
+    if (!suggestion.nearest) {
+        diag_error(diag, key.at, "unknown key '%s'", key.text);
+        diag_note(diag, key.at, "`ckgen list keys` shows the keys");
+        return -1;
+    }
+    diag_error(diag, key.at, "unknown key '%s'; did you mean '%s'?", key.text, suggestion.nearest);
+    return section_find_word(suggestion.nearest);
+}
+
+Section *section_read(Arena *arena, const IniSection *ini, Diagnostics *diag) {
+    Section *section = ARENA_NEW(arena, Section, 1);
+    *section = (Section){.at = ini->name.at, .malformed = ini->malformed};
+    for (size_t i = 0; i < ini->entry_count; ++i) {
+        const IniEntry *entry = &ini->entries[i];
+        const int word = section_find_word(entry->key.text);
+        if (word < 0) {
+            section->malformed |= report_unknown_key(entry->key, diag) >= 0;
+        } else if (section->values[word]) {
+            section_report_duplicate(entry, section->values[word]->at, diag);
+        } else {
+            section->values[word] = values_parse(arena, word, entry, diag);
+        }
+    }
+    return section;
+}
+
+/* The shorthand that also sets this key, or the key itself. */
+static int shorthand_of(int word) {
+    if (word == KEY_A_TYPE || word == KEY_B_TYPE) {
+        return WORD_TYPE;
+    }
+    return word == KEY_A_SCALE || word == KEY_B_SCALE ? WORD_SCALE : word;
+}
+
+static void inherit(Section *section, const Section *defaults) {
+    const Section own = *section;
+    for (int word = 0; word < WORD_COUNT; ++word) {
+        if (!own.values[word] && !own.values[shorthand_of(word)]) {
+            section->values[word] = defaults->values[word];
+        }
+    }
+    section->inherits_scale = !own.values[WORD_SCALE];
+    section->malformed |= defaults->malformed;
+}
+
+static bool check_types(const Section *section, Diagnostics *diag) {
+    const Values *const *values = section->values;
+    if (values[WORD_TYPE] || (values[KEY_A_TYPE] && values[KEY_B_TYPE])) {
+        return true;
+    }
+    if (!section->malformed) {
+        const char *key = values[KEY_A_TYPE] ? "b_type" : values[KEY_B_TYPE] ? "a_type" : "type";
+        diag_error(diag, section->at, "[gemm.%s] has no %s", section->name, key);
+        diag_note(diag, section->at, "add a line such as '%s = bf16', here or in [defaults]", key);
+    }
+    return false;
+}
+
+bool section_complete(Section *section, const Section *defaults, Diagnostics *diag) {
+    const Values **values = section->values;
+    if (defaults) {
+        inherit(section, defaults);
+    }
+    bool sound = check_types(section, diag);
+    for (int word = 0; word < WORD_COUNT; ++word) {
+        sound = sound && (!values[word] || values[word]->sound);
+    }
+    /* A shorthand that sets nothing must not multiply the operations. */
+    if (values[KEY_A_TYPE] && values[KEY_B_TYPE]) {
+        values[WORD_TYPE] = NULL;
+    }
+    if (values[KEY_A_SCALE] && values[KEY_B_SCALE]) {
+        values[WORD_SCALE] = NULL;
+    }
+    return sound;
+}

@@ -1,0 +1,31 @@
+/* A [gemm.NAME] or [defaults] section, and the operations that it makes. */
+#ifndef CONFIG_SECTION_H
+#define CONFIG_SECTION_H
+
+#include "config/values.h"
+
+typedef struct Section {
+    const char *name;
+    Location at;
+    const Values *values[WORD_COUNT]; /* NULL where the key is absent */
+    bool malformed;
+    bool inherits_scale;
+} Section;
+
+Section *section_read(Arena *arena, const IniSection *ini, Diagnostics *diag);
+
+/* Takes from `defaults`, which may be NULL, each key that the section leaves out. False if the
+ * section cannot be expanded, for a reason that has been reported. */
+bool section_complete(Section *section, const Section *defaults, Diagnostics *diag);
+
+/* For a complete section. */
+double section_operation_count(const Section *section);
+double section_candidate_count(const Section *section);
+/* Appends its operations, once their count is known to be within the limits. */
+void section_expand(Arena *arena, const Section *section, Config *config, Diagnostics *diag);
+
+/* The word of a key, or -1. */
+int section_find_word(const char *name);
+void section_report_duplicate(const IniEntry *entry, Location first, Diagnostics *diag);
+
+#endif

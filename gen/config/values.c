@@ -1,0 +1,250 @@
+#include "config/values.h"
+
+#include "base/suggest.h"
+#include "base/text.h"
+#include "config/ranges.h"
+
+#include <string.h>
+
+/* What stands between two commas: one value, or the product of some ranges. */
+typedef struct Run {
+    Setting setting;
+    Range ranges[3];
+    int range_count;
+    double first_index;
+} Run;
+
+typedef struct ValueReader {
+    Arena *arena;
+    Diagnostics *diag;
+    int word;
+    const KeyInfo *info;
+    Span span;
+} ValueReader;
+
+static bool refuse_value(const ValueReader *reader, const char *nearest) {
+    const char *text = reader->span.text;
+    diag_error(reader->diag, reader->span.at, "'%s' is no value of %s%s", text, reader->info->name,
+               nearest ? arena_format(reader->arena, "; did you mean '%s'?", nearest) : "");
+    if (strpbrk(text, ";#")) {
+        diag_note(reader->diag, reader->span.at, "a comment needs a blank before it");
+    } else if (strchr(text, ' ') && reader->info->form != FORM_EPILOGUE) {
+        diag_note(reader->diag, reader->span.at, "alternatives need commas between them");
+    }
+    return false;
+}
+
+static bool read_type(const ValueReader *reader, Setting *setting) {
+    const ElementType *type = type_find(reader->span.text);
+    if (type) {
+        setting->number = type->id;
+        return true;
+    }
+    Suggestion suggestion = {.word = reader->span.text};
+    for (TypeId id = 0; id < TYPE_COUNT; ++id) {
+        type = type_get(id);
+        suggest_consider(&suggestion, type->name);
+        for (size_t i = 0; i < COUNT_OF(type->aliases) && type->aliases[i]; ++i) {
+            suggest_consider(&suggestion, type->aliases[i]);
+        }
+    }
+    return refuse_value(reader, suggestion.nearest);
+}
+
+static bool read_layout(const ValueReader *reader, Setting *setting) {
+    const char *text = reader->span.text;
+    if (strlen(text) != 3 || strspn(text, "rc") != 3) {
+        return refuse_value(reader, NULL);
+    }
+    setting->number = (text[0] == 'c') * LAYOUT_A_COLUMNS + (text[1] == 'c') * LAYOUT_B_COLUMNS +
+                      (text[2] == 'c') * LAYOUT_C_COLUMNS;
+    return true;
+}
+
+/* `words` ends in NULL. */
+static bool read_word(const ValueReader *reader, const char *const *words, Setting *setting) {
+    Suggestion suggestion = {.word = reader->span.text};
+    for (setting->number = 0; words[setting->number]; ++setting->number) {
+        if (strcmp(words[setting->number], suggestion.word) == 0) {
+            return true;
+        }
+        suggest_consider(&suggestion, words[setting->number]);
+    }
+    return refuse_value(reader, suggestion.nearest);
+}
+
+static bool read_yes_no(const ValueReader *reader, Setting *setting) {
+    static const char *const words[] = {"no", "yes", "false", "true", "off", "on", "0", "1", NULL};
+    const bool sound = read_word(reader, words, setting);
+    setting->number %= 2;
+    return sound;
+}
+
+static bool read_count(const ValueReader *reader, Run *run) {
+    const RangeRules rules = {.count = 1, .least = reader->info->least, .most = reader->info->most};
+    run->range_count = 1;
+    if (!ranges_parse(reader->span, rules, run->ranges, reader->diag)) {
+        return false;
+    }
+    const Range range = run->ranges[0];
+    for (int64_t n = range.first; reader->info->power_of_two && n <= range.last; n += range.step) {
+        if (n & (n - 1)) {
+            return refuse_value(reader, NULL);
+        }
+    }
+    return true;
+}
+
+static bool read_dims(const ValueReader *reader, Run *run) {
+    const RangeRules rules = {.count = reader->info->dims, .least = 1, .most = MAX_DIM};
+    run->range_count = rules.count;
+    return ranges_parse(reader->span, rules, run->ranges, reader->diag);
+}
+
+/* A name, with or without constants in parentheses. Adds its clean spelling. */
+static bool read_op(const ValueReader *reader, Span op, Text *chain) {
+    const size_t name_size = strspn(op.text, "abcdefghijklmnopqrstuvwxyz0123456789_");
+    const char *rest = op.text + name_size + strspn(op.text + name_size, " \n");
+    const char *closing =
+        *rest == '(' ? rest + 1 + strspn(rest + 1, "0123456789+-.einf, \n") : NULL;
+    if (name_size == 0 || (*rest && (!closing || strcmp(closing, ")") != 0))) {
+        diag_error(reader->diag, op.at, "expected an op, such as silu or clamp(-6, 6)");
+        return false;
+    }
+    text_add(chain, chain->size ? " | " : "");
+    for (const char *c = op.text; *c; ++c) {
+        text_append(chain, c, *c != ' ' && *c != '\n');
+        text_add(chain, *c == ',' ? " " : "");
+    }
+    return true;
+}
+
+static bool read_epilogue(const ValueReader *reader, Setting *setting) {
+    size_t count = 0;
+    const Span *ops = span_split(reader->arena, reader->span, '|', &count);
+    Text chain = {0};
+    bool sound = true;
+    for (size_t i = 0; i < count && sound; ++i) {
+        sound = read_op(reader, ops[i], &chain);
+    }
+    setting->text = text_finish(&chain, reader->arena);
+    setting->given = strcmp(setting->text, "none") != 0;
+    return sound;
+}
+
+static bool read_run(const ValueReader *reader, Run *run) {
+    const bool needs_value =
+        reader->word == WORD_TYPE || reader->word == KEY_A_TYPE || reader->word == KEY_B_TYPE;
+    run->setting.at = reader->span.at;
+    run->setting.given = needs_value || strcmp(reader->span.text, "auto") != 0;
+    if (!run->setting.given) {
+        return true;
+    }
+    switch (reader->info->form) {
+    case FORM_TYPE:
+        return read_type(reader, &run->setting);
+    case FORM_LAYOUT:
+        return read_layout(reader, &run->setting);
+    case FORM_COUNT:
+        return read_count(reader, run);
+    case FORM_YES_NO:
+        return read_yes_no(reader, &run->setting);
+    case FORM_CHOICE:
+        return read_word(reader, reader->info->choices, &run->setting);
+    case FORM_DIMS:
+        return read_dims(reader, run);
+    default:
+        return read_epilogue(reader, &run->setting);
+    }
+}
+
+static bool add_run(const ValueReader *reader, Values *values) {
+    Run run = {.first_index = values->count};
+    if (!read_run(reader, &run)) {
+        return false;
+    }
+    double count = 1;
+    for (int i = 0; i < run.range_count; ++i) {
+        count *= (double)range_size(run.ranges[i]);
+    }
+    values->count += count;
+    ARENA_PUSH(reader->arena, values->runs, values->run_count, run);
+    return true;
+}
+
+static bool add_shape(const ValueReader *reader, Values *values) {
+    const RangeRules rules = {.count = 3, .least = 1, .most = MAX_EXTENT};
+    Range ranges[3];
+    if (!ranges_parse(reader->span, rules, ranges, reader->diag)) {
+        return false;
+    }
+    const ShapeRange shape = {
+        .m = ranges[0], .n = ranges[1], .k = ranges[2], .at = reader->span.at};
+    ARENA_PUSH(reader->arena, values->shapes, values->shape_count, shape);
+    values->count = 1;
+    return true;
+}
+
+static bool add_part(const ValueReader *reader, Values *values) {
+    if (!*reader->span.text) {
+        diag_error(reader->diag, reader->span.at, "expected a value before this comma");
+        return false;
+    }
+    return reader->word == WORD_SHAPES ? add_shape(reader, values) : add_run(reader, values);
+}
+
+Span *values_split(Arena *arena, Span list, size_t *count) {
+    Span *parts = span_split(arena, list, ',', count);
+    *count -= *count > 1 && !*parts[*count - 1].text;
+    return parts;
+}
+
+const Values *values_parse(Arena *arena, int word, const IniEntry *entry, Diagnostics *diag) {
+    Values *values = ARENA_NEW(arena, Values, 1);
+    *values = (Values){.word = word, .at = entry->key.at, .sound = entry->value.text != NULL};
+    ValueReader reader = {.arena = arena, .diag = diag, .word = word, .info = key_info(word)};
+    size_t count = 0;
+    const Span *parts = values->sound ? values_split(arena, entry->value, &count) : NULL;
+    for (size_t i = 0; i < count; ++i) {
+        reader.span = parts[i];
+        if (!add_part(&reader, values) && values->sound) {
+            values->sound = false;
+            diag_note(diag, parts[i].at, "%s takes %s", reader.info->name, key_values(arena, word));
+        }
+    }
+    if (word == KEY_FALLBACK && count > 1) {
+        diag_error(diag, parts[1].at, "fallback takes no alternatives");
+        values->sound = false;
+    }
+    return values;
+}
+
+static const Run *find_run(const Values *values, size_t index) {
+    size_t low = 0;
+    for (size_t high = values->run_count; high - low > 1;) {
+        const size_t middle = low + (high - low) / 2;
+        if (values->runs[middle].first_index <= (double)index) {
+            low = middle;
+        } else {
+            high = middle;
+        }
+    }
+    return &values->runs[low];
+}
+
+Setting values_get(const Values *values, size_t index) {
+    const Run *run = find_run(values, index);
+    Setting setting = run->setting;
+    int64_t rest = (int64_t)index - (int64_t)run->first_index;
+    for (int i = run->range_count - 1; i >= 0; --i) {
+        const Range range = run->ranges[i];
+        const int64_t number = range.first + rest % range_size(range) * range.step;
+        rest /= range_size(range);
+        if (run->range_count == 1) {
+            setting.number = number;
+        } else {
+            setting.dims[i] = (int)number;
+        }
+    }
+    return setting;
+}

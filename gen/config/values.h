@@ -1,0 +1,27 @@
+/* What one key lists. Ranges stay ranges, so that a huge matrix is counted and never built. */
+#ifndef CONFIG_VALUES_H
+#define CONFIG_VALUES_H
+
+#include "config/config.h"
+#include "config/ini.h"
+
+typedef struct Values {
+    int word;
+    Location at; /* of the key */
+    bool sound;
+    double count; /* of alternatives; exact below 2^53 */
+    struct Run *runs;
+    size_t run_count;
+    ShapeRange *shapes; /* for WORD_SHAPES, which is one alternative */
+    size_t shape_count;
+} Values;
+
+/* Reports every bad alternative. Never NULL. */
+const Values *values_parse(Arena *arena, int word, const IniEntry *entry, Diagnostics *diag);
+
+Setting values_get(const Values *values, size_t index);
+
+/* The parts of a list, which may end in a comma. */
+Span *values_split(Arena *arena, Span list, size_t *count);
+
+#endif

@@ -1,0 +1,34 @@
+/* A library's plan, written out: kernels, NAME.h, NAME.c and manifest.json, and after a build the
+ * code objects and NAME_code.c. */
+#ifndef EMIT_LIBRARY_H
+#define EMIT_LIBRARY_H
+
+#include "plan/library.h"
+#include "template/template.h"
+
+/* A compiled kernel. The counts come from its machine code, and are for one thread. */
+typedef struct EmitObject {
+    const void *bytes; /* NULL where the kernel was not compiled */
+    size_t size;
+    int registers;
+    int scalar_registers;
+    int spilled_registers;
+    int scratch_bytes;
+} EmitObject;
+
+typedef struct EmitBuilt {
+    const char *compiler;      /* "clang 22.1.0"; NULL if this target was not compiled */
+    const EmitObject *objects; /* in the order of the target's kernels; may be NULL likewise */
+} EmitBuilt;
+
+typedef struct EmitRequest {
+    const LibraryPlan *plan;
+    Templates *templates;
+    const char *folder;
+    const EmitBuilt *built; /* one for each of the plan's targets; NULL if nothing was compiled */
+} EmitRequest;
+
+/* Writes all of it, or after an error nothing. Memory does not grow with the kernels' text. */
+Status emit_library(const EmitRequest *request, Diagnostics *diag);
+
+#endif
