@@ -3,11 +3,12 @@
 #define _GNU_SOURCE 1
 #include "ckrt_system.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <ftw.h>
 #include <signal.h>
 #include <spawn.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
@@ -30,16 +31,17 @@ ckrt_status ckrt_scratch_open(ckrt_scratch *scratch) {
     return CKRT_OK;
 }
 
+static int remove_entry(const char *path, const struct stat *about, int kind, struct FTW *place) {
+    (void)about;
+    (void)kind;
+    (void)place;
+    remove(path);
+    return 0;
+}
+
 void ckrt_scratch_close(ckrt_scratch *scratch) {
-    DIR *listing = opendir(scratch->path);
-    if (listing != NULL) {
-        for (struct dirent *entry; (entry = readdir(listing)) != NULL;) {
-            unlinkat(scratch->folder, entry->d_name, 0);
-        }
-        closedir(listing);
-    }
     close(scratch->folder);
-    rmdir(scratch->path);
+    nftw(scratch->path, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
 }
 
 ckrt_status ckrt_scratch_write(const ckrt_scratch *scratch, const char *name, const char *text) {
@@ -55,23 +57,37 @@ ckrt_status ckrt_scratch_write(const ckrt_scratch *scratch, const char *name, co
     return CKRT_OK;
 }
 
-/* The environment, without what was preloaded for this program's sake: cksim, or a sanitiser. */
-static char **child_environment(void) {
+static bool sets_variable(const char *entry, const char *name) {
+    return strncmp(entry, name, strlen(name)) == 0 && entry[strlen(name)] == '=';
+}
+
+/* What was preloaded was for this program's sake: cksim, or a sanitiser. TMPDIR is replaced since
+ * clang 15 leaves folders behind, as does any compiler that is killed. */
+static char **child_environment(char *tmpdir_entry) {
     size_t count = 0;
     while (environ != NULL && environ[count] != NULL) {
         ++count;
     }
-    char **kept = (char **)calloc(count + 1, sizeof *kept);
-    for (size_t i = 0, used = 0; kept != NULL && i < count; ++i) {
-        if (strncmp(environ[i], "LD_PRELOAD=", strlen("LD_PRELOAD=")) != 0) {
+    char **kept = (char **)calloc(count + 2, sizeof *kept);
+    if (kept == NULL) {
+        return NULL;
+    }
+    kept[0] = tmpdir_entry;
+    for (size_t i = 0, used = 1; i < count; ++i) {
+        if (!sets_variable(environ[i], "LD_PRELOAD") && !sets_variable(environ[i], "TMPDIR")) {
             kept[used++] = environ[i];
         }
     }
     return kept;
 }
 
-static int start_child(const char *const *argv, const char *log_path, pid_t *child) {
-    char **environment = child_environment();
+static int start_child(const char *const *argv, const char *folder, pid_t *child) {
+    char log_path[CKRT_PATH_BYTES];
+    char tmpdir_entry[CKRT_PATH_BYTES];
+    if (!ckrt_path(log_path, "%s/log", folder) || !ckrt_path(tmpdir_entry, "TMPDIR=%s", folder)) {
+        return ENAMETOOLONG;
+    }
+    char **environment = child_environment(tmpdir_entry);
     if (environment == NULL) {
         return ENOMEM;
     }
@@ -103,9 +119,7 @@ static int start_child(const char *const *argv, const char *log_path, pid_t *chi
 ckrt_status ckrt_scratch_run(const ckrt_scratch *scratch, const char *const *argv, char **log) {
     *log = NULL;
     pid_t child = 0;
-    char log_path[CKRT_PATH_BYTES];
-    int error = ckrt_path(log_path, "%s/log", scratch->path) ? start_child(argv, log_path, &child)
-                                                             : ENAMETOOLONG;
+    int error = start_child(argv, scratch->path, &child);
     if (error != 0) {
         return ckrt_fail(CKRT_NO_COMPILER, "cannot run %s: %s", argv[0], strerror(error));
     }
@@ -116,7 +130,8 @@ ckrt_status ckrt_scratch_run(const ckrt_scratch *scratch, const char *const *arg
     size_t size = 0;
     error = ckrt_read_file_at(scratch->folder, "log", log, &size);
     if (error != 0) {
-        return ckrt_fail(CKRT_COMPILE_FAILED, "cannot read %s: %s", log_path, strerror(error));
+        return ckrt_fail(CKRT_COMPILE_FAILED, "cannot read %s/log: %s", scratch->path,
+                         strerror(error));
     }
     if (WIFSIGNALED(result)) {
         return ckrt_fail(CKRT_COMPILE_FAILED, "%s was killed by signal %d", argv[0],

@@ -21,9 +21,11 @@ typedef struct BuildRequest {
 
 /* Counted from the machine code, for each thread. */
 typedef struct Resources {
-    int registers; /* vector registers, accumulators included */
+    int registers; /* vector registers; where accumulators are apart, the larger of the two counts
+                    */
     int scalar_registers;
     int spilled_registers;
+    int spilled_scalar_registers; /* into lanes of vector registers, not to memory */
     int scratch_bytes;
 } Resources;
 

@@ -6,3 +6,4 @@ gen_sources += files('data.c', 'format.c', 'npy.c', 'parallel.c', 'progress.c', 
 gen_sources += files('buffer.c', 'compare.c', 'device.c', 'rig.c', 'sample.c', 'trial.c')
 gen_sources += files('cases.c', 'suites.c', 'verify.c', 'verify_report.c', 'run.c')
 gen_sources += files('bench.c', 'bench_report.c', 'peer.c', 'race.c', 'stopwatch.c')
+gen_sources += files('build.c', 'build_resources.c')

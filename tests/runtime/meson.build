@@ -59,3 +59,23 @@ foreach vendor : ['hip', 'cuda']
     message('No @0@ headers, so our declarations of them go unchecked'.format(vendor))
   endif
 endforeach
+
+# A bare name leaves the search to the dynamic linker.
+hiprtc_library = 'libhiprtc.so'
+nvrtc_library = 'libnvrtc.so'
+foreach root : vendor_roots
+  if fs.exists(root / 'lib/libhiprtc.so')
+    hiprtc_library = root / 'lib/libhiprtc.so'
+  endif
+  if fs.exists(root / 'lib64/libnvrtc.so')
+    nvrtc_library = root / 'lib64/libnvrtc.so'
+  endif
+endforeach
+
+test('runtime_compilers',
+  executable('test_compilers', 'test_compilers.c',
+    c_args: ['-DHIPRTC_LIBRARY="@0@"'.format(hiprtc_library),
+             '-DNVRTC_LIBRARY="@0@"'.format(nvrtc_library)],
+    dependencies: runtime_fixture),
+  suite: 'kernels',
+  timeout: 300)

@@ -14,11 +14,12 @@
 
 CKRT_HIP_CALLS(SAME_CALL)
 SAME_CALL(unsigned, hipGetDeviceProperties, (hipDeviceProp_t *, int))
-#if HIP_VERSION_MAJOR >= 7
-CKRT_RTC_CALLS(SAME_RTC_CALL, hiprtcProgram, const char *const *)
-#else
-CKRT_RTC_CALLS(SAME_RTC_CALL, hiprtcProgram, const char **)
-#endif
+
+/* Releases differ in whether a list of strings is const, which a call cannot tell. */
+typedef __typeof__(_Generic(&hiprtcCompileProgram,
+                       unsigned (*)(hiprtcProgram, int, const char **): (const char **)0,
+                       default: (const char *const *)0)) Strings;
+CKRT_RTC_CALLS(SAME_RTC_CALL, hiprtcProgram, Strings)
 
 static void constants_match(void **state) {
     (void)state;

@@ -1,0 +1,84 @@
+/* ckgen build: generates, compiles, and reports what each kernel uses. */
+#include "check/build.h"
+#include "cli/cli.h"
+
+#include <string.h>
+
+static bool uses_scratch(const Resources *resources) {
+    return resources->spilled_registers > 0 || resources->scratch_bytes > 0;
+}
+
+static void print_kernel(const BuiltKernel *kernel, int name_width) {
+    const Resources *resources = &kernel->resources;
+    printf("  %-*s %4d registers", name_width, kernel->code->kernel, resources->registers);
+    if (resources->scalar_registers > 0) {
+        printf(", %3d scalar", resources->scalar_registers);
+    }
+    if (resources->spilled_scalar_registers > 0) {
+        printf(" (%d more in vector lanes)", resources->spilled_scalar_registers);
+    }
+    if (uses_scratch(resources)) {
+        printf("; SPILLS %d registers, %d bytes of scratch", resources->spilled_registers,
+               resources->scratch_bytes);
+    }
+    printf("\n");
+}
+
+/* Returns how many of its kernels spill. */
+static size_t print_target(const BuiltTarget *target) {
+    size_t count = target->plan->kernel_count;
+    size_t reused = 0;
+    size_t spilling = 0;
+    int name_width = 0;
+    for (size_t i = 0; i < count; ++i) {
+        const BuiltKernel *kernel = &target->kernels[i];
+        int width = (int)strlen(kernel->code->kernel);
+        name_width = width > name_width ? width : name_width;
+        reused += kernel->reused;
+        spilling += uses_scratch(&kernel->resources);
+    }
+    if (count > 0) {
+        printf("%s, with %s: %zu compiled, %zu unchanged\n", target->plan->target->name,
+               target->compiler, count - reused, reused);
+    }
+    for (size_t i = 0; i < count; ++i) {
+        print_kernel(&target->kernels[i], name_width);
+    }
+    return spilling;
+}
+
+Status cli_build(const Invocation *invocation) {
+    const LibraryPlan *plan = cli_plan(invocation);
+    if (plan == NULL) {
+        return STATUS_BAD_INPUT;
+    }
+    BuildRequest request = {
+        .plan = plan,
+        .output = cli_output_folder(invocation),
+        .templates = invocation->templates,
+        .compiler = invocation->compiler,
+        .jobs = invocation->jobs,
+        .need_every_target = true,
+    };
+    Build build;
+    Status status = build_library(invocation->arena, &request, invocation->diag, &build);
+    if (status != STATUS_DONE) {
+        return status;
+    }
+    size_t kernels = 0;
+    size_t spilling = 0;
+    for (size_t i = 0; i < build.target_count; ++i) {
+        kernels += build.targets[i].plan->kernel_count;
+        spilling += print_target(&build.targets[i]);
+    }
+    printf("built %zu kernel%s in %s%s\n", kernels, kernels == 1 ? "" : "s", request.output,
+           spilling == 0 ? ", with no spills" : "");
+    if (spilling > 0) {
+        fflush(stdout);
+        diag_note(invocation->diag, NOWHERE,
+                  "%zu of them spill to memory, which is right but slow; try a smaller tile, or a "
+                  "newer compiler",
+                  spilling);
+    }
+    return STATUS_DONE;
+}

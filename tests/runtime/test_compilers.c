@@ -1,0 +1,127 @@
+/* The real compilers. One that is not installed is skipped with a notice. */
+#include "check/build_resources.h"
+#include "fixture.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* With LIVE values held across a loop, in a workgroup so large that each thread has few registers.
+ */
+static const char *make_source(Fixture *fixture, ckrt_api api, int live) {
+    return arena_format(
+        &fixture->arena,
+        "constexpr int LIVE = %d;\n"
+        "static __attribute__((device)) float mix(float a, float b) { return a * b + 1; }\n"
+        "extern \"C\" __attribute__((global, %s)) void kernel(float *data, int steps) {\n"
+        "    float held[LIVE];\n"
+        "    data += %s * LIVE;\n"
+        "#pragma unroll\n"
+        "    for (int i = 0; i < LIVE; ++i) held[i] = data[i];\n"
+        "#pragma unroll 1\n"
+        "    for (int step = 0; step < steps; ++step) {\n"
+        "#pragma unroll\n"
+        "        for (int i = 0; i < LIVE; ++i) held[i] = mix(held[i], held[(i + 1) %% LIVE]);\n"
+        "    }\n"
+        "#pragma unroll\n"
+        "    for (int i = 0; i < LIVE; ++i) data[i] = held[i];\n"
+        "}\n",
+        live,
+        api == CKRT_API_HIP ? "amdgpu_flat_work_group_size(1024, 1024)" : "launch_bounds(1024)",
+        api == CKRT_API_HIP ? "__builtin_amdgcn_workitem_id_x()" : "threadIdx.x");
+}
+
+static void find_or_skip(ckrt_search search, ckrt_compiler *compiler) {
+    if (ckrt_compiler_find(&search, compiler) != CKRT_OK) {
+        /* One that is there has to work. */
+        assert_null(strstr(ckrt_last_error(), "cannot compile"));
+        print_message("skipped: %s\n", ckrt_last_error());
+        skip();
+    }
+    print_message("%s\n", compiler->name);
+}
+
+static Resources compile(const ckrt_compiler *compiler, ckrt_api api, const char *source,
+                         ckrt_digest *digest) {
+    ckrt_object object;
+    if (ckrt_compile(compiler, "kernel", source, &object) != CKRT_OK) {
+        fail_msg("%s", ckrt_object_log(&object));
+    }
+    Resources resources;
+    Text remarks = {0};
+    assert_true(build_read_resources(api, &object, &resources));
+    build_read_remarks(ckrt_object_log(&object), &remarks);
+    assert_string_equal(text_string(&remarks), "");
+    *digest = ckrt_sha256(object.bytes, object.size);
+    ckrt_object_free(&object);
+    return resources;
+}
+
+static void check_compiler(Fixture *fixture, ckrt_api api, const char *arch, const char *path) {
+    ckrt_compiler compiler;
+    find_or_skip((ckrt_search){.api = api, .arch = arch, .path = path}, &compiler);
+    ckrt_digest first;
+    ckrt_digest second;
+    Resources heavy = compile(&compiler, api, make_source(fixture, api, 160), &first);
+    assert_true(heavy.spilled_registers > 0 && heavy.scratch_bytes > 0);
+    Resources light = compile(&compiler, api, make_source(fixture, api, 24), &first);
+    assert_in_range(light.registers, 24, 64);
+    assert_true(light.spilled_registers == 0 && light.scratch_bytes == 0);
+
+    assert_int_equal(mkdir(fixture_path(fixture, "tmp/elsewhere"), 0700), 0);
+    setenv("TMPDIR", fixture_path(fixture, "tmp/elsewhere"), 1);
+    compile(&compiler, api, make_source(fixture, api, 24), &second);
+    assert_memory_equal(&first, &second, sizeof first);
+
+    ckrt_object object;
+    assert_int_equal(ckrt_compile(&compiler, "kernel", "\nint x = unheard_of;\n", &object),
+                     CKRT_COMPILE_FAILED);
+    assert_contains(ckrt_object_log(&object), "unheard_of");
+    ckrt_object_free(&object);
+    assert_int_equal(rmdir(fixture_path(fixture, "tmp/elsewhere")), 0);
+}
+
+static void best_amd_compiler(void **state) {
+    check_compiler(*state, CKRT_API_HIP, "gfx950", NULL);
+}
+
+static void hipcc(void **state) {
+    check_compiler(*state, CKRT_API_HIP, "gfx90a", "hipcc");
+}
+
+static void hiprtc(void **state) {
+    check_compiler(*state, CKRT_API_HIP, "gfx90a", HIPRTC_LIBRARY);
+}
+
+static void hiprtc_is_not_handed_an_arch_that_would_crash_it(void **state) {
+    (void)state;
+    ckrt_compiler compiler;
+    ckrt_search search = {.api = CKRT_API_HIP, .arch = "gfx908", .path = HIPRTC_LIBRARY};
+    find_or_skip(search, &compiler);
+    bool knows_gfx950 = compiler.major >= 20;
+    search.arch = "gfx950";
+    assert_refused(ckrt_compiler_find(&search, &compiler),
+                   knows_gfx950 ? CKRT_OK : CKRT_NO_COMPILER,
+                   knows_gfx950 ? "" : "is too old for gfx950; install");
+}
+
+static void nvcc(void **state) {
+    check_compiler(*state, CKRT_API_CUDA, "sm_90a", "nvcc");
+}
+
+static void nvrtc(void **state) {
+    check_compiler(*state, CKRT_API_CUDA, "sm_90a", NVRTC_LIBRARY);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        FIXTURE_TEST(best_amd_compiler),
+        FIXTURE_TEST(hipcc),
+        FIXTURE_TEST(hiprtc),
+        FIXTURE_TEST(hiprtc_is_not_handed_an_arch_that_would_crash_it),
+        FIXTURE_TEST(nvcc),
+        FIXTURE_TEST(nvrtc),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
