@@ -3,15 +3,12 @@
 #include "check/build.h"
 
 #include "check/build_resources.h"
+#include "check/progress.h"
 #include "emit/kernel.h"
 #include "emit/library.h"
 #include "emit/templates.h"
 
 #include <string.h>
-#include <time.h>
-#include <unistd.h>
-
-enum { QUIET_SECONDS = 5 };
 
 /* The kernel that a job is for. */
 typedef struct Place {
@@ -28,9 +25,7 @@ typedef struct Builder {
     Place *places; /* one for each job */
     size_t job_count;
     size_t finished_count;
-    bool terminal;
-    bool line_open; /* a count is on the terminal, to be wiped */
-    time_t last_shown;
+    Progress progress;
 } Builder;
 
 static bool is_wanted(const BuildRequest *request, const Plan *plan) {
@@ -116,19 +111,11 @@ static Status plan_jobs(Builder *builder, Build *build) {
     return status;
 }
 
-/* A terminal gets a running count, and a log gets a line now and then. */
 static void show_progress(const ckrt_job *job, void *context) {
+    (void)job;
     Builder *builder = context;
-    FILE *stream = builder->diag->stream;
-    ++builder->finished_count;
-    if (job->cached || (!builder->terminal && time(NULL) - builder->last_shown < QUIET_SECONDS)) {
-        return;
-    }
-    fprintf(stream, "%sckgen: compiled %zu of %zu kernels%s", builder->terminal ? "\r" : "",
-            builder->finished_count, builder->job_count, builder->terminal ? "" : "\n");
-    fflush(stream);
-    builder->line_open = builder->terminal;
-    builder->last_shown = time(NULL);
+    progress_show(&builder->progress, "compiling", ++builder->finished_count, builder->job_count,
+                  "kernels");
 }
 
 static void run_jobs(Builder *builder) {
@@ -136,8 +123,7 @@ static void run_jobs(Builder *builder) {
     if (cache.folder < 0) {
         diag_note(builder->diag, NOWHERE, "every kernel is compiled afresh: %s", ckrt_last_error());
     }
-    builder->terminal = isatty(fileno(builder->diag->stream));
-    builder->last_shown = time(NULL);
+    builder->progress = progress_start(builder->diag->stream);
     ckrt_compile_all(&(ckrt_batch){
         .jobs = builder->jobs,
         .count = builder->job_count,
@@ -146,9 +132,7 @@ static void run_jobs(Builder *builder) {
         .finished = show_progress,
         .context = builder,
     });
-    if (builder->line_open) {
-        fputs("\r\033[K", builder->diag->stream);
-    }
+    progress_clear(&builder->progress);
     ckrt_cache_close(&cache);
 }
 

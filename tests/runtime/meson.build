@@ -72,10 +72,18 @@ foreach root : vendor_roots
   endif
 endforeach
 
+rtc_paths = ['-DHIPRTC_LIBRARY="@0@"'.format(hiprtc_library),
+             '-DNVRTC_LIBRARY="@0@"'.format(nvrtc_library)]
+
 test('runtime_compilers',
-  executable('test_compilers', 'test_compilers.c',
-    c_args: ['-DHIPRTC_LIBRARY="@0@"'.format(hiprtc_library),
-             '-DNVRTC_LIBRARY="@0@"'.format(nvrtc_library)],
-    dependencies: runtime_fixture),
+  executable('test_compilers', 'test_compilers.c', c_args: rtc_paths, dependencies: runtime_fixture),
   suite: 'kernels',
   timeout: 300)
+if cksim.found()
+  test('runtime_simulated',
+    executable('test_simulated', 'test_simulated.c',
+      c_args: rtc_paths,
+      dependencies: [runtime_fixture, cksim_dep]),
+    suite: 'kernels',
+    timeout: 300)
+endif

@@ -14,7 +14,7 @@
 
 typedef struct Module {
     int device;
-    char kernel[64];
+    char kernel[128];
     unsigned lds_limit_bytes;
 } Module;
 
@@ -196,6 +196,7 @@ unsigned cuLaunchKernel(struct CUfunc_st *function, unsigned x, unsigned y, unsi
     if (lds_bytes > module->lds_limit_bytes || parameters == NULL || extra != NULL) {
         return MOCK_ERROR;
     }
+    /* The real driver takes the size from the code object; ckrt's buffer is always this large. */
     return launch(module, (unsigned[]){x, y, z, tx, ty, tz, lds_bytes}, stream, parameters[0],
                   MOCK_ARGUMENT_BYTES);
 }

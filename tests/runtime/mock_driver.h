@@ -7,7 +7,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-enum { MOCK_DEVICES = 2, MOCK_ARGUMENT_BYTES = 384, MOCK_ERROR = 1 };
+enum { MOCK_DEVICES = 2, MOCK_ARGUMENT_BYTES = 1024, MOCK_ERROR = 1 };
 
 /* The mock's form of a tensor map: the arguments that made it. */
 typedef struct MockTensorMap {
@@ -23,7 +23,7 @@ typedef struct MockThread {
     int current; /* the device, or -1 for no context */
     unsigned launches;
     /* Of the last launch. */
-    char kernel[64];
+    char kernel[128];
     int device;
     unsigned workgroups, threads, lds_bytes;
     void *stream;

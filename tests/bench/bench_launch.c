@@ -1,0 +1,92 @@
+/* bench_launch CONFIG: the CPU time of ckrt_launch() over a config's shapes, on a driver that only
+ * records the launch. Exits with 1 if it misses the target. */
+#include "plan/library.h"
+
+#include <string.h>
+#include <time.h>
+
+#define TARGET_NANOSECONDS 1000.0
+
+enum { ROUNDS = 20000, MOCK_DEVICE = 1 };
+
+static double cpu_nanoseconds(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+    return (double)now.tv_sec * 1e9 + (double)now.tv_nsec;
+}
+
+static ckrt_status open_on_mock(Arena *arena, const LibraryPlan *plan, const TargetPlan *target,
+                                ckrt_library **library) {
+    static const unsigned char object[65] = {0x7f, 'E', 'L', 'F', 2};
+    ckrt_code *objects = ARENA_NEW(arena, ckrt_code, target->kernel_count);
+    for (size_t i = 0; i < target->kernel_count; ++i) {
+        objects[i] = (ckrt_code){target->table->arch, target->table->kernels[i].name, 0, object,
+                                 sizeof object};
+    }
+    ckrt_options options = {
+        .size = sizeof options,
+        .driver = target->table->api == CKRT_API_HIP ? MOCK_ROCM6 : MOCK_CUDA,
+    };
+    return ckrt_open(&plan->table, &(ckrt_code_list){objects, target->kernel_count}, MOCK_DEVICE,
+                     &options, library);
+}
+
+/* Negative after an error. */
+static double time_shape(ckrt_library *library, uint32_t operation, const Shape *shape) {
+    ckrt_problem problem = {0};
+    memcpy(problem.extent, shape->extent, sizeof problem.extent);
+    for (size_t i = 0; i < CKRT_MAX_OPERANDS; ++i) {
+        problem.tensors[i].data = (const void *)0x10000;
+    }
+    double start = cpu_nanoseconds();
+    for (int round = 0; round < ROUNDS; ++round) {
+        if (ckrt_launch(library, operation, &problem, NULL) != CKRT_OK) {
+            return -1;
+        }
+    }
+    return (cpu_nanoseconds() - start) / ROUNDS;
+}
+
+static bool bench_target(Arena *arena, const LibraryPlan *plan, const TargetPlan *target) {
+    ckrt_library *library = NULL;
+    bool sound = open_on_mock(arena, plan, target, &library) == CKRT_OK;
+    double worst = 0;
+    for (uint32_t op = 0; sound && op < plan->table.operation_count; ++op) {
+        size_t count = 0;
+        const Shape *shapes = plan_sample_shapes(arena, target, &target->operations[op],
+                                                 (uint32_t)target->target->cus, &count);
+        for (size_t i = 0; sound && i < count; ++i) {
+            double nanoseconds = time_shape(library, op, &shapes[i]);
+            worst = nanoseconds > worst ? nanoseconds : worst;
+            sound = nanoseconds >= 0;
+        }
+    }
+    ckrt_close(library);
+    if (!sound) {
+        fprintf(stderr, "%s\n", ckrt_last_error());
+        return false;
+    }
+    printf("%s: the slowest shape takes %.0f ns a launch; the target is %.0f\n",
+           target->table->arch, worst, TARGET_NANOSECONDS);
+    return worst > 0 && worst < TARGET_NANOSECONDS;
+}
+
+int main(int argc, char **argv) {
+    if (argc != 2) {
+        fprintf(stderr, "usage: %s CONFIG\n", argv[0]);
+        return STATUS_BAD_INPUT;
+    }
+    Arena arena = {0};
+    Diagnostics diag = {.stream = stderr};
+    const LibraryPlan *plan = plan_library(&arena, config_load(&arena, argv[1], &diag), &diag);
+    bool met = diag.errors == 0;
+    for (size_t i = 0; diag.errors == 0 && i < plan->target_count; ++i) {
+        /* The archs of the mocks' devices. */
+        const char *arch = plan->targets[i].table->arch;
+        if (strcmp(arch, "gfx942") == 0 || strcmp(arch, "sm_90a") == 0) {
+            met = bench_target(&arena, plan, &plan->targets[i]) && met;
+        }
+    }
+    arena_free(&arena);
+    return met ? STATUS_DONE : STATUS_WRONG;
+}

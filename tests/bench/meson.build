@@ -1,0 +1,7 @@
+benchmark('compile', executable('bench_compile', 'bench_compile.c', dependencies: gen_dep),
+  args: files('../../configs/llama.ini'),
+  timeout: 600)
+benchmark('launch',
+  executable('bench_launch', 'bench_launch.c', c_args: mock_paths, dependencies: gen_dep),
+  args: files('../../configs/llama.ini'),
+  depends: mock_drivers)
