@@ -8,16 +8,18 @@
 
 #include <stddef.h>
 
+typedef void *DeviceAddress;
+
 #define DRIVER_CALLS(X)                                                                     \
-    X(allocate, false, hipMalloc, cuMemAlloc_v2, (void **, size_t))                         \
-    X(release, false, hipFree, cuMemFree_v2, (void *))                                      \
-    X(upload, false, hipMemcpyHtoD, cuMemcpyHtoD_v2, (void *, const void *, size_t))        \
-    X(download, false, hipMemcpyDtoH, cuMemcpyDtoH_v2, (void *, const void *, size_t))      \
+    X(allocate, false, hipMalloc, cuMemAlloc_v2, (DeviceAddress *, size_t))                 \
+    X(release, false, hipFree, cuMemFree_v2, (DeviceAddress))                               \
+    X(upload, false, hipMemcpyHtoD, cuMemcpyHtoD_v2, (DeviceAddress, const void *, size_t)) \
+    X(download, false, hipMemcpyDtoH, cuMemcpyDtoH_v2, (void *, DeviceAddress, size_t))     \
     X(synchronize, false, hipStreamSynchronize, cuStreamSynchronize, (void *))              \
     X(query, true, hipStreamQuery, cuStreamQuery, (void *))                                 \
     X(pin, true, hipMemAllocHost, cuMemAllocHost_v2, (void **, size_t))                     \
     X(unpin, true, hipHostFree, cuMemFreeHost, (void *))                                    \
-    X(copy, true, hipMemcpyDtoD, cuMemcpyDtoD_v2, (void *, const void *, size_t))           \
+    X(copy, true, hipMemcpyDtoD, cuMemcpyDtoD_v2, (DeviceAddress, DeviceAddress, size_t))   \
     X(create_stream, true, hipStreamCreateWithFlags, cuStreamCreate, (void **, unsigned))   \
     X(destroy_stream, true, hipStreamDestroy, cuStreamDestroy_v2, (void *))                 \
     X(begin_capture, true, hipStreamBeginCapture, cuStreamBeginCapture_v2, (void *, int))   \

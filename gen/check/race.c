@@ -110,7 +110,7 @@ static ckrt_status copy_operand(Track *track, uint32_t i) {
                                          &track->slabs[i]);
     for (int copy = 1; status == CKRT_OK && bytes && copy < track->copies; ++copy) {
         status = DEVICE_CALL(device, copy, (void *)call_on_copy(track, copy).tensors[i].data,
-                             track->trial.call.tensors[i].data, bytes);
+                             track->trial.buffers[i].address, bytes);
     }
     return status;
 }

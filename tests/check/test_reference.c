@@ -1,0 +1,145 @@
+/* The data and the reference, against plain loops. */
+#include "check/format.h"
+#include "check/reference.h"
+#include "support.h"
+
+#include <math.h>
+
+enum { SIDE = 13 };
+
+typedef struct Product {
+    Data data;
+    int64_t depth;
+    double *lines[2][SIDE]; /* rows of A and columns of B, decoded from how they are stored */
+    Reference *reference;
+} Product;
+
+static Product multiply(Arena *arena, const Problem *problem, int64_t depth, Pass pass) {
+    Product product = {.data = data_make(arena, problem, depth, pass, (uint64_t)depth),
+                       .depth = depth,
+                       .reference = ARENA_NEW(arena, Reference, 1)};
+    int64_t *indices = ARENA_NEW(arena, int64_t, SIDE);
+    void *stored = ARENA_NEW(arena, double, (size_t)depth);
+    for (uint32_t operand = CKRT_A; operand <= CKRT_B; ++operand) {
+        for (int64_t i = 0; i < SIDE; ++i) {
+            indices[i] = i * i;
+            product.lines[operand][i] = ARENA_NEW(arena, double, (size_t)depth);
+            data_store(&product.data, operand, indices[i], 0, depth, stored);
+            format_load(problem->types[operand], stored, 0, depth, product.lines[operand][i]);
+        }
+        product.reference->sides[operand].indices = indices;
+        product.reference->sides[operand].count = SIDE;
+    }
+    reference_compute(product.reference, &product.data);
+    return product;
+}
+
+static double term(const Product *product, int element, int64_t k) {
+    return product->lines[CKRT_A][element / SIDE][k] * product->lines[CKRT_B][element % SIDE][k];
+}
+
+static void check_exact(Arena *arena, TypeId input, TypeId output, int64_t depth) {
+    const Problem problem = support_problem(input, input, output, LAYOUT_B_COLUMNS);
+    const Product product = multiply(arena, &problem, depth, PASS_EXACT);
+    const ElementType *c = problem.types[CKRT_C];
+    assert_true(reference_error_rate(&product.data) == 0);
+    for (int i = 0; i < SIDE * SIDE; ++i) {
+        double sum = 0;
+        for (int64_t k = 0; k < depth; ++k) {
+            const double value = term(&product, i, k);
+            assert_true(fabs(value) >= 1 && fabs(value) <= 9 && value == floor(value));
+            sum += value;
+        }
+        assert_true(sum == product.reference->sums[i / SIDE][i % SIDE]);
+        for (int change = -9; change <= 9; ++change) {
+            assert_int_equal(reference_allows(c, sum, 0, format_round(c, sum + change)),
+                             change == 0);
+        }
+    }
+}
+
+static void one_product_more_or_less_always_shows(void **state) {
+    Arena *arena = &((Desk *)*state)->arena;
+    for (TypeId type = 0; type < TYPE_FP8; ++type) {
+        for (int64_t depth = 0; depth < 300; depth += depth < 32 ? 1 : 89) {
+            check_exact(arena, type, TYPE_BF16, depth);
+            check_exact(arena, TYPE_F16, type, depth);
+        }
+    }
+    check_exact(arena, TYPE_BF16, TYPE_BF16, 65537);
+}
+
+/* Were pairs neighbours, a whole step along K could go missing unseen. */
+static void a_missing_stretch_of_k_shows(void **state) {
+    const Problem problem = support_problem(TYPE_BF16, TYPE_BF16, TYPE_BF16, LAYOUT_B_COLUMNS);
+    const Product product = multiply(&((Desk *)*state)->arena, &problem, 4096, PASS_EXACT);
+    for (int64_t first = 0; first < product.depth; first += 8) {
+        int changed = 0;
+        for (int i = 0; i < SIDE * SIDE; ++i) {
+            double sum = 0;
+            for (int64_t k = first; k < first + 8; ++k) {
+                sum += term(&product, i, k);
+            }
+            changed += sum != 0;
+        }
+        assert_true(changed > SIDE * SIDE * 3 / 4);
+    }
+}
+
+static void random_data_is_standard_normal(void **state) {
+    const Problem problem = support_problem(TYPE_F16, TYPE_F16, TYPE_F16, LAYOUT_B_COLUMNS);
+    const Product product = multiply(&((Desk *)*state)->arena, &problem, 16384, PASS_RANDOM);
+    double mean = 0;
+    double variance = 0;
+    double sum_variance = 0;
+    for (int64_t k = 0; k < product.depth; ++k) {
+        const double value = product.lines[CKRT_A][3][k];
+        assert_true(fabs(value) >= 0x1p-14);
+        mean += value / (double)product.depth;
+        variance += value * value / (double)product.depth;
+    }
+    for (int i = 0; i < SIDE * SIDE; ++i) {
+        sum_variance += pow(product.reference->sums[i / SIDE][i % SIDE], 2) / (SIDE * SIDE);
+    }
+    assert_true(fabs(mean) < 0.04 && fabs(variance - 1) < 0.12);
+    assert_true(fabs(sum_variance / (double)product.depth - 1) < 0.4);
+}
+
+static double truncate_to_f32(double value) {
+    const float rounded = (float)value;
+    return fabs((double)rounded) > fabs(value) ? nextafterf(rounded, 0) : rounded;
+}
+
+static void the_bound_allows_truncation_but_not_a_narrow_sum(void **state) {
+    const Problem problem = support_problem(TYPE_BF16, TYPE_BF16, TYPE_BF16, LAYOUT_B_COLUMNS);
+    const ElementType *c = problem.types[CKRT_C];
+    for (int64_t depth = 16; depth <= 16384; depth *= 4) {
+        const Product product = multiply(&((Desk *)*state)->arena, &problem, depth, PASS_RANDOM);
+        int caught = 0;
+        for (int i = 0; i < SIDE * SIDE; ++i) {
+            const double exact = product.reference->sums[i / SIDE][i % SIDE];
+            const double error = reference_error_rate(&product.data) *
+                                 reference_peak(product.reference, i / SIDE, i % SIDE);
+            double truncated = 0;
+            double narrow = 0;
+            for (int64_t k = 0; k < depth; ++k) {
+                truncated = truncate_to_f32(truncated + term(&product, i, k));
+                narrow = format_round(c, narrow + term(&product, i, k));
+            }
+            assert_true(fabs(truncated - exact) <= error);
+            assert_false(reference_allows(c, exact, error, NAN));
+            caught += !reference_allows(c, exact, error, narrow);
+        }
+        assert_true(caught > SIDE * SIDE / 3);
+    }
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(one_product_more_or_less_always_shows),
+        cmocka_unit_test(a_missing_stretch_of_k_shows),
+        cmocka_unit_test(random_data_is_standard_normal),
+        cmocka_unit_test(the_bound_allows_truncation_but_not_a_narrow_sum),
+    };
+    return cmocka_run_group_tests(tests, desk_setup, desk_teardown);
+}
