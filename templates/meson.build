@@ -2,6 +2,10 @@
 template_names = [
   'dialect/cuda.tpl',
   'dialect/hip.tpl',
+  'host/calls.tpl',
+  'host/code.tpl',
+  'host/header.tpl',
+  'host/library.tpl',
   'host/notice.tpl',
   'kernel.tpl',
   'loop/ring.tpl',

@@ -33,6 +33,16 @@ typedef struct Invocation {
  * NULL after errors, which have been reported and mean STATUS_BAD_INPUT. */
 const LibraryPlan *cli_plan(const Invocation *invocation);
 
+/* The targets that --arch names, as TargetBits; all of them without it. Reports unknown ones. */
+unsigned cli_arch_bits(const Invocation *invocation);
+const char *cli_lower_case(Arena *arena, const char *text);
+
+/* -o, or "out". */
+const char *cli_output_folder(const Invocation *invocation);
+
+/* Parses the command line and runs its command. */
+Status cli_main(int argc, char **argv);
+
 Status cli_generate(const Invocation *invocation);
 Status cli_build(const Invocation *invocation);
 Status cli_verify(const Invocation *invocation);

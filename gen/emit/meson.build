@@ -5,3 +5,4 @@ gen_sources += custom_target('builtin_templates',
   command: [embed, '@OUTPUT@', templates_root, template_names])
 
 gen_sources += files('kernel.c', 'templates.c')
+gen_sources += files('host.c', 'ledger.c', 'library.c', 'literal.c', 'manifest.c', 'output.c')

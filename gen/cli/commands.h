@@ -1,0 +1,46 @@
+/* The tables of commands and of flags, from which parsing and --help both work. */
+#ifndef CLI_COMMANDS_H
+#define CLI_COMMANDS_H
+
+#include "cli/cli.h"
+
+typedef enum FlagBit {
+    FLAG_OUTPUT = 1 << 0,
+    FLAG_RESULT = 1 << 1,
+    FLAG_ARCH = 1 << 2,
+    FLAG_OP = 1 << 3,
+    FLAG_SHAPE = 1 << 4,
+    FLAG_JOBS = 1 << 5,
+    FLAG_DEVICE = 1 << 6,
+    FLAG_JSON = 1 << 7,
+    FLAG_TEMPLATES = 1 << 8,
+    FLAG_COMPILER = 1 << 9,
+} FlagBit;
+
+typedef struct Flag {
+    FlagBit bit;
+    const char *name;
+    const char *long_name; /* another spelling, or NULL */
+    const char *value;     /* what --help calls it */
+    const char *help;
+    /* Reports a bad value. */
+    void (*take)(Invocation *invocation, const char *value);
+} Flag;
+
+typedef struct Command {
+    const char *name;
+    const char *operands; /* as --help shows them */
+    size_t least_operands, most_operands;
+    unsigned flags; /* FlagBits */
+    Status (*run)(const Invocation *invocation);
+    const char *help;
+} Command;
+
+/* Each ends with a row that has no name. The first command is the one that needs no word. */
+extern const Flag cli_flags[];
+extern const Command cli_commands[];
+
+/* For the whole program if `command` is NULL. */
+void cli_print_help(const Command *command, FILE *stream);
+
+#endif

@@ -1,0 +1,102 @@
+#include "cli/commands.h"
+
+#include "config/ranges.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { MAX_JOBS = 4096 };
+
+static void take_output(Invocation *invocation, const char *value) {
+    invocation->output = value;
+}
+
+static const char *extend_list(Arena *arena, const char *list, const char *value) {
+    return list ? arena_format(arena, "%s,%s", list, value) : value;
+}
+
+static void take_arch(Invocation *invocation, const char *value) {
+    invocation->arch = extend_list(invocation->arena, invocation->arch, value);
+}
+
+static void take_operation(Invocation *invocation, const char *value) {
+    invocation->operation = extend_list(invocation->arena, invocation->operation, value);
+}
+
+static void take_shape(Invocation *invocation, const char *value) {
+    const RangeRules rules = {.count = CKRT_DIMS, .least = 0, .most = MAX_EXTENT};
+    const Span span = {.text = cli_lower_case(invocation->arena, value)};
+    Diagnostics unheard = {0};
+    Range ranges[CKRT_DIMS];
+    if (strstr(value, "..") || !ranges_parse(span, rules, ranges, &unheard)) {
+        diag_error(invocation->diag, NOWHERE,
+                   "--shape takes MxNxK, such as 16x4096x4096, each at most 2^40; not '%s'", value);
+        return;
+    }
+    const Shape shape = {{ranges[0].first, ranges[1].first, ranges[2].first}};
+    ARENA_PUSH(invocation->arena, invocation->shapes, invocation->shape_count, shape);
+}
+
+static void take_jobs(Invocation *invocation, const char *value) {
+    char *end = NULL;
+    const long jobs = strtol(value, &end, 10);
+    if (*end || jobs < 1 || jobs > MAX_JOBS) {
+        diag_error(invocation->diag, NOWHERE, "-j takes a count from 1 to %d, not '%s'", MAX_JOBS,
+                   value);
+        return;
+    }
+    invocation->jobs = (int)jobs;
+}
+
+static void take_device(Invocation *invocation, const char *value) {
+    static const char *const names[] = {
+        [DEVICE_AUTO] = "auto", [DEVICE_SIM] = "sim", [DEVICE_GPU] = "gpu"};
+    for (size_t choice = 0; choice < COUNT_OF(names); ++choice) {
+        if (strcmp(names[choice], cli_lower_case(invocation->arena, value)) == 0) {
+            invocation->device = (DeviceChoice)choice;
+            return;
+        }
+    }
+    diag_error(invocation->diag, NOWHERE, "--device takes auto, sim or gpu, not '%s'", value);
+}
+
+static void take_json(Invocation *invocation, const char *value) {
+    invocation->json = value;
+}
+
+static void take_templates(Invocation *invocation, const char *value) {
+    invocation->templates = value;
+}
+
+static void take_compiler(Invocation *invocation, const char *value) {
+    invocation->compiler = value;
+}
+
+const Flag cli_flags[] = {
+    {FLAG_OUTPUT, "-o", "--output", "DIR", "the output folder (default: out)", take_output},
+    {FLAG_RESULT, "-o", "--output", "FILE", "the .npy file for the result", take_output},
+    {FLAG_ARCH, "--arch", NULL, "LIST", "only these archs, with commas between them", take_arch},
+    {FLAG_OP, "--op", NULL, "NAME", "only this operation, or this section's", take_operation},
+    {FLAG_SHAPE, "--shape", NULL, "MxNxK", "a problem's size; may be repeated", take_shape},
+    {FLAG_JOBS, "-j", "--jobs", "N", "jobs at once (default: one for each processor)", take_jobs},
+    {FLAG_DEVICE, "--device", NULL, "auto|sim|gpu", "where kernels run (default: auto)",
+     take_device},
+    {FLAG_JSON, "--json", NULL, "FILE", "also write a report as JSON", take_json},
+    {FLAG_TEMPLATES, "--templates", NULL, "DIR", "templates that replace the built-in ones",
+     take_templates},
+    {FLAG_COMPILER, "--compiler", NULL, "PATH", "the GPU compiler", take_compiler},
+    {0},
+};
+
+const char *cli_output_folder(const Invocation *invocation) {
+    return invocation->output ? invocation->output : "out";
+}
+
+const char *cli_lower_case(Arena *arena, const char *text) {
+    char *lower = arena_copy(arena, text, strlen(text));
+    for (char *c = lower; *c; ++c) {
+        *c = (char)tolower((unsigned char)*c);
+    }
+    return lower;
+}

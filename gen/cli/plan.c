@@ -1,0 +1,110 @@
+/* What every command that takes a config begins with. */
+#include "cli/cli.h"
+
+#include "base/text.h"
+#include "config/values.h"
+
+#include <string.h>
+
+enum { MAX_NAMES_SHOWN = 20 };
+
+static Span *split_list(const Invocation *invocation, const char *list, size_t *count) {
+    const Span whole = {.text = cli_lower_case(invocation->arena, list)};
+    return values_split(invocation->arena, whole, count);
+}
+
+unsigned cli_arch_bits(const Invocation *invocation) {
+    if (!invocation->arch) {
+        return ~0U;
+    }
+    unsigned bits = 0;
+    size_t count = 0;
+    const Span *names = split_list(invocation, invocation->arch, &count);
+    for (size_t i = 0; i < count; ++i) {
+        const Target *target =
+            config_find_target(invocation->arena, names[i].text, NOWHERE, invocation->diag);
+        bits |= target ? target->bit : 0;
+    }
+    return bits;
+}
+
+static void narrow_targets(const Invocation *invocation, Config *config, bool sound) {
+    unsigned wanted = cli_arch_bits(invocation);
+    size_t kept = 0;
+    for (size_t i = 0; i < config->target_count; ++i) {
+        if (wanted & config->targets[i]->bit) {
+            wanted &= ~(unsigned)config->targets[i]->bit;
+            config->targets[kept++] = config->targets[i];
+        }
+    }
+    config->target_count = kept;
+    for (size_t i = 0; i < target_count() && sound; ++i) {
+        if (wanted & target_get(i)->bit) {
+            diag_error(invocation->diag, NOWHERE, "--arch names %s, which %s does not list",
+                       target_get(i)->name, config->source->path);
+            diag_note(invocation->diag, NOWHERE, "add it to `arch`, in [library]");
+        }
+    }
+}
+
+static void report_unknown_operation(const Invocation *invocation, const Config *config,
+                                     const char *name) {
+    Text known = {0};
+    for (size_t i = 0; i < config->operation_count && i < MAX_NAMES_SHOWN; ++i) {
+        text_format(&known, "%s%s", i ? ", " : "", config->operations[i].name);
+    }
+    text_add(&known, config->operation_count > MAX_NAMES_SHOWN ? ", ..." : "");
+    diag_error(invocation->diag, NOWHERE, "%s has no operation '%s'", config->source->path, name);
+    diag_note(invocation->diag, NOWHERE, "it has %s", text_finish(&known, invocation->arena));
+}
+
+/* An operation's own name comes first, then a section's, then the C function's. */
+static bool mark_operations(Arena *arena, const Config *config, const char *name, bool *marks) {
+    bool found = false;
+    for (int kind = 0; kind < 3 && !found; ++kind) {
+        for (size_t i = 0; i < config->operation_count; ++i) {
+            const Operation *operation = &config->operations[i];
+            const char *spelt = kind == 0 ? operation->name
+                                : kind == 1
+                                    ? operation->section
+                                    : arena_format(arena, "%s_%s", config->name, operation->name);
+            if (strcmp(spelt, name) == 0) {
+                found = marks[i] = true;
+            }
+        }
+    }
+    return found;
+}
+
+static void narrow_operations(const Invocation *invocation, Config *config, bool sound) {
+    bool *marks = ARENA_NEW(invocation->arena, bool, config->operation_count);
+    size_t count = 0;
+    const Span *names = split_list(invocation, invocation->operation, &count);
+    for (size_t i = 0; i < count; ++i) {
+        if (!mark_operations(invocation->arena, config, names[i].text, marks) && sound) {
+            report_unknown_operation(invocation, config, names[i].text);
+        }
+    }
+    size_t kept = 0;
+    for (size_t i = 0; i < config->operation_count; ++i) {
+        if (marks[i]) {
+            config->operations[kept++] = config->operations[i];
+        }
+    }
+    config->operation_count = kept;
+}
+
+const LibraryPlan *cli_plan(const Invocation *invocation) {
+    Diagnostics *diag = invocation->diag;
+    Config *config = config_load(invocation->arena, invocation->operands[0], diag);
+    /* What a flag names may be missing only because of an error that has been reported. */
+    const bool sound = diag->errors == 0;
+    if (invocation->arch) {
+        narrow_targets(invocation, config, sound);
+    }
+    if (invocation->operation) {
+        narrow_operations(invocation, config, sound);
+    }
+    const LibraryPlan *plan = plan_library(invocation->arena, config, diag);
+    return diag->errors ? NULL : plan;
+}

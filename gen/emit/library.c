@@ -1,0 +1,220 @@
+/* Renders one kernel at a time, and streams it to every file that holds a part of it. */
+#include "emit/library.h"
+
+#include "emit/host.h"
+#include "emit/kernel.h"
+#include "emit/literal.h"
+#include "emit/manifest.h"
+#include "emit/output.h"
+
+#include <inttypes.h>
+
+/* A file that is written through the macros of one template. */
+typedef struct HostFile {
+    const char *template_path;
+    OutputFile *file;
+} HostFile;
+
+typedef struct Emitter {
+    const EmitRequest *request;
+    const LibraryPlan *plan;
+    Arena arena;
+    Arena scratch;
+    Output *output;
+    HostFile table, code;
+    OutputFile *manifest;
+    Json json;
+    Text source, literal, piece, json_text;
+    uint64_t **hashes; /* of each target's sources */
+    bool failed;
+} Emitter;
+
+static bool is_going_well(const Emitter *emitter) {
+    return !emitter->failed && !output_failed(emitter->output);
+}
+
+/* Forgets the last piece's values. */
+static Value *new_globals(Emitter *emitter) {
+    arena_reset(&emitter->scratch);
+    Value *globals = value_record(&emitter->scratch);
+    host_library(&emitter->scratch, emitter->plan, globals);
+    return globals;
+}
+
+static Value *target_globals(Emitter *emitter, size_t target) {
+    Value *globals = new_globals(emitter);
+    value_set_string(globals, "arch", emitter->plan->targets[target].target->name);
+    return globals;
+}
+
+static Value *kernel_globals(Emitter *emitter, size_t target, size_t kernel) {
+    Value *globals = target_globals(emitter, target);
+    value_set_int(globals, "index", (int64_t)kernel);
+    value_set_string(globals, "kernel_name",
+                     emitter->plan->targets[target].kernels[kernel]->entry.name);
+    value_set_format(globals, "hash", "0x%016" PRIx64, emitter->hashes[target][kernel]);
+    return globals;
+}
+
+static void set_literal(Emitter *emitter, Value *globals, const void *bytes, size_t size) {
+    text_clear(&emitter->literal);
+    literal_spell(&emitter->literal, bytes, size);
+    value_set_string(globals, "literal", text_string(&emitter->literal));
+}
+
+static void write_piece(Emitter *emitter, HostFile host, const char *macro, const Value *globals) {
+    if (is_going_well(emitter)) {
+        text_clear(&emitter->piece);
+        emitter->failed = !templates_call(emitter->request->templates, host.template_path, macro,
+                                          globals, &emitter->piece);
+        output_append(host.file, emitter->piece.bytes, emitter->piece.size);
+    }
+}
+
+static void flush_manifest(Emitter *emitter) {
+    output_append(emitter->manifest, emitter->json_text.bytes, emitter->json_text.size);
+    text_clear(&emitter->json_text);
+}
+
+static HostFile open_host_file(Emitter *emitter, const char *template_path, const char *suffix) {
+    const char *path = arena_format(&emitter->arena, "%s%s", emitter->plan->config->name, suffix);
+    return (HostFile){.template_path = template_path, .file = output_open(emitter->output, path)};
+}
+
+static const EmitObject *object_of(const Emitter *emitter, size_t target, size_t kernel) {
+    const EmitBuilt *built = emitter->request->built;
+    const EmitObject *objects = built ? built[target].objects : NULL;
+    return objects && objects[kernel].bytes ? &objects[kernel] : NULL;
+}
+
+/* What ckrt_hash() would return, without reading the source a second time. */
+static uint64_t short_hash(const ckrt_digest *digest) {
+    uint64_t hash = 0;
+    for (size_t i = 0; i < sizeof hash; ++i) {
+        hash = hash << 8 | digest->bytes[i];
+    }
+    return hash;
+}
+
+static const char *kernel_path(Emitter *emitter, const Plan *plan, const char *suffix) {
+    return arena_format(&emitter->scratch, "kernels/%s/%s%s", plan->target->name, plan->entry.name,
+                        suffix);
+}
+
+static void write_kernel(Emitter *emitter, size_t target, size_t index) {
+    const Plan *plan = emitter->plan->targets[target].kernels[index];
+    Text *source = &emitter->source;
+    text_clear(source);
+    if (!emit_kernel(emitter->request->templates, plan, &emitter->scratch, source)) {
+        emitter->failed = true;
+        return;
+    }
+    ManifestKernel kernel = {.plan = plan,
+                             .source_digest = ckrt_sha256(text_string(source), source->size),
+                             .object = object_of(emitter, target, index)};
+    emitter->hashes[target][index] = short_hash(&kernel.source_digest);
+
+    Value *globals = kernel_globals(emitter, target, index);
+    kernel.source_path = kernel_path(emitter, plan, plan->target->dialect->source_suffix);
+    output_put(emitter->output, kernel.source_path, source->bytes, source->size);
+    set_literal(emitter, globals, source->bytes, source->size);
+    write_piece(emitter, emitter->table, "source", globals);
+    if (kernel.object) {
+        kernel.object_path = kernel_path(emitter, plan, plan->target->dialect->object_suffix);
+        output_put(emitter->output, kernel.object_path, kernel.object->bytes, kernel.object->size);
+        set_literal(emitter, globals, kernel.object->bytes, kernel.object->size);
+        write_piece(emitter, emitter->code, "object", globals);
+    }
+    manifest_add_kernel(&emitter->json, &emitter->scratch, &kernel);
+    flush_manifest(emitter);
+}
+
+static void write_kernels(Emitter *emitter, size_t t) {
+    const TargetPlan *target = &emitter->plan->targets[t];
+    const EmitBuilt *built = emitter->request->built;
+    emitter->hashes[t] = ARENA_NEW(&emitter->arena, uint64_t, target->kernel_count);
+    manifest_begin_target(&emitter->json, target, built ? built[t].compiler : NULL);
+    for (size_t k = 0; k < target->kernel_count && is_going_well(emitter); ++k) {
+        write_kernel(emitter, t, k);
+    }
+    manifest_end_target(&emitter->json, emitter->plan, target);
+}
+
+static void write_target_table(Emitter *emitter, size_t t) {
+    const TargetPlan *target = &emitter->plan->targets[t];
+    write_piece(emitter, emitter->table, "kernels_begin", target_globals(emitter, t));
+    for (size_t k = 0; k < target->kernel_count && is_going_well(emitter); ++k) {
+        Value *globals = kernel_globals(emitter, t, k);
+        host_kernel(&emitter->scratch, &target->table->kernels[k],
+                    target->kernels[k]->problem->operand_count, globals);
+        write_piece(emitter, emitter->table, "kernel_row", globals);
+    }
+    Value *globals = target_globals(emitter, t);
+    host_operations(&emitter->scratch, emitter->plan, target->table, globals);
+    write_piece(emitter, emitter->table, "kernels_end", globals);
+}
+
+static void write_code_list(Emitter *emitter) {
+    int64_t count = 0;
+    write_piece(emitter, emitter->code, "list_begin", new_globals(emitter));
+    for (size_t t = 0; t < emitter->plan->target_count; ++t) {
+        for (size_t k = 0; k < emitter->plan->targets[t].kernel_count; ++k) {
+            if (object_of(emitter, t, k)) {
+                write_piece(emitter, emitter->code, "list_row", kernel_globals(emitter, t, k));
+                ++count;
+            }
+        }
+    }
+    Value *globals = new_globals(emitter);
+    value_set_int(globals, "count", count);
+    write_piece(emitter, emitter->code, "list_end", globals);
+}
+
+static void write_files(Emitter *emitter) {
+    const LibraryPlan *plan = emitter->plan;
+    emitter->manifest = output_open(emitter->output, "manifest.json");
+    const HostFile header = open_host_file(emitter, "host/header.tpl", ".h");
+    emitter->table = open_host_file(emitter, "host/library.tpl", ".c");
+    write_piece(emitter, emitter->table, "head", new_globals(emitter));
+    if (emitter->request->built) {
+        emitter->code = open_host_file(emitter, "host/code.tpl", "_code.c");
+        write_piece(emitter, emitter->code, "head", new_globals(emitter));
+    }
+    manifest_begin(&emitter->json, plan);
+    for (size_t t = 0; t < plan->target_count; ++t) {
+        write_kernels(emitter, t);
+    }
+    manifest_end(&emitter->json);
+    flush_manifest(emitter);
+    for (size_t t = 0; t < plan->target_count; ++t) {
+        write_target_table(emitter, t);
+    }
+    if (emitter->request->built) {
+        write_code_list(emitter);
+    }
+    Value *globals = new_globals(emitter);
+    host_calls(&emitter->scratch, plan, globals);
+    write_piece(emitter, emitter->table, "tail", globals);
+    write_piece(emitter, header, "header", globals);
+}
+
+Status emit_library(const EmitRequest *request, Diagnostics *diag) {
+    Emitter emitter = {.request = request,
+                       .plan = request->plan,
+                       .output = output_begin(request->folder, request->plan->config->name, diag)};
+    emitter.json.out = &emitter.json_text;
+    emitter.hashes = ARENA_NEW(&emitter.arena, uint64_t *, request->plan->target_count);
+    write_files(&emitter);
+    if (emitter.failed) {
+        output_abandon(emitter.output);
+    } else {
+        emitter.failed = !output_commit(emitter.output);
+    }
+    text_free(&emitter.source);
+    text_free(&emitter.literal);
+    text_free(&emitter.piece);
+    text_free(&emitter.json_text);
+    arena_free(&emitter.scratch);
+    arena_free(&emitter.arena);
+    return emitter.failed ? STATUS_BAD_INPUT : STATUS_DONE;
+}

@@ -1,0 +1,24 @@
+/* manifest.json, piece by piece. docs/output.md describes it. */
+#ifndef EMIT_MANIFEST_H
+#define EMIT_MANIFEST_H
+
+#include "base/json.h"
+#include "ckrt_hash.h"
+#include "emit/library.h"
+
+typedef struct ManifestKernel {
+    const Plan *plan;
+    const char *source_path;
+    ckrt_digest source_digest;
+    const EmitObject *object; /* NULL if there is none */
+    const char *object_path;
+} ManifestKernel;
+
+void manifest_begin(Json *json, const LibraryPlan *plan);
+/* `compiler` may be NULL. */
+void manifest_begin_target(Json *json, const TargetPlan *target, const char *compiler);
+void manifest_add_kernel(Json *json, Arena *scratch, const ManifestKernel *kernel);
+void manifest_end_target(Json *json, const LibraryPlan *plan, const TargetPlan *target);
+void manifest_end(Json *json);
+
+#endif

@@ -1,0 +1,30 @@
+/* One change to an output folder. Files wait in a hidden folder inside it, and take their names
+ * only when all have been written. Paths are relative to the folder.
+ *
+ * After the first error, which is reported, every call does nothing, and output_commit() fails. */
+#ifndef EMIT_OUTPUT_H
+#define EMIT_OUTPUT_H
+
+#include "base/diag.h"
+
+#include <stdbool.h>
+
+typedef struct Output Output;
+typedef struct OutputFile OutputFile;
+
+/* Makes the folder, and waits for any other run that is writing there. Never NULL. */
+Output *output_begin(const char *folder, const char *library, Diagnostics *diag);
+bool output_failed(const Output *output);
+
+void output_put(Output *output, const char *path, const void *bytes, size_t size);
+
+/* For a file too large to hold. It stays open until the output ends. */
+OutputFile *output_open(Output *output, const char *path);
+void output_append(OutputFile *file, const void *bytes, size_t size);
+
+/* Either of these ends the output, and frees it. A commit leaves alone the files that have not
+ * changed, and removes those that the library's last run made and this one did not. */
+bool output_commit(Output *output);
+void output_abandon(Output *output);
+
+#endif
