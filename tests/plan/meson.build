@@ -1,0 +1,5 @@
+foreach name : ['library']
+  test('plan_' + name,
+    executable('test_' + name, 'test_' + name + '.c', dependencies: [gen_dep, cmocka]),
+    suite: 'unit')
+endforeach

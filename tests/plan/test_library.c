@@ -1,0 +1,118 @@
+/* What the planner chooses, and how it refuses. */
+#include "planning.h"
+
+static const Plan *dispatched(const Planned *planned, int64_t m, int64_t n, int64_t k) {
+    const TargetPlan *target = planned->target;
+    uint32_t kernel = 0;
+    assert_int_equal(plan_dispatch(target->table, target->operations->table, &(Shape){{m, n, k}},
+                                   (uint32_t)target->target->cus, &kernel),
+                     CKRT_OK);
+    return target->kernels[kernel];
+}
+
+static void tiles_grow_with_m_on_every_target(void **state) {
+    for (size_t t = 0; t < target_count(); ++t) {
+        const Target *target = target_get(t);
+        const Planned planned =
+            plan_section(*state, target->name, "type = bf16\nshapes = 1..8192 x 28672 x 4096\n");
+        assert_int_equal(planned.errors, 0);
+        assert_in_range(planned.target->kernel_count, 3, 9);
+        const Plan *small = dispatched(&planned, 1, 28672, 4096);
+        const Plan *large = dispatched(&planned, 8192, 28672, 4096);
+        assert_in_range(small->choices.tile[CKRT_M], 8, 64);
+        assert_true(large->choices.tile[CKRT_M] * large->choices.tile[CKRT_N] >= 128 * 128);
+        assert_false(small->entry.fallback || large->entry.fallback);
+        assert_true(dispatched(&planned, 64, 4097, 4099)->entry.fallback);
+    }
+}
+
+static void odd_shapes_get_kernels_of_their_own(void **state) {
+    const Planned planned =
+        plan_section(*state, "gfx942", "type = f16\nshapes = 4096x50257x768, 512x512x1004\n");
+    const Plan *odd_n = dispatched(&planned, 4096, 50257, 768);
+    assert_false(odd_n->entry.fallback);
+    assert_int_equal(odd_n->choices.vector[CKRT_A], 8);
+    assert_int_equal(odd_n->choices.vector[CKRT_C], 1);
+    assert_int_equal(dispatched(&planned, 512, 512, 1004)->choices.vector[CKRT_A], 4);
+}
+
+static void a_refusal_names_place_need_limit_and_cure(void **state) {
+    const Planned planned =
+        plan_section(*state, "gfx942", "type = bf16\ntile = 256x256x64\nstages = 2\n");
+    assert_int_equal(planned.errors, 1);
+    assert_mentions(&planned, "t.ini:6:8: error: tile 256x256x64 with stages = 2 needs 131072 "
+                              "bytes of LDS; gfx942 has 65536");
+    assert_mentions(&planned, "tile = 256x256x32 works, and so does stages = 1");
+}
+
+static void refusals_name_their_cause(void **state) {
+    static const char *const cases[][3] = {
+        {"gfx90a", "mma = 16x16x32", "gfx90a has no 16x16x32 instruction for bf16"},
+        {"gfx942", "tile = 100x128x64", "100, must be a multiple of 16"},
+        {"gfx942", "tile = 128x128x48", "48, must be a power of two"},
+        {"gfx942", "waves = 8x4", "more than the 16"},
+        {"gfx942", "vector_a = 16", "vector_a = 8 works"},
+        {"gfx942", "tile = 256x256x64\nwaves = 1x2", "registers a lane"},
+        {"gfx942", "cluster = 2x1", "cluster = 1x1 works"},
+        {"sm_90a", "mma = 64x128x16\nwaves = 2x2", "multiple of 4 warps"},
+        {"sm_90a", "mma = 64x128x16\nvector_a = 2", "TMA moves aligned 16-byte chunks"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); ++i) {
+        const Planned planned = plan_section(
+            *state, cases[i][0], arena_format(*state, "type = bf16\n%s\n", cases[i][1]));
+        assert_int_equal(planned.errors, 1);
+        assert_mentions(&planned, cases[i][2]);
+    }
+}
+
+static void a_matrix_skips_what_cannot_be_built(void **state) {
+    const Planned planned = plan_section(
+        *state, "gfx942", "type = f16\ntile = 128x128x64, 256x256x64\nstages = 1, 2\n");
+    const OperationPlan *operation = planned.target->operations;
+    assert_int_equal(planned.errors, 0);
+    assert_int_equal(operation->table->kernel_count, 3 + 1);
+    assert_int_equal(operation->skipped_count, 1);
+    assert_string_equal(operation->skipped->settings, "tile = 256x256x64, stages = 2");
+}
+
+static void operations_share_equal_kernels(void **state) {
+    const Planned planned = plan_section(
+        *state, "gfx950", "type = f16\ntile = 64x64x64\n[gemm.y]\ntype = f16\ntile = 64x64x64\n");
+    assert_int_equal(planned.target->kernel_count, 2);
+    assert_int_equal(planned.target->operations[1].table->kernel_count, 2);
+}
+
+static void samples_hold_both_sides_of_a_boundary(void **state) {
+    const Planned planned =
+        plan_section(*state, "gfx942", "type = f16\nshapes = 1..8192 x 4096 x 4096\n");
+    size_t count = 0;
+    const Shape *shapes =
+        plan_sample_shapes(*state, planned.target, planned.target->operations, 304, &count);
+    int boundaries = 0;
+    for (size_t i = 1; i < count; ++i) {
+        const int64_t below = shapes[i - 1].extent[CKRT_M];
+        const int64_t above = shapes[i].extent[CKRT_M];
+        assert_true(below < above && above <= 2 * below);
+        boundaries += above == below + 1 && dispatched(&planned, below, 4096, 4096) !=
+                                                dispatched(&planned, above, 4096, 4096);
+    }
+    assert_int_equal(shapes[0].extent[CKRT_M], 1);
+    assert_int_equal(shapes[count - 1].extent[CKRT_M], 8192);
+    assert_true(boundaries >= 3);
+}
+
+int main(void) {
+    Arena arena = {0};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test_prestate(tiles_grow_with_m_on_every_target, &arena),
+        cmocka_unit_test_prestate(odd_shapes_get_kernels_of_their_own, &arena),
+        cmocka_unit_test_prestate(a_refusal_names_place_need_limit_and_cure, &arena),
+        cmocka_unit_test_prestate(refusals_name_their_cause, &arena),
+        cmocka_unit_test_prestate(a_matrix_skips_what_cannot_be_built, &arena),
+        cmocka_unit_test_prestate(operations_share_equal_kernels, &arena),
+        cmocka_unit_test_prestate(samples_hold_both_sides_of_a_boundary, &arena),
+    };
+    const int failed = cmocka_run_group_tests(tests, NULL, NULL);
+    arena_free(&arena);
+    return failed;
+}
