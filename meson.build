@@ -19,6 +19,8 @@ subdir('runtime/sim')
 subdir('templates')
 subdir('gen')
 
+ckgen = executable('ckgen', cli_main, dependencies: cli_dep, install: true)
+
 cmocka = dependency('cmocka', required: get_option('tests'))
 if cmocka.found()
   subdir('tests')

@@ -1,5 +1,5 @@
-/* Flags may stand anywhere. Every flag but --help and --version takes a value, so the words can be
- * sorted before the command is known. */
+/* Flags may stand anywhere. Whether one takes a value does not depend on the command, so the words
+ * can be sorted before the command is known. */
 #include "cli/commands.h"
 
 #include "base/suggest.h"
@@ -65,7 +65,9 @@ static Arguments sort_words(Invocation *invocation, int argc, char **argv) {
             arguments.version = true;
         } else {
             GivenFlag flag = split_flag(invocation->arena, word);
-            if (!flag.value && i + 1 < argc && strncmp(argv[i + 1], "--", 2) != 0) {
+            const Flag *known = find_flag(flag.name, ~0U);
+            if (!flag.value && (!known || known->value) && i + 1 < argc &&
+                strncmp(argv[i + 1], "--", 2) != 0) {
                 flag.value = argv[++i];
             }
             ARENA_PUSH(invocation->arena, arguments.flags, arguments.flag_count, flag);
@@ -98,7 +100,9 @@ static void take_flags(Invocation *invocation, const Command *command, const Arg
         const Flag *flag = find_flag(given->name, command->flags);
         if (!flag) {
             report_unknown_flag(invocation, command, given->name);
-        } else if (!given->value || !*given->value) {
+        } else if (!flag->value && given->value) {
+            diag_error(invocation->diag, NOWHERE, "%s takes no value", given->name);
+        } else if (flag->value && (!given->value || !*given->value)) {
             diag_error(invocation->diag, NOWHERE, "%s needs a value: %s %s", given->name,
                        given->name, flag->value);
         } else {

@@ -9,6 +9,17 @@ enum {
 const Command cli_commands[] = {
     {"generate", "CONFIG", 1, 1, PLANS | FLAG_OUTPUT | FLAG_TEMPLATES, cli_generate,
      "Write kernel sources, NAME.h, NAME.c and manifest.json. Needs no GPU compiler."},
+    {"build", "CONFIG", 1, 1, COMPILES | FLAG_OUTPUT, cli_build,
+     "Also compile the kernels, report any spill, and embed them in NAME_code.c."},
+    {"verify", "CONFIG", 1, 1,
+     LAUNCHES | FLAG_SHAPE | FLAG_JSON | FLAG_KERNEL | FLAG_LD | FLAG_OFFSET | FLAG_WHOLE,
+     cli_verify, "Run every kernel, on a GPU or in cksim, and compare with an f64 reference."},
+    {"run", "CONFIG a=A.npy b=B.npy", 1, SIZE_MAX, LAUNCHES | FLAG_RESULT, cli_run,
+     "Run one operation on your own arrays."},
+    {"explain", "CONFIG", 1, 1, PLANS | FLAG_SHAPE, cli_explain,
+     "Say what was chosen and why, and what was ruled out."},
+    {"bench", "CONFIG", 1, 1, LAUNCHES | FLAG_SHAPE | FLAG_JSON | FLAG_EACH, cli_bench,
+     "Time the operations on a GPU."},
     {"list", "archs|instructions|keys", 1, 1, FLAG_ARCH, cli_list, "Show what is supported."},
     {0},
 };

@@ -15,13 +15,18 @@ typedef enum FlagBit {
     FLAG_JSON = 1 << 7,
     FLAG_TEMPLATES = 1 << 8,
     FLAG_COMPILER = 1 << 9,
+    FLAG_KERNEL = 1 << 10,
+    FLAG_LD = 1 << 11,
+    FLAG_OFFSET = 1 << 12,
+    FLAG_WHOLE = 1 << 13,
+    FLAG_EACH = 1 << 14,
 } FlagBit;
 
 typedef struct Flag {
     FlagBit bit;
     const char *name;
     const char *long_name; /* another spelling, or NULL */
-    const char *value;     /* what --help calls it */
+    const char *value;     /* what --help calls it; NULL for a switch, which takes none */
     const char *help;
     /* Reports a bad value. */
     void (*take)(Invocation *invocation, const char *value);

@@ -26,7 +26,7 @@ static void take_operation(Invocation *invocation, const char *value) {
 
 static void take_shape(Invocation *invocation, const char *value) {
     const RangeRules rules = {.count = CKRT_DIMS, .least = 0, .most = MAX_EXTENT};
-    const Span span = {.text = cli_lower_case(invocation->arena, value)};
+    const Phrase span = {.text = cli_lower_case(invocation->arena, value)};
     Diagnostics unheard = {0};
     Range ranges[CKRT_DIMS];
     if (strstr(value, "..") || !ranges_parse(span, rules, ranges, &unheard)) {
@@ -73,6 +73,28 @@ static void take_compiler(Invocation *invocation, const char *value) {
     invocation->compiler = value;
 }
 
+static void take_kernel(Invocation *invocation, const char *value) {
+    invocation->kernel = value;
+}
+
+static void take_ld(Invocation *invocation, const char *value) {
+    invocation->ld = value;
+}
+
+static void take_offset(Invocation *invocation, const char *value) {
+    invocation->offset = value;
+}
+
+static void take_whole(Invocation *invocation, const char *value) {
+    (void)value;
+    invocation->whole = true;
+}
+
+static void take_each(Invocation *invocation, const char *value) {
+    (void)value;
+    invocation->each = true;
+}
+
 const Flag cli_flags[] = {
     {FLAG_OUTPUT, "-o", "--output", "DIR", "the output folder (default: out)", take_output},
     {FLAG_RESULT, "-o", "--output", "FILE", "the .npy file for the result", take_output},
@@ -86,6 +108,13 @@ const Flag cli_flags[] = {
     {FLAG_TEMPLATES, "--templates", NULL, "DIR", "templates that replace the built-in ones",
      take_templates},
     {FLAG_COMPILER, "--compiler", NULL, "PATH", "the GPU compiler", take_compiler},
+    {FLAG_KERNEL, "--kernel", NULL, "NAME", "only this kernel", take_kernel},
+    {FLAG_LD, "--ld", NULL, "A,B,C", "leading dimensions for --shape (default: dense)", take_ld},
+    {FLAG_OFFSET, "--offset", NULL, "A,B,C", "elements by which operands are off alignment",
+     take_offset},
+    {FLAG_WHOLE, "--whole", NULL, NULL, "simulate and compare all of a large C, not a sample",
+     take_whole},
+    {FLAG_EACH, "--each", NULL, NULL, "time every kernel, not only dispatch's choice", take_each},
     {0},
 };
 

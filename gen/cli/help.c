@@ -19,7 +19,7 @@ static void print_command_help(const Command *command, FILE *stream) {
     fprintf(stream, " [FLAGS]\n\n%s\n\n", command->help);
     for (const Flag *flag = cli_flags; flag->name; ++flag) {
         if (command->flags & flag->bit) {
-            print_flag(flag->name, flag->value, flag->help, stream);
+            print_flag(flag->name, flag->value ? flag->value : "", flag->help, stream);
         }
     }
     print_flag("-h,", "--help", "show this", stream);

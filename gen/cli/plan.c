@@ -8,8 +8,8 @@
 
 enum { MAX_NAMES_SHOWN = 20 };
 
-static Span *split_list(const Invocation *invocation, const char *list, size_t *count) {
-    const Span whole = {.text = cli_lower_case(invocation->arena, list)};
+static Phrase *split_list(const Invocation *invocation, const char *list, size_t *count) {
+    const Phrase whole = {.text = cli_lower_case(invocation->arena, list)};
     return values_split(invocation->arena, whole, count);
 }
 
@@ -19,7 +19,7 @@ unsigned cli_arch_bits(const Invocation *invocation) {
     }
     unsigned bits = 0;
     size_t count = 0;
-    const Span *names = split_list(invocation, invocation->arch, &count);
+    const Phrase *names = split_list(invocation, invocation->arch, &count);
     for (size_t i = 0; i < count; ++i) {
         const Target *target =
             config_find_target(invocation->arena, names[i].text, NOWHERE, invocation->diag);
@@ -79,7 +79,7 @@ static bool mark_operations(Arena *arena, const Config *config, const char *name
 static void narrow_operations(const Invocation *invocation, Config *config, bool sound) {
     bool *marks = ARENA_NEW(invocation->arena, bool, config->operation_count);
     size_t count = 0;
-    const Span *names = split_list(invocation, invocation->operation, &count);
+    const Phrase *names = split_list(invocation, invocation->operation, &count);
     for (size_t i = 0; i < count; ++i) {
         if (!mark_operations(invocation->arena, config, names[i].text, marks) && sound) {
             report_unknown_operation(invocation, config, names[i].text);

@@ -33,7 +33,7 @@ static bool is_first_of_its_name(ConfigReader *reader, const char *name,
     return !first;
 }
 
-static void read_gemm(ConfigReader *reader, const IniSection *ini, Span name) {
+static void read_gemm(ConfigReader *reader, const IniSection *ini, Phrase name) {
     const bool sound =
         names_check_section(reader->arena, name, reader->diag) &&
         is_first_of_its_name(reader, arena_format(reader->arena, "gemm.%s", name.text), ini);
@@ -45,7 +45,7 @@ static void read_gemm(ConfigReader *reader, const IniSection *ini, Span name) {
     }
 }
 
-static void report_unknown_section(ConfigReader *reader, Span header, const char *kind) {
+static void report_unknown_section(ConfigReader *reader, Phrase header, const char *kind) {
     static const char *const kinds[] = {"library", "defaults", "gemm"};
     const char *nearest = suggest_nearest(kind, kinds, COUNT_OF(kinds));
     if (strcmp(kind, "op") == 0) {
@@ -70,7 +70,7 @@ static void report_unknown_section(ConfigReader *reader, Span header, const char
 }
 
 static void read_section(ConfigReader *reader, const IniSection *section) {
-    const Span header = section->name;
+    const Phrase header = section->name;
     const size_t dot = strcspn(header.text, ".");
     const char *kind = span_part(reader->arena, header, 0, dot).text;
     if (strcmp(header.text, "library") == 0) {

@@ -9,28 +9,28 @@ typedef struct IniReader {
     Arena *arena;
     Diagnostics *diag;
     char *text; /* the source, plain */
-    Span whole;
+    Phrase whole;
     Ini ini;
     bool reported_stray_key;
 } IniReader;
 
-Location span_location(Span span, size_t index) {
+Location span_location(Phrase span, size_t index) {
     return (Location){.source = span.at.source, .offset = span.at.offset + index};
 }
 
-Span span_part(Arena *arena, Span span, size_t start, size_t end) {
+Phrase span_part(Arena *arena, Phrase span, size_t start, size_t end) {
     while (end > start && strchr(BLANKS, span.text[end - 1])) {
         --end;
     }
     while (start < end && strchr(BLANKS, span.text[start])) {
         ++start;
     }
-    return (Span){.text = arena_copy(arena, span.text + start, end - start),
-                  .at = span_location(span, start)};
+    return (Phrase){.text = arena_copy(arena, span.text + start, end - start),
+                    .at = span_location(span, start)};
 }
 
-Span *span_split(Arena *arena, Span span, char separator, size_t *count) {
-    Span *parts = NULL;
+Phrase *span_split(Arena *arena, Phrase span, char separator, size_t *count) {
+    Phrase *parts = NULL;
     *count = 0;
     long depth = 0;
     for (size_t start = 0, i = 0;; ++i) {
@@ -105,7 +105,7 @@ static bool blank_out_quotes(const IniReader *reader, size_t start, size_t end) 
 static void read_header(IniReader *reader, size_t start, size_t end) {
     const size_t closing = start + strcspn(reader->text + start, "]\n");
     const size_t rest = closing + 1;
-    const Span name = span_part(reader->arena, reader->whole, start + 1, closing);
+    const Phrase name = span_part(reader->arena, reader->whole, start + 1, closing);
     if (closing == end) {
         diag_error(reader->diag, span_location(name, strlen(name.text)), "expected ']'");
     } else if (rest + strspn(reader->text + rest, " ") < end) {
@@ -174,7 +174,7 @@ static size_t read_entry(IniReader *reader, size_t start, size_t end) {
 
 Ini ini_parse(Arena *arena, const Source *source, Diagnostics *diag) {
     IniReader reader = {.arena = arena, .diag = diag, .text = make_plain(arena, source)};
-    reader.whole = (Span){.text = reader.text, .at = {.source = source}};
+    reader.whole = (Phrase){.text = reader.text, .at = {.source = source}};
     for (size_t start = skip_blanks(&reader, 0); reader.text[start];) {
         size_t end = line_end(&reader, start);
         if (reader.text[start] == '[') {

@@ -8,18 +8,18 @@
 
 /* A piece of the file, trimmed and in lower case. Comments and quotes inside it have become blanks,
  * so text[i] lies at `at` + i. */
-typedef struct Span {
+typedef struct Phrase {
     const char *text;
     Location at;
-} Span;
+} Phrase;
 
 typedef struct IniEntry {
-    Span key;
-    Span value; /* its text is NULL if it is malformed, which has been reported */
+    Phrase key;
+    Phrase value; /* its text is NULL if it is malformed, which has been reported */
 } IniEntry;
 
 typedef struct IniSection {
-    Span name;
+    Phrase name;
     IniEntry *entries;
     size_t entry_count;
     bool malformed; /* a line of it could not be read, so a key may seem to be missing */
@@ -34,10 +34,10 @@ typedef struct Ini {
 Ini ini_parse(Arena *arena, const Source *source, Diagnostics *diag);
 
 /* The bytes from `start` up to `end`, trimmed. */
-Span span_part(Arena *arena, Span span, size_t start, size_t end);
-Location span_location(Span span, size_t index);
+Phrase span_part(Arena *arena, Phrase span, size_t start, size_t end);
+Location span_location(Phrase span, size_t index);
 
 /* Splits at each separator outside parentheses. There is at least one part. */
-Span *span_split(Arena *arena, Span span, char separator, size_t *count);
+Phrase *span_split(Arena *arena, Phrase span, char separator, size_t *count);
 
 #endif

@@ -25,7 +25,7 @@ const Target *config_find_target(Arena *arena, const char *name, Location at, Di
     return NULL;
 }
 
-static void add_target(Arena *arena, Span name, Config *config, Diagnostics *diag) {
+static void add_target(Arena *arena, Phrase name, Config *config, Diagnostics *diag) {
     const Target *target = config_find_target(arena, name.text, name.at, diag);
     for (size_t i = 0; i < config->target_count; ++i) {
         if (config->targets[i] == target) {
@@ -38,10 +38,10 @@ static void add_target(Arena *arena, Span name, Config *config, Diagnostics *dia
     }
 }
 
-static void read_value(Arena *arena, int key, Span value, Config *config, Diagnostics *diag) {
+static void read_value(Arena *arena, int key, Phrase value, Config *config, Diagnostics *diag) {
     if (key == LIBRARY_ARCH) {
         size_t count = 0;
-        const Span *names = values_split(arena, value, &count);
+        const Phrase *names = values_split(arena, value, &count);
         for (size_t i = 0; i < count; ++i) {
             add_target(arena, names[i], config, diag);
         }
@@ -51,7 +51,7 @@ static void read_value(Arena *arena, int key, Span value, Config *config, Diagno
 }
 
 /* Returns whether it looks like a misspelling. */
-static bool report_unknown_key(Span key, Diagnostics *diag) {
+static bool report_unknown_key(Phrase key, Diagnostics *diag) {
     const char *nearest = suggest_nearest(key.text, library_keys, LIBRARY_KEYS);
     if (section_find_word(key.text) >= 0) {
         diag_error(diag, key.at, "'%s' belongs in [gemm.NAME] or [defaults]", key.text);

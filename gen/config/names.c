@@ -39,7 +39,7 @@ static bool is_among(Arena *arena, const char *words, const char *word) {
     return strstr(words, arena_format(arena, " %s ", word)) != NULL;
 }
 
-bool names_check_section(Arena *arena, Span name, Diagnostics *diag) {
+bool names_check_section(Arena *arena, Phrase name, Diagnostics *diag) {
     const size_t size = strlen(name.text);
     const size_t sound_size = strspn(name.text, NAME_BYTES);
     if (size == 0 || size > CONFIG_MAX_NAME_BYTES) {
@@ -70,7 +70,7 @@ static bool has_own_prefix(const char *name) {
     return false;
 }
 
-bool names_check_library(Arena *arena, Span name, Diagnostics *diag) {
+bool names_check_library(Arena *arena, Phrase name, Diagnostics *diag) {
     if (!names_check_section(arena, name, diag)) {
         return false;
     }

@@ -5,8 +5,8 @@
 #include "config/config.h"
 #include "config/ini.h"
 
-bool names_check_library(Arena *arena, Span name, Diagnostics *diag);
-bool names_check_section(Arena *arena, Span name, Diagnostics *diag);
+bool names_check_library(Arena *arena, Phrase name, Diagnostics *diag);
+bool names_check_section(Arena *arena, Phrase name, Diagnostics *diag);
 
 /* No two things in the generated header may share a name, and none may take one of C's. */
 void names_check_operations(const Config *config, Diagnostics *diag);

@@ -4,7 +4,7 @@
 #include <string.h>
 
 typedef struct Scanner {
-    Span span;
+    Phrase span;
     size_t index;
     Diagnostics *diag;
 } Scanner;
@@ -83,7 +83,7 @@ static bool refuse_rest(Scanner *scanner, RangeRules rules, bool too_few) {
     return false;
 }
 
-bool ranges_parse(Span span, RangeRules rules, Range *ranges, Diagnostics *diag) {
+bool ranges_parse(Phrase span, RangeRules rules, Range *ranges, Diagnostics *diag) {
     Scanner scanner = {.span = span, .diag = diag};
     for (int i = 0; i < rules.count; ++i) {
         if (i > 0 && !accept(&scanner, "x") && !accept(&scanner, "*")) {

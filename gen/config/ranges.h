@@ -11,7 +11,7 @@ typedef struct RangeRules {
 } RangeRules;
 
 /* The whole span must be used. On false, the error has been reported. */
-bool ranges_parse(Span span, RangeRules rules, Range *ranges, Diagnostics *diag);
+bool ranges_parse(Phrase span, RangeRules rules, Range *ranges, Diagnostics *diag);
 
 int64_t range_size(Range range);
 

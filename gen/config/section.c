@@ -19,7 +19,7 @@ void section_report_duplicate(const IniEntry *entry, Location first, Diagnostics
 }
 
 /* Returns the word that was probably meant, or -1. */
-static int report_unknown_key(Span key, Diagnostics *diag) {
+static int report_unknown_key(Phrase key, Diagnostics *diag) {
     if (strcmp(key.text, "name") == 0 || strcmp(key.text, "arch") == 0) {
         diag_error(diag, key.at, "'%s' belongs in [library]", key.text);
         return -1;

@@ -19,7 +19,7 @@ typedef struct ValueReader {
     Diagnostics *diag;
     int word;
     const KeyInfo *info;
-    Span span;
+    Phrase span;
 } ValueReader;
 
 static bool refuse_value(const ValueReader *reader, const char *nearest) {
@@ -102,7 +102,7 @@ static bool read_dims(const ValueReader *reader, Run *run) {
 }
 
 /* A name, with or without constants in parentheses. Adds its clean spelling. */
-static bool read_op(const ValueReader *reader, Span op, Text *chain) {
+static bool read_op(const ValueReader *reader, Phrase op, Text *chain) {
     const size_t name_size = strspn(op.text, "abcdefghijklmnopqrstuvwxyz0123456789_");
     const char *rest = op.text + name_size + strspn(op.text + name_size, " \n");
     const char *closing =
@@ -121,7 +121,7 @@ static bool read_op(const ValueReader *reader, Span op, Text *chain) {
 
 static bool read_epilogue(const ValueReader *reader, Setting *setting) {
     size_t count = 0;
-    const Span *ops = span_split(reader->arena, reader->span, '|', &count);
+    const Phrase *ops = span_split(reader->arena, reader->span, '|', &count);
     Text chain = {0};
     bool sound = true;
     for (size_t i = 0; i < count && sound; ++i) {
@@ -193,8 +193,8 @@ static bool add_part(const ValueReader *reader, Values *values) {
     return reader->word == WORD_SHAPES ? add_shape(reader, values) : add_run(reader, values);
 }
 
-Span *values_split(Arena *arena, Span list, size_t *count) {
-    Span *parts = span_split(arena, list, ',', count);
+Phrase *values_split(Arena *arena, Phrase list, size_t *count) {
+    Phrase *parts = span_split(arena, list, ',', count);
     *count -= *count > 1 && !*parts[*count - 1].text;
     return parts;
 }
@@ -204,7 +204,7 @@ const Values *values_parse(Arena *arena, int word, const IniEntry *entry, Diagno
     *values = (Values){.word = word, .at = entry->key.at, .sound = entry->value.text != NULL};
     ValueReader reader = {.arena = arena, .diag = diag, .word = word, .info = key_info(word)};
     size_t count = 0;
-    const Span *parts = values->sound ? values_split(arena, entry->value, &count) : NULL;
+    const Phrase *parts = values->sound ? values_split(arena, entry->value, &count) : NULL;
     for (size_t i = 0; i < count; ++i) {
         reader.span = parts[i];
         if (!add_part(&reader, values) && values->sound) {

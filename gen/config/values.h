@@ -22,6 +22,6 @@ const Values *values_parse(Arena *arena, int word, const IniEntry *entry, Diagno
 Setting values_get(const Values *values, size_t index);
 
 /* The parts of a list, which may end in a comma. */
-Span *values_split(Arena *arena, Span list, size_t *count);
+Phrase *values_split(Arena *arena, Phrase list, size_t *count);
 
 #endif
