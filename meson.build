@@ -20,6 +20,7 @@ subdir('templates')
 subdir('gen')
 
 ckgen = executable('ckgen', cli_main, dependencies: cli_dep, install: true)
+alias_target('product', [ckgen, ckrt_library] + (cksim.found() ? [cksim] : []))
 
 cmocka = dependency('cmocka', required: get_option('tests'))
 if cmocka.found()
