@@ -66,9 +66,10 @@ static bool take_shape(Header *header, NpyArray *array) {
         return false;
     }
     for (array->rank = 0; !take(header, ")");) {
-        if (array->rank == NPY_MAX_RANK || !take_extent(header, &array->shape[array->rank++])) {
+        if (array->rank == NPY_MAX_RANK || !take_extent(header, &array->shape[array->rank])) {
             return false;
         }
+        ++array->rank;
         if (!take(header, ",")) {
             return take(header, ")");
         }

@@ -156,7 +156,7 @@ static void write_suite(Json *json, const TargetResult *target, const Suite *sui
     json_begin_object(json, NULL);
     json_string(json, "name", suite->name);
     json_string(json, "outcome", outcome_names[suite->outcome]);
-    if (!suite->dispatched) {
+    if (!suite->dispatched && target->built) {
         const Resources *resources =
             &target->built->kernels[rig_find_kernel(target->plan, suite->name)].resources;
         json_int(json, "registers", resources->registers);

@@ -37,6 +37,7 @@ static void add_kernel(Planner *planner, size_t operation, ckrt_operation *table
         planner->users = arena_grow(planner->arena, planner->users, *index, sizeof(size_t));
         ARENA_PUSH(planner->arena, target->kernels, target->kernel_count, plan);
     }
+    // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a known kernel has its place
     if (planner->users[*index] != operation + 1) {
         planner->users[*index] = operation + 1;
         ARENA_PUSH(planner->arena, *list, table->kernel_count, *index);

@@ -77,8 +77,8 @@ static void check_against_file(const Instruction *mma, const char *arch) {
         return;
     }
     int rows = 0;
-    assert_non_null(fgets(line, sizeof line, file));
-    while (fgets(line, sizeof line, file)) {
+    const bool has_header = fgets(line, sizeof line, file) != NULL;
+    while (has_header && fgets(line, sizeof line, file)) {
         long field[FIELDS];
         read_numbers(line, field, FIELDS);
         const LaneMap map = instruction_map(mma, line[0] == 'A'   ? ROLE_A

@@ -27,6 +27,7 @@ void expect_status(ckrt_status got, ckrt_status wanted, const char *part, const 
     expect_part(ckrt_last_error(), part, file, line);
 }
 
+// NOLINTNEXTLINE(bugprone-macro-parentheses): a member's name
 #define FIELD(kind, member, index) {CKRT_FIELD_##kind, index, offsetof(ToyArgument, member[index])}
 
 static const ckrt_field toy_fields[] = {

@@ -133,7 +133,7 @@ static void failed_compiles_leave_no_entry(void **state) {
 static pid_t open_in_child(Fixture *fixture, const char *compiler) {
     pid_t child = fork();
     if (child == 0) {
-        _exit(open_with(fixture, NULL, (ckrt_options){.compiler = compiler}));
+        _exit((int)open_with(fixture, NULL, (ckrt_options){.compiler = compiler}));
     }
     assert_true(child > 0);
     return child;

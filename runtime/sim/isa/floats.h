@@ -78,6 +78,6 @@ unsigned sim_small_bits(sim_small_format format);
 const float *sim_small_values(sim_small_format format);
 /* Rounds to nearest even. What is too large gives the largest value with `saturate`, or where the
  * format has nothing else; otherwise infinity, or failing that NaN. */
-uint8_t sim_small_round(sim_small_format format, double value, bool saturate);
+uint8_t sim_small_round(sim_small_format which, double value, bool saturate);
 
 #endif

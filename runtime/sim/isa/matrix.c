@@ -145,7 +145,7 @@ static void multiply(const product *p, unsigned first, unsigned depth, const uin
     }
     for (unsigned row = 0; row < width; ++row) {
         const unsigned at = row_start(p->shape, row / side, row % side);
-        float sums[32];
+        float sums[32] = {0};
         memcpy(sums, c + at, side * sizeof sums[0]);
         for (unsigned k = first; k < first + depth; ++k) {
             const float factor = p->a[k * width + row];

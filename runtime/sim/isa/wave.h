@@ -38,10 +38,12 @@ struct sim_wave {
 };
 
 #define SIM_ALL_LANES UINT64_MAX
+// NOLINTBEGIN(bugprone-macro-parentheses): `lane` is declared here
 #define SIM_EACH_LANE(lane, mask)                                                \
     for (uint64_t lane##_left = (mask), lane = 0;                                \
          lane##_left && ((lane) = (uint64_t)__builtin_ctzll(lane##_left), true); \
          lane##_left &= lane##_left - 1)
+// NOLINTEND(bugprone-macro-parentheses)
 
 static inline uint64_t sim_pair(const sim_wave *wave, unsigned reg) {
     return wave->s[reg] | (uint64_t)wave->s[reg + 1] << 32;
