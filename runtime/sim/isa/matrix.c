@@ -145,9 +145,10 @@ static void multiply(const product *p, unsigned first, unsigned depth, const uin
     }
     for (unsigned row = 0; row < width; ++row) {
         const unsigned at = row_start(p->shape, row / side, row % side);
-        float sums[32] = {0};
+        float sums[32];
         memcpy(sums, c + at, side * sizeof sums[0]);
         for (unsigned k = first; k < first + depth; ++k) {
+            // NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign): every k and row was read
             const float factor = p->a[k * width + row];
             const float *b =
                 &p->b[(p->shape->sparse ? sparse_k(p, row, k) : k) * width + row - row % side];
