@@ -1,39 +1,17 @@
 /* ckgen verify CONFIG */
+#include "base/quote.h"
 #include "check/verify_report.h"
 #include "cli/checks.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-/* Quoted for a POSIX shell where it needs to be. */
-static void add_word(Text *text, const char *word) {
-    static const char plain[] =
-        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+./";
-    text_add(text, text->size ? " " : "");
-    if (word[0] && word[strspn(word, plain)] == '\0') {
-        text_add(text, word);
-        return;
-    }
-    text_add(text, "'");
-    for (; *word; ++word) {
-        text_append(text, *word == '\'' ? "'\\''" : word, *word == '\'' ? 4 : 1);
-    }
-    text_add(text, "'");
-}
-
-static void add_flag(Text *text, const char *flag, const char *value) {
-    if (value) {
-        add_word(text, flag);
-        add_word(text, value);
-    }
-}
-
 static const char *base_command(const Invocation *invocation) {
     Text text = {0};
-    add_word(&text, invocation->program);
-    add_flag(&text, "verify", invocation->operands[0]);
-    add_flag(&text, "--templates", invocation->templates);
-    add_flag(&text, "--compiler", invocation->compiler);
+    quote_shell_word(&text, invocation->program);
+    quote_shell_flag(&text, "verify", invocation->operands[0]);
+    quote_shell_flag(&text, "--templates", invocation->templates);
+    quote_shell_flag(&text, "--compiler", invocation->compiler);
     text_add(&text, invocation->whole ? " --whole" : "");
     return text_finish(&text, invocation->arena);
 }

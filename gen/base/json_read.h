@@ -1,0 +1,42 @@
+/* Reads JSON (RFC 8259) into a tree whose values keep their places, for later errors. */
+#ifndef BASE_JSON_READ_H
+#define BASE_JSON_READ_H
+
+#include "base/diag.h"
+
+#include <stdbool.h>
+#include <stdint.h>
+
+enum { JSON_MAX_DEPTH = 64 };
+
+typedef enum JsonKind {
+    JSON_NULL,
+    JSON_BOOL,
+    JSON_NUMBER,
+    JSON_STRING,
+    JSON_ARRAY,
+    JSON_OBJECT,
+} JsonKind;
+
+typedef struct JsonValue {
+    JsonKind kind;
+    Location at;
+    const char *key; /* of an object's member; otherwise NULL */
+    Location key_at;
+    const char *text; /* a string, decoded; a number, true, false or null, as it is spelt */
+    double number;    /* 0 or 1 for a bool */
+    const struct JsonValue *items; /* of an array or an object, in the file's order */
+    size_t count;
+} JsonValue;
+
+/* The source must outlive the tree. Stops at the first error, and then returns NULL. A key that an
+ * object has twice is an error, and so is a NUL in a string. */
+const JsonValue *json_parse(Arena *arena, const Source *source, Diagnostics *diag);
+
+/* NULL unless `object`, which may be NULL, is an object with that member. */
+const JsonValue *json_member(const JsonValue *object, const char *key);
+
+/* False unless `value`, which may be NULL, is a whole number from -2^53 to 2^53. */
+bool json_integer(const JsonValue *value, int64_t *number);
+
+#endif
