@@ -21,7 +21,7 @@ extern "C" {
 /* Changes whenever a struct below does, since compiled tables then need compiling again. */
 #define CKRT_TABLE_LAYOUT 1
 
-enum { CKRT_MAX_OPERANDS = 8, CKRT_MAX_ARGUMENT_BYTES = 1024 };
+enum { CKRT_MAX_OPERANDS = 20, CKRT_MAX_SCALARS = 16, CKRT_MAX_ARGUMENT_BYTES = 1536 };
 enum { CKRT_A, CKRT_B, CKRT_C }; /* every operation's first operands */
 
 typedef enum ckrt_dim { CKRT_M, CKRT_N, CKRT_K, CKRT_DIMS } ckrt_dim;
@@ -41,15 +41,26 @@ typedef struct ckrt_access {
     int64_t max_ld;       /* 0: no limit */
     /* The box that one copy moves through a tensor map, in elements; its swizzle, 0 for none. */
     uint32_t box_outer, box_inner, swizzle_bytes;
+    bool absent; /* an optional operand has to be NULL */
 } ckrt_access;
 
 typedef enum ckrt_field_kind {
-    CKRT_FIELD_TENSOR_MAP, /* of operand `index`: 128 bytes, zeros where the operand is empty */
+    CKRT_FIELD_TENSOR_MAP, /* of operand `index`: 128 bytes, zeros where the operand is empty.
+                            * It has three axes; the last is the batch, or 1 long for stride 0. */
     CKRT_FIELD_POINTER,    /* to operand `index` */
     CKRT_FIELD_LD,         /* of operand `index`: int64_t */
     CKRT_FIELD_EXTENT,     /* along dimension `index`: int64_t */
     CKRT_FIELD_BLOCKS,     /* ckrt_geometry.blocks[index]: uint32_t */
     CKRT_FIELD_WORKGROUPS, /* ckrt_geometry.workgroups: uint32_t */
+    CKRT_FIELD_STRIDE,     /* of operand `index`, from one batch or group to the next: int64_t */
+    CKRT_FIELD_STEP,       /* of operand `index`, between the elements of a line: int64_t */
+    CKRT_FIELD_F32,        /* scalar number `index`, as a float */
+    CKRT_FIELD_F64,        /* the same as a double */
+    CKRT_FIELD_BATCH,      /* the count of batches or groups: uint32_t */
+    CKRT_FIELD_SPLITS,     /* ckrt_geometry.splits: uint32_t */
+    CKRT_FIELD_WHOLE,      /* ckrt_geometry.whole: uint32_t */
+    CKRT_FIELD_COUNTERS,   /* a pointer into the workspace */
+    CKRT_FIELD_PARTIALS,   /* a pointer into the workspace, aligned to 256 bytes */
 } ckrt_field_kind;
 
 /* A kernel has one parameter, a struct passed by value. This is one of its fields. */
@@ -65,7 +76,35 @@ typedef struct ckrt_cost {
     uint32_t step_latency; /* that a step takes however idle the CU is */
     uint32_t tile_busy;    /* the same two for starting a tile and storing it */
     uint32_t tile_latency;
+    uint32_t part_busy;    /* for writing or reading one part of a shared tile */
+    uint32_t part_latency; /* that sharing tiles adds to a launch */
 } ckrt_cost;
+
+/* How blocks are handed to workgroups. A tile is shared if several each take a part of its K. */
+typedef enum ckrt_grid {
+    CKRT_GRID_TILED,      /* a cluster for each block */
+    CKRT_GRID_PERSISTENT, /* no more clusters than the device holds, taking block after block */
+    CKRT_GRID_SPLITK,     /* ckrt_geometry.splits clusters for each block */
+    /* As persistent for the first ckrt_geometry.whole blocks. The steps of the rest are laid end to
+     * end, and each cluster takes an equal stretch, never an empty one. */
+    CKRT_GRID_STREAMK,
+} ckrt_grid;
+
+/* How the parts of a shared tile are added up. A slot holds one tile of sums. */
+typedef enum ckrt_reduction {
+    CKRT_REDUCE_SEPARATE,  /* a slot for each part; the kernel NAME_sum follows */
+    CKRT_REDUCE_ORDERED,   /* a slot for each part, and counters that start at zero */
+    CKRT_REDUCE_UNORDERED, /* a slot for each tile, and counters; all start at zero */
+} ckrt_reduction;
+
+typedef struct ckrt_sharing {
+    ckrt_reduction reduction;
+    uint32_t splits;        /* of CKRT_GRID_SPLITK; 0 leaves them to each launch */
+    uint32_t slot_bytes;    /* a multiple of 256 */
+    uint32_t tile_counters; /* each a uint32_t */
+    /* NAME_sum takes the same argument, with so many workgroups for each shared tile. */
+    uint32_t sum_workgroups, sum_threads;
+} ckrt_sharing;
 
 typedef struct ckrt_kernel {
     const char *name;     /* also its symbol */
@@ -77,8 +116,10 @@ typedef struct ckrt_kernel {
     uint32_t tile[CKRT_DIMS];
     uint32_t cluster[2]; /* workgroups along M and N that run together; part of the code object */
     uint32_t resident;   /* workgroups that one CU holds */
-    bool persistent;     /* no more workgroups start than the device holds */
-    bool fallback;       /* runs only where no other kernel can */
+    ckrt_grid grid;
+    ckrt_sharing sharing;
+    bool overlaps; /* may start early, and waits by itself for the kernel before it */
+    bool fallback; /* runs only where no other kernel can */
 
     uint32_t multiple[CKRT_DIMS]; /* each extent must be a multiple of this */
     int64_t max_extent;           /* 0: no limit */
@@ -148,6 +189,10 @@ typedef struct ckrt_problem {
 typedef struct ckrt_geometry {
     uint32_t blocks[2]; /* along M and N */
     uint32_t workgroups;
+    uint32_t count;  /* of blocks, in all batches */
+    uint32_t whole;  /* the first blocks, whose tiles are not shared */
+    uint32_t steps;  /* along K; at least 1 */
+    uint32_t splits; /* 1 but for CKRT_GRID_SPLITK */
 } ckrt_geometry;
 
 /* For generated code. */

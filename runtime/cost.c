@@ -13,15 +13,21 @@ static uint64_t tile_count(const ckrt_kernel *kernel, const int64_t extent[CKRT_
 
 ckrt_geometry ckrt_cover(const ckrt_kernel *kernel, const int64_t extent[CKRT_DIMS], uint32_t cus) {
     uint64_t workgroups = tile_count(kernel, extent);
-    if (kernel->persistent) {
+    if (kernel->grid == CKRT_GRID_PERSISTENT) {
         uint64_t clusters = (uint64_t)cus * kernel->resident / cluster_size(kernel);
         uint64_t held = (clusters > 1 ? clusters : 1) * cluster_size(kernel);
         workgroups = workgroups < held ? workgroups : held;
     }
+    const uint32_t count = (uint32_t)(tile_count(kernel, extent) / cluster_size(kernel));
+    const uint64_t steps = ckrt_ceil_div((uint64_t)extent[CKRT_K], kernel->tile[CKRT_K]);
     return (ckrt_geometry){
         .blocks = {(uint32_t)ckrt_blocks(kernel, extent, CKRT_M),
                    (uint32_t)ckrt_blocks(kernel, extent, CKRT_N)},
         .workgroups = (uint32_t)workgroups,
+        .count = count,
+        .whole = count,
+        .steps = (uint32_t)(steps > 1 ? steps : 1),
+        .splits = 1,
     };
 }
 

@@ -67,7 +67,7 @@ static bool accepts_grid(const ckrt_kernel *kernel, const int64_t extent[CKRT_DI
         return unmet(reason, "m and n make %" PRIu64 " x %" PRIu64 " tiles, which is 2^31 or more",
                      along_m, along_n);
     }
-    if (!kernel->persistent && tiles * kernel->threads > UINT32_MAX) {
+    if (kernel->grid == CKRT_GRID_TILED && tiles * kernel->threads > UINT32_MAX) {
         return unmet(reason,
                      "m and n make %" PRIu64 " workgroups of %" PRIu32
                      " threads, and a grid has under 2^32",

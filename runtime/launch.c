@@ -74,6 +74,8 @@ static ckrt_status pack_field(const ckrt_call *call, const ckrt_kernel *kernel,
     case CKRT_FIELD_WORKGROUPS:
         memcpy(place, &geometry->workgroups, sizeof(uint32_t));
         break;
+    default:
+        return ckrt_fail(CKRT_WRONG_VERSION, "the kernel takes a field that this runtime lacks");
     }
     return CKRT_OK;
 }

@@ -128,7 +128,7 @@ static void add_inner_edges(CaseList *list) {
 /* Every length of the pipeline's start and tail, with a whole last step and with a ragged one. */
 static void add_depths(CaseList *list) {
     const int64_t *tile = list->tile;
-    for (int64_t steps = 1; steps <= 2 * (int64_t)list->plan->stages + 2; ++steps) {
+    for (int64_t steps = 1; steps <= 2 * (int64_t)list->plan->choices.stages + 2; ++steps) {
         const int64_t k = steps * tile[CKRT_K];
         add(list, TIGHT, tile[CKRT_M], tile[CKRT_N], k);
         add(list, PADDED, tile[CKRT_M] - 1, tile[CKRT_N] - 1, k - 1 - steps * 11 % tile[CKRT_K]);
@@ -156,7 +156,7 @@ static void add_turns(CaseList *list, uint32_t cus) {
     const int64_t resident = at_least_one(cus * at_least_one(kernel->resident) / cluster);
     const int64_t across = RASTER_GROUP + 5;
     const int64_t down = 3 * resident / across + 1;
-    const int64_t stages = list->plan->stages;
+    const int64_t stages = list->plan->choices.stages;
     const int64_t m = down * list->block[CKRT_M];
     const int64_t n = across * list->block[CKRT_N];
     add(list, TIGHT, m, n, list->tile[CKRT_K]);
@@ -200,7 +200,7 @@ Case *cases_for_kernel(Arena *arena, const Plan *plan, const ckrt_operation *ope
     add_inner_edges(&list);
     add_depths(&list);
     add_grids(&list);
-    if (kernel->persistent) {
+    if (kernel->grid == CKRT_GRID_PERSISTENT) {
         add_turns(&list, cus);
     }
     add_vast(&list);

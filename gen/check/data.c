@@ -26,7 +26,7 @@ static double random_magnitude(const Problem *problem, const ElementType *type, 
         return floor(uniform(seed, 0) * (format_largest(type) + 1));
     }
     const double value = sqrt(-2 * log(uniform(seed, 0))) * cos(acos(0) * uniform(seed, 1));
-    return fmax(value, fmax(format_least_normal(type), format_least_normal(problem->compute)));
+    return fmax(value, fmax(format_least_normal(type), format_least_normal(problem->fed[CKRT_A])));
 }
 
 static int64_t largest_factor(const Problem *problem) {

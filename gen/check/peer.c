@@ -96,7 +96,7 @@ static int choose_arithmetic(const Problem *problem, PeerProblem *prepared) {
         return LT_COMPUTE_I32;
     default:
         prepared->one.f32 = 1;
-        return problem->compute->id == TYPE_TF32 ? LT_COMPUTE_TF32 : LT_COMPUTE_F32;
+        return problem->fed[CKRT_A]->id == TYPE_TF32 ? LT_COMPUTE_TF32 : LT_COMPUTE_F32;
     }
 }
 

@@ -101,8 +101,8 @@ double reference_error_rate(const Data *data) {
     double rate =
         (double)data->term_count * (ldexp(1, -problem->accumulator->mantissa_bits) + 0x1p-53);
     for (uint32_t operand = CKRT_A; operand <= CKRT_B; ++operand) {
-        if (problem->types[operand]->mantissa_bits > problem->compute->mantissa_bits) {
-            rate += ldexp(1, -problem->compute->mantissa_bits);
+        if (problem->types[operand]->mantissa_bits > problem->fed[operand]->mantissa_bits) {
+            rate += ldexp(1, -problem->fed[operand]->mantissa_bits);
         }
     }
     return rate;

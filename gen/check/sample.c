@@ -118,8 +118,9 @@ static Choice choose_tiles(const Plan *plan, const Shape *shape, const Data *dat
     for (int i = 0; i < count; ++i) {
         const Place *place = places[data->pass][i];
         choice.tiles[i] = (TileIndex){
-            place_along(place[CKRT_M], count_tiles(plan, shape, CKRT_M), data->seed, 2 * i),
-            place_along(place[CKRT_N], count_tiles(plan, shape, CKRT_N), data->seed, 2 * i + 1)};
+            .m = place_along(place[CKRT_M], count_tiles(plan, shape, CKRT_M), data->seed, 2 * i),
+            .n = place_along(place[CKRT_N], count_tiles(plan, shape, CKRT_N), data->seed,
+                             2 * i + 1)};
     }
     return choice;
 }
@@ -127,10 +128,10 @@ static Choice choose_tiles(const Plan *plan, const Shape *shape, const Data *dat
 static bool feeds_choice(const Plan *plan, const ckrt_geometry *geometry, uint32_t workgroup,
                          Choice *choice) {
     bool feeds = false;
-    TileIndex tile;
-    for (uint32_t turn = 0; plan_work_at(plan, geometry, workgroup, turn, &tile); ++turn) {
+    Work work;
+    for (uint32_t turn = 0; plan_work_at(plan, geometry, workgroup, turn, &work); ++turn) {
         for (int i = 0; i < choice->count; ++i) {
-            if (choice->tiles[i].m == tile.m && choice->tiles[i].n == tile.n) {
+            if (choice->tiles[i].m == work.tile.m && choice->tiles[i].n == work.tile.n) {
                 feeds = choice->found[i] = true;
             }
         }
@@ -188,9 +189,9 @@ static Indices union_along(Arena *arena, const Plan *plan, const Sample *sample,
 static void add_workgroup(Arena *arena, const Plan *plan, const Shape *shape,
                           const ckrt_geometry *geometry, uint32_t workgroup, Sample *sample) {
     ARENA_PUSH(arena, sample->workgroups, sample->workgroup_count, workgroup);
-    TileIndex tile;
-    for (uint32_t turn = 0; plan_work_at(plan, geometry, workgroup, turn, &tile); ++turn) {
-        add_tile(arena, plan, shape, tile, sample);
+    Work work;
+    for (uint32_t turn = 0; plan_work_at(plan, geometry, workgroup, turn, &work); ++turn) {
+        add_tile(arena, plan, shape, work.tile, sample);
     }
 }
 

@@ -114,6 +114,24 @@ static const char *field_constant(ckrt_field_kind kind) {
         return "CKRT_FIELD_BLOCKS";
     case CKRT_FIELD_WORKGROUPS:
         return "CKRT_FIELD_WORKGROUPS";
+    case CKRT_FIELD_STRIDE:
+        return "CKRT_FIELD_STRIDE";
+    case CKRT_FIELD_STEP:
+        return "CKRT_FIELD_STEP";
+    case CKRT_FIELD_F32:
+        return "CKRT_FIELD_F32";
+    case CKRT_FIELD_F64:
+        return "CKRT_FIELD_F64";
+    case CKRT_FIELD_BATCH:
+        return "CKRT_FIELD_BATCH";
+    case CKRT_FIELD_SPLITS:
+        return "CKRT_FIELD_SPLITS";
+    case CKRT_FIELD_WHOLE:
+        return "CKRT_FIELD_WHOLE";
+    case CKRT_FIELD_COUNTERS:
+        return "CKRT_FIELD_COUNTERS";
+    case CKRT_FIELD_PARTIALS:
+        return "CKRT_FIELD_PARTIALS";
     }
     return NULL;
 }
@@ -152,7 +170,7 @@ void host_kernel(Arena *arena, const ckrt_kernel *kernel, uint32_t operand_count
     set_numbers(arena, record, "tile", kernel->tile, CKRT_DIMS);
     set_numbers(arena, record, "cluster", kernel->cluster, COUNT_OF(kernel->cluster));
     value_set_int(record, "resident", kernel->resident);
-    value_set_bool(record, "persistent", kernel->persistent);
+    value_set_int(record, "grid", kernel->grid);
     value_set_bool(record, "fallback", kernel->fallback);
     set_conditions(arena, record, kernel, operand_count);
     set_arguments(record, kernel);

@@ -125,6 +125,8 @@ static void set_field(Arena *arena, Value *value, const Plan *plan, const ckrt_f
         value_set_string(value, "kind", "u32");
         value_set_string(value, "name", "workgroups");
         break;
+    default:
+        break;
     }
 }
 
@@ -163,7 +165,7 @@ static void set_grid(Value *root, const Plan *plan) {
     Value *cluster = set_dims(root, "cluster", choices->cluster, 2);
     value_set_int(cluster, "size", (int64_t)choices->cluster[CKRT_M] * choices->cluster[CKRT_N]);
     Value *grid = value_set_record(root, "grid");
-    value_set_bool(grid, "persistent", plan->entry.persistent);
+    value_set_bool(grid, "persistent", plan->choices.grid == GRID_PERSISTENT);
     value_set_int(grid, "dies", plan->target->dies);
     value_set_int(grid, "band", RASTER_BAND);
     value_set_string(grid, "fast", choices->raster == RASTER_M ? "m" : "n");

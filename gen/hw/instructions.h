@@ -14,6 +14,12 @@ typedef enum Family {
 
 enum { WGMMA_WARPS = 4, WGMMA_N_STEP = 8 };
 
+typedef enum Form {
+    INSTRUCTION_DENSE,
+    INSTRUCTION_SPARSE, /* A has two values in each four along K, and their positions beside */
+    INSTRUCTION_SCALED, /* takes a power of two for each 32 along K, which may be left at 1 */
+} Form;
+
 typedef struct Instruction {
     const char *name;
     unsigned targets; /* TargetBits */
@@ -26,6 +32,7 @@ typedef struct Instruction {
     const char *spelling;
     const char *carrier;
     int carrier_bytes;
+    Form form;
 } Instruction;
 
 typedef enum Role { ROLE_A, ROLE_B, ROLE_D } Role;
@@ -38,11 +45,16 @@ static inline bool instruction_on(const Instruction *instruction, const Target *
     return (instruction->targets & target->bit) != 0;
 }
 
+/* The targets, as TargetBits, that can multiply these types: with `a` sparse, or both dense. With
+ * INSTRUCTION_DENSE, scaled instructions count too. */
+unsigned instruction_targets(TypeId a, TypeId b, Form form);
+bool instruction_multiplies(const Instruction *instruction, TypeId a, TypeId b, Form form);
+
 /* The form of a wgmma with this n. */
 Instruction instruction_narrowed(const Instruction *instruction, int n);
 
 /* Where one wave holds an operand. A warp holds 16 rows of a wgmma's D, and none of its A and B:
- * those maps have no digits. */
+ * those maps have no digits. A sparse A is mapped as its kept values, m x k/2. */
 LaneMap instruction_map(const Instruction *instruction, Role role);
 
 #endif

@@ -37,6 +37,11 @@ static const Dialect cuda = {
     .dialect = &hip, .wave_lanes = 64, .max_threads = 1024, .simds = 4, .max_waves_per_simd = 8, \
     .simd_registers = 512, .wave_registers = 512, .lds_writes = RUNS_OF_8, .buffer_loads = true, \
     .max_cluster = 1, .load_latency_cycles = 1200
+#define NVIDIA                                                                                     \
+    .dialect = &cuda, .wave_lanes = 32, .max_threads = 1024, .simds = 4, .max_waves_per_simd = 12, \
+    .simd_registers = 512, .wave_registers = 255, .lds_banks = 32, .dynamic_lds = true,            \
+    .lds_reads = QUARTER_WARPS, .lds_writes = QUARTER_WARPS, .async_copies = true,                 \
+    .transposed_bits = 16, .converts_bf16 = true, .dies = 1, .load_latency_cycles = 1200
 #define LDS_OF_64_KB .lds_bytes = 65536, .lds_banks = 32, .lds_reads = READS_OF_32_BANKS
 
 static const Target targets[] = {
@@ -70,6 +75,8 @@ static const Target targets[] = {
         .bit = ON_GFX942,
         CDNA,
         LDS_OF_64_KB,
+        .converts_fp8 = true,
+        .fnuz = true,
         .cus = 304,
         .dies = 8,
         .l2_bytes_per_cycle = 48,
@@ -84,35 +91,37 @@ static const Target targets[] = {
         .lds_banks = 64,
         .lds_reads = READS_OF_64_BANKS,
         .converts_bf16 = true,
+        .async_copies = true,
+        .transposed_bits = 16 | 8,
+        .converts_fp8 = true,
         .cus = 256,
         .dies = 8,
         .l2_bytes_per_cycle = 56,
         .dram_bytes_per_cycle = 3300,
     },
     {
+        .name = "sm_80",
+        .product = "NVIDIA A100, and the later Ampere and Ada chips",
+        .bit = ON_SM80,
+        NVIDIA,
+        .lds_bytes = 101376, /* an A100 has more, but the others run the same code */
+        .max_cluster = 1,
+        .cus = 108,
+        .l2_bytes_per_cycle = 40,
+        .dram_bytes_per_cycle = 1300,
+    },
+    {
         .name = "sm_90a",
         .product = "NVIDIA H100, H200",
         .bit = ON_SM90A,
-        .dialect = &cuda,
-        .wave_lanes = 32,
-        .max_threads = 1024,
-        .simds = 4,
-        .max_waves_per_simd = 16,
-        .simd_registers = 512,
-        .wave_registers = 255,
+        NVIDIA,
         .lds_bytes = 232448,
-        .lds_banks = 32,
-        .dynamic_lds = true,
-        .lds_reads = QUARTER_WARPS,
-        .lds_writes = QUARTER_WARPS,
         .tensor_maps = true,
         .max_cluster = 4,
-        .converts_bf16 = true,
+        .converts_fp8 = true,
         .cus = 132,
-        .dies = 1,
         .l2_bytes_per_cycle = 48,
         .dram_bytes_per_cycle = 1700,
-        .load_latency_cycles = 1200,
     },
 };
 

@@ -21,6 +21,7 @@ typedef enum TargetBit {
     ON_GFX942 = 4,
     ON_GFX950 = 8,
     ON_SM90A = 16,
+    ON_SM80 = 32,
 } TargetBit;
 
 enum { MAX_LANE_GROUPS = 8 };
@@ -55,6 +56,10 @@ typedef struct Target {
     bool buffer_loads;      /* loads through a descriptor that checks the range */
     bool tensor_maps;       /* a copy engine (TMA) moves whole tiles */
     int max_cluster;        /* workgroups that can share a copy */
+    bool async_copies;      /* 16 bytes a lane go from global memory straight to LDS */
+    int transposed_bits;    /* the element sizes, ORed, that LDS can transpose as it is read */
+    bool converts_fp8;      /* has instructions between f32 and its own 8-bit floats */
+    bool fnuz;              /* its own 8-bit floats are the FNUZ forms */
     bool converts_bf16;     /* has an instruction that rounds f32 to bf16 */
     bool flushes_denormals; /* in its 16-bit matrix instructions */
 

@@ -73,7 +73,8 @@ void describe_kernel(Text *out, const Plan *plan) {
     text_format(out, "    launch     %u threads, about %d of %d registers, %u a CU, %s\n",
                 plan->entry.threads, plan->registers.estimate, plan->registers.limit,
                 plan->entry.resident,
-                plan->entry.persistent ? "each taking tile after tile" : "one for each tile");
+                plan->choices.grid == GRID_PERSISTENT ? "each taking tile after tile"
+                                                      : "one for each tile");
     describe_conditions(out, plan);
     text_format(out, "    modelled   matrix units %.0f%% busy in the main loop\n",
                 100 * matrix_share(plan));

@@ -52,7 +52,7 @@ void plan_conditions(Plan *plan) {
     ckrt_kernel *entry = &plan->entry;
     entry->dynamic_lds_bytes = plan->target->dynamic_lds ? (uint32_t)plan->memory.lds_bytes : 0;
     entry->resident = (uint32_t)resident_workgroups(plan);
-    entry->persistent = choices->grid == GRID_PERSISTENT;
+    entry->grid = (ckrt_grid)choices->grid;
     entry->fallback = choices->fallback;
     entry->max_extent = plan->loop == LOOP_RING ? MOST_MAPPED_EXTENT : 0;
     for (int d = CKRT_M; d < CKRT_DIMS; ++d) {
@@ -99,7 +99,7 @@ void plan_fields(Arena *arena, Plan *plan) {
     for (int d = CKRT_M; d <= CKRT_N; ++d) {
         add_field(entry, fields, CKRT_FIELD_BLOCKS, d, sizeof(uint32_t));
     }
-    if (entry->persistent) {
+    if (entry->grid == CKRT_GRID_PERSISTENT) {
         add_field(entry, fields, CKRT_FIELD_WORKGROUPS, 0, sizeof(uint32_t));
     }
     entry->argument_bytes = (entry->argument_bytes + align - 1) / align * align;

@@ -5,30 +5,110 @@ static uint32_t lesser(uint32_t a, uint32_t b) {
     return a < b ? a : b;
 }
 
-bool plan_work_at(const Plan *plan, const ckrt_geometry *geometry, uint32_t workgroup,
-                  uint32_t turn, TileIndex *tile) {
-    const uint32_t *cluster = plan->entry.cluster;
-    const uint32_t cluster_size = cluster[CKRT_M] * cluster[CKRT_N];
-    const uint32_t count = geometry->blocks[CKRT_M] * geometry->blocks[CKRT_N];
-    const uint64_t index =
-        workgroup / cluster_size + (uint64_t)turn * (geometry->workgroups / cluster_size);
-    if (index >= count) {
-        return false;
-    }
-    const uint32_t dies = (uint32_t)plan->target->dies;
-    const uint32_t die = (uint32_t)index % dies;
-    const uint32_t work = die * (count / dies) + lesser(die, count % dies) + (uint32_t)index / dies;
+/* Where share number `share` starts, when `total` things are cut into `shares` runs. */
+static uint32_t share_start(uint32_t total, uint32_t shares, uint32_t share) {
+    return share * (total / shares) + lesser(share, total % shares);
+}
 
+/* The share that holds a thing. No share may be empty. */
+static uint32_t share_of(uint32_t total, uint32_t shares, uint32_t thing) {
+    const uint32_t size = total / shares;
+    const uint32_t longer = total % shares;
+    return thing < longer * (size + 1) ? thing / (size + 1) : (thing - longer) / size;
+}
+
+/* Workgroups go to the dies in turn; this gives each die one run of the work. */
+static uint32_t by_die(const Plan *plan, uint32_t count, uint32_t index) {
+    const uint32_t dies = (uint32_t)plan_dies(plan);
+    return share_start(count, dies, index % dies) + index / dies;
+}
+
+static TileIndex tile_of(const Plan *plan, const ckrt_geometry *geometry, uint32_t workgroup,
+                         uint32_t block) {
+    const uint32_t *cluster = plan->entry.cluster;
+    const uint32_t *blocks = geometry->blocks;
+    const uint32_t in_batch = block % (blocks[CKRT_M] * blocks[CKRT_N]);
     const int fast = plan->choices.raster == RASTER_M ? CKRT_M : CKRT_N;
     const int slow = 1 - fast;
-    const uint32_t first = work / geometry->blocks[slow] / RASTER_BAND * RASTER_BAND;
-    const uint32_t width = lesser(RASTER_BAND, geometry->blocks[fast] - first);
-    const uint32_t place = work - first * geometry->blocks[slow];
-    uint32_t block[2];
-    block[fast] = first + place % width;
-    block[slow] = place / width;
+    const uint32_t first = in_batch / blocks[slow] / RASTER_BAND * RASTER_BAND;
+    const uint32_t width = lesser(RASTER_BAND, blocks[fast] - first);
+    const uint32_t place = in_batch - first * blocks[slow];
+    uint32_t at[2];
+    at[fast] = first + place % width;
+    at[slow] = place / width;
+    return (TileIndex){
+        .m = at[CKRT_M] * cluster[CKRT_M] + workgroup % cluster[CKRT_M],
+        .n = at[CKRT_N] * cluster[CKRT_N] + workgroup / cluster[CKRT_M] % cluster[CKRT_N],
+        .batch = block / (blocks[CKRT_M] * blocks[CKRT_N]),
+    };
+}
 
-    tile->m = block[CKRT_M] * cluster[CKRT_M] + workgroup % cluster[CKRT_M];
-    tile->n = block[CKRT_N] * cluster[CKRT_N] + workgroup / cluster[CKRT_M] % cluster[CKRT_N];
+/* These two count `shared` and `first_slot` as if a cluster were one workgroup. */
+static Work split_work(const ckrt_geometry *geometry, uint32_t index) {
+    const uint32_t part = index % geometry->splits;
+    return (Work){
+        .first_step = share_start(geometry->steps, geometry->splits, part),
+        .end_step = share_start(geometry->steps, geometry->splits, part + 1),
+        .part = part,
+        .parts = geometry->splits,
+        .shared = index / geometry->splits,
+        .first_slot = index - part,
+    };
+}
+
+static bool stream_work(const ckrt_geometry *geometry, uint32_t clusters, uint32_t share,
+                        uint32_t turn, Work *work) {
+    const uint32_t steps = geometry->steps;
+    const uint32_t total = (geometry->count - geometry->whole) * steps;
+    const uint32_t start = share_start(total, clusters, share);
+    const uint32_t end = share_start(total, clusters, share + 1);
+    const uint32_t shared = start / steps + turn;
+    if ((uint64_t)shared * steps >= end) {
+        return false;
+    }
+    const uint32_t first = share_of(total, clusters, shared * steps);
+    *work = (Work){
+        .first_step = turn == 0 ? start % steps : 0,
+        .end_step = lesser(end - shared * steps, steps),
+        .part = share - first,
+        .parts = share_of(total, clusters, (shared + 1) * steps - 1) - first + 1,
+        .shared = shared,
+        .first_slot = shared + first,
+    };
+    return true;
+}
+
+int plan_dies(const Plan *plan) {
+    /* The blocks that groups leave unused are the last ones, and would idle whole dies. */
+    return plan->problem->grouped ? 1 : plan->target->dies;
+}
+
+bool plan_work_at(const Plan *plan, const ckrt_geometry *geometry, uint32_t workgroup,
+                  uint32_t turn, Work *work) {
+    const uint32_t size = plan->entry.cluster[CKRT_M] * plan->entry.cluster[CKRT_N];
+    const uint32_t clusters = geometry->workgroups / size;
+    const uint32_t cluster = workgroup / size;
+    const uint64_t index = cluster + (uint64_t)turn * clusters;
+    const Grid grid = plan->choices.grid;
+    uint32_t block = 0;
+    if (grid == GRID_SPLITK) {
+        if (turn > 0) {
+            return false;
+        }
+        *work = split_work(geometry, by_die(plan, clusters, cluster));
+        block = work->shared;
+    } else if (index < geometry->whole) {
+        *work = (Work){.end_step = geometry->steps, .parts = 1};
+        block = by_die(plan, geometry->whole, (uint32_t)index);
+    } else if (grid == GRID_STREAMK &&
+               stream_work(geometry, clusters, by_die(plan, clusters, cluster),
+                           turn - geometry->whole / clusters, work)) {
+        block = geometry->whole + work->shared;
+    } else {
+        return false;
+    }
+    work->tile = tile_of(plan, geometry, workgroup, block);
+    work->shared = work->shared * size + workgroup % size;
+    work->first_slot = work->first_slot * size + workgroup % size * work->parts;
     return true;
 }

@@ -121,7 +121,7 @@ bool plan_memory(Plan *plan, Refusal *refusal) {
     Memory *memory = &plan->memory;
     *memory = (Memory){
         .buffers = plan->target->buffer_loads && !choices->fallback,
-        .row_bytes = choices->tile[CKRT_K] * type_bytes(plan->problem->compute),
+        .row_bytes = choices->tile[CKRT_K] * type_bytes(plan->problem->fed[CKRT_A]),
     };
     for (int operand = CKRT_A; operand <= CKRT_B; ++operand) {
         if (!(ring ? copy_through_map : copy_through_registers)(plan, operand, refusal)) {

@@ -15,7 +15,6 @@ bool plan_fit(Plan *plan, Refusal *refusal) {
 const Plan *plan_finish(Arena *arena, const Plan *fitted) {
     Plan *plan = ARENA_NEW(arena, Plan, 1);
     *plan = *fitted;
-    plan->stages = plan->choices.stages;
     if (plan->loop == LOOP_STAGED) {
         plan->memory.swizzle =
             swizzle_derive(plan->target, plan->memory.row_bytes, plan->tiling.atom[CKRT_M]);

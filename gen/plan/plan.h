@@ -2,21 +2,10 @@
 #ifndef PLAN_PLAN_H
 #define PLAN_PLAN_H
 
-#include "ckrt_table.h"
-#include "config/keys.h"
 #include "hw/instructions.h"
+#include "plan/problem.h"
 
 enum { CHUNK_BYTES = 16 }; /* the widest access, and the unit that a swizzle moves */
-
-/* What an operation computes on one target, with every default filled in. */
-typedef struct Problem {
-    const ElementType *types[CKRT_MAX_OPERANDS]; /* of each operand, as stored */
-    const ElementType *compute;                  /* what the matrix instruction is fed */
-    const ElementType *accumulator;
-    int layout;
-    ckrt_operand operands[CKRT_MAX_OPERANDS];
-    uint32_t operand_count;
-} Problem;
 
 /* The kernel keys, each with a value. Everything else in a plan follows from these.
  * Here and below, an array of two is indexed by CKRT_M and CKRT_N, or equally by the operand that
@@ -119,7 +108,6 @@ typedef struct Plan {
     Registers registers;
     Schedule schedule;
     ckrt_kernel entry; /* its row of the dispatch table: name, tile, conditions, launch */
-    int stages;
 } Plan;
 
 /* The value that a kernel key ended up with, as a config would spell it; NULL for a key that does
@@ -132,14 +120,27 @@ const char *plan_supported_values(KeyId key);
 /* Work runs across a band of this many blocks, and then along it. */
 enum { RASTER_BAND = 8 };
 
-/* A tile of C, counted in tiles. It may lie outside C where a cluster overhangs. */
+/* Among which the kernel deals its work out. */
+int plan_dies(const Plan *plan);
+
+/* A tile of C, counted in tiles. It may lie outside C where a cluster overhangs. Groups each start
+ * a new block, and `m` counts through all of them. */
 typedef struct TileIndex {
-    uint32_t m, n;
+    uint32_t m, n, batch;
 } TileIndex;
 
-/* The tile that a workgroup computes in its turn number `turn`, from 0. False once it has no more.
- * This mirrors the kernel's own arithmetic, so that chosen tiles of a launch can be run. */
+/* What a workgroup does in one turn: the steps along K of one part of a tile. */
+typedef struct Work {
+    TileIndex tile;
+    uint32_t first_step, end_step;
+    uint32_t part, parts;
+    /* If parts > 1: the tile's number among the shared ones, and the slot of its part 0. */
+    uint32_t shared, first_slot;
+} Work;
+
+/* A workgroup's turn number `turn`, from 0. False once it has no more. This mirrors the kernel's
+ * own arithmetic, so that chosen tiles of a launch can be run. */
 bool plan_work_at(const Plan *plan, const ckrt_geometry *geometry, uint32_t workgroup,
-                  uint32_t turn, TileIndex *tile);
+                  uint32_t turn, Work *work);
 
 #endif

@@ -172,7 +172,7 @@ const Plan *portfolio_fallback(Arena *arena, const Target *target, const Problem
     spec.keys[KEY_WAVES] = (Setting){.given = true, .dims = {2, THREADS / 2 / target->wave_lanes}};
     const Request request = {
         .target = target, .problem = problem, .spec = &spec, .widest = {1, 1, 1}, .fallback = true};
-    const int tile[] = {64, 64, 64 / type_bytes(problem->compute)};
+    const int tile[] = {64, 64, 64 / type_bytes(problem->fed[CKRT_A])};
     Plan plan;
     return search_tile(&request, tile, (const int[]){1, 1}, &plan, NULL) ? plan_finish(arena, &plan)
                                                                          : NULL;

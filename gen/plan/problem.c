@@ -32,7 +32,8 @@ bool plan_problem(const Spec *spec, const Target *target, Problem *problem, Refu
     }
     const Setting *layout = &spec->keys[KEY_LAYOUT];
     *problem = (Problem){
-        .compute = compute,
+        .fed = {compute, compute},
+        .real = type_get(TYPE_F32),
         .accumulator = type_get(TYPE_F32),
         .layout = layout->given ? (int)layout->number : LAYOUT_B_COLUMNS,
     };

@@ -47,7 +47,7 @@ static bool weigh(Search *search) {
 static void try_stages(Search *search) {
     Choices *choices = &search->trial.choices;
     const bool ring = choices->mma.family == FAMILY_WGMMA;
-    const int step_bytes = type_bytes(search->trial.problem->compute);
+    const int step_bytes = type_bytes(search->trial.problem->fed[CKRT_A]);
     const int64_t stage_bytes = (int64_t)(choices->tile[CKRT_M] + choices->tile[CKRT_N]) *
                                 choices->tile[CKRT_K] * step_bytes;
     const int room = (int)(search->trial.target->lds_bytes / stage_bytes);
@@ -126,8 +126,9 @@ static void try_instruction(Search *search, const Instruction *mma) {
 }
 
 static bool computes(const Request *request, const Instruction *mma) {
-    const TypeId type = request->problem->compute->id;
-    return instruction_on(mma, request->target) && mma->a == type && mma->b == type;
+    const TypeId type = request->problem->fed[CKRT_A]->id;
+    return instruction_on(mma, request->target) &&
+           instruction_multiplies(mma, type, type, INSTRUCTION_DENSE);
 }
 
 static bool has_shape(const Instruction *mma, const int dims[3]) {
@@ -164,7 +165,7 @@ static bool refuse_shape(const Request *request, const int dims[3], Refusal *ref
     }
     return refuse(refusal, HURDLE_INSTRUCTION, KEY_MMA,
                   "%s has no %dx%dx%d instruction for %s; it has %s", request->target->name,
-                  dims[0], dims[1], dims[2], request->problem->compute->name, shapes);
+                  dims[0], dims[1], dims[2], request->problem->fed[CKRT_A]->name, shapes);
 }
 
 bool search_tile(const Request *request, const int tile[CKRT_DIMS], const int cluster[2],
@@ -233,7 +234,7 @@ bool search_tiles(Arena *arena, const Request *request, Pool *pool, Refusal *ref
         for (int row_bytes = LEAST_ROW_BYTES;
              row_bytes <= MOST_ROW_BYTES && (m + n) * row_bytes <= MOST_STAGE_BYTES;
              row_bytes *= 2) {
-            const int tile[] = {m, n, row_bytes / type_bytes(request->problem->compute)};
+            const int tile[] = {m, n, row_bytes / type_bytes(request->problem->fed[CKRT_A])};
             add_tile(arena, request, tile, pool, refusal);
         }
     }

@@ -65,7 +65,7 @@ static bool share_tile(Plan *plan, Refusal *refusal) {
 static bool slice_step(Plan *plan, Refusal *refusal) {
     const Choices *choices = &plan->choices;
     Tiling *tiling = &plan->tiling;
-    const int element_bytes = type_bytes(plan->problem->compute);
+    const int element_bytes = type_bytes(plan->problem->fed[CKRT_A]);
     const int instruction_bytes = choices->mma.k * element_bytes;
     tiling->slice_bytes = choices->mma.family == FAMILY_MFMA
                               ? plan->target->wave_lanes / choices->mma.m * CHUNK_BYTES

@@ -40,7 +40,7 @@
             .tile = {${kernel.tile[0]}, ${kernel.tile[1]}, ${kernel.tile[2]}},
             .cluster = {${kernel.cluster[0]}, ${kernel.cluster[1]}},
             .resident = ${kernel.resident},
-            .persistent = ${kernel.persistent},
+            .grid = ${kernel.grid},
             .fallback = ${kernel.fallback},
             .multiple = {${kernel.multiple[0]}, ${kernel.multiple[1]}, ${kernel.multiple[2]}},
             .max_extent = ${kernel.max_extent},

@@ -21,7 +21,7 @@ Problem support_problem(TypeId a, TypeId b, TypeId c, int layout) {
         {"c", "ldc", .outer = CKRT_M, .inner = CKRT_N, .written = true}};
     const TypeId accumulator = a == TYPE_F64 ? TYPE_F64 : a == TYPE_I8 ? TYPE_I32 : TYPE_F32;
     Problem problem = {.types = {type_get(a), type_get(b), type_get(c)},
-                       .compute = type_get(a),
+                       .fed = {type_get(a), type_get(a)},
                        .accumulator = type_get(accumulator),
                        .layout = layout,
                        .operand_count = COUNT_OF(row_major)};

@@ -37,7 +37,7 @@ static void every_map_holds_each_element_once(void **state) {
             check_covers(&d, lanes, mma->m / WGMMA_WARPS, mma->n);
             continue;
         }
-        check_covers(&a, lanes, mma->m, mma->k);
+        check_covers(&a, lanes, mma->m, mma->k / (mma->form == INSTRUCTION_SPARSE ? 2 : 1));
         check_covers(&b, lanes, mma->k, mma->n);
         check_covers(&d, lanes, mma->m, mma->n);
     }
@@ -84,11 +84,16 @@ static void check_against_file(const Instruction *mma, const char *arch) {
         const LaneMap map = instruction_map(mma, line[0] == 'A'   ? ROLE_A
                                                  : line[0] == 'B' ? ROLE_B
                                                                   : ROLE_D);
-        const long element = (32 * field[REGISTER] + field[FIRST_BIT]) / field[BITS];
+        if (line[0] == 'I') {
+            continue;
+        }
+        /* A row of a sparse A stands for the two kept values of a group of four. */
+        const long kept = line[0] == 'A' && mma->form == INSTRUCTION_SPARSE ? 2 : 1;
+        const long element = (32 * field[REGISTER] + field[FIRST_BIT]) * kept / field[BITS];
         const Position at = lane_map_at(&map, (int)field[LANE], (int)element);
         assert_int_equal(at.row, field[ROW]);
-        assert_int_equal(at.column, field[COLUMN]);
-        ++rows;
+        assert_int_equal(at.column * kept, field[COLUMN]);
+        rows += (int)(kept * kept);
     }
     fclose(file);
     assert_int_equal(rows, (mma->m + mma->n) * mma->k + mma->m * mma->n);

@@ -154,8 +154,9 @@ static void assert_covers(const ckrt_kernel *kernel, const int64_t *extent, uint
     }
     uint32_t tiles = geometry.blocks[0] * geometry.blocks[1] * cluster;
     assert_int_equal(geometry.workgroups % cluster, 0);
-    assert_in_range(geometry.workgroups, kernel->persistent ? cluster : tiles, tiles);
-    if (kernel->persistent) {
+    assert_in_range(geometry.workgroups, kernel->grid == CKRT_GRID_PERSISTENT ? cluster : tiles,
+                    tiles);
+    if (kernel->grid == CKRT_GRID_PERSISTENT) {
         assert_true(geometry.workgroups == cluster ||
                     geometry.workgroups <= cus * kernel->resident);
     }

@@ -1,0 +1,59 @@
+/* What an operation computes on one target, with every default filled in. */
+#ifndef PLAN_PROBLEM_H
+#define PLAN_PROBLEM_H
+
+#include "ckrt_table.h"
+#include "config/epilogue.h"
+#include "config/keys.h"
+
+enum {
+    PACKED_ROWS = 16, /* a packed B lies in panels of so many of its columns */
+    SCALE_BLOCK_SIDE = 128,
+    MX_BLOCK_K = 32,
+    POSITION_ROWS = 16, /* the positions of a sparse operand lie in blocks of so many rows, */
+    POSITION_K = 32,    /* with one 32-bit word for so much of a row */
+    SPARSE_PAD_K = 256, /* values and positions are padded to a multiple of this K */
+};
+
+/* The operands that not every operation has, as indices into `operands`; 0 where it has none.
+ * Here and below, an array of two is indexed by CKRT_A and CKRT_B. */
+typedef struct Extras {
+    int positions; /* of the sparse operand */
+    int scales[2];
+    int zero; /* B's zero points, laid out as its scales */
+    int rows, a_index, c_index;
+    int c_scale; /* written by quantize_block */
+} Extras;
+
+/* The operand or the scalar behind each input of one step of the epilogue. */
+typedef struct StepInputs {
+    int of[MAX_STEP_INPUTS];
+} StepInputs;
+
+typedef struct Problem {
+    const ElementType *types[CKRT_MAX_OPERANDS]; /* of each operand, as stored */
+    const ElementType *fed[2];                   /* what the matrix instruction takes */
+    const ElementType *accumulator;
+    /* In which the epilogue works: f32 or f64, or i32 where integer sums go to an integer C with no
+     * scale and no epilogue. */
+    const ElementType *real;
+    int layout;
+    ckrt_operand operands[CKRT_MAX_OPERANDS];
+    uint32_t operand_count;
+    Extras extras;
+
+    int64_t fixed[CKRT_DIMS]; /* 0 where the call gives the extent */
+    bool packed;              /* B is preshuffled */
+    bool grouped;
+    bool batch_invariant;
+    Sparse sparse;
+    Scale scales[2];
+    int group_size; /* with SCALE_GROUP */
+
+    Epilogue epilogue;
+    StepInputs step_inputs[MAX_EPILOGUE_STEPS];
+    const char *scalar_names[CKRT_MAX_SCALARS];
+    uint32_t scalar_count;
+} Problem;
+
+#endif
