@@ -14,6 +14,8 @@ libm = cc.find_library('m', required: false)
 libdl = cc.find_library('dl', required: false)
 threads = dependency('threads')
 
+licence = files('LICENSE')
+
 subdir('runtime')
 subdir('runtime/sim')
 subdir('templates')

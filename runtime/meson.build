@@ -3,6 +3,13 @@ ckrt_sources = files(
   'error.c', 'gather.c', 'hash.c', 'hip.c', 'launch.c', 'library.c', 'object.c', 'problem.c',
   'process.c', 'program.c', 'rtc.c', 'system.c', 'table.c')
 ckrt_library = static_library('ckrt', ckrt_sources, pic: true, dependencies: [libdl, threads])
+
+# --vendor joins these and the sources into one file, so no two static names may be the same.
+ckrt_public_headers = files('ckrt.h', 'ckrt_table.h')
+ckrt_private_headers = files(
+  'ckrt_compiler.h', 'ckrt_cuda.h', 'ckrt_device.h', 'ckrt_driver.h', 'ckrt_hash.h', 'ckrt_hip.h',
+  'ckrt_internal.h', 'ckrt_library.h', 'ckrt_rtc.h', 'ckrt_system.h', 'ckrt_toolchain.h')
+
 ckrt_dep = declare_dependency(
   link_with: ckrt_library,
   include_directories: '.',

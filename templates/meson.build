@@ -7,6 +7,7 @@ template_names = [
   'host/header.tpl',
   'host/library.tpl',
   'host/notice.tpl',
+  'host/vendor.tpl',
   'kernel.tpl',
   'loop/ring.tpl',
   'loop/staged.tpl',
@@ -26,4 +27,3 @@ template_names = [
   'parts/window_pointer.tpl',
 ]
 template_files = files(template_names)
-templates_root = meson.current_source_dir()

@@ -3,6 +3,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -174,4 +175,18 @@ const char *files_folder_of(Arena *arena, const char *path) {
         return ".";
     }
     return slash == path ? "/" : arena_copy(arena, path, (size_t)(slash - path));
+}
+
+const char *files_join(Arena *arena, const char *folder, const char *path) {
+    size_t size = strlen(folder);
+    while (size > 0 && folder[size - 1] == '/') {
+        --size;
+    }
+    return arena_format(arena, "%.*s/%s", (int)size, folder, path);
+}
+
+const char *files_own_program(Arena *arena, const char *name) {
+    char path[PATH_MAX];
+    const ssize_t size = readlink("/proc/self/exe", path, sizeof path);
+    return size > 0 ? arena_copy(arena, path, (size_t)size) : name;
 }

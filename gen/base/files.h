@@ -31,4 +31,10 @@ int files_remove_tree(const char *path);
 /* All but the last part of a path: "." for a bare name. */
 const char *files_folder_of(Arena *arena, const char *path);
 
+/* A path inside a folder, with one slash between the two. */
+const char *files_join(Arena *arena, const char *folder, const char *path);
+
+/* The running program's file, where the system tells; otherwise `name`, which is argv[0]. */
+const char *files_own_program(Arena *arena, const char *name);
+
 #endif

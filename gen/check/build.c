@@ -66,6 +66,7 @@ static const ckrt_compiler *find_compiler(Builder *builder, BuiltTarget *target)
         return NULL;
     }
     target->compiler = compiler->name;
+    target->compiler_path = compiler->path;
     return compiler;
 }
 
@@ -251,7 +252,8 @@ static EmitBuilt describe_target(Arena *arena, const BuiltTarget *target) {
             };
         }
     }
-    return (EmitBuilt){.compiler = target->compiler, .objects = objects};
+    return (EmitBuilt){
+        .compiler = target->compiler, .compiler_path = target->compiler_path, .objects = objects};
 }
 
 static Status write_output(const Builder *builder, const Build *build) {
@@ -264,6 +266,7 @@ static Status write_output(const Builder *builder, const Build *build) {
         .templates = builder->templates,
         .folder = builder->request->output,
         .built = built,
+        .options = builder->request->options,
     };
     return emit_library(&request, builder->diag);
 }

@@ -3,11 +3,12 @@
 #ifndef CHECK_BUILD_H
 #define CHECK_BUILD_H
 
-#include "plan/library.h"
+#include "emit/library.h"
 
 typedef struct BuildRequest {
     const LibraryPlan *plan;
     const char *output;    /* the folder for sources, host files and objects; NULL writes none */
+    EmitOptions options;   /* for that folder */
     const char *templates; /* --templates */
     const char *compiler;  /* --compiler */
     int jobs;
@@ -39,6 +40,7 @@ typedef struct BuiltTarget {
     const TargetPlan *plan;
     const char *missing;  /* why there is no compiler, and what to install; or NULL */
     const char *compiler; /* "clang 22.1.0"; NULL if none was used */
+    const char *compiler_path;
     BuiltKernel *kernels; /* in the order of plan->kernels */
     /* For ckrt_open(). The table has this one target. Kernels and operations keep their indices,
      * but operations list only the kernels that were compiled. */

@@ -11,7 +11,7 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { PATIENCE_SECONDS = 30, MAX_PATH_BYTES = 4096 };
+enum { PATIENCE_SECONDS = 30 };
 
 ckrt_status device_lacks(const char *symbol) {
     return ckrt_fail(CKRT_DRIVER_FAILED, "the driver lacks %s", symbol);
@@ -55,12 +55,6 @@ static ckrt_status open_gpu(const Target *target, Device *device) {
                     : ckrt_fail(CKRT_NO_DEVICE, "no %s GPU: %s", target->name, ckrt_last_error());
 }
 
-static const char *program_folder(Arena *arena, const char *program) {
-    char path[MAX_PATH_BYTES];
-    const ssize_t size = readlink("/proc/self/exe", path, sizeof path);
-    return files_folder_of(arena, size > 0 ? arena_copy(arena, path, (size_t)size) : program);
-}
-
 /* In a build folder, or an installation that may have moved, or else where the loader looks. */
 static const char *find_simulator(Arena *arena, const char *program) {
     static const char *const folders[] = {"runtime/sim", "../" CKGEN_LIBDIR};
@@ -68,7 +62,7 @@ static const char *find_simulator(Arena *arena, const char *program) {
     if (named && named[0]) {
         return named;
     }
-    const char *home = program_folder(arena, program);
+    const char *home = files_folder_of(arena, files_own_program(arena, program));
     for (size_t i = 0; i < COUNT_OF(folders); ++i) {
         const char *path = arena_format(arena, "%s/%s/libcksim.so", home, folders[i]);
         if (access(path, R_OK) == 0) {

@@ -48,13 +48,16 @@ static size_t print_target(const BuiltTarget *target) {
 }
 
 Status cli_build(const Invocation *invocation) {
-    const LibraryPlan *plan = cli_plan(invocation);
+    EmitOptions options;
+    const LibraryPlan *plan =
+        cli_emit_options(invocation, "build", &options) ? cli_plan(invocation) : NULL;
     if (plan == NULL) {
         return STATUS_BAD_INPUT;
     }
     BuildRequest request = {
         .plan = plan,
         .output = cli_output_folder(invocation),
+        .options = options,
         .templates = invocation->templates,
         .compiler = invocation->compiler,
         .jobs = invocation->jobs,
@@ -64,6 +67,10 @@ Status cli_build(const Invocation *invocation) {
     Status status = build_library(invocation->arena, &request, invocation->diag, &build);
     if (status != STATUS_DONE) {
         return status;
+    }
+    if (options.check) {
+        printf("%s is up to date\n", request.output);
+        return STATUS_DONE;
     }
     size_t kernels = 0;
     size_t spilling = 0;

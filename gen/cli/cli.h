@@ -3,7 +3,7 @@
 #define CLI_CLI_H
 
 #include "check/device.h"
-#include "plan/library.h"
+#include "emit/library.h"
 
 /* A flag that was not given is NULL or 0. */
 typedef struct Invocation {
@@ -22,6 +22,11 @@ typedef struct Invocation {
     const char *json;
     const char *templates;
     const char *compiler;
+    const char *depfile;
+    bool check;
+    bool vendor;
+    const char *type;   /* --type, a list */
+    const char *layout; /* --layout, a list */
     const char *kernel; /* --kernel */
     const char *ld;     /* --ld, a list */
     const char *offset; /* --offset, a list */
@@ -39,6 +44,9 @@ const char *cli_lower_case(Arena *arena, const char *text);
 
 /* -o, or "out". */
 const char *cli_output_folder(const Invocation *invocation);
+
+/* What --check, --vendor and --depfile ask of `command`. False after an error. */
+bool cli_emit_options(const Invocation *invocation, const char *command, EmitOptions *options);
 
 /* Parses the command line and runs its command. */
 Status cli_main(int argc, char **argv);

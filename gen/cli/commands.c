@@ -2,14 +2,15 @@
 
 enum {
     PLANS = FLAG_ARCH | FLAG_OP,
+    WRITES = FLAG_OUTPUT | FLAG_DEPFILE | FLAG_CHECK | FLAG_VENDOR,
     COMPILES = PLANS | FLAG_JOBS | FLAG_TEMPLATES | FLAG_COMPILER,
     LAUNCHES = COMPILES | FLAG_DEVICE,
 };
 
 const Command cli_commands[] = {
-    {"generate", "CONFIG", 1, 1, PLANS | FLAG_OUTPUT | FLAG_TEMPLATES, cli_generate,
+    {"generate", "CONFIG", 1, 1, PLANS | WRITES | FLAG_TEMPLATES, cli_generate,
      "Write kernel sources, NAME.h, NAME.c and manifest.json. Needs no GPU compiler."},
-    {"build", "CONFIG", 1, 1, COMPILES | FLAG_OUTPUT, cli_build,
+    {"build", "CONFIG", 1, 1, COMPILES | WRITES, cli_build,
      "Also compile the kernels, report any spill, and embed them in NAME_code.c."},
     {"verify", "CONFIG", 1, 1,
      LAUNCHES | FLAG_SHAPE | FLAG_JSON | FLAG_KERNEL | FLAG_LD | FLAG_OFFSET | FLAG_WHOLE,

@@ -73,6 +73,20 @@ static void take_compiler(Invocation *invocation, const char *value) {
     invocation->compiler = value;
 }
 
+static void take_depfile(Invocation *invocation, const char *value) {
+    invocation->depfile = value;
+}
+
+static void take_check(Invocation *invocation, const char *value) {
+    (void)value;
+    invocation->check = true;
+}
+
+static void take_vendor(Invocation *invocation, const char *value) {
+    (void)value;
+    invocation->vendor = true;
+}
+
 static void take_kernel(Invocation *invocation, const char *value) {
     invocation->kernel = value;
 }
@@ -108,6 +122,12 @@ const Flag cli_flags[] = {
     {FLAG_TEMPLATES, "--templates", NULL, "DIR", "templates that replace the built-in ones",
      take_templates},
     {FLAG_COMPILER, "--compiler", NULL, "PATH", "the GPU compiler", take_compiler},
+    {FLAG_DEPFILE, "--depfile", NULL, "FILE", "also name every input, for Make, Ninja or CMake",
+     take_depfile},
+    {FLAG_CHECK, "--check", NULL, NULL, "write nothing; exit 1 if the folder is out of date",
+     take_check},
+    {FLAG_VENDOR, "--vendor", NULL, NULL, "add the runtime, so that the folder builds alone",
+     take_vendor},
     {FLAG_KERNEL, "--kernel", NULL, "NAME", "only this kernel", take_kernel},
     {FLAG_LD, "--ld", NULL, "A,B,C", "leading dimensions for --shape (default: dense)", take_ld},
     {FLAG_OFFSET, "--offset", NULL, "A,B,C", "elements by which operands are off alignment",

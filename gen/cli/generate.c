@@ -25,15 +25,22 @@ static void print_summary(const LibraryPlan *plan, const char *folder) {
 }
 
 Status cli_generate(const Invocation *invocation) {
+    EmitOptions options;
+    if (!cli_emit_options(invocation, "generate", &options)) {
+        return STATUS_BAD_INPUT;
+    }
     const EmitRequest request = {
         .templates = emit_open_templates(invocation->templates, invocation->diag),
         .plan = cli_plan(invocation),
         .folder = cli_output_folder(invocation),
+        .options = options,
     };
     const Status status = request.plan && request.templates
                               ? emit_library(&request, invocation->diag)
                               : STATUS_BAD_INPUT;
-    if (status == STATUS_DONE) {
+    if (status == STATUS_DONE && options.check) {
+        printf("%s is up to date\n", request.folder);
+    } else if (status == STATUS_DONE) {
         print_summary(request.plan, request.folder);
     }
     templates_close(request.templates);

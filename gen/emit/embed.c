@@ -1,12 +1,19 @@
-/* A build tool: `embed OUTPUT ROOT NAME...` writes a C file that holds each file ROOT/NAME. */
+/* A build tool: `embed OUTPUT HEADER ARRAY ROOT FILE...` writes a C file that holds the files. Each
+ * is named by what follows the last ROOT in its path. */
 #include <stdbool.h>
 #include <stdio.h>
+#include <string.h>
 
-enum { FIRST_NAME = 3, BYTES_A_LINE = 20 };
+enum { OUTPUT = 1, HEADER, ARRAY, ROOT, FIRST_FILE, BYTES_A_LINE = 20 };
 
-static bool embed_file(FILE *out, const char *root, const char *name, int number) {
-    char path[4096];
-    snprintf(path, sizeof path, "%s/%s", root, name);
+static const char *after_last(const char *path, const char *part) {
+    for (const char *at = strstr(path, part); at; at = strstr(path, part)) {
+        path = at + strlen(part);
+    }
+    return path;
+}
+
+static bool embed_file(FILE *out, const char *path, int number) {
     FILE *in = fopen(path, "rb");
     if (!in) {
         perror(path);
@@ -23,28 +30,29 @@ static bool embed_file(FILE *out, const char *root, const char *name, int number
 }
 
 static bool embed_all(FILE *out, int argc, char **argv) {
-    fputs("#include \"emit/templates.h\"\n\n", out);
-    for (int i = FIRST_NAME; i < argc; ++i) {
-        if (!embed_file(out, argv[2], argv[i], i)) {
+    fprintf(out, "#include \"%s\"\n\n", argv[HEADER]);
+    for (int i = FIRST_FILE; i < argc; ++i) {
+        if (!embed_file(out, argv[i], i)) {
             return false;
         }
     }
-    fputs("const Source emit_builtin_templates[] = {\n", out);
-    for (int i = FIRST_NAME; i < argc; ++i) {
-        fprintf(out, "    {\"%s\", (const char *)file_%d, sizeof file_%d - 1},\n", argv[i], i, i);
+    fprintf(out, "const Source %s[] = {\n", argv[ARRAY]);
+    for (int i = FIRST_FILE; i < argc; ++i) {
+        fprintf(out, "    {\"%s\", (const char *)file_%d, sizeof file_%d - 1},\n",
+                after_last(argv[i], argv[ROOT]), i, i);
     }
-    fprintf(out, "};\nconst size_t emit_builtin_template_count = %d;\n", argc - FIRST_NAME);
+    fprintf(out, "};\nconst size_t %s_count = %d;\n", argv[ARRAY], argc - FIRST_FILE);
     return !ferror(out);
 }
 
 int main(int argc, char **argv) {
-    if (argc <= FIRST_NAME) {
-        fputs("usage: embed OUTPUT ROOT NAME...\n", stderr);
+    if (argc <= FIRST_FILE) {
+        fputs("usage: embed OUTPUT HEADER ARRAY ROOT FILE...\n", stderr);
         return 2;
     }
-    FILE *out = fopen(argv[1], "w");
+    FILE *out = fopen(argv[OUTPUT], "w");
     if (!out) {
-        perror(argv[1]);
+        perror(argv[OUTPUT]);
         return 1;
     }
     const bool complete = embed_all(out, argc, argv);

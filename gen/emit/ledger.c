@@ -48,8 +48,11 @@ void ledger_read(Arena *arena, const char *folder, const char *library, Ledger *
     closedir(listing);
 }
 
-int ledger_write(Arena *arena, const char *folder, const char *library, const Ledger *ledger) {
-    const char *path = arena_format(arena, "%s/.%s" LEDGER_SUFFIX, folder, library);
+const char *ledger_path(Arena *arena, const char *folder, const char *library) {
+    return arena_format(arena, "%s/.%s" LEDGER_SUFFIX, folder, library);
+}
+
+int ledger_write(const char *path, const Ledger *ledger) {
     Text text = {0};
     text_add(&text, LEDGER_HEADING);
     for (size_t i = 0; i < ledger->count; ++i) {

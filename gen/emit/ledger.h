@@ -19,7 +19,9 @@ void ledger_add(Arena *arena, Ledger *ledger, const char *path);
 void ledger_read(Arena *arena, const char *folder, const char *library, Ledger *own,
                  Ledger *others);
 
+const char *ledger_path(Arena *arena, const char *folder, const char *library);
+
 /* Returns 0 or an errno value. */
-int ledger_write(Arena *arena, const char *folder, const char *library, const Ledger *ledger);
+int ledger_write(const char *path, const Ledger *ledger);
 
 #endif

@@ -1,11 +1,14 @@
 /* Renders one kernel at a time, and streams it to every file that holds a part of it. */
 #include "emit/library.h"
 
+#include "base/files.h"
+#include "emit/depfile.h"
 #include "emit/host.h"
 #include "emit/kernel.h"
 #include "emit/literal.h"
 #include "emit/manifest.h"
 #include "emit/output.h"
+#include "emit/vendor.h"
 
 #include <inttypes.h>
 
@@ -26,6 +29,8 @@ typedef struct Emitter {
     Json json;
     Text source, literal, piece, json_text;
     uint64_t **hashes; /* of each target's sources */
+    Depfile depfile;
+    Text rule;
     bool failed;
 } Emitter;
 
@@ -38,6 +43,7 @@ static Value *new_globals(Emitter *emitter) {
     arena_reset(&emitter->scratch);
     Value *globals = value_record(&emitter->scratch);
     host_library(&emitter->scratch, emitter->plan, globals);
+    value_set_bool(globals, "vendored", emitter->request->options.vendor_command != NULL);
     return globals;
 }
 
@@ -62,11 +68,18 @@ static void set_literal(Emitter *emitter, Value *globals, const void *bytes, siz
     value_set_string(globals, "literal", text_string(&emitter->literal));
 }
 
-static void write_piece(Emitter *emitter, HostFile host, const char *macro, const Value *globals) {
+static bool render_piece(Emitter *emitter, const char *path, const char *macro,
+                         const Value *globals) {
+    text_clear(&emitter->piece);
     if (is_going_well(emitter)) {
-        text_clear(&emitter->piece);
-        emitter->failed = !templates_call(emitter->request->templates, host.template_path, macro,
-                                          globals, &emitter->piece);
+        emitter->failed =
+            !templates_call(emitter->request->templates, path, macro, globals, &emitter->piece);
+    }
+    return is_going_well(emitter);
+}
+
+static void write_piece(Emitter *emitter, HostFile host, const char *macro, const Value *globals) {
+    if (render_piece(emitter, host.template_path, macro, globals)) {
         output_append(host.file, emitter->piece.bytes, emitter->piece.size);
     }
 }
@@ -76,8 +89,16 @@ static void flush_manifest(Emitter *emitter) {
     text_clear(&emitter->json_text);
 }
 
+/* NAME and the suffix. These are the files that a build compiles, and so the depfile's targets. */
+static const char *host_path(Emitter *emitter, const char *suffix) {
+    Arena *arena = &emitter->arena;
+    const char *path = arena_format(arena, "%s%s", emitter->plan->config->name, suffix);
+    ledger_add(arena, &emitter->depfile.targets, files_join(arena, emitter->request->folder, path));
+    return path;
+}
+
 static HostFile open_host_file(Emitter *emitter, const char *template_path, const char *suffix) {
-    const char *path = arena_format(&emitter->arena, "%s%s", emitter->plan->config->name, suffix);
+    const char *path = host_path(emitter, suffix);
     return (HostFile){.template_path = template_path, .file = output_open(emitter->output, path)};
 }
 
@@ -198,23 +219,92 @@ static void write_files(Emitter *emitter) {
     write_piece(emitter, header, "header", globals);
 }
 
+static void write_vendor_files(Emitter *emitter) {
+    const struct {
+        const char *macro;
+        const char *path;
+        void (*put)(Output *output, const char *path, const void *bytes, size_t size);
+    } files[] = {
+        {"readme", "README.md", output_put_unchecked},
+        {"licence", "LICENSE", output_put},
+        {"public_header", "ckrt.h", output_put},
+        {"table_header", "ckrt_table.h", output_put},
+        {"runtime_header", host_path(emitter, "_runtime.h"), output_put},
+        {"runtime_source", host_path(emitter, "_runtime.c"), output_put},
+    };
+    Value *globals = new_globals(emitter);
+    vendor_values(&emitter->scratch, globals);
+    value_set_bool(globals, "built", emitter->request->built != NULL);
+    value_set_string(globals, "command", emitter->request->options.vendor_command);
+    for (size_t i = 0; i < COUNT_OF(files); ++i) {
+        if (render_piece(emitter, "host/vendor.tpl", files[i].macro, globals)) {
+            files[i].put(emitter->output, files[i].path, emitter->piece.bytes, emitter->piece.size);
+        }
+    }
+}
+
+static void add_input(Emitter *emitter, const char *path) {
+    if (path) {
+        ledger_add(&emitter->arena, &emitter->depfile.inputs, path);
+    }
+}
+
+/* Before the commit, so that a path that cannot be spelt leaves the output alone. */
+static void spell_depfile(Emitter *emitter, Diagnostics *diag) {
+    const EmitRequest *request = emitter->request;
+    ledger_add(&emitter->arena, &emitter->depfile.targets, request->options.depfile);
+    add_input(emitter, request->plan->config->source->path);
+    size_t count = 0;
+    const char *const *templates = templates_inputs(request->templates, &count);
+    for (size_t i = 0; i < count; ++i) {
+        add_input(emitter, templates[i]);
+    }
+    add_input(emitter, request->options.program);
+    for (size_t t = 0; request->built && t < request->plan->target_count; ++t) {
+        add_input(emitter, request->built[t].compiler_path);
+    }
+    emitter->failed = !depfile_spell(&emitter->depfile, &emitter->rule, diag);
+}
+
+static Status write_and_commit(Emitter *emitter, Diagnostics *diag) {
+    const EmitOptions *options = &emitter->request->options;
+    write_files(emitter);
+    if (options->vendor_command) {
+        write_vendor_files(emitter);
+    }
+    if (options->depfile && is_going_well(emitter)) {
+        spell_depfile(emitter, diag);
+    }
+    if (emitter->failed) {
+        output_abandon(emitter->output);
+        return STATUS_BAD_INPUT;
+    }
+    const Status status = output_commit(emitter->output);
+    if (status == STATUS_WRONG) {
+        diag_note(diag, NOWHERE, "the same command without --check brings %s up to date",
+                  emitter->request->folder);
+    }
+    return status == STATUS_DONE && options->depfile &&
+                   !depfile_write(options->depfile, &emitter->rule, diag)
+               ? STATUS_BAD_INPUT
+               : status;
+}
+
 Status emit_library(const EmitRequest *request, Diagnostics *diag) {
+    const OutputMode mode = request->options.check ? OUTPUT_CHECK : OUTPUT_WRITE;
     Emitter emitter = {.request = request,
                        .plan = request->plan,
-                       .output = output_begin(request->folder, request->plan->config->name, diag)};
+                       .output =
+                           output_begin(request->folder, request->plan->config->name, mode, diag)};
     emitter.json.out = &emitter.json_text;
     emitter.hashes = ARENA_NEW(&emitter.arena, uint64_t *, request->plan->target_count);
-    write_files(&emitter);
-    if (emitter.failed) {
-        output_abandon(emitter.output);
-    } else {
-        emitter.failed = !output_commit(emitter.output);
-    }
+    const Status status = write_and_commit(&emitter, diag);
     text_free(&emitter.source);
     text_free(&emitter.literal);
     text_free(&emitter.piece);
     text_free(&emitter.json_text);
+    text_free(&emitter.rule);
     arena_free(&emitter.scratch);
     arena_free(&emitter.arena);
-    return emitter.failed ? STATUS_BAD_INPUT : STATUS_DONE;
+    return status;
 }

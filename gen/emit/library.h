@@ -17,18 +17,30 @@ typedef struct EmitObject {
 } EmitObject;
 
 typedef struct EmitBuilt {
-    const char *compiler;      /* "clang 22.1.0"; NULL if this target was not compiled */
+    const char *compiler; /* "clang 22.1.0"; NULL if this target was not compiled */
+    const char *compiler_path;
     const EmitObject *objects; /* in the order of the target's kernels; may be NULL likewise */
 } EmitBuilt;
+
+/* Zero is the default for each. */
+typedef struct EmitOptions {
+    bool check; /* writes nothing, and reports the files that are out of date */
+    /* The command line. If it is given, the folder also gets its own ckrt, licence and README. */
+    const char *vendor_command;
+    const char *depfile;
+    const char *program; /* ckgen's path, for the depfile */
+} EmitOptions;
 
 typedef struct EmitRequest {
     const LibraryPlan *plan;
     Templates *templates;
     const char *folder;
     const EmitBuilt *built; /* one for each of the plan's targets; NULL if nothing was compiled */
+    EmitOptions options;
 } EmitRequest;
 
-/* Writes all of it, or after an error nothing. Memory does not grow with the kernels' text. */
+/* Writes all of it, or after an error nothing. Memory does not grow with the kernels' text.
+ * A check that finds a difference gives STATUS_WRONG. */
 Status emit_library(const EmitRequest *request, Diagnostics *diag);
 
 #endif

@@ -2,7 +2,13 @@ embed = executable('embed', 'embed.c', native: true)
 gen_sources += custom_target('builtin_templates',
   input: template_files,
   output: 'builtin_templates.c',
-  command: [embed, '@OUTPUT@', templates_root, template_names])
+  command: [embed, '@OUTPUT@', 'emit/templates.h', 'emit_builtin_templates', 'templates/',
+            '@INPUT@'])
+gen_sources += custom_target('runtime_files',
+  input: [licence, ckrt_public_headers, ckrt_private_headers, ckrt_sources],
+  output: 'runtime_files.c',
+  command: [embed, '@OUTPUT@', 'emit/vendor.h', 'emit_runtime_files', '/', '@INPUT@'])
 
 gen_sources += files('kernel.c', 'templates.c')
 gen_sources += files('host.c', 'ledger.c', 'library.c', 'literal.c', 'manifest.c', 'output.c')
+gen_sources += files('depfile.c', 'vendor.c')

@@ -12,19 +12,26 @@
 typedef struct Output Output;
 typedef struct OutputFile OutputFile;
 
+/* A check changes nothing, and reports each file that writing would make, change or remove. */
+typedef enum OutputMode { OUTPUT_WRITE, OUTPUT_CHECK } OutputMode;
+
 /* Makes the folder, and waits for any other run that is writing there. Never NULL. */
-Output *output_begin(const char *folder, const char *library, Diagnostics *diag);
+Output *output_begin(const char *folder, const char *library, OutputMode mode, Diagnostics *diag);
 bool output_failed(const Output *output);
 
 void output_put(Output *output, const char *path, const void *bytes, size_t size);
+/* For a file that may differ between two runs that mean the same: a check only asks that it exist.
+ */
+void output_put_unchecked(Output *output, const char *path, const void *bytes, size_t size);
 
 /* For a file too large to hold. It stays open until the output ends. */
 OutputFile *output_open(Output *output, const char *path);
 void output_append(OutputFile *file, const void *bytes, size_t size);
 
 /* Either of these ends the output, and frees it. A commit leaves alone the files that have not
- * changed, and removes those that the library's last run made and this one did not. */
-bool output_commit(Output *output);
+ * changed, and removes those that the library's last run made and this one did not. After a check
+ * that found a difference, its status is STATUS_WRONG. */
+Status output_commit(Output *output);
 void output_abandon(Output *output);
 
 #endif

@@ -14,5 +14,5 @@ Templates *emit_open_templates(const char *folder, Diagnostics *diag) {
         }
         closedir(listing);
     }
-    return templates_open(emit_builtin_templates, emit_builtin_template_count, folder, diag);
+    return templates_open(emit_builtin_templates, emit_builtin_templates_count, folder, diag);
 }

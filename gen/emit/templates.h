@@ -10,6 +10,6 @@ Templates *emit_open_templates(const char *folder, Diagnostics *diag);
 
 /* Made while building, by embed.c. */
 extern const Source emit_builtin_templates[];
-extern const size_t emit_builtin_template_count;
+extern const size_t emit_builtin_templates_count;
 
 #endif

@@ -7,6 +7,7 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 enum { MAX_TEMPLATE_BYTES = 1 << 20 };
 
@@ -25,10 +26,23 @@ void templates_close(Templates *templates) {
     }
 }
 
+const char *const *templates_inputs(const Templates *templates, size_t *count) {
+    *count = templates->input_count;
+    return templates->inputs;
+}
+
+static void note_input(Templates *templates, const char *path) {
+    while (access(path, F_OK) != 0 && strchr(path, '/')) {
+        path = files_folder_of(&templates->arena, path);
+    }
+    ARENA_PUSH(&templates->arena, templates->inputs, templates->input_count, path);
+}
+
 static int read_override(Templates *templates, const char *path, Source *source) {
     static const char byte_order_mark[] = "\xef\xbb\xbf";
     Text text = {0};
-    source->path = arena_format(&templates->arena, "%s/%s", templates->folder, path);
+    source->path = files_join(&templates->arena, templates->folder, path);
+    note_input(templates, source->path);
     const int error = files_read(source->path, MAX_TEMPLATE_BYTES, &text);
     const size_t skipped = strncmp(text_string(&text), byte_order_mark, 3) == 0 ? 3 : 0;
     source->size = text.size - skipped;
@@ -64,7 +78,10 @@ static bool read_source(Templates *templates, const char *path, Location at, Sou
     if (error == ENOENT) {
         return read_builtin(templates, path, at, source);
     }
-    if (error) {
+    if (error == EFBIG) {
+        diag_error(templates->diag, at, "%s is too large for a template: the limit is %d bytes",
+                   source->path, MAX_TEMPLATE_BYTES);
+    } else if (error) {
         diag_error(templates->diag, at, "cannot read %s: %s", source->path, strerror(error));
     }
     return !error;

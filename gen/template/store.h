@@ -20,6 +20,8 @@ struct Templates {
     const char *folder;
     Map files;
     Map symbols;
+    const char **inputs;
+    size_t input_count;
     uint64_t render; /* the number of the one under way, from 1 */
 };
 

@@ -14,6 +14,10 @@ Templates *templates_open(const Source *builtin, size_t count, const char *folde
                           Diagnostics *diag);
 void templates_close(Templates *templates);
 
+/* The files read so far from `folder`, and the folders in which one that was sought could appear.
+ * Some may repeat. */
+const char *const *templates_inputs(const Templates *templates, size_t *count);
+
 /* Appends a file's output. The fields of the record `globals` are visible everywhere, inside
  * macros too. On false, the error has been reported. */
 bool templates_render(Templates *templates, const char *path, const Value *globals, Text *out);

@@ -9,8 +9,12 @@
     @end
 
      *
-     * Compile ${name}.c and link ckrt. Add ${name}_code.c, from `ckgen build`, and nothing is compiled
-     * at run time. If the two go into a static archive, define ${upper_name}_EMBEDDED_CODE for ${name}.c.
+    @if vendored
+        ${""} * Compile the .c files of this folder, and link with -ldl -pthread.
+    @else
+        ${""} * Compile ${name}.c and link ckrt. Add ${name}_code.c, from `ckgen build`, and nothing is compiled
+         * at run time. If the two go into a static archive, define ${upper_name}_EMBEDDED_CODE for ${name}.c.
+    @end
      *
      * In each args struct, `size` is its sizeof, and a field that is left out must be zero. Matrices
      * are device pointers. A leading dimension counts elements, and 0 means dense.

@@ -6,6 +6,10 @@
 @macro head()
     @call notice()
     /* The kernels' sources, then the dispatch table, then the calls of ${name}.h. */
+    @if vendored
+        #include "${name}_runtime.h"
+
+    @end
     #include "${name}.h"
 
     #include "ckrt_table.h"
