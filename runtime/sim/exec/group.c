@@ -172,9 +172,9 @@ static void run_wave(sim_wave *wave) {
     const uint64_t start = wave->clock;
     while (wave->state == SIM_RUNNING) {
         const sim_inst *inst = wave->next;
-        wave->inst = inst;
+        wave->inst = sim_wave_resolve(wave, inst);
         wave->next = inst + 1;
-        inst->opcode->execute(wave, inst);
+        wave->inst->opcode->execute(wave, wave->inst);
         ++wave->clock;
         group->progress += inst->opcode->unit == SIM_UNIT_MATRIX;
         if (wave->next != inst + 1 && wave->clock - start >= SLICE_INSTRUCTIONS) {

@@ -3,7 +3,7 @@
 #include "isa/wave.h"
 
 enum { ALWAYS, IF_SCC0, IF_SCC1, IF_VCCZ, IF_VCCNZ, IF_EXECZ, IF_EXECNZ };
-enum { HWREG_MODE = 1 };
+enum { HWREG_MODE = 1, HWREG_APERTURES = 15 };
 
 /* Every access is complete at once, so a wait or a hint matters only to the checks. */
 static void nothing(sim_wave *wave, const sim_inst *inst) {
@@ -65,26 +65,30 @@ static void call(sim_wave *wave, const sim_inst *inst) {
 }
 
 /* The immediate holds the register in bits 5:0, a first bit in 10:6 and a width less one above. */
-static bool mode_field(sim_wave *wave, const sim_inst *inst, unsigned *first, uint32_t *mask) {
+static bool find_field(sim_wave *wave, const sim_inst *inst, unsigned *first, uint32_t *mask) {
+    const unsigned which = inst->words[0] & 63;
     *first = inst->words[0] >> 6 & 31;
     *mask = (uint32_t)(sim_low_bits((inst->words[0] >> 11 & 31) + 1) << *first);
-    return (inst->words[0] & 63) == HWREG_MODE ||
+    return which == HWREG_MODE || (which == HWREG_APERTURES && inst->results) ||
            sim_wave_fail(wave, SIM_FAULT_INSTRUCTION, SIM_NO_LANE,
-                         "of the hardware registers, cksim models only MODE");
+                         "of the hardware registers, cksim models only MODE and SH_MEM_BASES");
 }
 
 static void get_register(sim_wave *wave, const sim_inst *inst) {
+    const uint32_t value = (inst->words[0] & 63) == HWREG_MODE
+                               ? wave->mode
+                               : SIM_LDS_APERTURE | SIM_SCRATCH_APERTURE >> 16;
     unsigned first = 0;
     uint32_t mask = 0;
-    if (mode_field(wave, inst, &first, &mask)) {
-        sim_set_scalar(wave, &inst->operands[0], (wave->mode & mask) >> first);
+    if (find_field(wave, inst, &first, &mask)) {
+        sim_set_scalar(wave, &inst->operands[0], (value & mask) >> first);
     }
 }
 
 static void set_register(sim_wave *wave, const sim_inst *inst) {
     unsigned first = 0;
     uint32_t mask = 0;
-    if (!mode_field(wave, inst, &first, &mask)) {
+    if (!find_field(wave, inst, &first, &mask)) {
         return;
     }
     const uint64_t value = inst->bytes > 4 ? inst->words[1] : sim_scalar(wave, &inst->operands[0]);

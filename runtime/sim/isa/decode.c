@@ -21,7 +21,7 @@ static void report_problem(sim_wave *wave, const sim_inst *inst) {
 
 static const sim_opcode unrunnable = {.name = "", .execute = report_problem};
 
-static void make_unrunnable(sim_inst *inst, const char *problem) {
+void sim_inst_make_unrunnable(sim_inst *inst, const char *problem) {
     *inst = (sim_inst){.opcode = &unrunnable,
                        .offset = inst->offset,
                        .bytes = inst->bytes,
@@ -55,7 +55,7 @@ static void add_span(sim_span *spans, uint8_t *count, unsigned first, unsigned r
     spans[(*count)++] = (sim_span){.first = (uint16_t)first, .count = (uint16_t)registers};
 }
 
-static void declare_registers(sim_inst *inst) {
+void sim_inst_declare_registers(sim_inst *inst) {
     static const struct {
         uint32_t read, write;
         unsigned first, count;
@@ -63,8 +63,9 @@ static void declare_registers(sim_inst *inst) {
         {SIM_READS_SCC, SIM_WRITES_SCC, SIM_SCC, 1},
         {SIM_READS_EXEC, SIM_WRITES_EXEC, SIM_EXEC, 2},
         {SIM_READS_VCC, 0, SIM_VCC, 2},
-        {SIM_READS_M0, 0, SIM_M0, 1},
+        {SIM_READS_M0, SIM_WRITES_M0, SIM_M0, 1},
     };
+    inst->read_count = inst->write_count = 0;
     for (unsigned i = 0; i < inst->operand_count; ++i) {
         const sim_operand *operand = &inst->operands[i];
         if (operand->kind != SIM_OPERAND_REGISTER) {
@@ -105,6 +106,9 @@ static void summarise(sim_code *code, const sim_inst *inst) {
         } else if (reg >= SIM_V0 && reg < SIM_A0 && end - SIM_V0 > code->vgprs) {
             code->vgprs = end - SIM_V0;
         }
+    }
+    if (inst->flags & SIM_WRITES_M0) { /* an index may reach any register */
+        code->vgprs = 256;
     }
     const bool coherent = inst->modifiers.sc0 || inst->modifiers.sc1;
     code->calls |= (inst->flags & SIM_CALLS) != 0;
@@ -147,9 +151,9 @@ static bool decode_line(void *context, const sim_listing_line *line) {
         problem = results_are_registers(inst) ? NULL : "its result is not a register";
     }
     if (problem) {
-        make_unrunnable(inst, problem);
+        sim_inst_make_unrunnable(inst, problem);
     } else {
-        declare_registers(inst);
+        sim_inst_declare_registers(inst);
         summarise(self->code, inst);
     }
     return true;
@@ -175,7 +179,7 @@ static bool finish(decoder *self) {
     if (!last) {
         return sim_fail_memory(self->error);
     }
-    make_unrunnable(last, "the wave ran past the end of the kernel's code");
+    sim_inst_make_unrunnable(last, "the wave ran past the end of the kernel's code");
     for (sim_inst *inst = code->insts; inst < last; ++inst) {
         if (inst->opcode->unit == SIM_UNIT_BRANCH) {
             inst->target = sim_code_at(code, sim_branch_offset(inst));

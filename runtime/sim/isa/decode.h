@@ -20,6 +20,12 @@ sim_code *sim_code_decode(const sim_arch *arch, const uint8_t *module, uint64_t 
                           sim_error *error);
 void sim_code_free(sim_code *code);
 
+/* Works out `reads` and `writes` from the operands and flags. */
+void sim_inst_declare_registers(sim_inst *inst);
+
+/* Makes the instruction one that stops a wave with this reason. */
+void sim_inst_make_unrunnable(sim_inst *inst, const char *problem);
+
 /* NULL if no instruction starts there. */
 const sim_inst *sim_code_at(const sim_code *code, uint64_t offset);
 

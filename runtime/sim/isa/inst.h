@@ -75,6 +75,8 @@ enum {
     SIM_CALLS = 1 << 15,        /* may run code of another function */
     SIM_RAW_OPERANDS = 1 << 16, /* takes its immediate from `words`; odd operands are ignored */
     SIM_DOT = 1 << 17,
+    SIM_WRITES_M0 = 1 << 28,
+    SIM_RELATIVE = 1 << 29, /* M0 is added to the number of operand `variant` */
 };
 
 typedef enum { SIM_OPERAND_OFF, SIM_OPERAND_REGISTER, SIM_OPERAND_CONSTANT } sim_operand_kind;
@@ -179,6 +181,7 @@ const sim_opcode *sim_opcode_find(const char *name);
 /* The tables, each ended by a row without a name. A new one is also listed in isa/opcodes.c. */
 extern const sim_opcode sim_control_opcodes[], sim_salu_opcodes[], sim_smem_opcodes[],
     sim_integer_opcodes[], sim_float_opcodes[], sim_convert_opcodes[], sim_compare_opcodes[],
-    sim_crosslane_opcodes[], sim_matrix_opcodes[], sim_lds_opcodes[], sim_vmem_opcodes[];
+    sim_scaled_opcodes[], sim_indexing_opcodes[], sim_crosslane_opcodes[], sim_matrix_opcodes[],
+    sim_lds_opcodes[], sim_vmem_opcodes[];
 
 #endif

@@ -6,9 +6,10 @@
 #include <string.h>
 
 static const sim_opcode *const tables[] = {
-    sim_control_opcodes, sim_salu_opcodes,    sim_smem_opcodes,    sim_integer_opcodes,
-    sim_float_opcodes,   sim_convert_opcodes, sim_compare_opcodes, sim_crosslane_opcodes,
-    sim_matrix_opcodes,  sim_lds_opcodes,     sim_vmem_opcodes,
+    sim_control_opcodes,  sim_salu_opcodes,    sim_smem_opcodes,    sim_integer_opcodes,
+    sim_float_opcodes,    sim_convert_opcodes, sim_compare_opcodes, sim_crosslane_opcodes,
+    sim_matrix_opcodes,   sim_lds_opcodes,     sim_vmem_opcodes,    sim_scaled_opcodes,
+    sim_indexing_opcodes,
 };
 
 /* Several times the number of opcodes that the ISA has. Written once. */

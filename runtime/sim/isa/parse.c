@@ -209,6 +209,7 @@ static bool parse_operand(char *word, sim_type type, sim_operand *operand) {
     operand->neg |= unwrap(&word, "neg(");
     operand->sext = unwrap(&word, "sext(");
     operand->abs = unwrap(&word, "|");
+    unwrap(&word, "lit("); /* a literal that could have been an inline constant */
     return strcmp(word, "off") == 0 || parse_register(word, operand) ||
            parse_constant(word, type, operand);
 }

@@ -76,6 +76,10 @@ static uint32_t to_bytes(const sim_lanes *l, sim_small_format ocp, float low, fl
       pack(sim_clamp(a, INT16_MIN, INT16_MAX), sim_clamp(b, INT16_MIN, INT16_MAX)))            \
     X(v_cvt_pknorm_i16_f32, u32, f32, f32, none, 0, pack(normalised(a, -1, 32767), normalised(b, -1, 32767))) \
     X(v_cvt_pknorm_u16_f32, u32, f32, f32, none, 0, pack(normalised(a, 0, 65535), normalised(b, 0, 65535)))   \
+    X(v_cvt_pknorm_i16_f16, u32, f16, f16, none, 0, pack(normalised(a, -1, 32767), normalised(b, -1, 32767))) \
+    X(v_cvt_pknorm_u16_f16, u32, f16, f16, none, 0, pack(normalised(a, 0, 65535), normalised(b, 0, 65535)))   \
+    X(v_cvt_norm_i16_f16, i16, f16, none, none, 0, normalised(a, -1, 32767))                   \
+    X(v_cvt_norm_u16_f16, u16, f16, none, none, 0, normalised(a, 0, 65535))                    \
     X(v_cvt_pk_u8_f32, u32, f32, u32, u32, 0, insert_byte(c, b % 4, to_integer(rintf(a), 0, 255))) \
     X(v_cvt_f32_fp8, f32, u32, none, none, 0, from_byte(l, SIM_E4M3, a))                       \
     X(v_cvt_f32_bf8, f32, u32, none, none, 0, from_byte(l, SIM_E5M2, a))                       \

@@ -90,6 +90,15 @@ static float multiply_add(float a, float b, float c) {
     return flushed(flushed(flushed(a) * flushed(b)) + flushed(c));
 }
 
+static double flushed_half(double value) {
+    const double rounded = sim_f16_value(sim_f16_round(value));
+    return fabs(rounded) < 0x1p-14 ? copysign(0, rounded) : rounded;
+}
+
+static double multiply_add_halves(double a, double b, double c) {
+    return flushed_half(flushed_half(flushed_half(a) * flushed_half(b)) + flushed_half(c));
+}
+
 static double fraction(double value, double below_one) {
     const double rest = value - floor(value);
     return rest > below_one ? below_one : rest;
@@ -108,6 +117,23 @@ static int32_t binary_exponent(double value) {
 static double sine(double turns) {
     const double rest = remainder(turns, 1);
     return fabs(rest) == 0.5 ? 0 : sin(two_pi * rest);
+}
+
+/* 53 bits of 2 / pi, for reducing the argument of a sine. */
+static double two_over_pi(double value, uint32_t segment) {
+    static const uint64_t bits[] = {
+        0xa2f9836e4e441529, 0xfc2757d1f534ddc0, 0xdb6295993c439041, 0xfe5163abdebbc561,
+        0xb7246e3a424dd2e0, 0x06492eea09d1921c, 0xfe1deb1cb129a73e, 0xe88235f52ebb4484,
+        0xe99c7026b45f7e41, 0x3991d639835339f4, 0x9c845f8bbdf9283b, 0x1ff897ffde05980f,
+        0xef2f118b5a0a6d1f, 0x6d367ecf27cb09b7, 0x4f463f669e5fea2d, 0x7527bac7ebe5f17b,
+        0x3d0739f78a5292ea, 0x6bfb5fb11f8d5d08, 0x56033046fc7b0000};
+    const int exponent = (int)(sim_f64_bits(value) >> 52 & 0x7ff);
+    const unsigned first = segment % 32 * 53 + (unsigned)SIM_MAX(exponent - 1077, 0);
+    uint64_t part = 0;
+    for (unsigned i = first; i < first + 53; ++i) {
+        part = part << 1 | (i / 64 < SIM_COUNT(bits) && bits[i / 64] >> (63 - i % 64) & 1);
+    }
+    return ldexp((double)part, -53 - (int)first + (exponent >= 1968 ? 128 : 0));
 }
 
 /* op_sel_hi makes a source of v_fma_mix a half, and op_sel picks which. */
@@ -206,6 +232,12 @@ static uint32_t packed_fma(uint32_t a, uint32_t b, uint32_t c) {
     X(v_div_fmas_f64, f64, f64, f64, f64, SIM_READS_VCC,                                    \
       sim_get_mask(l, 0, lane) ? (double)unscale(&f64_division, a, b, c) : fma(a, b, c))    \
     X(v_div_fixup_f64, f64, f64, f64, f64, 0, divide_fixup(a, b, c))                        \
+    X(v_trig_preop_f64, f64, f64, u32, none, 0, two_over_pi(a, b))                          \
+    X(v_mad_f16, f16, f16, f16, f16, SIM_KEEPS_HALF, multiply_add_halves(a, b, c))          \
+    X(v_mad_legacy_f16, f16, f16, f16, f16, 0, multiply_add_halves(a, b, c))                \
+    X(v_mac_f16, f16, f16, f16, f16, SIM_ACCUMULATES, multiply_add_halves(a, b, c))         \
+    X(v_madmk_f16, f16, f16, f16, f16, 0, multiply_add_halves(a, b, c))                     \
+    X(v_madak_f16, f16, f16, f16, f16, 0, multiply_add_halves(a, b, c))                     \
     X(v_fma_f16, f16, f16, f16, f16, SIM_KEEPS_HALF, fma(a, b, c))                          \
     X(v_fma_legacy_f16, f16, f16, f16, f16, 0, fma(a, b, c))                                \
     X(v_rcp_f16, f16, f16, none, none, 0, 1 / a)                                            \

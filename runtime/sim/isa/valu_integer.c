@@ -86,6 +86,23 @@ static int64_t distance(uint32_t a, uint32_t b, unsigned bits) {
     return sum;
 }
 
+/* Bytes of `a` are made equal to those of `reference` that are zero. */
+static uint32_t masked(uint32_t a, uint32_t reference) {
+    for (unsigned i = 0; i < 32; i += 8) {
+        a &= reference >> i & 0xff ? UINT32_MAX : ~(0xffU << i);
+    }
+    return a;
+}
+
+static uint32_t average_bytes(uint32_t a, uint32_t b, uint32_t round_up) {
+    return (a & b) + ((a ^ b) >> 1 & 0x7f7f7f7f) + ((a ^ b) & round_up & 0x01010101);
+}
+
+static int64_t saturated_bytes(int64_t low, int64_t high, int64_t least) {
+    return (sim_clamp(low, least, least + 255) & 0xff) |
+           (sim_clamp(high, least, least + 255) & 0xff) << 8;
+}
+
 static uint32_t bits_below(uint64_t mask, unsigned lane) {
     return (uint32_t)__builtin_popcountll(mask & sim_low_bits(lane));
 }
@@ -164,6 +181,13 @@ static uint32_t bits_below(uint64_t mask, unsigned lane) {
     X(v_sad_u8, u32, u32, u32, u32, 0, FIT_U32(distance(a, b, 8) + c))                   \
     X(v_sad_u16, u32, u32, u32, u32, 0, FIT_U32(distance(a, b, 16) + c))                 \
     X(v_sad_u32, u32, u32, u32, u32, 0, FIT_U32(distance(a, b, 32) + c))                 \
+    X(v_sad_hi_u8, u32, u32, u32, u32, 0, FIT_U32((distance(a, b, 8) << 16) + c))        \
+    X(v_msad_u8, u32, u32, u32, u32, 0, FIT_U32(distance(masked(a, b), b, 8) + c))       \
+    X(v_lerp_u8, u32, u32, u32, u32, 0, average_bytes(a, b, c))                          \
+    X(v_sat_pk_u8_i16, u16, i32, none, none, 0, saturated_bytes((int16_t)a, a >> 16, 0)) \
+    X(v_ashr_pk_u8_i32, u16, i32, i32, u32, SIM_KEEPS_HALF, saturated_bytes(a >> c % 32, b >> c % 32, 0))    \
+    X(v_ashr_pk_i8_i32, u16, i32, i32, u32, SIM_KEEPS_HALF, saturated_bytes(a >> c % 32, b >> c % 32, -128)) \
+    X(v_prng_b32, u32, u32, none, none, 0, a << 1 ^ (a >> 31) * 197)                     \
     X(v_add_u16, u16, u16, u16, none, 0, FIT_U16(a + b))                                 \
     X(v_sub_u16, u16, u16, u16, none, 0, FIT_U16(a - b))                                 \
     X(v_subrev_u16, u16, u16, u16, none, 0, FIT_U16(b - a))                              \

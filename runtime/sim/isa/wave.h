@@ -18,6 +18,7 @@ enum {
     SIM_MODE_DX10_CLAMP = 1 << 8,
     SIM_MODE_IEEE = 1 << 9,
     SIM_MODE_FP16_OVERFLOW = 1 << 23,
+    SIM_MODE_INDEXING = 1 << 27,
 };
 
 struct sim_wave {
@@ -27,6 +28,7 @@ struct sim_wave {
     sim_plane *v;         /* v0 to v255, then a0 to a255 */
     const sim_inst *inst; /* the one being executed */
     const sim_inst *next;
+    sim_inst indexed; /* see sim_wave_resolve() */
     const sim_arch *arch;
     uint64_t module_address;
     uint64_t clock; /* instructions so far */
@@ -79,6 +81,16 @@ static inline void sim_set_scalar(sim_wave *wave, const sim_operand *operand, ui
     for (unsigned i = 0; i < operand->count && i < 2 && !sim_is_vector(operand); ++i) {
         wave->s[operand->reg + i] = (uint32_t)(value >> 32 * i);
     }
+}
+
+/* isa/indexing.c: a copy of `inst` in `wave->indexed`, whose registers are those that M0 picks. */
+const sim_inst *sim_wave_apply_index(sim_wave *wave, const sim_inst *inst);
+
+/* The instruction as it runs now. Its place in the code is still that of `inst`. */
+static inline const sim_inst *sim_wave_resolve(sim_wave *wave, const sim_inst *inst) {
+    return wave->mode & SIM_MODE_INDEXING || inst->flags & SIM_RELATIVE
+               ? sim_wave_apply_index(wave, inst)
+               : inst;
 }
 
 /* Copies the lanes in `mask`. */

@@ -1,0 +1,17 @@
+if not cksim.found()
+  subdir_done()
+endif
+
+witness_support = declare_dependency(
+  link_with: static_library('witness_support', 'support.c',
+    c_args: '-DWITNESS_PROGRAMS="@0@"'.format(meson.current_source_dir() / 'programs'),
+    dependencies: [check_support, cksim_dep]),
+  dependencies: [check_support, cksim_dep])
+
+if cc.has_type('_Float16')
+  # One build for each arch, and each level at least once. With no argument it does all twelve.
+  test_cases = executable('test_cases', 'test_cases.c', 'cases_host.c', dependencies: witness_support)
+  foreach build : ['gfx908_O2', 'gfx90a_O1', 'gfx942_O3', 'gfx950_O3']
+    test('witness_cases_' + build, test_cases, args: build, suite: 'kernels', timeout: 300)
+  endforeach
+endif

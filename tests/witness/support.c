@@ -1,0 +1,43 @@
+#include "support.h"
+
+#include "ckrt_compiler.h"
+
+#include <stdio.h>
+#include <string.h>
+
+void expect_status(int status, int expected, const char *part, const char *file, int line) {
+    if (status != expected || !strstr(cksim_last_report(), part)) {
+        fprintf(stderr, "got %s, expected %s \"%s\"; the last report is:\n%s\n",
+                hipGetErrorName((hipError_t)status), hipGetErrorName((hipError_t)expected), part,
+                cksim_last_report());
+        _fail(file, line);
+    }
+}
+
+const char *witness_program(Desk *desk, const char *name) {
+    return arena_format(&desk->arena, "%s/%s", WITNESS_PROGRAMS, name);
+}
+
+const char *witness_compile(Desk *desk, const char *source_path, const char *arch,
+                            const char *flags) {
+    ckrt_compiler compiler;
+    if (ckrt_compiler_find(&(ckrt_search){.api = CKRT_API_HIP, .arch = arch}, &compiler) !=
+            CKRT_OK ||
+        compiler.kind != CKRT_CLANG) {
+        print_message("no clang for %s\n", arch);
+        skip();
+    }
+    const char *path = arena_format(&desk->arena, "%s.%s.hsaco", ckrt_base_name(source_path), arch);
+    desk_run(desk, 0,
+             "'%s' -xhip --cuda-device-only --no-gpu-bundle-output -nogpuinc -nogpulib -w "
+             "--offload-arch=%s %s '%s' -o '%s'",
+             compiler.path, arch, flags, source_path, path);
+    return path;
+}
+
+void *witness_upload(const void *bytes, size_t size) {
+    void *address = NULL;
+    assert_hip(hipMalloc(&address, size));
+    assert_hip(hipMemcpyHtoD(address, bytes, size));
+    return address;
+}
