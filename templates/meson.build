@@ -2,6 +2,10 @@
 template_names = [
   'dialect/cuda.tpl',
   'dialect/hip.tpl',
+  'epilogue/f32.tpl',
+  'epilogue/f64.tpl',
+  'epilogue/functions.tpl',
+  'epilogue/steps.tpl',
   'host/calls.tpl',
   'host/code.tpl',
   'host/header.tpl',

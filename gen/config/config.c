@@ -16,6 +16,7 @@ typedef struct ConfigReader {
     Diagnostics *diag;
     Config *config;
     Map headers;
+    EpilogueOps ops;
     const Section *defaults;
     Section **gemms;
     size_t gemm_count;
@@ -37,7 +38,7 @@ static void read_gemm(ConfigReader *reader, const IniSection *ini, Phrase name) 
     const bool sound =
         names_check_section(reader->arena, name, reader->diag) &&
         is_first_of_its_name(reader, arena_format(reader->arena, "gemm.%s", name.text), ini);
-    Section *section = section_read(reader->arena, ini, reader->diag);
+    Section *section = section_read(reader->arena, ini, &reader->ops, reader->diag);
     section->name = name.text;
     reader->has_gemm = true;
     if (sound) {
@@ -49,7 +50,7 @@ static void report_unknown_section(ConfigReader *reader, Phrase header, const ch
     static const char *const kinds[] = {"library", "defaults", "gemm"};
     const char *nearest = suggest_nearest(kind, kinds, COUNT_OF(kinds));
     if (strcmp(kind, "op") == 0) {
-        diag_error(reader->diag, header.at, "this version has no epilogue ops of your own");
+        diag_error(reader->diag, header.at, "an op needs a name, as in [op.softcap]");
         return;
     }
     diag_error(reader->diag, header.at, "unknown section [%s]", header.text);
@@ -57,7 +58,7 @@ static void report_unknown_section(ConfigReader *reader, Phrase header, const ch
         diag_note(reader->diag, header.at, "did you mean [%s]?", nearest);
     } else {
         diag_note(reader->diag, header.at,
-                  "the sections are [library], [defaults] and [gemm.NAME]");
+                  "the sections are [library], [defaults], [gemm.NAME] and [op.NAME]");
     }
     /* What this was meant to be is not reported as missing too. */
     reader->has_library |= nearest == kinds[0];
@@ -80,12 +81,31 @@ static void read_section(ConfigReader *reader, const IniSection *section) {
         }
     } else if (strcmp(header.text, "defaults") == 0) {
         if (is_first_of_its_name(reader, kind, section)) {
-            reader->defaults = section_read(reader->arena, section, reader->diag);
+            reader->defaults = section_read(reader->arena, section, &reader->ops, reader->diag);
         }
     } else if (strcmp(kind, "gemm") == 0 && header.text[dot]) {
         read_gemm(reader, section, span_part(reader->arena, header, dot + 1, strlen(header.text)));
-    } else {
+    } else if (strcmp(kind, "op") != 0 || !header.text[dot]) {
         report_unknown_section(reader, header, kind);
+    }
+}
+
+/* Before the other sections, so that an op may be defined after its use. */
+static void read_ops(ConfigReader *reader, const Ini *ini) {
+    reader->ops = epilogue_builtin_ops(reader->arena);
+    for (size_t i = 0; i < ini->section_count; ++i) {
+        const IniSection *section = &ini->sections[i];
+        const Phrase header = section->name;
+        const size_t dot = strcspn(header.text, ".");
+        if (!header.text[dot] || strcmp(span_part(reader->arena, header, 0, dot).text, "op") != 0) {
+            continue;
+        }
+        const Phrase name = span_part(reader->arena, header, dot + 1, strlen(header.text));
+        if (names_check_section(reader->arena, name, reader->diag) &&
+            is_first_of_its_name(reader, arena_format(reader->arena, "op.%s", name.text),
+                                 section)) {
+            epilogue_read_op(reader->arena, section, name, &reader->ops, reader->diag);
+        }
     }
 }
 
@@ -154,6 +174,7 @@ Config *config_parse(Arena *arena, const Source *source, Diagnostics *diag) {
     }
     ConfigReader reader = {.arena = arena, .diag = diag, .config = config};
     const Ini ini = ini_parse(arena, config->source, diag);
+    read_ops(&reader, &ini);
     for (size_t i = 0; i < ini.section_count; ++i) {
         read_section(&reader, &ini.sections[i]);
     }

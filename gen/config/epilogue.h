@@ -2,10 +2,9 @@
 #ifndef CONFIG_EPILOGUE_H
 #define CONFIG_EPILOGUE_H
 
-#include <stdbool.h>
-#include <stddef.h>
+#include "config/expression.h"
 
-enum { MAX_EPILOGUE_STEPS = 16, MAX_STEP_INPUTS = 8 };
+enum { MAX_EPILOGUE_STEPS = 16, MAX_STEP_INPUTS = 8, MAX_STEP_CONSTANTS = 4 };
 
 typedef enum InputKind {
     INPUT_SCALAR,  /* a number in the call */
@@ -33,12 +32,29 @@ typedef struct Step {
     StepKind kind;
     StepInput inputs[MAX_STEP_INPUTS];
     size_t input_count;
-    const struct Expression *expression;
+    double constants[MAX_STEP_CONSTANTS];
+    size_t constant_count;
+    /* Of a map or a gate. Its variables are x, the inputs (for a gate, y), and the constants. */
+    const Expression *expression;
+    Location at;
 } Step;
 
 typedef struct Epilogue {
     const Step *steps;
     size_t count;
 } Epilogue;
+
+/* The first step that is this op, or NULL. */
+const Step *epilogue_find(const Epilogue *epilogue, const char *op);
+
+/* What a map or a gate makes of x. A gate's one input is y. */
+Estimate epilogue_evaluate(const Step *step, Estimate x, const Estimate *inputs, bool f64);
+
+/* As a clean config spells the chain: "bias | clamp(-6, 6)". */
+const char *epilogue_text(Arena *arena, const Epilogue *epilogue);
+/* For part of a name: "bias_silu". It differs wherever the arithmetic does. */
+const char *epilogue_spell(Arena *arena, const Epilogue *epilogue);
+/* The shortest decimal that reads back as `number` does, in f64 or in f32. */
+const char *epilogue_spell_number(Arena *arena, double number, bool f64);
 
 #endif

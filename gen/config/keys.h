@@ -80,6 +80,7 @@ typedef struct Setting {
     int64_t number;
     int dims[3];      /* tile and mma (3), waves and cluster (2); each from 1 to 65536 */
     const char *text; /* epilogue */
+    const struct Epilogue *epilogue;
 } Setting;
 
 /* One value for every key: one point of a config's matrix. */

@@ -29,6 +29,14 @@ static const char keywords[] =
     " int_fast8_t int_fast16_t int_fast32_t int_fast64_t uint_fast8_t uint_fast16_t uint_fast32_t"
     " uint_fast64_t ";
 
+/* Compilers and the C library define these as macros. */
+static const char macros[] =
+    " complex errno i386 imaginary linux noreturn stderr stdin stdout unix ";
+
+/* What a generated call, or a kernel's argument, has besides the epilogue's inputs. */
+static const char call_fields[] =
+    " a b c m n k lda ldb ldc size batch groups rows workspace workspace_bytes split_k old_c ";
+
 /* NAME.h would hide these from a program that has the output folder on its include path. */
 static const char system_headers[] =
     " assert complex ctype dirent dlfcn endian errno fcntl features fenv float inttypes limits"
@@ -83,6 +91,35 @@ bool names_check_library(Arena *arena, Phrase name, Diagnostics *diag) {
         fault = "would make a header that hides the system's";
     } else if (has_own_prefix(name.text)) {
         fault = "is reserved for ckgen's own code";
+    }
+    if (fault) {
+        diag_error(diag, name.at, "the name '%s' %s", name.text, fault);
+        diag_note(diag, name.at, "'my_%s' would do", name.text);
+    }
+    return !fault;
+}
+
+static bool is_call_field(Arena *arena, const char *name) {
+    static const char *const prefixes[] = {"ld_", "stride_", "step_", "a_", "b_", "c_"};
+    for (size_t i = 0; i < COUNT_OF(prefixes); ++i) {
+        if (strncmp(name, prefixes[i], strlen(prefixes[i])) == 0) {
+            return true;
+        }
+    }
+    return is_among(arena, call_fields, name);
+}
+
+bool names_check_field(Arena *arena, Phrase name, Diagnostics *diag) {
+    if (!names_check_section(arena, name, diag)) {
+        return false;
+    }
+    const char *fault = NULL;
+    if (!isalpha((unsigned char)name.text[0])) {
+        fault = "does not begin with a letter";
+    } else if (is_among(arena, keywords, name.text) || is_among(arena, macros, name.text)) {
+        fault = "is reserved in C or C++";
+    } else if (is_call_field(arena, name.text) || has_own_prefix(name.text)) {
+        fault = "is reserved for the call's own fields";
     }
     if (fault) {
         diag_error(diag, name.at, "the name '%s' %s", name.text, fault);

@@ -37,7 +37,8 @@ static int report_unknown_key(Phrase key, Diagnostics *diag) {
     return section_find_word(suggestion.nearest);
 }
 
-Section *section_read(Arena *arena, const IniSection *ini, Diagnostics *diag) {
+Section *section_read(Arena *arena, const IniSection *ini, const EpilogueOps *ops,
+                      Diagnostics *diag) {
     Section *section = ARENA_NEW(arena, Section, 1);
     *section = (Section){.at = ini->name.at, .malformed = ini->malformed};
     for (size_t i = 0; i < ini->entry_count; ++i) {
@@ -48,7 +49,7 @@ Section *section_read(Arena *arena, const IniSection *ini, Diagnostics *diag) {
         } else if (section->values[word]) {
             section_report_duplicate(entry, section->values[word]->at, diag);
         } else {
-            section->values[word] = values_parse(arena, word, entry, diag);
+            section->values[word] = values_parse(arena, word, entry, ops, diag);
         }
     }
     return section;

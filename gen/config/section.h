@@ -12,7 +12,8 @@ typedef struct Section {
     bool inherits_scale;
 } Section;
 
-Section *section_read(Arena *arena, const IniSection *ini, Diagnostics *diag);
+Section *section_read(Arena *arena, const IniSection *ini, const EpilogueOps *ops,
+                      Diagnostics *diag);
 
 /* Takes from `defaults`, which may be NULL, each key that the section leaves out. False if the
  * section cannot be expanded, for a reason that has been reported. */

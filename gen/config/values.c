@@ -1,7 +1,6 @@
 #include "config/values.h"
 
 #include "base/suggest.h"
-#include "base/text.h"
 #include "config/ranges.h"
 
 #include <string.h>
@@ -17,6 +16,7 @@ typedef struct Run {
 typedef struct ValueReader {
     Arena *arena;
     Diagnostics *diag;
+    const EpilogueOps *ops;
     int word;
     const KeyInfo *info;
     Phrase span;
@@ -28,7 +28,7 @@ static bool refuse_value(const ValueReader *reader, const char *nearest) {
                nearest ? arena_format(reader->arena, "; did you mean '%s'?", nearest) : "");
     if (strpbrk(text, ";#")) {
         diag_note(reader->diag, reader->span.at, "a comment needs a blank before it");
-    } else if (strchr(text, ' ') && reader->info->form != FORM_EPILOGUE) {
+    } else if (strchr(text, ' ')) {
         diag_note(reader->diag, reader->span.at, "alternatives need commas between them");
     }
     return false;
@@ -101,35 +101,13 @@ static bool read_dims(const ValueReader *reader, Run *run) {
     return ranges_parse(reader->span, rules, run->ranges, reader->diag);
 }
 
-/* A name, with or without constants in parentheses. Adds its clean spelling. */
-static bool read_op(const ValueReader *reader, Phrase op, Text *chain) {
-    const size_t name_size = strspn(op.text, "abcdefghijklmnopqrstuvwxyz0123456789_");
-    const char *rest = op.text + name_size + strspn(op.text + name_size, " \n");
-    const char *closing =
-        *rest == '(' ? rest + 1 + strspn(rest + 1, "0123456789+-.einf, \n") : NULL;
-    if (name_size == 0 || (*rest && (!closing || strcmp(closing, ")") != 0))) {
-        diag_error(reader->diag, op.at, "expected an op, such as silu or clamp(-6, 6)");
-        return false;
-    }
-    text_add(chain, chain->size ? " | " : "");
-    for (const char *c = op.text; *c; ++c) {
-        text_append(chain, c, *c != ' ' && *c != '\n');
-        text_add(chain, *c == ',' ? " " : "");
-    }
-    return true;
-}
-
 static bool read_epilogue(const ValueReader *reader, Setting *setting) {
-    size_t count = 0;
-    const Phrase *ops = span_split(reader->arena, reader->span, '|', &count);
-    Text chain = {0};
-    bool sound = true;
-    for (size_t i = 0; i < count && sound; ++i) {
-        sound = read_op(reader, ops[i], &chain);
+    setting->given = strcmp(reader->span.text, "none") != 0;
+    if (setting->given) {
+        setting->epilogue = epilogue_parse(reader->arena, reader->span, reader->ops, reader->diag);
+        setting->text = setting->epilogue ? epilogue_text(reader->arena, setting->epilogue) : NULL;
     }
-    setting->text = text_finish(&chain, reader->arena);
-    setting->given = strcmp(setting->text, "none") != 0;
-    return sound;
+    return !setting->given || setting->epilogue;
 }
 
 static bool read_run(const ValueReader *reader, Run *run) {
@@ -199,17 +177,22 @@ Phrase *values_split(Arena *arena, Phrase list, size_t *count) {
     return parts;
 }
 
-const Values *values_parse(Arena *arena, int word, const IniEntry *entry, Diagnostics *diag) {
+const Values *values_parse(Arena *arena, int word, const IniEntry *entry, const EpilogueOps *ops,
+                           Diagnostics *diag) {
     Values *values = ARENA_NEW(arena, Values, 1);
     *values = (Values){.word = word, .at = entry->key.at, .sound = entry->value.text != NULL};
-    ValueReader reader = {.arena = arena, .diag = diag, .word = word, .info = key_info(word)};
+    ValueReader reader = {
+        .arena = arena, .diag = diag, .ops = ops, .word = word, .info = key_info(word)};
     size_t count = 0;
     const Phrase *parts = values->sound ? values_split(arena, entry->value, &count) : NULL;
     for (size_t i = 0; i < count; ++i) {
         reader.span = parts[i];
         if (!add_part(&reader, values) && values->sound) {
             values->sound = false;
-            diag_note(diag, parts[i].at, "%s takes %s", reader.info->name, key_values(arena, word));
+            if (word != KEY_EPILOGUE) {
+                diag_note(diag, parts[i].at, "%s takes %s", reader.info->name,
+                          key_values(arena, word));
+            }
         }
     }
     if (word == KEY_FALLBACK && count > 1) {

@@ -3,7 +3,7 @@
 #define CONFIG_VALUES_H
 
 #include "config/config.h"
-#include "config/ini.h"
+#include "config/epilogue_ops.h"
 
 typedef struct Values {
     int word;
@@ -17,7 +17,8 @@ typedef struct Values {
 } Values;
 
 /* Reports every bad alternative. Never NULL. */
-const Values *values_parse(Arena *arena, int word, const IniEntry *entry, Diagnostics *diag);
+const Values *values_parse(Arena *arena, int word, const IniEntry *entry, const EpilogueOps *ops,
+                           Diagnostics *diag);
 
 Setting values_get(const Values *values, size_t index);
 

@@ -12,3 +12,4 @@ gen_sources += custom_target('runtime_files',
 gen_sources += files('kernel.c', 'templates.c')
 gen_sources += files('host.c', 'ledger.c', 'library.c', 'literal.c', 'manifest.c', 'output.c')
 gen_sources += files('depfile.c', 'vendor.c')
+gen_sources += files('epilogue.c')
