@@ -2,7 +2,8 @@ project('ckgen', 'c',
   version: '0.1.0',
   license: 'MIT',
   meson_version: '>=1.0.0',
-  default_options: ['c_std=c11', 'warning_level=3', 'buildtype=debugoptimized'])
+  default_options: ['c_std=c11', 'warning_level=3', 'buildtype=debugoptimized',
+                    'pkgconfig.relocatable=true'])
 
 cc = meson.get_compiler('c')
 add_project_arguments('-D_POSIX_C_SOURCE=200809L', language: 'c')
@@ -14,6 +15,8 @@ libm = cc.find_library('m', required: false)
 libdl = cc.find_library('dl', required: false)
 threads = dependency('threads')
 
+# A subproject adds nothing to what its parent installs, and is not tested there unless asked.
+installed = not meson.is_subproject()
 licence = files('LICENSE')
 
 subdir('runtime')
@@ -21,10 +24,11 @@ subdir('runtime/sim')
 subdir('templates')
 subdir('gen')
 
-ckgen = executable('ckgen', cli_main, dependencies: cli_dep, install: true)
+ckgen = executable('ckgen', cli_main, dependencies: cli_dep, install: installed)
 alias_target('product', [ckgen, ckrt_library] + (cksim.found() ? [cksim] : []))
+subdir('packaging')
 
-cmocka = dependency('cmocka', required: get_option('tests'))
+cmocka = dependency('cmocka', required: get_option('tests').disable_auto_if(not installed))
 if cmocka.found()
   subdir('tests')
 endif

@@ -2,7 +2,10 @@ ckrt_sources = files(
   'batch.c', 'cache.c', 'compiler.c', 'cost.c', 'cuda.c', 'device.c', 'discover.c', 'dispatch.c',
   'error.c', 'gather.c', 'hash.c', 'hip.c', 'launch.c', 'library.c', 'object.c', 'problem.c',
   'process.c', 'program.c', 'rtc.c', 'system.c', 'table.c')
-ckrt_library = static_library('ckrt', ckrt_sources, pic: true, dependencies: [libdl, threads])
+ckrt_library = static_library('ckrt', ckrt_sources,
+  pic: true,
+  dependencies: [libdl, threads],
+  install: installed)
 
 # --vendor joins these and the sources into one file, so no two static names may be the same.
 ckrt_public_headers = files('ckrt.h', 'ckrt_table.h')

@@ -17,7 +17,7 @@ typedef struct GivenFlag {
 typedef struct Arguments {
     GivenFlag *flags;
     size_t flag_count;
-    bool help, version;
+    bool help, version, man;
 } Arguments;
 
 static const Flag *find_flag(const char *name, unsigned allowed) {
@@ -63,6 +63,8 @@ static Arguments sort_words(Invocation *invocation, int argc, char **argv) {
             arguments.help = true;
         } else if (strcmp(word, "--version") == 0) {
             arguments.version = true;
+        } else if (strcmp(word, "--man") == 0) {
+            arguments.man = true;
         } else {
             GivenFlag flag = split_flag(invocation->arena, word);
             const Flag *known = find_flag(flag.name, ~0U);
@@ -173,6 +175,10 @@ static Status dispatch(Invocation *invocation, int argc, char **argv) {
     const Command *command = take_command(invocation);
     if (arguments.version) {
         puts("ckgen " CKGEN_VERSION);
+        return STATUS_DONE;
+    }
+    if (arguments.man) {
+        cli_print_man_page(stdout);
         return STATUS_DONE;
     }
     if (!command && report_unknown_command(invocation)) {

@@ -50,5 +50,6 @@ extern const Command cli_commands[];
 
 /* For the whole program if `command` is NULL. */
 void cli_print_help(const Command *command, FILE *stream);
+void cli_print_man_page(FILE *stream);
 
 #endif
