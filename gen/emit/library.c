@@ -118,7 +118,7 @@ static uint64_t short_hash(const ckrt_digest *digest) {
 }
 
 static const char *kernel_path(Emitter *emitter, const Plan *plan, const char *suffix) {
-    return arena_format(&emitter->scratch, "kernels/%s/%s%s", plan->target->name, plan->entry.name,
+    return arena_format(&emitter->scratch, "kernels/%s/%s.%s", plan->target->name, plan->entry.name,
                         suffix);
 }
 
@@ -252,7 +252,6 @@ static void add_input(Emitter *emitter, const char *path) {
 /* Before the commit, so that a path that cannot be spelt leaves the output alone. */
 static void spell_depfile(Emitter *emitter, Diagnostics *diag) {
     const EmitRequest *request = emitter->request;
-    ledger_add(&emitter->arena, &emitter->depfile.targets, request->options.depfile);
     add_input(emitter, request->plan->config->source->path);
     size_t count = 0;
     const char *const *templates = templates_inputs(request->templates, &count);
@@ -268,6 +267,10 @@ static void spell_depfile(Emitter *emitter, Diagnostics *diag) {
 
 static Status write_and_commit(Emitter *emitter, Diagnostics *diag) {
     const EmitOptions *options = &emitter->request->options;
+    if (options->depfile) {
+        /* Ninja wants the first target to be the command's first output, which is the stamp. */
+        ledger_add(&emitter->arena, &emitter->depfile.targets, options->depfile);
+    }
     write_files(emitter);
     if (options->vendor_command) {
         write_vendor_files(emitter);
