@@ -1,0 +1,5 @@
+# After a change to the templates or the planner, `./dev out` mends this.
+test('out_is_up_to_date', ckgen,
+  args: ['configs/small.ini', '-o', 'out', '--check'],
+  workdir: meson.project_source_root(),
+  suite: 'output')
