@@ -7,6 +7,7 @@ subdir('plan')
 subdir('template')
 subdir('emit')
 subdir('check')
+subdir('import')
 
 gen_includes = include_directories('.')
 gen_library = static_library('gen', gen_sources,

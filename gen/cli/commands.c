@@ -21,6 +21,8 @@ const Command cli_commands[] = {
      "Say what was chosen and why, and what was ruled out."},
     {"bench", "CONFIG", 1, 1, LAUNCHES | FLAG_SHAPE | FLAG_JSON | FLAG_EACH, cli_bench,
      "Time the operations on a GPU."},
+    {"import", "FILE.json...", 1, SIZE_MAX, FLAG_IMPORTED, cli_import,
+     "Turn a config of Composable Kernel's tile_engine into one of ours."},
     {"list", "archs|instructions|keys", 1, 1, FLAG_ARCH, cli_list, "Show what is supported."},
     {0},
 };

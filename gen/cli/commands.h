@@ -18,6 +18,7 @@ typedef enum FlagBit {
     FLAG_DEPFILE = 1 << 20,
     FLAG_CHECK = 1 << 21,
     FLAG_VENDOR = 1 << 22,
+    FLAG_IMPORTED = 1 << 23, /* the flags of import */
     FLAG_KERNEL = 1 << 10,
     FLAG_LD = 1 << 11,
     FLAG_OFFSET = 1 << 12,

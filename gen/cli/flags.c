@@ -73,6 +73,14 @@ static void take_compiler(Invocation *invocation, const char *value) {
     invocation->compiler = value;
 }
 
+static void take_type(Invocation *invocation, const char *value) {
+    invocation->type = extend_list(invocation->arena, invocation->type, value);
+}
+
+static void take_layout(Invocation *invocation, const char *value) {
+    invocation->layout = extend_list(invocation->arena, invocation->layout, value);
+}
+
 static void take_depfile(Invocation *invocation, const char *value) {
     invocation->depfile = value;
 }
@@ -112,6 +120,12 @@ static void take_each(Invocation *invocation, const char *value) {
 const Flag cli_flags[] = {
     {FLAG_OUTPUT, "-o", "--output", "DIR", "the output folder (default: out)", take_output},
     {FLAG_RESULT, "-o", "--output", "FILE", "the .npy file for the result", take_output},
+    {FLAG_IMPORTED, "-o", "--output", "FILE", "the config to write (default: standard output)",
+     take_output},
+    {FLAG_IMPORTED, "--arch", NULL, "LIST", "the config's archs (default: gfx942)", take_arch},
+    {FLAG_IMPORTED, "--type", NULL, "LIST", "its types (default: the JSON's, or f16)", take_type},
+    {FLAG_IMPORTED, "--layout", NULL, "LIST", "its layouts (default: the JSON's, or rcr)",
+     take_layout},
     {FLAG_ARCH, "--arch", NULL, "LIST", "only these archs, with commas between them", take_arch},
     {FLAG_OP, "--op", NULL, "NAME", "only this operation, or this section's", take_operation},
     {FLAG_SHAPE, "--shape", NULL, "MxNxK", "a problem's size; may be repeated", take_shape},

@@ -1,6 +1,5 @@
 #include "config/config.h"
 
-#include "base/files.h"
 #include "base/map.h"
 #include "base/suggest.h"
 #include "config/encoding.h"
@@ -8,7 +7,6 @@
 #include "config/names.h"
 #include "config/section.h"
 
-#include <errno.h>
 #include <string.h>
 
 typedef struct ConfigReader {
@@ -151,25 +149,10 @@ static void expand_sections(const ConfigReader *reader) {
     }
 }
 
-static Config *empty_config(Arena *arena) {
+static Config *read_config(Arena *arena, const Source *decoded, Diagnostics *diag) {
     Config *config = ARENA_NEW(arena, Config, 1);
-    config->name = "NAME";
-    return config;
-}
-
-static Config *refuse_size(Arena *arena, const char *path, Diagnostics *diag) {
-    diag_error(diag, NOWHERE, "%s is too large for a config: the limit is %d bytes", path,
-               CONFIG_MAX_BYTES);
-    return empty_config(arena);
-}
-
-Config *config_parse(Arena *arena, const Source *source, Diagnostics *diag) {
-    if (source->size > CONFIG_MAX_BYTES) {
-        return refuse_size(arena, source->path, diag);
-    }
-    Config *config = empty_config(arena);
-    config->source = encoding_decode(arena, source, diag);
-    if (!config->source) {
+    *config = (Config){.source = decoded, .name = "NAME"};
+    if (!decoded) {
         return config;
     }
     ConfigReader reader = {.arena = arena, .diag = diag, .config = config};
@@ -190,19 +173,10 @@ Config *config_parse(Arena *arena, const Source *source, Diagnostics *diag) {
     return config;
 }
 
+Config *config_parse(Arena *arena, const Source *source, Diagnostics *diag) {
+    return read_config(arena, encoding_decode(arena, source, diag), diag);
+}
+
 Config *config_load(Arena *arena, const char *path, Diagnostics *diag) {
-    Text bytes = {0};
-    const int error = files_read(path, CONFIG_MAX_BYTES, &bytes);
-    const Source source = {.path = path, .text = text_string(&bytes), .size = bytes.size};
-    Config *config = NULL;
-    if (error == EFBIG) {
-        config = refuse_size(arena, path, diag);
-    } else if (error) {
-        diag_error(diag, NOWHERE, "cannot read %s: %s", path, strerror(error));
-        config = empty_config(arena);
-    } else {
-        config = config_parse(arena, &source, diag);
-    }
-    text_free(&bytes);
-    return config;
+    return read_config(arena, encoding_load(arena, path, diag), diag);
 }

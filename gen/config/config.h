@@ -8,7 +8,6 @@
 /* Past these, a config is refused before anything is built. A combination is one operation with one
  * choice of its kernel keys, on one arch. */
 enum {
-    CONFIG_MAX_BYTES = 1 << 20,
     CONFIG_MAX_NAME_BYTES = 64,
     CONFIG_MAX_OPERATIONS = 10000,
     CONFIG_MAX_COMBINATIONS = 1000000,

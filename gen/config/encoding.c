@@ -1,5 +1,8 @@
 #include "config/encoding.h"
 
+#include "base/files.h"
+
+#include <errno.h>
 #include <iconv.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -39,6 +42,11 @@ static void unify_line_ends(Arena *arena, Source *source) {
 }
 
 const Source *encoding_decode(Arena *arena, const Source *raw, Diagnostics *diag) {
+    if (raw->size > ENCODING_MAX_BYTES) {
+        diag_error(diag, NOWHERE, "%s is too large for a config: the limit is %d bytes", raw->path,
+                   ENCODING_MAX_BYTES);
+        return NULL;
+    }
     Source *source = ARENA_NEW(arena, Source, 1);
     *source = *raw;
     if (begins_with(raw, "\xef\xbb\xbf")) {
@@ -56,5 +64,18 @@ const Source *encoding_decode(Arena *arena, const Source *raw, Diagnostics *diag
                    "a NUL byte: this is not text in UTF-8, or in UTF-16 with a byte-order mark");
         return NULL;
     }
+    return source;
+}
+
+const Source *encoding_load(Arena *arena, const char *path, Diagnostics *diag) {
+    Text bytes = {0};
+    const int error = files_read(path, ENCODING_MAX_BYTES, &bytes);
+    const Source *source = NULL;
+    if (error && bytes.size <= ENCODING_MAX_BYTES) {
+        diag_error(diag, NOWHERE, "cannot read %s: %s", path, strerror(error));
+    } else {
+        source = encoding_decode(arena, &(Source){path, text_string(&bytes), bytes.size}, diag);
+    }
+    text_free(&bytes);
     return source;
 }

@@ -4,8 +4,13 @@
 
 #include "base/diag.h"
 
+enum { ENCODING_MAX_BYTES = 1 << 20 };
+
 /* UTF-8 with no byte-order mark, whose lines end in LF, and which ends in its only NUL. UTF-16 is
- * known by its byte-order mark. NULL after an error. */
+ * known by its byte-order mark. NULL after an error, as for more than ENCODING_MAX_BYTES. */
 const Source *encoding_decode(Arena *arena, const Source *raw, Diagnostics *diag);
+
+/* Reads a file, and decodes it. */
+const Source *encoding_load(Arena *arena, const char *path, Diagnostics *diag);
 
 #endif

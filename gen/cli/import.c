@@ -1,0 +1,67 @@
+/* ckgen import FILE.json... */
+#include "import/import.h"
+
+#include "cli/checks.h"
+
+#include <sys/stat.h>
+
+static const char *lower_or_null(Arena *arena, const char *text) {
+    return text ? cli_lower_case(arena, text) : NULL;
+}
+
+static unsigned choose_targets(const Invocation *invocation) {
+    const unsigned targets =
+        invocation->arch ? cli_arch_bits(invocation) : (unsigned)target_find("gfx942")->bit;
+    for (size_t t = 0; t < target_count(); ++t) {
+        if ((targets & target_get(t)->bit) && target_get(t)->dialect->cuda_driver) {
+            diag_error(invocation->diag, NOWHERE, "CK's configs are for AMD's chips, not %s",
+                       target_get(t)->name);
+        }
+    }
+    return targets;
+}
+
+static void refuse_to_replace_input(const Invocation *invocation) {
+    struct stat output;
+    struct stat input;
+    for (size_t i = 0; invocation->output && i < invocation->operand_count; ++i) {
+        if (stat(invocation->output, &output) == 0 && stat(invocation->operands[i], &input) == 0 &&
+            S_ISREG(output.st_mode) && output.st_dev == input.st_dev &&
+            output.st_ino == input.st_ino) {
+            diag_error(invocation->diag, NOWHERE, "-o names %s, which is an input",
+                       invocation->operands[i]);
+        }
+    }
+}
+
+Status cli_import(const Invocation *invocation) {
+    const ImportRequest request = {
+        .paths = invocation->operands,
+        .path_count = invocation->operand_count,
+        .targets = choose_targets(invocation),
+        .types = lower_or_null(invocation->arena, invocation->type),
+        .layouts = lower_or_null(invocation->arena, invocation->layout),
+        .destination = invocation->output ? invocation->output : "(output)",
+    };
+    refuse_to_replace_input(invocation);
+    if (invocation->diag->errors || !cli_check_destination(invocation, invocation->output)) {
+        return STATUS_BAD_INPUT;
+    }
+    ImportResult result;
+    const Status status = import_ck(invocation->arena, &request, invocation->diag, &result);
+    if (status == STATUS_DONE) {
+        diag_note(invocation->diag, NOWHERE,
+                  "kernels: %zu; combinations skipped: %zu; not carried over: %zu", result.kernels,
+                  result.skipped, result.losses);
+    } else if (status == STATUS_WRONG) {
+        diag_note(invocation->diag, NOWHERE, "the config is written, but needs those changes");
+    }
+    if (status != STATUS_BAD_INPUT && invocation->output) {
+        const Status written =
+            cli_deliver(invocation, invocation->output, &result.config, STATUS_DONE);
+        return written == STATUS_DONE ? status : written;
+    }
+    fputs(text_string(&result.config), stdout);
+    text_free(&result.config);
+    return status;
+}

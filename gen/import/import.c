@@ -1,0 +1,231 @@
+/* The planner itself says what this version can build: each doubtful value is tried alone. */
+#include "import/import.h"
+
+#include "config/encoding.h"
+#include "config/values.h"
+#include "import/lines.h"
+#include "plan/library.h"
+
+#include <string.h>
+
+enum { LINE_COLUMNS = 100 };
+
+static void read_file(Importer *importer, const char *path, CkConfig *ck) {
+    const Source *source = encoding_load(importer->arena, path, importer->diag);
+    const JsonValue *root = source ? json_parse(importer->arena, source, importer->diag) : NULL;
+    if (root) {
+        ck_json_read(importer, root, ck);
+    }
+}
+
+/* The count is checked here, since the lines that spell a product can be as many as it. */
+static void check_sizes(Importer *importer, const CkConfig *ck, const char *path) {
+    double combinations = 1;
+    for (CkKey key = CK_TILE; key < CK_PAD; ++key) {
+        if (!ck->settings[key].name) {
+            diag_error(importer->diag, NOWHERE,
+                       "%s has no %s, so it is no tile_engine config for a GEMM", path,
+                       ck_key_name(key));
+            return;
+        }
+        combinations *= key < CK_WARPS + 2 ? (double)ck->settings[key].count : 1;
+    }
+    if (combinations > CONFIG_MAX_COMBINATIONS) {
+        diag_error(importer->diag, ck->settings[CK_TILE].at,
+                   "the tiles and warps make %.15g combinations; the limit is %d", combinations,
+                   CONFIG_MAX_COMBINATIONS);
+    }
+}
+
+static void take_flag(Importer *importer, int word, const char *list, Lines *lines) {
+    const IniEntry entry = {.value = {.text = list}};
+    const Values *values =
+        list ? values_parse(importer->arena, word, &entry, NULL, importer->diag) : NULL;
+    for (size_t i = 0; values && values->sound && i < (size_t)values->count; ++i) {
+        const Setting setting = values_get(values, i);
+        lines_add(
+            importer, lines, word,
+            key_spell(importer->arena, word == WORD_TYPE ? KEY_A_TYPE : (KeyId)word, &setting));
+    }
+}
+
+static void spell_line(Text *out, int word, const Line *line) {
+    size_t start = out->size;
+    for (size_t i = 0; i < line->count; ++i) {
+        const char *text = line->alternatives[i].text;
+        if (i == 0) {
+            text_format(out, "%s = ", key_info(word)->name);
+        } else if (out->size - start + strlen(text) + strlen(", ,") > LINE_COLUMNS) {
+            start = out->size + strlen(",\n");
+            text_add(out, ",\n    ");
+        } else {
+            text_add(out, ", ");
+        }
+        text_add(out, text);
+    }
+    text_add(out, line->count ? "\n" : "");
+}
+
+static const char *spell_problem(Arena *arena, unsigned targets, const Lines *lines) {
+    Text out = {0};
+    text_add(&out, "[library]\nname = ck\narch =");
+    for (size_t t = 0; t < target_count(); ++t) {
+        if (targets & target_get(t)->bit) {
+            text_format(&out, "%s %s", out.bytes[out.size - 1] == '=' ? "" : ",",
+                        target_get(t)->name);
+        }
+    }
+    text_add(&out, "\n\n[gemm.gemm]\n");
+    spell_line(&out, WORD_TYPE, &lines->words[WORD_TYPE]);
+    for (int key = 0; key < KEY_FIRST_KERNEL; ++key) {
+        spell_line(&out, key, &lines->words[key]);
+    }
+    return text_finish(&out, arena);
+}
+
+static const char *spell_config(Arena *arena, const char *problem, const Lines *lines) {
+    Text out = {0};
+    text_add(&out, problem);
+    spell_line(&out, WORD_SHAPES, &lines->words[WORD_SHAPES]);
+    for (int key = KEY_FIRST_KERNEL; key < KEY_COUNT; ++key) {
+        spell_line(&out, key, &lines->words[key]);
+    }
+    return text_finish(&out, arena);
+}
+
+static const LibraryPlan *plan_text(Arena *arena, const char *path, const char *text,
+                                    Diagnostics *diag) {
+    const Source source = {.path = path, .text = text, .size = strlen(text)};
+    return plan_library(arena, config_parse(arena, &source, diag), diag);
+}
+
+/* Why the problem has no kernel with these further lines; NULL if it has one somewhere. */
+static const char *refusal_of(Arena *arena, const char *problem, const char *more) {
+    const char *text = arena_format(arena, "%sfallback = no\n%s\n", problem, more);
+    const LibraryPlan *plan = plan_text(arena, "", text, &(Diagnostics){0});
+    const char *reason = "it makes no operation";
+    for (size_t t = 0; t < plan->target_count; ++t) {
+        const TargetPlan *target = &plan->targets[t];
+        if (target->kernel_count > 0) {
+            return NULL;
+        }
+        if (plan->config->operation_count > 0 && target->operations->skipped_count > 0) {
+            reason = target->operations->skipped->reason;
+        }
+    }
+    return reason;
+}
+
+static void prune_line(Importer *importer, const char *problem, KeyId key, Line *line) {
+    size_t kept = 0;
+    for (size_t i = 0; i < line->count; ++i) {
+        const Alternative *each = &line->alternatives[i];
+        const char *ours =
+            arena_format(importer->arena, "%s%s = %s",
+                         key == KEY_REDUCTION ? "grid = streamk\n" : "", key_name(key), each->text);
+        const char *refusal = refusal_of(importer->arena, problem, ours);
+        if (!refusal) {
+            line->alternatives[kept++] = *each;
+        } else if (each->value) {
+            import_lose(importer, each->value->at, "%s = %s: %s", each->setting->name,
+                        each->value->word, refusal);
+        } else {
+            import_lose(importer, NOWHERE, "%s: %s", ours, refusal);
+        }
+    }
+    line->count = kept;
+}
+
+/* Tiles and waves only make sense together, so they are judged by the whole plan. */
+static void lose_unused_sizes(Importer *importer, const CkConfig *ck, const LibraryPlan *plan) {
+    for (int key = CK_TILE; key < CK_WARPS + 2; ++key) {
+        bool *used = ARENA_NEW(importer->arena, bool, MAX_DIM + 1);
+        for (size_t t = 0; t < plan->target_count; ++t) {
+            for (size_t k = 0; k < plan->targets[t].kernel_count; ++k) {
+                const Plan *kernel = plan->targets[t].kernels[k];
+                used[key < CK_WARPS ? kernel->choices.tile[key - CK_TILE]
+                                    : kernel->choices.waves[key - CK_WARPS]] |=
+                    !kernel->entry.fallback;
+            }
+        }
+        const CkSetting *sizes = &ck->settings[key];
+        for (size_t i = 0; i < sizes->count; ++i) {
+            if (!used[sizes->values[i].number]) {
+                import_lose(
+                    importer, sizes->values[i].at,
+                    "%s = %s: every combination with it is skipped; `ckgen explain` says why",
+                    sizes->name, sizes->values[i].word);
+            }
+        }
+    }
+}
+
+static void count_kernels(const LibraryPlan *plan, ImportResult *result) {
+    for (size_t t = 0; t < plan->target_count; ++t) {
+        result->kernels += plan->targets[t].kernel_count;
+        for (size_t i = 0; i < plan->config->operation_count; ++i) {
+            result->skipped += plan->targets[t].operations[i].skipped_count;
+        }
+    }
+}
+
+static void spell_file(const Importer *importer, const ImportRequest *request, const char *body,
+                       Text *out) {
+    for (size_t i = 0; i < request->path_count; ++i) {
+        import_add_comment(out,
+                           arena_format(importer->arena, "Imported from %s.", request->paths[i]));
+    }
+    if (importer->loss_count > 0) {
+        text_format(out, "; Not carried over:\n%s", text_string(&importer->losses));
+    }
+    text_format(out, "\n%s", body);
+}
+
+static Status convert(Importer *importer, const ImportRequest *request, const CkConfig *ck,
+                      Lines *lines, ImportResult *result) {
+    Arena *arena = importer->arena;
+    lines_of_kernel(importer, ck, request->targets, lines);
+    const char *problem = spell_problem(arena, request->targets, lines);
+    /* What is computed is never changed. If that is refused, no kernel key is to blame. */
+    const bool is_possible = !refusal_of(arena, problem, "");
+    for (KeyId key = KEY_MMA; key < KEY_FALLBACK && is_possible; ++key) {
+        prune_line(importer, problem, key, &lines->words[key]);
+    }
+    const char *body = spell_config(arena, problem, lines);
+    Diagnostics unheard = {0};
+    const LibraryPlan *plan = plan_text(arena, "", body, &unheard);
+    if (!unheard.errors) {
+        lose_unused_sizes(importer, ck, plan);
+        count_kernels(plan, result);
+    }
+    result->losses = importer->loss_count;
+    spell_file(importer, request, body, &result->config);
+    if (unheard.errors) {
+        /* Again, now that the lines have their final numbers. */
+        plan_text(arena, request->destination, text_string(&result->config), importer->diag);
+    }
+    return unheard.errors ? STATUS_WRONG : STATUS_DONE;
+}
+
+Status import_ck(Arena *arena, const ImportRequest *request, Diagnostics *diag,
+                 ImportResult *result) {
+    Importer importer = {.arena = arena, .diag = diag};
+    CkConfig ck = {0};
+    Lines lines = {0};
+    *result = (ImportResult){0};
+    take_flag(&importer, WORD_TYPE, request->types, &lines);
+    take_flag(&importer, KEY_LAYOUT, request->layouts, &lines);
+    for (size_t i = 0; i < request->path_count; ++i) {
+        read_file(&importer, request->paths[i], &ck);
+    }
+    if (!diag->errors) {
+        check_sizes(&importer, &ck, request->paths[0]);
+    }
+    if (!diag->errors) {
+        lines_of_problem(&importer, &ck, &lines);
+    }
+    const Status status =
+        diag->errors ? STATUS_BAD_INPUT : convert(&importer, request, &ck, &lines, result);
+    text_free(&importer.losses);
+    return status;
+}
