@@ -96,6 +96,11 @@ static Estimate apply(const Function *function, const Estimate *arguments, bool 
         values[i] = arguments[i].value;
     }
     Estimate result = {.value = function->evaluate(values)};
+    /* A compiler may fuse a product with the next sum, and then it need not overflow. */
+    if (function->binding == BINDING_PRODUCT && !function->divides && isfinite(values[0]) &&
+        isfinite(values[1]) && isinf(expression_round(result.value, f64))) {
+        return (Estimate){.value = result.value, .error = INFINITY};
+    }
     result.error = inherited_error(function, arguments, result.value);
     if (!isfinite(result.value)) {
         return (Estimate){.value = result.value, .error = isinf(result.error) ? INFINITY : 0};

@@ -29,7 +29,7 @@ static double smaller(double a, double b) {
         return value;                                \
     }
 
-VALUE(choice, a[0] != 0 ? a[1] : a[2])
+VALUE(choice, a[0] > 0.5 ? a[1] : a[2])
 VALUE(less, a[0] < a[1])
 VALUE(at_most, a[0] <= a[1])
 VALUE(greater, a[0] > a[1])

@@ -46,6 +46,9 @@
     @if uses.descale
         // x / scale, with one true division for all the elements that share a scale.
         DEVICE Real descale(Real x, Real scale) {
+            const Real lift = ${builtin}fabs${F}(scale) < 1e-20${F} ? u64(1) << 63 : 1; // or 1 / scale overflows
+            x *= lift;
+            scale *= lift;
             const Real inverse = 1 / scale, rough = x * inverse;
             const Real fine = ${builtin}fma${F}(${builtin}fma${F}(-rough, scale, x), inverse, rough);
             return fine == fine ? fine : rough;
