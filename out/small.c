@@ -953,7 +953,7 @@ static ckrt_status ckgen_read_linear(const small_linear_args *given, ckrt_proble
     const ckrt_status status = ckrt_read_struct(&args, sizeof args, least_size, given, "args");
     *problem = (ckrt_problem){
         .extent = {args.m, args.n, args.k},
-        .tensors = {{args.a, args.lda}, {args.b, args.ldb}, {args.c, args.ldc}},
+        .tensors = {{.data = args.a, .ld = args.lda}, {.data = args.b, .ld = args.ldb}, {.data = args.c, .ld = args.ldc}},
         .workspace = args.workspace,
         .workspace_bytes = args.workspace_bytes,
     };

@@ -27,6 +27,13 @@ typedef enum ckrt_status {
 
 typedef enum ckrt_api { CKRT_API_ANY = 0, CKRT_API_HIP = 1, CKRT_API_CUDA = 2 } ckrt_api;
 
+/* The two families of 8-bit floats. The same bits differ between them by a factor of two. */
+typedef enum ckrt_fp8_form {
+    CKRT_FP8_UNSAID = 0,
+    CKRT_FP8_OCP = 1,  /* e4m3 and e5m2 */
+    CKRT_FP8_FNUZ = 2, /* e4m3fnuz and e5m2fnuz, as on gfx942 */
+} ckrt_fp8_form;
+
 /* Zero is the default for every field but `size`. */
 typedef struct ckrt_options {
     size_t size;          /* sizeof(ckrt_options) */

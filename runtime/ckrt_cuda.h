@@ -3,10 +3,12 @@
 #ifndef CKRT_CUDA_H
 #define CKRT_CUDA_H
 
+#include <stddef.h>
 #include <stdint.h>
 
 struct CUctx_st;
 struct CUfunc_st;
+struct CUlaunchConfig_st;
 struct CUmod_st;
 struct CUstream_st;
 struct CUtensorMap_st;
@@ -30,26 +32,45 @@ struct CUtensorMap_st;
     CALL(unsigned, cuLaunchKernel,                                                                 \
          (struct CUfunc_st *, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned,          \
           unsigned, struct CUstream_st *, void **, void **))                                       \
+    CALL(unsigned, cuMemsetD32Async, (unsigned long long, unsigned, size_t, struct CUstream_st *)) \
+    CALL(unsigned, cuLaunchKernelEx,                                                               \
+         (const struct CUlaunchConfig_st *, struct CUfunc_st *, void **, void **))                 \
     CALL(unsigned, cuTensorMapEncodeTiled,                                                         \
          (struct CUtensorMap_st *, unsigned, uint32_t, void *, const uint64_t *, const uint64_t *, \
           const uint32_t *, const uint32_t *, unsigned, unsigned, unsigned, unsigned))
 
+/* CUlaunchAttribute, with a value that is an int. */
+typedef struct ckrt_cuda_attribute {
+    unsigned id;
+    _Alignas(8) int value;
+    char rest[60];
+} ckrt_cuda_attribute;
+
+/* CUlaunchConfig. */
+typedef struct ckrt_cuda_launch {
+    unsigned grid[3], block[3], lds_bytes;
+    struct CUstream_st *stream;
+    ckrt_cuda_attribute *attributes;
+    unsigned attribute_count;
+} ckrt_cuda_launch;
+
 /* Ours have the prefix CKRT_. */
-#define CKRT_CUDA_CONSTANTS(CONSTANT)                            \
-    CONSTANT(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, 16)       \
-    CONSTANT(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, 75)   \
-    CONSTANT(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, 76)   \
-    CONSTANT(CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, 8) \
-    CONSTANT(CU_TENSOR_MAP_DATA_TYPE_UINT8, 0)                   \
-    CONSTANT(CU_TENSOR_MAP_DATA_TYPE_UINT16, 1)                  \
-    CONSTANT(CU_TENSOR_MAP_DATA_TYPE_UINT32, 2)                  \
-    CONSTANT(CU_TENSOR_MAP_DATA_TYPE_UINT64, 4)                  \
-    CONSTANT(CU_TENSOR_MAP_INTERLEAVE_NONE, 0)                   \
-    CONSTANT(CU_TENSOR_MAP_SWIZZLE_NONE, 0)                      \
-    CONSTANT(CU_TENSOR_MAP_SWIZZLE_32B, 1)                       \
-    CONSTANT(CU_TENSOR_MAP_SWIZZLE_64B, 2)                       \
-    CONSTANT(CU_TENSOR_MAP_SWIZZLE_128B, 3)                      \
-    CONSTANT(CU_TENSOR_MAP_L2_PROMOTION_L2_256B, 3)              \
+#define CKRT_CUDA_CONSTANTS(CONSTANT)                                  \
+    CONSTANT(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, 16)             \
+    CONSTANT(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, 75)         \
+    CONSTANT(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, 76)         \
+    CONSTANT(CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, 8)       \
+    CONSTANT(CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION, 6) \
+    CONSTANT(CU_TENSOR_MAP_DATA_TYPE_UINT8, 0)                         \
+    CONSTANT(CU_TENSOR_MAP_DATA_TYPE_UINT16, 1)                        \
+    CONSTANT(CU_TENSOR_MAP_DATA_TYPE_UINT32, 2)                        \
+    CONSTANT(CU_TENSOR_MAP_DATA_TYPE_UINT64, 4)                        \
+    CONSTANT(CU_TENSOR_MAP_INTERLEAVE_NONE, 0)                         \
+    CONSTANT(CU_TENSOR_MAP_SWIZZLE_NONE, 0)                            \
+    CONSTANT(CU_TENSOR_MAP_SWIZZLE_32B, 1)                             \
+    CONSTANT(CU_TENSOR_MAP_SWIZZLE_64B, 2)                             \
+    CONSTANT(CU_TENSOR_MAP_SWIZZLE_128B, 3)                            \
+    CONSTANT(CU_TENSOR_MAP_L2_PROMOTION_L2_256B, 3)                    \
     CONSTANT(CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE, 0)
 
 #define CKRT_CUDA_ENUMERATOR(name, value) CKRT_##name = (value),

@@ -16,13 +16,15 @@ enum { CKRT_TENSOR_MAP_BYTES = 128 };
 typedef struct ckrt_module {
     void *module;
     void *function;
+    void *sum; /* NAME_sum, if the kernel has one */
 } ckrt_module;
 
 typedef struct ckrt_packet {
-    const ckrt_kernel *kernel;
     void *function;
-    uint32_t workgroups;
+    uint32_t workgroups, threads, lds_bytes;
+    bool overlaps;
     void *argument;
+    size_t argument_bytes;
     void *stream;
 } ckrt_packet;
 
@@ -48,11 +50,16 @@ typedef struct ckrt_backend {
     /* The rest need the device to have been entered. A failed load may leave a module to unload. */
     ckrt_status (*load)(const ckrt_device *device, const ckrt_kernel *kernel, const void *object,
                         ckrt_module *module);
+    /* Another function of a loaded module. */
+    ckrt_status (*find)(const ckrt_device *device, const ckrt_module *module, const char *name,
+                        void **function);
     void (*unload)(const ckrt_device *device, const ckrt_module *module);
     /* NULL where there are no tensor maps. The operand is not empty. */
     ckrt_status (*map_tensor)(const ckrt_device *device, const ckrt_operand *operand,
                               const ckrt_access *access, const ckrt_tensor *tensor,
-                              const int64_t extent[CKRT_DIMS], void *map);
+                              const ckrt_size *size, void *map);
+    /* Enqueues a memset. The address and the size are multiples of four. */
+    ckrt_status (*zero)(const ckrt_device *device, void *address, size_t bytes, void *stream);
     ckrt_status (*launch)(const ckrt_device *device, const ckrt_packet *packet);
 } ckrt_backend;
 

@@ -39,12 +39,80 @@ static inline uint32_t ckrt_cluster(const ckrt_kernel *kernel, unsigned dim) {
     return kernel->cluster[dim] > 1 ? kernel->cluster[dim] : 1;
 }
 
-static inline uint64_t ckrt_blocks(const ckrt_kernel *kernel, const int64_t extent[CKRT_DIMS],
-                                   unsigned dim) {
-    return ckrt_ceil_div((uint64_t)extent[dim],
-                         (uint64_t)kernel->tile[dim] * ckrt_cluster(kernel, dim));
+static inline uint32_t ckrt_cluster_size(const ckrt_kernel *kernel) {
+    return ckrt_cluster(kernel, CKRT_M) * ckrt_cluster(kernel, CKRT_N);
 }
 
-ckrt_status ckrt_check_extents(const int64_t extent[CKRT_DIMS]);
+static inline uint64_t ckrt_min(uint64_t a, uint64_t b) {
+    return a < b ? a : b;
+}
+
+static inline uint64_t ckrt_max(uint64_t a, uint64_t b) {
+    return a > b ? a : b;
+}
+
+/* A product that stops at UINT64_MAX. */
+static inline uint64_t ckrt_times(uint64_t a, uint64_t b) {
+    uint64_t product = 0;
+    return __builtin_mul_overflow(a, b, &product) ? UINT64_MAX : product;
+}
+
+static inline const char *ckrt_batch_name(const ckrt_operation *operation) {
+    return operation->grouped ? "groups" : "batch";
+}
+
+enum { CKRT_MAX_CUS = 1 << 16, CKRT_WORKSPACE_ALIGN = 256 };
+
+/* The parts of ckrt_resolve(). With `indexed`, an index picks the operand's places along M. */
+ckrt_status ckrt_resolve_size(const ckrt_operation *operation, ckrt_problem *problem);
+ckrt_status ckrt_check_fp8_form(const ckrt_operation *operation, ckrt_fp8_form given);
+ckrt_status ckrt_resolve_tensor(const ckrt_operand *operand, const ckrt_size *size, bool indexed,
+                                ckrt_tensor *tensor);
+
+/* A ckrt_geometry that is wide enough for sizes which the kernel does not accept. */
+typedef struct ckrt_spread {
+    uint64_t blocks[2], count, whole, steps, splits, clusters;
+} ckrt_spread;
+
+/* One cluster for each block. */
+ckrt_spread ckrt_tile(const ckrt_kernel *kernel, const ckrt_size *size);
+/* Shares those blocks out as the kernel's grid does, and returns the modelled cycles. */
+double ckrt_share(const ckrt_kernel *kernel, const ckrt_size *size, uint32_t cus,
+                  ckrt_spread *spread);
+double ckrt_spread_cycles(const ckrt_kernel *kernel, const ckrt_spread *spread, uint32_t cus);
+/* The clusters that the device holds at once; at least 1. */
+uint64_t ckrt_held(const ckrt_kernel *kernel, uint32_t cus);
+
+static inline bool ckrt_shares_tiles(const ckrt_kernel *kernel) {
+    return kernel->grid == CKRT_GRID_STREAMK ||
+           (kernel->grid == CKRT_GRID_SPLITK && kernel->sharing.splits != 1);
+}
+
+/* Whether its code object also holds NAME_sum. */
+static inline bool ckrt_has_sum(const ckrt_kernel *kernel) {
+    return ckrt_shares_tiles(kernel) && kernel->sharing.reduction == CKRT_REDUCE_SEPARATE;
+}
+
+/* The split count that the table or the call has set; 0 if the launch chooses it. */
+static inline uint32_t ckrt_given_splits(const ckrt_kernel *kernel, const ckrt_size *size) {
+    return kernel->sharing.splits != 0 ? kernel->sharing.splits : size->splits;
+}
+
+/* Whether the kernel's conditions hold, apart from those on tensors. */
+bool ckrt_accepts_size(const ckrt_kernel *kernel, const ckrt_size *size);
+
+/* Where a launch's counters and slots lie, and how many bytes from `counters` on start at zero. */
+typedef struct ckrt_workspace_use {
+    void *counters, *partials;
+    size_t zeroed_bytes;
+} ckrt_workspace_use;
+
+ckrt_status ckrt_place_workspace(const ckrt_kernel *kernel, const ckrt_geometry *geometry,
+                                 const ckrt_problem *problem, ckrt_workspace_use *use);
+/* For whichever kernel dispatch may pick: at this size, and at this size with any M. */
+size_t ckrt_most_workspace(const ckrt_target *target, const ckrt_operation *operation,
+                           const ckrt_size *size, uint32_t cus);
+ckrt_status ckrt_bound_workspace(const ckrt_target *target, const ckrt_operation *operation,
+                                 const ckrt_size *size, uint32_t cus, size_t *bytes);
 
 #endif

@@ -26,19 +26,40 @@ enum { CKRT_A, CKRT_B, CKRT_C }; /* every operation's first operands */
 
 typedef enum ckrt_dim { CKRT_M, CKRT_N, CKRT_K, CKRT_DIMS } ckrt_dim;
 
-/* A matrix of an operation: `outer` lines of `inner` neighbouring elements, `ld` elements apart. */
+/* Every operand is lines of elements. Its form says how many, and what a call may say of them. */
+typedef enum ckrt_form {
+    CKRT_FORM_MATRIX,    /* the call gives `ld` */
+    CKRT_FORM_SCALES,    /* the call gives `ld` and `step`, in any order of size */
+    CKRT_FORM_PACKED,    /* always dense */
+    CKRT_FORM_VECTOR,    /* dense lines of one element; `inner` is unused */
+    CKRT_FORM_SINGLE,    /* one element; `outer` is unused too */
+    CKRT_FORM_PER_GROUP, /* one element for each group */
+} ckrt_form;
+
+/* From an extent to a count: ceil(extent / per) * times. Zero stands for one. */
+typedef struct ckrt_ratio {
+    uint32_t per, times;
+} ckrt_ratio;
+
+/* A tensor of an operation: lines along `outer`, `ld` elements apart, of elements along `inner`. */
 typedef struct ckrt_operand {
     const char *name;    /* of its field in the generated call: "a" */
     const char *ld_name; /* "lda" */
     ckrt_dim outer, inner;
     uint32_t element_bits;
     bool written;
+    ckrt_form form;
+    ckrt_ratio outer_ratio, inner_ratio;
+    bool optional;   /* may be NULL */
+    bool strided;    /* has a stride from one batch or group to the next */
+    uint32_t index;  /* if not 0, the optional operand that picks its places along M */
+    uint32_t leader; /* if not 0, the earlier operand whose ld, step and stride it shares */
 } ckrt_operand;
 
 /* What a kernel asks of an operand, unless that is empty. */
 typedef struct ckrt_access {
-    uint32_t align_bytes; /* of its address, and of the distance between its lines */
-    int64_t max_ld;       /* 0: no limit */
+    uint32_t align_bytes; /* of its address, its stride, and the ld of a matrix */
+    int64_t max_ld;       /* also of its step; 0: no limit */
     /* The box that one copy moves through a tensor map, in elements; its swizzle, 0 for none. */
     uint32_t box_outer, box_inner, swizzle_bytes;
     bool absent; /* an optional operand has to be NULL */
@@ -140,6 +161,12 @@ typedef struct ckrt_operation {
      * not exist on this target. */
     const uint32_t *kernels;
     uint32_t kernel_count;
+
+    uint32_t scalar_count;
+    int64_t fixed[CKRT_DIMS]; /* 0 where the call gives the extent */
+    bool grouped;             /* the batch counts groups, which share out the M rows */
+    bool gated;               /* C has N / 2 columns, and N is even */
+    ckrt_fp8_form fp8_form;   /* that a call must name, unless this is CKRT_FP8_UNSAID */
 } ckrt_operation;
 
 typedef struct ckrt_target {
@@ -172,18 +199,40 @@ typedef struct ckrt_code_list {
     size_t count;
 } ckrt_code_list;
 
+/* Element i of line o of batch b is number b * stride + o * ld + i * step. */
 typedef struct ckrt_tensor {
     const void *data;
-    int64_t ld; /* 0: dense */
+    int64_t ld;     /* 0: dense */
+    int64_t stride; /* 0: every batch has the same */
+    int64_t step;   /* 0: dense */
 } ckrt_tensor;
 
 /* One call of an operation. */
 typedef struct ckrt_problem {
-    int64_t extent[CKRT_DIMS];
+    int64_t extent[CKRT_DIMS]; /* 0 stands for an extent that the operation fixes */
     ckrt_tensor tensors[CKRT_MAX_OPERANDS];
     void *workspace;
     size_t workspace_bytes;
+    int64_t batch; /* the count of batches or groups; 0 stands for 1 */
+    double scalars[CKRT_MAX_SCALARS];
+    ckrt_fp8_form fp8_form;
+    /* If not 0, the split count of a kernel that leaves it to each launch. For tests and tuning. */
+    uint32_t splits;
+    uint32_t cus; /* if not 0, a library shares the work out as if its device had so many CUs */
 } ckrt_problem;
+
+/* All of a problem that decides a launch's shape. */
+typedef struct ckrt_size {
+    int64_t extent[CKRT_DIMS];
+    int64_t batch; /* 0 stands for 1 */
+    bool grouped;
+    uint32_t splits; /* as in ckrt_problem */
+} ckrt_size;
+
+/* The lines of an operand in one batch, and the elements in each. */
+typedef struct ckrt_lines {
+    int64_t outer, inner;
+} ckrt_lines;
 
 /* How a kernel covers a problem. A block is the tiles of one cluster. */
 typedef struct ckrt_geometry {
@@ -210,9 +259,14 @@ ckrt_status ckrt_read_struct(void *into, size_t size, size_t least_size, const v
 
 uint64_t ckrt_hash(const void *bytes, size_t size);
 
-/* Checks a caller's problem, and gives dense operands their leading dimension. The three calls
- * after this one take a problem that has passed it. */
+/* Checks a caller's problem, and replaces each 0 that stands for something else. With one batch,
+ * strides become 0, and an empty operand becomes NULL. The calls below take a problem that has
+ * passed this. */
 ckrt_status ckrt_resolve(const ckrt_operation *operation, ckrt_problem *problem);
+
+ckrt_size ckrt_size_of(const ckrt_operation *operation, const ckrt_problem *problem);
+/* An operand that has an index is counted as if it had none. */
+ckrt_lines ckrt_lines_of(const ckrt_operand *operand, const ckrt_size *size);
 
 /* Whether the kernel's conditions hold. If not, and `why` is not NULL, it names one that fails. */
 bool ckrt_accepts(const ckrt_operation *operation, const ckrt_kernel *kernel,
@@ -222,9 +276,14 @@ bool ckrt_accepts(const ckrt_operation *operation, const ckrt_kernel *kernel,
 ckrt_status ckrt_select(const ckrt_target *target, const ckrt_operation *operation,
                         const ckrt_problem *problem, uint32_t cus, uint32_t *kernel);
 
-/* For a kernel that accepts these extents. An empty C has no workgroups, and costs nothing. */
-ckrt_geometry ckrt_cover(const ckrt_kernel *kernel, const int64_t extent[CKRT_DIMS], uint32_t cus);
-double ckrt_cycles(const ckrt_kernel *kernel, const int64_t extent[CKRT_DIMS], uint32_t cus);
+/* For a kernel that accepts the size. An empty C has no workgroups, and costs nothing. */
+ckrt_geometry ckrt_cover(const ckrt_kernel *kernel, const ckrt_size *size, uint32_t cus);
+double ckrt_cycles(const ckrt_kernel *kernel, const ckrt_size *size, uint32_t cus);
+
+/* The tiles whose K is shared out, and the workspace that they need at any alignment. */
+uint32_t ckrt_shared_tiles(const ckrt_kernel *kernel, const ckrt_geometry *geometry);
+uint64_t ckrt_slots(const ckrt_kernel *kernel, const ckrt_geometry *geometry);
+size_t ckrt_workspace_bytes(const ckrt_kernel *kernel, const ckrt_geometry *geometry);
 
 /* A library on a device. */
 
@@ -250,7 +309,8 @@ ckrt_status ckrt_kernel_name(const ckrt_library *library, uint32_t operation,
 /* A workspace that is enough for these extents, wherever the tensors lie. */
 ckrt_status ckrt_workspace(const ckrt_library *library, uint32_t operation,
                            const ckrt_problem *problem, size_t *bytes);
-/* The same for every M; the problem's own is ignored. */
+/* The same for every M. A kernel with a fixed split count needs more with every row: where there is
+ * one, the bound is for every M up to the problem's, which must not be 0. */
 ckrt_status ckrt_workspace_bound(const ckrt_library *library, uint32_t operation,
                                  const ckrt_problem *problem, size_t *bytes);
 

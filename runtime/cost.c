@@ -1,43 +1,42 @@
-/* How a kernel covers a problem, and what that is modelled to cost. */
+/* What a launch is modelled to cost, in cycles. */
 #include "ckrt_internal.h"
 
-static uint32_t cluster_size(const ckrt_kernel *kernel) {
-    return ckrt_cluster(kernel, CKRT_M) * ckrt_cluster(kernel, CKRT_N);
-}
-
-/* With those of a cluster that overhang C. */
-static uint64_t tile_count(const ckrt_kernel *kernel, const int64_t extent[CKRT_DIMS]) {
-    return ckrt_blocks(kernel, extent, CKRT_M) * ckrt_blocks(kernel, extent, CKRT_N) *
-           cluster_size(kernel);
-}
-
-ckrt_geometry ckrt_cover(const ckrt_kernel *kernel, const int64_t extent[CKRT_DIMS], uint32_t cus) {
-    uint64_t workgroups = tile_count(kernel, extent);
-    if (kernel->grid == CKRT_GRID_PERSISTENT) {
-        uint64_t clusters = (uint64_t)cus * kernel->resident / cluster_size(kernel);
-        uint64_t held = (clusters > 1 ? clusters : 1) * cluster_size(kernel);
-        workgroups = workgroups < held ? workgroups : held;
-    }
-    const uint32_t count = (uint32_t)(tile_count(kernel, extent) / cluster_size(kernel));
-    const uint64_t steps = ckrt_ceil_div((uint64_t)extent[CKRT_K], kernel->tile[CKRT_K]);
-    return (ckrt_geometry){
-        .blocks = {(uint32_t)ckrt_blocks(kernel, extent, CKRT_M),
-                   (uint32_t)ckrt_blocks(kernel, extent, CKRT_N)},
-        .workgroups = (uint32_t)workgroups,
-        .count = count,
-        .whole = count,
-        .steps = (uint32_t)(steps > 1 ? steps : 1),
-        .splits = 1,
-    };
-}
-
-/* The busiest CU is bound either by its throughput, or by the latency of each round of tiles. */
-double ckrt_cycles(const ckrt_kernel *kernel, const int64_t extent[CKRT_DIMS], uint32_t cus) {
+/* The busiest CU runs `workgroups`, each of so many steps and tiles. It is bound either by its
+ * throughput, or by the latency of each round of them. */
+static double busiest_cu(const ckrt_kernel *kernel, uint64_t workgroups, double steps,
+                         double tiles) {
     const ckrt_cost *cost = &kernel->cost;
-    double steps = (double)ckrt_ceil_div((uint64_t)extent[CKRT_K], kernel->tile[CKRT_K]);
-    uint64_t per_cu = ckrt_ceil_div(tile_count(kernel, extent), cus);
-    uint64_t rounds = ckrt_ceil_div(per_cu, kernel->resident);
-    double busy = (double)per_cu * (steps * cost->step_busy + cost->tile_busy);
-    double latency = (double)rounds * (steps * cost->step_latency + cost->tile_latency);
+    const uint64_t rounds = ckrt_ceil_div(workgroups, kernel->resident);
+    const double busy = (double)workgroups * (steps * cost->step_busy + tiles * cost->tile_busy);
+    const double latency =
+        (double)rounds * (steps * cost->step_latency + tiles * cost->tile_latency);
     return busy > latency ? busy : latency;
+}
+
+/* Each CU writes `written` parts. A kernel of its own reads them back on all CUs at once; with
+ * `ordered`, one workgroup reads all the `parts` of a tile. */
+static double reduction_cycles(const ckrt_kernel *kernel, double written, double parts) {
+    const ckrt_cost *cost = &kernel->cost;
+    const double read = kernel->sharing.reduction == CKRT_REDUCE_ORDERED ? parts : written;
+    return cost->part_latency + (written + read) * cost->part_busy;
+}
+
+static double stream_cycles(const ckrt_kernel *kernel, const ckrt_spread *spread, uint32_t cus) {
+    const uint64_t per_cu = ckrt_ceil_div(spread->clusters * ckrt_cluster_size(kernel), cus);
+    const double share = (double)spread->count / (double)spread->clusters;
+    const double parts = 1 + (double)spread->clusters / (double)(spread->count - spread->whole);
+    return busiest_cu(kernel, per_cu, share * (double)spread->steps, share + 1) +
+           reduction_cycles(kernel, 2.0 * (double)per_cu, parts);
+}
+
+double ckrt_spread_cycles(const ckrt_kernel *kernel, const ckrt_spread *spread, uint32_t cus) {
+    if (kernel->grid == CKRT_GRID_STREAMK && spread->whole != spread->count) {
+        return stream_cycles(kernel, spread, cus);
+    }
+    const uint64_t parts = ckrt_times(spread->count, spread->splits * ckrt_cluster_size(kernel));
+    const uint64_t per_cu = ckrt_ceil_div(parts, cus);
+    const double steps = (double)ckrt_ceil_div(spread->steps, spread->splits);
+    return busiest_cu(kernel, per_cu, steps, 1) +
+           (spread->splits > 1 ? reduction_cycles(kernel, (double)per_cu, (double)spread->splits)
+                               : 0);
 }

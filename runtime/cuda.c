@@ -65,17 +65,24 @@ static void cuda_leave(const ckrt_device *device, const ckrt_visit *visit) {
     device->driver->cuCtxPopCurrent_v2(&ours);
 }
 
+static ckrt_status cuda_find(const ckrt_device *device, const ckrt_module *loaded, const char *name,
+                             void **found) {
+    struct CUfunc_st *function = NULL;
+    ckrt_status status = CKRT_CALL(device, cuModuleGetFunction, &function, loaded->module, name);
+    *found = function;
+    return status;
+}
+
 static ckrt_status cuda_load(const ckrt_device *device, const ckrt_kernel *kernel,
                              const void *object, ckrt_module *loaded) {
     struct CUmod_st *module = NULL;
-    struct CUfunc_st *function = NULL;
     ckrt_status status = CKRT_CALL(device, cuModuleLoadData, &module, object);
     if (status == CKRT_OK) {
-        status = CKRT_CALL(device, cuModuleGetFunction, &function, module, kernel->name);
-        *loaded = (ckrt_module){.module = module, .function = function};
+        *loaded = (ckrt_module){.module = module};
+        status = cuda_find(device, loaded, kernel->name, &loaded->function);
     }
     if (status == CKRT_OK && kernel->dynamic_lds_bytes != 0) {
-        status = CKRT_CALL(device, cuFuncSetAttribute, function,
+        status = CKRT_CALL(device, cuFuncSetAttribute, loaded->function,
                            CKRT_CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
                            (int)kernel->dynamic_lds_bytes);
     }
@@ -113,16 +120,23 @@ static unsigned tensor_map_swizzle(uint32_t swizzle_bytes) {
     }
 }
 
-/* OOB_FILL_NONE is the mode that reads zeros outside the tensor. */
+/* OOB_FILL_NONE is the mode that reads zeros outside the tensor. Four-bit elements are mapped as
+ * bytes, and so is their box. */
 static ckrt_status cuda_map_tensor(const ckrt_device *device, const ckrt_operand *operand,
                                    const ckrt_access *access, const ckrt_tensor *tensor,
-                                   const int64_t extent[CKRT_DIMS], void *map) {
-    const uint64_t sizes[2] = {(uint64_t)extent[operand->inner], (uint64_t)extent[operand->outer]};
-    const uint64_t stride_bytes[1] = {(uint64_t)tensor->ld * (operand->element_bits / 8)};
-    const uint32_t box[2] = {access->box_inner, access->box_outer};
-    const uint32_t steps[2] = {1, 1};
+                                   const ckrt_size *size, void *map) {
+    const ckrt_lines lines = ckrt_lines_of(operand, size);
+    const uint32_t bits = operand->element_bits;
+    const uint32_t per_unit = bits < 8 ? 8 / bits : 1;
+    const bool batched = tensor->stride != 0;
+    const uint64_t sizes[3] = {ckrt_ceil_div((uint64_t)lines.inner, per_unit),
+                               (uint64_t)lines.outer, batched ? (uint64_t)size->batch : 1};
+    const uint64_t stride_bytes[2] = {(uint64_t)tensor->ld * bits / 8,
+                                      (uint64_t)(batched ? tensor->stride : tensor->ld) * bits / 8};
+    const uint32_t box[3] = {access->box_inner / per_unit, access->box_outer, 1};
+    const uint32_t steps[3] = {1, 1, 1};
     ckrt_status status =
-        CKRT_CALL(device, cuTensorMapEncodeTiled, map, tensor_map_type(operand->element_bits), 2,
+        CKRT_CALL(device, cuTensorMapEncodeTiled, map, tensor_map_type(bits), 3,
                   (void *)tensor->data, sizes, stride_bytes, box, steps,
                   CKRT_CU_TENSOR_MAP_INTERLEAVE_NONE, tensor_map_swizzle(access->swizzle_bytes),
                   CKRT_CU_TENSOR_MAP_L2_PROMOTION_L2_256B, CKRT_CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
@@ -135,11 +149,28 @@ static ckrt_status cuda_map_tensor(const ckrt_device *device, const ckrt_operand
     return CKRT_OK;
 }
 
+static ckrt_status cuda_zero(const ckrt_device *device, void *address, size_t bytes, void *stream) {
+    return CKRT_CALL(device, cuMemsetD32Async, (uintptr_t)address, 0, bytes / 4, stream);
+}
+
 static ckrt_status cuda_launch(const ckrt_device *device, const ckrt_packet *packet) {
-    const ckrt_kernel *kernel = packet->kernel;
     void *parameters[] = {packet->argument};
-    return CKRT_CALL(device, cuLaunchKernel, packet->function, packet->workgroups, 1, 1,
-                     kernel->threads, 1, 1, kernel->dynamic_lds_bytes, packet->stream, parameters,
+    if (!packet->overlaps) {
+        return CKRT_CALL(device, cuLaunchKernel, packet->function, packet->workgroups, 1, 1,
+                         packet->threads, 1, 1, packet->lds_bytes, packet->stream, parameters,
+                         NULL);
+    }
+    ckrt_cuda_attribute early = {.id = CKRT_CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION,
+                                 .value = 1};
+    const ckrt_cuda_launch launch = {
+        .grid = {packet->workgroups, 1, 1},
+        .block = {packet->threads, 1, 1},
+        .lds_bytes = packet->lds_bytes,
+        .stream = packet->stream,
+        .attributes = &early,
+        .attribute_count = 1,
+    };
+    return CKRT_CALL(device, cuLaunchKernelEx, (const void *)&launch, packet->function, parameters,
                      NULL);
 }
 
@@ -162,6 +193,8 @@ const ckrt_backend *ckrt_cuda_backend(void) {
         .enter = cuda_enter,
         .leave = cuda_leave,
         .load = cuda_load,
+        .find = cuda_find,
+        .zero = cuda_zero,
         .unload = cuda_unload,
         .map_tensor = cuda_map_tensor,
         .launch = cuda_launch,

@@ -37,65 +37,121 @@ static bool accepts_extents(const ckrt_kernel *kernel, const int64_t extent[CKRT
     return true;
 }
 
-static bool accepts_tensor(const ckrt_operand *operand, const ckrt_access *access,
-                           const ckrt_tensor *tensor, ckrt_reason reason) {
+/* Alignments are powers of two, so the product may wrap. */
+static bool is_aligned(int64_t elements, const ckrt_operand *operand, const ckrt_access *access) {
+    return ckrt_is_multiple((uint64_t)elements * operand->element_bits,
+                            (uint64_t)access->align_bytes * 8);
+}
+
+static bool accepts_alignment(const ckrt_operand *operand, const ckrt_access *access,
+                              const ckrt_tensor *tensor, ckrt_reason reason) {
     if (!ckrt_is_multiple((uintptr_t)tensor->data, access->align_bytes)) {
         return unmet(reason, "%s is not aligned to %" PRIu32 " bytes", operand->name,
                      access->align_bytes);
     }
-    /* Alignments are powers of two, so the product may wrap. */
-    if (!ckrt_is_multiple((uint64_t)tensor->ld * operand->element_bits,
-                          (uint64_t)access->align_bytes * 8)) {
+    if (operand->form <= CKRT_FORM_PACKED && !is_aligned(tensor->ld, operand, access)) {
         return unmet(reason, "%s (%" PRId64 ") is not a multiple of %" PRIu32 " bytes",
                      operand->ld_name, tensor->ld, access->align_bytes);
+    }
+    if (!is_aligned(tensor->stride, operand, access)) {
+        return unmet(reason, "stride_%s (%" PRId64 ") is not a multiple of %" PRIu32 " bytes",
+                     operand->name, tensor->stride, access->align_bytes);
+    }
+    return true;
+}
+
+static bool accepts_tensor(const ckrt_operand *operand, const ckrt_access *access,
+                           const ckrt_tensor *tensor, ckrt_reason reason) {
+    /* cuTensorMapEncodeTiled takes strides of under 2^40 bytes. */
+    const uint64_t mapped_stride_bits = UINT64_C(8) << 40;
+    if (access->absent) {
+        return unmet(reason, "%s is not NULL", operand->name);
+    }
+    if (access->align_bytes > 1 && !accepts_alignment(operand, access, tensor, reason)) {
+        return false;
     }
     if (access->max_ld != 0 && tensor->ld > access->max_ld) {
         return unmet(reason, "%s (%" PRId64 ") is over %" PRId64, operand->ld_name, tensor->ld,
                      access->max_ld);
     }
+    if (access->max_ld != 0 && tensor->step > access->max_ld) {
+        return unmet(reason, "step_%s (%" PRId64 ") is over %" PRId64, operand->name, tensor->step,
+                     access->max_ld);
+    }
+    if (access->box_inner != 0 &&
+        ckrt_times((uint64_t)tensor->stride, operand->element_bits) >= mapped_stride_bits) {
+        return unmet(reason, "stride_%s (%" PRId64 ") is 2^40 bytes or more", operand->name,
+                     tensor->stride);
+    }
     return true;
 }
 
+static bool accepts_launch(uint64_t workgroups, uint32_t threads, ckrt_reason reason) {
+    return ckrt_times(workgroups, threads) <= UINT32_MAX ||
+           unmet(reason,
+                 "the sizes make %" PRIu64 " workgroups of %" PRIu32
+                 " threads, and a grid has under 2^32",
+                 workgroups, threads);
+}
+
 /* Kernels count tiles in 32 bits, and HIP counts a grid's threads in 32 bits. CUDA allows more
- * threads, but only a C beyond any device's memory needs them, so one rule serves both. */
-static bool accepts_grid(const ckrt_kernel *kernel, const int64_t extent[CKRT_DIMS],
-                         ckrt_reason reason) {
-    uint64_t along_m = ckrt_blocks(kernel, extent, CKRT_M) * ckrt_cluster(kernel, CKRT_M);
-    uint64_t along_n = ckrt_blocks(kernel, extent, CKRT_N) * ckrt_cluster(kernel, CKRT_N);
-    uint64_t tiles = 0;
-    if (__builtin_mul_overflow(along_m, along_n, &tiles) || tiles > INT32_MAX) {
-        return unmet(reason, "m and n make %" PRIu64 " x %" PRIu64 " tiles, which is 2^31 or more",
-                     along_m, along_n);
+ * threads, but only a C beyond any device's memory needs them, so one rule serves both. A launch
+ * that chooses its own shape stays within what the device holds. */
+static bool accepts_grid(const ckrt_kernel *kernel, const ckrt_size *size,
+                         const ckrt_spread *spread, ckrt_reason reason) {
+    const uint64_t tiles = ckrt_times(spread->count, ckrt_cluster_size(kernel));
+    if (tiles > INT32_MAX) {
+        return unmet(reason, "the sizes make %" PRIu64 " tiles, which is 2^31 or more", tiles);
     }
-    if (kernel->grid == CKRT_GRID_TILED && tiles * kernel->threads > UINT32_MAX) {
-        return unmet(reason,
-                     "m and n make %" PRIu64 " workgroups of %" PRIu32
-                     " threads, and a grid has under 2^32",
-                     tiles, kernel->threads);
+    if (spread->steps > INT32_MAX) {
+        return unmet(reason, "k makes %" PRIu64 " steps, which is 2^31 or more", spread->steps);
     }
-    return true;
+    if (kernel->grid == CKRT_GRID_TILED) {
+        return accepts_launch(tiles, kernel->threads, reason);
+    }
+    if (kernel->grid != CKRT_GRID_SPLITK) {
+        return true;
+    }
+    const uint64_t splits = ckrt_max(ckrt_given_splits(kernel, size), 1);
+    const ckrt_sharing *sharing = &kernel->sharing;
+    return accepts_launch(tiles * splits, kernel->threads, reason) &&
+           (splits == 1 ||
+            accepts_launch(tiles * sharing->sum_workgroups, sharing->sum_threads, reason));
+}
+
+/* Leaves the kernel's blocks in `spread`. */
+static bool accepts(const ckrt_operation *operation, const ckrt_kernel *kernel,
+                    const ckrt_problem *problem, const ckrt_size *size, ckrt_spread *spread,
+                    ckrt_reason reason) {
+    if (!accepts_extents(kernel, size->extent, reason)) {
+        return false;
+    }
+    for (uint32_t i = 0; i < operation->operand_count; ++i) {
+        const ckrt_tensor *tensor = &problem->tensors[i];
+        if (tensor->data != NULL &&
+            !accepts_tensor(&operation->operands[i], &kernel->access[i], tensor, reason)) {
+            return false;
+        }
+    }
+    *spread = ckrt_tile(kernel, size);
+    return accepts_grid(kernel, size, spread, reason);
 }
 
 bool ckrt_accepts(const ckrt_operation *operation, const ckrt_kernel *kernel,
                   const ckrt_problem *problem, char *why, size_t why_size) {
-    const int64_t *extent = problem->extent;
+    const ckrt_size size = ckrt_size_of(operation, problem);
+    ckrt_spread spread;
     ckrt_reason reason;
     reason.text = why;
     reason.size = why_size;
-    if (ckrt_is_empty(extent)) {
-        return true;
-    }
-    if (!accepts_extents(kernel, extent, reason)) {
-        return false;
-    }
-    for (uint32_t i = 0; i < operation->operand_count; ++i) {
-        const ckrt_operand *operand = &operation->operands[i];
-        if (extent[operand->outer] != 0 && extent[operand->inner] != 0 &&
-            !accepts_tensor(operand, &kernel->access[i], &problem->tensors[i], reason)) {
-            return false;
-        }
-    }
-    return accepts_grid(kernel, extent, reason);
+    return ckrt_is_empty(size.extent) ||
+           accepts(operation, kernel, problem, &size, &spread, reason);
+}
+
+bool ckrt_accepts_size(const ckrt_kernel *kernel, const ckrt_size *size) {
+    const ckrt_spread spread = ckrt_tile(kernel, size);
+    return accepts_extents(kernel, size->extent, (ckrt_reason){0}) &&
+           accepts_grid(kernel, size, &spread, (ckrt_reason){0});
 }
 
 static ckrt_status refuse_problem(const ckrt_target *target, const ckrt_operation *operation,
@@ -122,14 +178,18 @@ static ckrt_status refuse_problem(const ckrt_target *target, const ckrt_operatio
 static bool select_among(const ckrt_target *target, const ckrt_operation *operation,
                          const ckrt_problem *problem, uint32_t cus, bool fallbacks,
                          uint32_t *best) {
+    const ckrt_size size = ckrt_size_of(operation, problem);
+    const bool empty = ckrt_is_empty(size.extent);
     bool found = false;
     double least = 0;
     for (uint32_t i = 0; i < operation->kernel_count; ++i) {
         const ckrt_kernel *kernel = &target->kernels[operation->kernels[i]];
-        if (kernel->fallback != fallbacks || !ckrt_accepts(operation, kernel, problem, NULL, 0)) {
+        ckrt_spread spread;
+        if (kernel->fallback != fallbacks ||
+            (!empty && !accepts(operation, kernel, problem, &size, &spread, (ckrt_reason){0}))) {
             continue;
         }
-        double cycles = ckrt_cycles(kernel, problem->extent, cus);
+        const double cycles = empty ? 0 : ckrt_share(kernel, &size, cus, &spread);
         if (!found || cycles < least) {
             found = true;
             least = cycles;

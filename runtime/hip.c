@@ -67,14 +67,21 @@ static void hip_leave(const ckrt_device *device, const ckrt_visit *visit) {
     device->driver->hipSetDevice(visit->ordinal);
 }
 
+static ckrt_status hip_find(const ckrt_device *device, const ckrt_module *loaded, const char *name,
+                            void **found) {
+    struct ihipModuleSymbol_t *function = NULL;
+    ckrt_status status = CKRT_CALL(device, hipModuleGetFunction, &function, loaded->module, name);
+    *found = function;
+    return status;
+}
+
 static ckrt_status hip_load(const ckrt_device *device, const ckrt_kernel *kernel,
                             const void *object, ckrt_module *loaded) {
     struct ihipModule_t *module = NULL;
-    struct ihipModuleSymbol_t *function = NULL;
     ckrt_status status = CKRT_CALL(device, hipModuleLoadData, &module, object);
     if (status == CKRT_OK) {
-        status = CKRT_CALL(device, hipModuleGetFunction, &function, module, kernel->name);
-        *loaded = (ckrt_module){.module = module, .function = function};
+        *loaded = (ckrt_module){.module = module};
+        status = hip_find(device, loaded, kernel->name, &loaded->function);
     }
     return status;
 }
@@ -83,13 +90,16 @@ static void hip_unload(const ckrt_device *device, const ckrt_module *loaded) {
     device->driver->hipModuleUnload(loaded->module);
 }
 
+static ckrt_status hip_zero(const ckrt_device *device, void *address, size_t bytes, void *stream) {
+    return CKRT_CALL(device, hipMemsetAsync, address, 0, bytes, stream);
+}
+
 static ckrt_status hip_launch(const ckrt_device *device, const ckrt_packet *packet) {
-    const ckrt_kernel *kernel = packet->kernel;
-    size_t size = kernel->argument_bytes;
+    size_t size = packet->argument_bytes;
     void *extra[] = {(void *)CKRT_HIP_PARAM_BUFFER, packet->argument, (void *)CKRT_HIP_PARAM_SIZE,
                      &size, (void *)CKRT_HIP_PARAM_END};
     return CKRT_CALL(device, hipModuleLaunchKernel, packet->function, packet->workgroups, 1, 1,
-                     kernel->threads, 1, 1, kernel->dynamic_lds_bytes, packet->stream, NULL, extra);
+                     packet->threads, 1, 1, packet->lds_bytes, packet->stream, NULL, extra);
 }
 
 const ckrt_backend *ckrt_hip_backend(void) {
@@ -112,6 +122,8 @@ const ckrt_backend *ckrt_hip_backend(void) {
         .enter = hip_enter,
         .leave = hip_leave,
         .load = hip_load,
+        .find = hip_find,
+        .zero = hip_zero,
         .unload = hip_unload,
         .launch = hip_launch,
     };

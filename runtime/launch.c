@@ -9,7 +9,16 @@ typedef struct ckrt_call {
     const ckrt_library *library;
     const ckrt_operation *operation;
     ckrt_problem problem;
+    uint32_t cus;
 } ckrt_call;
+
+/* One kernel's share of a call. */
+typedef struct ckrt_task {
+    const ckrt_kernel *kernel;
+    ckrt_size size;
+    ckrt_geometry geometry;
+    ckrt_workspace_use use;
+} ckrt_task;
 
 static ckrt_status begin_call(const ckrt_library *library, uint32_t operation,
                               const ckrt_problem *problem, ckrt_call *call) {
@@ -25,6 +34,7 @@ static ckrt_status begin_call(const ckrt_library *library, uint32_t operation,
     call->library = library;
     call->operation = &library->target->operations[operation];
     call->problem = *problem;
+    call->cus = problem->cus != 0 ? problem->cus : library->device.cus;
     if (call->operation->kernel_count == 0) {
         return ckrt_fail(CKRT_NO_KERNEL, "%s does not exist on %s", call->operation->name,
                          library->target->arch);
@@ -35,49 +45,109 @@ static ckrt_status begin_call(const ckrt_library *library, uint32_t operation,
 static ckrt_status choose_kernel(ckrt_call *call, uint32_t *kernel) {
     const ckrt_library *library = call->library;
     ckrt_status status = ckrt_resolve(call->operation, &call->problem);
-    return status == CKRT_OK ? ckrt_select(library->target, call->operation, &call->problem,
-                                           library->device.cus, kernel)
-                             : status;
+    return status == CKRT_OK
+               ? ckrt_select(library->target, call->operation, &call->problem, call->cus, kernel)
+               : status;
 }
 
-static ckrt_status pack_tensor_map(const ckrt_call *call, const ckrt_kernel *kernel, uint32_t index,
+static ckrt_status pack_tensor_map(const ckrt_call *call, const ckrt_task *task, uint32_t index,
                                    void *map) {
     const ckrt_device *device = &call->library->device;
-    const ckrt_operand *operand = &call->operation->operands[index];
-    const int64_t *extent = call->problem.extent;
-    if (extent[operand->outer] == 0 || extent[operand->inner] == 0) {
+    const ckrt_tensor *tensor = &call->problem.tensors[index];
+    if (tensor->data == NULL) {
         return CKRT_OK;
     }
-    return device->driver->backend->map_tensor(device, operand, &kernel->access[index],
-                                               &call->problem.tensors[index], extent, map);
+    return device->driver->backend->map_tensor(device, &call->operation->operands[index],
+                                               &task->kernel->access[index], tensor, &task->size,
+                                               map);
 }
 
-static ckrt_status pack_field(const ckrt_call *call, const ckrt_kernel *kernel,
-                              const ckrt_geometry *geometry, const ckrt_field *field,
+#define PUT(place, Type, value) memcpy(place, (const void *)&(Type){value}, sizeof(Type))
+
+static ckrt_status pack_field(const ckrt_call *call, const ckrt_task *task, const ckrt_field *field,
                               unsigned char *place) {
     const ckrt_problem *problem = &call->problem;
+    const uint32_t index = field->index;
     switch (field->kind) {
     case CKRT_FIELD_TENSOR_MAP:
-        return pack_tensor_map(call, kernel, field->index, place);
+        return pack_tensor_map(call, task, index, place);
     case CKRT_FIELD_POINTER:
-        memcpy(place, (const void *)&problem->tensors[field->index].data, sizeof(void *));
+        PUT(place, const void *, problem->tensors[index].data);
         break;
     case CKRT_FIELD_LD:
-        memcpy(place, &problem->tensors[field->index].ld, sizeof(int64_t));
+        PUT(place, int64_t, problem->tensors[index].ld);
+        break;
+    case CKRT_FIELD_STRIDE:
+        PUT(place, int64_t, problem->tensors[index].stride);
+        break;
+    case CKRT_FIELD_STEP:
+        PUT(place, int64_t, problem->tensors[index].step);
         break;
     case CKRT_FIELD_EXTENT:
-        memcpy(place, &problem->extent[field->index], sizeof(int64_t));
+        PUT(place, int64_t, problem->extent[index]);
+        break;
+    case CKRT_FIELD_F32:
+        PUT(place, float, (float)problem->scalars[index]);
+        break;
+    case CKRT_FIELD_F64:
+        PUT(place, double, problem->scalars[index]);
+        break;
+    case CKRT_FIELD_BATCH:
+        PUT(place, uint32_t, (uint32_t)problem->batch);
         break;
     case CKRT_FIELD_BLOCKS:
-        memcpy(place, &geometry->blocks[field->index], sizeof(uint32_t));
+        PUT(place, uint32_t, task->geometry.blocks[index]);
         break;
     case CKRT_FIELD_WORKGROUPS:
-        memcpy(place, &geometry->workgroups, sizeof(uint32_t));
+        PUT(place, uint32_t, task->geometry.workgroups);
         break;
-    default:
-        return ckrt_fail(CKRT_WRONG_VERSION, "the kernel takes a field that this runtime lacks");
+    case CKRT_FIELD_SPLITS:
+        PUT(place, uint32_t, task->geometry.splits);
+        break;
+    case CKRT_FIELD_WHOLE:
+        PUT(place, uint32_t, task->geometry.whole);
+        break;
+    case CKRT_FIELD_COUNTERS:
+        PUT(place, void *, task->use.counters);
+        break;
+    case CKRT_FIELD_PARTIALS:
+        PUT(place, void *, task->use.partials);
+        break;
     }
     return CKRT_OK;
+}
+
+/* The memset, the kernel and the sum: each only if the launch needs it. */
+static ckrt_status submit(const ckrt_device *device, const ckrt_task *task,
+                          const ckrt_module *loaded, void *argument, void *stream) {
+    const ckrt_backend *backend = device->driver->backend;
+    const ckrt_kernel *kernel = task->kernel;
+    ckrt_status status = CKRT_OK;
+    if (task->use.zeroed_bytes != 0) {
+        status = backend->zero(device, task->use.counters, task->use.zeroed_bytes, stream);
+    }
+    ckrt_packet packet = {
+        .function = loaded->function,
+        .workgroups = task->geometry.workgroups,
+        .threads = kernel->threads,
+        .lds_bytes = kernel->dynamic_lds_bytes,
+        .overlaps = kernel->overlaps,
+        .argument = argument,
+        .argument_bytes = kernel->argument_bytes,
+        .stream = stream,
+    };
+    if (status == CKRT_OK) {
+        status = backend->launch(device, &packet);
+    }
+    const uint32_t shared = ckrt_shared_tiles(kernel, &task->geometry);
+    if (status != CKRT_OK || shared == 0 || !ckrt_has_sum(kernel)) {
+        return status;
+    }
+    packet.function = loaded->sum;
+    packet.workgroups = shared * kernel->sharing.sum_workgroups;
+    packet.threads = kernel->sharing.sum_threads;
+    packet.lds_bytes = 0;
+    return backend->launch(device, &packet);
 }
 
 static ckrt_status enqueue(const ckrt_call *call, uint32_t index, void *stream) {
@@ -86,25 +156,23 @@ static ckrt_status enqueue(const ckrt_call *call, uint32_t index, void *stream) 
     }
     const ckrt_device *device = &call->library->device;
     const ckrt_kernel *kernel = &call->library->target->kernels[index];
-    ckrt_geometry geometry = ckrt_cover(kernel, call->problem.extent, device->cus);
+    ckrt_task task = {.kernel = kernel, .size = ckrt_size_of(call->operation, &call->problem)};
+    task.geometry = ckrt_cover(kernel, &task.size, call->cus);
+    ckrt_status status = ckrt_place_workspace(kernel, &task.geometry, &call->problem, &task.use);
+    if (status != CKRT_OK) {
+        return status;
+    }
     _Alignas(128) unsigned char argument[CKRT_MAX_ARGUMENT_BYTES];
     memset(argument, 0, kernel->argument_bytes);
 
     ckrt_visit visit;
-    ckrt_status status = ckrt_device_enter(device, &visit);
+    status = ckrt_device_enter(device, &visit);
     for (uint32_t i = 0; status == CKRT_OK && i < kernel->field_count; ++i) {
         const ckrt_field *field = &kernel->fields[i];
-        status = pack_field(call, kernel, &geometry, field, argument + field->offset_bytes);
+        status = pack_field(call, &task, field, argument + field->offset_bytes);
     }
     if (status == CKRT_OK) {
-        ckrt_packet packet = {
-            .kernel = kernel,
-            .function = call->library->slots[index].loaded.function,
-            .workgroups = geometry.workgroups,
-            .argument = argument,
-            .stream = stream,
-        };
-        status = device->driver->backend->launch(device, &packet);
+        status = submit(device, &task, &call->library->slots[index].loaded, argument, stream);
     }
     ckrt_device_leave(device, &visit);
     return status == CKRT_OK ? CKRT_OK
@@ -171,7 +239,6 @@ ckrt_status ckrt_kernel_name(const ckrt_library *library, uint32_t operation,
     return status;
 }
 
-/* No kind of field refers to the workspace, so no kernel uses any of it. */
 static ckrt_status size_workspace(const ckrt_library *library, uint32_t operation,
                                   const ckrt_problem *problem, bool any_m, size_t *bytes) {
     if (bytes == NULL) {
@@ -180,13 +247,18 @@ static ckrt_status size_workspace(const ckrt_library *library, uint32_t operatio
     *bytes = 0;
     ckrt_call call;
     ckrt_status status = begin_call(library, operation, problem, &call);
+    if (status == CKRT_OK) {
+        status = ckrt_resolve_size(call.operation, &call.problem);
+    }
     if (status != CKRT_OK) {
         return status;
     }
+    const ckrt_size size = ckrt_size_of(call.operation, &call.problem);
     if (any_m) {
-        call.problem.extent[CKRT_M] = INT64_MAX;
+        return ckrt_bound_workspace(library->target, call.operation, &size, call.cus, bytes);
     }
-    return ckrt_check_extents(call.problem.extent);
+    *bytes = ckrt_most_workspace(library->target, call.operation, &size, call.cus);
+    return CKRT_OK;
 }
 
 ckrt_status ckrt_workspace(const ckrt_library *library, uint32_t operation,

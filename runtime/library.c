@@ -1,4 +1,5 @@
 /* Opens a library on a device, and closes it. */
+#include "ckrt_internal.h"
 #include "ckrt_library.h"
 
 #include <stdlib.h>
@@ -46,6 +47,18 @@ static ckrt_status make_slots(ckrt_library *library) {
     return CKRT_OK;
 }
 
+static ckrt_status load_module(const ckrt_device *device, const ckrt_kernel *kernel,
+                               ckrt_slot *slot) {
+    const ckrt_backend *backend = device->driver->backend;
+    const ckrt_status status = backend->load(device, kernel, slot->object.bytes, &slot->loaded);
+    if (status != CKRT_OK || !ckrt_has_sum(kernel)) {
+        return status;
+    }
+    char name[1024] = "";
+    ckrt_append(name, sizeof name, "%s_sum", kernel->name);
+    return backend->find(device, &slot->loaded, name, &slot->loaded.sum);
+}
+
 static ckrt_status load_modules(ckrt_library *library) {
     const ckrt_device *device = &library->device;
     ckrt_visit visit;
@@ -54,8 +67,7 @@ static ckrt_status load_modules(ckrt_library *library) {
         const ckrt_kernel *kernel = &library->target->kernels[i];
         ckrt_slot *slot = &library->slots[i];
         if (slot->used) {
-            status =
-                device->driver->backend->load(device, kernel, slot->object.bytes, &slot->loaded);
+            status = load_module(device, kernel, slot);
         }
         if (status != CKRT_OK) {
             ckrt_fail(status, "cannot load %s: %s", kernel->name, ckrt_last_error());

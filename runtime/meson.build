@@ -1,7 +1,7 @@
 ckrt_sources = files(
-  'batch.c', 'cache.c', 'compiler.c', 'cost.c', 'cuda.c', 'device.c', 'discover.c', 'dispatch.c',
+  'batch.c', 'cache.c', 'compiler.c', 'cost.c', 'cover.c', 'cuda.c', 'device.c', 'discover.c', 'dispatch.c',
   'error.c', 'gather.c', 'hash.c', 'hip.c', 'launch.c', 'library.c', 'object.c', 'problem.c',
-  'process.c', 'program.c', 'rtc.c', 'system.c', 'table.c')
+  'process.c', 'program.c', 'rtc.c', 'system.c', 'table.c', 'tensor.c', 'workspace.c')
 ckrt_library = static_library('ckrt', ckrt_sources,
   pic: true,
   dependencies: [libdl, threads],

@@ -31,73 +31,86 @@ ckrt_status ckrt_read_struct(void *into, size_t size, size_t least_size, const v
     return CKRT_OK;
 }
 
-ckrt_status ckrt_check_extents(const int64_t extent[CKRT_DIMS]) {
+static ckrt_status resolve_extent(const ckrt_operation *operation, unsigned dim, int64_t *extent) {
+    const int64_t fixed = operation->fixed[dim];
+    if (*extent < 0) {
+        return ckrt_fail(CKRT_BAD_ARGUMENT, "%c is %" PRId64 "; it must not be negative",
+                         ckrt_dim_letter(dim), *extent);
+    }
+    if (fixed != 0 && *extent != 0 && *extent != fixed) {
+        return ckrt_fail(CKRT_BAD_ARGUMENT, "%c is %" PRId64 ", but %s was generated for %" PRId64,
+                         ckrt_dim_letter(dim), *extent, operation->name, fixed);
+    }
+    *extent = fixed != 0 ? fixed : *extent;
+    return CKRT_OK;
+}
+
+ckrt_status ckrt_resolve_size(const ckrt_operation *operation, ckrt_problem *problem) {
+    const int64_t *extent = problem->extent;
     for (unsigned dim = 0; dim < CKRT_DIMS; ++dim) {
-        if (extent[dim] < 0) {
-            return ckrt_fail(CKRT_BAD_ARGUMENT, "%c is %" PRId64 "; it must not be negative",
-                             ckrt_dim_letter(dim), extent[dim]);
+        const ckrt_status status = resolve_extent(operation, dim, &problem->extent[dim]);
+        if (status != CKRT_OK) {
+            return status;
         }
     }
-    return CKRT_OK;
-}
-
-/* Whether every byte of a matrix has an address, and an offset that fits in int64_t. */
-static bool fits_address_space(const ckrt_operand *operand, const ckrt_tensor *tensor,
-                               int64_t outer, int64_t inner) {
-    int64_t elements = 0;
-    int64_t bytes = 0;
-    uintptr_t end = 0;
-    int64_t element_bytes = (operand->element_bits + 7) / 8;
-    return !__builtin_mul_overflow(outer - 1, tensor->ld, &elements) &&
-           !__builtin_add_overflow(elements, inner, &elements) &&
-           !__builtin_mul_overflow(elements, element_bytes, &bytes) &&
-           !__builtin_add_overflow((uintptr_t)tensor->data, bytes, &end);
-}
-
-static ckrt_status check_storage(const ckrt_operand *operand, const ckrt_tensor *tensor,
-                                 int64_t outer, int64_t inner) {
-    if (tensor->data == NULL) {
-        return ckrt_fail(CKRT_BAD_ARGUMENT,
-                         "%s is NULL, but has %" PRId64 " x %" PRId64 " elements", operand->name,
-                         outer, inner);
+    if (problem->batch < 0 || problem->batch > INT32_MAX) {
+        return ckrt_fail(CKRT_BAD_ARGUMENT, "%s is %" PRId64 "; it must be from 0 to 2^31 - 1",
+                         ckrt_batch_name(operation), problem->batch);
     }
-    uint32_t element_bytes = operand->element_bits / 8;
-    if (element_bytes > 1 && !ckrt_is_multiple((uintptr_t)tensor->data, element_bytes)) {
-        return ckrt_fail(CKRT_BAD_ARGUMENT,
-                         "%s (%p) is not aligned to its %" PRIu32 "-byte elements", operand->name,
-                         tensor->data, element_bytes);
+    problem->batch += problem->batch == 0;
+    if (operation->grouped && extent[CKRT_M] > INT32_MAX) {
+        return ckrt_fail(CKRT_BAD_ARGUMENT, "m is %" PRId64 "; groups count their rows in int32_t",
+                         extent[CKRT_M]);
     }
-    if (!fits_address_space(operand, tensor, outer, inner)) {
-        return ckrt_fail(
-            CKRT_BAD_ARGUMENT, "%s does not fit in memory: %c is %" PRId64 " and %s is %" PRId64,
-            operand->name, ckrt_dim_letter(operand->outer), outer, operand->ld_name, tensor->ld);
+    if (operation->gated && extent[CKRT_N] % 2 != 0) {
+        return ckrt_fail(CKRT_BAD_ARGUMENT,
+                         "n is %" PRId64 "; it must be even, since %s pairs its two halves",
+                         extent[CKRT_N], operation->name);
+    }
+    if (problem->cus > CKRT_MAX_CUS) {
+        return ckrt_fail(CKRT_BAD_ARGUMENT, "cus is %" PRIu32 "; it must be at most %d",
+                         problem->cus, CKRT_MAX_CUS);
     }
     return CKRT_OK;
 }
 
-static ckrt_status resolve_tensor(const ckrt_operand *operand, const int64_t extent[CKRT_DIMS],
-                                  ckrt_tensor *tensor) {
-    int64_t outer = extent[operand->outer];
-    int64_t inner = extent[operand->inner];
-    if (tensor->ld == 0) {
-        tensor->ld = inner;
-    }
-    if (tensor->ld < inner) {
-        return ckrt_fail(CKRT_BAD_ARGUMENT,
-                         "%s is %" PRId64 "; it must be at least %c (%" PRId64 "), or 0 for dense",
-                         operand->ld_name, tensor->ld, ckrt_dim_letter(operand->inner), inner);
-    }
-    /* As in BLAS, an empty result reads nothing. */
-    if (ckrt_is_empty(extent) || outer == 0 || inner == 0) {
+ckrt_status ckrt_check_fp8_form(const ckrt_operation *operation, ckrt_fp8_form given) {
+    static const char *const names[] = {"not set", "CKRT_FP8_OCP", "CKRT_FP8_FNUZ"};
+    if (operation->fp8_form == CKRT_FP8_UNSAID || given == operation->fp8_form) {
         return CKRT_OK;
     }
-    return check_storage(operand, tensor, outer, inner);
+    return ckrt_fail(CKRT_BAD_ARGUMENT,
+                     "fp8_form is %s, but on this device the 8-bit floats of %s are %s; the same "
+                     "bits differ between the two forms by a factor of two",
+                     (unsigned)given < CKRT_COUNT_OF(names) ? names[given] : "unknown",
+                     operation->name, names[operation->fp8_form]);
+}
+
+ckrt_size ckrt_size_of(const ckrt_operation *operation, const ckrt_problem *problem) {
+    return (ckrt_size){
+        .extent = {problem->extent[CKRT_M], problem->extent[CKRT_N], problem->extent[CKRT_K]},
+        .batch = problem->batch,
+        .grouped = operation->grouped,
+        .splits = problem->splits,
+    };
 }
 
 ckrt_status ckrt_resolve(const ckrt_operation *operation, ckrt_problem *problem) {
-    ckrt_status status = ckrt_check_extents(problem->extent);
+    ckrt_status status = ckrt_resolve_size(operation, problem);
+    if (status == CKRT_OK) {
+        status = ckrt_check_fp8_form(operation, problem->fp8_form);
+    }
+    const ckrt_size size = ckrt_size_of(operation, problem);
     for (uint32_t i = 0; status == CKRT_OK && i < operation->operand_count; ++i) {
-        status = resolve_tensor(&operation->operands[i], problem->extent, &problem->tensors[i]);
+        const ckrt_operand *operand = &operation->operands[i];
+        ckrt_tensor *tensor = &problem->tensors[i];
+        if (operand->leader != 0) {
+            const void *data = tensor->data;
+            *tensor = problem->tensors[operand->leader];
+            tensor->data = data;
+        }
+        const bool indexed = operand->index != 0 && problem->tensors[operand->index].data != NULL;
+        status = ckrt_resolve_tensor(operand, &size, indexed, tensor);
     }
     if (status == CKRT_OK && problem->workspace == NULL && problem->workspace_bytes != 0) {
         return ckrt_fail(CKRT_BAD_ARGUMENT, "workspace is NULL, but its size is %zu",

@@ -1,4 +1,5 @@
 /* Checks a table once, at open, so that a launch can trust it. */
+#include "ckrt_internal.h"
 #include "ckrt_library.h"
 
 static const char *field_fault(const ckrt_operation *operation, const ckrt_kernel *kernel,
@@ -14,12 +15,24 @@ static const char *field_fault(const ckrt_operation *operation, const ckrt_kerne
         break;
     case CKRT_FIELD_POINTER:
     case CKRT_FIELD_LD:
+    case CKRT_FIELD_STRIDE:
+    case CKRT_FIELD_STEP:
+    case CKRT_FIELD_COUNTERS:
+    case CKRT_FIELD_PARTIALS:
+        break;
+    case CKRT_FIELD_F32:
+    case CKRT_FIELD_F64:
+        bytes = field->kind == CKRT_FIELD_F32 ? 4 : 8;
+        indices = CKRT_MAX_SCALARS;
         break;
     case CKRT_FIELD_EXTENT:
         indices = CKRT_DIMS;
         break;
     case CKRT_FIELD_BLOCKS:
     case CKRT_FIELD_WORKGROUPS:
+    case CKRT_FIELD_BATCH:
+    case CKRT_FIELD_SPLITS:
+    case CKRT_FIELD_WHOLE:
         bytes = 4;
         indices = 2;
         break;
@@ -43,6 +56,14 @@ static const char *kernel_fault(const ckrt_operation *operation, const ckrt_kern
     }
     if (kernel->argument_bytes > CKRT_MAX_ARGUMENT_BYTES) {
         return "too large an argument";
+    }
+    const ckrt_sharing *sharing = &kernel->sharing;
+    if (ckrt_shares_tiles(kernel) &&
+        (sharing->slot_bytes == 0 || sharing->slot_bytes % CKRT_WORKSPACE_ALIGN != 0)) {
+        return "slots that are empty or misaligned";
+    }
+    if (ckrt_has_sum(kernel) && (sharing->sum_workgroups == 0 || sharing->sum_threads == 0)) {
+        return "a sum with no threads";
     }
     const char *fault = NULL;
     for (uint32_t i = 0; fault == NULL && i < kernel->field_count; ++i) {

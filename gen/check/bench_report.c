@@ -7,6 +7,12 @@
 
 enum { ALL_OPERATIONS = -1 };
 
+static double modelled_cycles(const ckrt_kernel *kernel, const Race *race, uint32_t cus) {
+    const int64_t *extent = race->shape.extent;
+    const ckrt_size size = {.extent = {extent[CKRT_M], extent[CKRT_N], extent[CKRT_K]}};
+    return ckrt_cycles(kernel, &size, cus);
+}
+
 static const ckrt_kernel *kernel_of(const BenchReport *report, const Timing *timing) {
     return &report->target->kernels[timing->kernel]->entry;
 }
@@ -80,7 +86,7 @@ static void print_timing(const BenchRequest *request, const BenchReport *report,
         fprintf(out, "%9s %6s ", "-", "-");
     }
     if (request->each) {
-        fprintf(out, "%9.0f %c", ckrt_cycles(kernel, race->shape.extent, report->cus),
+        fprintf(out, "%9.0f %c", modelled_cycles(kernel, race, report->cus),
                 timing->kernel == race->picked ? '*' : ' ');
     }
     fprintf(out, " %s\n", kernel->name);
@@ -143,7 +149,7 @@ static void write_race(Json *json, const BenchReport *report, const Race *race) 
         json_inline(json);
         json_string(json, "name", kernel->name);
         json_bool(json, "picked", timing->kernel == race->picked);
-        json_double(json, "modelled_cycles", ckrt_cycles(kernel, race->shape.extent, report->cus));
+        json_double(json, "modelled_cycles", modelled_cycles(kernel, race, report->cus));
         write_timing(json, timing);
     }
     json_end_array(json);

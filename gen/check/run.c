@@ -111,7 +111,9 @@ static ckrt_status simulate(Run *run) {
     const size_t slices = 100;
     Device *device = &run->rig.device;
     const ckrt_kernel *kernel = &run->rig.plan->kernels[run->kernel]->entry;
-    const size_t total = ckrt_cover(kernel, run->call.extent, device->ckrt.cus).workgroups;
+    const ckrt_size size =
+        problem_size(run->rig.plan->kernels[run->kernel]->problem, run->call.extent);
+    const size_t total = ckrt_cover(kernel, &size, device->ckrt.cus).workgroups;
     const size_t slice = total / slices + 4 * (size_t)run->rig.jobs;
     uint64_t *workgroups = ARENA_NEW(run->request->rig.arena, uint64_t, slice);
     Progress progress = progress_start(run->request->rig.diag->stream);

@@ -204,7 +204,8 @@ bool sample_tiles(Arena *arena, const Plan *plan, const Shape *shape, const Data
         *sample = sample_lattice(arena, plan, shape, data, INFINITY);
         return true;
     }
-    const ckrt_geometry geometry = ckrt_cover(&plan->entry, shape->extent, cus);
+    const ckrt_size size = problem_size(plan->problem, shape->extent);
+    const ckrt_geometry geometry = ckrt_cover(&plan->entry, &size, cus);
     const double turns = ceil(tiles / geometry.workgroups);
     Choice choice = choose_tiles(plan, shape, data,
                                  (int)fmin(fmax(affordable / turns, LEAST_TILES), MOST_TILES));

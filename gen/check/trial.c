@@ -103,7 +103,8 @@ static ckrt_status place_operand(Trial *trial, uint32_t index) {
     Buffer *buffer = &trial->buffers[index];
     const ckrt_status status = buffer_open(buffer, device, trial->rig->jobs, &layout);
     const bool unread = !operand->written && (layout.outer == 0 || inner == 0);
-    trial->call.tensors[index] = (ckrt_tensor){unread ? NULL : buffer->address, layout.ld};
+    trial->call.tensors[index] =
+        (ckrt_tensor){.data = unread ? NULL : buffer->address, .ld = layout.ld};
     return status != CKRT_OK ? status
                              : buffer_fill(buffer, operand->written ? NULL : write_input,
                                            &(Subject){.trial = trial, .operand = index});

@@ -70,9 +70,9 @@ static void add_ranking(Text *out, const TargetPlan *target, const OperationPlan
         char why[256];
         text_format(out, "    %s %s: ", table->kernels[i] == chosen ? "->" : "  ", kernel->name);
         if (ckrt_accepts(table, kernel, &problem, why, sizeof why)) {
+            const ckrt_size size = ckrt_size_of(table, &problem);
             text_format(out, "%u workgroups, %.0f cycles modelled\n",
-                        ckrt_cover(kernel, shape->extent, cus).workgroups,
-                        ckrt_cycles(kernel, shape->extent, cus));
+                        ckrt_cover(kernel, &size, cus).workgroups, ckrt_cycles(kernel, &size, cus));
         } else {
             text_format(out, "ruled out, %s\n", why);
         }

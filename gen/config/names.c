@@ -35,7 +35,8 @@ static const char macros[] =
 
 /* What a generated call, or a kernel's argument, has besides the epilogue's inputs. */
 static const char call_fields[] =
-    " a b c m n k lda ldb ldc size batch groups rows workspace workspace_bytes split_k old_c ";
+    " a b c m n k lda ldb ldc size batch groups rows workspace workspace_bytes split_k old_c"
+    " cus fp8_form packing ";
 
 /* NAME.h would hide these from a program that has the output folder on its include path. */
 static const char system_headers[] =

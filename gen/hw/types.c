@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-static const ElementType types[TYPE_COUNT] = {
+static const ElementType types[TYPE_E8M0 + 1] = {
     {TYPE_F64, "f64", {"fp64", "float64", "double"}, 64, 11, 52, 1023, SPECIALS_IEEE},
     {TYPE_F32, "f32", {"fp32", "float32", "float"}, 32, 8, 23, 127, SPECIALS_IEEE},
     {TYPE_TF32, "tf32", {"xf32"}, 32, 8, 10, 127, SPECIALS_IEEE},
@@ -21,6 +21,7 @@ static const ElementType types[TYPE_COUNT] = {
     {TYPE_E5M2FNUZ, "e5m2fnuz", {"float8_e5m2fnuz"}, 8, 5, 2, 16, SPECIALS_SIGN_NAN},
     {TYPE_FP8, "fp8", {"f8", "float8"}, 8, 4, 3, 0, SPECIALS_NONE},
     {TYPE_BF8, "bf8", {"bfloat8"}, 8, 5, 2, 0, SPECIALS_NONE},
+    {TYPE_E8M0, "e8m0", {NULL}, 8, 8, 0, 127, SPECIALS_ONES_NAN},
 };
 
 const ElementType *type_get(TypeId id) {

@@ -21,7 +21,8 @@ typedef enum TypeId {
     TYPE_E5M2FNUZ,
     TYPE_FP8, /* the target's own e4m3 form; never in a plan */
     TYPE_BF8, /* the target's own e5m2 form; never in a plan */
-    TYPE_COUNT
+    TYPE_COUNT,
+    TYPE_E8M0 = TYPE_COUNT, /* an MX scale: no sign, no zero, and no config can name it */
 } TypeId;
 
 /* Which bit patterns of a float are not finite numbers. */

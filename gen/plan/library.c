@@ -89,13 +89,13 @@ static bool plan_operation(Planner *planner, size_t index, ckrt_operation *table
     Problem *problem = ARENA_NEW(arena, Problem, 1);
     Refusal refusal = {0};
     table->name = operation->name;
-    if (!plan_problem(&operation->problem, target, problem, &refusal)) {
+    if (!plan_problem(arena, &operation->problem, target, problem, &refusal)) {
         skip(planner, plan, &operation->problem, &refusal, failure);
         return false;
     }
     plan->problem = problem;
-    table->operands = problem->operands;
-    table->operand_count = problem->operand_count;
+    *table = problem_operation(problem);
+    table->name = operation->name;
 
     uint32_t *list = NULL;
     size_t shape_count = 0;

@@ -8,7 +8,8 @@
 /* Refuses the first of the keys from `first` up to `end` whose value cannot be planned at all. */
 bool plan_check_support(const Spec *spec, KeyId first, KeyId end, Refusal *refusal);
 
-bool plan_problem(const Spec *spec, const Target *target, Problem *problem, Refusal *refusal);
+bool plan_problem(Arena *arena, const Spec *spec, const Target *target, Problem *problem,
+                  Refusal *refusal);
 
 /* Takes a plan with its target, problem and choices, and works out all that is needed to weigh it.
  * It is quick, since a search calls it thousands of times. */

@@ -65,7 +65,8 @@ static double cycles_of(const Plan *plan, const Shape *shape) {
         bytes += (double)shape->extent[operand->outer] * (double)shape->extent[operand->inner] *
                  operand->element_bits / 8;
     }
-    const double own = ckrt_cycles(&plan->entry, shape->extent, (uint32_t)plan->target->cus);
+    const ckrt_size size = problem_size(plan->problem, shape->extent);
+    const double own = ckrt_cycles(&plan->entry, &size, (uint32_t)plan->target->cus);
     const double bus = bytes / plan->target->dram_bytes_per_cycle;
     return (LAUNCH_CYCLES + fmax(own, bus) + 0.1 * fmin(own, bus)) *
            (suits(plan, shape) ? 1 : REFUSED_PENALTY);

@@ -1,48 +1,54 @@
 /* What an operation computes on a target: its types, and the shape of each operand. */
 #include "plan/passes.h"
+#include "plan/problem_parts.h"
 
-static const ElementType *type_of(const Spec *spec, KeyId key, const ElementType *otherwise) {
-    return spec->keys[key].given ? type_get((TypeId)spec->keys[key].number) : otherwise;
+enum { USUAL_GROUP_SIZE = 128 };
+
+static int64_t number_or(const Spec *spec, KeyId key, int64_t otherwise) {
+    return spec->keys[key].given ? spec->keys[key].number : otherwise;
 }
 
-static void add_operand(Problem *problem, ckrt_operand row_major, const ElementType *type,
-                        bool column_major) {
-    ckrt_operand *operand = &problem->operands[problem->operand_count];
-    *operand = row_major;
-    operand->element_bits = (uint32_t)type->bits;
-    if (column_major) {
-        operand->outer = row_major.inner;
-        operand->inner = row_major.outer;
-    }
-    problem->types[problem->operand_count++] = type;
-}
-
-bool plan_problem(const Spec *spec, const Target *target, Problem *problem, Refusal *refusal) {
-    (void)target;
-    if (!plan_check_support(spec, 0, KEY_FIRST_KERNEL, refusal)) {
-        return false;
-    }
-    const ElementType *a = type_get((TypeId)spec->keys[KEY_A_TYPE].number);
-    const ElementType *b = type_get((TypeId)spec->keys[KEY_B_TYPE].number);
-    const ElementType *compute = type_of(spec, KEY_COMPUTE_TYPE, a);
-    if (a != b || a != compute) {
-        return refuse(refusal, HURDLE_SUPPORT, a != b ? KEY_B_TYPE : KEY_COMPUTE_TYPE,
-                      "this version of ckgen does not support mixing %s with %s", a->name,
-                      (a != b ? b : compute)->name);
-    }
-    const Setting *layout = &spec->keys[KEY_LAYOUT];
-    *problem = (Problem){
-        .fed = {compute, compute},
-        .real = type_get(TYPE_F32),
-        .accumulator = type_get(TYPE_F32),
-        .layout = layout->given ? (int)layout->number : LAYOUT_B_COLUMNS,
+static Problem read_keys(const Spec *spec) {
+    Problem problem = {
+        .layout = (int)number_or(spec, KEY_LAYOUT, LAYOUT_B_COLUMNS),
+        .fixed = {0, number_or(spec, KEY_N, 0), number_or(spec, KEY_K, 0)},
+        .grouped = number_or(spec, KEY_GROUPED, 0) != 0,
+        .batch_invariant = number_or(spec, KEY_BATCH_INVARIANT, 0) != 0,
+        .sparse = (Sparse)number_or(spec, KEY_SPARSE, SPARSE_NONE),
+        .scales = {(Scale)number_or(spec, KEY_A_SCALE, SCALE_NONE),
+                   (Scale)number_or(spec, KEY_B_SCALE, SCALE_NONE)},
     };
-    add_operand(problem, (ckrt_operand){"a", "lda", .outer = CKRT_M, .inner = CKRT_K}, a,
-                problem->layout & LAYOUT_A_COLUMNS);
-    add_operand(problem, (ckrt_operand){"b", "ldb", .outer = CKRT_K, .inner = CKRT_N}, b,
-                problem->layout & LAYOUT_B_COLUMNS);
-    add_operand(problem,
-                (ckrt_operand){"c", "ldc", .outer = CKRT_M, .inner = CKRT_N, .written = true},
-                type_of(spec, KEY_C_TYPE, a), problem->layout & LAYOUT_C_COLUMNS);
-    return true;
+    /* A compressed B is packed already. */
+    problem.packed = number_or(spec, KEY_PRESHUFFLE, 0) != 0 && problem.sparse != SPARSE_B;
+    if (problem.scales[CKRT_B] == SCALE_GROUP) {
+        problem.group_size = (int)number_or(spec, KEY_GROUP_SIZE, USUAL_GROUP_SIZE);
+    }
+    const Setting *epilogue = &spec->keys[KEY_EPILOGUE];
+    if (epilogue->given) {
+        problem.epilogue = *epilogue->epilogue;
+    }
+    for (size_t s = 0; s < problem.epilogue.count; ++s) {
+        problem.gated |= problem.epilogue.steps[s].kind == STEP_GATE;
+    }
+    return problem;
+}
+
+bool plan_problem(Arena *arena, const Spec *spec, const Target *target, Problem *problem,
+                  Refusal *refusal) {
+    const Draft draft = {arena, spec, target, problem, refusal};
+    *problem = read_keys(spec);
+    return problem_types(&draft) && problem_operands(&draft) && problem_scales(&draft) &&
+           problem_epilogue(&draft);
+}
+
+ckrt_operation problem_operation(const Problem *problem) {
+    return (ckrt_operation){
+        .operands = problem->operands,
+        .operand_count = problem->operand_count,
+        .scalar_count = problem->scalar_count,
+        .fixed = {0, problem->fixed[CKRT_N], problem->fixed[CKRT_K]},
+        .grouped = problem->grouped,
+        .gated = problem->gated,
+        .fp8_form = problem->fp8_form,
+    };
 }

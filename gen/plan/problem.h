@@ -37,7 +37,7 @@ typedef struct Problem {
     /* In which the epilogue works: f32 or f64, or i32 where integer sums go to an integer C with no
      * scale and no epilogue. */
     const ElementType *real;
-    int layout;
+    int layout; /* of a packed or sparse operand's source; `operands` has it as stored, along K */
     ckrt_operand operands[CKRT_MAX_OPERANDS];
     uint32_t operand_count;
     Extras extras;
@@ -54,6 +54,17 @@ typedef struct Problem {
     StepInputs step_inputs[MAX_EPILOGUE_STEPS];
     const char *scalar_names[CKRT_MAX_SCALARS];
     uint32_t scalar_count;
+    bool gated;             /* some step is a STEP_GATE */
+    ckrt_fp8_form fp8_form; /* the target's, if the config says fp8 or bf8 */
 } Problem;
+
+/* Its row of the dispatch table, without a name or kernels. */
+ckrt_operation problem_operation(const Problem *problem);
+
+/* One batch or group of these extents. */
+static inline ckrt_size problem_size(const Problem *problem, const int64_t extent[CKRT_DIMS]) {
+    return (ckrt_size){.extent = {extent[CKRT_M], extent[CKRT_N], extent[CKRT_K]},
+                       .grouped = problem->grouped};
+}
 
 #endif

@@ -9,21 +9,6 @@ typedef struct Support {
 } Support;
 
 static const Support supports[KEY_COUNT] = {
-    [KEY_A_TYPE] = {"f16, bf16", ONE(TYPE_F16) | ONE(TYPE_BF16)},
-    [KEY_B_TYPE] = {"f16, bf16", ONE(TYPE_F16) | ONE(TYPE_BF16)},
-    [KEY_C_TYPE] = {"f16, bf16, f32", ONE(TYPE_F16) | ONE(TYPE_BF16) | ONE(TYPE_F32)},
-    [KEY_COMPUTE_TYPE] = {"f16, bf16", ONE(TYPE_F16) | ONE(TYPE_BF16)},
-    [KEY_LAYOUT] = {"rcr", ONE(LAYOUT_B_COLUMNS)},
-    [KEY_N] = {"none", 0},
-    [KEY_K] = {"none", 0},
-    [KEY_PRESHUFFLE] = {"no", ONE(0)},
-    [KEY_SPARSE] = {"none", ONE(SPARSE_NONE)},
-    [KEY_A_SCALE] = {"none", ONE(SCALE_NONE)},
-    [KEY_B_SCALE] = {"none", ONE(SCALE_NONE)},
-    [KEY_GROUP_SIZE] = {"none", 0},
-    [KEY_GROUPED] = {"no", ONE(0)},
-    [KEY_EPILOGUE] = {"none", 0},
-    [KEY_BATCH_INVARIANT] = {"no", ONE(0)},
     [KEY_SCHEDULER] = {"default, intrawave", ONE(SCHEDULER_DEFAULT) | ONE(SCHEDULER_INTRAWAVE)},
     [KEY_GRID] = {"tiled, persistent", ONE(GRID_TILED) | ONE(GRID_PERSISTENT)},
     [KEY_SPLIT_K] = {"1", ONE(1)},

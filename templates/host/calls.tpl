@@ -36,7 +36,7 @@
             .extent = {args.m, args.n, args.k},
             .tensors = {\
                 @for operand in operation.operands
-                    {args.${operand.name}, args.${operand.ld_name}}${loop.last ? "" : ", "}\
+                    {.data = args.${operand.name}, .ld = args.${operand.ld_name}}${loop.last ? "" : ", "}\
                 @end
             },
             .workspace = args.workspace,

@@ -48,9 +48,9 @@ static const ckrt_field toy_fields[] = {
 };
 
 static const ckrt_operand toy_operands[] = {
-    {"a", "lda", CKRT_M, CKRT_K, 16, false},
-    {"b", "ldb", CKRT_N, CKRT_K, 16, false},
-    {"c", "ldc", CKRT_M, CKRT_N, 16, true},
+    {"a", "lda", CKRT_M, CKRT_K, 16, .written = false},
+    {"b", "ldb", CKRT_N, CKRT_K, 16, .written = false},
+    {"c", "ldc", CKRT_M, CKRT_N, 16, .written = true},
 };
 
 static const ckrt_kernel toy_kernels[TOY_KERNELS] = {
@@ -103,7 +103,8 @@ static void make_toy(Toy *toy) {
     memcpy(toy->object, magic, sizeof magic);
     toy->object[TOY_OBJECT_BYTES - 1] = 'E';
     toy->code.objects = toy->objects;
-    toy->operations[TOY_GEMM] = (ckrt_operation){"gemm", toy_operands, 3, indices, 3};
+    toy->operations[TOY_GEMM] =
+        (ckrt_operation){"gemm", toy_operands, 3, indices, .kernel_count = 3};
     toy->operations[TOY_ABSENT] = (ckrt_operation){.name = "absent"};
     make_toy_target(toy, 0, "gfx942", CKRT_API_HIP);
     make_toy_target(toy, 1, "sm_90a", CKRT_API_CUDA);

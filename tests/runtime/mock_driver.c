@@ -12,10 +12,18 @@
 /* NOLINTNEXTLINE(bugprone-macro-parentheses) */
 #define DECLARE(Result, name, parameters) Result name parameters;
 
-typedef struct Module {
+enum { MOST_FUNCTIONS = 8 };
+
+typedef struct Function {
     int device;
     char kernel[128];
     unsigned lds_limit_bytes;
+} Function;
+
+typedef struct Module {
+    int device;
+    Function functions[MOST_FUNCTIONS];
+    size_t count;
 } Module;
 
 MockThread *mock_thread(void) {
@@ -40,7 +48,7 @@ static unsigned load(void *out, const void *image) {
     if (module == NULL) {
         return MOCK_ERROR;
     }
-    *module = (Module){.device = mock_thread()->current, .lds_limit_bytes = 48 * 1024};
+    *module = (Module){.device = mock_thread()->current};
     *(void **)out = module;
     mock_state()->last_marker = ((const unsigned char *)image)[64];
     ++mock_state()->modules;
@@ -60,24 +68,40 @@ static unsigned get_function(void *out, Module *module, const char *name) {
     if (mock_state()->missing_kernel != NULL && strcmp(name, mock_state()->missing_kernel) == 0) {
         return MOCK_ERROR;
     }
-    snprintf(module->kernel, sizeof module->kernel, "%s", name);
-    *(void **)out = module;
+    Function *function = &module->functions[module->count++ % MOST_FUNCTIONS];
+    *function = (Function){.device = module->device, .lds_limit_bytes = 48 * 1024};
+    snprintf(function->kernel, sizeof function->kernel, "%s", name);
+    *(void **)out = function;
     return 0;
 }
 
-static unsigned launch(const Module *module, const unsigned shape[7], void *stream,
+static unsigned zero(uintptr_t address, unsigned value, size_t bytes, void *stream) {
+    MockThread *thread = mock_thread();
+    if (thread->current < 0 || value != 0 || address % 4 != 0) {
+        return MOCK_ERROR;
+    }
+    ++thread->memsets;
+    thread->zeroed = address;
+    thread->zeroed_bytes = bytes;
+    thread->launches_before = thread->launches;
+    thread->zeroed_on = stream;
+    return 0;
+}
+
+static unsigned launch(const Function *function, const unsigned shape[7], void *stream,
                        const void *argument, size_t size) {
     MockThread *thread = mock_thread();
-    if (mock_state()->fail_launches || module->device != thread->current || shape[0] == 0 ||
+    if (mock_state()->fail_launches || function->device != thread->current || shape[0] == 0 ||
         shape[1] * shape[2] * shape[4] * shape[5] != 1 || size > MOCK_ARGUMENT_BYTES) {
         return MOCK_ERROR;
     }
     ++thread->launches;
-    memcpy(thread->kernel, module->kernel, sizeof thread->kernel);
-    thread->device = module->device;
+    memcpy(thread->kernel, function->kernel, sizeof thread->kernel);
+    thread->device = function->device;
     thread->workgroups = shape[0];
     thread->threads = shape[3];
     thread->lds_bytes = shape[6];
+    thread->overlaps = false;
     thread->stream = stream;
     memcpy(thread->argument, argument, size);
     return 0;
@@ -185,38 +209,57 @@ unsigned cuFuncSetAttribute(struct CUfunc_st *function, unsigned attribute, int 
     if (attribute != CKRT_CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES) {
         return MOCK_ERROR;
     }
-    ((Module *)function)->lds_limit_bytes = (unsigned)value;
+    ((Function *)function)->lds_limit_bytes = (unsigned)value;
     return 0;
 }
 
 unsigned cuLaunchKernel(struct CUfunc_st *function, unsigned x, unsigned y, unsigned z, unsigned tx,
                         unsigned ty, unsigned tz, unsigned lds_bytes, struct CUstream_st *stream,
                         void **parameters, void **extra) {
-    const Module *module = (const Module *)function;
-    if (lds_bytes > module->lds_limit_bytes || parameters == NULL || extra != NULL) {
+    const Function *own = (const Function *)function;
+    if (lds_bytes > own->lds_limit_bytes || parameters == NULL || extra != NULL) {
         return MOCK_ERROR;
     }
     /* The real driver takes the size from the code object; ckrt's buffer is always this large. */
-    return launch(module, (unsigned[]){x, y, z, tx, ty, tz, lds_bytes}, stream, parameters[0],
+    return launch(own, (unsigned[]){x, y, z, tx, ty, tz, lds_bytes}, stream, parameters[0],
                   MOCK_ARGUMENT_BYTES);
+}
+
+unsigned cuLaunchKernelEx(const struct CUlaunchConfig_st *config, struct CUfunc_st *function,
+                          void **parameters, void **extra) {
+    const ckrt_cuda_launch *c = (const void *)config;
+    const unsigned result =
+        cuLaunchKernel(function, c->grid[0], c->grid[1], c->grid[2], c->block[0], c->block[1],
+                       c->block[2], c->lds_bytes, c->stream, parameters, extra);
+    mock_thread()->overlaps =
+        c->attribute_count == 1 && c->attributes->value == 1 &&
+        c->attributes->id == CKRT_CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION;
+    return result;
+}
+
+unsigned cuMemsetD32Async(unsigned long long address, unsigned value, size_t words,
+                          struct CUstream_st *stream) {
+    return zero(address, value, 4 * words, stream);
 }
 
 unsigned cuTensorMapEncodeTiled(struct CUtensorMap_st *map, unsigned type, uint32_t rank,
                                 void *address, const uint64_t *sizes, const uint64_t *strides,
                                 const uint32_t *box, const uint32_t *steps, unsigned interleave,
                                 unsigned swizzle, unsigned promotion, unsigned fill) {
-    if (mock_thread()->current < 0 || (uintptr_t)map % 64 != 0 || rank != 2 || address == NULL ||
-        (uintptr_t)address % 16 != 0 || strides[0] % 16 != 0 || strides[0] >> 40 != 0 ||
-        interleave != 0 || promotion > 3 || fill != 0) {
+    if (mock_thread()->current < 0 || (uintptr_t)map % 64 != 0 || rank != 3 || address == NULL ||
+        (uintptr_t)address % 16 != 0 || (strides[0] | strides[1]) % 16 != 0 ||
+        (strides[0] | strides[1]) >> 40 != 0 || box[2] != 1 || interleave != 0 || promotion > 3 ||
+        fill != 0) {
         return MOCK_ERROR;
     }
-    for (int i = 0; i < 2; ++i) {
+    for (int i = 0; i < 3; ++i) {
         if (sizes[i] == 0 || sizes[i] > UINT64_C(1) << 32 || box[i] - 1 >= 256 || steps[i] != 1) {
             return MOCK_ERROR;
         }
     }
-    *(MockTensorMap *)map =
-        (MockTensorMap){address, {sizes[0], sizes[1]}, strides[0], {box[0], box[1]}, type, swizzle};
+    *(MockTensorMap *)map = (MockTensorMap){
+        address, {sizes[0], sizes[1], sizes[2]}, strides[0], strides[1], {box[0], box[1]}, type,
+        swizzle};
     return 0;
 }
 
@@ -277,6 +320,10 @@ unsigned hipModuleGetFunction(struct ihipModuleSymbol_t **function, struct ihipM
     return get_function((void *)function, (Module *)module, name);
 }
 
+unsigned hipMemsetAsync(void *address, int value, size_t bytes, struct ihipStream_t *stream) {
+    return zero((uintptr_t)address, (unsigned)value, bytes, stream);
+}
+
 unsigned hipModuleLaunchKernel(struct ihipModuleSymbol_t *function, unsigned x, unsigned y,
                                unsigned z, unsigned tx, unsigned ty, unsigned tz,
                                unsigned lds_bytes, struct ihipStream_t *stream, void **parameters,
@@ -285,7 +332,7 @@ unsigned hipModuleLaunchKernel(struct ihipModuleSymbol_t *function, unsigned x, 
         (uintptr_t)extra[2] != CKRT_HIP_PARAM_SIZE || (uintptr_t)extra[4] != CKRT_HIP_PARAM_END) {
         return MOCK_ERROR;
     }
-    return launch((const Module *)function, (unsigned[]){x, y, z, tx, ty, tz, lds_bytes}, stream,
+    return launch((const Function *)function, (unsigned[]){x, y, z, tx, ty, tz, lds_bytes}, stream,
                   extra[1], *(const size_t *)extra[3]);
 }
 

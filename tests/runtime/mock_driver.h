@@ -12,8 +12,8 @@ enum { MOCK_DEVICES = 2, MOCK_ARGUMENT_BYTES = 1024, MOCK_ERROR = 1 };
 /* The mock's form of a tensor map: the arguments that made it. */
 typedef struct MockTensorMap {
     const void *address;
-    uint64_t sizes[2];
-    uint64_t stride_bytes;
+    uint64_t sizes[3];
+    uint64_t stride_bytes, batch_stride_bytes;
     uint32_t box[2];
     unsigned type, swizzle;
 } MockTensorMap;
@@ -21,11 +21,17 @@ typedef struct MockTensorMap {
 /* One for each thread. */
 typedef struct MockThread {
     int current; /* the device, or -1 for no context */
-    unsigned launches;
+    unsigned launches, memsets;
+    /* Of the last memset; `launches_before` it. */
+    uintptr_t zeroed;
+    size_t zeroed_bytes;
+    unsigned launches_before;
+    void *zeroed_on;
     /* Of the last launch. */
     char kernel[128];
     int device;
     unsigned workgroups, threads, lds_bytes;
+    bool overlaps;
     void *stream;
     unsigned char argument[MOCK_ARGUMENT_BYTES];
 } MockThread;

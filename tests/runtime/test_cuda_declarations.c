@@ -16,6 +16,19 @@
 CKRT_CUDA_CALLS(SAME_CALL)
 CKRT_RTC_CALLS(SAME_RTC_CALL, nvrtcProgram, const char *const *)
 
+#define SAME_PLACE(Ours, ours, Theirs, theirs)                           \
+    _Static_assert(sizeof(Ours) == sizeof(Theirs) &&                     \
+                       offsetof(Ours, ours) == offsetof(Theirs, theirs), \
+                   #ours);
+
+SAME_PLACE(ckrt_cuda_attribute, value, CUlaunchAttribute,
+           value.programmaticStreamSerializationAllowed)
+SAME_PLACE(ckrt_cuda_launch, block, CUlaunchConfig, blockDimX)
+SAME_PLACE(ckrt_cuda_launch, lds_bytes, CUlaunchConfig, sharedMemBytes)
+SAME_PLACE(ckrt_cuda_launch, stream, CUlaunchConfig, hStream)
+SAME_PLACE(ckrt_cuda_launch, attributes, CUlaunchConfig, attrs)
+SAME_PLACE(ckrt_cuda_launch, attribute_count, CUlaunchConfig, numAttrs)
+
 static void constants_match(void **state) {
     (void)state;
 #define SAME_CONSTANT(name, value) assert_int_equal(name, value);

@@ -7,7 +7,7 @@ static ckrt_status resolve(void **state, ckrt_problem problem) {
 }
 
 static ckrt_problem with_tensor(ckrt_problem problem, int operand, uintptr_t address, int64_t ld) {
-    problem.tensors[operand] = (ckrt_tensor){(const void *)address, ld};
+    problem.tensors[operand] = (ckrt_tensor){.data = (const void *)address, .ld = ld};
     return problem;
 }
 
@@ -143,8 +143,9 @@ static bool toy_accepts(uint32_t kernel, const ckrt_problem *problem) {
     return kernel == TOY_FALLBACK || (wide && problem->extent[CKRT_N] % 3 == 0);
 }
 
-static void assert_covers(const ckrt_kernel *kernel, const int64_t *extent, uint32_t cus) {
-    ckrt_geometry geometry = ckrt_cover(kernel, extent, cus);
+static void assert_covers(const ckrt_kernel *kernel, const ckrt_size *size, uint32_t cus) {
+    const int64_t *extent = size->extent;
+    ckrt_geometry geometry = ckrt_cover(kernel, size, cus);
     uint32_t cluster = 1;
     for (int dim = 0; dim < 2; ++dim) {
         uint32_t side = kernel->cluster[dim] > 1 ? kernel->cluster[dim] : 1;
@@ -174,15 +175,16 @@ static void selection_takes_the_cheapest_that_accepts(void **state) {
         uint32_t picked = TOY_UNUSED;
         assert_ok(ckrt_resolve(gemm, &problem));
         assert_ok(ckrt_select(toy->targets, gemm, &problem, cus, &picked));
+        const ckrt_size size = ckrt_size_of(gemm, &problem);
         assert_true(toy_accepts(picked, &problem));
         for (uint32_t i = 0; i < TOY_FALLBACK; ++i) {
             bool accepted = toy_accepts(i, &problem);
             assert_int_equal(ckrt_accepts(gemm, &kernels[i], &problem, NULL, 0), accepted);
             assert_true(!accepted || picked != TOY_FALLBACK);
-            assert_true(!accepted || ckrt_cycles(&kernels[picked], problem.extent, cus) <=
-                                         ckrt_cycles(&kernels[i], problem.extent, cus));
+            assert_true(!accepted || ckrt_cycles(&kernels[picked], &size, cus) <=
+                                         ckrt_cycles(&kernels[i], &size, cus));
         }
-        assert_covers(&kernels[picked], problem.extent, cus);
+        assert_covers(&kernels[picked], &size, cus);
         ++picks[picked];
     }
     assert_true(picks[TOY_LARGE] > 1000 && picks[TOY_SMALL] > 1000 && picks[TOY_FALLBACK] > 1000);

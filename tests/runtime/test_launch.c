@@ -61,8 +61,20 @@ static void encodes_tensor_maps(void **state) {
     assert_ok(ckrt_launch_kernel(library, TOY_GEMM, TOY_LARGE, &problem, NULL));
     const unsigned type = CKRT_CU_TENSOR_MAP_DATA_TYPE_UINT16;
     const MockTensorMap expected[] = {
-        {problem.tensors[0].data, {72, 300}, 144, {64, 128}, type, CKRT_CU_TENSOR_MAP_SWIZZLE_128B},
-        {problem.tensors[1].data, {72, 500}, 160, {32, 256}, type, CKRT_CU_TENSOR_MAP_SWIZZLE_64B},
+        {problem.tensors[0].data,
+         {72, 300, 1},
+         144,
+         144,
+         {64, 128},
+         type,
+         CKRT_CU_TENSOR_MAP_SWIZZLE_128B},
+        {problem.tensors[1].data,
+         {72, 500, 1},
+         160,
+         160,
+         {32, 256},
+         type,
+         CKRT_CU_TENSOR_MAP_SWIZZLE_64B},
     };
     ToyArgument argument = last_argument(&mock);
     assert_memory_equal(argument.maps[0], &expected[0], sizeof expected[0]);
@@ -105,7 +117,8 @@ static void queries_and_refusals(void **state) {
     assert_ok(ckrt_kernel_name(library, TOY_GEMM, &odd, &name));
     assert_string_equal(name, "fallback");
     ckrt_problem sizes = {.extent = {-1, 5, 5}};
-    assert_ok(ckrt_workspace_bound(library, TOY_GEMM, &sizes, &bytes));
+    assert_refused(ckrt_workspace_bound(library, TOY_GEMM, &sizes, &bytes), CKRT_BAD_ARGUMENT,
+                   "m is -1");
     assert_int_equal(bytes, 0);
     assert_refused(ckrt_workspace(library, TOY_GEMM, &sizes, &bytes), bad, "m is -1");
     assert_refused(ckrt_workspace(library, TOY_GEMM, &odd, NULL), bad, "bytes is NULL");

@@ -1,0 +1,40 @@
+/* The steps of plan_problem(), in their order. Each fills its part of the problem, or refuses. */
+#ifndef PLAN_PROBLEM_PARTS_H
+#define PLAN_PROBLEM_PARTS_H
+
+#include "hw/instructions.h"
+#include "plan/problem.h"
+#include "plan/refusal.h"
+
+typedef struct Draft {
+    Arena *arena;
+    const Spec *spec;
+    const Target *target;
+    Problem *problem;
+    Refusal *refusal;
+} Draft;
+
+#define DRAFT_REFUSE(draft, key, ...) refuse((draft)->refusal, HURDLE_SUPPORT, key, __VA_ARGS__)
+
+/* The types of A, B and C, what is fed, and what sums are held in. */
+bool problem_types(const Draft *draft);
+/* A, B and C, positions, and what groups need. */
+bool problem_operands(const Draft *draft);
+bool problem_scales(const Draft *draft);
+bool problem_epilogue(const Draft *draft);
+
+/* Returns its index. There must be room. */
+int problem_add_operand(const Draft *draft, ckrt_operand operand, const ElementType *type);
+
+/* "gfx942 and gfx950 do", of some TargetBits. */
+const char *problem_spell_targets(Arena *arena, unsigned bits);
+
+static inline bool type_is_integer(const ElementType *type) {
+    return type->exponent_bits == 0;
+}
+
+static inline bool type_is_half(const ElementType *type) {
+    return type->bits == 16;
+}
+
+#endif

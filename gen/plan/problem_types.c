@@ -1,0 +1,243 @@
+/* From the types that are stored to those that the matrix instruction takes and gives. */
+#include "plan/problem_parts.h"
+
+#include "base/text.h"
+
+static const KeyId type_keys[] = {KEY_A_TYPE, KEY_B_TYPE, KEY_C_TYPE};
+
+const char *problem_spell_targets(Arena *arena, unsigned bits) {
+    const bool several = (bits & (bits - 1)) != 0;
+    Text text = {0};
+    for (size_t i = 0; i < target_count(); ++i) {
+        const Target *target = target_get(i);
+        if (bits & target->bit) {
+            bits &= ~(unsigned)target->bit;
+            text_format(&text, "%s%s", text.size == 0 ? "" : bits ? ", " : " and ", target->name);
+        }
+    }
+    text_add(&text, text.size == 0 ? "no target does" : several ? " do" : " does");
+    return text_finish(&text, arena);
+}
+
+static const ElementType *own_form(const Target *target, TypeId id) {
+    if (id == TYPE_FP8) {
+        return type_get(target->fnuz ? TYPE_E4M3FNUZ : TYPE_E4M3);
+    }
+    if (id == TYPE_BF8) {
+        return type_get(target->fnuz ? TYPE_E5M2FNUZ : TYPE_E5M2);
+    }
+    return type_get(id);
+}
+
+/* NULL if the key is not given. */
+static const ElementType *type_of(const Draft *draft, KeyId key) {
+    const Setting *setting = &draft->spec->keys[key];
+    return setting->given ? own_form(draft->target, (TypeId)setting->number) : NULL;
+}
+
+static int top_exponent(const ElementType *type) {
+    return (1 << type->exponent_bits) - 1 - (type->specials == SPECIALS_IEEE) - type->exponent_bias;
+}
+
+static int least_exponent(const ElementType *type) {
+    return 1 - type->exponent_bias - type->mantissa_bits;
+}
+
+/* Whether every value of `narrow` is one of `wide`. */
+static bool holds(const ElementType *wide, const ElementType *narrow) {
+    if (type_is_integer(wide)) {
+        return type_is_integer(narrow) && narrow->bits <= wide->bits;
+    }
+    if (type_is_integer(narrow)) {
+        return narrow->bits - 1 <= wide->mantissa_bits + 1;
+    }
+    return narrow->mantissa_bits <= wide->mantissa_bits &&
+           top_exponent(narrow) <= top_exponent(wide) &&
+           least_exponent(narrow) >= least_exponent(wide) &&
+           (narrow->specials != SPECIALS_IEEE || wide->specials == SPECIALS_IEEE);
+}
+
+/* The targets that multiply this pair as the problem needs. A sparse instruction has its sparse
+ * operand first. */
+static unsigned targets_for(const Problem *problem, const ElementType *a, const ElementType *b) {
+    if (problem->sparse == SPARSE_B) {
+        return instruction_targets(b->id, a->id, INSTRUCTION_SPARSE);
+    }
+    const Form form = problem->sparse == SPARSE_A ? INSTRUCTION_SPARSE : INSTRUCTION_DENSE;
+    return instruction_targets(a->id, b->id, form);
+}
+
+static bool multiplies(const Draft *draft, const ElementType *a, const ElementType *b) {
+    return (targets_for(draft->problem, a, b) & draft->target->bit) != 0;
+}
+
+/* The narrowest type that the target multiplies and that holds both operands, or NULL. bf16 comes
+ * before f16, in which small 8-bit floats would be denormal. */
+static const ElementType *common_type(const Draft *draft) {
+    const ElementType *a = draft->problem->types[CKRT_A];
+    const ElementType *b = draft->problem->types[CKRT_B];
+    const TypeId candidates[] = {a->id, b->id, TYPE_BF16, TYPE_F16, TYPE_F32, TYPE_TF32, TYPE_F64};
+    for (size_t i = 0; i < COUNT_OF(candidates); ++i) {
+        const ElementType *type = type_get(candidates[i]);
+        if (holds(type, a) && holds(type, b) && multiplies(draft, type, type)) {
+            return type;
+        }
+    }
+    return NULL;
+}
+
+static const char *way_out(const Draft *draft) {
+    const Problem *problem = draft->problem;
+    const ElementType *a = problem->types[CKRT_A];
+    const ElementType *common = common_type(draft);
+    const ElementType *tf32 = type_get(TYPE_TF32);
+    if (problem->sparse != SPARSE_NONE) {
+        return "";
+    }
+    if (a->id == TYPE_F32 && common && common->id == TYPE_F64 && multiplies(draft, tf32, tf32)) {
+        return "; compute_type = tf32 works here, and so does f64";
+    }
+    if (!common) {
+        return multiplies(draft, type_get(TYPE_F32), type_get(TYPE_F32))
+                   ? "; compute_type = f32 works here, and rounds"
+                   : "";
+    }
+    const ElementType *own = own_form(draft->target, a->exponent_bits == 4 ? TYPE_FP8 : TYPE_BF8);
+    if (a->bits == 8 && !type_is_integer(a) && own != a && multiplies(draft, own, own)) {
+        return arena_format(draft->arena, "; its own form is %s, or compute_type = %s works here",
+                            own->name, common->name);
+    }
+    return arena_format(draft->arena, "; compute_type = %s works here", common->name);
+}
+
+static bool refuse_pair(const Draft *draft, KeyId key, const ElementType *a, const ElementType *b) {
+    const bool sparse = draft->problem->sparse != SPARSE_NONE;
+    const bool dense_works =
+        (instruction_targets(a->id, b->id, INSTRUCTION_DENSE) & draft->target->bit) != 0;
+    return DRAFT_REFUSE(
+        draft, sparse && dense_works ? KEY_SPARSE : key,
+        "%s does not have a %smatrix instruction for %s%s%s; %s%s", draft->target->name,
+        sparse ? "2:4 sparse " : "", a->name, a == b ? "" : " with ", a == b ? "" : b->name,
+        problem_spell_targets(draft->arena, targets_for(draft->problem, a, b)), way_out(draft));
+}
+
+static bool check_inputs(const Draft *draft) {
+    const Problem *problem = draft->problem;
+    for (int i = CKRT_A; i <= CKRT_B; ++i) {
+        if (problem->types[i]->id == TYPE_I32) {
+            return DRAFT_REFUSE(draft, type_keys[i],
+                                "i32 is only for C; the integers of A and B are i8, or i4 for B");
+        }
+    }
+    if (problem->types[CKRT_A]->id == TYPE_I4) {
+        return DRAFT_REFUSE(draft, KEY_A_TYPE,
+                            "i4 is only for B; set b_type = i4, and a_type = f16 or bf16");
+    }
+    return true;
+}
+
+static bool feed_as_told(const Draft *draft, const ElementType *compute) {
+    Problem *problem = draft->problem;
+    if (!multiplies(draft, compute, compute)) {
+        return refuse_pair(draft, KEY_COMPUTE_TYPE, compute, compute);
+    }
+    for (int i = CKRT_A; i <= CKRT_B; ++i) {
+        const ElementType *stored = problem->types[i];
+        if ((type_is_integer(compute) && !type_is_integer(stored)) ||
+            (compute->id == TYPE_FP4 && stored != compute)) {
+            return DRAFT_REFUSE(draft, KEY_COMPUTE_TYPE,
+                                "%s cannot be fed as %s; quantise it beforehand and store it so, "
+                                "or leave compute_type out",
+                                stored->name, compute->name);
+        }
+        problem->fed[i] = compute;
+    }
+    return true;
+}
+
+static bool choose_fed(const Draft *draft) {
+    Problem *problem = draft->problem;
+    const ElementType *a = problem->types[CKRT_A];
+    const ElementType *b = problem->types[CKRT_B];
+    const ElementType *compute = type_of(draft, KEY_COMPUTE_TYPE);
+    if (compute) {
+        return feed_as_told(draft, compute);
+    }
+    if (multiplies(draft, a, b)) {
+        problem->fed[CKRT_A] = a;
+        problem->fed[CKRT_B] = b;
+        return true;
+    }
+    const ElementType *common = a == b ? NULL : common_type(draft);
+    problem->fed[CKRT_A] = problem->fed[CKRT_B] = common;
+    return common || refuse_pair(draft, a == b ? KEY_A_TYPE : KEY_B_TYPE, a, b);
+}
+
+/* Operands that are prepared ahead of time go to the instruction with little or no work. */
+static bool check_prepared(const Draft *draft) {
+    const Problem *problem = draft->problem;
+    if (problem->sparse != SPARSE_NONE) {
+        const int i = problem->sparse == SPARSE_A ? CKRT_A : CKRT_B;
+        if (problem->types[i] != problem->fed[i]) {
+            return DRAFT_REFUSE(draft, KEY_SPARSE,
+                                "a sparse operand is fed as it is stored, but %s would be fed as "
+                                "%s; set %s = %s",
+                                problem->types[i]->name, problem->fed[i]->name,
+                                key_name(type_keys[i]), problem->fed[i]->name);
+        }
+    }
+    const ElementType *fed = problem->fed[CKRT_B];
+    if (problem->packed && problem->types[CKRT_B]->bits > fed->bits) {
+        return DRAFT_REFUSE(draft, KEY_PRESHUFFLE,
+                            "a packed B of %s is wider than the %s that is fed; set b_type = %s",
+                            problem->types[CKRT_B]->name, fed->name, fed->name);
+    }
+    return true;
+}
+
+static bool is_scaled(const Problem *problem) {
+    return problem->scales[CKRT_A] != SCALE_NONE || problem->scales[CKRT_B] != SCALE_NONE;
+}
+
+static const ElementType *usual_output(const Problem *problem) {
+    const ElementType *a = problem->types[CKRT_A];
+    if (a->bits >= 16) {
+        return a->id == TYPE_TF32 ? type_get(TYPE_F32) : a;
+    }
+    const bool exact = type_is_integer(problem->accumulator) && !is_scaled(problem);
+    return type_get(exact ? TYPE_I32 : TYPE_BF16);
+}
+
+static bool choose_output(const Draft *draft) {
+    Problem *problem = draft->problem;
+    const ElementType *fed = problem->fed[CKRT_A];
+    problem->accumulator = type_get(type_is_integer(fed) ? TYPE_I32
+                                    : fed->bits == 64    ? TYPE_F64
+                                                         : TYPE_F32);
+    const ElementType *given = type_of(draft, KEY_C_TYPE);
+    const ElementType *c = given ? given : usual_output(problem);
+    if (c->id == TYPE_TF32 || c->bits < 8) {
+        return DRAFT_REFUSE(draft, KEY_C_TYPE,
+                            "C cannot be %s; it is f64, f32, f16, bf16, i32, i8 or an 8-bit float",
+                            c->name);
+    }
+    problem->types[CKRT_C] = c;
+    const bool exact = type_is_integer(problem->accumulator) && type_is_integer(c) &&
+                       !is_scaled(problem) && problem->epilogue.count == 0;
+    const bool wide = problem->accumulator->bits == 64 || c->bits == 64;
+    problem->real = type_get(exact ? TYPE_I32 : wide ? TYPE_F64 : TYPE_F32);
+    return true;
+}
+
+bool problem_types(const Draft *draft) {
+    Problem *problem = draft->problem;
+    for (int i = CKRT_A; i <= CKRT_C; ++i) {
+        const Setting *setting = &draft->spec->keys[type_keys[i]];
+        problem->types[i] = own_form(draft->target, (TypeId)setting->number);
+        if (setting->given && (setting->number == TYPE_FP8 || setting->number == TYPE_BF8)) {
+            problem->fp8_form = draft->target->fnuz ? CKRT_FP8_FNUZ : CKRT_FP8_OCP;
+        }
+    }
+    return check_inputs(draft) && choose_fed(draft) && check_prepared(draft) &&
+           choose_output(draft);
+}

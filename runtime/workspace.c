@@ -1,0 +1,145 @@
+/* The workspace: counters, and then slots, each from a multiple of CKRT_WORKSPACE_ALIGN. */
+#include "ckrt_internal.h"
+
+#include <inttypes.h>
+
+uint32_t ckrt_shared_tiles(const ckrt_kernel *kernel, const ckrt_geometry *geometry) {
+    return (geometry->count - geometry->whole) * ckrt_cluster_size(kernel);
+}
+
+/* A stretch of stream-K starts a new part, and so does a tile. */
+static uint64_t slots_for(const ckrt_kernel *kernel, uint64_t shared, uint64_t workgroups) {
+    if (shared == 0 || kernel->sharing.reduction == CKRT_REDUCE_UNORDERED) {
+        return shared;
+    }
+    return kernel->grid == CKRT_GRID_STREAMK ? shared + workgroups : workgroups;
+}
+
+uint64_t ckrt_slots(const ckrt_kernel *kernel, const ckrt_geometry *geometry) {
+    return slots_for(kernel, ckrt_shared_tiles(kernel, geometry), geometry->workgroups);
+}
+
+static size_t workspace_aligned(size_t bytes) {
+    return (bytes + CKRT_WORKSPACE_ALIGN - 1) / CKRT_WORKSPACE_ALIGN * CKRT_WORKSPACE_ALIGN;
+}
+
+static size_t counter_bytes(const ckrt_kernel *kernel, uint64_t shared) {
+    return workspace_aligned(shared * kernel->sharing.tile_counters * sizeof(uint32_t));
+}
+
+static size_t bytes_for(const ckrt_kernel *kernel, uint64_t shared, uint64_t workgroups) {
+    if (shared == 0) {
+        return 0;
+    }
+    return CKRT_WORKSPACE_ALIGN + counter_bytes(kernel, shared) +
+           slots_for(kernel, shared, workgroups) * kernel->sharing.slot_bytes;
+}
+
+size_t ckrt_workspace_bytes(const ckrt_kernel *kernel, const ckrt_geometry *geometry) {
+    return bytes_for(kernel, ckrt_shared_tiles(kernel, geometry), geometry->workgroups);
+}
+
+ckrt_status ckrt_place_workspace(const ckrt_kernel *kernel, const ckrt_geometry *geometry,
+                                 const ckrt_problem *problem, ckrt_workspace_use *use) {
+    const size_t needed = ckrt_workspace_bytes(kernel, geometry);
+    *use = (ckrt_workspace_use){0};
+    if (needed == 0) {
+        return CKRT_OK;
+    }
+    if (problem->workspace_bytes < needed) {
+        return ckrt_fail(CKRT_BAD_ARGUMENT,
+                         "workspace_bytes is %zu, but %s needs %zu for this problem; the "
+                         "operation's _workspace() gives a size that is enough",
+                         problem->workspace_bytes, kernel->name, needed);
+    }
+    const uintptr_t address = (uintptr_t)problem->workspace;
+    const size_t counters = counter_bytes(kernel, ckrt_shared_tiles(kernel, geometry));
+    use->counters = (char *)problem->workspace + (workspace_aligned(address) - address);
+    use->partials = (char *)use->counters + counters;
+    if (kernel->sharing.reduction == CKRT_REDUCE_ORDERED) {
+        use->zeroed_bytes = counters;
+    } else if (kernel->sharing.reduction == CKRT_REDUCE_UNORDERED) {
+        use->zeroed_bytes = needed - CKRT_WORKSPACE_ALIGN;
+    }
+    return CKRT_OK;
+}
+
+/* Whether `lax` takes all tensors that `strict` does. */
+static bool asks_no_more(const ckrt_access *lax, const ckrt_access *strict) {
+    return lax->align_bytes <= ckrt_max(strict->align_bytes, 1) &&
+           (lax->max_ld == 0 || (strict->max_ld != 0 && strict->max_ld <= lax->max_ld)) &&
+           (lax->box_inner == 0 || strict->box_inner != 0) && (!lax->absent || strict->absent);
+}
+
+/* Whether dispatch prefers another kernel wherever the tensors lie. */
+static bool is_outdone(const ckrt_target *target, const ckrt_operation *operation,
+                       const ckrt_kernel *kernel, const ckrt_size *size, uint32_t cus) {
+    const double cycles = ckrt_cycles(kernel, size, cus);
+    for (uint32_t i = 0; i < operation->kernel_count; ++i) {
+        const ckrt_kernel *rival = &target->kernels[operation->kernels[i]];
+        bool outdoes = !rival->fallback;
+        for (uint32_t o = 0; outdoes && o < operation->operand_count; ++o) {
+            outdoes = asks_no_more(&rival->access[o], &kernel->access[o]);
+        }
+        if (outdoes && ckrt_accepts_size(rival, size) && ckrt_cycles(rival, size, cus) < cycles) {
+            return true;
+        }
+    }
+    return false;
+}
+
+size_t ckrt_most_workspace(const ckrt_target *target, const ckrt_operation *operation,
+                           const ckrt_size *size, uint32_t cus) {
+    size_t most = 0;
+    for (uint32_t i = 0; i < operation->kernel_count; ++i) {
+        const ckrt_kernel *kernel = &target->kernels[operation->kernels[i]];
+        if (!ckrt_shares_tiles(kernel) || !ckrt_accepts_size(kernel, size)) {
+            continue;
+        }
+        const ckrt_geometry geometry = ckrt_cover(kernel, size, cus);
+        const size_t bytes = ckrt_workspace_bytes(kernel, &geometry);
+        if (bytes > most && !is_outdone(target, operation, kernel, size, cus)) {
+            most = bytes;
+        }
+    }
+    return most;
+}
+
+/* For a kernel that shares tiles. */
+static size_t kernel_bound(const ckrt_kernel *kernel, const ckrt_size *size, uint32_t cus) {
+    const uint64_t cluster = ckrt_cluster_size(kernel);
+    const uint64_t held = ckrt_held(kernel, cus) * cluster;
+    const uint64_t splits = ckrt_given_splits(kernel, size);
+    if (kernel->grid == CKRT_GRID_STREAMK) {
+        return bytes_for(kernel, 2 * held, held);
+    }
+    if (splits == 0) {
+        return bytes_for(kernel, held / 2, held);
+    }
+    /* No launch has more threads than 32 bits count. */
+    const uint64_t tiles = ckrt_min(ckrt_times(ckrt_tile(kernel, size).count, cluster),
+                                    UINT32_MAX / kernel->threads / splits);
+    return splits == 1 ? 0 : bytes_for(kernel, tiles, tiles * splits);
+}
+
+ckrt_status ckrt_bound_workspace(const ckrt_target *target, const ckrt_operation *operation,
+                                 const ckrt_size *size, uint32_t cus, size_t *bytes) {
+    size_t most = 0;
+    for (uint32_t i = 0; i < operation->kernel_count; ++i) {
+        const ckrt_kernel *kernel = &target->kernels[operation->kernels[i]];
+        if (!ckrt_shares_tiles(kernel)) {
+            continue;
+        }
+        const uint32_t splits = ckrt_given_splits(kernel, size);
+        if (kernel->grid == CKRT_GRID_SPLITK && splits > 1 && size->extent[CKRT_M] == 0) {
+            return ckrt_fail(CKRT_BAD_ARGUMENT,
+                             "m is 0, but %s splits every tile %" PRIu32
+                             " ways, so its workspace grows with m; set m to the largest that you "
+                             "will use",
+                             kernel->name, splits);
+        }
+        most = ckrt_max(most, kernel_bound(kernel, size, cus));
+    }
+    *bytes = most;
+    return CKRT_OK;
+}
