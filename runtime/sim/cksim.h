@@ -21,6 +21,10 @@ int cksim_set(const char *name, const char *value);
  * grid. The list is copied. NULL runs every workgroup again. Returns a hipError_t. */
 int cksim_select_workgroups(const uint64_t *workgroups, size_t count);
 
+/* Takes what this thread's launches have counted since the last call: up to `capacity` names, which
+ * are static, and their values. Returns how many it gave. 64 is room enough. */
+size_t cksim_take_counters(const char **names, uint64_t *values, size_t capacity);
+
 /* The full report behind the last error that a HIP call returned on this thread; "" if none. */
 const char *cksim_last_report(void);
 

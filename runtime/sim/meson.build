@@ -34,6 +34,7 @@ endif
 
 sim_includes = include_directories('.')
 sim_sources = files(
+  'api/counters.c',
   'api/device.c',
   'api/errors.c',
   'api/handles.c',
@@ -42,6 +43,16 @@ sim_sources = files(
   'api/properties.c',
   'api/settings.c',
   'api/streams.c',
+  'check/check.c',
+  'check/costs.c',
+  'check/footprint.c',
+  'check/hazard_rules.c',
+  'check/hazards.c',
+  'check/lds_races.c',
+  'check/ordering.c',
+  'check/races.c',
+  'check/unwritten.c',
+  'check/waits.c',
   'core/arch.c',
   'core/error.c',
   'core/memory.c',
@@ -76,6 +87,7 @@ sim_sources = files(
   'object/elf_file.c',
   'object/image.c',
   'object/kernel.c',
+  'object/lines.c',
   'object/module.c',
 )
 

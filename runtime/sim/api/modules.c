@@ -191,6 +191,7 @@ hipError_t hipModuleLaunchKernel(hipFunction_t function, unsigned groups_x, unsi
         .parameters = parameters,
         .selection = chosen ? chosen->groups : NULL,
         .selection_count = chosen ? chosen->count : 0,
+        .counters = sim_api_counters(),
     };
     sim_settings settings;
     return sim_api_finish(sim_api_settings(&settings) &&

@@ -45,9 +45,33 @@ static bool set_arch(sim_settings *settings, const char *text, sim_error *error)
     return true;
 }
 
+/* A list such as "none,waitcnt" or "-hazard,-range", applied in order to all checks being on. */
+static bool set_checks(sim_settings *settings, const char *text, sim_error *error) {
+    settings->checks_off = 0;
+    for (const char *word = text; *word; word += *word == ',') {
+        const bool off = *word == '-';
+        const size_t length = strcspn(word += off, ",");
+        const bool none = length == 4 && strncmp(word, "none", length) == 0;
+        const uint32_t checks = none ? sim_checks_named("all", 3) : sim_checks_named(word, length);
+        if (!checks) {
+            sim_fail(error, hipErrorInvalidValue,
+                     "CKSIM_CHECKS has \"%.*s\"; it takes a list of all, none", (int)length, word);
+            sim_list_checks(error);
+            return false;
+        }
+        settings->checks_off =
+            off != none ? settings->checks_off | checks : settings->checks_off & ~checks;
+        word += length;
+    }
+    return true;
+}
+
 static bool set(sim_settings *settings, const char *name, const char *text, sim_error *error) {
     if (strcmp(name, "CKSIM_ARCH") == 0) {
         return set_arch(settings, text, error);
+    }
+    if (strcmp(name, "CKSIM_CHECKS") == 0) {
+        return set_checks(settings, text, error);
     }
     if (strcmp(name, "CKSIM_CUS") == 0) {
         return parse_small(name, text, MAX_CUS, &settings->cus, error);
@@ -71,8 +95,9 @@ static bool set(sim_settings *settings, const char *name, const char *text, sim_
 }
 
 static void read_environment(void) {
-    static const char *const names[] = {"CKSIM_ARCH", "CKSIM_CUS",   "CKSIM_THREADS",
-                                        "CKSIM_SEED", "CKSIM_LIMIT", "CKSIM_PORTABLE"};
+    static const char *const names[] = {"CKSIM_ARCH",  "CKSIM_CUS",   "CKSIM_THREADS",
+                                        "CKSIM_SEED",  "CKSIM_LIMIT", "CKSIM_PORTABLE",
+                                        "CKSIM_CHECKS"};
     const long processors = sysconf(_SC_NPROCESSORS_ONLN);
     current = (sim_settings){.threads = processors > 1 ? (unsigned)processors : 1,
                              .seed = 1,

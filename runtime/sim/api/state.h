@@ -20,6 +20,8 @@ hipError_t sim_api_refuse(hipError_t status, const char *format, ...) SIM_PRINTF
 bool sim_api_settings(sim_settings *settings);
 bool sim_api_check_device(int device, sim_settings *settings);
 sim_memory *sim_api_memory(void);
+/* This thread's, by sim_counter. */
+uint64_t *sim_api_counters(void);
 
 typedef enum {
     SIM_HANDLE_MODULE,

@@ -15,7 +15,7 @@ typedef struct {
     unsigned cus, xcds; /* of the usual product */
     unsigned clock_khz;
     uint64_t memory_bytes;
-    unsigned l2_bytes;
+    unsigned l2_bytes, line_bytes; /* the latter of L1 */
     unsigned lds_bytes, lds_banks;
     unsigned waves_per_simd;
     bool unified_registers;   /* accumulators share a file of 512 with the other registers */

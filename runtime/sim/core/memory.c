@@ -19,7 +19,7 @@ static bool map_block(sim_block *block) {
     const uint64_t data_bytes = whole_pages(block->bytes + SIM_GRANULE_BYTES);
     const uint64_t granules = data_bytes / SIM_GRANULE_BYTES;
     block->mapped_bytes = 2ULL * GAP_BYTES + data_bytes +
-                          granules * (sizeof *block->history + sizeof *block->written);
+                          granules * (2 * sizeof *block->reads + sizeof *block->written);
     uint8_t *mapping = mmap(NULL, block->mapped_bytes, PROT_READ | PROT_WRITE,
                             MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (mapping == MAP_FAILED) {
@@ -28,8 +28,9 @@ static bool map_block(sim_block *block) {
     /* A huge page would turn one touched row of a wide matrix into 2 MiB. */
     madvise(mapping, block->mapped_bytes, MADV_NOHUGEPAGE);
     block->data = mapping + GAP_BYTES;
-    block->history = (void *)(block->data + data_bytes + GAP_BYTES);
-    block->written = (void *)(block->history + granules);
+    block->reads = (void *)(block->data + data_bytes + GAP_BYTES);
+    block->writes = block->reads + granules;
+    block->written = (void *)(block->writes + granules);
     return true;
 }
 
@@ -151,15 +152,9 @@ void sim_block_list_drop(sim_block_list *list) {
 void sim_block_mark_written(sim_block *block, uint64_t offset, uint64_t bytes) {
     const uint64_t end = offset + bytes;
     while (offset < end) {
-        _Atomic uint16_t *word = &block->written[offset / SIM_GRANULE_BYTES];
         const uint64_t room = SIM_GRANULE_BYTES - offset % SIM_GRANULE_BYTES;
         const unsigned step = (unsigned)(end - offset < room ? end - offset : room);
-        const uint16_t mask = sim_granule_mask(offset, step);
-        if (step == SIM_GRANULE_BYTES) {
-            atomic_store_explicit(word, mask, memory_order_relaxed);
-        } else if (~atomic_load_explicit(word, memory_order_relaxed) & mask) {
-            atomic_fetch_or_explicit(word, mask, memory_order_relaxed);
-        }
+        sim_block_mark_granule(block, offset / SIM_GRANULE_BYTES, sim_granule_mask(offset, step));
         offset += step;
     }
 }

@@ -24,8 +24,9 @@ typedef struct {
     uint64_t bytes;
     sim_block_kind kind;
     _Atomic uint16_t *written; /* a bit for each byte, a word for each granule */
-    _Atomic uint64_t *history; /* a word for each granule; checks/races.c owns its meaning */
-    _Atomic uint64_t stored_by_launch; /* likewise */
+    /* A word for each granule, and two for the block. check/races.c gives them meaning. */
+    _Atomic uint64_t *reads, *writes;
+    _Atomic uint64_t last_read, last_write;
     atomic_uint references;
     size_t mapped_bytes;
 } sim_block;
@@ -41,6 +42,7 @@ typedef struct {
     pthread_mutex_t lock;
     sim_block_list list;
     uint64_t used_bytes;
+    _Atomic uint64_t stamps_used; /* by check/races.c */
 } sim_memory;
 
 /* A block costs nothing until it is touched, and reads as zero. NULL on failure. */
@@ -81,6 +83,15 @@ static inline bool sim_block_is_written(const sim_block *block, uint64_t offset)
     const unsigned bits =
         atomic_load_explicit(&block->written[offset / SIM_GRANULE_BYTES], memory_order_relaxed);
     return bits >> offset % SIM_GRANULE_BYTES & 1;
+}
+
+static inline void sim_block_mark_granule(sim_block *block, uint64_t granule, uint16_t mask) {
+    _Atomic uint16_t *word = &block->written[granule];
+    if (mask == UINT16_MAX) {
+        atomic_store_explicit(word, mask, memory_order_relaxed);
+    } else if (~atomic_load_explicit(word, memory_order_relaxed) & mask) {
+        atomic_fetch_or_explicit(word, mask, memory_order_relaxed);
+    }
 }
 
 /* The bits of `offset`'s granule that the first `bytes` bytes from there cover. */

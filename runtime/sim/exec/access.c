@@ -1,42 +1,34 @@
-/* Carries out a wave's accesses to memory. Each is complete at once. */
-#include "exec/machine.h"
+/* Carries out a wave's accesses to memory. Each is complete at once; it is the checks that know
+ * how late it could have been. */
+#include "check/check.h"
+
+#include "isa/bits.h"
 
 #include <inttypes.h>
 
 static const char *const verbs[] = {"loads", "stores", "updates"};
 
-static bool report_outside(sim_wave *wave, const sim_transfer *transfer, uint64_t lane,
-                           const sim_block *near) {
-    const uint64_t address = transfer->addresses[lane];
-    if (!near) {
-        return sim_wave_fail(wave, SIM_FAULT_BOUNDS, lane,
-                             "it %s %u bytes at 0x%" PRIx64 ", which is in no allocation",
-                             verbs[transfer->kind], transfer->bytes, address);
-    }
-    return sim_wave_fail(wave, SIM_FAULT_BOUNDS, lane,
-                         "it %s %u bytes at offset %" PRId64 " of an allocation of %" PRIu64
-                         " bytes",
-                         verbs[transfer->kind], transfer->bytes,
-                         (int64_t)(address - sim_block_address(near)), near->bytes);
-}
-
-static inline void load_lanes(const sim_transfer *transfer, uint8_t *const *places,
-                              unsigned bytes) {
+static inline void load_lanes(unsigned bytes, const sim_transfer *transfer,
+                              uint8_t *const *places) {
+    sim_plane *data = transfer->data;
     SIM_EACH_LANE(lane, transfer->lanes) {
         uint32_t dwords[4] = {0};
         memcpy(dwords, places[lane], bytes);
         for (unsigned i = 0; i < (bytes + 3) / 4; ++i) {
-            transfer->data[i][lane] = dwords[i];
+            data[i][lane] = dwords[i];
         }
     }
 }
 
-static inline void store_lanes(const sim_transfer *transfer, uint8_t *const *places,
-                               unsigned bytes) {
+static inline void store_lanes(unsigned bytes, const sim_transfer *transfer,
+                               uint8_t *const *places) {
+    sim_plane *data = transfer->data;
     SIM_EACH_LANE(lane, transfer->lanes) {
+        uint32_t dwords[4];
         for (size_t i = 0; i < (bytes + 3) / 4; ++i) {
-            memcpy(places[lane] + 4 * i, &transfer->data[i][lane], bytes < 4 ? bytes : 4);
+            dwords[i] = data[i][lane];
         }
+        memcpy(places[lane], dwords, bytes);
     }
 }
 
@@ -60,82 +52,155 @@ static bool update_lanes(const sim_transfer *transfer, uint8_t *const *places) {
     return changed;
 }
 
-#define BY_WIDTH(function, transfer, places) \
-    switch ((transfer)->bytes) {             \
-    case 1:                                  \
-        function(transfer, places, 1);       \
-        break;                               \
-    case 2:                                  \
-        function(transfer, places, 2);       \
-        break;                               \
-    case 4:                                  \
-        function(transfer, places, 4);       \
-        break;                               \
-    case 8:                                  \
-        function(transfer, places, 8);       \
-        break;                               \
-    case 12:                                 \
-        function(transfer, places, 12);      \
-        break;                               \
-    default:                                 \
-        function(transfer, places, 16);      \
-        break;                               \
-    }
-
 /* Returns whether memory may have changed. */
 static bool move(const sim_transfer *transfer, uint8_t *const *places) {
     if (transfer->kind == SIM_UPDATE) {
         return update_lanes(transfer, places);
     }
     if (transfer->kind == SIM_LOAD) {
-        BY_WIDTH(load_lanes, transfer, places)
+        SIM_BY_WIDTH(load_lanes, transfer->bytes, transfer, places)
         return false;
     }
-    BY_WIDTH(store_lanes, transfer, places)
+    SIM_BY_WIDTH(store_lanes, transfer->bytes, transfer, places)
     return true;
+}
+
+/* A scalar load is of whole dwords, even where the compiler wants less. */
+static unsigned bytes_needed(const sim_wave *wave, const sim_transfer *transfer) {
+    return wave->inst->opcode->unit == SIM_UNIT_SMEM && transfer->kind == SIM_LOAD
+               ? 1
+               : transfer->bytes;
+}
+
+static sim_block *find_block(sim_wave *wave, const sim_transfer *transfer, uint64_t lane) {
+    const uint64_t address = transfer->addresses[lane];
+    sim_block *block = sim_block_list_near(&wave->group->launch->memory, address);
+    if (block && sim_block_holds(block, address, bytes_needed(wave, transfer))) {
+        return block;
+    }
+    if (block) {
+        sim_wave_fail(wave, SIM_FAULT_BOUNDS, lane,
+                      "it %s %u bytes at offset %" PRId64 " of an allocation of %" PRIu64 " bytes",
+                      verbs[transfer->kind], transfer->bytes,
+                      (int64_t)(address - sim_block_address(block)), block->bytes);
+    } else {
+        sim_wave_fail(wave, SIM_FAULT_BOUNDS, lane,
+                      "it %s %u bytes at 0x%" PRIx64 ", which is in no allocation",
+                      verbs[transfer->kind], transfer->bytes, address);
+    }
+    return NULL;
+}
+
+/* Keeps only the lanes that are in the block. */
+static void place_in_block(const sim_block *block, unsigned bytes, sim_transfer *transfer,
+                           uint8_t **places) {
+    const uint64_t start = sim_block_address(block);
+    const uint64_t last = block->bytes - bytes;
+    uint64_t outside = 0;
+    SIM_EACH_LANE(lane, transfer->lanes) {
+        const uint64_t offset = transfer->addresses[lane] - start;
+        if (offset <= last) {
+            places[lane] = block->data + offset;
+        } else {
+            outside |= 1ULL << lane;
+        }
+    }
+    transfer->lanes &= ~outside;
 }
 
 static bool access_global(sim_wave *wave, const sim_transfer *transfer) {
-    sim_group *group = wave->group;
-    uint8_t *places[SIM_LANES];
-    /* A scalar load is of whole dwords, even where the compiler wants less. */
-    const unsigned needed = wave->inst->opcode->unit == SIM_UNIT_SMEM ? 1 : transfer->bytes;
-    SIM_EACH_LANE(lane, transfer->lanes) {
-        const uint64_t address = transfer->addresses[lane];
-        sim_block *block = group->last_block;
-        if (!block || !sim_block_holds(block, address, needed)) {
-            block = sim_block_list_near(&group->launch->memory, address);
-            if (!block || !sim_block_holds(block, address, needed)) {
-                return report_outside(wave, transfer, lane, block);
-            }
-            group->last_block = block;
+    sim_transfer part = *transfer;
+    for (uint64_t left = transfer->lanes; left; left &= ~part.lanes) {
+        sim_block *block = find_block(wave, transfer, (uint64_t)sim_lowest_bit(left));
+        if (!block) {
+            return false;
         }
-        places[lane] = block->data + (address - sim_block_address(block));
+        uint8_t *places[SIM_LANES];
+        part.lanes = left;
+        place_in_block(block, bytes_needed(wave, transfer), &part, places);
+        if (wave->is_twin) {
+            sim_unwritten_replay(wave, &part, block, places);
+        } else if (sim_check_global(wave, block, &part)) {
+            wave->group->global_writes += move(&part, places);
+        } else {
+            return false;
+        }
     }
-    group->global_writes += move(transfer, places);
     return true;
 }
 
-static bool access_local(sim_wave *wave, const sim_transfer *transfer) {
-    const sim_launch *launch = wave->group->launch;
+/* With the check of LDS off, lanes that are out of bounds read zeros, as on a device. */
+static bool drop_outside(sim_wave *wave, sim_transfer *transfer, uint64_t size) {
     const bool is_lds = transfer->space == SIM_LDS;
-    const uint64_t bytes = is_lds ? launch->lds_bytes : launch->scratch_bytes;
-    uint8_t *places[SIM_LANES];
     SIM_EACH_LANE(lane, transfer->lanes) {
         const uint64_t address = transfer->addresses[lane];
-        if (address + transfer->bytes > bytes) {
-            return sim_wave_fail(wave, SIM_FAULT_BOUNDS, lane,
-                                 "it %s %u bytes at %" PRIu64 " of %s, which has %" PRIu64 " bytes",
-                                 verbs[transfer->kind], transfer->bytes, address,
-                                 is_lds ? "LDS" : "scratch", bytes);
+        if (address + transfer->bytes <= size) {
+            continue;
         }
-        places[lane] = (is_lds ? wave->group->lds : wave->scratch + lane * bytes) + address;
+        if (!sim_wave_fail(wave, is_lds ? SIM_FAULT_LDS_BOUNDS : SIM_FAULT_BOUNDS, lane,
+                           "it %s %u bytes at %" PRIu64 " of %s, which has %" PRIu64 " bytes",
+                           verbs[transfer->kind], transfer->bytes, address,
+                           is_lds ? "LDS" : "scratch", size)) {
+            return false;
+        }
+        transfer->lanes &= ~(1ULL << lane);
+        for (unsigned i = 0; transfer->kind != SIM_STORE && 4 * i < transfer->bytes; ++i) {
+            transfer->data[i][lane] = 0;
+        }
     }
-    wave->group->progress += move(transfer, places);
+    return true;
+}
+
+static bool may_be_outside(const sim_transfer *transfer, uint64_t size) {
+    uint64_t signs = 0;
+    for (unsigned lane = 0; lane < SIM_LANES; ++lane) {
+        signs |= size - transfer->bytes - transfer->addresses[lane];
+    }
+    return signs >> 63;
+}
+
+/* In scratch, each lane has `lane_bytes` of its own. */
+static void find_footprint(const sim_transfer *transfer, uint32_t lane_bytes,
+                           sim_footprint *where) {
+    where->lanes = transfer->lanes;
+    where->bytes = transfer->bytes;
+    for (uint32_t lane = 0; lane < SIM_LANES; ++lane) {
+        where->offsets[lane] = (uint32_t)transfer->addresses[lane] + lane * lane_bytes;
+    }
+    SIM_EACH_LANE(lane, ~transfer->lanes) {
+        where->offsets[lane] = where->offsets[sim_lowest_bit(transfer->lanes)];
+    }
+}
+
+static bool access_local(sim_wave *wave, sim_transfer transfer) {
+    const sim_launch *launch = wave->group->launch;
+    const bool is_lds = transfer.space == SIM_LDS;
+    const uint32_t size = is_lds ? launch->lds_bytes : launch->scratch_bytes;
+    if (may_be_outside(&transfer, size) && !drop_outside(wave, &transfer, size)) {
+        return false;
+    }
+    if (!transfer.lanes) {
+        return true;
+    }
+    sim_footprint where;
+    find_footprint(&transfer, is_lds ? 0 : size, &where);
+    uint8_t *memory = is_lds ? wave->group->lds : wave->scratch;
+    uint8_t *places[SIM_LANES];
+    for (unsigned lane = 0; lane < SIM_LANES; ++lane) {
+        places[lane] = memory + where.offsets[lane];
+    }
+    if (wave->is_twin) {
+        sim_unwritten_replay(wave, &transfer, NULL, places);
+        return true;
+    }
+    if (!sim_check_local(wave, &transfer, &where)) {
+        return false;
+    }
+    wave->group->progress += move(&transfer, places);
     return true;
 }
 
 bool sim_access(sim_wave *wave, const sim_transfer *transfer) {
     return transfer->space == SIM_GLOBAL ? access_global(wave, transfer)
-                                         : access_local(wave, transfer);
+                                         : access_local(wave, *transfer);
 }

@@ -1,6 +1,6 @@
 /* A workgroup: how its waves start (LLVM's AMDGPUUsage, "Initial Kernel Execution State"), take
  * turns and meet at barriers. */
-#include "exec/machine.h"
+#include "check/check.h"
 
 #include "isa/bits.h"
 
@@ -23,7 +23,7 @@ sim_group *sim_group_create(sim_launch *launch) {
         wave->scratch = malloc((size_t)launch->scratch_bytes * SIM_LANES + 1);
         whole = whole && wave->v && wave->scratch;
     }
-    if (!whole) {
+    if (!whole || !sim_check_group_create(group)) {
         sim_group_free(group);
         return NULL;
     }
@@ -34,6 +34,7 @@ void sim_group_free(sim_group *group) {
     if (!group) {
         return;
     }
+    sim_check_group_free(group);
     for (unsigned i = 0; i < SIM_MAX_WAVES; ++i) {
         free(group->waves[i].v);
         free(group->waves[i].scratch);
@@ -44,6 +45,7 @@ void sim_group_free(sim_group *group) {
 
 static void give(sim_wave *wave, unsigned *reg, uint64_t value, unsigned count) {
     for (unsigned i = 0; i < count && *reg < SIM_EXEC + 2; ++i) {
+        sim_unwritten_give(wave, *reg);
         wave->s[(*reg)++] = (uint32_t)(value >> 32 * i);
     }
 }
@@ -95,7 +97,10 @@ static void give_thread_ids(sim_wave *wave) {
     const sim_launch_request *request = &wave->group->launch->request;
     const unsigned axes = SIM_MIN((request->kernel->descriptor.rsrc2 >> 11 & 3) + 1, 3);
     const bool packed = wave->arch->packed_thread_ids;
-    memset(wave->v, 0, (packed ? 1 : axes) * sizeof(sim_plane));
+    for (unsigned i = 0; i < (packed ? 1 : axes); ++i) {
+        memset(wave->v[i], 0, sizeof(sim_plane));
+        sim_unwritten_give(wave, SIM_V0 + i);
+    }
     for (unsigned lane = 0; lane < SIM_LANES; ++lane) {
         unsigned rest = wave->index * SIM_LANES + lane;
         for (unsigned axis = 0; axis < axes; rest /= request->threads[axis++]) {
@@ -127,25 +132,26 @@ static void start_wave(sim_group *group, unsigned index) {
     };
     const sim_code *code = launch->code;
     memset(wave->s, 0xff, SIM_SCC * sizeof wave->s[0]);
+    wave->s[SIM_SCC] = 1;
     memset(wave->v, 0xff, (code->calls ? 256 : code->vgprs) * sizeof(sim_plane));
     memset(wave->v + 256, 0xff, (code->calls ? 256 : code->agprs) * sizeof(sim_plane));
     memset(wave->scratch, 0xff, (size_t)launch->scratch_bytes * SIM_LANES);
-    give_user_registers(wave);
-    give_system_registers(wave);
-    give_thread_ids(wave);
 }
 
-void sim_group_start(sim_group *group, uint64_t turn, uint64_t index) {
+void sim_group_start(sim_group *group, uint64_t turn) {
     const sim_launch *launch = group->launch;
     group->turn = turn;
-    group->index = index;
     group->instructions = 0;
-    for (unsigned axis = 0; axis < 3; index /= launch->request.groups[axis++]) {
-        group->id[axis] = (uint32_t)(index % launch->request.groups[axis]);
-    }
+    sim_launch_locate(launch, turn, group->id);
     memset(group->lds, 0xff, launch->lds_bytes);
     for (unsigned i = 0; i < launch->waves; ++i) {
         start_wave(group, i);
+    }
+    sim_check_group_start(group);
+    for (sim_wave *wave = group->waves; wave < group->waves + launch->waves; ++wave) {
+        give_user_registers(wave);
+        give_system_registers(wave);
+        give_thread_ids(wave);
     }
 }
 
@@ -162,11 +168,6 @@ void sim_wave_jump(sim_wave *wave, uint64_t offset) {
     }
 }
 
-void sim_wave_fence(sim_wave *wave, sim_fence fence) {
-    (void)wave;
-    (void)fence;
-}
-
 static void run_wave(sim_wave *wave) {
     sim_group *group = wave->group;
     const uint64_t start = wave->clock;
@@ -174,7 +175,7 @@ static void run_wave(sim_wave *wave) {
         const sim_inst *inst = wave->next;
         wave->inst = sim_wave_resolve(wave, inst);
         wave->next = inst + 1;
-        wave->inst->opcode->execute(wave, wave->inst);
+        sim_check_execute(wave, inst);
         ++wave->clock;
         group->progress += inst->opcode->unit == SIM_UNIT_MATRIX;
         if (wave->next != inst + 1 && wave->clock - start >= SLICE_INSTRUCTIONS) {
@@ -205,7 +206,13 @@ sim_group_state sim_group_run(sim_group *group) {
     if (counts[SIM_ENDED] == waves) {
         return SIM_GROUP_ENDED;
     }
-    for (unsigned i = 0; counts[SIM_RUNNING] == 0 && i < waves; ++i) {
+    if (counts[SIM_RUNNING]) {
+        return SIM_GROUP_RUNNING;
+    }
+    if (!sim_check_barrier(group)) {
+        return SIM_GROUP_FAULTED;
+    }
+    for (unsigned i = 0; i < waves; ++i) {
         if (group->waves[i].state == SIM_AT_BARRIER) {
             group->waves[i].state = SIM_RUNNING;
         }

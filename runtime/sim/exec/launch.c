@@ -1,4 +1,4 @@
-#include "exec/machine.h"
+#include "check/check.h"
 
 /* A kernel that preloads arguments starts after a prologue for firmware that does not. */
 enum { PRELOAD_PROLOGUE_BYTES = 256 };
@@ -22,12 +22,14 @@ bool sim_launch_run(const sim_settings *settings, sim_memory *memory,
         .settings = *settings, .request = *request, .error = error, .error_turn = UINT64_MAX};
     const bool ready = sim_launch_check(&launch, error) && find_entry(&launch, error) &&
                        sim_launch_pack_arguments(&launch, memory, error) &&
-                       sim_memory_snapshot(memory, &launch.memory, error);
+                       sim_memory_snapshot(memory, &launch.memory, error) &&
+                       (sim_check_launch_create(&launch, memory) || sim_fail_memory(error));
     if (ready) {
         pthread_mutex_init(&launch.lock, NULL);
         sim_launch_schedule(&launch);
         pthread_mutex_destroy(&launch.lock);
     }
+    sim_check_launch_free(&launch);
     sim_block_list_drop(&launch.memory);
     if (launch.arguments) {
         sim_memory_free(memory, launch.arguments);

@@ -2,6 +2,7 @@
 #ifndef SIM_EXEC_LAUNCH_H
 #define SIM_EXEC_LAUNCH_H
 
+#include "exec/counters.h"
 #include "object/module.h"
 
 /* The simulated device, and how it is run. */
@@ -27,7 +28,13 @@ typedef struct {
     /* If not NULL, the only workgroups to run, by linear index. */
     const uint64_t *selection;
     size_t selection_count;
+    uint64_t *counters; /* if not NULL, by sim_counter; the launch adds to them */
 } sim_launch_request;
+
+/* The bits of `checks_off` that the first `length` bytes of `name` stand for; 0 if none. */
+uint32_t sim_checks_named(const char *name, size_t length);
+/* Adds the names to a report, each after a comma. */
+void sim_list_checks(sim_error *error);
 
 /* Launches from several threads run side by side. */
 bool sim_launch_run(const sim_settings *settings, sim_memory *memory,

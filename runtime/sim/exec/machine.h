@@ -3,12 +3,10 @@
 #define SIM_EXEC_MACHINE_H
 
 #include "exec/launch.h"
+#include "exec/limits.h"
 #include "isa/wave.h"
 
 enum { SIM_PACKET_BYTES = 64 };
-enum { SIM_MAX_THREADS = 1024, SIM_MAX_WAVES = SIM_MAX_THREADS / SIM_LANES };
-/* A wave's vector registers, and room for an operand of corrupt code that runs past them. */
-enum { SIM_PLANES = SIM_REGISTERS - SIM_V0 + 32 };
 
 typedef struct {
     sim_settings settings;
@@ -24,20 +22,20 @@ typedef struct {
     uint64_t capacity;    /* how many workgroups the device holds at once */
     _Atomic uint64_t started;
     atomic_bool failed;
-    pthread_mutex_t lock; /* guards `error` and `error_turn` */
+    pthread_mutex_t lock; /* guards `error`, `error_turn` and the counters */
     sim_error *error;
     uint64_t error_turn;
+    struct sim_launch_checks *checks;
 } sim_launch;
 
 typedef struct sim_group {
     sim_launch *launch;
-    uint64_t turn;  /* its place in the order of starting */
-    uint64_t index; /* in the grid */
+    uint64_t turn; /* its place in the order of starting */
     uint32_t id[3];
     uint64_t instructions;
     uint64_t progress;      /* counts work that no loop of mere waiting does */
     uint64_t global_writes; /* counts what could end another workgroup's wait */
-    sim_block *last_block;
+    struct sim_group_checks *checks;
     uint8_t *lds;
     sim_wave waves[SIM_MAX_WAVES];
 } sim_group;
@@ -49,7 +47,7 @@ bool sim_launch_pack_arguments(sim_launch *launch, sim_memory *memory, sim_error
 /* exec/group.c. A group's storage serves one workgroup after another. */
 sim_group *sim_group_create(sim_launch *launch);
 void sim_group_free(sim_group *group);
-void sim_group_start(sim_group *group, uint64_t turn, uint64_t index);
+void sim_group_start(sim_group *group, uint64_t turn);
 
 typedef enum { SIM_GROUP_RUNNING, SIM_GROUP_ENDED, SIM_GROUP_FAULTED } sim_group_state;
 
@@ -60,9 +58,18 @@ uint64_t sim_group_hash(const sim_group *group);
 
 /* exec/schedule.c: runs all of the launch's workgroups. */
 void sim_launch_schedule(sim_launch *launch);
+/* The place in the grid of the workgroup that starts at `turn`. */
+void sim_launch_locate(const sim_launch *launch, uint64_t turn, uint32_t id[3]);
 
 /* exec/report.c: keeps the error of the workgroup that started first. */
 void sim_launch_fail(sim_launch *launch, uint64_t turn, const sim_error *error);
+
+typedef struct {
+    char text[512];
+} sim_description;
+
+/* "at 0x1a0, kernel.hip:12: ds_read_b32 v0, v1", for a report. */
+sim_description sim_describe(const sim_wave *wave, const sim_inst *inst);
 
 static inline bool sim_check_is_on(const sim_launch *launch, sim_fault fault) {
     return !(launch->settings.checks_off >> fault & 1);

@@ -43,6 +43,14 @@ static uint64_t shuffle(uint64_t turn, uint64_t count, uint64_t seed) {
     return turn;
 }
 
+void sim_launch_locate(const sim_launch *launch, uint64_t turn, uint32_t id[3]) {
+    const uint64_t place = shuffle(turn, launch->group_count, launch->settings.seed);
+    uint64_t index = launch->request.selection ? launch->request.selection[place] : place;
+    for (unsigned axis = 0; axis < 3; index /= launch->request.groups[axis++]) {
+        id[axis] = (uint32_t)(index % launch->request.groups[axis]);
+    }
+}
+
 /* False if no workgroup is left, or the device is full. */
 static bool admit(worker *self) {
     sim_launch *launch = self->launch;
@@ -61,9 +69,7 @@ static bool admit(worker *self) {
         sim_launch_fail(launch, turn, &error);
         return false;
     }
-    const uint64_t place = shuffle(turn, launch->group_count, launch->settings.seed);
-    sim_group_start(group, turn,
-                    launch->request.selection ? launch->request.selection[place] : place);
+    sim_group_start(group, turn);
     self->residents[self->count++] = (resident){.group = group, .version = self->version};
     return true;
 }

@@ -2,7 +2,7 @@
 
 #include "isa/disassembler.h"
 #include "isa/parse.h"
-#include "isa/wave.h"
+#include "isa/transfer.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -112,6 +112,7 @@ static void summarise(sim_code *code, const sim_inst *inst) {
     }
     const bool coherent = inst->modifiers.sc0 || inst->modifiers.sc1;
     code->calls |= (inst->flags & SIM_CALLS) != 0;
+    code->compares_and_swaps |= inst->flags & SIM_ATOMIC && sim_atomic_of(inst) == SIM_COMPARE_SWAP;
     code->communicates |=
         inst->opcode->unit != SIM_UNIT_LDS && (inst->flags & (SIM_ATOMIC | SIM_FENCE | SIM_CALLS) ||
                                                (inst->flags & SIM_LOADS && coherent));
@@ -176,11 +177,13 @@ const sim_inst *sim_code_at(const sim_code *code, uint64_t offset) {
 static bool finish(decoder *self) {
     sim_code *code = self->code;
     sim_inst *last = append(self, NULL);
-    if (!last) {
+    code->clean_paths = calloc(2 * (code->count + 1), sizeof *code->clean_paths);
+    if (!last || !code->clean_paths) {
         return sim_fail_memory(self->error);
     }
     sim_inst_make_unrunnable(last, "the wave ran past the end of the kernel's code");
-    for (sim_inst *inst = code->insts; inst < last; ++inst) {
+    for (sim_inst *inst = code->insts; inst <= last; ++inst) {
+        inst->clean_paths = &code->clean_paths[2 * (inst - code->insts)];
         if (inst->opcode->unit == SIM_UNIT_BRANCH) {
             inst->target = sim_code_at(code, sim_branch_offset(inst));
         }
@@ -211,6 +214,7 @@ void sim_code_free(sim_code *code) {
     for (size_t i = 0; i < code->count; ++i) {
         free(code->insts[i].text);
     }
+    free(code->clean_paths);
     free(code->insts);
     free(code);
 }

@@ -11,6 +11,8 @@ typedef struct {
     size_t count;
     unsigned vgprs, agprs; /* one more than the highest that it names */
     bool calls;
+    bool compares_and_swaps;
+    _Atomic uint64_t *clean_paths; /* for all of the instructions */
     bool communicates; /* has what workgroups need to talk: atomics, fences or coherent loads */
 } sim_code;
 

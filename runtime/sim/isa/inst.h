@@ -173,6 +173,7 @@ struct sim_inst {
     uint32_t words[2]; /* the start of the encoding */
     char *text;
     const char *problem;
+    _Atomic uint64_t *clean_paths; /* two, which check/hazards.c keeps */
 };
 
 /* NULL if the simulator does not know the name. */

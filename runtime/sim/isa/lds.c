@@ -46,14 +46,18 @@ static void read_one(sim_wave *wave, const sim_inst *inst) {
 }
 
 static void read_two(sim_wave *wave, const sim_inst *inst) {
-    uint64_t addresses[2][SIM_LANES];
-    sim_transfer transfers[2];
+    const size_t dwords = sim_width_bytes(inst) / 4;
+    sim_plane read[4];
     for (unsigned i = 0; i < 2; ++i) {
-        transfers[i] = prepare(wave, inst, SIM_LOAD, paired_offset(inst, i), addresses[i]);
-        transfers[i].data = sim_planes(wave, &inst->operands[0]) + i * transfers[i].bytes / 4;
+        uint64_t addresses[SIM_LANES];
+        sim_transfer transfer = prepare(wave, inst, SIM_LOAD, paired_offset(inst, i), addresses);
+        transfer.data = read + i * dwords;
+        if (!sim_access(wave, &transfer)) {
+            return;
+        }
     }
-    if (sim_access(wave, &transfers[0])) {
-        sim_access(wave, &transfers[1]);
+    for (size_t i = 0; i < 2 * dwords; ++i) {
+        sim_plane_merge(sim_planes(wave, &inst->operands[0])[i], read[i], sim_exec(wave));
     }
 }
 

@@ -55,6 +55,18 @@ sim_update *sim_atomic_update(sim_atomic operation) {
     return updates[operation];
 }
 
+/* Buffer and scalar instructions name their data first, and the rest after the address. */
+unsigned sim_first_data_operand(const sim_inst *inst) {
+    const bool first = inst->opcode->unit == SIM_UNIT_SMEM || inst->opcode->name[0] == 'b';
+    return first ? 0 : inst->results + 1U;
+}
+
+bool sim_is_data_operand(const sim_inst *inst, unsigned index) {
+    const unsigned first = sim_first_data_operand(inst);
+    return inst->flags & (SIM_STORES | SIM_ATOMIC) &&
+           (inst->opcode->unit == SIM_UNIT_LDS ? index >= first : index == first);
+}
+
 /* These targets have ECC in their registers, so a d16 load zeroes the other half ("16-bit Memory
  * Operations" in the CDNA guides). */
 void sim_place_narrow(const sim_inst *inst, sim_plane plane) {

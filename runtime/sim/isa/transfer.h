@@ -53,6 +53,10 @@ static inline sim_atomic sim_atomic_of(const sim_inst *inst) {
 
 sim_update *sim_atomic_update(sim_atomic operation);
 
+/* Whether an operand of a store or an atomic is data, as opposed to part of the address. */
+bool sim_is_data_operand(const sim_inst *inst, unsigned index);
+unsigned sim_first_data_operand(const sim_inst *inst);
+
 /* Moves a byte or short that was loaded into `plane` to its place in the register. */
 void sim_place_narrow(const sim_inst *inst, sim_plane plane);
 

@@ -33,6 +33,7 @@ struct sim_wave {
     uint64_t module_address;
     uint64_t clock; /* instructions so far */
     bool portable;  /* use none of the host's optional vector instructions */
+    bool is_twin;   /* see check/unwritten.h */
     unsigned index; /* in its workgroup */
     uint8_t *scratch;
     struct sim_group *group;
@@ -100,6 +101,11 @@ static inline uint64_t sim_branch_offset(const sim_inst *inst) {
     return inst->offset + 4 + (uint64_t)(4 * (int64_t)(int16_t)inst->words[0]);
 }
 
+/* Only s_nop stands for more than one. Its immediate holds the count less one. */
+static inline unsigned sim_wait_states(const sim_inst *inst) {
+    return inst->words[0] >> 16 == 0xbf80 ? (inst->words[0] & 15) + 1 : 1;
+}
+
 typedef enum {
     SIM_FAULT_INSTRUCTION,
     SIM_FAULT_TRAP,
@@ -148,7 +154,31 @@ typedef struct {
     sim_plane *other;
 } sim_transfer;
 
-/* The only way to memory. False if the wave has faulted. */
+/* Calls function(bytes, ...) with a constant for `bytes`, so that each width is compiled apart. */
+#define SIM_BY_WIDTH(function, bytes, ...) \
+    switch (bytes) {                       \
+    case 1:                                \
+        function(1, __VA_ARGS__);          \
+        break;                             \
+    case 2:                                \
+        function(2, __VA_ARGS__);          \
+        break;                             \
+    case 4:                                \
+        function(4, __VA_ARGS__);          \
+        break;                             \
+    case 8:                                \
+        function(8, __VA_ARGS__);          \
+        break;                             \
+    case 12:                               \
+        function(12, __VA_ARGS__);         \
+        break;                             \
+    default:                               \
+        function(16, __VA_ARGS__);         \
+        break;                             \
+    }
+
+/* The only way to memory. An instruction changes no register before its last access. False if the
+ * wave has faulted. */
 bool sim_access(sim_wave *wave, const sim_transfer *transfer);
 
 typedef enum {

@@ -1,0 +1,208 @@
+#include "check/check.h"
+
+#include "check/costs.h"
+#include "check/state.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+bool sim_check_launch_create(sim_launch *launch, sim_memory *memory) {
+    sim_launch_checks *checks = launch->checks = calloc(1, sizeof *checks);
+    if (!checks) {
+        return false;
+    }
+    const bool signals = launch->code->communicates;
+    checks->stamps.count = signals ? SIM_MAX_EVENTS : launch->group_count;
+    checks->stamps.first = atomic_fetch_add(&memory->stamps_used, checks->stamps.count) + 1;
+    checks->ordering.signals = calloc(signals ? SIM_SIGNAL_SLOTS : 1, sizeof(sim_knowledge));
+    return checks->ordering.signals != NULL;
+}
+
+void sim_check_launch_free(sim_launch *launch) {
+    if (launch->checks) {
+        free(launch->checks->ordering.events);
+        free(launch->checks->ordering.signals);
+        free(launch->checks);
+    }
+}
+
+static bool create_wave(sim_wave *wave, size_t scratch_bytes) {
+    wave->checks = malloc(sizeof *wave->checks);
+    if (!wave->checks) {
+        return false;
+    }
+    sim_unwritten *unwritten = &wave->checks->unwritten;
+    unwritten->twin.v = aligned_alloc(64, SIM_PLANES * sizeof(sim_plane));
+    unwritten->scratch = malloc(scratch_bytes * SIM_LANES + 1);
+    return unwritten->twin.v && unwritten->scratch;
+}
+
+bool sim_check_group_create(sim_group *group) {
+    const sim_launch *launch = group->launch;
+    sim_group_checks *checks = group->checks = calloc(1, sizeof *checks);
+    if (!checks) {
+        return false;
+    }
+    checks->lds.readers = calloc(launch->lds_bytes + 1, 1);
+    checks->lds.writers = calloc(launch->lds_bytes + 1, 1);
+    checks->lds_differences = malloc(launch->lds_bytes + 1);
+    bool whole = checks->lds.readers && checks->lds.writers && checks->lds_differences;
+    for (unsigned i = 0; whole && i < launch->waves; ++i) {
+        whole = create_wave(&group->waves[i], launch->scratch_bytes);
+    }
+    return whole;
+}
+
+void sim_check_group_free(sim_group *group) {
+    sim_launch *launch = group->launch;
+    for (sim_wave *wave = group->waves; wave < group->waves + launch->waves && wave->checks;
+         ++wave) {
+        free(wave->checks->unwritten.twin.v);
+        free(wave->checks->unwritten.scratch);
+        free(wave->checks);
+    }
+    if (!group->checks) {
+        return;
+    }
+    pthread_mutex_lock(&launch->lock);
+    for (unsigned i = 0; launch->request.counters && i < SIM_COUNTER_COUNT; ++i) {
+        launch->request.counters[i] += group->checks->counters[i];
+    }
+    pthread_mutex_unlock(&launch->lock);
+    free(group->checks->lds.readers);
+    free(group->checks->lds.writers);
+    free(group->checks->lds_differences);
+    free(group->checks);
+}
+
+void sim_check_group_start(sim_group *group) {
+    const sim_launch *launch = group->launch;
+    for (sim_wave *wave = group->waves; wave < group->waves + launch->waves; ++wave) {
+        sim_wave_checks *checks = wave->checks;
+        memset(checks, 0, offsetof(sim_wave_checks, waits));
+        sim_waits_start(&checks->waits);
+        checks->ordering = (sim_ordering){0};
+        sim_unwritten_start(wave);
+        for (size_t i = 0; i < SIM_COUNT(checks->lds); ++i) {
+            checks->lds[i].count = checks->lds[i].retired = 0;
+        }
+    }
+    sim_lds_races_restart(group);
+    memset(group->checks->lds_differences, 0xff, launch->lds_bytes);
+    group->checks->stored_origin.inst = NULL;
+    group->checks->barriers = 0;
+    ++group->checks->counters[SIM_COUNT_WORKGROUPS];
+}
+
+/* A flat access counts where its address took it. */
+static sim_queue queue_of(const sim_inst *inst, unsigned spaces) {
+    if (inst->opcode->unit == SIM_UNIT_SMEM) {
+        return SIM_QUEUE_SMEM;
+    }
+    const bool flat_to_lds = spaces & 1 << SIM_LDS && !(inst->flags & SIM_TO_LDS);
+    return inst->opcode->unit == SIM_UNIT_LDS || flat_to_lds ? SIM_QUEUE_LDS : SIM_QUEUE_VMEM;
+}
+
+void sim_check_execute(sim_wave *wave, const sim_inst *in_code) {
+    const sim_inst *inst = wave->inst;
+    sim_wave_checks *checks = wave->checks;
+    const sim_unit unit = inst->opcode->unit;
+    if (!sim_hazards_check(wave, in_code) || !sim_waits_check(wave, inst) ||
+        !sim_unwritten_before(wave, inst)) {
+        return;
+    }
+    checks->spaces = 0;
+    inst->opcode->execute(wave, inst);
+    if (checks->unwritten.running && wave->state != SIM_FAULTED) {
+        sim_unwritten_after(wave, inst);
+    }
+    ++wave->group->checks->counters[unit];
+    if (unit == SIM_UNIT_CONTROL) {
+        sim_waits_wait(&checks->waits, &inst->modifiers);
+    } else if (unit == SIM_UNIT_SMEM || unit >= SIM_UNIT_LDS) {
+        sim_waits_issue(wave, inst, queue_of(inst, checks->spaces));
+    }
+}
+
+void sim_wave_fence(sim_wave *wave, sim_fence fence) {
+    if (!wave->is_twin) {
+        sim_ordering_fence(wave, fence);
+    }
+}
+
+static uint64_t bytes_of(const sim_transfer *transfer) {
+    return (uint64_t)__builtin_popcountll(transfer->lanes) * transfer->bytes;
+}
+
+bool sim_check_global(sim_wave *wave, sim_block *block, const sim_transfer *transfer) {
+    if (block->kind == SIM_BLOCK_ARGUMENTS) {
+        return true;
+    }
+    sim_reach reach;
+    sim_reach_find(&reach, block, transfer);
+    if (!sim_races_check(wave, &reach) ||
+        (sim_check_is_on(wave->group->launch, SIM_FAULT_UNWRITTEN) &&
+         !sim_unwritten_global(wave, &reach))) {
+        return false;
+    }
+    for (unsigned i = 0; transfer->kind != SIM_LOAD && i < reach.count; ++i) {
+        sim_block_mark_granule(block, reach.pieces[i].granule, reach.pieces[i].mask);
+    }
+    uint64_t lines[2 * SIM_LANES];
+    const uint64_t line_count = sim_list_lines(wave->arch, &reach, lines);
+    uint64_t *counters = wave->group->checks->counters;
+    counters[SIM_COUNT_LINE_BYTES] += line_count * wave->arch->line_bytes;
+    counters[transfer->kind == SIM_LOAD ? SIM_COUNT_BYTES_READ : SIM_COUNT_BYTES_WRITTEN] +=
+        bytes_of(transfer);
+    return true;
+}
+
+bool sim_check_local(sim_wave *wave, const sim_transfer *transfer, const sim_footprint *where) {
+    uint64_t *counters = wave->group->checks->counters;
+    wave->checks->spaces |= 1U << transfer->space;
+    if (transfer->space == SIM_SCRATCH) {
+        counters[SIM_COUNT_SCRATCH_BYTES] += bytes_of(transfer);
+    } else if (sim_lds_races_check(wave, transfer, where)) {
+        const sim_bank_cost cost = sim_count_bank_cycles(wave->arch, where, transfer->kind);
+        counters[SIM_COUNT_LDS_CYCLES] += cost.cycles;
+        counters[SIM_COUNT_LDS_CONFLICT_CYCLES] += cost.conflicts;
+    } else {
+        return false;
+    }
+    return !sim_check_is_on(wave->group->launch, SIM_FAULT_UNWRITTEN) ||
+           sim_unwritten_local(wave, transfer, where);
+}
+
+/* The hardware does not wait for a wave that has ended. That is how a wave with no work leaves
+ * early, but one that has shared in the work and then misses a barrier has lost count. */
+static bool check_arrivals(sim_group *group) {
+    sim_wave *waiting = NULL;
+    const sim_wave *missing = NULL;
+    for (sim_wave *wave = group->waves + group->launch->waves; wave-- > group->waves;) {
+        const sim_lds_log *logs = wave->checks->lds;
+        waiting = wave->state == SIM_AT_BARRIER ? wave : waiting;
+        missing = wave->state == SIM_ENDED && (logs[0].count || logs[1].count) ? wave : missing;
+    }
+    return !missing || !waiting ||
+           sim_wave_fail(waiting, SIM_FAULT_BARRIER, SIM_NO_LANE,
+                         "this is the wave's barrier number %" PRIu64
+                         ", but wave %u, which has used LDS, ended without reaching it",
+                         group->checks->barriers + 1, missing->index);
+}
+
+bool sim_check_barrier(sim_group *group) {
+    if (!check_arrivals(group)) {
+        return false;
+    }
+    ++group->checks->barriers;
+    for (sim_wave *wave = group->waves; wave < group->waves + group->launch->waves; ++wave) {
+        sim_wave_checks *checks = wave->checks;
+        memcpy(checks->at_barrier.issued, checks->waits.issued, sizeof checks->waits.issued);
+        memcpy(checks->at_barrier.done, checks->waits.done, sizeof checks->waits.done);
+    }
+    sim_lds_races_restart(group);
+    if (group->launch->code->communicates) {
+        sim_ordering_barrier(group);
+    }
+    return true;
+}

@@ -1,0 +1,38 @@
+/* What the checks keep for a launch, a workgroup and a wave. */
+#ifndef SIM_CHECK_STATE_H
+#define SIM_CHECK_STATE_H
+
+#include "check/hazards.h"
+#include "check/lds_races.h"
+#include "check/ordering.h"
+#include "check/races.h"
+#include "check/unwritten.h"
+#include "check/waits.h"
+#include "exec/machine.h"
+
+typedef struct sim_launch_checks {
+    sim_stamps stamps;
+    sim_launch_ordering ordering;
+} sim_launch_checks;
+
+typedef struct sim_group_checks {
+    sim_lds_marks lds;
+    uint8_t *lds_differences; /* what the twins' LDS differs by, as XOR */
+    sim_origin stored_origin; /* of the last difference that went to LDS or scratch */
+    uint64_t barriers;
+    uint64_t counters[SIM_COUNTER_COUNT];
+} sim_group_checks;
+
+typedef struct sim_wave_checks {
+    unsigned spaces; /* a bit for each that the present instruction has touched */
+    struct {
+        uint64_t issued[SIM_QUEUES], done[SIM_QUEUES];
+    } at_barrier; /* the last that the workgroup passed */
+    sim_hazards hazards;
+    sim_waits waits;
+    sim_ordering ordering;
+    sim_unwritten unwritten;
+    sim_lds_log lds[2]; /* by sim_queue */
+} sim_wave_checks;
+
+#endif
