@@ -1,0 +1,15 @@
+if not cksim.found()
+  subdir_done()
+endif
+
+sim_snippets = declare_dependency(
+  link_with: static_library('sim_snippets', 'snippet.c', dependencies: witness_support),
+  dependencies: witness_support)
+
+foreach name : ['checks', 'workgroups']
+  test('sim_' + name,
+    executable('test_' + name, 'test_@0@.c'.format(name), dependencies: sim_snippets),
+    args: [meson.project_source_root() / '../shared/layouts'],
+    suite: 'unit',
+    timeout: 120)
+endforeach

@@ -6,7 +6,8 @@
 typedef uint64_t chunk __attribute__((vector_size(16)));
 
 static inline chunk spread(uint8_t bits) {
-    return (chunk){1, 1} * (bits * 0x0101010101010101ULL);
+    const uint64_t half = bits * 0x0101010101010101ULL;
+    return (chunk){half, half};
 }
 
 static inline chunk load(const uint8_t *from, unsigned bytes) {

@@ -28,7 +28,7 @@ static void find_times(const sim_wave *wave, uint64_t steps, unsigned *times) {
 static bool examine(sim_wave *wave, const sim_inst *inst) {
     const sim_hazards *hazards = &wave->checks->hazards;
     const uint64_t steps = SIM_MIN(hazards->count, SIM_HAZARD_WINDOW);
-    unsigned times[SIM_HAZARD_WINDOW + 1];
+    unsigned times[SIM_HAZARD_WINDOW + 1] = {0};
     find_times(wave, steps, times);
     for (uint64_t back = 1; back <= steps && times[0] - times[back] <= SIM_HAZARD_WINDOW; ++back) {
         const sim_inst *first = earlier(hazards, back);

@@ -65,8 +65,8 @@ static const sim_lds_access *find_access(const sim_wave *wave, const conflict *f
     const sim_lds_access *best = NULL;
     for (sim_queue queue = SIM_QUEUE_VMEM; queue <= SIM_QUEUE_LDS && !*in_flight; ++queue) {
         sim_lds_log *log = &wave->checks->lds[queue];
-        for (uint64_t i = log->count; i-- > 0 && log->count - i <= SIM_LDS_RING;) {
-            const sim_lds_access *access = entry(log, i);
+        for (uint64_t back = 1; back <= log->count && back <= SIM_LDS_RING; ++back) {
+            const sim_lds_access *access = entry(log, log->count - back);
             if ((access->kind != SIM_LOAD) == found->with_write &&
                 sim_footprint_covers(&access->where, found->offset)) {
                 best = access;

@@ -35,9 +35,11 @@ static inline void sim_set_put(sim_register_set *set, uint64_t reg, bool member)
     *word = (*word & ~(1ULL << reg % 64)) | (uint64_t)member << reg % 64;
 }
 
+// NOLINTBEGIN(bugprone-macro-parentheses): `reg` is declared here
 #define SIM_EACH_REGISTER(reg, spans, span_count)                               \
     for (const sim_span *span = (spans); span < (spans) + (span_count); ++span) \
         for (unsigned reg = span->first; (reg) < (unsigned)span->first + span->count; ++(reg))
+// NOLINTEND(bugprone-macro-parentheses)
 
 /* Empty for a constant. */
 static inline sim_span sim_span_of(const sim_operand *operand) {

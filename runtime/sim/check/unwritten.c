@@ -211,6 +211,14 @@ static bool needs_old_value(const sim_inst *inst, const sim_transfer *transfer) 
            (transfer->kind == SIM_UPDATE && (inst->results || sim_atomic_of(inst) != SIM_SWAP));
 }
 
+/* An atomic on a byte or a short is a compare-and-swap of its dword, whose other bytes pass through
+ * unchanged. So there, a dword that is partly written counts as written. */
+static bool is_missing(const sim_wave *wave, const sim_transfer *transfer, unsigned missing,
+                       unsigned wanted) {
+    return transfer->bytes == 4 && wave->group->launch->code->compares_and_swaps ? missing == wanted
+                                                                                 : missing != 0;
+}
+
 static bool meet_unwritten(sim_wave *wave, const sim_transfer *transfer, uint64_t lane,
                            sim_origin origin) {
     if (transfer->kind == SIM_UPDATE) {
@@ -229,12 +237,15 @@ static bool read_local(sim_wave *wave, const sim_transfer *transfer, const sim_f
     const uint8_t *differences = differences_of(wave, transfer->space);
     const sim_origin stored = wave->group->checks->stored_origin;
     SIM_EACH_LANE(lane, where->lanes) {
+        unsigned missing = 0;
         for (uint32_t i = 0; i < where->bytes; ++i) {
-            if (differences[where->offsets[lane] + i]) {
-                const sim_origin own = {wave->inst, (sim_origin_kind)transfer->space,
-                                        transfer->addresses[lane] + i, 0};
-                return meet_unwritten(wave, transfer, lane, stored.inst ? stored : own);
-            }
+            missing |= (unsigned)(differences[where->offsets[lane] + i] != 0) << i;
+        }
+        if (is_missing(wave, transfer, missing, (1U << where->bytes) - 1)) {
+            const sim_origin own = {wave->inst, (sim_origin_kind)transfer->space,
+                                    transfer->addresses[lane] + (unsigned)sim_lowest_bit(missing),
+                                    0};
+            return meet_unwritten(wave, transfer, lane, stored.inst ? stored : own);
         }
     }
     return true;
@@ -265,7 +276,7 @@ bool sim_unwritten_global(sim_wave *wave, const sim_reach *reach) {
         const unsigned missing =
             piece->mask &
             ~(unsigned)atomic_load_explicit(&block->written[piece->granule], memory_order_relaxed);
-        if (missing) {
+        if (is_missing(wave, transfer, missing, piece->mask)) {
             const uint64_t offset =
                 piece->granule * SIM_GRANULE_BYTES + (unsigned)sim_lowest_bit(missing);
             return meet_unwritten(wave, transfer, piece->lane,

@@ -11,11 +11,11 @@ static const struct {
     hipError_t status;
     const char *check; /* its name in CKSIM_CHECKS */
 } faults[SIM_FAULTS] = {
-    [SIM_FAULT_INSTRUCTION] = {"cannot execute an instruction", hipErrorLaunchFailure},
-    [SIM_FAULT_TRAP] = {"trap", hipErrorLaunchFailure},
-    [SIM_FAULT_BOUNDS] = {"access out of bounds", hipErrorIllegalAddress},
-    [SIM_FAULT_LIMIT] = {"instruction limit", hipErrorLaunchTimeOut},
-    [SIM_FAULT_DEADLOCK] = {"deadlock", hipErrorLaunchTimeOut},
+    [SIM_FAULT_INSTRUCTION] = {"cannot execute an instruction", hipErrorLaunchFailure, NULL},
+    [SIM_FAULT_TRAP] = {"trap", hipErrorLaunchFailure, NULL},
+    [SIM_FAULT_BOUNDS] = {"access out of bounds", hipErrorIllegalAddress, NULL},
+    [SIM_FAULT_LIMIT] = {"instruction limit", hipErrorLaunchTimeOut, NULL},
+    [SIM_FAULT_DEADLOCK] = {"deadlock", hipErrorLaunchTimeOut, NULL},
     [SIM_FAULT_LDS_BOUNDS] = {"LDS access out of bounds", hipErrorIllegalAddress, "lds_bounds"},
     [SIM_FAULT_RANGE] = {"ambiguous range check", hipErrorLaunchFailure, "range"},
     [SIM_FAULT_UNWRITTEN] = {"use of an unwritten value", hipErrorLaunchFailure, "unwritten"},
