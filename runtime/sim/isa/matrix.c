@@ -14,6 +14,7 @@ typedef struct {
     unsigned width;
     bool simd;
     float a[SIM_MATRIX_ELEMENTS], b[SIM_MATRIX_ELEMENTS];
+    uint8_t ks[SIM_MATRIX_ELEMENTS]; /* the k of each value that a sparse A keeps */
 } product;
 
 /* How one of A and B is stored. */
@@ -71,9 +72,6 @@ static inline float element(const packing *from, unsigned lane, unsigned index) 
 /* cbsz and abid broadcast one block of A; blgp rearranges B's lanes. */
 static unsigned source_lane(const product *p, bool is_b, unsigned lane) {
     const sim_modifiers *modifiers = &p->inst->modifiers;
-    if (p->shape->sparse || p->shape->a == SIM_MATRIX_F8F6F4) {
-        return lane;
-    }
     if (!is_b) {
         const unsigned run = SIM_MIN(p->shape->side << modifiers->cbsz, p->width);
         const unsigned chosen = (unsigned)modifiers->abid * p->shape->side + lane % p->shape->side;
@@ -86,6 +84,29 @@ static unsigned source_lane(const product *p, bool is_b, unsigned lane) {
                           : lane % 16 + 16 * (pattern - 4);
 }
 
+/* Element `index` of `count` lanes from `first` on. Most types have a loop of their own, for speed.
+ */
+static void unpack_lanes(const packing *from, unsigned first, unsigned count, unsigned index,
+                         float *restrict out) {
+    const uint32_t *dwords = &from->dwords[index * from->bits / 32 * SIM_LANES + first];
+    const unsigned shift = index * from->bits % 32;
+    if (from->values && shift + from->bits <= 32) {
+        for (unsigned i = 0; i < count; ++i) {
+            out[i] = from->values[dwords[i] >> shift & ((1U << from->bits) - 1)];
+        }
+    } else if (from->type == SIM_MATRIX_I8) {
+        for (unsigned i = 0; i < count; ++i) {
+            out[i] = (float)((int32_t)(dwords[i] << (24 - shift)) >> 24);
+        }
+    } else if (from->type == SIM_MATRIX_F32) {
+        memcpy(out, dwords, count * sizeof *out);
+    } else {
+        for (unsigned i = 0; i < count; ++i) {
+            out[i] = element(from, first + i, index);
+        }
+    }
+}
+
 static void unpack(const product *p, bool is_b, float *out) {
     const packing from = packing_of(p, is_b);
     const sim_modifiers *modifiers = &p->inst->modifiers;
@@ -93,18 +114,23 @@ static void unpack(const product *p, bool is_b, float *out) {
     const unsigned count = depth * p->width / SIM_LANES;
     /* In eight registers, each four hold a run from their own half of K. */
     const unsigned run = count * from.bits == 256 ? count / 2 : count;
-    const bool moved = modifiers->cbsz || modifiers->blgp;
-    if (p->simd && from.bits == 16 && run == count && !moved) {
-        sim_matrix_simd_unpack(from.dwords, count / 2, p->width, from.type == SIM_MATRIX_F16,
-                               from.flush, out);
+    const bool moved = (modifiers->cbsz || modifiers->blgp) && !p->shape->sparse &&
+                       p->shape->a != SIM_MATRIX_F8F6F4;
+    if (p->simd && from.bits == 16 && !moved) {
+        for (size_t index = 0; index < count; index += run) {
+            sim_matrix_simd_unpack(from.dwords + index / 2 * SIM_LANES, run / 2, p->width,
+                                   from.type == SIM_MATRIX_F16, from.flush,
+                                   out + index * SIM_LANES);
+        }
         return;
     }
     for (unsigned index = 0; index < count; ++index) {
         unsigned k = index / run * (depth / 2) + index % run;
         for (unsigned first = 0; first < SIM_LANES; first += p->width, k += run) {
-            for (unsigned lane = first; lane < first + p->width; ++lane) {
-                out[k * p->width + lane - first] =
-                    element(&from, moved ? source_lane(p, is_b, lane) : lane, index);
+            float *row = out + (size_t)k * p->width;
+            unpack_lanes(&from, first, moved ? 0 : p->width, index, row);
+            for (unsigned i = 0; moved && i < p->width; ++i) {
+                row[i] = element(&from, source_lane(p, is_b, first + i), index);
             }
         }
     }
@@ -120,14 +146,21 @@ static unsigned row_start(const sim_matrix_shape *shape, unsigned block, unsigne
                : block * shape->side * shape->side + sim_matrix_row_start(shape->side, row);
 }
 
-/* Which k the `kept`th stored value of a sparse row belongs to. */
-static unsigned sparse_k(const product *p, unsigned row, unsigned kept) {
+/* A register holds as many sets of a lane's positions as fit. Without cbsz, abid picks one. */
+static void unpack_positions(product *p) {
     const sim_modifiers *modifiers = &p->inst->modifiers;
-    const unsigned count = p->shape->k / 2 * p->width / SIM_LANES;
+    const unsigned width = p->width;
+    const unsigned count = p->shape->k / 2 * width / SIM_LANES;
     const unsigned set = modifiers->cbsz ? 0 : (unsigned)modifiers->abid * 2 * count % 32;
-    const uint32_t positions =
-        sim_planes(p->wave, &p->inst->operands[3])[0][kept / count * p->width + row];
-    return kept / 2 * 4 + (positions >> (set + 2 * (kept % count)) & 3);
+    const uint32_t *restrict positions = *sim_planes(p->wave, &p->inst->operands[3]);
+    uint8_t *restrict out = p->ks;
+    for (unsigned first = 0, kept = 0; first < SIM_LANES; first += width) {
+        for (unsigned shift = set; shift < set + 2 * count; shift += 2, ++kept, out += width) {
+            for (size_t row = 0; row < width; ++row) {
+                out[row] = (uint8_t)(kept / 2 * 4 + (positions[first + row] >> shift & 3));
+            }
+        }
+    }
 }
 
 static uint32_t settle(float sum) {
@@ -139,7 +172,11 @@ static void multiply(const product *p, unsigned first, unsigned depth, const uin
                      uint32_t *d) {
     const size_t width = p->width;
     const unsigned side = p->shape->side;
-    if (p->simd && !p->shape->sparse) {
+    if (p->simd && p->shape->sparse) {
+        sim_matrix_simd_multiply_sparse(p->a, p->ks, p->b, side, depth, c, d);
+        return;
+    }
+    if (p->simd) {
         sim_matrix_simd_multiply(p->a + first * width, p->b + first * width, side, depth, c, d);
         return;
     }
@@ -151,7 +188,7 @@ static void multiply(const product *p, unsigned first, unsigned depth, const uin
             // NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign): every k and row was read
             const float factor = p->a[k * width + row];
             const float *b =
-                &p->b[(p->shape->sparse ? sparse_k(p, row, k) : k) * width + row - row % side];
+                &p->b[(p->shape->sparse ? p->ks[k * width + row] : k) * width + row - row % side];
             for (unsigned column = 0; column < side; ++column) {
                 sums[column] = fmaf(factor, b[column], sums[column]);
             }
@@ -265,6 +302,9 @@ void sim_matrix_execute(sim_wave *wave, const sim_inst *inst) {
     unpack(&p, false, p.a);
     unpack(&p, true, p.b);
     const unsigned depth = shape->sparse ? shape->k / 2 : shape->k;
+    if (shape->sparse) {
+        unpack_positions(&p);
+    }
     if (shape->a == SIM_MATRIX_I8) {
         multiply_integers(&p, depth, c, d);
     } else if (inst->operand_count == 6) {

@@ -45,5 +45,8 @@ void sim_matrix_simd_unpack(const uint32_t *packed, unsigned registers, unsigned
 /* For one block. `d` may be `c`. */
 void sim_matrix_simd_multiply(const float *a, const float *b, unsigned side, unsigned depth,
                               const uint32_t *c, uint32_t *d);
+/* `ks`, indexed as `a` is, gives the k of each of A's `depth` kept values. */
+void sim_matrix_simd_multiply_sparse(const float *a, const uint8_t *ks, const float *b,
+                                     unsigned side, unsigned depth, const uint32_t *c, uint32_t *d);
 
 #endif

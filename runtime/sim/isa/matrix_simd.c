@@ -45,20 +45,21 @@ AVX2 void sim_matrix_simd_unpack(const uint32_t *packed, unsigned registers, uns
     }
 }
 
-/* Four rows by sixteen columns, whose rows lie in four neighbouring registers. */
-AVX2 static void multiply_patch(const float *a, const float *b, size_t side, size_t depth,
-                                const uint32_t *c, uint32_t *d) {
+/* Four rows by sixteen columns, whose rows lie in four neighbouring registers. `ks` is NULL for a
+ * dense A; inlining gives each case a loop of its own. */
+AVX2 __attribute__((always_inline)) static inline void
+multiply_patch(const float *a, const uint8_t *ks, const float *b, size_t side, size_t depth,
+               const uint32_t *c, uint32_t *d) {
     __m256 sums[4][2];
     for (size_t i = 0; i < 8; ++i) {
         sums[i / 2][i % 2] = _mm256_loadu_ps((const void *)&c[i / 2 * SIM_LANES + i % 2 * 8]);
     }
-    for (size_t k = 0; k < depth; ++k, a += side, b += side) {
-        const __m256 left = _mm256_loadu_ps(b);
-        const __m256 right = _mm256_loadu_ps(b + 8);
+    for (size_t k = 0; k < depth; ++k) {
         for (size_t row = 0; row < 4; ++row) {
-            const __m256 factor = _mm256_set1_ps(a[row]);
-            sums[row][0] = _mm256_fmadd_ps(factor, left, sums[row][0]);
-            sums[row][1] = _mm256_fmadd_ps(factor, right, sums[row][1]);
+            const __m256 factor = _mm256_set1_ps(a[k * side + row]);
+            const float *others = b + (ks ? ks[k * side + row] : k) * side;
+            sums[row][0] = _mm256_fmadd_ps(factor, _mm256_loadu_ps(others), sums[row][0]);
+            sums[row][1] = _mm256_fmadd_ps(factor, _mm256_loadu_ps(others + 8), sums[row][1]);
         }
     }
     const __m256 nan = _mm256_castsi256_ps(_mm256_set1_epi32(SIM_F32_NAN));
@@ -74,7 +75,18 @@ AVX2 void sim_matrix_simd_multiply(const float *a, const float *b, unsigned side
     for (unsigned row = 0; row < side; row += 4) {
         for (unsigned column = 0; column < side; column += 16) {
             const unsigned at = sim_matrix_row_start(side, row) + column;
-            multiply_patch(a + row, b + column, side, depth, c + at, d + at);
+            multiply_patch(a + row, NULL, b + column, side, depth, c + at, d + at);
+        }
+    }
+}
+
+AVX2 void sim_matrix_simd_multiply_sparse(const float *a, const uint8_t *ks, const float *b,
+                                          unsigned side, unsigned depth, const uint32_t *c,
+                                          uint32_t *d) {
+    for (unsigned row = 0; row < side; row += 4) {
+        for (unsigned column = 0; column < side; column += 16) {
+            const unsigned at = sim_matrix_row_start(side, row) + column;
+            multiply_patch(a + row, ks + row, b + column, side, depth, c + at, d + at);
         }
     }
 }
@@ -93,6 +105,12 @@ void sim_matrix_simd_unpack(const uint32_t *packed, unsigned registers, unsigned
 void sim_matrix_simd_multiply(const float *a, const float *b, unsigned side, unsigned depth,
                               const uint32_t *c, uint32_t *d) {
     (void)a, (void)b, (void)side, (void)depth, (void)c, (void)d;
+}
+
+void sim_matrix_simd_multiply_sparse(const float *a, const uint8_t *ks, const float *b,
+                                     unsigned side, unsigned depth, const uint32_t *c,
+                                     uint32_t *d) {
+    (void)a, (void)ks, (void)b, (void)side, (void)depth, (void)c, (void)d;
 }
 
 #endif
