@@ -56,7 +56,7 @@ static ckrt_status open_gpu(const Target *target, Device *device) {
 }
 
 /* In a build folder, or an installation that may have moved, or else where the loader looks. */
-static const char *find_simulator(Arena *arena, const char *program) {
+const char *device_find_simulator(Arena *arena, const char *program) {
     static const char *const folders[] = {"runtime/sim", "../" CKGEN_LIBDIR};
     const char *named = getenv("CKGEN_SIM");
     if (named && named[0]) {
@@ -74,7 +74,7 @@ static const char *find_simulator(Arena *arena, const char *program) {
 
 static ckrt_status open_simulator(Arena *arena, const Target *target, const char *program,
                                   Device *device) {
-    device->driver_path = find_simulator(arena, program);
+    device->driver_path = device_find_simulator(arena, program);
     if (ckrt_device_open(CKRT_API_HIP, device->driver_path, 0, &device->ckrt) != CKRT_OK) {
         return ckrt_fail(CKRT_NO_DEVICE,
                          "cannot load cksim (%s); build it with LLVM, or set CKGEN_SIM to its path",

@@ -28,6 +28,9 @@ ckrt_status device_open(Arena *arena, const Target *target, DeviceChoice choice,
                         const char *program, Device *device);
 void device_close(Device *device);
 
+/* The path of cksim, for dlopen(). */
+const char *device_find_simulator(Arena *arena, const char *program);
+
 /* Calls a row of driver.h: DEVICE_CALL(device, upload, to, from, size). */
 #define DEVICE_CALL(device, call, ...)                                                          \
     ((device)->driver.call ? ckrt_device_check(&(device)->ckrt, (device)->driver.call##_symbol, \

@@ -7,3 +7,4 @@ gen_sources += files('buffer.c', 'compare.c', 'device.c', 'rig.c', 'sample.c', '
 gen_sources += files('cases.c', 'suites.c', 'verify.c', 'verify_report.c', 'run.c')
 gen_sources += files('bench.c', 'bench_report.c', 'peer.c', 'race.c', 'stopwatch.c')
 gen_sources += files('build.c', 'build_resources.c')
+gen_sources += files('inspect.c')

@@ -58,6 +58,7 @@ Status cli_run(const Invocation *invocation);
 Status cli_bench(const Invocation *invocation);
 Status cli_explain(const Invocation *invocation);
 Status cli_import(const Invocation *invocation);
+Status cli_inspect(const Invocation *invocation);
 Status cli_list(const Invocation *invocation);
 
 #endif

@@ -23,6 +23,8 @@ const Command cli_commands[] = {
      "Time the operations on a GPU."},
     {"import", "FILE.json...", 1, SIZE_MAX, FLAG_IMPORTED, cli_import,
      "Turn a config of Composable Kernel's tile_engine into one of ours."},
+    {"inspect", "FILE...", 1, SIZE_MAX, FLAG_ARCH | FLAG_KERNEL | FLAG_JSON, cli_inspect,
+     "Show the registers, LDS, occupancy and main loop of any AMD code object."},
     {"list", "archs|instructions|keys", 1, 1, FLAG_ARCH, cli_list, "Show what is supported."},
     {0},
 };

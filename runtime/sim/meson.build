@@ -38,6 +38,7 @@ sim_sources = files(
   'api/device.c',
   'api/errors.c',
   'api/handles.c',
+  'api/inspect.c',
   'api/memory.c',
   'api/modules.c',
   'api/properties.c',
@@ -62,6 +63,8 @@ sim_sources = files(
   'exec/launch.c',
   'exec/report.c',
   'exec/schedule.c',
+  'inspect/loop.c',
+  'inspect/mix.c',
   'isa/control.c',
   'isa/crosslane.c',
   'isa/decode.c',
@@ -101,5 +104,5 @@ cksim = shared_library('cksim', sim_sources,
   gnu_symbol_visibility: 'hidden',
   override_options: ['optimization=3'],
   install: true)
-install_headers('cksim.h')
+install_headers('cksim.h', 'cksim_inspect.h')
 cksim_dep = declare_dependency(link_with: cksim, include_directories: sim_includes)

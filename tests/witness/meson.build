@@ -15,3 +15,11 @@ if cc.has_type('_Float16')
     test('witness_cases_' + build, test_cases, args: build, suite: 'kernels', timeout: 300)
   endforeach
 endif
+
+test('witness_inspect',
+  executable('test_inspect', 'test_inspect.c',
+    c_args: '-DCKGEN_PROGRAM="@0@"'.format(ckgen.full_path()),
+    dependencies: witness_support),
+  depends: ckgen,
+  suite: 'kernels',
+  timeout: 120)

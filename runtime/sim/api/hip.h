@@ -109,6 +109,7 @@ hipError_t hipEventQuery(hipEvent_t event);
 hipError_t hipEventElapsedTime(float *milliseconds, hipEvent_t start, hipEvent_t stop);
 
 #include "cksim.h"
+#include "cksim_inspect.h"
 
 #pragma GCC visibility pop
 

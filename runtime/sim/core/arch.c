@@ -2,6 +2,7 @@
 
 #include "core/error.h"
 
+#include <stdio.h>
 #include <string.h>
 
 /* clang-format off */
@@ -43,4 +44,23 @@ const sim_arch *sim_arch_by_machine(unsigned elf_machine) {
         }
     }
     return NULL;
+}
+
+sim_target sim_target_by_machine(unsigned elf_machine) {
+    static const sim_target targets[] = {
+        {"gfx803", 0x2a, 16},  {"gfx900", 0x2c, 16},  {"gfx906", 0x2f, 16},  {"gfx908", 0x30, 16},
+        {"gfx90a", 0x3f, 16},  {"gfx90c", 0x32, 16},  {"gfx942", 0x4c, 17},  {"gfx950", 0x4f, 20},
+        {"gfx1010", 0x33, 16}, {"gfx1030", 0x36, 16}, {"gfx1031", 0x37, 16}, {"gfx1032", 0x38, 16},
+        {"gfx1100", 0x41, 16}, {"gfx1101", 0x46, 16}, {"gfx1102", 0x47, 16}, {"gfx1103", 0x44, 16},
+        {"gfx1150", 0x43, 17}, {"gfx1151", 0x4a, 17}, {"gfx1200", 0x48, 18}, {"gfx1201", 0x4e, 18},
+        {"gfx1250", 0x49, 22},
+    };
+    for (size_t i = 0; i < SIM_COUNT(targets); ++i) {
+        if (targets[i].elf_machine == elf_machine) {
+            return targets[i];
+        }
+    }
+    sim_target unknown = {.elf_machine = elf_machine};
+    snprintf(unknown.name, sizeof unknown.name, "machine 0x%x", elf_machine);
+    return unknown;
 }

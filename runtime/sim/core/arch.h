@@ -30,6 +30,15 @@ typedef struct {
 const sim_arch *sim_arch_by_name(const char *name);
 const sim_arch *sim_arch_by_machine(unsigned elf_machine);
 
+/* Any AMD target, simulated or not. */
+typedef struct {
+    char name[24];
+    unsigned elf_machine;
+    unsigned oldest_llvm; /* from 16 on, that decodes it; 0 for a target that cksim cannot name */
+} sim_target;
+
+sim_target sim_target_by_machine(unsigned elf_machine);
+
 #define SIM_ARCH_NAMES "gfx908, gfx90a, gfx942 and gfx950"
 
 #endif

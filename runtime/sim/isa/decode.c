@@ -199,7 +199,9 @@ sim_code *sim_code_decode(const sim_arch *arch, const uint8_t *module, uint64_t 
         sim_fail_memory(error);
         return NULL;
     }
-    if (!sim_disassemble(arch, module + start, (end - start) / 4 * 4, decode_line, &self, error) ||
+    const sim_target target = sim_target_by_machine(arch->elf_machine);
+    if (!sim_disassemble(&target, module + start, (end - start) / 4 * 4, decode_line, &self,
+                         error) ||
         !finish(&self)) {
         sim_code_free(self.code);
         return NULL;

@@ -17,9 +17,6 @@ static struct {
 } llvm;
 static pthread_once_t llvm_once = PTHREAD_ONCE_INIT;
 
-/* LLVM aborts on a target that it does not know, so its version is checked first. */
-static const unsigned oldest_llvm[SIM_GENERATIONS] = {16, 16, 17, 20};
-
 static bool find(void *library, const char *name, void *function) {
     void *symbol = dlsym(library, name);
     memcpy(function, &symbol, sizeof symbol);
@@ -60,26 +57,27 @@ static void load_llvm(void) {
     }
 }
 
-static void *open_disassembler(const sim_arch *arch, sim_error *error) {
+/* LLVM aborts on a target that it does not know, so its version is checked first. */
+static void *open_disassembler(const sim_target *target, sim_error *error) {
     pthread_once(&llvm_once, load_llvm);
     if (llvm.error.status != hipSuccess) {
         *error = llvm.error;
         return NULL;
     }
-    void *disassembler = llvm.major >= oldest_llvm[arch->generation]
-                             ? llvm.create("amdgcn-amd-amdhsa", arch->name, NULL, 0, NULL, NULL)
+    void *disassembler = llvm.major >= target->oldest_llvm
+                             ? llvm.create("amdgcn-amd-amdhsa", target->name, NULL, 0, NULL, NULL)
                              : NULL;
     if (!disassembler) {
         sim_fail(error, hipErrorNotInitialized,
                  "LLVM %u cannot decode %s; name libLLVM %u or later in CKSIM_LLVM", llvm.major,
-                 arch->name, oldest_llvm[arch->generation]);
+                 target->name, target->oldest_llvm);
     }
     return disassembler;
 }
 
-bool sim_disassemble(const sim_arch *arch, const uint8_t *code, size_t bytes,
+bool sim_disassemble(const sim_target *target, const uint8_t *code, size_t bytes,
                      sim_listing_reader *reader, void *context, sim_error *error) {
-    void *disassembler = open_disassembler(arch, error);
+    void *disassembler = open_disassembler(target, error);
     if (!disassembler) {
         return false;
     }

@@ -16,7 +16,7 @@ typedef struct {
 typedef bool sim_listing_reader(void *context, const sim_listing_line *line);
 
 /* Lists `bytes` bytes, a multiple of 4. False with `error` set if LLVM is missing or too old. */
-bool sim_disassemble(const sim_arch *arch, const uint8_t *code, size_t bytes,
+bool sim_disassemble(const sim_target *target, const uint8_t *code, size_t bytes,
                      sim_listing_reader *reader, void *context, sim_error *error);
 
 #endif

@@ -77,28 +77,54 @@ bool sim_elf_open(sim_elf *elf, sim_reader file, sim_error *error) {
                         "the code object has version %d; cksim reads 3 to 6", version);
     }
     elf->arch = sim_arch_by_machine(header->e_flags & 0xff);
-    if (!elf->arch) {
-        return sim_fail(error, hipErrorNoBinaryForGpu,
-                        "the code object is for machine 0x%x; cksim simulates " SIM_ARCH_NAMES,
-                        header->e_flags & 0xff);
-    }
+    elf->target = sim_target_by_machine(header->e_flags & 0xff);
     return measure_sections(elf, error);
 }
 
-bool sim_elf_symbol(const sim_elf *elf, const char *name, Elf64_Sym *symbol) {
+sim_reader sim_elf_at(const sim_elf *elf, uint64_t address, bool executable) {
+    const uint64_t flags = SHF_ALLOC | (executable ? SHF_EXECINSTR : 0);
     for (unsigned i = 0; i < elf->header.e_shnum; ++i) {
         const Elf64_Shdr section = sim_elf_section(elf, i);
-        if (section.sh_type != SHT_DYNSYM && section.sh_type != SHT_SYMTAB) {
-            continue;
+        if ((section.sh_flags & flags) == flags && section.sh_type == SHT_PROGBITS &&
+            address - section.sh_addr < section.sh_size) {
+            sim_reader contents = sim_elf_contents(elf, &section);
+            sim_read_part(&contents, address - section.sh_addr);
+            return contents;
         }
-        const Elf64_Shdr names = sim_elf_section(elf, section.sh_link);
-        const sim_reader strings = sim_elf_contents(elf, &names);
-        sim_reader symbols = sim_elf_contents(elf, &section);
-        while (sim_read_into(&symbols, symbol, sizeof *symbol)) {
-            if (symbol->st_shndx != SHN_UNDEF &&
-                strcmp(string_at(strings, symbol->st_name), name) == 0) {
+    }
+    return (sim_reader){.failed = true};
+}
+
+static bool next_table(sim_symbols *self) {
+    while (self->section < self->elf->header.e_shnum) {
+        const Elf64_Shdr section = sim_elf_section(self->elf, self->section++);
+        if (section.sh_type == SHT_DYNSYM || section.sh_type == SHT_SYMTAB) {
+            const Elf64_Shdr names = sim_elf_section(self->elf, section.sh_link);
+            self->strings = sim_elf_contents(self->elf, &names);
+            self->entries = sim_elf_contents(self->elf, &section);
+            return true;
+        }
+    }
+    return false;
+}
+
+bool sim_symbols_next(sim_symbols *symbols) {
+    do {
+        while (sim_read_into(&symbols->entries, &symbols->symbol, sizeof symbols->symbol)) {
+            if (symbols->symbol.st_shndx != SHN_UNDEF) {
+                symbols->name = string_at(symbols->strings, symbols->symbol.st_name);
                 return true;
             }
+        }
+    } while (next_table(symbols));
+    return false;
+}
+
+bool sim_elf_symbol(const sim_elf *elf, const char *name, Elf64_Sym *symbol) {
+    for (sim_symbols each = {.elf = elf}; sim_symbols_next(&each);) {
+        if (strcmp(each.name, name) == 0) {
+            *symbol = each.symbol;
+            return true;
         }
     }
     return false;

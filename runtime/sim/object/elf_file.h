@@ -11,7 +11,8 @@
 typedef struct {
     sim_reader file;
     Elf64_Ehdr header;
-    const sim_arch *arch;
+    const sim_arch *arch; /* NULL if cksim does not simulate it */
+    sim_target target;
     uint64_t loaded_bytes; /* the end of its highest section in memory */
 } sim_elf;
 
@@ -23,6 +24,20 @@ Elf64_Shdr sim_elf_section(const sim_elf *elf, unsigned index);
 sim_reader sim_elf_contents(const sim_elf *elf, const Elf64_Shdr *section);
 /* Empty if there is no such section. */
 sim_reader sim_elf_contents_by_name(const sim_elf *elf, const char *name);
+
+/* What is loaded from `address` to the end of its section; failed if nothing is. */
+sim_reader sim_elf_at(const sim_elf *elf, uint64_t address, bool executable);
+
+/* Walks the defined symbols. Starts as {.elf = elf}. */
+typedef struct {
+    const sim_elf *elf;
+    unsigned section;
+    sim_reader entries, strings;
+    Elf64_Sym symbol;
+    const char *name;
+} sim_symbols;
+
+bool sim_symbols_next(sim_symbols *symbols);
 
 /* Finds a defined symbol. */
 bool sim_elf_symbol(const sim_elf *elf, const char *name, Elf64_Sym *symbol);

@@ -1,12 +1,21 @@
+/* The bundles' formats are in clang's "Clang Offload Bundler" document. */
 #include "object/image.h"
 
-#include <elf.h>
+#include "object/elf_file.h"
+
+#include <dlfcn.h>
 #include <errno.h>
-#include <stdio.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 static const char bundle_magic[] = "__CLANG_OFFLOAD_BUNDLE__";
 static const uint64_t max_image_bytes = 1ULL << 32;
+
+typedef struct {
+    sim_image_visitor *visit;
+    void *context;
+    sim_error *error;
+} search;
 
 /* The operating system refuses to write from a bad address, where reading it would crash. */
 static bool is_readable(const uint8_t *data, uint64_t bytes) {
@@ -60,54 +69,121 @@ static bool measure_elf(sim_reader image, sim_reader *elf, sim_error *error) {
     return !elf->failed || truncated(error);
 }
 
-/* An entry's name reads "hipv4-amdgcn-amd-amdhsa--gfx942:xnack-". */
-static bool search_bundle(sim_reader image, const sim_arch *arch, sim_reader *elf,
-                          sim_error *error) {
-    uint64_t at = sizeof bundle_magic - 1;
-    sim_reader reader = probe(image, at, 8);
-    uint64_t entries = sim_read_number(&reader, 8);
-    sim_fail(error, hipErrorNoBinaryForGpu, "the offload bundle has no code for %s; it holds:",
-             arch ? arch->name : "any of " SIM_ARCH_NAMES);
-    for (at += 8; entries > 0 && !reader.failed; --entries) {
+static bool starts_with(sim_reader image, const char *magic) {
+    return sim_reader_equals(probe(image, 0, strlen(magic)), magic);
+}
+
+/* `end` gets the bundle's size. The host's entry is empty. */
+static bool search_bundle(const search *self, sim_reader image, uint64_t *end) {
+    *end = sizeof bundle_magic - 1 + 8;
+    sim_reader reader = probe(image, *end - 8, 8);
+    uint64_t at = *end;
+    for (uint64_t entries = sim_read_number(&reader, 8); entries > 0; --entries) {
         reader = probe(image, at, 24);
         const uint64_t offset = sim_read_number(&reader, 8);
         const uint64_t bytes = sim_read_number(&reader, 8);
         const uint64_t name_bytes = sim_read_number(&reader, 8);
-        char name[256] = "";
-        reader = probe(image, at + 24, name_bytes);
-        if (name_bytes == 0 || name_bytes >= sizeof name ||
-            !sim_read_into(&reader, name, name_bytes)) {
-            return truncated(error);
+        const sim_reader entry = probe(image, offset, bytes);
+        if (name_bytes == 0 || name_bytes > max_image_bytes || entry.failed) {
+            return truncated(self->error);
+        }
+        if (bytes && !starts_with(probe(image, at + 24, name_bytes), "host-") &&
+            !self->visit(self->context, entry, self->error)) {
+            return false;
         }
         at += 24 + name_bytes;
-        const char *target = strstr(name, "gfx");
-        const sim_arch *found = target ? sim_arch_by_name(target) : NULL;
-        if (found && (!arch || found == arch)) {
-            *error = (sim_error){0};
-            *elf = probe(image, offset, bytes);
-            return !elf->failed || truncated(error);
-        }
-        sim_error_add(error, " %s", target ? target : name);
+        *end = reach(*end, offset, bytes);
     }
-    return reader.failed && truncated(error);
+    return !reader.failed || truncated(self->error);
 }
 
-bool sim_image_find_elf(const void *image, uint64_t bytes, const sim_arch *arch, sim_reader *elf,
-                        sim_error *error) {
+/* LLVM's library needs both of these itself, so they are there wherever cksim can run. */
+static bool expand(sim_reader packed, bool is_zstd, uint8_t *out, uint64_t bytes,
+                   sim_error *error) {
+    void *library = dlopen(is_zstd ? "libzstd.so.1" : "libz.so.1", RTLD_LAZY | RTLD_LOCAL);
+    void *symbol = library ? dlsym(library, is_zstd ? "ZSTD_decompress" : "uncompress") : NULL;
+    if (!symbol) {
+        return sim_fail(error, hipErrorNotInitialized, "cannot expand the offload bundle: %s",
+                        dlerror());
+    }
+    unsigned long made = bytes;
+    if (is_zstd) {
+        size_t (*zstd)(void *, size_t, const void *, size_t) = NULL;
+        memcpy(&zstd, &symbol, sizeof symbol);
+        made = zstd(out, bytes, packed.data, packed.bytes);
+    } else {
+        int (*zlib)(void *, unsigned long *, const void *, unsigned long) = NULL;
+        memcpy(&zlib, &symbol, sizeof symbol);
+        made = zlib(out, &made, packed.data, packed.bytes) == 0 ? made : 0;
+    }
+    dlclose(library);
+    return made == bytes ||
+           sim_fail(error, hipErrorInvalidImage, "the compressed offload bundle is corrupt");
+}
+
+static bool search_compressed(const search *self, sim_reader image, uint64_t *end) {
+    sim_reader header = probe(image, 4, 28);
+    const unsigned version = (unsigned)sim_read_number(&header, 2);
+    const bool is_zstd = sim_read_number(&header, 2) == 1;
+    if (!header.failed && version != 2 && version != 3) {
+        return sim_fail(self->error, hipErrorInvalidImage,
+                        "the compressed offload bundle has version %u; cksim reads 2 and 3",
+                        version);
+    }
+    const uint64_t size_bytes = version == 2 ? 4 : 8;
+    const uint64_t start = 16 + 2 * size_bytes;
+    *end = sim_read_number(&header, size_bytes);
+    const uint64_t bytes = sim_read_number(&header, size_bytes);
+    const sim_reader packed = probe(image, start, *end - start);
+    if (packed.failed || bytes > max_image_bytes) {
+        return truncated(self->error);
+    }
+    uint8_t *plain = malloc(bytes + 1);
+    uint64_t plain_end = 0;
+    const bool found =
+        plain ? expand(packed, is_zstd, plain, bytes, self->error) &&
+                    search_bundle(self, (sim_reader){.data = plain, .bytes = bytes}, &plain_end)
+              : sim_fail_memory(self->error);
+    free(plain);
+    return found;
+}
+
+static bool search_either_bundle(const search *self, sim_reader image, uint64_t *end) {
+    if (starts_with(image, "CCOB")) {
+        return search_compressed(self, image, end);
+    }
+    return starts_with(image, bundle_magic)
+               ? search_bundle(self, image, end)
+               : sim_fail(self->error, hipErrorInvalidImage,
+                          "the image is neither an ELF code object nor an offload bundle");
+}
+
+/* The linker lays the bundles of a program's sources end to end, with zeros between. */
+static bool search_elf(const search *self, sim_reader file) {
+    sim_elf host = {.file = file};
+    sim_reader header = file;
+    sim_read_into(&header, &host.header, sizeof host.header);
+    sim_reader bundles = sim_elf_contents_by_name(&host, ".hip_fatbin");
+    if (!bundles.bytes) {
+        return self->visit(self->context, file, self->error);
+    }
+    while (bundles.bytes) {
+        uint64_t end = 1;
+        if (*bundles.data && !search_either_bundle(self, bundles, &end)) {
+            return false;
+        }
+        sim_read_part(&bundles, end);
+    }
+    return true;
+}
+
+bool sim_image_visit(const void *image, uint64_t bytes, sim_image_visitor *visit, void *context,
+                     sim_error *error) {
+    const search self = {visit, context, error};
     const sim_reader whole = {.data = image,
                               .bytes = bytes < max_image_bytes ? bytes : max_image_bytes};
-    const sim_reader magic = probe(whole, 0, SELFMAG);
-    if (sim_reader_equals(magic, ELFMAG)) {
-        return measure_elf(whole, elf, error);
-    }
-    if (sim_reader_equals(magic, "CCOB")) {
-        return sim_fail(error, hipErrorInvalidImage,
-                        "the offload bundle is compressed; build it with --no-offload-compress");
-    }
-    if (sim_reader_equals(magic, "__CL") &&
-        sim_reader_equals(probe(whole, 0, sizeof bundle_magic - 1), bundle_magic)) {
-        return search_bundle(whole, arch, elf, error);
-    }
-    return sim_fail(error, hipErrorInvalidImage,
-                    "the image is neither an ELF code object nor an offload bundle");
+    sim_reader elf = {0};
+    uint64_t end = 0;
+    return starts_with(whole, ELFMAG) ? measure_elf(whole, &elf, error) && search_elf(&self, elf)
+                                      : search_either_bundle(&self, whole, &end);
 }

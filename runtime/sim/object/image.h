@@ -1,8 +1,7 @@
-/* Finds the code object in what a program hands to hipModuleLoadData. */
+/* Finds the code objects in what a program hands to hipModuleLoadData. */
 #ifndef SIM_OBJECT_IMAGE_H
 #define SIM_OBJECT_IMAGE_H
 
-#include "core/arch.h"
 #include "core/error.h"
 #include "core/reader.h"
 
@@ -10,9 +9,13 @@
  * as the process's memory can be read. */
 #define SIM_UNKNOWN_BYTES UINT64_MAX
 
-/* `image` is a bare ELF file or a clang offload bundle. From a bundle, `elf` gets the entry for
- * `arch`; with a NULL `arch`, the first for any simulated target. */
-bool sim_image_find_elf(const void *image, uint64_t bytes, const sim_arch *arch, sim_reader *elf,
-                        sim_error *error);
+/* `elf` lives only during the call. Returning false stops the search, and says that the error is
+ * set. */
+typedef bool sim_image_visitor(void *context, sim_reader elf, sim_error *error);
+
+/* `image` is a bare ELF file, a clang offload bundle, compressed or not, or a host program or
+ * library that holds such bundles. */
+bool sim_image_visit(const void *image, uint64_t bytes, sim_image_visitor *visit, void *context,
+                     sim_error *error);
 
 #endif

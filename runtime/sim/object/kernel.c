@@ -1,6 +1,7 @@
 /* The metadata is MessagePack in an ELF note. It is read in one pass, with no tree. */
 #include "object/kernel.h"
 
+#include <limits.h>
 #include <stdlib.h>
 
 enum { NOTE_AMDGPU_METADATA = 32 };
@@ -176,7 +177,7 @@ static sim_reader read_padded(sim_reader *notes, uint64_t bytes) {
     return part;
 }
 
-bool sim_kernels_read(const sim_elf *elf, sim_kernel **kernels, size_t *count, sim_error *error) {
+static bool read_notes(const sim_elf *elf, sim_kernel **kernels, size_t *count, sim_error *error) {
     for (unsigned i = 0; i < elf->header.e_shnum; ++i) {
         const Elf64_Shdr section = sim_elf_section(elf, i);
         sim_reader notes = sim_elf_contents(elf, &section);
@@ -188,6 +189,60 @@ bool sim_kernels_read(const sim_elf *elf, sim_kernel **kernels, size_t *count, s
                 return sim_fail(error, hipErrorInvalidImage,
                                 "the code object's kernel metadata is corrupt");
             }
+        }
+    }
+    return true;
+}
+
+static int compare_symbols(const void *left, const void *right) {
+    return strcmp(((const sim_kernel *)left)->symbol, ((const sim_kernel *)right)->symbol);
+}
+
+static int compare_with_symbol(const void *name, const void *kernel) {
+    return strcmp(name, ((const sim_kernel *)kernel)->symbol);
+}
+
+static int compare_entries(const void *left, const void *right) {
+    const sim_kernel *a = left;
+    const sim_kernel *b = right;
+    return (a->entry > b->entry) - (a->entry < b->entry);
+}
+
+/* A library can hold tens of thousands of kernels, so the symbols are walked only once. */
+static void read_descriptors(const sim_elf *elf, sim_kernel *kernels, size_t count) {
+    qsort(kernels, count, sizeof *kernels, compare_symbols);
+    for (sim_symbols each = {.elf = elf}; sim_symbols_next(&each);) {
+        sim_kernel *kernel =
+            bsearch(each.name, kernels, count, sizeof *kernels, compare_with_symbol);
+        if (!kernel) {
+            continue;
+        }
+        sim_reader reader = sim_elf_at(elf, each.symbol.st_value, false);
+        if (sim_read_into(&reader, &kernel->descriptor, sizeof kernel->descriptor)) {
+            kernel->entry = each.symbol.st_value + (uint64_t)kernel->descriptor.entry_offset;
+            kernel->code = sim_elf_at(elf, kernel->entry, true);
+        }
+    }
+    qsort(kernels, count, sizeof *kernels, compare_entries);
+}
+
+bool sim_kernels_read(const sim_elf *elf, sim_kernel **kernels, size_t *count, sim_error *error) {
+    if (!read_notes(elf, kernels, count, error)) {
+        return false;
+    }
+    if (*count) {
+        read_descriptors(elf, *kernels, *count);
+    }
+    for (size_t i = *count; i-- > 0;) {
+        sim_kernel *kernel = &(*kernels)[i];
+        if (!kernel->code.bytes || kernel->entry % 4) {
+            return sim_fail(error, hipErrorInvalidImage,
+                            "the descriptor %s of kernel %s is missing or corrupt", kernel->symbol,
+                            kernel->name);
+        }
+        const uint64_t gap = i + 1 < *count ? kernel[1].entry - kernel->entry : UINT64_MAX;
+        if (gap < kernel->code.bytes) {
+            kernel->code.bytes = gap ? gap : kernel[1].code.bytes;
         }
     }
     return true;
@@ -210,22 +265,28 @@ unsigned sim_kernel_registers(const sim_kernel *kernel, const sim_arch *arch) {
     return ((kernel->descriptor.rsrc1 & 63) + 1) * (arch->unified_registers ? 8 : 4);
 }
 
-static unsigned smaller(unsigned a, unsigned b) {
-    return a < b ? a : b;
+sim_occupancy sim_kernel_occupancy(const sim_kernel *kernel, const sim_arch *arch, unsigned threads,
+                                   uint64_t lds_bytes) {
+    enum { SIMDS = 4, SGPRS_PER_SIMD = 800, BARRIERS_PER_CU = 16 };
+    const unsigned sgprs = ((kernel->descriptor.rsrc1 >> 6 & 15) + 1) * 8;
+    const unsigned file = arch->unified_registers ? 512 : 256;
+    const unsigned waves = threads > 64 ? (threads - 1) / 64 + 1 : 1;
+    const sim_occupancy bounds[] = {
+        {SIMDS * arch->waves_per_simd / waves, "wave slots"},
+        /* Ahead of registers, since compilers claim all of those that LDS leaves idle. */
+        {lds_bytes ? (unsigned)(arch->lds_bytes / lds_bytes) : UINT_MAX, "LDS"},
+        {SIMDS * (file / sim_kernel_registers(kernel, arch)) / waves, "vector registers"},
+        {SIMDS * (SGPRS_PER_SIMD / sgprs) / waves, "scalar registers"},
+        {waves > 1 ? BARRIERS_PER_CU : UINT_MAX, "barriers"},
+    };
+    sim_occupancy least = bounds[0];
+    for (size_t i = 1; i < SIM_COUNT(bounds); ++i) {
+        least = bounds[i].groups < least.groups ? bounds[i] : least;
+    }
+    return least;
 }
 
 unsigned sim_kernel_groups_per_cu(const sim_kernel *kernel, const sim_arch *arch, unsigned threads,
                                   uint64_t lds_bytes) {
-    enum { SIMDS = 4, SGPRS_PER_SIMD = 800, BARRIERS_PER_CU = 16 };
-    const unsigned sgprs = ((kernel->descriptor.rsrc1 >> 6 & 15) + 1) * 8;
-    const unsigned file = arch->unified_registers ? 512 : 256;
-    const unsigned waves_per_simd =
-        smaller(arch->waves_per_simd,
-                smaller(file / sim_kernel_registers(kernel, arch), SGPRS_PER_SIMD / sgprs));
-    const unsigned waves = threads > 64 ? (threads + 63) / 64 : 1;
-    unsigned groups = SIMDS * waves_per_simd / waves;
-    if (waves > 1) {
-        groups = smaller(groups, BARRIERS_PER_CU);
-    }
-    return lds_bytes ? smaller(groups, (unsigned)(arch->lds_bytes / lds_bytes)) : groups;
+    return sim_kernel_occupancy(kernel, arch, threads, lds_bytes).groups;
 }

@@ -36,11 +36,12 @@ typedef struct {
     uint32_t sgprs, vgprs, agprs, sgpr_spills, vgpr_spills;
     bool dynamic_stack;
     sim_descriptor descriptor;
-    uint64_t entry; /* from the start of the loaded module */
+    uint64_t entry;  /* from the start of the loaded module */
+    sim_reader code; /* in the file, from the entry to the next kernel's */
 } sim_kernel;
 
-/* Reads every kernel's metadata. The kernels point into `elf`'s file. The caller frees them, also
- * after a failure. */
+/* Reads every kernel's metadata and descriptor, in the order of their code. The kernels point into
+ * `elf`'s file. The caller frees them, also after a failure. */
 bool sim_kernels_read(const sim_elf *elf, sim_kernel **kernels, size_t *count, sim_error *error);
 void sim_kernels_free(sim_kernel *kernels, size_t count);
 
@@ -48,7 +49,15 @@ bool sim_argument_is_hidden(const sim_argument *argument);
 
 /* The vector registers that each lane is given, accumulators included where they share a file. */
 unsigned sim_kernel_registers(const sim_kernel *kernel, const sim_arch *arch);
-/* How many workgroups of this kernel one CU holds at once; 0 if not even one fits. */
+
+/* How many workgroups of a kernel one CU holds at once; 0 if not even one fits. */
+typedef struct {
+    unsigned groups;
+    const char *limit; /* what runs out first */
+} sim_occupancy;
+
+sim_occupancy sim_kernel_occupancy(const sim_kernel *kernel, const sim_arch *arch, unsigned threads,
+                                   uint64_t lds_bytes);
 unsigned sim_kernel_groups_per_cu(const sim_kernel *kernel, const sim_arch *arch, unsigned threads,
                                   uint64_t lds_bytes);
 

@@ -5,36 +5,6 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-/* The end of the executable section that holds `offset`; 0 if none does. */
-static uint64_t end_of_text(const sim_elf *elf, uint64_t offset) {
-    for (unsigned i = 0; i < elf->header.e_shnum; ++i) {
-        const Elf64_Shdr section = sim_elf_section(elf, i);
-        if (section.sh_flags & SHF_EXECINSTR && section.sh_flags & SHF_ALLOC &&
-            section.sh_type == SHT_PROGBITS && offset - section.sh_addr < section.sh_size) {
-            return section.sh_addr + section.sh_size;
-        }
-    }
-    return 0;
-}
-
-static bool read_descriptor(sim_module *module, sim_kernel *kernel, sim_error *error) {
-    kernel->module = module;
-    Elf64_Sym symbol;
-    if (!sim_elf_symbol(&module->elf, kernel->symbol, &symbol)) {
-        return sim_fail(error, hipErrorInvalidImage, "the code object lacks the descriptor %s",
-                        kernel->symbol);
-    }
-    const sim_reader loaded = {.data = module->block->data, .bytes = module->block->bytes};
-    sim_reader reader = sim_read_range(loaded, symbol.st_value, sizeof kernel->descriptor);
-    sim_read_into(&reader, &kernel->descriptor, sizeof kernel->descriptor);
-    kernel->entry = symbol.st_value + (uint64_t)kernel->descriptor.entry_offset;
-    if (reader.failed || kernel->entry % 4 || !end_of_text(&module->elf, kernel->entry)) {
-        return sim_fail(error, hipErrorInvalidImage, "the descriptor of kernel %s is corrupt",
-                        kernel->name);
-    }
-    return true;
-}
-
 static int compare_pieces(const void *left, const void *right) {
     const sim_module_piece *a = left;
     const sim_module_piece *b = right;
@@ -42,9 +12,10 @@ static int compare_pieces(const void *left, const void *right) {
 }
 
 static void add_piece(sim_module *module, uint64_t start) {
-    const uint64_t end = end_of_text(&module->elf, start);
-    if (end) {
-        module->pieces[module->piece_count++] = (sim_module_piece){.start = start, .end = end};
+    const uint64_t bytes = sim_elf_at(&module->elf, start, true).bytes;
+    if (bytes) {
+        module->pieces[module->piece_count++] =
+            (sim_module_piece){.start = start, .end = start + bytes};
     }
 }
 
@@ -72,20 +43,42 @@ static bool cut_into_pieces(sim_module *module, sim_error *error) {
     return true;
 }
 
-static bool load(sim_module *module, sim_reader file, const sim_arch *arch, sim_error *error) {
-    module->file = malloc(file.bytes + 1);
-    if (!module->file) {
-        return sim_fail_memory(error);
+typedef struct {
+    sim_module *module;
+    const sim_arch *arch;
+    sim_error others; /* lists the targets that were passed over */
+} choice;
+
+/* Keeps a copy of the first code object for the device. */
+static bool consider(void *context, sim_reader file, sim_error *error) {
+    choice *self = context;
+    sim_module *module = self->module;
+    if (module->file) {
+        return true;
     }
-    const sim_reader copy = {.data = module->file, .bytes = file.bytes};
-    sim_read_into(&file, module->file, file.bytes);
-    if (!sim_elf_open(&module->elf, copy, error)) {
+    if (!sim_elf_open(&module->elf, file, error)) {
         return false;
     }
-    if (arch && module->elf.arch != arch) {
+    if (module->elf.arch != self->arch) {
+        sim_error_add(&self->others, "%s%s", *self->others.text ? ", " : "",
+                      module->elf.target.name);
+        return true;
+    }
+    module->file = malloc(file.bytes);
+    module->elf.file.data = module->file;
+    return module->file ? sim_read_into(&file, module->file, file.bytes) : sim_fail_memory(error);
+}
+
+static bool load(sim_module *module, const void *image, uint64_t bytes, const sim_arch *arch,
+                 sim_error *error) {
+    choice chosen = {.module = module, .arch = arch};
+    if (!sim_image_visit(image, bytes, consider, &chosen, error)) {
+        return false;
+    }
+    if (!module->file) {
         return sim_fail(error, hipErrorNoBinaryForGpu,
-                        "the code object is for %s, but the device is %s (CKSIM_ARCH sets it)",
-                        module->elf.arch->name, arch->name);
+                        "the code is for %s, but the device is %s (CKSIM_ARCH sets it)",
+                        *chosen.others.text ? chosen.others.text : "no GPU", arch->name);
     }
     module->block =
         sim_memory_allocate(module->memory, module->elf.loaded_bytes, SIM_BLOCK_MODULE, error);
@@ -94,19 +87,13 @@ static bool load(sim_module *module, sim_reader file, const sim_arch *arch, sim_
         return false;
     }
     for (size_t i = 0; i < module->kernel_count; ++i) {
-        if (!read_descriptor(module, &module->kernels[i], error)) {
-            return false;
-        }
+        module->kernels[i].module = module;
     }
     return cut_into_pieces(module, error);
 }
 
 sim_module *sim_module_load(sim_memory *memory, const void *image, uint64_t bytes,
                             const sim_arch *arch, sim_error *error) {
-    sim_reader file;
-    if (!sim_image_find_elf(image, bytes, arch, &file, error)) {
-        return NULL;
-    }
     sim_module *module = calloc(1, sizeof *module);
     if (!module) {
         sim_fail_memory(error);
@@ -114,7 +101,7 @@ sim_module *sim_module_load(sim_memory *memory, const void *image, uint64_t byte
     }
     module->memory = memory;
     pthread_mutex_init(&module->lock, NULL);
-    if (!load(module, file, arch, error)) {
+    if (!load(module, image, bytes, arch, error)) {
         sim_module_free(module);
         return NULL;
     }

@@ -24,8 +24,7 @@ struct sim_module {
     size_t piece_count;
 };
 
-/* `image` and `bytes` are as for sim_image_find_elf. Code for a target other than `arch` is
- * refused; a NULL `arch` takes any. NULL on failure. */
+/* `image` and `bytes` are as for sim_image_visit. It takes the code for `arch`. NULL on failure. */
 sim_module *sim_module_load(sim_memory *memory, const void *image, uint64_t bytes,
                             const sim_arch *arch, sim_error *error);
 void sim_module_free(sim_module *module);
