@@ -3,10 +3,10 @@ if not cksim.found()
 endif
 
 sim_snippets = declare_dependency(
-  link_with: static_library('sim_snippets', 'snippet.c', dependencies: witness_support),
+  link_with: static_library('sim_snippets', 'product.c', 'snippet.c', dependencies: witness_support),
   dependencies: witness_support)
 
-foreach name : ['checks', 'workgroups']
+foreach name : ['checks', 'matrix', 'memory', 'workgroups']
   test('sim_' + name,
     executable('test_' + name, 'test_@0@.c'.format(name), dependencies: sim_snippets),
     args: [meson.project_source_root() / '../shared/layouts'],

@@ -1,0 +1,202 @@
+#include "product.h"
+
+#include "check/random.h"
+
+#include <math.h>
+#include <string.h>
+
+/* The registers, counted from v8, in the order of the input's planes. */
+enum { FIRST = 8, A = 0, B = 8, C = 16, INDEX = 32, A_SCALE, B_SCALE, PLANES };
+enum { MAX_K = 128, MAX_ROWS = 64 };
+
+typedef uint32_t Planes[SNIPPET_BUFFER_BYTES / 256][64];
+
+Number number_named(const char *name, const char *arch) {
+    const int fnuz = strcmp(arch, "gfx942") == 0;
+    const struct {
+        const char *name;
+        Number number;
+    } numbers[] = {
+        {"f64", {64, 11, 1023}}, {"f32", {32, 8, 127}},     {"xf32", {32, 8, 127}},
+        {"f16", {16, 5, 15}},    {"bf16", {16, 8, 127}},    {"i32", {32, 0, 0}},
+        {"i8", {8, 0, 0}},       {"fp8", {8, 4, 7 + fnuz}}, {"bf8", {8, 5, 15 + fnuz}},
+        {"fp6", {6, 2, 1}},      {"bf6", {6, 3, 3}},        {"fp4", {4, 2, 1}},
+    };
+    for (size_t i = 0; i < COUNT_OF(numbers); ++i) {
+        if (strncmp(name, numbers[i].name, strlen(numbers[i].name)) == 0) {
+            return numbers[i].number;
+        }
+    }
+    fail_msg("no type starts %s", name);
+    return (Number){0};
+}
+
+static void put_bits(Planes planes, unsigned plane, unsigned lane, unsigned bit, unsigned count,
+                     uint64_t value) {
+    for (unsigned i = 0; i < count; ++i) {
+        uint32_t *dword = &planes[plane + (bit + i) / 32][lane];
+        const uint32_t mask = 1U << (bit + i) % 32;
+        *dword = value >> i & 1 ? *dword | mask : *dword & ~mask;
+    }
+}
+
+/* Stores any i8, or one of 1, 1.5, 2 and 3 with a sign, which every format has. */
+static double put_random(Planes planes, unsigned plane, const Slot *slot, unsigned bit,
+                         Number number, uint64_t random) {
+    if (!number.exponent_bits) {
+        const int64_t value = (int64_t)(random % 256) - 128;
+        put_bits(planes, plane, slot->lane, bit, number.bits, (uint64_t)value);
+        return (double)value;
+    }
+    const uint64_t half = random & 1, doubled = random >> 1 & 1, sign = random >> 2 & 1;
+    const uint64_t top = (sign << number.exponent_bits | ((uint64_t)number.bias + doubled)) << 1;
+    put_bits(planes, plane, slot->lane, bit, number.bits,
+             (top | half) << (number.bits - number.exponent_bits - 2));
+    return (sign ? -1 : 1) * (half ? 1.5 : 1) * (doubled ? 2 : 1);
+}
+
+/* Blocks lie side by side: a row of A, and a column of B or C, is block * side + its own. */
+typedef struct Data {
+    Planes input;
+    double a[MAX_ROWS][MAX_K], b[MAX_K][MAX_ROWS], c[MAX_ROWS][MAX_ROWS];
+} Data;
+
+/* The two positions of a sparse group, in rising order. */
+static unsigned positions_of(const Slot *slot) {
+    static const unsigned pairs[] = {0 | 1 << 2, 0 | 2 << 2, 0 | 3 << 2,
+                                     1 | 2 << 2, 1 | 3 << 2, 2 | 3 << 2};
+    return pairs[random_at(slot->row, slot->column) % COUNT_OF(pairs)];
+}
+
+static void fill_slot(Data *data, const Product *product, const Slot *slot, uint64_t random) {
+    const unsigned first = slot->block * product->side;
+    if (slot->operand == 'I') {
+        put_bits(data->input, INDEX, slot->lane, product->index_bit + slot->bit, 4,
+                 positions_of(slot));
+    } else if (slot->operand == 'B') {
+        data->b[slot->row][first + slot->column] =
+            put_random(data->input, B, slot, slot->bit, product->b, random);
+    } else if (slot->operand == 'D') {
+        data->c[slot->row][first + slot->column] =
+            put_random(data->input, C, slot, slot->bit, product->d, random);
+    } else {
+        for (unsigned i = 0; i <= product->sparse; ++i, random >>= 8) {
+            const unsigned position = product->sparse ? positions_of(slot) >> 2 * i & 3 : 0;
+            data->a[first + slot->row][slot->column + position] = put_random(
+                data->input, A, slot, slot->bit + i * product->a.bits, product->a, random);
+        }
+    }
+}
+
+static void fill(Data *data, const Product *product) {
+    memset(data, 0, sizeof *data);
+    for (unsigned lane = 0; lane < 64; ++lane) {
+        data->input[INDEX][lane] = (uint32_t)random_at(1, lane);
+        data->input[A_SCALE][lane] = 0x7e7e7e7e + ((uint32_t)random_at(2, lane) & 0x03030303);
+        data->input[B_SCALE][lane] = 0x7e7e7e7e + ((uint32_t)random_at(3, lane) & 0x03030303);
+    }
+    for (size_t i = 0; i < product->slot_count; ++i) {
+        fill_slot(data, product, &product->slots[i], random_at(4, i));
+    }
+}
+
+static double expected_at(const Data *data, const Product *product, const Slot *slot) {
+    const unsigned first = slot->block * product->side;
+    double sum = data->c[slot->row][first + slot->column];
+    for (unsigned k = 0; k < product->k; ++k) {
+        const unsigned lane = k / 32 * product->side;
+        const uint32_t scales = product->scaled
+                                    ? (data->input[A_SCALE][lane + slot->row] >> 8 & 255) +
+                                          (data->input[B_SCALE][lane + slot->column] >> 16 & 255)
+                                    : 254;
+        sum += ldexp(data->a[first + slot->row][k] * data->b[k][first + slot->column],
+                     (int)scales - 254);
+    }
+    return sum;
+}
+
+static double result_at(Planes output, Number number, const Slot *slot) {
+    const union {
+        uint32_t dwords[2];
+        int32_t integer;
+        float narrow;
+        double wide;
+    } value = {{output[slot->bit / 32][slot->lane], output[slot->bit / 32 + 1][slot->lane]}};
+    return number.bits == 64      ? value.wide
+           : number.exponent_bits ? value.narrow
+                                  : (double)value.integer;
+}
+
+static void add_operand(Text *text, const Product *product, char operand) {
+    const Number number = operand == 'A' ? product->a : operand == 'B' ? product->b : product->d;
+    unsigned count = 0;
+    for (const Slot *slot = product->slots; slot < product->slots + product->slot_count; ++slot) {
+        const unsigned end = (slot->bit + number.bits + 31) / 32;
+        count = slot->operand == operand && end > count ? end : count;
+    }
+    const unsigned first = operand == 'D' ? 0 : FIRST + (operand == 'A' ? A : B);
+    text_format(text, " %c[%u:%u]", operand == 'D' ? 'a' : 'v', first, first + count - 1);
+}
+
+static const char *kernel_of(Desk *desk, const Product *product) {
+    Text text = {0};
+    for (unsigned i = 0; i < PLANES; ++i) {
+        text_format(&text, "s_movk_i32 s12, %u; buffer_load_dword v%u, v1, s[8:11], s12 offen;",
+                    256 * i, FIRST + i);
+    }
+    text_add(&text, "s_waitcnt vmcnt(0);");
+    for (unsigned i = 0; i < INDEX - C; ++i) {
+        text_format(&text, "v_accvgpr_write_b32 a%u, v%u;", i, FIRST + C + i);
+    }
+    text_format(&text, "s_nop 3; %s", product->opcode);
+    for (const char *operand = product->sparse ? "DAB" : "DABD"; *operand; ++operand) {
+        add_operand(&text, product, *operand);
+        text_add(&text, operand[1] ? "," : "");
+    }
+    if (product->sparse) {
+        text_format(&text, ", v%d", FIRST + INDEX);
+    } else if (product->scaled) {
+        text_format(&text, ", v%d, v%d", FIRST + A_SCALE, FIRST + B_SCALE);
+    }
+    text_format(&text, " %s; s_nop 15; s_nop 3;", product->modifiers);
+    for (unsigned i = 0; i < INDEX - C; ++i) {
+        text_format(&text,
+                    "v_accvgpr_read_b32 v3, a%u; s_nop 1;"
+                    "global_store_dword v1, v3, s[6:7] offset:%u;",
+                    i, 256 * i);
+    }
+    return text_finish(&text, &desk->arena);
+}
+
+static void expect_product(const Snippets *snippets, unsigned kernel, const Product *product) {
+    static Data data;
+    static Planes output;
+    fill(&data, product);
+    const char *report =
+        snippets_run(snippets, kernel, (SnippetRun){.input = data.input, .output = output});
+    if (report) {
+        fail_msg("%s", report);
+    }
+    for (const Slot *slot = product->slots; slot < product->slots + product->slot_count; ++slot) {
+        if (slot->operand == 'D' &&
+            result_at(output, product->d, slot) != expected_at(&data, product, slot)) {
+            fail_msg("%s %s on %s: block %u, row %u, column %u is %g, not %g", product->opcode,
+                     product->modifiers, snippets->arch, slot->block, slot->row, slot->column,
+                     result_at(output, product->d, slot), expected_at(&data, product, slot));
+        }
+    }
+}
+
+void expect_products(Desk *desk, const char *arch, const Product *products, size_t count) {
+    assert_true(count > 0);
+    Snippets snippets = {.arch = arch};
+    for (size_t i = 0; i < count; ++i) {
+        snippets_add(&snippets, kernel_of(desk, &products[i]));
+    }
+    snippets_load(&snippets, desk);
+    for (unsigned run = 0; run < 2 * count; ++run) {
+        assert_hip(cksim_set("CKSIM_PORTABLE", run % 2 ? "0" : "1"));
+        expect_product(&snippets, run / 2, &products[run / 2]);
+    }
+    snippets_free(&snippets);
+}
