@@ -34,13 +34,19 @@ endif
 
 sim_includes = include_directories('.')
 sim_sources = files(
+  'api/capture.c',
+  'api/copies.c',
   'api/counters.c',
   'api/device.c',
   'api/errors.c',
+  'api/events.c',
+  'api/graphs.c',
   'api/handles.c',
   'api/inspect.c',
+  'api/launch.c',
   'api/memory.c',
   'api/modules.c',
+  'api/programs.c',
   'api/properties.c',
   'api/settings.c',
   'api/streams.c',
@@ -98,7 +104,9 @@ sim_sources = files(
 # loaded it stays, since threads may still hold its destructors.
 cksim = shared_library('cksim', sim_sources,
   c_args: ['-DSIM_LLVM_LIBRARY="' + sim_llvm + '"', '-fno-math-errno'],
-  link_args: ['-Wl,-z,nodelete', '-Wl,-Bsymbolic'],
+  link_args: ['-Wl,-z,nodelete', '-Wl,-Bsymbolic',
+              '-Wl,--version-script=' + meson.current_source_dir() / 'versions.map'],
+  link_depends: 'versions.map',
   include_directories: sim_includes,
   dependencies: [libm, libdl, threads],
   gnu_symbol_visibility: 'hidden',
@@ -106,3 +114,4 @@ cksim = shared_library('cksim', sim_sources,
   install: true)
 install_headers('cksim.h', 'cksim_inspect.h')
 cksim_dep = declare_dependency(link_with: cksim, include_directories: sim_includes)
+subdir('hip')

@@ -16,10 +16,15 @@ if cc.has_type('_Float16')
   endforeach
 endif
 
-test('witness_inspect',
-  executable('test_inspect', 'test_inspect.c',
-    c_args: '-DCKGEN_PROGRAM="@0@"'.format(ckgen.full_path()),
-    dependencies: witness_support),
-  depends: ckgen,
-  suite: 'kernels',
-  timeout: 120)
+hipcc = find_program('hipcc', required: false)
+foreach name : ['api', 'corrupt', 'inspect', 'program']
+  test('witness_' + name,
+    executable('test_' + name, 'test_@0@.c'.format(name),
+      c_args: ['-DCKGEN_PROGRAM="@0@"'.format(ckgen.full_path()),
+               '-DHIPCC="@0@"'.format(hipcc.found() ? hipcc.full_path() : ''),
+               '-DSTAND_INS="@0@"'.format(sim_stand_in_folder)],
+      dependencies: witness_support),
+    depends: [ckgen, sim_stand_ins],
+    suite: 'kernels',
+    timeout: 300)
+endforeach

@@ -8,7 +8,7 @@
 #define assert_hip(call) expect_status((int)(call), hipSuccess, "", __FILE__, __LINE__)
 /* The call must fail with that status, and a report that holds `part`. */
 #define assert_refused(call, status, part) \
-    expect_status((int)(call), status, part, __FILE__, __LINE__)
+    expect_status((int)(call), (int)(status), part, __FILE__, __LINE__)
 void expect_status(int status, int expected, const char *part, const char *file, int line);
 
 /* The path of a file in tests/witness/programs. */

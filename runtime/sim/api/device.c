@@ -1,5 +1,5 @@
 /* There is one device, and all work on it is done before the call that asks for it returns. */
-#include "api/state.h"
+#include "api/work.h"
 
 /* HIP 6.4, as major * 10,000,000 + minor * 100,000. */
 enum { HIP_VERSION = 60400000 };
@@ -54,5 +54,25 @@ hipError_t hipDriverGetVersion(int *version) {
 }
 
 hipError_t hipDeviceSynchronize(void) {
+    sim_settings settings;
+    return sim_api_finish(sim_api_settings(&settings) && sim_capture_allows(__func__) &&
+                          sim_take_fault());
+}
+
+/* Allocations and handles stay valid. */
+hipError_t hipDeviceReset(void) {
+    sim_take_fault();
     return hipSetDevice(0);
+}
+
+/* The flags say how the host waits, and here it never does. */
+hipError_t hipSetDeviceFlags(unsigned flags) {
+    (void)flags;
+    return hipSetDevice(0);
+}
+
+hipError_t hipDeviceTotalMem(size_t *bytes, int device) {
+    size_t free_bytes = 0;
+    const hipError_t status = hipSetDevice(device);
+    return status != hipSuccess ? status : hipMemGetInfo(&free_bytes, bytes);
 }

@@ -1,5 +1,8 @@
 #include "api/state.h"
 
+#include <stdio.h>
+#include <stdlib.h>
+
 static _Thread_local sim_error current;
 static _Thread_local sim_error last;
 static _Thread_local hipError_t unread;
@@ -8,12 +11,24 @@ sim_error *sim_api_error(void) {
     return &current;
 }
 
+bool sim_api_is_verbose(void) {
+    const char *setting = getenv("CKSIM_VERBOSE");
+    return setting && strcmp(setting, "1") == 0;
+}
+
+void sim_api_print_report(void) {
+    fprintf(stderr, "cksim: %s: %s\n", hipGetErrorName(last.status), last.text);
+}
+
 hipError_t sim_api_finish(bool succeeded) {
     if (succeeded) {
         return hipSuccess;
     }
     last = current;
     unread = current.status;
+    if (sim_api_is_verbose()) {
+        sim_api_print_report();
+    }
     return current.status;
 }
 

@@ -7,7 +7,8 @@ typedef struct {
     const void *handle;
 } entry;
 
-static const char *const kind_names[] = {"module", "function", "stream", "event"};
+static const char *const kind_names[] = {"module", "function", "stream",
+                                         "event",  "graph",    "graph instance"};
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static entry *entries;
@@ -55,4 +56,13 @@ bool sim_handle_remove(sim_handle kind, const void *handle) {
     }
     pthread_mutex_unlock(&lock);
     return listed || refuse(kind, handle);
+}
+
+void *sim_handle_create(sim_handle kind, size_t bytes) {
+    void *handle = calloc(1, bytes);
+    if (handle ? sim_handle_add(kind, handle) : sim_fail_memory(sim_api_error())) {
+        return handle;
+    }
+    free(handle);
+    return NULL;
 }

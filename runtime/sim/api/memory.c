@@ -1,16 +1,21 @@
-/* Allocating, copying and setting. Every copy is a 2D copy, and every set a 2D set. */
-#include "api/state.h"
+/* Allocating. Device memory has the same address on the host. */
+#include "api/work.h"
 
-#include <inttypes.h>
+enum { PITCH_BYTES = 256 };
 
-static hipError_t allocate(void **pointer, size_t bytes, sim_block_kind kind) {
+/* `call` is NULL for one that is allowed during a capture. */
+static hipError_t allocate(void **pointer, size_t bytes, sim_block_kind kind, const char *call) {
     if (!pointer) {
         return SIM_REFUSE_NULL(pointer);
     }
     *pointer = NULL;
     sim_settings settings;
-    if (!sim_api_settings(&settings)) {
+    if (!sim_api_settings(&settings) || (call && !sim_capture_allows(call))) {
         return sim_api_finish(false);
+    }
+    if (bytes > settings.arch->memory_bytes) {
+        return sim_api_refuse(hipErrorOutOfMemory, "%zu bytes are more than %s has", bytes,
+                              settings.arch->name);
     }
     if (bytes == 0) {
         return hipSuccess;
@@ -36,20 +41,20 @@ static hipError_t release(void *pointer) {
 }
 
 hipError_t hipMalloc(void **pointer, size_t bytes) {
-    return allocate(pointer, bytes, SIM_BLOCK_DEVICE);
+    return allocate(pointer, bytes, SIM_BLOCK_DEVICE, __func__);
 }
 
 hipError_t hipHostMalloc(void **pointer, size_t bytes, unsigned flags) {
     (void)flags;
-    return allocate(pointer, bytes, SIM_BLOCK_HOST);
+    return allocate(pointer, bytes, SIM_BLOCK_HOST, __func__);
 }
 
 hipError_t hipFree(void *pointer) {
-    return release(pointer);
+    return sim_capture_allows(__func__) ? release(pointer) : sim_api_finish(false);
 }
 
 hipError_t hipHostFree(void *pointer) {
-    return release(pointer);
+    return hipFree(pointer);
 }
 
 hipError_t hipMemGetInfo(size_t *free_bytes, size_t *total_bytes) {
@@ -68,138 +73,90 @@ hipError_t hipMemGetInfo(size_t *free_bytes, size_t *total_bytes) {
     return hipSuccess;
 }
 
-/* One end of a copy. Its block is NULL in the program's own memory. */
-typedef struct {
-    const char *role;
-    const void *start;
-    size_t pitch;
-    bool on_device;
-    sim_block *block;
-    uint64_t offset;
-} region;
+hipError_t hipHostAlloc(void **pointer, size_t bytes, unsigned flags) {
+    return hipHostMalloc(pointer, bytes, flags);
+}
 
-static bool find_region(region *end, size_t width, size_t height) {
-    sim_error *error = sim_api_error();
+hipError_t hipMallocHost(void **pointer, size_t bytes) {
+    return hipHostMalloc(pointer, bytes, 0);
+}
+
+hipError_t hipMemAllocHost(void **pointer, size_t bytes) {
+    return hipHostMalloc(pointer, bytes, 0);
+}
+
+hipError_t hipMallocManaged(void **pointer, size_t bytes, unsigned flags) {
+    return hipHostMalloc(pointer, bytes, flags);
+}
+
+hipError_t hipFreeHost(void *pointer) {
+    return hipFree(pointer);
+}
+
+hipError_t hipMallocPitch(void **pointer, size_t *pitch, size_t width, size_t height) {
+    if (!pitch) {
+        return SIM_REFUSE_NULL(pitch);
+    }
     size_t bytes = 0;
-    if (end->pitch < width || __builtin_mul_overflow(end->pitch, height - 1, &bytes) ||
-        __builtin_add_overflow(bytes, width, &bytes)) {
-        return sim_fail(error, hipErrorInvalidPitchValue,
-                        "the %s's pitch of %zu does not suit %zu rows of %zu bytes", end->role,
-                        end->pitch, height, width);
-    }
-    end->block = sim_memory_hold(sim_api_memory(), (uintptr_t)end->start);
-    if (!end->block) {
-        return (end->start && !end->on_device) ||
-               sim_fail(error, hipErrorInvalidValue, "the %s, %p, is in no allocation", end->role,
-                        end->start);
-    }
-    end->offset = (uintptr_t)end->start - sim_block_address(end->block);
-    return sim_block_holds(end->block, (uintptr_t)end->start, bytes) ||
-           sim_fail(error, hipErrorInvalidValue,
-                    "the %s, %zu bytes at offset %" PRIu64 ", overruns its allocation of %" PRIu64,
-                    end->role, bytes, end->offset, end->block->bytes);
+    *pitch = (width + PITCH_BYTES - 1) / PITCH_BYTES * PITCH_BYTES;
+    const bool too_large = *pitch < width || __builtin_mul_overflow(*pitch, height, &bytes);
+    return hipMalloc(pointer, too_large ? SIZE_MAX : bytes);
 }
 
-hipError_t hipMemcpy2DAsync(void *to, size_t to_pitch, const void *from, size_t from_pitch,
-                            size_t width, size_t height, hipMemcpyKind kind, hipStream_t stream) {
-    if ((unsigned)kind > hipMemcpyDefault) {
-        return sim_api_refuse(hipErrorInvalidMemcpyDirection, "there is no kind of copy %u", kind);
-    }
-    if (width == 0 || height == 0) {
-        return hipStreamQuery(stream);
-    }
-    const bool within = kind == hipMemcpyDeviceToDevice;
-    region target = {"destination", to, to_pitch,
-                     .on_device = within || kind == hipMemcpyHostToDevice};
-    region source = {"source", from, from_pitch,
-                     .on_device = within || kind == hipMemcpyDeviceToHost};
-    const bool valid = sim_stream_check(stream) && find_region(&target, width, height) &&
-                       find_region(&source, width, height);
-    for (size_t row = 0; valid && row < height; ++row) {
-        if (target.block && source.block) {
-            sim_block_copy(target.block, target.offset + row * to_pitch, source.block,
-                           source.offset + row * from_pitch, width);
-            continue;
-        }
-        memmove((char *)to + row * to_pitch, (const char *)from + row * from_pitch, width);
-        if (target.block) {
-            sim_block_mark_written(target.block, target.offset + row * to_pitch, width);
-        }
-    }
-    sim_block_drop(target.block);
-    sim_block_drop(source.block);
-    return sim_api_finish(valid);
+/* Graphs that allocate are not modelled. */
+hipError_t hipMallocAsync(void **pointer, size_t bytes, hipStream_t stream) {
+    return sim_stream_resolve(&stream) && sim_capture_allows_waiting(stream, __func__)
+               ? allocate(pointer, bytes, SIM_BLOCK_DEVICE, NULL)
+               : sim_api_finish(false);
 }
 
-hipError_t hipMemcpy2D(void *to, size_t to_pitch, const void *from, size_t from_pitch, size_t width,
-                       size_t height, hipMemcpyKind kind) {
-    return hipMemcpy2DAsync(to, to_pitch, from, from_pitch, width, height, kind, NULL);
+hipError_t hipFreeAsync(void *pointer, hipStream_t stream) {
+    return sim_stream_resolve(&stream) && sim_capture_allows_waiting(stream, __func__)
+               ? release(pointer)
+               : sim_api_finish(false);
 }
 
-hipError_t hipMemcpyAsync(void *to, const void *from, size_t bytes, hipMemcpyKind kind,
-                          hipStream_t stream) {
-    return hipMemcpy2DAsync(to, bytes, from, bytes, bytes, 1, kind, stream);
-}
-
-hipError_t hipMemcpy(void *to, const void *from, size_t bytes, hipMemcpyKind kind) {
-    return hipMemcpyAsync(to, from, bytes, kind, NULL);
-}
-
-#define DIRECTED_COPIES(name, kind)                                                        \
-    hipError_t name##Async(void *to, const void *from, size_t bytes, hipStream_t stream) { \
-        return hipMemcpyAsync(to, from, bytes, kind, stream);                              \
-    }                                                                                      \
-    hipError_t name(void *to, const void *from, size_t bytes) {                            \
-        return hipMemcpy(to, from, bytes, kind);                                           \
+hipError_t hipMemGetAddressRange(void **start, size_t *bytes, const void *pointer) {
+    sim_block *block = sim_memory_hold(sim_api_memory(), (uintptr_t)pointer);
+    if (!block) {
+        return sim_api_refuse(hipErrorInvalidValue, "%p is in no allocation", pointer);
     }
-DIRECTED_COPIES(hipMemcpyHtoD, hipMemcpyHostToDevice)
-DIRECTED_COPIES(hipMemcpyDtoH, hipMemcpyDeviceToHost)
-DIRECTED_COPIES(hipMemcpyDtoD, hipMemcpyDeviceToDevice)
-
-static void fill_row(sim_block *block, uint64_t offset, uint32_t pattern, size_t bytes) {
-    if (pattern == (pattern & 0xff) * 0x01010101) {
-        sim_block_fill(block, offset, (uint8_t)pattern, bytes);
-        return;
+    if (start) {
+        *start = block->data;
     }
-    for (size_t i = 0; i < bytes; ++i) {
-        block->data[offset + i] = (uint8_t)(pattern >> 8 * (i % 4));
+    if (bytes) {
+        *bytes = block->bytes;
     }
-    sim_block_mark_written(block, offset, bytes);
+    sim_block_drop(block);
+    return hipSuccess;
 }
 
-static hipError_t fill(void *to, size_t pitch, uint32_t pattern, size_t width, size_t height,
-                       hipStream_t stream) {
-    if (width == 0 || height == 0) {
-        return hipStreamQuery(stream);
+hipError_t hipHostGetDevicePointer(void **device, void *host, unsigned flags) {
+    (void)flags;
+    if (!device) {
+        return SIM_REFUSE_NULL(device);
     }
-    region target = {"destination", to, pitch, .on_device = true};
-    const bool valid = sim_stream_check(stream) && find_region(&target, width, height);
-    for (size_t row = 0; valid && target.block && row < height; ++row) {
-        fill_row(target.block, target.offset + row * pitch, pattern, width);
-    }
-    sim_block_drop(target.block);
-    return sim_api_finish(valid);
+    *device = host;
+    return hipMemGetAddressRange(NULL, NULL, host);
 }
 
-hipError_t hipMemset2DAsync(void *to, size_t pitch, int value, size_t width, size_t height,
-                            hipStream_t stream) {
-    return fill(to, pitch, (uint8_t)value * 0x01010101U, width, height, stream);
+/* Copies work on any memory, so there is nothing to pin. Kernels still cannot reach it. */
+hipError_t hipHostRegister(void *host, size_t bytes, unsigned flags) {
+    (void)bytes, (void)flags;
+    return hipHostUnregister(host);
 }
 
-hipError_t hipMemset2D(void *to, size_t pitch, int value, size_t width, size_t height) {
-    return hipMemset2DAsync(to, pitch, value, width, height, NULL);
+hipError_t hipHostUnregister(void *host) {
+    return host ? hipSuccess : SIM_REFUSE_NULL(host);
 }
 
-#define SETS(name, size_name, Given, Element, spread)                                     \
-    hipError_t name##Async(void *to, Given value, size_t size_name, hipStream_t stream) { \
-        const size_t width =                                                              \
-            (size_name) > SIZE_MAX / 4 ? SIZE_MAX : (size_name) * sizeof(Element);        \
-        return fill(to, width, (Element)value * (spread), width, 1, stream);              \
-    }                                                                                     \
-    hipError_t name(void *to, Given value, size_t size_name) {                            \
-        return name##Async(to, value, size_name, NULL);                                   \
-    }
-SETS(hipMemset, bytes, int, uint8_t, 0x01010101U)
-SETS(hipMemsetD8, count, unsigned char, uint8_t, 0x01010101U)
-SETS(hipMemsetD16, count, unsigned short, uint16_t, 0x00010001U)
-SETS(hipMemsetD32, count, int, uint32_t, 1U)
+/* Nothing migrates, so these two only check their pointer. */
+hipError_t hipMemAdvise(const void *pointer, size_t bytes, int advice, int device) {
+    (void)bytes, (void)advice, (void)device;
+    return hipMemGetAddressRange(NULL, NULL, pointer);
+}
+
+hipError_t hipMemPrefetchAsync(const void *pointer, size_t bytes, int device, hipStream_t stream) {
+    return sim_stream_resolve(&stream) ? hipMemAdvise(pointer, bytes, 0, device)
+                                       : sim_api_finish(false);
+}

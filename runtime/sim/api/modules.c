@@ -1,5 +1,5 @@
-/* Loading code objects, and launching their kernels. */
-#include "api/state.h"
+/* Loading code objects, and asking about their kernels and variables. */
+#include "api/work.h"
 #include "object/image.h"
 
 #include <errno.h>
@@ -7,60 +7,21 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
-/* This thread's choice of workgroups. The key frees it when the thread ends. */
-typedef struct {
-    size_t count;
-    uint64_t groups[];
-} selection;
-
-static pthread_key_t selection_key;
-static pthread_once_t selection_once = PTHREAD_ONCE_INIT;
-
-static void create_selection_key(void) {
-    pthread_key_create(&selection_key, free);
-}
-
-static selection *own_selection(void) {
-    pthread_once(&selection_once, create_selection_key);
-    return pthread_getspecific(selection_key);
-}
-
-static int compare_indices(const void *left, const void *right) {
-    const uint64_t *a = left;
-    const uint64_t *b = right;
-    return (*a > *b) - (*a < *b);
-}
-
-int cksim_select_workgroups(const uint64_t *workgroups, size_t count) {
-    selection *chosen = NULL;
-    if (workgroups) {
-        chosen = count < SIZE_MAX / 16 ? malloc(sizeof *chosen + count * sizeof *workgroups) : NULL;
-        if (!chosen) {
-            return (int)sim_api_finish(sim_fail_memory(sim_api_error()));
-        }
-        memcpy(chosen->groups, workgroups, count * sizeof *workgroups);
-        qsort(chosen->groups, count, sizeof *workgroups, compare_indices);
-        chosen->count = 0;
-        for (size_t i = 0; i < count; ++i) { /* one that is named twice runs once */
-            if (i == 0 || chosen->groups[i] != chosen->groups[chosen->count - 1]) {
-                chosen->groups[chosen->count++] = chosen->groups[i];
-            }
-        }
+hipModule_t sim_api_load(const void *image, uint64_t bytes) {
+    sim_settings settings;
+    hipModule_t module =
+        sim_api_settings(&settings)
+            ? sim_module_load(sim_api_memory(), image, bytes, settings.arch, sim_api_error())
+            : NULL;
+    if (module && !sim_handle_add(SIM_HANDLE_MODULE, module)) {
+        sim_module_free(module);
+        return NULL;
     }
-    free(own_selection());
-    pthread_setspecific(selection_key, chosen);
-    return hipSuccess;
+    return module;
 }
 
 static hipError_t load(hipModule_t *module, const void *image, uint64_t bytes) {
-    sim_settings settings;
-    *module = sim_api_settings(&settings)
-                  ? sim_module_load(sim_api_memory(), image, bytes, settings.arch, sim_api_error())
-                  : NULL;
-    if (*module && !sim_handle_add(SIM_HANDLE_MODULE, *module)) {
-        sim_module_free(*module);
-        *module = NULL;
-    }
+    *module = sim_api_load(image, bytes);
     return sim_api_finish(*module != NULL);
 }
 
@@ -69,6 +30,13 @@ hipError_t hipModuleLoadData(hipModule_t *module, const void *image) {
         return module ? SIM_REFUSE_NULL(image) : SIM_REFUSE_NULL(module);
     }
     return load(module, image, SIM_UNKNOWN_BYTES);
+}
+
+/* The options are for compiling, which HIP does not do here. */
+hipError_t hipModuleLoadDataEx(hipModule_t *module, const void *image, unsigned count,
+                               const int *options, void **values) {
+    (void)count, (void)options, (void)values;
+    return hipModuleLoadData(module, image);
 }
 
 hipError_t hipModuleLoad(hipModule_t *module, const char *path) {
@@ -80,7 +48,11 @@ hipError_t hipModuleLoad(hipModule_t *module, const char *path) {
         return sim_api_refuse(hipErrorFileNotFound, "cannot open %s: %s", path, strerror(errno));
     }
     struct stat facts;
-    void *image = fstat(fileno(file), &facts) == 0 ? malloc((size_t)facts.st_size + 1) : NULL;
+    if (fstat(fileno(file), &facts) != 0 || !S_ISREG(facts.st_mode)) {
+        fclose(file);
+        return sim_api_refuse(hipErrorFileNotFound, "%s is not a file", path);
+    }
+    void *image = malloc((size_t)facts.st_size + 1);
     const hipError_t status =
         image ? load(module, image, fread(image, 1, (size_t)facts.st_size, file))
               : sim_api_finish(sim_fail_memory(sim_api_error()));
@@ -117,6 +89,61 @@ hipError_t hipModuleGetFunction(hipFunction_t *function, hipModule_t module, con
                           sim_handle_add(SIM_HANDLE_FUNCTION, kernel));
 }
 
+hipError_t hipModuleGetGlobal(void **address, size_t *bytes, hipModule_t module, const char *name) {
+    if (!name) {
+        return SIM_REFUSE_NULL(name);
+    }
+    if (!sim_handle_check(SIM_HANDLE_MODULE, module)) {
+        return sim_api_finish(false);
+    }
+    const sim_block *block = module->block;
+    Elf64_Sym symbol;
+    if (!sim_elf_symbol(&module->elf, name, &symbol) ||
+        !sim_block_holds(block, sim_block_address(block) + symbol.st_value, symbol.st_size)) {
+        return sim_api_refuse(hipErrorNotFound, "the code object has no variable %s", name);
+    }
+    if (address) {
+        *address = block->data + symbol.st_value;
+    }
+    if (bytes) {
+        *bytes = symbol.st_size;
+    }
+    return hipSuccess;
+}
+
+static hipFuncAttributes attributes_of(const sim_kernel *kernel) {
+    const sim_arch *arch = kernel->module->elf.arch;
+    return (hipFuncAttributes){
+        .binaryVersion = 10 * arch->major + arch->minor,
+        .localSizeBytes = kernel->descriptor.scratch_bytes,
+        .maxDynamicSharedSizeBytes = (int)(arch->lds_bytes - kernel->descriptor.lds_bytes),
+        .maxThreadsPerBlock = (int)kernel->max_threads,
+        .numRegs = (int)kernel->vgprs,
+        .sharedSizeBytes = kernel->descriptor.lds_bytes,
+    };
+}
+
+hipError_t hipFuncGetAttributes(hipFuncAttributes *attributes, const void *host) {
+    hipFunction_t function = NULL;
+    const hipError_t status =
+        attributes ? hipGetFuncBySymbol(&function, host) : SIM_REFUSE_NULL(attributes);
+    if (status == hipSuccess && attributes) {
+        *attributes = attributes_of(function);
+    }
+    return status;
+}
+
+/* HIP takes these hints and ignores them. */
+hipError_t hipFuncSetAttribute(const void *host, int attribute, int value) {
+    (void)attribute, (void)value;
+    hipFunction_t function = NULL;
+    return hipGetFuncBySymbol(&function, host);
+}
+
+hipError_t hipFuncSetCacheConfig(const void *host, int preference) {
+    return hipFuncSetAttribute(host, 0, preference);
+}
+
 hipError_t hipFuncGetAttribute(int *value, int attribute, hipFunction_t function) {
     if (!value) {
         return SIM_REFUSE_NULL(value);
@@ -124,22 +151,17 @@ hipError_t hipFuncGetAttribute(int *value, int attribute, hipFunction_t function
     if (!sim_handle_check(SIM_HANDLE_FUNCTION, function)) {
         return sim_api_finish(false);
     }
-    const sim_kernel *kernel = function;
-    const sim_arch *arch = kernel->module->elf.arch;
+    const hipFuncAttributes all = attributes_of(function);
     /* By hipFunction_attribute. */
-    const uint32_t values[] = {
-        [0] = kernel->max_threads,
-        [1] = kernel->descriptor.lds_bytes,
-        [3] = kernel->descriptor.scratch_bytes,
-        [4] = kernel->vgprs,
-        [6] = (uint32_t)(10 * arch->major + arch->minor),
-        [8] = arch->lds_bytes - kernel->descriptor.lds_bytes,
-        [9] = 0,
+    const int values[10] = {
+        [0] = all.maxThreadsPerBlock,  [1] = (int)all.sharedSizeBytes,
+        [3] = (int)all.localSizeBytes, [4] = all.numRegs,
+        [6] = all.binaryVersion,       [8] = all.maxDynamicSharedSizeBytes,
     };
     if (attribute < 0 || (size_t)attribute >= SIM_COUNT(values)) {
         return sim_api_refuse(hipErrorInvalidValue, "there is no function attribute %d", attribute);
     }
-    *value = (int)values[attribute];
+    *value = values[attribute];
     return hipSuccess;
 }
 
@@ -162,40 +184,35 @@ hipError_t hipModuleOccupancyMaxActiveBlocksPerMultiprocessor(int *groups, hipFu
     return hipSuccess;
 }
 
-static bool read_extra(void *const *extra, sim_launch_request *request) {
-    if (request->parameters) {
-        return sim_fail(sim_api_error(), hipErrorInvalidValue,
-                        "a launch takes kernelParams or extra, not both");
-    }
-    if (extra[0] != HIP_LAUNCH_PARAM_BUFFER_POINTER || extra[2] != HIP_LAUNCH_PARAM_BUFFER_SIZE ||
-        !extra[3] || extra[4] != HIP_LAUNCH_PARAM_END) {
-        return sim_fail(sim_api_error(), hipErrorInvalidValue,
-                        "extra must hold BUFFER_POINTER, the buffer, BUFFER_SIZE, a pointer to the "
-                        "size, and END");
-    }
-    request->packed = extra[1];
-    request->packed_bytes = extra[1] ? *(const size_t *)extra[3] : 0;
-    return true;
+hipError_t hipOccupancyMaxActiveBlocksPerMultiprocessor(int *groups, const void *host, int threads,
+                                                        size_t lds_bytes) {
+    hipFunction_t function = NULL;
+    const hipError_t status = hipGetFuncBySymbol(&function, host);
+    return status != hipSuccess ? status
+                                : hipModuleOccupancyMaxActiveBlocksPerMultiprocessor(
+                                      groups, function, threads, lds_bytes);
 }
 
-hipError_t hipModuleLaunchKernel(hipFunction_t function, unsigned groups_x, unsigned groups_y,
-                                 unsigned groups_z, unsigned threads_x, unsigned threads_y,
-                                 unsigned threads_z, unsigned lds_bytes, hipStream_t stream,
-                                 void **parameters, void **extra) {
-    const selection *chosen = own_selection();
-    sim_launch_request request = {
-        .kernel = function,
-        .groups = {groups_x, groups_y, groups_z},
-        .threads = {threads_x, threads_y, threads_z},
-        .dynamic_lds_bytes = lds_bytes,
-        .parameters = parameters,
-        .selection = chosen ? chosen->groups : NULL,
-        .selection_count = chosen ? chosen->count : 0,
-        .counters = sim_api_counters(),
-    };
+hipError_t hipOccupancyMaxPotentialBlockSize(int *groups, int *threads, const void *host,
+                                             size_t lds_bytes, int limit) {
+    if (!groups || !threads) {
+        return groups ? SIM_REFUSE_NULL(threads) : SIM_REFUSE_NULL(groups);
+    }
+    hipFuncAttributes attributes = {0};
     sim_settings settings;
-    return sim_api_finish(sim_api_settings(&settings) &&
-                          sim_handle_check(SIM_HANDLE_FUNCTION, function) &&
-                          sim_stream_check(stream) && (!extra || read_extra(extra, &request)) &&
-                          sim_launch_run(&settings, sim_api_memory(), &request, sim_api_error()));
+    hipError_t status = sim_api_settings(&settings) ? hipFuncGetAttributes(&attributes, host)
+                                                    : sim_api_finish(false);
+    const int most = attributes.maxThreadsPerBlock;
+    *groups = *threads = 0;
+    for (int size = limit > 0 && limit < most ? limit : most; size > 0 && status == hipSuccess;
+         size = (size - 1) / SIM_LANES * SIM_LANES) {
+        int resident = 0;
+        status = hipOccupancyMaxActiveBlocksPerMultiprocessor(&resident, host, size, lds_bytes);
+        resident *= (int)settings.cus;
+        if ((int64_t)resident * size > (int64_t)*groups * *threads) {
+            *groups = resident;
+            *threads = size;
+        }
+    }
+    return status;
 }

@@ -11,6 +11,9 @@ sim_error *sim_api_error(void);
 hipError_t sim_api_finish(bool succeeded);
 /* Records an error and returns its status. */
 hipError_t sim_api_refuse(hipError_t status, const char *format, ...) SIM_PRINTF(2, 3);
+/* With CKSIM_VERBOSE=1, every error is printed as it is returned. */
+bool sim_api_is_verbose(void);
+void sim_api_print_report(void);
 /* Refuses a NULL argument of the calling function. */
 #define SIM_REFUSE_NULL(argument) \
     sim_api_refuse(hipErrorInvalidValue, "%s: `%s` is NULL", __func__, #argument)
@@ -27,15 +30,16 @@ typedef enum {
     SIM_HANDLE_MODULE,
     SIM_HANDLE_FUNCTION,
     SIM_HANDLE_STREAM,
-    SIM_HANDLE_EVENT
+    SIM_HANDLE_EVENT,
+    SIM_HANDLE_GRAPH,
+    SIM_HANDLE_GRAPH_INSTANCE,
 } sim_handle;
 
 /* Live handles are listed, so that a stale one is an error and not a crash. */
 bool sim_handle_add(sim_handle kind, const void *handle);
 bool sim_handle_check(sim_handle kind, const void *handle);
 bool sim_handle_remove(sim_handle kind, const void *handle);
-
-/* Also takes HIP's built-in streams. */
-bool sim_stream_check(hipStream_t stream);
+/* Zeroed memory, listed; NULL on failure. */
+void *sim_handle_create(sim_handle kind, size_t bytes);
 
 #endif

@@ -1,51 +1,63 @@
-/* Streams and events. Work is done as it is submitted, so a stream is always idle, and an event
- * holds the host's time. */
-#include "api/state.h"
+/* Work is done as it is submitted, so a stream is always idle. */
+#include "api/work.h"
 
 #include <stdlib.h>
-#include <time.h>
 
-/* NULL, hipStreamLegacy and hipStreamPerThread. */
-enum { BUILT_IN_STREAMS = 3 };
+enum { PER_THREAD_STREAM = 2, LEAST_PRIORITY = 1, GREATEST_PRIORITY = -1 };
 
-struct sim_stream {
-    unsigned flags;
-};
+static pthread_mutex_t fault_lock = PTHREAD_MUTEX_INITIALIZER;
+static sim_error fault;
 
-struct sim_event {
-    _Atomic int64_t recorded_ns; /* 0 until it is recorded */
-};
-
-bool sim_stream_check(hipStream_t stream) {
-    return (uintptr_t)stream < BUILT_IN_STREAMS || sim_handle_check(SIM_HANDLE_STREAM, stream);
-}
-
-static void *create(sim_handle kind, size_t bytes) {
-    void *handle = calloc(1, bytes);
-    if (handle ? sim_handle_add(kind, handle) : sim_fail_memory(sim_api_error())) {
-        return handle;
+void sim_defer_fault(void) {
+    pthread_mutex_lock(&fault_lock);
+    if (fault.status == hipSuccess) {
+        fault = *sim_api_error();
     }
-    free(handle);
-    return NULL;
+    pthread_mutex_unlock(&fault_lock);
 }
 
-static hipError_t destroy(sim_handle kind, void *handle) {
-    const bool live = sim_handle_remove(kind, handle);
-    if (live) {
-        free(handle);
+bool sim_take_fault(void) {
+    pthread_mutex_lock(&fault_lock);
+    const bool clean = fault.status == hipSuccess;
+    if (!clean) {
+        *sim_api_error() = fault;
+        fault.status = hipSuccess;
     }
-    return sim_api_finish(live);
+    pthread_mutex_unlock(&fault_lock);
+    return clean;
 }
 
-hipError_t hipStreamCreateWithFlags(hipStream_t *stream, unsigned flags) {
+bool sim_stream_resolve(hipStream_t *stream) {
+    static _Thread_local struct sim_stream own;
+    if ((uintptr_t)*stream > PER_THREAD_STREAM) {
+        return sim_handle_check(SIM_HANDLE_STREAM, *stream);
+    }
+    *stream = (uintptr_t)*stream == PER_THREAD_STREAM ? &own : NULL;
+    return true;
+}
+
+bool sim_stream_submit(hipStream_t stream, const sim_work *work) {
+    bool captured = false;
+    return sim_stream_resolve(&stream) && sim_capture_offer(stream, work, &captured) &&
+           (captured || work->run(work));
+}
+
+hipError_t hipStreamCreateWithPriority(hipStream_t *stream, unsigned flags, int priority) {
     if (!stream) {
         return SIM_REFUSE_NULL(stream);
     }
-    *stream = create(SIM_HANDLE_STREAM, sizeof **stream);
+    if (flags > hipStreamNonBlocking) {
+        return sim_api_refuse(hipErrorInvalidValue, "there is no stream flag 0x%x", flags);
+    }
+    *stream = sim_handle_create(SIM_HANDLE_STREAM, sizeof **stream);
     if (*stream) {
-        (*stream)->flags = flags;
+        **stream = (struct sim_stream){flags, (priority > 0) - (priority < 0)};
     }
     return sim_api_finish(*stream != NULL);
+}
+
+hipError_t hipStreamCreateWithFlags(hipStream_t *stream, unsigned flags) {
+    return hipStreamCreateWithPriority(stream, flags, 0);
 }
 
 hipError_t hipStreamCreate(hipStream_t *stream) {
@@ -53,67 +65,76 @@ hipError_t hipStreamCreate(hipStream_t *stream) {
 }
 
 hipError_t hipStreamDestroy(hipStream_t stream) {
-    return destroy(SIM_HANDLE_STREAM, stream);
+    const bool destroyed = (!stream || sim_capture_allows_waiting(stream, __func__)) &&
+                           sim_handle_remove(SIM_HANDLE_STREAM, stream);
+    if (destroyed) {
+        free(stream);
+    }
+    return sim_api_finish(destroyed);
+}
+
+hipError_t hipDeviceGetStreamPriorityRange(int *least, int *greatest) {
+    if (least) {
+        *least = LEAST_PRIORITY;
+    }
+    if (greatest) {
+        *greatest = GREATEST_PRIORITY;
+    }
+    return hipSuccess;
+}
+
+hipError_t hipStreamGetFlags(hipStream_t stream, unsigned *flags) {
+    if (!flags) {
+        return SIM_REFUSE_NULL(flags);
+    }
+    const bool live = sim_stream_resolve(&stream);
+    *flags = live && stream ? stream->flags : 0;
+    return sim_api_finish(live);
+}
+
+hipError_t hipStreamGetPriority(hipStream_t stream, int *priority) {
+    if (!priority) {
+        return SIM_REFUSE_NULL(priority);
+    }
+    const bool live = sim_stream_resolve(&stream);
+    *priority = live && stream ? stream->priority : 0;
+    return sim_api_finish(live);
+}
+
+static hipError_t wait_for(hipStream_t stream, const char *call) {
+    return sim_api_finish(sim_stream_resolve(&stream) && sim_capture_allows_waiting(stream, call) &&
+                          sim_take_fault());
 }
 
 hipError_t hipStreamQuery(hipStream_t stream) {
-    return sim_api_finish(sim_stream_check(stream));
+    return wait_for(stream, __func__);
 }
 
 hipError_t hipStreamSynchronize(hipStream_t stream) {
-    return hipStreamQuery(stream);
+    return wait_for(stream, __func__);
 }
 
-hipError_t hipStreamWaitEvent(hipStream_t stream, hipEvent_t event, unsigned flags) {
-    (void)flags;
-    return sim_api_finish(sim_stream_check(stream) && sim_handle_check(SIM_HANDLE_EVENT, event));
+static bool run_call(const sim_work *work) {
+    work->call.function(work->call.data);
+    return true;
 }
 
-hipError_t hipEventCreate(hipEvent_t *event) {
-    if (!event) {
-        return SIM_REFUSE_NULL(event);
+hipError_t hipLaunchHostFunc(hipStream_t stream, hipHostFn_t function, void *data) {
+    return function ? sim_api_finish(sim_stream_submit(
+                          stream, &(sim_work){.run = run_call, .call = {function, data}}))
+                    : SIM_REFUSE_NULL(function);
+}
+
+hipError_t hipStreamAddCallback(hipStream_t stream, hipStreamCallback_t callback, void *data,
+                                unsigned flags) {
+    if (!callback || flags) {
+        return sim_api_refuse(hipErrorInvalidValue, "%s needs a callback and no flags", __func__);
     }
-    *event = create(SIM_HANDLE_EVENT, sizeof **event);
-    return sim_api_finish(*event != NULL);
-}
-
-hipError_t hipEventCreateWithFlags(hipEvent_t *event, unsigned flags) {
-    (void)flags;
-    return hipEventCreate(event);
-}
-
-hipError_t hipEventDestroy(hipEvent_t event) {
-    return destroy(SIM_HANDLE_EVENT, event);
-}
-
-hipError_t hipEventRecord(hipEvent_t event, hipStream_t stream) {
-    if (!sim_stream_check(stream) || !sim_handle_check(SIM_HANDLE_EVENT, event)) {
-        return sim_api_finish(false);
+    hipStream_t resolved = stream;
+    const bool allowed =
+        sim_stream_resolve(&resolved) && sim_capture_allows_waiting(resolved, __func__);
+    if (allowed) {
+        callback(stream, hipSuccess, data);
     }
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    event->recorded_ns = (int64_t)now.tv_sec * 1000000000 + now.tv_nsec;
-    return hipSuccess;
-}
-
-hipError_t hipEventQuery(hipEvent_t event) {
-    return sim_api_finish(sim_handle_check(SIM_HANDLE_EVENT, event));
-}
-
-hipError_t hipEventSynchronize(hipEvent_t event) {
-    return hipEventQuery(event);
-}
-
-hipError_t hipEventElapsedTime(float *milliseconds, hipEvent_t start, hipEvent_t stop) {
-    if (!milliseconds) {
-        return SIM_REFUSE_NULL(milliseconds);
-    }
-    if (!sim_handle_check(SIM_HANDLE_EVENT, start) || !sim_handle_check(SIM_HANDLE_EVENT, stop)) {
-        return sim_api_finish(false);
-    }
-    if (!start->recorded_ns || !stop->recorded_ns) {
-        return sim_api_refuse(hipErrorInvalidHandle, "an event has not been recorded");
-    }
-    *milliseconds = (float)((double)(stop->recorded_ns - start->recorded_ns) * 1e-6);
-    return hipSuccess;
+    return sim_api_finish(allowed);
 }

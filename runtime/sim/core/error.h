@@ -9,27 +9,38 @@
 #define SIM_COUNT(array) (sizeof(array) / sizeof((array)[0]))
 
 /* The values of hipError_t (hip_runtime_api.h) that cksim returns: name, value, meaning. */
-#define SIM_STATUSES(X)                                                        \
-    X(hipSuccess, 0, "no error")                                               \
-    X(hipErrorInvalidValue, 1, "invalid argument")                             \
-    X(hipErrorOutOfMemory, 2, "out of memory")                                 \
-    X(hipErrorNotInitialized, 3, "initialization error")                       \
-    X(hipErrorInvalidConfiguration, 9, "invalid configuration argument")       \
-    X(hipErrorInvalidPitchValue, 12, "invalid pitch argument")                 \
-    X(hipErrorInvalidDevicePointer, 17, "invalid device pointer")              \
-    X(hipErrorInvalidMemcpyDirection, 21, "invalid copy direction for memcpy") \
-    X(hipErrorInvalidDevice, 101, "invalid device ordinal")                    \
-    X(hipErrorInvalidImage, 200, "device kernel image is invalid")             \
-    X(hipErrorNoBinaryForGpu, 209, "no kernel image for the device")           \
-    X(hipErrorFileNotFound, 301, "file not found")                             \
-    X(hipErrorInvalidHandle, 400, "invalid resource handle")                   \
-    X(hipErrorIllegalState, 401, "not allowed in the present state")           \
-    X(hipErrorNotFound, 500, "named symbol not found")                         \
-    X(hipErrorIllegalAddress, 700, "illegal memory access")                    \
-    X(hipErrorLaunchOutOfResources, 701, "too many resources for a launch")    \
-    X(hipErrorLaunchTimeOut, 702, "the launch timed out")                      \
-    X(hipErrorLaunchFailure, 719, "the kernel failed")                         \
-    X(hipErrorNotSupported, 801, "operation not supported")
+#define SIM_STATUSES(X)                                                               \
+    X(hipSuccess, 0, "no error")                                                      \
+    X(hipErrorInvalidValue, 1, "invalid argument")                                    \
+    X(hipErrorOutOfMemory, 2, "out of memory")                                        \
+    X(hipErrorNotInitialized, 3, "initialization error")                              \
+    X(hipErrorInvalidConfiguration, 9, "invalid configuration argument")              \
+    X(hipErrorInvalidPitchValue, 12, "invalid pitch argument")                        \
+    X(hipErrorInvalidSymbol, 13, "invalid device symbol")                             \
+    X(hipErrorInvalidDevicePointer, 17, "invalid device pointer")                     \
+    X(hipErrorInvalidMemcpyDirection, 21, "invalid copy direction for memcpy")        \
+    X(hipErrorMissingConfiguration, 52, "the launch has no configuration")            \
+    X(hipErrorInvalidDeviceFunction, 98, "invalid device function")                   \
+    X(hipErrorInvalidDevice, 101, "invalid device ordinal")                           \
+    X(hipErrorInvalidImage, 200, "device kernel image is invalid")                    \
+    X(hipErrorNoBinaryForGpu, 209, "no kernel image for the device")                  \
+    X(hipErrorFileNotFound, 301, "file not found")                                    \
+    X(hipErrorInvalidHandle, 400, "invalid resource handle")                          \
+    X(hipErrorIllegalState, 401, "not allowed in the present state")                  \
+    X(hipErrorNotFound, 500, "named symbol not found")                                \
+    X(hipErrorIllegalAddress, 700, "illegal memory access")                           \
+    X(hipErrorLaunchOutOfResources, 701, "too many resources for a launch")           \
+    X(hipErrorLaunchTimeOut, 702, "the launch timed out")                             \
+    X(hipErrorLaunchFailure, 719, "the kernel failed")                                \
+    X(hipErrorNotSupported, 801, "operation not supported")                           \
+    X(hipErrorStreamCaptureUnsupported, 900, "not allowed during a capture")          \
+    X(hipErrorStreamCaptureInvalidated, 901, "the capture was invalidated")           \
+    X(hipErrorStreamCaptureMerge, 902, "it would merge two captures")                 \
+    X(hipErrorStreamCaptureUnmatched, 903, "the capture began in another stream")     \
+    X(hipErrorStreamCaptureUnjoined, 904, "the capture has unjoined work")            \
+    X(hipErrorStreamCaptureImplicit, 906, "the null stream would wait for a capture") \
+    X(hipErrorCapturedEvent, 907, "the event belongs to a capture")                   \
+    X(hipErrorStreamCaptureWrongThread, 908, "the capture began on another thread")
 
 #define SIM_STATUS_ENUMERATOR(name, value, meaning) name = (value),
 typedef enum { SIM_STATUSES(SIM_STATUS_ENUMERATOR) } hipError_t;
