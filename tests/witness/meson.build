@@ -28,3 +28,10 @@ foreach name : ['api', 'corrupt', 'inspect', 'program']
     suite: 'kernels',
     timeout: 300)
 endforeach
+
+# AMD's own kernels, which the user supplies: see docs/witnesses.md.
+outside_dep = declare_dependency(
+  link_with: static_library('outside', 'aiter.c', 'product.c', dependencies: [gen_dep, cksim_dep]),
+  include_directories: '.',
+  dependencies: [gen_dep, cksim_dep])
+executable('run_aiter', 'run_aiter.c', dependencies: outside_dep)
