@@ -3,13 +3,15 @@
 #include "check/bench_report.h"
 #include "check/stopwatch.h"
 #include "check/suites.h"
+#include "check/tensor.h"
 
 #include <stdlib.h>
 
 static void add_timings(const BenchRequest *request, Race *race) {
     const ckrt_operation *operation = request->target->operations[race->operation].table;
-    ckrt_problem problem = case_problem(&(Case){.shape = race->shape}, operation);
-    ckrt_resolve(operation, &problem);
+    ckrt_problem problem;
+    case_resolve(&(Case){.shape = race->shape}, &request->target->operations[race->operation],
+                 &problem);
     for (uint32_t i = 0; i < operation->kernel_count; ++i) {
         const uint32_t kernel = operation->kernels[i];
         if (kernel == race->picked ||

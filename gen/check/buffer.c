@@ -11,22 +11,14 @@
 #include <string.h>
 
 enum {
-    MOST_GUARD_BYTES = 1 << 20,
+    MOST_GUARD_BYTES = 1 << 18,
     MOST_GAP_BYTES = 4096,
     WIDEST_ACCESS_BYTES = 16,
     TASK_BYTES = 1 << 18,
 };
 
-static int64_t least(int64_t a, int64_t b) {
-    return a < b ? a : b;
-}
-
-static int64_t round_up(int64_t value, int64_t step) {
-    return (value + step - 1) / step * step;
-}
-
 static void choose_filler(Buffer *buffer) {
-    const ElementType *type = buffer->layout.type;
+    const ElementType *type = buffer->layout.tensor->type;
     const bool output = buffer->layout.output;
     /* Repeated, either half is a NaN of every wider float, and not one that hardware makes. */
     unsigned char pair[2] = {output ? 0xf5 : 0xf9, 0xff};
@@ -41,22 +33,31 @@ static void choose_filler(Buffer *buffer) {
 
 static void measure(Buffer *buffer) {
     const BufferLayout *layout = &buffer->layout;
-    const int64_t line_bytes = format_bytes(layout->type, layout->inner);
-    const int64_t stride = format_bytes(layout->type, layout->ld);
-    const int64_t guard = round_up(least(2 * stride + 1, MOST_GUARD_BYTES), FILLER_BYTES);
-    buffer->line_count = layout->lines ? layout->lines->count : layout->outer;
-    buffer->stride_bytes = stride;
-    buffer->pitch_bytes = least(stride, line_bytes + MOST_GAP_BYTES);
-    buffer->front_bytes =
-        (layout->guarded ? guard : 0) + format_bytes(layout->type, layout->offset);
-    const int64_t last = layout->guarded ? buffer->pitch_bytes : line_bytes;
-    const int64_t end =
-        buffer->front_bytes + (layout->outer ? (layout->outer - 1) * stride + last : 0);
+    const Tensor *tensor = layout->tensor;
+    const int64_t line_bytes = format_bytes(tensor->type, tensor->length);
+    const int64_t ld = format_bytes(tensor->type, tensor->ld);
+    const int64_t guard =
+        layout->guarded ? round_up(least(2 * ld + 1, MOST_GUARD_BYTES), FILLER_BYTES) : 0;
+    buffer->ld_bytes = ld;
+    buffer->stride_bytes = format_bytes(tensor->type, tensor->stride);
+    buffer->pitch_bytes = least(ld, line_bytes + MOST_GAP_BYTES);
+    buffer->plane_lines = tensor->lines + (!layout->lines && tensor->planes > 1 &&
+                                           buffer->stride_bytes > tensor->lines * ld);
+    buffer->line_count = layout->lines ? layout->lines->count
+                         : tensor->lines
+                             ? (tensor->planes - 1) * buffer->plane_lines + tensor->lines
+                             : 0;
+    buffer->front_bytes = guard + format_bytes(tensor->type, tensor->offset);
+    int64_t end = buffer->front_bytes;
+    int64_t lines_end = end;
+    if (tensor->lines > 0) {
+        const int64_t last =
+            end + (tensor->planes - 1) * buffer->stride_bytes + (tensor->lines - 1) * ld;
+        lines_end = last + (layout->owns_gaps ? ld : buffer->pitch_bytes);
+        end = layout->guarded ? lines_end : last + line_bytes;
+    }
     /* An aligned access that starts inside a matrix cannot fault, wherever it ends. */
-    buffer->allocated_bytes = round_up(end, WIDEST_ACCESS_BYTES) + (layout->guarded ? guard : 0);
-    const int64_t lines_end =
-        buffer->front_bytes +
-        (layout->outer ? (layout->outer - 1) * stride + buffer->pitch_bytes : 0);
+    buffer->allocated_bytes = round_up(end, WIDEST_ACCESS_BYTES) + guard;
     buffer->back_bytes = buffer->allocated_bytes - least(lines_end, buffer->allocated_bytes);
 }
 
@@ -75,10 +76,12 @@ void buffer_close(Buffer *buffer) {
     buffer->allocation = NULL;
 }
 
-/* Piece 0 is the front guard, the last is the back guard, and each other one is a line. */
+/* Piece 0 is the front guard, the last is the back guard, and each other one is a line, or the
+ * gap after a plane. */
 typedef struct Piece {
     int64_t image_offset, device_offset, size;
-    int64_t line; /* -1 for a guard */
+    int64_t line; /* -1 for a guard or a gap */
+    int64_t plane;
 } Piece;
 
 static int64_t piece_count(const Buffer *buffer) {
@@ -92,17 +95,26 @@ static Piece piece_at(const Buffer *buffer, int64_t index) {
     const int64_t image_offset = buffer->front_bytes + (index - 1) * buffer->pitch_bytes;
     if (index > buffer->line_count) {
         return (Piece){image_offset, buffer->allocated_bytes - buffer->back_bytes,
-                       buffer->back_bytes, -1};
+                       buffer->back_bytes, -1, 0};
     }
-    const int64_t line = buffer->layout.lines ? buffer->layout.lines->items[index - 1] : index - 1;
-    const int64_t offset = buffer->front_bytes + line * buffer->stride_bytes;
+    const int64_t number =
+        buffer->layout.lines ? buffer->layout.lines->items[index - 1] : index - 1;
+    const int64_t plane = number / buffer->plane_lines;
+    const int64_t line = number % buffer->plane_lines;
+    const int64_t offset =
+        buffer->front_bytes + plane * buffer->stride_bytes + line * buffer->ld_bytes;
+    if (line == buffer->layout.tensor->lines) {
+        const int64_t gap = buffer->stride_bytes - line * buffer->ld_bytes;
+        return (Piece){image_offset, offset, least(buffer->pitch_bytes, gap), -1, plane};
+    }
     return (Piece){image_offset, offset,
-                   least(buffer->pitch_bytes, buffer->allocated_bytes - offset), line};
+                   least(buffer->pitch_bytes, buffer->allocated_bytes - offset), line, plane};
 }
 
 static unsigned char *staging_for(const Buffer *buffer) {
     const Piece back = piece_at(buffer, piece_count(buffer) - 1);
-    return device_staging(buffer->device, (size_t)(back.image_offset + back.size));
+    return device_staging(buffer->device, buffer->layout.slot,
+                          (size_t)(back.image_offset + back.size));
 }
 
 static ckrt_status move_run(const Buffer *buffer, Piece run, unsigned char *image, bool upload) {
@@ -156,7 +168,7 @@ static void paint(const Sweep *sweep, Piece piece, unsigned char *bytes) {
         memcpy(bytes + done, sweep->buffer->filler, (size_t)least(FILLER_BYTES, piece.size - done));
     }
     if (sweep->writer && piece.line >= 0) {
-        sweep->writer(sweep->context, piece.line, bytes);
+        sweep->writer(sweep->context, piece.plane, piece.line, bytes);
     }
 }
 
@@ -176,27 +188,27 @@ ckrt_status buffer_fill(const Buffer *buffer, LineWriter *writer, const void *co
     return move_image(buffer, sweep.painted, true);
 }
 
-ckrt_status buffer_fetch(const Buffer *buffer, const unsigned char **image) {
-    unsigned char *staging = staging_for(buffer);
-    *image = staging;
-    return move_image(buffer, staging, false);
+ckrt_status buffer_fetch(const Buffer *buffer, unsigned char **image) {
+    *image = staging_for(buffer);
+    return move_image(buffer, *image, false);
 }
 
-const unsigned char *buffer_line(const Buffer *buffer, const unsigned char *image, int64_t line) {
+int64_t buffer_line(const Buffer *buffer, int64_t plane, int64_t line) {
     const Indices *lines = buffer->layout.lines;
-    int64_t low = line;
+    const int64_t number = plane * buffer->plane_lines + line;
+    int64_t low = number;
     if (lines) {
         low = 0;
         for (int64_t high = lines->count - 1; low < high;) {
             const int64_t middle = (low + high) / 2;
-            if (lines->items[middle] < line) {
+            if (lines->items[middle] < number) {
                 low = middle + 1;
             } else {
                 high = middle;
             }
         }
     }
-    return image + buffer->front_bytes + low * buffer->pitch_bytes;
+    return buffer->front_bytes + low * buffer->pitch_bytes;
 }
 
 static void note_difference(Sweep *sweep, Piece piece, const unsigned char *expected) {
@@ -232,19 +244,23 @@ static void compare_task(void *context, int64_t task) {
 }
 
 static const char *describe(Arena *arena, const Buffer *buffer, int64_t offset, const char *noun) {
-    const BufferLayout *layout = &buffer->layout;
+    const Tensor *tensor = buffer->layout.tensor;
     if (offset < 0) {
         return arena_format(arena, "%" PRId64 " bytes before its start", -offset);
     }
-    if (buffer->stride_bytes == 0) {
+    if (buffer->ld_bytes == 0 || tensor->lines == 0) {
         return arena_format(arena, "%" PRId64 " bytes after its start, though it is empty", offset);
     }
-    const int64_t line = offset / buffer->stride_bytes;
-    const int64_t element = offset % buffer->stride_bytes * 8 / layout->type->bits;
-    return arena_format(arena, "%s %" PRId64 ", element %" PRId64 "%s", noun, line, element,
-                        line >= layout->outer      ? ", which is past the end"
-                        : element >= layout->inner ? ", which is in the gap"
-                                                   : "");
+    const int64_t plane = least(offset / buffer->stride_bytes, tensor->planes - 1);
+    offset -= plane * buffer->stride_bytes;
+    const int64_t line = offset / buffer->ld_bytes;
+    const int64_t element = offset % buffer->ld_bytes * 8 / tensor->type->bits;
+    return arena_format(arena, "%s%s %" PRId64 ", element %" PRId64 "%s",
+                        tensor->planes > 1 ? arena_format(arena, "batch %" PRId64 ", ", plane) : "",
+                        noun, line, element,
+                        line >= tensor->lines       ? ", which is past the end"
+                        : element >= tensor->length ? ", which is in the gap"
+                                                    : "");
 }
 
 const char *buffer_difference(Arena *arena, const Buffer *buffer, const unsigned char *image,

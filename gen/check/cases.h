@@ -1,25 +1,18 @@
-/* The problems on which a kernel is tested. They come from its own tile, stages and conditions. */
+/* The problems on which a kernel is tested. They come from its own tile, stages, splits and
+ * conditions. */
 #ifndef CHECK_CASES_H
 #define CHECK_CASES_H
 
-#include "plan/library.h"
-
-typedef struct Case {
-    Shape shape;
-    int64_t ld[CKRT_MAX_OPERANDS];     /* in elements; 0 for dense */
-    int64_t offset[CKRT_MAX_OPERANDS]; /* elements past an address that suits any kernel */
-    bool vast; /* spreads an operand over gigabytes, which a small device may lack */
-} Case;
+#include "check/case.h"
 
 /* For a device of `cus` CUs; without repeats. The kernel accepts each. */
-Case *cases_for_kernel(Arena *arena, const Plan *plan, const ckrt_operation *operation,
-                       uint32_t cus, size_t *count);
+Case *cases_for_kernel(Arena *arena, const Plan *plan, const OperationPlan *operation, uint32_t cus,
+                       size_t *count);
 
-/* The call that a case makes, with addresses that are good only for their alignment. It has yet to
- * pass ckrt_resolve(). */
-ckrt_problem case_problem(const Case *test, const ckrt_operation *operation);
+/* Whatever a config lists, dispatch must also serve what is small, odd or out of line. */
+Case *cases_for_dispatch(Arena *arena, const OperationPlan *operation, size_t *count);
 
-/* "16x4096x4096" */
-const char *shape_spell(Arena *arena, const Shape *shape);
+/* A listed shape as a model would call it: dense, and if it has groups, with a few uneven ones. */
+Case case_of_shape(Arena *arena, const Problem *problem, const Shape *shape);
 
 #endif

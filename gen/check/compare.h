@@ -1,12 +1,13 @@
-/* A fetched C against the reference. */
+/* Fetched outputs against the reference, with its error carried through the epilogue. */
 #ifndef CHECK_COMPARE_H
 #define CHECK_COMPARE_H
 
-#include "check/buffer.h"
+#include "check/sample.h"
 
 /* Names the first wrong element of the sample, and counts them all; NULL if none is wrong.
- * `error_rate` is reference_error_rate(), or more. */
-const char *compare_result(Arena *arena, const Data *data, const Sample *sample,
-                           const Buffer *result, const unsigned char *image, double error_rate);
+ * `images` has one for each operand that is written. `error_rate` is reference_error_rate(), or
+ * more. */
+const char *compare_outputs(Arena *arena, const Data *data, const Sample *sample,
+                            const Buffer *buffers, unsigned char *const *images, double error_rate);
 
 #endif

@@ -3,47 +3,58 @@
 #ifndef CHECK_DATA_H
 #define CHECK_DATA_H
 
-#include "plan/library.h"
+#include "check/store.h"
 
 typedef enum Pass {
-    /* Small integers, none of them zero. All but a few products of each sum cancel in pairs that
-     * lie anywhere along K. The sum is thus an integer whose two neighbours are also values of C's
-     * type, so one product too few or too many always changes it, however deep K is. */
+    /* Small integers, none of them zero but for sparsity. All but a few products of each sum cancel
+     * in pairs that lie anywhere along K. The sum is thus an integer whose two neighbours are also
+     * values of C's type, so one product too few or too many always changes it, however deep K is.
+     * Scales are powers of two that the stored elements make up for, so the same holds with them,
+     * and a scale from the wrong place shows. */
     PASS_EXACT,
-    /* Standard normal floats, none of them subnormal, or integers from the type's whole range. */
+    /* Standard normal floats, or integers from the type's whole range. */
     PASS_RANDOM,
     PASS_COUNT
 } Pass;
 
-enum { PALETTE_BITS = 12, PALETTE_SIZE = 1 << PALETTE_BITS };
-
-/* The values that an operand's elements are drawn from. An odd entry negates the one before it. */
-typedef struct Palette {
-    double values[PALETTE_SIZE];
-    uint64_t codes[PALETTE_SIZE];
-} Palette;
-
 typedef struct Data {
     const Problem *problem;
+    const Case *test;
+    const Tensor *tensors;
     Pass pass;
     uint64_t seed;
-    Palette *palettes; /* of A and B */
-    uint64_t *keys;    /* of each k. A pair's differ only in bit 0, which negates B. */
-    int64_t *terms;    /* the k whose products do not cancel */
+    struct Palette *palettes; /* of each operand */
+    uint64_t *keys;           /* of each k. A pair's differ only in bit 0, which negates B. */
+    int64_t *terms;           /* the k whose products do not cancel */
     int64_t term_count;
+    int64_t *routes[2]; /* a_index and c_index, or NULL */
+    int64_t row_count;  /* of all groups */
+    double scalars[CKRT_MAX_SCALARS];
 } Data;
 
 const char *pass_name(Pass pass);
 
-Data data_make(Arena *arena, const Problem *problem, int64_t depth, Pass pass, uint64_t seed);
+/* The data depends only on the shape and the pass. The case and the tensors must outlive it. */
+Data data_make(Arena *arena, const Problem *problem, const Case *test, const Tensor *tensors,
+               Pass pass);
 
-/* The values of row `index` of A, or column `index` of B, at each of `count` values of k. */
-void data_values(const Data *data, uint32_t operand, int64_t index, const int64_t *ks,
-                 int64_t count, double *values);
+Supply data_supply(const Data *data);
 
-/* Writes `count` elements of one line of an input as it is stored, from element `first` on.
- * `bytes` is the start of the line. */
-void data_store(const Data *data, uint32_t operand, int64_t line, int64_t first, int64_t count,
-                void *bytes);
+/* The row of A and the row of C that a row of the problem has. */
+static inline int64_t data_a_row(const Data *data, int64_t row) {
+    return data->routes[0] ? data->routes[0][row] : row;
+}
+
+static inline int64_t data_c_row(const Data *data, int64_t row) {
+    return data->routes[1] ? data->routes[1][row] : row;
+}
+
+/* What is multiplied: a row of A or B at each of `count` values of k, converted and scaled.
+ * Here and below, `plane` is the batch or group. */
+void data_factors(const Data *data, uint32_t side, int64_t plane, int64_t row, const int64_t *ks,
+                  int64_t count, double *values);
+
+/* An element of any other input, or of the old C. */
+double data_value(const Data *data, uint32_t operand, int64_t plane, int64_t row, int64_t column);
 
 #endif

@@ -114,16 +114,18 @@ ckrt_status device_open(Arena *arena, const Target *target, DeviceChoice choice,
     return status;
 }
 
-static void release_staging(Device *device) {
-    if (!device->staging_pinned) {
-        free(device->staging);
+static void release_staging(const Device *device, const Staging *staging) {
+    if (!staging->pinned) {
+        free(staging->bytes);
     } else if (!device->lost) {
-        device->driver.unpin(device->staging);
+        device->driver.unpin(staging->bytes);
     }
 }
 
 void device_close(Device *device) {
-    release_staging(device);
+    for (size_t i = 0; i < COUNT_OF(device->stagings); ++i) {
+        release_staging(device, &device->stagings[i]);
+    }
     if (!device->lost) {
         ckrt_device_leave(&device->ckrt, &device->visit);
         ckrt_device_close(&device->ckrt);
@@ -148,18 +150,19 @@ void device_release(Device *device, void *address) {
 }
 
 /* A GPU copies pinned memory several times faster. Pinning is slow, so the block only grows. */
-unsigned char *device_staging(Device *device, size_t bytes) {
-    if (bytes < device->staging_bytes) {
-        return device->staging;
+unsigned char *device_staging(Device *device, uint32_t slot, size_t bytes) {
+    Staging *staging = &device->stagings[slot];
+    if (bytes < staging->size) {
+        return staging->bytes;
     }
-    release_staging(device);
+    release_staging(device, staging);
     const Driver *driver = &device->driver;
     void *memory = NULL;
-    device->staging_bytes = bytes + bytes / 2 + 1;
-    device->staging_pinned = !device->ckrt.simulated && driver->pin && driver->unpin &&
-                             driver->pin(&memory, device->staging_bytes) == 0;
-    device->staging = device->staging_pinned ? memory : memory_resize(NULL, device->staging_bytes);
-    return device->staging;
+    staging->size = bytes + bytes / 2 + 1;
+    staging->pinned = !device->ckrt.simulated && driver->pin && driver->unpin &&
+                      driver->pin(&memory, staging->size) == 0;
+    staging->bytes = staging->pinned ? memory : memory_resize(NULL, staging->size);
+    return staging->bytes;
 }
 
 /* Waiting in the driver would never end for a kernel that hangs. */
@@ -184,10 +187,11 @@ ckrt_status device_finish(Device *device) {
     return status;
 }
 
-ckrt_status device_select_workgroups(Device *device, const uint64_t *workgroups, size_t count) {
-    const char *symbol = "cksim_select_workgroups";
-    int (*select)(const uint64_t *, size_t) =
-        (int (*)(const uint64_t *, size_t))ckrt_device_symbol(&device->ckrt, symbol);
-    return select ? ckrt_device_check(&device->ckrt, symbol, select(workgroups, count))
+ckrt_status device_select_workgroups(Device *device, const char *kernel, const uint64_t *workgroups,
+                                     size_t count) {
+    typedef int Select(const char *, const uint64_t *, size_t);
+    const char *symbol = "cksim_select_workgroups_of";
+    Select *select = (Select *)ckrt_device_symbol(&device->ckrt, symbol);
+    return select ? ckrt_device_check(&device->ckrt, symbol, select(kernel, workgroups, count))
                   : device_lacks(symbol);
 }

@@ -9,6 +9,12 @@
 
 typedef enum DeviceChoice { DEVICE_AUTO, DEVICE_SIM, DEVICE_GPU } DeviceChoice;
 
+typedef struct Staging {
+    unsigned char *bytes;
+    size_t size;
+    bool pinned;
+} Staging;
+
 typedef struct Device {
     ckrt_device ckrt;
     ckrt_visit visit;
@@ -17,9 +23,7 @@ typedef struct Device {
     void *stream; /* NULL, the default stream, until a stopwatch makes one */
     /* A GPU faulted or hung. Nothing more is asked of it, not even to clean up. */
     bool lost;
-    unsigned char *staging;
-    size_t staging_bytes;
-    bool staging_pinned;
+    Staging stagings[CKRT_MAX_OPERANDS];
 } Device;
 
 /* Opens a GPU of the target's arch or, where `choice` allows, cksim. `program` is argv[0], which
@@ -43,13 +47,15 @@ ckrt_status device_allocate(Device *device, size_t bytes, void **address);
 /* NULL is fine. */
 void device_release(Device *device, void *address);
 
-/* Host memory for copies. Each call ends the life of the last one's result. */
-unsigned char *device_staging(Device *device, size_t bytes);
+/* Host memory for copies. Each call ends the life of the last result for that slot. */
+unsigned char *device_staging(Device *device, uint32_t slot, size_t bytes);
 
 /* Waits for the stream. A GPU that faults, or takes over half a minute, is lost. */
 ckrt_status device_finish(Device *device);
 
-/* Makes cksim run only these workgroups; NULL for all again. */
-ckrt_status device_select_workgroups(Device *device, const uint64_t *workgroups, size_t count);
+/* Makes cksim run only these workgroups, of the named kernel or with NULL of all others. With
+ * neither a name nor workgroups, everything runs again. */
+ckrt_status device_select_workgroups(Device *device, const char *kernel, const uint64_t *workgroups,
+                                     size_t count);
 
 #endif

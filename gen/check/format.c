@@ -67,6 +67,9 @@ double format_decode(const ElementType *type, uint64_t code) {
     if (type->bits == 64) {
         return double_from(code);
     }
+    if (type->id == TYPE_E8M0) {
+        return code == UINT8_MAX ? NAN : power_of_two((int)code - type->exponent_bias);
+    }
     const uint64_t sign = UINT64_C(1) << (type->bits - 1);
     if (!type->exponent_bits) {
         return (double)(code & (sign - 1)) - (double)(code & sign);
@@ -121,9 +124,21 @@ static uint64_t encode_integer(const ElementType *type, double value) {
     return (uint64_t)integer & low_bits(type->bits);
 }
 
+/* It has neither sign nor zero. A tie goes up. */
+static uint64_t encode_exponent(const ElementType *type, double value) {
+    const double bounded =
+        fmin(fmax(value, power_of_two(-type->exponent_bias)), format_largest(type));
+    const uint64_t rounded =
+        (bits_of(bounded) + (UINT64_C(1) << (DOUBLE_MANTISSA_BITS - 1))) >> DOUBLE_MANTISSA_BITS;
+    return value >= 0 ? rounded - DOUBLE_BIAS + (uint64_t)type->exponent_bias : UINT8_MAX;
+}
+
 uint64_t format_encode(const ElementType *type, double value) {
     if (type->bits == 64) {
         return bits_of(value);
+    }
+    if (type->id == TYPE_E8M0) {
+        return encode_exponent(type, value);
     }
     if (isnan(value)) {
         return encode_nan(type);
@@ -178,6 +193,34 @@ void format_put(const ElementType *type, void *array, int64_t index, uint64_t co
     }
     for (int i = 0; i < type->bits / 8; ++i) {
         at[i] = (unsigned char)(code >> 8 * i);
+    }
+}
+
+static inline void store_bytes(unsigned char *at, int64_t size, int64_t count,
+                               const uint64_t *codes) {
+    _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "as the GPUs are");
+    for (int64_t i = 0; i < count; ++i) {
+        memcpy(at + i * size, &codes[i], (size_t)size);
+    }
+}
+
+void format_store(const ElementType *type, void *array, int64_t first, int64_t count,
+                  const uint64_t *codes) {
+    unsigned char *at = (unsigned char *)array + first * type->bits / 8;
+    switch (type->bits) {
+    case 8:
+        store_bytes(at, 1, count, codes);
+        break;
+    case 16:
+        store_bytes(at, 2, count, codes);
+        break;
+    case 32:
+        store_bytes(at, 4, count, codes);
+        break;
+    default:
+        for (int64_t i = 0; i < count; ++i) {
+            format_put(type, array, first + i, codes[i]);
+        }
     }
 }
 

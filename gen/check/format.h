@@ -25,6 +25,10 @@ double format_integer_limit(const ElementType *type);
 uint64_t format_get(const ElementType *type, const void *array, int64_t index);
 void format_put(const ElementType *type, void *array, int64_t index, uint64_t code);
 
+/* Writes `count` neighbours, from element `first` on. */
+void format_store(const ElementType *type, void *array, int64_t first, int64_t count,
+                  const uint64_t *codes);
+
 /* Decodes `count` neighbours, from element `first` on. */
 void format_load(const ElementType *type, const void *array, int64_t first, int64_t count,
                  double *values);

@@ -3,8 +3,10 @@ configure_file(output: 'paths.h', configuration: {'CKGEN_LIBDIR': '"@0@"'.format
 
 # Numbers, data and the reference; devices; then verify, run and bench.
 gen_sources += files('data.c', 'format.c', 'npy.c', 'parallel.c', 'progress.c', 'reference.c')
-gen_sources += files('buffer.c', 'compare.c', 'device.c', 'rig.c', 'sample.c', 'trial.c')
-gen_sources += files('cases.c', 'suites.c', 'verify.c', 'verify_report.c', 'run.c')
+gen_sources += files('case.c', 'palette.c', 'store.c', 'tensor.c')
+gen_sources += files('buffer.c', 'device.c', 'rig.c', 'stage.c')
+gen_sources += files('compare.c', 'sample.c', 'sample_tiles.c', 'trial.c')
+gen_sources += files('cases.c', 'suites.c', 'verify.c', 'verify_report.c', 'arrays.c', 'run.c')
 gen_sources += files('bench.c', 'bench_report.c', 'peer.c', 'race.c', 'stopwatch.c')
 gen_sources += files('build.c', 'build_resources.c')
 gen_sources += files('inspect.c')

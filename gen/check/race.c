@@ -94,7 +94,7 @@ static ckrt_status qualify(Track *track) {
 }
 
 static ckrt_problem call_on_copy(const Track *track, int copy) {
-    ckrt_problem call = track->trial.call;
+    ckrt_problem call = track->trial.stage.call;
     for (uint32_t i = 0; copy > 0 && i < track->trial.problem->operand_count; ++i) {
         call.tensors[i].data =
             (const void *)((uintptr_t)track->slabs[i] + (size_t)(copy - 1) * track->copy_bytes[i]);
@@ -110,7 +110,7 @@ static ckrt_status copy_operand(Track *track, uint32_t i) {
                                          &track->slabs[i]);
     for (int copy = 1; status == CKRT_OK && bytes && copy < track->copies; ++copy) {
         status = DEVICE_CALL(device, copy, (void *)call_on_copy(track, copy).tensors[i].data,
-                             track->trial.buffers[i].address, bytes);
+                             track->trial.stage.buffers[i].address, bytes);
     }
     return status;
 }
@@ -168,7 +168,8 @@ static ckrt_status time_all(Track *track, int rounds, double seconds) {
  * several noisy times flatters. */
 static ckrt_status hold_heat(Track *track, Peer *peer) {
     Timing *result = &track->race->peer;
-    if (peer_prepare(peer, track->trial.problem, &track->trial.call, &track->peer) != CKRT_OK) {
+    if (peer_prepare(peer, track->trial.problem, &track->trial.stage.call, &track->peer) !=
+        CKRT_OK) {
         set_fault(track, result, ckrt_last_error());
         return CKRT_OK;
     }

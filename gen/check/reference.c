@@ -1,9 +1,13 @@
 #include "check/reference.h"
 
 #include "check/format.h"
+#include "check/whole.h"
 
 #include <math.h>
 #include <string.h>
+
+/* A narrow sum of 8-bit floats is promoted to f32 after so many products. */
+enum { NARROW_SUM_K = 128 };
 
 /* The sums that stay in registers. */
 enum { LANES = 4, PATCH_ROWS = 4, PATCH_COLUMNS = 2 * LANES };
@@ -15,17 +19,13 @@ typedef double Lanes __attribute__((vector_size(LANES * sizeof(double)), aligned
 #define WIDEST_VECTORS
 #endif
 
-static int round_up(int count, int step) {
-    return (count + step - 1) / step * step;
-}
-
 /* Also adds to the sums of powers behind the norms. */
-static void load_panel(ReferenceSide *side, const Data *data, uint32_t operand, const int64_t *ks,
-                       int depth) {
+static void load_panel(ReferenceSide *side, const Data *data, uint32_t operand, int64_t plane,
+                       const int64_t *ks, int depth) {
     for (int i = 0; i < round_up(side->count, PATCH_COLUMNS); ++i) {
         double values[REFERENCE_DEPTH] = {0};
         if (i < side->count) {
-            data_values(data, operand, side->indices[i], ks, depth, values);
+            data_factors(data, operand, plane, side->indices[i], ks, depth, values);
         }
         double squares = 0;
         double fourths = 0;
@@ -67,7 +67,7 @@ static void take_roots(ReferenceSide *side) {
     }
 }
 
-void reference_compute(Reference *reference, const Data *data) {
+void reference_compute(Reference *reference, const Data *data, int64_t plane) {
     ReferenceSide *rows = &reference->sides[CKRT_M];
     ReferenceSide *columns = &reference->sides[CKRT_N];
     for (ReferenceSide *side = rows; side <= columns; ++side) {
@@ -79,8 +79,8 @@ void reference_compute(Reference *reference, const Data *data) {
     for (int64_t first = 0; first < data->term_count; first += REFERENCE_DEPTH) {
         const int64_t left = data->term_count - first;
         const int depth = left < REFERENCE_DEPTH ? (int)left : REFERENCE_DEPTH;
-        load_panel(rows, data, CKRT_A, data->terms + first, depth);
-        load_panel(columns, data, CKRT_B, data->terms + first, depth);
+        load_panel(rows, data, CKRT_A, plane, data->terms + first, depth);
+        load_panel(columns, data, CKRT_B, plane, data->terms + first, depth);
         for (int column = 0; column < columns->count; column += PATCH_COLUMNS) {
             for (int row = 0; row < rows->count; row += PATCH_ROWS) {
                 multiply_patch(reference, row, column, depth);
@@ -91,19 +91,48 @@ void reference_compute(Reference *reference, const Data *data) {
     take_roots(columns);
 }
 
-double reference_error_rate(const Data *data) {
+static double unit_of(const ElementType *type) {
+    return ldexp(1, -type->mantissa_bits);
+}
+
+static double scaling_rate(const Data *data, uint32_t side) {
     const Problem *problem = data->problem;
-    if (data->pass == PASS_EXACT || !problem->accumulator->exponent_bits) {
+    const double unit = unit_of(type_get(TYPE_F32));
+    switch (problem->scales[side]) {
+    case SCALE_NONE:
+    case SCALE_MX:
+        return 0;
+    case SCALE_GROUP: /* two roundings of each weight */
+        return unit_of(problem->types[CKRT_A]);
+    case SCALE_BLOCK: /* each block's sum is scaled, and added */
+        return unit * (double)(2 + data->tensors[problem->extras.scales[side]].columns);
+    default:
+        return unit * 2;
+    }
+}
+
+double reference_error_rate(const Data *data, const Target *target) {
+    const Problem *problem = data->problem;
+    const double terms = (double)data->term_count;
+    if (data->pass == PASS_EXACT) {
+        return 0;
+    }
+    double rate = scaling_rate(data, CKRT_A) + scaling_rate(data, CKRT_B);
+    if (!problem->accumulator->exponent_bits && rate == 0) {
         return 0;
     }
     /* Each addition may lose a whole unit in the last place, since matrix units may truncate. The
      * reference's own additions lose half a unit of f64. */
-    double rate =
-        (double)data->term_count * (ldexp(1, -problem->accumulator->mantissa_bits) + 0x1p-53);
-    for (uint32_t operand = CKRT_A; operand <= CKRT_B; ++operand) {
-        if (problem->types[operand]->mantissa_bits > problem->fed[operand]->mantissa_bits) {
-            rate += ldexp(1, -problem->fed[operand]->mantissa_bits);
-        }
+    rate += terms * 0x1p-53;
+    rate += problem->accumulator->exponent_bits ? terms * unit_of(problem->accumulator) : 0;
+    const ElementType *fed = problem->fed[CKRT_A];
+    if (target->fp8_sum_bits && fed->bits == 8 && fed->exponent_bits) {
+        rate += fmin(terms, NARROW_SUM_K) * ldexp(1, 1 - target->fp8_sum_bits);
+    }
+    for (uint32_t side = CKRT_A; side <= CKRT_B; ++side) {
+        const ElementType *stored = problem->types[side];
+        const bool narrowed = stored->bits >= 32 && stored->id != TYPE_TF32;
+        rate += problem->fed[side]->id == TYPE_TF32 && narrowed ? unit_of(problem->fed[side]) : 0;
     }
     return rate;
 }
@@ -117,6 +146,26 @@ double reference_peak(const Reference *reference, int row, int column) {
     return fmin(a->norm2[row] * b->norm2[column], 8 * a->norm4[row] * b->norm4[column]);
 }
 
-bool reference_allows(const ElementType *type, double exact, double error, double got) {
-    return got >= format_round(type, exact - error) && got <= format_round(type, exact + error);
+/* The usual answer, found without rounding: `got` is no power of two, and is nearer than any
+ * other value of its type. */
+static bool is_plainly_nearest(const ElementType *type, Estimate estimate, double got) {
+    const double distance = fabs(got - estimate.value) - estimate.error;
+    uint64_t bits;
+    double power;
+    memcpy(&bits, &got, sizeof bits);
+    bits &= UINT64_C(0x7ff) << 52;
+    memcpy(&power, &bits, sizeof power);
+    return distance <= 0 || (type->exponent_bits && fabs(got) != power &&
+                             distance * (double)(INT64_C(2) << type->mantissa_bits) < power);
+}
+
+bool reference_allows(const ElementType *type, Estimate estimate, double got) {
+    if (is_plainly_nearest(type, estimate, got) || isinf(estimate.error)) {
+        return true;
+    }
+    if (isnan(estimate.value)) {
+        return isnan(got) || (type->specials == SPECIALS_NONE && got == 0);
+    }
+    return got >= format_round(type, estimate.value - estimate.error) &&
+           got <= format_round(type, estimate.value + estimate.error);
 }

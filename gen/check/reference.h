@@ -8,8 +8,8 @@ enum { REFERENCE_SIDE = 128, REFERENCE_DEPTH = 64 };
 
 /* Some rows of A, or some columns of B. */
 typedef struct ReferenceSide {
-    const int64_t *indices;
-    int count; /* at most REFERENCE_SIDE */
+    const int64_t *indices; /* the operand's own, after any index */
+    int count;              /* at most REFERENCE_SIDE */
     double norm2[REFERENCE_SIDE], norm4[REFERENCE_SIDE];
     double panel[REFERENCE_DEPTH][REFERENCE_SIDE];
 } ReferenceSide;
@@ -20,16 +20,16 @@ typedef struct Reference {
     double sums[REFERENCE_SIDE][REFERENCE_SIDE];
 } Reference;
 
-void reference_compute(Reference *reference, const Data *data);
+void reference_compute(Reference *reference, const Data *data, int64_t plane);
 
 /* The error that the types allow, as a share of the largest partial sum. Zero where sums are
  * exact. */
-double reference_error_rate(const Data *data);
+double reference_error_rate(const Data *data, const Target *target);
 
 /* A bound on every partial sum of sums[row][column], in any order of summation. */
 double reference_peak(const Reference *reference, int row, int column);
 
-/* Whether some value within `error` of `exact` rounds to `got`. Never for NaN. */
-bool reference_allows(const ElementType *type, double exact, double error, double got);
+/* Whether some value that the estimate allows rounds to `got`. */
+bool reference_allows(const ElementType *type, Estimate estimate, double got);
 
 #endif

@@ -2,26 +2,21 @@
 #ifndef CHECK_RUN_H
 #define CHECK_RUN_H
 
-#include "check/npy.h"
+#include "check/arrays.h"
 #include "check/rig.h"
-
-typedef struct RunInput {
-    const char *path;
-    NpyArray array; /* in its mathematical shape, whatever the layout */
-} RunInput;
 
 typedef struct RunRequest {
     RigRequest rig;
     const TargetPlan *target;
     uint32_t operation;
-    RunInput inputs[CKRT_MAX_OPERANDS]; /* for each operand that is read */
+    const Arrays *arrays; /* bound */
+    double scalars[CKRT_MAX_SCALARS];
 } RunRequest;
 
 typedef struct RunResult {
-    Shape shape;
     const char *kernel; /* NULL where C is empty */
     const char *device;
-    Text file; /* C as a .npy file; the caller frees it */
+    Text files[CKRT_MAX_OPERANDS]; /* each output as a .npy file; the caller frees them */
 } RunResult;
 
 /* Any failure has been reported. */

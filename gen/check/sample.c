@@ -1,3 +1,4 @@
+/* Regions, and lattices over a whole launch. */
 #include "check/sample.h"
 
 #include "check/random.h"
@@ -5,64 +6,24 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { LEAST_TILES = 2, MOST_TILES = 8 };
+/* Comparing an element takes the host as long as so many multiplications, for each of its steps. */
+enum { STEP_COST = 200 };
 
-typedef enum Place { FIRST, LAST, SEEDED } Place;
-
-/* Along M and N, in the order in which they are taken. The passes complement each other. */
-static const Place places[PASS_COUNT][MOST_TILES][2] = {
-    [PASS_EXACT] = {{LAST, LAST},
-                    {SEEDED, SEEDED},
-                    {FIRST, FIRST},
-                    {LAST, SEEDED},
-                    {SEEDED, FIRST},
-                    {SEEDED, SEEDED},
-                    {SEEDED, SEEDED},
-                    {SEEDED, SEEDED}},
-    [PASS_RANDOM] = {{FIRST, LAST},
-                     {LAST, FIRST},
-                     {SEEDED, SEEDED},
-                     {SEEDED, LAST},
-                     {FIRST, SEEDED},
-                     {SEEDED, SEEDED},
-                     {SEEDED, SEEDED},
-                     {SEEDED, SEEDED}},
-};
-
-static int64_t least(int64_t a, int64_t b) {
-    return a < b ? a : b;
-}
-
-static int64_t count_tiles(const Plan *plan, const Shape *shape, int dim) {
-    return (shape->extent[dim] + plan->entry.tile[dim] - 1) / plan->entry.tile[dim];
-}
-
-static Indices run_of(Arena *arena, int64_t first, int64_t count) {
-    const Indices indices = {ARENA_NEW(arena, int64_t, (size_t)count), count};
-    for (int64_t i = 0; i < count; ++i) {
-        indices.items[i] = first + i;
+/* A seeded run of `width` in each stretch of `stride`; the two ends in the outer ones. */
+static Indices spread(Arena *arena, int64_t first, int64_t count, int64_t width, int64_t stride,
+                      uint64_t seed) {
+    const int64_t runs = divide_up(count, stride);
+    Indices indices = {ARENA_NEW(arena, int64_t, (size_t)(runs * width)), 0};
+    for (int64_t i = 0; i < runs; ++i) {
+        const int64_t start = i == 0 ? 0
+                              : i + 1 == runs
+                                  ? (count - 1) / width * width
+                                  : i * stride + random_below(seed, i, stride / width) * width;
+        for (int64_t at = start; at < least(start + width, count); ++at) {
+            indices.items[indices.count++] = first + at;
+        }
     }
     return indices;
-}
-
-/* A seeded index in each stretch of `stride`; the two ends in the outer ones. */
-static Indices spread(Arena *arena, int64_t extent, int64_t stride, uint64_t seed) {
-    const Indices indices = run_of(arena, 0, (extent + stride - 1) / stride);
-    for (int64_t i = 1; i < indices.count; ++i) {
-        indices.items[i] =
-            i + 1 == indices.count ? extent - 1 : i * stride + random_below(seed, i, stride);
-    }
-    return indices;
-}
-
-static double share_of(const Sample *sample, const Shape *shape) {
-    const double all = (double)shape->extent[CKRT_M] * (double)shape->extent[CKRT_N];
-    double compared = 0;
-    for (size_t i = 0; i < sample->lattice_count; ++i) {
-        const Indices *along = sample->lattices[i].along;
-        compared += (double)along[CKRT_M].count * (double)along[CKRT_N].count;
-    }
-    return all > 0 ? compared / all : 1;
 }
 
 /* The longest stride, up to `wanted`, whose stretches never straddle two tiles. */
@@ -74,91 +35,65 @@ static int64_t fit_stride(int64_t tile, double wanted) {
     return stride;
 }
 
-Sample sample_lattice(Arena *arena, const Plan *plan, const Shape *shape, const Data *data,
-                      double budget) {
-    const int64_t *extent = shape->extent;
-    Sample sample = {.lattices = ARENA_NEW(arena, Lattice, 1), .lattice_count = 1};
-    /* A square lattice has the most elements for the inputs that it needs. */
-    const double affordable = budget / fmax(1, (double)data->term_count);
+/* A square lattice has the most elements for the inputs that it needs. */
+static void choose_strides(const Plan *plan, const Data *data, double budget, int64_t strides[2]) {
+    const Problem *problem = data->problem;
+    const double planes = (double)case_planes(data->test);
+    const double extent[2] = {(double)data->test->shape.extent[CKRT_M] /
+                                  (problem->grouped ? planes : 1),
+                              (double)data->tensors[CKRT_C].columns};
+    const double cost = (double)data->term_count + STEP_COST * (double)problem->epilogue.count;
+    const double affordable = budget / planes / fmax(1, cost);
     for (int dim = CKRT_M; dim <= CKRT_N; ++dim) {
-        const double count = fmax(sqrt(affordable), affordable / fmax(1, (double)extent[1 - dim]));
-        const bool all = (double)extent[CKRT_M] * (double)extent[CKRT_N] <= affordable;
-        const int64_t stride =
-            all ? 1 : fit_stride(plan->entry.tile[dim], (double)extent[dim] / count);
-        sample.live[dim] = run_of(arena, 0, extent[dim]);
-        sample.lattices->along[dim] =
-            spread(arena, extent[dim], stride, random_at(data->seed, (uint64_t)dim));
+        const double count = fmax(sqrt(affordable), affordable / fmax(1, extent[1 - dim]));
+        const int64_t tile = plan->entry.tile[dim] / (dim == CKRT_N && problem->gated ? 2 : 1);
+        strides[dim] =
+            extent[0] * extent[1] <= affordable ? 1 : fit_stride(tile, extent[dim] / count);
     }
-    sample.share = share_of(&sample, shape);
+}
+
+Sample sample_lattice(Arena *arena, const Plan *plan, const Data *data, double budget) {
+    const Problem *problem = data->problem;
+    const int64_t columns = data->tensors[CKRT_C].columns;
+    /* A block's scale depends on all of it. */
+    const int64_t width = problem->extras.c_scale ? SCALE_BLOCK_SIDE : 1;
+    int64_t strides[2];
+    choose_strides(plan, data, budget, strides);
+    Sample sample = {0};
+    Lattice lattice = {.along[CKRT_N] = spread(arena, 0, columns, width,
+                                               round_up(strides[CKRT_N], width), ~data->seed)};
+    double all = 0;
+    for (int64_t first = 0; lattice.plane < case_planes(data->test); ++lattice.plane) {
+        const int64_t rows = case_rows(data->test, problem, lattice.plane);
+        if (problem->grouped || lattice.plane == 0) {
+            lattice.along[CKRT_M] = spread(arena, first, rows, 1, strides[CKRT_M], data->seed);
+        }
+        ARENA_PUSH(arena, sample.written, sample.written_count,
+                   (Region){lattice.plane, {first, 0}, {rows, columns}});
+        ARENA_PUSH(arena, sample.lattices, sample.lattice_count, lattice);
+        first += problem->grouped ? rows : 0;
+        all += (double)rows * (double)columns;
+        sample.share += (double)lattice.along[CKRT_M].count * (double)lattice.along[CKRT_N].count;
+    }
+    sample.share = all > 0 ? sample.share / all : 1;
     return sample;
 }
 
-/* Loading an element takes the simulator about as long as 64 multiplications, and storing the tile
- * as long as one more step of 64. */
-static double tile_cost(const Plan *plan, const Shape *shape) {
-    const uint32_t *tile = plan->entry.tile;
-    const double depth = (double)count_tiles(plan, shape, CKRT_K) * tile[CKRT_K] + 64;
-    return depth * ((double)tile[CKRT_M] * tile[CKRT_N] + 64.0 * (tile[CKRT_M] + tile[CKRT_N]));
+int64_t region_row(const Data *data, uint32_t operand, int64_t row) {
+    const Purpose purpose = data->tensors[operand].purpose;
+    return purpose == FOR_MATRIX || purpose == FOR_C_SCALE ? data_c_row(data, row)
+                                                           : data_a_row(data, row);
 }
 
-typedef struct Choice {
-    TileIndex tiles[MOST_TILES];
-    bool found[MOST_TILES];
-    int count;
-} Choice;
-
-static uint32_t place_along(Place place, int64_t tiles, uint64_t seed, int index) {
-    return (uint32_t)(place == FIRST  ? 0
-                      : place == LAST ? tiles - 1
-                                      : random_below(seed, index, tiles));
-}
-
-static Choice choose_tiles(const Plan *plan, const Shape *shape, const Data *data, int count) {
-    Choice choice = {.count = count};
-    for (int i = 0; i < count; ++i) {
-        const Place *place = places[data->pass][i];
-        choice.tiles[i] = (TileIndex){
-            .m = place_along(place[CKRT_M], count_tiles(plan, shape, CKRT_M), data->seed, 2 * i),
-            .n = place_along(place[CKRT_N], count_tiles(plan, shape, CKRT_N), data->seed,
-                             2 * i + 1)};
-    }
-    return choice;
-}
-
-static bool feeds_choice(const Plan *plan, const ckrt_geometry *geometry, uint32_t workgroup,
-                         Choice *choice) {
-    bool feeds = false;
-    Work work;
-    for (uint32_t turn = 0; plan_work_at(plan, geometry, workgroup, turn, &work); ++turn) {
-        for (int i = 0; i < choice->count; ++i) {
-            if (choice->tiles[i].m == work.tile.m && choice->tiles[i].n == work.tile.n) {
-                feeds = choice->found[i] = true;
-            }
-        }
-    }
-    return feeds;
-}
-
-static void add_tile(Arena *arena, const Plan *plan, const Shape *shape, TileIndex tile,
-                     Sample *sample) {
-    const int64_t index[2] = {tile.m, tile.n};
-    Lattice lattice;
-    for (int dim = CKRT_M; dim <= CKRT_N; ++dim) {
-        const int64_t first = index[dim] * plan->entry.tile[dim];
-        if (first >= shape->extent[dim]) {
-            return;
-        }
-        lattice.along[dim] =
-            run_of(arena, first, least(plan->entry.tile[dim], shape->extent[dim] - first));
-    }
-    for (size_t i = 0; i < sample->lattice_count; ++i) {
-        const Indices *along = sample->lattices[i].along;
-        if (along[CKRT_M].items[0] == lattice.along[CKRT_M].items[0] &&
-            along[CKRT_N].items[0] == lattice.along[CKRT_N].items[0]) {
-            return;
-        }
-    }
-    ARENA_PUSH(arena, sample->lattices, sample->lattice_count, lattice);
+int region_columns(const Data *data, uint32_t operand, const Region *region, int64_t first[2],
+                   int64_t *count) {
+    const Tensor *tensor = &data->tensors[operand];
+    const int64_t c_columns = data->tensors[CKRT_C].columns;
+    const int64_t span = tensor->purpose == FOR_C_SCALE ? SCALE_BLOCK_SIDE : 1;
+    first[0] = region->first[CKRT_N] / span;
+    first[1] = first[0] + c_columns;
+    *count = divide_up(region->count[CKRT_N], span);
+    return data->problem->gated && (tensor->side == CKRT_B || tensor->columns > c_columns) ? 2 : 1;
 }
 
 static int compare_indices(const void *left, const void *right) {
@@ -167,61 +102,71 @@ static int compare_indices(const void *left, const void *right) {
     return (a > b) - (a < b);
 }
 
-static Indices union_along(Arena *arena, const Plan *plan, const Sample *sample, int dim) {
-    int64_t *items = ARENA_NEW(arena, int64_t, sample->lattice_count * plan->entry.tile[dim]);
-    size_t total = 0;
-    for (size_t i = 0; i < sample->lattice_count; ++i) {
-        const Indices *indices = &sample->lattices[i].along[dim];
-        for (int64_t j = 0; j < indices->count; ++j) {
-            items[total++] = indices->items[j];
+/* Indices in the making. */
+typedef struct Pile {
+    Arena *arena;
+    int64_t *items;
+    size_t count;
+} Pile;
+
+static void pile_run(Pile *pile, int64_t first, int64_t count) {
+    for (int64_t i = 0; i < count; ++i) {
+        ARENA_PUSH(pile->arena, pile->items, pile->count, first + i);
+    }
+}
+
+static const Indices *sort_pile(Pile *pile) {
+    Indices *indices = ARENA_NEW(pile->arena, Indices, 1);
+    if (pile->count > 0) {
+        qsort(pile->items, pile->count, sizeof *pile->items, compare_indices);
+    }
+    indices->items = pile->items;
+    for (size_t i = 0; i < pile->count; ++i) {
+        if (i == 0 || indices->items[indices->count - 1] != pile->items[i]) {
+            indices->items[indices->count++] = pile->items[i];
         }
     }
-    qsort(items, total, sizeof *items, compare_indices);
+    return indices;
+}
+
+/* Adds the places that a region has along M or N, `span` to one, each plus `base`. */
+static void pile_region(Pile *pile, const Data *data, uint32_t operand, const Region *region,
+                        int dim, int64_t span, int64_t base) {
+    for (int64_t i = 0; dim == CKRT_M && i < region->count[CKRT_M]; ++i) {
+        pile_run(pile, base + region_row(data, operand, region->first[CKRT_M] + i) / span, 1);
+    }
+    int64_t first[2];
     int64_t count = 0;
-    for (size_t i = 0; i < total; ++i) {
-        if (count == 0 || items[count - 1] != items[i]) {
-            items[count++] = items[i];
-        }
-    }
-    return (Indices){items, count};
-}
-
-static void add_workgroup(Arena *arena, const Plan *plan, const Shape *shape,
-                          const ckrt_geometry *geometry, uint32_t workgroup, Sample *sample) {
-    ARENA_PUSH(arena, sample->workgroups, sample->workgroup_count, workgroup);
-    Work work;
-    for (uint32_t turn = 0; plan_work_at(plan, geometry, workgroup, turn, &work); ++turn) {
-        add_tile(arena, plan, shape, work.tile, sample);
+    const int halves = dim == CKRT_N ? region_columns(data, operand, region, first, &count) : 0;
+    for (int half = 0; half < halves; ++half) {
+        const int64_t start = first[half] / span;
+        pile_run(pile, base + start, (first[half] + count - 1) / span - start + 1);
     }
 }
 
-bool sample_tiles(Arena *arena, const Plan *plan, const Shape *shape, const Data *data,
-                  double budget, uint32_t cus, Sample *sample) {
-    const double tiles =
-        (double)count_tiles(plan, shape, CKRT_M) * (double)count_tiles(plan, shape, CKRT_N);
-    const double affordable = budget / tile_cost(plan, shape);
-    if (tiles <= fmax(affordable, LEAST_TILES)) {
-        *sample = sample_lattice(arena, plan, shape, data, INFINITY);
-        return true;
+Live sample_live(Arena *arena, const Sample *sample, const Data *data, uint32_t operand) {
+    const Tensor *tensor = &data->tensors[operand];
+    const bool factor = tensor->purpose == FOR_FACTOR;
+    const bool blocks =
+        (tensor->purpose == FOR_SCALE || tensor->purpose == FOR_ZERO) && tensor->row_span == 1;
+    if (!sample->partial || !(factor || blocks || tensor->purpose == FOR_MATRIX)) {
+        return (Live){0};
     }
-    const ckrt_size size = problem_size(plan->problem, shape->extent);
-    const ckrt_geometry geometry = ckrt_cover(&plan->entry, &size, cus);
-    const double turns = ceil(tiles / geometry.workgroups);
-    Choice choice = choose_tiles(plan, shape, data,
-                                 (int)fmin(fmax(affordable / turns, LEAST_TILES), MOST_TILES));
-    *sample = (Sample){0};
-    for (uint32_t workgroup = 0; workgroup < geometry.workgroups; ++workgroup) {
-        if (feeds_choice(plan, &geometry, workgroup, &choice)) {
-            add_workgroup(arena, plan, shape, &geometry, workgroup, sample);
-        }
+    /* The dimensions of a tensor's rows and columns. */
+    const int dims[2] = {(int)tensor->side, tensor->purpose == FOR_MATRIX ? CKRT_N : CKRT_K};
+    const int outer = dims[tensor->across];
+    const int inner = dims[!tensor->across];
+    const int64_t span = tensor->storage == STORED_PACKED      ? PACKED_ROWS
+                         : tensor->storage == STORED_POSITIONS ? POSITION_ROWS
+                                                               : 1;
+    Pile lines = {.arena = arena};
+    Pile elements = {.arena = arena};
+    for (const Region *region = sample->touched; region < sample->touched + sample->touched_count;
+         ++region) {
+        const int64_t base = tensor_plane(tensor, region->plane) * tensor->lines;
+        pile_run(&lines, base, outer == CKRT_K ? tensor->lines : 0);
+        pile_region(&lines, data, operand, region, outer, span, base);
+        pile_region(&elements, data, operand, region, inner, 1, 0);
     }
-    sample->live[CKRT_M] = union_along(arena, plan, sample, CKRT_M);
-    sample->live[CKRT_N] = union_along(arena, plan, sample, CKRT_N);
-    sample->share = share_of(sample, shape);
-    for (int i = 0; i < choice.count; ++i) {
-        if (!choice.found[i]) {
-            return false;
-        }
-    }
-    return true;
+    return (Live){sort_pile(&lines), inner == CKRT_K ? NULL : sort_pile(&elements)};
 }

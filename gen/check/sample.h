@@ -3,36 +3,57 @@
 #define CHECK_SAMPLE_H
 
 #include "check/data.h"
+#include "check/stage.h"
 
-/* Rows or columns, in rising order. */
-typedef struct Indices {
-    int64_t *items;
-    int64_t count;
-} Indices;
+/* Some rows of the problem and some columns of C, in one batch or group. */
+typedef struct Region {
+    int64_t plane;
+    int64_t first[2], count[2];
+} Region;
 
-/* The elements of C where some rows cross some columns. */
+/* The elements where some such rows cross some columns. */
 typedef struct Lattice {
-    Indices along[2]; /* M and N */
+    int64_t plane;
+    Indices along[2];
 } Lattice;
 
-typedef struct Sample {
-    /* NULL where the whole launch runs. Otherwise each lattice is one of the tiles that run. */
+typedef struct Selection {
     uint64_t *workgroups;
-    size_t workgroup_count;
-    Indices live[2]; /* the rows and the columns that the running workgroups touch */
-    Lattice *lattices;
+    size_t count;
+} Selection;
+
+typedef struct Sample {
+    bool partial;         /* only these workgroups run: */
+    Selection main, sums; /* of the kernel, and of its NAME_sum */
+    Region *touched;      /* by those that run, if the sample is partial */
+    size_t touched_count;
+    Region *written;
+    size_t written_count;
+    Lattice *lattices; /* that are compared; they lie in what is written */
     size_t lattice_count;
-    double share; /* of C's elements that are compared */
+    double share; /* of the result that they hold */
 } Sample;
 
 /* The whole launch. If comparing all of C takes more than `budget` multiplications, a seeded
  * lattice is compared that crosses every tile. */
-Sample sample_lattice(Arena *arena, const Plan *plan, const Shape *shape, const Data *data,
-                      double budget);
+Sample sample_lattice(Arena *arena, const Plan *plan, const Data *data, double budget);
 
 /* As many tiles as can be simulated in the time of `budget` multiplications: all of them, or else
- * corners, edges and a seeded few. False if the launch leaves out one that was chosen. */
-bool sample_tiles(Arena *arena, const Plan *plan, const Shape *shape, const Data *data,
-                  double budget, uint32_t cus, Sample *sample);
+ * corners, edges and a seeded few, with every workgroup that feeds them. False if the launch leaves
+ * part of a chosen one undone. */
+bool sample_tiles(Arena *arena, const Plan *plan, const ckrt_geometry *geometry, const Data *data,
+                  double budget, Sample *sample);
+
+/* In such multiplications, of simulating one tile. */
+double sample_tile_cost(const Plan *plan, int64_t depth);
+
+/* What a sample's workgroups touch of an operand. */
+Live sample_live(Arena *arena, const Sample *sample, const Data *data, uint32_t operand);
+
+/* The rows and the columns of an operand that a region reaches. With swiglu, one that has all N
+ * columns has them in two halves. */
+int64_t region_row(const Data *data, uint32_t operand, int64_t row);
+int region_columns(const Data *data, uint32_t operand, const Region *region, int64_t first[2],
+                   int64_t *count);
 
 #endif

@@ -1,5 +1,7 @@
 #include "check/suites.h"
 
+#include "check/tensor.h"
+
 static void add_case(Arena *arena, Suite *suite, const Case *test, uint32_t kernel) {
     ARENA_PUSH(arena, suite->cases, suite->case_count,
                (CaseResult){.test = *test, .kernel = kernel});
@@ -18,12 +20,29 @@ static uint32_t operation_with(const TargetPlan *target, size_t operation_count,
     return 0;
 }
 
-static bool check_accepted(const VerifyRequest *request, const ckrt_operation *operation,
+/* The case that the user asks for with one of the request's shapes. */
+static bool parse_case(const VerifyRequest *request, const OperationPlan *operation, size_t index,
+                       Case *test) {
+    Arena *arena = request->rig.arena;
+    *test = case_of_shape(arena, operation->problem, &request->shapes[index]);
+    if (request->with) {
+        *test = (Case){.shape = test->shape};
+    }
+    const char *fault =
+        case_parse(arena, request->with ? request->with : "", operation->problem, test);
+    if (fault) {
+        diag_error(request->rig.diag, NOWHERE, "cannot test %s on %s: %s",
+                   operation->operation->name, shape_spell(arena, &test->shape), fault);
+    }
+    return !fault;
+}
+
+static bool check_accepted(const VerifyRequest *request, const OperationPlan *operation,
                            const ckrt_kernel *kernel, const Case *test) {
-    ckrt_problem problem = case_problem(test, operation);
+    ckrt_problem problem;
     char why[256] = "";
-    const bool valid = ckrt_resolve(operation, &problem) == CKRT_OK;
-    if (valid && ckrt_accepts(operation, kernel, &problem, why, sizeof why)) {
+    const bool valid = case_resolve(test, operation, &problem) == CKRT_OK;
+    if (valid && ckrt_accepts(operation->table, kernel, &problem, why, sizeof why)) {
         return true;
     }
     diag_error(request->rig.diag, NOWHERE, "%s does not take %s: %s", kernel->name,
@@ -38,15 +57,16 @@ static bool add_kernel(const VerifyRequest *request, uint32_t cus, uint32_t kern
     Suite suite = {.name = plan->entry.name,
                    .operation = operation_with(target->plan,
                                                request->rig.plan->config->operation_count, kernel)};
-    const ckrt_operation *operation = target->plan->operations[suite.operation].table;
-    size_t count = request->case_count;
-    const Case *cases =
-        count ? request->cases : cases_for_kernel(arena, plan, operation, cus, &count);
+    const OperationPlan *operation = &target->plan->operations[suite.operation];
+    size_t count = request->shape_count;
+    const Case *cases = count ? NULL : cases_for_kernel(arena, plan, operation, cus, &count);
     for (size_t i = 0; i < count; ++i) {
-        if (!check_accepted(request, operation, &plan->entry, &cases[i])) {
+        Case test = cases ? cases[i] : (Case){0};
+        if (!cases && !(parse_case(request, operation, i, &test) &&
+                        check_accepted(request, operation, &plan->entry, &test))) {
             return false;
         }
-        add_case(arena, &suite, &cases[i], kernel);
+        add_case(arena, &suite, &test, kernel);
     }
     ARENA_PUSH(arena, target->suites, target->suite_count, suite);
     return true;
@@ -54,10 +74,11 @@ static bool add_kernel(const VerifyRequest *request, uint32_t cus, uint32_t kern
 
 static bool select_kernel(const TargetPlan *target, uint32_t operation, const Case *test,
                           uint32_t cus, uint32_t *kernel) {
-    const ckrt_operation *table = target->operations[operation].table;
-    ckrt_problem problem = case_problem(test, table);
-    return ckrt_resolve(table, &problem) == CKRT_OK &&
-           ckrt_select(target->table, table, &problem, cus, kernel) == CKRT_OK;
+    const OperationPlan *plan = &target->operations[operation];
+    ckrt_problem problem;
+    return case_resolve(test, plan, &problem) == CKRT_OK &&
+           ckrt_select(target->table, plan->table, &problem, test->cus ? test->cus : cus, kernel) ==
+               CKRT_OK;
 }
 
 bool suites_dispatch(const RigRequest *request, const TargetPlan *target, uint32_t operation,
@@ -70,18 +91,11 @@ bool suites_dispatch(const RigRequest *request, const TargetPlan *target, uint32
     return false;
 }
 
-/* Whatever the config lists, dispatch must also serve what is small, odd or out of line. Without a
- * fallback it may refuse those. */
+/* Without a fallback, dispatch may refuse these. */
 static void add_awkward(Arena *arena, const TargetPlan *target, uint32_t cus, Suite *suite) {
-    static const Case awkward[] = {
-        {.shape = {{256, 256, 256}}},
-        {.shape = {{1, 1, 1}}},
-        {.shape = {{67, 129, 133}}},
-        {.shape = {{64, 64, 64}}, .offset = {[CKRT_A] = 1}},
-        {.shape = {{64, 64, 64}}, .offset = {[CKRT_B] = 1}},
-        {.shape = {{64, 64, 64}}, .offset = {[CKRT_C] = 1}},
-    };
-    for (size_t i = 0; i < COUNT_OF(awkward); ++i) {
+    size_t count = 0;
+    const Case *awkward = cases_for_dispatch(arena, &target->operations[suite->operation], &count);
+    for (size_t i = 0; i < count; ++i) {
         uint32_t kernel;
         if (select_kernel(target, suite->operation, &awkward[i], cus, &kernel)) {
             add_case(arena, suite, &awkward[i], kernel);
@@ -94,16 +108,17 @@ static bool add_operation(const VerifyRequest *request, uint32_t cus, uint32_t i
     Arena *arena = request->rig.arena;
     const OperationPlan *operation = &target->plan->operations[index];
     Suite suite = {.name = operation->operation->name, .dispatched = true, .operation = index};
-    size_t count = request->case_count;
+    size_t count = request->shape_count;
     const Shape *shapes = NULL;
-    if (request->case_count == 0) {
+    if (request->shape_count == 0) {
         shapes = plan_sample_shapes(arena, target->plan, operation, cus, &count);
         add_awkward(arena, target->plan, cus, &suite);
     }
     for (size_t i = 0; i < count; ++i) {
-        const Case test = shapes ? (Case){.shape = shapes[i]} : request->cases[i];
+        Case test = shapes ? case_of_shape(arena, operation->problem, &shapes[i]) : (Case){0};
         uint32_t kernel;
-        if (!suites_dispatch(&request->rig, target->plan, index, &test, cus, &kernel)) {
+        if ((!shapes && !parse_case(request, operation, i, &test)) ||
+            !suites_dispatch(&request->rig, target->plan, index, &test, cus, &kernel)) {
             return false;
         }
         add_case(arena, &suite, &test, kernel);
@@ -118,7 +133,7 @@ bool suites_list(const VerifyRequest *request, uint32_t cus, TargetResult *targe
         return add_kernel(request, cus, rig_find_kernel(plan, request->kernel), target);
     }
     bool sound = true;
-    for (uint32_t i = 0; sound && request->case_count == 0 && i < plan->kernel_count; ++i) {
+    for (uint32_t i = 0; sound && request->shape_count == 0 && i < plan->kernel_count; ++i) {
         sound = add_kernel(request, cus, i, target);
     }
     for (uint32_t i = 0; sound && i < request->rig.plan->config->operation_count; ++i) {

@@ -2,9 +2,7 @@
 #ifndef CHECK_TRIAL_H
 #define CHECK_TRIAL_H
 
-#include "check/buffer.h"
-#include "check/cases.h"
-#include "check/rig.h"
+#include "check/sample.h"
 
 typedef enum Verdict {
     VERDICT_RIGHT,
@@ -25,28 +23,25 @@ typedef struct TrialSpec {
 
 /* It points into itself, so it must not move. */
 typedef struct Trial {
-    Rig *rig;
     Arena *arena;
     TrialSpec spec;
     const Problem *problem;
     Data data;
     Sample sample;
-    Buffer buffers[CKRT_MAX_OPERANDS];
-    ckrt_problem call;
+    Stage stage;
     double error_rate;   /* starts as reference_error_rate() */
     const char *message; /* for any verdict but VERDICT_RIGHT */
 } Trial;
 
-/* Writes the inputs and poisons C. The data depends only on the shape and the pass. Whatever the
- * verdict, trial_end() must follow. */
+/* Writes the inputs and poisons the outputs. Whatever the verdict, trial_end() must follow. */
 Verdict trial_begin(Trial *trial, Rig *rig, Arena *arena, const TrialSpec *spec);
 void trial_end(Trial *trial);
 
-/* Poisons C again, for another launch. */
+/* Poisons the outputs again, for another launch. */
 Verdict trial_reset(Trial *trial);
-/* Runs spec.kernel, and waits for it. */
+/* Runs spec.kernel with a workspace of garbage, and waits for it. */
 Verdict trial_launch(Trial *trial);
-/* C is right, and nothing around it has changed. */
+/* The outputs are right, and nothing around them or the workspace has changed. */
 Verdict trial_check_output(Trial *trial);
 /* The inputs, and all around them, are as they were. */
 Verdict trial_check_inputs(Trial *trial);

@@ -10,9 +10,9 @@
 
 enum { FAILURES_PER_SUITE = 3 };
 
-/* Multiplications for one pass over one case. A kernel's own cases are meant to run whole. */
+/* Multiplications for one pass over one case. */
 static const double dispatch_budget = 1e9;
-static const double kernel_budget = 4e9;
+static const double kernel_budget = 5e7;
 
 typedef struct Session {
     const VerifyRequest *request;

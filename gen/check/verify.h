@@ -12,8 +12,9 @@ typedef struct VerifyRequest {
     FILE *out;
     const char *kernel; /* if not NULL, only this one is tested, and dispatch is not */
     /* If there are any, they replace the kernels' own cases and the config's shapes. */
-    const Case *cases;
-    size_t case_count;
+    const Shape *shapes;
+    size_t shape_count;
+    const char *with;       /* the rest of each such case, as case_parse() takes it; or NULL */
     bool whole;             /* runs and compares every tile, however long that takes */
     bool need_every_target; /* one that must be skipped is a failure */
     const char *command;    /* the start of the command that repeats a failure */

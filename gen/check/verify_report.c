@@ -1,57 +1,38 @@
 #include "check/verify_report.h"
 
 #include "base/json.h"
+#include "base/quote.h"
 
-#include <inttypes.h>
 #include <math.h>
 
 static const char *const outcome_names[] = {
     [OUTCOME_SKIPPED] = "skipped", [OUTCOME_PASSED] = "passed", [OUTCOME_FAILED] = "failed"};
 
-static const ckrt_operation *operation_of(const TargetResult *target, const Suite *suite) {
-    return target->plan->operations[suite->operation].table;
+static const char *words_of(Arena *arena, const TargetResult *target, const Suite *suite,
+                            const CaseResult *result) {
+    return case_spell(arena, &result->test, target->plan->operations[suite->operation].problem);
 }
 
 static const char *kernel_of(const TargetResult *target, const CaseResult *result) {
     return target->plan->kernels[result->kernel]->entry.name;
 }
 
-static int64_t ld_of(const ckrt_operation *operation, const Case *test, uint32_t i) {
-    return test->ld[i] ? test->ld[i] : test->shape.extent[operation->operands[i].inner];
-}
-
-static void add_list(Text *text, const char *flag, const int64_t *values, uint32_t count) {
-    bool any = false;
-    for (uint32_t i = 0; i < count; ++i) {
-        any |= values[i] != 0;
-    }
-    for (uint32_t i = 0; any && i < count; ++i) {
-        text_format(text, "%s%" PRId64, i ? "," : flag, values[i]);
-    }
-}
-
 const char *report_command(const VerifyRequest *request, const TargetResult *target,
                            const Suite *suite, const CaseResult *result) {
-    const ckrt_operation *operation = operation_of(target, suite);
     Text text = {0};
     text_format(&text, "%s --arch %s --device %s %s %s --shape %s", request->command,
                 target->plan->target->name, target->simulated ? "sim" : "gpu",
                 suite->dispatched ? "--op" : "--kernel", suite->name,
                 shape_spell(request->rig.arena, &result->test.shape));
-    add_list(&text, " --ld ", result->test.ld, operation->operand_count);
-    add_list(&text, " --offset ", result->test.offset, operation->operand_count);
+    const char *words = words_of(request->rig.arena, target, suite, result);
+    quote_shell_flag(&text, "--with", words[0] ? words : NULL);
     return text_finish(&text, request->rig.arena);
 }
 
 static void print_failure(const VerifyRequest *request, const TargetResult *target,
-                          const Suite *suite, const CaseResult *result) {
-    const ckrt_operation *operation = operation_of(target, suite);
+                          const CaseResult *result) {
     fprintf(request->out, "    %s on %s", kernel_of(target, result),
             shape_spell(request->rig.arena, &result->test.shape));
-    for (uint32_t i = 0; i < operation->operand_count; ++i) {
-        fprintf(request->out, ", %s %" PRId64, operation->operands[i].ld_name,
-                ld_of(operation, &result->test, i));
-    }
     fprintf(request->out, "\n      %s\n      repeat with: %s\n", result->message, result->command);
 }
 
@@ -102,7 +83,7 @@ void report_suite(const VerifyRequest *request, const TargetResult *target, cons
     print_tally(request->out, &tally);
     for (size_t i = 0; i < suite->case_count; ++i) {
         if (suite->cases[i].outcome == OUTCOME_FAILED) {
-            print_failure(request, target, suite, &suite->cases[i]);
+            print_failure(request, target, &suite->cases[i]);
         }
     }
     fflush(request->out);
@@ -121,22 +102,14 @@ void report_target(const VerifyRequest *request, const TargetResult *target, dou
 
 static void write_case(Json *json, const TargetResult *target, const Suite *suite,
                        const CaseResult *result) {
-    const ckrt_operation *operation = operation_of(target, suite);
     json_begin_object(json, NULL);
     json_inline(json);
     json_int(json, "m", result->test.shape.extent[CKRT_M]);
     json_int(json, "n", result->test.shape.extent[CKRT_N]);
     json_int(json, "k", result->test.shape.extent[CKRT_K]);
-    json_begin_array(json, "ld");
-    for (uint32_t i = 0; i < operation->operand_count; ++i) {
-        json_int(json, NULL, ld_of(operation, &result->test, i));
-    }
-    json_end_array(json);
-    json_begin_array(json, "offset");
-    for (uint32_t i = 0; i < operation->operand_count; ++i) {
-        json_int(json, NULL, result->test.offset[i]);
-    }
-    json_end_array(json);
+    Arena scratch = {0};
+    json_string(json, "with", words_of(&scratch, target, suite, result));
+    arena_free(&scratch);
     if (suite->dispatched) {
         json_string(json, "kernel", kernel_of(target, result));
     }

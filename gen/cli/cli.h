@@ -28,8 +28,7 @@ typedef struct Invocation {
     const char *type;   /* --type, a list */
     const char *layout; /* --layout, a list */
     const char *kernel; /* --kernel */
-    const char *ld;     /* --ld, a list */
-    const char *offset; /* --offset, a list */
+    const char *with;   /* --with, words */
     bool whole;         /* --whole */
     bool each;          /* --each */
 } Invocation;

@@ -20,8 +20,7 @@ typedef enum FlagBit {
     FLAG_VENDOR = 1 << 22,
     FLAG_IMPORTED = 1 << 23, /* the flags of import */
     FLAG_KERNEL = 1 << 10,
-    FLAG_LD = 1 << 11,
-    FLAG_OFFSET = 1 << 12,
+    FLAG_WITH = 1 << 11,
     FLAG_WHOLE = 1 << 13,
     FLAG_EACH = 1 << 14,
 } FlagBit;

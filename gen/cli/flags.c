@@ -99,12 +99,10 @@ static void take_kernel(Invocation *invocation, const char *value) {
     invocation->kernel = value;
 }
 
-static void take_ld(Invocation *invocation, const char *value) {
-    invocation->ld = value;
-}
-
-static void take_offset(Invocation *invocation, const char *value) {
-    invocation->offset = value;
+static void take_with(Invocation *invocation, const char *value) {
+    invocation->with = invocation->with
+                           ? arena_format(invocation->arena, "%s %s", invocation->with, value)
+                           : value;
 }
 
 static void take_whole(Invocation *invocation, const char *value) {
@@ -143,9 +141,8 @@ const Flag cli_flags[] = {
     {FLAG_VENDOR, "--vendor", NULL, NULL, "add the runtime, so that the folder builds alone",
      take_vendor},
     {FLAG_KERNEL, "--kernel", NULL, "NAME", "only this kernel", take_kernel},
-    {FLAG_LD, "--ld", NULL, "A,B,C", "leading dimensions for --shape (default: dense)", take_ld},
-    {FLAG_OFFSET, "--offset", NULL, "A,B,C", "elements by which operands are off alignment",
-     take_offset},
+    {FLAG_WITH, "--with", NULL, "WORDS", "the rest of --shape's call, such as 'batch=3 a.ld=72'",
+     take_with},
     {FLAG_WHOLE, "--whole", NULL, NULL, "simulate and compare all of a large C, not a sample",
      take_whole},
     {FLAG_EACH, "--each", NULL, NULL, "time every kernel, not only dispatch's choice", take_each},

@@ -2,10 +2,11 @@
 #include "check/run.h"
 
 #include "base/files.h"
-#include "check/cases.h"
 #include "cli/checks.h"
 
+#include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 static bool check_one_operation(const Invocation *invocation, const Config *config) {
     if (config->operation_count == 1) {
@@ -34,28 +35,78 @@ static const TargetPlan *choose_target(const RigRequest *request) {
     return target ? target : plan->targets;
 }
 
-static void name_input(const Invocation *invocation, const Problem *problem, const char *word,
-                       RunRequest *request) {
-    const size_t size = strcspn(word, "=");
-    for (uint32_t i = 0; word[size] && word[size + 1] && i < problem->operand_count; ++i) {
-        const ckrt_operand *operand = &problem->operands[i];
-        if (!operand->written && strlen(operand->name) == size &&
-            memcmp(operand->name, word, size) == 0) {
-            if (request->inputs[i].path) {
-                diag_error(invocation->diag, NOWHERE, "%s is given twice", operand->name);
-            }
-            request->inputs[i].path = word + size + 1;
-            return;
+/* What the words NAME=VALUE give. */
+typedef struct Words {
+    const Invocation *invocation;
+    const Problem *problem;
+    const char *operands[CKRT_MAX_OPERANDS]; /* C's is the old C, and a save's is an output */
+    const char *scalars[CKRT_MAX_SCALARS];
+    Text files[CKRT_MAX_OPERANDS];
+    double numbers[CKRT_MAX_OPERANDS];
+} Words;
+
+/* NULL, after listing the names in `known`, if the operation has no such name. */
+static const char **find_slot(Words *words, const char *name, Text *known) {
+    const Problem *problem = words->problem;
+    for (uint32_t i = 0; i < problem->operand_count + problem->scalar_count; ++i) {
+        const bool scalar = i >= problem->operand_count;
+        const char *own =
+            scalar ? problem->scalar_names[i - problem->operand_count] : problem->operands[i].name;
+        const bool hidden = (i == CKRT_C && problem_beta(problem) < 0 && !problem->grouped) ||
+                            (i > 0 && (int)i == problem->extras.positions);
+        if (!hidden && strcmp(own, name) == 0) {
+            return scalar ? &words->scalars[i - problem->operand_count] : &words->operands[i];
         }
+        text_format(known, "%s%s", i && !hidden ? ", " : "", hidden ? "" : own);
     }
-    diag_error(invocation->diag, NOWHERE, "'%s' names no input of %s; write it like a=A.npy", word,
-               request->rig.plan->config->operations->name);
+    return NULL;
 }
 
-static void read_input(const Invocation *invocation, const char *name, RunInput *input,
-                       Text *file) {
-    if (!input->path) {
-        diag_error(invocation->diag, NOWHERE, "run needs %s=FILE.npy", name);
+static void take_word(Words *words, const char *word) {
+    Diagnostics *diag = words->invocation->diag;
+    const size_t size = strcspn(word, "=");
+    const char *name = arena_copy(words->invocation->arena, word, size);
+    Text known = {0};
+    const char **slot = find_slot(words, name, &known);
+    if (!slot || !word[size] || !word[size + 1]) {
+        diag_error(diag, NOWHERE, "'%s' %s; write it like a=A.npy", word,
+                   slot ? "has no value" : "names no input");
+        if (!slot) {
+            diag_note(diag, NOWHERE, "the operation takes %s", text_string(&known));
+        }
+    } else if (*slot) {
+        diag_error(diag, NOWHERE, "%s is given twice", name);
+    } else {
+        *slot = word + size + 1;
+    }
+    text_free(&known);
+}
+
+static bool parse_number(const char *text, double *number) {
+    char *end = NULL;
+    *number = strtod(text, &end);
+    return *end == '\0';
+}
+
+static void read_scalars(const Words *words, double *scalars) {
+    for (uint32_t i = 0; i < words->problem->scalar_count; ++i) {
+        if (!words->scalars[i] || !parse_number(words->scalars[i], &scalars[i])) {
+            const char *name = words->problem->scalar_names[i];
+            diag_error(words->invocation->diag, NOWHERE,
+                       "run needs a number for %s, such as %s=0.5", name, name);
+        }
+    }
+}
+
+/* A number stands for an array with no axes. */
+static void read_input(Words *words, uint32_t operand, UserArray *input) {
+    const Invocation *invocation = words->invocation;
+    Text *file = &words->files[operand];
+    input->path = words->operands[operand];
+    if (parse_number(input->path, &words->numbers[operand]) && access(input->path, F_OK) != 0) {
+        input->array = (NpyArray){.kind = 'f',
+                                  .item_bytes = sizeof(double),
+                                  .data = (const unsigned char *)&words->numbers[operand]};
         return;
     }
     const int error = files_read(input->path, FILES_NO_LIMIT, file);
@@ -63,37 +114,86 @@ static void read_input(const Invocation *invocation, const char *name, RunInput 
         error ? strerror(error)
               : npy_parse(invocation->arena, text_string(file), file->size, &input->array);
     if (fault) {
-        diag_error(invocation->diag, NOWHERE, "cannot read %s from %s: %s", name, input->path,
-                   fault);
+        diag_error(invocation->diag, NOWHERE, "cannot read %s from %s: %s",
+                   words->problem->operands[operand].name, input->path, fault);
     }
 }
 
-static Status run_on_files(const Invocation *invocation, RunRequest *request, Text *files) {
-    const Problem *problem = request->target->operations->problem;
-    for (size_t i = 1; i < invocation->operand_count; ++i) {
-        name_input(invocation, problem, invocation->operands[i], request);
-    }
-    for (uint32_t i = 0; i < problem->operand_count; ++i) {
-        if (!problem->operands[i].written) {
-            read_input(invocation, problem->operands[i].name, &request->inputs[i], &files[i]);
+/* Where an output goes; NULL for an input, or one that is not wanted. */
+static const char *destination_of(const Words *words, uint32_t operand) {
+    return operand == CKRT_C                           ? words->invocation->output
+           : words->problem->operands[operand].written ? words->operands[operand]
+                                                       : NULL;
+}
+
+static void check_destination(const Words *words, uint32_t operand) {
+    const char *path = destination_of(words, operand);
+    for (uint32_t i = 0; path && i < operand; ++i) {
+        if (destination_of(words, i) && strcmp(destination_of(words, i), path) == 0) {
+            diag_error(words->invocation->diag, NOWHERE, "%s and %s would both be written to %s",
+                       words->problem->operands[i].name, words->problem->operands[operand].name,
+                       path);
         }
     }
-    if (invocation->diag->errors) {
+    cli_check_destination(words->invocation, path);
+}
+
+static void read_operands(Words *words, const double *scalars, Arrays *arrays) {
+    const Problem *problem = words->problem;
+    const int beta = problem_beta(problem);
+    for (uint32_t i = 0; i < problem->operand_count; ++i) {
+        const ckrt_operand *operand = &problem->operands[i];
+        const bool derived = i > 0 && (int)i == problem->extras.positions;
+        const bool needed = i == CKRT_C ? beta >= 0 && scalars[beta] != 0
+                                        : !operand->written && !operand->optional && !derived;
+        check_destination(words, i);
+        if (words->operands[i] && (i == CKRT_C || !operand->written)) {
+            read_input(words, i, &arrays->inputs[i]);
+        } else if (needed) {
+            diag_error(words->invocation->diag, NOWHERE, "run needs %s=FILE.npy", operand->name);
+        }
+    }
+}
+
+static Status deliver(const Words *words, const RunRequest *request, RunResult *result,
+                      Status status) {
+    const Invocation *invocation = words->invocation;
+    FILE *out = stdout;
+    for (uint32_t i = 0; i < words->problem->operand_count; ++i) {
+        const char *path = destination_of(words, i);
+        if (path && status == STATUS_DONE) {
+            status = cli_deliver(invocation, path, &result->files[i], status);
+            /* Where an array goes to standard output, words would spoil it. */
+            out = strcmp(path, "/dev/stdout") == 0 ? stderr : out;
+        }
+        text_free(&result->files[i]);
+    }
+    if (status == STATUS_DONE) {
+        fprintf(out, "%s: %s on %s (%s) with %s\n", invocation->output,
+                shape_spell(invocation->arena, &request->arrays->test.shape),
+                request->target->target->name, result->device,
+                result->kernel ? result->kernel : "no kernel, as C is empty");
+    }
+    return status;
+}
+
+static Status run_on_words(Words *words, RunRequest request) {
+    const Invocation *invocation = words->invocation;
+    Arrays *arrays = ARENA_NEW(invocation->arena, Arrays, 1);
+    *arrays =
+        (Arrays){.arena = invocation->arena, .diag = invocation->diag, .problem = words->problem};
+    request.arrays = arrays;
+    for (size_t i = 1; i < invocation->operand_count; ++i) {
+        take_word(words, invocation->operands[i]);
+    }
+    read_scalars(words, request.scalars);
+    read_operands(words, request.scalars, arrays);
+    if (invocation->diag->errors || !arrays_bind(arrays)) {
         return STATUS_BAD_INPUT;
     }
     RunResult result;
-    Status status = run_operation(request, &result);
-    if (status == STATUS_DONE) {
-        status = cli_deliver(invocation, invocation->output, &result.file, status);
-    }
-    if (status == STATUS_DONE) {
-        /* Where the array itself goes to standard output, words would spoil it. */
-        fprintf(strcmp(invocation->output, "/dev/stdout") == 0 ? stderr : stdout,
-                "%s: %s on %s (%s) with %s\n", invocation->output,
-                shape_spell(invocation->arena, &result.shape), request->target->target->name,
-                result.device, result.kernel ? result.kernel : "no kernel, as C is empty");
-    }
-    return status;
+    const Status status = run_operation(&request, &result);
+    return deliver(words, &request, &result, status);
 }
 
 Status cli_run(const Invocation *invocation) {
@@ -102,8 +202,7 @@ Status cli_run(const Invocation *invocation) {
         return STATUS_BAD_INPUT;
     }
     const LibraryPlan *plan = cli_plan(invocation);
-    if (!plan || !check_one_operation(invocation, plan->config) ||
-        !cli_check_destination(invocation, invocation->output)) {
+    if (!plan || !check_one_operation(invocation, plan->config)) {
         return STATUS_BAD_INPUT;
     }
     if (invocation->arch && plan->target_count > 1) {
@@ -117,10 +216,10 @@ Status cli_run(const Invocation *invocation) {
                    plan->config->operations->name, request.target->target->name);
         return STATUS_BAD_INPUT;
     }
-    Text files[CKRT_MAX_OPERANDS] = {{0}};
-    const Status status = run_on_files(invocation, &request, files);
-    for (size_t i = 0; i < COUNT_OF(files); ++i) {
-        text_free(&files[i]);
+    Words words = {.invocation = invocation, .problem = request.target->operations->problem};
+    const Status status = run_on_words(&words, request);
+    for (size_t i = 0; i < COUNT_OF(words.files); ++i) {
+        text_free(&words.files[i]);
     }
     return status;
 }

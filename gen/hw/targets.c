@@ -117,6 +117,7 @@ static const Target targets[] = {
         NVIDIA,
         .lds_bytes = 232448,
         .tensor_maps = true,
+        .fp8_sum_bits = 14,
         .max_cluster = 4,
         .converts_fp8 = true,
         .cus = 132,

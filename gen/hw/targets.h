@@ -59,6 +59,7 @@ typedef struct Target {
     bool async_copies;      /* 16 bytes a lane go from global memory straight to LDS */
     int transposed_bits;    /* the element sizes, ORed, that LDS can transpose as it is read */
     bool converts_fp8;      /* has instructions between f32 and its own 8-bit floats */
+    int fp8_sum_bits;       /* that a sum of 8-bit floats keeps until it is promoted; 0: all */
     bool fnuz;              /* its own 8-bit floats are the FNUZ forms */
     bool converts_bf16;     /* has an instruction that rounds f32 to bf16 */
     bool flushes_denormals; /* in its 16-bit matrix instructions */

@@ -20,6 +20,9 @@ int cksim_set(const char *name, const char *value);
 /* Makes this thread's later launches run only these workgroups, by their linear index in the
  * grid. The list is copied. NULL runs every workgroup again. Returns a hipError_t. */
 int cksim_select_workgroups(const uint64_t *workgroups, size_t count);
+/* After that, gives the kernel of this name a list of its own, until the next such call. With no
+ * name or no list, it is that call. */
+int cksim_select_workgroups_of(const char *kernel, const uint64_t *workgroups, size_t count);
 
 /* Takes what this thread's launches have counted since the last call: up to `capacity` names, which
  * are static, and their values. Returns how many it gave. 64 is room enough. */

@@ -1,5 +1,5 @@
 check_support = declare_dependency(
-  link_with: static_library('check_support', 'support.c', dependencies: [gen_dep, cmocka]),
+  link_with: static_library('check_support', 'support.c', 'host_kernel.c', dependencies: [gen_dep, cmocka]),
   include_directories: '.',
   dependencies: [gen_dep, cmocka])
 

@@ -1,6 +1,7 @@
 #include "support.h"
 
 #include "base/files.h"
+#include "plan/passes.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -14,26 +15,27 @@ void expect_says(const char *text, const char *part, const char *file, int line)
     }
 }
 
-Problem support_problem(TypeId a, TypeId b, TypeId c, int layout) {
-    static const ckrt_operand row_major[] = {
-        {"a", "lda", .outer = CKRT_M, .inner = CKRT_K},
-        {"b", "ldb", .outer = CKRT_K, .inner = CKRT_N},
-        {"c", "ldc", .outer = CKRT_M, .inner = CKRT_N, .written = true}};
-    const TypeId accumulator = a == TYPE_F64 ? TYPE_F64 : a == TYPE_I8 ? TYPE_I32 : TYPE_F32;
-    Problem problem = {.types = {type_get(a), type_get(b), type_get(c)},
-                       .fed = {type_get(a), type_get(a)},
-                       .accumulator = type_get(accumulator),
-                       .layout = layout,
-                       .operand_count = COUNT_OF(row_major)};
-    for (uint32_t i = 0; i < problem.operand_count; ++i) {
-        problem.operands[i] = row_major[i];
-        problem.operands[i].element_bits = (uint32_t)problem.types[i]->bits;
-        if (layout >> i & 1) {
-            problem.operands[i].outer = row_major[i].inner;
-            problem.operands[i].inner = row_major[i].outer;
-        }
+OperationPlan *support_operation(Arena *arena, const char *arch, const char *keys) {
+    Source *source = ARENA_NEW(arena, Source, 1);
+    source->path = "t.ini";
+    source->text =
+        arena_format(arena, "[library]\nname = t\narch = %s\n[gemm.x]\n%s\n", arch, keys);
+    source->size = strlen(source->text);
+    Diagnostics diag = {.stream = stderr};
+    const Config *config = config_parse(arena, source, &diag);
+    assert_int_equal(diag.errors, 0);
+    Problem *problem = ARENA_NEW(arena, Problem, 1);
+    Refusal refusal = {0};
+    if (!plan_problem(arena, &config->operations->problem, config->targets[0], problem, &refusal)) {
+        fail_msg("%s: %s", keys, refusal.text);
     }
-    return problem;
+    ckrt_operation *table = ARENA_NEW(arena, ckrt_operation, 1);
+    *table = problem_operation(problem);
+    table->name = "x";
+    OperationPlan *operation = ARENA_NEW(arena, OperationPlan, 1);
+    *operation =
+        (OperationPlan){.operation = config->operations, .problem = problem, .table = table};
+    return operation;
 }
 
 int desk_setup(void **state) {

@@ -14,8 +14,9 @@
 #define assert_says(text, part) expect_says(text, part, __FILE__, __LINE__)
 void expect_says(const char *text, const char *part, const char *file, int line);
 
-/* Any types and layout, whether or not a kernel has them yet. */
-Problem support_problem(TypeId a, TypeId b, TypeId c, int layout);
+/* The problem of a section's keys on one arch, and its row of the table, whether or not a kernel
+ * can be planned for it. */
+OperationPlan *support_operation(Arena *arena, const char *arch, const char *keys);
 
 /* A group's state: a temporary folder, which is the working one and holds the cache. */
 typedef struct Desk {

@@ -84,13 +84,15 @@ static void the_real_library_takes_our_descriptions(void **state) {
     *(void **)&peer.lt.name = dlsym(library, #symbol); \
     assert_non_null(peer.lt.name);
     LT_CALLS(BIND)
-    const Problem problem = support_problem(TYPE_BF16, TYPE_BF16, TYPE_BF16, LAYOUT_B_COLUMNS);
+    Arena arena = {0};
+    const Problem problem = *support_operation(&arena, "sm_90a", "type = bf16")->problem;
     const ckrt_problem call = {.extent = {16, 32, 64},
                                .tensors = {{.ld = 64}, {.ld = 64}, {.ld = 32}}};
     PeerProblem prepared;
     assert_int_equal(peer_prepare(&peer, &problem, &call, &prepared), CKRT_DRIVER_FAILED);
     assert_says(ckrt_last_error(), "cannot find an algorithm");
     peer_forget(&prepared);
+    arena_free(&arena);
 }
 
 int main(void) {

@@ -1,5 +1,6 @@
 /* The data and the reference, against plain loops. */
 #include "check/format.h"
+#include "check/random.h"
 #include "check/reference.h"
 #include "support.h"
 
@@ -8,41 +9,53 @@
 enum { SIDE = 13 };
 
 typedef struct Product {
+    Case test;
+    Tensor tensors[CKRT_MAX_OPERANDS];
     Data data;
     int64_t depth;
     double *lines[2][SIDE]; /* rows of A and columns of B, decoded from how they are stored */
     Reference *reference;
 } Product;
 
-static Product multiply(Arena *arena, const Problem *problem, int64_t depth, Pass pass) {
-    Product product = {.data = data_make(arena, problem, depth, pass, (uint64_t)depth),
-                       .depth = depth,
-                       .reference = ARENA_NEW(arena, Reference, 1)};
+static Product *multiply(Arena *arena, const char *keys, int64_t depth, Pass pass) {
+    const Problem *problem = support_operation(arena, "gfx942", keys)->problem;
+    Product *product = ARENA_NEW(arena, Product, 1);
+    *product = (Product){.test.shape = {{SIDE * SIDE, SIDE * SIDE, depth}},
+                         .depth = depth,
+                         .reference = ARENA_NEW(arena, Reference, 1)};
+    tensors_describe(problem, &product->test, product->tensors);
+    product->data = data_make(arena, problem, &product->test, product->tensors, pass);
     int64_t *indices = ARENA_NEW(arena, int64_t, SIDE);
     void *stored = ARENA_NEW(arena, double, (size_t)depth);
     for (uint32_t operand = CKRT_A; operand <= CKRT_B; ++operand) {
         for (int64_t i = 0; i < SIDE; ++i) {
             indices[i] = i * i;
-            product.lines[operand][i] = ARENA_NEW(arena, double, (size_t)depth);
-            data_store(&product.data, operand, indices[i], 0, depth, stored);
-            format_load(problem->types[operand], stored, 0, depth, product.lines[operand][i]);
+            product->lines[operand][i] = ARENA_NEW(arena, double, (size_t)depth);
+            store_stretch(product->tensors, data_supply(&product->data),
+                          (Stretch){.operand = operand, .line = indices[i], .count = depth},
+                          stored);
+            format_load(problem->types[operand], stored, 0, depth, product->lines[operand][i]);
         }
-        product.reference->sides[operand].indices = indices;
-        product.reference->sides[operand].count = SIDE;
+        product->reference->sides[operand].indices = indices;
+        product->reference->sides[operand].count = SIDE;
     }
-    reference_compute(product.reference, &product.data);
+    reference_compute(product->reference, &product->data, 0);
     return product;
+}
+
+static double rate_of(const Product *product) {
+    return reference_error_rate(&product->data, target_find("gfx942"));
 }
 
 static double term(const Product *product, int element, int64_t k) {
     return product->lines[CKRT_A][element / SIDE][k] * product->lines[CKRT_B][element % SIDE][k];
 }
 
-static void check_exact(Arena *arena, TypeId input, TypeId output, int64_t depth) {
-    const Problem problem = support_problem(input, input, output, LAYOUT_B_COLUMNS);
-    const Product product = multiply(arena, &problem, depth, PASS_EXACT);
-    const ElementType *c = problem.types[CKRT_C];
-    assert_true(reference_error_rate(&product.data) == 0);
+static void check_exact(Arena *arena, const char *input, const char *output, int64_t depth) {
+    const char *keys = arena_format(arena, "type = %s\nc_type = %s", input, output);
+    const Product product = *multiply(arena, keys, depth, PASS_EXACT);
+    const ElementType *c = type_find(output);
+    assert_true(rate_of(&product) == 0);
     for (int i = 0; i < SIDE * SIDE; ++i) {
         double sum = 0;
         for (int64_t k = 0; k < depth; ++k) {
@@ -52,7 +65,7 @@ static void check_exact(Arena *arena, TypeId input, TypeId output, int64_t depth
         }
         assert_true(sum == product.reference->sums[i / SIDE][i % SIDE]);
         for (int change = -9; change <= 9; ++change) {
-            assert_int_equal(reference_allows(c, sum, 0, format_round(c, sum + change)),
+            assert_int_equal(reference_allows(c, (Estimate){sum, 0}, format_round(c, sum + change)),
                              change == 0);
         }
     }
@@ -60,19 +73,21 @@ static void check_exact(Arena *arena, TypeId input, TypeId output, int64_t depth
 
 static void one_product_more_or_less_always_shows(void **state) {
     Arena *arena = &((Desk *)*state)->arena;
-    for (TypeId type = 0; type < TYPE_FP8; ++type) {
+    static const char *const types[][2] = {
+        {"f64", "f64"},       {"f32", "bf16"},         {"tf32", "f32"}, {"f16", "f16"},
+        {"bf16", "e4m3"},     {"f16", "e5m2"},         {"i8", "i32"},   {"i8", "i8"},
+        {"e4m3fnuz", "bf16"}, {"e5m2fnuz", "e5m2fnuz"}};
+    for (size_t i = 0; i < COUNT_OF(types); ++i) {
         for (int64_t depth = 0; depth < 300; depth += depth < 32 ? 1 : 89) {
-            check_exact(arena, type, TYPE_BF16, depth);
-            check_exact(arena, TYPE_F16, type, depth);
+            check_exact(arena, types[i][0], types[i][1], depth);
         }
     }
-    check_exact(arena, TYPE_BF16, TYPE_BF16, 65537);
+    check_exact(arena, "bf16", "bf16", 65537);
 }
 
 /* Were pairs neighbours, a whole step along K could go missing unseen. */
 static void a_missing_stretch_of_k_shows(void **state) {
-    const Problem problem = support_problem(TYPE_BF16, TYPE_BF16, TYPE_BF16, LAYOUT_B_COLUMNS);
-    const Product product = multiply(&((Desk *)*state)->arena, &problem, 4096, PASS_EXACT);
+    const Product product = *multiply(&((Desk *)*state)->arena, "type = bf16", 4096, PASS_EXACT);
     for (int64_t first = 0; first < product.depth; first += 8) {
         int changed = 0;
         for (int i = 0; i < SIDE * SIDE; ++i) {
@@ -87,8 +102,7 @@ static void a_missing_stretch_of_k_shows(void **state) {
 }
 
 static void random_data_is_standard_normal(void **state) {
-    const Problem problem = support_problem(TYPE_F16, TYPE_F16, TYPE_F16, LAYOUT_B_COLUMNS);
-    const Product product = multiply(&((Desk *)*state)->arena, &problem, 16384, PASS_RANDOM);
+    const Product product = *multiply(&((Desk *)*state)->arena, "type = f16", 16384, PASS_RANDOM);
     double mean = 0;
     double variance = 0;
     double sum_variance = 0;
@@ -111,15 +125,15 @@ static double truncate_to_f32(double value) {
 }
 
 static void the_bound_allows_truncation_but_not_a_narrow_sum(void **state) {
-    const Problem problem = support_problem(TYPE_BF16, TYPE_BF16, TYPE_BF16, LAYOUT_B_COLUMNS);
-    const ElementType *c = problem.types[CKRT_C];
+    const ElementType *c = type_get(TYPE_BF16);
     for (int64_t depth = 16; depth <= 16384; depth *= 4) {
-        const Product product = multiply(&((Desk *)*state)->arena, &problem, depth, PASS_RANDOM);
+        const Product product =
+            *multiply(&((Desk *)*state)->arena, "type = bf16", depth, PASS_RANDOM);
         int caught = 0;
         for (int i = 0; i < SIDE * SIDE; ++i) {
             const double exact = product.reference->sums[i / SIDE][i % SIDE];
-            const double error = reference_error_rate(&product.data) *
-                                 reference_peak(product.reference, i / SIDE, i % SIDE);
+            const double error =
+                rate_of(&product) * reference_peak(product.reference, i / SIDE, i % SIDE);
             double truncated = 0;
             double narrow = 0;
             for (int64_t k = 0; k < depth; ++k) {
@@ -127,10 +141,29 @@ static void the_bound_allows_truncation_but_not_a_narrow_sum(void **state) {
                 narrow = format_round(c, narrow + term(&product, i, k));
             }
             assert_true(fabs(truncated - exact) <= error);
-            assert_false(reference_allows(c, exact, error, NAN));
-            caught += !reference_allows(c, exact, error, narrow);
+            assert_false(reference_allows(c, (Estimate){exact, error}, NAN));
+            caught += !reference_allows(c, (Estimate){exact, error}, narrow);
         }
         assert_true(caught > SIDE * SIDE / 3);
+    }
+}
+
+/* Against rounding both ends, for values near every kind of boundary. */
+static void the_shortcut_agrees_with_rounding(void **state) {
+    (void)state;
+    static const TypeId types[] = {TYPE_F32,  TYPE_F16,      TYPE_BF16,
+                                   TYPE_E4M3, TYPE_E5M2FNUZ, TYPE_I8};
+    for (uint64_t i = 0; i < 200000; ++i) {
+        const ElementType *type = type_get(types[i % COUNT_OF(types)]);
+        const double scale = ldexp(1, (int)random_below(1, (int64_t)i, 36) - 20);
+        const double unit = scale * ldexp(1, -type->mantissa_bits - 2);
+        const Estimate estimate = {scale + unit * (double)(random_below(2, (int64_t)i, 33) - 16),
+                                   unit * (double)random_below(3, (int64_t)i, 2)};
+        const double got = format_round(
+            type, estimate.value + unit * (double)(random_below(4, (int64_t)i, 17) - 8));
+        assert_int_equal(reference_allows(type, estimate, got),
+                         got >= format_round(type, estimate.value - estimate.error) &&
+                             got <= format_round(type, estimate.value + estimate.error));
     }
 }
 
@@ -140,6 +173,7 @@ int main(void) {
         cmocka_unit_test(a_missing_stretch_of_k_shows),
         cmocka_unit_test(random_data_is_standard_normal),
         cmocka_unit_test(the_bound_allows_truncation_but_not_a_narrow_sum),
+        cmocka_unit_test(the_shortcut_agrees_with_rounding),
     };
     return cmocka_run_group_tests(tests, desk_setup, desk_teardown);
 }

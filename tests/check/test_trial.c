@@ -1,8 +1,9 @@
 /* Trials on a device whose memory is the host's, and whose kernel is a plain loop or the mock of
  * cuBLASLt. That reaches types and layouts whatever kernels exist. */
-#include "check/format.h"
+#include "check/cases.h"
 #include "check/peer.h"
 #include "check/trial.h"
+#include "host_kernel.h"
 #include "support.h"
 
 #include <math.h>
@@ -31,166 +32,238 @@ static int host_download(void *to, void *from, size_t bytes) {
 
 /* It points into itself. */
 typedef struct Host {
-    Problem problem;
     Plan plan;
     const Plan *kernels[1];
-    OperationPlan operation;
     TargetPlan target_plan;
     Rig rig;
+    Arena arena;
     Trial trial;
+    HostKernel kernel;
 } Host;
 
-static Host *begin(void **state, Problem problem, bool simulated, TrialSpec spec) {
+static Host *open_host(void **state, const char *keys, bool simulated) {
     Arena *arena = &((Desk *)*state)->arena;
+    const char *arch = strstr(keys, "tf32") ? "gfx942" : "gfx950";
+    OperationPlan *operation = support_operation(arena, arch, keys);
+    const uint32_t tile_n = operation->problem->extras.c_scale ? 256 : 8;
     Host *host = ARENA_NEW(arena, Host, 1);
-    host->problem = problem;
-    host->plan = (Plan){.target = target_find("gfx942"),
-                        .entry = {.tile = {16, 32, 16}, .cluster = {1, 1}, .threads = 64}};
+    host->plan =
+        (Plan){.target = target_find(arch),
+               .problem = operation->problem,
+               .choices.stages = 1,
+               .entry = {.tile = {4, tile_n, 8}, .cluster = {1, 1}, .threads = 64, .resident = 1}};
     host->kernels[0] = &host->plan;
-    host->operation.problem = &host->problem;
-    host->target_plan = (TargetPlan){.kernels = host->kernels, .operations = &host->operation};
+    host->target_plan = (TargetPlan){
+        .target = host->plan.target, .kernels = host->kernels, .operations = operation};
     host->rig = (Rig){.plan = &host->target_plan,
-                      .jobs = 2,
+                      .jobs = 1,
                       .device = {.ckrt = {.simulated = simulated, .cus = 4},
                                  .driver = {.allocate = host_allocate,
                                             .release = host_release,
                                             .upload = host_copy,
                                             .download = host_download}}};
-    assert_int_equal(trial_begin(&host->trial, &host->rig, arena, &spec), VERDICT_RIGHT);
+    return host;
+}
+
+static void begin(Host *host, TrialSpec spec) {
+    if (trial_begin(&host->trial, &host->rig, &host->arena, &spec) != VERDICT_RIGHT) {
+        fail_msg("%s", host->trial.message);
+    }
+    host->kernel = (HostKernel){host->plan.problem, host->trial.stage.call, FAULT_NONE};
+    assert_int_equal(ckrt_resolve(host->target_plan.operations->table, &host->kernel.call),
+                     CKRT_OK);
+}
+
+static Host *begin_words(void **state, const char *keys, bool simulated, TrialSpec spec,
+                         const char *words) {
+    Host *host = open_host(state, keys, simulated);
+    assert_null(case_parse(&((Desk *)*state)->arena, words, host->plan.problem, &spec.test));
+    begin(host, spec);
     return host;
 }
 
 static void end(Host *host) {
     trial_end(&host->trial);
-    free(host->rig.device.staging);
-}
-
-static int64_t position(const Host *host, uint32_t index, const int64_t at[CKRT_DIMS]) {
-    const ckrt_operand *operand = &host->problem.operands[index];
-    return at[operand->outer] * host->trial.call.tensors[index].ld + at[operand->inner];
-}
-
-static double get(const Host *host, uint32_t index, const int64_t at[CKRT_DIMS]) {
-    double value;
-    format_load(host->problem.types[index], host->trial.call.tensors[index].data,
-                position(host, index, at), 1, &value);
-    return value;
-}
-
-static void put(const Host *host, uint32_t index, const int64_t at[CKRT_DIMS], double value) {
-    const ElementType *type = host->problem.types[index];
-    format_put(type, (void *)host->trial.call.tensors[index].data, position(host, index, at),
-               format_encode(type, value));
-}
-
-static void compute_element(const Host *host, int64_t m, int64_t n, int64_t depth) {
-    int64_t at[CKRT_DIMS] = {m, n, 0};
-    double sum = 0;
-    for (; at[CKRT_K] < depth; ++at[CKRT_K]) {
-        sum += get(host, CKRT_A, at) * get(host, CKRT_B, at);
-        sum = format_round(host->problem.accumulator, sum);
+    for (size_t i = 0; i < COUNT_OF(host->rig.device.stagings); ++i) {
+        free(host->rig.device.stagings[i].bytes);
+        host->rig.device.stagings[i] = (Staging){0};
     }
-    put(host, CKRT_C, at, sum);
+    arena_free(&host->arena);
 }
 
 static void compute(const Host *host) {
     const Sample *sample = &host->trial.sample;
-    const Lattice all = {{sample->live[CKRT_M], sample->live[CKRT_N]}};
-    for (size_t i = 0; i < sample->lattice_count; ++i) {
-        const Indices *along = sample->workgroups ? sample->lattices[i].along : all.along;
-        for (int64_t m = 0; m < along[CKRT_M].count; ++m) {
-            for (int64_t n = 0; n < along[CKRT_N].count; ++n) {
-                compute_element(host, along[CKRT_M].items[m], along[CKRT_N].items[n],
-                                host->trial.call.extent[CKRT_K]);
+    for (const Region *region = sample->written; region < sample->written + sample->written_count;
+         ++region) {
+        for (int64_t row = 0; row < region->count[CKRT_M]; ++row) {
+            host_kernel_row(&host->kernel, region->plane, region->first[CKRT_M] + row,
+                            region->first[CKRT_N], region->count[CKRT_N]);
+        }
+    }
+}
+
+static bool passes(Host *host) {
+    return trial_check_output(&host->trial) == VERDICT_RIGHT &&
+           trial_check_inputs(&host->trial) == VERDICT_RIGHT;
+}
+
+static const char *const problems[] = {
+    "type = f64\nlayout = ccc\nepilogue = alpha | beta | gelu",
+    "type = tf32\nlayout = rrr",
+    "a_type = f32\nb_type = i8\ncompute_type = bf16\nlayout = crr",
+    "type = i8\nlayout = rcc",
+    "type = i8\nc_type = i8\nscale = channel\nepilogue = bias | quantize",
+    "type = bf16\npreshuffle = yes\nk = 21\nepilogue = bias | save | swiglu | mul | bias_m",
+    "type = f16\nlayout = crc\ngrouped = yes\nepilogue = mul_m | bias | add | beta | save",
+    "type = bf16\nsparse = a\nlayout = crr\nepilogue = tanh | add",
+    "type = fp8\nsparse = b\ngrouped = yes\na_scale = channel\nb_scale = tensor",
+    "type = fp8\nscale = block\ngrouped = yes\npreshuffle = yes",
+    "type = fp8\nc_type = fp8\nk = 5\nepilogue = swiglu | quantize_block",
+    "a_type = bf16\nb_type = i4\nb_scale = group\ngroup_size = 32\npreshuffle = yes",
+    "a_type = e5m2\nb_type = fp4\nscale = mx\nepilogue = relu",
+};
+
+/* Each case is also spelt, and read back. */
+static void check_case(void **state, Host *host, const Case *test, size_t turn) {
+    Arena *arena = &((Desk *)*state)->arena;
+    const char *words = case_spell(arena, test, host->plan.problem);
+    Case read = {.shape = test->shape};
+    assert_null(case_parse(arena, words, host->plan.problem, &read));
+    assert_string_equal(case_spell(arena, &read, host->plan.problem), words);
+    const int64_t *extent = test->shape.extent;
+    host->rig.device.ckrt.simulated =
+        turn % 3 != 0 || extent[0] * extent[1] * (extent[2] + 8) > 20000;
+    for (Pass pass = 0; pass < PASS_COUNT; ++pass) {
+        begin(host, (TrialSpec){.test = read, .pass = pass, .budget = 1e3});
+        compute(host);
+        if (!passes(host)) {
+            fail_msg("%s %s: %s", shape_spell(arena, &test->shape), words, host->trial.message);
+        }
+        end(host);
+    }
+}
+
+static void right_results_pass_on_each_kernels_own_cases(void **state) {
+    for (size_t i = 0; i < COUNT_OF(problems); ++i) {
+        Host *host = open_host(state, problems[i], true);
+        size_t count = 0;
+        const Case *cases = cases_for_kernel(&((Desk *)*state)->arena, &host->plan,
+                                             host->target_plan.operations, 4, &count);
+        assert_true(count > 20);
+        for (size_t j = 0; j < count; ++j) {
+            if (!cases[j].vast) {
+                check_case(state, host, &cases[j], i + j);
             }
         }
     }
 }
 
-static const Case padded = {.shape = {{35, 131, 33}}, .ld = {140, 142, 144}, .offset = {2, 4, 6}};
-
-static void right_results_pass_in_every_type_and_layout(void **state) {
-    static const TypeId types[][3] = {
-        {TYPE_BF16, TYPE_BF16, TYPE_BF16}, {TYPE_F16, TYPE_I4, TYPE_F16},
-        {TYPE_F64, TYPE_F64, TYPE_F64},    {TYPE_TF32, TYPE_F32, TYPE_F32},
-        {TYPE_I8, TYPE_I8, TYPE_I32},      {TYPE_I8, TYPE_I4, TYPE_I8},
-        {TYPE_E4M3, TYPE_E5M2, TYPE_E4M3}, {TYPE_E4M3FNUZ, TYPE_E5M2FNUZ, TYPE_BF16},
-        {TYPE_FP4, TYPE_FP4, TYPE_FP4}};
-    for (size_t i = 0; i < COUNT_OF(types) * 8 * 4; ++i) {
-        const TypeId *abc = types[i / 32];
-        const bool simulated = i / 2 % 2;
-        Host *host =
-            begin(state, support_problem(abc[0], abc[1], abc[2], (int)(i / 4 % 8)), simulated,
-                  (TrialSpec){.test = padded, .pass = (Pass)(i % 2), .budget = 1e4});
-        assert_int_equal(host->trial.sample.share == 1, !simulated && i % 2 == PASS_EXACT);
-        assert_int_equal(trial_check_output(&host->trial), VERDICT_WRONG);
-        assert_says(host->trial.message, "never written");
-        compute(host);
-        assert_int_equal(trial_check_output(&host->trial), VERDICT_RIGHT);
-        assert_int_equal(trial_check_inputs(&host->trial), VERDICT_RIGHT);
-        end(host);
-    }
-}
-
-static Host *begin_right(void **state, bool simulated, Pass pass) {
-    Host *host = begin(state, support_problem(TYPE_BF16, TYPE_BF16, TYPE_BF16, LAYOUT_B_COLUMNS),
-                       simulated, (TrialSpec){.test = padded, .pass = pass, .budget = 1e3});
-    compute(host);
-    return host;
-}
-
 static void expect_fault(Host *host, const char *message) {
-    assert_true(trial_check_output(&host->trial) == VERDICT_WRONG ||
-                trial_check_inputs(&host->trial) == VERDICT_WRONG);
+    assert_false(passes(host));
     assert_says(host->trial.message, message);
     end(host);
 }
 
-static void a_sum_too_short_or_too_long_is_wrong(void **state) {
-    Host *host = begin_right(state, false, PASS_EXACT);
-    compute_element(host, 34, 3, 32);
-    compute_element(host, 20, 130, 32);
-    assert_int_equal(trial_check_output(&host->trial), VERDICT_WRONG);
-    assert_says(host->trial.message, "(2 of 4585 elements");
-    expect_fault(host, "c[20, 130] is ");
-    host = begin_right(state, false, PASS_EXACT);
-    compute_element(host, 7, 8, 34);
-    expect_fault(host, "nan; expected");
+static void the_exact_pass_sees_one_dropped_product_in_any_problem(void **state) {
+    for (size_t i = 0; i < COUNT_OF(problems); ++i) {
+        Host *host = open_host(state, problems[i], false);
+        const int64_t k = host->plan.problem->fixed[CKRT_K];
+        begin(host, (TrialSpec){.test.shape = {{3, 8, k ? k : 1000}}, .budget = INFINITY});
+        host->kernel.fault = FAULT_DROPPED_PRODUCT;
+        compute(host);
+        expect_fault(host, "expected");
+    }
 }
+
+static void each_planted_fault_is_named(void **state) {
+    static const struct {
+        Fault fault;
+        const char *keys, *words, *message;
+    } plants[] = {
+        {FAULT_DROPPED_PRODUCT, "type = bf16", "", "c[0, 0] is "},
+        {FAULT_FIRST_SCALE, "type = fp8\nscale = block", "a_scale.across", "c["},
+        {FAULT_FIRST_SCALE, "type = fp4\nscale = mx", "", "c["},
+        {FAULT_FIRST_SCALE, "a_type = f16\nb_type = i4\nb_scale = group", "b_zero", "c["},
+        {FAULT_FIRST_PLANE, "type = f16", "batch=3", "c[1, 0, "},
+        {FAULT_FIRST_PLANE, "type = f16\ngrouped = yes", "rows=2,0,3", "c[2, "},
+        {FAULT_READS_OLD_C, "type = f16\nepilogue = beta", "beta=0", "nan"},
+        {FAULT_SWAPPED_HALVES, "type = f16\nepilogue = swiglu", "", "c["},
+        {FAULT_NO_SAVE, "type = f16\nepilogue = save | relu", "", "as if never written"},
+    };
+    for (size_t i = 0; i < COUNT_OF(plants) * PASS_COUNT; ++i) {
+        const TrialSpec spec = {
+            .test.shape = {{6, 10, 300}}, .pass = (Pass)(i % 2), .budget = INFINITY};
+        Host *host = begin_words(state, plants[i / 2].keys, false, spec, plants[i / 2].words);
+        host->kernel.fault = plants[i / 2].fault;
+        compute(host);
+        expect_fault(host, plants[i / 2].message);
+    }
+}
+
+static const char *const padded = "a.ld=40 b.ld=42 c.ld=44 a.offset=2 b.offset=4 c.offset=6";
 
 static void stray_writes_are_placed(void **state) {
     static const struct {
-        uint32_t operand;
-        int64_t at[CKRT_DIMS];
+        int operand;
+        int64_t plane, line, index;
         const char *message;
     } strays[] = {
-        {CKRT_C, {3, 131}, "c at row 3, element 131, which is in the gap"},
-        {CKRT_C, {35, 0}, "c at row 35, element 0, which is past the end"},
-        {CKRT_C, {0, -1}, "c at 2 bytes before its start"},
-        {CKRT_A, {5, 0, 6}, "a at row 5, element 6"},
-        {CKRT_B, {0, 130, 40}, "b at column 130, element 40, which is in the gap"},
+        {CKRT_C, 0, 3, 31, "c at batch 0, row 3, element 31, which is in the gap"},
+        {CKRT_C, 0, 9, 0, "c at batch 0, row 9, element 0, which is past the end"},
+        {CKRT_C, 1, 9, 0, "c at batch 1, row 9, element 0, which is past the end"},
+        {CKRT_C, 0, 0, -1, "c at 2 bytes before its start"},
+        {CKRT_A, 1, 5, 6, "a at batch 1, row 5, element 6"},
+        {CKRT_B, 0, 30, 40, "b at column 30, element 40, which is in the gap"},
     };
     for (size_t i = 0; i < COUNT_OF(strays); ++i) {
-        Host *host = begin_right(state, false, PASS_EXACT);
-        put(host, strays[i].operand, strays[i].at, 1.0078125);
+        Host *host =
+            begin_words(state, "type = bf16", false, (TrialSpec){.test.shape = {{9, 31, 33}}},
+                        "a.ld=40 b.ld=42 c.ld=44 c.offset=6 batch=2 c.stride=400 b.stride=0");
+        compute(host);
+        host_kernel_put(&host->kernel, strays[i].operand, strays[i].plane, strays[i].line,
+                        strays[i].index, 1.0078125);
         expect_fault(host, strays[i].message);
     }
     /* Beside the first chosen tile, which is the last of C. */
-    Host *host = begin(state, support_problem(TYPE_F16, TYPE_F16, TYPE_F16, 0), true,
-                       (TrialSpec){.test = {.shape = {{1000, 1000, 8}}}, .budget = 1});
+    Host *host =
+        begin_words(state, "type = f16", true, (TrialSpec){.test.shape = {{1000, 1000, 8}}}, "");
     compute(host);
-    put(host, CKRT_C, (const int64_t[CKRT_DIMS]){999, 991}, 1);
+    host_kernel_put(&host->kernel, CKRT_C, 0, 999, 991, 1);
     expect_fault(host, "c at row 999, element 991");
+    /* In a row that no group has. */
+    host = begin_words(state, "type = f16\ngrouped = yes", false,
+                       (TrialSpec){.test.shape = {{9, 5, 8}}}, "rows=4,0,3");
+    compute(host);
+    host_kernel_put(&host->kernel, CKRT_C, 0, 7, 2, 1);
+    expect_fault(host, "c at row 7, element 2");
+}
+
+static void a_write_beside_the_workspace_is_seen(void **state) {
+    static const int64_t sizes[] = {1000, 5000001};
+    for (size_t i = 0; i < 2 * COUNT_OF(sizes); ++i) {
+        Host *host =
+            begin_words(state, "type = f16", false, (TrialSpec){.test.shape = {{2, 2, 2}}}, "");
+        compute(host);
+        const int64_t size = sizes[i / 2];
+        assert_int_equal(stage_set_workspace(&host->trial.stage, (size_t)size, 1), CKRT_OK);
+        unsigned char *bytes = host->trial.stage.call.workspace;
+        assert_int_equal(bytes[0] & bytes[999], 0xff);
+        memset(bytes, 0, (size_t)size);
+        assert_true(passes(host));
+        bytes[i % 2 ? size : -1] = 0;
+        expect_fault(host, "missed the workspace");
+    }
 }
 
 static void the_lattice_crosses_every_tile(void **state) {
-    for (int64_t tile = 0; tile < 15; ++tile) {
-        Host *host = begin_right(state, false, PASS_RANDOM);
-        assert_true(host->trial.sample.share < 0.02);
-        for (int64_t m = tile / 5 * 16; m < tile / 5 * 16 + 16 && m < 35; ++m) {
-            for (int64_t n = tile % 5 * 32; n < tile % 5 * 32 + 32 && n < 131; ++n) {
-                compute_element(host, m, n, 32);
-            }
+    for (int64_t tile = 0; tile < 12; ++tile) {
+        const TrialSpec spec = {.test.shape = {{9, 31, 33}}, .pass = PASS_RANDOM, .budget = 1};
+        Host *host = begin_words(state, "type = bf16", false, spec, padded);
+        assert_true(host->trial.sample.share < 0.05);
+        compute(host);
+        host->kernel.fault = FAULT_DROPPED_PRODUCT;
+        for (int64_t m = tile / 4 * 4; m < least(tile / 4 * 4 + 4, 9); ++m) {
+            host_kernel_row(&host->kernel, 0, m, tile % 4 * 8, least(8, 31 - tile % 4 * 8));
         }
         expect_fault(host, "before rounding");
     }
@@ -199,15 +272,18 @@ static void the_lattice_crosses_every_tile(void **state) {
 static void the_peer_is_given_every_layout_rightly(void **state) {
     assert_int_equal(setenv("CKGEN_CUBLASLT", MOCK_GPU, 1), 0);
     for (int layout = 0; layout < 8; ++layout) {
-        Host *host = begin(state, support_problem(TYPE_BF16, TYPE_BF16, TYPE_F32, layout), false,
-                           (TrialSpec){.test = padded, .budget = INFINITY});
+        const char *keys =
+            arena_format(&((Desk *)*state)->arena, "type = bf16\nc_type = f32\nlayout = %c%c%c",
+                         "rc"[layout & 1], "rc"[layout >> 1 & 1], "rc"[layout >> 2]);
+        Host *host =
+            begin_words(state, keys, false, (TrialSpec){.test.shape = {{9, 31, 33}}}, padded);
         Peer peer;
         PeerProblem prepared;
         assert_int_equal(peer_open(host->trial.arena, &host->rig.device, &peer), CKRT_OK);
-        assert_int_equal(peer_prepare(&peer, &host->problem, &host->trial.call, &prepared),
+        assert_int_equal(peer_prepare(&peer, host->plan.problem, &host->kernel.call, &prepared),
                          CKRT_OK);
-        assert_int_equal(peer_launch(&prepared, 0, &host->trial.call), CKRT_OK);
-        assert_int_equal(trial_check_output(&host->trial), VERDICT_RIGHT);
+        assert_int_equal(peer_launch(&prepared, 0, &host->kernel.call), CKRT_OK);
+        assert_true(passes(host));
         peer_forget(&prepared);
         peer_close(&peer);
         end(host);
@@ -216,9 +292,11 @@ static void the_peer_is_given_every_layout_rightly(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(right_results_pass_in_every_type_and_layout),
-        cmocka_unit_test(a_sum_too_short_or_too_long_is_wrong),
+        cmocka_unit_test(right_results_pass_on_each_kernels_own_cases),
+        cmocka_unit_test(the_exact_pass_sees_one_dropped_product_in_any_problem),
+        cmocka_unit_test(each_planted_fault_is_named),
         cmocka_unit_test(stray_writes_are_placed),
+        cmocka_unit_test(a_write_beside_the_workspace_is_seen),
         cmocka_unit_test(the_lattice_crosses_every_tile),
         cmocka_unit_test(the_peer_is_given_every_layout_rightly),
     };

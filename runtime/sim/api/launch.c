@@ -3,8 +3,11 @@
 
 #include <stdlib.h>
 
-/* This thread's choice of workgroups. The key frees it when the thread ends. */
-typedef struct {
+/* This thread's choices of workgroups, the latest first. The key frees them when the thread ends.
+ */
+typedef struct selection {
+    struct selection *next;
+    char *kernel; /* NULL for any that has no choice of its own */
     size_t count;
     uint64_t groups[];
 } selection;
@@ -12,8 +15,16 @@ typedef struct {
 static pthread_key_t selection_key;
 static pthread_once_t selection_once = PTHREAD_ONCE_INIT;
 
+static void free_selections(void *list) {
+    for (selection *first = list, *next; first; first = next) {
+        next = first->next;
+        free(first->kernel);
+        free(first);
+    }
+}
+
 static void create_selection_key(void) {
-    pthread_key_create(&selection_key, free);
+    pthread_key_create(&selection_key, free_selections);
 }
 
 static selection *own_selection(void) {
@@ -27,36 +38,59 @@ static int compare_indices(const void *left, const void *right) {
     return (*a > *b) - (*a < *b);
 }
 
-int cksim_select_workgroups(const uint64_t *workgroups, size_t count) {
-    selection *chosen = NULL;
-    if (workgroups) {
-        chosen = count < SIZE_MAX / 16 ? malloc(sizeof *chosen + count * sizeof *workgroups) : NULL;
-        if (!chosen) {
-            return (int)sim_api_finish(sim_fail_memory(sim_api_error()));
-        }
-        memcpy(chosen->groups, workgroups, count * sizeof *workgroups);
-        qsort(chosen->groups, count, sizeof *workgroups, compare_indices);
-        chosen->count = 0;
-        for (size_t i = 0; i < count; ++i) { /* one that is named twice runs once */
-            if (i == 0 || chosen->groups[i] != chosen->groups[chosen->count - 1]) {
-                chosen->groups[chosen->count++] = chosen->groups[i];
-            }
+static selection *new_selection(const char *kernel, const uint64_t *workgroups, size_t count) {
+    selection *chosen =
+        count < SIZE_MAX / 16 ? calloc(1, sizeof *chosen + count * sizeof *workgroups) : NULL;
+    if (!chosen || (kernel && !(chosen->kernel = strdup(kernel)))) {
+        free(chosen);
+        return NULL;
+    }
+    memcpy(chosen->groups, workgroups, count * sizeof *workgroups);
+    qsort(chosen->groups, count, sizeof *workgroups, compare_indices);
+    for (size_t i = 0; i < count; ++i) { /* one that is named twice runs once */
+        if (i == 0 || chosen->groups[i] != chosen->groups[chosen->count - 1]) {
+            chosen->groups[chosen->count++] = chosen->groups[i];
         }
     }
-    free(own_selection());
+    return chosen;
+}
+
+int cksim_select_workgroups_of(const char *kernel, const uint64_t *workgroups, size_t count) {
+    selection *chosen = workgroups ? new_selection(kernel, workgroups, count) : NULL;
+    if (workgroups && !chosen) {
+        return (int)sim_api_finish(sim_fail_memory(sim_api_error()));
+    }
+    if (chosen && kernel) {
+        chosen->next = own_selection();
+    } else {
+        free_selections(own_selection());
+    }
     pthread_setspecific(selection_key, chosen);
     return hipSuccess;
 }
 
-static bool run(const sim_work *work) {
+int cksim_select_workgroups(const uint64_t *workgroups, size_t count) {
+    return cksim_select_workgroups_of(NULL, workgroups, count);
+}
+
+static void apply_selection(sim_launch_request *request) {
     const selection *chosen = own_selection();
+    while (chosen && chosen->kernel && strcmp(chosen->kernel, request->kernel->name) != 0) {
+        chosen = chosen->next;
+    }
+    request->selection = chosen ? chosen->groups : NULL;
+    request->selection_count = chosen ? chosen->count : 0;
+}
+
+static bool run(const sim_work *work) {
     sim_launch_request request = work->launch;
-    request.selection = chosen ? chosen->groups : NULL;
-    request.selection_count = chosen ? chosen->count : 0;
     request.counters = sim_api_counters();
     sim_settings settings;
-    return sim_api_settings(&settings) && sim_handle_check(SIM_HANDLE_FUNCTION, request.kernel) &&
-           sim_launch_run(&settings, sim_api_memory(), &request, sim_api_error());
+    if (!sim_api_settings(&settings) || !sim_handle_check(SIM_HANDLE_FUNCTION, request.kernel)) {
+        return false;
+    }
+    apply_selection(&request);
+    return sim_launch_run(&settings, sim_api_memory(), &request, sim_api_error());
 }
 
 /* <<<>>> returns nothing, and a program looks for a kernel's fault where it waits for the device.

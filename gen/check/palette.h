@@ -1,0 +1,25 @@
+/* The values that an operand's elements are drawn from. */
+#ifndef CHECK_PALETTE_H
+#define CHECK_PALETTE_H
+
+#include "check/data.h"
+
+enum { PALETTE_BITS = 10, PALETTE_SIZE = 1 << PALETTE_BITS, PALETTE_SHIFTS = 3 };
+
+/* Where values have signs, an odd entry negates the one before it. The two after the last are the
+ * zeros of a sparse operand. */
+typedef struct Palette {
+    double values[PALETTE_SIZE + 2]; /* for A and B, as the matrix instruction is fed them */
+    /* In the exact pass, A and B also have their values times 2 and 4, and entry e of their scales
+     * is 2 to the power of -(e % shifts). */
+    uint64_t codes[PALETTE_SHIFTS][PALETTE_SIZE + 2];
+    size_t shifts;
+} Palette;
+
+/* Fills data->palettes. */
+void palettes_fill(Data *data);
+
+/* How many products of a sum may stay uncancelled in the exact pass. */
+int64_t palette_most_terms(const Problem *problem);
+
+#endif
