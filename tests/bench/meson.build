@@ -5,3 +5,6 @@ benchmark('launch',
   executable('bench_launch', 'bench_launch.c', c_args: mock_paths, dependencies: gen_dep),
   args: files('../../configs/llama.ini'),
   depends: mock_drivers)
+benchmark('generate', executable('bench_generate', 'bench_generate.c', dependencies: gen_dep),
+  args: [ckgen, files('../../configs/llama.ini')],
+  timeout: 600)
