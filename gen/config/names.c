@@ -58,13 +58,17 @@ bool names_check_section(Arena *arena, Phrase name, Diagnostics *diag) {
     if (sound_size == size) {
         return true;
     }
+    diag_error(diag, span_location(name, sound_size),
+               "'%s' cannot be part of a C name, which has only a to z, digits and _", name.text);
     char *mended = arena_copy(arena, name.text, size);
+    bool is_ascii = true;
     for (char *c = mended; *c; ++c) {
+        is_ascii = is_ascii && (unsigned char)*c < 0x80;
         *c = (char)(strchr(NAME_BYTES, *c) ? *c : '_');
     }
-    diag_error(diag, span_location(name, sound_size),
-               "'%s' cannot be part of a C name, which has only letters, digits and _", name.text);
-    diag_note(diag, name.at, "'%s' would do", mended);
+    if (is_ascii) {
+        diag_note(diag, name.at, "'%s' would do", mended);
+    }
     return false;
 }
 

@@ -171,6 +171,20 @@ static bool add_part(const ValueReader *reader, Values *values) {
     return reader->word == WORD_SHAPES ? add_shape(reader, values) : add_run(reader, values);
 }
 
+static bool has_few_ranges(const Values *values, Diagnostics *diag) {
+    size_t count = 0;
+    for (size_t i = 0; i < values->shape_count; ++i) {
+        const ShapeRange *shape = &values->shapes[i];
+        count += range_size(shape->m) > 1 || range_size(shape->n) > 1 || range_size(shape->k) > 1;
+        if (count > CONFIG_MAX_SHAPE_RANGES) {
+            diag_error(diag, shape->at, "too many of these shapes hold a range; the limit is %d",
+                       CONFIG_MAX_SHAPE_RANGES);
+            return false;
+        }
+    }
+    return true;
+}
+
 Phrase *values_split(Arena *arena, Phrase list, size_t *count) {
     Phrase *parts = span_split(arena, list, ',', count);
     *count -= *count > 1 && !*parts[*count - 1].text;
@@ -195,6 +209,7 @@ const Values *values_parse(Arena *arena, int word, const IniEntry *entry, const 
             }
         }
     }
+    values->sound &= has_few_ranges(values, diag);
     if (word == KEY_FALLBACK && count > 1) {
         diag_error(diag, parts[1].at, "fallback takes no alternatives");
         values->sound = false;

@@ -1,0 +1,6 @@
+
+foreach name : ['errors', 'matrix', 'spellings']
+  test('config_' + name,
+    executable('test_' + name, 'test_@0@.c'.format(name), dependencies: heard),
+    suite: 'unit')
+endforeach

@@ -1,0 +1,1 @@
+test('template', executable('test_template', 'test_template.c', dependencies: heard), suite: 'unit')
