@@ -4,14 +4,15 @@
  * Compile small.c and link ckrt. Add small_code.c, from `ckgen build`, and nothing is compiled
  * at run time. If the two go into a static archive, define SMALL_EMBEDDED_CODE for small.c.
  *
- * In each args struct, `size` is its sizeof, and a field that is left out must be zero. Matrices
- * are device pointers. A leading dimension counts elements, and 0 means dense.
+ * In each args struct, `size` is its sizeof, and a field that is left out must be zero. Tensors
+ * are device pointers. A leading dimension or a step counts elements, and 0 means dense. A stride
+ * counts the elements from one batch or group to the next, and 0 gives each the same tensor.
  *
  * For each operation OP:
  *   OP                  enqueues the work on a hipStream_t or cudaStream_t. It never allocates,
  *                       compiles or waits, and many threads may call it at once.
  *   OP_workspace        gives the bytes of workspace that these sizes need.
- *   OP_workspace_bound  gives enough for this n and k with any m.
+ *   OP_workspace_bound  gives enough for any m; where the config sets split_k, for any up to this m.
  *   OP_kernel           names the kernel that OP would run; "" if it would run none. */
 #ifndef CKGEN_SMALL_H
 #define CKGEN_SMALL_H
@@ -35,16 +36,18 @@ void small_close(small_library *library);
 /* The sentence that goes with the last status other than CKRT_OK on this thread. */
 const char *small_last_error(void);
 
-/* linear: C (m x n) = A (m x k) times B (k x n), summed in f32. */
+/* linear: A (m x k) times B (k x n), summed in f32, gives C. */
 typedef struct small_linear_args {
     size_t size;
     int64_t m, n, k;
+    int64_t batch; /* 0 means 1 */
     const void *a; /* f16: m lines of k elements, lda apart */
-    int64_t lda;
+    int64_t lda, stride_a;
     const void *b; /* f16: n lines of k elements, ldb apart */
-    int64_t ldb;
+    int64_t ldb, stride_b;
     void *c; /* f16: m lines of n elements, ldc apart */
-    int64_t ldc;
+    int64_t ldc, stride_c;
+    uint32_t cus; /* optional: share the work out for so many CUs, in place of the device's */
     void *workspace; /* on the device; it may hold garbage */
     size_t workspace_bytes;
 } small_linear_args;

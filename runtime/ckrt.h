@@ -44,6 +44,49 @@ typedef struct ckrt_options {
     const char *cache;    /* the folder of the disk cache */
 } ckrt_options;
 
+/* The version of the packed and the sparse forms. Keep it beside weights that you store, and give
+ * it back as a call's `packing`: a library that reads another version then refuses them. */
+#define CKRT_PACKING 1
+
+/* For packing an operand, or checking or compressing a 2:4 sparse one. Pointers are on the device,
+ * or for the calls that end in _host on the host. Outputs must not overlap the source. */
+typedef struct ckrt_pack_args {
+    size_t size;        /* sizeof(ckrt_pack_args) */
+    int64_t m, n, k;    /* m is only for A, and n only for B */
+    int64_t batch;      /* of matrices, which are packed one after another; 0 means 1 */
+    const void *source; /* dense, of the operand's type, and laid out as the config says */
+    int64_t ld_source, stride_source;
+    void *packed; /* of a sparse operand, its values. On the device, aligned to 16 bytes */
+    size_t packed_bytes;
+
+    /* The rest is only for sparse operands. */
+    void *positions; /* aligned as `packed` is */
+    size_t positions_bytes;
+    bool prune;   /* keep the two largest magnitudes of each four, where more would be refused */
+    void *pruned; /* optional: gets what is kept, laid out as the source; it may be the source */
+    ckrt_fp8_form fp8_form; /* if the config says fp8 or bf8 */
+} ckrt_pack_args;
+
+/* Bytes are for the whole batch. Strides count elements, as the operation's call wants them. */
+typedef struct ckrt_pack_sizes {
+    size_t packed_bytes, positions_bytes;
+    int64_t packed_stride, positions_stride;
+} ckrt_pack_sizes;
+
+/* For making A and its scales from bf16. The fields are as in the operation's call. */
+typedef struct ckrt_quantize_args {
+    size_t size; /* sizeof(ckrt_quantize_args) */
+    int64_t m, k;
+    int64_t batch;
+    const void *source; /* bf16, laid out as A is */
+    int64_t ld_source, stride_source;
+    void *a;
+    int64_t lda, stride_a;
+    float *a_scale;
+    int64_t ld_a_scale, step_a_scale, stride_a_scale; /* ld and step are only for block scales */
+    ckrt_fp8_form fp8_form;
+} ckrt_quantize_args;
+
 /* The sentence that goes with the last status other than CKRT_OK on this thread. */
 const char *ckrt_last_error(void);
 

@@ -32,6 +32,10 @@ struct CUtensorMap_st;
     CALL(unsigned, cuLaunchKernel,                                                                 \
          (struct CUfunc_st *, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned,          \
           unsigned, struct CUstream_st *, void **, void **))                                       \
+    CALL(unsigned, cuMemAlloc_v2, (unsigned long long *, size_t))                                  \
+    CALL(unsigned, cuMemFree_v2, (unsigned long long))                                             \
+    CALL(unsigned, cuMemcpyDtoH_v2, (void *, unsigned long long, size_t))                          \
+    CALL(unsigned, cuStreamSynchronize, (struct CUstream_st *))                                    \
     CALL(unsigned, cuMemsetD32Async, (unsigned long long, unsigned, size_t, struct CUstream_st *)) \
     CALL(unsigned, cuLaunchKernelEx,                                                               \
          (const struct CUlaunchConfig_st *, struct CUfunc_st *, void **, void **))                 \

@@ -26,6 +26,10 @@ ckrt_status ckrt_device_open(ckrt_api api, const char *path, int ordinal, ckrt_d
 /* Does nothing for a device that is zeroed, or failed to open. */
 void ckrt_device_close(ckrt_device *device);
 
+/* The arch to compile for, so that a target's kernels run on the device; NULL if they cannot. That
+ * is the target's own, but for a plain NVIDIA one (sm_80) on a later generation. */
+const char *ckrt_device_arch_for(const ckrt_device *device, ckrt_api api, const char *arch);
+
 /* What a thread was using before it entered a device. */
 typedef struct ckrt_visit {
     bool switched;

@@ -60,6 +60,11 @@ typedef struct ckrt_backend {
                               const ckrt_size *size, void *map);
     /* Enqueues a memset. The address and the size are multiples of four. */
     ckrt_status (*zero)(const ckrt_device *device, void *address, size_t bytes, void *stream);
+    /* Only for checking an operand: these may wait. `fetch` waits for the stream first. */
+    ckrt_status (*allocate)(const ckrt_device *device, size_t bytes, void **address);
+    void (*release)(const ckrt_device *device, void *address);
+    ckrt_status (*fetch)(const ckrt_device *device, void *to, void *from, size_t bytes,
+                         void *stream);
     ckrt_status (*launch)(const ckrt_device *device, const ckrt_packet *packet);
 } ckrt_backend;
 

@@ -18,6 +18,10 @@ struct ihipStream_t;
     CALL(unsigned, hipModuleUnload, (struct ihipModule_t *))                                       \
     CALL(unsigned, hipModuleGetFunction,                                                           \
          (struct ihipModuleSymbol_t **, struct ihipModule_t *, const char *))                      \
+    CALL(unsigned, hipMalloc, (void **, size_t))                                                   \
+    CALL(unsigned, hipFree, (void *))                                                              \
+    CALL(unsigned, hipMemcpyDtoH, (void *, void *, size_t))                                        \
+    CALL(unsigned, hipStreamSynchronize, (struct ihipStream_t *))                                  \
     CALL(unsigned, hipMemsetAsync, (void *, int, size_t, struct ihipStream_t *))                   \
     CALL(unsigned, hipModuleLaunchKernel,                                                          \
          (struct ihipModuleSymbol_t *, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, \

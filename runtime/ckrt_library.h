@@ -14,12 +14,17 @@ typedef struct ckrt_slot {
 struct ckrt_library {
     const ckrt_table *table;
     const ckrt_target *target;
+    const char *arch; /* of the code objects; see ckrt_device_arch_for() */
     ckrt_device device;
     ckrt_slot *slots; /* one for each of the target's kernels */
 };
 
 /* Refuses a target whose numbers would take a launch out of bounds. */
 ckrt_status ckrt_check_target(const ckrt_table *table, const ckrt_target *target, bool tensor_maps);
+
+/* Refuses a NULL library, and an operation that its device lacks. */
+ckrt_status ckrt_find_operation(const ckrt_library *library, uint32_t index,
+                                const ckrt_operation **operation);
 
 /* Gives every used slot its object: embedded, cached or compiled. */
 ckrt_status ckrt_gather_objects(ckrt_library *library, const ckrt_code_list *code,

@@ -153,6 +153,33 @@ typedef struct ckrt_kernel {
     ckrt_cost cost;
 } ckrt_kernel;
 
+/* What the library can do to A or B before a call. */
+typedef enum ckrt_preparing {
+    CKRT_PREPARE_NOTHING,
+    CKRT_PREPARE_PACK,
+    CKRT_PREPARE_COMPRESS,
+    CKRT_PREPARE_QUANTIZE_ROWS,
+    CKRT_PREPARE_QUANTIZE_BLOCKS,
+} ckrt_preparing;
+
+/* An 8-bit type. Of a wider float, ckrt only needs to know that its top bit is the sign. */
+typedef enum ckrt_element {
+    CKRT_ELEMENT_OTHER,
+    CKRT_ELEMENT_I8,
+    CKRT_ELEMENT_E4M3,
+    CKRT_ELEMENT_E5M2,
+    CKRT_ELEMENT_E4M3FNUZ,
+    CKRT_ELEMENT_E5M2FNUZ,
+} ckrt_element;
+
+typedef struct ckrt_preparation {
+    ckrt_preparing kind;
+    ckrt_element element;
+    bool across_k;    /* the source's lines run across K */
+    uint32_t partner; /* the operand that is made with it: its positions, or its scales */
+    uint32_t helper;  /* 1 + the index of the target's kernel that does it; 0 if there is none */
+} ckrt_preparation;
+
 typedef struct ckrt_operation {
     const char *name;
     const ckrt_operand *operands;
@@ -163,10 +190,11 @@ typedef struct ckrt_operation {
     uint32_t kernel_count;
 
     uint32_t scalar_count;
-    int64_t fixed[CKRT_DIMS]; /* 0 where the call gives the extent */
-    bool grouped;             /* the batch counts groups, which share out the M rows */
-    bool gated;               /* C has N / 2 columns, and N is even */
-    ckrt_fp8_form fp8_form;   /* that a call must name, unless this is CKRT_FP8_UNSAID */
+    int64_t fixed[CKRT_DIMS];    /* 0 where the call gives the extent */
+    bool grouped;                /* the batch counts groups, which share out the M rows */
+    bool gated;                  /* C has N / 2 columns, and N is even */
+    ckrt_fp8_form fp8_form;      /* that a call must name, unless this is CKRT_FP8_UNSAID */
+    ckrt_preparation prepare[2]; /* for CKRT_A and CKRT_B */
 } ckrt_operation;
 
 typedef struct ckrt_target {
@@ -255,6 +283,9 @@ ckrt_status ckrt_fail(ckrt_status status, const char *format, ...) CKRT_PRINTF_L
 ckrt_status ckrt_read_struct(void *into, size_t size, size_t least_size, const void *from,
                              const char *name);
 
+/* Refuses a call's `packing` unless it is 0 or CKRT_PACKING. */
+ckrt_status ckrt_check_packing(int packing);
+
 /* Dispatch. These touch no device, so they work on any machine. */
 
 uint64_t ckrt_hash(const void *bytes, size_t size);
@@ -313,6 +344,32 @@ ckrt_status ckrt_workspace(const ckrt_library *library, uint32_t operation,
  * one, the bound is for every M up to the problem's, which must not be 0. */
 ckrt_status ckrt_workspace_bound(const ckrt_library *library, uint32_t operation,
                                  const ckrt_problem *problem, size_t *bytes);
+
+/* The form that `fp8` and `bf8` have on the library's device; CKRT_FP8_UNSAID if no operation uses
+ * them, or for NULL. */
+ckrt_fp8_form ckrt_library_fp8_form(const ckrt_library *library);
+
+/* Preparing operands; docs/weights.md has the forms. `input` is CKRT_A or CKRT_B. These touch no
+ * device, and after a refusal they have written nothing. */
+
+ckrt_status ckrt_pack_size(const ckrt_table *table, uint32_t operation, uint32_t input,
+                           const ckrt_pack_args *args, ckrt_pack_sizes *sizes);
+ckrt_status ckrt_check_host(const ckrt_table *table, uint32_t operation, uint32_t input,
+                            const ckrt_pack_args *args);
+ckrt_status ckrt_pack_host(const ckrt_table *table, uint32_t operation, uint32_t input,
+                           const ckrt_pack_args *args);
+ckrt_status ckrt_quantize_host(const ckrt_table *table, uint32_t operation,
+                               const ckrt_quantize_args *args);
+
+/* The same on the device. A check waits for the stream and allocates a word, and so does packing a
+ * sparse operand without `prune`. The others only enqueue. */
+
+ckrt_status ckrt_check(ckrt_library *library, uint32_t operation, uint32_t input,
+                       const ckrt_pack_args *args, void *stream);
+ckrt_status ckrt_pack(ckrt_library *library, uint32_t operation, uint32_t input,
+                      const ckrt_pack_args *args, void *stream);
+ckrt_status ckrt_quantize(ckrt_library *library, uint32_t operation, const ckrt_quantize_args *args,
+                          void *stream);
 
 #ifdef __cplusplus
 }

@@ -153,6 +153,24 @@ static ckrt_status cuda_zero(const ckrt_device *device, void *address, size_t by
     return CKRT_CALL(device, cuMemsetD32Async, (uintptr_t)address, 0, bytes / 4, stream);
 }
 
+static ckrt_status cuda_allocate(const ckrt_device *device, size_t bytes, void **address) {
+    unsigned long long number = 0;
+    ckrt_status status = CKRT_CALL(device, cuMemAlloc_v2, &number, bytes);
+    *address = (void *)(uintptr_t)number;
+    return status;
+}
+
+static void cuda_release(const ckrt_device *device, void *address) {
+    device->driver->cuMemFree_v2((uintptr_t)address);
+}
+
+static ckrt_status cuda_fetch(const ckrt_device *device, void *to, void *from, size_t bytes,
+                              void *stream) {
+    ckrt_status status = CKRT_CALL(device, cuStreamSynchronize, stream);
+    return status == CKRT_OK ? CKRT_CALL(device, cuMemcpyDtoH_v2, to, (uintptr_t)from, bytes)
+                             : status;
+}
+
 static ckrt_status cuda_launch(const ckrt_device *device, const ckrt_packet *packet) {
     void *parameters[] = {packet->argument};
     if (!packet->overlaps) {
@@ -197,6 +215,9 @@ const ckrt_backend *ckrt_cuda_backend(void) {
         .zero = cuda_zero,
         .unload = cuda_unload,
         .map_tensor = cuda_map_tensor,
+        .allocate = cuda_allocate,
+        .release = cuda_release,
+        .fetch = cuda_fetch,
         .launch = cuda_launch,
     };
     return &backend;

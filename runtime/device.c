@@ -4,6 +4,7 @@
 
 #include <dlfcn.h>
 #include <stdlib.h>
+#include <string.h>
 
 #define DRIVER_FLAGS (RTLD_LAZY | RTLD_LOCAL | RTLD_NODELETE)
 
@@ -189,4 +190,24 @@ ckrt_status ckrt_device_open(ckrt_api api, const char *path, int ordinal, ckrt_d
     }
     return path != NULL ? open_by_path(backends, count, path, ordinal, device)
                         : search_drivers(backends, count, ordinal, device);
+}
+
+/* PTX without the "a" runs on all later chips, and a cubin on those of its major version. */
+const char *ckrt_device_arch_for(const ckrt_device *device, ckrt_api api, const char *arch) {
+    if (api != device->api) {
+        return NULL;
+    }
+    if (strcmp(arch, device->arch) == 0) {
+        return arch;
+    }
+    if (api != CKRT_API_CUDA || strncmp(arch, "sm_", 3) != 0) {
+        return NULL;
+    }
+    char *suffix = NULL;
+    const long needed = strtol(arch + 3, &suffix, 10);
+    const long present = strtol(device->arch + 3, NULL, 10);
+    if (*suffix != '\0' || present < needed) {
+        return NULL;
+    }
+    return present / 10 == needed / 10 ? arch : device->arch;
 }

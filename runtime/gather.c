@@ -29,7 +29,7 @@ static ckrt_status take_embedded(ckrt_library *library, const ckrt_code_list *co
         if (!library->slots[i].used) {
             continue;
         }
-        const ckrt_code *embedded = find_embedded(code, target->arch, kernel);
+        const ckrt_code *embedded = find_embedded(code, library->arch, kernel);
         if (embedded != NULL) {
             ckrt_status status =
                 ckrt_object_take(&library->slots[i].object, embedded->bytes, embedded->size);
@@ -42,7 +42,7 @@ static ckrt_status take_embedded(ckrt_library *library, const ckrt_code_list *co
             return ckrt_fail(CKRT_NO_COMPILER,
                              "%s has neither a source nor an up-to-date code object for %s; run "
                              "`ckgen build` again",
-                             kernel->name, target->arch);
+                             kernel->name, library->arch);
         }
     }
     return CKRT_OK;
@@ -86,7 +86,7 @@ static ckrt_status compile_missing(const ckrt_compiler *compiler, const ckrt_cac
 static ckrt_status supply_missing(const ckrt_library *library, const ckrt_options *options,
                                   const ckrt_cache *cache, ckrt_job *jobs, size_t count) {
     const ckrt_driver *driver = library->device.driver;
-    const char *arch = library->target->arch;
+    const char *arch = library->arch;
     if (options->never_compile) {
         return take_cached(cache, arch, jobs, count, "options.never_compile is set");
     }

@@ -94,6 +94,20 @@ static ckrt_status hip_zero(const ckrt_device *device, void *address, size_t byt
     return CKRT_CALL(device, hipMemsetAsync, address, 0, bytes, stream);
 }
 
+static ckrt_status hip_allocate(const ckrt_device *device, size_t bytes, void **address) {
+    return CKRT_CALL(device, hipMalloc, address, bytes);
+}
+
+static void hip_release(const ckrt_device *device, void *address) {
+    device->driver->hipFree(address);
+}
+
+static ckrt_status hip_fetch(const ckrt_device *device, void *to, void *from, size_t bytes,
+                             void *stream) {
+    ckrt_status status = CKRT_CALL(device, hipStreamSynchronize, stream);
+    return status == CKRT_OK ? CKRT_CALL(device, hipMemcpyDtoH, to, from, bytes) : status;
+}
+
 static ckrt_status hip_launch(const ckrt_device *device, const ckrt_packet *packet) {
     size_t size = packet->argument_bytes;
     void *extra[] = {(void *)CKRT_HIP_PARAM_BUFFER, packet->argument, (void *)CKRT_HIP_PARAM_SIZE,
@@ -125,6 +139,9 @@ const ckrt_backend *ckrt_hip_backend(void) {
         .find = hip_find,
         .zero = hip_zero,
         .unload = hip_unload,
+        .allocate = hip_allocate,
+        .release = hip_release,
+        .fetch = hip_fetch,
         .launch = hip_launch,
     };
     return &backend;

@@ -20,25 +20,38 @@ typedef struct ckrt_task {
     ckrt_workspace_use use;
 } ckrt_task;
 
-static ckrt_status begin_call(const ckrt_library *library, uint32_t operation,
-                              const ckrt_problem *problem, ckrt_call *call) {
-    if (library == NULL || problem == NULL) {
-        ckrt_fail(CKRT_BAD_ARGUMENT, "%s is NULL", library == NULL ? "library" : "problem");
+ckrt_status ckrt_find_operation(const ckrt_library *library, uint32_t index,
+                                const ckrt_operation **operation) {
+    if (library == NULL) {
+        ckrt_fail(CKRT_BAD_ARGUMENT, "library is NULL");
         return CKRT_BAD_ARGUMENT;
     }
-    if (operation >= library->table->operation_count) {
-        ckrt_fail(CKRT_BAD_ARGUMENT, "operation is %u, but %s has only %u", operation,
+    if (index >= library->table->operation_count) {
+        ckrt_fail(CKRT_BAD_ARGUMENT, "operation is %u, but %s has only %u", index,
                   library->table->name, library->table->operation_count);
         return CKRT_BAD_ARGUMENT;
     }
-    call->library = library;
-    call->operation = &library->target->operations[operation];
-    call->problem = *problem;
-    call->cus = problem->cus != 0 ? problem->cus : library->device.cus;
-    if (call->operation->kernel_count == 0) {
-        return ckrt_fail(CKRT_NO_KERNEL, "%s does not exist on %s", call->operation->name,
+    *operation = &library->target->operations[index];
+    if ((*operation)->kernel_count == 0) {
+        return ckrt_fail(CKRT_NO_KERNEL, "%s does not exist on %s", (*operation)->name,
                          library->target->arch);
     }
+    return CKRT_OK;
+}
+
+static ckrt_status begin_call(const ckrt_library *library, uint32_t operation,
+                              const ckrt_problem *problem, ckrt_call *call) {
+    const ckrt_status status = ckrt_find_operation(library, operation, &call->operation);
+    if (status != CKRT_OK) {
+        return status;
+    }
+    if (problem == NULL) {
+        ckrt_fail(CKRT_BAD_ARGUMENT, "problem is NULL");
+        return CKRT_BAD_ARGUMENT;
+    }
+    call->library = library;
+    call->problem = *problem;
+    call->cus = problem->cus != 0 ? problem->cus : library->device.cus;
     return CKRT_OK;
 }
 

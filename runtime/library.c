@@ -21,11 +21,16 @@ static ckrt_status choose_target(ckrt_library *library) {
     char archs[256] = "";
     for (uint32_t i = 0; i < table->target_count; ++i) {
         const ckrt_target *target = &table->targets[i];
-        if (target->api == device->api && strcmp(target->arch, device->arch) == 0) {
+        const char *arch = ckrt_device_arch_for(device, target->api, target->arch);
+        if (arch != NULL && (library->target == NULL || strcmp(target->arch, device->arch) == 0)) {
             library->target = target;
-            return ckrt_check_target(table, target, device->driver->backend->map_tensor != NULL);
+            library->arch = arch;
         }
         ckrt_append(archs, sizeof archs, "%s%s", i > 0 ? ", " : "", target->arch);
+    }
+    if (library->target != NULL) {
+        return ckrt_check_target(table, library->target,
+                                 device->driver->backend->map_tensor != NULL);
     }
     return ckrt_fail(CKRT_NO_KERNEL, "%s device %d (%s) is %s, but %s was generated for %s%s",
                      device->driver->backend->name, device->ordinal, device->name, device->arch,
@@ -42,6 +47,11 @@ static ckrt_status make_slots(ckrt_library *library) {
         const ckrt_operation *operation = &target->operations[i];
         for (uint32_t j = 0; j < operation->kernel_count; ++j) {
             library->slots[operation->kernels[j]].used = true;
+        }
+        for (int input = CKRT_A; input <= CKRT_B; ++input) {
+            if (operation->prepare[input].helper != 0) {
+                library->slots[operation->prepare[input].helper - 1].used = true;
+            }
         }
     }
     return CKRT_OK;
@@ -155,4 +165,13 @@ void ckrt_close(ckrt_library *library) {
     ckrt_device_close(&library->device);
     free(library->slots);
     free(library);
+}
+
+ckrt_fp8_form ckrt_library_fp8_form(const ckrt_library *library) {
+    for (uint32_t i = 0; library != NULL && i < library->table->operation_count; ++i) {
+        if (library->target->operations[i].fp8_form != CKRT_FP8_UNSAID) {
+            return library->target->operations[i].fp8_form;
+        }
+    }
+    return CKRT_FP8_UNSAID;
 }

@@ -80,10 +80,19 @@ ckrt_status ckrt_check_fp8_form(const ckrt_operation *operation, ckrt_fp8_form g
         return CKRT_OK;
     }
     return ckrt_fail(CKRT_BAD_ARGUMENT,
-                     "fp8_form is %s, but on this device the 8-bit floats of %s are %s; the same "
+                     "fp8_form is %s, but here the 8-bit floats of %s are %s; the same "
                      "bits differ between the two forms by a factor of two",
                      (unsigned)given < CKRT_COUNT_OF(names) ? names[given] : "unknown",
                      operation->name, names[operation->fp8_form]);
+}
+
+ckrt_status ckrt_check_packing(int packing) {
+    if (packing != 0 && packing != CKRT_PACKING) {
+        return ckrt_fail(CKRT_WRONG_VERSION,
+                         "packing is %d, but this library reads version %d; pack the weights again",
+                         packing, CKRT_PACKING);
+    }
+    return CKRT_OK;
 }
 
 ckrt_size ckrt_size_of(const ckrt_operation *operation, const ckrt_problem *problem) {
@@ -93,6 +102,22 @@ ckrt_size ckrt_size_of(const ckrt_operation *operation, const ckrt_problem *prob
         .grouped = operation->grouped,
         .splits = problem->splits,
     };
+}
+
+/* A forgotten stride would pair one matrix's values with another's positions. */
+static ckrt_status check_positions(const ckrt_operation *operation, const ckrt_problem *problem,
+                                   uint32_t input) {
+    const uint32_t partner = operation->prepare[input].partner;
+    const int64_t values = problem->tensors[input].stride;
+    const int64_t positions = problem->tensors[partner].stride;
+    if (operation->prepare[input].kind != CKRT_PREPARE_COMPRESS ||
+        problem->tensors[input].data == NULL || (values == 0) == (positions == 0)) {
+        return CKRT_OK;
+    }
+    return ckrt_fail(CKRT_BAD_ARGUMENT,
+                     "stride_%s is %" PRId64 " and stride_%s is %" PRId64 "; set both, or neither",
+                     operation->operands[input].name, values, operation->operands[partner].name,
+                     positions);
 }
 
 ckrt_status ckrt_resolve(const ckrt_operation *operation, ckrt_problem *problem) {
@@ -111,6 +136,9 @@ ckrt_status ckrt_resolve(const ckrt_operation *operation, ckrt_problem *problem)
         }
         const bool indexed = operand->index != 0 && problem->tensors[operand->index].data != NULL;
         status = ckrt_resolve_tensor(operand, &size, indexed, tensor);
+    }
+    for (uint32_t input = CKRT_A; status == CKRT_OK && input <= CKRT_B; ++input) {
+        status = check_positions(operation, problem, input);
     }
     if (status == CKRT_OK && problem->workspace == NULL && problem->workspace_bytes != 0) {
         return ckrt_fail(CKRT_BAD_ARGUMENT, "workspace is NULL, but its size is %zu",

@@ -84,6 +84,10 @@ ckrt_status ckrt_check_target(const ckrt_table *table, const ckrt_target *target
                         ? kernel_fault(operation, &target->kernels[index], tensor_maps)
                         : "an index beyond the target's kernels";
         }
+        if (ckrt_max(operation->prepare[CKRT_A].helper, operation->prepare[CKRT_B].helper) >
+            target->kernel_count) {
+            fault = "a helper beyond the target's kernels";
+        }
         if (fault != NULL) {
             return ckrt_fail(CKRT_WRONG_VERSION,
                              "the table of %s does not suit this runtime: %s on %s has %s",

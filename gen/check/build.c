@@ -58,7 +58,7 @@ static const char *named_compiler(const BuildRequest *request, ckrt_api api) {
 static const ckrt_compiler *find_compiler(Builder *builder, BuiltTarget *target) {
     const ckrt_target *table = target->plan->table;
     ckrt_search search = {.api = table->api,
-                          .arch = table->arch,
+                          .arch = builder->request->arch ? builder->request->arch : table->arch,
                           .path = named_compiler(builder->request, table->api)};
     ckrt_compiler *compiler = ARENA_NEW(builder->arena, ckrt_compiler, 1);
     if (ckrt_compiler_find(&search, compiler) != CKRT_OK) {
@@ -177,7 +177,7 @@ static bool keep_object(Builder *builder, const ckrt_job *job, Place place) {
     }
     ckrt_code *code = ARENA_NEW(builder->arena, ckrt_code, 1);
     *code = (ckrt_code){
-        .arch = table->arch,
+        .arch = job->compiler->arch,
         .kernel = job->name,
         .source_hash = ckrt_hash(job->source, strlen(job->source)),
         .bytes = arena_copy(builder->arena, job->object.bytes, job->object.size),

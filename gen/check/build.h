@@ -18,6 +18,7 @@ typedef struct BuildRequest {
      */
     const Plan *const *only;
     size_t only_count;
+    const char *arch; /* if not NULL, they are compiled for this, in place of their target's */
 } BuildRequest;
 
 /* Counted from the machine code, for each thread. */

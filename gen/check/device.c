@@ -45,7 +45,7 @@ static ckrt_status open_gpu(const Target *target, Device *device) {
     for (int ordinal = 0; ckrt_device_open(api, NULL, ordinal, &device->ckrt) == CKRT_OK;
          ++ordinal) {
         const bool simulated = device->ckrt.simulated;
-        if (!simulated && strcmp(device->ckrt.arch, target->name) == 0) {
+        if (!simulated && ckrt_device_arch_for(&device->ckrt, api, target->name)) {
             return CKRT_OK;
         }
         snprintf(other, sizeof other, "%s", simulated ? "cksim" : device->ckrt.arch);

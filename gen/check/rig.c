@@ -4,12 +4,15 @@
 
 static Status compile(const RigRequest *request, const Plan *only, Rig *rig) {
     const Plan **kernels = rig->plan->kernels;
-    const BuildRequest build_request = {.plan = request->plan,
-                                        .templates = request->templates,
-                                        .compiler = request->compiler,
-                                        .jobs = request->jobs,
-                                        .only = only ? &only : kernels,
-                                        .only_count = only ? 1 : rig->plan->kernel_count};
+    const ckrt_target *table = rig->plan->table;
+    const BuildRequest build_request = {
+        .plan = request->plan,
+        .arch = ckrt_device_arch_for(&rig->device.ckrt, table->api, table->arch),
+        .templates = request->templates,
+        .compiler = request->compiler,
+        .jobs = request->jobs,
+        .only = only ? &only : kernels,
+        .only_count = only ? 1 : rig->plan->kernel_count};
     Build build;
     const Status status = build_library(request->arena, &build_request, request->diag, &build);
     if (status != STATUS_DONE) {
@@ -64,16 +67,21 @@ void rig_close(Rig *rig) {
 }
 
 const TargetPlan *rig_gpu_target(const RigRequest *request) {
+    const TargetPlan *found = NULL;
     for (size_t i = 0; i < request->plan->target_count; ++i) {
         const TargetPlan *target = &request->plan->targets[i];
         Device device;
         if (device_open(request->arena, target->target, DEVICE_GPU, request->program, &device) ==
             CKRT_OK) {
+            const bool own = strcmp(device.ckrt.arch, target->target->name) == 0;
             device_close(&device);
-            return target;
+            if (own) {
+                return target;
+            }
+            found = found ? found : target;
         }
     }
-    return NULL;
+    return found;
 }
 
 uint32_t rig_find_kernel(const TargetPlan *target, const char *name) {

@@ -7,10 +7,28 @@
 
 #define NAME_BYTES "abcdefghijklmnopqrstuvwxyz0123456789_"
 
-/* What follows "NAME_" and "NAME_OP" in templates/host. Later versions will pack operands. */
-static const char *const library_names[] = {"open", "close", "last_error", "library", "code"};
-static const char *const operation_suffixes[] = {"",        "_args",   "_workspace",      "_kernel",
-                                                 "_pack_a", "_pack_b", "_workspace_bound"};
+/* What follows "NAME_" and "NAME_OP" in templates/host. */
+static const char *const library_names[] = {"open",    "close", "last_error",
+                                            "library", "code",  "fp8_form"};
+static const char *const operation_suffixes[] = {
+    "",
+    "_args",
+    "_workspace",
+    "_workspace_bound",
+    "_kernel",
+    "_pack_a",
+    "_pack_a_host",
+    "_pack_a_size",
+    "_check_a",
+    "_check_a_host",
+    "_pack_b",
+    "_pack_b_host",
+    "_pack_b_size",
+    "_check_b",
+    "_check_b_host",
+    "_quantize_a",
+    "_quantize_a_host",
+};
 
 /* Of C and C++, and from the headers that generated code includes. Each has a blank on both sides.
  */

@@ -5,23 +5,12 @@
 #include <ctype.h>
 #include <string.h>
 
-static const char *const dim_constants[CKRT_DIMS] = {"CKRT_M", "CKRT_N", "CKRT_K"};
-static const char *const dim_letters[CKRT_DIMS] = {"m", "n", "k"};
-
 static const char *upper_case(Arena *arena, const char *name) {
     char *upper = arena_copy(arena, name, strlen(name));
     for (char *c = upper; *c; ++c) {
         *c = (char)toupper((unsigned char)*c);
     }
     return upper;
-}
-
-static void set_numbers(Arena *arena, Value *record, const char *name, const uint32_t *numbers,
-                        size_t count) {
-    Value *list = value_set_list(record, name);
-    for (size_t i = 0; i < count; ++i) {
-        value_push(list, value_int(arena, numbers[i]));
-    }
 }
 
 void host_library(Arena *arena, const LibraryPlan *plan, Value *globals) {
@@ -41,19 +30,6 @@ void host_library(Arena *arena, const LibraryPlan *plan, Value *globals) {
     }
 }
 
-static Value *push_operand(Value *operands, const ckrt_operand *operand) {
-    Value *record = value_push_record(operands);
-    value_set_string(record, "name", operand->name);
-    value_set_string(record, "ld_name", operand->ld_name);
-    value_set_string(record, "outer", dim_letters[operand->outer]);
-    value_set_string(record, "inner", dim_letters[operand->inner]);
-    value_set_string(record, "outer_constant", dim_constants[operand->outer]);
-    value_set_string(record, "inner_constant", dim_constants[operand->inner]);
-    value_set_int(record, "element_bits", operand->element_bits);
-    value_set_bool(record, "written", operand->written);
-    return record;
-}
-
 static const Problem *first_problem(const LibraryPlan *plan, size_t operation) {
     for (size_t t = 0; t < plan->target_count; ++t) {
         if (plan->targets[t].operations[operation].problem) {
@@ -63,120 +39,107 @@ static const Problem *first_problem(const LibraryPlan *plan, size_t operation) {
     return NULL;
 }
 
+/* "m", "n / 2", "ceil(k / 128)". */
+static const char *spell_count(Arena *arena, ckrt_dim dim, ckrt_ratio ratio) {
+    const char letter = "mnk"[dim];
+    if (ratio.per <= 2) {
+        return arena_format(arena, "%c%s", letter, ratio.per == 2 ? " / 2" : "");
+    }
+    return arena_format(arena, "ceil(%c / %u)", letter, ratio.per);
+}
+
+/* fp8 and bf8 keep those names, since each target has its own form. */
+static const char *spell_type(const Spec *spec, const Problem *problem, uint32_t index) {
+    const Setting *setting = &spec->keys[KEY_A_TYPE + (index <= CKRT_C ? index : 0)];
+    return index <= CKRT_C && setting->given ? type_get((TypeId)setting->number)->name
+                                             : problem->types[index]->name;
+}
+
+/* The C type that the field points to. */
+static const char *pointee_of(const Problem *problem, uint32_t index) {
+    if (index <= CKRT_C || problem->operands[index].form == CKRT_FORM_PACKED) {
+        return "void";
+    }
+    const TypeId type = problem->types[index]->id;
+    return type == TYPE_F64   ? "double"
+           : type == TYPE_F32 ? "float"
+           : type == TYPE_I32 ? "int32_t"
+                              : "void";
+}
+
+static void add_operand(Arena *arena, Value *record, const Problem *problem, uint32_t index) {
+    static const char *const forms[] = {"matrix", "scales", "packed", "vector", "single", "groups"};
+    const ckrt_operand *operand = &problem->operands[index];
+    const bool own_layout = operand->leader == 0;
+    value_set_string(record, "name", operand->name);
+    value_set_string(record, "ld_name", operand->ld_name);
+    value_set_string(record, "pointee", pointee_of(problem, index));
+    value_set_string(record, "form", forms[operand->form]);
+    value_set_string(record, "outer", spell_count(arena, operand->outer, operand->outer_ratio));
+    value_set_string(record, "inner", spell_count(arena, operand->inner, operand->inner_ratio));
+    value_set_string(record, "leader", own_layout ? "" : problem->operands[operand->leader].name);
+    value_set_string(record, "side", operand->outer == CKRT_M ? "a" : "b");
+    value_set_bool(record, "written", operand->written);
+    value_set_bool(record, "optional", operand->optional);
+    value_set_bool(record, "has_ld", own_layout && operand->form <= CKRT_FORM_SCALES);
+    value_set_bool(record, "has_step", own_layout && operand->form == CKRT_FORM_SCALES);
+    value_set_bool(record, "has_stride", own_layout && operand->strided);
+}
+
+static void set_preparations(Value *record, const Problem *problem) {
+    const ckrt_operation row = problem_operation(problem);
+    Value *packs = value_set_list(record, "packs");
+    for (int input = CKRT_A; input <= CKRT_B; ++input) {
+        const ckrt_preparation *preparation = &row.prepare[input];
+        if (preparation->kind == CKRT_PREPARE_PACK || preparation->kind == CKRT_PREPARE_COMPRESS) {
+            Value *pack = value_push_record(packs);
+            value_set_string(pack, "name", problem->operands[input].name);
+            value_set_string(pack, "constant", input == CKRT_A ? "CKRT_A" : "CKRT_B");
+            value_set_string(pack, "rows", input == CKRT_A ? "m" : "n");
+            value_set_bool(pack, "across_k", preparation->across_k);
+            value_set_bool(pack, "sparse", preparation->kind == CKRT_PREPARE_COMPRESS);
+        }
+    }
+    value_set_bool(record, "quantizes", row.prepare[CKRT_A].kind >= CKRT_PREPARE_QUANTIZE_ROWS);
+}
+
+static void set_call(Arena *arena, Value *record, const Spec *spec, const Problem *problem) {
+    const Setting *epilogue = &spec->keys[KEY_EPILOGUE];
+    value_set_string(record, "accumulator", problem->accumulator->name);
+    value_set_string(record, "epilogue", epilogue->given ? epilogue->text : "");
+    value_set_string(record, "batch", problem->grouped ? "groups" : "batch");
+    value_set_int(record, "n", problem->fixed[CKRT_N]);
+    value_set_int(record, "k", problem->fixed[CKRT_K]);
+    value_set_bool(record, "names_fp8", problem->fp8_form != CKRT_FP8_UNSAID);
+    Value *operands = value_set_list(record, "operands");
+    for (uint32_t o = 0; o < problem->operand_count; ++o) {
+        Value *operand = value_push_record(operands);
+        value_set_string(operand, "type", spell_type(spec, problem, o));
+        add_operand(arena, operand, problem, o);
+    }
+    value_set_string(record, "scalar_type", problem->real->id == TYPE_F64 ? "double" : "float");
+    Value *scalars = value_set_list(record, "scalars");
+    for (uint32_t s = 0; s < problem->scalar_count; ++s) {
+        value_push(scalars, value_string(arena, problem->scalar_names[s]));
+    }
+    set_preparations(record, problem);
+}
+
 void host_calls(Arena *arena, const LibraryPlan *plan, Value *globals) {
     Value *operations = value_set_list(globals, "operations");
+    bool names_fp8 = false;
     for (size_t i = 0; i < plan->config->operation_count; ++i) {
         const Problem *problem = first_problem(plan, i);
         if (!problem) {
             continue;
         }
-        const char *name = plan->config->operations[i].name;
-        Value *operation = value_push_record(operations);
-        value_set_int(operation, "index", (int64_t)i);
-        value_set_string(operation, "name", name);
-        value_set_string(operation, "call", arena_format(arena, "%s_%s", plan->table.name, name));
-        value_set_string(operation, "accumulator", problem->accumulator->name);
-        Value *operands = value_set_list(operation, "operands");
-        for (uint32_t o = 0; o < problem->operand_count; ++o) {
-            value_set_string(push_operand(operands, &problem->operands[o]), "type",
-                             problem->types[o]->name);
-        }
+        const Operation *operation = &plan->config->operations[i];
+        Value *record = value_push_record(operations);
+        value_set_int(record, "index", (int64_t)i);
+        value_set_string(record, "name", operation->name);
+        value_set_format(record, "call", "%s_%s", plan->table.name, operation->name);
+        set_call(arena, record, &operation->problem, problem);
+        names_fp8 |= problem->fp8_form != CKRT_FP8_UNSAID;
     }
-}
-
-void host_operations(Arena *arena, const LibraryPlan *plan, const ckrt_target *target,
-                     Value *globals) {
-    Value *operations = value_set_list(globals, "operations");
-    for (uint32_t i = 0; i < plan->table.operation_count; ++i) {
-        const ckrt_operation *row = &target->operations[i];
-        Value *operation = value_push_record(operations);
-        value_set_string(operation, "name", row->name);
-        set_numbers(arena, operation, "kernels", row->kernels, row->kernel_count);
-        Value *operands = value_set_list(operation, "operands");
-        for (uint32_t o = 0; o < row->operand_count; ++o) {
-            push_operand(operands, &row->operands[o]);
-        }
-    }
-}
-
-/* A switch, so that the compiler names a kind that is missing. */
-static const char *field_constant(ckrt_field_kind kind) {
-    switch (kind) {
-    case CKRT_FIELD_TENSOR_MAP:
-        return "CKRT_FIELD_TENSOR_MAP";
-    case CKRT_FIELD_POINTER:
-        return "CKRT_FIELD_POINTER";
-    case CKRT_FIELD_LD:
-        return "CKRT_FIELD_LD";
-    case CKRT_FIELD_EXTENT:
-        return "CKRT_FIELD_EXTENT";
-    case CKRT_FIELD_BLOCKS:
-        return "CKRT_FIELD_BLOCKS";
-    case CKRT_FIELD_WORKGROUPS:
-        return "CKRT_FIELD_WORKGROUPS";
-    case CKRT_FIELD_STRIDE:
-        return "CKRT_FIELD_STRIDE";
-    case CKRT_FIELD_STEP:
-        return "CKRT_FIELD_STEP";
-    case CKRT_FIELD_F32:
-        return "CKRT_FIELD_F32";
-    case CKRT_FIELD_F64:
-        return "CKRT_FIELD_F64";
-    case CKRT_FIELD_BATCH:
-        return "CKRT_FIELD_BATCH";
-    case CKRT_FIELD_SPLITS:
-        return "CKRT_FIELD_SPLITS";
-    case CKRT_FIELD_WHOLE:
-        return "CKRT_FIELD_WHOLE";
-    case CKRT_FIELD_COUNTERS:
-        return "CKRT_FIELD_COUNTERS";
-    case CKRT_FIELD_PARTIALS:
-        return "CKRT_FIELD_PARTIALS";
-    }
-    return NULL;
-}
-
-static void set_arguments(Value *record, const ckrt_kernel *kernel) {
-    Value *fields = value_set_list(record, "fields");
-    for (uint32_t i = 0; i < kernel->field_count; ++i) {
-        Value *field = value_push_record(fields);
-        value_set_string(field, "kind", field_constant(kernel->fields[i].kind));
-        value_set_int(field, "index", kernel->fields[i].index);
-        value_set_int(field, "offset_bytes", kernel->fields[i].offset_bytes);
-    }
-    value_set_int(record, "argument_bytes", kernel->argument_bytes);
-}
-
-static void set_conditions(Arena *arena, Value *record, const ckrt_kernel *kernel,
-                           uint32_t operand_count) {
-    set_numbers(arena, record, "multiple", kernel->multiple, CKRT_DIMS);
-    value_set_int(record, "max_extent", kernel->max_extent);
-    Value *accesses = value_set_list(record, "access");
-    for (uint32_t o = 0; o < operand_count; ++o) {
-        Value *access = value_push_record(accesses);
-        value_set_int(access, "align_bytes", kernel->access[o].align_bytes);
-        value_set_int(access, "max_ld", kernel->access[o].max_ld);
-        value_set_int(access, "box_outer", kernel->access[o].box_outer);
-        value_set_int(access, "box_inner", kernel->access[o].box_inner);
-        value_set_int(access, "swizzle_bytes", kernel->access[o].swizzle_bytes);
-    }
-}
-
-void host_kernel(Arena *arena, const ckrt_kernel *kernel, uint32_t operand_count, Value *globals) {
-    Value *record = value_set_record(globals, "kernel");
-    value_set_string(record, "name", kernel->name);
-    value_set_int(record, "threads", kernel->threads);
-    value_set_int(record, "dynamic_lds_bytes", kernel->dynamic_lds_bytes);
-    set_numbers(arena, record, "tile", kernel->tile, CKRT_DIMS);
-    set_numbers(arena, record, "cluster", kernel->cluster, COUNT_OF(kernel->cluster));
-    value_set_int(record, "resident", kernel->resident);
-    value_set_int(record, "grid", kernel->grid);
-    value_set_bool(record, "fallback", kernel->fallback);
-    set_conditions(arena, record, kernel, operand_count);
-    set_arguments(record, kernel);
-    Value *cost = value_set_record(record, "cost");
-    value_set_int(cost, "step_busy", kernel->cost.step_busy);
-    value_set_int(cost, "step_latency", kernel->cost.step_latency);
-    value_set_int(cost, "tile_busy", kernel->cost.tile_busy);
-    value_set_int(cost, "tile_latency", kernel->cost.tile_latency);
+    value_set_bool(globals, "names_fp8", names_fp8);
 }

@@ -41,6 +41,41 @@ bool plan_problem(Arena *arena, const Spec *spec, const Target *target, Problem 
            problem_epilogue(&draft);
 }
 
+static ckrt_element element_of(const ElementType *type) {
+    switch (type->id) {
+    case TYPE_I8:
+        return CKRT_ELEMENT_I8;
+    case TYPE_E4M3:
+        return CKRT_ELEMENT_E4M3;
+    case TYPE_E5M2:
+        return CKRT_ELEMENT_E5M2;
+    case TYPE_E4M3FNUZ:
+        return CKRT_ELEMENT_E4M3FNUZ;
+    case TYPE_E5M2FNUZ:
+        return CKRT_ELEMENT_E5M2FNUZ;
+    default:
+        return CKRT_ELEMENT_OTHER;
+    }
+}
+
+static ckrt_preparation preparation_of(const Problem *problem, int input) {
+    const Scale scale = problem->scales[input];
+    ckrt_preparation preparation = {.element = element_of(problem->types[input]),
+                                    .across_k = problem_crosses_k(problem, input)};
+    if (problem->sparse == (input == CKRT_A ? SPARSE_A : SPARSE_B)) {
+        preparation.kind = CKRT_PREPARE_COMPRESS;
+        preparation.partner = (uint32_t)problem->extras.positions;
+    } else if (input == CKRT_B && problem->packed) {
+        preparation.kind = CKRT_PREPARE_PACK;
+    } else if (input == CKRT_A && problem->types[input]->bits == 8 &&
+               (scale == SCALE_CHANNEL || scale == SCALE_BLOCK)) {
+        preparation.kind =
+            scale == SCALE_BLOCK ? CKRT_PREPARE_QUANTIZE_BLOCKS : CKRT_PREPARE_QUANTIZE_ROWS;
+        preparation.partner = (uint32_t)problem->extras.scales[input];
+    }
+    return preparation;
+}
+
 ckrt_operation problem_operation(const Problem *problem) {
     return (ckrt_operation){
         .operands = problem->operands,
@@ -50,5 +85,6 @@ ckrt_operation problem_operation(const Problem *problem) {
         .grouped = problem->grouped,
         .gated = problem->gated,
         .fp8_form = problem->fp8_form,
+        .prepare = {preparation_of(problem, CKRT_A), preparation_of(problem, CKRT_B)},
     };
 }

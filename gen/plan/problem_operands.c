@@ -25,7 +25,7 @@ static ckrt_operand oriented(ckrt_operand operand, bool transposed) {
     return operand;
 }
 
-static bool crosses_k(const Problem *problem, int input) {
+bool problem_crosses_k(const Problem *problem, int input) {
     return input == CKRT_A ? (problem->layout & LAYOUT_A_COLUMNS) != 0
                            : (problem->layout & LAYOUT_B_COLUMNS) == 0;
 }
@@ -49,7 +49,7 @@ static void add_input(const Draft *draft, int input) {
         operand.outer_ratio = (ckrt_ratio){PACKED_ROWS, PACKED_ROWS};
         operand.inner_ratio = (ckrt_ratio){run, run};
     } else {
-        operand = oriented(operand, crosses_k(problem, input));
+        operand = oriented(operand, problem_crosses_k(problem, input));
     }
     problem_add_operand(draft, operand, type);
 }
@@ -107,7 +107,7 @@ bool problem_operands(const Draft *draft) {
                             "beforehand; sparse = b works with grouped = yes");
     }
     for (int input = CKRT_A; input <= CKRT_B; ++input) {
-        if (problem->types[input]->bits < 8 && crosses_k(problem, input)) {
+        if (problem->types[input]->bits < 8 && problem_crosses_k(problem, input)) {
             return DRAFT_REFUSE(draft, KEY_LAYOUT,
                                 "%s has two values in a byte, along K; so %s must be %s, as in rcr",
                                 problem->types[input]->name, input == CKRT_A ? "A" : "B",

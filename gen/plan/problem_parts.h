@@ -23,6 +23,9 @@ bool problem_operands(const Draft *draft);
 bool problem_scales(const Draft *draft);
 bool problem_epilogue(const Draft *draft);
 
+/* Whether the lines of A or B, before any packing, run across K. */
+bool problem_crosses_k(const Problem *problem, int input);
+
 /* Returns its index. There must be room. */
 int problem_add_operand(const Draft *draft, ckrt_operand operand, const ElementType *type);
 

@@ -94,7 +94,7 @@ static const char *way_out(const Draft *draft) {
     if (problem->sparse != SPARSE_NONE) {
         return "";
     }
-    if (a->id == TYPE_F32 && common && common->id == TYPE_F64 && multiplies(draft, tf32, tf32)) {
+    if (common && common->id == TYPE_F64 && multiplies(draft, tf32, tf32)) {
         return "; compute_type = tf32 works here, and so does f64";
     }
     if (!common) {
@@ -169,6 +169,10 @@ static bool choose_fed(const Draft *draft) {
         return true;
     }
     const ElementType *common = a == b ? NULL : common_type(draft);
+    /* Unasked, f64 would be very slow, and would change the types of the epilogue's inputs. */
+    if (common && common->id == TYPE_F64 && common != a && common != b) {
+        common = NULL;
+    }
     problem->fed[CKRT_A] = problem->fed[CKRT_B] = common;
     return common || refuse_pair(draft, a == b ? KEY_A_TYPE : KEY_B_TYPE, a, b);
 }

@@ -25,6 +25,12 @@
     const char *${name}_last_error(void) {
         return ckrt_last_error();
     }
+    @if names_fp8
+
+        ckrt_fp8_form ${name}_fp8_form(const ${name}_library *library) {
+            return ckrt_library_fp8_form((const ckrt_library *)library);
+        }
+    @end
 @end
 
 @macro operation_calls(operation, call)
@@ -34,20 +40,83 @@
         const ckrt_status status = ckrt_read_struct(&args, sizeof args, least_size, given, "args");
         *problem = (ckrt_problem){
             .extent = {args.m, args.n, args.k},
-            .tensors = {\
+            .batch = args.${operation.batch},
+            .tensors = {
                 @for operand in operation.operands
-                    {.data = args.${operand.name}, .ld = args.${operand.ld_name}}${loop.last ? "" : ", "}\
+                    @call tensor_row(operand)
                 @end
             },
+            @if len(operation.scalars) > 0
+                .scalars = {\
+                @for scalar in operation.scalars
+                    args.${scalar}${loop.last ? "" : ", "}\
+                @end
+                },
+            @end
+            @if operation.names_fp8
+                .fp8_form = args.fp8_form,
+            @end
+            .cus = args.cus,
             .workspace = args.workspace,
             .workspace_bytes = args.workspace_bytes,
         };
-        return status;
+        @if len(operation.packs) > 0
+            return status == CKRT_OK ? ckrt_check_packing(args.packing) : status;
+        @else
+            return status;
+        @end
     }
     @call forward(operation, "", "", "ckrt_launch", "void *", "stream")
     @call forward(operation, "_workspace", "const ", "ckrt_workspace", "size_t *", "bytes")
     @call forward(operation, "_workspace_bound", "const ", "ckrt_workspace_bound", "size_t *", "bytes")
     @call forward(operation, "_kernel", "const ", "ckrt_kernel_name", "const char **", "name")
+    @for pack in operation.packs
+
+        ckrt_status ${call}_pack_${pack.name}_size(const ckrt_pack_args *args, ckrt_pack_sizes *sizes) {
+            return ckrt_pack_size(&ckgen_table, ${operation.index}, ${pack.constant}, args, sizes);
+        }
+        @call preparation(operation, "pack", pack)
+        @if pack.sparse
+            @call preparation(operation, "check", pack)
+        @end
+    @end
+    @if operation.quantizes
+
+        ckrt_status ${call}_quantize_a(
+            ${name}_library *library, const ckrt_quantize_args *args, void *stream) {
+            return ckrt_quantize((ckrt_library *)library, ${operation.index}, args, stream);
+        }
+
+        ckrt_status ${call}_quantize_a_host(const ckrt_quantize_args *args) {
+            return ckrt_quantize_host(&ckgen_table, ${operation.index}, args);
+        }
+    @end
+@end
+
+@macro tensor_row(operand)
+    {.data = args.${operand.name}\
+    @if operand.has_ld
+        , .ld = args.${operand.ld_name}\
+    @end
+    @if operand.has_step
+        , .step = args.step_${operand.name}\
+    @end
+    @if operand.has_stride
+        , .stride = args.stride_${operand.name}\
+    @end
+    },
+@end
+
+@macro preparation(operation, verb, pack)
+
+    ckrt_status ${operation.call}_${verb}_${pack.name}(
+        ${name}_library *library, const ckrt_pack_args *args, void *stream) {
+        return ckrt_${verb}((ckrt_library *)library, ${operation.index}, ${pack.constant}, args, stream);
+    }
+
+    ckrt_status ${operation.call}_${verb}_${pack.name}_host(const ckrt_pack_args *args) {
+        return ckrt_${verb}_host(&ckgen_table, ${operation.index}, ${pack.constant}, args);
+    }
 @end
 
 @macro forward(operation, suffix, qualifier, callee, type, parameter)

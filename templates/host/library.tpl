@@ -39,39 +39,38 @@
             .name = "${kernel.name}",
             .source = ckgen_${arch}_source_${index},
             .source_hash = UINT64_C(${hash}),
-            .threads = ${kernel.threads},
-            .dynamic_lds_bytes = ${kernel.dynamic_lds_bytes},
-            .tile = {${kernel.tile[0]}, ${kernel.tile[1]}, ${kernel.tile[2]}},
-            .cluster = {${kernel.cluster[0]}, ${kernel.cluster[1]}},
-            .resident = ${kernel.resident},
-            .grid = ${kernel.grid},
-            .fallback = ${kernel.fallback},
-            .multiple = {${kernel.multiple[0]}, ${kernel.multiple[1]}, ${kernel.multiple[2]}},
-            .max_extent = ${kernel.max_extent},
-            .access = {
-                @for access in kernel.access
-                    @call access_row(access)
-                @end
-            },
-            .fields = (const ckrt_field[]){
-                @for field in kernel.fields
-                    {.kind = ${field.kind}, .index = ${field.index}, .offset_bytes = ${field.offset_bytes}},
-                @end
-            },
-            .field_count = ${len(kernel.fields)},
-            .argument_bytes = ${kernel.argument_bytes},
-            .cost = {.step_busy = ${kernel.cost.step_busy}, .step_latency = ${kernel.cost.step_latency}, \
-                .tile_busy = ${kernel.cost.tile_busy}, .tile_latency = ${kernel.cost.tile_latency}},
+            @call member_lines(kernel.members)
+            @if len(kernel.access) > 0
+                .access = {
+                    @for access in kernel.access
+                        @call braced(access)
+                    @end
+                },
+            @end
+            @if len(kernel.fields) > 0
+                .fields = (const ckrt_field[]){
+                    @for field in kernel.fields
+                        @call braced(field)
+                    @end
+                },
+                .field_count = ${len(kernel.fields)},
+            @end
         },
 @end
 
-@macro access_row(access)
-    {.align_bytes = ${access.align_bytes}, .max_ld = ${access.max_ld}\
-    @if access.box_outer != 0 or access.box_inner != 0 or access.swizzle_bytes != 0
-        , .box_outer = ${access.box_outer}, .box_inner = ${access.box_inner}, \
-        .swizzle_bytes = ${access.swizzle_bytes}\
+@# The members of a struct that are not zero, each with a name and a value.
+@macro member_lines(members)
+    @for member in members
+        .${member.name} = ${member.value},
     @end
-    },
+@end
+
+@macro braced(members)
+    {\
+    @for member in members
+        .${member.name} = ${member.value}${loop.last ? "" : ", "}\
+    @end
+    ${len(members) == 0 ? "0" : ""}},
 @end
 
 @macro kernels_end()
@@ -81,6 +80,7 @@
         @for operation in operations
             [${loop.index}] = {
                 .name = "${operation.name}",
+                @call member_lines(operation.members)
                 @if len(operation.operands) > 0
                     @call operand_rows(operation.operands)
                 @end
@@ -95,9 +95,7 @@
 @macro operand_rows(operands)
     .operands = (const ckrt_operand[]){
         @for operand in operands
-            {.name = "${operand.name}", .ld_name = "${operand.ld_name}", \
-                .outer = ${operand.outer_constant}, .inner = ${operand.inner_constant}, \
-                .element_bits = ${operand.element_bits}${operand.written ? ", .written = true" : ""}},
+            @call braced(operand)
         @end
     },
     .operand_count = ${len(operands)},

@@ -75,6 +75,17 @@ static unsigned get_function(void *out, Module *module, const char *name) {
     return 0;
 }
 
+static void *allocate(size_t bytes) {
+    ++mock_state()->allocations;
+    return calloc(1, bytes);
+}
+
+static unsigned release(void *address) {
+    --mock_state()->allocations;
+    free(address);
+    return 0;
+}
+
 static unsigned zero(uintptr_t address, unsigned value, size_t bytes, void *stream) {
     MockThread *thread = mock_thread();
     if (thread->current < 0 || value != 0 || address % 4 != 0) {
@@ -242,6 +253,24 @@ unsigned cuMemsetD32Async(unsigned long long address, unsigned value, size_t wor
     return zero(address, value, 4 * words, stream);
 }
 
+unsigned cuMemAlloc_v2(unsigned long long *address, size_t bytes) {
+    *address = (uintptr_t)allocate(bytes);
+    return 0;
+}
+
+unsigned cuMemFree_v2(unsigned long long address) {
+    return release((void *)(uintptr_t)address);
+}
+
+unsigned cuMemcpyDtoH_v2(void *to, unsigned long long from, size_t bytes) {
+    memcpy(to, (void *)(uintptr_t)from, bytes);
+    return 0;
+}
+
+unsigned cuStreamSynchronize(struct CUstream_st *stream) {
+    return stream == mock_thread()->stream ? 0 : MOCK_ERROR;
+}
+
 unsigned cuTensorMapEncodeTiled(struct CUtensorMap_st *map, unsigned type, uint32_t rank,
                                 void *address, const uint64_t *sizes, const uint64_t *strides,
                                 const uint32_t *box, const uint32_t *steps, unsigned interleave,
@@ -318,6 +347,24 @@ unsigned hipModuleUnload(struct ihipModule_t *module) {
 unsigned hipModuleGetFunction(struct ihipModuleSymbol_t **function, struct ihipModule_t *module,
                               const char *name) {
     return get_function((void *)function, (Module *)module, name);
+}
+
+unsigned hipMalloc(void **address, size_t bytes) {
+    *address = allocate(bytes);
+    return 0;
+}
+
+unsigned hipFree(void *address) {
+    return release(address);
+}
+
+unsigned hipMemcpyDtoH(void *to, void *from, size_t bytes) {
+    memcpy(to, from, bytes);
+    return 0;
+}
+
+unsigned hipStreamSynchronize(struct ihipStream_t *stream) {
+    return stream == mock_thread()->stream ? 0 : MOCK_ERROR;
 }
 
 unsigned hipMemsetAsync(void *address, int value, size_t bytes, struct ihipStream_t *stream) {

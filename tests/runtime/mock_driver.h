@@ -37,7 +37,7 @@ typedef struct MockThread {
 } MockThread;
 
 typedef struct MockState {
-    int modules, contexts; /* that are held */
+    int modules, contexts, allocations; /* that are held */
     bool fail_launches;
     const char *missing_kernel;
     unsigned char last_marker; /* the byte after the ELF header of the last object loaded */

@@ -1,0 +1,247 @@
+/* Checks a request to prepare an operand. */
+#include "ckrt_prepare.h"
+
+#include <inttypes.h>
+
+static ckrt_status refuse_kind(const ckrt_operation *operation, uint32_t input, const char *what) {
+    ckrt_fail(CKRT_BAD_ARGUMENT, "%s has no %s %c", operation->name, what,
+              input == CKRT_A ? 'A' : 'B');
+    return CKRT_BAD_ARGUMENT;
+}
+
+/* The extent that the operand lacks only has to be valid, and not empty. */
+static ckrt_status begin_request(const ckrt_operation *operation, uint32_t input, int64_t rows,
+                                 int64_t k, int64_t batch, ckrt_request *request, ckrt_size *size) {
+    ckrt_problem problem = {.extent = {1, operation->fixed[CKRT_N] != 0 ? 0 : 2, k},
+                            .batch = batch};
+    const ckrt_dim dim = input == CKRT_A ? CKRT_M : CKRT_N;
+    problem.extent[dim] = rows;
+    const ckrt_status status = ckrt_resolve_size(operation, &problem);
+    *size = ckrt_size_of(operation, &problem);
+    *request = (ckrt_request){
+        .operation = operation,
+        .preparation = &operation->prepare[input],
+        .operand = &operation->operands[input],
+        .chore = {.rows = size->extent[dim], .k = size->extent[CKRT_K], .batch = size->batch},
+    };
+    return status;
+}
+
+static ckrt_status view_tensor(ckrt_operand operand, const ckrt_size *size, ckrt_tensor tensor,
+                               ckrt_view *view) {
+    operand.strided = true;
+    const ckrt_status status = ckrt_resolve_tensor(&operand, size, false, &tensor);
+    const bool across_k = operand.outer == CKRT_K;
+    *view = (ckrt_view){.data = (void *)tensor.data,
+                        .row_step = across_k ? tensor.step : tensor.ld,
+                        .k_step = across_k ? tensor.ld : tensor.step,
+                        .stride = tensor.stride};
+    return status;
+}
+
+static ckrt_operand source_of(const ckrt_request *request, const char *name, uint32_t bits) {
+    const ckrt_dim rows = request->operand == request->operation->operands ? CKRT_M : CKRT_N;
+    const bool across_k = request->preparation->across_k;
+    return (ckrt_operand){.name = name,
+                          .ld_name = "ld_source",
+                          .outer = across_k ? CKRT_K : rows,
+                          .inner = across_k ? rows : CKRT_K,
+                          .element_bits = bits};
+}
+
+static ckrt_status view_source(ckrt_request *request, uint32_t bits, const ckrt_size *size,
+                               ckrt_tensor tensor) {
+    ckrt_view *view = &request->chore.source;
+    const ckrt_status status = view_tensor(source_of(request, "source", bits), size, tensor, view);
+    if (status == CKRT_OK && view->data != NULL && size->batch > 1 && view->stride == 0) {
+        return ckrt_fail(CKRT_BAD_ARGUMENT,
+                         "stride_source is 0, but batch is %" PRId64
+                         "; give the elements from one matrix to the next",
+                         size->batch);
+    }
+    return status;
+}
+
+/* A packed operand is dense, and so is a batch of them. */
+static ckrt_status size_packed(const ckrt_operand *operand, const ckrt_size *size, ckrt_view *view,
+                               size_t *bytes) {
+    const ckrt_lines lines = ckrt_lines_of(operand, size);
+    const uint64_t elements = ckrt_times((uint64_t)lines.outer, (uint64_t)lines.inner);
+    const uint64_t bits =
+        ckrt_times(ckrt_times(elements, (uint64_t)size->batch), operand->element_bits);
+    if (bits > INT64_MAX) {
+        return ckrt_fail(CKRT_BAD_ARGUMENT,
+                         "%s does not fit in memory: it has %" PRId64 " x %" PRId64 " x %" PRId64
+                         " elements",
+                         operand->name, size->batch, lines.outer, lines.inner);
+    }
+    *view = (ckrt_view){.row_step = lines.inner, .k_step = 1, .stride = (int64_t)elements};
+    *bytes = bits / 8;
+    return CKRT_OK;
+}
+
+static ckrt_status size_request(const ckrt_operation *operation, uint32_t input,
+                                const ckrt_pack_args *args, ckrt_request *request, ckrt_size *size,
+                                ckrt_pack_sizes *sizes) {
+    const ckrt_preparing kind = input <= CKRT_B ? operation->prepare[input].kind : 0;
+    if (kind != CKRT_PREPARE_PACK && kind != CKRT_PREPARE_COMPRESS) {
+        return refuse_kind(operation, input, "packed or sparse");
+    }
+    ckrt_chore *chore = &request->chore;
+    ckrt_status status = begin_request(operation, input, input == CKRT_A ? args->m : args->n,
+                                       args->k, args->batch, request, size);
+    if (status == CKRT_OK) {
+        status = size_packed(request->operand, size, &chore->made, &sizes->packed_bytes);
+    }
+    if (status == CKRT_OK && kind == CKRT_PREPARE_COMPRESS) {
+        status = size_packed(&operation->operands[request->preparation->partner], size,
+                             &chore->partner, &sizes->positions_bytes);
+    }
+    sizes->packed_stride = chore->made.stride;
+    sizes->positions_stride = chore->partner.stride;
+    return status;
+}
+
+ckrt_status ckrt_size_pack(const ckrt_operation *operation, uint32_t input,
+                           const ckrt_pack_args *args, ckrt_pack_sizes *sizes) {
+    ckrt_request request;
+    ckrt_size size;
+    return size_request(operation, input, args, &request, &size, sizes);
+}
+
+static ckrt_status take_output(const char *name, void *data, size_t bytes, size_t needed,
+                               const void *source, ckrt_view *view) {
+    if (needed != 0 && (data == NULL || data == source)) {
+        return ckrt_fail(CKRT_BAD_ARGUMENT, "%s is %s; it needs %zu bytes of its own", name,
+                         data == NULL ? "NULL" : "the source", needed);
+    }
+    if (bytes < needed) {
+        return ckrt_fail(CKRT_BAD_ARGUMENT, "%s_bytes is %zu, but these sizes need %zu", name,
+                         bytes, needed);
+    }
+    view->data = data;
+    return CKRT_OK;
+}
+
+static ckrt_status take_pruning(const ckrt_pack_args *args, const ckrt_size *size,
+                                ckrt_request *request) {
+    if (!args->prune && args->pruned == NULL) {
+        return CKRT_OK;
+    }
+    ckrt_status status = ckrt_need_sparse(request);
+    request->prune = args->prune;
+    if (status == CKRT_OK && args->pruned != NULL) {
+        ckrt_operand operand = source_of(request, "pruned", request->operand->element_bits);
+        operand.written = true;
+        const ckrt_tensor tensor = {
+            .data = args->pruned, .ld = args->ld_source, .stride = args->stride_source};
+        ckrt_view view;
+        status = view_tensor(operand, size, tensor, &view);
+        request->chore.pruned = view.data;
+    }
+    return status;
+}
+
+ckrt_status ckrt_read_pack_args(const ckrt_pack_args *given, ckrt_pack_args *args) {
+    *args = (ckrt_pack_args){0};
+    return ckrt_read_struct(args, sizeof *args,
+                            offsetof(ckrt_pack_args, fp8_form) + sizeof args->fp8_form, given,
+                            "args");
+}
+
+ckrt_status ckrt_read_quantize_args(const ckrt_quantize_args *given, ckrt_quantize_args *args) {
+    *args = (ckrt_quantize_args){0};
+    return ckrt_read_struct(args, sizeof *args,
+                            offsetof(ckrt_quantize_args, fp8_form) + sizeof args->fp8_form, given,
+                            "args");
+}
+
+/* Packing only moves bits, but 0x80 is a zero in one form of fp8 and NaN in the other. */
+static bool needs_fp8_form(const ckrt_preparation *preparation) {
+    return preparation->kind != CKRT_PREPARE_PACK && preparation->element > CKRT_ELEMENT_I8;
+}
+
+ckrt_status ckrt_request_pack(const ckrt_operation *operation, uint32_t input,
+                              const ckrt_pack_args *args, bool writes, ckrt_request *request) {
+    ckrt_pack_sizes sizes = {0};
+    ckrt_size size;
+    ckrt_status status = size_request(operation, input, args, request, &size, &sizes);
+    if (status == CKRT_OK && needs_fp8_form(request->preparation)) {
+        status = ckrt_check_fp8_form(operation, args->fp8_form);
+    }
+    if (status == CKRT_OK) {
+        const ckrt_tensor source = {
+            .data = args->source, .ld = args->ld_source, .stride = args->stride_source};
+        status = view_source(request, request->operand->element_bits, &size, source);
+    }
+    if (status != CKRT_OK || !writes) {
+        return status;
+    }
+    status = take_output("packed", args->packed, args->packed_bytes, sizes.packed_bytes,
+                         args->source, &request->chore.made);
+    if (status == CKRT_OK) {
+        status = take_output("positions", args->positions, args->positions_bytes,
+                             sizes.positions_bytes, args->source, &request->chore.partner);
+    }
+    return status == CKRT_OK ? take_pruning(args, &size, request) : status;
+}
+
+static ckrt_status view_output(ckrt_operand operand, const ckrt_size *size, ckrt_tensor tensor,
+                               ckrt_view *view) {
+    operand.written = true;
+    return view_tensor(operand, size, tensor, view);
+}
+
+ckrt_status ckrt_request_quantize(const ckrt_operation *operation, const ckrt_quantize_args *args,
+                                  ckrt_request *request) {
+    const ckrt_preparation *preparation = &operation->prepare[CKRT_A];
+    if (preparation->kind < CKRT_PREPARE_QUANTIZE_ROWS) {
+        return refuse_kind(operation, CKRT_A, "channel or block scales for a dense, 8-bit");
+    }
+    ckrt_size size;
+    ckrt_status status =
+        begin_request(operation, CKRT_A, args->m, args->k, args->batch, request, &size);
+    if (status == CKRT_OK && needs_fp8_form(preparation)) {
+        status = ckrt_check_fp8_form(operation, args->fp8_form);
+    }
+    const ckrt_tensor source = {args->source, args->ld_source, args->stride_source, 0};
+    const ckrt_tensor a = {args->a, args->lda, args->stride_a, 0};
+    const ckrt_tensor scales = {args->a_scale, args->ld_a_scale, args->stride_a_scale,
+                                args->step_a_scale};
+    if (status == CKRT_OK) {
+        status = view_source(request, 16, &size, source);
+    }
+    if (status == CKRT_OK) {
+        status = view_output(*request->operand, &size, a, &request->chore.made);
+    }
+    return status == CKRT_OK ? view_output(operation->operands[preparation->partner], &size, scales,
+                                           &request->chore.partner)
+                             : status;
+}
+
+ckrt_status ckrt_need_sparse(const ckrt_request *request) {
+    const uint32_t input = (uint32_t)(request->operand - request->operation->operands);
+    return request->preparation->kind == CKRT_PREPARE_COMPRESS
+               ? CKRT_OK
+               : refuse_kind(request->operation, input, "sparse");
+}
+
+ckrt_status ckrt_judge_fault(const ckrt_request *request, uint64_t fault) {
+    if (fault == 0) {
+        return CKRT_OK;
+    }
+    const ckrt_chore *chore = &request->chore;
+    const uint64_t groups = ckrt_ceil_div((uint64_t)chore->k, 4);
+    const uint64_t k = ~fault % groups * 4;
+    const uint64_t row = ~fault / groups;
+    ckrt_fail(CKRT_BAD_ARGUMENT,
+              "%s is not 2:4 sparse: %s %" PRIu64 " has over two non-zeros in k = %" PRIu64
+              "..%" PRIu64,
+              request->operand->name, request->operand->outer == CKRT_M ? "row" : "column",
+              row % (uint64_t)chore->rows, k, ckrt_min(k + 3, (uint64_t)chore->k - 1));
+    if (chore->batch > 1) {
+        ckrt_fail(CKRT_BAD_ARGUMENT, "%s, in matrix %" PRIu64, ckrt_last_error(),
+                  row / (uint64_t)chore->rows);
+    }
+    return CKRT_BAD_ARGUMENT;
+}
