@@ -195,3 +195,18 @@ ckrt_status device_select_workgroups(Device *device, const char *kernel, const u
     return select ? ckrt_device_check(&device->ckrt, symbol, select(kernel, workgroups, count))
                   : device_lacks(symbol);
 }
+
+Counters *device_take_counters(Device *device, Arena *arena) {
+    size_t (*take)(const char **, uint64_t *, size_t) =
+        (size_t (*)(const char **, uint64_t *, size_t))ckrt_device_symbol(&device->ckrt,
+                                                                          "cksim_take_counters");
+    if (!take) {
+        return NULL;
+    }
+    Counters *counters = ARENA_NEW(arena, Counters, 1);
+    counters->count = take(counters->names, counters->values, COUNT_OF(counters->names));
+    for (size_t i = 0; i < counters->count; ++i) {
+        counters->names[i] = arena_format(arena, "%s", counters->names[i]);
+    }
+    return counters;
+}

@@ -58,4 +58,14 @@ ckrt_status device_finish(Device *device);
 ckrt_status device_select_workgroups(Device *device, const char *kernel, const uint64_t *workgroups,
                                      size_t count);
 
+/* What cksim has counted; docs/simulator.md lists the names. */
+typedef struct Counters {
+    size_t count;
+    const char *names[64];
+    uint64_t values[64];
+} Counters;
+
+/* Those of the launches since the last call. NULL on a GPU. */
+Counters *device_take_counters(Device *device, Arena *arena);
+
 #endif

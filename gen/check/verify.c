@@ -81,6 +81,7 @@ static void run_suite(Session *session, Suite *suite) {
         failures += result->outcome == OUTCOME_FAILED;
         suite->outcome = result->outcome > suite->outcome ? result->outcome : suite->outcome;
     }
+    suite->counters = device_take_counters(&session->rig.device, session->request->rig.arena);
     progress_clear(&session->progress);
     report_suite(session->request, session->target, suite);
 }

@@ -40,6 +40,7 @@ typedef struct Suite {
     CaseResult *cases;
     size_t case_count;
     Outcome outcome;
+    const Counters *counters; /* over all of its launches; NULL unless simulated */
 } Suite;
 
 typedef struct TargetResult {

@@ -135,6 +135,13 @@ static void write_suite(Json *json, const TargetResult *target, const Suite *sui
         json_int(json, "registers", resources->registers);
         json_int(json, "spilled_registers", resources->spilled_registers);
     }
+    if (suite->counters) {
+        json_begin_object(json, "counters");
+        for (size_t i = 0; i < suite->counters->count; ++i) {
+            json_int(json, suite->counters->names[i], (int64_t)suite->counters->values[i]);
+        }
+        json_end_object(json);
+    }
     json_begin_array(json, "cases");
     for (size_t i = 0; i < suite->case_count; ++i) {
         write_case(json, target, suite, &suite->cases[i]);

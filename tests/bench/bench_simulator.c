@@ -1,0 +1,84 @@
+/* bench_simulator CONFIG: cksim's speed on each of a config's kernels, in CPU time and with every
+ * check on, and the memory that a launch adds. Exits with 1 if it misses a target. */
+#include "check/trial.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <sys/resource.h>
+#include <time.h>
+#include <unistd.h>
+
+#define TARGET_GFLOPS 10.0
+/* Of the operands' size. The checks' history takes half of that; the rest is the waves' state. */
+#define TARGET_MEMORY_RATIO 2.0
+
+static const Shape shape = {.extent = {[CKRT_M] = 1024, [CKRT_N] = 1024, [CKRT_K] = 4096}};
+
+static double cpu_seconds(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &now);
+    return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
+}
+
+static double faulted_bytes(void) {
+    struct rusage usage;
+    getrusage(RUSAGE_SELF, &usage);
+    return (double)usage.ru_minflt * (double)sysconf(_SC_PAGESIZE);
+}
+
+static bool bench_kernel(Arena *arena, Rig *rig, uint32_t kernel) {
+    const double m = (double)shape.extent[CKRT_M];
+    const double n = (double)shape.extent[CKRT_N];
+    const double k = (double)shape.extent[CKRT_K];
+    const TrialSpec spec = {
+        .kernel = kernel, .test.shape = shape, .pass = PASS_RANDOM, .budget = INFINITY};
+    Trial trial;
+    bool right = trial_begin(&trial, rig, arena, &spec) == VERDICT_RIGHT;
+    const double bytes_before = faulted_bytes();
+    const double start = cpu_seconds();
+    right = right && trial_launch(&trial) == VERDICT_RIGHT;
+    const double gflops = 2e-9 * m * n * k / (cpu_seconds() - start);
+    const double ratio = (faulted_bytes() - bytes_before) / (2 * (m * k + k * n + m * n));
+    right = right && trial_check_output(&trial) == VERDICT_RIGHT;
+    trial_end(&trial);
+    if (!right) {
+        fprintf(stderr, "%s\n", trial.message);
+        return false;
+    }
+    printf("%s %s: %.1f GFLOP/s a core (target %.0f); maps %.2f times its operands (target %.0f)\n",
+           rig->plan->target->name, rig->plan->kernels[kernel]->entry.name, gflops, TARGET_GFLOPS,
+           ratio, TARGET_MEMORY_RATIO);
+    return gflops >= TARGET_GFLOPS && ratio <= TARGET_MEMORY_RATIO;
+}
+
+int main(int argc, char **argv) {
+    if (argc != 2) {
+        fprintf(stderr, "usage: %s CONFIG\n", argv[0]);
+        return STATUS_BAD_INPUT;
+    }
+    setenv("CKSIM_THREADS", "1", 1);
+    Arena arena = {0};
+    Diagnostics diag = {.stream = stderr};
+    const LibraryPlan *plan = plan_library(&arena, config_load(&arena, argv[1], &diag), &diag);
+    const RigRequest request = {.arena = &arena,
+                                .diag = &diag,
+                                .plan = plan,
+                                .program = argv[0],
+                                .device = DEVICE_SIM,
+                                .jobs = 1};
+    bool met = diag.errors == 0;
+    for (size_t i = 0; diag.errors == 0 && i < plan->target_count; ++i) {
+        Rig rig;
+        if (rig_open(&request, &plan->targets[i], NULL, &rig) != STATUS_DONE) {
+            diag_error(&diag, NOWHERE, "%s", rig.missing ? rig.missing : "nothing can be run");
+            met = false;
+            break;
+        }
+        for (uint32_t kernel = 0; kernel < rig.plan->kernel_count; ++kernel) {
+            met = bench_kernel(&arena, &rig, kernel) && met;
+        }
+        rig_close(&rig);
+    }
+    arena_free(&arena);
+    return met ? STATUS_DONE : STATUS_WRONG;
+}
