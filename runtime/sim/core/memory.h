@@ -85,6 +85,15 @@ static inline bool sim_block_is_written(const sim_block *block, uint64_t offset)
     return bits >> offset % SIM_GRANULE_BYTES & 1;
 }
 
+/* A tile's rows miss the host's caches in the data and in each shadow. This lets them all miss at
+ * once. */
+static inline void sim_block_prefetch(const sim_block *block, uint64_t offset, bool to_write) {
+    const uint64_t granule = offset / SIM_GRANULE_BYTES;
+    __builtin_prefetch(block->data + offset);
+    __builtin_prefetch((const void *)&(to_write ? block->writes : block->reads)[granule]);
+    __builtin_prefetch((const void *)&block->written[granule]);
+}
+
 static inline void sim_block_mark_granule(sim_block *block, uint64_t granule, uint16_t mask) {
     _Atomic uint16_t *word = &block->written[granule];
     if (mask == UINT16_MAX) {

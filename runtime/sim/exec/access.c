@@ -6,6 +6,8 @@
 
 #include <inttypes.h>
 
+enum { HOST_LINE_BYTES = 64 };
+
 static const char *const verbs[] = {"loads", "stores", "updates"};
 
 static inline void load_lanes(unsigned bytes, const sim_transfer *transfer,
@@ -97,12 +99,17 @@ static void place_in_block(const sim_block *block, unsigned bytes, sim_transfer 
     const uint64_t start = sim_block_address(block);
     const uint64_t last = block->bytes - bytes;
     uint64_t outside = 0;
+    uint64_t line = UINT64_MAX;
     SIM_EACH_LANE(lane, transfer->lanes) {
         const uint64_t offset = transfer->addresses[lane] - start;
-        if (offset <= last) {
-            places[lane] = block->data + offset;
-        } else {
+        if (offset > last) {
             outside |= 1ULL << lane;
+            continue;
+        }
+        places[lane] = block->data + offset;
+        if (offset / HOST_LINE_BYTES != line) {
+            line = offset / HOST_LINE_BYTES;
+            sim_block_prefetch(block, offset, transfer->kind != SIM_LOAD);
         }
     }
     transfer->lanes &= ~outside;
