@@ -67,6 +67,7 @@ sim_sources = files(
   'exec/arguments.c',
   'exec/group.c',
   'exec/launch.c',
+  'exec/move.c',
   'exec/report.c',
   'exec/schedule.c',
   'inspect/loop.c',

@@ -12,6 +12,8 @@
 /* Of the operands' size. The checks' history takes half of that; the rest is the waves' state. */
 #define TARGET_MEMORY_RATIO 2.0
 
+enum { ROUNDS = 3 }; /* the fastest counts */
+
 static const Shape shape = {.extent = {[CKRT_M] = 1024, [CKRT_N] = 1024, [CKRT_K] = 4096}};
 
 static double cpu_seconds(void) {
@@ -35,10 +37,14 @@ static bool bench_kernel(Arena *arena, Rig *rig, uint32_t kernel) {
     Trial trial;
     bool right = trial_begin(&trial, rig, arena, &spec) == VERDICT_RIGHT;
     const double bytes_before = faulted_bytes();
-    const double start = cpu_seconds();
-    right = right && trial_launch(&trial) == VERDICT_RIGHT;
-    const double gflops = 2e-9 * m * n * k / (cpu_seconds() - start);
-    const double ratio = (faulted_bytes() - bytes_before) / (2 * (m * k + k * n + m * n));
+    double gflops = 0;
+    double ratio = 0;
+    for (int round = 0; right && round < ROUNDS; ++round) {
+        const double start = cpu_seconds();
+        right = trial_launch(&trial) == VERDICT_RIGHT;
+        gflops = fmax(gflops, 2e-9 * m * n * k / (cpu_seconds() - start));
+        ratio = round ? ratio : (faulted_bytes() - bytes_before) / (2 * (m * k + k * n + m * n));
+    }
     right = right && trial_check_output(&trial) == VERDICT_RIGHT;
     trial_end(&trial);
     if (!right) {

@@ -1,6 +1,5 @@
 #include "check/check.h"
 
-#include "check/costs.h"
 #include "check/state.h"
 
 #include <inttypes.h>
@@ -107,8 +106,10 @@ void sim_check_execute(sim_wave *wave, const sim_inst *in_code) {
     const sim_inst *inst = wave->inst;
     sim_wave_checks *checks = wave->checks;
     const sim_unit unit = inst->opcode->unit;
-    if (!sim_hazards_check(wave, in_code) || !sim_waits_check(wave, inst) ||
-        !sim_unwritten_before(wave, inst)) {
+    if (!sim_hazards_check(wave, in_code) ||
+        (sim_sets_meet(&checks->waits.loading, &inst->registers) && !sim_waits_check(wave, inst)) ||
+        (sim_sets_meet(&checks->unwritten.differs, &inst->registers) &&
+         !sim_unwritten_before(wave, inst))) {
         return;
     }
     checks->spaces = 0;
@@ -163,7 +164,8 @@ bool sim_check_local(sim_wave *wave, const sim_transfer *transfer, const sim_foo
     if (transfer->space == SIM_SCRATCH) {
         counters[SIM_COUNT_SCRATCH_BYTES] += bytes_of(transfer);
     } else if (sim_lds_races_check(wave, transfer, where)) {
-        const sim_bank_cost cost = sim_count_bank_cycles(wave->arch, where, transfer->kind);
+        const sim_bank_cost cost =
+            sim_count_bank_cycles(wave->arch, &wave->group->checks->banks, where, transfer->kind);
         counters[SIM_COUNT_LDS_CYCLES] += cost.cycles;
         counters[SIM_COUNT_LDS_CONFLICT_CYCLES] += cost.conflicts;
     } else {

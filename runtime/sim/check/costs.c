@@ -48,8 +48,8 @@ static unsigned phase_cycles(const sim_footprint *where, uint64_t lanes, unsigne
     return clashes ? deepest_bank(where, lanes, banks) : busy != 0;
 }
 
-sim_bank_cost sim_count_bank_cycles(const sim_arch *arch, const sim_footprint *where,
-                                    sim_access_kind kind) {
+static sim_bank_cost count_cycles(const sim_arch *arch, const sim_footprint *where,
+                                  sim_access_kind kind) {
     const unsigned banks = kind == SIM_LOAD && where->bytes != 12 ? arch->lds_banks : 32;
     const unsigned lane_banks = where->bytes > 8 ? 4 : where->bytes > 4 ? 2 : 1;
     const unsigned lanes = SIM_MIN(banks / lane_banks, SIM_LANES / 2);
@@ -66,6 +66,33 @@ sim_bank_cost sim_count_bank_cycles(const sim_arch *arch, const sim_footprint *w
         }
     }
     return cost;
+}
+
+/* A shift by whole dwords only renames the banks. */
+static bool is_shifted(const sim_footprint *a, const sim_footprint *b) {
+    const uint32_t shift = a->offsets[0] - b->offsets[0];
+    if (a->lanes != b->lanes || a->bytes != b->bytes || shift % 4 ||
+        a->offsets[SIM_LANES - 1] - b->offsets[SIM_LANES - 1] != shift) {
+        return false;
+    }
+    uint32_t different = 0;
+    for (unsigned lane = 0; lane < SIM_LANES; ++lane) {
+        different |= a->offsets[lane] - b->offsets[lane] - shift;
+    }
+    return !different;
+}
+
+sim_bank_cost sim_count_bank_cycles(const sim_arch *arch, sim_bank_memo *memo,
+                                    const sim_footprint *where, sim_access_kind kind) {
+    for (size_t i = 0; i < SIM_COUNT(memo->patterns); ++i) {
+        if (memo->patterns[i].kind == kind && is_shifted(where, &memo->patterns[i].where)) {
+            return memo->patterns[i].cost;
+        }
+    }
+    const size_t oldest = memo->count++ % SIM_COUNT(memo->patterns);
+    memo->patterns[oldest].where = *where;
+    memo->patterns[oldest].kind = kind;
+    return memo->patterns[oldest].cost = count_cycles(arch, where, kind);
 }
 
 unsigned sim_list_lines(const sim_arch *arch, const sim_reach *reach,

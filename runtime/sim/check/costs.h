@@ -9,8 +9,18 @@ typedef struct {
     unsigned conflicts; /* those of them that bank conflicts add */
 } sim_bank_cost;
 
-sim_bank_cost sim_count_bank_cycles(const sim_arch *arch, const sim_footprint *where,
-                                    sim_access_kind kind);
+/* The last few patterns of addresses, which kernels repeat with other offsets. Starts as {0}. */
+typedef struct {
+    struct {
+        sim_footprint where;
+        sim_access_kind kind;
+        sim_bank_cost cost;
+    } patterns[8];
+    unsigned count;
+} sim_bank_memo;
+
+sim_bank_cost sim_count_bank_cycles(const sim_arch *arch, sim_bank_memo *memo,
+                                    const sim_footprint *where, sim_access_kind kind);
 
 /* Lists the addresses of the distinct cache lines that are touched, and returns their count. */
 unsigned sim_list_lines(const sim_arch *arch, const sim_reach *reach,

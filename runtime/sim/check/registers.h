@@ -1,4 +1,4 @@
-/* A set of registers, which answers for a whole operand in a few instructions. */
+/* Sets of registers, and their names. */
 #ifndef SIM_CHECK_REGISTERS_H
 #define SIM_CHECK_REGISTERS_H
 
@@ -6,9 +6,13 @@
 
 #include <stdio.h>
 
-typedef struct {
-    uint64_t words[SIM_REGISTERS / 64 + 2];
-} sim_register_set;
+static inline bool sim_sets_meet(const sim_register_set *a, const sim_register_set *b) {
+    uint64_t common = 0;
+    for (size_t i = 0; i < SIM_SET_WORDS; ++i) {
+        common |= a->words[i] & b->words[i];
+    }
+    return common != 0;
+}
 
 /* Bit i of the result stands for register span.first + i. */
 static inline uint64_t sim_set_within(const sim_register_set *set, sim_span span) {

@@ -2,6 +2,7 @@
 #ifndef SIM_CHECK_STATE_H
 #define SIM_CHECK_STATE_H
 
+#include "check/costs.h"
 #include "check/hazards.h"
 #include "check/lds_races.h"
 #include "check/ordering.h"
@@ -19,6 +20,7 @@ typedef struct sim_group_checks {
     sim_lds_marks lds;
     uint8_t *lds_differences; /* what the twins' LDS differs by, as XOR */
     sim_origin stored_origin; /* of the last difference that went to LDS or scratch */
+    sim_bank_memo banks;
     uint64_t barriers;
     uint64_t counters[SIM_COUNTER_COUNT];
 } sim_group_checks;

@@ -10,63 +10,6 @@ enum { HOST_LINE_BYTES = 64 };
 
 static const char *const verbs[] = {"loads", "stores", "updates"};
 
-static inline void load_lanes(unsigned bytes, const sim_transfer *transfer,
-                              uint8_t *const *places) {
-    sim_plane *data = transfer->data;
-    SIM_EACH_LANE(lane, transfer->lanes) {
-        uint32_t dwords[4] = {0};
-        memcpy(dwords, places[lane], bytes);
-        for (unsigned i = 0; i < (bytes + 3) / 4; ++i) {
-            data[i][lane] = dwords[i];
-        }
-    }
-}
-
-static inline void store_lanes(unsigned bytes, const sim_transfer *transfer,
-                               uint8_t *const *places) {
-    sim_plane *data = transfer->data;
-    SIM_EACH_LANE(lane, transfer->lanes) {
-        uint32_t dwords[4];
-        for (size_t i = 0; i < (bytes + 3) / 4; ++i) {
-            dwords[i] = data[i][lane];
-        }
-        memcpy(places[lane], dwords, bytes);
-    }
-}
-
-static uint64_t wide_value(sim_plane *planes, uint64_t lane, unsigned bytes) {
-    return planes[0][lane] | (bytes > 4 ? (uint64_t)planes[1][lane] << 32 : 0);
-}
-
-static bool update_lanes(const sim_transfer *transfer, uint8_t *const *places) {
-    bool changed = false;
-    SIM_EACH_LANE(lane, transfer->lanes) {
-        uint64_t old = 0;
-        memcpy(&old, places[lane], transfer->bytes);
-        const uint64_t value =
-            transfer->update(old, wide_value(transfer->data, lane, transfer->bytes),
-                             wide_value(transfer->other, lane, transfer->bytes));
-        changed |= memcmp(&value, &old, transfer->bytes) != 0;
-        memcpy(places[lane], &value, transfer->bytes);
-        transfer->data[0][lane] = (uint32_t)old;
-        transfer->data[1][lane] = (uint32_t)(old >> 32);
-    }
-    return changed;
-}
-
-/* Returns whether memory may have changed. */
-static bool move(const sim_transfer *transfer, uint8_t *const *places) {
-    if (transfer->kind == SIM_UPDATE) {
-        return update_lanes(transfer, places);
-    }
-    if (transfer->kind == SIM_LOAD) {
-        SIM_BY_WIDTH(load_lanes, transfer->bytes, transfer, places)
-        return false;
-    }
-    SIM_BY_WIDTH(store_lanes, transfer->bytes, transfer, places)
-    return true;
-}
-
 /* A scalar load is of whole dwords, even where the compiler wants less. */
 static unsigned bytes_needed(const sim_wave *wave, const sim_transfer *transfer) {
     return wave->inst->opcode->unit == SIM_UNIT_SMEM && transfer->kind == SIM_LOAD
@@ -128,7 +71,7 @@ static bool access_global(sim_wave *wave, const sim_transfer *transfer) {
         if (wave->is_twin) {
             sim_unwritten_replay(wave, &part, block, places);
         } else if (sim_check_global(wave, block, &part)) {
-            wave->group->global_writes += move(&part, places);
+            wave->group->global_writes += sim_move(&part, places);
         } else {
             return false;
         }
@@ -203,7 +146,7 @@ static bool access_local(sim_wave *wave, sim_transfer transfer) {
     if (!sim_check_local(wave, &transfer, &where)) {
         return false;
     }
-    wave->group->progress += move(&transfer, places);
+    wave->group->progress += sim_move(&transfer, places);
     return true;
 }
 

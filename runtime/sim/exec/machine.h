@@ -56,6 +56,9 @@ sim_group_state sim_group_run(sim_group *group);
 /* A hash of the waves' registers and places. */
 uint64_t sim_group_hash(const sim_group *group);
 
+/* exec/move.c: `places` are the active lanes' bytes. Returns whether memory may have changed. */
+bool sim_move(const sim_transfer *transfer, uint8_t *const *places);
+
 /* exec/schedule.c: runs all of the launch's workgroups. */
 void sim_launch_schedule(sim_launch *launch);
 /* The place in the grid of the workgroup that starts at `turn`. */

@@ -51,8 +51,12 @@ static void apply_modifiers(sim_inst *inst) {
     }
 }
 
-static void add_span(sim_span *spans, uint8_t *count, unsigned first, unsigned registers) {
+static void add_span(sim_inst *inst, sim_span *spans, uint8_t *count, unsigned first,
+                     unsigned registers) {
     spans[(*count)++] = (sim_span){.first = (uint16_t)first, .count = (uint16_t)registers};
+    for (unsigned reg = first; reg < first + registers; ++reg) {
+        inst->registers.words[reg / 64] |= 1ULL << reg % 64;
+    }
 }
 
 void sim_inst_declare_registers(sim_inst *inst) {
@@ -66,24 +70,25 @@ void sim_inst_declare_registers(sim_inst *inst) {
         {SIM_READS_M0, SIM_WRITES_M0, SIM_M0, 1},
     };
     inst->read_count = inst->write_count = 0;
+    inst->registers = (sim_register_set){{0}};
     for (unsigned i = 0; i < inst->operand_count; ++i) {
         const sim_operand *operand = &inst->operands[i];
         if (operand->kind != SIM_OPERAND_REGISTER) {
             continue;
         }
         if (i < inst->results) {
-            add_span(inst->writes, &inst->write_count, operand->reg, operand->count);
+            add_span(inst, inst->writes, &inst->write_count, operand->reg, operand->count);
         }
         if (i >= inst->results || inst->flags & SIM_READS_RESULT) {
-            add_span(inst->reads, &inst->read_count, operand->reg, operand->count);
+            add_span(inst, inst->reads, &inst->read_count, operand->reg, operand->count);
         }
     }
     for (size_t i = 0; i < SIM_COUNT(implicit); ++i) {
         if (inst->flags & implicit[i].read) {
-            add_span(inst->reads, &inst->read_count, implicit[i].first, implicit[i].count);
+            add_span(inst, inst->reads, &inst->read_count, implicit[i].first, implicit[i].count);
         }
         if (inst->flags & implicit[i].write) {
-            add_span(inst->writes, &inst->write_count, implicit[i].first, implicit[i].count);
+            add_span(inst, inst->writes, &inst->write_count, implicit[i].first, implicit[i].count);
         }
     }
 }

@@ -136,6 +136,12 @@ typedef struct {
     uint16_t first, count;
 } sim_span;
 
+/* A bit for each register, and a word to spare. */
+enum { SIM_SET_WORDS = SIM_REGISTERS / 64 + 2 };
+typedef struct {
+    uint64_t words[SIM_SET_WORDS];
+} sim_register_set;
+
 typedef struct sim_wave sim_wave;
 typedef struct sim_inst sim_inst;
 typedef struct sim_lanes sim_lanes;
@@ -165,6 +171,7 @@ struct sim_inst {
     uint32_t flags;           /* the opcode's, and those that modifiers add */
     uint8_t results, operand_count, read_count, write_count;
     sim_span reads[SIM_MAX_READS], writes[SIM_MAX_WRITES];
+    sim_register_set registers;             /* all that it reads or writes */
     sim_operand operands[SIM_MAX_OPERANDS]; /* as LLVM prints them, results first */
     sim_modifiers modifiers;
     const sim_inst *target; /* of a branch, if it lies in the same piece of code */

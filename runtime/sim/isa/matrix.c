@@ -13,7 +13,7 @@ typedef struct {
     const sim_matrix_shape *shape;
     unsigned width;
     bool simd;
-    float a[SIM_MATRIX_ELEMENTS], b[SIM_MATRIX_ELEMENTS];
+    _Alignas(64) float a[SIM_MATRIX_ELEMENTS], b[SIM_MATRIX_ELEMENTS];
     uint8_t ks[SIM_MATRIX_ELEMENTS]; /* the k of each value that a sparse A keeps */
 } product;
 

@@ -31,17 +31,25 @@ AVX2 static void store_halves(__m256i pairs, bool is_f16, float *low, float *hig
     }
 }
 
+AVX2 __attribute__((always_inline)) static inline void unpack_halves(const uint32_t *packed,
+                                                                     size_t registers, size_t side,
+                                                                     bool is_f16, bool flush,
+                                                                     float *out) {
+    for (size_t reg = 0; reg < registers; ++reg) {
+        for (size_t lane = 0; lane < SIM_LANES; lane += 8) {
+            const __m256i pairs = _mm256_loadu_si256((const void *)&packed[reg * SIM_LANES + lane]);
+            float *low = out + (lane / side * registers + reg) * 2 * side + lane % side;
+            store_halves(flush ? flush_halves(pairs, is_f16) : pairs, is_f16, low, low + side);
+        }
+    }
+}
+
 AVX2 void sim_matrix_simd_unpack(const uint32_t *packed, unsigned registers, unsigned side,
                                  bool is_f16, bool flush, float *out) {
-    for (size_t first = 0; first < SIM_LANES; first += side) {
-        for (size_t reg = 0; reg < registers; ++reg, out += 2 * (size_t)side) {
-            for (size_t i = 0; i < side; i += 8) {
-                const __m256i pairs =
-                    _mm256_loadu_si256((const void *)&packed[reg * SIM_LANES + first + i]);
-                store_halves(flush ? flush_halves(pairs, is_f16) : pairs, is_f16, out + i,
-                             out + side + i);
-            }
-        }
+    if (side == 16) {
+        unpack_halves(packed, registers, 16, is_f16, flush, out);
+    } else {
+        unpack_halves(packed, registers, 32, is_f16, flush, out);
     }
 }
 
@@ -70,25 +78,30 @@ multiply_patch(const float *a, const uint8_t *ks, const float *b, size_t side, s
     }
 }
 
-AVX2 void sim_matrix_simd_multiply(const float *a, const float *b, unsigned side, unsigned depth,
-                                   const uint32_t *c, uint32_t *d) {
+AVX2 __attribute__((always_inline)) static inline void
+multiply_tile(const float *a, const uint8_t *ks, const float *b, unsigned side, unsigned depth,
+              const uint32_t *c, uint32_t *d) {
     for (unsigned row = 0; row < side; row += 4) {
         for (unsigned column = 0; column < side; column += 16) {
             const unsigned at = sim_matrix_row_start(side, row) + column;
-            multiply_patch(a + row, NULL, b + column, side, depth, c + at, d + at);
+            multiply_patch(a + row, ks ? ks + row : NULL, b + column, side, depth, c + at, d + at);
         }
+    }
+}
+
+AVX2 void sim_matrix_simd_multiply(const float *a, const float *b, unsigned side, unsigned depth,
+                                   const uint32_t *c, uint32_t *d) {
+    if (side == 16) {
+        multiply_tile(a, NULL, b, 16, depth, c, d);
+    } else {
+        multiply_tile(a, NULL, b, 32, depth, c, d);
     }
 }
 
 AVX2 void sim_matrix_simd_multiply_sparse(const float *a, const uint8_t *ks, const float *b,
                                           unsigned side, unsigned depth, const uint32_t *c,
                                           uint32_t *d) {
-    for (unsigned row = 0; row < side; row += 4) {
-        for (unsigned column = 0; column < side; column += 16) {
-            const unsigned at = sim_matrix_row_start(side, row) + column;
-            multiply_patch(a + row, ks + row, b + column, side, depth, c + at, d + at);
-        }
-    }
+    multiply_tile(a, ks, b, side, depth, c, d);
 }
 
 #else

@@ -176,6 +176,25 @@ static bool route_buffer(sim_wave *wave, const sim_inst *inst, const resource *b
     return true;
 }
 
+/* The common case, in a loop without branches: a raw buffer, and every lane in range. */
+static bool route_whole_buffer(const sim_wave *wave, const sim_inst *inst, const resource *buffer,
+                               sim_plane *vectors, route *to) {
+    if (inst->modifiers.idxen || !inst->modifiers.offen || buffer->adds_lane) {
+        return false;
+    }
+    const uint64_t base = buffer->base + buffer->scalar_offset;
+    const uint64_t last = buffer->records - buffer->scalar_offset - sim_width_bytes(inst);
+    const uint32_t immediate = (uint32_t)inst->modifiers.offset;
+    uint64_t signs = 0;
+    for (unsigned lane = 0; lane < SIM_LANES; ++lane) {
+        const uint32_t offset = vectors[0][lane] + immediate;
+        to->addresses[lane] = base + offset;
+        signs |= last - offset;
+    }
+    to->lanes[SIM_GLOBAL] = signs >> 63 ? 0 : sim_exec(wave);
+    return !(signs >> 63);
+}
+
 /* The last three operands are the vector address, the descriptor and the scalar offset. */
 static void buffer(sim_wave *wave, const sim_inst *inst) {
     const sim_operand *address = &inst->operands[SIM_MAX(inst->operand_count, 3) - 3];
@@ -195,7 +214,8 @@ static void buffer(sim_wave *wave, const sim_inst *inst) {
     }
     route to;
     start_route(&to);
-    if (route_buffer(wave, inst, &descriptor, sim_planes(wave, address), &to)) {
+    if (route_whole_buffer(wave, inst, &descriptor, sim_planes(wave, address), &to) ||
+        route_buffer(wave, inst, &descriptor, sim_planes(wave, address), &to)) {
         perform(wave, inst, &to, &inst->operands[0]);
     }
 }
