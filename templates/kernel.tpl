@@ -1,12 +1,14 @@
 @# The outline of every kernel. The plan names the parts, and each part has one job.
 @import "dialect/${dialect}.tpl"
 @import "parts/banner.tpl"
+@import "parts/numbers.tpl"
 @import "parts/problem.tpl"
 @import "parts/grid.tpl"
 @import "parts/tiling.tpl"
-@import "parts/${multiply.part}.tpl"
-@import "parts/${store.part}.tpl"
+@import "multiply/${multiply.part}.tpl"
 @import "loop/${pipeline.part}.tpl"
+@import "store/store.tpl"
+@import "store/sharing.tpl"
 @call banner()
 
 @call dialect_macros()
@@ -14,6 +16,9 @@
 namespace {
 
 @call dialect_basics()
+
+@call packs()
+@call number_functions(numbers)
 
 @call problem_struct()
 
@@ -28,25 +33,32 @@ namespace {
 @call main_loop()
 
 @call store()
+@if grid.shares
+
+    @call sharing()
+@end
 
 } // namespace
 
 @call kernel_head()
     @call declare_lds()
     @call loop_setup()
-    @if grid.persistent
-        for (u32 work = first_work(); work < work_count(p); work += work_stride(p)) {
-            @call one_tile()
-        }
-    @else
-        const u32 work = first_work();
-        @call one_tile()
-    @end
-    @call store_finish()
+    @call each_tile("consumer")
+    @call exit_finish()
 }
-@macro one_tile()
-    const Tile tile = tile_at(p, work);
+@if grid.separate
+
+    @call sum_kernel()
+@end
+@macro consumer_tile()
     Accumulators acc = {};
     @call loop_run()
-    @call store_run()
+    @if grid.shares
+        if (join(acc, p, tile)) {
+            store_tile(acc, p, tile, lds);
+        }
+    @else
+        store_tile(acc, p, tile, lds);
+    @end
+    @call loop_again()
 @end

@@ -51,13 +51,8 @@ static void list_instructions(Arena *arena, unsigned archs) {
 }
 
 static void list_key(Arena *arena, int word) {
-    const int planned = word == WORD_TYPE ? KEY_A_TYPE : word == WORD_SCALE ? KEY_A_SCALE : word;
-    const char *supported = planned < KEY_COUNT ? plan_supported_values((KeyId)planned) : NULL;
     printf("  %-16s %s\n", key_info(word)->name, key_info(word)->help);
     printf("  %-16s values: %s\n", "", key_values(arena, word));
-    if (supported) {
-        printf("  %-16s this version takes: %s\n", "", supported);
-    }
 }
 
 static void list_keys(Arena *arena, unsigned archs) {

@@ -118,6 +118,7 @@ static const Target targets[] = {
         .lds_bytes = 232448,
         .tensor_maps = true,
         .fp8_sum_bits = 14,
+        .overlaps_launches = true,
         .max_cluster = 4,
         .converts_fp8 = true,
         .cus = 132,

@@ -55,6 +55,7 @@ typedef struct Target {
 
     bool buffer_loads;      /* loads through a descriptor that checks the range */
     bool tensor_maps;       /* a copy engine (TMA) moves whole tiles */
+    bool overlaps_launches; /* a kernel may start while the one before it is ending */
     int max_cluster;        /* workgroups that can share a copy */
     bool async_copies;      /* 16 bytes a lane go from global memory straight to LDS */
     int transposed_bits;    /* the element sizes, ORed, that LDS can transpose as it is read */

@@ -26,49 +26,98 @@ static double lds_bytes_per_cycle(const Target *target) {
 /* Of one wave, in one step. */
 static double multiply_cycles(const Plan *plan) {
     const Tiling *tiling = &plan->tiling;
-    const int side_by_side = plan->choices.mma.family == FAMILY_MMA_SYNC ? 2 : 1;
+    const Instruction *mma = &plan->choices.mma;
+    const int side_by_side = mma->family == FAMILY_MMA_SYNC ? mma->m / mma->n : 1;
     return (double)tiling->atoms[CKRT_M] * tiling->atoms[CKRT_N] * tiling->slices * tiling->parts *
-           side_by_side * plan->choices.mma.cycles;
+           side_by_side * mma->cycles;
 }
 
 double plan_matrix_cycles(const Plan *plan) {
     return multiply_cycles(plan) * plan->tiling.waves / plan->target->simds;
 }
 
-/* A step shorter than a cache line fetches each line more than once. */
+/* Of a side, in one step. */
+static double row_bytes(const Plan *plan, const Side *side) {
+    return plan->choices.tile[CKRT_K] * side->k_bits / 8.0;
+}
+
+/* A line shorter than a cache line fetches that more than once. Waves that share a packed B's
+ * columns each load them, and mostly meet in the L1. */
 static double fetch_cycles(const Plan *plan) {
-    const Memory *memory = &plan->memory;
     double bytes = 0;
-    for (int operand = CKRT_A; operand <= CKRT_B; ++operand) {
-        bytes += (double)plan->choices.tile[operand] * memory->row_bytes /
-                 max_int(memory->copies[operand].sharers, 1);
+    for (const Side *side = plan->memory.sides; side < plan->memory.sides + 2; ++side) {
+        const Copy *copy = &side->copy;
+        const double waste = side->route == ROUTE_PACKED
+                                 ? sqrt(plan->choices.waves[CKRT_M])
+                                 : sqrt(fmax(1.0, (double)CACHE_LINE_BYTES / copy->line_bytes));
+        bytes += (double)side->halves * copy->lines * copy->line_bytes * waste /
+                 sqrt(max_int(copy->sharers, 1));
     }
-    return bytes * sqrt(fmax(1.0, (double)CACHE_LINE_BYTES / memory->row_bytes)) /
-           plan->target->l2_bytes_per_cycle;
+    return bytes / plan->target->l2_bytes_per_cycle;
 }
 
 static double store_cycles(const Plan *plan) {
-    const int element_bytes = type_bytes(plan->problem->types[CKRT_C]);
-    const double bytes =
-        (double)plan->choices.tile[CKRT_M] * plan->choices.tile[CKRT_N] * element_bytes;
-    if (plan->choices.store == STORE_CSHUFFLE) {
-        return 2 * bytes / lds_bytes_per_cycle(plan->target);
+    const Output *output = &plan->memory.output;
+    const double sums = (double)plan->choices.tile[CKRT_M] * plan->choices.tile[CKRT_N];
+    const double element_bytes = type_bytes(plan->problem->types[CKRT_C]);
+    const double bytes = sums / plan->tiling.halves * element_bytes;
+    const double lds = lds_bytes_per_cycle(plan->target);
+    if (output->exit == EXIT_TMA) {
+        return 2 * bytes / lds;
     }
-    const double lanes = bytes / (plan->choices.vector[CKRT_C] * element_bytes);
+    const double lanes = bytes / (output->run * element_bytes);
+    if (output->exit == EXIT_PATCHES) {
+        return 2 * sums * type_bytes(plan->problem->accumulator) / lds +
+               fmax(bytes / SECTOR_BYTES / 2, lanes / ADDRESSES_PER_CYCLE / 2);
+    }
     return fmax(bytes / SECTOR_BYTES * 2, lanes / ADDRESSES_PER_CYCLE);
+}
+
+/* For which a step keeps the vector units of a CU busy, beside the matrix units. */
+static double rework_cycles(const Plan *plan) {
+    const Tiling *tiling = &plan->tiling;
+    const int *tile = plan->choices.tile;
+    double operations = 0;
+    for (int operand = CKRT_A; operand <= CKRT_B; ++operand) {
+        const Side *side = &plan->memory.sides[operand];
+        const double elements = (double)tile[operand] * tile[CKRT_K];
+        if (side->held != plan->problem->fed[operand]) {
+            operations += 2 * elements * plan->choices.waves[1 - operand];
+        } else if (side->held != plan->problem->types[operand]) {
+            operations += 4 * elements;
+        }
+        operations += side->across != side->lds_across ? elements : 0;
+    }
+    if (plan->memory.promotes) {
+        operations +=
+            (double)tile[CKRT_M] * tile[CKRT_N] *
+            (plan->loop == LOOP_RING ? ceil_div(tile[CKRT_K], SCALE_BLOCK_SIDE) : tiling->slices);
+    }
+    return operations / (plan->target->simds * (plan->target->wave_lanes == 64 ? 16 : 32));
 }
 
 static ckrt_cost cost_staged(const Plan *plan) {
     const Target *target = plan->target;
     const Tiling *tiling = &plan->tiling;
     const Memory *memory = &plan->memory;
+    double loads = 0;
+    double read_bytes = 0;
+    for (int operand = CKRT_A; operand <= CKRT_B; ++operand) {
+        const Side *side = &memory->sides[operand];
+        const double reads =
+            (double)tiling->atoms[operand] * tiling->slices * digits_size(&side->reader.reads);
+        const bool packed = side->route == ROUTE_PACKED;
+        loads += packed ? reads * side->reader.bytes / CHUNK_BYTES
+                        : side->halves * side->copy.pieces * side->copy.depth;
+        read_bytes += packed ? 0 : reads * side->reader.bytes;
+    }
     const double lanes = (double)tiling->waves * target->wave_lanes;
-    const double pieces = memory->copies[CKRT_A].pieces + memory->copies[CKRT_B].pieces;
-    const double read_bytes =
-        lanes * (tiling->atoms[CKRT_M] + tiling->atoms[CKRT_N]) * tiling->slices * CHUNK_BYTES;
-    const double lds = (read_bytes + memory->stage_bytes) / lds_bytes_per_cycle(target);
-    const double fetch = fmax(fetch_cycles(plan), pieces * lanes / ADDRESSES_PER_CYCLE);
+    const double lds = (lanes * read_bytes + memory->stage_bytes) / lds_bytes_per_cycle(target);
+    const double fetch = fmax(fetch_cycles(plan), loads * lanes / ADDRESSES_PER_CYCLE);
     const double stalls = (plan->choices.stages == 1 ? 2 : 1) * BARRIER_STALL_CYCLES;
+    const bool async = memory->sides[CKRT_A].route == ROUTE_ASYNC;
+    const bool streams = memory->sides[CKRT_B].route == ROUTE_PACKED || memory->stream_count > 0;
+    const int ahead = async && !streams ? plan->choices.stages - 1 : 1;
     /* A wave that has its SIMD to itself has no other to cover its stalls. */
     const bool alone = tiling->waves * (int)plan->entry.resident <= target->simds;
 
@@ -77,11 +126,13 @@ static ckrt_cost cost_staged(const Plan *plan) {
         plan->registers.sums_apart && (!target->separate_accumulators || plan->choices.mma.m < 32);
 
     const double multiply = multiply_cycles(plan) * (moves ? 1.3 : 1.0);
-    const double busy = overlapped(multiply * tiling->waves / target->simds, lds, fetch);
-    const double own = overlapped(multiply * ceil_div(tiling->waves, target->simds), lds, fetch);
+    const double others = fmax(lds, rework_cycles(plan));
+    const double busy = overlapped(multiply * tiling->waves / target->simds, others, fetch);
+    const double own = overlapped(multiply * ceil_div(tiling->waves, target->simds), others, fetch);
     return (ckrt_cost){
         .step_busy = (uint32_t)(busy * (alone ? 1.25 : 1.0) + stalls / 2),
-        .step_latency = (uint32_t)(overlapped(own, target->load_latency_cycles, 0) + stalls),
+        .step_latency =
+            (uint32_t)(overlapped(own, (double)target->load_latency_cycles / ahead, 0) + stalls),
         .tile_busy = (uint32_t)store_cycles(plan),
         .tile_latency = (uint32_t)(store_cycles(plan) + 2 * target->load_latency_cycles),
     };
@@ -91,11 +142,19 @@ static ckrt_cost cost_ring(const Plan *plan) {
     const Target *target = plan->target;
     const Tiling *tiling = &plan->tiling;
     const Instruction *mma = &plan->choices.mma;
+    const Side *sides = plan->memory.sides;
+    const int first = plan_first(&plan->choices);
     const double groups = (double)tiling->waves / WGMMA_WARPS;
-    const double read_bytes = groups * tiling->atoms[CKRT_M] * tiling->atoms[CKRT_N] *
-                              (mma->m + mma->n) * plan->memory.row_bytes;
-    const double busy = overlapped(multiply_cycles(plan) * groups,
-                                   read_bytes / lds_bytes_per_cycle(target), fetch_cycles(plan));
+    const double read_bytes =
+        groups * tiling->atoms[CKRT_M] * tiling->atoms[CKRT_N] *
+        (mma->m * row_bytes(plan, &sides[first]) + mma->n * row_bytes(plan, &sides[1 - first]));
+    /* A lone group of warps cannot hide a wait for its own multiplies. */
+    const bool drains = plan->memory.promotes || plan->problem->sparse != SPARSE_NONE;
+    const double multiply =
+        multiply_cycles(plan) * groups +
+        (drains && groups == 1 ? rework_cycles(plan) + BARRIER_STALL_CYCLES : 0);
+    const double busy =
+        overlapped(multiply, read_bytes / lds_bytes_per_cycle(target), fetch_cycles(plan));
     const double latency = (double)target->load_latency_cycles / (plan->choices.stages - 1);
     return (ckrt_cost){
         .step_busy = (uint32_t)(busy + BARRIER_STALL_CYCLES / groups),
@@ -106,5 +165,11 @@ static ckrt_cost cost_ring(const Plan *plan) {
 }
 
 void plan_cost(Plan *plan) {
-    plan->entry.cost = plan->loop == LOOP_RING ? cost_ring(plan) : cost_staged(plan);
+    const Target *target = plan->target;
+    ckrt_cost *cost = &plan->entry.cost;
+    *cost = plan->loop == LOOP_RING ? cost_ring(plan) : cost_staged(plan);
+    if (plan_shares_tiles(&plan->choices)) {
+        cost->part_busy = plan->entry.sharing.slot_bytes / (uint32_t)target->l2_bytes_per_cycle;
+        cost->part_latency = (uint32_t)(3 * target->load_latency_cycles);
+    }
 }

@@ -15,30 +15,41 @@ static void describe_tiling(Text *out, const Plan *plan) {
                 c->transpose_c ? ", with A and B swapped" : "");
 }
 
-static void describe_memory(Text *out, const Plan *plan) {
-    const Memory *memory = &plan->memory;
-    const ckrt_access *access = plan->entry.access;
-    if (plan->loop == LOOP_RING) {
-        text_format(out, "    loads      TMA, from a producer warp, into a ring of %d stages",
-                    plan->choices.stages);
-        const int cluster = plan->choices.cluster[CKRT_M] * plan->choices.cluster[CKRT_N];
-        if (cluster > 1) {
-            text_format(out, ", shared by %d workgroups", cluster);
+static void describe_side(Text *out, const Plan *plan, int operand) {
+    const Side *side = &plan->memory.sides[operand];
+    const char *way = side->buffer ? "a buffer descriptor" : "64-bit pointers";
+    text_format(out, "    %c          ", "AB"[operand]);
+    if (side->route == ROUTE_TMA) {
+        text_add(out, "by TMA, from a producer warp");
+        if (side->copy.sharers > 1) {
+            text_format(out, ", shared by %d workgroups", side->copy.sharers);
         }
+    } else if (side->route == ROUTE_PACKED) {
+        text_format(out, "%d bytes a lane by %s, straight to registers", side->reader.bytes, way);
     } else {
-        text_format(out, "    loads      %u and %u bytes a lane by %s, into %d stage%s",
-                    access[CKRT_A].align_bytes, access[CKRT_B].align_bytes,
-                    memory->buffers ? "buffer descriptors" : "64-bit pointers",
-                    plan->choices.stages, plan->choices.stages == 1 ? "" : "s");
+        const Access read = swizzle_read_of(side);
+        text_format(out, "%d bytes a lane by %s, %s LDS%s; %d cycles of bank conflict a read",
+                    side->copy.load_bytes, way,
+                    side->route == ROUTE_ASYNC ? "straight to" : "through registers to",
+                    !side->across      ? ""
+                    : side->lds_across ? ", transposed as it is read"
+                                       : ", transposed as it is written",
+                    swizzle_conflicts(plan->target, &side->swizzle, &read));
     }
-    text_format(out, "\n    LDS        %d of %d bytes", memory->lds_bytes, plan->target->lds_bytes);
-    if (plan->loop == LOOP_STAGED) {
-        text_format(out, "; %d cycles of bank conflict a read",
-                    swizzle_conflicts(plan->target, &memory->swizzle, plan->tiling.atom[CKRT_M]));
-    }
-    text_format(out, "\n    stores     %s, %u bytes a lane\n",
-                plan->choices.store == STORE_DIRECT ? "straight from registers" : "through LDS",
-                access[CKRT_C].align_bytes);
+    text_add(out, "\n");
+}
+
+static void describe_memory(Text *out, const Plan *plan) {
+    static const char *const exits[] = {[EXIT_DIRECT] = "straight from registers",
+                                        [EXIT_PATCHES] = "through LDS",
+                                        [EXIT_TMA] = "through LDS and TMA"};
+    describe_side(out, plan, CKRT_A);
+    describe_side(out, plan, CKRT_B);
+    text_format(out, "    C          %u bytes a lane, %s\n", plan->entry.access[CKRT_C].align_bytes,
+                exits[plan->memory.output.exit]);
+    text_format(out, "    LDS        %d of %d bytes, with %d stage%s\n", plan->memory.lds_bytes,
+                plan->target->lds_bytes, plan->choices.stages,
+                plan->choices.stages == 1 ? "" : "s");
 }
 
 static void describe_conditions(Text *out, const Plan *plan) {
@@ -49,8 +60,13 @@ static void describe_conditions(Text *out, const Plan *plan) {
     }
     text_add(out, "    needs      ");
     for (uint32_t i = 0; i < plan->problem->operand_count; ++i) {
-        text_format(out, "%s%s aligned to %u bytes", i ? ", " : "", plan->problem->operands[i].name,
-                    entry->access[i].align_bytes);
+        const char *name = plan->problem->operands[i].name;
+        if (entry->access[i].absent) {
+            text_format(out, ", no %s", name);
+        } else if (entry->access[i].align_bytes > 0) {
+            text_format(out, "%s%s aligned to %u bytes", i ? ", " : "", name,
+                        entry->access[i].align_bytes);
+        }
     }
     for (int d = CKRT_M; d < CKRT_DIMS; ++d) {
         if (entry->multiple[d] > 1) {
@@ -68,13 +84,16 @@ static double matrix_share(const Plan *plan) {
 }
 
 void describe_kernel(Text *out, const Plan *plan) {
+    static const char *const grids[] = {
+        [GRID_TILED] = "one for each tile",
+        [GRID_PERSISTENT] = "each taking tile after tile",
+        [GRID_SPLITK] = "several for each tile, with a part of K each",
+        [GRID_STREAMK] = "each taking an equal stretch of all the tiles' steps"};
     describe_tiling(out, plan);
     describe_memory(out, plan);
     text_format(out, "    launch     %u threads, about %d of %d registers, %u a CU, %s\n",
                 plan->entry.threads, plan->registers.estimate, plan->registers.limit,
-                plan->entry.resident,
-                plan->choices.grid == GRID_PERSISTENT ? "each taking tile after tile"
-                                                      : "one for each tile");
+                plan->entry.resident, grids[plan->choices.grid]);
     describe_conditions(out, plan);
     text_format(out, "    modelled   matrix units %.0f%% busy in the main loop\n",
                 100 * matrix_share(plan));

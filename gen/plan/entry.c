@@ -1,39 +1,139 @@
 /* A kernel's row of the dispatch table: what it asks of a problem, and how it is launched. */
 #include "plan/passes.h"
 
-enum { TENSOR_MAP_BYTES = 128, TENSOR_MAP_ALIGN = 64, MOST_FIELDS = 16 };
+#include <string.h>
 
-/* TMA's coordinates are 32-bit and signed, and its strides are under 2^40 bytes. */
-#define MOST_MAPPED_EXTENT (INT64_C(0x7fffffff) - 0xffff)
+enum { SUM_THREADS = 256 };
+
+/* Only the fallback counts past 31 bits. TMA's strides are under 2^40 bytes. */
+#define MOST_EXTENT (INT64_C(0x7fffffff) - 0xffff)
 #define MOST_MAPPED_STRIDE_BYTES ((INT64_C(1) << 40) - 1)
 /* A buffer offset with the top bit set marks a lane that is masked. */
 #define MOST_BUFFER_BYTES INT64_C(0x7fffffff)
 
-static bool is_mapped(const Plan *plan, int operand) {
-    return plan->loop == LOOP_RING && (operand != CKRT_C || plan->choices.store == STORE_CSHUFFLE);
+bool plan_is_mapped(const Plan *plan, int operand) {
+    if (operand == CKRT_C) {
+        return plan->memory.output.exit == EXIT_TMA;
+    }
+    return plan->loop == LOOP_RING &&
+           (operand <= CKRT_B || operand == plan->problem->extras.positions);
 }
 
-static ckrt_access access_of(const Plan *plan, int operand) {
-    const Memory *memory = &plan->memory;
-    const int element_bytes = type_bytes(plan->problem->types[operand]);
-    ckrt_access access = {.align_bytes = (uint32_t)(plan->choices.vector[operand] * element_bytes)};
-    if (is_mapped(plan, operand)) {
-        const bool output = operand == CKRT_C;
-        const int row_bytes = (output ? memory->patch_swizzle : memory->swizzle).row_bytes;
-        access.max_ld = MOST_MAPPED_STRIDE_BYTES / element_bytes;
-        access.box_outer =
-            (uint32_t)(output ? plan->tiling.atom[CKRT_M] : memory->copies[operand].box_rows);
-        access.box_inner = (uint32_t)(row_bytes / element_bytes);
-        access.swizzle_bytes = (uint32_t)row_bytes;
-    } else if (memory->buffers) {
-        int rows = plan->choices.tile[CKRT_M];
-        if (operand != CKRT_C) {
-            const Copy *copy = &memory->copies[operand];
-            rows = copy->pieces / copy->row_pieces * copy->pass_rows;
-        }
-        access.max_ld = MOST_BUFFER_BYTES / rows / element_bytes;
+bool plan_may_end_inside(const Plan *plan, int d, int run) {
+    const int64_t fixed = plan->problem->fixed[d];
+    return (fixed ? fixed : plan->entry.multiple[d]) % run != 0;
+}
+
+static void add_box(ckrt_access *access, int bits, int lines, int line_bytes, bool swizzled) {
+    access->align_bytes = CHUNK_BYTES;
+    access->max_ld = MOST_MAPPED_STRIDE_BYTES * 8 / bits;
+    access->box_outer = (uint32_t)lines;
+    access->box_inner = (uint32_t)(line_bytes * 8 / bits);
+    access->swizzle_bytes = swizzled ? (uint32_t)line_bytes : 0;
+}
+
+static ckrt_access input_access(const Plan *plan, int operand) {
+    const Side *side = &plan->memory.sides[operand];
+    const int bits = plan->problem->types[operand]->bits;
+    ckrt_access access = {.align_bytes = (uint32_t)(plan->choices.vector[operand] * bits / 8)};
+    if (side->route == ROUTE_TMA) {
+        add_box(&access, bits, side->copy.box_lines, side->swizzle.line_bytes, true);
+    } else if (side->buffer) {
+        const int lines = side->copy.lines + max_int(side->copy.pass_lines, 2 * PACKED_ROWS);
+        access.max_ld = MOST_BUFFER_BYTES / lines * 8 / bits;
     }
     return access;
+}
+
+/* What lies along C's lines is read and written in the same runs as C. */
+static void ask_for_runs(Plan *plan, int operand) {
+    const int vector = min_int(plan->choices.vector[CKRT_C], plan->memory.output.run);
+    plan->entry.access[operand].align_bytes =
+        (uint32_t)min_int(vector * type_bytes(plan->problem->types[operand]), CHUNK_BYTES);
+}
+
+static void ask_of_output(Plan *plan) {
+    const Problem *problem = plan->problem;
+    const Output *output = &plan->memory.output;
+    const InputKind across = output->inner == CKRT_N ? INPUT_ROWS : INPUT_COLUMNS;
+    ask_for_runs(plan, CKRT_C);
+    if (output->exit == EXIT_TMA) {
+        add_box(&plan->entry.access[CKRT_C], problem->types[CKRT_C]->bits,
+                output->patch[output->outer], output->swizzle.line_bytes, true);
+    }
+    if (problem->scales[output->inner] == SCALE_CHANNEL) {
+        ask_for_runs(plan, problem->extras.scales[output->inner]);
+    }
+    for (size_t s = 0; s < problem->epilogue.count; ++s) {
+        const Step *step = &problem->epilogue.steps[s];
+        for (size_t i = 0; i < step->input_count; ++i) {
+            const InputKind kind = step->inputs[i].kind;
+            if (kind != INPUT_SCALAR && kind != INPUT_OLD_C && kind != across) {
+                ask_for_runs(plan, problem->step_inputs[s].of[i]);
+            }
+        }
+    }
+}
+
+static void ask_of_operands(Plan *plan) {
+    const Extras *extras = &plan->problem->extras;
+    ckrt_access *access = plan->entry.access;
+    memset(access, 0, sizeof plan->entry.access);
+    access[CKRT_A] = input_access(plan, CKRT_A);
+    access[CKRT_B] = input_access(plan, CKRT_B);
+    ask_of_output(plan);
+    if (plan->loop == LOOP_RING && extras->a_index) {
+        access[extras->a_index].absent = true;
+    }
+    if (plan->loop == LOOP_RING && extras->positions) {
+        add_box(&access[extras->positions], 32,
+                plan->memory.sides[plan_first(&plan->choices)].rows / POSITION_ROWS,
+                plan->choices.tile[CKRT_K] * POSITION_ROWS / 8, false);
+    }
+}
+
+static void need_multiple(Plan *plan, int d, int multiple) {
+    uint32_t *now = &plan->entry.multiple[d];
+    *now *= (uint32_t)max_int(1, multiple / (int)low_bit(*now));
+}
+
+static void ask_of_extents(Plan *plan) {
+    const Choices *choices = &plan->choices;
+    const Memory *memory = &plan->memory;
+    const Side *b = &memory->sides[CKRT_B];
+    for (int d = CKRT_M; d < CKRT_DIMS; ++d) {
+        plan->entry.multiple[d] = choices->pad[d] ? 1 : (uint32_t)choices->tile[d];
+    }
+    if (memory->output.exit == EXIT_TMA) {
+        const int inner = memory->output.inner;
+        need_multiple(plan, inner, choices->vector[CKRT_C] * (inner == CKRT_N ? b->halves : 1));
+    }
+    /* The second half of N has to start where a copy, a block of positions or an atom may. */
+    if (b->halves > 1 && b->across) {
+        need_multiple(plan, CKRT_N, 2 * choices->vector[CKRT_B]);
+    }
+    if (b->halves > 1 && plan->loop == LOOP_RING && plan_is_sparse(plan->problem, CKRT_B)) {
+        need_multiple(plan, CKRT_N, 2 * POSITION_ROWS);
+    }
+    if (b->halves > 1 && plan->problem->scales[CKRT_B] == SCALE_BLOCK && !choices->fallback) {
+        need_multiple(plan, CKRT_N, 2 * plan->tiling.atom[CKRT_N]);
+    }
+}
+
+static ckrt_sharing sharing_of(const Plan *plan) {
+    const Choices *choices = &plan->choices;
+    const int sums = choices->tile[CKRT_M] * choices->tile[CKRT_N];
+    const bool separate = choices->reduction == REDUCTION_SEPARATE;
+    const int runs = sums / plan->tiling.halves / plan->memory.output.run;
+    const int threads = min_int(aligned_up(runs, plan->target->wave_lanes), SUM_THREADS);
+    return (ckrt_sharing){
+        .reduction = (ckrt_reduction)choices->reduction,
+        .splits = (uint32_t)choices->split_k,
+        .slot_bytes = (uint32_t)(sums * type_bytes(plan->problem->accumulator)),
+        .tile_counters = separate ? 0 : (uint32_t)plan->tiling.waves,
+        .sum_workgroups = separate ? (uint32_t)ceil_div(runs, threads) : 0,
+        .sum_threads = separate ? (uint32_t)threads : 0,
+    };
 }
 
 static int resident_workgroups(const Plan *plan) {
@@ -54,53 +154,15 @@ void plan_conditions(Plan *plan) {
     entry->resident = (uint32_t)resident_workgroups(plan);
     entry->grid = (ckrt_grid)choices->grid;
     entry->fallback = choices->fallback;
-    entry->max_extent = plan->loop == LOOP_RING ? MOST_MAPPED_EXTENT : 0;
+    entry->overlaps = plan->target->overlaps_launches;
+    entry->max_extent = choices->fallback ? 0 : MOST_EXTENT;
+    entry->sharing = plan_shares_tiles(choices) ? sharing_of(plan) : (ckrt_sharing){0};
     for (int d = CKRT_M; d < CKRT_DIMS; ++d) {
         entry->tile[d] = (uint32_t)choices->tile[d];
-        entry->multiple[d] = choices->pad[d] ? 1 : entry->tile[d];
     }
     for (int d = CKRT_M; d <= CKRT_N; ++d) {
         entry->cluster[d] = (uint32_t)choices->cluster[d];
     }
-    for (int operand = CKRT_A; operand <= CKRT_C; ++operand) {
-        entry->access[operand] = access_of(plan, operand);
-    }
-}
-
-static void add_field(ckrt_kernel *entry, ckrt_field *fields, ckrt_field_kind kind, int index,
-                      uint32_t bytes) {
-    fields[entry->field_count++] =
-        (ckrt_field){.kind = kind, .index = (uint32_t)index, .offset_bytes = entry->argument_bytes};
-    entry->argument_bytes += bytes;
-}
-
-/* Widest first, so that the struct has no gaps. */
-void plan_fields(Arena *arena, Plan *plan) {
-    ckrt_kernel *entry = &plan->entry;
-    ckrt_field *fields = ARENA_NEW(arena, ckrt_field, MOST_FIELDS);
-    const int operands = (int)plan->problem->operand_count;
-    uint32_t align = sizeof(int64_t);
-    entry->fields = fields;
-    for (int operand = 0; operand < operands; ++operand) {
-        if (is_mapped(plan, operand)) {
-            add_field(entry, fields, CKRT_FIELD_TENSOR_MAP, operand, TENSOR_MAP_BYTES);
-            align = TENSOR_MAP_ALIGN;
-        }
-    }
-    for (int operand = 0; operand < operands; ++operand) {
-        if (!is_mapped(plan, operand)) {
-            add_field(entry, fields, CKRT_FIELD_POINTER, operand, sizeof(int64_t));
-            add_field(entry, fields, CKRT_FIELD_LD, operand, sizeof(int64_t));
-        }
-    }
-    for (int d = CKRT_M; d < CKRT_DIMS; ++d) {
-        add_field(entry, fields, CKRT_FIELD_EXTENT, d, sizeof(int64_t));
-    }
-    for (int d = CKRT_M; d <= CKRT_N; ++d) {
-        add_field(entry, fields, CKRT_FIELD_BLOCKS, d, sizeof(uint32_t));
-    }
-    if (entry->grid == CKRT_GRID_PERSISTENT) {
-        add_field(entry, fields, CKRT_FIELD_WORKGROUPS, 0, sizeof(uint32_t));
-    }
-    entry->argument_bytes = (entry->argument_bytes + align - 1) / align * align;
+    ask_of_extents(plan);
+    ask_of_operands(plan);
 }

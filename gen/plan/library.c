@@ -71,14 +71,6 @@ static void skip(Planner *planner, OperationPlan *plan, const Spec *spec, const 
     failure->count++;
 }
 
-static Request request_for(const Target *target, const Problem *problem, const Spec *spec) {
-    Request request = {.target = target, .problem = problem, .spec = spec};
-    for (int operand = CKRT_A; operand <= CKRT_C; ++operand) {
-        request.widest[operand] = CHUNK_BYTES / type_bytes(problem->types[operand]);
-    }
-    return request;
-}
-
 /* Returns whether the operation has a kernel other than the fallback. */
 static bool plan_operation(Planner *planner, size_t index, ckrt_operation *table,
                            Failure *failure) {
@@ -100,13 +92,19 @@ static bool plan_operation(Planner *planner, size_t index, ckrt_operation *table
     uint32_t *list = NULL;
     size_t shape_count = 0;
     const Shape *shapes = shapes_to_steer(arena, operation, &shape_count);
+    const Order *order = NULL;
     for (size_t i = 0; i < operation->candidate_count; ++i) {
         const Spec spec = config_candidate(operation, i);
-        const Request request = request_for(target, problem, &spec);
+        Request request = search_request(target, problem, &spec);
         const Plan **plans = NULL;
         size_t count = 0;
         refusal = (Refusal){0};
-        if (plan_check_support(&spec, KEY_FIRST_KERNEL, KEY_COUNT, &refusal)) {
+        if (problem->batch_invariant && !order) {
+            order = portfolio_order(arena, &request, shapes, shape_count, &refusal);
+        }
+        request.order = order;
+        request.guesses = operation->shape_count == 0;
+        if (order || !problem->batch_invariant) {
             plans = portfolio_choose(arena, &request, shapes, shape_count, &count, &refusal);
         }
         if (count == 0) {
@@ -119,7 +117,14 @@ static bool plan_operation(Planner *planner, size_t index, ckrt_operation *table
     const bool served = table->kernel_count > 0;
     const Setting *fallback = &operation->problem.keys[KEY_FALLBACK];
     if (!fallback->given || fallback->number) {
-        add_kernel(planner, index, table, &list, portfolio_fallback(arena, target, problem));
+        const Plan *general = portfolio_fallback(arena, target, problem, order);
+        if (general) {
+            add_kernel(planner, index, table, &list, general);
+        } else if (served) {
+            diag_error(planner->diag, operation->at,
+                       "no fallback fits %s on %s: set fallback = no, or give the tile a smaller K",
+                       operation->name, target->name);
+        }
     }
     return served;
 }
@@ -156,7 +161,7 @@ static void report(Planner *planner, const Failure *failure, const Operation *op
         diag_note(planner->diag, at, "`ckgen list keys` shows what is supported");
         return;
     }
-    const Request request = request_for(target, failure->problem, &failure->spec);
+    const Request request = search_request(target, failure->problem, &failure->spec);
     const char *advice = advice_for(planner->arena, &request, failure->refusal.key);
     diag_note(planner->diag, at, "on %s, %s", target->name,
               advice ? advice : "no one change is enough; leave more of the kernel keys on auto");

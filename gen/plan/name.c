@@ -41,6 +41,10 @@ static Setting setting_of(const Plan *plan, KeyId key) {
         return number_setting(choices->store);
     case KEY_GRID:
         return number_setting(choices->grid);
+    case KEY_SPLIT_K:
+        return choices->split_k ? number_setting(choices->split_k) : (Setting){0};
+    case KEY_REDUCTION:
+        return plan_shares_tiles(choices) ? number_setting(choices->reduction) : (Setting){0};
     case KEY_RASTER:
         return number_setting(choices->raster);
     case KEY_CLUSTER:
@@ -55,14 +59,51 @@ const char *plan_spell(Arena *arena, const Plan *plan, KeyId key) {
     return setting.given ? key_spell(arena, key, &setting) : NULL;
 }
 
-static void name_problem(Text *name, const Problem *problem) {
-    text_format(name, "gemm_%s", problem->types[CKRT_A]->name);
-    if (problem->types[CKRT_C] != problem->types[CKRT_A]) {
-        text_format(name, "_to_%s", problem->types[CKRT_C]->name);
+static void name_types(Text *name, const Problem *problem) {
+    const ElementType *const *types = problem->types;
+    text_format(name, "gemm_%s", types[CKRT_A]->name);
+    if (types[CKRT_B] != types[CKRT_A]) {
+        text_format(name, "_%s", types[CKRT_B]->name);
     }
+    if (problem->fed[CKRT_A] != types[CKRT_A] || problem->fed[CKRT_B] != types[CKRT_B]) {
+        text_format(name, "_as_%s", problem->fed[CKRT_A]->name);
+    }
+    if (types[CKRT_C] != types[CKRT_A]) {
+        text_format(name, "_to_%s", types[CKRT_C]->name);
+    }
+}
+
+static void name_scales(Text *name, const Problem *problem) {
+    for (int operand = CKRT_A; operand <= CKRT_B; ++operand) {
+        const Scale scale = problem->scales[operand];
+        if (scale != SCALE_NONE) {
+            text_format(name, "_%c%s", "ab"[operand], key_info(KEY_A_SCALE)->choices[scale]);
+        }
+        if (scale == SCALE_GROUP) {
+            text_format(name, "%d", problem->group_size);
+        }
+    }
+}
+
+static void name_problem(Arena *arena, Text *name, const Problem *problem) {
+    name_types(name, problem);
     text_add(name, "_");
     for (int operand = CKRT_A; operand <= CKRT_C; ++operand) {
         text_add(name, problem->layout >> operand & 1 ? "c" : "r");
+    }
+    for (int d = CKRT_N; d < CKRT_DIMS; ++d) {
+        if (problem->fixed[d]) {
+            text_format(name, "_%c%lld", "mnk"[d], (long long)problem->fixed[d]);
+        }
+    }
+    text_add(name, plan_is_packed(problem, CKRT_B) ? "_packed" : "");
+    text_add(name, problem->grouped ? "_grouped" : "");
+    if (problem->sparse != SPARSE_NONE) {
+        text_add(name, problem->sparse == SPARSE_A ? "_sparsea" : "_sparseb");
+    }
+    name_scales(name, problem);
+    if (problem->epilogue.count > 0) {
+        text_format(name, "_%s", epilogue_spell(arena, &problem->epilogue));
     }
 }
 
@@ -71,7 +112,7 @@ static void name_problem(Text *name, const Problem *problem) {
 const char *plan_name(Arena *arena, const Plan *plan) {
     const Choices *c = &plan->choices;
     Text name = {0};
-    name_problem(&name, plan->problem);
+    name_problem(arena, &name, plan->problem);
     text_format(&name, "_%dx%dx%d_w%dx%d_i%dx%dx%d_v%dx%dx%d_s%d", c->tile[CKRT_M], c->tile[CKRT_N],
                 c->tile[CKRT_K], c->waves[CKRT_M], c->waves[CKRT_N], c->mma.m, c->mma.n, c->mma.k,
                 c->vector[CKRT_A], c->vector[CKRT_B], c->vector[CKRT_C], c->stages);
@@ -81,6 +122,12 @@ const char *plan_name(Arena *arena, const Plan *plan) {
         if (setting_of(plan, worded[i]).number != 0) {
             text_format(&name, "_%s", plan_spell(arena, plan, worded[i]));
         }
+    }
+    if (c->split_k) {
+        text_format(&name, "%d", c->split_k);
+    }
+    if (plan_shares_tiles(c)) {
+        text_format(&name, "_%s", plan_spell(arena, plan, KEY_REDUCTION));
     }
     text_add(&name, c->transpose_c ? "_tc" : "");
     text_add(&name, c->raster == RASTER_N ? "_rastern" : "");

@@ -5,9 +5,6 @@
 #include "plan/plan.h"
 #include "plan/refusal.h"
 
-/* Refuses the first of the keys from `first` up to `end` whose value cannot be planned at all. */
-bool plan_check_support(const Spec *spec, KeyId first, KeyId end, Refusal *refusal);
-
 bool plan_problem(Arena *arena, const Spec *spec, const Target *target, Problem *problem,
                   Refusal *refusal);
 
@@ -20,22 +17,35 @@ const Plan *plan_finish(Arena *arena, const Plan *fitted);
 /* The passes behind those two. */
 bool plan_strategy(Plan *plan, Refusal *refusal);
 bool plan_tiling(Plan *plan, Refusal *refusal);
+bool plan_inputs(Plan *plan, Refusal *refusal);
+void plan_readers(Plan *plan);
+bool plan_streams(Plan *plan, Refusal *refusal);
 bool plan_memory(Plan *plan, Refusal *refusal);
 bool plan_registers(Plan *plan, Refusal *refusal);
 void plan_conditions(Plan *plan);
 void plan_cost(Plan *plan);
+void plan_swizzles(Plan *plan);
 void plan_schedule(Arena *arena, Plan *plan);
 void plan_fields(Arena *arena, Plan *plan);
 const char *plan_name(Arena *arena, const Plan *plan);
 
+/* Part of plan_memory(). Patches keep to `room` bytes of LDS if they can. */
+bool plan_output(Plan *plan, int room, Refusal *refusal);
+
+/* Refuses an operand's vector unless it is a power of two from `least` to `most`. */
+bool plan_check_vector(const Plan *plan, int operand, int least, int most, const char *why,
+                       Refusal *refusal);
+
 /* For which one step keeps a CU's matrix units busy. */
 double plan_matrix_cycles(const Plan *plan);
 
-/* The most fragments that the schedule keeps in registers. */
-int plan_live_fragments(const Tiling *tiling);
+/* The most fragments of a side that the schedule keeps in registers. */
+int plan_live_fragments(const Plan *plan, int operand);
 
 /* Where a lane's sums lie in an atom, for an instruction and its operands' order. */
 LaneMap plan_sums_map(const Instruction *mma, bool transposed);
+/* How many of those are neighbours in C. */
+int plan_sums_run(const Problem *problem, const Instruction *mma, bool transposed);
 
 static inline int min_int(int a, int b) {
     return a < b ? a : b;
@@ -54,8 +64,21 @@ static inline int64_t low_bit(int64_t n) {
     return n & -n;
 }
 
+static inline int aligned_up(int bytes, int align) {
+    return ceil_div(bytes, align) * align;
+}
+
 static inline int type_bytes(const ElementType *type) {
     return type->bits / 8;
+}
+
+static inline int chunk_elements(const ElementType *type) {
+    return CHUNK_BYTES * 8 / type->bits;
+}
+
+/* Sub-byte elements move in whole bytes. */
+static inline int least_vector(const ElementType *type) {
+    return ceil_div(8, type->bits);
 }
 
 #endif

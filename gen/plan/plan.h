@@ -21,6 +21,8 @@ typedef struct Choices {
     bool transpose_c;
     Store store;
     Grid grid;
+    int split_k; /* 0 leaves the count to each launch */
+    Reduction reduction;
     Raster raster;
     int cluster[2];
     bool fallback;
@@ -29,44 +31,123 @@ typedef struct Choices {
 /* How a tile is shared out. An atom is the part of C that one wave gives to one call of mma(). */
 typedef struct Tiling {
     int waves; /* that multiply */
+    /* Before a gate in the epilogue, a tile has a half from each half of N, and so has each wave.
+     */
+    int halves;
     int atom[2];
-    int atoms[2];  /* for each wave */
-    int stride[2]; /* between a wave's atoms */
+    int atoms[2];  /* for each wave, in all halves */
+    int stride[2]; /* between a wave's atoms in one half */
     Digits wave;   /* where a wave's first atom lies in the tile */
     LaneMap sums;  /* where a lane's sums lie in an atom */
     /* A step along K is multiplied in slices, each by `parts` instructions an atom. */
-    int slice_bytes, slices, parts;
+    int slice_k, slices, parts;
 } Tiling;
 
-/* Chunk c of row r lies at chunk c ^ (r / rows % chunks). */
+enum { MAX_SWIZZLE_TERMS = 3 };
+
+/* A byte's place in its line is XORed with line / lines % values * bytes. */
+typedef struct SwizzleTerm {
+    int lines, values, bytes;
+} SwizzleTerm;
+
 typedef struct Swizzle {
-    int row_bytes, rows, chunks;
+    int line_bytes;
+    int count;
+    SwizzleTerm terms[MAX_SWIZZLE_TERMS];
 } Swizzle;
 
-/* How an input travels to LDS. */
+typedef enum Route {
+    ROUTE_REGISTERS, /* loaded, turned and converted as needed, and written to LDS */
+    ROUTE_ASYNC,     /* each lane's 16 bytes go straight to LDS */
+    ROUTE_TMA,       /* the copy engine fills LDS */
+    ROUTE_PACKED,    /* straight to the registers that the instruction reads */
+} Route;
+
+/* How a step of an input travels to LDS, in the lines in which it is stored. */
 typedef struct Copy {
-    int lds_start;
-    /* Through registers: `row_threads` threads share a row, and each takes `row_pieces` of it. */
-    int piece_bytes, pieces, row_threads, row_pieces, pass_rows;
-    bool overhangs; /* the last pass has more rows than are left */
-    /* Through a tensor map: `sharers` workgroups copy `box_rows` each, to all of them. */
-    int sharers, box_rows;
+    int lines, line_bytes;
+    /* By threads: a piece is `depth` loads from neighbouring lines. `line_threads` threads share a
+     * line, and each takes `line_pieces` of it. */
+    int load_bytes, depth, pieces, line_threads, line_pieces, pass_lines;
+    bool overhangs;  /* the last pass has more lines than are left */
+    int write_bytes; /* to LDS */
+    /* Through a tensor map: `sharers` workgroups copy `box_lines` each, to all of them. A line is
+     * cut into panels as wide as the swizzle, and each panel lies whole before the next. */
+    int sharers, box_lines, panels;
 } Copy;
 
+typedef enum ReadKind {
+    READ_PLAIN,
+    READ_TRANSPOSING, /* AMD: 16 lanes exchange what they have read */
+    READ_MATRICES,    /* ldmatrix, which transposes where the lines run across K */
+} ReadKind;
+
+/* How a lane gets a fragment: its share of one slice, for the rows of one atom. In these digits a
+ * row is a line of LDS, or a column of a packed B, and a column is a byte. */
+typedef struct Reader {
+    ReadKind kind;
+    int bytes; /* of one read */
+    Digits lane, reads;
+} Reader;
+
+/* How an input reaches the instruction. Its rows are those of A, or the columns of B. */
+typedef struct Side {
+    Route route;
+    bool across;             /* the stored lines run across K */
+    bool lds_across;         /* and so do those in LDS */
+    bool buffer;             /* 32-bit offsets through a descriptor; otherwise 64-bit pointers */
+    const ElementType *held; /* in LDS and in a fragment; if not the fed type, it is narrower */
+    int halves, rows;        /* rows of each half */
+    int k_bits;              /* that a row holds for each k */
+    Copy copy;
+    Reader reader;
+    Swizzle swizzle;
+    int lds_start, half_bytes;
+} Side;
+
+typedef enum StreamKind { STREAM_POSITIONS, STREAM_BLOCK, STREAM_GROUP, STREAM_MX } StreamKind;
+
+/* Small values that go with a side's rows and change along K. Each lane loads its own. */
+typedef struct Stream {
+    StreamKind kind;
+    int side;
+    LaneMap map;             /* the rows of an atom, and the k in a slice, that a lane needs */
+    int block_k, block_rows; /* that one value covers */
+    int loads;               /* of each value in a step */
+} Stream;
+
 typedef enum Loop {
-    LOOP_STAGED, /* every wave copies, through its registers, and multiplies */
+    LOOP_STAGED, /* every wave copies and multiplies */
     LOOP_RING,   /* a producer fills a ring of stages through the copy engine */
 } Loop;
 
-typedef struct Memory {
-    bool buffers; /* 32-bit offsets through a descriptor; otherwise 64-bit pointers */
-    Copy copies[2];
+typedef enum Exit {
+    EXIT_DIRECT,  /* from each lane's registers */
+    EXIT_PATCHES, /* sums change lanes in LDS, before the epilogue */
+    EXIT_TMA,     /* results go to LDS, and the copy engine takes them from there */
+} Exit;
+
+/* How a tile leaves. A run is the neighbouring elements of C that a lane finishes together. */
+typedef struct Output {
+    Exit exit;
+    int outer, inner; /* C's dimensions */
+    int sum_run;      /* as the instruction leaves them, in at most 16 bytes */
+    int run, runs;    /* `runs` are finished together, and their inputs fetched together */
+    /* Each wave has `patches` pieces of LDS of its own. */
+    int patch[2], patches, lds_start, lds_bytes;
     Swizzle swizzle;
-    int row_bytes; /* of a step in LDS; several panels, where swizzle.row_bytes is less */
-    int stage_bytes;
-    /* With store = cshuffle, each wave's own pieces of LDS for C. */
-    int patches, patch_n, patches_start;
-    Swizzle patch_swizzle;
+} Output;
+
+enum { MAX_STREAMS = 3 };
+
+typedef struct Memory {
+    Side sides[2];
+    Stream streams[MAX_STREAMS];
+    int stream_count;
+    bool promotes; /* products are summed apart for a stretch of K, and then added to the sums */
+    Output output;
+    int positions_start; /* in a stage of the ring */
+    int stage_bytes, copied_bytes;
     int barriers_start;
     int lds_bytes;
 } Memory;
@@ -77,6 +158,7 @@ typedef struct Registers {
     int waves_per_simd; /* from which the compiler takes that limit */
     bool sums_apart;    /* the sums live in AMD's accumulation registers */
     int producer_limit; /* if not 0, the producers shrink to this, and give the rest away */
+    int parts_at_once;  /* of a shared tile, that are in flight while they are added up */
 } Registers;
 
 typedef struct Span {
@@ -86,10 +168,12 @@ typedef struct Span {
 /* A stretch of the staged loop, whose memory instructions hide behind its multiplies. Multiplies
  * and reads of fragments are each numbered through a whole step. */
 typedef struct Phase {
+    bool after_copies; /* it first waits until this wave's copies of the next step have landed */
     bool after_barrier;
+    bool advances; /* from here on, the next stage is the current one */
     Span multiplies;
-    Span reads;  /* in the last phase, from the next step */
-    bool copies; /* in place of reads: the next step enters LDS, and the one after it is sent for */
+    Span reads;
+    bool copies; /* in place of reads: a later step enters LDS */
 } Phase;
 
 typedef struct Schedule {
@@ -110,12 +194,53 @@ typedef struct Plan {
     ckrt_kernel entry; /* its row of the dispatch table: name, tile, conditions, launch */
 } Plan;
 
+/* The operand that the instruction takes first. */
+static inline int plan_first(const Choices *choices) {
+    return choices->transpose_c ? CKRT_B : CKRT_A;
+}
+
+static inline bool plan_shares_tiles(const Choices *choices) {
+    return choices->grid == GRID_SPLITK || choices->grid == GRID_STREAMK;
+}
+
+/* Whether a workgroup takes tile after tile. */
+static inline bool plan_repeats(const Choices *choices) {
+    return choices->grid == GRID_PERSISTENT || choices->grid == GRID_STREAMK;
+}
+
+static inline bool plan_is_sparse(const Problem *problem, int operand) {
+    return problem->sparse == (operand == CKRT_A ? SPARSE_A : SPARSE_B);
+}
+
+static inline bool plan_is_packed(const Problem *problem, int operand) {
+    return operand == CKRT_B && problem->packed && !plan_is_sparse(problem, operand);
+}
+
+/* Whether an input's stored lines run across K. */
+static inline bool plan_is_across(const Problem *problem, int operand) {
+    return !plan_is_sparse(problem, operand) && !plan_is_packed(problem, operand) &&
+           (problem->layout >> operand & 1) == (operand == CKRT_A);
+}
+
+/* The dimension along C's lines. */
+static inline int plan_inner(const Problem *problem) {
+    return problem->layout & LAYOUT_C_COLUMNS ? CKRT_M : CKRT_N;
+}
+
+/* The type in which an input waits to be multiplied: see Side.held. */
+const ElementType *plan_held(const Problem *problem, int operand);
+
+bool plan_has_step(const Problem *problem, StepKind kind);
+
+/* Whether the kernel reaches an operand through a tensor map. */
+bool plan_is_mapped(const Plan *plan, int operand);
+
+/* Whether a problem that the kernel accepts may end inside a run of so many elements. */
+bool plan_may_end_inside(const Plan *plan, int d, int run);
+
 /* The value that a kernel key ended up with, as a config would spell it; NULL for a key that does
  * not apply to this kernel. */
 const char *plan_spell(Arena *arena, const Plan *plan, KeyId key);
-
-/* The values of a key that can be planned, in words; NULL if all can. */
-const char *plan_supported_values(KeyId key);
 
 /* Work runs across a band of this many blocks, and then along it. */
 enum { RASTER_BAND = 8 };

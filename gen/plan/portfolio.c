@@ -10,66 +10,128 @@ enum { MOST_KERNELS = 8, LAUNCH_CYCLES = 3000 };
 static const double WORTHWHILE_GAIN = 1.06; /* on the shape that gains most */
 static const double REFUSED_PENALTY = 100;  /* for a shape that is left to the fallback */
 
-/* What a dense matrix of this shape allows. */
-static void widest_for(const Problem *problem, const Shape *shape, int widest[3]) {
+/* A call that the kernels should serve well. */
+typedef struct Demand {
+    Shape shape;
+    int widest[3]; /* the elements an access that each operand's alignment allows */
+    bool gathers;
+} Demand;
+
+typedef struct Demands {
+    Demand *items;
+    size_t count;
+} Demands;
+
+/* With dense matrices. Packed and compressed ones are padded. */
+static Demand demand_for(const Request *request, const Shape *shape) {
+    const Problem *problem = request->problem;
+    Demand demand = {.shape = *shape};
     for (int operand = CKRT_A; operand <= CKRT_C; ++operand) {
-        const int64_t chunk = CHUNK_BYTES / type_bytes(problem->types[operand]);
-        widest[operand] = (int)low_bit(shape->extent[problem->operands[operand].inner] | chunk);
+        const bool input = operand != CKRT_C;
+        const int inner = !input                             ? plan_inner(problem)
+                          : plan_is_across(problem, operand) ? operand
+                                                             : CKRT_K;
+        const bool halved = inner == CKRT_N && problem->gated;
+        const bool padded =
+            input && (plan_is_packed(problem, operand) || plan_is_sparse(problem, operand));
+        const int64_t line = padded ? 0 : shape->extent[inner] / (halved ? 2 : 1);
+        demand.widest[operand] = max_int((int)low_bit(line | request->widest[operand]),
+                                         least_vector(problem->types[operand]));
     }
+    return demand;
 }
 
-/* Kernels for each alignment among the shapes. If the given keys suit none of those, the shapes
- * give way, since they forbid nothing. */
-static Pool gather(Arena *arena, const Request *asked, const Shape *shapes, size_t shape_count,
-                   Refusal *refusal) {
-    Pool pool = {0};
-    Request *seen = NULL;
-    size_t seen_count = 0;
-    for (size_t s = 0; s < shape_count; ++s) {
-        Request request = *asked;
-        widest_for(request.problem, &shapes[s], request.widest);
-        size_t i = 0;
-        while (i < seen_count &&
-               memcmp(seen[i].widest, request.widest, sizeof request.widest) != 0) {
-            ++i;
-        }
-        if (i == seen_count) {
-            ARENA_PUSH(arena, seen, seen_count, request);
-            search_tiles(arena, &request, &pool, NULL);
+static const Shape *largest_of(const Shape *shapes, size_t count) {
+    const Shape *largest = shapes;
+    for (const Shape *shape = shapes; shape < shapes + count; ++shape) {
+        if ((double)shape->extent[CKRT_M] * (double)shape->extent[CKRT_N] >
+            (double)largest->extent[CKRT_M] * (double)largest->extent[CKRT_N]) {
+            largest = shape;
         }
     }
-    if (pool.count == 0) {
-        search_tiles(arena, asked, &pool, refusal);
-    }
-    return pool;
+    return largest;
 }
 
-static bool suits(const Plan *plan, const Shape *shape) {
-    int widest[3];
-    widest_for(plan->problem, shape, widest);
+/* TMA refuses an index, and a C that is not aligned. Neither should cost a call all of its speed.
+ */
+static Demands list_demands(Arena *arena, const Request *request, const Shape *shapes,
+                            size_t count) {
+    const Setting *keys = request->spec->keys;
+    const bool maps = request->target->tensor_maps && !keys[KEY_TILE].given;
+    Demands demands = {0};
+    for (size_t s = 0; s < count; ++s) {
+        Demand demand = demand_for(request, &shapes[s]);
+        ARENA_PUSH(arena, demands.items, demands.count, demand);
+        demand.gathers = true;
+        if (maps && request->problem->grouped && !request->order) {
+            ARENA_PUSH(arena, demands.items, demands.count, demand);
+        }
+    }
+    if ((maps || (request->order && request->order->mma.family == FAMILY_WGMMA)) &&
+        !keys[KEY_VECTOR_C].given) {
+        Demand demand = demand_for(request, largest_of(shapes, count));
+        demand.widest[CKRT_C] = 1;
+        ARENA_PUSH(arena, demands.items, demands.count, demand);
+    }
+    return demands;
+}
+
+static bool asks_alike(const Demand *one, const Demand *other) {
+    return memcmp(one->widest, other->widest, sizeof one->widest) == 0 &&
+           one->gathers == other->gathers;
+}
+
+/* Kernels for each kind of demand, whose count it returns. If the given keys suit none of those,
+ * the shapes give way, since they forbid nothing. */
+static int gather(Arena *arena, const Request *asked, const Demands *demands, Pool *pool,
+                  Refusal *refusal) {
+    int kinds = 0;
+    for (const Demand *demand = demands->items; demand < demands->items + demands->count;
+         ++demand) {
+        const Demand *first = demands->items;
+        while (!asks_alike(first, demand)) {
+            ++first;
+        }
+        if (first == demand) {
+            Request request = *asked;
+            memcpy(request.widest, demand->widest, sizeof request.widest);
+            request.gathers = demand->gathers;
+            search_tiles(arena, &request, pool, NULL);
+            ++kinds;
+        }
+    }
+    if (pool->count == 0) {
+        search_tiles(arena, asked, pool, refusal);
+    }
+    return kinds;
+}
+
+static bool suits(const Plan *plan, const Demand *demand) {
     for (int i = 0; i < 3; ++i) {
-        if (plan->choices.vector[i] > widest[i] ||
-            shape->extent[i] % plan->entry.multiple[i] != 0) {
+        if (plan->choices.vector[i] > demand->widest[i] ||
+            demand->shape.extent[i] % plan->entry.multiple[i] != 0) {
             return false;
         }
     }
-    return true;
+    return !demand->gathers || plan->loop != LOOP_RING;
 }
 
 /* Dispatch's own estimate, with two things that are the same for every kernel: the launch, and the
  * time that the operands take to cross the memory bus. They tell which differences matter. */
-static double cycles_of(const Plan *plan, const Shape *shape) {
-    double bytes = 0;
-    for (uint32_t i = 0; i < plan->problem->operand_count; ++i) {
-        const ckrt_operand *operand = &plan->problem->operands[i];
-        bytes += (double)shape->extent[operand->outer] * (double)shape->extent[operand->inner] *
-                 operand->element_bits / 8;
-    }
+static double cycles_of(const Plan *plan, const Demand *demand) {
+    const Shape *shape = &demand->shape;
+    const Side *sides = plan->memory.sides;
+    const double m = (double)shape->extent[CKRT_M];
+    const double n = (double)shape->extent[CKRT_N];
+    const double bytes =
+        ((m * sides[CKRT_A].k_bits + n * sides[CKRT_B].k_bits) * (double)shape->extent[CKRT_K] +
+         m * n * plan->problem->types[CKRT_C]->bits) /
+        8;
     const ckrt_size size = problem_size(plan->problem, shape->extent);
     const double own = ckrt_cycles(&plan->entry, &size, (uint32_t)plan->target->cus);
     const double bus = bytes / plan->target->dram_bytes_per_cycle;
     return (LAUNCH_CYCLES + fmax(own, bus) + 0.1 * fmin(own, bus)) *
-           (suits(plan, shape) ? 1 : REFUSED_PENALTY);
+           (suits(plan, demand) ? 1 : REFUSED_PENALTY);
 }
 
 /* Times are logarithms, so that every shape counts alike. */
@@ -128,12 +190,12 @@ static bool is_needless(const Times *times, size_t kernel) {
     return true;
 }
 
-static void pick(Arena *arena, Times *times) {
+static void pick(Arena *arena, Times *times, int most) {
     double *now = ARENA_NEW(arena, double, times->shapes);
     for (size_t s = 0; s < times->shapes; ++s) {
         now[s] = best_time(times, s, times->kernels);
     }
-    for (int picked = 0; picked < MOST_KERNELS && add_best(times, now); ++picked) {
+    for (int picked = 0; picked < most && add_best(times, now); ++picked) {
     }
     for (size_t k = 0; k < times->kernels; ++k) {
         times->chosen[k] = times->chosen[k] && !is_needless(times, k);
@@ -143,17 +205,21 @@ static void pick(Arena *arena, Times *times) {
 const Plan **portfolio_choose(Arena *arena, const Request *request, const Shape *shapes,
                               size_t shape_count, size_t *count, Refusal *refusal) {
     Arena scratch = {0};
-    const Pool pool = gather(&scratch, request, shapes, shape_count, refusal);
+    const Demands demands = list_demands(&scratch, request, shapes, shape_count);
+    Pool pool = {0};
+    const int kinds = gather(&scratch, request, &demands, &pool, refusal);
     Times times = {
-        .of = ARENA_NEW(&scratch, double, pool.count *shape_count),
+        .of = ARENA_NEW(&scratch, double, pool.count *demands.count),
         .kernels = pool.count,
-        .shapes = shape_count,
+        .shapes = demands.count,
         .chosen = ARENA_NEW(&scratch, bool, pool.count),
     };
-    for (size_t i = 0; i < pool.count * shape_count; ++i) {
-        times.of[i] = log(cycles_of(&pool.plans[i / shape_count], &shapes[i % shape_count]));
+    for (size_t i = 0; i < pool.count * demands.count; ++i) {
+        times.of[i] =
+            log(cycles_of(&pool.plans[i / demands.count], &demands.items[i % demands.count]));
     }
-    pick(&scratch, &times);
+    /* A tile that the user names is one kernel, for each alignment. */
+    pick(&scratch, &times, kinds - 1 + (request->spec->keys[KEY_TILE].given ? 1 : MOST_KERNELS));
 
     const Plan **plans = NULL;
     *count = 0;
@@ -166,15 +232,60 @@ const Plan **portfolio_choose(Arena *arena, const Request *request, const Shape 
     return plans;
 }
 
+const Order *portfolio_order(Arena *arena, const Request *request, const Shape *shapes,
+                             size_t shape_count, Refusal *refusal) {
+    Request asked = *request;
+    asked.gathers = request->problem->grouped; /* one order has to serve calls with an index too */
+    const Demand demand = demand_for(request, largest_of(shapes, shape_count));
+    Arena scratch = {0};
+    Pool pool = {0};
+    search_tiles(&scratch, &asked, &pool, refusal);
+    Order *order = pool.count ? ARENA_NEW(arena, Order, 1) : NULL;
+    double least = INFINITY;
+    for (size_t i = 0; i < pool.count; ++i) {
+        const Choices *choices = &pool.plans[i].choices;
+        const double cycles = cycles_of(&pool.plans[i], &demand);
+        if (cycles < least) {
+            least = cycles;
+            *order = (Order){choices->mma, choices->tile[CKRT_K], choices->split_k};
+        }
+    }
+    arena_free(&scratch);
+    return order;
+}
+
 /* Element by element, a thread has many loads in flight, so the tile is modest. */
-const Plan *portfolio_fallback(Arena *arena, const Target *target, const Problem *problem) {
-    enum { THREADS = 256 };
+const Plan *portfolio_fallback(Arena *arena, const Target *target, const Problem *problem,
+                               const Order *order) {
+    static const int sides[][2] = {{64, 64},  {32, 64},  {32, 32},  {16, 32}, {16, 16},
+                                   {32, 128}, {32, 256}, {16, 128}, {16, 256}};
+    enum { LEAST_ROW_BYTES = 64, MOST_ROW_BYTES = 256 };
     Spec spec = {0};
-    spec.keys[KEY_WAVES] = (Setting){.given = true, .dims = {2, THREADS / 2 / target->wave_lanes}};
-    const Request request = {
-        .target = target, .problem = problem, .spec = &spec, .widest = {1, 1, 1}, .fallback = true};
-    const int tile[] = {64, 64, 64 / type_bytes(problem->fed[CKRT_A])};
-    Plan plan;
-    return search_tile(&request, tile, (const int[]){1, 1}, &plan, NULL) ? plan_finish(arena, &plan)
-                                                                         : NULL;
+    Request request = {
+        .target = target, .problem = problem, .spec = &spec, .fallback = true, .order = order};
+    for (int operand = CKRT_A; operand <= CKRT_C; ++operand) {
+        const ElementType *type = problem->types[operand];
+        request.widest[operand] = operand != CKRT_C && (plan_is_packed(problem, operand) ||
+                                                        plan_is_sparse(problem, operand))
+                                      ? chunk_elements(type)
+                                      : least_vector(type);
+    }
+    const bool bound = order && order->mma.family != FAMILY_WGMMA;
+    if (bound) {
+        spec.keys[KEY_MMA] =
+            (Setting){.given = true, .dims = {order->mma.m, order->mma.n, order->mma.k}};
+        spec.keys[KEY_SPLIT_K] = (Setting){.given = order->split_k > 0, .number = order->split_k};
+    }
+    const int bits = max_int(problem->fed[CKRT_A]->bits, problem->fed[CKRT_B]->bits);
+    for (size_t i = 0; i < COUNT_OF(sides); ++i) {
+        for (int row_bytes = LEAST_ROW_BYTES; row_bytes <= MOST_ROW_BYTES; row_bytes *= 2) {
+            const int tile[] = {sides[i][0], sides[i][1],
+                                bound ? order->tile_k : row_bytes * 8 / bits};
+            Plan plan;
+            if (search_tile(&request, tile, (const int[]){1, 1}, &plan, NULL)) {
+                return plan_finish(arena, &plan);
+            }
+        }
+    }
+    return NULL;
 }

@@ -215,9 +215,11 @@ static const ElementType *usual_output(const Problem *problem) {
 static bool choose_output(const Draft *draft) {
     Problem *problem = draft->problem;
     const ElementType *fed = problem->fed[CKRT_A];
-    problem->accumulator = type_get(type_is_integer(fed) ? TYPE_I32
-                                    : fed->bits == 64    ? TYPE_F64
-                                                         : TYPE_F32);
+    const bool blocks =
+        problem->scales[CKRT_A] == SCALE_BLOCK || problem->scales[CKRT_B] == SCALE_BLOCK;
+    problem->accumulator = type_get(type_is_integer(fed) && !blocks ? TYPE_I32
+                                    : fed->bits == 64               ? TYPE_F64
+                                                                    : TYPE_F32);
     const ElementType *given = type_of(draft, KEY_C_TYPE);
     const ElementType *c = given ? given : usual_output(problem);
     if (c->id == TYPE_TF32 || c->bits < 8) {

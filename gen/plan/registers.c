@@ -8,34 +8,112 @@ enum {
     MOST_OF_ONE_KIND = 256, /* an AMD instruction names this many vector registers, or sums */
     STAGED_ALLOWANCE = 16,  /* for indices and temporaries */
     PERSISTENT_ALLOWANCE = 24,
-    RING_ALLOWANCE = 40,
+    REWORK_ALLOWANCE = 8, /* for turning or converting */
+    PARTS_ALLOWANCE = 64,
+    STREAM_ALLOWANCE = 4,
+    EPILOGUE_ALLOWANCE = 16,
+    RING_ALLOWANCE = 28,
     PRODUCER_REGISTERS = 40,
 };
 
-static int sum_registers(const Plan *plan) {
-    const Tiling *tiling = &plan->tiling;
-    return tiling->atoms[CKRT_M] * tiling->atoms[CKRT_N] * digits_size(&tiling->sums.element) *
-           type_bytes(plan->problem->accumulator) / REGISTER_BYTES;
+static int words(int bytes) {
+    return ceil_div(bytes, REGISTER_BYTES);
 }
 
-static int copy_registers(const Plan *plan, const Copy *copy) {
-    const int data = copy->pieces * ceil_div(copy->piece_bytes, REGISTER_BYTES);
-    const int global_addresses = copy->pieces / copy->row_pieces * (plan->memory.buffers ? 1 : 4);
-    /* One serves all passes that are a whole swizzle apart. */
-    const int lds_addresses =
-        min_int(copy->pieces, copy->row_pieces * max_int(1, plan->tiling.atom[CKRT_M] /
-                                                                (int)low_bit(copy->pass_rows)));
-    return data + global_addresses + lds_addresses;
+static int atom_registers(const Plan *plan) {
+    return digits_size(&plan->tiling.sums.element) * words(type_bytes(plan->problem->accumulator));
+}
+
+static int sum_registers(const Plan *plan) {
+    return plan->tiling.atoms[CKRT_M] * plan->tiling.atoms[CKRT_N] * atom_registers(plan);
+}
+
+static int copy_registers(const Plan *plan, const Side *side) {
+    const Copy *copy = &side->copy;
+    const int address = side->buffer ? 1 : 4;
+    if (side->route == ROUTE_PACKED) {
+        return plan->tiling.atoms[CKRT_B] * address * (side->buffer ? 1 : 2);
+    }
+    const int spots = side->across && side->buffer && side->route == ROUTE_REGISTERS
+                          ? copy->line_pieces
+                          : copy->pieces * (side->buffer ? 1 : copy->depth);
+    if (side->route == ROUTE_ASYNC) {
+        return side->halves * spots * address + 2;
+    }
+    /* One address in LDS serves all passes that are a whole swizzle apart. */
+    const int rows = plan->tiling.atom[CKRT_M];
+    const int vector = plan->choices.vector[side - plan->memory.sides];
+    const int places =
+        side->across && !side->lds_across
+            ? copy->pieces * min_int(vector, rows)
+            : min_int(copy->pieces,
+                      copy->line_pieces * max_int(1, rows / (int)low_bit(copy->pass_lines)));
+    const bool reworks = side->across != side->lds_across ||
+                         side->held != plan->problem->types[side - plan->memory.sides];
+    return side->halves * (copy->pieces * copy->depth * words(copy->load_bytes) + spots * address) +
+           places + (reworks ? REWORK_ALLOWANCE : 0);
+}
+
+static int fragment_registers(const Plan *plan, int operand) {
+    const Side *side = &plan->memory.sides[operand];
+    const Tiling *tiling = &plan->tiling;
+    const int reads = digits_size(&side->reader.reads);
+    const int fragment = reads * words(side->reader.bytes);
+    const ElementType *fed = plan->problem->fed[operand];
+    const int widened =
+        side->held == fed
+            ? 0
+            : tiling->atoms[operand] * fragment * fed->bits / side->held->bits + REWORK_ALLOWANCE;
+    /* Each place within a swizzle has an address of its own. */
+    const int atoms = min_int(tiling->atoms[operand], side->lds_across ? 8 : side->across ? 4 : 1);
+    const int addresses = atoms * (side->lds_across ? 1 : min_int(tiling->slices * reads, 8));
+    return plan_live_fragments(plan, operand) * fragment + widened +
+           (side->route == ROUTE_PACKED ? 0 : addresses);
+}
+
+static int stream_registers(const Plan *plan) {
+    const Memory *memory = &plan->memory;
+    int count = 0;
+    for (int i = 0; i < memory->stream_count; ++i) {
+        const Stream *stream = &memory->streams[i];
+        const int rows = plan->tiling.atoms[stream->side] * digits_size(&stream->map.element);
+        const int tensors = stream->kind == STREAM_GROUP ? 2 : 1;
+        count += rows * tensors * (stream->loads + 2) + STREAM_ALLOWANCE;
+    }
+    return count +
+           (memory->promotes ? (plan->loop == LOOP_RING ? 1 : 2) * atom_registers(plan) : 0);
+}
+
+/* What the epilogue has in flight, for the runs that are being finished and for the next ones. */
+static int epilogue_registers(const Plan *plan) {
+    const Problem *problem = plan->problem;
+    const Output *output = &plan->memory.output;
+    int inputs = 0;
+    for (size_t s = 0; s < problem->epilogue.count; ++s) {
+        const Step *step = &problem->epilogue.steps[s];
+        for (size_t i = 0; i < step->input_count; ++i) {
+            const InputKind kind = step->inputs[i].kind;
+            const int operand = problem->step_inputs[s].of[i];
+            if (kind != INPUT_SCALAR && step->kind == STEP_MAP) {
+                const bool matrix = kind == INPUT_MATRIX || kind == INPUT_OLD_C;
+                inputs += words(output->run * type_bytes(problem->types[operand])) *
+                          (matrix || output->exit == EXIT_DIRECT ? output->runs : 1);
+            }
+        }
+    }
+    const int values = output->run * words(type_bytes(problem->real)) * plan->tiling.halves;
+    return inputs * plan->tiling.halves * 2 + 2 * values +
+           (problem->epilogue.count ? EPILOGUE_ALLOWANCE : 0);
 }
 
 static int staged_registers(const Plan *plan) {
-    const Tiling *tiling = &plan->tiling;
-    const int fragment = CHUNK_BYTES / REGISTER_BYTES;
-    const int fragments = plan_live_fragments(tiling) * fragment;
-    const int read_addresses = 2 * min_int(tiling->slices, 4);
-    return fragments + read_addresses + copy_registers(plan, &plan->memory.copies[CKRT_A]) +
-           copy_registers(plan, &plan->memory.copies[CKRT_B]) + STAGED_ALLOWANCE +
-           (plan->choices.grid == GRID_PERSISTENT ? PERSISTENT_ALLOWANCE : 0);
+    int loop = stream_registers(plan);
+    for (int operand = CKRT_A; operand <= CKRT_B; ++operand) {
+        loop +=
+            fragment_registers(plan, operand) + copy_registers(plan, &plan->memory.sides[operand]);
+    }
+    return max_int(loop, epilogue_registers(plan)) + STAGED_ALLOWANCE +
+           (plan_repeats(&plan->choices) ? PERSISTENT_ALLOWANCE : 0);
 }
 
 static int limit_for(const Target *target, int waves_per_simd) {
@@ -69,7 +147,9 @@ static void budget_ring(Plan *plan) {
     const Target *target = plan->target;
     Registers *registers = &plan->registers;
     const int groups = plan->tiling.waves / WGMMA_WARPS;
-    registers->estimate = sum_registers(plan) + RING_ALLOWANCE;
+    registers->estimate = sum_registers(plan) +
+                          max_int(stream_registers(plan), epilogue_registers(plan)) +
+                          RING_ALLOWANCE;
     registers->waves_per_simd = groups + 1;
     registers->limit = limit_for(target, registers->waves_per_simd);
     if (registers->estimate > registers->limit && groups > 1) {
@@ -86,6 +166,7 @@ bool plan_registers(Plan *plan, Refusal *refusal) {
     const Registers *registers = &plan->registers;
     plan->registers = (Registers){0};
     (plan->loop == LOOP_RING ? budget_ring : budget_staged)(plan);
+    plan->registers.parts_at_once = max_int(1, min_int(PARTS_ALLOWANCE / sum_registers(plan), 8));
     if (registers->estimate <= registers->limit) {
         return true;
     }

@@ -1,64 +1,123 @@
-/* Orders one turn of the staged loop.
- *
- * The turn's multiplies are cut into units, and each unit is multiplied while the next one's
- * fragments are read. A unit is small enough that two of them fit the registers beside the sums.
- * The last unit reads from the next step, so that step has to enter LDS just before. */
+/* Orders one turn of the staged loop. The turn's multiplies are cut into units, each small enough
+ * that its fragments fit the registers beside the sums. */
 #include "plan/passes.h"
 
 enum { UNIT_READS = 8 }; /* enough to hide the latency of LDS */
 
+/* Of B, in each slice. */
+static int column_reads(const Plan *plan) {
+    return plan->memory.sides[CKRT_B].route == ROUTE_PACKED ? 0 : plan->tiling.atoms[CKRT_N];
+}
+
 /* A unit is so many rows of atoms, counted slice after slice. */
-static int unit_rows(const Tiling *tiling) {
-    const int rows = tiling->atoms[CKRT_M];
-    const int reads = rows + tiling->atoms[CKRT_N];
+static int unit_rows(const Plan *plan) {
+    const int rows = plan->tiling.atoms[CKRT_M];
+    const int reads = rows + column_reads(plan);
     if (reads > UNIT_READS && rows % 2 == 0) {
         return rows / 2;
     }
     int slices = 1;
-    while (2 * slices * reads <= UNIT_READS && 4 * slices <= tiling->slices) {
+    while (2 * slices * reads <= UNIT_READS && 4 * slices <= plan->tiling.slices) {
         slices *= 2;
     }
     return slices * rows;
 }
 
 /* The reads that the first rows need. Each slice has those of B first, and then those of A. */
-static int reads_for(const Tiling *tiling, int rows) {
-    const int *atoms = tiling->atoms;
-    const int rest = rows % atoms[CKRT_M];
-    return rows / atoms[CKRT_M] * (atoms[CKRT_M] + atoms[CKRT_N]) +
-           (rest ? atoms[CKRT_N] + rest : 0);
+static int reads_for(const Plan *plan, int rows) {
+    const int slice_rows = plan->tiling.atoms[CKRT_M];
+    return rows + ceil_div(rows, slice_rows) * column_reads(plan);
 }
 
-int plan_live_fragments(const Tiling *tiling) {
-    return 2 * reads_for(tiling, unit_rows(tiling));
+int plan_live_fragments(const Plan *plan, int operand) {
+    const Tiling *tiling = &plan->tiling;
+    const int units = plan->choices.scheduler == SCHEDULER_PINGPONG ? 1 : 2;
+    const int rows = unit_rows(plan);
+    if (plan->memory.sides[operand].route == ROUTE_PACKED) {
+        return tiling->slices * tiling->atoms[operand];
+    }
+    return units * (operand == CKRT_A ? rows : reads_for(plan, rows) - rows);
 }
 
-static Phase *add_phase(Arena *arena, Schedule *schedule, int multiply_end) {
-    const int first = schedule->count ? schedule->phases[schedule->count - 1].multiplies.end : 0;
-    ARENA_PUSH(arena, schedule->phases, schedule->count,
-               (Phase){.multiplies = {first, multiply_end}});
-    return &schedule->phases[schedule->count - 1];
+typedef struct Turn {
+    Arena *arena;
+    Plan *plan;
+    int rows, units, atoms; /* the rows and the atoms of each unit */
+    int done;               /* multiplies so far */
+    bool async;
+} Turn;
+
+static void add_phase(Turn *turn, int multiply_end, Phase phase) {
+    Schedule *schedule = &turn->plan->schedule;
+    phase.multiplies = (Span){turn->done, multiply_end};
+    turn->done = multiply_end;
+    ARENA_PUSH(turn->arena, schedule->phases, schedule->count, phase);
+}
+
+static Span reads_of(const Turn *turn, int unit) {
+    return (Span){reads_for(turn->plan, unit * turn->rows),
+                  reads_for(turn->plan, (unit + 1) * turn->rows)};
+}
+
+/* Each unit is multiplied while the next one's fragments are read. The last reads from the next
+ * step. Copies have a phase of their own: async ones come first, to have the most time, and those
+ * from registers come last, when the stage that they may share has been read. */
+static void overlap_units(Turn *turn) {
+    const int end = turn->units * turn->atoms;
+    const int half = turn->atoms / 2;
+    turn->plan->schedule.first_reads = reads_of(turn, 0).end;
+    if (turn->async) {
+        add_phase(turn, half, (Phase){.copies = true});
+    }
+    for (int unit = 1; unit < turn->units; ++unit) {
+        const bool before_copies = !turn->async && unit + 1 == turn->units;
+        add_phase(turn, unit * turn->atoms - (before_copies ? half : 0),
+                  (Phase){.reads = reads_of(turn, unit)});
+    }
+    if (!turn->async) {
+        add_phase(turn, end - (turn->atoms - half),
+                  (Phase){.copies = true, .after_barrier = turn->plan->choices.stages == 1});
+    }
+    add_phase(turn, end,
+              (Phase){.after_copies = turn->async,
+                      .after_barrier = true,
+                      .advances = true,
+                      .reads = reads_of(turn, 0)});
+}
+
+/* A wave moves data and multiplies in turn, with a barrier between, and one group of waves runs one
+ * barrier behind the other. So two barriers have to separate a write to LDS from the reads before
+ * it, and from those after it. */
+static void alternate_units(Turn *turn) {
+    const bool one_stage = turn->plan->choices.stages == 1;
+    for (int unit = 0; unit < turn->units; ++unit) {
+        const bool last = unit + 1 == turn->units;
+        const int end = (unit + 1) * turn->atoms;
+        add_phase(turn, turn->done, (Phase){.after_barrier = true, .reads = reads_of(turn, unit)});
+        if (turn->async ? unit == 0 : last && !one_stage) {
+            add_phase(turn, turn->done, (Phase){.copies = true});
+        }
+        if (last && one_stage) {
+            add_phase(turn, end - turn->atoms / 2, (Phase){.after_barrier = true});
+            add_phase(turn, turn->done, (Phase){.after_barrier = true, .copies = true});
+        }
+        add_phase(
+            turn, end,
+            (Phase){.after_copies = last && turn->async, .after_barrier = true, .advances = last});
+    }
 }
 
 void plan_schedule(Arena *arena, Plan *plan) {
     const Tiling *tiling = &plan->tiling;
-    const int rows = unit_rows(tiling);
-    const int units = tiling->slices * tiling->atoms[CKRT_M] / rows;
-    const int atoms = rows * tiling->atoms[CKRT_N];
-    Schedule *schedule = &plan->schedule;
-    *schedule = (Schedule){.first_reads = reads_for(tiling, rows)};
-
-    /* The copies have a phase of their own, made of a half of each of the last two units. */
-    for (int unit = 1; unit < units; ++unit) {
-        Phase *phase =
-            add_phase(arena, schedule, unit * atoms - (unit + 1 < units ? 0 : atoms / 2));
-        phase->reads = (Span){reads_for(tiling, unit * rows), reads_for(tiling, (unit + 1) * rows)};
-    }
-    Phase *copies = add_phase(arena, schedule, units * atoms - (atoms + 1) / 2);
-    copies->after_barrier = plan->choices.stages == 1;
-    copies->copies = true;
-
-    Phase *last = add_phase(arena, schedule, units * atoms);
-    last->after_barrier = true;
-    last->reads = (Span){0, schedule->first_reads};
+    const int rows = unit_rows(plan);
+    Turn turn = {
+        .arena = arena,
+        .plan = plan,
+        .rows = rows,
+        .units = tiling->slices * tiling->atoms[CKRT_M] / rows,
+        .atoms = rows * tiling->atoms[CKRT_N],
+        .async = plan->memory.sides[CKRT_A].route == ROUTE_ASYNC,
+    };
+    plan->schedule = (Schedule){0};
+    (plan->choices.scheduler == SCHEDULER_PINGPONG ? alternate_units : overlap_units)(&turn);
 }

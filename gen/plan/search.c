@@ -6,7 +6,12 @@
 #include <math.h>
 #include <string.h>
 
-enum { MOST_AUTO_RING_STAGES = 8, WEIGHING_K = 4096 };
+enum {
+    MOST_AUTO_RING_STAGES = 8,
+    MOST_AUTO_ASYNC_STAGES = 4,
+    MOST_FITTING = 16,
+    WEIGHING_K = 4096
+};
 
 typedef struct Search {
     const Request *request;
@@ -31,8 +36,24 @@ static double score_of(const ckrt_kernel *entry) {
     return fmax(busy, latency / entry->resident) + 0.25 * latency;
 }
 
+/* A wgmma's N only decides how many columns it takes at once. No shape sends a call from wgmma to
+ * the fallback because of its M, so that one may differ. */
+static bool keeps_order(const Search *search) {
+    const Order *order = search->request->order;
+    const Choices *choices = &search->trial.choices;
+    if (!order || (choices->fallback && order->mma.family == FAMILY_WGMMA) ||
+        (choices->mma.name == order->mma.name && choices->tile[CKRT_K] == order->tile_k &&
+         max_int(choices->split_k, 1) == max_int(order->split_k, 1))) {
+        return true;
+    }
+    return refuse(search->refusal, HURDLE_INSTRUCTION, KEY_TILE,
+                  "with batch_invariant, all kernels must sum as the first does: with %s, %d of K "
+                  "a step and split_k = %d",
+                  order->mma.name, order->tile_k, max_int(order->split_k, 1));
+}
+
 static bool weigh(Search *search) {
-    if (!plan_fit(&search->trial, search->refusal)) {
+    if (!keeps_order(search) || !plan_fit(&search->trial, search->refusal)) {
         return false;
     }
     const double score = score_of(&search->trial.entry);
@@ -43,16 +64,24 @@ static bool weigh(Search *search) {
     return true;
 }
 
-/* A ring takes as many stages as fit. The staged loop may do better with one, and more waves. */
+/* A ring takes as many stages as fit. The staged loop may do better with fewer, and more waves. */
 static void try_stages(Search *search) {
+    const Target *target = search->trial.target;
     Choices *choices = &search->trial.choices;
     const bool ring = choices->mma.family == FAMILY_WGMMA;
-    const int step_bytes = type_bytes(search->trial.problem->fed[CKRT_A]);
-    const int64_t stage_bytes = (int64_t)(choices->tile[CKRT_M] + choices->tile[CKRT_N]) *
-                                choices->tile[CKRT_K] * step_bytes;
-    const int room = (int)(search->trial.target->lds_bytes / stage_bytes);
-    const int most = ring ? max_int(2, min_int(room, MOST_AUTO_RING_STAGES)) : 2;
-    const int least = given_or(search, KEY_STAGES, ring ? max_int(2, most - 1) : 1);
+    int64_t stage_bits = 0;
+    for (int operand = CKRT_A; operand <= CKRT_B; ++operand) {
+        const Problem *problem = search->trial.problem;
+        stage_bits += (int64_t)choices->tile[operand] * choices->tile[CKRT_K] *
+                      plan_held(problem, operand)->bits * !plan_is_packed(problem, operand) /
+                      (plan_is_sparse(problem, operand) ? 2 : 1);
+    }
+    const int room = (int)((int64_t)target->lds_bytes * 8 / stage_bits);
+    const int useful = ring                   ? MOST_AUTO_RING_STAGES
+                       : target->async_copies ? MOST_AUTO_ASYNC_STAGES
+                                              : 2;
+    const int most = max_int(2, min_int(room, useful));
+    const int least = given_or(search, KEY_STAGES, ring ? max_int(2, most - 2) : 1);
     for (int stages = given_or(search, KEY_STAGES, most); stages >= least; --stages) {
         choices->stages = stages;
         if (weigh(search) && ring) {
@@ -62,15 +91,19 @@ static void try_stages(Search *search) {
 }
 
 static void try_stores(Search *search) {
+    const Problem *problem = search->trial.problem;
     Choices *choices = &search->trial.choices;
     const int widest = search->request->widest[CKRT_C];
-    const int last = choices->mma.family == FAMILY_WGMMA ? STORE_CSHUFFLE : STORE_DIRECT;
+    const int run = plan_sums_run(problem, &choices->mma, choices->transpose_c);
     for (int store = given_or(search, KEY_STORE, STORE_DIRECT);
-         store <= given_or(search, KEY_STORE, last); ++store) {
-        const LaneMap sums = plan_sums_map(&choices->mma, choices->transpose_c);
-        const int run = store == STORE_DIRECT ? lane_map_run(&sums) : widest;
+         store <= given_or(search, KEY_STORE, STORE_CSHUFFLE); ++store) {
+        /* A wave may have under a chunk of an 8-bit C side by side. */
+        const int side = plan_inner(problem);
+        const int most = store == STORE_DIRECT
+                             ? run
+                             : (int)low_bit(max_int(choices->tile[side] / choices->waves[side], 1));
         choices->store = (Store)store;
-        choices->vector[CKRT_C] = given_or(search, KEY_VECTOR_C, min_int(run, widest));
+        choices->vector[CKRT_C] = given_or(search, KEY_VECTOR_C, min_int(most, widest));
         try_stages(search);
     }
 }
@@ -82,8 +115,14 @@ static void try_width(Search *search, const Instruction *mma) {
     choices->mma = *mma;
     if (mma->family == FAMILY_WGMMA) {
         const int second = choices->transpose_c ? CKRT_M : CKRT_N;
-        const int stretch = choices->tile[second] / choices->waves[second];
-        int n = max_int(WGMMA_N_STEP, min_int(stretch / WGMMA_N_STEP * WGMMA_N_STEP, mma->n));
+        const Problem *problem = search->trial.problem;
+        const int halves = second == CKRT_N && problem->gated ? 2 : 1;
+        const int stretch = choices->tile[second] / choices->waves[second] / halves;
+        /* Sums that are promoted need room for one more atom. */
+        const int most = problem->fed[CKRT_A]->bits == 8 && problem->accumulator->id == TYPE_F32
+                             ? SCALE_BLOCK_SIDE
+                             : mma->n;
+        int n = max_int(WGMMA_N_STEP, min_int(stretch / WGMMA_N_STEP * WGMMA_N_STEP, most));
         while (n > WGMMA_N_STEP && stretch % n != 0) {
             n -= WGMMA_N_STEP;
         }
@@ -103,32 +142,65 @@ static void try_waves(Search *search, const Instruction *mma) {
     }
 }
 
-/* A square instruction costs the same either way round, so the longer run along C's rows decides.
- */
-static void try_instruction(Search *search, const Instruction *mma) {
-    Choices *choices = &search->trial.choices;
-    const bool mfma = mma->family == FAMILY_MFMA;
-    const bool ring = mma->family == FAMILY_WGMMA;
-    const LaneMap plain = plan_sums_map(mma, false);
-    const LaneMap swapped = plan_sums_map(mma, true);
-    const int better = lane_map_run(&swapped) > lane_map_run(&plain);
-
-    choices->scheduler =
-        (Scheduler)given_or(search, KEY_SCHEDULER,
-                            mfma && !choices->fallback ? SCHEDULER_INTRAWAVE : SCHEDULER_DEFAULT);
-    choices->grid =
-        (Grid)given_or(search, KEY_GRID, ring || choices->fallback ? GRID_PERSISTENT : GRID_TILED);
-    for (int transpose = given_or(search, KEY_TRANSPOSE_C, ring ? 0 : better);
-         transpose <= given_or(search, KEY_TRANSPOSE_C, ring ? 1 : better); ++transpose) {
-        choices->transpose_c = transpose;
-        try_waves(search, mma);
+static Grid auto_grid(const Search *search, const Instruction *mma) {
+    const Setting *keys = search->request->spec->keys;
+    if (keys[KEY_SPLIT_K].given ? keys[KEY_SPLIT_K].number > 1 : keys[KEY_REDUCTION].given) {
+        return GRID_SPLITK;
     }
+    return mma->family == FAMILY_WGMMA || search->request->fallback ? GRID_PERSISTENT : GRID_TILED;
 }
 
-static bool computes(const Request *request, const Instruction *mma) {
-    const TypeId type = request->problem->fed[CKRT_A]->id;
+static void choose_grid(Search *search, const Instruction *mma) {
+    Choices *choices = &search->trial.choices;
+    const int splits = given_or(search, KEY_SPLIT_K, 0);
+    choices->grid = (Grid)given_or(search, KEY_GRID, (int)auto_grid(search, mma));
+    choices->split_k = splits > 1 || choices->grid == GRID_SPLITK ? splits : 0;
+    choices->reduction = plan_shares_tiles(choices)
+                             ? (Reduction)given_or(search, KEY_REDUCTION, REDUCTION_ORDERED)
+                             : REDUCTION_ORDERED;
+}
+
+static Form form_of(const Problem *problem) {
+    if (problem->sparse != SPARSE_NONE) {
+        return INSTRUCTION_SPARSE;
+    }
+    return problem->scales[CKRT_A] == SCALE_MX ? INSTRUCTION_SCALED : INSTRUCTION_DENSE;
+}
+
+static bool computes(const Request *request, const Instruction *mma, bool transposed) {
+    const ElementType *const *fed = request->problem->fed;
     return instruction_on(mma, request->target) &&
-           instruction_multiplies(mma, type, type, INSTRUCTION_DENSE);
+           instruction_multiplies(mma, fed[transposed]->id, fed[!transposed]->id,
+                                  form_of(request->problem));
+}
+
+/* A square instruction costs the same either way round, so the longer run along C decides. */
+static bool is_worth_trying(const Search *search, const Instruction *mma, bool transposed) {
+    const Problem *problem = search->request->problem;
+    const Setting *given = &search->request->spec->keys[KEY_TRANSPOSE_C];
+    if (given->given) {
+        return transposed == (given->number != 0);
+    }
+    if (problem->sparse != SPARSE_NONE) {
+        return transposed == (problem->sparse == SPARSE_B);
+    }
+    const int gain = plan_sums_run(problem, mma, true) - plan_sums_run(problem, mma, false);
+    return mma->family == FAMILY_WGMMA || transposed == (gain > 0);
+}
+
+static void try_instruction(Search *search, const Instruction *mma) {
+    Choices *choices = &search->trial.choices;
+    const bool hinted = mma->family == FAMILY_MFMA && !choices->fallback;
+    choices->scheduler = (Scheduler)given_or(search, KEY_SCHEDULER,
+                                             hinted ? SCHEDULER_INTRAWAVE : SCHEDULER_DEFAULT);
+    choose_grid(search, mma);
+    for (int transposed = 0; transposed <= 1; ++transposed) {
+        if (computes(search->request, mma, transposed) &&
+            is_worth_trying(search, mma, transposed)) {
+            choices->transpose_c = transposed;
+            try_waves(search, mma);
+        }
+    }
 }
 
 static bool has_shape(const Instruction *mma, const int dims[3]) {
@@ -138,18 +210,27 @@ static bool has_shape(const Instruction *mma, const int dims[3]) {
     return dims[0] == mma->m && n_matches && dims[2] == mma->k;
 }
 
-/* On auto, each family offers its smallest form, at the deepest K. That fits most tiles, and the
- * larger forms are no faster, except where the sums have registers of their own: see cost.c. */
-static bool is_preferred(const Request *request, const Instruction *mma) {
-    for (size_t i = 0; i < instruction_count(); ++i) {
-        const Instruction *other = instruction_get(i);
-        if (computes(request, other) && other->family == mma->family &&
-            ((other->m < mma->m && !request->target->separate_accumulators) ||
-             (other->m == mma->m && other->k > mma->k))) {
+/* Among instructions of one family that fit the tile's K, the faster and then the smaller and then
+ * the deeper is better. Larger ones only gain where sums have registers of their own: see cost.c.
+ */
+static bool outdoes(const Request *request, const Instruction *one, const Instruction *other) {
+    const int faster =
+        one->m * one->n * one->k * other->cycles - other->m * other->n * other->k * one->cycles;
+    if (faster != 0 || one->m == other->m) {
+        return faster > 0 || (faster == 0 && one->k > other->k);
+    }
+    return one->m < other->m && !request->target->separate_accumulators;
+}
+
+static bool is_preferred(const Request *request, const Instruction *const *fitting, size_t count,
+                         const Instruction *mma, int tile_k) {
+    for (size_t i = 0; i < count; ++i) {
+        const Instruction *other = fitting[i];
+        if (other->family == mma->family && other->k <= tile_k && outdoes(request, other, mma)) {
             return false;
         }
     }
-    return !(request->fallback && mma->family == FAMILY_WGMMA);
+    return !((request->fallback || request->gathers) && mma->family == FAMILY_WGMMA);
 }
 
 static bool refuse_shape(const Request *request, const int dims[3], Refusal *refusal) {
@@ -157,7 +238,7 @@ static bool refuse_shape(const Request *request, const int dims[3], Refusal *ref
     for (size_t i = 0; i < instruction_count(); ++i) {
         const Instruction *mma = instruction_get(i);
         const size_t used = strlen(shapes);
-        if (computes(request, mma)) {
+        if (computes(request, mma, false)) {
             snprintf(shapes + used, sizeof shapes - used,
                      mma->family == FAMILY_WGMMA ? "%s%dx(8, 16, ... %d)x%d" : "%s%dx%dx%d",
                      used ? ", " : "", mma->m, mma->n, mma->k);
@@ -186,21 +267,50 @@ bool search_tile(const Request *request, const int tile[CKRT_DIMS], const int cl
         choices->pad[d] = given_or(&search, (KeyId)(KEY_PAD_M + d), true);
     }
     for (int operand = CKRT_A; operand <= CKRT_B; ++operand) {
-        choices->vector[operand] =
-            given_or(&search, (KeyId)(KEY_VECTOR_A + operand), request->widest[operand]);
+        const int line = plan_is_across(request->problem, operand) ? tile[operand] : MAX_DIM;
+        choices->vector[operand] = given_or(&search, (KeyId)(KEY_VECTOR_A + operand),
+                                            (int)low_bit(request->widest[operand] | line));
     }
 
+    const Instruction *fitting[MOST_FITTING];
+    size_t count = 0;
+    for (size_t i = 0; i < instruction_count() && count < MOST_FITTING; ++i) {
+        const Instruction *mma = instruction_get(i);
+        if (computes(request, mma, false) || computes(request, mma, true)) {
+            fitting[count++] = mma;
+        }
+    }
     const Setting *shape = &request->spec->keys[KEY_MMA];
     bool tried = false;
-    for (size_t i = 0; i < instruction_count(); ++i) {
-        const Instruction *mma = instruction_get(i);
-        if (computes(request, mma) &&
-            (shape->given ? has_shape(mma, shape->dims) : is_preferred(request, mma))) {
-            try_instruction(&search, mma);
+    for (size_t i = 0; i < count; ++i) {
+        if (shape->given ? has_shape(fitting[i], shape->dims)
+                         : is_preferred(request, fitting, count, fitting[i], tile[CKRT_K])) {
+            try_instruction(&search, fitting[i]);
             tried = true;
         }
     }
     return tried ? search.best_score < INFINITY : refuse_shape(request, shape->dims, refusal);
+}
+
+/* The same kernel with its tiles shared, where the grid is on auto. */
+static void add_sharing(Arena *arena, const Request *request, const Plan *plan, Pool *pool) {
+    static const struct {
+        Grid grid;
+        Reduction reduction;
+    } ways[] = {{GRID_SPLITK, REDUCTION_ORDERED}, {GRID_SPLITK, REDUCTION_SEPARATE}};
+    const Setting *keys = request->spec->keys;
+    if (keys[KEY_GRID].given || keys[KEY_SPLIT_K].given || keys[KEY_REDUCTION].given ||
+        (keys[KEY_TILE].given && request->guesses)) {
+        return;
+    }
+    for (size_t i = 0; i < COUNT_OF(ways); ++i) {
+        Plan sharing = *plan;
+        sharing.choices.grid = ways[i].grid;
+        sharing.choices.reduction = ways[i].reduction;
+        if (plan_fit(&sharing, NULL)) {
+            ARENA_PUSH(arena, pool->plans, pool->count, sharing);
+        }
+    }
 }
 
 /* A cluster pays only where the tile is large enough for the L2 to be the limit. */
@@ -215,26 +325,43 @@ static void add_tile(Arena *arena, const Request *request, const int tile[CKRT_D
         if (search_tile(request, tile, given->given ? given->dims : clusters[i], &plan,
                         i == 0 ? refusal : NULL)) {
             ARENA_PUSH(arena, pool->plans, pool->count, plan);
+            add_sharing(arena, request, &plan, pool);
         }
     }
 }
 
+Request search_request(const Target *target, const Problem *problem, const Spec *spec) {
+    Request request = {.target = target, .problem = problem, .spec = spec};
+    for (int operand = CKRT_A; operand <= CKRT_C; ++operand) {
+        request.widest[operand] = chunk_elements(problem->types[operand]);
+    }
+    if (problem->grouped && plan_is_across(problem, CKRT_A)) {
+        request.widest[CKRT_A] = 1;
+    }
+    if (problem->grouped && plan_inner(problem) == CKRT_M) {
+        request.widest[CKRT_C] = 1;
+    }
+    return request;
+}
+
 bool search_tiles(Arena *arena, const Request *request, Pool *pool, Refusal *refusal) {
     static const int sides[] = {16, 32, 64, 128, 192, 256};
-    enum { LEAST_ROW_BYTES = 64, MOST_ROW_BYTES = 512, MOST_STAGE_BYTES = 65536 };
+    enum { LEAST_ROW_BYTES = 64, MOST_ROW_BYTES = 512, MOST_STAGE_BYTES = 98304 };
     const size_t before = pool->count;
     const Setting *given = &request->spec->keys[KEY_TILE];
     if (given->given) {
         add_tile(arena, request, given->dims, pool, refusal);
         return pool->count > before;
     }
+    const ElementType *const *fed = request->problem->fed;
+    const int bits = max_int(fed[CKRT_A]->bits, fed[CKRT_B]->bits);
     for (size_t i = 0; i < COUNT_OF(sides) * COUNT_OF(sides); ++i) {
         const int m = sides[i / COUNT_OF(sides)];
         const int n = sides[i % COUNT_OF(sides)];
         for (int row_bytes = LEAST_ROW_BYTES;
              row_bytes <= MOST_ROW_BYTES && (m + n) * row_bytes <= MOST_STAGE_BYTES;
              row_bytes *= 2) {
-            const int tile[] = {m, n, row_bytes / type_bytes(request->problem->fed[CKRT_A])};
+            const int tile[] = {m, n, row_bytes * 8 / bits};
             add_tile(arena, request, tile, pool, refusal);
         }
     }

@@ -5,6 +5,12 @@
 #include "plan/library.h"
 #include "plan/refusal.h"
 
+/* All that decides in which order a row of C is summed. */
+typedef struct Order {
+    Instruction mma;
+    int tile_k, split_k;
+} Order;
+
 /* What is asked for. A key that `spec` gives is honoured or refused, never changed. */
 typedef struct Request {
     const Target *target;
@@ -12,6 +18,9 @@ typedef struct Request {
     const Spec *spec;
     int widest[3]; /* the elements an access that each operand's alignment allows */
     bool fallback;
+    bool guesses;       /* the config names no shapes */
+    bool gathers;       /* the kernel has to take an a_index */
+    const Order *order; /* that batch_invariant holds it to, or NULL */
 } Request;
 
 /* The cheapest fitted plan with this tile and cluster. */
@@ -32,8 +41,16 @@ bool search_tiles(Arena *arena, const Request *request, Pool *pool, Refusal *ref
 const Plan **portfolio_choose(Arena *arena, const Request *request, const Shape *shapes,
                               size_t shape_count, size_t *count, Refusal *refusal);
 
-/* The kernel that takes every valid problem. */
-const Plan *portfolio_fallback(Arena *arena, const Target *target, const Problem *problem);
+/* The order in which the best kernel for the largest shape sums. NULL after a refusal. */
+const Order *portfolio_order(Arena *arena, const Request *request, const Shape *shapes,
+                             size_t shape_count, Refusal *refusal);
+
+/* The kernel that takes every valid problem. Only an `order` can make it NULL. */
+const Plan *portfolio_fallback(Arena *arena, const Target *target, const Problem *problem,
+                               const Order *order);
+
+/* A request for the widest accesses that the types allow. */
+Request search_request(const Target *target, const Problem *problem, const Spec *spec);
 
 /* For a refused request, the nearest changes that work, in words; NULL if no one change does. */
 const char *advice_for(Arena *arena, const Request *request, KeyId refused);

@@ -1,36 +1,71 @@
-/* Which loop a kernel has, and whether the other choices go with it. */
+/* Which loop a kernel has, and whether the problem and the other choices go with it. */
 #include "plan/passes.h"
+
+enum { MOST_STAGED_STAGES = 8, MOST_RING_STAGES = 32 /* one warp sets up their barriers */ };
+
+bool plan_has_step(const Problem *problem, StepKind kind) {
+    for (size_t i = 0; i < problem->epilogue.count; ++i) {
+        if (problem->epilogue.steps[i].kind == kind) {
+            return true;
+        }
+    }
+    return false;
+}
 
 static bool check_staged(const Plan *plan, Refusal *refusal) {
     const Choices *choices = &plan->choices;
-    const char *arch = plan->target->name;
-    if (choices->stages > 2) {
-        return refuse(refusal, HURDLE_STRATEGY, KEY_STAGES,
-                      "stages = %d is of no use to %s on %s: loads wait in registers, and at most "
-                      "2 steps in LDS",
-                      choices->stages, choices->mma.name, arch);
-    }
-    if (choices->store == STORE_CSHUFFLE) {
-        return refuse(refusal, HURDLE_STRATEGY, KEY_STORE,
-                      "this version of ckgen supports store = cshuffle only with wgmma, not with "
-                      "%s on %s",
-                      choices->mma.name, arch);
+    if (choices->stages > MOST_STAGED_STAGES) {
+        return refuse(refusal, HURDLE_STRATEGY, KEY_STAGES, "%s takes at most %d stages, not %d",
+                      choices->mma.name, MOST_STAGED_STAGES, choices->stages);
     }
     if (choices->cluster[CKRT_M] > 1 || choices->cluster[CKRT_N] > 1) {
         return refuse(refusal, HURDLE_STRATEGY, KEY_CLUSTER,
                       "a cluster shares copies made by TMA, which %s on %s does not use",
-                      choices->mma.name, arch);
+                      choices->mma.name, plan->target->name);
+    }
+    if (choices->scheduler == SCHEDULER_PINGPONG &&
+        (int64_t)choices->waves[CKRT_M] * choices->waves[CKRT_N] % 2 != 0) {
+        return refuse(refusal, HURDLE_STRATEGY, KEY_SCHEDULER,
+                      "scheduler = pingpong needs two equal groups of waves, not %dx%d waves",
+                      choices->waves[CKRT_M], choices->waves[CKRT_N]);
     }
     return true;
 }
 
+/* wgmma reads LDS by itself, where TMA has left the operands just as they are stored. */
+static const char *ring_obstacle(const Problem *problem) {
+    for (int operand = CKRT_A; operand <= CKRT_B; ++operand) {
+        if (problem->types[operand] != problem->fed[operand]) {
+            return "operands that are converted";
+        }
+        if (plan_is_packed(problem, operand)) {
+            return "a preshuffled B";
+        }
+        if (plan_is_across(problem, operand) && problem->types[operand]->bits != 16) {
+            return "a column-major A or a row-major B, unless it has 16 bits";
+        }
+    }
+    if (plan_is_across(problem, CKRT_A) && (problem->grouped || problem->batch_invariant)) {
+        return "a column-major A with grouped or batch_invariant";
+    }
+    return NULL;
+}
+
 static bool check_ring(const Plan *plan, Refusal *refusal) {
-    enum { MOST_STAGES = 32 }; /* one warp sets up their barriers */
     const Choices *choices = &plan->choices;
+    const Instruction *mma = &choices->mma;
     const int64_t cluster = (int64_t)choices->cluster[CKRT_M] * choices->cluster[CKRT_N];
-    if (choices->stages < 2 || choices->stages > MOST_STAGES) {
+    const char *obstacle = ring_obstacle(plan->problem);
+    if (obstacle) {
+        return refuse(refusal, HURDLE_STRATEGY, KEY_MMA, "wgmma cannot take %s", obstacle);
+    }
+    if (mma->d == TYPE_I32 && mma->n > 32 && mma->n % 16 != 0) {
+        return refuse(refusal, HURDLE_STRATEGY, KEY_MMA,
+                      "above 32, the N of an integer wgmma is a multiple of 16, not %d", mma->n);
+    }
+    if (choices->stages < 2 || choices->stages > MOST_RING_STAGES) {
         return refuse(refusal, HURDLE_STRATEGY, KEY_STAGES,
-                      "wgmma's ring needs from 2 to %d stages, not %d", MOST_STAGES,
+                      "wgmma's ring needs from 2 to %d stages, not %d", MOST_RING_STAGES,
                       choices->stages);
     }
     if (cluster > plan->target->max_cluster) {
@@ -39,10 +74,59 @@ static bool check_ring(const Plan *plan, Refusal *refusal) {
                       choices->cluster[CKRT_M], choices->cluster[CKRT_N], plan->target->max_cluster,
                       plan->target->name);
     }
-    if (choices->store == STORE_CSHUFFLE &&
-        (choices->transpose_c || plan->problem->types[CKRT_C]->bits != 16)) {
-        return refuse(refusal, HURDLE_STRATEGY, KEY_STORE,
-                      "store = cshuffle needs a 16-bit C and transpose_c = no");
+    return true;
+}
+
+/* Rows that an index scatters are not neighbours, and a group may start at any row. */
+static bool check_groups(const Plan *plan, Refusal *refusal) {
+    const Problem *problem = plan->problem;
+    const char *why = "the rows of a group lie anywhere in a column";
+    if (!problem->grouped) {
+        return true;
+    }
+    if (!plan->choices.pad[CKRT_M]) {
+        return refuse(refusal, HURDLE_STRATEGY, KEY_PAD_M,
+                      "grouped = yes needs pad_m = yes: only the device knows the groups' sizes");
+    }
+    return (!plan_is_across(problem, CKRT_A) ||
+            plan_check_vector(plan, CKRT_A, 1, 1, why, refusal)) &&
+           (plan_inner(problem) == CKRT_N || plan_check_vector(plan, CKRT_C, 1, 1, why, refusal));
+}
+
+static bool check_grid(const Plan *plan, Refusal *refusal) {
+    const Choices *choices = &plan->choices;
+    if (choices->split_k > 1 && choices->grid != GRID_SPLITK) {
+        return refuse(refusal, HURDLE_STRATEGY, KEY_SPLIT_K, "split_k = %d needs grid = splitk",
+                      choices->split_k);
+    }
+    if (!plan->problem->batch_invariant) {
+        return true;
+    }
+    if (choices->grid == GRID_STREAMK || (choices->grid == GRID_SPLITK && choices->split_k == 0)) {
+        return refuse(refusal, HURDLE_STRATEGY, KEY_GRID,
+                      "with batch_invariant, the cuts in K must not depend on M: use grid = splitk "
+                      "with a split_k, or share no tiles");
+    }
+    if (choices->grid == GRID_SPLITK && choices->reduction == REDUCTION_UNORDERED) {
+        return refuse(refusal, HURDLE_STRATEGY, KEY_REDUCTION,
+                      "reduction = unordered changes the bits from run to run, which "
+                      "batch_invariant forbids");
+    }
+    if (plan->loop == LOOP_RING && !choices->pad[CKRT_M]) {
+        return refuse(refusal, HURDLE_STRATEGY, KEY_PAD_M,
+                      "with batch_invariant, wgmma needs pad_m = yes: the fallback sums otherwise");
+    }
+    return true;
+}
+
+static bool check_fixed(const Plan *plan, Refusal *refusal) {
+    for (int d = CKRT_N; d < CKRT_DIMS; ++d) {
+        const int64_t extent = plan->problem->fixed[d];
+        if (!plan->choices.pad[d] && extent % plan->choices.tile[d] != 0) {
+            return refuse(refusal, HURDLE_STRATEGY, (KeyId)(KEY_PAD_M + d),
+                          "pad_%c = no, but %c = %lld is not a multiple of the tile's %d", "mnk"[d],
+                          "mnk"[d], (long long)extent, plan->choices.tile[d]);
+        }
     }
     return true;
 }
@@ -54,6 +138,13 @@ bool plan_strategy(Plan *plan, Refusal *refusal) {
                       "%s has only scheduler = default: its compiler takes no hints",
                       plan->target->name);
     }
+    if (plan->problem->sparse != SPARSE_NONE &&
+        !plan_is_sparse(plan->problem, plan_first(choices))) {
+        return refuse(refusal, HURDLE_STRATEGY, KEY_TRANSPOSE_C,
+                      "the instruction takes the sparse operand first, so transpose_c must be %s",
+                      choices->transpose_c ? "no" : "yes");
+    }
     plan->loop = choices->mma.family == FAMILY_WGMMA ? LOOP_RING : LOOP_STAGED;
-    return plan->loop == LOOP_RING ? check_ring(plan, refusal) : check_staged(plan, refusal);
+    return (plan->loop == LOOP_RING ? check_ring(plan, refusal) : check_staged(plan, refusal)) &&
+           check_groups(plan, refusal) && check_grid(plan, refusal) && check_fixed(plan, refusal);
 }

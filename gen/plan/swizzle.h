@@ -4,18 +4,34 @@
 
 #include "plan/plan.h"
 
-/* The byte at which a chunk of a row lies. */
-int swizzle_place(const Swizzle *swizzle, int row, int chunk);
+enum {
+    TMA_NARROWEST_PANEL_BYTES = 32, /* the widths of the swizzles that TMA and wgmma know */
+    TMA_WIDEST_PANEL_BYTES = 128,
+    TMA_SWIZZLE_LINES = 8,        /* after which those repeat */
+    TMA_PANEL_ALIGN_BYTES = 1024, /* where they start afresh */
+};
 
-/* The cycles lost to bank conflicts when a wave reads fragments of `fragment_rows` rows, with lane
- * l at row l % fragment_rows and chunk l / fragment_rows. */
-int swizzle_conflicts(const Target *target, const Swizzle *swizzle, int fragment_rows);
+/* One instruction's access to LDS: the line (row) and the byte (column) of each lane. */
+typedef struct Access {
+    Digits lane;
+    int bytes;
+    bool writes;
+} Access;
 
-/* The simplest swizzle with the fewest such conflicts. It repeats within `fragment_rows`, so all of
- * a lane's fragments lie at constant offsets from its first. */
-Swizzle swizzle_derive(const Target *target, int row_bytes, int fragment_rows);
+/* Where a byte of a line lies. */
+int swizzle_place(const Swizzle *swizzle, int line, int byte);
+/* The lines after which it repeats, and the bytes of a line among which it trades places. */
+int swizzle_period(const Swizzle *swizzle);
+int swizzle_span(const Swizzle *swizzle);
 
-/* The one that TMA and wgmma apply to rows of 32, 64 or 128 bytes. */
-Swizzle swizzle_of_tma(int row_bytes);
+/* The cycles that one wave's access loses to bank conflicts. */
+int swizzle_conflicts(const Target *target, const Swizzle *swizzle, const Access *access);
+
+/* What the staged loop does to a side's part of LDS. */
+Access swizzle_read_of(const Side *side);
+Access swizzle_write_of(const Plan *plan, const Side *side);
+
+/* The one that TMA and wgmma apply to lines of 32, 64 or 128 bytes. */
+Swizzle swizzle_of_tma(int line_bytes);
 
 #endif

@@ -10,28 +10,35 @@ enum { MOST_TILE_SIDE = 1024 };
 LaneMap plan_sums_map(const Instruction *mma, bool transposed) {
     LaneMap map = instruction_map(mma, ROLE_D);
     if (mma->family == FAMILY_MMA_SYNC) {
-        /* One read of LDS feeds two instructions side by side. */
-        digits_append(&map.element, (Digit){2, 0, mma->n});
+        /* Instructions side by side make a square atom, so A and B are read alike. */
+        digits_append(&map.element, (Digit){mma->m / mma->n, 0, mma->n});
     }
     return transposed ? lane_map_transposed(map) : map;
+}
+
+int plan_sums_run(const Problem *problem, const Instruction *mma, bool transposed) {
+    const LaneMap along_lines = plan_sums_map(mma, transposed != (plan_inner(problem) == CKRT_M));
+    return min_int(lane_map_run(&along_lines), chunk_elements(problem->accumulator));
 }
 
 static bool share_tile(Plan *plan, Refusal *refusal) {
     const Choices *choices = &plan->choices;
     const Instruction *mma = &choices->mma;
     Tiling *tiling = &plan->tiling;
-    const int first = choices->transpose_c ? CKRT_N : CKRT_M;
+    const int first = plan_first(choices);
     const int second = 1 - first;
 
+    tiling->halves = plan->problem->gated ? 2 : 1;
+    const int halves[] = {1, tiling->halves};
     tiling->atom[first] = mma->family == FAMILY_WGMMA ? mma->m / WGMMA_WARPS : mma->m;
-    tiling->atom[second] = mma->family == FAMILY_MMA_SYNC ? 2 * mma->n : mma->n;
+    tiling->atom[second] = mma->family == FAMILY_MMA_SYNC ? mma->m : mma->n;
     if (mma->family == FAMILY_WGMMA && choices->waves[first] % WGMMA_WARPS != 0) {
         return refuse(refusal, HURDLE_TILING, KEY_WAVES,
                       "waves %dx%d: wgmma needs a multiple of %d warps along %c",
                       choices->waves[CKRT_M], choices->waves[CKRT_N], WGMMA_WARPS, "MN"[first]);
     }
     for (int d = CKRT_M; d <= CKRT_N; ++d) {
-        const int unit = choices->waves[d] * tiling->atom[d];
+        const int unit = choices->waves[d] * tiling->atom[d] * halves[d];
         if (choices->tile[d] > MOST_TILE_SIDE) {
             return refuse(refusal, HURDLE_TILING, KEY_TILE, "a tile's %c is at most %d, not %d",
                           "MN"[d], MOST_TILE_SIDE, choices->tile[d]);
@@ -40,10 +47,10 @@ static bool share_tile(Plan *plan, Refusal *refusal) {
             return refuse_excess(refusal, HURDLE_TILING, 0.5 / unit, KEY_TILE,
                                  "the tile's %c, %d, must be a multiple of %d: %d for each of %d "
                                  "wave%s along it",
-                                 "MN"[d], choices->tile[d], unit, tiling->atom[d],
+                                 "MN"[d], choices->tile[d], unit, unit / choices->waves[d],
                                  choices->waves[d], choices->waves[d] == 1 ? "" : "s");
         }
-        tiling->atoms[d] = choices->tile[d] / unit;
+        tiling->atoms[d] = choices->tile[d] / unit * halves[d];
     }
     const bool in_turn = mma->family == FAMILY_WGMMA;
     tiling->stride[first] = (in_turn ? choices->waves[first] : 1) * tiling->atom[first];
@@ -51,35 +58,45 @@ static bool share_tile(Plan *plan, Refusal *refusal) {
     tiling->waves = choices->waves[CKRT_M] * choices->waves[CKRT_N];
 
     LaneMap waves = {0};
+    digits_append(
+        &waves.lane,
+        (Digit){choices->waves[first],
+                (in_turn ? 1 : tiling->atoms[first] / halves[first]) * tiling->atom[first], 0});
     digits_append(&waves.lane,
-                  (Digit){choices->waves[first],
-                          (in_turn ? 1 : tiling->atoms[first]) * tiling->atom[first], 0});
-    digits_append(&waves.lane, (Digit){choices->waves[second], 0,
-                                       choices->tile[second] / choices->waves[second]});
+                  (Digit){choices->waves[second], 0,
+                          choices->tile[second] / halves[second] / choices->waves[second]});
     tiling->wave = (choices->transpose_c ? lane_map_transposed(waves) : waves).lane;
     tiling->sums = plan_sums_map(mma, choices->transpose_c);
     return true;
 }
 
-/* A slice is what a wave reads at once: a chunk in each lane. */
+/* Enough instructions for a lane to need a whole chunk of each operand. ldmatrix deals its chunks
+ * out among lanes, and so feeds just one; it can neither read f64 nor widen what it reads. */
+static int count_parts(const Plan *plan) {
+    const Instruction *mma = &plan->choices.mma;
+    const Problem *problem = plan->problem;
+    const int bits = min_int(problem->fed[CKRT_A]->bits, problem->fed[CKRT_B]->bits);
+    const int row_bits = mma->k * bits / (mma->form == INSTRUCTION_SPARSE ? 2 : 1);
+    if (mma->family == FAMILY_MFMA) {
+        return plan->target->wave_lanes / mma->m * CHUNK_BYTES * 8 / row_bits;
+    }
+    return bits == 64 || plan_held(problem, CKRT_B) != problem->fed[CKRT_B] ? 2 : 1;
+}
+
 static bool slice_step(Plan *plan, Refusal *refusal) {
     const Choices *choices = &plan->choices;
     Tiling *tiling = &plan->tiling;
-    const int element_bytes = type_bytes(plan->problem->fed[CKRT_A]);
-    const int instruction_bytes = choices->mma.k * element_bytes;
-    tiling->slice_bytes = choices->mma.family == FAMILY_MFMA
-                              ? plan->target->wave_lanes / choices->mma.m * CHUNK_BYTES
-                              : instruction_bytes;
-    tiling->parts = tiling->slice_bytes / instruction_bytes;
+    tiling->parts = count_parts(plan);
+    tiling->slice_k = tiling->parts * choices->mma.k;
 
     const int k = choices->tile[CKRT_K];
-    const int least = tiling->slice_bytes / element_bytes;
+    const int least = max_int(tiling->slice_k, chunk_elements(plan_held(plan->problem, CKRT_B)));
     if (k < least || k > MOST_TILE_SIDE || k != low_bit(k)) {
         return refuse_excess(refusal, HURDLE_TILING, 0.9, KEY_TILE,
                              "the tile's K, %d, must be a power of two from %d to %d for %s", k,
                              least, MOST_TILE_SIDE, choices->mma.name);
     }
-    tiling->slices = k / least;
+    tiling->slices = k / tiling->slice_k;
     return true;
 }
 

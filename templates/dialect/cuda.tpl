@@ -1,14 +1,17 @@
 @# NVIDIA's spelling, with inline PTX and no header.
 @macro dialect_macros()
+    #pragma nv_diag_suppress 177 // not every kernel uses every constant
     #define INLINE
     #define DEVICE __device__ __forceinline__
 @end
 
 @macro dialect_basics()
+    using u8 = unsigned char;
     using u16 = unsigned short;
     using u32 = unsigned int;
     using i64 = long long;
     using u64 = unsigned long long;
+    using Bytes1 = u8;
     using Bytes2 = u16;
     using Bytes4 = u32;
     using Bytes8 = uint2;
@@ -21,32 +24,66 @@
 
     DEVICE u32 workgroup_id() { return blockIdx.x; }
     DEVICE u32 thread_id() { return threadIdx.x; }
-    DEVICE u32 lane_id() { return thread_id() % 32; }
+    constexpr u32 LANES = 32;
+    DEVICE u32 lane_id() { return thread_id() % LANES; }
     // The shuffle tells the compiler that the result is the same in every lane.
-    DEVICE u32 wave_id() { return __shfl_sync(~0u, thread_id() / 32, 0); }
+    DEVICE u32 wave_id() { return __shfl_sync(~0u, thread_id() / LANES, 0); }
     DEVICE u32 lds_address(const char *place) { return (u32)__cvta_generic_to_shared(place); }
+    template <class To, class From> DEVICE To bit_cast(From from) {
+        union { From from; To to; } both = {from};
+        return both.to;
+    }
     template <class T> DEVICE T lesser(T a, T b) { return a < b ? a : b; }
 @end
 
 @macro declare_sums()
-    using Sums = ${accumulator.storage}[SUMS];
+    template <class T> using Atom = T[SUMS];
 @end
 
 @macro barrier_function()
     DEVICE void barrier() { __syncthreads(); }
 @end
 
-@macro round_function()
-    // Rounds to nearest even.
-    DEVICE ElementC to_output(float sum) {
-        @if c.type.name == "f32"
-            return sum;
-        @else
-            u16 bits;
-            asm("cvt.rn.${c.type.name}.f32 %0, %1;" : "=h"(bits) : "f"(sum));
-            return bits;
-        @end
+@macro wave_barrier_function()
+    DEVICE void wave_barrier() { __syncwarp(); }
+@end
+
+@macro shuffle_function()
+    DEVICE u32 shuffle(u32 value, u32 lane) { return __shfl_sync(~0u, value, lane); }
+@end
+
+@macro vote_functions()
+    DEVICE u32 broadcast(u32 value, u32 lane) { return shuffle(value, lane); }
+    DEVICE u32 count_lanes(bool truth) { return __popc(__ballot_sync(~0u, truth)); }
+@end
+
+@macro arrive_function()
+    // Counts this warp in, and returns how many came before it. They have published their stores.
+    DEVICE u32 arrive(u32 *counter) {
+        u32 before = 0;
+        __syncwarp();
+        if (lane_id() == 0) {
+            asm volatile("atom.acq_rel.gpu.global.add.u32 %0, [%1], 1;" : "=r"(before) : "l"(counter) : "memory");
+        }
+        __syncwarp();
+        return __shfl_sync(~0u, before, 0);
     }
+@end
+
+@macro add_function()
+    DEVICE void add_to(Sum *slot, u32 index, Sum sum) { atomicAdd(slot + index, sum); }
+@end
+
+@macro await_launch()
+    @if overlaps
+        // This kernel may have started before the last one ended, and the next may start early too.
+        asm volatile("griddepcontrol.wait; griddepcontrol.launch_dependents;" ::: "memory");
+    @end
+@end
+
+@macro plain_head(function, count)
+    extern "C" __global__ __launch_bounds__(${count})
+    void ${function}(const ${tensor_maps ? "__grid_constant__ " : ""}Problem p) {
 @end
 
 @macro kernel_head()

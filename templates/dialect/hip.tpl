@@ -5,11 +5,13 @@
 @end
 
 @macro dialect_basics()
+    using u8 = unsigned char;
     using u16 = unsigned short;
     using u32 = unsigned int;
     using i64 = long long;
     using u64 = unsigned long long;
     template <class T, int COUNT> using Vector = T __attribute__((ext_vector_type(COUNT)));
+    using Bytes1 = u8;
     using Bytes2 = u16;
     using Bytes4 = u32;
     using Bytes8 = Vector<u32, 2>;
@@ -17,13 +19,15 @@
 
     DEVICE u32 workgroup_id() { return __builtin_amdgcn_workgroup_id_x(); }
     DEVICE u32 thread_id() { return __builtin_amdgcn_workitem_id_x(); }
-    DEVICE u32 lane_id() { return thread_id() % 64; }
-    DEVICE u32 wave_id() { return thread_id() / 64; }
+    constexpr u32 LANES = 64;
+    DEVICE u32 lane_id() { return thread_id() % LANES; }
+    DEVICE u32 wave_id() { return __builtin_amdgcn_readfirstlane(thread_id() / LANES); }
+    template <class To, class From> DEVICE To bit_cast(From from) { return __builtin_bit_cast(To, from); }
     template <class T> DEVICE T lesser(T a, T b) { return a < b ? a : b; }
 @end
 
 @macro declare_sums()
-    using Sums = Vector<${accumulator.storage}, SUMS>;
+    template <class T> using Atom = Vector<T, SUMS>;
 @end
 
 @macro barrier_function()
@@ -36,20 +40,60 @@
     }
 @end
 
-@macro round_function()
-    // Rounds to nearest even.
-    DEVICE ElementC to_output(float sum) {
-        @if c.type.name == "f32"
-            return sum;
-        @elif c.type.name == "f16"
-            return __builtin_bit_cast(u16, (_Float16)sum);
-        @elif converts_bf16
-            return __builtin_bit_cast(u16, (__bf16)sum);
-        @else
-            const u32 bits = __builtin_bit_cast(u32, sum);
-            return (sum != sum ? 0x7fc00000 : bits + 0x7fff + (bits >> 16 & 1)) >> 16;
-        @end
+@macro wave_barrier_function()
+    // A wave's accesses to LDS happen in order. Only the compiler has to be held back.
+    DEVICE void wave_barrier() { asm volatile("" ::: "memory"); __builtin_amdgcn_wave_barrier(); }
+@end
+
+@macro shuffle_function()
+    DEVICE u32 shuffle(u32 value, u32 lane) { return __builtin_amdgcn_ds_bpermute(lane * 4, value); }
+@end
+
+@macro vote_functions()
+    DEVICE u32 broadcast(u32 value, u32 lane) { return __builtin_amdgcn_readlane(value, lane); }
+    DEVICE u32 count_lanes(bool truth) { return __builtin_popcountll(__builtin_amdgcn_uicmp(truth, 0, 33)); } // 33: not equal
+@end
+
+@macro descriptor_type()
+    // Buffer instructions are declared by their LLVM names, which older compilers know too.
+    #define INTRINSIC extern "C" __attribute__((device))
+    using Descriptor = Vector<u32, 4>;
+    DEVICE Descriptor describe(const void *start, u32 bytes) {
+        return {(u32)(u64)start, (u32)((u64)start >> 32), bytes, 0x00020000};
     }
+@end
+
+@macro arrive_function()
+    // Counts this wave in, and returns how many came before it. They have published their stores.
+    DEVICE u32 arrive(u32 *counter) {
+        constexpr int AGENT = 4;
+        u32 before = 0;
+        __builtin_amdgcn_fence(__ATOMIC_RELEASE, "agent");
+        if (lane_id() == 0) {
+            before = __hip_atomic_fetch_add(counter, 1, __ATOMIC_RELAXED, AGENT);
+        }
+        __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "agent");
+        return __builtin_amdgcn_readfirstlane(before);
+    }
+@end
+
+@macro add_function()
+    @if not windows.buffer
+        @call descriptor_type()
+    @end
+    INTRINSIC Sum buffer_add(Sum, Descriptor, u32 lane_offset, u32 wave_offset, u32 policy)
+        __asm("llvm.amdgcn.raw.buffer.atomic.${accumulator.name == "i32" ? "add" : "fadd"}.${accumulator.name}");
+    DEVICE void add_to(Sum *slot, u32 index, Sum sum) {
+        buffer_add(sum, describe(slot, SLOT * sizeof(Sum)), index * sizeof(Sum), 0, 0);
+    }
+@end
+
+@macro await_launch()
+@end
+
+@macro plain_head(function, count)
+    extern "C" __attribute__((global, amdgpu_flat_work_group_size(${count}, ${count})))
+    void ${function}(const Problem p) {
 @end
 
 @macro kernel_head()

@@ -1,11 +1,16 @@
 @# The loop in which a producer keeps a ring of stages filled through the copy engine (TMA), while
 @# the other warps only multiply.
-@import "parts/copy_tma.tpl"
+@import "input/tma.tpl"
 
 @macro loop_memory()
-    @call stage_constants()
-    // Rows are cut into panels as wide as the swizzle, and each panel lies whole before the next.
-    constexpr u32 PANELS = ${pipeline.panels}, PANEL_ROW_BYTES = ${swizzle.row_bytes}, PANEL_K = TILE_K / PANELS;
+    // A stage of LDS holds one step of each input.
+    constexpr u32 START_A = 0, START_B = ${b.lds_start}, STAGE_BYTES = ${stage_bytes};
+    @if halves > 1
+        constexpr u32 HALF_BYTES = ${b.half_bytes};
+    @end
+    @if multiply.sparse
+        constexpr u32 START_POSITIONS = ${pipeline.positions_start};
+    @end
     constexpr u32 STAGES = ${stages};
     constexpr u32 CONSUMERS = ${waves}; // warps; the producer comes after them
 
@@ -49,7 +54,12 @@
         @end
     }
 
-    DEVICE Ring start_ring(const char *lds) {
+    DEVICE Ring start_ring(const Problem &p, const char *lds) {
+        if (thread_id() == LANES) {
+            @for map in pipeline.maps
+                asm volatile("prefetch.tensormap [%0];" ::"l"(&p.${map}));
+            @end
+        }
         if (thread_id() < STAGES) {
             const Ring ring = {lds_address(lds), thread_id(), 0};
             asm volatile("mbarrier.init.shared::cta.b64 [%0], 1;" ::"r"(ring.full()));
@@ -64,20 +74,30 @@
         return {lds_address(lds), 0, 0};
     }
 
-    @call elect_function()
+    @call copy_functions()
 
     @call copy_operand(a)
 
     @call copy_operand(b)
 @end
 
+@macro producer_tile()
+    @if grouped
+        if (elected()) {
+            produce(p, tile, ring);
+        }
+        __syncwarp();
+    @else
+        produce(p, tile, ring);
+    @end
+@end
+
 @macro main_loop()
     // One thread fills the ring with a tile's steps.
-    DEVICE void produce(const Problem &p, Tile tile, Ring &ring) {
-        for (int k = 0; k < (int)p.k; k += TILE_K) {
+    DEVICE void produce(const Problem &p, const Tile &tile, Ring &ring) {
+        for (u32 k = tile.k; k < tile.k + tile.depth; k += TILE_K) {
             await(ring.empty(), ring.phase ^ 1);
-            asm volatile("mbarrier.arrive.expect_tx.shared::cta.b64 _, [%0], %1;"
-                         :: "r"(ring.full()), "n"(STAGE_BYTES) : "memory");
+            asm volatile("mbarrier.arrive.expect_tx.shared::cta.b64 _, [%0], ${pipeline.copied_bytes};" ::"r"(ring.full()) : "memory");
             copy_a(p, tile, k, ring);
             copy_b(p, tile, k, ring);
             ring.advance();
@@ -85,27 +105,29 @@
     }
 
     DEVICE void run_producer(const Problem &p, Ring ring) {
-        @if grid.persistent
-            for (u32 work = first_work(); work < work_count(p); work += work_stride(p)) {
-                produce(p, tile_at(p, work), ring);
-            }
-        @else
-            produce(p, tile_at(p, first_work()), ring);
-        @end
+        @call each_tile("producer")
         @if cluster.size > 1
             // This workgroup's LDS has to last until the others have stopped signalling to it.
-            for (u32 stage = 0; stage < STAGES; ++stage, ring.advance()) {
+            for (u32 stage = 0; stage < STAGES${grouped ? " && elected()" : ""}; ++stage, ring.advance()) {
                 await(ring.empty(), ring.phase ^ 1);
             }
         @end
     }
 
-    // Adds the products along all of K to the sums. A step starts before the last one has ended.
-    DEVICE void accumulate(Accumulators &acc, const Problem &p, Ring &ring) {
+    @if multiply.promotes or multiply.sparse
+        @call draining_loop()
+    @else
+        @call overlapping_loop()
+    @end
+@end
+
+@macro overlapping_loop()
+    // Adds the products along the tile's K to the sums. A step starts before the last one has ended.
+    DEVICE void accumulate(Accumulators &acc, const Problem &, const Tile &tile, Ring &ring) {
         u32 previous = 0;
         pin(acc);
         #pragma unroll 1
-        for (int k = 0; k < (int)p.k; k += TILE_K) {
+        for (u32 k = 0; k < tile.depth; k += TILE_K) {
             await(ring.full(), ring.phase);
             multiply(acc, ring.stage());
             await_multiplies<1>();
@@ -117,19 +139,49 @@
         }
         await_multiplies<0>();
         pin(acc);
-        if (p.k > 0) {
+        if (tile.depth > 0) {
             release(previous);
         }
     }
 @end
 
+@macro draining_loop()
+    // Adds the products along the tile's K to the sums. While these warps wait for a step, others multiply.
+    DEVICE void accumulate(Accumulators &acc, const Problem &${pipeline.streams ? "p" : ""}, const Tile &tile, Ring &ring) {
+        @if pipeline.streams
+            if (tile.depth == 0) {
+                return; // and there may be no scales
+            }
+            Streams streams(p, tile, 0, TILE_K);
+        @end
+        #pragma unroll 1
+        for (u32 k = 0; k < tile.depth; k += TILE_K) {
+            await(ring.full(), ring.phase);
+            @if pipeline.streams
+                streams.k = k + TILE_K;
+            @end
+            @if multiply.promotes
+                multiply(acc, ring.stage(), ${pipeline.streams ? "streams, " : ""}[&] { release(ring.empty()); });
+            @else
+                pin(acc);
+                multiply(acc, ring.stage());
+                await_multiplies<0>();
+                pin(acc);
+                release(ring.empty());
+            @end
+            ring.advance();
+        }
+    }
+@end
+
 @macro loop_setup()
-    Ring ring = start_ring(lds);
+    Ring ring = start_ring(p, lds);
+    @call await_launch()
     if (wave_id() >= CONSUMERS) {
         @if pipeline.consumer_registers > 0
             asm volatile("setmaxnreg.dec.sync.aligned.u32 ${pipeline.producer_registers};"); // the consumers need the rest
         @end
-        if (wave_id() == CONSUMERS && elected()) {
+        if (wave_id() == CONSUMERS${grouped ? "" : " && elected()"}) {
             run_producer(p, ring);
         }
         return;
@@ -140,5 +192,8 @@
 @end
 
 @macro loop_run()
-    accumulate(acc, p, ring);
+    accumulate(acc, p, tile, ring);
+@end
+
+@macro loop_again()
 @end

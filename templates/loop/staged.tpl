@@ -1,75 +1,142 @@
 @# The loop in which every wave both copies and multiplies. While one step is multiplied from LDS,
-@# the next waits in registers or is on its way to them. The tails are turns of the same loop with
-@# their loads switched off: peeled, they make clang spill a 256x256 tile.
-@import "parts/window_${window.kind}.tpl"
-@import "parts/copy_registers.tpl"
+@# later ones are on their way. The tails are turns of the same loop with their loads switched off:
+@# peeled, they make clang spill a 256x256 tile.
+@import "input/windows.tpl"
+@import "input/threads.tpl"
 
 @macro loop_memory()
-    @call stage_constants()
-    constexpr u32 ROW_BYTES = ${swizzle.row_bytes};
-
-    // The 16-byte chunks of a row trade places, so that lanes served together use different banks.
-    @call swizzle_function("swizzled", swizzle)
+    // A stage of LDS holds one step of each input. The 16-byte chunks of a line trade places, so that
+    // lanes served together use different banks.
+    constexpr u32 STAGES = ${stages}, STAGE_BYTES = ${stage_bytes};
+    @for x in pipeline.staged
+        constexpr u32 START_${x.label} = ${x.lds_start}\
+        @if x.halves > 1
+            , HALF_BYTES = ${x.half_bytes}\
+        @end
+        ;
+        @call swizzle_function(x.place, x.swizzle)
+    @end
 
     @call barrier_function()
 
-    @call window()
+    @call windows()
+    @call bytes_function(a)
+    @call bytes_function(b)
 
-    @call copy_operand(a)
+    @for x in pipeline.staged
+        @call copy_operand(x)
 
-    @call copy_operand(b)
+    @end
+    @call copies_struct()
+@end
 
-    // The pieces of both operands, numbered through.
+@macro each_piece(function, arguments)
+    @for copy in pipeline.copies
+        @if not loop.last
+            i < ${copy.end} ?${" "}\
+        @end
+        ${copy.name}.${function}(i\
+        @if not loop.first
+            ${" "}- ${copy.first}\
+        @end
+        , ${arguments})${loop.last ? ";" : " :"}
+    @end
+@end
+
+@macro copies_struct()
+    // The pieces of all copies, numbered through.
     struct Copies {
-        static constexpr u32 PIECES = CopyA::PIECES + CopyB::PIECES;
-        CopyA a;
-        CopyB b;
+        static constexpr u32 PIECES = ${pipeline.pieces};
+        @for copy in pipeline.copies
+            Copy${copy.side.label} ${copy.name};
+        @end
 
-        DEVICE void stash(u32 i, char *stage) const {
-            i < CopyA::PIECES ? a.stash(i, stage) : b.stash(i - CopyA::PIECES, stage);
+        DEVICE void fetch(u32 i, ${pipeline.async ? "char *stage, " : ""}Index k, u32 count, bool open) {
+            @call each_piece("fetch", pipeline.async ? "stage, k, count, open" : "k, count, open")
         }
-        @if window.kind == "buffer"
-            DEVICE void prefetch(u32 i, Index k, Index end) {
-                i < CopyA::PIECES ? a.prefetch(i, k, end) : b.prefetch(i - CopyA::PIECES, k, end);
+        @if not pipeline.async
+            DEVICE void stash(u32 i, char *stage) const {
+                @call each_piece("stash", "stage")
             }
         @end
-        DEVICE void fetch_step(Index k, u32 count) {
-            #pragma unroll
-            for (u32 i = 0; i < PIECES; ++i) {
-                i < CopyA::PIECES ? a.fetch(i, k, count) : b.fetch(i - CopyA::PIECES, k, count);
-            }
-        }
-        DEVICE void stash_step(char *stage) const {
-            #pragma unroll
-            for (u32 i = 0; i < PIECES; ++i) {
-                stash(i, stage);
-            }
-        }
-        // Puts the step at k in LDS. It has `count` columns, which may be none.
+        // ${pipeline.async ? "Sends" : "Takes"} the step at k to LDS. It has `count` of K, which may be none.
         DEVICE void load_step(char *stage, Index k, u32 count) {
-            @if pipeline.ragged_vector > 1
-                if (count % ${pipeline.ragged_vector} != 0) { // K ends inside a piece
-                    a.copy_elements(stage, k, count);
-                    b.copy_elements(stage, k, count);
-                    return;
+            @for copy in pipeline.copies
+                @if copy.side.may_end_inside
+                    const bool by_elements_${copy.name} = ${copy.name}.ends_inside(count);
+                    if (by_elements_${copy.name}) {
+                        ${copy.name}.copy_elements(stage, k, count);
+                    }
+                @end
+                #pragma unroll
+                for (u32 i = 0; i < Copy${copy.side.label}::PIECES; ++i) {
+                    @if copy.side.may_end_inside and pipeline.async
+                        if (!by_elements_${copy.name}) {
+                            ${copy.name}.fetch(i, stage, k, count, true);
+                        }
+                    @else
+                        ${copy.name}.fetch(i, ${pipeline.async ? "stage, " : ""}k, count,${" "}\
+                        @if copy.side.may_end_inside
+                            !by_elements_${copy.name});
+                        @else
+                            true);
+                        @end
+                    @end
                 }
             @end
-            fetch_step(k, count);
-            stash_step(stage);
+            @if not pipeline.async
+                @for copy in pipeline.copies
+                    @if copy.side.may_end_inside
+                        if (!by_elements_${copy.name}) {
+                            @call stash_all(copy)
+                        }
+                    @else
+                        @call stash_all(copy)
+                    @end
+                @end
+            @end
         }
     };
+    @if pipeline.async
+
+        // Waits until this wave's copies have landed, but for those of the latest STEPS steps.
+        template <u32 STEPS> DEVICE void await_copies() {
+            @if dialect == "hip"
+                constexpr u32 LOADS = STEPS * Copies::PIECES < 63 ? STEPS * Copies::PIECES : 63;
+                __builtin_amdgcn_s_waitcnt(0x0f70 | LOADS % 16 | LOADS / 16 << 14); // vmcnt(LOADS)
+            @else
+                asm volatile("cp.async.wait_group %0;" ::"n"(STEPS) : "memory");
+            @end
+        }
+    @end
+@end
+
+@macro stash_all(copy)
+    #pragma unroll
+    for (u32 i = 0; i < Copy${copy.side.label}::PIECES; ++i) {
+        ${copy.name}.stash(i, stage);
+    }
+@end
+
+@macro commit_copies()
+    @if pipeline.async and dialect == "cuda"
+        asm volatile("cp.async.commit_group;" ::: "memory");
+    @end
 @end
 
 @macro phase_function()
-    @if pipeline.interleaved
+    @if pipeline.scheduler == "intrawave"
         // A phase: the multiplies from FIRST up to END, with COUNT memory accesses spread among them and
         // hidden by them. The last accesses get some time to finish. The compiler has to keep this order.
-    @else
+    @elif pipeline.scheduler == "default"
         // A phase: COUNT memory accesses, and the multiplies from FIRST up to END, which hide them.
+    @else
+        // A phase: COUNT memory accesses, and then the multiplies from FIRST up to END. A wave that
+        // multiplies goes first, and another on the same SIMD does its accesses meanwhile.
     @end
-    template <int FIRST, int END, int COUNT, class Access>
-    DEVICE void phase(Accumulators &acc, const Fragments operands, Access access) {
-        @if pipeline.interleaved
+    template <int FIRST, int END, int COUNT, class Multiply, class Access>
+    DEVICE void phase(const Fragments fragments, Multiply multiply, Access access) {
+        @if pipeline.scheduler == "intrawave"
             constexpr int SPREAD = (END - FIRST) * 3 / 4;
             #pragma unroll
             for (int slot = 0; slot < END - FIRST + COUNT; ++slot) {
@@ -77,7 +144,7 @@
                 if (accesses < COUNT && accesses * (SPREAD + COUNT) < (slot + 1) * COUNT) {
                     access(accesses);
                 } else {
-                    multiply(acc, operands, FIRST + slot - accesses);
+                    multiply(fragments, FIRST + slot - accesses);
                 }
                 __builtin_amdgcn_sched_barrier(0);
             }
@@ -86,80 +153,138 @@
             for (int i = 0; i < COUNT; ++i) {
                 access(i);
             }
+            @call set_priority(1)
             #pragma unroll
             for (int number = FIRST; number < END; ++number) {
-                multiply(acc, operands, number);
+                multiply(fragments, number);
             }
+            @call set_priority(0)
         @end
     }
+@end
+
+@macro set_priority(level)
+    @if pipeline.scheduler != "default"
+        __builtin_amdgcn_sched_barrier(0);
+        if (END > FIRST) {
+            __builtin_amdgcn_s_setprio(${level});
+        }
+        __builtin_amdgcn_sched_barrier(0);
+    @end
 @end
 
 @macro main_loop()
     @call phase_function()
 
-    // Adds the products along all of K to the sums.
-    DEVICE void accumulate(Accumulators &acc, const Problem &p, Tile tile, char *lds) {
-        Copies copies = {{p, tile}, {p, tile}};
-        Fragments fragments = {};
-        char *stage = lds;
-
-        // The last step, the only one that can be short, goes first. The others then follow in order.
-        const Index last = p.k > 0 ? (Index)(p.k - 1) / TILE_K * TILE_K : 0;
-        copies.load_step(stage, last, p.k - last);
-        @if window.kind == "buffer"
-            phase<0, 0, Copies::PIECES>(acc, fragments, [&](u32 i) INLINE { copies.prefetch(i, 0, last); });
-        @else
-            if (last > 0) {
-                copies.fetch_step(0, TILE_K);
+    // Adds the products along the tile's K to the sums.
+    DEVICE void accumulate(Accumulators &acc, const Problem &p, const Tile &tile, char *lds) {
+        @if len(streams) > 0
+            if (tile.depth == 0) {
+                return; // and there may be no ${multiply.sparse ? "positions" : "scales"}
             }
         @end
-        barrier();
-        phase<0, 0, ${pipeline.first_reads}>(acc, fragments, [&](u32 i) INLINE { read(fragments, stage, i); });
+        Copies copies = {\
+        @for copy in pipeline.copies
+            {p, tile${copy.half}}${loop.last ? "" : ", "}\
+        @end
+        };
+        Fragments fragments = {};
+        char *stage = lds, *spare = lds + (STAGES - 1) * STAGE_BYTES; // the one to be filled next
 
-        // Each turn multiplies the step in LDS, replaces it with the one in registers, and sends for the
-        // one at k. In the last two turns there is nothing left to send for.
+        // The last step, the only one that can be short, goes first. The others then follow in order.
+        const Index last = tile.depth > 0 ? (tile.depth - 1) / TILE_K * TILE_K : 0;
+        @if pipeline.streams
+            Streams streams(p, tile, last, tile.depth - last);
+        @end
+        const auto products = [&](const Fragments &from, u32 number) INLINE { multiply(acc, from, ${pipeline.streams ? "streams, " : ""}number); };
+        copies.load_step(stage, last, tile.depth - last);
+        @call commit_copies()
+        @if not pipeline.async
+            phase<0, 0, Copies::PIECES>(fragments, products, [&](u32 i) INLINE { copies.fetch(i, 0, TILE_K, last > 0); });
+        @else
+            @for ahead in range(stages - 2)
+                phase<0, 0, Copies::PIECES>(fragments, products, [&](u32 i) INLINE {
+                    copies.fetch(i, lds + ${ahead + 1} * STAGE_BYTES, ${ahead} * TILE_K, TILE_K, ${ahead} * TILE_K < last);
+                });
+                @call commit_copies()
+            @end
+            await_copies<STAGES - 2>();
+        @end
+        barrier();
+        @if pipeline.scheduler == "pingpong"
+            const bool behind = wave_id() >= ${waves / 2};
+            if (behind) {
+                barrier(); // from here on, half of the waves multiply while the others move data
+            }
+        @else
+            phase<0, 0, ${pipeline.first_reads}>(fragments, products, [&](u32 i) INLINE { read(fragments, stage, i); });
+        @end
+
+        // Each turn multiplies a step, before the one at k, and sends for a later one if there is any.
         Index k = 0;
         #pragma unroll 1
         do {
-            k += TILE_K;
-            @for phase in pipeline.phases
-                @call one_phase(phase, loop.last)
+            const Index later = k + ${pipeline.async ? "(STAGES - 2) * " : ""}TILE_K;
+            @if pipeline.streams
+                streams.k = k;
+                streams.open = k < last;
             @end
+            @for phase in pipeline.phases
+                @call one_phase(phase)
+            @end
+            k += TILE_K;
         } while (k <= last);
+        @if pipeline.async
+            await_copies<0>(); // of zeros, which must not land later
+        @end
+        @if pipeline.scheduler == "pingpong"
+            if (!behind) {
+                barrier();
+            }
+        @end
     }
 @end
 
-@macro one_phase(phase, last)
-    @if phase.after_barrier
-        barrier(); // ${last ? "the next step is in LDS" : "every wave has read this step"}
+@macro one_phase(phase)
+    @if phase.after_copies
+        await_copies<STAGES - 2>();
     @end
+    @if phase.after_barrier
+        barrier();
+    @end
+    @if phase.advances and stages > 1
+        spare = stage;
+        stage = stage == lds + (STAGES - 1) * STAGE_BYTES ? lds : stage + STAGE_BYTES;
+    @end
+    phase<${phase.multiplies.first}, ${phase.multiplies.end},${" "}\
     @if phase.copies
-        @if stages > 1
-            stage = stage == lds ? lds + STAGE_BYTES : lds;
-        @end
-        @if window.kind == "buffer"
-            phase<${phase.multiplies.first}, ${phase.multiplies.end}, Copies::PIECES>(acc, fragments, [&](u32 i) INLINE {
-                copies.stash(i, stage);
-                copies.prefetch(i, k, last);
-            });
-        @else
-            copies.stash_step(stage);
-            if (k < last) {
-                copies.fetch_step(k, TILE_K);
-            }
-            phase<${phase.multiplies.first}, ${phase.multiplies.end}, 0>(acc, fragments, [](u32) INLINE {});
-        @end
+        Copies::PIECES>(fragments, products, [&](u32 i) INLINE {
+            @if not pipeline.async
+                copies.stash(i, spare);
+            @end
+            copies.fetch(i, ${pipeline.async ? "spare, " : ""}later, TILE_K, later < last);
+        });
+        @call commit_copies()
+    @elif phase.reads.count > 0
+        ${phase.reads.count}>(fragments, products, [&](u32 i) INLINE { read(fragments, stage, ${phase.reads.first} + i); });
     @else
-        phase<${phase.multiplies.first}, ${phase.multiplies.end}, ${phase.reads.count}>(acc, fragments, [&](u32 i) INLINE { read(fragments, stage, ${phase.reads.first} + i); });
+        0>(fragments, products, [](u32) INLINE {});
     @end
 @end
 
 @macro loop_setup()
+    @call await_launch()
 @end
 
 @macro loop_run()
     accumulate(acc, p, tile, lds);
-    @if grid.persistent
+    @if store.exit != "direct"
+        barrier(); // the sums are about to take the stages' place
+    @end
+@end
+
+@macro loop_again()
+    @if grid.repeats
         barrier(); // before the next tile enters LDS
     @end
 @end

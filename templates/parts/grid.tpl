@@ -1,43 +1,266 @@
 @# Which tiles a workgroup computes. plan_work_at() mirrors this arithmetic.
 @macro grid()
-    // Where a tile of C starts.
+    using Index = ${max_extent > 0 ? "u32" : "i64"}; // along K
+
     struct Tile {
-        i64 m, n;
+        i64 m, n;           // where it starts in C
+        i64 end_m;          // of its ${grouped ? "group" : "matrix"}
+        u32 size_m, size_n; // less than a whole tile at the edges
+        u32 batch;${grouped ? "          // its group" : ""}
+        Index k, depth;     // the stretch that this workgroup sums
+        @if grouped
+            bool unused;        // the groups have fewer blocks than were launched
+        @end
+        @if grid.shares
+            u32 part, parts;    // of K, each summed by another workgroup
+            u32 shared, slot;   // its number among the shared tiles, and where its parts meet
+        @end
     };
 
     @if cluster.size > 1
         // The workgroups of a cluster compute neighbouring tiles, and share their inputs.
         constexpr u32 CLUSTER_M = ${cluster.m}, CLUSTER_N = ${cluster.n}, CLUSTER = CLUSTER_M * CLUSTER_N;
-        DEVICE u32 rank_m() { return workgroup_id() % CLUSTER_M; }
-        DEVICE u32 rank_n() { return workgroup_id() / CLUSTER_M % CLUSTER_N; }
+        DEVICE u32 rank_m(u32 rank = workgroup_id()) { return rank % CLUSTER_M; }
+        DEVICE u32 rank_n(u32 rank = workgroup_id()) { return rank / CLUSTER_M % CLUSTER_N; }
 
     @end
-    DEVICE u32 first_work() { return workgroup_id()${cluster.size > 1 ? " / CLUSTER" : ""}; }
-    @if grid.persistent
-        DEVICE u32 work_stride(const Problem &p) { return p.workgroups${cluster.size > 1 ? " / CLUSTER" : ""}; }
+    @if grouped or store.blocks
+        @call shuffle_function()
     @end
-    @if grid.persistent or grid.dies > 1
-        DEVICE u32 work_count(const Problem &p) { return p.blocks_m * p.blocks_n; }
+    @if grouped
+        @call find_group()
+
     @end
+    @call tile_function()
 
-    DEVICE Tile tile_at(const Problem &p, u32 work) {
-        @if grid.dies > 1
-            // Workgroups go to the dies in turn, and each die has its own L2: give it one run of work.
-            constexpr u32 DIES = ${grid.dies};
-            const u32 die = work % DIES;
-            work = die * (work_count(p) / DIES) + lesser(die, work_count(p) % DIES) + work / DIES;
+    @call row_functions()
 
+    @if grid.shares or grid.dies > 1
+        // Where a share starts, when `total` things are cut into `shares` runs.
+        DEVICE u32 share_start(u32 total, u32 shares, u32 share) {
+            return share * (total / shares) + lesser(share, total % shares);
+        }
+    @end
+    @if grid.dies > 1
+        // Workgroups go to the dies in turn, and each die has its own L2: give it one run of work.
+        DEVICE u32 by_die(u32 count, u32 index) { return share_start(count, ${grid.dies}, index % ${grid.dies}) + index / ${grid.dies}; }
+
+    @end
+    @if grid.shares
+        @call shared_tile_function()
+
+    @end
+    @call work_function()
+@end
+
+@macro find_group()
+    @call vote_functions()
+    // The sum over this lane and those below it.
+    DEVICE u32 running_sum(u32 value) {
+        #pragma unroll
+        for (u32 step = 1; step < LANES; step *= 2) {
+            const u32 below = shuffle(value, (lane_id() - step) % LANES);
+            value += lane_id() < step ? 0 : below;
+        }
+        return value;
+    }
+
+    // Each group starts a new block of rows. Gives the first row of one, and the tile its group.
+    DEVICE i64 find_group(const Problem &p, u32 block, Tile &tile) {
+        constexpr u32 BLOCK_M = TILE_M${cluster.m > 1 ? " * CLUSTER_M" : ""};
+        i64 rows_before = 0;
+        for (u32 first = 0; first < p.batch; first += LANES) {
+            const int given = first + lane_id() < p.batch ? p.rows[first + lane_id()] : 0;
+            const u32 rows = given < 0 ? 0 : given, blocks = (rows + BLOCK_M - 1) / BLOCK_M;
+            const u32 row_end = running_sum(rows), block_end = running_sum(blocks);
+            const u32 lane = count_lanes(block_end <= block);
+            if (lane < LANES) {
+                tile.batch = first + lane;
+                tile.end_m = lesser<i64>(rows_before + broadcast(row_end, lane), p.m);
+                return rows_before + broadcast(row_end - rows + (block - (block_end - blocks)) * BLOCK_M, lane);
+            }
+            rows_before += broadcast(row_end, LANES - 1);
+            block -= broadcast(block_end, LANES - 1);
+        }
+        tile.end_m = 0;
+        return 0;
+    }
+@end
+
+@macro tile_size(dim, label, end, padded)
+    @if cluster.size > 1 or (grouped and dim == "m")
+        tile.size_${dim} = tile.${dim} < ${end} ? lesser<i64>(SIZE_${label}, ${end} - tile.${dim}) : 0;
+    @elif padded
+        tile.size_${dim} = lesser<i64>(SIZE_${label}, ${end} - tile.${dim});
+    @else
+        tile.size_${dim} = SIZE_${label};
+    @end
+@end
+
+@macro tile_function()
+    DEVICE Tile tile_at(const Problem &p, u32 block${cluster.size > 1 ? ", u32 rank = workgroup_id()" : ""}) {
+        Tile tile = {};
+        @if not grouped
+            if (p.batch > 1) {
+                tile.batch = block / (p.blocks_m * p.blocks_n);
+                block -= tile.batch * p.blocks_m * p.blocks_n;
+            }
         @end
         // Work runs across a narrow band of blocks, so that neighbours meet in the L2.
         constexpr u32 BAND = ${grid.band};
-        const u32 first = work / p.blocks_${grid.slow} / BAND * BAND;
+        const u32 first = block / p.blocks_${grid.slow} / BAND * BAND;
         const u32 width = lesser(BAND, p.blocks_${grid.fast} - first);
-        const u32 place = work - first * p.blocks_${grid.slow};
+        const u32 place = block - first * p.blocks_${grid.slow};
         const i64 ${grid.fast} = first + place % width, ${grid.slow} = place / width;
-        @if cluster.size > 1
-            return {(m * CLUSTER_M + rank_m()) * TILE_M, (n * CLUSTER_N + rank_n()) * TILE_N};
+        @if grouped
+            tile.m = find_group(p, m, tile);
+            tile.unused = tile.m >= tile.end_m;
         @else
-            return {m * TILE_M, n * TILE_N};
+            tile.m = m * SIZE_M${cluster.m > 1 ? " * CLUSTER_M" : ""};
+            tile.end_m = p.m;
         @end
+        @if cluster.m > 1
+            tile.m += rank_m(rank) * SIZE_M;
+        @end
+        tile.n = ${cluster.n > 1 ? "(n * CLUSTER_N + rank_n(rank))" : "n"} * SIZE_N;
+        @call tile_size("m", "M", "tile.end_m", padded.m)
+        @call tile_size("n", "N", "p.n / HALVES", padded.n)
+        tile.depth = p.k;
+        @if grid.shares
+            tile.parts = 1;
+        @end
+        return tile;
     }
+@end
+
+@macro row_functions()
+    // Where a row or a column of the tile lies in the problem. Past the edge, the last one stands in.
+    DEVICE i64 row_of(const Tile &tile, u32 m) { return lesser(tile.m + m, tile.end_m - 1); }
+    DEVICE i64 column_of(const Problem &p, const Tile &tile, u32 half, u32 n) {
+        return half * (p.n / HALVES) + lesser(tile.n + n, p.n / HALVES - 1);
+    }
+    @if grouped
+        DEVICE i64 indexed(const int *index, i64 row) { return index ? index[row] : row; }
+    @end
+@end
+
+@macro shared_tile_function()
+    DEVICE u32 step_count(const Problem &p) { return p.k > 0 ? (Index)(p.k - 1) / TILE_K + 1 : 1; }
+    DEVICE u32 cluster_count(const Problem &p) { return p.workgroups${cluster.size > 1 ? " / CLUSTER" : ""}; }
+    @if grid.kind == "streamk"
+        // The steps of all shared blocks, laid end to end, and the share that holds one of them.
+        DEVICE u32 stream_steps(const Problem &p) { return (p.blocks_m * p.blocks_n${grouped ? "" : " * p.batch"} - p.whole) * step_count(p); }
+        DEVICE u32 share_of(const Problem &p, u32 step) {
+            const u32 size = stream_steps(p) / cluster_count(p), longer = stream_steps(p) % cluster_count(p);
+            return step < longer * (size + 1) ? step / (size + 1) : (step - longer) / size;
+        }
+    @end
+
+    // A tile of shared block number `shared`.${grid.kind == "streamk" ? " Its `part` is that of share 0." : ""}
+    DEVICE Tile shared_tile(const Problem &p, u32 shared${cluster.size > 1 ? ", u32 rank = workgroup_id() % CLUSTER" : ""}) {
+        Tile tile = tile_at(p, ${grid.kind == "streamk" ? "p.whole + " : ""}shared${cluster.size > 1 ? ", rank" : ""});
+        @if grid.kind == "streamk"
+            const u32 first = share_of(p, shared * step_count(p));
+            tile.part = -first;
+            tile.parts = share_of(p, (shared + 1) * step_count(p) - 1) - first + 1;
+            tile.slot = shared + first;
+        @else
+            tile.parts = p.splits;
+            tile.slot = shared * p.splits;
+        @end
+        @if cluster.size > 1
+            tile.shared = shared * CLUSTER + rank;
+            tile.slot = tile.slot * CLUSTER + rank * tile.parts;
+        @else
+            tile.shared = shared;
+        @end
+        return tile;
+    }
+
+    DEVICE void take_steps(const Problem &p, Tile &tile, u32 first, u32 end) {
+        tile.k = lesser<i64>((i64)first * TILE_K, p.k);
+        tile.depth = lesser<i64>((i64)end * TILE_K, p.k) - tile.k;
+    }
+@end
+
+@macro spread(count, index)
+    @if grid.dies > 1
+        by_die(${count}, ${index})\
+    @else
+        ${index}\
+    @end
+@end
+
+@macro work_function()
+    @if grid.repeats
+        // This workgroup's work in one of its turns; false once it has no more.
+        DEVICE bool find_work(const Problem &p, u32 turn, Tile &tile) {
+            const u32 own = workgroup_id()${cluster.size > 1 ? " / CLUSTER" : ""}, all = p.workgroups${cluster.size > 1 ? " / CLUSTER" : ""};
+            if (own + turn * all < p.whole) {
+                tile = tile_at(p,${" "}\
+                @call spread("p.whole", "own + turn * all")
+                );
+                return true;
+            }
+            @if grid.shares
+                const u32 steps = step_count(p), share =${" "}\
+                @call spread("all", "own")
+                ;
+                const u32 start = share_start(stream_steps(p), all, share), end = share_start(stream_steps(p), all, share + 1);
+                const u32 shared = start / steps + (turn - p.whole / all), origin = shared * steps;
+                if (origin < end) {
+                    tile = shared_tile(p, shared);
+                    tile.part += share;
+                    take_steps(p, tile, start > origin ? start - origin : 0, lesser(end - origin, steps));
+                    return true;
+                }
+            @end
+            return false;
+        }
+    @else
+        DEVICE Tile own_work(const Problem &p) {
+            const u32 own =${" "}\
+            @call spread("p.workgroups", cluster.size > 1 ? "workgroup_id() / CLUSTER" : "workgroup_id()")
+            ;
+            @if grid.shares
+                Tile tile = shared_tile(p, own / p.splits);
+                tile.part = own % p.splits;
+                take_steps(p, tile, share_start(step_count(p), p.splits, tile.part),
+                           share_start(step_count(p), p.splits, tile.part + 1));
+                return tile;
+            @else
+                return tile_at(p, own);
+            @end
+        }
+    @end
+@end
+
+@macro tile_body(role)
+    @if role == "consumer"
+        @call consumer_tile()
+    @else
+        @call producer_tile()
+    @end
+@end
+
+@macro each_tile(role)
+    @if grid.repeats
+        Tile tile;
+        for (u32 turn = 0; find_work(p, turn, tile); ++turn) {
+            @if grouped
+                if (tile.unused) {
+                    continue;
+                }
+            @end
+            @call tile_body(role)
+        }
+    @elif grouped
+        const Tile tile = own_work(p);
+        if (!tile.unused) {
+            @call tile_body(role)
+        }
+    @else
+        const Tile tile = own_work(p);
+        @call tile_body(role)
+    @end
 @end

@@ -1,18 +1,20 @@
 @# The kernel's one parameter. The dispatch table describes the same fields to the runtime.
 @macro problem_struct()
-    @for x in operands
-        using Element${x.label} = ${x.type.storage}; // ${x.type.name}
-    @end
+    using Sum = ${accumulator.storage};
+    using Real = ${real.storage}; // in which results are finished
 
     // The runtime fills this in. A block is ${cluster.size > 1 ? "the tiles of one cluster" : "a tile"}.
     struct Problem {
         @for field in fields
-            @if field.kind == "map"
-                TensorMap ${field.name};
-            @elif field.kind == "pointer"
-                ${field.written ? "" : "const "}Element${field.label} *${field.name};
-            @else
-                ${field.kind} ${field.name};
+            ${field.type}${field.name};\
+            @if field.note != ""
+                ${" "}// ${field.note}\
+            @end
+
+        @end
+        @for d in dims
+            @if d.fixed > 0
+                static constexpr i64 ${d.name} = ${d.fixed};
             @end
         @end
     };

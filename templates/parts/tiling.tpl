@@ -27,47 +27,49 @@
 
 @macro tiling()
     constexpr u32 TILE_M = ${tile.m}, TILE_N = ${tile.n}, TILE_K = ${tile.k};
+    @if halves > 1
+        // The tile has a half from each half of N, and the epilogue folds them into one.
+    @end
+    constexpr u32 HALVES = ${halves}, SIZE_M = TILE_M, SIZE_N = TILE_N / HALVES; // of C
 
     // A wave computes ATOMS_M x ATOMS_N atoms of ${atom.m} x ${atom.n}. It finds atom (i, j) at row
-    // wave_m() + i * STRIDE_M and column wave_n() + j * STRIDE_N of the tile.
-    constexpr u32 ATOMS_M = ${atoms.m}, ATOMS_N = ${atoms.n}, STRIDE_M = ${stride.m}, STRIDE_N = ${stride.n};
+    // wave_m() + atom_m(i) and column wave_n() + atom_n(j) of the tile.
+    constexpr u32 ATOMS_M = ${atoms.m}, ATOMS_N = ${atoms.n}, HALF_ATOMS = ATOMS_N / HALVES;
     @call index_function("wave_m()", "wave_id()", wave.rows)
     @call index_function("wave_n()", "wave_id()", wave.columns)
+    DEVICE u32 atom_m(u32 i) { return i * ${stride.m}; }
+    DEVICE u32 atom_n(u32 j) { return j % HALF_ATOMS * ${stride.n}; }
 
-    // Each lane holds SUMS elements of an atom.
+    // Each lane holds SUMS elements of an atom. Their places have a part from the lane, and one from their number.
     constexpr u32 SUMS = ${sums};
     @call declare_sums()
-    using Accumulators = Sums[ATOMS_M][ATOMS_N];
-@end
-
-@# Where a lane's sum number e lies in its atom.
-@macro sum_positions()
-    // Where a lane's sums lie in their atom: its own part, and that of sum number e.
+    using Accumulators = Atom<Sum>[ATOMS_M][ATOMS_N];
     @call index_function("lane_m()", "lane_id()", lane.rows)
     @call index_function("lane_n()", "lane_id()", lane.columns)
-    @call index_function(len(element.rows) > 0 ? "sum_m(u32 e)" : "sum_m(u32)", "e", element.rows)
-    @call index_function(len(element.columns) > 0 ? "sum_n(u32 e)" : "sum_n(u32)", "e", element.columns)
+    @call number_function("sum_m", element.rows)
+    @call number_function("sum_n", element.columns)
 @end
 
-@macro stage_constants()
-    // A stage of LDS holds one step of A and then one of B, as rows along K.
-    constexpr u32 START_A = 0, START_B = ${b.lds_start}\
-    @if stages > 1
-        , STAGE_BYTES = ${stage_bytes}\
-    @end
-    ;
+@# A function of a number that may not need it.
+@macro number_function(function, terms)
+    DEVICE u32 ${function}(u32${len(terms) > 0 ? " e" : ""}) { return${" "}\
+    @call digit_sum("e", terms)
+    ; }
 @end
 
+@# Constant parts of a place come apart from the lane's, so that they end up in the instruction.
 @macro swizzle_function(function, swizzle)
-    DEVICE u32 ${function}(u32 row, u32 byte) {
-        @if swizzle.chunks > 1
-            return row * ${swizzle.row_bytes} + (byte ^ (row\
-            @if swizzle.rows > 1
-                ${" "}/ ${swizzle.rows}\
+    DEVICE u32 ${function}(u32 line, u32 byte, u32 more_lines = 0, u32 more_bytes = 0) {
+        constexpr u32 LINE_BYTES = ${swizzle.line_bytes}, PERIOD = ${swizzle.period}, SPAN = ${swizzle.span};
+        line += more_lines % PERIOD;
+        byte += more_bytes % SPAN;
+        @for term in swizzle.terms
+            byte ^= line\
+            @if term.lines > 1
+                ${" "}/ ${term.lines}\
             @end
-            ${" "}% ${swizzle.chunks} * 16));
-        @else
-            return row * ${swizzle.row_bytes} + byte;
+            ${" "}% ${term.values} * ${term.bytes};
         @end
+        return line * LINE_BYTES + byte + (more_lines / PERIOD * PERIOD * LINE_BYTES + more_bytes / SPAN * SPAN);
     }
 @end

@@ -1,0 +1,90 @@
+/* The fields of a kernel's one parameter. */
+#include "plan/passes.h"
+
+enum { TENSOR_MAP_BYTES = 128, TENSOR_MAP_ALIGN = 64 };
+
+typedef struct Fields {
+    Arena *arena;
+    ckrt_field *items;
+    ckrt_kernel *entry;
+} Fields;
+
+static void add(Fields *fields, ckrt_field_kind kind, int index, uint32_t bytes) {
+    ckrt_kernel *entry = fields->entry;
+    ARENA_PUSH(fields->arena, fields->items, entry->field_count,
+               (ckrt_field){
+                   .kind = kind, .index = (uint32_t)index, .offset_bytes = entry->argument_bytes});
+    entry->argument_bytes += bytes;
+}
+
+/* An operand that has a leader shares that one's distances. */
+static void add_operand(Fields *fields, const Plan *plan, int index) {
+    const ckrt_operand *operand = &plan->problem->operands[index];
+    const bool own = operand->leader == 0;
+    if (!plan_is_mapped(plan, index) || (index == CKRT_C && plan->entry.sharing.sum_threads)) {
+        add(fields, CKRT_FIELD_POINTER, index, sizeof(int64_t));
+        if (own && operand->form <= CKRT_FORM_PACKED) {
+            add(fields, CKRT_FIELD_LD, index, sizeof(int64_t));
+        }
+    }
+    if (own && operand->form == CKRT_FORM_SCALES) {
+        add(fields, CKRT_FIELD_STEP, index, sizeof(int64_t));
+    }
+    if (own && operand->strided) {
+        add(fields, CKRT_FIELD_STRIDE, index, sizeof(int64_t));
+    }
+}
+
+static void add_grid(Fields *fields, const Plan *plan) {
+    const Choices *choices = &plan->choices;
+    if (plan_shares_tiles(choices)) {
+        add(fields, CKRT_FIELD_PARTIALS, 0, sizeof(int64_t));
+    }
+    if (plan->entry.sharing.tile_counters) {
+        add(fields, CKRT_FIELD_COUNTERS, 0, sizeof(int64_t));
+    }
+    for (int d = CKRT_M; d <= CKRT_N; ++d) {
+        add(fields, CKRT_FIELD_BLOCKS, d, sizeof(uint32_t));
+    }
+    add(fields, CKRT_FIELD_BATCH, 0, sizeof(uint32_t));
+    add(fields, CKRT_FIELD_WORKGROUPS, 0, sizeof(uint32_t));
+    if (choices->grid == GRID_SPLITK) {
+        add(fields, CKRT_FIELD_SPLITS, 0, sizeof(uint32_t));
+    }
+    if (plan_repeats(choices)) {
+        add(fields, CKRT_FIELD_WHOLE, 0, sizeof(uint32_t));
+    }
+}
+
+static void add_scalars(Fields *fields, const Problem *problem, ckrt_field_kind kind, int bits) {
+    for (int i = 0; i < (int)problem->scalar_count && problem->real->bits == bits; ++i) {
+        add(fields, kind, i, (uint32_t)bits / 8);
+    }
+}
+
+/* Widest first, so that the struct has no gaps. */
+void plan_fields(Arena *arena, Plan *plan) {
+    const Problem *problem = plan->problem;
+    ckrt_kernel *entry = &plan->entry;
+    Fields fields = {.arena = arena, .entry = entry};
+    const int operands = (int)problem->operand_count;
+    for (int operand = 0; operand < operands; ++operand) {
+        if (plan_is_mapped(plan, operand)) {
+            add(&fields, CKRT_FIELD_TENSOR_MAP, operand, TENSOR_MAP_BYTES);
+        }
+    }
+    const int align = entry->field_count ? TENSOR_MAP_ALIGN : (int)sizeof(int64_t);
+    for (int operand = 0; operand < operands; ++operand) {
+        add_operand(&fields, plan, operand);
+    }
+    for (int d = CKRT_M; d < CKRT_DIMS; ++d) {
+        if (!problem->fixed[d]) {
+            add(&fields, CKRT_FIELD_EXTENT, d, sizeof(int64_t));
+        }
+    }
+    add_scalars(&fields, problem, CKRT_FIELD_F64, 64);
+    add_grid(&fields, plan);
+    add_scalars(&fields, problem, CKRT_FIELD_F32, 32);
+    entry->fields = fields.items;
+    entry->argument_bytes = (uint32_t)aligned_up((int)entry->argument_bytes, align);
+}

@@ -1,0 +1,178 @@
+/* How A and B travel from global memory. */
+#include "plan/passes.h"
+#include "plan/swizzle.h"
+
+enum { MOST_BOX_LINES = 256 /* cuTensorMapEncodeTiled */ };
+
+/* Most inputs are converted on their way into LDS. Those that are narrow to save traffic stay so
+ * until they are multiplied. */
+const ElementType *plan_held(const Problem *problem, int operand) {
+    const ElementType *stored = problem->types[operand];
+    return stored->bits < 8 || plan_is_packed(problem, operand) ? stored : problem->fed[operand];
+}
+
+bool plan_check_vector(const Plan *plan, int operand, int least, int most, const char *why,
+                       Refusal *refusal) {
+    const int vector = plan->choices.vector[operand];
+    if (vector >= least && vector <= most && vector == low_bit(vector)) {
+        return true;
+    }
+    const KeyId key = (KeyId)(KEY_VECTOR_A + operand);
+    if (least == most) {
+        return refuse(refusal, HURDLE_ACCESS, key, "%s must be %d, not %d: %s", key_name(key), most,
+                      vector, why);
+    }
+    return refuse(refusal, HURDLE_ACCESS, key,
+                  "%s must be a power of two from %d to %d, not %d: %s", key_name(key), least, most,
+                  vector, why);
+}
+
+static bool check_whole_chunks(const Plan *plan, int operand, const char *why, Refusal *refusal) {
+    const int whole = chunk_elements(plan->problem->types[operand]);
+    return plan_check_vector(plan, operand, whole, whole, why, refusal);
+}
+
+static void start_side(Plan *plan, int operand) {
+    const Problem *problem = plan->problem;
+    const int k = plan->choices.tile[CKRT_K];
+    const int kept = plan_is_sparse(problem, operand) ? 2 : 1;
+    const int bits = problem->types[operand]->bits;
+    const bool gathered = problem->grouped && operand == CKRT_A;
+    Side *side = &plan->memory.sides[operand];
+    *side = (Side){
+        .across = plan_is_across(problem, operand),
+        .buffer = plan->target->buffer_loads && !plan->choices.fallback && !gathered,
+        .held = plan_held(problem, operand),
+        .halves = operand == CKRT_B ? plan->tiling.halves : 1,
+    };
+    side->rows = plan->choices.tile[operand] / side->halves;
+    side->k_bits = side->held->bits / kept;
+    side->copy.lines = side->across ? k : side->rows;
+    side->copy.line_bytes = (side->across ? side->rows : k / kept) * bits / 8;
+    if (plan->loop == LOOP_RING) {
+        side->lds_across = side->across;
+    } else if (side->across && (plan->target->transposed_bits & side->held->bits)) {
+        side->lds_across = plan->choices.mma.family == FAMILY_MFMA || plan->tiling.parts == 1;
+    }
+    side->swizzle.line_bytes =
+        side->lds_across ? side->rows * type_bytes(side->held) : k * side->k_bits / 8;
+}
+
+/* A thread that turns its piece takes enough lines to write a long run of K. */
+static int piece_depth(const Plan *plan, const Side *side, int threads) {
+    const int loads = side->copy.lines * side->copy.line_bytes / side->copy.load_bytes;
+    const int most = min_int(chunk_elements(side->held), plan->choices.tile[CKRT_K]);
+    int depth = ceil_div(32, side->held->bits);
+    while (depth < most && loads >= 2 * depth * threads && loads % (2 * depth * threads) == 0) {
+        depth *= 2;
+    }
+    return depth;
+}
+
+static bool copy_by_threads(Plan *plan, int operand, Refusal *refusal) {
+    const ElementType *stored = plan->problem->types[operand];
+    Side *side = &plan->memory.sides[operand];
+    Copy *copy = &side->copy;
+    const int widest = (int)low_bit(copy->line_bytes | CHUNK_BYTES) * 8 / stored->bits;
+    if (!plan_check_vector(plan, operand, least_vector(stored), widest,
+                           "an access has at most 16 bytes, and lies within the tile", refusal)) {
+        return false;
+    }
+    const int threads = plan->tiling.waves * plan->target->wave_lanes;
+    const int vector = plan->choices.vector[operand];
+    const bool turns = side->across && !side->lds_across;
+    copy->load_bytes = vector * stored->bits / 8;
+    copy->depth = turns ? piece_depth(plan, side, threads) : 1;
+    copy->write_bytes = min_int((turns ? copy->depth : vector) * side->held->bits / 8, CHUNK_BYTES);
+
+    const int line_loads = copy->line_bytes / copy->load_bytes;
+    copy->line_threads = (int)low_bit(line_loads | threads);
+    copy->line_pieces = line_loads / copy->line_threads;
+    copy->pass_lines = threads / copy->line_threads * copy->depth;
+    copy->pieces = ceil_div(copy->lines, copy->pass_lines) * copy->line_pieces;
+    copy->overhangs = copy->lines % copy->pass_lines != 0;
+    return true;
+}
+
+static bool copy_through_map(Plan *plan, int operand, Refusal *refusal) {
+    Side *side = &plan->memory.sides[operand];
+    Copy *copy = &side->copy;
+    if (!check_whole_chunks(plan, operand, "TMA moves aligned 16-byte chunks", refusal)) {
+        return false;
+    }
+    /* An instruction's rows have to start a panel. */
+    const Instruction *mma = &plan->choices.mma;
+    const int rows = operand == plan_first(&plan->choices) ? mma->m : mma->n;
+    const int span_bytes = side->across ? rows * type_bytes(side->held) : copy->line_bytes;
+    const int panel_bytes = (int)low_bit(span_bytes | TMA_WIDEST_PANEL_BYTES);
+    if (panel_bytes < TMA_NARROWEST_PANEL_BYTES) {
+        return refuse(refusal, HURDLE_ACCESS, KEY_MMA,
+                      "in this layout, wgmma's N must be a multiple of 16, not %d", rows);
+    }
+    side->route = ROUTE_TMA;
+    side->swizzle = swizzle_of_tma(panel_bytes);
+    copy->panels = copy->line_bytes / panel_bytes;
+    copy->sharers = plan->choices.cluster[1 - operand];
+    copy->box_lines = copy->lines / copy->sharers;
+    if (copy->lines % (copy->sharers * TMA_SWIZZLE_LINES) != 0) {
+        return refuse(refusal, HURDLE_ACCESS, KEY_CLUSTER,
+                      "%d workgroups cannot share the tile's %d lines of %c in groups of %d",
+                      copy->sharers, copy->lines, "AB"[operand], TMA_SWIZZLE_LINES);
+    }
+    if (copy->box_lines > MOST_BOX_LINES) {
+        return refuse(refusal, HURDLE_ACCESS, KEY_TILE,
+                      "the tile needs copies of %d lines of %c; TMA moves at most %d",
+                      copy->box_lines, "AB"[operand], MOST_BOX_LINES);
+    }
+    return true;
+}
+
+/* AMD writes a wave's chunks one after the other, so they have to be neighbours in LDS. */
+static bool suits_async(const Plan *plan, int operand) {
+    const Side *side = &plan->memory.sides[operand];
+    const Copy *copy = &side->copy;
+    const bool in_order = copy->line_pieces == 1 && !copy->overhangs;
+    return side->route == ROUTE_PACKED ||
+           (copy->load_bytes == CHUNK_BYTES && side->across == side->lds_across &&
+            side->held == plan->problem->types[operand] &&
+            (!plan->target->buffer_loads || (side->buffer && in_order)));
+}
+
+static bool choose_async(Plan *plan, Refusal *refusal) {
+    const int stages = plan->choices.stages;
+    const bool possible =
+        plan->target->async_copies && suits_async(plan, CKRT_A) && suits_async(plan, CKRT_B);
+    if (!possible && stages > 2) {
+        return refuse(refusal, HURDLE_ACCESS, KEY_STAGES,
+                      "stages = %d is of no use where loads wait in registers, as these do on %s: "
+                      "at most 2 steps wait in LDS",
+                      stages, plan->target->name);
+    }
+    for (Side *side = plan->memory.sides; side < plan->memory.sides + 2; ++side) {
+        if (possible && stages > 1 && side->route == ROUTE_REGISTERS) {
+            side->route = ROUTE_ASYNC;
+        }
+    }
+    return true;
+}
+
+static bool plan_side(Plan *plan, int operand, Refusal *refusal) {
+    start_side(plan, operand);
+    if (plan_is_packed(plan->problem, operand)) {
+        plan->memory.sides[operand].route = ROUTE_PACKED;
+        return check_whole_chunks(plan, operand, "a packed B lies in 16-byte chunks", refusal);
+    }
+    return (plan->loop == LOOP_RING ? copy_through_map : copy_by_threads)(plan, operand, refusal);
+}
+
+bool plan_inputs(Plan *plan, Refusal *refusal) {
+    const Problem *problem = plan->problem;
+    if (problem->sparse != SPARSE_NONE && plan->choices.mma.family == FAMILY_MMA_SYNC &&
+        plan_held(problem, CKRT_B) != problem->fed[CKRT_B]) {
+        return refuse(refusal, HURDLE_ACCESS, KEY_SPARSE,
+                      "on %s, a sparse A cannot meet a B that is widened in registers",
+                      plan->target->name);
+    }
+    return plan_side(plan, CKRT_A, refusal) && plan_side(plan, CKRT_B, refusal) &&
+           (plan->loop == LOOP_RING || choose_async(plan, refusal));
+}

@@ -1,0 +1,143 @@
+/* How a tile leaves for C. */
+#include "plan/passes.h"
+#include "plan/swizzle.h"
+
+enum { CACHE_LINE_BYTES = 128, MOST_PATCH_WIDTH = 64, STMATRIX_SIDE = 16, DIRECT_RUNS = 4 };
+
+/* How far the lanes of a wave reach along a dimension, for one run of their sums. */
+static int lane_span(const Plan *plan, int d) {
+    const Digits *lane = &plan->tiling.sums.lane;
+    int span = 1;
+    for (const Digit *digit = lane->digits; digit < lane->digits + lane->count; ++digit) {
+        span = max_int(span, digit->size * (d == CKRT_M ? digit->row_step : digit->column_step));
+    }
+    return span;
+}
+
+/* The rows or columns that a wave has side by side. */
+static int stretch(const Tiling *tiling, int d) {
+    const int atoms = tiling->atoms[d] / (d == CKRT_N ? tiling->halves : 1);
+    return tiling->atom[d] * (tiling->stride[d] == tiling->atom[d] ? atoms : 1);
+}
+
+static bool moves_matrices(const Problem *problem) {
+    for (size_t s = 0; s < problem->epilogue.count; ++s) {
+        const Step *step = &problem->epilogue.steps[s];
+        for (size_t i = 0; i < step->input_count; ++i) {
+            if (step->inputs[i].kind == INPUT_MATRIX || step->inputs[i].kind == INPUT_OLD_C) {
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
+/* TMA writes whole chunks even at C's edge (seen on an H100), and stmatrix moves 16-bit pairs. */
+static bool suits_tma(const Plan *plan) {
+    const Problem *problem = plan->problem;
+    const Output *output = &plan->memory.output;
+    const ElementType *type = problem->types[CKRT_C];
+    return plan->loop == LOOP_RING && type->bits == 16 && output->sum_run == 2 &&
+           plan->choices.vector[CKRT_C] == chunk_elements(type) &&
+           plan->tiling.atom[output->inner] % STMATRIX_SIDE == 0 && !problem->grouped &&
+           !moves_matrices(problem);
+}
+
+/* Two patches let a wave fill one while the other leaves, if a tile uses them equally often. */
+static void shape_for_tma(Plan *plan, int room) {
+    const Tiling *tiling = &plan->tiling;
+    Output *output = &plan->memory.output;
+    const int element_bytes = type_bytes(plan->problem->types[CKRT_C]);
+    const int width =
+        (int)low_bit(tiling->atom[output->inner] | TMA_WIDEST_PANEL_BYTES / element_bytes);
+    const int turns = tiling->atoms[CKRT_M] * tiling->atoms[CKRT_N] / tiling->halves *
+                      tiling->atom[output->inner] / width;
+    const int set_bytes = tiling->waves * STMATRIX_SIDE * width * element_bytes;
+    output->exit = EXIT_TMA;
+    output->run = output->sum_run;
+    output->runs = width / 4;
+    output->patch[output->outer] = STMATRIX_SIDE;
+    output->patch[output->inner] = width;
+    output->patches = turns % 2 == 0 && 2 * set_bytes <= room ? 2 : 1;
+    output->lds_bytes = output->patches * set_bytes;
+    output->swizzle = swizzle_of_tma(width * element_bytes);
+}
+
+static int patch_bytes(const Plan *plan) {
+    const Output *output = &plan->memory.output;
+    return plan->tiling.waves * plan->tiling.halves * output->patch[CKRT_M] *
+           output->patch[CKRT_N] * type_bytes(plan->problem->accumulator);
+}
+
+/* A patch is a cache line of C wide, and has enough lines to give each lane a few runs. */
+static bool shape_patches(Plan *plan, int room, Refusal *refusal) {
+    enum { RUNS_A_LANE = 4 };
+    const Tiling *tiling = &plan->tiling;
+    Output *output = &plan->memory.output;
+    const bool blocks = plan_has_step(plan->problem, STEP_QUANTIZE_BLOCK);
+    const int lanes = plan->target->wave_lanes;
+    const int least = blocks
+                          ? SCALE_BLOCK_SIDE
+                          : max_int(lane_span(plan, output->inner), plan->choices.vector[CKRT_C]);
+    const int line = CACHE_LINE_BYTES / type_bytes(plan->problem->types[CKRT_C]);
+    int *width = &output->patch[output->inner];
+    int *lines = &output->patch[output->outer];
+    *width = (int)low_bit(stretch(tiling, output->inner) |
+                          max_int(least, min_int(line, MOST_PATCH_WIDTH)));
+    if (*width < least) {
+        return refuse(refusal, HURDLE_ACCESS, blocks ? KEY_WAVES : KEY_VECTOR_C,
+                      "%s needs each wave to have a multiple of %d along C's lines, not %d",
+                      blocks ? "quantize_block" : "this vector_c", least,
+                      stretch(tiling, output->inner));
+    }
+    output->exit = EXIT_PATCHES;
+    output->patches = tiling->halves;
+    /* A block of quantize_block lies within one wave's runs. */
+    output->run = max_int(plan->choices.vector[CKRT_C], blocks ? SCALE_BLOCK_SIDE / lanes : 1);
+    const int fewest = lane_span(plan, output->outer);
+    *lines = max_int(fewest, (int)low_bit(stretch(tiling, output->outer) |
+                                          max_int(1, RUNS_A_LANE * lanes * output->run / *width)));
+    while (patch_bytes(plan) > room && *lines > fewest) {
+        *lines /= 2;
+    }
+    while (patch_bytes(plan) > room && *width > least) {
+        *width /= 2;
+    }
+    output->runs = ceil_div(*lines * *width, lanes * output->run);
+    output->lds_bytes = patch_bytes(plan);
+    output->swizzle.line_bytes = *width * type_bytes(plan->problem->accumulator);
+    return true;
+}
+
+bool plan_output(Plan *plan, int room, Refusal *refusal) {
+    const Choices *choices = &plan->choices;
+    const Problem *problem = plan->problem;
+    const int widest = chunk_elements(problem->types[CKRT_C]);
+    Output *output = &plan->memory.output;
+    *output = (Output){
+        .outer = 1 - plan_inner(problem),
+        .inner = plan_inner(problem),
+        .sum_run = plan_sums_run(problem, &choices->mma, choices->transpose_c),
+        .run = choices->vector[CKRT_C],
+    };
+    if (choices->store == STORE_DIRECT) {
+        if (plan_has_step(problem, STEP_QUANTIZE_BLOCK)) {
+            return refuse(refusal, HURDLE_ACCESS, KEY_STORE,
+                          "quantize_block needs store = cshuffle, which brings a block together");
+        }
+        const Tiling *tiling = &plan->tiling;
+        const int sums = tiling->atoms[CKRT_M] * tiling->atoms[CKRT_N] / tiling->halves *
+                         digits_size(&tiling->sums.element);
+        output->runs = (int)low_bit(sums / output->run | DIRECT_RUNS);
+        return plan_check_vector(plan, CKRT_C, 1, min_int(output->sum_run, widest),
+                                 "a lane holds no longer run of C, and store = direct", refusal);
+    }
+    if (!plan_check_vector(plan, CKRT_C, 1, widest, "an access has at most 16 bytes", refusal)) {
+        return false;
+    }
+    if (suits_tma(plan)) {
+        shape_for_tma(plan, room);
+        return true;
+    }
+    return shape_patches(plan, room, refusal);
+}

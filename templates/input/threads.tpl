@@ -1,0 +1,180 @@
+@# Global memory to LDS, a piece for each thread: through registers, or straight there.
+@macro copy_operand(x)
+    // Moves ${x.label} to LDS. A step has LINES lines ${x.across ? "across" : "along"} K, and each thread has PIECES of it in flight.
+    struct Copy${x.label} {
+        using Window = ${x.window};
+        using Piece = Bytes${x.copy.load_bytes};
+        static constexpr u32 LINES = ${x.copy.lines}, PIECES = ${x.copy.pieces};
+        static constexpr u32 LINE_THREADS = ${x.copy.line_threads}, LINE_PIECES = ${x.copy.line_pieces}, PASS_LINES = ${x.copy.pass_lines};
+        @if x.turns
+            static constexpr u32 DEPTH = ${x.copy.depth}; // neighbouring lines that a piece takes, to turn them
+        @end
+        const Problem &p;
+        const Tile &tile;
+        const u32 start; // in a stage
+        Window window;
+        Window::Spot spots[PIECES];
+        @if not pipeline.async
+            Piece pieces[PIECES]${x.turns ? "[DEPTH]" : ""};
+        @end
+
+        // Where piece i lies in a step: this thread's part, and the piece's own.
+        static DEVICE u32 line() { return thread_id() / LINE_THREADS${x.turns ? " * DEPTH" : ""}; }
+        static DEVICE u32 byte() { return thread_id() % LINE_THREADS * sizeof(Piece); }
+        static DEVICE u32 line(u32 i) { return i / LINE_PIECES * PASS_LINES; }
+        static DEVICE u32 byte(u32 i) { return i % LINE_PIECES * LINE_THREADS * sizeof(Piece); }
+        @if pipeline.async
+            // LDS is filled in order, so the swizzle goes on the source.
+            static DEVICE u32 source(u32 i) { return in_${x.name}(line() + line(i), byte() + byte(i)) - (line() + line(i)) * ${x.copy.line_bytes}; }
+        @else
+            static DEVICE u32 source(u32 i) { return byte() + byte(i); }
+        @end
+
+        @call addressing(x)
+
+        @call fetch_function(x)
+        @if not pipeline.async
+            @call stash_function(x)
+        @end
+        @if x.may_end_inside
+
+            @call elements_function(x)
+        @end
+    };
+@end
+
+@macro addressing(x)
+    DEVICE Window::Spot pitch() const { return bytes_${x.name}(p.ld${x.name}); }
+    @if x.across
+        DEVICE i64 shift(Index k) const { return k * bytes_${x.name}(p.ld${x.name}); }
+    @else
+        DEVICE i64 shift(Index k) const { return bytes_${x.name}(${x.sparse ? "(k + 1) / 2" : "k"}); }
+    @end
+    DEVICE Window::Spot spot(u32 line, u32 byte) const {
+        @if x.gathered and x.across
+            return line * pitch() + bytes_a(indexed(p.a_index, row_of(tile, byte / ${x.type.bytes})));
+        @elif x.gathered
+            return indexed(p.a_index, row_of(tile, line)) * pitch() + byte;
+        @elif x.across
+            return Window::spot(line * pitch() + byte, byte < tile.size_${x.dim} * ${x.type.bytes});
+        @else
+            return Window::spot(line * pitch() + byte, line < tile.size_${x.dim});
+        @end
+    }
+    DEVICE Copy${x.label}(const Problem &p, const Tile &tile${x.halves > 1 ? ", u32 half" : ""})
+        : p(p), tile(tile), start(START_${x.label}${x.halves > 1 ? " + half * HALF_BYTES" : ""}) {
+        window.corner =${" "}\
+        @call operand_start(x)
+        ${" "}+ shift(tile.k);
+        @if not x.gathered
+            const i64 first = tile.${x.dim}${x.halves > 1 ? " + half * (p.n / 2)" : ""};
+            @if x.across
+                window.corner += bytes_${x.name}(first);
+            @else
+                window.corner += first * bytes_${x.name}(p.ld${x.name});
+            @end
+        @end
+        #pragma unroll
+        for (u32 i = 0; i < PIECES; ++i) {
+            spots[i] = spot(line()${x.across ? "" : " + line(i)"}, source(i));
+        }
+    }
+@end
+
+@macro fetch_function(x)
+    // Sends for piece i of the step at k. Past `count` of K, and unless it is `open`, a step has zeros.
+    DEVICE void fetch(u32 i, ${pipeline.async ? "char *stage, " : ""}Index k, u32 count, bool open) {
+        @if x.turns
+            #pragma unroll
+            for (u32 d = 0; d < DEPTH; ++d) {
+                const bool wanted = ${x.copy.overhangs ? "" : "count == TILE_K || "}line() + line(i) + d < count;
+                window.load(pieces[i][d], spots[i], shift(k), (line(i) + d) * pitch(), wanted, open);
+            }
+        @else
+            @if x.across
+                const bool wanted = ${x.copy.overhangs ? "" : "count == TILE_K || "}line() + line(i) < count;
+            @else
+                const bool wanted = count == TILE_K || source(i) < (u32)shift(count);
+            @end
+            @if not pipeline.async
+                window.load(pieces[i], spots[i], shift(k), ${x.across ? "line(i) * pitch()" : "0"}, wanted, open);
+            @else
+                @if dialect == "hip"
+                    char *to = stage + start + wave_id() * LANES * 16 + line(i) * ${x.copy.line_bytes};
+                @else
+                    char *to = stage + start + (line() + line(i)) * ${x.copy.line_bytes} + byte() + byte(i);
+                @end
+                @call skip_overhang(x)
+                window.copy(to, spots[i], shift(k), ${x.across ? "line(i) * pitch()" : "0"}, wanted, open);
+            @end
+        @end
+    }
+@end
+
+@macro skip_overhang(x)
+    @if x.copy.overhangs
+        if (i + LINE_PIECES >= PIECES && line() + line(i) >= LINES) {
+            return;
+        }
+    @end
+@end
+
+@macro converted(x, element)
+    @if x.held.name == x.type.name
+        ${element}\
+    @else
+        to_${x.held.name}(from_${x.type.name}(${element}))\
+    @end
+@end
+
+@macro stash_function(x)
+    DEVICE void stash(u32 i, char *stage) const {
+        @call skip_overhang(x)
+        @if not x.turns and x.held.name == x.type.name
+            *(Piece *)(stage + start + in_${x.name}(line(), byte(), line(i), byte(i))) = pieces[i];
+        @else
+            using Stored = ${x.type.storage};
+            using Held = ${x.held.storage};
+            constexpr u32 VECTOR = sizeof(Piece) / sizeof(Stored), RUN = ${x.copy.write_bytes} / sizeof(Held);
+            const u32 column = byte() / sizeof(Stored), more = byte(i) / sizeof(Stored);
+            #pragma unroll
+            for (u32 v = 0; v < VECTOR; ${x.turns ? "++v" : "v += RUN"}) {
+                Pack<Held, RUN> run;
+                #pragma unroll
+                for (u32 r = 0; r < RUN; ++r) {
+                    run.at[r] =${" "}\
+                    @call converted(x, x.turns ? "(Pack<Stored, VECTOR>{{pieces[i][r]}}.at[v])" : "(Pack<Stored, VECTOR>{{pieces[i]}}.at[v + r])")
+                    ;
+                }
+                @if x.turns
+                    run.store(stage + start + in_${x.name}(column, line() * sizeof(Held), more + v, line(i) * sizeof(Held)));
+                @else
+                    run.store(stage + start + in_${x.name}(line(), column * sizeof(Held), line(i), (more + v) * sizeof(Held)));
+                @end
+            }
+        @end
+    }
+@end
+
+@macro elements_function(x)
+    // Whether the ${x.across ? "last line ends" : "lines end"} inside a piece.
+    DEVICE bool ends_inside(u32${x.across ? "" : " count"}) const { return ${x.across ? "tile.size_" : "count"}${x.across ? x.dim : ""} % ${x.vector} != 0; }
+
+    // A whole step at once, an element at a time.
+    DEVICE void copy_elements(char *stage, Index k, u32 count) const {
+        constexpr u32 WIDTH = ${x.copy.line_bytes / x.type.bytes};
+        #pragma unroll 1
+        for (u32 i = thread_id(); i < LINES * WIDTH; i += ${threads}) {
+            const u32 line = i / WIDTH, column = i % WIDTH;
+            Bytes${x.type.bytes} bits;
+            window.load(bits, spot(line, column * sizeof bits), shift(k), 0, ${x.across ? "line" : x.type.bits < 8 ? "2 * column" : "column"} < count, true);
+            @if x.type.bits < 8
+                bits &= 2 * column + 1 < count ? 0xff : 0x0f;
+            @end
+            const auto element = bit_cast<${x.type.storage}>(bits);
+            *(${x.held.storage} *)(stage + start + in_${x.name}(${x.turns ? "column, line" : "line, column"} * ${x.held.bytes})) =${" "}\
+            @call converted(x, "element")
+            ;
+        }
+    }
+@end

@@ -1,0 +1,93 @@
+@# A tile's view of an input. A lane's place in it is a Spot, which stays the same along K. Steps
+@# differ by a `shift` and loads by a `nudge`, both the same in all lanes. A load gives zeros unless
+@# it is `wanted`, and `open` in all lanes.
+@macro windows()
+    @if windows.buffer
+        @call buffer_window()
+
+    @end
+    @if windows.pointer
+        @call pointer_window()
+
+    @end
+@end
+
+@macro buffer_window()
+    @call descriptor_type()
+    @for width in windows.loads
+        INTRINSIC Bytes${width.bytes} buffer_load${width.bytes}(Descriptor, u32 lane_offset, u32 wave_offset, u32 policy)
+            __asm("llvm.amdgcn.raw.buffer.load.${width.llvm}");
+    @end
+    @if pipeline.async
+        using LdsPointer = __attribute__((address_space(3))) char *;
+        INTRINSIC void buffer_copy(Descriptor, LdsPointer, u32 bytes, u32 lane_offset, u32 wave_offset, u32 offset, u32 policy)
+            __asm("llvm.amdgcn.raw.buffer.load.lds");
+    @end
+
+    // The range check masks for free. `nudge` never decides whether an access is in range: sources
+    // differ on whether the hardware counts it.
+    struct BufferWindow {
+        using Spot = u32;
+        static constexpr u32 RANGE = 0x80000000;
+        const char *corner;
+
+        static DEVICE Spot spot(u32 offset, bool inside) { return inside ? offset : RANGE; }
+        @for width in windows.loads
+            DEVICE void load(Bytes${width.bytes} &piece, Spot at, i64 shift, u32 nudge, bool wanted, bool open) const {
+                piece = buffer_load${width.bytes}(describe(corner + shift, open ? RANGE : 0), spot(at, wanted), nudge, 0);
+            }
+        @end
+        @if pipeline.async
+            // The chunks of a wave land one after the other, from where its first lane names.
+            DEVICE void copy(char *to, Spot at, i64 shift, u32 nudge, bool wanted, bool open) const {
+                buffer_copy(describe(corner + shift, open ? RANGE : 0), (LdsPointer)to, 16, spot(at, wanted), nudge, 0, 0);
+            }
+        @end
+    };
+@end
+
+@macro pointer_window()
+    @if dialect == "hip"
+        // Reading these in place of a masked load needs no branch.
+        __attribute__((device)) Bytes16 zeros;
+
+    @end
+    // Rows outside the matrix repeat one inside, and feed only sums that are never stored.
+    struct PointerWindow {
+        using Spot = i64;
+        const char *corner;
+
+        static DEVICE Spot spot(i64 offset, bool inside) { return inside ? offset : 0; }
+        template <class Piece>
+        DEVICE void load(Piece &piece, Spot at, i64 shift, i64 nudge, bool wanted, bool open) const {
+            const Piece *place = (const Piece *)(corner + shift + nudge + at);
+            @if dialect == "hip"
+                piece = *(wanted && open ? place : (const Piece *)&zeros);
+            @else
+                piece = wanted && open ? *place : Piece{};
+            @end
+        }
+        @if pipeline.async and dialect == "cuda"
+            DEVICE void copy(char *to, Spot at, i64 shift, i64 nudge, bool wanted, bool open) const {
+                asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;"
+                             :: "r"(lds_address(to)), "l"(corner + shift + nudge + at), "r"(wanted && open ? 16 : 0) : "memory");
+            }
+        @end
+    };
+@end
+
+@# The first byte of an operand in this tile's batch or group.
+@macro operand_start(x)
+    (const char *)p.${x.name}\
+    @if x.strided
+        ${" "}+ bytes_${x.name}(tile.batch * p.stride_${x.name})\
+    @end
+@end
+
+@macro bytes_function(x)
+    DEVICE i64 bytes_${x.name}(i64 elements) { return ${x.type.bits < 8 ? "(elements + 1) >> 1" : "elements"}\
+    @if x.type.bytes > 1
+        ${" "}* ${x.type.bytes}\
+    @end
+    ; }
+@end

@@ -1,0 +1,106 @@
+@# Multiplying from registers: a wave reads a slice of its rows from LDS, and feeds the instruction.
+@# The file that imports this one defines read_piece() in reading(), and mma() in instruction().
+@import "input/packed.tpl"
+@import "input/streams.tpl"
+@import "multiply/widen.tpl"
+
+@macro fragment_type(x)
+    // A fragment is a lane's share of an atom's ${x.name == "a" ? "rows" : "columns"} in one slice. Each read's place has a part from
+    // the lane, and one from its number.
+    struct Fragment${x.label} {
+        Bytes${x.reader.bytes} reads[${x.reader.reads}];
+    };
+    @call index_function(x.reader.names.lane_line, "lane_id()", x.reader.lane.rows)
+    @call index_function(x.reader.names.lane_byte, "lane_id()", x.reader.lane.columns)
+    @call number_function(x.reader.names.read_line, x.reader.read.rows)
+    @call number_function(x.reader.names.read_byte, x.reader.read.columns)
+    @if x.route == "packed"
+
+        @call packed_operand(x)
+    @else
+        DEVICE void read_${x.name}(Fragment${x.label} &fragment, const char *stage, u32 s, u32 atom) {
+            stage += START_${x.label}${x.halves > 1 ? " + atom / HALF_ATOMS * HALF_BYTES" : ""};
+            #pragma unroll
+            for (u32 r = 0; r < ${x.reader.reads}; ++r) {
+                @if x.lds_across
+                    const u32 place = in_${x.name}(lane_line_${x.name}(), wave_${x.dim}() * ${x.held.bytes} + lane_byte_${x.name}(),
+                                           s * ${x.reader.slice_step} + read_line_${x.name}(r), atom_${x.dim}(atom) * ${x.held.bytes});
+                @else
+                    const u32 place = in_${x.name}(wave_${x.dim}() + lane_line_${x.name}(), lane_byte_${x.name}(),
+                                           atom_${x.dim}(atom) + read_line_${x.name}(r), s * ${x.reader.slice_step} + read_byte_${x.name}(r));
+                @end
+                @if x.reader.kind == "plain"
+                    fragment.reads[r] = *(const Bytes${x.reader.bytes} *)(stage + place);
+                @else
+                    @call read_specially(x)
+                @end
+            }
+        }
+    @end
+@end
+
+@macro multiply()
+    constexpr u32 SLICES = ${multiply.slices}; // of a step, each ${multiply.slice_k} along K
+
+    @call fragment_type(a)
+
+    @call fragment_type(b)
+
+    @if pipeline.streams
+        @call streams()
+
+    @end
+    @if b.widened
+        @call widen_function()
+
+    @end
+    @call instruction()
+
+    // A step's fragments. Only a few are in registers at a time.
+    struct Fragments {
+        FragmentA a[SLICES][ATOMS_M];
+        @if b.route != "packed"
+            FragmentB b[SLICES][ATOMS_N];
+        @end
+    };
+
+    // Reads one of them. They are numbered slice by slice${b.route == "packed" ? "" : ", with those of B first"}.
+    DEVICE void read(Fragments &fragments, const char *stage, u32 number) {
+        @if b.route == "packed"
+            read_a(fragments.a[number / ATOMS_M][number % ATOMS_M], stage, number / ATOMS_M, number % ATOMS_M);
+        @else
+            const u32 s = number / (ATOMS_N + ATOMS_M), j = number % (ATOMS_N + ATOMS_M), i = j - ATOMS_N;
+            j < ATOMS_N ? read_b(fragments.b[s][j], stage, s, j) : read_a(fragments.a[s][i], stage, s, i);
+        @end
+    }
+
+    // Does one of a step's multiplies. They are numbered by slice, row and column.
+    DEVICE void multiply(Accumulators &acc, const Fragments &fragments, ${pipeline.streams ? "Streams &streams, " : ""}u32 number) {
+        const u32 s = number / ATOMS_N / ATOMS_M, i = number / ATOMS_N % ATOMS_M, j = number % ATOMS_N;
+        const auto &a = fragments.a[s][i];
+        const auto &b = ${b.widened ? "widen(" : ""}${b.route == "packed" ? "streams.b.fragments" : "fragments.b"}[s][j]\
+        @if b.scale == "group"
+            , streams.b_scales, s, j\
+        @end
+        ${b.widened ? ")" : ""};
+        @if multiply.block_scales
+            Atom<${multiply.product}> products = {};
+        @end
+        mma(${multiply.block_scales ? "products" : "acc[i][j]"}, ${transposed ? "b, a" : "a, b"}\
+        @for s in multiply.companions
+            , streams.${s.name}.values[s][${s.side.name == "a" ? "i" : "j"}]\
+        @end
+        );${transposed ? " // swapped, which turns the atom" : ""}
+        @if multiply.block_scales
+            promote(acc[i][j], products, streams, s, i, j);
+        @end
+        @if pipeline.streams
+            if (j + 1 == ATOMS_N) {
+                streams.refill_a(s, i);
+            }
+            if (i + 1 == ATOMS_M) {
+                streams.refill_b(s, j);
+            }
+        @end
+    }
+@end

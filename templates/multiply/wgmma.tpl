@@ -1,0 +1,192 @@
+@# Hopper's matrix instruction: four warps issue it together, and it reads LDS by itself.
+@import "input/streams.tpl"
+@import "multiply/ptx.tpl"
+
+@macro describe_function(x)
+    // Where a slice of ${x.label} starts in a stage, and a description of its swizzled lines for the tensor cores.
+    DEVICE u32 in_${x.name}(u32 row, u32 s) {
+        @if x.across
+            return (row * 2 / PANEL_${x.label} * LINES_${x.label} + s * ${multiply.slice_k}) * PANEL_${x.label};
+        @else
+            const u32 byte = s * ${x.reader.slice_step};
+            return (byte / PANEL_${x.label} * LINES_${x.label} + row) * PANEL_${x.label} + byte % PANEL_${x.label};
+        @end
+    }
+    DEVICE u64 describe_${x.name}(u32 stage) {
+        constexpr u64 EIGHT_LINES = 8 * PANEL_${x.label}, NEXT_PANEL = ${x.across ? x.copy.lines * x.swizzle.line_bytes : 0}, SWIZZLE_MODE = ${x.swizzle.mode};
+        const u32 address = stage + START_${x.label} + in_${x.name}(wave_${x.dim}()${x.first ? " / 64 * 64" : ""}, 0);\
+        ${x.first ? " // four warps name their rows together" : ""}
+        return (address & 0x3ffff) >> 4 | NEXT_PANEL >> 4 << 16 | EIGHT_LINES >> 4 << 32 | SWIZZLE_MODE << 62;
+    }
+@end
+
+@macro instruction()
+    // Adds to d, or replaces it.
+    template <int ADDS> DEVICE void mma(Atom<${multiply.product}> &d, u64 x, u64 y${multiply.sparse ? ", u32 positions" : ""}) {
+        asm volatile(
+            "wgmma.mma_async${multiply.sparse ? ".sp" : ""}.sync.aligned.m64n${mma.n}k${mma.k}.${mma.spelling} {"
+            @for line in multiply.sum_lines
+                "\
+                @for e in range(line.first, line.end)
+                    %${e}${e + 1 < sums ? ", " : ""}\
+                @end
+                "
+            @end
+            "}, %${sums}, %${sums + 1},\
+            @if multiply.sparse
+                ${" "}%${sums + 3}, 0,\
+            @end
+            ${" "}%${sums + 2}${multiply.product == "int" ? "" : ", 1, 1"}\
+            @if a.fed.bits == 16
+                , ${(transposed ? b : a).across ? 1 : 0}, ${(transposed ? a : b).across ? 1 : 0}\
+            @end
+            ;"
+            @for line in multiply.sum_lines
+                ${loop.first ? ":" : " "}\
+                @for e in range(line.first, line.end)
+                    ${" "}"+${mma.sum_constraint}"(d[${e}])${e + 1 < sums ? "," : ""}\
+                @end
+
+            @end
+            : "l"(x), "l"(y), "n"(ADDS)${multiply.sparse ? ", \"r\"(positions)" : ""});
+    }
+    DEVICE void start_multiplies() { asm volatile("wgmma.fence.sync.aligned;" ::: "memory"); }
+    DEVICE void commit_multiplies() { asm volatile("wgmma.commit_group.sync.aligned;" ::: "memory"); }
+
+    // Waits until no more than PENDING commits are still being multiplied.
+    template <int PENDING> DEVICE void await_multiplies() {
+        asm volatile("wgmma.wait_group.sync.aligned %0;" ::"n"(PENDING) : "memory");
+    }
+
+    // Keeps the compiler from moving a use of the sums across this point.
+    DEVICE void pin(Atom<${multiply.product}> &sums) {
+        #pragma unroll
+        for (u32 e = 0; e < SUMS; ++e) {
+            asm volatile("" : "+${mma.sum_constraint}"(sums[e])::"memory");
+        }
+    }
+@end
+
+@macro positions_function(s, x)
+    @call stream_places(s)
+    @call metadata_function()
+    // The positions lie in blocks of 16 rows, with a word for each row in each 32 of K.
+    DEVICE u32 read_positions(u32 stage, u32 s, u32 atom) {
+        const u32 block = (wave_${x.dim}() + atom_${x.dim}(atom)${x.halves > 1 ? " + atom / HALF_ATOMS * SIZE_N" : ""}) / 16;
+        const u32 k = s * ${multiply.slice_k}\
+        @if s.lane_k != ""
+            ${" "}+ ${s.lane_k}\
+        @end
+        ;
+        u32 rows[${s.rows}];
+        #pragma unroll
+        for (u32 r = 0; r < ${s.rows}; ++r) {
+            const u32 word = (block * TILE_K + k) / 2 + ${s.lane_row} + ${s.own_row}(r);
+            asm volatile("ld.shared.u32 %0, [%1];" : "=r"(rows[r]) : "r"(stage + START_POSITIONS + 4 * word) : "memory");
+        }
+        return metadata(rows);
+    }
+@end
+
+@macro multiply()
+    constexpr u32 SLICES = ${multiply.slices}; // of a step, each ${multiply.slice_k} along K
+
+    @call describe_function(a)
+
+    @call describe_function(b)
+
+    @call instruction()
+
+    @if multiply.sparse
+        @call positions_function(multiply.companions[0], multiply.companions[0].side)
+
+    @end
+    @if pipeline.streams
+        @call streams()
+
+    @end
+    // A stage, as the instruction takes it.
+    struct Step {
+        u64 a, b;
+        @if multiply.sparse
+            u32 positions[SLICES][ATOMS_${transposed ? "N" : "M"}];
+        @end
+
+        DEVICE Step(u32 stage) : a(describe_a(stage)), b(describe_b(stage)) {
+            @if multiply.sparse
+                #pragma unroll
+                for (u32 i = 0; i < sizeof positions / 4; ++i) {
+                    positions[i % SLICES][i / SLICES] = read_positions(stage, i % SLICES, i / SLICES);
+                    asm volatile("" : "+r"(positions[i % SLICES][i / SLICES]));
+                }
+            @end
+        }
+        template <int ADDS> DEVICE void multiply(Atom<${multiply.product}> &d, u32 s, u32 i, u32 j) const {
+            const u64 x = a + in_a(atom_m(i), s) / 16;
+            const u64 y = b + (in_b(atom_n(j), s)${halves > 1 ? " + j / HALF_ATOMS * HALF_BYTES" : ""}) / 16;
+            mma<ADDS>(d, ${transposed ? "y, x" : "x, y"}${multiply.sparse ? (transposed ? ", positions[s][j]" : ", positions[s][i]") : ""});
+        }
+    };
+
+    @if multiply.promotes
+        @call promoting_multiply()
+    @else
+        DEVICE void pin(Accumulators &acc) {
+            #pragma unroll
+            for (u32 atom = 0; atom < ATOMS_M * ATOMS_N; ++atom) {
+                pin(acc[atom / ATOMS_N][atom % ATOMS_N]);
+            }
+        }
+
+        // Starts adding a step to the sums.
+        DEVICE void multiply(Accumulators &acc, const Step step) {
+            start_multiplies();
+            #pragma unroll
+            for (u32 number = 0; number < SLICES * ATOMS_M * ATOMS_N; ++number) {
+                const u32 i = number / ATOMS_N % ATOMS_M, j = number % ATOMS_N;
+                step.multiply<1>(acc[i][j], number / ATOMS_N / ATOMS_M, i, j);
+            }
+            commit_multiplies();
+        }
+    @end
+@end
+
+@macro promoting_multiply()
+    // Adds a step to the sums. Each atom's products are summed apart for at most 128 of K: ${multiply.block_scales ? "that is a block of scales." : "the instruction keeps only about 14 bits."}
+    template <class Done>
+    DEVICE void multiply(Accumulators &acc, const Step step, ${pipeline.streams ? "Streams &streams, " : ""}Done done) {
+        constexpr u32 STRETCH = ${multiply.stretch}, TURNS = SLICES / STRETCH * ATOMS_M * ATOMS_N;
+        Atom<${multiply.product}> products;
+        #pragma unroll
+        for (u32 turn = 0; turn < TURNS; ++turn) {
+            const u32 first = turn / ATOMS_N / ATOMS_M * STRETCH, i = turn / ATOMS_N % ATOMS_M, j = turn % ATOMS_N;
+            pin(products);
+            start_multiplies();
+            step.multiply<0>(products, first, i, j);
+            #pragma unroll
+            for (u32 s = first + 1; s < first + STRETCH; ++s) {
+                step.multiply<1>(products, s, i, j);
+            }
+            commit_multiplies();
+            await_multiplies<0>();
+            pin(products);
+            if (turn + 1 == TURNS) {
+                done();
+            }
+            @if multiply.block_scales
+                promote(acc[i][j], products, streams, first, i, j);
+                if (j + 1 == ATOMS_N) {
+                    streams.refill_a(first + STRETCH - 1, i);
+                }
+                if (i + 1 == ATOMS_M) {
+                    streams.refill_b(first + STRETCH - 1, j);
+                }
+            @else
+                #pragma unroll
+                for (u32 e = 0; e < SUMS; ++e) {
+                    acc[i][j][e] += products[e];
+                }
+            @end
+        }
+    }
+@end

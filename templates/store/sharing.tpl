@@ -1,0 +1,144 @@
+@# Tiles whose K is shared among workgroups. Nobody waits for anybody, so no order of workgroups can
+@# deadlock: the parts meet in the workspace, and are summed by whoever comes last.
+@macro sum_run_function()
+    // Sums that are neighbours in a lane and in C.
+    DEVICE Pack<Sum, ${store.sum_run}> sum_run(const Atom<Sum> &sums, u32 e) {
+        Pack<Sum, ${store.sum_run}> run;
+        #pragma unroll
+        for (u32 r = 0; r < ${store.sum_run}; ++r) {
+            run.at[r] = sums[e + r];
+        }
+        return run;
+    }
+@end
+
+@macro sharing()
+    // A slot holds one part of a tile's sums, laid out as C is.
+    constexpr u32 SLOT = TILE_M * TILE_N;
+    DEVICE u32 in_slot(u32 m, u32 n) { return ${store.inner == "n" ? "m * TILE_N + n" : "n * TILE_M + m"}; }
+    DEVICE Sum *slot_of(const Problem &p, u32 slot) { return p.partials + (u64)slot * SLOT; }
+
+    // Visits this lane's runs of sums, each with its place in a slot.
+    template <class Visit> DEVICE void each_run(Accumulators &acc, Visit visit) {
+        const u32 own = in_slot(wave_m() + lane_m(), wave_n() + lane_n());
+        #pragma unroll
+        for (u32 number = 0; number < ATOMS_M * ATOMS_N * SUMS; number += ${store.sum_run}) {
+            const u32 i = number / SUMS / ATOMS_N, j = number / SUMS % ATOMS_N, e = number % SUMS;
+            @if separate_accumulators
+                if (e == 0) {
+                    asm volatile("" : "+a"(acc[i][j]) :: "memory"); // keeps few sums out of their registers
+                }
+            @end
+            visit(acc[i][j], e, own, in_slot(atom_m(i) + sum_m(e), j / HALF_ATOMS * SIZE_N + atom_n(j) + sum_n(e)));
+        }
+    }
+    @if not grid.separate
+
+        @call arrive_function()
+    @end
+    @if grid.unordered
+        @call add_function()
+    @end
+
+    // Whether this wave now has whole sums, and so has to store them.
+    DEVICE bool join(Accumulators &acc, const Problem &p, const Tile &tile) {
+        if (tile.parts == 1) {
+            return true;
+        }
+        if (wave_m() >= tile.size_m || wave_n() >= tile.size_n) {
+            return false; // all of its sums lie outside C
+        }
+        Sum *own_slot = slot_of(p, ${grid.unordered ? "tile.shared" : "tile.slot + tile.part"});
+        each_run(acc, [&](Atom<Sum> &sums, u32 e, u32 own, u32 more) INLINE {
+            @if grid.unordered
+                #pragma unroll
+                for (u32 r = 0; r < ${store.sum_run}; ++r) {
+                    add_to(own_slot, own + more + r, sums[e + r]);
+                }
+            @else
+                sum_run(sums, e).store(own_slot + own + more);
+            @end
+        });
+        @if grid.separate
+            return false;
+        @else
+            if (arrive(p.counters + (u64)tile.shared * ${waves} + wave_id()) + 1 < tile.parts) {
+                return false;
+            }
+            @call gather_parts()
+            return true;
+        @end
+    }
+@end
+
+@macro read_slot(slot, operation)
+    each_run(acc, [&](Atom<Sum> &sums, u32 e, u32 own, u32 more) INLINE {
+        Pack<Sum, ${store.sum_run}> run;
+        run.load(slot_of(p, ${slot}) + own + more);
+        #pragma unroll
+        for (u32 r = 0; r < ${store.sum_run}; ++r) {
+            sums[e + r] ${operation} run.at[r];
+        }
+    });
+@end
+
+@macro gather_parts()
+    @if grid.unordered
+        @call read_slot("tile.shared", "=")
+    @else
+        // In the order of K, whoever came last.
+        @call read_slot("tile.slot", "=")
+        #pragma unroll ${grid.parts_at_once}
+        for (u32 part = 1; part < tile.parts; ++part) {
+            @call read_slot("tile.slot + part", "+=")
+        }
+    @end
+@end
+
+@macro sum_kernel()
+    // Follows the kernel above. Each thread adds up the parts of one run, in the order of K, and finishes it.
+    @call plain_head(grid.sum_name, grid.sum_threads)
+        constexpr u32 TILE_WORKGROUPS = ${grid.sum_workgroups}, LINE_RUNS = SIZE_${store.inner_label} / RUN;
+        constexpr u32 READ = RUN * sizeof(Sum) < 16 ? RUN : 16 / sizeof(Sum);
+        @call await_launch()
+        const u32 shared = workgroup_id() / TILE_WORKGROUPS, number = workgroup_id() % TILE_WORKGROUPS * ${grid.sum_threads} + thread_id();
+        const Tile tile = shared_tile(p, ${cluster.size > 1 ? "shared / CLUSTER, shared % CLUSTER" : "shared"});
+        if (tile.parts == 1 || tile.size_m == 0 || tile.size_n == 0) {
+            return;
+        }
+        Position at;
+        at.${store.outer} = number / LINE_RUNS;
+        at.${store.inner} = number % LINE_RUNS * RUN;
+        Values x = {};
+        if (at.m < tile.size_m && at.n < tile.size_n) {
+            #pragma unroll
+            for (u32 i = 0; i < HALVES * RUN; i += READ) {
+                const u32 place = in_slot(at.m, i / RUN * SIZE_N + at.n) + i % RUN;
+                Pack<Sum, READ> total, sums;
+                total.load(slot_of(p, tile.slot) + place);
+                #pragma unroll 8
+                for (u32 part = 1; part < tile.parts; ++part) {
+                    sums.load(slot_of(p, tile.slot + part) + place);
+                    #pragma unroll
+                    for (u32 e = 0; e < READ; ++e) {
+                        total.at[e] += sums.at[e];
+                    }
+                }
+                #pragma unroll
+                for (u32 e = 0; e < READ; ++e) {
+                    x[i / RUN][i % RUN + e] = total.at[e];
+                }
+            }
+        }
+        const auto finish = [&](auto run) INLINE {
+            run.fetch(p, tile, at);
+            run.apply(p, tile, x);
+            run.store(p, tile, x);
+        };
+        @if store.may_end_inside
+            ends_inside(p, tile) ? finish(Run<1>{}) : finish(Run<${store.vector}>{});
+        @else
+            finish(Run<${store.vector}>{});
+        @end
+    }
+@end
