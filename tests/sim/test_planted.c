@@ -1,0 +1,83 @@
+/* Breaks generated kernels, one way for each check, and expects `ckgen verify` to say so. The edits
+ * match machine instructions, so they outlive changes to the templates. */
+#include "snippet.h"
+
+#include <stdlib.h>
+
+typedef struct Fault {
+    const char *edit;   /* for sed -E, on the kernel's assembly */
+    const char *report; /* the start of cksim's */
+    const char *detail;
+} Fault;
+
+typedef struct Subject {
+    const char *arch, *keys, *shape, *environment;
+} Subject;
+
+static const char *verify(Desk *desk, const Subject *subject, const char *edit, int status) {
+    setenv("PLANTER_EDIT", edit, 1);
+    return desk_run(desk, status,
+                    "rm -rf planted && XDG_CACHE_HOME=$PWD/planted %s '%s' verify subject.ini "
+                    "--device sim --shape %s --compiler '%s'",
+                    subject->environment, CKGEN_PROGRAM, subject->shape, PLANTER);
+}
+
+static void expect_caught(Desk *desk, const Subject *subject, const Fault *faults, size_t count) {
+    setenv("PLANTER_CLANG", find_clang(desk, subject->arch), 1);
+    setenv("PLANTER_FOLDER", desk->folder, 1);
+    desk_write(desk, "subject.ini",
+               arena_format(&desk->arena,
+                            "[library]\nname = subject\narch = %s\n"
+                            "[gemm.product]\ntype = bf16\nfallback = no\n%s\n",
+                            subject->arch, subject->keys));
+    assert_says(verify(desk, subject, "", 0), "passed");
+    for (const Fault *fault = faults; fault < faults + count; ++fault) {
+        const char *said = verify(desk, subject, fault->edit, 1);
+        assert_says(said, fault->report);
+        assert_says(said, fault->detail);
+        assert_says(said, ", workgroup (");
+        assert_says(said, ".hip:");
+    }
+}
+
+/* For where an edit changes the count of LDS instructions. */
+#define NO_PARTIAL_LDS_WAITS "s/lgkmcnt\\([0-9]+\\)/lgkmcnt(0)/;"
+/* Puts code before each such instruction. \1 and \2 are its descriptor's first and last register.
+ */
+#define BEFORE(opcode, code) "s/^\\s*" opcode ".* s\\[([0-9]+):([0-9]+)\\].*/" code "\\n&/"
+#define WHOLE_FILE ":more; $!{N; b more};"
+
+static void faults_of_one_tile(void **state) {
+    static const Subject subject = {
+        "gfx942", "tile = 64x64x64\nwaves = 2x2\nstages = 1\ngrid = tiled", "100x128x256", ""};
+    /* clang-format off */
+    static const Fault faults[] = {
+        {BEFORE("buffer_load", "s_mov_b32 s[\\2-1], 0x7fffffff"), "access out of bounds", "of an allocation of"},
+        {BEFORE("buffer_load", "s_mov_b32 s[\\2-1], 6"), "ambiguous range check", "devices may differ"},
+        {"s/(amdhsa_group_segment_fixed_size) .*/\\1 1024/", "LDS access out of bounds", "which has 1024"},
+        {NO_PARTIAL_LDS_WAITS "/ds_write/d", "use of an unwritten value", "of LDS"},
+        {"s/(v_mfma.*, [av])\\[[0-9]+:[0-9]+\\]/\\1[252:255]/", "use of an unwritten value", "252\n"},
+        {"/s_waitcnt vmcnt/d", "missing s_waitcnt", "vmcnt("},
+        {"/s_waitcnt lgkmcnt\\([1-9]/d", "missing s_waitcnt", "lgkmcnt("},
+        {"/s_barrier/d", "LDS race", "with no barrier since"},
+        {WHOLE_FILE "s/s_waitcnt lgkmcnt\\(0\\)\\n((\\s*[;.][^\\n]*\\n)*\\s*s_barrier)/\\1/g",
+         "LDS race", "with no s_waitcnt before the barrier"},
+        /* The first wave alone meets one more barrier. */
+        {"s/^gemm_\\w+:/&\\nv_readfirstlane_b32 s101, v0/;"
+         "s/^\\s*s_endpgm/s_cmp_eq_u32 s101, 0\\ns_cbranch_scc0 1f\\ns_barrier\\n1: &/",
+         "unmatched barrier", "ended without reaching it"},
+        /* As inline assembly would, it takes a sum at once. */
+        {"s/^\\s*v_mfma\\w+ ([av])\\[([0-9]+).*/&\\nds_write_b32 v0, \\1\\2/", "too few wait states", "v_mfma"},
+        /* Neighbouring tiles of C fall on each other. */
+        {BEFORE("buffer_store", "s_andn2_b32 s\\1, s\\1, 0xff"), "race between workgroups", "nothing orders the two"},
+    };
+    /* clang-format on */
+    expect_caught(*state, &subject, faults, COUNT_OF(faults));
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(faults_of_one_tile),
+    };
+    return cmocka_run_group_tests(tests, desk_setup, desk_teardown);
+}
