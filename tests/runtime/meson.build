@@ -79,6 +79,10 @@ test('runtime_compilers',
   executable('test_compilers', 'test_compilers.c', c_args: rtc_paths, dependencies: runtime_fixture),
   suite: 'kernels',
   timeout: 300)
+test('check_build',
+  executable('test_build', '../check/test_build.c', dependencies: runtime_fixture),
+  suite: 'kernels',
+  timeout: 300)
 if cksim.found()
   test('runtime_simulated',
     executable('test_simulated', 'test_simulated.c',

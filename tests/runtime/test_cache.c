@@ -2,10 +2,12 @@
 #include "fixture.h"
 
 #include "base/files.h"
+#include "ckrt_compiler.h"
 
 #include <fcntl.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -175,6 +177,26 @@ static void eight_processes_fill_one_cache(void **state) {
     assert_int_equal(compiles_to_open(fixture, clang), 0);
 }
 
+static void a_full_disk_leaves_no_entry(void **state) {
+    Fixture *fixture = *state;
+    const ckrt_compiler compiler = {.arch = "gfx942"};
+    ckrt_object object = {.bytes = fixture->toy.object, .size = TOY_OBJECT_BYTES};
+    ckrt_cache cache = ckrt_cache_open(NULL);
+    const pid_t child = fork();
+    if (child == 0) {
+        signal(SIGXFSZ, SIG_IGN);
+        setrlimit(RLIMIT_FSIZE, &(struct rlimit){TOY_OBJECT_BYTES, TOY_OBJECT_BYTES});
+        ckrt_cache_store(&cache, &compiler, "source", &object);
+        _exit(0);
+    }
+    assert_int_equal(waitpid(child, NULL, 0), child);
+    assert_int_equal(count_files(fixture, ENTRIES), 0);
+    ckrt_cache_store(&cache, &compiler, "source", &object);
+    assert_true(ckrt_cache_find(&cache, &compiler, "source", &object));
+    ckrt_object_free(&object);
+    ckrt_cache_close(&cache);
+}
+
 static void the_cache_is_private_and_optional(void **state) {
     Fixture *fixture = *state;
     const char *clang = fixture_compiler(fixture, "clang", "22.0.1", "");
@@ -208,6 +230,7 @@ int main(void) {
         FIXTURE_TEST(failed_compiles_leave_no_entry),
         FIXTURE_TEST(a_process_killed_half_way_blocks_nobody),
         FIXTURE_TEST(eight_processes_fill_one_cache),
+        FIXTURE_TEST(a_full_disk_leaves_no_entry),
         FIXTURE_TEST(the_cache_is_private_and_optional),
         FIXTURE_TEST(compiles_in_a_program_that_ignores_its_children),
     };

@@ -1,0 +1,83 @@
+/* The command line, and the commands that only print. */
+#include "program.h"
+
+static void help_covers_every_command(void **state) {
+    static const char *const commands[] = {"generate", "build", "verify", "run",
+                                           "explain",  "bench", "import", "list"};
+    const char *help = ckgen(0, "--help");
+    const char *man = ckgen(0, "--man");
+    for (size_t i = 0; i < COUNT_OF(commands); ++i) {
+        assert_says(help, commands[i]);
+        assert_says(man, arena_format(arena_of(state), "\\fB\\&%s\\fI", commands[i]));
+        assert_says(ckgen(0, "%s -h", commands[i]), "--arch LIST");
+    }
+    assert_string_equal(ckgen(2, "%s", ""), help);
+    assert_string_equal(ckgen(0, "help build"), ckgen(0, "build --help"));
+    assert_says(ckgen(0, "--version"), "ckgen 0.");
+}
+
+static void a_bad_command_line_is_explained(void **state) {
+    static const char *const cases[][2] = {
+        {"verfy c.ini", "did you mean `ckgen verify`?"},
+        {"c.ini --arc gfx942", "unknown flag --arc; did you mean --arch?"},
+        {"c.ini --device gpu", "--device does not apply to generate"},
+        {"c.ini -o", "-o needs a value"},
+        {"c.ini --check=yes", "--check takes no value"},
+        {"c.ini --check --depfile d", "takes no --depfile"},
+        {"c.ini d.ini", "'d.ini' is one word too many"},
+        {"build", "build needs CONFIG"},
+        {"build c.ini -j0", "-j takes a count from 1"},
+        {"explain c.ini --shape 1x2", "--shape takes MxNxK"},
+        {"verify c.ini --device cpu", "auto, sim or gpu"},
+        {"c.ini --arch gfx950", "--arch names gfx950, which c.ini does not list"},
+        {"c.ini --arch mi9", "unknown arch 'mi9'"},
+        {"c.ini --op side", "it has up, down"},
+        {"c.ini --templates none", "cannot read the templates in 'none'"},
+        {"c.ini -o c.ini/out", "cannot write c.ini/out: Not a directory"},
+        {"none.ini", "cannot read none.ini: No such file"},
+        {"/dev/zero", "too large for a config"},
+        {"list colours", "try archs, instructions or keys"},
+        {"list archs >/dev/full", "cannot write to standard output"},
+    };
+    desk_write(*state, "c.ini", SMALL_CONFIG);
+    for (size_t i = 0; i < COUNT_OF(cases); ++i) {
+        assert_says(ckgen(2, "%s", cases[i][0]), cases[i][1]);
+    }
+    assert_string_equal(shell("ls"), "c.ini\n");
+}
+
+static void flags_stand_anywhere_in_any_form(void **state) {
+    desk_write(*state, "-c.ini", SMALL_CONFIG);
+    assert_says(ckgen(0, "--arch=GFX942 -oa --op lib_up -- -c.ini"),
+                "1 kernel for 1 operation on 1 arch, in a;");
+    ckgen(0, "--op up generate --check ./-c.ini --output a --arch gfx942");
+}
+
+static void list_prints_the_tables(void **state) {
+    assert_says(ckgen(0, "list archs"), "MI300");
+    const char *instructions = ckgen(0, "list instructions --arch gfx942");
+    assert_says(instructions, "v_mfma_f32_32x32x8_f16");
+    assert_null(strstr(instructions, "wgmma"));
+    const char *keys = ckgen(0, "list keys");
+    for (int word = 0; word < WORD_COUNT; ++word) {
+        assert_says(keys, arena_format(arena_of(state), "\n  %s ", key_info(word)->name));
+    }
+}
+
+static void explain_gives_the_choice_and_the_refusals(void **state) {
+    desk_write(*state, "c.ini", SMALL_CONFIG "pad_m = no\n");
+    assert_says(ckgen(0, "explain c.ini"), "lib_down on gfx942");
+    assert_says(ckgen(0, "explain c.ini --op down --shape 256X64X64"), "-> gemm_f16_rcr_128x64x32");
+    assert_says(ckgen(0, "explain c.ini --op down --shape 100x64x64"), "multiple of 128");
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        DESK_TEST(help_covers_every_command),
+        DESK_TEST(a_bad_command_line_is_explained),
+        DESK_TEST(flags_stand_anywhere_in_any_form),
+        DESK_TEST(list_prints_the_tables),
+        DESK_TEST(explain_gives_the_choice_and_the_refusals),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,117 @@
+#include "base/json_read.h"
+#include "program.h"
+
+static const char *snapshot(void **state) {
+    return shell("find out -type f -printf '%%p %%T@ %%s\\n' | sort");
+}
+
+static void every_config_generates_c_that_compiles(void **state) {
+    shell("for config in \"$CONFIGS\"/*.ini; do rm -rf out && \"$CKGEN\" \"$config\" --vendor && "
+          "cc -std=c11 -Wall -Wextra -Wpedantic -Werror -fsyntax-only out/*.c || exit; done");
+}
+
+static void the_manifest_describes_the_files(void **state) {
+    desk_write(*state, "c.ini", SMALL_CONFIG "stages = 1, 64\n");
+    assert_says(ckgen(0, "c.ini"), "4 kernels for 2 operations on 2 archs, in out; 2 combinations");
+    const char *text = desk_read(*state, "out/manifest.json");
+    const Source source = {"manifest.json", text, strlen(text)};
+    const JsonValue *root = json_parse(arena_of(state), &source, &(Diagnostics){.stream = stderr});
+    assert_string_equal(json_member(root, "version")->text, "1");
+    const JsonValue *target = &json_member(root, "targets")->items[1];
+    const JsonValue *file = json_member(&json_member(target, "kernels")->items[1], "source");
+    const char *path = json_member(file, "path")->text;
+    assert_says(path, "kernels/gfx942/gemm_f16_rcr_128x64x32_");
+    assert_string_equal(strrchr(path, '.'), ".hip");
+    assert_says(shell("sha256sum out/%s", path), json_member(file, "sha256")->text);
+    const JsonValue *skipped = json_member(&json_member(target, "operations")->items[1], "skipped");
+    assert_string_equal(json_member(skipped->items, "settings")->text,
+                        "tile = 128x64x32, stages = 64");
+}
+
+static void a_bad_config_gets_every_error_and_the_output_stays(void **state) {
+    desk_write(*state, "c.ini", SMALL_CONFIG);
+    ckgen(0, "c.ini");
+    const char *before = snapshot(state);
+    desk_write(*state, "c.ini",
+               SMALL_CONFIG "stagse = 2\n[gemm.big]\ntile = 256x256x64\nstages = 2\n"
+                            "[gemm.odd]\nlayout = abc\n");
+    const char *said = ckgen(2, "c.ini");
+    assert_says(said, "c.ini:11:1: error: unknown key 'stagse'; did you mean 'stages'?\n"
+                      "stagse = 2\n^\n");
+    assert_says(said,
+                "c.ini:13:8: error: tile 256x256x64 with stages = 2 needs 131072 bytes of LDS");
+    assert_says(said, "c.ini:16:10: error: 'abc' is no value of layout");
+    assert_string_equal(snapshot(state), before);
+}
+
+static void a_failure_half_way_leaves_the_output(void **state) {
+    desk_write(*state, "c.ini", SMALL_CONFIG);
+    ckgen(0, "c.ini --op up");
+    const char *before = snapshot(state);
+    desk_write(*state, "mine/host/header.tpl", "@macro header()\n${nmae}\n@end\n");
+    assert_says(ckgen(2, "c.ini --templates mine"),
+                "mine/host/header.tpl:2:3: error: unknown name");
+    assert_says(desk_run(*state, 2, "ulimit -f 8; \"$CKGEN\" c.ini"), "File too large");
+    assert_says(ckgen(2, "c.ini --depfile 'a;b'"), "a depfile cannot name 'a;b'");
+    assert_string_equal(snapshot(state), before);
+    ckgen(2, "c.ini --templates mine -o new/folder");
+    shell("! test -e new");
+}
+
+static void the_bytes_depend_on_nothing_but_the_config(void **state) {
+    static const char place[] = "\"\\$(x) d\xc3\xa9j\xc3\xa0 vu */\"";
+    desk_write(*state, "c.ini", SMALL_CONFIG);
+    ckgen(0, "c.ini");
+    shell("mkdir %s && cd %s && (echo '; */ \"<&'; cat ../c.ini) | tr a-z A-Z | sed 's/$/\\r/' | "
+          "iconv -t UTF-16 >other.ini && LC_ALL=C \"$CKGEN\" \"$PWD/other.ini\" -o \"$PWD/o\" && "
+          "diff -r o ../out",
+          place, place);
+}
+
+static void check_follows_the_config(void **state) {
+    desk_write(*state, "c.ini", SMALL_CONFIG);
+    ckgen(0, "c.ini --vendor -o 'our gemms'");
+    assert_says(desk_read(*state, "our gemms/README.md"),
+                "    ckgen generate c.ini --vendor -o 'our gemms'\n");
+    assert_says(desk_read(*state, "our gemms/LICENSE"), "Permission is hereby granted");
+    shell("cp -R 'our gemms' out");
+    assert_string_equal(ckgen(0, "./c.ini --vendor --check"), "out is up to date\n");
+    desk_write(*state, "c.ini", SMALL_CONFIG "pad_m = no\n");
+    const char *before = snapshot(state);
+    const char *said = ckgen(1, "c.ini --vendor --check");
+    assert_says(said, "out/lib.c differs");
+    assert_says(said, ".hip is no longer made");
+    assert_null(strstr(said, "lib.h"));
+    assert_string_equal(snapshot(state), before);
+}
+
+static void the_depfile_names_every_input(void **state) {
+    desk_write(*state, "a $b#.ini", SMALL_CONFIG);
+    desk_write(*state, "mine/host/notice.tpl",
+               "@macro notice()\n/* Ours. */\n@end\n@macro allow_long_strings()\n@end\n");
+    ckgen(0, "'a $b#.ini' --templates mine/ --depfile deps/lib.d");
+    const char *rule = desk_read(*state, "deps/lib.d");
+    assert_says(rule, "deps/lib.d out/lib.h out/lib.c: \\\n  a\\ $$b\\#.ini \\\n");
+    assert_says(rule, "  mine/host/notice.tpl \\\n");
+    assert_says(rule, "/ckgen:\n");
+    assert_says(desk_read(*state, "out/lib.h"), "/* Ours. */");
+
+    /* Make's answer to -q is whether anything is to be done. A new template counts. */
+    desk_write(*state, "Makefile", "include deps/lib.d\nout/lib.c:\n\tfalse\n");
+    shell("make -q out/lib.c && find . -exec touch -r out/lib.c {} + && sleep 0.05");
+    desk_write(*state, "mine/parts/grid.tpl", "");
+    desk_run(*state, 1, "make -q out/lib.c");
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        DESK_TEST(every_config_generates_c_that_compiles),
+        DESK_TEST(the_manifest_describes_the_files),
+        DESK_TEST(a_bad_config_gets_every_error_and_the_output_stays),
+        DESK_TEST(a_failure_half_way_leaves_the_output),
+        DESK_TEST(the_bytes_depend_on_nothing_but_the_config),
+        DESK_TEST(check_follows_the_config),
+        DESK_TEST(the_depfile_names_every_input),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,108 @@
+#include "program.h"
+
+/* These have ' for each double quote. */
+#define WARPS "'warp_m': 2, 'warp_n': 2, 'warp_k': 1, "
+#define WARP_TILE "'warp_tile_m': 32, 'warp_tile_n': 32, 'warp_tile_k': 16"
+#define SIZES "'tile_m': 64, 'tile_n': 64, 'tile_k': 32, " WARPS WARP_TILE
+
+static void write_json(void **state, const char *path, const char *text) {
+    char *json = arena_copy(arena_of(state), text, strlen(text));
+    for (char *c = strchr(json, '\''); c; c = strchr(c, '\'')) {
+        *c = '"';
+    }
+    desk_write(*state, path, json);
+}
+
+static void groups_lists_and_ranges_carry_over(void **state) {
+    write_json(
+        state, "ck.json",
+        "{'problem': {'datatype': {'values': ['BF16']}, 'layout_b': {'values': ['c']}},"
+        " 'tile_config': {'tile_m': {'min': 64, 'max': 200, 'step': 64},"
+        "  'tile_n': {'min': 64, 'max': 192, 'step': 64, 'exclude': [128]},"
+        "  'tile_k': {'values': [32, 32]}, " WARPS WARP_TILE "},"
+        " 'trait_config': {'pipeline': {'values': ['compv4', 'compv3']},"
+        "  'scheduler': {'values': ['intrawave']}, 'epilogue': {'values': ['default']},"
+        "  'kPadM': false, 'pad_k': {'values': [true]}, 'persistent': {'values': [false]}}}");
+    write_json(state, "sizes.json", "{'problems': [{'M': 1, 'N': 2, 'K': 3}]}");
+    assert_string_equal(ckgen(0, "import ck.json sizes.json -o c.ini"),
+                        "ckgen: note: kernels: 13; combinations skipped: 0; not carried over: 0\n");
+    assert_string_equal(desk_read(*state, "c.ini"),
+                        "; Imported from ck.json.\n; Imported from sizes.json.\n\n"
+                        "[library]\nname = ck\narch = gfx942\n\n[gemm.gemm]\n"
+                        "type = bf16\nlayout = rcr\nshapes = 1x2x3\n"
+                        "tile = 64..192 step 64 x 64 x 32, 64..192 step 64 x 192 x 32\n"
+                        "waves = 2 x 2\nmma = 32x32x8\npad_m = no\npad_k = yes\n"
+                        "scheduler = intrawave\nstages = 2, 1\nstore = direct\ngrid = tiled\n");
+    assert_says(ckgen(0, "c.ini"), "13 kernels");
+}
+
+static void a_warp_tile_becomes_the_deepest_instruction_that_fits(void **state) {
+    write_json(state, "ck.json", "{" SIZES "}");
+    assert_says(ckgen(0, "import ck.json --arch gfx950"), "mma = 32x32x16\n");
+    assert_says(ckgen(0, "import ck.json --arch gfx908 --type bf16"), "mma = 32x32x4\n");
+}
+
+static void each_loss_is_named_and_stays_a_comment(void **state) {
+    write_json(state, "ck.json",
+               "{'tile_m': [64, 65], 'tile_n': 64, 'tile_k': 32,\n"
+               " 'warp_m': 2, 'warp_n': 2, 'warp_k': [1, 2],\n"
+               " 'warp_tile_m': [5, 32], 'warp_tile_n': 32, 'warp_tile_k': 8,\n"
+               " 'pipeline': ['compv3', 'mem'], 'k_block_per_cu': 2, 'pad_mm': true,\n"
+               " 'x\\n[gemm.evil]\\r': 1}");
+    const char *said = ckgen(0, "import ck.json -o c.ini");
+    static const char *const losses[] = {"tile_m = 65",    "warp_k = 2",     "warp_tile_m = 5",
+                                         "pipeline = mem", "k_block_per_cu", "pad_mm"};
+    for (size_t i = 0; i < COUNT_OF(losses); ++i) {
+        assert_says(said, arena_format(arena_of(state), "not carried over: %s:", losses[i]));
+        assert_says(desk_read(*state, "c.ini"),
+                    arena_format(arena_of(state), ";   %s:", losses[i]));
+    }
+    assert_says(said, "ck.json:4:25: note: not carried over: pipeline = mem");
+    assert_says(said, "did you mean pad_m?");
+    assert_says(ckgen(0, "c.ini"), "for 1 operation");
+}
+
+static void a_problem_that_cannot_be_built_is_kept_and_refused(void **state) {
+    write_json(state, "ck.json", "{'datatype': 'fp8', " SIZES "}");
+    assert_says(ckgen(1, "import ck.json --arch gfx908 -o c.ini"), "the config is written, but");
+    assert_says(desk_read(*state, "c.ini"), "type = fp8\nc_type = f16\n");
+}
+
+static void bad_input_writes_nothing(void **state) {
+    static const char *const cases[][2] = {
+        {"[]", "ck.json:1:1: error: expected an object"},
+        {"{'tile_m': 64,}", "ck.json:1:15: error: expected a key"},
+        {"{'tile_m': 64}", "ck.json has no tile_n"},
+        {"{'tile_m': ['64']}", "1:13: error: expected a whole number"},
+        {"{'tile_m': {'min': 1, 'max': 9, 'step': 0}}", "expected a whole number from 1"},
+        {"{'tile_m': {'min': 9, 'max': 1}}", "tile_m is left with no value"},
+        {"{'tile_m': {'value': [64]}}", "tile_m needs \"values\""},
+        {"{'M_tile': 64, " SIZES "}", "tile_m is set twice"},
+        {"{'datatype': 'fp17', " SIZES "}", "unknown type 'fp17'"},
+        {"{'layout_a': 'x', " SIZES "}", "a layout is \"r\" or \"c\""},
+        {"{'problems': [{'M': 1}], " SIZES "}", "a problem needs"},
+        {"{'tile_m': {'min': 1, 'max': 10000}, 'tile_n': {'min': 1, 'max': 10000},"
+         " 'tile_k': {'min': 1, 'max': 10000}, " WARPS WARP_TILE "}",
+         "1000000000000 combinations"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); ++i) {
+        write_json(state, "ck.json", cases[i][0]);
+        assert_says(ckgen(2, "import ck.json -o c.ini"), cases[i][1]);
+    }
+    write_json(state, "ck.json", "{" SIZES "}");
+    assert_says(ckgen(2, "import ck.json -o ./ck.json"), "which is an input");
+    assert_says(ckgen(2, "import ck.json --arch sm_90a"), "for AMD's chips");
+    assert_says(ckgen(2, "import ck.json --type bf61"), "did you mean 'bf16'?");
+    assert_string_equal(shell("ls"), "ck.json\n");
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        DESK_TEST(groups_lists_and_ranges_carry_over),
+        DESK_TEST(a_warp_tile_becomes_the_deepest_instruction_that_fits),
+        DESK_TEST(each_loss_is_named_and_stays_a_comment),
+        DESK_TEST(a_problem_that_cannot_be_built_is_kept_and_refused),
+        DESK_TEST(bad_input_writes_nothing),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

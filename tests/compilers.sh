@@ -1,0 +1,29 @@
+#!/bin/sh
+# compilers.sh COMPILER...: verifies a large, a small and the fallback kernel in cksim, as each
+# compiler builds them for each AMD arch. Exits with 1 if a compiler that ckgen accepts fails.
+set -eu
+ckgen=${CKGEN:-$(dirname "$0")/../build/ckgen}
+folder=$(mktemp -d)
+trap 'rm -rf "$folder"' EXIT
+printf '%s\n' '[library]' 'name = trial' 'arch = gfx908, gfx90a, gfx942, gfx950' \
+    '[gemm.op]' 'type = bf16' 'tile = 256x128x64, 32x32x128' >"$folder/trial.ini"
+
+status=0
+for compiler; do
+    for arch in gfx908 gfx90a gfx942 gfx950; do
+        set -- "$folder/trial.ini" --arch "$arch" --compiler "$compiler"
+        if "$ckgen" build "$@" -o "$folder/out" >"$folder/log" 2>&1 &&
+            "$ckgen" verify "$@" --device sim >>"$folder/log" 2>&1; then
+            result="right$(grep -q SPILLS "$folder/log" && echo ', with spills' || true)"
+            compiler_name=$(sed -n 's/^gfx.*, with \(.*\): .*/\1/p' "$folder/log")
+            echo "$compiler $arch: $result ($compiler_name)"
+        elif grep -q 'there is no compiler' "$folder/log"; then
+            echo "$compiler $arch: refused"
+        else
+            echo "$compiler $arch: FAILED"
+            grep -v '^  ok' "$folder/log" | head -n 20
+            status=1
+        fi
+    done
+done
+exit $status
