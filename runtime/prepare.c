@@ -233,15 +233,17 @@ ckrt_status ckrt_judge_fault(const ckrt_request *request, uint64_t fault) {
     const ckrt_chore *chore = &request->chore;
     const uint64_t groups = ckrt_ceil_div((uint64_t)chore->k, 4);
     const uint64_t k = ~fault % groups * 4;
-    const uint64_t row = ~fault / groups;
+    const uint64_t row = ~fault / groups % (uint64_t)chore->rows;
+    /* Weights are usually kept n by k, where B's column is a row. */
     ckrt_fail(CKRT_BAD_ARGUMENT,
-              "%s is not 2:4 sparse: %s %" PRIu64 " has over two non-zeros in k = %" PRIu64
+              "%s is not 2:4 sparse: row %" PRIu64 "%s has over two non-zeros in k = %" PRIu64
               "..%" PRIu64,
-              request->operand->name, request->operand->outer == CKRT_M ? "row" : "column",
-              row % (uint64_t)chore->rows, k, ckrt_min(k + 3, (uint64_t)chore->k - 1));
+              request->operand->name, row,
+              request->operand->outer == CKRT_M ? "" : " of the weights (that column of B)", k,
+              ckrt_min(k + 3, (uint64_t)chore->k - 1));
     if (chore->batch > 1) {
         ckrt_fail(CKRT_BAD_ARGUMENT, "%s, in matrix %" PRIu64, ckrt_last_error(),
-                  row / (uint64_t)chore->rows);
+                  ~fault / groups / (uint64_t)chore->rows);
     }
     return CKRT_BAD_ARGUMENT;
 }

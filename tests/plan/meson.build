@@ -3,3 +3,7 @@ foreach name : ['library']
     executable('test_' + name, 'test_' + name + '.c', dependencies: [gen_dep, cmocka]),
     suite: 'unit')
 endforeach
+
+test('plan_problem',
+  executable('test_problem', 'test_problem.c', dependencies: [gen_dep, cmocka]),
+  suite: 'unit')

@@ -48,9 +48,9 @@ static const ckrt_field toy_fields[] = {
 };
 
 static const ckrt_operand toy_operands[] = {
-    {"a", "lda", CKRT_M, CKRT_K, 16, .written = false},
-    {"b", "ldb", CKRT_N, CKRT_K, 16, .written = false},
-    {"c", "ldc", CKRT_M, CKRT_N, 16, .written = true},
+    {"a", "lda", CKRT_M, CKRT_K, 16, .strided = true},
+    {"b", "ldb", CKRT_N, CKRT_K, 16, .strided = true},
+    {"c", "ldc", CKRT_M, CKRT_N, 16, .written = true, .strided = true},
 };
 
 static const ckrt_kernel toy_kernels[TOY_KERNELS] = {

@@ -23,9 +23,11 @@ runtime_fixture = declare_dependency(
   compile_args: mock_paths,
   dependencies: [gen_dep, cmocka])
 
-foreach name : ['cache', 'device', 'discover', 'dispatch', 'hash', 'launch']
+foreach name : ['cache', 'device', 'discover', 'dispatch', 'hash', 'launch', 'operands', 'prepare',
+                'sharing', 'submit']
   test('runtime_' + name,
-    executable('test_' + name, 'test_@0@.c'.format(name), name == 'launch' ? 'allocations.c' : [],
+    executable('test_' + name, 'test_@0@.c'.format(name),
+      name in ['launch', 'submit'] ? 'allocations.c' : [],
       c_args: get_option('b_sanitize') in ['none', 'undefined'] ? [] : '-DSANITISED',
       dependencies: runtime_fixture),
     depends: mock_drivers,

@@ -1,23 +1,28 @@
 """The generated library, through ctypes. Memory and streams are plain addresses here."""
 
 import ctypes
-from ctypes import byref, c_char_p, c_int64, c_size_t, c_void_p
+from ctypes import byref, c_char_p, c_int64, c_size_t, c_uint32, c_void_p
 
 
 class LinearArgs(ctypes.Structure):
-    """layers_linear_args, as far as this example uses it. Its size tells the library how far."""
+    """layers_linear_args, field for field as layers.h has it."""
 
     _fields_ = [
         ("size", c_size_t),
         ("m", c_int64),
         ("n", c_int64),
         ("k", c_int64),
+        ("batch", c_int64),
         ("a", c_void_p),
         ("lda", c_int64),
+        ("stride_a", c_int64),
         ("b", c_void_p),
         ("ldb", c_int64),
+        ("stride_b", c_int64),
         ("c", c_void_p),
         ("ldc", c_int64),
+        ("stride_c", c_int64),
+        ("cus", c_uint32),
         ("workspace", c_void_p),
         ("workspace_bytes", c_size_t),
     ]
