@@ -14,7 +14,8 @@ for compiler; do
         set -- "$folder/trial.ini" --arch "$arch" --compiler "$compiler"
         if "$ckgen" build "$@" -o "$folder/out" >"$folder/log" 2>&1 &&
             "$ckgen" verify "$@" --device sim >>"$folder/log" 2>&1; then
-            result="right$(grep -q SPILLS "$folder/log" && echo ', with spills' || true)"
+            result=right
+            ! grep -q SPILLS "$folder/log" || result='right, with spills'
             compiler_name=$(sed -n 's/^gfx.*, with \(.*\): .*/\1/p' "$folder/log")
             echo "$compiler $arch: $result ($compiler_name)"
         elif grep -q 'there is no compiler' "$folder/log"; then
