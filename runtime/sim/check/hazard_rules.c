@@ -224,8 +224,10 @@ unsigned sim_wait_states_needed(const sim_arch *arch, const sim_inst *first,
         return after_valu(arch, first, second);
     case SIM_UNIT_VMEM:
         return first->flags & SIM_STORES ? after_store(arch, first, second) : 0;
-    case SIM_UNIT_SALU:
-        return second->flags & SIM_TO_LDS && writes(first, (sim_span){SIM_M0, 1});
+    case SIM_UNIT_SALU: /* the guides leave out buffer loads, and AITER's kernels do not wait there
+                         */
+        return second->flags & SIM_TO_LDS && !is(second, "buffer") &&
+               writes(first, (sim_span){SIM_M0, 1});
     default:
         return 0;
     }

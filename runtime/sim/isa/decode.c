@@ -39,7 +39,7 @@ static void apply_modifiers(sim_inst *inst) {
         inst->flags |= SIM_READS_M0;
         inst->results = 0;
     }
-    if (unit == SIM_UNIT_VMEM && inst->flags & SIM_ATOMIC && !modifiers->sc0) {
+    if (unit != SIM_UNIT_LDS && inst->flags & SIM_ATOMIC && !modifiers->sc0) {
         inst->results = 0;
     }
     if (inst->flags & (SIM_ACCUMULATES | SIM_KEEPS_HALF) || modifiers->dpp ||
@@ -113,7 +113,7 @@ static void summarise(sim_code *code, const sim_inst *inst) {
         }
     }
     if (inst->flags & SIM_WRITES_M0) { /* an index may reach any register */
-        code->vgprs = 256;
+        code->vgprs = code->agprs = 256;
     }
     const bool coherent = inst->modifiers.sc0 || inst->modifiers.sc1;
     code->calls |= (inst->flags & SIM_CALLS) != 0;

@@ -44,8 +44,9 @@ static bool shift_vectors(sim_inst *inst, uint32_t m0) {
     for (unsigned i = 0; i < inst->operand_count; ++i) {
         sim_operand *operand = &inst->operands[i];
         const unsigned bit = i < inst->results ? RESULT_BIT : i - inst->results;
-        if (sim_is_vector(operand) && operand->reg < SIM_A0 && m0 >> (OPERANDS_SHIFT + bit) & 1) {
-            inside &= shift(operand, m0 & INDEX_BITS, SIM_A0);
+        if (sim_is_vector(operand) && m0 >> (OPERANDS_SHIFT + bit) & 1) {
+            inside &=
+                shift(operand, m0 & INDEX_BITS, operand->reg < SIM_A0 ? SIM_A0 : SIM_REGISTERS);
         }
     }
     return inside;

@@ -69,7 +69,7 @@ enum {
     SIM_IGNORES_EXEC = 1 << 9, /* may touch inactive lanes */
     SIM_LOADS = 1 << 10,
     SIM_STORES = 1 << 11,
-    SIM_ATOMIC = 1 << 12,       /* in VMEM, it has a result only with sc0 or glc */
+    SIM_ATOMIC = 1 << 12,       /* outside LDS, it has a result only with sc0 or glc */
     SIM_TO_LDS = 1 << 13,       /* a load from global memory into LDS */
     SIM_FENCE = 1 << 14,        /* writes back or invalidates a cache */
     SIM_CALLS = 1 << 15,        /* may run code of another function */
