@@ -1,10 +1,8 @@
 #include "aiter.h"
 
-#include "base/files.h"
 #include "check/format.h"
 
 #include <math.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -23,17 +21,6 @@ typedef struct Operands {
 
 static int64_t divide_up(int64_t a, int64_t b) {
     return (a + b - 1) / b;
-}
-
-static int note_name(void *context, const char *arch, const char *name) {
-    AiterKernel *kernel = context;
-    snprintf(kernel->arch, sizeof kernel->arch, "%s", arch);
-    snprintf(kernel->name, sizeof kernel->name, "%s", name);
-    return 0;
-}
-
-static void take_nothing(void *context, const cksim_kernel_facts *facts) {
-    (void)context, (void)facts;
 }
 
 /* Such as bf16gemm_fp32bf16_tn_96x64_bshuffle_splitk_clean. */
@@ -64,25 +51,22 @@ static bool read_name(AiterKernel *kernel) {
     kernel->can_split = kernel->family == AITER_BF16  ? strstr(name, "_clean") != NULL
                         : kernel->family == AITER_FP4 ? strstr(name, "_BpreShuffle_256x256") ||
                                                             strstr(name, "_BpreShuffle_128x512")
-                                                      : true;
+                                                      : !strstr(name, "_112x256");
     return kernel->tile_k && kernel->tile_m > 0 && kernel->tile_n > 0;
 }
 
 bool aiter_open(Product *product, const char *path, int cus, AiterKernel *kernel) {
     *kernel = (AiterKernel){0};
-    Text image = {0};
-    const bool known =
-        files_read(path, FILES_NO_LIMIT, &image) == 0 &&
-        cksim_inspect(text_string(&image), image.size,
-                      &(cksim_inspector){note_name, take_nothing, kernel}) == hipSuccess &&
-        read_name(kernel);
-    text_free(&image);
-    if (!known) {
+    const KernelNames found = product_load(product, path, cus, &kernel->module);
+    if (!found.count) {
+        return false;
+    }
+    kernel->arch = found.arch;
+    kernel->name = found.names[0];
+    if (!read_name(kernel)) {
         product->failure = arena_format(&product->arena, "%s is none of AITER's GEMMs", path);
     }
-    return known && product_hip(product, (hipError_t)cksim_set_device(kernel->arch, cus)) &&
-           product_hip(product, hipModuleLoad(&kernel->module, path)) &&
-           product_hip(product,
+    return product_hip(product,
                        hipModuleGetFunction(&kernel->function, kernel->module, kernel->name));
 }
 
@@ -165,6 +149,14 @@ static Operands blank_operands(Product *product, const AiterKernel *kernel,
                       .bias = kernel->family >= AITER_FP8 ? zeros(product, problem->n * 4) : NULL};
 }
 
+/* The fp8 and i8 kernels keep the high half of each f32 with v_perm_b32, and do not round. */
+static void truncate_to_bf16(Table *table) {
+    for (int64_t i = 0; i < table->rows * table->columns; ++i) {
+        const uint64_t bits = format_encode(type_get(TYPE_F32), table->values[i]);
+        table->values[i] = format_decode(type_get(TYPE_BF16), bits >> 16);
+    }
+}
+
 /* Splits add up in C, so their data is sparse enough for every partial sum to be exact in bf16. */
 static Operands random_operands(Product *product, const AiterKernel *kernel,
                                 const AiterProblem *problem) {
@@ -193,6 +185,9 @@ static Operands random_operands(Product *product, const AiterKernel *kernel,
         add_bias(product, is_small_bf16 ? TYPE_BF16 : TYPE_F32, &self);
     }
     table_add_product(&self.sums, &self.a, &self.b);
+    if (kernel->family >= AITER_FP8) {
+        truncate_to_bf16(&self.sums);
+    }
     return self;
 }
 

@@ -10,7 +10,7 @@ typedef enum AiterFamily { AITER_BF16, AITER_FP4, AITER_FP8, AITER_I8 } AiterFam
 
 typedef struct AiterKernel {
     AiterFamily family;
-    char name[128], arch[16];
+    const char *name, *arch; /* in the arena of the product that opened it */
     int64_t tile_m, tile_n, tile_k;
     bool shuffled, can_split;
     hipModule_t module;

@@ -31,7 +31,11 @@ endforeach
 
 # AMD's own kernels, which the user supplies: see docs/witnesses.md.
 outside_dep = declare_dependency(
-  link_with: static_library('outside', 'aiter.c', 'product.c', dependencies: [gen_dep, cksim_dep]),
+  link_with: static_library('outside', 'aiter.c', 'product.c', 'tensile.c', dependencies: [gen_dep, cksim_dep]),
   include_directories: '.',
   dependencies: [gen_dep, cksim_dep])
 executable('run_aiter', 'run_aiter.c', dependencies: outside_dep)
+test('witness_outside',
+  executable('test_outside', 'test_outside.c', 'alarms.c', dependencies: [outside_dep, witness_support]),
+  suite: 'kernels',
+  timeout: 1800)

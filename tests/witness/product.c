@@ -1,10 +1,12 @@
 #include "product.h"
 
+#include "base/files.h"
 #include "check/format.h"
 #include "check/random.h"
 
 #include <inttypes.h>
 #include <math.h>
+#include <string.h>
 
 int64_t place_by_rows(const Table *table, const ElementType *type, int64_t row, int64_t column) {
     (void)type;
@@ -101,6 +103,41 @@ void product_check(Product *product, const Table *exact, const void *device, Typ
                 column, got, wanted);
         }
     }
+}
+
+typedef struct Listing {
+    Arena *arena;
+    KernelNames found;
+} Listing;
+
+static int note_name(void *context, const char *arch, const char *name) {
+    Listing *self = context;
+    self->found.arch = self->found.arch ? self->found.arch : arena_format(self->arena, "%s", arch);
+    ARENA_PUSH(self->arena, self->found.names, self->found.count,
+               arena_format(self->arena, "%s", name));
+    return 0;
+}
+
+static void take_nothing(void *context, const cksim_kernel_facts *facts) {
+    (void)context, (void)facts;
+}
+
+KernelNames product_load(Product *product, const char *path, int cus, hipModule_t *module) {
+    Text image = {0};
+    Listing listing = {.arena = &product->arena};
+    const int error = files_read(path, FILES_NO_LIMIT, &image);
+    if (error) {
+        product->failure =
+            arena_format(&product->arena, "cannot read %s: %s", path, strerror(error));
+    }
+    const cksim_inspector inspector = {note_name, take_nothing, &listing};
+    const bool loaded =
+        product_hip(product,
+                    (hipError_t)cksim_inspect(text_string(&image), image.size, &inspector)) &&
+        product_hip(product, (hipError_t)cksim_set_device(listing.found.arch, cus)) &&
+        product_hip(product, hipModuleLoadData(module, image.bytes));
+    text_free(&image);
+    return loaded ? listing.found : (KernelNames){0};
 }
 
 hipError_t product_launch(hipFunction_t function, const int64_t groups[3], int64_t threads,

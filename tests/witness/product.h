@@ -43,14 +43,24 @@ void table_scale(Table *table, const Table *scales, int64_t block_rows, int64_t 
 
 /* Unwritten device memory. */
 void *product_allocate(Product *product, size_t bytes);
-void *product_upload(Product *product, const Table *table, TypeId type, Placement *place);
+void *product_upload(Product *product, const Table *table, TypeId id, Placement *place);
 
 /* Adds A times the transpose of B to `sums`. */
 void table_add_product(Table *sums, const Table *a, const Table *b);
 
 /* Each element must be a nearest value of the type to the exact one; a tie may go either way. */
-void product_check(Product *product, const Table *exact, const void *device, TypeId type,
+void product_check(Product *product, const Table *exact, const void *device, TypeId id,
                    Placement *place);
+
+typedef struct KernelNames {
+    const char *arch;
+    const char **names;
+    size_t count;
+} KernelNames;
+
+/* Sets the simulated device to the file's arch, with `cus` CUs or 0 for the usual count, and loads
+ * it. The caller unloads the module. */
+KernelNames product_load(Product *product, const char *path, int cus, hipModule_t *module);
 
 hipError_t product_launch(hipFunction_t function, const int64_t groups[3], int64_t threads,
                           void *arguments, size_t bytes);

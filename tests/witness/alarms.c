@@ -1,0 +1,70 @@
+#include "alarms.h"
+
+#include <fnmatch.h>
+#include <stdio.h>
+
+/* The first two are shell patterns. With no check to turn off, the alarm ends the attempt. */
+static const struct {
+    const char *kernel, *report, *check;
+} alarms[] = {
+    {"*fp8gemm*", "too few wait states*v_pk_fma_f32*v_mfma_f32_16x16x32_fp8_fp8*", "hazard"},
+    {"*f4gemm*", "LDS race*read with no s_waitcnt before the barrier*offen lds*", "lds_race"},
+    {"*I8gemm*112x256*", "LDS race*with no barrier since*ds_read_b64*ds_write_b128*", NULL},
+    {"*f4gemm*noBpreShuffle*", "access out of bounds: it stores*", NULL},
+    {"Cijk_*", "ambiguous range check*whether the scalar offset counts*", "range"},
+    {"Cijk_*", "LDS access out of bounds*bytes at 157????? of LDS*", "lds_bounds"},
+    {"Cijk_*", "LDS access out of bounds*bytes at 1065?????? of LDS*", "lds_bounds"},
+};
+_Static_assert(COUNT_OF(alarms) <= MAX_ALARMS, "a tally has room for each");
+
+static size_t find_alarm(const char *kernel, const char *report) {
+    size_t i = 0;
+    while (i < COUNT_OF(alarms) && (fnmatch(alarms[i].kernel, kernel, 0) != 0 ||
+                                    fnmatch(alarms[i].report, report, 0) != 0)) {
+        ++i;
+    }
+    return i;
+}
+
+void tally_attempt(Tally *tally, const char *kernel, Attempt *attempt, const void *context) {
+    Arena arena = {0};
+    for (const char *checks = "all"; checks;) {
+        Product product = {0};
+        const bool right = product_hip(&product, (hipError_t)cksim_set("CKSIM_CHECKS", checks)) &&
+                           attempt(&product, context);
+        const size_t alarm = right ? COUNT_OF(alarms) : find_alarm(kernel, product.failure);
+        const bool is_true = alarm < COUNT_OF(alarms);
+        if (!right && !is_true) {
+            fprintf(stderr, "%s\n  %s\n", kernel, product.failure);
+            ++tally->failures;
+        }
+        tally->any_right |= right;
+        tally->raised |= (unsigned)is_true << alarm;
+        checks = is_true && alarms[alarm].check
+                     ? arena_format(&arena, "%s,-%s", checks, alarms[alarm].check)
+                     : NULL;
+        product_close(&product);
+    }
+    arena_free(&arena);
+}
+
+void tally_end_kernel(Tally *tally) {
+    ++tally->kernels;
+    tally->right += tally->any_right;
+    for (size_t i = 0; i < COUNT_OF(alarms); ++i) {
+        tally->alarms[i] += (int)(tally->raised >> i & 1);
+    }
+    tally->raised = 0;
+    tally->any_right = false;
+}
+
+void tally_print(const Tally *tally) {
+    printf("%d kernels, %d with right products, %d failures\n", tally->kernels, tally->right,
+           tally->failures);
+    for (size_t i = 0; i < COUNT_OF(alarms); ++i) {
+        if (tally->alarms[i]) {
+            printf("%6d raise %s\n", tally->alarms[i], alarms[i].report);
+        }
+    }
+    fflush(stdout);
+}

@@ -1,0 +1,153 @@
+/* AMD's own machine code gives right products in cksim, and raises no alarm but those that
+ * docs/witnesses.md shows to be true. CKGEN_AITER names a checkout of AITER, and CKGEN_TENSILE the
+ * folder of rocBLAS's libraries; CKGEN_TEST_ROUNDS is how many Tensile kernels of each type run. */
+#include "aiter.h"
+#include "alarms.h"
+#include "support.h"
+#include "tensile.h"
+
+#include "check/random.h"
+
+#include <glob.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const char *folder_or_skip(const char *variable) {
+    const char *folder = getenv(variable);
+    if (!folder || !*folder) {
+        print_message("%s is not set; docs/witnesses.md says what it names\n", variable);
+        skip();
+    }
+    return folder;
+}
+
+static void conclude(const Tally *tally, int least_right) {
+    tally_print(tally);
+    assert_int_equal(tally->failures, 0);
+    assert_true(tally->right >= least_right);
+}
+
+typedef struct AiterCall {
+    const AiterKernel *kernel;
+    AiterProblem problem;
+} AiterCall;
+
+static bool attempt_aiter(Product *product, const void *context) {
+    const AiterCall *call = context;
+    return aiter_run(product, call->kernel, &call->problem);
+}
+
+static void run_aiter_file(Tally *tally, const char *path) {
+    Product owner = {0};
+    AiterKernel kernel;
+    if (!aiter_open(&owner, path, 0, &kernel)) {
+        fail_msg("%s", owner.failure);
+    }
+    const int64_t m = kernel.tile_m;
+    const int64_t n = kernel.tile_n;
+    const int64_t k = kernel.tile_k;
+    const AiterProblem problems[] = {
+        {m, n, 8 * k, .splits = 1},
+        {m + 13, 2 * n, 3 * k, .splits = 1},
+        {m + 2, n, 8 * k, .splits = 2},
+        {m + 1, n, 8 * k, .splits = 4},
+    };
+    for (size_t i = 0; i < COUNT_OF(problems); ++i) {
+        if (problems[i].splits == 1 || kernel.can_split) {
+            tally_attempt(tally, kernel.name, attempt_aiter, &(AiterCall){&kernel, problems[i]});
+        }
+    }
+    tally_end_kernel(tally);
+    assert_hip(hipModuleUnload(kernel.module));
+    product_close(&owner);
+}
+
+static void run_aiter(const char *arch) {
+    const char *folder = folder_or_skip("CKGEN_AITER");
+    static const char *const families[] = {"bf16gemm", "f4gemm", "fp8gemm_blockscale", "i8gemm"};
+    Arena arena = {0};
+    glob_t found = {0};
+    for (size_t i = 0; i < COUNT_OF(families); ++i) {
+        glob(arena_format(&arena, "%s/hsa/%s/%s/*.co", folder, arch, families[i]),
+             i ? GLOB_APPEND : 0, NULL, &found);
+    }
+    Tally tally = {0};
+    for (size_t i = 0; i < found.gl_pathc; ++i) {
+        run_aiter_file(&tally, found.gl_pathv[i]);
+    }
+    globfree(&found);
+    arena_free(&arena);
+    conclude(&tally, 5);
+}
+
+typedef struct TensileCall {
+    hipModule_t module;
+    const char *name;
+    int beta;
+} TensileCall;
+
+static bool attempt_tensile(Product *product, const void *context) {
+    const TensileCall *call = context;
+    return tensile_run(product, call->module, call->name, call->beta);
+}
+
+static void run_tensile_family(Tally *tally, hipModule_t module, const KernelNames *all,
+                               int family) {
+    const char *rounds = getenv("CKGEN_TEST_ROUNDS");
+    Arena arena = {0};
+    const char **names = NULL;
+    size_t left = 0;
+    for (size_t i = 0; i < all->count; ++i) {
+        if (tensile_family(all->names[i]) == family) {
+            ARENA_PUSH(&arena, names, left, all->names[i]);
+        }
+    }
+    for (long round = 0; round < (rounds ? strtol(rounds, NULL, 10) : 8) && left > 0; ++round) {
+        const char **name = &names[random_below((uint64_t)family, round, (int64_t)left)];
+        tally_attempt(tally, *name, attempt_tensile,
+                      &(TensileCall){module, *name, round % 2 ? 3 : 0});
+        tally_end_kernel(tally);
+        *name = names[--left];
+    }
+    arena_free(&arena);
+}
+
+static void run_tensile(const char *arch) {
+    const char *folder = folder_or_skip("CKGEN_TENSILE");
+    Product owner = {0};
+    hipModule_t module = NULL;
+    const char *path = arena_format(&owner.arena, "%s/TensileLibrary_%s.co", folder, arch);
+    const KernelNames all = product_load(&owner, path, 0, &module);
+    if (owner.failure) {
+        fail_msg("%s", owner.failure);
+    }
+    Tally tally = {0};
+    for (int family = 0; tensile_families[family]; ++family) {
+        run_tensile_family(&tally, module, &all, family);
+    }
+    assert_hip(hipModuleUnload(module));
+    product_close(&owner);
+    conclude(&tally, 1);
+}
+
+#define TEST(source, arch)                      \
+    static void source##_##arch(void **state) { \
+        (void)state;                            \
+        run_##source(#arch);                    \
+    }
+TEST(aiter, gfx942)
+TEST(aiter, gfx950)
+TEST(tensile, gfx908)
+TEST(tensile, gfx90a)
+
+/* An argument picks tests by a pattern, such as 'aiter*'. */
+int main(int argc, char **argv) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(aiter_gfx942),
+        cmocka_unit_test(aiter_gfx950),
+        cmocka_unit_test(tensile_gfx908),
+        cmocka_unit_test(tensile_gfx90a),
+    };
+    cmocka_set_test_filter(argc > 1 ? argv[1] : "*");
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
