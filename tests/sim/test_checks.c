@@ -127,7 +127,7 @@ static void wait_states(void **state) {
         {"gfx942", "s_mov_b32 s12, 2; 1:; v_mov_b32 v3, v8;" FIRST(F16, "v[8:11]") "s_nop {3|2};"
          "s_sub_u32 s12, s12, 1; s_cmp_eq_u32 s12, 0; s_cbranch_scc0 1b", "needs 7 ", 1, 1},
         {"gfx942", "v_readfirstlane_b32 s12, v2; s_nop {4|3}; buffer_load_dword v3, v1, s[8:11], s12 offen", "needs 5 ", 1, 1},
-        {"gfx942", "s_mov_b32 m0, 0; {s_nop 0|}; buffer_load_dword v1, s[8:11], 0 offen lds", "needs 1 ", 1, 1},
+        {"gfx942", "s_mov_b32 m0, 0; {s_nop 0|}; global_load_lds_dword v1, s[4:5]", "needs 1 ", 1, 1},
         {"gfx942", "v_mov_b32 v3, v0; s_nop {1|0}; v_mov_b32_dpp v4, v3 row_shr:1", "needs 2 ", 1, 1},
         {"gfx942", "v_exp_f32 v3, v0; {s_nop 0|}; v_add_f32 v4, v3, v3", "needs 1 ", 1, 1},
         {"gfx942", ONES "global_store_dwordx4 v2, v[4:7], s[6:7]; s_nop {1|0}; v_mov_b32 v5, 0", "needs 2 ", 1, 1},
