@@ -78,7 +78,7 @@ static int count_parts(const Plan *plan) {
     const int bits = min_int(problem->fed[CKRT_A]->bits, problem->fed[CKRT_B]->bits);
     const int row_bits = mma->k * bits / (mma->form == INSTRUCTION_SPARSE ? 2 : 1);
     if (mma->family == FAMILY_MFMA) {
-        return plan->target->wave_lanes / mma->m * CHUNK_BYTES * 8 / row_bits;
+        return ceil_div(plan->target->wave_lanes / mma->m * CHUNK_BYTES * 8, row_bits);
     }
     return bits == 64 || plan_held(problem, CKRT_B) != problem->fed[CKRT_B] ? 2 : 1;
 }

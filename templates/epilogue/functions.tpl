@@ -23,7 +23,7 @@
             return a;
         }
     @else
-        DEVICE Real ${name}(Real a, Real b) { return (a ${order} b) | (b != b) ? b : a; }
+        DEVICE Real ${name}(Real a, Real b) { return ((a ${order} b) | (b != b)) ? b : a; }
     @end
 @end
 
