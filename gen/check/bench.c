@@ -4,42 +4,93 @@
 #include "check/stopwatch.h"
 #include "check/suites.h"
 #include "check/tensor.h"
+#include "check/whole.h"
 
 #include <stdlib.h>
 
-static void add_timings(const BenchRequest *request, Race *race) {
-    const ckrt_operation *operation = request->target->operations[race->operation].table;
-    ckrt_problem problem;
-    case_resolve(&(Case){.shape = race->shape}, &request->target->operations[race->operation],
-                 &problem);
-    for (uint32_t i = 0; i < operation->kernel_count; ++i) {
-        const uint32_t kernel = operation->kernels[i];
-        if (kernel == race->picked ||
-            (request->each && ckrt_accepts(operation, &request->target->kernels[kernel]->entry,
-                                           &problem, NULL, 0))) {
-            ARENA_PUSH(request->rig.arena, race->ours, race->our_count, (Timing){.kernel = kernel});
+/* Splitting K is worth a try until the launch has so many rounds of workgroups. */
+enum { MOST_SPLIT_ROUNDS = 3 };
+
+typedef struct Entrant {
+    const BenchRequest *request;
+    Race *race;
+    ckrt_size size;
+    uint32_t cus;
+} Entrant;
+
+/* With 0, the split count is the runtime's. */
+static void add_timing(const Entrant *entrant, uint32_t kernel, uint32_t splits, bool picked) {
+    const ckrt_kernel *entry = &entrant->request->target->kernels[kernel]->entry;
+    Race *race = entrant->race;
+    ckrt_size size = entrant->size;
+    size.splits = splits ? splits : size.splits;
+    const ckrt_geometry geometry = ckrt_cover(entry, &size, entrant->cus);
+    for (size_t i = 0; i < race->our_count; ++i) {
+        if (race->ours[i].kernel == kernel && race->ours[i].splits == geometry.splits) {
+            return;
+        }
+    }
+    ARENA_PUSH(entrant->request->rig.arena, race->ours, race->our_count,
+               (Timing){.kernel = kernel,
+                        .splits = geometry.splits,
+                        .picked = picked,
+                        .cycles = ckrt_cycles(entry, &size, entrant->cus),
+                        .workspace_bytes = ckrt_workspace_bytes(entry, &geometry)});
+}
+
+/* Round counts, and those that just fill the device. */
+static void add_splits(const Entrant *entrant, uint32_t kernel) {
+    const ckrt_kernel *entry = &entrant->request->target->kernels[kernel]->entry;
+    const ckrt_geometry geometry = ckrt_cover(entry, &entrant->size, entrant->cus);
+    const int64_t tiles = geometry.workgroups / geometry.splits;
+    const int64_t held = entrant->cus * greatest(entry->resident, 1);
+    const int64_t counts[] = {1,           2, 3, 4, 6, 8, 12, 16, 24, 32, 64, entrant->cus / tiles,
+                              held / tiles};
+    for (size_t i = 0; i < COUNT_OF(counts); ++i) {
+        if (counts[i] == 1 || (counts[i] > 1 && counts[i] <= geometry.steps &&
+                               counts[i] * tiles <= MOST_SPLIT_ROUNDS * held)) {
+            add_timing(entrant, kernel, (uint32_t)counts[i], false);
         }
     }
 }
 
-static bool add_races(const BenchRequest *request, uint32_t operation, BenchReport *report) {
+static void add_timings(const BenchRequest *request, uint32_t cus, uint32_t picked, Race *race) {
+    const OperationPlan *operation = &request->target->operations[race->operation];
+    ckrt_problem problem;
+    case_resolve(&race->test, operation, &problem);
+    const Entrant entrant = {request, race, ckrt_size_of(operation->table, &problem),
+                             race->test.cus ? race->test.cus : cus};
+    add_timing(&entrant, picked, 0, true);
+    for (uint32_t i = 0; request->each && i < operation->table->kernel_count; ++i) {
+        const uint32_t kernel = operation->table->kernels[i];
+        const ckrt_kernel *entry = &request->target->kernels[kernel]->entry;
+        if (ckrt_accepts(operation->table, entry, &problem, NULL, 0)) {
+            add_timing(&entrant, kernel, 0, false);
+            if (entry->grid == CKRT_GRID_SPLITK && !entry->sharing.splits && !race->test.splits) {
+                add_splits(&entrant, kernel);
+            }
+        }
+    }
+}
+
+static bool add_races(const BenchRequest *request, uint32_t index, BenchReport *report) {
     Arena *arena = request->rig.arena;
     const TargetPlan *target = request->target;
+    const OperationPlan *operation = &target->operations[index];
     size_t count = request->shape_count;
-    const Shape *shapes = count ? request->shapes
-                                : plan_sample_shapes(arena, target, &target->operations[operation],
-                                                     report->cus, &count);
+    const Shape *shapes =
+        count ? request->shapes : plan_sample_shapes(arena, target, operation, report->cus, &count);
     for (size_t i = 0; i < count; ++i) {
-        Race race = {.operation = operation, .shape = shapes[i]};
-        if (race_flops(&race.shape) == 0) {
-            continue;
-        }
-        if (!suites_dispatch(&request->rig, target, operation, &(Case){.shape = shapes[i]},
-                             report->cus, &race.picked)) {
+        Race race = {.operation = index};
+        uint32_t picked = 0;
+        if (!suites_parse_case(&request->rig, operation, &shapes[i], request->with, &race.test) ||
+            !suites_dispatch(&request->rig, target, index, &race.test, report->cus, &picked)) {
             return false;
         }
-        add_timings(request, &race);
-        ARENA_PUSH(arena, report->races, report->race_count, race);
+        if (case_flops(&race.test, operation->problem) > 0) {
+            add_timings(request, report->cus, picked, &race);
+            ARENA_PUSH(arena, report->races, report->race_count, race);
+        }
     }
     return true;
 }
@@ -63,12 +114,12 @@ static int compare_timings(const void *left, const void *right) {
     return (a > b) - (a < b);
 }
 
-static Status run_races(const BenchRequest *request, Rig *rig, Peer *peer, BenchReport *report) {
+static Status run_races(const BenchRequest *request, Rig *rig, Peer *peers, BenchReport *report) {
     Status status = STATUS_DONE;
     bench_print_heading(request, report);
     for (size_t i = 0; i < report->race_count && !rig->device.lost; ++i) {
         Race *race = &report->races[i];
-        const Status result = race_run(&request->rig, rig, peer, request->limits, race);
+        const Status result = race_run(&request->rig, rig, peers, request->limits, race);
         status = status == STATUS_DONE || result == STATUS_WRONG ? result : status;
         qsort(race->ours, race->our_count, sizeof *race->ours, compare_timings);
         bench_print_race(request, report, race);
@@ -77,15 +128,24 @@ static Status run_races(const BenchRequest *request, Rig *rig, Peer *peer, Bench
     return status;
 }
 
-static bool open_peer(const BenchRequest *request, Device *device, Peer *peer) {
-    if (device->ckrt.api != CKRT_API_CUDA && !getenv("CKGEN_CUBLASLT")) {
-        return false;
+/* A peer is opened only if some race has a use for it. */
+static void open_peer(const BenchRequest *request, Device *device, PeerKind kind, Peer *peer,
+                      BenchReport *report) {
+    Arena *arena = request->rig.arena;
+    const bool named = getenv((kind == PEER_DENSE ? peer_cublaslt : peer_cusparselt).variable);
+    for (size_t i = 0; (device->ckrt.api == CKRT_API_CUDA || named) && i < report->race_count;
+         ++i) {
+        Race *race = &report->races[i];
+        const OperationPlan *stand_in = peer_stand_in(
+            arena, kind, request->target->target, &request->target->operations[race->operation]);
+        if (stand_in && !peer->name && peer_open(arena, kind, device, peer) != CKRT_OK) {
+            diag_note(request->rig.diag, NOWHERE, "timing without %s: %s", peer->library->name,
+                      ckrt_last_error());
+            return;
+        }
+        race->stand_ins[kind] = stand_in;
+        report->peers[kind] = peer->name;
     }
-    if (peer_open(request->rig.arena, device, peer) != CKRT_OK) {
-        diag_note(request->rig.diag, NOWHERE, "timing without a peer: %s", ckrt_last_error());
-        return false;
-    }
-    return true;
 }
 
 static Status bench_on(const BenchRequest *request, Rig *rig, BenchReport *report) {
@@ -99,12 +159,13 @@ static Status bench_on(const BenchRequest *request, Rig *rig, BenchReport *repor
         diag_error(request->rig.diag, NOWHERE, "cannot time: %s", ckrt_last_error());
         return STATUS_NO_TOOL;
     }
-    Peer peer;
-    const bool has_peer = open_peer(request, &rig->device, &peer);
-    report->peer = has_peer ? peer.name : NULL;
-    const Status status = run_races(request, rig, has_peer ? &peer : NULL, report);
-    if (has_peer) {
-        peer_close(&peer);
+    Peer peers[PEER_KINDS] = {{0}};
+    for (PeerKind kind = 0; kind < PEER_KINDS; ++kind) {
+        open_peer(request, &rig->device, kind, &peers[kind], report);
+    }
+    const Status status = run_races(request, rig, peers, report);
+    for (PeerKind kind = 0; kind < PEER_KINDS; ++kind) {
+        peer_close(&peers[kind]);
     }
     stopwatch_close(&rig->device);
     return status;

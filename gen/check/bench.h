@@ -1,4 +1,5 @@
-/* Times a library's operations on a device, beside cuBLASLt where that is installed. */
+/* Times a library's operations on a device, beside cuBLASLt and cuSPARSELt where they are
+ * installed. */
 #ifndef CHECK_BENCH_H
 #define CHECK_BENCH_H
 
@@ -10,7 +11,8 @@ typedef struct BenchRequest {
     const TargetPlan *target;
     const Shape *shapes; /* if there are any, they replace the config's */
     size_t shape_count;
-    bool each; /* times every kernel that accepts a shape, and not only dispatch's pick */
+    const char *with; /* the rest of each case, as case_parse() takes it; or NULL */
+    bool each; /* times every kernel and split count that suits a shape, not only dispatch's pick */
     RaceLimits limits;
 } BenchRequest;
 
@@ -20,7 +22,7 @@ typedef struct BenchReport {
     const char *device;
     uint32_t cus;
     const char *compiler;
-    const char *peer; /* NULL where there is none */
+    const char *peers[PEER_KINDS]; /* NULL where there is none */
     Race *races;
     size_t race_count;
     Status status;

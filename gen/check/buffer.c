@@ -111,10 +111,23 @@ static Piece piece_at(const Buffer *buffer, int64_t index) {
                    least(buffer->pitch_bytes, buffer->allocated_bytes - offset), line, plane};
 }
 
-static unsigned char *staging_for(const Buffer *buffer) {
+size_t buffer_image_bytes(const Buffer *buffer) {
     const Piece back = piece_at(buffer, piece_count(buffer) - 1);
-    return device_staging(buffer->device, buffer->layout.slot,
-                          (size_t)(back.image_offset + back.size));
+    return (size_t)(back.image_offset + back.size);
+}
+
+bool buffer_same(const Buffer *buffer, const unsigned char *image, const unsigned char *other) {
+    bool same = true;
+    for (int64_t i = 0; same && i < piece_count(buffer); ++i) {
+        const Piece piece = piece_at(buffer, i);
+        same =
+            memcmp(image + piece.image_offset, other + piece.image_offset, (size_t)piece.size) == 0;
+    }
+    return same;
+}
+
+static unsigned char *staging_for(const Buffer *buffer) {
+    return device_staging(buffer->device, buffer->layout.slot, buffer_image_bytes(buffer));
 }
 
 static ckrt_status move_run(const Buffer *buffer, Piece run, unsigned char *image, bool upload) {

@@ -41,6 +41,7 @@ const char *case_spell(Arena *arena, const Case *test, const Problem *problem) {
     }
     spell_count(&text, "", "splits", test->splits);
     spell_count(&text, "", "cus", test->cus);
+    spell_count(&text, "", "repeats", test->repeats);
     spell_flag(&text, "", "beta=0", test->zero_beta);
     for (uint32_t i = 0; i < problem->operand_count; ++i) {
         const Placement *place = &test->places[i];
@@ -125,6 +126,7 @@ static bool parse_word(Arena *arena, const char *word, const Problem *problem, C
         }
     }
     return (!test->rows && parse_count(word, "batch=", 1 << 24, &test->batch)) ||
+           parse_count(word, "repeats=", 1 << 24, &test->repeats) ||
            parse_flag(word, "beta=0", &test->zero_beta);
 }
 
@@ -132,11 +134,12 @@ const char *case_parse(Arena *arena, const char *words, const Problem *problem, 
     for (words += strspn(words, " "); *words; words += strspn(words, " ")) {
         const char *word = arena_copy(arena, words, strcspn(words, " "));
         if (!parse_word(arena, word, problem, test)) {
-            return arena_format(arena,
-                                "cannot use '%s'; the words are batch=, splits=, cus=, beta=0, "
-                                "rows= for groups, and for an operand such as a: a.ld=, a.offset=, "
-                                "a.stride=, a.across, a.alias, or its bare name if it is optional",
-                                word);
+            return arena_format(
+                arena,
+                "cannot use '%s'; the words are batch=, splits=, cus=, repeats=, beta=0, "
+                "rows= for groups, and for an operand such as a: a.ld=, a.offset=, "
+                "a.stride=, a.across, a.alias, or its bare name if it is optional",
+                word);
         }
         words += strlen(word);
     }

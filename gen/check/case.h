@@ -23,7 +23,9 @@ typedef struct Case {
     int64_t a_rows, c_rows; /* that A and C have behind an index; 0 leaves it to the check */
     Placement places[CKRT_MAX_OPERANDS];
     uint32_t splits, cus; /* as in ckrt_problem */
+    int64_t repeats;      /* further launches, which must give the same bits */
     bool zero_beta;       /* and C starts as NaN */
+    Sparse pruned;        /* for a peer: this operand is 2:4, though it is stored dense */
     bool vast;            /* spreads an operand over gigabytes, which a small device may lack */
 } Case;
 

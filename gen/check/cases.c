@@ -184,13 +184,13 @@ static void add_blocks(CaseList *list) {
         problem->scales[CKRT_A] >= SCALE_BLOCK || problem->scales[CKRT_B] >= SCALE_BLOCK;
     if (blocks || problem->extras.c_scale || problem->sparse != SPARSE_NONE) {
         add(list, PADDED, 19, (problem->gated ? 4 : 2) * SCALE_BLOCK_SIDE + 24,
-            4 * SCALE_BLOCK_SIDE + 40);
+            4 * (int64_t)SCALE_BLOCK_SIDE + 40);
     }
 }
 
 static void add_grids(CaseList *list) {
     static const int64_t counts[][2] = {
-        {BAND + 1, BAND + 3}, {2, 3}, {2 * BAND + 3, 3}, {2, 2 * BAND}};
+        {BAND + 1, BAND + 3}, {2, 3}, {2 * BAND + 3, 3}, {2, 2 * (int64_t)BAND}};
     for (size_t i = 0; i < COUNT_OF(counts); ++i) {
         add(list, i % 2 ? TIGHT : PADDED, counts[i][0] * list->block[CKRT_M] - (int64_t)(i % 3),
             counts[i][1] * list->block[CKRT_N] - (int64_t)(i % 4), list->tile[CKRT_K]);
@@ -273,6 +273,7 @@ static void add_splits(CaseList *list) {
                            steps * tile[CKRT_K] - (int64_t)(i % 2 * 3));
         test.splits = own ? 0 : open[i][0];
         test.batch = i == 2 ? 2 : 0;
+        test.repeats = i == 2 ? 2 : 0;
         if (steps > 0) {
             place(list, i % 2 ? TIGHT : PADDED, test);
         }
@@ -299,6 +300,7 @@ static void add_turns(CaseList *list, uint32_t cus) {
                            divide_up(blocks, down) * list->block[CKRT_N] - (int64_t)i,
                            greatest(turns[i][2] * list->tile[CKRT_K] - (int64_t)(i % 2 * 7), 0));
         test.cus = turns[i][0] ? (uint32_t)least(used, cus) : 0;
+        test.repeats = kernel->grid == CKRT_GRID_STREAMK && i == 4 ? 2 : 0;
         if (kernel->grid == CKRT_GRID_STREAMK ||
             (kernel->grid == CKRT_GRID_PERSISTENT && turns[i][1] > 1)) {
             place(list, i % 2 ? PADDED : TIGHT, test);

@@ -18,6 +18,7 @@ enum {
 enum { LT_COMPUTE_F32 = 68, LT_COMPUTE_F64 = 70, LT_COMPUTE_I32 = 72, LT_COMPUTE_TF32 = 77 };
 enum { LT_TRANSPOSE_FIRST = 3, LT_TRANSPOSE_SECOND = 4 }; /* each an int32_t, 1 to transpose */
 enum { LT_MOST_WORKSPACE = 1 };                           /* a uint64_t */
+enum { LT_BATCH_COUNT = 5, LT_BATCH_STRIDE = 6 };         /* an int32_t and an int64_t */
 
 typedef struct LtChoice {
     uint64_t algorithm[8];
@@ -33,6 +34,7 @@ typedef struct LtChoice {
     X(create, cublasLtCreate, int, (void **))                                                      \
     X(destroy, cublasLtDestroy, int, (void *))                                                     \
     X(create_layout, cublasLtMatrixLayoutCreate, int, (void **, int, uint64_t, uint64_t, int64_t)) \
+    X(set_layout, cublasLtMatrixLayoutSetAttribute, int, (void *, int, const void *, size_t))      \
     X(destroy_layout, cublasLtMatrixLayoutDestroy, int, (void *))                                  \
     X(create_product, cublasLtMatmulDescCreate, int, (void **, int, int))                          \
     X(set_product, cublasLtMatmulDescSetAttribute, int, (void *, int, const void *, size_t))       \

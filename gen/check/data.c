@@ -25,7 +25,7 @@ static int64_t *shuffled(Arena *arena, int64_t count, uint64_t seed) {
 /* Shuffles K, keeps the first few as the terms, and pairs off the others. With sparsity it does so
  * in whole groups, whose two products each come from the same places. */
 static void pair_off(Arena *arena, Data *data, int64_t depth) {
-    const bool sparse = data->problem->sparse != SPARSE_NONE;
+    const bool sparse = data->problem->sparse != SPARSE_NONE || data->test->pruned != SPARSE_NONE;
     const int64_t unit = sparse ? SPARSE_GROUP : 1;
     const int64_t units = depth / unit;
     const int64_t *order = shuffled(arena, units, random_at(data->seed, STREAM_ORDER));
@@ -149,7 +149,8 @@ static Factor factor_of(const Data *data, uint32_t side, int64_t plane) {
                     .plane = plane,
                     .seed = plane_seed(data, side, plane),
                     .negation = side == CKRT_B,
-                    .sparse = data->tensors[side].storage == STORED_VALUES,
+                    .sparse = data->tensors[side].storage == STORED_VALUES ||
+                              data->test->pruned == (side == CKRT_A ? SPARSE_A : SPARSE_B),
                     .scale = (uint32_t)extras->scales[side],
                     .zero = zero ? (uint32_t)extras->zero : 0};
 }

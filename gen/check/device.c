@@ -11,6 +11,7 @@
 #include <time.h>
 #include <unistd.h>
 
+enum { LEAST_BLOCK_BYTES = 1 << 20, MOST_BLOCK_BYTES = 1 << 25 };
 enum { PATIENCE_SECONDS = 30 };
 
 ckrt_status device_lacks(const char *symbol) {
@@ -122,10 +123,21 @@ static void release_staging(const Device *device, const Staging *staging) {
     }
 }
 
-void device_close(Device *device) {
+void device_free_spares(Device *device) {
     for (size_t i = 0; i < COUNT_OF(device->stagings); ++i) {
         release_staging(device, &device->stagings[i]);
+        device->stagings[i] = (Staging){0};
     }
+    for (size_t i = 0; i < COUNT_OF(device->blocks); ++i) {
+        if (device->blocks[i].address && !device->lost) {
+            device->driver.release(device->blocks[i].address);
+        }
+        device->blocks[i] = (Spare){0};
+    }
+}
+
+void device_close(Device *device) {
+    device_free_spares(device);
     if (!device->lost) {
         ckrt_device_leave(&device->ckrt, &device->visit);
         ckrt_device_close(&device->ckrt);
@@ -133,7 +145,35 @@ void device_close(Device *device) {
     *device = (Device){0};
 }
 
+/* A GPU's driver takes longer to allocate and free than a small case takes to run, so such blocks
+ * are kept. cksim gets exact sizes, since it checks them. */
+static Spare *find_block(Device *device, size_t bytes) {
+    size_t size = LEAST_BLOCK_BYTES;
+    while (size < bytes && size < MOST_BLOCK_BYTES) {
+        size *= 2;
+    }
+    Spare *unused = NULL;
+    for (size_t i = 0; !device->ckrt.simulated && bytes <= size && i < COUNT_OF(device->blocks);
+         ++i) {
+        Spare *block = &device->blocks[i];
+        if (block->address && !block->taken && block->size == size) {
+            return block;
+        }
+        unused = block->address ? unused : block;
+    }
+    if (unused && device->driver.allocate(&unused->address, unused->size = size) != 0) {
+        unused->address = NULL;
+    }
+    return unused && unused->address ? unused : NULL;
+}
+
 ckrt_status device_allocate(Device *device, size_t bytes, void **address) {
+    Spare *block = find_block(device, bytes);
+    if (block) {
+        block->taken = true;
+        *address = block->address;
+        return CKRT_OK;
+    }
     const int result = device->driver.allocate(address, bytes ? bytes : 1);
     if (result != 0) {
         *address = NULL;
@@ -144,9 +184,16 @@ ckrt_status device_allocate(Device *device, size_t bytes, void **address) {
 }
 
 void device_release(Device *device, void *address) {
-    if (address && !device->lost) {
-        device->driver.release(address);
+    if (!address || device->lost) {
+        return;
     }
+    for (size_t i = 0; i < COUNT_OF(device->blocks); ++i) {
+        if (device->blocks[i].address == address) {
+            device->blocks[i].taken = false;
+            return;
+        }
+    }
+    device->driver.release(address);
 }
 
 /* A GPU copies pinned memory several times faster. Pinning is slow, so the block only grows. */

@@ -15,6 +15,12 @@ typedef struct Staging {
     bool pinned;
 } Staging;
 
+typedef struct Spare {
+    void *address;
+    size_t size;
+    bool taken;
+} Spare;
+
 typedef struct Device {
     ckrt_device ckrt;
     ckrt_visit visit;
@@ -24,6 +30,7 @@ typedef struct Device {
     /* A GPU faulted or hung. Nothing more is asked of it, not even to clean up. */
     bool lost;
     Staging stagings[CKRT_MAX_OPERANDS];
+    Spare blocks[64];
 } Device;
 
 /* Opens a GPU of the target's arch or, where `choice` allows, cksim. `program` is argv[0], which
@@ -31,6 +38,8 @@ typedef struct Device {
 ckrt_status device_open(Arena *arena, const Target *target, DeviceChoice choice,
                         const char *program, Device *device);
 void device_close(Device *device);
+/* The part of that which frees the memory that was kept for reuse. */
+void device_free_spares(Device *device);
 
 /* The path of cksim, for dlopen(). */
 const char *device_find_simulator(Arena *arena, const char *program);

@@ -1,49 +1,86 @@
-/* The library that bench compares with: cuBLASLt, loaded with dlopen. Calls that fail leave a
- * sentence in ckrt_last_error(). */
+/* The libraries that bench compares with, loaded with dlopen. Calls that fail leave a sentence in
+ * ckrt_last_error(). */
 #ifndef CHECK_PEER_H
 #define CHECK_PEER_H
 
-#include "check/cublaslt.h"
+#include "check/case.h"
+#include "check/cusparselt.h"
 #include "check/device.h"
-#include "plan/plan.h"
 
-enum { PEER_MOST_CHOICES = 8 };
+typedef enum PeerKind { PEER_DENSE, PEER_SPARSE, PEER_KINDS } PeerKind;
+
+enum { PEER_MOST_CHOICES = 8, PEER_WORKSPACE_BYTES = 256 << 20 };
 
 typedef struct Peer {
-    const char *name; /* "cuBLASLt 13.1.0" */
+    const struct PeerLibrary *library;
+    const char *name; /* "cuBLASLt 13.1.0"; NULL while it is not open */
     Device *device;
     Lt lt;
+    Sp sp;
     void *handle;
     void *workspace;
 } Peer;
 
-/* From the path in CKGEN_CUBLASLT, else from where the loader or CUDA keeps it. Only success needs
- * peer_close(). */
-ckrt_status peer_open(Arena *arena, Device *device, Peer *peer);
+/* From the path in CKGEN_CUBLASLT or CKGEN_CUSPARSELT, else from where the loader or CUDA keeps it.
+ */
+ckrt_status peer_open(Arena *arena, PeerKind kind, Device *device, Peer *peer);
+/* One that is zeroed, or did not open, is fine. */
 void peer_close(Peer *peer);
 
-/* One problem as the peer sees it, with the first ways to run it that its heuristic names. */
+/* What a peer is given in place of an operation: the plain product, of the same types if it has
+ * them and else of 16-bit floats. NULL where that would be no comparison. */
+const OperationPlan *peer_stand_in(Arena *arena, PeerKind kind, const Target *target,
+                                   const OperationPlan *operation);
+
+/* One problem as the peer sees it, with the ways in which it may run it. */
 typedef struct PeerProblem {
+    /* The caller sets these, and zeroes the rest. The call is resolved. */
     Peer *peer;
+    const Problem *problem;
+    const ckrt_problem *call;
+    Sparse pruned; /* the operand that is 2:4, though stored dense */
+    int copies;    /* of the operands, that launches rotate through */
+
+    int choice_count;
     uint32_t first, second; /* our operands, in the peer's order */
-    void *product;
-    void *layouts[CKRT_C + 1];
     union {
         float f32;
         double f64;
         int32_t i32;
     } one, zero;
+    void *product;
+    void *layouts[CKRT_C + 1];
     LtChoice choices[PEER_MOST_CHOICES];
-    int choice_count;
+    struct SparsePlan *sparse;
 } PeerProblem;
 
-/* For a resolved call. Whatever the status, peer_forget() must follow. */
-ckrt_status peer_prepare(Peer *peer, const Problem *problem, const ckrt_problem *call,
-                         PeerProblem *prepared);
+/* Whatever the status, peer_forget() must follow. */
+ckrt_status peer_prepare(PeerProblem *prepared);
 /* A zeroed one is fine. */
 void peer_forget(PeerProblem *prepared);
 
-/* Enqueues on the device's stream. `call` may differ from the prepared one in its addresses. */
-ckrt_status peer_launch(const PeerProblem *prepared, int choice, const ckrt_problem *call);
+/* Enqueues on the device's stream. `call` has the addresses of copy number `copy`. */
+ckrt_status peer_launch(const PeerProblem *prepared, int choice, int copy,
+                        const ckrt_problem *call);
+
+/* What each library's file gives to peer.c. */
+typedef struct PeerLibrary {
+    const char *name, *variable;
+    const char *files[3];
+    ckrt_status (*start)(Arena *arena, void *library, Peer *peer);
+    void (*stop)(Peer *peer);
+    ckrt_status (*prepare)(PeerProblem *prepared);
+    void (*forget)(PeerProblem *prepared);
+    ckrt_status (*launch)(const PeerProblem *prepared, int choice, int copy,
+                          const ckrt_problem *call);
+} PeerLibrary;
+
+extern const PeerLibrary peer_cublaslt, peer_cusparselt;
+
+/* And what they take from it. */
+void peer_bind(void *library, const char *symbol, void *slot, ckrt_status *status);
+ckrt_status peer_check(const Peer *peer, int status, const char *what);
+/* CUDA's number for a type; -1 if it has none. */
+int peer_type(const ElementType *type);
 
 #endif

@@ -1,4 +1,4 @@
-/* Times one shape: our kernels and the peer, each with its result checked. */
+/* Times one case: our kernels and the peers, each with its result checked. */
 #ifndef CHECK_RACE_H
 #define CHECK_RACE_H
 
@@ -6,21 +6,25 @@
 #include "check/rig.h"
 
 typedef struct Timing {
-    uint32_t kernel;
+    uint32_t kernel; /* of a peer, the fastest one's place in its list */
+    uint32_t splits; /* 1 but for split-K */
+    bool picked;     /* by dispatch */
+    double cycles;   /* modelled */
+    size_t workspace_bytes;
     double us;         /* the median; 0 where it was not timed */
     double spread;     /* between the quartiles, as a share of the median */
     const char *fault; /* why it was not timed, or is wrong */
 } Timing;
 
 typedef struct Race {
-    /* The caller sets these, and each timing's kernel. */
+    /* The caller sets these, and each timing up to its `us`. */
     uint32_t operation;
-    Shape shape;
-    uint32_t picked; /* by dispatch */
+    Case test;
     Timing *ours;
     size_t our_count;
+    const OperationPlan *stand_ins[PEER_KINDS]; /* NULL for a peer that stays out */
 
-    Timing peer; /* its `kernel` is the fastest one's place in the heuristic's list */
+    Timing peers[PEER_KINDS];
 } Race;
 
 /* How long a race lasts, and how much memory it turns over. */
@@ -30,11 +34,7 @@ typedef struct RaceLimits {
     double replay_us;     /* at least, to hide the cost of starting a graph */
 } RaceLimits;
 
-/* `peer` may be NULL. STATUS_WRONG if one of ours has a fault; STATUS_NO_TOOL has been reported. */
-Status race_run(const RigRequest *request, Rig *rig, Peer *peer, RaceLimits limits, Race *race);
-
-/* With each operand moved once. */
-double race_bytes(const Problem *problem, const Shape *shape);
-double race_flops(const Shape *shape);
+/* STATUS_WRONG if one of ours has a fault; STATUS_NO_TOOL has been reported. */
+Status race_run(const RigRequest *request, Rig *rig, Peer *peers, RaceLimits limits, Race *race);
 
 #endif

@@ -15,10 +15,10 @@ static Indices spread(Arena *arena, int64_t first, int64_t count, int64_t width,
     const int64_t runs = divide_up(count, stride);
     Indices indices = {ARENA_NEW(arena, int64_t, (size_t)(runs * width)), 0};
     for (int64_t i = 0; i < runs; ++i) {
-        const int64_t start = i == 0 ? 0
-                              : i + 1 == runs
-                                  ? (count - 1) / width * width
-                                  : i * stride + random_below(seed, i, stride / width) * width;
+        const int64_t start =
+            i == 0          ? 0
+            : i + 1 == runs ? (count - 1) / width * width
+                            : i * stride + random_below(seed, i, divide_up(stride, width)) * width;
         for (int64_t at = start; at < least(start + width, count); ++at) {
             indices.items[indices.count++] = first + at;
         }

@@ -20,19 +20,16 @@ static uint32_t operation_with(const TargetPlan *target, size_t operation_count,
     return 0;
 }
 
-/* The case that the user asks for with one of the request's shapes. */
-static bool parse_case(const VerifyRequest *request, const OperationPlan *operation, size_t index,
-                       Case *test) {
-    Arena *arena = request->rig.arena;
-    *test = case_of_shape(arena, operation->problem, &request->shapes[index]);
-    if (request->with) {
+bool suites_parse_case(const RigRequest *request, const OperationPlan *operation,
+                       const Shape *shape, const char *with, Case *test) {
+    *test = case_of_shape(request->arena, operation->problem, shape);
+    if (with) {
         *test = (Case){.shape = test->shape};
     }
-    const char *fault =
-        case_parse(arena, request->with ? request->with : "", operation->problem, test);
+    const char *fault = case_parse(request->arena, with ? with : "", operation->problem, test);
     if (fault) {
-        diag_error(request->rig.diag, NOWHERE, "cannot test %s on %s: %s",
-                   operation->operation->name, shape_spell(arena, &test->shape), fault);
+        diag_error(request->diag, NOWHERE, "cannot run %s on %s: %s", operation->operation->name,
+                   shape_spell(request->arena, &test->shape), fault);
     }
     return !fault;
 }
@@ -62,7 +59,8 @@ static bool add_kernel(const VerifyRequest *request, uint32_t cus, uint32_t kern
     const Case *cases = count ? NULL : cases_for_kernel(arena, plan, operation, cus, &count);
     for (size_t i = 0; i < count; ++i) {
         Case test = cases ? cases[i] : (Case){0};
-        if (!cases && !(parse_case(request, operation, i, &test) &&
+        if (!cases && !(suites_parse_case(&request->rig, operation, &request->shapes[i],
+                                          request->with, &test) &&
                         check_accepted(request, operation, &plan->entry, &test))) {
             return false;
         }
@@ -117,7 +115,8 @@ static bool add_operation(const VerifyRequest *request, uint32_t cus, uint32_t i
     for (size_t i = 0; i < count; ++i) {
         Case test = shapes ? case_of_shape(arena, operation->problem, &shapes[i]) : (Case){0};
         uint32_t kernel;
-        if ((!shapes && !parse_case(request, operation, i, &test)) ||
+        if ((!shapes && !suites_parse_case(&request->rig, operation, &request->shapes[i],
+                                           request->with, &test)) ||
             !suites_dispatch(&request->rig, target->plan, index, &test, cus, &kernel)) {
             return false;
         }

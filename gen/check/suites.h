@@ -8,6 +8,11 @@
  * names a case that no kernel accepts. */
 bool suites_list(const VerifyRequest *request, uint32_t cus, TargetResult *target);
 
+/* The case that the user asks for with a shape, and with words or NULL; otherwise reports an error.
+ */
+bool suites_parse_case(const RigRequest *request, const OperationPlan *operation,
+                       const Shape *shape, const char *with, Case *test);
+
 /* The kernel that dispatch picks; otherwise reports an error. */
 bool suites_dispatch(const RigRequest *request, const TargetPlan *target, uint32_t operation,
                      const Case *test, uint32_t cus, uint32_t *kernel);

@@ -1,8 +1,8 @@
 #include "check/tensor.h"
 
+#include "check/format.h"
 #include "check/whole.h"
 
-#include <inttypes.h>
 #include <string.h>
 
 enum { ANY_ALIGNMENT = 4096, PACKED_BITS = 128, SPARE_C_ROWS = 5 };
@@ -239,6 +239,35 @@ const char *tensors_check(Arena *arena, const Problem *problem, const Case *test
     return NULL;
 }
 
+int64_t tensor_bytes(const Tensor *tensor) {
+    const int64_t last = (tensor->planes - 1) * tensor->stride + (tensor->lines - 1) * tensor->ld;
+    return tensor->lines ? format_bytes(tensor->type, last + tensor->length) : 0;
+}
+
+double case_bytes(const Case *test, const Problem *problem) {
+    Tensor tensors[CKRT_MAX_OPERANDS];
+    tensors_describe(problem, test, tensors);
+    int64_t busy_planes = 0;
+    for (int64_t plane = 0; plane < case_planes(test); ++plane) {
+        busy_planes += case_rows(test, problem, plane) > 0;
+    }
+    double bytes = 0;
+    for (const Tensor *tensor = tensors; tensor < tensors + problem->operand_count; ++tensor) {
+        const int64_t lines = least(tensor->planes, busy_planes) * tensor->lines;
+        bytes += (double)lines * (double)format_bytes(tensor->type, tensor->length) *
+                 tensor->present * (tensor->read + tensor->written);
+    }
+    return bytes;
+}
+
+double case_flops(const Case *test, const Problem *problem) {
+    double rows = 0;
+    for (int64_t plane = 0; plane < case_planes(test); ++plane) {
+        rows += (double)case_rows(test, problem, plane);
+    }
+    return 2 * rows * (double)test->shape.extent[CKRT_N] * (double)test->shape.extent[CKRT_K];
+}
+
 /* Where the runtime can find a dense ld by itself, it is left to. */
 static ckrt_tensor call_tensor(const Problem *problem, const Tensor *tensor, bool batched,
                                const void *address) {
@@ -265,7 +294,7 @@ ckrt_problem tensors_call(const Problem *problem, const Case *test, const Tensor
         const uint32_t own = test->places[i].alias ? CKRT_C : i;
         const Tensor *tensor = &tensors[own];
         const uintptr_t pretend =
-            (uintptr_t)(ANY_ALIGNMENT + tensor->offset * tensor->type->bits / 8);
+            (uintptr_t)(ANY_ALIGNMENT + tensor->offset * problem->types[own]->bits / 8);
         call.tensors[i] = call_tensor(problem, tensor, test->batch > 1,
                                       addresses ? addresses[own] : (const void *)pretend);
     }

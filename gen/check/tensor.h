@@ -50,6 +50,12 @@ static inline int64_t tensor_plane(const Tensor *tensor, int64_t plane) {
     return tensor->planes > 1 ? plane : 0;
 }
 
+/* From its first element to its last. */
+int64_t tensor_bytes(const Tensor *tensor);
+/* With each operand moved once, and a sparse one's zeros counted as multiplied. */
+double case_bytes(const Case *test, const Problem *problem);
+double case_flops(const Case *test, const Problem *problem);
+
 /* The call of a case, before ckrt_resolve() and without scalars or workspace. With no `addresses`,
  * it has some that are good only for their alignment. */
 ckrt_problem tensors_call(const Problem *problem, const Case *test, const Tensor *tensors,

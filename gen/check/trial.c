@@ -17,6 +17,10 @@ static Verdict judge(Trial *trial, ckrt_status status, Verdict failure) {
     return status == CKRT_NO_MEMORY ? VERDICT_NO_MEMORY : failure;
 }
 
+ckrt_status trial_status(const Trial *trial, Verdict verdict) {
+    return verdict == VERDICT_RIGHT ? CKRT_OK : ckrt_fail(CKRT_DRIVER_FAILED, "%s", trial->message);
+}
+
 static const Plan *plan_of(const Trial *trial) {
     return trial->stage.rig->plan->kernels[trial->spec.kernel];
 }
@@ -30,8 +34,8 @@ static ckrt_status cover(const Trial *trial, ckrt_geometry *geometry) {
 static bool choose_sample(Trial *trial, const ckrt_geometry *geometry) {
     const TrialSpec *spec = &trial->spec;
     if (trial->stage.rig->device.ckrt.simulated) {
-        return sample_tiles(trial->arena, plan_of(trial), geometry, &trial->data, spec->budget,
-                            &trial->sample);
+        return sample_tiles(trial->arena, plan_of(trial), geometry, &trial->data,
+                            spec->test.repeats ? INFINITY : spec->budget, &trial->sample);
     }
     const double exact_budget =
         trial->problem->epilogue.count ? EXACT_CHAIN_BUDGETS * spec->budget : INFINITY;
@@ -41,7 +45,8 @@ static bool choose_sample(Trial *trial, const ckrt_geometry *geometry) {
 }
 
 Verdict trial_begin(Trial *trial, Rig *rig, Arena *arena, const TrialSpec *spec) {
-    const OperationPlan *operation = &rig->plan->operations[spec->operation];
+    const OperationPlan *operation =
+        spec->stand_in ? spec->stand_in : &rig->plan->operations[spec->operation];
     *trial = (Trial){.arena = arena, .spec = *spec, .problem = operation->problem};
     Stage *stage = &trial->stage;
     *stage = (Stage){.rig = rig,
@@ -201,11 +206,12 @@ Verdict trial_check_inputs(Trial *trial) {
 }
 
 Verdict trial_run(Trial *trial, Rig *rig, Arena *arena, const TrialSpec *spec) {
-    Verdict (*const steps[])(Trial *) = {trial_launch, trial_check_output, trial_check_inputs};
-    /* A stray write does not depend on the data, so the inputs are fetched in one pass only. */
-    const size_t count = COUNT_OF(steps) - (spec->pass != PASS_EXACT);
+    /* A stray write does not depend on the data, and only random data shows the order of a sum. */
+    Verdict (*const steps[])(Trial *) = {trial_launch, trial_check_output,
+                                         spec->pass == PASS_EXACT ? trial_check_inputs
+                                                                  : trial_repeat};
     Verdict verdict = trial_begin(trial, rig, arena, spec);
-    for (size_t i = 0; verdict == VERDICT_RIGHT && i < count; ++i) {
+    for (size_t i = 0; verdict == VERDICT_RIGHT && i < COUNT_OF(steps); ++i) {
         verdict = steps[i](trial);
     }
     trial_end(trial);

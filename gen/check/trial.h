@@ -14,7 +14,8 @@ typedef enum Verdict {
 typedef struct TrialSpec {
     uint32_t operation;
     uint32_t kernel;
-    bool dispatched; /* launches through dispatch, which is known to pick `kernel` */
+    bool dispatched;               /* launches through dispatch, which is known to pick `kernel` */
+    const OperationPlan *stand_in; /* if not NULL, the problem that a peer is given in its place */
     Case test;
     Pass pass;
     /* Multiplications that cksim may spend, or on a GPU the reference in the random pass. */
@@ -45,6 +46,13 @@ Verdict trial_launch(Trial *trial);
 Verdict trial_check_output(Trial *trial);
 /* The inputs, and all around them, are as they were. */
 Verdict trial_check_inputs(Trial *trial);
+
+/* After a launch, makes the case's repeats. They alternate between two streams, and between plain
+ * launches and replays of a graph, each stream with a workspace that the last launch left dirty. */
+Verdict trial_repeat(Trial *trial);
+
+/* A verdict as a status, with its message in ckrt_last_error(). */
+ckrt_status trial_status(const Trial *trial, Verdict verdict);
 
 /* All of the above, from trial_begin() to trial_end(). */
 Verdict trial_run(Trial *trial, Rig *rig, Arena *arena, const TrialSpec *spec);

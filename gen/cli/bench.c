@@ -21,6 +21,7 @@ Status cli_bench(const Invocation *invocation) {
                             .out = stdout,
                             .shapes = invocation->shapes,
                             .shape_count = invocation->shape_count,
+                            .with = invocation->with,
                             .each = invocation->each,
                             .limits = limits};
     request.rig.device = DEVICE_GPU;

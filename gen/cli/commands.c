@@ -19,7 +19,7 @@ const Command cli_commands[] = {
      "Run one operation on your own arrays."},
     {"explain", "CONFIG", 1, 1, PLANS | FLAG_SHAPE, cli_explain,
      "Say what was chosen and why, and what was ruled out."},
-    {"bench", "CONFIG", 1, 1, LAUNCHES | FLAG_SHAPE | FLAG_JSON | FLAG_EACH, cli_bench,
+    {"bench", "CONFIG", 1, 1, LAUNCHES | FLAG_SHAPE | FLAG_WITH | FLAG_JSON | FLAG_EACH, cli_bench,
      "Time the operations on a GPU."},
     {"import", "FILE.json...", 1, SIZE_MAX, FLAG_IMPORTED, cli_import,
      "Turn a config of Composable Kernel's tile_engine into one of ours."},

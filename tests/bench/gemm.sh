@@ -1,29 +1,53 @@
 #!/bin/sh
 # Times the rows of a table of shapes on this machine's GPU, and prints geometric means by class.
 #
-#   tests/bench/gemm.sh SHAPES.csv [CLASS...] [flags of ckgen bench, such as --each]
+#   tests/bench/gemm.sh SHAPES.csv [CLASS...] [KEY=VALUE...] [flags of ckgen bench, such as --each]
 #
 # The table's header names the columns class, m, n and k; others are ignored. Each class becomes
-# one operation. CKGEN names the program, ARCH the targets and TYPE the element type.
+# one operation. Each KEY=VALUE is a line of the config, such as type=fp8 or 'epilogue=bias | gelu';
+# the type is bf16 unless one is given. CKGEN names the program, and ARCH the targets.
 set -eu
 
 if [ $# -eq 0 ] || [ ! -r "$1" ]; then
-    echo "usage: $0 SHAPES.csv [CLASS...] [flags of ckgen bench]" >&2
+    echo "usage: $0 SHAPES.csv [CLASS...] [KEY=VALUE...] [flags of ckgen bench]" >&2
     exit 2
 fi
 table=$1
 shift
 classes=
+lines=
+type='type = bf16'
 while [ $# -gt 0 ] && [ "${1#-}" = "$1" ]; do
-    classes="$classes $1"
+    case $1 in
+    type[\ =]* | a_type[\ =]*) type= ;;
+    esac
+    case $1 in
+    *=*) lines=$(printf '%s\n%s' "$lines" "$1") ;;
+    *) classes="$classes $1" ;;
+    esac
     shift
 done
+
+if [ -z "${ARCH:-}" ]; then
+    case $(nvidia-smi --query-gpu=compute_cap --format=csv,noheader 2>/dev/null | head -n 1) in
+    9.0) ARCH=sm_90a ;;
+    [0-9]*) ARCH=sm_80 ;;
+    *) ARCH=$(rocm_agent_enumerator 2>/dev/null | grep -m 1 gfx9 || echo gfx942) ;;
+    esac
+fi
+
+# PyTorch brings cuSPARSELt in a package of its own.
+if [ -z "${CKGEN_CUSPARSELT:-}" ] && [ "${lines#*sparse}" != "$lines" ]; then
+    packages=$(python3 -c 'import sysconfig; print(sysconfig.get_path("purelib"))' || true)
+    CKGEN_CUSPARSELT=$(find "$packages" -maxdepth 4 -name libcusparseLt.so.0 2>/dev/null | head -n 1)
+    export CKGEN_CUSPARSELT
+fi
 
 folder=$(mktemp -d)
 trap 'rm -rf "$folder"' EXIT
 {
-    printf '[library]\nname = bench\narch = %s\n' "${ARCH:-gfx908, gfx90a, gfx942, gfx950, sm_90a}"
-    printf '[defaults]\ntype = %s\n' "${TYPE:-bf16}"
+    printf '[library]\nname = bench\narch = %s\n' "$ARCH"
+    printf '[defaults]\n%s%s\n' "$type" "$lines"
     awk -F, -v wanted="$classes" '
         function fail(why) { print FILENAME ": " why > "/dev/stderr"; failed = 1; exit 2 }
         { sub(/\r$/, ""); gsub(/"[^"]*"/, "") }

@@ -3,7 +3,8 @@ check_support = declare_dependency(
   include_directories: '.',
   dependencies: [gen_dep, cmocka])
 
-mock_gpu = shared_library('mock_gpu', 'mock_gpu.c', 'mock_cublaslt.c', dependencies: gen_dep)
+mock_gpu = shared_library('mock_gpu', 'mock_gpu.c', 'mock_cublaslt.c', 'mock_cusparselt.c', 'mock_matrix.c',
+  dependencies: gen_dep)
 mock_gpu_path = '-DMOCK_GPU="@0@"'.format(mock_gpu.full_path())
 
 foreach name : ['format', 'npy', 'reference', 'trial']

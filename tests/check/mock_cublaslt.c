@@ -2,20 +2,12 @@
  * With MOCK_WRONG_PEER set, every result is wrong. */
 #include "base/memory.h"
 #include "check/cublaslt.h"
-#include "check/format.h"
 #include "mock_gpu.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 enum { INVALID_VALUE = 7, NOT_SUPPORTED = 15, CHOICES = 4 };
-
-typedef struct Matrix {
-    const ElementType *type;
-    int64_t extent[2], ld; /* rows and columns */
-    int transposed;
-    void *data;
-} Matrix;
 
 typedef struct Attributes {
     int32_t transposed[2];
@@ -73,12 +65,17 @@ EXPORT(int, cublasLtMatmulPreferenceSetAttribute,
 EXPORT(int, cublasLtMatrixLayoutCreate,
        (Matrix * *matrix, int type, uint64_t rows, uint64_t columns, int64_t ld)) {
     *matrix = memory_resize(NULL, sizeof **matrix);
-    **matrix = (Matrix){.type = type_get(type == LT_BF16  ? TYPE_BF16
-                                         : type == LT_F16 ? TYPE_F16
-                                                          : TYPE_F32),
-                        .extent = {(int64_t)rows, (int64_t)columns},
-                        .ld = ld};
+    **matrix = mock_matrix(type, (int64_t)rows, (int64_t)columns, ld);
     return ld >= (int64_t)rows ? 0 : INVALID_VALUE;
+}
+
+EXPORT(int, cublasLtMatrixLayoutSetAttribute,
+       (Matrix * matrix, int which, const void *value, size_t size)) {
+    if (size != (which == LT_BATCH_COUNT ? sizeof matrix->batch : sizeof matrix->stride)) {
+        return INVALID_VALUE;
+    }
+    memcpy(which == LT_BATCH_COUNT ? (void *)&matrix->batch : (void *)&matrix->stride, value, size);
+    return 0;
 }
 
 EXPORT(int, cublasLtMatmulAlgoGetHeuristic,
@@ -92,31 +89,6 @@ EXPORT(int, cublasLtMatmulAlgoGetHeuristic,
     }
     for (*count = 0; *count < most && *count < CHOICES; ++*count) {
         choices[*count] = (LtChoice){.algorithm = {(uint64_t)*count}};
-    }
-    return 0;
-}
-
-static double element(const Matrix *matrix, int64_t row, int64_t column) {
-    double value;
-    format_load(matrix->type, matrix->data,
-                matrix->transposed ? column + row * matrix->ld : row + column * matrix->ld, 1,
-                &value);
-    return value;
-}
-
-static int multiply(void *data) {
-    const Matrix *a = data;
-    const Matrix *b = a + 1;
-    const Matrix *d = a + 2;
-    const double start = getenv("MOCK_WRONG_PEER") ? 10 : 0;
-    for (int64_t column = 0; column < d->extent[1]; ++column) {
-        for (int64_t row = 0; row < d->extent[0]; ++row) {
-            double sum = start;
-            for (int64_t k = 0; k < b->extent[b->transposed]; ++k) {
-                sum += element(a, row, k) * element(b, k, column);
-            }
-            format_put(d->type, d->data, row + column * d->ld, format_encode(d->type, sum));
-        }
     }
     return 0;
 }
@@ -139,6 +111,6 @@ EXPORT(int, cublasLtMatmul,
     matrices[1].transposed = product->transposed[1];
     return *algorithm == 1
                ? NOT_SUPPORTED
-               : mock_enqueue(multiply, matrices, sizeof matrices,
+               : mock_enqueue(mock_multiply, matrices, sizeof matrices,
                               MOCK_BEST_PEER_US * (*algorithm == MOCK_BEST_PEER_CHOICE ? 1 : 3));
 }

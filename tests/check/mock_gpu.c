@@ -181,14 +181,15 @@ EXPORT(int, hipGraphExecDestroy, (Graph * graph)) {
     return hipGraphDestroy(graph);
 }
 
-/* Of the hundreds of launches in a graph, only the first and the last are worth simulating. */
+/* Of the hundreds of launches in a graph, only the first call is worth simulating, and it has at
+ * most two nodes. */
 EXPORT(int, hipGraphLaunch, (Graph * graph, void *stream)) {
     (void)stream;
     int result = 0;
     for (size_t i = 0; result == 0 && i < graph->count; ++i) {
         const Node *node = &graph->nodes[i];
         clock_us += node->us;
-        result = i == 0 || i + 1 == graph->count ? node->work(node->data) : 0;
+        result = i < 2 ? node->work(node->data) : 0;
     }
     return result;
 }

@@ -63,6 +63,8 @@ static void cublaslt_matches_its_header(void **state) {
         {LT_TRANSPOSE_FIRST, CUBLASLT_MATMUL_DESC_TRANSA},
         {LT_TRANSPOSE_SECOND, CUBLASLT_MATMUL_DESC_TRANSB},
         {LT_MOST_WORKSPACE, CUBLASLT_MATMUL_PREF_MAX_WORKSPACE_BYTES},
+        {LT_BATCH_COUNT, CUBLASLT_MATRIX_LAYOUT_BATCH_COUNT},
+        {LT_BATCH_STRIDE, CUBLASLT_MATRIX_LAYOUT_STRIDED_BATCH_OFFSET},
         {0, CUBLAS_OP_N},
         {1, CUBLAS_OP_T},
         {sizeof(LtChoice), sizeof(cublasLtMatmulHeuristicResult_t)},
@@ -79,7 +81,7 @@ static void cublaslt_matches_its_header(void **state) {
 static void the_real_library_takes_our_descriptions(void **state) {
     (void)state;
     void *library = open_or_skip(CUDA_ROOT "/lib64/libcublasLt.so");
-    Peer peer = {0};
+    Peer peer = {.library = &peer_cublaslt};
 #define BIND(name, symbol, Result, parameters)         \
     *(void **)&peer.lt.name = dlsym(library, #symbol); \
     assert_non_null(peer.lt.name);
@@ -88,8 +90,8 @@ static void the_real_library_takes_our_descriptions(void **state) {
     const Problem problem = *support_operation(&arena, "sm_90a", "type = bf16")->problem;
     const ckrt_problem call = {.extent = {16, 32, 64},
                                .tensors = {{.ld = 64}, {.ld = 64}, {.ld = 32}}};
-    PeerProblem prepared;
-    assert_int_equal(peer_prepare(&peer, &problem, &call, &prepared), CKRT_DRIVER_FAILED);
+    PeerProblem prepared = {.peer = &peer, .problem = &problem, .call = &call};
+    assert_int_equal(peer_prepare(&prepared), CKRT_DRIVER_FAILED);
     assert_says(ckrt_last_error(), "cannot find an algorithm");
     peer_forget(&prepared);
     arena_free(&arena);

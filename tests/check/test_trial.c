@@ -30,6 +30,10 @@ static int host_download(void *to, void *from, size_t bytes) {
     return host_copy(to, from, bytes);
 }
 
+static int host_wait(void *stream) {
+    return stream != NULL;
+}
+
 /* It points into itself. */
 typedef struct Host {
     Plan plan;
@@ -61,7 +65,9 @@ static Host *open_host(void **state, const char *keys, bool simulated) {
                                  .driver = {.allocate = host_allocate,
                                             .release = host_release,
                                             .upload = host_copy,
-                                            .download = host_download}}};
+                                            .download = host_download,
+                                            .copy = host_download,
+                                            .synchronize = host_wait}}};
     return host;
 }
 
@@ -84,10 +90,7 @@ static Host *begin_words(void **state, const char *keys, bool simulated, TrialSp
 
 static void end(Host *host) {
     trial_end(&host->trial);
-    for (size_t i = 0; i < COUNT_OF(host->rig.device.stagings); ++i) {
-        free(host->rig.device.stagings[i].bytes);
-        host->rig.device.stagings[i] = (Staging){0};
-    }
+    device_free_spares(&host->rig.device);
     arena_free(&host->arena);
 }
 
@@ -269,20 +272,27 @@ static void the_lattice_crosses_every_tile(void **state) {
     }
 }
 
-static void the_peer_is_given_every_layout_rightly(void **state) {
+static void each_peer_is_given_every_layout_rightly(void **state) {
     assert_int_equal(setenv("CKGEN_CUBLASLT", MOCK_GPU, 1), 0);
-    for (int layout = 0; layout < 8; ++layout) {
+    assert_int_equal(setenv("CKGEN_CUSPARSELT", MOCK_GPU, 1), 0);
+    for (int i = 0; i < 3 * 8; ++i) {
+        const int layout = i % 8;
+        const PeerKind kind = i < 8 ? PEER_DENSE : PEER_SPARSE;
+        const TrialSpec spec = {.test = {.shape = {{9, 31, 33}}, .pruned = (Sparse)(i / 8)}};
         const char *keys =
             arena_format(&((Desk *)*state)->arena, "type = bf16\nc_type = f32\nlayout = %c%c%c",
                          "rc"[layout & 1], "rc"[layout >> 1 & 1], "rc"[layout >> 2]);
-        Host *host =
-            begin_words(state, keys, false, (TrialSpec){.test.shape = {{9, 31, 33}}}, padded);
+        Host *host = begin_words(state, keys, false, spec, padded);
         Peer peer;
-        PeerProblem prepared;
-        assert_int_equal(peer_open(host->trial.arena, &host->rig.device, &peer), CKRT_OK);
-        assert_int_equal(peer_prepare(&peer, host->plan.problem, &host->kernel.call, &prepared),
-                         CKRT_OK);
-        assert_int_equal(peer_launch(&prepared, 0, &host->kernel.call), CKRT_OK);
+        PeerProblem prepared = {.peer = &peer,
+                                .problem = host->plan.problem,
+                                .call = &host->kernel.call,
+                                .pruned = spec.test.pruned,
+                                .copies = 2};
+        assert_int_equal(peer_open(host->trial.arena, kind, &host->rig.device, &peer), CKRT_OK);
+        assert_int_equal(peer_prepare(&prepared), CKRT_OK);
+        assert_int_equal(trial_reset(&host->trial), VERDICT_RIGHT);
+        assert_int_equal(peer_launch(&prepared, 0, 1, &host->kernel.call), CKRT_OK);
         assert_true(passes(host));
         peer_forget(&prepared);
         peer_close(&peer);
@@ -298,7 +308,7 @@ int main(void) {
         cmocka_unit_test(stray_writes_are_placed),
         cmocka_unit_test(a_write_beside_the_workspace_is_seen),
         cmocka_unit_test(the_lattice_crosses_every_tile),
-        cmocka_unit_test(the_peer_is_given_every_layout_rightly),
+        cmocka_unit_test(each_peer_is_given_every_layout_rightly),
     };
     return cmocka_run_group_tests(tests, desk_setup, desk_teardown);
 }
