@@ -66,6 +66,8 @@ sim_sources = files(
   'exec/access.c',
   'exec/arguments.c',
   'exec/group.c',
+  'exec/hostcall.c',
+  'exec/printf.c',
   'exec/launch.c',
   'exec/move.c',
   'exec/report.c',

@@ -3,6 +3,9 @@
 
 #include <stdlib.h>
 
+#define SPOKEN \
+    "a kernel, in a format that needs more than one packet: -2 | 2.50|  ff|1099511627776|z|100%\n"
+
 static void runs_unchanged(void **state) {
     Desk *desk = *state;
     if (!*HIPCC) {
@@ -16,13 +19,15 @@ static void runs_unchanged(void **state) {
         "LD_PRELOAD=$(ldd '" STAND_INS "/libamdhip64.so' | awk '/lib[at]san/ "
         "{ print $3 }') ASAN_OPTIONS=detect_leaks=0 LD_LIBRARY_PATH='" STAND_INS "'";
     assert_int_equal(unsetenv("CKSIM_ARCH"), 0);
-    assert_string_equal(desk_run(desk, 0, "%s ./user", start), "gfx908:sramecc+:xnack-\nright\n");
+    assert_string_equal(desk_run(desk, 0, "%s ./user", start),
+                        "gfx908:sramecc+:xnack-\n" SPOKEN SPOKEN "right\n");
     assert_string_equal(desk_run(desk, 0, "CKSIM_ARCH=gfx90a %s ./user", start),
-                        "gfx90a:sramecc+:xnack-\nright\n");
+                        "gfx90a:sramecc+:xnack-\n" SPOKEN SPOKEN "right\n");
 
     const char *said = desk_run(desk, 1, "%s ./user overrun", start);
     assert_says(said, "cksim: hipErrorIllegalAddress: access out of bounds");
     assert_says(said, "hipDeviceSynchronize()");
+    assert_says(desk_run(desk, 1, "%s ./user assert", start), "`threadIdx.x < limit' failed");
     assert_says(desk_run(desk, 1, "CKSIM_ARCH=gfx950 CKSIM_VERBOSE=1 %s ./user", start),
                 "the code is for gfx908, gfx90a, but the device is gfx950");
     assert_says(desk_run(desk, 0, "'%s' inspect user --kernel '*transpose*'", CKGEN_PROGRAM),

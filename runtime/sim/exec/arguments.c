@@ -147,7 +147,8 @@ static uint16_t dimensions(const sim_launch_request *request) {
 }
 
 /* Those that are not listed are zero. */
-static uint64_t hidden_value(const sim_launch_request *request, sim_reader kind) {
+static uint64_t hidden_value(const sim_launch *launch, sim_reader kind) {
+    const sim_launch_request *request = &launch->request;
     const struct {
         const char *kind;
         uint64_t value;
@@ -160,6 +161,7 @@ static uint64_t hidden_value(const sim_launch_request *request, sim_reader kind)
         {"hidden_group_size_z", request->threads[2]},
         {"hidden_grid_dims", dimensions(request)},
         {"hidden_dynamic_lds_size", request->dynamic_lds_bytes},
+        {"hidden_hostcall_buffer", launch->hostcall ? sim_hostcall_address(launch->hostcall) : 0},
         {"hidden_shared_base", SIM_LDS_APERTURE},
         {"hidden_private_base", SIM_SCRATCH_APERTURE},
     };
@@ -171,14 +173,28 @@ static uint64_t hidden_value(const sim_launch_request *request, sim_reader kind)
     return 0;
 }
 
-static void write_arguments(const sim_launch_request *request, uint8_t *segment) {
+static bool prepare_hostcall(sim_launch *launch, sim_memory *memory, sim_error *error) {
+    const sim_kernel *kernel = launch->request.kernel;
+    const uint64_t groups =
+        launch->capacity < launch->group_count ? launch->capacity : launch->group_count;
+    for (size_t i = 0; i < kernel->argument_count; ++i) {
+        if (sim_reader_equals(kernel->arguments[i].kind, "hidden_hostcall_buffer")) {
+            launch->hostcall = sim_hostcall_create(memory, groups * launch->waves, error);
+            return launch->hostcall != NULL;
+        }
+    }
+    return true;
+}
+
+static void write_arguments(const sim_launch *launch, uint8_t *segment) {
+    const sim_launch_request *request = &launch->request;
     if (request->packed) {
         memcpy(segment, request->packed, request->packed_bytes);
     }
     for (size_t i = 0; i < request->kernel->argument_count; ++i) {
         const sim_argument *argument = &request->kernel->arguments[i];
         if (sim_argument_is_hidden(argument)) {
-            const uint64_t value = hidden_value(request, argument->kind);
+            const uint64_t value = hidden_value(launch, argument->kind);
             memcpy(segment + argument->offset, &value, argument->bytes < 8 ? argument->bytes : 8);
         } else if (request->parameters) {
             memcpy(segment + argument->offset, request->parameters[i], argument->bytes);
@@ -204,7 +220,7 @@ bool sim_launch_pack_arguments(sim_launch *launch, sim_memory *memory, sim_error
                               .lds_bytes = launch->lds_bytes};
     launch->arguments = sim_memory_allocate(memory, sizeof packet + segment_bytes(request),
                                             SIM_BLOCK_ARGUMENTS, error);
-    if (!launch->arguments) {
+    if (!launch->arguments || !prepare_hostcall(launch, memory, error)) {
         return false;
     }
     launch->packet_address = sim_block_address(launch->arguments);
@@ -215,6 +231,6 @@ bool sim_launch_pack_arguments(sim_launch *launch, sim_memory *memory, sim_error
     }
     _Static_assert(sizeof packet == SIM_PACKET_BYTES, "the packet's layout is fixed");
     memcpy(launch->arguments->data, &packet, sizeof packet);
-    write_arguments(request, launch->arguments->data + sizeof packet);
+    write_arguments(launch, launch->arguments->data + sizeof packet);
     return true;
 }

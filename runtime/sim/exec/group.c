@@ -173,6 +173,9 @@ static void run_wave(sim_wave *wave) {
     const uint64_t start = wave->clock;
     while (wave->state == SIM_RUNNING) {
         const sim_inst *inst = wave->next;
+        if (!atomic_load_explicit(inst->executed, memory_order_relaxed)) {
+            atomic_store_explicit(inst->executed, true, memory_order_relaxed);
+        }
         wave->inst = sim_wave_resolve(wave, inst);
         wave->next = inst + 1;
         sim_check_execute(wave, inst);

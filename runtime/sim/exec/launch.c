@@ -31,6 +31,7 @@ bool sim_launch_run(const sim_settings *settings, sim_memory *memory,
     }
     sim_check_launch_free(&launch);
     sim_block_list_drop(&launch.memory);
+    sim_hostcall_free(launch.hostcall);
     if (launch.arguments) {
         sim_memory_free(memory, launch.arguments);
     }

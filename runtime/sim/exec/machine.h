@@ -2,6 +2,7 @@
 #ifndef SIM_EXEC_MACHINE_H
 #define SIM_EXEC_MACHINE_H
 
+#include "exec/hostcall.h"
 #include "exec/launch.h"
 #include "exec/limits.h"
 #include "isa/wave.h"
@@ -16,6 +17,7 @@ typedef struct {
     sim_block_list memory;
     sim_block *arguments; /* the dispatch packet, then the argument segment */
     uint64_t packet_address;
+    sim_hostcall *hostcall;  /* NULL unless the kernel takes one */
     unsigned threads, waves; /* in a workgroup */
     uint32_t lds_bytes, scratch_bytes;
     uint64_t group_count; /* to run */

@@ -11,6 +11,11 @@ static void nothing(sim_wave *wave, const sim_inst *inst) {
     (void)inst;
 }
 
+static void sleep_wave(sim_wave *wave, const sim_inst *inst) {
+    (void)inst;
+    sim_wave_sleep(wave);
+}
+
 static void change_state(sim_wave *wave, const sim_inst *inst) {
     wave->state = (sim_wave_state)inst->opcode->variant;
 }
@@ -106,7 +111,7 @@ static void set_register(sim_wave *wave, const sim_inst *inst) {
 const sim_opcode sim_control_opcodes[] = {
     HINT("s_nop"),
     HINT("s_waitcnt"),
-    HINT("s_sleep"),
+    {"s_sleep", sleep_wave, SIM_UNIT_CONTROL, .flags = SIM_RAW_OPERANDS},
     HINT("s_wakeup"),
     HINT("s_setprio"),
     HINT("s_icache_inv"),

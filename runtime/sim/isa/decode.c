@@ -188,6 +188,7 @@ static bool finish(decoder *self) {
     }
     sim_inst_make_unrunnable(last, "the wave ran past the end of the kernel's code");
     for (sim_inst *inst = code->insts; inst <= last; ++inst) {
+        inst->executed = sim_opcode_executed(inst->opcode);
         inst->clean_paths = &code->clean_paths[2 * (inst - code->insts)];
         if (inst->opcode->unit == SIM_UNIT_BRANCH) {
             inst->target = sim_code_at(code, sim_branch_offset(inst));

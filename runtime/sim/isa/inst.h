@@ -2,6 +2,7 @@
 #ifndef SIM_ISA_INST_H
 #define SIM_ISA_INST_H
 
+#include <stdatomic.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -177,7 +178,8 @@ struct sim_inst {
     const sim_inst *target; /* of a branch, if it lies in the same piece of code */
     uint64_t offset;        /* from the start of the loaded module */
     uint32_t bytes;
-    uint32_t words[2]; /* the start of the encoding */
+    uint32_t words[2];     /* the start of the encoding */
+    atomic_bool *executed; /* shared by all instructions of the opcode */
     char *text;
     const char *problem;
     _Atomic uint64_t *clean_paths; /* two, which check/hazards.c keeps */
@@ -185,6 +187,7 @@ struct sim_inst {
 
 /* NULL if the simulator does not know the name. */
 const sim_opcode *sim_opcode_find(const char *name);
+atomic_bool *sim_opcode_executed(const sim_opcode *opcode);
 
 /* The tables, each ended by a row without a name. A new one is also listed in isa/opcodes.c. */
 extern const sim_opcode sim_control_opcodes[], sim_salu_opcodes[], sim_smem_opcodes[],

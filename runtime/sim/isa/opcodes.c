@@ -3,6 +3,8 @@
 #include "isa/inst.h"
 
 #include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 static const sim_opcode *const tables[] = {
@@ -15,6 +17,7 @@ static const sim_opcode *const tables[] = {
 /* Several times the number of opcodes that the ISA has. Written once. */
 enum { SLOTS = 8192 };
 static const sim_opcode *slots[SLOTS];
+static atomic_bool executed[SLOTS];
 static pthread_once_t slots_once = PTHREAD_ONCE_INIT;
 
 static size_t slot_of(const char *name) {
@@ -39,4 +42,24 @@ static void fill_slots(void) {
 const sim_opcode *sim_opcode_find(const char *name) {
     pthread_once(&slots_once, fill_slots);
     return slots[slot_of(name)];
+}
+
+atomic_bool *sim_opcode_executed(const sim_opcode *opcode) {
+    return &executed[slot_of(opcode->name)];
+}
+
+/* CKSIM_OPCODE_LOG names a file that gets a line for each opcode: 1 if it ran, else 0, and its
+ * name.
+ */
+__attribute__((destructor)) static void write_log(void) {
+    const char *path = getenv("CKSIM_OPCODE_LOG");
+    FILE *log = path && *path ? fopen(path, "a") : NULL;
+    for (size_t i = 0; log && i < SLOTS; ++i) {
+        if (slots[i]) {
+            fprintf(log, "%d %s\n", atomic_load(&executed[i]), slots[i]->name);
+        }
+    }
+    if (log) {
+        fclose(log);
+    }
 }

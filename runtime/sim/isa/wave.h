@@ -190,4 +190,7 @@ typedef enum {
 
 void sim_wave_fence(sim_wave *wave, sim_fence fence);
 
+/* Lets the host answer the calls that waves wait for. */
+void sim_wave_sleep(sim_wave *wave);
+
 #endif

@@ -1,8 +1,10 @@
 // An ordinary HIP program, which knows nothing of cksim. It exits with 0 if every result is right.
-// With the argument "overrun", its kernel writes past the end of an array.
+// With the argument "overrun", its kernel writes past the end of an array, and with "assert" one
+// fails an assertion.
 #include <hip/hip_fp16.h>
 #include <hip/hip_runtime.h>
 
+#include <cassert>
 #include <cmath>
 #include <cstdio>
 #include <cstdlib>
@@ -108,6 +110,14 @@ template <typename T> __global__ void tabulate(const T *in, T *out) {
 
 __global__ void halves(__half2 *data) {
     data[threadIdx.x] = __hfma2(data[threadIdx.x], __floats2half2_rn(2, 3), __float2half2_rn(1));
+}
+
+__global__ void speak(int limit) {
+    assert(threadIdx.x < limit);
+    if (threadIdx.x % 64 == 5 && blockIdx.x == 7) {
+        printf("%s, in a format that needs more than one packet: %-3d|%5.2f|%*x|%lld|%c|100%%\n",
+               "a kernel", -2, 2.5F, 4, 255U, 1LL << 40, 'z');
+    }
 }
 
 template <typename T> void check_mathematics(T epsilon) {
@@ -224,6 +234,8 @@ int main(int argc, char **argv) {
         scale<<<8, 128>>>(data, 1.F, count + 1);
         HIP(hipDeviceSynchronize());
     }
+    speak<<<9, 128>>>(argc > 1 ? 127 : 128);
+    HIP(hipDeviceSynchronize());
     check_graph(data);
     check_transpose();
     check_halves();
