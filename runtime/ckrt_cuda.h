@@ -46,8 +46,7 @@ struct CUtensorMap_st;
 /* CUlaunchAttribute, with a value that is an int. */
 typedef struct ckrt_cuda_attribute {
     unsigned id;
-    _Alignas(8) int value;
-    char rest[60];
+    _Alignas(8) unsigned value[16];
 } ckrt_cuda_attribute;
 
 /* CUlaunchConfig. */
@@ -64,6 +63,7 @@ typedef struct ckrt_cuda_launch {
     CONSTANT(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, 75)         \
     CONSTANT(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, 76)         \
     CONSTANT(CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, 8)       \
+    CONSTANT(CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION, 4)                 \
     CONSTANT(CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION, 6) \
     CONSTANT(CU_TENSOR_MAP_DATA_TYPE_UINT8, 0)                         \
     CONSTANT(CU_TENSOR_MAP_DATA_TYPE_UINT16, 1)                        \

@@ -22,6 +22,7 @@ typedef struct ckrt_module {
 typedef struct ckrt_packet {
     void *function;
     uint32_t workgroups, threads, lds_bytes;
+    uint32_t cluster; /* 0 where the code object says */
     bool overlaps;
     void *argument;
     size_t argument_bytes;

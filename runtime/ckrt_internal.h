@@ -93,9 +93,19 @@ static inline bool ckrt_has_sum(const ckrt_kernel *kernel) {
     return ckrt_shares_tiles(kernel) && kernel->sharing.reduction == CKRT_REDUCE_SEPARATE;
 }
 
+static inline bool ckrt_meets_in_cluster(const ckrt_kernel *kernel) {
+    return kernel->grid == CKRT_GRID_SPLITK && kernel->sharing.reduction == CKRT_REDUCE_CLUSTER;
+}
+
+static inline uint32_t ckrt_most_splits(const ckrt_kernel *kernel) {
+    return ckrt_meets_in_cluster(kernel) ? CKRT_MAX_CLUSTER / ckrt_cluster_size(kernel)
+                                         : UINT32_MAX;
+}
+
 /* The split count that the table or the call has set; 0 if the launch chooses it. */
 static inline uint32_t ckrt_given_splits(const ckrt_kernel *kernel, const ckrt_size *size) {
-    return kernel->sharing.splits != 0 ? kernel->sharing.splits : size->splits;
+    return kernel->sharing.splits != 0 ? kernel->sharing.splits
+                                       : (uint32_t)ckrt_min(size->splits, ckrt_most_splits(kernel));
 }
 
 /* Whether the kernel's conditions hold, apart from those on tensors. */

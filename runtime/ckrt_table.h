@@ -116,7 +116,11 @@ typedef enum ckrt_reduction {
     CKRT_REDUCE_SEPARATE,  /* a slot for each part; the kernel NAME_sum follows */
     CKRT_REDUCE_ORDERED,   /* a slot for each part, and counters that start at zero */
     CKRT_REDUCE_UNORDERED, /* a slot for each tile, and counters; all start at zero */
+    /* The parts of a tile run as one cluster, and meet in its LDS; the launch sizes the cluster. */
+    CKRT_REDUCE_CLUSTER,
 } ckrt_reduction;
+
+enum { CKRT_MAX_CLUSTER = 8 }; /* workgroups */
 
 typedef struct ckrt_sharing {
     ckrt_reduction reduction;

@@ -53,7 +53,8 @@ static double split_cheapest(const ckrt_kernel *kernel, uint32_t cus, ckrt_sprea
         return least;
     }
     ckrt_spread trial = *spread;
-    uint64_t splits = ckrt_min(held / spread->count, spread->steps);
+    uint64_t splits =
+        ckrt_min(ckrt_min(held / spread->count, spread->steps), ckrt_most_splits(kernel));
     for (int i = 0; i < SPLIT_CANDIDATES && splits > 1; ++i, splits /= 2) {
         /* Fewer splits do as well if the longest of them is no longer. */
         split_blocks(&trial, ckrt_ceil_div(spread->steps, ckrt_ceil_div(spread->steps, splits)));

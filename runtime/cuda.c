@@ -173,20 +173,22 @@ static ckrt_status cuda_fetch(const ckrt_device *device, void *to, void *from, s
 
 static ckrt_status cuda_launch(const ckrt_device *device, const ckrt_packet *packet) {
     void *parameters[] = {packet->argument};
-    if (!packet->overlaps) {
+    if (!packet->overlaps && packet->cluster == 0) {
         return CKRT_CALL(device, cuLaunchKernel, packet->function, packet->workgroups, 1, 1,
                          packet->threads, 1, 1, packet->lds_bytes, packet->stream, parameters,
                          NULL);
     }
-    ckrt_cuda_attribute early = {.id = CKRT_CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION,
-                                 .value = 1};
+    ckrt_cuda_attribute attributes[] = {
+        {CKRT_CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION, {packet->overlaps}},
+        {CKRT_CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION, {packet->cluster, 1, 1}},
+    };
     const ckrt_cuda_launch launch = {
         .grid = {packet->workgroups, 1, 1},
         .block = {packet->threads, 1, 1},
         .lds_bytes = packet->lds_bytes,
         .stream = packet->stream,
-        .attributes = &early,
-        .attribute_count = 1,
+        .attributes = attributes,
+        .attribute_count = packet->cluster ? 2 : 1,
     };
     return CKRT_CALL(device, cuLaunchKernelEx, (const void *)&launch, packet->function, parameters,
                      NULL);

@@ -144,6 +144,8 @@ static ckrt_status submit(const ckrt_device *device, const ckrt_task *task,
         .workgroups = task->geometry.workgroups,
         .threads = kernel->threads,
         .lds_bytes = kernel->dynamic_lds_bytes,
+        .cluster =
+            ckrt_meets_in_cluster(kernel) ? task->geometry.splits * ckrt_cluster_size(kernel) : 0,
         .overlaps = kernel->overlaps,
         .argument = argument,
         .argument_bytes = kernel->argument_bytes,

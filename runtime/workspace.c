@@ -28,7 +28,7 @@ static size_t counter_bytes(const ckrt_kernel *kernel, uint64_t shared) {
 }
 
 static size_t bytes_for(const ckrt_kernel *kernel, uint64_t shared, uint64_t workgroups) {
-    if (shared == 0) {
+    if (shared == 0 || ckrt_meets_in_cluster(kernel)) {
         return 0;
     }
     return CKRT_WORKSPACE_ALIGN + counter_bytes(kernel, shared) +
@@ -127,7 +127,7 @@ ckrt_status ckrt_bound_workspace(const ckrt_target *target, const ckrt_operation
     size_t most = 0;
     for (uint32_t i = 0; i < operation->kernel_count; ++i) {
         const ckrt_kernel *kernel = &target->kernels[operation->kernels[i]];
-        if (!ckrt_shares_tiles(kernel)) {
+        if (!ckrt_shares_tiles(kernel) || ckrt_meets_in_cluster(kernel)) {
             continue;
         }
         const uint32_t splits = ckrt_given_splits(kernel, size);

@@ -7,7 +7,9 @@
 @import "parts/tiling.tpl"
 @import "multiply/${multiply.part}.tpl"
 @import "loop/${pipeline.part}.tpl"
-@import "store/store.tpl"
+@import "epilogue/steps.tpl"
+@import "store/run.tpl"
+@import "store/${store.exit}.tpl"
 @import "store/sharing.tpl"
 @call banner()
 
@@ -32,8 +34,11 @@ namespace {
 
 @call main_loop()
 
+@call epilogue_steps()
+@call run_struct()
+
 @call store()
-@if grid.shares
+@if grid.shares and not grid.in_cluster
 
     @call sharing()
 @end
@@ -53,7 +58,7 @@ namespace {
 @macro consumer_tile()
     Accumulators acc = {};
     @call loop_run()
-    @if grid.shares
+    @if grid.shares and not grid.in_cluster
         if (join(acc, p, tile)) {
             store_tile(acc, p, tile, lds);
         }

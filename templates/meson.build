@@ -31,12 +31,13 @@ template_names = [
   'parts/numbers.tpl',
   'parts/problem.tpl',
   'parts/tiling.tpl',
+  'store/cluster.tpl',
   'store/direct.tpl',
   'store/patches.tpl',
   'store/registers.tpl',
   'store/run.tpl',
   'store/sharing.tpl',
-  'store/store.tpl',
   'store/tma.tpl',
+  'store/turns.tpl',
 ]
 template_files = files(template_names)

@@ -66,7 +66,7 @@ static const KeyInfo keys[WORD_COUNT] = {
         .help = "how tiles are handed to workgroups"},
     [KEY_SPLIT_K] = {"split_k", FORM_COUNT, .least = 1, .most = MAX_DIM,
         .help = "the workgroups that share a tile's K"},
-    [KEY_REDUCTION] = {"reduction", FORM_CHOICE, .choices = {"separate", "ordered", "unordered"},
+    [KEY_REDUCTION] = {"reduction", FORM_CHOICE, .choices = {"separate", "ordered", "unordered", "cluster"},
         .help = "how the partial sums of a split K are added"},
     [KEY_RASTER] = {"raster", FORM_CHOICE, .choices = {"m", "n"},
         .help = "the direction in which tiles are walked"},

@@ -69,7 +69,12 @@ typedef enum Scheduler {
 } Scheduler;
 typedef enum Store { STORE_DIRECT, STORE_CSHUFFLE } Store;
 typedef enum Grid { GRID_TILED, GRID_PERSISTENT, GRID_SPLITK, GRID_STREAMK } Grid;
-typedef enum Reduction { REDUCTION_SEPARATE, REDUCTION_ORDERED, REDUCTION_UNORDERED } Reduction;
+typedef enum Reduction {
+    REDUCTION_SEPARATE,
+    REDUCTION_ORDERED,
+    REDUCTION_UNORDERED,
+    REDUCTION_CLUSTER
+} Reduction;
 typedef enum Raster { RASTER_M, RASTER_N } Raster;
 
 /* One value of one key. */

@@ -66,7 +66,8 @@ static const char *const elements[] = {NAMED(CKRT_ELEMENT_I8), NAMED(CKRT_ELEMEN
                                        NAMED(CKRT_ELEMENT_E5M2FNUZ)};
 static const char *const grids[] = {NAMED(CKRT_GRID_PERSISTENT), NAMED(CKRT_GRID_SPLITK),
                                     NAMED(CKRT_GRID_STREAMK)};
-static const char *const reductions[] = {NAMED(CKRT_REDUCE_ORDERED), NAMED(CKRT_REDUCE_UNORDERED)};
+static const char *const reductions[] = {NAMED(CKRT_REDUCE_ORDERED), NAMED(CKRT_REDUCE_UNORDERED),
+                                         NAMED(CKRT_REDUCE_CLUSTER)};
 
 /* A switch, so that the compiler names a kind that is missing. */
 static const char *field_constant(ckrt_field_kind kind) {

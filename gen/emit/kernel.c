@@ -27,6 +27,7 @@ static void set_grid(Value *root, const Plan *plan) {
     value_set_bool(grid, "shares", shares);
     value_set_bool(grid, "separate", shares && choices->reduction == REDUCTION_SEPARATE);
     value_set_bool(grid, "unordered", shares && choices->reduction == REDUCTION_UNORDERED);
+    value_set_bool(grid, "in_cluster", plan_meets_in_cluster(choices));
     value_set_format(grid, "sum_name", "%s_sum", plan->entry.name);
     value_set_int(grid, "sum_threads", sharing->sum_threads);
     value_set_int(grid, "sum_workgroups", sharing->sum_workgroups);

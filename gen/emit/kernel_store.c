@@ -124,7 +124,7 @@ static void add_step(Chain *chain, size_t number) {
 }
 
 static void set_exit(Value *store, const Plan *plan) {
-    static const char *const exits[] = {"direct", "patches", "tma"};
+    static const char *const exits[] = {"direct", "patches", "tma", "cluster"};
     const Output *output = &plan->memory.output;
     const int patch_sums = output->patch[CKRT_M] * output->patch[CKRT_N];
     value_set_string(store, "exit", exits[output->exit]);
@@ -133,6 +133,7 @@ static void set_exit(Value *store, const Plan *plan) {
     value_set_string(store, "inner_label", values_dim_label(output->inner));
     value_set_string(store, "outer_label", values_dim_label(output->outer));
     value_set_int(store, "run", output->run);
+    value_set_int(store, "slot_pitch", output->slot_pitch);
     value_set_int(store, "runs", output->runs);
     value_set_int(store, "sum_run", output->sum_run);
     value_set_int(store, "patches", output->patches);

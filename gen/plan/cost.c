@@ -66,7 +66,7 @@ static double store_cycles(const Plan *plan) {
         return 2 * bytes / lds;
     }
     const double lanes = bytes / (output->run * element_bytes);
-    if (output->exit == EXIT_PATCHES) {
+    if (output->exit != EXIT_DIRECT) {
         return 2 * sums * type_bytes(plan->problem->accumulator) / lds +
                fmax(bytes / SECTOR_BYTES / 2, lanes / ADDRESSES_PER_CYCLE / 2);
     }

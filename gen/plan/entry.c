@@ -130,7 +130,8 @@ static ckrt_sharing sharing_of(const Plan *plan) {
         .reduction = (ckrt_reduction)choices->reduction,
         .splits = (uint32_t)choices->split_k,
         .slot_bytes = (uint32_t)(sums * type_bytes(plan->problem->accumulator)),
-        .tile_counters = separate ? 0 : (uint32_t)plan->tiling.waves,
+        .tile_counters =
+            separate || plan_meets_in_cluster(choices) ? 0 : (uint32_t)plan->tiling.waves,
         .sum_workgroups = separate ? (uint32_t)ceil_div(runs, threads) : 0,
         .sum_threads = separate ? (uint32_t)threads : 0,
     };

@@ -37,7 +37,7 @@ static void add_operand(Fields *fields, const Plan *plan, int index) {
 
 static void add_grid(Fields *fields, const Plan *plan) {
     const Choices *choices = &plan->choices;
-    if (plan_shares_tiles(choices)) {
+    if (plan_shares_tiles(choices) && !plan_meets_in_cluster(choices)) {
         add(fields, CKRT_FIELD_PARTIALS, 0, sizeof(int64_t));
     }
     if (plan->entry.sharing.tile_counters) {

@@ -109,6 +109,25 @@ static bool shape_patches(Plan *plan, int room, Refusal *refusal) {
     return true;
 }
 
+/* A part takes the place of the stages. Its lines are padded, so that lanes write to all banks. */
+static bool shape_for_cluster(Plan *plan, Refusal *refusal) {
+    const Choices *choices = &plan->choices;
+    Output *output = &plan->memory.output;
+    const bool blocks = plan_has_step(plan->problem, STEP_QUANTIZE_BLOCK);
+    if (blocks && choices->tile[CKRT_N] / plan->tiling.halves % SCALE_BLOCK_SIDE != 0) {
+        return refuse(refusal, HURDLE_ACCESS, KEY_TILE,
+                      "quantize_block needs a tile with a multiple of %d of C's columns",
+                      SCALE_BLOCK_SIDE);
+    }
+    output->exit = EXIT_CLUSTER;
+    output->run = max_int(output->run, blocks ? SCALE_BLOCK_SIDE / plan->target->wave_lanes : 1);
+    output->runs = 1;
+    output->slot_pitch += 4 * output->sum_run;
+    output->lds_bytes =
+        choices->tile[output->outer] * output->slot_pitch * type_bytes(plan->problem->accumulator);
+    return true;
+}
+
 bool plan_output(Plan *plan, int room, Refusal *refusal) {
     const Choices *choices = &plan->choices;
     const Problem *problem = plan->problem;
@@ -119,6 +138,7 @@ bool plan_output(Plan *plan, int room, Refusal *refusal) {
         .inner = plan_inner(problem),
         .sum_run = plan_sums_run(problem, &choices->mma, choices->transpose_c),
         .run = choices->vector[CKRT_C],
+        .slot_pitch = choices->tile[plan_inner(problem)],
     };
     if (choices->store == STORE_DIRECT) {
         if (plan_has_step(problem, STEP_QUANTIZE_BLOCK)) {
@@ -134,6 +154,9 @@ bool plan_output(Plan *plan, int room, Refusal *refusal) {
     }
     if (!plan_check_vector(plan, CKRT_C, 1, widest, "an access has at most 16 bytes", refusal)) {
         return false;
+    }
+    if (plan_meets_in_cluster(choices)) {
+        return shape_for_cluster(plan, refusal);
     }
     if (suits_tma(plan)) {
         shape_for_tma(plan, room);

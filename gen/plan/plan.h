@@ -125,6 +125,7 @@ typedef enum Exit {
     EXIT_DIRECT,  /* from each lane's registers */
     EXIT_PATCHES, /* sums change lanes in LDS, before the epilogue */
     EXIT_TMA,     /* results go to LDS, and the copy engine takes them from there */
+    EXIT_CLUSTER, /* the parts of a tile meet in their cluster's LDS */
 } Exit;
 
 /* How a tile leaves. A run is the neighbouring elements of C that a lane finishes together. */
@@ -135,6 +136,7 @@ typedef struct Output {
     int run, runs;    /* `runs` are finished together, and their inputs fetched together */
     /* Each wave has `patches` pieces of LDS of its own. */
     int patch[2], patches, lds_start, lds_bytes;
+    int slot_pitch; /* in sums, between the lines of one part of a shared tile */
     Swizzle swizzle;
 } Output;
 
@@ -201,6 +203,10 @@ static inline int plan_first(const Choices *choices) {
 
 static inline bool plan_shares_tiles(const Choices *choices) {
     return choices->grid == GRID_SPLITK || choices->grid == GRID_STREAMK;
+}
+
+static inline bool plan_meets_in_cluster(const Choices *choices) {
+    return plan_shares_tiles(choices) && choices->reduction == REDUCTION_CLUSTER;
 }
 
 /* Whether a workgroup takes tile after tile. */

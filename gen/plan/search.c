@@ -99,9 +99,9 @@ static void try_stores(Search *search) {
          store <= given_or(search, KEY_STORE, STORE_CSHUFFLE); ++store) {
         /* A wave may have under a chunk of an 8-bit C side by side. */
         const int side = plan_inner(problem);
-        const int most = store == STORE_DIRECT
-                             ? run
-                             : (int)low_bit(max_int(choices->tile[side] / choices->waves[side], 1));
+        const int sharers = plan_meets_in_cluster(choices) ? 1 : choices->waves[side];
+        const int most =
+            store == STORE_DIRECT ? run : (int)low_bit(max_int(choices->tile[side] / sharers, 1));
         choices->store = (Store)store;
         choices->vector[CKRT_C] = given_or(search, KEY_VECTOR_C, min_int(most, widest));
         try_stages(search);

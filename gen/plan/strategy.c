@@ -93,11 +93,32 @@ static bool check_groups(const Plan *plan, Refusal *refusal) {
            (plan_inner(problem) == CKRT_N || plan_check_vector(plan, CKRT_C, 1, 1, why, refusal));
 }
 
+static bool check_meeting(const Plan *plan, Refusal *refusal) {
+    const Choices *choices = &plan->choices;
+    const int64_t size =
+        (int64_t)choices->cluster[CKRT_M] * choices->cluster[CKRT_N] * choices->split_k;
+    if (plan->loop != LOOP_RING || choices->grid != GRID_SPLITK ||
+        choices->store != STORE_CSHUFFLE) {
+        return refuse(refusal, HURDLE_STRATEGY, KEY_REDUCTION,
+                      "reduction = cluster needs wgmma, grid = splitk and store = cshuffle");
+    }
+    if (size > CKRT_MAX_CLUSTER) {
+        return refuse(refusal, HURDLE_STRATEGY, KEY_SPLIT_K,
+                      "with reduction = cluster, a tile's parts make a cluster of %lld workgroups; "
+                      "%s allows %d",
+                      (long long)size, plan->target->name, CKRT_MAX_CLUSTER);
+    }
+    return true;
+}
+
 static bool check_grid(const Plan *plan, Refusal *refusal) {
     const Choices *choices = &plan->choices;
     if (choices->split_k > 1 && choices->grid != GRID_SPLITK) {
         return refuse(refusal, HURDLE_STRATEGY, KEY_SPLIT_K, "split_k = %d needs grid = splitk",
                       choices->split_k);
+    }
+    if (plan_meets_in_cluster(choices) && !check_meeting(plan, refusal)) {
+        return false;
     }
     if (!plan->problem->batch_invariant) {
         return true;

@@ -88,7 +88,7 @@
 
 @macro kernel_head()
     extern "C" __global__ __launch_bounds__(${threads}, 1)\
-    @if cluster.size > 1
+    @if cluster.size > 1 and not grid.in_cluster
         ${" "}__cluster_dims__(${cluster.size}, 1, 1)\
     @end
 

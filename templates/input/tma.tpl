@@ -7,19 +7,23 @@
         return chosen;
     }
 
-    DEVICE void copy_box(u32 to, const TensorMap &map, u32 column, u32 line, u32 batch, u32 full) {
-        asm volatile("cp.async.bulk.tensor.3d.shared::cluster.global.mbarrier::complete_tx::bytes"
-                     " [%0], [%1, {%2, %3, %4}], [%5];"
-                     :: "r"(to), "l"(&map), "r"(column), "r"(line), "r"(batch), "r"(full) : "memory");
-    }
-    @if cluster.size > 1
-        // The same, to each workgroup of the cluster that has a bit in `sharers`.
-        DEVICE void copy_box(u32 to, const TensorMap &map, u32 column, u32 line, u32 batch, u32 full, u16 sharers) {
+    // Copies a box to LDS${cluster.size > 1 ? ", in each workgroup of the cluster that has a bit in `sharers`" : ""}; or only as far as the L2.
+    template <bool TO_L2>
+    DEVICE void copy_box(u32 to, const TensorMap &map, u32 column, u32 line, u32 batch, u32 full${cluster.size > 1 ? ", u16 sharers = 0" : ""}) {
+        if (TO_L2) {
+            asm volatile("cp.async.bulk.prefetch.tensor.3d.L2.global [%0, {%1, %2, %3}];" :: "l"(&map), "r"(column), "r"(line), "r"(batch));
+        @if cluster.size > 1
+            } else if (sharers != 0) {
+                asm volatile("cp.async.bulk.tensor.3d.shared::cluster.global.mbarrier::complete_tx::bytes"
+                             ".multicast::cluster [%0], [%1, {%2, %3, %4}], [%5], %6;"
+                             :: "r"(to), "l"(&map), "r"(column), "r"(line), "r"(batch), "r"(full), "h"(sharers) : "memory");
+        @end
+        } else {
             asm volatile("cp.async.bulk.tensor.3d.shared::cluster.global.mbarrier::complete_tx::bytes"
-                         ".multicast::cluster [%0], [%1, {%2, %3, %4}], [%5], %6;"
-                         :: "r"(to), "l"(&map), "r"(column), "r"(line), "r"(batch), "r"(full), "h"(sharers) : "memory");
+                         " [%0], [%1, {%2, %3, %4}], [%5];"
+                         :: "r"(to), "l"(&map), "r"(column), "r"(line), "r"(batch), "r"(full) : "memory");
         }
-    @end
+    }
 @end
 
 @macro batch_of(strided, stride)
@@ -36,10 +40,10 @@
     @if x.copy.sharers > 1
         // ${x.copy.sharers} workgroups need the same part of ${x.label}. Each copies its share to all of them.
     @end
-    DEVICE void copy_${x.name}(const Problem &p, const Tile &tile, u32 k, const Ring &ring) {
+    template <bool TO_L2> DEVICE void copy_${x.name}(const Problem &p, const Tile &tile, u32 k, const Ring &ring) {
         @if x.copy.sharers > 1
             const u32 share = rank_${x.other_dim}() * ${x.copy.box_lines};
-            const u16 sharers = ${x.copy.sharer_mask} << rank_${x.dim}()${x.dim == "n" ? " * CLUSTER_M" : ""};
+            const u16 sharers = ${x.copy.sharer_mask} << (rank_${x.dim}()${x.dim == "n" ? " * CLUSTER_M" : ""}${grid.in_cluster ? " + first_rank()" : ""});
         @else
             constexpr u32 share = 0;
         @end
@@ -55,10 +59,10 @@
             @end
             const u32 to = ring.stage() + START_${x.label}${x.halves > 1 ? " + half * HALF_BYTES" : ""} + (panel * LINES_${x.label} + share) * PANEL_${x.label};
             const u32 column = ${x.across ? "row" : x.sparse ? "k / 2" : "k"} + panel * ${x.swizzle.line_bytes / x.type.bytes};
-            copy_box(to, p.${x.name}_map, column, ${x.across ? "k" : "row"} + share, batch, ring.full()${x.copy.sharers > 1 ? ", sharers" : ""});
+            copy_box<TO_L2>(to, p.${x.name}_map, column, ${x.across ? "k" : "row"} + share, batch, ring.full()${x.copy.sharers > 1 ? ", sharers" : ""});
             @if x.sparse
                 if (panel == 0) {
-                    copy_box(ring.stage() + START_POSITIONS${x.halves > 1 ? " + half * SIZE_N * TILE_K / 8" : ""}, p.positions_map, k / 2, row / 16,${" "}\
+                    copy_box<TO_L2>(ring.stage() + START_POSITIONS${x.halves > 1 ? " + half * SIZE_N * TILE_K / 8" : ""}, p.positions_map, k / 2, row / 16,${" "}\
                     @call batch_of(true, "stride_positions")
                     , ring.full());
                 }

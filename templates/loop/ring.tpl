@@ -45,7 +45,7 @@
             if (lane_id() < CLUSTER) {
                 asm volatile("{ .reg .u32 remote; mapa.shared::cluster.u32 remote, %0, %1;"
                              "  mbarrier.arrive.shared::cluster.b64 _, [remote]; }"
-                             :: "r"(empty), "r"(lane_id()) : "memory");
+                             :: "r"(empty), "r"(lane_id()${grid.in_cluster ? " + first_rank()" : ""}) : "memory");
             }
         @else
             if (lane_id() == 0) {
@@ -98,12 +98,29 @@
         for (u32 k = tile.k; k < tile.k + tile.depth; k += TILE_K) {
             await(ring.empty(), ring.phase ^ 1);
             asm volatile("mbarrier.arrive.expect_tx.shared::cta.b64 _, [%0], ${pipeline.copied_bytes};" ::"r"(ring.full()) : "memory");
-            copy_a(p, tile, k, ring);
-            copy_b(p, tile, k, ring);
+            copy_a<false>(p, tile, k, ring);
+            copy_b<false>(p, tile, k, ring);
             ring.advance();
         }
     }
 
+    @if not grouped
+        // The kernel before this one may still be writing, so nothing can be copied yet. But the L2 can
+        // be warmed with the first steps, since it stays true to memory.
+        DEVICE void warm_up(const Problem &p) {
+            @if grid.repeats
+                Tile tile;
+                find_work(p, 0, tile);
+            @else
+                const Tile tile = own_work(p);
+            @end
+            for (u32 k = tile.k; k < tile.k + lesser(tile.depth, STAGES * TILE_K); k += TILE_K) {
+                copy_a<true>(p, tile, k, {});
+                copy_b<true>(p, tile, k, {});
+            }
+        }
+
+    @end
     DEVICE void run_producer(const Problem &p, Ring ring) {
         @call each_tile("producer")
         @if cluster.size > 1
@@ -176,6 +193,11 @@
 
 @macro loop_setup()
     Ring ring = start_ring(p, lds);
+    @if not grouped
+        if (wave_id() == CONSUMERS && elected()) {
+            warm_up(p);
+        }
+    @end
     @call await_launch()
     if (wave_id() >= CONSUMERS) {
         @if pipeline.consumer_registers > 0

@@ -10,6 +10,12 @@
 
 @macro instruction()
     @if mma.form == "sparse"
+        // Positions always rise. From CUDA 12.5 on, the instruction can be told so.
+        #if __CUDACC_VER_MAJOR__ * 100 + __CUDACC_VER_MINOR__ >= 1205
+        #define SPARSE_MMA "mma.sp::ordered_metadata"
+        #else
+        #define SPARSE_MMA "mma.sp"
+        #endif
         @call metadata_function()
 
     @end
@@ -30,7 +36,7 @@
         for (u32 i = 0; i < ${multiply.parts} * EIGHTS; ++i) {
             const u32 k = i / EIGHTS * ${mma.y_words}, half = i % EIGHTS;
             auto *d = sums + 2 * EIGHTS * half;
-            asm("mma${mma.form == "sparse" ? ".sp" : ""}.sync.aligned.m${mma.m}n8k${mma.k}.row.col.${mma.spelling}"
+            asm(${mma.form == "sparse" ? "SPARSE_MMA \"" : "\"mma"}.sync.aligned.m${mma.m}n8k${mma.k}.row.col.${mma.spelling}"
                 "${" "}\
             @call placeholders(0, 2 * mma.eights)
             ,${" "}\

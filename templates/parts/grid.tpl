@@ -22,6 +22,14 @@
         constexpr u32 CLUSTER_M = ${cluster.m}, CLUSTER_N = ${cluster.n}, CLUSTER = CLUSTER_M * CLUSTER_N;
         DEVICE u32 rank_m(u32 rank = workgroup_id()) { return rank % CLUSTER_M; }
         DEVICE u32 rank_n(u32 rank = workgroup_id()) { return rank / CLUSTER_M % CLUSTER_N; }
+        @if grid.in_cluster
+            // The launch joins all parts of K in one cluster. Only those of one part share inputs.
+            DEVICE u32 first_rank() {
+                u32 rank;
+                asm("mov.u32 %0, %%cluster_ctarank;" : "=r"(rank));
+                return rank / CLUSTER * CLUSTER;
+            }
+        @end
 
     @end
     @if grouped or store.blocks

@@ -1,5 +1,6 @@
 @# Sums go straight from each lane's registers to C.
 @import "store/registers.tpl"
+@import "store/turns.tpl"
 
 @macro exit_struct()
     constexpr u32 RUNS = ${store.runs}, TURNS = ATOMS_M * HALF_ATOMS * SUMS / RUN / RUNS;

@@ -1,5 +1,7 @@
 @# Sums change lanes in LDS, a patch at a time, so that each lane gets long runs and a wave whole
 @# cache lines. A wave's patches are its own, so it waits for no other.
+@import "store/turns.tpl"
+
 @macro exit_struct()
     @call wave_barrier_function()
     constexpr u32 PATCH_M = ${store.patch.m}, PATCH_N = ${store.patch.n}, PATCH_BYTES = PATCH_M * PATCH_N * sizeof(Sum);

@@ -12,11 +12,9 @@
     }
 @end
 
-@macro sharing()
+@macro slot_functions()
     // A slot holds one part of a tile's sums, laid out as C is.
-    constexpr u32 SLOT = TILE_M * TILE_N;
-    DEVICE u32 in_slot(u32 m, u32 n) { return ${store.inner == "n" ? "m * TILE_N + n" : "n * TILE_M + m"}; }
-    DEVICE Sum *slot_of(const Problem &p, u32 slot) { return p.partials + (u64)slot * SLOT; }
+    DEVICE u32 in_slot(u32 m, u32 n) { return ${store.outer} * ${store.slot_pitch} + ${store.inner}; }
 
     // Visits this lane's runs of sums, each with its place in a slot.
     template <class Visit> DEVICE void each_run(Accumulators &acc, Visit visit) {
@@ -32,8 +30,17 @@
             visit(acc[i][j], e, own, in_slot(atom_m(i) + sum_m(e), j / HALF_ATOMS * SIZE_N + atom_n(j) + sum_n(e)));
         }
     }
-    @if not grid.separate
+@end
 
+@macro sharing()
+    @call slot_functions()
+
+    constexpr u32 SLOT = TILE_M * TILE_N;
+    DEVICE Sum *slot_of(const Problem &p, u32 slot) { return p.partials + (u64)slot * SLOT; }
+
+    @if grid.separate
+        @call finish_function()
+    @else
         @call arrive_function()
     @end
     @if grid.unordered
@@ -95,40 +102,35 @@
     @end
 @end
 
-@macro sum_kernel()
-    // Follows the kernel above. Each thread adds up the parts of one run, in the order of K, and finishes it.
-    @call plain_head(grid.sum_name, grid.sum_threads)
-        constexpr u32 TILE_WORKGROUPS = ${grid.sum_workgroups}, LINE_RUNS = SIZE_${store.inner_label} / RUN;
-        constexpr u32 READ = RUN * sizeof(Sum) < 16 ? RUN : 16 / sizeof(Sum);
-        @call await_launch()
-        const u32 shared = workgroup_id() / TILE_WORKGROUPS, number = workgroup_id() % TILE_WORKGROUPS * ${grid.sum_threads} + thread_id();
-        const Tile tile = shared_tile(p, ${cluster.size > 1 ? "shared / CLUSTER, shared % CLUSTER" : "shared"});
-        if (tile.parts == 1 || tile.size_m == 0 || tile.size_n == 0) {
-            return;
-        }
+@macro finish_function()
+    // Adds up the parts of one run of a tile, in the order of K, and finishes it.
+    template <class PartAt> DEVICE void finish_run(const Problem &p, const Tile &tile, u32 number, PartAt part_at) {
+        constexpr u32 LINE_RUNS = SIZE_${store.inner_label} / RUN, READ = RUN * sizeof(Sum) < 16 ? RUN : 16 / sizeof(Sum);
+        constexpr u32 READS = HALVES * RUN / READ, AT_ONCE = READS > 2 ? 4 : 8;
         Position at;
         at.${store.outer} = number / LINE_RUNS;
         at.${store.inner} = number % LINE_RUNS * RUN;
-        Values x = {};
-        if (at.m < tile.size_m && at.n < tile.size_n) {
+        Sum totals[HALVES * RUN] = {};
+        const u32 parts = at.m < tile.size_m && at.n < tile.size_n ? tile.parts : 0;
+        #pragma unroll 1
+        for (u32 first = 0; first < parts; first += AT_ONCE) {
+            Pack<Sum, READ> sums[AT_ONCE * READS] = {};
             #pragma unroll
-            for (u32 i = 0; i < HALVES * RUN; i += READ) {
-                const u32 place = in_slot(at.m, i / RUN * SIZE_N + at.n) + i % RUN;
-                Pack<Sum, READ> total, sums;
-                total.load(slot_of(p, tile.slot) + place);
-                #pragma unroll 8
-                for (u32 part = 1; part < tile.parts; ++part) {
-                    sums.load(slot_of(p, tile.slot + part) + place);
-                    #pragma unroll
-                    for (u32 e = 0; e < READ; ++e) {
-                        total.at[e] += sums.at[e];
-                    }
-                }
-                #pragma unroll
-                for (u32 e = 0; e < READ; ++e) {
-                    x[i / RUN][i % RUN + e] = total.at[e];
+            for (u32 i = 0; i < AT_ONCE * READS; ++i) {
+                const u32 part = first + i / READS, e = i % READS * READ;
+                if (part < parts) {
+                    sums[i].load(part_at(part) + in_slot(at.m, e / RUN * SIZE_N + at.n) + e % RUN);
                 }
             }
+            #pragma unroll
+            for (u32 i = 0; i < AT_ONCE * READS * READ; ++i) {
+                totals[i % (HALVES * RUN)] += sums[i / READ].at[i % READ];
+            }
+        }
+        Values x;
+        #pragma unroll
+        for (u32 e = 0; e < HALVES * RUN; ++e) {
+            x[e / RUN][e % RUN] = totals[e];
         }
         const auto finish = [&](auto run) INLINE {
             run.fetch(p, tile, at);
@@ -140,5 +142,23 @@
         @else
             finish(Run<${store.vector}>{});
         @end
+    }
+@end
+
+@macro sum_kernel()
+    // Follows the kernel above, with a thread for each run of each shared tile.
+    @call plain_head(grid.sum_name, grid.sum_threads)
+        constexpr u32 TILE_WORKGROUPS = ${grid.sum_workgroups};
+        const u32 shared = workgroup_id() / TILE_WORKGROUPS, number = workgroup_id() % TILE_WORKGROUPS * ${grid.sum_threads} + thread_id();
+        @if grouped
+            @call await_launch()
+        @end
+        const Tile tile = shared_tile(p, ${cluster.size > 1 ? "shared / CLUSTER, shared % CLUSTER" : "shared"});
+        @if not grouped
+            @call await_launch()
+        @end
+        if (tile.parts > 1 && tile.size_m > 0 && tile.size_n > 0) {
+            finish_run(p, tile, number, [&](u32 part) INLINE { return slot_of(p, tile.slot + part); });
+        }
     }
 @end

@@ -1,5 +1,6 @@
 @# Results pass through LDS, and the copy engine takes them to C while the next tile is multiplied.
 @import "store/registers.tpl"
+@import "store/turns.tpl"
 
 @macro exit_struct()
     // Each warp has PATCHES of LDS to itself, each for 16 lines of C.

@@ -1,13 +1,6 @@
 @# How a tile leaves. Its exit hands each lane runs of sums, turn by turn, and the epilogue finishes
 @# them. An exit defines TURNS, RUNS and the struct Exit.
-@import "epilogue/steps.tpl"
-@import "store/run.tpl"
-@import "store/${store.exit}.tpl"
-
 @macro store()
-    @call epilogue_steps()
-    @call run_struct()
-
     @if store.exit == "patches" or (grid.shares and not grid.unordered)
         @call sum_run_function()
 
