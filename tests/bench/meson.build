@@ -9,6 +9,14 @@ benchmark('generate', executable('bench_generate', 'bench_generate.c', dependenc
   args: [ckgen, files('../../configs/llama.ini')],
   timeout: 600)
 if cksim.found()
+  bench_loops = executable('bench_loops', 'bench_loops.c', dependencies: gen_dep)
+  foreach type : ['bf16', 'fp8']
+    benchmark('loops_' + type, bench_loops,
+      args: files('loops_@0@.ini'.format(type)),
+      env: {'CKGEN_SIM': cksim.full_path()},
+      depends: cksim,
+      timeout: 600)
+  endforeach
   benchmark('simulator', executable('bench_simulator', 'bench_simulator.c', dependencies: gen_dep),
     args: files('simulator.ini'),
     env: {'CKGEN_SIM': cksim.full_path()},
