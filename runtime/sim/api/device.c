@@ -76,3 +76,27 @@ hipError_t hipDeviceTotalMem(size_t *bytes, int device) {
     const hipError_t status = hipSetDevice(device);
     return status != hipSuccess ? status : hipMemGetInfo(&free_bytes, bytes);
 }
+
+hipError_t hipGetDeviceFlags(unsigned *flags) {
+    return answer((int *)flags, 0, 0, __func__);
+}
+
+hipError_t hipDeviceCanAccessPeer(int *can, int device, int peer) {
+    const hipError_t status = hipSetDevice(peer);
+    return status != hipSuccess ? status : answer(can, 0, device, __func__);
+}
+
+hipError_t hipDeviceComputeCapability(int *major, int *minor, int device) {
+    sim_settings settings;
+    if (!sim_api_check_device(device, &settings)) {
+        return sim_api_finish(false);
+    }
+    const hipError_t status = answer(major, settings.arch->major, device, __func__);
+    return status != hipSuccess ? status : answer(minor, settings.arch->minor, device, __func__);
+}
+
+/* AMD's caches cannot be configured, and HIP ignores this too. */
+hipError_t hipDeviceSetCacheConfig(int preference) {
+    (void)preference;
+    return hipSetDevice(0);
+}

@@ -74,6 +74,10 @@ hipError_t hipDeviceSynchronize(void);
 hipError_t hipDeviceReset(void);
 hipError_t hipSetDeviceFlags(unsigned flags);
 hipError_t hipDeviceTotalMem(size_t *bytes, int device);
+hipError_t hipGetDeviceFlags(unsigned *flags);
+hipError_t hipDeviceCanAccessPeer(int *can, int device, int peer);
+hipError_t hipDeviceComputeCapability(int *major, int *minor, int device);
+hipError_t hipDeviceSetCacheConfig(int preference);
 
 /* api/properties.c */
 hipError_t hipGetDeviceProperties(void *properties, int device);
