@@ -32,7 +32,7 @@ ckrt_status ckrt_find_operation(const ckrt_library *library, uint32_t index,
         return CKRT_BAD_ARGUMENT;
     }
     *operation = &library->target->operations[index];
-    if ((*operation)->kernel_count == 0) {
+    if ((*operation)->operand_count == 0) {
         return ckrt_fail(CKRT_NO_KERNEL, "%s does not exist on %s", (*operation)->name,
                          library->target->arch);
     }

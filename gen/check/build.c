@@ -4,7 +4,7 @@
 
 #include "check/build_resources.h"
 #include "check/progress.h"
-#include "emit/kernel.h"
+#include "emit/helper.h"
 #include "emit/library.h"
 #include "emit/templates.h"
 
@@ -28,7 +28,8 @@ typedef struct Builder {
     Progress progress;
 } Builder;
 
-static bool is_wanted(const BuildRequest *request, const Plan *plan) {
+static bool is_wanted(const BuildRequest *request, const TargetPlan *target, size_t index) {
+    const Plan *plan = index < target->kernel_count ? target->kernels[index] : NULL;
     bool wanted = request->only == NULL;
     for (size_t i = 0; !wanted && i < request->only_count; ++i) {
         wanted = request->only[i] == plan;
@@ -38,8 +39,8 @@ static bool is_wanted(const BuildRequest *request, const Plan *plan) {
 
 static size_t count_wanted(const BuildRequest *request, const TargetPlan *target) {
     size_t count = 0;
-    for (size_t i = 0; i < target->kernel_count; ++i) {
-        count += is_wanted(request, target->kernels[i]);
+    for (size_t i = 0; i < target->table->kernel_count; ++i) {
+        count += is_wanted(request, target, i);
     }
     return count;
 }
@@ -73,18 +74,18 @@ static const ckrt_compiler *find_compiler(Builder *builder, BuiltTarget *target)
 static bool add_jobs(Builder *builder, BuiltTarget *target, const ckrt_compiler *compiler) {
     Arena scratch = {0};
     bool rendered = true;
-    for (size_t i = 0; rendered && i < target->plan->kernel_count; ++i) {
-        const Plan *plan = target->plan->kernels[i];
-        if (!is_wanted(builder->request, plan)) {
+    const TargetPlan *plan = target->plan;
+    for (size_t i = 0; rendered && i < plan->table->kernel_count; ++i) {
+        if (!is_wanted(builder->request, plan, i)) {
             continue;
         }
         Text source = {0};
-        rendered = emit_kernel(builder->templates, plan, &scratch, &source);
+        rendered = emit_source(builder->templates, plan, i, &scratch, &source);
         arena_reset(&scratch);
         builder->places[builder->job_count] = (Place){target, i};
         builder->jobs[builder->job_count++] = (ckrt_job){
             .compiler = compiler,
-            .name = plan->entry.name,
+            .name = plan->table->kernels[i].name,
             .source = text_finish(&source, builder->arena),
         };
     }
@@ -207,6 +208,10 @@ static ckrt_operation narrow_operation(Arena *arena, const BuiltTarget *target,
             kernels[count++] = operation.kernels[i];
         }
     }
+    for (int input = CKRT_A; input <= CKRT_B; ++input) {
+        uint32_t *helper = &operation.prepare[input].helper;
+        *helper = *helper != 0 && target->kernels[*helper - 1].code != NULL ? *helper : 0;
+    }
     operation.kernels = kernels;
     operation.kernel_count = count;
     return operation;
@@ -238,8 +243,8 @@ static void make_table(Arena *arena, const ckrt_table *whole, BuiltTarget *targe
 }
 
 static EmitBuilt describe_target(Arena *arena, const BuiltTarget *target) {
-    EmitObject *objects = ARENA_NEW(arena, EmitObject, target->plan->kernel_count);
-    for (size_t i = 0; i < target->plan->kernel_count; ++i) {
+    EmitObject *objects = ARENA_NEW(arena, EmitObject, target->plan->table->kernel_count);
+    for (size_t i = 0; i < target->plan->table->kernel_count; ++i) {
         const BuiltKernel *kernel = &target->kernels[i];
         if (kernel->code != NULL) {
             objects[i] = (EmitObject){
@@ -278,8 +283,9 @@ static void start_build(Builder *builder, Build *build) {
     *build = (Build){ARENA_NEW(arena, BuiltTarget, plan->target_count), plan->target_count};
     for (size_t i = 0; i < plan->target_count; ++i) {
         build->targets[i].plan = &plan->targets[i];
-        build->targets[i].kernels = ARENA_NEW(arena, BuiltKernel, plan->targets[i].kernel_count);
-        kernel_count += plan->targets[i].kernel_count;
+        build->targets[i].kernels =
+            ARENA_NEW(arena, BuiltKernel, plan->targets[i].table->kernel_count);
+        kernel_count += plan->targets[i].table->kernel_count;
     }
     builder->jobs = ARENA_NEW(arena, ckrt_job, kernel_count);
     builder->places = ARENA_NEW(arena, Place, kernel_count);

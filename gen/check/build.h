@@ -15,7 +15,7 @@ typedef struct BuildRequest {
     /* A target with no compiler fails the build. Otherwise it only gets its `missing`. */
     bool need_every_target;
     /* If not NULL, only these kernels are compiled, and targets with none of them are left alone.
-     */
+     * A NULL among them stands for all helpers. */
     const Plan *const *only;
     size_t only_count;
     const char *arch; /* if not NULL, they are compiled for this, in place of their target's */
@@ -42,7 +42,7 @@ typedef struct BuiltTarget {
     const char *missing;  /* why there is no compiler, and what to install; or NULL */
     const char *compiler; /* "clang 22.1.0"; NULL if none was used */
     const char *compiler_path;
-    BuiltKernel *kernels; /* in the order of plan->kernels */
+    BuiltKernel *kernels; /* in the order of plan->table->kernels */
     /* For ckrt_open(). The table has this one target. Kernels and operations keep their indices,
      * but operations list only the kernels that were compiled. */
     ckrt_table table;

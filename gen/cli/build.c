@@ -26,7 +26,7 @@ static void print_kernel(const BuiltKernel *kernel, int name_width) {
 
 /* Returns how many of its kernels spill. */
 static size_t print_target(const BuiltTarget *target) {
-    size_t count = target->plan->kernel_count;
+    size_t count = target->plan->table->kernel_count;
     size_t reused = 0;
     size_t spilling = 0;
     int name_width = 0;
@@ -75,7 +75,7 @@ Status cli_build(const Invocation *invocation) {
     size_t kernels = 0;
     size_t spilling = 0;
     for (size_t i = 0; i < build.target_count; ++i) {
-        kernels += build.targets[i].plan->kernel_count;
+        kernels += build.targets[i].plan->table->kernel_count;
         spilling += print_target(&build.targets[i]);
     }
     printf("built %zu kernel%s in %s%s\n", kernels, kernels == 1 ? "" : "s", request.output,

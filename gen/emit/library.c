@@ -3,8 +3,8 @@
 
 #include "base/files.h"
 #include "emit/depfile.h"
+#include "emit/helper.h"
 #include "emit/host.h"
-#include "emit/kernel.h"
 #include "emit/literal.h"
 #include "emit/manifest.h"
 #include "emit/output.h"
@@ -57,7 +57,7 @@ static Value *kernel_globals(Emitter *emitter, size_t target, size_t kernel) {
     Value *globals = target_globals(emitter, target);
     value_set_int(globals, "index", (int64_t)kernel);
     value_set_string(globals, "kernel_name",
-                     emitter->plan->targets[target].kernels[kernel]->entry.name);
+                     emitter->plan->targets[target].table->kernels[kernel].name);
     value_set_format(globals, "hash", "0x%016" PRIx64, emitter->hashes[target][kernel]);
     return globals;
 }
@@ -117,31 +117,35 @@ static uint64_t short_hash(const ckrt_digest *digest) {
     return hash;
 }
 
-static const char *kernel_path(Emitter *emitter, const Plan *plan, const char *suffix) {
-    return arena_format(&emitter->scratch, "kernels/%s/%s.%s", plan->target->name, plan->entry.name,
-                        suffix);
+static const char *kernel_path(Emitter *emitter, const TargetPlan *target, size_t index,
+                               const char *suffix) {
+    return arena_format(&emitter->scratch, "%s/%s/%s.%s",
+                        index < target->kernel_count ? "kernels" : "helpers", target->target->name,
+                        target->table->kernels[index].name, suffix);
 }
 
 static void write_kernel(Emitter *emitter, size_t target, size_t index) {
-    const Plan *plan = emitter->plan->targets[target].kernels[index];
+    const TargetPlan *plan = &emitter->plan->targets[target];
     Text *source = &emitter->source;
     text_clear(source);
-    if (!emit_kernel(emitter->request->templates, plan, &emitter->scratch, source)) {
+    if (!emit_source(emitter->request->templates, plan, index, &emitter->scratch, source)) {
         emitter->failed = true;
         return;
     }
-    ManifestKernel kernel = {.plan = plan,
+    ManifestKernel kernel = {.name = plan->table->kernels[index].name,
+                             .plan = index < plan->kernel_count ? plan->kernels[index] : NULL,
                              .source_digest = ckrt_sha256(text_string(source), source->size),
                              .object = object_of(emitter, target, index)};
     emitter->hashes[target][index] = short_hash(&kernel.source_digest);
 
     Value *globals = kernel_globals(emitter, target, index);
-    kernel.source_path = kernel_path(emitter, plan, plan->target->dialect->source_suffix);
+    kernel.source_path = kernel_path(emitter, plan, index, plan->target->dialect->source_suffix);
     output_put(emitter->output, kernel.source_path, source->bytes, source->size);
     set_literal(emitter, globals, source->bytes, source->size);
     write_piece(emitter, emitter->table, "source", globals);
     if (kernel.object) {
-        kernel.object_path = kernel_path(emitter, plan, plan->target->dialect->object_suffix);
+        kernel.object_path =
+            kernel_path(emitter, plan, index, plan->target->dialect->object_suffix);
         output_put(emitter->output, kernel.object_path, kernel.object->bytes, kernel.object->size);
         set_literal(emitter, globals, kernel.object->bytes, kernel.object->size);
         write_piece(emitter, emitter->code, "object", globals);
@@ -153,9 +157,12 @@ static void write_kernel(Emitter *emitter, size_t target, size_t index) {
 static void write_kernels(Emitter *emitter, size_t t) {
     const TargetPlan *target = &emitter->plan->targets[t];
     const EmitBuilt *built = emitter->request->built;
-    emitter->hashes[t] = ARENA_NEW(&emitter->arena, uint64_t, target->kernel_count);
+    emitter->hashes[t] = ARENA_NEW(&emitter->arena, uint64_t, target->table->kernel_count);
     manifest_begin_target(&emitter->json, target, built ? built[t].compiler : NULL);
-    for (size_t k = 0; k < target->kernel_count && is_going_well(emitter); ++k) {
+    for (size_t k = 0; k < target->table->kernel_count && is_going_well(emitter); ++k) {
+        if (k == target->kernel_count) {
+            manifest_begin_helpers(&emitter->json);
+        }
         write_kernel(emitter, t, k);
     }
     manifest_end_target(&emitter->json, emitter->plan, target);
@@ -164,10 +171,11 @@ static void write_kernels(Emitter *emitter, size_t t) {
 static void write_target_table(Emitter *emitter, size_t t) {
     const TargetPlan *target = &emitter->plan->targets[t];
     write_piece(emitter, emitter->table, "kernels_begin", target_globals(emitter, t));
-    for (size_t k = 0; k < target->kernel_count && is_going_well(emitter); ++k) {
+    for (size_t k = 0; k < target->table->kernel_count && is_going_well(emitter); ++k) {
         Value *globals = kernel_globals(emitter, t, k);
         host_kernel(&emitter->scratch, &target->table->kernels[k],
-                    target->kernels[k]->problem->operand_count, globals);
+                    k < target->kernel_count ? target->kernels[k]->problem->operand_count : 0,
+                    globals);
         write_piece(emitter, emitter->table, "kernel_row", globals);
     }
     Value *globals = target_globals(emitter, t);
@@ -179,7 +187,7 @@ static void write_code_list(Emitter *emitter) {
     int64_t count = 0;
     write_piece(emitter, emitter->code, "list_begin", new_globals(emitter));
     for (size_t t = 0; t < emitter->plan->target_count; ++t) {
-        for (size_t k = 0; k < emitter->plan->targets[t].kernel_count; ++k) {
+        for (size_t k = 0; k < emitter->plan->targets[t].table->kernel_count; ++k) {
             if (object_of(emitter, t, k)) {
                 write_piece(emitter, emitter->code, "list_row", kernel_globals(emitter, t, k));
                 ++count;

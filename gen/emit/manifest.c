@@ -81,15 +81,22 @@ static void add_object(Json *json, const EmitObject *object, const char *path) {
     json_end_object(json);
 }
 
+void manifest_begin_helpers(Json *json) {
+    json_end_array(json);
+    json_begin_array(json, "helpers");
+}
+
 void manifest_add_kernel(Json *json, Arena *scratch, const ManifestKernel *kernel) {
     const Plan *plan = kernel->plan;
     json_begin_object(json, NULL);
-    json_string(json, "name", plan->entry.name);
-    json_bool(json, "fallback", plan->entry.fallback);
-    json_int(json, "threads", plan->entry.threads);
-    json_int(json, "lds_bytes", plan->memory.lds_bytes);
-    add_settings(json, scratch, plan);
-    add_conditions(json, plan);
+    json_string(json, "name", kernel->name);
+    if (plan) {
+        json_bool(json, "fallback", plan->entry.fallback);
+        json_int(json, "threads", plan->entry.threads);
+        json_int(json, "lds_bytes", plan->memory.lds_bytes);
+        add_settings(json, scratch, plan);
+        add_conditions(json, plan);
+    }
     begin_line(json, "source");
     json_string(json, "path", kernel->source_path);
     add_digest(json, &kernel->source_digest);

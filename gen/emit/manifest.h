@@ -7,7 +7,8 @@
 #include "emit/library.h"
 
 typedef struct ManifestKernel {
-    const Plan *plan;
+    const char *name;
+    const Plan *plan; /* NULL for a helper */
     const char *source_path;
     ckrt_digest source_digest;
     const EmitObject *object; /* NULL if there is none */
@@ -18,6 +19,8 @@ void manifest_begin(Json *json, const LibraryPlan *plan);
 /* `compiler` may be NULL. */
 void manifest_begin_target(Json *json, const TargetPlan *target, const char *compiler);
 void manifest_add_kernel(Json *json, Arena *scratch, const ManifestKernel *kernel);
+/* The kernels that are added after this are helpers. */
+void manifest_begin_helpers(Json *json);
 void manifest_end_target(Json *json, const LibraryPlan *plan, const TargetPlan *target);
 void manifest_end(Json *json);
 

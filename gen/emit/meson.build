@@ -10,7 +10,7 @@ gen_sources += custom_target('runtime_files',
   command: [embed, '@OUTPUT@', 'emit/vendor.h', 'emit_runtime_files', '/', '@INPUT@'])
 
 gen_sources += files('kernel.c', 'templates.c')
-gen_sources += files('host.c', 'host_table.c', 'ledger.c', 'library.c', 'literal.c', 'manifest.c', 'output.c')
+gen_sources += files('helper.c', 'host.c', 'host_table.c', 'ledger.c', 'library.c', 'literal.c', 'manifest.c', 'output.c')
 gen_sources += files('depfile.c', 'vendor.c')
 gen_sources += files('epilogue.c')
 gen_sources += files('kernel_inputs.c', 'kernel_multiply.c', 'kernel_problem.c', 'kernel_store.c',

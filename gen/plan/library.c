@@ -201,6 +201,7 @@ static void plan_target(Planner *planner, const Config *config, ckrt_target *tab
         .kernel_count = (uint32_t)plan->kernel_count,
         .operations = operations,
     };
+    plan_helpers(arena, plan, operations, config->operation_count, table);
 }
 
 LibraryPlan *plan_library(Arena *arena, const Config *config, Diagnostics *diag) {

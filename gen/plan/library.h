@@ -4,6 +4,7 @@
 #define PLAN_LIBRARY_H
 
 #include "config/config.h"
+#include "plan/helper.h"
 #include "plan/plan.h"
 
 /* A combination of alternatives that cannot be built. */
@@ -24,6 +25,8 @@ typedef struct TargetPlan {
     const Target *target;
     const Plan **kernels; /* in the order of table->kernels */
     size_t kernel_count;
+    Helper *helpers; /* in table->kernels, they follow those */
+    size_t helper_count;
     OperationPlan *operations; /* in the order of the config's */
     const ckrt_target *table;
 } TargetPlan;
@@ -38,6 +41,10 @@ typedef struct LibraryPlan {
 
 /* Reports every error; the result is usable if diag->errors is 0. Never NULL. */
 LibraryPlan *plan_library(Arena *arena, const Config *config, Diagnostics *diag);
+
+/* Gives a target the helpers that its operations need, and adds them to its finished table. */
+void plan_helpers(Arena *arena, TargetPlan *target, ckrt_operation *operations, size_t count,
+                  ckrt_target *table);
 
 typedef struct Shape {
     int64_t extent[CKRT_DIMS];

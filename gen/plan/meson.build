@@ -4,3 +4,4 @@ gen_sources += files('advice.c', 'cost.c', 'describe.c', 'entry.c', 'fields.c', 
 gen_sources += files('problem_epilogue.c', 'problem_operands.c', 'problem_scales.c',
   'problem_types.c')
 gen_sources += files('inputs.c', 'output.c', 'readers.c', 'streams.c')
+gen_sources += files('helper.c')

@@ -74,6 +74,10 @@
     DEVICE void add_to(Sum *slot, u32 index, Sum sum) { atomicAdd(slot + index, sum); }
 @end
 
+@macro raise_function()
+    DEVICE void raise_to(u64 *word, u64 value) { atomicMax(word, value); }
+@end
+
 @macro await_launch()
     @if overlaps
         // This kernel may have started before the last one ended, and the next may start early too.

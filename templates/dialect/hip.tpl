@@ -88,6 +88,13 @@
     }
 @end
 
+@macro raise_function()
+    DEVICE void raise_to(u64 *word, u64 value) {
+        constexpr int AGENT = 4;
+        __hip_atomic_fetch_max(word, value, __ATOMIC_RELAXED, AGENT);
+    }
+@end
+
 @macro await_launch()
 @end
 

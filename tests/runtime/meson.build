@@ -86,6 +86,13 @@ test('check_build',
   suite: 'kernels',
   timeout: 300)
 if cksim.found()
+  test('runtime_helpers',
+    executable('test_helpers', 'test_helpers.c', dependencies: runtime_fixture),
+    args: ['gfx90a', 'gfx942', 'gfx950', 'sm_90a'],
+    env: {'CKGEN_SIM': cksim.full_path()},
+    depends: cksim,
+    suite: 'kernels',
+    timeout: 600)
   test('runtime_simulated',
     executable('test_simulated', 'test_simulated.c',
       c_args: rtc_paths,

@@ -1,0 +1,37 @@
+#include "emit/helper.h"
+
+#include "emit/kernel.h"
+#include "emit/numbers.h"
+
+static const char *template_of(ckrt_preparing kind) {
+    return kind == CKRT_PREPARE_PACK       ? "helpers/pack.tpl"
+           : kind == CKRT_PREPARE_COMPRESS ? "helpers/sparse.tpl"
+                                           : "helpers/quantize.tpl";
+}
+
+bool emit_helper(Templates *templates, const Target *target, const Helper *helper, Arena *scratch,
+                 Text *out) {
+    Value *root = value_record(scratch);
+    value_set_string(root, "name", helper->entry.name);
+    value_set_string(root, "arch", target->name);
+    value_set_string(root, "dialect", target->dialect->name);
+    value_set_int(root, "threads", helper->entry.threads);
+    value_set_int(root, "lds_bytes", HELPER_LDS_BYTES);
+    value_set_bool(root, "tensor_maps", false);
+    value_set_bool(root, "by_block", helper->kind == CKRT_PREPARE_QUANTIZE_BLOCKS);
+    emit_type(root, "type", target, helper->type);
+    if (helper->kind >= CKRT_PREPARE_QUANTIZE_ROWS) {
+        Numbers numbers = {0};
+        numbers_add(&numbers, type_get(TYPE_BF16), helper->type);
+        emit_numbers(root, target, &numbers);
+    }
+    return templates_render(templates, template_of(helper->kind), root, out);
+}
+
+bool emit_source(Templates *templates, const TargetPlan *target, size_t index, Arena *scratch,
+                 Text *out) {
+    return index < target->kernel_count
+               ? emit_kernel(templates, target->kernels[index], scratch, out)
+               : emit_helper(templates, target->target,
+                             &target->helpers[index - target->kernel_count], scratch, out);
+}
