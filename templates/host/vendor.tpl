@@ -20,7 +20,7 @@
         The kernels are compiled when the library is first opened,
         by hipRTC, NVRTC, clang, hipcc or nvcc, and kept in a cache.
     @end
-    `kernels/` and `manifest.json` are for reading; the build needs neither.
+    The kernels' files and `manifest.json` are for reading; the build needs neither.
 
     This command made the folder. With `--check` added, it says whether the folder is up to date.
 

@@ -93,6 +93,13 @@ if cksim.found()
     depends: cksim,
     suite: 'kernels',
     timeout: 600)
+  test('runtime_repeats',
+    executable('run_repeats', 'run_repeats.c', dependencies: gen_dep),
+    args: [files('repeats.ini'), 'gfx942', '2', '32x192x1096'],
+    env: {'CKGEN_SIM': cksim.full_path(), 'CKSIM_CUS': '20'},
+    depends: cksim,
+    suite: 'kernels',
+    timeout: 600)
   test('runtime_simulated',
     executable('test_simulated', 'test_simulated.c',
       c_args: rtc_paths,

@@ -11,12 +11,11 @@ enum { GUARD_BYTES = 64, ROUNDS = 6, MOST_TWINS = 4 };
 
 /* Of the combinations, each target keeps those that it can do. */
 static const char sections[] =
-    "type = f64, f32, tf32, f16, i8\npreshuffle = yes\nlayout = rcr, rrr\nshapes = 16x64x256\n"
-    "[gemm.nibbles]\na_type = f16\nb_type = i4\npreshuffle = yes\nshapes = 16x64x256\n"
+    "type = f64, f32, tf32, f16, i8\npreshuffle = yes\nlayout = rcr, rrr\n"
+    "[gemm.nibbles]\na_type = f16\nb_type = i4\npreshuffle = yes\n"
     "[gemm.narrow]\ntype = i8, fp8, bf8\nscale = channel, block\nlayout = rcr, ccr\n"
-    "shapes = 16x64x256\n"
     "[gemm.sparse]\ntype = bf16, i8, fp8\nsparse = none, a, b\nlayout = rrr, ccr\n"
-    "shapes = 64x64x256\n";
+    "[defaults]\nshapes = 64x64x256\nwaves = 2x2\ngrid = tiled\nfallback = no\n";
 
 /* The same bytes on the host and on the device, with guards on both sides. */
 typedef struct Twin {
