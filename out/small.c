@@ -207,7 +207,14 @@ static const char ckgen_gfx942_source_0[] =
     "#define INTRINSIC extern \"C\" __attribute__((device))\n"
     "using Descriptor = Vector<u32, 4>;\n"
     "DEVICE Descriptor describe(const void *start, u32 bytes) {\n"
-    "    return {(u32)(u64)start, (u32)((u64)start >> 32), bytes, 0x00020000};\n"
+    "    Descriptor words = {(u32)(u64)start, (u32)((u64)start >> 32), bytes, 0x00020000};\n"
+    "#if __clang_major__ < 22\n"
+    "    // Else it may take these to differ between lanes, and loop over them: clang 16 does so wrongly.\n"
+    "    for (int i = 0; i < 3; ++i) {\n"
+    "        words[i] = __builtin_amdgcn_readfirstlane(words[i]);\n"
+    "    }\n"
+    "#endif\n"
+    "    return words;\n"
     "}\n"
     "INTRINSIC Bytes2 buffer_load2(Descriptor, u32 lane_offset, u32 wave_offset, u32 policy)\n"
     "    __asm(\"llvm.amdgcn.raw.buffer.load.i16\");\n"
@@ -1308,7 +1315,7 @@ static const ckrt_kernel ckgen_gfx942_kernels[] = {
     [0] = {
         .name = "gemm_f16_rcr_128x128x64_w2x2_i16x16x16_v8x8x8_s1_intrawave_cshuffle_tc",
         .source = ckgen_gfx942_source_0,
-        .source_hash = UINT64_C(0xe9aa52bf6a893165),
+        .source_hash = UINT64_C(0x3d2251e6247aef75),
         .threads = 256,
         .tile = {128, 128, 64},
         .cluster = {1, 1},

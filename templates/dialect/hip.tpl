@@ -59,7 +59,14 @@
     #define INTRINSIC extern "C" __attribute__((device))
     using Descriptor = Vector<u32, 4>;
     DEVICE Descriptor describe(const void *start, u32 bytes) {
-        return {(u32)(u64)start, (u32)((u64)start >> 32), bytes, 0x00020000};
+        Descriptor words = {(u32)(u64)start, (u32)((u64)start >> 32), bytes, 0x00020000};
+    #if __clang_major__ < 22
+        // Else it may take these to differ between lanes, and loop over them: clang 16 does so wrongly.
+        for (int i = 0; i < 3; ++i) {
+            words[i] = __builtin_amdgcn_readfirstlane(words[i]);
+        }
+    #endif
+        return words;
     }
 @end
 
