@@ -101,7 +101,9 @@ static bool ask_hiprtc(ckrt_compiler *compiler) {
                         .count = compiler->skips_header ? 2 : 1};
     ckrt_object answer = {0};
     compile_with_flags(compiler, "version.hip", question, &flags, &answer);
-    const char *hip = strstr(ckrt_object_log(&answer), "hipRTC ");
+    /* 5.2 refuses the option, and answers all the same. */
+    const char *log = ckrt_object_log(&answer);
+    const char *hip = strstr(log, "unsupported option") == NULL ? strstr(log, "hipRTC ") : NULL;
     const char *clang = ckrt_read_version(compiler, hip, " with clang ");
     if (clang != NULL) {
         snprintf(compiler->name, sizeof compiler->name, "%.*s (clang %.*s)",
