@@ -104,7 +104,7 @@ static bool ask_hiprtc(ckrt_compiler *compiler) {
     /* 5.2 refuses the option, and answers all the same. */
     const char *log = ckrt_object_log(&answer);
     const char *hip = strstr(log, "unsupported option") == NULL ? strstr(log, "hipRTC ") : NULL;
-    const char *clang = ckrt_read_version(compiler, hip, " with clang ");
+    const char *clang = hip != NULL ? ckrt_read_version(compiler, hip, " with clang ") : NULL;
     if (clang != NULL) {
         snprintf(compiler->name, sizeof compiler->name, "%.*s (clang %.*s)",
                  (int)(strstr(hip, " with clang ") - hip), hip, (int)strspn(clang, "0123456789."),

@@ -1,19 +1,22 @@
 #!/bin/sh
 # compilers.sh COMPILER...: verifies a large, a small and the fallback kernel in cksim, as each
-# compiler builds them for each AMD arch. Exits with 1 if a compiler that ckgen accepts fails.
+# compiler builds them for each AMD arch, or those in ARCHS. Exits with 1 if a compiler that ckgen
+# accepts fails, and with 77 if it accepts none.
 set -eu
 ckgen=${CKGEN:-$(dirname "$0")/../build/ckgen}
 folder=$(mktemp -d)
 trap 'rm -rf "$folder"' EXIT
+export XDG_CACHE_HOME="$folder"
 printf '%s\n' '[library]' 'name = trial' 'arch = gfx908, gfx90a, gfx942, gfx950' \
     '[gemm.op]' 'type = bf16' 'tile = 256x128x64, 32x32x128' >"$folder/trial.ini"
 
-status=0
+status=77
 for compiler; do
-    for arch in gfx908 gfx90a gfx942 gfx950; do
+    for arch in ${ARCHS:-gfx908 gfx90a gfx942 gfx950}; do
         set -- "$folder/trial.ini" --arch "$arch" --compiler "$compiler"
         if "$ckgen" build "$@" -o "$folder/out" >"$folder/log" 2>&1 &&
             "$ckgen" verify "$@" --device sim >>"$folder/log" 2>&1; then
+            status=$((status == 1))
             result=right
             ! grep -q SPILLS "$folder/log" || result='right, with spills'
             compiler_name=$(sed -n 's/^gfx.*, with \(.*\): .*/\1/p' "$folder/log")

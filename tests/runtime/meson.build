@@ -107,3 +107,18 @@ if cksim.found()
     suite: 'kernels',
     timeout: 300)
 endif
+
+# Whole kernels, from each other kind of compiler. ROCm 5 keeps its hipRTC in the driver's library.
+foreach name, trial : cksim.found() ? {
+  'clang_16': ['clang-16', 'gfx90a'],
+  'hipcc': ['hipcc', 'gfx908'],
+  'hiprtc': [hiprtc_library, 'gfx942'],
+  'hiprtc_5': ['libamdhip64.so.5', 'gfx90a'],
+} : {}
+  test('kernels_from_' + name, find_program('../compilers.sh'),
+    args: trial[0],
+    env: {'CKGEN': ckgen.full_path(), 'ARCHS': trial[1]},
+    depends: [ckgen, cksim],
+    suite: 'kernels',
+    timeout: 600)
+endforeach
