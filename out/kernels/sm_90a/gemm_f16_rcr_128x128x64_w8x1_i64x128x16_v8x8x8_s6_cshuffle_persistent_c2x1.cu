@@ -236,21 +236,25 @@ DEVICE bool elected() {
     return chosen;
 }
 
-DEVICE void copy_box(u32 to, const TensorMap &map, u32 column, u32 line, u32 batch, u32 full) {
-    asm volatile("cp.async.bulk.tensor.3d.shared::cluster.global.mbarrier::complete_tx::bytes"
-                 " [%0], [%1, {%2, %3, %4}], [%5];"
-                 :: "r"(to), "l"(&map), "r"(column), "r"(line), "r"(batch), "r"(full) : "memory");
-}
-// The same, to each workgroup of the cluster that has a bit in `sharers`.
-DEVICE void copy_box(u32 to, const TensorMap &map, u32 column, u32 line, u32 batch, u32 full, u16 sharers) {
-    asm volatile("cp.async.bulk.tensor.3d.shared::cluster.global.mbarrier::complete_tx::bytes"
-                 ".multicast::cluster [%0], [%1, {%2, %3, %4}], [%5], %6;"
-                 :: "r"(to), "l"(&map), "r"(column), "r"(line), "r"(batch), "r"(full), "h"(sharers) : "memory");
+// Copies a box to LDS, in each workgroup of the cluster that has a bit in `sharers`; or only as far as the L2.
+template <bool TO_L2>
+DEVICE void copy_box(u32 to, const TensorMap &map, u32 column, u32 line, u32 batch, u32 full, u16 sharers = 0) {
+    if (TO_L2) {
+        asm volatile("cp.async.bulk.prefetch.tensor.3d.L2.global [%0, {%1, %2, %3}];" :: "l"(&map), "r"(column), "r"(line), "r"(batch));
+    } else if (sharers != 0) {
+        asm volatile("cp.async.bulk.tensor.3d.shared::cluster.global.mbarrier::complete_tx::bytes"
+                     ".multicast::cluster [%0], [%1, {%2, %3, %4}], [%5], %6;"
+                     :: "r"(to), "l"(&map), "r"(column), "r"(line), "r"(batch), "r"(full), "h"(sharers) : "memory");
+    } else {
+        asm volatile("cp.async.bulk.tensor.3d.shared::cluster.global.mbarrier::complete_tx::bytes"
+                     " [%0], [%1, {%2, %3, %4}], [%5];"
+                     :: "r"(to), "l"(&map), "r"(column), "r"(line), "r"(batch), "r"(full) : "memory");
+    }
 }
 
 // A's lines run along K. In LDS they are cut into panels as wide as the swizzle.
 constexpr u32 LINES_A = 128, PANEL_A = 128; // bytes
-DEVICE void copy_a(const Problem &p, const Tile &tile, u32 k, const Ring &ring) {
+template <bool TO_L2> DEVICE void copy_a(const Problem &p, const Tile &tile, u32 k, const Ring &ring) {
     constexpr u32 share = 0;
     const u32 batch = p.stride_a ? tile.batch : 0;
     #pragma unroll
@@ -258,23 +262,23 @@ DEVICE void copy_a(const Problem &p, const Tile &tile, u32 k, const Ring &ring) 
         const u32 panel = i, row = tile.m;
         const u32 to = ring.stage() + START_A + (panel * LINES_A + share) * PANEL_A;
         const u32 column = k + panel * 64;
-        copy_box(to, p.a_map, column, row + share, batch, ring.full());
+        copy_box<TO_L2>(to, p.a_map, column, row + share, batch, ring.full());
     }
 }
 
 // B's lines run along K. In LDS they are cut into panels as wide as the swizzle.
 constexpr u32 LINES_B = 128, PANEL_B = 128; // bytes
 // 2 workgroups need the same part of B. Each copies its share to all of them.
-DEVICE void copy_b(const Problem &p, const Tile &tile, u32 k, const Ring &ring) {
+template <bool TO_L2> DEVICE void copy_b(const Problem &p, const Tile &tile, u32 k, const Ring &ring) {
     const u32 share = rank_m() * 64;
-    const u16 sharers = 3 << rank_n() * CLUSTER_M;
+    const u16 sharers = 3 << (rank_n() * CLUSTER_M);
     const u32 batch = p.stride_b ? tile.batch : 0;
     #pragma unroll
     for (u32 i = 0; i < 1; ++i) {
         const u32 panel = i, row = tile.n;
         const u32 to = ring.stage() + START_B + (panel * LINES_B + share) * PANEL_B;
         const u32 column = k + panel * 64;
-        copy_box(to, p.b_map, column, row + share, batch, ring.full(), sharers);
+        copy_box<TO_L2>(to, p.b_map, column, row + share, batch, ring.full(), sharers);
     }
 }
 
@@ -377,9 +381,20 @@ DEVICE void produce(const Problem &p, const Tile &tile, Ring &ring) {
     for (u32 k = tile.k; k < tile.k + tile.depth; k += TILE_K) {
         await(ring.empty(), ring.phase ^ 1);
         asm volatile("mbarrier.arrive.expect_tx.shared::cta.b64 _, [%0], 32768;" ::"r"(ring.full()) : "memory");
-        copy_a(p, tile, k, ring);
-        copy_b(p, tile, k, ring);
+        copy_a<false>(p, tile, k, ring);
+        copy_b<false>(p, tile, k, ring);
         ring.advance();
+    }
+}
+
+// The kernel before this one may still be writing, so nothing can be copied yet. But the L2 can
+// be warmed with the first steps, since it stays true to memory.
+DEVICE void warm_up(const Problem &p) {
+    Tile tile;
+    find_work(p, 0, tile);
+    for (u32 k = tile.k; k < tile.k + lesser(tile.depth, STAGES * TILE_K); k += TILE_K) {
+        copy_a<true>(p, tile, k, {});
+        copy_b<true>(p, tile, k, {});
     }
 }
 
@@ -559,6 +574,9 @@ extern "C" __global__ __launch_bounds__(288, 1) __cluster_dims__(2, 1, 1)
 void gemm_f16_rcr_128x128x64_w8x1_i64x128x16_v8x8x8_s6_cshuffle_persistent_c2x1(const __grid_constant__ Problem p) {
     extern __shared__ __align__(1024) char lds[]; // 229472 bytes
     Ring ring = start_ring(p, lds);
+    if (wave_id() == CONSUMERS && elected()) {
+        warm_up(p);
+    }
     // This kernel may have started before the last one ended, and the next may start early too.
     asm volatile("griddepcontrol.wait; griddepcontrol.launch_dependents;" ::: "memory");
     if (wave_id() >= CONSUMERS) {
