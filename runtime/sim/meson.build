@@ -101,6 +101,11 @@ sim_sources = files(
   'object/kernel.c',
   'object/lines.c',
   'object/module.c',
+  'timing/cu.c',
+  'timing/estimate.c',
+  'timing/model.c',
+  'timing/timing.c',
+  'timing/trace.c',
 )
 
 # Loops over lanes rely on the vectoriser, so cksim is optimised in every kind of build. Once

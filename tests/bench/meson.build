@@ -22,4 +22,6 @@ if cksim.found()
     env: {'CKGEN_SIM': cksim.full_path()},
     depends: cksim,
     timeout: 300)
+  # Run by hand, on a checkout of AITER: see docs/timing.md.
+  executable('bench_timing', 'bench_timing.c', 'timings.c', dependencies: outside_dep)
 endif

@@ -85,6 +85,12 @@ static bool set(sim_settings *settings, const char *name, const char *text, sim_
     if (strcmp(name, "CKSIM_LIMIT") == 0) {
         return parse_number(name, text, 1, UINT64_MAX, &settings->instruction_limit, error);
     }
+    if (strcmp(name, "CKSIM_TIMING") == 0) {
+        uint64_t timing = 0;
+        const bool parsed = parse_number(name, text, 0, 1, &timing, error);
+        settings->timing = timing;
+        return parsed;
+    }
     if (strcmp(name, "CKSIM_PORTABLE") == 0) {
         uint64_t portable = 0;
         const bool parsed = parse_number(name, text, 0, 1, &portable, error);
@@ -95,9 +101,9 @@ static bool set(sim_settings *settings, const char *name, const char *text, sim_
 }
 
 static void read_environment(void) {
-    static const char *const names[] = {"CKSIM_ARCH",  "CKSIM_CUS",   "CKSIM_THREADS",
-                                        "CKSIM_SEED",  "CKSIM_LIMIT", "CKSIM_PORTABLE",
-                                        "CKSIM_CHECKS"};
+    static const char *const names[] = {"CKSIM_ARCH",   "CKSIM_CUS",   "CKSIM_THREADS",
+                                        "CKSIM_SEED",   "CKSIM_LIMIT", "CKSIM_PORTABLE",
+                                        "CKSIM_CHECKS", "CKSIM_TIMING"};
     const long processors = sysconf(_SC_NPROCESSORS_ONLN);
     current = (sim_settings){.threads = processors > 1 ? (unsigned)processors : 1,
                              .seed = 1,

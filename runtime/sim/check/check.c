@@ -126,7 +126,7 @@ void sim_check_execute(sim_wave *wave, const sim_inst *in_code) {
 }
 
 void sim_wave_fence(sim_wave *wave, sim_fence fence) {
-    if (!wave->is_twin) {
+    if (wave->checks && !wave->is_twin) {
         sim_ordering_fence(wave, fence);
     }
 }

@@ -47,16 +47,6 @@ static bool is(const sim_inst *inst, const char *prefix) {
     return strncmp(inst->opcode->name, prefix, strlen(prefix)) == 0;
 }
 
-static bool is_transcendental(const sim_inst *inst) {
-    static const char *const names[] = {"v_exp_",  "v_log_", "v_rcp_", "v_rsq_",
-                                        "v_sqrt_", "v_sin_", "v_cos_"};
-    bool found = false;
-    for (size_t i = 0; i < SIM_COUNT(names); ++i) {
-        found |= is(inst, names[i]);
-    }
-    return found;
-}
-
 static sim_span result_of(const sim_inst *matrix) {
     return sim_span_of(&matrix->operands[0]);
 }
@@ -170,8 +160,7 @@ static unsigned between_valus_on_cdna3(const sim_inst *first, const sim_inst *se
     }
     const bool moved_result = first->modifiers.dst_sel != SIM_PART_DWORD;
     return feeds(first, second, vectors) &&
-           (lane_access || moved_result ||
-            (is_transcendental(first) && !is_transcendental(second)));
+           (lane_access || moved_result || (first->flags & ~second->flags & SIM_TRANSCENDENTAL));
 }
 
 static unsigned after_valu(const sim_arch *arch, const sim_inst *first, const sim_inst *second) {

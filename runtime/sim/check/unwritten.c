@@ -20,8 +20,10 @@ void sim_unwritten_start(sim_wave *wave) {
 }
 
 void sim_unwritten_give(sim_wave *wave, unsigned reg) {
-    sim_set_put(&wave->checks->unwritten.differs, reg, false);
-    sim_set_put(&wave->checks->unwritten.untouched, reg, false);
+    if (wave->checks) {
+        sim_set_put(&wave->checks->unwritten.differs, reg, false);
+        sim_set_put(&wave->checks->unwritten.untouched, reg, false);
+    }
 }
 
 static uint32_t *value_of(sim_wave *wave, unsigned reg) {

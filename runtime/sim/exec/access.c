@@ -3,6 +3,7 @@
 #include "check/check.h"
 
 #include "isa/bits.h"
+#include "timing/trace.h"
 
 #include <inttypes.h>
 
@@ -70,11 +71,14 @@ static bool access_global(sim_wave *wave, const sim_transfer *transfer) {
         place_in_block(block, bytes_needed(wave, transfer), &part, places);
         if (wave->is_twin) {
             sim_unwritten_replay(wave, &part, block, places);
-        } else if (sim_check_global(wave, block, &part)) {
-            wave->group->global_writes += sim_move(&part, places);
-        } else {
+            continue;
+        }
+        if (wave->group->trace) {
+            sim_trace_global(wave, block, &part);
+        } else if (!sim_check_global(wave, block, &part)) {
             return false;
         }
+        wave->group->global_writes += sim_move(&part, places);
     }
     return true;
 }
@@ -143,7 +147,9 @@ static bool access_local(sim_wave *wave, sim_transfer transfer) {
         sim_unwritten_replay(wave, &transfer, NULL, places);
         return true;
     }
-    if (!sim_check_local(wave, &transfer, &where)) {
+    if (wave->group->trace) {
+        sim_trace_local(wave, &transfer, &where);
+    } else if (!sim_check_local(wave, &transfer, &where)) {
         return false;
     }
     wave->group->progress += sim_move(&transfer, places);

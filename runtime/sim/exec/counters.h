@@ -20,7 +20,11 @@
     X(DISTINCT_BYTES_READ, "global_bytes_read_distinct")       \
     X(DISTINCT_BYTES_WRITTEN, "global_bytes_written_distinct") \
     X(LINE_BYTES, "global_bytes_in_cache_lines")               \
-    X(SCRATCH_BYTES, "scratch_bytes")
+    X(SCRATCH_BYTES, "scratch_bytes")                          \
+    X(MODELLED_CYCLES, "modelled_cycles")                      \
+    X(MODELLED_NANOSECONDS, "modelled_nanoseconds")            \
+    X(MODELLED_LOOP_CYCLES, "modelled_loop_cycles")            \
+    X(MODELLED_MATRIX_CYCLES, "modelled_loop_matrix_cycles")
 
 #define SIM_COUNTER_ENUMERATOR(name, text) SIM_COUNT_##name,
 typedef enum { SIM_COUNTERS(SIM_COUNTER_ENUMERATOR) SIM_COUNTER_COUNT } sim_counter;

@@ -3,6 +3,7 @@
 #include "check/check.h"
 
 #include "isa/bits.h"
+#include "timing/trace.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -23,7 +24,8 @@ sim_group *sim_group_create(sim_launch *launch) {
         wave->scratch = malloc((size_t)launch->scratch_bytes * SIM_LANES + 1);
         whole = whole && wave->v && wave->scratch;
     }
-    if (!whole || !sim_check_group_create(group)) {
+    if (!whole ||
+        !(launch->trace ? sim_trace_group_create(group) : sim_check_group_create(group))) {
         sim_group_free(group);
         return NULL;
     }
@@ -35,6 +37,7 @@ void sim_group_free(sim_group *group) {
         return;
     }
     sim_check_group_free(group);
+    sim_trace_group_free(group);
     for (unsigned i = 0; i < SIM_MAX_WAVES; ++i) {
         free(group->waves[i].v);
         free(group->waves[i].scratch);
@@ -147,7 +150,7 @@ void sim_group_start(sim_group *group, uint64_t turn) {
     for (unsigned i = 0; i < launch->waves; ++i) {
         start_wave(group, i);
     }
-    sim_check_group_start(group);
+    (launch->trace ? sim_trace_group_start : sim_check_group_start)(group);
     for (sim_wave *wave = group->waves; wave < group->waves + launch->waves; ++wave) {
         give_user_registers(wave);
         give_system_registers(wave);
@@ -178,7 +181,11 @@ static void run_wave(sim_wave *wave) {
         }
         wave->inst = sim_wave_resolve(wave, inst);
         wave->next = inst + 1;
-        sim_check_execute(wave, inst);
+        if (group->trace) {
+            sim_trace_execute(wave);
+        } else {
+            sim_check_execute(wave, inst);
+        }
         ++wave->clock;
         group->progress += inst->opcode->unit == SIM_UNIT_MATRIX;
         if (wave->next != inst + 1 && wave->clock - start >= SLICE_INSTRUCTIONS) {
@@ -207,12 +214,15 @@ sim_group_state sim_group_run(sim_group *group) {
         ++counts[group->waves[i].state];
     }
     if (counts[SIM_ENDED] == waves) {
+        if (group->trace) {
+            sim_trace_group_end(group);
+        }
         return SIM_GROUP_ENDED;
     }
     if (counts[SIM_RUNNING]) {
         return SIM_GROUP_RUNNING;
     }
-    if (!sim_check_barrier(group)) {
+    if (group->checks && !sim_check_barrier(group)) {
         return SIM_GROUP_FAULTED;
     }
     for (unsigned i = 0; i < waves; ++i) {

@@ -1,4 +1,5 @@
 #include "check/check.h"
+#include "timing/timing.h"
 
 /* A kernel that preloads arguments starts after a prologue for firmware that does not. */
 enum { PRELOAD_PROLOGUE_BYTES = 256 };
@@ -20,13 +21,15 @@ bool sim_launch_run(const sim_settings *settings, sim_memory *memory,
                     const sim_launch_request *request, sim_error *error) {
     sim_launch launch = {
         .settings = *settings, .request = *request, .error = error, .error_turn = UINT64_MAX};
-    const bool ready = sim_launch_check(&launch, error) && find_entry(&launch, error) &&
-                       sim_launch_pack_arguments(&launch, memory, error) &&
-                       sim_memory_snapshot(memory, &launch.memory, error) &&
-                       (sim_check_launch_create(&launch, memory) || sim_fail_memory(error));
+    launch.request.selection = settings->timing ? NULL : request->selection;
+    const bool ready =
+        sim_launch_check(&launch, error) && find_entry(&launch, error) &&
+        sim_launch_pack_arguments(&launch, memory, error) &&
+        sim_memory_snapshot(memory, &launch.memory, error) &&
+        (settings->timing || sim_check_launch_create(&launch, memory) || sim_fail_memory(error));
     if (ready) {
         pthread_mutex_init(&launch.lock, NULL);
-        sim_launch_schedule(&launch);
+        (settings->timing ? sim_launch_time : sim_launch_schedule)(&launch);
         pthread_mutex_destroy(&launch.lock);
     }
     sim_check_launch_free(&launch);

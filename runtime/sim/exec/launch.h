@@ -14,6 +14,7 @@ typedef struct {
     uint64_t instruction_limit; /* for one workgroup */
     uint32_t checks_off;        /* a bit for each sim_fault */
     bool portable;
+    bool timing; /* launches are timed, and neither checked nor computed */
 } sim_settings;
 
 typedef struct {

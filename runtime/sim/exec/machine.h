@@ -28,6 +28,7 @@ typedef struct {
     sim_error *error;
     uint64_t error_turn;
     struct sim_launch_checks *checks;
+    struct sim_trace *trace; /* a timed launch has this, and no checks */
 } sim_launch;
 
 typedef struct sim_group {
@@ -38,6 +39,7 @@ typedef struct sim_group {
     uint64_t progress;      /* counts work that no loop of mere waiting does */
     uint64_t global_writes; /* counts what could end another workgroup's wait */
     struct sim_group_checks *checks;
+    struct sim_group_trace *trace;
     uint8_t *lds;
     sim_wave waves[SIM_MAX_WAVES];
 } sim_group;

@@ -29,11 +29,22 @@ void sim_inst_make_unrunnable(sim_inst *inst, const char *problem) {
                        .problem = problem};
 }
 
+static bool is_transcendental(const sim_inst *inst) {
+    static const char *const names[] = {"v_exp_",  "v_log_", "v_rcp_", "v_rsq_",
+                                        "v_sqrt_", "v_sin_", "v_cos_"};
+    bool found = false;
+    for (size_t i = 0; i < SIM_COUNT(names); ++i) {
+        found |= strncmp(inst->opcode->name, names[i], strlen(names[i])) == 0;
+    }
+    return found;
+}
+
 /* Modifiers change what some opcodes read and write. */
 static void apply_modifiers(sim_inst *inst) {
     const sim_modifiers *modifiers = &inst->modifiers;
     const sim_unit unit = inst->opcode->unit;
     inst->flags = inst->opcode->flags | (modifiers->lds ? SIM_TO_LDS : 0);
+    inst->flags |= is_transcendental(inst) ? SIM_TRANSCENDENTAL : 0;
     inst->results = inst->opcode->results;
     if (inst->flags & SIM_TO_LDS) {
         inst->flags |= SIM_READS_M0;
@@ -115,12 +126,11 @@ static void summarise(sim_code *code, const sim_inst *inst) {
     if (inst->flags & SIM_WRITES_M0) { /* an index may reach any register */
         code->vgprs = code->agprs = 256;
     }
-    const bool coherent = inst->modifiers.sc0 || inst->modifiers.sc1;
+    code->listens |= sim_inst_listens(inst);
     code->calls |= (inst->flags & SIM_CALLS) != 0;
     code->compares_and_swaps |= inst->flags & SIM_ATOMIC && sim_atomic_of(inst) == SIM_COMPARE_SWAP;
-    code->communicates |=
-        inst->opcode->unit != SIM_UNIT_LDS && (inst->flags & (SIM_ATOMIC | SIM_FENCE | SIM_CALLS) ||
-                                               (inst->flags & SIM_LOADS && coherent));
+    code->communicates |= code->listens || (inst->opcode->unit != SIM_UNIT_LDS &&
+                                            inst->flags & (SIM_ATOMIC | SIM_FENCE | SIM_CALLS));
 }
 
 static sim_inst *append(decoder *self, const char *text) {

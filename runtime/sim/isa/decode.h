@@ -12,6 +12,7 @@ typedef struct {
     unsigned vgprs, agprs; /* one more than the highest that it names */
     bool calls;
     bool compares_and_swaps;
+    bool listens;                  /* as sim_inst_listens() has it */
     _Atomic uint64_t *clean_paths; /* for all of the instructions */
     bool communicates; /* has what workgroups need to talk: atomics, fences or coherent loads */
 } sim_code;

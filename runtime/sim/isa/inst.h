@@ -76,6 +76,7 @@ enum {
     SIM_CALLS = 1 << 15,        /* may run code of another function */
     SIM_RAW_OPERANDS = 1 << 16, /* takes its immediate from `words`; odd operands are ignored */
     SIM_DOT = 1 << 17,
+    SIM_TRANSCENDENTAL = 1 << 18, /* the decoder sets it, by the name */
     SIM_WRITES_M0 = 1 << 28,
     SIM_RELATIVE = 1 << 29, /* M0 is added to the number of operand `variant` */
 };
@@ -184,6 +185,13 @@ struct sim_inst {
     const char *problem;
     _Atomic uint64_t *clean_paths; /* two, which check/hazards.c keeps */
 };
+
+/* Whether it can learn what another workgroup has done: a coherent load, or an atomic's result. */
+static inline bool sim_inst_listens(const sim_inst *inst) {
+    const bool coherent = inst->modifiers.sc0 || inst->modifiers.sc1;
+    return inst->opcode->unit != SIM_UNIT_LDS && inst->flags & (SIM_LOADS | SIM_ATOMIC) &&
+           (inst->flags & SIM_LOADS ? coherent : inst->results > 0);
+}
 
 /* NULL if the simulator does not know the name. */
 const sim_opcode *sim_opcode_find(const char *name);
