@@ -7,6 +7,7 @@ subdir('plan')
 subdir('template')
 subdir('emit')
 subdir('check')
+subdir('sweep')
 subdir('import')
 
 gen_includes = include_directories('.')

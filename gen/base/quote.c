@@ -1,5 +1,7 @@
 #include "base/quote.h"
 
+#include "base/utf8.h"
+
 #include <string.h>
 
 void quote_shell_word(Text *command, const char *word) {
@@ -34,4 +36,19 @@ bool quote_make_path(Text *rule, const char *path) {
         text_add_char(rule, *path);
     }
     return true;
+}
+
+void quote_markup(Text *out, const char *text) {
+    for (const char *end = text + strlen(text); text < end;) {
+        uint32_t code = 0;
+        const size_t size = utf8_decode(text, (size_t)(end - text), &code);
+        if (size == 0 || (code < ' ' && code != '\n' && code != '\t') || (code | 1) == 0xffff) {
+            utf8_append(out, 0xfffd);
+        } else if (size == 1 && strchr("<>&\"'", *text)) {
+            text_format(out, "&#%d;", *text);
+        } else {
+            text_append(out, text, size);
+        }
+        text += size ? size : 1;
+    }
 }

@@ -14,4 +14,8 @@ void quote_shell_flag(Text *command, const char *flag, const char *value);
 /* Adds a path to a depfile's rule. False where Make and Ninja share no spelling of it. */
 bool quote_make_path(Text *rule, const char *path);
 
+/* Adds text for XML or HTML, between tags or in an attribute's quotes. What XML cannot hold at all,
+ * such as a control character, becomes U+FFFD. */
+void quote_markup(Text *out, const char *text);
+
 #endif

@@ -174,7 +174,7 @@ static Status bench_on(const BenchRequest *request, Rig *rig, BenchReport *repor
 BenchReport bench_library(const BenchRequest *request) {
     BenchReport report = {.plan = request->rig.plan, .target = request->target};
     Rig rig;
-    report.status = rig_open(&request->rig, request->target, NULL, &rig);
+    report.status = rig_open(&request->rig, request->target, &rig);
     if (rig.missing) {
         diag_error(request->rig.diag, NOWHERE, "cannot time %s: %s", request->target->target->name,
                    rig.missing);

@@ -46,23 +46,25 @@ static size_t count_wanted(const BuildRequest *request, const TargetPlan *target
 }
 
 /* A compiler that the user names serves its own vendor's targets, and leaves the others be. */
-static const char *named_compiler(const BuildRequest *request, ckrt_api api) {
-    const char *const choices[] = {request->compiler, ckrt_environment("CKGEN_COMPILER")};
-    for (size_t i = 0; i < COUNT_OF(choices); ++i) {
-        if (choices[i] != NULL && ckrt_compiler_api(choices[i]) == api) {
-            return choices[i];
-        }
+ckrt_search build_compiler_search(const char *named, ckrt_api api, const char *arch) {
+    const char *const choices[] = {named, ckrt_environment("CKGEN_COMPILER")};
+    ckrt_search search = {.api = api, .arch = arch};
+    for (size_t i = 0; i < COUNT_OF(choices) && !search.path; ++i) {
+        search.path =
+            choices[i] != NULL && ckrt_compiler_api(choices[i]) == api ? choices[i] : NULL;
     }
-    return NULL;
+    return search;
 }
 
 static const ckrt_compiler *find_compiler(Builder *builder, BuiltTarget *target) {
+    const BuildRequest *request = builder->request;
     const ckrt_target *table = target->plan->table;
-    ckrt_search search = {.api = table->api,
-                          .arch = builder->request->arch ? builder->request->arch : table->arch,
-                          .path = named_compiler(builder->request, table->api)};
+    const ckrt_search search = build_compiler_search(request->compiler, table->api,
+                                                     request->arch ? request->arch : table->arch);
     ckrt_compiler *compiler = ARENA_NEW(builder->arena, ckrt_compiler, 1);
-    if (ckrt_compiler_find(&search, compiler) != CKRT_OK) {
+    if (request->found) {
+        *compiler = *request->found;
+    } else if (ckrt_compiler_find(&search, compiler) != CKRT_OK) {
         target->missing = arena_format(builder->arena, "%s", ckrt_last_error());
         return NULL;
     }

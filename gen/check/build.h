@@ -3,6 +3,7 @@
 #ifndef CHECK_BUILD_H
 #define CHECK_BUILD_H
 
+#include "ckrt_compiler.h"
 #include "emit/library.h"
 
 typedef struct BuildRequest {
@@ -19,6 +20,7 @@ typedef struct BuildRequest {
     const Plan *const *only;
     size_t only_count;
     const char *arch; /* if not NULL, they are compiled for this, in place of their target's */
+    const ckrt_compiler *found; /* if not NULL, the compiler for those kernels */
 } BuildRequest;
 
 /* Counted from the machine code, for each thread. */
@@ -53,6 +55,9 @@ typedef struct Build {
     BuiltTarget *targets; /* in the order of the plan's */
     size_t target_count;
 } Build;
+
+/* How the compiler is looked for. `named` is --compiler, or NULL. */
+ckrt_search build_compiler_search(const char *named, ckrt_api api, const char *arch);
 
 /* Emits and compiles, showing progress and errors through `diag`. After a failure, the output
  * folder is as it was. The result lives in the arena. */

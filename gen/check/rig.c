@@ -2,8 +2,7 @@
 
 #include <string.h>
 
-static Status compile(const RigRequest *request, const Plan *only, Rig *rig) {
-    const Plan **kernels = rig->plan->kernels;
+static Status compile(const RigRequest *request, Rig *rig) {
     const ckrt_target *table = rig->plan->table;
     const BuildRequest build_request = {
         .plan = request->plan,
@@ -11,8 +10,9 @@ static Status compile(const RigRequest *request, const Plan *only, Rig *rig) {
         .templates = request->templates,
         .compiler = request->compiler,
         .jobs = request->jobs,
-        .only = only ? &only : kernels,
-        .only_count = only ? 1 : rig->plan->kernel_count};
+        .found = request->found,
+        .only = request->only ? request->only : rig->plan->kernels,
+        .only_count = request->only ? request->only_count : rig->plan->kernel_count};
     Build build;
     const Status status = build_library(request->arena, &build_request, request->diag, &build);
     if (status != STATUS_DONE) {
@@ -42,14 +42,14 @@ static Status load(const RigRequest *request, Rig *rig) {
     return STATUS_DONE;
 }
 
-Status rig_open(const RigRequest *request, const TargetPlan *target, const Plan *only, Rig *rig) {
+Status rig_open(const RigRequest *request, const TargetPlan *target, Rig *rig) {
     *rig = (Rig){.plan = target, .jobs = request->jobs};
     if (device_open(request->arena, target->target, request->device, request->program,
                     &rig->device) != CKRT_OK) {
         rig->missing = arena_format(request->arena, "%s", ckrt_last_error());
         return STATUS_NO_TOOL;
     }
-    Status status = compile(request, only, rig);
+    Status status = compile(request, rig);
     if (status == STATUS_DONE) {
         status = load(request, rig);
     }

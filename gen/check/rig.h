@@ -14,6 +14,9 @@ typedef struct RigRequest {
     const char *templates;
     const char *compiler;
     int jobs;
+    const ckrt_compiler *found; /* if not NULL, the compiler, which spares the search */
+    const Plan *const *only;    /* if not NULL, the only kernels that are loaded */
+    size_t only_count;
 } RigRequest;
 
 typedef struct Rig {
@@ -25,9 +28,9 @@ typedef struct Rig {
     const char *missing; /* why the target has no device or no compiler */
 } Rig;
 
-/* Loads one kernel, or with NULL all of them. STATUS_NO_TOOL with `missing` set is left for the
+/* Loads the kernels. STATUS_NO_TOOL with `missing` set is left for the
  * caller to report, and any other failure has been reported. Only success needs rig_close(). */
-Status rig_open(const RigRequest *request, const TargetPlan *target, const Plan *only, Rig *rig);
+Status rig_open(const RigRequest *request, const TargetPlan *target, Rig *rig);
 void rig_close(Rig *rig);
 
 /* The target that a GPU of this machine runs, or NULL. */

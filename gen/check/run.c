@@ -152,7 +152,7 @@ Status run_operation(const RunRequest *request, RunResult *result) {
                          .supply = arrays_supply(request->arrays),
                          .bare_inputs = true}};
     memcpy(run.stage.tensors, request->arrays->tensors, sizeof run.stage.tensors);
-    Status status = rig_open(&request->rig, request->target, NULL, &run.rig);
+    Status status = rig_open(&request->rig, request->target, &run.rig);
     if (run.rig.missing) {
         diag_error(request->rig.diag, NOWHERE, "cannot run on %s: %s",
                    request->target->target->name, run.rig.missing);

@@ -3,21 +3,7 @@
 #include "check/tensor.h"
 
 static void add_case(Arena *arena, Suite *suite, const Case *test, uint32_t kernel) {
-    ARENA_PUSH(arena, suite->cases, suite->case_count,
-               (CaseResult){.test = *test, .kernel = kernel});
-}
-
-/* Any operation that has the kernel will do, since they all give it the same problem. */
-static uint32_t operation_with(const TargetPlan *target, size_t operation_count, uint32_t kernel) {
-    for (uint32_t i = 0; i < operation_count; ++i) {
-        const ckrt_operation *operation = target->operations[i].table;
-        for (uint32_t j = 0; j < operation->kernel_count; ++j) {
-            if (operation->kernels[j] == kernel) {
-                return i;
-            }
-        }
-    }
-    return 0;
+    ARENA_PUSH(arena, suite->cases, suite->count, (SuiteCase){.test = *test, .kernel = kernel});
 }
 
 bool suites_parse_case(const RigRequest *request, const OperationPlan *operation,
@@ -34,7 +20,7 @@ bool suites_parse_case(const RigRequest *request, const OperationPlan *operation
     return !fault;
 }
 
-static bool check_accepted(const VerifyRequest *request, const OperationPlan *operation,
+static bool check_accepted(const SuiteRequest *request, const OperationPlan *operation,
                            const ckrt_kernel *kernel, const Case *test) {
     ckrt_problem problem;
     char why[256] = "";
@@ -47,14 +33,11 @@ static bool check_accepted(const VerifyRequest *request, const OperationPlan *op
     return false;
 }
 
-static bool add_kernel(const VerifyRequest *request, uint32_t cus, uint32_t kernel,
-                       TargetResult *target) {
+bool suite_of_kernel(const SuiteRequest *request, const TargetPlan *target, uint32_t index,
+                     uint32_t kernel, uint32_t cus, Suite *suite) {
     Arena *arena = request->rig.arena;
-    const Plan *plan = target->plan->kernels[kernel];
-    Suite suite = {.name = plan->entry.name,
-                   .operation = operation_with(target->plan,
-                                               request->rig.plan->config->operation_count, kernel)};
-    const OperationPlan *operation = &target->plan->operations[suite.operation];
+    const Plan *plan = target->kernels[kernel];
+    const OperationPlan *operation = &target->operations[index];
     size_t count = request->shape_count;
     const Case *cases = count ? NULL : cases_for_kernel(arena, plan, operation, cus, &count);
     for (size_t i = 0; i < count; ++i) {
@@ -64,9 +47,8 @@ static bool add_kernel(const VerifyRequest *request, uint32_t cus, uint32_t kern
                         check_accepted(request, operation, &plan->entry, &test))) {
             return false;
         }
-        add_case(arena, &suite, &test, kernel);
+        add_case(arena, suite, &test, kernel);
     }
-    ARENA_PUSH(arena, target->suites, target->suite_count, suite);
     return true;
 }
 
@@ -90,53 +72,37 @@ bool suites_dispatch(const RigRequest *request, const TargetPlan *target, uint32
 }
 
 /* Without a fallback, dispatch may refuse these. */
-static void add_awkward(Arena *arena, const TargetPlan *target, uint32_t cus, Suite *suite) {
+static void add_awkward(Arena *arena, const TargetPlan *target, uint32_t operation, uint32_t cus,
+                        Suite *suite) {
     size_t count = 0;
-    const Case *awkward = cases_for_dispatch(arena, &target->operations[suite->operation], &count);
+    const Case *awkward = cases_for_dispatch(arena, &target->operations[operation], &count);
     for (size_t i = 0; i < count; ++i) {
         uint32_t kernel;
-        if (select_kernel(target, suite->operation, &awkward[i], cus, &kernel)) {
+        if (select_kernel(target, operation, &awkward[i], cus, &kernel)) {
             add_case(arena, suite, &awkward[i], kernel);
         }
     }
 }
 
-static bool add_operation(const VerifyRequest *request, uint32_t cus, uint32_t index,
-                          TargetResult *target) {
+bool suite_of_dispatch(const SuiteRequest *request, const TargetPlan *target, uint32_t index,
+                       uint32_t cus, Suite *suite) {
     Arena *arena = request->rig.arena;
-    const OperationPlan *operation = &target->plan->operations[index];
-    Suite suite = {.name = operation->operation->name, .dispatched = true, .operation = index};
+    const OperationPlan *operation = &target->operations[index];
     size_t count = request->shape_count;
     const Shape *shapes = NULL;
     if (request->shape_count == 0) {
-        shapes = plan_sample_shapes(arena, target->plan, operation, cus, &count);
-        add_awkward(arena, target->plan, cus, &suite);
+        shapes = plan_sample_shapes(arena, target, operation, cus, &count);
+        add_awkward(arena, target, index, cus, suite);
     }
     for (size_t i = 0; i < count; ++i) {
         Case test = shapes ? case_of_shape(arena, operation->problem, &shapes[i]) : (Case){0};
         uint32_t kernel;
         if ((!shapes && !suites_parse_case(&request->rig, operation, &request->shapes[i],
                                            request->with, &test)) ||
-            !suites_dispatch(&request->rig, target->plan, index, &test, cus, &kernel)) {
+            !suites_dispatch(&request->rig, target, index, &test, cus, &kernel)) {
             return false;
         }
-        add_case(arena, &suite, &test, kernel);
+        add_case(arena, suite, &test, kernel);
     }
-    ARENA_PUSH(arena, target->suites, target->suite_count, suite);
     return true;
-}
-
-bool suites_list(const VerifyRequest *request, uint32_t cus, TargetResult *target) {
-    const TargetPlan *plan = target->plan;
-    if (request->kernel) {
-        return add_kernel(request, cus, rig_find_kernel(plan, request->kernel), target);
-    }
-    bool sound = true;
-    for (uint32_t i = 0; sound && request->shape_count == 0 && i < plan->kernel_count; ++i) {
-        sound = add_kernel(request, cus, i, target);
-    }
-    for (uint32_t i = 0; sound && i < request->rig.plan->config->operation_count; ++i) {
-        sound = !plan->operations[i].problem || add_operation(request, cus, i, target);
-    }
-    return sound;
 }

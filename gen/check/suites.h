@@ -2,11 +2,34 @@
 #ifndef CHECK_SUITES_H
 #define CHECK_SUITES_H
 
-#include "check/verify.h"
+#include "check/cases.h"
+#include "check/rig.h"
 
-/* Lists the suites for a device of `cus` CUs. False, after an error, if the user or the config
- * names a case that no kernel accepts. */
-bool suites_list(const VerifyRequest *request, uint32_t cus, TargetResult *target);
+typedef struct SuiteRequest {
+    RigRequest rig;
+    /* If there are any, they replace the kernels' own cases and the config's shapes. */
+    const Shape *shapes;
+    size_t shape_count;
+    const char *with; /* the rest of each such case, as case_parse() takes it; or NULL */
+} SuiteRequest;
+
+typedef struct SuiteCase {
+    Case test;
+    uint32_t kernel;
+} SuiteCase;
+
+/* Starts as {0}. */
+typedef struct Suite {
+    SuiteCase *cases;
+    size_t count;
+} Suite;
+
+/* The cases of one of an operation's kernels, or of its dispatch, on a device of `cus` CUs. False,
+ * after an error, if the user or the config names a case that is not accepted. */
+bool suite_of_kernel(const SuiteRequest *request, const TargetPlan *target, uint32_t index,
+                     uint32_t kernel, uint32_t cus, Suite *suite);
+bool suite_of_dispatch(const SuiteRequest *request, const TargetPlan *target, uint32_t index,
+                       uint32_t cus, Suite *suite);
 
 /* The case that the user asks for with a shape, and with words or NULL; otherwise reports an error.
  */

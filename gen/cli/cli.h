@@ -31,6 +31,14 @@ typedef struct Invocation {
     const char *with;   /* --with, words */
     bool whole;         /* --whole */
     bool each;          /* --each */
+    const char *junit, *html;
+    const char *baseline;
+    const double *slack; /* in percent */
+    int shard, shards;
+    int timeout; /* in seconds */
+    const char *journal;
+    bool restart;
+    bool timed; /* --time */
 } Invocation;
 
 /* Reads the config that the first operand names, narrows it to --arch and --op, and plans it.
@@ -53,6 +61,7 @@ Status cli_main(int argc, char **argv);
 Status cli_generate(const Invocation *invocation);
 Status cli_build(const Invocation *invocation);
 Status cli_verify(const Invocation *invocation);
+Status cli_merge(const Invocation *invocation);
 Status cli_run(const Invocation *invocation);
 Status cli_bench(const Invocation *invocation);
 Status cli_explain(const Invocation *invocation);

@@ -5,6 +5,7 @@ enum {
     WRITES = FLAG_OUTPUT | FLAG_DEPFILE | FLAG_CHECK | FLAG_VENDOR,
     COMPILES = PLANS | FLAG_JOBS | FLAG_TEMPLATES | FLAG_COMPILER,
     LAUNCHES = COMPILES | FLAG_DEVICE,
+    REPORTS = FLAG_JSON | FLAG_HTML | FLAG_REPORTS,
 };
 
 const Command cli_commands[] = {
@@ -13,8 +14,10 @@ const Command cli_commands[] = {
     {"build", "CONFIG", 1, 1, COMPILES | WRITES, cli_build,
      "Also compile the kernels, report any spill, and embed them in NAME_code.c."},
     {"verify", "CONFIG", 1, 1,
-     LAUNCHES | FLAG_SHAPE | FLAG_JSON | FLAG_KERNEL | FLAG_WITH | FLAG_WHOLE, cli_verify,
-     "Run every kernel, on a GPU or in cksim, and compare with an f64 reference."},
+     LAUNCHES | REPORTS | FLAG_SHAPE | FLAG_KERNEL | FLAG_WITH | FLAG_WHOLE | FLAG_SWEEP,
+     cli_verify, "Run every kernel, on a GPU or in cksim, and compare with an f64 reference."},
+    {"merge", "REPORT...", 1, SIZE_MAX, REPORTS, cli_merge,
+     "Join the JSON reports of a sweep's shards; fail if one is missing or foreign."},
     {"run", "CONFIG a=A.npy b=B.npy", 1, SIZE_MAX, LAUNCHES | FLAG_RESULT, cli_run,
      "Run one operation on your own arrays."},
     {"explain", "CONFIG", 1, 1, PLANS | FLAG_SHAPE, cli_explain,

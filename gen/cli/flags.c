@@ -1,5 +1,6 @@
 #include "cli/commands.h"
 
+#include "cli/sweep_flags.h"
 #include "config/ranges.h"
 
 #include <ctype.h>
@@ -146,6 +147,20 @@ const Flag cli_flags[] = {
     {FLAG_WHOLE, "--whole", NULL, NULL, "simulate and compare all of a large C, not a sample",
      take_whole},
     {FLAG_EACH, "--each", NULL, NULL, "time every kernel, not only dispatch's choice", take_each},
+    {FLAG_HTML, "--html", NULL, "FILE", "also write a self-contained web page", flag_take_html},
+    {FLAG_REPORTS, "--junit", NULL, "FILE", "also write a report as JUnit XML", flag_take_junit},
+    {FLAG_REPORTS, "--baseline", NULL, "FILE",
+     "fail on a new spill, or a kernel slower than in this JSON report", flag_take_baseline},
+    {FLAG_REPORTS, "--slack", NULL, "PERCENT", "how much slower it may be (default: 5)",
+     flag_take_slack},
+    {FLAG_SWEEP, "--time", NULL, NULL, "on a GPU, also measure each kernel's speed",
+     flag_take_time},
+    {FLAG_SWEEP, "--shard", NULL, "I/N", "only part I, from 1, of N even parts", flag_take_shard},
+    {FLAG_SWEEP, "--timeout", NULL, "SECONDS",
+     "for one compile or case (default: 600; with --whole, none)", flag_take_timeout},
+    {FLAG_SWEEP, "--journal", NULL, "FILE",
+     "where an unfinished run keeps its results (default: in the cache)", flag_take_journal},
+    {FLAG_SWEEP, "--restart", NULL, NULL, "do not resume an interrupted run", flag_take_restart},
     {0},
 };
 

@@ -1,16 +1,68 @@
 /* ckgen verify CONFIG */
+#include "base/files.h"
 #include "base/quote.h"
-#include "check/verify_report.h"
 #include "cli/checks.h"
+#include "cli/reports.h"
+#include "sweep/sweep.h"
 
+#include <signal.h>
+#include <stdlib.h>
+
+enum { USUAL_TIMEOUT_SECONDS = 600 };
+
+/* It has every setting that can change a result. */
 static const char *base_command(const Invocation *invocation) {
+    static const char *const variables[] = {"CKGEN_COMPILER", "CKSIM_CUS", "CKSIM_SEED",
+                                            "CKSIM_LIMIT", "CKSIM_CHECKS"};
+    Arena *arena = invocation->arena;
     Text text = {0};
+    for (size_t i = 0; i < COUNT_OF(variables); ++i) {
+        const char *value = ckrt_environment(variables[i]);
+        if (value) {
+            text_add(&text, text.size ? "" : "env");
+            quote_shell_word(&text, arena_format(arena, "%s=%s", variables[i], value));
+        }
+    }
     quote_shell_word(&text, invocation->program);
     quote_shell_flag(&text, "verify", invocation->operands[0]);
     quote_shell_flag(&text, "--templates", invocation->templates);
     quote_shell_flag(&text, "--compiler", invocation->compiler);
     text_add(&text, invocation->whole ? " --whole" : "");
-    return text_finish(&text, invocation->arena);
+    text_add(&text, invocation->timed ? " --time" : "");
+    if (invocation->timeout) {
+        text_format(&text, " --timeout %d", invocation->timeout);
+    }
+    return text_finish(&text, arena);
+}
+
+static SweepRequest make_request(const Invocation *invocation, const LibraryPlan *plan) {
+    const int usual_timeout = invocation->whole ? 0 : USUAL_TIMEOUT_SECONDS;
+    return (SweepRequest){
+        .cases = {.rig = cli_rig_request(invocation, plan),
+                  .shapes = invocation->shapes,
+                  .shape_count = invocation->shape_count,
+                  .with = invocation->with},
+        .out = stdout,
+        .kernel = invocation->kernel,
+        .whole = invocation->whole,
+        .timed = invocation->timed,
+        .need_every_target = invocation->arch != NULL,
+        .command = base_command(invocation),
+        .shard = invocation->shards ? invocation->shard : 1,
+        .shards = invocation->shards ? invocation->shards : 1,
+        .timeout_seconds = invocation->timeout ? invocation->timeout : usual_timeout,
+    };
+}
+
+static bool open_journal(const Invocation *invocation, const Sweep *sweep, Journal *journal) {
+    Arena *arena = invocation->arena;
+    const SweepRequest *request = sweep->request;
+    const char *run = arena_format(
+        arena, "%s\n%d/%d\n%s\n%s", sweep->report.sweep, request->shard, request->shards,
+        request->command, journal_stamp(arena, files_own_program(arena, invocation->program)));
+    const JournalRequest wanted = {
+        .path = invocation->journal, .run = run, .restart = invocation->restart};
+    return journal_open(arena, &wanted, invocation->diag, journal);
 }
 
 Status cli_verify(const Invocation *invocation) {
@@ -18,28 +70,30 @@ Status cli_verify(const Invocation *invocation) {
         diag_error(invocation->diag, NOWHERE, "--with needs --shape");
         return STATUS_BAD_INPUT;
     }
-    if (!cli_check_destination(invocation, invocation->json)) {
-        return STATUS_BAD_INPUT;
-    }
-    const LibraryPlan *plan = cli_plan(invocation);
+    const Report *baseline = NULL;
+    const LibraryPlan *plan =
+        cli_prepare_reports(invocation, &baseline) ? cli_plan(invocation) : NULL;
     if (!plan) {
         return STATUS_BAD_INPUT;
     }
-    const VerifyReport report = verify_library(&(VerifyRequest){
-        .rig = cli_rig_request(invocation, plan),
-        .out = stdout,
-        .kernel = invocation->kernel,
-        .shapes = invocation->shapes,
-        .shape_count = invocation->shape_count,
-        .with = invocation->with,
-        .whole = invocation->whole,
-        .need_every_target = invocation->arch != NULL,
-        .command = base_command(invocation),
-    });
-    if (!invocation->json || report.status == STATUS_BAD_INPUT) {
-        return report.status;
+    const SweepRequest request = make_request(invocation, plan);
+    Sweep *sweep = sweep_plan(&request);
+    Journal journal;
+    if (!sweep || !open_journal(invocation, sweep, &journal)) {
+        return STATUS_BAD_INPUT;
     }
-    Text json = {0};
-    report_json(&report, &json);
-    return cli_deliver(invocation, invocation->json, &json, report.status);
+    signal(SIGCHLD, SIG_DFL); /* if it is ignored, how a worker ended is lost */
+    sweep_run(sweep, &journal);
+    if (request.shards > 1) {
+        size_t count = 0;
+        for (size_t i = 0; i < sweep->report.arch_count; ++i) {
+            count += sweep->report.archs[i].entry_count;
+        }
+        printf("shard %d/%d had %zu of %d kernels and operations\n", request.shard, request.shards,
+               count, (int)sweep->report.total);
+    }
+    bool delivered = false;
+    const Status status = cli_deliver_reports(invocation, &sweep->report, baseline, &delivered);
+    journal_close(&journal, delivered);
+    return status;
 }

@@ -139,6 +139,23 @@ consume_python() {
     python3 simulated.py ./liblayers.so "$build/runtime/sim/libcksim.so"
 }
 
+# The workflow's own commands, as its runners would give them.
+consume_workflow() {
+    use_installation "$build"
+    enter_project sweep
+    for shard in 1 2 3; do
+        CONFIG=matrix.ini SHARD=$shard SHARDS=3 sh -ec "$(grep -o 'ckgen verify .*' sweep.yml)"
+    done
+    sh -ec "$(grep -o 'ckgen merge .*' sweep.yml)"
+    grep -q 'tests="8" failures="0" errors="0" skipped="2"' report.xml
+}
+
+consume_slurm() {
+    use_installation "$build"
+    enter_project sweep
+    ./with_slurm.sh ./on_slurm.sh
+}
+
 # The working tree as a repository of its own, whether or not it is one.
 make_repository() {
     mkdir "$top/repository"

@@ -24,7 +24,7 @@ fuzz() {
     object) seed_objects "$corpus" ;;
     esac
     while ((used < seconds)); do
-        took=$({ time "$build/tests/fuzz/fuzz_$name" -max_total_time=$((seconds - used + 1)) \
+        took=$({ time "$build/tests/fuzz/fuzz_$name" -max_total_time=$((seconds - used + 10)) \
             -timeout=300 -print_final_stats=1 -artifact_prefix="$build/found/$name-" \
             "$corpus" "$here/cases/$name" >"$log" 2>&1; } 2>&1) || {
             tail -n 50 "$log"

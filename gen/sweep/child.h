@@ -1,0 +1,32 @@
+/* A worker process, as its parent sees it. */
+#ifndef SWEEP_CHILD_H
+#define SWEEP_CHILD_H
+
+#include "sweep/message.h"
+#include "sweep/worker.h"
+
+/* Starts as {0}, which is no process. */
+typedef struct Child {
+    pid_t pid;
+    int socket;
+    Text inbox;
+    double deadline; /* on progress_clock(); 0 for none */
+
+    /* The rest is the caller's. */
+    bool greeted, busy, in_case;
+    size_t unit;
+    CaseReport next;
+} Child;
+
+/* Starts children[index]. Returns 0 or an errno value. */
+int child_start(Child *children, size_t count, size_t index, Worker worker);
+
+void child_assign(const Child *child, size_t unit);
+
+/* Takes a whole message from the inbox, if there is one. One that is not JSON is passed over. */
+const JsonValue *child_next_message(Child *child, Arena *arena);
+
+/* Ends it and all that it started. Returns how it had ended, if it had: "crashed (Aborted)". */
+const char *child_stop(Child *child, Arena *arena);
+
+#endif

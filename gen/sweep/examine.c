@@ -1,0 +1,219 @@
+/* One unit, in a worker: its cases are listed, the kernels that they need are compiled, and each
+ * case gets its passes. */
+#include "sweep/worker.h"
+
+#include "base/quote.h"
+#include "check/progress.h"
+#include "check/trial.h"
+#include "sweep/figures.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+enum { FAILURES_PER_SUITE = 3 };
+
+/* Multiplications for one pass over one case. A kernel's own cases are meant to run whole. */
+static const double dispatch_budget = 1e9;
+static const double kernel_budget = 5e7;
+
+typedef struct Exam {
+    const Worker *worker;
+    const TargetPlan *plan;
+    Unit unit;
+    Arena arena, scratch;
+    SuiteRequest request; /* with this unit's arena and diagnostics */
+    Diagnostics diag;
+    char *said; /* all that the diagnostics have had */
+    size_t said_bytes, heard_bytes;
+    const char *command;
+    Suite suite;
+    Yardstick yardstick;
+    Rig rig;
+    Entry entry;
+} Exam;
+
+/* What has been said since the last call, or NULL. */
+static const char *hear(Exam *exam) {
+    fflush(exam->diag.stream);
+    const size_t start = exam->heard_bytes;
+    exam->heard_bytes = exam->said_bytes;
+    return start < exam->said_bytes
+               ? arena_copy(&exam->arena, exam->said + start, exam->said_bytes - start)
+               : NULL;
+}
+
+static void fail(Exam *exam, Status status) {
+    exam->entry.outcome = OUTCOME_FAILED;
+    exam->entry.status = exam->entry.status == STATUS_WRONG ? STATUS_WRONG : status;
+}
+
+static void fail_outside_a_case(Exam *exam, Status status) {
+    fail(exam, status);
+    exam->entry.message = exam->rig.missing ? exam->rig.missing : hear(exam);
+    exam->entry.command = status == STATUS_BAD_INPUT ? NULL : exam->command;
+}
+
+static CaseReport describe_case(Exam *exam, const SuiteCase *listed) {
+    const Case *test = &listed->test;
+    const char *with =
+        case_spell(&exam->arena, test, exam->plan->operations[exam->unit.operation].problem);
+    CaseReport report = {
+        .m = test->shape.extent[CKRT_M],
+        .n = test->shape.extent[CKRT_N],
+        .k = test->shape.extent[CKRT_K],
+        .with = *with ? with : NULL,
+        .kernel = exam->unit.dispatch ? exam->plan->kernels[listed->kernel]->entry.name : NULL};
+    Text command = {0};
+    text_add(&command, exam->command);
+    quote_shell_flag(&command, "--shape", shape_spell(&exam->arena, &test->shape));
+    quote_shell_flag(&command, "--with", report.with);
+    report.command = text_finish(&command, &exam->arena);
+    return report;
+}
+
+static void run_case(Exam *exam, const SuiteCase *listed, CaseReport *report) {
+    const double budget = exam->unit.dispatch ? dispatch_budget : kernel_budget;
+    TrialSpec spec = {.operation = exam->unit.operation,
+                      .kernel = listed->kernel,
+                      .dispatched = exam->unit.dispatch,
+                      .test = listed->test,
+                      .budget = exam->worker->request->whole ? INFINITY : budget};
+    exam->rig.jobs = worker_threads(exam->worker);
+    report->outcome = OUTCOME_PASSED;
+    for (; report->outcome == OUTCOME_PASSED && spec.pass < PASS_COUNT; ++spec.pass) {
+        Trial trial;
+        arena_reset(&exam->scratch);
+        const Verdict verdict = trial_run(&trial, &exam->rig, &exam->scratch, &spec);
+        if (verdict == VERDICT_RIGHT) {
+            *(spec.pass == PASS_EXACT ? &report->exact_share : &report->random_share) =
+                trial.sample.share;
+        } else if (verdict == VERDICT_NO_MEMORY && listed->test.vast) {
+            report->outcome = OUTCOME_SKIPPED;
+            report->message = arena_format(&exam->arena, "%s", trial.message);
+        } else {
+            report->outcome = OUTCOME_FAILED;
+            report->message =
+                arena_format(&exam->arena, "%s pass: %s", pass_name(spec.pass), trial.message);
+            fail(exam, verdict == VERDICT_WRONG ? STATUS_WRONG : STATUS_NO_TOOL);
+        }
+    }
+}
+
+static void run_cases(Exam *exam) {
+    Entry *entry = &exam->entry;
+    int failures = 0;
+    for (size_t i = 0; i < exam->suite.count; ++i) {
+        CaseReport report = describe_case(exam, &exam->suite.cases[i]);
+        if (exam->rig.device.lost) {
+            report.message = "the GPU is lost to an earlier failure";
+        } else if (failures == FAILURES_PER_SUITE) {
+            report.message = "after three failures";
+        } else {
+            worker_send_case(exam->worker, "next", &report);
+            run_case(exam, &exam->suite.cases[i], &report);
+        }
+        failures += report.outcome == OUTCOME_FAILED;
+        report.command = report.outcome == OUTCOME_FAILED ? report.command : NULL;
+        entry->outcome = report.outcome > entry->outcome ? report.outcome : entry->outcome;
+        ARENA_PUSH(&exam->arena, entry->cases, entry->case_count, report);
+        worker_send_case(exam->worker, "case", &report);
+    }
+}
+
+/* Dispatch picks the same from just these as from all, and a shard is spared the rest. */
+static Status open_rig(Exam *exam) {
+    const TargetPlan *plan = exam->plan;
+    bool *needed = ARENA_NEW(&exam->arena, bool, plan->kernel_count);
+    for (size_t i = 0; i < exam->suite.count; ++i) {
+        needed[exam->suite.cases[i].kernel] = true;
+    }
+    needed[exam->unit.kernel] |= !exam->unit.dispatch;
+    needed[exam->yardstick.timing.kernel] |= exam->yardstick.found && exam->worker->request->timed;
+    RigRequest *request = &exam->request.rig;
+    const Plan **kernels = ARENA_NEW(&exam->arena, const Plan *, plan->kernel_count);
+    for (size_t i = 0; i < plan->kernel_count; ++i) {
+        if (needed[i]) {
+            kernels[request->only_count++] = plan->kernels[i];
+        }
+    }
+    request->only = kernels;
+    request->jobs = worker_threads(exam->worker);
+    return rig_open(request, plan, &exam->rig);
+}
+
+static void examine_loaded(Exam *exam) {
+    Entry *entry = &exam->entry;
+    const char *remarks = hear(exam);
+    if (!exam->unit.dispatch) {
+        entry->remarks = remarks;
+        figures_count(&exam->request.rig, &exam->rig, exam->unit.kernel, entry);
+    }
+    worker_take_turn(exam->worker);
+    worker_send_entry(exam->worker, "entry", entry, false);
+    run_cases(exam);
+    const Counters *counters = device_take_counters(&exam->rig.device, &exam->arena);
+    for (size_t i = 0; counters && i < counters->count; ++i) {
+        ARENA_PUSH(&exam->arena, entry->counters, entry->counter_count,
+                   (Counter){counters->names[i], (int64_t)counters->values[i]});
+    }
+    if (exam->worker->request->timed && entry->outcome == OUTCOME_PASSED && exam->yardstick.found &&
+        !exam->rig.device.ckrt.simulated) {
+        const Status status = figures_time(&exam->request.rig, &exam->rig, &exam->yardstick, entry);
+        if (status != STATUS_DONE) {
+            fail_outside_a_case(exam, status);
+        }
+    }
+}
+
+static void examine(Exam *exam) {
+    const uint32_t cus = exam->worker->device.ckrt.cus;
+    const Unit unit = exam->unit;
+    if (!(unit.dispatch
+              ? suite_of_dispatch(&exam->request, exam->plan, unit.operation, cus, &exam->suite)
+              : suite_of_kernel(&exam->request, exam->plan, unit.operation, unit.kernel, cus,
+                                &exam->suite))) {
+        fail_outside_a_case(exam, STATUS_BAD_INPUT);
+        return;
+    }
+    if (exam->suite.count == 0) {
+        exam->entry.message = "its kernels take none of the usual cases; list some in `shapes`";
+        return;
+    }
+    exam->yardstick = figures_model(&exam->request, exam->plan, unit, cus, &exam->entry);
+    const Status status = open_rig(exam);
+    if (status != STATUS_DONE) {
+        fail_outside_a_case(exam, status);
+        return;
+    }
+    examine_loaded(exam);
+    rig_close(&exam->rig);
+}
+
+bool worker_examine(const Worker *worker, size_t index) {
+    const double start = progress_clock();
+    Exam exam = {.worker = worker,
+                 .plan = worker->work->plan,
+                 .unit = worker->work->units[index],
+                 .request = worker->request->cases,
+                 .entry = worker->work->report->entries[index]};
+    exam.diag.stream = open_memstream(&exam.said, &exam.said_bytes);
+    if (!exam.diag.stream) {
+        return false;
+    }
+    RigRequest *request = &exam.request.rig;
+    request->arena = &exam.arena;
+    request->diag = &exam.diag;
+    request->device = worker->choice;
+    request->found = worker->compiler;
+    exam.command = worker_command(&exam.arena, worker->request, exam.plan->target->name,
+                                  worker->device.ckrt.simulated, &exam.entry);
+    examine(&exam);
+    const bool lost = exam.rig.device.lost;
+    exam.entry.seconds = round((progress_clock() - start) * 1000) / 1000;
+    worker_send_entry(worker, "done", &exam.entry, lost);
+    fclose(exam.diag.stream);
+    free(exam.said);
+    arena_free(&exam.scratch);
+    arena_free(&exam.arena);
+    return !lost;
+}

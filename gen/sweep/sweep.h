@@ -1,0 +1,49 @@
+/* `verify`: tests a library's kernels and its dispatch against the reference. Each is a unit of
+ * work, done in a worker process, so that one that crashes or hangs costs only itself. The calling
+ * process never opens a device, since no driver survives a fork. */
+#ifndef SWEEP_SWEEP_H
+#define SWEEP_SWEEP_H
+
+#include "check/suites.h"
+#include "sweep/journal.h"
+
+typedef struct SweepRequest {
+    SuiteRequest cases;
+    FILE *out;
+    const char *kernel;     /* if not NULL, only this one is tested, and dispatch is not */
+    bool whole;             /* runs and compares every tile, however long that takes */
+    bool timed;             /* on a GPU, also measures each kernel's speed */
+    bool need_every_target; /* one that must be skipped is a failure */
+    const char *command;    /* the start of the command that repeats a failure */
+    int shard, shards;      /* from 1 */
+    int timeout_seconds;    /* for compiling, or for one case; 0 for none */
+} SweepRequest;
+
+/* A kernel's own cases, or those of an operation's dispatch. */
+typedef struct Unit {
+    bool dispatch;
+    uint32_t operation;
+    uint32_t kernel;
+} Unit;
+
+/* This shard's work on one target. units[i] fills in report->entries[i]. */
+typedef struct ArchWork {
+    const TargetPlan *plan;
+    Unit *units;
+    ArchReport *report;
+} ArchWork;
+
+typedef struct Sweep {
+    const SweepRequest *request;
+    ArchWork *archs;
+    Report report;
+} Sweep;
+
+/* Lists the work. NULL after an error, which means STATUS_BAD_INPUT. */
+Sweep *sweep_plan(const SweepRequest *request);
+
+/* Does what the journal lacks, and adds it there. Prints a line for each unit, in order, and each
+ * failure in full. */
+void sweep_run(Sweep *sweep, Journal *journal);
+
+#endif

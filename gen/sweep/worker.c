@@ -1,0 +1,148 @@
+#include "sweep/worker.h"
+
+#include "sweep/message.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+/* Takes the process group along, and with it any compiler. */
+static _Noreturn void perish(void) {
+    kill(0, SIGKILL);
+    _exit(STATUS_NO_TOOL);
+}
+
+static void *outlive_no_parent(void *argument) {
+    const Worker *worker = argument;
+    while (poll(&(struct pollfd){.fd = worker->socket}, 1, -1) < 0) {
+    }
+    perish();
+}
+
+static void send_or_perish(const Worker *worker, Message *message) {
+    if (message_send(message, worker->socket) != 0) {
+        perish();
+    }
+}
+
+void worker_send_entry(const Worker *worker, const char *key, const Entry *entry, bool lost) {
+    Message message;
+    message_begin(&message);
+    report_write_entry(&message.json, key, entry);
+    json_bool(&message.json, "lost", lost);
+    send_or_perish(worker, &message);
+}
+
+void worker_send_case(const Worker *worker, const char *key, const CaseReport *test) {
+    Message message;
+    message_begin(&message);
+    report_write_case(&message.json, key, test);
+    send_or_perish(worker, &message);
+}
+
+static void set_lock(const Worker *worker, short type) {
+    while (fcntl(worker->board, F_SETLKW, &(struct flock){.l_type = type}) != 0 && errno == EINTR) {
+    }
+}
+
+/* One at a time, so that cases do not compete for memory, and times are true. */
+void worker_take_turn(const Worker *worker) {
+    if (!worker->device.ckrt.simulated) {
+        Message message;
+        message_begin(&message);
+        json_bool(&message.json, "waiting", true);
+        send_or_perish(worker, &message);
+        set_lock(worker, F_WRLCK);
+    }
+}
+
+int worker_threads(const Worker *worker) {
+    int threads = worker->request->cases.rig.jobs;
+    if (!worker->device.ckrt.simulated || pread(worker->board, &threads, sizeof threads, 0) < 0) {
+        return threads;
+    }
+    int (*set)(const char *, const char *) =
+        (int (*)(const char *, const char *))ckrt_device_symbol(&worker->device.ckrt, "cksim_set");
+    char number[16];
+    snprintf(number, sizeof number, "%d", threads < 256 ? threads : 256);
+    if (set && !getenv("CKSIM_THREADS")) {
+        set("CKSIM_THREADS", number);
+    }
+    return threads;
+}
+
+const char *worker_command(Arena *arena, const SweepRequest *request, const char *arch,
+                           bool simulated, const Entry *entry) {
+    return arena_format(arena, "%s --arch %s --device %s %s %s", request->command, arch,
+                        simulated ? "sim" : "gpu", entry->dispatch ? "--op" : "--kernel",
+                        entry->name);
+}
+
+static const char *spell_conditions(Arena *arena, const Worker *worker,
+                                    const ckrt_compiler *compiler) {
+    const ckrt_device *device = &worker->device.ckrt;
+    const ckrt_digest identity = ckrt_compiler_identity(compiler);
+    char digest[CKRT_DIGEST_TEXT_BYTES];
+    ckrt_digest_spell(&identity, digest);
+    const char *driver = worker->device.driver_path;
+    return arena_format(arena, "%s, %s, %u, %.16s, %s", worker->work->plan->target->name,
+                        device->name, device->cus, digest,
+                        driver ? journal_stamp(arena, driver) : "");
+}
+
+static bool find_compiler(const Worker *worker, ckrt_compiler *compiler) {
+    const ckrt_target *table = worker->work->plan->table;
+    const ckrt_search search =
+        build_compiler_search(worker->request->cases.rig.compiler, table->api,
+                              ckrt_device_arch_for(&worker->device.ckrt, table->api, table->arch));
+    return ckrt_compiler_find(&search, compiler) == CKRT_OK;
+}
+
+/* The device stays open, so that a GPU's context lasts from one unit to the next. */
+static bool greet(Worker *worker) {
+    const RigRequest *rig = &worker->request->cases.rig;
+    const TargetPlan *plan = worker->work->plan;
+    ckrt_compiler *compiler = ARENA_NEW(rig->arena, ckrt_compiler, 1);
+    ArchReport arch = {.arch = plan->target->name};
+    Message message;
+    message_begin(&message);
+    if (device_open(rig->arena, plan->target, worker->choice, rig->program, &worker->device) !=
+            CKRT_OK ||
+        !find_compiler(worker, compiler)) {
+        arch.skipped = ckrt_last_error();
+    } else {
+        const ckrt_device *device = &worker->device.ckrt;
+        worker->compiler = compiler;
+        worker->choice = device->simulated ? DEVICE_SIM : DEVICE_GPU;
+        arch.device = device->name;
+        arch.cus = device->cus;
+        arch.simulated = device->simulated;
+        arch.compiler = compiler->name;
+        json_string(&message.json, "conditions", spell_conditions(rig->arena, worker, compiler));
+    }
+    report_write_arch(&message.json, "arch", &arch);
+    send_or_perish(worker, &message);
+    return !arch.skipped;
+}
+
+void worker_main(Worker *worker) {
+    pthread_t watcher;
+    if (setpgid(0, 0) != 0) {
+        _exit(STATUS_NO_TOOL);
+    }
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGTTOU, SIG_IGN);
+    pthread_create(&watcher, NULL, outlive_no_parent, worker);
+    uint64_t index = 0;
+    bool sound = greet(worker);
+    while (sound && recv(worker->socket, &index, sizeof index, MSG_WAITALL) == sizeof index) {
+        sound = worker_examine(worker, index);
+        set_lock(worker, F_UNLCK);
+    }
+    _exit(STATUS_DONE);
+}

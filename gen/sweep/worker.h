@@ -1,0 +1,47 @@
+/* A worker process: it holds one target's device, and examines the units that it is sent.
+ *
+ * It reads the index of a unit, as a uint64_t, and writes messages with these members:
+ *   arch, conditions   once, first: the device and the compiler, or why the target is skipped
+ *   entry              the unit's figures, once it is compiled
+ *   waiting            for its turn on the GPU, which no timeout limits
+ *   next               the case that it begins, as it is to be reported if the worker dies
+ *   case               that case's result
+ *   done, lost         the whole entry; and whether the GPU is lost, in which case it ends
+ */
+#ifndef SWEEP_WORKER_H
+#define SWEEP_WORKER_H
+
+#include "sweep/sweep.h"
+
+typedef struct Worker {
+    const SweepRequest *request;
+    const ArchWork *work;
+    DeviceChoice choice;
+    int socket;
+    /* A file that all workers share, or -1. It holds an int, the threads that each may use now, and
+     * its lock is the turn on a GPU. */
+    int board;
+    const ckrt_compiler *compiler;
+    Device device;
+} Worker;
+
+/* For a new child process. It ends with its parent, and so do the compilers that it starts. */
+_Noreturn void worker_main(Worker *worker);
+
+/* What follows is for examine.c. */
+
+void worker_send_entry(const Worker *worker, const char *key, const Entry *entry, bool lost);
+void worker_send_case(const Worker *worker, const char *key, const CaseReport *test);
+/* Waits for the GPU, if the device is one, and keeps it until the unit ends. */
+void worker_take_turn(const Worker *worker);
+/* This worker's share of the processors, which cksim is told too. */
+int worker_threads(const Worker *worker);
+
+/* Does one unit, and sends `done`. False if the GPU is lost. */
+bool worker_examine(const Worker *worker, size_t index);
+
+/* The command that repeats a whole unit. */
+const char *worker_command(Arena *arena, const SweepRequest *request, const char *arch,
+                           bool simulated, const Entry *entry);
+
+#endif

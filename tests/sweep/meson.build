@@ -1,0 +1,8 @@
+if cksim.found()
+  test('sweep', find_program('test_sweep.py'),
+    args: [ckgen, mock_gpu],
+    env: {'PYTHONDONTWRITEBYTECODE': '1'},
+    depends: cksim,
+    suite: 'kernels',
+    timeout: 600)
+endif
