@@ -119,7 +119,10 @@ cksim = shared_library('cksim', sim_sources,
   dependencies: [libm, libdl, threads],
   gnu_symbol_visibility: 'hidden',
   override_options: ['optimization=3'],
-  install: true)
-install_headers('cksim.h', 'cksim_inspect.h')
+  build_by_default: installed,
+  install: installed)
+if installed
+  install_headers('cksim.h', 'cksim_inspect.h')
+endif
 cksim_dep = declare_dependency(link_with: cksim, include_directories: sim_includes)
 subdir('hip')

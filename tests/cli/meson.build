@@ -7,3 +7,14 @@ foreach name : ['arguments', 'generate', 'import']
     suite: 'unit',
     timeout: 300)
 endforeach
+
+# One problem for each operation. `./dev demo` verifies the whole of llama.ini.
+foreach name : cksim.found() ? ['fused', 'quantised', 'small'] : []
+  test('config_' + name, ckgen,
+    args: ['verify', files('../../configs/@0@.ini'.format(name)), '--arch', 'gfx942',
+           '--device', 'sim', '--shape', '33x256x256'],
+    env: {'XDG_CACHE_HOME': meson.current_build_dir() / 'cache'},
+    depends: cksim,
+    suite: 'kernels',
+    timeout: 300)
+endforeach
