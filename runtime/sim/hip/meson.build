@@ -7,6 +7,9 @@ foreach version : ['', '.5', '.6', '.7']
     output: name,
     command: ['ln', '-sf', '../libcksim.so', '@OUTPUT@'],
     depends: cksim,
-    build_by_default: true)
-  install_symlink(name, pointing_to: '../libcksim.so', install_dir: get_option('libdir') / 'cksim')
+    build_by_default: installed)
+  if installed
+    install_symlink(name, pointing_to: '../libcksim.so',
+      install_dir: get_option('libdir') / 'cksim')
+  endif
 endforeach
