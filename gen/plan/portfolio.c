@@ -257,8 +257,8 @@ const Order *portfolio_order(Arena *arena, const Request *request, const Shape *
 /* Element by element, a thread has many loads in flight, so the tile is modest. */
 const Plan *portfolio_fallback(Arena *arena, const Target *target, const Problem *problem,
                                const Order *order) {
-    static const int sides[][2] = {{64, 64},  {32, 64},  {32, 32},  {16, 32}, {16, 16},
-                                   {64, 128}, {64, 256}, {32, 128}, {32, 256}, {16, 128}, {16, 256}};
+    static const int sides[][2] = {{64, 64},  {32, 64},  {32, 32},  {16, 32},  {16, 16}, {64, 128},
+                                   {64, 256}, {32, 128}, {32, 256}, {16, 128}, {16, 256}};
     enum { LEAST_ROW_BYTES = 64, MOST_ROW_BYTES = 256 };
     Spec spec = {0};
     Request request = {

@@ -158,7 +158,7 @@ static bool read_shape(const char *text, Shape *shape) {
 static Status run_target(const RigRequest *request, const TargetPlan *target, long repeats,
                          char **shapes) {
     Rig rig;
-    const Status status = rig_open(request, target, NULL, &rig);
+    const Status status = rig_open(request, target, &rig);
     if (status != STATUS_DONE) {
         fprintf(stderr, "%s\n", rig.missing ? rig.missing : "cannot load the kernels");
         return status;
