@@ -24,14 +24,17 @@ static inline bool ckrt_is_multiple(uint64_t value, uint64_t divisor) {
     return (divisor & (divisor - 1)) == 0 ? (value & (divisor - 1)) == 0 : value % divisor == 0;
 }
 
+/* A divisor of 0 stands for 1. Dispatch divides dozens of times, mostly by no less than the value,
+ * and nearly always within 32 bits, where older processors are several times quicker. */
 static inline uint64_t ckrt_ceil_div(uint64_t value, uint64_t divisor) {
-    if (divisor <= 1) {
+    if (divisor <= 1 || value == 0) {
         return value;
     }
-    if ((divisor & (divisor - 1)) == 0) {
-        return (value >> __builtin_ctzll(divisor)) + ((value & (divisor - 1)) != 0);
+    if (value <= divisor) {
+        return 1;
     }
-    return value / divisor + (value % divisor != 0);
+    return 1 +
+           (value >> 32 == 0 ? (uint32_t)(value - 1) / (uint32_t)divisor : (value - 1) / divisor);
 }
 
 /* A kernel's cluster along M or N. */
@@ -80,6 +83,14 @@ ckrt_spread ckrt_tile(const ckrt_kernel *kernel, const ckrt_size *size);
 double ckrt_share(const ckrt_kernel *kernel, const ckrt_size *size, uint32_t cus,
                   ckrt_spread *spread);
 double ckrt_spread_cycles(const ckrt_kernel *kernel, const ckrt_spread *spread, uint32_t cus);
+/* A quick figure that ckrt_share() never goes under, for blocks that are not yet shared out. It
+ * counts the cycles of all CUs together. */
+double ckrt_least_work(const ckrt_kernel *kernel, const ckrt_spread *spread);
+ckrt_geometry ckrt_geometry_of(const ckrt_kernel *kernel, const ckrt_spread *spread);
+/* ckrt_select(), which also gives the chosen kernel's spread. */
+ckrt_status ckrt_choose(const ckrt_target *target, const ckrt_operation *operation,
+                        const ckrt_problem *problem, uint32_t cus, uint32_t *kernel,
+                        ckrt_spread *spread);
 /* The clusters that the device holds at once; at least 1. */
 uint64_t ckrt_held(const ckrt_kernel *kernel, uint32_t cus);
 

@@ -1,7 +1,7 @@
 /* The dispatch table, and the calls that generated code makes on it. The planner fills these same
  * structs, so what `explain` prints and `verify` runs is the dispatch that ships.
  *
- * Structs only gain fields, at their end, and zero keeps the old meaning. */
+ * Structs only gain fields, and zero keeps the old meaning. */
 #ifndef CKRT_TABLE_H
 #define CKRT_TABLE_H
 
@@ -242,15 +242,16 @@ typedef struct ckrt_tensor {
 /* One call of an operation. */
 typedef struct ckrt_problem {
     int64_t extent[CKRT_DIMS]; /* 0 stands for an extent that the operation fixes */
-    ckrt_tensor tensors[CKRT_MAX_OPERANDS];
     void *workspace;
     size_t workspace_bytes;
     int64_t batch; /* the count of batches or groups; 0 stands for 1 */
-    double scalars[CKRT_MAX_SCALARS];
     ckrt_fp8_form fp8_form;
     /* If not 0, the split count of a kernel that leaves it to each launch. For tests and tuning. */
     uint32_t splits;
     uint32_t cus; /* if not 0, a library shares the work out as if its device had so many CUs */
+    /* These two come last, since a launch copies only as much of them as it needs. */
+    ckrt_tensor tensors[CKRT_MAX_OPERANDS];
+    double scalars[CKRT_MAX_SCALARS];
 } ckrt_problem;
 
 /* All of a problem that decides a launch's shape. */

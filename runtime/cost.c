@@ -1,15 +1,20 @@
 /* What a launch is modelled to cost, in cycles. */
 #include "ckrt_internal.h"
 
+/* Processors convert a signed count in one instruction. */
+static double count_of(uint64_t count) {
+    return (double)(int64_t)ckrt_min(count, INT64_MAX);
+}
+
 /* The busiest CU runs `workgroups`, each of so many steps and tiles. It is bound either by its
  * throughput, or by the latency of each round of them. */
-static double busiest_cu(const ckrt_kernel *kernel, uint64_t workgroups, double steps,
-                         double tiles) {
+static inline double busiest_cu(const ckrt_kernel *kernel, uint64_t workgroups, double steps,
+                                double tiles) {
     const ckrt_cost *cost = &kernel->cost;
     const uint64_t rounds = ckrt_ceil_div(workgroups, kernel->resident);
-    const double busy = (double)workgroups * (steps * cost->step_busy + tiles * cost->tile_busy);
+    const double busy = count_of(workgroups) * (steps * cost->step_busy + tiles * cost->tile_busy);
     const double latency =
-        (double)rounds * (steps * cost->step_latency + tiles * cost->tile_latency);
+        count_of(rounds) * (steps * cost->step_latency + tiles * cost->tile_latency);
     return busy > latency ? busy : latency;
 }
 
@@ -23,10 +28,10 @@ static double reduction_cycles(const ckrt_kernel *kernel, double written, double
 
 static double stream_cycles(const ckrt_kernel *kernel, const ckrt_spread *spread, uint32_t cus) {
     const uint64_t per_cu = ckrt_ceil_div(spread->clusters * ckrt_cluster_size(kernel), cus);
-    const double share = (double)spread->count / (double)spread->clusters;
-    const double parts = 1 + (double)spread->clusters / (double)(spread->count - spread->whole);
-    return busiest_cu(kernel, per_cu, share * (double)spread->steps, share + 1) +
-           reduction_cycles(kernel, 2.0 * (double)per_cu, parts);
+    const double share = count_of(spread->count) / count_of(spread->clusters);
+    const double parts = 1 + count_of(spread->clusters) / count_of(spread->count - spread->whole);
+    return busiest_cu(kernel, per_cu, share * count_of(spread->steps), share + 1) +
+           reduction_cycles(kernel, 2.0 * count_of(per_cu), parts);
 }
 
 double ckrt_spread_cycles(const ckrt_kernel *kernel, const ckrt_spread *spread, uint32_t cus) {
@@ -35,8 +40,16 @@ double ckrt_spread_cycles(const ckrt_kernel *kernel, const ckrt_spread *spread, 
     }
     const uint64_t parts = ckrt_times(spread->count, spread->splits * ckrt_cluster_size(kernel));
     const uint64_t per_cu = ckrt_ceil_div(parts, cus);
-    const double steps = (double)ckrt_ceil_div(spread->steps, spread->splits);
+    const double steps = count_of(ckrt_ceil_div(spread->steps, spread->splits));
     return busiest_cu(kernel, per_cu, steps, 1) +
-           (spread->splits > 1 ? reduction_cycles(kernel, (double)per_cu, (double)spread->splits)
-                               : 0);
+           (spread->splits > 1
+                ? reduction_cycles(kernel, count_of(per_cu), count_of(spread->splits))
+                : 0);
+}
+
+/* However the tiles are shared out, each keeps some CU busy. */
+double ckrt_least_work(const ckrt_kernel *kernel, const ckrt_spread *spread) {
+    const ckrt_cost *cost = &kernel->cost;
+    return count_of(spread->count) * ckrt_cluster_size(kernel) *
+           (count_of(spread->steps) * cost->step_busy + cost->tile_busy);
 }

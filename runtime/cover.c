@@ -1,6 +1,8 @@
 /* How a kernel covers a problem: its blocks, and the workgroups that they are handed to. */
 #include "ckrt_internal.h"
 
+#include <float.h>
+
 enum {
     LEAST_STRETCH_STEPS = 4, /* a shorter stretch costs more to hand over than to compute */
     SPLIT_CANDIDATES = 4,
@@ -44,27 +46,30 @@ static void split_blocks(ckrt_spread *spread, uint64_t splits) {
     spread->clusters = ckrt_times(spread->count, splits);
 }
 
-/* Tries the count that fills the device, and a few halvings of it. It never goes past what the
- * device holds, which bounds the workspace. */
+/* Tries the count that fills the device, and halves it for as long as that pays. It never goes past
+ * what the device holds, which bounds the workspace. */
 static double split_cheapest(const ckrt_kernel *kernel, uint32_t cus, ckrt_spread *spread) {
-    double least = ckrt_spread_cycles(kernel, spread, cus);
+    const double unsplit = ckrt_spread_cycles(kernel, spread, cus);
     const uint64_t held = ckrt_held(kernel, cus);
     if (spread->count > held / 2) {
-        return least;
+        return unsplit;
     }
-    ckrt_spread trial = *spread;
+    double least = DBL_MAX;
+    uint64_t best = 1;
     uint64_t splits =
         ckrt_min(ckrt_min(held / spread->count, spread->steps), ckrt_most_splits(kernel));
     for (int i = 0; i < SPLIT_CANDIDATES && splits > 1; ++i, splits /= 2) {
         /* Fewer splits do as well if the longest of them is no longer. */
-        split_blocks(&trial, ckrt_ceil_div(spread->steps, ckrt_ceil_div(spread->steps, splits)));
-        const double cycles = ckrt_spread_cycles(kernel, &trial, cus);
-        if (cycles < least) {
-            least = cycles;
-            *spread = trial;
+        split_blocks(spread, ckrt_ceil_div(spread->steps, ckrt_ceil_div(spread->steps, splits)));
+        const double cycles = ckrt_spread_cycles(kernel, spread, cus);
+        if (cycles > least) {
+            break;
         }
+        least = cycles;
+        best = spread->splits;
     }
-    return least;
+    split_blocks(spread, least < unsplit ? best : 1);
+    return least < unsplit ? least : unsplit;
 }
 
 /* The last full round joins the ragged one, so that no stretch is much under a tile. */
@@ -102,17 +107,21 @@ double ckrt_share(const ckrt_kernel *kernel, const ckrt_size *size, uint32_t cus
     return ckrt_spread_cycles(kernel, spread, cus);
 }
 
+ckrt_geometry ckrt_geometry_of(const ckrt_kernel *kernel, const ckrt_spread *spread) {
+    return (ckrt_geometry){
+        .blocks = {(uint32_t)spread->blocks[CKRT_M], (uint32_t)spread->blocks[CKRT_N]},
+        .workgroups = (uint32_t)(spread->clusters * ckrt_cluster_size(kernel)),
+        .count = (uint32_t)spread->count,
+        .whole = (uint32_t)spread->whole,
+        .steps = (uint32_t)spread->steps,
+        .splits = (uint32_t)spread->splits,
+    };
+}
+
 ckrt_geometry ckrt_cover(const ckrt_kernel *kernel, const ckrt_size *size, uint32_t cus) {
     ckrt_spread spread = ckrt_tile(kernel, size);
     ckrt_share(kernel, size, cus, &spread);
-    return (ckrt_geometry){
-        .blocks = {(uint32_t)spread.blocks[CKRT_M], (uint32_t)spread.blocks[CKRT_N]},
-        .workgroups = (uint32_t)(spread.clusters * ckrt_cluster_size(kernel)),
-        .count = (uint32_t)spread.count,
-        .whole = (uint32_t)spread.whole,
-        .steps = (uint32_t)spread.steps,
-        .splits = (uint32_t)spread.splits,
-    };
+    return ckrt_geometry_of(kernel, &spread);
 }
 
 double ckrt_cycles(const ckrt_kernel *kernel, const ckrt_size *size, uint32_t cus) {

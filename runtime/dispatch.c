@@ -119,9 +119,8 @@ static bool accepts_grid(const ckrt_kernel *kernel, const ckrt_size *size,
             accepts_launch(tiles * sharing->sum_workgroups, sharing->sum_threads, reason));
 }
 
-/* Leaves the kernel's blocks in `spread`. */
 static bool accepts(const ckrt_operation *operation, const ckrt_kernel *kernel,
-                    const ckrt_problem *problem, const ckrt_size *size, ckrt_spread *spread,
+                    const ckrt_problem *problem, const ckrt_size *size, const ckrt_spread *spread,
                     ckrt_reason reason) {
     if (!accepts_extents(kernel, size->extent, reason)) {
         return false;
@@ -133,14 +132,13 @@ static bool accepts(const ckrt_operation *operation, const ckrt_kernel *kernel,
             return false;
         }
     }
-    *spread = ckrt_tile(kernel, size);
     return accepts_grid(kernel, size, spread, reason);
 }
 
 bool ckrt_accepts(const ckrt_operation *operation, const ckrt_kernel *kernel,
                   const ckrt_problem *problem, char *why, size_t why_size) {
     const ckrt_size size = ckrt_size_of(operation, problem);
-    ckrt_spread spread;
+    const ckrt_spread spread = ckrt_tile(kernel, &size);
     ckrt_reason reason;
     reason.text = why;
     reason.size = why_size;
@@ -174,36 +172,67 @@ static ckrt_status refuse_problem(const ckrt_target *target, const ckrt_operatio
     return CKRT_NO_KERNEL;
 }
 
-/* A tie goes to the kernel listed first. */
-static bool select_among(const ckrt_target *target, const ckrt_operation *operation,
-                         const ckrt_problem *problem, uint32_t cus, bool fallbacks,
-                         uint32_t *best) {
+typedef struct ckrt_choice {
+    bool found;
+    uint32_t kernel;
+    double cycles;
+    ckrt_spread spread;
+} ckrt_choice;
+
+/* The cheapest of the fallbacks or of the others; a tie goes to the kernel listed first. With
+ * `trusting`, their conditions are not looked at. */
+static ckrt_choice find_cheapest(const ckrt_target *target, const ckrt_operation *operation,
+                                 const ckrt_problem *problem, uint32_t cus, bool fallbacks,
+                                 bool trusting) {
+    /* Leaves room for rounding, since the two sides are worked out in different orders. */
+    const double margin = 1.000001;
     const ckrt_size size = ckrt_size_of(operation, problem);
-    const bool empty = ckrt_is_empty(size.extent);
-    bool found = false;
-    double least = 0;
+    ckrt_choice best = {.found = false};
     for (uint32_t i = 0; i < operation->kernel_count; ++i) {
         const ckrt_kernel *kernel = &target->kernels[operation->kernels[i]];
-        ckrt_spread spread;
-        if (kernel->fallback != fallbacks ||
-            (!empty && !accepts(operation, kernel, problem, &size, &spread, (ckrt_reason){0}))) {
+        if (kernel->fallback != fallbacks) {
             continue;
         }
-        const double cycles = empty ? 0 : ckrt_share(kernel, &size, cus, &spread);
-        if (!found || cycles < least) {
-            found = true;
-            least = cycles;
-            *best = operation->kernels[i];
+        ckrt_spread spread = ckrt_tile(kernel, &size);
+        if ((best.found && ckrt_least_work(kernel, &spread) > best.cycles * cus * margin) ||
+            !(trusting || accepts(operation, kernel, problem, &size, &spread, (ckrt_reason){0}))) {
+            continue;
+        }
+        const double cycles = ckrt_share(kernel, &size, cus, &spread);
+        if (!best.found || cycles < best.cycles) {
+            best = (ckrt_choice){true, operation->kernels[i], cycles, spread};
         }
     }
-    return found;
+    return best;
+}
+
+/* The cheapest of all usually accepts the problem, and then no other's conditions matter. */
+ckrt_status ckrt_choose(const ckrt_target *target, const ckrt_operation *operation,
+                        const ckrt_problem *problem, uint32_t cus, uint32_t *kernel,
+                        ckrt_spread *spread) {
+    const ckrt_size size = ckrt_size_of(operation, problem);
+    const bool empty = ckrt_is_empty(size.extent);
+    ckrt_choice best = find_cheapest(target, operation, problem, cus, false, true);
+    if (best.found && !empty &&
+        !accepts(operation, &target->kernels[best.kernel], problem, &size, &best.spread,
+                 (ckrt_reason){0})) {
+        best = find_cheapest(target, operation, problem, cus, false, false);
+    }
+    if (!best.found) {
+        best = find_cheapest(target, operation, problem, cus, true, empty);
+    }
+    *kernel = best.kernel;
+    *spread = best.spread;
+    return best.found ? CKRT_OK : refuse_problem(target, operation, problem);
 }
 
 ckrt_status ckrt_select(const ckrt_target *target, const ckrt_operation *operation,
                         const ckrt_problem *problem, uint32_t cus, uint32_t *kernel) {
-    if (select_among(target, operation, problem, cus, false, kernel) ||
-        select_among(target, operation, problem, cus, true, kernel)) {
-        return CKRT_OK;
+    ckrt_spread spread;
+    uint32_t chosen = 0;
+    const ckrt_status status = ckrt_choose(target, operation, problem, cus, &chosen, &spread);
+    if (status == CKRT_OK) {
+        *kernel = chosen;
     }
-    return refuse_problem(target, operation, problem);
+    return status;
 }

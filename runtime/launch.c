@@ -4,21 +4,42 @@
 
 #include <string.h>
 
-/* A call whose arguments have been checked. */
+/* A call whose arguments have been checked. Once it has a kernel, it gets the rest. */
 typedef struct ckrt_call {
     const ckrt_library *library;
     const ckrt_operation *operation;
-    ckrt_problem problem;
+    ckrt_problem problem; /* only the operation's own tensors and scalars are set */
     uint32_t cus;
-} ckrt_call;
+    ckrt_spread spread;
 
-/* One kernel's share of a call. */
-typedef struct ckrt_task {
     const ckrt_kernel *kernel;
-    ckrt_size size;
     ckrt_geometry geometry;
     ckrt_workspace_use use;
-} ckrt_task;
+    uint32_t batch;
+    float floats[CKRT_MAX_SCALARS];
+} ckrt_call;
+
+/* Where in a call the value of each kind of field lies, and how far on that of the next index. */
+#define CKRT_SOURCE(member, pitch) \
+    {offsetof(ckrt_call, member), pitch, sizeof(((ckrt_call *)NULL)->member)}
+static const struct {
+    uint16_t offset, pitch, bytes;
+} field_sources[] = {
+    [CKRT_FIELD_POINTER] = CKRT_SOURCE(problem.tensors[0].data, sizeof(ckrt_tensor)),
+    [CKRT_FIELD_LD] = CKRT_SOURCE(problem.tensors[0].ld, sizeof(ckrt_tensor)),
+    [CKRT_FIELD_STRIDE] = CKRT_SOURCE(problem.tensors[0].stride, sizeof(ckrt_tensor)),
+    [CKRT_FIELD_STEP] = CKRT_SOURCE(problem.tensors[0].step, sizeof(ckrt_tensor)),
+    [CKRT_FIELD_EXTENT] = CKRT_SOURCE(problem.extent[0], sizeof(int64_t)),
+    [CKRT_FIELD_F32] = CKRT_SOURCE(floats[0], sizeof(float)),
+    [CKRT_FIELD_F64] = CKRT_SOURCE(problem.scalars[0], sizeof(double)),
+    [CKRT_FIELD_BATCH] = CKRT_SOURCE(batch, 0),
+    [CKRT_FIELD_BLOCKS] = CKRT_SOURCE(geometry.blocks[0], sizeof(uint32_t)),
+    [CKRT_FIELD_WORKGROUPS] = CKRT_SOURCE(geometry.workgroups, 0),
+    [CKRT_FIELD_SPLITS] = CKRT_SOURCE(geometry.splits, 0),
+    [CKRT_FIELD_WHOLE] = CKRT_SOURCE(geometry.whole, 0),
+    [CKRT_FIELD_COUNTERS] = CKRT_SOURCE(use.counters, 0),
+    [CKRT_FIELD_PARTIALS] = CKRT_SOURCE(use.partials, 0),
+};
 
 ckrt_status ckrt_find_operation(const ckrt_library *library, uint32_t index,
                                 const ckrt_operation **operation) {
@@ -50,7 +71,14 @@ static ckrt_status begin_call(const ckrt_library *library, uint32_t operation,
         return CKRT_BAD_ARGUMENT;
     }
     call->library = library;
-    call->problem = *problem;
+    memcpy(&call->problem, problem, offsetof(ckrt_problem, tensors));
+    for (uint32_t i = 0; i < call->operation->operand_count; ++i) {
+        call->problem.tensors[i] = problem->tensors[i];
+    }
+    for (uint32_t i = 0; i < call->operation->scalar_count; ++i) {
+        call->problem.scalars[i] = problem->scalars[i];
+        call->floats[i] = (float)problem->scalars[i];
+    }
     call->cus = problem->cus != 0 ? problem->cus : library->device.cus;
     return CKRT_OK;
 }
@@ -58,94 +86,53 @@ static ckrt_status begin_call(const ckrt_library *library, uint32_t operation,
 static ckrt_status choose_kernel(ckrt_call *call, uint32_t *kernel) {
     const ckrt_library *library = call->library;
     ckrt_status status = ckrt_resolve(call->operation, &call->problem);
-    return status == CKRT_OK
-               ? ckrt_select(library->target, call->operation, &call->problem, call->cus, kernel)
-               : status;
+    return status == CKRT_OK ? ckrt_choose(library->target, call->operation, &call->problem,
+                                           call->cus, kernel, &call->spread)
+                             : status;
 }
 
-static ckrt_status pack_tensor_map(const ckrt_call *call, const ckrt_task *task, uint32_t index,
-                                   void *map) {
+static ckrt_status pack_tensor_map(const ckrt_call *call, uint32_t index, void *map) {
     const ckrt_device *device = &call->library->device;
     const ckrt_tensor *tensor = &call->problem.tensors[index];
     if (tensor->data == NULL) {
         return CKRT_OK;
     }
+    const ckrt_size size = ckrt_size_of(call->operation, &call->problem);
     return device->driver->backend->map_tensor(device, &call->operation->operands[index],
-                                               &task->kernel->access[index], tensor, &task->size,
-                                               map);
+                                               &call->kernel->access[index], tensor, &size, map);
 }
 
-#define PUT(place, Type, value) memcpy(place, (const void *)&(Type){value}, sizeof(Type))
-
-static ckrt_status pack_field(const ckrt_call *call, const ckrt_task *task, const ckrt_field *field,
+static ckrt_status pack_field(const ckrt_call *call, const ckrt_field *field,
                               unsigned char *place) {
-    const ckrt_problem *problem = &call->problem;
-    const uint32_t index = field->index;
-    switch (field->kind) {
-    case CKRT_FIELD_TENSOR_MAP:
-        return pack_tensor_map(call, task, index, place);
-    case CKRT_FIELD_POINTER:
-        PUT(place, const void *, problem->tensors[index].data);
-        break;
-    case CKRT_FIELD_LD:
-        PUT(place, int64_t, problem->tensors[index].ld);
-        break;
-    case CKRT_FIELD_STRIDE:
-        PUT(place, int64_t, problem->tensors[index].stride);
-        break;
-    case CKRT_FIELD_STEP:
-        PUT(place, int64_t, problem->tensors[index].step);
-        break;
-    case CKRT_FIELD_EXTENT:
-        PUT(place, int64_t, problem->extent[index]);
-        break;
-    case CKRT_FIELD_F32:
-        PUT(place, float, (float)problem->scalars[index]);
-        break;
-    case CKRT_FIELD_F64:
-        PUT(place, double, problem->scalars[index]);
-        break;
-    case CKRT_FIELD_BATCH:
-        PUT(place, uint32_t, (uint32_t)problem->batch);
-        break;
-    case CKRT_FIELD_BLOCKS:
-        PUT(place, uint32_t, task->geometry.blocks[index]);
-        break;
-    case CKRT_FIELD_WORKGROUPS:
-        PUT(place, uint32_t, task->geometry.workgroups);
-        break;
-    case CKRT_FIELD_SPLITS:
-        PUT(place, uint32_t, task->geometry.splits);
-        break;
-    case CKRT_FIELD_WHOLE:
-        PUT(place, uint32_t, task->geometry.whole);
-        break;
-    case CKRT_FIELD_COUNTERS:
-        PUT(place, void *, task->use.counters);
-        break;
-    case CKRT_FIELD_PARTIALS:
-        PUT(place, void *, task->use.partials);
-        break;
+    if (field->kind == CKRT_FIELD_TENSOR_MAP) {
+        return pack_tensor_map(call, field->index, place);
+    }
+    const char *value = (const char *)call + field_sources[field->kind].offset +
+                        (size_t)field->index * field_sources[field->kind].pitch;
+    if (field_sources[field->kind].bytes == sizeof(uint64_t)) {
+        memcpy(place, value, sizeof(uint64_t));
+    } else {
+        memcpy(place, value, sizeof(uint32_t));
     }
     return CKRT_OK;
 }
 
 /* The memset, the kernel and the sum: each only if the launch needs it. */
-static ckrt_status submit(const ckrt_device *device, const ckrt_task *task,
+static ckrt_status submit(const ckrt_device *device, const ckrt_call *call,
                           const ckrt_module *loaded, void *argument, void *stream) {
     const ckrt_backend *backend = device->driver->backend;
-    const ckrt_kernel *kernel = task->kernel;
+    const ckrt_kernel *kernel = call->kernel;
     ckrt_status status = CKRT_OK;
-    if (task->use.zeroed_bytes != 0) {
-        status = backend->zero(device, task->use.counters, task->use.zeroed_bytes, stream);
+    if (call->use.zeroed_bytes != 0) {
+        status = backend->zero(device, call->use.counters, call->use.zeroed_bytes, stream);
     }
     ckrt_packet packet = {
         .function = loaded->function,
-        .workgroups = task->geometry.workgroups,
+        .workgroups = call->geometry.workgroups,
         .threads = kernel->threads,
         .lds_bytes = kernel->dynamic_lds_bytes,
         .cluster =
-            ckrt_meets_in_cluster(kernel) ? task->geometry.splits * ckrt_cluster_size(kernel) : 0,
+            ckrt_meets_in_cluster(kernel) ? call->geometry.splits * ckrt_cluster_size(kernel) : 0,
         .overlaps = kernel->overlaps,
         .argument = argument,
         .argument_bytes = kernel->argument_bytes,
@@ -154,7 +141,7 @@ static ckrt_status submit(const ckrt_device *device, const ckrt_task *task,
     if (status == CKRT_OK) {
         status = backend->launch(device, &packet);
     }
-    const uint32_t shared = ckrt_shared_tiles(kernel, &task->geometry);
+    const uint32_t shared = ckrt_shared_tiles(kernel, &call->geometry);
     if (status != CKRT_OK || shared == 0 || !ckrt_has_sum(kernel)) {
         return status;
     }
@@ -165,15 +152,16 @@ static ckrt_status submit(const ckrt_device *device, const ckrt_task *task,
     return backend->launch(device, &packet);
 }
 
-static ckrt_status enqueue(const ckrt_call *call, uint32_t index, void *stream) {
+static ckrt_status enqueue(ckrt_call *call, uint32_t index, void *stream) {
     if (ckrt_is_empty(call->problem.extent)) {
         return CKRT_OK;
     }
     const ckrt_device *device = &call->library->device;
     const ckrt_kernel *kernel = &call->library->target->kernels[index];
-    ckrt_task task = {.kernel = kernel, .size = ckrt_size_of(call->operation, &call->problem)};
-    task.geometry = ckrt_cover(kernel, &task.size, call->cus);
-    ckrt_status status = ckrt_place_workspace(kernel, &task.geometry, &call->problem, &task.use);
+    call->kernel = kernel;
+    call->geometry = ckrt_geometry_of(kernel, &call->spread);
+    call->batch = (uint32_t)call->problem.batch;
+    ckrt_status status = ckrt_place_workspace(kernel, &call->geometry, &call->problem, &call->use);
     if (status != CKRT_OK) {
         return status;
     }
@@ -184,10 +172,10 @@ static ckrt_status enqueue(const ckrt_call *call, uint32_t index, void *stream) 
     status = ckrt_device_enter(device, &visit);
     for (uint32_t i = 0; status == CKRT_OK && i < kernel->field_count; ++i) {
         const ckrt_field *field = &kernel->fields[i];
-        status = pack_field(call, &task, field, argument + field->offset_bytes);
+        status = pack_field(call, field, argument + field->offset_bytes);
     }
     if (status == CKRT_OK) {
-        status = submit(device, &task, &call->library->slots[index].loaded, argument, stream);
+        status = submit(device, call, &call->library->slots[index].loaded, argument, stream);
     }
     ckrt_device_leave(device, &visit);
     return status == CKRT_OK ? CKRT_OK
@@ -205,7 +193,7 @@ ckrt_status ckrt_launch(ckrt_library *library, uint32_t operation, const ckrt_pr
     return status == CKRT_OK ? enqueue(&call, kernel, stream) : status;
 }
 
-static ckrt_status check_given_kernel(const ckrt_call *call, uint32_t index) {
+static ckrt_status take_given_kernel(ckrt_call *call, uint32_t index) {
     const ckrt_operation *operation = call->operation;
     bool listed = false;
     for (uint32_t i = 0; i < operation->kernel_count; ++i) {
@@ -220,6 +208,9 @@ static ckrt_status check_given_kernel(const ckrt_call *call, uint32_t index) {
     if (!ckrt_accepts(operation, kernel, &call->problem, why, sizeof why)) {
         return ckrt_fail(CKRT_NO_KERNEL, "%s cannot run this problem: %s", kernel->name, why);
     }
+    const ckrt_size size = ckrt_size_of(operation, &call->problem);
+    call->spread = ckrt_tile(kernel, &size);
+    ckrt_share(kernel, &size, call->cus, &call->spread);
     return CKRT_OK;
 }
 
@@ -231,7 +222,7 @@ ckrt_status ckrt_launch_kernel(ckrt_library *library, uint32_t operation, uint32
         status = ckrt_resolve(call.operation, &call.problem);
     }
     if (status == CKRT_OK) {
-        status = check_given_kernel(&call, kernel);
+        status = take_given_kernel(&call, kernel);
     }
     return status == CKRT_OK ? enqueue(&call, kernel, stream) : status;
 }

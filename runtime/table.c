@@ -23,7 +23,7 @@ static const char *field_fault(const ckrt_operation *operation, const ckrt_kerne
     case CKRT_FIELD_F32:
     case CKRT_FIELD_F64:
         bytes = field->kind == CKRT_FIELD_F32 ? 4 : 8;
-        indices = CKRT_MAX_SCALARS;
+        indices = operation->scalar_count;
         break;
     case CKRT_FIELD_EXTENT:
         indices = CKRT_DIMS;
@@ -76,8 +76,10 @@ ckrt_status ckrt_check_target(const ckrt_table *table, const ckrt_target *target
                               bool tensor_maps) {
     for (uint32_t i = 0; i < table->operation_count; ++i) {
         const ckrt_operation *operation = &target->operations[i];
-        const char *fault =
-            operation->operand_count > CKRT_MAX_OPERANDS ? "too many operands" : NULL;
+        const char *fault = operation->operand_count > CKRT_MAX_OPERANDS ||
+                                    operation->scalar_count > CKRT_MAX_SCALARS
+                                ? "too many operands"
+                                : NULL;
         for (uint32_t j = 0; fault == NULL && j < operation->kernel_count; ++j) {
             uint32_t index = operation->kernels[j];
             fault = index < target->kernel_count

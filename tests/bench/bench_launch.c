@@ -2,12 +2,13 @@
  * records the launch. Exits with 1 if it misses the target. */
 #include "plan/library.h"
 
+#include <math.h>
 #include <string.h>
 #include <time.h>
 
 #define TARGET_NANOSECONDS 1000.0
 
-enum { ROUNDS = 20000, MOCK_DEVICE = 1 };
+enum { LAPS = 200, ROUNDS = 100, MOCK_DEVICE = 1, GROUPS = 256 };
 
 static double cpu_nanoseconds(void) {
     struct timespec now;
@@ -18,8 +19,8 @@ static double cpu_nanoseconds(void) {
 static ckrt_status open_on_mock(Arena *arena, const LibraryPlan *plan, const TargetPlan *target,
                                 ckrt_library **library) {
     static const unsigned char object[65] = {0x7f, 'E', 'L', 'F', 2};
-    ckrt_code *objects = ARENA_NEW(arena, ckrt_code, target->kernel_count);
-    for (size_t i = 0; i < target->kernel_count; ++i) {
+    ckrt_code *objects = ARENA_NEW(arena, ckrt_code, target->table->kernel_count);
+    for (size_t i = 0; i < target->table->kernel_count; ++i) {
         objects[i] = (ckrt_code){target->table->arch, target->table->kernels[i].name, 0, object,
                                  sizeof object};
     }
@@ -27,18 +28,22 @@ static ckrt_status open_on_mock(Arena *arena, const LibraryPlan *plan, const Tar
         .size = sizeof options,
         .driver = target->table->api == CKRT_API_HIP ? MOCK_ROCM6 : MOCK_CUDA,
     };
-    return ckrt_open(&plan->table, &(ckrt_code_list){objects, target->kernel_count}, MOCK_DEVICE,
-                     &options, library);
+    return ckrt_open(&plan->table, &(ckrt_code_list){objects, target->table->kernel_count},
+                     MOCK_DEVICE, &options, library);
 }
 
 /* Negative after an error. */
-static double time_shape(ckrt_library *library, uint32_t operation, const Shape *shape) {
-    ckrt_problem problem = {0};
+static double time_shape(ckrt_library *library, uint32_t operation, const ckrt_operation *table,
+                         const Shape *shape) {
+    ckrt_problem problem = {.batch = table->grouped ? GROUPS : 1,
+                            .fp8_form = table->fp8_form,
+                            .workspace = (void *)0x10000,
+                            .workspace_bytes = SIZE_MAX / 2};
     memcpy(problem.extent, shape->extent, sizeof problem.extent);
-    for (size_t i = 0; i < CKRT_MAX_OPERANDS; ++i) {
+    for (size_t i = 0; i < table->operand_count; ++i) {
         problem.tensors[i].data = (const void *)0x10000;
     }
-    double start = cpu_nanoseconds();
+    const double start = cpu_nanoseconds();
     for (int round = 0; round < ROUNDS; ++round) {
         if (ckrt_launch(library, operation, &problem, NULL) != CKRT_OK) {
             return -1;
@@ -47,19 +52,35 @@ static double time_shape(ckrt_library *library, uint32_t operation, const Shape 
     return (cpu_nanoseconds() - start) / ROUNDS;
 }
 
+/* Of the slowest shape. Each has its quickest lap, which other programs disturbed least. */
+static double time_operation(Arena *arena, ckrt_library *library, const TargetPlan *target,
+                             uint32_t index) {
+    const OperationPlan *operation = &target->operations[index];
+    size_t count = 0;
+    const Shape *shapes =
+        plan_sample_shapes(arena, target, operation, (uint32_t)target->target->cus, &count);
+    double *least = ARENA_NEW(arena, double, count);
+    double worst = 0;
+    for (size_t turn = 0; turn < LAPS * count; ++turn) {
+        const size_t i = turn % count;
+        const double nanoseconds = time_shape(library, index, operation->table, &shapes[i]);
+        if (nanoseconds < 0) {
+            return nanoseconds;
+        }
+        least[i] = turn < count ? nanoseconds : fmin(least[i], nanoseconds);
+        worst = turn / count == LAPS - 1 ? fmax(worst, least[i]) : worst;
+    }
+    return worst;
+}
+
 static bool bench_target(Arena *arena, const LibraryPlan *plan, const TargetPlan *target) {
     ckrt_library *library = NULL;
     bool sound = open_on_mock(arena, plan, target, &library) == CKRT_OK;
     double worst = 0;
-    for (uint32_t op = 0; sound && op < plan->table.operation_count; ++op) {
-        size_t count = 0;
-        const Shape *shapes = plan_sample_shapes(arena, target, &target->operations[op],
-                                                 (uint32_t)target->target->cus, &count);
-        for (size_t i = 0; sound && i < count; ++i) {
-            double nanoseconds = time_shape(library, op, &shapes[i]);
-            worst = nanoseconds > worst ? nanoseconds : worst;
-            sound = nanoseconds >= 0;
-        }
+    for (uint32_t i = 0; sound && i < plan->table.operation_count; ++i) {
+        const double nanoseconds = time_operation(arena, library, target, i);
+        worst = fmax(worst, nanoseconds);
+        sound = nanoseconds >= 0;
     }
     ckrt_close(library);
     if (!sound) {

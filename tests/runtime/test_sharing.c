@@ -133,6 +133,10 @@ static void every_step_of_every_tile_is_taken_once(void **state) {
         plan.choices.raster = (Raster)draw(&seed, 2);
         const uint32_t cus = draw_cus(&seed);
         assert_covered_once(&arena, &plan, &size, cus);
+        /* Dispatch passes over kernels on the strength of this. */
+        const ckrt_spread spread = ckrt_tile(&plan.entry, &size);
+        assert_true(ckrt_least_work(&plan.entry, &spread) <=
+                    1.000001 * cus * ckrt_cycles(&plan.entry, &size, cus));
         const ckrt_geometry geometry = ckrt_cover(&plan.entry, &size, cus);
         sharing[plan.entry.grid] += geometry.whole != geometry.count;
         arena_reset(&arena);

@@ -39,6 +39,7 @@ static ckrt_status try_open(const Toy *toy, const char *driver, int device,
 /* The toy, with its small kernel splitting K. */
 static Toy *splitting_toy(void **state, ckrt_reduction reduction) {
     Toy *toy = &((Fixture *)*state)->toy;
+    toy->operations[TOY_GEMM].scalar_count = 3;
     for (size_t t = 0; t < COUNT_OF(toy->targets); ++t) {
         ckrt_kernel *kernel = &toy->kernels[t][TOY_SMALL];
         kernel->grid = CKRT_GRID_SPLITK;
