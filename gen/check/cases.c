@@ -107,19 +107,9 @@ static bool is_repeat(const CaseList *list, const Case *test) {
     return false;
 }
 
-static bool takes_batches(const ckrt_kernel *kernel) {
-    bool strides = kernel->field_count == 0;
-    for (uint32_t i = 0; i < kernel->field_count; ++i) {
-        strides |= kernel->fields[i].kind == CKRT_FIELD_STRIDE ||
-                   kernel->fields[i].kind == CKRT_FIELD_BATCH;
-    }
-    return strides;
-}
-
 static void keep(CaseList *list, const Case *test) {
     ckrt_problem call;
-    if ((!test->batch || takes_batches(&list->plan->entry)) && !is_repeat(list, test) &&
-        (list->cost < allowance || list->count == list->kind_start) &&
+    if (!is_repeat(list, test) && (list->cost < allowance || list->count == list->kind_start) &&
         case_resolve(test, list->operation, &call) == CKRT_OK &&
         ckrt_accepts(list->operation->table, &list->plan->entry, &call, NULL, 0)) {
         list->cost += sample_tile_cost(list->plan, list->operation->problem->fixed[CKRT_K]) *

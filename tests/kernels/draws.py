@@ -1,0 +1,254 @@
+"""Random configs, over every problem key and kernel key."""
+
+import random
+from dataclasses import dataclass, field
+
+Keys = dict[str, str]
+
+AMD = ("gfx908", "gfx90a", "gfx942", "gfx950")
+ARCHS = (*AMD, "sm_80", "sm_90a")
+FEATURES = ("epilogue", "sharing", "sparse", "scale", "grouped", "preshuffle", "mixed")
+
+# What the manual promises, apart from what the planner believes.
+WITH_FP8 = ("gfx942", "gfx950", "sm_90a")
+WITH_SPARSE = ("gfx942", "gfx950", "sm_80", "sm_90a")
+TYPES = {
+    "gfx908": ("f32", "f16", "bf16", "i8"),
+    "gfx90a": ("f64", "f32", "f16", "bf16", "i8"),
+    "gfx942": ("f64", "f32", "tf32", "f16", "bf16", "i8", "fp8", "bf8"),
+    "gfx950": ("f64", "f32", "f16", "bf16", "i8", "fp8", "bf8"),
+    "sm_80": ("f64", "tf32", "f16", "bf16", "i8"),
+    "sm_90a": ("f64", "tf32", "f16", "bf16", "i8", "fp8", "bf8"),
+}
+FP8_FORMS = ("e4m3", "e5m2", "e4m3fnuz", "e5m2fnuz")
+BITS = {"f64": 64, "f32": 32, "tf32": 32, "i32": 32, "f16": 16, "bf16": 16, "i4": 4, "fp4": 4}
+ALL_TYPES = (*BITS, "i8", *FP8_FORMS)
+MAPS = (
+    *("alpha", "bias", "bias", "bias_m", "mul_m", "add", "mul", "save", "relu", "gelu"),
+    *("gelu_tanh", "silu", "sigmoid", "tanh", "clamp(-6, 6)", "own(0.25)"),
+)
+OWN_OP = """[op.own]
+expr = max(x - mean, floor_at) * gain + rest * w
+constants = floor_at
+per_row = mean
+per_column = gain
+tensors = rest
+scalars = w
+"""
+
+
+@dataclass
+class Draw:
+    """One config. Unless it is wild, the manual promises its problem."""
+
+    arch: str
+    wild: bool = False
+    problem: Keys = field(default_factory=dict)
+    kernel: Keys = field(default_factory=dict)
+
+    def text(self, *, auto: bool = False) -> str:
+        """The config, or with `auto` that of its problem alone."""
+        keys = self.problem if auto else self.problem | self.kernel
+        own = OWN_OP if "own" in keys.get("epilogue", "") else ""
+        lines = "".join(f"{key} = {value}\n" for key, value in keys.items())
+        return f"[library]\nname = drawn\narch = {self.arch}\n{own}[gemm.x]\n{lines}"
+
+
+def bits_of(name: str) -> int:
+    """In memory."""
+    return BITS.get(name, 8)
+
+
+class Drawer:
+    """Makes one draw, which depends only on these arguments."""
+
+    def __init__(
+        self, seed: str, arch: str, features: set[str], mmas: dict[str, list[str]]
+    ) -> None:
+        self.random = random.Random(seed)
+        self.draw = Draw(arch)
+        self.features = features
+        self.mmas = mmas
+        self.fed = ""
+
+    def pick(self, *values: object) -> str:
+        return str(self.random.choice(values))
+
+    def chance(self, share: float, feature: str = "") -> bool:
+        return self.random.random() < share and (not feature or feature in self.features)
+
+    def draw_mixed(self, arch: str) -> tuple[str, str]:
+        half = self.pick("f16", "bf16")
+        self.fed = half
+        if self.chance(0.4):
+            self.draw.problem["compute_type"] = half
+            return self.pick("f32", "f16", "bf16", "i8", *FP8_FORMS), self.pick("f32", half)
+        if arch in WITH_FP8 and self.chance(0.3):
+            self.fed = "fp8"
+            if self.chance(0.5):
+                return ("fp8", "bf8") if self.chance(0.5) else ("bf8", "fp8")
+            self.draw.problem["compute_type"] = "fp8"
+            return half, "fp8"
+        narrow = self.pick("i8", *FP8_FORMS)
+        return (half, narrow) if self.chance(0.7) else (narrow, half)
+
+    def draw_inputs(self) -> tuple[str, str]:
+        keys, arch = self.draw.problem, self.draw.arch
+        self.fed = self.pick("f16", "bf16", *TYPES[arch])
+        if self.chance(0.12, "scale"):
+            self.fed = self.pick("f16", "bf16")
+            keys |= {"b_scale": "group", "group_size": self.pick(32, 64, 128)}
+            return self.fed, "i4"
+        if arch == "gfx950" and self.chance(0.2, "scale"):
+            keys["scale"] = "mx"
+            self.fed = self.pick("fp4", "fp4", "e4m3", "e5m2")
+            return self.fed, self.pick(self.fed, "fp4")
+        if self.chance(0.2, "mixed"):
+            return self.draw_mixed(arch)
+        if arch in WITH_SPARSE and bits_of(self.fed) <= 16 and self.chance(0.25, "sparse"):
+            keys["sparse"] = self.pick("a", "b", "b")
+        return self.fed, self.fed
+
+    def draw_types(self) -> None:
+        keys = self.draw.problem
+        a, b = self.draw_inputs()
+        keys |= {"a_type": a, "b_type": b}
+        if "scale" not in keys and bits_of(b) == 8 and self.chance(0.6, "scale"):
+            blocks = ("block", "block") if bits_of(a) == 8 else ()
+            keys["b_scale"] = self.pick("tensor", "channel", *blocks)
+            if blocks:
+                keys["a_scale"] = self.pick("none", "tensor", "channel", *blocks)
+        if self.chance(0.35):
+            integers = ("i32", "i8") if a == b == "i8" and "b_scale" not in keys else ()
+            keys["c_type"] = self.pick(
+                "f32", "f32", "f16", "bf16", self.pick(*FP8_FORMS), *integers
+            )
+
+    def draw_storage(self) -> None:
+        keys = self.draw.problem
+        layout = [self.pick("r", "c") if self.chance(0.5) else letter for letter in "rcr"]
+        layout[0] = "r" if bits_of(keys["a_type"]) == 4 else layout[0]
+        layout[1] = "c" if bits_of(keys["b_type"]) == 4 else layout[1]
+        keys["layout"] = "".join(layout)
+        if bits_of(keys["b_type"]) <= bits_of(self.fed) and self.chance(0.25, "preshuffle"):
+            keys["preshuffle"] = "yes"
+        if keys.get("sparse") != "a" and self.chance(0.2, "grouped"):
+            keys["grouped"] = "yes"
+        if self.chance(0.12):
+            keys["n"] = self.pick(2, 72, 256, 330, 512)
+        if self.chance(0.15):
+            keys["k"] = self.pick(1, 24, 128, 133, 256, 384, 456)
+        if self.chance(0.06, "sharing"):
+            keys["batch_invariant"] = "yes"
+
+    def draw_epilogue(self) -> None:
+        keys = self.draw.problem
+        chain = self.random.sample(MAPS, self.random.randint(1, 4))
+        if self.chance(0.2):
+            chain.insert(self.random.randint(0, len(chain)), "swiglu")
+        if self.chance(0.25):
+            chain.append("beta")
+        if self.chance(0.1):
+            keys["c_type"] = self.pick("i8", *FP8_FORMS)
+            chain.append("quantize")
+        elif keys["layout"][2] == "r" and self.chance(0.1, "scale"):
+            keys["c_type"] = self.pick(*FP8_FORMS)
+            chain.append("quantize_block")
+        keys["epilogue"] = " | ".join(chain)
+
+    def draw_wild(self) -> None:
+        """Anything that a key can hold, whether or not it fits the rest."""
+        self.draw.wild = True
+        key = self.pick("a_type", "b_type", "c_type", "compute_type", "layout")
+        letters = "".join(self.pick("r", "c") for _ in range(3))
+        self.draw.problem[key] = letters if key == "layout" else self.pick(*ALL_TYPES)
+
+    def draw_tile(self) -> None:
+        keys = self.draw.kernel
+        tile = [int(self.pick(16, 32, 48, 64, 64, 96, 128, 128, 192, 256)) for _ in "mn"]
+        if "quantize_block" in self.draw.problem.get("epilogue", ""):
+            tile[1] = 256
+        deep = "sparse" in self.draw.problem or "scale" in self.draw.problem
+        step = (
+            int(self.pick(*((128, 256) if deep else (64, 128, 128, 256)))) * 8 // bits_of(self.fed)
+        )
+        if "block" in (self.draw.problem.get("a_scale"), self.draw.problem.get("b_scale")):
+            step = max(step, 128)
+        keys["tile"] = f"{tile[0]}x{tile[1]}x{step}"
+        if self.chance(0.4):
+            counts = [[n for n in (1, 2, 2, 4) if side % (16 * n) == 0] for side in tile]
+            keys["waves"] = f"{self.pick(*counts[0])}x{self.pick(*counts[1])}"
+
+    def draw_grid(self) -> None:
+        keys = self.draw.kernel
+        shares = ("splitk", "splitk", "streamk") if "sharing" in self.features else ()
+        keys["grid"] = self.pick("tiled", "persistent", *shares)
+        if keys["grid"] == "splitk" and self.chance(0.4):
+            keys["split_k"] = self.pick(2, 3, 4, 7, 16)
+        if keys["grid"] in shares and self.chance(0.8):
+            keys["reduction"] = self.pick("separate", "ordered", "ordered", "unordered")
+
+    def draw_vectors(self) -> None:
+        problem = self.draw.problem
+        for operand in "abc":
+            bits = bits_of(problem.get(f"{operand}_type", "f32"))
+            widths = [n for n in (1, 2, 4, 8, 16, 32) if 8 <= n * bits <= 128]
+            packed = problem.get("sparse") == operand or (
+                operand == "b" and "preshuffle" in problem
+            )
+            if self.chance(0.02 if packed else 0.15):
+                self.draw.kernel[f"vector_{operand}"] = self.pick(*widths)
+
+    def draw_kernel(self) -> None:
+        keys, arch = self.draw.kernel, self.draw.arch
+        if self.chance(0.7):
+            self.draw_tile()
+        if self.chance(0.55):
+            self.draw_grid()
+        self.draw_vectors()
+        form = "sparse" if "sparse" in self.draw.problem else "dense"
+        schedulers = ("default", "intrawave", "interwave", "pingpong") if arch in AMD else ()
+        choices: dict[str, tuple[float, tuple[object, ...]]] = {
+            "mma": (0.25, tuple(self.mmas.get(f"{form} {self.fed}", ()))),
+            "pad_m": (0.1, ("yes", "no")),
+            "pad_n": (0.1, ("yes", "no")),
+            "pad_k": (0.1, ("yes", "no")),
+            "scheduler": (0.45, schedulers),
+            "stages": (0.35, (1, 2) if arch in AMD[:3] else (1, 2, 2, 3, 4)),
+            "transpose_c": (0.25, ("yes", "no")),
+            "store": (0.35, ("direct", "cshuffle")),
+            "raster": (0.2, ("m", "n")),
+            "cluster": (0.2, ("2x1", "1x2", "2x2") if arch == "sm_90a" else ()),
+        }
+        for key, (share, values) in choices.items():
+            if values and self.chance(share):
+                keys[key] = self.pick(*values)
+
+    def draw_shape(self) -> str:
+        """Small enough to simulate, and often just off a power of two."""
+        extents = []
+        for key in "mnk":
+            power = 1 << self.random.randint(0, 9)
+            extent = max(1, power + int(self.pick(0, 0, -1, 1, 8, self.random.randint(0, power))))
+            extent += (
+                extent % 2
+                if key == "n" and "swiglu" in self.draw.problem.get("epilogue", "")
+                else 0
+            )
+            extents.append(self.draw.problem.get(key, str(extent)))
+        return "x".join(extents)
+
+    def make(self) -> Draw:
+        self.draw_types()
+        self.draw_storage()
+        if self.chance(0.45, "epilogue"):
+            self.draw_epilogue()
+        if self.chance(0.06):
+            self.draw_wild()
+        if self.chance(0.85):
+            self.draw_kernel()
+        if self.draw.kernel and self.chance(0.6):
+            self.draw.kernel["fallback"] = "no"
+        else:
+            self.draw.problem["shapes"] = ", ".join(self.draw_shape() for _ in range(2))
+        return self.draw

@@ -1,0 +1,26 @@
+# These compile kernels and run them in cksim, through the program, as a user does.
+python_with_numpy = disabler()
+foreach name : ['python3', '/usr/bin/python3']
+  candidate = find_program(name, required: false)
+  if candidate.found() and run_command(candidate, '-c', 'import numpy', check: false).returncode() == 0
+    python_with_numpy = candidate
+    break
+  endif
+endforeach
+
+if cksim.found()
+  kernel_tests = {
+    'checks': [files('test_checks.py')],
+    'faults': [files('test_faults.py')],
+    'run': [files('test_run.py')],
+    'property': [files('property.py'), '--count=8', '--jobs=1'],
+  }
+  foreach name, arguments : kernel_tests
+    test('kernels_' + name, python_with_numpy,
+      args: ['-B'] + arguments,
+      env: {'CKGEN': ckgen.full_path(), 'CKGEN_SIM': cksim.full_path(), 'MOCK_GPU': mock_gpu.full_path()},
+      depends: [ckgen, cksim, mock_gpu],
+      suite: 'kernels',
+      timeout: 900)
+  endforeach
+endif

@@ -1,0 +1,194 @@
+#!/usr/bin/env python3
+"""Draws random configs. Each is refused with a reason, or compiles without spills and verifies.
+
+A problem that the manual promises must be accepted with its kernel keys on auto, and at least 70% of
+all draws must be accepted as they are.
+"""
+
+import argparse
+import os
+import re
+import subprocess
+import sys
+import tempfile
+from collections import Counter, defaultdict
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+from draws import AMD, ARCHS, FEATURES, Draw, Drawer
+
+LEAST_ACCEPTED = 0.7
+LEAST_DRAWS_FOR_A_SHARE = 100
+PATIENCE_SECONDS = 900
+
+
+@dataclass
+class Result:
+    """What became of one draw."""
+
+    index: int
+    config: str
+    refusal: str = ""
+    failure: str = ""
+
+
+def gist(message: str) -> str:
+    """The same for messages that differ only in their numbers and names."""
+    lines = message.splitlines()
+    telling = [line for line in lines if re.search(r"error|pass: |SPILLS", line)] or lines
+    line = re.sub(r"\S+\.(ini|hip|cu):[\d:]+ |\w*gemm_\w+", "", telling[0])
+    return re.sub(r"(?<![a-z_\d])-?(0x[0-9a-f]+|\d[\d.xe+-]*|nan)", "#", " ".join(line.split()))[
+        :150
+    ]
+
+
+class Trial:
+    """The steps of one run of this program."""
+
+    def __init__(self, options: argparse.Namespace, folder: Path) -> None:
+        self.options = options
+        self.folder = folder
+        self.mmas = {arch: self.list_mmas(arch) for arch in options.arch}
+
+    def ckgen(self, *words: object, folder: Path | None = None) -> tuple[int, str]:
+        cache = {"XDG_CACHE_HOME": str(self.folder / "cache")}
+        try:
+            done = subprocess.run(
+                [self.options.ckgen, *map(str, words)],
+                stdout=subprocess.PIPE,
+                stderr=subprocess.STDOUT,
+                text=True,
+                errors="replace",
+                cwd=folder,
+                env=os.environ | cache,
+                timeout=PATIENCE_SECONDS,
+                check=False,
+            )
+        except subprocess.TimeoutExpired:
+            return -1, f"error: ckgen {words[0]} has not ended after {PATIENCE_SECONDS} s"
+        return done.returncode, done.stdout
+
+    def list_mmas(self, arch: str) -> dict[str, list[str]]:
+        """By form and by A's type, such as "dense f16"."""
+        mmas = defaultdict(list)
+        for line in self.ckgen("list", "instructions", "--arch", arch)[1].splitlines()[1:]:
+            name, shape, a_type, *_ = line.split()
+            form = "sparse" if "smfmac" in name or ".sp." in name else "dense"
+            for alias in {a_type, {"e4m3": "fp8", "e5m2": "bf8"}.get(a_type[:4], a_type)}:
+                mmas[f"{form} {alias}"].append(shape.replace("8..256", "64"))
+        return mmas
+
+    def draw(self, index: int) -> Draw:
+        arch = self.options.arch[index % len(self.options.arch)]
+        features = set(FEATURES) - set(self.options.without)
+        return Drawer(f"{self.options.seed} {index}", arch, features, self.mmas[arch]).make()
+
+    def generate(self, result: Result, folder: Path) -> bool:
+        (folder / "drawn.ini").write_text(result.config)
+        status, said = self.ckgen("generate", "drawn.ini", folder=folder)
+        if status == 2 and re.search(r"^drawn\.ini:\d+:\d+: error: \w", said, re.MULTILINE):
+            result.refusal = said
+        elif status != 0:
+            result.failure = f"{said}generating ends with status {status}"
+        return status == 0
+
+    def check_kernels(self, result: Result, arch: str, folder: Path) -> None:
+        status, said = self.ckgen("build", "drawn.ini", "-j", 1, folder=folder)
+        if status != 0 or "SPILLS" in said:
+            spills = [line for line in said.splitlines() if "SPILLS" in line]
+            result.failure = "\n".join(spills) or f"{said}building ends with status {status}"
+        if status == 0 and self.options.until == "verify":
+            status, said = self.ckgen("verify", "drawn.ini", "--arch", arch, "-j", 1, folder=folder)
+            kept = [line for line in said.splitlines() if not re.match(r"  ok |ckgen: note", line)]
+            result.failure = "\n".join(kept) if status != 0 else result.failure
+
+    def run(self, index: int) -> Result:
+        draw = self.draw(index)
+        with tempfile.TemporaryDirectory(dir=self.folder) as name:
+            folder = Path(name)
+            result = Result(index, draw.text())
+            if self.generate(result, folder) and self.options.until != "generate":
+                self.check_kernels(result, draw.arch, folder)
+            auto = Result(index, draw.text(auto=True))
+            if not draw.wild and not result.failure and not self.generate(auto, folder):
+                auto.failure = auto.failure or f"{auto.refusal}but the manual promises this problem"
+                return auto
+        return result
+
+
+def report_failure(options: argparse.Namespace, result: Result, *, known: bool) -> None:
+    where = ""
+    if options.keep:
+        path = options.keep / f"{options.seed}-{result.index}.ini"
+        path.write_text(result.config)
+        where = f" ({path})"
+    print(f"draw {result.index}{where} FAILS: {gist(result.failure)}", flush=True)
+    if not known:
+        lines = [*result.config.splitlines(), "", *result.failure.splitlines()[:12]]
+        print("".join(f"    {line}\n" for line in lines), flush=True)
+
+
+def parse_options() -> argparse.Namespace:
+    def list_of(known: tuple[str, ...], text: str) -> list[str]:
+        if not set(text.split(",")) <= set(known):
+            raise argparse.ArgumentTypeError(f"takes some of {','.join(known)}")
+        return text.split(",")
+
+    built = Path(__file__).resolve().parents[2] / "build" / "ckgen"
+    parser = argparse.ArgumentParser(description=__doc__)
+    add = parser.add_argument
+    add("--seed", type=int, default=1)
+    add("--count", type=int, default=20)
+    add("--first", type=int, default=0, help="the number of the first draw")
+    add(
+        "--arch",
+        type=lambda text: list_of(ARCHS, text),
+        default=AMD,
+        help="a list; AMD's by default",
+    )
+    add(
+        "--without",
+        type=lambda text: list_of(FEATURES, text),
+        default=[],
+        help="features to leave out",
+    )
+    add("--until", choices=("generate", "build", "verify"), default="verify")
+    add("--keep", type=Path, help="a folder for the configs that fail")
+    add("-j", "--jobs", type=int, default=os.cpu_count())
+    add("--ckgen", type=os.path.abspath, default=os.environ.get("CKGEN", str(built)))
+    return parser.parse_args()
+
+
+def main() -> int:
+    options = parse_options()
+    if options.keep:
+        options.keep.mkdir(parents=True, exist_ok=True)
+    refusals: Counter[str] = Counter()
+    failures: Counter[str] = Counter()
+    with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor(options.jobs) as pool:
+        draws = range(options.first, options.first + options.count)
+        for done, result in enumerate(pool.map(Trial(options, Path(folder)).run, draws), 1):
+            if result.failure:
+                report_failure(options, result, known=gist(result.failure) in failures)
+                failures[gist(result.failure)] += 1
+            if result.refusal:
+                refusals[gist(result.refusal)] += 1
+            if done % 50 == 0 and options.until != "generate":
+                print(f"{done} of {options.count} draws, {failures.total()} failed", flush=True)
+    for title, counts in (
+        ("refused", refusals.most_common(12)),
+        ("FAILED", failures.most_common()),
+    ):
+        for reason, count in counts:
+            print(f"{count:5} {title}: {reason}")
+    accepted = options.count - refusals.total()
+    print(
+        f"seed {options.seed}: {accepted} of {options.count} draws accepted, {failures.total()} failed"
+    )
+    too_few = options.count >= LEAST_DRAWS_FOR_A_SHARE and accepted < LEAST_ACCEPTED * options.count
+    return int(bool(failures) or too_few)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,77 @@
+"""`verify` on a kernel with a fault, and `bench` on a mock GPU whose every time is known."""
+
+import json
+import os
+import re
+import shlex
+import shutil
+import unittest
+from pathlib import Path
+
+from desk import Desk
+
+BUILD = Path(__file__).resolve().parents[2] / "build"
+MOCK_GPU = os.environ.get("MOCK_GPU", str(BUILD / "tests/check/libmock_gpu.so"))
+SIMULATOR = os.environ.get("CKGEN_SIM", str(BUILD / "runtime/sim/libcksim.so"))
+ONE_WAVE = "type = f16; tile = 16x16x64; mma = 16x16x16; grid = tiled; fallback = no; vector_c = 1"
+
+
+class Checks(Desk):
+    def test_verify_catches_one_dropped_product(self) -> None:
+        clang = shutil.which("clang-22") or shutil.which("clang")
+        plant = Path(__file__).resolve().parent / "drop_one_product.hip"
+        compiler = self.folder / "clang-planter"
+        compiler.write_text(f'#!/bin/sh\nexec {clang} -include {shlex.quote(str(plant))} "$@"\n')
+        compiler.chmod(0o755)
+        self.configure(ONE_WAVE)
+        self.verify("1x1x8192")
+        said = self.ckgen(
+            "verify", "--shape=1x1x8192", "--device=sim", f"--compiler={compiler}", status=1
+        )
+        found = re.search(r"exact pass: c\[0, 0\] is (\S+); expected (\S+) \(1 of 1 ", said)
+        assert found, said
+        self.assertIn(abs(int(found[1]) - int(found[2])), (1, 2, 3, 4, 6, 9))
+        command = shlex.split(said.split("repeat with: ")[1].splitlines()[0])
+        self.assertIn(found[0], self.ckgen("verify", *command[3:], status=1))
+
+    def test_verify_refuses_words_that_do_not_fit(self) -> None:
+        self.configure(ONE_WAVE)
+        for words, message in (
+            ("a.ld=3", "longer than its ld"),
+            ("batch=2 c.stride=8", "overlap"),
+            ("batch=2 c.stride=0", "stride"),
+            ("rows=1,2", "cannot use 'rows=1,2'"),
+            ("b.alias", "cannot be C itself"),
+            ("a.offset=1", "not aligned"),
+        ):
+            self.assertIn(message, self.ckgen("verify", "--shape=8x8x8", "--with", words, status=2))
+
+    def bench(self, *words: str, status: int = 0) -> str:
+        mocked = ("CKRT_DRIVER", "CKGEN_CUBLASLT", "CKGEN_CUSPARSELT")
+        self.environment |= dict.fromkeys(mocked, MOCK_GPU) | {"CKGEN_SIM": SIMULATOR}
+        return self.ckgen("bench", "--json=bench.json", *words, status=status)
+
+    def test_bench_times_each_split_count_beside_both_peers(self) -> None:
+        self.configure(
+            "type = f16; sparse = b; tile = 16x64x128; grid = splitk; reduction = separate; fallback = no; epilogue = bias"
+        )
+        said = self.bench("--shape=4x16x384", "--each")
+        (race,) = json.loads((self.folder / "bench.json").read_text())["shapes"]
+        times = {kernel["splits"]: round(kernel["us"]) for kernel in race["kernels"]}
+        self.assertEqual(times, {1: 500, 2: 1000, 3: 1000}, said)
+        self.assertEqual([kernel["picked"] for kernel in race["kernels"]].count(True), 1)
+        self.assertEqual((race["dense"]["choice"], round(race["dense"]["us"])), (2, 1000))
+        self.assertEqual(round(race["sparse"]["us"]), 250)
+        self.assertRegex(said, r"of cuSPARSELt 0\.8\.1 .* 0\.500 with our fastest")
+
+    def test_bench_gives_a_wrong_peer_no_time(self) -> None:
+        self.configure(ONE_WAVE)
+        self.assertIn("2.000 of cuBLASLt 13.1.2", self.bench("--shape=4x16x64", "--with=batch=3"))
+        self.environment["MOCK_WRONG_PEER"] = "1"
+        said = self.bench("--shape=4x16x64")
+        self.assertIn("the dense peer has no time: c[0, 0]", said)
+        self.assertNotIn("geometric mean", said)
+
+
+if __name__ == "__main__":
+    unittest.main()

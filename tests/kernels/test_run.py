@@ -1,0 +1,160 @@
+"""`ckgen run` against NumPy: the arrays' conventions, the conversions, and bad input."""
+
+import math
+import unittest
+
+import numpy as np
+from desk import Desk, fp8_values, to_bf16, to_fp8
+
+SMALL = "tile = 32x64x128; grid = tiled; fallback = no; vector_c = 1"
+FORMS = ("e4m3", "e5m2", "e4m3fnuz", "e5m2fnuz")
+
+
+class Run(Desk):
+    def test_a_batch_goes_by_its_mathematical_shape(self) -> None:
+        self.configure(
+            f"type = f16; c_type = f32; layout = crc; {SMALL}; epilogue = bias | bias_m | add | mul | add"
+        )
+        a, b = self.small(3, 16, 24), np.asfortranarray(self.small(24, 8).astype(np.int8))
+        bias, bias_m = self.small(3, 8), self.small(16, 1)
+        add, mul, add2 = self.small(16, 8), self.small(3, 16, 8), self.small(1, 16, 8)
+        got = self.product(a=a, b=b, bias=bias, bias_m=bias_m, add=add, mul=mul, add2=add2)
+        self.assertEqual(got.dtype, np.float32)
+        self.same(got, (a @ b + bias[:, None] + bias_m + add) * mul + add2)
+
+    def test_experts_gather_and_scatter(self) -> None:
+        self.configure(
+            f"type = bf16; c_type = f32; grouped = yes; {SMALL}; epilogue = bias | mul_m"
+        )
+        rows, a_index, c_index = (
+            np.array([2, 0, 3]),
+            np.array([3, 0, 0, 2, 1, 9]),
+            np.array([6, 1, 4, 0, 3]),
+        )
+        a, b, bias, weights = (
+            self.small(4, 16),
+            self.small(3, 16, 8),
+            self.small(3, 8),
+            self.small(6),
+        )
+        inputs = {
+            "a": a,
+            "b": b,
+            "bias": bias,
+            "mul_m": weights,
+            "rows": rows,
+            "a_index": a_index,
+            "c_index": c_index,
+        }
+        expected = np.full((8, 8), 77.0)
+        for row, group in enumerate(np.repeat(range(3), rows)):
+            expected[c_index[row]] = (a[a_index[row]] @ b[group] + bias[group]) * weights[row]
+        self.same(self.product(c=np.full((8, 8), 77), **inputs), expected)
+        self.same(self.product(**inputs), np.where(expected == 77, 0, expected)[:7])
+        for name, value, message in (
+            ("rows", [2, 2, 3], "adds up to 7, but a_index has only 6"),
+            ("rows", [2, -1, 3], "rows[1] is -1"),
+            ("rows", [2, 3], "rows makes 2 groups"),
+            ("a_index", [0, 0, 4, 0, 0, 0], "a_index[2] is 4"),
+            ("c_index", [0, 1, 2, 1, 3], "row 1 twice"),
+            ("c_index", [0, 1, 2.5, 4, 3], "c_index[2] is 2.5"),
+            ("mul_m", [1, 2], "mul_m must be (6, 1)"),
+        ):
+            self.assertIn(message, self.refusal(**(inputs | {name: np.array(value)})))
+
+    def test_swiglu_with_a_save(self) -> None:
+        self.configure(f"type = f16; c_type = f32; {SMALL}; epilogue = save | swiglu | gelu")
+        a, b = self.small(9, 16, most=1), self.small(16, 144, most=1)
+        got = self.product(a=a, b=b, save="saved.npy")
+        self.same(np.load(self.folder / "saved.npy"), a @ b)
+        x, y = np.hsplit(a @ b, 2)
+        gated = x / (1 + np.exp(-x)) * y
+        np.testing.assert_allclose(
+            got, gated * (1 + np.vectorize(math.erf)(gated / 2**0.5)) / 2, 1e-4, 1e-4
+        )
+        self.assertIn("even N", self.refusal(a=a, b=b[:, :5]))
+        self.assertIn("would both be written", self.refusal(a=a, b=b, save="out.npy"))
+
+    def test_int4_weights(self) -> None:
+        self.configure(
+            f"a_type = f16; b_type = i4; b_scale = group; group_size = 32; c_type = f32; {SMALL}"
+        )
+        a, b = self.small(5, 96), self.random.integers(-8, 8, (96, 20))
+        scale, zero = 2.0 ** self.small(3, 20, most=2), self.small(3, 20, most=7)
+        weights = b * scale.repeat(32, axis=0)
+        self.same(self.product(a=a, b=b, b_scale=scale), a @ weights)
+        weights -= (zero * scale).repeat(32, axis=0)
+        self.same(self.product(a=a, b=b, b_scale=scale, b_zero=zero), a @ weights)
+        self.assertIn("b_scale must be (3, 20)", self.refusal(a=a, b=b, b_scale=scale.T))
+
+    def test_mx_scales(self) -> None:
+        self.configure(f"a_type = e4m3; b_type = fp4; scale = mx; c_type = f32; {SMALL}", "gfx950")
+        magnitudes = np.array([0, 0.5, 1, 1.5, 2, 3, 4, 6])
+        a, b = self.small(5, 160), self.random.choice([*magnitudes, *-magnitudes], (160, 20))
+        a_scale, b_scale = 2.0 ** self.small(5, 5, most=2), 2.0 ** self.small(5, 20, most=2)
+        got = self.product(a=a, b=b, a_scale=a_scale, b_scale=b_scale)
+        self.same(got, (a * a_scale.repeat(32, axis=1)) @ (b * b_scale.repeat(32, axis=0)))
+
+    def test_scaled_layers_chain(self) -> None:
+        self.configure(
+            "type = fp8; a_scale = channel; b_scale = tensor; c_type = e4m3; epilogue = quantize_block; "
+            "tile = 32x128x64; grid = tiled; fallback = no; vector_c = 1"
+        )
+        a, b, a_scale = self.small(5, 32), self.small(32, 200), 2.0 ** self.small(5, 1)
+        got = self.product(a=a, b=b, a_scale=a_scale, b_scale=0.25, c_scale="scales.npy")
+        scales, exact = np.load(self.folder / "scales.npy"), a_scale * (a @ b) / 4
+        peaks = np.stack([abs(block).max(axis=1) for block in np.hsplit(exact, [128])], axis=1)
+        np.testing.assert_allclose(scales, peaks / 448, 1e-6)
+        np.testing.assert_allclose(got * scales.repeat(128, axis=1)[:, :200], exact, 0.0626)
+
+    def test_every_8_bit_float_is_read(self) -> None:
+        for form, arch in zip(FORMS, ("gfx942", "gfx90a", "gfx950", "gfx942"), strict=True):
+            self.configure(f"a_type = {form}; b_type = bf16; c_type = f32; {SMALL}", arch)
+            values = np.array([*fp8_values(form), *-fp8_values(form), np.nan])
+            values = np.append(values, [np.inf, -np.inf] if form == "e5m2" else [])
+            a = np.pad(values[:, None], ((0, 0), (0, 15)))
+            self.same(self.product(a=a, b=np.eye(16, 1))[:, 0], values)
+
+    def test_every_tie_of_c_rounds_to_even(self) -> None:
+        for form, arch in zip(FORMS, ("gfx950", "gfx942", "gfx942", "gfx908"), strict=True):
+            self.configure(
+                f"type = f32; c_type = {form}; tile = 32x64x16; grid = tiled; fallback = no; vector_c = 1",
+                arch,
+            )
+            table = fp8_values(form).astype(np.float32)
+            ties = (table[1:] + table[:-1]) / 2
+            values = np.concatenate(
+                [
+                    table,
+                    ties,
+                    *(np.nextafter(ties, np.float32(to)) for to in (0, np.inf)),
+                    table[-9:] * 2,
+                ]
+            )
+            values = np.concatenate([values, -values])
+            got = self.product(
+                a=np.pad(np.append(values, np.nan)[:, None], ((0, 0), (0, 3))), b=np.eye(4, 1)
+            )
+            self.same(got[:, 0], np.append(to_fp8(values, form), np.nan))
+
+    def test_inputs_are_rounded_and_bad_ones_named(self) -> None:
+        self.configure(f"type = bf16; c_type = f32; k = 8; {SMALL}; epilogue = alpha")
+        a, b = self.random.standard_normal((3, 8)), np.eye(8)
+        self.same(self.product(a=a, b=b, alpha=1.0), to_bf16(a))
+        (self.folder / "cut.npy").write_bytes((self.folder / "a.npy").read_bytes()[:-1])
+        for change, message in (
+            ({"a": np.ones(8)}, "must be a matrix"),
+            ({"b": np.ones((4, 8))}, "save its transpose"),
+            ({"a": np.ones((3, 4)), "b": np.ones((4, 8))}, "fixes k at 8"),
+            ({"a": np.ones((2, 3, 8)), "b": np.ones((3, 8, 8))}, "a makes 2 batches"),
+            ({"alpha": "half"}, "needs a number for alpha"),
+            ({"bias": np.ones(8)}, "the operation takes a, b, alpha"),
+            ({"a": "cut.npy"}, "cannot read a from cut.npy"),
+            ({"a": "none.npy"}, "No such file"),
+        ):
+            self.assertIn(message, self.refusal(**({"a": a, "b": b, "alpha": 1.0} | change)))
+        self.assertIn("needs b=", self.refusal(a=a, alpha=1.0))
+
+
+if __name__ == "__main__":
+    unittest.main()
