@@ -27,7 +27,7 @@ intact=$PLANTER_FOLDER/$arch-$(cksum <"$source" | tr ' ' -).s
 sed -E "$PLANTER_EDIT" "$intact" >"$output.s"
 # The empty kernel with which ckgen tries a compiler is no subject.
 if [ -n "$PLANTER_EDIT" ] && grep -q mfma "$intact" && cmp -s "$intact" "$output.s"; then
-    echo "the edit changes nothing in $intact" >&2
+    printf 'the edit changes nothing: %s\n' "$PLANTER_EDIT" >&2
     exit 1
 fi
 exec "$PLANTER_CLANG" -target amdgcn-amd-amdhsa -mcpu="$arch" -mcode-object-version=5 "$output.s" -o "$output"

@@ -55,12 +55,12 @@ static void faults_of_one_tile(void **state) {
         {BEFORE("buffer_load", "s_mov_b32 s[\\2-1], 0x7fffffff"), "access out of bounds", "of an allocation of"},
         {BEFORE("buffer_load", "s_mov_b32 s[\\2-1], 6"), "ambiguous range check", "devices may differ"},
         {"s/(amdhsa_group_segment_fixed_size) .*/\\1 1024/", "LDS access out of bounds", "which has 1024"},
-        {NO_PARTIAL_LDS_WAITS "/ds_write/d", "use of an unwritten value", "of LDS"},
+        {NO_PARTIAL_LDS_WAITS "s/ds_write.*/s_nop 0/", "use of an unwritten value", "of LDS"},
         {"s/(v_mfma.*, [av])\\[[0-9]+:[0-9]+\\]/\\1[252:255]/", "use of an unwritten value", "252\n"},
-        {"/s_waitcnt vmcnt/d", "missing s_waitcnt", "vmcnt("},
-        {"/s_waitcnt lgkmcnt\\([1-9]/d", "missing s_waitcnt", "lgkmcnt("},
-        {"/s_barrier/d", "LDS race", "with no barrier since"},
-        {WHOLE_FILE "s/s_waitcnt lgkmcnt\\(0\\)\\n((\\s*[;.][^\\n]*\\n)*\\s*s_barrier)/\\1/g",
+        {"s/s_waitcnt vmcnt.*/s_nop 0/", "missing s_waitcnt", "vmcnt("},
+        {"s/s_waitcnt lgkmcnt\\([1-9].*/s_nop 0/", "missing s_waitcnt", "lgkmcnt("},
+        {"s/s_barrier/s_nop 0/", "LDS race", "with no barrier since"},
+        {WHOLE_FILE "s/s_waitcnt lgkmcnt\\(0\\)\\n((\\s*[;.][^\\n]*\\n)*\\s*s_barrier)/s_nop 0\\n\\1/g",
          "LDS race", "with no s_waitcnt before the barrier"},
         /* The first wave alone meets one more barrier. */
         {"s/^gemm_\\w+:/&\\nv_readfirstlane_b32 s101, v0/;"
@@ -69,15 +69,48 @@ static void faults_of_one_tile(void **state) {
         /* As inline assembly would, it takes a sum at once. */
         {"s/^\\s*v_mfma\\w+ ([av])\\[([0-9]+).*/&\\nds_write_b32 v0, \\1\\2/", "too few wait states", "v_mfma"},
         /* Neighbouring tiles of C fall on each other. */
-        {BEFORE("buffer_store", "s_andn2_b32 s\\1, s\\1, 0xff"), "race between workgroups", "nothing orders the two"},
+        {BEFORE("buffer_store", "s_andn2_b32 s\\1, s\\1, 0x80") ";" BEFORE("global_store", "s_andn2_b32 s\\1, s\\1, 0x80") ";"
+         "s/^\\s*global_store\\w+ v\\[([0-9]+).*/v_and_b32 v\\1, ~0x80, v\\1\\n&/",
+         "race between workgroups", "nothing orders the two"},
     };
     /* clang-format on */
     expect_caught(*state, &subject, faults, COUNT_OF(faults));
 }
 
+/* After taking its ticket, each part waits for the other two. */
+#define SPIN                                                                                     \
+    "s/^\\s*global_atomic_add (v[0-9]+), (v[0-9]+), v[0-9]+, (s\\[[0-9:]+\\]).*/"                \
+    "v_mov_b32 v254, \\2\\n&\\n1: global_load_dword v255, v254, \\3 sc1\\ns_waitcnt vmcnt(0)\\n" \
+    "v_cmp_gt_u32 s[100:101], 3, v255\\ns_cmp_lg_u64 s[100:101], 0\\ns_cbranch_scc1 1b/"
+
+static void faults_of_split_k(void **state) {
+    static const char keys[] =
+        "tile = 64x64x64\nwaves = 2x2\ngrid = splitk\nsplit_k = 3\nreduction = ordered";
+    static const Subject several_l2s = {"gfx942", keys, "100x128x1024", ""};
+    static const Subject one_l2 = {"gfx90a", keys, "100x128x1024", ""};
+    static const Subject one_cu = {"gfx942", keys, "512x512x384", "CKSIM_CUS=1"};
+    /* clang-format off */
+    static const Fault on_several[] = {
+        {"s/buffer_wbl2.*/s_nop 0/", "possibly stale data", "with no release"},
+        {"s/buffer_inv.*/s_nop 0/", "possibly stale data", "no acquire follows"},
+        /* Every part takes itself for the last. */
+        {"s/^\\s*global_atomic_add (v[0-9]+),.*/&\\ns_waitcnt vmcnt(0)\\nv_mov_b32 \\1, 2/", "race between workgroups", "nothing orders the two"},
+    };
+    static const Fault on_one[] = {{"s/buffer_wbinvl1.*/s_nop 0/", "possibly stale data", "buffer_wbinvl1_vol"}};
+    static const Fault waits[] = {{SPIN, "deadlock", "cannot start"}};
+    /* clang-format on */
+    expect_caught(*state, &several_l2s, on_several, COUNT_OF(on_several));
+    expect_caught(*state, &one_l2, on_one, COUNT_OF(on_one));
+    expect_caught(*state, &one_cu, waits, COUNT_OF(waits));
+    /* Where all fit, the same waiting is sound. */
+    const Subject roomy = {"gfx942", keys, "100x128x1024", "CKSIM_CUS=12"};
+    assert_says(verify(*state, &roomy, SPIN, 0), "passed");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(faults_of_one_tile),
+        cmocka_unit_test(faults_of_split_k),
     };
     return cmocka_run_group_tests(tests, desk_setup, desk_teardown);
 }
