@@ -119,7 +119,9 @@ static Status run_races(const BenchRequest *request, Rig *rig, Peer *peers, Benc
     bench_print_heading(request, report);
     for (size_t i = 0; i < report->race_count && !rig->device.lost; ++i) {
         Race *race = &report->races[i];
-        const Status result = race_run(&request->rig, rig, peers, request->limits, race);
+        const Status result = report->modelled
+                                  ? race_model(&request->rig, rig, race)
+                                  : race_run(&request->rig, rig, peers, request->limits, race);
         status = status == STATUS_DONE || result == STATUS_WRONG ? result : status;
         qsort(race->ours, race->our_count, sizeof *race->ours, compare_timings);
         bench_print_race(request, report, race);
@@ -150,10 +152,14 @@ static void open_peer(const BenchRequest *request, Device *device, PeerKind kind
 
 static Status bench_on(const BenchRequest *request, Rig *rig, BenchReport *report) {
     report->device = arena_format(request->rig.arena, "%s", rig->device.ckrt.name);
+    report->modelled = rig->device.ckrt.simulated && request->rig.device == DEVICE_SIM;
     report->cus = rig->device.ckrt.cus;
     report->compiler = rig->built->compiler;
     if (!list_races(request, report)) {
         return STATUS_BAD_INPUT;
+    }
+    if (report->modelled) {
+        return run_races(request, rig, NULL, report);
     }
     if (stopwatch_open(&rig->device) != CKRT_OK) {
         diag_error(request->rig.diag, NOWHERE, "cannot time: %s", ckrt_last_error());

@@ -20,6 +20,7 @@ typedef struct BenchReport {
     const LibraryPlan *plan;
     const TargetPlan *target;
     const char *device;
+    bool modelled; /* the device is cksim */
     uint32_t cus;
     const char *compiler;
     const char *peers[PEER_KINDS]; /* NULL where there is none */

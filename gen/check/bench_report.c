@@ -71,7 +71,8 @@ static void print_peer(const BenchRequest *request, const BenchReport *report, P
 
 void bench_print_heading(const BenchRequest *request, const BenchReport *report) {
     FILE *out = request->out;
-    fprintf(out, "Measured on %s (%s, %u CUs); compiled by %s\n", report->device,
+    fprintf(out, "%s %s (%s, %u CUs); compiled by %s\n",
+            report->modelled ? "Modelled, not measured, by" : "Measured on", report->device,
             report->target->target->name, report->cus, report->compiler);
     for (PeerKind kind = 0; kind < PEER_KINDS; ++kind) {
         if (report->peers[kind]) {
@@ -84,7 +85,8 @@ void bench_print_heading(const BenchRequest *request, const BenchReport *report)
             fprintf(out, "%6s us %6s ", peer_keys[kind], "ratio");
         }
     }
-    fprintf(out, "%ssplits kernel\n", request->each ? " modelled   " : "");
+    fprintf(out, "%s%ssplits kernel\n", report->modelled ? "matrix " : "",
+            request->each ? " modelled   " : "");
     fflush(out);
 }
 
@@ -109,6 +111,9 @@ static void print_timing(const BenchRequest *request, const BenchReport *report,
         } else if (report->peers[kind]) {
             fprintf(out, "%9s %6s ", "-", "-");
         }
+    }
+    if (report->modelled) {
+        fprintf(out, "%5.1f%% ", 100 * timing->matrix_busy);
     }
     if (request->each) {
         fprintf(out, "%9.0f %c ", timing->cycles, timing->picked ? '*' : ' ');
@@ -207,6 +212,7 @@ void bench_json(const BenchReport *report, Text *out) {
     json_int(&json, "status", report->status);
     json_string(&json, "arch", report->target->target->name);
     json_string(&json, "device", report->device);
+    json_bool(&json, "modelled", report->modelled);
     json_int(&json, "cus", report->cus);
     json_string(&json, "compiler", report->compiler);
     for (PeerKind kind = 0; kind < PEER_KINDS; ++kind) {

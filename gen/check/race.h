@@ -11,9 +11,10 @@ typedef struct Timing {
     bool picked;     /* by dispatch */
     double cycles;   /* modelled */
     size_t workspace_bytes;
-    double us;         /* the median; 0 where it was not timed */
-    double spread;     /* between the quartiles, as a share of the median */
-    const char *fault; /* why it was not timed, or is wrong */
+    double us;          /* the median; 0 where it was not timed */
+    double spread;      /* between the quartiles, as a share of the median */
+    double matrix_busy; /* the share of the main loop, where cksim modelled the time */
+    const char *fault;  /* why it was not timed, or is wrong */
 } Timing;
 
 typedef struct Race {
@@ -36,5 +37,8 @@ typedef struct RaceLimits {
 
 /* STATUS_WRONG if one of ours has a fault; STATUS_NO_TOOL has been reported. */
 Status race_run(const RigRequest *request, Rig *rig, Peer *peers, RaceLimits limits, Race *race);
+
+/* The same for our kernels alone, with times from cksim's model. */
+Status race_model(const RigRequest *request, Rig *rig, Race *race);
 
 #endif

@@ -5,6 +5,16 @@
 /* An MI300X's last cache holds 256 MB. */
 static const RaceLimits limits = {.seconds = 0.25, .rotated_bytes = 512e6, .replay_us = 1500};
 
+/* Failing that, the first, which cksim then refuses. */
+static const TargetPlan *first_amd_target(const LibraryPlan *plan) {
+    for (size_t i = 0; i < plan->target_count; ++i) {
+        if (!plan->targets[i].target->dialect->cuda_driver) {
+            return &plan->targets[i];
+        }
+    }
+    return plan->targets;
+}
+
 Status cli_bench(const Invocation *invocation) {
     if (!cli_check_destination(invocation, invocation->json)) {
         return STATUS_BAD_INPUT;
@@ -13,10 +23,6 @@ Status cli_bench(const Invocation *invocation) {
     if (!plan) {
         return STATUS_BAD_INPUT;
     }
-    if (invocation->device == DEVICE_SIM) {
-        diag_error(invocation->diag, NOWHERE, "bench needs a GPU; cksim does not keep time");
-        return STATUS_NO_TOOL;
-    }
     BenchRequest request = {.rig = cli_rig_request(invocation, plan),
                             .out = stdout,
                             .shapes = invocation->shapes,
@@ -24,11 +30,13 @@ Status cli_bench(const Invocation *invocation) {
                             .with = invocation->with,
                             .each = invocation->each,
                             .limits = limits};
-    request.rig.device = DEVICE_GPU;
-    request.target = rig_gpu_target(&request.rig);
+    const bool modelled = invocation->device == DEVICE_SIM;
+    request.rig.device = modelled ? DEVICE_SIM : DEVICE_GPU;
+    request.target = modelled ? first_amd_target(plan) : rig_gpu_target(&request.rig);
     if (!request.target) {
         diag_error(invocation->diag, NOWHERE, "bench needs a GPU of an arch that the config lists");
         diag_note(invocation->diag, NOWHERE, "%s", ckrt_last_error());
+        diag_note(invocation->diag, NOWHERE, "--device sim gives modelled times for AMD targets");
         return STATUS_NO_TOOL;
     }
     const BenchReport report = bench_library(&request);

@@ -6,7 +6,7 @@ sim_snippets = declare_dependency(
   link_with: static_library('sim_snippets', 'product.c', 'snippet.c', dependencies: witness_support),
   dependencies: witness_support)
 
-foreach name : ['checks', 'matrix', 'memory', 'workgroups']
+foreach name : ['checks', 'matrix', 'memory', 'timing', 'workgroups']
   test('sim_' + name,
     executable('test_' + name, 'test_@0@.c'.format(name), dependencies: sim_snippets),
     args: [meson.project_source_root() / '../shared/layouts'],

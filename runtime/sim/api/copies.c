@@ -1,5 +1,6 @@
 /* Copying and setting. Every copy is a 2D copy, and every set a 2D set. */
 #include "api/work.h"
+#include "timing/timing.h"
 
 #include <inttypes.h>
 
@@ -151,14 +152,24 @@ hipError_t hipMemset2D(void *to, size_t pitch, int value, size_t width, size_t h
     return hipMemset2DAsync(to, pitch, value, width, height, NULL);
 }
 
-#define SETS(name, size_name, Given, Element, spread)                                     \
-    hipError_t name##Async(void *to, Given value, size_t size_name, hipStream_t stream) { \
-        const size_t width =                                                              \
-            (size_name) > SIZE_MAX / 4 ? SIZE_MAX : (size_name) * sizeof(Element);        \
-        return fill(to, width, (Element)value * (spread), width, 1, stream);              \
-    }                                                                                     \
-    hipError_t name(void *to, Given value, size_t size_name) {                            \
-        return name##Async(to, value, size_name, NULL);                                   \
+/* A device runs a set on a stream as a kernel, so the timing model counts it. */
+static hipError_t set(void *to, uint32_t pattern, size_t count, size_t element_bytes,
+                      hipStream_t stream, bool timed) {
+    const size_t width = count > SIZE_MAX / 4 ? SIZE_MAX : count * element_bytes;
+    const hipError_t status = fill(to, width, pattern, width, 1, stream);
+    sim_settings settings;
+    if (timed && status == hipSuccess && sim_api_settings(&settings) && settings.timing) {
+        sim_time_fill(&settings, width, sim_api_counters());
+    }
+    return status;
+}
+
+#define SETS(name, size_name, Given, Element, spread)                                        \
+    hipError_t name##Async(void *to, Given value, size_t size_name, hipStream_t stream) {    \
+        return set(to, (Element)value * (spread), size_name, sizeof(Element), stream, true); \
+    }                                                                                        \
+    hipError_t name(void *to, Given value, size_t size_name) {                               \
+        return set(to, (Element)value * (spread), size_name, sizeof(Element), NULL, false);  \
     }
 SETS(hipMemset, bytes, int, uint8_t, 0x01010101U)
 SETS(hipMemsetD8, count, unsigned char, uint8_t, 0x01010101U)

@@ -9,6 +9,17 @@
 #include <math.h>
 #include <stdlib.h>
 
+static void count_cycles(const sim_model *model, double cycles, uint64_t *counters) {
+    counters[SIM_COUNT_MODELLED_CYCLES] += (uint64_t)cycles;
+    counters[SIM_COUNT_MODELLED_NANOSECONDS] += (uint64_t)(1e3 * cycles / model->megahertz);
+}
+
+void sim_time_fill(const sim_settings *settings, uint64_t bytes, uint64_t *counters) {
+    const sim_model *model = sim_model_of(settings->arch, settings->cus);
+    const double writing = (double)bytes / (model->memory_rate * settings->cus);
+    count_cycles(model, model->launch_cycles + model->memory_latency + writing, counters);
+}
+
 static void count_time(const sim_launch *launch, uint64_t groups) {
     const sim_trace *trace = launch->trace;
     sim_profile profile = {
@@ -27,8 +38,7 @@ static void count_time(const sim_launch *launch, uint64_t groups) {
     const sim_model *model = sim_model_of(profile.arch, profile.cus);
     const sim_cu_time time = sim_estimate(model, &profile);
     uint64_t *counters = launch->request.counters;
-    counters[SIM_COUNT_MODELLED_CYCLES] += (uint64_t)time.cycles;
-    counters[SIM_COUNT_MODELLED_NANOSECONDS] += (uint64_t)(1e3 * time.cycles / model->megahertz);
+    count_cycles(model, time.cycles, counters);
     counters[SIM_COUNT_MODELLED_LOOP_CYCLES] += (uint64_t)time.loop_cycles;
     counters[SIM_COUNT_MODELLED_MATRIX_CYCLES] += (uint64_t)time.loop_matrix_cycles;
 }
