@@ -46,8 +46,9 @@ Status race_model(const RigRequest *request, Rig *rig, Race *race) {
                             .pass = PASS_RANDOM};
     Arena scratch = {0};
     Trial trial;
-    const bool ready = trial_status(&trial, trial_begin(&trial, rig, &scratch, &spec)) == CKRT_OK &&
-                       set_timing(&rig->device, "1") == CKRT_OK;
+    const Verdict begun = trial_begin(&trial, rig, &scratch, &spec);
+    const bool ready =
+        trial_status(&trial, begun) == CKRT_OK && set_timing(&rig->device, "1") == CKRT_OK;
     Status status = ready ? STATUS_DONE : STATUS_NO_TOOL;
     if (!ready) {
         diag_error(request->diag, NOWHERE, "cannot model %s: %s",

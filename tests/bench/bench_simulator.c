@@ -75,7 +75,7 @@ int main(int argc, char **argv) {
     bool met = diag.errors == 0;
     for (size_t i = 0; diag.errors == 0 && i < plan->target_count; ++i) {
         Rig rig;
-        if (rig_open(&request, &plan->targets[i], NULL, &rig) != STATUS_DONE) {
+        if (rig_open(&request, &plan->targets[i], &rig) != STATUS_DONE) {
             diag_error(&diag, NOWHERE, "%s", rig.missing ? rig.missing : "nothing can be run");
             met = false;
             break;
