@@ -217,12 +217,13 @@ void check_graph(float *data) {
 int main(int argc, char **argv) {
     hipDeviceProp_t device;
     hipFuncAttributes attributes;
-    int groups = 0, threads = 0;
+    int groups = 0, threads = 0, resident = 0;
     HIP(hipGetDeviceProperties(&device, 0));
     HIP(hipFuncGetAttributes(&attributes, reinterpret_cast<const void *>(transpose)));
     HIP(hipOccupancyMaxPotentialBlockSize(&groups, &threads, transpose));
     EXPECT(attributes.sharedSizeBytes == 16 * 17 * 2 && device.warpSize == 64);
-    EXPECT(groups * threads == device.multiProcessorCount * device.maxThreadsPerMultiProcessor);
+    HIP(hipOccupancyMaxActiveBlocksPerMultiprocessor(&resident, transpose, threads, 0));
+    EXPECT(resident > 0 && groups == resident * device.multiProcessorCount);
     std::printf("%s\n", device.gcnArchName);
 
     const float values[] = {1, 2, 3, 4};
