@@ -99,6 +99,20 @@ static void search(Desk *desk, const char *arch, const char *flags) {
     text_free(&image);
 }
 
+/* Each of these crashes LLVM 22's disassembler. */
+static void invalid_encodings(void **state) {
+    Desk *desk = *state;
+    desk_write(desk, "invalid.hip",
+               "extern \"C\" __attribute__((global)) void mix() {\n"
+               "    asm volatile(\".long 0xd03e2054, 0x25fdfe36, 0x42fa9cf9, 0x9785607c\");\n}\n");
+    hipModule_t module = NULL;
+    assert_hip(cksim_set_device("gfx908", 0));
+    assert_hip(hipModuleLoad(&module, witness_compile(desk, "invalid.hip", "gfx908", "-O1")));
+    assert_false(launch(module));
+    assert_says(cksim_last_report(), "the bytes are no valid instruction");
+    assert_hip(hipModuleUnload(module));
+}
+
 static void bare_object(void **state) {
     search(*state, "gfx950", "-O2 -gline-tables-only");
 }
@@ -111,11 +125,14 @@ static void compressed_bundle(void **state) {
     search(*state, "gfx90a", "-O2 --gpu-bundle-output --offload-compress");
 }
 
-int main(void) {
+/* An argument picks tests by a pattern. */
+int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(invalid_encodings),
         cmocka_unit_test(bare_object),
         cmocka_unit_test(bundle),
         cmocka_unit_test(compressed_bundle),
     };
+    cmocka_set_test_filter(argc > 1 ? argv[1] : "*");
     return cmocka_run_group_tests(tests, desk_setup, desk_teardown);
 }

@@ -1,7 +1,11 @@
+#define _XOPEN_SOURCE 700
 #include "isa/disassembler.h"
 
 #include <dlfcn.h>
 #include <pthread.h>
+#include <setjmp.h>
+#include <signal.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -75,6 +79,61 @@ static void *open_disassembler(const sim_target *target, sim_error *error) {
     return disassembler;
 }
 
+/* LLVM 22 crashes on about one invalid encoding in ten thousand, such as a literal where none is
+ * allowed. So while it runs, a fault on its thread only means that the bytes are no instruction. */
+static struct {
+    pthread_mutex_t lock;
+    pthread_t thread;
+    atomic_bool armed;
+    sigjmp_buf escape;
+    struct sigaction programs; /* the handler that gets every other fault */
+} guard = {.lock = PTHREAD_MUTEX_INITIALIZER};
+
+static void on_fault(int number, siginfo_t *info, void *context) {
+    const struct sigaction *other = &guard.programs;
+    if (guard.armed && pthread_equal(guard.thread, pthread_self())) {
+        siglongjmp(guard.escape, 1);
+    } else if (other->sa_handler == SIG_DFL || other->sa_handler == SIG_IGN) {
+        sigaction(number, other, NULL); /* the fault comes again on return */
+    } else if (other->sa_flags & SA_SIGINFO) {
+        other->sa_sigaction(number, info, context);
+    } else {
+        other->sa_handler(number);
+    }
+}
+
+static void raise_guard(void) {
+    const struct sigaction own = {.sa_sigaction = on_fault,
+                                  .sa_flags = SA_SIGINFO | SA_NODEFER | SA_ONSTACK};
+    pthread_mutex_lock(&guard.lock);
+    guard.thread = pthread_self();
+    sigaction(SIGSEGV, NULL, &guard.programs);
+    sigaction(SIGSEGV, &own, NULL);
+}
+
+static void lower_guard(void) {
+    struct sigaction found;
+    sigaction(SIGSEGV, &guard.programs, &found);
+    if (found.sa_sigaction != on_fault) { /* the program has set another meanwhile */
+        sigaction(SIGSEGV, &found, NULL);
+    }
+    pthread_mutex_unlock(&guard.lock);
+}
+
+static void list_one(void *disassembler, const uint8_t *code, size_t bytes, size_t at,
+                     sim_listing_line *line) {
+    line->bytes = 0;
+    if (sigsetjmp(guard.escape, 0) == 0) {
+        guard.armed = true;
+        line->bytes = (uint32_t)llvm.instruction(disassembler, code + at, bytes - at, at,
+                                                 line->text, sizeof line->text);
+    }
+    guard.armed = false;
+    if (line->bytes == 0) {
+        *line = (sim_listing_line){.bytes = 4};
+    }
+}
+
 bool sim_disassemble(const sim_target *target, const uint8_t *code, size_t bytes,
                      sim_listing_reader *reader, void *context, sim_error *error) {
     void *disassembler = open_disassembler(target, error);
@@ -82,16 +141,14 @@ bool sim_disassemble(const sim_target *target, const uint8_t *code, size_t bytes
         return false;
     }
     bool going = true;
+    raise_guard();
     for (size_t at = 0; going && at < bytes;) {
         sim_listing_line line;
-        line.bytes = (uint32_t)llvm.instruction(disassembler, code + at, bytes - at, at, line.text,
-                                                sizeof line.text);
-        if (line.bytes == 0) {
-            line = (sim_listing_line){.bytes = 4};
-        }
+        list_one(disassembler, code, bytes, at, &line);
         going = reader(context, &line);
         at += line.bytes;
     }
+    lower_guard();
     llvm.dispose(disassembler);
     return going;
 }
