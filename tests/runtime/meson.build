@@ -86,6 +86,7 @@ test('check_build',
   suite: 'kernels',
   timeout: 300)
 if cksim.found()
+  subdir('generated')
   test('runtime_helpers',
     executable('test_helpers', 'test_helpers.c', dependencies: runtime_fixture),
     args: ['gfx90a', 'gfx942', 'gfx950', 'sm_90a'],
