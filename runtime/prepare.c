@@ -227,11 +227,11 @@ ckrt_status ckrt_need_sparse(const ckrt_request *request) {
 }
 
 ckrt_status ckrt_judge_fault(const ckrt_request *request, uint64_t fault) {
-    if (fault == 0) {
-        return CKRT_OK;
-    }
     const ckrt_chore *chore = &request->chore;
     const uint64_t groups = ckrt_ceil_div((uint64_t)chore->k, 4);
+    if (fault == 0 || groups == 0) {
+        return CKRT_OK;
+    }
     const uint64_t k = ~fault % groups * 4;
     const uint64_t row = ~fault / groups % (uint64_t)chore->rows;
     /* Weights are usually kept n by k, where B's column is a row. */

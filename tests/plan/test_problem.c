@@ -62,7 +62,7 @@ static void a_derived_type_loses_no_value(void **state) {
     int accepted = 0;
     bool seen[TYPE_COUNT][TYPE_COUNT] = {{false}};
     for (size_t t = 0; t < target_count(); ++t) {
-        for (int pair = 0; pair < TYPE_COUNT * TYPE_COUNT; ++pair) {
+        for (TypeId pair = 0; pair < TYPE_COUNT * TYPE_COUNT; ++pair) {
             const char *keys =
                 arena_format(*state, "a_type = %s; b_type = %s", type_get(pair / TYPE_COUNT)->name,
                              type_get(pair % TYPE_COUNT)->name);

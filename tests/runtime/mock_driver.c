@@ -243,7 +243,7 @@ unsigned cuLaunchKernelEx(const struct CUlaunchConfig_st *config, struct CUfunc_
         cuLaunchKernel(function, c->grid[0], c->grid[1], c->grid[2], c->block[0], c->block[1],
                        c->block[2], c->lds_bytes, c->stream, parameters, extra);
     mock_thread()->overlaps =
-        c->attribute_count == 1 && c->attributes->value == 1 &&
+        c->attribute_count >= 1 && c->attributes->value[0] == 1 &&
         c->attributes->id == CKRT_CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION;
     return result;
 }

@@ -62,9 +62,13 @@ int main(void) {
     need(hipStreamCreate(&stream) == hipSuccess, "hipStreamCreate");
 
     llama_library *lib = NULL;
-    const llama_mlp_up_args args = {
-        .size = sizeof args, .m = M, .n = N, .k = K, .a = x, .b = w, .c = y};
-    if (llama_open(0, NULL, &lib) != CKRT_OK || llama_mlp_up(lib, &args, stream) != CKRT_OK) {
+    llama_mlp_up_args args = {.size = sizeof args, .m = M, .n = N, .k = K, .a = x, .b = w, .c = y};
+    if (llama_open(0, NULL, &lib) != CKRT_OK ||
+        llama_mlp_up_workspace(lib, &args, &args.workspace_bytes) != CKRT_OK) {
+        need(false, llama_last_error());
+    }
+    need(hipMalloc(&args.workspace, args.workspace_bytes) == hipSuccess, "hipMalloc");
+    if (llama_mlp_up(lib, &args, stream) != CKRT_OK) {
         need(false, llama_last_error());
     }
     need(hipStreamSynchronize(stream) == hipSuccess, "hipStreamSynchronize");
