@@ -81,7 +81,10 @@ static void print_row(const cksim_kernel_facts *facts, int64_t conflicts, size_t
 static bool bench_kernel(const RigRequest *request, const TargetPlan *target, uint32_t operation,
                          uint32_t kernel, size_t shapes) {
     Rig rig;
-    if (rig_open(request, target, target->kernels[kernel], &rig) != STATUS_DONE) {
+    RigRequest own = *request;
+    own.only = &target->kernels[kernel];
+    own.only_count = 1;
+    if (rig_open(&own, target, &rig) != STATUS_DONE) {
         diag_error(request->diag, NOWHERE, "%s", rig.missing ? rig.missing : "nothing can be run");
         return false;
     }
