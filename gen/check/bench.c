@@ -150,14 +150,35 @@ static void open_peer(const BenchRequest *request, Device *device, PeerKind kind
     }
 }
 
+static Status load_entrants(const BenchRequest *request, Rig *rig, const BenchReport *report) {
+    RigRequest only = request->rig;
+    const Plan **kernels = NULL;
+    bool *listed = ARENA_NEW(only.arena, bool, request->target->kernel_count);
+    for (const Race *race = report->races; race < report->races + report->race_count; ++race) {
+        for (const Timing *timing = race->ours; timing < race->ours + race->our_count; ++timing) {
+            if (!listed[timing->kernel]) {
+                ARENA_PUSH(only.arena, kernels, only.only_count,
+                           request->target->kernels[timing->kernel]);
+            }
+            listed[timing->kernel] = true;
+        }
+    }
+    only.only = kernels;
+    return rig_load(&only, rig);
+}
+
 static Status bench_on(const BenchRequest *request, Rig *rig, BenchReport *report) {
     report->device = arena_format(request->rig.arena, "%s", rig->device.ckrt.name);
     report->modelled = rig->device.ckrt.simulated && request->rig.device == DEVICE_SIM;
     report->cus = rig->device.ckrt.cus;
-    report->compiler = rig->built->compiler;
     if (!list_races(request, report)) {
         return STATUS_BAD_INPUT;
     }
+    const Status loaded = load_entrants(request, rig, report);
+    if (loaded != STATUS_DONE) {
+        return loaded;
+    }
+    report->compiler = rig->built->compiler;
     if (report->modelled) {
         return run_races(request, rig, NULL, report);
     }
@@ -180,14 +201,14 @@ static Status bench_on(const BenchRequest *request, Rig *rig, BenchReport *repor
 BenchReport bench_library(const BenchRequest *request) {
     BenchReport report = {.plan = request->rig.plan, .target = request->target};
     Rig rig;
-    report.status = rig_open(&request->rig, request->target, &rig);
-    if (rig.missing) {
-        diag_error(request->rig.diag, NOWHERE, "cannot time %s: %s", request->target->target->name,
-                   rig.missing);
-    }
+    report.status = rig_open_device(&request->rig, request->target, &rig);
     if (report.status == STATUS_DONE) {
         report.status = bench_on(request, &rig, &report);
         rig_close(&rig);
+    }
+    if (rig.missing) {
+        diag_error(request->rig.diag, NOWHERE, "cannot time %s: %s", request->target->target->name,
+                   rig.missing);
     }
     return report;
 }

@@ -42,18 +42,24 @@ static Status load(const RigRequest *request, Rig *rig) {
     return STATUS_DONE;
 }
 
-Status rig_open(const RigRequest *request, const TargetPlan *target, Rig *rig) {
+Status rig_open_device(const RigRequest *request, const TargetPlan *target, Rig *rig) {
     *rig = (Rig){.plan = target, .jobs = request->jobs};
     if (device_open(request->arena, target->target, request->device, request->program,
                     &rig->device) != CKRT_OK) {
         rig->missing = arena_format(request->arena, "%s", ckrt_last_error());
         return STATUS_NO_TOOL;
     }
-    Status status = compile(request, rig);
-    if (status == STATUS_DONE) {
-        status = load(request, rig);
-    }
-    if (status != STATUS_DONE) {
+    return STATUS_DONE;
+}
+
+Status rig_load(const RigRequest *request, Rig *rig) {
+    const Status status = compile(request, rig);
+    return status == STATUS_DONE ? load(request, rig) : status;
+}
+
+Status rig_open(const RigRequest *request, const TargetPlan *target, Rig *rig) {
+    Status status = rig_open_device(request, target, rig);
+    if (status == STATUS_DONE && (status = rig_load(request, rig)) != STATUS_DONE) {
         device_close(&rig->device);
     }
     return status;

@@ -31,6 +31,10 @@ typedef struct Rig {
 /* Loads the kernels. STATUS_NO_TOOL with `missing` set is left for the
  * caller to report, and any other failure has been reported. Only success needs rig_close(). */
 Status rig_open(const RigRequest *request, const TargetPlan *target, Rig *rig);
+/* Its two halves, for a caller that chooses kernels by the device. Success of the first needs
+ * rig_close(). */
+Status rig_open_device(const RigRequest *request, const TargetPlan *target, Rig *rig);
+Status rig_load(const RigRequest *request, Rig *rig);
 void rig_close(Rig *rig);
 
 /* The target that a GPU of this machine runs, or NULL. */

@@ -128,6 +128,13 @@ static Status compute(Run *run, RunResult *result) {
     if (arrays->batch > 0 && arrays->tensors[CKRT_C].rows > 0 &&
         arrays->tensors[CKRT_C].columns > 0) {
         result->kernel = run->kernel->name;
+        RigRequest only = request->rig;
+        only.only = &request->target->kernels[kernel];
+        only.only_count = 1;
+        const Status status = rig_load(&only, &run->rig);
+        if (status != STATUS_DONE) {
+            return status;
+        }
         if (place_operands(run) != CKRT_OK) {
             return fail(run, "cannot place the arrays", STATUS_NO_TOOL);
         }
@@ -152,15 +159,15 @@ Status run_operation(const RunRequest *request, RunResult *result) {
                          .supply = arrays_supply(request->arrays),
                          .bare_inputs = true}};
     memcpy(run.stage.tensors, request->arrays->tensors, sizeof run.stage.tensors);
-    Status status = rig_open(&request->rig, request->target, &run.rig);
-    if (run.rig.missing) {
-        diag_error(request->rig.diag, NOWHERE, "cannot run on %s: %s",
-                   request->target->target->name, run.rig.missing);
-    }
+    Status status = rig_open_device(&request->rig, request->target, &run.rig);
     if (status == STATUS_DONE) {
         status = compute(&run, result);
         stage_close(&run.stage);
         rig_close(&run.rig);
+    }
+    if (run.rig.missing) {
+        diag_error(request->rig.diag, NOWHERE, "cannot run on %s: %s",
+                   request->target->target->name, run.rig.missing);
     }
     return status;
 }

@@ -40,7 +40,7 @@ Status cli_bench(const Invocation *invocation) {
         return STATUS_NO_TOOL;
     }
     const BenchReport report = bench_library(&request);
-    if (!invocation->json || !report.device || report.status == STATUS_BAD_INPUT) {
+    if (!invocation->json || !report.compiler || report.status == STATUS_BAD_INPUT) {
         return report.status;
     }
     Text json = {0};
