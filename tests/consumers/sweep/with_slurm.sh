@@ -14,12 +14,13 @@ if [[ ${1-} != --inside ]]; then
 fi
 shift
 ip link set lo up
+ip address add 127.0.0.2/8 dev lo # with 127.0.0.1 alone, glibc tells Slurm that there is no IPv4
 home=$(mktemp -d)
 daemons=()
 stop() {
     local status=$?
     ((status == 0)) || tail -n 20 "$home"/*.log
-    kill "${daemons[@]}"
+    kill "${daemons[@]}" || true
     wait
     rm -rf "$home"
 }
@@ -40,6 +41,7 @@ SelectType=select/cons_tres
 SelectTypeParameters=CR_CPU
 SchedulerParameters=batch_sched_delay=0,sched_interval=1
 SlurmdParameters=config_overrides
+MessageTimeout=5
 MailProg=/bin/true
 NodeName=node NodeHostname=$(hostname -s) NodeAddr=127.0.0.1 CPUs=2
 PartitionName=all Nodes=node Default=YES
@@ -55,8 +57,11 @@ slurmctld -D >"$home/slurmctld.log" 2>&1 &
 daemons+=($!)
 slurmd -D -N node >"$home/slurmd.log" 2>&1 &
 daemons+=($!)
-for _ in {1..100}; do
-    [[ $(sinfo --noheader --format=%T 2>/dev/null) == idle ]] && break
+until [[ $(sinfo --noheader --format=%T 2>/dev/null) == idle ]]; do
+    ((SECONDS < 90))
+    for daemon in "${daemons[@]}"; do
+        kill -0 "$daemon"
+    done
     sleep 0.3
 done
 "$@"
