@@ -33,6 +33,7 @@ template_names = [
   'pages/page.css',
   'pages/page.js',
   'pages/page.tpl',
+  'pages/plan.js',
   'pages/sweep.js',
   'parts/banner.tpl',
   'parts/grid.tpl',

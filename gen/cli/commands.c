@@ -20,7 +20,7 @@ const Command cli_commands[] = {
      "Join the JSON reports of a sweep's shards; fail if one is missing or foreign."},
     {"run", "CONFIG a=A.npy b=B.npy", 1, SIZE_MAX, LAUNCHES | FLAG_RESULT, cli_run,
      "Run one operation on your own arrays."},
-    {"explain", "CONFIG", 1, 1, PLANS | FLAG_SHAPE, cli_explain,
+    {"explain", "CONFIG", 1, 1, PLANS | FLAG_SHAPE | FLAG_HTML, cli_explain,
      "Say what was chosen and why, and what was ruled out."},
     {"bench", "CONFIG", 1, 1, LAUNCHES | FLAG_SHAPE | FLAG_WITH | FLAG_JSON | FLAG_EACH, cli_bench,
      "Time the operations on a GPU."},
@@ -28,6 +28,7 @@ const Command cli_commands[] = {
      "Turn a config of Composable Kernel's tile_engine into one of ours."},
     {"inspect", "FILE...", 1, SIZE_MAX, FLAG_ARCH | FLAG_KERNEL | FLAG_JSON, cli_inspect,
      "Show the registers, LDS, occupancy and main loop of any AMD code object."},
-    {"list", "archs|instructions|keys", 1, 1, FLAG_ARCH, cli_list, "Show what is supported."},
+    {"list", "archs|instructions [NAME]|keys", 1, 2, FLAG_ARCH, cli_list,
+     "Show what is supported, or the lane maps of the instruction NAME."},
     {0},
 };

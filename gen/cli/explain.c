@@ -1,21 +1,43 @@
-/* ckgen explain: the plan in words. */
-#include "cli/cli.h"
+/* ckgen explain: the plan in words, and with --html in drawings. */
+#include "cli/checks.h"
+#include "emit/page.h"
+#include "emit/plan_page.h"
 #include "plan/describe.h"
 
 #include <inttypes.h>
 
 static void add_problem(Text *out, const Problem *problem) {
     for (uint32_t i = 0; i < problem->operand_count; ++i) {
-        text_format(out, "%s%s %s %s-major", i ? ", " : "  ", problem->operands[i].name,
-                    problem->types[i]->name, problem->layout >> i & 1 ? "column" : "row");
+        text_format(out, "%s%s %s", i ? ", " : "  ", problem->operands[i].name,
+                    problem->types[i]->name);
+        if (i <= CKRT_C) {
+            text_add(out, problem->layout >> i & 1 ? " column-major" : " row-major");
+        }
     }
     text_format(out, "; summed in %s\n", problem->accumulator->name);
 }
 
-static void add_kernel(Text *out, const Plan *plan, const Operation *operation) {
+/* Where --html collects the kernels that are described. */
+typedef struct Gallery {
+    Json *json; /* NULL without --html */
+    const char *group;
+} Gallery;
+
+static void add_kernel(Text *out, Gallery gallery, const Plan *plan, const Operation *operation) {
     text_format(out, "\n  %s\n", plan->entry.name);
+    const size_t start = out->size;
     describe_kernel(out, plan);
     describe_alternatives(out, plan, operation);
+    if (gallery.json) {
+        json_begin_object(gallery.json, NULL);
+        json_inline(gallery.json);
+        json_string(gallery.json, "group", gallery.group);
+        json_string(gallery.json, "arch", plan->target->name);
+        json_string(gallery.json, "name", plan->entry.name);
+        json_string(gallery.json, "words", text_string(out) + start);
+        emit_plan_drawing(gallery.json, plan);
+        json_end_object(gallery.json);
+    }
 }
 
 static const char *kernel_for(const TargetPlan *target, const OperationPlan *operation,
@@ -52,8 +74,8 @@ static void add_dispatch(Arena *arena, Text *out, const TargetPlan *target,
     }
 }
 
-static void add_ranking(Text *out, const TargetPlan *target, const OperationPlan *operation,
-                        const Shape *shape) {
+static void add_ranking(Text *out, Gallery gallery, const TargetPlan *target,
+                        const OperationPlan *operation, const Shape *shape) {
     const uint32_t cus = (uint32_t)target->target->cus;
     const ckrt_operation *table = operation->table;
     ckrt_problem problem = {0};
@@ -77,21 +99,22 @@ static void add_ranking(Text *out, const TargetPlan *target, const OperationPlan
             text_format(out, "ruled out, %s\n", why);
         }
     }
-    add_kernel(out, target->kernels[chosen], operation->operation);
+    add_kernel(out, gallery, target->kernels[chosen], operation->operation);
 }
 
-static void add_operation(const Invocation *invocation, Text *out, const TargetPlan *target,
-                          const OperationPlan *operation) {
+static void add_operation(const Invocation *invocation, Text *out, Gallery gallery,
+                          const TargetPlan *target, const OperationPlan *operation) {
     if (operation->problem) {
         add_problem(out, operation->problem);
         for (size_t i = 0; i < invocation->shape_count; ++i) {
-            add_ranking(out, target, operation, &invocation->shapes[i]);
+            add_ranking(out, gallery, target, operation, &invocation->shapes[i]);
         }
     }
     if (operation->problem && invocation->shape_count == 0) {
         add_dispatch(invocation->arena, out, target, operation);
         for (uint32_t i = 0; i < operation->table->kernel_count; ++i) {
-            add_kernel(out, target->kernels[operation->table->kernels[i]], operation->operation);
+            add_kernel(out, gallery, target->kernels[operation->table->kernels[i]],
+                       operation->operation);
         }
     }
     if (operation->skipped_count > 0) {
@@ -103,23 +126,59 @@ static void add_operation(const Invocation *invocation, Text *out, const TargetP
     }
 }
 
-Status cli_explain(const Invocation *invocation) {
-    const LibraryPlan *library = cli_plan(invocation);
-    if (!library) {
-        return STATUS_BAD_INPUT;
-    }
-    Text out = {0};
+/* Prints as it goes, and keeps the words too if there is to be a page. */
+static void explain_all(const Invocation *invocation, const LibraryPlan *library, Json *json,
+                        Text *words) {
     for (size_t t = 0; t < library->target_count; ++t) {
         const TargetPlan *target = &library->targets[t];
         for (size_t i = 0; i < library->config->operation_count; ++i) {
             const OperationPlan *operation = &target->operations[i];
-            text_format(&out, "%s%s_%s on %s (%s)\n", t + i ? "\n" : "", library->config->name,
-                        operation->operation->name, target->target->name, target->target->product);
-            add_operation(invocation, &out, target, operation);
-            fputs(text_string(&out), stdout);
-            text_clear(&out);
+            const char *group = arena_format(invocation->arena, "%s_%s on %s (%s)",
+                                             library->config->name, operation->operation->name,
+                                             target->target->name, target->target->product);
+            const size_t start = words->size;
+            text_format(words, "%s%s\n", t + i ? "\n" : "", group);
+            add_operation(invocation, words, (Gallery){json, group}, target, operation);
+            fputs(text_string(words) + start, stdout);
+            text_resize(words, json ? words->size : 0);
         }
     }
-    text_free(&out);
-    return STATUS_DONE;
+}
+
+static Status explain_with_page(const Invocation *invocation, const LibraryPlan *library,
+                                Text *words) {
+    Text data = {0};
+    Text page = {0};
+    Json json = {.out = &data};
+    json_begin_object(&json, NULL);
+    json_begin_array(&json, "kernels");
+    explain_all(invocation, library, &json, words);
+    json_end_array(&json);
+    json_string(&json, "words", text_string(words));
+    json_end_object(&json);
+    fflush(stdout);
+    const char *title = arena_format(invocation->arena, "%s: plans", library->config->name);
+    const Status status = emit_page("plan", title, text_string(&data), invocation->diag, &page)
+                              ? cli_deliver(invocation, invocation->html, &page, STATUS_DONE)
+                              : STATUS_BAD_INPUT;
+    text_free(&data);
+    text_free(&page);
+    return status;
+}
+
+Status cli_explain(const Invocation *invocation) {
+    const LibraryPlan *library =
+        cli_check_destination(invocation, invocation->html) ? cli_plan(invocation) : NULL;
+    if (!library) {
+        return STATUS_BAD_INPUT;
+    }
+    Text words = {0};
+    Status status = STATUS_DONE;
+    if (invocation->html) {
+        status = explain_with_page(invocation, library, &words);
+    } else {
+        explain_all(invocation, library, NULL, &words);
+    }
+    text_free(&words);
+    return status;
 }

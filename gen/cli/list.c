@@ -1,6 +1,7 @@
 /* What is supported, straight from the tables. */
 #include "cli/cli.h"
 
+#include "cli/lane_maps.h"
 #include "hw/instructions.h"
 
 #include <string.h>
@@ -48,6 +49,7 @@ static void list_instructions(Arena *arena, unsigned archs) {
             list_instruction(arena, instruction_get(i), name_columns);
         }
     }
+    puts("\n`ckgen list instructions NAME` prints an instruction's lane maps.");
 }
 
 static void list_key(Arena *arena, int word) {
@@ -80,6 +82,14 @@ Status cli_list(const Invocation *invocation) {
     } lists[] = {{"archs", list_archs}, {"instructions", list_instructions}, {"keys", list_keys}};
     const unsigned archs = cli_arch_bits(invocation);
     if (invocation->diag->errors) {
+        return STATUS_BAD_INPUT;
+    }
+    if (invocation->operand_count > 1) {
+        if (strcmp(invocation->operands[0], "instructions") == 0) {
+            return cli_list_lane_maps(invocation, invocation->operands[1], archs);
+        }
+        diag_error(invocation->diag, NOWHERE, "only `list instructions` takes a name, such as '%s'",
+                   invocation->operands[1]);
         return STATUS_BAD_INPUT;
     }
     for (size_t i = 0; i < COUNT_OF(lists); ++i) {

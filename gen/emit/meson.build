@@ -14,4 +14,4 @@ gen_sources += files('helper.c', 'host.c', 'host_table.c', 'ledger.c', 'library.
 gen_sources += files('depfile.c', 'vendor.c')
 gen_sources += files('kernel_inputs.c', 'kernel_multiply.c', 'kernel_problem.c', 'kernel_store.c',
   'kernel_values.c', 'numbers.c')
-gen_sources += files('epilogue.c', 'page.c')
+gen_sources += files('epilogue.c', 'page.c', 'plan_page.c')

@@ -175,7 +175,7 @@ function refilter() {
 function describe(target) {
   if (target.skipped) return `skipped: ${target.skipped}`;
   if (!target.device) return "no work in this shard";
-  return `${target.simulated ? "simulated by" : "run on"} ${target.device}, ${target.cus} CUs; ` +
+  return `run on ${target.device}, ${target.cus} CUs; ` +
     `compiled by ${target.compiler}`;
 }
 

@@ -1,6 +1,8 @@
 /* The command line, and the commands that only print. */
 #include "program.h"
 
+#include "hw/instructions.h"
+
 static void help_covers_every_command(void **state) {
     static const char *const commands[] = {"generate", "build", "verify", "run",
                                            "explain",  "bench", "import", "list"};
@@ -37,6 +39,9 @@ static void a_bad_command_line_is_explained(void **state) {
         {"none.ini", "cannot read none.ini: No such file"},
         {"/dev/zero", "too large for a config"},
         {"list colours", "try archs, instructions or keys"},
+        {"list keys tile", "only `list instructions` takes a name"},
+        {"list instructions v_mfma_f32_32x32x8_f61", "did you mean 'v_mfma_f32_32x32x8_f16'?"},
+        {"list instructions v_mfma_f32_32x32x8_f16 --arch sm_80", "is not on sm_80"},
         {"list archs >/dev/full", "cannot write to standard output"},
     };
     desk_write(*state, "c.ini", SMALL_CONFIG);
@@ -51,6 +56,18 @@ static void flags_stand_anywhere_in_any_form(void **state) {
     assert_says(ckgen(0, "--arch=GFX942 -oa --op lib_up -- -c.ini"),
                 "1 kernel for 1 operation on 1 arch, in a;");
     ckgen(0, "--op up generate --check ./-c.ini --output a --arch gfx942");
+}
+
+static void list_prints_lane_maps(void **state) {
+    const char *mfma = ckgen(0, "list instructions V_MFMA_F32_32X32X8_F16");
+    assert_says(mfma, "D, f32: m = lane / 32 * 4 + e % 4 + e / 4 * 8; n = lane % 32; e < 16");
+    assert_says(mfma, "33  A[1][4-7] ");
+    assert_says(mfma, " D[4-7,12-15,20-23,28-31][1]\n");
+    assert_says(ckgen(0, "list instructions wgmma.m64nNk32.s32.s8.s8"),
+                "5  D[1,9][2-3,10-11,...,250-251]\n");
+    for (size_t i = 0; i < instruction_count(); ++i) {
+        assert_says(ckgen(0, "list instructions %s", instruction_get(i)->name), "\n    31  ");
+    }
 }
 
 static void list_prints_the_tables(void **state) {
@@ -77,6 +94,7 @@ int main(void) {
         DESK_TEST(a_bad_command_line_is_explained),
         DESK_TEST(flags_stand_anywhere_in_any_form),
         DESK_TEST(list_prints_the_tables),
+        DESK_TEST(list_prints_lane_maps),
         DESK_TEST(explain_gives_the_choice_and_the_refusals),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

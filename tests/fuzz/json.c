@@ -1,8 +1,8 @@
-/* The JSON reader. What it accepts must survive the writer, and a second reading. */
+/* The JSON reader. What it accepts must survive the writer, and a second reading. A
+ * sweep's report goes on to all that merge does with it. */
 #include "fuzz.h"
 
-#include "base/json.h"
-#include "base/json_read.h"
+#include "sweep/report_json.h"
 
 #include <string.h>
 
@@ -29,6 +29,27 @@ static const JsonValue *rewrite(FuzzInput *input, const JsonValue *value, Source
     return json_parse(&input->arena, copy, &input->diag);
 }
 
+static void merge_report(FuzzInput *input) {
+    Report *report = report_parse(&input->arena, &input->source, &input->diag);
+    Report *whole =
+        report ? report_merge(&input->arena, &report, &input->source.path, 1, &input->diag) : NULL;
+    REQUIRE((input->diag.errors == 0) == (whole != NULL));
+    if (!whole) {
+        return;
+    }
+    report_compare(&input->arena, whole, report, 0);
+    for (const ArchReport *arch = whole->archs; arch < whole->archs + whole->arch_count; ++arch) {
+        for (size_t i = 0; i < arch->entry_count; ++i) {
+            report_print_entry(&arch->entries[i], input->diag.stream);
+        }
+        report_print_arch(arch, input->diag.stream);
+    }
+    Text text = {0};
+    report_json(whole, &text);
+    report_junit(whole, &text);
+    text_free(&text);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     FuzzInput input;
     fuzz_begin(&input, data, size);
@@ -39,6 +60,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         value = rewrite(&input, value, &copies[0]);
         REQUIRE(value && rewrite(&input, value, &copies[1]));
         REQUIRE(strcmp(copies[0].text, copies[1].text) == 0);
+        merge_report(&input);
     }
     fuzz_end(&input);
     return 0;

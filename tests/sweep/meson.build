@@ -6,3 +6,9 @@ if cksim.found()
     suite: 'kernels',
     timeout: 600)
 endif
+
+test('plan_page', find_program('test_plan_page.py'),
+  args: ckgen,
+  env: {'PYTHONDONTWRITEBYTECODE': '1'},
+  suite: 'kernels',
+  timeout: 300)
