@@ -80,6 +80,37 @@ static void add_product(Shapes *shapes, const Points points[CKRT_DIMS]) {
     }
 }
 
+static bool allows(const Range *range, const Setting *fixed) {
+    return !fixed->given || (fixed->number >= range->first && fixed->number <= range->last &&
+                             (fixed->number - range->first) % range->step == 0);
+}
+
+static Range narrowed(Range range, const Setting *fixed) {
+    return fixed->given ? (Range){fixed->number, fixed->number, 1} : range;
+}
+
+/* The ranges that agree with the operation's `n` and `k`, with just those. Several operations may
+ * share one list; if none of it agrees, all of it still says which M matter. */
+static const ShapeRange *own_ranges(Arena *arena, const Operation *operation,
+                                    const ShapeRange *ranges, size_t *count) {
+    const Setting *n = &operation->problem.keys[KEY_N];
+    const Setting *k = &operation->problem.keys[KEY_K];
+    ShapeRange *own = NULL;
+    size_t own_count = 0;
+    for (int pass = 0; pass < 2 && own_count == 0; ++pass) {
+        for (size_t i = 0; i < *count; ++i) {
+            const ShapeRange *range = &ranges[i];
+            if (pass == 1 || (allows(&range->n, n) && allows(&range->k, k))) {
+                const ShapeRange fixed = {range->m, narrowed(range->n, n), narrowed(range->k, k),
+                                          range->at};
+                ARENA_PUSH(arena, own, own_count, fixed);
+            }
+        }
+    }
+    *count = own_count;
+    return own;
+}
+
 Shape *shapes_to_steer(Arena *arena, const Operation *operation, size_t *count) {
     /* A wide and a narrow layer, at every batch size. */
     static const ShapeRange usual[] = {
@@ -87,10 +118,13 @@ Shape *shapes_to_steer(Arena *arena, const Operation *operation, size_t *count) 
         {.m = {1, 8192, 1}, .n = {2048, 2048, 1}, .k = {2048, 2048, 1}},
     };
     const bool listed = operation->shape_count > 0;
+    size_t range_count = listed ? operation->shape_count : COUNT_OF(usual);
+    const ShapeRange *ranges =
+        own_ranges(arena, operation, listed ? operation->shapes : usual, &range_count);
     Shapes shapes = {.arena = arena};
-    for (size_t i = 0; i < (listed ? operation->shape_count : COUNT_OF(usual)); ++i) {
+    for (size_t i = 0; i < range_count; ++i) {
         Points points[CKRT_DIMS];
-        points_of_shape(listed ? &operation->shapes[i] : &usual[i], true, points);
+        points_of_shape(&ranges[i], true, points);
         add_product(&shapes, points);
     }
     *count = shapes.count;
@@ -173,10 +207,16 @@ Shape *plan_sample_shapes(Arena *arena, const TargetPlan *target, const Operatio
                           uint32_t cus, size_t *count) {
     const Dispatch dispatch = {target->table, operation->table, cus};
     Shapes shapes = {.arena = arena};
-    for (size_t i = 0; i < operation->operation->shape_count; ++i) {
-        const ShapeRange *range = &operation->operation->shapes[i];
+    size_t range_count = operation->operation->shape_count;
+    const ShapeRange *ranges =
+        own_ranges(arena, operation->operation, operation->operation->shapes, &range_count);
+    for (size_t i = 0; i < range_count; ++i) {
+        const ShapeRange *range = &ranges[i];
         Points points[CKRT_DIMS];
         points_of_shape(range, false, points);
+        for (size_t n = 0; operation->table->gated && n < points[CKRT_N].count; ++n) {
+            points[CKRT_N].at[n] += points[CKRT_N].at[n] % 2; /* a gate takes no odd N */
+        }
         const size_t first = shapes.count;
         add_product(&shapes, points);
         for (size_t s = first + 1, end = shapes.count; s < end; ++s) {

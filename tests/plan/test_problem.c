@@ -1,8 +1,10 @@
 /* What each problem key means on each target, and why some are refused. */
 #include "described.h"
+#include "planning.h"
 
 #include "base/text.h"
 #include "check/format.h"
+#include "plan/search.h"
 
 #include <math.h>
 
@@ -182,12 +184,44 @@ static void steps_find_their_inputs(void **state) {
     assert_int_equal(problem->operand_count, 4);
 }
 
+static const char *spell_samples(Arena *arena, const char *keys) {
+    const Planned planned = plan_section(arena, "gfx942", keys);
+    size_t count = 0;
+    const Shape *shapes =
+        plan_sample_shapes(arena, planned.target, planned.target->operations, 304, &count);
+    Text text = {0};
+    for (size_t i = 0; i < count; ++i) {
+        text_format(&text, "%dx%dx%d ", (int)shapes[i].extent[CKRT_M],
+                    (int)shapes[i].extent[CKRT_N], (int)shapes[i].extent[CKRT_K]);
+    }
+    return text_finish(&text, arena);
+}
+
+static void shapes_keep_to_what_the_operation_takes(void **state) {
+    assert_string_equal(
+        spell_samples(*state, "type = f16\nn = 96\nshapes = 1x64x64, 2 x 32..128 step 32 x 8\n"),
+        "2x96x8 ");
+    assert_string_equal(spell_samples(*state, "type = f16\nk = 40\nshapes = 3x64x64\n"),
+                        "3x64x40 ");
+    assert_string_equal(
+        spell_samples(*state, "type = f16\nepilogue = swiglu\nshapes = 1 x 1..5 x 8\n"),
+        "1x2x8 1x4x8 1x6x8 ");
+    const Planned planned = plan_section(*state, "gfx942", "type = f16\nn = 128\nk = 64\n");
+    size_t count = 0;
+    const Shape *shapes = shapes_to_steer(*state, planned.target->operations->operation, &count);
+    assert_true(count > 10);
+    for (size_t i = 0; i < count; ++i) {
+        assert_true(shapes[i].extent[CKRT_N] == 128 && shapes[i].extent[CKRT_K] == 64);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(types_follow_from_the_keys),
         cmocka_unit_test(a_derived_type_loses_no_value),
         cmocka_unit_test(refusals_name_the_key_and_what_works),
         cmocka_unit_test(operands_have_their_documented_sizes),
+        cmocka_unit_test(shapes_keep_to_what_the_operation_takes),
         cmocka_unit_test(steps_find_their_inputs),
     };
     return cmocka_run_group_tests(tests, open_arena, close_arena);

@@ -113,6 +113,7 @@ static unsigned launch(const Function *function, const unsigned shape[7], void *
     thread->threads = shape[3];
     thread->lds_bytes = shape[6];
     thread->overlaps = false;
+    thread->cluster = 0;
     thread->stream = stream;
     memcpy(thread->argument, argument, size);
     return 0;
@@ -242,9 +243,14 @@ unsigned cuLaunchKernelEx(const struct CUlaunchConfig_st *config, struct CUfunc_
     const unsigned result =
         cuLaunchKernel(function, c->grid[0], c->grid[1], c->grid[2], c->block[0], c->block[1],
                        c->block[2], c->lds_bytes, c->stream, parameters, extra);
-    mock_thread()->overlaps =
-        c->attribute_count >= 1 && c->attributes->value[0] == 1 &&
-        c->attributes->id == CKRT_CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION;
+    for (const ckrt_cuda_attribute *a = c->attributes; a < c->attributes + c->attribute_count;
+         ++a) {
+        if (a->id == CKRT_CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION) {
+            mock_thread()->overlaps = a->value[0] != 0;
+        } else if (a->id == CKRT_CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION) {
+            mock_thread()->cluster = a->value[0] * a->value[1] * a->value[2];
+        }
+    }
     return result;
 }
 

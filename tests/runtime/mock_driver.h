@@ -32,6 +32,7 @@ typedef struct MockThread {
     int device;
     unsigned workgroups, threads, lds_bytes;
     bool overlaps;
+    unsigned cluster; /* 0 if the launch gave none */
     void *stream;
     unsigned char argument[MOCK_ARGUMENT_BYTES];
 } MockThread;

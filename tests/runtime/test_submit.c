@@ -118,6 +118,21 @@ static void each_reduction_enqueues_what_it_needs(void **state) {
     }
 }
 
+static void splits_that_meet_in_a_cluster_need_no_workspace(void **state) {
+    const Mock mock = mock_load(MOCK_CUDA);
+    MockThread *seen = mock.thread();
+    ckrt_library *library = NULL;
+    assert_ok(try_open(splitting_toy(state, CKRT_REDUCE_CLUSTER), mock.path, 1, &library));
+    ckrt_problem problem = splitting_problem();
+    seen->launches = seen->memsets = 0;
+    assert_ok(ckrt_launch_kernel(library, TOY_GEMM, TOY_SMALL, &problem, NULL));
+    assert_true(seen->launches == 1 && seen->memsets == 0 && seen->cluster == SPLITS);
+    problem.splits = 0;
+    assert_ok(ckrt_launch_kernel(library, TOY_GEMM, TOY_SMALL, &problem, NULL));
+    assert_true(seen->cluster == CKRT_MAX_CLUSTER && seen->workgroups == TILES * seen->cluster);
+    ckrt_close(library);
+}
+
 static void a_missing_sum_fails_the_open(void **state) {
     const Mock mock = mock_load(MOCK_ROCM6);
     ckrt_library *library = NULL;
@@ -187,6 +202,7 @@ static void sm_80_runs_on_later_chips(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         FIXTURE_TEST(each_reduction_enqueues_what_it_needs),
+        FIXTURE_TEST(splits_that_meet_in_a_cluster_need_no_workspace),
         FIXTURE_TEST(a_missing_sum_fails_the_open),
         FIXTURE_TEST(a_batch_is_the_third_axis_of_a_map),
         FIXTURE_TEST(sm_80_runs_on_later_chips),
