@@ -153,7 +153,7 @@ const Flag cli_flags[] = {
      "fail on a new spill, or a kernel slower than in this JSON report", flag_take_baseline},
     {FLAG_REPORTS, "--slack", NULL, "PERCENT", "how much slower it may be (default: 5)",
      flag_take_slack},
-    {FLAG_SWEEP, "--time", NULL, NULL, "on a GPU, also measure each kernel's speed",
+    {FLAG_SWEEP, "--time", NULL, NULL, "also measure each kernel's speed, or have cksim model it",
      flag_take_time},
     {FLAG_SWEEP, "--shard", NULL, "I/N", "only part I, from 1, of N even parts", flag_take_shard},
     {FLAG_SWEEP, "--timeout", NULL, "SECONDS",

@@ -30,16 +30,17 @@ static bool exceeds(double more, double less, double slack_percent) {
     return less > 0 && more > less * (1 + slack_percent / 100);
 }
 
-/* A time on the same GPU outweighs what is only counted or modelled. */
+/* A time on the same device outweighs the loop's length and dispatch's rougher model. */
 static void compare_speed(const ArchReport *arch, const Entry *now, Saved saved, double slack,
                           Text *out) {
     const Entry *old = saved.entry;
     const bool alike = is_same(now->speed_shape, old->speed_shape) && arch->cus == saved.arch->cus;
-    if (alike && is_same(arch->device, saved.arch->device) && now->measured_tflops > 0 &&
-        old->measured_tflops > 0) {
-        if (exceeds(old->measured_tflops, now->measured_tflops, slack)) {
-            text_format(out, "slower: %.4g TFLOP/s at %s, down from %.4g (measured)\n",
-                        now->measured_tflops, now->speed_shape, old->measured_tflops);
+    if (alike && is_same(arch->device, saved.arch->device) && report_tflops(now) > 0 &&
+        report_tflops(old) > 0) {
+        if (exceeds(report_tflops(old), report_tflops(now), slack)) {
+            text_format(out, "slower: %.4g TFLOP/s at %s, down from %.4g (%s)\n",
+                        report_tflops(now), now->speed_shape, report_tflops(old),
+                        arch->simulated ? "modelled" : "measured");
         }
         return;
     }

@@ -156,8 +156,7 @@ static void examine_loaded(Exam *exam) {
         ARENA_PUSH(&exam->arena, entry->counters, entry->counter_count,
                    (Counter){counters->names[i], (int64_t)counters->values[i]});
     }
-    if (exam->worker->request->timed && entry->outcome == OUTCOME_PASSED && exam->yardstick.found &&
-        !exam->rig.device.ckrt.simulated) {
+    if (exam->worker->request->timed && entry->outcome == OUTCOME_PASSED && exam->yardstick.found) {
         const Status status = figures_time(&exam->request.rig, &exam->rig, &exam->yardstick, entry);
         if (status != STATUS_DONE) {
             fail_outside_a_case(exam, status);

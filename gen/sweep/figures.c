@@ -83,22 +83,29 @@ void figures_count(const RigRequest *request, const Rig *rig, uint32_t kernel, E
     }
 }
 
-Status figures_time(const RigRequest *request, Rig *rig, const Yardstick *yardstick, Entry *entry) {
+static Status race_on_gpu(const RigRequest *request, Rig *rig, Race *race) {
     static const RaceLimits limits = {.seconds = 0.1, .rotated_bytes = 256e6, .replay_us = 1500};
+    if (stopwatch_open(&rig->device) != CKRT_OK) {
+        diag_error(request->diag, NOWHERE, "cannot time: %s", ckrt_last_error());
+        return STATUS_NO_TOOL;
+    }
+    const Status status = race_run(request, rig, NULL, limits, race);
+    stopwatch_close(&rig->device);
+    return status;
+}
+
+Status figures_time(const RigRequest *request, Rig *rig, const Yardstick *yardstick, Entry *entry) {
+    const bool simulated = rig->device.ckrt.simulated;
     Timing timing = yardstick->timing;
     Race race = {.operation = yardstick->operation,
                  .test = yardstick->test,
                  .ours = &timing,
                  .our_count = 1};
-    if (stopwatch_open(&rig->device) != CKRT_OK) {
-        diag_error(request->diag, NOWHERE, "cannot time: %s", ckrt_last_error());
-        return STATUS_NO_TOOL;
-    }
-    const Status status = race_run(request, rig, NULL, limits, &race);
-    stopwatch_close(&rig->device);
+    const Status status = (simulated ? race_model : race_on_gpu)(request, rig, &race);
     if (timing.fault) {
         diag_error(request->diag, NOWHERE, "while timing %s: %s", entry->speed_shape, timing.fault);
     }
-    entry->measured_tflops = timing.us > 0 ? yardstick->flops / timing.us / 1e6 : 0;
+    *(simulated ? &entry->modelled_tflops : &entry->measured_tflops) =
+        timing.us > 0 ? yardstick->flops / timing.us / 1e6 : 0;
     return status;
 }

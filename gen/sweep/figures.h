@@ -21,7 +21,7 @@ Yardstick figures_model(const SuiteRequest *request, const TargetPlan *plan, Uni
 
 void figures_count(const RigRequest *request, const Rig *rig, uint32_t kernel, Entry *entry);
 
-/* On a GPU. A failure has been reported. */
+/* On a GPU, or in cksim's timing model. A failure has been reported. */
 Status figures_time(const RigRequest *request, Rig *rig, const Yardstick *yardstick, Entry *entry);
 
 #endif

@@ -15,6 +15,10 @@ Outcome report_verdict(const Entry *entry) {
     return entry->regression ? OUTCOME_FAILED : entry->outcome;
 }
 
+double report_tflops(const Entry *entry) {
+    return entry->measured_tflops > 0 ? entry->measured_tflops : entry->modelled_tflops;
+}
+
 const char *report_title(Arena *arena, const Entry *entry) {
     return entry->dispatch ? arena_format(arena, "dispatch of %s", entry->name) : entry->name;
 }
@@ -138,8 +142,9 @@ void report_print_entry(const Entry *entry, FILE *out) {
     if (entry->spilled_registers > 0) {
         fprintf(out, "; spills %" PRId64 " registers", entry->spilled_registers);
     }
-    if (entry->measured_tflops > 0) {
-        fprintf(out, "; %.1f TFLOP/s at %s", entry->measured_tflops, entry->speed_shape);
+    if (report_tflops(entry) > 0 && entry->speed_shape) {
+        fprintf(out, "; %.4g TFLOP/s at %s, %s", report_tflops(entry), entry->speed_shape,
+                entry->measured_tflops > 0 ? "measured" : "modelled");
     }
     fprintf(out, "\n%s", text_finish(&details, &arena));
     fflush(out);

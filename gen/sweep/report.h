@@ -46,7 +46,8 @@ typedef struct Entry {
     int64_t registers, spilled_registers, scratch_bytes, lds_bytes;
     int64_t loop_instructions, loop_matrix_cycles; /* of the main loop, in AMD's machine code */
     const char *speed_shape;
-    double modelled_flops_per_cycle;
+    double modelled_flops_per_cycle; /* by dispatch */
+    double modelled_tflops;          /* by cksim */
     double measured_tflops;
     Counter *counters; /* cksim's, over all of its launches */
     size_t counter_count;
@@ -85,6 +86,8 @@ const char *report_outcome_name(Outcome outcome);
 
 /* Its outcome, or a failure if it has regressed. */
 Outcome report_verdict(const Entry *entry);
+/* Measured, or else modelled, or else 0. */
+double report_tflops(const Entry *entry);
 /* "dispatch of mlp_up", or a kernel's name. */
 const char *report_title(Arena *arena, const Entry *entry);
 /* Every failure in full, with its command; or why it was skipped. Each line has the indent. */

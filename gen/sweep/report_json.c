@@ -36,7 +36,7 @@ static const Field entry_fields[] = {
     MAY(Entry, scratch_bytes, COUNT), MAY(Entry, lds_bytes, COUNT),
     MAY(Entry, loop_instructions, COUNT), MAY(Entry, loop_matrix_cycles, COUNT),
     MAY(Entry, speed_shape, TEXT), MAY(Entry, modelled_flops_per_cycle, REAL),
-    MAY(Entry, measured_tflops, REAL), {0}};
+    MAY(Entry, modelled_tflops, REAL), MAY(Entry, measured_tflops, REAL), {0}};
 static const Field refused_fields[] = {
     MUST(Refused, operation, TEXT), MUST(Refused, settings, TEXT), MUST(Refused, reason, TEXT), {0}};
 static const Field arch_fields[] = {

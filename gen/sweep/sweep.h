@@ -12,7 +12,7 @@ typedef struct SweepRequest {
     FILE *out;
     const char *kernel;     /* if not NULL, only this one is tested, and dispatch is not */
     bool whole;             /* runs and compares every tile, however long that takes */
-    bool timed;             /* on a GPU, also measures each kernel's speed */
+    bool timed;             /* also measures each unit's speed, or has cksim model it */
     bool need_every_target; /* one that must be skipped is a failure */
     const char *command;    /* the start of the command that repeats a failure */
     int shard, shards;      /* from 1 */

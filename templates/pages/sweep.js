@@ -34,9 +34,11 @@ const rows = report.targets.flatMap((target, t) => [
   })),
 ]);
 
-const SPEED = rows.some(row => row.measured_tflops)
-  ? {key: "measured_tflops", title: "TFLOP/s, measured"}
-  : {key: "modelled_flops_per_cycle", title: "FLOP a cycle, modelled"};
+const SPEED = [
+  {key: "measured_tflops", title: "TFLOP/s, measured"},
+  {key: "modelled_tflops", title: "TFLOP/s, modelled"},
+].find(({key}) => rows.some(row => row[key])) ??
+  {key: "modelled_flops_per_cycle", title: "FLOP a cycle, modelled"};
 const REGISTERS = {key: "registers", title: "Registers"};
 const LDS = {key: "lds_bytes", title: "LDS bytes"};
 const COLUMNS = [
@@ -52,7 +54,7 @@ const COLUMNS = [
 ];
 
 const view = {column: COLUMNS[0], reversed: false, shown: ROWS_A_PAGE};
-const number = value => value?.toLocaleString("en", {maximumFractionDigits: value < 1000 ? 1 : 0});
+const number = value => value?.toLocaleString("en", value < 100 ? {maximumSignificantDigits: 3} : {maximumFractionDigits: 0});
 const distinct = key => [...new Set(rows.map(row => row[key]))];
 
 function chooser(id, all, values) {

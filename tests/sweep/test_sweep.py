@@ -245,6 +245,13 @@ class Sweeps(unittest.TestCase):
         self.assertIn("a new spill", said)
         self.assertEqual(ElementTree.parse("r.xml").getroot().get("failures"), "1")
 
+    def test_the_timing_model_sees_a_slower_kernel(self) -> None:
+        flags = "--kernel", self.kernel("32x32x32"), "--shape", "64x64x256", "--time"
+        self.assertIn("TFLOP/s at 64x64x256, modelled", self.verify(0, *flags, "--json", "old"))
+        self.verify(0, *flags, "--baseline", "old", "--slack", "0")
+        self.environment |= {"FAULTS": "dawdles:gemm", "XDG_CACHE_HOME": os.getcwd() + "/new"}
+        self.assertRegex(self.verify(1, *flags, "--baseline", "old"), "slower: .* TFLOP/s")
+
     def test_a_gpu_is_timed(self) -> None:
         self.environment |= {"CKRT_DRIVER": MOCK_GPU, "CKSIM_ARCH": "gfx942"}
         self.environment["CKGEN_SIM"] = str(Path(CKGEN).parent / "runtime/sim/libcksim.so")
