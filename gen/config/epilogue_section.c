@@ -131,7 +131,7 @@ void epilogue_read_op(Arena *arena, const IniSection *section, Phrase name, Epil
     reader.op.sound = sound && expression && read_names(&reader);
     epilogue_add_op(arena, reader.op, reader.op.sound ? expression->value : (Phrase){0}, ops, diag);
     const EpilogueOp *op = map_get(&ops->by_name, name.text);
-    if (op->sound) {
+    if (expression && op->sound) {
         check_uses(&reader, op->step.expression);
     }
 }

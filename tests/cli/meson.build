@@ -9,7 +9,7 @@ foreach name : ['arguments', 'generate', 'import']
 endforeach
 
 # One problem for each operation. `./dev demo` verifies the whole of llama.ini.
-foreach name : cksim.found() ? ['fused', 'quantised', 'small'] : []
+foreach name : cksim.found() ? ['deepseek_v3', 'fused', 'llama_int4', 'llama_sparse', 'small'] : []
   test('config_' + name, ckgen,
     args: ['verify', files('../../configs/@0@.ini'.format(name)), '--arch', 'gfx942',
            '--device', 'sim', '--shape', '33x256x256'],
