@@ -9,10 +9,19 @@ foreach name : ['arguments', 'generate', 'import']
 endforeach
 
 # One problem for each operation. `./dev demo` verifies the whole of llama.ini.
-foreach name : cksim.found() ? ['deepseek_v3', 'fused', 'llama_int4', 'llama_sparse', 'small'] : []
-  test('config_' + name, ckgen,
-    args: ['verify', files('../../configs/@0@.ini'.format(name)), '--arch', 'gfx942',
-           '--device', 'sim', '--shape', '33x256x256'],
+foreach trial : cksim.found() ? [
+  ['deepseek_v3', '33x256x256', 'project'],
+  ['deepseek_v3', '8x4096x7168', 'experts_up'],
+  ['deepseek_v3', '8x7168x2048', 'experts_down'],
+  ['fused', '33x256x256'],
+  ['llama_int4', '33x256x256'],
+  ['llama_sparse', '33x256x256'],
+  ['small', '33x256x256'],
+] : []
+  operation = trial.get(2, '')
+  test('config_' + trial[0] + (operation == '' ? '' : '_' + operation), ckgen,
+    args: ['verify', files('../../configs/@0@.ini'.format(trial[0])), '--arch', 'gfx942',
+           '--device', 'sim', '--shape', trial[1]] + (operation == '' ? [] : ['--op', operation]),
     env: {'XDG_CACHE_HOME': meson.current_build_dir() / 'cache'},
     depends: cksim,
     suite: 'kernels',
