@@ -74,7 +74,7 @@ typedef struct ckrt_cuda_launch {
     CONSTANT(CU_TENSOR_MAP_SWIZZLE_32B, 1)                             \
     CONSTANT(CU_TENSOR_MAP_SWIZZLE_64B, 2)                             \
     CONSTANT(CU_TENSOR_MAP_SWIZZLE_128B, 3)                            \
-    CONSTANT(CU_TENSOR_MAP_L2_PROMOTION_L2_256B, 3)                    \
+    CONSTANT(CU_TENSOR_MAP_L2_PROMOTION_L2_128B, 2)                    \
     CONSTANT(CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE, 0)
 
 #define CKRT_CUDA_ENUMERATOR(name, value) CKRT_##name = (value),

@@ -139,7 +139,7 @@ static ckrt_status cuda_map_tensor(const ckrt_device *device, const ckrt_operand
         CKRT_CALL(device, cuTensorMapEncodeTiled, map, tensor_map_type(bits), 3,
                   (void *)tensor->data, sizes, stride_bytes, box, steps,
                   CKRT_CU_TENSOR_MAP_INTERLEAVE_NONE, tensor_map_swizzle(access->swizzle_bytes),
-                  CKRT_CU_TENSOR_MAP_L2_PROMOTION_L2_256B, CKRT_CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
+                  CKRT_CU_TENSOR_MAP_L2_PROMOTION_L2_128B, CKRT_CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
     if (status != CKRT_OK) {
         return ckrt_fail(status, "cannot map %s (%p, %lld x %lld, %s %lld) in boxes of %u x %u: %s",
                          operand->name, tensor->data, (long long)sizes[1], (long long)sizes[0],

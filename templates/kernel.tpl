@@ -48,6 +48,7 @@ namespace {
 @call kernel_head()
     @call declare_lds()
     @call loop_setup()
+    Exit exit(lds);
     @call each_tile("consumer")
     @call exit_finish()
 }
@@ -60,10 +61,10 @@ namespace {
     @call loop_run()
     @if grid.shares and not grid.in_cluster
         if (join(acc, p, tile)) {
-            store_tile(acc, p, tile, lds);
+            store_tile(exit, acc, p, tile);
         }
     @else
-        store_tile(acc, p, tile, lds);
+        store_tile(exit, acc, p, tile);
     @end
     @call loop_again()
 @end

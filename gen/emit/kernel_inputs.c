@@ -184,6 +184,7 @@ static void set_ring(const KernelValues *values, Value *loop) {
     const Registers *registers = &plan->registers;
     value_set_int(loop, "barriers_start", plan->memory.barriers_start);
     value_set_int(loop, "positions_start", plan->memory.positions_start);
+    value_set_int(loop, "warm_steps", plan->memory.warm_steps);
     value_set_int(loop, "copied_bytes", plan->memory.copied_bytes);
     value_set_int(loop, "producer_registers", registers->producer_limit);
     value_set_int(loop, "consumer_registers", registers->producer_limit ? registers->limit : 0);
@@ -210,6 +211,7 @@ void values_set_inputs(KernelValues *values) {
 
     Value *loop = value_set_record(values->root, "pipeline");
     value_set_string(loop, "part", ring ? "ring" : "staged");
+    value_set_bool(loop, "looks_ahead", plan_looks_ahead(plan));
     value_set_bool(loop, "async", memory->sides[CKRT_A].route == ROUTE_ASYNC);
     value_set_bool(loop, "streams",
                    memory->sides[CKRT_B].route == ROUTE_PACKED ||

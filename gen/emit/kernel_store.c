@@ -5,8 +5,9 @@
 typedef struct Chain {
     KernelValues *values;
     Value *links;
-    Value *inputs;  /* the tensors that a run fetches */
-    Value *rounded; /* the types that it stores */
+    Value *matrices; /* among the inputs */
+    Value *inputs;   /* the tensors that a run fetches */
+    Value *rounded;  /* the types that it stores */
     unsigned rounded_types;
     int halves;       /* at this point of the chain */
     bool halved_line; /* some access to the second half runs along N */
@@ -63,6 +64,9 @@ static Value *add_tensor(Chain *chain, Value *list, int operand, bool by_row, bo
 static void fetch(Chain *chain, Value *tensor, int operand, const char *guard) {
     value_set_string(tensor, "guard", guard);
     value_push(chain->inputs, tensor);
+    if (chain->values->plan->problem->operands[operand].form == CKRT_FORM_MATRIX) {
+        value_push(chain->matrices, tensor);
+    }
     chain->values->numbers.decoded |= numbers_bit(chain->values->plan->problem->types[operand]);
 }
 
@@ -136,6 +140,7 @@ static void set_exit(Value *store, const Plan *plan) {
     value_set_int(store, "slot_pitch", output->slot_pitch);
     value_set_int(store, "runs", output->runs);
     value_set_int(store, "sum_run", output->sum_run);
+    value_set_int(store, "deferred", output->deferred);
     value_set_int(store, "patches", output->patches);
     value_set_int(store, "lds_start", output->lds_start);
     value_set_bool(store, "idle_lanes", patch_sums < output->run * plan->target->wave_lanes);
@@ -154,6 +159,7 @@ void values_set_store(KernelValues *values) {
         .values = values,
         .links = value_set_list(store, "chain"),
         .inputs = value_set_list(store, "inputs"),
+        .matrices = value_set_list(store, "matrices"),
         .rounded = value_set_list(store, "rounded"),
         .halves = plan->tiling.halves,
     };

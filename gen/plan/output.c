@@ -43,7 +43,7 @@ static bool suits_tma(const Plan *plan) {
            !moves_matrices(problem);
 }
 
-/* Two patches let a wave fill one while the other leaves, if a tile uses them equally often. */
+/* A wave fills one patch while others leave. A tile has to use them all equally often. */
 static void shape_for_tma(Plan *plan, int room) {
     const Tiling *tiling = &plan->tiling;
     Output *output = &plan->memory.output;
@@ -58,7 +58,12 @@ static void shape_for_tma(Plan *plan, int room) {
     output->runs = width / 4;
     output->patch[output->outer] = STMATRIX_SIDE;
     output->patch[output->inner] = width;
-    output->patches = turns % 2 == 0 && 2 * set_bytes <= room ? 2 : 1;
+    output->turns = turns;
+    output->patches = turns;
+    while (output->patches > 1 &&
+           (turns % output->patches != 0 || output->patches * set_bytes > room)) {
+        --output->patches;
+    }
     output->lds_bytes = output->patches * set_bytes;
     output->swizzle = swizzle_of_tma(width * element_bytes);
 }

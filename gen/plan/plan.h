@@ -136,7 +136,8 @@ typedef struct Output {
     int run, runs;    /* `runs` are finished together, and their inputs fetched together */
     /* Each wave has `patches` pieces of LDS of its own. */
     int patch[2], patches, lds_start, lds_bytes;
-    int slot_pitch; /* in sums, between the lines of one part of a shared tile */
+    int turns, deferred; /* of the copy engine; the last ones wait in registers for the next tile */
+    int slot_pitch;      /* in sums, between the lines of one part of a shared tile */
     Swizzle swizzle;
 } Output;
 
@@ -150,6 +151,7 @@ typedef struct Memory {
     Output output;
     int positions_start; /* in a stage of the ring */
     int stage_bytes, copied_bytes;
+    int warm_steps; /* that a ring sends to the L2 before it may copy */
     int barriers_start;
     int lds_bytes;
 } Memory;
@@ -237,6 +239,11 @@ static inline int plan_inner(const Problem *problem) {
 const ElementType *plan_held(const Problem *problem, int operand);
 
 bool plan_has_step(const Problem *problem, StepKind kind);
+
+/* Whether a workgroup finds its next tile while it multiplies the present one. */
+static inline bool plan_looks_ahead(const Plan *plan) {
+    return plan->loop == LOOP_RING && plan_repeats(&plan->choices) && !plan->problem->grouped;
+}
 
 /* Whether the kernel reaches an operand through a tensor map. */
 bool plan_is_mapped(const Plan *plan, int operand);

@@ -10,6 +10,7 @@ enum {
     PERSISTENT_ALLOWANCE = 24,
     REWORK_ALLOWANCE = 8, /* for turning or converting */
     PARTS_ALLOWANCE = 64,
+    CHORES_ALLOWANCE = 16,
     STREAM_ALLOWANCE = 4,
     EPILOGUE_ALLOWANCE = 16,
     RING_ALLOWANCE = 28,
@@ -152,10 +153,17 @@ static void budget_ring(Plan *plan) {
                           RING_ALLOWANCE;
     registers->waves_per_simd = groups + 1;
     registers->limit = limit_for(target, registers->waves_per_simd);
-    if (registers->estimate > registers->limit && groups > 1) {
+    if (registers->estimate + PARTS_ALLOWANCE > registers->limit && groups > 1) {
         const int pool = registers->limit * registers->waves_per_simd;
         registers->producer_limit = PRODUCER_REGISTERS;
         registers->limit = (pool - PRODUCER_REGISTERS) / groups / GRANULE * GRANULE;
+    }
+    Output *output = &plan->memory.output;
+    const int spare = registers->limit - sum_registers(plan) - stream_registers(plan) -
+                      RING_ALLOWANCE - CHORES_ALLOWANCE;
+    if (output->exit == EXIT_TMA && plan_looks_ahead(plan)) {
+        output->deferred =
+            max_int(0, min_int(output->turns - output->patches, spare / output->runs));
     }
     const int producers = registers->producer_limit ? WGMMA_WARPS : 1;
     plan->entry.threads = (uint32_t)((plan->tiling.waves + producers) * target->wave_lanes);

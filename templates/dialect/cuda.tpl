@@ -80,8 +80,13 @@
 
 @macro await_launch()
     @if overlaps
-        // This kernel may have started before the last one ended, and the next may start early too.
-        asm volatile("griddepcontrol.wait; griddepcontrol.launch_dependents;" ::: "memory");
+        asm volatile("griddepcontrol.wait;" ::: "memory"); // the kernel before this one may not have ended
+    @end
+@end
+
+@macro invite_launch()
+    @if overlaps
+        asm volatile("griddepcontrol.launch_dependents;"); // the next kernel may get ready
     @end
 @end
 

@@ -105,6 +105,9 @@
 @macro await_launch()
 @end
 
+@macro invite_launch()
+@end
+
 @macro plain_head(function, count)
     extern "C" __attribute__((global, amdgpu_flat_work_group_size(${count}, ${count})))
     void ${function}(const Problem p) {

@@ -52,9 +52,10 @@
     @end
     DEVICE Window::Spot spot(u32 line, u32 byte) const {
         @if x.gathered and x.across
-            return line * pitch() + bytes_a(indexed(p.a_index, row_of(tile, byte / ${x.type.bytes})));
+            const u32 m = byte / ${x.type.bytes};
+            return Window::spot(line * pitch() + bytes_a(indexed(p.a_index, row_of(tile, m))), m < tile.size_m);
         @elif x.gathered
-            return indexed(p.a_index, row_of(tile, line)) * pitch() + byte;
+            return Window::spot(indexed(p.a_index, row_of(tile, line)) * pitch() + byte, line < tile.size_m);
         @elif x.across
             return Window::spot(line * pitch() + byte, byte < tile.size_${x.dim} * ${x.type.bytes});
         @else

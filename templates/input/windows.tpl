@@ -52,25 +52,25 @@
         __attribute__((device)) Bytes16 zeros;
 
     @end
-    // Rows outside the matrix repeat one inside, and feed only sums that are never stored.
     struct PointerWindow {
         using Spot = i64;
         const char *corner;
 
-        static DEVICE Spot spot(i64 offset, bool inside) { return inside ? offset : 0; }
+        static DEVICE Spot spot(i64 offset, bool inside) { return inside ? offset : -16; }
         template <class Piece>
         DEVICE void load(Piece &piece, Spot at, i64 shift, i64 nudge, bool wanted, bool open) const {
             const Piece *place = (const Piece *)(corner + shift + nudge + at);
+            wanted = wanted && open && at >= 0;
             @if dialect == "hip"
-                piece = *(wanted && open ? place : (const Piece *)&zeros);
+                piece = *(wanted ? place : (const Piece *)&zeros);
             @else
-                piece = wanted && open ? *place : Piece{};
+                piece = wanted ? *place : Piece{};
             @end
         }
         @if pipeline.async and dialect == "cuda"
             DEVICE void copy(char *to, Spot at, i64 shift, i64 nudge, bool wanted, bool open) const {
                 asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;"
-                             :: "r"(lds_address(to)), "l"(corner + shift + nudge + at), "r"(wanted && open ? 16 : 0) : "memory");
+                             :: "r"(lds_address(to)), "l"(corner + shift + nudge + at), "r"(wanted && open && at >= 0 ? 16 : 0) : "memory");
             }
         @end
     };

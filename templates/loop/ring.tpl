@@ -106,7 +106,7 @@
 
     @if not grouped
         // The kernel before this one may still be writing, so nothing can be copied yet. But the L2 can
-        // be warmed with the first steps, since it stays true to memory.
+        // be warmed with the first of the weights, since it stays true to memory.
         DEVICE void warm_up(const Problem &p) {
             @if grid.repeats
                 Tile tile;
@@ -114,15 +114,15 @@
             @else
                 const Tile tile = own_work(p);
             @end
-            for (u32 k = tile.k; k < tile.k + lesser(tile.depth, STAGES * TILE_K); k += TILE_K) {
-                copy_a<true>(p, tile, k, {});
-                copy_b<true>(p, tile, k, {});
+            for (u32 k = tile.k; k < tile.k + lesser(tile.depth, ${pipeline.warm_steps} * TILE_K); k += TILE_K) {
+                copy_${a.sparse ? "a" : "b"}<true>(p, tile, k, {});
             }
         }
 
     @end
     DEVICE void run_producer(const Problem &p, Ring ring) {
         @call each_tile("producer")
+        @call invite_launch()
         @if cluster.size > 1
             // This workgroup's LDS has to last until the others have stopped signalling to it.
             for (u32 stage = 0; stage < STAGES${grouped ? " && elected()" : ""}; ++stage, ring.advance()) {
@@ -130,6 +130,9 @@
             }
         @end
     }
+
+    // Work between tiles would idle the tensor cores, so what can wait is done in this step of the next.
+    DEVICE u32 chores_at(const Tile &tile) { return lesser(4u, (tile.depth - 1) / TILE_K) * TILE_K; }
 
     @if multiply.promotes or multiply.sparse
         @call draining_loop()
@@ -140,7 +143,8 @@
 
 @macro overlapping_loop()
     // Adds the products along the tile's K to the sums. A step starts before the last one has ended.
-    DEVICE void accumulate(Accumulators &acc, const Problem &, const Tile &tile, Ring &ring) {
+    template <class Chores>
+    DEVICE void accumulate(Accumulators &acc, const Problem &, const Tile &tile, Ring &ring, Chores chores) {
         u32 previous = 0;
         pin(acc);
         #pragma unroll 1
@@ -151,24 +155,26 @@
             if (k > 0) {
                 release(previous);
             }
+            if (k == chores_at(tile)) {
+                chores();
+            }
             previous = ring.empty();
             ring.advance();
         }
         await_multiplies<0>();
         pin(acc);
-        if (tile.depth > 0) {
-            release(previous);
-        }
+        tile.depth > 0 ? release(previous) : chores();
     }
 @end
 
 @macro draining_loop()
     // Adds the products along the tile's K to the sums. While these warps wait for a step, others multiply.
-    DEVICE void accumulate(Accumulators &acc, const Problem &${pipeline.streams ? "p" : ""}, const Tile &tile, Ring &ring) {
+    template <class Chores>
+    DEVICE void accumulate(Accumulators &acc, const Problem &${pipeline.streams ? "p" : ""}, const Tile &tile, Ring &ring, Chores chores) {
+        if (tile.depth == 0) {
+            return chores();
+        }
         @if pipeline.streams
-            if (tile.depth == 0) {
-                return; // and there may be no scales
-            }
             Streams streams(p, tile, 0, TILE_K);
         @end
         #pragma unroll 1
@@ -187,6 +193,9 @@
                 release(ring.empty());
             @end
             ring.advance();
+            if (k == chores_at(tile)) {
+                chores();
+            }
         }
     }
 @end
@@ -214,7 +223,17 @@
 @end
 
 @macro loop_run()
-    accumulate(acc, p, tile, ring);
+    accumulate(acc, p, tile, ring, [&] {
+        @if store.deferred > 0
+            exit.flush(p);
+        @end
+        @if len(store.matrices) > 0 and not grouped
+            warm_inputs(p, tile);
+        @end
+        @if pipeline.looks_ahead
+            more = find_work(p, turn, next);
+        @end
+    });
 @end
 
 @macro loop_again()

@@ -274,6 +274,7 @@
 
 @macro loop_setup()
     @call await_launch()
+    @call invite_launch()
 @end
 
 @macro loop_run()

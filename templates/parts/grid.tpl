@@ -252,7 +252,14 @@
 @end
 
 @macro each_tile(role)
-    @if grid.repeats
+    @if role == "consumer" and pipeline.looks_ahead
+        Tile next;
+        bool more = find_work(p, 0, next);
+        for (u32 turn = 1; more; ++turn) {
+            const Tile tile = next;
+            @call tile_body(role)
+        }
+    @elif grid.repeats
         Tile tile;
         for (u32 turn = 0; find_work(p, turn, tile); ++turn) {
             @if grouped

@@ -19,6 +19,10 @@
         @call rounding_function(type)
     @end
 
+    @if tensor_maps and len(store.matrices) > 0 and not grouped
+        @call warm_function()
+
+    @end
     // A run's place, and what the epilogue needs from memory for it. All moves in pieces of VECTOR.
     template <u32 VECTOR> struct Run {
         static constexpr u32 PIECES = RUN / VECTOR;
@@ -40,6 +44,27 @@
             @end
         }
     };
+@end
+
+@macro warm_function()
+    // Sends for a tile of the epilogue's matrices, so that they wait in the L2.
+    DEVICE void warm_inputs(const Problem &p, const Tile &tile) {
+        @for input in store.matrices
+            @if input.guard != ""
+                if (p.${input.guard} != 0)
+            @end
+            for (u32 i = thread_id(); i < SIZE_M * SIZE_N * ${input.halves * input.type.bytes} / 128; i += CONSUMERS * LANES) {
+                const u32 e = i * ${128 / input.type.bytes}, h = e / (SIZE_M * SIZE_N);
+                const u32 ${store.outer} = e / SIZE_${store.inner_label} % SIZE_${store.outer_label}, ${store.inner} = e % SIZE_${store.inner_label};
+                const struct { i64 row, column; } piece = {tile.m + m, tile.n + n};
+                if (m < tile.size_m && n < tile.size_n) {
+                    asm volatile("prefetch.global.L2 [%0];" ::"l"(\
+                    @call address_in(input, input.halves)
+                    ));
+                }
+            }
+        @end
+    }
 @end
 
 @macro rounding_function(type)

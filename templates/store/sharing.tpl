@@ -157,6 +157,7 @@
         @if not grouped
             @call await_launch()
         @end
+        @call invite_launch()
         if (tile.parts > 1 && tile.size_m > 0 && tile.size_n > 0) {
             finish_run(p, tile, number, [&](u32 part) INLINE { return slot_of(p, tile.slot + part); });
         }

@@ -43,13 +43,12 @@
         }
     @end
 
-    DEVICE void store_tile(Accumulators &acc, const Problem &p, const Tile &tile, char *lds) {
+    DEVICE void store_tile(Exit &exit, Accumulators &acc, const Problem &p, const Tile &tile) {
         @if cluster.size > 1
             if (tile.size_m == 0 || tile.size_n == 0) {
                 return; // the cluster overhangs C
             }
         @end
-        Exit exit(lds);
         @if store.may_end_inside
             ends_inside(p, tile) ? store_elements(exit, acc, p, tile) : store_runs(exit, acc, p, tile);
         @else
