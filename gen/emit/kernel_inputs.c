@@ -2,6 +2,7 @@
 #include "emit/kernel_values.h"
 
 static const char *const route_names[] = {[ROUTE_REGISTERS] = "registers",
+                                          [ROUTE_ELEMENTS] = "elements",
                                           [ROUTE_ASYNC] = "async",
                                           [ROUTE_TMA] = "tma",
                                           [ROUTE_PACKED] = "packed"};
@@ -154,7 +155,7 @@ static void set_copies(const KernelValues *values, Value *loop) {
             value_set_format(copy, "name", "%c%s", "ab"[operand], half ? "_right" : "");
             value_set_string(copy, "half", side->halves == 1 ? "" : half ? ", 1" : ", 0");
             value_set_int(copy, "first", pieces);
-            pieces += side->copy.pieces;
+            pieces += side->route == ROUTE_ELEMENTS ? 1 : side->copy.pieces;
             value_set_int(copy, "end", pieces);
         }
     }
@@ -165,12 +166,14 @@ static void set_staged(const KernelValues *values, Value *loop) {
     const Plan *plan = values->plan;
     value_set_string(loop, "scheduler", key_info(KEY_SCHEDULER)->choices[plan->choices.scheduler]);
     value_set_int(loop, "first_reads", plan->schedule.first_reads);
+    value_set_int(loop, "turns", plan->schedule.turns);
     set_copies(values, loop);
     Value *phases = value_set_list(loop, "phases");
     for (size_t i = 0; i < plan->schedule.count; ++i) {
         const Phase *phase = &plan->schedule.phases[i];
         Value *value = value_push_record(phases);
         value_set_bool(value, "after_copies", phase->after_copies);
+        value_set_bool(value, "after_reads", phase->after_reads);
         value_set_bool(value, "after_barrier", phase->after_barrier);
         value_set_bool(value, "advances", phase->advances);
         value_set_bool(value, "copies", phase->copies);

@@ -128,7 +128,7 @@ static void add_step(Chain *chain, size_t number) {
 }
 
 static void set_exit(Value *store, const Plan *plan) {
-    static const char *const exits[] = {"direct", "patches", "tma", "cluster"};
+    static const char *const exits[] = {"direct", "patches", "tma", "whole"};
     const Output *output = &plan->memory.output;
     const int patch_sums = output->patch[CKRT_M] * output->patch[CKRT_N];
     value_set_string(store, "exit", exits[output->exit]);

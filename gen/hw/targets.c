@@ -79,7 +79,7 @@ static const Target targets[] = {
         .fnuz = true,
         .cus = 304,
         .dies = 8,
-        .l2_bytes_per_cycle = 48,
+        .l2_bytes_per_cycle = 32,
         .dram_bytes_per_cycle = 2500,
     },
     {
@@ -96,7 +96,7 @@ static const Target targets[] = {
         .converts_fp8 = true,
         .cus = 256,
         .dies = 8,
-        .l2_bytes_per_cycle = 56,
+        .l2_bytes_per_cycle = 40,
         .dram_bytes_per_cycle = 3300,
     },
     {

@@ -117,7 +117,11 @@ static ckrt_cost cost_staged(const Plan *plan) {
     const double stalls = (plan->choices.stages == 1 ? 2 : 1) * BARRIER_STALL_CYCLES;
     const bool async = memory->sides[CKRT_A].route == ROUTE_ASYNC;
     const bool streams = memory->sides[CKRT_B].route == ROUTE_PACKED || memory->stream_count > 0;
-    const int ahead = async && !streams ? plan->choices.stages - 1 : 1;
+    double ahead = async && !streams ? plan->choices.stages - 1 : 1;
+    if (memory->sides[CKRT_A].route == ROUTE_ELEMENTS ||
+        memory->sides[CKRT_B].route == ROUTE_ELEMENTS) {
+        ahead = 4 / loads;
+    }
     /* A wave that has its SIMD to itself has no other to cover its stalls. */
     const bool alone = tiling->waves * (int)plan->entry.resident <= target->simds;
 

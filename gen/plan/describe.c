@@ -40,11 +40,10 @@ static void describe_side(Text *out, const Plan *plan, int operand) {
 }
 
 static void describe_memory(Text *out, const Plan *plan) {
-    static const char *const exits[] = {
-        [EXIT_DIRECT] = "straight from registers",
-        [EXIT_PATCHES] = "through LDS",
-        [EXIT_TMA] = "through LDS and TMA",
-        [EXIT_CLUSTER] = "through the LDS of a cluster, which adds up its parts"};
+    static const char *const exits[] = {[EXIT_DIRECT] = "straight from registers",
+                                        [EXIT_PATCHES] = "through LDS",
+                                        [EXIT_TMA] = "through LDS and TMA",
+                                        [EXIT_WHOLE] = "through LDS, a whole tile at once"};
     describe_side(out, plan, CKRT_A);
     describe_side(out, plan, CKRT_B);
     text_format(out, "    C          %u bytes a lane, %s\n", plan->entry.access[CKRT_C].align_bytes,

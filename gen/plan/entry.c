@@ -9,7 +9,7 @@ enum { SUM_THREADS = 256 };
 #define MOST_EXTENT (INT64_C(0x7fffffff) - 0xffff)
 #define MOST_MAPPED_STRIDE_BYTES ((INT64_C(1) << 40) - 1)
 /* A buffer offset with the top bit set marks a lane that is masked. */
-#define MOST_BUFFER_BYTES INT64_C(0x7fffffff)
+#define MOST_BUFFER_BYTES INT64_C(0x7fff0000)
 
 bool plan_is_mapped(const Plan *plan, int operand) {
     if (operand == CKRT_C) {

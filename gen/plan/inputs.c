@@ -2,7 +2,7 @@
 #include "plan/passes.h"
 #include "plan/swizzle.h"
 
-enum { MOST_BOX_LINES = 256 /* cuTensorMapEncodeTiled */ };
+enum { MOST_BOX_LINES = 256 /* cuTensorMapEncodeTiled */, MOST_FALLBACK_LOADS = 16 };
 
 /* Most inputs are converted on their way into LDS. Those that are narrow to save traffic stay so
  * until they are multiplied. */
@@ -91,6 +91,10 @@ static bool copy_by_threads(Plan *plan, int operand, Refusal *refusal) {
     copy->pass_lines = threads / copy->line_threads * copy->depth;
     copy->pieces = ceil_div(copy->lines, copy->pass_lines) * copy->line_pieces;
     copy->overhangs = copy->lines % copy->pass_lines != 0;
+    if (plan->choices.fallback && copy->pieces * copy->depth > MOST_FALLBACK_LOADS &&
+        !plan_is_sparse(plan->problem, operand)) {
+        side->route = ROUTE_ELEMENTS;
+    }
     return true;
 }
 
@@ -131,10 +135,11 @@ static bool copy_through_map(Plan *plan, int operand, Refusal *refusal) {
 static bool suits_async(const Plan *plan, int operand) {
     const Side *side = &plan->memory.sides[operand];
     const Copy *copy = &side->copy;
-    const bool in_order = copy->line_pieces == 1 && !copy->overhangs;
+    const bool in_order = copy->line_pieces == 1 && !copy->overhangs &&
+                          copy->line_threads <= plan->target->wave_lanes;
     return side->route == ROUTE_PACKED ||
-           (copy->load_bytes == CHUNK_BYTES && side->across == side->lds_across &&
-            side->held == plan->problem->types[operand] &&
+           (side->route == ROUTE_REGISTERS && copy->load_bytes == CHUNK_BYTES &&
+            side->across == side->lds_across && side->held == plan->problem->types[operand] &&
             (!plan->target->buffer_loads || (side->buffer && in_order)));
 }
 
@@ -151,6 +156,8 @@ static bool choose_async(Plan *plan, Refusal *refusal) {
     for (Side *side = plan->memory.sides; side < plan->memory.sides + 2; ++side) {
         if (possible && stages > 1 && side->route == ROUTE_REGISTERS) {
             side->route = ROUTE_ASYNC;
+            /* There, each wave has a stretch of lines to itself. */
+            side->copy.pass_lines /= plan->target->buffer_loads ? plan->tiling.waves : 1;
         }
     }
     return true;

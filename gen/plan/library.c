@@ -14,6 +14,7 @@ typedef struct Planner {
     TargetPlan *target;
     Map indices;   /* a kernel's name -> its uint32_t index in the target */
     size_t *users; /* for each kernel, 1 + the last operation that listed it */
+    Pools pools;
     Map *reported; /* the errors so far: several targets often fail alike */
 } Planner;
 
@@ -71,6 +72,12 @@ static void skip(Planner *planner, OperationPlan *plan, const Spec *spec, const 
     failure->count++;
 }
 
+/* Equal for requests that a search answers alike. An order belongs to one operation. */
+static const char *identity_of(Arena *arena, const Request *request, size_t operation) {
+    return arena_format(arena, "%s %d %zu", spell_settings(arena, request->spec, 0, KEY_FALLBACK),
+                        request->guesses, request->order ? operation + 1 : 0);
+}
+
 /* Returns whether the operation has a kernel other than the fallback. */
 static bool plan_operation(Planner *planner, size_t index, ckrt_operation *table,
                            Failure *failure) {
@@ -105,7 +112,9 @@ static bool plan_operation(Planner *planner, size_t index, ckrt_operation *table
         request.order = order;
         request.guesses = operation->shape_count == 0;
         if (order || !problem->batch_invariant) {
-            plans = portfolio_choose(arena, &request, shapes, shape_count, &count, &refusal);
+            pools_turn_to(&planner->pools, identity_of(arena, &request, index));
+            plans = portfolio_choose(arena, &planner->pools, &request, shapes, shape_count, &count,
+                                     &refusal);
         }
         if (count == 0) {
             skip(planner, plan, &spec, &refusal, failure);
@@ -223,6 +232,7 @@ LibraryPlan *plan_library(Arena *arena, const Config *config, Diagnostics *diag)
             .arena = arena, .diag = diag, .target = &library->targets[t], .reported = &reported};
         planner.target->target = config->targets[t];
         plan_target(&planner, config, &tables[t]);
+        arena_free(&planner.pools.arena);
     }
     return library;
 }

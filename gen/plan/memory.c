@@ -38,7 +38,7 @@ bool plan_memory(Plan *plan, Refusal *refusal) {
                      refusal)) {
         return false;
     }
-    memory->output.lds_start = ring && memory->output.exit != EXIT_CLUSTER ? loop_bytes : 0;
+    memory->output.lds_start = ring && memory->output.exit != EXIT_WHOLE ? loop_bytes : 0;
     memory->barriers_start =
         max_int(loop_bytes, memory->output.lds_start + memory->output.lds_bytes);
     memory->lds_bytes = memory->barriers_start + barrier_bytes;

@@ -115,7 +115,7 @@ static bool shape_patches(Plan *plan, int room, Refusal *refusal) {
 }
 
 /* A part takes the place of the stages. Its lines are padded, so that lanes write to all banks. */
-static bool shape_for_cluster(Plan *plan, Refusal *refusal) {
+static bool shape_whole(Plan *plan, Refusal *refusal) {
     const Choices *choices = &plan->choices;
     Output *output = &plan->memory.output;
     const bool blocks = plan_has_step(plan->problem, STEP_QUANTIZE_BLOCK);
@@ -124,10 +124,10 @@ static bool shape_for_cluster(Plan *plan, Refusal *refusal) {
                       "quantize_block needs a tile with a multiple of %d of C's columns",
                       SCALE_BLOCK_SIDE);
     }
-    output->exit = EXIT_CLUSTER;
+    output->exit = EXIT_WHOLE;
     output->run = max_int(output->run, blocks ? SCALE_BLOCK_SIDE / plan->target->wave_lanes : 1);
     output->runs = 1;
-    output->slot_pitch += 4 * output->sum_run;
+    output->slot_pitch += min_int(4 * output->sum_run, 8);
     output->lds_bytes =
         choices->tile[output->outer] * output->slot_pitch * type_bytes(plan->problem->accumulator);
     return true;
@@ -160,8 +160,11 @@ bool plan_output(Plan *plan, int room, Refusal *refusal) {
     if (!plan_check_vector(plan, CKRT_C, 1, widest, "an access has at most 16 bytes", refusal)) {
         return false;
     }
-    if (plan_meets_in_cluster(choices)) {
-        return shape_for_cluster(plan, refusal);
+    const bool across_waves = plan_has_step(problem, STEP_QUANTIZE_BLOCK) &&
+                              stretch(&plan->tiling, CKRT_N) % SCALE_BLOCK_SIDE != 0;
+    if (plan_meets_in_cluster(choices) ||
+        (across_waves && plan->loop == LOOP_STAGED && !plan_shares_tiles(choices))) {
+        return shape_whole(plan, refusal);
     }
     if (suits_tma(plan)) {
         shape_for_tma(plan, room);

@@ -39,6 +39,9 @@ bool plan_check_vector(const Plan *plan, int operand, int least, int most, const
 /* For which one step keeps a CU's matrix units busy. */
 double plan_matrix_cycles(const Plan *plan);
 
+/* In the body of the staged loop. */
+int plan_turns(const Plan *plan);
+
 /* The most fragments of a side that the schedule keeps in registers. */
 int plan_live_fragments(const Plan *plan, int operand);
 

@@ -58,6 +58,7 @@ typedef struct Swizzle {
 
 typedef enum Route {
     ROUTE_REGISTERS, /* loaded, turned and converted as needed, and written to LDS */
+    ROUTE_ELEMENTS,  /* the same, with none in flight during the multiplies; only in a fallback */
     ROUTE_ASYNC,     /* each lane's 16 bytes go straight to LDS */
     ROUTE_TMA,       /* the copy engine fills LDS */
     ROUTE_PACKED,    /* straight to the registers that the instruction reads */
@@ -125,7 +126,7 @@ typedef enum Exit {
     EXIT_DIRECT,  /* from each lane's registers */
     EXIT_PATCHES, /* sums change lanes in LDS, before the epilogue */
     EXIT_TMA,     /* results go to LDS, and the copy engine takes them from there */
-    EXIT_CLUSTER, /* the parts of a tile meet in their cluster's LDS */
+    EXIT_WHOLE,   /* the whole tile goes to LDS, where a cluster's parts of it can meet */
 } Exit;
 
 /* How a tile leaves. A run is the neighbouring elements of C that a lane finishes together. */
@@ -173,6 +174,7 @@ typedef struct Span {
  * and reads of fragments are each numbered through a whole step. */
 typedef struct Phase {
     bool after_copies; /* it first waits until this wave's copies of the next step have landed */
+    bool after_reads;  /* and until all its reads of LDS have, which saves waiting for each */
     bool after_barrier;
     bool advances; /* from here on, the next stage is the current one */
     Span multiplies;
@@ -184,6 +186,7 @@ typedef struct Schedule {
     int first_reads; /* of a step, that are made before its turn */
     Phase *phases;
     size_t count;
+    int turns; /* in the loop's body; with one for each stage, LDS addresses are constants */
 } Schedule;
 
 typedef struct Plan {

@@ -61,6 +61,9 @@ static Demands list_demands(Arena *arena, const Request *request, const Shape *s
     Demands demands = {0};
     for (size_t s = 0; s < count; ++s) {
         Demand demand = demand_for(request, &shapes[s]);
+        if (request->guesses && keys[KEY_TILE].given) {
+            memcpy(demand.widest, request->widest, sizeof demand.widest);
+        }
         ARENA_PUSH(arena, demands.items, demands.count, demand);
         demand.gathers = true;
         if (maps && request->problem->grouped && !request->order) {
@@ -81,10 +84,38 @@ static bool asks_alike(const Demand *one, const Demand *other) {
            one->gathers == other->gathers;
 }
 
+typedef struct KeptPool {
+    Demand demand;
+    Pool pool;
+} KeptPool;
+
+void pools_turn_to(Pools *pools, const char *settings) {
+    if (!pools->settings || strcmp(pools->settings, settings) != 0) {
+        arena_free(&pools->arena);
+        *pools = (Pools){0};
+        pools->settings = arena_copy(&pools->arena, settings, strlen(settings));
+    }
+}
+
+static const Pool *pool_for(Pools *pools, const Request *asked, const Demand *demand) {
+    for (size_t i = 0; i < pools->count; ++i) {
+        if (asks_alike(&pools->items[i].demand, demand)) {
+            return &pools->items[i].pool;
+        }
+    }
+    KeptPool kept = {.demand = *demand};
+    Request request = *asked;
+    memcpy(request.widest, demand->widest, sizeof request.widest);
+    request.gathers = demand->gathers;
+    search_tiles(&pools->arena, &request, &kept.pool, NULL);
+    ARENA_PUSH(&pools->arena, pools->items, pools->count, kept);
+    return &pools->items[pools->count - 1].pool;
+}
+
 /* Kernels for each kind of demand, whose count it returns. If the given keys suit none of those,
  * the shapes give way, since they forbid nothing. */
-static int gather(Arena *arena, const Request *asked, const Demands *demands, Pool *pool,
-                  Refusal *refusal) {
+static int gather(Arena *arena, Pools *pools, const Request *asked, const Demands *demands,
+                  Pool *pool, Refusal *refusal) {
     int kinds = 0;
     for (const Demand *demand = demands->items; demand < demands->items + demands->count;
          ++demand) {
@@ -93,10 +124,10 @@ static int gather(Arena *arena, const Request *asked, const Demands *demands, Po
             ++first;
         }
         if (first == demand) {
-            Request request = *asked;
-            memcpy(request.widest, demand->widest, sizeof request.widest);
-            request.gathers = demand->gathers;
-            search_tiles(arena, &request, pool, NULL);
+            const Pool *found = pool_for(pools, asked, demand);
+            for (size_t i = 0; i < found->count; ++i) {
+                ARENA_PUSH(arena, pool->plans, pool->count, found->plans[i]);
+            }
             ++kinds;
         }
     }
@@ -202,12 +233,13 @@ static void pick(Arena *arena, Times *times, int most) {
     }
 }
 
-const Plan **portfolio_choose(Arena *arena, const Request *request, const Shape *shapes,
-                              size_t shape_count, size_t *count, Refusal *refusal) {
+const Plan **portfolio_choose(Arena *arena, Pools *pools, const Request *request,
+                              const Shape *shapes, size_t shape_count, size_t *count,
+                              Refusal *refusal) {
     Arena scratch = {0};
     const Demands demands = list_demands(&scratch, request, shapes, shape_count);
     Pool pool = {0};
-    const int kinds = gather(&scratch, request, &demands, &pool, refusal);
+    const int kinds = gather(&scratch, pools, request, &demands, &pool, refusal);
     Times times = {
         .of = ARENA_NEW(&scratch, double, pool.count *demands.count),
         .kernels = pool.count,
@@ -216,7 +248,7 @@ const Plan **portfolio_choose(Arena *arena, const Request *request, const Shape 
     };
     for (size_t i = 0; i < pool.count * demands.count; ++i) {
         times.of[i] =
-            log(cycles_of(&pool.plans[i / demands.count], &demands.items[i % demands.count]));
+            log(cycles_of(pool.plans[i / demands.count], &demands.items[i % demands.count]));
     }
     /* A tile that the user names is one kernel, for each alignment. */
     pick(&scratch, &times, kinds - 1 + (request->spec->keys[KEY_TILE].given ? 1 : MOST_KERNELS));
@@ -225,7 +257,7 @@ const Plan **portfolio_choose(Arena *arena, const Request *request, const Shape 
     *count = 0;
     for (size_t k = 0; k < pool.count; ++k) {
         if (times.chosen[k]) {
-            ARENA_PUSH(arena, plans, *count, plan_finish(arena, &pool.plans[k]));
+            ARENA_PUSH(arena, plans, *count, plan_finish(arena, pool.plans[k]));
         }
     }
     arena_free(&scratch);
@@ -243,8 +275,8 @@ const Order *portfolio_order(Arena *arena, const Request *request, const Shape *
     Order *order = pool.count ? ARENA_NEW(arena, Order, 1) : NULL;
     double least = INFINITY;
     for (size_t i = 0; i < pool.count; ++i) {
-        const Choices *choices = &pool.plans[i].choices;
-        const double cycles = cycles_of(&pool.plans[i], &demand);
+        const Choices *choices = &pool.plans[i]->choices;
+        const double cycles = cycles_of(pool.plans[i], &demand);
         if (cycles < least) {
             least = cycles;
             *order = (Order){choices->mma, choices->tile[CKRT_K], choices->split_k};

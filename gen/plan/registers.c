@@ -4,9 +4,10 @@
 
 enum {
     REGISTER_BYTES = 4,
-    GRANULE = 8,            /* registers are handed out in these */
-    MOST_OF_ONE_KIND = 256, /* an AMD instruction names this many vector registers, or sums */
-    STAGED_ALLOWANCE = 16,  /* for indices and temporaries */
+    MOST_LDS_OFFSET = 65536, /* of an AMD instruction */
+    GRANULE = 8,             /* registers are handed out in these */
+    MOST_OF_ONE_KIND = 256,  /* an AMD instruction names this many vector registers, or sums */
+    STAGED_ALLOWANCE = 16,   /* for indices and temporaries */
     PERSISTENT_ALLOWANCE = 24,
     REWORK_ALLOWANCE = 8, /* for turning or converting */
     PARTS_ALLOWANCE = 64,
@@ -34,6 +35,9 @@ static int copy_registers(const Plan *plan, const Side *side) {
     const int address = side->buffer ? 1 : 4;
     if (side->route == ROUTE_PACKED) {
         return plan->tiling.atoms[CKRT_B] * address * (side->buffer ? 1 : 2);
+    }
+    if (side->route == ROUTE_ELEMENTS) {
+        return 2 * REWORK_ALLOWANCE;
     }
     const int spots = side->across && side->buffer && side->route == ROUTE_REGISTERS
                           ? copy->line_pieces
@@ -69,7 +73,11 @@ static int fragment_registers(const Plan *plan, int operand) {
     const int atoms = min_int(tiling->atoms[operand], side->lds_across ? 8 : side->across ? 4 : 1);
     const int addresses = atoms * (side->lds_across ? 1 : min_int(tiling->slices * reads, 8));
     return plan_live_fragments(plan, operand) * fragment + widened +
-           (side->route == ROUTE_PACKED ? 0 : addresses);
+           (side->route == ROUTE_PACKED ? 0
+                                        : addresses * (plan->memory.lds_bytes > MOST_LDS_OFFSET &&
+                                                               plan->target->buffer_loads
+                                                           ? plan_turns(plan)
+                                                           : 1));
 }
 
 static int stream_registers(const Plan *plan) {
@@ -79,7 +87,8 @@ static int stream_registers(const Plan *plan) {
         const Stream *stream = &memory->streams[i];
         const int rows = plan->tiling.atoms[stream->side] * digits_size(&stream->map.element);
         const int tensors = stream->kind == STREAM_GROUP ? 2 : 1;
-        count += rows * tensors * (stream->loads + 2) + STREAM_ALLOWANCE;
+        count +=
+            rows * tensors * (stream->loads + 2) + (plan->loop == LOOP_RING ? 0 : STREAM_ALLOWANCE);
     }
     return count +
            (memory->promotes ? (plan->loop == LOOP_RING ? 1 : 2) * atom_registers(plan) : 0);

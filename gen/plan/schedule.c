@@ -2,7 +2,11 @@
  * that its fragments fit the registers beside the sums. */
 #include "plan/passes.h"
 
-enum { UNIT_READS = 8 }; /* enough to hide the latency of LDS */
+enum { MOST_TURNS = 4 };
+enum {
+    UNIT_READS = 8,
+    LONG_UNIT = 8
+}; /* enough reads, and multiplies, to hide the latency of LDS */
 
 /* Of B, in each slice. */
 static int column_reads(const Plan *plan) {
@@ -39,6 +43,13 @@ int plan_live_fragments(const Plan *plan, int operand) {
     return units * (operand == CKRT_A ? rows : reads_for(plan, rows) - rows);
 }
 
+int plan_turns(const Plan *plan) {
+    const Choices *choices = &plan->choices;
+    return choices->scheduler != SCHEDULER_DEFAULT && choices->stages <= MOST_TURNS
+               ? choices->stages
+               : 1;
+}
+
 typedef struct Turn {
     Arena *arena;
     Plan *plan;
@@ -50,6 +61,9 @@ typedef struct Turn {
 static void add_phase(Turn *turn, int multiply_end, Phase phase) {
     Schedule *schedule = &turn->plan->schedule;
     phase.multiplies = (Span){turn->done, multiply_end};
+    phase.after_reads = turn->plan->choices.scheduler == SCHEDULER_INTRAWAVE &&
+                        !phase.after_barrier && turn->done % turn->atoms == 0 &&
+                        turn->done < multiply_end && turn->atoms >= LONG_UNIT;
     turn->done = multiply_end;
     ARENA_PUSH(turn->arena, schedule->phases, schedule->count, phase);
 }
@@ -118,6 +132,6 @@ void plan_schedule(Arena *arena, Plan *plan) {
         .atoms = rows * tiling->atoms[CKRT_N],
         .async = plan->memory.sides[CKRT_A].route == ROUTE_ASYNC,
     };
-    plan->schedule = (Schedule){0};
+    plan->schedule = (Schedule){.turns = plan_turns(plan)};
     (plan->choices.scheduler == SCHEDULER_PINGPONG ? alternate_units : overlap_units)(&turn);
 }

@@ -65,7 +65,7 @@ static bool weigh(Search *search) {
 }
 
 /* A ring takes as many stages as fit. The staged loop may do better with fewer, and more waves. */
-static void try_stages(Search *search) {
+static bool try_stages(Search *search) {
     const Target *target = search->trial.target;
     Choices *choices = &search->trial.choices;
     const bool ring = choices->mma.family == FAMILY_WGMMA;
@@ -82,29 +82,46 @@ static void try_stages(Search *search) {
                                               : 2;
     const int most = max_int(2, min_int(room, useful));
     const int least = given_or(search, KEY_STAGES, ring ? max_int(2, most - 2) : 1);
-    for (int stages = given_or(search, KEY_STAGES, most); stages >= least; --stages) {
+    bool fits = false;
+    for (int stages = given_or(search, KEY_STAGES, most); stages >= least && !(fits && ring);
+         --stages) {
         choices->stages = stages;
-        if (weigh(search) && ring) {
+        fits |= weigh(search);
+    }
+    return fits;
+}
+
+static void set_store(Search *search, Store store) {
+    const Problem *problem = search->trial.problem;
+    Choices *choices = &search->trial.choices;
+    /* A wave may have under a chunk of an 8-bit C side by side. */
+    const int side = plan_inner(problem);
+    const int sharers = plan_meets_in_cluster(choices) ? 1 : choices->waves[side];
+    const int most = store == STORE_DIRECT
+                         ? plan_sums_run(problem, &choices->mma, choices->transpose_c)
+                         : (int)low_bit(max_int(choices->tile[side] / sharers, 1));
+    choices->store = store;
+    choices->vector[CKRT_C] =
+        given_or(search, KEY_VECTOR_C, min_int(most, search->request->widest[CKRT_C]));
+}
+
+/* The staged loop's other choices hardly depend on the store: see try_other_store(). */
+static void try_stores(Search *search) {
+    const bool ring = search->trial.choices.mma.family == FAMILY_WGMMA;
+    for (int store = given_or(search, KEY_STORE, STORE_DIRECT);
+         store <= given_or(search, KEY_STORE, STORE_CSHUFFLE); ++store) {
+        set_store(search, (Store)store);
+        if (try_stages(search) && !ring) {
             return;
         }
     }
 }
 
-static void try_stores(Search *search) {
-    const Problem *problem = search->trial.problem;
-    Choices *choices = &search->trial.choices;
-    const int widest = search->request->widest[CKRT_C];
-    const int run = plan_sums_run(problem, &choices->mma, choices->transpose_c);
-    for (int store = given_or(search, KEY_STORE, STORE_DIRECT);
-         store <= given_or(search, KEY_STORE, STORE_CSHUFFLE); ++store) {
-        /* A wave may have under a chunk of an 8-bit C side by side. */
-        const int side = plan_inner(problem);
-        const int sharers = plan_meets_in_cluster(choices) ? 1 : choices->waves[side];
-        const int most =
-            store == STORE_DIRECT ? run : (int)low_bit(max_int(choices->tile[side] / sharers, 1));
-        choices->store = (Store)store;
-        choices->vector[CKRT_C] = given_or(search, KEY_VECTOR_C, min_int(most, widest));
-        try_stages(search);
+static void try_other_store(Search *search) {
+    if (!search->request->spec->keys[KEY_STORE].given && search->best->loop == LOOP_STAGED) {
+        search->trial.choices = search->best->choices;
+        set_store(search, STORE_CSHUFFLE);
+        weigh(search);
     }
 }
 
@@ -131,6 +148,22 @@ static void try_width(Search *search, const Instruction *mma) {
     try_stores(search);
 }
 
+/* Where no reason is wanted, this spares most of the passes. */
+static bool may_fit(const Search *search, const Instruction *mma) {
+    enum { MOST_SUMS = 256 };
+    const Choices *choices = &search->trial.choices;
+    const int64_t waves = (int64_t)choices->waves[CKRT_M] * choices->waves[CKRT_N];
+    if ((int64_t)choices->tile[CKRT_M] * choices->tile[CKRT_N] >
+        waves * search->trial.target->wave_lanes * MOST_SUMS) {
+        return false;
+    }
+    if (mma->family == FAMILY_WGMMA) {
+        return choices->waves[plan_first(choices)] % WGMMA_WARPS == 0;
+    }
+    return choices->tile[CKRT_M] / mma->m >= choices->waves[CKRT_M] &&
+           choices->tile[CKRT_N] / mma->m >= choices->waves[CKRT_N];
+}
+
 static void try_waves(Search *search, const Instruction *mma) {
     static const int counts[][2] = {{2, 2}, {1, 4}, {4, 1}, {2, 4}, {4, 2}, {1, 8},
                                     {8, 1}, {1, 2}, {2, 1}, {1, 1}, {4, 4}};
@@ -138,7 +171,9 @@ static void try_waves(Search *search, const Instruction *mma) {
     for (size_t i = 0; i < (given->given ? 1 : COUNT_OF(counts)); ++i) {
         memcpy(search->trial.choices.waves, given->given ? given->dims : counts[i],
                sizeof counts[i]);
-        try_width(search, mma);
+        if (search->refusal || may_fit(search, mma)) {
+            try_width(search, mma);
+        }
     }
 }
 
@@ -282,14 +317,25 @@ bool search_tile(const Request *request, const int tile[CKRT_DIMS], const int cl
     }
     const Setting *shape = &request->spec->keys[KEY_MMA];
     bool tried = false;
-    for (size_t i = 0; i < count; ++i) {
+    /* wgmma comes last in the table. Where it fits, mma.sync is never better. */
+    for (size_t i = count; i-- > 0 && !(search.best_score < INFINITY && best->loop == LOOP_RING);) {
         if (shape->given ? has_shape(fitting[i], shape->dims)
                          : is_preferred(request, fitting, count, fitting[i], tile[CKRT_K])) {
             try_instruction(&search, fitting[i]);
             tried = true;
         }
     }
-    return tried ? search.best_score < INFINITY : refuse_shape(request, shape->dims, refusal);
+    if (search.best_score < INFINITY) {
+        try_other_store(&search);
+        return true;
+    }
+    return tried ? false : refuse_shape(request, shape->dims, refusal);
+}
+
+static void add_to_pool(Arena *arena, Pool *pool, const Plan *plan) {
+    Plan *kept = ARENA_NEW(arena, Plan, 1);
+    *kept = *plan;
+    ARENA_PUSH(arena, pool->plans, pool->count, kept);
 }
 
 /* The same kernel with its tiles shared, where the grid is on auto. */
@@ -308,7 +354,7 @@ static void add_sharing(Arena *arena, const Request *request, const Plan *plan, 
         sharing.choices.grid = ways[i].grid;
         sharing.choices.reduction = ways[i].reduction;
         if (plan_fit(&sharing, NULL)) {
-            ARENA_PUSH(arena, pool->plans, pool->count, sharing);
+            add_to_pool(arena, pool, &sharing);
         }
     }
 }
@@ -324,7 +370,7 @@ static void add_tile(Arena *arena, const Request *request, const int tile[CKRT_D
         Plan plan;
         if (search_tile(request, tile, given->given ? given->dims : clusters[i], &plan,
                         i == 0 ? refusal : NULL)) {
-            ARENA_PUSH(arena, pool->plans, pool->count, plan);
+            add_to_pool(arena, pool, &plan);
             add_sharing(arena, request, &plan, pool);
         }
     }

@@ -28,7 +28,7 @@ bool search_tile(const Request *request, const int tile[CKRT_DIMS], const int cl
                  Plan *best, Refusal *refusal);
 
 typedef struct Pool {
-    Plan *plans;
+    const Plan **plans;
     size_t count;
 } Pool;
 
@@ -36,10 +36,22 @@ typedef struct Pool {
  * False if there is none. */
 bool search_tiles(Arena *arena, const Request *request, Pool *pool, Refusal *refusal);
 
+/* The pools that one spec has led to. Operations that differ only in their shapes share them. */
+typedef struct Pools {
+    Arena arena;
+    const char *settings; /* the spec, spelt out */
+    struct KeptPool *items;
+    size_t count;
+} Pools;
+
+/* Forgets the pools unless they are for these settings. */
+void pools_turn_to(Pools *pools, const char *settings);
+
 /* A few finished plans that between them serve every shape nearly as well as the whole pool would.
  * Their count is 0 after a refusal. `shapes` must not be empty. */
-const Plan **portfolio_choose(Arena *arena, const Request *request, const Shape *shapes,
-                              size_t shape_count, size_t *count, Refusal *refusal);
+const Plan **portfolio_choose(Arena *arena, Pools *pools, const Request *request,
+                              const Shape *shapes, size_t shape_count, size_t *count,
+                              Refusal *refusal);
 
 /* The order in which the best kernel for the largest shape sums. NULL after a refusal. */
 const Order *portfolio_order(Arena *arena, const Request *request, const Shape *shapes,

@@ -155,7 +155,7 @@ static void swizzle_patches(Plan *plan) {
 
 void plan_swizzles(Plan *plan) {
     for (Side *side = plan->memory.sides; side < plan->memory.sides + 2; ++side) {
-        if (side->route == ROUTE_REGISTERS || side->route == ROUTE_ASYNC) {
+        if (side->route != ROUTE_TMA && side->route != ROUTE_PACKED) {
             derive(plan->target, &side->swizzle, swizzle_read_of(side),
                    swizzle_write_of(plan, side));
         }

@@ -21,7 +21,7 @@
     DEVICE u32 thread_id() { return __builtin_amdgcn_workitem_id_x(); }
     constexpr u32 LANES = 64;
     DEVICE u32 lane_id() { return thread_id() % LANES; }
-    DEVICE u32 wave_id() { return __builtin_amdgcn_readfirstlane(thread_id() / LANES); }
+    DEVICE u32 wave_id() { return thread_id() / LANES; }
     template <class To, class From> DEVICE To bit_cast(From from) { return __builtin_bit_cast(To, from); }
     template <class T> DEVICE T lesser(T a, T b) { return a < b ? a : b; }
 @end

@@ -1,5 +1,37 @@
 @# Global memory to LDS, a piece for each thread: through registers, or straight there.
 @macro copy_operand(x)
+    @if x.route == "elements"
+        @call copy_by_elements(x)
+    @else
+        @call copy_by_pieces(x)
+    @end
+@end
+
+@macro copy_by_elements(x)
+    // Moves ${x.label} to LDS. A step has too many elements to wait in registers, so they are loaded when they are due.
+    struct Copy${x.label} {
+        using Window = ${x.window};
+        static constexpr u32 LINES = ${x.copy.lines}, PIECES = 1;
+        const Problem &p;
+        const Tile &tile;
+        const u32 start; // in a stage
+        Window window;
+        Index due_k;
+        u32 due_count;
+
+        @call addressing(x)
+
+        DEVICE void fetch(u32, Index k, u32 count, bool open) {
+            due_k = k;
+            due_count = open ? count : 0;
+        }
+        DEVICE void stash(u32, char *stage) const { copy_elements(stage, due_k, due_count); }
+
+        @call elements_function(x)
+    };
+@end
+
+@macro copy_by_pieces(x)
     // Moves ${x.label} to LDS. A step has LINES lines ${x.across ? "across" : "along"} K, and each thread has PIECES of it in flight.
     struct Copy${x.label} {
         using Window = ${x.window};
@@ -12,6 +44,9 @@
         const Problem &p;
         const Tile &tile;
         const u32 start; // in a stage
+        @if pipeline.async and dialect == "hip"
+            const u32 wave_start = start + __builtin_amdgcn_readfirstlane(wave_id() * PIECES * LANES * 16);
+        @end
         Window window;
         Window::Spot spots[PIECES];
         @if not pipeline.async
@@ -19,7 +54,11 @@
         @end
 
         // Where piece i lies in a step: this thread's part, and the piece's own.
-        static DEVICE u32 line() { return thread_id() / LINE_THREADS${x.turns ? " * DEPTH" : ""}; }
+        @if pipeline.async and dialect == "hip"
+            static DEVICE u32 line() { return wave_id() * PIECES * PASS_LINES + lane_id() / LINE_THREADS; }
+        @else
+            static DEVICE u32 line() { return thread_id() / LINE_THREADS${x.turns ? " * DEPTH" : ""}; }
+        @end
         static DEVICE u32 byte() { return thread_id() % LINE_THREADS * sizeof(Piece); }
         static DEVICE u32 line(u32 i) { return i / LINE_PIECES * PASS_LINES; }
         static DEVICE u32 byte(u32 i) { return i % LINE_PIECES * LINE_THREADS * sizeof(Piece); }
@@ -37,6 +76,9 @@
             @call stash_function(x)
         @end
         @if x.may_end_inside
+
+            // Whether the ${x.across ? "last line ends" : "lines end"} inside a piece.
+            DEVICE bool ends_inside(u32${x.across ? "" : " count"}) const { return ${x.across ? "tile.size_" : "count"}${x.across ? x.dim : ""} % ${x.vector} != 0; }
 
             @call elements_function(x)
         @end
@@ -75,10 +117,12 @@
                 window.corner += first * bytes_${x.name}(p.ld${x.name});
             @end
         @end
-        #pragma unroll
-        for (u32 i = 0; i < PIECES; ++i) {
-            spots[i] = spot(line()${x.across ? "" : " + line(i)"}, source(i));
-        }
+        @if x.route != "elements"
+            #pragma unroll
+            for (u32 i = 0; i < PIECES; ++i) {
+                spots[i] = spot(line()${x.across ? "" : " + line(i)"}, source(i));
+            }
+        @end
     }
 @end
 
@@ -99,12 +143,10 @@
             @end
             @if not pipeline.async
                 window.load(pieces[i], spots[i], shift(k), ${x.across ? "line(i) * pitch()" : "0"}, wanted, open);
+            @elif dialect == "hip"
+                window.copy(stage + wave_start, i, spots[i], shift(k), ${x.across ? "line(i) * pitch()" : "0"}, wanted, open);
             @else
-                @if dialect == "hip"
-                    char *to = stage + start + wave_id() * LANES * 16 + line(i) * ${x.copy.line_bytes};
-                @else
-                    char *to = stage + start + (line() + line(i)) * ${x.copy.line_bytes} + byte() + byte(i);
-                @end
+                char *to = stage + start + (line() + line(i)) * ${x.copy.line_bytes} + byte() + byte(i);
                 @call skip_overhang(x)
                 window.copy(to, spots[i], shift(k), ${x.across ? "line(i) * pitch()" : "0"}, wanted, open);
             @end
@@ -158,13 +200,10 @@
 @end
 
 @macro elements_function(x)
-    // Whether the ${x.across ? "last line ends" : "lines end"} inside a piece.
-    DEVICE bool ends_inside(u32${x.across ? "" : " count"}) const { return ${x.across ? "tile.size_" : "count"}${x.across ? x.dim : ""} % ${x.vector} != 0; }
-
     // A whole step at once, an element at a time.
     DEVICE void copy_elements(char *stage, Index k, u32 count) const {
         constexpr u32 WIDTH = ${x.copy.line_bytes / x.type.bytes};
-        #pragma unroll 1
+        #pragma unroll ${x.route == "elements" ? 4 : 1}
         for (u32 i = thread_id(); i < LINES * WIDTH; i += ${threads}) {
             const u32 line = i / WIDTH, column = i % WIDTH;
             Bytes${x.type.bytes} bits;

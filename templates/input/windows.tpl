@@ -38,9 +38,17 @@
             }
         @end
         @if pipeline.async
-            // The chunks of a wave land one after the other, from where its first lane names.
-            DEVICE void copy(char *to, Spot at, i64 shift, u32 nudge, bool wanted, bool open) const {
-                buffer_copy(describe(corner + shift, open ? RANGE : 0), (LdsPointer)to, 16, spot(at, wanted), nudge, 0, 0);
+            // A wave's chunks land one after the other, as its piece number i from `to` on. Four pieces
+            // differ only in the instruction's offset, which also moves the source and is made up for.
+            DEVICE void copy(char *to, u32 i, Spot at, i64 shift, u32 nudge, bool wanted, bool open) const {
+                constexpr u32 PIECE = LANES * 16, MOST = 3 * PIECE;
+                const Descriptor from = describe(corner - MOST + shift, open ? RANGE : 0);
+                const LdsPointer group = (LdsPointer)to + i / 4 * 4 * PIECE;
+                const u32 lane_offset = spot(at, wanted), wave_offset = nudge + (MOST - i % 4 * PIECE);
+                i % 4 == 0   ? buffer_copy(from, group, 16, lane_offset, wave_offset, 0, 0)
+                : i % 4 == 1 ? buffer_copy(from, group, 16, lane_offset, wave_offset, PIECE, 0)
+                : i % 4 == 2 ? buffer_copy(from, group, 16, lane_offset, wave_offset, 2 * PIECE, 0)
+                             : buffer_copy(from, group, 16, lane_offset, wave_offset, 3 * PIECE, 0);
             }
         @end
     };

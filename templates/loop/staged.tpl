@@ -189,7 +189,11 @@
         @end
         };
         Fragments fragments = {};
-        char *stage = lds, *spare = lds + (STAGES - 1) * STAGE_BYTES; // the one to be filled next
+        u32 now = 0, spare = STAGES - 1, stage_bytes = STAGE_BYTES; // `spare` is the stage to be filled next
+        @if pipeline.turns > 1 and lds_bytes > 65536
+            asm("" : "+s"(stage_bytes)); // too large for an instruction's offset: better kept in registers
+        @end
+        const auto stage = [&](u32 number) INLINE { return lds + number * stage_bytes; };
 
         // The last step, the only one that can be short, goes first. The others then follow in order.
         const Index last = tile.depth > 0 ? (tile.depth - 1) / TILE_K * TILE_K : 0;
@@ -197,14 +201,14 @@
             Streams streams(p, tile, last, tile.depth - last);
         @end
         const auto products = [&](const Fragments &from, u32 number) INLINE { multiply(acc, from, ${pipeline.streams ? "streams, " : ""}number); };
-        copies.load_step(stage, last, tile.depth - last);
+        copies.load_step(stage(0), last, tile.depth - last);
         @call commit_copies()
         @if not pipeline.async
             phase<0, 0, Copies::PIECES>(fragments, products, [&](u32 i) INLINE { copies.fetch(i, 0, TILE_K, last > 0); });
         @else
             @for ahead in range(stages - 2)
                 phase<0, 0, Copies::PIECES>(fragments, products, [&](u32 i) INLINE {
-                    copies.fetch(i, lds + ${ahead + 1} * STAGE_BYTES, ${ahead} * TILE_K, TILE_K, ${ahead} * TILE_K < last);
+                    copies.fetch(i, stage(${ahead + 1}), ${ahead} * TILE_K, TILE_K, ${ahead} * TILE_K < last);
                 });
                 @call commit_copies()
             @end
@@ -217,13 +221,12 @@
                 barrier(); // from here on, half of the waves multiply while the others move data
             }
         @else
-            phase<0, 0, ${pipeline.first_reads}>(fragments, products, [&](u32 i) INLINE { read(fragments, stage, i); });
+            phase<0, 0, ${pipeline.first_reads}>(fragments, products, [&](u32 i) INLINE { read(fragments, stage(0), i); });
         @end
 
         // Each turn multiplies a step, before the one at k, and sends for a later one if there is any.
         Index k = 0;
-        #pragma unroll 1
-        do {
+        const auto turn = [&]() INLINE {
             const Index later = k + ${pipeline.async ? "(STAGES - 2) * " : ""}TILE_K;
             @if pipeline.streams
                 streams.k = k;
@@ -233,7 +236,22 @@
                 @call one_phase(phase)
             @end
             k += TILE_K;
-        } while (k <= last);
+            return k <= last;
+        };
+        #pragma unroll 1
+        @if pipeline.turns > 1
+            do { // a turn for each stage, so that addresses in LDS are constants
+                now = 0;
+                spare = STAGES - 1;
+            } while (\
+            @for number in range(pipeline.turns)
+                turn()${loop.last ? "" : " && "}\
+            @end
+            );
+        @else
+            while (turn()) {
+            }
+        @end
         @if pipeline.async
             await_copies<0>(); // of zeros, which must not land later
         @end
@@ -249,24 +267,27 @@
     @if phase.after_copies
         await_copies<STAGES - 2>();
     @end
+    @if phase.after_reads
+        __builtin_amdgcn_s_waitcnt(0xc07f); // lgkmcnt(0): one wait for all of the fragments
+    @end
     @if phase.after_barrier
         barrier();
     @end
     @if phase.advances and stages > 1
-        spare = stage;
-        stage = stage == lds + (STAGES - 1) * STAGE_BYTES ? lds : stage + STAGE_BYTES;
+        spare = now;
+        now = now + 1 == STAGES ? 0 : now + 1;
     @end
     phase<${phase.multiplies.first}, ${phase.multiplies.end},${" "}\
     @if phase.copies
         Copies::PIECES>(fragments, products, [&](u32 i) INLINE {
             @if not pipeline.async
-                copies.stash(i, spare);
+                copies.stash(i, stage(spare));
             @end
-            copies.fetch(i, ${pipeline.async ? "spare, " : ""}later, TILE_K, later < last);
+            copies.fetch(i, ${pipeline.async ? "stage(spare), " : ""}later, TILE_K, later < last);
         });
         @call commit_copies()
     @elif phase.reads.count > 0
-        ${phase.reads.count}>(fragments, products, [&](u32 i) INLINE { read(fragments, stage, ${phase.reads.first} + i); });
+        ${phase.reads.count}>(fragments, products, [&](u32 i) INLINE { read(fragments, stage(now), ${phase.reads.first} + i); });
     @else
         0>(fragments, products, [](u32) INLINE {});
     @end

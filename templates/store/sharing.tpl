@@ -104,14 +104,14 @@
 
 @macro finish_function()
     // Adds up the parts of one run of a tile, in the order of K, and finishes it.
-    template <class PartAt> DEVICE void finish_run(const Problem &p, const Tile &tile, u32 number, PartAt part_at) {
+    template <class PartAt> DEVICE void finish_run(const Problem &p, const Tile &tile, u32 number, u32 parts, PartAt part_at) {
         constexpr u32 LINE_RUNS = SIZE_${store.inner_label} / RUN, READ = RUN * sizeof(Sum) < 16 ? RUN : 16 / sizeof(Sum);
         constexpr u32 READS = HALVES * RUN / READ, AT_ONCE = READS > 2 ? 4 : 8;
         Position at;
         at.${store.outer} = number / LINE_RUNS;
         at.${store.inner} = number % LINE_RUNS * RUN;
         Sum totals[HALVES * RUN] = {};
-        const u32 parts = at.m < tile.size_m && at.n < tile.size_n ? tile.parts : 0;
+        parts = at.m < tile.size_m && at.n < tile.size_n ? parts : 0;
         #pragma unroll 1
         for (u32 first = 0; first < parts; first += AT_ONCE) {
             Pack<Sum, READ> sums[AT_ONCE * READS] = {};
@@ -159,7 +159,7 @@
         @end
         @call invite_launch()
         if (tile.parts > 1 && tile.size_m > 0 && tile.size_n > 0) {
-            finish_run(p, tile, number, [&](u32 part) INLINE { return slot_of(p, tile.slot + part); });
+            finish_run(p, tile, number, tile.parts, [&](u32 part) INLINE { return slot_of(p, tile.slot + part); });
         }
     }
 @end
