@@ -188,6 +188,7 @@ static void set_ring(const KernelValues *values, Value *loop) {
     value_set_int(loop, "barriers_start", plan->memory.barriers_start);
     value_set_int(loop, "positions_start", plan->memory.positions_start);
     value_set_int(loop, "warm_steps", plan->memory.warm_steps);
+    value_set_int(loop, "warm_cycles", plan->memory.warm_cycles);
     value_set_int(loop, "copied_bytes", plan->memory.copied_bytes);
     value_set_int(loop, "producer_registers", registers->producer_limit);
     value_set_int(loop, "consumer_registers", registers->producer_limit ? registers->limit : 0);

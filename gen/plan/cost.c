@@ -158,7 +158,8 @@ static ckrt_cost cost_ring(const Plan *plan) {
         multiply_cycles(plan) * groups +
         (drains && groups == 1 ? rework_cycles(plan) + BARRIER_STALL_CYCLES : 0);
     const double busy =
-        overlapped(multiply, read_bytes / lds_bytes_per_cycle(target), fetch_cycles(plan));
+        overlapped(multiply, (read_bytes + plan->memory.copied_bytes) / lds_bytes_per_cycle(target),
+                   fetch_cycles(plan));
     const double latency = (double)target->load_latency_cycles / (plan->choices.stages - 1);
     return (ckrt_cost){
         .step_busy = (uint32_t)(busy + BARRIER_STALL_CYCLES / groups),

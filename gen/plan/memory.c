@@ -2,7 +2,7 @@
 #include "plan/passes.h"
 #include "plan/swizzle.h"
 
-enum { BARRIER_BYTES = 8, WARM_BYTES = 200 << 10 };
+enum { BARRIER_BYTES = 8, WARM_BYTES = 256 << 10, WARM_BYTES_PER_CYCLE = 64 };
 
 static void place_stage(Plan *plan) {
     const bool ring = plan->loop == LOOP_RING;
@@ -32,8 +32,9 @@ bool plan_memory(Plan *plan, Refusal *refusal) {
     Memory *memory = &plan->memory;
     place_stage(plan);
     memory->warm_steps = max_int(1, WARM_BYTES / memory->stage_bytes);
+    memory->warm_cycles = memory->stage_bytes / WARM_BYTES_PER_CYCLE;
     const int loop_bytes = choices->stages * memory->stage_bytes;
-    const int barrier_bytes = ring ? 2 * choices->stages * BARRIER_BYTES : 0;
+    const int barrier_bytes = ring ? (2 * choices->stages + 1) * BARRIER_BYTES : 0;
     if (!plan_output(plan, ring ? plan->target->lds_bytes - loop_bytes - barrier_bytes : loop_bytes,
                      refusal)) {
         return false;

@@ -126,7 +126,9 @@ static bool shape_whole(Plan *plan, Refusal *refusal) {
     }
     output->exit = EXIT_WHOLE;
     output->run = max_int(output->run, blocks ? SCALE_BLOCK_SIDE / plan->target->wave_lanes : 1);
-    output->runs = 1;
+    const int runs = choices->tile[CKRT_M] * choices->tile[CKRT_N] / output->run /
+                     (plan->tiling.waves * plan->target->wave_lanes);
+    output->runs = max_int(1, min_int(runs / 2, DIRECT_RUNS) / plan->tiling.halves);
     output->slot_pitch += min_int(4 * output->sum_run, 8);
     output->lds_bytes =
         choices->tile[output->outer] * output->slot_pitch * type_bytes(plan->problem->accumulator);

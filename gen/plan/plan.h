@@ -152,7 +152,8 @@ typedef struct Memory {
     Output output;
     int positions_start; /* in a stage of the ring */
     int stage_bytes, copied_bytes;
-    int warm_steps; /* that a ring sends to the L2 before it may copy */
+    int warm_steps,
+        warm_cycles; /* a ring sends so many to the L2 before it may copy, so far apart */
     int barriers_start;
     int lds_bytes;
 } Memory;

@@ -105,17 +105,20 @@
     }
 
     @if not grouped
-        // The kernel before this one may still be writing, so nothing can be copied yet. But the L2 can
-        // be warmed with the first of the weights, since it stays true to memory.
-        DEVICE void warm_up(const Problem &p) {
+        // While the kernel before this one is still at work, nothing can be copied. But the L2 stays true
+        // to memory, so it can be warmed with the first weights, at a pace that leaves no queue behind.
+        DEVICE void warm_up(const Problem &p, const volatile u32 &started) {
             @if grid.repeats
                 Tile tile;
                 find_work(p, 0, tile);
             @else
                 const Tile tile = own_work(p);
             @end
-            for (u32 k = tile.k; k < tile.k + lesser(tile.depth, ${pipeline.warm_steps} * TILE_K); k += TILE_K) {
+            for (u32 k = tile.k; k < tile.k + lesser(tile.depth, ${pipeline.warm_steps} * TILE_K) && !started; k += TILE_K) {
+                const u32 begun = clock();
                 copy_${a.sparse ? "a" : "b"}<true>(p, tile, k, {});
+                while ((u32)clock() - begun < ${pipeline.warm_cycles} && !started) {
+                }
             }
         }
 
@@ -201,13 +204,25 @@
 @end
 
 @macro loop_setup()
-    Ring ring = start_ring(p, lds);
     @if not grouped
-        if (wave_id() == CONSUMERS && elected()) {
-            warm_up(p);
+        volatile u32 &started = *(u32 *)(lds + ${lds_bytes - 8});
+        if (thread_id() == 0) {
+            started = false;
         }
     @end
+    Ring ring = start_ring(p, lds);
+    @if not grouped
+        if (wave_id() == 0 && elected()) {
+            warm_up(p, started);
+        }
+        __syncwarp();
+    @end
     @call await_launch()
+    @if not grouped
+        if (thread_id() == LANES) {
+            started = true;
+        }
+    @end
     if (wave_id() >= CONSUMERS) {
         @if pipeline.consumer_registers > 0
             asm volatile("setmaxnreg.dec.sync.aligned.u32 ${pipeline.producer_registers};"); // the consumers need the rest

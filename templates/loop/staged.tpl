@@ -178,9 +178,9 @@
 
     // Adds the products along the tile's K to the sums.
     DEVICE void accumulate(Accumulators &acc, const Problem &p, const Tile &tile, char *lds) {
-        @if len(streams) > 0
+        @if len(streams) > 0 or pipeline.async
             if (tile.depth == 0) {
-                return; // and there may be no ${multiply.sparse ? "positions" : "scales"}
+                return; // and the inputs may be NULL
             }
         @end
         Copies copies = {\

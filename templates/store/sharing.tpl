@@ -103,45 +103,52 @@
 @end
 
 @macro finish_function()
-    // Adds up the parts of one run of a tile, in the order of K, and finishes it.
-    template <class PartAt> DEVICE void finish_run(const Problem &p, const Tile &tile, u32 number, u32 parts, PartAt part_at) {
+    // Adds up the parts of COUNT runs of a tile, `apart` from each other, in the order of K, and finishes them.
+    template <u32 COUNT, class PartAt>
+    DEVICE void finish_runs(const Problem &p, const Tile &tile, u32 number, u32 apart, u32 parts, PartAt part_at) {
         constexpr u32 LINE_RUNS = SIZE_${store.inner_label} / RUN, READ = RUN * sizeof(Sum) < 16 ? RUN : 16 / sizeof(Sum);
-        constexpr u32 READS = HALVES * RUN / READ, AT_ONCE = READS > 2 ? 4 : 8;
-        Position at;
-        at.${store.outer} = number / LINE_RUNS;
-        at.${store.inner} = number % LINE_RUNS * RUN;
-        Sum totals[HALVES * RUN] = {};
-        parts = at.m < tile.size_m && at.n < tile.size_n ? parts : 0;
+        constexpr u32 READS = HALVES * RUN / READ, AT_ONCE = COUNT * READS > 4 ? 2 : COUNT * READS > 2 ? 4 : 8;
+        Position at[COUNT];
+        #pragma unroll
+        for (u32 r = 0; r < COUNT; ++r) {
+            at[r].${store.outer} = (number + r * apart) / LINE_RUNS;
+            at[r].${store.inner} = (number + r * apart) % LINE_RUNS * RUN;
+        }
+        Sum totals[COUNT * HALVES * RUN] = {};
         #pragma unroll 1
         for (u32 first = 0; first < parts; first += AT_ONCE) {
-            Pack<Sum, READ> sums[AT_ONCE * READS] = {};
+            Pack<Sum, READ> sums[AT_ONCE * COUNT * READS] = {};
             #pragma unroll
-            for (u32 i = 0; i < AT_ONCE * READS; ++i) {
-                const u32 part = first + i / READS, e = i % READS * READ;
-                if (part < parts) {
-                    sums[i].load(part_at(part) + in_slot(at.m, e / RUN * SIZE_N + at.n) + e % RUN);
+            for (u32 i = 0; i < AT_ONCE * COUNT * READS; ++i) {
+                const u32 part = first + i / READS / COUNT, e = i % READS * READ;
+                const Position own = at[i / READS % COUNT];
+                if (part < parts && own.m < tile.size_m && own.n < tile.size_n) {
+                    sums[i].load(part_at(part) + in_slot(own.m, e / RUN * SIZE_N + own.n) + e % RUN);
                 }
             }
             #pragma unroll
-            for (u32 i = 0; i < AT_ONCE * READS * READ; ++i) {
-                totals[i % (HALVES * RUN)] += sums[i / READ].at[i % READ];
+            for (u32 i = 0; i < AT_ONCE * COUNT * READS * READ; ++i) {
+                totals[i % (COUNT * HALVES * RUN)] += sums[i / READ].at[i % READ];
             }
         }
-        Values x;
         #pragma unroll
-        for (u32 e = 0; e < HALVES * RUN; ++e) {
-            x[e / RUN][e % RUN] = totals[e];
+        for (u32 r = 0; r < COUNT; ++r) {
+            Values x;
+            #pragma unroll
+            for (u32 e = 0; e < HALVES * RUN; ++e) {
+                x[e / RUN][e % RUN] = totals[r * HALVES * RUN + e];
+            }
+            const auto finish = [&](auto run) INLINE {
+                run.fetch(p, tile, at[r]);
+                run.apply(p, tile, x);
+                run.store(p, tile, x);
+            };
+            @if store.may_end_inside
+                ends_inside(p, tile) ? finish(Run<1>{}) : finish(Run<${store.vector}>{});
+            @else
+                finish(Run<${store.vector}>{});
+            @end
         }
-        const auto finish = [&](auto run) INLINE {
-            run.fetch(p, tile, at);
-            run.apply(p, tile, x);
-            run.store(p, tile, x);
-        };
-        @if store.may_end_inside
-            ends_inside(p, tile) ? finish(Run<1>{}) : finish(Run<${store.vector}>{});
-        @else
-            finish(Run<${store.vector}>{});
-        @end
     }
 @end
 
@@ -159,7 +166,7 @@
         @end
         @call invite_launch()
         if (tile.parts > 1 && tile.size_m > 0 && tile.size_n > 0) {
-            finish_run(p, tile, number, tile.parts, [&](u32 part) INLINE { return slot_of(p, tile.slot + part); });
+            finish_runs<1>(p, tile, number, 0, tile.parts, [&](u32 part) INLINE { return slot_of(p, tile.slot + part); });
         }
     }
 @end

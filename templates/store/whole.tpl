@@ -24,7 +24,7 @@
             barrier();
             #pragma unroll 1
             for (u32 first = wave_id() * LANES; first < TILE_RUNS; first += WAVES * LANES) {
-                finish_run(p, tile, first + lane_id(), 1, [&](u32) INLINE { return exit.slot; });
+                finish_runs<1>(p, tile, first + lane_id(), 0, 1, [&](u32) INLINE { return exit.slot; });
             }
         @end
     }
@@ -38,8 +38,10 @@
         return slot;
     };
     if (tile.size_m > 0 && tile.size_n > 0) {
-        for (u32 first = (wave_id() * tile.parts + tile.part) * LANES; first < TILE_RUNS; first += WAVES * tile.parts * LANES) {
-            finish_run(p, tile, first + lane_id(), tile.parts, part_at);
+        const u32 apart = WAVES * tile.parts * LANES;
+        #pragma unroll 1
+        for (u32 first = (wave_id() * tile.parts + tile.part) * LANES; first < TILE_RUNS; first += ${store.runs} * apart) {
+            finish_runs<${store.runs}>(p, tile, first + lane_id(), apart, tile.parts, part_at);
         }
     }
     // This workgroup's LDS has to last until all have read it.
