@@ -9,8 +9,8 @@
 // v_mfma_f32_16x16x16_f16.
 //
 // Dispatch sees to it that:
-//   A and each of its lines start at a multiple of 16 bytes, and lda <= 6710886.
-//   B and each of its lines start at a multiple of 16 bytes, and ldb <= 6710886.
+//   A and each of its lines start at a multiple of 16 bytes, and lda <= 6710681.
+//   B and each of its lines start at a multiple of 16 bytes, and ldb <= 6710681.
 //   C and each of its lines start at a multiple of 16 bytes.
 //   M, N and K are at most 2147418112.
 
@@ -35,7 +35,7 @@ DEVICE u32 workgroup_id() { return __builtin_amdgcn_workgroup_id_x(); }
 DEVICE u32 thread_id() { return __builtin_amdgcn_workitem_id_x(); }
 constexpr u32 LANES = 64;
 DEVICE u32 lane_id() { return thread_id() % LANES; }
-DEVICE u32 wave_id() { return __builtin_amdgcn_readfirstlane(thread_id() / LANES); }
+DEVICE u32 wave_id() { return thread_id() / LANES; }
 template <class To, class From> DEVICE To bit_cast(From from) { return __builtin_bit_cast(To, from); }
 template <class T> DEVICE T lesser(T a, T b) { return a < b ? a : b; }
 
@@ -491,31 +491,36 @@ DEVICE void phase(const Fragments fragments, Multiply multiply, Access access) {
 DEVICE void accumulate(Accumulators &acc, const Problem &p, const Tile &tile, char *lds) {
     Copies copies = {{p, tile}, {p, tile}};
     Fragments fragments = {};
-    char *stage = lds, *spare = lds + (STAGES - 1) * STAGE_BYTES; // the one to be filled next
+    u32 now = 0, spare = STAGES - 1, stage_bytes = STAGE_BYTES; // `spare` is the stage to be filled next
+    const auto stage = [&](u32 number) INLINE { return lds + number * stage_bytes; };
 
     // The last step, the only one that can be short, goes first. The others then follow in order.
     const Index last = tile.depth > 0 ? (tile.depth - 1) / TILE_K * TILE_K : 0;
     const auto products = [&](const Fragments &from, u32 number) INLINE { multiply(acc, from, number); };
-    copies.load_step(stage, last, tile.depth - last);
+    copies.load_step(stage(0), last, tile.depth - last);
     phase<0, 0, Copies::PIECES>(fragments, products, [&](u32 i) INLINE { copies.fetch(i, 0, TILE_K, last > 0); });
     barrier();
-    phase<0, 0, 8>(fragments, products, [&](u32 i) INLINE { read(fragments, stage, i); });
+    phase<0, 0, 8>(fragments, products, [&](u32 i) INLINE { read(fragments, stage(0), i); });
 
     // Each turn multiplies a step, before the one at k, and sends for a later one if there is any.
     Index k = 0;
-    #pragma unroll 1
-    do {
+    const auto turn = [&]() INLINE {
         const Index later = k + TILE_K;
-        phase<0, 8, 8>(fragments, products, [&](u32 i) INLINE { read(fragments, stage, 8 + i); });
+        __builtin_amdgcn_s_waitcnt(0xc07f); // lgkmcnt(0): one wait for all of the fragments
+        phase<0, 8, 8>(fragments, products, [&](u32 i) INLINE { read(fragments, stage(now), 8 + i); });
         barrier();
         phase<8, 24, Copies::PIECES>(fragments, products, [&](u32 i) INLINE {
-            copies.stash(i, spare);
+            copies.stash(i, stage(spare));
             copies.fetch(i, later, TILE_K, later < last);
         });
         barrier();
-        phase<24, 32, 8>(fragments, products, [&](u32 i) INLINE { read(fragments, stage, 0 + i); });
+        phase<24, 32, 8>(fragments, products, [&](u32 i) INLINE { read(fragments, stage(now), 0 + i); });
         k += TILE_K;
-    } while (k <= last);
+        return k <= last;
+    };
+    #pragma unroll 1
+    while (turn()) {
+    }
 }
 
 // A run is RUN neighbours along a line of C, which one lane finishes.
@@ -679,8 +684,7 @@ DEVICE void store_elements(Exit &exit, Accumulators &acc, const Problem &p, cons
     }
 }
 
-DEVICE void store_tile(Accumulators &acc, const Problem &p, const Tile &tile, char *lds) {
-    Exit exit(lds);
+DEVICE void store_tile(Exit &exit, Accumulators &acc, const Problem &p, const Tile &tile) {
     ends_inside(p, tile) ? store_elements(exit, acc, p, tile) : store_runs(exit, acc, p, tile);
 }
 
@@ -691,9 +695,10 @@ DEVICE void store_tile(Accumulators &acc, const Problem &p, const Tile &tile, ch
 extern "C" __attribute__((global, amdgpu_flat_work_group_size(256, 256), amdgpu_waves_per_eu(2)))
 void gemm_f16_rcr_128x128x64_w2x2_i16x16x16_v8x8x8_s1_intrawave_cshuffle_tc(const Problem p) {
     __attribute__((shared, aligned(1024))) char lds[32768];
+    Exit exit(lds);
     const Tile tile = own_work(p);
     Accumulators acc = {};
     accumulate(acc, p, tile, lds);
     barrier(); // the sums are about to take the stages' place
-    store_tile(acc, p, tile, lds);
+    store_tile(exit, acc, p, tile);
 }

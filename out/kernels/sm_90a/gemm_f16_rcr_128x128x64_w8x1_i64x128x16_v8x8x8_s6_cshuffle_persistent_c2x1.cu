@@ -236,19 +236,27 @@ DEVICE bool elected() {
     return chosen;
 }
 
+// What is read only once should not push anything else out of the L2.
+DEVICE u64 l2_policy(bool once) {
+    u64 first, normal;
+    asm("createpolicy.fractional.L2::evict_first.b64 %0;" : "=l"(first));
+    asm("createpolicy.fractional.L2::evict_normal.b64 %0;" : "=l"(normal));
+    return once ? first : normal;
+}
+
 // Copies a box to LDS, in each workgroup of the cluster that has a bit in `sharers`; or only as far as the L2.
 template <bool TO_L2>
-DEVICE void copy_box(u32 to, const TensorMap &map, u32 column, u32 line, u32 batch, u32 full, u16 sharers = 0) {
+DEVICE void copy_box(u32 to, const TensorMap &map, u32 column, u32 line, u32 batch, u64 policy, u32 full, u16 sharers = 0) {
     if (TO_L2) {
         asm volatile("cp.async.bulk.prefetch.tensor.3d.L2.global [%0, {%1, %2, %3}];" :: "l"(&map), "r"(column), "r"(line), "r"(batch));
     } else if (sharers != 0) {
         asm volatile("cp.async.bulk.tensor.3d.shared::cluster.global.mbarrier::complete_tx::bytes"
-                     ".multicast::cluster [%0], [%1, {%2, %3, %4}], [%5], %6;"
-                     :: "r"(to), "l"(&map), "r"(column), "r"(line), "r"(batch), "r"(full), "h"(sharers) : "memory");
+                     ".multicast::cluster.L2::cache_hint [%0], [%1, {%2, %3, %4}], [%5], %6, %7;"
+                     :: "r"(to), "l"(&map), "r"(column), "r"(line), "r"(batch), "r"(full), "h"(sharers), "l"(policy) : "memory");
     } else {
         asm volatile("cp.async.bulk.tensor.3d.shared::cluster.global.mbarrier::complete_tx::bytes"
-                     " [%0], [%1, {%2, %3, %4}], [%5];"
-                     :: "r"(to), "l"(&map), "r"(column), "r"(line), "r"(batch), "r"(full) : "memory");
+                     ".L2::cache_hint [%0], [%1, {%2, %3, %4}], [%5], %6;"
+                     :: "r"(to), "l"(&map), "r"(column), "r"(line), "r"(batch), "r"(full), "l"(policy) : "memory");
     }
 }
 
@@ -256,13 +264,14 @@ DEVICE void copy_box(u32 to, const TensorMap &map, u32 column, u32 line, u32 bat
 constexpr u32 LINES_A = 128, PANEL_A = 128; // bytes
 template <bool TO_L2> DEVICE void copy_a(const Problem &p, const Tile &tile, u32 k, const Ring &ring) {
     constexpr u32 share = 0;
+    const u64 policy = l2_policy(p.blocks_n == 1);
     const u32 batch = p.stride_a ? tile.batch : 0;
     #pragma unroll
     for (u32 i = 0; i < 1; ++i) {
         const u32 panel = i, row = tile.m;
         const u32 to = ring.stage() + START_A + (panel * LINES_A + share) * PANEL_A;
         const u32 column = k + panel * 64;
-        copy_box<TO_L2>(to, p.a_map, column, row + share, batch, ring.full());
+        copy_box<TO_L2>(to, p.a_map, column, row + share, batch, policy, ring.full());
     }
 }
 
@@ -272,13 +281,14 @@ constexpr u32 LINES_B = 128, PANEL_B = 128; // bytes
 template <bool TO_L2> DEVICE void copy_b(const Problem &p, const Tile &tile, u32 k, const Ring &ring) {
     const u32 share = rank_m() * 64;
     const u16 sharers = 3 << (rank_n() * CLUSTER_M);
+    const u64 policy = l2_policy(p.blocks_m == 1);
     const u32 batch = p.stride_b ? tile.batch : 0;
     #pragma unroll
     for (u32 i = 0; i < 1; ++i) {
         const u32 panel = i, row = tile.n;
         const u32 to = ring.stage() + START_B + (panel * LINES_B + share) * PANEL_B;
         const u32 column = k + panel * 64;
-        copy_box<TO_L2>(to, p.b_map, column, row + share, batch, ring.full(), sharers);
+        copy_box<TO_L2>(to, p.b_map, column, row + share, batch, policy, ring.full(), sharers);
     }
 }
 
@@ -387,14 +397,16 @@ DEVICE void produce(const Problem &p, const Tile &tile, Ring &ring) {
     }
 }
 
-// The kernel before this one may still be writing, so nothing can be copied yet. But the L2 can
-// be warmed with the first steps, since it stays true to memory.
-DEVICE void warm_up(const Problem &p) {
+// While the kernel before this one is still at work, nothing can be copied. But the L2 stays true
+// to memory, so it can be warmed with the first weights, at a pace that leaves no queue behind.
+DEVICE void warm_up(const Problem &p, const volatile u32 &started) {
     Tile tile;
     find_work(p, 0, tile);
-    for (u32 k = tile.k; k < tile.k + lesser(tile.depth, STAGES * TILE_K); k += TILE_K) {
-        copy_a<true>(p, tile, k, {});
+    for (u32 k = tile.k; k < tile.k + lesser(tile.depth, 8 * TILE_K) && !started; k += TILE_K) {
+        const u32 begun = clock();
         copy_b<true>(p, tile, k, {});
+        while ((u32)clock() - begun < 512 && !started) {
+        }
     }
 }
 
@@ -403,14 +415,19 @@ DEVICE void run_producer(const Problem &p, Ring ring) {
     for (u32 turn = 0; find_work(p, turn, tile); ++turn) {
         produce(p, tile, ring);
     }
+    asm volatile("griddepcontrol.launch_dependents;"); // the next kernel may get ready
     // This workgroup's LDS has to last until the others have stopped signalling to it.
     for (u32 stage = 0; stage < STAGES; ++stage, ring.advance()) {
         await(ring.empty(), ring.phase ^ 1);
     }
 }
 
+// Work between tiles would idle the tensor cores, so what can wait is done in this step of the next.
+DEVICE u32 chores_at(const Tile &tile) { return lesser(4u, (tile.depth - 1) / TILE_K) * TILE_K; }
+
 // Adds the products along the tile's K to the sums. A step starts before the last one has ended.
-DEVICE void accumulate(Accumulators &acc, const Problem &, const Tile &tile, Ring &ring) {
+template <class Chores>
+DEVICE void accumulate(Accumulators &acc, const Problem &, const Tile &tile, Ring &ring, Chores chores) {
     u32 previous = 0;
     pin(acc);
     #pragma unroll 1
@@ -421,14 +438,15 @@ DEVICE void accumulate(Accumulators &acc, const Problem &, const Tile &tile, Rin
         if (k > 0) {
             release(previous);
         }
+        if (k == chores_at(tile)) {
+            chores();
+        }
         previous = ring.empty();
         ring.advance();
     }
     await_multiplies<0>();
     pin(acc);
-    if (tile.depth > 0) {
-        release(previous);
-    }
+    tile.depth > 0 ? release(previous) : chores();
 }
 
 // A run is RUN neighbours along a line of C, which one lane finishes.
@@ -495,7 +513,8 @@ template <int PENDING> DEVICE void await_patches() {
 }
 
 struct Exit {
-    u32 patches, pairs[RUNS];
+    u32 patches, pairs[TURNS][RUNS];
+    u32 m, n, batch; // where this warp's atoms start
 
     DEVICE Exit(char *lds) : patches(lds_address(lds) + 196608 + wave_id() * PATCHES * PATCH_BYTES) {}
     // A lane's runs are numbered by atom, and then by sum.
@@ -517,26 +536,31 @@ struct Exit {
         Values x;
         take(x, acc, turn, r);
         run.apply(p, tile, x);
-        pairs[r] = round_to_f16<RUN>(x[0]).pieces[0];
+        pairs[turn][r] = round_to_f16<RUN>(x[0]).pieces[0];
     }
-    DEVICE void end(const Problem &p, const Tile &tile, u32 turn) const {
-        const u32 patch = patches + turn % PATCHES * PATCH_BYTES;
+    DEVICE void send(const Problem &p, u32 turn) const {
+        const u32 patch = patches + turn % PATCHES * PATCH_BYTES, *own = pairs[turn];
         await_patches<PATCHES - 1>();
         #pragma unroll
         for (u32 r = 0; r < RUNS; r += 4) {
             asm volatile("stmatrix.sync.aligned.m8n8.x4.shared.b16 [%0], {%1, %2, %3, %4};"
                          :: "r"(patch + in_patch(lane_id() % 16, lane_id() / 16 * 16, 0, r * 8)),
-                            "r"(pairs[r]), "r"(pairs[r + 1]), "r"(pairs[r + 2]), "r"(pairs[r + 3]) : "memory");
+                            "r"(own[r]), "r"(own[r + 1]), "r"(own[r + 2]), "r"(own[r + 3]) : "memory");
         }
         asm volatile("fence.proxy.async.shared::cta;" ::: "memory");
         __syncwarp();
-        const Position at = position(turn, 0);
-        const u32 m = tile.m + (at.m - lane_m()), n = tile.n + (at.n - lane_n());
+        const Position at = position(turn, 0), first = position(0, 0);
         if (elected()) {
             asm volatile("cp.async.bulk.tensor.3d.global.shared::cta.bulk_group [%0, {%1, %2, %3}], [%4];"
                          "cp.async.bulk.commit_group;"
-                         :: "l"(&p.c_map), "r"(n), "r"(m), "r"(tile.batch), "r"(patch) : "memory");
+                         :: "l"(&p.c_map), "r"(n + (at.n - first.n)), "r"(m + (at.m - first.m)), "r"(batch), "r"(patch) : "memory");
         }
+    }
+    DEVICE void end(const Problem &p, const Tile &tile, u32 turn) {
+        m = tile.m + wave_m();
+        n = tile.n + wave_n();
+        batch = tile.batch;
+        send(p, turn);
     }
 };
 
@@ -560,11 +584,10 @@ DEVICE void store_runs(Exit &exit, Accumulators &acc, const Problem &p, const Ti
     }
 }
 
-DEVICE void store_tile(Accumulators &acc, const Problem &p, const Tile &tile, char *lds) {
+DEVICE void store_tile(Exit &exit, Accumulators &acc, const Problem &p, const Tile &tile) {
     if (tile.size_m == 0 || tile.size_n == 0) {
         return; // the cluster overhangs C
     }
-    Exit exit(lds);
     store_runs(exit, acc, p, tile);
 }
 
@@ -572,24 +595,36 @@ DEVICE void store_tile(Accumulators &acc, const Problem &p, const Tile &tile, ch
 
 extern "C" __global__ __launch_bounds__(288, 1) __cluster_dims__(2, 1, 1)
 void gemm_f16_rcr_128x128x64_w8x1_i64x128x16_v8x8x8_s6_cshuffle_persistent_c2x1(const __grid_constant__ Problem p) {
-    extern __shared__ __align__(1024) char lds[]; // 229472 bytes
-    Ring ring = start_ring(p, lds);
-    if (wave_id() == CONSUMERS && elected()) {
-        warm_up(p);
+    extern __shared__ __align__(1024) char lds[]; // 229480 bytes
+    volatile u32 &started = *(u32 *)(lds + 229472);
+    if (thread_id() == 0) {
+        started = false;
     }
-    // This kernel may have started before the last one ended, and the next may start early too.
-    asm volatile("griddepcontrol.wait; griddepcontrol.launch_dependents;" ::: "memory");
+    Ring ring = start_ring(p, lds);
+    if (wave_id() == 0 && elected()) {
+        warm_up(p, started);
+    }
+    __syncwarp();
+    asm volatile("griddepcontrol.wait;" ::: "memory"); // the kernel before this one may not have ended
+    if (thread_id() == LANES) {
+        started = true;
+    }
     if (wave_id() >= CONSUMERS) {
         if (wave_id() == CONSUMERS && elected()) {
             run_producer(p, ring);
         }
         return;
     }
-    Tile tile;
-    for (u32 turn = 0; find_work(p, turn, tile); ++turn) {
+    Exit exit(lds);
+    Tile next;
+    bool more = find_work(p, 0, next);
+    for (u32 turn = 1; more; ++turn) {
+        const Tile tile = next;
         Accumulators acc = {};
-        accumulate(acc, p, tile, ring);
-        store_tile(acc, p, tile, lds);
+        accumulate(acc, p, tile, ring, [&] {
+            more = find_work(p, turn, next);
+        });
+        store_tile(exit, acc, p, tile);
     }
     await_patches<0>(); // LDS has to last until then
 }
