@@ -48,15 +48,18 @@ void child_assign(const Child *child, size_t unit) {
     send(child->socket, &index, sizeof index, MSG_NOSIGNAL);
 }
 
-const JsonValue *child_next_message(Child *child, Arena *arena) {
+const JsonValue *child_next_message(Child *child) {
     Text *inbox = &child->inbox;
-    const JsonValue *message = NULL;
-    for (char *end; !message && inbox->size && (end = memchr(inbox->bytes, '\n', inbox->size));) {
-        const size_t size = (size_t)(end - inbox->bytes) + 1;
-        message = message_parse(arena, inbox->bytes, size);
-        memmove(inbox->bytes, end + 1, inbox->size - size);
-        text_resize(inbox, inbox->size - size);
+    const char *end = memchr(text_string(inbox), '\n', inbox->size);
+    if (!end) {
+        return NULL;
     }
+    const size_t size = (size_t)(end - inbox->bytes) + 1;
+    child->next = NULL;
+    arena_reset(&child->tree);
+    const JsonValue *message = message_parse(&child->tree, inbox->bytes, size);
+    memmove(inbox->bytes, end + 1, inbox->size - size);
+    text_resize(inbox, inbox->size - size);
     return message;
 }
 
@@ -71,6 +74,7 @@ const char *child_stop(Child *child, Arena *arena) {
     }
     close(child->socket);
     text_free(&child->inbox);
+    arena_free(&child->tree);
     *child = (Child){0};
     if (!WIFSIGNALED(status)) {
         return arena_format(arena, "ended with status %d", WEXITSTATUS(status));

@@ -10,12 +10,13 @@ typedef struct Child {
     pid_t pid;
     int socket;
     Text inbox;
+    Arena tree;      /* of the latest message */
     double deadline; /* on progress_clock(); 0 for none */
 
     /* The rest is the caller's. */
-    bool greeted, busy, in_case;
+    bool greeted, busy;
     size_t unit;
-    CaseReport next;
+    const JsonValue *next; /* the case that it is in, or NULL */
 } Child;
 
 /* Starts children[index]. Returns 0 or an errno value. */
@@ -23,8 +24,8 @@ int child_start(Child *children, size_t count, size_t index, Worker worker);
 
 void child_assign(const Child *child, size_t unit);
 
-/* Takes a whole message from the inbox, if there is one. One that is not JSON is passed over. */
-const JsonValue *child_next_message(Child *child, Arena *arena);
+/* Takes a whole message from the inbox, if there is one. It lasts until the next one is taken. */
+const JsonValue *child_next_message(Child *child);
 
 /* Ends it and all that it started. Returns how it had ended, if it had: "crashed (Aborted)". */
 const char *child_stop(Child *child, Arena *arena);

@@ -23,9 +23,8 @@ static const char *key_of(Arena *arena, const char *conditions, const Entry *ent
     return arena_format(arena, "%s\n%s", conditions, report_title(arena, entry));
 }
 
-static bool keep_line(Journal *journal, const char *line, size_t size) {
+static bool keep_line(Journal *journal, const JsonValue *message) {
     Diagnostics unheard = {0};
-    const JsonValue *message = message_parse(journal->arena, line, size);
     const JsonValue *conditions = json_member(message, "conditions");
     const JsonValue *body = json_member(message, "entry");
     Entry *entry = ARENA_NEW(journal->arena, Entry, 1);
@@ -40,13 +39,16 @@ static bool keep_line(Journal *journal, const char *line, size_t size) {
 
 /* Returns the bytes that are sound. The last line may have been cut short. */
 static size_t keep_lines(Journal *journal, const Text *text, size_t start) {
+    Arena tree = {0};
     for (const char *end; (end = memchr(text->bytes + start, '\n', text->size - start));) {
         const size_t size = (size_t)(end - text->bytes) - start;
-        if (!keep_line(journal, text->bytes + start, size)) {
+        arena_reset(&tree);
+        if (!keep_line(journal, message_parse(&tree, text->bytes + start, size))) {
             break;
         }
         start += size + 1;
     }
+    arena_free(&tree);
     return start;
 }
 

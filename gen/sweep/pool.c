@@ -108,7 +108,9 @@ static void lack_a_worker(Pool *pool, const char *why, bool absent) {
 
 static void bury(Pool *pool, Child *child, bool late) {
     Arena *arena = pool->rig->arena;
-    Child was = *child;
+    const Child was = *child;
+    CaseReport test;
+    const bool in_case = was.next && report_read_case(arena, was.next, pool->rig->diag, &test);
     const char *end = child_stop(child, arena);
     if (late) {
         end = arena_format(arena, "hung: it was stopped after %d s (see --timeout)",
@@ -118,10 +120,10 @@ static void bury(Pool *pool, Child *child, bool late) {
     if (!was.greeted) {
         lack_a_worker(pool, arena_format(arena, "the search for a device and a compiler %s", end),
                       false);
-    } else if (was.in_case) {
-        was.next.outcome = OUTCOME_FAILED;
-        was.next.message = arena_format(arena, "the run %s", end);
-        ARENA_PUSH(arena, entry->cases, entry->case_count, was.next);
+    } else if (in_case) {
+        test.outcome = OUTCOME_FAILED;
+        test.message = arena_format(arena, "the run %s", end);
+        ARENA_PUSH(arena, entry->cases, entry->case_count, test);
         fail_unit(pool, was.unit, NULL);
     } else if (was.busy) {
         fail_unit(pool, was.unit,
@@ -152,7 +154,7 @@ static void resume(Pool *pool) {
 
 static void learn_arch(Pool *pool, const ArchReport *told, const char *conditions) {
     ArchReport *arch = pool->arch;
-    pool->conditions = conditions;
+    pool->conditions = arena_copy(pool->rig->arena, conditions, strlen(conditions));
     arch->device = told->device;
     arch->cus = told->cus;
     arch->simulated = told->simulated;
@@ -176,7 +178,7 @@ static void learn_arch(Pool *pool, const ArchReport *told, const char *condition
 static void take_greeting(Pool *pool, Child *child, const JsonValue *message) {
     ArchReport told;
     const JsonValue *conditions = json_member(message, "conditions");
-    report_read_arch(json_member(message, "arch"), pool->rig->diag, &told);
+    report_read_arch(pool->rig->arena, json_member(message, "arch"), pool->rig->diag, &told);
     if (conditions && !pool->conditions) {
         learn_arch(pool, &told, conditions->text);
     }
@@ -204,11 +206,11 @@ static void take_message(Pool *pool, Child *child, const JsonValue *message) {
     } else if ((body = json_member(message, "entry"))) {
         report_read_entry(arena, body, diag, entry);
     } else if ((body = json_member(message, "next"))) {
-        child->in_case = report_read_case(body, diag, &child->next);
+        child->next = body;
     } else if ((body = json_member(message, "case"))) {
-        child->in_case = false;
-        report_read_case(body, diag, &child->next);
-        ARENA_PUSH(arena, entry->cases, entry->case_count, child->next);
+        CaseReport test;
+        report_read_case(arena, body, diag, &test);
+        ARENA_PUSH(arena, entry->cases, entry->case_count, test);
     } else if ((body = json_member(message, "done"))) {
         report_read_entry(arena, body, diag, entry);
         child->busy = false;
@@ -282,7 +284,7 @@ static void listen_to(Pool *pool, Child *child, bool readable) {
     } else if (!readable && child->deadline > 0 && progress_clock() > child->deadline) {
         bury(pool, child, true);
     }
-    for (const JsonValue *message; (message = child_next_message(child, pool->rig->arena));) {
+    for (const JsonValue *message; (message = child_next_message(child));) {
         take_message(pool, child, message);
     }
 }

@@ -136,10 +136,11 @@ void report_json(const Report *report, Text *out) {
     json_end_object(&json);
 }
 
-static bool read_value(FieldKind kind, const JsonValue *value, void *place) {
+static bool read_value(Arena *arena, FieldKind kind, const JsonValue *value, void *place) {
     switch (kind) {
     case FIELD_TEXT:
-        *(const char **)place = value->text;
+        *(const char **)place =
+            value->kind == JSON_STRING ? arena_copy(arena, value->text, strlen(value->text)) : NULL;
         return value->kind == JSON_STRING;
     case FIELD_COUNT:
         return json_integer(value, place) && *(int64_t *)place >= 0;
@@ -161,8 +162,8 @@ static bool read_value(FieldKind kind, const JsonValue *value, void *place) {
     return false;
 }
 
-static bool read_fields(const JsonValue *object, const Field *fields, Diagnostics *diag,
-                        void *record) {
+static bool read_fields(Arena *arena, const JsonValue *object, const Field *fields,
+                        Diagnostics *diag, void *record) {
     static const char *const wanted[] = {[FIELD_TEXT] = "a string",
                                          [FIELD_COUNT] = "a count",
                                          [FIELD_REAL] = "a number, 0 or more",
@@ -174,7 +175,7 @@ static bool read_fields(const JsonValue *object, const Field *fields, Diagnostic
             diag_error(diag, object->at, "expected an object with \"%s\"", field->key);
             return false;
         }
-        if (value && !read_value(field->kind, value, (char *)record + field->offset)) {
+        if (value && !read_value(arena, field->kind, value, (char *)record + field->offset)) {
             diag_error(diag, value->at, "\"%s\" must be %s", field->key, wanted[field->kind]);
             return false;
         }
@@ -191,14 +192,14 @@ static const JsonValue *find_list(const JsonValue *object, const char *key, Diag
     return list;
 }
 
-bool report_read_case(const JsonValue *object, Diagnostics *diag, CaseReport *test) {
+bool report_read_case(Arena *arena, const JsonValue *object, Diagnostics *diag, CaseReport *test) {
     *test = (CaseReport){0};
-    return read_fields(object, case_fields, diag, test);
+    return read_fields(arena, object, case_fields, diag, test);
 }
 
-bool report_read_arch(const JsonValue *object, Diagnostics *diag, ArchReport *arch) {
+bool report_read_arch(Arena *arena, const JsonValue *object, Diagnostics *diag, ArchReport *arch) {
     *arch = (ArchReport){0};
-    return read_fields(object, arch_fields, diag, arch);
+    return read_fields(arena, object, arch_fields, diag, arch);
 }
 
 static bool read_counters(Arena *arena, const JsonValue *object, Diagnostics *diag, Entry *entry) {
@@ -208,6 +209,7 @@ static bool read_counters(Arena *arena, const JsonValue *object, Diagnostics *di
             diag_error(diag, object->items[i].at, "expected a counter's name and a count");
             return false;
         }
+        counter.name = arena_copy(arena, counter.name, strlen(counter.name));
         ARENA_PUSH(arena, entry->counters, entry->counter_count, counter);
     }
     return true;
@@ -215,8 +217,9 @@ static bool read_counters(Arena *arena, const JsonValue *object, Diagnostics *di
 
 bool report_read_entry(Arena *arena, const JsonValue *object, Diagnostics *diag, Entry *entry) {
     *entry = (Entry){0};
-    const JsonValue *cases =
-        read_fields(object, entry_fields, diag, entry) ? find_list(object, "cases", diag) : NULL;
+    const JsonValue *cases = read_fields(arena, object, entry_fields, diag, entry)
+                                 ? find_list(object, "cases", diag)
+                                 : NULL;
     if (cases && entry->status > STATUS_NO_TOOL) {
         diag_error(diag, json_member(object, "status")->at, "\"status\" must be from 0 to 3");
         return false;
@@ -224,7 +227,7 @@ bool report_read_entry(Arena *arena, const JsonValue *object, Diagnostics *diag,
     bool sound = cases && read_counters(arena, json_member(object, "counters"), diag, entry);
     for (size_t i = 0; sound && i < cases->count; ++i) {
         CaseReport test;
-        sound = report_read_case(&cases->items[i], diag, &test);
+        sound = report_read_case(arena, &cases->items[i], diag, &test);
         ARENA_PUSH(arena, entry->cases, entry->case_count, test);
     }
     return sound;
@@ -232,7 +235,7 @@ bool report_read_entry(Arena *arena, const JsonValue *object, Diagnostics *diag,
 
 static bool read_whole_arch(Arena *arena, const JsonValue *object, Diagnostics *diag,
                             ArchReport *arch) {
-    bool sound = report_read_arch(object, diag, arch);
+    bool sound = report_read_arch(arena, object, diag, arch);
     for (size_t dispatch = 0; sound && dispatch < COUNT_OF(entry_lists); ++dispatch) {
         const JsonValue *list = find_list(object, entry_lists[dispatch], diag);
         sound = list != NULL;
@@ -247,7 +250,7 @@ static bool read_whole_arch(Arena *arena, const JsonValue *object, Diagnostics *
     sound = list != NULL;
     for (size_t i = 0; sound && i < list->count; ++i) {
         Refused refused = {0};
-        sound = read_fields(&list->items[i], refused_fields, diag, &refused);
+        sound = read_fields(arena, &list->items[i], refused_fields, diag, &refused);
         ARENA_PUSH(arena, arch->refused, arch->refused_count, refused);
     }
     return sound;
@@ -270,10 +273,9 @@ static bool check_format(const JsonValue *root, Diagnostics *diag) {
     return true;
 }
 
-Report *report_parse(Arena *arena, const Source *source, Diagnostics *diag) {
-    const JsonValue *root = json_parse(arena, source, diag);
+static Report *read_report(Arena *arena, const JsonValue *root, Diagnostics *diag) {
     Report *report = ARENA_NEW(arena, Report, 1);
-    if (!root || !check_format(root, diag) || !read_fields(root, report_fields, diag, report)) {
+    if (!check_format(root, diag) || !read_fields(arena, root, report_fields, diag, report)) {
         return NULL;
     }
     if (report->shard < 1 || report->shard > report->shards || report->shards > REPORT_MAX_SHARDS) {
@@ -292,6 +294,14 @@ Report *report_parse(Arena *arena, const Source *source, Diagnostics *diag) {
     return sound ? report : NULL;
 }
 
+Report *report_parse(Arena *arena, const Source *source, Diagnostics *diag) {
+    Arena tree = {0};
+    const JsonValue *root = json_parse(&tree, source, diag);
+    Report *report = root ? read_report(arena, root, diag) : NULL;
+    arena_free(&tree);
+    return report;
+}
+
 Report *report_load(Arena *arena, const char *path, Diagnostics *diag) {
     Text bytes = {0};
     const int error = files_read(path, MAX_REPORT_BYTES, &bytes);
@@ -301,8 +311,8 @@ Report *report_load(Arena *arena, const char *path, Diagnostics *diag) {
         text_free(&bytes);
         return NULL;
     }
-    Source *source = ARENA_NEW(arena, Source, 1);
-    *source = (Source){.path = path, .size = bytes.size};
-    source->text = text_finish(&bytes, arena);
-    return report_parse(arena, source, diag);
+    const Source source = {.path = path, .text = text_string(&bytes), .size = bytes.size};
+    Report *report = report_parse(arena, &source, diag);
+    text_free(&bytes);
+    return report;
 }

@@ -17,9 +17,9 @@ void report_write_arch(Json *json, const char *key, const ArchReport *arch);
 void report_write_entry(Json *json, const char *key, const Entry *entry);
 void report_write_case(Json *json, const char *key, const CaseReport *test);
 
-/* Each is false after an error. The result points into the tree. */
-bool report_read_arch(const JsonValue *object, Diagnostics *diag, ArchReport *arch);
+/* Each is false after an error. The result does not need the tree, which is many times its size. */
+bool report_read_arch(Arena *arena, const JsonValue *object, Diagnostics *diag, ArchReport *arch);
 bool report_read_entry(Arena *arena, const JsonValue *object, Diagnostics *diag, Entry *entry);
-bool report_read_case(const JsonValue *object, Diagnostics *diag, CaseReport *test);
+bool report_read_case(Arena *arena, const JsonValue *object, Diagnostics *diag, CaseReport *test);
 
 #endif
