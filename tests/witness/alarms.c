@@ -51,6 +51,7 @@ void tally_attempt(Tally *tally, const char *kernel, Attempt *attempt, const voi
 void tally_end_kernel(Tally *tally) {
     ++tally->kernels;
     tally->right += tally->any_right;
+    tally->quiet += !tally->raised;
     for (size_t i = 0; i < COUNT_OF(alarms); ++i) {
         tally->alarms[i] += (int)(tally->raised >> i & 1);
     }
@@ -59,8 +60,8 @@ void tally_end_kernel(Tally *tally) {
 }
 
 void tally_print(const Tally *tally) {
-    printf("%d kernels, %d with right products, %d failures\n", tally->kernels, tally->right,
-           tally->failures);
+    printf("%d kernels, %d with right products, %d with no alarm, %d failures\n", tally->kernels,
+           tally->right, tally->quiet, tally->failures);
     for (size_t i = 0; i < COUNT_OF(alarms); ++i) {
         if (tally->alarms[i]) {
             printf("%6d raise %s\n", tally->alarms[i], alarms[i].report);

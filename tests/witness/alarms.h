@@ -8,7 +8,7 @@ enum { MAX_ALARMS = 16 };
 
 /* Starts as {0}. It counts kernels. */
 typedef struct Tally {
-    int kernels, right, failures;
+    int kernels, right, quiet, failures;
     int alarms[MAX_ALARMS];
     unsigned raised; /* by the present kernel, a bit for each alarm */
     bool any_right;  /* likewise */

@@ -50,6 +50,16 @@ static u32 average_bytes(u32 a, u32 b, u32 c) {
     return result;
 }
 
+static u32 distance(u32 a, u32 b, unsigned bits) {
+    u32 sum = 0;
+    for (unsigned i = 0; i < 32; i += bits) {
+        const u32 x = (a >> i) % (1U << bits);
+        const u32 y = (b >> i) % (1U << bits);
+        sum += x > y ? x - y : y - x;
+    }
+    return sum;
+}
+
 static u32 dot(u32 a, u32 b, unsigned bits, bool is_signed) {
     const u32 sign = is_signed ? 1U << (bits - 1) : 0;
     u32 sum = 0;

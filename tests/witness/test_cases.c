@@ -85,7 +85,7 @@ static bool launch(Run *run, const Case *test) {
     }
     void *buffers[3] = {witness_upload(run->inputs, sizeof run->inputs)};
     assert_hip(hipMalloc(&buffers[1], sizeof run->outputs));
-    assert_hip(hipMalloc(&buffers[2], CASE_INPUTS * sizeof(u64)));
+    assert_hip(hipMalloc(&buffers[2], CASE_INPUTS * sizeof(u32x4)));
     hipFunction_t function = NULL;
     assert_hip(hipModuleGetFunction(&function, run->module, test->kernel));
     const hipError_t status =

@@ -35,6 +35,7 @@ typedef u16 u16x2 __attribute__((vector_size(4)));
 typedef i16 i16x2 __attribute__((vector_size(4)));
 typedef f16 f16x2 __attribute__((vector_size(4)));
 typedef f32 f32x2 __attribute__((vector_size(8)));
+typedef u32 u32x4 __attribute__((vector_size(16)));
 typedef u32 u32x16 __attribute__((vector_size(64)));
 
 /* clang-format off */
@@ -186,6 +187,12 @@ FUNCTION u32 look_up(u32 index) {
     X(fused_f64, f64, f64, f64, f64, 0, __builtin_fma(__builtin_fma(a, -b, c), 3.25, a))           \
     X(fused_pair, f32x2, f32x2, f32x2, f32x2, 0, ((f32x2){__builtin_fmaf(a[0], b[0], c[0]), __builtin_fmaf(a[1], b[1], c[1])})) \
     X(fused_mixed, f32, f16x2, f16, f32, 0, __builtin_fmaf(-a[1], __builtin_fabsf(b), __builtin_fmaf(a[0], 2, c))) \
+    X(fused_to_f16, f16x2, f16x2, f16x2, f32, 0, ((f16x2){(f16)__builtin_fmaf(a[0], b[1], c), (f16)__builtin_fmaf(a[1], -b[0], c)})) \
+    X(fused_literal, f32, f32, f32, f32, 0, __builtin_fmaf(a, b, 1.7F))                            \
+    X(least_of_three, f32, tame, tame, tame, 0, __builtin_fminf(__builtin_fminf(a + 1, b + 1), c + 1) - 3 * __builtin_fmaxf(__builtin_fmaxf(a * 3, b * 3), c * 3)) \
+    X(clamp_f32, f32, tame, f32, f32, 0, __builtin_fminf(__builtin_fmaxf(a + 1, 2), 4))            \
+    X(clamp_integers, u32, u32, u16, i16, 0, CLAMP(a, 12, 57) + (u32)(u16)CLAMP(b, 3, 60) * (u32)(i16)CLAMP(c, -7, 9)) \
+    X(fraction, f32, tame, f32, f32, 0, __builtin_fminf(a - __builtin_floorf(a), 0x1.fffffep-1F))  \
     X(to_bf16, u16, f32, f32, f32, 0, a != a ? 0 : EITHER(AS(u16, __bf16, (__bf16)a), nearest_bf16(a))) \
     X(from_bf16, f32, u16, u16, u16, 0, EITHER((f32)AS(__bf16, u16, a), AS(f32, u32, (u32)a << 16))) \
     X(exp2_f32, f32, f32, f32, f32, 1, __builtin_exp2f(a))                                         \
@@ -207,7 +214,7 @@ FUNCTION u32 look_up(u32 index) {
     X(pointer_call, u32, u32, u32, u32, 0, (a % 2 ? twice : thrice)(b))                            \
     X(table, u32, u32, u32, u32, 0, look_up(a))
 
-/* On the device, `keep` is an address of the lane's own, and `all` one that its workgroup shares. On
+/* On the device, `keep` and `own` are addresses of the lane's own, and `all` one that its workgroup shares. On
  * the host, PEER(lane) is `a` in another lane of the wave, and GROUP_PEER(thread) in the workgroup. */
 #define DPP(X, name, control, rows, banks, valid, from)                                            \
     X(name, u32, u32, u32, u32, 0, EITHER(__builtin_amdgcn_update_dpp(b, a, control, rows, banks, false), \
@@ -234,6 +241,15 @@ FUNCTION u32 look_up(u32 index) {
 #define THROUGH_LDS(X, T) \
     X(lds_##T, T, T, T, T, 0, EITHER(exchange((T *)lds, a, thread, thread * 37 + 11), GROUP_PEER(thread * 37 + 11)))
 
+/* A store of a T, and a load of it that widens. */
+#define STORED(X, name, T, value, result)                                                          \
+    X(name##_global, u32, u32, u32, u32, 0, EITHER(STORE_AND_LOAD(T, keep, value, result), result(value)))                 \
+    X(name##_lds, u32, u32, u32, u32, 0, EITHER(STORE_AND_LOAD(T, &lds[2 * thread], value, result), result(value)))        \
+    X(name##_flat, u32, u32, u32, u32, 0, EITHER(STORE_AND_LOAD(T, unknown(lane % 3 ? keep : &lds[2 * thread]), value, result), result(value))) \
+    X(name##_scratch, u32, u32, u32, u32, 0, EITHER(STORE_AND_LOAD(T, &own[c % 4 * 2], value, result), result(value)))
+#define WIDEN(x) (u32)(x)
+#define FOLD(x) ((x)[0] + 3 * (x)[1] + 5 * (x)[2] + 7 * (x)[3])
+
 /* Lanes and waves together. */
 #define GROUP_CASES(X)                                                                             \
     DPP(X, quad_perm, 0x1b, 15, 15, 1, lane ^ 3)                                                   \
@@ -256,6 +272,10 @@ FUNCTION u32 look_up(u32 index) {
     X(ballot, u64, u32, u32, u32, 0, EITHER(__builtin_amdgcn_ballot_w64(a % 2), odd_lanes(inputs - lane))) \
     X(lane_number, u32, u32, u32, u32, 0, EITHER(__builtin_amdgcn_mbcnt_hi(~0U, __builtin_amdgcn_mbcnt_lo(~0U, 0)), lane)) \
     THROUGH_LDS(X, i8) THROUGH_LDS(X, u16) THROUGH_LDS(X, u32) THROUGH_LDS(X, u64)                 \
+    STORED(X, stored_i8, i8, (i8)(a >> 16), WIDEN) STORED(X, stored_u8, u8, (u8)a, WIDEN)          \
+    STORED(X, stored_i16, i16, (i16)(a >> 16), WIDEN) STORED(X, stored_u16, u16, (u16)a, WIDEN)    \
+    STORED(X, stored_wide, u32x4, ((u32x4){a, b, c, ~a}), FOLD)                                    \
+    X(lds_pairs, u64, u64, u64, u64, 0, EITHER(pairs((u32 *)lds, (u32)a, (u32)b, thread) + pairs(lds, a, b, thread), (u32)(a - 3 * b) + a - 3 * b)) \
     UPDATES(X, u32) UPDATES(X, u64) ORDERED_UPDATES(X, i32) ORDERED_UPDATES(X, i64)                \
     UPDATE(X, add, u8, FETCH(fetch_add), a + b)                                                    \
     UPDATE(X, add, tame, FETCH(fetch_add), a + b)                                                  \
@@ -267,6 +287,11 @@ FUNCTION u32 look_up(u32 index) {
     X(permute_bytes, u32, u32, u32, u32, 0, EITHER(__builtin_amdgcn_perm(a, b, 0x0c0d0601), 0xff0000 | (a >> 8 & 0xff00) | (b >> 8 & 0xff))) \
     X(align_bytes, u32, u32, u32, u32, 0, EITHER(__builtin_amdgcn_alignbyte(a, b, c % 4), ((u64)a << 32 | b) >> c % 4 * 8)) \
     X(average, u32, u32, u32, u32, 0, EITHER(__builtin_amdgcn_lerp(a, b, c), average_bytes(a, b, c))) \
+    X(differences, u32, u32, u32, u32, 0, EITHER(__builtin_amdgcn_sad_u8(a, b, c) + __builtin_amdgcn_sad_u16(a, b, 0), c + distance(a, b, 8) + distance(a, b, 16))) \
+    X(median_f32, f32, tame, tame, tame, 0, EITHER(__builtin_amdgcn_fmed3f(a, b, c), CLAMP(c, LESSER(a, b), GREATER(a, b)))) \
+    X(saturating_pair, u32, i32, i32, u32, 0, EITHER(AS(u32, i16x2, __builtin_amdgcn_cvt_pk_i16(a, b)), (u16)CLAMP(a, -32768, 32767) | (u32)CLAMP(b, -32768, 32767) << 16)) \
+    X(dot_u4, u32, u32, u32, u32, 0, EITHER(__builtin_amdgcn_udot8(a, b, c, false), c + dot(a, b, 4, 0))) \
+    X(dot_u16, u32, u32, u32, u32, 0, EITHER(__builtin_amdgcn_udot2(AS(u16x2, u32, a), AS(u16x2, u32, b), c, false), c + dot(a, b, 16, 0))) \
     X(dot_i8, u32, u32, u32, u32, 0, EITHER(__builtin_amdgcn_sdot4(a, b, c, false), c + dot(a, b, 8, 1))) \
     X(dot_u8, u32, u32, u32, u32, 0, EITHER(__builtin_amdgcn_udot4(a, b, c, false), c + dot(a, b, 8, 0))) \
     X(dot_i4, u32, u32, u32, u32, 0, EITHER(__builtin_amdgcn_sdot8(a, b, c, false), c + dot(a, b, 4, 1))) \
@@ -281,11 +306,18 @@ FUNCTION u32 look_up(u32 index) {
     X(to_fp8, u32, tame, tame, u32, 0, EITHER(__builtin_amdgcn_cvt_pk_fp8_f32(a / 2, b / 4, c, true), (c & 0xffff) | NEAREST(FP8, a / 2) << 16 | NEAREST(FP8, b / 4) << 24)) \
     X(to_bf8, u32, tame, tame, u32, 0, EITHER(__builtin_amdgcn_cvt_pk_bf8_f32(a, b, c, false), (c & 0xffff0000) | NEAREST(BF8, a) | NEAREST(BF8, b) << 8))
 
+#define SCALED(X, name, format, step)                                                              \
+    X(name##_to_f16, f16x2, u32, u32, u32, 0, EITHER(__builtin_amdgcn_cvt_scalef32_pk_f16_##name(a, 0.5F, 1), ((f16x2){(f16)(SMALL(format, a >> 2 * (step)) / 2), (f16)(SMALL(format, a >> 3 * (step)) / 2)}))) \
+    X(name##_to_bf16, f32, u32, u32, u32, 0, EITHER(__builtin_amdgcn_cvt_scalef32_pk_bf16_##name(a, 4, 1)[1], 4 * SMALL(format, a >> 3 * (step)))) \
+    X(name##_to_f32, f32x2, u32, u32, u32, 0, EITHER(__builtin_amdgcn_cvt_scalef32_pk_f32_##name(a, 4, 0), ((f32x2){4 * SMALL(format, a), 4 * SMALL(format, a >> (step))})))
+
 #define GFX950_CASES(X)                                                                            \
     X(swap_rows, u32, u32, u32, u32, 0, EITHER(__builtin_amdgcn_permlane16_swap(b, a, false, false)[0], lane & 16 ? PEER(lane - 16) : b)) \
     X(swap_halves, u32, u32, u32, u32, 0, EITHER(__builtin_amdgcn_permlane32_swap(a, b, false, false)[1], lane < 32 ? PEER(lane + 32) : b)) \
     X(scaled_from_fp8, f32, u32, u32, u32, 0, EITHER(__builtin_amdgcn_cvt_scalef32_f32_fp8(a, 12, 3), 8 * SMALL(FP8, a >> 24))) \
-    X(scaled_from_bf8, f16x2, u32, u32, u32, 0, EITHER(__builtin_amdgcn_cvt_scalef32_pk_f16_bf8(a, 0.5F, true), ((f16x2){(f16)(SMALL(BF8, a >> 16) / 2), (f16)(SMALL(BF8, a >> 24) / 2)}))) \
+    SCALED(X, fp8, FP8, 8) SCALED(X, bf8, BF8, 8) SCALED(X, fp4, FP4, 4)                           \
+    X(scaled_into_half, f16x2, u32, f16x2, u32, 0, EITHER(__builtin_amdgcn_cvt_scalef32_f16_fp8(b, a, 2, 1, true), ((f16x2){b[0], (f16)(2 * SMALL(FP8, a >> 8))}))) \
+    X(scaled_f16_to_fp4, u32, tame, tame, u32, 0, EITHER(__builtin_amdgcn_cvt_scalef32_pk_fp4_f16(c, ((f16x2){(f16)a, (f16)b}), 8, 3), (c & 0xffffff) | NEAREST(FP4, (f32)(f16)a / 8) << 24 | NEAREST(FP4, (f32)(f16)b / 8) << 28)) \
     X(scaled_from_fp4, f32x2, u32, u32, u32, 0, EITHER(__builtin_amdgcn_cvt_scalef32_pk_f32_fp4(a, 4, 2), ((f32x2){4 * SMALL(FP4, a >> 16), 4 * SMALL(FP4, a >> 20)}))) \
     X(scaled_to_fp4, u32, tame, tame, u32, 0, EITHER(__builtin_amdgcn_cvt_scalef32_pk_fp4_f32(c, a, b, 16, 1), (c & 0xffff00ff) | NEAREST(FP4, a / 16) << 8 | NEAREST(FP4, b / 16) << 12)) \
     X(scaled_to_fp8, u32, tame, tame, u32, 0, EITHER(AS(u32, i16x2, __builtin_amdgcn_cvt_scalef32_pk_fp8_f32(AS(i16x2, u32, c), a, b, 2, true)), (c & 0xffff) | NEAREST(FP8, a / 2) << 16 | NEAREST(FP8, b / 2) << 24))

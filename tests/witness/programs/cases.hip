@@ -29,6 +29,23 @@ template <typename T> FUNCTION T total(T *sum, T value, u32 thread) {
     return *sum;
 }
 
+template <typename T> FUNCTION T pairs(T *lds, T a, T b, u32 thread) {
+    synchronise();
+    lds[thread] = a;
+    lds[thread + CASE_THREADS] = b;
+    synchronise();
+    return lds[thread] - 3 * lds[thread + CASE_THREADS];
+}
+
+#define STORE_AND_LOAD(T, address, value, result) \
+    ({                                            \
+        T *p = (T *)(address);                    \
+        *p = (value);                             \
+        asm volatile("" ::"v"(p) : "memory");     \
+        const T loaded = *p;                      \
+        result(loaded);                           \
+    })
+
 // The value that `update` leaves at `p`, provided that it returns the old one.
 #define ATOMICALLY(T, address, update)                       \
     ({                                                       \
@@ -60,13 +77,15 @@ template <typename T> FUNCTION T total(T *sum, T value, u32 thread) {
             EVALUATE(R, A, B, C, expression, i, CASE_INPUTS + i)                                   \
     }
 
-#define GROUP(name, R, A, B, C, ulps, expression)                                                \
-    KERNEL(name) {                                                                               \
-        __attribute__((shared)) u64 lds[CASE_THREADS];                                           \
-        const u32 thread = __builtin_amdgcn_workitem_id_x(), lane = thread % 64;                 \
-        const u32 at = __builtin_amdgcn_workgroup_id_x() * CASE_THREADS + thread;                \
-        u64 *keep = &spare[at], *all = &spare[__builtin_amdgcn_workgroup_id_x() * CASE_THREADS]; \
-        EVALUATE(R, A, B, C, expression, at, at)                                                 \
+#define GROUP(name, R, A, B, C, ulps, expression)                                       \
+    KERNEL(name) {                                                                      \
+        __attribute__((shared)) u64 lds[2 * CASE_THREADS] __attribute__((aligned(16))); \
+        alignas(16) u64 own[8];                                                         \
+        const u32 thread = __builtin_amdgcn_workitem_id_x(), lane = thread % 64;        \
+        const u32 at = __builtin_amdgcn_workgroup_id_x() * CASE_THREADS + thread;       \
+        u64 *keep = &spare[2 * at],                                                     \
+            *all = &spare[2 * __builtin_amdgcn_workgroup_id_x() * CASE_THREADS];        \
+        EVALUATE(R, A, B, C, expression, at, at)                                        \
     }
 
 PLAIN_CASES(PLAIN)
