@@ -130,6 +130,11 @@ typedef struct ckrt_workspace_use {
 
 ckrt_status ckrt_place_workspace(const ckrt_kernel *kernel, const ckrt_geometry *geometry,
                                  const ckrt_problem *problem, ckrt_workspace_use *use);
+/* For one pick at this size, and for all picks at this size with any M. */
+size_t ckrt_pick_workspace(const ckrt_target *target, const ckrt_pick *pick, const ckrt_size *size,
+                           uint32_t cus);
+size_t ckrt_picks_bound(const ckrt_target *target, const ckrt_operation *operation,
+                        const ckrt_size *size, uint32_t cus);
 /* For whichever kernel dispatch may pick: at this size, and at this size with any M. */
 size_t ckrt_most_workspace(const ckrt_target *target, const ckrt_operation *operation,
                            const ckrt_size *size, uint32_t cus);

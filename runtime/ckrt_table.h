@@ -184,6 +184,14 @@ typedef struct ckrt_preparation {
     uint32_t helper;  /* 1 + the index of the target's kernel that does it; 0 if there is none */
 } ckrt_preparation;
 
+/* The kernel that tuning found fastest for some sizes, on a device of so many CUs. */
+typedef struct ckrt_pick {
+    int64_t first_m, last_m, n, k, batch;
+    uint32_t cus;
+    uint32_t kernel; /* an index into the target's */
+    uint32_t splits; /* as in ckrt_problem */
+} ckrt_pick;
+
 typedef struct ckrt_operation {
     const char *name;
     const ckrt_operand *operands;
@@ -199,6 +207,8 @@ typedef struct ckrt_operation {
     bool gated;                  /* C has N / 2 columns, and N is even */
     ckrt_fp8_form fp8_form;      /* that a call must name, unless this is CKRT_FP8_UNSAID */
     ckrt_preparation prepare[2]; /* for CKRT_A and CKRT_B */
+    const ckrt_pick *picks;      /* in order of cus, batch, n, k and M */
+    uint32_t pick_count;
 } ckrt_operation;
 
 typedef struct ckrt_target {
@@ -308,7 +318,14 @@ ckrt_lines ckrt_lines_of(const ckrt_operand *operand, const ckrt_size *size);
 bool ckrt_accepts(const ckrt_operation *operation, const ckrt_kernel *kernel,
                   const ckrt_problem *problem, char *why, size_t why_size);
 
-/* The index, in the target's kernels, of the cheapest one that accepts the problem. */
+/* The operation's pick for a size, or NULL; and that size with the pick's splits, unless it has
+ * some. */
+const ckrt_pick *ckrt_find_pick(const ckrt_operation *operation, const ckrt_size *size,
+                                uint32_t cus);
+ckrt_size ckrt_picked_size(const ckrt_pick *pick, ckrt_size size);
+
+/* The index, in the target's kernels, of the one that runs the problem: its pick if that accepts
+ * it, and else the cheapest that does. */
 ckrt_status ckrt_select(const ckrt_target *target, const ckrt_operation *operation,
                         const ckrt_problem *problem, uint32_t cus, uint32_t *kernel);
 

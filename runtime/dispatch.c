@@ -206,10 +206,32 @@ static ckrt_choice find_cheapest(const ckrt_target *target, const ckrt_operation
     return best;
 }
 
+static bool take_pick(const ckrt_target *target, const ckrt_operation *operation,
+                      const ckrt_problem *problem, uint32_t cus, uint32_t *kernel,
+                      ckrt_spread *spread) {
+    const ckrt_size given = ckrt_size_of(operation, problem);
+    const ckrt_pick *pick = ckrt_find_pick(operation, &given, cus);
+    if (pick == NULL) {
+        return false;
+    }
+    const ckrt_kernel *picked = &target->kernels[pick->kernel];
+    const ckrt_size size = ckrt_picked_size(pick, given);
+    *kernel = pick->kernel;
+    *spread = ckrt_tile(picked, &size);
+    if (!accepts(operation, picked, problem, &size, spread, (ckrt_reason){0})) {
+        return false;
+    }
+    ckrt_share(picked, &size, cus, spread);
+    return true;
+}
+
 /* The cheapest of all usually accepts the problem, and then no other's conditions matter. */
 ckrt_status ckrt_choose(const ckrt_target *target, const ckrt_operation *operation,
                         const ckrt_problem *problem, uint32_t cus, uint32_t *kernel,
                         ckrt_spread *spread) {
+    if (operation->pick_count != 0 && take_pick(target, operation, problem, cus, kernel, spread)) {
+        return CKRT_OK;
+    }
     const ckrt_size size = ckrt_size_of(operation, problem);
     const bool empty = ckrt_is_empty(size.extent);
     ckrt_choice best = find_cheapest(target, operation, problem, cus, false, true);

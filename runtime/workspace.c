@@ -90,7 +90,8 @@ static bool is_outdone(const ckrt_target *target, const ckrt_operation *operatio
 
 size_t ckrt_most_workspace(const ckrt_target *target, const ckrt_operation *operation,
                            const ckrt_size *size, uint32_t cus) {
-    size_t most = 0;
+    const ckrt_pick *pick = ckrt_find_pick(operation, size, cus);
+    size_t most = pick != NULL ? ckrt_pick_workspace(target, pick, size, cus) : 0;
     for (uint32_t i = 0; i < operation->kernel_count; ++i) {
         const ckrt_kernel *kernel = &target->kernels[operation->kernels[i]];
         if (!ckrt_shares_tiles(kernel) || !ckrt_accepts_size(kernel, size)) {
@@ -124,7 +125,7 @@ static size_t kernel_bound(const ckrt_kernel *kernel, const ckrt_size *size, uin
 
 ckrt_status ckrt_bound_workspace(const ckrt_target *target, const ckrt_operation *operation,
                                  const ckrt_size *size, uint32_t cus, size_t *bytes) {
-    size_t most = 0;
+    size_t most = ckrt_picks_bound(target, operation, size, cus);
     for (uint32_t i = 0; i < operation->kernel_count; ++i) {
         const ckrt_kernel *kernel = &target->kernels[operation->kernels[i]];
         if (!ckrt_shares_tiles(kernel) || ckrt_meets_in_cluster(kernel)) {

@@ -4,72 +4,16 @@
 #include "check/stopwatch.h"
 #include "check/suites.h"
 #include "check/tensor.h"
-#include "check/whole.h"
 
 #include <stdlib.h>
 
-/* Splitting K is worth a try until the launch has so many rounds of workgroups. */
-enum { MOST_SPLIT_ROUNDS = 3 };
-
-typedef struct Entrant {
-    const BenchRequest *request;
-    Race *race;
-    ckrt_size size;
-    uint32_t cus;
-} Entrant;
-
-/* With 0, the split count is the runtime's. */
-static void add_timing(const Entrant *entrant, uint32_t kernel, uint32_t splits, bool picked) {
-    const ckrt_kernel *entry = &entrant->request->target->kernels[kernel]->entry;
-    Race *race = entrant->race;
-    ckrt_size size = entrant->size;
-    size.splits = splits ? splits : size.splits;
-    const ckrt_geometry geometry = ckrt_cover(entry, &size, entrant->cus);
-    for (size_t i = 0; i < race->our_count; ++i) {
-        if (race->ours[i].kernel == kernel && race->ours[i].splits == geometry.splits) {
-            return;
-        }
-    }
-    ARENA_PUSH(entrant->request->rig.arena, race->ours, race->our_count,
-               (Timing){.kernel = kernel,
-                        .splits = geometry.splits,
-                        .picked = picked,
-                        .cycles = ckrt_cycles(entry, &size, entrant->cus),
-                        .workspace_bytes = ckrt_workspace_bytes(entry, &geometry)});
-}
-
-/* Round counts, and those that just fill the device. */
-static void add_splits(const Entrant *entrant, uint32_t kernel) {
-    const ckrt_kernel *entry = &entrant->request->target->kernels[kernel]->entry;
-    const ckrt_geometry geometry = ckrt_cover(entry, &entrant->size, entrant->cus);
-    const int64_t tiles = geometry.workgroups / geometry.splits;
-    const int64_t held = entrant->cus * greatest(entry->resident, 1);
-    const int64_t counts[] = {1,           2, 3, 4, 6, 8, 12, 16, 24, 32, 64, entrant->cus / tiles,
-                              held / tiles};
-    for (size_t i = 0; i < COUNT_OF(counts); ++i) {
-        if (counts[i] == 1 || (counts[i] > 1 && counts[i] <= geometry.steps &&
-                               counts[i] * tiles <= MOST_SPLIT_ROUNDS * held)) {
-            add_timing(entrant, kernel, (uint32_t)counts[i], false);
-        }
-    }
-}
-
 static void add_timings(const BenchRequest *request, uint32_t cus, uint32_t picked, Race *race) {
     const OperationPlan *operation = &request->target->operations[race->operation];
-    ckrt_problem problem;
-    case_resolve(&race->test, operation, &problem);
-    const Entrant entrant = {request, race, ckrt_size_of(operation->table, &problem),
-                             race->test.cus ? race->test.cus : cus};
-    add_timing(&entrant, picked, 0, true);
+    const Entries entries = {request->rig.arena, request->target, cus, race};
+    race_enter(&entries, picked, case_dispatched(&race->test, operation, picked, cus).splits, true);
     for (uint32_t i = 0; request->each && i < operation->table->kernel_count; ++i) {
-        const uint32_t kernel = operation->table->kernels[i];
-        const ckrt_kernel *entry = &request->target->kernels[kernel]->entry;
-        if (ckrt_accepts(operation->table, entry, &problem, NULL, 0)) {
-            add_timing(&entrant, kernel, 0, false);
-            if (entry->grid == CKRT_GRID_SPLITK && !entry->sharing.splits && !race->test.splits) {
-                add_splits(&entrant, kernel);
-            }
-        }
+        race_enter(&entries, operation->table->kernels[i], 0, false);
+        race_enter_splits(&entries, operation->table->kernels[i]);
     }
 }
 
@@ -150,23 +94,6 @@ static void open_peer(const BenchRequest *request, Device *device, PeerKind kind
     }
 }
 
-static Status load_entrants(const BenchRequest *request, Rig *rig, const BenchReport *report) {
-    RigRequest only = request->rig;
-    const Plan **kernels = NULL;
-    bool *listed = ARENA_NEW(only.arena, bool, request->target->kernel_count);
-    for (const Race *race = report->races; race < report->races + report->race_count; ++race) {
-        for (const Timing *timing = race->ours; timing < race->ours + race->our_count; ++timing) {
-            if (!listed[timing->kernel]) {
-                ARENA_PUSH(only.arena, kernels, only.only_count,
-                           request->target->kernels[timing->kernel]);
-            }
-            listed[timing->kernel] = true;
-        }
-    }
-    only.only = kernels;
-    return rig_load(&only, rig);
-}
-
 static Status bench_on(const BenchRequest *request, Rig *rig, BenchReport *report) {
     report->device = arena_format(request->rig.arena, "%s", rig->device.ckrt.name);
     report->modelled = rig->device.ckrt.simulated && request->rig.device == DEVICE_SIM;
@@ -174,7 +101,7 @@ static Status bench_on(const BenchRequest *request, Rig *rig, BenchReport *repor
     if (!list_races(request, report)) {
         return STATUS_BAD_INPUT;
     }
-    const Status loaded = load_entrants(request, rig, report);
+    const Status loaded = race_load(&request->rig, report->races, report->race_count, rig);
     if (loaded != STATUS_DONE) {
         return loaded;
     }

@@ -214,6 +214,15 @@ static ckrt_operation narrow_operation(Arena *arena, const BuiltTarget *target,
         uint32_t *helper = &operation.prepare[input].helper;
         *helper = *helper != 0 && target->kernels[*helper - 1].code != NULL ? *helper : 0;
     }
+    ckrt_pick *picks = ARENA_NEW(arena, ckrt_pick, operation.pick_count);
+    uint32_t pick_count = 0;
+    for (uint32_t i = 0; i < operation.pick_count; ++i) {
+        if (target->kernels[operation.picks[i].kernel].code != NULL) {
+            picks[pick_count++] = operation.picks[i];
+        }
+    }
+    operation.picks = picks;
+    operation.pick_count = pick_count;
     operation.kernels = kernels;
     operation.kernel_count = count;
     return operation;

@@ -11,3 +11,4 @@ gen_sources += files('bench.c', 'bench_report.c', 'race.c', 'race_model.c', 'rot
 gen_sources += files('peer.c', 'peer_dense.c', 'peer_sparse.c')
 gen_sources += files('build.c', 'build_resources.c')
 gen_sources += files('inspect.c')
+gen_sources += files('entrants.c', 'heats.c', 'tune.c')

@@ -28,6 +28,21 @@ typedef struct Race {
     Timing peers[PEER_KINDS];
 } Race;
 
+typedef struct Entries {
+    Arena *arena;
+    const TargetPlan *target;
+    uint32_t cus;
+    Race *race; /* with its operation and its case */
+} Entries;
+
+/* Enters a kernel, unless it refuses the case or is in already. With 0, the splits are the
+ * runtime's. */
+void race_enter(const Entries *entries, uint32_t kernel, uint32_t splits, bool picked);
+/* The same with each sensible count, if the kernel leaves that to the launch. */
+void race_enter_splits(const Entries *entries, uint32_t kernel);
+/* rig_load() for the kernels that are entered. */
+Status race_load(const RigRequest *request, const Race *races, size_t count, Rig *rig);
+
 /* How long a race lasts, and how much memory it turns over. */
 typedef struct RaceLimits {
     double seconds;

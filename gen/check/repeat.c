@@ -20,10 +20,7 @@ typedef struct Repeater {
 
 static ckrt_status enqueue(void *context, int index) {
     (void)index;
-    const Trial *trial = context;
-    Rig *rig = trial->stage.rig;
-    return ckrt_launch_kernel(rig->library, trial->spec.operation, trial->spec.kernel,
-                              &trial->stage.call, rig->device.stream);
+    return trial_enqueue(context);
 }
 
 static ckrt_status open_streams(Repeater *repeater) {

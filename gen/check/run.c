@@ -101,13 +101,14 @@ static Status fail(const Run *run, const char *what, Status status) {
     return status;
 }
 
-static ckrt_status place_operands(Run *run) {
+static ckrt_status place_operands(Run *run, uint32_t kernel) {
     Stage *stage = &run->stage;
+    const uint32_t cus = run->rig.device.ckrt.cus;
+    const Case test = case_dispatched(stage->test, stage->operation, kernel, cus);
     ckrt_status status = stage_open(stage);
     memcpy(stage->call.scalars, run->request->scalars, sizeof stage->call.scalars);
     if (status == CKRT_OK) {
-        status = case_cover(stage->test, stage->operation, run->kernel, run->rig.device.ckrt.cus,
-                            &run->geometry);
+        status = case_cover(&test, stage->operation, run->kernel, cus, &run->geometry);
     }
     return status != CKRT_OK
                ? status
@@ -135,7 +136,7 @@ static Status compute(Run *run, RunResult *result) {
         if (status != STATUS_DONE) {
             return status;
         }
-        if (place_operands(run) != CKRT_OK) {
+        if (place_operands(run, kernel) != CKRT_OK) {
             return fail(run, "cannot place the arrays", STATUS_NO_TOOL);
         }
         if (launch(run) != CKRT_OK) {

@@ -308,6 +308,20 @@ ckrt_status case_resolve(const Case *test, const OperationPlan *operation, ckrt_
     return ckrt_resolve(operation->table, call);
 }
 
+Case case_dispatched(const Case *test, const OperationPlan *operation, uint32_t kernel,
+                     uint32_t cus) {
+    Case dispatched = *test;
+    ckrt_problem call;
+    if (case_resolve(test, operation, &call) == CKRT_OK) {
+        const ckrt_size size = ckrt_size_of(operation->table, &call);
+        const ckrt_pick *pick =
+            ckrt_find_pick(operation->table, &size, test->cus ? test->cus : cus);
+        dispatched.splits =
+            pick && pick->kernel == kernel ? ckrt_picked_size(pick, size).splits : test->splits;
+    }
+    return dispatched;
+}
+
 ckrt_status case_cover(const Case *test, const OperationPlan *operation, const ckrt_kernel *kernel,
                        uint32_t cus, ckrt_geometry *geometry) {
     ckrt_problem call;

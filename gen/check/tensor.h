@@ -62,6 +62,9 @@ ckrt_problem tensors_call(const Problem *problem, const Case *test, const Tensor
                           void *const *addresses);
 /* That, resolved. */
 ckrt_status case_resolve(const Case *test, const OperationPlan *operation, ckrt_problem *call);
+/* The case with the split count that tuning gives it, once dispatch has picked this kernel. */
+Case case_dispatched(const Case *test, const OperationPlan *operation, uint32_t kernel,
+                     uint32_t cus);
 /* How a kernel covers it on a device of `cus` CUs. */
 ckrt_status case_cover(const Case *test, const OperationPlan *operation, const ckrt_kernel *kernel,
                        uint32_t cus, ckrt_geometry *geometry);

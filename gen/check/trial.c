@@ -27,8 +27,11 @@ static const Plan *plan_of(const Trial *trial) {
 
 static ckrt_status cover(const Trial *trial, ckrt_geometry *geometry) {
     const Stage *stage = &trial->stage;
-    return case_cover(stage->test, stage->operation, &plan_of(trial)->entry,
-                      stage->rig->device.ckrt.cus, geometry);
+    const uint32_t cus = stage->rig->device.ckrt.cus;
+    const Case test = trial->spec.dispatched
+                          ? case_dispatched(stage->test, stage->operation, trial->spec.kernel, cus)
+                          : *stage->test;
+    return case_cover(&test, stage->operation, &plan_of(trial)->entry, cus, geometry);
 }
 
 static bool choose_sample(Trial *trial, const ckrt_geometry *geometry) {
@@ -96,16 +99,19 @@ static ckrt_status give_workspace(Trial *trial) {
                                      stage->tensors[CKRT_C].offset != 0);
 }
 
-static ckrt_status launch_and_wait(Trial *trial) {
+ckrt_status trial_enqueue(const Trial *trial) {
     const TrialSpec *spec = &trial->spec;
     const ckrt_problem *call = &trial->stage.call;
     Rig *rig = trial->stage.rig;
     void *stream = rig->device.stream;
-    const ckrt_status status =
-        spec->dispatched
-            ? ckrt_launch(rig->library, spec->operation, call, stream)
-            : ckrt_launch_kernel(rig->library, spec->operation, spec->kernel, call, stream);
-    return status != CKRT_OK ? status : device_finish(&rig->device);
+    return spec->dispatched
+               ? ckrt_launch(rig->library, spec->operation, call, stream)
+               : ckrt_launch_kernel(rig->library, spec->operation, spec->kernel, call, stream);
+}
+
+static ckrt_status launch_and_wait(Trial *trial) {
+    const ckrt_status status = trial_enqueue(trial);
+    return status != CKRT_OK ? status : device_finish(&trial->stage.rig->device);
 }
 
 static ckrt_status select_workgroups(Trial *trial) {

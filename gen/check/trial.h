@@ -42,6 +42,8 @@ void trial_end(Trial *trial);
 Verdict trial_reset(Trial *trial);
 /* Runs spec.kernel with a workspace of garbage, and waits for it. */
 Verdict trial_launch(Trial *trial);
+/* Only enqueues it again, on the device's stream. */
+ckrt_status trial_enqueue(const Trial *trial);
 /* The outputs are right, and nothing around them or the workspace has changed. */
 Verdict trial_check_output(Trial *trial);
 /* The inputs, and all around them, are as they were. */

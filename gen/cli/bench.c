@@ -5,16 +5,6 @@
 /* An MI300X's last cache holds 256 MB. */
 static const RaceLimits limits = {.seconds = 0.25, .rotated_bytes = 512e6, .replay_us = 1500};
 
-/* Failing that, the first, which cksim then refuses. */
-static const TargetPlan *first_amd_target(const LibraryPlan *plan) {
-    for (size_t i = 0; i < plan->target_count; ++i) {
-        if (!plan->targets[i].target->dialect->cuda_driver) {
-            return &plan->targets[i];
-        }
-    }
-    return plan->targets;
-}
-
 Status cli_bench(const Invocation *invocation) {
     if (!cli_check_destination(invocation, invocation->json)) {
         return STATUS_BAD_INPUT;
@@ -30,13 +20,7 @@ Status cli_bench(const Invocation *invocation) {
                             .with = invocation->with,
                             .each = invocation->each,
                             .limits = limits};
-    const bool modelled = invocation->device == DEVICE_SIM;
-    request.rig.device = modelled ? DEVICE_SIM : DEVICE_GPU;
-    request.target = modelled ? first_amd_target(plan) : rig_gpu_target(&request.rig);
-    if (!request.target) {
-        diag_error(invocation->diag, NOWHERE, "bench needs a GPU of an arch that the config lists");
-        diag_note(invocation->diag, NOWHERE, "%s", ckrt_last_error());
-        diag_note(invocation->diag, NOWHERE, "--device sim gives modelled times for AMD targets");
+    if (!(request.target = cli_timed_target(invocation, "bench", &request.rig))) {
         return STATUS_NO_TOOL;
     }
     const BenchReport report = bench_library(&request);

@@ -43,3 +43,27 @@ Status cli_deliver(const Invocation *invocation, const char *path, Text *content
     return check_written(invocation, path, error) || status != STATUS_DONE ? status
                                                                            : STATUS_BAD_INPUT;
 }
+
+/* Failing that, the first, which cksim then refuses. */
+static const TargetPlan *first_amd_target(const LibraryPlan *plan) {
+    for (size_t i = 0; i < plan->target_count; ++i) {
+        if (!plan->targets[i].target->dialect->cuda_driver) {
+            return &plan->targets[i];
+        }
+    }
+    return plan->targets;
+}
+
+const TargetPlan *cli_timed_target(const Invocation *invocation, const char *command,
+                                   RigRequest *request) {
+    const bool modelled = invocation->device == DEVICE_SIM;
+    request->device = modelled ? DEVICE_SIM : DEVICE_GPU;
+    const TargetPlan *target = modelled ? first_amd_target(request->plan) : rig_gpu_target(request);
+    if (!target) {
+        diag_error(invocation->diag, NOWHERE, "%s needs a GPU of an arch that the config lists",
+                   command);
+        diag_note(invocation->diag, NOWHERE, "%s", ckrt_last_error());
+        diag_note(invocation->diag, NOWHERE, "--device sim gives modelled times for AMD targets");
+    }
+    return target;
+}

@@ -15,4 +15,9 @@ bool cli_check_destination(const Invocation *invocation, const char *path);
  * the writing fails. */
 Status cli_deliver(const Invocation *invocation, const char *path, Text *contents, Status status);
 
+/* The GPU's target, or with --device sim the first AMD one; sets the request's device to suit. NULL
+ * after an error. */
+const TargetPlan *cli_timed_target(const Invocation *invocation, const char *command,
+                                   RigRequest *request);
+
 #endif

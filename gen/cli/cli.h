@@ -38,12 +38,16 @@ typedef struct Invocation {
     int timeout; /* in seconds */
     const char *journal;
     bool restart;
+    int rounds;
+    bool rounds_given;
     bool timed; /* --time */
 } Invocation;
 
 /* Reads the config that the first operand names, narrows it to --arch and --op, and plans it.
  * NULL after errors, which have been reported and mean STATUS_BAD_INPUT. */
 const LibraryPlan *cli_plan(const Invocation *invocation);
+/* The same without the config's tuning file. */
+const LibraryPlan *cli_plan_untuned(const Invocation *invocation);
 
 /* The targets that --arch names, as TargetBits; all of them without it. Reports unknown ones. */
 unsigned cli_arch_bits(const Invocation *invocation);
@@ -64,6 +68,7 @@ Status cli_verify(const Invocation *invocation);
 Status cli_merge(const Invocation *invocation);
 Status cli_run(const Invocation *invocation);
 Status cli_bench(const Invocation *invocation);
+Status cli_tune(const Invocation *invocation);
 Status cli_explain(const Invocation *invocation);
 Status cli_import(const Invocation *invocation);
 Status cli_inspect(const Invocation *invocation);

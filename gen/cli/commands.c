@@ -28,6 +28,8 @@ const Command cli_commands[] = {
      "Turn a config of Composable Kernel's tile_engine into one of ours."},
     {"inspect", "FILE...", 1, SIZE_MAX, FLAG_ARCH | FLAG_KERNEL | FLAG_JSON, cli_inspect,
      "Show the registers, LDS, occupancy and main loop of any AMD code object."},
+    {"tune", "CONFIG", 1, 1, LAUNCHES | FLAG_SHAPE | FLAG_WITH | FLAG_TUNE, cli_tune,
+     "Search for each shape's fastest kernel, and write a tuning file."},
     {"list", "archs|instructions [NAME]|keys", 1, 2, FLAG_ARCH, cli_list,
      "Show what is supported, or the lane maps of the instruction NAME."},
     {0},

@@ -23,6 +23,7 @@ typedef enum FlagBit {
     FLAG_WITH = 1 << 11,
     FLAG_WHOLE = 1 << 13,
     FLAG_EACH = 1 << 14,
+    FLAG_TUNE = 1 << 12,
     FLAG_HTML = 1 << 15,
     FLAG_REPORTS = 1 << 16, /* the other flags that verify and merge share */
     FLAG_SWEEP = 1 << 17,   /* those of verify's workers and shards */

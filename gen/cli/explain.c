@@ -92,9 +92,13 @@ static void add_ranking(Text *out, Gallery gallery, const TargetPlan *target,
         char why[256];
         text_format(out, "    %s %s: ", table->kernels[i] == chosen ? "->" : "  ", kernel->name);
         if (ckrt_accepts(table, kernel, &problem, why, sizeof why)) {
-            const ckrt_size size = ckrt_size_of(table, &problem);
-            text_format(out, "%u workgroups, %.0f cycles modelled\n",
-                        ckrt_cover(kernel, &size, cus).workgroups, ckrt_cycles(kernel, &size, cus));
+            ckrt_size size = ckrt_size_of(table, &problem);
+            const ckrt_pick *pick = ckrt_find_pick(table, &size, cus);
+            const bool tuned = pick && pick->kernel == table->kernels[i];
+            size = tuned ? ckrt_picked_size(pick, size) : size;
+            text_format(out, "%u workgroups, %.0f cycles modelled%s\n",
+                        ckrt_cover(kernel, &size, cus).workgroups, ckrt_cycles(kernel, &size, cus),
+                        tuned ? "; the tuning file picks it" : "");
         } else {
             text_format(out, "ruled out, %s\n", why);
         }

@@ -116,6 +116,15 @@ static void take_each(Invocation *invocation, const char *value) {
     invocation->each = true;
 }
 
+static void take_rounds(Invocation *invocation, const char *value) {
+    invocation->rounds = value[0] - '0';
+    invocation->rounds_given = true;
+    if (!isdigit((unsigned char)value[0]) || value[1]) {
+        diag_error(invocation->diag, NOWHERE, "--rounds takes a count from 0 to 9, not '%s'",
+                   value);
+    }
+}
+
 const Flag cli_flags[] = {
     {FLAG_OUTPUT, "-o", "--output", "DIR", "the output folder (default: out)", take_output},
     {FLAG_RESULT, "-o", "--output", "FILE", "the .npy file for the result", take_output},
@@ -146,6 +155,11 @@ const Flag cli_flags[] = {
      take_with},
     {FLAG_WHOLE, "--whole", NULL, NULL, "simulate and compare all of a large C, not a sample",
      take_whole},
+    {FLAG_TUNE, "-o", "--output", "FILE", "the tuning file (default: the config's)", take_output},
+    {FLAG_TUNE, "--rounds", NULL, "N", "rounds of changing one key at a time (default: 2)",
+     take_rounds},
+    {FLAG_TUNE, "--restart", NULL, NULL, "tune again the shapes that the file has",
+     flag_take_restart},
     {FLAG_EACH, "--each", NULL, NULL, "time every kernel, not only dispatch's choice", take_each},
     {FLAG_HTML, "--html", NULL, "FILE", "also write a self-contained web page", flag_take_html},
     {FLAG_REPORTS, "--junit", NULL, "FILE", "also write a report as JUnit XML", flag_take_junit},

@@ -94,7 +94,7 @@ static void narrow_operations(const Invocation *invocation, Config *config, bool
     config->operation_count = kept;
 }
 
-const LibraryPlan *cli_plan(const Invocation *invocation) {
+static const LibraryPlan *plan_config(const Invocation *invocation, bool tuned) {
     Diagnostics *diag = invocation->diag;
     Config *config = config_load(invocation->arena, invocation->operands[0], diag);
     /* What a flag names may be missing only because of an error that has been reported. */
@@ -105,6 +105,17 @@ const LibraryPlan *cli_plan(const Invocation *invocation) {
     if (invocation->operation) {
         narrow_operations(invocation, config, sound);
     }
+    if (tuned && config->tuning_path) {
+        config->tuning = tuning_load(invocation->arena, config->tuning_path, diag);
+    }
     const LibraryPlan *plan = plan_library(invocation->arena, config, diag);
     return diag->errors ? NULL : plan;
+}
+
+const LibraryPlan *cli_plan(const Invocation *invocation) {
+    return plan_config(invocation, true);
+}
+
+const LibraryPlan *cli_plan_untuned(const Invocation *invocation) {
+    return plan_config(invocation, false);
 }

@@ -3,6 +3,7 @@
 #define CONFIG_CONFIG_H
 
 #include "config/keys.h"
+#include "config/tuning.h"
 #include "hw/targets.h"
 
 /* Past these, a config is refused before anything is built. A combination is one operation with one
@@ -44,6 +45,8 @@ typedef struct Config {
     size_t target_count;
     Operation *operations;
     size_t operation_count;
+    const char *tuning_path; /* NULL if it names none */
+    Tuning tuning;           /* which the caller may load from there */
 } Config;
 
 /* Reports every error, and returns whatever was sound, so that the planner can add its own errors

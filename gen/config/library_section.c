@@ -1,5 +1,6 @@
 #include "config/library_section.h"
 
+#include "base/files.h"
 #include "base/suggest.h"
 #include "base/text.h"
 #include "config/names.h"
@@ -7,8 +8,8 @@
 
 #include <string.h>
 
-enum { LIBRARY_NAME, LIBRARY_ARCH, LIBRARY_KEYS };
-static const char *const library_keys[LIBRARY_KEYS] = {"name", "arch"};
+enum { LIBRARY_NAME, LIBRARY_ARCH, LIBRARY_TUNING, LIBRARY_KEYS };
+static const char *const library_keys[LIBRARY_KEYS] = {"name", "arch", "tuning"};
 
 const Target *config_find_target(Arena *arena, const char *name, Location at, Diagnostics *diag) {
     const Target *found = target_find(name);
@@ -38,6 +39,14 @@ static void add_target(Arena *arena, Phrase name, Config *config, Diagnostics *d
     }
 }
 
+/* From the config's folder. */
+static const char *tuning_path(Arena *arena, const Config *config, Phrase value) {
+    const char *path =
+        arena_copy(arena, config->source->text + value.at.offset, strlen(value.text));
+    const char *folder = files_folder_of(arena, config->source->path);
+    return path[0] == '/' || strcmp(folder, ".") == 0 ? path : files_join(arena, folder, path);
+}
+
 static void read_value(Arena *arena, int key, Phrase value, Config *config, Diagnostics *diag) {
     if (key == LIBRARY_ARCH) {
         size_t count = 0;
@@ -45,6 +54,8 @@ static void read_value(Arena *arena, int key, Phrase value, Config *config, Diag
         for (size_t i = 0; i < count; ++i) {
             add_target(arena, names[i], config, diag);
         }
+    } else if (key == LIBRARY_TUNING) {
+        config->tuning_path = tuning_path(arena, config, value);
     } else if (names_check_library(arena, value, diag)) {
         config->name = value.text;
     }
@@ -58,7 +69,8 @@ static bool report_unknown_key(Phrase key, Diagnostics *diag) {
     } else if (nearest) {
         diag_error(diag, key.at, "unknown key '%s'; did you mean '%s'?", key.text, nearest);
     } else {
-        diag_error(diag, key.at, "unknown key '%s'; [library] takes name and arch", key.text);
+        diag_error(diag, key.at, "unknown key '%s'; [library] takes name, arch and tuning",
+                   key.text);
     }
     return nearest != NULL;
 }
@@ -85,7 +97,7 @@ void library_section_read(Arena *arena, const IniSection *section, Config *confi
             }
         }
     }
-    for (int key = 0; key < LIBRARY_KEYS && !malformed; ++key) {
+    for (int key = 0; key < LIBRARY_TUNING && !malformed; ++key) {
         if (!found[key]) {
             diag_error(diag, section->name.at, "[library] has no %s", library_keys[key]);
             diag_note(diag, section->name.at, "add a line such as '%s = %s'", library_keys[key],

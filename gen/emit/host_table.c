@@ -137,6 +137,17 @@ static void add_operation(Members members, const ckrt_operation *operation) {
     add_preparation(members, "CKRT_B", &operation->prepare[CKRT_B]);
 }
 
+static void add_pick(Members members, const ckrt_pick *pick) {
+    NUMBER(members, pick, first_m);
+    NUMBER(members, pick, last_m);
+    NUMBER(members, pick, n);
+    NUMBER(members, pick, k);
+    NUMBER(members, pick, batch);
+    NUMBER(members, pick, cus);
+    NUMBER(members, pick, kernel);
+    NUMBER(members, pick, splits);
+}
+
 void host_operations(Arena *arena, const LibraryPlan *plan, const ckrt_target *target,
                      Value *globals) {
     Value *operations = value_set_list(globals, "operations");
@@ -148,6 +159,10 @@ void host_operations(Arena *arena, const LibraryPlan *plan, const ckrt_target *t
         Value *kernels = value_set_list(operation, "kernels");
         for (uint32_t k = 0; k < row->kernel_count; ++k) {
             value_push(kernels, value_int(arena, row->kernels[k]));
+        }
+        Value *picks = value_set_list(operation, "picks");
+        for (uint32_t p = 0; p < row->pick_count; ++p) {
+            add_pick(push_members(arena, picks), &row->picks[p]);
         }
         Value *operands = value_set_list(operation, "operands");
         for (uint32_t o = 0; o < row->operand_count; ++o) {

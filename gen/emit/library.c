@@ -261,6 +261,7 @@ static void add_input(Emitter *emitter, const char *path) {
 static void spell_depfile(Emitter *emitter, Diagnostics *diag) {
     const EmitRequest *request = emitter->request;
     add_input(emitter, request->plan->config->source->path);
+    add_input(emitter, request->plan->config->tuning_path);
     size_t count = 0;
     const char *const *templates = templates_inputs(request->templates, &count);
     for (size_t i = 0; i < count; ++i) {

@@ -5,12 +5,14 @@
 #include "base/text.h"
 #include "plan/passes.h"
 #include "plan/search.h"
+#include "plan/tuned.h"
 
 #include <string.h>
 
 typedef struct Planner {
     Arena *arena;
     Diagnostics *diag;
+    const Tuning *tuning;
     TargetPlan *target;
     Map indices;   /* a kernel's name -> its uint32_t index in the target */
     size_t *users; /* for each kernel, 1 + the last operation that listed it */
@@ -78,6 +80,57 @@ static const char *identity_of(Arena *arena, const Request *request, size_t oper
                         request->guesses, request->order ? operation + 1 : 0);
 }
 
+/* NULL where the row has gone stale. */
+static const Plan *kernel_of_row(const Planner *planner, size_t index, const TuningRow *row) {
+    const TargetPlan *target = planner->target;
+    const OperationPlan *plan = &target->operations[index];
+    if (strcmp(row->problem, tuned_problem(planner->arena, plan->operation)) != 0) {
+        return NULL;
+    }
+    const uint32_t *known = map_get(&planner->indices, row->kernel);
+    // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a known kernel has its place
+    if (known && planner->users[*known] == index + 1) {
+        return target->kernels[*known];
+    }
+    const TunedShape subject = {planner->arena,
+                                target->target,
+                                plan,
+                                {{row->extent[CKRT_M], row->extent[CKRT_N], row->extent[CKRT_K]}}};
+    const Plan *kernel = tuned_kernel(&subject, &row->keys);
+    return kernel && strcmp(kernel->entry.name, row->kernel) == 0 ? kernel : NULL;
+}
+
+static void add_tuned(Planner *planner, size_t index, ckrt_operation *table, uint32_t **list) {
+    const char *arch = planner->target->target->name;
+    ckrt_pick *picks = NULL;
+    const TuningRow *stale = NULL;
+    size_t stale_count = 0;
+    for (size_t i = 0; i < planner->tuning->count; ++i) {
+        const TuningRow *row = &planner->tuning->rows[i];
+        if (strcmp(row->arch, arch) != 0 || strcmp(row->operation, table->name) != 0) {
+            continue;
+        }
+        const Plan *kernel = kernel_of_row(planner, index, row);
+        if (!kernel) {
+            stale = stale_count++ ? stale : row;
+            continue;
+        }
+        add_kernel(planner, index, table, list, kernel);
+        ckrt_pick pick =
+            tuned_pick(row, &kernel->entry, picks ? &picks[table->pick_count - 1] : NULL);
+        pick.kernel = *(const uint32_t *)map_get(&planner->indices, kernel->entry.name);
+        pick.splits *= !planner->target->operations[index].problem->batch_invariant;
+        ARENA_PUSH(planner->arena, picks, table->pick_count, pick);
+        table->picks = picks;
+    }
+    if (stale) {
+        diag_note(planner->diag, stale->at,
+                  "%zu of the rows for %s on %s no longer suit the config or this ckgen, and are "
+                  "left out; `ckgen tune` renews them",
+                  stale_count, table->name, arch);
+    }
+}
+
 /* Returns whether the operation has a kernel other than the fallback. */
 static bool plan_operation(Planner *planner, size_t index, ckrt_operation *table,
                            Failure *failure) {
@@ -135,6 +188,8 @@ static bool plan_operation(Planner *planner, size_t index, ckrt_operation *table
                        operation->name, target->name);
         }
     }
+    plan->order = order;
+    add_tuned(planner, index, table, &list);
     return served;
 }
 
@@ -228,8 +283,11 @@ LibraryPlan *plan_library(Arena *arena, const Config *config, Diagnostics *diag)
     };
     Map reported = {0};
     for (size_t t = 0; t < config->target_count; ++t) {
-        Planner planner = {
-            .arena = arena, .diag = diag, .target = &library->targets[t], .reported = &reported};
+        Planner planner = {.arena = arena,
+                           .diag = diag,
+                           .tuning = &config->tuning,
+                           .target = &library->targets[t],
+                           .reported = &reported};
         planner.target->target = config->targets[t];
         plan_target(&planner, config, &tables[t]);
         arena_free(&planner.pools.arena);

@@ -17,6 +17,7 @@ typedef struct OperationPlan {
     const Operation *operation;
     const Problem *problem; /* NULL where the target lacks the operation; `skipped` says why */
     const ckrt_operation *table;
+    const struct Order *order; /* that batch_invariant holds its kernels to, or NULL */
     Skipped *skipped;
     size_t skipped_count;
 } OperationPlan;

@@ -5,3 +5,4 @@ gen_sources += files('problem_epilogue.c', 'problem_operands.c', 'problem_scales
   'problem_types.c')
 gen_sources += files('inputs.c', 'output.c', 'readers.c', 'streams.c')
 gen_sources += files('helper.c')
+gen_sources += files('tuned.c')

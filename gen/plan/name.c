@@ -141,3 +141,11 @@ const char *plan_name(Arena *arena, const Plan *plan) {
     text_add(&name, c->fallback ? "_fallback" : "");
     return text_finish(&name, arena);
 }
+
+Spec plan_keys(const Plan *plan) {
+    Spec spec = {0};
+    for (KeyId key = KEY_FIRST_KERNEL; key < KEY_FALLBACK; ++key) {
+        spec.keys[key] = setting_of(plan, key);
+    }
+    return spec;
+}

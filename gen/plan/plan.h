@@ -258,6 +258,8 @@ bool plan_may_end_inside(const Plan *plan, int d, int run);
 /* The value that a kernel key ended up with, as a config would spell it; NULL for a key that does
  * not apply to this kernel. */
 const char *plan_spell(Arena *arena, const Plan *plan, KeyId key);
+/* All of those, as the kernel keys that ask for this kernel. */
+Spec plan_keys(const Plan *plan);
 
 /* Work runs across a band of this many blocks, and then along it. */
 enum { RASTER_BAND = 8 };

@@ -264,6 +264,31 @@ const Plan **portfolio_choose(Arena *arena, Pools *pools, const Request *request
     return plans;
 }
 
+const Plan **portfolio_rank(Arena *arena, const Request *request, const Shape *shape, size_t most,
+                            size_t *count) {
+    Arena scratch = {0};
+    Demand demand = demand_for(request, shape);
+    Pool pool = {0};
+    Request asked = *request;
+    memcpy(asked.widest, demand.widest, sizeof asked.widest);
+    search_tiles(&scratch, &asked, &pool, NULL);
+    double *cycles = ARENA_NEW(&scratch, double, pool.count);
+    for (size_t k = 0; k < pool.count; ++k) {
+        cycles[k] = cycles_of(pool.plans[k], &demand);
+    }
+    const Plan **plans = NULL;
+    for (*count = 0; *count < most && *count < pool.count;) {
+        size_t best = 0;
+        for (size_t k = 1; k < pool.count; ++k) {
+            best = cycles[k] < cycles[best] ? k : best;
+        }
+        cycles[best] = INFINITY;
+        ARENA_PUSH(arena, plans, *count, plan_finish(arena, pool.plans[best]));
+    }
+    arena_free(&scratch);
+    return plans;
+}
+
 const Order *portfolio_order(Arena *arena, const Request *request, const Shape *shapes,
                              size_t shape_count, Refusal *refusal) {
     Request asked = *request;

@@ -53,6 +53,10 @@ const Plan **portfolio_choose(Arena *arena, Pools *pools, const Request *request
                               const Shape *shapes, size_t shape_count, size_t *count,
                               Refusal *refusal);
 
+/* Up to `most` finished plans for a shape, the cheapest first. */
+const Plan **portfolio_rank(Arena *arena, const Request *request, const Shape *shape, size_t most,
+                            size_t *count);
+
 /* The order in which the best kernel for the largest shape sums. NULL after a refusal. */
 const Order *portfolio_order(Arena *arena, const Request *request, const Shape *shapes,
                              size_t shape_count, Refusal *refusal);

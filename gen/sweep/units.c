@@ -170,6 +170,8 @@ static void hash_request(Lister *lister) {
     Arena *arena = lister->rig->arena;
     ckrt_hasher_add_string(&lister->hasher, CKGEN_VERSION);
     ckrt_hasher_add_string(&lister->hasher, lister->rig->plan->config->source->text);
+    const Source *tuning = lister->rig->plan->config->tuning.source;
+    ckrt_hasher_add_string(&lister->hasher, tuning ? tuning->text : "");
     ckrt_hasher_add_string(&lister->hasher,
                            arena_format(arena, "%d %d %s", lister->request->whole,
                                         lister->request->timed, cases->with ? cases->with : ""));

@@ -87,6 +87,9 @@
                 @if len(operation.kernels) > 0
                     @call kernel_indices(operation.kernels)
                 @end
+                @if len(operation.picks) > 0
+                    @call pick_rows(operation.picks)
+                @end
             },
         @end
     };
@@ -99,6 +102,15 @@
         @end
     },
     .operand_count = ${len(operands)},
+@end
+
+@macro pick_rows(picks)
+    .picks = (const ckrt_pick[]){
+        @for pick in picks
+            @call braced(pick)
+        @end
+    },
+    .pick_count = ${len(picks)},
 @end
 
 @macro kernel_indices(kernels)

@@ -247,7 +247,7 @@ class Drawer:
             self.draw_wild()
         if self.chance(0.85):
             self.draw_kernel()
-        if self.draw.kernel and self.chance(0.6):
+        if "tile" in self.draw.kernel and self.chance(0.7):
             self.draw.kernel["fallback"] = "no"
         else:
             self.draw.problem["shapes"] = ", ".join(self.draw_shape() for _ in range(2))

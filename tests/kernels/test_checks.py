@@ -72,6 +72,40 @@ class Checks(Desk):
         self.assertIn("the dense peer has no time: c[0, 0]", said)
         self.assertNotIn("geometric mean", said)
 
+    def test_tune_keeps_the_fastest_and_resumes(self) -> None:
+        """The mock's every launch takes as long, so a split that needs a second kernel loses."""
+        self.configure(
+            "type = f16; tile = 16x16x64; grid = splitk; reduction = separate; fallback = no; shapes = 4x16x4096"
+        )
+        self.assertRegex(self.bench(), r"1000\.00 ")
+        self.assertRegex(
+            self.ckgen("tune", "--rounds=0"), r"4x16x4096 +1000\.00 +500\.00 +2\.000 +1 "
+        )
+        self.assertIn("as the file has it", self.ckgen("tune"))
+        config = self.folder / "t.ini"
+        config.write_text(config.read_text().replace("[gemm", "tuning = t.tuning.json\n[gemm"))
+        self.assertRegex(self.bench(), r"4x16x4096 +500\.00 ")
+        self.ckgen("generate", "--depfile=t.d")
+        self.assertIn("t.tuning.json", (self.folder / "t.d").read_text())
+
+    def test_tuned_splits_verify_and_run(self) -> None:
+        self.configure(
+            "type = f16; c_type = f32; tile = 16x16x64; grid = splitk; reduction = separate; fallback = no"
+        )
+        self.assertIn(
+            "Modelled",
+            self.ckgen("tune", "--device=sim", "--rounds=0", "--shape=4x16x512", "-o", "T.json"),
+        )
+        tuning = json.loads((self.folder / "T.json").read_text())
+        tuning["rows"][0]["splits"] = 11
+        (self.folder / "T.json").write_text(json.dumps(tuning))
+        config = self.folder / "t.ini"
+        config.write_text(config.read_text().replace("[gemm", "tuning = T.json\n[gemm"))
+        self.assertRegex(self.ckgen("explain", "--shape=3x16x512"), "11 workgroups.*tuning file")
+        self.verify("3x16x512 5x16x512")
+        a, b = self.small(4, 512), self.small(512, 16)
+        self.same(self.product(a=a, b=b), a @ b)
+
 
 if __name__ == "__main__":
     unittest.main()

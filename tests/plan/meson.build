@@ -1,4 +1,4 @@
-foreach name : ['library']
+foreach name : ['library', 'tuning']
   test('plan_' + name,
     executable('test_' + name, 'test_' + name + '.c', dependencies: [gen_dep, cmocka]),
     suite: 'unit')

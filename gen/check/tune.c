@@ -1,0 +1,241 @@
+#include "check/tune.h"
+
+#include "base/files.h"
+#include "check/heats.h"
+#include "check/suites.h"
+#include "check/tensor.h"
+#include "plan/search.h"
+
+#include <math.h>
+#include <string.h>
+
+/* Shapes go through each heat together, so that their candidates compile side by side. */
+enum { SHAPES_AT_ONCE = 8 };
+
+typedef struct Tuner {
+    const TuneRequest *request;
+    Tuning *tuning;
+    const ckrt_device *device;
+    const OperationPlan *operation;
+    Candidates kept; /* for this operation's earlier shapes */
+    size_t shapes;
+    double logs; /* of their speed-ups */
+    Status status;
+} Tuner;
+
+static TuningRow place_of(const Tuner *tuner, const Case *test) {
+    Arena *arena = tuner->request->rig.arena;
+    const int64_t *extent = test->shape.extent;
+    return (TuningRow){.arch = tuner->request->target->target->name,
+                       .operation = tuner->operation->operation->name,
+                       .problem = tuned_problem(arena, tuner->operation->operation),
+                       .extent = {extent[CKRT_M], extent[CKRT_N], extent[CKRT_K]},
+                       .batch = case_planes(test),
+                       .cus = test->cus ? test->cus : tuner->device->cus,
+                       .device = arena_format(arena, "%s", tuner->device->name),
+                       .modelled = tuner->device->simulated};
+}
+
+static TuningRow *find_row(const Tuner *tuner, const TuningRow *place) {
+    for (size_t i = 0; i < tuner->tuning->count; ++i) {
+        if (tuning_same_place(&tuner->tuning->rows[i], place)) {
+            return &tuner->tuning->rows[i];
+        }
+    }
+    return NULL;
+}
+
+static void report_row(Tuner *tuner, const TuningRow *row, const Case *test, const char *remark) {
+    FILE *out = tuner->request->out;
+    fprintf(out, "%-12s %-17s %10.2f %9.2f %6.3f %6d %s%s\n", row->operation,
+            shape_spell(tuner->request->rig.arena, &test->shape), row->untuned_us, row->us,
+            row->untuned_us / row->us, (int)fmax((double)row->splits, 1), row->kernel, remark);
+    fflush(out);
+    tuner->logs += log(row->untuned_us / row->us);
+    ++tuner->shapes;
+}
+
+static TunedShape subject_of(const Tuner *tuner, const Case *test) {
+    return (TunedShape){tuner->request->rig.arena, tuner->request->target->target, tuner->operation,
+                        test->shape};
+}
+
+/* A row stands if generation would still take it, unless it is modelled and this is a GPU. */
+static bool resumes(Tuner *tuner, const Case *test) {
+    const TuningRow place = place_of(tuner, test);
+    const TuningRow *row = tuner->request->restart ? NULL : find_row(tuner, &place);
+    if (!row || strcmp(row->problem, place.problem) != 0 || (row->modelled && !place.modelled) ||
+        !(row->us > 0 && row->untuned_us > 0)) {
+        return false;
+    }
+    const TunedShape subject = subject_of(tuner, test);
+    const TargetPlan *target = tuner->request->target;
+    const uint32_t known = rig_find_kernel(target, row->kernel);
+    const Plan *plan =
+        known < target->kernel_count ? target->kernels[known] : tuned_kernel(&subject, &row->keys);
+    if (!plan || strcmp(plan->entry.name, row->kernel) != 0) {
+        return false;
+    }
+    tuned_add(subject.arena, plan, &tuner->kept);
+    report_row(tuner, row, test, " (as the file has it)");
+    return true;
+}
+
+static void keep_row(Tuner *tuner, const Contest *contest) {
+    const ckrt_kernel *entry = &contest->best.plan->entry;
+    TuningRow row = place_of(tuner, &contest->test);
+    row.kernel = entry->name;
+    row.keys = plan_keys(contest->best.plan);
+    row.splits =
+        entry->grid == CKRT_GRID_SPLITK && !entry->sharing.splits ? contest->best.splits : 0;
+    row.us = contest->best.us;
+    row.untuned_us = contest->untuned.us;
+    TuningRow *old = find_row(tuner, &row);
+    if (old) {
+        *old = row;
+    } else {
+        ARENA_PUSH(tuner->request->rig.arena, tuner->tuning->rows, tuner->tuning->count, row);
+    }
+    tuned_add(tuner->request->rig.arena, contest->best.plan, &tuner->kept);
+    report_row(tuner, &row, &contest->test, "");
+}
+
+static Status save(const Tuner *tuner) {
+    const TuneRequest *request = tuner->request;
+    Text text = {0};
+    tuning_sort(tuner->tuning);
+    tuning_write(tuner->tuning, &text);
+    const int error = files_write_atomic(request->path, text.bytes, text.size);
+    text_free(&text);
+    if (error) {
+        diag_error(request->rig.diag, NOWHERE, "cannot write %s: %s", request->path,
+                   strerror(error));
+    }
+    return error ? STATUS_BAD_INPUT : STATUS_DONE;
+}
+
+/* Returns false if tuning cannot go on. A wrong kernel only drops out. */
+static bool hold(Tuner *tuner, Contest *contests, size_t count, bool final) {
+    const Heat heat = {.request = tuner->request,
+                       .operation = tuner->operation,
+                       .contests = contests,
+                       .count = count,
+                       .kept = &tuner->kept,
+                       .final = final};
+    bool wrong = false;
+    const Status status = heat_run(&heat, &wrong);
+    tuner->status = wrong ? STATUS_WRONG : tuner->status != STATUS_DONE ? tuner->status : status;
+    return status == STATUS_DONE;
+}
+
+static bool tune_shapes(Tuner *tuner, Contest *contests, size_t count) {
+    for (int round = 0; round <= tuner->request->rounds; ++round) {
+        for (Contest *contest = contests; contest < contests + count; ++contest) {
+            const TunedShape subject = subject_of(tuner, &contest->test);
+            contest->first_new = contest->tried.count;
+            if (round == 0) {
+                tuned_add_shortlist(&subject, &contest->tried);
+            } else if (contest->best.plan != contest->varied &&
+                       !contest->best.plan->entry.fallback) {
+                contest->varied = contest->best.plan;
+                tuned_add_neighbours(&subject, contest->varied, &contest->tried);
+            }
+        }
+        if (!hold(tuner, contests, count, false)) {
+            return false;
+        }
+    }
+    if (!hold(tuner, contests, count, true)) {
+        return false;
+    }
+    for (size_t i = 0; i < count; ++i) {
+        if (contests[i].best.us > 0 && contests[i].untuned.us > 0) {
+            keep_row(tuner, &contests[i]);
+        }
+    }
+    const Status status = save(tuner);
+    tuner->status = tuner->status != STATUS_DONE ? tuner->status : status;
+    return status == STATUS_DONE;
+}
+
+static bool begin_contest(const Tuner *tuner, uint32_t operation, const Shape *shape,
+                          Contest *contest) {
+    const TuneRequest *request = tuner->request;
+    uint32_t kernel = 0;
+    *contest = (Contest){0};
+    if (!suites_parse_case(&request->rig, tuner->operation, shape, request->with, &contest->test) ||
+        !suites_dispatch(&request->rig, request->target, operation, &contest->test,
+                         tuner->device->cus, &kernel)) {
+        return false;
+    }
+    contest->best.plan = contest->untuned.plan = request->target->kernels[kernel];
+    tuned_add(request->rig.arena, contest->best.plan, &contest->tried);
+    return true;
+}
+
+static bool tune_operation(Tuner *tuner, uint32_t index) {
+    const TuneRequest *request = tuner->request;
+    tuner->operation = &request->target->operations[index];
+    tuner->kept = (Candidates){0};
+    size_t shape_count = request->shape_count;
+    const Shape *shapes = request->shapes;
+    if (shape_count == 0 && tuner->operation->operation->shape_count > 0) {
+        shapes = shapes_to_steer(request->rig.arena, tuner->operation->operation, &shape_count);
+    }
+    Contest contests[SHAPES_AT_ONCE];
+    size_t count = 0;
+    for (size_t i = 0; i < shape_count; ++i) {
+        if (!begin_contest(tuner, index, &shapes[i], &contests[count])) {
+            tuner->status = STATUS_BAD_INPUT;
+            return false;
+        }
+        const Case *test = &contests[count].test;
+        count += case_flops(test, tuner->operation->problem) > 0 && !resumes(tuner, test);
+        if (count == SHAPES_AT_ONCE || (count > 0 && i + 1 == shape_count)) {
+            if (!tune_shapes(tuner, contests, count)) {
+                return false;
+            }
+            count = 0;
+        }
+    }
+    return true;
+}
+
+static void print_heading(const Tuner *tuner) {
+    FILE *out = tuner->request->out;
+    fprintf(out, "%s on %s (%s, %u CUs)\n",
+            tuner->device->simulated ? "Modelled, not measured," : "Measured", tuner->device->name,
+            tuner->request->target->target->name, tuner->device->cus);
+    fprintf(out, "%-12s %-17s %10s %9s %6s %6s kernel\n", "operation", "shape", "untuned us",
+            "tuned us", "ratio", "splits");
+    fflush(out);
+}
+
+/* The device stays open throughout, which keeps a GPU's context alive between heats. */
+Status tune_library(const TuneRequest *request, Tuning *tuning) {
+    Rig rig;
+    if (rig_open_device(&request->rig, request->target, &rig) != STATUS_DONE) {
+        diag_error(request->rig.diag, NOWHERE, "cannot tune %s: %s", request->target->target->name,
+                   rig.missing);
+        return STATUS_NO_TOOL;
+    }
+    Tuner tuner = {.request = request, .tuning = tuning, .device = &rig.device.ckrt};
+    print_heading(&tuner);
+    bool going = true;
+    for (uint32_t i = 0; going && i < request->rig.plan->config->operation_count; ++i) {
+        going = !request->target->operations[i].problem || tune_operation(&tuner, i);
+    }
+    rig.device.lost = !going && !tuner.device->simulated;
+    rig_close(&rig);
+    if (tuner.shapes > 0) {
+        fprintf(request->out,
+                "%s has %zu of these shapes; untuned, they take %.3f times as long, as a geometric "
+                "mean\n",
+                request->path, tuner.shapes, exp(tuner.logs / (double)tuner.shapes));
+    } else if (tuner.status == STATUS_DONE) {
+        diag_error(request->rig.diag, NOWHERE,
+                   "there is nothing to tune; list `shapes` in the config, or give --shape");
+        return STATUS_BAD_INPUT;
+    }
+    return tuner.status;
+}

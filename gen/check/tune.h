@@ -1,0 +1,23 @@
+/* Searches for each shape's fastest kernel, and keeps what it finds in a tuning file. */
+#ifndef CHECK_TUNE_H
+#define CHECK_TUNE_H
+
+#include "check/race.h"
+
+typedef struct TuneRequest {
+    RigRequest rig; /* its plan has no tuning; with DEVICE_SIM, times are modelled */
+    FILE *out;
+    const TargetPlan *target;
+    const Shape *shapes; /* if there are any, they replace the config's */
+    size_t shape_count;
+    const char *with;
+    int rounds;   /* of changing one key at a time */
+    bool restart; /* tunes again the shapes that the file has already */
+    RaceLimits limits;
+    const char *path; /* that is written again after every few shapes */
+} TuneRequest;
+
+/* `tuning` is what the file holds so far. Prints a line for each shape. */
+Status tune_library(const TuneRequest *request, Tuning *tuning);
+
+#endif

@@ -1,0 +1,214 @@
+#include "config/tuning.h"
+
+#include "base/files.h"
+#include "base/json.h"
+#include "base/json_read.h"
+#include "config/values.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { MOST_BYTES = 1 << 26 };
+
+static const char format_name[] = "ckgen-tuning";
+
+typedef struct TuningReader {
+    Arena *arena;
+    Diagnostics *diag;
+} TuningReader;
+
+static const char *read_text(const TuningReader *reader, const JsonValue *row, const char *key) {
+    const JsonValue *value = json_member(row, key);
+    if (!value || value->kind != JSON_STRING) {
+        diag_error(reader->diag, value ? value->at : row->at, "a row needs a string for '%s'", key);
+        return "";
+    }
+    return value->text;
+}
+
+static int64_t read_count(const TuningReader *reader, const JsonValue *row, const char *key,
+                          int64_t least, int64_t most) {
+    const JsonValue *value = json_member(row, key);
+    int64_t count = 0;
+    if (!json_integer(value, &count) || count < least || count > most) {
+        diag_error(reader->diag, value ? value->at : row->at,
+                   "a row needs a count from %" PRId64 " to %" PRId64 " for '%s'", least, most,
+                   key);
+    }
+    return count;
+}
+
+static double read_figure(const JsonValue *row, const char *key) {
+    const JsonValue *value = json_member(row, key);
+    return value ? value->number : 0;
+}
+
+static void read_key(const TuningReader *reader, const JsonValue *member, Spec *spec) {
+    KeyId key = KEY_FIRST_KERNEL;
+    while (key < KEY_FALLBACK && strcmp(key_name(key), member->key) != 0) {
+        ++key;
+    }
+    if (key == KEY_FALLBACK || member->kind != JSON_STRING) {
+        diag_error(reader->diag, member->key_at, "'%s' must be a kernel key, with a string",
+                   member->key);
+        return;
+    }
+    /* A place inside the string would be off wherever it has an escape. */
+    Diagnostics unheard = {0};
+    const IniEntry entry = {.key = {.text = member->key}, .value = {.text = member->text}};
+    const Values *values =
+        member->text[0] ? values_parse(reader->arena, (int)key, &entry, NULL, &unheard) : NULL;
+    if (!values || unheard.errors || values->count != 1) {
+        diag_error(reader->diag, member->at, "%s takes one value: %s", member->key,
+                   key_values(reader->arena, (int)key));
+        return;
+    }
+    spec->keys[key] = values_get(values, 0);
+    spec->keys[key].at = member->at;
+}
+
+static void read_row(const TuningReader *reader, const JsonValue *value, Tuning *tuning) {
+    const int errors = reader->diag->errors;
+    const JsonValue *keys = json_member(value, "keys");
+    if (!keys || keys->kind != JSON_OBJECT) {
+        diag_error(reader->diag, value->at, "a row is an object, with an object for 'keys'");
+        return;
+    }
+    TuningRow row = {.at = value->at};
+    row.arch = read_text(reader, value, "arch");
+    row.operation = read_text(reader, value, "operation");
+    row.problem = read_text(reader, value, "problem");
+    for (int dim = 0; dim < 3; ++dim) {
+        row.extent[dim] = read_count(reader, value, (const char[]){"mnk"[dim], 0}, 1, MAX_EXTENT);
+    }
+    row.batch = read_count(reader, value, "batch", 1, INT32_MAX);
+    row.cus = read_count(reader, value, "cus", 1, MAX_DIM);
+    row.kernel = read_text(reader, value, "kernel");
+    row.splits = read_count(reader, value, "splits", 0, MAX_DIM);
+    row.device = read_text(reader, value, "device");
+    row.modelled = read_figure(value, "modelled") != 0;
+    row.us = read_figure(value, "us");
+    row.untuned_us = read_figure(value, "untuned_us");
+    for (size_t i = 0; i < keys->count; ++i) {
+        read_key(reader, &keys->items[i], &row.keys);
+    }
+    if (reader->diag->errors == errors) {
+        ARENA_PUSH(reader->arena, tuning->rows, tuning->count, row);
+    }
+}
+
+static int compare_rows(const void *left, const void *right) {
+    const TuningRow *a = left;
+    const TuningRow *b = right;
+    const int64_t differences[] = {
+        strcmp(a->arch, b->arch),   strcmp(a->operation, b->operation), a->cus - b->cus,
+        a->batch - b->batch,        a->extent[1] - b->extent[1],        a->extent[2] - b->extent[2],
+        a->extent[0] - b->extent[0]};
+    size_t i = 0;
+    while (i + 1 < COUNT_OF(differences) && differences[i] == 0) {
+        ++i;
+    }
+    return (differences[i] > 0) - (differences[i] < 0);
+}
+
+bool tuning_same_place(const TuningRow *one, const TuningRow *other) {
+    return compare_rows(one, other) == 0;
+}
+
+void tuning_sort(Tuning *tuning) {
+    if (tuning->count > 0) {
+        qsort(tuning->rows, tuning->count, sizeof *tuning->rows, compare_rows);
+    }
+}
+
+Tuning tuning_parse(Arena *arena, const Source *source, Diagnostics *diag) {
+    Tuning tuning = {.source = source};
+    const JsonValue *root = json_parse(arena, source, diag);
+    if (!root) {
+        return tuning;
+    }
+    const JsonValue *format = json_member(root, "format");
+    const JsonValue *version = json_member(root, "version");
+    const JsonValue *rows = json_member(root, "rows");
+    if (!format || format->kind != JSON_STRING || strcmp(format->text, format_name) != 0 ||
+        !version) {
+        diag_error(diag, root->at, "this is no tuning file; `ckgen tune` writes those");
+    } else if (version->number != TUNING_VERSION) {
+        diag_error(diag, version->at, "this ckgen reads tuning files of version %d",
+                   TUNING_VERSION);
+    } else if (!rows || rows->kind != JSON_ARRAY) {
+        diag_error(diag, root->at, "a tuning file needs an array of 'rows'");
+    } else {
+        for (size_t i = 0; i < rows->count; ++i) {
+            read_row(&(TuningReader){arena, diag}, &rows->items[i], &tuning);
+        }
+    }
+    tuning_sort(&tuning);
+    for (size_t i = 1; i < tuning.count; ++i) {
+        if (tuning_same_place(&tuning.rows[i - 1], &tuning.rows[i])) {
+            diag_error(diag, tuning.rows[i].at,
+                       "another row has the same operation, device and shape");
+        }
+    }
+    return tuning;
+}
+
+Tuning tuning_load(Arena *arena, const char *path, Diagnostics *diag) {
+    Text bytes = {0};
+    const int error = files_read(path, MOST_BYTES, &bytes);
+    Source *source = ARENA_NEW(arena, Source, 1);
+    *source = (Source){.path = path, .size = bytes.size};
+    source->text = text_finish(&bytes, arena);
+    if (error) {
+        diag_error(diag, NOWHERE, "cannot read the tuning file %s: %s", path, strerror(error));
+    }
+    if (error == ENOENT) {
+        diag_note(diag, NOWHERE, "`ckgen tune` writes it; or remove `tuning` from [library]");
+    }
+    return error ? (Tuning){0} : tuning_parse(arena, source, diag);
+}
+
+static void write_row(Json *json, Arena *arena, const TuningRow *row) {
+    json_begin_object(json, NULL);
+    json_inline(json);
+    json_string(json, "arch", row->arch);
+    json_string(json, "operation", row->operation);
+    json_int(json, "m", row->extent[0]);
+    json_int(json, "n", row->extent[1]);
+    json_int(json, "k", row->extent[2]);
+    json_int(json, "batch", row->batch);
+    json_int(json, "cus", row->cus);
+    json_double(json, "us", round(row->us * 100) / 100);
+    json_double(json, "untuned_us", round(row->untuned_us * 100) / 100);
+    json_bool(json, "modelled", row->modelled);
+    json_string(json, "device", row->device);
+    json_string(json, "problem", row->problem);
+    json_string(json, "kernel", row->kernel);
+    json_int(json, "splits", row->splits);
+    json_begin_object(json, "keys");
+    for (KeyId key = KEY_FIRST_KERNEL; key < KEY_FALLBACK; ++key) {
+        if (row->keys.keys[key].given) {
+            json_string(json, key_name(key), key_spell(arena, key, &row->keys.keys[key]));
+        }
+    }
+    json_end_object(json);
+    json_end_object(json);
+}
+
+void tuning_write(const Tuning *tuning, Text *out) {
+    Arena scratch = {0};
+    Json json = {.out = out};
+    json_begin_object(&json, NULL);
+    json_string(&json, "format", format_name);
+    json_int(&json, "version", TUNING_VERSION);
+    json_begin_array(&json, "rows");
+    for (size_t i = 0; i < tuning->count; ++i) {
+        write_row(&json, &scratch, &tuning->rows[i]);
+    }
+    json_end_array(&json);
+    json_end_object(&json);
+    arena_free(&scratch);
+}
