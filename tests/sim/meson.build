@@ -14,11 +14,13 @@ foreach name : ['checks', 'matrix', 'memory', 'timing', 'workgroups']
     timeout: 120)
 endforeach
 
-test('sim_planted',
-  executable('test_planted', 'test_planted.c',
-    c_args: ['-DCKGEN_PROGRAM="@0@"'.format(ckgen.full_path()),
-             '-DPLANTER="@0@"'.format(meson.current_source_dir() / 'clang-planter.sh')],
-    dependencies: sim_snippets),
-  depends: ckgen,
-  suite: 'kernels',
-  timeout: 300)
+foreach name : ['figures', 'planted']
+  test('sim_' + name,
+    executable('test_' + name, 'test_@0@.c'.format(name),
+      c_args: ['-DCKGEN_PROGRAM="@0@"'.format(ckgen.full_path()),
+               '-DPLANTER="@0@"'.format(meson.current_source_dir() / 'clang-planter.sh')],
+      dependencies: sim_snippets),
+    depends: ckgen,
+    suite: 'kernels',
+    timeout: 300)
+endforeach

@@ -56,8 +56,9 @@ void snippets_load(Snippets *snippets, Desk *desk) {
                 text_string(&snippets->metadata));
     text_free(&snippets->metadata);
     desk_write(desk, "snippets.s", text_finish(&snippets->code, &desk->arena));
-    desk_run(desk, 0, "'%s' -target amdgcn-amd-amdhsa -mcpu=%s -g snippets.s -o snippets.co",
-             find_clang(desk, snippets->arch), snippets->arch);
+    desk_run(desk, 0,
+             "'%s' -target amdgcn-amd-amdhsa -mcpu=%s -gdwarf-%d snippets.s -o snippets.co",
+             find_clang(desk, snippets->arch), snippets->arch, snippets->old_dwarf ? 4 : 5);
     assert_hip(cksim_set_device(snippets->arch, 0));
     assert_hip(hipModuleLoad(&snippets->module, "snippets.co"));
 }

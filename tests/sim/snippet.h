@@ -10,6 +10,7 @@ enum { SNIPPET_BUFFER_BYTES = 32768, SNIPPET_LDS_BYTES = 4096, SNIPPET_SCRATCH_B
 /* Gathers kernels, so that one run of the assembler serves them all. Starts as {.arch = ...}. */
 typedef struct Snippets {
     const char *arch;
+    bool old_dwarf; /* line tables of version 4, not 5 */
     Text code, metadata;
     unsigned count;
     hipModule_t module;

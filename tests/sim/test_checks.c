@@ -137,8 +137,8 @@ static void wait_states(void **state) {
 }
 /* clang-format on */
 
-static void a_report_gives_the_whole_place(void **state) {
-    Snippets snippets = {.arch = "gfx90a"};
+static void expect_whole_place(void **state, bool old_dwarf) {
+    Snippets snippets = {.arch = "gfx90a", .old_dwarf = old_dwarf};
     snippets_add(&snippets, "s_cmp_eq_u32 s2, 2; s_cbranch_scc0 1f; v_cmpx_eq_u32 vcc, 69, v0;"
                             "global_load_dword v3, v1, s[4:5]; v_mov_b32 v4, v3; 1:");
     snippets_load(&snippets, *state);
@@ -148,6 +148,11 @@ static void a_report_gives_the_whole_place(void **state) {
     assert_says(report, "snippets.s:18: v_mov_b32_e32 v4, v3\n  the load is at 0x");
     assert_says(report, "snippets.s:17: global_load_dword v3, v1, s[4:5]");
     snippets_free(&snippets);
+}
+
+static void a_report_gives_the_whole_place(void **state) {
+    expect_whole_place(state, false);
+    expect_whole_place(state, true);
 }
 
 static void checks_can_be_turned_off(void **state) {
