@@ -191,11 +191,27 @@ static void only_gfx90a_flushes_denormals(void **state) {
     }
 }
 
+/* clang gives D the register of a scale that has died. 128 ones of fp4, times 4 and times 2. */
+static void a_result_may_replace_a_scale(void **state) {
+    static float output[SNIPPET_BUFFER_BYTES / 4];
+    Snippets snippets = {.arch = "gfx950"};
+    snippets_add(&snippets, "v_mov_b32 v4, 0x22222222; v_mov_b32 v5, v4; v_mov_b32 v6, v4;"
+                            "v_mov_b32 v7, v4; v_mov_b32 v8, 129; v_mov_b32 v9, 128; s_nop 3;"
+                            "v_mfma_scale_f32_16x16x128_f8f6f4 v[8:11], v[4:7], v[4:7], 0, v8, v9 "
+                            "op_sel_hi:[0,0,0] cbsz:4 blgp:4; s_nop 15; s_nop 15;"
+                            "global_store_dword v1, v11, s[6:7]");
+    snippets_load(&snippets, *state);
+    assert_null(snippets_run(&snippets, 0, (SnippetRun){.output = output}));
+    assert_true(output[0] == 1024);
+    snippets_free(&snippets);
+}
+
 int main(int count, char **arguments) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(published_layouts),
         cmocka_unit_test(gfx950_doubles_k),
         cmocka_unit_test(gfx950_mixes_small_formats),
+        cmocka_unit_test(a_result_may_replace_a_scale),
         cmocka_unit_test(only_gfx90a_flushes_denormals),
     };
     layouts = count > 1 ? arguments[1] : layouts;

@@ -223,14 +223,17 @@ static double scale_of(const product *p, bool is_b, unsigned lane) {
 static void multiply_scaled(const product *p, const uint32_t *c, uint32_t *d) {
     const unsigned side = p->shape->side;
     uint32_t sums[SIM_MATRIX_REGISTERS * SIM_LANES] = {0};
+    /* D may take the place of a scale. */
+    double a_scales[SIM_LANES];
     double b_scales[SIM_LANES];
     for (unsigned lane = 0; lane < SIM_LANES; ++lane) {
+        a_scales[lane] = scale_of(p, false, lane);
         b_scales[lane] = scale_of(p, true, lane);
     }
     for (unsigned block = 0; block < p->shape->k / SCALE_BLOCK; ++block, c = d) {
         multiply(p, block * SCALE_BLOCK, SCALE_BLOCK, zeros, sums);
         for (unsigned row = 0; row < side; ++row) {
-            const double a_scale = scale_of(p, false, block * side + row);
+            const double a_scale = a_scales[block * side + row];
             for (unsigned column = 0; column < side; ++column) {
                 const unsigned at = sim_matrix_row_start(side, row) + column;
                 const double term =
