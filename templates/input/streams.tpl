@@ -15,7 +15,11 @@
         using Value = ${s.storage};
         static constexpr u32 LOADS = ${s.loads}, ROWS = ${s.rows}, BLOCK_K = ${s.block_k};
         const Value *rows[ATOMS_${x.dim_label}][ROWS];
-        Value values[LOADS][ATOMS_${x.dim_label}][ROWS];
+        @if s.kind == "mx"
+            u32 values[LOADS][ATOMS_${x.dim_label}][ROWS]; // clang would pack bytes, and wait for each load to do so
+        @else
+            Value values[LOADS][ATOMS_${x.dim_label}][ROWS];
+        @end
         @if s.kind == "group"
             Value zeros[LOADS][ATOMS_N][ROWS];
             i64 to_zero;

@@ -34,7 +34,7 @@
     template <class X, class Y>
     DEVICE void mma(Atom<${multiply.product}> &sums, const X &first, const Y &second\
     @for s in multiply.companions
-        , const ${s.storage} *${s.name}\
+        , const ${mma.form == "scaled" ? "u32" : s.storage} *${s.name}\
     @end
     ) {
         const PartsX x = bit_cast<PartsX>(first);

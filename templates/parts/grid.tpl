@@ -217,9 +217,10 @@
                 const u32 start = share_start(stream_steps(p), all, share), end = share_start(stream_steps(p), all, share + 1);
                 const u32 shared = start / steps + (turn - p.whole / all), origin = shared * steps;
                 if (origin < end) {
-                    tile = shared_tile(p, shared);
-                    tile.part += share;
-                    take_steps(p, tile, start > origin ? start - origin : 0, lesser(end - origin, steps));
+                    Tile next = shared_tile(p, shared); // changed in place, a tile stays in memory
+                    next.part += share;
+                    take_steps(p, next, start > origin ? start - origin : 0, lesser(end - origin, steps));
+                    tile = next;
                     return true;
                 }
             @end
