@@ -164,19 +164,26 @@ class Drawer:
         self.draw.problem[key] = letters if key == "layout" else self.pick(*ALL_TYPES)
 
     def draw_tile(self) -> None:
-        keys = self.draw.kernel
-        tile = [int(self.pick(16, 32, 48, 64, 64, 96, 128, 128, 192, 256)) for _ in "mn"]
-        if "quantize_block" in self.draw.problem.get("epilogue", ""):
-            tile[1] = 256
-        deep = "sparse" in self.draw.problem or "scale" in self.draw.problem
-        step = (
-            int(self.pick(*((128, 256) if deep else (64, 128, 128, 256)))) * 8 // bits_of(self.fed)
+        """Most are sizes that a user might try, and the rest may be far too large."""
+        keys, problem = self.draw.kernel, self.draw.problem
+        blocks = "block" in (problem.get("a_scale"), problem.get("b_scale"))
+        deep = blocks or "sparse" in problem or "scale" in problem
+        modest = self.chance(0.85)
+        most_sums = (256 * 256 if self.draw.arch in AMD else 128 * 256) >> (
+            blocks or self.fed == "f64"
         )
-        if "block" in (self.draw.problem.get("a_scale"), self.draw.problem.get("b_scale")):
-            step = max(step, 128)
-        keys["tile"] = f"{tile[0]}x{tile[1]}x{step}"
+        while True:
+            tile = [int(self.pick(16, 32, 48, 64, 64, 96, 128, 128, 192, 256)) for _ in "mn"]
+            tile[1] = 256 if "quantize_block" in problem.get("epilogue", "") else tile[1]
+            row_bytes = int(self.pick(*((128, 256) if deep else (64, 128, 128, 256))))
+            if not modest or (sum(tile) * row_bytes <= 40960 and tile[0] * tile[1] <= most_sums):
+                break
+        keys["tile"] = f"{tile[0]}x{tile[1]}x{row_bytes * 8 // bits_of(self.fed)}"
         if self.chance(0.4):
-            counts = [[n for n in (1, 2, 2, 4) if side % (16 * n) == 0] for side in tile]
+            counts = [
+                [n for n in (1, 2, 2, 4) if side % (16 * n) == 0 and (not modest or side <= 96 * n)]
+                for side in tile
+            ]
             keys["waves"] = f"{self.pick(*counts[0])}x{self.pick(*counts[1])}"
 
     def draw_grid(self) -> None:

@@ -14,6 +14,8 @@ if cksim.found()
     'faults': [files('test_faults.py')],
     'run': [files('test_run.py')],
     'property': [files('property.py'), '--count=8', '--jobs=1'],
+    'acceptance': [files('property.py'), '--count=120', '--jobs=1', '--until=generate',
+                   '--arch=gfx908,gfx90a,gfx942,gfx950,sm_80,sm_90a'],
   }
   foreach name, arguments : kernel_tests
     test('kernels_' + name, python_with_numpy,

@@ -72,8 +72,8 @@ class Trial:
     def list_mmas(self, arch: str) -> dict[str, list[str]]:
         """By form and by A's type, such as "dense f16"."""
         mmas = defaultdict(list)
-        for line in self.ckgen("list", "instructions", "--arch", arch)[1].splitlines()[1:]:
-            name, shape, a_type, *_ = line.split()
+        listed = self.ckgen("list", "instructions", "--arch", arch)[1]
+        for name, shape, a_type in re.findall(r"^(\S+) +(\d+x\S+) +(\w+) ", listed, re.MULTILINE):
             form = "sparse" if "smfmac" in name or ".sp." in name else "dense"
             for alias in {a_type, {"e4m3": "fp8", "e5m2": "bf8"}.get(a_type[:4], a_type)}:
                 mmas[f"{form} {alias}"].append(shape.replace("8..256", "64"))

@@ -175,7 +175,7 @@ class Faults(Desk):
 
     def test_a_row_does_not_depend_on_m(self) -> None:
         self.configure(
-            "type = bf16; c_type = f32; batch_invariant = yes; shapes = 1..512 x 64 x 2048; fallback = no"
+            "type = bf16; c_type = f32; batch_invariant = yes; shapes = 1..512 x 64 x 2048"
         )
         a, b = self.random.standard_normal((300, 2048)), self.random.standard_normal((2048, 64))
         whole = self.product(a=a, b=b)
