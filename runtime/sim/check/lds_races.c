@@ -67,11 +67,13 @@ static const sim_lds_access *find_access(const sim_wave *wave, const conflict *f
         sim_lds_log *log = &wave->checks->lds[queue];
         for (uint64_t back = 1; back <= log->count && back <= SIM_LDS_RING; ++back) {
             const sim_lds_access *access = entry(log, log->count - back);
+            if (access->ticket <= wave->checks->at_barrier.done[queue]) {
+                break; /* the barrier ordered it; the marks of several waves can cover another's */
+            }
             if ((access->kind != SIM_LOAD) == found->with_write &&
                 sim_footprint_covers(&access->where, found->offset)) {
                 best = access;
-                *in_flight = access->ticket > wave->checks->at_barrier.done[queue] &&
-                             access->ticket <= wave->checks->at_barrier.issued[queue];
+                *in_flight = access->ticket <= wave->checks->at_barrier.issued[queue];
                 break;
             }
         }
