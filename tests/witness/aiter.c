@@ -6,12 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { THREADS = 256, SEMAPHORE_BYTES = 4096, F32_ONE = 0x3f800000, E8M0_ONE = 127 };
-
-/* Every argument has 16 bytes to itself. */
-typedef struct Slot {
-    uint64_t value, unused;
-} Slot;
+enum { THREADS = 256, SEMAPHORE_BYTES = 4096, E8M0_ONE = 127 };
 
 typedef struct Operands {
     Table a, b, sums; /* a and b as they are once scaled */
@@ -190,9 +185,6 @@ static Operands random_operands(Product *product, const AiterKernel *kernel,
     }
     return self;
 }
-
-#define ADDRESS(pointer) {.value = (uintptr_t)(pointer)}
-#define NUMBER(number) {.value = (uint64_t)(number)}
 
 static hipError_t launch(Product *product, const AiterKernel *kernel, const AiterProblem *problem,
                          const Operands *self) {

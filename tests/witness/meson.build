@@ -36,6 +36,6 @@ outside_dep = declare_dependency(
   dependencies: [gen_dep, cksim_dep])
 executable('run_aiter', 'run_aiter.c', dependencies: outside_dep)
 test('witness_outside',
-  executable('test_outside', 'test_outside.c', 'alarms.c', dependencies: [outside_dep, witness_support]),
+  executable('test_outside', 'test_outside.c', 'alarms.c', 'attention.c', dependencies: [outside_dep, witness_support]),
   suite: 'kernels',
   timeout: 1800)

@@ -62,6 +62,16 @@ typedef struct KernelNames {
  * it. The caller unloads the module. */
 KernelNames product_load(Product *product, const char *path, int cus, hipModule_t *module);
 
+/* Every argument of AITER's kernels has 16 bytes to itself. */
+typedef struct Slot {
+    uint64_t value, unused;
+} Slot;
+
+#define ADDRESS(pointer) {.value = (uintptr_t)(pointer)}
+#define NUMBER(number) {.value = (uint64_t)(number)}
+
+enum { F32_ONE = 0x3f800000 };
+
 hipError_t product_launch(hipFunction_t function, const int64_t groups[3], int64_t threads,
                           void *arguments, size_t bytes);
 

@@ -3,6 +3,7 @@
  * folder of rocBLAS's libraries; CKGEN_TEST_ROUNDS is how many Tensile kernels of each type run. */
 #include "aiter.h"
 #include "alarms.h"
+#include "attention.h"
 #include "support.h"
 #include "tensile.h"
 
@@ -80,6 +81,32 @@ static void run_aiter(const char *arch) {
     conclude(&tally, 5);
 }
 
+typedef struct AttentionCall {
+    const char *path;
+    int64_t length;
+} AttentionCall;
+
+static bool attempt_attention(Product *product, const void *context) {
+    const AttentionCall *call = context;
+    return attention_run(product, call->path, call->length);
+}
+
+static void aiter_attention(void **state) {
+    (void)state;
+    static const char *const files[] = {"fwd_hd128_bf16.co", "fwd_hd128_fp8.co"};
+    const char *folder = folder_or_skip("CKGEN_AITER");
+    Arena arena = {0};
+    Tally tally = {0};
+    for (size_t i = 0; i < COUNT_OF(files); ++i) {
+        const char *path = arena_format(&arena, "%s/hsa/gfx950/fmha_v3_fwd/%s", folder, files[i]);
+        tally_attempt(&tally, files[i], attempt_attention, &(AttentionCall){path, 128});
+        tally_attempt(&tally, files[i], attempt_attention, &(AttentionCall){path, 512});
+        tally_end_kernel(&tally);
+    }
+    arena_free(&arena);
+    conclude(&tally, COUNT_OF(files));
+}
+
 typedef struct TensileCall {
     hipModule_t module;
     const char *name;
@@ -143,9 +170,8 @@ TEST(tensile, gfx90a)
 /* An argument picks tests by a pattern, such as 'aiter*'. */
 int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(aiter_gfx942),
-        cmocka_unit_test(aiter_gfx950),
-        cmocka_unit_test(tensile_gfx908),
+        cmocka_unit_test(aiter_gfx942),    cmocka_unit_test(aiter_gfx950),
+        cmocka_unit_test(aiter_attention), cmocka_unit_test(tensile_gfx908),
         cmocka_unit_test(tensile_gfx90a),
     };
     cmocka_set_test_filter(argc > 1 ? argv[1] : "*");
