@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
 """Draws random configs. Each is refused with a reason, or compiles without spills and verifies.
 
-A problem that the manual promises must be accepted with its kernel keys on auto, and at least 70% of
-all draws must be accepted as they are.
+A problem that the manual promises must be accepted with its kernel keys on auto, and at least 70%
+of all draws must be accepted as they are.
 """
 
 import argparse
@@ -156,7 +156,11 @@ def parse_options() -> argparse.Namespace:
     add("--until", choices=("generate", "build", "verify"), default="verify")
     add("--keep", type=Path, help="a folder for the configs that fail")
     add("-j", "--jobs", type=int, default=os.cpu_count())
-    add("--ckgen", type=os.path.abspath, default=os.environ.get("CKGEN", str(built)))
+    add(
+        "--ckgen",
+        type=lambda path: os.path.abspath(path),
+        default=os.environ.get("CKGEN", str(built)),
+    )
     return parser.parse_args()
 
 
@@ -184,7 +188,8 @@ def main() -> int:
             print(f"{count:5} {title}: {reason}")
     accepted = options.count - refusals.total()
     print(
-        f"seed {options.seed}: {accepted} of {options.count} draws accepted, {failures.total()} failed"
+        f"seed {options.seed}: {accepted} of {options.count} draws accepted, "
+        f"{failures.total()} failed"
     )
     too_few = options.count >= LEAST_DRAWS_FOR_A_SHARE and accepted < LEAST_ACCEPTED * options.count
     return int(bool(failures) or too_few)

@@ -53,7 +53,8 @@ class Checks(Desk):
 
     def test_bench_times_each_split_count_beside_both_peers(self) -> None:
         self.configure(
-            "type = f16; sparse = b; tile = 16x64x128; grid = splitk; reduction = separate; fallback = no; epilogue = bias"
+            "type = f16; sparse = b; tile = 16x64x128; grid = splitk; reduction = separate; "
+            "fallback = no; epilogue = bias"
         )
         said = self.bench("--shape=4x16x384", "--each")
         (race,) = json.loads((self.folder / "bench.json").read_text())["shapes"]
@@ -75,7 +76,8 @@ class Checks(Desk):
     def test_tune_keeps_the_fastest_and_resumes(self) -> None:
         """The mock's every launch takes as long, so a split that needs a second kernel loses."""
         self.configure(
-            "type = f16; tile = 16x16x64; grid = splitk; reduction = separate; fallback = no; shapes = 4x16x4096"
+            "type = f16; tile = 16x16x64; grid = splitk; reduction = separate; "
+            "fallback = no; shapes = 4x16x4096"
         )
         self.assertRegex(self.bench(), r"1000\.00 ")
         self.assertRegex(
@@ -90,7 +92,8 @@ class Checks(Desk):
 
     def test_tuned_splits_verify_and_run(self) -> None:
         self.configure(
-            "type = f16; c_type = f32; tile = 16x16x64; grid = splitk; reduction = separate; fallback = no"
+            "type = f16; c_type = f32; tile = 16x16x64; grid = splitk; reduction = separate; "
+            "fallback = no"
         )
         self.assertIn(
             "Modelled",

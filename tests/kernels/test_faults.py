@@ -71,7 +71,8 @@ class Faults(Desk):
         a, b, bias = self.small(20, 1024), self.small(1024, 136), self.small(136, most=99)
         for reduction in ("separate", "ordered", "unordered"):
             self.configure(
-                f"type = bf16; c_type = f32; {NARROW}; split_k = 4; reduction = {reduction}; epilogue = alpha | bias | relu"
+                f"type = bf16; c_type = f32; {NARROW}; split_k = 4; reduction = {reduction}; "
+                "epilogue = alpha | bias | relu"
             )
             self.same(self.product(a=a, b=b, bias=bias, alpha=0.5), np.maximum(a @ b / 2 + bias, 0))
 

@@ -13,7 +13,8 @@ FORMS = ("e4m3", "e5m2", "e4m3fnuz", "e5m2fnuz")
 class Run(Desk):
     def test_a_batch_goes_by_its_mathematical_shape(self) -> None:
         self.configure(
-            f"type = f16; c_type = f32; layout = crc; {SMALL}; epilogue = bias | bias_m | add | mul | add"
+            f"type = f16; c_type = f32; layout = crc; {SMALL}; "
+            "epilogue = bias | bias_m | add | mul | add"
         )
         a, b = self.small(3, 16, 24), np.asfortranarray(self.small(24, 8).astype(np.int8))
         bias, bias_m = self.small(3, 8), self.small(16, 1)
@@ -97,7 +98,8 @@ class Run(Desk):
 
     def test_scaled_layers_chain(self) -> None:
         self.configure(
-            "type = fp8; a_scale = channel; b_scale = tensor; c_type = e4m3; epilogue = quantize_block; "
+            "type = fp8; a_scale = channel; b_scale = tensor; c_type = e4m3; "
+            "epilogue = quantize_block; "
             "tile = 32x128x64; grid = tiled; fallback = no; vector_c = 1"
         )
         a, b, a_scale = self.small(5, 32), self.small(32, 200), 2.0 ** self.small(5, 1)
@@ -118,7 +120,8 @@ class Run(Desk):
     def test_every_tie_of_c_rounds_to_even(self) -> None:
         for form, arch in zip(FORMS, ("gfx950", "gfx942", "gfx942", "gfx908"), strict=True):
             self.configure(
-                f"type = f32; c_type = {form}; tile = 32x64x16; grid = tiled; fallback = no; vector_c = 1",
+                f"type = f32; c_type = {form}; tile = 32x64x16; grid = tiled; fallback = no; "
+                "vector_c = 1",
                 arch,
             )
             table = fp8_values(form).astype(np.float32)
@@ -142,7 +145,7 @@ class Run(Desk):
         a, b = self.random.standard_normal((3, 8)), np.eye(8)
         self.same(self.product(a=a, b=b, alpha=1.0), to_bf16(a))
         (self.folder / "cut.npy").write_bytes((self.folder / "a.npy").read_bytes()[:-1])
-        for change, message in (
+        cases: tuple[tuple[dict[str, object], str], ...] = (
             ({"a": np.ones(8)}, "must be a matrix"),
             ({"b": np.ones((4, 8))}, "save its transpose"),
             ({"a": np.ones((3, 4)), "b": np.ones((4, 8))}, "fixes k at 8"),
@@ -151,7 +154,8 @@ class Run(Desk):
             ({"bias": np.ones(8)}, "the operation takes a, b, alpha"),
             ({"a": "cut.npy"}, "cannot read a from cut.npy"),
             ({"a": "none.npy"}, "No such file"),
-        ):
+        )
+        for change, message in cases:
             self.assertIn(message, self.refusal(**({"a": a, "b": b, "alpha": 1.0} | change)))
         self.assertIn("needs b=", self.refusal(a=a, alpha=1.0))
 
