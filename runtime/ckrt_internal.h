@@ -75,6 +75,7 @@ ckrt_status ckrt_resolve_tensor(const ckrt_operand *operand, const ckrt_size *si
 /* A ckrt_geometry that is wide enough for sizes which the kernel does not accept. */
 typedef struct ckrt_spread {
     uint64_t blocks[2], count, whole, steps, splits, clusters;
+    double shared_cycles; /* of the L2 or the memory, on a device of one CU */
 } ckrt_spread;
 
 /* One cluster for each block. */
@@ -91,6 +92,13 @@ ckrt_geometry ckrt_geometry_of(const ckrt_kernel *kernel, const ckrt_spread *spr
 ckrt_status ckrt_choose(const ckrt_target *target, const ckrt_operation *operation,
                         const ckrt_problem *problem, uint32_t cus, uint32_t *kernel,
                         ckrt_spread *spread);
+/* The CUs that clusters of this size can fill. They lie within groups of CUs whose sizes differ
+ * from chip to chip; on an H100 of 132, 120 take clusters of four. */
+static inline uint32_t ckrt_usable_cus(uint32_t cus, uint64_t cluster) {
+    return cluster > 2 && cus > 4 * cluster ? cus - (uint32_t)cluster * 5 / 2 : cus;
+}
+double ckrt_shared_cycles(const ckrt_kernel *kernel, const ckrt_size *size,
+                          const ckrt_spread *spread);
 /* The clusters that the device holds at once; at least 1. */
 uint64_t ckrt_held(const ckrt_kernel *kernel, uint32_t cus);
 

@@ -99,6 +99,9 @@ typedef struct ckrt_cost {
     uint32_t tile_latency;
     uint32_t part_busy;    /* for writing or reading one part of a shared tile */
     uint32_t part_latency; /* that sharing tiles adds to a launch */
+    /* What all CUs share. These two are in cycles of a device with one CU's share of it. */
+    uint32_t step_fetch;    /* for which a step keeps the L2 busy */
+    uint32_t input_read[2]; /* for which 65536 elements of A, and of B, keep the memory busy */
 } ckrt_cost;
 
 /* How blocks are handed to workgroups. A tile is shared if several each take a part of its K. */

@@ -1,6 +1,8 @@
 /* What a launch is modelled to cost, in cycles. */
 #include "ckrt_internal.h"
 
+enum { CROWDING_CYCLES = 800 };
+
 /* Processors convert a signed count in one instruction. */
 static double count_of(uint64_t count) {
     return (double)(int64_t)ckrt_min(count, INT64_MAX);
@@ -18,6 +20,26 @@ static inline double busiest_cu(const ckrt_kernel *kernel, uint64_t workgroups, 
     return busy > latency ? busy : latency;
 }
 
+double ckrt_shared_cycles(const ckrt_kernel *kernel, const ckrt_size *size,
+                          const ckrt_spread *spread) {
+    const ckrt_cost *cost = &kernel->cost;
+    const double batch = size->batch > 1 ? (double)size->batch : 1;
+    const double a = (double)size->extent[CKRT_M] * (size->grouped ? 1 : batch);
+    const double b = (double)size->extent[CKRT_N] * batch;
+    const double memory = (a * cost->input_read[CKRT_A] + b * cost->input_read[CKRT_B]) *
+                          (double)size->extent[CKRT_K] * 0x1p-16;
+    const double l2 = count_of(spread->count) * ckrt_cluster_size(kernel) *
+                      count_of(spread->steps) * cost->step_fetch;
+    return memory > l2 ? memory : l2;
+}
+
+/* The slower of the CUs and what they share sets the pace, and some of the other fails to hide. */
+static double with_shared(double own, const ckrt_spread *spread, uint32_t cus) {
+    const double unhidden = 0.14;
+    const double shared = spread->shared_cycles / cus;
+    return own > shared ? own + unhidden * shared : shared + unhidden * own;
+}
+
 /* Each CU writes `written` parts. A kernel of its own reads them back on all CUs at once; with
  * `ordered`, one workgroup reads all the `parts` of a tile. */
 static double reduction_cycles(const ckrt_kernel *kernel, double written, double parts) {
@@ -30,7 +52,8 @@ static double stream_cycles(const ckrt_kernel *kernel, const ckrt_spread *spread
     const uint64_t per_cu = ckrt_ceil_div(spread->clusters * ckrt_cluster_size(kernel), cus);
     const double share = count_of(spread->count) / count_of(spread->clusters);
     const double parts = 1 + count_of(spread->clusters) / count_of(spread->count - spread->whole);
-    return busiest_cu(kernel, per_cu, share * count_of(spread->steps), share + 1) +
+    return with_shared(busiest_cu(kernel, per_cu, share * count_of(spread->steps), share + 1),
+                       spread, cus) +
            reduction_cycles(kernel, 2.0 * count_of(per_cu), parts);
 }
 
@@ -39,9 +62,13 @@ double ckrt_spread_cycles(const ckrt_kernel *kernel, const ckrt_spread *spread, 
         return stream_cycles(kernel, spread, cus);
     }
     const uint64_t parts = ckrt_times(spread->count, spread->splits * ckrt_cluster_size(kernel));
-    const uint64_t per_cu = ckrt_ceil_div(parts, cus);
+    const uint64_t cluster =
+        ckrt_cluster_size(kernel) * (ckrt_meets_in_cluster(kernel) ? spread->splits : 1);
+    const uint64_t per_cu = ckrt_ceil_div(parts, ckrt_usable_cus(cus, cluster));
+    /* A launch that leaves half of the CUs free lets the next one get ready on them. */
+    const double crowding = kernel->overlaps && 2 * parts > cus ? CROWDING_CYCLES : 0;
     const double steps = count_of(ckrt_ceil_div(spread->steps, spread->splits));
-    return busiest_cu(kernel, per_cu, steps, 1) +
+    return with_shared(busiest_cu(kernel, per_cu, steps, 1), spread, cus) + crowding +
            (spread->splits > 1
                 ? reduction_cycles(kernel, count_of(per_cu), count_of(spread->splits))
                 : 0);

@@ -24,7 +24,7 @@ ckrt_spread ckrt_tile(const ckrt_kernel *kernel, const ckrt_size *size) {
     const uint64_t along_n = blocks_along(kernel, size, CKRT_N);
     const uint64_t batches = size->grouped || size->batch <= 1 ? 1 : (uint64_t)size->batch;
     const uint64_t count = ckrt_times(ckrt_times(along_m, along_n), batches);
-    return (ckrt_spread){
+    ckrt_spread spread = {
         .blocks = {along_m, along_n},
         .count = count,
         .whole = count,
@@ -32,11 +32,13 @@ ckrt_spread ckrt_tile(const ckrt_kernel *kernel, const ckrt_size *size) {
         .splits = 1,
         .clusters = count,
     };
+    spread.shared_cycles = ckrt_shared_cycles(kernel, size, &spread);
+    return spread;
 }
 
 uint64_t ckrt_held(const ckrt_kernel *kernel, uint32_t cus) {
-    const uint64_t workgroups = (uint64_t)cus * kernel->resident;
     const uint32_t size = ckrt_cluster_size(kernel);
+    const uint64_t workgroups = (uint64_t)ckrt_usable_cus(cus, size) * kernel->resident;
     return ckrt_max(size == 1 ? workgroups : workgroups / size, 1);
 }
 
@@ -54,10 +56,15 @@ static double split_cheapest(const ckrt_kernel *kernel, uint32_t cus, ckrt_sprea
     if (spread->count > held / 2) {
         return unsplit;
     }
+    const uint64_t size = ckrt_cluster_size(kernel);
     double least = DBL_MAX;
     uint64_t best = 1;
     uint64_t splits =
         ckrt_min(ckrt_min(held / spread->count, spread->steps), ckrt_most_splits(kernel));
+    while (ckrt_meets_in_cluster(kernel) && splits > 1 &&
+           spread->count * splits * size > ckrt_usable_cus(cus, splits * size)) {
+        --splits;
+    }
     for (int i = 0; i < SPLIT_CANDIDATES && splits > 1; ++i, splits /= 2) {
         /* Fewer splits do as well if the longest of them is no longer. */
         split_blocks(spread, ckrt_ceil_div(spread->steps, ckrt_ceil_div(spread->steps, splits)));

@@ -204,9 +204,12 @@ static void add_kernel(Members members, const ckrt_kernel *kernel) {
     NUMBER(members, kernel, cost.tile_latency);
     NUMBER(members, kernel, cost.part_busy);
     NUMBER(members, kernel, cost.part_latency);
+    NUMBER(members, kernel, cost.step_fetch);
+    NUMBER(members, kernel, cost.input_read[CKRT_A]);
+    NUMBER(members, kernel, cost.input_read[CKRT_B]);
 }
 
-_Static_assert(sizeof(ckrt_cost) == 6 * sizeof(uint32_t) &&
+_Static_assert(sizeof(ckrt_cost) == 9 * sizeof(uint32_t) &&
                    sizeof(ckrt_sharing) == 6 * sizeof(uint32_t),
                "add_kernel() must list the new member");
 

@@ -11,6 +11,7 @@ enum {
     CACHE_LINE_BYTES = 128,
     ADDRESSES_PER_CYCLE = 4, /* a CU takes a load's lanes at this rate, whatever their width */
     SECTOR_BYTES = 32,
+    CLUSTER_BYTES_PER_CYCLE = 9, /* at which a tile is gathered from other CUs and finished */
 };
 static const double UNHIDDEN_SHARE = 0.25;
 
@@ -51,7 +52,7 @@ static double fetch_cycles(const Plan *plan) {
                                  ? sqrt(plan->choices.waves[CKRT_M])
                                  : sqrt(fmax(1.0, (double)CACHE_LINE_BYTES / copy->line_bytes));
         bytes += (double)side->halves * copy->lines * copy->line_bytes * waste /
-                 sqrt(max_int(copy->sharers, 1));
+                 max_int(copy->sharers, 1);
     }
     return bytes / plan->target->l2_bytes_per_cycle;
 }
@@ -63,7 +64,11 @@ static double store_cycles(const Plan *plan) {
     const double bytes = sums / plan->tiling.halves * element_bytes;
     const double lds = lds_bytes_per_cycle(plan->target);
     if (output->exit == EXIT_TMA) {
-        return 2 * bytes / lds;
+        return 4 * bytes / lds;
+    }
+    if (plan_meets_in_cluster(&plan->choices)) {
+        return plan->target->load_latency_cycles +
+               sums * type_bytes(plan->problem->accumulator) / CLUSTER_BYTES_PER_CYCLE;
     }
     const double lanes = bytes / (output->run * element_bytes);
     if (output->exit != EXIT_DIRECT) {
@@ -142,7 +147,9 @@ static ckrt_cost cost_staged(const Plan *plan) {
     };
 }
 
+/* Fitted to an H100: see docs/planner.md. */
 static ckrt_cost cost_ring(const Plan *plan) {
+    enum { COPIED_BYTES_PER_CYCLE = 120, READ_BYTES_PER_CYCLE = 160, STEP_STALL_CYCLES = 30 };
     const Target *target = plan->target;
     const Tiling *tiling = &plan->tiling;
     const Instruction *mma = &plan->choices.mma;
@@ -153,28 +160,43 @@ static ckrt_cost cost_ring(const Plan *plan) {
         groups * tiling->atoms[CKRT_M] * tiling->atoms[CKRT_N] *
         (mma->m * row_bytes(plan, &sides[first]) + mma->n * row_bytes(plan, &sides[1 - first]));
     /* A lone group of warps cannot hide a wait for its own multiplies. */
-    const bool drains = plan->memory.promotes || plan->problem->sparse != SPARSE_NONE;
-    const double multiply =
-        multiply_cycles(plan) * groups +
-        (drains && groups == 1 ? rework_cycles(plan) + BARRIER_STALL_CYCLES : 0);
+    const double drain =
+        plan->memory.promotes && groups == 1 ? rework_cycles(plan) + BARRIER_STALL_CYCLES : 0;
+    const double multiply = multiply_cycles(plan) * groups + drain;
+    const double read = read_bytes / READ_BYTES_PER_CYCLE;
     const double busy =
-        overlapped(multiply, (read_bytes + plan->memory.copied_bytes) / lds_bytes_per_cycle(target),
-                   fetch_cycles(plan));
-    const double latency = (double)target->load_latency_cycles / (plan->choices.stages - 1);
+        fmax(fmax(multiply, read), (double)plan->memory.copied_bytes / COPIED_BYTES_PER_CYCLE);
     return (ckrt_cost){
-        .step_busy = (uint32_t)(busy + BARRIER_STALL_CYCLES / groups),
-        .step_latency = (uint32_t)latency,
+        .step_busy = (uint32_t)(busy + read / 32 + STEP_STALL_CYCLES / groups),
+        .step_latency = (uint32_t)(target->load_latency_cycles / (plan->choices.stages - 1)),
+        .step_fetch = (uint32_t)fetch_cycles(plan),
         .tile_busy = (uint32_t)store_cycles(plan),
-        .tile_latency = (uint32_t)(store_cycles(plan) + target->load_latency_cycles),
+        .tile_latency = (uint32_t)store_cycles(plan),
     };
+}
+
+/* Counters need a memset, which holds a launch up for longer than a kernel that may overlap it. */
+static void cost_sharing(Plan *plan) {
+    enum { PART_BYTES_PER_CYCLE = 19 };
+    const Target *target = plan->target;
+    const bool overlapped_sum =
+        target->overlaps_launches && plan->choices.reduction == REDUCTION_SEPARATE;
+    plan->entry.cost.part_busy = plan->entry.sharing.slot_bytes / PART_BYTES_PER_CYCLE;
+    plan->entry.cost.part_latency =
+        (uint32_t)target->load_latency_cycles * (overlapped_sum ? 1 : 4);
 }
 
 void plan_cost(Plan *plan) {
     const Target *target = plan->target;
     ckrt_cost *cost = &plan->entry.cost;
     *cost = plan->loop == LOOP_RING ? cost_ring(plan) : cost_staged(plan);
-    if (plan_shares_tiles(&plan->choices)) {
-        cost->part_busy = plan->entry.sharing.slot_bytes / (uint32_t)target->l2_bytes_per_cycle;
-        cost->part_latency = (uint32_t)(3 * target->load_latency_cycles);
+    for (int operand = CKRT_A; operand <= CKRT_B; ++operand) {
+        const int bits =
+            plan->problem->types[operand]->bits / (plan_is_sparse(plan->problem, operand) ? 2 : 1);
+        cost->input_read[operand] =
+            (uint32_t)(0x1p16 * bits / 8 * target->cus / target->dram_bytes_per_cycle);
+    }
+    if (plan_shares_tiles(&plan->choices) && !plan_meets_in_cluster(&plan->choices)) {
+        cost_sharing(plan);
     }
 }

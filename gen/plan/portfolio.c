@@ -7,7 +7,7 @@
 #include <string.h>
 
 enum { MOST_KERNELS = 8, LAUNCH_CYCLES = 3000 };
-static const double WORTHWHILE_GAIN = 1.06; /* on the shape that gains most */
+static const double WORTHWHILE_GAIN = 1.04; /* on the shape that gains most */
 static const double REFUSED_PENALTY = 100;  /* for a shape that is left to the fallback */
 
 /* A call that the kernels should serve well. */
@@ -147,21 +147,10 @@ static bool suits(const Plan *plan, const Demand *demand) {
     return !demand->gathers || plan->loop != LOOP_RING;
 }
 
-/* Dispatch's own estimate, with two things that are the same for every kernel: the launch, and the
- * time that the operands take to cross the memory bus. They tell which differences matter. */
+/* Dispatch's own estimate. The launch is the same for all, and tells which differences matter. */
 static double cycles_of(const Plan *plan, const Demand *demand) {
-    const Shape *shape = &demand->shape;
-    const Side *sides = plan->memory.sides;
-    const double m = (double)shape->extent[CKRT_M];
-    const double n = (double)shape->extent[CKRT_N];
-    const double bytes =
-        ((m * sides[CKRT_A].k_bits + n * sides[CKRT_B].k_bits) * (double)shape->extent[CKRT_K] +
-         m * n * plan->problem->types[CKRT_C]->bits) /
-        8;
-    const ckrt_size size = problem_size(plan->problem, shape->extent);
-    const double own = ckrt_cycles(&plan->entry, &size, (uint32_t)plan->target->cus);
-    const double bus = bytes / plan->target->dram_bytes_per_cycle;
-    return (LAUNCH_CYCLES + fmax(own, bus) + 0.1 * fmin(own, bus)) *
+    const ckrt_size size = problem_size(plan->problem, demand->shape.extent);
+    return (LAUNCH_CYCLES + ckrt_cycles(&plan->entry, &size, (uint32_t)plan->target->cus)) *
            (suits(plan, demand) ? 1 : REFUSED_PENALTY);
 }
 

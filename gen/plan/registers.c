@@ -86,6 +86,10 @@ static int stream_registers(const Plan *plan) {
     for (int i = 0; i < memory->stream_count; ++i) {
         const Stream *stream = &memory->streams[i];
         const int rows = plan->tiling.atoms[stream->side] * digits_size(&stream->map.element);
+        if (plan->loop == LOOP_RING && stream->kind == STREAM_POSITIONS) {
+            count += 2 * plan->tiling.atoms[stream->side] * stream->loads;
+            continue;
+        }
         const int tensors = stream->kind == STREAM_GROUP ? 2 : 1;
         count +=
             rows * tensors * (stream->loads + 2) + (plan->loop == LOOP_RING ? 0 : STREAM_ALLOWANCE);

@@ -160,13 +160,13 @@ static bool may_fit(const Search *search, const Instruction *mma) {
     if (mma->family == FAMILY_WGMMA) {
         return choices->waves[plan_first(choices)] % WGMMA_WARPS == 0;
     }
-    return choices->tile[CKRT_M] / mma->m >= choices->waves[CKRT_M] &&
+    return waves == low_bit(waves) && choices->tile[CKRT_M] / mma->m >= choices->waves[CKRT_M] &&
            choices->tile[CKRT_N] / mma->m >= choices->waves[CKRT_N];
 }
 
 static void try_waves(Search *search, const Instruction *mma) {
-    static const int counts[][2] = {{2, 2}, {1, 4}, {4, 1}, {2, 4}, {4, 2}, {1, 8},
-                                    {8, 1}, {1, 2}, {2, 1}, {1, 1}, {4, 4}};
+    static const int counts[][2] = {{2, 2}, {1, 4}, {4, 1}, {2, 4}, {4, 2},  {1, 8}, {8, 1},
+                                    {1, 2}, {2, 1}, {1, 1}, {4, 4}, {12, 1}, {1, 12}};
     const Setting *given = &search->request->spec->keys[KEY_WAVES];
     for (size_t i = 0; i < (given->given ? 1 : COUNT_OF(counts)); ++i) {
         memcpy(search->trial.choices.waves, given->given ? given->dims : counts[i],
@@ -218,6 +218,10 @@ static bool is_worth_trying(const Search *search, const Instruction *mma, bool t
     }
     if (problem->sparse != SPARSE_NONE) {
         return transposed == (problem->sparse == SPARSE_B);
+    }
+    /* mma.sync wants its first operand's words in an order that only widening gives for free. */
+    if (mma->family == FAMILY_MMA_SYNC && plan_held(problem, CKRT_B) != problem->fed[CKRT_B]) {
+        return transposed;
     }
     const int gain = plan_sums_run(problem, mma, true) - plan_sums_run(problem, mma, false);
     return mma->family == FAMILY_WGMMA || transposed == (gain > 0);
@@ -340,21 +344,22 @@ static void add_to_pool(Arena *arena, Pool *pool, const Plan *plan) {
 
 /* The same kernel with its tiles shared, where the grid is on auto. */
 static void add_sharing(Arena *arena, const Request *request, const Plan *plan, Pool *pool) {
-    static const struct {
-        Grid grid;
-        Reduction reduction;
-    } ways[] = {{GRID_SPLITK, REDUCTION_ORDERED}, {GRID_SPLITK, REDUCTION_SEPARATE}};
+    const Reduction ways[] = {plan->loop == LOOP_RING ? REDUCTION_CLUSTER : REDUCTION_ORDERED,
+                              REDUCTION_SEPARATE};
     const Setting *keys = request->spec->keys;
     if (keys[KEY_GRID].given || keys[KEY_SPLIT_K].given || keys[KEY_REDUCTION].given ||
         (keys[KEY_TILE].given && request->guesses)) {
         return;
     }
     for (size_t i = 0; i < COUNT_OF(ways); ++i) {
-        Plan sharing = *plan;
-        sharing.choices.grid = ways[i].grid;
-        sharing.choices.reduction = ways[i].reduction;
-        if (plan_fit(&sharing, NULL)) {
-            add_to_pool(arena, pool, &sharing);
+        Search search = {.request = request, .trial = *plan};
+        search.trial.choices.grid = GRID_SPLITK;
+        search.trial.choices.reduction = ways[i];
+        if (ways[i] == REDUCTION_CLUSTER) {
+            set_store(&search, (Store)given_or(&search, KEY_STORE, STORE_CSHUFFLE));
+        }
+        if (plan_fit(&search.trial, NULL)) {
+            add_to_pool(arena, pool, &search.trial);
         }
     }
 }
@@ -362,9 +367,9 @@ static void add_sharing(Arena *arena, const Request *request, const Plan *plan, 
 /* A cluster pays only where the tile is large enough for the L2 to be the limit. */
 static void add_tile(Arena *arena, const Request *request, const int tile[CKRT_DIMS], Pool *pool,
                      Refusal *refusal) {
-    static const int clusters[][2] = {{1, 1}, {2, 1}, {1, 2}};
+    static const int clusters[][2] = {{1, 1}, {2, 1}, {1, 2}, {2, 2}};
     const Setting *given = &request->spec->keys[KEY_CLUSTER];
-    const bool may_share = request->target->max_cluster > 1 && !given->given &&
+    const bool may_share = request->target->max_cluster > 1 && !given->given && !request->gathers &&
                            min_int(tile[CKRT_M], tile[CKRT_N]) >= 64;
     for (size_t i = 0; i < (may_share ? COUNT_OF(clusters) : 1); ++i) {
         Plan plan;
@@ -372,6 +377,9 @@ static void add_tile(Arena *arena, const Request *request, const int tile[CKRT_D
                         i == 0 ? refusal : NULL)) {
             add_to_pool(arena, pool, &plan);
             add_sharing(arena, request, &plan, pool);
+            if (plan.loop != LOOP_RING) {
+                return;
+            }
         }
     }
 }
@@ -391,7 +399,7 @@ Request search_request(const Target *target, const Problem *problem, const Spec 
 }
 
 bool search_tiles(Arena *arena, const Request *request, Pool *pool, Refusal *refusal) {
-    static const int sides[] = {16, 32, 64, 128, 192, 256};
+    static const int sides[] = {16, 32, 64, 96, 128, 192, 256};
     enum { LEAST_ROW_BYTES = 64, MOST_ROW_BYTES = 512, MOST_STAGE_BYTES = 98304 };
     const size_t before = pool->count;
     const Setting *given = &request->spec->keys[KEY_TILE];

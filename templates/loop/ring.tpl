@@ -137,7 +137,7 @@
     // Work between tiles would idle the tensor cores, so what can wait is done in this step of the next.
     DEVICE u32 chores_at(const Tile &tile) { return lesser(4u, (tile.depth - 1) / TILE_K) * TILE_K; }
 
-    @if multiply.promotes or multiply.sparse
+    @if multiply.promotes
         @call draining_loop()
     @else
         @call overlapping_loop()
@@ -150,11 +150,19 @@
     DEVICE void accumulate(Accumulators &acc, const Problem &, const Tile &tile, Ring &ring, Chores chores) {
         u32 previous = 0;
         pin(acc);
-        #pragma unroll 1
+        @if multiply.sparse
+            Step before = {}; // the instruction reads positions from registers for as long as it runs
+        @end
+        #pragma unroll ${multiply.sparse ? 2 : 1}
         for (u32 k = 0; k < tile.depth; k += TILE_K) {
             await(ring.full(), ring.phase);
-            multiply(acc, ring.stage());
+            Step step(ring.stage());
+            multiply(acc, step);
             await_multiplies<1>();
+            @if multiply.sparse
+                before.pin();
+                before = step;
+            @end
             if (k > 0) {
                 release(previous);
             }
@@ -165,6 +173,9 @@
             ring.advance();
         }
         await_multiplies<0>();
+        @if multiply.sparse
+            before.pin();
+        @end
         pin(acc);
         tile.depth > 0 ? release(previous) : chores();
     }
@@ -186,15 +197,7 @@
             @if pipeline.streams
                 streams.k = k + TILE_K;
             @end
-            @if multiply.promotes
-                multiply(acc, ring.stage(), ${pipeline.streams ? "streams, " : ""}[&] { release(ring.empty()); });
-            @else
-                pin(acc);
-                multiply(acc, ring.stage());
-                await_multiplies<0>();
-                pin(acc);
-                release(ring.empty());
-            @end
+            multiply(acc, ring.stage(), ${pipeline.streams ? "streams, " : ""}[&] { release(ring.empty()); });
             ring.advance();
             if (k == chores_at(tile)) {
                 chores();

@@ -121,6 +121,15 @@
                 }
             @end
         }
+        @if multiply.sparse
+            Step() = default;
+            DEVICE void pin() const {
+                #pragma unroll
+                for (u32 i = 0; i < sizeof positions / 4; ++i) {
+                    asm volatile("" ::"r"(positions[i % SLICES][i / SLICES]));
+                }
+            }
+        @end
         template <int ADDS> DEVICE void multiply(Atom<${multiply.product}> &d, u32 s, u32 i, u32 j) const {
             const u64 x = a + in_a(atom_m(i), s) / 16;
             const u64 y = b + (in_b(atom_n(j), s)${halves > 1 ? " + j / HALF_ATOMS * HALF_BYTES" : ""}) / 16;

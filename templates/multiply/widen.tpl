@@ -41,7 +41,8 @@
         // In the last bits of a power of two, a nibble counts in ones. With its sign flipped, it is 8 too high.
         constexpr u32 BOTH = 0x10001, SIGNS = 0x8000 * BOTH;
         constexpr u32 ONES = ${b.fed.name == "f16" ? "0x3c00" : "0x3f80"} * BOTH, OFFSET = ${b.fed.name == "f16" ? "0x6408" : "0x4308"} * BOTH;
-        const u32 raised = (__byte_perm(weights, weights >> 4, 0x0400 + 0x0101 * e) & 15 * BOTH) ^ OFFSET;
+        u32 raised = __byte_perm(weights, weights >> 4, 0x0400 + 0x0101 * e);
+        asm("lop3.b32 %0, %0, %1, %2, 0x6a;" : "+r"(raised) : "r"(15 * BOTH), "r"(OFFSET)); // (a & b) ^ c
         const u32 centred = fma_pair(fma_pair(raised, ONES, OFFSET ^ SIGNS), ONES, zero * BOTH ^ SIGNS);
         pairs.at[4 * r + e] = fma_pair(centred, scale * BOTH, SIGNS);
     @else
