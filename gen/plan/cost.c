@@ -11,6 +11,7 @@ enum {
     CACHE_LINE_BYTES = 128,
     ADDRESSES_PER_CYCLE = 4, /* a CU takes a load's lanes at this rate, whatever their width */
     SECTOR_BYTES = 32,
+    PARTIAL_SECTOR_CYCLES = 12,
     CLUSTER_BYTES_PER_CYCLE = 9, /* at which a tile is gathered from other CUs and finished */
 };
 static const double UNHIDDEN_SHARE = 0.25;
@@ -71,6 +72,9 @@ static double store_cycles(const Plan *plan) {
                sums * type_bytes(plan->problem->accumulator) / CLUSTER_BYTES_PER_CYCLE;
     }
     const double lanes = bytes / (output->run * element_bytes);
+    if (output->rotates) { /* each line of a patch ends in two partial sectors */
+        return lanes / 16 + PARTIAL_SECTOR_CYCLES * 2 * sums / output->patch[output->inner];
+    }
     if (output->exit != EXIT_DIRECT) {
         return 2 * sums * type_bytes(plan->problem->accumulator) / lds +
                fmax(bytes / SECTOR_BYTES / 2, lanes / ADDRESSES_PER_CYCLE / 2);
@@ -149,7 +153,7 @@ static ckrt_cost cost_staged(const Plan *plan) {
 
 /* Fitted to an H100: see docs/planner.md. */
 static ckrt_cost cost_ring(const Plan *plan) {
-    enum { COPIED_BYTES_PER_CYCLE = 120, READ_BYTES_PER_CYCLE = 160, STEP_STALL_CYCLES = 30 };
+    enum { LDS_BYTES_PER_CYCLE = 135, COPY_LATENCY_CYCLES = 1000, STEP_STALL_CYCLES = 30 };
     const Target *target = plan->target;
     const Tiling *tiling = &plan->tiling;
     const Instruction *mma = &plan->choices.mma;
@@ -163,12 +167,13 @@ static ckrt_cost cost_ring(const Plan *plan) {
     const double drain =
         plan->memory.promotes && groups == 1 ? rework_cycles(plan) + BARRIER_STALL_CYCLES : 0;
     const double multiply = multiply_cycles(plan) * groups + drain;
-    const double read = read_bytes / READ_BYTES_PER_CYCLE;
-    const double busy =
-        fmax(fmax(multiply, read), (double)plan->memory.copied_bytes / COPIED_BYTES_PER_CYCLE);
+    const double lds = (read_bytes + plan->memory.copied_bytes) / LDS_BYTES_PER_CYCLE;
+    const double busy = fmax(multiply, lds) + lds / 16 + STEP_STALL_CYCLES / groups;
+    /* A stage is taken while it is filled, multiplied, and until the next multiply has started. */
+    const double round_trip = COPY_LATENCY_CYCLES + lds / 2 + 2 * busy;
     return (ckrt_cost){
-        .step_busy = (uint32_t)(busy + read / 32 + STEP_STALL_CYCLES / groups),
-        .step_latency = (uint32_t)(target->load_latency_cycles / (plan->choices.stages - 1)),
+        .step_busy = (uint32_t)busy,
+        .step_latency = (uint32_t)(round_trip / plan->choices.stages),
         .step_fetch = (uint32_t)fetch_cycles(plan),
         .tile_busy = (uint32_t)store_cycles(plan),
         .tile_latency = (uint32_t)store_cycles(plan),

@@ -2,7 +2,13 @@
 #include "plan/passes.h"
 #include "plan/swizzle.h"
 
-enum { CACHE_LINE_BYTES = 128, MOST_PATCH_WIDTH = 64, STMATRIX_SIDE = 16, DIRECT_RUNS = 4 };
+enum {
+    CACHE_LINE_BYTES = 128,
+    MOST_PATCH_WIDTH = 64,
+    LONG_PATCH_WIDTH = 256,
+    STMATRIX_SIDE = 16,
+    DIRECT_RUNS = 4
+};
 
 /* How far the lanes of a wave reach along a dimension, for one run of their sums. */
 static int lane_span(const Plan *plan, int d) {
@@ -87,8 +93,15 @@ static bool shape_patches(Plan *plan, int room, Refusal *refusal) {
     const int line = CACHE_LINE_BYTES / type_bytes(plan->problem->types[CKRT_C]);
     int *width = &output->patch[output->inner];
     int *lines = &output->patch[output->outer];
-    *width = (int)low_bit(stretch(tiling, output->inner) |
-                          max_int(least, min_int(line, MOST_PATCH_WIDTH)));
+    /* An H100 is slow to write part of a sector, so an unaligned C gets long lines. */
+    output->rotates = plan->loop == LOOP_RING && !blocks && !plan->problem->grouped &&
+                      plan->choices.vector[CKRT_C] < chunk_elements(plan->problem->types[CKRT_C]) &&
+                      stretch(tiling, output->inner) % MOST_PATCH_WIDTH == 0;
+    const int longest =
+        plan->problem->operand_count > CKRT_C + 1 ? LONG_PATCH_WIDTH / 2 : LONG_PATCH_WIDTH;
+    *width =
+        (int)low_bit(stretch(tiling, output->inner) |
+                     (output->rotates ? longest : max_int(least, min_int(line, MOST_PATCH_WIDTH))));
     if (*width < least) {
         return refuse(refusal, HURDLE_ACCESS, blocks ? KEY_WAVES : KEY_VECTOR_C,
                       "%s needs each wave to have a multiple of %d along C's lines, not %d",
@@ -105,7 +118,7 @@ static bool shape_patches(Plan *plan, int room, Refusal *refusal) {
     while (patch_bytes(plan) > room && *lines > fewest) {
         *lines /= 2;
     }
-    while (patch_bytes(plan) > room && *width > least) {
+    while (patch_bytes(plan) > room && *width > least && !output->rotates) {
         *width /= 2;
     }
     output->runs = ceil_div(*lines * *width, lanes * output->run);

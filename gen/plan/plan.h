@@ -137,6 +137,7 @@ typedef struct Output {
     int run, runs;    /* `runs` are finished together, and their inputs fetched together */
     /* Each wave has `patches` pieces of LDS of its own. */
     int patch[2], patches, lds_start, lds_bytes;
+    bool rotates;        /* lanes take a patch's line from wherever C is aligned, and wrap around */
     int turns, deferred; /* of the copy engine; the last ones wait in registers for the next tile */
     int slot_pitch;      /* in sums, between the lines of one part of a shared tile */
     Swizzle swizzle;

@@ -110,13 +110,16 @@ static int epilogue_registers(const Plan *plan) {
             const int operand = problem->step_inputs[s].of[i];
             if (kind != INPUT_SCALAR && step->kind == STEP_MAP) {
                 const bool matrix = kind == INPUT_MATRIX || kind == INPUT_OLD_C;
-                inputs += words(output->run * type_bytes(problem->types[operand])) *
-                          (matrix || output->exit == EXIT_DIRECT ? output->runs : 1);
+                inputs +=
+                    words(output->run * type_bytes(problem->types[operand])) *
+                    (matrix || output->exit == EXIT_DIRECT || output->rotates ? output->runs : 1);
             }
         }
     }
     const int values = output->run * words(type_bytes(problem->real)) * plan->tiling.halves;
-    return inputs * plan->tiling.halves * 2 + 2 * values +
+    const int addresses =
+        plan->loop == LOOP_RING && output->exit != EXIT_TMA ? EPILOGUE_ALLOWANCE : 0;
+    return inputs * plan->tiling.halves * 2 + 2 * values + addresses +
            (problem->epilogue.count ? EPILOGUE_ALLOWANCE : 0);
 }
 

@@ -55,11 +55,6 @@
 @end
 
 @macro pointer_window()
-    @if dialect == "hip"
-        // Reading these in place of a masked load needs no branch.
-        __attribute__((device)) Bytes16 zeros;
-
-    @end
     struct PointerWindow {
         using Spot = i64;
         const char *corner;
@@ -70,7 +65,7 @@
             const Piece *place = (const Piece *)(corner + shift + nudge + at);
             wanted = wanted && open && at >= 0;
             @if dialect == "hip"
-                piece = *(wanted ? place : (const Piece *)&zeros);
+                piece = *(wanted ? place : (const Piece *)zeros);
             @else
                 piece = wanted ? *place : Piece{};
             @end

@@ -7,6 +7,9 @@
     template <> struct Access<2> { using Type = Bytes2; };
     template <> struct Access<4> { using Type = Bytes4; };
     template <> struct Access<8> { using Type = Bytes8; };
+    @if dialect == "hip"
+        __attribute__((device)) Bytes16 zeros[8]; // reading these in place of a masked load needs no branch
+    @end
     template <class T, u32 N> union Pack {
         using Piece = typename Access<sizeof(T) * N>::Type;
         static constexpr u32 PIECES = sizeof(T) * N / sizeof(Piece);
@@ -18,6 +21,16 @@
             for (u32 i = 0; i < PIECES; ++i) {
                 pieces[i] = ((const Piece *)from)[i];
             }
+        }
+        DEVICE void load_if(bool wanted, const void *from) {
+            @if dialect == "hip"
+                load(wanted ? from : zeros);
+            @else
+                *this = {};
+                if (wanted) {
+                    load(from);
+                }
+            @end
         }
         DEVICE void store(void *to) const {
             #pragma unroll

@@ -11,16 +11,32 @@
 
     struct Exit {
         char *patches; // one for each half
+        @if store.rotates
+            // Writing part of a sector is slow, and C's lines start anywhere. So lanes take each line
+            // from its first aligned run on, and wrap around to its start.
+            static constexpr u32 RUN_BYTES = RUN * ${c.type.bytes}, SECTOR_BYTES = 32;
+            u32 corner, pitch; // the last bits of addresses
+            DEVICE void aim(const Problem &p, const Tile &tile) {
+                corner = (u64)(p.c + tile.batch * p.stride_c + tile.${store.outer} * p.ldc + tile.${store.inner});
+                pitch = p.ldc * ${c.type.bytes};
+            }
+            DEVICE u32 rotated(u32 run, u32 line) const { return (run + -(corner + line * pitch) % SECTOR_BYTES / RUN_BYTES) % LINE_RUNS; }
+        @end
 
         DEVICE Exit(char *lds) : patches(lds + ${store.lds_start} + wave_id() * HALVES * PATCH_BYTES) {}
         // Where a turn's patch starts among the wave's atoms, as if they lay side by side.
         static DEVICE Position origin(u32 turn) { return {turn / PATCHES_N * PATCH_M, turn % PATCHES_N * PATCH_N}; }
-        static DEVICE Position position(u32 turn, u32 r) {
+        DEVICE Position position(u32 turn, u32 r) const {
             const Position start = origin(turn);
             const u32 run = r * LANES + lane_id();
             Position at = {wave_m() + (atom_m(start.m / ${atom.m}) + start.m % ${atom.m}), wave_n() + (atom_n(start.n / ${atom.n}) + start.n % ${atom.n})};
             at.${store.outer} += ${store.idle_lanes ? "run >= PATCH_RUNS ? SIZE_" : ""}${store.idle_lanes ? store.outer_label : ""}${store.idle_lanes ? " : " : ""}run / LINE_RUNS;
-            at.${store.inner} += run % LINE_RUNS * RUN;
+            at.${store.inner} +=${" "}\
+            @if store.rotates
+                rotated(run, at.${store.outer}) * RUN;
+            @else
+                run % LINE_RUNS * RUN;
+            @end
             return at;
         }
         DEVICE void begin(Accumulators &acc, u32 turn) const {
@@ -44,15 +60,20 @@
             wave_barrier();
         }
         template <class Run>
-        DEVICE void finish(const Run &run, Accumulators &, const Problem &p, const Tile &tile, u32, u32 r) const {
+        DEVICE void finish(const Run &run, Accumulators &, const Problem &p, const Tile &tile, u32${store.rotates ? " turn" : ""}, u32 r) const {
             constexpr u32 READ = RUN * sizeof(Sum) < 16 ? RUN : 16 / sizeof(Sum);
             const u32 own = lane_id()${store.idle_lanes ? " % PATCH_RUNS" : ""}, more = r * LANES;
             Values x;
             #pragma unroll
             for (u32 i = 0; i < HALVES * RUN; i += READ) {
                 Pack<Sum, READ> sums;
-                sums.load(patches + i / RUN * PATCH_BYTES + in_patch(own / LINE_RUNS, (own % LINE_RUNS * RUN + i % RUN) * sizeof(Sum),
-                                                                     more / LINE_RUNS, more % LINE_RUNS * RUN * sizeof(Sum)));
+                @if store.rotates
+                    const u32 column = rotated(own + more, position(turn, r).${store.outer}) * RUN + i % RUN;
+                    sums.load(patches + i / RUN * PATCH_BYTES + in_patch(own / LINE_RUNS, column * sizeof(Sum), more / LINE_RUNS));
+                @else
+                    sums.load(patches + i / RUN * PATCH_BYTES + in_patch(own / LINE_RUNS, (own % LINE_RUNS * RUN + i % RUN) * sizeof(Sum),
+                                                                         more / LINE_RUNS, more % LINE_RUNS * RUN * sizeof(Sum)));
+                @end
                 #pragma unroll
                 for (u32 e = 0; e < READ; ++e) {
                     x[i / RUN][i % RUN + e] = sums.at[e];

@@ -27,7 +27,7 @@
     template <u32 VECTOR> struct Run {
         static constexpr u32 PIECES = RUN / VECTOR;
         struct Piece {
-            i64 row, column; // of C. A piece outside it reads as one inside, and writes nothing
+            i64 row, column; // of C
             bool inside;
             @for input in store.inputs
                 Pack<${input.type.storage}, ${input.wide ? "VECTOR" : "1"}> ${input.field}[${input.halves}];
@@ -110,39 +110,34 @@
     @end
 @end
 
+@macro fetch_input(input, h)
+    piece.${input.field}[${h}].load_if(\
+    ${input.by == "both" ? "piece.inside" : input.by == "column" ? "at.n < tile.size_n" : input.by == "nothing" ? "true" : "at.m < tile.size_m"}\
+    @if input.guard != ""
+        ${" "}&& p.${input.guard} != 0\
+    @end
+    ,${" "}\
+    @call address_in(input, input.halves)
+    );
+@end
+
 @macro fetch_run()
     DEVICE void fetch(const Problem &p, const Tile &tile, Position at) {
         #pragma unroll
         for (u32 i = 0; i < PIECES; ++i, at.${store.inner} += VECTOR) {
             Piece &piece = pieces[i];
+            const i64 row = ${grouped ? "row_of(tile, at.m)" : "tile.m + at.m"};
             piece.inside = at.m < tile.size_m && at.n < tile.size_n;
-            @if len(store.inputs) > 0 or grouped
-                const i64 row = tile.m + (at.m < tile.size_m ? at.m : 0);
-                piece.row = ${grouped ? "indexed(p.c_index, row)" : "row"};
-                piece.column = tile.n + (at.n < tile.size_n ? at.n : 0);
-            @else
-                piece.row = tile.m + at.m;
-                piece.column = tile.n + at.n;
-            @end
+            piece.row = ${grouped ? "indexed(p.c_index, row)" : "row"};
+            piece.column = tile.n + at.n;
             @for input in store.inputs
                 @if input.halves > 1
                     #pragma unroll
                     for (u32 h = 0; h < 2; ++h) {
-                        piece.${input.field}[h].load(\
-                        @call address_in(input, 2)
-                        );
-                    }
-                @elif input.guard != ""
-                    piece.${input.field}[0] = {};
-                    if (p.${input.guard} != 0) { // or else C may hold anything
-                        piece.${input.field}[0].load(\
-                        @call address_in(input, 1)
-                        );
+                        @call fetch_input(input, "h")
                     }
                 @else
-                    piece.${input.field}[0].load(\
-                    @call address_in(input, 1)
-                    );
+                    @call fetch_input(input, 0)
                 @end
             @end
         }

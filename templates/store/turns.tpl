@@ -49,6 +49,9 @@
                 return; // the cluster overhangs C
             }
         @end
+        @if store.rotates
+            exit.aim(p, tile);
+        @end
         @if store.may_end_inside
             ends_inside(p, tile) ? store_elements(exit, acc, p, tile) : store_runs(exit, acc, p, tile);
         @else
