@@ -95,7 +95,7 @@ ckrt_status ckrt_choose(const ckrt_target *target, const ckrt_operation *operati
 /* The CUs that clusters of this size can fill. They lie within groups of CUs whose sizes differ
  * from chip to chip; on an H100 of 132, 120 take clusters of four. */
 static inline uint32_t ckrt_usable_cus(uint32_t cus, uint64_t cluster) {
-    return cluster > 2 && cus > 4 * cluster ? cus - (uint32_t)cluster * 5 / 2 : cus;
+    return cluster > 2 && cus > 4 * cluster ? cus - 3 * (uint32_t)cluster : cus;
 }
 double ckrt_shared_cycles(const ckrt_kernel *kernel, const ckrt_size *size,
                           const ckrt_spread *spread);

@@ -1,7 +1,7 @@
 /* What a launch is modelled to cost, in cycles. */
 #include "ckrt_internal.h"
 
-enum { CROWDING_CYCLES = 1500 };
+enum { CROWDING_CYCLES = 2000 };
 
 /* Processors convert a signed count in one instruction. */
 static double count_of(uint64_t count) {
@@ -35,7 +35,7 @@ double ckrt_shared_cycles(const ckrt_kernel *kernel, const ckrt_size *size,
 
 /* The slower of the CUs and what they share sets the pace, and some of the other fails to hide. */
 static double with_shared(double own, const ckrt_spread *spread, uint32_t cus) {
-    const double unhidden = 0.14;
+    const double unhidden = 0.18;
     const double shared = spread->shared_cycles / cus;
     return own > shared ? own + unhidden * shared : shared + unhidden * own;
 }

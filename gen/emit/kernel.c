@@ -9,6 +9,7 @@ static void set_target(Value *root, const Plan *plan) {
     value_set_string(root, "arch", target->name);
     value_set_string(root, "dialect", target->dialect->name);
     value_set_int(root, "threads", plan->entry.threads);
+    value_set_int(root, "least_resident", plan->registers.least_resident);
     value_set_bool(root, "overlaps", plan->entry.overlaps);
     value_set_bool(root, "tensor_maps", plan->loop == LOOP_RING);
     value_set_int(root, "waves_per_simd", plan->registers.waves_per_simd);

@@ -122,8 +122,8 @@ static const Target targets[] = {
         .max_cluster = 4,
         .converts_fp8 = true,
         .cus = 132,
-        .l2_bytes_per_cycle = 32,
-        .dram_bytes_per_cycle = 1900,
+        .l2_bytes_per_cycle = 34,
+        .dram_bytes_per_cycle = 1850,
     },
 };
 

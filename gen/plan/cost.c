@@ -12,7 +12,7 @@ enum {
     ADDRESSES_PER_CYCLE = 4, /* a CU takes a load's lanes at this rate, whatever their width */
     SECTOR_BYTES = 32,
     PARTIAL_SECTOR_CYCLES = 12,
-    CLUSTER_BYTES_PER_CYCLE = 9, /* at which a tile is gathered from other CUs and finished */
+    CLUSTER_BYTES_PER_CYCLE = 7, /* at which a tile is gathered from other CUs and finished */
 };
 static const double UNHIDDEN_SHARE = 0.25;
 
@@ -65,11 +65,10 @@ static double store_cycles(const Plan *plan) {
     const double bytes = sums / plan->tiling.halves * element_bytes;
     const double lds = lds_bytes_per_cycle(plan->target);
     if (output->exit == EXIT_TMA) {
-        return 4 * bytes / lds;
+        return 3 * bytes / lds;
     }
     if (plan_meets_in_cluster(&plan->choices)) {
-        return plan->target->load_latency_cycles +
-               sums * type_bytes(plan->problem->accumulator) / CLUSTER_BYTES_PER_CYCLE;
+        return sums * type_bytes(plan->problem->accumulator) / CLUSTER_BYTES_PER_CYCLE;
     }
     const double lanes = bytes / (output->run * element_bytes);
     if (output->rotates) { /* each line of a patch ends in two partial sectors */
@@ -153,8 +152,7 @@ static ckrt_cost cost_staged(const Plan *plan) {
 
 /* Fitted to an H100: see docs/planner.md. */
 static ckrt_cost cost_ring(const Plan *plan) {
-    enum { LDS_BYTES_PER_CYCLE = 135, COPY_LATENCY_CYCLES = 1000, STEP_STALL_CYCLES = 30 };
-    const Target *target = plan->target;
+    enum { LDS_BYTES_PER_CYCLE = 150, COPY_LATENCY_CYCLES = 1000, STEP_STALL_CYCLES = 16 };
     const Tiling *tiling = &plan->tiling;
     const Instruction *mma = &plan->choices.mma;
     const Side *sides = plan->memory.sides;
@@ -168,7 +166,7 @@ static ckrt_cost cost_ring(const Plan *plan) {
         plan->memory.promotes && groups == 1 ? rework_cycles(plan) + BARRIER_STALL_CYCLES : 0;
     const double multiply = multiply_cycles(plan) * groups + drain;
     const double lds = (read_bytes + plan->memory.copied_bytes) / LDS_BYTES_PER_CYCLE;
-    const double busy = fmax(multiply, lds) + lds / 16 + STEP_STALL_CYCLES / groups;
+    const double busy = fmax(multiply, lds) + lds / 32 + STEP_STALL_CYCLES / groups;
     /* A stage is taken while it is filled, multiplied, and until the next multiply has started. */
     const double round_trip = COPY_LATENCY_CYCLES + lds / 2 + 2 * busy;
     return (ckrt_cost){
@@ -188,7 +186,7 @@ static void cost_sharing(Plan *plan) {
         target->overlaps_launches && plan->choices.reduction == REDUCTION_SEPARATE;
     plan->entry.cost.part_busy = plan->entry.sharing.slot_bytes / PART_BYTES_PER_CYCLE;
     plan->entry.cost.part_latency =
-        (uint32_t)target->load_latency_cycles * (overlapped_sum ? 1 : 4);
+        (uint32_t)target->load_latency_cycles * (overlapped_sum ? 2 : 4);
 }
 
 void plan_cost(Plan *plan) {

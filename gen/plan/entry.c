@@ -142,6 +142,9 @@ static int resident_workgroups(const Plan *plan) {
     if (plan->loop == LOOP_RING) {
         return 1; /* the ring is there to keep a whole CU busy */
     }
+    if (target->dialect->cuda_driver) {
+        return plan->registers.least_resident;
+    }
     const int waves_per_simd =
         min_int(target->simd_registers / plan->registers.estimate, target->max_waves_per_simd);
     return max_int(1, min_int(waves_per_simd * target->simds / plan->tiling.waves,

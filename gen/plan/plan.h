@@ -163,6 +163,7 @@ typedef struct Registers {
     int estimate;       /* for a lane that multiplies */
     int limit;          /* that the compiler is held to */
     int waves_per_simd; /* from which the compiler takes that limit */
+    int least_resident; /* or these workgroups a CU, from which NVIDIA's does */
     bool sums_apart;    /* the sums live in AMD's accumulation registers */
     int producer_limit; /* if not 0, the producers shrink to this, and give the rest away */
     int parts_at_once;  /* of a shared tile, that are in flight while they are added up */

@@ -156,6 +156,13 @@ static void budget_staged(Plan *plan) {
     }
     registers->limit = limit_for(target, registers->waves_per_simd);
     registers->sums_apart = target->separate_accumulators || registers->limit > MOST_OF_ONE_KIND;
+    /* Left alone, ptxas takes far more than it needs, and fewer warps hide each other's stalls. */
+    const int roomy = aligned_up(registers->estimate * 5 / 4 + PERSISTENT_ALLOWANCE, GRANULE);
+    const int waves =
+        target->simd_registers / max_int(roomy, target->simd_registers / 4) * target->simds;
+    registers->least_resident =
+        max_int(1, min_int(waves / aligned_up(plan->tiling.waves, 2),
+                           target->lds_bytes / (plan->memory.lds_bytes + 1024)));
     plan->entry.threads = (uint32_t)(plan->tiling.waves * target->wave_lanes);
 }
 
@@ -188,7 +195,7 @@ static void budget_ring(Plan *plan) {
 bool plan_registers(Plan *plan, Refusal *refusal) {
     const Choices *choices = &plan->choices;
     const Registers *registers = &plan->registers;
-    plan->registers = (Registers){0};
+    plan->registers = (Registers){.least_resident = 1};
     (plan->loop == LOOP_RING ? budget_ring : budget_staged)(plan);
     plan->registers.parts_at_once = max_int(1, min_int(PARTS_ALLOWANCE / sum_registers(plan), 8));
     if (registers->estimate <= registers->limit) {

@@ -96,7 +96,7 @@
 @end
 
 @macro kernel_head()
-    extern "C" __global__ __launch_bounds__(${threads}, 1)\
+    extern "C" __global__ __launch_bounds__(${threads}, ${least_resident})\
     @if cluster.size > 1 and not grid.in_cluster
         ${" "}__cluster_dims__(${cluster.size}, 1, 1)\
     @end

@@ -155,6 +155,7 @@
 @macro sum_kernel()
     // Follows the kernel above, with a thread for each run of each shared tile.
     @call plain_head(grid.sum_name, grid.sum_threads)
+        @call invite_launch()
         constexpr u32 TILE_WORKGROUPS = ${grid.sum_workgroups};
         const u32 shared = workgroup_id() / TILE_WORKGROUPS, number = workgroup_id() % TILE_WORKGROUPS * ${grid.sum_threads} + thread_id();
         @if grouped
@@ -164,7 +165,6 @@
         @if not grouped
             @call await_launch()
         @end
-        @call invite_launch()
         if (tile.parts > 1 && tile.size_m > 0 && tile.size_n > 0) {
             finish_runs<1>(p, tile, number, 0, tile.parts, [&](u32 part) INLINE { return slot_of(p, tile.slot + part); });
         }
