@@ -45,6 +45,7 @@ template <> struct Access<1> { using Type = Bytes1; };
 template <> struct Access<2> { using Type = Bytes2; };
 template <> struct Access<4> { using Type = Bytes4; };
 template <> struct Access<8> { using Type = Bytes8; };
+__attribute__((device)) Bytes16 zeros[8]; // reading these in place of a masked load needs no branch
 template <class T, u32 N> union Pack {
     using Piece = typename Access<sizeof(T) * N>::Type;
     static constexpr u32 PIECES = sizeof(T) * N / sizeof(Piece);
@@ -56,6 +57,9 @@ template <class T, u32 N> union Pack {
         for (u32 i = 0; i < PIECES; ++i) {
             pieces[i] = ((const Piece *)from)[i];
         }
+    }
+    DEVICE void load_if(bool wanted, const void *from) {
+        load(wanted ? from : zeros);
     }
     DEVICE void store(void *to) const {
         #pragma unroll
@@ -545,7 +549,7 @@ template <u32 N> DEVICE Pack<u16, N> round_to_f16(const Real *x) {
 template <u32 VECTOR> struct Run {
     static constexpr u32 PIECES = RUN / VECTOR;
     struct Piece {
-        i64 row, column; // of C. A piece outside it reads as one inside, and writes nothing
+        i64 row, column; // of C
         bool inside;
     } pieces[PIECES];
 
@@ -553,8 +557,9 @@ template <u32 VECTOR> struct Run {
         #pragma unroll
         for (u32 i = 0; i < PIECES; ++i, at.n += VECTOR) {
             Piece &piece = pieces[i];
+            const i64 row = tile.m + at.m;
             piece.inside = at.m < tile.size_m && at.n < tile.size_n;
-            piece.row = tile.m + at.m;
+            piece.row = row;
             piece.column = tile.n + at.n;
         }
     }
@@ -604,7 +609,7 @@ struct Exit {
     DEVICE Exit(char *lds) : patches(lds + 0 + wave_id() * HALVES * PATCH_BYTES) {}
     // Where a turn's patch starts among the wave's atoms, as if they lay side by side.
     static DEVICE Position origin(u32 turn) { return {turn / PATCHES_N * PATCH_M, turn % PATCHES_N * PATCH_N}; }
-    static DEVICE Position position(u32 turn, u32 r) {
+    DEVICE Position position(u32 turn, u32 r) const {
         const Position start = origin(turn);
         const u32 run = r * LANES + lane_id();
         Position at = {wave_m() + (atom_m(start.m / 16) + start.m % 16), wave_n() + (atom_n(start.n / 16) + start.n % 16)};
