@@ -31,7 +31,7 @@ bool plan_memory(Plan *plan, Refusal *refusal) {
     const bool ring = plan->loop == LOOP_RING;
     Memory *memory = &plan->memory;
     place_stage(plan);
-    memory->warm_steps = max_int(1, WARM_BYTES / memory->stage_bytes);
+    memory->warm_steps = max_int(1, WARM_BYTES / max_int(1, memory->stage_bytes));
     memory->warm_cycles = memory->stage_bytes / WARM_BYTES_PER_CYCLE;
     const int loop_bytes = choices->stages * memory->stage_bytes;
     const int barrier_bytes = ring ? (2 * choices->stages + 1) * BARRIER_BYTES : 0;

@@ -118,6 +118,7 @@ static void try_stores(Search *search) {
 }
 
 static void try_other_store(Search *search) {
+    // NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): a finite score sets it
     if (!search->request->spec->keys[KEY_STORE].given && search->best->loop == LOOP_STAGED) {
         search->trial.choices = search->best->choices;
         set_store(search, STORE_CSHUFFLE);
@@ -322,6 +323,7 @@ bool search_tile(const Request *request, const int tile[CKRT_DIMS], const int cl
     const Setting *shape = &request->spec->keys[KEY_MMA];
     bool tried = false;
     /* wgmma comes last in the table. Where it fits, mma.sync is never better. */
+    // NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): a finite score sets it
     for (size_t i = count; i-- > 0 && !(search.best_score < INFINITY && best->loop == LOOP_RING);) {
         if (shape->given ? has_shape(fitting[i], shape->dims)
                          : is_preferred(request, fitting, count, fitting[i], tile[CKRT_K])) {

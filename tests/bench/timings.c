@@ -41,18 +41,18 @@ static const char *find_object(Arena *arena, const char *folder, const char *arc
 static bool read_row(Arena *arena, const char *folder, const char *header, const char *row,
                      Timing *timing) {
 #define FIELD(name) field(arena, header, row, name)
-#define NUMBER(name) strtol(FIELD(name), NULL, 10)
+#define WHOLE(name) strtol(FIELD(name), NULL, 10)
     const char *symbol = FIELD("kernelName");
     if (strncmp(symbol, "_ZN5aiter", strlen("_ZN5aiter")) != 0 ||
         strcmp(FIELD("outdtype"), "torch.float32") == 0) {
         return false;
     }
     /* The fp4 tables give the logarithm. */
-    const long splits = strstr(symbol, "f4gemm") ? 1L << (NUMBER("splitK") & 15) : NUMBER("splitK");
+    const long splits = strstr(symbol, "f4gemm") ? 1L << (WHOLE("splitK") & 15) : WHOLE("splitK");
     *timing = (Timing){
         .arch = FIELD("gfx"),
-        .cus = (int)NUMBER("cu_num"),
-        .problem = {NUMBER("M"), NUMBER("N"), NUMBER("K"), splits > 1 ? splits : 1, .blank = true},
+        .cus = (int)WHOLE("cu_num"),
+        .problem = {WHOLE("M"), WHOLE("N"), WHOLE("K"), splits > 1 ? splits : 1, .blank = true},
         .microseconds = strtod(FIELD("us"), NULL),
     };
     timing->path = find_object(arena, folder, timing->arch, symbol);
