@@ -209,7 +209,7 @@
     u32 most = bit_cast<u32>(1e-10f);
     #pragma unroll
     for (u32 e = 0; e < RUN; ++e) {
-        const u32 size = pieces[e / VECTOR].inside ? bit_cast<u32>(x[0][e]) & 0x7fffffff : 0;
+        const u32 size = pieces[e / VECTOR].inside ? bit_cast<u32>((float)x[0][e]) & 0x7fffffff : 0;
         most = size > most ? size : most;
     }
     #pragma unroll
