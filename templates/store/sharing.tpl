@@ -86,6 +86,9 @@
         for (u32 r = 0; r < ${store.sum_run}; ++r) {
             sums[e + r] ${operation} run.at[r];
         }
+        @if dialect == "hip" and accumulator.name == "i32" and operation == "+=" and not separate_accumulators
+            asm("" : "+v"(sums)); // without this, clang spills integer sums by the hundred
+        @end
     });
 @end
 

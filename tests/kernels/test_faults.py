@@ -88,6 +88,14 @@ class Faults(Desk):
         self.assertEqual(got.dtype, np.int32)
         self.same(got, a @ b)
 
+    def test_integer_parts_are_gathered_without_spills(self) -> None:
+        self.configure(
+            "type = i8; tile = 128x192x64; waves = 2x2; grid = splitk; reduction = ordered; fallback = no",
+            "gfx950",
+        )
+        self.assertIn("no spills", self.ckgen("build"))
+        self.verify("130x200x512", "splits=3")
+
     def test_order_of_the_sum(self) -> None:
         self.configure(f"type = bf16; c_type = f32; {NARROW}; split_k = 8; reduction = ordered")
         a = self.random.standard_normal((4, 4096), np.float32)
