@@ -66,8 +66,11 @@ double ckrt_spread_cycles(const ckrt_kernel *kernel, const ckrt_spread *spread, 
         ckrt_cluster_size(kernel) * (ckrt_meets_in_cluster(kernel) ? spread->splits : 1);
     const uint64_t per_cu = ckrt_ceil_div(parts, ckrt_usable_cus(cus, cluster));
     /* A launch that leaves half of the CUs free lets the next one get ready on them. */
+    const bool sums_after = spread->splits > 1 && !ckrt_meets_in_cluster(kernel);
     const double crowding =
-        kernel->overlaps && 2 * parts > ckrt_usable_cus(cus, cluster) ? CROWDING_CYCLES : 0;
+        kernel->overlaps && (sums_after || 2 * parts > ckrt_usable_cus(cus, cluster))
+            ? CROWDING_CYCLES
+            : 0;
     const double steps = count_of(ckrt_ceil_div(spread->steps, spread->splits));
     return with_shared(busiest_cu(kernel, per_cu, steps, 1), spread, cus) + crowding +
            (spread->splits > 1

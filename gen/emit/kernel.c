@@ -30,6 +30,7 @@ static void set_grid(Value *root, const Plan *plan) {
     value_set_bool(grid, "unordered", shares && choices->reduction == REDUCTION_UNORDERED);
     value_set_bool(grid, "in_cluster", plan_meets_in_cluster(choices));
     value_set_format(grid, "sum_name", "%s_sum", plan->entry.name);
+    value_set_int(grid, "sum_runs", plan_sum_runs(plan));
     value_set_int(grid, "sum_threads", sharing->sum_threads);
     value_set_int(grid, "sum_workgroups", sharing->sum_workgroups);
     value_set_int(grid, "parts_at_once", plan->registers.parts_at_once);

@@ -96,7 +96,7 @@ static void set_side(KernelValues *values, int operand) {
     const bool weights = problem->scales[operand] == SCALE_GROUP;
     if (!weights) {
         numbers_add(&values->numbers, problem->types[operand], fed);
-    } else if (!plan->target->dialect->cuda_driver) {
+    } else {
         values->numbers.decoded |= numbers_bit(fed);
         values->numbers.encoded |= numbers_bit(fed);
     }

@@ -186,7 +186,7 @@ static void cost_sharing(Plan *plan) {
         target->overlaps_launches && plan->choices.reduction == REDUCTION_SEPARATE;
     plan->entry.cost.part_busy = plan->entry.sharing.slot_bytes / PART_BYTES_PER_CYCLE;
     plan->entry.cost.part_latency =
-        (uint32_t)target->load_latency_cycles * (overlapped_sum ? 2 : 4);
+        (uint32_t)target->load_latency_cycles * (overlapped_sum ? 1 : 4);
 }
 
 void plan_cost(Plan *plan) {

@@ -120,11 +120,20 @@ static void ask_of_extents(Plan *plan) {
     }
 }
 
+/* Short runs of a large tile would make threads that mostly work out where they are. */
+int plan_sum_runs(const Plan *plan) {
+    enum { MANY_RUNS = 8192, RUNS_A_THREAD = 4 };
+    const int *tile = plan->choices.tile;
+    const int run = plan->memory.output.run;
+    return run <= 2 && tile[CKRT_M] * tile[CKRT_N] / run >= MANY_RUNS ? RUNS_A_THREAD : 1;
+}
+
 static ckrt_sharing sharing_of(const Plan *plan) {
     const Choices *choices = &plan->choices;
     const int sums = choices->tile[CKRT_M] * choices->tile[CKRT_N];
     const bool separate = choices->reduction == REDUCTION_SEPARATE;
-    const int runs = sums / plan->tiling.halves / plan->memory.output.run;
+    const int runs =
+        ceil_div(sums / plan->tiling.halves / plan->memory.output.run, plan_sum_runs(plan));
     const int threads = min_int(aligned_up(runs, plan->target->wave_lanes), SUM_THREADS);
     return (ckrt_sharing){
         .reduction = (ckrt_reduction)choices->reduction,

@@ -251,6 +251,9 @@ static inline bool plan_looks_ahead(const Plan *plan) {
     return plan->loop == LOOP_RING && plan_repeats(&plan->choices) && !plan->problem->grouped;
 }
 
+/* The runs that each thread of NAME_sum finishes. */
+int plan_sum_runs(const Plan *plan);
+
 /* Whether the kernel reaches an operand through a tensor map. */
 bool plan_is_mapped(const Plan *plan, int operand);
 

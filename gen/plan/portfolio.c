@@ -8,7 +8,9 @@
 
 enum { MOST_KERNELS = 8, LAUNCH_CYCLES = 3000 };
 static const double WORTHWHILE_GAIN = 1.04; /* on the shape that gains most */
-static const double REFUSED_PENALTY = 100;  /* for a shape that is left to the fallback */
+static const double NARROW_PENALTY =
+    1.08; /* so that a C that is aligned gets a kernel of its own */
+static const double REFUSED_PENALTY = 100; /* for a shape that is left to the fallback */
 
 /* A call that the kernels should serve well. */
 typedef struct Demand {
@@ -150,7 +152,10 @@ static bool suits(const Plan *plan, const Demand *demand) {
 /* Dispatch's own estimate. The launch is the same for all, and tells which differences matter. */
 static double cycles_of(const Plan *plan, const Demand *demand) {
     const ckrt_size size = problem_size(plan->problem, demand->shape.extent);
-    return (LAUNCH_CYCLES + ckrt_cycles(&plan->entry, &size, (uint32_t)plan->target->cus)) *
+    const bool narrow =
+        plan->choices.vector[CKRT_C] < demand->widest[CKRT_C] && plan->loop == LOOP_RING;
+    return (narrow ? NARROW_PENALTY : 1) *
+           (LAUNCH_CYCLES + ckrt_cycles(&plan->entry, &size, (uint32_t)plan->target->cus)) *
            (suits(plan, demand) ? 1 : REFUSED_PENALTY);
 }
 

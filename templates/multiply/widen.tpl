@@ -26,6 +26,9 @@
             for (u32 r = 0; r < ScalesB::ROWS; ++r) {
                 const u32 weights = fragment.reads[r];
                 const u16 scale = scales.values[group][j][r], zero = scales.zeros[group][j][r] & scales.has_zeros;
+                @if dialect == "cuda"
+                    @call split_zero()
+                @end
                 #pragma unroll
                 for (u32 e = 0; e < 4; ++e) {
                     @call widen_pair()
@@ -36,15 +39,22 @@
     @end
 @end
 
+@macro split_zero()
+    // In the last bits of a power of two, a nibble counts in ones. With its sign flipped, it is 8 too high.
+    constexpr u32 BOTH = 0x10001, SIGNS = 0x8000 * BOTH;
+    constexpr u32 ONES = ${b.fed.name == "f16" ? "0x3c00" : "0x3f80"} * BOTH, OFFSET = ${b.fed.name == "f16" ? "0x6408" : "0x4308"} * BOTH;
+    // The weight nearest to the zero point comes off exactly, with the offset. The rest of it is no
+    // larger than any result, so rounding it apart costs no accuracy.
+    const float point = from_${b.fed.name}(zero);
+    const int whole = min(max(__float2int_rn(point), -8), 7);
+    const u32 offset = (OFFSET + whole * BOTH) ^ SIGNS, rest = to_${b.fed.name}((whole - point) * from_${b.fed.name}(scale)) * BOTH;
+@end
+
 @macro widen_pair()
     @if dialect == "cuda"
-        // In the last bits of a power of two, a nibble counts in ones. With its sign flipped, it is 8 too high.
-        constexpr u32 BOTH = 0x10001, SIGNS = 0x8000 * BOTH;
-        constexpr u32 ONES = ${b.fed.name == "f16" ? "0x3c00" : "0x3f80"} * BOTH, OFFSET = ${b.fed.name == "f16" ? "0x6408" : "0x4308"} * BOTH;
         u32 raised = __byte_perm(weights, weights >> 4, 0x0400 + 0x0101 * e);
         asm("lop3.b32 %0, %0, %1, %2, 0x6a;" : "+r"(raised) : "r"(15 * BOTH), "r"(OFFSET)); // (a & b) ^ c
-        const u32 centred = fma_pair(fma_pair(raised, ONES, OFFSET ^ SIGNS), ONES, zero * BOTH ^ SIGNS);
-        pairs.at[4 * r + e] = fma_pair(centred, scale * BOTH, SIGNS);
+        pairs.at[4 * r + e] = fma_pair(fma_pair(raised, ONES, offset), scale * BOTH, rest);
     @else
         const float low = (int)(weights << (28 - 8 * e)) >> 28, high = (int)(weights << (24 - 8 * e)) >> 28;
         const float z = from_${b.fed.name}(zero), f = from_${b.fed.name}(scale);

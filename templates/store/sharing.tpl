@@ -156,7 +156,7 @@
 @end
 
 @macro sum_kernel()
-    // Follows the kernel above, with a thread for each run of each shared tile.
+    // Follows the kernel above, with TILE_WORKGROUPS for each shared tile.
     @call plain_head(grid.sum_name, grid.sum_threads)
         @call invite_launch()
         constexpr u32 TILE_WORKGROUPS = ${grid.sum_workgroups};
@@ -169,7 +169,7 @@
             @call await_launch()
         @end
         if (tile.parts > 1 && tile.size_m > 0 && tile.size_n > 0) {
-            finish_runs<1>(p, tile, number, 0, tile.parts, [&](u32 part) INLINE { return slot_of(p, tile.slot + part); });
+            finish_runs<${grid.sum_runs}>(p, tile, number, TILE_WORKGROUPS * ${grid.sum_threads}, tile.parts, [&](u32 part) INLINE { return slot_of(p, tile.slot + part); });
         }
     }
 @end
