@@ -20,6 +20,12 @@ static inline double busiest_cu(const ckrt_kernel *kernel, uint64_t workgroups, 
     return busy > latency ? busy : latency;
 }
 
+/* The slower of two things sets the pace, and some of the other fails to hide behind it. */
+static double overlapped(double one, double other) {
+    const double unhidden = 0.18;
+    return one > other ? one + unhidden * other : other + unhidden * one;
+}
+
 double ckrt_shared_cycles(const ckrt_kernel *kernel, const ckrt_size *size,
                           const ckrt_spread *spread) {
     const ckrt_cost *cost = &kernel->cost;
@@ -30,14 +36,11 @@ double ckrt_shared_cycles(const ckrt_kernel *kernel, const ckrt_size *size,
                           (double)size->extent[CKRT_K] * 0x1p-16;
     const double l2 = count_of(spread->count) * ckrt_cluster_size(kernel) *
                       count_of(spread->steps) * cost->step_fetch;
-    return memory > l2 ? memory : l2;
+    return overlapped(memory, l2);
 }
 
-/* The slower of the CUs and what they share sets the pace, and some of the other fails to hide. */
 static double with_shared(double own, const ckrt_spread *spread, uint32_t cus) {
-    const double unhidden = 0.18;
-    const double shared = spread->shared_cycles / cus;
-    return own > shared ? own + unhidden * shared : shared + unhidden * own;
+    return overlapped(own, spread->shared_cycles / cus);
 }
 
 /* Each CU writes `written` parts. A kernel of its own reads them back on all CUs at once; with

@@ -51,11 +51,20 @@ static double fetch_cycles(const Plan *plan) {
         const Copy *copy = &side->copy;
         const double waste = side->route == ROUTE_PACKED
                                  ? sqrt(plan->choices.waves[CKRT_M])
-                                 : sqrt(fmax(1.0, (double)CACHE_LINE_BYTES / copy->line_bytes));
+                                 : fmax(1.0, (double)CACHE_LINE_BYTES / copy->line_bytes);
         bytes += (double)side->halves * copy->lines * copy->line_bytes * waste /
                  max_int(copy->sharers, 1);
     }
     return bytes / plan->target->l2_bytes_per_cycle;
+}
+
+/* C, and those that move as it does. */
+static int matrices_of(const Problem *problem) {
+    int count = 0;
+    for (uint32_t i = CKRT_C; i < problem->operand_count; ++i) {
+        count += problem->operands[i].form == CKRT_FORM_MATRIX;
+    }
+    return count;
 }
 
 static double store_cycles(const Plan *plan) {
@@ -78,7 +87,7 @@ static double store_cycles(const Plan *plan) {
         return 2 * sums * type_bytes(plan->problem->accumulator) / lds +
                fmax(bytes / SECTOR_BYTES / 2, lanes / ADDRESSES_PER_CYCLE / 2);
     }
-    return fmax(bytes / SECTOR_BYTES * 2, lanes / ADDRESSES_PER_CYCLE);
+    return matrices_of(plan->problem) * fmax(bytes / SECTOR_BYTES * 2, lanes / ADDRESSES_PER_CYCLE);
 }
 
 /* For which a step keeps the vector units of a CU busy, beside the matrix units. */
@@ -122,7 +131,9 @@ static ckrt_cost cost_staged(const Plan *plan) {
     const double lanes = (double)tiling->waves * target->wave_lanes;
     const double lds = (lanes * read_bytes + memory->stage_bytes) / lds_bytes_per_cycle(target);
     const double fetch = fmax(fetch_cycles(plan), loads * lanes / ADDRESSES_PER_CYCLE);
-    const double stalls = (plan->choices.stages == 1 ? 2 : 1) * BARRIER_STALL_CYCLES;
+    /* Scales cost each step a round of addresses and loads, however deep it is. */
+    const double stalls =
+        ((plan->choices.stages == 1 ? 2 : 1) + 3 * memory->stream_count) * BARRIER_STALL_CYCLES;
     const bool async = memory->sides[CKRT_A].route == ROUTE_ASYNC;
     const bool streams = memory->sides[CKRT_B].route == ROUTE_PACKED || memory->stream_count > 0;
     double ahead = async && !streams ? plan->choices.stages - 1 : 1;

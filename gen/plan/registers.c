@@ -92,7 +92,7 @@ static int stream_registers(const Plan *plan) {
         }
         const int tensors = stream->kind == STREAM_GROUP ? 2 : 1;
         count +=
-            rows * tensors * (stream->loads + 2) + (plan->loop == LOOP_RING ? 0 : STREAM_ALLOWANCE);
+            rows * (tensors * stream->loads + 2) + (plan->loop == LOOP_RING ? 0 : STREAM_ALLOWANCE);
     }
     return count +
            (memory->promotes ? (plan->loop == LOOP_RING ? 1 : 2) * atom_registers(plan) : 0);
@@ -117,8 +117,10 @@ static int epilogue_registers(const Plan *plan) {
         }
     }
     const int values = output->run * words(type_bytes(problem->real)) * plan->tiling.halves;
-    const int addresses =
-        plan->loop == LOOP_RING && output->exit != EXIT_TMA ? EPILOGUE_ALLOWANCE : 0;
+    const int addresses = plan->loop == LOOP_RING && output->exit != EXIT_TMA &&
+                                  sum_registers(plan) > MOST_OF_ONE_KIND / 2
+                              ? EPILOGUE_ALLOWANCE
+                              : 0;
     return inputs * plan->tiling.halves * 2 + 2 * values + addresses +
            (problem->epilogue.count ? EPILOGUE_ALLOWANCE : 0);
 }
@@ -157,7 +159,8 @@ static void budget_staged(Plan *plan) {
     registers->limit = limit_for(target, registers->waves_per_simd);
     registers->sums_apart = target->separate_accumulators || registers->limit > MOST_OF_ONE_KIND;
     /* Left alone, ptxas takes far more than it needs, and fewer warps hide each other's stalls. */
-    const int roomy = aligned_up(registers->estimate * 5 / 4 + PERSISTENT_ALLOWANCE, GRANULE);
+    const int roomy = aligned_up(
+        min_int(registers->estimate * 5 / 4 + PERSISTENT_ALLOWANCE, registers->limit), GRANULE);
     const int waves =
         target->simd_registers / max_int(roomy, target->simd_registers / 4) * target->simds;
     registers->least_resident =

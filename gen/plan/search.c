@@ -29,11 +29,12 @@ static int given_or(const Search *search, KeyId key, int otherwise) {
 }
 
 /* Throughput counts most, but a small tile often runs with its CU half empty. */
-static double score_of(const ckrt_kernel *entry) {
+static double score_of(const Plan *plan) {
+    const ckrt_kernel *entry = &plan->entry;
     const double steps = (double)WEIGHING_K / entry->tile[CKRT_K];
     const double busy = steps * entry->cost.step_busy + entry->cost.tile_busy;
     const double latency = steps * entry->cost.step_latency + entry->cost.tile_latency;
-    return fmax(busy, latency / entry->resident) + 0.25 * latency;
+    return fmax(busy, latency / entry->resident) + (plan->loop == LOOP_RING ? 0 : 0.25 * latency);
 }
 
 /* A wgmma's N only decides how many columns it takes at once. No shape sends a call from wgmma to
@@ -56,7 +57,7 @@ static bool weigh(Search *search) {
     if (!keeps_order(search) || !plan_fit(&search->trial, search->refusal)) {
         return false;
     }
-    const double score = score_of(&search->trial.entry);
+    const double score = score_of(&search->trial);
     if (score < search->best_score) {
         search->best_score = score;
         *search->best = search->trial;

@@ -149,11 +149,9 @@
     for (u32 i = 0; i < ${halves > 1 ? "2 * " : ""}PIECES; ++i) {
         const Piece &piece = pieces[i % PIECES];
         const u32 h = i / PIECES;
-        if (piece.inside) {
-            round_to_${x.type.name}<VECTOR>(x[h] + i % PIECES * VECTOR).store(\
-            @call address_in(x, halves)
-            );
-        }
+        round_to_${x.type.name}<VECTOR>(x[h] + i % PIECES * VECTOR).store_if(piece.inside,${" "}\
+        @call address_in(x, halves)
+        );
     }
 @end
 
