@@ -107,20 +107,30 @@ static bool is_repeat(const CaseList *list, const Case *test) {
     return false;
 }
 
-static void keep(CaseList *list, const Case *test) {
+static bool is_accepted(const CaseList *list, const Case *test) {
     ckrt_problem call;
+    return case_resolve(test, list->operation, &call) == CKRT_OK &&
+           ckrt_accepts(list->operation->table, &list->plan->entry, &call, NULL, 0);
+}
+
+static void keep(CaseList *list, const Case *test) {
+    const int64_t fixed_k = list->operation->problem->fixed[CKRT_K];
     if (!is_repeat(list, test) && (list->cost < allowance || list->count == list->kind_start) &&
-        case_resolve(test, list->operation, &call) == CKRT_OK &&
-        ckrt_accepts(list->operation->table, &list->plan->entry, &call, NULL, 0)) {
-        list->cost += sample_tile_cost(list->plan, list->operation->problem->fixed[CKRT_K]) *
-                      (list->operation->problem->fixed[CKRT_K] != 0);
+        is_accepted(list, test)) {
+        list->cost += fixed_k ? sample_tile_cost(list->plan, fixed_k) : 0;
         ARENA_PUSH(list->arena, list->cases, list->count, *test);
     }
 }
 
+/* A kernel that refuses a variation still gets the case. */
 static void place(CaseList *list, Spacing spacing, Case test) {
+    Case varied = test;
+    space_out(list, spacing, &varied);
+    for (size_t i = 0; i < COUNT_OF(test.places); ++i) {
+        test.places[i] = (Placement){.stride = test.places[i].stride};
+    }
     space_out(list, spacing, &test);
-    keep(list, &test);
+    keep(list, is_accepted(list, &varied) ? &varied : &test);
 }
 
 static void add(CaseList *list, Spacing spacing, int64_t m, int64_t n, int64_t k) {

@@ -3,7 +3,7 @@ configure_file(output: 'paths.h', configuration: {'CKGEN_LIBDIR': '"@0@"'.format
 
 # Numbers, data and the reference; devices; then verify, run and bench.
 gen_sources += files('data.c', 'format.c', 'npy.c', 'parallel.c', 'progress.c', 'reference.c')
-gen_sources += files('case.c', 'palette.c', 'store.c', 'tensor.c')
+gen_sources += files('case.c', 'palette.c', 'store.c', 'tensor.c', 'tensor_call.c')
 gen_sources += files('buffer.c', 'device.c', 'rig.c', 'stage.c')
 gen_sources += files('compare.c', 'repeat.c', 'sample.c', 'sample_tiles.c', 'trial.c')
 gen_sources += files('cases.c', 'suites.c', 'arrays.c', 'run.c')

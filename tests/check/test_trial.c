@@ -161,6 +161,19 @@ static void right_results_pass_on_each_kernels_own_cases(void **state) {
     }
 }
 
+static void a_refused_variation_costs_no_case(void **state) {
+    Arena *arena = &((Desk *)*state)->arena;
+    Host *host = open_host(state, "type = fp8\nscale = block", true);
+    size_t counts[2];
+    for (int limited = 0; limited < 2; ++limited) {
+        /* Transposed scales of more rows than this have too long a step. */
+        host->plan.entry.access[host->plan.problem->extras.scales[CKRT_A]].max_ld =
+            limited ? 15 : 0;
+        cases_for_kernel(arena, &host->plan, host->target_plan.operations, 4, &counts[limited]);
+    }
+    assert_int_equal(counts[1], counts[0]);
+}
+
 static void expect_fault(Host *host, const char *message) {
     assert_false(passes(host));
     assert_says(host->trial.message, message);
@@ -303,6 +316,7 @@ static void each_peer_is_given_every_layout_rightly(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(right_results_pass_on_each_kernels_own_cases),
+        cmocka_unit_test(a_refused_variation_costs_no_case),
         cmocka_unit_test(the_exact_pass_sees_one_dropped_product_in_any_problem),
         cmocka_unit_test(each_planted_fault_is_named),
         cmocka_unit_test(stray_writes_are_placed),

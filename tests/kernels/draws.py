@@ -193,7 +193,8 @@ class Drawer:
         if keys["grid"] == "splitk" and self.chance(0.4):
             keys["split_k"] = self.pick(2, 3, 4, 7, 16)
         if keys["grid"] in shares and self.chance(0.8):
-            keys["reduction"] = self.pick("separate", "ordered", "ordered", "unordered")
+            near = ("cluster",) if self.draw.arch == "sm_90a" and keys["grid"] == "splitk" else ()
+            keys["reduction"] = self.pick("separate", "ordered", "ordered", "unordered", *near)
 
     def draw_vectors(self) -> None:
         problem = self.draw.problem
