@@ -119,7 +119,6 @@ static void try_stores(Search *search) {
 }
 
 static void try_other_store(Search *search) {
-    // NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): a finite score sets it
     if (!search->request->spec->keys[KEY_STORE].given && search->best->loop == LOOP_STAGED) {
         search->trial.choices = search->best->choices;
         set_store(search, STORE_CSHUFFLE);
@@ -299,6 +298,7 @@ bool search_tile(const Request *request, const int tile[CKRT_DIMS], const int cl
         .best_score = INFINITY,
         .refusal = refusal,
     };
+    best->loop = LOOP_STAGED; /* the analyser cannot see that a finite score means it is set */
     Choices *choices = &search.trial.choices;
     memcpy(choices->tile, tile, sizeof choices->tile);
     memcpy(choices->cluster, cluster, sizeof choices->cluster);
@@ -324,7 +324,6 @@ bool search_tile(const Request *request, const int tile[CKRT_DIMS], const int cl
     const Setting *shape = &request->spec->keys[KEY_MMA];
     bool tried = false;
     /* wgmma comes last in the table. Where it fits, mma.sync is never better. */
-    // NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): a finite score sets it
     for (size_t i = count; i-- > 0 && !(search.best_score < INFINITY && best->loop == LOOP_RING);) {
         if (shape->given ? has_shape(fitting[i], shape->dims)
                          : is_preferred(request, fitting, count, fitting[i], tile[CKRT_K])) {
