@@ -27,7 +27,7 @@ static ckrt_kernel draw_kernel(uint64_t *seed) {
     kernel.sharing.reduction = (ckrt_reduction)draw(seed, 3);
     kernel.sharing.splits = draw(seed, 3) == 0 ? 1 + draw(seed, 9) : 0;
     kernel.sharing.tile_counters = draw(seed, 5);
-    kernel.cost = (ckrt_cost){100, 400, 300, 900, 50, 1000};
+    kernel.cost = (ckrt_cost){100, 400, 300, 900, 50, .part_latency = 1000};
     kernel.cost.step_busy += draw(seed, 400);
     kernel.cost.part_latency += draw(seed, 2000);
     return kernel;
