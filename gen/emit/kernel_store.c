@@ -141,6 +141,7 @@ static void set_exit(Value *store, const Plan *plan) {
     value_set_int(store, "runs", output->runs);
     value_set_int(store, "sum_run", output->sum_run);
     value_set_bool(store, "rotates", output->rotates);
+    value_set_bool(store, "slot_squares", output->slot_squares);
     value_set_int(store, "deferred", output->deferred);
     value_set_int(store, "patches", output->patches);
     value_set_int(store, "lds_start", output->lds_start);

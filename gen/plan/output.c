@@ -158,6 +158,8 @@ bool plan_output(Plan *plan, int room, Refusal *refusal) {
         .inner = plan_inner(problem),
         .sum_run = plan_sums_run(problem, &choices->mma, choices->transpose_c),
         .run = choices->vector[CKRT_C],
+        .slot_squares = plan->loop == LOOP_RING && !plan_meets_in_cluster(choices) &&
+                        !plan_has_step(problem, STEP_QUANTIZE_BLOCK),
         .slot_pitch = choices->tile[plan_inner(problem)],
     };
     if (choices->store == STORE_DIRECT) {

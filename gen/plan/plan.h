@@ -137,7 +137,8 @@ typedef struct Output {
     int run, runs;    /* `runs` are finished together, and their inputs fetched together */
     /* Each wave has `patches` pieces of LDS of its own. */
     int patch[2], patches, lds_start, lds_bytes;
-    bool rotates;        /* lanes take a patch's line from wherever C is aligned, and wrap around */
+    bool rotates;      /* lanes take a patch's line from wherever C is aligned, and wrap around */
+    bool slot_squares; /* a part lies in squares of 8x8 sums, each of which a warp writes at once */
     int turns, deferred; /* of the copy engine; the last ones wait in registers for the next tile */
     int slot_pitch;      /* in sums, between the lines of one part of a shared tile */
     Swizzle swizzle;

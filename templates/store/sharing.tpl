@@ -13,8 +13,15 @@
 @end
 
 @macro slot_functions()
-    // A slot holds one part of a tile's sums, laid out as C is.
-    DEVICE u32 in_slot(u32 m, u32 n) { return ${store.outer} * ${store.slot_pitch} + ${store.inner}; }
+    @if store.slot_squares
+        // A slot holds one part of a tile's sums, in squares of 8 x 8: a warp writes one at once.
+        DEVICE u32 in_slot(u32 m, u32 n) {
+            return ${store.outer} / 8 * 8 * ${store.slot_pitch} + ${store.inner} / 8 * 64 + ${store.outer} % 8 * 8 + ${store.inner} % 8;
+        }
+    @else
+        // A slot holds one part of a tile's sums, laid out as C is.
+        DEVICE u32 in_slot(u32 m, u32 n) { return ${store.outer} * ${store.slot_pitch} + ${store.inner}; }
+    @end
 
     // Visits this lane's runs of sums, each with its place in a slot.
     template <class Visit> DEVICE void each_run(Accumulators &acc, Visit visit) {
@@ -114,8 +121,15 @@
         Position at[COUNT];
         #pragma unroll
         for (u32 r = 0; r < COUNT; ++r) {
-            at[r].${store.outer} = (number + r * apart) / LINE_RUNS;
-            at[r].${store.inner} = (number + r * apart) % LINE_RUNS * RUN;
+            const u32 own = number + r * apart;
+            @if store.slot_squares
+                constexpr u32 SIDE_RUNS = (8 + RUN - 1) / RUN;
+                at[r].${store.outer} = own / (8 * LINE_RUNS) * 8 + own / SIDE_RUNS % 8;
+                at[r].${store.inner} = (own % (8 * LINE_RUNS) / (8 * SIDE_RUNS) * SIDE_RUNS + own % SIDE_RUNS) * RUN;
+            @else
+                at[r].${store.outer} = own / LINE_RUNS;
+                at[r].${store.inner} = own % LINE_RUNS * RUN;
+            @end
         }
         Sum totals[COUNT * HALVES * RUN] = {};
         #pragma unroll 1
@@ -126,7 +140,9 @@
                 const u32 part = first + i / READS / COUNT, e = i % READS * READ;
                 const Position own = at[i / READS % COUNT];
                 if (part < parts && own.m < tile.size_m && own.n < tile.size_n) {
-                    sums[i].load(part_at(part) + in_slot(own.m, e / RUN * SIZE_N + own.n) + e % RUN);
+                    Position from = {own.m, e / RUN * SIZE_N + own.n};
+                    from.${store.inner} += e % RUN;
+                    sums[i].load(part_at(part) + in_slot(from.m, from.n));
                 }
             }
             #pragma unroll
