@@ -77,6 +77,11 @@ static const char ckgen_gfx942_source_0[] =
     "    DEVICE void load_if(bool wanted, const void *from) {\n"
     "        load(wanted ? from : zeros);\n"
     "    }\n"
+    "    DEVICE void store_if(bool wanted, void *to) const {\n"
+    "        if (wanted) {\n"
+    "            store(to);\n"
+    "        }\n"
+    "    }\n"
     "    DEVICE void store(void *to) const {\n"
     "        #pragma unroll\n"
     "        for (u32 i = 0; i < PIECES; ++i) {\n"
@@ -588,10 +593,8 @@ static const char ckgen_gfx942_source_0[] =
     "        for (u32 i = 0; i < PIECES; ++i) {\n"
     "            const Piece &piece = pieces[i % PIECES];\n"
     "            const u32 h = i / PIECES;\n"
-    "            if (piece.inside) {\n"
-    "                round_to_f16<VECTOR>(x[h] + i % PIECES * VECTOR).store(p.c + tile.batch * p.stride_c + piece.row * p.ld"
-    "c + piece.column);\n"
-    "            }\n"
+    "            round_to_f16<VECTOR>(x[h] + i % PIECES * VECTOR).store_if(piece.inside, p.c + tile.batch * p.stride_c + pie"
+    "ce.row * p.ldc + piece.column);\n"
     "        }\n"
     "    }\n"
     "};\n"
@@ -804,6 +807,17 @@ static const char ckgen_sm_90a_source_0[] =
     "        *this = {};\n"
     "        if (wanted) {\n"
     "            load(from);\n"
+    "        }\n"
+    "    }\n"
+    "    DEVICE void store_if(bool wanted, void *to) const {\n"
+    "        if constexpr (sizeof(Pack) == 16) { // with a branch, the arithmetic moves into it and runs cannot overlap\n"
+    "            asm volatile(\"{ .reg .pred p; setp.ne.u32 p, %5, 0; @p st.global.v4.u32 [%0], {%1, %2, %3, %4}; }\"\n"
+    "                         :: \"l\"(to), \"r\"(pieces[0].x), \"r\"(pieces[0].y), \"r\"(pieces[0].z), \"r\"(pieces[0].w), "
+    "\"r\"((u32)wanted));\n"
+    "            return;\n"
+    "        }\n"
+    "        if (wanted) {\n"
+    "            store(to);\n"
     "        }\n"
     "    }\n"
     "    DEVICE void store(void *to) const {\n"
@@ -1388,7 +1402,7 @@ static const ckrt_kernel ckgen_gfx942_kernels[] = {
     [0] = {
         .name = "gemm_f16_rcr_128x128x64_w2x2_i16x16x16_v8x8x8_s1_intrawave_cshuffle_tc",
         .source = ckgen_gfx942_source_0,
-        .source_hash = UINT64_C(0xa315e76263b3ee3a),
+        .source_hash = UINT64_C(0x7a0609693335dc03),
         .threads = 256,
         .tile = {128, 128, 64},
         .cluster = {1, 1},
@@ -1449,7 +1463,7 @@ static const ckrt_kernel ckgen_sm_90a_kernels[] = {
     [0] = {
         .name = "gemm_f16_rcr_128x128x64_w8x1_i64x128x16_v8x8x8_s6_cshuffle_persistent_c1x2",
         .source = ckgen_sm_90a_source_0,
-        .source_hash = UINT64_C(0x0518b1e3cdb312e7),
+        .source_hash = UINT64_C(0xff02510b5c18b04c),
         .threads = 288,
         .dynamic_lds_bytes = 229480,
         .tile = {128, 128, 64},

@@ -61,6 +61,11 @@ template <class T, u32 N> union Pack {
     DEVICE void load_if(bool wanted, const void *from) {
         load(wanted ? from : zeros);
     }
+    DEVICE void store_if(bool wanted, void *to) const {
+        if (wanted) {
+            store(to);
+        }
+    }
     DEVICE void store(void *to) const {
         #pragma unroll
         for (u32 i = 0; i < PIECES; ++i) {
@@ -572,9 +577,7 @@ template <u32 VECTOR> struct Run {
         for (u32 i = 0; i < PIECES; ++i) {
             const Piece &piece = pieces[i % PIECES];
             const u32 h = i / PIECES;
-            if (piece.inside) {
-                round_to_f16<VECTOR>(x[h] + i % PIECES * VECTOR).store(p.c + tile.batch * p.stride_c + piece.row * p.ldc + piece.column);
-            }
+            round_to_f16<VECTOR>(x[h] + i % PIECES * VECTOR).store_if(piece.inside, p.c + tile.batch * p.stride_c + piece.row * p.ldc + piece.column);
         }
     }
 };

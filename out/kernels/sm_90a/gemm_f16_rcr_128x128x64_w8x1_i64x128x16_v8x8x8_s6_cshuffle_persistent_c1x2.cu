@@ -72,6 +72,16 @@ template <class T, u32 N> union Pack {
             load(from);
         }
     }
+    DEVICE void store_if(bool wanted, void *to) const {
+        if constexpr (sizeof(Pack) == 16) { // with a branch, the arithmetic moves into it and runs cannot overlap
+            asm volatile("{ .reg .pred p; setp.ne.u32 p, %5, 0; @p st.global.v4.u32 [%0], {%1, %2, %3, %4}; }"
+                         :: "l"(to), "r"(pieces[0].x), "r"(pieces[0].y), "r"(pieces[0].z), "r"(pieces[0].w), "r"((u32)wanted));
+            return;
+        }
+        if (wanted) {
+            store(to);
+        }
+    }
     DEVICE void store(void *to) const {
         #pragma unroll
         for (u32 i = 0; i < PIECES; ++i) {
