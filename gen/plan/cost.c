@@ -178,8 +178,10 @@ static ckrt_cost cost_ring(const Plan *plan) {
     const double multiply = multiply_cycles(plan) * groups + drain;
     const double lds = (read_bytes + plan->memory.copied_bytes) / LDS_BYTES_PER_CYCLE;
     const double busy = fmax(multiply, lds) + lds / 32 + STEP_STALL_CYCLES / groups;
-    /* A stage is taken while it is filled, multiplied, and until the next multiply has started. */
-    const double round_trip = COPY_LATENCY_CYCLES + lds / 2 + 2 * busy;
+    /* A stage is taken while it is filled, multiplied, and until the next multiply has started.
+     * Sparse multiplies leave the copies little of LDS's time. */
+    const double round_trip =
+        COPY_LATENCY_CYCLES + (mma->form == INSTRUCTION_SPARSE ? lds : lds / 2) + 2 * busy;
     return (ckrt_cost){
         .step_busy = (uint32_t)busy,
         .step_latency = (uint32_t)(round_trip / plan->choices.stages),
