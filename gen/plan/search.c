@@ -103,9 +103,11 @@ static void set_store(Search *search, Store store) {
     const int most = store == STORE_DIRECT
                          ? plan_sums_run(problem, &choices->mma, choices->transpose_c)
                          : (int)low_bit(max_int(choices->tile[side] / sharers, 1));
+    const bool any_m =
+        problem->batch_invariant && side == CKRT_M && choices->mma.family == FAMILY_WGMMA;
     choices->store = store;
     choices->vector[CKRT_C] =
-        given_or(search, KEY_VECTOR_C, min_int(most, search->request->widest[CKRT_C]));
+        given_or(search, KEY_VECTOR_C, any_m ? 1 : min_int(most, search->request->widest[CKRT_C]));
 }
 
 /* The staged loop's other choices hardly depend on the store: see try_other_store(). */

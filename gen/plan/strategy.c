@@ -111,6 +111,18 @@ static bool check_meeting(const Plan *plan, Refusal *refusal) {
     return true;
 }
 
+/* The fallback does not sum as wgmma does, so no M may send a call there. */
+static bool check_any_m(const Plan *plan, Refusal *refusal) {
+    if (!plan->choices.pad[CKRT_M]) {
+        return refuse(refusal, HURDLE_STRATEGY, KEY_PAD_M,
+                      "with batch_invariant, wgmma needs pad_m = yes: the fallback sums otherwise");
+    }
+    return plan_inner(plan->problem) == CKRT_N ||
+           plan_check_vector(plan, CKRT_C, 1, 1,
+                             "with batch_invariant, wgmma has to take a column-major C of any M",
+                             refusal);
+}
+
 static bool check_grid(const Plan *plan, Refusal *refusal) {
     const Choices *choices = &plan->choices;
     if (choices->split_k > 1 && choices->grid != GRID_SPLITK) {
@@ -133,11 +145,7 @@ static bool check_grid(const Plan *plan, Refusal *refusal) {
                       "reduction = unordered changes the bits from run to run, which "
                       "batch_invariant forbids");
     }
-    if (plan->loop == LOOP_RING && !choices->pad[CKRT_M]) {
-        return refuse(refusal, HURDLE_STRATEGY, KEY_PAD_M,
-                      "with batch_invariant, wgmma needs pad_m = yes: the fallback sums otherwise");
-    }
-    return true;
+    return plan->loop != LOOP_RING || check_any_m(plan, refusal);
 }
 
 static bool check_fixed(const Plan *plan, Refusal *refusal) {

@@ -1,9 +1,5 @@
-foreach name : ['library', 'tuning']
+foreach name : ['choices', 'library', 'problem', 'schedule', 'swizzle', 'tuning']
   test('plan_' + name,
     executable('test_' + name, 'test_' + name + '.c', dependencies: [gen_dep, cmocka]),
     suite: 'unit')
 endforeach
-
-test('plan_problem',
-  executable('test_problem', 'test_problem.c', dependencies: [gen_dep, cmocka]),
-  suite: 'unit')

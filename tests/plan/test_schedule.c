@@ -1,0 +1,161 @@
+/* Plays schedules as templates/loop/staged.tpl spells them, and looks for a step that is used too
+ * early or overwritten too soon. */
+#include "drawn.h"
+
+enum { STEPS = 12, MOST_STAGES = 8, MOST_FRAGMENTS = 1024, NEVER = 1 << 20 };
+
+/* Time is counted in barriers. Steps are numbered as they are multiplied. */
+typedef struct Player {
+    const Plan *plan;
+    const char *fault;
+    int time;
+    int lag; /* by which some waves run behind the others */
+    bool async;
+    int now, spare, sent;
+    int step_in[MOST_STAGES], read_at[MOST_STAGES];
+    int landed_at[STEPS + MOST_STAGES];
+    int fragments[MOST_FRAGMENTS]; /* 1 + the step that each was read from */
+} Player;
+
+static void expect(Player *player, bool holds, const char *fault) {
+    player->fault = holds || player->fault ? player->fault : fault;
+}
+
+static void send(Player *player, int stage) {
+    expect(player, player->read_at[stage] + player->lag < player->time,
+           "a stage is overwritten while it may be read");
+    player->step_in[stage] = player->sent;
+    player->landed_at[player->sent++] = player->async ? NEVER : player->time;
+}
+
+static void await_copies(Player *player) {
+    for (int step = 0; step < player->sent - (player->plan->choices.stages - 2); ++step) {
+        if (player->landed_at[step] == NEVER) {
+            player->landed_at[step] = player->time;
+        }
+    }
+}
+
+static void read_fragments(Player *player, Span reads) {
+    const int step = player->step_in[player->now];
+    for (int number = reads.first; number < reads.end; ++number) {
+        assert_in_range(number, 0, MOST_FRAGMENTS - 1);
+        expect(player, player->landed_at[step] + player->lag < player->time,
+               "a stage is read before every wave's copies have landed");
+        expect(player, player->fragments[number] == step, "a fragment is read twice, or skipped");
+        player->fragments[number] = step + 1;
+        player->read_at[player->now] = player->time;
+    }
+}
+
+static void multiply(Player *player, int step, int number) {
+    const int *atoms = player->plan->tiling.atoms;
+    const int columns = player->plan->memory.sides[CKRT_B].route == ROUTE_PACKED ? 0 : atoms[1];
+    const int first = number / atoms[1] / atoms[0] * (columns + atoms[0]);
+    const int *slice = player->fragments + first;
+    expect(player,
+           slice[columns + number / atoms[1] % atoms[0]] == step + 1 &&
+               (columns == 0 || slice[number % atoms[1]] == step + 1),
+           "a multiply takes a fragment of another step");
+}
+
+/* A phase's multiplies take the fragments as they were when it began. */
+static void play_turn(Player *player, int step) {
+    const Plan *plan = player->plan;
+    int done = 0;
+    for (size_t i = 0; i < plan->schedule.count; ++i) {
+        const Phase *phase = &plan->schedule.phases[i];
+        if (phase->after_copies) {
+            await_copies(player);
+        }
+        player->time += phase->after_barrier;
+        if (phase->advances) {
+            player->spare = player->now;
+            player->now = (player->now + 1) % plan->choices.stages;
+        }
+        expect(player, phase->multiplies.first == done, "multiplies are repeated or left out");
+        for (; done < phase->multiplies.end; ++done) {
+            multiply(player, step, done);
+        }
+        phase->copies ? send(player, player->spare) : read_fragments(player, phase->reads);
+    }
+    expect(player, done == plan->tiling.slices * plan->tiling.atoms[0] * plan->tiling.atoms[1],
+           "multiplies are repeated or left out");
+}
+
+/* NULL for a sound schedule. */
+static const char *fault_of(const Plan *plan) {
+    const int stages = plan->choices.stages;
+    Player player = {.plan = plan,
+                     .time = 2,
+                     .lag = plan->choices.scheduler == SCHEDULER_PINGPONG,
+                     .async = plan->memory.sides[CKRT_A].route == ROUTE_ASYNC,
+                     .spare = stages - 1};
+    for (int stage = 0; stage < (player.async ? stages - 1 : 1); ++stage) {
+        send(&player, stage);
+    }
+    await_copies(&player);
+    ++player.time;
+    read_fragments(&player, (Span){0, plan->schedule.first_reads});
+    for (int step = 0; step < STEPS && !player.fault; ++step) {
+        play_turn(&player, step);
+    }
+    return player.fault;
+}
+
+static void schedules_are_sound(void **state) {
+    uint64_t seed = 6;
+    int seen[SCHEDULER_PINGPONG + 1][3] = {{0}}; /* with one stage, with two, and async */
+    for (int i = 0; i < 200; ++i) {
+        const char *problem = draw_problem(*state, &seed);
+        const char *keys = arena_format(*state,
+                                        "%s%sscheduler = default, intrawave, interwave, pingpong\n"
+                                        "stages = 1, 2, 3, 5\n",
+                                        problem, draw_keys(*state, &seed, UINT32_MAX));
+        const TargetPlan *target = plan_section(*state, draw_arch(&seed), keys).target;
+        for (size_t k = 0; k < target->kernel_count; ++k) {
+            const Plan *plan = target->kernels[k];
+            if (plan->loop != LOOP_STAGED) {
+                continue;
+            }
+            if (fault_of(plan)) {
+                fail_msg("%s on %s: %s", plan->entry.name, target->target->name, fault_of(plan));
+            }
+            const bool async = plan->memory.sides[CKRT_A].route == ROUTE_ASYNC;
+            ++seen[plan->choices.scheduler][async ? 2 : plan->choices.stages - 1];
+        }
+    }
+    for (size_t i = 0; i < COUNT_OF(seen) * COUNT_OF(*seen); ++i) {
+        assert_true(seen[i / COUNT_OF(*seen)][i % COUNT_OF(*seen)] > 0);
+    }
+}
+
+/* So the player can fail, and no wait is there for nothing. */
+static void each_wait_is_needed(void **state) {
+    const Planned planned = plan_section(
+        *state, "gfx950", "type = f16\ntile = 128x128x64\nstages = 1, 2, 3\nfallback = no\n");
+    assert_int_equal(planned.target->kernel_count, 3);
+    for (size_t k = 0; k < planned.target->kernel_count; ++k) {
+        const Plan *plan = planned.target->kernels[k];
+        for (size_t i = 0; i < 2 * plan->schedule.count; ++i) {
+            Phase *phase = &plan->schedule.phases[i / 2];
+            bool *wait = i % 2 ? &phase->after_barrier : &phase->after_copies;
+            if (*wait) {
+                *wait = false;
+                assert_non_null(fault_of(plan));
+                *wait = true;
+            }
+        }
+    }
+}
+
+int main(void) {
+    Arena arena = {0};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test_prestate(schedules_are_sound, &arena),
+        cmocka_unit_test_prestate(each_wait_is_needed, &arena),
+    };
+    const int failed = cmocka_run_group_tests(tests, NULL, NULL);
+    arena_free(&arena);
+    return failed;
+}
