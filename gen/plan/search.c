@@ -378,7 +378,7 @@ static void add_tile(Arena *arena, const Request *request, const int tile[CKRT_D
     const bool may_share = request->target->max_cluster > 1 && !given->given && !request->gathers &&
                            min_int(tile[CKRT_M], tile[CKRT_N]) >= 64;
     for (size_t i = 0; i < (may_share ? COUNT_OF(clusters) : 1); ++i) {
-        Plan plan;
+        Plan plan = {0};
         if (search_tile(request, tile, given->given ? given->dims : clusters[i], &plan,
                         i == 0 ? refusal : NULL)) {
             add_to_pool(arena, pool, &plan);

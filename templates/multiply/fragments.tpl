@@ -93,6 +93,9 @@
         );${transposed ? " // swapped, which turns the atom" : ""}
         @if multiply.block_scales
             promote(acc[i][j], products, streams, s, i, j);
+            @if dialect == "hip"
+                asm volatile("" : "+v"(acc[i][j])); // or clang adds later, and keeps all products until then
+            @end
         @end
         @if pipeline.streams
             if (j + 1 == ATOMS_N) {
