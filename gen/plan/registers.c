@@ -13,6 +13,10 @@ enum {
     PARTS_ALLOWANCE = 64,
     CHORES_ALLOWANCE = 16,
     STREAM_ALLOWANCE = 4,
+    MFMA_PROMOTION_ALLOWANCE = 16,
+    MMA_SYNC_PROMOTION_ALLOWANCE = 48, /* ptxas runs many multiplies ahead of their additions */
+    CHEAP_STREAM_ROWS = 8,             /* past these, ptxas keeps a second address for each */
+    INDEXED_RUN_REGISTERS = 3,
     EPILOGUE_ALLOWANCE = 16,
     RING_ALLOWANCE = 28,
     PRODUCER_REGISTERS = 40,
@@ -80,6 +84,16 @@ static int fragment_registers(const Plan *plan, int operand) {
                                                            : 1));
 }
 
+/* Products wait in registers until they are scaled and added. */
+static int promotion_registers(const Plan *plan) {
+    if (plan->loop == LOOP_RING) {
+        return atom_registers(plan);
+    }
+    return 2 * atom_registers(plan) + (plan->choices.mma.family == FAMILY_MFMA
+                                           ? MFMA_PROMOTION_ALLOWANCE
+                                           : MMA_SYNC_PROMOTION_ALLOWANCE);
+}
+
 static int stream_registers(const Plan *plan) {
     const Memory *memory = &plan->memory;
     int count = 0;
@@ -92,10 +106,10 @@ static int stream_registers(const Plan *plan) {
         }
         const int tensors = stream->kind == STREAM_GROUP ? 2 : 1;
         count +=
-            rows * (tensors * stream->loads + 2) + (plan->loop == LOOP_RING ? 0 : STREAM_ALLOWANCE);
+            rows * (tensors * stream->loads + 2) +
+            (plan->loop == LOOP_RING ? 2 * max_int(0, rows - CHEAP_STREAM_ROWS) : STREAM_ALLOWANCE);
     }
-    return count +
-           (memory->promotes ? (plan->loop == LOOP_RING ? 1 : 2) * atom_registers(plan) : 0);
+    return count + (memory->promotes ? promotion_registers(plan) : 0);
 }
 
 /* What the epilogue has in flight, for the runs that are being finished and for the next ones. */
@@ -121,7 +135,10 @@ static int epilogue_registers(const Plan *plan) {
                                   sum_registers(plan) > MOST_OF_ONE_KIND / 2
                               ? EPILOGUE_ALLOWANCE
                               : 0;
-    return inputs * plan->tiling.halves * 2 + 2 * values + addresses +
+    /* With groups, each run's row comes from memory. */
+    const int rows =
+        problem->grouped && output->exit != EXIT_WHOLE ? output->runs * INDEXED_RUN_REGISTERS : 0;
+    return (inputs * plan->tiling.halves + rows + values) * 2 + addresses +
            (problem->epilogue.count ? EPILOGUE_ALLOWANCE : 0);
 }
 
@@ -147,10 +164,21 @@ static int need_of(const Target *target, int sums, int others) {
                                                               : sums + others;
 }
 
+/* Products are added by vector instructions, which cannot reach the accumulation registers. */
+static int staged_need(const Plan *plan) {
+    const Target *target = plan->target;
+    const int sums = sum_registers(plan);
+    const int need = need_of(target, sums, staged_registers(plan));
+    const int added = sums + stream_registers(plan) + STAGED_ALLOWANCE;
+    return plan->memory.promotes && added > MOST_OF_ONE_KIND
+               ? max_int(need, need_of(target, 0, added))
+               : need;
+}
+
 static void budget_staged(Plan *plan) {
     const Target *target = plan->target;
     Registers *registers = &plan->registers;
-    registers->estimate = need_of(target, sum_registers(plan), staged_registers(plan));
+    registers->estimate = staged_need(plan);
     registers->waves_per_simd = ceil_div(plan->tiling.waves, target->simds);
     /* Held to half of the registers, clang keeps the sums with the rest and never moves them. */
     if (registers->waves_per_simd == 1 && registers->estimate <= limit_for(target, 2)) {

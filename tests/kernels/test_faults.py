@@ -96,6 +96,15 @@ class Faults(Desk):
         self.assertIn("no spills", self.ckgen("build"))
         self.verify("130x200x512", "splits=3")
 
+    def test_block_scaled_products_are_added_without_spills(self) -> None:
+        block = "type = fp8; scale = block; grid = tiled; store = cshuffle; fallback = no"
+        for arch, keys in (
+            ("gfx942", "grouped = yes; tile = 128x128x128; waves = 2x2; stages = 1"),
+            ("gfx950", "tile = 192x128x128; waves = 2x4; stages = 3"),
+        ):
+            self.configure(f"{block}; {keys}", arch)
+            self.assertIn("no spills", self.ckgen("build"))
+
     def test_order_of_the_sum(self) -> None:
         self.configure(f"type = bf16; c_type = f32; {NARROW}; split_k = 8; reduction = ordered")
         a = self.random.standard_normal((4, 4096), np.float32)
