@@ -14,8 +14,8 @@ enum {
     CHORES_ALLOWANCE = 16,
     STREAM_ALLOWANCE = 4,
     MFMA_PROMOTION_ALLOWANCE = 16,
-    MMA_SYNC_PROMOTION_ALLOWANCE = 48, /* ptxas runs many multiplies ahead of their additions */
-    CHEAP_STREAM_ROWS = 8,             /* past these, ptxas keeps a second address for each */
+    MOST_EARLY_PRODUCTS = 96, /* ptxas runs up to a step of multiplies ahead of their additions */
+    CHEAP_STREAM_ROWS = 8,    /* past these, ptxas keeps a second address for each */
     INDEXED_RUN_REGISTERS = 3,
     EPILOGUE_ALLOWANCE = 16,
     RING_ALLOWANCE = 28,
@@ -89,9 +89,9 @@ static int promotion_registers(const Plan *plan) {
     if (plan->loop == LOOP_RING) {
         return atom_registers(plan);
     }
-    return 2 * atom_registers(plan) + (plan->choices.mma.family == FAMILY_MFMA
-                                           ? MFMA_PROMOTION_ALLOWANCE
-                                           : MMA_SYNC_PROMOTION_ALLOWANCE);
+    const int ahead = min_int(sum_registers(plan) * plan->tiling.slices, MOST_EARLY_PRODUCTS);
+    return 2 * atom_registers(plan) +
+           (plan->choices.mma.family == FAMILY_MFMA ? MFMA_PROMOTION_ALLOWANCE : ahead);
 }
 
 static int stream_registers(const Plan *plan) {
