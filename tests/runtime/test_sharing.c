@@ -173,7 +173,7 @@ static void deep_and_small_is_split_and_large_is_not(void **state) {
                                 .tile = {32, 64, 64},
                                 .resident = 2,
                                 .grid = CKRT_GRID_SPLITK,
-                                .cost = {200, 400, 300, 900, 100, 3000}};
+                                .cost = {200, 400, 300, 900, 100, .part_latency = 3000}};
     const ckrt_size deep = {.extent = {32, 512, 7168}};
     assert_in_range(ckrt_cover(&kernel, &deep, 304).splits, 16, 76);
     assert_in_range(ckrt_cover(&kernel, &deep, 20).splits, 2, 5);
