@@ -100,7 +100,7 @@ class Faults(Desk):
         block = "type = fp8; scale = block; grid = tiled; store = cshuffle; fallback = no"
         for arch, keys in (
             ("gfx942", "grouped = yes; tile = 128x128x128; waves = 2x2; stages = 1"),
-            ("gfx950", "tile = 192x128x128; waves = 2x4; stages = 3"),
+            ("gfx950", "tile = 256x128x128; waves = 2x4; stages = 2"),
         ):
             self.configure(f"{block}; {keys}", arch)
             self.assertIn("no spills", self.ckgen("build"))
