@@ -148,7 +148,9 @@ static int staged_registers(const Plan *plan) {
         loop +=
             fragment_registers(plan, operand) + copy_registers(plan, &plan->memory.sides[operand]);
     }
-    return max_int(loop, epilogue_registers(plan)) + STAGED_ALLOWANCE +
+    /* A fallback has a 64-bit address and a mask for every element, so its need is less sure. */
+    const int need = max_int(loop, epilogue_registers(plan));
+    return (plan->choices.wary ? 2 * need : need) + STAGED_ALLOWANCE +
            (plan_repeats(&plan->choices) ? PERSISTENT_ALLOWANCE : 0);
 }
 

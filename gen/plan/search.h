@@ -16,11 +16,11 @@ typedef struct Request {
     const Target *target;
     const Problem *problem;
     const Spec *spec;
-    int widest[3]; /* the elements an access that each operand's alignment allows */
-    bool fallback;
-    bool guesses;       /* the config names no shapes */
-    bool gathers;       /* the kernel has to take an a_index */
-    const Order *order; /* that batch_invariant holds it to, or NULL */
+    int widest[3];       /* the elements an access that each operand's alignment allows */
+    bool fallback, wary; /* as in Choices */
+    bool guesses;        /* the config names no shapes */
+    bool gathers;        /* the kernel has to take an a_index */
+    const Order *order;  /* that batch_invariant holds it to, or NULL */
 } Request;
 
 /* The cheapest fitted plan with this tile and cluster. */
