@@ -163,7 +163,12 @@ static ckrt_cost cost_staged(const Plan *plan) {
 
 /* Fitted to an H100: see docs/planner.md. */
 static ckrt_cost cost_ring(const Plan *plan) {
-    enum { LDS_BYTES_PER_CYCLE = 150, COPY_LATENCY_CYCLES = 1000, STEP_STALL_CYCLES = 16 };
+    enum {
+        LDS_BYTES_PER_CYCLE = 150,
+        SPARSE_LDS_BYTES_PER_CYCLE = 115,
+        COPY_LATENCY_CYCLES = 1000,
+        STEP_STALL_CYCLES = 16
+    };
     const Tiling *tiling = &plan->tiling;
     const Instruction *mma = &plan->choices.mma;
     const Side *sides = plan->memory.sides;
@@ -176,12 +181,13 @@ static ckrt_cost cost_ring(const Plan *plan) {
     const double drain =
         plan->memory.promotes && groups == 1 ? rework_cycles(plan) + BARRIER_STALL_CYCLES : 0;
     const double multiply = multiply_cycles(plan) * groups + drain;
-    const double lds = (read_bytes + plan->memory.copied_bytes) / LDS_BYTES_PER_CYCLE;
+    /* Sparse multiplies are bound by LDS, and leave the copies little of its time. */
+    const bool sparse = mma->form == INSTRUCTION_SPARSE;
+    const double lds = (read_bytes + plan->memory.copied_bytes) /
+                       (sparse ? SPARSE_LDS_BYTES_PER_CYCLE : LDS_BYTES_PER_CYCLE);
     const double busy = fmax(multiply, lds) + lds / 32 + STEP_STALL_CYCLES / groups;
-    /* A stage is taken while it is filled, multiplied, and until the next multiply has started.
-     * Sparse multiplies leave the copies little of LDS's time. */
-    const double round_trip =
-        COPY_LATENCY_CYCLES + (mma->form == INSTRUCTION_SPARSE ? lds : lds / 2) + 2 * busy;
+    /* A stage is taken while it is filled, multiplied, and until the next multiply has started. */
+    const double round_trip = COPY_LATENCY_CYCLES + (sparse ? lds : lds / 2) + 2 * busy;
     return (ckrt_cost){
         .step_busy = (uint32_t)busy,
         .step_latency = (uint32_t)(round_trip / plan->choices.stages),

@@ -190,7 +190,7 @@ static void budget_staged(Plan *plan) {
     registers->sums_apart = target->separate_accumulators || registers->limit > MOST_OF_ONE_KIND;
     /* Left alone, ptxas takes far more than it needs, and fewer warps hide each other's stalls. */
     const int roomy = aligned_up(
-        min_int(registers->estimate * 5 / 4 + PERSISTENT_ALLOWANCE, registers->limit), GRANULE);
+        min_int(registers->estimate * 3 / 2 + PERSISTENT_ALLOWANCE, registers->limit), GRANULE);
     const int waves =
         target->simd_registers / max_int(roomy, target->simd_registers / 4) * target->simds;
     registers->least_resident =
