@@ -81,7 +81,13 @@ static int lock_folder(Output *output, int kind) {
     }
     while (flock(output->lock, kind) != 0 && errno == EINTR) {
     }
-    return 0;
+    /* During the wait, the folder may have been removed and made again, with a lock of its own. */
+    struct stat locked;
+    struct stat named;
+    if (fstat(output->lock, &locked) != 0 || stat(output->folder, &named) != 0) {
+        return errno;
+    }
+    return locked.st_dev == named.st_dev && locked.st_ino == named.st_ino ? 0 : ENOENT;
 }
 
 static int enter_folder(Output *output) {
