@@ -140,6 +140,37 @@ class Run(Desk):
             )
             self.same(got[:, 0], np.append(to_fp8(values, form), np.nan))
 
+    def test_every_16_bit_float_is_converted(self) -> None:
+        codes = np.arange(1 << 16, dtype=np.uint32)
+        with np.errstate(all="ignore"):
+            halves = codes.astype(np.uint16).view(np.float16).astype(np.float64)
+            brains = (codes << 16).view(np.float32).astype(np.float64)
+            cases = {
+                ("f16", "bf16", "gfx942"): to_bf16(halves),
+                ("f16", "bf16", "gfx950"): to_bf16(halves),
+                ("f16", "i8", "gfx942"): np.clip(np.rint(np.nan_to_num(halves)), -128, 127),
+                ("bf16", "f16", "gfx942"): brains.astype(np.float16),
+                ("bf16", "e4m3", "gfx950"): np.where(np.isnan(brains), np.nan, to_fp8(brains, "e4m3")),
+                ("f16", "e5m2", "gfx942"): np.where(np.isnan(halves), np.nan, to_fp8(halves, "e5m2")),
+            }
+        for (stored, c, arch), expected in cases.items():
+            self.configure(f"type = {stored}; c_type = {c}; {SMALL.replace('32x64x128', '128x16x32')}", arch)
+            a = np.pad((halves if stored == "f16" else brains)[:, None], ((0, 0), (0, 7)))
+            self.same(self.product(a=a, b=np.eye(8, 1))[:, 0], expected)
+
+    def test_every_4_bit_value_and_mx_scale_is_read(self) -> None:
+        self.configure(f"a_type = f16; b_type = i4; b_scale = group; c_type = f32; {SMALL}")
+        weights = (np.add.outer(np.arange(32), np.arange(16)) % 16 - 8).astype(np.float64)
+        self.same(self.product(a=np.eye(32), b=weights, b_scale=np.ones((1, 16))), weights)
+
+        self.configure(f"type = fp4; scale = mx; c_type = f32; {SMALL}", "gfx950")
+        sizes = np.array([0, 0.5, 1, 1.5, 2, 3, 4, 6])
+        values = np.tile(np.concatenate([sizes, -sizes]), (255, 2))
+        scales = np.exp2(np.arange(-127.0, 128))[:, None]
+        got = self.product(a=values, b=np.eye(32), a_scale=scales, b_scale=np.ones((1, 32)))
+        with np.errstate(over="ignore"):
+            self.same(got, (values * scales).astype(np.float32))
+
     def test_inputs_are_rounded_and_bad_ones_named(self) -> None:
         self.configure(f"type = bf16; c_type = f32; k = 8; {SMALL}; epilogue = alpha")
         a, b = self.random.standard_normal((3, 8)), np.eye(8)
