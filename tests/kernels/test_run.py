@@ -150,11 +150,17 @@ class Run(Desk):
                 ("f16", "bf16", "gfx950"): to_bf16(halves),
                 ("f16", "i8", "gfx942"): np.clip(np.rint(np.nan_to_num(halves)), -128, 127),
                 ("bf16", "f16", "gfx942"): brains.astype(np.float16),
-                ("bf16", "e4m3", "gfx950"): np.where(np.isnan(brains), np.nan, to_fp8(brains, "e4m3")),
-                ("f16", "e5m2", "gfx942"): np.where(np.isnan(halves), np.nan, to_fp8(halves, "e5m2")),
+                ("bf16", "e4m3", "gfx950"): np.where(
+                    np.isnan(brains), np.nan, to_fp8(brains, "e4m3")
+                ),
+                ("f16", "e5m2", "gfx942"): np.where(
+                    np.isnan(halves), np.nan, to_fp8(halves, "e5m2")
+                ),
             }
         for (stored, c, arch), expected in cases.items():
-            self.configure(f"type = {stored}; c_type = {c}; {SMALL.replace('32x64x128', '128x16x32')}", arch)
+            self.configure(
+                f"type = {stored}; c_type = {c}; {SMALL.replace('32x64x128', '128x16x32')}", arch
+            )
             a = np.pad((halves if stored == "f16" else brains)[:, None], ((0, 0), (0, 7)))
             self.same(self.product(a=a, b=np.eye(8, 1))[:, 0], expected)
 
