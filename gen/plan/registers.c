@@ -13,6 +13,7 @@ enum {
     PARTS_ALLOWANCE = 64,
     CHORES_ALLOWANCE = 16,
     STREAM_ALLOWANCE = 4,
+    GROUP_HEADROOM = 48,
     MFMA_PROMOTION_ALLOWANCE = 16,
     MOST_EARLY_PRODUCTS = 96, /* ptxas runs up to a step of multiplies ahead of their additions */
     CHEAP_STREAM_ROWS = 8,    /* past these, ptxas keeps a second address for each */
@@ -166,6 +167,13 @@ static int need_of(const Target *target, int sums, int others) {
                                                               : sums + others;
 }
 
+/* Compilers widen weights early, and do not stop short of the last register. Counted always, that
+ * would understate how many waves of a small kernel a CU holds. */
+static int group_headroom(const Plan *plan, int need) {
+    const bool tight = need + GROUP_HEADROOM >= MOST_OF_ONE_KIND;
+    return plan->problem->scales[CKRT_B] == SCALE_GROUP && tight ? GROUP_HEADROOM : 0;
+}
+
 /* Products are added by vector instructions, which cannot reach the accumulation registers. */
 static int staged_need(const Plan *plan) {
     const Target *target = plan->target;
@@ -174,7 +182,7 @@ static int staged_need(const Plan *plan) {
     const int added = sums + stream_registers(plan) + STAGED_ALLOWANCE;
     return plan->memory.promotes && added > MOST_OF_ONE_KIND
                ? max_int(need, need_of(target, 0, added))
-               : need;
+               : need + group_headroom(plan, need);
 }
 
 static void budget_staged(Plan *plan) {
