@@ -90,7 +90,8 @@ class Faults(Desk):
 
     def test_integer_parts_are_gathered_without_spills(self) -> None:
         self.configure(
-            "type = i8; tile = 128x192x64; waves = 2x2; grid = splitk; reduction = ordered; fallback = no",
+            "type = i8; tile = 128x192x64; waves = 2x2; grid = splitk; reduction = ordered; "
+            "fallback = no",
             "gfx950",
         )
         self.assertIn("no spills", self.ckgen("build"))
