@@ -83,6 +83,7 @@ static void write_chunks(Json *json, const Target *target, const Swizzle *swizzl
 
 static void write_side(Json *json, const Plan *plan, const Side *side) {
     static const char *const routes[] = {[ROUTE_REGISTERS] = "registers",
+                                         [ROUTE_ELEMENTS] = "registers",
                                          [ROUTE_ASYNC] = "async",
                                          [ROUTE_TMA] = "tma",
                                          [ROUTE_PACKED] = "packed"};
@@ -95,7 +96,7 @@ static void write_side(Json *json, const Plan *plan, const Side *side) {
         write_chunks(json, plan->target, &side->swizzle,
                      side->half_bytes / side->swizzle.line_bytes);
     }
-    if (side->route == ROUTE_REGISTERS || side->route == ROUTE_ASYNC) {
+    if (side->route != ROUTE_PACKED && side->route != ROUTE_TMA) {
         write_access(json, "read", plan->target, &side->swizzle, swizzle_read_of(side));
     }
     if (side->route == ROUTE_REGISTERS) {

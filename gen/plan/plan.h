@@ -26,7 +26,7 @@ typedef struct Choices {
     Raster raster;
     int cluster[2];
     bool fallback;
-    bool wary; /* of a fallback: it keeps a wide margin of registers */
+    bool wary; /* of a fallback: it keeps a wide margin of registers, which clang needs */
 } Choices;
 
 /* How a tile is shared out. An atom is the part of C that one wave gives to one call of mma(). */

@@ -330,7 +330,7 @@ const Plan *portfolio_fallback(Arena *arena, const Target *target, const Problem
     const int bits = max_int(problem->fed[CKRT_A]->bits, problem->fed[CKRT_B]->bits);
     for (size_t attempt = 0; attempt < 2 * COUNT_OF(sides); ++attempt) {
         const size_t i = attempt % COUNT_OF(sides);
-        request.wary = attempt < COUNT_OF(sides);
+        request.wary = attempt < COUNT_OF(sides) && !target->dialect->cuda_driver;
         for (int row_bytes = LEAST_ROW_BYTES; row_bytes <= MOST_ROW_BYTES; row_bytes *= 2) {
             const int tile[] = {sides[i][0], sides[i][1],
                                 bound ? order->tile_k : row_bytes * 8 / bits};
