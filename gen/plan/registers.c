@@ -1,17 +1,14 @@
 /* Estimates a lane's registers, so that a kernel that would spill is refused before it is compiled.
  * The allowances are fitted to what clang and ptxas use; tests/kernels checks them. */
-#include "plan/passes.h"
+#include "plan/registers.h"
 
 enum {
     REGISTER_BYTES = 4,
     MOST_LDS_OFFSET = 65536, /* of an AMD instruction */
-    GRANULE = 8,             /* registers are handed out in these */
     MOST_OF_ONE_KIND = 256,  /* an AMD instruction names this many vector registers, or sums */
     STAGED_ALLOWANCE = 16,   /* for indices and temporaries */
     PERSISTENT_ALLOWANCE = 24,
     REWORK_ALLOWANCE = 8, /* for turning or converting */
-    PARTS_ALLOWANCE = 64,
-    CHORES_ALLOWANCE = 16,
     STREAM_ALLOWANCE = 4,
     GROUP_HEADROOM = 48,
     MFMA_PROMOTION_ALLOWANCE = 16,
@@ -19,8 +16,6 @@ enum {
     CHEAP_STREAM_ROWS = 8,    /* past these, ptxas keeps a second address for each */
     INDEXED_RUN_REGISTERS = 3,
     EPILOGUE_ALLOWANCE = 16,
-    RING_ALLOWANCE = 28,
-    PRODUCER_REGISTERS = 40,
 };
 
 static int words(int bytes) {
@@ -31,7 +26,7 @@ static int atom_registers(const Plan *plan) {
     return digits_size(&plan->tiling.sums.element) * words(type_bytes(plan->problem->accumulator));
 }
 
-static int sum_registers(const Plan *plan) {
+int registers_of_sums(const Plan *plan) {
     return plan->tiling.atoms[CKRT_M] * plan->tiling.atoms[CKRT_N] * atom_registers(plan);
 }
 
@@ -90,12 +85,12 @@ static int promotion_registers(const Plan *plan) {
     if (plan->loop == LOOP_RING) {
         return atom_registers(plan);
     }
-    const int ahead = min_int(sum_registers(plan) * plan->tiling.slices, MOST_EARLY_PRODUCTS);
+    const int ahead = min_int(registers_of_sums(plan) * plan->tiling.slices, MOST_EARLY_PRODUCTS);
     return 2 * atom_registers(plan) +
            (plan->choices.mma.family == FAMILY_MFMA ? MFMA_PROMOTION_ALLOWANCE : ahead);
 }
 
-static int stream_registers(const Plan *plan) {
+int registers_of_streams(const Plan *plan) {
     const Memory *memory = &plan->memory;
     int count = 0;
     for (int i = 0; i < memory->stream_count; ++i) {
@@ -114,7 +109,7 @@ static int stream_registers(const Plan *plan) {
 }
 
 /* What the epilogue has in flight, for the runs that are being finished and for the next ones. */
-static int epilogue_registers(const Plan *plan) {
+int registers_of_epilogue(const Plan *plan) {
     const Problem *problem = plan->problem;
     const Output *output = &plan->memory.output;
     int inputs = 0;
@@ -133,7 +128,7 @@ static int epilogue_registers(const Plan *plan) {
     }
     const int values = output->run * words(type_bytes(problem->real)) * plan->tiling.halves;
     const int addresses = plan->loop == LOOP_RING && output->exit != EXIT_TMA &&
-                                  sum_registers(plan) > MOST_OF_ONE_KIND / 2
+                                  registers_of_sums(plan) > MOST_OF_ONE_KIND / 2
                               ? EPILOGUE_ALLOWANCE
                               : 0;
     /* With groups, each run's row comes from memory. */
@@ -144,18 +139,18 @@ static int epilogue_registers(const Plan *plan) {
 }
 
 static int staged_registers(const Plan *plan) {
-    int loop = stream_registers(plan);
+    int loop = registers_of_streams(plan);
     for (int operand = CKRT_A; operand <= CKRT_B; ++operand) {
         loop +=
             fragment_registers(plan, operand) + copy_registers(plan, &plan->memory.sides[operand]);
     }
     /* A fallback has a 64-bit address and a mask for every element, so its need is less sure. */
-    const int need = max_int(loop, epilogue_registers(plan));
+    const int need = max_int(loop, registers_of_epilogue(plan));
     return (plan->choices.wary ? 2 * need : need) + STAGED_ALLOWANCE +
            (plan_repeats(&plan->choices) ? PERSISTENT_ALLOWANCE : 0);
 }
 
-static int limit_for(const Target *target, int waves_per_simd) {
+int registers_limit(const Target *target, int waves_per_simd) {
     return min_int(target->simd_registers / waves_per_simd / GRANULE * GRANULE,
                    target->wave_registers);
 }
@@ -177,9 +172,9 @@ static int group_headroom(const Plan *plan, int need) {
 /* Products are added by vector instructions, which cannot reach the accumulation registers. */
 static int staged_need(const Plan *plan) {
     const Target *target = plan->target;
-    const int sums = sum_registers(plan);
+    const int sums = registers_of_sums(plan);
     const int need = need_of(target, sums, staged_registers(plan));
-    const int added = sums + stream_registers(plan) + STAGED_ALLOWANCE;
+    const int added = sums + registers_of_streams(plan) + STAGED_ALLOWANCE;
     return plan->memory.promotes && added > MOST_OF_ONE_KIND
                ? max_int(need, need_of(target, 0, added))
                : need + group_headroom(plan, need);
@@ -191,10 +186,10 @@ static void budget_staged(Plan *plan) {
     registers->estimate = staged_need(plan);
     registers->waves_per_simd = ceil_div(plan->tiling.waves, target->simds);
     /* Held to half of the registers, clang keeps the sums with the rest and never moves them. */
-    if (registers->waves_per_simd == 1 && registers->estimate <= limit_for(target, 2)) {
+    if (registers->waves_per_simd == 1 && registers->estimate <= registers_limit(target, 2)) {
         registers->waves_per_simd = 2;
     }
-    registers->limit = limit_for(target, registers->waves_per_simd);
+    registers->limit = registers_limit(target, registers->waves_per_simd);
     registers->sums_apart = target->separate_accumulators || registers->limit > MOST_OF_ONE_KIND;
     /* Left alone, ptxas takes far more than it needs, and fewer warps hide each other's stalls. */
     const int roomy = aligned_up(
@@ -207,38 +202,13 @@ static void budget_staged(Plan *plan) {
     plan->entry.threads = (uint32_t)(plan->tiling.waves * target->wave_lanes);
 }
 
-/* The producer is one warp, unless it has to give registers away: that takes four. */
-static void budget_ring(Plan *plan) {
-    const Target *target = plan->target;
-    Registers *registers = &plan->registers;
-    const int groups = plan->tiling.waves / WGMMA_WARPS;
-    registers->estimate = sum_registers(plan) +
-                          max_int(stream_registers(plan), epilogue_registers(plan)) +
-                          RING_ALLOWANCE;
-    registers->waves_per_simd = groups + 1;
-    registers->limit = limit_for(target, registers->waves_per_simd);
-    if (registers->estimate + PARTS_ALLOWANCE > registers->limit && groups > 1) {
-        const int pool = registers->limit * registers->waves_per_simd;
-        registers->producer_limit = PRODUCER_REGISTERS;
-        registers->limit = (pool - PRODUCER_REGISTERS) / groups / GRANULE * GRANULE;
-    }
-    Output *output = &plan->memory.output;
-    const int spare = registers->limit - sum_registers(plan) - stream_registers(plan) -
-                      RING_ALLOWANCE - CHORES_ALLOWANCE;
-    if (output->exit == EXIT_TMA && plan_looks_ahead(plan)) {
-        output->deferred =
-            max_int(0, min_int(output->turns - output->patches, spare / output->runs));
-    }
-    const int producers = registers->producer_limit ? WGMMA_WARPS : 1;
-    plan->entry.threads = (uint32_t)((plan->tiling.waves + producers) * target->wave_lanes);
-}
-
 bool plan_registers(Plan *plan, Refusal *refusal) {
     const Choices *choices = &plan->choices;
     const Registers *registers = &plan->registers;
     plan->registers = (Registers){.least_resident = 1};
-    (plan->loop == LOOP_RING ? budget_ring : budget_staged)(plan);
-    plan->registers.parts_at_once = max_int(1, min_int(PARTS_ALLOWANCE / sum_registers(plan), 8));
+    (plan->loop == LOOP_RING ? registers_budget_ring : budget_staged)(plan);
+    plan->registers.parts_at_once =
+        max_int(1, min_int(PARTS_ALLOWANCE / registers_of_sums(plan), 8));
     if (registers->estimate <= registers->limit) {
         return true;
     }

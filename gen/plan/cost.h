@@ -1,0 +1,27 @@
+/* Models a kernel's cost in cycles, by which the planner and dispatch rank kernels. */
+#ifndef PLAN_COST_H
+#define PLAN_COST_H
+
+#include "plan/passes.h"
+
+enum {
+    BARRIER_STALL_CYCLES = 80,
+    ADDRESSES_PER_CYCLE = 4, /* a CU takes a load's lanes at this rate, whatever their width */
+};
+
+ckrt_cost cost_staged(const Plan *plan);
+ckrt_cost cost_ring(const Plan *plan);
+
+/* In bytes a cycle. */
+double cost_lds_rate(const Target *target);
+
+/* For which a step keeps these busy: one wave's matrix unit, the path from the L2, and the vector
+ * units of a CU. */
+double cost_multiply_cycles(const Plan *plan);
+double cost_fetch_cycles(const Plan *plan);
+double cost_rework_cycles(const Plan *plan);
+
+/* Of a whole tile. */
+double cost_store_cycles(const Plan *plan);
+
+#endif
