@@ -29,6 +29,10 @@ alias_target('product', [ckgen, ckrt_library] + (cksim.found() ? [cksim] : []))
 subdir('packaging')
 
 cmocka = dependency('cmocka', required: get_option('tests').disable_auto_if(not installed))
+# A machine with a GPU often has no cmocka.
+executable('bench_driver', 'tests/bench/bench_driver.c',
+  dependencies: gen_dep,
+  build_by_default: cmocka.found())
 if cmocka.found()
   subdir('tests')
 endif

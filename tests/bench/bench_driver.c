@@ -1,0 +1,188 @@
+/* bench_driver CONFIG: what ckrt_launch() adds to the driver's bare calls, on this machine's GPU
+ * and over a config's shapes. The bare calls are the very launches and memsets that ckrt made, with
+ * the argument packed beforehand. Exits with 1 if it misses the target. */
+#include "check/progress.h"
+#include "check/stopwatch.h"
+#include "check/suites.h"
+#include "check/trial.h"
+#include "ckrt_library.h"
+
+#include <math.h>
+#include <string.h>
+#include <unistd.h>
+
+#define TARGET_NANOSECONDS 1000.0
+#define SHAPE_SECONDS 0.1
+
+/* So few launches never fill the driver's queue, which would make them wait for the GPU. */
+enum { LAP_LAUNCHES = 16, LEAST_LAPS = 5, MOST_PACKETS = 2 };
+
+/* It stands in for a device's backend. */
+typedef struct Recording {
+    ckrt_backend backend;
+    void *zeroed;
+    size_t zeroed_bytes;
+    ckrt_packet packets[MOST_PACKETS];
+    int packet_count;
+    _Alignas(128) unsigned char argument[CKRT_MAX_ARGUMENT_BYTES];
+} Recording;
+
+static Recording *recording_of(const ckrt_device *device) {
+    return (Recording *)device->driver->backend;
+}
+
+static ckrt_status record_zero(const ckrt_device *device, void *address, size_t bytes,
+                               void *stream) {
+    (void)stream;
+    recording_of(device)->zeroed = address;
+    recording_of(device)->zeroed_bytes = bytes;
+    return CKRT_OK;
+}
+
+static ckrt_status record_launch(const ckrt_device *device, const ckrt_packet *packet) {
+    Recording *recording = recording_of(device);
+    if (recording->packet_count == MOST_PACKETS) {
+        return ckrt_fail(CKRT_DRIVER_FAILED, "a call makes over %d launches", MOST_PACKETS);
+    }
+    ckrt_packet *kept = &recording->packets[recording->packet_count++];
+    *kept = *packet;
+    kept->argument = memcpy(recording->argument, packet->argument, packet->argument_bytes);
+    return CKRT_OK;
+}
+
+static ckrt_status record(const Trial *trial, Recording *recording) {
+    ckrt_driver *driver = trial->stage.rig->library->device.driver;
+    const ckrt_backend *real = driver->backend;
+    *recording = (Recording){.backend = *real};
+    recording->backend.zero = record_zero;
+    recording->backend.launch = record_launch;
+    driver->backend = &recording->backend;
+    const ckrt_status status = trial_enqueue(trial);
+    driver->backend = real;
+    return status;
+}
+
+static ckrt_status call_bare(const Rig *rig, const Recording *recording) {
+    const ckrt_device *device = &rig->library->device;
+    const ckrt_backend *backend = device->driver->backend;
+    ckrt_status status =
+        recording->zeroed_bytes
+            ? backend->zero(device, recording->zeroed, recording->zeroed_bytes, rig->device.stream)
+            : CKRT_OK;
+    for (int i = 0; status == CKRT_OK && i < recording->packet_count; ++i) {
+        status = backend->launch(device, &recording->packets[i]);
+    }
+    return status;
+}
+
+/* Keeps the quickest lap, which other programs disturbed least. */
+static ckrt_status run_lap(const Trial *trial, const Recording *bare, double *least_ns) {
+    Rig *rig = trial->stage.rig;
+    ckrt_status status = CKRT_OK;
+    const double start = progress_clock();
+    for (int i = 0; status == CKRT_OK && i < LAP_LAUNCHES; ++i) {
+        status = bare ? call_bare(rig, bare) : trial_enqueue(trial);
+    }
+    *least_ns = fmin(*least_ns, (progress_clock() - start) * 1e9 / LAP_LAUNCHES);
+    return status != CKRT_OK ? status : device_finish(&rig->device);
+}
+
+static ckrt_status time_case(Rig *rig, const TrialSpec *spec, double *ours_ns, double *bare_ns) {
+    Arena scratch = {0};
+    Trial trial;
+    Recording recording;
+    const Verdict begun = trial_begin(&trial, rig, &scratch, spec);
+    ckrt_status status = trial_status(&trial, begun);
+    if (status == CKRT_OK && (status = trial_status(&trial, trial_launch(&trial))) == CKRT_OK) {
+        status = record(&trial, &recording);
+    }
+    const double end = progress_clock() + SHAPE_SECONDS;
+    for (int lap = 0; status == CKRT_OK && (lap < LEAST_LAPS || progress_clock() < end); ++lap) {
+        if ((status = run_lap(&trial, NULL, ours_ns)) == CKRT_OK) {
+            status = run_lap(&trial, &recording, bare_ns);
+        }
+    }
+    trial_end(&trial);
+    arena_free(&scratch);
+    return status;
+}
+
+typedef struct Added {
+    size_t shapes;
+    double sum_ns, most_ns;
+} Added;
+
+static bool time_operation(const RigRequest *request, Rig *rig, uint32_t index, Added *added) {
+    const OperationPlan *operation = &rig->plan->operations[index];
+    const uint32_t cus = rig->device.ckrt.cus;
+    size_t count = 0;
+    const Shape *shapes = plan_sample_shapes(request->arena, rig->plan, operation, cus, &count);
+    for (size_t i = 0; i < count; ++i) {
+        TrialSpec spec = {.operation = index,
+                          .dispatched = true,
+                          .test = case_of_shape(request->arena, operation->problem, &shapes[i]),
+                          .pass = PASS_RANDOM};
+        double ours_ns = INFINITY;
+        double bare_ns = INFINITY;
+        if (!suites_dispatch(request, rig->plan, index, &spec.test, cus, &spec.kernel)) {
+            return false;
+        }
+        if (time_case(rig, &spec, &ours_ns, &bare_ns) != CKRT_OK) {
+            diag_error(request->diag, NOWHERE, "%s", ckrt_last_error());
+            return false;
+        }
+        printf("%-12s %-17s %8.0f %8.0f %8.0f %s\n", operation->operation->name,
+               shape_spell(request->arena, &shapes[i]), ours_ns, bare_ns, ours_ns - bare_ns,
+               rig->plan->kernels[spec.kernel]->entry.name);
+        *added = (Added){added->shapes + 1, added->sum_ns + ours_ns - bare_ns,
+                         fmax(added->most_ns, ours_ns - bare_ns)};
+    }
+    return true;
+}
+
+static Status time_library(const RigRequest *request, Rig *rig) {
+    printf("Measured on the host of %s\n%-12s %-17s %8s %8s %8s kernel\n", rig->device.ckrt.name,
+           "operation", "shape", "ckrt ns", "bare ns", "added");
+    Added added = {0};
+    for (uint32_t i = 0; i < request->plan->config->operation_count; ++i) {
+        if (rig->plan->operations[i].problem && !time_operation(request, rig, i, &added)) {
+            return STATUS_NO_TOOL;
+        }
+    }
+    if (added.shapes == 0) {
+        diag_error(request->diag, NOWHERE, "the config lists no shapes");
+        return STATUS_BAD_INPUT;
+    }
+    printf("ckrt adds %.0f ns on average over %zu shapes, and at most %.0f; the target is %.0f\n",
+           added.sum_ns / (double)added.shapes, added.shapes, added.most_ns, TARGET_NANOSECONDS);
+    return added.most_ns < TARGET_NANOSECONDS ? STATUS_DONE : STATUS_WRONG;
+}
+
+static Status time_on_gpu(const RigRequest *request) {
+    const TargetPlan *target = rig_gpu_target(request);
+    Rig rig = {0};
+    if (!target || rig_open(request, target, &rig) != STATUS_DONE) {
+        diag_error(request->diag, NOWHERE, "%s", rig.missing ? rig.missing : ckrt_last_error());
+        return STATUS_NO_TOOL;
+    }
+    const Status status =
+        stopwatch_open(&rig.device) == CKRT_OK ? time_library(request, &rig) : STATUS_NO_TOOL;
+    stopwatch_close(&rig.device);
+    rig_close(&rig);
+    return status;
+}
+
+int main(int argc, char **argv) {
+    if (argc != 2) {
+        fprintf(stderr, "usage: %s CONFIG\n", argv[0]);
+        return STATUS_BAD_INPUT;
+    }
+    Arena arena = {0};
+    Diagnostics diag = {.stream = stderr};
+    const LibraryPlan *plan = plan_library(&arena, config_load(&arena, argv[1], &diag), &diag);
+    const RigRequest request = {&arena,  &diag,      plan,
+                                argv[0], DEVICE_GPU, .jobs = (int)sysconf(_SC_NPROCESSORS_ONLN)};
+    const Status status = diag.errors ? STATUS_BAD_INPUT : time_on_gpu(&request);
+    arena_free(&arena);
+    return (int)status;
+}
