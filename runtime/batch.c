@@ -33,7 +33,7 @@ static void *work_through(void *argument) {
         pthread_mutex_unlock(&queue->lock);
         do_job(job, batch->cache);
         pthread_mutex_lock(&queue->lock);
-        if (job->status != CKRT_OK) {
+        if (job->status != CKRT_OK && !batch->keeps_going) {
             queue->next = batch->count;
         }
         if (batch->finished != NULL) {

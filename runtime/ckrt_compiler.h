@@ -101,13 +101,14 @@ typedef struct ckrt_batch {
     size_t count;
     const ckrt_cache *cache;
     int threads;
+    bool keeps_going; /* after a failure */
     /* Called as each job ends, on any thread, but never on two at once. May be NULL. */
     void (*finished)(const ckrt_job *job, void *context);
     void *context;
 } ckrt_batch;
 
-/* Takes each job's object from the cache, or compiles and stores it. After a failure no more jobs
- * start, and those that are left keep CKRT_OK and an empty object. */
+/* Takes each job's object from the cache, or compiles and stores it. Unless the batch keeps going,
+ * no job starts after a failure, and those that are left keep CKRT_OK and an empty object. */
 void ckrt_compile_all(const ckrt_batch *batch);
 
 #endif

@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "check/format.h"
 #include "check/parallel.h"
+#include "check/random.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -168,6 +169,7 @@ typedef struct Sweep {
     unsigned char *painted;
     const unsigned char *fetched;
     atomic_int_fast64_t first_difference; /* as an offset on the device */
+    atomic_uint_least64_t digest;
 } Sweep;
 
 static void sweep_pieces(Sweep *sweep, ParallelTask *task) {
@@ -204,6 +206,32 @@ ckrt_status buffer_fill(const Buffer *buffer, LineWriter *writer, const void *co
 ckrt_status buffer_fetch(const Buffer *buffer, unsigned char **image) {
     *image = staging_for(buffer);
     return move_image(buffer, *image, false);
+}
+
+/* Each word is mixed with its place, so the order of the sum does not matter. */
+static void digest_task(void *context, int64_t task) {
+    Sweep *sweep = context;
+    const int64_t end = least((task + 1) * sweep->task_pieces, piece_count(sweep->buffer));
+    uint64_t sum = 0;
+    for (int64_t i = task * sweep->task_pieces; i < end; ++i) {
+        const Piece piece = piece_at(sweep->buffer, i);
+        int64_t at = piece.image_offset;
+        for (uint64_t word; at + (int64_t)sizeof word <= piece.image_offset + piece.size;
+             at += (int64_t)sizeof word) {
+            memcpy(&word, sweep->fetched + at, sizeof word);
+            sum += random_at(word, (uint64_t)at);
+        }
+        for (; at < piece.image_offset + piece.size; ++at) {
+            sum += random_at(sweep->fetched[at], (uint64_t)at);
+        }
+    }
+    atomic_fetch_add(&sweep->digest, sum);
+}
+
+uint64_t buffer_digest(const Buffer *buffer, const unsigned char *image) {
+    Sweep sweep = {.buffer = buffer, .fetched = image};
+    sweep_pieces(&sweep, digest_task);
+    return atomic_load(&sweep.digest);
 }
 
 int64_t buffer_line(const Buffer *buffer, int64_t plane, int64_t line) {

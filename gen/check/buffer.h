@@ -52,6 +52,8 @@ ckrt_status buffer_fill(const Buffer *buffer, LineWriter *writer, const void *co
 ckrt_status buffer_fetch(const Buffer *buffer, unsigned char **image);
 size_t buffer_image_bytes(const Buffer *buffer);
 bool buffer_same(const Buffer *buffer, const unsigned char *image, const unsigned char *other);
+/* Equal for equal images; two others share it with a chance of about 2^-64. */
+uint64_t buffer_digest(const Buffer *buffer, const unsigned char *image);
 /* Where a line that is in use starts in an image. */
 int64_t buffer_line(const Buffer *buffer, int64_t plane, int64_t line);
 

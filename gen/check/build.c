@@ -133,6 +133,7 @@ static void run_jobs(Builder *builder) {
         .count = builder->job_count,
         .cache = &cache,
         .threads = builder->request->jobs,
+        .keeps_going = builder->request->keeps_going,
         .finished = show_progress,
         .context = builder,
     });
@@ -193,10 +194,11 @@ static bool keep_object(Builder *builder, const ckrt_job *job, Place place) {
 
 static Status compile_jobs(Builder *builder) {
     run_jobs(builder);
-    bool sound = !report_failures(builder);
+    bool sound = !report_failures(builder) || builder->request->keeps_going;
     for (size_t i = 0; i < builder->job_count; ++i) {
-        sound = sound && keep_object(builder, &builder->jobs[i], builder->places[i]);
-        ckrt_object_free(&builder->jobs[i].object);
+        ckrt_job *job = &builder->jobs[i];
+        sound = sound && (job->status != CKRT_OK || keep_object(builder, job, builder->places[i]));
+        ckrt_object_free(&job->object);
     }
     return sound ? STATUS_DONE : STATUS_NO_TOOL;
 }

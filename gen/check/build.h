@@ -15,6 +15,8 @@ typedef struct BuildRequest {
     int jobs;
     /* A target with no compiler fails the build. Otherwise it only gets its `missing`. */
     bool need_every_target;
+    /* A kernel that does not compile is reported and left without code, and the build goes on. */
+    bool keeps_going;
     /* If not NULL, only these kernels are compiled, and targets with none of them are left alone.
      * A NULL among them stands for all helpers. */
     const Plan *const *only;

@@ -69,15 +69,20 @@ static void enter_contest(const Heat *heat, const Entries *entries, const Contes
     }
 }
 
-static void drop_spillers(const Rig *rig, Race *race) {
-    size_t count = 1;
-    for (size_t i = 1; i < race->our_count; ++i) {
-        const Resources *resources = &rig->built->kernels[race->ours[i].kernel].resources;
-        if (resources->spilled_registers == 0 && resources->scratch_bytes == 0) {
+/* Drops the kernels that spill or have no code. Returns whether all had code. */
+static bool drop_unfit(const Rig *rig, Race *race) {
+    size_t count = 0;
+    bool compiled = true;
+    for (size_t i = 0; i < race->our_count; ++i) {
+        const BuiltKernel *kernel = &rig->built->kernels[race->ours[i].kernel];
+        const bool spills = kernel->resources.spilled_registers || kernel->resources.scratch_bytes;
+        compiled &= kernel->code != NULL;
+        if (i == 0 || (kernel->code && !spills)) {
             race->ours[count++] = race->ours[i];
         }
     }
     race->our_count = count;
+    return compiled;
 }
 
 static const Plan *find_named(const Candidates *candidates, const char *name) {
@@ -145,7 +150,7 @@ static Status run_races(const Heat *heat, const RigRequest *request, Rig *rig, R
         Race *race = &races[i];
         progress_show(&progress, heat->operation->operation->name, i, heat->count,
                       "shapes of this round");
-        drop_spillers(rig, race);
+        *wrong |= !drop_unfit(rig, race);
         if (race->our_count == 1 && !heat->final) {
             continue;
         }
@@ -166,22 +171,19 @@ Status heat_run(const Heat *heat, bool *wrong) {
     RigRequest request = heat->request->rig;
     request.arena = &scratch;
     request.plan = plan_heat(heat, &scratch);
-    Rig rig;
-    Status status = rig_open_device(&request, request.plan->targets, &rig);
-    if (status == STATUS_DONE) {
-        Race *races = ARENA_NEW(&scratch, Race, heat->count);
-        for (size_t i = 0; i < heat->count; ++i) {
-            enter_contest(heat, &(Entries){&scratch, rig.plan, rig.device.ckrt.cus, &races[i]},
-                          &heat->contests[i]);
-        }
-        status = race_load(&request, races, heat->count, &rig);
-        status = status != STATUS_DONE ? status : run_races(heat, &request, &rig, races, wrong);
-        rig_close(&rig);
+    request.found = heat->compiler;
+    request.keeps_going = true;
+    Rig *rig = heat->rig;
+    rig->plan = request.plan->targets;
+    Race *races = ARENA_NEW(&scratch, Race, heat->count);
+    for (size_t i = 0; i < heat->count; ++i) {
+        enter_contest(heat, &(Entries){&scratch, rig->plan, rig->device.ckrt.cus, &races[i]},
+                      &heat->contests[i]);
     }
-    if (rig.missing) {
-        diag_error(request.diag, NOWHERE, "cannot tune %s: %s", request.plan->targets->target->name,
-                   rig.missing);
-    }
+    Status status = race_load(&request, races, heat->count, rig);
+    status = status != STATUS_DONE ? status : run_races(heat, &request, rig, races, wrong);
+    rig_unload(rig);
+    rig->plan = heat->request->target;
     arena_free(&scratch);
     return status;
 }

@@ -22,6 +22,8 @@ typedef struct Contest {
 
 typedef struct Heat {
     const TuneRequest *request;
+    Rig *rig; /* its device is open, and nothing is loaded */
+    const ckrt_compiler *compiler;
     const OperationPlan *operation;
     Contest *contests;
     size_t count;
@@ -31,8 +33,8 @@ typedef struct Heat {
     const Candidates *kept;
 } Heat;
 
-/* Updates the standings. Sets `wrong` if a kernel gave a wrong result, which it has reported, as it
- * has any other status than STATUS_DONE. */
+/* Updates the standings. Sets `wrong` if a kernel gave a wrong result or did not compile, which it
+ * has reported, as it has any other status than STATUS_DONE. */
 Status heat_run(const Heat *heat, bool *wrong);
 
 #endif

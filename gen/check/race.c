@@ -25,6 +25,7 @@ typedef struct Contestant {
     Lane *lane;
     Timing *timing;
     Runner runner;
+    bool retired; /* it keeps the time that it has */
 } Contestant;
 
 struct Track {
@@ -49,7 +50,8 @@ static TrialSpec spec_of(const Track *track, Pass pass) {
                        .kernel = race->ours->kernel,
                        .test = race->test,
                        .pass = pass,
-                       .budget = check_budget};
+                       .budget = check_budget,
+                       .remembers = race->our_count > 1};
 }
 
 /* The exact pass checks all of C, and finds a kernel that faults before it can spoil a race. */
@@ -119,11 +121,27 @@ static ckrt_status time_from(Track *track, size_t first, int rounds, double seco
     Runner **runners = ARENA_NEW(&track->scratch, Runner *, track->count);
     size_t count = 0;
     for (size_t i = first; i < track->count; ++i) {
-        if (track->contestants[i].runner.replay) {
+        if (track->contestants[i].runner.replay && !track->contestants[i].retired) {
             runners[count++] = &track->contestants[i].runner;
         }
     }
     return stopwatch_race(&track->rig->device, runners, count, rounds, seconds);
+}
+
+/* The first stays, as the one to beat. */
+static ckrt_status retire_hopeless(Track *track) {
+    const ckrt_status status = time_from(track, 0, 1, 0);
+    double least_us = INFINITY;
+    for (size_t i = 0; i < track->count; ++i) {
+        const Runner *runner = &track->contestants[i].runner;
+        least_us = runner->replay ? fmin(least_us, runner->median_us) : least_us;
+    }
+    for (size_t i = 1; i < track->count; ++i) {
+        Contestant *contestant = &track->contestants[i];
+        contestant->retired =
+            contestant->runner.median_us > track->limits.hopeless_ratio * least_us;
+    }
+    return status;
 }
 
 /* Checks what the timed graph itself writes, unless its launches would add to each other. */
@@ -223,7 +241,10 @@ static ckrt_status hold_final(Track *track) {
             enter(track, lane, &race->ours[i]);
         }
     }
-    status = time_from(track, 0, FINAL_ROUNDS, track->limits.seconds);
+    status = track->limits.hopeless_ratio > 0 ? retire_hopeless(track) : CKRT_OK;
+    if (status == CKRT_OK) {
+        status = time_from(track, 0, FINAL_ROUNDS, track->limits.seconds);
+    }
     for (size_t i = 0; status == CKRT_OK && i < track->count; ++i) {
         if (track->contestants[i].runner.replay) {
             status = check_contestant(track, &track->contestants[i]);

@@ -48,6 +48,8 @@ typedef struct RaceLimits {
     double seconds;
     double rotated_bytes; /* well past the largest cache */
     double replay_us;     /* at least, to hide the cost of starting a graph */
+    /* If not 0, one of ours whose first lap takes so many times the fastest one's has no more. */
+    double hopeless_ratio;
 } RaceLimits;
 
 /* STATUS_WRONG if one of ours has a fault; STATUS_NO_TOOL has been reported. */

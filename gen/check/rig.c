@@ -11,6 +11,7 @@ static Status compile(const RigRequest *request, Rig *rig) {
         .compiler = request->compiler,
         .jobs = request->jobs,
         .found = request->found,
+        .keeps_going = request->keeps_going,
         .only = request->only ? request->only : rig->plan->kernels,
         .only_count = request->only ? request->only_count : rig->plan->kernel_count};
     Build build;
@@ -65,11 +66,27 @@ Status rig_open(const RigRequest *request, const TargetPlan *target, Rig *rig) {
     return status;
 }
 
-void rig_close(Rig *rig) {
+void rig_unload(Rig *rig) {
     if (!rig->device.lost) {
         ckrt_close(rig->library);
     }
+    rig->library = NULL;
+    rig->built = NULL;
+}
+
+void rig_close(Rig *rig) {
+    rig_unload(rig);
     device_close(&rig->device);
+}
+
+const ckrt_compiler *rig_find_compiler(const RigRequest *request, const TargetPlan *target,
+                                       const Device *device) {
+    const ckrt_target *table = target->table;
+    const ckrt_search search =
+        build_compiler_search(request->compiler, table->api,
+                              ckrt_device_arch_for(&device->ckrt, table->api, table->arch));
+    ckrt_compiler *compiler = ARENA_NEW(request->arena, ckrt_compiler, 1);
+    return ckrt_compiler_find(&search, compiler) == CKRT_OK ? compiler : NULL;
 }
 
 const TargetPlan *rig_gpu_target(const RigRequest *request) {

@@ -17,6 +17,7 @@ typedef struct RigRequest {
     const ckrt_compiler *found; /* if not NULL, the compiler, which spares the search */
     const Plan *const *only;    /* if not NULL, the only kernels that are loaded */
     size_t only_count;
+    bool keeps_going; /* as in BuildRequest */
 } RigRequest;
 
 typedef struct Rig {
@@ -35,7 +36,14 @@ Status rig_open(const RigRequest *request, const TargetPlan *target, Rig *rig);
  * rig_close(). */
 Status rig_open_device(const RigRequest *request, const TargetPlan *target, Rig *rig);
 Status rig_load(const RigRequest *request, Rig *rig);
+/* Undoes rig_load(), so that the device can serve another plan of its target. */
+void rig_unload(Rig *rig);
 void rig_close(Rig *rig);
+
+/* The compiler for a target's kernels on an open device. NULL leaves a sentence in
+ * ckrt_last_error(). */
+const ckrt_compiler *rig_find_compiler(const RigRequest *request, const TargetPlan *target,
+                                       const Device *device);
 
 /* The target that a GPU of this machine runs, or NULL. */
 const TargetPlan *rig_gpu_target(const RigRequest *request);

@@ -1,6 +1,7 @@
 #include "check/trial.h"
 
 #include "check/compare.h"
+#include "check/random.h"
 #include "check/reference.h"
 
 #include <math.h>
@@ -172,6 +173,32 @@ static const char *find_stray_output(const Trial *trial, uint32_t operand, unsig
     return stage_find_stray(&trial->stage, trial->arena, operand, image);
 }
 
+static const char *find_mistake(const Trial *trial, unsigned char *const *images) {
+    const char *mistake = compare_outputs(trial->arena, &trial->data, &trial->sample,
+                                          trial->stage.buffers, images, trial->error_rate);
+    for (uint32_t i = 0; !mistake && i < trial->problem->operand_count; ++i) {
+        mistake = images[i] ? find_stray_output(trial, i, images[i]) : NULL;
+    }
+    return mistake;
+}
+
+static const char *find_new_mistake(Trial *trial, unsigned char *const *images) {
+    uint64_t digest = 0;
+    for (uint32_t i = 0; i < trial->problem->operand_count; ++i) {
+        digest += images[i] ? random_at(buffer_digest(&trial->stage.buffers[i], images[i]), i) : 0;
+    }
+    for (size_t i = 0; i < trial->right_count; ++i) {
+        if (trial->right_digests[i] == digest) {
+            return NULL;
+        }
+    }
+    const char *mistake = find_mistake(trial, images);
+    if (!mistake) {
+        ARENA_PUSH(trial->arena, trial->right_digests, trial->right_count, digest);
+    }
+    return mistake;
+}
+
 Verdict trial_check_output(Trial *trial) {
     const Stage *stage = &trial->stage;
     unsigned char *images[CKRT_MAX_OPERANDS] = {0};
@@ -183,11 +210,8 @@ Verdict trial_check_output(Trial *trial) {
         return judge(trial, status, VERDICT_DEVICE_FAILED);
     }
     if (!trial->message) {
-        trial->message = compare_outputs(trial->arena, &trial->data, &trial->sample, stage->buffers,
-                                         images, trial->error_rate);
-    }
-    for (uint32_t i = 0; !trial->message && i < trial->problem->operand_count; ++i) {
-        trial->message = images[i] ? find_stray_output(trial, i, images[i]) : NULL;
+        trial->message =
+            trial->spec.remembers ? find_new_mistake(trial, images) : find_mistake(trial, images);
     }
     return trial->message ? VERDICT_WRONG : VERDICT_RIGHT;
 }

@@ -20,6 +20,9 @@ typedef struct TrialSpec {
     Pass pass;
     /* Multiplications that cksim may spend, or on a GPU the reference in the random pass. */
     double budget;
+    /* Many kernels will run. Outputs with the very bits of some that were right are then right too,
+     * which is far quicker to see. */
+    bool remembers;
 } TrialSpec;
 
 /* It points into itself, so it must not move. */
@@ -32,6 +35,8 @@ typedef struct Trial {
     Stage stage;
     double error_rate;   /* starts as reference_error_rate() */
     const char *message; /* for any verdict but VERDICT_RIGHT */
+    uint64_t *right_digests;
+    size_t right_count;
 } Trial;
 
 /* Writes the inputs and poisons the outputs. Whatever the verdict, trial_end() must follow. */

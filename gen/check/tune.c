@@ -12,14 +12,22 @@
 /* Shapes go through each heat together, so that their candidates compile side by side. */
 enum { SHAPES_AT_ONCE = 8 };
 
+/* Of the untuned times over the tuned ones. */
+typedef struct Gain {
+    size_t shapes;
+    double logs, most;
+} Gain;
+
 typedef struct Tuner {
     const TuneRequest *request;
     Tuning *tuning;
+    Rig *rig;
     const ckrt_device *device;
+    const ckrt_compiler *compiler;
     const OperationPlan *operation;
     Candidates kept; /* for this operation's earlier shapes */
-    size_t shapes;
-    double logs; /* of their speed-ups */
+    Gain *gains;     /* of each operation */
+    Gain overall;
     Status status;
 } Tuner;
 
@@ -45,14 +53,29 @@ static TuningRow *find_row(const Tuner *tuner, const TuningRow *place) {
     return NULL;
 }
 
+static void add_gain(Gain *gain, double ratio) {
+    *gain = (Gain){gain->shapes + 1, gain->logs + log(ratio), fmax(gain->most, ratio)};
+}
+
+static void print_gain(FILE *out, const char *name, const Gain *gain) {
+    if (gain->shapes > 0) {
+        fprintf(
+            out,
+            "geometric mean, %-12s untuned takes %.3f times as long over %zu shape%s; most %.3f\n",
+            name, exp(gain->logs / (double)gain->shapes), gain->shapes,
+            gain->shapes == 1 ? "" : "s", gain->most);
+    }
+}
+
 static void report_row(Tuner *tuner, const TuningRow *row, const Case *test, const char *remark) {
     FILE *out = tuner->request->out;
     fprintf(out, "%-12s %-17s %10.2f %9.2f %6.3f %6d %s%s\n", row->operation,
             shape_spell(tuner->request->rig.arena, &test->shape), row->untuned_us, row->us,
             row->untuned_us / row->us, (int)fmax((double)row->splits, 1), row->kernel, remark);
     fflush(out);
-    tuner->logs += log(row->untuned_us / row->us);
-    ++tuner->shapes;
+    add_gain(&tuner->gains[tuner->operation - tuner->request->target->operations],
+             row->untuned_us / row->us);
+    add_gain(&tuner->overall, row->untuned_us / row->us);
 }
 
 static TunedShape subject_of(const Tuner *tuner, const Case *test) {
@@ -117,6 +140,8 @@ static Status save(const Tuner *tuner) {
 /* Returns false if tuning cannot go on. A wrong kernel only drops out. */
 static bool hold(Tuner *tuner, Contest *contests, size_t count, bool final) {
     const Heat heat = {.request = tuner->request,
+                       .rig = tuner->rig,
+                       .compiler = tuner->compiler,
                        .operation = tuner->operation,
                        .contests = contests,
                        .count = count,
@@ -130,6 +155,7 @@ static bool hold(Tuner *tuner, Contest *contests, size_t count, bool final) {
 
 static bool tune_shapes(Tuner *tuner, Contest *contests, size_t count) {
     for (int round = 0; round <= tuner->request->rounds; ++round) {
+        bool fresh = false;
         for (Contest *contest = contests; contest < contests + count; ++contest) {
             const TunedShape subject = subject_of(tuner, &contest->test);
             contest->first_new = contest->tried.count;
@@ -140,8 +166,9 @@ static bool tune_shapes(Tuner *tuner, Contest *contests, size_t count) {
                 contest->varied = contest->best.plan;
                 tuned_add_neighbours(&subject, contest->varied, &contest->tried);
             }
+            fresh |= contest->tried.count > contest->first_new;
         }
-        if (!hold(tuner, contests, count, false)) {
+        if (fresh && !hold(tuner, contests, count, false)) {
             return false;
         }
     }
@@ -211,31 +238,52 @@ static void print_heading(const Tuner *tuner) {
     fflush(out);
 }
 
-/* The device stays open throughout, which keeps a GPU's context alive between heats. */
-Status tune_library(const TuneRequest *request, Tuning *tuning) {
-    Rig rig;
-    if (rig_open_device(&request->rig, request->target, &rig) != STATUS_DONE) {
-        diag_error(request->rig.diag, NOWHERE, "cannot tune %s: %s", request->target->target->name,
-                   rig.missing);
-        return STATUS_NO_TOOL;
+static void print_gains(const Tuner *tuner) {
+    const TuneRequest *request = tuner->request;
+    const Config *config = request->rig.plan->config;
+    for (size_t i = 0; i < config->operation_count; ++i) {
+        print_gain(request->out, config->operations[i].name, &tuner->gains[i]);
     }
-    Tuner tuner = {.request = request, .tuning = tuning, .device = &rig.device.ckrt};
-    print_heading(&tuner);
+    if (config->operation_count > 1) {
+        print_gain(request->out, "all", &tuner->overall);
+    }
+    fprintf(request->out, "The tuning file is %s\n", request->path);
+}
+
+static Status tune_operations(Tuner *tuner) {
+    const TuneRequest *request = tuner->request;
+    const size_t count = request->rig.plan->config->operation_count;
+    tuner->gains = ARENA_NEW(request->rig.arena, Gain, count);
+    print_heading(tuner);
     bool going = true;
-    for (uint32_t i = 0; going && i < request->rig.plan->config->operation_count; ++i) {
-        going = !request->target->operations[i].problem || tune_operation(&tuner, i);
+    for (uint32_t i = 0; going && i < count; ++i) {
+        going = !request->target->operations[i].problem || tune_operation(tuner, i);
     }
-    rig.device.lost = !going && !tuner.device->simulated;
-    rig_close(&rig);
-    if (tuner.shapes > 0) {
-        fprintf(request->out,
-                "%s has %zu of these shapes; untuned, they take %.3f times as long, as a geometric "
-                "mean\n",
-                request->path, tuner.shapes, exp(tuner.logs / (double)tuner.shapes));
-    } else if (tuner.status == STATUS_DONE) {
+    if (tuner->overall.shapes > 0) {
+        print_gains(tuner);
+    } else if (tuner->status == STATUS_DONE) {
         diag_error(request->rig.diag, NOWHERE,
                    "there is nothing to tune; list `shapes` in the config, or give --shape");
         return STATUS_BAD_INPUT;
     }
-    return tuner.status;
+    return tuner->status;
+}
+
+/* The heats share the device, with its pinned memory, and one search for a compiler. */
+Status tune_library(const TuneRequest *request, Tuning *tuning) {
+    Rig rig;
+    Tuner tuner = {.request = request, .tuning = tuning, .rig = &rig, .device = &rig.device.ckrt};
+    Status status = rig_open_device(&request->rig, request->target, &rig);
+    if (status == STATUS_DONE) {
+        tuner.compiler = rig_find_compiler(&request->rig, request->target, &rig.device);
+        rig.missing =
+            tuner.compiler ? NULL : arena_format(request->rig.arena, "%s", ckrt_last_error());
+        status = tuner.compiler ? tune_operations(&tuner) : STATUS_NO_TOOL;
+        rig_close(&rig);
+    }
+    if (rig.missing) {
+        diag_error(request->rig.diag, NOWHERE, "cannot tune %s: %s", request->target->target->name,
+                   rig.missing);
+    }
+    return status;
 }

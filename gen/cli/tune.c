@@ -8,7 +8,8 @@
 
 enum { USUAL_ROUNDS = 2 };
 
-static const RaceLimits limits = {.seconds = 0.1, .rotated_bytes = 512e6, .replay_us = 1000};
+static const RaceLimits limits = {
+    .seconds = 0.1, .rotated_bytes = 512e6, .replay_us = 1000, .hopeless_ratio = 1.25};
 
 /* -o, else the file that the config names, else one beside the config. */
 static const char *tuning_path(const Invocation *invocation, const Config *config) {

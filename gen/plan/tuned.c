@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-enum { SHORTLIST = 10, MOST_COMBINATIONS = 256 };
+enum { SHORTLIST = 10, RANKED_FOR_EACH = 8, MOST_COMBINATIONS = 256 };
 
 const char *tuned_problem(Arena *arena, const Operation *operation) {
     Text text = {0};
@@ -69,6 +69,19 @@ void tuned_add(Arena *arena, const Plan *plan, Candidates *candidates) {
     }
 }
 
+/* Plans that differ in less, such as their clusters, are each other's neighbours. */
+static bool has_like(const Plan *const *plans, size_t count, const Plan *plan) {
+    const ckrt_kernel *own = &plan->entry;
+    for (size_t i = 0; i < count; ++i) {
+        const ckrt_kernel *other = &plans[i]->entry;
+        if (memcmp(other->tile, own->tile, sizeof own->tile) == 0 &&
+            (other->grid == CKRT_GRID_SPLITK) == (own->grid == CKRT_GRID_SPLITK)) {
+            return true;
+        }
+    }
+    return false;
+}
+
 /* Every combination of the config's alternatives gets its share, up to a limit. */
 void tuned_add_shortlist(const TunedShape *subject, Candidates *candidates) {
     const Operation *operation = subject->operation->operation;
@@ -78,11 +91,14 @@ void tuned_add_shortlist(const TunedShape *subject, Candidates *candidates) {
         const Spec spec = config_candidate(operation, i);
         const Request request = request_for(subject, &spec);
         size_t count = 0;
-        const Plan **plans =
-            portfolio_rank(subject->arena, &request, &subject->shape, most, &count);
-        for (size_t k = 0; k < count; ++k) {
-            const Spec keys = plan_keys(plans[k]);
-            tuned_add(subject->arena, tuned_kernel(subject, &keys), candidates);
+        const Plan **plans = portfolio_rank(subject->arena, &request, &subject->shape,
+                                            most * RANKED_FOR_EACH, &count);
+        for (size_t k = 0, taken = 0; k < count && taken < most; ++k) {
+            if (!has_like(plans, k, plans[k])) {
+                const Spec keys = plan_keys(plans[k]);
+                tuned_add(subject->arena, tuned_kernel(subject, &keys), candidates);
+                ++taken;
+            }
         }
     }
 }
@@ -141,12 +157,19 @@ void tuned_add_neighbours(const TunedShape *subject, const Plan *plan, Candidate
     for (int stages = max_int(choices->stages - 1, 1); stages <= choices->stages + 1; ++stages) {
         try_setting(&near, KEY_STAGES, (Setting){.number = stages});
     }
-    try_dims(&near, KEY_TILE, tile[CKRT_M], tile[CKRT_N], tile[CKRT_K] * 2);
-    try_dims(&near, KEY_TILE, tile[CKRT_M], tile[CKRT_N], max_int(tile[CKRT_K] / 2, 1));
+    for (int dim = 0; dim < CKRT_DIMS; ++dim) {
+        int other[CKRT_DIMS] = {tile[CKRT_M], tile[CKRT_N], tile[CKRT_K]};
+        other[dim] = max_int(tile[dim] / 2, 1);
+        try_dims(&near, KEY_TILE, other[CKRT_M], other[CKRT_N], other[CKRT_K]);
+        other[dim] = tile[dim] * 2;
+        if (tile[dim] < subject->shape.extent[dim]) {
+            try_dims(&near, KEY_TILE, other[CKRT_M], other[CKRT_N], other[CKRT_K]);
+        }
+    }
     try_dims(&near, KEY_WAVES, waves[CKRT_N], waves[CKRT_M], 0);
     try_dims(&near, KEY_WAVES, waves[CKRT_M], waves[CKRT_N] * 2, 0);
     try_dims(&near, KEY_WAVES, waves[CKRT_M], waves[CKRT_N] / 2, 0);
-    for (int i = 0; near.keys.keys[KEY_CLUSTER].given && i < 3; ++i) {
+    for (int i = 0; near.keys.keys[KEY_CLUSTER].given && i < 4; ++i) {
         try_dims(&near, KEY_CLUSTER, 1 + i % 2, 1 + i / 2, 0);
     }
     if (choices->mma.family == FAMILY_MFMA) {

@@ -95,25 +95,17 @@ static const char *spell_conditions(Arena *arena, const Worker *worker,
                         driver ? journal_stamp(arena, driver) : "");
 }
 
-static bool find_compiler(const Worker *worker, ckrt_compiler *compiler) {
-    const ckrt_target *table = worker->work->plan->table;
-    const ckrt_search search =
-        build_compiler_search(worker->request->cases.rig.compiler, table->api,
-                              ckrt_device_arch_for(&worker->device.ckrt, table->api, table->arch));
-    return ckrt_compiler_find(&search, compiler) == CKRT_OK;
-}
-
 /* The device stays open, so that a GPU's context lasts from one unit to the next. */
 static bool greet(Worker *worker) {
     const RigRequest *rig = &worker->request->cases.rig;
     const TargetPlan *plan = worker->work->plan;
-    ckrt_compiler *compiler = ARENA_NEW(rig->arena, ckrt_compiler, 1);
+    const ckrt_compiler *compiler = NULL;
     ArchReport arch = {.arch = plan->target->name};
     Message message;
     message_begin(&message);
     if (device_open(rig->arena, plan->target, worker->choice, rig->program, &worker->device) !=
             CKRT_OK ||
-        !find_compiler(worker, compiler)) {
+        !(compiler = rig_find_compiler(rig, plan, &worker->device))) {
         arch.skipped = ckrt_last_error();
     } else {
         const ckrt_device *device = &worker->device.ckrt;

@@ -6,6 +6,9 @@
 # The table's header names the columns class, m, n and k; others are ignored. Each class becomes
 # one operation. Each KEY=VALUE is a line of the config, such as type=fp8 or 'epilogue=bias | gelu';
 # the type is bf16 unless one is given. CKGEN names the program, and ARCH the targets.
+#
+# With TUNING=FILE, the rows that FILE lacks are first tuned into it, with the flags in TUNE_FLAGS,
+# and all are then timed with it.
 set -eu
 
 if [ $# -eq 0 ] || [ ! -r "$1" ]; then
@@ -47,6 +50,7 @@ folder=$(mktemp -d)
 trap 'rm -rf "$folder"' EXIT
 {
     printf '[library]\nname = bench\narch = %s\n' "$ARCH"
+    printf '%s\n' "${TUNING:+tuning = tuning.json}"
     printf '[defaults]\n%s%s\n' "$type" "$lines"
     awk -F, -v wanted="$classes" '
         function fail(why) { print FILENAME ": " why > "/dev/stderr"; failed = 1; exit 2 }
@@ -71,4 +75,13 @@ trap 'rm -rf "$folder"' EXIT
         }' "$table"
 } >"$folder/bench.ini"
 
-"${CKGEN:-$(dirname "$0")/../../build/ckgen}" bench "$folder/bench.ini" "$@"
+ckgen=${CKGEN:-$(dirname "$0")/../../build/ckgen}
+status=0
+if [ -n "${TUNING:-}" ]; then
+    # shellcheck disable=SC2086 # The flags are words.
+    "$ckgen" tune "$folder/bench.ini" -o "$TUNING" ${TUNE_FLAGS:-} || status=$?
+    [ -f "$TUNING" ] || exit $status
+    cp "$TUNING" "$folder/tuning.json"
+fi
+"$ckgen" bench "$folder/bench.ini" "$@"
+exit $status

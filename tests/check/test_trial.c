@@ -254,6 +254,23 @@ static void stray_writes_are_placed(void **state) {
     expect_fault(host, "c at row 7, element 2");
 }
 
+static void remembering_right_results_lets_no_wrong_one_pass(void **state) {
+    const TrialSpec spec = {.test.shape = {{9, 31, 33}}, .budget = INFINITY, .remembers = true};
+    Host *host = begin_words(state, "type = bf16", false, spec, "c.ld=45");
+    /* Each element of C and of its gaps in turn, with a right result between any two. */
+    for (int64_t turn = 0; turn < INT64_C(2) * 9 * 45; ++turn) {
+        assert_int_equal(trial_reset(&host->trial), VERDICT_RIGHT);
+        compute(host);
+        if (turn % 2) {
+            host_kernel_put(&host->kernel, CKRT_C, 0, turn / 2 / 45, turn / 2 % 45, 0.5);
+        }
+        assert_int_equal(trial_check_output(&host->trial),
+                         turn % 2 ? VERDICT_WRONG : VERDICT_RIGHT);
+    }
+    assert_int_equal(host->trial.right_count, 1);
+    end(host);
+}
+
 static void a_write_beside_the_workspace_is_seen(void **state) {
     static const int64_t sizes[] = {1000, 5000001};
     for (size_t i = 0; i < 2 * COUNT_OF(sizes); ++i) {
@@ -320,6 +337,7 @@ int main(void) {
         cmocka_unit_test(the_exact_pass_sees_one_dropped_product_in_any_problem),
         cmocka_unit_test(each_planted_fault_is_named),
         cmocka_unit_test(stray_writes_are_placed),
+        cmocka_unit_test(remembering_right_results_lets_no_wrong_one_pass),
         cmocka_unit_test(a_write_beside_the_workspace_is_seen),
         cmocka_unit_test(the_lattice_crosses_every_tile),
         cmocka_unit_test(each_peer_is_given_every_layout_rightly),
