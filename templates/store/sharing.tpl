@@ -113,6 +113,13 @@
 @end
 
 @macro finish_function()
+    template <u32 VECTOR> DEVICE void finish_run(const Problem &p, const Tile &tile, Position at, Values &x) {
+        Run<VECTOR> run;
+        run.fetch(p, tile, at);
+        run.apply(p, tile, x);
+        run.store(p, tile, x);
+    }
+
     // Adds up the parts of COUNT runs of a tile, `apart` from each other, in the order of K, and finishes them.
     template <u32 COUNT, class PartAt>
     DEVICE void finish_runs(const Problem &p, const Tile &tile, u32 number, u32 apart, u32 parts, PartAt part_at) {
@@ -157,15 +164,10 @@
             for (u32 e = 0; e < HALVES * RUN; ++e) {
                 x[e / RUN][e % RUN] = totals[r * HALVES * RUN + e];
             }
-            const auto finish = [&](auto run) INLINE {
-                run.fetch(p, tile, at[r]);
-                run.apply(p, tile, x);
-                run.store(p, tile, x);
-            };
             @if store.may_end_inside
-                ends_inside(p, tile) ? finish(Run<1>{}) : finish(Run<${store.vector}>{});
+                ends_inside(p, tile) ? finish_run<1>(p, tile, at[r], x) : finish_run<${store.vector}>(p, tile, at[r], x);
             @else
-                finish(Run<${store.vector}>{});
+                finish_run<${store.vector}>(p, tile, at[r], x);
             @end
         }
     }
