@@ -8,6 +8,8 @@ enum { CKRT_PATH_BYTES = 4096 };
 
 /* NULL where the variable is unset or empty, or the program is privileged. */
 const char *ckrt_environment(const char *name);
+/* The folder of ROCm or of CUDA: the one that the environment names, else the usual one. */
+const char *ckrt_vendor_root(ckrt_api api);
 
 /* False if it is too long. */
 bool ckrt_path(char path[CKRT_PATH_BYTES], const char *format, ...) CKRT_PRINTF_LIKE(2, 3);

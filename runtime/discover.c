@@ -97,17 +97,6 @@ static bool try_under(ckrt_hunt *hunt, const char *root, const char *folder, con
     return root != NULL && ckrt_path(path, "%s/%s/%s", root, folder, name) && try_name(hunt, path);
 }
 
-static const char *rocm_root(void) {
-    const char *root = ckrt_environment("ROCM_PATH");
-    return root != NULL ? root : "/opt/rocm";
-}
-
-static const char *cuda_root(void) {
-    const char *root = ckrt_environment("CUDA_PATH");
-    root = root != NULL ? root : ckrt_environment("CUDA_HOME");
-    return root != NULL ? root : "/usr/local/cuda";
-}
-
 /* A clang whose name gives its version is not run until its turn comes. */
 static void list_clang(ckrt_hunt *hunt, ckrt_clang_list *list, const char *name, int major) {
     ckrt_compiler *clang = &list->items[list->count];
@@ -125,7 +114,7 @@ static void list_clang(ckrt_hunt *hunt, ckrt_clang_list *list, const char *name,
 
 static void list_clangs(ckrt_hunt *hunt, ckrt_clang_list *list) {
     char name[CKRT_PATH_BYTES];
-    if (ckrt_path(name, "%s/llvm/bin/clang", rocm_root())) {
+    if (ckrt_path(name, "%s/llvm/bin/clang", ckrt_vendor_root(CKRT_API_HIP))) {
         list_clang(hunt, list, name, 0);
     }
     for (int major = LAST_NUMBERED_CLANG; major >= FIRST_NUMBERED_CLANG; --major) {
@@ -159,10 +148,11 @@ static bool try_clangs(ckrt_hunt *hunt) {
 
 static bool try_programs(ckrt_hunt *hunt) {
     if (hunt->search->api == CKRT_API_CUDA) {
-        return try_name(hunt, "nvcc") || try_under(hunt, cuda_root(), "bin", "nvcc");
+        return try_name(hunt, "nvcc") ||
+               try_under(hunt, ckrt_vendor_root(CKRT_API_CUDA), "bin", "nvcc");
     }
     return try_clangs(hunt) || try_name(hunt, "hipcc") ||
-           try_under(hunt, rocm_root(), "bin", "hipcc");
+           try_under(hunt, ckrt_vendor_root(CKRT_API_HIP), "bin", "hipcc");
 }
 
 static bool is_loaded(const char *name) {
@@ -194,7 +184,7 @@ static bool try_libraries(ckrt_hunt *hunt) {
     }
     for (const char *const *name = names; !found && *name != NULL; ++name) {
         found =
-            try_under(hunt, nvidia ? cuda_root() : rocm_root(), nvidia ? "lib64" : "lib", *name) ||
+            try_under(hunt, ckrt_vendor_root(hunt->search->api), nvidia ? "lib64" : "lib", *name) ||
             try_name(hunt, *name);
     }
     return found;

@@ -78,13 +78,12 @@ static Status run_races(const BenchRequest *request, Rig *rig, Peer *peers, Benc
 static void open_peer(const BenchRequest *request, Device *device, PeerKind kind, Peer *peer,
                       BenchReport *report) {
     Arena *arena = request->rig.arena;
-    const bool named = getenv((kind == PEER_DENSE ? peer_cublaslt : peer_cusparselt).variable);
-    for (size_t i = 0; (device->ckrt.api == CKRT_API_CUDA || named) && i < report->race_count;
-         ++i) {
+    const PeerLibrary *library = peer_library(kind, device);
+    for (size_t i = 0; library && i < report->race_count; ++i) {
         Race *race = &report->races[i];
         const OperationPlan *stand_in = peer_stand_in(
             arena, kind, request->target->target, &request->target->operations[race->operation]);
-        if (stand_in && !peer->name && peer_open(arena, kind, device, peer) != CKRT_OK) {
+        if (stand_in && !peer->name && peer_open(arena, library, device, peer) != CKRT_OK) {
             diag_note(request->rig.diag, NOWHERE, "timing without %s: %s", peer->library->name,
                       ckrt_last_error());
             return;

@@ -1,4 +1,4 @@
-/* Times a library's operations on a device, beside cuBLASLt and cuSPARSELt where they are
+/* Times a library's operations on a device, beside its vendor's libraries where they are
  * installed. */
 #ifndef CHECK_BENCH_H
 #define CHECK_BENCH_H

@@ -3,8 +3,6 @@
 #include "plan/passes.h"
 
 #include <dlfcn.h>
-#include <stdlib.h>
-#include <string.h>
 
 ckrt_status peer_check(const Peer *peer, int status, const char *what) {
     return status == 0 ? CKRT_OK
@@ -12,21 +10,21 @@ ckrt_status peer_check(const Peer *peer, int status, const char *what) {
                                    peer->library->name, what, status);
 }
 
-void peer_bind(void *library, const char *symbol, void *slot, ckrt_status *status) {
-    void *function = dlsym(library, symbol);
-    memcpy(slot, (const void *)&function, sizeof function);
-    if (!function) {
-        *status = ckrt_fail(CKRT_NO_DEVICE, "the library lacks %s", symbol);
-    }
-}
-
 int peer_type(const ElementType *type) {
     static const struct {
         TypeId ours;
         int theirs;
-    } types[] = {{TYPE_F64, LT_F64}, {TYPE_F32, LT_F32},   {TYPE_TF32, LT_F32},
-                 {TYPE_F16, LT_F16}, {TYPE_BF16, LT_BF16}, {TYPE_I32, LT_I32},
-                 {TYPE_I8, LT_I8},   {TYPE_E4M3, LT_E4M3}, {TYPE_E5M2, LT_E5M2}};
+    } types[] = {{TYPE_F64, LT_F64},
+                 {TYPE_F32, LT_F32},
+                 {TYPE_TF32, LT_F32},
+                 {TYPE_F16, LT_F16},
+                 {TYPE_BF16, LT_BF16},
+                 {TYPE_I32, LT_I32},
+                 {TYPE_I8, LT_I8},
+                 {TYPE_E4M3, LT_E4M3},
+                 {TYPE_E5M2, LT_E5M2},
+                 {TYPE_E4M3FNUZ, LT_E4M3_FNUZ},
+                 {TYPE_E5M2FNUZ, LT_E5M2_FNUZ}};
     for (size_t i = 0; i < COUNT_OF(types); ++i) {
         if (types[i].ours == type->id) {
             return types[i].theirs;
@@ -35,14 +33,32 @@ int peer_type(const ElementType *type) {
     return -1;
 }
 
+/* The driver that CKRT_DRIVER names may be a mock that stands in for either vendor. */
+const PeerLibrary *peer_library(PeerKind kind, const Device *device) {
+    static const PeerLibrary *const libraries[] = {&peer_cublaslt, &peer_hipblaslt,
+                                                   &peer_cusparselt};
+    const PeerLibrary *own = NULL;
+    for (size_t i = 0; i < COUNT_OF(libraries); ++i) {
+        const PeerLibrary *library = libraries[i];
+        if (library->kind != kind) {
+            continue;
+        }
+        if (ckrt_environment(library->variable) && ckrt_environment("CKRT_DRIVER")) {
+            return library;
+        }
+        own = library->api == device->ckrt.api ? library : own;
+    }
+    return own;
+}
+
 static void *load_library(Arena *arena, const PeerLibrary *library) {
-    const char *named = getenv(library->variable);
-    if (named && named[0]) {
+    const char *named = ckrt_environment(library->variable);
+    if (named) {
         return dlopen(named, RTLD_NOW | RTLD_LOCAL);
     }
-    const char *home = getenv("CUDA_PATH");
-    const char *const folders[] = {
-        "", arena_format(arena, "%s/lib64/", home ? home : "/usr/local/cuda")};
+    const char *const folders[] = {"",
+                                   arena_format(arena, "%s/%s/", ckrt_vendor_root(library->api),
+                                                library->api == CKRT_API_CUDA ? "lib64" : "lib")};
     void *loaded = NULL;
     for (size_t i = 0; !loaded && i < COUNT_OF(folders) * COUNT_OF(library->files); ++i) {
         const char *file = library->files[i % COUNT_OF(library->files)];
@@ -55,8 +71,7 @@ static void *load_library(Arena *arena, const PeerLibrary *library) {
     return loaded;
 }
 
-ckrt_status peer_open(Arena *arena, PeerKind kind, Device *device, Peer *peer) {
-    const PeerLibrary *library = kind == PEER_DENSE ? &peer_cublaslt : &peer_cusparselt;
+ckrt_status peer_open(Arena *arena, const PeerLibrary *library, Device *device, Peer *peer) {
     *peer = (Peer){.library = library, .device = device};
     /* It is never unloaded, as it leaves exit handlers behind. */
     void *loaded = load_library(arena, library);
@@ -64,9 +79,13 @@ ckrt_status peer_open(Arena *arena, PeerKind kind, Device *device, Peer *peer) {
         return ckrt_fail(CKRT_NO_DEVICE, "%s; %s can name %s's path", dlerror(), library->variable,
                          library->name);
     }
-    ckrt_status status = library->start(arena, loaded, peer);
-    if (status == CKRT_OK &&
-        (status = device_allocate(device, PEER_WORKSPACE_BYTES, &peer->workspace)) != CKRT_OK) {
+    const char *lacking = ckrt_bind(loaded, library->imports, library->import_count, peer);
+    ckrt_status status = lacking ? ckrt_fail(CKRT_NO_DEVICE, "the library lacks %s", lacking)
+                                 : library->start(arena, peer);
+    if (status == CKRT_OK) {
+        status = device_allocate(device, PEER_WORKSPACE_BYTES, &peer->workspace);
+    }
+    if (status != CKRT_OK) {
         peer_close(peer);
     }
     return status;
@@ -89,7 +108,8 @@ static void choose_types(const Problem *problem, Spec *spec) {
     const ElementType *a = problem->fed[CKRT_A];
     const ElementType *b = problem->fed[CKRT_B];
     const ElementType *c = problem->types[CKRT_C];
-    const bool known = peer_type(a) >= 0 && peer_type(b) >= 0 && (a->id != TYPE_E5M2 || a != b);
+    const bool known = peer_type(a) >= 0 && peer_type(b) >= 0 &&
+                       (a != b || (a->id != TYPE_E5M2 && a->id != TYPE_E5M2FNUZ));
     if (!known) {
         a = b = type_get(TYPE_BF16);
     }

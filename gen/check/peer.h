@@ -6,6 +6,7 @@
 #include "check/case.h"
 #include "check/cusparselt.h"
 #include "check/device.h"
+#include "ckrt_system.h"
 
 typedef enum PeerKind { PEER_DENSE, PEER_SPARSE, PEER_KINDS } PeerKind;
 
@@ -15,15 +16,18 @@ typedef struct Peer {
     const struct PeerLibrary *library;
     const char *name; /* "cuBLASLt 13.1.0"; NULL while it is not open */
     Device *device;
-    Lt lt;
-    Sp sp;
+    union {
+        Lt lt;
+        Sp sp;
+    };
     void *handle;
     void *workspace;
 } Peer;
 
-/* From the path in CKGEN_CUBLASLT or CKGEN_CUSPARSELT, else from where the loader or CUDA keeps it.
- */
-ckrt_status peer_open(Arena *arena, PeerKind kind, Device *device, Peer *peer);
+/* The library of a kind for a device; NULL if there is none. */
+const struct PeerLibrary *peer_library(PeerKind kind, const Device *device);
+/* From the path in its variable, else from where the loader or its vendor keeps it. */
+ckrt_status peer_open(Arena *arena, const struct PeerLibrary *library, Device *device, Peer *peer);
 /* One that is zeroed, or did not open, is fine. */
 void peer_close(Peer *peer);
 
@@ -50,7 +54,7 @@ typedef struct PeerProblem {
     } one, zero;
     void *product;
     void *layouts[CKRT_C + 1];
-    LtChoice choices[PEER_MOST_CHOICES];
+    _Alignas(uint64_t) unsigned char choices[PEER_MOST_CHOICES * LT_MOST_CHOICE_BYTES];
     struct SparsePlan *sparse;
 } PeerProblem;
 
@@ -66,8 +70,13 @@ ckrt_status peer_launch(const PeerProblem *prepared, int choice, int copy,
 /* What each library's file gives to peer.c. */
 typedef struct PeerLibrary {
     const char *name, *variable;
+    PeerKind kind;
+    ckrt_api api;
     const char *files[3];
-    ckrt_status (*start)(Arena *arena, void *library, Peer *peer);
+    const ckrt_import *imports; /* with offsets into a Peer */
+    size_t import_count;
+    const LtNumbers *numbers;
+    ckrt_status (*start)(Arena *arena, Peer *peer);
     void (*stop)(Peer *peer);
     ckrt_status (*prepare)(PeerProblem *prepared);
     void (*forget)(PeerProblem *prepared);
@@ -75,12 +84,11 @@ typedef struct PeerLibrary {
                           const ckrt_problem *call);
 } PeerLibrary;
 
-extern const PeerLibrary peer_cublaslt, peer_cusparselt;
+extern const PeerLibrary peer_cublaslt, peer_hipblaslt, peer_cusparselt;
 
 /* And what they take from it. */
-void peer_bind(void *library, const char *symbol, void *slot, ckrt_status *status);
 ckrt_status peer_check(const Peer *peer, int status, const char *what);
-/* CUDA's number for a type; -1 if it has none. */
+/* The vendors' number for a type; -1 if it has none. */
 int peer_type(const ElementType *type);
 
 #endif

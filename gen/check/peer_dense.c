@@ -1,19 +1,31 @@
-/* cuBLASLt, with the first choices of its heuristic. */
+/* cuBLASLt and hipBLASLt, with the first choices of their heuristics. */
 #include "check/peer.h"
 
-static ckrt_status start(Arena *arena, void *library, Peer *peer) {
-    ckrt_status status = CKRT_OK;
-#define BIND(name, symbol, Result, parameters) \
-    peer_bind(library, #symbol, (void *)&peer->lt.name, &status);
-    LT_CALLS(BIND)
-#undef BIND
-    if (status == CKRT_OK &&
-        (status = peer_check(peer, peer->lt.create(&peer->handle), "start")) == CKRT_OK) {
-        const size_t version = peer->lt.version();
+/* ROCm 6.0's. The one before it numbers the types otherwise. */
+enum { OLDEST_HIPBLASLT = 600 };
+
+static ckrt_status start_cublaslt(Arena *arena, Peer *peer) {
+    const ckrt_status status = peer_check(peer, peer->lt.create(&peer->handle), "start");
+    if (status == CKRT_OK) {
+        const size_t version = ((size_t (*)(void))peer->lt.version)();
         peer->name = arena_format(arena, "cuBLASLt %zu.%zu.%zu", version / 10000,
                                   version / 100 % 100, version % 100);
     }
     return status;
+}
+
+static ckrt_status start_hipblaslt(Arena *arena, Peer *peer) {
+    const ckrt_status status = peer_check(peer, peer->lt.create(&peer->handle), "start");
+    if (status != CKRT_OK) {
+        return status;
+    }
+    int version = 0;
+    ((int (*)(void *, int *))peer->lt.version)(peer->handle, &version);
+    peer->name = arena_format(arena, "hipBLASLt %d.%d.%d", version / 100000, version / 100 % 1000,
+                              version % 100);
+    return version >= OLDEST_HIPBLASLT
+               ? CKRT_OK
+               : ckrt_fail(CKRT_WRONG_VERSION, "%s is older than ROCm 6.0's", peer->name);
 }
 
 static void stop(Peer *peer) {
@@ -22,41 +34,42 @@ static void stop(Peer *peer) {
 
 /* Also sets alpha, which has the accumulator's type. */
 static int choose_arithmetic(const Problem *problem, PeerProblem *prepared) {
+    const LtNumbers *numbers = prepared->peer->library->numbers;
     switch (problem->accumulator->id) {
     case TYPE_F64:
         prepared->one.f64 = 1;
-        return LT_COMPUTE_F64;
+        return numbers->compute_f64;
     case TYPE_I32:
         prepared->one.i32 = 1;
-        return LT_COMPUTE_I32;
+        return numbers->compute_i32;
     default:
         prepared->one.f32 = 1;
-        return problem->fed[CKRT_A]->id == TYPE_TF32 ? LT_COMPUTE_TF32 : LT_COMPUTE_F32;
+        return problem->fed[CKRT_A]->id == TYPE_TF32 ? numbers->compute_tf32 : numbers->compute_f32;
     }
 }
 
-/* cuBLASLt is column-major, so each of our operands is an `inner` x `outer` matrix to it. The input
- * that shares C's inner dimension therefore comes first, and is transposed if K is its inner
+/* The library is column-major, so each of our operands is an `inner` x `outer` matrix to it. The
+ * input that shares C's inner dimension therefore comes first, and is transposed if K is its inner
  * dimension; the second is transposed if K is its outer one. */
 static ckrt_status describe_product(const Problem *problem, PeerProblem *prepared) {
     const Lt *lt = &prepared->peer->lt;
     prepared->first = problem->operands[CKRT_C].inner == CKRT_M ? CKRT_A : CKRT_B;
     prepared->second = CKRT_A + CKRT_B - prepared->first;
-    const int32_t first = problem->operands[prepared->first].inner == CKRT_K;
-    const int32_t second = problem->operands[prepared->second].outer == CKRT_K;
+    const LtNumbers *numbers = prepared->peer->library->numbers;
+    const bool transposed[2] = {problem->operands[prepared->first].inner == CKRT_K,
+                                problem->operands[prepared->second].outer == CKRT_K};
     int status = lt->create_product(&prepared->product, choose_arithmetic(problem, prepared),
                                     peer_type(problem->accumulator));
-    if (status == 0) {
-        status = lt->set_product(prepared->product, LT_TRANSPOSE_FIRST, &first, sizeof first);
-    }
-    if (status == 0) {
-        status = lt->set_product(prepared->product, LT_TRANSPOSE_SECOND, &second, sizeof second);
+    for (size_t i = 0; status == 0 && i < COUNT_OF(transposed); ++i) {
+        const int32_t value = transposed[i] ? numbers->transposed : numbers->plain;
+        status = lt->set_product(prepared->product, numbers->transposes[i], &value, sizeof value);
     }
     return peer_check(prepared->peer, status, "describe the product");
 }
 
 static ckrt_status describe_operand(PeerProblem *prepared, uint32_t i) {
     const Lt *lt = &prepared->peer->lt;
+    const LtNumbers *numbers = prepared->peer->library->numbers;
     const ckrt_problem *call = prepared->call;
     const ckrt_operand *operand = &prepared->problem->operands[i];
     const int32_t batch = (int32_t)call->batch;
@@ -64,10 +77,10 @@ static ckrt_status describe_operand(PeerProblem *prepared, uint32_t i) {
                                    (uint64_t)call->extent[operand->inner],
                                    (uint64_t)call->extent[operand->outer], call->tensors[i].ld);
     if (status == 0 && batch > 1 &&
-        (status = lt->set_layout(prepared->layouts[i], LT_BATCH_COUNT, &batch, sizeof batch)) ==
-            0) {
-        status = lt->set_layout(prepared->layouts[i], LT_BATCH_STRIDE, &call->tensors[i].stride,
-                                sizeof(int64_t));
+        (status = lt->set_layout(prepared->layouts[i], numbers->batch_count, &batch,
+                                 sizeof batch)) == 0) {
+        status = lt->set_layout(prepared->layouts[i], numbers->batch_stride,
+                                &call->tensors[i].stride, sizeof(int64_t));
     }
     return peer_check(prepared->peer, status, "describe a matrix");
 }
@@ -91,7 +104,8 @@ static ckrt_status ask_heuristic(PeerProblem *prepared) {
         lt->destroy_wishes(wishes);
     }
     if (status == 0 && prepared->choice_count == 0) {
-        return ckrt_fail(CKRT_NO_KERNEL, "cuBLASLt has no algorithm for it");
+        return ckrt_fail(CKRT_NO_KERNEL, "%s has no algorithm for it",
+                         prepared->peer->library->name);
     }
     return peer_check(prepared->peer, status, "find an algorithm");
 }
@@ -127,16 +141,59 @@ static ckrt_status launch(const PeerProblem *prepared, int choice, int copy,
                           call->tensors[prepared->first].data, layouts[prepared->first],
                           call->tensors[prepared->second].data, layouts[prepared->second],
                           &prepared->zero, c, layouts[CKRT_C], c, layouts[CKRT_C],
-                          prepared->choices[choice].algorithm, peer->workspace,
-                          PEER_WORKSPACE_BYTES, peer->device->stream),
+                          prepared->choices + (size_t)choice * peer->library->numbers->choice_bytes,
+                          peer->workspace, PEER_WORKSPACE_BYTES, peer->device->stream),
         "multiply");
 }
 
-const PeerLibrary peer_cublaslt = {"cuBLASLt",
-                                   "CKGEN_CUBLASLT",
-                                   {"libcublasLt.so.13", "libcublasLt.so.12", "libcublasLt.so"},
-                                   start,
-                                   stop,
-                                   prepare,
-                                   forget,
-                                   launch};
+#define CUDA_IMPORT(name, symbol, Result, parameters) {"cublasLt" #symbol, offsetof(Peer, lt.name)},
+#define HIP_IMPORT(name, symbol, Result, parameters) {"hipblasLt" #symbol, offsetof(Peer, lt.name)},
+static const ckrt_import cuda_imports[] = {LT_CALLS(CUDA_IMPORT)};
+static const ckrt_import hip_imports[] = {LT_CALLS(HIP_IMPORT)};
+
+#define SHARED_MEMBERS \
+    .kind = PEER_DENSE, .stop = stop, .prepare = prepare, .forget = forget, .launch = launch
+
+const PeerLibrary peer_cublaslt = {
+    SHARED_MEMBERS,
+    .name = "cuBLASLt",
+    .variable = "CKGEN_CUBLASLT",
+    .api = CKRT_API_CUDA,
+    .files = {"libcublasLt.so.13", "libcublasLt.so.12", "libcublasLt.so"},
+    .imports = cuda_imports,
+    .import_count = COUNT_OF(cuda_imports),
+    .numbers = &(const LtNumbers){.compute_f32 = 68,
+                                  .compute_tf32 = 77,
+                                  .compute_f64 = 70,
+                                  .compute_i32 = 72,
+                                  .transposes = {3, 4},
+                                  .plain = 0,
+                                  .transposed = 1,
+                                  .batch_count = 5,
+                                  .batch_stride = 6,
+                                  .choice_bytes = 96},
+    .start = start_cublaslt,
+};
+
+/* The numbers are those of hipblaslt.h and hipblas-common.h, which have kept them since ROCm 6.0.
+ */
+const PeerLibrary peer_hipblaslt = {
+    SHARED_MEMBERS,
+    .name = "hipBLASLt",
+    .variable = "CKGEN_HIPBLASLT",
+    .api = CKRT_API_HIP,
+    .files = {"libhipblaslt.so.1", "libhipblaslt.so.0", "libhipblaslt.so"},
+    .imports = hip_imports,
+    .import_count = COUNT_OF(hip_imports),
+    .numbers = &(const LtNumbers){.compute_f32 = 2,
+                                  .compute_tf32 = 6,
+                                  .compute_f64 = 7,
+                                  .compute_i32 = 9,
+                                  .transposes = {0, 1},
+                                  .plain = 111,
+                                  .transposed = 112,
+                                  .batch_count = 0,
+                                  .batch_stride = 1,
+                                  .choice_bytes = 56},
+    .start = start_hipblaslt,
+};

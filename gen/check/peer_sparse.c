@@ -17,16 +17,11 @@ typedef struct SparsePlan {
     size_t copy_bytes;
 } SparsePlan;
 
-static ckrt_status start(Arena *arena, void *library, Peer *peer) {
-    ckrt_status status = CKRT_OK;
-#define BIND(name, symbol, Result, parameters) \
-    peer_bind(library, #symbol, (void *)&peer->sp.name, &status);
-    SP_CALLS(BIND)
-#undef BIND
+static ckrt_status start(Arena *arena, Peer *peer) {
     int version = 0;
     peer->handle = ARENA_NEW(arena, SpObject, 1);
-    if (status == CKRT_OK &&
-        (status = peer_check(peer, peer->sp.create(peer->handle), "start")) == CKRT_OK) {
+    const ckrt_status status = peer_check(peer, peer->sp.create(peer->handle), "start");
+    if (status == CKRT_OK) {
         peer->sp.version(peer->handle, &version);
         peer->name = arena_format(arena, "cuSPARSELt %d.%d.%d", version / 1000, version / 100 % 10,
                                   version % 100);
@@ -171,11 +166,20 @@ static ckrt_status launch(const PeerProblem *prepared, int choice, int copy,
     return multiply(prepared, false, copy, call);
 }
 
-const PeerLibrary peer_cusparselt = {"cuSPARSELt",
-                                     "CKGEN_CUSPARSELT",
-                                     {"libcusparseLt.so.0", "libcusparseLt.so"},
-                                     start,
-                                     stop,
-                                     prepare,
-                                     forget,
-                                     launch};
+#define IMPORT(name, symbol, Result, parameters) {"cusparseLt" #symbol, offsetof(Peer, sp.name)},
+static const ckrt_import imports[] = {SP_CALLS(IMPORT)};
+
+const PeerLibrary peer_cusparselt = {
+    .name = "cuSPARSELt",
+    .variable = "CKGEN_CUSPARSELT",
+    .kind = PEER_SPARSE,
+    .api = CKRT_API_CUDA,
+    .files = {"libcusparseLt.so.0", "libcusparseLt.so"},
+    .imports = imports,
+    .import_count = COUNT_OF(imports),
+    .start = start,
+    .stop = stop,
+    .prepare = prepare,
+    .forget = forget,
+    .launch = launch,
+};

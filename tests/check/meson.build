@@ -3,7 +3,8 @@ check_support = declare_dependency(
   include_directories: '.',
   dependencies: [gen_dep, cmocka])
 
-mock_gpu = shared_library('mock_gpu', 'mock_gpu.c', 'mock_cublaslt.c', 'mock_cusparselt.c', 'mock_matrix.c',
+mock_gpu = shared_library('mock_gpu', 'mock_gpu.c', 'mock_blaslt.c', 'mock_cusparselt.c', 'mock_matrix.c',
+  link_whole: static_library('mock_hipblaslt', 'mock_blaslt.c', c_args: '-DMOCK_HIP', dependencies: gen_dep),
   dependencies: gen_dep)
 mock_gpu_path = '-DMOCK_GPU="@0@"'.format(mock_gpu.full_path())
 

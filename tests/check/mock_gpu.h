@@ -31,7 +31,7 @@ typedef struct Matrix {
     void *data;
 } Matrix;
 
-Matrix mock_matrix(int cuda_type, int64_t rows, int64_t columns, int64_t ld);
+Matrix mock_matrix(int vendor_type, int64_t rows, int64_t columns, int64_t ld);
 /* After any transposing. */
 double mock_element(const Matrix *matrix, int64_t batch, int64_t row, int64_t column);
 /* Of three matrices, the last becomes the product of the others. */

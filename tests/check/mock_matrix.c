@@ -1,15 +1,16 @@
 /* The arithmetic of the mock libraries. With MOCK_WRONG_PEER set, every result is wrong. */
-#include "check/cublaslt.h"
+#include "check/blaslt.h"
 #include "check/format.h"
 #include "mock_gpu.h"
 
 #include <stdlib.h>
 
-Matrix mock_matrix(int cuda_type, int64_t rows, int64_t columns, int64_t ld) {
-    const TypeId type = cuda_type == LT_BF16   ? TYPE_BF16
-                        : cuda_type == LT_F16  ? TYPE_F16
-                        : cuda_type == LT_E4M3 ? TYPE_E4M3
-                                               : TYPE_F32;
+Matrix mock_matrix(int vendor_type, int64_t rows, int64_t columns, int64_t ld) {
+    const TypeId type = vendor_type == LT_BF16        ? TYPE_BF16
+                        : vendor_type == LT_F16       ? TYPE_F16
+                        : vendor_type == LT_E4M3      ? TYPE_E4M3
+                        : vendor_type == LT_E4M3_FNUZ ? TYPE_E4M3FNUZ
+                                                      : TYPE_F32;
     return (Matrix){.type = type_get(type), .extent = {rows, columns}, .ld = ld, .batch = 1};
 }
 

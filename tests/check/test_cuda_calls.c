@@ -45,9 +45,11 @@ static void the_stub_driver_exports_every_row(void **state) {
 
 static void cublaslt_matches_its_header(void **state) {
     (void)state;
-#define CHECK_LT(name, symbol, Result, parameters) SAME_CALL(symbol, Result, parameters)
+#define CHECK_LT(name, symbol, Result, parameters) SAME_CALL(cublasLt##symbol, Result, parameters)
     LT_CALLS(CHECK_LT)
-    const size_t pairs[][2] = {
+    SAME_CALL(cublasLtGetVersion, size_t, (void))
+    const LtNumbers *numbers = peer_cublaslt.numbers;
+    const int64_t pairs[][2] = {
         {LT_F64, CUDA_R_64F},
         {LT_F32, CUDA_R_32F},
         {LT_F16, CUDA_R_16F},
@@ -56,21 +58,19 @@ static void cublaslt_matches_its_header(void **state) {
         {LT_I32, CUDA_R_32I},
         {LT_E4M3, CUDA_R_8F_E4M3},
         {LT_E5M2, CUDA_R_8F_E5M2},
-        {LT_COMPUTE_F32, CUBLAS_COMPUTE_32F},
-        {LT_COMPUTE_F64, CUBLAS_COMPUTE_64F},
-        {LT_COMPUTE_I32, CUBLAS_COMPUTE_32I},
-        {LT_COMPUTE_TF32, CUBLAS_COMPUTE_32F_FAST_TF32},
-        {LT_TRANSPOSE_FIRST, CUBLASLT_MATMUL_DESC_TRANSA},
-        {LT_TRANSPOSE_SECOND, CUBLASLT_MATMUL_DESC_TRANSB},
+        {numbers->compute_f32, CUBLAS_COMPUTE_32F},
+        {numbers->compute_f64, CUBLAS_COMPUTE_64F},
+        {numbers->compute_i32, CUBLAS_COMPUTE_32I},
+        {numbers->compute_tf32, CUBLAS_COMPUTE_32F_FAST_TF32},
+        {numbers->transposes[0], CUBLASLT_MATMUL_DESC_TRANSA},
+        {numbers->transposes[1], CUBLASLT_MATMUL_DESC_TRANSB},
         {LT_MOST_WORKSPACE, CUBLASLT_MATMUL_PREF_MAX_WORKSPACE_BYTES},
-        {LT_BATCH_COUNT, CUBLASLT_MATRIX_LAYOUT_BATCH_COUNT},
-        {LT_BATCH_STRIDE, CUBLASLT_MATRIX_LAYOUT_STRIDED_BATCH_OFFSET},
-        {0, CUBLAS_OP_N},
-        {1, CUBLAS_OP_T},
-        {sizeof(LtChoice), sizeof(cublasLtMatmulHeuristicResult_t)},
-        {offsetof(LtChoice, workspace_bytes),
-         offsetof(cublasLtMatmulHeuristicResult_t, workspaceSize)},
-        {offsetof(LtChoice, status), offsetof(cublasLtMatmulHeuristicResult_t, state)},
+        {numbers->batch_count, CUBLASLT_MATRIX_LAYOUT_BATCH_COUNT},
+        {numbers->batch_stride, CUBLASLT_MATRIX_LAYOUT_STRIDED_BATCH_OFFSET},
+        {numbers->plain, CUBLAS_OP_N},
+        {numbers->transposed, CUBLAS_OP_T},
+        {(int64_t)numbers->choice_bytes, sizeof(cublasLtMatmulHeuristicResult_t)},
+        {0, offsetof(cublasLtMatmulHeuristicResult_t, algo)},
     };
     for (size_t i = 0; i < COUNT_OF(pairs); ++i) {
         assert_int_equal(pairs[i][0], pairs[i][1]);
@@ -82,8 +82,8 @@ static void the_real_library_takes_our_descriptions(void **state) {
     (void)state;
     void *library = open_or_skip(CUDA_ROOT "/lib64/libcublasLt.so");
     Peer peer = {.library = &peer_cublaslt};
-#define BIND(name, symbol, Result, parameters)         \
-    *(void **)&peer.lt.name = dlsym(library, #symbol); \
+#define BIND(name, symbol, Result, parameters)                    \
+    *(void **)&peer.lt.name = dlsym(library, "cublasLt" #symbol); \
     assert_non_null(peer.lt.name);
     LT_CALLS(BIND)
     Arena arena = {0};

@@ -303,12 +303,18 @@ static void the_lattice_crosses_every_tile(void **state) {
 }
 
 static void each_peer_is_given_every_layout_rightly(void **state) {
-    assert_int_equal(setenv("CKGEN_CUBLASLT", MOCK_GPU, 1), 0);
-    assert_int_equal(setenv("CKGEN_CUSPARSELT", MOCK_GPU, 1), 0);
-    for (int i = 0; i < 3 * 8; ++i) {
-        const int layout = i % 8;
-        const PeerKind kind = i < 8 ? PEER_DENSE : PEER_SPARSE;
-        const TrialSpec spec = {.test = {.shape = {{9, 31, 33}}, .pruned = (Sparse)(i / 8)}};
+    static const struct {
+        const PeerLibrary *library;
+        Sparse pruned;
+    } peers[] = {{&peer_cublaslt, SPARSE_NONE},
+                 {&peer_hipblaslt, SPARSE_NONE},
+                 {&peer_cusparselt, SPARSE_A},
+                 {&peer_cusparselt, SPARSE_B}};
+    for (size_t i = 0; i < COUNT_OF(peers) * 8; ++i) {
+        const size_t layout = i % 8;
+        const PeerLibrary *library = peers[i / 8].library;
+        assert_int_equal(setenv(library->variable, MOCK_GPU, 1), 0);
+        const TrialSpec spec = {.test = {.shape = {{9, 31, 33}}, .pruned = peers[i / 8].pruned}};
         const char *keys =
             arena_format(&((Desk *)*state)->arena, "type = bf16\nc_type = f32\nlayout = %c%c%c",
                          "rc"[layout & 1], "rc"[layout >> 1 & 1], "rc"[layout >> 2]);
@@ -319,7 +325,7 @@ static void each_peer_is_given_every_layout_rightly(void **state) {
                                 .call = &host->kernel.call,
                                 .pruned = spec.test.pruned,
                                 .copies = 2};
-        assert_int_equal(peer_open(host->trial.arena, kind, &host->rig.device, &peer), CKRT_OK);
+        assert_int_equal(peer_open(host->trial.arena, library, &host->rig.device, &peer), CKRT_OK);
         assert_int_equal(peer_prepare(&prepared), CKRT_OK);
         assert_int_equal(trial_reset(&host->trial), VERDICT_RIGHT);
         assert_int_equal(peer_launch(&prepared, 0, 1, &host->kernel.call), CKRT_OK);
@@ -328,6 +334,25 @@ static void each_peer_is_given_every_layout_rightly(void **state) {
         peer_close(&peer);
         end(host);
     }
+}
+
+static void a_device_gets_its_vendors_peers_if_they_are_new_enough(void **state) {
+    Host *host = open_host(state, "type = bf16", false);
+    Device *device = &host->rig.device;
+    assert_int_equal(unsetenv("CKRT_DRIVER") | setenv("CKGEN_CUBLASLT", MOCK_GPU, 1) |
+                         setenv("CKGEN_HIPBLASLT", MOCK_GPU, 1) | setenv("MOCK_OLD_PEER", "1", 1),
+                     0);
+    device->ckrt.api = CKRT_API_CUDA;
+    assert_ptr_equal(peer_library(PEER_DENSE, device), &peer_cublaslt);
+    assert_ptr_equal(peer_library(PEER_SPARSE, device), &peer_cusparselt);
+    device->ckrt.api = CKRT_API_HIP;
+    assert_ptr_equal(peer_library(PEER_DENSE, device), &peer_hipblaslt);
+    assert_null(peer_library(PEER_SPARSE, device));
+    Peer peer;
+    assert_int_equal(peer_open(&host->arena, &peer_hipblaslt, device, &peer), CKRT_WRONG_VERSION);
+    assert_says(ckrt_last_error(), "hipBLASLt 0.3.0 is older");
+    assert_int_equal(unsetenv("MOCK_OLD_PEER"), 0);
+    arena_free(&host->arena);
 }
 
 int main(void) {
@@ -341,6 +366,7 @@ int main(void) {
         cmocka_unit_test(a_write_beside_the_workspace_is_seen),
         cmocka_unit_test(the_lattice_crosses_every_tile),
         cmocka_unit_test(each_peer_is_given_every_layout_rightly),
+        cmocka_unit_test(a_device_gets_its_vendors_peers_if_they_are_new_enough),
     };
     return cmocka_run_group_tests(tests, desk_setup, desk_teardown);
 }
