@@ -16,7 +16,7 @@
 
 #define TARGET_ERROR 0.20
 
-enum { ROWS_A_KERNEL = 16, MAX_ROWS = 4096, MAX_COUNTERS = 64 };
+enum { ROWS_A_KERNEL = 16, MAX_ROWS = 4096 };
 
 static const char *const halves[] = {"calibration", "held-out"};
 
@@ -25,18 +25,7 @@ typedef struct Comparison {
     double measured[MAX_ROWS], modelled[MAX_ROWS], flops[MAX_ROWS];
 } Comparison;
 
-static double take_microseconds(void) {
-    const char *names[MAX_COUNTERS];
-    uint64_t values[MAX_COUNTERS];
-    for (size_t i = cksim_take_counters(names, values, MAX_COUNTERS); i-- > 0;) {
-        if (strcmp(names[i], "modelled_nanoseconds") == 0) {
-            return 1e-3 * (double)values[i];
-        }
-    }
-    return 0;
-}
-
-static void compare_row(Comparison *all, const Timing *timing, bool verbose) {
+static void compare_row(Comparison *all, const Published *timing, bool verbose) {
     Product product = {0};
     AiterKernel kernel;
     AiterProblem problem = timing->problem;
@@ -45,7 +34,7 @@ static void compare_row(Comparison *all, const Timing *timing, bool verbose) {
         aiter_run(&product, &kernel, &problem);
         hipModuleUnload(kernel.module);
     }
-    const double modelled = take_microseconds();
+    const double modelled = timings_take().us;
     if (verbose || product.failure) {
         printf("%s %d %s %" PRId64 "x%" PRId64 "x%" PRId64 " %" PRId64 " %.2f %.2f %s\n",
                timing->arch, timing->cus, ckrt_base_name(timing->path), problem.m, problem.n,
@@ -90,7 +79,7 @@ static int compare_doubles(const void *left, const void *right) {
 }
 
 /* Returns the median error. Times mostly rank by a problem's size, so rates are ranked too. */
-static double summarise(const Timing *device, const char *half, Comparison *all) {
+static double summarise(const Published *device, const char *half, Comparison *all) {
     static double errors[MAX_ROWS];
     const double by_time = rank_correlation(all->measured, all->modelled, all->rows);
     for (size_t i = 0; i < all->rows; ++i) {
@@ -108,11 +97,12 @@ static double summarise(const Timing *device, const char *half, Comparison *all)
 }
 
 /* A kernel's rows are sampled evenly over its range of times. */
-static double compare_half(const Timing *first, const Timing *end, size_t half, bool verbose) {
+static double compare_half(const Published *first, const Published *end, size_t half,
+                           bool verbose) {
     static Comparison all;
     memset(&all, 0, sizeof all);
     size_t kernel = 0;
-    for (const Timing *row = first, *next = first; row < end; row = next, ++kernel) {
+    for (const Published *row = first, *next = first; row < end; row = next, ++kernel) {
         while (next < end && strcmp(next->path, row->path) == 0) {
             ++next;
         }
@@ -129,7 +119,7 @@ static double compare_half(const Timing *first, const Timing *end, size_t half, 
 int main(int argc, char **argv) {
     Arena arena = {0};
     size_t count = 0;
-    const Timing *timings = argc > 1 ? timings_read(&arena, argv[1], &count) : NULL;
+    const Published *timings = argc > 1 ? timings_read(&arena, argv[1], &count) : NULL;
     const char *only = argc > 2 ? argv[2] : NULL;
     if (!count || (only && strcmp(only, halves[0]) != 0 && strcmp(only, halves[1]) != 0)) {
         fputs("usage: bench_timing AITER [calibration|held-out]\n"
@@ -140,7 +130,7 @@ int main(int argc, char **argv) {
     }
     cksim_set("CKSIM_TIMING", "1");
     bool met = true;
-    for (const Timing *first = timings, *end = timings; first < timings + count; first = end) {
+    for (const Published *first = timings, *end = timings; first < timings + count; first = end) {
         while (end < timings + count && end->cus == first->cus && !strcmp(end->arch, first->arch)) {
             ++end;
         }

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_TIMINGS = 16384 };
+enum { MAX_TIMINGS = 16384, MAX_COUNTERS = 64 };
 
 /* The row's field under that name of the header; "" if there is none. */
 static const char *field(Arena *arena, const char *header, const char *row, const char *name) {
@@ -39,7 +39,7 @@ static const char *find_object(Arena *arena, const char *folder, const char *arc
 }
 
 static bool read_row(Arena *arena, const char *folder, const char *header, const char *row,
-                     Timing *timing) {
+                     Published *timing) {
 #define FIELD(name) field(arena, header, row, name)
 #define WHOLE(name) strtol(FIELD(name), NULL, 10)
     const char *symbol = FIELD("kernelName");
@@ -49,7 +49,7 @@ static bool read_row(Arena *arena, const char *folder, const char *header, const
     }
     /* The fp4 tables give the logarithm. */
     const long splits = strstr(symbol, "f4gemm") ? 1L << (WHOLE("splitK") & 15) : WHOLE("splitK");
-    *timing = (Timing){
+    *timing = (Published){
         .arch = FIELD("gfx"),
         .cus = (int)WHOLE("cu_num"),
         .problem = {WHOLE("M"), WHOLE("N"), WHOLE("K"), splits > 1 ? splits : 1, .blank = true},
@@ -60,8 +60,8 @@ static bool read_row(Arena *arena, const char *folder, const char *header, const
 }
 
 static int compare_timings(const void *left, const void *right) {
-    const Timing *a = left;
-    const Timing *b = right;
+    const Published *a = left;
+    const Published *b = right;
     const int by_arch = strcmp(a->arch, b->arch);
     const int by_kernel = strcmp(a->path, b->path);
     return by_arch            ? by_arch
@@ -70,8 +70,8 @@ static int compare_timings(const void *left, const void *right) {
                        : (a->microseconds > b->microseconds) - (a->microseconds < b->microseconds);
 }
 
-Timing *timings_read(Arena *arena, const char *folder, size_t *count) {
-    Timing *timings = ARENA_NEW(arena, Timing, MAX_TIMINGS);
+Published *timings_read(Arena *arena, const char *folder, size_t *count) {
+    Published *timings = ARENA_NEW(arena, Published, MAX_TIMINGS);
     glob_t tables;
     glob(arena_format(arena, "%s/aiter/configs/*gemm*.csv", folder), 0, NULL, &tables);
     glob(arena_format(arena, "%s/aiter/configs/*/*gemm*.csv", folder), GLOB_APPEND, NULL, &tables);
@@ -89,4 +89,18 @@ Timing *timings_read(Arena *arena, const char *folder, size_t *count) {
     globfree(&tables);
     qsort(timings, *count, sizeof *timings, compare_timings);
     return timings;
+}
+
+Modelled timings_take(void) {
+    static const char *const wanted[] = {"modelled_cycles", "modelled_nanoseconds",
+                                         "modelled_loop_matrix_cycles", "modelled_loop_cycles"};
+    const char *names[MAX_COUNTERS];
+    uint64_t values[MAX_COUNTERS];
+    double found[COUNT_OF(wanted)] = {0};
+    for (size_t i = cksim_take_counters(names, values, MAX_COUNTERS); i-- > 0;) {
+        for (size_t w = 0; w < COUNT_OF(wanted); ++w) {
+            found[w] = strcmp(names[i], wanted[w]) == 0 ? (double)values[i] : found[w];
+        }
+    }
+    return (Modelled){found[0], 1e-3 * found[1], found[3] > 0 ? found[2] / found[3] : 0};
 }

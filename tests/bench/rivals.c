@@ -1,0 +1,134 @@
+#include "rivals.h"
+
+#include "aiter.h"
+#include "timings.h"
+
+#include <glob.h>
+#include <math.h>
+#include <stdlib.h>
+
+/* Its launcher's limits. */
+enum { MOST_SPLITS = 16, MOST_SPLIT_TILES = 1024 };
+/* No device in the model gives a CU more from the L2, or starts a launch sooner. */
+enum { MOST_L2_BYTES_PER_CYCLE = 32, LEAST_LAUNCH_CYCLES = 2480 };
+
+typedef struct Entrant {
+    const char *path;
+    AiterProblem problem;
+    double least_cycles;
+} Entrant;
+
+typedef struct Entrants {
+    Entrant *items;
+    size_t count;
+} Entrants;
+
+/* The time in which the busiest CU could load its workgroups' inputs. */
+static double least_cycles(const AiterKernel *kernel, const AiterProblem *problem, int cus) {
+    int64_t groups[3];
+    aiter_grid(kernel, problem, groups);
+    const double rounds = ceil((double)(groups[0] * groups[1] * groups[2]) / cus);
+    const double rows = fmin((double)kernel->tile_m, (double)problem->m) + (double)kernel->tile_n;
+    const int64_t depth = problem->k / kernel->tile_k / problem->splits * kernel->tile_k;
+    return LEAST_LAUNCH_CYCLES + rounds * rows * (double)depth * 2 / MOST_L2_BYTES_PER_CYCLE;
+}
+
+/* A kernel that splits K does so in two or more. It is tried with the counts that fill a half, one,
+ * two and three rounds of CUs, and with powers of two in between. */
+static void enter(Arena *arena, const char *path, const AiterKernel *kernel, const Shape *shape,
+                  int cus, Entrants *entrants) {
+    const int64_t *extent = shape->extent;
+    AiterProblem problem = {extent[CKRT_M], extent[CKRT_N], extent[CKRT_K], 1, .blank = true};
+    int64_t groups[3];
+    aiter_grid(kernel, &problem, groups);
+    const int64_t tiles = groups[0] * groups[1];
+    if (problem.n % kernel->tile_n != 0 || problem.k % kernel->tile_k != 0 ||
+        (kernel->can_split && tiles > MOST_SPLIT_TILES)) {
+        return;
+    }
+    for (; problem.splits <= MOST_SPLITS; ++problem.splits) {
+        const int64_t splits = problem.splits;
+        const int64_t halves = 2 * splits * tiles / cus;
+        const bool fills = 2 * (splits + 1) * tiles / cus > halves || (splits & (splits - 1)) == 0;
+        const bool sensible = splits == 2 || (splits > 2 && fills && splits * tiles <= 3L * cus);
+        if (kernel->can_split ? sensible && splits * kernel->tile_k <= problem.k : splits == 1) {
+            ARENA_PUSH(arena, entrants->items, entrants->count,
+                       (Entrant){path, problem, least_cycles(kernel, &problem, cus)});
+        }
+    }
+}
+
+static bool close_product(Product *product, const char *path) {
+    const bool passed = !product->failure;
+    if (!passed) {
+        fprintf(stderr, "%s: %s\n", path, product->failure);
+    }
+    product_close(product);
+    return passed;
+}
+
+static bool list_entrants(Arena *arena, const char *folder, const Target *target,
+                          const Shape *shape, bool preshuffled, Entrants *entrants) {
+    const char *pattern = arena_format(arena, "%s/hsa/%s/bf16gemm/*.co", folder, target->name);
+    glob_t found;
+    bool passed = glob(pattern, 0, NULL, &found) == 0;
+    if (!passed) {
+        fprintf(stderr, "no file matches %s\n", pattern);
+    }
+    for (size_t i = 0; passed && i < found.gl_pathc; ++i) {
+        const char *path = arena_format(arena, "%s", found.gl_pathv[i]);
+        Product product = {0};
+        AiterKernel kernel;
+        if (aiter_open(&product, path, target->cus, &kernel)) {
+            if (kernel.shuffled == preshuffled) {
+                enter(arena, path, &kernel, shape, target->cus, entrants);
+            }
+            hipModuleUnload(kernel.module);
+        }
+        passed = close_product(&product, path);
+    }
+    globfree(&found);
+    return passed;
+}
+
+static int compare_entrants(const void *left, const void *right) {
+    const double a = ((const Entrant *)left)->least_cycles;
+    const double b = ((const Entrant *)right)->least_cycles;
+    return (a > b) - (a < b);
+}
+
+static bool model(const Entrant *entrant, int cus, Modelled *time) {
+    Product product = {0};
+    AiterKernel kernel;
+    if (aiter_open(&product, entrant->path, cus, &kernel)) {
+        timings_take();
+        aiter_run(&product, &kernel, &entrant->problem);
+        hipModuleUnload(kernel.module);
+    }
+    *time = timings_take();
+    return close_product(&product, entrant->path);
+}
+
+bool rivals_fastest(Arena *arena, const char *folder, const Target *target, const Shape *shape,
+                    bool preshuffled, Rival *best) {
+    Entrants entrants = {0};
+    bool passed = list_entrants(arena, folder, target, shape, preshuffled, &entrants);
+    *best = (Rival){0};
+    if (entrants.count > 0) {
+        qsort(entrants.items, entrants.count, sizeof *entrants.items, compare_entrants);
+    }
+    cksim_set("CKSIM_TIMING", "1");
+    double cycles = INFINITY;
+    for (size_t i = 0; passed && i < entrants.count && entrants.items[i].least_cycles < cycles;
+         ++i) {
+        const Entrant *entrant = &entrants.items[i];
+        Modelled time;
+        passed = model(entrant, target->cus, &time);
+        if (passed && time.cycles < cycles) {
+            cycles = time.cycles;
+            *best = (Rival){entrant->path, entrant->problem.splits, time.us, time.matrix_busy};
+        }
+    }
+    cksim_set("CKSIM_TIMING", "0");
+    return passed;
+}
