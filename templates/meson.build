@@ -22,6 +22,8 @@ template_names = [
   'input/tma.tpl',
   'input/windows.tpl',
   'kernel.tpl',
+  'loop/copies.tpl',
+  'loop/phase.tpl',
   'loop/ring.tpl',
   'loop/staged.tpl',
   'multiply/fragments.tpl',

@@ -1,11 +1,7 @@
 /* The values for templates/input and templates/loop. */
 #include "emit/kernel_values.h"
 
-static const char *const route_names[] = {[ROUTE_REGISTERS] = "registers",
-                                          [ROUTE_ELEMENTS] = "elements",
-                                          [ROUTE_ASYNC] = "async",
-                                          [ROUTE_TMA] = "tma",
-                                          [ROUTE_PACKED] = "packed"};
+enum { MOST_LDS_OFFSET = 65536 /* of an AMD instruction */ };
 
 static void set_copy(Value *record, const Plan *plan, int operand) {
     const Copy *copy = &plan->memory.sides[operand].copy;
@@ -73,7 +69,7 @@ static void set_side(KernelValues *values, int operand) {
     value_set_string(value, "dim", values_dim_name(operand));
     value_set_string(value, "dim_label", values_dim_label(operand));
     value_set_string(value, "other_dim", values_dim_name(1 - operand));
-    value_set_string(value, "route", route_names[side->route]);
+    value_set_string(value, "route", plan_route_name(side->route));
     value_set_string(value, "window", side->buffer ? "BufferWindow" : "PointerWindow");
     value_set_format(value, "place", "in_%c", "ab"[operand]);
     value_set_bool(value, "first", operand == plan_first(&plan->choices));
@@ -143,7 +139,8 @@ static void set_copies(const KernelValues *values, Value *loop) {
     Value *staged = value_set_list(loop, "staged");
     Value *copies = value_set_list(loop, "copies");
     int pieces = 0;
-    for (int operand = CKRT_A; operand <= CKRT_B; ++operand) {
+    for (int turn = 0; turn < 2; ++turn) {
+        const int operand = turn ^ values->plan->schedule.b_first;
         const Side *side = &values->plan->memory.sides[operand];
         if (side->route == ROUTE_PACKED) {
             continue;
@@ -155,7 +152,7 @@ static void set_copies(const KernelValues *values, Value *loop) {
             value_set_format(copy, "name", "%c%s", "ab"[operand], half ? "_right" : "");
             value_set_string(copy, "half", side->halves == 1 ? "" : half ? ", 1" : ", 0");
             value_set_int(copy, "first", pieces);
-            pieces += side->route == ROUTE_ELEMENTS ? 1 : side->copy.pieces;
+            pieces += plan_pieces(side);
             value_set_int(copy, "end", pieces);
         }
     }
@@ -166,6 +163,10 @@ static void set_staged(const KernelValues *values, Value *loop) {
     const Plan *plan = values->plan;
     value_set_string(loop, "scheduler", key_info(KEY_SCHEDULER)->choices[plan->choices.scheduler]);
     value_set_int(loop, "first_reads", plan->schedule.first_reads);
+    value_set_int(loop, "first_sends", plan->schedule.first_sends);
+    value_set_bool(loop, "sums_apart", plan->registers.sums_apart);
+    value_set_bool(loop, "far_stages",
+                   plan->schedule.turns > 1 && plan->memory.lds_bytes > MOST_LDS_OFFSET);
     value_set_int(loop, "turns", plan->schedule.turns);
     set_copies(values, loop);
     Value *phases = value_set_list(loop, "phases");
@@ -176,9 +177,13 @@ static void set_staged(const KernelValues *values, Value *loop) {
         value_set_bool(value, "after_reads", phase->after_reads);
         value_set_bool(value, "after_barrier", phase->after_barrier);
         value_set_bool(value, "advances", phase->advances);
-        value_set_bool(value, "copies", phase->copies);
+        value_set_bool(value, "refills", phase->refills);
+        value_set_int(value, "in_flight", phase->in_flight);
+        value_set_int(value, "lead", phase->lead);
         set_span(value, "multiplies", phase->multiplies);
         set_span(value, "reads", phase->reads);
+        set_span(value, "writes", phase->writes);
+        set_span(value, "sends", phase->sends);
     }
 }
 

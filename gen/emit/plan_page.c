@@ -82,13 +82,8 @@ static void write_chunks(Json *json, const Target *target, const Swizzle *swizzl
 }
 
 static void write_side(Json *json, const Plan *plan, const Side *side) {
-    static const char *const routes[] = {[ROUTE_REGISTERS] = "registers",
-                                         [ROUTE_ELEMENTS] = "registers",
-                                         [ROUTE_ASYNC] = "async",
-                                         [ROUTE_TMA] = "tma",
-                                         [ROUTE_PACKED] = "packed"};
     json_begin_object(json, NULL);
-    json_string(json, "route", routes[side->route]);
+    json_string(json, "route", plan_route_name(side->route));
     if (side->route != ROUTE_PACKED) {
         json_int(json, "start", side->lds_start);
         json_int(json, "bytes", (int64_t)side->half_bytes * side->halves);
@@ -128,7 +123,8 @@ static void write_schedule(Json *json, const Plan *plan) {
         json_begin_object(json, NULL);
         json_int(json, "multiplies", phase->multiplies.end - phase->multiplies.first);
         json_int(json, "reads", phase->reads.end - phase->reads.first);
-        json_bool(json, "copies", phase->copies);
+        json_int(json, "writes", phase->writes.end - phase->writes.first);
+        json_int(json, "loads", phase->sends.end - phase->sends.first);
         json_bool(json, "barrier", phase->after_barrier);
         json_bool(json, "awaits", phase->after_copies);
         json_end_object(json);

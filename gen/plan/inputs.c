@@ -11,6 +11,15 @@ const ElementType *plan_held(const Problem *problem, int operand) {
     return stored->bits < 8 || plan_is_packed(problem, operand) ? stored : problem->fed[operand];
 }
 
+const char *plan_route_name(Route route) {
+    static const char *const names[] = {[ROUTE_REGISTERS] = "registers",
+                                        [ROUTE_ELEMENTS] = "elements",
+                                        [ROUTE_ASYNC] = "async",
+                                        [ROUTE_TMA] = "tma",
+                                        [ROUTE_PACKED] = "packed"};
+    return names[route];
+}
+
 bool plan_check_vector(const Plan *plan, int operand, int least, int most, const char *why,
                        Refusal *refusal) {
     const int vector = plan->choices.vector[operand];

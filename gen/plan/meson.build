@@ -10,7 +10,7 @@ gen_sources += files(
   'helper.c',
   'inputs.c',
   'library.c',
-  'memory.c',
+  'loads.c', 'memory.c',
   'name.c',
   'output.c',
   'plan.c',

@@ -32,6 +32,12 @@ const char *plan_name(Arena *arena, const Plan *plan);
 /* Part of plan_memory(). Patches keep to `room` bytes of LDS if they can. */
 bool plan_output(Plan *plan, int room, Refusal *refusal);
 
+/* Part of plan_schedule(). */
+void plan_loads(Plan *plan);
+
+/* Whether the staged loop sends for B half a turn before A, with a barrier for each. */
+bool plan_refills_early(const Plan *plan);
+
 /* Refuses an operand's vector unless it is a power of two from `least` to `most`. */
 bool plan_check_vector(const Plan *plan, int operand, int least, int most, const char *why,
                        Refusal *refusal);

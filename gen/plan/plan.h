@@ -175,20 +175,27 @@ typedef struct Span {
     int first, end;
 } Span;
 
-/* A stretch of the staged loop, whose memory instructions hide behind its multiplies. Multiplies
- * and reads of fragments are each numbered through a whole step. */
+/* A stretch of the staged loop, whose memory instructions hide behind its multiplies. Multiplies,
+ * reads of fragments and pieces of copies are each numbered through a whole step. */
 typedef struct Phase {
-    bool after_copies; /* it first waits until this wave's copies of the next step have landed */
-    bool after_reads;  /* and until all its reads of LDS have, which saves waiting for each */
+    bool after_copies; /* it first waits until this wave has at most `in_flight` loads left */
+    bool after_reads;  /* and until all its reads of LDS are done, which saves waiting for each */
     bool after_barrier;
     bool advances; /* from here on, the next stage is the current one */
+    int in_flight;
     Span multiplies;
     Span reads;
-    bool copies; /* in place of reads: a later step enters LDS */
+    Span writes; /* in place of reads: pieces of the next step go from registers to LDS */
+    Span sends;  /* pieces are loaded, of the step that is `lead` after the one being multiplied */
+    int lead;
+    bool refills; /* they go to the current stage, whose B has been read, and not to the spare */
 } Phase;
 
 typedef struct Schedule {
+    int pieces;
+    bool b_first;    /* B's pieces are numbered before A's */
     int first_reads; /* of a step, that are made before its turn */
+    int first_sends; /* likewise, of the step whose last pieces a turn sends for */
     Phase *phases;
     size_t count;
     int turns; /* in the loop's body; with one for each stage, LDS addresses are constants */
@@ -246,11 +253,18 @@ static inline int plan_inner(const Problem *problem) {
 /* The type in which an input waits to be multiplied: see Side.held. */
 const ElementType *plan_held(const Problem *problem, int operand);
 
+const char *plan_route_name(Route route);
+
 bool plan_has_step(const Problem *problem, StepKind kind);
 
 /* Whether a workgroup finds its next tile while it multiplies the present one. */
 static inline bool plan_looks_ahead(const Plan *plan) {
     return plan->loop == LOOP_RING && plan_repeats(&plan->choices) && !plan->problem->grouped;
+}
+
+/* That each thread moves to LDS in a step, for one half of a side. */
+static inline int plan_pieces(const Side *side) {
+    return side->route == ROUTE_PACKED ? 0 : side->route == ROUTE_ELEMENTS ? 1 : side->copy.pieces;
 }
 
 /* The runs that each thread of NAME_sum finishes. */

@@ -56,13 +56,13 @@ typedef struct Turn {
     int rows, units, atoms; /* the rows and the atoms of each unit */
     int done;               /* multiplies so far */
     bool async;
+    bool paced; /* loads are spread over several phases */
 } Turn;
 
 static void add_phase(Turn *turn, int multiply_end, Phase phase) {
     Schedule *schedule = &turn->plan->schedule;
     phase.multiplies = (Span){turn->done, multiply_end};
-    phase.after_reads = turn->plan->choices.scheduler == SCHEDULER_INTRAWAVE &&
-                        !phase.after_barrier && turn->done % turn->atoms == 0 &&
+    phase.after_reads = turn->paced && !phase.after_barrier && turn->done % turn->atoms == 0 &&
                         turn->done < multiply_end && turn->atoms >= LONG_UNIT;
     turn->done = multiply_end;
     ARENA_PUSH(turn->arena, schedule->phases, schedule->count, phase);
@@ -73,15 +73,24 @@ static Span reads_of(const Turn *turn, int unit) {
                   reads_for(turn->plan, (unit + 1) * turn->rows)};
 }
 
+/* A whole step enters LDS. */
+static Phase copying(const Turn *turn, bool after_barrier) {
+    const Span all = {0, turn->plan->schedule.pieces};
+    return (Phase){.after_barrier = after_barrier,
+                   .writes = turn->async ? (Span){0} : all,
+                   .sends = turn->paced ? (Span){0} : all,
+                   .lead = turn->async ? turn->plan->choices.stages - 1 : 2};
+}
+
 /* Each unit is multiplied while the next one's fragments are read. The last reads from the next
- * step. Copies have a phase of their own: async ones come first, to have the most time, and those
- * from registers come last, when the stage that they may share has been read. */
+ * step. Async copies come first, to have the most time, and those from registers come last, when
+ * the stage that they may share has been read. */
 static void overlap_units(Turn *turn) {
     const int end = turn->units * turn->atoms;
     const int half = turn->atoms / 2;
     turn->plan->schedule.first_reads = reads_of(turn, 0).end;
-    if (turn->async) {
-        add_phase(turn, half, (Phase){.copies = true});
+    if (turn->async && !turn->paced) {
+        add_phase(turn, half, copying(turn, false));
     }
     for (int unit = 1; unit < turn->units; ++unit) {
         const bool before_copies = !turn->async && unit + 1 == turn->units;
@@ -89,8 +98,7 @@ static void overlap_units(Turn *turn) {
                   (Phase){.reads = reads_of(turn, unit)});
     }
     if (!turn->async) {
-        add_phase(turn, end - (turn->atoms - half),
-                  (Phase){.copies = true, .after_barrier = turn->plan->choices.stages == 1});
+        add_phase(turn, end - (turn->atoms - half), copying(turn, turn->plan->choices.stages == 1));
     }
     add_phase(turn, end,
               (Phase){.after_copies = turn->async,
@@ -109,11 +117,11 @@ static void alternate_units(Turn *turn) {
         const int end = (unit + 1) * turn->atoms;
         add_phase(turn, turn->done, (Phase){.after_barrier = true, .reads = reads_of(turn, unit)});
         if (turn->async ? unit == 0 : last && !one_stage) {
-            add_phase(turn, turn->done, (Phase){.copies = true});
+            add_phase(turn, turn->done, copying(turn, false));
         }
         if (last && one_stage) {
             add_phase(turn, end - turn->atoms / 2, (Phase){.after_barrier = true});
-            add_phase(turn, turn->done, (Phase){.after_barrier = true, .copies = true});
+            add_phase(turn, turn->done, copying(turn, true));
         }
         add_phase(
             turn, end,
@@ -121,8 +129,37 @@ static void alternate_units(Turn *turn) {
     }
 }
 
+/* The phase from which B's half of the current stage is free, if B is read as early as its
+ * registers allow; or -1 if that is no sooner than A's. Half a turn ahead of A's is soon enough. */
+static int phase_after_b(const Plan *plan) {
+    const int rows = unit_rows(plan);
+    const int slice_rows = plan->tiling.atoms[CKRT_M];
+    const int units = plan->tiling.slices * slice_rows / rows;
+    const int last_slice = units - slice_rows / rows;
+    return rows < slice_rows ? max_int(last_slice - 1, units / 2 - 1) : -1;
+}
+
+/* Two large stages leave a load less time than the L2 needs for a step. A second barrier gives B's
+ * loads a turn and a half, and A's the L2 to themselves. */
+bool plan_refills_early(const Plan *plan) {
+    return plan->choices.scheduler == SCHEDULER_INTRAWAVE && plan->choices.stages == 2 &&
+           plan->memory.sides[CKRT_B].route == ROUTE_ASYNC && phase_after_b(plan) >= 0;
+}
+
+static void free_b_early(Plan *plan) {
+    const int slice_reads = plan->tiling.atoms[CKRT_M] + column_reads(plan);
+    const int b_end = plan->tiling.slices * slice_reads - plan->tiling.atoms[CKRT_M];
+    Phase *phase = &plan->schedule.phases[phase_after_b(plan)];
+    if (phase->reads.first < b_end) {
+        phase[-1].reads.end = phase->reads.first = b_end;
+    }
+    phase->after_barrier = phase->refills = true;
+    phase->after_reads = false;
+}
+
 void plan_schedule(Arena *arena, Plan *plan) {
     const Tiling *tiling = &plan->tiling;
+    const Side *sides = plan->memory.sides;
     const int rows = unit_rows(plan);
     Turn turn = {
         .arena = arena,
@@ -130,8 +167,17 @@ void plan_schedule(Arena *arena, Plan *plan) {
         .rows = rows,
         .units = tiling->slices * tiling->atoms[CKRT_M] / rows,
         .atoms = rows * tiling->atoms[CKRT_N],
-        .async = plan->memory.sides[CKRT_A].route == ROUTE_ASYNC,
+        .async = sides[CKRT_A].route == ROUTE_ASYNC,
+        .paced = plan->choices.scheduler == SCHEDULER_INTRAWAVE,
     };
-    plan->schedule = (Schedule){.turns = plan_turns(plan)};
+    plan->schedule = (Schedule){
+        .pieces = plan_pieces(&sides[CKRT_A]) + tiling->halves * plan_pieces(&sides[CKRT_B]),
+        .b_first = plan_refills_early(plan),
+        .turns = plan_turns(plan),
+    };
     (plan->choices.scheduler == SCHEDULER_PINGPONG ? alternate_units : overlap_units)(&turn);
+    if (plan_refills_early(plan)) {
+        free_b_early(plan);
+    }
+    plan_loads(plan);
 }

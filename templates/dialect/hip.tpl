@@ -45,6 +45,16 @@
     DEVICE void wave_barrier() { asm volatile("" ::: "memory"); __builtin_amdgcn_wave_barrier(); }
 @end
 
+@macro in_register_function()
+    // An instruction's offset does not reach every stage. Clang cannot see that this changes nothing,
+    // so it works the address out before the loop, and not each time again.
+    DEVICE const char *in_register(const char *address) {
+        using Local = const __attribute__((address_space(3))) char *;
+        const u32 bits = (u64)(Local)address;
+        return (const char *)(Local)(u64)__builtin_amdgcn_perm(bits, bits, 0x03020100);
+    }
+@end
+
 @macro shuffle_function()
     DEVICE u32 shuffle(u32 value, u32 lane) { return __builtin_amdgcn_ds_bpermute(lane * 4, value); }
 @end
@@ -108,9 +118,24 @@
 @macro invite_launch()
 @end
 
+@# Clang would load each field where it is first needed, and wait every time. Too many would spill.
+@macro fetch_arguments()
+    @if argument_bytes <= 160
+        ${"    "}asm("" ::\
+        @for field in fields
+            ${loop.first ? " " : ", "}"s"(p.${field.name})\
+        @end
+        ); // all at once
+    @end
+@end
+
 @macro plain_head(function, count)
     extern "C" __attribute__((global, amdgpu_flat_work_group_size(${count}, ${count})))
     void ${function}(const Problem p) {
+    @if function != name
+        @# The second kernel of a GEMM, and not a helper.
+        @call fetch_arguments()
+    @end
 @end
 
 @macro kernel_head()
@@ -120,6 +145,7 @@
     @end
     extern "C" __attribute__((global, amdgpu_flat_work_group_size(${threads}, ${threads}), amdgpu_waves_per_eu(${waves_per_simd})))
     void ${name}(const Problem p) {
+    @call fetch_arguments()
 @end
 
 @macro declare_lds()

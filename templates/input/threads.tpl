@@ -142,13 +142,13 @@
                 const bool wanted = count == TILE_K || source(i) < (u32)shift(count);
             @end
             @if not pipeline.async
-                window.load(pieces[i], spots[i], shift(k), ${x.across ? "line(i) * pitch()" : "0"}, wanted, open);
+                window.load(pieces[i], spots[i], ${x.across ? "shift(k), line(i) * pitch()" : x.window == "BufferWindow" ? "0, shift(k)" : "shift(k), 0"}, wanted, open);
             @elif dialect == "hip"
-                window.copy(stage + wave_start, i, spots[i], shift(k), ${x.across ? "line(i) * pitch()" : "0"}, wanted, open);
+                window.copy(stage + wave_start, i, spots[i], ${x.across ? "shift(k), line(i) * pitch()" : x.window == "BufferWindow" ? "0, shift(k)" : "shift(k), 0"}, wanted, open);
             @else
                 char *to = stage + start + (line() + line(i)) * ${x.copy.line_bytes} + byte() + byte(i);
                 @call skip_overhang(x)
-                window.copy(to, spots[i], shift(k), ${x.across ? "line(i) * pitch()" : "0"}, wanted, open);
+                window.copy(to, spots[i], ${x.across ? "shift(k), line(i) * pitch()" : x.window == "BufferWindow" ? "0, shift(k)" : "shift(k), 0"}, wanted, open);
             @end
         @end
     }

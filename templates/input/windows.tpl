@@ -44,11 +44,11 @@
                 constexpr u32 PIECE = LANES * 16, MOST = 3 * PIECE;
                 const Descriptor from = describe(corner - MOST + shift, open ? RANGE : 0);
                 const LdsPointer group = (LdsPointer)to + i / 4 * 4 * PIECE;
-                const u32 lane_offset = spot(at, wanted), wave_offset = nudge + (MOST - i % 4 * PIECE);
-                i % 4 == 0   ? buffer_copy(from, group, 16, lane_offset, wave_offset, 0, 0)
-                : i % 4 == 1 ? buffer_copy(from, group, 16, lane_offset, wave_offset, PIECE, 0)
-                : i % 4 == 2 ? buffer_copy(from, group, 16, lane_offset, wave_offset, 2 * PIECE, 0)
-                             : buffer_copy(from, group, 16, lane_offset, wave_offset, 3 * PIECE, 0);
+                const u32 lane_offset = spot(at + (MOST - i % 4 * PIECE), wanted);
+                i % 4 == 0   ? buffer_copy(from, group, 16, lane_offset, nudge, 0, 0)
+                : i % 4 == 1 ? buffer_copy(from, group, 16, lane_offset, nudge, PIECE, 0)
+                : i % 4 == 2 ? buffer_copy(from, group, 16, lane_offset, nudge, 2 * PIECE, 0)
+                             : buffer_copy(from, group, 16, lane_offset, nudge, 3 * PIECE, 0);
             }
         @end
     };

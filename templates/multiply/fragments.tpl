@@ -18,16 +18,22 @@
 
         @call packed_operand(x)
     @else
-        DEVICE void read_${x.name}(Fragment${x.label} &fragment, const char *stage, u32 s, u32 atom) {
-            stage += START_${x.label}${x.halves > 1 ? " + atom / HALF_ATOMS * HALF_BYTES" : ""};
+        DEVICE void read_${x.name}(Fragment${x.label} &fragment, const char *start, u32 s, u32 atom) {
             #pragma unroll
             for (u32 r = 0; r < ${x.reader.reads}; ++r) {
                 @if x.lds_across
-                    const u32 place = in_${x.name}(lane_line_${x.name}(), wave_${x.dim}() * ${x.held.bytes} + lane_byte_${x.name}(),
-                                           s * ${x.reader.slice_step} + read_line_${x.name}(r), atom_${x.dim}(atom) * ${x.held.bytes});
+                    const u32 lines = s * ${x.reader.slice_step} + read_line_${x.name}(r), bytes = atom_${x.dim}(atom) * ${x.held.bytes};
+                    u32 place = in_${x.name}(lane_line_${x.name}(), wave_${x.dim}() * ${x.held.bytes} + lane_byte_${x.name}(), lines, bytes);
                 @else
-                    const u32 place = in_${x.name}(wave_${x.dim}() + lane_line_${x.name}(), lane_byte_${x.name}(),
-                                           atom_${x.dim}(atom) + read_line_${x.name}(r), s * ${x.reader.slice_step} + read_byte_${x.name}(r));
+                    const u32 lines = atom_${x.dim}(atom) + read_line_${x.name}(r), bytes = s * ${x.reader.slice_step} + read_byte_${x.name}(r);
+                    u32 place = in_${x.name}(wave_${x.dim}() + lane_line_${x.name}(), lane_byte_${x.name}(), lines, bytes);
+                @end
+                @if pipeline.far_stages
+                    const u32 offset = in_${x.name}(0, 0, lines - lines % ${x.swizzle.period}, bytes - bytes % ${x.swizzle.span});
+                    const char *stage = in_register(start + START_${x.label} + (place - offset))${x.halves > 1 ? " + atom / HALF_ATOMS * HALF_BYTES" : ""};
+                    place = offset;
+                @else
+                    const char *stage = start + START_${x.label}${x.halves > 1 ? " + atom / HALF_ATOMS * HALF_BYTES" : ""};
                 @end
                 @if x.reader.kind == "plain"
                     fragment.reads[r] = *(const Bytes${x.reader.bytes} *)(stage + place);
@@ -42,6 +48,10 @@
 @macro multiply()
     constexpr u32 SLICES = ${multiply.slices}; // of a step, each ${multiply.slice_k} along K
 
+    @if pipeline.far_stages
+        @call in_register_function()
+
+    @end
     @call fragment_type(a)
 
     @call fragment_type(b)

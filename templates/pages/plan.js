@@ -152,14 +152,15 @@ function stretchesOf(phases) {
   return stretches;
 }
 
-function drawPhase(plan, phase, x, y, width) {
-  const copies = plan.sides[0].route === "registers" ? "write LDS, load" : "load to LDS";
-  const memory = phase.copies ? copies : plural(phase.reads, "read");
+function drawPhase(phase, x, y, width) {
+  const lds = phase.writes > 0 ? plural(phase.writes, "write") : plural(phase.reads, "read");
+  const loads = plural(phase.loads, "load");
   const multiplies = `${phase.multiplies} ${phase.multiplies === 1 ? "multiply" : "multiplies"}`;
   return [
-    (phase.copies || phase.reads > 0) && box(x, y, width, 22, phase.copies ? LOAD : HELD, memory, memory),
-    phase.multiplies > 0 && box(x, y + 22, width, 22, MULTIPLY, multiplies, multiplies),
-    phase.barrier && svg("line", {x1: x, x2: x, y1: y - 4, y2: y + 48, stroke: "var(--ink)", "stroke-width": 2},
+    phase.loads > 0 && box(x, y, width, 22, LOAD, loads, loads),
+    phase.reads + phase.writes > 0 && box(x, y + 22, width, 22, HELD, lds, lds),
+    phase.multiplies > 0 && box(x, y + 44, width, 22, MULTIPLY, multiplies, multiplies),
+    phase.barrier && svg("line", {x1: x, x2: x, y1: y - 4, y2: y + 70, stroke: "var(--ink)", "stroke-width": 2},
       svg("title", {}, phase.awaits ? "waits for its loads, and then a barrier" : "a barrier")),
   ];
 }
@@ -171,7 +172,7 @@ function drawTurn(plan) {
   const weigh = phases => phases.reduce((sum, phase) => sum + weight(phase), 0);
   const width = Math.max(WIDTH - left, (plan.pingpong ? stretches.length * 2 : plan.phases.length) * 50);
   const groups = range(plan.pingpong ? 2 : 1).flatMap(group => {
-    const y = 6 + group * 60, who = plan.pingpong ? `Half ${group + 1}: ` : "";
+    const y = 6 + group * 82, who = plan.pingpong ? `Half ${group + 1}: ` : "";
     let x = left;
     const phases = stretches.flatMap((_, index) => {
       const stretch = stretches.at(index - group);
@@ -179,14 +180,15 @@ function drawTurn(plan) {
       return stretch.flatMap(phase => {
         const start = x;
         x += width * share * weight(phase) / weigh(stretch);
-        return drawPhase(plan, phase, start, y, x - start);
+        return drawPhase(phase, start, y, x - start);
       });
     });
-    return [label(left - 8, y + 15, `${who}memory`, "end"), label(left - 8, y + 37, `${who}matrix unit`, "end"), phases];
+    const rows = ["memory", "LDS", "matrix unit"];
+    return [rows.map((row, index) => label(left - 8, y + 15 + index * 22, who + row, "end")), phases];
   });
   return figure("One turn, in order and not to scale. Upright lines are barriers" +
                 (plan.pingpong ? "; half of the waves run one barrier behind" : ""),
-    canvas("turn", left + width + 2, plan.pingpong ? 118 : 58, groups));
+    canvas("turn", left + width + 2, plan.pingpong ? 162 : 80, groups));
 }
 
 function drawPlan(plan) {

@@ -2,7 +2,14 @@
  * early or overwritten too soon. */
 #include "drawn.h"
 
-enum { STEPS = 12, MOST_STAGES = 8, MOST_FRAGMENTS = 1024, NEVER = 1 << 20 };
+enum { STEPS = 12, MOST_STAGES = 8, MOST_PIECES = 256, MOST_FRAGMENTS = 1024, NEVER = 1 << 20 };
+
+/* A piece in LDS, or in the registers that it passes through. */
+typedef struct Place {
+    int step;   /* 1 + the one that it holds */
+    int ticket; /* its load's place among the wave's */
+    int landed_at;
+} Place;
 
 /* Time is counted in barriers. Steps are numbered as they are multiplied. */
 typedef struct Player {
@@ -11,9 +18,9 @@ typedef struct Player {
     int time;
     int lag; /* by which some waves run behind the others */
     bool async;
-    int now, spare, sent;
-    int step_in[MOST_STAGES], read_at[MOST_STAGES];
-    int landed_at[STEPS + MOST_STAGES];
+    int now, spare, tickets;
+    Place stages[MOST_STAGES][MOST_PIECES], registers[MOST_PIECES];
+    int read_at[MOST_STAGES][2];
     int fragments[MOST_FRAGMENTS]; /* 1 + the step that each was read from */
 } Player;
 
@@ -21,55 +28,97 @@ static void expect(Player *player, bool holds, const char *fault) {
     player->fault = holds || player->fault ? player->fault : fault;
 }
 
-static void send(Player *player, int stage) {
-    expect(player, player->read_at[stage] + player->lag < player->time,
-           "a stage is overwritten while it may be read");
-    player->step_in[stage] = player->sent;
-    player->landed_at[player->sent++] = player->async ? NEVER : player->time;
+static int side_of(const Plan *plan, int piece) {
+    const int of_a = plan_pieces(&plan->memory.sides[CKRT_A]);
+    return plan->schedule.b_first ? piece < plan->schedule.pieces - of_a : piece >= of_a;
 }
 
-static void await_copies(Player *player) {
-    for (int step = 0; step < player->sent - (player->plan->choices.stages - 2); ++step) {
-        if (player->landed_at[step] == NEVER) {
-            player->landed_at[step] = player->time;
+static void fill(Player *player, int stage, int piece, Place place) {
+    expect(player,
+           player->read_at[stage][side_of(player->plan, piece)] + player->lag < player->time,
+           "a stage is overwritten while it may be read");
+    player->stages[stage][piece] = place;
+}
+
+static void send(Player *player, int stage, Span pieces, int step) {
+    for (int piece = pieces.first; piece < pieces.end; ++piece) {
+        if (player->async) {
+            expect(player, player->stages[stage][piece].step <= step, "a piece is sent for twice");
+            fill(player, stage, piece, (Place){step + 1, player->tickets++, NEVER});
+        } else {
+            expect(player, !player->registers[piece].step, "a piece is lost in its registers");
+            player->registers[piece].step = step + 1;
         }
     }
 }
 
-static void read_fragments(Player *player, Span reads) {
-    const int step = player->step_in[player->now];
+static void write_pieces(Player *player, int stage, Span pieces) {
+    for (int piece = pieces.first; piece < pieces.end; ++piece) {
+        fill(player, stage, piece, (Place){player->registers[piece].step, 0, player->time});
+        player->registers[piece].step = 0;
+    }
+}
+
+static void await_copies(Player *player, int in_flight) {
+    for (int stage = 0; stage < player->plan->choices.stages; ++stage) {
+        for (int piece = 0; piece < player->plan->schedule.pieces; ++piece) {
+            Place *place = &player->stages[stage][piece];
+            if (place->landed_at == NEVER && place->ticket < player->tickets - in_flight) {
+                place->landed_at = player->time;
+            }
+        }
+    }
+}
+
+static int columns_of(const Plan *plan) {
+    return plan->memory.sides[CKRT_B].route == ROUTE_PACKED ? 0 : plan->tiling.atoms[CKRT_N];
+}
+
+static void read_fragments(Player *player, Span reads, int step) {
+    const Plan *plan = player->plan;
     for (int number = reads.first; number < reads.end; ++number) {
+        const int side = number % (columns_of(plan) + plan->tiling.atoms[0]) < columns_of(plan);
         assert_in_range(number, 0, MOST_FRAGMENTS - 1);
-        expect(player, player->landed_at[step] + player->lag < player->time,
-               "a stage is read before every wave's copies have landed");
+        for (int piece = 0; piece < plan->schedule.pieces; ++piece) {
+            const Place *place = &player->stages[player->now][piece];
+            expect(player,
+                   side_of(plan, piece) != side ||
+                       (place->step == step + 1 && place->landed_at + player->lag < player->time),
+                   "a stage is read before every wave's copies have landed");
+        }
         expect(player, player->fragments[number] == step, "a fragment is read twice, or skipped");
         player->fragments[number] = step + 1;
-        player->read_at[player->now] = player->time;
+        player->read_at[player->now][side] = player->time;
     }
 }
 
 static void multiply(Player *player, int step, int number) {
     const int *atoms = player->plan->tiling.atoms;
-    const int columns = player->plan->memory.sides[CKRT_B].route == ROUTE_PACKED ? 0 : atoms[1];
+    const int columns = columns_of(player->plan);
     const int first = number / atoms[1] / atoms[0] * (columns + atoms[0]);
     const int *slice = player->fragments + first;
     expect(player,
            slice[columns + number / atoms[1] % atoms[0]] == step + 1 &&
                (columns == 0 || slice[number % atoms[1]] == step + 1),
            "a multiply takes a fragment of another step");
+    if (columns == 0 && (number / atoms[1] + 1) % atoms[0] == 0) {
+        player->tickets += digits_size(&player->plan->memory.sides[CKRT_B].reader.reads);
+    }
 }
 
 /* A phase's multiplies take the fragments as they were when it began. */
 static void play_turn(Player *player, int step) {
     const Plan *plan = player->plan;
     int done = 0;
+    int current = step;
     for (size_t i = 0; i < plan->schedule.count; ++i) {
         const Phase *phase = &plan->schedule.phases[i];
         if (phase->after_copies) {
-            await_copies(player);
+            await_copies(player, phase->in_flight);
         }
         player->time += phase->after_barrier;
         if (phase->advances) {
+            ++current;
             player->spare = player->now;
             player->now = (player->now + 1) % plan->choices.stages;
         }
@@ -77,7 +126,10 @@ static void play_turn(Player *player, int step) {
         for (; done < phase->multiplies.end; ++done) {
             multiply(player, step, done);
         }
-        phase->copies ? send(player, player->spare) : read_fragments(player, phase->reads);
+        read_fragments(player, phase->reads, current);
+        write_pieces(player, player->spare, phase->writes);
+        send(player, phase->refills ? player->now : player->spare, phase->sends,
+             step + phase->lead);
     }
     expect(player, done == plan->tiling.slices * plan->tiling.atoms[0] * plan->tiling.atoms[1],
            "multiplies are repeated or left out");
@@ -91,12 +143,17 @@ static const char *fault_of(const Plan *plan) {
                      .lag = plan->choices.scheduler == SCHEDULER_PINGPONG,
                      .async = plan->memory.sides[CKRT_A].route == ROUTE_ASYNC,
                      .spare = stages - 1};
-    for (int stage = 0; stage < (player.async ? stages - 1 : 1); ++stage) {
-        send(&player, stage);
+    const Span all = {0, plan->schedule.pieces};
+    const int whole = player.async ? stages - 1 : 1;
+    assert_in_range(all.end, 1, MOST_PIECES);
+    for (int stage = 0; stage < whole; ++stage) {
+        send(&player, stage, all, stage);
     }
-    await_copies(&player);
+    write_pieces(&player, 0, player.async ? (Span){0} : all);
+    send(&player, whole, (Span){0, plan->schedule.first_sends}, whole);
+    await_copies(&player, (whole - 1) * all.end + plan->schedule.first_sends);
     ++player.time;
-    read_fragments(&player, (Span){0, plan->schedule.first_reads});
+    read_fragments(&player, (Span){0, plan->schedule.first_reads}, 0);
     for (int step = 0; step < STEPS && !player.fault; ++step) {
         play_turn(&player, step);
     }
@@ -133,8 +190,9 @@ static void schedules_are_sound(void **state) {
 /* So the player can fail, and no wait is there for nothing. */
 static void each_wait_is_needed(void **state) {
     const Planned planned = plan_section(
-        *state, "gfx950", "type = f16\ntile = 128x128x64\nstages = 1, 2, 3\nfallback = no\n");
-    assert_int_equal(planned.target->kernel_count, 3);
+        *state, "gfx950",
+        "type = f16\ntile = 128x128x64, 256x256x64\nstages = 1, 2, 3\nfallback = no\n");
+    assert_int_equal(planned.target->kernel_count, 5);
     for (size_t k = 0; k < planned.target->kernel_count; ++k) {
         const Plan *plan = planned.target->kernels[k];
         for (size_t i = 0; i < 2 * plan->schedule.count; ++i) {
@@ -144,6 +202,11 @@ static void each_wait_is_needed(void **state) {
                 *wait = false;
                 assert_non_null(fault_of(plan));
                 *wait = true;
+            }
+            if (phase->after_copies) {
+                ++phase->in_flight;
+                assert_non_null(fault_of(plan));
+                --phase->in_flight;
             }
         }
     }

@@ -272,7 +272,7 @@ struct CopyA {
     // Sends for piece i of the step at k. Past `count` of K, and unless it is `open`, a step has zeros.
     DEVICE void fetch(u32 i, Index k, u32 count, bool open) {
         const bool wanted = count == TILE_K || source(i) < (u32)shift(count);
-        window.load(pieces[i], spots[i], shift(k), 0, wanted, open);
+        window.load(pieces[i], spots[i], 0, shift(k), wanted, open);
     }
     DEVICE void stash(u32 i, char *stage) const {
         *(Piece *)(stage + start + in_a(line(), byte(), line(i), byte(i))) = pieces[i];
@@ -334,7 +334,7 @@ struct CopyB {
     // Sends for piece i of the step at k. Past `count` of K, and unless it is `open`, a step has zeros.
     DEVICE void fetch(u32 i, Index k, u32 count, bool open) {
         const bool wanted = count == TILE_K || source(i) < (u32)shift(count);
-        window.load(pieces[i], spots[i], shift(k), 0, wanted, open);
+        window.load(pieces[i], spots[i], 0, shift(k), wanted, open);
     }
     DEVICE void stash(u32 i, char *stage) const {
         *(Piece *)(stage + start + in_b(line(), byte(), line(i), byte(i))) = pieces[i];
@@ -371,8 +371,8 @@ struct Copies {
         i < 4 ? a.stash(i, stage) :
         b.stash(i - 4, stage);
     }
-    // Takes the step at k to LDS. It has `count` of K, which may be none.
-    DEVICE void load_step(char *stage, Index k, u32 count) {
+    // Sends for the step at k. It has `count` of K, which may be none.
+    DEVICE void send_step(char *stage, Index k, u32 count) {
         const bool by_elements_a = a.ends_inside(count);
         if (by_elements_a) {
             a.copy_elements(stage, k, count);
@@ -389,13 +389,15 @@ struct Copies {
         for (u32 i = 0; i < CopyB::PIECES; ++i) {
             b.fetch(i, k, count, !by_elements_b);
         }
-        if (!by_elements_a) {
+    }
+    DEVICE void stash_step(char *stage, u32 count) const {
+        if (!a.ends_inside(count)) {
             #pragma unroll
             for (u32 i = 0; i < CopyA::PIECES; ++i) {
                 a.stash(i, stage);
             }
         }
-        if (!by_elements_b) {
+        if (!b.ends_inside(count)) {
             #pragma unroll
             for (u32 i = 0; i < CopyB::PIECES; ++i) {
                 b.stash(i, stage);
@@ -415,12 +417,12 @@ DEVICE u32 lane_line_a() { return lane_id() % 16; }
 DEVICE u32 lane_byte_a() { return lane_id() / 16 * 16; }
 DEVICE u32 read_line_a(u32) { return 0; }
 DEVICE u32 read_byte_a(u32) { return 0; }
-DEVICE void read_a(FragmentA &fragment, const char *stage, u32 s, u32 atom) {
-    stage += START_A;
+DEVICE void read_a(FragmentA &fragment, const char *start, u32 s, u32 atom) {
     #pragma unroll
     for (u32 r = 0; r < 1; ++r) {
-        const u32 place = in_a(wave_m() + lane_line_a(), lane_byte_a(),
-                               atom_m(atom) + read_line_a(r), s * 64 + read_byte_a(r));
+        const u32 lines = atom_m(atom) + read_line_a(r), bytes = s * 64 + read_byte_a(r);
+        u32 place = in_a(wave_m() + lane_line_a(), lane_byte_a(), lines, bytes);
+        const char *stage = start + START_A;
         fragment.reads[r] = *(const Bytes16 *)(stage + place);
     }
 }
@@ -434,12 +436,12 @@ DEVICE u32 lane_line_b() { return lane_id() % 16; }
 DEVICE u32 lane_byte_b() { return lane_id() / 16 * 16; }
 DEVICE u32 read_line_b(u32) { return 0; }
 DEVICE u32 read_byte_b(u32) { return 0; }
-DEVICE void read_b(FragmentB &fragment, const char *stage, u32 s, u32 atom) {
-    stage += START_B;
+DEVICE void read_b(FragmentB &fragment, const char *start, u32 s, u32 atom) {
     #pragma unroll
     for (u32 r = 0; r < 1; ++r) {
-        const u32 place = in_b(wave_n() + lane_line_b(), lane_byte_b(),
-                               atom_n(atom) + read_line_b(r), s * 64 + read_byte_b(r));
+        const u32 lines = atom_n(atom) + read_line_b(r), bytes = s * 64 + read_byte_b(r);
+        u32 place = in_b(wave_n() + lane_line_b(), lane_byte_b(), lines, bytes);
+        const char *stage = start + START_B;
         fragment.reads[r] = *(const Bytes16 *)(stage + place);
     }
 }
@@ -479,51 +481,75 @@ DEVICE void multiply(Accumulators &acc, const Fragments &fragments, u32 number) 
     mma(acc[i][j], b, a); // swapped, which turns the atom
 }
 
-// A phase: the multiplies from FIRST up to END, with COUNT memory accesses spread among them and
-// hidden by them. The last accesses get some time to finish. The compiler has to keep this order.
-template <int FIRST, int END, int COUNT, class Multiply, class Access>
-DEVICE void phase(const Fragments fragments, Multiply multiply, Access access) {
-    constexpr int SPREAD = (END - FIRST) * 3 / 4;
+template <int COUNT, class Action> DEVICE void repeat(Action action) {
     #pragma unroll
-    for (int slot = 0; slot < END - FIRST + COUNT; ++slot) {
-        const int accesses = lesser(COUNT, (slot * COUNT + SPREAD + COUNT - 1) / (SPREAD + COUNT));
-        if (accesses < COUNT && accesses * (SPREAD + COUNT) < (slot + 1) * COUNT) {
-            access(accesses);
-        } else {
-            multiply(fragments, FIRST + slot - accesses);
-        }
-        __builtin_amdgcn_sched_barrier(0);
+    for (int i = 0; i < COUNT; ++i) {
+        action(i);
     }
 }
+
+// A phase: the multiplies from FIRST up to END, which hide ACCESSES to LDS and global LOADS.
+// Those are spread among them, and the last access gets time to finish. The compiler has to keep this order.
+template <int FIRST, int END, int ACCESSES, int LOADS, class Multiply, class Access, class Load>
+DEVICE void phase(const Fragments fragments, Multiply multiply, Access access, Load load) {
+    constexpr int MOST = ACCESSES > LOADS ? ACCESSES : LOADS;
+    constexpr int SLOTS = END > FIRST ? END - FIRST : 1, EARLY = (SLOTS * 5 + 7) / 8;
+    const auto before = [](int slot, int count, int slots) INLINE { return lesser(count, (slot * count + slots - 1) / slots); };
+    __builtin_amdgcn_sched_barrier(0);
+    #pragma unroll
+    for (int slot = 0; slot < SLOTS; ++slot) {
+        if (END > FIRST) {
+            multiply(fragments, FIRST + slot);
+            __builtin_amdgcn_sched_barrier(0);
+        }
+        #pragma unroll
+        for (int i = 0; i < (MOST + EARLY - 1) / EARLY; ++i) {
+            if (before(slot, ACCESSES, EARLY) + i < before(slot + 1, ACCESSES, EARLY)) {
+                access(before(slot, ACCESSES, EARLY) + i);
+                __builtin_amdgcn_sched_barrier(0);
+            }
+            if (before(slot, LOADS, SLOTS) + i < before(slot + 1, LOADS, SLOTS)) {
+                load(before(slot, LOADS, SLOTS) + i);
+                __builtin_amdgcn_sched_barrier(0);
+            }
+        }
+    }
+}
+struct Nothing {
+    DEVICE void operator()(u32) const {}
+};
 
 // Adds the products along the tile's K to the sums.
 DEVICE void accumulate(Accumulators &acc, const Problem &p, const Tile &tile, char *lds) {
     Copies copies = {{p, tile}, {p, tile}};
     Fragments fragments = {};
-    u32 now = 0, spare = STAGES - 1, stage_bytes = STAGE_BYTES; // `spare` is the stage to be filled next
-    const auto stage = [&](u32 number) INLINE { return lds + number * stage_bytes; };
+    u32 now = 0, spare = STAGES - 1; // `spare` is the stage to be filled next
+    const auto stage = [&](u32 number) INLINE { return lds + number * STAGE_BYTES; };
 
     // The last step, the only one that can be short, goes first. The others then follow in order.
     const Index last = tile.depth > 0 ? (tile.depth - 1) / TILE_K * TILE_K : 0;
+    const auto send = [&](u32 i, Index k) INLINE { copies.fetch(i, k, TILE_K, k < last); };
     const auto products = [&](const Fragments &from, u32 number) INLINE { multiply(acc, from, number); };
-    copies.load_step(stage(0), last, tile.depth - last);
-    phase<0, 0, Copies::PIECES>(fragments, products, [&](u32 i) INLINE { copies.fetch(i, 0, TILE_K, last > 0); });
+    copies.send_step(stage(0), last, tile.depth - last);
+    // The sums are cleared while the first loads are on their way, not after them.
+    __builtin_amdgcn_sched_barrier(0);
+    repeat<ATOMS_M * ATOMS_N>([&](u32 i) INLINE { asm volatile("" : "+v"(acc[i / ATOMS_N][i % ATOMS_N])); });
+    __builtin_amdgcn_sched_barrier(0);
+    copies.stash_step(stage(0), tile.depth - last);
+    repeat<8>([&](u32 i) INLINE { send(i, 0 * TILE_K); });
     barrier();
-    phase<0, 0, 8>(fragments, products, [&](u32 i) INLINE { read(fragments, stage(0), i); });
+    repeat<8>([&](u32 i) INLINE { read(fragments, stage(0), i); });
 
     // Each turn multiplies a step, before the one at k, and sends for a later one if there is any.
     Index k = 0;
     const auto turn = [&]() INLINE {
-        const Index later = k + TILE_K;
         __builtin_amdgcn_s_waitcnt(0xc07f); // lgkmcnt(0): one wait for all of the fragments
-        phase<0, 8, 8>(fragments, products, [&](u32 i) INLINE { read(fragments, stage(now), 8 + i); });
+        phase<0, 8, 8, 0>(fragments, products, [&](u32 i) INLINE { read(fragments, stage(now), 8 + i); }, Nothing{});
         barrier();
-        phase<8, 24, Copies::PIECES>(fragments, products, [&](u32 i) INLINE {
-            copies.stash(i, stage(spare));
-            copies.fetch(i, later, TILE_K, later < last);
-        });
+        phase<8, 24, 8, 8>(fragments, products, [&](u32 i) INLINE { copies.stash(i, stage(spare)); },
+            [&](u32 i) INLINE { send(0 + i, k + 1 * TILE_K); });
         barrier();
-        phase<24, 32, 8>(fragments, products, [&](u32 i) INLINE { read(fragments, stage(now), 0 + i); });
+        phase<24, 32, 8, 0>(fragments, products, [&](u32 i) INLINE { read(fragments, stage(now), 0 + i); }, Nothing{});
         k += TILE_K;
         return k <= last;
     };
@@ -702,6 +728,7 @@ DEVICE void store_tile(Exit &exit, Accumulators &acc, const Problem &p, const Ti
 #pragma clang diagnostic ignored "-Wpass-failed"
 extern "C" __attribute__((global, amdgpu_flat_work_group_size(256, 256), amdgpu_waves_per_eu(2)))
 void gemm_f16_rcr_128x128x64_w2x2_i16x16x16_v8x8x8_s1_intrawave_cshuffle_tc(const Problem p) {
+    asm("" :: "s"(p.a), "s"(p.lda), "s"(p.stride_a), "s"(p.b), "s"(p.ldb), "s"(p.stride_b), "s"(p.c), "s"(p.ldc), "s"(p.stride_c), "s"(p.m), "s"(p.n), "s"(p.k), "s"(p.blocks_m), "s"(p.blocks_n), "s"(p.batch), "s"(p.workgroups)); // all at once
     __attribute__((shared, aligned(1024))) char lds[32768];
     Exit exit(lds);
     const Tile tile = own_work(p);

@@ -1,0 +1,97 @@
+@# The staged loop's copies of A and B, as one list of pieces.
+@macro each_piece(function, arguments)
+    @for copy in pipeline.copies
+        @if not loop.last
+            i < ${copy.end} ?${" "}\
+        @end
+        ${copy.name}.${function}(i\
+        @if not loop.first
+            ${" "}- ${copy.first}\
+        @end
+        , ${arguments})${loop.last ? ";" : " :"}
+    @end
+@end
+
+@macro copies_struct()
+    // The pieces of all copies, numbered through.
+    struct Copies {
+        static constexpr u32 PIECES = ${pipeline.pieces};
+        @for copy in pipeline.copies
+            Copy${copy.side.label} ${copy.name};
+        @end
+
+        DEVICE void fetch(u32 i, ${pipeline.async ? "char *stage, " : ""}Index k, u32 count, bool open) {
+            @call each_piece("fetch", pipeline.async ? "stage, k, count, open" : "k, count, open")
+        }
+        @if not pipeline.async
+            DEVICE void stash(u32 i, char *stage) const {
+                @call each_piece("stash", "stage")
+            }
+        @end
+        // Sends for the step at k. It has `count` of K, which may be none.
+        DEVICE void send_step(char *stage, Index k, u32 count) {
+            @for copy in pipeline.copies
+                @if copy.side.may_end_inside
+                    const bool by_elements_${copy.name} = ${copy.name}.ends_inside(count);
+                    if (by_elements_${copy.name}) {
+                        ${copy.name}.copy_elements(stage, k, count);
+                    }
+                @end
+                #pragma unroll
+                for (u32 i = 0; i < Copy${copy.side.label}::PIECES; ++i) {
+                    @if copy.side.may_end_inside and pipeline.async
+                        if (!by_elements_${copy.name}) {
+                            ${copy.name}.fetch(i, stage, k, count, true);
+                        }
+                    @else
+                        ${copy.name}.fetch(i, ${pipeline.async ? "stage, " : ""}k, count,${" "}\
+                        @if copy.side.may_end_inside
+                            !by_elements_${copy.name});
+                        @else
+                            true);
+                        @end
+                    @end
+                }
+            @end
+        }
+        @if not pipeline.async
+            DEVICE void stash_step(char *stage, u32 count) const {
+                @for copy in pipeline.copies
+                    @if copy.side.may_end_inside
+                        if (!${copy.name}.ends_inside(count)) {
+                            @call stash_all(copy)
+                        }
+                    @else
+                        @call stash_all(copy)
+                    @end
+                @end
+            }
+        @end
+    };
+    @if pipeline.async
+
+        @if dialect == "hip"
+            // Waits until this wave's loads have landed, but for the latest COUNT.
+            template <u32 COUNT> DEVICE void await_copies() {
+                constexpr u32 LOADS = COUNT < 63 ? COUNT : 63;
+                __builtin_amdgcn_s_waitcnt(0x0f70 | LOADS % 16 | LOADS / 16 << 14); // vmcnt(LOADS)
+            }
+        @else
+            // Waits until this wave's copies have landed, but for those of the latest STEPS steps.
+            template <u32 STEPS> DEVICE void await_copies() { asm volatile("cp.async.wait_group %0;" ::"n"(STEPS) : "memory"); }
+        @end
+    @end
+@end
+
+@macro stash_all(copy)
+    #pragma unroll
+    for (u32 i = 0; i < Copy${copy.side.label}::PIECES; ++i) {
+        ${copy.name}.stash(i, stage);
+    }
+@end
+
+@macro commit_copies()
+    @if pipeline.async and dialect == "cuda"
+        asm volatile("cp.async.commit_group;" ::: "memory");
+    @end
+@end
