@@ -1,3 +1,4 @@
+#define _XOPEN_SOURCE 700
 #include "base/files.h"
 
 #include <dirent.h>
@@ -5,6 +6,7 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -127,13 +129,21 @@ static int create_beside(const char *path, Text *name) {
     }
 }
 
-int files_write_atomic(const char *path, const void *bytes, size_t size) {
+bool files_is_replaceable(const char *path) {
     struct stat status;
-    if (lstat(path, &status) == 0 && !S_ISREG(status.st_mode)) {
-        return files_write(path, bytes, size);
-    }
+    const bool names_stream =
+        strncmp(path, "/dev/std", strlen("/dev/std")) == 0 || strstr(path, "/fd/") != NULL;
+    return stat(path, &status) == 0 && S_ISREG(status.st_mode) &&
+           !(names_stream && lstat(path, &status) == 0 && S_ISLNK(status.st_mode));
+}
+
+static int replace(const char *path, const void *bytes, size_t size) {
     Text name = {0};
+    struct stat old;
     const int file = create_beside(path, &name);
+    if (file >= 0 && stat(path, &old) == 0) {
+        fchmod(file, old.st_mode & 0777);
+    }
     int error = file < 0 ? errno : write_and_close(file, bytes, size);
     if (!error && rename(text_string(&name), path) != 0) {
         error = errno;
@@ -143,6 +153,16 @@ int files_write_atomic(const char *path, const void *bytes, size_t size) {
     }
     text_free(&name);
     return error;
+}
+
+int files_write_atomic(const char *path, const void *bytes, size_t size) {
+    struct stat status;
+    char real[PATH_MAX];
+    if (lstat(path, &status) != 0) {
+        return replace(path, bytes, size);
+    }
+    return files_is_replaceable(path) && realpath(path, real) ? replace(real, bytes, size)
+                                                              : files_write(path, bytes, size);
 }
 
 static int remove_entry(int parent, const char *name) {

@@ -21,8 +21,12 @@ int files_make_folders(const char *path);
 /* Writes in place, so a failure can leave part of the file. */
 int files_write(const char *path, const void *bytes, size_t size);
 
-/* Writes under a temporary name and renames, so the file is the old one or the new one. A path
- * that is no regular file, such as /dev/stdout, is written in place. The folder must exist. */
+/* Whether the path leads to a regular file, other than through a descriptor, as /dev/stdout may. */
+bool files_is_replaceable(const char *path);
+
+/* Writes under a temporary name and renames, so the file is the old one or the new one. It keeps
+ * its permissions, and a link to it stays one. What is not replaceable is written in place. The
+ * folder must exist. */
 int files_write_atomic(const char *path, const void *bytes, size_t size);
 
 /* Removes a file, or a folder with all that it holds. Links are removed, never followed. */

@@ -139,8 +139,3 @@ void json_bool(Json *json, const char *key, bool truth) {
     begin_member(json, key);
     text_add(json->out, truth ? "true" : "false");
 }
-
-void json_hash(Json *json, const char *key, uint64_t hash) {
-    begin_member(json, key);
-    text_format(json->out, "\"%016" PRIx64 "\"", hash);
-}

@@ -30,7 +30,5 @@ void json_int(Json *json, const char *key, int64_t number);
 /* Infinities and NaN give null. */
 void json_double(Json *json, const char *key, double number);
 void json_bool(Json *json, const char *key, bool truth);
-/* Sixteen hex digits in a string, as many readers round large numbers. */
-void json_hash(Json *json, const char *key, uint64_t hash);
 
 #endif

@@ -238,3 +238,23 @@ bool json_integer(const JsonValue *value, int64_t *number) {
     *number = (int64_t)value->number;
     return (double)*number == value->number;
 }
+
+bool json_check_format(const JsonValue *root, const JsonFormat *format, Diagnostics *diag) {
+    const JsonValue *name = json_member(root, "format");
+    const JsonValue *version = json_member(root, "version");
+    int64_t number = 0;
+    if (!name || name->kind != JSON_STRING || strcmp(name->text, format->name) != 0) {
+        diag_error(diag, name ? name->at : root->at, "this is no %s; `%s` writes those",
+                   format->noun, format->writer);
+    } else if (!json_integer(version, &number) || number < 1) {
+        diag_error(diag, version ? version->at : root->at, "a %s needs a \"version\", such as %d",
+                   format->noun, format->version);
+    } else if (number > format->version) {
+        diag_error(diag, version->at,
+                   "this %s needs a newer ckgen: it has version %s, and this ckgen reads up to %d",
+                   format->noun, version->text, format->version);
+    } else {
+        return true;
+    }
+    return false;
+}

@@ -39,4 +39,15 @@ const JsonValue *json_member(const JsonValue *object, const char *key);
 /* False unless `value`, which may be NULL, is a whole number from -2^53 to 2^53. */
 bool json_integer(const JsonValue *value, int64_t *number);
 
+/* One of our stored formats. Every version from 1 to `version` is read. */
+typedef struct JsonFormat {
+    const char *name; /* the value of the member "format" */
+    int version;
+    const char *noun;   /* "tuning file" */
+    const char *writer; /* "ckgen tune" */
+} JsonFormat;
+
+/* Reports a file of another format, or of a version that this ckgen does not know. */
+bool json_check_format(const JsonValue *root, const JsonFormat *format, Diagnostics *diag);
+
 #endif

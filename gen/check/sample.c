@@ -79,7 +79,7 @@ Sample sample_lattice(Arena *arena, const Plan *plan, const Data *data, double b
     return sample;
 }
 
-int64_t region_row(const Data *data, uint32_t operand, int64_t row) {
+static int64_t region_row(const Data *data, uint32_t operand, int64_t row) {
     const Purpose purpose = data->tensors[operand].purpose;
     return purpose == FOR_MATRIX || purpose == FOR_C_SCALE ? data_c_row(data, row)
                                                            : data_a_row(data, row);

@@ -44,10 +44,10 @@ static TuningRow place_of(const Tuner *tuner, const Case *test) {
                        .modelled = tuner->device->simulated};
 }
 
-static TuningRow *find_row(const Tuner *tuner, const TuningRow *place) {
-    for (size_t i = 0; i < tuner->tuning->count; ++i) {
-        if (tuning_same_place(&tuner->tuning->rows[i], place)) {
-            return &tuner->tuning->rows[i];
+static TuningRow *find_row(const Tuning *tuning, const TuningRow *place) {
+    for (size_t i = 0; i < tuning->count; ++i) {
+        if (tuning_same_place(&tuning->rows[i], place)) {
+            return &tuning->rows[i];
         }
     }
     return NULL;
@@ -83,10 +83,10 @@ static TunedShape subject_of(const Tuner *tuner, const Case *test) {
                         test->shape};
 }
 
-/* A row stands if generation would still take it, unless it is modelled and this is a GPU. */
+/* A row stands if its keys still give its kernel, unless it is modelled and this is a GPU. */
 static bool resumes(Tuner *tuner, const Case *test) {
     const TuningRow place = place_of(tuner, test);
-    const TuningRow *row = tuner->request->restart ? NULL : find_row(tuner, &place);
+    const TuningRow *row = tuner->request->restart ? NULL : find_row(tuner->tuning, &place);
     if (!row || strcmp(row->problem, place.problem) != 0 || (row->modelled && !place.modelled) ||
         !(row->us > 0 && row->untuned_us > 0)) {
         return false;
@@ -113,7 +113,7 @@ static void keep_row(Tuner *tuner, const Contest *contest) {
         entry->grid == CKRT_GRID_SPLITK && !entry->sharing.splits ? contest->best.splits : 0;
     row.us = contest->best.us;
     row.untuned_us = contest->untuned.us;
-    TuningRow *old = find_row(tuner, &row);
+    TuningRow *old = find_row(tuner->tuning, &row);
     if (old) {
         *old = row;
     } else {
@@ -121,6 +121,16 @@ static void keep_row(Tuner *tuner, const Contest *contest) {
     }
     tuned_add(tuner->request->rig.arena, contest->best.plan, &tuner->kept);
     report_row(tuner, &row, &contest->test, "");
+}
+
+/* Another run, as on another GPU, may have added rows since this one read the file. */
+static void reload(const Tuner *tuner) {
+    const TuneRequest *request = tuner->request;
+    Diagnostics unheard = {0};
+    const Tuning now = tuning_load(request->rig.arena, request->path, &unheard);
+    if (unheard.errors == 0) {
+        *tuner->tuning = now;
+    }
 }
 
 static Status save(const Tuner *tuner) {
@@ -175,6 +185,7 @@ static bool tune_shapes(Tuner *tuner, Contest *contests, size_t count) {
     if (!hold(tuner, contests, count, true)) {
         return false;
     }
+    reload(tuner);
     for (size_t i = 0; i < count; ++i) {
         if (contests[i].best.us > 0 && contests[i].untuned.us > 0) {
             keep_row(tuner, &contests[i]);

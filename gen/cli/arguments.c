@@ -108,7 +108,7 @@ static void take_flags(Invocation *invocation, const Command *command, const Arg
             diag_error(invocation->diag, NOWHERE, "%s needs a value: %s %s", given->name,
                        given->name, flag->value);
         } else {
-            flag->take(invocation, given->value);
+            cli_take_flag(invocation, flag, given->value);
         }
     }
 }

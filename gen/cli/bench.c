@@ -1,12 +1,13 @@
 /* ckgen bench CONFIG */
 #include "check/bench_report.h"
 #include "cli/checks.h"
+#include "cli/destination.h"
 
 /* An MI300X's last cache holds 256 MB. */
 static const RaceLimits limits = {.seconds = 0.25, .rotated_bytes = 512e6, .replay_us = 1500};
 
 Status cli_bench(const Invocation *invocation) {
-    if (!cli_check_destination(invocation, invocation->json)) {
+    if (!cli_check_report_files(invocation)) {
         return STATUS_BAD_INPUT;
     }
     const LibraryPlan *plan = cli_plan(invocation);

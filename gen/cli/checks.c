@@ -1,12 +1,5 @@
 #include "cli/checks.h"
 
-#include "base/files.h"
-
-#include <errno.h>
-#include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
 RigRequest cli_rig_request(const Invocation *invocation, const LibraryPlan *plan) {
     return (RigRequest){.arena = invocation->arena,
                         .diag = invocation->diag,
@@ -16,32 +9,6 @@ RigRequest cli_rig_request(const Invocation *invocation, const LibraryPlan *plan
                         .templates = invocation->templates,
                         .compiler = invocation->compiler,
                         .jobs = invocation->jobs};
-}
-
-static bool check_written(const Invocation *invocation, const char *path, int error) {
-    if (error) {
-        diag_error(invocation->diag, NOWHERE, "cannot write %s: %s", path, strerror(error));
-    }
-    return !error;
-}
-
-bool cli_check_destination(const Invocation *invocation, const char *path) {
-    struct stat status;
-    if (!path) {
-        return true;
-    }
-    if (stat(path, &status) == 0) {
-        return check_written(invocation, path, S_ISDIR(status.st_mode) ? EISDIR : 0);
-    }
-    const char *folder = files_folder_of(invocation->arena, path);
-    return check_written(invocation, path, access(folder, W_OK) == 0 ? 0 : errno);
-}
-
-Status cli_deliver(const Invocation *invocation, const char *path, Text *contents, Status status) {
-    const int error = files_write_atomic(path, text_string(contents), contents->size);
-    text_free(contents);
-    return check_written(invocation, path, error) || status != STATUS_DONE ? status
-                                                                           : STATUS_BAD_INPUT;
 }
 
 /* Failing that, the first, which cksim then refuses. */

@@ -1,7 +1,7 @@
 /* What generate and build share. */
 #include "base/files.h"
 #include "base/quote.h"
-#include "cli/checks.h"
+#include "cli/destination.h"
 
 #include <string.h>
 #include <unistd.h>

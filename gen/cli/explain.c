@@ -1,5 +1,5 @@
 /* ckgen explain: the plan in words, and with --html in drawings. */
-#include "cli/checks.h"
+#include "cli/destination.h"
 #include "emit/page.h"
 #include "emit/plan_page.h"
 #include "plan/describe.h"
@@ -171,8 +171,7 @@ static Status explain_with_page(const Invocation *invocation, const LibraryPlan 
 }
 
 Status cli_explain(const Invocation *invocation) {
-    const LibraryPlan *library =
-        cli_check_destination(invocation, invocation->html) ? cli_plan(invocation) : NULL;
+    const LibraryPlan *library = cli_check_report_files(invocation) ? cli_plan(invocation) : NULL;
     if (!library) {
         return STATUS_BAD_INPUT;
     }

@@ -1,29 +1,13 @@
 #include "cli/commands.h"
 
-#include "cli/sweep_flags.h"
 #include "config/ranges.h"
+#include "sweep/report.h"
 
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_JOBS = 4096 };
-
-static void take_output(Invocation *invocation, const char *value) {
-    invocation->output = value;
-}
-
-static const char *extend_list(Arena *arena, const char *list, const char *value) {
-    return list ? arena_format(arena, "%s,%s", list, value) : value;
-}
-
-static void take_arch(Invocation *invocation, const char *value) {
-    invocation->arch = extend_list(invocation->arena, invocation->arch, value);
-}
-
-static void take_operation(Invocation *invocation, const char *value) {
-    invocation->operation = extend_list(invocation->arena, invocation->operation, value);
-}
+enum { MAX_JOBS = 4096, MAX_TIMEOUT_SECONDS = 1000000 };
 
 static void take_shape(Invocation *invocation, const char *value) {
     const RangeRules rules = {.count = CKRT_DIMS, .least = 0, .most = MAX_EXTENT};
@@ -62,60 +46,6 @@ static void take_device(Invocation *invocation, const char *value) {
     diag_error(invocation->diag, NOWHERE, "--device takes auto, sim or gpu, not '%s'", value);
 }
 
-static void take_json(Invocation *invocation, const char *value) {
-    invocation->json = value;
-}
-
-static void take_templates(Invocation *invocation, const char *value) {
-    invocation->templates = value;
-}
-
-static void take_compiler(Invocation *invocation, const char *value) {
-    invocation->compiler = value;
-}
-
-static void take_type(Invocation *invocation, const char *value) {
-    invocation->type = extend_list(invocation->arena, invocation->type, value);
-}
-
-static void take_layout(Invocation *invocation, const char *value) {
-    invocation->layout = extend_list(invocation->arena, invocation->layout, value);
-}
-
-static void take_depfile(Invocation *invocation, const char *value) {
-    invocation->depfile = value;
-}
-
-static void take_check(Invocation *invocation, const char *value) {
-    (void)value;
-    invocation->check = true;
-}
-
-static void take_vendor(Invocation *invocation, const char *value) {
-    (void)value;
-    invocation->vendor = true;
-}
-
-static void take_kernel(Invocation *invocation, const char *value) {
-    invocation->kernel = value;
-}
-
-static void take_with(Invocation *invocation, const char *value) {
-    invocation->with = invocation->with
-                           ? arena_format(invocation->arena, "%s %s", invocation->with, value)
-                           : value;
-}
-
-static void take_whole(Invocation *invocation, const char *value) {
-    (void)value;
-    invocation->whole = true;
-}
-
-static void take_each(Invocation *invocation, const char *value) {
-    (void)value;
-    invocation->each = true;
-}
-
 static void take_rounds(Invocation *invocation, const char *value) {
     invocation->rounds = value[0] - '0';
     invocation->rounds_given = true;
@@ -125,58 +55,116 @@ static void take_rounds(Invocation *invocation, const char *value) {
     }
 }
 
+static void take_slack(Invocation *invocation, const char *value) {
+    char *end = NULL;
+    double *slack = ARENA_NEW(invocation->arena, double, 1);
+    *slack = strtod(value, &end);
+    invocation->slack = slack;
+    if (end == value || (*end && strcmp(end, "%") != 0) || !(*slack >= 0 && *slack <= 1e6)) {
+        diag_error(invocation->diag, NOWHERE, "--slack takes a percentage, such as 2.5; not '%s'",
+                   value);
+    }
+}
+
+static void take_shard(Invocation *invocation, const char *value) {
+    char *end = NULL;
+    const long shard = strtol(value, &end, 10);
+    const long shards = *end == '/' ? strtol(end + 1, &end, 10) : 0;
+    if (*end || shard < 1 || shard > shards || shards > REPORT_MAX_SHARDS) {
+        diag_error(invocation->diag, NOWHERE,
+                   "--shard takes I/N, such as 1/4, with I from 1 to N and N at most %d; not '%s'",
+                   REPORT_MAX_SHARDS, value);
+        return;
+    }
+    invocation->shard = (int)shard;
+    invocation->shards = (int)shards;
+}
+
+static void take_timeout(Invocation *invocation, const char *value) {
+    char *end = NULL;
+    const long seconds = strtol(value, &end, 10);
+    if (*end || seconds < 1 || seconds > MAX_TIMEOUT_SECONDS) {
+        diag_error(invocation->diag, NOWHERE, "--timeout takes seconds, from 1 to %d; not '%s'",
+                   MAX_TIMEOUT_SECONDS, value);
+        return;
+    }
+    invocation->timeout = (int)seconds;
+}
+
+#define SWITCH(member) .place = offsetof(Invocation, member)
+#define TEXT(member) .place = offsetof(Invocation, member)
+#define LIST(member) .place = offsetof(Invocation, member), .joint = ","
+#define WORDS(member) .place = offsetof(Invocation, member), .joint = " "
+
 const Flag cli_flags[] = {
-    {FLAG_OUTPUT, "-o", "--output", "DIR", "the output folder (default: out)", take_output},
-    {FLAG_RESULT, "-o", "--output", "FILE", "the .npy file for the result", take_output},
+    {FLAG_OUTPUT, "-o", "--output", "DIR", "the output folder (default: out)", TEXT(output)},
+    {FLAG_RESULT, "-o", "--output", "FILE", "the .npy file for the result", TEXT(output)},
     {FLAG_IMPORTED, "-o", "--output", "FILE", "the config to write (default: standard output)",
-     take_output},
-    {FLAG_IMPORTED, "--arch", NULL, "LIST", "the config's archs (default: gfx942)", take_arch},
-    {FLAG_IMPORTED, "--type", NULL, "LIST", "its types (default: the JSON's, or f16)", take_type},
+     TEXT(output)},
+    {FLAG_IMPORTED, "--arch", NULL, "LIST", "the config's archs (default: gfx942)", LIST(arch)},
+    {FLAG_IMPORTED, "--type", NULL, "LIST", "its types (default: the JSON's, or f16)", LIST(type)},
     {FLAG_IMPORTED, "--layout", NULL, "LIST", "its layouts (default: the JSON's, or rcr)",
-     take_layout},
-    {FLAG_ARCH, "--arch", NULL, "LIST", "only these archs, with commas between them", take_arch},
-    {FLAG_OP, "--op", NULL, "NAME", "only this operation, or this section's", take_operation},
-    {FLAG_SHAPE, "--shape", NULL, "MxNxK", "a problem's size; may be repeated", take_shape},
-    {FLAG_JOBS, "-j", "--jobs", "N", "jobs at once (default: one for each processor)", take_jobs},
+     LIST(layout)},
+    {FLAG_ARCH, "--arch", NULL, "LIST", "only these archs, with commas between them", LIST(arch)},
+    {FLAG_OP, "--op", NULL, "LIST", "only these operations, or these sections'", LIST(operation)},
+    {FLAG_SHAPE, "--shape", NULL, "MxNxK", "a problem's size; may be repeated", .take = take_shape},
+    {FLAG_JOBS, "-j", "--jobs", "N", "jobs at once (default: one for each processor)",
+     .take = take_jobs},
     {FLAG_DEVICE, "--device", NULL, "auto|sim|gpu", "where kernels run (default: auto)",
-     take_device},
-    {FLAG_JSON, "--json", NULL, "FILE", "also write a report as JSON", take_json},
+     .take = take_device},
+    {FLAG_JSON, "--json", NULL, "FILE", "also write a report as JSON", TEXT(json)},
     {FLAG_TEMPLATES, "--templates", NULL, "DIR", "templates that replace the built-in ones",
-     take_templates},
-    {FLAG_COMPILER, "--compiler", NULL, "PATH", "the GPU compiler", take_compiler},
+     TEXT(templates)},
+    {FLAG_COMPILER, "--compiler", NULL, "PATH", "the GPU compiler", TEXT(compiler)},
     {FLAG_DEPFILE, "--depfile", NULL, "FILE", "also name every input, for Make, Ninja or CMake",
-     take_depfile},
+     TEXT(depfile)},
     {FLAG_CHECK, "--check", NULL, NULL, "write nothing; exit 1 if the folder is out of date",
-     take_check},
+     SWITCH(check)},
     {FLAG_VENDOR, "--vendor", NULL, NULL, "add the runtime, so that the folder builds alone",
-     take_vendor},
-    {FLAG_KERNEL, "--kernel", NULL, "NAME", "only this kernel", take_kernel},
+     SWITCH(vendor)},
+    {FLAG_KERNEL, "--kernel", NULL, "NAME", "only this kernel", TEXT(kernel)},
     {FLAG_WITH, "--with", NULL, "WORDS", "the rest of --shape's call, such as 'batch=3 a.ld=72'",
-     take_with},
+     WORDS(with)},
     {FLAG_WHOLE, "--whole", NULL, NULL, "simulate and compare all of a large C, not a sample",
-     take_whole},
-    {FLAG_TUNE, "-o", "--output", "FILE", "the tuning file (default: the config's)", take_output},
+     SWITCH(whole)},
+    {FLAG_TUNE, "-o", "--output", "FILE", "the tuning file (default: the config's)", TEXT(output)},
     {FLAG_TUNE, "--rounds", NULL, "N", "rounds of changing one key at a time (default: 2)",
-     take_rounds},
+     .take = take_rounds},
     {FLAG_TUNE, "--restart", NULL, NULL, "tune again the shapes that the file has",
-     flag_take_restart},
-    {FLAG_EACH, "--each", NULL, NULL, "time every kernel, not only dispatch's choice", take_each},
-    {FLAG_HTML, "--html", NULL, "FILE", "also write a self-contained web page", flag_take_html},
-    {FLAG_REPORTS, "--junit", NULL, "FILE", "also write a report as JUnit XML", flag_take_junit},
+     SWITCH(restart)},
+    {FLAG_EACH, "--each", NULL, NULL, "time every kernel, not only dispatch's choice",
+     SWITCH(each)},
+    {FLAG_HTML, "--html", NULL, "FILE", "also write a self-contained web page", TEXT(html)},
+    {FLAG_REPORTS, "--junit", NULL, "FILE", "also write a report as JUnit XML", TEXT(junit)},
     {FLAG_REPORTS, "--baseline", NULL, "FILE",
-     "fail on a new spill, or a kernel slower than in this JSON report", flag_take_baseline},
+     "fail on a new spill, or a kernel slower than in this JSON report", TEXT(baseline)},
     {FLAG_REPORTS, "--slack", NULL, "PERCENT", "how much slower it may be (default: 5)",
-     flag_take_slack},
+     .take = take_slack},
     {FLAG_SWEEP, "--time", NULL, NULL, "also measure each kernel's speed, or have cksim model it",
-     flag_take_time},
-    {FLAG_SWEEP, "--shard", NULL, "I/N", "only part I, from 1, of N even parts", flag_take_shard},
+     SWITCH(timed)},
+    {FLAG_SWEEP, "--shard", NULL, "I/N", "only part I, from 1, of N even parts",
+     .take = take_shard},
     {FLAG_SWEEP, "--timeout", NULL, "SECONDS",
-     "for one compile or case (default: 600; with --whole, none)", flag_take_timeout},
+     "for one compile or case (default: 600; with --whole, none)", .take = take_timeout},
     {FLAG_SWEEP, "--journal", NULL, "FILE",
-     "where an unfinished run keeps its results (default: in the cache)", flag_take_journal},
-    {FLAG_SWEEP, "--restart", NULL, NULL, "do not resume an interrupted run", flag_take_restart},
+     "where an unfinished run keeps its results (default: in the cache)", TEXT(journal)},
+    {FLAG_SWEEP, "--restart", NULL, NULL, "do not resume an interrupted run", SWITCH(restart)},
     {0},
 };
+
+void cli_take_flag(Invocation *invocation, const Flag *flag, const char *value) {
+    void *place = (char *)invocation + flag->place;
+    if (flag->take) {
+        flag->take(invocation, value);
+    } else if (!flag->value) {
+        *(bool *)place = true;
+    } else {
+        const char **text = (const char **)place;
+        *text = *text && flag->joint
+                    ? arena_format(invocation->arena, "%s%s%s", *text, flag->joint, value)
+                    : value;
+    }
+}
 
 const char *cli_output_folder(const Invocation *invocation) {
     return invocation->output ? invocation->output : "out";

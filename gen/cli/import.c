@@ -1,9 +1,7 @@
 /* ckgen import FILE.json... */
 #include "import/import.h"
 
-#include "cli/checks.h"
-
-#include <sys/stat.h>
+#include "cli/destination.h"
 
 static const char *lower_or_null(Arena *arena, const char *text) {
     return text ? cli_lower_case(arena, text) : NULL;
@@ -21,19 +19,6 @@ static unsigned choose_targets(const Invocation *invocation) {
     return targets;
 }
 
-static void refuse_to_replace_input(const Invocation *invocation) {
-    struct stat output;
-    struct stat input;
-    for (size_t i = 0; invocation->output && i < invocation->operand_count; ++i) {
-        if (stat(invocation->output, &output) == 0 && stat(invocation->operands[i], &input) == 0 &&
-            S_ISREG(output.st_mode) && output.st_dev == input.st_dev &&
-            output.st_ino == input.st_ino) {
-            diag_error(invocation->diag, NOWHERE, "-o names %s, which is an input",
-                       invocation->operands[i]);
-        }
-    }
-}
-
 Status cli_import(const Invocation *invocation) {
     const ImportRequest request = {
         .paths = invocation->operands,
@@ -43,7 +28,6 @@ Status cli_import(const Invocation *invocation) {
         .layouts = lower_or_null(invocation->arena, invocation->layout),
         .destination = invocation->output ? invocation->output : "(output)",
     };
-    refuse_to_replace_input(invocation);
     if (invocation->diag->errors || !cli_check_destination(invocation, invocation->output)) {
         return STATUS_BAD_INPUT;
     }

@@ -2,7 +2,7 @@
 #include "check/inspect.h"
 
 #include "base/files.h"
-#include "cli/checks.h"
+#include "cli/destination.h"
 
 #include <string.h>
 
@@ -68,7 +68,7 @@ static Status report_files(const Invocation *invocation, Json *json) {
 }
 
 Status cli_inspect(const Invocation *invocation) {
-    if (!cli_check_destination(invocation, invocation->json)) {
+    if (!cli_check_report_files(invocation)) {
         return STATUS_BAD_INPUT;
     }
     Text text = {0};

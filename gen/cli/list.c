@@ -62,6 +62,9 @@ static void list_keys(Arena *arena, unsigned archs) {
     puts("[library]");
     printf("  %-16s %s\n", "name", "begins the name of every generated file and function");
     printf("  %-16s %s\n", "arch", "the chips to generate for; see `ckgen list archs`");
+    printf("  %-16s %s\n", "tuning",
+           "optional: a file from `ckgen tune`, from the config's folder");
+    printf("  %-16s %s\n", "format", "optional: the version of the config's language, 1");
     puts("\n[gemm.NAME] and [defaults]: problem keys, whose alternatives make several operations");
     list_key(arena, WORD_TYPE);
     for (int key = 0; key < KEY_COUNT; ++key) {

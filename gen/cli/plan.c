@@ -1,6 +1,7 @@
 /* What every command that takes a config begins with. */
 #include "cli/cli.h"
 
+#include "base/map.h"
 #include "base/text.h"
 #include "config/values.h"
 
@@ -94,19 +95,44 @@ static void narrow_operations(const Invocation *invocation, Config *config, bool
     config->operation_count = kept;
 }
 
+/* A section that is renamed would otherwise lose its tuning unnoticed. */
+static void note_orphaned_rows(const Invocation *invocation, const Config *config) {
+    Map known = {0};
+    for (size_t i = 0; config->tuning.count > 0 && i < config->operation_count; ++i) {
+        map_add(&known, invocation->arena, config->operations[i].name, config);
+    }
+    for (size_t i = 0; i < config->tuning.count; ++i) {
+        const TuningRow *row = &config->tuning.rows[i];
+        if (!target_find(row->arch)) {
+            if (!map_add(&known, invocation->arena,
+                         arena_format(invocation->arena, "arch %s", row->arch), row)) {
+                diag_note(invocation->diag, row->at,
+                          "there is no arch '%s', so its rows are left out", row->arch);
+            }
+        } else if (!map_add(&known, invocation->arena, row->operation, row)) {
+            diag_note(invocation->diag, row->at,
+                      "%s has no operation '%s', so its rows are left out", config->source->path,
+                      row->operation);
+        }
+    }
+}
+
 static const LibraryPlan *plan_config(const Invocation *invocation, bool tuned) {
     Diagnostics *diag = invocation->diag;
     Config *config = config_load(invocation->arena, invocation->operands[0], diag);
     /* What a flag names may be missing only because of an error that has been reported. */
     const bool sound = diag->errors == 0;
+    if (tuned && config->tuning_path) {
+        config->tuning = tuning_load(invocation->arena, config->tuning_path, diag);
+    }
+    if (sound) {
+        note_orphaned_rows(invocation, config);
+    }
     if (invocation->arch) {
         narrow_targets(invocation, config, sound);
     }
     if (invocation->operation) {
         narrow_operations(invocation, config, sound);
-    }
-    if (tuned && config->tuning_path) {
-        config->tuning = tuning_load(invocation->arena, config->tuning_path, diag);
     }
     const LibraryPlan *plan = plan_library(invocation->arena, config, diag);
     return diag->errors ? NULL : plan;

@@ -1,6 +1,6 @@
 #include "cli/reports.h"
 
-#include "cli/checks.h"
+#include "cli/destination.h"
 #include "sweep/report_json.h"
 
 enum { USUAL_SLACK_PERCENT = 5 };
@@ -13,10 +13,7 @@ bool cli_prepare_reports(const Invocation *invocation, const Report **baseline) 
     *baseline = invocation->baseline
                     ? report_load(invocation->arena, invocation->baseline, invocation->diag)
                     : NULL;
-    return (*baseline || !invocation->baseline) &&
-           cli_check_destination(invocation, invocation->json) &&
-           cli_check_destination(invocation, invocation->junit) &&
-           cli_check_destination(invocation, invocation->html);
+    return (*baseline || !invocation->baseline) && cli_check_report_files(invocation);
 }
 
 /* False if the two have nothing in common, since the check could then never fail. */

@@ -3,6 +3,7 @@
 
 #include "base/files.h"
 #include "cli/checks.h"
+#include "cli/destination.h"
 
 #include <stdlib.h>
 #include <string.h>

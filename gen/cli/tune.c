@@ -2,6 +2,7 @@
 #include "check/tune.h"
 
 #include "cli/checks.h"
+#include "cli/destination.h"
 
 #include <string.h>
 #include <unistd.h>

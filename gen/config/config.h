@@ -57,9 +57,6 @@ Config *config_parse(Arena *arena, const Source *source, Diagnostics *diag);
 /* The problem, with one combination of the kernel keys' alternatives. */
 Spec config_candidate(const Operation *operation, size_t index);
 
-/* The count of a kernel key's alternatives; 1 if it is absent. */
-size_t config_alternative_count(const Operation *operation, KeyId key);
-
 /* Takes a chip's name in lower case. NULL if there is none, with an error and a hint at `at`. */
 const Target *config_find_target(Arena *arena, const char *name, Location at, Diagnostics *diag);
 

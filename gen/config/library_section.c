@@ -4,12 +4,15 @@
 #include "base/suggest.h"
 #include "base/text.h"
 #include "config/names.h"
+#include "config/ranges.h"
 #include "config/section.h"
 
 #include <string.h>
 
-enum { LIBRARY_NAME, LIBRARY_ARCH, LIBRARY_TUNING, LIBRARY_KEYS };
-static const char *const library_keys[LIBRARY_KEYS] = {"name", "arch", "tuning"};
+enum { CONFIG_FORMAT = 1 };
+
+enum { LIBRARY_NAME, LIBRARY_ARCH, LIBRARY_TUNING, LIBRARY_FORMAT, LIBRARY_KEYS };
+static const char *const library_keys[LIBRARY_KEYS] = {"name", "arch", "tuning", "format"};
 
 const Target *config_find_target(Arena *arena, const char *name, Location at, Diagnostics *diag) {
     const Target *found = target_find(name);
@@ -47,6 +50,20 @@ static const char *tuning_path(Arena *arena, const Config *config, Phrase value)
     return path[0] == '/' || strcmp(folder, ".") == 0 ? path : files_join(arena, folder, path);
 }
 
+/* A config that names no format has the first. */
+static void check_format(Phrase value, Diagnostics *diag) {
+    Range range;
+    if (!ranges_parse(value, (RangeRules){.count = 1, .least = 1, .most = MAX_DIM}, &range, diag)) {
+        diag_note(diag, value.at, "`format` is the version of the config's language: %d",
+                  CONFIG_FORMAT);
+    } else if (range.last > CONFIG_FORMAT) {
+        diag_error(
+            diag, value.at,
+            "this config needs a newer ckgen: it has format %s, and this ckgen reads up to %d",
+            value.text, CONFIG_FORMAT);
+    }
+}
+
 static void read_value(Arena *arena, int key, Phrase value, Config *config, Diagnostics *diag) {
     if (key == LIBRARY_ARCH) {
         size_t count = 0;
@@ -56,6 +73,8 @@ static void read_value(Arena *arena, int key, Phrase value, Config *config, Diag
         }
     } else if (key == LIBRARY_TUNING) {
         config->tuning_path = tuning_path(arena, config, value);
+    } else if (key == LIBRARY_FORMAT) {
+        check_format(value, diag);
     } else if (names_check_library(arena, value, diag)) {
         config->name = value.text;
     }
@@ -69,7 +88,7 @@ static bool report_unknown_key(Phrase key, Diagnostics *diag) {
     } else if (nearest) {
         diag_error(diag, key.at, "unknown key '%s'; did you mean '%s'?", key.text, nearest);
     } else {
-        diag_error(diag, key.at, "unknown key '%s'; [library] takes name, arch and tuning",
+        diag_error(diag, key.at, "unknown key '%s'; [library] takes name, arch, tuning and format",
                    key.text);
     }
     return nearest != NULL;

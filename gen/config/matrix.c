@@ -53,10 +53,6 @@ Spec config_candidate(const Operation *operation, size_t index) {
     return spec;
 }
 
-size_t config_alternative_count(const Operation *operation, KeyId key) {
-    return operation->alternatives ? (size_t)count_of(operation->alternatives, (int)key) : 1;
-}
-
 /* "bias | clamp(-0.5, 6)" becomes "_bias_clamp_m0p5_6". */
 static void add_name_part(Text *name, const char *value) {
     bool separate = true;

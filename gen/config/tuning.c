@@ -13,7 +13,7 @@
 
 enum { MOST_BYTES = 1 << 26 };
 
-static const char format_name[] = "ckgen-tuning";
+static const JsonFormat format = {"ckgen-tuning", TUNING_VERSION, "tuning file", "ckgen tune"};
 
 typedef struct TuningReader {
     Arena *arena;
@@ -127,19 +127,11 @@ void tuning_sort(Tuning *tuning) {
 Tuning tuning_parse(Arena *arena, const Source *source, Diagnostics *diag) {
     Tuning tuning = {.source = source};
     const JsonValue *root = json_parse(arena, source, diag);
-    if (!root) {
+    if (!root || !json_check_format(root, &format, diag)) {
         return tuning;
     }
-    const JsonValue *format = json_member(root, "format");
-    const JsonValue *version = json_member(root, "version");
     const JsonValue *rows = json_member(root, "rows");
-    if (!format || format->kind != JSON_STRING || strcmp(format->text, format_name) != 0 ||
-        !version) {
-        diag_error(diag, root->at, "this is no tuning file; `ckgen tune` writes those");
-    } else if (version->number != TUNING_VERSION) {
-        diag_error(diag, version->at, "this ckgen reads tuning files of version %d",
-                   TUNING_VERSION);
-    } else if (!rows || rows->kind != JSON_ARRAY) {
+    if (!rows || rows->kind != JSON_ARRAY) {
         diag_error(diag, root->at, "a tuning file needs an array of 'rows'");
     } else {
         for (size_t i = 0; i < rows->count; ++i) {
@@ -202,7 +194,7 @@ void tuning_write(const Tuning *tuning, Text *out) {
     Arena scratch = {0};
     Json json = {.out = out};
     json_begin_object(&json, NULL);
-    json_string(&json, "format", format_name);
+    json_string(&json, "format", format.name);
     json_int(&json, "version", TUNING_VERSION);
     json_begin_array(&json, "rows");
     for (size_t i = 0; i < tuning->count; ++i) {

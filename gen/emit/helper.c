@@ -9,8 +9,8 @@ static const char *template_of(ckrt_preparing kind) {
                                            : "helpers/quantize.tpl";
 }
 
-bool emit_helper(Templates *templates, const Target *target, const Helper *helper, Arena *scratch,
-                 Text *out) {
+static bool emit_helper(Templates *templates, const Target *target, const Helper *helper,
+                        Arena *scratch, Text *out) {
     Value *root = value_record(scratch);
     value_set_string(root, "name", helper->entry.name);
     value_set_string(root, "arch", target->name);

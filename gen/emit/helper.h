@@ -5,9 +5,7 @@
 #include "plan/library.h"
 #include "template/template.h"
 
-/* Each is as emit_kernel(). */
-bool emit_helper(Templates *templates, const Target *target, const Helper *helper, Arena *scratch,
-                 Text *out);
+/* As emit_kernel(). */
 bool emit_source(Templates *templates, const TargetPlan *target, size_t index, Arena *scratch,
                  Text *out);
 

@@ -15,9 +15,10 @@ typedef struct Ledger {
 void ledger_add(Arena *arena, Ledger *ledger, const char *path);
 
 /* Reads the library's ledger, and into `others` those of every other. A missing or unreadable one
- * lists nothing, and a path that leads outside the folder is dropped. */
-void ledger_read(Arena *arena, const char *folder, const char *library, Ledger *own,
-                 Ledger *others);
+ * lists nothing, and a path that leads outside the folder is dropped. Returns NULL, or the path of
+ * one that needs a newer ckgen. */
+const char *ledger_read(Arena *arena, const char *folder, const char *library, Ledger *own,
+                        Ledger *others);
 
 const char *ledger_path(Arena *arena, const char *folder, const char *library);
 

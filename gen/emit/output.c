@@ -129,8 +129,12 @@ Output *output_begin(const char *folder, const char *library, OutputMode mode, D
     } else {
         lock_folder(output, LOCK_SH); /* without a folder, every file is missing */
     }
-    if (!output->failed) {
-        ledger_read(&output->arena, folder, library, &output->previous, &output->others);
+    const char *newer = output->failed ? NULL
+                                       : ledger_read(&output->arena, folder, library,
+                                                     &output->previous, &output->others);
+    if (newer) {
+        diag_error(diag, NOWHERE, "%s needs a newer ckgen; use that, or another folder", newer);
+        output->failed = true;
     }
     return output;
 }

@@ -80,7 +80,7 @@ static const char *identity_of(Arena *arena, const Request *request, size_t oper
                         request->guesses, request->order ? operation + 1 : 0);
 }
 
-/* NULL where the row has gone stale. */
+/* NULL where the row has gone stale. It is the keys that count, so kernels may be renamed. */
 static const Plan *kernel_of_row(const Planner *planner, size_t index, const TuningRow *row) {
     const TargetPlan *target = planner->target;
     const OperationPlan *plan = &target->operations[index];
@@ -96,8 +96,7 @@ static const Plan *kernel_of_row(const Planner *planner, size_t index, const Tun
                                 target->target,
                                 plan,
                                 {{row->extent[CKRT_M], row->extent[CKRT_N], row->extent[CKRT_K]}}};
-    const Plan *kernel = tuned_kernel(&subject, &row->keys);
-    return kernel && strcmp(kernel->entry.name, row->kernel) == 0 ? kernel : NULL;
+    return tuned_kernel(&subject, &row->keys);
 }
 
 static void add_tuned(Planner *planner, size_t index, ckrt_operation *table, uint32_t **list) {

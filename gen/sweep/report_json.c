@@ -6,7 +6,7 @@
 #include <errno.h>
 #include <string.h>
 
-#define FORMAT "ckgen-verify"
+static const JsonFormat format = {"ckgen-verify", REPORT_VERSION, "report", "ckgen verify --json"};
 #define MAX_REPORT_BYTES ((size_t)1 << 30)
 
 typedef enum FieldKind { FIELD_TEXT, FIELD_COUNT, FIELD_REAL, FIELD_BOOL, FIELD_OUTCOME } FieldKind;
@@ -124,7 +124,7 @@ static void write_whole_arch(Json *json, const ArchReport *arch) {
 void report_json(const Report *report, Text *out) {
     Json json = {.out = out};
     json_begin_object(&json, NULL);
-    json_string(&json, "format", FORMAT);
+    json_string(&json, "format", format.name);
     json_int(&json, "version", REPORT_VERSION);
     write_fields(&json, report_fields, report);
     json_int(&json, "status", report_status(report));
@@ -256,26 +256,10 @@ static bool read_whole_arch(Arena *arena, const JsonValue *object, Diagnostics *
     return sound;
 }
 
-static bool check_format(const JsonValue *root, Diagnostics *diag) {
-    const JsonValue *format = json_member(root, "format");
-    const JsonValue *version = json_member(root, "version");
-    int64_t number = 0;
-    if (!format || format->kind != JSON_STRING || strcmp(format->text, FORMAT) != 0) {
-        diag_error(diag, format ? format->at : root->at,
-                   "this is no report from `ckgen verify --json`");
-        return false;
-    }
-    if (!json_integer(version, &number) || number != REPORT_VERSION) {
-        diag_error(diag, version ? version->at : root->at, "this ckgen reads reports of version %d",
-                   REPORT_VERSION);
-        return false;
-    }
-    return true;
-}
-
 static Report *read_report(Arena *arena, const JsonValue *root, Diagnostics *diag) {
     Report *report = ARENA_NEW(arena, Report, 1);
-    if (!check_format(root, diag) || !read_fields(arena, root, report_fields, diag, report)) {
+    if (!json_check_format(root, &format, diag) ||
+        !read_fields(arena, root, report_fields, diag, report)) {
         return NULL;
     }
     if (report->shard < 1 || report->shard > report->shards || report->shards > REPORT_MAX_SHARDS) {

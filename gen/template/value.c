@@ -12,7 +12,7 @@ Value *value_int(Arena *arena, int64_t number) {
     return new_value(arena, (Value){.kind = VALUE_INT, .number = number});
 }
 
-Value *value_bool(Arena *arena, bool truth) {
+static Value *value_bool(Arena *arena, bool truth) {
     return new_value(arena, (Value){.kind = VALUE_BOOL, .number = truth});
 }
 

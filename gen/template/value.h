@@ -10,7 +10,6 @@
 typedef struct Value Value;
 
 Value *value_int(Arena *arena, int64_t number);
-Value *value_bool(Arena *arena, bool truth);
 Value *value_string(Arena *arena, const char *string);
 /* A list or a record remembers its arena, and grows in it. */
 Value *value_list(Arena *arena);

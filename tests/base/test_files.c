@@ -37,6 +37,14 @@ static void an_atomic_write_replaces_the_file_and_leaves_nothing_else(void **sta
     assert_int_equal(files_write_atomic("/dev/full", "new", 3), ENOSPC);
 }
 
+static void an_atomic_write_keeps_a_link_and_the_permissions(void **state) {
+    desk_write(*state, "real", "old");
+    desk_run(*state, 0, "chmod 600 real && ln real before && ln -s real link");
+    assert_int_equal(files_write_atomic("link", "new", 3), 0);
+    assert_string_equal(desk_run(*state, 0, "test -L link && stat -c %%a real && cat real before"),
+                        "600\nnewold");
+}
+
 static void removing_a_tree_follows_no_link(void **state) {
     desk_write(*state, "kept/file", "kept");
     desk_write(*state, "tree/deep/er/file", "");
@@ -61,6 +69,7 @@ int main(void) {
         DESK_TEST(reading_stops_at_the_limit),
         DESK_TEST(only_the_same_bytes_are_equal),
         DESK_TEST(an_atomic_write_replaces_the_file_and_leaves_nothing_else),
+        DESK_TEST(an_atomic_write_keeps_a_link_and_the_permissions),
         DESK_TEST(removing_a_tree_follows_no_link),
         DESK_TEST(paths_split_and_join),
     };

@@ -51,6 +51,30 @@ static void a_bad_command_line_is_explained(void **state) {
     assert_string_equal(shell("ls"), "c.ini\n");
 }
 
+static void no_report_replaces_a_users_file(void **state) {
+    static const char *const cases[][2] = {
+        {"c.ini --depfile ./c.ini", "c.ini, which is an input"},
+        {"explain c.ini --html c.ini", "c.ini, which is an input"},
+        {"explain --html d.ini c.ini", "--html would replace d.ini"},
+        {"verify --junit d.ini c.ini", "--junit would replace d.ini"},
+        {"inspect --json a.hsaco b.hsaco", "--json would replace a.hsaco"},
+        {"bench c.ini --json t.json", "--json would replace t.json"},
+    };
+    desk_write(*state, "c.ini", SMALL_CONFIG);
+    desk_write(*state, "d.ini", SMALL_CONFIG);
+    desk_write(*state, "a.hsaco", "\177ELF");
+    desk_write(*state, "t.json", "{\"format\": \"ckgen-tuning\"}");
+    const char *before = shell("cat c.ini d.ini a.hsaco t.json");
+    for (size_t i = 0; i < COUNT_OF(cases); ++i) {
+        assert_says(ckgen(2, "%s", cases[i][0]), cases[i][1]);
+    }
+    assert_string_equal(shell("cat c.ini d.ini a.hsaco t.json"), before);
+    shell("touch page.html && echo earlier >log");
+    ckgen(0, "explain c.ini --html page.html");
+    ckgen(0, "explain c.ini --html page.html");
+    ckgen(0, "explain c.ini --html /dev/stdout >>log");
+}
+
 static void flags_stand_anywhere_in_any_form(void **state) {
     desk_write(*state, "-c.ini", SMALL_CONFIG);
     assert_says(ckgen(0, "--arch=GFX942 -oa --op lib_up -- -c.ini"),
@@ -92,6 +116,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         DESK_TEST(help_covers_every_command),
         DESK_TEST(a_bad_command_line_is_explained),
+        DESK_TEST(no_report_replaces_a_users_file),
         DESK_TEST(flags_stand_anywhere_in_any_form),
         DESK_TEST(list_prints_the_tables),
         DESK_TEST(list_prints_lane_maps),

@@ -114,7 +114,8 @@ static void a_row_holds_only_for_its_own_launch(void **state) {
         rows[i].splits = 51 + i;
     }
     rows[3].problem = "a_type = f16, b_type = f16";
-    rows[4].kernel = "gemm_of_another_version";
+    rows[0].kernel = rows[4].kernel = "gemm_as_another_version_named_it";
+    rows[4].keys.keys[KEY_STAGES].number = 64;
     const TargetPlan *target =
         plan_tuned(&arena, &planned, &(Tuning){.rows = rows, .count = COUNT_OF(rows)});
     const ckrt_operation *table = target->operations->table;
@@ -144,9 +145,9 @@ static void a_row_holds_only_for_its_own_launch(void **state) {
 static void a_bad_file_is_refused_with_its_place(void **state) {
     (void)state;
     static const char *const edits[][3] = {
-        {"ckgen-tuning", "ckgen-bench", "t.json:1:1: error: this is no tuning file"},
+        {"ckgen-tuning", "ckgen-bench", "t.json:2:13: error: this is no tuning file"},
         {"\"version\": 1", "\"version\": 2",
-         "t.json:3:14: error: this ckgen reads tuning files of version 1"},
+         "t.json:3:14: error: this tuning file needs a newer ckgen"},
         {"\"rows\"", "\"raws\"", "needs an array of 'rows'"},
         {"\"m\": 16", "\"m\": -1", "t.json:5:47: error: a row needs a count from 1"},
         {"\"n\": 576", "\"n\": 512", "another row has the same"},

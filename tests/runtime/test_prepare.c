@@ -213,6 +213,35 @@ static void the_sign_bit_alone_is_zero_only_in_ocp(void **state) {
     assert_refused(pack(&sample), CKRT_BAD_ARGUMENT, "fp8_form is CKRT_FP8_OCP");
 }
 
+/* Users store these bytes. A form that changes needs a new CKRT_PACKING, beside this one. */
+static void version_1_keeps_its_bytes(void **state) {
+    static const struct {
+        const char *keys;
+        uint64_t packed, positions;
+    } forms[] = {
+        {"type = bf16; preshuffle = yes", 0xab6fe20f4630e432, 0},
+        {"a_type = f16; b_type = i4; preshuffle = yes", 0x74440c217a16ee74, 0},
+        {"type = f16; sparse = a", 0x0f08c8fc8aa52fcf, 0x19ffb02b1f19b338},
+        {"type = i8; sparse = b", 0x02e6ffdea74f8858, 0x19ffb02b1f19b338},
+    };
+    Arena *arena = &((Fixture *)*state)->arena;
+    assert_ok(ckrt_check_packing(1));
+    assert_int_equal(ckrt_check_packing(CKRT_PACKING + 1), CKRT_WRONG_VERSION);
+    for (size_t i = 0; i < COUNT_OF(forms); ++i) {
+        Sample sample = make_sample(arena, describe(arena, "gfx942", forms[i].keys), 1, 19, 70);
+        for (int64_t at = 0; at < sample.rows * sample.args.k; ++at) {
+            format_put(sample.type, sample.source, index_of(&sample, 0, at / 70, at % 70),
+                       (uint64_t)(at * 37 % 101) % (UINT64_C(1) << sample.type->bits));
+        }
+        sample.args.prune = sample.sizes.positions_bytes > 0;
+        assert_ok(pack(&sample));
+        assert_int_equal(ckrt_hash(sample.args.packed, sample.sizes.packed_bytes), forms[i].packed);
+        assert_int_equal(
+            sample.args.prune ? ckrt_hash(sample.args.positions, sample.sizes.positions_bytes) : 0,
+            forms[i].positions);
+    }
+}
+
 static void bad_requests_name_their_field(void **state) {
     Arena *arena = &((Fixture *)*state)->arena;
     const Described *described = describe(arena, "gfx942", "type = f16; preshuffle = yes; k = 16");
@@ -310,6 +339,7 @@ int main(void) {
         FIXTURE_TEST(pruning_keeps_the_two_largest_of_four),
         FIXTURE_TEST(three_non_zeros_are_refused_by_place),
         FIXTURE_TEST(the_sign_bit_alone_is_zero_only_in_ocp),
+        FIXTURE_TEST(version_1_keeps_its_bytes),
         FIXTURE_TEST(bad_requests_name_their_field),
         FIXTURE_TEST(quantising_rounds_every_bit_pattern),
         FIXTURE_TEST(blocks_have_their_own_scales_and_nan_is_seen),

@@ -38,17 +38,6 @@ unsigned snippets_add(Snippets *snippets, const char *body) {
     return number;
 }
 
-const char *find_clang(Desk *desk, const char *arch) {
-    ckrt_compiler compiler;
-    if (ckrt_compiler_find(&(ckrt_search){.api = CKRT_API_HIP, .arch = arch}, &compiler) !=
-            CKRT_OK ||
-        compiler.kind != CKRT_CLANG) {
-        print_message("no clang for %s\n", arch);
-        skip();
-    }
-    return arena_format(&desk->arena, "%s", compiler.path);
-}
-
 void snippets_load(Snippets *snippets, Desk *desk) {
     text_format(&snippets->code,
                 ".amdgpu_metadata\n---\namdhsa.version: [1, 2]\namdhsa.kernels:\n%s...\n"

@@ -44,9 +44,6 @@ typedef struct Pair {
 
 void expect_pairs(Desk *desk, const Pair *pairs, size_t count);
 
-/* The path of a clang that knows the arch. Skips the test if there is none. */
-const char *find_clang(Desk *desk, const char *arch);
-
 /* Takes cksim's counters, and returns one. */
 uint64_t take_counter(const char *name);
 

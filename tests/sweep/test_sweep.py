@@ -213,7 +213,7 @@ class Sweeps(unittest.TestCase):
             (1, '"compiler": "clang', '"compiler": "hipcc', "was compiled by hipcc"),
             (1, '"(kernels|operations)":', r'"\1": [], "old_\1":', "hold 4 results"),
             (1, '"outcome": "passed"', '"outcome": "failed"', "FAIL"),
-            (2, '"version": 1', '"version": 2', "reads reports of version 1"),
+            (2, '"version": 1', '"version": 2', "needs a newer ckgen"),
             (2, '"passed"', '"fine"', "must be passed, failed or skipped"),
             (2, "]\n}", "", "error"),
         ):

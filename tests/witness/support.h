@@ -22,4 +22,7 @@ const char *witness_compile(Desk *desk, const char *source_path, const char *arc
 /* Device memory that holds a copy of `bytes`. */
 void *witness_upload(const void *bytes, size_t size);
 
+/* The path of a clang that knows the arch. Skips the test if there is none. */
+const char *find_clang(Desk *desk, const char *arch);
+
 #endif

@@ -1,0 +1,7 @@
+if cksim.found()
+  test('formats', find_program('test_formats.py'),
+    args: ckgen,
+    depends: cksim,
+    suite: 'kernels',
+    timeout: 120)
+endif
