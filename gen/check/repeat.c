@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { STREAMS = 2 };
+enum { STREAMS = 2, LAUNCHES_IN_A_ROW = 2 };
 
 typedef struct Repeater {
     Device *device;
@@ -15,6 +15,7 @@ typedef struct Repeater {
     Trial *trials[STREAMS];
     void *streams[STREAMS];
     Runner runners[STREAMS];
+    int launches;         /* in a row, so that one may overlap the last; just one where C is read */
     unsigned char *first; /* C's image */
 } Repeater;
 
@@ -29,14 +30,22 @@ static ckrt_status open_streams(Repeater *repeater) {
     for (int i = 0; status == CKRT_OK && i < STREAMS; ++i) {
         if ((status = stopwatch_open(device)) == CKRT_OK) {
             repeater->streams[i] = device->stream;
-            status =
-                stopwatch_capture(device, enqueue, repeater->trials[i], 1, &repeater->runners[i]);
+            status = stopwatch_capture(device, enqueue, repeater->trials[i], repeater->launches,
+                                       &repeater->runners[i]);
         }
     }
     return status;
 }
 
-/* Both launches are enqueued before either is waited for. */
+static ckrt_status enqueue_plainly(const Repeater *repeater, int stream) {
+    ckrt_status status = CKRT_OK;
+    for (int i = 0; status == CKRT_OK && i < repeater->launches; ++i) {
+        status = trial_enqueue(repeater->trials[stream]);
+    }
+    return status;
+}
+
+/* Both streams have their work before either is waited for. */
 static ckrt_status run_round(Repeater *repeater, bool replays) {
     Device *device = repeater->device;
     ckrt_status status = CKRT_OK;
@@ -47,7 +56,7 @@ static ckrt_status run_round(Repeater *repeater, bool replays) {
         device->stream = repeater->streams[i];
         status = replays == (i == 0)
                      ? DEVICE_CALL(device, replay, repeater->runners[i].replay, device->stream)
-                     : enqueue(repeater->trials[i], 0);
+                     : enqueue_plainly(repeater, i);
     }
     for (int i = 0; status == CKRT_OK && i < STREAMS; ++i) {
         device->stream = repeater->streams[i];
@@ -96,7 +105,9 @@ Verdict trial_repeat(Trial *trial) {
     if (trial->spec.test.repeats == 0 || unordered) {
         return VERDICT_RIGHT;
     }
-    Repeater repeater = {.device = &rig->device, .trials = {trial, &repeater.twin}};
+    Repeater repeater = {.device = &rig->device,
+                         .trials = {trial, &repeater.twin},
+                         .launches = trial->stage.tensors[CKRT_C].read ? 1 : LAUNCHES_IN_A_ROW};
     void *own_stream = rig->device.stream;
     const ckrt_status status = run_repeats(&repeater);
     trial->message = status != CKRT_OK ? arena_format(trial->arena, "%s", ckrt_last_error()) : NULL;

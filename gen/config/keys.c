@@ -161,3 +161,14 @@ const char *key_spell(Arena *arena, KeyId key, const Setting *setting) {
         return arena_format(arena, "%" PRId64, setting->number);
     }
 }
+
+const char *keys_spell(Arena *arena, const Spec *spec, KeyId first, KeyId end) {
+    Text text = {0};
+    for (KeyId key = first; key < end; ++key) {
+        if (spec->keys[key].given) {
+            text_format(&text, "%s%s = %s", text.size ? ", " : "", key_name(key),
+                        key_spell(arena, key, &spec->keys[key]));
+        }
+    }
+    return text_finish(&text, arena);
+}

@@ -130,4 +130,7 @@ const char *key_name(KeyId key);
 /* A value as a clean config would spell it: "256x256x64", "yes", "bf16". */
 const char *key_spell(Arena *arena, KeyId key, const Setting *setting);
 
+/* The given keys from `first` to before `end`: "tile = 64x64x32, stages = 2". */
+const char *keys_spell(Arena *arena, const Spec *spec, KeyId first, KeyId end);
+
 #endif

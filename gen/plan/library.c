@@ -48,23 +48,12 @@ static void add_kernel(Planner *planner, size_t operation, ckrt_operation *table
     }
 }
 
-static const char *spell_settings(Arena *arena, const Spec *spec, KeyId first, KeyId end) {
-    Text text = {0};
-    for (KeyId key = first; key < end; ++key) {
-        if (spec->keys[key].given) {
-            text_format(&text, "%s%s = %s", text.size ? ", " : "", key_name(key),
-                        key_spell(arena, key, &spec->keys[key]));
-        }
-    }
-    return text_finish(&text, arena);
-}
-
 static void skip(Planner *planner, OperationPlan *plan, const Spec *spec, const Refusal *refusal,
                  Failure *failure) {
     Arena *arena = planner->arena;
     const Skipped skipped = {
-        .settings = plan->problem ? spell_settings(arena, spec, KEY_FIRST_KERNEL, KEY_FALLBACK)
-                                  : spell_settings(arena, spec, 0, KEY_FIRST_KERNEL),
+        .settings = plan->problem ? keys_spell(arena, spec, KEY_FIRST_KERNEL, KEY_FALLBACK)
+                                  : keys_spell(arena, spec, 0, KEY_FIRST_KERNEL),
         .reason = arena_copy(arena, refusal->text, strlen(refusal->text)),
     };
     ARENA_PUSH(arena, plan->skipped, plan->skipped_count, skipped);
@@ -76,7 +65,7 @@ static void skip(Planner *planner, OperationPlan *plan, const Spec *spec, const 
 
 /* Equal for requests that a search answers alike. An order belongs to one operation. */
 static const char *identity_of(Arena *arena, const Request *request, size_t operation) {
-    return arena_format(arena, "%s %d %zu", spell_settings(arena, request->spec, 0, KEY_FALLBACK),
+    return arena_format(arena, "%s %d %zu", keys_spell(arena, request->spec, 0, KEY_FALLBACK),
                         request->guesses, request->order ? operation + 1 : 0);
 }
 
@@ -130,6 +119,23 @@ static void add_tuned(Planner *planner, size_t index, ckrt_operation *table, uin
     }
 }
 
+static void add_fallback(Planner *planner, size_t index, ckrt_operation *table, uint32_t **list) {
+    const Target *target = planner->target->target;
+    const OperationPlan *plan = &planner->target->operations[index];
+    const Setting *fallback = &plan->operation->problem.keys[KEY_FALLBACK];
+    if (fallback->given && !fallback->number) {
+        return;
+    }
+    const Plan *general = portfolio_fallback(planner->arena, target, plan->problem, plan->order);
+    if (general) {
+        add_kernel(planner, index, table, list, general);
+    } else if (table->kernel_count > 0) {
+        diag_error(planner->diag, plan->operation->at,
+                   "no fallback fits %s on %s: set fallback = no, or give the tile a smaller K",
+                   plan->operation->name, target->name);
+    }
+}
+
 /* Returns whether the operation has a kernel other than the fallback. */
 static bool plan_operation(Planner *planner, size_t index, ckrt_operation *table,
                            Failure *failure) {
@@ -176,18 +182,8 @@ static bool plan_operation(Planner *planner, size_t index, ckrt_operation *table
         }
     }
     const bool served = table->kernel_count > 0;
-    const Setting *fallback = &operation->problem.keys[KEY_FALLBACK];
-    if (!fallback->given || fallback->number) {
-        const Plan *general = portfolio_fallback(arena, target, problem, order);
-        if (general) {
-            add_kernel(planner, index, table, &list, general);
-        } else if (served) {
-            diag_error(planner->diag, operation->at,
-                       "no fallback fits %s on %s: set fallback = no, or give the tile a smaller K",
-                       operation->name, target->name);
-        }
-    }
     plan->order = order;
+    add_fallback(planner, index, table, &list);
     add_tuned(planner, index, table, &list);
     return served;
 }

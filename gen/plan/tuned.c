@@ -8,15 +8,7 @@
 enum { SHORTLIST = 10, RANKED_FOR_EACH = 8, MOST_COMBINATIONS = 256 };
 
 const char *tuned_problem(Arena *arena, const Operation *operation) {
-    Text text = {0};
-    for (KeyId key = 0; key < KEY_FIRST_KERNEL; ++key) {
-        const Setting *setting = &operation->problem.keys[key];
-        if (setting->given) {
-            text_format(&text, "%s%s = %s", text.size ? ", " : "", key_name(key),
-                        key_spell(arena, key, setting));
-        }
-    }
-    return text_finish(&text, arena);
+    return keys_spell(arena, &operation->problem, 0, KEY_FIRST_KERNEL);
 }
 
 /* An unordered sum gives other bits each run, so only the config can ask for one. */

@@ -4,6 +4,7 @@
 #include "check/build_resources.h"
 #include "emit/kernel.h"
 #include "emit/templates.h"
+#include "setup.h"
 
 #include <sys/resource.h>
 #include <sys/wait.h>
@@ -79,12 +80,12 @@ static Status bench_target(Arena *arena, Templates *templates, const TargetPlan 
     return met ? STATUS_DONE : STATUS_WRONG;
 }
 
-static Status bench_library(Arena *arena, const LibraryPlan *plan, Diagnostics *diag,
-                            const char *compiler) {
-    Templates *templates = emit_open_templates(NULL, diag);
+static Status bench_targets(RigRequest *request, char **argv) {
+    const LibraryPlan *plan = request->plan;
+    Templates *templates = emit_open_templates(NULL, request->diag);
     Status overall = STATUS_NO_TOOL;
     for (size_t i = 0; i < plan->target_count; ++i) {
-        Status status = bench_target(arena, templates, &plan->targets[i], compiler);
+        Status status = bench_target(request->arena, templates, &plan->targets[i], argv[2]);
         if (status != STATUS_NO_TOOL && overall != STATUS_WRONG) {
             overall = status;
         }
@@ -94,15 +95,5 @@ static Status bench_library(Arena *arena, const LibraryPlan *plan, Diagnostics *
 }
 
 int main(int argc, char **argv) {
-    if (argc < 2 || argc > 3) {
-        fprintf(stderr, "usage: %s CONFIG [COMPILER]\n", argv[0]);
-        return STATUS_BAD_INPUT;
-    }
-    Arena arena = {0};
-    Diagnostics diag = {.stream = stderr};
-    const LibraryPlan *plan = plan_library(&arena, config_load(&arena, argv[1], &diag), &diag);
-    Status status =
-        diag.errors == 0 ? bench_library(&arena, plan, &diag, argv[2]) : STATUS_BAD_INPUT;
-    arena_free(&arena);
-    return (int)status;
+    return bench_main(argc, argv, "CONFIG [COMPILER]", 1, 2, bench_targets);
 }

@@ -6,6 +6,7 @@
 #include "check/suites.h"
 #include "check/trial.h"
 #include "ckrt_library.h"
+#include "setup.h"
 
 #include <math.h>
 #include <string.h>
@@ -158,7 +159,10 @@ static Status time_library(const RigRequest *request, Rig *rig) {
     return added.most_ns < TARGET_NANOSECONDS ? STATUS_DONE : STATUS_WRONG;
 }
 
-static Status time_on_gpu(const RigRequest *request) {
+static Status time_on_gpu(RigRequest *request, char **argv) {
+    (void)argv;
+    request->device = DEVICE_GPU;
+    request->jobs = (int)sysconf(_SC_NPROCESSORS_ONLN);
     const TargetPlan *target = rig_gpu_target(request);
     Rig rig = {0};
     if (!target || rig_open(request, target, &rig) != STATUS_DONE) {
@@ -173,16 +177,5 @@ static Status time_on_gpu(const RigRequest *request) {
 }
 
 int main(int argc, char **argv) {
-    if (argc != 2) {
-        fprintf(stderr, "usage: %s CONFIG\n", argv[0]);
-        return STATUS_BAD_INPUT;
-    }
-    Arena arena = {0};
-    Diagnostics diag = {.stream = stderr};
-    const LibraryPlan *plan = plan_library(&arena, config_load(&arena, argv[1], &diag), &diag);
-    const RigRequest request = {&arena,  &diag,      plan,
-                                argv[0], DEVICE_GPU, .jobs = (int)sysconf(_SC_NPROCESSORS_ONLN)};
-    const Status status = diag.errors ? STATUS_BAD_INPUT : time_on_gpu(&request);
-    arena_free(&arena);
-    return (int)status;
+    return bench_main(argc, argv, "CONFIG", 1, 1, time_on_gpu);
 }

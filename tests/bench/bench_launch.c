@@ -1,6 +1,7 @@
 /* bench_launch CONFIG: the CPU time of ckrt_launch() over a config's shapes, on a driver that only
  * records the launch. Exits with 1 if it misses the target. */
 #include "plan/library.h"
+#include "setup.h"
 
 #include <math.h>
 #include <string.h>
@@ -92,22 +93,20 @@ static bool bench_target(Arena *arena, const LibraryPlan *plan, const TargetPlan
     return worst > 0 && worst < TARGET_NANOSECONDS;
 }
 
-int main(int argc, char **argv) {
-    if (argc != 2) {
-        fprintf(stderr, "usage: %s CONFIG\n", argv[0]);
-        return STATUS_BAD_INPUT;
-    }
-    Arena arena = {0};
-    Diagnostics diag = {.stream = stderr};
-    const LibraryPlan *plan = plan_library(&arena, config_load(&arena, argv[1], &diag), &diag);
-    bool met = diag.errors == 0;
-    for (size_t i = 0; diag.errors == 0 && i < plan->target_count; ++i) {
+static Status bench_targets(RigRequest *request, char **argv) {
+    (void)argv;
+    const LibraryPlan *plan = request->plan;
+    bool met = true;
+    for (size_t i = 0; i < plan->target_count; ++i) {
         /* The archs of the mocks' devices. */
         const char *arch = plan->targets[i].table->arch;
         if (strcmp(arch, "gfx942") == 0 || strcmp(arch, "sm_90a") == 0) {
-            met = bench_target(&arena, plan, &plan->targets[i]) && met;
+            met = bench_target(request->arena, plan, &plan->targets[i]) && met;
         }
     }
-    arena_free(&arena);
     return met ? STATUS_DONE : STATUS_WRONG;
+}
+
+int main(int argc, char **argv) {
+    return bench_main(argc, argv, "CONFIG", 1, 1, bench_targets);
 }

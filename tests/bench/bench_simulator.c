@@ -1,6 +1,7 @@
 /* bench_simulator CONFIG: cksim's speed on each of a config's kernels, in CPU time and with every
  * check on, and the memory that a launch adds. Exits with 1 if it misses a target. */
 #include "check/trial.h"
+#include "setup.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -57,34 +58,25 @@ static bool bench_kernel(Arena *arena, Rig *rig, uint32_t kernel) {
     return gflops >= TARGET_GFLOPS && ratio <= TARGET_MEMORY_RATIO;
 }
 
-int main(int argc, char **argv) {
-    if (argc != 2) {
-        fprintf(stderr, "usage: %s CONFIG\n", argv[0]);
-        return STATUS_BAD_INPUT;
-    }
+static Status bench_targets(RigRequest *request, char **argv) {
+    (void)argv;
     setenv("CKSIM_THREADS", "1", 1);
-    Arena arena = {0};
-    Diagnostics diag = {.stream = stderr};
-    const LibraryPlan *plan = plan_library(&arena, config_load(&arena, argv[1], &diag), &diag);
-    const RigRequest request = {.arena = &arena,
-                                .diag = &diag,
-                                .plan = plan,
-                                .program = argv[0],
-                                .device = DEVICE_SIM,
-                                .jobs = 1};
-    bool met = diag.errors == 0;
-    for (size_t i = 0; diag.errors == 0 && i < plan->target_count; ++i) {
+    bool met = true;
+    for (size_t i = 0; i < request->plan->target_count; ++i) {
         Rig rig;
-        if (rig_open(&request, &plan->targets[i], &rig) != STATUS_DONE) {
-            diag_error(&diag, NOWHERE, "%s", rig.missing ? rig.missing : "nothing can be run");
-            met = false;
-            break;
+        if (rig_open(request, &request->plan->targets[i], &rig) != STATUS_DONE) {
+            diag_error(request->diag, NOWHERE, "%s",
+                       rig.missing ? rig.missing : "nothing can be run");
+            return STATUS_NO_TOOL;
         }
         for (uint32_t kernel = 0; kernel < rig.plan->kernel_count; ++kernel) {
-            met = bench_kernel(&arena, &rig, kernel) && met;
+            met = bench_kernel(request->arena, &rig, kernel) && met;
         }
         rig_close(&rig);
     }
-    arena_free(&arena);
     return met ? STATUS_DONE : STATUS_WRONG;
+}
+
+int main(int argc, char **argv) {
+    return bench_main(argc, argv, "CONFIG", 1, 1, bench_targets);
 }

@@ -94,10 +94,10 @@ if cksim.found()
     depends: cksim,
     suite: 'kernels',
     timeout: 600)
-  test('runtime_repeats',
-    executable('run_repeats', 'run_repeats.c', dependencies: gen_dep),
-    args: [files('repeats.ini'), 'gfx942', '2', '32x192x1096'],
-    env: {'CKGEN_SIM': cksim.full_path(), 'CKSIM_CUS': '20'},
+  test('runtime_repeats', ckgen,
+    args: ['verify', files('repeats.ini'), '--arch', 'gfx942', '--device', 'sim',
+           '--shape', '32x192x1096', '--with', 'repeats=4 cus=20'],
+    env: {'XDG_CACHE_HOME': meson.current_build_dir() / 'cache'},
     depends: cksim,
     suite: 'kernels',
     timeout: 600)
