@@ -10,3 +10,17 @@ foreach name : ['literal', 'output']
     suite: 'unit',
     timeout: 120)
 endforeach
+
+# test_table.c includes NAME.c, so only the header is among its sources.
+foreach name : ['every', 'tuned']
+  config = meson.current_source_dir() / '../formats/v1/@0@.ini'.format(name)
+  generated = custom_target(name,
+    input: config,
+    output: [name + '.h', name + '.c'],
+    command: [ckgen, '@INPUT@', '-o', '@OUTDIR@'])
+  test('emit_table_' + name,
+    executable('test_table_' + name, 'test_table.c', generated[0],
+      c_args: ['-DGENERATED="@0@.c"'.format(name), '-DCONFIG="@0@"'.format(config)],
+      dependencies: check_support),
+    suite: 'unit')
+endforeach

@@ -46,10 +46,16 @@ class Checks(Desk):
         ):
             self.assertIn(message, self.ckgen("verify", "--shape=8x8x8", "--with", words, status=2))
 
-    def bench(self, *words: str, status: int = 0) -> str:
-        mocked = ("CKRT_DRIVER", "CKGEN_CUBLASLT", "CKGEN_CUSPARSELT")
+    def bench(self, *words: str, dense: str = "CKGEN_CUBLASLT") -> str:
+        mocked = ("CKRT_DRIVER", dense, "CKGEN_CUSPARSELT")
         self.environment |= dict.fromkeys(mocked, MOCK_GPU) | {"CKGEN_SIM": SIMULATOR}
-        return self.ckgen("bench", "--json=bench.json", *words, status=status)
+        return self.ckgen("bench", "--json=bench.json", *words)
+
+    def test_bench_gives_hipblaslt_the_devices_own_fp8(self) -> None:
+        self.configure("type = fp8; tile = 16x16x64; grid = tiled; fallback = no")
+        said = self.bench("--shape=4x16x64", "--with=batch=2", dense="CKGEN_HIPBLASLT")
+        self.assertIn("e4m3fnuz x e4m3fnuz -> bf16", said)
+        self.assertIn("2.000 of hipBLASLt 1.2.1", said)
 
     def test_bench_times_each_split_count_beside_both_peers(self) -> None:
         self.configure(
@@ -89,6 +95,24 @@ class Checks(Desk):
         self.assertRegex(self.bench(), r"4x16x4096 +500\.00 ")
         self.ckgen("generate", "--depfile=t.d")
         self.assertIn("t.tuning.json", (self.folder / "t.d").read_text())
+
+    def test_tune_outlives_a_bad_candidate_and_keeps_rows_saved_meanwhile(self) -> None:
+        self.configure(ONE_WAVE.replace("16x16x64", "16x16x64, 16x32x64"))
+        words = ["--device=sim", "--rounds=0"]
+        self.ckgen("tune", *words, "--shape=8x8x64", "-o", "other.json")
+        clang = shutil.which("clang-22") or shutil.which("clang")
+        compiler = self.folder / "clang-beside-another-run"
+        compiler.write_text(
+            f"#!/bin/sh\ncp {self.folder}/other.json {self.folder}/both.json\n"
+            f'case "$*" in *_16x32x64_*) exit 1 ;; esac\nexec {clang} "$@"\n'
+        )
+        compiler.chmod(0o755)
+        words += [f"--compiler={compiler}", "--shape=16x16x64", "-o", "both.json"]
+        said = self.ckgen("tune", *words, status=1)
+        self.assertRegex(said, r"cannot compile \S*_16x32x64_")
+        rows = json.loads((self.folder / "both.json").read_text())["rows"]
+        self.assertEqual([row["m"] for row in rows], [8, 16])
+        self.assertEqual(rows[1]["keys"]["tile"], "16x16x64")
 
     def test_tuned_splits_verify_and_run(self) -> None:
         self.configure(
