@@ -2,7 +2,7 @@
 """Draws random configs. Each is refused with a reason, or compiles without spills and verifies.
 
 A problem that the manual promises must be accepted with its kernel keys on auto, and at least 70%
-of all draws must be accepted as they are.
+of all draws must be accepted as they are. NVIDIA's draws go to nvcc and to NVRTC in turn.
 """
 
 import argparse
@@ -16,6 +16,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
+from compilers import find_nvrtc
 from draws import AMD, ARCHS, FEATURES, Draw, Drawer
 
 LEAST_ACCEPTED = 0.7
@@ -52,7 +53,7 @@ class Trial:
         self.mmas = {arch: self.list_mmas(arch) for arch in options.arch}
 
     def ckgen(self, *words: object, folder: Path | None = None) -> tuple[int, str]:
-        cache = {"XDG_CACHE_HOME": str(self.folder / "cache")}
+        cache = {"XDG_CACHE_HOME": str(self.options.cache or self.folder / "cache")}
         try:
             done = subprocess.run(
                 [self.options.ckgen, *map(str, words)],
@@ -79,6 +80,11 @@ class Trial:
                 mmas[f"{form} {alias}"].append(shape.replace("8..256", "64"))
         return mmas
 
+    def compiler_flags(self, index: int) -> list[str]:
+        """A compiler serves its own vendor's archs only, so AMD's draws are not touched."""
+        nvrtc = find_nvrtc() if index // len(self.options.arch) % 2 else None
+        return [f"--compiler={nvrtc}"] if nvrtc else []
+
     def draw(self, index: int) -> Draw:
         arch = self.options.arch[index % len(self.options.arch)]
         features = set(FEATURES) - set(self.options.without)
@@ -94,12 +100,13 @@ class Trial:
         return status == 0
 
     def check_kernels(self, result: Result, arch: str, folder: Path) -> None:
-        status, said = self.ckgen("build", "drawn.ini", "-j", 1, folder=folder)
+        words = ["drawn.ini", "-j", "1", *self.compiler_flags(result.index)]
+        status, said = self.ckgen("build", *words, folder=folder)
         if status != 0 or "SPILLS" in said:
             spills = [line for line in said.splitlines() if "SPILLS" in line]
             result.failure = "\n".join(spills) or f"{said}building ends with status {status}"
         if status == 0 and self.options.until == "verify":
-            status, said = self.ckgen("verify", "drawn.ini", "--arch", arch, "-j", 1, folder=folder)
+            status, said = self.ckgen("verify", *words, "--arch", arch, folder=folder)
             kept = [line for line in said.splitlines() if not re.match(r"  ok |ckgen: note", line)]
             result.failure = "\n".join(kept) if status != 0 else result.failure
 
@@ -108,7 +115,8 @@ class Trial:
         with tempfile.TemporaryDirectory(dir=self.folder) as name:
             folder = Path(name)
             result = Result(index, draw.text())
-            if self.generate(result, folder) and self.options.until != "generate":
+            goes_on = self.options.until != "generate" and draw.arch in self.options.only
+            if self.generate(result, folder) and goes_on:
                 self.check_kernels(result, draw.arch, folder)
             auto = Result(index, draw.text(auto=True))
             if not draw.wild and not result.failure and not self.generate(auto, folder):
@@ -142,10 +150,21 @@ def parse_options() -> argparse.Namespace:
     add("--count", type=int, default=20)
     add("--first", type=int, default=0, help="the number of the first draw")
     add(
+        "--draws",
+        type=lambda text: [int(number) for number in text.split(",")],
+        help="a list of numbers, in place of --first and --count",
+    )
+    add(
         "--arch",
         type=lambda text: list_of(ARCHS, text),
         default=AMD,
         help="a list; AMD's by default",
+    )
+    add(
+        "--only",
+        type=lambda text: list_of(ARCHS, text),
+        default=ARCHS,
+        help="the archs whose draws are built; the others' are only generated",
     )
     add(
         "--without",
@@ -155,6 +174,7 @@ def parse_options() -> argparse.Namespace:
     )
     add("--until", choices=("generate", "build", "verify"), default="verify")
     add("--keep", type=Path, help="a folder for the configs that fail")
+    add("--cache", type=lambda path: Path(path).absolute(), help="keeps kernels between runs")
     add("-j", "--jobs", type=int, default=os.cpu_count())
     add(
         "--ckgen",
@@ -168,10 +188,10 @@ def main() -> int:
     options = parse_options()
     if options.keep:
         options.keep.mkdir(parents=True, exist_ok=True)
+    draws = options.draws or range(options.first, options.first + options.count)
     refusals: Counter[str] = Counter()
     failures: Counter[str] = Counter()
     with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor(options.jobs) as pool:
-        draws = range(options.first, options.first + options.count)
         for done, result in enumerate(pool.map(Trial(options, Path(folder)).run, draws), 1):
             if result.failure:
                 report_failure(options, result, known=gist(result.failure) in failures)
@@ -179,19 +199,18 @@ def main() -> int:
             if result.refusal:
                 refusals[gist(result.refusal)] += 1
             if done % 50 == 0 and options.until != "generate":
-                print(f"{done} of {options.count} draws, {failures.total()} failed", flush=True)
+                print(f"{done} of {len(draws)} draws, {failures.total()} failed", flush=True)
     for title, counts in (
         ("refused", refusals.most_common(12)),
         ("FAILED", failures.most_common()),
     ):
         for reason, count in counts:
             print(f"{count:5} {title}: {reason}")
-    accepted = options.count - refusals.total()
+    accepted = len(draws) - refusals.total()
     print(
-        f"seed {options.seed}: {accepted} of {options.count} draws accepted, "
-        f"{failures.total()} failed"
+        f"seed {options.seed}: {accepted} of {len(draws)} draws accepted, {failures.total()} failed"
     )
-    too_few = options.count >= LEAST_DRAWS_FOR_A_SHARE and accepted < LEAST_ACCEPTED * options.count
+    too_few = len(draws) >= LEAST_DRAWS_FOR_A_SHARE and accepted < LEAST_ACCEPTED * len(draws)
     return int(bool(failures) or too_few)
 
 
