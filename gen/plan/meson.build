@@ -23,6 +23,7 @@ gen_sources += files(
   'readers.c',
   'refusal.c',
   'registers.c',
+  'registers_margin.c',
   'registers_ring.c',
   'schedule.c',
   'search.c',

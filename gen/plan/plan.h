@@ -163,6 +163,7 @@ typedef struct Memory {
 
 typedef struct Registers {
     int estimate;       /* for a lane that multiplies */
+    int most;           /* with a margin for what the compiler may keep besides */
     int limit;          /* that the compiler is held to */
     int waves_per_simd; /* from which the compiler takes that limit */
     int least_resident; /* or these workgroups a CU, from which NVIDIA's does */

@@ -3,24 +3,18 @@
 #include "plan/registers.h"
 
 enum {
-    REGISTER_BYTES = 4,
     MOST_LDS_OFFSET = 65536, /* of an AMD instruction */
     MOST_OF_ONE_KIND = 256,  /* an AMD instruction names this many vector registers, or sums */
     STAGED_ALLOWANCE = 16,   /* for indices and temporaries */
     PERSISTENT_ALLOWANCE = 24,
     REWORK_ALLOWANCE = 8, /* for turning or converting */
     STREAM_ALLOWANCE = 4,
-    GROUP_HEADROOM = 48,
     MFMA_PROMOTION_ALLOWANCE = 16,
     MOST_EARLY_PRODUCTS = 96, /* ptxas runs up to a step of multiplies ahead of their additions */
     CHEAP_STREAM_ROWS = 8,    /* past these, ptxas keeps a second address for each */
     INDEXED_RUN_REGISTERS = 3,
     EPILOGUE_ALLOWANCE = 16,
 };
-
-static int words(int bytes) {
-    return ceil_div(bytes, REGISTER_BYTES);
-}
 
 static int atom_registers(const Plan *plan) {
     return digits_size(&plan->tiling.sums.element) * words(type_bytes(plan->problem->accumulator));
@@ -30,7 +24,8 @@ int registers_of_sums(const Plan *plan) {
     return plan->tiling.atoms[CKRT_M] * plan->tiling.atoms[CKRT_N] * atom_registers(plan);
 }
 
-static int copy_registers(const Plan *plan, const Side *side) {
+int registers_of_copy(const Plan *plan, int operand) {
+    const Side *side = &plan->memory.sides[operand];
     const Copy *copy = &side->copy;
     const int address = side->buffer ? 1 : 4;
     if (side->route == ROUTE_PACKED) {
@@ -47,19 +42,19 @@ static int copy_registers(const Plan *plan, const Side *side) {
     }
     /* One address in LDS serves all passes that are a whole swizzle apart. */
     const int rows = plan->tiling.atom[CKRT_M];
-    const int vector = plan->choices.vector[side - plan->memory.sides];
+    const int vector = plan->choices.vector[operand];
     const int places =
         side->across && !side->lds_across
             ? copy->pieces * min_int(vector, rows)
             : min_int(copy->pieces,
                       copy->line_pieces * max_int(1, rows / (int)low_bit(copy->pass_lines)));
-    const bool reworks = side->across != side->lds_across ||
-                         side->held != plan->problem->types[side - plan->memory.sides];
+    const bool reworks =
+        side->across != side->lds_across || side->held != plan->problem->types[operand];
     return side->halves * (copy->pieces * copy->depth * words(copy->load_bytes) + spots * address) +
            places + (reworks ? REWORK_ALLOWANCE : 0);
 }
 
-static int fragment_registers(const Plan *plan, int operand) {
+int registers_of_fragments(const Plan *plan, int operand) {
     const Side *side = &plan->memory.sides[operand];
     const Tiling *tiling = &plan->tiling;
     const int reads = digits_size(&side->reader.reads);
@@ -108,23 +103,35 @@ int registers_of_streams(const Plan *plan) {
     return count + (memory->promotes ? promotion_registers(plan) : 0);
 }
 
+/* A step's inputs, for one turn's runs. Before a gate, those that go by the column come twice. */
+static int input_registers(const Plan *plan, size_t number, int halves) {
+    const Problem *problem = plan->problem;
+    const Output *output = &plan->memory.output;
+    const Step *step = &problem->epilogue.steps[number];
+    const int vector = plan->choices.vector[CKRT_C];
+    int count = 0;
+    for (size_t i = 0; i < step->input_count && step->kind == STEP_MAP; ++i) {
+        const InputKind kind = step->inputs[i].kind;
+        if (kind != INPUT_SCALAR) {
+            const ElementType *type = problem->types[problem->step_inputs[number].of[i]];
+            const bool each_run = kind == INPUT_MATRIX || kind == INPUT_OLD_C ||
+                                  output->exit == EXIT_DIRECT || output->rotates;
+            count += output->run / vector * words(vector * type_bytes(type)) *
+                     (each_run ? output->runs : 1) * (kind == INPUT_ROWS ? 1 : halves);
+        }
+    }
+    return count;
+}
+
 /* What the epilogue has in flight, for the runs that are being finished and for the next ones. */
 int registers_of_epilogue(const Plan *plan) {
     const Problem *problem = plan->problem;
     const Output *output = &plan->memory.output;
     int inputs = 0;
+    int halves = plan->tiling.halves;
     for (size_t s = 0; s < problem->epilogue.count; ++s) {
-        const Step *step = &problem->epilogue.steps[s];
-        for (size_t i = 0; i < step->input_count; ++i) {
-            const InputKind kind = step->inputs[i].kind;
-            const int operand = problem->step_inputs[s].of[i];
-            if (kind != INPUT_SCALAR && step->kind == STEP_MAP) {
-                const bool matrix = kind == INPUT_MATRIX || kind == INPUT_OLD_C;
-                inputs +=
-                    words(output->run * type_bytes(problem->types[operand])) *
-                    (matrix || output->exit == EXIT_DIRECT || output->rotates ? output->runs : 1);
-            }
-        }
+        inputs += input_registers(plan, s, halves);
+        halves = problem->epilogue.steps[s].kind == STEP_GATE ? 1 : halves;
     }
     const int values = output->run * words(type_bytes(problem->real)) * plan->tiling.halves;
     const int addresses = plan->loop == LOOP_RING && output->exit != EXIT_TMA &&
@@ -134,20 +141,18 @@ int registers_of_epilogue(const Plan *plan) {
     /* With groups, each run's row comes from memory. */
     const int rows =
         problem->grouped && output->exit != EXIT_WHOLE ? output->runs * INDEXED_RUN_REGISTERS : 0;
-    return (inputs * plan->tiling.halves + rows + values) * 2 + addresses +
+    /* A run of quantize_block may come in pieces, each with an address. */
+    const int pieces = 2 * output->runs * (output->run / plan->choices.vector[CKRT_C] - 1);
+    return (inputs + rows + pieces + values) * 2 + addresses +
            (problem->epilogue.count ? EPILOGUE_ALLOWANCE : 0);
 }
 
-static int staged_registers(const Plan *plan) {
+static int loop_registers(const Plan *plan) {
     int loop = registers_of_streams(plan);
     for (int operand = CKRT_A; operand <= CKRT_B; ++operand) {
-        loop +=
-            fragment_registers(plan, operand) + copy_registers(plan, &plan->memory.sides[operand]);
+        loop += registers_of_fragments(plan, operand) + registers_of_copy(plan, operand);
     }
-    /* A fallback has a 64-bit address and a mask for every element, so its need is less sure. */
-    const int need = max_int(loop, registers_of_epilogue(plan));
-    return (plan->choices.wary ? 2 * need : need) + STAGED_ALLOWANCE +
-           (plan_repeats(&plan->choices) ? PERSISTENT_ALLOWANCE : 0);
+    return loop;
 }
 
 int registers_limit(const Target *target, int waves_per_simd) {
@@ -156,44 +161,52 @@ int registers_limit(const Target *target, int waves_per_simd) {
 }
 
 /* Past 256 in all, the sums have to live in registers of their own kind. */
+static bool lives_apart(const Target *target, int sums, int others) {
+    return target->wave_registers > MOST_OF_ONE_KIND &&
+           (target->separate_accumulators || max_int(sums, others) > MOST_OF_ONE_KIND);
+}
+
 static int need_of(const Target *target, int sums, int others) {
-    const bool apart = target->separate_accumulators || max_int(sums, others) > MOST_OF_ONE_KIND;
-    return apart && target->wave_registers > MOST_OF_ONE_KIND ? 2 * max_int(sums, others)
-                                                              : sums + others;
+    return lives_apart(target, sums, others) ? 2 * max_int(sums, others) : sums + others;
 }
 
-/* Compilers widen weights early, and do not stop short of the last register. Counted always, that
- * would understate how many waves of a small kernel a CU holds. */
-static int group_headroom(const Plan *plan, int need) {
-    const bool tight = need + GROUP_HEADROOM >= MOST_OF_ONE_KIND;
-    return plan->problem->scales[CKRT_B] == SCALE_GROUP && tight ? GROUP_HEADROOM : 0;
+/* Clang parks what overflows the vector registers beside the sums, and uses half of that room. */
+static int most_of(const Target *target, int sums, int others) {
+    return lives_apart(target, sums, others) ? (sums + 2 * others) * 2 / 3 : sums + others;
 }
 
-/* Products are added by vector instructions, which cannot reach the accumulation registers. */
-static int staged_need(const Plan *plan) {
+static void estimate_staged(Plan *plan) {
     const Target *target = plan->target;
+    Registers *registers = &plan->registers;
     const int sums = registers_of_sums(plan);
-    const int need = need_of(target, sums, staged_registers(plan));
+    const int loop = loop_registers(plan);
+    const int epilogue = registers_of_epilogue(plan);
+    const int others = max_int(loop, epilogue) + STAGED_ALLOWANCE +
+                       (plan_repeats(&plan->choices) ? PERSISTENT_ALLOWANCE : 0);
+    registers->estimate = need_of(target, sums, others);
+    /* Products are added by vector instructions, which cannot reach the accumulation registers. */
     const int added = sums + registers_of_streams(plan) + STAGED_ALLOWANCE;
-    return plan->memory.promotes && added > MOST_OF_ONE_KIND
-               ? max_int(need, need_of(target, 0, added))
-               : need + group_headroom(plan, need);
+    if (plan->memory.promotes && added > MOST_OF_ONE_KIND) {
+        registers->estimate = max_int(registers->estimate, need_of(target, 0, added));
+    }
+    registers->most = most_of(target, sums, others + registers_margin(plan, loop, epilogue));
+    registers->most = max_int(registers->most, registers->estimate);
 }
 
 static void budget_staged(Plan *plan) {
     const Target *target = plan->target;
     Registers *registers = &plan->registers;
-    registers->estimate = staged_need(plan);
+    estimate_staged(plan);
     registers->waves_per_simd = ceil_div(plan->tiling.waves, target->simds);
     /* Held to half of the registers, clang keeps the sums with the rest and never moves them. */
-    if (registers->waves_per_simd == 1 && registers->estimate <= registers_limit(target, 2)) {
+    if (registers->waves_per_simd == 1 && registers->most <= registers_limit(target, 2)) {
         registers->waves_per_simd = 2;
     }
     registers->limit = registers_limit(target, registers->waves_per_simd);
     registers->sums_apart = target->separate_accumulators || registers->limit > MOST_OF_ONE_KIND;
     /* Left alone, ptxas takes far more than it needs, and fewer warps hide each other's stalls. */
-    const int roomy = aligned_up(
-        min_int(registers->estimate * 3 / 2 + PERSISTENT_ALLOWANCE, registers->limit), GRANULE);
+    const int wanted = max_int(registers->estimate * 3 / 2 + PERSISTENT_ALLOWANCE, registers->most);
+    const int roomy = aligned_up(min_int(wanted, registers->limit), GRANULE);
     const int waves =
         target->simd_registers / max_int(roomy, target->simd_registers / 4) * target->simds;
     registers->least_resident =
@@ -204,18 +217,18 @@ static void budget_staged(Plan *plan) {
 
 bool plan_registers(Plan *plan, Refusal *refusal) {
     const Choices *choices = &plan->choices;
-    const Registers *registers = &plan->registers;
-    plan->registers = (Registers){.least_resident = 1};
+    Registers *registers = &plan->registers;
+    *registers = (Registers){.least_resident = 1};
     (plan->loop == LOOP_RING ? registers_budget_ring : budget_staged)(plan);
-    plan->registers.parts_at_once =
-        max_int(1, min_int(PARTS_ALLOWANCE / registers_of_sums(plan), 8));
-    if (registers->estimate <= registers->limit) {
+    registers->parts_at_once = max_int(1, min_int(PARTS_ALLOWANCE / registers_of_sums(plan), 8));
+    registers->most = max_int(registers->most, registers->estimate);
+    if (registers->most <= registers->limit) {
         return true;
     }
     return refuse_excess(
-        refusal, HURDLE_REGISTERS, (double)registers->limit / registers->estimate, KEY_TILE,
+        refusal, HURDLE_REGISTERS, (double)registers->limit / registers->most, KEY_TILE,
         "tile %dx%dx%d with waves %dx%d needs about %d registers a lane; %s has "
         "%d for so many waves",
         choices->tile[CKRT_M], choices->tile[CKRT_N], choices->tile[CKRT_K], choices->waves[CKRT_M],
-        choices->waves[CKRT_N], registers->estimate, plan->target->name, registers->limit);
+        choices->waves[CKRT_N], registers->most, plan->target->name, registers->limit);
 }

@@ -5,14 +5,24 @@
 #include "plan/passes.h"
 
 enum {
+    REGISTER_BYTES = 4,
     GRANULE = 8,          /* registers are handed out in these */
     PARTS_ALLOWANCE = 64, /* for the parts of a shared tile, while they are added up */
 };
 
+static inline int words(int bytes) {
+    return ceil_div(bytes, REGISTER_BYTES);
+}
+
 int registers_of_sums(const Plan *plan);
+int registers_of_copy(const Plan *plan, int operand);      /* in the staged loop */
+int registers_of_fragments(const Plan *plan, int operand); /* likewise */
 int registers_of_streams(const Plan *plan);
 int registers_of_epilogue(const Plan *plan);
 int registers_limit(const Target *target, int waves_per_simd);
+
+/* What a compiler may take on top of the larger of a staged kernel's two counts. */
+int registers_margin(const Plan *plan, int loop, int epilogue);
 
 void registers_budget_ring(Plan *plan);
 

@@ -67,8 +67,8 @@ class Desk(unittest.TestCase):
             f"[library]\nname = t\narch = {arch}\n[gemm.x]\n{lines}\n"
         )
 
-    def ckgen(self, command: str, *words: str, status: int = 0) -> str:
-        done = subprocess.run(
+    def attempt(self, command: str, *words: str) -> subprocess.CompletedProcess[str]:
+        return subprocess.run(
             [CKGEN, command, "t.ini", *words],
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
@@ -77,6 +77,9 @@ class Desk(unittest.TestCase):
             env=os.environ | self.environment,
             check=False,
         )
+
+    def ckgen(self, command: str, *words: str, status: int = 0) -> str:
+        done = self.attempt(command, *words)
         self.assertEqual(done.returncode, status, done.stdout)
         return done.stdout
 

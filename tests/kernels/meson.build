@@ -13,6 +13,7 @@ if cksim.found()
     'checks': [files('test_checks.py')],
     'faults': [files('test_faults.py')],
     'run': [files('test_run.py')],
+    'spills': [files('test_spills.py')],
     'property': [files('property.py'), '--count=8', '--jobs=1'],
     'acceptance': [files('property.py'), '--count=120', '--jobs=1', '--until=generate',
                    '--arch=gfx908,gfx90a,gfx942,gfx950,sm_80,sm_90a'],

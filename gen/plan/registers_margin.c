@@ -1,0 +1,198 @@
+/* What a compiler may keep in registers beyond a staged kernel's count: work that it does early,
+ * and addresses that it computes once. Often it does neither, so the margin only decides whether a
+ * plan fits, and not how many waves a CU holds. Each term stands for a kind of kernel that spilled
+ * without it; tests/kernels/test_spills.py has one of each. */
+#include "plan/registers.h"
+
+enum {
+    ADDRESS = 2,
+    EASY_LOOP = 116, /* in a larger one, even a fixed order of work leaves values lying about */
+    PTXAS_MARGIN = 16,
+    GROUP_MARGIN = 32, /* weights are widened early */
+    MX_ROW_MARGIN = 4,
+    MOST_EARLY_HALVES = 112,
+    STREAMK_MARGIN = 16,
+    BLOCK_RUN_MARGIN = 6,
+    GATHER_MARGIN = 32,
+    MOST_STEPS = 4,
+};
+
+static bool is_ptxas(const Plan *plan) {
+    return plan->choices.mma.family != FAMILY_MFMA;
+}
+
+static int loads_of(const Side *side) {
+    const bool by_pieces = side->route == ROUTE_REGISTERS || side->route == ROUTE_ASYNC;
+    return by_pieces ? side->halves * side->copy.pieces * side->copy.depth : 0;
+}
+
+/* A whole step may be converted before any of it is written to LDS. */
+static int early_conversions(const Plan *plan, int operand) {
+    const Side *side = &plan->memory.sides[operand];
+    if (side->held == plan->problem->types[operand]) {
+        return 0;
+    }
+    const int converted =
+        loads_of(side) * words(plan->choices.vector[operand] * type_bytes(side->held));
+    return is_ptxas(plan) ? 2 * converted : converted / 2;
+}
+
+/* Hopper has no mma.sync for 8-bit floats: ptxas turns the fragments into f16. With block scales,
+ * the count already has the products that it then runs ahead with. */
+static int early_halves(const Plan *plan) {
+    if (plan->problem->fed[CKRT_A]->bits != 8 || plan->choices.mma.d != TYPE_F32 ||
+        plan->memory.promotes) {
+        return 0;
+    }
+    return min_int(
+        2 * (registers_of_fragments(plan, CKRT_A) + registers_of_fragments(plan, CKRT_B)),
+        MOST_EARLY_HALVES);
+}
+
+/* With several turns in the loop's body, clang gives each its own copy of a packed B. */
+static int packed_copies(const Plan *plan) {
+    const Side *side = &plan->memory.sides[CKRT_B];
+    if (side->route != ROUTE_PACKED || plan_turns(plan) == 1) {
+        return 0;
+    }
+    const int fragments = plan_live_fragments(plan, CKRT_B) * digits_size(&side->reader.reads) *
+                          words(side->reader.bytes);
+    return plan->target->separate_accumulators ? fragments : fragments / 2;
+}
+
+static int loop_margin(const Plan *plan, int loop) {
+    const Side *sides = plan->memory.sides;
+    const Scale scale = plan->problem->scales[CKRT_B];
+    const int shared = early_conversions(plan, CKRT_A) + early_conversions(plan, CKRT_B) +
+                       (scale == SCALE_GROUP ? GROUP_MARGIN : 0);
+    if (is_ptxas(plan)) {
+        return shared + early_halves(plan) + (loads_of(&sides[0]) + loads_of(&sides[1])) / 2;
+    }
+    const int rows = plan->tiling.atoms[CKRT_M] + plan->tiling.atoms[CKRT_N];
+    const int easy = EASY_LOOP + registers_of_streams(plan);
+    return shared + packed_copies(plan) + (scale == SCALE_MX ? MX_ROW_MARGIN * rows : 0) +
+           max_int(0, loop - easy) / 2;
+}
+
+/* The tensors that an epilogue moves besides C, by how their values lie along C's lines. */
+typedef struct Tensors {
+    int matrices;
+    int along, along_words; /* vectors with a value for each place in a line, and a run of all */
+    int across;             /* with one for each line */
+} Tensors;
+
+static void add_vector(const Plan *plan, Tensors *tensors, int d, int operand) {
+    const Output *output = &plan->memory.output;
+    if (d == output->inner) {
+        ++tensors->along;
+        tensors->along_words += words(output->run * type_bytes(plan->problem->types[operand]));
+    } else {
+        ++tensors->across;
+    }
+}
+
+static Tensors tensors_of(const Plan *plan) {
+    const Problem *problem = plan->problem;
+    Tensors tensors = {0};
+    for (int d = CKRT_M; d <= CKRT_N; ++d) {
+        if (problem->scales[d] == SCALE_CHANNEL) {
+            add_vector(plan, &tensors, d, problem->extras.scales[d]);
+        }
+    }
+    for (size_t s = 0; s < problem->epilogue.count; ++s) {
+        const Step *step = &problem->epilogue.steps[s];
+        for (size_t i = 0; i < step->input_count; ++i) {
+            const InputKind kind = step->inputs[i].kind;
+            tensors.matrices += kind == INPUT_MATRIX || kind == INPUT_OLD_C;
+            if (kind == INPUT_ROWS || kind == INPUT_COLUMNS) {
+                add_vector(plan, &tensors, kind == INPUT_ROWS ? CKRT_M : CKRT_N,
+                           problem->step_inputs[s].of[i]);
+            }
+        }
+    }
+    return tensors;
+}
+
+/* The different places along a dimension at which a lane's runs start, among those that it comes
+ * back to. */
+static int places_along(const Plan *plan, int d) {
+    const Tiling *tiling = &plan->tiling;
+    const Output *output = &plan->memory.output;
+    if (output->exit == EXIT_WHOLE) {
+        return 1;
+    }
+    if (output->exit == EXIT_PATCHES) {
+        return d == output->outer ? output->runs
+                                  : tiling->atoms[d] * tiling->atom[d] / output->patch[d];
+    }
+    const Digits *sums = &tiling->sums.element;
+    int places = tiling->atoms[d];
+    for (const Digit *digit = sums->digits; digit < sums->digits + sums->count; ++digit) {
+        places *= (d == CKRT_M ? digit->row_step : digit->column_step) != 0 ? digit->size : 1;
+    }
+    return d == output->inner ? places / output->run : places;
+}
+
+/* Runs that share a line or a place in it share that part of each tensor's address. */
+static int epilogue_margin(const Plan *plan) {
+    const Output *output = &plan->memory.output;
+    const Tensors tensors = tensors_of(plan);
+    const int line = ADDRESS * (1 + tensors.matrices + tensors.across) + tensors.across;
+    const int place = ADDRESS * (1 + tensors.matrices + tensors.along) + tensors.along_words;
+    const int kept =
+        places_along(plan, output->outer) * line + places_along(plan, output->inner) * place;
+    const bool blocks = plan_has_step(plan->problem, STEP_QUANTIZE_BLOCK);
+    return kept + (blocks ? BLOCK_RUN_MARGIN * output->runs : 0);
+}
+
+/* Clang starts a long chain's next run before it has finished this one. */
+static int half_finished(const Plan *plan) {
+    const int later_steps = max_int(0, min_int((int)plan->problem->epilogue.count - 1, MOST_STEPS));
+    return is_ptxas(plan) ? 0 : 2 * plan->memory.output.run * later_steps;
+}
+
+/* What depends on the lane alone is computed before the first tile, and stays to the last. */
+static int hoisted(const Plan *plan) {
+    if (!plan_repeats(&plan->choices)) {
+        return 0;
+    }
+    const int shares = plan->choices.grid == GRID_STREAMK ? STREAMK_MARGIN : 0;
+    if (is_ptxas(plan)) {
+        return shares + epilogue_margin(plan) / 2;
+    }
+    int copies = 0;
+    for (int operand = CKRT_A; operand <= CKRT_B; ++operand) {
+        const Side *side = &plan->memory.sides[operand];
+        const bool narrow =
+            side->route == ROUTE_REGISTERS && side->copy.load_bytes < REGISTER_BYTES;
+        copies += registers_of_copy(plan, operand) * (narrow ? 3 : 2) / 3;
+    }
+    return shares + epilogue_margin(plan) + copies;
+}
+
+/* The parts of a tile are added in vector registers, where the sums then have to be as well. */
+static int gathered(const Plan *plan) {
+    const bool adds =
+        plan_shares_tiles(&plan->choices) && plan->choices.reduction == REDUCTION_ORDERED;
+    return adds && plan->target->separate_accumulators ? 2 * registers_of_sums(plan) + GATHER_MARGIN
+                                                       : 0;
+}
+
+/* No plan is smaller, and a fallback that may spill serves better than none. */
+static bool is_last_resort(const Plan *plan) {
+    const Tiling *tiling = &plan->tiling;
+    return plan->choices.fallback && tiling->waves == 1 &&
+           tiling->atoms[CKRT_M] * tiling->atoms[CKRT_N] == tiling->halves;
+}
+
+int registers_margin(const Plan *plan, int loop, int epilogue) {
+    if (is_last_resort(plan)) {
+        return 0;
+    }
+    const bool direct = plan->memory.output.exit == EXIT_DIRECT;
+    const int kept = epilogue_margin(plan) * (is_ptxas(plan) && direct ? 3 : 2) / 2;
+    const int peak =
+        max_int(max_int(loop + loop_margin(plan, loop), epilogue + kept + half_finished(plan)),
+                gathered(plan));
+    return peak - max_int(loop, epilogue) + hoisted(plan) + (is_ptxas(plan) ? PTXAS_MARGIN : 0);
+}

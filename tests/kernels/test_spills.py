@@ -1,0 +1,91 @@
+"""A kernel of each kind that has spilled. The planner has to refuse it, or give it enough room."""
+
+import unittest
+
+from compilers import find_nvcc, find_nvrtc
+from desk import Desk
+
+OWN_OP = (
+    "[op.own]; expr = max(x - mean, floor_at) * gain + rest; constants = floor_at; "
+    "per_row = mean; per_column = gain; tensors = rest"
+)
+
+
+class Spills(Desk):
+    def builds_cleanly(self, *words: str) -> None:
+        self.assertIn("with no spills", self.ckgen("build", *words))
+
+    def check(self, arch: str, problem: str, kernel: str) -> None:
+        self.configure(f"{problem}; {kernel}; fallback = no; {OWN_OP}", arch)
+        generated = self.attempt("generate")
+        if generated.returncode != 0:
+            self.assertIn("registers a lane", generated.stdout)
+        elif arch.startswith("sm_") and not find_nvcc():
+            self.skipTest("there is no nvcc")
+        else:
+            self.builds_cleanly()
+
+    def test_a_step_converted_early(self) -> None:
+        self.check(
+            "sm_80",
+            "a_type = bf16; b_type = e4m3; layout = rcc",
+            "tile = 16x32x256; waves = 1x2; stages = 1; store = cshuffle",
+        )
+
+    def test_fp8_fragments_turned_into_halves(self) -> None:
+        self.check(
+            "sm_90a",
+            "type = e5m2; c_type = e5m2fnuz; epilogue = bias | quantize_block",
+            "tile = 32x256x64; waves = 1x4; mma = 16x8x32; stages = 4; transpose_c = no",
+        )
+
+    def test_addresses_that_a_direct_store_keeps(self) -> None:
+        self.check(
+            "sm_80",
+            "type = bf16; layout = ccr; epilogue = mul_m | alpha | bias | swiglu | add",
+            "tile = 64x256x32; waves = 2x4; stages = 4; store = direct; grid = persistent",
+        )
+
+    def test_a_block_of_c_in_pieces(self) -> None:
+        self.check(
+            "sm_90a",
+            "type = f16; c_type = e4m3fnuz; layout = rrr; sparse = a; "
+            "epilogue = add | bias_m | gelu | quantize_block",
+            "tile = 64x128x32; waves = 4x1; mma = 64x128x32; vector_c = 1",
+        )
+
+    def test_places_hoisted_out_of_a_persistent_grid(self) -> None:
+        self.check(
+            "gfx950",
+            "type = f16; epilogue = bias | add | silu",
+            "tile = 16x128x128; waves = 1x4; vector_b = 1; stages = 2; transpose_c = no; "
+            "store = cshuffle; grid = persistent",
+        )
+
+    def test_a_packed_b_in_each_turn(self) -> None:
+        self.check(
+            "gfx908",
+            "type = f16; layout = rrr; preshuffle = yes",
+            "tile = 128x192x64; waves = 2x2; mma = 32x32x8; stages = 2; store = cshuffle; "
+            "grid = splitk; reduction = separate; pad_n = no",
+        )
+
+    def test_parts_added_outside_the_accumulation_registers(self) -> None:
+        self.check(
+            "gfx908",
+            "type = f16; layout = rcc",
+            "tile = 192x96x64; waves = 2x1; mma = 32x32x8; vector_a = 2; stages = 1; "
+            "store = direct; grid = splitk; reduction = ordered",
+        )
+
+    @unittest.skipUnless(find_nvrtc(), "there is no NVRTC")
+    def test_nvrtc_compiles_shared_tiles(self) -> None:
+        self.configure(
+            "type = bf16; tile = 64x64x64; grid = splitk; reduction = separate; fallback = no",
+            "sm_80, sm_90a",
+        )
+        self.builds_cleanly(f"--compiler={find_nvrtc()}")
+
+
+if __name__ == "__main__":
+    unittest.main()
