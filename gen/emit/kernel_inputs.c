@@ -178,6 +178,10 @@ static void set_staged(const KernelValues *values, Value *loop) {
         value_set_bool(value, "after_barrier", phase->after_barrier);
         value_set_bool(value, "advances", phase->advances);
         value_set_bool(value, "refills", phase->refills);
+        value_set_bool(value, "passes",
+                       phase->sends.end > phase->sends.first &&
+                           phase->writes.first == phase->sends.first &&
+                           phase->writes.end == phase->sends.end);
         value_set_int(value, "in_flight", phase->in_flight);
         value_set_int(value, "lead", phase->lead);
         set_span(value, "multiplies", phase->multiplies);

@@ -64,6 +64,21 @@ static void pace_async(Plan *plan) {
     spread(plan, last, pieces, multiplies);
 }
 
+/* With a spare stage, each piece is written and loaded again at its own point of the turn. */
+static void pace_through_registers(Plan *plan) {
+    Schedule *schedule = &plan->schedule;
+    const size_t last = schedule->count - 1;
+    const Span pieces = {0, schedule->pieces};
+    if (size_of(schedule->phases[last - 1].writes) > 0) {
+        spread(plan, last - 1, pieces, spread_of(plan, 1));
+        return;
+    }
+    spread(plan, 0, pieces, schedule->phases[last].multiplies.first);
+    for (size_t i = 0; i < last; ++i) {
+        schedule->phases[i].writes = schedule->phases[i].sends;
+    }
+}
+
 /* A load of a packed B follows the last row of atoms in each slice. Narrower reads than a chunk are
  * not counted, since the compiler may merge them. */
 static int packed_loads(const Plan *plan, Span multiplies) {
@@ -102,7 +117,7 @@ void plan_loads(Plan *plan) {
     } else if (async) {
         pace_async(plan);
     } else {
-        spread(plan, schedule->count - 2, (Span){0, schedule->pieces}, spread_of(plan, 1));
+        pace_through_registers(plan);
     }
     for (Phase *phase = schedule->phases; phase < schedule->phases + schedule->count; ++phase) {
         phase->in_flight = phase->after_copies ? later_loads(plan, phase) : 0;

@@ -51,9 +51,7 @@ int plan_turns(const Plan *plan);
 /* The most fragments of a side that the schedule keeps in registers. */
 int plan_live_fragments(const Plan *plan, int operand);
 
-/* Where a lane's sums lie in an atom, for an instruction and its operands' order. */
-LaneMap plan_sums_map(const Instruction *mma, bool transposed);
-/* How many of those are neighbours in C. */
+/* How many of a lane's sums are neighbours in C, for an instruction and its operands' order. */
 int plan_sums_run(const Problem *problem, const Instruction *mma, bool transposed);
 
 static inline int min_int(int a, int b) {

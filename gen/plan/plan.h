@@ -186,7 +186,7 @@ typedef struct Phase {
     int in_flight;
     Span multiplies;
     Span reads;
-    Span writes; /* in place of reads: pieces of the next step go from registers to LDS */
+    Span writes; /* pieces of the next step go to LDS; beside reads, only if they equal `sends` */
     Span sends;  /* pieces are loaded, of the step that is `lead` after the one being multiplied */
     int lead;
     bool refills; /* they go to the current stage, whose B has been read, and not to the spare */

@@ -2,26 +2,40 @@
  * that its fragments fit the registers beside the sums. */
 #include "plan/passes.h"
 
-enum { MOST_TURNS = 4 };
 enum {
-    UNIT_READS = 8,
-    LONG_UNIT = 8
-}; /* enough reads, and multiplies, to hide the latency of LDS */
+    MOST_TURNS = 4,
+    UNIT_READS = 8,      /* enough to hide the latency of LDS */
+    LONG_UNIT = 8,       /* and so are these multiplies */
+    UNIT_BYTES = 64,     /* of A's fragments in a lane, where there is a choice */
+    CROWDING_PIECES = 16 /* past these, pieces leave few registers for fragments */
+};
 
 /* Of B, in each slice. */
 static int column_reads(const Plan *plan) {
     return plan->memory.sides[CKRT_B].route == ROUTE_PACKED ? 0 : plan->tiling.atoms[CKRT_N];
 }
 
-/* A unit is so many rows of atoms, counted slice after slice. */
+static int pieces_of(const Plan *plan) {
+    const Side *sides = plan->memory.sides;
+    return plan_pieces(&sides[CKRT_A]) + plan->tiling.halves * plan_pieces(&sides[CKRT_B]);
+}
+
+/* A unit is so many rows of atoms, counted slice after slice. Only on AMD does its size decide the
+ * registers that are used, since NVIDIA's compiler has its own order. */
 static int unit_rows(const Plan *plan) {
+    const Side *a = &plan->memory.sides[CKRT_A];
+    const bool binding = plan->choices.mma.family == FAMILY_MFMA;
     const int rows = plan->tiling.atoms[CKRT_M];
     const int reads = rows + column_reads(plan);
     if (reads > UNIT_READS && rows % 2 == 0) {
-        return rows / 2;
+        const bool wide = rows / 2 * digits_size(&a->reader.reads) * a->reader.bytes > UNIT_BYTES;
+        return binding && wide && rows % 4 == 0 ? rows / 4 : rows / 2;
     }
+    const bool crowded =
+        binding && a->route == ROUTE_REGISTERS && pieces_of(plan) > CROWDING_PIECES;
     int slices = 1;
-    while (2 * slices * reads <= UNIT_READS && 4 * slices <= plan->tiling.slices) {
+    while (2 * slices * reads <= UNIT_READS / (crowded ? 2 : 1) &&
+           4 * slices <= plan->tiling.slices) {
         slices *= 2;
     }
     return slices * rows;
@@ -43,11 +57,11 @@ int plan_live_fragments(const Plan *plan, int operand) {
     return units * (operand == CKRT_A ? rows : reads_for(plan, rows) - rows);
 }
 
+/* With three ways out of the loop, clang loses count of a packed B's loads, and waits for all. */
 int plan_turns(const Plan *plan) {
     const Choices *choices = &plan->choices;
-    return choices->scheduler != SCHEDULER_DEFAULT && choices->stages <= MOST_TURNS
-               ? choices->stages
-               : 1;
+    const int most = plan->memory.sides[CKRT_B].route == ROUTE_PACKED ? 2 : MOST_TURNS;
+    return choices->scheduler != SCHEDULER_DEFAULT && choices->stages <= most ? choices->stages : 1;
 }
 
 typedef struct Turn {
@@ -83,21 +97,24 @@ static Phase copying(const Turn *turn, bool after_barrier) {
 }
 
 /* Each unit is multiplied while the next one's fragments are read. The last reads from the next
- * step. Async copies come first, to have the most time, and those from registers come last, when
- * the stage that they may share has been read. */
+ * step. Copies that are not paced have a phase of their own: async ones come first, to have the
+ * most time, and those from registers come last, when the stage that they may share has been read.
+ */
 static void overlap_units(Turn *turn) {
     const int end = turn->units * turn->atoms;
     const int half = turn->atoms / 2;
+    const bool writes_apart =
+        !turn->async && (!turn->paced || turn->plan->choices.stages == 1 || turn->units == 1);
     turn->plan->schedule.first_reads = reads_of(turn, 0).end;
     if (turn->async && !turn->paced) {
         add_phase(turn, half, copying(turn, false));
     }
     for (int unit = 1; unit < turn->units; ++unit) {
-        const bool before_copies = !turn->async && unit + 1 == turn->units;
+        const bool before_copies = writes_apart && unit + 1 == turn->units;
         add_phase(turn, unit * turn->atoms - (before_copies ? half : 0),
                   (Phase){.reads = reads_of(turn, unit)});
     }
-    if (!turn->async) {
+    if (writes_apart) {
         add_phase(turn, end - (turn->atoms - half), copying(turn, turn->plan->choices.stages == 1));
     }
     add_phase(turn, end,
@@ -159,7 +176,6 @@ static void free_b_early(Plan *plan) {
 
 void plan_schedule(Arena *arena, Plan *plan) {
     const Tiling *tiling = &plan->tiling;
-    const Side *sides = plan->memory.sides;
     const int rows = unit_rows(plan);
     Turn turn = {
         .arena = arena,
@@ -167,11 +183,11 @@ void plan_schedule(Arena *arena, Plan *plan) {
         .rows = rows,
         .units = tiling->slices * tiling->atoms[CKRT_M] / rows,
         .atoms = rows * tiling->atoms[CKRT_N],
-        .async = sides[CKRT_A].route == ROUTE_ASYNC,
+        .async = plan->memory.sides[CKRT_A].route == ROUTE_ASYNC,
         .paced = plan->choices.scheduler == SCHEDULER_INTRAWAVE,
     };
     plan->schedule = (Schedule){
-        .pieces = plan_pieces(&sides[CKRT_A]) + tiling->halves * plan_pieces(&sides[CKRT_B]),
+        .pieces = pieces_of(plan),
         .b_first = plan_refills_early(plan),
         .turns = plan_turns(plan),
     };

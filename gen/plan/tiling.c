@@ -7,7 +7,8 @@
 
 enum { MOST_TILE_SIDE = 1024 };
 
-LaneMap plan_sums_map(const Instruction *mma, bool transposed) {
+/* Where a lane's sums lie in an atom, for an instruction and its operands' order. */
+static LaneMap sums_map(const Instruction *mma, bool transposed) {
     LaneMap map = instruction_map(mma, ROLE_D);
     if (mma->family == FAMILY_MMA_SYNC) {
         /* Instructions side by side make a square atom, so A and B are read alike. */
@@ -17,7 +18,7 @@ LaneMap plan_sums_map(const Instruction *mma, bool transposed) {
 }
 
 int plan_sums_run(const Problem *problem, const Instruction *mma, bool transposed) {
-    const LaneMap along_lines = plan_sums_map(mma, transposed != (plan_inner(problem) == CKRT_M));
+    const LaneMap along_lines = sums_map(mma, transposed != (plan_inner(problem) == CKRT_M));
     return min_int(lane_map_run(&along_lines), chunk_elements(problem->accumulator));
 }
 
@@ -66,7 +67,7 @@ static bool share_tile(Plan *plan, Refusal *refusal) {
                   (Digit){choices->waves[second], 0,
                           choices->tile[second] / halves[second] / choices->waves[second]});
     tiling->wave = (choices->transpose_c ? lane_map_transposed(waves) : waves).lane;
-    tiling->sums = plan_sums_map(mma, choices->transpose_c);
+    tiling->sums = sums_map(mma, choices->transpose_c);
     return true;
 }
 

@@ -105,6 +105,21 @@
     }
 @end
 
+@macro load_part_function()
+    @if not windows.buffer
+        @call descriptor_type()
+    @end
+    // Sums from one of `count` slots; zeros past those, and unless they are `inside`. Behind a branch,
+    // clang would wait for each load before the next.
+    using PartBits = Bytes${store.run * accumulator.bytes < 16 ? store.run * accumulator.bytes : 16};
+    INTRINSIC PartBits buffer_load_part(Descriptor, u32 lane_offset, u32 wave_offset, u32 policy)
+        __asm("llvm.amdgcn.raw.buffer.load.${store.run * accumulator.bytes < 8 ? "i32" : store.run * accumulator.bytes < 16 ? "v2i32" : "v4i32"}");
+    template <class Sums> DEVICE void load_part(Sums &sums, const Sum *slots, u32 count, u32 slot, u32 index, bool inside) {
+        const u32 offset = (inside ? index * sizeof(Sum) : 0x80000000) + slot * SLOT * sizeof(Sum);
+        sums = bit_cast<Sums>(buffer_load_part(describe(slots, count * SLOT * sizeof(Sum)), offset, 0, 0));
+    }
+@end
+
 @macro raise_function()
     DEVICE void raise_to(u64 *word, u64 value) {
         constexpr int AGENT = 4;
@@ -118,20 +133,21 @@
 @macro invite_launch()
 @end
 
-@# Clang would load each field where it is first needed, and wait every time. Too many would spill.
+@# Too many fields would spill.
 @macro fetch_arguments()
     @if argument_bytes <= 160
-        ${"    "}asm("" ::\
+        ${"    "}// Loads all fields at once, into a copy. Clang would load each where it is needed, and wait every time.
+        ${"    "}asm volatile("" : "+s"(p.workgroups) :\
         @for field in fields
             ${loop.first ? " " : ", "}"s"(p.${field.name})\
         @end
-        ); // all at once
+        );
     @end
 @end
 
 @macro plain_head(function, count)
     extern "C" __attribute__((global, amdgpu_flat_work_group_size(${count}, ${count})))
-    void ${function}(const Problem p) {
+    void ${function}(Problem p) {
     @if function != name
         @# The second kernel of a GEMM, and not a helper.
         @call fetch_arguments()
@@ -144,7 +160,7 @@
         #pragma clang diagnostic ignored "-Wpass-failed"
     @end
     extern "C" __attribute__((global, amdgpu_flat_work_group_size(${threads}, ${threads}), amdgpu_waves_per_eu(${waves_per_simd})))
-    void ${name}(const Problem p) {
+    void ${name}(Problem p) {
     @call fetch_arguments()
 @end
 

@@ -29,13 +29,15 @@
             }
         @end
         // Sends for the step at k. It has `count` of K, which may be none.
-        DEVICE void send_step(char *stage, Index k, u32 count) {
+        DEVICE void send_step(${pipeline.async ? "char *stage, " : ""}Index k, u32 count) {
             @for copy in pipeline.copies
                 @if copy.side.may_end_inside
                     const bool by_elements_${copy.name} = ${copy.name}.ends_inside(count);
-                    if (by_elements_${copy.name}) {
-                        ${copy.name}.copy_elements(stage, k, count);
-                    }
+                    @if pipeline.async
+                        if (by_elements_${copy.name}) {
+                            ${copy.name}.copy_elements(stage, k, count);
+                        }
+                    @end
                 @end
                 #pragma unroll
                 for (u32 i = 0; i < Copy${copy.side.label}::PIECES; ++i) {
@@ -54,15 +56,15 @@
                 }
             @end
         }
-        @if not pipeline.async
-            DEVICE void stash_step(char *stage, u32 count) const {
+        @if not pipeline.async and (a.may_end_inside or b.may_end_inside)
+            // Replaces the zeros that send_step() gave for pieces that end too soon.
+            DEVICE void mend_step(char *stage, Index k, u32 count) const {
                 @for copy in pipeline.copies
                     @if copy.side.may_end_inside
-                        if (!${copy.name}.ends_inside(count)) {
-                            @call stash_all(copy)
+                        if (${copy.name}.ends_inside(count)) {
+                            barrier();
+                            ${copy.name}.copy_elements(stage, k, count);
                         }
-                    @else
-                        @call stash_all(copy)
                     @end
                 @end
             }
@@ -81,13 +83,6 @@
             template <u32 STEPS> DEVICE void await_copies() { asm volatile("cp.async.wait_group %0;" ::"n"(STEPS) : "memory"); }
         @end
     @end
-@end
-
-@macro stash_all(copy)
-    #pragma unroll
-    for (u32 i = 0; i < Copy${copy.side.label}::PIECES; ++i) {
-        ${copy.name}.stash(i, stage);
-    }
 @end
 
 @macro commit_copies()

@@ -43,7 +43,7 @@
 
 @# A piece is written before its registers are loaded again, since writes are spread less widely.
 @macro interleave()
-    constexpr int SLOTS = END > FIRST ? END - FIRST : 1, EARLY = (SLOTS * 5 + 7) / 8;
+    constexpr int SLOTS = END > FIRST ? END - FIRST : 1, EARLY = (SLOTS * 3 + 3) / 4;
     const auto before = [](int slot, int count, int slots) INLINE { return lesser(count, (slot * count + slots - 1) / slots); };
     __builtin_amdgcn_sched_barrier(0);
     #pragma unroll
@@ -64,6 +64,12 @@
             }
         }
     }
+@end
+
+@macro keep_order()
+    @if pipeline.scheduler != "default"
+        __builtin_amdgcn_sched_barrier(0);
+    @end
 @end
 
 @macro set_priority(level)
@@ -90,19 +96,28 @@
         spare = now;
         now = now + 1 == STAGES ? 0 : now + 1;
     @end
-    phase<${phase.multiplies.first}, ${phase.multiplies.end}, ${phase.reads.count + phase.writes.count}, ${phase.sends.count}>(fragments, products,${" "}\
-    @if phase.writes.count > 0
-        [&](u32 i) INLINE { copies.stash(i, stage(spare)); },\
-    @elif phase.reads.count > 0
+    phase<${phase.multiplies.first}, ${phase.multiplies.end}, ${phase.passes ? phase.reads.count : phase.reads.count + phase.writes.count}, ${phase.sends.count}>(fragments, products,${" "}\
+    @if phase.reads.count > 0
         [&](u32 i) INLINE { read(fragments, stage(now), ${phase.reads.first} + i); },\
+    @elif phase.writes.count > 0 and not phase.passes
+        [&](u32 i) INLINE { copies.stash(i, stage(spare)); },\
     @else
         Nothing{},\
     @end
     @if phase.sends.count > 0
-        ${""}
-        ${"    "}[&](u32 i) INLINE { send(${phase.sends.first} + i, ${pipeline.async ? (phase.refills ? "now, " : "spare, ") : ""}k + ${phase.lead - 1} * TILE_K); });
+        ${" "}[&](u32 i) INLINE {
+            @call send_piece(phase)
+        });
         @call commit_copies()
     @else
         ${" "}Nothing{});
     @end
+@end
+
+@macro send_piece(phase)
+    @if phase.passes
+        copies.stash(${phase.sends.first} + i, stage(spare));
+        @call keep_order()
+    @end
+    send(${phase.sends.first} + i, ${pipeline.async ? (phase.refills ? "now, " : "spare, ") : ""}k + ${phase.lead - 1} * TILE_K);
 @end

@@ -58,22 +58,10 @@
         @end
         const auto send = [&](u32 i, ${pipeline.async ? "u32 to, " : ""}Index k) INLINE { copies.fetch(i, ${pipeline.async ? "stage(to), " : ""}k, TILE_K, k < last); };
         const auto products = [&](const Fragments &from, u32 number) INLINE { multiply(acc, from, ${pipeline.streams ? "streams, " : ""}number); };
-        copies.send_step(stage(0), last, tile.depth - last);
-        @call commit_copies()
-        @if not pipeline.async
-            @call clear_sums()
-            copies.stash_step(stage(0), tile.depth - last);
-        @else
-            @for ahead in range(stages - 2)
-                @call send_ahead(ahead, "Copies::PIECES")
-            @end
-        @end
-        @if pipeline.first_sends > 0
-            @call send_ahead(pipeline.async ? stages - 2 : 0, pipeline.first_sends)
-        @end
         @if pipeline.async
-            @call clear_sums()
-            await_copies<${dialect == "hip" ? (stages - 2) * pipeline.pieces + pipeline.first_sends : stages - 2}>();
+            @call start_async()
+        @else
+            @call start_registers()
         @end
         barrier();
         @if pipeline.scheduler == "pingpong"
@@ -123,13 +111,33 @@
     }
 @end
 
-@macro send_ahead(step, count)
-    repeat<${count}>([&](u32 i) INLINE { send(i,${" "}\
-    @if pipeline.async
-        ${step + 1},${" "}\
-    @end
-    ${step} * TILE_K); });
+@macro start_async()
+    copies.send_step(stage(0), last, tile.depth - last);
     @call commit_copies()
+    @for ahead in range(stages - 2)
+        repeat<Copies::PIECES>([&](u32 i) INLINE { send(i, ${ahead + 1}, ${ahead} * TILE_K); });
+        @call commit_copies()
+    @end
+    @if pipeline.first_sends > 0
+        repeat<${pipeline.first_sends}>([&](u32 i) INLINE { send(i, STAGES - 1, (STAGES - 2) * TILE_K); });
+    @end
+    @call clear_sums()
+    await_copies<${dialect == "hip" ? (stages - 2) * pipeline.pieces + pipeline.first_sends : stages - 2}>();
+@end
+
+@macro start_registers()
+    copies.send_step(last, tile.depth - last);
+    @call clear_sums()
+    repeat<Copies::PIECES>([&](u32 i) INLINE {
+        copies.stash(i, stage(0));
+        @call keep_order()
+        if (i < ${pipeline.first_sends}) {
+            send(i, 0);
+        }
+    });
+    @if a.may_end_inside or b.may_end_inside
+        copies.mend_step(stage(0), last, tile.depth - last);
+    @end
 @end
 
 @macro clear_sums()

@@ -108,6 +108,12 @@
             @end
         @end
         @if pipeline.streams
+            @if pipeline.scheduler == "intrawave" and b.route == "packed"
+                if (i + 1 == ATOMS_M) { // a load that went first would need other registers, and then a move
+                    asm volatile("" : "+${pipeline.sums_apart ? "a" : "v"}"(acc[i][j]));
+                    __builtin_amdgcn_sched_barrier(0);
+                }
+            @end
             if (j + 1 == ATOMS_N) {
                 streams.refill_a(s, i);
             }

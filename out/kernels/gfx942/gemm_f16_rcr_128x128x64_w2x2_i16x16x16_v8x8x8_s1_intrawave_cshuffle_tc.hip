@@ -372,36 +372,27 @@ struct Copies {
         b.stash(i - 4, stage);
     }
     // Sends for the step at k. It has `count` of K, which may be none.
-    DEVICE void send_step(char *stage, Index k, u32 count) {
+    DEVICE void send_step(Index k, u32 count) {
         const bool by_elements_a = a.ends_inside(count);
-        if (by_elements_a) {
-            a.copy_elements(stage, k, count);
-        }
         #pragma unroll
         for (u32 i = 0; i < CopyA::PIECES; ++i) {
             a.fetch(i, k, count, !by_elements_a);
         }
         const bool by_elements_b = b.ends_inside(count);
-        if (by_elements_b) {
-            b.copy_elements(stage, k, count);
-        }
         #pragma unroll
         for (u32 i = 0; i < CopyB::PIECES; ++i) {
             b.fetch(i, k, count, !by_elements_b);
         }
     }
-    DEVICE void stash_step(char *stage, u32 count) const {
-        if (!a.ends_inside(count)) {
-            #pragma unroll
-            for (u32 i = 0; i < CopyA::PIECES; ++i) {
-                a.stash(i, stage);
-            }
+    // Replaces the zeros that send_step() gave for pieces that end too soon.
+    DEVICE void mend_step(char *stage, Index k, u32 count) const {
+        if (a.ends_inside(count)) {
+            barrier();
+            a.copy_elements(stage, k, count);
         }
-        if (!b.ends_inside(count)) {
-            #pragma unroll
-            for (u32 i = 0; i < CopyB::PIECES; ++i) {
-                b.stash(i, stage);
-            }
+        if (b.ends_inside(count)) {
+            barrier();
+            b.copy_elements(stage, k, count);
         }
     }
 };
@@ -493,7 +484,7 @@ template <int COUNT, class Action> DEVICE void repeat(Action action) {
 template <int FIRST, int END, int ACCESSES, int LOADS, class Multiply, class Access, class Load>
 DEVICE void phase(const Fragments fragments, Multiply multiply, Access access, Load load) {
     constexpr int MOST = ACCESSES > LOADS ? ACCESSES : LOADS;
-    constexpr int SLOTS = END > FIRST ? END - FIRST : 1, EARLY = (SLOTS * 5 + 7) / 8;
+    constexpr int SLOTS = END > FIRST ? END - FIRST : 1, EARLY = (SLOTS * 3 + 3) / 4;
     const auto before = [](int slot, int count, int slots) INLINE { return lesser(count, (slot * count + slots - 1) / slots); };
     __builtin_amdgcn_sched_barrier(0);
     #pragma unroll
@@ -530,13 +521,19 @@ DEVICE void accumulate(Accumulators &acc, const Problem &p, const Tile &tile, ch
     const Index last = tile.depth > 0 ? (tile.depth - 1) / TILE_K * TILE_K : 0;
     const auto send = [&](u32 i, Index k) INLINE { copies.fetch(i, k, TILE_K, k < last); };
     const auto products = [&](const Fragments &from, u32 number) INLINE { multiply(acc, from, number); };
-    copies.send_step(stage(0), last, tile.depth - last);
+    copies.send_step(last, tile.depth - last);
     // The sums are cleared while the first loads are on their way, not after them.
     __builtin_amdgcn_sched_barrier(0);
     repeat<ATOMS_M * ATOMS_N>([&](u32 i) INLINE { asm volatile("" : "+v"(acc[i / ATOMS_N][i % ATOMS_N])); });
     __builtin_amdgcn_sched_barrier(0);
-    copies.stash_step(stage(0), tile.depth - last);
-    repeat<8>([&](u32 i) INLINE { send(i, 0 * TILE_K); });
+    repeat<Copies::PIECES>([&](u32 i) INLINE {
+        copies.stash(i, stage(0));
+        __builtin_amdgcn_sched_barrier(0);
+        if (i < 8) {
+            send(i, 0);
+        }
+    });
+    copies.mend_step(stage(0), last, tile.depth - last);
     barrier();
     repeat<8>([&](u32 i) INLINE { read(fragments, stage(0), i); });
 
@@ -546,8 +543,11 @@ DEVICE void accumulate(Accumulators &acc, const Problem &p, const Tile &tile, ch
         __builtin_amdgcn_s_waitcnt(0xc07f); // lgkmcnt(0): one wait for all of the fragments
         phase<0, 8, 8, 0>(fragments, products, [&](u32 i) INLINE { read(fragments, stage(now), 8 + i); }, Nothing{});
         barrier();
-        phase<8, 24, 8, 8>(fragments, products, [&](u32 i) INLINE { copies.stash(i, stage(spare)); },
-            [&](u32 i) INLINE { send(0 + i, k + 1 * TILE_K); });
+        phase<8, 24, 0, 8>(fragments, products, Nothing{}, [&](u32 i) INLINE {
+            copies.stash(0 + i, stage(spare));
+            __builtin_amdgcn_sched_barrier(0);
+            send(0 + i, k + 1 * TILE_K);
+        });
         barrier();
         phase<24, 32, 8, 0>(fragments, products, [&](u32 i) INLINE { read(fragments, stage(now), 0 + i); }, Nothing{});
         k += TILE_K;
@@ -727,8 +727,9 @@ DEVICE void store_tile(Exit &exit, Accumulators &acc, const Problem &p, const Ti
 // The last attribute caps the registers; LDS may allow fewer waves than it names.
 #pragma clang diagnostic ignored "-Wpass-failed"
 extern "C" __attribute__((global, amdgpu_flat_work_group_size(256, 256), amdgpu_waves_per_eu(2)))
-void gemm_f16_rcr_128x128x64_w2x2_i16x16x16_v8x8x8_s1_intrawave_cshuffle_tc(const Problem p) {
-    asm("" :: "s"(p.a), "s"(p.lda), "s"(p.stride_a), "s"(p.b), "s"(p.ldb), "s"(p.stride_b), "s"(p.c), "s"(p.ldc), "s"(p.stride_c), "s"(p.m), "s"(p.n), "s"(p.k), "s"(p.blocks_m), "s"(p.blocks_n), "s"(p.batch), "s"(p.workgroups)); // all at once
+void gemm_f16_rcr_128x128x64_w2x2_i16x16x16_v8x8x8_s1_intrawave_cshuffle_tc(Problem p) {
+    // Loads all fields at once, into a copy. Clang would load each where it is needed, and wait every time.
+    asm volatile("" : "+s"(p.workgroups) : "s"(p.a), "s"(p.lda), "s"(p.stride_a), "s"(p.b), "s"(p.ldb), "s"(p.stride_b), "s"(p.c), "s"(p.ldc), "s"(p.stride_c), "s"(p.m), "s"(p.n), "s"(p.k), "s"(p.blocks_m), "s"(p.blocks_n), "s"(p.batch), "s"(p.workgroups));
     __attribute__((shared, aligned(1024))) char lds[32768];
     Exit exit(lds);
     const Tile tile = own_work(p);
