@@ -58,16 +58,21 @@ static bool read_unsigned(Bytes bytes, int *value) {
     return size < bytes.size;
 }
 
-/* An object holds one kernel, so each key occurs once: as 0xa0 + its length, then its letters. */
+/* The largest value, since an object may also hold NAME_sum. A key is 0xa0 + its length, and then
+ * its letters. */
 static bool read_key(Bytes notes, const char *key, int *value) {
-    size_t length = strlen(key);
-    for (size_t at = 0; at + 1 + length <= notes.size; ++at) {
-        if (notes.data[at] == 0xa0 + length && memcmp(notes.data + at + 1, key, length) == 0) {
-            size_t end = at + 1 + length;
-            return read_unsigned((Bytes){notes.data + end, notes.size - end}, value);
+    const size_t length = strlen(key);
+    bool found = false;
+    for (size_t end = 1 + length; end <= notes.size; ++end) {
+        const unsigned char *letters = notes.data + end - length;
+        int figure = 0;
+        if (letters[-1] == 0xa0 + length && memcmp(letters, key, length) == 0 &&
+            read_unsigned((Bytes){notes.data + end, notes.size - end}, &figure)) {
+            *value = figure > *value ? figure : *value;
+            found = true;
         }
     }
-    return false;
+    return found;
 }
 
 static bool read_metadata(const ckrt_object *object, Resources *resources) {

@@ -1,5 +1,5 @@
 /* Building a library with the real compiler. */
-#include "check/build.h"
+#include "check/build_resources.h"
 #include "fixture.h"
 
 #include "base/files.h"
@@ -124,10 +124,32 @@ static void a_compile_error_is_shown_whole_and_writes_nothing(void **state) {
     assert_int_not_equal(access(request.output, F_OK), 0);
 }
 
+static void scratch_counts_in_either_kernel_of_an_object(void **state) {
+    static const char *const kernels[] = {
+        "extern \"C\" __attribute__((global)) void lean() {}\n",
+        "extern \"C\" __attribute__((global)) void fat(int i) { volatile int a[64]; a[i] = 1; }\n"};
+    ckrt_compiler compiler;
+    if (ckrt_compiler_find(&(ckrt_search){.api = CKRT_API_HIP, .arch = "gfx90a"}, &compiler) !=
+        CKRT_OK) {
+        skip();
+    }
+    for (int first = 0; first < 2; ++first) {
+        const char *source =
+            arena_format(&((Fixture *)*state)->arena, "%s%s", kernels[first], kernels[!first]);
+        ckrt_object object;
+        Resources used;
+        assert_ok(ckrt_compile(&compiler, "two", source, &object));
+        assert_true(build_read_resources(CKRT_API_HIP, &object, &used));
+        assert_true(used.scratch_bytes >= 256);
+        ckrt_object_free(&object);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         FIXTURE_TEST(writes_objects_and_reuses_them),
         FIXTURE_TEST(one_kernel_builds_and_opens_alone),
+        FIXTURE_TEST(scratch_counts_in_either_kernel_of_an_object),
         FIXTURE_TEST(a_missing_compiler_skips_or_fails),
         FIXTURE_TEST(a_compile_error_is_shown_whole_and_writes_nothing),
     };
