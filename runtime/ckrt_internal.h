@@ -92,10 +92,13 @@ ckrt_geometry ckrt_geometry_of(const ckrt_kernel *kernel, const ckrt_spread *spr
 ckrt_status ckrt_choose(const ckrt_target *target, const ckrt_operation *operation,
                         const ckrt_problem *problem, uint32_t cus, uint32_t *kernel,
                         ckrt_spread *spread);
-/* The CUs that clusters of this size can fill. They lie within groups of CUs whose sizes differ
- * from chip to chip; on an H100 of 132, 120 take clusters of four. */
+/* The CUs that clusters of this size can fill. Each lies within one group of CUs. */
 static inline uint32_t ckrt_usable_cus(uint32_t cus, uint64_t cluster) {
-    return cluster > 2 && cus > 4 * cluster ? cus - 3 * (uint32_t)cluster : cus;
+    /* cuOccupancyMaxActiveClusters on an H100 with 132 CUs, times the cluster's size. */
+    static const uint8_t of_132[CKRT_MAX_CLUSTER + 1] = {132, 132, 132, 117, 120,
+                                                         110, 102, 105, 120};
+    return cluster > 2 && cus > 4 * cluster ? (uint32_t)((uint64_t)cus * of_132[cluster] / 132)
+                                            : cus;
 }
 double ckrt_shared_cycles(const ckrt_kernel *kernel, const ckrt_size *size,
                           const ckrt_spread *spread);

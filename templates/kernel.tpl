@@ -11,6 +11,7 @@
 @import "store/run.tpl"
 @import "store/${store.exit}.tpl"
 @import "store/sharing.tpl"
+@import "store/meeting.tpl"
 @call banner()
 
 @call dialect_macros()
@@ -38,7 +39,10 @@ namespace {
 @call run_struct()
 
 @call store()
-@if grid.shares and not grid.in_cluster
+@if grid.in_cluster
+
+    @call meeting()
+@elif grid.shares
 
     @call sharing()
 @end
@@ -57,10 +61,10 @@ namespace {
     @call sum_kernel()
 @end
 @macro consumer_tile()
-    Accumulators acc = {};
+    Accumulators acc${tensor_maps ? "" : " = {}"};
     @call loop_run()
-    @if grid.shares and not grid.in_cluster
-        if (join(acc, p, tile)) {
+    @if grid.shares
+        if (join(acc, ${grid.in_cluster ? "tile, ring, lds" : "p, tile"})) {
             store_tile(exit, acc, p, tile);
         }
     @else

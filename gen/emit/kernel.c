@@ -50,6 +50,7 @@ static void set_tiling(Value *root, const Plan *plan) {
     values_set_digits(root, "lane", &tiling->sums.lane);
     values_set_digits(root, "element", &tiling->sums.element);
     value_set_int(root, "waves", tiling->waves);
+    value_set_int(root, "teams", tiling->teams);
     value_set_int(root, "halves", tiling->halves);
     value_set_int(root, "sums", digits_size(&tiling->sums.element));
     value_set_bool(root, "transposed", plan->choices.transpose_c);

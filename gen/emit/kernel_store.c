@@ -128,7 +128,7 @@ static void add_step(Chain *chain, size_t number) {
 }
 
 static void set_exit(Value *store, const Plan *plan) {
-    static const char *const exits[] = {"direct", "patches", "tma", "whole"};
+    static const char *const exits[] = {"direct", "patches", "tma", "lines", "whole"};
     const Output *output = &plan->memory.output;
     const int patch_sums = output->patch[CKRT_M] * output->patch[CKRT_N];
     value_set_string(store, "exit", exits[output->exit]);
@@ -144,6 +144,8 @@ static void set_exit(Value *store, const Plan *plan) {
     value_set_bool(store, "slot_squares", output->slot_squares);
     value_set_int(store, "deferred", output->deferred);
     value_set_int(store, "patches", output->patches);
+    value_set_int(store, "crew", output->crew);
+    value_set_int(store, "strip", output->strip);
     value_set_int(store, "lds_start", output->lds_start);
     value_set_bool(store, "idle_lanes", patch_sums < output->run * plan->target->wave_lanes);
     value_set_bool(store, "blocks", plan_has_step(plan->problem, STEP_QUANTIZE_BLOCK));
@@ -173,8 +175,7 @@ void values_set_store(KernelValues *values) {
     value_set_string(values->operands[CKRT_C], "by", "both");
     emit_epilogue_steps(values->arena, values->root, problem);
 
-    const int vector =
-        plan->choices.vector[CKRT_C] < output->run ? plan->choices.vector[CKRT_C] : output->run;
+    const int vector = output->vector;
     const int halves = output->inner == CKRT_N ? plan->tiling.halves : 1;
     value_set_int(store, "vector", vector);
     value_set_bool(store, "halved_line", chain.halved_line);

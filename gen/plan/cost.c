@@ -7,7 +7,6 @@ enum {
     CACHE_LINE_BYTES = 128,
     SECTOR_BYTES = 32,
     PARTIAL_SECTOR_CYCLES = 12,
-    CLUSTER_BYTES_PER_CYCLE = 7, /* at which a tile is gathered from other CUs and finished */
 };
 
 double cost_lds_rate(const Target *target) {
@@ -59,8 +58,8 @@ double cost_store_cycles(const Plan *plan) {
     if (output->exit == EXIT_TMA) {
         return 3 * bytes / lds;
     }
-    if (plan_meets_in_cluster(&plan->choices)) {
-        return sums * type_bytes(plan->problem->accumulator) / CLUSTER_BYTES_PER_CYCLE;
+    if (output->exit == EXIT_LINES) {
+        return 8 * bytes / lds;
     }
     const double lanes = bytes / (output->run * element_bytes);
     if (output->rotates) { /* each line of a patch ends in two partial sectors */

@@ -43,6 +43,7 @@ static void describe_memory(Text *out, const Plan *plan) {
     static const char *const exits[] = {[EXIT_DIRECT] = "straight from registers",
                                         [EXIT_PATCHES] = "through LDS",
                                         [EXIT_TMA] = "through LDS and TMA",
+                                        [EXIT_LINES] = "through LDS, in whole sectors",
                                         [EXIT_WHOLE] = "through LDS, a whole tile at once"};
     describe_side(out, plan, CKRT_A);
     describe_side(out, plan, CKRT_B);

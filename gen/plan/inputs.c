@@ -126,12 +126,9 @@ static bool copy_through_map(Plan *plan, int operand, Refusal *refusal) {
     side->swizzle = swizzle_of_tma(panel_bytes);
     copy->panels = copy->line_bytes / panel_bytes;
     copy->sharers = plan->choices.cluster[1 - operand];
-    copy->box_lines = copy->lines / copy->sharers;
-    if (copy->lines % (copy->sharers * TMA_SWIZZLE_LINES) != 0) {
-        return refuse(refusal, HURDLE_ACCESS, KEY_CLUSTER,
-                      "%d workgroups cannot share the tile's %d lines of %c in groups of %d",
-                      copy->sharers, copy->lines, "AB"[operand], TMA_SWIZZLE_LINES);
-    }
+    /* A box starts at a multiple of 128 bytes in LDS. The last share may overlap the one before. */
+    copy->box_lines =
+        aligned_up(ceil_div(copy->lines, copy->sharers), TMA_WIDEST_PANEL_BYTES / panel_bytes);
     if (copy->box_lines > MOST_BOX_LINES) {
         return refuse(refusal, HURDLE_ACCESS, KEY_TILE,
                       "the tile needs copies of %d lines of %c; TMA moves at most %d",

@@ -15,7 +15,9 @@ static void place_stage(Plan *plan) {
         side->lds_start = memory->stage_bytes;
         side->half_bytes = aligned_up(bytes, align);
         memory->stage_bytes += side->halves * side->half_bytes;
-        memory->copied_bytes += side->halves * bytes;
+        const Copy *copy = &side->copy;
+        memory->copied_bytes +=
+            side->halves * (ring ? copy->sharers * copy->box_lines * copy->line_bytes : bytes);
     }
     memory->positions_start = memory->stage_bytes;
     if (ring && plan->problem->sparse != SPARSE_NONE) {
@@ -23,6 +25,21 @@ static void place_stage(Plan *plan) {
         memory->stage_bytes += aligned_up(bytes, align);
         memory->copied_bytes += bytes;
     }
+}
+
+/* The parts of a tile meet where the stages were. A workgroup gets all parts of some waves. */
+static int meeting_bytes(const Plan *plan) {
+    const Choices *choices = &plan->choices;
+    const int most = CKRT_MAX_CLUSTER / (choices->cluster[CKRT_M] * choices->cluster[CKRT_N]);
+    const int waves = plan->tiling.waves;
+    int slots = 0;
+    for (int parts = max_int(choices->split_k, 2);
+         plan_meets_in_cluster(choices) && parts <= (choices->split_k ? choices->split_k : most);
+         ++parts) {
+        slots = max_int(slots, aligned_up(waves, parts));
+    }
+    const int sums = choices->tile[CKRT_M] * choices->tile[CKRT_N] / waves;
+    return aligned_up(slots * sums * type_bytes(plan->problem->accumulator), TMA_PANEL_ALIGN_BYTES);
 }
 
 /* The staged loop is over when a tile leaves, so patches reuse its stages. A ring is never idle. */
@@ -33,13 +50,15 @@ bool plan_memory(Plan *plan, Refusal *refusal) {
     place_stage(plan);
     memory->warm_steps = max_int(1, WARM_BYTES / max_int(1, memory->stage_bytes));
     memory->warm_cycles = memory->stage_bytes / WARM_BYTES_PER_CYCLE;
-    const int loop_bytes = choices->stages * memory->stage_bytes;
-    const int barrier_bytes = ring ? (2 * choices->stages + 1) * BARRIER_BYTES : 0;
+    const int loop_bytes = max_int(choices->stages * memory->stage_bytes, meeting_bytes(plan));
+    const bool meets = plan_meets_in_cluster(choices);
+    const int barrier_bytes =
+        ring ? (2 * choices->stages + 1 + (meets ? plan->tiling.waves : 0)) * BARRIER_BYTES : 0;
     if (!plan_output(plan, ring ? plan->target->lds_bytes - loop_bytes - barrier_bytes : loop_bytes,
                      refusal)) {
         return false;
     }
-    memory->output.lds_start = ring && memory->output.exit != EXIT_WHOLE ? loop_bytes : 0;
+    memory->output.lds_start = ring ? loop_bytes : 0;
     memory->barriers_start =
         max_int(loop_bytes, memory->output.lds_start + memory->output.lds_bytes);
     memory->lds_bytes = memory->barriers_start + barrier_bytes;

@@ -38,51 +38,68 @@ static bool moves_matrices(const Problem *problem) {
     return false;
 }
 
-/* TMA writes whole chunks even at C's edge (seen on an H100), and stmatrix moves 16-bit pairs. */
-static bool suits_tma(const Plan *plan) {
+/* stmatrix moves pairs of 16 bits, as wgmma leaves them, in squares. Where C's lines run across
+ * those, a crew of waves has to finish together, which those of a shared tile do not. */
+static bool suits_strips(const Plan *plan) {
     const Problem *problem = plan->problem;
-    const Output *output = &plan->memory.output;
-    const ElementType *type = problem->types[CKRT_C];
-    return plan->loop == LOOP_RING && type->bits == 16 && output->sum_run == 2 &&
-           plan->choices.vector[CKRT_C] == chunk_elements(type) &&
-           plan->tiling.atom[output->inner] % STMATRIX_SIDE == 0 && !problem->grouped &&
-           !moves_matrices(problem);
+    return plan->loop == LOOP_RING && problem->types[CKRT_C]->bits == 16 &&
+           plan->choices.mma.n >= STMATRIX_SIDE && !problem->grouped && !moves_matrices(problem) &&
+           (plan->memory.output.sum_run > 1 || !plan_shares_tiles(&plan->choices));
 }
 
-/* A wave fills one patch while others leave. A tile has to use them all equally often. */
-static void shape_for_tma(Plan *plan, int room) {
+/* The widest of which the last one does not repeat too much. */
+static void cut_strips(Plan *plan) {
     const Tiling *tiling = &plan->tiling;
+    const int span = plan->choices.mma.n;
     Output *output = &plan->memory.output;
-    const int element_bytes = type_bytes(plan->problem->types[CKRT_C]);
-    const int width =
-        (int)low_bit(tiling->atom[output->inner] | TMA_WIDEST_PANEL_BYTES / element_bytes);
-    const int turns = tiling->atoms[CKRT_M] * tiling->atoms[CKRT_N] / tiling->halves *
-                      tiling->atom[output->inner] / width;
-    const int set_bytes = tiling->waves * STMATRIX_SIDE * width * element_bytes;
-    output->exit = EXIT_TMA;
+    output->strip = TMA_WIDEST_PANEL_BYTES / 2;
+    while (output->strip > span ||
+           (output->strip > 2 * STMATRIX_SIDE && aligned_up(span, output->strip) * 5 > span * 6)) {
+        output->strip /= 2;
+    }
     output->run = output->sum_run;
-    output->runs = width / 4;
-    output->patch[output->outer] = STMATRIX_SIDE;
-    output->patch[output->inner] = width;
-    output->turns = turns;
-    output->patches = turns;
+    output->runs = output->strip / 2 / output->run;
+    output->turns = tiling->atoms[CKRT_M] * tiling->atoms[CKRT_N] / tiling->halves *
+                    ceil_div(span, output->strip);
+}
+
+/* A crew fills one patch while others leave. A tile has to use them all equally often. */
+static void shape_for_tma(Plan *plan, int room) {
+    Output *output = &plan->memory.output;
+    cut_strips(plan);
+    const bool along = output->sum_run > 1;
+    const int set_bytes = plan_consumers(plan) * STMATRIX_SIDE * output->strip * 2;
+    output->exit = EXIT_TMA;
+    output->crew = along ? 1 : WGMMA_WARPS;
+    output->patch[along ? output->outer : output->inner] = output->crew * STMATRIX_SIDE;
+    output->patch[along ? output->inner : output->outer] = output->strip;
+    output->patches = output->turns;
     while (output->patches > 1 &&
-           (turns % output->patches != 0 || output->patches * set_bytes > room)) {
+           (output->turns % output->patches != 0 || output->patches * set_bytes > room)) {
         --output->patches;
     }
     output->lds_bytes = output->patches * set_bytes;
-    output->swizzle = swizzle_of_tma(width * element_bytes);
+    output->swizzle = swizzle_of_tma(output->patch[output->inner] * 2);
+}
+
+/* Lines an odd count of chunks apart reach all banks, and the reads run up to a chunk over. */
+static void shape_lines(Plan *plan) {
+    Output *output = &plan->memory.output;
+    cut_strips(plan);
+    output->exit = EXIT_LINES;
+    output->swizzle.line_bytes = (plan->choices.mma.n * 2 + CHUNK_BYTES) | CHUNK_BYTES;
+    output->lds_bytes = plan_consumers(plan) * STMATRIX_SIDE * output->swizzle.line_bytes;
 }
 
 static int patch_bytes(const Plan *plan) {
     const Output *output = &plan->memory.output;
-    return plan->tiling.waves * plan->tiling.halves * output->patch[CKRT_M] *
+    return plan_consumers(plan) * plan->tiling.halves * output->patch[CKRT_M] *
            output->patch[CKRT_N] * type_bytes(plan->problem->accumulator);
 }
 
 /* A patch is a cache line of C wide, and has enough lines to give each lane a few runs. */
 static bool shape_patches(Plan *plan, int room, Refusal *refusal) {
-    enum { RUNS_A_LANE = 4 };
+    const int lane_runs = plan->loop == LOOP_RING && moves_matrices(plan->problem) ? 2 : 4;
     const Tiling *tiling = &plan->tiling;
     Output *output = &plan->memory.output;
     const bool blocks = plan_has_step(plan->problem, STEP_QUANTIZE_BLOCK);
@@ -114,11 +131,13 @@ static bool shape_patches(Plan *plan, int room, Refusal *refusal) {
     output->run = max_int(plan->choices.vector[CKRT_C], blocks ? SCALE_BLOCK_SIDE / lanes : 1);
     const int fewest = lane_span(plan, output->outer);
     *lines = max_int(fewest, (int)low_bit(stretch(tiling, output->outer) |
-                                          max_int(1, RUNS_A_LANE * lanes * output->run / *width)));
+                                          max_int(1, lane_runs * lanes * output->run / *width)));
     while (patch_bytes(plan) > room && *lines > fewest) {
         *lines /= 2;
     }
-    while (patch_bytes(plan) > room && *width > least && !output->rotates) {
+    /* A ring had better give up a stage. */
+    const int narrowest = plan->loop == LOOP_RING ? max_int(least, MOST_PATCH_WIDTH / 2) : least;
+    while (patch_bytes(plan) > room && *width > narrowest && !output->rotates) {
         *width /= 2;
     }
     output->runs = ceil_div(*lines * *width, lanes * output->run);
@@ -127,28 +146,26 @@ static bool shape_patches(Plan *plan, int room, Refusal *refusal) {
     return true;
 }
 
-/* A part takes the place of the stages. Its lines are padded, so that lanes write to all banks. */
+/* The tile takes the place of the stages. Its lines are padded, so that lanes write to all banks.
+ */
 static bool shape_whole(Plan *plan, Refusal *refusal) {
     const Choices *choices = &plan->choices;
     Output *output = &plan->memory.output;
-    const bool blocks = plan_has_step(plan->problem, STEP_QUANTIZE_BLOCK);
-    if (blocks && choices->tile[CKRT_N] / plan->tiling.halves % SCALE_BLOCK_SIDE != 0) {
+    if (choices->tile[CKRT_N] / plan->tiling.halves % SCALE_BLOCK_SIDE != 0) {
         return refuse(refusal, HURDLE_ACCESS, KEY_TILE,
                       "quantize_block needs a tile with a multiple of %d of C's columns",
                       SCALE_BLOCK_SIDE);
     }
     output->exit = EXIT_WHOLE;
-    output->run = max_int(output->run, blocks ? SCALE_BLOCK_SIDE / plan->target->wave_lanes : 1);
-    const int runs = choices->tile[CKRT_M] * choices->tile[CKRT_N] / output->run /
-                     (plan->tiling.waves * plan->target->wave_lanes);
-    output->runs = max_int(1, min_int(runs / 2, DIRECT_RUNS) / plan->tiling.halves);
+    output->run = max_int(output->run, SCALE_BLOCK_SIDE / plan->target->wave_lanes);
+    output->runs = 1;
     output->slot_pitch += min_int(4 * output->sum_run, 8);
     output->lds_bytes =
         choices->tile[output->outer] * output->slot_pitch * type_bytes(plan->problem->accumulator);
     return true;
 }
 
-bool plan_output(Plan *plan, int room, Refusal *refusal) {
+static bool choose_exit(Plan *plan, int room, Refusal *refusal) {
     const Choices *choices = &plan->choices;
     const Problem *problem = plan->problem;
     const int widest = chunk_elements(problem->types[CKRT_C]);
@@ -158,8 +175,7 @@ bool plan_output(Plan *plan, int room, Refusal *refusal) {
         .inner = plan_inner(problem),
         .sum_run = plan_sums_run(problem, &choices->mma, choices->transpose_c),
         .run = choices->vector[CKRT_C],
-        .slot_squares = plan->loop == LOOP_RING && !plan_meets_in_cluster(choices) &&
-                        !plan_has_step(problem, STEP_QUANTIZE_BLOCK),
+        .slot_squares = plan->loop == LOOP_RING && !plan_has_step(problem, STEP_QUANTIZE_BLOCK),
         .slot_pitch = choices->tile[plan_inner(problem)],
     };
     if (choices->store == STORE_DIRECT) {
@@ -179,13 +195,24 @@ bool plan_output(Plan *plan, int room, Refusal *refusal) {
     }
     const bool across_waves = plan_has_step(problem, STEP_QUANTIZE_BLOCK) &&
                               stretch(&plan->tiling, CKRT_N) % SCALE_BLOCK_SIDE != 0;
-    if (plan_meets_in_cluster(choices) ||
-        (across_waves && plan->loop == LOOP_STAGED && !plan_shares_tiles(choices))) {
+    if (across_waves && plan->loop == LOOP_STAGED && !plan_shares_tiles(choices)) {
         return shape_whole(plan, refusal);
     }
-    if (suits_tma(plan)) {
+    /* TMA writes whole chunks even at C's edge (seen on an H100). */
+    if (suits_strips(plan) && choices->vector[CKRT_C] == widest) {
         shape_for_tma(plan, room);
-        return true;
+    } else if (suits_strips(plan) && output->sum_run > 1) {
+        shape_lines(plan);
+    } else {
+        return shape_patches(plan, room, refusal);
     }
-    return shape_patches(plan, room, refusal);
+    return true;
+}
+
+bool plan_output(Plan *plan, int room, Refusal *refusal) {
+    Output *output = &plan->memory.output;
+    const bool fits = choose_exit(plan, room, refusal);
+    output->vector =
+        output->exit == EXIT_LINES ? 1 : min_int(plan->choices.vector[CKRT_C], output->run);
+    return fits;
 }

@@ -31,7 +31,8 @@ typedef struct Choices {
 
 /* How a tile is shared out. An atom is the part of C that one wave gives to one call of mma(). */
 typedef struct Tiling {
-    int waves; /* that multiply */
+    int waves; /* that multiply a tile */
+    int teams; /* of so many waves, that take tiles in turn */
     /* Before a gate in the epilogue, a tile has a half from each half of N, and so has each wave.
      */
     int halves;
@@ -127,7 +128,8 @@ typedef enum Exit {
     EXIT_DIRECT,  /* from each lane's registers */
     EXIT_PATCHES, /* sums change lanes in LDS, before the epilogue */
     EXIT_TMA,     /* results go to LDS, and the copy engine takes them from there */
-    EXIT_WHOLE,   /* the whole tile goes to LDS, where a cluster's parts of it can meet */
+    EXIT_LINES,   /* results go to LDS, and leave in whole sectors wherever C's lines start */
+    EXIT_WHOLE,   /* the whole tile goes to LDS, where any wave can finish any of it */
 } Exit;
 
 /* How a tile leaves. A run is the neighbouring elements of C that a lane finishes together. */
@@ -136,8 +138,10 @@ typedef struct Output {
     int outer, inner; /* C's dimensions */
     int sum_run;      /* as the instruction leaves them, in at most 16 bytes */
     int run, runs;    /* `runs` are finished together, and their inputs fetched together */
-    /* Each wave has `patches` pieces of LDS of its own. */
-    int patch[2], patches, lds_start, lds_bytes;
+    int vector;       /* the elements of a run that move together */
+    /* Each `crew` of waves has `patches` pieces of LDS of its own. */
+    int patch[2], patches, crew, lds_start, lds_bytes;
+    int strip;         /* of an atom's long side, that stmatrix writes in a turn */
     bool rotates;      /* lanes take a patch's line from wherever C is aligned, and wrap around */
     bool slot_squares; /* a part lies in squares of 8x8 sums, each of which a warp writes at once */
     int turns, deferred; /* of the copy engine; the last ones wait in registers for the next tile */
@@ -260,7 +264,12 @@ bool plan_has_step(const Problem *problem, StepKind kind);
 
 /* Whether a workgroup finds its next tile while it multiplies the present one. */
 static inline bool plan_looks_ahead(const Plan *plan) {
-    return plan->loop == LOOP_RING && plan_repeats(&plan->choices) && !plan->problem->grouped;
+    return plan->loop == LOOP_RING && plan_repeats(&plan->choices) && plan->tiling.teams == 1 &&
+           !plan->problem->grouped;
+}
+
+static inline int plan_consumers(const Plan *plan) {
+    return plan->tiling.waves * plan->tiling.teams;
 }
 
 /* That each thread moves to LDS in a step, for one half of a side. */

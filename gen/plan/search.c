@@ -99,7 +99,7 @@ static void set_store(Search *search, Store store) {
     Choices *choices = &search->trial.choices;
     /* A wave may have under a chunk of an 8-bit C side by side. */
     const int side = plan_inner(problem);
-    const int sharers = plan_meets_in_cluster(choices) ? 1 : choices->waves[side];
+    const int sharers = choices->waves[side];
     const int most = store == STORE_DIRECT
                          ? plan_sums_run(problem, &choices->mma, choices->transpose_c)
                          : (int)low_bit(max_int(choices->tile[side] / sharers, 1));

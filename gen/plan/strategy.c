@@ -97,10 +97,9 @@ static bool check_meeting(const Plan *plan, Refusal *refusal) {
     const Choices *choices = &plan->choices;
     const int64_t size =
         (int64_t)choices->cluster[CKRT_M] * choices->cluster[CKRT_N] * choices->split_k;
-    if (plan->loop != LOOP_RING || choices->grid != GRID_SPLITK ||
-        choices->store != STORE_CSHUFFLE) {
+    if (plan->loop != LOOP_RING || choices->grid != GRID_SPLITK) {
         return refuse(refusal, HURDLE_STRATEGY, KEY_REDUCTION,
-                      "reduction = cluster needs wgmma, grid = splitk and store = cshuffle");
+                      "reduction = cluster needs wgmma and grid = splitk");
     }
     if (size > CKRT_MAX_CLUSTER) {
         return refuse(refusal, HURDLE_STRATEGY, KEY_SPLIT_K,
@@ -162,10 +161,18 @@ static bool check_fixed(const Plan *plan, Refusal *refusal) {
 
 bool plan_strategy(Plan *plan, Refusal *refusal) {
     const Choices *choices = &plan->choices;
-    if (choices->scheduler != SCHEDULER_DEFAULT && choices->mma.family != FAMILY_MFMA) {
+    const bool teams =
+        choices->scheduler == SCHEDULER_PINGPONG && choices->mma.family == FAMILY_WGMMA;
+    if (choices->scheduler != SCHEDULER_DEFAULT && choices->mma.family != FAMILY_MFMA && !teams) {
         return refuse(refusal, HURDLE_STRATEGY, KEY_SCHEDULER,
-                      "%s has only scheduler = default: its compiler takes no hints",
-                      plan->target->name);
+                      "%s has only scheduler = default%s: its compiler takes no hints",
+                      plan->target->name,
+                      plan->target->tensor_maps ? ", and pingpong with wgmma" : "");
+    }
+    if (teams && choices->grid != GRID_PERSISTENT) {
+        return refuse(refusal, HURDLE_STRATEGY, KEY_GRID,
+                      "with wgmma, scheduler = pingpong gives two teams of warps whole tiles in "
+                      "turn, so it needs grid = persistent");
     }
     if (plan->problem->sparse != SPARSE_NONE &&
         !plan_is_sparse(plan->problem, plan_first(choices))) {

@@ -7,7 +7,6 @@
 enum {
     TMA_NARROWEST_PANEL_BYTES = 32, /* the widths of the swizzles that TMA and wgmma know */
     TMA_WIDEST_PANEL_BYTES = 128,
-    TMA_SWIZZLE_LINES = 8,        /* after which those repeat */
     TMA_PANEL_ALIGN_BYTES = 1024, /* where they start afresh */
 };
 

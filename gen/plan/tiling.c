@@ -104,8 +104,10 @@ static bool slice_step(Plan *plan, Refusal *refusal) {
 bool plan_tiling(Plan *plan, Refusal *refusal) {
     const Choices *choices = &plan->choices;
     const Target *target = plan->target;
+    const bool ring = plan->loop == LOOP_RING;
+    plan->tiling.teams = ring && choices->scheduler == SCHEDULER_PINGPONG ? 2 : 1;
     const int most =
-        target->max_threads / target->wave_lanes - (plan->loop == LOOP_RING ? WGMMA_WARPS : 0);
+        (target->max_threads / target->wave_lanes - (ring ? WGMMA_WARPS : 0)) / plan->tiling.teams;
     if ((int64_t)choices->waves[CKRT_M] * choices->waves[CKRT_N] > most) {
         return refuse(refusal, HURDLE_TILING, KEY_WAVES,
                       "waves %dx%d is more than the %d that a workgroup on %s has room for",

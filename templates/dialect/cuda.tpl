@@ -26,11 +26,10 @@
     DEVICE u32 thread_id() { return threadIdx.x; }
     constexpr u32 LANES = 32;
     DEVICE u32 lane_id() { return thread_id() % LANES; }
+    DEVICE u32 wave_id() { return thread_id() / LANES; }
     @if tensor_maps
-        // The shuffle tells the compiler that the result is the same in every lane.
-        DEVICE u32 wave_id() { return __shfl_sync(~0u, thread_id() / LANES, 0) % 32; }
-    @else
-        DEVICE u32 wave_id() { return thread_id() / LANES; }
+        // Tells the compiler that a value is the same in every lane. It never moves this, so keep it out of loops.
+        DEVICE u32 uniform(u32 value) { return __shfl_sync(~0u, value, 0); }
     @end
     DEVICE u32 lds_address(const char *place) { return (u32)__cvta_generic_to_shared(place); }
     template <class To, class From> DEVICE To bit_cast(From from) {

@@ -7,31 +7,33 @@
         return chosen;
     }
 
-    // What is read only once should not push anything else out of the L2.
-    DEVICE u64 l2_policy(bool once) {
-        u64 first, normal;
-        asm("createpolicy.fractional.L2::evict_first.b64 %0;" : "=l"(first));
-        asm("createpolicy.fractional.L2::evict_normal.b64 %0;" : "=l"(normal));
-        return once ? first : normal;
-    }
-
     // Copies a box to LDS${cluster.size > 1 ? ", in each workgroup of the cluster that has a bit in `sharers`" : ""}; or only as far as the L2.
+    // What is read only once should not push anything else out of the L2. Other copies get no hint:
+    // with any hint at all, CUs that ask for the same lines are served a sixth more slowly.
     template <bool TO_L2>
-    DEVICE void copy_box(u32 to, const TensorMap &map, u32 column, u32 line, u32 batch, u64 policy, u32 full${cluster.size > 1 ? ", u16 sharers = 0" : ""}) {
+    DEVICE void copy_box(u32 to, const TensorMap &map, u32 column, u32 line, u32 batch, bool once, u32 full${cluster.size > 1 ? ", u16 sharers = 0" : ""}) {
+        u64 policy;
+        asm("createpolicy.fractional.L2::evict_first.b64 %0;" : "=l"(policy));
         if (TO_L2) {
             asm volatile("cp.async.bulk.prefetch.tensor.3d.L2.global [%0, {%1, %2, %3}];" :: "l"(&map), "r"(column), "r"(line), "r"(batch));
         @if cluster.size > 1
+            } else if (sharers != 0 && once) {
+                @call copy_instruction(true, true)
             } else if (sharers != 0) {
-                asm volatile("cp.async.bulk.tensor.3d.shared::cluster.global.mbarrier::complete_tx::bytes"
-                             ".multicast::cluster.L2::cache_hint [%0], [%1, {%2, %3, %4}], [%5], %6, %7;"
-                             :: "r"(to), "l"(&map), "r"(column), "r"(line), "r"(batch), "r"(full), "h"(sharers), "l"(policy) : "memory");
+                @call copy_instruction(true, false)
         @end
+        } else if (once) {
+            @call copy_instruction(false, true)
         } else {
-            asm volatile("cp.async.bulk.tensor.3d.shared::cluster.global.mbarrier::complete_tx::bytes"
-                         ".L2::cache_hint [%0], [%1, {%2, %3, %4}], [%5], %6;"
-                         :: "r"(to), "l"(&map), "r"(column), "r"(line), "r"(batch), "r"(full), "l"(policy) : "memory");
+            @call copy_instruction(false, false)
         }
     }
+@end
+
+@macro copy_instruction(shared, hinted)
+    asm volatile("cp.async.bulk.tensor.3d.shared::cluster.global.mbarrier::complete_tx::bytes${shared ? ".multicast::cluster" : ""}${hinted ? ".L2::cache_hint" : ""}"
+                 " [%0], [%1, {%2, %3, %4}], [%5]${shared or hinted ? ", %6" : ""}${shared and hinted ? ", %7" : ""};"
+                 :: "r"(to), "l"(&map), "r"(column), "r"(line), "r"(batch), "r"(full)${shared ? ", \"h\"(sharers)" : ""}${hinted ? ", \"l\"(policy)" : ""} : "memory");
 @end
 
 @macro batch_of(strided, stride)
@@ -50,12 +52,12 @@
     @end
     template <bool TO_L2> DEVICE void copy_${x.name}(const Problem &p, const Tile &tile, u32 k, const Ring &ring) {
         @if x.copy.sharers > 1
-            const u32 share = rank_${x.other_dim}() * ${x.copy.box_lines};
+            const u32 share = lesser(rank_${x.other_dim}() * ${x.copy.box_lines}, LINES_${x.label} - ${x.copy.box_lines});
             const u16 sharers = ${x.copy.sharer_mask} << (rank_${x.dim}()${x.dim == "n" ? " * CLUSTER_M" : ""}${grid.in_cluster ? " + first_rank()" : ""});
         @else
             constexpr u32 share = 0;
         @end
-        const u64 policy = l2_policy(p.blocks_${x.other_dim} == 1);
+        const bool once = p.blocks_${x.other_dim} == 1;
         const u32 batch =${" "}\
         @call batch_of(x.strided, x.stride)
         ;
@@ -68,12 +70,12 @@
             @end
             const u32 to = ring.stage() + START_${x.label}${x.halves > 1 ? " + half * HALF_BYTES" : ""} + (panel * LINES_${x.label} + share) * PANEL_${x.label};
             const u32 column = ${x.across ? "row" : x.sparse ? "k / 2" : "k"} + panel * ${x.swizzle.line_bytes / x.type.bytes};
-            copy_box<TO_L2>(to, p.${x.name}_map, column, ${x.across ? "k" : "row"} + share, batch, policy, ring.full()${x.copy.sharers > 1 ? ", sharers" : ""});
+            copy_box<TO_L2>(to, p.${x.name}_map, column, ${x.across ? "k" : "row"} + share, batch, once, ring.full()${x.copy.sharers > 1 ? ", sharers" : ""});
             @if x.sparse
                 if (panel == 0) {
                     copy_box<TO_L2>(ring.stage() + START_POSITIONS${x.halves > 1 ? " + half * SIZE_N * TILE_K / 8" : ""}, p.positions_map, k / 2, row / 16,${" "}\
                     @call batch_of(true, "stride_positions")
-                    , policy, ring.full());
+                    , once, ring.full());
                 }
             @end
         }

@@ -12,7 +12,7 @@
         constexpr u32 START_POSITIONS = ${pipeline.positions_start};
     @end
     constexpr u32 STAGES = ${stages};
-    constexpr u32 CONSUMERS = ${waves}; // warps; the producer comes after them
+    constexpr u32 WAVES = ${waves}, CONSUMERS = ${teams > 1 ? "2 * " : ""}WAVES; // warps of a tile, and in all; the producer comes after them
 
     // A place in the ring of stages. Each has two barriers: `full` opens when its copies have landed,
     // and `empty` when every warp that those copies reach has multiplied it.
@@ -22,63 +22,78 @@
         DEVICE u32 stage() const { return lds + index * STAGE_BYTES; }
         DEVICE u32 full() const { return lds + ${pipeline.barriers_start} + index * 8; }
         DEVICE u32 empty() const { return full() + STAGES * 8; }
+        DEVICE u32 started() const { return lds + ${pipeline.barriers_start} + 2 * STAGES * 8; } // opens when the kernel before has ended
+        @if grid.in_cluster
+            DEVICE u32 met() const { return started() + 8 + wave_id() * 8; } // opens when this warp has all parts
+        @end
         DEVICE void advance() {
             if (++index == STAGES) {
                 index = 0;
                 phase ^= 1;
             }
         }
+        @if teams > 1
+            DEVICE void skip(const Tile &tile) {
+                index += (tile.depth + TILE_K - 1) / TILE_K;
+                phase ^= index / STAGES % 2;
+                index %= STAGES;
+            }
+        @end
     };
 
     DEVICE void await(u32 barrier, u32 phase) {
-        u32 open;
-        do {
-            asm volatile("{ .reg .pred p; mbarrier.try_wait.parity.shared::cta.b64 p, [%1], %2;"
-                         "  selp.u32 %0, 1, 0, p; }"
-                         : "=r"(open) : "r"(barrier), "r"(phase) : "memory");
-        } while (!open);
+        asm volatile("{ .reg .pred p; again: mbarrier.try_wait.parity.shared::cta.b64 p, [%0], %1; @!p bra again; }"
+                     :: "r"(barrier), "r"(phase) : "memory");
+    }
+    DEVICE void arrive_if(bool wanted, u32 barrier) {
+        asm volatile("{ .reg .pred p; setp.ne.u32 p, %1, 0; @p mbarrier.arrive.shared::cta.b64 _, [%0]; }"
+                     :: "r"(barrier), "r"((u32)wanted) : "memory");
     }
 
     // Tells ${cluster.size > 1 ? "every producer of the cluster" : "the producer"} that this warp is done with a stage.
-    DEVICE void release(u32 empty) {
+    DEVICE void release_if(bool wanted, u32 empty) {
         @if cluster.size > 1
-            if (lane_id() < CLUSTER) {
-                asm volatile("{ .reg .u32 remote; mapa.shared::cluster.u32 remote, %0, %1;"
-                             "  mbarrier.arrive.shared::cluster.b64 _, [remote]; }"
-                             :: "r"(empty), "r"(lane_id()${grid.in_cluster ? " + first_rank()" : ""}) : "memory");
-            }
+            asm volatile("{ .reg .pred p; .reg .u32 remote; setp.ne.u32 p, %2, 0; mapa.shared::cluster.u32 remote, %0, %1;"
+                         "  @p mbarrier.arrive.shared::cluster.b64 _, [remote]; }"
+                         :: "r"(empty), "r"(lane_id() % CLUSTER${grid.in_cluster ? " + first_rank()" : ""}), "r"((u32)(wanted && lane_id() < CLUSTER)) : "memory");
         @else
-            if (lane_id() == 0) {
-                asm volatile("mbarrier.arrive.shared::cta.b64 _, [%0];" ::"r"(empty) : "memory");
-            }
+            arrive_if(wanted && lane_id() == 0, empty);
         @end
-    }
-
-    DEVICE Ring start_ring(const Problem &p, const char *lds) {
-        if (thread_id() == LANES) {
-            @for map in pipeline.maps
-                asm volatile("prefetch.tensormap [%0];" ::"l"(&p.${map}));
-            @end
-        }
-        if (thread_id() < STAGES) {
-            const Ring ring = {lds_address(lds), thread_id(), 0};
-            asm volatile("mbarrier.init.shared::cta.b64 [%0], 1;" ::"r"(ring.full()));
-            asm volatile("mbarrier.init.shared::cta.b64 [%0], %1;" ::"r"(ring.empty()), "n"(CONSUMERS${cluster.size > 1 ? " * CLUSTER" : ""}));
-            asm volatile("fence.mbarrier_init.release.cluster; fence.proxy.async.shared::cta;" ::: "memory");
-        }
-        @if cluster.size > 1
-            asm volatile("barrier.cluster.arrive; barrier.cluster.wait;" ::: "memory");
-        @else
-            __syncthreads();
-        @end
-        return {lds_address(lds), 0, 0};
     }
 
     @call copy_functions()
 
+    @call start_function()
+
     @call copy_operand(a)
 
     @call copy_operand(b)
+@end
+
+@macro start_function()
+    DEVICE Ring start_ring(const Problem &p, const char *lds, u32 wave) {
+        const Ring first = {lds_address(lds), 0, 0};
+        if (wave == 1 && elected()) {
+            @for map in pipeline.maps
+                asm volatile("prefetch.tensormap [%0];" ::"l"(&p.${map}));
+            @end
+        }
+        if (wave == 0 && elected()) {
+            #pragma unroll
+            for (u32 i = 0; i <= 2 * STAGES${grid.in_cluster ? " + WAVES" : ""}; ++i) {
+                const u32 arrivals = i / STAGES == 1 ? WAVES${cluster.size > 1 ? " * CLUSTER" : ""} : 1;
+                asm volatile("mbarrier.init.shared::cta.b64 [%0], %1;" ::"r"(first.full() + i * 8), "r"(arrivals));
+            }
+            asm volatile("fence.mbarrier_init.release.cluster;" ::: "memory");
+        }
+        @if cluster.size > 1
+            __syncwarp();
+            asm volatile("barrier.cluster.arrive.relaxed.aligned; barrier.cluster.wait.aligned;" ::: "memory");
+        @else
+            __syncthreads();
+        @end
+        return first;
+    }
 @end
 
 @macro producer_tile()
@@ -88,6 +103,13 @@
         }
         __syncwarp();
     @else
+        @if grid.repeats
+            if (turn == 0) {
+                warm_up(p, tile, ring);
+            }
+        @else
+            warm_up(p, tile, ring);
+        @end
         produce(p, tile, ring);
     @end
 @end
@@ -105,21 +127,21 @@
     }
 
     @if not grouped
-        // While the kernel before this one is still at work, nothing can be copied. But the L2 stays true
-        // to memory, so it can be warmed with the first weights, at a pace that leaves no queue behind.
-        DEVICE void warm_up(const Problem &p, const volatile u32 &started) {
-            @if grid.repeats
-                Tile tile;
-                find_work(p, 0, tile);
-            @else
-                const Tile tile = own_work(p);
-            @end
-            for (u32 k = tile.k; k < tile.k + lesser(tile.depth, ${pipeline.warm_steps} * TILE_K) && !started; k += TILE_K) {
-                const u32 begun = clock();
-                copy_${a.sparse ? "a" : "b"}<true>(p, tile, k, {});
-                while ((u32)clock() - begun < ${pipeline.warm_cycles} && !started) {
+        // Waits for the kernel before this one. Until then nothing can be copied, but the L2 stays true to
+        // memory, so it can be warmed with the first weights, at a pace that leaves no queue behind.
+        DEVICE void warm_up(const Problem &p, const Tile &tile, const Ring &ring) {
+            const u32 end = tile.k + lesser(tile.depth, ${pipeline.warm_steps} * TILE_K);
+            u32 started = false;
+            for (u32 k = tile.k, due = clock(); k < end && !started;) {
+                asm volatile("{ .reg .pred p; mbarrier.test_wait.parity.shared::cta.b64 p, [%1], 0; selp.u32 %0, 1, 0, p; }"
+                             : "=r"(started) : "r"(ring.started()) : "memory");
+                if (!started && (int)((u32)clock() - due) >= 0) {
+                    copy_${a.sparse ? "a" : "b"}<true>(p, tile, k, ring);
+                    k += TILE_K;
+                    due += ${pipeline.warm_cycles};
                 }
             }
+            @call await_launch()
         }
 
     @end
@@ -134,8 +156,27 @@
         @end
     }
 
-    // Work between tiles would idle the tensor cores, so what can wait is done in this step of the next.
-    DEVICE u32 chores_at(const Tile &tile) { return lesser(4u, (tile.depth - 1) / TILE_K) * TILE_K; }
+    @if teams > 1
+        // Two teams of warps take tiles in turn, and each stores its own while the other multiplies.
+        DEVICE void take_turn(u32 team) { asm volatile("bar.sync %0, %1;" ::"r"(2 + team), "n"(CONSUMERS * LANES) : "memory"); }
+        DEVICE void pass_turn(u32 team) { asm volatile("bar.arrive %0, %1;" ::"r"(3 - team), "n"(CONSUMERS * LANES) : "memory"); }
+
+    @end
+    DEVICE void clear(Accumulators &acc) {
+        #pragma unroll
+        for (u32 i = 0; i < ATOMS_M * ATOMS_N * SUMS; ++i) {
+            acc[i / SUMS / ATOMS_N][i / SUMS % ATOMS_N][i % SUMS] = 0;
+        }
+    }
+
+    // Work between tiles would idle the tensor cores, so what can wait is done during the next one:
+    // a little in each of its first steps, and the rest in step CHORES, or in the last.
+    constexpr u32 CHORES = ${store.deferred > 4 ? store.deferred : 4};
+    template <class Chores> DEVICE void do_chores(const Tile &tile, u32 k, Chores chores) {
+        if (k <= CHORES * TILE_K) {
+            chores(k == CHORES * TILE_K || k + TILE_K >= tile.depth);
+        }
+    }
 
     @if multiply.promotes
         @call draining_loop()
@@ -144,50 +185,61 @@
     @end
 @end
 
+@macro team_turn(verb)
+    @if teams > 1
+        ${verb}_turn(seat.team);
+    @end
+@end
+
+@macro no_steps()
+    @call team_turn("take")
+    if (tile.depth == 0) {
+        @call team_turn("pass")
+        clear(acc);
+        return chores(true);
+    }
+@end
+
 @macro overlapping_loop()
-    // Adds the products along the tile's K to the sums. A step starts before the last one has ended.
+    // Sums the products along the tile's K. A step starts before the last one has ended.
     template <class Chores>
-    DEVICE void accumulate(Accumulators &acc, const Problem &, const Tile &tile, Ring &ring, Chores chores) {
+    DEVICE void accumulate(Accumulators &acc, const Problem &, const Tile &tile, Ring &ring, const Seat &seat, Chores chores) {
+        @call no_steps()
         u32 previous = 0;
-        pin(acc);
         @if multiply.sparse
             Step before = {}; // the instruction reads positions from registers for as long as it runs
         @end
         #pragma unroll ${multiply.sparse ? 2 : 1}
         for (u32 k = 0; k < tile.depth; k += TILE_K) {
             await(ring.full(), ring.phase);
-            Step step(ring.stage());
-            multiply(acc, step);
+            Step step(ring, seat);
+            multiply(acc, step, k == 0);
             await_multiplies<1>();
             @if multiply.sparse
                 before.pin();
                 before = step;
             @end
-            if (k > 0) {
-                release(previous);
-            }
-            if (k == chores_at(tile)) {
-                chores();
-            }
+            release_if(k > 0, previous);
+            do_chores(tile, k, chores);
             previous = ring.empty();
             ring.advance();
         }
+        @call team_turn("pass")
         await_multiplies<0>();
         @if multiply.sparse
             before.pin();
         @end
         pin(acc);
-        tile.depth > 0 ? release(previous) : chores();
+        release_if(true, previous);
     }
 @end
 
 @macro draining_loop()
-    // Adds the products along the tile's K to the sums. While these warps wait for a step, others multiply.
+    // Sums the products along the tile's K. While these warps wait for a step, others multiply.
     template <class Chores>
-    DEVICE void accumulate(Accumulators &acc, const Problem &${pipeline.streams ? "p" : ""}, const Tile &tile, Ring &ring, Chores chores) {
-        if (tile.depth == 0) {
-            return chores();
-        }
+    DEVICE void accumulate(Accumulators &acc, const Problem &${pipeline.streams ? "p" : ""}, const Tile &tile, Ring &ring, const Seat &seat, Chores chores) {
+        @call no_steps()
+        clear(acc);
         @if pipeline.streams
             Streams streams(p, tile, 0, TILE_K);
         @end
@@ -197,40 +249,25 @@
             @if pipeline.streams
                 streams.k = k + TILE_K;
             @end
-            multiply(acc, ring.stage(), ${pipeline.streams ? "streams, " : ""}[&] { release(ring.empty()); });
+            multiply(acc, Step(ring, seat), ${pipeline.streams ? "streams, " : ""}[&] { release_if(true, ring.empty()); });
             ring.advance();
-            if (k == chores_at(tile)) {
-                chores();
-            }
+            do_chores(tile, k, chores);
         }
+        @call team_turn("pass")
     }
 @end
 
 @macro loop_setup()
-    @if not grouped
-        volatile u32 &started = *(u32 *)(lds + ${lds_bytes - 8});
-        if (thread_id() == 0) {
-            started = false;
-        }
-    @end
-    Ring ring = start_ring(p, lds);
-    @if not grouped
-        if (wave_id() == 0 && elected()) {
-            warm_up(p, started);
-        }
-        __syncwarp();
-    @end
-    @call await_launch()
-    @if not grouped
-        if (thread_id() == LANES) {
-            started = true;
-        }
-    @end
-    if (wave_id() >= CONSUMERS) {
+    const u32 wave = uniform(wave_id());
+    Ring ring = start_ring(p, lds, wave);
+    if (wave >= CONSUMERS) {
         @if pipeline.consumer_registers > 0
             asm volatile("setmaxnreg.dec.sync.aligned.u32 ${pipeline.producer_registers};"); // the consumers need the rest
         @end
-        if (wave_id() == CONSUMERS${grouped ? "" : " && elected()"}) {
+        if (wave == CONSUMERS${grouped ? "" : " && elected()"}) {
+            @if grouped
+                @call await_launch()
+            @end
             run_producer(p, ring);
         }
         return;
@@ -238,18 +275,32 @@
     @if pipeline.consumer_registers > 0
         asm volatile("setmaxnreg.inc.sync.aligned.u32 ${pipeline.consumer_registers};");
     @end
+    const Seat seat(ring);
+    @call await_launch()
+    @if not grouped
+        arrive_if(thread_id() == 0, ring.started());
+    @end
+    @if teams > 1
+        if (seat.team == 1) {
+            pass_turn(seat.team);
+        }
+    @end
 @end
 
 @macro loop_run()
-    accumulate(acc, p, tile, ring, [&] {
+    accumulate(acc, p, tile, ring, seat, [&](bool last) {
         @if store.deferred > 0
-            exit.flush(p);
+            exit.flush(p, last);
         @end
         @if len(store.matrices) > 0 and not grouped
-            warm_inputs(p, tile);
+            if (last) {
+                warm_inputs(p, tile);
+            }
         @end
         @if pipeline.looks_ahead
-            more = find_work(p, turn, next);
+            if (last) {
+                more = find_work(p, turn, next);
+            }
         @end
     });
 @end

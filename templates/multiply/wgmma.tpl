@@ -12,18 +12,22 @@
             return (byte / PANEL_${x.label} * LINES_${x.label} + row) * PANEL_${x.label} + byte % PANEL_${x.label};
         @end
     }
-    DEVICE u64 describe_${x.name}(u32 stage) {
-        constexpr u64 EIGHT_LINES = 8 * PANEL_${x.label}, NEXT_PANEL = ${x.across ? x.copy.lines * x.swizzle.line_bytes : 0}, SWIZZLE_MODE = ${x.swizzle.mode};
-        const u32 address = stage + START_${x.label} + in_${x.name}(wave_${x.dim}()${x.first ? " / 64 * 64" : ""}, 0);\
+    DEVICE u32 start_${x.name}(u32 lds) {
+        const u32 address = lds + START_${x.label} + in_${x.name}(wave_${x.dim}()${x.first ? " / 64 * 64" : ""}, 0);\
         ${x.first ? " // four warps name their rows together" : ""}
-        return (address & 0x3ffff) >> 4 | NEXT_PANEL >> 4 << 16 | EIGHT_LINES >> 4 << 32 | SWIZZLE_MODE << 62;
+        return uniform((address & 0x3ffff) / 16);
+    }
+    DEVICE u64 describe_${x.name}(u32 start) {
+        constexpr u32 EIGHT_LINES = 8 * PANEL_${x.label}, NEXT_PANEL = ${x.across ? x.copy.lines * x.swizzle.line_bytes : 0}, SWIZZLE_MODE = ${x.swizzle.mode};
+        return (u64)(EIGHT_LINES / 16 | SWIZZLE_MODE << 30) << 32 | (start + (NEXT_PANEL / 16 << 16));
     }
 @end
 
 @macro instruction()
     // Adds to d, or replaces it.
-    template <int ADDS> DEVICE void mma(Atom<${multiply.product}> &d, u64 x, u64 y${multiply.sparse ? ", u32 positions" : ""}) {
+    DEVICE void mma(bool adds, Atom<${multiply.product}> &d, u64 x, u64 y${multiply.sparse ? ", u32 positions" : ""}) {
         asm volatile(
+            "{ .reg .pred adds; setp.ne.u32 adds, %${sums + 2}, 0;"
             "wgmma.mma_async${multiply.sparse ? ".sp" : ""}.sync.aligned.m64n${mma.n}k${mma.k}.${mma.spelling} {"
             @for line in multiply.sum_lines
                 "\
@@ -36,11 +40,11 @@
             @if multiply.sparse
                 ${" "}%${sums + 3}, 0,\
             @end
-            ${" "}%${sums + 2}${multiply.product == "int" ? "" : ", 1, 1"}\
+            ${" "}adds${multiply.product == "int" ? "" : ", 1, 1"}\
             @if a.fed.bits == 16
                 , ${(transposed ? b : a).across ? 1 : 0}, ${(transposed ? a : b).across ? 1 : 0}\
             @end
-            ;"
+            ; }"
             @for line in multiply.sum_lines
                 ${loop.first ? ":" : " "}\
                 @for e in range(line.first, line.end)
@@ -48,7 +52,7 @@
                 @end
 
             @end
-            : "l"(x), "l"(y), "n"(ADDS)${multiply.sparse ? ", \"r\"(positions)" : ""});
+            : "l"(x), "l"(y), "r"((u32)adds)${multiply.sparse ? ", \"r\"(positions)" : ""});
     }
     DEVICE void start_multiplies() { asm volatile("wgmma.fence.sync.aligned;" ::: "memory"); }
     DEVICE void commit_multiplies() { asm volatile("wgmma.commit_group.sync.aligned;" ::: "memory"); }
@@ -105,18 +109,24 @@
         @call streams()
 
     @end
+    // Where this warp's rows start in the first stage, in units of 16 bytes.
+    struct Seat {
+        u32 a, b${teams > 1 ? ", team" : ""};
+        DEVICE Seat(const Ring &ring) : a(start_a(ring.lds)), b(start_b(ring.lds))${teams > 1 ? ", team(uniform(wave_id() / WAVES))" : ""} {}
+    };
+
     // A stage, as the instruction takes it.
     struct Step {
-        u64 a, b;
+        u32 a, b;
         @if multiply.sparse
             u32 positions[SLICES][ATOMS_${transposed ? "N" : "M"}];
         @end
 
-        DEVICE Step(u32 stage) : a(describe_a(stage)), b(describe_b(stage)) {
+        DEVICE Step(const Ring &ring, const Seat &seat) : a(seat.a + ring.index * (STAGE_BYTES / 16)), b(seat.b + ring.index * (STAGE_BYTES / 16)) {
             @if multiply.sparse
                 #pragma unroll
                 for (u32 i = 0; i < sizeof positions / 4; ++i) {
-                    positions[i % SLICES][i / SLICES] = read_positions(stage, i % SLICES, i / SLICES);
+                    positions[i % SLICES][i / SLICES] = read_positions(ring.stage(), i % SLICES, i / SLICES);
                     asm volatile("" : "+r"(positions[i % SLICES][i / SLICES]));
                 }
             @end
@@ -130,10 +140,10 @@
                 }
             }
         @end
-        template <int ADDS> DEVICE void multiply(Atom<${multiply.product}> &d, u32 s, u32 i, u32 j) const {
-            const u64 x = a + in_a(atom_m(i), s) / 16;
-            const u64 y = b + (in_b(atom_n(j), s)${halves > 1 ? " + j / HALF_ATOMS * HALF_BYTES" : ""}) / 16;
-            mma<ADDS>(d, ${transposed ? "y, x" : "x, y"}${multiply.sparse ? (transposed ? ", positions[s][j]" : ", positions[s][i]") : ""});
+        DEVICE void multiply(bool adds, Atom<${multiply.product}> &d, u32 s, u32 i, u32 j) const {
+            const u64 x = describe_a(a + in_a(atom_m(i), s) / 16);
+            const u64 y = describe_b(b + (in_b(atom_n(j), s)${halves > 1 ? " + j / HALF_ATOMS * HALF_BYTES" : ""}) / 16);
+            mma(adds, d, ${transposed ? "y, x" : "x, y"}${multiply.sparse ? (transposed ? ", positions[s][j]" : ", positions[s][i]") : ""});
         }
     };
 
@@ -147,13 +157,13 @@
             }
         }
 
-        // Starts adding a step to the sums.
-        DEVICE void multiply(Accumulators &acc, const Step step) {
+        // Starts adding a step to the sums. The first one replaces them.
+        DEVICE void multiply(Accumulators &acc, const Step step, bool first) {
             start_multiplies();
             #pragma unroll
             for (u32 number = 0; number < SLICES * ATOMS_M * ATOMS_N; ++number) {
-                const u32 i = number / ATOMS_N % ATOMS_M, j = number % ATOMS_N;
-                step.multiply<1>(acc[i][j], number / ATOMS_N / ATOMS_M, i, j);
+                const u32 s = number / ATOMS_N / ATOMS_M, i = number / ATOMS_N % ATOMS_M, j = number % ATOMS_N;
+                step.multiply(s > 0 || !first, acc[i][j], s, i, j);
             }
             commit_multiplies();
         }
@@ -171,10 +181,9 @@
             const u32 first = turn / ATOMS_N / ATOMS_M * STRETCH, i = turn / ATOMS_N % ATOMS_M, j = turn % ATOMS_N;
             pin(products);
             start_multiplies();
-            step.multiply<0>(products, first, i, j);
             #pragma unroll
-            for (u32 s = first + 1; s < first + STRETCH; ++s) {
-                step.multiply<1>(products, s, i, j);
+            for (u32 s = first; s < first + STRETCH; ++s) {
+                step.multiply(s > first, products, s, i, j);
             }
             commit_multiplies();
             await_multiplies<0>();

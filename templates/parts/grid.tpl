@@ -262,9 +262,18 @@
         }
     @elif grid.repeats
         Tile tile;
+        @if role == "consumer" and teams > 1
+            u32 team = 1; // that had the last tile
+        @end
         for (u32 turn = 0; find_work(p, turn, tile); ++turn) {
             @if grouped
                 if (tile.unused) {
+                    continue;
+                }
+            @end
+            @if role == "consumer" and teams > 1
+                if ((team ^= 1) != seat.team) {
+                    ring.skip(tile);
                     continue;
                 }
             @end

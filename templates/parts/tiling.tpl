@@ -35,8 +35,11 @@
     // A wave computes ATOMS_M x ATOMS_N atoms of ${atom.m} x ${atom.n}. It finds atom (i, j) at row
     // wave_m() + atom_m(i) and column wave_n() + atom_n(j) of the tile.
     constexpr u32 ATOMS_M = ${atoms.m}, ATOMS_N = ${atoms.n}, HALF_ATOMS = ATOMS_N / HALVES;
-    @call index_function("wave_m()", "wave_id()", wave.rows)
-    @call index_function("wave_n()", "wave_id()", wave.columns)
+    @if teams > 1
+        DEVICE u32 in_team() { return wave_id() % ${waves}; }
+    @end
+    @call index_function("wave_m()", teams > 1 ? "in_team()" : "wave_id()", wave.rows)
+    @call index_function("wave_n()", teams > 1 ? "in_team()" : "wave_id()", wave.columns)
     DEVICE u32 atom_m(u32 i) { return i * ${stride.m}; }
     DEVICE u32 atom_n(u32 j) { return j % HALF_ATOMS * ${stride.n}; }
 

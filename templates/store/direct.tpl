@@ -6,6 +6,7 @@
     constexpr u32 RUNS = ${store.runs}, TURNS = ATOMS_M * HALF_ATOMS * SUMS / RUN / RUNS;
     struct Exit {
         DEVICE Exit(char *) {}
+        static DEVICE u32 number(u32 turn, u32 r) { return (turn * RUNS + r) * RUN; }
         @call register_runs()
         DEVICE void begin(Accumulators &, u32) const {}
         template <class Run>

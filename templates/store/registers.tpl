@@ -1,7 +1,6 @@
-@# Runs as the matrix instruction leaves them in a lane.
+@# Runs as the matrix instruction leaves them in a lane. The exit defines number(), which gives a
+@# run's first sum, counted through all atoms.
 @macro register_runs()
-    // A lane's runs are numbered by atom, and then by sum.
-    static DEVICE u32 number(u32 turn, u32 r) { return (turn * RUNS + r) * RUN; }
     static DEVICE Position position(u32 turn, u32 r) {
         const u32 atom = number(turn, r) / SUMS, e = number(turn, r) % SUMS;
         return {wave_m() + lane_m() + (atom_m(atom / HALF_ATOMS) + sum_m(e)), wave_n() + lane_n() + (atom_n(atom) + sum_n(e))};

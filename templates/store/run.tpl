@@ -53,7 +53,7 @@
             @if input.guard != ""
                 if (p.${input.guard} != 0)
             @end
-            for (u32 i = thread_id(); i < SIZE_M * SIZE_N * ${input.halves * input.type.bytes} / 128; i += CONSUMERS * LANES) {
+            for (u32 i = thread_id() % (WAVES * LANES); i < SIZE_M * SIZE_N * ${input.halves * input.type.bytes} / 128; i += WAVES * LANES) {
                 const u32 e = i * ${128 / input.type.bytes}, h = e / (SIZE_M * SIZE_N);
                 const u32 ${store.outer} = e / SIZE_${store.inner_label} % SIZE_${store.outer_label}, ${store.inner} = e % SIZE_${store.inner_label};
                 const struct { i64 row, column; } piece = {tile.m + m, tile.n + n};

@@ -684,42 +684,49 @@ struct Exit {
     DEVICE void end(const Problem &, const Tile &, u32) const { wave_barrier(); }
 };
 
+// Compilers refuse to unroll a loop as large as that over the turns, so they are spelled out.
+template <u32 N, u32... TURN> struct Turns : Turns<N - 1, N - 1, TURN...> {};
+template <u32... TURN> struct Turns<0, TURN...> {};
+
 // The epilogue's inputs are fetched a turn ahead.
-DEVICE void store_runs(Exit &exit, Accumulators &acc, const Problem &p, const Tile &tile) {
-    Run<8> runs[2][RUNS];
+using Runs = Run<8>[2][RUNS];
+template <u32 TURN> DEVICE void store_runs(Runs &runs, Exit &exit, Accumulators &acc, const Problem &p, const Tile &tile) {
     #pragma unroll
-    for (u32 turn = 0; turn <= TURNS; ++turn) {
+    for (u32 r = 0; r < RUNS && TURN < TURNS; ++r) {
+        runs[TURN % 2][r].fetch(p, tile, exit.position(TURN, r));
+    }
+    if constexpr (TURN > 0) {
+        exit.begin(acc, TURN - 1);
         #pragma unroll
-        for (u32 r = 0; r < RUNS && turn < TURNS; ++r) {
-            runs[turn % 2][r].fetch(p, tile, exit.position(turn, r));
+        for (u32 r = 0; r < RUNS; ++r) {
+            exit.finish(runs[(TURN - 1) % 2][r], acc, p, tile, TURN - 1, r);
         }
-        if (turn > 0) {
-            exit.begin(acc, turn - 1);
-            #pragma unroll
-            for (u32 r = 0; r < RUNS; ++r) {
-                exit.finish(runs[(turn - 1) % 2][r], acc, p, tile, turn - 1, r);
-            }
-            exit.end(p, tile, turn - 1);
-        }
+        exit.end(p, tile, TURN - 1);
     }
 }
 
-DEVICE void store_elements(Exit &exit, Accumulators &acc, const Problem &p, const Tile &tile) {
-    #pragma unroll
-    for (u32 turn = 0; turn < TURNS; ++turn) {
-        exit.begin(acc, turn);
-        #pragma unroll 1
-        for (u32 r = 0; r < RUNS; ++r) {
-            Run<1> run;
-            run.fetch(p, tile, exit.position(turn, r));
-            exit.finish(run, acc, p, tile, turn, r);
-        }
-        exit.end(p, tile, turn);
+template <u32 TURN> DEVICE void store_elements(Exit &exit, Accumulators &acc, const Problem &p, const Tile &tile) {
+    exit.begin(acc, TURN);
+    #pragma unroll 1
+    for (u32 r = 0; r < RUNS; ++r) {
+        Run<1> run;
+        run.fetch(p, tile, exit.position(TURN, r));
+        exit.finish(run, acc, p, tile, TURN, r);
     }
+    exit.end(p, tile, TURN);
+}
+
+template <u32... TURN> DEVICE void store_turns(Turns<0, TURN...>, Exit &exit, Accumulators &acc, const Problem &p, const Tile &tile) {
+    if (ends_inside(p, tile)) {
+        return (store_elements<TURN>(exit, acc, p, tile), ...);
+    }
+    Runs runs;
+    store_runs<0>(runs, exit, acc, p, tile);
+    (store_runs<TURN + 1>(runs, exit, acc, p, tile), ...);
 }
 
 DEVICE void store_tile(Exit &exit, Accumulators &acc, const Problem &p, const Tile &tile) {
-    ends_inside(p, tile) ? store_elements(exit, acc, p, tile) : store_runs(exit, acc, p, tile);
+    store_turns(Turns<TURNS>{}, exit, acc, p, tile);
 }
 
 } // namespace

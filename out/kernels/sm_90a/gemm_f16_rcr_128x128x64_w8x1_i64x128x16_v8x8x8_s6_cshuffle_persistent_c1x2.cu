@@ -39,8 +39,9 @@ DEVICE u32 workgroup_id() { return blockIdx.x; }
 DEVICE u32 thread_id() { return threadIdx.x; }
 constexpr u32 LANES = 32;
 DEVICE u32 lane_id() { return thread_id() % LANES; }
-// The shuffle tells the compiler that the result is the same in every lane.
-DEVICE u32 wave_id() { return __shfl_sync(~0u, thread_id() / LANES, 0) % 32; }
+DEVICE u32 wave_id() { return thread_id() / LANES; }
+// Tells the compiler that a value is the same in every lane. It never moves this, so keep it out of loops.
+DEVICE u32 uniform(u32 value) { return __shfl_sync(~0u, value, 0); }
 DEVICE u32 lds_address(const char *place) { return (u32)__cvta_generic_to_shared(place); }
 template <class To, class From> DEVICE To bit_cast(From from) {
     union { From from; To to; } both = {from};
@@ -192,7 +193,7 @@ DEVICE bool find_work(const Problem &p, u32 turn, Tile &tile) {
 // A stage of LDS holds one step of each input.
 constexpr u32 START_A = 0, START_B = 16384, STAGE_BYTES = 32768;
 constexpr u32 STAGES = 6;
-constexpr u32 CONSUMERS = 8; // warps; the producer comes after them
+constexpr u32 WAVES = 8, CONSUMERS = WAVES; // warps of a tile, and in all; the producer comes after them
 
 // A place in the ring of stages. Each has two barriers: `full` opens when its copies have landed,
 // and `empty` when every warp that those copies reach has multiplied it.
@@ -202,6 +203,7 @@ struct Ring {
     DEVICE u32 stage() const { return lds + index * STAGE_BYTES; }
     DEVICE u32 full() const { return lds + 229376 + index * 8; }
     DEVICE u32 empty() const { return full() + STAGES * 8; }
+    DEVICE u32 started() const { return lds + 229376 + 2 * STAGES * 8; } // opens when the kernel before has ended
     DEVICE void advance() {
         if (++index == STAGES) {
             index = 0;
@@ -211,37 +213,19 @@ struct Ring {
 };
 
 DEVICE void await(u32 barrier, u32 phase) {
-    u32 open;
-    do {
-        asm volatile("{ .reg .pred p; mbarrier.try_wait.parity.shared::cta.b64 p, [%1], %2;"
-                     "  selp.u32 %0, 1, 0, p; }"
-                     : "=r"(open) : "r"(barrier), "r"(phase) : "memory");
-    } while (!open);
+    asm volatile("{ .reg .pred p; again: mbarrier.try_wait.parity.shared::cta.b64 p, [%0], %1; @!p bra again; }"
+                 :: "r"(barrier), "r"(phase) : "memory");
+}
+DEVICE void arrive_if(bool wanted, u32 barrier) {
+    asm volatile("{ .reg .pred p; setp.ne.u32 p, %1, 0; @p mbarrier.arrive.shared::cta.b64 _, [%0]; }"
+                 :: "r"(barrier), "r"((u32)wanted) : "memory");
 }
 
 // Tells every producer of the cluster that this warp is done with a stage.
-DEVICE void release(u32 empty) {
-    if (lane_id() < CLUSTER) {
-        asm volatile("{ .reg .u32 remote; mapa.shared::cluster.u32 remote, %0, %1;"
-                     "  mbarrier.arrive.shared::cluster.b64 _, [remote]; }"
-                     :: "r"(empty), "r"(lane_id()) : "memory");
-    }
-}
-
-DEVICE Ring start_ring(const Problem &p, const char *lds) {
-    if (thread_id() == LANES) {
-        asm volatile("prefetch.tensormap [%0];" ::"l"(&p.a_map));
-        asm volatile("prefetch.tensormap [%0];" ::"l"(&p.b_map));
-        asm volatile("prefetch.tensormap [%0];" ::"l"(&p.c_map));
-    }
-    if (thread_id() < STAGES) {
-        const Ring ring = {lds_address(lds), thread_id(), 0};
-        asm volatile("mbarrier.init.shared::cta.b64 [%0], 1;" ::"r"(ring.full()));
-        asm volatile("mbarrier.init.shared::cta.b64 [%0], %1;" ::"r"(ring.empty()), "n"(CONSUMERS * CLUSTER));
-        asm volatile("fence.mbarrier_init.release.cluster; fence.proxy.async.shared::cta;" ::: "memory");
-    }
-    asm volatile("barrier.cluster.arrive; barrier.cluster.wait;" ::: "memory");
-    return {lds_address(lds), 0, 0};
+DEVICE void release_if(bool wanted, u32 empty) {
+    asm volatile("{ .reg .pred p; .reg .u32 remote; setp.ne.u32 p, %2, 0; mapa.shared::cluster.u32 remote, %0, %1;"
+                 "  @p mbarrier.arrive.shared::cluster.b64 _, [remote]; }"
+                 :: "r"(empty), "r"(lane_id() % CLUSTER), "r"((u32)(wanted && lane_id() < CLUSTER)) : "memory");
 }
 
 // True in one lane of the warp, and always the same one.
@@ -251,44 +235,68 @@ DEVICE bool elected() {
     return chosen;
 }
 
-// What is read only once should not push anything else out of the L2.
-DEVICE u64 l2_policy(bool once) {
-    u64 first, normal;
-    asm("createpolicy.fractional.L2::evict_first.b64 %0;" : "=l"(first));
-    asm("createpolicy.fractional.L2::evict_normal.b64 %0;" : "=l"(normal));
-    return once ? first : normal;
-}
-
 // Copies a box to LDS, in each workgroup of the cluster that has a bit in `sharers`; or only as far as the L2.
+// What is read only once should not push anything else out of the L2. Other copies get no hint:
+// with any hint at all, CUs that ask for the same lines are served a sixth more slowly.
 template <bool TO_L2>
-DEVICE void copy_box(u32 to, const TensorMap &map, u32 column, u32 line, u32 batch, u64 policy, u32 full, u16 sharers = 0) {
+DEVICE void copy_box(u32 to, const TensorMap &map, u32 column, u32 line, u32 batch, bool once, u32 full, u16 sharers = 0) {
+    u64 policy;
+    asm("createpolicy.fractional.L2::evict_first.b64 %0;" : "=l"(policy));
     if (TO_L2) {
         asm volatile("cp.async.bulk.prefetch.tensor.3d.L2.global [%0, {%1, %2, %3}];" :: "l"(&map), "r"(column), "r"(line), "r"(batch));
-    } else if (sharers != 0) {
-        asm volatile("cp.async.bulk.tensor.3d.shared::cluster.global.mbarrier::complete_tx::bytes"
-                     ".multicast::cluster.L2::cache_hint [%0], [%1, {%2, %3, %4}], [%5], %6, %7;"
+    } else if (sharers != 0 && once) {
+        asm volatile("cp.async.bulk.tensor.3d.shared::cluster.global.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint"
+                     " [%0], [%1, {%2, %3, %4}], [%5], %6, %7;"
                      :: "r"(to), "l"(&map), "r"(column), "r"(line), "r"(batch), "r"(full), "h"(sharers), "l"(policy) : "memory");
+    } else if (sharers != 0) {
+        asm volatile("cp.async.bulk.tensor.3d.shared::cluster.global.mbarrier::complete_tx::bytes.multicast::cluster"
+                     " [%0], [%1, {%2, %3, %4}], [%5], %6;"
+                     :: "r"(to), "l"(&map), "r"(column), "r"(line), "r"(batch), "r"(full), "h"(sharers) : "memory");
+    } else if (once) {
+        asm volatile("cp.async.bulk.tensor.3d.shared::cluster.global.mbarrier::complete_tx::bytes.L2::cache_hint"
+                     " [%0], [%1, {%2, %3, %4}], [%5], %6;"
+                     :: "r"(to), "l"(&map), "r"(column), "r"(line), "r"(batch), "r"(full), "l"(policy) : "memory");
     } else {
         asm volatile("cp.async.bulk.tensor.3d.shared::cluster.global.mbarrier::complete_tx::bytes"
-                     ".L2::cache_hint [%0], [%1, {%2, %3, %4}], [%5], %6;"
-                     :: "r"(to), "l"(&map), "r"(column), "r"(line), "r"(batch), "r"(full), "l"(policy) : "memory");
+                     " [%0], [%1, {%2, %3, %4}], [%5];"
+                     :: "r"(to), "l"(&map), "r"(column), "r"(line), "r"(batch), "r"(full) : "memory");
     }
+}
+
+DEVICE Ring start_ring(const Problem &p, const char *lds, u32 wave) {
+    const Ring first = {lds_address(lds), 0, 0};
+    if (wave == 1 && elected()) {
+        asm volatile("prefetch.tensormap [%0];" ::"l"(&p.a_map));
+        asm volatile("prefetch.tensormap [%0];" ::"l"(&p.b_map));
+        asm volatile("prefetch.tensormap [%0];" ::"l"(&p.c_map));
+    }
+    if (wave == 0 && elected()) {
+        #pragma unroll
+        for (u32 i = 0; i <= 2 * STAGES; ++i) {
+            const u32 arrivals = i / STAGES == 1 ? WAVES * CLUSTER : 1;
+            asm volatile("mbarrier.init.shared::cta.b64 [%0], %1;" ::"r"(first.full() + i * 8), "r"(arrivals));
+        }
+        asm volatile("fence.mbarrier_init.release.cluster;" ::: "memory");
+    }
+    __syncwarp();
+    asm volatile("barrier.cluster.arrive.relaxed.aligned; barrier.cluster.wait.aligned;" ::: "memory");
+    return first;
 }
 
 // A's lines run along K. In LDS they are cut into panels as wide as the swizzle.
 constexpr u32 LINES_A = 128, PANEL_A = 128; // bytes
 // 2 workgroups need the same part of A. Each copies its share to all of them.
 template <bool TO_L2> DEVICE void copy_a(const Problem &p, const Tile &tile, u32 k, const Ring &ring) {
-    const u32 share = rank_n() * 64;
+    const u32 share = lesser(rank_n() * 64, LINES_A - 64);
     const u16 sharers = 3 << (rank_m());
-    const u64 policy = l2_policy(p.blocks_n == 1);
+    const bool once = p.blocks_n == 1;
     const u32 batch = p.stride_a ? tile.batch : 0;
     #pragma unroll
     for (u32 i = 0; i < 1; ++i) {
         const u32 panel = i, row = tile.m;
         const u32 to = ring.stage() + START_A + (panel * LINES_A + share) * PANEL_A;
         const u32 column = k + panel * 64;
-        copy_box<TO_L2>(to, p.a_map, column, row + share, batch, policy, ring.full(), sharers);
+        copy_box<TO_L2>(to, p.a_map, column, row + share, batch, once, ring.full(), sharers);
     }
 }
 
@@ -296,14 +304,14 @@ template <bool TO_L2> DEVICE void copy_a(const Problem &p, const Tile &tile, u32
 constexpr u32 LINES_B = 128, PANEL_B = 128; // bytes
 template <bool TO_L2> DEVICE void copy_b(const Problem &p, const Tile &tile, u32 k, const Ring &ring) {
     constexpr u32 share = 0;
-    const u64 policy = l2_policy(p.blocks_m == 1);
+    const bool once = p.blocks_m == 1;
     const u32 batch = p.stride_b ? tile.batch : 0;
     #pragma unroll
     for (u32 i = 0; i < 1; ++i) {
         const u32 panel = i, row = tile.n;
         const u32 to = ring.stage() + START_B + (panel * LINES_B + share) * PANEL_B;
         const u32 column = k + panel * 64;
-        copy_box<TO_L2>(to, p.b_map, column, row + share, batch, policy, ring.full());
+        copy_box<TO_L2>(to, p.b_map, column, row + share, batch, once, ring.full());
     }
 }
 
@@ -314,10 +322,13 @@ DEVICE u32 in_a(u32 row, u32 s) {
     const u32 byte = s * 32;
     return (byte / PANEL_A * LINES_A + row) * PANEL_A + byte % PANEL_A;
 }
-DEVICE u64 describe_a(u32 stage) {
-    constexpr u64 EIGHT_LINES = 8 * PANEL_A, NEXT_PANEL = 0, SWIZZLE_MODE = 1;
-    const u32 address = stage + START_A + in_a(wave_m() / 64 * 64, 0); // four warps name their rows together
-    return (address & 0x3ffff) >> 4 | NEXT_PANEL >> 4 << 16 | EIGHT_LINES >> 4 << 32 | SWIZZLE_MODE << 62;
+DEVICE u32 start_a(u32 lds) {
+    const u32 address = lds + START_A + in_a(wave_m() / 64 * 64, 0); // four warps name their rows together
+    return uniform((address & 0x3ffff) / 16);
+}
+DEVICE u64 describe_a(u32 start) {
+    constexpr u32 EIGHT_LINES = 8 * PANEL_A, NEXT_PANEL = 0, SWIZZLE_MODE = 1;
+    return (u64)(EIGHT_LINES / 16 | SWIZZLE_MODE << 30) << 32 | (start + (NEXT_PANEL / 16 << 16));
 }
 
 // Where a slice of B starts in a stage, and a description of its swizzled lines for the tensor cores.
@@ -325,15 +336,19 @@ DEVICE u32 in_b(u32 row, u32 s) {
     const u32 byte = s * 32;
     return (byte / PANEL_B * LINES_B + row) * PANEL_B + byte % PANEL_B;
 }
-DEVICE u64 describe_b(u32 stage) {
-    constexpr u64 EIGHT_LINES = 8 * PANEL_B, NEXT_PANEL = 0, SWIZZLE_MODE = 1;
-    const u32 address = stage + START_B + in_b(wave_n(), 0);
-    return (address & 0x3ffff) >> 4 | NEXT_PANEL >> 4 << 16 | EIGHT_LINES >> 4 << 32 | SWIZZLE_MODE << 62;
+DEVICE u32 start_b(u32 lds) {
+    const u32 address = lds + START_B + in_b(wave_n(), 0);
+    return uniform((address & 0x3ffff) / 16);
+}
+DEVICE u64 describe_b(u32 start) {
+    constexpr u32 EIGHT_LINES = 8 * PANEL_B, NEXT_PANEL = 0, SWIZZLE_MODE = 1;
+    return (u64)(EIGHT_LINES / 16 | SWIZZLE_MODE << 30) << 32 | (start + (NEXT_PANEL / 16 << 16));
 }
 
 // Adds to d, or replaces it.
-template <int ADDS> DEVICE void mma(Atom<float> &d, u64 x, u64 y) {
+DEVICE void mma(bool adds, Atom<float> &d, u64 x, u64 y) {
     asm volatile(
+        "{ .reg .pred adds; setp.ne.u32 adds, %66, 0;"
         "wgmma.mma_async.sync.aligned.m64n128k16.f32.f16.f16 {"
         "%0, %1, %2, %3, %4, %5, %6, %7, "
         "%8, %9, %10, %11, %12, %13, %14, %15, "
@@ -343,7 +358,7 @@ template <int ADDS> DEVICE void mma(Atom<float> &d, u64 x, u64 y) {
         "%40, %41, %42, %43, %44, %45, %46, %47, "
         "%48, %49, %50, %51, %52, %53, %54, %55, "
         "%56, %57, %58, %59, %60, %61, %62, %63"
-        "}, %64, %65, %66, 1, 1, 0, 0;"
+        "}, %64, %65, adds, 1, 1, 0, 0; }"
         : "+f"(d[0]), "+f"(d[1]), "+f"(d[2]), "+f"(d[3]), "+f"(d[4]), "+f"(d[5]), "+f"(d[6]), "+f"(d[7]),
           "+f"(d[8]), "+f"(d[9]), "+f"(d[10]), "+f"(d[11]), "+f"(d[12]), "+f"(d[13]), "+f"(d[14]), "+f"(d[15]),
           "+f"(d[16]), "+f"(d[17]), "+f"(d[18]), "+f"(d[19]), "+f"(d[20]), "+f"(d[21]), "+f"(d[22]), "+f"(d[23]),
@@ -352,7 +367,7 @@ template <int ADDS> DEVICE void mma(Atom<float> &d, u64 x, u64 y) {
           "+f"(d[40]), "+f"(d[41]), "+f"(d[42]), "+f"(d[43]), "+f"(d[44]), "+f"(d[45]), "+f"(d[46]), "+f"(d[47]),
           "+f"(d[48]), "+f"(d[49]), "+f"(d[50]), "+f"(d[51]), "+f"(d[52]), "+f"(d[53]), "+f"(d[54]), "+f"(d[55]),
           "+f"(d[56]), "+f"(d[57]), "+f"(d[58]), "+f"(d[59]), "+f"(d[60]), "+f"(d[61]), "+f"(d[62]), "+f"(d[63])
-        : "l"(x), "l"(y), "n"(ADDS));
+        : "l"(x), "l"(y), "r"((u32)adds));
 }
 DEVICE void start_multiplies() { asm volatile("wgmma.fence.sync.aligned;" ::: "memory"); }
 DEVICE void commit_multiplies() { asm volatile("wgmma.commit_group.sync.aligned;" ::: "memory"); }
@@ -370,16 +385,22 @@ DEVICE void pin(Atom<float> &sums) {
     }
 }
 
+// Where this warp's rows start in the first stage, in units of 16 bytes.
+struct Seat {
+    u32 a, b;
+    DEVICE Seat(const Ring &ring) : a(start_a(ring.lds)), b(start_b(ring.lds)) {}
+};
+
 // A stage, as the instruction takes it.
 struct Step {
-    u64 a, b;
+    u32 a, b;
 
-    DEVICE Step(u32 stage) : a(describe_a(stage)), b(describe_b(stage)) {
+    DEVICE Step(const Ring &ring, const Seat &seat) : a(seat.a + ring.index * (STAGE_BYTES / 16)), b(seat.b + ring.index * (STAGE_BYTES / 16)) {
     }
-    template <int ADDS> DEVICE void multiply(Atom<float> &d, u32 s, u32 i, u32 j) const {
-        const u64 x = a + in_a(atom_m(i), s) / 16;
-        const u64 y = b + (in_b(atom_n(j), s)) / 16;
-        mma<ADDS>(d, x, y);
+    DEVICE void multiply(bool adds, Atom<float> &d, u32 s, u32 i, u32 j) const {
+        const u64 x = describe_a(a + in_a(atom_m(i), s) / 16);
+        const u64 y = describe_b(b + (in_b(atom_n(j), s)) / 16);
+        mma(adds, d, x, y);
     }
 };
 
@@ -390,13 +411,13 @@ DEVICE void pin(Accumulators &acc) {
     }
 }
 
-// Starts adding a step to the sums.
-DEVICE void multiply(Accumulators &acc, const Step step) {
+// Starts adding a step to the sums. The first one replaces them.
+DEVICE void multiply(Accumulators &acc, const Step step, bool first) {
     start_multiplies();
     #pragma unroll
     for (u32 number = 0; number < SLICES * ATOMS_M * ATOMS_N; ++number) {
-        const u32 i = number / ATOMS_N % ATOMS_M, j = number % ATOMS_N;
-        step.multiply<1>(acc[i][j], number / ATOMS_N / ATOMS_M, i, j);
+        const u32 s = number / ATOMS_N / ATOMS_M, i = number / ATOMS_N % ATOMS_M, j = number % ATOMS_N;
+        step.multiply(s > 0 || !first, acc[i][j], s, i, j);
     }
     commit_multiplies();
 }
@@ -412,22 +433,29 @@ DEVICE void produce(const Problem &p, const Tile &tile, Ring &ring) {
     }
 }
 
-// While the kernel before this one is still at work, nothing can be copied. But the L2 stays true
-// to memory, so it can be warmed with the first weights, at a pace that leaves no queue behind.
-DEVICE void warm_up(const Problem &p, const volatile u32 &started) {
-    Tile tile;
-    find_work(p, 0, tile);
-    for (u32 k = tile.k; k < tile.k + lesser(tile.depth, 8 * TILE_K) && !started; k += TILE_K) {
-        const u32 begun = clock();
-        copy_b<true>(p, tile, k, {});
-        while ((u32)clock() - begun < 512 && !started) {
+// Waits for the kernel before this one. Until then nothing can be copied, but the L2 stays true to
+// memory, so it can be warmed with the first weights, at a pace that leaves no queue behind.
+DEVICE void warm_up(const Problem &p, const Tile &tile, const Ring &ring) {
+    const u32 end = tile.k + lesser(tile.depth, 8 * TILE_K);
+    u32 started = false;
+    for (u32 k = tile.k, due = clock(); k < end && !started;) {
+        asm volatile("{ .reg .pred p; mbarrier.test_wait.parity.shared::cta.b64 p, [%1], 0; selp.u32 %0, 1, 0, p; }"
+                     : "=r"(started) : "r"(ring.started()) : "memory");
+        if (!started && (int)((u32)clock() - due) >= 0) {
+            copy_b<true>(p, tile, k, ring);
+            k += TILE_K;
+            due += 512;
         }
     }
+    asm volatile("griddepcontrol.wait;" ::: "memory"); // the kernel before this one may not have ended
 }
 
 DEVICE void run_producer(const Problem &p, Ring ring) {
     Tile tile;
     for (u32 turn = 0; find_work(p, turn, tile); ++turn) {
+        if (turn == 0) {
+            warm_up(p, tile, ring);
+        }
         produce(p, tile, ring);
     }
     asm volatile("griddepcontrol.launch_dependents;"); // the next kernel may get ready
@@ -437,32 +465,44 @@ DEVICE void run_producer(const Problem &p, Ring ring) {
     }
 }
 
-// Work between tiles would idle the tensor cores, so what can wait is done in this step of the next.
-DEVICE u32 chores_at(const Tile &tile) { return lesser(4u, (tile.depth - 1) / TILE_K) * TILE_K; }
+DEVICE void clear(Accumulators &acc) {
+    #pragma unroll
+    for (u32 i = 0; i < ATOMS_M * ATOMS_N * SUMS; ++i) {
+        acc[i / SUMS / ATOMS_N][i / SUMS % ATOMS_N][i % SUMS] = 0;
+    }
+}
 
-// Adds the products along the tile's K to the sums. A step starts before the last one has ended.
+// Work between tiles would idle the tensor cores, so what can wait is done during the next one:
+// a little in each of its first steps, and the rest in step CHORES, or in the last.
+constexpr u32 CHORES = 4;
+template <class Chores> DEVICE void do_chores(const Tile &tile, u32 k, Chores chores) {
+    if (k <= CHORES * TILE_K) {
+        chores(k == CHORES * TILE_K || k + TILE_K >= tile.depth);
+    }
+}
+
+// Sums the products along the tile's K. A step starts before the last one has ended.
 template <class Chores>
-DEVICE void accumulate(Accumulators &acc, const Problem &, const Tile &tile, Ring &ring, Chores chores) {
+DEVICE void accumulate(Accumulators &acc, const Problem &, const Tile &tile, Ring &ring, const Seat &seat, Chores chores) {
+    if (tile.depth == 0) {
+        clear(acc);
+        return chores(true);
+    }
     u32 previous = 0;
-    pin(acc);
     #pragma unroll 1
     for (u32 k = 0; k < tile.depth; k += TILE_K) {
         await(ring.full(), ring.phase);
-        Step step(ring.stage());
-        multiply(acc, step);
+        Step step(ring, seat);
+        multiply(acc, step, k == 0);
         await_multiplies<1>();
-        if (k > 0) {
-            release(previous);
-        }
-        if (k == chores_at(tile)) {
-            chores();
-        }
+        release_if(k > 0, previous);
+        do_chores(tile, k, chores);
         previous = ring.empty();
         ring.advance();
     }
     await_multiplies<0>();
     pin(acc);
-    tile.depth > 0 ? release(previous) : chores();
+    release_if(true, previous);
 }
 
 // A run is RUN neighbours along a line of C, which one lane finishes.
@@ -512,9 +552,11 @@ template <u32 VECTOR> struct Run {
     }
 };
 
-// Each warp has PATCHES of LDS to itself, each for 16 lines of C.
-constexpr u32 PATCHES = 2, PATCH_WIDTH = 64, PATCH_BYTES = 16 * PATCH_WIDTH * 2;
-constexpr u32 RUNS = PATCH_WIDTH / 4, TURNS = ATOMS_M * HALF_ATOMS * SUMS / RUN / RUNS;
+// An atom is 16 x SPAN, and a strip 16 x STRIP of it. The last strip may overlap the one before.
+constexpr u32 SPAN = 2 * SUMS, STRIP = 64, STRIPS = (SPAN + STRIP - 1) / STRIP;
+constexpr u32 RUNS = STRIP / 2 / RUN, TURNS = ATOMS_M * HALF_ATOMS * STRIPS;
+// A patch holds one strip, and each warp has its own.
+constexpr u32 CREW = 1, PATCHES = 2, PATCH_BYTES = CREW * 16 * STRIP * 2;
 DEVICE u32 in_patch(u32 line, u32 byte, u32 more_lines = 0, u32 more_bytes = 0) {
     constexpr u32 LINE_BYTES = 128, PERIOD = 8, SPAN = 128;
     line += more_lines % PERIOD;
@@ -523,19 +565,21 @@ DEVICE u32 in_patch(u32 line, u32 byte, u32 more_lines = 0, u32 more_bytes = 0) 
     return line * LINE_BYTES + byte + (more_lines / PERIOD * PERIOD * LINE_BYTES + more_bytes / SPAN * SPAN);
 }
 
-// Waits until the copy engine has read all patches but the latest PENDING.
-template <int PENDING> DEVICE void await_patches() {
-    asm volatile("cp.async.bulk.wait_group.read %0;" ::"n"(PENDING) : "memory");
+DEVICE void join_crew() {
     __syncwarp();
 }
+// Waits until the copy engine has read all patches but the latest PENDING.
+template <int PENDING> DEVICE void await_patches() { asm volatile("cp.async.bulk.wait_group.read %0;" ::"n"(PENDING) : "memory"); }
 
 struct Exit {
-    u32 patches, pairs[TURNS][RUNS];
-    u32 m, n, batch; // where this warp's atoms start
+    u32 patches, m, n, batch; // where the crew's patches start, and its atoms
+    // The last turns wait in registers until the next tile is under way.
+    static constexpr u32 DEFERRED = 2;
+    u32 sent = TURNS;
+    u32 pairs[TURNS][STRIP / 4];
 
-    DEVICE Exit(char *lds) : patches(lds_address(lds) + 196608 + wave_id() * PATCHES * PATCH_BYTES) {}
-    // A lane's runs are numbered by atom, and then by sum.
-    static DEVICE u32 number(u32 turn, u32 r) { return (turn * RUNS + r) * RUN; }
+    static DEVICE u32 strip_start(u32 turn) { return lesser(turn % STRIPS * STRIP, SPAN - STRIP); }
+    static DEVICE u32 number(u32 turn, u32 r) { return turn / STRIPS * SUMS + strip_start(turn) / 2 + r * RUN; }
     static DEVICE Position position(u32 turn, u32 r) {
         const u32 atom = number(turn, r) / SUMS, e = number(turn, r) % SUMS;
         return {wave_m() + lane_m() + (atom_m(atom / HALF_ATOMS) + sum_m(e)), wave_n() + lane_n() + (atom_n(atom) + sum_n(e))};
@@ -549,63 +593,93 @@ struct Exit {
         }
     }
     DEVICE void begin(Accumulators &, u32) const {}
-    DEVICE void finish(const Run<RUN> &run, Accumulators &acc, const Problem &p, const Tile &tile, u32 turn, u32 r) {
+    template <class Run>
+    DEVICE void finish(const Run &run, Accumulators &acc, const Problem &p, const Tile &tile, u32 turn, u32 r) {
         Values x;
         take(x, acc, turn, r);
         run.apply(p, tile, x);
-        pairs[turn][r] = round_to_f16<RUN>(x[0]).pieces[0];
+        pairs[turn][r] = round_to_f16<2>(x[0]).pieces[0];
     }
-    DEVICE void send(const Problem &p, u32 turn) const {
-        const u32 patch = patches + turn % PATCHES * PATCH_BYTES, *own = pairs[turn];
-        await_patches<PATCHES - 1>();
+    // Writes a strip in squares of 16 x 16. `place` gives this lane's address for each.
+    template <class Place> DEVICE void write_strip(u32 turn, Place place) const {
         #pragma unroll
-        for (u32 r = 0; r < RUNS; r += 4) {
+        for (u32 square = 0; square < STRIP / 16; ++square) {
+            const u32 *own = pairs[turn] + 4 * square;
             asm volatile("stmatrix.sync.aligned.m8n8.x4.shared.b16 [%0], {%1, %2, %3, %4};"
-                         :: "r"(patch + in_patch(lane_id() % 16, lane_id() / 16 * 16, 0, r * 8)),
-                            "r"(own[r]), "r"(own[r + 1]), "r"(own[r + 2]), "r"(own[r + 3]) : "memory");
+                         :: "r"(place(square)), "r"(own[0]), "r"(own[1]), "r"(own[2]), "r"(own[3]) : "memory");
         }
+    }
+
+    DEVICE Exit(char *lds) : patches(lds_address(lds) + 196608 + wave_id() / CREW * PATCHES * PATCH_BYTES) {}
+    DEVICE void send(const Problem &p, u32 turn) const {
+        const u32 patch = patches + turn % PATCHES * PATCH_BYTES;
+        await_patches<PATCHES - 1>();
+        join_crew();
+        write_strip(turn, [&](u32 square) {
+            return patch + in_patch(lane_id() % 16, lane_id() / 16 * 16, 0, square * 32);
+        });
         asm volatile("fence.proxy.async.shared::cta;" ::: "memory");
-        __syncwarp();
+        join_crew();
         const Position at = position(turn, 0), first = position(0, 0);
         if (elected()) {
             asm volatile("cp.async.bulk.tensor.3d.global.shared::cta.bulk_group [%0, {%1, %2, %3}], [%4];"
-                         "cp.async.bulk.commit_group;"
                          :: "l"(&p.c_map), "r"(n + (at.n - first.n)), "r"(m + (at.m - first.m)), "r"(batch), "r"(patch) : "memory");
         }
+        asm volatile("cp.async.bulk.commit_group;" ::: "memory");
     }
     DEVICE void end(const Problem &p, const Tile &tile, u32 turn) {
         m = tile.m + wave_m();
         n = tile.n + wave_n();
         batch = tile.batch;
-        send(p, turn);
+        sent = TURNS - DEFERRED;
+        if (turn < sent) {
+            send(p, turn);
+        }
+    }
+    // Sends one of those, or all.
+    DEVICE void flush(const Problem &p, bool all) {
+        #pragma unroll
+        for (u32 turn = TURNS - DEFERRED; turn < TURNS; ++turn) {
+            if (turn == sent || (all && turn > sent)) {
+                send(p, turn);
+            }
+        }
+        sent = all ? TURNS : sent + 1;
     }
 };
 
+// Compilers refuse to unroll a loop as large as that over the turns, so they are spelled out.
+template <u32 N, u32... TURN> struct Turns : Turns<N - 1, N - 1, TURN...> {};
+template <u32... TURN> struct Turns<0, TURN...> {};
+
 // The epilogue's inputs are fetched a turn ahead.
-DEVICE void store_runs(Exit &exit, Accumulators &acc, const Problem &p, const Tile &tile) {
-    Run<2> runs[2][RUNS];
+using Runs = Run<2>[2][RUNS];
+template <u32 TURN> DEVICE void store_runs(Runs &runs, Exit &exit, Accumulators &acc, const Problem &p, const Tile &tile) {
     #pragma unroll
-    for (u32 turn = 0; turn <= TURNS; ++turn) {
-        #pragma unroll
-        for (u32 r = 0; r < RUNS && turn < TURNS; ++r) {
-            runs[turn % 2][r].fetch(p, tile, exit.position(turn, r));
-        }
-        if (turn > 0) {
-            exit.begin(acc, turn - 1);
-            #pragma unroll
-            for (u32 r = 0; r < RUNS; ++r) {
-                exit.finish(runs[(turn - 1) % 2][r], acc, p, tile, turn - 1, r);
-            }
-            exit.end(p, tile, turn - 1);
-        }
+    for (u32 r = 0; r < RUNS && TURN < TURNS; ++r) {
+        runs[TURN % 2][r].fetch(p, tile, exit.position(TURN, r));
     }
+    if constexpr (TURN > 0) {
+        exit.begin(acc, TURN - 1);
+        #pragma unroll
+        for (u32 r = 0; r < RUNS; ++r) {
+            exit.finish(runs[(TURN - 1) % 2][r], acc, p, tile, TURN - 1, r);
+        }
+        exit.end(p, tile, TURN - 1);
+    }
+}
+
+template <u32... TURN> DEVICE void store_turns(Turns<0, TURN...>, Exit &exit, Accumulators &acc, const Problem &p, const Tile &tile) {
+    Runs runs;
+    store_runs<0>(runs, exit, acc, p, tile);
+    (store_runs<TURN + 1>(runs, exit, acc, p, tile), ...);
 }
 
 DEVICE void store_tile(Exit &exit, Accumulators &acc, const Problem &p, const Tile &tile) {
     if (tile.size_m == 0 || tile.size_n == 0) {
         return; // the cluster overhangs C
     }
-    store_runs(exit, acc, p, tile);
+    store_turns(Turns<TURNS>{}, exit, acc, p, tile);
 }
 
 } // namespace
@@ -613,35 +687,31 @@ DEVICE void store_tile(Exit &exit, Accumulators &acc, const Problem &p, const Ti
 extern "C" __global__ __launch_bounds__(288, 1) __cluster_dims__(2, 1, 1)
 void gemm_f16_rcr_128x128x64_w8x1_i64x128x16_v8x8x8_s6_cshuffle_persistent_c1x2(const __grid_constant__ Problem p) {
     extern __shared__ __align__(1024) char lds[]; // 229480 bytes
-    volatile u32 &started = *(u32 *)(lds + 229472);
-    if (thread_id() == 0) {
-        started = false;
-    }
-    Ring ring = start_ring(p, lds);
-    if (wave_id() == 0 && elected()) {
-        warm_up(p, started);
-    }
-    __syncwarp();
-    asm volatile("griddepcontrol.wait;" ::: "memory"); // the kernel before this one may not have ended
-    if (thread_id() == LANES) {
-        started = true;
-    }
-    if (wave_id() >= CONSUMERS) {
-        if (wave_id() == CONSUMERS && elected()) {
+    const u32 wave = uniform(wave_id());
+    Ring ring = start_ring(p, lds, wave);
+    if (wave >= CONSUMERS) {
+        if (wave == CONSUMERS && elected()) {
             run_producer(p, ring);
         }
         return;
     }
+    const Seat seat(ring);
+    asm volatile("griddepcontrol.wait;" ::: "memory"); // the kernel before this one may not have ended
+    arrive_if(thread_id() == 0, ring.started());
     Exit exit(lds);
     Tile next;
     bool more = find_work(p, 0, next);
     for (u32 turn = 1; more; ++turn) {
         const Tile tile = next;
-        Accumulators acc = {};
-        accumulate(acc, p, tile, ring, [&] {
-            more = find_work(p, turn, next);
+        Accumulators acc;
+        accumulate(acc, p, tile, ring, seat, [&](bool last) {
+            exit.flush(p, last);
+            if (last) {
+                more = find_work(p, turn, next);
+            }
         });
         store_tile(exit, acc, p, tile);
     }
+    exit.flush(p, true);
     await_patches<0>(); // LDS has to last until then
 }
