@@ -258,6 +258,12 @@ static inline int plan_inner(const Problem *problem) {
 /* The type in which an input waits to be multiplied: see Side.held. */
 const ElementType *plan_held(const Problem *problem, int operand);
 
+/* Whether an input only becomes the fed type in registers. */
+static inline bool plan_widens(const Problem *problem) {
+    return plan_held(problem, CKRT_A) != problem->fed[CKRT_A] ||
+           plan_held(problem, CKRT_B) != problem->fed[CKRT_B];
+}
+
 const char *plan_route_name(Route route);
 
 bool plan_has_step(const Problem *problem, StepKind kind);

@@ -1,42 +1,69 @@
-@# A narrow B becomes what the instruction takes, in registers, just before it is multiplied.
+@# A narrow operand becomes what the instruction takes, in registers, just before it is multiplied.
 @macro widen_function()
-    using WideB = Pack<${b.fed.storage}, ${b.reader.elements}>;
-    @if b.scale != "group"
-        DEVICE WideB widen(const FragmentB &fragment) {
-            const auto narrow = bit_cast<Pack<${b.held.storage}, ${b.reader.elements}>>(fragment);
-            WideB wide;
-            #pragma unroll
-            for (u32 e = 0; e < ${b.reader.elements}; ++e) {
-                wide.at[e] = to_${b.fed.name}(from_${b.held.name}(narrow.at[e]));
-            }
-            return wide;
-        }
+    @if b.scale == "group"
+        @call widen_groups()
     @else
-        @if dialect == "cuda"
-            DEVICE u32 fma_pair(u32 x, u32 y, u32 z) {
-                asm("fma.rn.${b.fed.name}x2 %0, %0, %1, %2;" : "+r"(x) : "r"(y), "r"(z));
-                return x;
-            }
-        @end
-        // (weight - zero) x scale. Each read has eight weights of one column, which share a group.
-        DEVICE WideB widen(const FragmentB &fragment, const ScalesB &scales, u32 s, u32 j) {
-            const u32 group = s * ScalesB::LOADS / SLICES;
-            Pack<u32, ${b.reader.elements / 2}> pairs;
-            #pragma unroll
-            for (u32 r = 0; r < ScalesB::ROWS; ++r) {
-                const u32 weights = fragment.reads[r];
-                const u16 scale = scales.values[group][j][r], zero = scales.zeros[group][j][r] & scales.has_zeros;
-                @if dialect == "cuda"
-                    @call split_zero()
-                @end
-                #pragma unroll
-                for (u32 e = 0; e < 4; ++e) {
-                    @call widen_pair()
-                }
-            }
-            return bit_cast<WideB>(pairs);
+        @call widen_elements(b)
+    @end
+@end
+
+@macro widen_elements(x)
+    @if x.held.bits < 8
+        @call nibble_function(x)
+    @end
+    using Wide${x.label} = Pack<${x.fed.storage}, ${x.reader.elements}>;
+    DEVICE Wide${x.label} widen(const Fragment${x.label} &fragment) {
+        const auto narrow = bit_cast<Pack<${x.held.storage}, sizeof fragment / sizeof(${x.held.storage})>>(fragment);
+        Wide${x.label} wide;
+        #pragma unroll
+        for (u32 e = 0; e < ${x.reader.elements}; ++e) {
+            @if x.held.bits < 8
+                wide.at[e] = to_${x.fed.name}(nibble_${x.name}(narrow.at[e / 2] >> e % 2 * 4 & 15));
+            @else
+                wide.at[e] = to_${x.fed.name}(from_${x.held.name}(narrow.at[e]));
+            @end
+        }
+        return wide;
+    }
+@end
+
+@macro nibble_function(x)
+    @if x.held.name == "i4"
+        DEVICE float nibble_${x.name}(u32 bits) { return (int)(bits ^ 8) - 8; }
+    @else
+        DEVICE float nibble_${x.name}(u32 bits) {
+            const u32 size = bits & 7; // stands for 0, 0.5, 1, 1.5, 2, 3, 4 or 6
+            return bit_cast<float>((bits & 8) << 28 | (size < 2 ? size * (126 << 23) : (size + 252) << 22));
         }
     @end
+@end
+
+@macro widen_groups()
+    using WideB = Pack<${b.fed.storage}, ${b.reader.elements}>;
+    @if dialect == "cuda"
+        DEVICE u32 fma_pair(u32 x, u32 y, u32 z) {
+            asm("fma.rn.${b.fed.name}x2 %0, %0, %1, %2;" : "+r"(x) : "r"(y), "r"(z));
+            return x;
+        }
+    @end
+    // (weight - zero) x scale. Each read has eight weights of one column, which share a group.
+    DEVICE WideB widen(const FragmentB &fragment, const ScalesB &scales, u32 s, u32 j) {
+        const u32 group = s * ScalesB::LOADS / SLICES;
+        Pack<u32, ${b.reader.elements / 2}> pairs;
+        #pragma unroll
+        for (u32 r = 0; r < ScalesB::ROWS; ++r) {
+            const u32 weights = fragment.reads[r];
+            const u16 scale = scales.values[group][j][r], zero = scales.zeros[group][j][r] & scales.has_zeros;
+            @if dialect == "cuda"
+                @call split_zero()
+            @end
+            #pragma unroll
+            for (u32 e = 0; e < 4; ++e) {
+                @call widen_pair()
+            }
+        }
+        return bit_cast<WideB>(pairs);
+    }
 @end
 
 @macro split_zero()
