@@ -43,11 +43,13 @@ int registers_of_copy(const Plan *plan, int operand) {
     /* One address in LDS serves all passes that are a whole swizzle apart. */
     const int rows = plan->tiling.atom[CKRT_M];
     const int vector = plan->choices.vector[operand];
+    const int period =
+        side->buffer ? min_int(rows, plan->target->lds_banks / words(CHUNK_BYTES)) : rows;
     const int places =
         side->across && !side->lds_across
             ? copy->pieces * min_int(vector, rows)
             : min_int(copy->pieces,
-                      copy->line_pieces * max_int(1, rows / (int)low_bit(copy->pass_lines)));
+                      copy->line_pieces * max_int(1, period / (int)low_bit(copy->pass_lines)));
     const bool reworks =
         side->across != side->lds_across || side->held != plan->problem->types[operand];
     return side->halves * (copy->pieces * copy->depth * words(copy->load_bytes) + spots * address) +

@@ -49,15 +49,33 @@ static int early_halves(const Plan *plan) {
         MOST_EARLY_HALVES);
 }
 
-/* With several turns in the loop's body, clang gives each its own copy of a packed B. */
-static int packed_copies(const Plan *plan) {
+static int packed_registers(const Plan *plan) {
     const Side *side = &plan->memory.sides[CKRT_B];
-    if (side->route != ROUTE_PACKED || plan_turns(plan) == 1) {
-        return 0;
+    return side->route != ROUTE_PACKED
+               ? 0
+               : plan_live_fragments(plan, CKRT_B) * digits_size(&side->reader.reads) *
+                     words(side->reader.bytes);
+}
+
+/* With several turns in the loop's body, clang does not load a packed B in place. It keeps a
+ * second copy of a slice, or on gfx908 of the step. */
+static int packed_copies(const Plan *plan) {
+    const int share = plan->target->separate_accumulators ? 1 : plan->tiling.slices;
+    return plan_turns(plan) > 1 ? packed_registers(plan) / share : 0;
+}
+
+/* Whole chunks that only pass through, each at a fixed place in the loop, take no more room than
+ * they have been given. */
+static int pinned(const Plan *plan) {
+    int count = packed_registers(plan);
+    for (int operand = CKRT_A; operand <= CKRT_B; ++operand) {
+        const Side *side = &plan->memory.sides[operand];
+        if (side->route == ROUTE_REGISTERS && side->buffer && !side->across &&
+            side->copy.load_bytes == CHUNK_BYTES && side->held == plan->problem->types[operand]) {
+            count += loads_of(side) * words(CHUNK_BYTES);
+        }
     }
-    const int fragments = plan_live_fragments(plan, CKRT_B) * digits_size(&side->reader.reads) *
-                          words(side->reader.bytes);
-    return plan->target->separate_accumulators ? fragments : fragments / 2;
+    return plan->choices.scheduler == SCHEDULER_INTRAWAVE ? count : 0;
 }
 
 static int loop_margin(const Plan *plan, int loop) {
@@ -65,13 +83,14 @@ static int loop_margin(const Plan *plan, int loop) {
     const Scale scale = plan->problem->scales[CKRT_B];
     const int shared = early_conversions(plan, CKRT_A) + early_conversions(plan, CKRT_B) +
                        (scale == SCALE_GROUP ? GROUP_MARGIN : 0);
+    const int loose = max_int(0, loop - EASY_LOOP - registers_of_streams(plan) - pinned(plan));
     if (is_ptxas(plan)) {
-        return shared + early_halves(plan) + (loads_of(&sides[0]) + loads_of(&sides[1])) / 2;
+        const int loads = loads_of(&sides[CKRT_A]) + loads_of(&sides[CKRT_B]);
+        return shared + early_halves(plan) + loads / 2 + loose / 4;
     }
     const int rows = plan->tiling.atoms[CKRT_M] + plan->tiling.atoms[CKRT_N];
-    const int easy = EASY_LOOP + registers_of_streams(plan);
     return shared + packed_copies(plan) + (scale == SCALE_MX ? MX_ROW_MARGIN * rows : 0) +
-           max_int(0, loop - easy) / 2;
+           loose / 2;
 }
 
 /* The tensors that an epilogue moves besides C, by how their values lie along C's lines. */
