@@ -78,6 +78,13 @@ class Spills(Desk):
             "store = direct; grid = splitk; reduction = ordered",
         )
 
+    def test_a_long_epilogue_is_unrolled(self) -> None:
+        self.configure(
+            "type = bf16; c_type = e5m2; epilogue = tanh | gelu | beta | quantize; "
+            "tile = 128x128x32; waves = 1x2; vector_c = 1; store = cshuffle; fallback = no"
+        )
+        self.builds_cleanly()
+
     @unittest.skipUnless(find_nvrtc(), "there is no NVRTC")
     def test_nvrtc_compiles_shared_tiles(self) -> None:
         self.configure(
