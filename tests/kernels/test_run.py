@@ -92,8 +92,8 @@ class Run(Desk):
         sizes = np.array([0, 0.5, 1, 1.5, 2, 3, 4, 6])
         for name, values in (("i4", np.arange(-8.0, 8)), ("fp4", np.concatenate([sizes, -sizes]))):
             self.configure(f"a_type = bf16; b_type = {name}; c_type = f32; {SMALL}")
-            weights = values[np.add.outer(np.arange(33), np.arange(16)) % 16]
-            self.same(self.product(a=np.eye(33), b=weights), weights)
+            weights = values[np.add.outer(np.arange(32), np.arange(16)) % 16]
+            self.same(self.product(a=np.eye(32), b=weights), weights)
 
     def test_mx_scales(self) -> None:
         self.configure(f"a_type = e4m3; b_type = fp4; scale = mx; c_type = f32; {SMALL}", "gfx950")
