@@ -217,12 +217,21 @@ static void budget_staged(Plan *plan) {
     plan->entry.threads = (uint32_t)(plan->tiling.waves * target->wave_lanes);
 }
 
+/* Where AMD's sums are pinned to their registers while parts are added, clang may not unroll, and
+ * then warns. */
+static int parts_at_once(const Plan *plan) {
+    const bool pinned =
+        plan->choices.mma.family == FAMILY_MFMA &&
+        (plan->target->separate_accumulators || plan->problem->accumulator->id == TYPE_I32);
+    return pinned ? 1 : max_int(1, min_int(PARTS_ALLOWANCE / registers_of_sums(plan), 8));
+}
+
 bool plan_registers(Plan *plan, Refusal *refusal) {
     const Choices *choices = &plan->choices;
     Registers *registers = &plan->registers;
     *registers = (Registers){.least_resident = 1};
     (plan->loop == LOOP_RING ? registers_budget_ring : budget_staged)(plan);
-    registers->parts_at_once = max_int(1, min_int(PARTS_ALLOWANCE / registers_of_sums(plan), 8));
+    registers->parts_at_once = parts_at_once(plan);
     registers->most = max_int(registers->most, registers->estimate);
     if (registers->most <= registers->limit) {
         return true;
