@@ -150,7 +150,13 @@
     DEVICE int nearest_${type.name}(int x) { return x; }
     template <class T> DEVICE ${type.storage} to_${type.name}(T x) {
         const int whole = nearest_${type.name}(x);
-        return ${type.bytes == 1 ? "whole < -128 ? -128 : lesser(whole, 127)" : "whole"};
+        @if type.bytes == 1
+            @# One bound after the other: with the second inside the first's branch, clang 22 drops the first.
+            const int raised = whole < -128 ? -128 : whole;
+            return lesser(raised, 127);
+        @else
+            return whole;
+        @end
     }
 @end
 

@@ -95,6 +95,15 @@ class Run(Desk):
             weights = values[np.add.outer(np.arange(32), np.arange(16)) % 16]
             self.same(self.product(a=np.eye(32), b=weights), weights)
 
+    def test_i8_results_saturate(self) -> None:
+        """Whether clang 22 kept the lower bound once depended on the tile and the store."""
+        a, b = self.small(5, 64, most=9), self.small(64, 20, most=9)
+        self.configure(
+            "type = i8; c_type = i8; epilogue = bias; tile = 16x16x128; vector_c = 1; "
+            "store = cshuffle; grid = tiled; fallback = no"
+        )
+        self.same(self.product(a=a, b=b, bias=np.zeros(20)), np.clip(a @ b, -128, 127))
+
     def test_mx_scales(self) -> None:
         self.configure(f"a_type = e4m3; b_type = fp4; scale = mx; c_type = f32; {SMALL}", "gfx950")
         magnitudes = np.array([0, 0.5, 1, 1.5, 2, 3, 4, 6])
