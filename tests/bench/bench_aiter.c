@@ -1,9 +1,10 @@
-/* bench_aiter AITER CONFIG
+/* bench_aiter CONFIG AITER
  *
  * Models each of the config's shapes twice: with the kernel that dispatch picks, and with the
  * fastest of AITER's that takes B in the same form. The config's operations are plain bf16 products
  * in the rcr layout. Exits with 1 if one takes more cycles than AITER's, as a geometric mean. */
 #include "rivals.h"
+#include "setup.h"
 
 #include "check/bench.h"
 #include "ckrt_system.h"
@@ -74,24 +75,19 @@ static Status compare_target(BenchRequest *request, const char *folder) {
     return status;
 }
 
-int main(int argc, char **argv) {
-    if (argc != 3) {
-        fputs("usage: bench_aiter AITER CONFIG\n"
-              "AITER is a checkout of ROCm/aiter, with its hsa/.\n",
-              stderr);
-        return STATUS_BAD_INPUT;
-    }
-    Arena arena = {0};
-    Diagnostics diag = {.stream = stderr};
-    const LibraryPlan *plan = plan_library(&arena, config_load(&arena, argv[2], &diag), &diag);
-    BenchRequest request = {.rig = {&arena, &diag, plan, CKGEN_PROGRAM, DEVICE_SIM, .jobs = 1},
-                            .out = stdout};
-    Status status = diag.errors ? STATUS_BAD_INPUT : STATUS_DONE;
-    for (size_t i = 0; i < plan->target_count && may_go_on(status); ++i) {
-        request.target = &plan->targets[i];
-        const Status own = compare_target(&request, argv[1]);
+static Status compare_config(RigRequest *rig, char **argv) {
+    BenchRequest request = {.rig = *rig, .out = stdout};
+    request.rig.program = CKGEN_PROGRAM;
+    Status status = STATUS_DONE;
+    for (size_t i = 0; i < rig->plan->target_count && may_go_on(status); ++i) {
+        request.target = &rig->plan->targets[i];
+        const Status own = compare_target(&request, argv[2]);
         status = own == STATUS_DONE ? status : own;
     }
-    arena_free(&arena);
-    return (int)status;
+    return status;
+}
+
+int main(int argc, char **argv) {
+    return bench_main(argc, argv, "CONFIG AITER\nAITER is a checkout of ROCm/aiter, with its hsa/.",
+                      2, 2, compare_config);
 }

@@ -1,6 +1,8 @@
 /* bench_loops CONFIG: the main loop of each AMD kernel that dispatch picks for the config's shapes.
  * The mix is counted from machine code, and bank conflicts in a run in cksim. Exits with 1 if a
  * kernel misses a target. */
+#include "setup.h"
+
 #include "check/inspect.h"
 #include "check/trial.h"
 
@@ -128,26 +130,23 @@ static bool bench_operation(const RigRequest *request, const TargetPlan *target,
     return met;
 }
 
-int main(int argc, char **argv) {
-    if (argc != 2) {
-        fprintf(stderr, "usage: %s CONFIG\n", argv[0]);
-        return STATUS_BAD_INPUT;
-    }
-    Arena arena = {0};
-    Diagnostics diag = {.stream = stderr};
-    const LibraryPlan *plan = plan_library(&arena, config_load(&arena, argv[1], &diag), &diag);
-    const RigRequest request = {&arena, &diag, plan, argv[0], DEVICE_SIM, .jobs = 1};
-    const size_t targets = diag.errors ? 0 : plan->target_count;
-    bool met = diag.errors == 0;
+static Status bench_config(RigRequest *request, char **argv) {
+    (void)argv;
+    const LibraryPlan *plan = request->plan;
+    bool met = true;
     puts("arch    shapes spills conflicts   MFMA  reads writes  loads   VALU  moves scalar  waits "
          "barrs. cycles  cover others  kernel");
-    for (const TargetPlan *target = plan->targets; target < plan->targets + targets; ++target) {
+    for (const TargetPlan *target = plan->targets; target < plan->targets + plan->target_count;
+         ++target) {
         for (uint32_t i = 0; i < plan->config->operation_count; ++i) {
             if (target->operations[i].problem && !target->target->dialect->cuda_driver) {
-                met &= bench_operation(&request, target, i);
+                met &= bench_operation(request, target, i);
             }
         }
     }
-    arena_free(&arena);
     return met ? STATUS_DONE : STATUS_WRONG;
+}
+
+int main(int argc, char **argv) {
+    return bench_main(argc, argv, "CONFIG", 1, 1, bench_config);
 }

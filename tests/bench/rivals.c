@@ -9,6 +9,8 @@
 
 /* Its launcher's limits. */
 enum { MOST_SPLITS = 16, MOST_SPLIT_TILES = 1024 };
+/* Its tiles' heights. One that has a step of rows to spare is not tried. */
+enum { LEAST_TILE_M = 32, TILE_M_STEP = 16 };
 /* No device in the model gives a CU more from the L2, or starts a launch sooner. */
 enum { MOST_L2_BYTES_PER_CYCLE = 32, LEAST_LAUNCH_CYCLES = 2480 };
 
@@ -33,8 +35,8 @@ static double least_cycles(const AiterKernel *kernel, const AiterProblem *proble
     return LEAST_LAUNCH_CYCLES + rounds * rows * (double)depth * 2 / MOST_L2_BYTES_PER_CYCLE;
 }
 
-/* A kernel that splits K does so in two or more. It is tried with the counts that fill a half, one,
- * two and three rounds of CUs, and with powers of two in between. */
+/* A kernel that splits K does so in two or more. It is tried with powers of two, and with the
+ * counts that just fill a multiple of half of the CUs, up to three rounds. */
 static void enter(Arena *arena, const char *path, const AiterKernel *kernel, const Shape *shape,
                   int cus, Entrants *entrants) {
     const int64_t *extent = shape->extent;
@@ -42,7 +44,9 @@ static void enter(Arena *arena, const char *path, const AiterKernel *kernel, con
     int64_t groups[3];
     aiter_grid(kernel, &problem, groups);
     const int64_t tiles = groups[0] * groups[1];
-    if (problem.n % kernel->tile_n != 0 || problem.k % kernel->tile_k != 0 ||
+    const bool too_tall =
+        kernel->tile_m > LEAST_TILE_M && kernel->tile_m - TILE_M_STEP >= problem.m;
+    if (too_tall || problem.n % kernel->tile_n != 0 || problem.k % kernel->tile_k != 0 ||
         (kernel->can_split && tiles > MOST_SPLIT_TILES)) {
         return;
     }
