@@ -89,11 +89,10 @@ static void set_side(KernelValues *values, int operand) {
     set_reader(value, plan, operand);
 
     const ElementType *fed = problem->fed[operand];
-    const bool weights = problem->scales[operand] == SCALE_GROUP;
-    if (!weights) {
+    if (problem->types[operand]->bits >= 8) {
         numbers_add(&values->numbers, problem->types[operand], fed);
-    } else {
-        values->numbers.decoded |= numbers_bit(fed);
+    } else if (side->held != fed) { /* nibbles are decoded where they are widened */
+        values->numbers.decoded |= problem->scales[operand] == SCALE_GROUP ? numbers_bit(fed) : 0;
         values->numbers.encoded |= numbers_bit(fed);
     }
 }

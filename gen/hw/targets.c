@@ -1,6 +1,7 @@
 /* Sources: AMD's CDNA ISA guides and LLVM's AMDGPUUsage; AMD's kernel optimisation guide
  * (nod-ai/amd-shark-ai) for the lane groups; NVIDIA's PTX ISA and Hopper tuning guide. Rates are
- * data sheet figures divided by the clock. */
+ * data sheet figures divided by the clock, but on gfx942 and gfx950 they are those that AITER's
+ * published times imply (docs/timing.md). */
 #include "hw/targets.h"
 
 #include "base/arena.h"
@@ -79,8 +80,8 @@ static const Target targets[] = {
         .fnuz = true,
         .cus = 304,
         .dies = 8,
-        .l2_bytes_per_cycle = 32,
-        .dram_bytes_per_cycle = 2500,
+        .l2_bytes_per_cycle = 31,
+        .dram_bytes_per_cycle = 2280,
     },
     {
         .name = "gfx950",
@@ -96,8 +97,8 @@ static const Target targets[] = {
         .converts_fp8 = true,
         .cus = 256,
         .dies = 8,
-        .l2_bytes_per_cycle = 40,
-        .dram_bytes_per_cycle = 3300,
+        .l2_bytes_per_cycle = 31,
+        .dram_bytes_per_cycle = 2820,
     },
     {
         .name = "sm_80",

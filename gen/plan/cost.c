@@ -108,14 +108,15 @@ static void cost_sharing(Plan *plan) {
 void plan_cost(Plan *plan) {
     const Target *target = plan->target;
     ckrt_cost *cost = &plan->entry.cost;
-    *cost = plan->loop == LOOP_RING ? cost_ring(plan) : cost_staged(plan);
+    const bool mfma = plan->choices.mma.family == FAMILY_MFMA;
+    *cost = (mfma ? cost_mfma : plan->loop == LOOP_RING ? cost_ring : cost_staged)(plan);
     for (int operand = CKRT_A; operand <= CKRT_B; ++operand) {
         const int bits =
             plan->problem->types[operand]->bits / (plan_is_sparse(plan->problem, operand) ? 2 : 1);
         cost->input_read[operand] =
             (uint32_t)(0x1p16 * bits / 8 * target->cus / target->dram_bytes_per_cycle);
     }
-    if (plan_shares_tiles(&plan->choices) && !plan_meets_in_cluster(&plan->choices)) {
+    if (!mfma && plan_shares_tiles(&plan->choices) && !plan_meets_in_cluster(&plan->choices)) {
         cost_sharing(plan);
     }
 }

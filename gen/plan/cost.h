@@ -9,6 +9,7 @@ enum {
     ADDRESSES_PER_CYCLE = 4, /* a CU takes a load's lanes at this rate, whatever their width */
 };
 
+ckrt_cost cost_mfma(const Plan *plan); /* with the costs of sharing tiles */
 ckrt_cost cost_staged(const Plan *plan);
 ckrt_cost cost_ring(const Plan *plan);
 

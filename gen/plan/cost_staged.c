@@ -1,6 +1,6 @@
-/* The cost of the staged loop. A step along K loads three units of a CU: the matrix units, LDS and
- * the path from the L2. The busiest sets the pace, and a share of the others fails to hide behind
- * it. */
+/* The cost of the staged loop on NVIDIA. A step along K loads three units of a CU: the matrix
+ * units, LDS and the path from the L2. The busiest sets the pace, and a share of the others fails
+ * to hide behind it. */
 #include "plan/cost.h"
 
 #include <math.h>
@@ -43,11 +43,7 @@ ckrt_cost cost_staged(const Plan *plan) {
     /* A wave that has its SIMD to itself has no other to cover its stalls. */
     const bool alone = tiling->waves * (int)plan->entry.resident <= target->simds;
 
-    /* In accumulation registers, clang keeps moving small atoms about (counted in its output). */
-    const bool moves =
-        plan->registers.sums_apart && (!target->separate_accumulators || plan->choices.mma.m < 32);
-
-    const double multiply = cost_multiply_cycles(plan) * (moves ? 1.3 : 1.0);
+    const double multiply = cost_multiply_cycles(plan);
     const double others = fmax(lds, cost_rework_cycles(plan));
     const double busy = overlapped(multiply * tiling->waves / target->simds, others, fetch);
     const double own = overlapped(multiply * ceil_div(tiling->waves, target->simds), others, fetch);

@@ -2,7 +2,7 @@
 #include "plan/passes.h"
 #include "plan/swizzle.h"
 
-enum { MOST_BOX_LINES = 256 /* cuTensorMapEncodeTiled */, MOST_FALLBACK_LOADS = 16 };
+enum { MOST_BOX_LINES = 256 /* cuTensorMapEncodeTiled */, MOST_FALLBACK_LOADS = 15 };
 
 /* Most inputs are converted on their way into LDS. Those that are narrow to save traffic stay so
  * until they are multiplied. */
@@ -100,7 +100,7 @@ static bool copy_by_threads(Plan *plan, int operand, Refusal *refusal) {
     copy->pass_lines = threads / copy->line_threads * copy->depth;
     copy->pieces = ceil_div(copy->lines, copy->pass_lines) * copy->line_pieces;
     copy->overhangs = copy->lines % copy->pass_lines != 0;
-    if (plan->choices.fallback && copy->pieces * copy->depth > MOST_FALLBACK_LOADS &&
+    if (plan->choices.fallback && side->halves * copy->pieces * copy->depth > MOST_FALLBACK_LOADS &&
         !plan_is_sparse(plan->problem, operand)) {
         side->route = ROUTE_ELEMENTS;
     }
@@ -181,9 +181,9 @@ static bool plan_side(Plan *plan, int operand, Refusal *refusal) {
 bool plan_inputs(Plan *plan, Refusal *refusal) {
     const Problem *problem = plan->problem;
     if (problem->sparse != SPARSE_NONE && plan->choices.mma.family == FAMILY_MMA_SYNC &&
-        plan_held(problem, CKRT_B) != problem->fed[CKRT_B]) {
+        plan_widens(problem)) {
         return refuse(refusal, HURDLE_ACCESS, KEY_SPARSE,
-                      "on %s, a sparse A cannot meet a B that is widened in registers",
+                      "on %s, a sparse operand cannot meet one that is widened in registers",
                       plan->target->name);
     }
     return plan_side(plan, CKRT_A, refusal) && plan_side(plan, CKRT_B, refusal) &&

@@ -1,6 +1,7 @@
 gen_sources += files(
   'advice.c',
   'cost.c',
+  'cost_mfma.c',
   'cost_ring.c',
   'cost_staged.c',
   'describe.c',

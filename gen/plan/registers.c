@@ -38,7 +38,7 @@ int registers_of_copy(const Plan *plan, int operand) {
                           ? copy->line_pieces
                           : copy->pieces * (side->buffer ? 1 : copy->depth);
     if (side->route == ROUTE_ASYNC) {
-        return side->halves * spots * address + 2;
+        return side->halves * spots * address + (side->buffer ? 0 : 2);
     }
     /* One address in LDS serves all passes that are a whole swizzle apart. */
     const int rows = plan->tiling.atom[CKRT_M];

@@ -1,9 +1,10 @@
 /* Orders one turn of the staged loop. The turn's multiplies are cut into units, each small enough
  * that its fragments fit the registers beside the sums. */
-#include "plan/passes.h"
+#include "plan/registers.h"
 
 enum {
     MOST_TURNS = 4,
+    MOST_UNROLLED_SUMS = 160,
     UNIT_READS = 8,      /* enough to hide the latency of LDS */
     LONG_UNIT = 8,       /* and so are these multiplies */
     UNIT_BYTES = 64,     /* of A's fragments in a lane, where there is a choice */
@@ -57,10 +58,13 @@ int plan_live_fragments(const Plan *plan, int operand) {
     return units * (operand == CKRT_A ? rows : reads_for(plan, rows) - rows);
 }
 
-/* With three ways out of the loop, clang loses count of a packed B's loads, and waits for all. */
+/* Each turn is a way out of the loop. With three, clang loses count of a packed B's loads and waits
+ * for all. With two, it moves and spills sums that fill the accumulation registers. */
 int plan_turns(const Plan *plan) {
     const Choices *choices = &plan->choices;
-    const int most = plan->memory.sides[CKRT_B].route == ROUTE_PACKED ? 2 : MOST_TURNS;
+    const int most = registers_of_sums(plan) > MOST_UNROLLED_SUMS       ? 1
+                     : plan->memory.sides[CKRT_B].route == ROUTE_PACKED ? 2
+                                                                        : MOST_TURNS;
     return choices->scheduler != SCHEDULER_DEFAULT && choices->stages <= most ? choices->stages : 1;
 }
 

@@ -255,7 +255,8 @@ static bool has_shape(const Instruction *mma, const int dims[3]) {
 }
 
 /* Among instructions of one family that fit the tile's K, the faster and then the smaller and then
- * the deeper is better. Larger ones only gain where sums have registers of their own: see cost.c.
+ * the deeper is better. Larger ones only gain where sums have registers of their own: see
+ * cost_mfma.c.
  */
 static bool outdoes(const Request *request, const Instruction *one, const Instruction *other) {
     const int faster =
@@ -408,6 +409,7 @@ Request search_request(const Target *target, const Problem *problem, const Spec 
 bool search_tiles(Arena *arena, const Request *request, Pool *pool, Refusal *refusal) {
     static const int sides[] = {16, 32, 64, 96, 128, 192, 256};
     enum { LEAST_ROW_BYTES = 64, MOST_ROW_BYTES = 512, MOST_STAGE_BYTES = 98304 };
+    enum { MOST_THIN_ROWS = 64 };
     const size_t before = pool->count;
     const Setting *given = &request->spec->keys[KEY_TILE];
     if (given->given) {
@@ -419,8 +421,10 @@ bool search_tiles(Arena *arena, const Request *request, Pool *pool, Refusal *ref
     for (size_t i = 0; i < COUNT_OF(sides) * COUNT_OF(sides); ++i) {
         const int m = sides[i / COUNT_OF(sides)];
         const int n = sides[i % COUNT_OF(sides)];
+        /* Where loads wait in registers, only a deep step keeps enough of a thin tile in flight. */
+        const bool deep = !request->target->dialect->cuda_driver && m + n <= MOST_THIN_ROWS;
         for (int row_bytes = LEAST_ROW_BYTES;
-             row_bytes <= MOST_ROW_BYTES && (m + n) * row_bytes <= MOST_STAGE_BYTES;
+             row_bytes <= MOST_ROW_BYTES << deep && (m + n) * row_bytes <= MOST_STAGE_BYTES;
              row_bytes *= 2) {
             const int tile[] = {m, n, row_bytes * 8 / bits};
             add_tile(arena, request, tile, pool, refusal);

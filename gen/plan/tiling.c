@@ -81,7 +81,7 @@ static int count_parts(const Plan *plan) {
     if (mma->family == FAMILY_MFMA) {
         return ceil_div(plan->target->wave_lanes / mma->m * CHUNK_BYTES * 8, row_bits);
     }
-    return bits == 64 || plan_held(problem, CKRT_B) != problem->fed[CKRT_B] ? 2 : 1;
+    return bits == 64 || plan_widens(problem) ? 2 : 1;
 }
 
 static bool slice_step(Plan *plan, Refusal *refusal) {
@@ -91,7 +91,9 @@ static bool slice_step(Plan *plan, Refusal *refusal) {
     tiling->slice_k = tiling->parts * choices->mma.k;
 
     const int k = choices->tile[CKRT_K];
-    const int least = max_int(tiling->slice_k, chunk_elements(plan_held(plan->problem, CKRT_B)));
+    const int chunk = max_int(chunk_elements(plan_held(plan->problem, CKRT_A)),
+                              chunk_elements(plan_held(plan->problem, CKRT_B)));
+    const int least = max_int(tiling->slice_k, chunk);
     if (k < least || k > MOST_TILE_SIDE || k != low_bit(k)) {
         return refuse_excess(refusal, HURDLE_TILING, 0.9, KEY_TILE,
                              "the tile's K, %d, must be a power of two from %d to %d for %s", k,

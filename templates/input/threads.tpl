@@ -203,8 +203,12 @@
     // A whole step at once, an element at a time.
     DEVICE void copy_elements(char *stage, Index k, u32 count) const {
         constexpr u32 WIDTH = ${x.copy.line_bytes / x.type.bytes};
+        u32 first = thread_id();
+        @if x.route == "elements" and dialect == "hip"
+            asm volatile("" : "+v"(first)); // or clang keeps every element's address from step to step
+        @end
         #pragma unroll ${x.route == "elements" ? 4 : 1}
-        for (u32 i = thread_id(); i < LINES * WIDTH; i += ${threads}) {
+        for (u32 i = first; i < LINES * WIDTH; i += ${threads}) {
             const u32 line = i / WIDTH, column = i % WIDTH;
             Bytes${x.type.bytes} bits;
             window.load(bits, spot(line, column * sizeof bits), shift(k), 0, ${x.across ? "line" : x.type.bits < 8 ? "2 * column" : "column"} < count, true);

@@ -60,6 +60,10 @@
         @call streams()
 
     @end
+    @if a.widened
+        @call widen_elements(a)
+
+    @end
     @if b.widened
         @call widen_function()
 
@@ -87,7 +91,7 @@
     // Does one of a step's multiplies. They are numbered by slice, row and column.
     DEVICE void multiply(Accumulators &acc, const Fragments &fragments, ${pipeline.streams ? "Streams &streams, " : ""}u32 number) {
         const u32 s = number / ATOMS_N / ATOMS_M, i = number / ATOMS_N % ATOMS_M, j = number % ATOMS_N;
-        const auto &a = fragments.a[s][i];
+        const auto &a = ${a.widened ? "widen(fragments.a[s][i])" : "fragments.a[s][i]"};
         const auto &b = ${b.widened ? "widen(" : ""}${b.route == "packed" ? "streams.b.fragments" : "fragments.b"}[s][j]\
         @if b.scale == "group"
             , streams.b_scales, s, j\

@@ -112,7 +112,24 @@
     @end
 @end
 
+@macro fetch_part()
+    const bool inside = own.m < tile.size_m && own.n < tile.size_n;
+    Position from = {own.m, e / RUN * SIZE_N + own.n};
+    from.${store.inner} += e % RUN;
+    @if dialect == "hip" and grid.shares
+        load_part(sums[i], part_at(first), lesser(parts - first, AT_ONCE), part - first, in_slot(from.m, from.n), inside);
+    @else
+        if (part < parts && inside) {
+            sums[i].load(part_at(part) + in_slot(from.m, from.n));
+        }
+    @end
+@end
+
 @macro finish_function()
+    @if dialect == "hip" and grid.shares
+        @call load_part_function()
+
+    @end
     template <u32 VECTOR> DEVICE void finish_run(const Problem &p, const Tile &tile, Position at, Values &x) {
         Run<VECTOR> run;
         run.fetch(p, tile, at);
@@ -124,7 +141,12 @@
     template <u32 COUNT, class PartAt>
     DEVICE void finish_runs(const Problem &p, const Tile &tile, u32 number, u32 apart, u32 parts, PartAt part_at) {
         constexpr u32 LINE_RUNS = SIZE_${store.inner_label} / RUN, READ = RUN * sizeof(Sum) < 16 ? RUN : 16 / sizeof(Sum);
-        constexpr u32 READS = HALVES * RUN / READ, AT_ONCE = COUNT * READS > 4 ? 2 : COUNT * READS > 2 ? 4 : 8;
+        constexpr u32 READS = HALVES * RUN / READ, AT_ONCE = COUNT * READS > 4 ? 2 : COUNT * READS > 2 ? 4 :${" "}\
+        @if dialect == "hip" and grid.shares
+            SLOT > 4096 ? 4 : SLOT > 1024 ? 8 : 16; // small tiles have the most parts
+        @else
+            8;
+        @end
         Position at[COUNT];
         #pragma unroll
         for (u32 r = 0; r < COUNT; ++r) {
@@ -146,12 +168,11 @@
             for (u32 i = 0; i < AT_ONCE * COUNT * READS; ++i) {
                 const u32 part = first + i / READS / COUNT, e = i % READS * READ;
                 const Position own = at[i / READS % COUNT];
-                if (part < parts && own.m < tile.size_m && own.n < tile.size_n) {
-                    Position from = {own.m, e / RUN * SIZE_N + own.n};
-                    from.${store.inner} += e % RUN;
-                    sums[i].load(part_at(part) + in_slot(from.m, from.n));
-                }
+                @call fetch_part()
             }
+            @if dialect == "hip" and grid.shares
+                __builtin_amdgcn_sched_barrier(0); // all of the loads go first
+            @end
             #pragma unroll
             for (u32 i = 0; i < AT_ONCE * COUNT * READS * READ; ++i) {
                 totals[i % (COUNT * HALVES * RUN)] += sums[i / READ].at[i % READ];

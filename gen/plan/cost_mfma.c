@@ -1,0 +1,160 @@
+/* The cost of the staged loop on AMD. The terms follow cksim's timing model, and the constants were
+ * fitted to its times for bf16 kernels: see docs/planner.md. */
+#include "plan/cost.h"
+#include "plan/registers.h"
+
+#include <math.h>
+
+enum {
+    L1_LOAD_CYCLES = 21,   /* for a wave's load of eight cache lines */
+    LDS_WRITE_CYCLES = 10, /* of a CU, for a wave's write */
+    L1_BYTES = 32768,
+    MEMORY_LATENCY_CYCLES = 520, /* without the wait behind a step's other loads */
+    PACKED_LATENCY_CYCLES = 800,
+    BARRIER_BUSY_CYCLES = 8,
+    BARRIER_LATENCY_CYCLES = 30,
+    START_CYCLES = 1800,
+    START_CYCLES_A_LOAD = 48,
+    PATCH_LATENCY_CYCLES = 300,
+    SECOND_LAUNCH_CYCLES = 6300,
+    COUNTER_CYCLES = 3000,
+    PART_BYTES_PER_CYCLE = 13,
+    MOST_STILL_SUMS = 160, /* with more in accumulation registers, clang keeps moving them about */
+};
+
+/* Of a step's traffic. It is more than fails to hide in cksim, which has no clock that follows the
+ * power drawn: of two tiles that are about as fast there, the larger is the safer choice. */
+static const double TRAFFIC_SHARE = 0.1;
+
+/* What a step asks of a CU. */
+typedef struct Demand {
+    double multiply;               /* cycles of one wave */
+    double reads, writes, loads;   /* instructions of one wave */
+    double fetch, l1, lds, rework; /* cycles of each unit, for the workgroup */
+} Demand;
+
+/* The busiest unit sets the pace, but one that is nearly as busy adds to it: the 8-norm. */
+static double busiest(double a, double b, double c, double d) {
+    const double units[] = {a, b, c, d};
+    double sum = 0;
+    for (size_t i = 0; i < COUNT_OF(units); ++i) {
+        const double fourth = units[i] * units[i] * units[i] * units[i];
+        sum += fourth * fourth;
+    }
+    return sqrt(sqrt(sqrt(sum)));
+}
+
+/* In accumulation registers, sums may be moved about (counted in clang's output). */
+static double move_penalty(const Plan *plan) {
+    if (plan->target->separate_accumulators) {
+        return plan->choices.mma.m < 32 ? 1.3 : 1;
+    }
+    const bool still = registers_of_sums(plan) <= MOST_STILL_SUMS && !plan->memory.promotes;
+    return !plan->registers.sums_apart ? 1 : still ? 1.05 : 1.6;
+}
+
+/* Waves that share a packed B's columns each load them, and meet in the L1 if a step fits there. */
+static double fetch_cycles(const Plan *plan) {
+    const Side *b = &plan->memory.sides[CKRT_B];
+    if (b->route != ROUTE_PACKED) {
+        return cost_fetch_cycles(plan);
+    }
+    const int sharers = plan->choices.waves[CKRT_M];
+    const double bytes = (double)b->halves * b->copy.lines * b->copy.line_bytes;
+    const double missed = bytes + plan->memory.stage_bytes <= L1_BYTES ? 0.08 : 0.5;
+    return cost_fetch_cycles(plan) +
+           bytes * (1 + missed * (sharers - 1) - sqrt(sharers)) / plan->target->l2_bytes_per_cycle;
+}
+
+static Demand demand_of(const Plan *plan) {
+    const Tiling *tiling = &plan->tiling;
+    Demand step = {.multiply = cost_multiply_cycles(plan) * move_penalty(plan),
+                   .fetch = fetch_cycles(plan),
+                   .rework = cost_rework_cycles(plan)};
+    double read_bytes = 0;
+    for (int operand = CKRT_A; operand <= CKRT_B; ++operand) {
+        const Side *side = &plan->memory.sides[operand];
+        const double reads =
+            (double)tiling->atoms[operand] * tiling->slices * digits_size(&side->reader.reads);
+        const double loads = (double)side->halves * side->copy.pieces * side->copy.depth;
+        if (side->route == ROUTE_PACKED) {
+            step.loads += reads * side->reader.bytes / CHUNK_BYTES;
+        } else {
+            step.loads += loads;
+            step.writes += side->route == ROUTE_ASYNC ? 0 : loads;
+            step.reads += reads;
+            read_bytes += reads * side->reader.bytes;
+        }
+    }
+    const double lds_bytes =
+        read_bytes * tiling->waves * plan->target->wave_lanes + plan->memory.stage_bytes;
+    step.l1 = step.loads * tiling->waves * L1_LOAD_CYCLES;
+    step.lds = 1.16 * fmax(lds_bytes / cost_lds_rate(plan->target),
+                           step.writes * tiling->waves * LDS_WRITE_CYCLES);
+    return step;
+}
+
+/* Of a workgroup that is alone on its CU, and whose loads come at once. */
+static double own_cycles(const Plan *plan, const Demand *step) {
+    const int waves = plan->tiling.waves;
+    const int simds = plan->target->simds;
+    const double instructions = step->multiply / 16 + step->reads + 2 * step->loads + step->writes;
+    const double cycles =
+        busiest(step->multiply * ceil_div(waves, simds), 1.4 * instructions, step->l1, step->lds);
+    /* A wave that has its SIMD to itself has no other to cover its stalls. */
+    const double lone = waves <= simds ? 0.14 * instructions : 0;
+    /* With one stage, the writes have a stretch of the turn to themselves. */
+    const double writing = plan->choices.stages == 1
+                               ? BARRIER_LATENCY_CYCLES + step->writes * waves * L1_LOAD_CYCLES / 3
+                               : 0;
+    return cycles + lone + writing + BARRIER_LATENCY_CYCLES;
+}
+
+/* The least time for a step, given how few loads are in flight. */
+static double waiting_cycles(const Plan *plan, const Demand *step, double own) {
+    const Side *sides = plan->memory.sides;
+    const int stages = plan->choices.stages;
+    const double queued = 0.37 * step->fetch;
+    if (sides[CKRT_A].route == ROUTE_ELEMENTS || sides[CKRT_B].route == ROUTE_ELEMENTS) {
+        return step->loads / 4 * PACKED_LATENCY_CYCLES;
+    }
+    const double copies =
+        sides[CKRT_A].route == ROUTE_ASYNC
+            ? (MEMORY_LATENCY_CYCLES + step->fetch) / (plan_refills_early(plan) ? 1.9 : stages - 1)
+            : MEMORY_LATENCY_CYCLES + (stages == 1 ? 0.46 * own : queued);
+    const bool streams = sides[CKRT_B].route == ROUTE_PACKED || plan->memory.stream_count > 0;
+    return streams ? fmax(copies, PACKED_LATENCY_CYCLES + queued) : copies;
+}
+
+/* Counters need a memset, which is a second launch too, and then more trips to memory. */
+static uint32_t sharing_latency(const Choices *choices) {
+    if (!plan_shares_tiles(choices)) {
+        return 0;
+    }
+    return SECOND_LAUNCH_CYCLES + (choices->reduction == REDUCTION_SEPARATE ? 0 : COUNTER_CYCLES);
+}
+
+ckrt_cost cost_mfma(const Plan *plan) {
+    const Demand step = demand_of(plan);
+    const int barriers = plan->choices.stages == 1 || plan_refills_early(plan) ? 2 : 1;
+    const double multiply = step.multiply * plan->tiling.waves / plan->target->simds;
+    /* Scales cost each step a round of addresses and loads, however deep it is. */
+    const double extras = step.rework / 4 + 1.5 * plan->memory.stream_count * BARRIER_STALL_CYCLES;
+    const double own = own_cycles(plan, &step);
+    const bool direct = plan->memory.output.exit == EXIT_DIRECT;
+    const double store = cost_store_cycles(plan);
+    return (ckrt_cost){
+        .step_busy =
+            (uint32_t)(busiest(multiply, step.fetch, step.l1, fmax(step.lds, step.rework)) +
+                       barriers * BARRIER_BUSY_CYCLES + TRAFFIC_SHARE * (step.fetch + step.lds) +
+                       extras),
+        .step_latency =
+            (uint32_t)(busiest(own, waiting_cycles(plan, &step, own), step.fetch, step.rework) +
+                       extras),
+        .tile_busy = (uint32_t)store,
+        .tile_latency = (uint32_t)(START_CYCLES + START_CYCLES_A_LOAD * step.loads +
+                                   step.fetch / 10 + store + (direct ? 0 : PATCH_LATENCY_CYCLES)),
+        .part_busy = plan->entry.sharing.slot_bytes / PART_BYTES_PER_CYCLE,
+        .part_latency = sharing_latency(&plan->choices),
+    };
+}
