@@ -34,7 +34,7 @@ static int early_conversions(const Plan *plan, int operand) {
     }
     const int converted =
         loads_of(side) * words(plan->choices.vector[operand] * type_bytes(side->held));
-    return is_ptxas(plan) ? 2 * converted : converted / 2;
+    return is_ptxas(plan) ? 3 * converted : converted / 2;
 }
 
 /* Hopper has no mma.sync for 8-bit floats: ptxas turns the fragments into f16. With block scales,
