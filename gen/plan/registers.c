@@ -145,7 +145,9 @@ int registers_of_epilogue(const Plan *plan) {
         problem->grouped && output->exit != EXIT_WHOLE ? output->runs * INDEXED_RUN_REGISTERS : 0;
     /* A run of quantize_block may come in pieces, each with an address. */
     const int pieces = 2 * output->runs * (output->run / plan->choices.vector[CKRT_C] - 1);
-    return (inputs + rows + pieces + values) * 2 + addresses +
+    /* Where lines are rotated, no two runs share the address of an input. */
+    const int rotated = output->rotates && inputs > 0 ? 2 * output->runs : 0;
+    return (inputs + rows + pieces + rotated + values) * 2 + addresses +
            (problem->epilogue.count ? EPILOGUE_ALLOWANCE : 0);
 }
 

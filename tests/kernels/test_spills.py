@@ -54,6 +54,13 @@ class Spills(Desk):
             "tile = 64x128x32; waves = 4x1; mma = 64x128x32; vector_c = 1",
         )
 
+    def test_inputs_of_rotated_lines(self) -> None:
+        self.check(
+            "sm_90a",
+            "type = tf32; epilogue = tanh | beta",
+            "tile = 64x256x32; waves = 4x2; vector_c = 1; store = cshuffle; transpose_c = no",
+        )
+
     def test_places_hoisted_out_of_a_persistent_grid(self) -> None:
         self.check(
             "gfx950",
