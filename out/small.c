@@ -255,8 +255,8 @@ static const char ckgen_gfx942_source_0[] =
     "    using Piece = Bytes16;\n"
     "    static constexpr u32 LINES = 128, PIECES = 4;\n"
     "    static constexpr u32 LINE_THREADS = 8, LINE_PIECES = 1, PASS_LINES = 32;\n"
-    "    const Problem &p;\n"
-    "    const Tile &tile;\n"
+    "    const Problem p; // copies, since clang may leave in memory what a reference points to\n"
+    "    const Tile tile;\n"
     "    const u32 start; // in a stage\n"
     "    Window window;\n"
     "    Window::Spot spots[PIECES];\n"
@@ -318,8 +318,8 @@ static const char ckgen_gfx942_source_0[] =
     "    using Piece = Bytes16;\n"
     "    static constexpr u32 LINES = 128, PIECES = 4;\n"
     "    static constexpr u32 LINE_THREADS = 8, LINE_PIECES = 1, PASS_LINES = 32;\n"
-    "    const Problem &p;\n"
-    "    const Tile &tile;\n"
+    "    const Problem p; // copies, since clang may leave in memory what a reference points to\n"
+    "    const Tile tile;\n"
     "    const u32 start; // in a stage\n"
     "    Window window;\n"
     "    Window::Spot spots[PIECES];\n"
@@ -765,11 +765,15 @@ static const char ckgen_gfx942_source_0[] =
     "// The last attribute caps the registers; LDS may allow fewer waves than it names.\n"
     "#pragma clang diagnostic ignored \"-Wpass-failed\"\n"
     "extern \"C\" __attribute__((global, amdgpu_flat_work_group_size(256, 256), amdgpu_waves_per_eu(2)))\n"
-    "void gemm_f16_rcr_128x128x64_w2x2_i16x16x16_v8x8x8_s2_intrawave_cshuffle_tc(Problem p) {\n"
-    "    // Loads all fields at once, into a copy. Clang would load each where it is needed, and wait every time.\n"
-    "    asm volatile(\"\" : \"+s\"(p.workgroups) : \"s\"(p.a), \"s\"(p.lda), \"s\"(p.stride_a), \"s\"(p.b), \"s\"(p.ldb), \""
-    "s\"(p.stride_b), \"s\"(p.c), \"s\"(p.ldc), \"s\"(p.stride_c), \"s\"(p.m), \"s\"(p.n), \"s\"(p.k), \"s\"(p.blocks_m), \""
-    "s\"(p.blocks_n), \"s\"(p.batch), \"s\"(p.workgroups));\n"
+    "void gemm_f16_rcr_128x128x64_w2x2_i16x16x16_v8x8x8_s2_intrawave_cshuffle_tc(const Problem given) {\n"
+    "    // All fields are loaded at once, into a copy that clang cannot see through. It would load\n"
+    "    // each where it is needed, and wait every time.\n"
+    "    Problem p = given;\n"
+    "    u32 workgroups = given.workgroups;\n"
+    "    asm volatile(\"\" : \"+s\"(workgroups) : \"s\"(given.a), \"s\"(given.lda), \"s\"(given.stride_a), \"s\"(given.b), \""
+    "s\"(given.ldb), \"s\"(given.stride_b), \"s\"(given.c), \"s\"(given.ldc), \"s\"(given.stride_c), \"s\"(given.m), \"s\"(g"
+    "iven.n), \"s\"(given.k), \"s\"(given.blocks_m), \"s\"(given.blocks_n), \"s\"(given.batch), \"s\"(given.workgroups));\n"
+    "    p.workgroups = workgroups;\n"
     "    __attribute__((shared, aligned(1024))) char lds[65536];\n"
     "    Exit exit(lds);\n"
     "    const Tile tile = own_work(p);\n"
@@ -1528,7 +1532,7 @@ static const ckrt_kernel ckgen_gfx942_kernels[] = {
     [0] = {
         .name = "gemm_f16_rcr_128x128x64_w2x2_i16x16x16_v8x8x8_s2_intrawave_cshuffle_tc",
         .source = ckgen_gfx942_source_0,
-        .source_hash = UINT64_C(0x6e8b67f62ecad0ae),
+        .source_hash = UINT64_C(0xfc5a6c2b8b04deb8),
         .threads = 256,
         .tile = {128, 128, 64},
         .cluster = {1, 1},
@@ -1537,7 +1541,7 @@ static const ckrt_kernel ckgen_gfx942_kernels[] = {
         .max_extent = 2147418112,
         .argument_bytes = 112,
         .cost.step_busy = 1359,
-        .cost.step_latency = 1200,
+        .cost.step_latency = 1258,
         .cost.tile_busy = 1536,
         .cost.tile_latency = 4125,
         .cost.input_read[CKRT_A] = 17476,

@@ -50,7 +50,7 @@ static double move_penalty(const Plan *plan) {
         return plan->choices.mma.m < 32 ? 1.3 : 1;
     }
     const bool still = registers_of_sums(plan) <= MOST_STILL_SUMS && !plan->memory.promotes;
-    return !plan->registers.sums_apart ? 1 : still ? 1.05 : 1.6;
+    return !plan->registers.sums_apart || still ? 1 : 1.6;
 }
 
 /* Waves that share a packed B's columns each load them, and meet in the L1 if a step fits there. */
@@ -107,7 +107,7 @@ static double own_cycles(const Plan *plan, const Demand *step) {
     const double writing = plan->choices.stages == 1
                                ? BARRIER_LATENCY_CYCLES + step->writes * waves * L1_LOAD_CYCLES / 3
                                : 0;
-    return cycles + lone + writing + BARRIER_LATENCY_CYCLES;
+    return cycles + lone + writing + TRAFFIC_SHARE * step->lds + BARRIER_LATENCY_CYCLES;
 }
 
 /* The least time for a step, given how few loads are in flight. */

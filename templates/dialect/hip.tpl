@@ -134,23 +134,31 @@
 @end
 
 @# Too many fields would spill.
-@macro fetch_arguments()
+@macro parameter(function)
     @if argument_bytes <= 160
-        ${"    "}// Loads all fields at once, into a copy. Clang would load each where it is needed, and wait every time.
-        ${"    "}asm volatile("" : "+s"(p.workgroups) :\
-        @for field in fields
-            ${loop.first ? " " : ", "}"s"(p.${field.name})\
-        @end
-        );
+        void ${function}(const Problem given) {
+            // All fields are loaded at once, into a copy that clang cannot see through. It would load
+            // each where it is needed, and wait every time.
+            Problem p = given;
+            u32 workgroups = given.workgroups;
+            asm volatile("" : "+s"(workgroups) :\
+            @for field in fields
+                ${loop.first ? " " : ", "}"s"(given.${field.name})\
+            @end
+            );
+            p.workgroups = workgroups;
+    @else
+        void ${function}(const Problem p) {
     @end
 @end
 
 @macro plain_head(function, count)
     extern "C" __attribute__((global, amdgpu_flat_work_group_size(${count}, ${count})))
-    void ${function}(Problem p) {
-    @if function != name
+    @if function == name
+        void ${function}(const Problem p) {
+    @else
         @# The second kernel of a GEMM, and not a helper.
-        @call fetch_arguments()
+        @call parameter(function)
     @end
 @end
 
@@ -160,8 +168,7 @@
         #pragma clang diagnostic ignored "-Wpass-failed"
     @end
     extern "C" __attribute__((global, amdgpu_flat_work_group_size(${threads}, ${threads}), amdgpu_waves_per_eu(${waves_per_simd})))
-    void ${name}(Problem p) {
-    @call fetch_arguments()
+    @call parameter(name)
 @end
 
 @macro declare_lds()

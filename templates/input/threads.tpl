@@ -12,8 +12,8 @@
     struct Copy${x.label} {
         using Window = ${x.window};
         static constexpr u32 LINES = ${x.copy.lines}, PIECES = 1;
-        const Problem &p;
-        const Tile &tile;
+        const Problem p; // copies, since clang may leave in memory what a reference points to
+        const Tile tile;
         const u32 start; // in a stage
         Window window;
         Index due_k;
@@ -41,8 +41,8 @@
         @if x.turns
             static constexpr u32 DEPTH = ${x.copy.depth}; // neighbouring lines that a piece takes, to turn them
         @end
-        const Problem &p;
-        const Tile &tile;
+        const Problem p; // copies, since clang may leave in memory what a reference points to
+        const Tile tile;
         const u32 start; // in a stage
         @if pipeline.async and dialect == "hip"
             const u32 wave_start = start + __builtin_amdgcn_readfirstlane(wave_id() * PIECES * LANES * 16);

@@ -239,8 +239,8 @@ struct CopyA {
     using Piece = Bytes16;
     static constexpr u32 LINES = 128, PIECES = 4;
     static constexpr u32 LINE_THREADS = 8, LINE_PIECES = 1, PASS_LINES = 32;
-    const Problem &p;
-    const Tile &tile;
+    const Problem p; // copies, since clang may leave in memory what a reference points to
+    const Tile tile;
     const u32 start; // in a stage
     Window window;
     Window::Spot spots[PIECES];
@@ -302,8 +302,8 @@ struct CopyB {
     using Piece = Bytes16;
     static constexpr u32 LINES = 128, PIECES = 4;
     static constexpr u32 LINE_THREADS = 8, LINE_PIECES = 1, PASS_LINES = 32;
-    const Problem &p;
-    const Tile &tile;
+    const Problem p; // copies, since clang may leave in memory what a reference points to
+    const Tile tile;
     const u32 start; // in a stage
     Window window;
     Window::Spot spots[PIECES];
@@ -738,9 +738,13 @@ DEVICE void store_tile(Exit &exit, Accumulators &acc, const Problem &p, const Ti
 // The last attribute caps the registers; LDS may allow fewer waves than it names.
 #pragma clang diagnostic ignored "-Wpass-failed"
 extern "C" __attribute__((global, amdgpu_flat_work_group_size(256, 256), amdgpu_waves_per_eu(2)))
-void gemm_f16_rcr_128x128x64_w2x2_i16x16x16_v8x8x8_s2_intrawave_cshuffle_tc(Problem p) {
-    // Loads all fields at once, into a copy. Clang would load each where it is needed, and wait every time.
-    asm volatile("" : "+s"(p.workgroups) : "s"(p.a), "s"(p.lda), "s"(p.stride_a), "s"(p.b), "s"(p.ldb), "s"(p.stride_b), "s"(p.c), "s"(p.ldc), "s"(p.stride_c), "s"(p.m), "s"(p.n), "s"(p.k), "s"(p.blocks_m), "s"(p.blocks_n), "s"(p.batch), "s"(p.workgroups));
+void gemm_f16_rcr_128x128x64_w2x2_i16x16x16_v8x8x8_s2_intrawave_cshuffle_tc(const Problem given) {
+    // All fields are loaded at once, into a copy that clang cannot see through. It would load
+    // each where it is needed, and wait every time.
+    Problem p = given;
+    u32 workgroups = given.workgroups;
+    asm volatile("" : "+s"(workgroups) : "s"(given.a), "s"(given.lda), "s"(given.stride_a), "s"(given.b), "s"(given.ldb), "s"(given.stride_b), "s"(given.c), "s"(given.ldc), "s"(given.stride_c), "s"(given.m), "s"(given.n), "s"(given.k), "s"(given.blocks_m), "s"(given.blocks_n), "s"(given.batch), "s"(given.workgroups));
+    p.workgroups = workgroups;
     __attribute__((shared, aligned(1024))) char lds[65536];
     Exit exit(lds);
     const Tile tile = own_work(p);
