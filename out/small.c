@@ -391,15 +391,13 @@ static const char ckgen_gfx942_source_0[] =
     "    }\n"
     "    // Sends for the step at k. It has `count` of K, which may be none.\n"
     "    DEVICE void send_step(Index k, u32 count) {\n"
-    "        const bool by_elements_a = a.ends_inside(count);\n"
     "        #pragma unroll\n"
     "        for (u32 i = 0; i < CopyA::PIECES; ++i) {\n"
-    "            a.fetch(i, k, count, !by_elements_a);\n"
+    "            a.fetch(i, k, count, !a.ends_inside(count));\n"
     "        }\n"
-    "        const bool by_elements_b = b.ends_inside(count);\n"
     "        #pragma unroll\n"
     "        for (u32 i = 0; i < CopyB::PIECES; ++i) {\n"
-    "            b.fetch(i, k, count, !by_elements_b);\n"
+    "            b.fetch(i, k, count, !b.ends_inside(count));\n"
     "        }\n"
     "    }\n"
     "    // Replaces the zeros that send_step() gave for pieces that end too soon.\n"
@@ -1532,7 +1530,7 @@ static const ckrt_kernel ckgen_gfx942_kernels[] = {
     [0] = {
         .name = "gemm_f16_rcr_128x128x64_w2x2_i16x16x16_v8x8x8_s2_intrawave_cshuffle_tc",
         .source = ckgen_gfx942_source_0,
-        .source_hash = UINT64_C(0xfc5a6c2b8b04deb8),
+        .source_hash = UINT64_C(0xb567da14447bde6e),
         .threads = 256,
         .tile = {128, 128, 64},
         .cluster = {1, 1},
@@ -1540,10 +1538,10 @@ static const ckrt_kernel ckgen_gfx942_kernels[] = {
         .multiple = {1, 1, 1},
         .max_extent = 2147418112,
         .argument_bytes = 112,
-        .cost.step_busy = 1359,
-        .cost.step_latency = 1258,
+        .cost.step_busy = 1260,
+        .cost.step_latency = 1239,
         .cost.tile_busy = 1536,
-        .cost.tile_latency = 4125,
+        .cost.tile_latency = 4225,
         .cost.input_read[CKRT_A] = 17476,
         .cost.input_read[CKRT_B] = 17476,
         .access = {

@@ -9,11 +9,11 @@ enum {
     L1_LOAD_CYCLES = 21,   /* for a wave's load of eight cache lines */
     LDS_WRITE_CYCLES = 10, /* of a CU, for a wave's write */
     L1_BYTES = 32768,
-    MEMORY_LATENCY_CYCLES = 520, /* without the wait behind a step's other loads */
-    PACKED_LATENCY_CYCLES = 800,
+    MEMORY_LATENCY_CYCLES = 500, /* without the wait behind a step's other loads */
+    PACKED_LATENCY_CYCLES = 770,
     BARRIER_BUSY_CYCLES = 8,
-    BARRIER_LATENCY_CYCLES = 30,
-    START_CYCLES = 1800,
+    BARRIER_LATENCY_CYCLES = 22,
+    START_CYCLES = 1900,
     START_CYCLES_A_LOAD = 48,
     PATCH_LATENCY_CYCLES = 300,
     SECOND_LAUNCH_CYCLES = 6300,
@@ -89,8 +89,8 @@ static Demand demand_of(const Plan *plan) {
     const double lds_bytes =
         read_bytes * tiling->waves * plan->target->wave_lanes + plan->memory.stage_bytes;
     step.l1 = step.loads * tiling->waves * L1_LOAD_CYCLES;
-    step.lds = 1.16 * fmax(lds_bytes / cost_lds_rate(plan->target),
-                           step.writes * tiling->waves * LDS_WRITE_CYCLES);
+    step.lds = 1.1 * fmax(lds_bytes / cost_lds_rate(plan->target),
+                          step.writes * tiling->waves * LDS_WRITE_CYCLES);
     return step;
 }
 
@@ -121,7 +121,7 @@ static double waiting_cycles(const Plan *plan, const Demand *step, double own) {
     const double copies =
         sides[CKRT_A].route == ROUTE_ASYNC
             ? (MEMORY_LATENCY_CYCLES + step->fetch) / (plan_refills_early(plan) ? 1.9 : stages - 1)
-            : MEMORY_LATENCY_CYCLES + (stages == 1 ? 0.46 * own : queued);
+            : MEMORY_LATENCY_CYCLES + (stages == 1 ? 0.5 * own : queued);
     const bool streams = sides[CKRT_B].route == ROUTE_PACKED || plan->memory.stream_count > 0;
     return streams ? fmax(copies, PACKED_LATENCY_CYCLES + queued) : copies;
 }
@@ -146,8 +146,8 @@ ckrt_cost cost_mfma(const Plan *plan) {
     return (ckrt_cost){
         .step_busy =
             (uint32_t)(busiest(multiply, step.fetch, step.l1, fmax(step.lds, step.rework)) +
-                       barriers * BARRIER_BUSY_CYCLES + TRAFFIC_SHARE * (step.fetch + step.lds) +
-                       extras),
+                       barriers * BARRIER_BUSY_CYCLES +
+                       TRAFFIC_SHARE * fmin(step.fetch + step.lds, multiply) + extras),
         .step_latency =
             (uint32_t)(busiest(own, waiting_cycles(plan, &step, own), step.fetch, step.rework) +
                        extras),

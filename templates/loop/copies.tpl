@@ -12,7 +12,24 @@
     @end
 @end
 
+@macro await_function()
+    @if dialect == "hip"
+        // Waits until this wave's loads have landed, but for the latest COUNT.
+        template <u32 COUNT> DEVICE void await_copies() {
+            constexpr u32 LOADS = COUNT < 63 ? COUNT : 63;
+            __builtin_amdgcn_s_waitcnt(0x0f70 | LOADS % 16 | LOADS / 16 << 14); // vmcnt(LOADS)
+        }
+    @else
+        // Waits until this wave's copies have landed, but for those of the latest STEPS steps.
+        template <u32 STEPS> DEVICE void await_copies() { asm volatile("cp.async.wait_group %0;" ::"n"(STEPS) : "memory"); }
+    @end
+@end
+
 @macro copies_struct()
+    @if pipeline.async
+        @call await_function()
+
+    @end
     // The pieces of all copies, numbered through.
     struct Copies {
         static constexpr u32 PIECES = ${pipeline.pieces};
@@ -31,37 +48,26 @@
         // Sends for the step at k. It has `count` of K, which may be none.
         DEVICE void send_step(${pipeline.async ? "char *stage, " : ""}Index k, u32 count) {
             @for copy in pipeline.copies
-                @if copy.side.may_end_inside
-                    const bool by_elements_${copy.name} = ${copy.name}.ends_inside(count);
-                    @if pipeline.async
-                        if (by_elements_${copy.name}) {
-                            ${copy.name}.copy_elements(stage, k, count);
-                        }
-                    @end
-                @end
                 #pragma unroll
                 for (u32 i = 0; i < Copy${copy.side.label}::PIECES; ++i) {
-                    @if copy.side.may_end_inside and pipeline.async
-                        if (!by_elements_${copy.name}) {
-                            ${copy.name}.fetch(i, stage, k, count, true);
-                        }
+                    ${copy.name}.fetch(i, ${pipeline.async ? "stage, " : ""}k, count,${" "}\
+                    @if copy.side.may_end_inside
+                        !${copy.name}.ends_inside(count));
                     @else
-                        ${copy.name}.fetch(i, ${pipeline.async ? "stage, " : ""}k, count,${" "}\
-                        @if copy.side.may_end_inside
-                            !by_elements_${copy.name});
-                        @else
-                            true);
-                        @end
+                        true);
                     @end
                 }
             @end
         }
-        @if not pipeline.async and (a.may_end_inside or b.may_end_inside)
+        @if a.may_end_inside or b.may_end_inside
             // Replaces the zeros that send_step() gave for pieces that end too soon.
             DEVICE void mend_step(char *stage, Index k, u32 count) const {
                 @for copy in pipeline.copies
                     @if copy.side.may_end_inside
                         if (${copy.name}.ends_inside(count)) {
+                            @if pipeline.async
+                                await_copies<0>();
+                            @end
                             barrier();
                             ${copy.name}.copy_elements(stage, k, count);
                         }
@@ -70,19 +76,6 @@
             }
         @end
     };
-    @if pipeline.async
-
-        @if dialect == "hip"
-            // Waits until this wave's loads have landed, but for the latest COUNT.
-            template <u32 COUNT> DEVICE void await_copies() {
-                constexpr u32 LOADS = COUNT < 63 ? COUNT : 63;
-                __builtin_amdgcn_s_waitcnt(0x0f70 | LOADS % 16 | LOADS / 16 << 14); // vmcnt(LOADS)
-            }
-        @else
-            // Waits until this wave's copies have landed, but for those of the latest STEPS steps.
-            template <u32 STEPS> DEVICE void await_copies() { asm volatile("cp.async.wait_group %0;" ::"n"(STEPS) : "memory"); }
-        @end
-    @end
 @end
 
 @macro commit_copies()

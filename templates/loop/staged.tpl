@@ -63,6 +63,9 @@
         @else
             @call start_registers()
         @end
+        @if a.may_end_inside or b.may_end_inside
+            copies.mend_step(stage(0), last, tile.depth - last);
+        @end
         barrier();
         @if pipeline.scheduler == "pingpong"
             const bool behind = wave_id() >= ${waves / 2};
@@ -135,9 +138,6 @@
             send(i, 0);
         }
     });
-    @if a.may_end_inside or b.may_end_inside
-        copies.mend_step(stage(0), last, tile.depth - last);
-    @end
 @end
 
 @macro clear_sums()

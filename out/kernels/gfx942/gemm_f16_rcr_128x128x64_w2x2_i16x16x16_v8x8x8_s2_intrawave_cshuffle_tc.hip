@@ -375,15 +375,13 @@ struct Copies {
     }
     // Sends for the step at k. It has `count` of K, which may be none.
     DEVICE void send_step(Index k, u32 count) {
-        const bool by_elements_a = a.ends_inside(count);
         #pragma unroll
         for (u32 i = 0; i < CopyA::PIECES; ++i) {
-            a.fetch(i, k, count, !by_elements_a);
+            a.fetch(i, k, count, !a.ends_inside(count));
         }
-        const bool by_elements_b = b.ends_inside(count);
         #pragma unroll
         for (u32 i = 0; i < CopyB::PIECES; ++i) {
-            b.fetch(i, k, count, !by_elements_b);
+            b.fetch(i, k, count, !b.ends_inside(count));
         }
     }
     // Replaces the zeros that send_step() gave for pieces that end too soon.
