@@ -24,7 +24,7 @@ enum {
 
 /* Of a step's traffic. It is more than fails to hide in cksim, which has no clock that follows the
  * power drawn: of two tiles that are about as fast there, the larger is the safer choice. */
-static const double TRAFFIC_SHARE = 0.1;
+static const double TRAFFIC_SHARE = 0.125;
 
 /* What a step asks of a CU. */
 typedef struct Demand {
@@ -107,7 +107,7 @@ static double own_cycles(const Plan *plan, const Demand *step) {
     const double writing = plan->choices.stages == 1
                                ? BARRIER_LATENCY_CYCLES + step->writes * waves * L1_LOAD_CYCLES / 3
                                : 0;
-    return cycles + lone + writing + TRAFFIC_SHARE * step->lds + BARRIER_LATENCY_CYCLES;
+    return cycles + lone + writing + step->lds / 12 + BARRIER_LATENCY_CYCLES;
 }
 
 /* The least time for a step, given how few loads are in flight. */
@@ -147,7 +147,7 @@ ckrt_cost cost_mfma(const Plan *plan) {
         .step_busy =
             (uint32_t)(busiest(multiply, step.fetch, step.l1, fmax(step.lds, step.rework)) +
                        barriers * BARRIER_BUSY_CYCLES +
-                       TRAFFIC_SHARE * fmin(step.fetch + step.lds, multiply) + extras),
+                       TRAFFIC_SHARE * (fmin(step.fetch, multiply) + step.lds) + extras),
         .step_latency =
             (uint32_t)(busiest(own, waiting_cycles(plan, &step, own), step.fetch, step.rework) +
                        extras),
