@@ -88,12 +88,14 @@ class Run(Desk):
         self.same(self.product(a=a, b=b, b_scale=scale, b_zero=zero), a @ weights)
         self.assertIn("b_scale must be (3, 20)", self.refusal(a=a, b=b, b_scale=scale.T))
 
-    def test_4_bit_weights_without_groups(self) -> None:
+    def test_4_bit_operands_without_groups(self) -> None:
         sizes = np.array([0, 0.5, 1, 1.5, 2, 3, 4, 6])
         for name, values in (("i4", np.arange(-8.0, 8)), ("fp4", np.concatenate([sizes, -sizes]))):
             self.configure(f"a_type = bf16; b_type = {name}; c_type = f32; {SMALL}")
             weights = values[np.add.outer(np.arange(32), np.arange(16)) % 16]
             self.same(self.product(a=np.eye(32), b=weights), weights)
+        self.configure(f"a_type = fp4; b_type = bf16; c_type = f32; {SMALL}")
+        self.same(self.product(a=weights.T, b=np.eye(32)), weights.T)
 
     def test_i8_results_saturate(self) -> None:
         """Whether clang 22 kept the lower bound once depended on the tile and the store."""

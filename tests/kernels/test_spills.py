@@ -92,6 +92,27 @@ class Spills(Desk):
         )
         self.builds_cleanly()
 
+    def test_a_fallback_keeps_no_address_of_an_element(self) -> None:
+        self.configure("type = bf8; layout = ccr; tile = 16x16x64; waves = 1x1")
+        self.builds_cleanly()
+
+    def test_the_arguments_stay_out_of_memory(self) -> None:
+        self.configure(
+            "a_type = f16; b_type = e5m2fnuz; layout = rrr; grouped = yes; tile = 128x48x64; "
+            "waves = 2x1; mma = 16x16x16; stages = 1; store = direct; fallback = no",
+            "gfx908",
+        )
+        self.builds_cleanly()
+
+    def test_a_fallback_always_fits(self) -> None:
+        for problem in (
+            "a_type = bf16; b_type = i4; b_scale = group; epilogue = swiglu | mul",
+            "type = f16; grouped = yes; batch_invariant = yes; shapes = 114x20x257; "
+            "epilogue = bias_m | bias | swiglu | own(0.25) | tanh | beta",
+        ):
+            self.configure(f"{problem}; {OWN_OP}", "sm_80")
+            self.ckgen("generate")
+
     @unittest.skipUnless(find_nvrtc(), "there is no NVRTC")
     def test_nvrtc_compiles_shared_tiles(self) -> None:
         self.configure(
