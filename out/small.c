@@ -215,15 +215,11 @@ static const char ckgen_gfx942_source_0[] =
     "// Buffer instructions are declared by their LLVM names, which older compilers know too.\n"
     "#define INTRINSIC extern \"C\" __attribute__((device))\n"
     "using Descriptor = Vector<u32, 4>;\n"
+    "// For a word that is the same in all lanes. An older clang may take it to differ, and then fails,\n"
+    "// or loops over the lanes: clang 16 does so wrongly.\n"
+    "DEVICE u32 uniform(u32 word) { return __clang_major__ < 22 ? __builtin_amdgcn_readfirstlane(word) : word; }\n"
     "DEVICE Descriptor describe(const void *start, u32 bytes) {\n"
-    "    Descriptor words = {(u32)(u64)start, (u32)((u64)start >> 32), bytes, 0x00020000};\n"
-    "#if __clang_major__ < 22\n"
-    "    // Else it may take these to differ between lanes, and loop over them: clang 16 does so wrongly.\n"
-    "    for (int i = 0; i < 3; ++i) {\n"
-    "        words[i] = __builtin_amdgcn_readfirstlane(words[i]);\n"
-    "    }\n"
-    "#endif\n"
-    "    return words;\n"
+    "    return {uniform((u64)start), uniform((u64)start >> 32), uniform(bytes), 0x00020000};\n"
     "}\n"
     "INTRINSIC Bytes2 buffer_load2(Descriptor, u32 lane_offset, u32 wave_offset, u32 policy)\n"
     "    __asm(\"llvm.amdgcn.raw.buffer.load.i16\");\n"
@@ -239,10 +235,10 @@ static const char ckgen_gfx942_source_0[] =
     "\n"
     "    static DEVICE Spot spot(u32 offset, bool inside) { return inside ? offset : RANGE; }\n"
     "    DEVICE void load(Bytes2 &piece, Spot at, i64 shift, u32 nudge, bool wanted, bool open) const {\n"
-    "        piece = buffer_load2(describe(corner + shift, open ? RANGE : 0), spot(at, wanted), nudge, 0);\n"
+    "        piece = buffer_load2(describe(corner + shift, open ? RANGE : 0), spot(at, wanted), uniform(nudge), 0);\n"
     "    }\n"
     "    DEVICE void load(Bytes16 &piece, Spot at, i64 shift, u32 nudge, bool wanted, bool open) const {\n"
-    "        piece = buffer_load16(describe(corner + shift, open ? RANGE : 0), spot(at, wanted), nudge, 0);\n"
+    "        piece = buffer_load16(describe(corner + shift, open ? RANGE : 0), spot(at, wanted), uniform(nudge), 0);\n"
     "    }\n"
     "};\n"
     "\n"
@@ -577,6 +573,8 @@ static const char ckgen_gfx942_source_0[] =
     "        now = 0;\n"
     "        spare = STAGES - 1;\n"
     "    } while (turn() && turn());\n"
+    "    // The last sums must be done before they are read. Where paths fork and meet, clang waits too little.\n"
+    "    asm volatile(\"s_nop 7\\n s_nop 7\\n s_nop 7\");\n"
     "}\n"
     "\n"
     "// A run is RUN neighbours along a line of C, which one lane finishes.\n"
@@ -1530,7 +1528,7 @@ static const ckrt_kernel ckgen_gfx942_kernels[] = {
     [0] = {
         .name = "gemm_f16_rcr_128x128x64_w2x2_i16x16x16_v8x8x8_s2_intrawave_cshuffle_tc",
         .source = ckgen_gfx942_source_0,
-        .source_hash = UINT64_C(0xb567da14447bde6e),
+        .source_hash = UINT64_C(0x903481c561e8a1cb),
         .threads = 256,
         .tile = {128, 128, 64},
         .cluster = {1, 1},

@@ -68,15 +68,11 @@
     // Buffer instructions are declared by their LLVM names, which older compilers know too.
     #define INTRINSIC extern "C" __attribute__((device))
     using Descriptor = Vector<u32, 4>;
+    // For a word that is the same in all lanes. An older clang may take it to differ, and then fails,
+    // or loops over the lanes: clang 16 does so wrongly.
+    DEVICE u32 uniform(u32 word) { return __clang_major__ < 22 ? __builtin_amdgcn_readfirstlane(word) : word; }
     DEVICE Descriptor describe(const void *start, u32 bytes) {
-        Descriptor words = {(u32)(u64)start, (u32)((u64)start >> 32), bytes, 0x00020000};
-    #if __clang_major__ < 22
-        // Else it may take these to differ between lanes, and loop over them: clang 16 does so wrongly.
-        for (int i = 0; i < 3; ++i) {
-            words[i] = __builtin_amdgcn_readfirstlane(words[i]);
-        }
-    #endif
-        return words;
+        return {uniform((u64)start), uniform((u64)start >> 32), uniform(bytes), 0x00020000};
     }
 @end
 

@@ -103,6 +103,10 @@
             while (turn()) {
             }
         @end
+        @if dialect == "hip"
+            // The last sums must be done before they are read. Where paths fork and meet, clang waits too little.
+            asm volatile("s_nop 7\n s_nop 7\n s_nop 7");
+        @end
         @if pipeline.async
             await_copies<0>(); // of zeros, which must not land later
         @end

@@ -33,6 +33,15 @@ class Faults(Desk):
         self.configure(PLAIN)
         self.verify(" ".join(f"64x64x{64 * steps}" for steps in range(1, 7)))
 
+    def test_sums_read_too_soon_after_the_loop(self) -> None:
+        self.configure(
+            "a_type = f16; b_type = i4; b_scale = group; group_size = 64; layout = rcc; "
+            "tile = 16x16x64; vector_a = 1; vector_b = 2; stages = 2; store = direct; "
+            "grid = splitk; reduction = ordered; fallback = no",
+            "gfx90a",
+        )
+        self.verify("16x16x64")
+
     def test_tiny_problem(self) -> None:
         self.configure(PLAIN)
         self.check_exact(1, 1, 1)

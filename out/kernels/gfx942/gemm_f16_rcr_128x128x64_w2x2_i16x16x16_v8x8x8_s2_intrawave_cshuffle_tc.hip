@@ -199,15 +199,11 @@ DEVICE void barrier() {
 // Buffer instructions are declared by their LLVM names, which older compilers know too.
 #define INTRINSIC extern "C" __attribute__((device))
 using Descriptor = Vector<u32, 4>;
+// For a word that is the same in all lanes. An older clang may take it to differ, and then fails,
+// or loops over the lanes: clang 16 does so wrongly.
+DEVICE u32 uniform(u32 word) { return __clang_major__ < 22 ? __builtin_amdgcn_readfirstlane(word) : word; }
 DEVICE Descriptor describe(const void *start, u32 bytes) {
-    Descriptor words = {(u32)(u64)start, (u32)((u64)start >> 32), bytes, 0x00020000};
-#if __clang_major__ < 22
-    // Else it may take these to differ between lanes, and loop over them: clang 16 does so wrongly.
-    for (int i = 0; i < 3; ++i) {
-        words[i] = __builtin_amdgcn_readfirstlane(words[i]);
-    }
-#endif
-    return words;
+    return {uniform((u64)start), uniform((u64)start >> 32), uniform(bytes), 0x00020000};
 }
 INTRINSIC Bytes2 buffer_load2(Descriptor, u32 lane_offset, u32 wave_offset, u32 policy)
     __asm("llvm.amdgcn.raw.buffer.load.i16");
@@ -223,10 +219,10 @@ struct BufferWindow {
 
     static DEVICE Spot spot(u32 offset, bool inside) { return inside ? offset : RANGE; }
     DEVICE void load(Bytes2 &piece, Spot at, i64 shift, u32 nudge, bool wanted, bool open) const {
-        piece = buffer_load2(describe(corner + shift, open ? RANGE : 0), spot(at, wanted), nudge, 0);
+        piece = buffer_load2(describe(corner + shift, open ? RANGE : 0), spot(at, wanted), uniform(nudge), 0);
     }
     DEVICE void load(Bytes16 &piece, Spot at, i64 shift, u32 nudge, bool wanted, bool open) const {
-        piece = buffer_load16(describe(corner + shift, open ? RANGE : 0), spot(at, wanted), nudge, 0);
+        piece = buffer_load16(describe(corner + shift, open ? RANGE : 0), spot(at, wanted), uniform(nudge), 0);
     }
 };
 
@@ -558,6 +554,8 @@ DEVICE void accumulate(Accumulators &acc, const Problem &p, const Tile &tile, ch
         now = 0;
         spare = STAGES - 1;
     } while (turn() && turn());
+    // The last sums must be done before they are read. Where paths fork and meet, clang waits too little.
+    asm volatile("s_nop 7\n s_nop 7\n s_nop 7");
 }
 
 // A run is RUN neighbours along a line of C, which one lane finishes.
