@@ -153,10 +153,17 @@ static const char ckgen_gfx942_source_0[] =
     "    }\n"
     "    // Work runs across a narrow band of blocks, so that neighbours meet in the L2.\n"
     "    constexpr u32 BAND = 8;\n"
-    "    const u32 first = block / p.blocks_n / BAND * BAND;\n"
-    "    const u32 width = lesser(BAND, p.blocks_m - first);\n"
-    "    const u32 place = block - first * p.blocks_n;\n"
-    "    const i64 m = first + place % width, n = place / width;\n"
+    "    u32 first = 0, place = block, across = 0, along = block;\n"
+    "    if (p.blocks_m > 1) { // divisions are a good share of a thin product's time\n"
+    "        if (p.blocks_m > BAND) {\n"
+    "            first = block / p.blocks_n / BAND * BAND;\n"
+    "            place -= first * p.blocks_n;\n"
+    "        }\n"
+    "        const u32 width = lesser(BAND, p.blocks_m - first);\n"
+    "        across = first + place % width;\n"
+    "        along = place / width;\n"
+    "    }\n"
+    "    const i64 m = across, n = along;\n"
     "    tile.m = m * SIZE_M;\n"
     "    tile.end_m = p.m;\n"
     "    tile.n = n * SIZE_N;\n"
@@ -945,10 +952,17 @@ static const char ckgen_sm_90a_source_0[] =
     "    }\n"
     "    // Work runs across a narrow band of blocks, so that neighbours meet in the L2.\n"
     "    constexpr u32 BAND = 8;\n"
-    "    const u32 first = block / p.blocks_n / BAND * BAND;\n"
-    "    const u32 width = lesser(BAND, p.blocks_m - first);\n"
-    "    const u32 place = block - first * p.blocks_n;\n"
-    "    const i64 m = first + place % width, n = place / width;\n"
+    "    u32 first = 0, place = block, across = 0, along = block;\n"
+    "    if (p.blocks_m > 1) { // divisions are a good share of a thin product's time\n"
+    "        if (p.blocks_m > BAND) {\n"
+    "            first = block / p.blocks_n / BAND * BAND;\n"
+    "            place -= first * p.blocks_n;\n"
+    "        }\n"
+    "        const u32 width = lesser(BAND, p.blocks_m - first);\n"
+    "        across = first + place % width;\n"
+    "        along = place / width;\n"
+    "    }\n"
+    "    const i64 m = across, n = along;\n"
     "    tile.m = m * SIZE_M;\n"
     "    tile.end_m = p.m;\n"
     "    tile.n = (n * CLUSTER_N + rank_n(rank)) * SIZE_N;\n"
@@ -1235,7 +1249,7 @@ static const char ckgen_sm_90a_source_0[] =
     "}\n"
     "\n"
     "// Waits for the kernel before this one. Until then nothing can be copied, but the L2 stays true to\n"
-    "// memory, so it can be warmed with the first weights, at a pace that leaves no queue behind.\n"
+    "// memory, so it can be warmed with the first steps, at a pace that leaves no queue behind.\n"
     "DEVICE void warm_up(const Problem &p, const Tile &tile, const Ring &ring) {\n"
     "    const u32 end = tile.k + lesser(tile.depth, 8 * TILE_K);\n"
     "    u32 started = false;\n"
@@ -1244,6 +1258,7 @@ static const char ckgen_sm_90a_source_0[] =
     "                     : \"=r\"(started) : \"r\"(ring.started()) : \"memory\");\n"
     "        if (!started && (int)((u32)clock() - due) >= 0) {\n"
     "            copy_b<true>(p, tile, k, ring);\n"
+    "            copy_a<true>(p, tile, k, ring);\n"
     "            k += TILE_K;\n"
     "            due += 512;\n"
     "        }\n"
@@ -1528,7 +1543,7 @@ static const ckrt_kernel ckgen_gfx942_kernels[] = {
     [0] = {
         .name = "gemm_f16_rcr_128x128x64_w2x2_i16x16x16_v8x8x8_s2_intrawave_cshuffle_tc",
         .source = ckgen_gfx942_source_0,
-        .source_hash = UINT64_C(0x903481c561e8a1cb),
+        .source_hash = UINT64_C(0x5ccc94d343da47a2),
         .threads = 256,
         .tile = {128, 128, 64},
         .cluster = {1, 1},
@@ -1540,6 +1555,7 @@ static const ckrt_kernel ckgen_gfx942_kernels[] = {
         .cost.step_latency = 1229,
         .cost.tile_busy = 1536,
         .cost.tile_latency = 4225,
+        .cost.part_turn = 125,
         .cost.input_read[CKRT_A] = 17476,
         .cost.input_read[CKRT_B] = 17476,
         .access = {
@@ -1589,7 +1605,7 @@ static const ckrt_kernel ckgen_sm_90a_kernels[] = {
     [0] = {
         .name = "gemm_f16_rcr_128x128x64_w8x1_i64x128x16_v8x8x8_s6_cshuffle_persistent_c1x2",
         .source = ckgen_sm_90a_source_0,
-        .source_hash = UINT64_C(0xe4374c0ff0d97b61),
+        .source_hash = UINT64_C(0x74516957eb6a2e5a),
         .threads = 288,
         .dynamic_lds_bytes = 229480,
         .tile = {128, 128, 64},
@@ -1600,11 +1616,13 @@ static const ckrt_kernel ckgen_sm_90a_kernels[] = {
         .multiple = {1, 8, 1},
         .max_extent = 2147418112,
         .argument_bytes = 512,
-        .cost.step_busy = 571,
-        .cost.step_latency = 402,
-        .cost.tile_busy = 768,
-        .cost.tile_latency = 768,
-        .cost.step_fetch = 722,
+        .cost.step_busy = 600,
+        .cost.step_latency = 482,
+        .cost.tile_busy = 634,
+        .cost.tile_latency = 634,
+        .cost.launch = 3553,
+        .cost.step_straddling = 135,
+        .cost.line_k = 64,
         .cost.input_read[CKRT_A] = 9352,
         .cost.input_read[CKRT_B] = 9352,
         .access = {

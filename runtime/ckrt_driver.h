@@ -16,7 +16,7 @@ enum { CKRT_TENSOR_MAP_BYTES = 128 };
 typedef struct ckrt_module {
     void *module;
     void *function;
-    void *sum; /* NAME_sum, if the kernel has one */
+    void *sum, *realign; /* NAME_sum and NAME_realign, if the kernel has them */
 } ckrt_module;
 
 typedef struct ckrt_packet {

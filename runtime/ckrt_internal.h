@@ -75,7 +75,8 @@ ckrt_status ckrt_resolve_tensor(const ckrt_operand *operand, const ckrt_size *si
 /* A ckrt_geometry that is wide enough for sizes which the kernel does not accept. */
 typedef struct ckrt_spread {
     uint64_t blocks[2], count, whole, steps, splits, clusters;
-    double shared_cycles; /* of the L2 or the memory, on a device of one CU */
+    double step_busy;                     /* as in ckrt_cost, for this K */
+    double memory_cycles, realign_cycles; /* on a device of one CU */
 } ckrt_spread;
 
 /* One cluster for each block. */
@@ -88,10 +89,22 @@ double ckrt_spread_cycles(const ckrt_kernel *kernel, const ckrt_spread *spread, 
  * counts the cycles of all CUs together. */
 double ckrt_least_work(const ckrt_kernel *kernel, const ckrt_spread *spread);
 ckrt_geometry ckrt_geometry_of(const ckrt_kernel *kernel, const ckrt_spread *spread);
-/* ckrt_select(), which also gives the chosen kernel's spread. */
+
+enum { CKRT_UNKNOWN = -1 };
+
+/* What a choice of kernel goes by, besides the problem, and its outcome. */
+typedef struct ckrt_choosing {
+    uint32_t cus;
+    bool in_place;    /* no kernel that realigns will do */
+    int64_t cheapest; /* of all kernels for this size, whatever their conditions; filled in if
+                         CKRT_UNKNOWN */
+    uint32_t kernel;
+    ckrt_spread spread;
+} ckrt_choosing;
+
+/* As ckrt_select(). */
 ckrt_status ckrt_choose(const ckrt_target *target, const ckrt_operation *operation,
-                        const ckrt_problem *problem, uint32_t cus, uint32_t *kernel,
-                        ckrt_spread *spread);
+                        const ckrt_problem *problem, ckrt_choosing *choosing);
 /* The CUs that clusters of this size can fill. Each lies within one group of CUs. */
 static inline uint32_t ckrt_usable_cus(uint32_t cus, uint64_t cluster) {
     /* cuOccupancyMaxActiveClusters on an H100 with 132 CUs, times the cluster's size. */
@@ -100,14 +113,19 @@ static inline uint32_t ckrt_usable_cus(uint32_t cus, uint64_t cluster) {
     return cluster > 2 && cus > 4 * cluster ? (uint32_t)((uint64_t)cus * of_132[cluster] / 132)
                                             : cus;
 }
-double ckrt_shared_cycles(const ckrt_kernel *kernel, const ckrt_size *size,
-                          const ckrt_spread *spread);
+/* Fills in what of `spread` does not depend on how the blocks are shared out. */
+void ckrt_weigh(const ckrt_kernel *kernel, const ckrt_size *size, ckrt_spread *spread);
 /* The clusters that the device holds at once; at least 1. */
 uint64_t ckrt_held(const ckrt_kernel *kernel, uint32_t cus);
 
 static inline bool ckrt_shares_tiles(const ckrt_kernel *kernel) {
     return kernel->grid == CKRT_GRID_STREAMK ||
            (kernel->grid == CKRT_GRID_SPLITK && kernel->sharing.splits != 1);
+}
+
+/* Whether its code object also holds NAME_realign. */
+static inline bool ckrt_realigns(const ckrt_kernel *kernel) {
+    return (kernel->access[CKRT_A].realigned_bytes | kernel->access[CKRT_B].realigned_bytes) != 0;
 }
 
 /* Whether its code object also holds NAME_sum. */
@@ -135,7 +153,7 @@ bool ckrt_accepts_size(const ckrt_kernel *kernel, const ckrt_size *size);
 
 /* Where a launch's counters and slots lie, and how many bytes from `counters` on start at zero. */
 typedef struct ckrt_workspace_use {
-    void *counters, *partials;
+    void *counters, *partials, *copies[2];
     size_t zeroed_bytes;
 } ckrt_workspace_use;
 

@@ -1,9 +1,13 @@
-/* An open library. Nothing in it changes between ckrt_open() and ckrt_close(). */
+/* An open library. Only its memos change between ckrt_open() and ckrt_close(). */
 #ifndef CKRT_LIBRARY_H
 #define CKRT_LIBRARY_H
 
 #include "ckrt_compiler.h"
 #include "ckrt_driver.h"
+
+#include <stdatomic.h>
+
+enum { CKRT_MEMOS = 256 };
 
 typedef struct ckrt_slot {
     bool used;          /* some operation names the kernel */
@@ -17,6 +21,8 @@ struct ckrt_library {
     const char *arch; /* of the code objects; see ckrt_device_arch_for() */
     ckrt_device device;
     ckrt_slot *slots; /* one for each of the target's kernels */
+    /* The cheapest kernel for sizes met before, each under a hash of its size: see launch.c. */
+    _Atomic uint64_t *memos;
 };
 
 /* Refuses a target whose numbers would take a launch out of bounds. */

@@ -62,8 +62,15 @@ typedef struct ckrt_access {
     int64_t max_ld;       /* also of its step; 0: no limit */
     /* The box that one copy moves through a tensor map, in elements; its swizzle, 0 for none. */
     uint32_t box_outer, box_inner, swizzle_bytes;
+    /* If not 0, the size of an element of A or B, of which the kernel NAME_realign first makes a
+     * copy in the workspace. The tensor map is of that copy. */
+    uint32_t realigned_bytes;
     bool absent; /* an optional operand has to be NULL */
 } ckrt_access;
+
+/* NAME_realign takes the kernel's argument, in any count of workgroups. The lines of a copy lie the
+ * least multiple of so many bytes apart, and its batches follow each other. */
+enum { CKRT_REALIGN_THREADS = 256, CKRT_REALIGN_BYTES = 128 };
 
 typedef enum ckrt_field_kind {
     CKRT_FIELD_TENSOR_MAP, /* of operand `index`: 128 bytes, zeros where the operand is empty.
@@ -82,6 +89,7 @@ typedef enum ckrt_field_kind {
     CKRT_FIELD_WHOLE,      /* ckrt_geometry.whole: uint32_t */
     CKRT_FIELD_COUNTERS,   /* a pointer into the workspace */
     CKRT_FIELD_PARTIALS,   /* a pointer into the workspace, aligned to 256 bytes */
+    CKRT_FIELD_COPY,       /* a pointer to the realigned copy of operand `index` */
 } ckrt_field_kind;
 
 /* A kernel has one parameter, a struct passed by value. This is one of its fields. */
@@ -98,10 +106,13 @@ typedef struct ckrt_cost {
     uint32_t tile_busy;    /* the same two for starting a tile and storing it */
     uint32_t tile_latency;
     uint32_t part_busy;    /* for writing or reading one part of a shared tile */
+    uint32_t part_turn;    /* that each part of a tile adds to its sum */
     uint32_t part_latency; /* that sharing tiles adds to a launch */
-    /* What all CUs share. These two are in cycles of a device with one CU's share of it. */
-    uint32_t step_fetch;    /* for which a step keeps the L2 busy */
-    uint32_t input_read[2]; /* for which 65536 elements of A, and of B, keep the memory busy */
+    uint32_t launch;       /* that each round of workgroups takes to start and end */
+    /* Unless K is a multiple of line_k, a power of two or 0, a step is busy for so much longer. */
+    uint32_t step_straddling, line_k;
+    /* For which 65536 elements of A, and of B, keep one CU's share of the memory busy. */
+    uint32_t input_read[2];
 } ckrt_cost;
 
 /* How blocks are handed to workgroups. A tile is shared if several each take a part of its K. */
@@ -365,8 +376,9 @@ ckrt_status ckrt_kernel_name(const ckrt_library *library, uint32_t operation,
 /* A workspace that is enough for these extents, wherever the tensors lie. */
 ckrt_status ckrt_workspace(const ckrt_library *library, uint32_t operation,
                            const ckrt_problem *problem, size_t *bytes);
-/* The same for every M. A kernel with a fixed split count needs more with every row: where there is
- * one, the bound is for every M up to the problem's, which must not be 0. */
+/* The same for every M, but without realigned copies: a call that has no room for those takes
+ * another kernel. A kernel with a fixed split count needs more with every row: where there is one,
+ * the bound is for every M up to the problem's, which must not be 0. */
 ckrt_status ckrt_workspace_bound(const ckrt_library *library, uint32_t operation,
                                  const ckrt_problem *problem, size_t *bytes);
 

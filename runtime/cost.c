@@ -1,7 +1,7 @@
 /* What a launch is modelled to cost, in cycles. */
 #include "ckrt_internal.h"
 
-enum { CROWDING_CYCLES = 2000 };
+enum { CROWDING_CYCLES = 1400 };
 
 /* Processors convert a signed count in one instruction. */
 static double count_of(uint64_t count) {
@@ -10,11 +10,12 @@ static double count_of(uint64_t count) {
 
 /* The busiest CU runs `workgroups`, each of so many steps and tiles. It is bound either by its
  * throughput, or by the latency of each round of them. */
-static inline double busiest_cu(const ckrt_kernel *kernel, uint64_t workgroups, double steps,
-                                double tiles) {
+static inline double busiest_cu(const ckrt_kernel *kernel, const ckrt_spread *spread,
+                                uint64_t workgroups, double steps, double tiles) {
     const ckrt_cost *cost = &kernel->cost;
     const uint64_t rounds = ckrt_ceil_div(workgroups, kernel->resident);
-    const double busy = count_of(workgroups) * (steps * cost->step_busy + tiles * cost->tile_busy);
+    const double busy =
+        count_of(workgroups) * (steps * spread->step_busy + tiles * cost->tile_busy);
     const double latency =
         count_of(rounds) * (steps * cost->step_latency + tiles * cost->tile_latency);
     return busy > latency ? busy : latency;
@@ -26,21 +27,22 @@ static double overlapped(double one, double other) {
     return one > other ? one + unhidden * other : other + unhidden * one;
 }
 
-double ckrt_shared_cycles(const ckrt_kernel *kernel, const ckrt_size *size,
-                          const ckrt_spread *spread) {
+void ckrt_weigh(const ckrt_kernel *kernel, const ckrt_size *size, ckrt_spread *spread) {
     const ckrt_cost *cost = &kernel->cost;
-    const double batch = size->batch > 1 ? (double)size->batch : 1;
-    const double a = (double)size->extent[CKRT_M] * (size->grouped ? 1 : batch);
-    const double b = (double)size->extent[CKRT_N] * batch;
-    const double memory = (a * cost->input_read[CKRT_A] + b * cost->input_read[CKRT_B]) *
-                          (double)size->extent[CKRT_K] * 0x1p-16;
-    const double l2 = count_of(spread->count) * ckrt_cluster_size(kernel) *
-                      count_of(spread->steps) * cost->step_fetch;
-    return overlapped(memory, l2);
+    const bool straddles = cost->line_k && ((uint64_t)size->extent[CKRT_K] & (cost->line_k - 1));
+    spread->step_busy = (double)cost->step_busy + (straddles ? cost->step_straddling : 0);
+    spread->memory_cycles = spread->realign_cycles = 0;
+    for (unsigned input = CKRT_A; input <= CKRT_B; ++input) {
+        const bool batched = size->batch > 1 && !(size->grouped && input == CKRT_A);
+        const double read = (double)size->extent[input] * (double)size->extent[CKRT_K] *
+                            (batched ? (double)size->batch : 1) * cost->input_read[input] * 0x1p-16;
+        spread->memory_cycles += read;
+        spread->realign_cycles += kernel->access[input].realigned_bytes ? 2 * read : 0;
+    }
 }
 
-static double with_shared(double own, const ckrt_spread *spread, uint32_t cus) {
-    return overlapped(own, spread->shared_cycles / cus);
+static double with_memory(double own, const ckrt_spread *spread, uint32_t cus) {
+    return spread->realign_cycles / cus + overlapped(own, spread->memory_cycles / cus);
 }
 
 /* Each CU writes `written` parts. A kernel of its own reads them back on all CUs at once; with
@@ -48,16 +50,17 @@ static double with_shared(double own, const ckrt_spread *spread, uint32_t cus) {
 static double reduction_cycles(const ckrt_kernel *kernel, double written, double parts) {
     const ckrt_cost *cost = &kernel->cost;
     const double read = kernel->sharing.reduction == CKRT_REDUCE_ORDERED ? parts : written;
-    return cost->part_latency + (written + read) * cost->part_busy;
+    return cost->part_latency + (written + read) * cost->part_busy + parts * cost->part_turn;
 }
 
 static double stream_cycles(const ckrt_kernel *kernel, const ckrt_spread *spread, uint32_t cus) {
     const uint64_t per_cu = ckrt_ceil_div(spread->clusters * ckrt_cluster_size(kernel), cus);
     const double share = count_of(spread->count) / count_of(spread->clusters);
     const double parts = 1 + count_of(spread->clusters) / count_of(spread->count - spread->whole);
-    return with_shared(busiest_cu(kernel, per_cu, share * count_of(spread->steps), share + 1),
-                       spread, cus) +
-           reduction_cycles(kernel, 2.0 * count_of(per_cu), parts);
+    return with_memory(
+               busiest_cu(kernel, spread, per_cu, share * count_of(spread->steps), share + 1),
+               spread, cus) +
+           kernel->cost.launch + reduction_cycles(kernel, 2.0 * count_of(per_cu), parts);
 }
 
 double ckrt_spread_cycles(const ckrt_kernel *kernel, const ckrt_spread *spread, uint32_t cus) {
@@ -74,8 +77,11 @@ double ckrt_spread_cycles(const ckrt_kernel *kernel, const ckrt_spread *spread, 
         kernel->overlaps && (sums_after || 2 * parts > ckrt_usable_cus(cus, cluster))
             ? CROWDING_CYCLES
             : 0;
+    const bool repeats = kernel->grid == CKRT_GRID_PERSISTENT || kernel->grid == CKRT_GRID_STREAMK;
+    const double rounds = repeats ? 1 : count_of(ckrt_ceil_div(per_cu, kernel->resident));
     const double steps = count_of(ckrt_ceil_div(spread->steps, spread->splits));
-    return with_shared(busiest_cu(kernel, per_cu, steps, 1), spread, cus) + crowding +
+    return with_memory(busiest_cu(kernel, spread, per_cu, steps, 1), spread, cus) + crowding +
+           rounds * kernel->cost.launch +
            (spread->splits > 1
                 ? reduction_cycles(kernel, count_of(per_cu), count_of(spread->splits))
                 : 0);

@@ -32,7 +32,7 @@ ckrt_spread ckrt_tile(const ckrt_kernel *kernel, const ckrt_size *size) {
         .splits = 1,
         .clusters = count,
     };
-    spread.shared_cycles = ckrt_shared_cycles(kernel, size, &spread);
+    ckrt_weigh(kernel, size, &spread);
     return spread;
 }
 
@@ -48,7 +48,19 @@ static void split_blocks(ckrt_spread *spread, uint64_t splits) {
     spread->clusters = ckrt_times(spread->count, splits);
 }
 
-/* Tries the count that fills the device, and halves it for as long as that pays. It never goes past
+/* Half as many, or in a cluster the most that leave room for the next launch. */
+static uint64_t fewer_splits(const ckrt_kernel *kernel, uint32_t cus, const ckrt_spread *spread,
+                             uint64_t splits) {
+    const uint64_t size = ckrt_cluster_size(kernel);
+    uint64_t fewer = ckrt_meets_in_cluster(kernel) ? splits - 1 : splits / 2;
+    while (fewer > splits / 2 &&
+           2 * spread->count * fewer * size > ckrt_usable_cus(cus, fewer * size)) {
+        --fewer;
+    }
+    return fewer;
+}
+
+/* Tries the count that fills the device, and lowers it for as long as that pays. It never goes past
  * what the device holds, which bounds the workspace. */
 static double split_cheapest(const ckrt_kernel *kernel, uint32_t cus, ckrt_spread *spread) {
     const double unsplit = ckrt_spread_cycles(kernel, spread, cus);
@@ -65,7 +77,8 @@ static double split_cheapest(const ckrt_kernel *kernel, uint32_t cus, ckrt_sprea
            spread->count * splits * size > ckrt_usable_cus(cus, splits * size)) {
         --splits;
     }
-    for (int i = 0; i < SPLIT_CANDIDATES && splits > 1; ++i, splits /= 2) {
+    for (int i = 0; i < SPLIT_CANDIDATES && splits > 1;
+         ++i, splits = fewer_splits(kernel, cus, spread, splits)) {
         /* Fewer splits do as well if the longest of them is no longer. */
         split_blocks(spread, ckrt_ceil_div(spread->steps, ckrt_ceil_div(spread->steps, splits)));
         const double cycles = ckrt_spread_cycles(kernel, spread, cus);

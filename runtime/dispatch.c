@@ -172,89 +172,88 @@ static ckrt_status refuse_problem(const ckrt_target *target, const ckrt_operatio
     return CKRT_NO_KERNEL;
 }
 
-typedef struct ckrt_choice {
-    bool found;
-    uint32_t kernel;
-    double cycles;
-    ckrt_spread spread;
-} ckrt_choice;
+typedef enum ckrt_among { CKRT_AMONG_ALL, CKRT_AMONG_ACCEPTING, CKRT_AMONG_FALLBACKS } ckrt_among;
 
-/* The cheapest of the fallbacks or of the others; a tie goes to the kernel listed first. With
- * `trusting`, their conditions are not looked at. */
-static ckrt_choice find_cheapest(const ckrt_target *target, const ckrt_operation *operation,
-                                 const ckrt_problem *problem, uint32_t cus, bool fallbacks,
-                                 bool trusting) {
+/* The cheapest kernel, or CKRT_UNKNOWN; a tie goes to the one listed first. Only
+ * CKRT_AMONG_FALLBACKS looks at those. */
+static int64_t find_cheapest(const ckrt_target *target, const ckrt_operation *operation,
+                             const ckrt_problem *problem, const ckrt_choosing *choosing,
+                             ckrt_among among) {
     /* Leaves room for rounding, since the two sides are worked out in different orders. */
     const double margin = 1.000001;
     const ckrt_size size = ckrt_size_of(operation, problem);
-    ckrt_choice best = {.found = false};
+    const bool trusting = among == CKRT_AMONG_ALL || ckrt_is_empty(size.extent);
+    int64_t best = CKRT_UNKNOWN;
+    double least = 0;
     for (uint32_t i = 0; i < operation->kernel_count; ++i) {
         const ckrt_kernel *kernel = &target->kernels[operation->kernels[i]];
-        if (kernel->fallback != fallbacks) {
+        if (kernel->fallback != (among == CKRT_AMONG_FALLBACKS) ||
+            (among != CKRT_AMONG_ALL && choosing->in_place && ckrt_realigns(kernel))) {
             continue;
         }
         ckrt_spread spread = ckrt_tile(kernel, &size);
-        if ((best.found && ckrt_least_work(kernel, &spread) > best.cycles * cus * margin) ||
+        if ((best != CKRT_UNKNOWN &&
+             ckrt_least_work(kernel, &spread) > least * choosing->cus * margin) ||
             !(trusting || accepts(operation, kernel, problem, &size, &spread, (ckrt_reason){0}))) {
             continue;
         }
-        const double cycles = ckrt_share(kernel, &size, cus, &spread);
-        if (!best.found || cycles < best.cycles) {
-            best = (ckrt_choice){true, operation->kernels[i], cycles, spread};
+        const double cycles = ckrt_share(kernel, &size, choosing->cus, &spread);
+        if (best == CKRT_UNKNOWN || cycles < least) {
+            best = operation->kernels[i];
+            least = cycles;
         }
     }
     return best;
 }
 
-static bool take_pick(const ckrt_target *target, const ckrt_operation *operation,
-                      const ckrt_problem *problem, uint32_t cus, uint32_t *kernel,
-                      ckrt_spread *spread) {
-    const ckrt_size given = ckrt_size_of(operation, problem);
-    const ckrt_pick *pick = ckrt_find_pick(operation, &given, cus);
-    if (pick == NULL) {
+/* Chooses the kernel if there is one, and if it accepts the problem. */
+static bool take(const ckrt_target *target, const ckrt_operation *operation,
+                 const ckrt_problem *problem, const ckrt_size *size, int64_t index,
+                 ckrt_choosing *choosing) {
+    if (index == CKRT_UNKNOWN || (choosing->in_place && ckrt_realigns(&target->kernels[index]))) {
         return false;
     }
-    const ckrt_kernel *picked = &target->kernels[pick->kernel];
-    const ckrt_size size = ckrt_picked_size(pick, given);
-    *kernel = pick->kernel;
-    *spread = ckrt_tile(picked, &size);
-    if (!accepts(operation, picked, problem, &size, spread, (ckrt_reason){0})) {
+    const ckrt_kernel *kernel = &target->kernels[index];
+    choosing->kernel = (uint32_t)index;
+    choosing->spread = ckrt_tile(kernel, size);
+    if (!ckrt_is_empty(size->extent) &&
+        !accepts(operation, kernel, problem, size, &choosing->spread, (ckrt_reason){0})) {
         return false;
     }
-    ckrt_share(picked, &size, cus, spread);
+    ckrt_share(kernel, size, choosing->cus, &choosing->spread);
     return true;
 }
 
 /* The cheapest of all usually accepts the problem, and then no other's conditions matter. */
 ckrt_status ckrt_choose(const ckrt_target *target, const ckrt_operation *operation,
-                        const ckrt_problem *problem, uint32_t cus, uint32_t *kernel,
-                        ckrt_spread *spread) {
-    if (operation->pick_count != 0 && take_pick(target, operation, problem, cus, kernel, spread)) {
-        return CKRT_OK;
-    }
+                        const ckrt_problem *problem, ckrt_choosing *choosing) {
     const ckrt_size size = ckrt_size_of(operation, problem);
-    const bool empty = ckrt_is_empty(size.extent);
-    ckrt_choice best = find_cheapest(target, operation, problem, cus, false, true);
-    if (best.found && !empty &&
-        !accepts(operation, &target->kernels[best.kernel], problem, &size, &best.spread,
-                 (ckrt_reason){0})) {
-        best = find_cheapest(target, operation, problem, cus, false, false);
+    const ckrt_pick *pick =
+        operation->pick_count ? ckrt_find_pick(operation, &size, choosing->cus) : NULL;
+    if (pick != NULL) {
+        const ckrt_size picked = ckrt_picked_size(pick, size);
+        if (take(target, operation, problem, &picked, pick->kernel, choosing)) {
+            return CKRT_OK;
+        }
     }
-    if (!best.found) {
-        best = find_cheapest(target, operation, problem, cus, true, empty);
+    if (choosing->cheapest == CKRT_UNKNOWN) {
+        choosing->cheapest = find_cheapest(target, operation, problem, choosing, CKRT_AMONG_ALL);
     }
-    *kernel = best.kernel;
-    *spread = best.spread;
-    return best.found ? CKRT_OK : refuse_problem(target, operation, problem);
+    bool taken = take(target, operation, problem, &size, choosing->cheapest, choosing);
+    for (ckrt_among among = CKRT_AMONG_ACCEPTING; !taken && among <= CKRT_AMONG_FALLBACKS;
+         ++among) {
+        taken = take(target, operation, problem, &size,
+                     find_cheapest(target, operation, problem, choosing, among), choosing);
+    }
+    return taken ? CKRT_OK : refuse_problem(target, operation, problem);
 }
 
 ckrt_status ckrt_select(const ckrt_target *target, const ckrt_operation *operation,
                         const ckrt_problem *problem, uint32_t cus, uint32_t *kernel) {
-    ckrt_spread spread;
-    uint32_t chosen = 0;
-    const ckrt_status status = ckrt_choose(target, operation, problem, cus, &chosen, &spread);
+    ckrt_choosing choosing = {.cus = cus, .cheapest = CKRT_UNKNOWN};
+    const ckrt_status status = ckrt_choose(target, operation, problem, &choosing);
     if (status == CKRT_OK) {
-        *kernel = chosen;
+        *kernel = choosing.kernel;
     }
     return status;
 }

@@ -1,8 +1,10 @@
-/* The calls on an open library. None allocates, takes a lock or changes the library. */
+/* The calls on an open library. None allocates or takes a lock. */
 #include "ckrt_internal.h"
 #include "ckrt_library.h"
 
 #include <string.h>
+
+enum { REALIGN_WORKGROUPS_PER_CU = 6 };
 
 /* A call whose arguments have been checked. Once it has a kernel, it gets the rest. */
 typedef struct ckrt_call {
@@ -39,6 +41,7 @@ static const struct {
     [CKRT_FIELD_WHOLE] = CKRT_SOURCE(geometry.whole, 0),
     [CKRT_FIELD_COUNTERS] = CKRT_SOURCE(use.counters, 0),
     [CKRT_FIELD_PARTIALS] = CKRT_SOURCE(use.partials, 0),
+    [CKRT_FIELD_COPY] = CKRT_SOURCE(use.copies[0], sizeof(void *)),
 };
 
 ckrt_status ckrt_find_operation(const ckrt_library *library, uint32_t index,
@@ -83,23 +86,88 @@ static ckrt_status begin_call(const ckrt_library *library, uint32_t operation,
     return CKRT_OK;
 }
 
+static uint64_t hash_of_size(const ckrt_call *call) {
+    const ckrt_problem *problem = &call->problem;
+    const uint64_t words[] = {
+        (uint64_t)problem->extent[CKRT_M],           (uint64_t)problem->extent[CKRT_N],
+        (uint64_t)problem->extent[CKRT_K],           (uint64_t)problem->batch,
+        (uint64_t)problem->splits << 32 | call->cus, (uintptr_t)call->operation};
+    uint64_t hash = 0;
+    for (size_t i = 0; i < CKRT_COUNT_OF(words); ++i) {
+        hash = (hash ^ words[i]) * UINT64_C(0x9e3779b97f4a7c15);
+        hash = (hash ^ hash >> 32) * UINT64_C(0xd6e8feb86659fd93);
+        hash ^= hash >> 32;
+    }
+    return hash;
+}
+
+/* Weighing every kernel takes longer than all else in a launch, so its outcome is kept. A memo is
+ * one word: 1 + a place in the operation's list, under the top of the hash. The kernel's conditions
+ * are checked all the same, so even a clash of hashes could only cost speed. */
+static ckrt_status choose_with_memo(const ckrt_call *call, ckrt_choosing *choosing) {
+    const ckrt_operation *operation = call->operation;
+    const uint64_t hash = hash_of_size(call);
+    _Atomic uint64_t *memo = &call->library->memos[hash % CKRT_MEMOS];
+    const uint64_t tag = hash / CKRT_MEMOS * CKRT_MEMOS;
+    const uint64_t place = (atomic_load_explicit(memo, memory_order_relaxed) ^ tag) - 1;
+    const uint32_t places = (uint32_t)ckrt_min(operation->kernel_count, CKRT_MEMOS - 1);
+    choosing->cheapest = place < places ? (int64_t)operation->kernels[place] : CKRT_UNKNOWN;
+    const ckrt_status status =
+        ckrt_choose(call->library->target, operation, &call->problem, choosing);
+    for (uint32_t i = 0; place >= places && i < places; ++i) {
+        if (operation->kernels[i] == choosing->cheapest) {
+            atomic_store_explicit(memo, tag | (i + 1), memory_order_relaxed);
+        }
+    }
+    return status;
+}
+
+static bool lacks_room_to_realign(const ckrt_call *call, const ckrt_choosing *choosing) {
+    const ckrt_kernel *kernel = &call->library->target->kernels[choosing->kernel];
+    if (!ckrt_realigns(kernel)) {
+        return false;
+    }
+    const ckrt_geometry geometry = ckrt_geometry_of(kernel, &choosing->spread);
+    return ckrt_workspace_bytes(kernel, &geometry) > call->problem.workspace_bytes;
+}
+
 static ckrt_status choose_kernel(ckrt_call *call, uint32_t *kernel) {
-    const ckrt_library *library = call->library;
+    ckrt_choosing choosing = {.cus = call->cus};
     ckrt_status status = ckrt_resolve(call->operation, &call->problem);
-    return status == CKRT_OK ? ckrt_choose(library->target, call->operation, &call->problem,
-                                           call->cus, kernel, &call->spread)
-                             : status;
+    if (status == CKRT_OK) {
+        status = choose_with_memo(call, &choosing);
+    }
+    if (status == CKRT_OK && lacks_room_to_realign(call, &choosing)) {
+        /* If nothing else will do, the launch says how much room is missing. */
+        ckrt_choosing other = choosing;
+        other.in_place = true;
+        if (ckrt_choose(call->library->target, call->operation, &call->problem, &other) ==
+            CKRT_OK) {
+            choosing = other;
+        }
+    }
+    *kernel = choosing.kernel;
+    call->spread = choosing.spread;
+    return status;
 }
 
 static ckrt_status pack_tensor_map(const ckrt_call *call, uint32_t index, void *map) {
     const ckrt_device *device = &call->library->device;
-    const ckrt_tensor *tensor = &call->problem.tensors[index];
-    if (tensor->data == NULL) {
+    const ckrt_operand *operand = &call->operation->operands[index];
+    const ckrt_access *access = &call->kernel->access[index];
+    ckrt_tensor tensor = call->problem.tensors[index];
+    if (tensor.data == NULL) {
         return CKRT_OK;
     }
     const ckrt_size size = ckrt_size_of(call->operation, &call->problem);
-    return device->driver->backend->map_tensor(device, &call->operation->operands[index],
-                                               &call->kernel->access[index], tensor, &size, map);
+    if (index <= CKRT_B && access->realigned_bytes != 0) {
+        const ckrt_lines lines = ckrt_lines_of(operand, &size);
+        const int64_t align = CKRT_REALIGN_BYTES / access->realigned_bytes;
+        tensor.data = call->use.copies[index];
+        tensor.ld = (lines.inner + align - 1) / align * align;
+        tensor.stride = tensor.stride != 0 ? lines.outer * tensor.ld : 0;
+    }
+    return device->driver->backend->map_tensor(device, operand, access, &tensor, &size, map);
 }
 
 static ckrt_status pack_field(const ckrt_call *call, const ckrt_field *field,
@@ -117,7 +185,7 @@ static ckrt_status pack_field(const ckrt_call *call, const ckrt_field *field,
     return CKRT_OK;
 }
 
-/* The memset, the kernel and the sum: each only if the launch needs it. */
+/* The memset, the copies, the kernel and the sum: each only if the launch needs it. */
 static ckrt_status submit(const ckrt_device *device, const ckrt_call *call,
                           const ckrt_module *loaded, void *argument, void *stream) {
     const ckrt_backend *backend = device->driver->backend;
@@ -138,6 +206,14 @@ static ckrt_status submit(const ckrt_device *device, const ckrt_call *call,
         .argument_bytes = kernel->argument_bytes,
         .stream = stream,
     };
+    if (status == CKRT_OK && ckrt_realigns(kernel)) {
+        ckrt_packet copying = packet;
+        copying.function = loaded->realign;
+        copying.workgroups = device->cus * REALIGN_WORKGROUPS_PER_CU;
+        copying.threads = CKRT_REALIGN_THREADS;
+        copying.lds_bytes = copying.cluster = 0;
+        status = backend->launch(device, &copying);
+    }
     if (status == CKRT_OK) {
         status = backend->launch(device, &packet);
     }

@@ -40,7 +40,8 @@ static ckrt_status choose_target(ckrt_library *library) {
 static ckrt_status make_slots(ckrt_library *library) {
     const ckrt_target *target = library->target;
     library->slots = calloc((size_t)target->kernel_count + 1, sizeof *library->slots);
-    if (library->slots == NULL) {
+    library->memos = calloc(CKRT_MEMOS, sizeof *library->memos);
+    if (library->slots == NULL || library->memos == NULL) {
         return ckrt_fail(CKRT_NO_MEMORY, "out of memory");
     }
     for (uint32_t i = 0; i < library->table->operation_count; ++i) {
@@ -57,16 +58,24 @@ static ckrt_status make_slots(ckrt_library *library) {
     return CKRT_OK;
 }
 
+static ckrt_status find_companion(const ckrt_device *device, const ckrt_kernel *kernel,
+                                  ckrt_module *loaded, const char *suffix, void **found) {
+    char name[1024] = "";
+    ckrt_append(name, sizeof name, "%s_%s", kernel->name, suffix);
+    return device->driver->backend->find(device, loaded, name, found);
+}
+
 static ckrt_status load_module(const ckrt_device *device, const ckrt_kernel *kernel,
                                ckrt_slot *slot) {
-    const ckrt_backend *backend = device->driver->backend;
-    const ckrt_status status = backend->load(device, kernel, slot->object.bytes, &slot->loaded);
-    if (status != CKRT_OK || !ckrt_has_sum(kernel)) {
-        return status;
+    ckrt_module *loaded = &slot->loaded;
+    ckrt_status status = device->driver->backend->load(device, kernel, slot->object.bytes, loaded);
+    if (status == CKRT_OK && ckrt_has_sum(kernel)) {
+        status = find_companion(device, kernel, loaded, "sum", &loaded->sum);
     }
-    char name[1024] = "";
-    ckrt_append(name, sizeof name, "%s_sum", kernel->name);
-    return backend->find(device, &slot->loaded, name, &slot->loaded.sum);
+    if (status == CKRT_OK && ckrt_realigns(kernel)) {
+        status = find_companion(device, kernel, loaded, "realign", &loaded->realign);
+    }
+    return status;
 }
 
 static ckrt_status load_modules(ckrt_library *library) {
@@ -164,6 +173,7 @@ void ckrt_close(ckrt_library *library) {
     }
     ckrt_device_close(&library->device);
     free(library->slots);
+    free((void *)library->memos);
     free(library);
 }
 

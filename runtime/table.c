@@ -20,6 +20,9 @@ static const char *field_fault(const ckrt_operation *operation, const ckrt_kerne
     case CKRT_FIELD_COUNTERS:
     case CKRT_FIELD_PARTIALS:
         break;
+    case CKRT_FIELD_COPY:
+        indices = CKRT_B + 1;
+        break;
     case CKRT_FIELD_F32:
     case CKRT_FIELD_F64:
         bytes = field->kind == CKRT_FIELD_F32 ? 4 : 8;

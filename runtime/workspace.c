@@ -1,4 +1,5 @@
-/* The workspace: counters, and then slots, each from a multiple of CKRT_WORKSPACE_ALIGN. */
+/* The workspace: counters, slots and realigned copies, each from a multiple of
+ * CKRT_WORKSPACE_ALIGN. */
 #include "ckrt_internal.h"
 
 #include <inttypes.h>
@@ -35,8 +36,31 @@ static size_t bytes_for(const ckrt_kernel *kernel, uint64_t shared, uint64_t wor
            slots_for(kernel, shared, workgroups) * kernel->sharing.slot_bytes;
 }
 
-size_t ckrt_workspace_bytes(const ckrt_kernel *kernel, const ckrt_geometry *geometry) {
+/* Whole tiles, padded either way round. */
+static size_t copy_bytes(const ckrt_kernel *kernel, const ckrt_geometry *geometry, unsigned input) {
+    const uint64_t element_bytes = kernel->access[input].realigned_bytes;
+    if (element_bytes == 0 || geometry->count == 0) {
+        return 0;
+    }
+    const uint64_t batches = geometry->count / geometry->blocks[CKRT_M] / geometry->blocks[CKRT_N];
+    const uint64_t rows =
+        (uint64_t)geometry->blocks[input] * kernel->tile[input] * ckrt_cluster(kernel, input);
+    const uint64_t depth = (uint64_t)geometry->steps * kernel->tile[CKRT_K];
+    const uint64_t squares = ckrt_times(ckrt_ceil_div(rows, CKRT_REALIGN_BYTES),
+                                        ckrt_ceil_div(depth, CKRT_REALIGN_BYTES));
+    const uint64_t square_bytes = element_bytes * CKRT_REALIGN_BYTES * CKRT_REALIGN_BYTES;
+    return ckrt_min(ckrt_times(ckrt_times(squares, batches), square_bytes), SIZE_MAX / 4);
+}
+
+static size_t sharing_bytes(const ckrt_kernel *kernel, const ckrt_geometry *geometry) {
     return bytes_for(kernel, ckrt_shared_tiles(kernel, geometry), geometry->workgroups);
+}
+
+size_t ckrt_workspace_bytes(const ckrt_kernel *kernel, const ckrt_geometry *geometry) {
+    const size_t copies =
+        copy_bytes(kernel, geometry, CKRT_A) + copy_bytes(kernel, geometry, CKRT_B);
+    const size_t sharing = sharing_bytes(kernel, geometry);
+    return copies + (copies && !sharing ? CKRT_WORKSPACE_ALIGN : sharing);
 }
 
 ckrt_status ckrt_place_workspace(const ckrt_kernel *kernel, const ckrt_geometry *geometry,
@@ -53,13 +77,17 @@ ckrt_status ckrt_place_workspace(const ckrt_kernel *kernel, const ckrt_geometry 
                          problem->workspace_bytes, kernel->name, needed);
     }
     const uintptr_t address = (uintptr_t)problem->workspace;
+    const size_t sharing =
+        ckrt_max(sharing_bytes(kernel, geometry), CKRT_WORKSPACE_ALIGN) - CKRT_WORKSPACE_ALIGN;
     const size_t counters = counter_bytes(kernel, ckrt_shared_tiles(kernel, geometry));
     use->counters = (char *)problem->workspace + (workspace_aligned(address) - address);
     use->partials = (char *)use->counters + counters;
+    use->copies[CKRT_A] = (char *)use->counters + sharing;
+    use->copies[CKRT_B] = (char *)use->copies[CKRT_A] + copy_bytes(kernel, geometry, CKRT_A);
     if (kernel->sharing.reduction == CKRT_REDUCE_ORDERED) {
         use->zeroed_bytes = counters;
     } else if (kernel->sharing.reduction == CKRT_REDUCE_UNORDERED) {
-        use->zeroed_bytes = needed - CKRT_WORKSPACE_ALIGN;
+        use->zeroed_bytes = sharing;
     }
     return CKRT_OK;
 }
@@ -94,7 +122,8 @@ size_t ckrt_most_workspace(const ckrt_target *target, const ckrt_operation *oper
     size_t most = pick != NULL ? ckrt_pick_workspace(target, pick, size, cus) : 0;
     for (uint32_t i = 0; i < operation->kernel_count; ++i) {
         const ckrt_kernel *kernel = &target->kernels[operation->kernels[i]];
-        if (!ckrt_shares_tiles(kernel) || !ckrt_accepts_size(kernel, size)) {
+        if (!(ckrt_shares_tiles(kernel) || ckrt_realigns(kernel)) ||
+            !ckrt_accepts_size(kernel, size)) {
             continue;
         }
         const ckrt_geometry geometry = ckrt_cover(kernel, size, cus);

@@ -12,6 +12,7 @@
 @import "store/${store.exit}.tpl"
 @import "store/sharing.tpl"
 @import "store/meeting.tpl"
+@import "input/realign.tpl"
 @call banner()
 
 @call dialect_macros()
@@ -56,6 +57,10 @@ namespace {
     @call each_tile("consumer")
     @call exit_finish()
 }
+@if a.realigned or b.realigned
+
+    @call realign_kernel()
+@end
 @if grid.separate
 
     @call sum_kernel()

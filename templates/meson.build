@@ -17,6 +17,7 @@ template_names = [
   'host/notice.tpl',
   'host/vendor.tpl',
   'input/packed.tpl',
+  'input/realign.tpl',
   'input/streams.tpl',
   'input/threads.tpl',
   'input/tma.tpl',

@@ -90,6 +90,7 @@ static const char *field_constant(ckrt_field_kind kind) {
         SPELL(CKRT_FIELD_WHOLE);
         SPELL(CKRT_FIELD_COUNTERS);
         SPELL(CKRT_FIELD_PARTIALS);
+        SPELL(CKRT_FIELD_COPY);
     }
 #undef SPELL
     return NULL;
@@ -177,6 +178,7 @@ static void add_access(Members members, const ckrt_access *access) {
     NUMBER(members, access, box_outer);
     NUMBER(members, access, box_inner);
     NUMBER(members, access, swizzle_bytes);
+    NUMBER(members, access, realigned_bytes);
     FLAG(members, access, absent);
 }
 
@@ -203,13 +205,16 @@ static void add_kernel(Members members, const ckrt_kernel *kernel) {
     NUMBER(members, kernel, cost.tile_busy);
     NUMBER(members, kernel, cost.tile_latency);
     NUMBER(members, kernel, cost.part_busy);
+    NUMBER(members, kernel, cost.part_turn);
     NUMBER(members, kernel, cost.part_latency);
-    NUMBER(members, kernel, cost.step_fetch);
+    NUMBER(members, kernel, cost.launch);
+    NUMBER(members, kernel, cost.step_straddling);
+    NUMBER(members, kernel, cost.line_k);
     NUMBER(members, kernel, cost.input_read[CKRT_A]);
     NUMBER(members, kernel, cost.input_read[CKRT_B]);
 }
 
-_Static_assert(sizeof(ckrt_cost) == 9 * sizeof(uint32_t) &&
+_Static_assert(sizeof(ckrt_cost) == 12 * sizeof(uint32_t) &&
                    sizeof(ckrt_sharing) == 6 * sizeof(uint32_t),
                "add_kernel() must list the new member");
 

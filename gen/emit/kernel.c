@@ -8,6 +8,10 @@ static void set_target(Value *root, const Plan *plan) {
     value_set_string(root, "name", plan->entry.name);
     value_set_string(root, "arch", target->name);
     value_set_string(root, "dialect", target->dialect->name);
+    Value *realign = value_set_record(root, "realign");
+    value_set_format(realign, "name", "%s_realign", plan->entry.name);
+    value_set_int(realign, "threads", CKRT_REALIGN_THREADS);
+    value_set_int(realign, "line_bytes", CKRT_REALIGN_BYTES);
     value_set_int(root, "threads", plan->entry.threads);
     value_set_int(root, "least_resident", plan->registers.least_resident);
     value_set_bool(root, "overlaps", plan->entry.overlaps);

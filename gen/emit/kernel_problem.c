@@ -33,6 +33,8 @@ const char *values_field_name(const KernelValues *values, ckrt_field_kind kind, 
     switch (kind) {
     case CKRT_FIELD_TENSOR_MAP:
         return arena_format(arena, "%s_map", operand_name(values, index));
+    case CKRT_FIELD_COPY:
+        return arena_format(arena, "%s_copy", operand_name(values, index));
     case CKRT_FIELD_POINTER:
         return operand_name(values, index);
     case CKRT_FIELD_LD:
@@ -72,6 +74,8 @@ static const char *field_type(const KernelValues *values, const ckrt_field *fiel
     switch (field->kind) {
     case CKRT_FIELD_TENSOR_MAP:
         return "TensorMap ";
+    case CKRT_FIELD_COPY:
+        return arena_format(values->arena, "%s *", stored_as(problem, (int)field->index));
     case CKRT_FIELD_POINTER:
         return arena_format(values->arena, "%s%s *",
                             problem->operands[field->index].written ? "" : "const ",
@@ -138,6 +142,7 @@ static void set_operands(KernelValues *values) {
         values_set_fields(values, value, i);
         emit_type(value, "type", plan->target, problem->types[i]);
         emit_type(value, "fed", plan->target, input ? problem->fed[i] : problem->types[i]);
+        value_set_bool(value, "realigned", input && plan->memory.sides[i].realigned);
         value_set_int(value, "vector", plan->choices.vector[i]);
         value_set_int(value, "align_bytes", plan->entry.access[i].align_bytes);
         value_set_int(value, "max_ld", plan->entry.access[i].max_ld);

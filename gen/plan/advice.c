@@ -18,7 +18,7 @@ static bool works(const Request *request, KeyId key, Setting setting) {
     changed.spec = &spec;
     Arena scratch = {0};
     Pool pool = {0};
-    const bool fits = search_tiles(&scratch, &changed, &pool, NULL);
+    const bool fits = pool_fill(&scratch, &changed, &pool, NULL);
     arena_free(&scratch);
     return fits;
 }

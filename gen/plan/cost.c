@@ -4,9 +4,7 @@
 #include <math.h>
 
 enum {
-    CACHE_LINE_BYTES = 128,
     SECTOR_BYTES = 32,
-    PARTIAL_SECTOR_CYCLES = 12,
 };
 
 double cost_lds_rate(const Target *target) {
@@ -56,14 +54,14 @@ double cost_store_cycles(const Plan *plan) {
     const double bytes = sums / plan->tiling.halves * element_bytes;
     const double lds = cost_lds_rate(plan->target);
     if (output->exit == EXIT_TMA) {
-        return 3 * bytes / lds;
+        return (output->crew > 1 ? 5.2 : 5) * bytes / lds;
     }
     if (output->exit == EXIT_LINES) {
-        return 8 * bytes / lds;
+        return 9 * bytes / lds;
     }
     const double lanes = bytes / (output->run * element_bytes);
-    if (output->rotates) { /* each line of a patch ends in two partial sectors */
-        return lanes / 16 + PARTIAL_SECTOR_CYCLES * 2 * sums / output->patch[output->inner];
+    if (plan->loop == LOOP_RING && plan->choices.vector[CKRT_C] * element_bytes < CHUNK_BYTES) {
+        return sums / (output->rotates ? 2 : 1); /* an H100 is slow to write part of a sector */
     }
     if (output->exit != EXIT_DIRECT) {
         return 2 * sums * type_bytes(plan->problem->accumulator) / lds +
@@ -96,13 +94,20 @@ double cost_rework_cycles(const Plan *plan) {
 
 /* Counters need a memset, which holds a launch up for longer than a kernel that may overlap it. */
 static void cost_sharing(Plan *plan) {
-    enum { PART_BYTES_PER_CYCLE = 19 };
+    enum { PART_BYTES_PER_CYCLE = 17, OVERLAPPED_SUM_CYCLES = 2300 };
     const Target *target = plan->target;
     const bool overlapped_sum =
         target->overlaps_launches && plan->choices.reduction == REDUCTION_SEPARATE;
     plan->entry.cost.part_busy = plan->entry.sharing.slot_bytes / PART_BYTES_PER_CYCLE;
     plan->entry.cost.part_latency =
-        (uint32_t)target->load_latency_cycles * (overlapped_sum ? 1 : 4);
+        overlapped_sum ? OVERLAPPED_SUM_CYCLES : 4 * (uint32_t)target->load_latency_cycles;
+}
+
+/* Parts go from CU to CU, with no launch between. */
+static void cost_meeting(Plan *plan) {
+    enum { PART_BYTES_PER_CYCLE = 35, MEETING_CYCLES = 300 };
+    plan->entry.cost.part_busy = plan->entry.sharing.slot_bytes / PART_BYTES_PER_CYCLE;
+    plan->entry.cost.part_latency = MEETING_CYCLES;
 }
 
 void plan_cost(Plan *plan) {
@@ -113,10 +118,15 @@ void plan_cost(Plan *plan) {
     for (int operand = CKRT_A; operand <= CKRT_B; ++operand) {
         const int bits =
             plan->problem->types[operand]->bits / (plan_is_sparse(plan->problem, operand) ? 2 : 1);
-        cost->input_read[operand] =
-            (uint32_t)(0x1p16 * bits / 8 * target->cus / target->dram_bytes_per_cycle);
+        /* An H100's memory streams a thin tile faster in pieces longer than a cache line. */
+        const bool choppy = plan->loop == LOOP_RING && plan->choices.tile[1 - operand] < 64 &&
+                            plan->memory.sides[operand].copy.line_bytes <= CACHE_LINE_BYTES;
+        cost->input_read[operand] = (uint32_t)((choppy ? 1.04 : 1) * 0x1p16 * bits / 8 *
+                                               target->cus / target->dram_bytes_per_cycle);
     }
-    if (!mfma && plan_shares_tiles(&plan->choices) && !plan_meets_in_cluster(&plan->choices)) {
+    if (plan_meets_in_cluster(&plan->choices)) {
+        cost_meeting(plan);
+    } else if (!mfma && plan_shares_tiles(&plan->choices)) {
         cost_sharing(plan);
     }
 }

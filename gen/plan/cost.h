@@ -22,6 +22,9 @@ double cost_multiply_cycles(const Plan *plan);
 double cost_fetch_cycles(const Plan *plan);
 double cost_rework_cycles(const Plan *plan);
 
+/* For which the copies of a ring's step keep a CU's path from the L2 busy. */
+double cost_copy_cycles(const Plan *plan);
+
 /* Of a whole tile. */
 double cost_store_cycles(const Plan *plan);
 

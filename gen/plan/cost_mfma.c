@@ -155,6 +155,7 @@ ckrt_cost cost_mfma(const Plan *plan) {
         .tile_latency = (uint32_t)(START_CYCLES + START_CYCLES_A_LOAD * step.loads +
                                    step.fetch / 10 + store + (direct ? 0 : PATCH_LATENCY_CYCLES)),
         .part_busy = plan->entry.sharing.slot_bytes / PART_BYTES_PER_CYCLE,
+        .part_turn = 125, /* a thread of the second kernel takes its parts a few at a time */
         .part_latency = sharing_latency(&plan->choices),
     };
 }

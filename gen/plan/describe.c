@@ -20,6 +20,7 @@ static void describe_side(Text *out, const Plan *plan, int operand) {
     const char *way = side->buffer ? "a buffer descriptor" : "64-bit pointers";
     text_format(out, "    %c          ", "AB"[operand]);
     if (side->route == ROUTE_TMA) {
+        text_add(out, side->realigned ? "realigned in the workspace, then " : "");
         text_add(out, "by TMA, from a producer warp");
         if (side->copy.sharers > 1) {
             text_format(out, ", shared by %d workgroups", side->copy.sharers);

@@ -38,6 +38,10 @@ static ckrt_access input_access(const Plan *plan, int operand) {
     ckrt_access access = {.align_bytes = (uint32_t)(plan->choices.vector[operand] * bits / 8)};
     if (side->route == ROUTE_TMA) {
         add_box(&access, bits, side->copy.box_lines, side->swizzle.line_bytes, true);
+        if (side->realigned) {
+            access.align_bytes = (uint32_t)(plan->choices.vector[operand] * bits / 8);
+            access.realigned_bytes = (uint32_t)bits / 8;
+        }
     } else if (side->buffer) {
         const int lines = side->copy.lines + max_int(side->copy.pass_lines, 2 * PACKED_ROWS);
         access.max_ld = MOST_BUFFER_BYTES / lines * 8 / bits;
@@ -108,9 +112,16 @@ static void ask_of_extents(Plan *plan) {
         const int inner = memory->output.inner;
         need_multiple(plan, inner, choices->vector[CKRT_C] * (inner == CKRT_N ? b->halves : 1));
     }
+    for (int operand = CKRT_A; operand <= CKRT_B; ++operand) {
+        const Side *side = &memory->sides[operand];
+        if (side->realigned) {
+            need_multiple(plan, side->across ? operand : CKRT_K, choices->vector[operand]);
+        }
+    }
     /* The second half of N has to start where a copy, a block of positions or an atom may. */
     if (b->halves > 1 && b->across) {
-        need_multiple(plan, CKRT_N, 2 * choices->vector[CKRT_B]);
+        need_multiple(plan, CKRT_N,
+                      2 * (b->realigned ? chunk_elements(b->held) : choices->vector[CKRT_B]));
     }
     if (b->halves > 1 && plan->loop == LOOP_RING && plan_is_sparse(plan->problem, CKRT_B)) {
         need_multiple(plan, CKRT_N, 2 * POSITION_ROWS);

@@ -21,7 +21,12 @@ static void add(Fields *fields, ckrt_field_kind kind, int index, uint32_t bytes)
 static void add_operand(Fields *fields, const Plan *plan, int index) {
     const ckrt_operand *operand = &plan->problem->operands[index];
     const bool own = operand->leader == 0;
-    if (!plan_is_mapped(plan, index) || (index == CKRT_C && plan->entry.sharing.sum_threads)) {
+    const bool realigned = index <= CKRT_B && plan->memory.sides[index].realigned;
+    if (realigned) {
+        add(fields, CKRT_FIELD_COPY, index, sizeof(int64_t));
+    }
+    if (!plan_is_mapped(plan, index) || realigned ||
+        (index == CKRT_C && plan->entry.sharing.sum_threads)) {
         add(fields, CKRT_FIELD_POINTER, index, sizeof(int64_t));
         if (own && operand->form <= CKRT_FORM_PACKED) {
             add(fields, CKRT_FIELD_LD, index, sizeof(int64_t));

@@ -110,9 +110,16 @@ static bool copy_by_threads(Plan *plan, int operand, Refusal *refusal) {
 static bool copy_through_map(Plan *plan, int operand, Refusal *refusal) {
     Side *side = &plan->memory.sides[operand];
     Copy *copy = &side->copy;
-    if (!check_whole_chunks(plan, operand, "TMA moves aligned 16-byte chunks", refusal)) {
+    /* Whether there is room for a copy depends on M, and groups have rows anywhere. */
+    const Problem *problem = plan->problem;
+    const int whole = chunk_elements(problem->types[operand]);
+    const bool may_realign =
+        !problem->grouped && !problem->batch_invariant && !plan_is_sparse(problem, operand);
+    if (!plan_check_vector(plan, operand, may_realign ? 1 : whole, whole,
+                           "TMA moves aligned 16-byte chunks", refusal)) {
         return false;
     }
+    side->realigned = plan->choices.vector[operand] < whole;
     /* An instruction's rows have to start a panel. */
     const Instruction *mma = &plan->choices.mma;
     const int rows = operand == plan_first(&plan->choices) ? mma->m : mma->n;

@@ -15,6 +15,7 @@ gen_sources += files(
   'name.c',
   'output.c',
   'plan.c',
+  'pool.c',
   'portfolio.c',
   'problem.c',
   'problem_epilogue.c',

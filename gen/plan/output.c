@@ -2,13 +2,7 @@
 #include "plan/passes.h"
 #include "plan/swizzle.h"
 
-enum {
-    CACHE_LINE_BYTES = 128,
-    MOST_PATCH_WIDTH = 64,
-    LONG_PATCH_WIDTH = 256,
-    STMATRIX_SIDE = 16,
-    DIRECT_RUNS = 4
-};
+enum { MOST_PATCH_WIDTH = 64, LONG_PATCH_WIDTH = 256, STMATRIX_SIDE = 16, DIRECT_RUNS = 4 };
 
 /* How far the lanes of a wave reach along a dimension, for one run of their sums. */
 static int lane_span(const Plan *plan, int d) {

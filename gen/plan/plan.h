@@ -5,7 +5,10 @@
 #include "hw/instructions.h"
 #include "plan/problem.h"
 
-enum { CHUNK_BYTES = 16 }; /* the widest access, and the unit that a swizzle moves */
+enum {
+    CHUNK_BYTES = 16, /* the widest access, and the unit that a swizzle moves */
+    CACHE_LINE_BYTES = 128,
+};
 
 /* The kernel keys, each with a value. Everything else in a plan follows from these.
  * Here and below, an array of two is indexed by CKRT_M and CKRT_N, or equally by the operand that
@@ -26,7 +29,6 @@ typedef struct Choices {
     Raster raster;
     int cluster[2];
     bool fallback;
-    bool wary; /* of a fallback: it keeps a wide margin of registers, which clang needs */
 } Choices;
 
 /* How a tile is shared out. An atom is the part of C that one wave gives to one call of mma(). */
@@ -98,6 +100,7 @@ typedef struct Side {
     Route route;
     bool across;             /* the stored lines run across K */
     bool lds_across;         /* and so do those in LDS */
+    bool realigned;          /* TMA reads a copy in the workspace, which NAME_realign makes */
     bool buffer;             /* 32-bit offsets through a descriptor; otherwise 64-bit pointers */
     const ElementType *held; /* in LDS and in a fragment; if not the fed type, it is narrower */
     int halves, rows;        /* rows of each half */
@@ -272,6 +275,10 @@ bool plan_has_step(const Problem *problem, StepKind kind);
 static inline bool plan_looks_ahead(const Plan *plan) {
     return plan->loop == LOOP_RING && plan_repeats(&plan->choices) && plan->tiling.teams == 1 &&
            !plan->problem->grouped;
+}
+
+static inline bool plan_realigns(const Plan *plan) {
+    return plan->memory.sides[CKRT_A].realigned || plan->memory.sides[CKRT_B].realigned;
 }
 
 static inline int plan_consumers(const Plan *plan) {

@@ -6,11 +6,11 @@
 #include <math.h>
 #include <string.h>
 
-enum { MOST_KERNELS = 8, LAUNCH_CYCLES = 3000 };
-static const double WORTHWHILE_GAIN = 1.04; /* on the shape that gains most */
-static const double NARROW_PENALTY =
-    1.08; /* so that a C that is aligned gets a kernel of its own */
-static const double REFUSED_PENALTY = 100; /* for a shape that is left to the fallback */
+/* wgmma's tiles come in finer steps, and each suits fewer shapes. */
+enum { MOST_KERNELS = 8, MOST_RING_KERNELS = 12, LAUNCH_CYCLES = 3000 };
+static const double WORTHWHILE_GAIN = 1.04,
+                    WORTHWHILE_RING_GAIN = 1.008; /* on the shape that gains most */
+static const double REFUSED_PENALTY = 100;        /* for a shape that is left to the fallback */
 
 /* A call that the kernels should serve well. */
 typedef struct Demand {
@@ -109,7 +109,7 @@ static const Pool *pool_for(Pools *pools, const Request *asked, const Demand *de
     Request request = *asked;
     memcpy(request.widest, demand->widest, sizeof request.widest);
     request.gathers = demand->gathers;
-    search_tiles(&pools->arena, &request, &kept.pool, NULL);
+    pool_fill(&pools->arena, &request, &kept.pool, NULL);
     ARENA_PUSH(&pools->arena, pools->items, pools->count, kept);
     return &pools->items[pools->count - 1].pool;
 }
@@ -134,7 +134,7 @@ static int gather(Arena *arena, Pools *pools, const Request *asked, const Demand
         }
     }
     if (pool->count == 0) {
-        search_tiles(arena, asked, pool, refusal);
+        pool_fill(arena, asked, pool, refusal);
     }
     return kinds;
 }
@@ -152,10 +152,7 @@ static bool suits(const Plan *plan, const Demand *demand) {
 /* Dispatch's own estimate. The launch is the same for all, and tells which differences matter. */
 static double cycles_of(const Plan *plan, const Demand *demand) {
     const ckrt_size size = problem_size(plan->problem, demand->shape.extent);
-    const bool narrow =
-        plan->choices.vector[CKRT_C] < demand->widest[CKRT_C] && plan->loop == LOOP_RING;
-    return (narrow ? NARROW_PENALTY : 1) *
-           (LAUNCH_CYCLES + ckrt_cycles(&plan->entry, &size, (uint32_t)plan->target->cus)) *
+    return (LAUNCH_CYCLES + ckrt_cycles(&plan->entry, &size, (uint32_t)plan->target->cus)) *
            (suits(plan, demand) ? 1 : REFUSED_PENALTY);
 }
 
@@ -164,6 +161,7 @@ typedef struct Times {
     double *of; /* [kernel][shape] */
     size_t kernels, shapes;
     bool *chosen;
+    double worthwhile;
 } Times;
 
 /* The time of a shape under the chosen kernels, leaving one of them out. */
@@ -189,7 +187,7 @@ static bool add_best(Times *times, double *now) {
             sum += gain > 0 ? gain : 0;
             most = gain > most ? gain : most;
         }
-        if (most > log(WORTHWHILE_GAIN) && sum > best_sum) {
+        if (most > times->worthwhile && sum > best_sum) {
             best = k;
             best_sum = sum;
         }
@@ -208,7 +206,7 @@ static bool add_best(Times *times, double *now) {
 static bool is_needless(const Times *times, size_t kernel) {
     for (size_t s = 0; s < times->shapes; ++s) {
         if (best_time(times, s, kernel) - times->of[kernel * times->shapes + s] >
-            log(WORTHWHILE_GAIN) / 2) {
+            times->worthwhile / 2) {
             return false;
         }
     }
@@ -234,18 +232,24 @@ const Plan **portfolio_choose(Arena *arena, Pools *pools, const Request *request
     const Demands demands = list_demands(&scratch, request, shapes, shape_count);
     Pool pool = {0};
     const int kinds = gather(&scratch, pools, request, &demands, &pool, refusal);
+    const bool rings = pool.count > 0 && pool.plans[0]->loop == LOOP_RING;
     Times times = {
         .of = ARENA_NEW(&scratch, double, pool.count *demands.count),
         .kernels = pool.count,
         .shapes = demands.count,
         .chosen = ARENA_NEW(&scratch, bool, pool.count),
+        .worthwhile = log(rings ? WORTHWHILE_RING_GAIN : WORTHWHILE_GAIN),
     };
     for (size_t i = 0; i < pool.count * demands.count; ++i) {
         times.of[i] =
             log(cycles_of(pool.plans[i / demands.count], &demands.items[i % demands.count]));
     }
     /* A tile that the user names is one kernel, for each alignment. */
-    pick(&scratch, &times, kinds - 1 + (request->spec->keys[KEY_TILE].given ? 1 : MOST_KERNELS));
+    pick(&scratch, &times,
+         kinds - 1 +
+             (request->spec->keys[KEY_TILE].given ? 1
+              : rings                             ? MOST_RING_KERNELS
+                                                  : MOST_KERNELS));
 
     const Plan **plans = NULL;
     *count = 0;
@@ -265,7 +269,7 @@ const Plan **portfolio_rank(Arena *arena, const Request *request, const Shape *s
     Pool pool = {0};
     Request asked = *request;
     memcpy(asked.widest, demand.widest, sizeof asked.widest);
-    search_tiles(&scratch, &asked, &pool, NULL);
+    pool_fill(&scratch, &asked, &pool, NULL);
     double *cycles = ARENA_NEW(&scratch, double, pool.count);
     for (size_t k = 0; k < pool.count; ++k) {
         cycles[k] = cycles_of(pool.plans[k], &demand);
@@ -290,7 +294,7 @@ const Order *portfolio_order(Arena *arena, const Request *request, const Shape *
     const Demand demand = demand_for(request, largest_of(shapes, shape_count));
     Arena scratch = {0};
     Pool pool = {0};
-    search_tiles(&scratch, &asked, &pool, refusal);
+    pool_fill(&scratch, &asked, &pool, refusal);
     Order *order = pool.count ? ARENA_NEW(arena, Order, 1) : NULL;
     double least = INFINITY;
     for (size_t i = 0; i < pool.count; ++i) {
@@ -328,9 +332,7 @@ const Plan *portfolio_fallback(Arena *arena, const Target *target, const Problem
         spec.keys[KEY_SPLIT_K] = (Setting){.given = order->split_k > 0, .number = order->split_k};
     }
     const int bits = max_int(problem->fed[CKRT_A]->bits, problem->fed[CKRT_B]->bits);
-    for (size_t attempt = 0; attempt < 2 * COUNT_OF(sides); ++attempt) {
-        const size_t i = attempt % COUNT_OF(sides);
-        request.wary = attempt < COUNT_OF(sides) && !target->dialect->cuda_driver;
+    for (size_t i = 0; i < COUNT_OF(sides); ++i) {
         for (int row_bytes = LEAST_ROW_BYTES; row_bytes <= MOST_ROW_BYTES; row_bytes *= 2) {
             const int tile[] = {sides[i][0], sides[i][1],
                                 bound ? order->tile_k : row_bytes * 8 / bits};

@@ -34,7 +34,8 @@ static double score_of(const Plan *plan) {
     const double steps = (double)WEIGHING_K / entry->tile[CKRT_K];
     const double busy = steps * entry->cost.step_busy + entry->cost.tile_busy;
     const double latency = steps * entry->cost.step_latency + entry->cost.tile_latency;
-    return fmax(busy, latency / entry->resident) + (plan->loop == LOOP_RING ? 0 : 0.25 * latency);
+    return fmax(busy, latency / entry->resident) + entry->cost.launch +
+           (plan->loop == LOOP_RING ? 0 : 0.25 * latency);
 }
 
 /* A wgmma's N only decides how many columns it takes at once. No shape sends a call from wgmma to
@@ -190,14 +191,15 @@ static Grid auto_grid(const Search *search, const Instruction *mma) {
     return mma->family == FAMILY_WGMMA || search->request->fallback ? GRID_PERSISTENT : GRID_TILED;
 }
 
-static void choose_grid(Search *search, const Instruction *mma) {
+static bool choose_grid(Search *search, const Instruction *mma) {
     Choices *choices = &search->trial.choices;
     const int splits = given_or(search, KEY_SPLIT_K, 0);
     choices->grid = (Grid)given_or(search, KEY_GRID, (int)auto_grid(search, mma));
     choices->split_k = splits > 1 || choices->grid == GRID_SPLITK ? splits : 0;
-    choices->reduction = plan_shares_tiles(choices)
-                             ? (Reduction)given_or(search, KEY_REDUCTION, REDUCTION_ORDERED)
-                             : REDUCTION_ORDERED;
+    choices->reduction = (Reduction)given_or(search, KEY_REDUCTION, REDUCTION_ORDERED);
+    return plan_shares_tiles(choices) || !search->request->spec->keys[KEY_REDUCTION].given ||
+           refuse(search->refusal, HURDLE_STRATEGY, KEY_REDUCTION,
+                  "a reduction needs grid = splitk or streamk: other grids share no tiles");
 }
 
 static Form form_of(const Problem *problem) {
@@ -237,7 +239,9 @@ static void try_instruction(Search *search, const Instruction *mma) {
     const bool hinted = mma->family == FAMILY_MFMA && !choices->fallback;
     choices->scheduler = (Scheduler)given_or(search, KEY_SCHEDULER,
                                              hinted ? SCHEDULER_INTRAWAVE : SCHEDULER_DEFAULT);
-    choose_grid(search, mma);
+    if (!choose_grid(search, mma)) {
+        return;
+    }
     for (int transposed = 0; transposed <= 1; ++transposed) {
         if (computes(search->request, mma, transposed) &&
             is_worth_trying(search, mma, transposed)) {
@@ -308,7 +312,6 @@ bool search_tile(const Request *request, const int tile[CKRT_DIMS], const int cl
     memcpy(choices->tile, tile, sizeof choices->tile);
     memcpy(choices->cluster, cluster, sizeof choices->cluster);
     choices->fallback = request->fallback;
-    choices->wary = request->wary;
     choices->raster = (Raster)given_or(&search, KEY_RASTER, RASTER_M);
     for (int d = CKRT_M; d < CKRT_DIMS; ++d) {
         choices->pad[d] = given_or(&search, (KeyId)(KEY_PAD_M + d), true);
@@ -323,7 +326,8 @@ bool search_tile(const Request *request, const int tile[CKRT_DIMS], const int cl
     size_t count = 0;
     for (size_t i = 0; i < instruction_count() && count < MOST_FITTING; ++i) {
         const Instruction *mma = instruction_get(i);
-        if (computes(request, mma, false) || computes(request, mma, true)) {
+        if ((computes(request, mma, false) || computes(request, mma, true)) &&
+            !(mma->family == FAMILY_WGMMA ? request->staged : request->ring)) {
             fitting[count++] = mma;
         }
     }
@@ -344,54 +348,6 @@ bool search_tile(const Request *request, const int tile[CKRT_DIMS], const int cl
     return tried ? false : refuse_shape(request, shape->dims, refusal);
 }
 
-static void add_to_pool(Arena *arena, Pool *pool, const Plan *plan) {
-    Plan *kept = ARENA_NEW(arena, Plan, 1);
-    *kept = *plan;
-    ARENA_PUSH(arena, pool->plans, pool->count, kept);
-}
-
-/* The same kernel with its tiles shared, where the grid is on auto. */
-static void add_sharing(Arena *arena, const Request *request, const Plan *plan, Pool *pool) {
-    const Reduction ways[] = {plan->loop == LOOP_RING ? REDUCTION_CLUSTER : REDUCTION_ORDERED,
-                              REDUCTION_SEPARATE};
-    const Setting *keys = request->spec->keys;
-    if (keys[KEY_GRID].given || keys[KEY_SPLIT_K].given || keys[KEY_REDUCTION].given ||
-        (keys[KEY_TILE].given && request->guesses)) {
-        return;
-    }
-    for (size_t i = 0; i < COUNT_OF(ways); ++i) {
-        Search search = {.request = request, .trial = *plan};
-        search.trial.choices.grid = GRID_SPLITK;
-        search.trial.choices.reduction = ways[i];
-        if (ways[i] == REDUCTION_CLUSTER) {
-            set_store(&search, (Store)given_or(&search, KEY_STORE, STORE_CSHUFFLE));
-        }
-        if (plan_fit(&search.trial, NULL)) {
-            add_to_pool(arena, pool, &search.trial);
-        }
-    }
-}
-
-/* A cluster pays only where the tile is large enough for the L2 to be the limit. */
-static void add_tile(Arena *arena, const Request *request, const int tile[CKRT_DIMS], Pool *pool,
-                     Refusal *refusal) {
-    static const int clusters[][2] = {{1, 1}, {2, 1}, {1, 2}, {2, 2}};
-    const Setting *given = &request->spec->keys[KEY_CLUSTER];
-    const bool may_share = request->target->max_cluster > 1 && !given->given && !request->gathers &&
-                           min_int(tile[CKRT_M], tile[CKRT_N]) >= 64;
-    for (size_t i = 0; i < (may_share ? COUNT_OF(clusters) : 1); ++i) {
-        Plan plan = {0};
-        if (search_tile(request, tile, given->given ? given->dims : clusters[i], &plan,
-                        i == 0 ? refusal : NULL)) {
-            add_to_pool(arena, pool, &plan);
-            add_sharing(arena, request, &plan, pool);
-            if (plan.loop != LOOP_RING) {
-                return;
-            }
-        }
-    }
-}
-
 Request search_request(const Target *target, const Problem *problem, const Spec *spec) {
     Request request = {.target = target, .problem = problem, .spec = spec};
     for (int operand = CKRT_A; operand <= CKRT_C; ++operand) {
@@ -404,31 +360,4 @@ Request search_request(const Target *target, const Problem *problem, const Spec 
         request.widest[CKRT_C] = 1;
     }
     return request;
-}
-
-bool search_tiles(Arena *arena, const Request *request, Pool *pool, Refusal *refusal) {
-    static const int sides[] = {16, 32, 64, 96, 128, 192, 256};
-    enum { LEAST_ROW_BYTES = 64, MOST_ROW_BYTES = 512, MOST_STAGE_BYTES = 98304 };
-    enum { MOST_THIN_ROWS = 64 };
-    const size_t before = pool->count;
-    const Setting *given = &request->spec->keys[KEY_TILE];
-    if (given->given) {
-        add_tile(arena, request, given->dims, pool, refusal);
-        return pool->count > before;
-    }
-    const ElementType *const *fed = request->problem->fed;
-    const int bits = max_int(fed[CKRT_A]->bits, fed[CKRT_B]->bits);
-    for (size_t i = 0; i < COUNT_OF(sides) * COUNT_OF(sides); ++i) {
-        const int m = sides[i / COUNT_OF(sides)];
-        const int n = sides[i % COUNT_OF(sides)];
-        /* Where loads wait in registers, only a deep step keeps enough of a thin tile in flight. */
-        const bool deep = !request->target->dialect->cuda_driver && m + n <= MOST_THIN_ROWS;
-        for (int row_bytes = LEAST_ROW_BYTES;
-             row_bytes <= MOST_ROW_BYTES << deep && (m + n) * row_bytes <= MOST_STAGE_BYTES;
-             row_bytes *= 2) {
-            const int tile[] = {m, n, row_bytes * 8 / bits};
-            add_tile(arena, request, tile, pool, refusal);
-        }
-    }
-    return pool->count > before;
 }

@@ -16,11 +16,12 @@ typedef struct Request {
     const Target *target;
     const Problem *problem;
     const Spec *spec;
-    int widest[3];       /* the elements an access that each operand's alignment allows */
-    bool fallback, wary; /* as in Choices */
-    bool guesses;        /* the config names no shapes */
-    bool gathers;        /* the kernel has to take an a_index */
-    const Order *order;  /* that batch_invariant holds it to, or NULL */
+    int widest[3];      /* the elements an access that each operand's alignment allows */
+    bool fallback;      /* as in Choices */
+    bool guesses;       /* the config names no shapes */
+    bool gathers;       /* the kernel has to take an a_index */
+    bool ring, staged;  /* only that loop will do */
+    const Order *order; /* that batch_invariant holds it to, or NULL */
 } Request;
 
 /* The cheapest fitted plan with this tile and cluster. */
@@ -34,7 +35,7 @@ typedef struct Pool {
 
 /* Adds the cheapest fitted plan for each tile and cluster worth trying, or for the given ones.
  * False if there is none. */
-bool search_tiles(Arena *arena, const Request *request, Pool *pool, Refusal *refusal);
+bool pool_fill(Arena *arena, const Request *request, Pool *pool, Refusal *refusal);
 
 /* The pools that one spec has led to. Operations that differ only in their shapes share them. */
 typedef struct Pools {

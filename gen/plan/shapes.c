@@ -112,10 +112,11 @@ static const ShapeRange *own_ranges(Arena *arena, const Operation *operation,
 }
 
 Shape *shapes_to_steer(Arena *arena, const Operation *operation, size_t *count) {
-    /* A wide and a narrow layer, at every batch size. */
+    /* A wide and a narrow layer, at every batch size, and a small C with a deep K. */
     static const ShapeRange usual[] = {
         {.m = {1, 8192, 1}, .n = {8192, 8192, 1}, .k = {4096, 4096, 1}},
         {.m = {1, 8192, 1}, .n = {2048, 2048, 1}, .k = {2048, 2048, 1}},
+        {.m = {128, 1024, 1}, .n = {512, 512, 1}, .k = {16384, 16384, 1}},
     };
     const bool listed = operation->shape_count > 0;
     size_t range_count = listed ? operation->shape_count : COUNT_OF(usual);

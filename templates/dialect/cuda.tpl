@@ -98,9 +98,10 @@
     void ${function}(const ${tensor_maps ? "__grid_constant__ " : ""}Problem p) {
 @end
 
+@# Even a cluster of one spreads a small grid over the device, where it is a tenth faster.
 @macro kernel_head()
     extern "C" __global__ __launch_bounds__(${threads}, ${least_resident})\
-    @if cluster.size > 1 and not grid.in_cluster
+    @if tensor_maps and not grid.in_cluster
         ${" "}__cluster_dims__(${cluster.size}, 1, 1)\
     @end
 

@@ -128,7 +128,7 @@
 
     @if not grouped
         // Waits for the kernel before this one. Until then nothing can be copied, but the L2 stays true to
-        // memory, so it can be warmed with the first weights, at a pace that leaves no queue behind.
+        // memory, so it can be warmed with the first steps, at a pace that leaves no queue behind.
         DEVICE void warm_up(const Problem &p, const Tile &tile, const Ring &ring) {
             const u32 end = tile.k + lesser(tile.depth, ${pipeline.warm_steps} * TILE_K);
             u32 started = false;
@@ -137,6 +137,9 @@
                              : "=r"(started) : "r"(ring.started()) : "memory");
                 if (!started && (int)((u32)clock() - due) >= 0) {
                     copy_${a.sparse ? "a" : "b"}<true>(p, tile, k, ring);
+                    @if not multiply.sparse and tile.m >= 128
+                        copy_a<true>(p, tile, k, ring);
+                    @end
                     k += TILE_K;
                     due += ${pipeline.warm_cycles};
                 }

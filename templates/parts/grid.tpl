@@ -116,10 +116,17 @@
         @end
         // Work runs across a narrow band of blocks, so that neighbours meet in the L2.
         constexpr u32 BAND = ${grid.band};
-        const u32 first = block / p.blocks_${grid.slow} / BAND * BAND;
-        const u32 width = lesser(BAND, p.blocks_${grid.fast} - first);
-        const u32 place = block - first * p.blocks_${grid.slow};
-        const i64 ${grid.fast} = first + place % width, ${grid.slow} = place / width;
+        u32 first = 0, place = block, across = 0, along = block;
+        if (p.blocks_${grid.fast} > 1) { // divisions are a good share of a thin product's time
+            if (p.blocks_${grid.fast} > BAND) {
+                first = block / p.blocks_${grid.slow} / BAND * BAND;
+                place -= first * p.blocks_${grid.slow};
+            }
+            const u32 width = lesser(BAND, p.blocks_${grid.fast} - first);
+            across = first + place % width;
+            along = place / width;
+        }
+        const i64 ${grid.fast} = across, ${grid.slow} = along;
         @if grouped
             tile.m = find_group(p, m, tile);
             tile.unused = tile.m >= tile.end_m;

@@ -16,7 +16,7 @@ static void tiles_grow_with_m_on_every_target(void **state) {
         const Planned planned =
             plan_section(*state, target->name, "type = bf16\nshapes = 1..8192 x 28672 x 4096\n");
         assert_int_equal(planned.errors, 0);
-        assert_in_range(planned.target->kernel_count, 3, 9);
+        assert_in_range(planned.target->kernel_count, 3, 13);
         const Plan *small = dispatched(&planned, 1, 28672, 4096);
         const Plan *large = dispatched(&planned, 8192, 28672, 4096);
         assert_in_range(small->choices.tile[CKRT_M], 8, 64);
@@ -34,6 +34,17 @@ static void odd_shapes_get_kernels_of_their_own(void **state) {
     assert_int_equal(odd_n->choices.vector[CKRT_A], 8);
     assert_int_equal(odd_n->choices.vector[CKRT_C], 1);
     assert_int_equal(dispatched(&planned, 512, 512, 1004)->choices.vector[CKRT_A], 4);
+}
+
+static void wgmma_takes_odd_shapes_through_copies_and_sectors(void **state) {
+    const Planned planned =
+        plan_section(*state, "sm_90a", "type = bf16\nshapes = 4096x50257x768, 4095x4097x4099\n");
+    const Plan *odd_n = dispatched(&planned, 4096, 50257, 768);
+    assert_int_equal(odd_n->memory.output.exit, EXIT_LINES);
+    assert_false(plan_realigns(odd_n));
+    const Plan *odd_k = dispatched(&planned, 4095, 4097, 4099);
+    assert_int_equal(odd_k->loop, LOOP_RING);
+    assert_true(odd_k->memory.sides[CKRT_A].realigned && odd_k->memory.sides[CKRT_B].realigned);
 }
 
 static void a_refusal_names_place_need_limit_and_cure(void **state) {
@@ -55,7 +66,11 @@ static void refusals_name_their_cause(void **state) {
         {"gfx942", "tile = 256x256x64\nwaves = 1x2", "registers a lane"},
         {"gfx942", "cluster = 2x1", "cluster = 1x1 works"},
         {"sm_90a", "mma = 64x128x16\nwaves = 2x2", "multiple of 4 warps"},
-        {"sm_90a", "mma = 64x128x16\nvector_a = 2", "TMA moves aligned 16-byte chunks"},
+        {"sm_90a", "grouped = yes\nmma = 64x128x16\nvector_a = 2",
+         "TMA moves aligned 16-byte chunks"},
+        {"sm_90a", "scheduler = pingpong\ngrid = tiled", "needs grid = persistent"},
+        {"sm_90a", "tile = 192x208x64\nwaves = 12x1\nmma = 64x208x16", "registers a lane"},
+        {"gfx942", "grid = tiled\nreduction = separate", "other grids share no tiles"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); ++i) {
         const Planned planned = plan_section(
@@ -106,6 +121,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_prestate(tiles_grow_with_m_on_every_target, &arena),
         cmocka_unit_test_prestate(odd_shapes_get_kernels_of_their_own, &arena),
+        cmocka_unit_test_prestate(wgmma_takes_odd_shapes_through_copies_and_sectors, &arena),
         cmocka_unit_test_prestate(a_refusal_names_place_need_limit_and_cure, &arena),
         cmocka_unit_test_prestate(refusals_name_their_cause, &arena),
         cmocka_unit_test_prestate(a_matrix_skips_what_cannot_be_built, &arena),

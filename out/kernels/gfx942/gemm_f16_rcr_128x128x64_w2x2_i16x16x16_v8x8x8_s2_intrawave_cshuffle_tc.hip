@@ -137,10 +137,17 @@ DEVICE Tile tile_at(const Problem &p, u32 block) {
     }
     // Work runs across a narrow band of blocks, so that neighbours meet in the L2.
     constexpr u32 BAND = 8;
-    const u32 first = block / p.blocks_n / BAND * BAND;
-    const u32 width = lesser(BAND, p.blocks_m - first);
-    const u32 place = block - first * p.blocks_n;
-    const i64 m = first + place % width, n = place / width;
+    u32 first = 0, place = block, across = 0, along = block;
+    if (p.blocks_m > 1) { // divisions are a good share of a thin product's time
+        if (p.blocks_m > BAND) {
+            first = block / p.blocks_n / BAND * BAND;
+            place -= first * p.blocks_n;
+        }
+        const u32 width = lesser(BAND, p.blocks_m - first);
+        across = first + place % width;
+        along = place / width;
+    }
+    const i64 m = across, n = along;
     tile.m = m * SIZE_M;
     tile.end_m = p.m;
     tile.n = n * SIZE_N;

@@ -161,10 +161,17 @@ DEVICE Tile tile_at(const Problem &p, u32 block, u32 rank = workgroup_id()) {
     }
     // Work runs across a narrow band of blocks, so that neighbours meet in the L2.
     constexpr u32 BAND = 8;
-    const u32 first = block / p.blocks_n / BAND * BAND;
-    const u32 width = lesser(BAND, p.blocks_m - first);
-    const u32 place = block - first * p.blocks_n;
-    const i64 m = first + place % width, n = place / width;
+    u32 first = 0, place = block, across = 0, along = block;
+    if (p.blocks_m > 1) { // divisions are a good share of a thin product's time
+        if (p.blocks_m > BAND) {
+            first = block / p.blocks_n / BAND * BAND;
+            place -= first * p.blocks_n;
+        }
+        const u32 width = lesser(BAND, p.blocks_m - first);
+        across = first + place % width;
+        along = place / width;
+    }
+    const i64 m = across, n = along;
     tile.m = m * SIZE_M;
     tile.end_m = p.m;
     tile.n = (n * CLUSTER_N + rank_n(rank)) * SIZE_N;
@@ -434,7 +441,7 @@ DEVICE void produce(const Problem &p, const Tile &tile, Ring &ring) {
 }
 
 // Waits for the kernel before this one. Until then nothing can be copied, but the L2 stays true to
-// memory, so it can be warmed with the first weights, at a pace that leaves no queue behind.
+// memory, so it can be warmed with the first steps, at a pace that leaves no queue behind.
 DEVICE void warm_up(const Problem &p, const Tile &tile, const Ring &ring) {
     const u32 end = tile.k + lesser(tile.depth, 8 * TILE_K);
     u32 started = false;
@@ -443,6 +450,7 @@ DEVICE void warm_up(const Problem &p, const Tile &tile, const Ring &ring) {
                      : "=r"(started) : "r"(ring.started()) : "memory");
         if (!started && (int)((u32)clock() - due) >= 0) {
             copy_b<true>(p, tile, k, ring);
+            copy_a<true>(p, tile, k, ring);
             k += TILE_K;
             due += 512;
         }
