@@ -64,6 +64,17 @@ static int packed_copies(const Plan *plan) {
     return plan_turns(plan) > 1 ? packed_registers(plan) / share : 0;
 }
 
+/* Likewise of block scales, where a step has several. */
+static int scale_copies(const Plan *plan) {
+    const Memory *memory = &plan->memory;
+    int count = 0;
+    for (const Stream *s = memory->streams; s < memory->streams + memory->stream_count; ++s) {
+        const int rows = plan->tiling.atoms[s->side] * digits_size(&s->map.element);
+        count += s->kind == STREAM_BLOCK ? (1 + ADDRESS) * rows * (s->loads - 1) : 0;
+    }
+    return plan_turns(plan) > 1 ? count : 0;
+}
+
 /* Whole chunks that only pass through, each at a fixed place in the loop, take no more room than
  * they have been given. */
 static int pinned(const Plan *plan) {
@@ -89,8 +100,8 @@ static int loop_margin(const Plan *plan, int loop) {
         return shared + early_halves(plan) + loads / 2 + loose / 4;
     }
     const int rows = plan->tiling.atoms[CKRT_M] + plan->tiling.atoms[CKRT_N];
-    return shared + packed_copies(plan) + (scale == SCALE_MX ? MX_ROW_MARGIN * rows : 0) +
-           loose / 2;
+    return shared + packed_copies(plan) + scale_copies(plan) +
+           (scale == SCALE_MX ? MX_ROW_MARGIN * rows : 0) + loose / 2;
 }
 
 /* The tensors that an epilogue moves besides C, by how their values lie along C's lines. */

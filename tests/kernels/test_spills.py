@@ -77,6 +77,13 @@ class Spills(Desk):
             "grid = splitk; reduction = separate; pad_n = no",
         )
 
+    def test_block_scales_in_each_turn(self) -> None:
+        self.check(
+            "gfx950",
+            "type = fp8; scale = block; n = 7168; k = 2048; grouped = yes; epilogue = mul_m",
+            "tile = 128x128x256; waves = 1x8; stages = 2; store = cshuffle; grid = tiled",
+        )
+
     def test_parts_added_outside_the_accumulation_registers(self) -> None:
         self.check(
             "gfx908",
