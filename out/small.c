@@ -1623,8 +1623,8 @@ static const ckrt_kernel ckgen_sm_90a_kernels[] = {
         .cost.launch = 3553,
         .cost.step_straddling = 135,
         .cost.line_k = 64,
-        .cost.input_read[CKRT_A] = 9352,
-        .cost.input_read[CKRT_B] = 9352,
+        .cost.input_read[CKRT_A] = 9726,
+        .cost.input_read[CKRT_B] = 9726,
         .access = {
             {.align_bytes = 16, .max_ld = 549755813887, .box_outer = 64, .box_inner = 64, .swizzle_bytes = 128},
             {.align_bytes = 16, .max_ld = 549755813887, .box_outer = 128, .box_inner = 64, .swizzle_bytes = 128},

@@ -1,7 +1,7 @@
 /* What a launch is modelled to cost, in cycles. */
 #include "ckrt_internal.h"
 
-enum { CROWDING_CYCLES = 1400 };
+enum { CROWDING_CYCLES = 1200, CROWDING_CYCLES_PER_CLUSTER_CU = 150 };
 
 /* Processors convert a signed count in one instruction. */
 static double count_of(uint64_t count) {
@@ -75,7 +75,7 @@ double ckrt_spread_cycles(const ckrt_kernel *kernel, const ckrt_spread *spread, 
     const bool sums_after = spread->splits > 1 && !ckrt_meets_in_cluster(kernel);
     const double crowding =
         kernel->overlaps && (sums_after || 2 * parts > ckrt_usable_cus(cus, cluster))
-            ? CROWDING_CYCLES
+            ? CROWDING_CYCLES + CROWDING_CYCLES_PER_CLUSTER_CU * count_of(cluster)
             : 0;
     const bool repeats = kernel->grid == CKRT_GRID_PERSISTENT || kernel->grid == CKRT_GRID_STREAMK;
     const double rounds = repeats ? 1 : count_of(ckrt_ceil_div(per_cu, kernel->resident));

@@ -118,8 +118,8 @@ void plan_cost(Plan *plan) {
     for (int operand = CKRT_A; operand <= CKRT_B; ++operand) {
         const int bits =
             plan->problem->types[operand]->bits / (plan_is_sparse(plan->problem, operand) ? 2 : 1);
-        /* An H100's memory streams a thin tile faster in pieces longer than a cache line. */
-        const bool choppy = plan->loop == LOOP_RING && plan->choices.tile[1 - operand] < 64 &&
+        /* An H100's memory streams faster in pieces longer than a cache line. */
+        const bool choppy = plan->loop == LOOP_RING &&
                             plan->memory.sides[operand].copy.line_bytes <= CACHE_LINE_BYTES;
         cost->input_read[operand] = (uint32_t)((choppy ? 1.04 : 1) * 0x1p16 * bits / 8 *
                                                target->cus / target->dram_bytes_per_cycle);

@@ -41,7 +41,8 @@ static bool is_thin(const Plan *plan) {
     return min_int(plan->choices.tile[CKRT_M], plan->choices.tile[CKRT_N]) < 64;
 }
 
-/* That a workgroup asks for in a step. Long clusters along N proved slower than these bytes say. */
+/* That a workgroup asks for in a step. Square clusters, and long ones along N, proved slower than
+ * these bytes say. */
 static double own_bytes(const Plan *plan) {
     const int *cluster = plan->choices.cluster;
     double bytes = 0;
@@ -49,7 +50,8 @@ static double own_bytes(const Plan *plan) {
         bytes += (double)side->halves * side->copy.box_lines *
                  max_int(side->copy.line_bytes, CACHE_LINE_BYTES / 2);
     }
-    return bytes * (cluster[CKRT_N] > 2 ? 1.25 : 1);
+    return bytes *
+           (cluster[CKRT_N] > 2 || (cluster[CKRT_M] == 2 && cluster[CKRT_N] == 2) ? 1.25 : 1);
 }
 
 double cost_copy_cycles(const Plan *plan) {

@@ -215,7 +215,12 @@ class Drawer:
             self.draw_grid()
         self.draw_vectors()
         form = "sparse" if "sparse" in self.draw.problem else "dense"
-        schedulers = ("default", "intrawave", "interwave", "pingpong") if arch in AMD else ()
+        schedulers: tuple[str, ...] = ()
+        if arch in AMD:
+            schedulers = ("default", "intrawave", "interwave", "pingpong")
+        clusters = ("2x1", "1x2", "2x2", "3x1", "1x4", "4x2") if arch == "sm_90a" else ()
+        if arch == "sm_90a" and keys.get("grid", "persistent") == "persistent":
+            schedulers = ("default", "pingpong")
         choices: dict[str, tuple[float, tuple[object, ...]]] = {
             "mma": (0.25, tuple(self.mmas.get(f"{form} {self.fed}", ()))),
             "pad_m": (0.1, ("yes", "no")),
@@ -226,7 +231,7 @@ class Drawer:
             "transpose_c": (0.25, ("yes", "no")),
             "store": (0.35, ("direct", "cshuffle")),
             "raster": (0.2, ("m", "n")),
-            "cluster": (0.2, ("2x1", "1x2", "2x2") if arch == "sm_90a" else ()),
+            "cluster": (0.2, clusters),
         }
         for key, (share, values) in choices.items():
             if values and self.chance(share):
