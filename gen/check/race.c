@@ -192,8 +192,8 @@ static ckrt_status prepare_peer(Track *track, Peer *peer, PeerKind kind) {
     return peer_prepare(&lane->peer);
 }
 
-/* Leaves only the fastest of a peer's choices. The final times it afresh, since the least of
- * several noisy times flatters. */
+/* Leaves only the fastest of a peer's choices. A hasty heat may pick a slow one, which would
+ * flatter us. The final times it afresh, since the least of several noisy times flatters too. */
 static ckrt_status hold_heat(Track *track, Peer *peer, PeerKind kind) {
     Timing *result = &track->race->peers[kind];
     Lane *lane = &track->lanes[kind];
@@ -207,7 +207,7 @@ static ckrt_status hold_heat(Track *track, Peer *peer, PeerKind kind) {
         timings[i].kernel = (uint32_t)i;
         enter(track, lane, &timings[i]);
     }
-    const ckrt_status status = time_from(track, first, HEAT_ROUNDS, 0);
+    const ckrt_status status = time_from(track, first, HEAT_ROUNDS, track->limits.seconds / 2);
     Contestant *best = &track->contestants[first];
     for (Contestant *next = best + 1; next < track->contestants + track->count; ++next) {
         const bool faster =
