@@ -136,6 +136,20 @@ static void try_words(const Neighbourhood *near, KeyId key) {
     }
 }
 
+/* A slightly other side may fill the device better. */
+static void try_ring_variants(const Neighbourhood *near, const int tile[CKRT_DIMS]) {
+    static const int clusters[][2] = {{1, 1}, {2, 1}, {1, 2}, {2, 2}, {3, 1},
+                                      {1, 3}, {4, 1}, {1, 4}, {4, 2}};
+    enum { FINE = 16 };
+    for (size_t i = 0; i < COUNT_OF(clusters); ++i) {
+        try_dims(near, KEY_CLUSTER, clusters[i][CKRT_M], clusters[i][CKRT_N], 0);
+    }
+    for (int step = -FINE; step <= FINE; step += 2 * FINE) {
+        try_dims(near, KEY_TILE, tile[CKRT_M] + step, tile[CKRT_N], tile[CKRT_K]);
+        try_dims(near, KEY_TILE, tile[CKRT_M], tile[CKRT_N] + step, tile[CKRT_K]);
+    }
+}
+
 void tuned_add_neighbours(const TunedShape *subject, const Plan *plan, Candidates *candidates) {
     static const KeyId worded[] = {KEY_SCHEDULER, KEY_STORE,     KEY_TRANSPOSE_C,
                                    KEY_GRID,      KEY_REDUCTION, KEY_RASTER};
@@ -161,8 +175,8 @@ void tuned_add_neighbours(const TunedShape *subject, const Plan *plan, Candidate
     try_dims(&near, KEY_WAVES, waves[CKRT_N], waves[CKRT_M], 0);
     try_dims(&near, KEY_WAVES, waves[CKRT_M], waves[CKRT_N] * 2, 0);
     try_dims(&near, KEY_WAVES, waves[CKRT_M], waves[CKRT_N] / 2, 0);
-    for (int i = 0; near.keys.keys[KEY_CLUSTER].given && i < 4; ++i) {
-        try_dims(&near, KEY_CLUSTER, 1 + i % 2, 1 + i / 2, 0);
+    if (plan->loop == LOOP_RING) {
+        try_ring_variants(&near, tile);
     }
     if (choices->mma.family == FAMILY_MFMA) {
         const int side = choices->mma.m == 16 ? 32 : 16;

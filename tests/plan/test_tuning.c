@@ -87,6 +87,31 @@ static void every_candidate_survives_the_file_and_is_dispatched(void **state) {
     }
 }
 
+static void a_ring_meets_long_clusters_and_near_tiles(void **state) {
+    (void)state;
+    static const char *const wanted[] = {"_c3x1", "_c4x1",        "_c1x4",
+                                         "_c4x2", "_128x112x64_", "_128x144x64_"};
+    Arena arena = {0};
+    const Planned planned = plan_section(&arena, "sm_90a", keys);
+    TunedShape subject = subject_of(&arena, &planned);
+    subject.shape.extent[CKRT_M] = 2048;
+    Spec start = {0};
+    start.keys[KEY_TILE] = (Setting){.given = true, .dims = {128, 128, 64}};
+    start.keys[KEY_CLUSTER] = (Setting){.given = true, .dims = {1, 1}};
+    start.keys[KEY_GRID] = (Setting){.given = true, .number = GRID_PERSISTENT};
+    Candidates near = {0};
+    tuned_add_neighbours(&subject, tuned_kernel(&subject, &start), &near);
+    for (size_t w = 0; w < COUNT_OF(wanted); ++w) {
+        bool found = false;
+        for (size_t i = 0; i < near.count; ++i) {
+            found |= near.plans[i]->loop == LOOP_RING &&
+                     strstr(near.plans[i]->entry.name, wanted[w]) != NULL;
+        }
+        assert_true(found);
+    }
+    arena_free(&arena);
+}
+
 static void given_keys_are_never_changed(void **state) {
     (void)state;
     Arena arena = {0};
@@ -183,6 +208,7 @@ static void a_bad_file_is_refused_with_its_place(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_candidate_survives_the_file_and_is_dispatched),
+        cmocka_unit_test(a_ring_meets_long_clusters_and_near_tiles),
         cmocka_unit_test(given_keys_are_never_changed),
         cmocka_unit_test(a_row_holds_only_for_its_own_launch),
         cmocka_unit_test(a_bad_file_is_refused_with_its_place),
