@@ -224,9 +224,13 @@ static const char ckgen_gfx942_source_0[] =
     "using Descriptor = Vector<u32, 4>;\n"
     "// For a word that is the same in all lanes. An older clang may take it to differ, and then fails,\n"
     "// or loops over the lanes: clang 16 does so wrongly.\n"
-    "DEVICE u32 uniform(u32 word) { return __clang_major__ < 22 ? __builtin_amdgcn_readfirstlane(word) : word; }\n"
+    "#if __clang_major__ < 22\n"
+    "#define UNIFORM(word) (u32)__builtin_amdgcn_readfirstlane(word)\n"
+    "#else\n"
+    "#define UNIFORM(word) (u32)(word)\n"
+    "#endif\n"
     "DEVICE Descriptor describe(const void *start, u32 bytes) {\n"
-    "    return {uniform((u64)start), uniform((u64)start >> 32), uniform(bytes), 0x00020000};\n"
+    "    return {UNIFORM((u64)start), UNIFORM((u64)start >> 32), UNIFORM(bytes), 0x00020000};\n"
     "}\n"
     "INTRINSIC Bytes2 buffer_load2(Descriptor, u32 lane_offset, u32 wave_offset, u32 policy)\n"
     "    __asm(\"llvm.amdgcn.raw.buffer.load.i16\");\n"
@@ -242,10 +246,10 @@ static const char ckgen_gfx942_source_0[] =
     "\n"
     "    static DEVICE Spot spot(u32 offset, bool inside) { return inside ? offset : RANGE; }\n"
     "    DEVICE void load(Bytes2 &piece, Spot at, i64 shift, u32 nudge, bool wanted, bool open) const {\n"
-    "        piece = buffer_load2(describe(corner + shift, open ? RANGE : 0), spot(at, wanted), uniform(nudge), 0);\n"
+    "        piece = buffer_load2(describe(corner + shift, open ? RANGE : 0), spot(at, wanted), UNIFORM(nudge), 0);\n"
     "    }\n"
     "    DEVICE void load(Bytes16 &piece, Spot at, i64 shift, u32 nudge, bool wanted, bool open) const {\n"
-    "        piece = buffer_load16(describe(corner + shift, open ? RANGE : 0), spot(at, wanted), uniform(nudge), 0);\n"
+    "        piece = buffer_load16(describe(corner + shift, open ? RANGE : 0), spot(at, wanted), UNIFORM(nudge), 0);\n"
     "    }\n"
     "};\n"
     "\n"
@@ -1543,7 +1547,7 @@ static const ckrt_kernel ckgen_gfx942_kernels[] = {
     [0] = {
         .name = "gemm_f16_rcr_128x128x64_w2x2_i16x16x16_v8x8x8_s2_intrawave_cshuffle_tc",
         .source = ckgen_gfx942_source_0,
-        .source_hash = UINT64_C(0x5ccc94d343da47a2),
+        .source_hash = UINT64_C(0x7204ca639fffab03),
         .threads = 256,
         .tile = {128, 128, 64},
         .cluster = {1, 1},
@@ -1552,9 +1556,9 @@ static const ckrt_kernel ckgen_gfx942_kernels[] = {
         .max_extent = 2147418112,
         .argument_bytes = 112,
         .cost.step_busy = 1392,
-        .cost.step_latency = 1229,
+        .cost.step_latency = 1269,
         .cost.tile_busy = 1536,
-        .cost.tile_latency = 4225,
+        .cost.tile_latency = 3541,
         .cost.part_turn = 125,
         .cost.input_read[CKRT_A] = 17476,
         .cost.input_read[CKRT_B] = 17476,

@@ -9,14 +9,15 @@ enum {
     L1_LOAD_CYCLES = 21,   /* for a wave's load of eight cache lines */
     LDS_WRITE_CYCLES = 10, /* of a CU, for a wave's write */
     L1_BYTES = 32768,
-    MEMORY_LATENCY_CYCLES = 500, /* without the wait behind a step's other loads */
-    PACKED_LATENCY_CYCLES = 770,
+    MEMORY_LATENCY_CYCLES = 575, /* without the wait behind a step's other loads */
+    PACKED_LATENCY_CYCLES = 1000,
     BARRIER_BUSY_CYCLES = 8,
-    BARRIER_LATENCY_CYCLES = 22,
-    START_CYCLES = 1900,
-    START_CYCLES_A_LOAD = 48,
+    BARRIER_LATENCY_CYCLES = 90,
+    START_CYCLES = 1400,
+    START_CYCLES_A_LOAD = 25,
     PATCH_LATENCY_CYCLES = 300,
-    SECOND_LAUNCH_CYCLES = 6300,
+    SECOND_LAUNCH_CYCLES = 8200, /* more than it takes, since dispatch overrates short parts */
+    PART_TURN_CYCLES = 125,      /* a thread of the second kernel takes its parts a few at a time */
     COUNTER_CYCLES = 3000,
     PART_BYTES_PER_CYCLE = 13,
     MOST_STILL_SUMS = 160, /* with more in accumulation registers, clang keeps moving them about */
@@ -100,13 +101,15 @@ static double own_cycles(const Plan *plan, const Demand *step) {
     const int simds = plan->target->simds;
     const double instructions = step->multiply / 16 + step->reads + 2 * step->loads + step->writes;
     const double cycles =
-        busiest(step->multiply * ceil_div(waves, simds), 1.4 * instructions, step->l1, step->lds);
+        busiest(step->multiply * ceil_div(waves, simds), instructions, step->l1, step->lds);
     /* A wave that has its SIMD to itself has no other to cover its stalls. */
-    const double lone = waves <= simds ? 0.14 * instructions : 0;
+    const double lone =
+        (waves <= simds ? instructions / 10 : 0) + (waves < simds ? step->multiply / 4 : 0);
     /* With one stage, the writes have a stretch of the turn to themselves. */
-    const double writing = plan->choices.stages == 1
-                               ? BARRIER_LATENCY_CYCLES + step->writes * waves * L1_LOAD_CYCLES / 3
-                               : 0;
+    const double writing =
+        plan->choices.stages == 1
+            ? BARRIER_LATENCY_CYCLES + step->writes * waves * L1_LOAD_CYCLES * 0.4
+            : 0;
     return cycles + lone + writing + step->lds / 12 + BARRIER_LATENCY_CYCLES;
 }
 
@@ -114,7 +117,7 @@ static double own_cycles(const Plan *plan, const Demand *step) {
 static double waiting_cycles(const Plan *plan, const Demand *step, double own) {
     const Side *sides = plan->memory.sides;
     const int stages = plan->choices.stages;
-    const double queued = 0.37 * step->fetch;
+    const double queued = step->fetch / 5;
     if (sides[CKRT_A].route == ROUTE_ELEMENTS || sides[CKRT_B].route == ROUTE_ELEMENTS) {
         return step->loads / 4 * PACKED_LATENCY_CYCLES;
     }
@@ -155,7 +158,7 @@ ckrt_cost cost_mfma(const Plan *plan) {
         .tile_latency = (uint32_t)(START_CYCLES + START_CYCLES_A_LOAD * step.loads +
                                    step.fetch / 10 + store + (direct ? 0 : PATCH_LATENCY_CYCLES)),
         .part_busy = plan->entry.sharing.slot_bytes / PART_BYTES_PER_CYCLE,
-        .part_turn = 125, /* a thread of the second kernel takes its parts a few at a time */
+        .part_turn = PART_TURN_CYCLES,
         .part_latency = sharing_latency(&plan->choices),
     };
 }

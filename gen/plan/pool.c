@@ -124,6 +124,17 @@ static void add_ring_tiles(const Filling *filling) {
     }
 }
 
+/* One stage lets a CU hold more workgroups, but a thin product may have only one for each. */
+static void add_with_two_stages(const Filling *filling, int m, int n, int row_bytes) {
+    if (!filling->request->target->async_copies && !is_given(filling, KEY_STAGES)) {
+        Spec spec = *filling->request->spec;
+        spec.keys[KEY_STAGES] = (Setting){.given = true, .number = 2};
+        Request request = *filling->request;
+        request.spec = &spec;
+        add_rows(&(Filling){filling->arena, &request, filling->pool}, m, n, row_bytes, NULL);
+    }
+}
+
 static void add_staged_tiles(const Filling *filling, Refusal *refusal) {
     static const int sides[] = {16, 32, 64, 96, 128, 192, 256};
     enum { LEAST_ROW_BYTES = 64, MOST_ROW_BYTES = 512, MOST_STAGE_BYTES = 98304 };
@@ -138,6 +149,9 @@ static void add_staged_tiles(const Filling *filling, Refusal *refusal) {
              row_bytes <= MOST_ROW_BYTES << deep && (m + n) * row_bytes <= MOST_STAGE_BYTES;
              row_bytes *= 2) {
             add_rows(filling, m, n, row_bytes, refusal);
+            if (deep && row_bytes >= MOST_ROW_BYTES) {
+                add_with_two_stages(filling, m, n, row_bytes);
+            }
         }
     }
 }

@@ -70,9 +70,13 @@
     using Descriptor = Vector<u32, 4>;
     // For a word that is the same in all lanes. An older clang may take it to differ, and then fails,
     // or loops over the lanes: clang 16 does so wrongly.
-    DEVICE u32 uniform(u32 word) { return __clang_major__ < 22 ? __builtin_amdgcn_readfirstlane(word) : word; }
+    #if __clang_major__ < 22
+    #define UNIFORM(word) (u32)__builtin_amdgcn_readfirstlane(word)
+    #else
+    #define UNIFORM(word) (u32)(word)
+    #endif
     DEVICE Descriptor describe(const void *start, u32 bytes) {
-        return {uniform((u64)start), uniform((u64)start >> 32), uniform(bytes), 0x00020000};
+        return {UNIFORM((u64)start), UNIFORM((u64)start >> 32), UNIFORM(bytes), 0x00020000};
     }
 @end
 

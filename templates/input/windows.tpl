@@ -34,7 +34,7 @@
         static DEVICE Spot spot(u32 offset, bool inside) { return inside ? offset : RANGE; }
         @for width in windows.loads
             DEVICE void load(Bytes${width.bytes} &piece, Spot at, i64 shift, u32 nudge, bool wanted, bool open) const {
-                piece = buffer_load${width.bytes}(describe(corner + shift, open ? RANGE : 0), spot(at, wanted), uniform(nudge), 0);
+                piece = buffer_load${width.bytes}(describe(corner + shift, open ? RANGE : 0), spot(at, wanted), UNIFORM(nudge), 0);
             }
         @end
         @if pipeline.async
@@ -44,7 +44,7 @@
                 constexpr u32 PIECE = LANES * 16, MOST = 3 * PIECE;
                 const Descriptor from = describe(corner - MOST + shift, open ? RANGE : 0);
                 const LdsPointer group = (LdsPointer)to + i / 4 * 4 * PIECE;
-                const u32 lane_offset = spot(at + (MOST - i % 4 * PIECE), wanted), wave_offset = uniform(nudge);
+                const u32 lane_offset = spot(at + (MOST - i % 4 * PIECE), wanted), wave_offset = UNIFORM(nudge);
                 i % 4 == 0   ? buffer_copy(from, group, 16, lane_offset, wave_offset, 0, 0)
                 : i % 4 == 1 ? buffer_copy(from, group, 16, lane_offset, wave_offset, PIECE, 0)
                 : i % 4 == 2 ? buffer_copy(from, group, 16, lane_offset, wave_offset, 2 * PIECE, 0)

@@ -208,9 +208,13 @@ DEVICE void barrier() {
 using Descriptor = Vector<u32, 4>;
 // For a word that is the same in all lanes. An older clang may take it to differ, and then fails,
 // or loops over the lanes: clang 16 does so wrongly.
-DEVICE u32 uniform(u32 word) { return __clang_major__ < 22 ? __builtin_amdgcn_readfirstlane(word) : word; }
+#if __clang_major__ < 22
+#define UNIFORM(word) (u32)__builtin_amdgcn_readfirstlane(word)
+#else
+#define UNIFORM(word) (u32)(word)
+#endif
 DEVICE Descriptor describe(const void *start, u32 bytes) {
-    return {uniform((u64)start), uniform((u64)start >> 32), uniform(bytes), 0x00020000};
+    return {UNIFORM((u64)start), UNIFORM((u64)start >> 32), UNIFORM(bytes), 0x00020000};
 }
 INTRINSIC Bytes2 buffer_load2(Descriptor, u32 lane_offset, u32 wave_offset, u32 policy)
     __asm("llvm.amdgcn.raw.buffer.load.i16");
@@ -226,10 +230,10 @@ struct BufferWindow {
 
     static DEVICE Spot spot(u32 offset, bool inside) { return inside ? offset : RANGE; }
     DEVICE void load(Bytes2 &piece, Spot at, i64 shift, u32 nudge, bool wanted, bool open) const {
-        piece = buffer_load2(describe(corner + shift, open ? RANGE : 0), spot(at, wanted), uniform(nudge), 0);
+        piece = buffer_load2(describe(corner + shift, open ? RANGE : 0), spot(at, wanted), UNIFORM(nudge), 0);
     }
     DEVICE void load(Bytes16 &piece, Spot at, i64 shift, u32 nudge, bool wanted, bool open) const {
-        piece = buffer_load16(describe(corner + shift, open ? RANGE : 0), spot(at, wanted), uniform(nudge), 0);
+        piece = buffer_load16(describe(corner + shift, open ? RANGE : 0), spot(at, wanted), UNIFORM(nudge), 0);
     }
 };
 
