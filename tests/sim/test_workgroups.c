@@ -61,6 +61,27 @@ static void races_and_stale_reads(void **state) {
     }
 }
 
+/* Long enough that two host threads are both at work when the race comes. */
+#define DAWDLE(turns)                                                                            \
+    "s_mov_b32 s13, " #turns "; 4:; s_sub_u32 s13, s13, 1; s_cmp_eq_u32 s13, 0; s_cbranch_scc0 " \
+                             "4b;"
+
+static void host_threads_hide_no_race(void **state) {
+    static const Pair slow[] = {
+        /* Both read before the first reader writes. */
+        {"gfx942",
+         "s_lshl_b32 s12, s2, 8; v_add_u32 v3, s12, v1;"
+         "global_load_dword v4, {v3|v1}, s[4:5];" DAWDLE(
+             100000) "global_store_dword v3, v0, s[4:5]",
+         "race between workgroups", 2, 1},
+    };
+    assert_hip(cksim_set("CKSIM_THREADS", "2"));
+    for (unsigned seed = 0; seed < 4; ++seed) {
+        set_seed(seed);
+        expect_pairs(*state, slow, COUNT_OF(slow));
+    }
+}
+
 /* With 16 waves of 128 registers, a CU holds one workgroup. */
 static void a_grid_that_waits_must_fit(void **state) {
     Snippets snippets = {.arch = "gfx942"};
@@ -102,6 +123,7 @@ static void the_seed_decides_the_order(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(races_and_stale_reads),
+        cmocka_unit_test(host_threads_hide_no_race),
         cmocka_unit_test(a_grid_that_waits_must_fit),
         cmocka_unit_test(the_seed_decides_the_order),
     };

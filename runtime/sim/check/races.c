@@ -3,10 +3,15 @@
 #include "isa/bits.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 
-/* A cell of the history has its stamp above a mask of bytes. A stamp counts from the launch's
- * first: in events if the kernel can signal, and otherwise in workgroups. */
-enum { MASK_BITS = SIM_GRANULE_BYTES };
+/* A cell of the history has its stamp above a flag and a mask of bytes. A stamp counts from the
+ * launch's first: in events if the kernel can signal, and otherwise in workgroups. The flag says
+ * that a second workgroup has read all those bytes.
+ *
+ * Host threads store to a block one at a time, but load at will. So an access enters its own half
+ * of the history before it looks at the other: of two that meet, at least one sees the other. */
+enum { SHARED = 1 << SIM_GRANULE_BYTES, STAMP_SHIFT = SIM_GRANULE_BYTES + 1 };
 
 typedef struct {
     sim_wave *wave;
@@ -21,8 +26,12 @@ static uint64_t read_cell(const _Atomic uint64_t *cell) {
     return atomic_load_explicit(cell, memory_order_relaxed);
 }
 
+static void write_cell(_Atomic uint64_t *cell, uint64_t value) {
+    atomic_store_explicit(cell, value, memory_order_relaxed);
+}
+
 static uint64_t number_in(const visit *self, uint64_t cell) {
-    return (cell >> MASK_BITS) - self->stamps.first;
+    return (cell >> STAMP_SHIFT) - self->stamps.first;
 }
 
 static bool is_current(const visit *self, uint64_t cell) {
@@ -41,15 +50,14 @@ static bool is_own(const visit *self, uint64_t cell) {
     return event.turn == self->wave->group->turn && !event.signalled;
 }
 
-static void write_cell(visit *self, _Atomic uint64_t *cell, uint64_t mask) {
+static uint64_t own_cell(visit *self, uint64_t mask) {
     if (self->has_events && !self->recorded) {
         self->event = sim_ordering_record(self->wave, self->reach->transfer);
         self->recorded = true;
     }
     const uint64_t number = self->has_events ? self->event : self->wave->group->turn;
     const bool lost = self->has_events && !self->event;
-    atomic_store_explicit(cell, lost ? 0 : (self->stamps.first + number) << MASK_BITS | mask,
-                          memory_order_relaxed);
+    return lost ? 0 : (self->stamps.first + number) << STAMP_SHIFT | mask;
 }
 
 /* Whether an access may be an atomic of the source language. Before CDNA3, an atomic store is a
@@ -108,15 +116,19 @@ static bool report(const visit *self, const sim_piece *piece, uint64_t cell,
     static const char *const past[] = {"read", "wrote", "updated"};
     sim_wave *wave = self->wave;
     uint32_t id[3];
-    sim_launch_locate(wave->group->launch, earlier->turn, id);
+    char who[64] = "another workgroup";
+    if (earlier->turn != wave->group->turn) {
+        sim_launch_locate(wave->group->launch, earlier->turn, id);
+        snprintf(who, sizeof who, "workgroup (%" PRIu32 ", %" PRIu32 ", %" PRIu32 ")", id[0], id[1],
+                 id[2]);
+    }
     return sim_wave_fail(
         wave, fault_of(order), piece->lane,
-        "it %s offset %" PRIu64 " of an allocation of %" PRIu64 " bytes, which workgroup (%" PRIu32
-        ", %" PRIu32 ", %" PRIu32 ") %s, %s%s%s",
+        "it %s offset %" PRIu64 " of an allocation of %" PRIu64 " bytes, which %s %s, %s%s%s",
         present[self->reach->transfer->kind],
         piece->granule * SIM_GRANULE_BYTES + (unsigned)sim_lowest_bit(cell & piece->mask),
-        self->reach->block->bytes, id[0], id[1], id[2], past[earlier->kind],
-        lack_of(wave->arch, order), earlier->inst ? "\n  that access is " : "",
+        self->reach->block->bytes, who, past[earlier->kind], lack_of(wave->arch, order),
+        earlier->inst ? "\n  that access is " : "",
         earlier->inst ? sim_describe(wave, earlier->inst).text : "");
 }
 
@@ -126,61 +138,84 @@ static bool check_cell(const visit *self, const sim_piece *piece, uint64_t cell,
         return true;
     }
     const sim_event earlier = event_in(self, cell, kind);
-    if (earlier.turn == self->wave->group->turn) {
+    if (earlier.turn == self->wave->group->turn && !(cell & SHARED)) {
         return true;
     }
-    const sim_order order = sim_ordering_judge(self->wave, &earlier, self->reach->transfer->kind);
+    const sim_order order =
+        cell & SHARED ? SIM_UNORDERED
+                      : sim_ordering_judge(self->wave, &earlier, self->reach->transfer->kind);
     return order == SIM_ORDERED || !sim_check_is_on(self->wave->group->launch, fault_of(order)) ||
            is_harmless(self, piece, &earlier) || report(self, piece, cell, &earlier, order);
+}
+
+/* What a cell of reads becomes. */
+static uint64_t with_read(visit *self, uint64_t old, uint64_t mask) {
+    const uint64_t known = (uint16_t)old;
+    if (!is_current(self, old) || !known) {
+        return own_cell(self, mask);
+    }
+    if (is_own(self, old)) {
+        return mask & ~known ? own_cell(self, known | mask) : old;
+    }
+    return self->has_events || known & ~mask ? old : old | SHARED;
 }
 
 static bool visit_load(visit *self) {
     const sim_reach *reach = self->reach;
     const sim_block *block = reach->block;
-    const bool written = read_cell(&block->last_write) >= self->stamps.first;
+    const sim_piece *end = reach->pieces + reach->count;
     uint64_t first_reads = 0;
-    for (const sim_piece *piece = reach->pieces; piece < reach->pieces + reach->count; ++piece) {
-        if (written &&
-            !check_cell(self, piece, read_cell(&block->writes[piece->granule]), SIM_STORE)) {
-            return false;
-        }
+    for (const sim_piece *piece = reach->pieces; piece < end; ++piece) {
         _Atomic uint64_t *cell = &block->reads[piece->granule];
-        const uint64_t old = read_cell(cell);
-        if (!is_current(self, old)) {
-            ++first_reads;
-            write_cell(self, cell, piece->mask);
-        } else if (piece->mask & ~old && (!(uint16_t)old || is_own(self, old))) {
-            write_cell(self, cell, (uint16_t)old | piece->mask);
+        uint64_t old = read_cell(cell);
+        uint64_t next = with_read(self, old, piece->mask);
+        while (next != old && !atomic_compare_exchange_weak(cell, &old, next)) {
+            next = with_read(self, old, piece->mask);
         }
+        first_reads += !is_current(self, old);
     }
     self->wave->group->checks->counters[SIM_COUNT_DISTINCT_BYTES_READ] +=
         first_reads * SIM_GRANULE_BYTES;
+    atomic_thread_fence(memory_order_seq_cst);
+    const bool written = read_cell(&block->last_write) >= self->stamps.first;
+    for (const sim_piece *piece = reach->pieces; written && piece < end; ++piece) {
+        if (!check_cell(self, piece, read_cell(&block->writes[piece->granule]), SIM_STORE)) {
+            return false;
+        }
+    }
     return true;
 }
 
 static bool visit_store(visit *self) {
     const sim_reach *reach = self->reach;
     const sim_block *block = reach->block;
-    const bool read = read_cell(&block->last_read) >= self->stamps.first;
+    const sim_piece *end = reach->pieces + reach->count;
     uint64_t first_writes = 0;
-    for (const sim_piece *piece = reach->pieces; piece < reach->pieces + reach->count; ++piece) {
+    for (const sim_piece *piece = reach->pieces; piece < end; ++piece) {
         _Atomic uint64_t *cell = &block->writes[piece->granule];
         const uint64_t old = read_cell(cell);
-        const uint64_t reader = read ? read_cell(&block->reads[piece->granule]) : 0;
-        if (!check_cell(self, piece, old, SIM_STORE) ||
-            !check_cell(self, piece, reader, SIM_LOAD)) {
+        if (!check_cell(self, piece, old, SIM_STORE)) {
             return false;
         }
-        if (reader & piece->mask) { /* so that the next read is remembered */
-            atomic_store_explicit(&block->reads[piece->granule], reader & ~(uint64_t)piece->mask,
-                                  memory_order_relaxed);
-        }
         const bool current = is_current(self, old);
+        const uint64_t kept = current && is_own(self, old) ? (uint16_t)old : 0;
         first_writes += !current;
-        write_cell(self, cell, piece->mask | (current && is_own(self, old) ? (uint16_t)old : 0));
+        write_cell(cell, own_cell(self, piece->mask | kept));
     }
     self->wave->group->checks->counters[SIM_COUNT_DISTINCT_BYTES_WRITTEN] +=
         first_writes * SIM_GRANULE_BYTES;
+    atomic_thread_fence(memory_order_seq_cst);
+    const bool read = read_cell(&block->last_read) >= self->stamps.first;
+    for (const sim_piece *piece = reach->pieces; read && piece < end; ++piece) {
+        _Atomic uint64_t *cell = &block->reads[piece->granule];
+        const uint64_t reader = read_cell(cell);
+        if (!check_cell(self, piece, reader, SIM_LOAD)) {
+            return false;
+        }
+        if (reader & piece->mask) { /* so that the next read is remembered */
+            atomic_fetch_and(cell, ~(uint64_t)piece->mask);
+        }
+    }
     return true;
 }
 
@@ -194,7 +229,7 @@ bool sim_races_check(sim_wave *wave, const sim_reach *reach) {
     /* This spares a look at the other half of the history, and so its pages. */
     _Atomic uint64_t *last = loads ? &reach->block->last_read : &reach->block->last_write;
     if (read_cell(last) < self.stamps.first) {
-        atomic_store_explicit(last, self.stamps.first, memory_order_relaxed);
+        write_cell(last, self.stamps.first);
     }
     if (!(loads ? visit_load(&self) : visit_store(&self))) {
         return false;

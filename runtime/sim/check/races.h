@@ -10,7 +10,8 @@ typedef struct {
     uint64_t first, count;
 } sim_stamps;
 
-/* Before the data moves. False if the wave has faulted. */
+/* Before the data moves. A store holds its block's lock until it has moved. False if the wave has
+ * faulted. */
 bool sim_races_check(sim_wave *wave, const sim_reach *reach);
 
 #endif

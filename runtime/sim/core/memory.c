@@ -75,6 +75,7 @@ sim_block *sim_memory_allocate(sim_memory *memory, uint64_t bytes, sim_block_kin
         sim_fail(error, hipErrorOutOfMemory, "the host cannot map %" PRIu64 " bytes", bytes);
         return NULL;
     }
+    pthread_mutex_init(&block->storing, NULL);
     pthread_mutex_lock(&memory->lock);
     const bool inserted = insert(&memory->list, block);
     memory->used_bytes += inserted ? bytes : 0;
@@ -89,6 +90,7 @@ sim_block *sim_memory_allocate(sim_memory *memory, uint64_t bytes, sim_block_kin
 
 void sim_block_drop(sim_block *block) {
     if (block && atomic_fetch_sub(&block->references, 1) == 1) {
+        pthread_mutex_destroy(&block->storing);
         munmap(block->data - GAP_BYTES, block->mapped_bytes);
         free(block);
     }

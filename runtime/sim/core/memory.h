@@ -27,6 +27,7 @@ typedef struct {
     /* A word for each granule, and two for the block. check/races.c gives them meaning. */
     _Atomic uint64_t *reads, *writes;
     _Atomic uint64_t last_read, last_write;
+    pthread_mutex_t storing; /* makes a store and its checks one step */
     atomic_uint references;
     size_t mapped_bytes;
 } sim_block;

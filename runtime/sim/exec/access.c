@@ -59,6 +59,25 @@ static void place_in_block(const sim_block *block, unsigned bytes, sim_transfer 
     transfer->lanes &= ~outside;
 }
 
+static bool check_and_move(sim_wave *wave, sim_block *block, const sim_transfer *transfer,
+                           uint8_t **places) {
+    const bool stores = transfer->kind != SIM_LOAD;
+    if (stores) {
+        pthread_mutex_lock(&block->storing);
+    }
+    if (wave->group->trace) {
+        sim_trace_global(wave, block, transfer);
+    }
+    const bool sound = wave->group->trace || sim_check_global(wave, block, transfer);
+    if (sound) {
+        wave->group->global_writes += sim_move(transfer, places);
+    }
+    if (stores) {
+        pthread_mutex_unlock(&block->storing);
+    }
+    return sound;
+}
+
 static bool access_global(sim_wave *wave, const sim_transfer *transfer) {
     sim_transfer part = *transfer;
     for (uint64_t left = transfer->lanes; left; left &= ~part.lanes) {
@@ -73,12 +92,9 @@ static bool access_global(sim_wave *wave, const sim_transfer *transfer) {
             sim_unwritten_replay(wave, &part, block, places);
             continue;
         }
-        if (wave->group->trace) {
-            sim_trace_global(wave, block, &part);
-        } else if (!sim_check_global(wave, block, &part)) {
+        if (!check_and_move(wave, block, &part, places)) {
             return false;
         }
-        wave->group->global_writes += sim_move(&part, places);
     }
     return true;
 }
