@@ -23,6 +23,7 @@ template_names = [
   'input/tma.tpl',
   'input/windows.tpl',
   'kernel.tpl',
+  'loop/barriers.tpl',
   'loop/copies.tpl',
   'loop/phase.tpl',
   'loop/ring.tpl',
