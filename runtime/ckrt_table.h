@@ -376,9 +376,10 @@ ckrt_status ckrt_kernel_name(const ckrt_library *library, uint32_t operation,
 /* A workspace that is enough for these extents, wherever the tensors lie. */
 ckrt_status ckrt_workspace(const ckrt_library *library, uint32_t operation,
                            const ckrt_problem *problem, size_t *bytes);
-/* The same for every M, but without realigned copies: a call that has no room for those takes
- * another kernel. A kernel with a fixed split count needs more with every row: where there is one,
- * the bound is for every M up to the problem's, which must not be 0. */
+/* The same for every M. If the operation has a fallback, it leaves out realigned copies: a call
+ * that has no room for those takes another kernel. A fixed split count needs more with every row,
+ * and so does a copy of A: then the bound is for every M up to the problem's, which must not be 0.
+ */
 ckrt_status ckrt_workspace_bound(const ckrt_library *library, uint32_t operation,
                                  const ckrt_problem *problem, size_t *bytes);
 

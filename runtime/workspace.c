@@ -37,19 +37,24 @@ static size_t bytes_for(const ckrt_kernel *kernel, uint64_t shared, uint64_t wor
 }
 
 /* Whole tiles, padded either way round. */
+static size_t copy_size(const ckrt_kernel *kernel, unsigned input, uint64_t blocks, uint64_t steps,
+                        uint64_t batches) {
+    const uint64_t rows =
+        ckrt_times(blocks, (uint64_t)kernel->tile[input] * ckrt_cluster(kernel, input));
+    const uint64_t depth = ckrt_times(steps, kernel->tile[CKRT_K]);
+    const uint64_t squares = ckrt_times(ckrt_ceil_div(rows, CKRT_REALIGN_BYTES),
+                                        ckrt_ceil_div(depth, CKRT_REALIGN_BYTES));
+    const uint64_t square_bytes =
+        (uint64_t)kernel->access[input].realigned_bytes * CKRT_REALIGN_BYTES * CKRT_REALIGN_BYTES;
+    return ckrt_min(ckrt_times(ckrt_times(squares, batches), square_bytes), SIZE_MAX / 4);
+}
+
 static size_t copy_bytes(const ckrt_kernel *kernel, const ckrt_geometry *geometry, unsigned input) {
-    const uint64_t element_bytes = kernel->access[input].realigned_bytes;
-    if (element_bytes == 0 || geometry->count == 0) {
+    if (kernel->access[input].realigned_bytes == 0 || geometry->count == 0) {
         return 0;
     }
     const uint64_t batches = geometry->count / geometry->blocks[CKRT_M] / geometry->blocks[CKRT_N];
-    const uint64_t rows =
-        (uint64_t)geometry->blocks[input] * kernel->tile[input] * ckrt_cluster(kernel, input);
-    const uint64_t depth = (uint64_t)geometry->steps * kernel->tile[CKRT_K];
-    const uint64_t squares = ckrt_times(ckrt_ceil_div(rows, CKRT_REALIGN_BYTES),
-                                        ckrt_ceil_div(depth, CKRT_REALIGN_BYTES));
-    const uint64_t square_bytes = element_bytes * CKRT_REALIGN_BYTES * CKRT_REALIGN_BYTES;
-    return ckrt_min(ckrt_times(ckrt_times(squares, batches), square_bytes), SIZE_MAX / 4);
+    return copy_size(kernel, input, geometry->blocks[input], geometry->steps, batches);
 }
 
 static size_t sharing_bytes(const ckrt_kernel *kernel, const ckrt_geometry *geometry) {
@@ -152,23 +157,47 @@ static size_t kernel_bound(const ckrt_kernel *kernel, const ckrt_size *size, uin
     return splits == 1 ? 0 : bytes_for(kernel, tiles, tiles * splits);
 }
 
+static size_t copies_bound(const ckrt_kernel *kernel, const ckrt_size *size) {
+    const ckrt_spread spread = ckrt_tile(kernel, size);
+    const uint64_t batches = ckrt_max((uint64_t)size->batch, 1);
+    return CKRT_WORKSPACE_ALIGN +
+           copy_size(kernel, CKRT_A, spread.blocks[CKRT_M], spread.steps, batches) +
+           copy_size(kernel, CKRT_B, spread.blocks[CKRT_N], spread.steps, batches);
+}
+
+static bool has_fallback(const ckrt_target *target, const ckrt_operation *operation) {
+    bool found = false;
+    for (uint32_t i = 0; i < operation->kernel_count; ++i) {
+        found = found || target->kernels[operation->kernels[i]].fallback;
+    }
+    return found;
+}
+
+/* Realigned copies count only where no fallback could run in their stead. */
 ckrt_status ckrt_bound_workspace(const ckrt_target *target, const ckrt_operation *operation,
                                  const ckrt_size *size, uint32_t cus, size_t *bytes) {
+    static const char *const advice =
+        "so its workspace grows with m; set m to the largest that you will use";
+    const bool any_m = size->extent[CKRT_M] == 0;
+    const bool must_copy = !has_fallback(target, operation);
     size_t most = ckrt_picks_bound(target, operation, size, cus);
     for (uint32_t i = 0; i < operation->kernel_count; ++i) {
         const ckrt_kernel *kernel = &target->kernels[operation->kernels[i]];
-        if (!ckrt_shares_tiles(kernel) || ckrt_meets_in_cluster(kernel)) {
-            continue;
-        }
+        const bool shares = ckrt_shares_tiles(kernel) && !ckrt_meets_in_cluster(kernel);
+        const bool copies = must_copy && ckrt_realigns(kernel);
         const uint32_t splits = ckrt_given_splits(kernel, size);
-        if (kernel->grid == CKRT_GRID_SPLITK && splits > 1 && size->extent[CKRT_M] == 0) {
+        if (any_m && shares && kernel->grid == CKRT_GRID_SPLITK && splits > 1) {
             return ckrt_fail(CKRT_BAD_ARGUMENT,
-                             "m is 0, but %s splits every tile %" PRIu32
-                             " ways, so its workspace grows with m; set m to the largest that you "
-                             "will use",
-                             kernel->name, splits);
+                             "m is 0, but %s splits every tile %" PRIu32 " ways, %s", kernel->name,
+                             splits, advice);
         }
-        most = ckrt_max(most, kernel_bound(kernel, size, cus));
+        if (any_m && copies && kernel->access[CKRT_A].realigned_bytes != 0) {
+            return ckrt_fail(CKRT_BAD_ARGUMENT,
+                             "m is 0, but %s copies a, and there is no fallback, %s", kernel->name,
+                             advice);
+        }
+        most = ckrt_max(most, (shares ? kernel_bound(kernel, size, cus) : 0) +
+                                  (copies ? copies_bound(kernel, size) : 0));
     }
     *bytes = most;
     return CKRT_OK;

@@ -107,6 +107,9 @@ static unsigned launch(const Function *function, const unsigned shape[7], void *
         return MOCK_ERROR;
     }
     ++thread->launches;
+    memcpy(thread->earlier_kernel, thread->kernel, sizeof thread->kernel);
+    thread->earlier_threads = thread->threads;
+    thread->earlier_lds_bytes = thread->lds_bytes;
     memcpy(thread->kernel, function->kernel, sizeof thread->kernel);
     thread->device = function->device;
     thread->workgroups = shape[0];

@@ -27,6 +27,9 @@ typedef struct MockThread {
     size_t zeroed_bytes;
     unsigned launches_before;
     void *zeroed_on;
+    /* Of the launch before the last. */
+    char earlier_kernel[128];
+    unsigned earlier_threads, earlier_lds_bytes;
     /* Of the last launch. */
     char kernel[128];
     int device;

@@ -1,4 +1,4 @@
-/* What reaches the driver for batches, scalars and shared tiles. */
+/* What reaches the driver for batches, scalars, shared tiles and realigned copies. */
 #include "allocations.h"
 #include "ckrt_device.h"
 #include "fixture.h"
@@ -143,6 +143,12 @@ static void a_missing_sum_fails_the_open(void **state) {
     assert_int_equal(mock.state->modules, 0);
 }
 
+static MockTensorMap map_of(const MockThread *seen, size_t input) {
+    MockTensorMap map;
+    memcpy(&map, seen->argument + offsetof(ToyArgument, maps) + 128 * input, sizeof map);
+    return map;
+}
+
 static void a_batch_is_the_third_axis_of_a_map(void **state) {
     const Mock mock = mock_load(MOCK_CUDA);
     ckrt_library *library = NULL;
@@ -154,16 +160,125 @@ static void a_batch_is_the_third_axis_of_a_map(void **state) {
     problem.tensors[CKRT_C].stride = 150000;
     assert_ok(ckrt_launch_kernel(library, TOY_GEMM, TOY_LARGE, &problem, NULL));
     assert_int_equal(mock.thread()->workgroups, 10);
-    MockTensorMap maps[2];
-    for (size_t i = 0; i < COUNT_OF(maps); ++i) {
-        memcpy(&maps[i], mock.thread()->argument + offsetof(ToyArgument, maps) + 128 * i,
-               sizeof maps[i]);
-    }
+    const MockTensorMap maps[] = {map_of(mock.thread(), CKRT_A), map_of(mock.thread(), CKRT_B)};
     assert_true(maps[0].sizes[2] == 70000 && maps[0].batch_stride_bytes == 60000);
     assert_int_equal(maps[1].sizes[2], 1);
     problem.tensors[CKRT_A].stride = INT64_C(1) << 39;
     assert_refused(ckrt_launch_kernel(library, TOY_GEMM, TOY_LARGE, &problem, NULL), CKRT_NO_KERNEL,
                    "stride_a (549755813888) is 2^40 bytes or more");
+    ckrt_close(library);
+}
+
+/* The toy, with its large kernel taking any A and B by way of copies. */
+static Toy *realigning_toy(void **state) {
+    Toy *toy = &((Fixture *)*state)->toy;
+    ckrt_kernel *kernel = &toy->kernels[1][TOY_LARGE];
+    kernel->multiple[CKRT_K] = 1;
+    for (int input = CKRT_A; input <= CKRT_B; ++input) {
+        kernel->access[input].align_bytes = kernel->access[input].realigned_bytes = 2;
+    }
+    return toy;
+}
+
+static void copies_are_made_first_and_lie_in_the_workspace(void **state) {
+    enum { M = 300, N = 500, K = 1001, BATCH = 3, PITCH_BYTES = 2048 };
+    const Mock mock = mock_load(MOCK_CUDA);
+    MockThread *seen = mock.thread();
+    ckrt_library *library = NULL;
+    assert_ok(try_open(realigning_toy(state), mock.path, 1, &library));
+    ckrt_problem problem = toy_problem(M, N, K);
+    problem.batch = BATCH;
+    problem.tensors[CKRT_A].stride = (int64_t)M * K;
+    problem.tensors[CKRT_C].stride = (int64_t)M * N;
+    problem.workspace = (void *)WORKSPACE;
+    assert_ok(ckrt_workspace(library, TOY_GEMM, &problem, &problem.workspace_bytes));
+    seen->launches = seen->memsets = 0;
+    assert_ok(ckrt_launch(library, TOY_GEMM, &problem, NULL));
+    assert_true(seen->launches == 2 && seen->memsets == 0);
+    assert_string_equal(seen->earlier_kernel, "large_realign");
+    assert_true(seen->earlier_threads == CKRT_REALIGN_THREADS && seen->earlier_lds_bytes == 0);
+    assert_string_equal(seen->kernel, "large");
+
+    const MockTensorMap a = map_of(seen, CKRT_A);
+    const MockTensorMap b = map_of(seen, CKRT_B);
+    assert_true(a.sizes[0] == K && a.sizes[1] == M && a.sizes[2] == BATCH && b.sizes[2] == 1);
+    assert_true(a.stride_bytes == PITCH_BYTES && b.stride_bytes == PITCH_BYTES);
+    assert_int_equal(a.batch_stride_bytes, M * PITCH_BYTES);
+    assert_int_equal((uintptr_t)a.address, ALIGNED);
+    assert_in_range((uintptr_t)b.address, ALIGNED + BATCH * M * PITCH_BYTES,
+                    WORKSPACE + problem.workspace_bytes - (size_t)N * PITCH_BYTES);
+    ckrt_close(library);
+}
+
+static void a_call_without_room_for_copies_takes_another_kernel(void **state) {
+    const Mock mock = mock_load(MOCK_CUDA);
+    MockThread *seen = mock.thread();
+    ckrt_library *library = NULL;
+    assert_ok(try_open(realigning_toy(state), mock.path, 1, &library));
+    ckrt_problem problem = toy_problem(300, 500, 1001);
+    problem.workspace = (void *)WORKSPACE;
+    size_t enough = 0;
+    assert_ok(ckrt_workspace(library, TOY_GEMM, &problem, &enough));
+    /* Each way round, since the choice for a size is remembered. */
+    for (size_t turn = 0; turn < 4; ++turn) {
+        const char *name = NULL;
+        problem.workspace_bytes = enough - turn % 2;
+        seen->launches = 0;
+        assert_ok(ckrt_launch(library, TOY_GEMM, &problem, NULL));
+        assert_ok(ckrt_kernel_name(library, TOY_GEMM, &problem, &name));
+        assert_string_equal(seen->kernel, turn % 2 ? "fallback" : "large");
+        assert_string_equal(seen->kernel, name);
+        assert_int_equal(seen->launches, 2 - turn % 2);
+    }
+    assert_ok(ckrt_workspace_bound(library, TOY_GEMM, &problem, &enough));
+    assert_int_equal(enough, 0);
+    ckrt_close(library);
+}
+
+static void without_a_fallback_the_bound_has_room_for_copies(void **state) {
+    enum { MOST_M = 1000 };
+    const Mock mock = mock_load(MOCK_CUDA);
+    Toy *toy = realigning_toy(state);
+    --toy->operations[TOY_GEMM].kernel_count;
+    ckrt_library *library = NULL;
+    assert_ok(try_open(toy, mock.path, 1, &library));
+    ckrt_problem problem = toy_problem(MOST_M, 500, 1001);
+    assert_refused(ckrt_launch(library, TOY_GEMM, &problem, NULL), CKRT_BAD_ARGUMENT,
+                   "workspace_bytes is 0, but large needs");
+    problem.workspace = (void *)WORKSPACE;
+    assert_ok(ckrt_workspace_bound(library, TOY_GEMM, &problem, &problem.workspace_bytes));
+    for (int64_t *m = &problem.extent[CKRT_M]; *m > 0; --*m) {
+        assert_ok(ckrt_launch(library, TOY_GEMM, &problem, NULL));
+    }
+    assert_refused(ckrt_workspace_bound(library, TOY_GEMM, &problem, &problem.workspace_bytes),
+                   CKRT_BAD_ARGUMENT, "m is 0, but large copies a");
+    ckrt_close(library);
+}
+
+/* There are more sizes than memos, and each comes back with other alignments and CU counts. */
+static void remembering_changes_no_choice(void **state) {
+    const Toy *toy = splitting_toy(state, CKRT_REDUCE_ORDERED);
+    ckrt_library *library = NULL;
+    assert_ok(try_open(toy, mock_load(MOCK_CUDA).path, 1, &library));
+    const ckrt_target *target = &toy->targets[1];
+    uint64_t seed = 1;
+    unsigned chosen[TOY_KERNELS] = {0};
+    for (int i = 0; i < 50000; ++i) {
+        const uint64_t r = random_next(&seed);
+        ckrt_problem problem = toy_problem(1 << r % 13, 48 << (r >> 8) % 8, 4 << (r >> 16) % 12);
+        problem.cus = 1 << (r >> 24) % 8;
+        problem.splits = (r >> 32) % 2 * SPLITS;
+        problem.tensors[CKRT_C].data = (char *)problem.tensors[CKRT_C].data + (r >> 40) % 2 * 2;
+        const char *name = NULL;
+        uint32_t kernel = 0;
+        assert_ok(ckrt_kernel_name(library, TOY_GEMM, &problem, &name));
+        assert_ok(ckrt_resolve(target->operations, &problem));
+        assert_ok(ckrt_select(target, target->operations, &problem, problem.cus, &kernel));
+        assert_string_equal(name, target->kernels[kernel].name);
+        ++chosen[kernel];
+    }
+    assert_true(chosen[TOY_LARGE] > 1000 && chosen[TOY_SMALL] > 1000 &&
+                chosen[TOY_FALLBACK] > 1000);
     ckrt_close(library);
 }
 
@@ -205,6 +320,10 @@ int main(void) {
         FIXTURE_TEST(splits_that_meet_in_a_cluster_need_no_workspace),
         FIXTURE_TEST(a_missing_sum_fails_the_open),
         FIXTURE_TEST(a_batch_is_the_third_axis_of_a_map),
+        FIXTURE_TEST(copies_are_made_first_and_lie_in_the_workspace),
+        FIXTURE_TEST(a_call_without_room_for_copies_takes_another_kernel),
+        FIXTURE_TEST(without_a_fallback_the_bound_has_room_for_copies),
+        FIXTURE_TEST(remembering_changes_no_choice),
         FIXTURE_TEST(sm_80_runs_on_later_chips),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
