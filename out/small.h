@@ -13,6 +13,7 @@
  *                       compiles or waits, and many threads may call it at once.
  *   OP_workspace        gives the bytes of workspace that these sizes need.
  *   OP_workspace_bound  gives enough for any m; where the config sets split_k, for any up to this m.
+ *                       With a fallback, it leaves out the copies that speed up an unaligned a or b.
  *   OP_kernel           names the kernel that OP would run; "" if it would run none. */
 #ifndef CKGEN_SMALL_H
 #define CKGEN_SMALL_H
