@@ -58,8 +58,13 @@
         @call each_tile("producer")
         @call invite_launch()
         @if cluster.size > 1
+            @if grouped
+                if (!elected()) {
+                    return; // only that lane knows its place in the ring
+                }
+            @end
             // This workgroup's LDS has to last until the others have stopped signalling to it.
-            for (u32 stage = 0; stage < STAGES${grouped ? " && elected()" : ""}; ++stage, ring.advance()) {
+            for (u32 stage = 0; stage < STAGES; ++stage, ring.advance()) {
                 await(ring.empty(), ring.phase ^ 1);
             }
         @end
