@@ -6,12 +6,12 @@
 #include <math.h>
 
 enum {
-    L1_LOAD_CYCLES = 21,   /* for a wave's load of eight cache lines */
-    LDS_WRITE_CYCLES = 10, /* of a CU, for a wave's write */
+    L1_LOAD_CYCLES = 21, /* for a wave's load of eight cache lines */
     L1_BYTES = 32768,
     MEMORY_LATENCY_CYCLES = 575, /* without the wait behind a step's other loads */
     PACKED_LATENCY_CYCLES = 1000,
     BARRIER_BUSY_CYCLES = 8,
+    ADDRESSING_CYCLES = 30, /* in a loop that has to work out its stage's addresses */
     BARRIER_LATENCY_CYCLES = 90,
     START_CYCLES = 1400,
     START_CYCLES_A_LOAD = 25,
@@ -67,12 +67,32 @@ static double fetch_cycles(const Plan *plan) {
            bytes * (1 + missed * (sharers - 1) - sqrt(sharers)) / plan->target->l2_bytes_per_cycle;
 }
 
+/* Scaling a weight takes about 5.5 instructions, or 10 where bf16 is rounded by hand (counted). */
+static double rework_cycles(const Plan *plan) {
+    const Problem *problem = plan->problem;
+    const bool by_hand = problem->fed[CKRT_B]->id == TYPE_BF16 && !plan->target->converts_bf16;
+    const double widening = by_hand ? 5 : 2.75;
+    return cost_rework_cycles(plan) * (problem->scales[CKRT_B] == SCALE_GROUP ? widening : 1);
+}
+
+static double stream_loads(const Plan *plan) {
+    const Memory *memory = &plan->memory;
+    double loads = 0;
+    for (const Stream *stream = memory->streams; stream < memory->streams + memory->stream_count;
+         ++stream) {
+        loads +=
+            plan->tiling.atoms[stream->side] * digits_size(&stream->map.element) * stream->loads;
+    }
+    return loads;
+}
+
 static Demand demand_of(const Plan *plan) {
     const Tiling *tiling = &plan->tiling;
     Demand step = {.multiply = cost_multiply_cycles(plan) * move_penalty(plan),
                    .fetch = fetch_cycles(plan),
-                   .rework = cost_rework_cycles(plan)};
+                   .rework = rework_cycles(plan)};
     double read_bytes = 0;
+    double write_cycles = 0; /* of one wave, on the paths to LDS */
     for (int operand = CKRT_A; operand <= CKRT_B; ++operand) {
         const Side *side = &plan->memory.sides[operand];
         const double reads =
@@ -82,16 +102,21 @@ static Demand demand_of(const Plan *plan) {
             step.loads += reads * side->reader.bytes / CHUNK_BYTES;
         } else {
             step.loads += loads;
-            step.writes += side->route == ROUTE_ASYNC ? 0 : loads;
+            const double writes = side->route == ROUTE_ASYNC
+                                      ? 0
+                                      : loads * side->copy.load_bytes * side->held->bits /
+                                            plan->problem->types[operand]->bits /
+                                            side->copy.write_bytes;
+            step.writes += writes;
+            write_cycles += writes * (side->copy.write_bytes / 2.0 + 2);
             step.reads += reads;
             read_bytes += reads * side->reader.bytes;
         }
     }
     const double lds_bytes =
         read_bytes * tiling->waves * plan->target->wave_lanes + plan->memory.stage_bytes;
-    step.l1 = step.loads * tiling->waves * L1_LOAD_CYCLES;
-    step.lds = 1.1 * fmax(lds_bytes / cost_lds_rate(plan->target),
-                          step.writes * tiling->waves * LDS_WRITE_CYCLES);
+    step.l1 = (step.loads + stream_loads(plan) / 2) * tiling->waves * L1_LOAD_CYCLES;
+    step.lds = 1.1 * fmax(lds_bytes / cost_lds_rate(plan->target), write_cycles * tiling->waves);
     return step;
 }
 
@@ -100,8 +125,9 @@ static double own_cycles(const Plan *plan, const Demand *step) {
     const int waves = plan->tiling.waves;
     const int simds = plan->target->simds;
     const double instructions = step->multiply / 16 + step->reads + 2 * step->loads + step->writes;
-    const double cycles =
-        busiest(step->multiply * ceil_div(waves, simds), instructions, step->l1, step->lds);
+    const double vector = step->rework * simds / min_int(waves, simds);
+    const double cycles = busiest(step->multiply * ceil_div(waves, simds), instructions + vector,
+                                  step->l1, step->lds);
     /* A wave that has its SIMD to itself has no other to cover its stalls. */
     const double lone =
         (waves <= simds ? instructions / 10 : 0) + (waves < simds ? step->multiply / 4 : 0);
@@ -142,7 +168,8 @@ ckrt_cost cost_mfma(const Plan *plan) {
     const int barriers = plan->choices.stages == 1 || plan_refills_early(plan) ? 2 : 1;
     const double multiply = step.multiply * plan->tiling.waves / plan->target->simds;
     /* Scales cost each step a round of addresses and loads, however deep it is. */
-    const double extras = step.rework / 4 + 1.5 * plan->memory.stream_count * BARRIER_STALL_CYCLES;
+    const double extras = (plan_turns(plan) < plan->choices.stages ? ADDRESSING_CYCLES : 0) +
+                          step.rework / 4 + 1.5 * plan->memory.stream_count * BARRIER_STALL_CYCLES;
     const double own = own_cycles(plan, &step);
     const bool direct = plan->memory.output.exit == EXIT_DIRECT;
     const double store = cost_store_cycles(plan);
@@ -152,8 +179,7 @@ ckrt_cost cost_mfma(const Plan *plan) {
                        barriers * BARRIER_BUSY_CYCLES +
                        TRAFFIC_SHARE * (fmin(step.fetch, multiply) + step.lds) + extras),
         .step_latency =
-            (uint32_t)(busiest(own, waiting_cycles(plan, &step, own), step.fetch, step.rework) +
-                       extras),
+            (uint32_t)(busiest(own, waiting_cycles(plan, &step, own), step.fetch, 0) + extras),
         .tile_busy = (uint32_t)store,
         .tile_latency = (uint32_t)(START_CYCLES + START_CYCLES_A_LOAD * step.loads +
                                    step.fetch / 10 + store + (direct ? 0 : PATCH_LATENCY_CYCLES)),

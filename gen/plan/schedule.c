@@ -59,12 +59,14 @@ int plan_live_fragments(const Plan *plan, int operand) {
 }
 
 /* Each turn is a way out of the loop. With three, clang loses count of a packed B's loads and waits
- * for all. With two, it moves and spills sums that fill the accumulation registers. */
+ * for all, and the many addresses of transposing reads spill. With two, it moves and spills sums
+ * that fill the accumulation registers. */
 int plan_turns(const Plan *plan) {
     const Choices *choices = &plan->choices;
-    const int most = registers_of_sums(plan) > MOST_UNROLLED_SUMS       ? 1
-                     : plan->memory.sides[CKRT_B].route == ROUTE_PACKED ? 2
-                                                                        : MOST_TURNS;
+    const Side *sides = plan->memory.sides;
+    const bool few =
+        sides[CKRT_B].route == ROUTE_PACKED || sides[CKRT_A].lds_across || sides[CKRT_B].lds_across;
+    const int most = registers_of_sums(plan) > MOST_UNROLLED_SUMS ? 1 : few ? 2 : MOST_TURNS;
     return choices->scheduler != SCHEDULER_DEFAULT && choices->stages <= most ? choices->stages : 1;
 }
 

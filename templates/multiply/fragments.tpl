@@ -112,7 +112,7 @@
             @end
         @end
         @if pipeline.streams
-            @if pipeline.scheduler == "intrawave" and b.route == "packed"
+            @if pipeline.scheduler == "intrawave" and b.route == "packed" and not b.widened
                 if (i + 1 == ATOMS_M) { // a load that went first would need other registers, and then a move
                     asm volatile("" : "+${pipeline.sums_apart ? "a" : "v"}"(acc[i][j]));
                     __builtin_amdgcn_sched_barrier(0);

@@ -3,8 +3,10 @@
 
 @macro read_specially(x)
     using Lines = Vector<${x.held.bytes == 2 ? "short, 4" : "int, 2"}>;
-    const auto from = (__attribute__((address_space(3))) Lines *)(stage + place);
-    fragment.reads[r] = bit_cast<Bytes8>(__builtin_amdgcn_ds_read_tr${x.held.bits}_b64_${x.held.bytes == 2 ? "v4i16" : "v2i32"}(from));
+    using Local = __attribute__((address_space(3))) Lines *;
+    // Without `restrict`, clang would first wait for every load that is on its way to LDS.
+    const auto read = [](Local __restrict__ from) INLINE { return __builtin_amdgcn_ds_read_tr${x.held.bits}_b64_${x.held.bytes == 2 ? "v4i16" : "v2i32"}(from); };
+    fragment.reads[r] = bit_cast<Bytes8>(read((Local)(stage + place)));
 @end
 
 @macro parts_type(label, count)
