@@ -9,7 +9,7 @@
 /* wgmma's tiles come in finer steps, and each suits fewer shapes. */
 enum { MOST_KERNELS = 8, MOST_RING_KERNELS = 12, LAUNCH_CYCLES = 3000 };
 static const double WORTHWHILE_GAIN = 1.04,
-                    WORTHWHILE_RING_GAIN = 1.008; /* on the shape that gains most */
+                    WORTHWHILE_RING_GAIN = 1.005; /* on the shape that gains most */
 static const double REFUSED_PENALTY = 100;        /* for a shape that is left to the fallback */
 
 /* A call that the kernels should serve well. */
@@ -17,6 +17,7 @@ typedef struct Demand {
     Shape shape;
     int widest[3]; /* the elements an access that each operand's alignment allows */
     bool gathers;
+    bool supposed; /* no shape asks for it, so its kernels should serve no other */
 } Demand;
 
 typedef struct Demands {
@@ -76,6 +77,7 @@ static Demands list_demands(Arena *arena, const Request *request, const Shape *s
         !keys[KEY_VECTOR_C].given) {
         Demand demand = demand_for(request, largest_of(shapes, count));
         demand.widest[CKRT_C] = 1;
+        demand.supposed = true;
         ARENA_PUSH(arena, demands.items, demands.count, demand);
     }
     return demands;
@@ -114,10 +116,10 @@ static const Pool *pool_for(Pools *pools, const Request *asked, const Demand *de
     return &pools->items[pools->count - 1].pool;
 }
 
-/* Kernels for each kind of demand, whose count it returns. If the given keys suit none of those,
- * the shapes give way, since they forbid nothing. */
+/* Kernels for each kind of demand, whose count it returns. The last `supposed` are for such a
+ * demand. If the given keys suit none of those, the shapes give way, since they forbid nothing. */
 static int gather(Arena *arena, Pools *pools, const Request *asked, const Demands *demands,
-                  Pool *pool, Refusal *refusal) {
+                  Pool *pool, size_t *supposed, Refusal *refusal) {
     int kinds = 0;
     for (const Demand *demand = demands->items; demand < demands->items + demands->count;
          ++demand) {
@@ -130,6 +132,7 @@ static int gather(Arena *arena, Pools *pools, const Request *asked, const Demand
             for (size_t i = 0; i < found->count; ++i) {
                 ARENA_PUSH(arena, pool->plans, pool->count, found->plans[i]);
             }
+            *supposed += demand->supposed ? found->count : 0;
             ++kinds;
         }
     }
@@ -231,7 +234,8 @@ const Plan **portfolio_choose(Arena *arena, Pools *pools, const Request *request
     Arena scratch = {0};
     const Demands demands = list_demands(&scratch, request, shapes, shape_count);
     Pool pool = {0};
-    const int kinds = gather(&scratch, pools, request, &demands, &pool, refusal);
+    size_t supposed = 0;
+    const int kinds = gather(&scratch, pools, request, &demands, &pool, &supposed, refusal);
     const bool rings = pool.count > 0 && pool.plans[0]->loop == LOOP_RING;
     Times times = {
         .of = ARENA_NEW(&scratch, double, pool.count *demands.count),
@@ -241,8 +245,10 @@ const Plan **portfolio_choose(Arena *arena, Pools *pools, const Request *request
         .worthwhile = log(rings ? WORTHWHILE_RING_GAIN : WORTHWHILE_GAIN),
     };
     for (size_t i = 0; i < pool.count * demands.count; ++i) {
-        times.of[i] =
-            log(cycles_of(pool.plans[i / demands.count], &demands.items[i % demands.count]));
+        const size_t k = i / demands.count;
+        const Demand *demand = &demands.items[i % demands.count];
+        const bool aside = supposed < pool.count && k >= pool.count - supposed && !demand->supposed;
+        times.of[i] = aside ? INFINITY : log(cycles_of(pool.plans[k], demand));
     }
     /* A tile that the user names is one kernel, for each alignment. */
     pick(&scratch, &times,
