@@ -10,6 +10,18 @@
     @end
 @end
 
+@macro exp2_function(cuda)
+    @if cuda
+        @call hardware_function("exp2", cuda, "ex2.approx.ftz", "")
+    @else
+        #if __has_builtin(__builtin_amdgcn_exp2f)
+        @call hardware_function("exp2", cuda, "", "__builtin_amdgcn_exp2f")
+        #else // before clang 17, this is the bare instruction
+        @call hardware_function("exp2", cuda, "", "__builtin_exp2f")
+        #endif
+    @end
+@end
+
 @macro f32_functions(uses, cuda)
     @if uses.reciprocal and (uses.sigmoid or uses.tanh or uses.gelu_tanh)
         @call hardware_function("reciprocal", cuda, "rcp.approx.ftz", "__builtin_amdgcn_rcpf")
@@ -18,7 +30,7 @@
         @call hardware_function("sqrt", cuda, "sqrt.approx", "__builtin_sqrtf")
     @end
     @if uses.exp2
-        @call hardware_function("exp2", cuda, "ex2.approx.ftz", "__builtin_amdgcn_exp2f")
+        @call exp2_function(cuda)
     @end
     @if uses.exp
         DEVICE Real exp(Real x) { return exp2(x * 1.442695f); }
