@@ -232,9 +232,13 @@ bool plan_registers(Plan *plan, Refusal *refusal) {
     const Choices *choices = &plan->choices;
     Registers *registers = &plan->registers;
     *registers = (Registers){.least_resident = 1};
-    (plan->loop == LOOP_RING ? registers_budget_ring : budget_staged)(plan);
+    if (plan->loop == LOOP_RING) {
+        registers_budget_ring(plan);
+        registers->most = registers->estimate + registers_ring_margin(plan);
+    } else {
+        budget_staged(plan);
+    }
     registers->parts_at_once = parts_at_once(plan);
-    registers->most = max_int(registers->most, registers->estimate);
     if (registers->most <= registers->limit) {
         return true;
     }

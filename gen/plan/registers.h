@@ -23,6 +23,8 @@ int registers_limit(const Target *target, int waves_per_simd);
 
 /* What a compiler may take on top of the larger of a staged kernel's two counts. */
 int registers_margin(const Plan *plan, int loop, int epilogue);
+/* And on top of a ring's count, where only the addresses of the epilogue are in doubt. */
+int registers_ring_margin(const Plan *plan);
 
 void registers_budget_ring(Plan *plan);
 

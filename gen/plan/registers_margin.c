@@ -1,4 +1,4 @@
-/* What a compiler may keep in registers beyond a staged kernel's count: work that it does early,
+/* What a compiler may keep in registers beyond a kernel's count: work that it does early,
  * and addresses that it computes once. Often it does neither, so the margin only decides whether a
  * plan fits, and not how many waves a CU holds. Each term stands for a kind of kernel that spilled
  * without it; tests/kernels/test_spills.py has one of each. */
@@ -15,6 +15,7 @@ enum {
     BLOCK_RUN_MARGIN = 6,
     GATHER_MARGIN = 32,
     MOST_STEPS = 4,
+    LINES_MARGIN = 8, /* their places stay in registers beside the products */
 };
 
 static bool is_ptxas(const Plan *plan) {
@@ -225,4 +226,20 @@ int registers_margin(const Plan *plan, int loop, int epilogue) {
         max_int(max_int(loop + loop_margin(plan, loop), epilogue + kept + half_finished(plan)),
                 gathered(plan));
     return peak - max_int(loop, epilogue) + hoisted(plan) + (is_ptxas(plan) ? PTXAS_MARGIN : 0);
+}
+
+int registers_ring_margin(const Plan *plan) {
+    const Output *output = &plan->memory.output;
+    const Tensors tensors = tensors_of(plan);
+    if (output->exit == EXIT_DIRECT) {
+        const bool comes_back = plan->tiling.atoms[output->outer] > 1;
+        return comes_back && tensors.matrices + tensors.along > 0
+                   ? (1 + ADDRESS) * places_along(plan, output->inner)
+                   : 0;
+    }
+    /* Element by element, ptxas works out a matrix's addresses many turns ahead. */
+    if (output->exit == EXIT_PATCHES && output->run == 1 && !output->rotates) {
+        return 2 * ADDRESS * output->runs + (tensors.matrices ? registers_of_sums(plan) / 2 : 0);
+    }
+    return output->exit == EXIT_LINES && plan->memory.promotes ? LINES_MARGIN : 0;
 }

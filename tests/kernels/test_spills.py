@@ -61,6 +61,21 @@ class Spills(Desk):
             "tile = 64x256x32; waves = 4x2; vector_c = 1; store = cshuffle; transpose_c = no",
         )
 
+    def test_a_ring_that_stores_an_element_at_a_time(self) -> None:
+        for problem, kernel in (
+            (
+                "type = bf16; epilogue = add",
+                "tile = 128x160x64; waves = 4x1; scheduler = pingpong; store = direct",
+            ),
+            (
+                "type = bf16; sparse = b",
+                "tile = 128x192x64; waves = 1x4; scheduler = pingpong; store = cshuffle",
+            ),
+            ("type = fp8; scale = block", "tile = 128x256x128; waves = 4x2; store = cshuffle"),
+        ):
+            with self.subTest(problem):
+                self.check("sm_90a", problem, f"{kernel}; vector_c = 1; grid = persistent")
+
     def test_places_hoisted_out_of_a_persistent_grid(self) -> None:
         self.check(
             "gfx950",
