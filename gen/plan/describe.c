@@ -6,10 +6,11 @@
 static void describe_tiling(Text *out, const Plan *plan) {
     const Choices *c = &plan->choices;
     const Tiling *tiling = &plan->tiling;
-    text_format(out, "    tile       %dx%d of C, %d of K a step; %dx%d waves with %dx%d each\n",
+    text_format(out, "    tile       %dx%d of C, %d of K a step; %dx%d waves with %dx%d each%s\n",
                 c->tile[CKRT_M], c->tile[CKRT_N], c->tile[CKRT_K], c->waves[CKRT_M],
                 c->waves[CKRT_N], c->tile[CKRT_M] / c->waves[CKRT_M],
-                c->tile[CKRT_N] / c->waves[CKRT_N]);
+                c->tile[CKRT_N] / c->waves[CKRT_N],
+                tiling->teams > 1 ? ", in two teams that take tiles in turn" : "");
     text_format(out, "    multiply   %s as %dx%dx%d, on %dx%d atoms a wave%s\n", c->mma.name,
                 c->mma.m, c->mma.n, c->mma.k, tiling->atoms[CKRT_M], tiling->atoms[CKRT_N],
                 c->transpose_c ? ", with A and B swapped" : "");
