@@ -376,10 +376,10 @@ ckrt_status ckrt_kernel_name(const ckrt_library *library, uint32_t operation,
 /* A workspace that is enough for these extents, wherever the tensors lie. */
 ckrt_status ckrt_workspace(const ckrt_library *library, uint32_t operation,
                            const ckrt_problem *problem, size_t *bytes);
-/* The same for every M. If the operation has a fallback, it leaves out realigned copies: a call
- * that has no room for those takes another kernel. A fixed split count needs more with every row,
- * and so does a copy of A: then the bound is for every M up to the problem's, which must not be 0.
- */
+/* The same for every M up to the problem's, or for all if that is 0. The bound for all leaves out
+ * realigned copies, since a call that has no room for those takes another kernel. It is refused
+ * where the need grows with every row: with a fixed split count, or with a copy of A and no
+ * fallback. */
 ckrt_status ckrt_workspace_bound(const ckrt_library *library, uint32_t operation,
                                  const ckrt_problem *problem, size_t *bytes);
 

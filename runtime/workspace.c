@@ -173,18 +173,18 @@ static bool has_fallback(const ckrt_target *target, const ckrt_operation *operat
     return found;
 }
 
-/* Realigned copies count only where no fallback could run in their stead. */
+/* Realigned copies have no bound over all M. Without one, a fallback can run in their stead. */
 ckrt_status ckrt_bound_workspace(const ckrt_target *target, const ckrt_operation *operation,
                                  const ckrt_size *size, uint32_t cus, size_t *bytes) {
     static const char *const advice =
         "so its workspace grows with m; set m to the largest that you will use";
     const bool any_m = size->extent[CKRT_M] == 0;
-    const bool must_copy = !has_fallback(target, operation);
+    const bool counts_copies = !any_m || !has_fallback(target, operation);
     size_t most = ckrt_picks_bound(target, operation, size, cus);
     for (uint32_t i = 0; i < operation->kernel_count; ++i) {
         const ckrt_kernel *kernel = &target->kernels[operation->kernels[i]];
         const bool shares = ckrt_shares_tiles(kernel) && !ckrt_meets_in_cluster(kernel);
-        const bool copies = must_copy && ckrt_realigns(kernel);
+        const bool copies = counts_copies && ckrt_realigns(kernel);
         const uint32_t splits = ckrt_given_splits(kernel, size);
         if (any_m && shares && kernel->grid == CKRT_GRID_SPLITK && splits > 1) {
             return ckrt_fail(CKRT_BAD_ARGUMENT,

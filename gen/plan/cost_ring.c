@@ -41,8 +41,7 @@ static bool is_thin(const Plan *plan) {
     return min_int(plan->choices.tile[CKRT_M], plan->choices.tile[CKRT_N]) < 64;
 }
 
-/* That a workgroup asks for in a step. Square clusters, and long ones along N, proved slower than
- * these bytes say. */
+/* That a workgroup asks for in a step. Some clusters along N proved slower than these bytes say. */
 static double own_bytes(const Plan *plan) {
     const int *cluster = plan->choices.cluster;
     double bytes = 0;
@@ -50,8 +49,8 @@ static double own_bytes(const Plan *plan) {
         bytes += (double)side->halves * side->copy.box_lines *
                  max_int(side->copy.line_bytes, CACHE_LINE_BYTES / 2);
     }
-    return bytes *
-           (cluster[CKRT_N] > 2 || (cluster[CKRT_M] == 2 && cluster[CKRT_N] == 2) ? 1.25 : 1);
+    const bool wide = cluster[CKRT_N] > 2 || (cluster[CKRT_M] == 2 && cluster[CKRT_N] == 2);
+    return bytes * (wide ? 1.25 : cluster[CKRT_N] > 1 && plan->tiling.teams > 1 ? 1.1 : 1);
 }
 
 double cost_copy_cycles(const Plan *plan) {
@@ -137,7 +136,7 @@ ckrt_cost cost_ring(const Plan *plan) {
                       ? (uint32_t)(CACHE_LINE_BYTES / type_bytes(plan->problem->fed[CKRT_A]))
                       : 0,
         .tile_busy = (uint32_t)exposed,
-        .tile_latency = (uint32_t)(teams ? exit / 2 : exposed),
+        .tile_latency = (uint32_t)(teams ? exit / 4 : exposed),
         .launch =
             (uint32_t)(START_CYCLES + (realigns ? REALIGN_CYCLES : 0) + exit - exposed +
                        c_bytes / STORE_BYTES_PER_CYCLE + (teams ? SECOND_TEAM_CYCLES : 0) +

@@ -230,8 +230,12 @@ static void a_call_without_room_for_copies_takes_another_kernel(void **state) {
         assert_string_equal(seen->kernel, name);
         assert_int_equal(seen->launches, 2 - turn % 2);
     }
-    assert_ok(ckrt_workspace_bound(library, TOY_GEMM, &problem, &enough));
-    assert_int_equal(enough, 0);
+    size_t bound = 0;
+    assert_ok(ckrt_workspace_bound(library, TOY_GEMM, &problem, &bound));
+    assert_true(bound >= enough);
+    problem.extent[CKRT_M] = 0;
+    assert_ok(ckrt_workspace_bound(library, TOY_GEMM, &problem, &bound));
+    assert_int_equal(bound, 0);
     ckrt_close(library);
 }
 
