@@ -93,8 +93,9 @@
     @end
 @end
 
+@# Without a count of workgroups, ptxas spills to get down to 32 registers.
 @macro plain_head(function, count)
-    extern "C" __global__ __launch_bounds__(${count})
+    extern "C" __global__ __launch_bounds__(${count}, 2)
     void ${function}(const ${tensor_maps ? "__grid_constant__ " : ""}Problem p) {
 @end
 
