@@ -10,6 +10,7 @@ enum {
     L1_BYTES = 32768,
     MEMORY_LATENCY_CYCLES = 575, /* without the wait behind a step's other loads */
     PACKED_LATENCY_CYCLES = 1000,
+    TRIP_CYCLES = 720, /* to memory and back */
     BARRIER_BUSY_CYCLES = 8,
     ADDRESSING_CYCLES = 30, /* in a loop that has to work out its stage's addresses */
     BARRIER_LATENCY_CYCLES = 90,
@@ -62,7 +63,7 @@ static double fetch_cycles(const Plan *plan) {
     }
     const int sharers = plan->choices.waves[CKRT_M];
     const double bytes = (double)b->halves * b->copy.lines * b->copy.line_bytes;
-    const double missed = bytes + plan->memory.stage_bytes <= L1_BYTES ? 0.08 : 0.5;
+    const double missed = fmin(1, fmax(0.08, (bytes + plan->memory.stage_bytes) / L1_BYTES - 0.9));
     return cost_fetch_cycles(plan) +
            bytes * (1 + missed * (sharers - 1) - sqrt(sharers)) / plan->target->l2_bytes_per_cycle;
 }
@@ -152,7 +153,12 @@ static double waiting_cycles(const Plan *plan, const Demand *step, double own) {
             ? (MEMORY_LATENCY_CYCLES + step->fetch) / (plan_refills_early(plan) ? 1.9 : stages - 1)
             : MEMORY_LATENCY_CYCLES + (stages == 1 ? 0.5 * own : queued);
     const bool streams = sides[CKRT_B].route == ROUTE_PACKED || plan->memory.stream_count > 0;
-    return streams ? fmax(copies, PACKED_LATENCY_CYCLES + queued) : copies;
+    /* A slice of a packed B is loaded again once all rows have used it, which leaves it half a
+     * turn. */
+    const bool late = sides[CKRT_B].route == ROUTE_PACKED && plan->tiling.atoms[CKRT_M] > 1 &&
+                      plan->tiling.slices <= 2;
+    const double streaming = late ? 2 * (TRIP_CYCLES + queued) : PACKED_LATENCY_CYCLES + queued;
+    return streams ? fmax(copies, streaming) : copies;
 }
 
 /* Counters need a memset, which is a second launch too, and then more trips to memory. */
