@@ -12,7 +12,7 @@ enum {
     PACKED_LATENCY_CYCLES = 1000,
     TRIP_CYCLES = 720, /* to memory and back */
     BARRIER_BUSY_CYCLES = 8,
-    ADDRESSING_CYCLES = 30, /* in a loop that has to work out its stage's addresses */
+    ADDRESSING_CYCLES = 30,
     BARRIER_LATENCY_CYCLES = 90,
     START_CYCLES = 1400,
     START_CYCLES_A_LOAD = 25,
@@ -169,13 +169,21 @@ static uint32_t sharing_latency(const Choices *choices) {
     return SECOND_LAUNCH_CYCLES + (choices->reduction == REDUCTION_SEPARATE ? 0 : COUNTER_CYCLES);
 }
 
+/* Scales cost each step a round of addresses and loads, however deep it is. So do transposing
+ * reads, unless the loop has a turn for each stage. */
+static double unhidden_cycles(const Plan *plan, const Demand *step) {
+    const Side *sides = plan->memory.sides;
+    const bool addresses = (sides[CKRT_A].lds_across || sides[CKRT_B].lds_across) &&
+                           plan_turns(plan) < plan->choices.stages;
+    return (addresses ? ADDRESSING_CYCLES : 0) + step->rework / 4 +
+           1.5 * plan->memory.stream_count * BARRIER_STALL_CYCLES;
+}
+
 ckrt_cost cost_mfma(const Plan *plan) {
     const Demand step = demand_of(plan);
     const int barriers = plan->choices.stages == 1 || plan_refills_early(plan) ? 2 : 1;
     const double multiply = step.multiply * plan->tiling.waves / plan->target->simds;
-    /* Scales cost each step a round of addresses and loads, however deep it is. */
-    const double extras = (plan_turns(plan) < plan->choices.stages ? ADDRESSING_CYCLES : 0) +
-                          step.rework / 4 + 1.5 * plan->memory.stream_count * BARRIER_STALL_CYCLES;
+    const double extras = unhidden_cycles(plan, &step);
     const double own = own_cycles(plan, &step);
     const bool direct = plan->memory.output.exit == EXIT_DIRECT;
     const double store = cost_store_cycles(plan);
