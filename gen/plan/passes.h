@@ -5,6 +5,9 @@
 #include "plan/plan.h"
 #include "plan/refusal.h"
 
+/* NVIDIA's fragments are made of matrices of eight rows, with four lanes to a row. */
+enum { QUAD = 4, MATRIX_ROWS = 8 };
+
 bool plan_problem(Arena *arena, const Spec *spec, const Target *target, Problem *problem,
                   Refusal *refusal);
 

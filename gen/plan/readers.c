@@ -5,7 +5,7 @@
  * keeps the instruction's own order, and the scaled instructions, whose scales go by k. */
 #include "plan/passes.h"
 
-enum { QUAD = 4, MATRIX_ROWS = 8, WORD_BYTES = 4, TRANSPOSING_LANES = 16, TRANSPOSING_BYTES = 8 };
+enum { WORD_BYTES = 4, TRANSPOSING_LANES = 16, TRANSPOSING_BYTES = 8 };
 
 /* The digits of a fragment, as rows and elements of K. */
 static void add(Digits *digits, int size, int rows, int k) {

@@ -1,8 +1,6 @@
 /* The scales and positions that a lane needs inside the main loop. */
 #include "plan/passes.h"
 
-enum { QUAD = 4, MATRIX_ROWS = 8 };
-
 /* The rows of an atom for which a lane holds fragments, and where its run of K starts. */
 static LaneMap fragment_rows(const Plan *plan) {
     LaneMap map = {0};
