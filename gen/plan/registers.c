@@ -110,7 +110,7 @@ static int input_registers(const Plan *plan, size_t number, int halves) {
     const Problem *problem = plan->problem;
     const Output *output = &plan->memory.output;
     const Step *step = &problem->epilogue.steps[number];
-    const int vector = plan->choices.vector[CKRT_C];
+    const int vector = output->vector;
     int count = 0;
     for (size_t i = 0; i < step->input_count && step->kind == STEP_MAP; ++i) {
         const InputKind kind = step->inputs[i].kind;
@@ -143,12 +143,13 @@ int registers_of_epilogue(const Plan *plan) {
     /* With groups, each run's row comes from memory. */
     const int rows =
         problem->grouped && output->exit != EXIT_WHOLE ? output->runs * INDEXED_RUN_REGISTERS : 0;
-    /* A run of quantize_block may come in pieces, each with an address. */
-    const int pieces = 2 * output->runs * (output->run / plan->choices.vector[CKRT_C] - 1);
+    /* A run may move in several pieces, each with an address. */
+    const int pieces = 2 * output->runs * (output->run / output->vector - 1);
     /* Where lines are rotated, no two runs share the address of an input. */
     const int rotated = output->rotates && inputs > 0 ? 2 * output->runs : 0;
-    return (inputs + rows + pieces + rotated + values) * 2 + addresses +
-           (problem->epilogue.count ? EPILOGUE_ALLOWANCE : 0);
+    const int count = (inputs + rows + pieces + rotated + values) * 2 + addresses +
+                      (problem->epilogue.count ? EPILOGUE_ALLOWANCE : 0);
+    return max_int(count, registers_of_early_inputs(plan));
 }
 
 static int loop_registers(const Plan *plan) {

@@ -19,6 +19,8 @@ int registers_of_copy(const Plan *plan, int operand);      /* in the staged loop
 int registers_of_fragments(const Plan *plan, int operand); /* likewise */
 int registers_of_streams(const Plan *plan);
 int registers_of_epilogue(const Plan *plan);
+/* Where results wait in registers for stmatrix, ptxas makes all of the epilogue's loads first. */
+int registers_of_early_inputs(const Plan *plan);
 int registers_limit(const Target *target, int waves_per_simd);
 
 /* What a compiler may take on top of the larger of a staged kernel's two counts. */

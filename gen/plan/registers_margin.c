@@ -15,7 +15,10 @@ enum {
     BLOCK_RUN_MARGIN = 6,
     GATHER_MARGIN = 32,
     MOST_STEPS = 4,
-    LINES_MARGIN = 8, /* their places stay in registers beside the products */
+    EASY_SUMS = 128,
+    VECTORS_MARGIN = 4,
+    CROWDED_MARGIN = 12, /* for a vector's addresses, beside the products */
+    LINES_MARGIN = 8,    /* their places stay in registers beside the products */
 };
 
 static bool is_ptxas(const Plan *plan) {
@@ -228,18 +231,38 @@ int registers_margin(const Plan *plan, int loop, int epilogue) {
     return peak - max_int(loop, epilogue) + hoisted(plan) + (is_ptxas(plan) ? PTXAS_MARGIN : 0);
 }
 
-int registers_ring_margin(const Plan *plan) {
+int registers_of_early_inputs(const Plan *plan) {
     const Output *output = &plan->memory.output;
+    if (output->exit != EXIT_TMA && output->exit != EXIT_LINES) {
+        return 0;
+    }
     const Tensors tensors = tensors_of(plan);
-    if (output->exit == EXIT_DIRECT) {
-        const bool comes_back = plan->tiling.atoms[output->outer] > 1;
-        return comes_back && tensors.matrices + tensors.along > 0
-                   ? (1 + ADDRESS) * places_along(plan, output->inner)
-                   : 0;
+    return output->turns * output->runs * plan->tiling.halves *
+               (tensors.along_words + tensors.across) +
+           (tensors.along + tensors.across > 1 ? VECTORS_MARGIN + registers_of_sums(plan) / 4 : 0);
+}
+
+static int ring_exit_margin(const Plan *plan, const Tensors *tensors) {
+    const Output *output = &plan->memory.output;
+    const int sums = registers_of_sums(plan);
+    if (output->exit == EXIT_DIRECT && plan->tiling.atoms[output->outer] > 1) {
+        const int place = tensors->matrices + tensors->along > 0 ? 1 + ADDRESS : sums > EASY_SUMS;
+        return place * places_along(plan, output->inner);
     }
-    /* Element by element, ptxas works out a matrix's addresses many turns ahead. */
+    /* Element by element, ptxas works out a tensor's addresses many turns ahead. */
     if (output->exit == EXIT_PATCHES && output->run == 1 && !output->rotates) {
-        return 2 * ADDRESS * output->runs + (tensors.matrices ? registers_of_sums(plan) / 2 : 0);
+        const bool any = tensors->matrices + tensors->along + tensors->across > 0;
+        return 2 * ADDRESS * output->runs + (any ? sums / 2 : 0);
     }
-    return output->exit == EXIT_LINES && plan->memory.promotes ? LINES_MARGIN : 0;
+    if (output->exit == EXIT_LINES) {
+        return registers_of_early_inputs(plan) + (plan->memory.promotes ? LINES_MARGIN : 0);
+    }
+    return 0;
+}
+
+int registers_ring_margin(const Plan *plan) {
+    const Tensors tensors = tensors_of(plan);
+    const int further_vectors = max_int(0, tensors.along + tensors.across - 1);
+    const bool crowded = plan->memory.promotes && registers_of_sums(plan) >= EASY_SUMS;
+    return ring_exit_margin(plan, &tensors) + (crowded ? CROWDED_MARGIN * further_vectors : 0);
 }

@@ -76,6 +76,17 @@ class Spills(Desk):
             with self.subTest(problem):
                 self.check("sm_90a", problem, f"{kernel}; vector_c = 1; grid = persistent")
 
+    def test_vectors_loaded_before_any_store(self) -> None:
+        for problem, kernel in (
+            (
+                "type = bf16; epilogue = bias",
+                "tile = 128x192x64; waves = 4x1; scheduler = pingpong",
+            ),
+            ("type = i8; scale = channel; epilogue = bias", "tile = 128x256x128; waves = 8x1"),
+        ):
+            with self.subTest(problem):
+                self.check("sm_90a", problem, f"{kernel}; store = cshuffle; grid = persistent")
+
     def test_places_hoisted_out_of_a_persistent_grid(self) -> None:
         self.check(
             "gfx950",
