@@ -64,7 +64,6 @@ static const Target targets[] = {
         .bit = ON_GFX90A,
         CDNA,
         LDS_OF_64_KB,
-        .flushes_denormals = true,
         .cus = 104,
         .dies = 1,
         .l2_bytes_per_cycle = 32,

@@ -63,7 +63,6 @@ typedef struct Target {
     int fp8_sum_bits;       /* that a sum of 8-bit floats keeps until it is promoted; 0: all */
     bool fnuz;              /* its own 8-bit floats are the FNUZ forms */
     bool converts_bf16;     /* has an instruction that rounds f32 to bf16 */
-    bool flushes_denormals; /* in its 16-bit matrix instructions */
 
     /* Of the usual product. They steer choices; no result depends on them. */
     int cus;
