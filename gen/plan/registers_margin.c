@@ -96,8 +96,10 @@ static int pinned(const Plan *plan) {
 static int loop_margin(const Plan *plan, int loop) {
     const Side *sides = plan->memory.sides;
     const Scale scale = plan->problem->scales[CKRT_B];
+    /* With one atom along M, ptxas keeps fewer widened weights. */
+    const bool at_once = is_ptxas(plan) && plan->tiling.atoms[CKRT_M] == 1;
     const int shared = early_conversions(plan, CKRT_A) + early_conversions(plan, CKRT_B) +
-                       (scale == SCALE_GROUP ? GROUP_MARGIN : 0);
+                       (scale == SCALE_GROUP ? GROUP_MARGIN * (at_once ? 3 : 4) / 4 : 0);
     const int loose = max_int(0, loop - EASY_LOOP - registers_of_streams(plan) - pinned(plan));
     if (is_ptxas(plan)) {
         const int loads = loads_of(&sides[CKRT_A]) + loads_of(&sides[CKRT_B]);

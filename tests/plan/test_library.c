@@ -47,6 +47,13 @@ static void wgmma_takes_odd_shapes_through_copies_and_sectors(void **state) {
     assert_true(odd_k->memory.sides[CKRT_A].realigned && odd_k->memory.sides[CKRT_B].realigned);
 }
 
+/* On an H100, this tile is 1.7 times as fast as the next best. */
+static void thin_int4_keeps_its_deep_step(void **state) {
+    const Planned planned = plan_section(
+        *state, "sm_90a", "a_type = bf16\nb_type = i4\nb_scale = group\nshapes = 16x28672x4096\n");
+    assert_int_equal(dispatched(&planned, 16, 28672, 4096)->choices.tile[CKRT_K], 256);
+}
+
 static void a_refusal_names_place_need_limit_and_cure(void **state) {
     const Planned planned =
         plan_section(*state, "gfx942", "type = bf16\ntile = 256x256x64\nstages = 2\n");
@@ -122,6 +129,7 @@ int main(void) {
         cmocka_unit_test_prestate(tiles_grow_with_m_on_every_target, &arena),
         cmocka_unit_test_prestate(odd_shapes_get_kernels_of_their_own, &arena),
         cmocka_unit_test_prestate(wgmma_takes_odd_shapes_through_copies_and_sectors, &arena),
+        cmocka_unit_test_prestate(thin_int4_keeps_its_deep_step, &arena),
         cmocka_unit_test_prestate(a_refusal_names_place_need_limit_and_cure, &arena),
         cmocka_unit_test_prestate(refusals_name_their_cause, &arena),
         cmocka_unit_test_prestate(a_matrix_skips_what_cannot_be_built, &arena),
