@@ -6,8 +6,8 @@ import math
 import sys
 from pathlib import Path
 
-ROW, LEFT, TOP, WIDTH, PER_DOUBLING = 18, 210, 34, 720, 150
-EVEN = LEFT + PER_DOUBLING
+ROW, LEFT, TOP, WIDTH, PER_DOUBLING = 18, 210, 34, 780, 150
+EVEN = LEFT + PER_DOUBLING // 2
 
 
 def place(ratio: float) -> float:
@@ -39,7 +39,7 @@ def main() -> None:
         f'<rect width="{WIDTH}" height="{height}" fill="white"/>',
         text(WIDTH / 2, 18, title, "middle"),
     ]
-    for tick in (0.5, 1, 2, 4):
+    for tick in (0.75, 1, 1.5, 2, 4, 8):
         lines.append(f'<path d="M{place(tick):.0f} {TOP - 4}V{height - 22}" stroke="#ccc"/>')
         lines.append(text(place(tick), height - 8, f"{tick}x", "middle"))
     for number, shape in enumerate(report["shapes"]):
