@@ -21,7 +21,7 @@ struct ckrt_library {
     const char *arch; /* of the code objects; see ckrt_device_arch_for() */
     ckrt_device device;
     ckrt_slot *slots; /* one for each of the target's kernels */
-    /* The cheapest kernel for sizes met before, each under a hash of its size: see launch.c. */
+    /* The cheapest kernel for sizes met before, each under a hash of its size: see memo.c. */
     _Atomic uint64_t *memos;
 };
 
@@ -31,6 +31,11 @@ ckrt_status ckrt_check_target(const ckrt_table *table, const ckrt_target *target
 /* Refuses a NULL library, and an operation that its device lacks. */
 ckrt_status ckrt_find_operation(const ckrt_library *library, uint32_t index,
                                 const ckrt_operation **operation);
+
+/* ckrt_choose(), through the memos, and within the problem's workspace if any kernel can be. */
+struct ckrt_choosing;
+ckrt_status ckrt_choose_for_call(const ckrt_library *library, const ckrt_operation *operation,
+                                 const ckrt_problem *problem, struct ckrt_choosing *choosing);
 
 /* Gives every used slot its object: embedded, cached or compiled. */
 ckrt_status ckrt_gather_objects(ckrt_library *library, const ckrt_code_list *code,

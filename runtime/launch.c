@@ -86,65 +86,11 @@ static ckrt_status begin_call(const ckrt_library *library, uint32_t operation,
     return CKRT_OK;
 }
 
-static uint64_t hash_of_size(const ckrt_call *call) {
-    const ckrt_problem *problem = &call->problem;
-    const uint64_t words[] = {
-        (uint64_t)problem->extent[CKRT_M],           (uint64_t)problem->extent[CKRT_N],
-        (uint64_t)problem->extent[CKRT_K],           (uint64_t)problem->batch,
-        (uint64_t)problem->splits << 32 | call->cus, (uintptr_t)call->operation};
-    uint64_t hash = 0;
-    for (size_t i = 0; i < CKRT_COUNT_OF(words); ++i) {
-        hash = (hash ^ words[i]) * UINT64_C(0x9e3779b97f4a7c15);
-        hash = (hash ^ hash >> 32) * UINT64_C(0xd6e8feb86659fd93);
-        hash ^= hash >> 32;
-    }
-    return hash;
-}
-
-/* Weighing every kernel takes longer than all else in a launch, so its outcome is kept. A memo is
- * one word: 1 + a place in the operation's list, under the top of the hash. The kernel's conditions
- * are checked all the same, so even a clash of hashes could only cost speed. */
-static ckrt_status choose_with_memo(const ckrt_call *call, ckrt_choosing *choosing) {
-    const ckrt_operation *operation = call->operation;
-    const uint64_t hash = hash_of_size(call);
-    _Atomic uint64_t *memo = &call->library->memos[hash % CKRT_MEMOS];
-    const uint64_t tag = hash / CKRT_MEMOS * CKRT_MEMOS;
-    const uint64_t place = (atomic_load_explicit(memo, memory_order_relaxed) ^ tag) - 1;
-    const uint32_t places = (uint32_t)ckrt_min(operation->kernel_count, CKRT_MEMOS - 1);
-    choosing->cheapest = place < places ? (int64_t)operation->kernels[place] : CKRT_UNKNOWN;
-    const ckrt_status status =
-        ckrt_choose(call->library->target, operation, &call->problem, choosing);
-    for (uint32_t i = 0; place >= places && i < places; ++i) {
-        if (operation->kernels[i] == choosing->cheapest) {
-            atomic_store_explicit(memo, tag | (i + 1), memory_order_relaxed);
-        }
-    }
-    return status;
-}
-
-static bool lacks_room_to_realign(const ckrt_call *call, const ckrt_choosing *choosing) {
-    const ckrt_kernel *kernel = &call->library->target->kernels[choosing->kernel];
-    if (!ckrt_realigns(kernel)) {
-        return false;
-    }
-    const ckrt_geometry geometry = ckrt_geometry_of(kernel, &choosing->spread);
-    return ckrt_workspace_bytes(kernel, &geometry) > call->problem.workspace_bytes;
-}
-
 static ckrt_status choose_kernel(ckrt_call *call, uint32_t *kernel) {
     ckrt_choosing choosing = {.cus = call->cus};
     ckrt_status status = ckrt_resolve(call->operation, &call->problem);
     if (status == CKRT_OK) {
-        status = choose_with_memo(call, &choosing);
-    }
-    if (status == CKRT_OK && lacks_room_to_realign(call, &choosing)) {
-        /* If nothing else will do, the launch says how much room is missing. */
-        ckrt_choosing other = choosing;
-        other.in_place = true;
-        if (ckrt_choose(call->library->target, call->operation, &call->problem, &other) ==
-            CKRT_OK) {
-            choosing = other;
-        }
+        status = ckrt_choose_for_call(call->library, call->operation, &call->problem, &choosing);
     }
     *kernel = choosing.kernel;
     call->spread = choosing.spread;

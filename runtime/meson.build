@@ -1,6 +1,6 @@
 ckrt_sources = files(
   'batch.c', 'cache.c', 'compiler.c', 'cost.c', 'cover.c', 'cuda.c', 'device.c', 'discover.c', 'dispatch.c',
-  'error.c', 'gather.c', 'hash.c', 'hip.c', 'launch.c', 'library.c', 'object.c', 'picks.c', 'problem.c',
+  'error.c', 'gather.c', 'hash.c', 'hip.c', 'launch.c', 'library.c', 'memo.c', 'object.c', 'picks.c', 'problem.c',
   'process.c', 'program.c', 'rtc.c', 'system.c', 'table.c', 'tensor.c',
   'prepare.c', 'prepare_device.c', 'prepare_host.c', 'prepare_pack.c', 'prepare_quantize.c',
   'prepare_sparse.c',
