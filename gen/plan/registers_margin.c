@@ -251,10 +251,18 @@ static int ring_exit_margin(const Plan *plan, const Tensors *tensors) {
         const int place = tensors->matrices + tensors->along > 0 ? 1 + ADDRESS : sums > EASY_SUMS;
         return place * places_along(plan, output->inner);
     }
+    if (output->exit == EXIT_DIRECT && plan->tiling.atoms[output->inner] > 1) {
+        const int lines = places_along(plan, output->outer);
+        return output->sum_run == 1 ? ADDRESS * tensors->matrices * lines : 0;
+    }
+    const int count = tensors->matrices + tensors->along + tensors->across;
+    const int addresses = 2 * ADDRESS * output->runs; /* of two turns */
+    if (output->rotates) {
+        return addresses * max_int(0, count - 1); /* the first tensor's have been counted */
+    }
     /* Element by element, ptxas works out a tensor's addresses many turns ahead. */
-    if (output->exit == EXIT_PATCHES && output->run == 1 && !output->rotates) {
-        const bool any = tensors->matrices + tensors->along + tensors->across > 0;
-        return 2 * ADDRESS * output->runs + (any ? sums / 2 : 0);
+    if (output->exit == EXIT_PATCHES && output->run == 1) {
+        return addresses + (tensors->matrices ? sums : count ? sums / 2 : 0);
     }
     if (output->exit == EXIT_LINES) {
         return registers_of_early_inputs(plan) + (plan->memory.promotes ? LINES_MARGIN : 0);

@@ -60,6 +60,11 @@ class Spills(Desk):
             "type = tf32; epilogue = tanh | beta",
             "tile = 64x256x32; waves = 4x2; vector_c = 1; store = cshuffle; transpose_c = no",
         )
+        self.check(
+            "sm_90a",
+            "type = f16; c_type = bf16; epilogue = bias | mul | silu",
+            "tile = 64x64x64; waves = 4x1; vector_c = 1; store = cshuffle; transpose_c = no",
+        )
 
     def test_a_ring_that_stores_an_element_at_a_time(self) -> None:
         for problem, kernel in (
@@ -70,6 +75,10 @@ class Spills(Desk):
             (
                 "type = bf16; sparse = b",
                 "tile = 128x192x64; waves = 1x4; scheduler = pingpong; store = cshuffle",
+            ),
+            (
+                "type = bf16; sparse = b; epilogue = add",
+                "tile = 96x128x64; waves = 1x4; scheduler = pingpong; store = direct",
             ),
             ("type = fp8; scale = block", "tile = 128x256x128; waves = 4x2; store = cshuffle"),
         ):
