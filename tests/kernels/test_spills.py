@@ -163,6 +163,16 @@ class Spills(Desk):
         )
         self.builds_cleanly(f"--compiler={find_nvrtc()}")
 
+    @unittest.skipUnless(find_nvrtc(), "there is no NVRTC")
+    def test_nvrtc_compiles_each_part_of_the_ring(self) -> None:
+        for kernel in (
+            "tile = 128x144x64; waves = 4x1; scheduler = pingpong; vector_a = 1; vector_c = 1",
+            "tile = 80x128x64; waves = 1x8; cluster = 3x1; store = cshuffle",
+            "tile = 128x80x64; waves = 8x1; cluster = 1x2; reduction = cluster",
+        ):
+            self.configure(f"type = bf16; {kernel}; fallback = no", "sm_90a")
+            self.builds_cleanly(f"--compiler={find_nvrtc()}")
+
 
 if __name__ == "__main__":
     unittest.main()

@@ -64,7 +64,7 @@ static void races_and_stale_reads(void **state) {
 /* Long enough that two host threads are both at work when the race comes. */
 #define DAWDLE(turns)                                                                            \
     "s_mov_b32 s13, " #turns "; 4:; s_sub_u32 s13, s13, 1; s_cmp_eq_u32 s13, 0; s_cbranch_scc0 " \
-                             "4b;"
+    "4b;"
 
 static void host_threads_hide_no_race(void **state) {
     static const Pair slow[] = {
