@@ -91,9 +91,12 @@ static double step_cycles(const Plan *plan) {
     return hoped + risk * (feared - hoped) + UNHIDDEN_SHARE * (lds_cycles(plan) + copy / 2);
 }
 
-/* A lone group of warps has one to each scheduler, which hides no latency. */
+/* A lone group of warps has one to each scheduler, which hides no latency. Narrow patches take many
+ * turns. */
 static double store_cycles(const Plan *plan) {
-    return cost_store_cycles(plan) * (groups_of(plan) == 1 ? 1.12 : 1);
+    const Output *output = &plan->memory.output;
+    const bool narrow = output->exit == EXIT_PATCHES && output->patch[output->inner] < 32;
+    return cost_store_cycles(plan) * (narrow ? 2 : 1) * (groups_of(plan) == 1 ? 1.12 : 1);
 }
 
 static double epilogue_cycles(const Plan *plan) {

@@ -56,10 +56,10 @@ static void add_variant(const Filling *filling, const Plan *plan, const Spec *sp
     }
 }
 
-/* Each team is one group of warps. */
+/* Each team is one group of warps, which has registers to spare only for an exit by strips. */
 static void add_teams(const Filling *filling, const Plan *plan) {
-    if (plan->loop == LOOP_RING && !plan->memory.promotes && !is_given(filling, KEY_SCHEDULER) &&
-        !is_given(filling, KEY_WAVES)) {
+    if (plan->memory.output.strip > 0 && !plan->memory.promotes &&
+        !is_given(filling, KEY_SCHEDULER) && !is_given(filling, KEY_WAVES)) {
         Spec spec = *filling->request->spec;
         spec.keys[KEY_SCHEDULER] = (Setting){.given = true, .number = SCHEDULER_PINGPONG};
         spec.keys[KEY_WAVES] = (Setting){.given = true, .dims = {1, 1}};

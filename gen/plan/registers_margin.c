@@ -258,7 +258,8 @@ static int ring_exit_margin(const Plan *plan, const Tensors *tensors) {
     const int count = tensors->matrices + tensors->along + tensors->across;
     const int addresses = 2 * ADDRESS * output->runs; /* of two turns */
     if (output->rotates) {
-        return addresses * max_int(0, count - 1); /* the first tensor's have been counted */
+        /* The first tensor's have been counted, but a matrix has them for many turns. */
+        return addresses * (max_int(0, count - 1) + tensors->matrices);
     }
     /* Element by element, ptxas works out a tensor's addresses many turns ahead. */
     if (output->exit == EXIT_PATCHES && output->run == 1) {
@@ -270,9 +271,18 @@ static int ring_exit_margin(const Plan *plan, const Tensors *tensors) {
     return 0;
 }
 
+/* With teams, ptxas works out many of a lane's places in C before the first tile. */
+static int team_margin(const Plan *plan) {
+    const Output *output = &plan->memory.output;
+    const bool by_lanes = output->exit == EXIT_PATCHES || output->exit == EXIT_DIRECT;
+    return plan->tiling.teams > 1 && by_lanes ? registers_of_sums(plan) * (output->rotates ? 2 : 1)
+                                              : 0;
+}
+
 int registers_ring_margin(const Plan *plan) {
     const Tensors tensors = tensors_of(plan);
     const int further_vectors = max_int(0, tensors.along + tensors.across - 1);
     const bool crowded = plan->memory.promotes && registers_of_sums(plan) >= EASY_SUMS;
-    return ring_exit_margin(plan, &tensors) + (crowded ? CROWDED_MARGIN * further_vectors : 0);
+    return ring_exit_margin(plan, &tensors) + team_margin(plan) +
+           (crowded ? CROWDED_MARGIN * further_vectors : 0);
 }

@@ -105,20 +105,27 @@
     @end
 @end
 
-@macro no_steps()
+@macro begin_sums(clears)
+    @if clears
+        clear(acc);
+    @end
     @call team_turn("take")
     if (tile.depth == 0) {
         @call team_turn("pass")
-        clear(acc);
+        @if not clears
+            clear(acc);
+        @end
         return chores(true);
     }
 @end
 
+@# The first step replaces the sums, so they need no clearing. But with groups,
+@# ptxas then keeps the zeros of an empty K apart from them, and spills.
 @macro overlapping_loop()
     // Sums the products along the tile's K. A step starts before the last one has ended.
     template <class Chores>
     DEVICE void accumulate(Accumulators &acc, const Problem &, const Tile &tile, Ring &ring, const Seat &seat, Chores chores) {
-        @call no_steps()
+        @call begin_sums(grouped)
         u32 previous = 0;
         @if multiply.sparse
             Step before = {}; // the instruction reads positions from registers for as long as it runs
@@ -152,8 +159,7 @@
     // Sums the products along the tile's K. While these warps wait for a step, others multiply.
     template <class Chores>
     DEVICE void accumulate(Accumulators &acc, const Problem &${pipeline.streams ? "p" : ""}, const Tile &tile, Ring &ring, const Seat &seat, Chores chores) {
-        @call no_steps()
-        clear(acc);
+        @call begin_sums(true)
         @if pipeline.streams
             Streams streams(p, tile, 0, TILE_K);
         @end

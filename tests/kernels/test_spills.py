@@ -155,6 +155,16 @@ class Spills(Desk):
             self.configure(f"{problem}; {OWN_OP}", "sm_80")
             self.ckgen("generate")
 
+    def test_teams_whose_lanes_store(self) -> None:
+        self.check(
+            "sm_90a",
+            "type = bf16; epilogue = alpha | beta",
+            "tile = 128x144x64; waves = 4x1; scheduler = pingpong",
+        )
+
+    def test_the_zeros_of_an_empty_k_with_groups(self) -> None:
+        self.check("sm_90a", "type = bf16; grouped = yes", "tile = 128x256x64; mma = 64x256x16")
+
     @unittest.skipUnless(find_nvrtc(), "there is no NVRTC")
     def test_nvrtc_compiles_shared_tiles(self) -> None:
         self.configure(
