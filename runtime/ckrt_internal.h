@@ -95,9 +95,10 @@ enum { CKRT_UNKNOWN = -1 };
 /* What a choice of kernel goes by, besides the problem, and its outcome. */
 typedef struct ckrt_choosing {
     uint32_t cus;
-    bool in_place;    /* no kernel that realigns will do */
-    int64_t cheapest; /* of all kernels for this size, whatever their conditions; filled in if
-                         CKRT_UNKNOWN */
+    bool in_place; /* no kernel that realigns will do */
+    /* Of all kernels for this size and these operands, wherever they lie; filled in if
+     * CKRT_UNKNOWN. */
+    int64_t cheapest;
     uint32_t kernel;
     ckrt_spread spread;
 } ckrt_choosing;

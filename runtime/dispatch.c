@@ -172,6 +172,15 @@ static ckrt_status refuse_problem(const ckrt_target *target, const ckrt_operatio
     return CKRT_NO_KERNEL;
 }
 
+static bool refuses_presence(const ckrt_operation *operation, const ckrt_kernel *kernel,
+                             const ckrt_problem *problem) {
+    bool refuses = false;
+    for (uint32_t i = 0; i < operation->operand_count; ++i) {
+        refuses |= kernel->access[i].absent && problem->tensors[i].data != NULL;
+    }
+    return refuses;
+}
+
 typedef enum ckrt_among { CKRT_AMONG_ALL, CKRT_AMONG_ACCEPTING, CKRT_AMONG_FALLBACKS } ckrt_among;
 
 /* The cheapest kernel, or CKRT_UNKNOWN; a tie goes to the one listed first. Only
@@ -188,6 +197,7 @@ static int64_t find_cheapest(const ckrt_target *target, const ckrt_operation *op
     for (uint32_t i = 0; i < operation->kernel_count; ++i) {
         const ckrt_kernel *kernel = &target->kernels[operation->kernels[i]];
         if (kernel->fallback != (among == CKRT_AMONG_FALLBACKS) ||
+            (among == CKRT_AMONG_ALL && refuses_presence(operation, kernel, problem)) ||
             (among != CKRT_AMONG_ALL && choosing->in_place && ckrt_realigns(kernel))) {
             continue;
         }

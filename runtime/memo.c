@@ -4,10 +4,17 @@
 
 static uint64_t hash_of_size(const ckrt_operation *operation, const ckrt_problem *problem,
                              uint32_t cus) {
-    const uint64_t words[] = {
-        (uint64_t)problem->extent[CKRT_M],     (uint64_t)problem->extent[CKRT_N],
-        (uint64_t)problem->extent[CKRT_K],     (uint64_t)problem->batch,
-        (uint64_t)problem->splits << 32 | cus, (uintptr_t)operation};
+    uint64_t present = 0;
+    for (uint32_t i = 0; i < operation->operand_count; ++i) {
+        present = present << 1 | (problem->tensors[i].data != NULL);
+    }
+    const uint64_t words[] = {present,
+                              (uint64_t)problem->extent[CKRT_M],
+                              (uint64_t)problem->extent[CKRT_N],
+                              (uint64_t)problem->extent[CKRT_K],
+                              (uint64_t)problem->batch,
+                              (uint64_t)problem->splits << 32 | cus,
+                              (uintptr_t)operation};
     uint64_t hash = 0;
     for (size_t i = 0; i < CKRT_COUNT_OF(words); ++i) {
         hash = (hash ^ words[i]) * UINT64_C(0x9e3779b97f4a7c15);
