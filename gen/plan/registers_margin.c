@@ -214,6 +214,15 @@ static int gathered(const Plan *plan) {
                                                        : 0;
 }
 
+/* To meet a matrix in place, clang moves many sums out of the accumulation registers early. */
+static int moved_sums(const Plan *plan) {
+    const int sums = registers_of_sums(plan);
+    const bool apart =
+        !is_ptxas(plan) && sums > EASY_SUMS && plan->tiling.waves <= plan->target->simds;
+    return apart && plan->memory.output.exit == EXIT_DIRECT && tensors_of(plan).matrices ? sums / 2
+                                                                                         : 0;
+}
+
 /* No plan is smaller, and a fallback that may spill serves better than none. */
 static bool is_last_resort(const Plan *plan) {
     const Tiling *tiling = &plan->tiling;
@@ -230,7 +239,8 @@ int registers_margin(const Plan *plan, int loop, int epilogue) {
     const int peak =
         max_int(max_int(loop + loop_margin(plan, loop), epilogue + kept + half_finished(plan)),
                 gathered(plan));
-    return peak - max_int(loop, epilogue) + hoisted(plan) + (is_ptxas(plan) ? PTXAS_MARGIN : 0);
+    return peak - max_int(loop, epilogue) + hoisted(plan) + moved_sums(plan) +
+           (is_ptxas(plan) ? PTXAS_MARGIN : 0);
 }
 
 int registers_of_early_inputs(const Plan *plan) {

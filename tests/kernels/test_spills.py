@@ -155,6 +155,13 @@ class Spills(Desk):
             self.configure(f"{problem}; {OWN_OP}", "sm_80")
             self.ckgen("generate")
 
+    def test_sums_moved_early_to_meet_a_matrix(self) -> None:
+        self.check(
+            "gfx950",
+            "type = bf16; layout = ccr; preshuffle = yes; epilogue = alpha | swiglu | mul_m | beta",
+            "tile = 128x192x64; waves = 1x2; vector_a = 2; stages = 2; store = direct",
+        )
+
     def test_teams_whose_lanes_store(self) -> None:
         self.check(
             "sm_90a",
