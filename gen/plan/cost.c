@@ -11,6 +11,19 @@ double cost_lds_rate(const Target *target) {
     return target->lds_banks * 4.0;
 }
 
+double cost_reads(const Plan *plan, int operand) {
+    const Reader *reader = &plan->memory.sides[operand].reader;
+    return (double)plan->tiling.atoms[operand] * plan->tiling.slices * digits_size(&reader->reads);
+}
+
+double cost_loads(const Plan *plan, int operand) {
+    const Side *side = &plan->memory.sides[operand];
+    if (side->route == ROUTE_PACKED) {
+        return cost_reads(plan, operand) * side->reader.bytes / CHUNK_BYTES;
+    }
+    return (double)side->halves * side->copy.pieces * side->copy.depth;
+}
+
 double cost_multiply_cycles(const Plan *plan) {
     const Tiling *tiling = &plan->tiling;
     const Instruction *mma = &plan->choices.mma;

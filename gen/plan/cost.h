@@ -16,6 +16,11 @@ ckrt_cost cost_ring(const Plan *plan);
 /* In bytes a cycle. */
 double cost_lds_rate(const Target *target);
 
+/* Of one wave, for a side in a step of the staged loop: its reads of fragments, and its loads from
+ * memory. A packed side's reads are its loads, which count in whole chunks. */
+double cost_reads(const Plan *plan, int operand);
+double cost_loads(const Plan *plan, int operand);
+
 /* For which a step keeps these busy: one wave's matrix unit, the path from the L2, and the vector
  * units of a CU. */
 double cost_multiply_cycles(const Plan *plan);

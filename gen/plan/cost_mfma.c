@@ -96,13 +96,10 @@ static Demand demand_of(const Plan *plan) {
     double write_cycles = 0; /* of one wave, on the paths to LDS */
     for (int operand = CKRT_A; operand <= CKRT_B; ++operand) {
         const Side *side = &plan->memory.sides[operand];
-        const double reads =
-            (double)tiling->atoms[operand] * tiling->slices * digits_size(&side->reader.reads);
-        const double loads = (double)side->halves * side->copy.pieces * side->copy.depth;
-        if (side->route == ROUTE_PACKED) {
-            step.loads += reads * side->reader.bytes / CHUNK_BYTES;
-        } else {
-            step.loads += loads;
+        const double loads = cost_loads(plan, operand);
+        step.loads += loads;
+        if (side->route != ROUTE_PACKED) {
+            const double reads = cost_reads(plan, operand);
             const double writes = side->route == ROUTE_ASYNC
                                       ? 0
                                       : loads * side->copy.load_bytes * side->held->bits /

@@ -20,12 +20,10 @@ ckrt_cost cost_staged(const Plan *plan) {
     double read_bytes = 0;
     for (int operand = CKRT_A; operand <= CKRT_B; ++operand) {
         const Side *side = &memory->sides[operand];
-        const double reads =
-            (double)tiling->atoms[operand] * tiling->slices * digits_size(&side->reader.reads);
-        const bool packed = side->route == ROUTE_PACKED;
-        loads += packed ? reads * side->reader.bytes / CHUNK_BYTES
-                        : side->halves * side->copy.pieces * side->copy.depth;
-        read_bytes += packed ? 0 : reads * side->reader.bytes;
+        loads += cost_loads(plan, operand);
+        if (side->route != ROUTE_PACKED) {
+            read_bytes += cost_reads(plan, operand) * side->reader.bytes;
+        }
     }
     const double lanes = (double)tiling->waves * target->wave_lanes;
     const double lds = (lanes * read_bytes + memory->stage_bytes) / cost_lds_rate(target);

@@ -30,12 +30,14 @@ static void place_stage(Plan *plan) {
 /* The parts of a tile meet where the stages were. A workgroup gets all parts of some waves. */
 static int meeting_bytes(const Plan *plan) {
     const Choices *choices = &plan->choices;
-    const int most = CKRT_MAX_CLUSTER / (choices->cluster[CKRT_M] * choices->cluster[CKRT_N]);
+    if (!plan_meets_in_cluster(choices)) {
+        return 0;
+    }
+    const int room = CKRT_MAX_CLUSTER / (choices->cluster[CKRT_M] * choices->cluster[CKRT_N]);
+    const int most = choices->split_k ? choices->split_k : room;
     const int waves = plan->tiling.waves;
     int slots = 0;
-    for (int parts = max_int(choices->split_k, 2);
-         plan_meets_in_cluster(choices) && parts <= (choices->split_k ? choices->split_k : most);
-         ++parts) {
+    for (int parts = max_int(choices->split_k, 2); parts <= most; ++parts) {
         slots = max_int(slots, aligned_up(waves, parts));
     }
     const int sums = choices->tile[CKRT_M] * choices->tile[CKRT_N] / waves;

@@ -198,7 +198,7 @@ void plan_schedule(Arena *arena, Plan *plan) {
         .turns = plan_turns(plan),
     };
     (plan->choices.scheduler == SCHEDULER_PINGPONG ? alternate_units : overlap_units)(&turn);
-    if (plan_refills_early(plan)) {
+    if (plan->schedule.b_first) {
         free_b_early(plan);
     }
     plan_loads(plan);
