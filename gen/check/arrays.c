@@ -1,5 +1,6 @@
 #include "check/arrays.h"
 
+#include "check/fit.h"
 #include "check/format.h"
 #include "check/whole.h"
 
@@ -274,38 +275,19 @@ static bool check_sparse_row(const Arrays *arrays, int operand, int64_t plane, i
     return true;
 }
 
-static int64_t count_overflows(const UserArray *input, const Tensor *tensor, int64_t plane,
-                               int64_t row) {
-    const double largest = format_largest(tensor->type);
-    int64_t count = 0;
-    for (int64_t column = 0; column < tensor->columns; ++column) {
-        const double value = value_at(input, plane, row, column);
-        count +=
-            isfinite(value) && (value > largest || value < -largest - !tensor->type->exponent_bits);
-    }
-    return count;
-}
-
 static bool check_values(const Arrays *arrays, int operand) {
     const Tensor *tensor = &arrays->tensors[operand];
     const UserArray *input = &arrays->inputs[operand];
-    int64_t overflows = 0;
-    for (int64_t plane = 0; tensor->columns && plane < (input->planes < 0 ? 1 : input->planes);
-         ++plane) {
-        for (int64_t row = 0; row < tensor->rows; ++row) {
-            overflows += count_overflows(input, tensor, plane, row);
-            if (tensor->storage == STORED_VALUES &&
-                !check_sparse_row(arrays, operand, plane, row)) {
-                return false;
-            }
+    bool sound = fit_check_array(
+        arrays->arena, input->path, name_of(arrays, operand), &input->array, tensor->type,
+        tensor->purpose == FOR_SCALE ? FIT_SCALE : FIT_ELEMENT, arrays->diag);
+    const bool sparse = tensor->storage == STORED_VALUES && tensor->columns > 0;
+    for (int64_t plane = 0; sparse && plane < (input->planes < 0 ? 1 : input->planes); ++plane) {
+        for (int64_t row = 0; sound && row < tensor->rows; ++row) {
+            sound = check_sparse_row(arrays, operand, plane, row);
         }
     }
-    if (overflows > 0) {
-        diag_note(arrays->diag, NOWHERE,
-                  "%s: %" PRId64 " of its values lie beyond the largest %s, %g", input->path,
-                  overflows, tensor->type->name, format_largest(tensor->type));
-    }
-    return true;
+    return sound;
 }
 
 bool arrays_bind(Arrays *arrays) {

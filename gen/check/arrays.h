@@ -28,8 +28,8 @@ typedef struct Arrays {
     int64_t batch; /* of this length */
 } Arrays;
 
-/* Finds the call that the arrays make, and checks their shapes, indices and sparsity. False after
- * errors. */
+/* Finds the call that the arrays make, and checks their shapes, indices, values and sparsity.
+ * False after errors. */
 bool arrays_bind(Arrays *arrays);
 
 /* Rounds them to their types. An output with no array starts as zeros. */

@@ -8,7 +8,7 @@ gen_sources += files('case.c', 'data.c', 'format.c', 'npy.c', 'palette.c', 'refe
 gen_sources += files('buffer.c', 'build.c', 'build_resources.c', 'device.c', 'inspect.c', 'parallel.c',
                      'progress.c', 'rig.c', 'stage.c')
 # verify and run
-gen_sources += files('arrays.c', 'cases.c', 'compare.c', 'repeat.c', 'run.c', 'sample.c',
+gen_sources += files('arrays.c', 'cases.c', 'compare.c', 'fit.c', 'repeat.c', 'run.c', 'sample.c',
                      'sample_tiles.c', 'suites.c', 'trial.c')
 # bench and tune
 gen_sources += files('bench.c', 'bench_report.c', 'entrants.c', 'heats.c', 'peer.c', 'peer_dense.c',

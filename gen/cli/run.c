@@ -2,9 +2,12 @@
 #include "check/run.h"
 
 #include "base/files.h"
+#include "check/fit.h"
 #include "cli/checks.h"
 #include "cli/destination.h"
 
+#include <errno.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -83,18 +86,28 @@ static void take_word(Words *words, const char *word) {
     text_free(&known);
 }
 
+/* Text that overflows a double is no number, though "inf" is one. */
 static bool parse_number(const char *text, double *number) {
     char *end = NULL;
+    errno = 0;
     *number = strtod(text, &end);
-    return *end == '\0';
+    return *end == '\0' && (errno != ERANGE || fpclassify(*number) == FP_SUBNORMAL);
 }
 
 static void read_scalars(const Words *words, double *scalars) {
+    const Invocation *invocation = words->invocation;
     for (uint32_t i = 0; i < words->problem->scalar_count; ++i) {
+        const char *name = words->problem->scalar_names[i];
         if (!words->scalars[i] || !parse_number(words->scalars[i], &scalars[i])) {
-            const char *name = words->problem->scalar_names[i];
-            diag_error(words->invocation->diag, NOWHERE,
-                       "run needs a number for %s, such as %s=0.5", name, name);
+            diag_error(invocation->diag, NOWHERE, "run needs a number for %s, such as %s=0.5", name,
+                       name);
+            continue;
+        }
+        const char *fault =
+            fit_fault(invocation->arena, words->problem->real, FIT_SCALE, scalars[i]);
+        if (fault) {
+            diag_error(invocation->diag, NOWHERE, "%s is %s, but %s", name, words->scalars[i],
+                       fault);
         }
     }
 }

@@ -1,6 +1,7 @@
 """`ckgen run` against NumPy: the arrays' conventions, the conversions, and bad input."""
 
 import math
+import re
 import unittest
 
 import numpy as np
@@ -213,6 +214,46 @@ class Run(Desk):
         for change, message in cases:
             self.assertIn(message, self.refusal(**({"a": a, "b": b, "alpha": 1.0} | change)))
         self.assertIn("needs b=", self.refusal(a=a, alpha=1.0))
+
+    def test_values_that_their_type_cannot_hold_are_named(self) -> None:
+        groups = "a_type = f16; b_type = i4; b_scale = group; group_size = 32"
+        mx = "a_type = e4m3; b_type = fp4; scale = mx"
+        shapes = {"a": (3, 64), "b": (64, 8), "a_scale": (3, 2), "b_scale": (2, 8)}
+        for keys, name, value, reason in (
+            (groups, "b", 15, "i4 holds whole numbers from -8 to 7"),
+            (groups, "b", -9, "i4 holds whole numbers from -8 to 7"),
+            (groups, "b", 0.5, "i4 holds whole numbers"),
+            (groups, "b", np.nan, "i4 holds whole numbers"),
+            (groups, "a", 65520, "the largest f16 is 65504"),
+            (groups, "b_scale", 1e-60, "would round it to 0"),
+            ("type = i8", "a", 128, "i8 holds whole numbers from -128 to 127"),
+            ("type = f32", "a", -1e39, "the largest f32"),
+            (mx, "a", 465, "the largest e4m3 is 448"),
+            (mx, "a", np.inf, "e4m3 has no infinity"),
+            (mx, "b", -7, "the largest fp4 is 6"),
+            (mx, "b", np.nan, "fp4 has no NaN"),
+            (mx, "a_scale", 3, "a power of two"),
+            (mx, "a_scale", 0, "a power of two"),
+            (mx, "b_scale", -1, "a power of two"),
+        ):
+            self.configure(keys, "gfx950")
+            names = {groups: ("a", "b", "b_scale"), mx: tuple(shapes)}.get(keys, ("a", "b"))
+            inputs = {each: np.ones(shapes[each], order="F") for each in names}
+            inputs[name][1, 0] = value
+            self.assertRegex(
+                self.refusal(**inputs),
+                re.escape(f"{name}[1, 0] is {value:g}, but ") + ".*" + reason,
+            )
+        self.configure(f"type = f16; {SMALL}; epilogue = alpha")
+        for alpha in ("1e39", "1e-60", "1e999"):
+            self.assertIn("alpha", self.refusal(a=np.eye(8), b=np.eye(8), alpha=alpha))
+
+    def test_values_just_past_the_largest_round_to_it(self) -> None:
+        self.configure(f"a_type = e4m3; b_type = fp4; scale = mx; c_type = f32; {SMALL}", "gfx950")
+        a, b = np.zeros((2, 32)), np.zeros((32, 1))
+        a[:, 0], b[0] = [464, 1e-9], 6.9
+        got = self.product(a=a, b=b, a_scale=np.ones((2, 1)), b_scale=np.ones((1, 1)))
+        self.same(got, np.array([[448 * 6], [0]]))
 
 
 if __name__ == "__main__":
