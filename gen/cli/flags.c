@@ -1,5 +1,6 @@
 #include "cli/commands.h"
 
+#include "base/separators.h"
 #include "config/ranges.h"
 #include "sweep/report.h"
 
@@ -105,7 +106,8 @@ const Flag cli_flags[] = {
     {FLAG_IMPORTED, "--type", NULL, "LIST", "its types (default: the JSON's, or f16)", LIST(type)},
     {FLAG_IMPORTED, "--layout", NULL, "LIST", "its layouts (default: the JSON's, or rcr)",
      LIST(layout)},
-    {FLAG_ARCH, "--arch", NULL, "LIST", "only these archs, with commas between them", LIST(arch)},
+    {FLAG_ARCH, "--arch", NULL, "LIST", "only these archs, by any name that `arch` takes",
+     LIST(arch)},
     {FLAG_OP, "--op", NULL, "LIST", "only these operations, or these sections'", LIST(operation)},
     {FLAG_SHAPE, "--shape", NULL, "MxNxK", "a problem's size; may be repeated", .take = take_shape},
     {FLAG_JOBS, "-j", "--jobs", "N", "jobs at once (default: one for each processor)",
@@ -152,9 +154,31 @@ const Flag cli_flags[] = {
     {0},
 };
 
+/* No flag that is parsed here takes a list of numbers. Of --with's words, only `rows` does. */
+static size_t find_separator(Arena *arena, const Flag *flag, const char *value) {
+    if (flag->bit != FLAG_WITH) {
+        const size_t mark = flag->take ? separator_find(value) : 0;
+        return flag->bit != FLAG_SHAPE || separator_size(value, mark) ? mark : 0;
+    }
+    for (size_t start = 0; value[start]; start += strspn(value + start, " ")) {
+        const char *word = arena_copy(arena, value + start, strcspn(value + start, " "));
+        const bool is_list = strncmp(word, "rows=", strlen("rows=")) == 0;
+        const size_t mark = is_list ? separator_find_certain(word) : separator_find(word);
+        if (mark) {
+            return start + mark;
+        }
+        start += strlen(word);
+    }
+    return 0;
+}
+
 void cli_take_flag(Invocation *invocation, const Flag *flag, const char *value) {
     void *place = (char *)invocation + flag->place;
-    if (flag->take) {
+    const size_t mark = find_separator(invocation->arena, flag, value);
+    if (mark) {
+        separator_report(invocation->diag, NOWHERE, value, mark);
+        diag_note(invocation->diag, NOWHERE, "that is in %s %s", flag->name, value);
+    } else if (flag->take) {
         flag->take(invocation, value);
     } else if (!flag->value) {
         *(bool *)place = true;

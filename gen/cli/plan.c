@@ -3,6 +3,7 @@
 
 #include "base/map.h"
 #include "base/text.h"
+#include "config/archs.h"
 #include "config/values.h"
 
 #include <string.h>
@@ -20,11 +21,10 @@ unsigned cli_arch_bits(const Invocation *invocation) {
     }
     unsigned bits = 0;
     size_t count = 0;
-    const Phrase *names = split_list(invocation, invocation->arch, &count);
+    const Phrase list = {.text = cli_lower_case(invocation->arena, invocation->arch)};
+    const Target **targets = archs_parse(invocation->arena, list, &count, invocation->diag);
     for (size_t i = 0; i < count; ++i) {
-        const Target *target =
-            config_find_target(invocation->arena, names[i].text, NOWHERE, invocation->diag);
-        bits |= target ? target->bit : 0;
+        bits |= targets[i]->bit;
     }
     return bits;
 }

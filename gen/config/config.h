@@ -57,7 +57,4 @@ Config *config_parse(Arena *arena, const Source *source, Diagnostics *diag);
 /* The problem, with one combination of the kernel keys' alternatives. */
 Spec config_candidate(const Operation *operation, size_t index);
 
-/* Takes a chip's name in lower case. NULL if there is none, with an error and a hint at `at`. */
-const Target *config_find_target(Arena *arena, const char *name, Location at, Diagnostics *diag);
-
 #endif

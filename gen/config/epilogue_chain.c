@@ -1,6 +1,7 @@
 /* The value of the key `epilogue`. */
 #include "config/epilogue_ops.h"
 
+#include "base/separators.h"
 #include "base/suggest.h"
 #include "base/text.h"
 
@@ -66,6 +67,9 @@ static bool read_constant(const ChainReader *reader, Phrase text, double *number
     char *end = NULL;
     errno = 0;
     *number = strtod(text.text, &end);
+    if (separator_size(text.text, (size_t)(end - text.text))) {
+        return separator_report(reader->diag, text.at, text.text, (size_t)(end - text.text));
+    }
     if (end == text.text || *end || isnan(*number) || (isinf(*number) && errno == ERANGE)) {
         diag_error(reader->diag, text.at, "expected a number, such as -6, 0.5, 1e-3 or inf");
         return false;
@@ -90,6 +94,16 @@ static bool read_constants(const ChainReader *reader, const EpilogueOp *op, Phra
     const Phrase inside = size > 0 ? span_part(reader->arena, rest, 1, closing) : rest;
     size_t count = 0;
     const Phrase *parts = *inside.text ? span_split(reader->arena, inside, ',', &count) : NULL;
+    /* The count tells clamp(0,255) from clamp(0, 1,000). */
+    const size_t mark = count > step->constant_count && step->constant_count > 0
+                            ? separator_find(inside.text)
+                            : separator_find_certain(inside.text);
+    if (mark) {
+        separator_report(reader->diag, inside.at, inside.text, mark);
+        diag_note(reader->diag, inside.at, "%s takes %zu constant%s", step->name,
+                  step->constant_count, step->constant_count == 1 ? "" : "s");
+        return false;
+    }
     if (count != step->constant_count) {
         return refuse_constants(reader, op, size > 0 ? rest.at : step->at);
     }

@@ -1,6 +1,7 @@
 /* Recursive descent, with a function for each Binding. Each leaves its value as the last term. */
 #include "config/expression.h"
 
+#include "base/separators.h"
 #include "base/suggest.h"
 #include "base/text.h"
 
@@ -21,6 +22,7 @@ typedef struct Parser {
     Term *terms;
     size_t count;
     int depth;
+    int commas_left; /* that the innermost parentheses still need between arguments */
 } Parser;
 
 static bool parse_choice(Parser *parser);
@@ -61,9 +63,23 @@ static bool add_term(Parser *parser, Term term) {
     return true;
 }
 
+/* In max(0,255) the comma is needed. In max(x, 1,000) and x * 0,5 it is not. */
+static bool has_separator(const Parser *parser, const char *end) {
+    if (*end != ',') {
+        return separator_size(parser->text.text, (size_t)(end - parser->text.text)) > 0;
+    }
+    return end > rest(parser) && isdigit((unsigned char)end[-1]) &&
+           isdigit((unsigned char)end[1]) &&
+           (parser->commas_left <= 0 || (end[1] == '0' && isdigit((unsigned char)end[2])));
+}
+
 static bool parse_number(Parser *parser) {
     char *end = NULL;
     const double number = strtod(rest(parser), &end);
+    if (has_separator(parser, end)) {
+        return separator_report(parser->diag, parser->text.at, parser->text.text,
+                                (size_t)(end - parser->text.text));
+    }
     if (end == rest(parser) || (*end && strchr(NAME_BYTES ".", *end))) {
         return fail(parser, parser->cursor, "expected a number, such as 2, 0.5 or 1e-3");
     }
@@ -91,6 +107,14 @@ static bool refuse_function(const Parser *parser, const char *name, size_t at) {
                : fail(parser, at, "unknown function '%s'; the functions are %s", name, all);
 }
 
+static bool parse_enclosed(Parser *parser, int commas_left) {
+    const int outer = parser->commas_left;
+    parser->commas_left = commas_left;
+    const bool sound = parse_choice(parser);
+    parser->commas_left = outer;
+    return sound;
+}
+
 static bool parse_call(Parser *parser, const char *name, size_t at) {
     Term term = {.kind = TERM_FUNCTION, .function = function_find(name, 0)};
     if (!term.function || !term.function->evaluate) {
@@ -99,13 +123,18 @@ static bool parse_call(Parser *parser, const char *name, size_t at) {
     const int wanted = term.function->argument_count;
     int count = 0;
     do {
-        if (!parse_choice(parser)) {
+        if (!parse_enclosed(parser, wanted - count - 1)) {
             return false;
         }
         term.arguments[count++ % FUNCTION_MAX_ARGUMENTS] = parser->count - 1;
     } while (accept(parser, ","));
     if (!expect(parser, ")")) {
         return false;
+    }
+    const char *call = arena_copy(parser->arena, parser->text.text + at, parser->cursor - at);
+    if (count > wanted && separator_find(call)) {
+        return separator_report(parser->diag, span_location(parser->text, at), call,
+                                separator_find(call));
     }
     if (count != wanted) {
         return fail(parser, at, "%s takes %d argument%s, not %d", name, wanted,
@@ -152,7 +181,7 @@ static bool parse_operand(Parser *parser) {
         return parse_name(parser);
     }
     if (accept(parser, "(")) {
-        return parse_choice(parser) && expect(parser, ")");
+        return parse_enclosed(parser, 0) && expect(parser, ")");
     }
     return fail(parser, parser->cursor, "expected a number, a name or '('");
 }

@@ -1,5 +1,7 @@
 #include "config/ini.h"
 
+#include "base/separators.h"
+
 #include <ctype.h>
 #include <string.h>
 
@@ -89,7 +91,8 @@ static size_t skip_blanks(const IniReader *reader, size_t start) {
 
 static bool blank_out_quotes(const IniReader *reader, size_t start, size_t end) {
     for (char *c = reader->text + start; c < reader->text + end; ++c) {
-        if (*c == '"' || *c == '\'') {
+        if ((*c == '"' || *c == '\'') &&
+            !separator_size(reader->text, (size_t)(c - reader->text))) {
             char *closing = memchr(c + 1, *c, (size_t)(reader->text + end - c - 1));
             if (!closing) {
                 diag_error(reader->diag, span_location(reader->whole, (size_t)(c - reader->text)),
@@ -116,6 +119,17 @@ static void read_header(IniReader *reader, size_t start, size_t end) {
                (IniSection){.name = name});
 }
 
+/* The colons of gfx942:xnack- and of ck::half_t follow no key. */
+static bool holds_key_or_header(const char *line) {
+    const char *mark = line + strcspn(line, "[=:\n");
+    if (*mark != ':') {
+        return *mark == '[' || *mark == '=';
+    }
+    const size_t letters = strspn(mark + 1, "abcdefghijklmnopqrstuvwxyz");
+    return mark[1] != ':' &&
+           !(letters > 0 && (mark[1 + letters] == '+' || mark[1 + letters] == '-'));
+}
+
 /* A value goes on to the next line after an `=`, a comma or a bar, unless a key or a header stands
  * there. */
 static size_t value_end(const IniReader *reader, size_t end) {
@@ -127,8 +141,7 @@ static size_t value_end(const IniReader *reader, size_t end) {
         }
         const size_t next = skip_blanks(reader, end);
         const size_t next_end = line_end(reader, next);
-        if (!strchr("=:,|", text[last]) || next == next_end ||
-            next + strcspn(text + next, "[=:\n") < next_end) {
+        if (!strchr("=:,|", text[last]) || next == next_end || holds_key_or_header(text + next)) {
             return end;
         }
         end = next_end;

@@ -2,7 +2,7 @@
 
 #include "base/files.h"
 #include "base/suggest.h"
-#include "base/text.h"
+#include "config/archs.h"
 #include "config/names.h"
 #include "config/ranges.h"
 #include "config/section.h"
@@ -13,34 +13,6 @@ enum { CONFIG_FORMAT = 1 };
 
 enum { LIBRARY_NAME, LIBRARY_ARCH, LIBRARY_TUNING, LIBRARY_FORMAT, LIBRARY_KEYS };
 static const char *const library_keys[LIBRARY_KEYS] = {"name", "arch", "tuning", "format"};
-
-const Target *config_find_target(Arena *arena, const char *name, Location at, Diagnostics *diag) {
-    const Target *found = target_find(name);
-    if (found) {
-        return found;
-    }
-    Text known = {0};
-    for (size_t i = 0; i < target_count(); ++i) {
-        const Target *target = target_get(i);
-        text_format(&known, "%s%s (%s)", i ? ", " : "", target->name, target->product);
-    }
-    diag_error(diag, at, "unknown arch '%s'", name);
-    diag_note(diag, at, "the archs are %s", text_finish(&known, arena));
-    return NULL;
-}
-
-static void add_target(Arena *arena, Phrase name, Config *config, Diagnostics *diag) {
-    const Target *target = config_find_target(arena, name.text, name.at, diag);
-    for (size_t i = 0; i < config->target_count; ++i) {
-        if (config->targets[i] == target) {
-            diag_error(diag, name.at, "%s is listed twice", name.text);
-            return;
-        }
-    }
-    if (target) {
-        ARENA_PUSH(arena, config->targets, config->target_count, target);
-    }
-}
 
 /* From the config's folder. */
 static const char *tuning_path(Arena *arena, const Config *config, Phrase value) {
@@ -66,11 +38,7 @@ static void check_format(Phrase value, Diagnostics *diag) {
 
 static void read_value(Arena *arena, int key, Phrase value, Config *config, Diagnostics *diag) {
     if (key == LIBRARY_ARCH) {
-        size_t count = 0;
-        const Phrase *names = values_split(arena, value, &count);
-        for (size_t i = 0; i < count; ++i) {
-            add_target(arena, names[i], config, diag);
-        }
+        config->targets = archs_parse(arena, value, &config->target_count, diag);
     } else if (key == LIBRARY_TUNING) {
         config->tuning_path = tuning_path(arena, config, value);
     } else if (key == LIBRARY_FORMAT) {

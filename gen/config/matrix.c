@@ -73,15 +73,37 @@ static const char *name_operation(Arena *arena, const Section *section, const Se
         const int word = axis_word(axis);
         const int key = word == WORD_TYPE ? KEY_A_TYPE : word == WORD_SCALE ? KEY_A_SCALE : word;
         if (count_of(section, word) > 1) {
-            add_name_part(&name, key_spell(arena, (KeyId)key, &settings[word]));
+            const Setting *setting = &settings[word];
+            add_name_part(&name,
+                          setting->text ? setting->text : key_spell(arena, (KeyId)key, setting));
         }
     }
     return text_finish(&name, arena);
 }
 
+static const KeyId operands[][2] = {{KEY_A_TYPE, KEY_A_SCALE}, {KEY_B_TYPE, KEY_B_SCALE}};
+
+/* A type such as mxfp4 names its scales too, and so outranks a scale from [defaults]. */
+static bool imply_scales(const Section *section, Setting *settings, Diagnostics *diag) {
+    for (size_t i = 0; i < COUNT_OF(operands); ++i) {
+        const Setting *type = &settings[operands[i][0]];
+        const KeyId key = operands[i][1];
+        Setting *scale = &settings[key];
+        if (!type->text) {
+            continue;
+        }
+        if (scale->given && scale->number != SCALE_MX &&
+            !section->inherits[section->values[key] ? (int)key : WORD_SCALE]) {
+            diag_error(diag, scale->at, "%s has mx scales, and can have no others", type->text);
+            return false;
+        }
+        *scale = (Setting){.given = true, .at = type->at, .number = SCALE_MX};
+    }
+    return true;
+}
+
 /* Returns whether `scale` has been honoured. */
 static bool apply_shorthands(const Section *section, Setting *settings) {
-    static const KeyId operands[][2] = {{KEY_A_TYPE, KEY_A_SCALE}, {KEY_B_TYPE, KEY_B_SCALE}};
     bool scaled = false;
     for (size_t i = 0; i < COUNT_OF(operands); ++i) {
         const KeyId type = operands[i][0];
@@ -117,6 +139,9 @@ void section_expand(Arena *arena, const Section *section, Config *config, Diagno
                                .candidate_count = (size_t)section_candidate_count(section),
                                .alternatives = section};
         scaled |= apply_shorthands(section, settings);
+        if (!imply_scales(section, settings, diag)) {
+            return;
+        }
         if (settings[WORD_SCALE].number != SCALE_NONE) {
             scale_at = settings[WORD_SCALE].at;
         }
@@ -125,7 +150,7 @@ void section_expand(Arena *arena, const Section *section, Config *config, Diagno
         }
         ARENA_PUSH(arena, config->operations, config->operation_count, operation);
     }
-    if (scale_at.source && !scaled && !section->inherits_scale) {
+    if (scale_at.source && !scaled && !section->inherits[WORD_SCALE]) {
         diag_error(diag, scale_at,
                    "scale is for operands of under 16 bits, and none here takes it");
         diag_note(diag, scale_at, "a_scale and b_scale apply to an operand of any type");

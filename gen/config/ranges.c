@@ -1,5 +1,7 @@
 #include "config/ranges.h"
 
+#include "base/separators.h"
+
 #include <inttypes.h>
 #include <string.h>
 
@@ -29,9 +31,12 @@ static bool scan_number(Scanner *scanner, int64_t least, int64_t most, int64_t *
         diag_error(scanner->diag, at, "expected a whole number");
         return false;
     }
-    /* In 4,096 the comma would otherwise list two alternatives. */
+    if (separator_size(scanner->span.text, scanner->index + size)) {
+        return separator_report(scanner->diag, scanner->span.at, scanner->span.text,
+                                scanner->index + size);
+    }
     if (size > 1 && digits[0] == '0') {
-        diag_error(scanner->diag, at, "write numbers with no leading zero and no separators");
+        diag_error(scanner->diag, at, "write numbers with no leading zero");
         return false;
     }
     *number = 0;

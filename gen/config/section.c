@@ -68,10 +68,38 @@ static void inherit(Section *section, const Section *defaults) {
     for (int word = 0; word < WORD_COUNT; ++word) {
         if (!own.values[word] && !own.values[shorthand_of(word)]) {
             section->values[word] = defaults->values[word];
+            section->inherits[word] = true;
         }
     }
-    section->inherits_scale = !own.values[WORD_SCALE];
     section->malformed |= defaults->malformed;
+}
+
+static bool names_a_type(const Values *values) {
+    return values && !values->is_auto;
+}
+
+static bool names_any_type(const Section *section) {
+    const Values *const *values = section->values;
+    return names_a_type(values[WORD_TYPE]) || names_a_type(values[KEY_A_TYPE]) ||
+           names_a_type(values[KEY_B_TYPE]);
+}
+
+/* An input whose type is on auto takes `type`, or else the other input's. If auto leaves no type at
+ * all, the defaults are all that there is to go by. */
+static void resolve_auto_types(Section *section, const Section *defaults) {
+    static const int words[] = {WORD_TYPE, KEY_A_TYPE, KEY_B_TYPE};
+    const Values **values = section->values;
+    const bool restores = defaults && !names_any_type(section);
+    bool has_auto = false;
+    for (size_t i = 0; i < COUNT_OF(words); ++i) {
+        const Values *own = restores ? defaults->values[words[i]] : values[words[i]];
+        has_auto |= own && own->is_auto;
+        values[words[i]] = names_a_type(own) ? own : NULL;
+    }
+    if (has_auto && !values[WORD_TYPE] && !(values[KEY_A_TYPE] && values[KEY_B_TYPE])) {
+        values[WORD_TYPE] = values[KEY_A_TYPE] ? values[KEY_A_TYPE] : values[KEY_B_TYPE];
+        values[KEY_A_TYPE] = values[KEY_B_TYPE] = NULL;
+    }
 }
 
 static bool check_types(const Section *section, Diagnostics *diag) {
@@ -92,6 +120,7 @@ bool section_complete(Section *section, const Section *defaults, Diagnostics *di
     if (defaults) {
         inherit(section, defaults);
     }
+    resolve_auto_types(section, defaults);
     bool sound = check_types(section, diag);
     for (int word = 0; word < WORD_COUNT; ++word) {
         sound = sound && (!values[word] || values[word]->sound);

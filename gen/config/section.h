@@ -9,7 +9,7 @@ typedef struct Section {
     Location at;
     const Values *values[WORD_COUNT]; /* NULL where the key is absent */
     bool malformed;
-    bool inherits_scale;
+    bool inherits[WORD_COUNT]; /* the value, if any, is that of [defaults] */
 } Section;
 
 Section *section_read(Arena *arena, const IniSection *ini, const EpilogueOps *ops,

@@ -1,7 +1,8 @@
 #include "config/values.h"
 
-#include "base/suggest.h"
+#include "config/commas.h"
 #include "config/ranges.h"
+#include "hw/spellings.h"
 
 #include <string.h>
 
@@ -34,21 +35,20 @@ static bool refuse_value(const ValueReader *reader, const char *nearest) {
     return false;
 }
 
+static bool is_input_type(int word) {
+    return word == WORD_TYPE || word == KEY_A_TYPE || word == KEY_B_TYPE;
+}
+
 static bool read_type(const ValueReader *reader, Setting *setting) {
-    const ElementType *type = type_find(reader->span.text);
-    if (type) {
-        setting->number = type->id;
-        return true;
+    const TypeSpelling spelling = spelling_type(reader->span.text);
+    if (!spelling.type) {
+        Suggestion suggestion = {.word = reader->span.text};
+        spelling_suggest_type(&suggestion);
+        return refuse_value(reader, suggestion.nearest);
     }
-    Suggestion suggestion = {.word = reader->span.text};
-    for (TypeId id = 0; id < TYPE_COUNT; ++id) {
-        type = type_get(id);
-        suggest_consider(&suggestion, type->name);
-        for (size_t i = 0; i < COUNT_OF(type->aliases) && type->aliases[i]; ++i) {
-            suggest_consider(&suggestion, type->aliases[i]);
-        }
-    }
-    return refuse_value(reader, suggestion.nearest);
+    setting->number = spelling.type->id;
+    setting->text = spelling.mx_name;
+    return !spelling.mx_name || is_input_type(reader->word) || refuse_value(reader, NULL);
 }
 
 static bool read_layout(const ValueReader *reader, Setting *setting) {
@@ -65,7 +65,7 @@ static bool read_layout(const ValueReader *reader, Setting *setting) {
 static bool read_word(const ValueReader *reader, const char *const *words, Setting *setting) {
     Suggestion suggestion = {.word = reader->span.text};
     for (setting->number = 0; words[setting->number]; ++setting->number) {
-        if (strcmp(words[setting->number], suggestion.word) == 0) {
+        if (spelling_means(suggestion.word, words[setting->number])) {
             return true;
         }
         suggest_consider(&suggestion, words[setting->number]);
@@ -111,10 +111,8 @@ static bool read_epilogue(const ValueReader *reader, Setting *setting) {
 }
 
 static bool read_run(const ValueReader *reader, Run *run) {
-    const bool needs_value =
-        reader->word == WORD_TYPE || reader->word == KEY_A_TYPE || reader->word == KEY_B_TYPE;
     run->setting.at = reader->span.at;
-    run->setting.given = needs_value || strcmp(reader->span.text, "auto") != 0;
+    run->setting.given = strcmp(reader->span.text, "auto") != 0;
     if (!run->setting.given) {
         return true;
     }
@@ -163,12 +161,20 @@ static bool add_shape(const ValueReader *reader, Values *values) {
     return true;
 }
 
-static bool add_part(const ValueReader *reader, Values *values) {
+static bool add_part(const ValueReader *reader, bool alone, Values *values) {
     if (!*reader->span.text) {
         diag_error(reader->diag, reader->span.at, "expected a value before this comma");
         return false;
     }
-    return reader->word == WORD_SHAPES ? add_shape(reader, values) : add_run(reader, values);
+    const bool is_auto = strcmp(reader->span.text, "auto") == 0;
+    if (is_auto && !alone && (is_input_type(reader->word) || reader->word == WORD_SHAPES)) {
+        diag_error(reader->diag, reader->span.at, "in %s, auto cannot be part of a list",
+                   reader->info->name);
+        return false;
+    }
+    values->is_auto = is_auto && alone;
+    return reader->word == WORD_SHAPES && !is_auto ? add_shape(reader, values)
+                                                   : add_run(reader, values);
 }
 
 static bool has_few_ranges(const Values *values, Diagnostics *diag) {
@@ -197,11 +203,12 @@ const Values *values_parse(Arena *arena, int word, const IniEntry *entry, const 
     *values = (Values){.word = word, .at = entry->key.at, .sound = entry->value.text != NULL};
     ValueReader reader = {
         .arena = arena, .diag = diag, .ops = ops, .word = word, .info = key_info(word)};
+    values->sound = values->sound && commas_check(entry->value, reader.info, diag);
     size_t count = 0;
     const Phrase *parts = values->sound ? values_split(arena, entry->value, &count) : NULL;
     for (size_t i = 0; i < count; ++i) {
         reader.span = parts[i];
-        if (!add_part(&reader, values) && values->sound) {
+        if (!add_part(&reader, count == 1, values) && values->sound) {
             values->sound = false;
             if (word != KEY_EPILOGUE) {
                 diag_note(diag, parts[i].at, "%s takes %s", reader.info->name,

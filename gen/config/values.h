@@ -9,6 +9,7 @@ typedef struct Values {
     int word;
     Location at; /* of the key */
     bool sound;
+    bool is_auto; /* and nothing else */
     double count; /* of alternatives; exact below 2^53 */
     struct Run *runs;
     size_t run_count;

@@ -1,1 +1,1 @@
-gen_sources += files('instructions.c', 'lanes.c', 'targets.c', 'types.c')
+gen_sources += files('instructions.c', 'lanes.c', 'spellings.c', 'targets.c', 'types.c')

@@ -1,27 +1,25 @@
 /* Sources: IEEE 754; the OCP 8-bit and microscaling formats; the CDNA3 ISA guide for FNUZ. */
 #include "hw/types.h"
 
-#include "base/arena.h"
-
-#include <string.h>
+#include "hw/spellings.h"
 
 static const ElementType types[TYPE_E8M0 + 1] = {
-    {TYPE_F64, "f64", {"fp64", "float64", "double"}, 64, 11, 52, 1023, SPECIALS_IEEE},
-    {TYPE_F32, "f32", {"fp32", "float32", "float"}, 32, 8, 23, 127, SPECIALS_IEEE},
-    {TYPE_TF32, "tf32", {"xf32"}, 32, 8, 10, 127, SPECIALS_IEEE},
-    {TYPE_F16, "f16", {"fp16", "float16", "half"}, 16, 5, 10, 15, SPECIALS_IEEE},
-    {TYPE_BF16, "bf16", {"bfloat16"}, 16, 8, 7, 127, SPECIALS_IEEE},
-    {TYPE_I32, "i32", {"int32"}, 32, 0, 0, 0, SPECIALS_NONE},
-    {TYPE_I8, "i8", {"int8"}, 8, 0, 0, 0, SPECIALS_NONE},
-    {TYPE_I4, "i4", {"int4"}, 4, 0, 0, 0, SPECIALS_NONE},
-    {TYPE_FP4, "fp4", {"f4", "e2m1"}, 4, 2, 1, 1, SPECIALS_NONE},
-    {TYPE_E4M3, "e4m3", {"e4m3fn", "float8_e4m3fn"}, 8, 4, 3, 7, SPECIALS_ONES_NAN},
-    {TYPE_E5M2, "e5m2", {"float8_e5m2"}, 8, 5, 2, 15, SPECIALS_IEEE},
-    {TYPE_E4M3FNUZ, "e4m3fnuz", {"float8_e4m3fnuz"}, 8, 4, 3, 8, SPECIALS_SIGN_NAN},
-    {TYPE_E5M2FNUZ, "e5m2fnuz", {"float8_e5m2fnuz"}, 8, 5, 2, 16, SPECIALS_SIGN_NAN},
-    {TYPE_FP8, "fp8", {"f8", "float8"}, 8, 4, 3, 0, SPECIALS_NONE},
-    {TYPE_BF8, "bf8", {"bfloat8"}, 8, 5, 2, 0, SPECIALS_NONE},
-    {TYPE_E8M0, "e8m0", {NULL}, 8, 8, 0, 127, SPECIALS_ONES_NAN},
+    {TYPE_F64, "f64", 64, 11, 52, 1023, SPECIALS_IEEE},
+    {TYPE_F32, "f32", 32, 8, 23, 127, SPECIALS_IEEE},
+    {TYPE_TF32, "tf32", 32, 8, 10, 127, SPECIALS_IEEE},
+    {TYPE_F16, "f16", 16, 5, 10, 15, SPECIALS_IEEE},
+    {TYPE_BF16, "bf16", 16, 8, 7, 127, SPECIALS_IEEE},
+    {TYPE_I32, "i32", 32, 0, 0, 0, SPECIALS_NONE},
+    {TYPE_I8, "i8", 8, 0, 0, 0, SPECIALS_NONE},
+    {TYPE_I4, "i4", 4, 0, 0, 0, SPECIALS_NONE},
+    {TYPE_FP4, "fp4", 4, 2, 1, 1, SPECIALS_NONE},
+    {TYPE_E4M3, "e4m3", 8, 4, 3, 7, SPECIALS_ONES_NAN},
+    {TYPE_E5M2, "e5m2", 8, 5, 2, 15, SPECIALS_IEEE},
+    {TYPE_E4M3FNUZ, "e4m3fnuz", 8, 4, 3, 8, SPECIALS_SIGN_NAN},
+    {TYPE_E5M2FNUZ, "e5m2fnuz", 8, 5, 2, 16, SPECIALS_SIGN_NAN},
+    {TYPE_FP8, "fp8", 8, 4, 3, 0, SPECIALS_NONE},
+    {TYPE_BF8, "bf8", 8, 5, 2, 0, SPECIALS_NONE},
+    {TYPE_E8M0, "e8m0", 8, 8, 0, 127, SPECIALS_ONES_NAN},
 };
 
 const ElementType *type_get(TypeId id) {
@@ -29,15 +27,6 @@ const ElementType *type_get(TypeId id) {
 }
 
 const ElementType *type_find(const char *name) {
-    for (const ElementType *type = types; type < types + TYPE_COUNT; ++type) {
-        if (strcmp(type->name, name) == 0) {
-            return type;
-        }
-        for (size_t i = 0; i < COUNT_OF(type->aliases) && type->aliases[i]; ++i) {
-            if (strcmp(type->aliases[i], name) == 0) {
-                return type;
-            }
-        }
-    }
-    return NULL;
+    const TypeSpelling spelling = spelling_type(name);
+    return spelling.mx_name ? NULL : spelling.type;
 }

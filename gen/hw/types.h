@@ -36,16 +36,15 @@ typedef enum Specials {
 typedef struct ElementType {
     TypeId id;
     const char *name;
-    const char *aliases[3]; /* other spellings; unused ones are NULL */
-    int bits;               /* in memory */
-    int exponent_bits;      /* 0 for an integer */
-    int mantissa_bits;      /* without the leading one */
+    int bits;          /* in memory */
+    int exponent_bits; /* 0 for an integer */
+    int mantissa_bits; /* without the leading one */
     int exponent_bias;
     Specials specials;
 } ElementType;
 
 const ElementType *type_get(TypeId id);
-/* By name or alias, in lower case; NULL if there is none. */
+/* By any of its spellings, in lower case. NULL if there is none, or if the name implies scales. */
 const ElementType *type_find(const char *name);
 
 #endif
