@@ -36,7 +36,6 @@ struct CUtensorMap_st;
     CALL(unsigned, cuMemFree_v2, (unsigned long long))                                             \
     CALL(unsigned, cuMemcpyDtoH_v2, (void *, unsigned long long, size_t))                          \
     CALL(unsigned, cuStreamSynchronize, (struct CUstream_st *))                                    \
-    CALL(unsigned, cuMemsetD32Async, (unsigned long long, unsigned, size_t, struct CUstream_st *)) \
     CALL(unsigned, cuLaunchKernelEx,                                                               \
          (const struct CUlaunchConfig_st *, struct CUfunc_st *, void **, void **))                 \
     CALL(unsigned, cuTensorMapEncodeTiled,                                                         \

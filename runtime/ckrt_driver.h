@@ -16,7 +16,7 @@ enum { CKRT_TENSOR_MAP_BYTES = 128 };
 typedef struct ckrt_module {
     void *module;
     void *function;
-    void *sum, *realign; /* NAME_sum and NAME_realign, if the kernel has them */
+    void *sum, *realign, *zero; /* NAME_sum, NAME_realign and NAME_zero, if the kernel has them */
 } ckrt_module;
 
 typedef struct ckrt_packet {
@@ -59,8 +59,6 @@ typedef struct ckrt_backend {
     ckrt_status (*map_tensor)(const ckrt_device *device, const ckrt_operand *operand,
                               const ckrt_access *access, const ckrt_tensor *tensor,
                               const ckrt_size *size, void *map);
-    /* Enqueues a memset. The address and the size are multiples of four. */
-    ckrt_status (*zero)(const ckrt_device *device, void *address, size_t bytes, void *stream);
     /* Only for checking an operand: these may wait. `fetch` waits for the stream first. */
     ckrt_status (*allocate)(const ckrt_device *device, size_t bytes, void **address);
     void (*release)(const ckrt_device *device, void *address);

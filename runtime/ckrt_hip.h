@@ -22,7 +22,6 @@ struct ihipStream_t;
     CALL(unsigned, hipFree, (void *))                                                              \
     CALL(unsigned, hipMemcpyDtoH, (void *, void *, size_t))                                        \
     CALL(unsigned, hipStreamSynchronize, (struct ihipStream_t *))                                  \
-    CALL(unsigned, hipMemsetAsync, (void *, int, size_t, struct ihipStream_t *))                   \
     CALL(unsigned, hipModuleLaunchKernel,                                                          \
          (struct ihipModuleSymbol_t *, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, \
           unsigned, struct ihipStream_t *, void **, void **))

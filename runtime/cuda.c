@@ -149,10 +149,6 @@ static ckrt_status cuda_map_tensor(const ckrt_device *device, const ckrt_operand
     return CKRT_OK;
 }
 
-static ckrt_status cuda_zero(const ckrt_device *device, void *address, size_t bytes, void *stream) {
-    return CKRT_CALL(device, cuMemsetD32Async, (uintptr_t)address, 0, bytes / 4, stream);
-}
-
 static ckrt_status cuda_allocate(const ckrt_device *device, size_t bytes, void **address) {
     unsigned long long number = 0;
     ckrt_status status = CKRT_CALL(device, cuMemAlloc_v2, &number, bytes);
@@ -214,7 +210,6 @@ const ckrt_backend *ckrt_cuda_backend(void) {
         .leave = cuda_leave,
         .load = cuda_load,
         .find = cuda_find,
-        .zero = cuda_zero,
         .unload = cuda_unload,
         .map_tensor = cuda_map_tensor,
         .allocate = cuda_allocate,

@@ -90,10 +90,6 @@ static void hip_unload(const ckrt_device *device, const ckrt_module *loaded) {
     device->driver->hipModuleUnload(loaded->module);
 }
 
-static ckrt_status hip_zero(const ckrt_device *device, void *address, size_t bytes, void *stream) {
-    return CKRT_CALL(device, hipMemsetAsync, address, 0, bytes, stream);
-}
-
 static ckrt_status hip_allocate(const ckrt_device *device, size_t bytes, void **address) {
     return CKRT_CALL(device, hipMalloc, address, bytes);
 }
@@ -137,7 +133,6 @@ const ckrt_backend *ckrt_hip_backend(void) {
         .leave = hip_leave,
         .load = hip_load,
         .find = hip_find,
-        .zero = hip_zero,
         .unload = hip_unload,
         .allocate = hip_allocate,
         .release = hip_release,

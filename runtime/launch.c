@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-enum { REALIGN_WORKGROUPS_PER_CU = 6 };
+enum { REALIGN_WORKGROUPS_PER_CU = 6, ZERO_WORKGROUPS_PER_CU = 4 };
 
 /* A call whose arguments have been checked. Once it has a kernel, it gets the rest. */
 typedef struct ckrt_call {
@@ -131,14 +131,36 @@ static ckrt_status pack_field(const ckrt_call *call, const ckrt_field *field,
     return CKRT_OK;
 }
 
-/* The memset, the copies, the kernel and the sum: each only if the launch needs it. */
-static ckrt_status submit(const ckrt_device *device, const ckrt_call *call,
-                          const ckrt_module *loaded, void *argument, void *stream) {
+ckrt_status ckrt_zero(const ckrt_library *library, uint32_t kernel, void *address, size_t bytes,
+                      void *stream) {
+    const ckrt_device *device = &library->device;
+    const ckrt_kernel *entry = &library->target->kernels[kernel];
+    const uint64_t count = bytes / CKRT_ZERO_VECTOR_BYTES;
+    const uint64_t workgroups = ckrt_min(ckrt_ceil_div(count, entry->threads),
+                                         (uint64_t)device->cus * ZERO_WORKGROUPS_PER_CU);
+    ckrt_zeroing zeroing = {address, count, workgroups * entry->threads};
+    const ckrt_packet packet = {
+        .function = library->slots[kernel].loaded.zero,
+        .workgroups = (uint32_t)workgroups,
+        .threads = entry->threads,
+        .overlaps = entry->overlaps,
+        .argument = &zeroing,
+        .argument_bytes = sizeof zeroing,
+        .stream = stream,
+    };
+    return device->driver->backend->launch(device, &packet);
+}
+
+/* The zeroing, the copies, the kernel and the sum: each only if the launch needs it. */
+static ckrt_status submit(const ckrt_call *call, uint32_t index, void *argument, void *stream) {
+    const ckrt_device *device = &call->library->device;
     const ckrt_backend *backend = device->driver->backend;
+    const ckrt_module *loaded = &call->library->slots[index].loaded;
     const ckrt_kernel *kernel = call->kernel;
     ckrt_status status = CKRT_OK;
     if (call->use.zeroed_bytes != 0) {
-        status = backend->zero(device, call->use.counters, call->use.zeroed_bytes, stream);
+        status =
+            ckrt_zero(call->library, index, call->use.counters, call->use.zeroed_bytes, stream);
     }
     ckrt_packet packet = {
         .function = loaded->function,
@@ -197,7 +219,7 @@ static ckrt_status enqueue(ckrt_call *call, uint32_t index, void *stream) {
         status = pack_field(call, field, argument + field->offset_bytes);
     }
     if (status == CKRT_OK) {
-        status = submit(device, call, &call->library->slots[index].loaded, argument, stream);
+        status = submit(call, index, argument, stream);
     }
     ckrt_device_leave(device, &visit);
     return status == CKRT_OK ? CKRT_OK

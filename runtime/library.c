@@ -37,6 +37,10 @@ static ckrt_status choose_target(ckrt_library *library) {
                      table->name, archs, device->simulated ? "; set CKSIM_ARCH" : "");
 }
 
+static bool counts_parts(const ckrt_kernel *kernel) {
+    return ckrt_shares_tiles(kernel) && !ckrt_has_sum(kernel) && !ckrt_meets_in_cluster(kernel);
+}
+
 static ckrt_status make_slots(ckrt_library *library) {
     const ckrt_target *target = library->target;
     library->slots = calloc((size_t)target->kernel_count + 1, sizeof *library->slots);
@@ -47,11 +51,16 @@ static ckrt_status make_slots(ckrt_library *library) {
     for (uint32_t i = 0; i < library->table->operation_count; ++i) {
         const ckrt_operation *operation = &target->operations[i];
         for (uint32_t j = 0; j < operation->kernel_count; ++j) {
-            library->slots[operation->kernels[j]].used = true;
+            ckrt_slot *slot = &library->slots[operation->kernels[j]];
+            slot->used = true;
+            slot->zeroes = counts_parts(&target->kernels[operation->kernels[j]]);
         }
         for (int input = CKRT_A; input <= CKRT_B; ++input) {
-            if (operation->prepare[input].helper != 0) {
-                library->slots[operation->prepare[input].helper - 1].used = true;
+            const ckrt_preparation *preparation = &operation->prepare[input];
+            if (preparation->helper != 0) {
+                ckrt_slot *slot = &library->slots[preparation->helper - 1];
+                slot->used = true;
+                slot->zeroes = preparation->kind == CKRT_PREPARE_COMPRESS;
             }
         }
     }
@@ -62,7 +71,13 @@ static ckrt_status find_companion(const ckrt_device *device, const ckrt_kernel *
                                   ckrt_module *loaded, const char *suffix, void **found) {
     char name[1024] = "";
     ckrt_append(name, sizeof name, "%s_%s", kernel->name, suffix);
-    return device->driver->backend->find(device, loaded, name, found);
+    const ckrt_status status = device->driver->backend->find(device, loaded, name, found);
+    return status == CKRT_OK
+               ? CKRT_OK
+               : ckrt_fail(status,
+                           "its code object lacks %s; generate the library again, with this "
+                           "release and its templates (%s)",
+                           name, ckrt_last_error());
 }
 
 static ckrt_status load_module(const ckrt_device *device, const ckrt_kernel *kernel,
@@ -74,6 +89,9 @@ static ckrt_status load_module(const ckrt_device *device, const ckrt_kernel *ker
     }
     if (status == CKRT_OK && ckrt_realigns(kernel)) {
         status = find_companion(device, kernel, loaded, "realign", &loaded->realign);
+    }
+    if (status == CKRT_OK && slot->zeroes) {
+        status = find_companion(device, kernel, loaded, "zero", &loaded->zero);
     }
     return status;
 }

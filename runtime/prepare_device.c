@@ -55,11 +55,12 @@ static ckrt_status run_check(const ckrt_library *library, const ckrt_request *re
     const ckrt_backend *backend = device->driver->backend;
     uint64_t fault = 0;
     void *word = NULL;
-    ckrt_status status = backend->allocate(device, sizeof fault, &word);
+    ckrt_status status = backend->allocate(device, CKRT_ZERO_VECTOR_BYTES, &word);
     if (status != CKRT_OK) {
         return status;
     }
-    status = backend->zero(device, word, sizeof fault, stream);
+    status =
+        ckrt_zero(library, request->preparation->helper - 1, word, CKRT_ZERO_VECTOR_BYTES, stream);
     if (status == CKRT_OK) {
         status = run_helper(library, request, word, stream);
     }

@@ -13,6 +13,7 @@
 @import "store/sharing.tpl"
 @import "store/meeting.tpl"
 @import "input/realign.tpl"
+@import "helpers/zero.tpl"
 @call banner()
 
 @call dialect_macros()
@@ -64,6 +65,9 @@ namespace {
 @if grid.separate
 
     @call sum_kernel()
+@elif grid.shares and not grid.in_cluster
+
+    @call zero_kernel()
 @end
 @macro consumer_tile()
     Accumulators acc${tensor_maps ? "" : " = {}"};

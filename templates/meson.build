@@ -10,6 +10,7 @@ template_names = [
   'helpers/pack.tpl',
   'helpers/quantize.tpl',
   'helpers/sparse.tpl',
+  'helpers/zero.tpl',
   'host/calls.tpl',
   'host/code.tpl',
   'host/header.tpl',

@@ -119,9 +119,10 @@ static ckrt_status select_workgroups(Trial *trial) {
     static const uint64_t none[1];
     const Sample *sample = &trial->sample;
     Device *device = &trial->stage.rig->device;
-    const char *sums = arena_format(trial->arena, "%s_sum", plan_of(trial)->entry.name);
+    const char *name = plan_of(trial)->entry.name;
+    const char *sums = arena_format(trial->arena, "%s_sum", name);
     const ckrt_status status =
-        device_select_workgroups(device, NULL, sample->main.workgroups, sample->main.count);
+        device_select_workgroups(device, name, sample->main.workgroups, sample->main.count);
     return status != CKRT_OK
                ? status
                : device_select_workgroups(device, sums,

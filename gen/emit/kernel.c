@@ -30,8 +30,8 @@ static void set_grid(Value *root, const Plan *plan) {
     value_set_string(grid, "kind", key_info(KEY_GRID)->choices[choices->grid]);
     value_set_bool(grid, "repeats", plan_repeats(choices));
     value_set_bool(grid, "shares", shares);
-    value_set_bool(grid, "separate", shares && choices->reduction == REDUCTION_SEPARATE);
-    value_set_bool(grid, "unordered", shares && choices->reduction == REDUCTION_UNORDERED);
+    value_set_bool(grid, "separate", shares && sharing->reduction == CKRT_REDUCE_SEPARATE);
+    value_set_bool(grid, "unordered", shares && sharing->reduction == CKRT_REDUCE_UNORDERED);
     value_set_bool(grid, "in_cluster", plan_meets_in_cluster(choices));
     value_set_format(grid, "sum_name", "%s_sum", plan->entry.name);
     value_set_int(grid, "sum_runs", plan_sum_runs(plan));

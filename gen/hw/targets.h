@@ -63,6 +63,9 @@ typedef struct Target {
     int fp8_sum_bits;       /* that a sum of 8-bit floats keeps until it is promoted; 0: all */
     bool fnuz;              /* its own 8-bit floats are the FNUZ forms */
     bool converts_bf16;     /* has an instruction that rounds f32 to bf16 */
+    /* Its float atomics do nothing in managed, pinned or peer memory. LLVM's AMDGPU.td gives only
+     * later chips the feature agent-scope-fine-grained-remote-memory-atomics. */
+    bool loses_float_atomics;
 
     /* Of the usual product. They steer choices; no result depends on them. */
     int cus;

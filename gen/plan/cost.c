@@ -105,7 +105,8 @@ double cost_rework_cycles(const Plan *plan) {
     return operations / (plan->target->simds * (plan->target->wave_lanes == 64 ? 16 : 32));
 }
 
-/* Counters need a memset, which holds a launch up for longer than a kernel that may overlap it. */
+/* Counters are cleared before the kernel starts, which holds it up for longer than a sum that may
+ * overlap its end. */
 static void cost_sharing(Plan *plan) {
     enum { PART_BYTES_PER_CYCLE = 17, OVERLAPPED_SUM_CYCLES = 2300 };
     const Target *target = plan->target;

@@ -158,12 +158,12 @@ static double waiting_cycles(const Plan *plan, const Demand *step, double own) {
     return streams ? fmax(copies, streaming) : copies;
 }
 
-/* Counters need a memset, which is a second launch too, and then more trips to memory. */
-static uint32_t sharing_latency(const Choices *choices) {
-    if (!plan_shares_tiles(choices)) {
+/* Clearing counters is a second launch too, and they then take more trips to memory. */
+static uint32_t sharing_latency(const Plan *plan) {
+    if (!plan_shares_tiles(&plan->choices)) {
         return 0;
     }
-    return SECOND_LAUNCH_CYCLES + (choices->reduction == REDUCTION_SEPARATE ? 0 : COUNTER_CYCLES);
+    return SECOND_LAUNCH_CYCLES + (plan->entry.sharing.tile_counters ? COUNTER_CYCLES : 0);
 }
 
 /* Scales cost each step a round of addresses and loads, however deep it is. So do transposing
@@ -196,6 +196,6 @@ ckrt_cost cost_mfma(const Plan *plan) {
                                    step.fetch / 10 + store + (direct ? 0 : PATCH_LATENCY_CYCLES)),
         .part_busy = plan->entry.sharing.slot_bytes / PART_BYTES_PER_CYCLE,
         .part_turn = PART_TURN_CYCLES,
-        .part_latency = sharing_latency(&plan->choices),
+        .part_latency = sharing_latency(plan),
     };
 }

@@ -98,6 +98,12 @@ void describe_kernel(Text *out, const Plan *plan) {
     text_format(out, "    launch     %u threads, about %d of %d registers, %u a CU, %s\n",
                 plan->entry.threads, plan->registers.estimate, plan->registers.limit,
                 plan->entry.resident, grids[plan->choices.grid]);
+    if (plan_shares_tiles(&plan->choices) &&
+        plan->entry.sharing.reduction != (ckrt_reduction)plan->choices.reduction) {
+        text_format(out,
+                    "    reduction  by a second kernel, since %s's float atomics can be lost\n",
+                    plan->target->name);
+    }
     describe_conditions(out, plan);
     text_format(out, "    modelled   matrix units %.0f%% busy in the main loop\n",
                 100 * matrix_share(plan));

@@ -139,15 +139,24 @@ int plan_sum_runs(const Plan *plan) {
     return run <= 2 && tile[CKRT_M] * tile[CKRT_N] / run >= MANY_RUNS ? RUNS_A_THREAD : 1;
 }
 
+/* `unordered` allows any order, so where atomics could lose additions a second kernel adds. */
+static Reduction reduction_of(const Plan *plan) {
+    const bool atomics_hold =
+        !plan->target->loses_float_atomics || plan->problem->accumulator->exponent_bits == 0;
+    return plan->choices.reduction == REDUCTION_UNORDERED && !atomics_hold
+               ? REDUCTION_SEPARATE
+               : plan->choices.reduction;
+}
+
 static ckrt_sharing sharing_of(const Plan *plan) {
     const Choices *choices = &plan->choices;
     const int sums = choices->tile[CKRT_M] * choices->tile[CKRT_N];
-    const bool separate = choices->reduction == REDUCTION_SEPARATE;
+    const bool separate = reduction_of(plan) == REDUCTION_SEPARATE;
     const int runs =
         ceil_div(sums / plan->tiling.halves / plan->memory.output.run, plan_sum_runs(plan));
     const int threads = min_int(aligned_up(runs, plan->target->wave_lanes), SUM_THREADS);
     return (ckrt_sharing){
-        .reduction = (ckrt_reduction)choices->reduction,
+        .reduction = (ckrt_reduction)reduction_of(plan),
         .splits = (uint32_t)choices->split_k,
         .slot_bytes = (uint32_t)(sums * type_bytes(plan->problem->accumulator)),
         .tile_counters =

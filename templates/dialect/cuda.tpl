@@ -94,8 +94,12 @@
 @end
 
 @# Without a count of workgroups, ptxas spills to get down to 32 registers.
-@macro plain_head(function, count)
+@macro plain_attributes(count)
     extern "C" __global__ __launch_bounds__(${count}, 2)
+@end
+
+@macro plain_head(function, count)
+    @call plain_attributes(count)
     void ${function}(const ${tensor_maps ? "__grid_constant__ " : ""}Problem p) {
 @end
 

@@ -152,8 +152,12 @@
     @end
 @end
 
-@macro plain_head(function, count)
+@macro plain_attributes(count)
     extern "C" __attribute__((global, amdgpu_flat_work_group_size(${count}, ${count})))
+@end
+
+@macro plain_head(function, count)
+    @call plain_attributes(count)
     @if function == name
         void ${function}(const Problem p) {
     @else

@@ -1,5 +1,6 @@
 @# Checks, prunes and compresses a 2:4 operand: the twin of runtime/prepare_sparse.c.
 @import "helpers/head.tpl"
+@import "helpers/zero.tpl"
 // ${name}, for ${arch}: compresses a 2:4 sparse operand of ${type.name}, or with `fault` only checks
 // it. Each thread takes 32 of K in one row, which make 16 values and one word of positions.
 @call helper_head()
@@ -99,3 +100,5 @@ DEVICE u32 compress(const Problem &p, i64 batch, i64 row, i64 first_k) {
         }
     }
 }
+
+@call zero_kernel()

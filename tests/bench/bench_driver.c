@@ -1,5 +1,5 @@
 /* bench_driver CONFIG: what ckrt_launch() adds to the driver's bare calls, on this machine's GPU
- * and over a config's shapes. The bare calls are the very launches and memsets that ckrt made, with
+ * and over a config's shapes. The bare calls are the very launches that ckrt made, with
  * the argument packed beforehand. Exits with 1 if it misses the target. */
 #include "check/progress.h"
 #include "check/stopwatch.h"
@@ -16,28 +16,18 @@
 #define SHAPE_SECONDS 0.1
 
 /* So few launches never fill the driver's queue, which would make them wait for the GPU. */
-enum { LAP_LAUNCHES = 16, LEAST_LAPS = 5, MOST_PACKETS = 2 };
+enum { LAP_LAUNCHES = 16, LEAST_LAPS = 5, MOST_PACKETS = 3 };
 
 /* It stands in for a device's backend. */
 typedef struct Recording {
     ckrt_backend backend;
-    void *zeroed;
-    size_t zeroed_bytes;
     ckrt_packet packets[MOST_PACKETS];
     int packet_count;
-    _Alignas(128) unsigned char argument[CKRT_MAX_ARGUMENT_BYTES];
+    _Alignas(128) unsigned char arguments[MOST_PACKETS][CKRT_MAX_ARGUMENT_BYTES];
 } Recording;
 
 static Recording *recording_of(const ckrt_device *device) {
     return (Recording *)device->driver->backend;
-}
-
-static ckrt_status record_zero(const ckrt_device *device, void *address, size_t bytes,
-                               void *stream) {
-    (void)stream;
-    recording_of(device)->zeroed = address;
-    recording_of(device)->zeroed_bytes = bytes;
-    return CKRT_OK;
 }
 
 static ckrt_status record_launch(const ckrt_device *device, const ckrt_packet *packet) {
@@ -45,9 +35,10 @@ static ckrt_status record_launch(const ckrt_device *device, const ckrt_packet *p
     if (recording->packet_count == MOST_PACKETS) {
         return ckrt_fail(CKRT_DRIVER_FAILED, "a call makes over %d launches", MOST_PACKETS);
     }
-    ckrt_packet *kept = &recording->packets[recording->packet_count++];
-    *kept = *packet;
-    kept->argument = memcpy(recording->argument, packet->argument, packet->argument_bytes);
+    const int index = recording->packet_count++;
+    recording->packets[index] = *packet;
+    recording->packets[index].argument =
+        memcpy(recording->arguments[index], packet->argument, packet->argument_bytes);
     return CKRT_OK;
 }
 
@@ -55,7 +46,6 @@ static ckrt_status record(const Trial *trial, Recording *recording) {
     ckrt_driver *driver = trial->stage.rig->library->device.driver;
     const ckrt_backend *real = driver->backend;
     *recording = (Recording){.backend = *real};
-    recording->backend.zero = record_zero;
     recording->backend.launch = record_launch;
     driver->backend = &recording->backend;
     const ckrt_status status = trial_enqueue(trial);
@@ -66,10 +56,7 @@ static ckrt_status record(const Trial *trial, Recording *recording) {
 static ckrt_status call_bare(const Rig *rig, const Recording *recording) {
     const ckrt_device *device = &rig->library->device;
     const ckrt_backend *backend = device->driver->backend;
-    ckrt_status status =
-        recording->zeroed_bytes
-            ? backend->zero(device, recording->zeroed, recording->zeroed_bytes, rig->device.stream)
-            : CKRT_OK;
+    ckrt_status status = CKRT_OK;
     for (int i = 0; status == CKRT_OK && i < recording->packet_count; ++i) {
         status = backend->launch(device, &recording->packets[i]);
     }

@@ -93,23 +93,6 @@ int mock_enqueue(int (*work)(void *data), const void *data, size_t size, double 
     return result;
 }
 
-typedef struct Fill {
-    void *address;
-    int value;
-    size_t size;
-} Fill;
-
-static int run_fill(void *data) {
-    const Fill *fill = data;
-    return ((int (*)(void *, int, size_t, void *))simulator_call("hipMemsetAsync"))(
-        fill->address, fill->value, fill->size, NULL);
-}
-
-EXPORT(int, hipMemsetAsync, (void *address, int value, size_t size, void *stream)) {
-    const Fill fill = {address, value, size};
-    return capture && !stream ? CAPTURE_UNSUPPORTED : mock_enqueue(run_fill, &fill, sizeof fill, 0);
-}
-
 typedef int Launcher(void *, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned,
                      void *, void **, void **);
 

@@ -1,5 +1,5 @@
 /* Built as CUDA (MOCK_CUDA), and as HIP with ROCm 5's or ROCm 6's properties (MOCK_ROCM = 5 or 6).
- */
+ * None has a memset, so a runtime that needed one could not open them. */
 #include "mock_driver.h"
 
 #include "ckrt_cuda.h"
@@ -18,6 +18,7 @@ typedef struct Function {
     int device;
     char kernel[128];
     unsigned lds_limit_bytes;
+    bool zeroes;
 } Function;
 
 typedef struct Module {
@@ -71,6 +72,8 @@ static unsigned get_function(void *out, Module *module, const char *name) {
     Function *function = &module->functions[module->count++ % MOST_FUNCTIONS];
     *function = (Function){.device = module->device, .lds_limit_bytes = 48 * 1024};
     snprintf(function->kernel, sizeof function->kernel, "%s", name);
+    const char *suffix = strrchr(name, '_');
+    function->zeroes = suffix != NULL && strcmp(suffix, "_zero") == 0;
     *(void **)out = function;
     return 0;
 }
@@ -86,14 +89,15 @@ static unsigned release(void *address) {
     return 0;
 }
 
-static unsigned zero(uintptr_t address, unsigned value, size_t bytes, void *stream) {
+/* The argument of NAME_zero is an address, a count of 16 bytes, and the grid's threads. */
+static unsigned zero(const uint64_t argument[3], uint64_t threads, void *stream) {
     MockThread *thread = mock_thread();
-    if (thread->current < 0 || value != 0 || address % 4 != 0) {
+    if (argument[0] % 16 != 0 || argument[2] != threads) {
         return MOCK_ERROR;
     }
-    ++thread->memsets;
-    thread->zeroed = address;
-    thread->zeroed_bytes = bytes;
+    ++thread->zeroings;
+    thread->zeroed = argument[0];
+    thread->zeroed_bytes = argument[1] * 16;
     thread->launches_before = thread->launches;
     thread->zeroed_on = stream;
     return 0;
@@ -105,6 +109,9 @@ static unsigned launch(const Function *function, const unsigned shape[7], void *
     if (mock_state()->fail_launches || function->device != thread->current || shape[0] == 0 ||
         shape[1] * shape[2] * shape[4] * shape[5] != 1 || size > MOCK_ARGUMENT_BYTES) {
         return MOCK_ERROR;
+    }
+    if (function->zeroes) {
+        return zero(argument, (uint64_t)shape[0] * shape[3], stream);
     }
     ++thread->launches;
     memcpy(thread->earlier_kernel, thread->kernel, sizeof thread->kernel);
@@ -257,11 +264,6 @@ unsigned cuLaunchKernelEx(const struct CUlaunchConfig_st *config, struct CUfunc_
     return result;
 }
 
-unsigned cuMemsetD32Async(unsigned long long address, unsigned value, size_t words,
-                          struct CUstream_st *stream) {
-    return zero(address, value, 4 * words, stream);
-}
-
 unsigned cuMemAlloc_v2(unsigned long long *address, size_t bytes) {
     *address = (uintptr_t)allocate(bytes);
     return 0;
@@ -374,10 +376,6 @@ unsigned hipMemcpyDtoH(void *to, void *from, size_t bytes) {
 
 unsigned hipStreamSynchronize(struct ihipStream_t *stream) {
     return stream == mock_thread()->stream ? 0 : MOCK_ERROR;
-}
-
-unsigned hipMemsetAsync(void *address, int value, size_t bytes, struct ihipStream_t *stream) {
-    return zero((uintptr_t)address, (unsigned)value, bytes, stream);
 }
 
 unsigned hipModuleLaunchKernel(struct ihipModuleSymbol_t *function, unsigned x, unsigned y,

@@ -20,9 +20,9 @@ typedef struct MockTensorMap {
 
 /* One for each thread. */
 typedef struct MockThread {
-    int current; /* the device, or -1 for no context */
-    unsigned launches, memsets;
-    /* Of the last memset; `launches_before` it. */
+    int current;                 /* the device, or -1 for no context */
+    unsigned launches, zeroings; /* NAME_zero counts only as the latter */
+    /* Of the last zeroing; `launches_before` it. */
     uintptr_t zeroed;
     size_t zeroed_bytes;
     unsigned launches_before;

@@ -12,6 +12,7 @@
 
 /* The program links cksim, which is how ckrt comes to use it. */
 int hipMalloc(void **memory, size_t size);
+int hipMallocManaged(void **memory, size_t size, unsigned flags);
 int hipFree(void *memory);
 int hipMemcpyHtoD(void *to, const void *from, size_t size);
 int hipMemcpyDtoH(void *to, const void *from, size_t size);
@@ -20,8 +21,8 @@ int hipMemcpyDtoH(void *to, const void *from, size_t size);
 
 enum { THREADS = 6, MOST_ELEMENTS = 128 * 128 };
 
-static ckrt_table table_with_sources(Arena *arena) {
-    static const Source config = {"small.ini", CONFIG, sizeof CONFIG - 1};
+static ckrt_table table_with_sources(Arena *arena, const char *text) {
+    const Source config = {"small.ini", text, strlen(text)};
     Diagnostics diag = {.stream = stderr};
     const LibraryPlan *plan = plan_library(arena, config_parse(arena, &config, &diag), &diag);
     assert_int_equal(diag.errors, 0);
@@ -46,6 +47,8 @@ typedef struct Caller {
     pthread_t thread;
     ckrt_library *library;
     int m, n, k;
+    void *workspace;
+    size_t workspace_bytes;
     int values[2][MOST_ELEMENTS];
     uint16_t stored[3][MOST_ELEMENTS];
     char failure[512];
@@ -83,7 +86,9 @@ static void *multiply(void *argument) {
     }
     memset(caller->stored[CKRT_C], 0xff, bytes);
     void *buffers[3] = {0};
-    ckrt_problem problem = {.extent = {caller->m, caller->n, caller->k}};
+    ckrt_problem problem = {.extent = {caller->m, caller->n, caller->k},
+                            .workspace = caller->workspace,
+                            .workspace_bytes = caller->workspace_bytes};
     for (int i = 0; i < 3; ++i) {
         hipMalloc(&buffers[i], bytes);
         hipMemcpyHtoD(buffers[i], caller->stored[i], bytes);
@@ -101,15 +106,19 @@ static void *multiply(void *argument) {
     return NULL;
 }
 
-static void check_compiled_by(Fixture *fixture, const char *path) {
+static void simulate(const char *arch, const char *path) {
     ckrt_compiler compiler;
-    ckrt_search search = {.api = CKRT_API_HIP, .arch = "gfx90a", .path = path};
+    ckrt_search search = {.api = CKRT_API_HIP, .arch = arch, .path = path};
     if (ckrt_compiler_find(&search, &compiler) != CKRT_OK) {
         print_message("skipped: %s\n", ckrt_last_error());
         skip();
     }
     assert_int_equal(cksim_set_device(search.arch, 0), 0);
-    ckrt_table table = table_with_sources(&fixture->arena);
+}
+
+static void check_compiled_by(Fixture *fixture, const char *path) {
+    simulate("gfx90a", path);
+    ckrt_table table = table_with_sources(&fixture->arena, CONFIG);
     ckrt_library *library = NULL;
     ckrt_options options = {.size = sizeof options, .compiler = path};
     assert_ok(ckrt_open(&table, NULL, 0, &options, &library));
@@ -142,11 +151,42 @@ static void hipcc(void **state) {
     check_compiled_by(*state, "hipcc");
 }
 
+/* cksim reports a float atomic that the chip would lose in such memory. */
+static void check_managed_workspace(Fixture *fixture, const char *arch, const char *reduction) {
+    simulate(arch, NULL);
+    const ckrt_table table = table_with_sources(
+        &fixture->arena,
+        arena_format(&fixture->arena,
+                     "[library]\nname = small\narch = %s\n[gemm.op]\ntype = bf16\n"
+                     "tile = 32x32x32\nsplit_k = 3\nreduction = %s\nfallback = no\n",
+                     arch, reduction));
+    Caller *caller = ARENA_NEW(&fixture->arena, Caller, 1);
+    *caller = (Caller){.m = 40, .n = 72, .k = 128};
+    assert_ok(ckrt_open(&table, NULL, 0, NULL, &caller->library));
+    const ckrt_problem problem = {.extent = {caller->m, caller->n, caller->k}};
+    assert_ok(ckrt_workspace(caller->library, 0, &problem, &caller->workspace_bytes));
+    assert_int_not_equal(caller->workspace_bytes, 0);
+    assert_int_equal(hipMallocManaged(&caller->workspace, caller->workspace_bytes, 1), 0);
+    memset(caller->workspace, 0x7a, caller->workspace_bytes);
+    multiply(caller);
+    hipFree(caller->workspace);
+    ckrt_close(caller->library);
+    assert_string_equal(caller->failure, "");
+}
+
+static void a_managed_workspace_full_of_garbage_loses_nothing(void **state) {
+    check_managed_workspace(*state, "gfx908", "unordered");
+    check_managed_workspace(*state, "gfx90a", "unordered");
+    check_managed_workspace(*state, "gfx90a", "ordered");
+    check_managed_workspace(*state, "gfx942", "unordered");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         FIXTURE_TEST(whatever_is_installed),
         FIXTURE_TEST(hiprtc),
         FIXTURE_TEST(hipcc),
+        FIXTURE_TEST(a_managed_workspace_full_of_garbage_loses_nothing),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -76,13 +76,13 @@ static void assert_submits(const Toy *toy, const char *driver, ckrt_reduction re
     MockThread *seen = mock.thread();
     ckrt_library *library = NULL;
     assert_ok(try_open(toy, mock.path, 1, &library));
-    seen->launches = seen->memsets = 0;
+    seen->launches = seen->zeroings = 0;
     ckrt_problem problem = splitting_problem();
     const size_t slots = reduction == CKRT_REDUCE_UNORDERED ? TILES : TILES * SPLITS;
     problem.workspace_bytes = 256 + 256 + slots * SLOT_BYTES - 1;
     assert_refused(ckrt_launch_kernel(library, TOY_GEMM, TOY_SMALL, &problem, NULL),
                    CKRT_BAD_ARGUMENT, "but small needs");
-    assert_true(seen->launches == 0 && seen->memsets == 0);
+    assert_true(seen->launches == 0 && seen->zeroings == 0);
 
     ++problem.workspace_bytes;
     const size_t allocations = allocations_so_far();
@@ -92,21 +92,21 @@ static void assert_submits(const Toy *toy, const char *driver, ckrt_reduction re
     assert_int_equal(seen->overlaps, driver == drivers[1]);
     if (reduction == CKRT_REDUCE_SEPARATE) {
         assert_string_equal(seen->kernel, "small_sum");
-        assert_true(seen->launches == 2 && seen->memsets == 0);
+        assert_true(seen->launches == 2 && seen->zeroings == 0);
         assert_true(seen->workgroups == TILES * 3 && seen->threads == 128);
     } else {
         assert_true(seen->launches == 1 && seen->workgroups == TILES * SPLITS);
-        assert_true(seen->memsets == 1 && seen->launches_before == 0);
+        assert_true(seen->zeroings == 1 && seen->launches_before == 0);
         assert_true(seen->zeroed == ALIGNED && seen->zeroed_on == &problem);
         assert_int_equal(seen->zeroed_bytes,
                          256 + (reduction == CKRT_REDUCE_UNORDERED ? TILES * SLOT_BYTES : 0));
     }
 
-    seen->launches = seen->memsets = 0;
+    seen->launches = seen->zeroings = 0;
     problem.splits = 1;
     problem.workspace_bytes = 0;
     assert_ok(ckrt_launch_kernel(library, TOY_GEMM, TOY_SMALL, &problem, NULL));
-    assert_true(seen->launches == 1 && seen->memsets == 0 && seen->workgroups == TILES);
+    assert_true(seen->launches == 1 && seen->zeroings == 0 && seen->workgroups == TILES);
     ckrt_close(library);
 }
 
@@ -124,21 +124,24 @@ static void splits_that_meet_in_a_cluster_need_no_workspace(void **state) {
     ckrt_library *library = NULL;
     assert_ok(try_open(splitting_toy(state, CKRT_REDUCE_CLUSTER), mock.path, 1, &library));
     ckrt_problem problem = splitting_problem();
-    seen->launches = seen->memsets = 0;
+    seen->launches = seen->zeroings = 0;
     assert_ok(ckrt_launch_kernel(library, TOY_GEMM, TOY_SMALL, &problem, NULL));
-    assert_true(seen->launches == 1 && seen->memsets == 0 && seen->cluster == SPLITS);
+    assert_true(seen->launches == 1 && seen->zeroings == 0 && seen->cluster == SPLITS);
     problem.splits = 0;
     assert_ok(ckrt_launch_kernel(library, TOY_GEMM, TOY_SMALL, &problem, NULL));
     assert_true(seen->cluster == CKRT_MAX_CLUSTER && seen->workgroups == TILES * seen->cluster);
     ckrt_close(library);
 }
 
-static void a_missing_sum_fails_the_open(void **state) {
+static void a_missing_companion_fails_the_open(void **state) {
     const Mock mock = mock_load(MOCK_ROCM6);
     ckrt_library *library = NULL;
     mock.state->missing_kernel = "small_sum";
     assert_refused(try_open(splitting_toy(state, CKRT_REDUCE_SEPARATE), mock.path, 1, &library),
-                   CKRT_DRIVER_FAILED, "cannot load small");
+                   CKRT_DRIVER_FAILED, "cannot load small: its code object lacks small_sum");
+    mock.state->missing_kernel = "small_zero";
+    assert_refused(try_open(splitting_toy(state, CKRT_REDUCE_ORDERED), mock.path, 1, &library),
+                   CKRT_DRIVER_FAILED, "lacks small_zero; generate the library again");
     mock.state->missing_kernel = NULL;
     assert_int_equal(mock.state->modules, 0);
 }
@@ -192,9 +195,9 @@ static void copies_are_made_first_and_lie_in_the_workspace(void **state) {
     problem.tensors[CKRT_C].stride = (int64_t)M * N;
     problem.workspace = (void *)WORKSPACE;
     assert_ok(ckrt_workspace(library, TOY_GEMM, &problem, &problem.workspace_bytes));
-    seen->launches = seen->memsets = 0;
+    seen->launches = seen->zeroings = 0;
     assert_ok(ckrt_launch(library, TOY_GEMM, &problem, NULL));
-    assert_true(seen->launches == 2 && seen->memsets == 0);
+    assert_true(seen->launches == 2 && seen->zeroings == 0);
     assert_string_equal(seen->earlier_kernel, "large_realign");
     assert_true(seen->earlier_threads == CKRT_REALIGN_THREADS && seen->earlier_lds_bytes == 0);
     assert_string_equal(seen->kernel, "large");
@@ -322,7 +325,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         FIXTURE_TEST(each_reduction_enqueues_what_it_needs),
         FIXTURE_TEST(splits_that_meet_in_a_cluster_need_no_workspace),
-        FIXTURE_TEST(a_missing_sum_fails_the_open),
+        FIXTURE_TEST(a_missing_companion_fails_the_open),
         FIXTURE_TEST(a_batch_is_the_third_axis_of_a_map),
         FIXTURE_TEST(copies_are_made_first_and_lie_in_the_workspace),
         FIXTURE_TEST(a_call_without_room_for_copies_takes_another_kernel),

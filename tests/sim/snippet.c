@@ -62,7 +62,10 @@ const char *snippets_run(const Snippets *snippets, unsigned kernel, SnippetRun r
     snprintf(name, sizeof name, "k%u", kernel);
     hipFunction_t function = NULL;
     assert_hip(hipModuleGetFunction(&function, snippets->module, name));
-    void *buffers[2] = {witness_upload(run.input ? run.input : zeros, SNIPPET_BUFFER_BYTES)};
+    void *buffers[2] = {0};
+    assert_hip(run.managed ? hipMallocManaged(&buffers[0], SNIPPET_BUFFER_BYTES, 1)
+                           : hipMalloc(&buffers[0], SNIPPET_BUFFER_BYTES));
+    assert_hip(hipMemcpyHtoD(buffers[0], run.input ? run.input : zeros, SNIPPET_BUFFER_BYTES));
     assert_hip(hipMalloc(&buffers[1], SNIPPET_BUFFER_BYTES));
     const hipError_t status = hipModuleLaunchKernel(function, run.groups ? run.groups : 1, 1, 1,
                                                     64 * (run.waves ? run.waves : 1), 1, 1, 0, NULL,

@@ -28,6 +28,7 @@ typedef struct SnippetRun {
     unsigned groups, waves; /* 0 means one */
     const void *input;      /* SNIPPET_BUFFER_BYTES; NULL for zeros */
     void *output;           /* as many, or NULL. On the device it starts out unwritten */
+    bool managed;           /* the input lies in managed memory */
 } SnippetRun;
 
 /* Returns cksim's report, or NULL after a clean run. */

@@ -1,6 +1,7 @@
 /* What memory instructions move, what they are counted as, and what memory they cost the host. */
 #include "snippet.h"
 
+#include <string.h>
 #include <sys/resource.h>
 
 #define WAIT "s_waitcnt vmcnt(0) lgkmcnt(0);"
@@ -114,6 +115,21 @@ static void work_is_counted(void **state) {
     }
 }
 
+static void float_atomics_in_managed_memory_are_reported_before_gfx942(void **state) {
+    static const char *const archs[] = {"gfx908", "gfx90a", "gfx942"};
+    for (size_t i = 0; i < COUNT_OF(archs); ++i) {
+        Snippets snippets = {.arch = archs[i]};
+        const unsigned floats = snippets_add(&snippets, "global_atomic_add_f32 v1, v2, s[4:5]");
+        const unsigned integers = snippets_add(&snippets, "global_atomic_add v1, v2, s[4:5]");
+        snippets_load(&snippets, *state);
+        assert_null(snippets_run(&snippets, floats, (SnippetRun){0}));
+        assert_null(snippets_run(&snippets, integers, (SnippetRun){.managed = true}));
+        const char *report = snippets_run(&snippets, floats, (SnippetRun){.managed = true});
+        assert_true(i < 2 ? report && strstr(report, "lost atomic") : !report);
+        snippets_free(&snippets);
+    }
+}
+
 static long peak_kilobytes(void) {
     struct rusage usage;
     assert_int_equal(getrusage(RUSAGE_SELF, &usage), 0);
@@ -138,6 +154,7 @@ int main(void) {
         cmocka_unit_test(memory_is_mapped_as_it_is_touched),
         cmocka_unit_test(instructions_move_the_right_bytes),
         cmocka_unit_test(work_is_counted),
+        cmocka_unit_test(float_atomics_in_managed_memory_are_reported_before_gfx942),
     };
     return cmocka_run_group_tests(tests, desk_setup, desk_teardown);
 }

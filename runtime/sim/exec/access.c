@@ -3,6 +3,7 @@
 #include "check/check.h"
 
 #include "isa/bits.h"
+#include "isa/transfer.h"
 #include "timing/trace.h"
 
 #include <inttypes.h>
@@ -59,6 +60,17 @@ static void place_in_block(const sim_block *block, unsigned bytes, sim_transfer 
     transfer->lanes &= ~outside;
 }
 
+/* LLVM's AMDGPU.td gives agent-scope-fine-grained-remote-memory-atomics to gfx942 and later. */
+static bool check_atomic(sim_wave *wave, const sim_block *block, const sim_transfer *transfer) {
+    const sim_arch *arch = wave->arch;
+    const bool lost = transfer->kind == SIM_UPDATE && block->kind == SIM_BLOCK_HOST &&
+                      arch->generation < SIM_CDNA3 &&
+                      sim_atomic_is_float(sim_atomic_of(wave->inst));
+    return !lost || sim_wave_fail(wave, SIM_FAULT_HOST_ATOMIC, SIM_NO_LANE,
+                                  "on %s, a float atomic does nothing in managed or pinned memory",
+                                  arch->name);
+}
+
 static bool check_and_move(sim_wave *wave, sim_block *block, const sim_transfer *transfer,
                            uint8_t **places) {
     const bool stores = transfer->kind != SIM_LOAD;
@@ -92,7 +104,7 @@ static bool access_global(sim_wave *wave, const sim_transfer *transfer) {
             sim_unwritten_replay(wave, &part, block, places);
             continue;
         }
-        if (!check_and_move(wave, block, &part, places)) {
+        if (!check_atomic(wave, block, &part) || !check_and_move(wave, block, &part, places)) {
             return false;
         }
     }

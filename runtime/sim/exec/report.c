@@ -25,6 +25,7 @@ static const struct {
     [SIM_FAULT_HAZARD] = {"too few wait states", hipErrorLaunchFailure, "hazard"},
     [SIM_FAULT_RACE] = {"race between workgroups", hipErrorLaunchFailure, "race"},
     [SIM_FAULT_STALE] = {"possibly stale data", hipErrorLaunchFailure, "stale"},
+    [SIM_FAULT_HOST_ATOMIC] = {"lost atomic", hipErrorLaunchFailure, "host_atomic"},
 };
 
 uint32_t sim_checks_named(const char *name, size_t length) {

@@ -30,7 +30,7 @@ typedef enum {
     SIM_XOR,
     SIM_INCREMENT,
     SIM_DECREMENT,
-    SIM_ADD_F32,
+    SIM_ADD_F32, /* from here on, all are of floats */
     SIM_MIN_F32,
     SIM_MAX_F32,
     SIM_ADD_F64,
@@ -49,6 +49,10 @@ static inline unsigned sim_width_bytes(const sim_inst *inst) {
 
 static inline sim_atomic sim_atomic_of(const sim_inst *inst) {
     return (sim_atomic)(inst->opcode->variant >> SIM_ATOMIC_SHIFT);
+}
+
+static inline bool sim_atomic_is_float(sim_atomic operation) {
+    return operation >= SIM_ADD_F32;
 }
 
 sim_update *sim_atomic_update(sim_atomic operation);

@@ -122,6 +122,7 @@ typedef enum {
     SIM_FAULT_HAZARD,
     SIM_FAULT_RACE,
     SIM_FAULT_STALE,
+    SIM_FAULT_HOST_ATOMIC,
     SIM_FAULTS,
 } sim_fault;
 

@@ -1,0 +1,19 @@
+@# NAME_zero does a memset's job. In ROCm 7.0, a hipMemsetAsync that a graph has captured can fill
+@# with other bytes than it was given (ROCm/rocm-systems, pull request 1068).
+@macro zero_kernel()
+    // ckrt calls this ckrt_zeroing.
+    struct Zeroing {
+        Bytes16 *vectors;
+        u64 count, threads;
+    };
+
+    // Runs before the first kernel of this file, and clears the memory that it updates with atomics.
+    @call plain_attributes(threads)
+    void ${name}_zero(const Zeroing z) {
+        @call await_launch()
+        @call invite_launch()
+        for (u64 i = (u64)workgroup_id() * ${threads} + thread_id(); i < z.count; i += z.threads) {
+            z.vectors[i] = Bytes16{};
+        }
+    }
+@end
