@@ -11,7 +11,7 @@ extern "C" {
 #endif
 
 /* Rises when generated code needs something that an older runtime lacks. */
-#define CKRT_VERSION 1
+#define CKRT_VERSION 2
 
 typedef enum ckrt_status {
     CKRT_OK = 0,
@@ -34,6 +34,9 @@ typedef enum ckrt_fp8_form {
     CKRT_FP8_FNUZ = 2, /* e4m3fnuz and e5m2fnuz, as on gfx942 */
 } ckrt_fp8_form;
 
+/* As a stride, this gives every batch or group the same input. No real distance has its value. */
+#define CKRT_BROADCAST INT64_MIN
+
 /* Zero is the default for every field but `size`. */
 typedef struct ckrt_options {
     size_t size;          /* sizeof(ckrt_options) */
@@ -49,11 +52,14 @@ typedef struct ckrt_options {
 #define CKRT_PACKING 1
 
 /* For packing an operand, or checking or compressing a 2:4 sparse one. Pointers are on the device,
- * or for the calls that end in _host on the host. Outputs must not overlap the source. */
+ * or for the calls that end in _host on the host. No output may overlap the source or another
+ * output, but that `pruned` may be the source itself. */
 typedef struct ckrt_pack_args {
-    size_t size;        /* sizeof(ckrt_pack_args) */
-    int64_t m, n, k;    /* m is only for A, and n only for B */
-    int64_t batch;      /* of matrices, which are packed one after another; 0 means 1 */
+    size_t size;     /* sizeof(ckrt_pack_args) */
+    int64_t m, n, k; /* m is only for A, and n only for B */
+    /* The count of matrices, which are packed one after another. 0 means 1, and is refused with a
+     * stride, or for the weights of a grouped operation. */
+    int64_t batch;
     const void *source; /* dense, of the operand's type, and laid out as the config says */
     int64_t ld_source, stride_source;
     void *packed; /* of a sparse operand, its values. On the device, aligned to 16 bytes */

@@ -36,6 +36,8 @@ struct CUtensorMap_st;
     CALL(unsigned, cuMemFree_v2, (unsigned long long))                                             \
     CALL(unsigned, cuMemcpyDtoH_v2, (void *, unsigned long long, size_t))                          \
     CALL(unsigned, cuStreamSynchronize, (struct CUstream_st *))                                    \
+    CALL(unsigned, cuStreamIsCapturing, (struct CUstream_st *, unsigned *))                        \
+    CALL(unsigned, cuPointerGetAttribute, (void *, unsigned, unsigned long long))                  \
     CALL(unsigned, cuLaunchKernelEx,                                                               \
          (const struct CUlaunchConfig_st *, struct CUfunc_st *, void **, void **))                 \
     CALL(unsigned, cuTensorMapEncodeTiled,                                                         \
@@ -64,6 +66,8 @@ typedef struct ckrt_cuda_launch {
     CONSTANT(CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, 8)       \
     CONSTANT(CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION, 4)                 \
     CONSTANT(CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION, 6) \
+    CONSTANT(CU_POINTER_ATTRIBUTE_RANGE_START_ADDR, 11)                \
+    CONSTANT(CU_POINTER_ATTRIBUTE_RANGE_SIZE, 12)                      \
     CONSTANT(CU_TENSOR_MAP_DATA_TYPE_UINT8, 0)                         \
     CONSTANT(CU_TENSOR_MAP_DATA_TYPE_UINT16, 1)                        \
     CONSTANT(CU_TENSOR_MAP_DATA_TYPE_UINT32, 2)                        \

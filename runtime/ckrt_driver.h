@@ -59,11 +59,15 @@ typedef struct ckrt_backend {
     ckrt_status (*map_tensor)(const ckrt_device *device, const ckrt_operand *operand,
                               const ckrt_access *access, const ckrt_tensor *tensor,
                               const ckrt_size *size, void *map);
-    /* Only for checking an operand: these may wait. `fetch` waits for the stream first. */
+    /* Only for checks: these may wait. `fetch` waits for the stream first. */
     ckrt_status (*allocate)(const ckrt_device *device, size_t bytes, void **address);
     void (*release)(const ckrt_device *device, void *address);
     ckrt_status (*fetch)(const ckrt_device *device, void *to, void *from, size_t bytes,
                          void *stream);
+    ckrt_status (*is_capturing)(const ckrt_device *device, void *stream, bool *capturing);
+    /* Where the allocation that holds `begin` ends, or any address from `end` on if it reaches that
+     * far. UINTPTR_MAX if the driver does not know the address. */
+    uintptr_t (*allocation_end)(const ckrt_device *device, uintptr_t begin, uintptr_t end);
     ckrt_status (*launch)(const ckrt_device *device, const ckrt_packet *packet);
 } ckrt_backend;
 

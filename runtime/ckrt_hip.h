@@ -22,6 +22,9 @@ struct ihipStream_t;
     CALL(unsigned, hipFree, (void *))                                                              \
     CALL(unsigned, hipMemcpyDtoH, (void *, void *, size_t))                                        \
     CALL(unsigned, hipStreamSynchronize, (struct ihipStream_t *))                                  \
+    CALL(unsigned, hipStreamIsCapturing, (struct ihipStream_t *, unsigned *))                      \
+    CALL(unsigned, hipMemGetAddressRange, (void **, size_t *, void *))                             \
+    CALL(unsigned, hipGetLastError, (void))                                                        \
     CALL(unsigned, hipModuleLaunchKernel,                                                          \
          (struct ihipModuleSymbol_t *, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, \
           unsigned, struct ihipStream_t *, void **, void **))

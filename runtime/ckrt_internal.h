@@ -2,6 +2,7 @@
 #ifndef CKRT_INTERNAL_H
 #define CKRT_INTERNAL_H
 
+#include "ckrt_overlap.h"
 #include "ckrt_table.h"
 
 #define CKRT_COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
@@ -66,11 +67,37 @@ static inline const char *ckrt_batch_name(const ckrt_operation *operation) {
 
 enum { CKRT_MAX_CUS = 1 << 16, CKRT_WORKSPACE_ALIGN = 256 };
 
-/* The parts of ckrt_resolve(). With `indexed`, an index picks the operand's places along M. */
+/* Whether an index picks the operand's places along M. */
+static inline bool ckrt_is_indexed(const ckrt_operand *operand, const ckrt_problem *problem) {
+    return operand->index != 0 && problem->tensors[operand->index].data != NULL;
+}
+
+/* The parts of ckrt_resolve(). The size of a tensor has its batch as the caller gave it, and the
+ * distances of a tensor that has a leader are resolved already. Its span is that of its region. */
 ckrt_status ckrt_resolve_size(const ckrt_operation *operation, ckrt_problem *problem);
 ckrt_status ckrt_check_fp8_form(const ckrt_operation *operation, ckrt_fp8_form given);
 ckrt_status ckrt_resolve_tensor(const ckrt_operand *operand, const ckrt_size *size, bool indexed,
-                                ckrt_tensor *tensor);
+                                ckrt_tensor *tensor, ckrt_byte_span *span);
+/* What a launch checks, and dispatch alone does not: ckrt_resolve(), then the scalars, then
+ * overlaps. It also gives each operand's span. */
+ckrt_status ckrt_check_call(const ckrt_operation *operation, ckrt_problem *problem,
+                            ckrt_byte_span spans[CKRT_MAX_OPERANDS]);
+
+/* The bytes of a resolved tensor that is not NULL. With an index, that is its first row, since the
+ * host does not know how many it has. */
+ckrt_region ckrt_region_of(const ckrt_operand *operand, const ckrt_size *size, bool indexed,
+                           const ckrt_tensor *tensor);
+ckrt_region ckrt_operand_region(const ckrt_operation *operation, const ckrt_problem *problem,
+                                uint32_t operand);
+
+ckrt_status ckrt_check_overlaps(const ckrt_operation *operation, const ckrt_problem *problem,
+                                const ckrt_byte_span spans[CKRT_MAX_OPERANDS]);
+/* The launch uses the first `bytes` of the problem's workspace. */
+ckrt_status ckrt_check_workspace(const ckrt_operation *operation, const ckrt_problem *problem,
+                                 const ckrt_byte_span spans[CKRT_MAX_OPERANDS], size_t bytes);
+/* Whether the operand is an input of the epilogue that is C, element for element. */
+bool ckrt_is_in_place(const ckrt_operation *operation, const ckrt_problem *problem,
+                      uint32_t operand);
 
 /* A ckrt_geometry that is wide enough for sizes which the kernel does not accept. */
 typedef struct ckrt_spread {
@@ -155,6 +182,7 @@ bool ckrt_accepts_size(const ckrt_kernel *kernel, const ckrt_size *size);
 /* Where a launch's counters and slots lie, and how many bytes from `counters` on start at zero. */
 typedef struct ckrt_workspace_use {
     void *counters, *partials, *copies[2];
+    size_t bytes; /* from the start of the workspace */
     size_t zeroed_bytes;
 } ckrt_workspace_use;
 

@@ -1,4 +1,4 @@
-/* An open library. Only its memos change between ckrt_open() and ckrt_close(). */
+/* An open library. Only its atomic members change between ckrt_open() and ckrt_close(). */
 #ifndef CKRT_LIBRARY_H
 #define CKRT_LIBRARY_H
 
@@ -24,6 +24,8 @@ struct ckrt_library {
     ckrt_slot *slots; /* one for each of the target's kernels */
     /* The cheapest kernel for sizes met before, each under a hash of its size: see memo.c. */
     _Atomic uint64_t *memos;
+    bool checks, logs; /* CKRT_CHECK and CKRT_LOG */
+    atomic_bool has_met_capture;
 };
 
 /* Refuses a target whose numbers would take a launch out of bounds. */
@@ -50,6 +52,16 @@ typedef struct ckrt_zeroing {
  * graph has captured can fill with other bytes (ROCm/rocm-systems, pull request 1068). */
 ckrt_status ckrt_zero(const ckrt_library *library, uint32_t kernel, void *address, size_t bytes,
                       void *stream);
+
+/* These two write a line of CKRT_LOG, before the kernel is enqueued. An empty call has no kernel.
+ */
+void ckrt_log_launch(const ckrt_library *library, const ckrt_operation *operation,
+                     const ckrt_problem *problem, const ckrt_kernel *kernel,
+                     const ckrt_geometry *geometry);
+void ckrt_log_helper(const ckrt_library *library, const ckrt_operation *operation,
+                     const ckrt_operand *operand, const ckrt_kernel *kernel);
+/* Returns `status`. If that is a failure and the library logs, it first writes its sentence. */
+ckrt_status ckrt_log_failure(const ckrt_library *library, uint32_t operation, ckrt_status status);
 
 /* Gives every used slot its object: embedded, cached or compiled. */
 ckrt_status ckrt_gather_objects(ckrt_library *library, const ckrt_code_list *code,

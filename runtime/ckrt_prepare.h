@@ -31,11 +31,19 @@ typedef struct ckrt_chore {
     int64_t workgroups;
 } ckrt_chore;
 
+/* The memory that a request reads and writes. The source comes first. */
+typedef struct ckrt_footprint {
+    const char *names[4];
+    ckrt_region regions[4];
+    unsigned count;
+} ckrt_footprint;
+
 typedef struct ckrt_request {
     const ckrt_operation *operation;
     const ckrt_preparation *preparation;
     const ckrt_operand *operand;
     ckrt_chore chore;
+    ckrt_footprint footprint;
     bool prune;
 } ckrt_request;
 

@@ -19,7 +19,7 @@ extern "C" {
 #endif
 
 /* Changes whenever a struct below does, since compiled tables then need compiling again. */
-#define CKRT_TABLE_LAYOUT 1
+#define CKRT_TABLE_LAYOUT 2
 
 enum { CKRT_MAX_OPERANDS = 20, CKRT_MAX_SCALARS = 16, CKRT_MAX_ARGUMENT_BYTES = 1536 };
 enum { CKRT_A, CKRT_B, CKRT_C }; /* every operation's first operands */
@@ -54,6 +54,8 @@ typedef struct ckrt_operand {
     bool strided;    /* has a stride from one batch or group to the next */
     uint32_t index;  /* if not 0, the optional operand that picks its places along M */
     uint32_t leader; /* if not 0, the earlier operand whose ld, step and stride it shares */
+    bool
+        keeps_ld; /* one line has to get the same kernels as many, so a valid ld counts even then */
 } ckrt_operand;
 
 /* What a kernel asks of an operand, unless that is empty. */
@@ -223,6 +225,9 @@ typedef struct ckrt_operation {
     ckrt_preparation prepare[2]; /* for CKRT_A and CKRT_B */
     const ckrt_pick *picks;      /* in order of cus, batch, n, k and M */
     uint32_t pick_count;
+    /* The names of the scalars that may be 0 only if the call sets the field `scalars_flag`. */
+    const char *needed_scalars[CKRT_MAX_SCALARS];
+    const char *scalars_flag;
 } ckrt_operation;
 
 typedef struct ckrt_target {
@@ -259,7 +264,7 @@ typedef struct ckrt_code_list {
 typedef struct ckrt_tensor {
     const void *data;
     int64_t ld;     /* 0: dense */
-    int64_t stride; /* 0: every batch has the same */
+    int64_t stride; /* a call with several batches gives one, or CKRT_BROADCAST */
     int64_t step;   /* 0: dense */
 } ckrt_tensor;
 
@@ -268,11 +273,12 @@ typedef struct ckrt_problem {
     int64_t extent[CKRT_DIMS]; /* 0 stands for an extent that the operation fixes */
     void *workspace;
     size_t workspace_bytes;
-    int64_t batch; /* the count of batches or groups; 0 stands for 1 */
+    int64_t batch; /* the count of groups, or of batches, where 0 stands for 1 */
     ckrt_fp8_form fp8_form;
     /* If not 0, the split count of a kernel that leaves it to each launch. For tests and tuning. */
     uint32_t splits;
-    uint32_t cus; /* if not 0, a library shares the work out as if its device had so many CUs */
+    uint32_t cus;     /* if not 0, a library shares the work out as if its device had so many CUs */
+    bool scalars_set; /* the scalars are meant, even those that are 0 */
     /* These two come last, since a launch copies only as much of them as it needs. */
     ckrt_tensor tensors[CKRT_MAX_OPERANDS];
     double scalars[CKRT_MAX_SCALARS];
@@ -319,9 +325,11 @@ ckrt_status ckrt_check_packing(int packing);
 
 uint64_t ckrt_hash(const void *bytes, size_t size);
 
-/* Checks a caller's problem, and replaces each 0 that stands for something else. With one batch,
- * strides become 0, and an empty operand becomes NULL. The calls below take a problem that has
- * passed this. */
+/* Checks the sizes of a caller's problem and each tensor by itself, and turns them into what a
+ * kernel takes. Each 0 that stands for something else is replaced, and so is each distance that is
+ * never used. A stride becomes 0 for a broadcast or a single batch, and an empty operand becomes
+ * NULL. The result cannot be resolved again. The calls below take a problem that has passed this.
+ */
 ckrt_status ckrt_resolve(const ckrt_operation *operation, ckrt_problem *problem);
 
 ckrt_size ckrt_size_of(const ckrt_operation *operation, const ckrt_problem *problem);
@@ -362,7 +370,8 @@ ckrt_status ckrt_open(const ckrt_table *table, const ckrt_code_list *code, int d
                       const ckrt_options *options, ckrt_library **library);
 void ckrt_close(ckrt_library *library);
 
-/* Resolves, selects and enqueues. It never allocates, compiles, waits or prints. */
+/* Resolves, checks the scalars and for overlaps, selects and enqueues. Unless CKRT_CHECK or
+ * CKRT_LOG was set when the library opened, it never allocates, compiles, waits or prints. */
 ckrt_status ckrt_launch(ckrt_library *library, uint32_t operation, const ckrt_problem *problem,
                         void *stream);
 /* The same with a given kernel, an index into the target's; refused unless its conditions hold. */

@@ -167,6 +167,27 @@ static ckrt_status cuda_fetch(const ckrt_device *device, void *to, void *from, s
                              : status;
 }
 
+static ckrt_status cuda_is_capturing(const ckrt_device *device, void *stream, bool *capturing) {
+    unsigned state = 0;
+    const ckrt_status status = CKRT_CALL(device, cuStreamIsCapturing, stream, &state);
+    *capturing = state != 0;
+    return status;
+}
+
+/* By cuda.h, these attributes give all of a range from cuMemAddressReserve(), however it is mapped.
+ */
+static uintptr_t cuda_allocation_end(const ckrt_device *device, uintptr_t begin, uintptr_t end) {
+    (void)end;
+    const ckrt_driver *driver = device->driver;
+    unsigned long long start = 0;
+    size_t bytes = 0;
+    const bool known =
+        driver->cuPointerGetAttribute(&start, CKRT_CU_POINTER_ATTRIBUTE_RANGE_START_ADDR, begin) ==
+            0 &&
+        driver->cuPointerGetAttribute(&bytes, CKRT_CU_POINTER_ATTRIBUTE_RANGE_SIZE, begin) == 0;
+    return known && begin - start < bytes ? (uintptr_t)start + bytes : UINTPTR_MAX;
+}
+
 static ckrt_status cuda_launch(const ckrt_device *device, const ckrt_packet *packet) {
     void *parameters[] = {packet->argument};
     if (!packet->overlaps && packet->cluster == 0) {
@@ -215,6 +236,8 @@ const ckrt_backend *ckrt_cuda_backend(void) {
         .allocate = cuda_allocate,
         .release = cuda_release,
         .fetch = cuda_fetch,
+        .is_capturing = cuda_is_capturing,
+        .allocation_end = cuda_allocation_end,
         .launch = cuda_launch,
     };
     return &backend;

@@ -104,6 +104,36 @@ static ckrt_status hip_fetch(const ckrt_device *device, void *to, void *from, si
     return status == CKRT_OK ? CKRT_CALL(device, hipMemcpyDtoH, to, from, bytes) : status;
 }
 
+static ckrt_status hip_is_capturing(const ckrt_device *device, void *stream, bool *capturing) {
+    unsigned state = 0;
+    const ckrt_status status = CKRT_CALL(device, hipStreamIsCapturing, stream, &state);
+    *capturing = state != 0;
+    return status;
+}
+
+/* 0 for an address in no allocation. HIP keeps that error, and the program would take it for its
+ * own. */
+static uintptr_t hip_mapping_end(const ckrt_device *device, uintptr_t address) {
+    void *start = NULL;
+    size_t bytes = 0;
+    if (device->driver->hipMemGetAddressRange(&start, &bytes, (void *)address) != 0) {
+        device->driver->hipGetLastError();
+        return 0;
+    }
+    return (uintptr_t)start + bytes > address ? (uintptr_t)start + bytes : 0;
+}
+
+/* A program may map whole pages side by side, as one buffer, so such neighbours count as one. */
+static uintptr_t hip_allocation_end(const ckrt_device *device, uintptr_t begin, uintptr_t end) {
+    const uintptr_t page_bytes = 4096;
+    uintptr_t reached = UINTPTR_MAX;
+    for (uintptr_t next = hip_mapping_end(device, begin); next != 0;) {
+        reached = next;
+        next = reached < end && reached % page_bytes == 0 ? hip_mapping_end(device, reached) : 0;
+    }
+    return reached;
+}
+
 static ckrt_status hip_launch(const ckrt_device *device, const ckrt_packet *packet) {
     size_t size = packet->argument_bytes;
     void *extra[] = {(void *)CKRT_HIP_PARAM_BUFFER, packet->argument, (void *)CKRT_HIP_PARAM_SIZE,
@@ -137,6 +167,8 @@ const ckrt_backend *ckrt_hip_backend(void) {
         .allocate = hip_allocate,
         .release = hip_release,
         .fetch = hip_fetch,
+        .is_capturing = hip_is_capturing,
+        .allocation_end = hip_allocation_end,
         .launch = hip_launch,
     };
     return &backend;

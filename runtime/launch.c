@@ -1,6 +1,5 @@
-/* The calls on an open library. None allocates or takes a lock. */
-#include "ckrt_internal.h"
-#include "ckrt_library.h"
+/* The calls on an open library. Without CKRT_CHECK and CKRT_LOG, none allocates or takes a lock. */
+#include "ckrt_audit.h"
 
 #include <string.h>
 
@@ -11,6 +10,7 @@ typedef struct ckrt_call {
     const ckrt_library *library;
     const ckrt_operation *operation;
     ckrt_problem problem; /* only the operation's own tensors and scalars are set */
+    ckrt_byte_span spans[CKRT_MAX_OPERANDS];
     uint32_t cus;
     ckrt_spread spread;
 
@@ -88,7 +88,7 @@ static ckrt_status begin_call(const ckrt_library *library, uint32_t operation,
 
 static ckrt_status choose_kernel(ckrt_call *call, uint32_t *kernel) {
     ckrt_choosing choosing = {.cus = call->cus};
-    ckrt_status status = ckrt_resolve(call->operation, &call->problem);
+    ckrt_status status = ckrt_check_call(call->operation, &call->problem, call->spans);
     if (status == CKRT_OK) {
         status = ckrt_choose_for_call(call->library, call->operation, &call->problem, &choosing);
     }
@@ -196,24 +196,11 @@ static ckrt_status submit(const ckrt_call *call, uint32_t index, void *argument,
     return backend->launch(device, &packet);
 }
 
-static ckrt_status enqueue(ckrt_call *call, uint32_t index, void *stream) {
-    if (ckrt_is_empty(call->problem.extent)) {
-        return CKRT_OK;
-    }
-    const ckrt_device *device = &call->library->device;
-    const ckrt_kernel *kernel = &call->library->target->kernels[index];
-    call->kernel = kernel;
-    call->geometry = ckrt_geometry_of(kernel, &call->spread);
-    call->batch = (uint32_t)call->problem.batch;
-    ckrt_status status = ckrt_place_workspace(kernel, &call->geometry, &call->problem, &call->use);
-    if (status != CKRT_OK) {
-        return status;
-    }
+static ckrt_status pack_and_submit(const ckrt_call *call, uint32_t index, void *stream) {
+    const ckrt_kernel *kernel = call->kernel;
     _Alignas(128) unsigned char argument[CKRT_MAX_ARGUMENT_BYTES];
     memset(argument, 0, kernel->argument_bytes);
-
-    ckrt_visit visit;
-    status = ckrt_device_enter(device, &visit);
+    ckrt_status status = CKRT_OK;
     for (uint32_t i = 0; status == CKRT_OK && i < kernel->field_count; ++i) {
         const ckrt_field *field = &kernel->fields[i];
         status = pack_field(call, field, argument + field->offset_bytes);
@@ -221,9 +208,43 @@ static ckrt_status enqueue(ckrt_call *call, uint32_t index, void *stream) {
     if (status == CKRT_OK) {
         status = submit(call, index, argument, stream);
     }
-    ckrt_device_leave(device, &visit);
     return status == CKRT_OK ? CKRT_OK
                              : ckrt_fail(status, "%s: %s", kernel->name, ckrt_last_error());
+}
+
+static ckrt_status enqueue(ckrt_library *library, ckrt_call *call, uint32_t index, void *stream) {
+    if (ckrt_is_empty(call->problem.extent)) {
+        if (library->logs) {
+            ckrt_log_launch(library, call->operation, &call->problem, NULL, NULL);
+        }
+        return CKRT_OK;
+    }
+    const ckrt_kernel *kernel = &library->target->kernels[index];
+    call->kernel = kernel;
+    call->geometry = ckrt_geometry_of(kernel, &call->spread);
+    call->batch = (uint32_t)call->problem.batch;
+    ckrt_status status = ckrt_place_workspace(kernel, &call->geometry, &call->problem, &call->use);
+    if (status == CKRT_OK && call->use.bytes != 0) {
+        status =
+            ckrt_check_workspace(call->operation, &call->problem, call->spans, call->use.bytes);
+    }
+    if (status != CKRT_OK) {
+        return status;
+    }
+    ckrt_visit visit;
+    status = ckrt_device_enter(&library->device, &visit);
+    if (status == CKRT_OK && library->checks) {
+        status = ckrt_audit_call(
+            &(ckrt_audit){library, call->operation, &call->problem, call->use.bytes, stream});
+    }
+    if (status == CKRT_OK && library->logs) {
+        ckrt_log_launch(library, call->operation, &call->problem, kernel, &call->geometry);
+    }
+    if (status == CKRT_OK) {
+        status = pack_and_submit(call, index, stream);
+    }
+    ckrt_device_leave(&library->device, &visit);
+    return status;
 }
 
 ckrt_status ckrt_launch(ckrt_library *library, uint32_t operation, const ckrt_problem *problem,
@@ -234,7 +255,8 @@ ckrt_status ckrt_launch(ckrt_library *library, uint32_t operation, const ckrt_pr
     if (status == CKRT_OK) {
         status = choose_kernel(&call, &kernel);
     }
-    return status == CKRT_OK ? enqueue(&call, kernel, stream) : status;
+    status = status == CKRT_OK ? enqueue(library, &call, kernel, stream) : status;
+    return ckrt_log_failure(library, operation, status);
 }
 
 static ckrt_status take_given_kernel(ckrt_call *call, uint32_t index) {
@@ -263,12 +285,13 @@ ckrt_status ckrt_launch_kernel(ckrt_library *library, uint32_t operation, uint32
     ckrt_call call;
     ckrt_status status = begin_call(library, operation, problem, &call);
     if (status == CKRT_OK) {
-        status = ckrt_resolve(call.operation, &call.problem);
+        status = ckrt_check_call(call.operation, &call.problem, call.spans);
     }
     if (status == CKRT_OK) {
         status = take_given_kernel(&call, kernel);
     }
-    return status == CKRT_OK ? enqueue(&call, kernel, stream) : status;
+    status = status == CKRT_OK ? enqueue(library, &call, kernel, stream) : status;
+    return ckrt_log_failure(library, operation, status);
 }
 
 ckrt_status ckrt_kernel_name(const ckrt_library *library, uint32_t operation,

@@ -114,10 +114,25 @@ static ckrt_status load_modules(ckrt_library *library) {
     return status;
 }
 
+static ckrt_status read_switch(const char *name, bool *on) {
+    const char *value = ckrt_environment(name);
+    *on = value != NULL && strcmp(value, "1") == 0;
+    return *on || value == NULL || strcmp(value, "0") == 0
+               ? CKRT_OK
+               : ckrt_fail(CKRT_BAD_ARGUMENT, "%s is '%s' in the environment; set it to 1 or 0",
+                           name, value);
+}
+
 static ckrt_status start_library(ckrt_library *library, const ckrt_code_list *code, int device,
                                  const ckrt_options *options) {
     ckrt_api api = options->api != CKRT_API_ANY ? options->api : sole_api(library->table);
-    ckrt_status status = ckrt_device_open(api, options->driver, device, &library->device);
+    ckrt_status status = read_switch("CKRT_CHECK", &library->checks);
+    if (status == CKRT_OK) {
+        status = read_switch("CKRT_LOG", &library->logs);
+    }
+    if (status == CKRT_OK) {
+        status = ckrt_device_open(api, options->driver, device, &library->device);
+    }
     if (status == CKRT_OK) {
         status = choose_target(library);
     }

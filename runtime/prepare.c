@@ -9,11 +9,12 @@ static ckrt_status refuse_kind(const ckrt_operation *operation, uint32_t input, 
     return CKRT_BAD_ARGUMENT;
 }
 
-/* The extent that the operand lacks only has to be valid, and not empty. */
+/* The extent that the operand lacks only has to be valid, and not empty. `size` gets the batch
+ * as the caller gave it. */
 static ckrt_status begin_request(const ckrt_operation *operation, uint32_t input, int64_t rows,
                                  int64_t k, int64_t batch, ckrt_request *request, ckrt_size *size) {
     ckrt_problem problem = {.extent = {1, operation->fixed[CKRT_N] != 0 ? 0 : 2, k},
-                            .batch = batch};
+                            .batch = batch + (batch == 0)};
     const ckrt_dim dim = input == CKRT_A ? CKRT_M : CKRT_N;
     problem.extent[dim] = rows;
     const ckrt_status status = ckrt_resolve_size(operation, &problem);
@@ -24,42 +25,53 @@ static ckrt_status begin_request(const ckrt_operation *operation, uint32_t input
         .operand = &operation->operands[input],
         .chore = {.rows = size->extent[dim], .k = size->extent[CKRT_K], .batch = size->batch},
     };
+    size->batch = batch;
+    size->grouped = false;
     return status;
 }
 
+/* Refuses a region that overlaps one of the earlier ones, from number `first` on. */
+static ckrt_status add_region(ckrt_footprint *footprint, const char *name, ckrt_region region,
+                              unsigned first) {
+    for (unsigned i = first; i < footprint->count; ++i) {
+        if (ckrt_regions_overlap(&region, &footprint->regions[i])) {
+            return ckrt_fail(CKRT_BAD_ARGUMENT,
+                             "%s (%p) is written, but overlaps %s (%p); it needs memory of its own",
+                             name, (void *)region.start, footprint->names[i],
+                             (void *)footprint->regions[i].start);
+        }
+    }
+    footprint->names[footprint->count] = name;
+    footprint->regions[footprint->count++] = region;
+    return CKRT_OK;
+}
+
 static ckrt_status view_tensor(ckrt_operand operand, const ckrt_size *size, ckrt_tensor tensor,
-                               ckrt_view *view) {
+                               ckrt_footprint *footprint, ckrt_view *view) {
     operand.strided = true;
-    const ckrt_status status = ckrt_resolve_tensor(&operand, size, false, &tensor);
+    ckrt_byte_span span;
+    const ckrt_status status = ckrt_resolve_tensor(&operand, size, false, &tensor, &span);
     const bool across_k = operand.outer == CKRT_K;
     *view = (ckrt_view){.data = (void *)tensor.data,
                         .row_step = across_k ? tensor.step : tensor.ld,
                         .k_step = across_k ? tensor.ld : tensor.step,
                         .stride = tensor.stride};
-    return status;
-}
-
-static ckrt_operand source_of(const ckrt_request *request, const char *name, uint32_t bits) {
-    const ckrt_dim rows = request->operand == request->operation->operands ? CKRT_M : CKRT_N;
-    const bool across_k = request->preparation->across_k;
-    return (ckrt_operand){.name = name,
-                          .ld_name = "ld_source",
-                          .outer = across_k ? CKRT_K : rows,
-                          .inner = across_k ? rows : CKRT_K,
-                          .element_bits = bits};
+    return status != CKRT_OK || tensor.data == NULL
+               ? status
+               : add_region(footprint, operand.name, ckrt_region_of(&operand, size, false, &tensor),
+                            0);
 }
 
 static ckrt_status view_source(ckrt_request *request, uint32_t bits, const ckrt_size *size,
                                ckrt_tensor tensor) {
-    ckrt_view *view = &request->chore.source;
-    const ckrt_status status = view_tensor(source_of(request, "source", bits), size, tensor, view);
-    if (status == CKRT_OK && view->data != NULL && size->batch > 1 && view->stride == 0) {
-        return ckrt_fail(CKRT_BAD_ARGUMENT,
-                         "stride_source is 0, but batch is %" PRId64
-                         "; give the elements from one matrix to the next",
-                         size->batch);
-    }
-    return status;
+    const ckrt_dim rows = request->operand == request->operation->operands ? CKRT_M : CKRT_N;
+    const bool across_k = request->preparation->across_k;
+    const ckrt_operand source = {.name = "source",
+                                 .ld_name = "ld_source",
+                                 .outer = across_k ? CKRT_K : rows,
+                                 .inner = across_k ? rows : CKRT_K,
+                                 .element_bits = bits};
+    return view_tensor(source, size, tensor, &request->footprint, &request->chore.source);
 }
 
 /* A packed operand is dense, and so is a batch of them. */
@@ -67,16 +79,35 @@ static ckrt_status size_packed(const ckrt_operand *operand, const ckrt_size *siz
                                size_t *bytes) {
     const ckrt_lines lines = ckrt_lines_of(operand, size);
     const uint64_t elements = ckrt_times((uint64_t)lines.outer, (uint64_t)lines.inner);
-    const uint64_t bits =
-        ckrt_times(ckrt_times(elements, (uint64_t)size->batch), operand->element_bits);
+    const uint64_t batch = ckrt_max((uint64_t)size->batch, 1);
+    const uint64_t bits = ckrt_times(ckrt_times(elements, batch), operand->element_bits);
     if (bits > INT64_MAX) {
         return ckrt_fail(CKRT_BAD_ARGUMENT,
-                         "%s does not fit in memory: it has %" PRId64 " x %" PRId64 " x %" PRId64
+                         "%s does not fit in memory: it has %" PRIu64 " x %" PRId64 " x %" PRId64
                          " elements",
-                         operand->name, size->batch, lines.outer, lines.inner);
+                         operand->name, batch, lines.outer, lines.inner);
     }
     *view = (ckrt_view){.row_step = lines.inner, .k_step = 1, .stride = (int64_t)elements};
     *bytes = bits / 8;
+    return CKRT_OK;
+}
+
+/* Refuses the zeros that would pack nothing, or only the first group's weights. */
+static ckrt_status check_pack_counts(const ckrt_request *request, uint32_t input,
+                                     const ckrt_pack_args *args) {
+    const int64_t other = input == CKRT_A ? args->n : args->m;
+    if (request->chore.rows == 0 && other != 0) {
+        const char own = ckrt_dim_letter(input == CKRT_A ? CKRT_M : CKRT_N);
+        return ckrt_fail(
+            CKRT_BAD_ARGUMENT, "%c is 0 and %c is %" PRId64 ", but %c counts the rows of %s", own,
+            ckrt_dim_letter(input == CKRT_A ? CKRT_N : CKRT_M), other, own, request->operand->name);
+    }
+    if (request->operation->grouped && args->batch == 0) {
+        return ckrt_fail(CKRT_BAD_ARGUMENT,
+                         "batch is 0, but %s is grouped; set it to the count of groups whose "
+                         "weights the source holds, even if that is 1",
+                         request->operation->name);
+    }
     return CKRT_OK;
 }
 
@@ -90,6 +121,9 @@ static ckrt_status size_request(const ckrt_operation *operation, uint32_t input,
     ckrt_chore *chore = &request->chore;
     ckrt_status status = begin_request(operation, input, input == CKRT_A ? args->m : args->n,
                                        args->k, args->batch, request, size);
+    if (status == CKRT_OK) {
+        status = check_pack_counts(request, input, args);
+    }
     if (status == CKRT_OK) {
         status = size_packed(request->operand, size, &chore->made, &sizes->packed_bytes);
     }
@@ -110,36 +144,48 @@ ckrt_status ckrt_size_pack(const ckrt_operation *operation, uint32_t input,
 }
 
 static ckrt_status take_output(const char *name, void *data, size_t bytes, size_t needed,
-                               const void *source, ckrt_view *view) {
-    if (needed != 0 && (data == NULL || data == source)) {
-        return ckrt_fail(CKRT_BAD_ARGUMENT, "%s is %s; it needs %zu bytes of its own", name,
-                         data == NULL ? "NULL" : "the source", needed);
+                               ckrt_footprint *footprint, ckrt_view *view) {
+    if (needed != 0 && data == NULL) {
+        return ckrt_fail(CKRT_BAD_ARGUMENT, "%s is NULL; it needs %zu bytes of its own", name,
+                         needed);
     }
     if (bytes < needed) {
         return ckrt_fail(CKRT_BAD_ARGUMENT, "%s_bytes is %zu, but these sizes need %zu", name,
                          bytes, needed);
     }
     view->data = data;
-    return CKRT_OK;
+    return needed == 0 ? CKRT_OK
+                       : add_region(footprint, name, ckrt_region_of_bytes(data, needed), 0);
 }
 
-static ckrt_status take_pruning(const ckrt_pack_args *args, const ckrt_size *size,
-                                ckrt_request *request) {
+/* `pruned` lies as the source does, and may be the source itself. */
+static ckrt_status take_pruned(void *pruned, ckrt_request *request) {
+    ckrt_region region = request->footprint.regions[0];
+    region.start = (uintptr_t)pruned;
+    if (!ckrt_is_multiple(region.start, region.element_bytes)) {
+        return ckrt_fail(CKRT_BAD_ARGUMENT,
+                         "pruned (%p) is not aligned to its %" PRIu64 "-byte elements", pruned,
+                         region.element_bytes);
+    }
+    if (ckrt_region_overlaps_itself(&region)) {
+        return ckrt_fail(CKRT_BAD_ARGUMENT,
+                         "pruned is written and lies as the source does, but with this "
+                         "stride_source its %" PRId64 " batches overlap",
+                         request->chore.batch);
+    }
+    request->chore.pruned = pruned;
+    return add_region(&request->footprint, "pruned", region, pruned == request->chore.source.data);
+}
+
+static ckrt_status take_pruning(const ckrt_pack_args *args, ckrt_request *request) {
     if (!args->prune && args->pruned == NULL) {
         return CKRT_OK;
     }
-    ckrt_status status = ckrt_need_sparse(request);
+    const ckrt_status status = ckrt_need_sparse(request);
     request->prune = args->prune;
-    if (status == CKRT_OK && args->pruned != NULL) {
-        ckrt_operand operand = source_of(request, "pruned", request->operand->element_bits);
-        operand.written = true;
-        const ckrt_tensor tensor = {
-            .data = args->pruned, .ld = args->ld_source, .stride = args->stride_source};
-        ckrt_view view;
-        status = view_tensor(operand, size, tensor, &view);
-        request->chore.pruned = view.data;
-    }
-    return status;
+    return status == CKRT_OK && args->pruned != NULL && request->chore.source.data != NULL
+               ? take_pruned(args->pruned, request)
+               : status;
 }
 
 ckrt_status ckrt_read_pack_args(const ckrt_pack_args *given, ckrt_pack_args *args) {
@@ -178,18 +224,18 @@ ckrt_status ckrt_request_pack(const ckrt_operation *operation, uint32_t input,
         return status;
     }
     status = take_output("packed", args->packed, args->packed_bytes, sizes.packed_bytes,
-                         args->source, &request->chore.made);
+                         &request->footprint, &request->chore.made);
     if (status == CKRT_OK) {
         status = take_output("positions", args->positions, args->positions_bytes,
-                             sizes.positions_bytes, args->source, &request->chore.partner);
+                             sizes.positions_bytes, &request->footprint, &request->chore.partner);
     }
-    return status == CKRT_OK ? take_pruning(args, &size, request) : status;
+    return status == CKRT_OK ? take_pruning(args, request) : status;
 }
 
 static ckrt_status view_output(ckrt_operand operand, const ckrt_size *size, ckrt_tensor tensor,
-                               ckrt_view *view) {
+                               ckrt_footprint *footprint, ckrt_view *view) {
     operand.written = true;
-    return view_tensor(operand, size, tensor, view);
+    return view_tensor(operand, size, tensor, footprint, view);
 }
 
 ckrt_status ckrt_request_quantize(const ckrt_operation *operation, const ckrt_quantize_args *args,
@@ -212,10 +258,11 @@ ckrt_status ckrt_request_quantize(const ckrt_operation *operation, const ckrt_qu
         status = view_source(request, 16, &size, source);
     }
     if (status == CKRT_OK) {
-        status = view_output(*request->operand, &size, a, &request->chore.made);
+        status =
+            view_output(*request->operand, &size, a, &request->footprint, &request->chore.made);
     }
     return status == CKRT_OK ? view_output(operation->operands[preparation->partner], &size, scales,
-                                           &request->chore.partner)
+                                           &request->footprint, &request->chore.partner)
                              : status;
 }
 

@@ -1,5 +1,5 @@
 /* The calls that prepare an operand on the device, through the target's helper kernels. */
-#include "ckrt_library.h"
+#include "ckrt_audit.h"
 #include "ckrt_prepare.h"
 
 enum {
@@ -30,6 +30,9 @@ static ckrt_status run_helper(const ckrt_library *library, const ckrt_request *r
                               uint64_t *fault, void *stream) {
     const uint32_t index = request->preparation->helper - 1;
     const ckrt_kernel *kernel = &library->target->kernels[index];
+    if (library->logs) {
+        ckrt_log_helper(library, request->operation, request->operand, kernel);
+    }
     ckrt_chore chore = request->chore;
     chore.fault = fault;
     chore.workgroups =
@@ -84,6 +87,11 @@ static ckrt_status run_request(const ckrt_library *library, const ckrt_request *
     }
     ckrt_visit visit;
     ckrt_status status = ckrt_device_enter(&library->device, &visit);
+    const ckrt_footprint *footprint = &request->footprint;
+    for (unsigned i = 0; status == CKRT_OK && library->checks && i < footprint->count; ++i) {
+        status = ckrt_audit_span(&library->device, footprint->names[i],
+                                 ckrt_region_span(&footprint->regions[i]));
+    }
     if (status == CKRT_OK && checks) {
         status = run_check(library, request, stream);
     }

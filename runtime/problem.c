@@ -57,6 +57,11 @@ ckrt_status ckrt_resolve_size(const ckrt_operation *operation, ckrt_problem *pro
         return ckrt_fail(CKRT_BAD_ARGUMENT, "%s is %" PRId64 "; it must be from 0 to 2^31 - 1",
                          ckrt_batch_name(operation), problem->batch);
     }
+    if (operation->grouped && problem->batch == 0) {
+        return ckrt_fail(CKRT_BAD_ARGUMENT,
+                         "groups is 0; set it to the count of groups, which is the length of rows, "
+                         "even if that is 1");
+    }
     problem->batch += problem->batch == 0;
     if (operation->grouped && extent[CKRT_M] > INT32_MAX) {
         return ckrt_fail(CKRT_BAD_ARGUMENT, "m is %" PRId64 "; groups count their rows in int32_t",
@@ -104,7 +109,7 @@ ckrt_size ckrt_size_of(const ckrt_operation *operation, const ckrt_problem *prob
     };
 }
 
-/* A forgotten stride would pair one matrix's values with another's positions. */
+/* Broadcasting only one of them would pair one matrix's values with another's positions. */
 static ckrt_status check_positions(const ckrt_operation *operation, const ckrt_problem *problem,
                                    uint32_t input) {
     const uint32_t partner = operation->prepare[input].partner;
@@ -114,18 +119,21 @@ static ckrt_status check_positions(const ckrt_operation *operation, const ckrt_p
         problem->tensors[input].data == NULL || (values == 0) == (positions == 0)) {
         return CKRT_OK;
     }
-    return ckrt_fail(CKRT_BAD_ARGUMENT,
-                     "stride_%s is %" PRId64 " and stride_%s is %" PRId64 "; set both, or neither",
-                     operation->operands[input].name, values, operation->operands[partner].name,
-                     positions);
+    return ckrt_fail(
+        CKRT_BAD_ARGUMENT,
+        "only one of stride_%s and stride_%s is CKRT_BROADCAST; broadcast both, or neither",
+        operation->operands[input].name, operation->operands[partner].name);
 }
 
-ckrt_status ckrt_resolve(const ckrt_operation *operation, ckrt_problem *problem) {
+static ckrt_status resolve_problem(const ckrt_operation *operation, ckrt_problem *problem,
+                                   ckrt_byte_span spans[CKRT_MAX_OPERANDS]) {
+    const int64_t given_batch = problem->batch;
     ckrt_status status = ckrt_resolve_size(operation, problem);
     if (status == CKRT_OK) {
         status = ckrt_check_fp8_form(operation, problem->fp8_form);
     }
-    const ckrt_size size = ckrt_size_of(operation, problem);
+    ckrt_size size = ckrt_size_of(operation, problem);
+    size.batch = given_batch;
     for (uint32_t i = 0; status == CKRT_OK && i < operation->operand_count; ++i) {
         const ckrt_operand *operand = &operation->operands[i];
         ckrt_tensor *tensor = &problem->tensors[i];
@@ -134,8 +142,8 @@ ckrt_status ckrt_resolve(const ckrt_operation *operation, ckrt_problem *problem)
             *tensor = problem->tensors[operand->leader];
             tensor->data = data;
         }
-        const bool indexed = operand->index != 0 && problem->tensors[operand->index].data != NULL;
-        status = ckrt_resolve_tensor(operand, &size, indexed, tensor);
+        status = ckrt_resolve_tensor(operand, &size, ckrt_is_indexed(operand, problem), tensor,
+                                     &spans[i]);
     }
     for (uint32_t input = CKRT_A; status == CKRT_OK && input <= CKRT_B; ++input) {
         status = check_positions(operation, problem, input);
@@ -145,4 +153,31 @@ ckrt_status ckrt_resolve(const ckrt_operation *operation, ckrt_problem *problem)
                          problem->workspace_bytes);
     }
     return status;
+}
+
+ckrt_status ckrt_resolve(const ckrt_operation *operation, ckrt_problem *problem) {
+    ckrt_byte_span spans[CKRT_MAX_OPERANDS];
+    return resolve_problem(operation, problem, spans);
+}
+
+static ckrt_status check_scalars(const ckrt_operation *operation, const ckrt_problem *problem) {
+    for (uint32_t i = 0; i < operation->scalar_count; ++i) {
+        if (problem->scalars[i] == 0 && operation->needed_scalars[i] != NULL &&
+            !problem->scalars_set && !ckrt_is_empty(problem->extent)) {
+            return ckrt_fail(CKRT_BAD_ARGUMENT,
+                             "%s is 0, as if it had been left out; give it its value, or set %s to "
+                             "true if 0 is meant",
+                             operation->needed_scalars[i], operation->scalars_flag);
+        }
+    }
+    return CKRT_OK;
+}
+
+ckrt_status ckrt_check_call(const ckrt_operation *operation, ckrt_problem *problem,
+                            ckrt_byte_span spans[CKRT_MAX_OPERANDS]) {
+    ckrt_status status = resolve_problem(operation, problem, spans);
+    if (status == CKRT_OK) {
+        status = check_scalars(operation, problem);
+    }
+    return status == CKRT_OK ? ckrt_check_overlaps(operation, problem, spans) : status;
 }

@@ -71,7 +71,7 @@ size_t ckrt_workspace_bytes(const ckrt_kernel *kernel, const ckrt_geometry *geom
 ckrt_status ckrt_place_workspace(const ckrt_kernel *kernel, const ckrt_geometry *geometry,
                                  const ckrt_problem *problem, ckrt_workspace_use *use) {
     const size_t needed = ckrt_workspace_bytes(kernel, geometry);
-    *use = (ckrt_workspace_use){0};
+    *use = (ckrt_workspace_use){.bytes = needed};
     if (needed == 0) {
         return CKRT_OK;
     }

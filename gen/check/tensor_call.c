@@ -48,7 +48,9 @@ static ckrt_tensor call_tensor(const Problem *problem, const Tensor *tensor, boo
                                : dense || !tensor->has_ld ? 0
                                                           : tensor->ld,
                          .step = stepped ? tensor->ld : 0,
-                         .stride = batched && tensor->planes > 1 ? tensor->stride : 0};
+                         .stride = !batched             ? 0
+                                   : tensor->planes > 1 ? tensor->stride
+                                                        : CKRT_BROADCAST};
 }
 
 ckrt_problem tensors_call(const Problem *problem, const Case *test, const Tensor *tensors,
@@ -56,7 +58,8 @@ ckrt_problem tensors_call(const Problem *problem, const Case *test, const Tensor
     ckrt_problem call = {.batch = problem->grouped ? case_planes(test) : test->batch,
                          .fp8_form = problem->fp8_form,
                          .splits = test->splits,
-                         .cus = test->cus};
+                         .cus = test->cus,
+                         .scalars_set = true};
     memcpy(call.extent, test->shape.extent, sizeof call.extent);
     for (uint32_t i = 0; i < problem->operand_count; ++i) {
         const uint32_t own = test->places[i].alias ? CKRT_C : i;

@@ -122,6 +122,7 @@ static void set_call(Arena *arena, Value *record, const Spec *spec, const Proble
     for (uint32_t s = 0; s < problem->scalar_count; ++s) {
         value_push(scalars, value_string(arena, problem->scalar_names[s]));
     }
+    value_set_string(record, "scalars_flag", problem->scalar_count ? problem->scalars_flag : "");
     set_preparations(record, problem);
 }
 

@@ -29,6 +29,10 @@ static void add_text(Members members, const char *name, const char *text) {
     }
 }
 
+static void add_string(Members members, const char *name, const char *string) {
+    add_text(members, name, string ? arena_format(members.arena, "\"%s\"", string) : NULL);
+}
+
 static void add_number(Members members, const char *name, int64_t number) {
     add_text(members, name, number ? arena_format(members.arena, "%" PRId64, number) : NULL);
 }
@@ -97,8 +101,8 @@ static const char *field_constant(ckrt_field_kind kind) {
 }
 
 static void add_operand(Members members, const ckrt_operand *operand) {
-    add_text(members, "name", arena_format(members.arena, "\"%s\"", operand->name));
-    add_text(members, "ld_name", arena_format(members.arena, "\"%s\"", operand->ld_name));
+    add_string(members, "name", operand->name);
+    add_string(members, "ld_name", operand->ld_name);
     CONSTANT(members, operand, outer, dims);
     CONSTANT(members, operand, inner, dims);
     NUMBER(members, operand, element_bits);
@@ -112,6 +116,7 @@ static void add_operand(Members members, const ckrt_operand *operand) {
     FLAG(members, operand, strided);
     NUMBER(members, operand, index);
     NUMBER(members, operand, leader);
+    FLAG(members, operand, keeps_ld);
 }
 
 static void add_preparation(Members members, const char *input, const ckrt_preparation *prepare) {
@@ -129,6 +134,11 @@ static void add_preparation(Members members, const char *input, const ckrt_prepa
 
 static void add_operation(Members members, const ckrt_operation *operation) {
     NUMBER(members, operation, scalar_count);
+    for (uint32_t i = 0; i < operation->scalar_count; ++i) {
+        add_string(members, arena_format(members.arena, "needed_scalars[%u]", i),
+                   operation->needed_scalars[i]);
+    }
+    add_string(members, "scalars_flag", operation->scalars_flag);
     NUMBER(members, operation, fixed[CKRT_N]);
     NUMBER(members, operation, fixed[CKRT_K]);
     FLAG(members, operation, grouped);

@@ -37,8 +37,17 @@ bool plan_problem(Arena *arena, const Spec *spec, const Target *target, Problem 
                   Refusal *refusal) {
     const Draft draft = {arena, spec, target, problem, refusal};
     *problem = read_keys(spec);
-    return problem_types(&draft) && problem_operands(&draft) && problem_scales(&draft) &&
-           problem_epilogue(&draft);
+    if (!problem_types(&draft) || !problem_operands(&draft) || !problem_scales(&draft) ||
+        !problem_epilogue(&draft)) {
+        return false;
+    }
+    /* An ld that TMA cannot take leads to the fallback, which sums in another order than wgmma. */
+    for (uint32_t i = 0; i < problem->operand_count; ++i) {
+        ckrt_operand *operand = &problem->operands[i];
+        operand->keeps_ld = problem->batch_invariant && target->tensor_maps &&
+                            operand->form == CKRT_FORM_MATRIX && operand->outer == CKRT_M;
+    }
+    return true;
 }
 
 static ckrt_element element_of(const ElementType *type) {
@@ -76,8 +85,21 @@ static ckrt_preparation preparation_of(const Problem *problem, int input) {
     return preparation;
 }
 
+/* A factor of the old C that is left out has one meaning, as in BLAS: C is only written. */
+static void list_needed_scalars(const Problem *problem, const char **names) {
+    for (size_t s = 0; s < problem->epilogue.count; ++s) {
+        const Step *step = &problem->epilogue.steps[s];
+        for (size_t i = 0; i < step->input_count; ++i) {
+            if (step->inputs[i].kind == INPUT_SCALAR &&
+                step->inputs[step->input_count - 1].kind != INPUT_OLD_C) {
+                names[problem->step_inputs[s].of[i]] = step->inputs[i].name;
+            }
+        }
+    }
+}
+
 ckrt_operation problem_operation(const Problem *problem) {
-    return (ckrt_operation){
+    ckrt_operation operation = {
         .operands = problem->operands,
         .operand_count = problem->operand_count,
         .scalar_count = problem->scalar_count,
@@ -86,5 +108,8 @@ ckrt_operation problem_operation(const Problem *problem) {
         .gated = problem->gated,
         .fp8_form = problem->fp8_form,
         .prepare = {preparation_of(problem, CKRT_A), preparation_of(problem, CKRT_B)},
+        .scalars_flag = problem->scalars_flag,
     };
+    list_needed_scalars(problem, operation.needed_scalars);
+    return operation;
 }

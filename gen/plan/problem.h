@@ -54,8 +54,9 @@ typedef struct Problem {
     StepInputs step_inputs[MAX_EPILOGUE_STEPS];
     const char *scalar_names[CKRT_MAX_SCALARS];
     uint32_t scalar_count;
-    bool gated;             /* some step is a STEP_GATE */
-    ckrt_fp8_form fp8_form; /* the target's, if the config says fp8 or bf8 */
+    const char *scalars_flag; /* the call's field that says that they are set; NULL with none */
+    bool gated;               /* some step is a STEP_GATE */
+    ckrt_fp8_form fp8_form;   /* the target's, if the config says fp8 or bf8 */
 } Problem;
 
 /* Its row of the dispatch table, without a name or kernels. */

@@ -3,6 +3,7 @@
 #include "plan/problem_parts.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 #define REFUSE(draft, ...) DRAFT_REFUSE(draft, KEY_EPILOGUE, __VA_ARGS__)
 
@@ -123,6 +124,26 @@ static bool check_output(const Draft *draft) {
     return true;
 }
 
+static bool has_input(const Epilogue *epilogue, const char *name) {
+    for (const Step *step = epilogue->steps; step < epilogue->steps + epilogue->count; ++step) {
+        for (size_t i = 0; i < step->input_count; ++i) {
+            if (strcmp(step->inputs[i].name, name) == 0) {
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
+/* Like an input, the flag gets a number if the chain has its name already. */
+static const char *name_scalars_flag(const Draft *draft) {
+    const char *name = "scalars_set";
+    for (int number = 2; has_input(&draft->problem->epilogue, name); ++number) {
+        name = arena_format(draft->arena, "scalars_set%d", number);
+    }
+    return name;
+}
+
 bool problem_epilogue(const Draft *draft) {
     Problem *problem = draft->problem;
     bool halved = false;
@@ -141,5 +162,6 @@ bool problem_epilogue(const Draft *draft) {
             return false;
         }
     }
+    problem->scalars_flag = problem->scalar_count ? name_scalars_flag(draft) : NULL;
     return check_output(draft);
 }

@@ -52,6 +52,7 @@
                     args.${scalar}${loop.last ? "" : ", "}\
                 @end
                 },
+                .scalars_set = args.${operation.scalars_flag},
             @end
             @if operation.names_fp8
                 .fp8_form = args.fp8_form,

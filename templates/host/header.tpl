@@ -18,7 +18,9 @@
      *
      * In each args struct, `size` is its sizeof, and a field that is left out must be zero. Tensors
      * are device pointers. A leading dimension or a step counts elements, and 0 means dense. A stride
-     * counts the elements from one batch or group to the next, and 0 gives each the same tensor.
+     * counts the elements from one batch or group to the next, and must be set if there are several;
+     * CKRT_BROADCAST gives each the same input. Nothing that a call writes may overlap another tensor
+     * or the workspace, but an m x n input of the epilogue may be C itself.
      *
      * For each operation OP:
      *   OP                  enqueues the work on a hipStream_t or cudaStream_t. It never allocates,
@@ -75,9 +77,9 @@
         int64_t m, n, k;\
         @call fixed_extents(operation)
         @if operation.batch == "groups"
-            int64_t groups; /* which share out the rows; m bounds the sum of `rows` */
+            int64_t groups; /* at least 1; they share out the rows, and m bounds the sum of `rows` */
         @else
-            int64_t batch; /* 0 means 1 */
+            int64_t batch; /* 0 means 1, unless a stride is set */
         @end
         @for operand in operation.operands
             @call operand_fields(operand, call)
@@ -94,6 +96,9 @@
         uint32_t cus; /* optional: share the work out for so many CUs, in place of the device's */
         void *workspace; /* on the device; it may hold garbage */
         size_t workspace_bytes;
+        @if len(operation.scalars) > 0
+            bool ${operation.scalars_flag}; /* without this, a scalar of 0 is refused, but for the op beta's */
+        @end
     } ${call}_args;
 
     ckrt_status ${call}(

@@ -33,17 +33,28 @@ static ckrt_status open_on_mock(Arena *arena, const LibraryPlan *plan, const Tar
                      MOCK_DEVICE, &options, library);
 }
 
+/* Each tensor has a terabyte to itself, and the workspace comes last. */
+static ckrt_problem call_of(const ckrt_operation *table, const Shape *shape) {
+    const uintptr_t room = (uintptr_t)1 << 40;
+    ckrt_problem problem = {.batch = table->grouped ? GROUPS : 1,
+                            .fp8_form = table->fp8_form,
+                            .workspace = (void *)(room * (CKRT_MAX_OPERANDS + 1)),
+                            .workspace_bytes = room};
+    memcpy(problem.extent, shape->extent, sizeof problem.extent);
+    for (size_t i = 0; i < table->operand_count; ++i) {
+        problem.tensors[i].data = (const void *)(room * (i + 1));
+        problem.tensors[i].stride = (int64_t)(room / GROUPS / sizeof(double));
+    }
+    for (size_t i = 0; i < table->scalar_count; ++i) {
+        problem.scalars[i] = 1;
+    }
+    return problem;
+}
+
 /* Negative after an error. */
 static double time_shape(ckrt_library *library, uint32_t operation, const ckrt_operation *table,
                          const Shape *shape) {
-    ckrt_problem problem = {.batch = table->grouped ? GROUPS : 1,
-                            .fp8_form = table->fp8_form,
-                            .workspace = (void *)0x10000,
-                            .workspace_bytes = SIZE_MAX / 2};
-    memcpy(problem.extent, shape->extent, sizeof problem.extent);
-    for (size_t i = 0; i < table->operand_count; ++i) {
-        problem.tensors[i].data = (const void *)0x10000;
-    }
+    const ckrt_problem problem = call_of(table, shape);
     const double start = cpu_nanoseconds();
     for (int round = 0; round < ROUNDS; ++round) {
         if (ckrt_launch(library, operation, &problem, NULL) != CKRT_OK) {

@@ -52,6 +52,9 @@ PASS_ON(int, hipGetDevice, (int *device), (device))
 PASS_ON(int, hipSetDevice, (int device), (device))
 PASS_ON(int, hipGetDeviceProperties, (void *properties, int device), (properties, device))
 PASS_ON(const char *, hipGetErrorString, (int error), (error))
+PASS_ON(int, hipGetLastError, (void), ())
+PASS_ON(int, hipMemGetAddressRange, (void **start, size_t *bytes, void *address),
+        (start, bytes, address))
 PASS_ON_PLAIN(hipModuleLoadData, (void **module, const void *image), (module, image))
 PASS_ON_PLAIN(hipModuleGetFunction, (void **function, void *module, const char *name),
               (function, module, name))
@@ -64,6 +67,12 @@ PASS_ON_PLAIN(hipStreamCreateWithFlags, (void **stream, unsigned flags), (stream
 PASS_ON_PLAIN(hipStreamDestroy, (void *stream), (stream))
 PASS_ON_PLAIN(hipStreamSynchronize, (void *stream), (stream))
 PASS_ON_PLAIN(hipStreamQuery, (void *stream), (stream))
+
+EXPORT(int, hipStreamIsCapturing, (void *stream, int *state)) {
+    (void)stream;
+    *state = capture != NULL;
+    return 0;
+}
 
 EXPORT(int, hipMalloc, (void **address, size_t size)) {
     return size > MOST_BYTES

@@ -44,6 +44,12 @@ static void compare_picks(ckrt_pick planned, ckrt_pick emitted) {
     assert_same(planned, emitted);
 }
 
+/* Either may be NULL. */
+static void take_string(const char **planned, const char *emitted) {
+    assert_string_equal(*planned ? *planned : "(none)", emitted ? emitted : "(none)");
+    *planned = emitted;
+}
+
 static void compare_operations(const ckrt_operation *whole, ckrt_operation emitted) {
     ckrt_operation planned = *whole;
     assert_string_equal(planned.name, emitted.name);
@@ -51,6 +57,10 @@ static void compare_operations(const ckrt_operation *whole, ckrt_operation emitt
     planned.operands = emitted.operands;
     planned.kernels = emitted.kernels;
     planned.picks = emitted.picks;
+    take_string(&planned.scalars_flag, emitted.scalars_flag);
+    for (size_t i = 0; i < COUNT_OF(planned.needed_scalars); ++i) {
+        take_string(&planned.needed_scalars[i], emitted.needed_scalars[i]);
+    }
     assert_same(planned, emitted);
     for (uint32_t i = 0; i < whole->operand_count; ++i) {
         compare_operands(whole->operands[i], emitted.operands[i]);

@@ -118,9 +118,9 @@ static void make_toy(Toy *toy) {
 ckrt_problem toy_problem(int64_t m, int64_t n, int64_t k) {
     return (ckrt_problem){
         .extent = {m, n, k},
-        .tensors = {{.data = (void *)0x10000},
-                    {.data = (void *)0x20000},
-                    {.data = (void *)0x30000}},
+        .tensors = {{.data = (void *)0x100000000000},
+                    {.data = (void *)0x200000000000},
+                    {.data = (void *)0x300000000000}},
     };
 }
 
@@ -168,6 +168,8 @@ int fixture_setup(void **state) {
     setenv("XDG_CACHE_HOME", fixture_path(fixture, "cache"), 1);
     unsetenv("CKRT_DRIVER");
     unsetenv("CKRT_COMPILER");
+    unsetenv("CKRT_CHECK");
+    unsetenv("CKRT_LOG");
     return 0;
 }
 

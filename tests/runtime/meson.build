@@ -23,8 +23,8 @@ runtime_fixture = declare_dependency(
   compile_args: mock_paths,
   dependencies: [gen_dep, cmocka])
 
-foreach name : ['cache', 'device', 'discover', 'dispatch', 'hash', 'launch', 'operands', 'prepare',
-                'sharing', 'submit']
+foreach name : ['audit', 'cache', 'device', 'discover', 'dispatch', 'hash', 'launch', 'operands', 'overlap',
+                'prepare', 'sharing', 'submit']
   test('runtime_' + name,
     executable('test_' + name, 'test_@0@.c'.format(name),
       name in ['launch', 'submit'] ? 'allocations.c' : [],

@@ -129,6 +129,25 @@ static unsigned launch(const Function *function, const unsigned shape[7], void *
     return 0;
 }
 
+static bool is_captured(const void *stream) {
+    return stream != NULL && stream == mock_state()->captured_stream;
+}
+
+static unsigned synchronize(const void *stream) {
+    return stream == mock_thread()->stream && !is_captured(stream) ? 0 : MOCK_ERROR;
+}
+
+static unsigned find_range(uintptr_t address, uintptr_t *start, size_t *bytes) {
+    for (int i = 0; i < MOCK_RANGES; ++i) {
+        *start = mock_state()->ranges[i].start;
+        *bytes = mock_state()->ranges[i].bytes;
+        if (address - *start < *bytes) {
+            return 0;
+        }
+    }
+    return MOCK_ERROR;
+}
+
 #ifdef MOCK_CUDA
 
 CKRT_CUDA_CALLS(DECLARE)
@@ -279,7 +298,20 @@ unsigned cuMemcpyDtoH_v2(void *to, unsigned long long from, size_t bytes) {
 }
 
 unsigned cuStreamSynchronize(struct CUstream_st *stream) {
-    return stream == mock_thread()->stream ? 0 : MOCK_ERROR;
+    return synchronize(stream);
+}
+
+unsigned cuStreamIsCapturing(struct CUstream_st *stream, unsigned *state) {
+    *state = is_captured(stream);
+    return 0;
+}
+
+unsigned cuPointerGetAttribute(void *value, unsigned attribute, unsigned long long address) {
+    uintptr_t start = 0;
+    size_t bytes = 0;
+    const unsigned result = find_range(address, &start, &bytes);
+    *(uint64_t *)value = attribute == CKRT_CU_POINTER_ATTRIBUTE_RANGE_SIZE ? bytes : start;
+    return result;
 }
 
 unsigned cuTensorMapEncodeTiled(struct CUtensorMap_st *map, unsigned type, uint32_t rank,
@@ -375,7 +407,26 @@ unsigned hipMemcpyDtoH(void *to, void *from, size_t bytes) {
 }
 
 unsigned hipStreamSynchronize(struct ihipStream_t *stream) {
-    return stream == mock_thread()->stream ? 0 : MOCK_ERROR;
+    return synchronize(stream);
+}
+
+unsigned hipStreamIsCapturing(struct ihipStream_t *stream, unsigned *state) {
+    *state = is_captured(stream);
+    return 0;
+}
+
+unsigned hipMemGetAddressRange(void **start, size_t *bytes, void *address) {
+    uintptr_t first = 0;
+    const unsigned result = find_range((uintptr_t)address, &first, bytes);
+    *start = (void *)first;
+    mock_thread()->last_error |= result;
+    return result;
+}
+
+unsigned hipGetLastError(void) {
+    const unsigned error = mock_thread()->last_error;
+    mock_thread()->last_error = 0;
+    return error;
 }
 
 unsigned hipModuleLaunchKernel(struct ihipModuleSymbol_t *function, unsigned x, unsigned y,

@@ -7,7 +7,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-enum { MOCK_DEVICES = 2, MOCK_ARGUMENT_BYTES = 1024, MOCK_ERROR = 1 };
+enum { MOCK_DEVICES = 2, MOCK_ARGUMENT_BYTES = 1024, MOCK_ERROR = 1, MOCK_RANGES = 2 };
 
 /* The mock's form of a tensor map: the arguments that made it. */
 typedef struct MockTensorMap {
@@ -21,6 +21,7 @@ typedef struct MockTensorMap {
 /* One for each thread. */
 typedef struct MockThread {
     int current;                 /* the device, or -1 for no context */
+    unsigned last_error;         /* HIP's */
     unsigned launches, zeroings; /* NAME_zero counts only as the latter */
     /* Of the last zeroing; `launches_before` it. */
     uintptr_t zeroed;
@@ -43,6 +44,11 @@ typedef struct MockThread {
 typedef struct MockState {
     int modules, contexts, allocations; /* that are held */
     bool fail_launches;
+    void *captured_stream; /* if not NULL, it is being captured */
+    struct {
+        uintptr_t start;
+        size_t bytes;
+    } ranges[MOCK_RANGES]; /* the only allocations whose bounds the driver tells */
     const char *missing_kernel;
     unsigned char last_marker; /* the byte after the ELF header of the last object loaded */
 } MockState;

@@ -1,61 +1,173 @@
 /* What a call may say of batches, groups, scales and narrow types. */
-#include "../plan/described.h"
-#include "fixture.h"
+#include "calls.h"
 
-typedef struct Call {
-    const Described *described;
-    ckrt_problem problem;
-} Call;
-
-static Call start_call(void **state, const char *keys, int64_t m, int64_t n, int64_t k) {
-    Call call = {describe(&((Fixture *)*state)->arena, "gfx942", keys), {.extent = {m, n, k}}};
-    for (uint32_t i = 0; i < call.described->problem.operand_count; ++i) {
-        if (!call.described->problem.operands[i].optional) {
-            call.problem.tensors[i].data = (const void *)0x10000;
-        }
+static void set_strides(Call *call, int64_t stride) {
+    for (uint32_t i = 0; i < call->described->problem.operand_count; ++i) {
+        call->problem.tensors[i].stride = stride;
     }
-    return call;
 }
 
-static ckrt_tensor *tensor(Call *call, const char *name) {
-    return &call->problem.tensors[operand_named(call->described, name)];
-}
-
-static ckrt_status resolve(Call *call) {
-    return ckrt_resolve(&call->described->operation, &call->problem);
-}
-
-static void assert_bad(Call call, const char *part) {
-    assert_refused(resolve(&call), CKRT_BAD_ARGUMENT, part);
-}
-
-static void batches_broadcast_but_never_overlap_where_written(void **state) {
+static void batches_never_overlap_where_written(void **state) {
     Call call = start_call(state, "type = f16", 4, 6, 8);
     call.problem.batch = 3;
-    assert_bad(call, "c is written, but its 3 batches overlap: stride_c is 0, and each spans 24");
+    set_strides(&call, CKRT_BROADCAST);
+    assert_bad(call, "stride_c is CKRT_BROADCAST, but c is written");
     tensor(&call, "c")->stride = 23;
-    assert_bad(call, "stride_c is 23");
+    assert_bad(call, "c is written, but its 3 batches overlap: stride_c is 23, and each spans 24");
     *tensor(&call, "c") = (ckrt_tensor){.data = &call, .ld = 17, .stride = 6};
     assert_bad(call, "overlap");
     tensor(&call, "c")->ld = 18;
-    assert_ok(resolve(&call));
-    tensor(&call, "a")->stride = -32;
-    assert_bad(call, "stride_a is -32");
+    assert_good(call);
+    tensor(&call, "a")->stride = -1;
+    assert_bad(call, "stride_a is -1");
     tensor(&call, "a")->stride = INT64_MAX / 2;
     assert_bad(call, "a does not fit in memory");
     call.problem.batch = 0;
-    assert_ok(resolve(&call));
-    assert_true(call.problem.batch == 1 && tensor(&call, "a")->stride == 0);
+    assert_bad(call, "batch is 0, but stride_a is");
     call.problem.batch = -1;
     assert_bad(call, "batch is -1");
 }
 
+static void every_stride_is_given_or_broadcast_by_name(void **state) {
+    static const char *const sections[] = {
+        "type = e4m3fnuz; scale = block; epilogue = bias | bias_m | add | save",
+        "type = e4m3fnuz; a_scale = channel; b_scale = tensor; epilogue = mul_m",
+        "type = e4m3fnuz; scale = block; grouped = yes; preshuffle = yes; epilogue = bias | mul_m",
+        "type = f16; epilogue = own; [op.own]; expression = x + u + v + w; per_column = u; "
+        "per_row = v; tensors = w"};
+    int tried = 0;
+    for (size_t s = 0; s < COUNT_OF(sections); ++s) {
+        Call first = start_call(state, sections[s], 4, 6, 8);
+        first.problem.batch = 3;
+        set_strides(&first, 4096);
+        const ckrt_operation *operation = &first.described->operation;
+        for (uint32_t i = 0; i < operation->operand_count; ++i) {
+            const ckrt_operand *operand = &operation->operands[i];
+            Call call = first;
+            call.problem.tensors[i].stride = 0;
+            if (!operand->strided) {
+                assert_good(call);
+                continue;
+            }
+            assert_bad(call, arena_format(&((Fixture *)*state)->arena,
+                                          "stride_%s is 0, but there are 3", operand->name));
+            assert_int_equal(strstr(ckrt_last_error(), "CKRT_BROADCAST") == NULL, operand->written);
+            call.problem.tensors[i].stride = CKRT_BROADCAST;
+            assert_true(operand->written || assert_good(call).problem.tensors[i].stride == 0);
+            ++tried;
+        }
+    }
+    assert_int_equal(tried, 24);
+}
+
+static void a_scalar_of_zero_needs_the_flag_unless_it_is_beta(void **state) {
+    Call call = start_call(state,
+                           "type = f16; c_type = i8; epilogue = alpha | beta | own | quantize; "
+                           "[op.own]; expression = x + shift; scalars = shift",
+                           4, 6, 8);
+    assert_bad(call, "alpha is 0, as if it had been left out; give it its value, or set "
+                     "scalars_set to true");
+    call.problem.scalars[0] = 2;
+    assert_bad(call, "shift is 0");
+    call.problem.scalars[2] = 2;
+    assert_bad(call, "quantize is 0");
+    call.problem.scalars[3] = 2;
+    assert_good(call);
+    memset(call.problem.scalars, 0, sizeof call.problem.scalars);
+    call.problem.scalars_set = true;
+    assert_good(call);
+
+    call = start_call(state,
+                      "type = f16; epilogue = own; [op.own]; expression = x * beta + scalars_set; "
+                      "scalars = beta; per_row = scalars_set",
+                      4, 6, 8);
+    assert_bad(call, "beta is 0, as if it had been left out; give it its value, or set "
+                     "scalars_set2 to true");
+}
+
+static void scales_need_both_distances_unless_rows_are_contiguous(void **state) {
+    static const struct {
+        int64_t n, k, ld, step;
+        int64_t resolved_ld, resolved_step;
+        const char *refusal;
+    } rows[] = {
+        {6, 384, 0, 0, 3, 1, NULL},
+        {6, 384, 4, 0, 4, 1, NULL},
+        {6, 384, 0, 1, 3, 1, NULL},
+        {6, 384, 1, 6, 1, 6, NULL},
+        {6, 384, 1, 0, .refusal = "ld_b_scale is 1 and step_b_scale is 0, which leaves the order"},
+        {6, 384, 0, 6, .refusal = "ld_b_scale is 0 and step_b_scale is 6, which leaves the order"},
+        {6, 128, 0, 6, .refusal = "which leaves the order"},
+        {6, 384, 1, 5, .refusal = "the 6 x 3 elements of b_scale overlap"},
+        {6, 384, -3, 1, .refusal = "neither may be negative"},
+        {6, 128, 1, -7, 1, 1, NULL},
+        {1, 384, -1, 0, 3, 1, NULL},
+        {1, 384, 0, 4, 3, 4, NULL},
+    };
+    for (size_t i = 0; i < COUNT_OF(rows); ++i) {
+        Call call =
+            start_call(state, "a_type = f16; b_type = i4; scale = group", 4, rows[i].n, rows[i].k);
+        ckrt_tensor *scales = tensor(&call, "b_scale");
+        scales->ld = rows[i].ld;
+        scales->step = rows[i].step;
+        if (rows[i].refusal) {
+            assert_bad(call, rows[i].refusal);
+        } else {
+            call = assert_good(call);
+            assert_true(scales->ld == rows[i].resolved_ld && scales->step == rows[i].resolved_step);
+        }
+    }
+}
+
+static void a_distance_that_is_never_used_costs_nothing(void **state) {
+    static const int64_t distances[] = {0, 1, 3, -5, INT64_MAX, CKRT_BROADCAST};
+    const ckrt_access mapped = {.align_bytes = 16, .max_ld = 1 << 20, .box_inner = 64};
+    const ckrt_kernel kernel = {
+        .threads = 64, .tile = {16, 16, 16}, .access = {mapped, mapped, mapped}};
+    for (size_t i = 0; i < COUNT_OF(distances); ++i) {
+        Call call = start_call(state, "a_type = f16; b_type = i4", 1, 1, 37);
+        call.problem.batch = 1;
+        for (int operand = CKRT_A; operand <= CKRT_C; ++operand) {
+            ckrt_tensor *place = &call.problem.tensors[operand];
+            place->ld = place->stride = distances[i];
+        }
+        const Call resolved = assert_good(call);
+        assert_true(ckrt_accepts(&call.described->operation, &kernel, &resolved.problem, NULL, 0));
+        assert_true(resolved.problem.tensors[CKRT_A].ld >= 37);
+        call.problem.extent[CKRT_M] = 0;
+        call.problem.extent[CKRT_N] = call.problem.batch = 5;
+        assert_good(call);
+    }
+
+    /* An index may pick any row, however few it picks. */
+    Call call = start_call(state, "type = f16; grouped = yes", 1, 6, 37);
+    call.problem.batch = 1;
+    tensor(&call, "a_index")->data = &call;
+    assert_int_equal(assert_good(call).problem.tensors[CKRT_A].ld, 37);
+    tensor(&call, "a")->ld = 1;
+    assert_bad(call, "lda is 1");
+}
+
+static void with_batch_invariant_one_row_keeps_the_ld_that_two_would_have(void **state) {
+    static const int64_t given_and_kept[][2] = {{0, 37}, {41, 41}, {1, 37}, {-1, 37}};
+    const char *keys = "type = f16; batch_invariant = yes; epilogue = add";
+    Call call = start_call(state, keys, 1, 6, 37);
+    assert_int_equal(assert_good(call).problem.tensors[CKRT_A].ld, 40);
+    call.described = describe(&((Fixture *)*state)->arena, "sm_90a", keys);
+    *tensor(&call, "add") = *tensor(&call, "c");
+    tensor(&call, "c")->ld = 8;
+    for (size_t i = 0; i < COUNT_OF(given_and_kept); ++i) {
+        tensor(&call, "a")->ld = given_and_kept[i][0];
+        assert_int_equal(assert_good(call).problem.tensors[CKRT_A].ld, given_and_kept[i][1]);
+    }
+}
+
 /* Against marking every element, on the small layouts in which an overlap is likely. */
-static void no_layout_that_overlaps_is_accepted(void **state) {
+static void written_scales_are_refused_exactly_where_they_overlap(void **state) {
     const Call first =
         start_call(state, "type = f16; c_type = e4m3; epilogue = quantize_block", 1, 1, 0);
     uint64_t seed = 5;
-    int accepted = 0;
+    int refused = 0;
     for (int round = 0; round < 20000; ++round) {
         Call call = first;
         const int64_t batch = call.problem.batch = 1 + (int64_t)(random_next(&seed) % 3);
@@ -64,27 +176,26 @@ static void no_layout_that_overlaps_is_accepted(void **state) {
         call.problem.extent[CKRT_N] = blocks * 128;
         tensor(&call, "c")->stride = 1 << 20;
         ckrt_tensor *scales = tensor(&call, "c_scale");
-        scales->ld = (int64_t)(random_next(&seed) % 10);
-        scales->step = (int64_t)(random_next(&seed) % 10);
-        scales->stride = (int64_t)(random_next(&seed) % 20);
-        if (resolve(&call) != CKRT_OK) {
-            continue;
-        }
+        scales->ld = 1 + (int64_t)(random_next(&seed) % 10);
+        scales->step = 1 + (int64_t)(random_next(&seed) % 10);
+        scales->stride = 1 + (int64_t)(random_next(&seed) % 20);
         bool taken[256] = {false};
+        bool overlaps = false;
         for (int64_t i = 0; i < batch * rows * blocks; ++i) {
             const int64_t at = i / blocks / rows * scales->stride + i / blocks % rows * scales->ld +
                                i % blocks * scales->step;
-            assert_false(taken[at]);
+            overlaps |= taken[at];
             taken[at] = true;
         }
-        ++accepted;
+        overlaps ? assert_bad(call, "overlap") : assert_good(call);
+        refused += overlaps;
     }
-    assert_in_range(accepted, 10000, 19000);
+    assert_in_range(refused, 2000, 10000);
 }
 
 static void fixed_extents_may_be_left_out(void **state) {
     Call call = start_call(state, "type = f16; n = 6; k = 8", 4, 0, 8);
-    assert_ok(resolve(&call));
+    call = assert_good(call);
     assert_true(call.problem.extent[CKRT_N] == 6 && tensor(&call, "c")->ld == 6);
     call.problem.extent[CKRT_K] = 9;
     assert_bad(call, "k is 9, but x was generated for 8");
@@ -104,19 +215,20 @@ static void the_other_form_of_fp8_is_refused(void **state) {
     call.problem.fp8_form = CKRT_FP8_OCP;
     assert_bad(call, "fp8_form is CKRT_FP8_OCP, but here the 8-bit floats of x are CKRT_FP8_FNUZ");
     call.problem.fp8_form = CKRT_FP8_FNUZ;
-    assert_ok(resolve(&call));
+    call = assert_good(call);
     call = start_call(state, "type = e4m3fnuz", 4, 6, 8);
-    assert_ok(resolve(&call));
+    call = assert_good(call);
 }
 
 static void nibbles_keep_to_whole_bytes(void **state) {
     Call call = start_call(state, "a_type = f16; b_type = i4; scale = group", 4, 6, 257);
     tensor(&call, "b_scale")->step = 6;
     tensor(&call, "b_scale")->ld = 1;
-    assert_ok(resolve(&call));
+    tensor(&call, "b_zero")->data = &call;
+    call = assert_good(call);
     assert_int_equal(tensor(&call, "b")->ld, 258);
     const ckrt_tensor *zero = tensor(&call, "b_zero");
-    assert_true(zero->data == NULL && zero->step == 6 && zero->ld == 1);
+    assert_true(zero->data == &call && zero->step == 6 && zero->ld == 1);
     tensor(&call, "b")->ld = 259;
     assert_bad(call, "ldb is 259; it must be even");
     tensor(&call, "b")->ld = 0;
@@ -126,15 +238,17 @@ static void nibbles_keep_to_whole_bytes(void **state) {
 
 static void groups_have_strides_only_for_weights(void **state) {
     Call call = start_call(state, "type = f16; layout = ccr; grouped = yes; sparse = b", 40, 6, 8);
+    assert_bad(call, "groups is 0; set it to the count of groups");
     call.problem.batch = 3;
     tensor(&call, "a")->stride = 320;
     tensor(&call, "b")->stride = 768;
-    assert_bad(call, "stride_b is 768 and stride_b_positions is 0; set both, or neither");
+    tensor(&call, "b_positions")->stride = CKRT_BROADCAST;
+    assert_bad(call, "only one of stride_b and stride_b_positions is CKRT_BROADCAST");
     tensor(&call, "b_positions")->stride = 128;
     tensor(&call, "a_index")->data = &call;
     assert_bad(call, "lda is 0, but a is column-major and has an index");
     tensor(&call, "a")->ld = 5; /* a gather may use each row many times */
-    assert_ok(resolve(&call));
+    call = assert_good(call);
     assert_true(tensor(&call, "a")->stride == 0 && tensor(&call, "b")->ld == 128);
 
     ckrt_kernel kernel = {.threads = 64, .tile = {16, 16, 16}};
@@ -157,9 +271,9 @@ static void alignment_covers_strides_but_not_a_vectors_lines(void **state) {
     ckrt_kernel kernel = {.threads = 64, .tile = {16, 16, 16}};
     kernel.access[operand_named(call.described, "bias")].align_bytes = 16;
     call.problem.batch = 2;
-    tensor(&call, "c")->stride = 32;
+    set_strides(&call, 32);
     tensor(&call, "bias")->stride = 8;
-    assert_ok(resolve(&call));
+    call = assert_good(call);
     assert_true(ckrt_accepts(operation, &kernel, &call.problem, NULL, 0));
     tensor(&call, "bias")->stride = 9;
     char why[80] = "";
@@ -176,8 +290,13 @@ static void another_version_of_packing_is_refused(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        FIXTURE_TEST(batches_broadcast_but_never_overlap_where_written),
-        FIXTURE_TEST(no_layout_that_overlaps_is_accepted),
+        FIXTURE_TEST(batches_never_overlap_where_written),
+        FIXTURE_TEST(every_stride_is_given_or_broadcast_by_name),
+        FIXTURE_TEST(a_scalar_of_zero_needs_the_flag_unless_it_is_beta),
+        FIXTURE_TEST(scales_need_both_distances_unless_rows_are_contiguous),
+        FIXTURE_TEST(a_distance_that_is_never_used_costs_nothing),
+        FIXTURE_TEST(with_batch_invariant_one_row_keeps_the_ld_that_two_would_have),
+        FIXTURE_TEST(written_scales_are_refused_exactly_where_they_overlap),
         FIXTURE_TEST(fixed_extents_may_be_left_out),
         FIXTURE_TEST(a_gate_halves_an_even_n),
         FIXTURE_TEST(the_other_form_of_fp8_is_refused),

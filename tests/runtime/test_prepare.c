@@ -258,13 +258,71 @@ static void bad_requests_name_their_field(void **state) {
     REFUSES(args.k = 24, "k is 24, but x was generated for 16");
     REFUSES(args.source = NULL, "source is NULL");
     REFUSES(args.ld_source = 15, "ld_source is 15");
-    REFUSES(args.stride_source = 0, "stride_source is 0, but batch is 2");
-    REFUSES(args.packed = good.source, "packed is the source");
+    REFUSES(args.stride_source = 0, "stride_source is 0, but there are 2 batches");
+    REFUSES(args.batch = 0, "batch is 0, but stride_source is");
+    REFUSES(args.packed = good.source, "is written, but overlaps source");
+    REFUSES(args.packed = good.source + 2, "is written, but overlaps source");
     REFUSES(args.packed_bytes = 1023, "packed_bytes is 1023, but these sizes need 1024");
     REFUSES(args.prune = true, "x has no sparse B");
     REFUSES(input = CKRT_A, "x has no packed or sparse A");
     const ckrt_pack_args empty = {.size = sizeof empty};
     assert_ok(ckrt_pack_host(&described->table, 0, CKRT_B, &empty));
+    ckrt_pack_args unsure = {.size = sizeof unsure, .m = 5, .k = 16};
+    ckrt_pack_sizes sizes;
+    assert_refused(ckrt_pack_size(&described->table, 0, CKRT_B, &unsure, &sizes), CKRT_BAD_ARGUMENT,
+                   "n is 0 and m is 5, but n counts the rows of b");
+    unsure.n = 5;
+    described = describe(arena, "gfx942", "type = f16; preshuffle = yes; grouped = yes");
+    assert_refused(ckrt_pack_size(&described->table, 0, CKRT_B, &unsure, &sizes), CKRT_BAD_ARGUMENT,
+                   "batch is 0, but x is grouped");
+}
+
+static void only_pruned_may_be_the_source(void **state) {
+    Arena *arena = &((Fixture *)*state)->arena;
+    Sample good = make_sample(arena, describe(arena, "gfx942", "type = f16; sparse = b"), 2, 5, 16);
+    good.args.prune = true;
+    good.args.pruned = good.source;
+    assert_ok(pack(&good));
+    REFUSES(args.pruned = good.source + 2, "is written, but overlaps source");
+    REFUSES(args.pruned = good.source + 1, "not aligned to its 2-byte elements");
+    REFUSES(args.pruned = good.args.packed, "is written, but overlaps packed");
+    REFUSES(args.positions = good.args.packed, "is written, but overlaps packed");
+    REFUSES(args.stride_source = CKRT_BROADCAST, "its 2 batches overlap");
+    good.args.pruned = NULL;
+    good.args.stride_source = CKRT_BROADCAST;
+    assert_ok(pack(&good));
+    const size_t half = good.sizes.packed_bytes / 2;
+    assert_memory_equal(good.args.packed, (char *)good.args.packed + half, half);
+}
+
+static void quantising_may_write_beside_its_source_but_not_over_it(void **state) {
+    const Described *described =
+        describe(&((Fixture *)*state)->arena, "gfx950", "type = e4m3; scale = block");
+    struct {
+        uint16_t source[256];
+        unsigned char a[256];
+        float scales[2];
+    } rows[2] = {{.source = {0x43e0}}, {.source = {[128] = 0x4460}}};
+    const ckrt_quantize_args good = {.size = sizeof good,
+                                     .m = 2,
+                                     .k = 256,
+                                     .source = rows->source,
+                                     .ld_source = sizeof *rows / sizeof(uint16_t),
+                                     .a = rows->a,
+                                     .lda = sizeof *rows,
+                                     .a_scale = rows->scales,
+                                     .ld_a_scale = sizeof *rows / sizeof(float)};
+    assert_ok(ckrt_quantize_host(&described->table, 0, &good));
+    assert_true(rows[0].scales[0] == 1 && rows[1].scales[1] == 2 && rows[1].a[128] == 0x7e);
+    ckrt_quantize_args bad[] = {good, good, good};
+    bad[0].a = rows->source;
+    bad[1].a_scale = rows->scales - 1;
+    bad[2].ld_a_scale = 1;
+    const char *const parts[] = {"overlaps source", "overlaps a", "step_a_scale is 0"};
+    for (size_t i = 0; i < COUNT_OF(bad); ++i) {
+        assert_refused(ckrt_quantize_host(&described->table, 0, &bad[i]), CKRT_BAD_ARGUMENT,
+                       parts[i]);
+    }
 }
 
 /* Each row is one run that holds `peak` and then neighbouring bit patterns of at most its size. */
@@ -341,6 +399,8 @@ int main(void) {
         FIXTURE_TEST(the_sign_bit_alone_is_zero_only_in_ocp),
         FIXTURE_TEST(version_1_keeps_its_bytes),
         FIXTURE_TEST(bad_requests_name_their_field),
+        FIXTURE_TEST(only_pruned_may_be_the_source),
+        FIXTURE_TEST(quantising_may_write_beside_its_source_but_not_over_it),
         FIXTURE_TEST(quantising_rounds_every_bit_pattern),
         FIXTURE_TEST(blocks_have_their_own_scales_and_nan_is_seen),
     };

@@ -193,7 +193,7 @@ static void stream_k_keeps_its_steps_within_31_bits(void **state) {
 static size_t needed_by_dispatch(const ckrt_target *target, const ckrt_operation *operation,
                                  const ckrt_size *size, uint32_t cus, uint64_t *seed) {
     ckrt_problem problem = toy_problem(size->extent[0], size->extent[1], size->extent[2]);
-    problem.batch = size->batch;
+    problem.batch = size->batch + (size->batch == 0);
     problem.splits = size->splits;
     for (int i = CKRT_A; i <= CKRT_C; ++i) {
         problem.tensors[i].data = (const void *)(uintptr_t)(0x10000 + (2U << draw(seed, 4)));

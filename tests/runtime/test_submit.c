@@ -55,6 +55,7 @@ static Toy *splitting_toy(void **state, ckrt_reduction reduction) {
 static ckrt_problem splitting_problem(void) {
     ckrt_problem problem = toy_problem(20, 48, 4096);
     problem.batch = 3;
+    problem.tensors[CKRT_A].stride = problem.tensors[CKRT_B].stride = CKRT_BROADCAST;
     problem.tensors[CKRT_C].stride = 1000;
     problem.scalars[1] = problem.scalars[2] = 0.1;
     problem.splits = SPLITS;
@@ -85,6 +86,10 @@ static void assert_submits(const Toy *toy, const char *driver, ckrt_reduction re
     assert_true(seen->launches == 0 && seen->zeroings == 0);
 
     ++problem.workspace_bytes;
+    ckrt_problem crowded = problem;
+    crowded.tensors[CKRT_C].data = (void *)(WORKSPACE + problem.workspace_bytes - 1);
+    assert_refused(ckrt_launch_kernel(library, TOY_GEMM, TOY_SMALL, &crowded, NULL),
+                   CKRT_BAD_ARGUMENT, "bytes of workspace (0x500001), which overlap c");
     const size_t allocations = allocations_so_far();
     assert_ok(ckrt_launch_kernel(library, TOY_GEMM, TOY_SMALL, &problem, &problem));
     assert_int_equal(allocations_so_far(), allocations);
@@ -160,12 +165,14 @@ static void a_batch_is_the_third_axis_of_a_map(void **state) {
     problem.batch = 70000;
     problem.cus = 10;
     problem.tensors[CKRT_A].stride = 30000;
+    problem.tensors[CKRT_B].stride = CKRT_BROADCAST;
     problem.tensors[CKRT_C].stride = 150000;
     assert_ok(ckrt_launch_kernel(library, TOY_GEMM, TOY_LARGE, &problem, NULL));
     assert_int_equal(mock.thread()->workgroups, 10);
     const MockTensorMap maps[] = {map_of(mock.thread(), CKRT_A), map_of(mock.thread(), CKRT_B)};
     assert_true(maps[0].sizes[2] == 70000 && maps[0].batch_stride_bytes == 60000);
     assert_int_equal(maps[1].sizes[2], 1);
+    problem.batch = 2;
     problem.tensors[CKRT_A].stride = INT64_C(1) << 39;
     assert_refused(ckrt_launch_kernel(library, TOY_GEMM, TOY_LARGE, &problem, NULL), CKRT_NO_KERNEL,
                    "stride_a (549755813888) is 2^40 bytes or more");
@@ -192,6 +199,7 @@ static void copies_are_made_first_and_lie_in_the_workspace(void **state) {
     ckrt_problem problem = toy_problem(M, N, K);
     problem.batch = BATCH;
     problem.tensors[CKRT_A].stride = (int64_t)M * K;
+    problem.tensors[CKRT_B].stride = CKRT_BROADCAST;
     problem.tensors[CKRT_C].stride = (int64_t)M * N;
     problem.workspace = (void *)WORKSPACE;
     assert_ok(ckrt_workspace(library, TOY_GEMM, &problem, &problem.workspace_bytes));

@@ -239,6 +239,7 @@ static void a_sparse_batch_splits_k(void **state) {
                               .k = K,
                               .batch = BATCH,
                               .a = upload(session, TYPE_F16, x, (size_t)M * K),
+                              .stride_a = CKRT_BROADCAST,
                               .c = on_device(session, NULL, sizeof(float) * BATCH * M * N),
                               .stride_c = (int64_t)M * N,
                               .bias = upload(session, TYPE_F32, bias, (size_t)BATCH * N),
