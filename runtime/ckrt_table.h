@@ -14,8 +14,10 @@ extern "C" {
 #ifdef __GNUC__
 #define CKRT_PRINTF_LIKE(format_index, first_index) \
     __attribute__((format(printf, format_index, first_index)))
+#define CKRT_RARE __attribute__((cold))
 #else
 #define CKRT_PRINTF_LIKE(format_index, first_index)
+#define CKRT_RARE
 #endif
 
 /* Changes whenever a struct below does, since compiled tables then need compiling again. */
@@ -310,7 +312,7 @@ typedef struct ckrt_geometry {
 /* For generated code. */
 
 /* Sets this thread's ckrt_last_error(), and returns `status`. */
-ckrt_status ckrt_fail(ckrt_status status, const char *format, ...) CKRT_PRINTF_LIKE(2, 3);
+CKRT_RARE ckrt_status ckrt_fail(ckrt_status status, const char *format, ...) CKRT_PRINTF_LIKE(2, 3);
 
 /* Copies a caller's struct, whose first field is its size as a size_t, into one of `size` bytes.
  * Fields that the caller's lacks become zero. Refuses NULL, a struct of under `least_size` bytes,

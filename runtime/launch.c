@@ -116,11 +116,7 @@ static ckrt_status pack_tensor_map(const ckrt_call *call, uint32_t index, void *
     return device->driver->backend->map_tensor(device, operand, access, &tensor, &size, map);
 }
 
-static ckrt_status pack_field(const ckrt_call *call, const ckrt_field *field,
-                              unsigned char *place) {
-    if (field->kind == CKRT_FIELD_TENSOR_MAP) {
-        return pack_tensor_map(call, field->index, place);
-    }
+static void pack_value(const ckrt_call *call, const ckrt_field *field, unsigned char *place) {
     const char *value = (const char *)call + field_sources[field->kind].offset +
                         (size_t)field->index * field_sources[field->kind].pitch;
     if (field_sources[field->kind].bytes == sizeof(uint64_t)) {
@@ -128,7 +124,6 @@ static ckrt_status pack_field(const ckrt_call *call, const ckrt_field *field,
     } else {
         memcpy(place, value, sizeof(uint32_t));
     }
-    return CKRT_OK;
 }
 
 ckrt_status ckrt_zero(const ckrt_library *library, uint32_t kernel, void *address, size_t bytes,
@@ -201,9 +196,13 @@ static ckrt_status pack_and_submit(const ckrt_call *call, uint32_t index, void *
     _Alignas(128) unsigned char argument[CKRT_MAX_ARGUMENT_BYTES];
     memset(argument, 0, kernel->argument_bytes);
     ckrt_status status = CKRT_OK;
-    for (uint32_t i = 0; status == CKRT_OK && i < kernel->field_count; ++i) {
-        const ckrt_field *field = &kernel->fields[i];
-        status = pack_field(call, field, argument + field->offset_bytes);
+    const ckrt_field *end = kernel->fields + kernel->field_count;
+    for (const ckrt_field *field = kernel->fields; field < end; ++field) {
+        if (field->kind != CKRT_FIELD_TENSOR_MAP) {
+            pack_value(call, field, argument + field->offset_bytes);
+        } else if (status == CKRT_OK) {
+            status = pack_tensor_map(call, field->index, argument + field->offset_bytes);
+        }
     }
     if (status == CKRT_OK) {
         status = submit(call, index, argument, stream);

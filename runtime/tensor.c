@@ -5,12 +5,12 @@
 
 enum { WIDEST_ACCESS_BITS = 128 };
 
-static int64_t count_along(int64_t extent, ckrt_ratio ratio) {
+static inline int64_t count_along(int64_t extent, ckrt_ratio ratio) {
     const uint64_t count = ckrt_ceil_div((uint64_t)extent, ratio.per);
     return (int64_t)(ratio.times > 1 ? ckrt_min(ckrt_times(count, ratio.times), INT64_MAX) : count);
 }
 
-ckrt_lines ckrt_lines_of(const ckrt_operand *operand, const ckrt_size *size) {
+static inline ckrt_lines count_lines(const ckrt_operand *operand, const ckrt_size *size) {
     if (operand->form == CKRT_FORM_SINGLE) {
         return (ckrt_lines){1, 1};
     }
@@ -24,9 +24,14 @@ ckrt_lines ckrt_lines_of(const ckrt_operand *operand, const ckrt_size *size) {
     };
 }
 
+ckrt_lines ckrt_lines_of(const ckrt_operand *operand, const ckrt_size *size) {
+    return count_lines(operand, size);
+}
+
 /* Only an index knows how many rows its tensor has. It has at least one. */
-static ckrt_lines known_lines(const ckrt_operand *operand, const ckrt_size *size, bool indexed) {
-    ckrt_lines lines = ckrt_lines_of(operand, size);
+static inline ckrt_lines known_lines(const ckrt_operand *operand, const ckrt_size *size,
+                                     bool indexed) {
+    ckrt_lines lines = count_lines(operand, size);
     if (indexed) {
         int64_t *rows = operand->outer == CKRT_M ? &lines.outer : &lines.inner;
         *rows = *rows != 0;
@@ -202,7 +207,8 @@ static bool measure_span(const ckrt_operand *operand, const ckrt_tensor *tensor,
         span->begin, operand->element_bits < 8 ? bytes - bytes / 2 : bytes, &span->end);
 }
 
-/* The lines of a matrix never overlap each other, and the batches of an input may. */
+/* The lines of a matrix never overlap each other. The batches of an input may, as sliding windows
+ * do, unless it is packed. */
 static ckrt_status check_own_overlap(const ckrt_operand *operand, const ckrt_tensor *tensor,
                                      ckrt_lines lines, int64_t batch) {
     if (operand->form == CKRT_FORM_SCALES && (tensor->step != 1 || tensor->ld < lines.inner)) {
@@ -215,16 +221,17 @@ static ckrt_status check_own_overlap(const ckrt_operand *operand, const ckrt_ten
                              operand->name, tensor->step);
         }
     }
-    if (!operand->written || tensor->stride == 0) {
+    if (tensor->stride == 0 || !(operand->written || operand->form == CKRT_FORM_PACKED)) {
         return CKRT_OK;
     }
     const int64_t span = (lines.outer - 1) * tensor->ld + (lines.inner - 1) * tensor->step + 1;
     const ckrt_region all = region_of_lines(operand, lines, batch, tensor);
     if (tensor->stride < span && ckrt_region_overlaps_itself(&all)) {
         return ckrt_fail(CKRT_BAD_ARGUMENT,
-                         "%s is written, but its %" PRId64 " batches overlap: stride_%s is %" PRId64
+                         "%s is %s, but its %" PRId64 " batches overlap: stride_%s is %" PRId64
                          ", and each spans %" PRId64,
-                         operand->name, batch, operand->name, tensor->stride, span);
+                         operand->name, operand->written ? "written" : "packed", batch,
+                         operand->name, tensor->stride, span);
     }
     return CKRT_OK;
 }

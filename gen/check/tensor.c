@@ -156,8 +156,13 @@ static void place_tensor(const Describer *d, uint32_t index) {
     tensor->planes = tensor->has_planes && batched->stride != BROADCAST ? case_planes(d->test) : 1;
     measure_lines(tensor);
     /* Each line starts a byte. */
-    tensor->ld = place->ld ? place->ld : round_up(tensor->length, tensor->type->bits < 8 ? 2 : 1);
-    tensor->stride = place->stride > 0 ? place->stride : tensor->lines * tensor->ld;
+    const int64_t unit = tensor->type->bits < 8 ? 2 : 1;
+    const uint32_t route = problem->operands[index].index;
+    const bool uses_ld = tensor->lines > 1 || (route && d->test->places[route].given);
+    tensor->ld =
+        place->ld && uses_ld ? place->ld : round_up(greatest(place->ld, tensor->length), unit);
+    tensor->stride =
+        place->stride > 0 && tensor->planes > 1 ? place->stride : tensor->lines * tensor->ld;
     tensor->offset = own->offset;
 }
 

@@ -37,17 +37,18 @@ double case_flops(const Case *test, const Problem *problem) {
 }
 
 /* Where the runtime can find a dense ld by itself, it is left to. */
-static ckrt_tensor call_tensor(const Problem *problem, const Tensor *tensor, bool batched,
-                               const void *address) {
-    const bool dense = tensor->ld == tensor->length && !(problem->grouped && tensor->across);
+static ckrt_tensor call_tensor(const Problem *problem, const Tensor *tensor, const Placement *place,
+                               bool batched, const void *address) {
+    const int64_t ld = place->ld ? place->ld : tensor->ld;
+    const bool dense = ld == tensor->length && !(problem->grouped && tensor->across);
     const bool stepped = tensor->across && tensor->purpose != FOR_FACTOR &&
                          tensor->purpose != FOR_MATRIX && tensor->has_ld;
     const bool empty = !tensor->written && tensor->lines * tensor->length == 0;
     return (ckrt_tensor){.data = tensor->present && !empty ? address : NULL,
                          .ld = stepped                    ? 1
                                : dense || !tensor->has_ld ? 0
-                                                          : tensor->ld,
-                         .step = stepped ? tensor->ld : 0,
+                                                          : ld,
+                         .step = stepped ? ld : 0,
                          .stride = !batched             ? 0
                                    : tensor->planes > 1 ? tensor->stride
                                                         : CKRT_BROADCAST};
@@ -66,7 +67,7 @@ ckrt_problem tensors_call(const Problem *problem, const Case *test, const Tensor
         const Tensor *tensor = &tensors[own];
         const uintptr_t pretend =
             (uintptr_t)(ANY_ALIGNMENT + tensor->offset * problem->types[own]->bits / 8);
-        call.tensors[i] = call_tensor(problem, tensor, test->batch > 1,
+        call.tensors[i] = call_tensor(problem, tensor, &test->places[own], test->batch > 1,
                                       addresses ? addresses[own] : (const void *)pretend);
     }
     return call;

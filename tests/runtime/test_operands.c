@@ -244,6 +244,8 @@ static void groups_have_strides_only_for_weights(void **state) {
     tensor(&call, "b")->stride = 768;
     tensor(&call, "b_positions")->stride = CKRT_BROADCAST;
     assert_bad(call, "only one of stride_b and stride_b_positions is CKRT_BROADCAST");
+    tensor(&call, "b_positions")->stride = 127;
+    assert_bad(call, "b_positions is packed, but its 3 batches overlap");
     tensor(&call, "b_positions")->stride = 128;
     tensor(&call, "a_index")->data = &call;
     assert_bad(call, "lda is 0, but a is column-major and has an index");

@@ -1,6 +1,7 @@
 """The generated library, through ctypes. Memory and streams are plain addresses here."""
 
 import ctypes
+from collections.abc import Sequence
 from ctypes import byref, c_char_p, c_int64, c_size_t, c_uint32, c_void_p
 
 
@@ -31,10 +32,22 @@ class LinearArgs(ctypes.Structure):
         super().__init__(size=ctypes.sizeof(self), **fields)
 
 
+def leading_dimension(shape: Sequence[int], strides: Sequence[int]) -> int | None:
+    """The ld of a row-major view, or None if no ld describes it.
+
+    A view's stride of 0 repeats one row, but an ld of 0 means dense.
+    """
+    rows, columns = shape
+    if (columns > 1 and strides[1] != 1) or (rows > 1 and strides[0] < columns):
+        return None
+    return strides[0]
+
+
 class Layers:
     """The library, open on one device."""
 
     def __init__(self, path: str, device: int) -> None:
+        self.device = device
         self._calls = ctypes.CDLL(path)
         self._calls.layers_last_error.restype = c_char_p
         self._handle = c_void_p()

@@ -5,6 +5,7 @@
 #include "model.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 /* The program links cksim, which is how ckrt comes to use it. */
@@ -295,12 +296,93 @@ static void weights_packed_once_suit_every_kernel(void **state) {
     assert_string_not_equal(first, last);
 }
 
+/* `add` is C. Returns how many elements are not alpha * A * B + the old C, or -1 after a refusal.
+ */
+static int wrong_in_place(Session *session, model_residual_args args, int64_t m) {
+    enum { LDC = N + 8 };
+    const double *x = draw_integers(session, (size_t)m * K, 9);
+    const double *w = draw_integers(session, (size_t)N * K, 9);
+    const double *old = draw_integers(session, (size_t)m * LDC, 99);
+    args.m = m;
+    args.a = upload(session, TYPE_F16, x, (size_t)m * K);
+    args.b = upload(session, TYPE_F16, w, (size_t)N * K);
+    args.add = args.c = upload(session, TYPE_F32, old, (size_t)m * LDC);
+    args.ldc = LDC;
+    if (model_residual(session->library, &args, NULL) != CKRT_OK) {
+        return -1;
+    }
+    const float *y = on_host(session, args.c, sizeof(float) * (size_t)m * LDC);
+    int wrong = 0;
+    for (int64_t i = 0; i < m * LDC; ++i) {
+        const double sum = i % LDC < N ? dot(x + i / LDC * K, w + i % LDC * K, 1, K) : 0;
+        wrong += y[i] != args.alpha * sum + old[i];
+    }
+    return wrong;
+}
+
+static void a_call_is_right_or_refused_whatever_it_leaves_out(void **state) {
+    Session *session = *state;
+    model_residual_args args = {.size = sizeof args, .n = N, .k = K, .ld_add = N + 8};
+    assert_int_equal(wrong_in_place(session, args, M), -1);
+    assert_contains(model_last_error(), "alpha is 0");
+    args.scalars_set = true;
+    assert_int_equal(wrong_in_place(session, args, M), 0);
+
+    /* The struct once ended before the flag, so the bytes after that are not the caller's word. */
+    args.size = offsetof(model_residual_args, scalars_set);
+    assert_int_equal(wrong_in_place(session, args, M), -1);
+    args.alpha = 2;
+    assert_int_equal(wrong_in_place(session, args, M), 0);
+
+    args.ld_add = 0;
+    assert_int_equal(wrong_in_place(session, args, M), -1);
+    assert_contains(model_last_error(), "add is c, but ld_add comes to 72 and ldc to 80");
+    args.lda = 1;
+    assert_int_equal(wrong_in_place(session, args, 1), 0);
+}
+
+static void the_environment_turns_on_checks_of_what_is_on_the_device(void **state) {
+    static const int32_t rows[EXPERTS] = {1, 0, 0, 1};
+    static const int32_t tokens[] = {TOKENS - 1, TOKENS};
+    Session *session = *state;
+    model_experts_args args = {.size = sizeof args,
+                               .m = 2,
+                               .n = EXPERT_N,
+                               .groups = EXPERTS,
+                               .c = on_device(session, NULL, sizeof(float) * 2 * EXPERT_N),
+                               .rows = on_device(session, rows, sizeof rows),
+                               .mul_m = upload(session, TYPE_F32, (const double[]){1, 1}, 2),
+                               .alpha = 1,
+                               .fp8_form = CKRT_FP8_FNUZ};
+    quantize_tokens(session, &args);
+    pack_experts(session, &args);
+    model_library *checked = NULL;
+    setenv("CKRT_CHECK", "1", 1);
+    assert_ok(model_open(0, NULL, &checked));
+    unsetenv("CKRT_CHECK");
+    assert_ok(model_experts(checked, &args, NULL));
+    args.a_index = on_device(session, tokens, sizeof tokens);
+    assert_refused(model_experts(checked, &args, NULL), CKRT_BAD_ARGUMENT,
+                   "a_index[1] is 50, and with that row a (");
+    const ckrt_quantize_args quantize = {.size = sizeof quantize,
+                                         .m = TOKENS,
+                                         .source = on_device(session, NULL, 1000),
+                                         .a = (void *)args.a,
+                                         .a_scale = (float *)args.a_scale,
+                                         .fp8_form = CKRT_FP8_FNUZ};
+    assert_refused(model_experts_quantize_a(checked, &quantize, NULL), CKRT_BAD_ARGUMENT,
+                   "spans 25600 bytes, but its allocation ends after 1000");
+    model_close(checked);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_ocp_value_survives_the_move_to_fnuz),
         cmocka_unit_test(experts_gather_scale_and_scatter),
         cmocka_unit_test(a_sparse_batch_splits_k),
         cmocka_unit_test(weights_packed_once_suit_every_kernel),
+        cmocka_unit_test(a_call_is_right_or_refused_whatever_it_leaves_out),
+        cmocka_unit_test(the_environment_turns_on_checks_of_what_is_on_the_device),
     };
     return cmocka_run_group_tests(tests, open_session, close_session);
 }
