@@ -166,6 +166,7 @@ typedef struct ckrt_kernel {
 
     uint32_t multiple[CKRT_DIMS]; /* each extent must be a multiple of this */
     int64_t max_extent;           /* 0: no limit */
+    int64_t max_k;                /* past which an integer sum could overflow; 0: no limit */
     ckrt_access access[CKRT_MAX_OPERANDS];
 
     const ckrt_field *fields;

@@ -34,6 +34,10 @@ static bool accepts_extents(const ckrt_kernel *kernel, const int64_t extent[CKRT
                          extent[dim], kernel->max_extent);
         }
     }
+    if (kernel->max_k != 0 && extent[CKRT_K] > kernel->max_k) {
+        return unmet(reason, "k (%" PRId64 ") is over %" PRId64 ", so a sum could overflow",
+                     extent[CKRT_K], kernel->max_k);
+    }
     return true;
 }
 
