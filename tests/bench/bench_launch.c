@@ -51,10 +51,28 @@ static ckrt_problem call_of(const ckrt_operation *table, const Shape *shape) {
     return problem;
 }
 
+/* Makes a row-major A and C two column slices of one buffer, which takes the exact test of overlap.
+ */
+static void slice_one_buffer(const ckrt_operation *table, ckrt_problem *problem) {
+    const int64_t pitch_bytes = 1 << 20;
+    const ckrt_operand *a = &table->operands[CKRT_A];
+    const ckrt_operand *c = &table->operands[CKRT_C];
+    if (a->form == CKRT_FORM_MATRIX && a->outer == CKRT_M && c->outer == CKRT_M) {
+        ckrt_tensor *tensors = problem->tensors;
+        tensors[CKRT_A].ld = pitch_bytes * 8 / a->element_bits;
+        tensors[CKRT_C].ld = pitch_bytes * 8 / c->element_bits;
+        tensors[CKRT_C].data =
+            (const void *)((uintptr_t)tensors[CKRT_A].data + (uintptr_t)pitch_bytes / 2);
+    }
+}
+
 /* Negative after an error. */
 static double time_shape(ckrt_library *library, uint32_t operation, const ckrt_operation *table,
-                         const Shape *shape) {
-    const ckrt_problem problem = call_of(table, shape);
+                         const Shape *shape, bool sliced) {
+    ckrt_problem problem = call_of(table, shape);
+    if (sliced) {
+        slice_one_buffer(table, &problem);
+    }
     const double start = cpu_nanoseconds();
     for (int round = 0; round < ROUNDS; ++round) {
         if (ckrt_launch(library, operation, &problem, NULL) != CKRT_OK) {
@@ -66,7 +84,7 @@ static double time_shape(ckrt_library *library, uint32_t operation, const ckrt_o
 
 /* Of the slowest shape. Each has its quickest lap, which other programs disturbed least. */
 static double time_operation(Arena *arena, ckrt_library *library, const TargetPlan *target,
-                             uint32_t index) {
+                             uint32_t index, bool sliced) {
     const OperationPlan *operation = &target->operations[index];
     size_t count = 0;
     const Shape *shapes =
@@ -75,7 +93,7 @@ static double time_operation(Arena *arena, ckrt_library *library, const TargetPl
     double worst = 0;
     for (size_t turn = 0; turn < LAPS * count; ++turn) {
         const size_t i = turn % count;
-        const double nanoseconds = time_shape(library, index, operation->table, &shapes[i]);
+        const double nanoseconds = time_shape(library, index, operation->table, &shapes[i], sliced);
         if (nanoseconds < 0) {
             return nanoseconds;
         }
@@ -85,12 +103,13 @@ static double time_operation(Arena *arena, ckrt_library *library, const TargetPl
     return worst;
 }
 
-static bool bench_target(Arena *arena, const LibraryPlan *plan, const TargetPlan *target) {
+static bool bench_target(Arena *arena, const LibraryPlan *plan, const TargetPlan *target,
+                         bool sliced) {
     ckrt_library *library = NULL;
     bool sound = open_on_mock(arena, plan, target, &library) == CKRT_OK;
     double worst = 0;
     for (uint32_t i = 0; sound && i < plan->table.operation_count; ++i) {
-        const double nanoseconds = time_operation(arena, library, target, i);
+        const double nanoseconds = time_operation(arena, library, target, i, sliced);
         worst = fmax(worst, nanoseconds);
         sound = nanoseconds >= 0;
     }
@@ -99,8 +118,9 @@ static bool bench_target(Arena *arena, const LibraryPlan *plan, const TargetPlan
         fprintf(stderr, "%s\n", ckrt_last_error());
         return false;
     }
-    printf("%s: the slowest shape takes %.0f ns a launch; the target is %.0f\n",
-           target->table->arch, worst, TARGET_NANOSECONDS);
+    printf("%s, %s: the slowest shape takes %.0f ns a launch; the target is %.0f\n",
+           target->table->arch, sliced ? "A and C in one buffer" : "tensors apart", worst,
+           TARGET_NANOSECONDS);
     return worst > 0 && worst < TARGET_NANOSECONDS;
 }
 
@@ -112,7 +132,8 @@ static Status bench_targets(RigRequest *request, char **argv) {
         /* The archs of the mocks' devices. */
         const char *arch = plan->targets[i].table->arch;
         if (strcmp(arch, "gfx942") == 0 || strcmp(arch, "sm_90a") == 0) {
-            met = bench_target(request->arena, plan, &plan->targets[i]) && met;
+            met = bench_target(request->arena, plan, &plan->targets[i], false) && met;
+            met = bench_target(request->arena, plan, &plan->targets[i], true) && met;
         }
     }
     return met ? STATUS_DONE : STATUS_WRONG;
