@@ -11,7 +11,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { CHUNK_BYTES = 1 << 16 };
+enum { CHUNK_BYTES = 1 << 16, MAX_LINKS = 40 };
 
 static ssize_t read_some(int file, void *bytes, size_t size) {
     ssize_t got = read(file, bytes, size);
@@ -42,6 +42,15 @@ int files_read(const char *path, size_t limit_bytes, Text *contents) {
     const int error = read_to_end(file, limit_bytes, contents);
     close(file);
     return error;
+}
+
+int files_read_opening(const char *path, size_t most_bytes, Text *opening) {
+    const size_t start = opening->size;
+    const int error = files_read(path, most_bytes, opening);
+    if (error == EFBIG) {
+        text_resize(opening, start + most_bytes);
+    }
+    return error == EFBIG ? 0 : error;
 }
 
 static bool continues_with(int file, const char *bytes, size_t size) {
@@ -129,12 +138,79 @@ static int create_beside(const char *path, Text *name) {
     }
 }
 
-bool files_is_replaceable(const char *path) {
+/* Linux shows each process's descriptors as links in /proc/PID/fd. */
+static bool is_descriptor(const char *place) {
+    int size = 0;
+    return sscanf(place, "/proc/%*[0-9]/fd/%*[0-9]%n", &size) == 0 && size > 0 && !place[size];
+}
+
+/* NULL for what is no link. */
+static const char *target_of(Arena *arena, const char *place) {
     struct stat status;
-    const bool names_stream =
-        strncmp(path, "/dev/std", strlen("/dev/std")) == 0 || strstr(path, "/fd/") != NULL;
-    return stat(path, &status) == 0 && S_ISREG(status.st_mode) &&
-           !(names_stream && lstat(path, &status) == 0 && S_ISLNK(status.st_mode));
+    if (lstat(place, &status) != 0 || !S_ISLNK(status.st_mode)) {
+        return NULL;
+    }
+    char *target = ARENA_NEW(arena, char, PATH_MAX);
+    return readlink(place, target, PATH_MAX - 1) > 0 ? target : NULL;
+}
+
+/* realpath() would fail on a file that is still to be made, or a link to one. */
+static const char *resolve_from(Arena *arena, const char *folder, const char *path, int *links) {
+    const char *place = path[0] == '/' ? "/" : folder;
+    for (path += strspn(path, "/"); *path; path += strspn(path, "/")) {
+        const char *name = arena_copy(arena, path, strcspn(path, "/"));
+        path += strlen(name);
+        if (strcmp(name, "..") == 0) {
+            place = files_folder_of(arena, place);
+        } else if (strcmp(name, ".") != 0) {
+            const char *next = files_join(arena, place, name);
+            const char *target = !*path && is_descriptor(next) ? NULL : target_of(arena, next);
+            place =
+                target && ++*links <= MAX_LINKS ? resolve_from(arena, place, target, links) : next;
+        }
+    }
+    return place;
+}
+
+const char *files_resolve(Arena *arena, const char *path) {
+    char here[PATH_MAX];
+    int links = 0;
+    /* Either of these paths fails when it is used. */
+    if (strlen(path) >= PATH_MAX || (path[0] != '/' && !getcwd(here, sizeof here))) {
+        return path;
+    }
+    return resolve_from(arena, path[0] == '/' ? "/" : arena_copy(arena, here, strlen(here)), path,
+                        &links);
+}
+
+int files_descriptor(const char *path) {
+    Arena arena = {0};
+    const char *place = files_resolve(&arena, path);
+    const bool is_ours =
+        is_descriptor(place) &&
+        strcmp(files_folder_of(&arena, place), files_resolve(&arena, "/proc/self/fd")) == 0;
+    const int descriptor = is_ours ? (int)strtol(strrchr(place, '/') + 1, NULL, 10) : -1;
+    arena_free(&arena);
+    return descriptor;
+}
+
+bool files_is_stream(const char *path) {
+    Arena arena = {0};
+    struct stat status;
+    const bool is =
+        is_descriptor(files_resolve(&arena, path)) ||
+        (stat(path, &status) == 0 && (S_ISCHR(status.st_mode) || S_ISFIFO(status.st_mode)));
+    arena_free(&arena);
+    return is;
+}
+
+/* Opening one of our descriptors by name would give it a second offset, and the two would write
+ * over each other. */
+int files_open_stream(const char *path) {
+    const int descriptor = files_descriptor(path);
+    fflush(stdout);
+    return descriptor >= 0 ? fcntl(descriptor, F_DUPFD_CLOEXEC, 0)
+                           : open(path, O_WRONLY | O_APPEND | O_CLOEXEC);
 }
 
 static int replace(const char *path, const void *bytes, size_t size) {
@@ -156,13 +232,14 @@ static int replace(const char *path, const void *bytes, size_t size) {
 }
 
 int files_write_atomic(const char *path, const void *bytes, size_t size) {
-    struct stat status;
-    char real[PATH_MAX];
-    if (lstat(path, &status) != 0) {
-        return replace(path, bytes, size);
+    if (files_is_stream(path)) {
+        const int file = files_open_stream(path);
+        return file < 0 ? errno : write_and_close(file, bytes, size);
     }
-    return files_is_replaceable(path) && realpath(path, real) ? replace(real, bytes, size)
-                                                              : files_write(path, bytes, size);
+    Arena arena = {0};
+    const int error = replace(files_resolve(&arena, path), bytes, size);
+    arena_free(&arena);
+    return error;
 }
 
 static int remove_entry(int parent, const char *name) {

@@ -274,18 +274,29 @@ static EmitBuilt describe_target(Arena *arena, const BuiltTarget *target) {
         .compiler = target->compiler, .compiler_path = target->compiler_path, .objects = objects};
 }
 
-static Status write_output(const Builder *builder, const Build *build) {
-    EmitBuilt *built = ARENA_NEW(builder->arena, EmitBuilt, build->target_count);
-    for (size_t i = 0; i < build->target_count; ++i) {
-        built[i] = describe_target(builder->arena, &build->targets[i]);
-    }
-    EmitRequest request = {
+static EmitRequest emit_request(const Builder *builder, const EmitBuilt *built) {
+    return (EmitRequest){
         .plan = builder->request->plan,
         .templates = builder->templates,
         .folder = builder->request->output,
         .built = built,
         .options = builder->request->options,
     };
+}
+
+/* A file in the way is found before anything is compiled. */
+static Status rehearse_output(const Builder *builder) {
+    const EmitRequest request = emit_request(builder, NULL);
+    return request.folder && !request.options.check ? emit_rehearse_build(&request, builder->diag)
+                                                    : STATUS_DONE;
+}
+
+static Status write_output(const Builder *builder, const Build *build) {
+    EmitBuilt *built = ARENA_NEW(builder->arena, EmitBuilt, build->target_count);
+    for (size_t i = 0; i < build->target_count; ++i) {
+        built[i] = describe_target(builder->arena, &build->targets[i]);
+    }
+    const EmitRequest request = emit_request(builder, built);
     return emit_library(&request, builder->diag);
 }
 
@@ -311,7 +322,8 @@ Status build_library(Arena *arena, const BuildRequest *request, Diagnostics *dia
     if (builder.templates == NULL) {
         return STATUS_BAD_INPUT;
     }
-    Status status = plan_jobs(&builder, build);
+    Status status = rehearse_output(&builder);
+    status = status == STATUS_DONE ? plan_jobs(&builder, build) : status;
     if (status == STATUS_DONE && builder.job_count > 0) {
         status = compile_jobs(&builder);
     }

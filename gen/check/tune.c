@@ -8,6 +8,7 @@
 
 #include <math.h>
 #include <string.h>
+#include <unistd.h>
 
 /* Shapes go through each heat together, so that their candidates compile side by side. */
 enum { SHAPES_AT_ONCE = 8 };
@@ -123,12 +124,18 @@ static void keep_row(Tuner *tuner, const Contest *contest) {
     report_row(tuner, &row, &contest->test, "");
 }
 
+Tuning tune_load(Arena *arena, const char *path, Diagnostics *diag) {
+    const bool is_new =
+        access(path, F_OK) != 0 || files_is_stream(path) || files_equal(path, "", 0);
+    return is_new ? (Tuning){0} : tuning_load(arena, path, diag);
+}
+
 /* Another run, as on another GPU, may have added rows since this one read the file. */
 static void reload(const Tuner *tuner) {
     const TuneRequest *request = tuner->request;
     Diagnostics unheard = {0};
-    const Tuning now = tuning_load(request->rig.arena, request->path, &unheard);
-    if (unheard.errors == 0) {
+    const Tuning now = tune_load(request->rig.arena, request->path, &unheard);
+    if (unheard.errors == 0 && now.count > 0) {
         *tuner->tuning = now;
     }
 }
@@ -191,7 +198,7 @@ static bool tune_shapes(Tuner *tuner, Contest *contests, size_t count) {
             keep_row(tuner, &contests[i]);
         }
     }
-    const Status status = save(tuner);
+    const Status status = files_is_stream(tuner->request->path) ? STATUS_DONE : save(tuner);
     tuner->status = tuner->status != STATUS_DONE ? tuner->status : status;
     return status == STATUS_DONE;
 }
@@ -277,7 +284,8 @@ static Status tune_operations(Tuner *tuner) {
                    "there is nothing to tune; list `shapes` in the config, or give --shape");
         return STATUS_BAD_INPUT;
     }
-    return tuner->status;
+    const Status saved = files_is_stream(request->path) ? save(tuner) : STATUS_DONE;
+    return tuner->status != STATUS_DONE ? tuner->status : saved;
 }
 
 /* The heats share the device, with its pinned memory, and one search for a compiler. */

@@ -14,8 +14,11 @@ typedef struct TuneRequest {
     int rounds;   /* of changing one key at a time */
     bool restart; /* tunes again the shapes that the file has already */
     RaceLimits limits;
-    const char *path; /* that is written again after every few shapes */
+    const char *path; /* that is written again after every few shapes; a stream, only at the end */
 } TuneRequest;
+
+/* What the file to be written holds so far: no rows if it is missing, empty or a stream. */
+Tuning tune_load(Arena *arena, const char *path, Diagnostics *diag);
 
 /* `tuning` is what the file holds so far. Prints a line for each shape. */
 Status tune_library(const TuneRequest *request, Tuning *tuning);

@@ -4,6 +4,7 @@
 
 #include "base/suggest.h"
 #include "base/version.h"
+#include "cli/destination.h"
 
 #include <errno.h>
 #include <string.h>
@@ -162,7 +163,7 @@ static Status run_command(Invocation *invocation, const Command *command,
         diag_note(diag, NOWHERE, "see `ckgen %s --help`", command->name);
         return STATUS_BAD_INPUT;
     }
-    return command->run(invocation);
+    return cli_claim_files(invocation, command) ? command->run(invocation) : STATUS_BAD_INPUT;
 }
 
 static Status dispatch(Invocation *invocation, int argc, char **argv) {
@@ -194,9 +195,11 @@ static Status dispatch(Invocation *invocation, int argc, char **argv) {
 Status cli_main(int argc, char **argv) {
     Arena arena = {0};
     Diagnostics diag = {.stream = stderr};
+    Claims claims = {.arena = &arena, .diag = &diag};
     const long processors = sysconf(_SC_NPROCESSORS_ONLN);
     Invocation invocation = {.arena = &arena,
                              .diag = &diag,
+                             .claims = &claims,
                              .program = argc > 0 ? argv[0] : "ckgen",
                              .jobs = processors > 0 ? (int)processors : 1};
     Status status = dispatch(&invocation, argc, argv);

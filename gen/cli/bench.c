@@ -7,9 +7,6 @@
 static const RaceLimits limits = {.seconds = 0.25, .rotated_bytes = 512e6, .replay_us = 1500};
 
 Status cli_bench(const Invocation *invocation) {
-    if (!cli_check_report_files(invocation)) {
-        return STATUS_BAD_INPUT;
-    }
     const LibraryPlan *plan = cli_plan(invocation);
     if (!plan) {
         return STATUS_BAD_INPUT;

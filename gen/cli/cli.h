@@ -9,6 +9,7 @@
 typedef struct Invocation {
     Arena *arena;
     Diagnostics *diag;
+    Claims *claims;
     const char *program;   /* argv[0] */
     const char **operands; /* the words after the command that are not flags */
     size_t operand_count;

@@ -1,5 +1,7 @@
 #include "cli/commands.h"
 
+#include "emit/kinds.h"
+
 enum {
     PLANS = FLAG_ARCH | FLAG_OP,
     WRITES = FLAG_OUTPUT | FLAG_DEPFILE | FLAG_CHECK | FLAG_VENDOR,
@@ -10,27 +12,31 @@ enum {
 
 const Command cli_commands[] = {
     {"generate", "CONFIG", 1, 1, PLANS | WRITES | FLAG_TEMPLATES, cli_generate,
-     "Write kernel sources, NAME.h, NAME.c and manifest.json. Needs no GPU compiler."},
+     .help = "Write kernel sources, NAME.h, NAME.c and manifest.json. Needs no GPU compiler."},
     {"build", "CONFIG", 1, 1, COMPILES | WRITES, cli_build,
-     "Also compile the kernels, report any spill, and embed them in NAME_code.c."},
+     .help = "Also compile the kernels, report any spill, and embed them in NAME_code.c."},
     {"verify", "CONFIG", 1, 1,
      LAUNCHES | REPORTS | FLAG_SHAPE | FLAG_KERNEL | FLAG_WITH | FLAG_WHOLE | FLAG_SWEEP,
-     cli_verify, "Run every kernel, on a GPU or in cksim, and compare with an f64 reference."},
+     cli_verify,
+     .help = "Run every kernel, on a GPU or in cksim, and compare with an f64 reference.",
+     .json = &kind_verify_report, .html = &kind_verify_page},
     {"merge", "REPORT...", 1, SIZE_MAX, REPORTS, cli_merge,
-     "Join the JSON reports of a sweep's shards; fail if one is missing or foreign."},
+     .help = "Join the JSON reports of a sweep's shards; fail if one is missing or foreign.",
+     .json = &kind_verify_report, .html = &kind_verify_page},
     {"run", "CONFIG a=A.npy b=B.npy", 1, SIZE_MAX, LAUNCHES | FLAG_RESULT, cli_run,
-     "Run one operation on your own arrays."},
+     .help = "Run one operation on your own arrays."},
     {"explain", "CONFIG", 1, 1, PLANS | FLAG_SHAPE | FLAG_HTML, cli_explain,
-     "Say what was chosen and why, and what was ruled out."},
+     .help = "Say what was chosen and why, and what was ruled out.", .html = &kind_plan_page},
     {"bench", "CONFIG", 1, 1, LAUNCHES | FLAG_SHAPE | FLAG_WITH | FLAG_JSON | FLAG_EACH, cli_bench,
-     "Time the operations on a GPU."},
+     .help = "Time the operations on a GPU.", .json = &kind_bench_report},
     {"import", "FILE.json...", 1, SIZE_MAX, FLAG_IMPORTED, cli_import,
-     "Turn a config of Composable Kernel's tile_engine into one of ours."},
+     .help = "Turn a config of Composable Kernel's tile_engine into one of ours."},
     {"inspect", "FILE...", 1, SIZE_MAX, FLAG_ARCH | FLAG_KERNEL | FLAG_JSON, cli_inspect,
-     "Show the registers, LDS, occupancy and main loop of any AMD code object."},
+     .help = "Show the registers, LDS, occupancy and main loop of any AMD code object.",
+     .json = &kind_inspect_report},
     {"tune", "CONFIG", 1, 1, LAUNCHES | FLAG_SHAPE | FLAG_WITH | FLAG_TUNE, cli_tune,
-     "Search for each shape's fastest kernel, and write a tuning file."},
+     .help = "Search for each shape's fastest kernel, and write a tuning file."},
     {"list", "archs|instructions [NAME]|keys", 1, 2, FLAG_ARCH, cli_list,
-     "Show what is supported, or the lane maps of the instruction NAME."},
+     .help = "Show what is supported, or the lane maps of the instruction NAME."},
     {0},
 };

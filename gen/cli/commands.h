@@ -49,6 +49,7 @@ typedef struct Command {
     unsigned flags; /* FlagBits */
     Status (*run)(const Invocation *invocation);
     const char *help;
+    const FileKind *json, *html; /* what those flags write, if the command takes them */
 } Command;
 
 /* Each ends with a row that has no name. The first command is the one that needs no word. */

@@ -1,9 +1,8 @@
 /* What generate and build share. */
 #include "base/files.h"
 #include "base/quote.h"
-#include "cli/destination.h"
+#include "cli/cli.h"
 
-#include <string.h>
 #include <unistd.h>
 
 /* Only what decides the output. */
@@ -21,27 +20,18 @@ static const char *vendor_command(const Invocation *invocation, const char *comm
     return text_finish(&text, invocation->arena);
 }
 
-/* The depfile's folder is made if it is missing. */
-static bool check_depfile(const Invocation *invocation) {
-    Arena *arena = invocation->arena;
-    if (invocation->check) {
-        diag_error(invocation->diag, NOWHERE, "--check writes nothing, so it takes no --depfile");
-        return false;
-    }
-    const char *path = invocation->depfile;
-    while (access(files_folder_of(arena, path), F_OK) != 0 && strchr(path, '/')) {
-        path = files_folder_of(arena, path);
-    }
-    return cli_check_destination(invocation, path);
-}
-
 bool cli_emit_options(const Invocation *invocation, const char *command, EmitOptions *options) {
     const char *program = files_own_program(invocation->arena, invocation->program);
     *options = (EmitOptions){
+        .claims = invocation->claims,
         .check = invocation->check,
         .vendor_command = invocation->vendor ? vendor_command(invocation, command) : NULL,
         .depfile = invocation->depfile,
         .program = access(program, F_OK) == 0 ? program : NULL,
     };
-    return !invocation->depfile || check_depfile(invocation);
+    if (invocation->check && invocation->depfile) {
+        diag_error(invocation->diag, NOWHERE, "--check writes nothing, so it takes no --depfile");
+        return false;
+    }
+    return true;
 }

@@ -171,7 +171,7 @@ static Status explain_with_page(const Invocation *invocation, const LibraryPlan 
 }
 
 Status cli_explain(const Invocation *invocation) {
-    const LibraryPlan *library = cli_check_report_files(invocation) ? cli_plan(invocation) : NULL;
+    const LibraryPlan *library = cli_plan(invocation);
     if (!library) {
         return STATUS_BAD_INPUT;
     }

@@ -2,6 +2,7 @@
 #include "import/import.h"
 
 #include "cli/destination.h"
+#include "import/stamp.h"
 
 static const char *lower_or_null(Arena *arena, const char *text) {
     return text ? cli_lower_case(arena, text) : NULL;
@@ -19,6 +20,11 @@ static unsigned choose_targets(const Invocation *invocation) {
     return targets;
 }
 
+static bool claim_config(const Invocation *invocation, const ImportResult *result) {
+    const FileKind kind = stamp_kind(result);
+    return claims_write(invocation->claims, (Claim){"-o", invocation->output, .kind = &kind});
+}
+
 Status cli_import(const Invocation *invocation) {
     const ImportRequest request = {
         .paths = invocation->operands,
@@ -26,26 +32,23 @@ Status cli_import(const Invocation *invocation) {
         .targets = choose_targets(invocation),
         .types = lower_or_null(invocation->arena, invocation->type),
         .layouts = lower_or_null(invocation->arena, invocation->layout),
-        .destination = invocation->output ? invocation->output : "(output)",
     };
-    if (invocation->diag->errors || !cli_check_destination(invocation, invocation->output)) {
+    if (invocation->diag->errors || !claim_config(invocation, NULL)) {
         return STATUS_BAD_INPUT;
     }
     ImportResult result;
-    const Status status = import_ck(invocation->arena, &request, invocation->diag, &result);
-    if (status == STATUS_DONE) {
-        diag_note(invocation->diag, NOWHERE,
-                  "kernels: %zu; combinations skipped: %zu; not carried over: %zu", result.kernels,
-                  result.skipped, result.losses);
-    } else if (status == STATUS_WRONG) {
-        diag_note(invocation->diag, NOWHERE, "the config is written, but needs those changes");
+    if (import_ck(invocation->arena, &request, invocation->diag, &result) != STATUS_DONE ||
+        !claim_config(invocation, &result)) {
+        text_free(&result.config);
+        return STATUS_BAD_INPUT;
     }
-    if (status != STATUS_BAD_INPUT && invocation->output) {
-        const Status written =
-            cli_deliver(invocation, invocation->output, &result.config, STATUS_DONE);
-        return written == STATUS_DONE ? status : written;
+    diag_note(invocation->diag, NOWHERE,
+              "kernels: %zu; combinations skipped: %zu; not carried over: %zu", result.kernels,
+              result.skipped, result.losses);
+    if (invocation->output) {
+        return cli_deliver(invocation, invocation->output, &result.config, STATUS_DONE);
     }
     fputs(text_string(&result.config), stdout);
     text_free(&result.config);
-    return status;
+    return STATUS_DONE;
 }

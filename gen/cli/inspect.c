@@ -68,9 +68,6 @@ static Status report_files(const Invocation *invocation, Json *json) {
 }
 
 Status cli_inspect(const Invocation *invocation) {
-    if (!cli_check_report_files(invocation)) {
-        return STATUS_BAD_INPUT;
-    }
     Text text = {0};
     Json json = {.out = &text};
     json_begin_object(&json, NULL);

@@ -13,7 +13,7 @@ bool cli_prepare_reports(const Invocation *invocation, const Report **baseline) 
     *baseline = invocation->baseline
                     ? report_load(invocation->arena, invocation->baseline, invocation->diag)
                     : NULL;
-    return (*baseline || !invocation->baseline) && cli_check_report_files(invocation);
+    return *baseline || !invocation->baseline;
 }
 
 /* False if the two have nothing in common, since the check could then never fail. */

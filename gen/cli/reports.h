@@ -5,8 +5,7 @@
 #include "cli/cli.h"
 #include "sweep/report.h"
 
-/* Before the work starts: checks where the reports will go, and reads --baseline if it is given.
- * False after an error. */
+/* Before the work starts: reads --baseline if it is given. False after an error. */
 bool cli_prepare_reports(const Invocation *invocation, const Report **baseline);
 
 /* Compares with the baseline, which may be NULL, and writes each report that was asked for. */

@@ -5,6 +5,7 @@
 #include "check/fit.h"
 #include "cli/checks.h"
 #include "cli/destination.h"
+#include "emit/kinds.h"
 
 #include <errno.h>
 #include <math.h>
@@ -123,6 +124,7 @@ static void read_input(Words *words, uint32_t operand, UserArray *input) {
                                   .data = (const unsigned char *)&words->numbers[operand]};
         return;
     }
+    claims_read(invocation->claims, input->path);
     const int error = files_read(input->path, FILES_NO_LIMIT, file);
     const char *fault =
         error ? strerror(error)
@@ -140,18 +142,6 @@ static const char *destination_of(const Words *words, uint32_t operand) {
                                                        : NULL;
 }
 
-static void check_destination(const Words *words, uint32_t operand) {
-    const char *path = destination_of(words, operand);
-    for (uint32_t i = 0; path && i < operand; ++i) {
-        if (destination_of(words, i) && strcmp(destination_of(words, i), path) == 0) {
-            diag_error(words->invocation->diag, NOWHERE, "%s and %s would both be written to %s",
-                       words->problem->operands[i].name, words->problem->operands[operand].name,
-                       path);
-        }
-    }
-    cli_check_destination(words->invocation, path);
-}
-
 static void read_operands(Words *words, const double *scalars, Arrays *arrays) {
     const Problem *problem = words->problem;
     const int beta = problem_beta(problem);
@@ -160,12 +150,19 @@ static void read_operands(Words *words, const double *scalars, Arrays *arrays) {
         const bool derived = i > 0 && (int)i == problem->extras.positions;
         const bool needed = i == CKRT_C ? beta >= 0 && scalars[beta] != 0
                                         : !operand->written && !operand->optional && !derived;
-        check_destination(words, i);
         if (words->operands[i] && (i == CKRT_C || !operand->written)) {
             read_input(words, i, &arrays->inputs[i]);
         } else if (needed) {
             diag_error(words->invocation->diag, NOWHERE, "run needs %s=FILE.npy", operand->name);
         }
+    }
+}
+
+static void claim_outputs(const Words *words) {
+    for (uint32_t i = 0; i < words->problem->operand_count; ++i) {
+        const char *writer = i == CKRT_C ? "-o" : words->problem->operands[i].name;
+        claims_write(words->invocation->claims,
+                     (Claim){writer, destination_of(words, i), .kind = &kind_array});
     }
 }
 
@@ -178,7 +175,7 @@ static Status deliver(const Words *words, const RunRequest *request, RunResult *
         if (path && status == STATUS_DONE) {
             status = cli_deliver(invocation, path, &result->files[i], status);
             /* Where an array goes to standard output, words would spoil it. */
-            out = strcmp(path, "/dev/stdout") == 0 ? stderr : out;
+            out = files_descriptor(path) == STDOUT_FILENO ? stderr : out;
         }
         text_free(&result->files[i]);
     }
@@ -202,6 +199,7 @@ static Status run_on_words(Words *words, RunRequest request) {
     }
     read_scalars(words, request.scalars);
     read_operands(words, request.scalars, arrays);
+    claim_outputs(words);
     if (invocation->diag->errors || !arrays_bind(arrays)) {
         return STATUS_BAD_INPUT;
     }

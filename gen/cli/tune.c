@@ -2,10 +2,9 @@
 #include "check/tune.h"
 
 #include "cli/checks.h"
-#include "cli/destination.h"
+#include "emit/kinds.h"
 
 #include <string.h>
-#include <unistd.h>
 
 enum { USUAL_ROUNDS = 2 };
 
@@ -28,11 +27,10 @@ static const char *tuning_path(const Invocation *invocation, const Config *confi
 Status cli_tune(const Invocation *invocation) {
     const LibraryPlan *plan = cli_plan_untuned(invocation);
     const char *path = plan ? tuning_path(invocation, plan->config) : NULL;
-    if (!plan || !cli_check_destination(invocation, path)) {
+    if (!plan || !claims_write(invocation->claims, (Claim){"tune", path, .kind = &kind_tuning})) {
         return STATUS_BAD_INPUT;
     }
-    Tuning tuning = access(path, F_OK) == 0 ? tuning_load(invocation->arena, path, invocation->diag)
-                                            : (Tuning){0};
+    Tuning tuning = tune_load(invocation->arena, path, invocation->diag);
     if (invocation->diag->errors) {
         return STATUS_BAD_INPUT;
     }

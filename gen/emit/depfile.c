@@ -7,7 +7,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-static bool add_paths(Text *out, const Ledger *paths, const char *before, const char *after,
+static bool add_paths(Text *out, const PathList *paths, const char *before, const char *after,
                       Diagnostics *diag) {
     for (size_t i = 0; i < paths->count; ++i) {
         text_add(out, out->size ? before : "");
@@ -36,7 +36,7 @@ bool depfile_spell(const Depfile *depfile, Text *out, Diagnostics *diag) {
 
 bool depfile_write(const char *path, const Text *rule, Diagnostics *diag) {
     Arena arena = {0};
-    int error = files_make_folders(files_folder_of(&arena, path));
+    int error = files_make_folders(files_folder_of(&arena, files_resolve(&arena, path)));
     arena_free(&arena);
     error = error ? error : files_write_atomic(path, rule->bytes, rule->size);
     if (error) {

@@ -10,8 +10,8 @@
 
 /* Starts as {0}. */
 typedef struct Depfile {
-    Ledger targets;
-    Ledger inputs;
+    PathList targets;
+    PathList inputs;
 } Depfile;
 
 /* False, with an error, if a path has no spelling. */

@@ -1,31 +1,79 @@
 #include "emit/ledger.h"
 
 #include "base/files.h"
+#include "ckrt_compiler.h"
+#include "emit/kinds.h"
 
 #include <dirent.h>
+#include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #define LEDGER_SUFFIX ".ckgen"
 #define LEDGER_HEADING "ckgen files "
+/* Every reader of version 1 passes over a line that starts with a slash. */
+#define HASHES_HEADING "/hashes"
 
 enum { LEDGER_VERSION = 1 };
 
-void ledger_add(Arena *arena, Ledger *ledger, const char *path) {
-    if (!map_add(&ledger->known, arena, path, path)) {
-        ARENA_PUSH(arena, ledger->paths, ledger->count, path);
+/* As its line of the ledger. */
+typedef struct Hash {
+    char line[sizeof "/0123456789abcdef"];
+} Hash;
+
+void path_list_add(Arena *arena, PathList *list, const char *path) {
+    if (!map_add(&list->known, arena, path, path)) {
+        ARENA_PUSH(arena, list->paths, list->count, path);
     }
 }
 
+static Hash hash_of(const Text *opening) {
+    Hash hash;
+    snprintf(hash.line, sizeof hash.line, "/%016" PRIx64,
+             ckrt_hash(text_string(opening), opening->size));
+    return hash;
+}
+
+static bool is_marked(const Text *opening) {
+    return kind_is_generated(opening) || kind_may_be_generated(opening);
+}
+
+void ledger_add_opening(Arena *arena, Ledger *ledger, const Text *opening) {
+    if (!is_marked(opening)) {
+        const Hash hash = hash_of(opening);
+        path_list_add(arena, &ledger->hashes, arena_copy(arena, hash.line, strlen(hash.line)));
+    }
+}
+
+/* Without hashes, an unmarked file is taken for the library's among the kernels, or where the
+ * templates still leave the mark out. */
+bool ledger_owns(const Ledger *ledger, const char *path, const Text *opening,
+                 const Text *replacement) {
+    if (!map_get(&ledger->files.known, path)) {
+        return false;
+    }
+    const Hash hash = hash_of(opening);
+    return is_marked(opening) || map_get(&ledger->hashes.known, hash.line) ||
+           (ledger->lacks_hashes &&
+            (strchr(path, '/') || (replacement && !is_marked(replacement))));
+}
+
 /* Git may have given it other line ends. */
-static void read_paths(Arena *arena, const char *lines, Ledger *ledger) {
+static void read_lines(Arena *arena, const char *lines, Ledger *ledger) {
+    bool has_hashes = false;
     for (const char *end = strchr(lines, '\n'); end; end = strchr(lines, '\n')) {
-        const char *listed = arena_copy(arena, lines, strcspn(lines, "\r\n"));
-        if (listed[0] && listed[0] != '/' && listed[0] != '.' && !strstr(listed, "..")) {
-            ledger_add(arena, ledger, listed);
+        const char *line = arena_copy(arena, lines, strcspn(lines, "\r\n"));
+        if (strcmp(line, HASHES_HEADING) == 0) {
+            has_hashes = true;
+        } else if (line[0] == '/' && has_hashes) {
+            path_list_add(arena, &ledger->hashes, line);
+        } else if (line[0] && line[0] != '/' && line[0] != '.' && !strstr(line, "..")) {
+            path_list_add(arena, &ledger->files, line);
         }
         lines = end + 1;
     }
+    ledger->lacks_hashes |= !has_hashes;
 }
 
 /* False if it is of a newer version. */
@@ -38,7 +86,7 @@ static bool read_file(Arena *arena, const char *path, Ledger *ledger) {
         version = strtol(text_string(&text) + strlen(LEDGER_HEADING), &rest, 10);
     }
     if (version == LEDGER_VERSION) {
-        read_paths(arena, rest, ledger);
+        read_lines(arena, rest, ledger);
     }
     text_free(&text);
     return version <= LEDGER_VERSION;
@@ -69,11 +117,19 @@ const char *ledger_path(Arena *arena, const char *folder, const char *library) {
     return arena_format(arena, "%s/.%s" LEDGER_SUFFIX, folder, library);
 }
 
+static void add_lines(Text *text, const PathList *lines) {
+    for (size_t i = 0; i < lines->count; ++i) {
+        text_format(text, "%s\n", lines->paths[i]);
+    }
+}
+
 int ledger_write(const char *path, const Ledger *ledger) {
     Text text = {0};
     text_format(&text, LEDGER_HEADING "%d\n", LEDGER_VERSION);
-    for (size_t i = 0; i < ledger->count; ++i) {
-        text_format(&text, "%s\n", ledger->paths[i]);
+    add_lines(&text, &ledger->files);
+    if (!ledger->lacks_hashes) {
+        text_add(&text, HASHES_HEADING "\n");
+        add_lines(&text, &ledger->hashes);
     }
     const int error = files_equal(path, text.bytes, text.size)
                           ? 0

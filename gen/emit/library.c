@@ -93,7 +93,8 @@ static void flush_manifest(Emitter *emitter) {
 static const char *host_path(Emitter *emitter, const char *suffix) {
     Arena *arena = &emitter->arena;
     const char *path = arena_format(arena, "%s%s", emitter->plan->config->name, suffix);
-    ledger_add(arena, &emitter->depfile.targets, files_join(arena, emitter->request->folder, path));
+    path_list_add(arena, &emitter->depfile.targets,
+                  files_join(arena, emitter->request->folder, path));
     return path;
 }
 
@@ -228,32 +229,33 @@ static void write_files(Emitter *emitter) {
 }
 
 static void write_vendor_files(Emitter *emitter) {
+    const char *command = emitter->request->options.vendor_command;
     const struct {
         const char *macro;
         const char *path;
-        void (*put)(Output *output, const char *path, const void *bytes, size_t size);
+        const char *command; /* that the file quotes */
     } files[] = {
-        {"readme", "README.md", output_put_unchecked},
-        {"licence", "LICENSE", output_put},
-        {"public_header", "ckrt.h", output_put},
-        {"table_header", "ckrt_table.h", output_put},
-        {"runtime_header", host_path(emitter, "_runtime.h"), output_put},
-        {"runtime_source", host_path(emitter, "_runtime.c"), output_put},
+        {"readme", "README.md", command},
+        {"licence", "LICENSE", NULL},
+        {"public_header", "ckrt.h", NULL},
+        {"table_header", "ckrt_table.h", NULL},
+        {"runtime_header", host_path(emitter, "_runtime.h"), NULL},
+        {"runtime_source", host_path(emitter, "_runtime.c"), NULL},
     };
     Value *globals = new_globals(emitter);
     vendor_values(&emitter->scratch, globals);
     value_set_bool(globals, "built", emitter->request->built != NULL);
-    value_set_string(globals, "command", emitter->request->options.vendor_command);
+    value_set_string(globals, "command", command);
     for (size_t i = 0; i < COUNT_OF(files); ++i) {
         if (render_piece(emitter, "host/vendor.tpl", files[i].macro, globals)) {
-            files[i].put(emitter->output, files[i].path, emitter->piece.bytes, emitter->piece.size);
+            output_put_quoting(emitter->output, files[i].path, &emitter->piece, files[i].command);
         }
     }
 }
 
 static void add_input(Emitter *emitter, const char *path) {
     if (path) {
-        ledger_add(&emitter->arena, &emitter->depfile.inputs, path);
+        path_list_add(&emitter->arena, &emitter->depfile.inputs, path);
     }
 }
 
@@ -274,11 +276,11 @@ static void spell_depfile(Emitter *emitter, Diagnostics *diag) {
     emitter->failed = !depfile_spell(&emitter->depfile, &emitter->rule, diag);
 }
 
-static Status write_and_commit(Emitter *emitter, Diagnostics *diag) {
+static Status write_and_commit(Emitter *emitter, OutputMode mode, Diagnostics *diag) {
     const EmitOptions *options = &emitter->request->options;
     if (options->depfile) {
         /* Ninja wants the first target to be the command's first output, which is the stamp. */
-        ledger_add(&emitter->arena, &emitter->depfile.targets, options->depfile);
+        path_list_add(&emitter->arena, &emitter->depfile.targets, options->depfile);
     }
     write_files(emitter);
     if (options->vendor_command) {
@@ -296,21 +298,20 @@ static Status write_and_commit(Emitter *emitter, Diagnostics *diag) {
         diag_note(diag, NOWHERE, "the same command without --check brings %s up to date",
                   emitter->request->folder);
     }
-    return status == STATUS_DONE && options->depfile &&
+    return status == STATUS_DONE && mode == OUTPUT_WRITE && options->depfile &&
                    !depfile_write(options->depfile, &emitter->rule, diag)
                ? STATUS_BAD_INPUT
                : status;
 }
 
-Status emit_library(const EmitRequest *request, Diagnostics *diag) {
-    const OutputMode mode = request->options.check ? OUTPUT_CHECK : OUTPUT_WRITE;
+static Status emit(const EmitRequest *request, OutputMode mode, Diagnostics *diag) {
     Emitter emitter = {.request = request,
                        .plan = request->plan,
-                       .output =
-                           output_begin(request->folder, request->plan->config->name, mode, diag)};
+                       .output = output_begin(request->folder, request->plan->config->name, mode,
+                                              request->options.claims)};
     emitter.json.out = &emitter.json_text;
     emitter.hashes = ARENA_NEW(&emitter.arena, uint64_t *, request->plan->target_count);
-    const Status status = write_and_commit(&emitter, diag);
+    const Status status = write_and_commit(&emitter, mode, diag);
     text_free(&emitter.source);
     text_free(&emitter.literal);
     text_free(&emitter.piece);
@@ -318,5 +319,29 @@ Status emit_library(const EmitRequest *request, Diagnostics *diag) {
     text_free(&emitter.rule);
     arena_free(&emitter.scratch);
     arena_free(&emitter.arena);
+    return status;
+}
+
+Status emit_library(const EmitRequest *request, Diagnostics *diag) {
+    return emit(request, request->options.check ? OUTPUT_CHECK : OUTPUT_WRITE, diag);
+}
+
+Status emit_rehearse_build(const EmitRequest *request, Diagnostics *diag) {
+    static const char elf[] = "\177ELF";
+    const LibraryPlan *plan = request->plan;
+    Arena arena = {0};
+    EmitBuilt *built = ARENA_NEW(&arena, EmitBuilt, plan->target_count);
+    for (size_t t = 0; t < plan->target_count; ++t) {
+        const size_t count = plan->targets[t].table->kernel_count;
+        EmitObject *objects = ARENA_NEW(&arena, EmitObject, count);
+        for (size_t k = 0; k < count; ++k) {
+            objects[k] = (EmitObject){.bytes = elf, .size = sizeof elf - 1};
+        }
+        built[t].objects = objects;
+    }
+    EmitRequest rehearsal = *request;
+    rehearsal.built = built;
+    const Status status = emit(&rehearsal, OUTPUT_REHEARSE, diag);
+    arena_free(&arena);
     return status;
 }

@@ -3,6 +3,7 @@
 #ifndef EMIT_LIBRARY_H
 #define EMIT_LIBRARY_H
 
+#include "emit/claims.h"
 #include "plan/library.h"
 #include "template/template.h"
 
@@ -22,9 +23,10 @@ typedef struct EmitBuilt {
     const EmitObject *objects; /* in the order of the target's kernels; may be NULL likewise */
 } EmitBuilt;
 
-/* Zero is the default for each. */
+/* Zero is the default for each but `claims`. */
 typedef struct EmitOptions {
-    bool check; /* writes nothing, and reports the files that are out of date */
+    Claims *claims; /* of the whole command */
+    bool check;     /* writes nothing, and reports the files that are out of date */
     /* The command line. If it is given, the folder also gets its own ckrt, licence and README. */
     const char *vendor_command;
     const char *depfile;
@@ -42,5 +44,9 @@ typedef struct EmitRequest {
 /* Writes all of it, or after an error nothing. Memory does not grow with the kernels' text.
  * A check that finds a difference gives STATUS_WRONG. */
 Status emit_library(const EmitRequest *request, Diagnostics *diag);
+
+/* Meets any refusal that emit_library() would meet once every kernel has been compiled, and writes
+ * nothing. `built` is not read. */
+Status emit_rehearse_build(const EmitRequest *request, Diagnostics *diag);
 
 #endif

@@ -11,7 +11,7 @@ gen_sources += custom_target('runtime_files',
 
 gen_sources += files('kernel.c', 'templates.c')
 gen_sources += files('helper.c', 'host.c', 'host_table.c', 'ledger.c', 'library.c', 'literal.c', 'manifest.c', 'output.c')
-gen_sources += files('depfile.c', 'vendor.c')
+gen_sources += files('claims.c', 'depfile.c', 'kinds.c', 'staging.c', 'vendor.c')
 gen_sources += files('kernel_inputs.c', 'kernel_multiply.c', 'kernel_problem.c', 'kernel_store.c',
   'kernel_values.c', 'numbers.c')
 gen_sources += files('epilogue.c', 'page.c', 'plan_page.c')

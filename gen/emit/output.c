@@ -1,52 +1,55 @@
 #include "emit/output.h"
 
 #include "base/files.h"
+#include "emit/kinds.h"
 #include "emit/ledger.h"
+#include "emit/staging.h"
 
 #include <errno.h>
-#include <fcntl.h>
+#include <limits.h>
 #include <signal.h>
 #include <string.h>
-#include <sys/file.h>
-#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { MAX_ATTEMPTS = 8 };
+static const char writer[] = "the library";
 
+/* One that is streamed. */
 struct OutputFile {
     Output *output;
     const char *path;
-    size_t number; /* its name while it waits */
+    const char *staged;
     FILE *stream;
     FILE *old; /* the file that it replaces, for as long as the two agree */
-    bool unchanged;
+    Text opening;
 };
 
 struct Output {
     Arena arena;
     Arena scratch;
+    Claims *claims;
     Diagnostics *diag;
     const char *folder;
-    const char *library;
-    const char *staging;
+    const char *ledger;
     OutputMode mode;
-    int lock;
+    Staging staging;
     bool failed;
     bool drifted;
     Ledger previous, others, current;
-    OutputFile **files; /* those that wait */
+    OutputFile **files;
     size_t file_count;
-    const char **new_folders; /* that this run made, outermost first */
-    size_t new_folder_count;
+    PathList stale; /* found at the commit */
 };
+
+/* A file in the folder, and the opening of what would take its place; NULL if nothing would. */
+typedef struct Occupant {
+    const Output *output;
+    const char *path;
+    const Text *replacement;
+} Occupant;
 
 static const char *final_path(Output *output, const char *path) {
     return files_join(&output->scratch, output->folder, path);
-}
-
-static const char *staged_path(const OutputFile *file) {
-    return arena_format(&file->output->scratch, "%s/%zu", file->output->staging, file->number);
 }
 
 static void check(Output *output, int error, const char *path) {
@@ -56,86 +59,23 @@ static void check(Output *output, int error, const char *path) {
     }
 }
 
-static int make_folders(Output *output, const char *path) {
-    struct stat status;
-    if (stat(path, &status) == 0) {
-        return S_ISDIR(status.st_mode) ? 0 : ENOTDIR;
-    }
-    if (errno != ENOENT || strcmp(path, ".") == 0) {
-        return errno;
-    }
-    const int error = make_folders(output, files_folder_of(&output->scratch, path));
-    if (error || mkdir(path, 0777) != 0) {
-        return error ? error : errno == EEXIST ? 0 : errno;
-    }
-    ARENA_PUSH(&output->arena, output->new_folders, output->new_folder_count,
-               arena_copy(&output->arena, path, strlen(path)));
-    return 0;
-}
-
-/* Where the file system has no locks, runs are not kept apart, but each still works. */
-static int lock_folder(Output *output, int kind) {
-    output->lock = open(output->folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (output->lock < 0) {
-        return errno;
-    }
-    while (flock(output->lock, kind) != 0 && errno == EINTR) {
-    }
-    /* During the wait, the folder may have been removed and made again, with a lock of its own. */
-    struct stat locked;
-    struct stat named;
-    if (fstat(output->lock, &locked) != 0 || stat(output->folder, &named) != 0) {
-        return errno;
-    }
-    return locked.st_dev == named.st_dev && locked.st_ino == named.st_ino ? 0 : ENOENT;
-}
-
-static int enter_folder(Output *output) {
-    int error = make_folders(output, output->folder);
-    error = error ? error : lock_folder(output, LOCK_EX);
-    if (!error) {
-        output->staging = arena_format(&output->arena, "%s/.ckgen-staging", output->folder);
-        files_remove_tree(output->staging); /* what a killed run left */
-        error = mkdir(output->staging, 0777) == 0 ? 0 : errno;
-    }
-    return error;
-}
-
-/* A run that fails removes the folder that it made, perhaps while this one waits for it. */
-static void begin_writing(Output *output) {
-    int error = enter_folder(output);
-    for (int attempt = 0; error == ENOENT && attempt < MAX_ATTEMPTS; ++attempt) {
-        if (output->lock >= 0) {
-            close(output->lock);
-        }
-        output->lock = -1;
-        output->staging = NULL;
-        error = enter_folder(output);
-    }
-    check(output, error, output->folder);
-}
-
-Output *output_begin(const char *folder, const char *library, OutputMode mode, Diagnostics *diag) {
+Output *output_begin(const char *folder, const char *library, OutputMode mode, Claims *claims) {
     Arena arena = {0};
     Output *output = ARENA_NEW(&arena, Output, 1);
-    *output = (Output){.arena = arena,
-                       .diag = diag,
-                       .folder = folder,
-                       .library = library,
-                       .mode = mode,
-                       .lock = -1};
-    if (mode == OUTPUT_WRITE) {
-        begin_writing(output);
-    } else {
-        lock_folder(output, LOCK_SH); /* without a folder, every file is missing */
-    }
+    *output = (Output){
+        .arena = arena, .claims = claims, .diag = claims->diag, .folder = folder, .mode = mode};
+    output->ledger = ledger_path(&output->arena, folder, library);
+    check(output, staging_begin(&output->staging, folder, mode == OUTPUT_WRITE), folder);
     const char *newer = output->failed ? NULL
                                        : ledger_read(&output->arena, folder, library,
                                                      &output->previous, &output->others);
     if (newer) {
-        diag_error(diag, NOWHERE, "%s needs a newer ckgen; use that, or another folder", newer);
+        diag_error(output->diag, NOWHERE, "%s needs a newer ckgen; use that, or another folder",
+                   newer);
         output->failed = true;
     }
+    const Claim ledger = {writer, output->ledger, &kind_ledger, .makes_folders = true};
+    output->failed = output->failed || (mode != OUTPUT_CHECK && !claims_write(claims, ledger));
     return output;
 }
 
@@ -143,37 +83,20 @@ bool output_failed(const Output *output) {
     return output->failed;
 }
 
-/* Output that was copied without its ledger still says on its first lines what made it. */
-static bool looks_generated(const char *path) {
-    char start[128] = "";
-    FILE *file = fopen(path, "rb");
-    const size_t size = file ? fread(start, 1, sizeof start - 1, file) : 1;
-    if (file) {
-        fclose(file);
-    }
-    return size == 0 || strstr(start, "Generated by ckgen") || strstr(start, "\"ckgen-manifest\"");
+/* Output that was copied without its ledger still says what made it. A rehearsal does not know the
+ * bytes of the code objects, so one that is not listed may yet turn out the same. */
+static bool is_generated(const Text *opening, const void *context) {
+    const Occupant *file = context;
+    const Output *output = file->output;
+    return kind_is_generated(opening) ||
+           ledger_owns(&output->previous, file->path, opening, file->replacement) ||
+           ledger_owns(&output->others, file->path, opening, file->replacement) ||
+           (output->mode == OUTPUT_REHEARSE && kind_may_be_generated(opening) &&
+            strchr(file->path, '/'));
 }
 
-/* Refuses now what would fail, or destroy a user's file, in the middle of the commit. */
-static void claim(Output *output, const char *path) {
-    const char *final = final_path(output, path);
-    struct stat status;
-    if (stat(final, &status) != 0) {
-        check(output, make_folders(output, files_folder_of(&output->scratch, final)), final);
-    } else if (!S_ISREG(status.st_mode)) {
-        check(output, S_ISDIR(status.st_mode) ? EISDIR : EEXIST, final);
-    } else if (!strchr(path, '/') && !map_get(&output->previous.known, path) &&
-               !looks_generated(final)) {
-        diag_error(output->diag, NOWHERE, "%s is in the way, and ckgen did not make it", final);
-        diag_note(output->diag, NOWHERE, "move it, or choose another folder with -o");
-        output->failed = true;
-    }
-}
-
-static const char *add_to_ledger(Output *output, const char *path) {
-    const char *kept = arena_copy(&output->arena, path, strlen(path));
-    ledger_add(&output->arena, &output->current, kept);
-    return kept;
+static FileKind kind_of(const Occupant *file) {
+    return (FileKind){"a file that ckgen generated", KIND_OPENING_BYTES, is_generated, file};
 }
 
 static bool exists(Output *output, const char *path) {
@@ -186,48 +109,89 @@ static void report_drift(Output *output, const char *path, const char *how) {
     output->drifted = true;
 }
 
-static OutputFile *add_file(Output *output, const char *path) {
-    OutputFile *file = ARENA_NEW(&output->arena, OutputFile, 1);
-    *file = (OutputFile){.output = output, .path = path, .number = output->file_count};
-    ARENA_PUSH(&output->arena, output->files, output->file_count, file);
-    return file;
+/* Lists a file whose bytes are known, and refuses now what would fail, or destroy a user's file, in
+ * the middle of the commit. Returns whether the file is to be written. */
+static bool settle(Output *output, const char *path, const Text *opening, bool unchanged) {
+    const char *final = final_path(output, path);
+    const Occupant occupant = {output, path, opening};
+    const FileKind kind = kind_of(&occupant);
+    ledger_add_opening(&output->arena, &output->current, opening);
+    if (output->failed) {
+        return false;
+    }
+    if (output->mode == OUTPUT_CHECK) {
+        if (!unchanged) {
+            report_drift(output, path, "differs");
+        }
+        return false;
+    }
+    output->failed = !claims_write(
+        output->claims, (Claim){writer, final, unchanged ? NULL : &kind, .makes_folders = true});
+    check(output, !unchanged && files_is_stream(final) ? EEXIST : 0, final);
+    return !output->failed && !unchanged && output->mode == OUTPUT_WRITE;
+}
+
+static const char *add_to_ledger(Output *output, const char *path) {
+    const char *kept = arena_copy(&output->arena, path, strlen(path));
+    path_list_add(&output->arena, &output->current.files, kept);
+    return kept;
+}
+
+static void extend_opening(Text *opening, const void *bytes, size_t size) {
+    const size_t room = KIND_OPENING_BYTES - opening->size;
+    text_append(opening, bytes, size < room ? size : room);
 }
 
 void output_put(Output *output, const char *path, const void *bytes, size_t size) {
     arena_reset(&output->scratch);
     const char *final = final_path(output, path);
-    path = add_to_ledger(output, path);
-    if (output->failed || files_equal(final, bytes, size)) {
-        return;
+    Text opening = {0};
+    extend_opening(&opening, bytes, size);
+    if (settle(output, add_to_ledger(output, path), &opening, files_equal(final, bytes, size))) {
+        const char *staged = staging_new_path(&output->staging);
+        const int error = files_write(staged, bytes, size);
+        check(output, error ? error : staging_aim(&output->staging, staged, final), final);
     }
-    if (output->mode == OUTPUT_CHECK) {
-        report_drift(output, path, "differs");
-        return;
-    }
-    claim(output, path);
-    if (!output->failed) {
-        check(output, files_write(staged_path(add_file(output, path)), bytes, size), final);
-    }
+    text_free(&opening);
 }
 
-void output_put_unchecked(Output *output, const char *path, const void *bytes, size_t size) {
-    if (output->mode == OUTPUT_CHECK && exists(output, path)) {
-        add_to_ledger(output, path);
-    } else {
-        output_put(output, path, bytes, size);
+/* Whether `old` is the text, but for another command in the place of this one. */
+static bool quotes_another_command(const Text *old, const Text *text, const char *command) {
+    const char *quoted = strstr(text_string(text), command);
+    if (!quoted) {
+        return false;
     }
+    const size_t before = (size_t)(quoted - text->bytes) + strlen("ckgen ");
+    const char *after = quoted + strlen(command);
+    if (old->size < before + strlen(after) || memcmp(old->bytes, text->bytes, before) != 0) {
+        return false;
+    }
+    const size_t other = old->size - before - strlen(after);
+    return !memchr(old->bytes + before, '\n', other) &&
+           strcmp(old->bytes + before + other, after) == 0;
+}
+
+void output_put_quoting(Output *output, const char *path, const Text *text, const char *command) {
+    Text old = {0};
+    const bool agrees =
+        command && output->mode == OUTPUT_CHECK &&
+        files_read(final_path(output, path), 2 * text->size + PATH_MAX, &old) == 0 &&
+        quotes_another_command(&old, text, command);
+    output_put(output, path, text_string(agrees ? &old : text), (agrees ? &old : text)->size);
+    text_free(&old);
 }
 
 OutputFile *output_open(Output *output, const char *path) {
-    OutputFile *file = add_file(output, add_to_ledger(output, path));
+    const char *final = final_path(output, path);
+    OutputFile *file = ARENA_NEW(&output->arena, OutputFile, 1);
+    *file = (OutputFile){.output = output, .path = add_to_ledger(output, path)};
+    ARENA_PUSH(&output->arena, output->files, output->file_count, file);
     if (!output->failed && output->mode == OUTPUT_WRITE) {
-        claim(output, path);
+        file->staged = staging_new_path(&output->staging);
+        file->stream = fopen(file->staged, "wb");
+        check(output, file->stream ? 0 : errno, final);
     }
-    if (!output->failed && output->mode == OUTPUT_WRITE) {
-        file->stream = fopen(staged_path(file), "wb");
-        check(output, file->stream ? 0 : errno, final_path(output, path));
-    }
-    file->old = output->failed ? NULL : fopen(final_path(output, path), "rb");
+    file->old = output->failed || files_is_stream(final) ? NULL : fopen(final, "rb");
     return file;
 }
 
@@ -252,33 +216,40 @@ void output_append(OutputFile *file, const void *bytes, size_t size) {
         const int error = errno;
         check(file->output, error, final_path(file->output, file->path));
     }
+    extend_opening(&file->opening, bytes, size);
     compare_with_old(file, bytes, size);
 }
 
+/* Last opened, first renamed: the files that name the others were opened before them. */
 static void close_files(Output *output) {
-    for (size_t i = 0; i < output->file_count; ++i) {
+    for (size_t i = output->file_count; i-- > 0;) {
         OutputFile *file = output->files[i];
+        const char *final = final_path(output, file->path);
+        const bool unchanged = file->old && !feof(file->old) && getc(file->old) == EOF;
         if (file->old) {
-            file->unchanged = !feof(file->old) && getc(file->old) == EOF;
             fclose(file->old);
         }
-        if (file->stream && fclose(file->stream) != 0) {
-            const int error = errno;
-            check(output, error, final_path(output, file->path));
+        check(output, file->stream && fclose(file->stream) != 0 ? errno : 0, final);
+        if (settle(output, file->path, &file->opening, unchanged)) {
+            check(output, staging_aim(&output->staging, file->staged, final), final);
         }
+        text_free(&file->opening);
     }
 }
 
-/* Last opened, first renamed: the files that name the others were opened before them. */
-static int rename_files(Output *output) {
-    for (size_t i = output->file_count; i-- > 0;) {
-        const OutputFile *file = output->files[i];
+/* A file that somebody has put in the place of ours is theirs, and only leaves the ledger. */
+static void find_stale_files(Output *output) {
+    for (size_t i = 0; i < output->previous.files.count; ++i) {
+        const char *path = output->previous.files.paths[i];
+        const Occupant occupant = {.output = output, .path = path};
+        const FileKind kind = kind_of(&occupant);
         arena_reset(&output->scratch);
-        if (!file->unchanged && rename(staged_path(file), final_path(output, file->path)) != 0) {
-            return errno;
+        if (!map_get(&output->current.files.known, path) &&
+            !map_get(&output->others.files.known, path) &&
+            claims_allow_removal(output->claims, final_path(output, path), &kind)) {
+            path_list_add(&output->arena, &output->stale, path);
         }
     }
-    return 0;
 }
 
 static void remove_with_empty_folders(Output *output, const char *path) {
@@ -289,29 +260,32 @@ static void remove_with_empty_folders(Output *output, const char *path) {
     } while (strcmp(path, ".") != 0 && rmdir(final_path(output, path)) == 0);
 }
 
-static bool is_stale(const Output *output, const char *path) {
-    return !map_get(&output->current.known, path) && !map_get(&output->others.known, path);
+static void join_lists(Arena *arena, PathList *list, const PathList *more) {
+    for (size_t i = 0; i < more->count; ++i) {
+        path_list_add(arena, list, more->paths[i]);
+    }
 }
 
 /* Until the end, the ledger lists old and new, so that an interruption orphans no file. Both
  * ledgers are on the disk before anything changes. */
 static int publish(Output *output) {
-    const char *last = arena_format(&output->arena, "%s/ledger", output->staging);
-    const char *ledger = ledger_path(&output->arena, output->folder, output->library);
     Ledger *both = &output->previous;
-    for (size_t i = 0; i < output->current.count; ++i) {
-        ledger_add(&output->arena, both, output->current.paths[i]);
+    const Ledger *current = &output->current;
+    join_lists(&output->arena, &both->files, &current->files);
+    join_lists(&output->arena, &both->hashes, &current->hashes);
+    const bool shrinks = both->lacks_hashes || both->files.count > current->files.count ||
+                         both->hashes.count > current->hashes.count;
+    const char *last = staging_new_path(&output->staging);
+    int error = shrinks ? ledger_write(last, current) : 0;
+    error = error ? error : staging_bring_near(&output->staging);
+    error = error ? error : ledger_write(output->ledger, shrinks ? both : current);
+    error = error ? error : staging_rename(&output->staging);
+    for (size_t i = 0; i < output->stale.count && !error; ++i) {
+        remove_with_empty_folders(output, output->stale.paths[i]);
     }
-    const bool shrinks = both->count > output->current.count;
-    int error = shrinks ? ledger_write(last, &output->current) : 0;
-    error = error ? error : ledger_write(ledger, shrinks ? both : &output->current);
-    error = error ? error : rename_files(output);
-    for (size_t i = 0; i < both->count && !error; ++i) {
-        if (is_stale(output, both->paths[i])) {
-            remove_with_empty_folders(output, both->paths[i]);
-        }
-    }
-    return error || !shrinks || rename(last, ledger) == 0 ? error : errno;
+    error = error || !shrinks || rename(last, output->ledger) == 0 ? error : errno;
+    staging_clear(&output->staging);
+    return error;
 }
 
 /* No system call renames many files at once, so a process of its own does it, which outlives a kill
@@ -326,7 +300,6 @@ static int publish_apart(Output *output) {
     if (child == 0) {
         setsid();
         error = publish(output);
-        files_remove_tree(output->staging);
         _exit(write(ends[1], &error, sizeof error) < 0);
     }
     close(ends[1]);
@@ -339,31 +312,8 @@ static int publish_apart(Output *output) {
     return error;
 }
 
-static void report_differences(Output *output) {
-    for (size_t i = 0; i < output->file_count; ++i) {
-        if (!output->files[i]->unchanged) {
-            report_drift(output, output->files[i]->path, "differs");
-        }
-    }
-    for (size_t i = 0; i < output->previous.count; ++i) {
-        const char *path = output->previous.paths[i];
-        arena_reset(&output->scratch);
-        if (is_stale(output, path) && exists(output, path)) {
-            report_drift(output, path, "is no longer made");
-        }
-    }
-}
-
 static void end(Output *output) {
-    if (output->staging) {
-        files_remove_tree(output->staging);
-    }
-    for (size_t i = output->new_folder_count; output->failed && i-- > 0;) {
-        rmdir(output->new_folders[i]);
-    }
-    if (output->lock >= 0) {
-        close(output->lock);
-    }
+    staging_end(&output->staging, output->failed);
     Arena arena = output->arena;
     arena_free(&output->scratch);
     arena_free(&arena);
@@ -376,9 +326,13 @@ Status output_commit(Output *output) {
     sigfillset(&all);
     pthread_sigmask(SIG_BLOCK, &all, &before);
     close_files(output);
-    if (!output->failed && output->mode == OUTPUT_CHECK) {
-        report_differences(output);
-    } else if (!output->failed) {
+    if (!output->failed && output->mode != OUTPUT_REHEARSE) {
+        find_stale_files(output);
+    }
+    for (size_t i = 0; output->mode == OUTPUT_CHECK && i < output->stale.count; ++i) {
+        report_drift(output, output->stale.paths[i], "is no longer made");
+    }
+    if (!output->failed && output->mode == OUTPUT_WRITE) {
         check(output, publish_apart(output), output->folder);
     }
     const Status status = output->failed    ? STATUS_BAD_INPUT

@@ -5,24 +5,26 @@
 #ifndef EMIT_OUTPUT_H
 #define EMIT_OUTPUT_H
 
-#include "base/diag.h"
-
-#include <stdbool.h>
+#include "emit/claims.h"
 
 typedef struct Output Output;
 typedef struct OutputFile OutputFile;
 
-/* A check changes nothing, and reports each file that writing would make, change or remove. */
-typedef enum OutputMode { OUTPUT_WRITE, OUTPUT_CHECK } OutputMode;
+typedef enum OutputMode {
+    OUTPUT_WRITE,
+    OUTPUT_CHECK,    /* changes nothing, and reports each file that writing would make, change or
+                        remove */
+    OUTPUT_REHEARSE, /* changes nothing, and reports what writing would refuse */
+} OutputMode;
 
 /* Makes the folder, and waits for any other run that is writing there. Never NULL. */
-Output *output_begin(const char *folder, const char *library, OutputMode mode, Diagnostics *diag);
+Output *output_begin(const char *folder, const char *library, OutputMode mode, Claims *claims);
 bool output_failed(const Output *output);
 
 void output_put(Output *output, const char *path, const void *bytes, size_t size);
-/* For a file that may differ between two runs that mean the same: a check only asks that it exist.
- */
-void output_put_unchecked(Output *output, const char *path, const void *bytes, size_t size);
+/* For a text that may quote ckgen's command line. The paths in that depend on where the command
+ * ran, so a check lets another stand in its place. `command` may be NULL. */
+void output_put_quoting(Output *output, const char *path, const Text *text, const char *command);
 
 /* For a file too large to hold. It stays open until the output ends. */
 OutputFile *output_open(Output *output, const char *path);

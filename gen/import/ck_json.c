@@ -112,17 +112,27 @@ static void read_sizes(Importer *importer, const JsonValue *member, const JsonVa
     arena_free(&scratch);
 }
 
+/* NULL for what is no word. The oldest files have 0 and 1 for false and true. */
+static const char *word_of(const JsonValue *value) {
+    int64_t number = 0;
+    if (json_integer(value, &number) && (number == 0 || number == 1)) {
+        return number ? "true" : "false";
+    }
+    return value->kind == JSON_STRING || value->kind == JSON_BOOL ? value->text : NULL;
+}
+
 static void read_words(Importer *importer, const JsonValue *list, CkSetting *setting) {
     size_t count = 0;
     const JsonValue *items = items_of(list, &count);
     Map seen = {0};
     for (size_t i = 0; i < count; ++i) {
-        if (items[i].kind != JSON_STRING && items[i].kind != JSON_BOOL) {
+        const char *text = word_of(&items[i]);
+        if (!text) {
             diag_error(importer->diag, items[i].at, "%s takes \"values\": words, true or false",
                        setting->name);
             continue;
         }
-        char *word = arena_copy(importer->arena, items[i].text, strlen(items[i].text));
+        char *word = arena_copy(importer->arena, text, strlen(text));
         for (char *c = word; *c; ++c) {
             *c = (char)tolower((unsigned char)*c);
         }
@@ -133,17 +143,41 @@ static void read_words(Importer *importer, const JsonValue *list, CkSetting *set
     }
 }
 
-/* `known` ends in NULL. */
-static void lose_other_members(Importer *importer, const JsonValue *object,
-                               const char *const *known) {
+/* `list` ends in NULL. */
+static bool is_among(const char *key, const char *const *list) {
+    while (*list && strcmp(*list, key) != 0) {
+        ++list;
+    }
+    return *list != NULL;
+}
+
+/* JSON has no comments, so files keep theirs in members such as these. */
+static bool is_comment(const JsonValue *member) {
+    static const char *const keys[] = {"comment", "description", "name", "label", "$schema", NULL};
+    size_t count = 0;
+    const JsonValue *items = items_of(member, &count);
+    bool is_text = true;
+    for (size_t i = 0; i < count; ++i) {
+        is_text = is_text && (items[i].kind == JSON_STRING || items[i].kind == JSON_NULL);
+    }
+    return is_text && is_among(member->key + (member->key[0] == '_'), keys);
+}
+
+static void refuse_unknown(Importer *importer, const JsonValue *member, const char *nearest) {
+    diag_error(importer->diag, member->key_at,
+               "unknown setting '%s', which may change what is computed", member->key);
+    if (nearest) {
+        diag_note(importer->diag, member->key_at, "did you mean %s?", nearest);
+    } else {
+        diag_note(importer->diag, member->key_at, "if it does not, remove it");
+    }
+}
+
+static void refuse_other_members(Importer *importer, const JsonValue *object,
+                                 const char *const *known) {
     for (size_t i = 0; object->kind == JSON_OBJECT && i < object->count; ++i) {
-        const char *const *name = known;
-        while (*name && strcmp(*name, object->items[i].key) != 0) {
-            ++name;
-        }
-        if (!*name) {
-            import_lose(importer, object->items[i].key_at, "%s: it means nothing to ckgen here",
-                        object->items[i].key);
+        if (!is_among(object->items[i].key, known) && !is_comment(&object->items[i])) {
+            refuse_unknown(importer, &object->items[i], NULL);
         }
     }
 }
@@ -169,7 +203,7 @@ static void read_setting(Importer *importer, const JsonValue *member, CkKey key,
     if (importer->diag->errors > errors) {
         return;
     }
-    lose_other_members(importer, member, key >= CK_PAD ? of_words : list ? of_list : of_range);
+    refuse_other_members(importer, member, key >= CK_PAD ? of_words : list ? of_list : of_range);
     if (setting->count == 0) {
         diag_error(importer->diag, member->at, "%s is left with no value", member->key);
     }
@@ -190,36 +224,45 @@ static void read_shapes(Importer *importer, const JsonValue *list, CkConfig *con
             }
             extent[dim] = read_size(importer, value, MAX_EXTENT);
         }
-        lose_other_members(importer, problem, letters);
+        refuse_other_members(importer, problem, letters);
         ARENA_PUSH(importer->arena, config->shapes, config->shape_count,
                    arena_format(importer->arena, "%" PRId64 "x%" PRId64 "x%" PRId64, extent[0],
                                 extent[1], extent[2]));
     }
 }
 
-static void lose_key(Importer *importer, const JsonValue *member) {
+static void read_other_key(Importer *importer, const JsonValue *member) {
+    /* These say how a kernel runs, and leave its result alone. */
+    static const char *const harmless[][2] = {
+        {"k_block_per_cu", "ckgen works out how many workgroups a CU holds"},
+        {"kBlockPerCu", "ckgen works out how many workgroups a CU holds"},
+        {"block_size", "a workgroup's threads follow from its waves"},
+        {"permute_n", "the library packs B itself, in one form"},
+    };
     const char *key = member->key;
-    const char *why = "ckgen has no such setting";
+    for (size_t i = 0; i < COUNT_OF(harmless); ++i) {
+        if (strcmp(key, harmless[i][0]) == 0) {
+            import_lose(importer, member->key_at, "%s: %s", key, harmless[i][1]);
+            return;
+        }
+    }
+    if (strstr(key, "quant") || strstr(key, "group_size")) {
+        diag_error(importer->diag, member->key_at,
+                   "%s is for a GEMM with scales; import makes only a plain one", key);
+        diag_note(importer->diag, member->key_at,
+                  "for the tiles alone, remove it; then set a_scale and b_scale in the result");
+        return;
+    }
     Suggestion suggestion = {.word = key};
     for (CkKey known = 0; known < CK_KEYS; ++known) {
         suggest_consider(&suggestion, names[known][0]);
     }
-    if (strcmp(key, "k_block_per_cu") == 0 || strcmp(key, "kBlockPerCu") == 0) {
-        why = "ckgen works out how many workgroups a CU holds";
-    } else if (strstr(key, "quant") || strstr(key, "group_size")) {
-        why = "the result has no scales; ckgen's keys are a_scale, b_scale and group_size";
-    } else if (suggestion.nearest) {
-        why = arena_format(importer->arena, "%s; did you mean %s?", why, suggestion.nearest);
-    }
-    import_lose(importer, member->key_at, "%s: %s", key, why);
-}
-
-static bool is_group(const char *key) {
-    return strcmp(key, "problem") == 0 || strcmp(key, "tile_config") == 0 ||
-           strcmp(key, "trait_config") == 0 || strcmp(key, "tunable_params") == 0;
+    refuse_unknown(importer, member, suggestion.nearest);
 }
 
 void ck_json_read(Importer *importer, const JsonValue *root, CkConfig *config) {
+    static const char *const groups[] = {"problem",        "tile_config",    "trait_config",
+                                         "tunable_params", "streamk_config", NULL};
     if (root->kind != JSON_OBJECT) {
         diag_error(importer->diag, root->at, "expected an object, in { }");
         return;
@@ -227,14 +270,15 @@ void ck_json_read(Importer *importer, const JsonValue *root, CkConfig *config) {
     for (size_t i = 0; i < root->count; ++i) {
         const JsonValue *member = &root->items[i];
         const CkKey key = find_key(member->key);
+        config->stream_k |= key == CK_REDUCTION || strcmp(member->key, "streamk_config") == 0;
         if (key < CK_KEYS) {
             read_setting(importer, member, key, &config->settings[key]);
-        } else if (is_group(member->key)) {
+        } else if (is_among(member->key, groups)) {
             ck_json_read(importer, member, config);
         } else if (strcmp(member->key, "problems") == 0) {
             read_shapes(importer, member, config);
-        } else {
-            lose_key(importer, member);
+        } else if (!is_comment(member)) {
+            read_other_key(importer, member);
         }
     }
 }

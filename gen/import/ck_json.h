@@ -42,9 +42,12 @@ typedef struct CkConfig {
     CkSetting settings[CK_KEYS];
     const char **shapes; /* "MxNxK" */
     size_t shape_count;
+    bool stream_k;
+    bool preshuffled; /* whatever the pipeline */
 } CkConfig;
 
-/* Adds one file's settings. Reports every error, and loses the keys that it does not know. */
+/* Adds one file's settings. Reports every error. A setting that it does not know is one, since
+ * it may change what is computed. */
 void ck_json_read(Importer *importer, const JsonValue *root, CkConfig *config);
 
 /* The usual spelling. */

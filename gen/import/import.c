@@ -3,7 +3,9 @@
 
 #include "config/encoding.h"
 #include "config/values.h"
+#include "import/folder.h"
 #include "import/lines.h"
+#include "import/stamp.h"
 #include "plan/library.h"
 
 #include <string.h>
@@ -13,8 +15,12 @@ enum { LINE_COLUMNS = 100 };
 static void read_file(Importer *importer, const char *path, CkConfig *ck) {
     const Source *source = encoding_load(importer->arena, path, importer->diag);
     const JsonValue *root = source ? json_parse(importer->arena, source, importer->diag) : NULL;
+    const bool had_tiles = ck->settings[CK_TILE].name;
     if (root) {
         ck_json_read(importer, root, ck);
+    }
+    if (!had_tiles && ck->settings[CK_TILE].name) {
+        folder_read(importer, path, ck);
     }
 }
 
@@ -66,6 +72,21 @@ static void spell_line(Text *out, int word, const Line *line) {
     text_add(out, line->count ? "\n" : "");
 }
 
+/* A section for each type, with the name that a list of types would give its operation. */
+static void spell_sections(Text *out, const Lines *lines) {
+    const int word = lines_type_word(lines);
+    for (size_t i = 0; i < lines->words[word].count; ++i) {
+        const Alternative *type = &lines->words[word].alternatives[i];
+        text_format(out, "[gemm.gemm_%s]\n%s = %s\n", type->text, key_info(word)->name, type->text);
+        if (lines_c_type(type->text)) {
+            text_format(out, "c_type = %s\n", lines_c_type(type->text));
+        }
+        text_add(out, type->lacks_mma ? "mma = auto\n\n" : "\n");
+    }
+    text_add(out, "[defaults]\n");
+}
+
+/* Any lines that follow apply to every operation. */
 static const char *spell_problem(Arena *arena, unsigned targets, const Lines *lines) {
     Text out = {0};
     text_add(&out, "[library]\nname = ck\narch =");
@@ -75,10 +96,17 @@ static const char *spell_problem(Arena *arena, unsigned targets, const Lines *li
                         target_get(t)->name);
         }
     }
-    text_add(&out, "\n\n[gemm.gemm]\n");
-    spell_line(&out, WORD_TYPE, &lines->words[WORD_TYPE]);
-    for (int key = 0; key < KEY_FIRST_KERNEL; ++key) {
-        spell_line(&out, key, &lines->words[key]);
+    text_add(&out, "\n\n");
+    if (lines->c_by_type) {
+        spell_sections(&out, lines);
+    } else {
+        text_add(&out, "[gemm.gemm]\n");
+    }
+    for (int key = -1; key < KEY_FIRST_KERNEL; ++key) {
+        const int word = key < 0 ? WORD_TYPE : key;
+        if (!lines->c_by_type || word != lines_type_word(lines)) {
+            spell_line(&out, word, &lines->words[word]);
+        }
     }
     return text_finish(&out, arena);
 }
@@ -181,30 +209,91 @@ static void spell_file(const Importer *importer, const ImportRequest *request, c
     text_format(out, "\n%s", body);
 }
 
-static Status convert(Importer *importer, const ImportRequest *request, const CkConfig *ck,
-                      Lines *lines, ImportResult *result) {
-    Arena *arena = importer->arena;
-    lines_of_kernel(importer, ck, request->targets, lines);
-    const char *problem = spell_problem(arena, request->targets, lines);
+/* A section that none of the instructions suits would be an error, so it chooses its own. */
+static void free_sections_from_mma(Importer *importer, unsigned targets, Lines *lines) {
+    const int word = lines_type_word(lines);
+    Text text = {0};
+    spell_line(&text, KEY_MMA, &lines->words[KEY_MMA]);
+    const char *mma = text_finish(&text, importer->arena);
+    for (size_t i = 0; *mma && i < lines->words[word].count; ++i) {
+        Alternative *type = &lines->words[word].alternatives[i];
+        Lines alone = *lines;
+        alone.words[word] = (Line){.alternatives = type, .count = 1};
+        const char *problem = spell_problem(importer->arena, targets, &alone);
+        type->lacks_mma = refusal_of(importer->arena, problem, mma) != NULL;
+        if (type->lacks_mma) {
+            import_lose(importer, NOWHERE, "the warp tiles, for %s: none of them suits it",
+                        type->text);
+        }
+    }
+}
+
+static void prune(Importer *importer, unsigned targets, const CkConfig *ck, Lines *lines) {
+    const char *problem = spell_problem(importer->arena, targets, lines);
     /* What is computed is never changed. If that is refused, no kernel key is to blame. */
-    const bool is_possible = !refusal_of(arena, problem, "");
-    for (KeyId key = KEY_MMA; key < KEY_FALLBACK && is_possible; ++key) {
-        prune_line(importer, problem, key, &lines->words[key]);
+    if (refusal_of(importer->arena, problem, "")) {
+        return;
     }
-    const char *body = spell_config(arena, problem, lines);
-    Diagnostics unheard = {0};
-    const LibraryPlan *plan = plan_text(arena, "", body, &unheard);
-    if (!unheard.errors) {
-        lose_unused_sizes(importer, ck, plan);
-        count_kernels(plan, result);
+    for (KeyId key = KEY_MMA; key < KEY_FALLBACK; ++key) {
+        if (key != KEY_GRID || !ck->stream_k) {
+            prune_line(importer, problem, key, &lines->words[key]);
+        }
     }
+    if (lines->c_by_type) {
+        free_sections_from_mma(importer, targets, lines);
+    }
+}
+
+/* The planner skips an alternative that it cannot build, but here each was asked for. */
+static void check_operations(const LibraryPlan *plan, Diagnostics *diag) {
+    for (size_t i = 0; i < plan->config->operation_count; ++i) {
+        bool exists = false;
+        for (size_t t = 0; t < plan->target_count; ++t) {
+            exists = exists || plan->targets[t].operations[i].problem;
+        }
+        const OperationPlan *operation = &plan->targets->operations[i];
+        if (!exists) {
+            diag_error(diag, NOWHERE, "%s cannot be built: %s", operation->operation->name,
+                       operation->skipped->reason);
+        }
+    }
+}
+
+static void describe_former(Arena *arena, unsigned targets, const CkConfig *ck, Lines lines,
+                            ImportResult *result) {
+    lines.c_by_type = false;
+    result->former = spell_config(arena, spell_problem(arena, targets, &lines), &lines);
+    if (ck->stream_k) {
+        result->revised[result->revised_count++] = "grid = ";
+        result->revised[result->revised_count++] = "reduction = ";
+    }
+    if (lines.words[KEY_PRESHUFFLE].count) {
+        result->revised[result->revised_count++] = "preshuffle = ";
+    }
+}
+
+static void convert(Importer *importer, const ImportRequest *request, const CkConfig *ck,
+                    Lines *lines, ImportResult *result) {
+    Arena *arena = importer->arena;
+    Diagnostics *diag = importer->diag;
+    lines_of_kernel(importer, ck, request->targets, lines);
+    prune(importer, request->targets, ck, lines);
+    const char *body = spell_config(arena, spell_problem(arena, request->targets, lines), lines);
+    const LibraryPlan *plan = plan_text(arena, "(converted config)", body, diag);
+    if (!diag->errors) {
+        check_operations(plan, diag);
+    }
+    if (diag->errors) {
+        diag_note(diag, NOWHERE, "ckgen cannot build what %s asks for, so no config is written",
+                  request->paths[0]);
+        return;
+    }
+    lose_unused_sizes(importer, ck, plan);
+    count_kernels(plan, result);
     result->losses = importer->loss_count;
     spell_file(importer, request, body, &result->config);
-    if (unheard.errors) {
-        /* Again, now that the lines have their final numbers. */
-        plan_text(arena, request->destination, text_string(&result->config), importer->diag);
-    }
-    return unheard.errors ? STATUS_WRONG : STATUS_DONE;
+    stamp_config(&result->config);
+    describe_former(arena, request->targets, ck, *lines, result);
 }
 
 Status import_ck(Arena *arena, const ImportRequest *request, Diagnostics *diag,
@@ -224,8 +313,9 @@ Status import_ck(Arena *arena, const ImportRequest *request, Diagnostics *diag,
     if (!diag->errors) {
         lines_of_problem(&importer, &ck, &lines);
     }
-    const Status status =
-        diag->errors ? STATUS_BAD_INPUT : convert(&importer, request, &ck, &lines, result);
+    if (!diag->errors) {
+        convert(&importer, request, &ck, &lines, result);
+    }
     text_free(&importer.losses);
-    return status;
+    return diag->errors ? STATUS_BAD_INPUT : STATUS_DONE;
 }

@@ -13,16 +13,20 @@ typedef struct ImportRequest {
      */
     const char *types;
     const char *layouts;
-    const char *destination; /* the config's name in messages */
 } ImportRequest;
 
 typedef struct ImportResult {
     Text config; /* the caller frees it */
     size_t kernels, skipped, losses;
+    /* The settings that the first release made of this request, but for the lines that start with
+     * one of `revised`. */
+    const char *former;
+    const char *revised[3];
+    size_t revised_count;
 } ImportResult;
 
-/* Names in a note each thing that it cannot carry over. With STATUS_WRONG there is a config, but
- * this version refuses it, and the errors say why. With STATUS_BAD_INPUT there is none. */
+/* Gives a config that computes the same and that generates, or else STATUS_BAD_INPUT. Names in a
+ * note each detail of the kernels that it cannot carry over. */
 Status import_ck(Arena *arena, const ImportRequest *request, Diagnostics *diag,
                  ImportResult *result);
 

@@ -4,7 +4,8 @@
 
 #include <string.h>
 
-/* One of CK's values means one of ours. */
+/* One of CK's values means one of ours. Where `ours` is NULL, it has no counterpart, but leaves
+ * the result alone. */
 typedef struct Meaning {
     CkKey key;
     KeyId word;
@@ -17,19 +18,24 @@ static const Meaning meanings[] = {
     {CK_PIPELINE, KEY_STAGES, "computev3", "1"},
     {CK_PIPELINE, KEY_STAGES, "compv4", "2"},
     {CK_PIPELINE, KEY_STAGES, "computev4", "2"},
+    {CK_PIPELINE, KEY_STAGES, "compv5", NULL},
+    {CK_PIPELINE, KEY_STAGES, "compv6", NULL},
+    {CK_PIPELINE, KEY_STAGES, "mem", NULL},
+    {CK_PIPELINE, KEY_STAGES, "memory", NULL},
     {CK_PIPELINE, KEY_PRESHUFFLE, "preshufflev1", "yes"},
     {CK_PIPELINE, KEY_PRESHUFFLE, "preshufflev2", "yes"},
-    {CK_PIPELINE, KEY_PRESHUFFLE, "weight_preshuffle", "yes"},
     {CK_SCHEDULER, KEY_SCHEDULER, "default", "default"},
     {CK_SCHEDULER, KEY_SCHEDULER, "intrawave", "intrawave"},
     {CK_SCHEDULER, KEY_SCHEDULER, "interwave", "interwave"},
     {CK_EPILOGUE, KEY_STORE, "default", "direct"},
+    {CK_EPILOGUE, KEY_STORE, "defaultgemm2depilogue", "direct"},
     {CK_EPILOGUE, KEY_STORE, "cshuffle", "cshuffle"},
     {CK_PERSISTENT, KEY_GRID, "false", "tiled"},
     {CK_PERSISTENT, KEY_GRID, "true", "persistent"},
     {CK_REDUCTION, KEY_REDUCTION, "atomic", "unordered"},
     {CK_REDUCTION, KEY_REDUCTION, "linear", "ordered"},
     {CK_REDUCTION, KEY_REDUCTION, "reduction", "ordered"},
+    {CK_REDUCTION, KEY_REDUCTION, "tree", "ordered"},
     {CK_PAD + 0, KEY_PAD_M, "false", "no"},
     {CK_PAD + 0, KEY_PAD_M, "true", "yes"},
     {CK_PAD + 1, KEY_PAD_N, "false", "no"},
@@ -55,20 +61,56 @@ static void lose(Importer *importer, const CkSetting *setting, const CkValue *va
     import_lose(importer, value->at, "%s = %s: %s", setting->name, value->word, why);
 }
 
+/* NULL for a value that we do not know. */
+static const Meaning *find_meaning(CkKey key, const char *word) {
+    for (const Meaning *meaning = meanings; meaning < meanings + COUNT_OF(meanings); ++meaning) {
+        if (meaning->key == key && strcmp(meaning->theirs, word) == 0) {
+            return meaning;
+        }
+    }
+    return NULL;
+}
+
+/* On the archs that we have, only CK's mx_gemm has these pipelines. */
+static bool is_for_mx(CkKey key, const char *word) {
+    return key == CK_PIPELINE && (strncmp(word, "comp_async", strlen("comp_async")) == 0 ||
+                                  strcmp(word, "weight_preshuffle") == 0);
+}
+
+static void refuse_value(Importer *importer, CkKey key, const CkSetting *setting,
+                         const CkValue *value) {
+    Text known = {0};
+    for (size_t i = 0; i < COUNT_OF(meanings); ++i) {
+        if (meanings[i].key == key) {
+            text_format(&known, "%s%s", known.size ? ", " : "", meanings[i].theirs);
+        }
+    }
+    diag_error(importer->diag, value->at, "%s = %s %s", setting->name, value->word,
+               is_for_mx(key, value->word)
+                   ? "is for a GEMM with MX scales; import makes only a plain one"
+                   : "is unknown, and may change what is computed");
+    diag_note(importer->diag, value->at, "ckgen takes %s", text_finish(&known, importer->arena));
+}
+
+static void check_values(Importer *importer, const CkConfig *ck, CkKey key) {
+    const CkSetting *setting = &ck->settings[key];
+    for (size_t i = 0; i < setting->count; ++i) {
+        if (!find_meaning(key, setting->values[i].word)) {
+            refuse_value(importer, key, setting, &setting->values[i]);
+        }
+    }
+}
+
 static void translate(Importer *importer, const CkConfig *ck, CkKey key, Lines *lines) {
     const CkSetting *setting = &ck->settings[key];
-    for (const CkValue *value = setting->values; value && value < setting->values + setting->count;
-         ++value) {
-        const Meaning *meaning = meanings;
-        while (meaning < meanings + COUNT_OF(meanings) &&
-               (meaning->key != key || strcmp(meaning->theirs, value->word) != 0)) {
-            ++meaning;
-        }
-        if (meaning == meanings + COUNT_OF(meanings)) {
-            lose(importer, setting, value, "ckgen has nothing that corresponds");
-        } else {
+    for (size_t i = 0; i < setting->count; ++i) {
+        const CkValue *value = &setting->values[i];
+        const Meaning *meaning = find_meaning(key, value->word);
+        if (meaning && meaning->ours) {
             add(importer, &lines->words[meaning->word],
-                (Alternative){meaning->ours, setting, value});
+                (Alternative){.text = meaning->ours, .setting = setting, .value = value});
+        } else if (meaning) {
+            lose(importer, setting, value, "ckgen has nothing that corresponds");
         }
     }
 }
@@ -112,33 +154,58 @@ static void read_layouts(Importer *importer, const CkSetting *settings, Lines *l
     }
 }
 
-static const Line *types_of_a(const Lines *lines) {
-    return &lines->words[lines->words[KEY_A_TYPE].count ? KEY_A_TYPE : WORD_TYPE];
+int lines_type_word(const Lines *lines) {
+    return lines->words[KEY_A_TYPE].count ? KEY_A_TYPE : WORD_TYPE;
 }
 
-static bool has_only_8_bit_floats(const Line *types) {
-    bool all = true;
+const char *lines_c_type(const char *type) {
+    const ElementType *a = type_find(type);
+    return a && a->bits <= 8 && a->exponent_bits ? "f16" : NULL;
+}
+
+static void choose_c_type(Importer *importer, Lines *lines) {
+    const Line *types = &lines->words[lines_type_word(lines)];
+    size_t count = 0;
     for (size_t i = 0; i < types->count; ++i) {
-        const ElementType *type = type_find(types->alternatives[i].text);
-        all = all && type->bits == 8 && type->id != TYPE_I8;
+        count += lines_c_type(types->alternatives[i].text) != NULL;
     }
-    return all;
+    if (count > 0 && count == types->count) {
+        lines_add(importer, lines, KEY_C_TYPE, lines_c_type(types->alternatives->text));
+    }
+    lines->c_by_type = count > 0 && count < types->count;
+}
+
+static void take_usual_type(Importer *importer, const CkConfig *ck, Lines *lines) {
+    for (CkKey side = 0; side < 2; ++side) {
+        if (ck->settings[CK_TYPE + side].name) {
+            diag_error(importer->diag, ck->settings[CK_TYPE + side].at, "%s needs %s beside it",
+                       ck_key_name(CK_TYPE + side), ck_key_name(CK_TYPE + 1 - side));
+            return;
+        }
+    }
+    diag_note(importer->diag, NOWHERE, "the JSON names no type, so f16 is taken; see --type");
+    lines_add(importer, lines, WORD_TYPE, "f16");
 }
 
 void lines_of_problem(Importer *importer, const CkConfig *ck, Lines *lines) {
     const Line *words = lines->words;
+    for (size_t i = 0; i < COUNT_OF(meanings); ++i) {
+        if (i == 0 || meanings[i].key != meanings[i - 1].key) {
+            check_values(importer, ck, meanings[i].key);
+        }
+    }
     if (words[WORD_TYPE].count == 0) {
         read_types(importer, &ck->settings[CK_ALL_TYPES], WORD_TYPE, lines);
         for (int operand = 0; operand < 3; ++operand) {
             read_types(importer, &ck->settings[CK_TYPE + operand], KEY_A_TYPE + operand, lines);
         }
     }
-    if (!words[WORD_TYPE].count && !(words[KEY_A_TYPE].count && words[KEY_B_TYPE].count)) {
-        diag_note(importer->diag, NOWHERE, "the JSON names no type, so f16 is taken; see --type");
-        lines_add(importer, lines, WORD_TYPE, "f16");
+    if (!importer->diag->errors && !words[WORD_TYPE].count &&
+        !(words[KEY_A_TYPE].count && words[KEY_B_TYPE].count)) {
+        take_usual_type(importer, ck, lines);
     }
-    if (words[KEY_C_TYPE].count == 0 && has_only_8_bit_floats(types_of_a(lines))) {
-        lines_add(importer, lines, KEY_C_TYPE, "f16"); /* as in CK; our default is bf16 */
+    if (words[KEY_C_TYPE].count == 0) {
+        choose_c_type(importer, lines);
     }
     if (words[KEY_LAYOUT].count == 0) {
         read_layouts(importer, &ck->settings[CK_LAYOUT], lines);
@@ -231,7 +298,7 @@ static void read_warp_tiles(Importer *importer, const CkSetting *sizes, unsigned
     for (int dim = 0; dim < 3; ++dim) {
         used[dim] = ARENA_NEW(importer->arena, bool, sizes[dim].count);
     }
-    const Line *types = types_of_a(lines);
+    const Line *types = &lines->words[lines_type_word(lines)];
     for (size_t t = 0; t < target_count(); ++t) {
         for (size_t i = 0; i < types->count && (targets & target_get(t)->bit); ++i) {
             add_instructions(importer, sizes, target_get(t), type_find(types->alternatives[i].text),
@@ -250,9 +317,8 @@ static void read_warp_tiles(Importer *importer, const CkSetting *sizes, unsigned
 
 /* With stream-K, CK's `persistent` is a form of that, and no grid of its own. */
 static void read_grid(Importer *importer, const CkConfig *ck, Lines *lines) {
-    const CkSetting *reduction = &ck->settings[CK_REDUCTION];
     const CkSetting *persistent = &ck->settings[CK_PERSISTENT];
-    if (!reduction->name) {
+    if (!ck->stream_k) {
         translate(importer, ck, CK_PERSISTENT, lines);
         return;
     }
@@ -261,6 +327,21 @@ static void read_grid(Importer *importer, const CkConfig *ck, Lines *lines) {
     if (persistent->name) {
         import_lose(importer, persistent->at, "%s: ckgen's stream-K has one form",
                     persistent->name);
+    }
+}
+
+/* Pipelines of both kinds make two operations. */
+static void read_preshuffle(Importer *importer, const CkConfig *ck, Lines *lines) {
+    const CkSetting *pipelines = &ck->settings[CK_PIPELINE];
+    if (ck->preshuffled) {
+        lines_add(importer, lines, KEY_PRESHUFFLE, "yes");
+        return;
+    }
+    for (size_t i = 0; i < pipelines->count && lines->words[KEY_PRESHUFFLE].count; ++i) {
+        const Meaning *meaning = find_meaning(CK_PIPELINE, pipelines->values[i].word);
+        if (meaning && meaning->word != KEY_PRESHUFFLE) {
+            lines_add(importer, lines, KEY_PRESHUFFLE, "no");
+        }
     }
 }
 
@@ -279,8 +360,6 @@ void lines_of_kernel(Importer *importer, const CkConfig *ck, unsigned targets, L
     for (size_t i = 0; i < COUNT_OF(worded); ++i) {
         translate(importer, ck, worded[i], lines);
     }
-    if (lines->words[KEY_PRESHUFFLE].count && lines->words[KEY_STAGES].count) {
-        lines_add(importer, lines, KEY_PRESHUFFLE, "no");
-    }
+    read_preshuffle(importer, ck, lines);
     read_grid(importer, ck, lines);
 }

@@ -11,6 +11,7 @@ typedef struct Alternative {
     /* The CK setting and value that it came from; NULL if it came from several. */
     const CkSetting *setting;
     const CkValue *value;
+    bool lacks_mma; /* of a type with a section of its own: none of `mma` suits it */
 } Alternative;
 
 /* What one key lists, without repeats. */
@@ -22,12 +23,20 @@ typedef struct Line {
 
 typedef struct Lines {
     Line words[WORD_COUNT];
+    bool c_by_type;
 } Lines;
 
 /* Adds one that is ours already, such as a flag's. */
 void lines_add(Importer *importer, Lines *lines, int word, const char *text);
 
-/* Sets the problem keys that are not set yet, and `shapes`. */
+/* The key that lists A's types. */
+int lines_type_word(const Lines *lines);
+
+/* CK's C for that type of A, where it is not our default; otherwise NULL. */
+const char *lines_c_type(const char *type);
+
+/* Sets the problem keys that are not set yet, and `shapes`. Where only some of A's types need
+ * a c_type, it sets `c_by_type` instead. */
 void lines_of_problem(Importer *importer, const CkConfig *ck, Lines *lines);
 
 /* Sets the kernel keys, for these TargetBits. It comes after lines_of_problem(). */

@@ -1,1 +1,1 @@
-gen_sources += files('ck_json.c', 'import.c', 'lines.c', 'losses.c')
+gen_sources += files('ck_json.c', 'folder.c', 'import.c', 'lines.c', 'losses.c', 'stamp.c')

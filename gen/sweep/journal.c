@@ -1,5 +1,6 @@
 #include "sweep/journal.h"
 
+#include "base/files.h"
 #include "ckrt_compiler.h"
 #include "sweep/message.h"
 
@@ -9,8 +10,6 @@
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-#define OPENING "{\"format\": \"ckgen-journal\", "
 
 const char *journal_stamp(Arena *arena, const char *path) {
     struct stat about = {0};
@@ -52,6 +51,12 @@ static size_t keep_lines(Journal *journal, const Text *text, size_t start) {
     return start;
 }
 
+static void remove_file(const Journal *journal) {
+    if (!journal->is_stream) {
+        unlinkat(journal->folder, journal->name, 0);
+    }
+}
+
 static void give_up(Journal *journal) {
     close(journal->file);
     journal->file = -1;
@@ -59,12 +64,12 @@ static void give_up(Journal *journal) {
 
 /* Returns NULL, or why the file cannot be the journal. */
 static const char *take_file(Journal *journal, const JournalRequest *request, const char *header) {
-    struct stat about;
-    if (journal->file < 0 || fstat(journal->file, &about) != 0) {
+    if (journal->file < 0) {
         return strerror(errno);
     }
-    if (!S_ISREG(about.st_mode)) {
-        return "it is no regular file";
+    if (journal->is_stream) {
+        const int error = ckrt_write_all(journal->file, header, strlen(header));
+        return error ? strerror(error) : NULL;
     }
     /* Some network file systems have no locks, and then none is taken. */
     if (fcntl(journal->file, F_SETLK, &(struct flock){.l_type = F_WRLCK}) != 0 &&
@@ -74,18 +79,13 @@ static const char *take_file(Journal *journal, const JournalRequest *request, co
     Text text = {0};
     while (message_read(journal->file, &text) > 0) {
     }
-    const size_t opening = text.size < strlen(OPENING) ? text.size : strlen(OPENING);
-    const bool foreign = request->path && memcmp(text_string(&text), OPENING, opening) != 0;
     const bool same = !request->restart && strncmp(text_string(&text), header, strlen(header)) == 0;
     const size_t kept = same ? keep_lines(journal, &text, strlen(header)) : 0;
-    if (!foreign && !same && !request->restart && text.size > 0) {
+    if (!same && !request->restart && text.size > 0) {
         diag_note(journal->diag, NOWHERE,
                   "the journal is of another sweep, so this one starts anew");
     }
     text_free(&text);
-    if (foreign) {
-        return "it holds something else";
-    }
     const int error = ftruncate(journal->file, (off_t)kept) != 0 ? errno
                       : kept == 0 ? ckrt_write_all(journal->file, header, strlen(header))
                                   : 0;
@@ -98,12 +98,15 @@ bool journal_open(Arena *arena, const JournalRequest *request, Diagnostics *diag
     *journal = (Journal){.arena = arena,
                          .diag = diag,
                          .folder = request->path ? AT_FDCWD : ckrt_cache_open(NULL).folder,
-                         .name = request->path ? request->path
-                                               : arena_format(arena, "sweep-%016" PRIx64, run)};
-    journal->file =
-        openat(journal->folder, journal->name, O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
+                         .name = request->path ? files_resolve(arena, request->path)
+                                               : arena_format(arena, "sweep-%016" PRIx64, run),
+                         .is_stream = request->path && files_is_stream(request->path)};
     const char *header = arena_format(
-        arena, OPENING "\"version\": %d, \"run\": \"%016" PRIx64 "\"}\n", REPORT_VERSION, run);
+        arena, "{\"format\": \"ckgen-journal\", \"version\": %d, \"run\": \"%016" PRIx64 "\"}\n",
+        REPORT_VERSION, run);
+    journal->file = journal->is_stream ? files_open_stream(request->path)
+                                       : openat(journal->folder, journal->name,
+                                                O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
     const char *fault = take_file(journal, request, header);
     if (fault && request->path) {
         diag_error(diag, NOWHERE, "cannot keep the journal in %s: %s", request->path, fault);
@@ -131,7 +134,7 @@ void journal_add(Journal *journal, const char *conditions, const Entry *entry) {
     const int error = message_send(&message, journal->file);
     if (error) {
         diag_note(journal->diag, NOWHERE, "the journal ends here: %s", strerror(error));
-        unlinkat(journal->folder, journal->name, 0);
+        remove_file(journal);
         give_up(journal);
     }
 }
@@ -139,7 +142,7 @@ void journal_add(Journal *journal, const char *conditions, const Entry *entry) {
 void journal_close(Journal *journal, bool delivered) {
     if (journal->file >= 0) {
         if (delivered) {
-            unlinkat(journal->folder, journal->name, 0);
+            remove_file(journal);
         }
         give_up(journal);
     }

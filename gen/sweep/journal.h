@@ -6,7 +6,7 @@
 #include "sweep/report.h"
 
 typedef struct JournalRequest {
-    const char *path; /* NULL for a file in the cache */
+    const char *path; /* which has been claimed; NULL for a file in the cache */
     const char *run;  /* all that must be the same for a result to be kept */
     bool restart;     /* keeps none */
 } JournalRequest;
@@ -16,6 +16,7 @@ typedef struct Journal {
     Diagnostics *diag;
     int folder, file; /* `file` is -1 where there is no journal */
     const char *name;
+    bool is_stream; /* it is only written, and never removed */
     Map entries;
 } Journal;
 

@@ -35,6 +35,7 @@ static Attempt attempt(Fixture *fixture, BuildRequest request) {
     Diagnostics diag = {.stream = open_memstream(&messages, &size)};
     Attempt result;
     request.jobs = 2;
+    request.options.claims = &(Claims){.arena = &fixture->arena, .diag = &diag};
     result.status = build_library(&fixture->arena, &request, &diag, &result.build);
     fclose(diag.stream);
     result.messages = arena_copy(&fixture->arena, messages, size);

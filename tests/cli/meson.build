@@ -8,6 +8,14 @@ foreach name : ['arguments', 'generate', 'import']
     timeout: 300)
 endforeach
 
+if cksim.found()
+  test('cli_files', find_program('test_files.py'),
+    args: ckgen,
+    depends: cksim,
+    suite: 'kernels',
+    timeout: 300)
+endif
+
 # One problem for each operation. `./dev demo` verifies the whole of llama.ini.
 foreach trial : cksim.found() ? [
   ['deepseek_v3', '33x256x256', 'project'],

@@ -85,6 +85,54 @@ static void check_follows_the_config(void **state) {
     assert_string_equal(snapshot(state), before);
 }
 
+static void check_names_an_edited_readme(void **state) {
+    static const char *const edits[] = {"$a Mine.", "3i Mine.", "/^    ckgen/a Mine.",
+                                        "/^    ckgen/d"};
+    desk_write(*state, "c.ini", SMALL_CONFIG);
+    for (size_t i = 0; i < COUNT_OF(edits); ++i) {
+        ckgen(0, "c.ini --vendor");
+        shell("sed -i '%s' out/README.md", edits[i]);
+        assert_says(ckgen(1, "c.ini --vendor --check"), "out/README.md differs");
+    }
+}
+
+static void no_file_of_the_library_replaces_another(void **state) {
+    static const char *const cases[][3] = {
+        {"true", "c.ini --depfile out/lib.h", "--depfile and the library would both be written"},
+        {"true", "c.ini --depfile out/.lib.ckgen", "would both be written"},
+        {"true", "c.ini --depfile out/kernels", "where the library needs to write"},
+        {"true", "c.ini --depfile out", "where the library needs to write"},
+        {"ln -s out/lib.c link", "c.ini --depfile link", "where the library needs to write"},
+        {"mkdir out && echo mine >out/README.md", "c.ini --vendor", "would replace out/README.md"},
+        {"mkdir out && echo mine >out/.lib.ckgen", "c.ini", "would replace out/.lib.ckgen"},
+        {"mkdir out && ln c.ini out/lib.h", "c.ini", "c.ini, which is an input"},
+        {"mkdir mine", "c.ini --templates mine --depfile mine/kernel.tpl", "which is an input"},
+        {"\"$CKGEN\" c.ini --vendor && echo mine >out/LICENSE", "c.ini --vendor",
+         "replace out/LICENSE"},
+        /* With this compiler, the status would be 3 if the build began. */
+        {"\"$CKGEN\" c.ini && for f in out/kernels/*/*; do echo mine >\"${f%.hip}.hsaco\"; done",
+         "build c.ini --compiler /no/clang", ".hsaco, which is not a file that ckgen generated"},
+    };
+    static const char listing[] = "find . -type f -exec cksum {} + -o -print | sort";
+    for (size_t i = 0; i < COUNT_OF(cases); ++i) {
+        desk_write(*state, "c.ini", SMALL_CONFIG);
+        shell("rm -rf out link mine && %s", cases[i][0]);
+        const char *before = shell("%s", listing);
+        assert_says(ckgen(2, "%s", cases[i][1]), cases[i][2]);
+        assert_string_equal(shell("%s", listing), before);
+    }
+}
+
+static void files_without_the_notice_are_still_ours(void **state) {
+    desk_write(*state, "c.ini", SMALL_CONFIG);
+    desk_write(*state, "mine/host/notice.tpl",
+               "@macro notice()\n@end\n@macro allow_long_strings()\n@end\n");
+    ckgen(0, "c.ini --templates mine --vendor");
+    ckgen(0, "c.ini --templates mine --vendor --op up");
+    ckgen(0, "c.ini");
+    assert_string_equal(shell("LC_ALL=C ls out"), "kernels\nlib.c\nlib.h\nmanifest.json\n");
+}
+
 static void the_depfile_names_every_input(void **state) {
     desk_write(*state, "a $b#.ini", SMALL_CONFIG);
     desk_write(*state, "mine/host/notice.tpl",
@@ -111,6 +159,9 @@ int main(void) {
         DESK_TEST(a_failure_half_way_leaves_the_output),
         DESK_TEST(the_bytes_depend_on_nothing_but_the_config),
         DESK_TEST(check_follows_the_config),
+        DESK_TEST(check_names_an_edited_readme),
+        DESK_TEST(no_file_of_the_library_replaces_another),
+        DESK_TEST(files_without_the_notice_are_still_ours),
         DESK_TEST(the_depfile_names_every_input),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -26,7 +26,7 @@ static void groups_lists_and_ranges_carry_over(void **state) {
     write_json(state, "sizes.json", "{'problems': [{'M': 1, 'N': 2, 'K': 3}]}");
     assert_string_equal(ckgen(0, "import ck.json sizes.json -o c.ini"),
                         "ckgen: note: kernels: 13; combinations skipped: 0; not carried over: 0\n");
-    assert_string_equal(desk_read(*state, "c.ini"),
+    assert_string_equal(strchr(desk_read(*state, "c.ini"), '\n') + 1,
                         "; Imported from ck.json.\n; Imported from sizes.json.\n\n"
                         "[library]\nname = ck\narch = gfx942\n\n[gemm.gemm]\n"
                         "type = bf16\nlayout = rcr\nshapes = 1x2x3\n"
@@ -47,25 +47,109 @@ static void each_loss_is_named_and_stays_a_comment(void **state) {
                "{'tile_m': [64, 65], 'tile_n': 64, 'tile_k': 32,\n"
                " 'warp_m': 2, 'warp_n': 2, 'warp_k': [1, 2],\n"
                " 'warp_tile_m': [5, 32], 'warp_tile_n': 32, 'warp_tile_k': 8,\n"
-               " 'pipeline': ['compv3', 'mem'], 'k_block_per_cu': 2, 'pad_mm': true,\n"
-               " 'x\\n[gemm.evil]\\r': 1}");
+               " 'pipeline': ['compv3', 'mem'], 'k_block_per_cu': 2, 'permute_n': true}");
     const char *said = ckgen(0, "import ck.json -o c.ini");
     static const char *const losses[] = {"tile_m = 65",    "warp_k = 2",     "warp_tile_m = 5",
-                                         "pipeline = mem", "k_block_per_cu", "pad_mm"};
+                                         "pipeline = mem", "k_block_per_cu", "permute_n"};
     for (size_t i = 0; i < COUNT_OF(losses); ++i) {
         assert_says(said, arena_format(arena_of(state), "not carried over: %s:", losses[i]));
         assert_says(desk_read(*state, "c.ini"),
                     arena_format(arena_of(state), ";   %s:", losses[i]));
     }
     assert_says(said, "ck.json:4:25: note: not carried over: pipeline = mem");
-    assert_says(said, "did you mean pad_m?");
     assert_says(ckgen(0, "c.ini"), "for 1 operation");
 }
 
-static void a_problem_that_cannot_be_built_is_kept_and_refused(void **state) {
-    write_json(state, "ck.json", "{'datatype': 'fp8', " SIZES "}");
-    assert_says(ckgen(1, "import ck.json --arch gfx908 -o c.ini"), "the config is written, but");
-    assert_says(desk_read(*state, "c.ini"), "type = fp8\nc_type = f16\n");
+static void each_type_gets_the_c_that_it_gets_alone(void **state) {
+    write_json(state, "ck.json", "{" SIZES "}");
+    ckgen(0, "import ck.json --type fp16,bf16,fp8 --layout rcr,rrr -o c.ini");
+    const char *list = ckgen(0, "c.ini --op gemm_fp8_rrr,gemm_bf16_rcr");
+    assert_says(list, "for 2 operations");
+    assert_says(shell("\"$CKGEN\" c.ini --op gemm_fp8_rcr && cat out/kernels/*/*"),
+                "C is M x N, f16,");
+    assert_says(shell("\"$CKGEN\" c.ini --op gemm_bf16_rcr && cat out/kernels/*/*"),
+                "C is M x N, bf16,");
+    write_json(state, "ck.json",
+               "{'tile_m': 64, 'tile_n': 64, 'tile_k': 64, " WARPS
+               "'warp_tile_m': 32, 'warp_tile_n': 32, 'warp_tile_k': 8}");
+    assert_says(ckgen(0, "import ck.json --type fp16,fp8"),
+                "type = fp8\nc_type = f16\nmma = auto\n");
+}
+
+static void stream_k_and_preshuffling_carry_over(void **state) {
+    static const char *const cases[][3] = {
+        {"ck.json", "'persistent': true, 'streamk_config': {'reduction_strategy': ['tree']}",
+         "grid = streamk\nreduction = ordered\n"},
+        {"ck.json", "'streamk_config': {}, '_comment': ['Text.']", "grid = streamk\n"},
+        {"ck.json", "'pipeline': ['mem', 'preshufflev2']", "preshuffle = yes, no\n"},
+        {"gemm_streamk/configs/ck.json", "'persistent': false", "grid = streamk\n"},
+        {"gemm_preshuffle/configs/ck.json", "'kPadM': 0", "preshuffle = yes\n"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); ++i) {
+        write_json(state, cases[i][0],
+                   arena_format(arena_of(state), "{" SIZES ", %s}", cases[i][1]));
+        assert_says(ckgen(0, "import %s", cases[i][0]), cases[i][2]);
+    }
+}
+
+static void another_computation_is_never_written(void **state) {
+    static const char *const cases[][3] = {
+        {"'group_size_k': 128", "", "group_size_k is for a GEMM with scales"},
+        {"'trait_config': {'b_preshuffle_quant': false}", "", "is for a GEMM with scales"},
+        {"'pipeline': ['compv3', 'regv1']", "", "pipeline = regv1 is unknown"},
+        {"'pipeline': 'weight_preshuffle'", "", "is for a GEMM with MX scales"},
+        {"'epilogue': 'relu'", "", "epilogue = relu is unknown"},
+        {"'structured_sparsity': 'b'", "", "structured_sparsity = b is unknown"},
+        {"'multi_abd_config': {'num_d_tensors': 2}", "", "unknown setting 'multi_abd_config'"},
+        {"'pad_mm': true", "", "did you mean pad_m?"},
+        {"'description': {'scale': 2}", "", "unknown setting 'description'"},
+        {"'problems': [{'M': 1, 'N': 2, 'K': 3, 'beta': 1}]", "", "unknown setting 'beta'"},
+        {"'datatype': {'values': ['fp16'], 'scale': 2}", "", "unknown setting 'scale'"},
+        {"'datatype_a': 'fp8'", "", "datatype_a needs datatype_b"},
+        {"'datatype': 'fp8'", "--arch gfx908", "no config is written"},
+        {"'datatype': ['fp16', 'tf32']", "--arch gfx908", "gemm_tf32 cannot be built"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); ++i) {
+        write_json(state, "ck.json", arena_format(arena_of(state), "{" SIZES ", %s}", cases[i][0]));
+        assert_says(ckgen(2, "import ck.json %s -o c.ini", cases[i][1]), cases[i][2]);
+        desk_run(*state, 2, "\"$CKGEN\" import ck.json %s >printed", cases[i][1]);
+        shell("! test -e c.ini && ! test -s printed");
+    }
+    write_json(state, "gemm_rowcolquant/configs/ck.json", "{" SIZES "}");
+    assert_says(desk_run(*state, 2, "cd gemm_rowcolquant/configs && \"$CKGEN\" import ck.json"),
+                "CK's gemm_rowcolquant, which has scales");
+    write_json(state, "tile_engine/ops/new/configs/ck.json", "{" SIZES "}");
+    assert_says(ckgen(2, "import tile_engine/ops/new/configs/ck.json"), "ckgen does not know");
+}
+
+static void assert_edits_are_kept(void **state, const char *command) {
+    static const char *const edits[] = {"$a epilogue = bias", "s/= ck/= mine/", "/^waves/d",
+                                        "2i ; Mine.",         "s/= rcr/= rrr/"};
+    for (size_t i = 0; i < COUNT_OF(edits); ++i) {
+        shell("sed '%s' c.ini >mine.ini && cp mine.ini before", edits[i]);
+        assert_says(ckgen(2, "%s -o mine.ini", command), "not an unedited config");
+        shell("cmp mine.ini before");
+    }
+}
+
+static void only_an_unedited_import_is_replaced(void **state) {
+    write_json(state, "ck.json", "{" SIZES "}");
+    ckgen(0, "import ck.json --type bf16 -o c.ini");
+    ckgen(0, "import ck.json -o c.ini");
+    assert_says(desk_read(*state, "c.ini"), "type = f16");
+    assert_edits_are_kept(state, "import ck.json");
+}
+
+static void so_is_one_of_the_first_release(void **state) {
+    write_json(state, "ck.json", "{" SIZES ", 'persistent': true, 'streamk_config': {}}");
+    desk_write(*state, "c.ini",
+               "; Imported from ck.json.\n; Not carried over:\n"
+               ";   streamk_config: ckgen has no such setting\n\n"
+               "[library]\nname = ck\narch = gfx942\n\n[gemm.gemm]\ntype = f16, fp8\nlayout = rcr\n"
+               "tile = 64 x 64 x 32\nwaves = 2 x 2\nmma = 32x32x8, 32x32x16\ngrid = persistent\n");
+    assert_edits_are_kept(state, "import ck.json --type fp16,fp8");
+    ckgen(0, "import ck.json --type fp16,fp8 -o c.ini");
+    assert_says(desk_read(*state, "c.ini"), "grid = streamk");
 }
 
 static void bad_input_writes_nothing(void **state) {
@@ -101,7 +185,11 @@ int main(void) {
         DESK_TEST(groups_lists_and_ranges_carry_over),
         DESK_TEST(a_warp_tile_becomes_the_deepest_instruction_that_fits),
         DESK_TEST(each_loss_is_named_and_stays_a_comment),
-        DESK_TEST(a_problem_that_cannot_be_built_is_kept_and_refused),
+        DESK_TEST(each_type_gets_the_c_that_it_gets_alone),
+        DESK_TEST(stream_k_and_preshuffling_carry_over),
+        DESK_TEST(another_computation_is_never_written),
+        DESK_TEST(only_an_unedited_import_is_replaced),
+        DESK_TEST(so_is_one_of_the_first_release),
         DESK_TEST(bad_input_writes_nothing),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -121,10 +121,10 @@ class Version1(unittest.TestCase):
         self.still_has("out/manifest.json", "manifest.json")
         self.ckgen(f"inspect {next(Path('out').rglob('*.hsaco'))} --json new.json")
         self.still_has("new.json", "inspect.json")
-        self.ckgen("bench one.ini --device sim --shape 16x16x256 --json new.json")
-        self.still_has("new.json", "bench.json")
-        self.ckgen("verify one.ini --device sim --json new.json")
-        self.still_has("new.json", "verify.json")
+        self.ckgen("bench one.ini --device sim --shape 16x16x256 --json times.json")
+        self.still_has("times.json", "bench.json")
+        self.ckgen("verify one.ini --device sim --json cases.json")
+        self.still_has("cases.json", "verify.json")
 
     def test_an_old_folder_is_brought_up_to_date(self) -> None:
         for line_end in (b"\n", b"\r\n"):

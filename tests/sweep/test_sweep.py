@@ -190,7 +190,7 @@ class Sweeps(unittest.TestCase):
         Path("journal").write_text(kept)
         Path("my m.ini").write_text(CONFIG.replace("40", "48"))
         self.assertIn("starts anew", self.verify(0, "--journal", "journal"))
-        self.assertIn("holds something else", self.verify(2, "--journal", "my m.ini"))
+        self.assertIn("which is an input", self.verify(2, "--journal", "my m.ini"))
         self.assertIn("[library]", Path("my m.ini").read_text())
 
     def test_shards_merge_into_the_whole(self) -> None:
