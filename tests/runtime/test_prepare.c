@@ -105,13 +105,19 @@ static void assert_as_aiter(const Sample *sample) {
 }
 
 static void packed_b_follows_aiters_formula(void **state) {
-    static const char *const types[] = {"type = f64", "type = f32", "type = bf16", "type = fp8",
-                                        "a_type = f16; b_type = i4"};
+    static const char *const types[] = {"type = f64",
+                                        "type = f32",
+                                        "type = bf16",
+                                        "type = fp8",
+                                        "type = i8",
+                                        "a_type = f16; b_type = i4",
+                                        "a_type = bf16; b_type = fp4"};
     Arena *arena = &((Fixture *)*state)->arena;
     uint64_t seed = 21;
-    for (size_t round = 0; round < 90; ++round) {
-        const char *keys = arena_format(arena, "%s; preshuffle = yes; layout = %s",
-                                        types[round % 9 / 2], round % 9 % 2 ? "rrr" : "rcr");
+    for (size_t round = 0; round < 98; ++round) {
+        const char *type = types[round % COUNT_OF(types)];
+        const char *keys = arena_format(arena, "%s; preshuffle = yes; layout = %s", type,
+                                        round % 2 && !strstr(type, "b_type") ? "rrr" : "rcr");
         const Sample sample = draw_sample(arena, "gfx942", keys, &seed);
         fill(&sample, &seed, 0);
         assert_ok(pack(&sample));
