@@ -121,7 +121,8 @@ ckrt_status ckrt_check(ckrt_library *library, uint32_t operation, uint32_t input
     if (status == CKRT_OK) {
         status = ckrt_need_sparse(&request);
     }
-    return status == CKRT_OK ? run_request(library, &request, true, false, stream) : status;
+    status = status == CKRT_OK ? run_request(library, &request, true, false, stream) : status;
+    return ckrt_log_failure(library, operation, status);
 }
 
 static ckrt_status check_aligned(const char *name, const void *data) {
@@ -141,11 +142,11 @@ ckrt_status ckrt_pack(ckrt_library *library, uint32_t operation, uint32_t input,
     if (status == CKRT_OK) {
         status = check_aligned("positions", request.chore.partner.data);
     }
-    if (status != CKRT_OK) {
-        return status;
+    if (status == CKRT_OK) {
+        const bool checks = request.preparation->kind == CKRT_PREPARE_COMPRESS && !request.prune;
+        status = run_request(library, &request, checks, true, stream);
     }
-    const bool checks = request.preparation->kind == CKRT_PREPARE_COMPRESS && !request.prune;
-    return run_request(library, &request, checks, true, stream);
+    return ckrt_log_failure(library, operation, status);
 }
 
 ckrt_status ckrt_quantize(ckrt_library *library, uint32_t operation, const ckrt_quantize_args *args,
@@ -160,5 +161,6 @@ ckrt_status ckrt_quantize(ckrt_library *library, uint32_t operation, const ckrt_
     if (status == CKRT_OK) {
         status = ckrt_request_quantize(found, &own, &request);
     }
-    return status == CKRT_OK ? run_request(library, &request, false, true, stream) : status;
+    status = status == CKRT_OK ? run_request(library, &request, false, true, stream) : status;
+    return ckrt_log_failure(library, operation, status);
 }

@@ -72,7 +72,9 @@ static const char *heard(void **state, const Routed *routed, ckrt_status outcome
     char *text = ARENA_NEW(&fixture->arena, char, 1024);
     const int file = open(fixture_path(fixture, "stderr"), O_RDWR | O_CREAT | O_TRUNC, 0600);
     const int saved = dup(STDERR_FILENO);
-    assert_true(file >= 0 && saved >= 0);
+    if (file < 0 || saved < 0) {
+        abort();
+    }
     dup2(file, STDERR_FILENO);
     const ckrt_status status = launch(routed);
     dup2(saved, STDERR_FILENO);

@@ -33,8 +33,8 @@ static void every_stride_is_given_or_broadcast_by_name(void **state) {
         "type = e4m3fnuz; scale = block; epilogue = bias | bias_m | add | save",
         "type = e4m3fnuz; a_scale = channel; b_scale = tensor; epilogue = mul_m",
         "type = e4m3fnuz; scale = block; grouped = yes; preshuffle = yes; epilogue = bias | mul_m",
-        "type = f16; epilogue = own; [op.own]; expression = x + u + v + w; per_column = u; "
-        "per_row = v; tensors = w"};
+        ("type = f16; epilogue = own; [op.own]; expression = x + u + v + w; per_column = u; "
+         "per_row = v; tensors = w")};
     int tried = 0;
     for (size_t s = 0; s < COUNT_OF(sections); ++s) {
         Call first = start_call(state, sections[s], 4, 6, 8);
@@ -215,9 +215,9 @@ static void the_other_form_of_fp8_is_refused(void **state) {
     call.problem.fp8_form = CKRT_FP8_OCP;
     assert_bad(call, "fp8_form is CKRT_FP8_OCP, but here the 8-bit floats of x are CKRT_FP8_FNUZ");
     call.problem.fp8_form = CKRT_FP8_FNUZ;
-    call = assert_good(call);
+    assert_good(call);
     call = start_call(state, "type = e4m3fnuz", 4, 6, 8);
-    call = assert_good(call);
+    assert_good(call);
 }
 
 static void nibbles_keep_to_whole_bytes(void **state) {
