@@ -1,7 +1,7 @@
 #!/bin/sh
 # compilers.sh COMPILER...: verifies a large, a small and the fallback kernel in cksim, as each
-# compiler builds them for each AMD arch, or those in ARCHS. Exits with 1 if a compiler that ckgen
-# accepts fails, and with 77 if it accepts none.
+# compiler builds them for each AMD arch, or those in ARCHS. Exits with 1 if a compiler that knows
+# the arch fails, and with 77 if each is absent or too old.
 set -eu
 ckgen=${CKGEN:-$(dirname "$0")/../build/ckgen}
 folder=$(mktemp -d)
@@ -21,8 +21,9 @@ for compiler; do
             ! grep -q SPILLS "$folder/log" || result='right, with spills'
             compiler_name=$(sed -n 's/^gfx.*, with \(.*\): .*/\1/p' "$folder/log")
             echo "$compiler $arch: $result ($compiler_name)"
-        elif grep -q 'there is no compiler' "$folder/log"; then
-            echo "$compiler $arch: refused"
+        elif grep -Eq "there is no (program|library)|too old for|(unsupported|unknown|invalid).* '?$arch" \
+            "$folder/log"; then
+            echo "$compiler $arch: refused ($(sed -n 's/.*there is no compiler for [^:]*: //p' "$folder/log"))"
         else
             echo "$compiler $arch: FAILED"
             grep -v '^  ok' "$folder/log" | head -n 20

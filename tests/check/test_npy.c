@@ -110,6 +110,7 @@ static void damaged_files_stay_in_bounds(void **state) {
     Arena *arena = &((Desk *)*state)->arena;
     const File file =
         make_file(arena, 2, header_of(arena, "'<i2'", "True", "(2, 2)"), "12345678", 8);
+    int accepted = 0;
     for (int64_t i = 0; i < 20000; ++i) {
         const size_t size = i % 2 ? file.size : 1 + (size_t)random_below(1, i, (int64_t)file.size);
         char *bytes = malloc(size);
@@ -123,9 +124,11 @@ static void damaged_files_stay_in_bounds(void **state) {
                 count *= array.shape[axis];
             }
             assert_ptr_equal(array.data + count, bytes + size);
+            ++accepted;
         }
         free(bytes);
     }
+    assert_in_range(accepted, 100, 10000);
 }
 
 static void writes_the_header_that_numpy_does(void **state) {

@@ -169,15 +169,18 @@ static void test_arch(const char *arch, size_t points) {
                                 .arch = arch};
     ckrt_compiler compiler;
     if (ckrt_compiler_find(&search, &compiler) != CKRT_OK) {
+        print_message("skipped: %s\n", ckrt_last_error());
         skip();
     }
+    bool ran = true;
     for (size_t i = 0; i < 2 * COUNT_OF(chains); ++i) {
         Sweep sweep = {.arch = arch, .f64 = i % 2, .count = points};
         sweep.epilogue = sound_chain(&sweep.arena, chains[i / 2], ops);
         ckrt_object object = compile(&sweep, target, &compiler);
         Device device;
         const ckrt_status status = device_open(&sweep.arena, target, DEVICE_AUTO, "", &device);
-        if (status == CKRT_OK) {
+        ran = status == CKRT_OK;
+        if (ran) {
             fill(&sweep);
             run(&sweep, &device, &object);
             for (size_t step = 0; step < sweep.epilogue->count; ++step) {
@@ -190,6 +193,10 @@ static void test_arch(const char *arch, size_t points) {
         ckrt_object_free(&object);
         arena_free(&sweep.arena);
     }
+    if (!ran) {
+        print_message("skipped: the ops compile, but there is no %s GPU to run them\n", arch);
+        skip();
+    }
 }
 
 static void test_gfx90a(void **state) {
@@ -200,7 +207,7 @@ static void test_gfx950(void **state) {
     test_arch("gfx950", *(size_t *)*state);
 }
 
-static void test_sm_90a_compiles_and_runs_where_it_can(void **state) {
+static void test_sm_90a(void **state) {
     test_arch("sm_90a", *(size_t *)*state);
 }
 
@@ -209,7 +216,7 @@ int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_prestate(test_gfx90a, &points),
         cmocka_unit_test_prestate(test_gfx950, &points),
-        cmocka_unit_test_prestate(test_sm_90a_compiles_and_runs_where_it_can, &points),
+        cmocka_unit_test_prestate(test_sm_90a, &points),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

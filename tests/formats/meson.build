@@ -1,6 +1,6 @@
 if cksim.found()
   test('formats', find_program('test_formats.py'),
-    args: ckgen,
+    args: [ckgen, '-v'],
     depends: cksim,
     suite: 'kernels',
     timeout: 120)

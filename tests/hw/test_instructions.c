@@ -1,4 +1,5 @@
-/* The instruction table against AMD's published layouts, and against what every map must be. */
+/* The instruction table against the vendors' rules, and against what every map must be. */
+#include "guide.h"
 #include "hw/instructions.h"
 
 #include <setjmp.h>
@@ -8,8 +9,6 @@
 #include <string.h>
 
 #include <cmocka.h>
-
-static const char *layouts;
 
 static void check_covers(const LaneMap *map, int lanes, int rows, int columns) {
     char *seen = calloc((size_t)rows, (size_t)columns);
@@ -43,6 +42,68 @@ static void every_map_holds_each_element_once(void **state) {
     }
 }
 
+static void assert_holds(const Instruction *mma, Role role, GuidePlace place, int row, int column) {
+    const LaneMap map = instruction_map(mma, role);
+    const Position at = lane_map_at(&map, (int)place.lane, (int)place.item);
+    if (at.row != row || at.column != column) {
+        fail_msg("%s: item %u of lane %u of %c is (%d, %d), not (%d, %d)", mma->name, place.item,
+                 place.lane, "ABD"[role], at.row, at.column, row, column);
+    }
+}
+
+static void check_mfma(const Instruction *mma) {
+    const GuideShape shape = {(unsigned)mma->m, (unsigned)mma->k, 1};
+    const GuideShape kept = {shape.side, shape.k / (mma->form == INSTRUCTION_SPARSE ? 2 : 1), 1};
+    const unsigned a_bits = (unsigned)type_get(mma->a)->bits;
+    const unsigned b_bits = (unsigned)type_get(mma->b)->bits;
+    for (unsigned i = 0; i < shape.side; ++i) {
+        for (unsigned k = 0; k < kept.k; ++k) {
+            assert_holds(mma, ROLE_A, guide_input(kept, a_bits, 0, i, k), (int)i, (int)k);
+        }
+        for (unsigned k = 0; k < shape.k; ++k) {
+            assert_holds(mma, ROLE_B, guide_input(shape, b_bits, 0, i, k), (int)k, (int)i);
+        }
+        for (unsigned j = 0; j < shape.side; ++j) {
+            assert_holds(mma, ROLE_D, guide_output(shape, mma->d == TYPE_F64, 0, i, j), (int)i,
+                         (int)j);
+        }
+    }
+}
+
+/* The PTX ISA's "Matrix Fragments" number a lane by its group of four and its place in the group.
+ * Registers of A alternate between the upper and the lower eight rows, and so do pairs of D. */
+static void check_ptx(const Instruction *mma) {
+    const int bits = type_get(mma->a)->bits;
+    const int packed = bits < 32 ? 32 / bits : 1;
+    const int halves = mma->m == 8 ? 1 : 2;
+    const int kept_k = mma->k / (mma->form == INSTRUCTION_SPARSE ? 2 : 1);
+    const bool in_registers = mma->family == FAMILY_MMA_SYNC;
+    for (unsigned lane = 0; lane < 32; ++lane) {
+        const int group = (int)lane / 4;
+        const int thread = (int)lane % 4;
+        for (int i = 0; in_registers && i < mma->m * kept_k / 32; ++i) {
+            assert_holds(mma, ROLE_A, (GuidePlace){lane, (unsigned)i},
+                         group + 8 * (i / packed % halves),
+                         (thread + 4 * (i / packed / halves)) * packed + i % packed);
+        }
+        for (int i = 0; in_registers && i < mma->k * mma->n / 32; ++i) {
+            assert_holds(mma, ROLE_B, (GuidePlace){lane, (unsigned)i},
+                         (thread + 4 * (i / packed)) * packed + i % packed, group);
+        }
+        for (int i = 0; i < 8 * halves * mma->n / 32; ++i) {
+            assert_holds(mma, ROLE_D, (GuidePlace){lane, (unsigned)i}, group + 8 * (i / 2 % halves),
+                         8 * (i / 2 / halves) + 2 * thread + i % 2);
+        }
+    }
+}
+
+static void every_map_follows_its_vendors_rules(void **state) {
+    (void)state;
+    for (size_t i = 0; i < instruction_count(); ++i) {
+        (instruction_get(i)->family == FAMILY_MFMA ? check_mfma : check_ptx)(instruction_get(i));
+    }
+}
+
 /* Values worked out from the PTX ISA's formulas for mma.m16n8k16. */
 static void mma_sync_follows_the_ptx_figures(void **state) {
     (void)state;
@@ -67,7 +128,7 @@ static void read_numbers(char *line, long *numbers, int count) {
     }
 }
 
-static void check_against_file(const Instruction *mma, const char *arch) {
+static void check_against_file(const char *layouts, const Instruction *mma, const char *arch) {
     enum { LANE, REGISTER, FIRST_BIT, BITS, BLOCK, ROW, COLUMN, FIELDS };
     char line[512];
     snprintf(line, sizeof line, "%s/%s/%s.csv", layouts, arch, mma->name);
@@ -101,29 +162,25 @@ static void check_against_file(const Instruction *mma, const char *arch) {
 
 static void mfma_maps_match_amds_calculator(void **state) {
     (void)state;
-    char path[512];
-    snprintf(path, sizeof path, "%s/instructions.csv", layouts);
-    FILE *index = fopen(path, "r");
-    if (!index) {
-        print_message("AMD's layouts are not in %s\n", layouts);
+    const char *layouts = getenv("CKGEN_LAYOUTS");
+    if (!layouts || !*layouts) {
+        print_message("CKGEN_LAYOUTS is not set; docs/testing.md says what it names\n");
         skip();
-        return;
     }
-    fclose(index);
     static const char *const published[] = {"gfx908", "gfx90a", "gfx942"};
     for (size_t t = 0; t < sizeof published / sizeof *published; ++t) {
         for (size_t i = 0; i < instruction_count(); ++i) {
             if (instruction_on(instruction_get(i), target_find(published[t]))) {
-                check_against_file(instruction_get(i), published[t]);
+                check_against_file(layouts, instruction_get(i), published[t]);
             }
         }
     }
 }
 
-int main(int argc, char **argv) {
-    layouts = argc > 1 ? argv[1] : "";
+int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_map_holds_each_element_once),
+        cmocka_unit_test(every_map_follows_its_vendors_rules),
         cmocka_unit_test(mma_sync_follows_the_ptx_figures),
         cmocka_unit_test(mfma_maps_match_amds_calculator),
     };

@@ -1,5 +1,9 @@
-"""A kernel of each kind that has spilled. The planner has to refuse it, or give it enough room."""
+"""A kernel of each kind that has spilled. Each must build with no spills, or must be refused for
+its registers, and then a neighbour of the same kind that the planner accepts must build with none.
+"""
 
+import json
+import re
 import unittest
 
 from compilers import find_nvcc, find_nvrtc
@@ -15,39 +19,49 @@ class Spills(Desk):
     def builds_cleanly(self, *words: str) -> None:
         self.assertIn("with no spills", self.ckgen("build", *words))
 
-    def check(self, arch: str, problem: str, kernel: str) -> None:
+    def configure_kernel(self, arch: str, problem: str, kernel: str) -> None:
         self.configure(f"{problem}; {kernel}; fallback = no; {OWN_OP}", arch)
-        generated = self.attempt("generate")
-        if generated.returncode != 0:
-            self.assertIn("registers a lane", generated.stdout)
-        elif arch.startswith("sm_") and not find_nvcc():
+
+    def fits(self, arch: str, problem: str, kernel: str) -> None:
+        self.configure_kernel(arch, problem, kernel)
+        self.ckgen("generate")
+        if arch.startswith("sm_") and not find_nvcc():
             self.skipTest("there is no nvcc")
-        else:
-            self.builds_cleanly()
+        self.builds_cleanly()
+
+    def needs(self, change: str, arch: str, problem: str, kernel: str) -> None:
+        """The kernel is refused, and fits once `change` has replaced one of its keys."""
+        self.configure_kernel(arch, problem, kernel)
+        self.assertRegex(self.ckgen("generate", status=2), r"needs about \d+ registers a lane")
+        self.fits(arch, problem, re.sub(rf"{change.split()[0]} = \w+", change, kernel))
 
     def test_a_step_converted_early(self) -> None:
-        self.check(
+        self.needs(
+            "tile = 16x32x64",
             "sm_80",
             "a_type = bf16; b_type = e4m3; layout = rcc",
             "tile = 16x32x256; waves = 1x2; stages = 1; store = cshuffle",
         )
 
     def test_fp8_fragments_turned_into_halves(self) -> None:
-        self.check(
+        self.needs(
+            "tile = 16x256x64",
             "sm_90a",
             "type = e5m2; c_type = e5m2fnuz; epilogue = bias | quantize_block",
             "tile = 32x256x64; waves = 1x4; mma = 16x8x32; stages = 4; transpose_c = no",
         )
 
     def test_addresses_that_a_direct_store_keeps(self) -> None:
-        self.check(
+        self.needs(
+            "tile = 32x128x32",
             "sm_80",
             "type = bf16; layout = ccr; epilogue = mul_m | alpha | bias | swiglu | add",
             "tile = 64x256x32; waves = 2x4; stages = 4; store = direct; grid = persistent",
         )
 
     def test_a_block_of_c_in_pieces(self) -> None:
-        self.check(
+        self.needs(
+            "vector_c = 2",
             "sm_90a",
             "type = f16; c_type = e4m3fnuz; layout = rrr; sparse = a; "
             "epilogue = add | bias_m | gelu | quantize_block",
@@ -55,49 +69,64 @@ class Spills(Desk):
         )
 
     def test_inputs_of_rotated_lines(self) -> None:
-        self.check(
+        self.fits(
             "sm_90a",
             "type = tf32; epilogue = tanh | beta",
             "tile = 64x256x32; waves = 4x2; vector_c = 1; store = cshuffle; transpose_c = no",
         )
-        self.check(
+        self.fits(
             "sm_90a",
             "type = f16; c_type = bf16; epilogue = bias | mul | silu",
             "tile = 64x64x64; waves = 4x1; vector_c = 1; store = cshuffle; transpose_c = no",
         )
 
     def test_a_ring_that_stores_an_element_at_a_time(self) -> None:
-        for problem, kernel in (
+        for smaller, problem, kernel in (
             (
+                "64x160x64",
                 "type = bf16; epilogue = add",
                 "tile = 128x160x64; waves = 4x1; scheduler = pingpong; store = direct",
             ),
             (
+                "80x128x64",
                 "type = bf16; sparse = b",
                 "tile = 128x192x64; waves = 1x4; scheduler = pingpong; store = cshuffle",
             ),
             (
+                "48x128x64",
                 "type = bf16; sparse = b; epilogue = add",
                 "tile = 96x128x64; waves = 1x4; scheduler = pingpong; store = direct",
             ),
-            ("type = fp8; scale = block", "tile = 128x256x128; waves = 4x2; store = cshuffle"),
+            (
+                "64x256x128",
+                "type = fp8; scale = block",
+                "tile = 128x256x128; waves = 4x2; store = cshuffle",
+            ),
         ):
             with self.subTest(problem):
-                self.check("sm_90a", problem, f"{kernel}; vector_c = 1; grid = persistent")
+                keys = f"{kernel}; vector_c = 1; grid = persistent"
+                self.needs(f"tile = {smaller}", "sm_90a", problem, keys)
 
     def test_vectors_loaded_before_any_store(self) -> None:
-        for problem, kernel in (
+        for smaller, problem, kernel in (
             (
+                "128x128x64",
                 "type = bf16; epilogue = bias",
                 "tile = 128x192x64; waves = 4x1; scheduler = pingpong",
             ),
-            ("type = i8; scale = channel; epilogue = bias", "tile = 128x256x128; waves = 8x1"),
+            (
+                "128x128x128",
+                "type = i8; scale = channel; epilogue = bias",
+                "tile = 128x256x128; waves = 8x1",
+            ),
         ):
             with self.subTest(problem):
-                self.check("sm_90a", problem, f"{kernel}; store = cshuffle; grid = persistent")
+                keys = f"{kernel}; store = cshuffle; grid = persistent"
+                self.needs(f"tile = {smaller}", "sm_90a", problem, keys)
 
     def test_places_hoisted_out_of_a_persistent_grid(self) -> None:
-        self.check(
+        self.needs(
+            "tile = 16x64x128",
             "gfx950",
             "type = f16; epilogue = bias | add | silu",
             "tile = 16x128x128; waves = 1x4; vector_b = 1; stages = 2; transpose_c = no; "
@@ -105,7 +134,7 @@ class Spills(Desk):
         )
 
     def test_a_packed_b_in_each_turn(self) -> None:
-        self.check(
+        self.fits(
             "gfx908",
             "type = f16; layout = rrr; preshuffle = yes",
             "tile = 128x192x64; waves = 2x2; mma = 32x32x8; stages = 2; store = cshuffle; "
@@ -113,14 +142,16 @@ class Spills(Desk):
         )
 
     def test_block_scales_in_each_turn(self) -> None:
-        self.check(
+        self.needs(
+            "tile = 64x128x256",
             "gfx950",
             "type = fp8; scale = block; n = 7168; k = 2048; grouped = yes; epilogue = mul_m",
             "tile = 128x128x256; waves = 1x8; stages = 2; store = cshuffle; grid = tiled",
         )
 
     def test_parts_added_outside_the_accumulation_registers(self) -> None:
-        self.check(
+        self.needs(
+            "tile = 128x96x64",
             "gfx908",
             "type = f16; layout = rcc",
             "tile = 192x96x64; waves = 2x1; mma = 32x32x8; vector_a = 2; stages = 1; "
@@ -154,23 +185,28 @@ class Spills(Desk):
         ):
             self.configure(f"{problem}; {OWN_OP}", "sm_80")
             self.ckgen("generate")
+            manifest = json.loads((self.folder / "out" / "manifest.json").read_text())
+            names = [kernel["name"] for kernel in manifest["targets"][0]["kernels"]]
+            self.assertEqual(sum("fallback" in name for name in names), 1, names)
 
     def test_sums_moved_early_to_meet_a_matrix(self) -> None:
-        self.check(
+        self.needs(
+            "tile = 112x192x64",
             "gfx950",
             "type = bf16; layout = ccr; preshuffle = yes; epilogue = alpha | swiglu | mul_m | beta",
             "tile = 128x192x64; waves = 1x2; vector_a = 2; stages = 2; store = direct",
         )
 
     def test_teams_whose_lanes_store(self) -> None:
-        self.check(
+        self.needs(
+            "tile = 128x80x64",
             "sm_90a",
             "type = bf16; epilogue = alpha | beta",
             "tile = 128x144x64; waves = 4x1; scheduler = pingpong",
         )
 
     def test_the_zeros_of_an_empty_k_with_groups(self) -> None:
-        self.check("sm_90a", "type = bf16; grouped = yes", "tile = 128x256x64; mma = 64x256x16")
+        self.fits("sm_90a", "type = bf16; grouped = yes", "tile = 128x256x64; mma = 64x256x16")
 
     @unittest.skipUnless(find_nvrtc(), "there is no NVRTC")
     def test_nvrtc_compiles_shared_tiles(self) -> None:

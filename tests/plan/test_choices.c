@@ -143,20 +143,21 @@ static void assert_same_order(const Plan *one, const Plan *other) {
     assert_true(x->grid != GRID_SPLITK || (x->split_k > 0 && x->reduction != REDUCTION_UNORDERED));
 }
 
-/* Whichever kernels dispatch picks as M changes. Returns how often it changed kernel. */
+/* Every M has a kernel, and all of those sum alike. Returns how often it changed kernel. */
 static int check_invariance(const TargetPlan *target, int64_t n, int64_t k) {
     static const int64_t rows[] = {1, 7, 8, 64, 100, 256, 1001, 4096, 8191};
     const Plan *before = NULL;
     int changes = 0;
     for (size_t i = 0; i < COUNT_OF(rows); ++i) {
         uint32_t kernel = 0;
-        if (plan_dispatch(target->table, target->operations->table, &(Shape){{rows[i], n, k}},
-                          (uint32_t)target->target->cus, &kernel) == CKRT_OK) {
-            const Plan *plan = target->kernels[kernel];
-            assert_same_order(plan, before ? before : plan);
-            changes += before && before != plan;
-            before = plan;
-        }
+        assert_int_equal(plan_dispatch(target->table, target->operations->table,
+                                       &(Shape){{rows[i], n, k}}, (uint32_t)target->target->cus,
+                                       &kernel),
+                         CKRT_OK);
+        const Plan *plan = target->kernels[kernel];
+        assert_same_order(plan, before ? before : plan);
+        changes += before && before != plan;
+        before = plan;
     }
     return changes;
 }

@@ -273,9 +273,9 @@ static void the_device_agrees_with_the_host(void **state) {
         assert_int_equal(build.targets->kernels[i].resources.scratch_bytes, 0);
     }
     if (!present) {
-        print_message("%s: %zu helpers compile; there is no device to run them\n", target->name,
-                      planned.target->helper_count);
-        return;
+        print_message("skipped: %zu helpers compile, but there is no %s GPU to run them\n",
+                      planned.target->helper_count, target->name);
+        skip();
     }
     const ckrt_options options = {.size = sizeof options, .driver = bench->device.driver_path};
     bench->table = &build.targets->table;

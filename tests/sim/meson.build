@@ -9,7 +9,6 @@ sim_snippets = declare_dependency(
 foreach name : ['checks', 'matrix', 'memory', 'timing', 'workgroups']
   test('sim_' + name,
     executable('test_' + name, 'test_@0@.c'.format(name), dependencies: sim_snippets),
-    args: [meson.project_source_root() / '../shared/layouts'],
     suite: 'unit',
     timeout: 120)
 endforeach

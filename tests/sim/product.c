@@ -6,7 +6,7 @@
 #include <string.h>
 
 /* The registers, counted from v8, in the order of the input's planes. */
-enum { FIRST = 8, A = 0, B = 8, C = 16, INDEX = 32, A_SCALE, B_SCALE, PLANES };
+enum { FIRST = 8, A = 0, B = 8, C = 16, INDEX = 48, A_SCALE, B_SCALE, PLANES };
 enum { MAX_K = 128, MAX_ROWS = 64 };
 
 typedef uint32_t Planes[SNIPPET_BUFFER_BYTES / 256][64];
@@ -162,7 +162,7 @@ static const char *kernel_of(Desk *desk, const Product *product) {
     for (unsigned i = 0; i < INDEX - C; ++i) {
         text_format(&text,
                     "v_accvgpr_read_b32 v3, a%u; s_nop 1;"
-                    "global_store_dword v1, v3, s[6:7] offset:%u;",
+                    "v_add_u32 v4, %u, v1; global_store_dword v4, v3, s[6:7];",
                     i, 256 * i);
     }
     return text_finish(&text, &desk->arena);

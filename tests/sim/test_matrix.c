@@ -1,16 +1,16 @@
-/* The matrix instructions against the layouts that AMD's Matrix Instruction Calculator prints,
- * from the folder that the first argument names. It has none for what gfx950 adds, so those are
- * written out here from the CDNA4 guide. */
+/* The matrix instructions against three accounts of their layouts: the rules of AMD's guides, the
+ * generator's maps, and what AMD's Matrix Instruction Calculator prints. */
+#include "../hw/guide.h"
+#include "hw/instructions.h"
 #include "product.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 enum { MAX_PRODUCTS = 128, MAX_SLOTS = 8192 };
 
-static const char *layouts = "";
+static const char *const amd_archs[] = {"gfx908", "gfx90a", "gfx942", "gfx950"};
 
 /* A name such as v_smfmac_f32_16x16x64_fp8_bf8 says all but the layout. */
 static Product product_named(Desk *desk, const char *arch, const char *opcode) {
@@ -48,12 +48,25 @@ static void read_slots(Desk *desk, const char *path, Product *product) {
     }
 }
 
+/* Returns the new count. A sparse form is also tried with its second set of positions. */
+static size_t add_product(Product *products, size_t count, Product product) {
+    assert_true(count + 2 <= MAX_PRODUCTS);
+    products[count++] = product;
+    if (product.sparse) {
+        product.modifiers = "abid:1";
+        product.index_bit = 128 / product.a.bits;
+        products[count++] = product;
+    }
+    return count;
+}
+
 static void expect_published(Desk *desk, const char *arch, const char *listed_as) {
-    const char *list = arena_format(&desk->arena, "%s/instructions.csv", layouts);
-    if (access(list, R_OK) != 0) {
-        print_message("no layouts at %s\n", list);
+    const char *layouts = getenv("CKGEN_LAYOUTS");
+    if (!layouts || !*layouts) {
+        print_message("CKGEN_LAYOUTS is not set; docs/testing.md says what it names\n");
         skip();
     }
+    const char *list = arena_format(&desk->arena, "%s/instructions.csv", layouts);
     Product products[MAX_PRODUCTS];
     size_t count = 0;
     const char *key = arena_format(&desk->arena, "\n%s,", listed_as);
@@ -63,15 +76,10 @@ static void expect_published(Desk *desk, const char *arch, const char *listed_as
         if (strcmp(arch, "gfx950") == 0 && strstr(opcode, "xf32")) {
             continue;
         }
-        products[count] = product_named(desk, arch, opcode);
+        Product product = product_named(desk, arch, opcode);
         read_slots(desk, arena_format(&desk->arena, "%s/%s/%s.csv", layouts, listed_as, opcode),
-                   &products[count]);
-        if (products[count++].sparse) { /* also with the second set of positions */
-            products[count] = products[count - 1];
-            products[count].modifiers = "abid:1";
-            products[count].index_bit = 128 / products[count].a.bits;
-            ++count;
-        }
+                   &product);
+        count = add_product(products, count, product);
     }
     expect_products(desk, arch, products, count);
 }
@@ -83,51 +91,133 @@ static void published_layouts(void **state) {
     expect_published(*state, "gfx950", "gfx942");
 }
 
-/* A lane holds runs of 16 bytes, or of 32 values where those are narrower than a byte. */
-static void lay_out_dense(Product *product, char operand, unsigned bits) {
-    const unsigned groups = 64 / product->side;
-    const unsigned run = bits < 8 ? 32 : 128 / bits;
-    for (unsigned index = 0; index < product->side; ++index) {
-        for (unsigned k = 0; k < product->k; ++k) {
-            product->slots[product->slot_count++] =
-                (Slot){operand, k / run % groups * product->side + index,
-                       (k / run / groups * run + k % run) * bits, .row = operand == 'A' ? index : k,
-                       .column = operand == 'A' ? k : index};
-        }
+/* `at` counts the kept values of a sparse A. A slot holds two of those, and has their positions
+ * beside it, two bits each. */
+static void add_slot(Product *product, char operand, GuidePlace place, unsigned block,
+                     Position at) {
+    const Number number = operand == 'A' ? product->a : operand == 'B' ? product->b : product->d;
+    const bool kept = operand == 'A' && product->sparse;
+    const unsigned row = (unsigned)at.row;
+    const unsigned column = (unsigned)at.column * (kept ? 2 : 1);
+    if (!kept || at.column % 2 == 0) {
+        product->slots[product->slot_count++] =
+            (Slot){operand, place.lane, place.item * number.bits, block, row, column};
+    }
+    if (kept && at.column % 2 == 0) {
+        product->slots[product->slot_count++] =
+            (Slot){'I', place.lane, place.item * 2, 0, row, column};
     }
 }
 
-static void lay_out_sparse(Product *product) {
-    const unsigned run = product->k * product->side / 64;
-    for (unsigned row = 0; row < product->side; ++row) {
-        for (unsigned k = 0; k < product->k; k += 4) {
-            const unsigned lane = k / run * product->side + row;
-            product->slots[product->slot_count++] =
-                (Slot){'A', lane, k % run / 2 * product->a.bits, 0, row, k};
-            product->slots[product->slot_count++] = (Slot){'I', lane, k % run, 0, row, k};
+static Product lay_out_blocks(Product product, unsigned blocks) {
+    const GuideShape shape = {product.side, product.k, blocks};
+    const GuideShape kept = {product.side, product.k / (product.sparse ? 2 : 1), blocks};
+    for (unsigned line = 0; line < blocks * shape.side; ++line) {
+        const unsigned block = line / shape.side;
+        const unsigned i = line % shape.side;
+        for (unsigned k = 0; k < kept.k; ++k) {
+            add_slot(&product, 'A', guide_input(kept, product.a.bits, block, i, k), block,
+                     (Position){(int)i, (int)k});
+        }
+        for (unsigned k = 0; k < shape.k; ++k) {
+            add_slot(&product, 'B', guide_input(shape, product.b.bits, block, i, k), block,
+                     (Position){(int)k, (int)i});
+        }
+        for (unsigned j = 0; j < shape.side; ++j) {
+            add_slot(&product, 'D', guide_output(shape, product.d.bits == 64, block, i, j), block,
+                     (Position){(int)i, (int)j});
         }
     }
+    return product;
 }
 
 static Product lay_out(Product product) {
-    const unsigned groups = 64 / product.side;
-    if (product.sparse) {
-        lay_out_sparse(&product);
-    } else {
-        lay_out_dense(&product, 'A', product.a.bits);
+    return lay_out_blocks(product, 1);
+}
+
+/* The forms of several blocks, which the generator does not use. From gfx942 on, an opcode names
+ * its count of blocks. */
+static void forms_of_several_blocks_follow_the_guides(void **state) {
+    static const struct {
+        const char *d, *type;
+        unsigned k, targets;
+    } families[] = {
+        {"f32", "f32", 1, ~0U},
+        {"f32", "f16", 4, ~0U},
+        {"i32", "i8", 4, ~0U},
+        {"f32", "bf16", 2, ON_GFX908 | ON_GFX90A},
+        {"f32", "bf16_1k", 4, ON_GFX90A},
+        {"f32", "bf16", 4, ON_GFX942 | ON_GFX950},
+        {"f64", "f64", 4, ON_GFX90A | ON_GFX942 | ON_GFX950},
+    };
+    static const unsigned sides[] = {4, 16, 32};
+    Desk *desk = *state;
+    for (size_t t = 0; t < COUNT_OF(amd_archs); ++t) {
+        const Target *target = target_find(amd_archs[t]);
+        Product products[MAX_PRODUCTS];
+        size_t count = 0;
+        for (size_t i = 0; i < COUNT_OF(families) * COUNT_OF(sides); ++i) {
+            const size_t f = i / COUNT_OF(sides);
+            const unsigned side = sides[i % COUNT_OF(sides)];
+            const bool f64 = strcmp(families[f].d, "f64") == 0;
+            const unsigned blocks = f64 ? 4 : 64 / side;
+            if ((families[f].targets & target->bit) && (!f64 || side == 4)) {
+                const char *infix =
+                    target->bit >= ON_GFX942 ? arena_format(&desk->arena, "_%ub_", blocks) : "";
+                const char *opcode =
+                    arena_format(&desk->arena, "v_mfma_%s_%ux%ux%u%s%s", families[f].d, side, side,
+                                 families[f].k, infix, families[f].type);
+                products[count++] =
+                    lay_out_blocks(product_named(desk, target->name, opcode), blocks);
+            }
+        }
+        expect_products(desk, target->name, products, count);
     }
-    lay_out_dense(&product, 'B', product.b.bits);
-    for (unsigned i = 0; i < product.side * product.side; ++i) {
-        const unsigned row = i / product.side;
-        const unsigned column = i % product.side;
-        product.slots[product.slot_count++] = (Slot){'D',
-                                                     row / 4 % groups * product.side + column,
-                                                     32 * (row / 4 / groups * 4 + row % 4),
-                                                     0,
-                                                     row,
-                                                     column};
+}
+
+static Product lay_out_as_generated(Product product, const Instruction *mma) {
+    for (Role role = ROLE_A; role <= ROLE_D; ++role) {
+        const LaneMap map = instruction_map(mma, role);
+        for (unsigned i = 0; i < 64 * (unsigned)digits_size(&map.element); ++i) {
+            add_slot(
+                &product, "ABD" [role], (GuidePlace) { i % 64, i / 64 }, 0,
+                lane_map_at(&map, (int)i % 64, (int)i / 64));
+        }
     }
     return product;
+}
+
+static Product product_of(Desk *desk, const char *arch, const Instruction *mma) {
+    static const struct {
+        const char *name;
+        unsigned code;
+    } formats[TYPE_COUNT] = {
+        [TYPE_E4M3] = {"fp8", 0}, [TYPE_E5M2] = {"bf8", 1}, [TYPE_FP4] = {"fp4", 4}};
+    Product product = product_named(desk, arch, mma->name);
+    if (mma->form == INSTRUCTION_SCALED) {
+        product.a = number_named(formats[mma->a].name, arch);
+        product.b = number_named(formats[mma->b].name, arch);
+        product.modifiers = arena_format(&desk->arena, "cbsz:%u blgp:%u", formats[mma->a].code,
+                                         formats[mma->b].code);
+    }
+    return product;
+}
+
+/* tests/hw holds the same maps to the guides, element by element. */
+static void the_generators_maps_give_right_products(void **state) {
+    Desk *desk = *state;
+    for (size_t t = 0; t < COUNT_OF(amd_archs); ++t) {
+        Product products[MAX_PRODUCTS];
+        size_t count = 0;
+        for (size_t i = 0; i < instruction_count(); ++i) {
+            const Instruction *mma = instruction_get(i);
+            if (instruction_on(mma, target_find(amd_archs[t]))) {
+                count = add_product(products, count,
+                                    lay_out_as_generated(product_of(desk, amd_archs[t], mma), mma));
+            }
+        }
+        expect_products(desk, amd_archs[t], products, count);
+    }
 }
 
 static void gfx950_doubles_k(void **state) {
@@ -206,14 +296,15 @@ static void a_result_may_replace_a_scale(void **state) {
     snippets_free(&snippets);
 }
 
-int main(int count, char **arguments) {
+int main(void) {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_generators_maps_give_right_products),
+        cmocka_unit_test(forms_of_several_blocks_follow_the_guides),
         cmocka_unit_test(published_layouts),
         cmocka_unit_test(gfx950_doubles_k),
         cmocka_unit_test(gfx950_mixes_small_formats),
         cmocka_unit_test(a_result_may_replace_a_scale),
         cmocka_unit_test(only_gfx90a_flushes_denormals),
     };
-    layouts = count > 1 ? arguments[1] : layouts;
     return cmocka_run_group_tests(tests, desk_setup, desk_teardown);
 }

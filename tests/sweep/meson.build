@@ -1,6 +1,6 @@
 if cksim.found()
   test('sweep', find_program('test_sweep.py'),
-    args: [ckgen, mock_gpu],
+    args: [ckgen, mock_gpu, '-v'],
     env: {'PYTHONDONTWRITEBYTECODE': '1'},
     depends: cksim,
     suite: 'kernels',

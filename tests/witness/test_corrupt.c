@@ -95,7 +95,7 @@ static void search(Desk *desk, const char *arch, const char *flags) {
     }
     print_message("%d refused, %d faulted, %d ran\n", outcomes.refused, outcomes.faulted,
                   outcomes.ran);
-    assert_true(outcomes.refused > 0);
+    assert_true(outcomes.refused > 0 && outcomes.ran + outcomes.faulted > 0);
     text_free(&image);
 }
 
