@@ -20,7 +20,7 @@ static void do_job(ckrt_job *job, const ckrt_cache *cache) {
     }
     job->status = ckrt_compile(job->compiler, job->name, job->source, &job->object);
     if (job->status == CKRT_OK) {
-        ckrt_cache_store(cache, job->compiler, job->source, &job->object);
+        job->store_error = ckrt_cache_store(cache, job->compiler, job->source, &job->object);
     }
 }
 

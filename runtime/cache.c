@@ -68,13 +68,19 @@ static bool choose_cache_path(const char *given, char path[CKRT_PATH_BYTES]) {
     return root != NULL && ckrt_path(path, "%s/.cache/ckgen/" CACHE_FOLDER, root);
 }
 
-static void make_private_folders(char *path) {
-    for (char *slash = strchr(path + 1, '/'); slash != NULL; slash = strchr(slash + 1, '/')) {
-        *slash = '\0';
-        mkdir(path, 0700);
-        *slash = '/';
+/* Returns 0, or the errno value of the first that could not be made. */
+static int make_private_folders(char *path) {
+    int error = 0;
+    for (char *end = path; *end != '\0';) {
+        end = strchrnul(end + 1, '/');
+        const char kept = *end;
+        *end = '\0';
+        if (mkdir(path, 0700) != 0 && errno != EEXIST && error == 0) {
+            error = errno;
+        }
+        *end = kept;
     }
-    mkdir(path, 0700);
+    return error;
 }
 
 /* Whoever can write here chooses the code that runs on the GPU. Root's folder is trusted, so that
@@ -92,10 +98,11 @@ ckrt_cache ckrt_cache_open(const char *given) {
         ckrt_fail(CKRT_OK, "the cache has no folder; set XDG_CACHE_HOME");
         return cache;
     }
-    make_private_folders(path);
+    const int unmade = make_private_folders(path);
     cache.folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (cache.folder < 0) {
-        ckrt_fail(CKRT_OK, "cannot open the cache %s: %s", path, strerror(errno));
+        ckrt_fail(CKRT_OK, "cannot open the cache %s: %s", path,
+                  strerror(errno == ENOENT && unmade != 0 ? unmade : errno));
     } else if (!is_private(cache.folder)) {
         ckrt_fail(CKRT_OK, "other users can write to the cache %s", path);
         ckrt_cache_close(&cache);
@@ -188,8 +195,21 @@ bool ckrt_cache_find(const ckrt_cache *cache, const ckrt_compiler *compiler, con
     return cache->folder >= 0 && read_entry(cache, name, object);
 }
 
-bool ckrt_cache_find_any(const ckrt_cache *cache, const char *arch, const char *source,
-                         ckrt_object *object) {
+/* Leaves the object alone unless the entry is sound, and the device can load it. */
+static bool read_entry_for(const ckrt_cache *cache, const ckrt_device *device, const char *name,
+                           ckrt_object *object) {
+    ckrt_object entry = {0};
+    if (!read_entry(cache, name, &entry) || !ckrt_device_has(device, ckrt_object_needs(&entry))) {
+        ckrt_object_free(&entry);
+        return false;
+    }
+    ckrt_object_free(object);
+    *object = entry;
+    return true;
+}
+
+bool ckrt_cache_find_any(const ckrt_cache *cache, const ckrt_device *device, const char *arch,
+                         const char *source, ckrt_object *object) {
     *object = (ckrt_object){0};
     DIR *listing = cache->folder >= 0 ? list_entries(cache) : NULL;
     if (listing == NULL) {
@@ -203,7 +223,7 @@ bool ckrt_cache_find_any(const ckrt_cache *cache, const char *arch, const char *
         if (strncmp(entry->d_name, prefix, SOURCE_DIGITS) == 0 &&
             fstatat(cache->folder, entry->d_name, &about, 0) == 0 &&
             (object->bytes == NULL || about.st_mtime > newest) &&
-            read_entry(cache, entry->d_name, object)) {
+            read_entry_for(cache, device, entry->d_name, object)) {
             newest = about.st_mtime;
         }
     }
@@ -225,22 +245,31 @@ static int create_partial(const ckrt_cache *cache, const char *name,
 }
 
 /* There is no fsync: an entry that a power cut spoils fails its checksum. */
-void ckrt_cache_store(const ckrt_cache *cache, const ckrt_compiler *compiler, const char *source,
-                      const ckrt_object *object) {
+int ckrt_cache_store(const ckrt_cache *cache, const ckrt_compiler *compiler, const char *source,
+                     const ckrt_object *object) {
     char name[ENTRY_NAME_BYTES];
     char partial[ENTRY_NAME_BYTES];
     name_entry(compiler, source, name);
-    int file = cache->folder >= 0 ? create_partial(cache, name, partial) : -1;
-    if (file < 0) {
-        return;
+    if (cache->folder < 0) {
+        return 0;
     }
-    ckrt_entry_header header = make_entry_header(name, object);
+    const int file = create_partial(cache, name, partial);
+    if (file < 0) {
+        return errno;
+    }
+    const ckrt_entry_header header = make_entry_header(name, object);
     const char *log = ckrt_object_log(object);
-    bool written = ckrt_write_all(file, &header, sizeof header) == 0 &&
-                   ckrt_write_all(file, object->bytes, object->size) == 0 &&
-                   ckrt_write_all(file, log, strlen(log)) == 0;
-    if (close(file) != 0 || !written ||
-        renameat(cache->folder, partial, cache->folder, name) != 0) {
+    int error = ckrt_write_all(file, &header, sizeof header);
+    error = error != 0 ? error : ckrt_write_all(file, object->bytes, object->size);
+    error = error != 0 ? error : ckrt_write_all(file, log, strlen(log));
+    if (close(file) != 0 && error == 0) {
+        error = errno;
+    }
+    if (error == 0 && renameat(cache->folder, partial, cache->folder, name) != 0) {
+        error = errno;
+    }
+    if (error != 0) {
         unlinkat(cache->folder, partial, 0);
     }
+    return error;
 }

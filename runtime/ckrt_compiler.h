@@ -11,11 +11,15 @@ typedef struct ckrt_object {
     void *bytes;
     size_t size;
     char *log;
+    bool obstructed; /* compiling failed because of the machine; the log's last line says how */
 } ckrt_object;
 
 /* Copies in an ELF file, or the GPU's part of a clang offload bundle. A file that is cut short is
  * refused, since drivers are handed an object without its size. */
 ckrt_status ckrt_object_take(ckrt_object *object, const void *bytes, size_t size);
+/* The oldest release of the driver that loads it, in the form of ckrt_device's; 0 if any will do.
+ */
+int ckrt_object_needs(const ckrt_object *object);
 const char *ckrt_object_log(const ckrt_object *object);
 void ckrt_object_free(ckrt_object *object);
 
@@ -47,15 +51,18 @@ typedef struct ckrt_search {
     /* A program (a path, or a name on PATH), or the library of hipRTC or NVRTC. If it is given,
      * nothing else is tried. */
     const char *path;
-    bool libraries_first;    /* prefer hipRTC and NVRTC to programs */
-    const char *driver_file; /* hipRTC is looked for beside it; may be NULL */
+    bool libraries_first; /* prefer hipRTC and NVRTC to programs */
+    /* If not NULL, the objects are for its driver. That rules out a later major release of CUDA,
+     * and the hipRTC of any other installation. */
+    const ckrt_device *device;
 } ckrt_search;
 
 /* Whose kernels a compiler is for, going by its file's name. */
 ckrt_api ckrt_compiler_api(const char *path);
 
 /* The newest compiler that works for the arch. CKRT_NO_COMPILER's sentence says what was tried, and
- * what to install. */
+ * what to install. With CKRT_COMPILE_FAILED there is a compiler, and the sentence says what on this
+ * machine keeps it from running. */
 ckrt_status ckrt_compiler_find(const ckrt_search *search, ckrt_compiler *compiler);
 
 /* Covers everything but the source that decides an object's bytes. */
@@ -77,11 +84,13 @@ ckrt_cache ckrt_cache_open(const char *given);
 void ckrt_cache_close(ckrt_cache *cache);
 bool ckrt_cache_find(const ckrt_cache *cache, const ckrt_compiler *compiler, const char *source,
                      ckrt_object *object);
-/* The newest sound object, whichever compiler made it. It leaves ckrt_last_error() alone. */
-bool ckrt_cache_find_any(const ckrt_cache *cache, const char *arch, const char *source,
-                         ckrt_object *object);
-void ckrt_cache_store(const ckrt_cache *cache, const ckrt_compiler *compiler, const char *source,
-                      const ckrt_object *object);
+/* The newest sound object that the device can load, whichever compiler made it. It leaves
+ * ckrt_last_error() alone. */
+bool ckrt_cache_find_any(const ckrt_cache *cache, const ckrt_device *device, const char *arch,
+                         const char *source, ckrt_object *object);
+/* Returns 0, or the errno value for which the object was not stored. With no cache, it is 0. */
+int ckrt_cache_store(const ckrt_cache *cache, const ckrt_compiler *compiler, const char *source,
+                     const ckrt_object *object);
 
 /* Many kernels at once. */
 
@@ -93,6 +102,7 @@ typedef struct ckrt_job {
 
     ckrt_status status;
     bool cached;
+    int store_error;    /* from ckrt_cache_store() */
     ckrt_object object; /* the caller frees it */
 } ckrt_job;
 

@@ -35,8 +35,9 @@ typedef struct ckrt_backend {
     const char *file;             /* as a user knows the driver */
     const char *witness;          /* a function that every such driver has */
     const char *const *libraries; /* the driver's names, newest first, up to a NULL */
-    const char *root_variable;    /* it may name a folder whose lib/ holds the driver */
-    const char *usual_root;
+    /* The call that gives the driver's version, and what a major and a minor release add to it. */
+    const char *version_call;
+    int major_step, minor_step;
     const ckrt_import *imports;
     size_t import_count;
 

@@ -8,8 +8,6 @@ enum { CKRT_PATH_BYTES = 4096 };
 
 /* NULL where the variable is unset or empty, or the program is privileged. */
 const char *ckrt_environment(const char *name);
-/* The folder of ROCm or of CUDA: the one that the environment names, else the usual one. */
-const char *ckrt_vendor_root(ckrt_api api);
 
 /* False if it is too long. */
 bool ckrt_path(char path[CKRT_PATH_BYTES], const char *format, ...) CKRT_PRINTF_LIKE(2, 3);
@@ -30,6 +28,29 @@ const char *ckrt_bind(void *library, const ckrt_import *imports, size_t count, v
 /* The file that a function of the library comes from, or "". */
 const char *ckrt_library_file(void *library, const char *function);
 
+/* Installations of ROCm and CUDA. */
+
+/* The vendor's folder that the environment names, or NULL; and the usual one. */
+const char *ckrt_named_root(ckrt_api api);
+const char *ckrt_usual_root(ckrt_api api);
+
+/* It is offered paths, which need not exist, until it returns true. So then does the search. */
+typedef bool ckrt_taker(const char *path, void *context);
+/* Offers ROOT, ROOT/core, each ROOT/core-X.Y and each ROOT-X.Y, newer ones first. A root of NULL
+ * has none. */
+bool ckrt_each_installation(const char *root, ckrt_taker *take, void *context);
+/* Offers `name` in the folder of `file`, and then in the folder of what that links to. */
+bool ckrt_each_beside(const char *file, const char *name, ckrt_taker *take, void *context);
+
+bool ckrt_is_loaded(const char *library);
+/* The file of the libamdhip64 that the process has loaded, whatever its version or suffix. */
+bool ckrt_find_hip_runtime(char path[CKRT_PATH_BYTES]);
+/* `refusal` if the library is a HIP runtime and the process has another. Neither would know the
+ * other's memory or streams. */
+ckrt_status ckrt_refuse_second_runtime(const char *library, ckrt_status refusal);
+
+/* Files. */
+
 /* These two return 0 or an errno value. What is read is followed by a NUL; the caller frees it. */
 int ckrt_read_file_at(int folder, const char *name, char **bytes, size_t *size);
 int ckrt_write_all(int file, const void *bytes, size_t size);
@@ -39,6 +60,10 @@ typedef struct ckrt_scratch {
     char path[CKRT_PATH_BYTES];
     int folder;
 } ckrt_scratch;
+
+/* CKRT_COMPILE_FAILED, with a sentence that names the folder for temporary files and its trouble.
+ */
+ckrt_status ckrt_scratch_refuse(const char *trouble);
 
 ckrt_status ckrt_scratch_open(ckrt_scratch *scratch);
 void ckrt_scratch_close(ckrt_scratch *scratch);

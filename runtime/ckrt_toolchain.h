@@ -29,7 +29,8 @@ ckrt_compiler_kind ckrt_kind_of_file(const char *path);
  * the report's line into its `version`. Returns where the number starts, or NULL. */
 const char *ckrt_read_version(ckrt_compiler *compiler, const char *report, const char *marker);
 
-/* Given a kind and a path, these fill in the name and the version. */
+/* Given a kind and a path, these fill in the name and the version. They fail with
+ * CKRT_COMPILE_FAILED where ckrt_find_obstacle() does, and else with CKRT_NO_COMPILER. */
 ckrt_status ckrt_identify_program(ckrt_compiler *compiler);
 ckrt_status ckrt_identify_library(ckrt_compiler *compiler);
 
@@ -38,10 +39,21 @@ ckrt_status ckrt_compile_by_program(const ckrt_compiler *compiler, const char *f
 ckrt_status ckrt_compile_by_library(const ckrt_compiler *compiler, const char *file,
                                     const char *source, ckrt_object *object);
 
-/* Refuses an identified compiler that is too old for its arch, or cannot compile for it. */
-ckrt_status ckrt_try_compiler(const ckrt_compiler *compiler);
+/* Refuses an identified compiler that is too old for its arch, too new for the device's driver, or
+ * cannot compile. The statuses are as for identifying it. The device may be NULL. */
+ckrt_status ckrt_try_compiler(const ckrt_compiler *compiler, const ckrt_device *device);
+
+/* Refuses a folder for temporary files that cannot be written, or is nearly full. */
+ckrt_status ckrt_check_room(void);
+/* After a compiler has failed with this log: whether the machine is why, for want of memory or of
+ * room for temporary files, say. If so, ckrt_last_error() names the cause. */
+bool ckrt_find_obstacle(const char *log);
+/* Adds ckrt_last_error() to the log of a compiler that has failed, and then any obstacle. */
+void ckrt_explain_failure(ckrt_object *object);
+/* The status and sentence for a compiler that has failed a test. `verdict` is for its own fault. */
+ckrt_status ckrt_reject_compiler(const ckrt_object *object, const char *verdict);
 
 /* "install ...", for a sentence. */
-void ckrt_advise_compiler(ckrt_api api, const char *arch, char *text, size_t size);
+void ckrt_advise_compiler(const ckrt_search *search, char *text, size_t size);
 
 #endif

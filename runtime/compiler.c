@@ -32,13 +32,19 @@ static size_t find_arrival(const char *arch) {
     return i;
 }
 
-void ckrt_advise_compiler(ckrt_api api, const char *arch, char *text, size_t size) {
-    if (api == CKRT_API_CUDA) {
+void ckrt_advise_compiler(const ckrt_search *search, char *text, size_t size) {
+    const int driver_major = search->device != NULL ? search->device->release / 100 : 0;
+    if (search->api == CKRT_API_CUDA && driver_major >= OLDEST_CUDA) {
+        snprintf(text, size, "install the CUDA %d toolkit (nvcc or NVRTC), which suits the driver",
+                 driver_major);
+        return;
+    }
+    if (search->api == CKRT_API_CUDA) {
         snprintf(text, size, "install the CUDA toolkit, %d.0 or newer (nvcc or NVRTC)",
                  OLDEST_CUDA);
         return;
     }
-    size_t arrival = find_arrival(arch);
+    size_t arrival = find_arrival(search->arch);
     snprintf(
         text, size,
         "install clang and lld, %d or newer (apt install clang-22 lld-22), or ROCm %s or newer",
@@ -159,6 +165,24 @@ static void log_last_error(ckrt_object *object) {
     }
 }
 
+void ckrt_explain_failure(ckrt_object *object) {
+    log_last_error(object);
+    object->obstructed = ckrt_find_obstacle(ckrt_object_log(object));
+    if (object->obstructed && strstr(ckrt_object_log(object), ckrt_last_error()) == NULL) {
+        log_last_error(object);
+    }
+}
+
+ckrt_status ckrt_reject_compiler(const ckrt_object *object, const char *verdict) {
+    if (object->obstructed) {
+        return CKRT_COMPILE_FAILED;
+    }
+    const char *log = ckrt_object_log(object);
+    const char *line = strstr(log, "error");
+    line = line != NULL ? line : log;
+    return ckrt_fail(CKRT_NO_COMPILER, "%s (%.*s)", verdict, (int)strcspn(line, "\n"), line);
+}
+
 ckrt_status ckrt_compile(const ckrt_compiler *compiler, const char *name, const char *source,
                          ckrt_object *object) {
     *object = (ckrt_object){0};
@@ -169,7 +193,7 @@ ckrt_status ckrt_compile(const ckrt_compiler *compiler, const char *name, const 
                              ? ckrt_compile_by_library(compiler, file, source, object)
                              : ckrt_compile_by_program(compiler, file, source, object);
     if (status != CKRT_OK) {
-        log_last_error(object);
+        ckrt_explain_failure(object);
     }
     return status;
 }
@@ -181,18 +205,24 @@ static ckrt_status compile_trial(const ckrt_compiler *compiler) {
     ckrt_status status = ckrt_compile(
         compiler, "trial", "extern \"C\" __attribute__((global)) void trial() {}\n", &object);
     if (status != CKRT_OK) {
-        const char *log = ckrt_object_log(&object);
-        const char *line = strstr(log, "error");
-        line = line != NULL ? line : log;
-        status = ckrt_fail(CKRT_NO_COMPILER, "%s cannot compile for %s (%.*s)", compiler->name,
-                           compiler->arch, (int)strcspn(line, "\n"), line);
+        char verdict[160];
+        snprintf(verdict, sizeof verdict, "%s cannot compile for %s", compiler->name,
+                 compiler->arch);
+        status = ckrt_reject_compiler(&object, verdict);
     }
     ckrt_object_free(&object);
     return status;
 }
 
-ckrt_status ckrt_try_compiler(const ckrt_compiler *compiler) {
-    int oldest = ckrt_kind_api(compiler->kind) == CKRT_API_HIP ? OLDEST_CLANG : OLDEST_CUDA;
+ckrt_status ckrt_try_compiler(const ckrt_compiler *compiler, const ckrt_device *device) {
+    const bool cuda = ckrt_kind_api(compiler->kind) == CKRT_API_CUDA;
+    if (cuda && device != NULL && !ckrt_device_has(device, CKRT_RELEASE(compiler->major, 0))) {
+        return ckrt_fail(CKRT_NO_COMPILER,
+                         "%s is too new for the driver, which is for CUDA %d.%d and would have to "
+                         "be updated",
+                         compiler->name, device->release / 100, device->release % 100);
+    }
+    int oldest = cuda ? OLDEST_CUDA : OLDEST_CLANG;
     /* hipRTC gets no trial, since an arch that it does not know crashes it. */
     if (compiler->kind == CKRT_HIPRTC) {
         oldest = amd_arrivals[find_arrival(compiler->arch)].clang;

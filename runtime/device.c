@@ -5,6 +5,7 @@
 #include <dlfcn.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #define DRIVER_FLAGS (RTLD_LAZY | RTLD_LOCAL | RTLD_NODELETE)
 
@@ -46,6 +47,20 @@ void ckrt_device_close(ckrt_device *device) {
     *device = (ckrt_device){0};
 }
 
+bool ckrt_device_has(const ckrt_device *device, int release) {
+    return device->release == 0 || device->release >= release;
+}
+
+static int read_release(const ckrt_device *device) {
+    const ckrt_backend *backend = device->driver->backend;
+    const ckrt_function get = ckrt_device_symbol(device, backend->version_call);
+    int version = 0;
+    return get != NULL && ((unsigned (*)(int *))get)(&version) == 0
+               ? CKRT_RELEASE(version / backend->major_step,
+                              version % backend->major_step / backend->minor_step)
+               : 0;
+}
+
 static ckrt_status start_device(ckrt_device *device) {
     ckrt_driver *driver = device->driver;
     const ckrt_backend *backend = driver->backend;
@@ -67,6 +82,8 @@ static ckrt_status start_device(ckrt_device *device) {
         return ckrt_fail(CKRT_NO_DEVICE, "there is no device %d among its %d", device->ordinal,
                          count);
     }
+    device->file = ckrt_library_file(driver->library, backend->witness);
+    device->release = read_release(device);
     return backend->open(device);
 }
 
@@ -93,7 +110,7 @@ static ckrt_status open_with(const ckrt_backend *backend, void *library, int ord
 }
 
 /* The global scope has what was linked or preloaded, under any name. A driver that came with a
- * plug-in, such as PyTorch's, is found by its name. */
+ * plug-in, such as PyTorch's, is found by its name, which may have any version or suffix. */
 static void *find_loaded_driver(const ckrt_backend *backend) {
     void *library = dlopen(NULL, RTLD_LAZY);
     if (library != NULL && ckrt_find_function(library, backend->witness) == NULL) {
@@ -103,32 +120,61 @@ static void *find_loaded_driver(const ckrt_backend *backend) {
     for (const char *const *name = backend->libraries; library == NULL && *name != NULL; ++name) {
         library = dlopen(*name, DRIVER_FLAGS | RTLD_NOLOAD);
     }
+    char path[CKRT_PATH_BYTES];
+    if (library == NULL && backend->api == CKRT_API_HIP && ckrt_find_hip_runtime(path)) {
+        library = dlopen(path, DRIVER_FLAGS | RTLD_NOLOAD);
+    }
     return library;
 }
 
-/* With no root, wherever the dynamic linker looks. */
-static void *load_driver_under(const ckrt_backend *backend, const char *root) {
-    void *library = NULL;
-    for (const char *const *name = backend->libraries; library == NULL && *name != NULL; ++name) {
+typedef struct ckrt_loading {
+    const ckrt_backend *backend;
+    void *library;
+    char failure[1024]; /* of the first that is there but does not load */
+} ckrt_loading;
+
+static bool load_driver(ckrt_loading *loading, const char *path) {
+    loading->library = dlopen(path, DRIVER_FLAGS);
+    const char *error = loading->library == NULL ? dlerror() : NULL;
+    /* The dynamic linker starts with the name of the file that it could not find or read. */
+    const bool absent = error != NULL && strncmp(error, path, strlen(path)) == 0 &&
+                        (path == ckrt_base_name(path) || access(path, F_OK) != 0);
+    if (error != NULL && !absent && loading->failure[0] == '\0') {
+        ckrt_append(loading->failure, sizeof loading->failure, "cannot load %s: %s", path, error);
+    }
+    return loading->library != NULL;
+}
+
+/* With NULL, from wherever the dynamic linker looks. */
+static bool load_driver_of(const char *installation, void *context) {
+    ckrt_loading *loading = context;
+    bool loaded = false;
+    for (const char *const *name = loading->backend->libraries; !loaded && *name != NULL; ++name) {
         char path[CKRT_PATH_BYTES];
-        if (root == NULL || ckrt_path(path, "%s/lib/%s", root, *name)) {
-            library = dlopen(root == NULL ? *name : path, DRIVER_FLAGS);
-        }
+        loaded = installation == NULL ? load_driver(loading, *name)
+                                      : ckrt_path(path, "%s/lib/%s", installation, *name) &&
+                                            load_driver(loading, path);
     }
-    return library;
+    return loaded;
 }
 
+/* CUDA's driver is no part of its toolkit. With NULL, ckrt_last_error() says why there is none. */
 static void *load_system_driver(const ckrt_backend *backend) {
-    const char *root =
-        backend->root_variable != NULL ? ckrt_environment(backend->root_variable) : NULL;
-    void *library = root != NULL ? load_driver_under(backend, root) : NULL;
-    if (library == NULL) {
-        library = load_driver_under(backend, NULL);
+    const bool hip = backend->api == CKRT_API_HIP;
+    ckrt_loading loading = {.backend = backend};
+    if (ckrt_each_installation(hip ? ckrt_named_root(CKRT_API_HIP) : NULL, load_driver_of,
+                               &loading) ||
+        load_driver_of(NULL, &loading) ||
+        ckrt_each_installation(hip ? ckrt_usual_root(CKRT_API_HIP) : NULL, load_driver_of,
+                               &loading)) {
+        return loading.library;
     }
-    if (library == NULL && backend->usual_root != NULL) {
-        library = load_driver_under(backend, backend->usual_root);
+    if (loading.failure[0] != '\0') {
+        ckrt_fail(CKRT_NO_DEVICE, "%s: %s", backend->name, loading.failure);
+    } else {
+        ckrt_fail(CKRT_NO_DEVICE, "%s: no %s was found", backend->name, backend->file);
     }
-    return library;
+    return NULL;
 }
 
 /* A loaded driver whose device does not open is not replaced by a second copy of itself. */
@@ -148,11 +194,8 @@ static ckrt_status search_drivers(const ckrt_backend *const *backends, size_t co
         if (library != NULL && open_with(backends[i], library, ordinal, device) == CKRT_OK) {
             return CKRT_OK;
         }
-        if (library != NULL) {
+        if (library != NULL || !first_round) {
             ckrt_append(tried, sizeof tried, "; %s", ckrt_last_error());
-        } else if (!first_round) {
-            ckrt_append(tried, sizeof tried, "; %s: no %s was found", backends[i]->name,
-                        backends[i]->file);
         }
     }
     return ckrt_fail(CKRT_NO_DEVICE, "cannot open device %d%s", ordinal, tried);
@@ -160,6 +203,10 @@ static ckrt_status search_drivers(const ckrt_backend *const *backends, size_t co
 
 static ckrt_status open_by_path(const ckrt_backend *const *backends, size_t count, const char *path,
                                 int ordinal, ckrt_device *device) {
+    const ckrt_status status = ckrt_refuse_second_runtime(path, CKRT_NO_DEVICE);
+    if (status != CKRT_OK) {
+        return status;
+    }
     void *library = dlopen(path, DRIVER_FLAGS);
     if (library == NULL) {
         return ckrt_fail(CKRT_NO_DEVICE, "cannot load the driver: %s", dlerror());

@@ -20,44 +20,71 @@ static const ckrt_code *find_embedded(const ckrt_code_list *code, const char *ar
     return NULL;
 }
 
-/* Leaves a job for each kernel that is not embedded. */
-static ckrt_status take_embedded(ckrt_library *library, const ckrt_code_list *code, ckrt_job *jobs,
-                                 size_t *count) {
+/* The kernels that have no embedded object which the driver can load. */
+typedef struct ckrt_missing {
+    ckrt_job *jobs;
+    size_t count;
+    const char *too_new; /* one whose embedded object is for a later driver, or NULL */
+    int needed_release;  /* by that object */
+    char no_cache[512];  /* why the cache cannot be used, in brackets; or "" */
+} ckrt_missing;
+
+static ckrt_status take_embedded(ckrt_library *library, const ckrt_code *embedded,
+                                 ckrt_object *object, ckrt_missing *missing) {
+    const ckrt_status status = ckrt_object_take(object, embedded->bytes, embedded->size);
+    if (status != CKRT_OK) {
+        return ckrt_fail(status, "the embedded %s: %s", embedded->kernel, ckrt_last_error());
+    }
+    if (!ckrt_device_has(&library->device, ckrt_object_needs(object))) {
+        missing->too_new = embedded->kernel;
+        missing->needed_release = ckrt_object_needs(object);
+        ckrt_object_free(object);
+    }
+    return CKRT_OK;
+}
+
+static ckrt_status list_missing(ckrt_library *library, const ckrt_code_list *code,
+                                ckrt_missing *missing) {
     const ckrt_target *target = library->target;
     for (uint32_t i = 0; i < target->kernel_count; ++i) {
         const ckrt_kernel *kernel = &target->kernels[i];
-        if (!library->slots[i].used) {
+        ckrt_slot *slot = &library->slots[i];
+        const ckrt_code *embedded = slot->used ? find_embedded(code, library->arch, kernel) : NULL;
+        const ckrt_status status =
+            embedded != NULL ? take_embedded(library, embedded, &slot->object, missing) : CKRT_OK;
+        if (status != CKRT_OK) {
+            return status;
+        }
+        if (!slot->used || slot->object.bytes != NULL) {
             continue;
         }
-        const ckrt_code *embedded = find_embedded(code, library->arch, kernel);
-        if (embedded != NULL) {
-            ckrt_status status =
-                ckrt_object_take(&library->slots[i].object, embedded->bytes, embedded->size);
-            if (status != CKRT_OK) {
-                return ckrt_fail(status, "the embedded %s: %s", kernel->name, ckrt_last_error());
-            }
-        } else if (kernel->source != NULL) {
-            jobs[(*count)++] = (ckrt_job){.name = kernel->name, .source = kernel->source, .tag = i};
-        } else {
+        if (kernel->source == NULL) {
             return ckrt_fail(CKRT_NO_COMPILER,
                              "%s has neither a source nor an up-to-date code object for %s; run "
                              "`ckgen build` again",
                              kernel->name, library->arch);
         }
+        missing->jobs[missing->count++] =
+            (ckrt_job){.name = kernel->name, .source = kernel->source, .tag = i};
     }
     return CKRT_OK;
 }
 
-/* With no compiler to prefer, any compiler's object will do. `why` says why there is none. */
-static ckrt_status take_cached(const ckrt_cache *cache, const char *arch, ckrt_job *jobs,
-                               size_t count, const char *why) {
-    for (size_t i = 0; i < count; ++i) {
-        if (!ckrt_cache_find_any(cache, arch, jobs[i].source, &jobs[i].object)) {
-            return ckrt_fail(CKRT_NO_COMPILER,
-                             "%s is neither embedded for %s (`ckgen build` does that) nor cached, "
-                             "and %s",
-                             jobs[i].name, arch, why);
+/* With no compiler to prefer, any compiler's object will do. `status` and `why` say why there is
+ * none. */
+static ckrt_status take_cached(const ckrt_library *library, const ckrt_cache *cache,
+                               const ckrt_missing *missing, ckrt_status status, const char *why) {
+    for (ckrt_job *job = missing->jobs; job < missing->jobs + missing->count; ++job) {
+        if (ckrt_cache_find_any(cache, &library->device, library->arch, job->source,
+                                &job->object)) {
+            continue;
         }
+        return missing->too_new != NULL
+                   ? ckrt_fail(status, "nothing older is cached%s, and %s", missing->no_cache, why)
+                   : ckrt_fail(status,
+                               "%s is neither embedded for %s (`ckgen build` does that) nor "
+                               "cached%s, and %s",
+                               job->name, library->arch, missing->no_cache, why);
     }
     return CKRT_OK;
 }
@@ -84,43 +111,61 @@ static ckrt_status compile_missing(const ckrt_compiler *compiler, const ckrt_cac
 }
 
 static ckrt_status supply_missing(const ckrt_library *library, const ckrt_options *options,
-                                  const ckrt_cache *cache, ckrt_job *jobs, size_t count) {
-    const ckrt_driver *driver = library->device.driver;
-    const char *arch = library->arch;
+                                  const ckrt_cache *cache, const ckrt_missing *missing) {
     if (options->never_compile) {
-        return take_cached(cache, arch, jobs, count, "options.never_compile is set");
+        return take_cached(library, cache, missing, CKRT_NO_COMPILER,
+                           "options.never_compile is set");
     }
-    ckrt_search search = {
+    const ckrt_search search = {
         .api = library->target->api,
-        .arch = arch,
+        .arch = library->arch,
         .path = options->compiler != NULL ? options->compiler : ckrt_environment("CKRT_COMPILER"),
         .libraries_first = true,
-        .driver_file = ckrt_library_file(driver->library, driver->backend->witness),
+        .device = &library->device,
     };
     ckrt_compiler compiler;
-    ckrt_status status = ckrt_compiler_find(&search, &compiler);
-    if (status == CKRT_NO_COMPILER && search.path == NULL) {
-        return take_cached(cache, arch, jobs, count, ckrt_last_error());
+    const ckrt_status status = ckrt_compiler_find(&search, &compiler);
+    if (status == CKRT_OK) {
+        return compile_missing(&compiler, cache, missing->jobs, missing->count);
     }
-    return status == CKRT_OK ? compile_missing(&compiler, cache, jobs, count) : status;
+    return search.path == NULL ? take_cached(library, cache, missing, status, ckrt_last_error())
+                               : status;
+}
+
+static ckrt_status blame_driver(const ckrt_device *device, const ckrt_missing *missing,
+                                ckrt_status status) {
+    const char *vendor = device->api == CKRT_API_CUDA ? "CUDA" : "ROCm";
+    return ckrt_fail(
+        status,
+        "the embedded %s needs a driver for %s %d.%d, and this one is for %d.%d: update "
+        "the driver, or run `ckgen build` with a compiler of %s %d.%d. No other object "
+        "can be had here: %s",
+        missing->too_new, vendor, missing->needed_release / 100, missing->needed_release % 100,
+        device->release / 100, device->release % 100, vendor, device->release / 100,
+        device->release % 100, ckrt_last_error());
 }
 
 ckrt_status ckrt_gather_objects(ckrt_library *library, const ckrt_code_list *code,
                                 const ckrt_options *options) {
-    ckrt_job *jobs = calloc((size_t)library->target->kernel_count + 1, sizeof *jobs);
-    if (jobs == NULL) {
+    ckrt_missing missing = {
+        .jobs = calloc((size_t)library->target->kernel_count + 1, sizeof *missing.jobs)};
+    if (missing.jobs == NULL) {
         return ckrt_fail(CKRT_NO_MEMORY, "out of memory");
     }
-    size_t count = 0;
-    ckrt_status status = take_embedded(library, code, jobs, &count);
-    if (status == CKRT_OK && count > 0) {
+    ckrt_status status = list_missing(library, code, &missing);
+    if (status == CKRT_OK && missing.count > 0) {
         ckrt_cache cache = ckrt_cache_open(options->cache);
-        status = supply_missing(library, options, &cache, jobs, count);
+        if (cache.folder < 0) {
+            ckrt_append(missing.no_cache, sizeof missing.no_cache, " (%s)", ckrt_last_error());
+        }
+        status = supply_missing(library, options, &cache, &missing);
         ckrt_cache_close(&cache);
     }
-    for (size_t i = 0; i < count; ++i) {
-        library->slots[jobs[i].tag].object = jobs[i].object;
+    for (size_t i = 0; i < missing.count; ++i) {
+        library->slots[missing.jobs[i].tag].object = missing.jobs[i].object;
     }
-    free(jobs);
-    return status;
+    free(missing.jobs);
+    return status != CKRT_OK && missing.too_new != NULL
+               ? blame_driver(&library->device, &missing, status)
+               : status;
 }

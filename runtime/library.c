@@ -107,7 +107,9 @@ static ckrt_status load_modules(ckrt_library *library) {
             status = load_module(device, kernel, slot);
         }
         if (status != CKRT_OK) {
-            ckrt_fail(status, "cannot load %s: %s", kernel->name, ckrt_last_error());
+            ckrt_fail(status, "cannot load %s: %s; the driver is %s, of release %d.%d",
+                      kernel->name, ckrt_last_error(), device->file, device->release / 100,
+                      device->release % 100);
         }
     }
     ckrt_device_leave(device, &visit);

@@ -5,6 +5,7 @@ ckrt_sources = files(
   'process.c', 'program.c', 'rtc.c', 'system.c', 'table.c', 'tensor.c',
   'prepare.c', 'prepare_device.c', 'prepare_host.c', 'prepare_pack.c', 'prepare_quantize.c',
   'prepare_sparse.c',
+  'installation.c', 'obstacle.c',
   'workspace.c')
 ckrt_library = static_library('ckrt', ckrt_sources,
   pic: true,

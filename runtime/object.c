@@ -1,4 +1,5 @@
 /* Code objects. The bundle's layout is from clang's "Clang Offload Bundler" page. */
+#define _GNU_SOURCE 1
 #include "ckrt_compiler.h"
 
 #include <elf.h>
@@ -79,6 +80,39 @@ ckrt_status ckrt_object_take(ckrt_object *object, const void *bytes, size_t size
     memcpy(object->bytes, file.bytes, file.size);
     object->size = file.size;
     return CKRT_OK;
+}
+
+/* The driver must be of the toolkit's major release or later (NVIDIA's "CUDA Compatibility").
+ * Cubins of CUDA 13 have ABI version 8, as do CUDA 12.8's for Blackwell, and a note names their
+ * toolkit. */
+static int cubin_needs(const ckrt_object *object, unsigned abi_version) {
+    static const char words[] = "Cuda compilation tools, release ";
+    if (abi_version < 8) {
+        return 0;
+    }
+    const char *note = memmem(object->bytes, object->size, words, strlen(words));
+    const ckrt_span file = {object->bytes, object->size};
+    char digits[3] = "13"; /* unless the note has others */
+    if (note != NULL) {
+        span_read(file, (uint64_t)(note - (const char *)object->bytes) + strlen(words), digits, 2);
+    }
+    return CKRT_RELEASE((int)strtol(digits, NULL, 10), 0);
+}
+
+/* ABI version 3 is code object version 5, which ROCR-Runtime loads from its tag rocm-5.2.0. Version
+ * 6 needs ROCm 6.3 (llvm/llvm-project, pull request 130963). */
+int ckrt_object_needs(const ckrt_object *object) {
+    enum { MACHINE_CUDA = 190, MACHINE_AMDGPU = 224 };
+    Elf64_Ehdr header = {0};
+    span_read((ckrt_span){object->bytes, object->size}, 0, &header, sizeof header);
+    const unsigned abi_version = header.e_ident[EI_ABIVERSION];
+    if (header.e_machine == MACHINE_CUDA) {
+        return cubin_needs(object, abi_version);
+    }
+    if (header.e_machine != MACHINE_AMDGPU || abi_version < 3) {
+        return 0;
+    }
+    return abi_version == 3 ? CKRT_RELEASE(5, 2) : CKRT_RELEASE(6, 3);
 }
 
 const char *ckrt_object_log(const ckrt_object *object) {

@@ -14,13 +14,24 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+static const char *temporary_folder(void) {
+    const char *named = ckrt_environment("TMPDIR");
+    return named != NULL ? named : "/tmp";
+}
+
+ckrt_status ckrt_scratch_refuse(const char *trouble) {
+    return ckrt_fail(CKRT_COMPILE_FAILED,
+                     "cannot write temporary files in %s: %s; set TMPDIR to a folder that is "
+                     "writable and has room",
+                     temporary_folder(), trouble);
+}
+
 ckrt_status ckrt_scratch_open(ckrt_scratch *scratch) {
-    const char *parent = ckrt_environment("TMPDIR");
-    parent = parent != NULL ? parent : "/tmp";
     errno = ENAMETOOLONG;
-    if (!ckrt_path(scratch->path, "%s/ckrt-XXXXXX", parent) || mkdtemp(scratch->path) == NULL) {
-        return ckrt_fail(CKRT_COMPILE_FAILED, "cannot make a folder in %s: %s; set TMPDIR", parent,
-                         strerror(errno));
+    if (!ckrt_path(scratch->path, "%s/ckrt-XXXXXX", temporary_folder()) ||
+        mkdtemp(scratch->path) == NULL) {
+        ckrt_scratch_refuse(strerror(errno));
+        return CKRT_COMPILE_FAILED;
     }
     scratch->folder = open(scratch->path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (scratch->folder < 0) {
@@ -50,11 +61,7 @@ ckrt_status ckrt_scratch_write(const ckrt_scratch *scratch, const char *name, co
     if (file >= 0 && close(file) != 0 && error == 0) {
         error = errno;
     }
-    if (error != 0) {
-        return ckrt_fail(CKRT_COMPILE_FAILED, "cannot write %s/%s: %s", scratch->path, name,
-                         strerror(error));
-    }
-    return CKRT_OK;
+    return error == 0 ? CKRT_OK : ckrt_scratch_refuse(strerror(error));
 }
 
 static bool sets_variable(const char *entry, const char *name) {
@@ -134,8 +141,8 @@ ckrt_status ckrt_scratch_run(const ckrt_scratch *scratch, const char *const *arg
                          strerror(error));
     }
     if (WIFSIGNALED(result)) {
-        return ckrt_fail(CKRT_COMPILE_FAILED, "%s was killed by signal %d", argv[0],
-                         WTERMSIG(result));
+        return ckrt_fail(CKRT_COMPILE_FAILED, "%s was killed by signal %d (%s)", argv[0],
+                         WTERMSIG(result), strsignal(WTERMSIG(result)));
     }
     if (WEXITSTATUS(result) != 0) {
         return ckrt_fail(CKRT_COMPILE_FAILED, "%s exited with status %d", argv[0],

@@ -9,7 +9,7 @@ static ckrt_status name_program(ckrt_compiler *compiler, const char *report) {
     const char *marker = compiler->kind == CKRT_NVCC ? ", V" : "clang version ";
     const char *number = ckrt_read_version(compiler, report, marker);
     if (number == NULL) {
-        return ckrt_fail(CKRT_NO_COMPILER, "%s is not clang, hipcc or nvcc", compiler->path);
+        return ckrt_fail(CKRT_NO_COMPILER, "it reports no version");
     }
     int length = (int)strspn(number, "0123456789.");
     const char *hip = strstr(report, "HIP version: ");
@@ -33,11 +33,18 @@ ckrt_status ckrt_identify_program(ckrt_compiler *compiler) {
     /* Without an arch, hipcc goes looking for GPUs. */
     const char *argv[] = {compiler->path, "--version",
                           compiler->kind == CKRT_HIPCC ? "--offload-arch=gfx908" : NULL, NULL};
-    char *report = NULL;
-    status = ckrt_scratch_run(&scratch, argv, &report) == CKRT_OK ? name_program(compiler, report)
-                                                                  : CKRT_NO_COMPILER;
-    free(report);
+    ckrt_object answer = {0};
+    const bool ran = ckrt_scratch_run(&scratch, argv, &answer.log) == CKRT_OK;
     ckrt_scratch_close(&scratch);
+    status = ran ? name_program(compiler, answer.log) : CKRT_NO_COMPILER;
+    if (status != CKRT_OK) {
+        char verdict[CKRT_PATH_BYTES];
+        ckrt_path(verdict, "%s %s", compiler->path,
+                  ran ? "is not clang, hipcc or nvcc" : "does not run");
+        ckrt_explain_failure(&answer);
+        status = ckrt_reject_compiler(&answer, verdict);
+    }
+    ckrt_object_free(&answer);
     return status;
 }
 

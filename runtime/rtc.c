@@ -1,14 +1,18 @@
 /* Compilers that are libraries: hipRTC and NVRTC. */
+#define _GNU_SOURCE 1
 #include "ckrt_rtc.h"
 
 #include "ckrt_internal.h"
 #include "ckrt_toolchain.h"
 
 #include <dlfcn.h>
-#include <pthread.h>
+#include <errno.h>
+#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
+#include <unistd.h>
 
 /* NOLINTNEXTLINE(bugprone-macro-parentheses) */
 #define RTC_MEMBER(Result, member, hip, cuda, parameters) Result(*member) parameters;
@@ -18,9 +22,6 @@
 typedef struct ckrt_rtc {
     CKRT_RTC_CALLS(RTC_MEMBER, void *, const char **)
 } ckrt_rtc;
-
-/* hipRTC compiles through LLVM's global options, which two threads must not set at once. */
-static pthread_mutex_t hiprtc_turn = PTHREAD_MUTEX_INITIALIZER;
 
 static ckrt_status bind_rtc(const ckrt_compiler *compiler, ckrt_rtc *rtc) {
     static const ckrt_import hip[] = {CKRT_RTC_CALLS(HIPRTC_IMPORT, void *, const char **)};
@@ -66,6 +67,31 @@ static ckrt_status run_rtc(const ckrt_rtc *rtc, const char *file, const char *so
     return status;
 }
 
+/* hipRTC compiles through LLVM's global options, which two threads must not set at once. Vendored
+ * copies of ckrt share no symbol, so they lock a folder that is this process's alone. */
+static ckrt_status run_hiprtc(const ckrt_rtc *rtc, const char *file, const char *source,
+                              ckrt_flags *flags, ckrt_object *object) {
+    static const char folder[] = "/proc/self/fd";
+    /* If one of its temporary files cannot be written, hipRTC ends the whole process. */
+    if (ckrt_check_room() != CKRT_OK) {
+        return CKRT_COMPILE_FAILED;
+    }
+    const int lock = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (lock < 0) {
+        return ckrt_fail(CKRT_COMPILE_FAILED, "cannot open %s: %s", folder, strerror(errno));
+    }
+    int result = 0;
+    while ((result = flock(lock, LOCK_EX)) != 0 && errno == EINTR) {
+    }
+    const ckrt_status status =
+        result == 0 ? run_rtc(rtc, file, source, flags, object)
+                    : ckrt_fail(CKRT_COMPILE_FAILED, "cannot lock %s: %s", folder, strerror(errno));
+    /* Closing would not release it if a child had been forked meanwhile. */
+    flock(lock, LOCK_UN);
+    close(lock);
+    return status;
+}
+
 static ckrt_status compile_with_flags(const ckrt_compiler *compiler, const char *file,
                                       const char *source, ckrt_flags *flags, ckrt_object *object) {
     ckrt_rtc rtc;
@@ -73,13 +99,8 @@ static ckrt_status compile_with_flags(const ckrt_compiler *compiler, const char 
     if (status != CKRT_OK) {
         return status;
     }
-    if (compiler->kind == CKRT_NVRTC) {
-        return run_rtc(&rtc, file, source, flags, object);
-    }
-    pthread_mutex_lock(&hiprtc_turn);
-    status = run_rtc(&rtc, file, source, flags, object);
-    pthread_mutex_unlock(&hiprtc_turn);
-    return status;
+    return (compiler->kind == CKRT_HIPRTC ? run_hiprtc : run_rtc)(&rtc, file, source, flags,
+                                                                  object);
 }
 
 ckrt_status ckrt_compile_by_library(const ckrt_compiler *compiler, const char *file,
@@ -91,7 +112,7 @@ ckrt_status ckrt_compile_by_library(const ckrt_compiler *compiler, const char *f
 
 /* hiprtcVersion() gives 9.0 in both ROCm 5.2 and 6.3, so the version is read from an error message,
  * for an arch that every release knows. */
-static bool ask_hiprtc(ckrt_compiler *compiler) {
+static bool ask_hiprtc(ckrt_compiler *compiler, ckrt_object *answer) {
     static const char question[] =
         "#define SPELL(x) #x\n"
         "#define VALUE(x) SPELL(x)\n"
@@ -99,10 +120,10 @@ static bool ask_hiprtc(ckrt_compiler *compiler) {
         "    VALUE(HIP_VERSION_MINOR) \" with clang \" __clang_version__);\n";
     ckrt_flags flags = {.words = {"--offload-arch=gfx908", "--hiprtc-no-builtin-header"},
                         .count = compiler->skips_header ? 2 : 1};
-    ckrt_object answer = {0};
-    compile_with_flags(compiler, "version.hip", question, &flags, &answer);
+    ckrt_object_free(answer);
+    compile_with_flags(compiler, "version.hip", question, &flags, answer);
     /* 5.2 refuses the option, and answers all the same. */
-    const char *log = ckrt_object_log(&answer);
+    const char *log = ckrt_object_log(answer);
     const char *hip = strstr(log, "unsupported option") == NULL ? strstr(log, "hipRTC ") : NULL;
     const char *clang = hip != NULL ? ckrt_read_version(compiler, hip, " with clang ") : NULL;
     if (clang != NULL) {
@@ -110,19 +131,24 @@ static bool ask_hiprtc(ckrt_compiler *compiler) {
                  (int)(strstr(hip, " with clang ") - hip), hip, (int)strspn(clang, "0123456789."),
                  clang);
     }
-    ckrt_object_free(&answer);
     return clang != NULL;
 }
 
 static ckrt_status identify_hiprtc(ckrt_compiler *compiler) {
+    ckrt_object answer = {0};
+    ckrt_status status = CKRT_OK;
     compiler->skips_header = true;
-    if (ask_hiprtc(compiler)) {
-        return CKRT_OK;
+    if (!ask_hiprtc(compiler, &answer)) {
+        compiler->skips_header = false;
+        if (!ask_hiprtc(compiler, &answer)) {
+            char verdict[CKRT_PATH_BYTES];
+            ckrt_path(verdict, "%s cannot compile anything", compiler->path);
+            ckrt_explain_failure(&answer);
+            status = ckrt_reject_compiler(&answer, verdict);
+        }
     }
-    compiler->skips_header = false;
-    return ask_hiprtc(compiler)
-               ? CKRT_OK
-               : ckrt_fail(CKRT_NO_COMPILER, "%s cannot compile anything", compiler->path);
+    ckrt_object_free(&answer);
+    return status;
 }
 
 ckrt_status ckrt_identify_library(ckrt_compiler *compiler) {

@@ -17,13 +17,6 @@ const char *ckrt_environment(const char *name) {
     return value != NULL && value[0] != '\0' ? value : NULL;
 }
 
-const char *ckrt_vendor_root(ckrt_api api) {
-    const bool cuda = api == CKRT_API_CUDA;
-    const char *root = ckrt_environment(cuda ? "CUDA_PATH" : "ROCM_PATH");
-    root = root == NULL && cuda ? ckrt_environment("CUDA_HOME") : root;
-    return root != NULL ? root : cuda ? "/usr/local/cuda" : "/opt/rocm";
-}
-
 bool ckrt_path(char path[CKRT_PATH_BYTES], const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);

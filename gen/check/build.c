@@ -138,6 +138,15 @@ static void run_jobs(Builder *builder) {
         .context = builder,
     });
     progress_clear(&builder->progress);
+    for (size_t i = 0; i < builder->job_count; ++i) {
+        if (builder->jobs[i].store_error != 0) {
+            diag_note(
+                builder->diag, NOWHERE,
+                "the cache cannot take these kernels: %s; XDG_CACHE_HOME can name another folder",
+                strerror(builder->jobs[i].store_error));
+            break;
+        }
+    }
     ckrt_cache_close(&cache);
 }
 

@@ -3,6 +3,8 @@
 #include "plan/passes.h"
 
 #include <dlfcn.h>
+#include <stdlib.h>
+#include <string.h>
 
 ckrt_status peer_check(const Peer *peer, int status, const char *what) {
     return status == 0 ? CKRT_OK
@@ -51,33 +53,72 @@ const PeerLibrary *peer_library(PeerKind kind, const Device *device) {
     return own;
 }
 
-static void *load_library(Arena *arena, const PeerLibrary *library) {
-    const char *named = ckrt_environment(library->variable);
-    if (named) {
-        return dlopen(named, RTLD_NOW | RTLD_LOCAL);
-    }
-    const char *const folders[] = {"",
-                                   arena_format(arena, "%s/%s/", ckrt_vendor_root(library->api),
-                                                library->api == CKRT_API_CUDA ? "lib64" : "lib")};
-    void *loaded = NULL;
-    for (size_t i = 0; !loaded && i < COUNT_OF(folders) * COUNT_OF(library->files); ++i) {
-        const char *file = library->files[i % COUNT_OF(library->files)];
-        if (file) {
-            loaded =
-                dlopen(arena_format(arena, "%s%s", folders[i / COUNT_OF(library->files)], file),
-                       RTLD_NOW | RTLD_LOCAL);
+typedef struct Loading {
+    Arena *arena;
+    const PeerLibrary *library;
+    const ckrt_device *device;
+    void *loaded;
+} Loading;
+
+/* It is never unloaded, as it leaves exit handlers behind. */
+static bool load_file(const char *path, void *context) {
+    Loading *loading = context;
+    loading->loaded = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+    return loading->loaded != NULL;
+}
+
+/* From a CUDA toolkit, or with NULL from where the dynamic linker looks. The number in a file's
+ * name is no greater than the major release of CUDA that it needs. */
+static bool load_from_toolkit(const char *toolkit, void *context) {
+    Loading *loading = context;
+    const PeerLibrary *library = loading->library;
+    for (size_t i = 0; !loading->loaded && i < COUNT_OF(library->files) && library->files[i]; ++i) {
+        const char *file = library->files[i];
+        const int major = (int)strtol(strrchr(file, '.') + 1, NULL, 10);
+        const char *path =
+            toolkit ? arena_format(loading->arena, "%s/lib64/%s", toolkit, file) : file;
+        if (ckrt_device_has(loading->device, CKRT_RELEASE(major, 0))) {
+            load_file(path, loading);
         }
     }
-    return loaded;
+    return loading->loaded != NULL;
+}
+
+/* The hipBLASLt of another installation would load that one's HIP runtime too. */
+static bool load_beside_driver(Loading *loading) {
+    const PeerLibrary *library = loading->library;
+    for (size_t i = 0; !loading->loaded && i < COUNT_OF(library->files) && library->files[i]; ++i) {
+        ckrt_each_beside(loading->device->file, library->files[i], load_file, loading);
+    }
+    return loading->loaded != NULL;
+}
+
+static bool load_library(Loading *loading) {
+    const char *named = ckrt_environment(loading->library->variable);
+    if (named) {
+        return load_file(named, loading);
+    }
+    if (loading->library->api == CKRT_API_HIP) {
+        return load_beside_driver(loading);
+    }
+    return load_from_toolkit(NULL, loading) ||
+           ckrt_each_installation(ckrt_named_root(CKRT_API_CUDA), load_from_toolkit, loading) ||
+           ckrt_each_installation(ckrt_usual_root(CKRT_API_CUDA), load_from_toolkit, loading);
 }
 
 ckrt_status peer_open(Arena *arena, const PeerLibrary *library, Device *device, Peer *peer) {
+    static const char hip_call[] = "hipModuleLaunchKernel";
     *peer = (Peer){.library = library, .device = device};
-    /* It is never unloaded, as it leaves exit handlers behind. */
-    void *loaded = load_library(arena, library);
-    if (!loaded) {
+    Loading loading = {arena, library, &device->ckrt, NULL};
+    if (!load_library(&loading)) {
         return ckrt_fail(CKRT_NO_DEVICE, "%s; %s can name %s's path", dlerror(), library->variable,
                          library->name);
+    }
+    void *loaded = loading.loaded;
+    const ckrt_function its_launch = ckrt_find_function(loaded, hip_call);
+    if (its_launch && its_launch != ckrt_device_symbol(&device->ckrt, hip_call)) {
+        return ckrt_fail(CKRT_NO_DEVICE, "it belongs to the HIP runtime %s, and the device's is %s",
+                         ckrt_library_file(loaded, hip_call), device->ckrt.file);
     }
     const char *lacking = ckrt_bind(loaded, library->imports, library->import_count, peer);
     ckrt_status status = lacking ? ckrt_fail(CKRT_NO_DEVICE, "the library lacks %s", lacking)

@@ -26,7 +26,7 @@ typedef struct Peer {
 
 /* The library of a kind for a device; NULL if there is none. */
 const struct PeerLibrary *peer_library(PeerKind kind, const Device *device);
-/* From the path in its variable, else from where the loader or its vendor keeps it. */
+/* From the path in its variable, else from the installation that suits the device's driver. */
 ckrt_status peer_open(Arena *arena, const struct PeerLibrary *library, Device *device, Peer *peer);
 /* One that is zeroed, or did not open, is fine. */
 void peer_close(Peer *peer);

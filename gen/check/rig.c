@@ -4,13 +4,18 @@
 
 static Status compile(const RigRequest *request, Rig *rig) {
     const ckrt_target *table = rig->plan->table;
+    const ckrt_compiler *compiler =
+        request->found ? request->found : rig_find_compiler(request, rig->plan, &rig->device);
+    if (!compiler) {
+        rig->missing = arena_format(request->arena, "%s", ckrt_last_error());
+        return STATUS_NO_TOOL;
+    }
     const BuildRequest build_request = {
         .plan = request->plan,
         .arch = ckrt_device_arch_for(&rig->device.ckrt, table->api, table->arch),
         .templates = request->templates,
-        .compiler = request->compiler,
         .jobs = request->jobs,
-        .found = request->found,
+        .found = compiler,
         .keeps_going = request->keeps_going,
         .only = request->only ? request->only : rig->plan->kernels,
         .only_count = request->only ? request->only_count : rig->plan->kernel_count};
@@ -20,8 +25,7 @@ static Status compile(const RigRequest *request, Rig *rig) {
         return status;
     }
     rig->built = &build.targets[rig->plan - request->plan->targets];
-    rig->missing = rig->built->missing;
-    return rig->missing ? STATUS_NO_TOOL : STATUS_DONE;
+    return STATUS_DONE;
 }
 
 static Status load(const RigRequest *request, Rig *rig) {
@@ -79,14 +83,20 @@ void rig_close(Rig *rig) {
     device_close(&rig->device);
 }
 
-const ckrt_compiler *rig_find_compiler(const RigRequest *request, const TargetPlan *target,
-                                       const Device *device) {
+ckrt_status rig_search_compiler(const RigRequest *request, const TargetPlan *target,
+                                const Device *device, ckrt_compiler *compiler) {
     const ckrt_target *table = target->table;
-    const ckrt_search search =
+    ckrt_search search =
         build_compiler_search(request->compiler, table->api,
                               ckrt_device_arch_for(&device->ckrt, table->api, table->arch));
+    search.device = &device->ckrt;
+    return ckrt_compiler_find(&search, compiler);
+}
+
+const ckrt_compiler *rig_find_compiler(const RigRequest *request, const TargetPlan *target,
+                                       const Device *device) {
     ckrt_compiler *compiler = ARENA_NEW(request->arena, ckrt_compiler, 1);
-    return ckrt_compiler_find(&search, compiler) == CKRT_OK ? compiler : NULL;
+    return rig_search_compiler(request, target, device, compiler) == CKRT_OK ? compiler : NULL;
 }
 
 const TargetPlan *rig_gpu_target(const RigRequest *request) {

@@ -40,8 +40,10 @@ Status rig_load(const RigRequest *request, Rig *rig);
 void rig_unload(Rig *rig);
 void rig_close(Rig *rig);
 
-/* The compiler for a target's kernels on an open device. NULL leaves a sentence in
- * ckrt_last_error(). */
+/* The compiler for a target's kernels on an open device, as ckrt_compiler_find() gives it. */
+ckrt_status rig_search_compiler(const RigRequest *request, const TargetPlan *target,
+                                const Device *device, ckrt_compiler *compiler);
+/* The same in the request's arena. NULL leaves a sentence in ckrt_last_error(). */
 const ckrt_compiler *rig_find_compiler(const RigRequest *request, const TargetPlan *target,
                                        const Device *device);
 

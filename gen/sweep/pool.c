@@ -186,7 +186,7 @@ static void take_greeting(Pool *pool, Child *child, const JsonValue *message) {
     if (!child->greeted) {
         child_stop(child, pool->rig->arena);
         lack_a_worker(pool, told.skipped ? told.skipped : "the device or the compiler has changed",
-                      true);
+                      !json_member(message, "obstructed"));
     }
 }
 

@@ -99,14 +99,20 @@ static const char *spell_conditions(Arena *arena, const Worker *worker,
 static bool greet(Worker *worker) {
     const RigRequest *rig = &worker->request->cases.rig;
     const TargetPlan *plan = worker->work->plan;
-    const ckrt_compiler *compiler = NULL;
+    ckrt_compiler *compiler = ARENA_NEW(rig->arena, ckrt_compiler, 1);
     ArchReport arch = {.arch = plan->target->name};
     Message message;
     message_begin(&message);
-    if (device_open(rig->arena, plan->target, worker->choice, rig->program, &worker->device) !=
-            CKRT_OK ||
-        !(compiler = rig_find_compiler(rig, plan, &worker->device))) {
+    ckrt_status status =
+        device_open(rig->arena, plan->target, worker->choice, rig->program, &worker->device);
+    if (status == CKRT_OK) {
+        status = rig_search_compiler(rig, plan, &worker->device, compiler);
+    }
+    if (status != CKRT_OK) {
         arch.skipped = ckrt_last_error();
+        if (status == CKRT_COMPILE_FAILED) {
+            json_bool(&message.json, "obstructed", true);
+        }
     } else {
         const ckrt_device *device = &worker->device.ckrt;
         worker->compiler = compiler;

@@ -6,7 +6,7 @@ if not get_option('sim').disabled()
   foreach version : ['24', '23', '22', '21', '20', '19', '18', '17', '16']
     sim_llvm_dirs += '/usr/lib/llvm-' + version + '/lib'
   endforeach
-  sim_llvm_dirs += ['/usr/lib64', '/usr/lib', '/usr/local/lib', '/opt/rocm/llvm/lib']
+  sim_llvm_dirs += ['/usr/lib64', '/usr/lib', '/usr/local/lib']
   foreach dir : sim_llvm_dirs
     names = ['libLLVM.so.1', 'libLLVM.so']
     foreach version : ['24', '23', '22', '21', '20', '19', '18', '17', '16']
@@ -23,6 +23,13 @@ if not get_option('sim').disabled()
       endif
     endforeach
   endforeach
+  # ROCm's has a version in its name, and from ROCm 7.14 it lies under core-X.Y.
+  if sim_llvm == ''
+    sim_llvm = run_command('sh', '-c',
+      'root=${ROCM_PATH:-/opt/rocm}; for release in "$root" "$root"/core* "$root"-[0-9]*; do ' +
+      'ls -d "$release"/llvm/lib/libLLVM.so* "$release"/lib/llvm/lib/libLLVM.so*; done | sort -V | tail -n 1',
+      check: false).stdout().strip()
+  endif
 endif
 sim_enabled = get_option('sim').require(sim_llvm != '',
   error_message: 'libLLVM 16 or later was not found; install libllvm22').allowed()

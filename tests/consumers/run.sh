@@ -130,6 +130,24 @@ consume_vendored() {
     LD_LIBRARY_PATH=$build/runtime/sim run_with_no_compiler ./app
 }
 
+# ROCm 5.2's hipRTC, which lies in its runtime's library, crashes if two threads compile at once.
+consume_threads() {
+    enter_project vendored
+    for side in left right; do
+        sed -i 's/gfx942/gfx90a/; s/^shapes.*/tile = 32x32x32\nfallback = no/' $side.ini
+        "$build/ckgen" $side.ini --vendor -o $side
+    done
+    if [[ $(cc -print-file-name=libamdhip64.so.5) != /* ]]; then
+        echo "skipped: there is no libamdhip64.so.5"
+        exit 77
+    fi
+    cc threads.c left/*.c right/*.c -ldl -pthread -o app
+    for round in 1 2 3; do
+        XDG_CACHE_HOME=$top/$round CKSIM_ARCH=gfx90a CKRT_DRIVER=$build/runtime/sim/libcksim.so \
+            CKRT_COMPILER=libamdhip64.so.5 ./app
+    done
+}
+
 # pytorch/run.sh needs a GPU. This tries the binding that it uses.
 consume_python() {
     enter_project pytorch

@@ -12,15 +12,17 @@ if cksim.found()
   kernel_tests = {
     'checks': [files('test_checks.py')],
     'faults': [files('test_faults.py')],
+    'obstacles': [files('test_obstacles.py')],
     'run': [files('test_run.py')],
     'spills': [files('test_spills.py')],
     'property': [files('property.py'), '--count=8', '--jobs=1'],
     'acceptance': [files('property.py'), '--count=120', '--jobs=1', '--until=generate',
                    '--arch=gfx908,gfx90a,gfx942,gfx950,sm_80,sm_90a'],
   }
+  # With -v, unittest names the cases that it skips.
   foreach name, arguments : kernel_tests
     test('kernels_' + name, python_with_numpy,
-      args: ['-B'] + arguments,
+      args: ['-B'] + arguments + (arguments.length() == 1 ? ['-v'] : []),
       env: {'CKGEN': ckgen.full_path(), 'CKGEN_SIM': cksim.full_path(), 'MOCK_GPU': mock_gpu.full_path()},
       depends: [ckgen, cksim, mock_gpu],
       suite: 'kernels',

@@ -57,6 +57,24 @@ class Checks(Desk):
         self.assertIn("e4m3fnuz x e4m3fnuz -> bf16", said)
         self.assertIn("2.000 of hipBLASLt 1.2.1", said)
 
+    def test_bench_takes_the_hipblaslt_beside_the_driver(self) -> None:
+        self.configure(ONE_WAVE)
+        own, other = (self.folder / "rocm" / f"core-7.{minor}" / "lib" for minor in (9, 14))
+        own.mkdir(parents=True)
+        other.mkdir(parents=True)
+        driver = shutil.copy(MOCK_GPU, own / "libamdhip64.so.7")
+        foreign = shutil.copy(MOCK_GPU, other / "libhipblaslt.so.1")
+        self.environment |= {
+            "CKRT_DRIVER": str(driver),
+            "CKGEN_SIM": SIMULATOR,
+            "ROCM_PATH": str(self.folder / "rocm"),
+        }
+        self.assertIn("CKGEN_HIPBLASLT can name", self.ckgen("bench", "--shape=4x16x64"))
+        (own / "libhipblaslt.so.1").symlink_to(driver)
+        self.assertIn("2.000 of hipBLASLt 1.2.1", self.ckgen("bench", "--shape=4x16x64"))
+        self.environment["CKGEN_HIPBLASLT"] = str(foreign)
+        self.assertIn("it belongs to the HIP runtime", self.ckgen("bench", "--shape=4x16x64"))
+
     def test_bench_times_each_split_count_beside_both_peers(self) -> None:
         self.configure(
             "type = f16; sparse = b; tile = 16x64x128; grid = splitk; reduction = separate; "

@@ -24,7 +24,7 @@ runtime_fixture = declare_dependency(
   dependencies: [gen_dep, cmocka])
 
 foreach name : ['audit', 'cache', 'device', 'discover', 'dispatch', 'hash', 'launch', 'operands', 'overlap',
-                'prepare', 'sharing', 'submit']
+                'prepare', 'releases', 'sharing', 'submit']
   test('runtime_' + name,
     executable('test_' + name, 'test_@0@.c'.format(name),
       name in ['launch', 'submit'] ? 'allocations.c' : [],

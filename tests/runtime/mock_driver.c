@@ -168,6 +168,12 @@ unsigned cuGetErrorString(unsigned result, const char **text) {
     return result == MOCK_ERROR ? 0 : MOCK_ERROR;
 }
 
+unsigned cuDriverGetVersion(int *version);
+unsigned cuDriverGetVersion(int *version) {
+    *version = mock_state()->version;
+    return 0;
+}
+
 unsigned cuInit(unsigned flags) {
     initialised = flags == 0;
     return 0;
@@ -341,6 +347,12 @@ CKRT_HIP_CALLS(DECLARE)
 
 const char *hipGetErrorString(unsigned result) {
     return result == MOCK_ERROR ? "mock error" : "?";
+}
+
+unsigned hipRuntimeGetVersion(int *version);
+unsigned hipRuntimeGetVersion(int *version) {
+    *version = mock_state()->version;
+    return 0;
 }
 
 unsigned hipGetDeviceCount(int *count) {

@@ -43,6 +43,7 @@ typedef struct MockThread {
 
 typedef struct MockState {
     int modules, contexts, allocations; /* that are held */
+    int version;                        /* in the driver's own form */
     bool fail_launches;
     void *captured_stream; /* if not NULL, it is being captured */
     struct {

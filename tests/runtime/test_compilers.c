@@ -36,6 +36,7 @@ static void find_or_skip(ckrt_search search, ckrt_compiler *compiler) {
     if (ckrt_compiler_find(&search, compiler) != CKRT_OK) {
         /* One that is there has to work. */
         assert_null(strstr(ckrt_last_error(), "cannot compile"));
+        assert_null(strstr(ckrt_last_error(), "does not run"));
         print_message("skipped: %s\n", ckrt_last_error());
         skip();
     }
@@ -53,6 +54,9 @@ static Resources compile(const ckrt_compiler *compiler, ckrt_api api, const char
     assert_true(build_read_resources(api, &object, &resources));
     build_read_remarks(ckrt_object_log(&object), &remarks);
     assert_string_equal(text_string(&remarks), "");
+    const int needed = api == CKRT_API_CUDA ? (compiler->major > 12 ? compiler->major * 100 : 0)
+                                            : (compiler->major > 15 ? CKRT_RELEASE(5, 2) : 0);
+    assert_int_equal(ckrt_object_needs(&object), needed);
     *digest = ckrt_sha256(object.bytes, object.size);
     ckrt_object_free(&object);
     return resources;
@@ -99,11 +103,13 @@ static void hiprtc_is_not_handed_an_arch_that_would_crash_it(void **state) {
     ckrt_compiler compiler;
     ckrt_search search = {.api = CKRT_API_HIP, .arch = "gfx908", .path = HIPRTC_LIBRARY};
     find_or_skip(search, &compiler);
-    bool knows_gfx950 = compiler.major >= 20;
+    if (compiler.major >= 20) {
+        print_message("skipped: %s knows every arch\n", compiler.name);
+        skip();
+    }
     search.arch = "gfx950";
-    assert_refused(ckrt_compiler_find(&search, &compiler),
-                   knows_gfx950 ? CKRT_OK : CKRT_NO_COMPILER,
-                   knows_gfx950 ? "" : "is too old for gfx950; install");
+    assert_refused(ckrt_compiler_find(&search, &compiler), CKRT_NO_COMPILER,
+                   "is too old for gfx950; install");
 }
 
 static void nvcc(void **state) {

@@ -29,6 +29,15 @@ static bool finds_rocm6(void) {
     return found;
 }
 
+static void a_loaded_driver_beats_another_vendors(void **state) {
+    Fixture *fixture = *state;
+    assert_int_equal(files_make_folders(fixture_path(fixture, "rocm/lib")), 0);
+    assert_int_equal(symlink(MOCK_ROCM5, fixture_path(fixture, "rocm/lib/libamdhip64.so.7")), 0);
+    setenv("ROCM_PATH", fixture_path(fixture, "rocm"), 1);
+    mock_load(MOCK_CUDA);
+    assert_device(CKRT_API_ANY, NULL, 1, "sm_90a", 132);
+}
+
 static void finds_the_driver_under_rocm_path(void **state) {
     Fixture *fixture = *state;
     assert_int_equal(files_make_folders(fixture_path(fixture, "rocm/lib")), 0);
@@ -42,8 +51,6 @@ static void a_loaded_driver_beats_one_that_is_only_installed(void **state) {
     assert_int_equal(files_make_folders(fixture_path(fixture, "rocm/lib")), 0);
     assert_int_equal(symlink(MOCK_ROCM5, fixture_path(fixture, "rocm/lib/libamdhip64.so.7")), 0);
     setenv("ROCM_PATH", fixture_path(fixture, "rocm"), 1);
-    mock_load(MOCK_CUDA);
-    assert_device(CKRT_API_ANY, NULL, 1, "sm_90a", 132);
     mock_load(MOCK_ROCM6);
     assert_true(finds_rocm6());
 }
@@ -87,6 +94,7 @@ static void failures_say_what_was_tried(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
+        FIXTURE_TEST(a_loaded_driver_beats_another_vendors),
         FIXTURE_TEST(finds_the_driver_under_rocm_path),
         FIXTURE_TEST(a_loaded_driver_beats_one_that_is_only_installed),
         FIXTURE_TEST(the_environment_beats_a_loaded_driver),

@@ -1,13 +1,17 @@
-#define _XOPEN_SOURCE 700
+#define _GNU_SOURCE 1
 #include "isa/disassembler.h"
 
 #include <dlfcn.h>
+#include <glob.h>
+#include <limits.h>
 #include <pthread.h>
 #include <setjmp.h>
 #include <signal.h>
 #include <stdatomic.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 /* From llvm-c/Disassembler.h and llvm-c/Core.h. Written once. */
 static struct {
@@ -39,9 +43,34 @@ static bool call(void *library, const char *name) {
     return true;
 }
 
+/* The newest of ROCm's. From ROCm 7.14, each release lies under core-X.Y (ROCm/TheRock, issue
+ * 6716), so an upgrade moves the one that cksim was built with. */
+static void find_rocms_llvm(char path[PATH_MAX]) {
+    static const char *const releases[] = {"", "/core*", "-[0-9]*"};
+    static const char *const folders[] = {"llvm/lib", "lib/llvm/lib"};
+    const char *root = getenv("ROCM_PATH");
+    glob_t found = {0};
+    for (size_t i = 0; i < SIM_COUNT(releases) * SIM_COUNT(folders); ++i) {
+        char pattern[PATH_MAX];
+        snprintf(pattern, sizeof pattern, "%s%s/%s/libLLVM.so*", root && *root ? root : "/opt/rocm",
+                 releases[i / SIM_COUNT(folders)], folders[i % SIM_COUNT(folders)]);
+        glob(pattern, i ? GLOB_APPEND : 0, NULL, &found);
+    }
+    for (size_t i = 0; i < found.gl_pathc; ++i) {
+        if (i == 0 || strverscmp(found.gl_pathv[i], path) > 0) {
+            snprintf(path, PATH_MAX, "%s", found.gl_pathv[i]);
+        }
+    }
+    globfree(&found);
+}
+
 static void load_llvm(void) {
     const char *chosen = getenv("CKSIM_LLVM");
-    void *library = dlopen(chosen && *chosen ? chosen : SIM_LLVM_LIBRARY, RTLD_LAZY | RTLD_LOCAL);
+    char usual[PATH_MAX] = SIM_LLVM_LIBRARY;
+    if (access(usual, F_OK) != 0) {
+        find_rocms_llvm(usual);
+    }
+    void *library = dlopen(chosen && *chosen ? chosen : usual, RTLD_LAZY | RTLD_LOCAL);
     if (!library) {
         sim_fail(&llvm.error, hipErrorNotInitialized,
                  "cannot load LLVM's disassembler: %s; install libllvm22, or name a libLLVM in "
