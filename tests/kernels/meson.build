@@ -15,6 +15,7 @@ if cksim.found()
     'obstacles': [files('test_obstacles.py')],
     'run': [files('test_run.py')],
     'spills': [files('test_spills.py')],
+    'weights': [files('test_weights.py')],
     'property': [files('property.py'), '--count=8', '--jobs=1'],
     'acceptance': [files('property.py'), '--count=120', '--jobs=1', '--until=generate',
                    '--arch=gfx908,gfx90a,gfx942,gfx950,sm_80,sm_90a'],
