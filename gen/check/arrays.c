@@ -76,16 +76,20 @@ static bool find_shape(Arrays *arrays) {
 }
 
 /* The elements of a vector of whole numbers under `limit`; NULL after an error. Only the first
- * `used` are looked at. */
+ * `used` are looked at, and only those of an index may be negative. */
 static int64_t *read_counts(const Arrays *arrays, int operand, int64_t used, int64_t limit) {
     const UserArray *input = &arrays->inputs[operand];
     int64_t *counts = ARENA_NEW(arrays->arena, int64_t, (size_t)used + 1);
+    const bool is_index = operand != arrays->problem->extras.rows;
     for (int64_t i = 0; i < used; ++i) {
         const double value = npy_value(&input->array, i * input->array.strides[0]);
-        if (!(value >= 0 && value < (double)limit && value == floor(value))) {
+        if (!(value >= (is_index ? INT32_MIN : 0) && value < (double)limit &&
+              value == floor(value))) {
             diag_error(arrays->diag, NOWHERE,
-                       "%s: %s[%" PRId64 "] is %.9g; it must be a whole number from 0 to %" PRId64,
-                       input->path, name_of(arrays, operand), i, value, limit - 1);
+                       "%s: %s[%" PRId64 "] is %.9g; it must be a whole number from 0 to %" PRId64
+                       "%s",
+                       input->path, name_of(arrays, operand), i, value, limit - 1,
+                       is_index ? ", or a negative one, which skips the row" : "");
             return NULL;
         }
         counts[i] = (int64_t)value;
@@ -105,7 +109,7 @@ static bool check_vector(const Arrays *arrays, int operand, int64_t least_length
 }
 
 /* C has as many rows as the arrays that go with it, or else as its index needs. */
-static bool bind_c_index(Arrays *arrays, int64_t used) {
+static bool bind_c_index(Arrays *arrays, int64_t used, const int64_t *a_index) {
     const Problem *problem = arrays->problem;
     Case *test = &arrays->test;
     tensors_describe(problem, test, arrays->tensors);
@@ -124,13 +128,17 @@ static bool bind_c_index(Arrays *arrays, int64_t used) {
         test->c_rows = greatest(test->c_rows, index[i] + 1);
     }
     bool *taken = ARENA_NEW(arrays->arena, bool, (size_t)test->c_rows);
-    for (int64_t i = 0; i < used; taken[index[i++]] = true) {
+    for (int64_t i = 0; i < used; ++i) {
+        if (index[i] < 0 || (a_index && a_index[i] < 0)) {
+            continue;
+        }
         if (taken[index[i]]) {
             diag_error(arrays->diag, NOWHERE,
                        "c_index names row %" PRId64 " twice, so its result would be a race",
                        index[i]);
             return false;
         }
+        taken[index[i]] = true;
     }
     return true;
 }
@@ -160,9 +168,10 @@ static bool bind_groups(Arrays *arrays) {
                    used, gathers ? "a_index" : "a", *m);
         return false;
     }
-    return (!gathers || read_counts(arrays, extras->a_index, used, test->a_rows)) &&
-           check_vector(arrays, extras->c_index, used) &&
-           (!test->places[extras->c_index].given || bind_c_index(arrays, used));
+    const int64_t *a_index =
+        gathers ? read_counts(arrays, extras->a_index, used, test->a_rows) : NULL;
+    return (!gathers || a_index) && check_vector(arrays, extras->c_index, used) &&
+           (!test->places[extras->c_index].given || bind_c_index(arrays, used, a_index));
 }
 
 /* Tries the array's last axes as those of the tensor that `axes` lists. */

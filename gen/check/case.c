@@ -43,12 +43,15 @@ const char *case_spell(Arena *arena, const Case *test, const Problem *problem) {
     spell_count(&text, "", "cus", test->cus);
     spell_count(&text, "", "repeats", test->repeats);
     spell_flag(&text, "", "beta=0", test->zero_beta);
+    spell_flag(&text, "", "skips", test->skips);
     for (uint32_t i = 0; i < problem->operand_count; ++i) {
         const Placement *place = &test->places[i];
         const char *name = problem->operands[i].name;
         spell_flag(&text, name, "", place->given);
         spell_flag(&text, name, ".across", place->across);
         spell_flag(&text, name, ".alias", place->alias);
+        spell_flag(&text, name, ".tiny", place->magnitude == MAGNITUDE_TINY);
+        spell_flag(&text, name, ".huge", place->magnitude == MAGNITUDE_HUGE);
         spell_count(&text, name, ".ld", place->ld);
         spell_count(&text, name, ".offset", place->offset);
         spell_count(&text, name, ".stride", place->stride);
@@ -99,6 +102,11 @@ static bool parse_placement(const char *word, Placement *place) {
         place->stride = place->stride ? place->stride : BROADCAST;
         return true;
     }
+    const bool tiny = strcmp(word, ".tiny") == 0;
+    if (tiny || strcmp(word, ".huge") == 0) {
+        place->magnitude = tiny ? MAGNITUDE_TINY : MAGNITUDE_HUGE;
+        return true;
+    }
     return parse_flag(word, "", &place->given) || parse_flag(word, ".across", &place->across) ||
            parse_flag(word, ".alias", &place->alias) ||
            parse_count(word, ".ld=", MAX_EXTENT, &place->ld) ||
@@ -127,7 +135,8 @@ static bool parse_word(Arena *arena, const char *word, const Problem *problem, C
     }
     return (!test->rows && parse_count(word, "batch=", 1 << 24, &test->batch)) ||
            parse_count(word, "repeats=", 1 << 24, &test->repeats) ||
-           parse_flag(word, "beta=0", &test->zero_beta);
+           parse_flag(word, "beta=0", &test->zero_beta) ||
+           (problem->grouped && parse_flag(word, "skips", &test->skips));
 }
 
 const char *case_parse(Arena *arena, const char *words, const Problem *problem, Case *test) {
@@ -137,8 +146,8 @@ const char *case_parse(Arena *arena, const char *words, const Problem *problem, 
             return arena_format(
                 arena,
                 "cannot use '%s'; the words are batch=, splits=, cus=, repeats=, beta=0, "
-                "rows= for groups, and for an operand such as a: a.ld=, a.offset=, "
-                "a.stride=, a.across, a.alias, or its bare name if it is optional",
+                "rows= and skips for groups, and for an operand such as a: a.ld=, a.offset=, "
+                "a.stride=, a.across, a.alias, a.tiny, a.huge, or its bare name if it is optional",
                 word);
         }
         words += strlen(word);

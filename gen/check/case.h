@@ -6,6 +6,9 @@
 
 enum { BROADCAST = -1 };
 
+/* Where in its type's range the random pass draws a factor or its scales. */
+typedef enum Magnitude { MAGNITUDE_USUAL, MAGNITUDE_TINY, MAGNITUDE_HUGE } Magnitude;
+
 /* In elements. All zeros is a dense, aligned operand, or an optional one that is left out. */
 typedef struct Placement {
     int64_t ld;     /* between lines, whichever way they run */
@@ -14,6 +17,7 @@ typedef struct Placement {
     bool given;     /* an optional operand is there */
     bool across;    /* scales lie transposed */
     bool alias;     /* an input of the epilogue is C itself */
+    Magnitude magnitude;
 } Placement;
 
 typedef struct Case {
@@ -25,6 +29,7 @@ typedef struct Case {
     uint32_t splits, cus; /* as in ckrt_problem */
     int64_t repeats;      /* further launches, which must give the same bits */
     bool zero_beta;       /* and C starts as NaN */
+    bool skips;           /* some entries of each index are negative */
     Sparse pruned;        /* for a peer: this operand is 2:4, though it is stored dense */
     bool vast;            /* spreads an operand over gigabytes, which a small device may lack */
 } Case;

@@ -1,5 +1,7 @@
 #include "check/cases.h"
 
+#include "check/format.h"
+#include "check/reference.h"
 #include "check/sample.h"
 
 #include <string.h>
@@ -44,13 +46,15 @@ static int64_t alignment(const CaseList *list, uint32_t operand) {
                            list->operation->problem->types[operand]->bits);
 }
 
-/* Optional operands, transposed scales, aliases and beta = 0 take turns from case to case. */
+/* Optional operands, negative indices, transposed scales, aliases and beta = 0 take turns from case
+ * to case. */
 static void vary(const CaseList *list, Case *test) {
     const Problem *problem = list->operation->problem;
     const size_t turn = list->count;
     Tensor tensors[CKRT_MAX_OPERANDS];
     tensors_describe(problem, test, tensors);
     test->zero_beta = problem_beta(problem) >= 0 && turn % 4 == 1;
+    test->skips = problem->grouped && turn % 3 != 0;
     for (uint32_t i = 0; i < problem->operand_count; ++i) {
         const Tensor *tensor = &tensors[i];
         Placement *place = &test->places[i];
@@ -95,11 +99,15 @@ static Case sketch(const CaseList *list, int64_t m, int64_t n, int64_t k) {
     return test;
 }
 
+static bool has_extremes(const Case *test) {
+    return test->places[CKRT_A].magnitude || test->places[CKRT_B].magnitude;
+}
+
 static bool is_repeat(const CaseList *list, const Case *test) {
     for (const Case *known = list->cases; known < list->cases + list->count; ++known) {
         if (memcmp(&known->shape, &test->shape, sizeof test->shape) == 0 && !test->vast &&
             !test->batch && !known->batch && known->splits == test->splits &&
-            known->cus == test->cus &&
+            known->cus == test->cus && !has_extremes(test) &&
             known->places[CKRT_C].offset == test->places[CKRT_C].offset) {
             return true;
         }
@@ -127,7 +135,8 @@ static void place(CaseList *list, Spacing spacing, Case test) {
     Case varied = test;
     space_out(list, spacing, &varied);
     for (size_t i = 0; i < COUNT_OF(test.places); ++i) {
-        test.places[i] = (Placement){.stride = test.places[i].stride};
+        test.places[i] =
+            (Placement){.stride = test.places[i].stride, .magnitude = test.places[i].magnitude};
     }
     space_out(list, spacing, &test);
     keep(list, is_accepted(list, &varied) ? &varied : &test);
@@ -185,6 +194,40 @@ static void add_blocks(CaseList *list) {
     if (blocks || problem->extras.c_scale || problem->sparse != SPARSE_NONE) {
         add(list, PADDED, 19, (problem->gated ? 4 : 2) * SCALE_BLOCK_SIDE + 24,
             4 * (int64_t)SCALE_BLOCK_SIDE + 40);
+    }
+}
+
+static void add_magnitudes(CaseList *list, int64_t k, Magnitude a, uint32_t other, Magnitude b) {
+    Case test = sketch(list, 19, 24, k);
+    test.places[CKRT_A].magnitude = a;
+    test.places[other].magnitude = b;
+    list->kind_start = list->count;
+    place(list, TIGHT, test);
+}
+
+/* Integer sums that pass 24 bits and then 31, subnormal f16, and weights that lie outside the range
+ * of the type that they are widened to. */
+static void add_extremes(CaseList *list) {
+    const Problem *problem = list->operation->problem;
+    const int64_t k = list->tile[CKRT_K];
+    const uint32_t b_scale = (uint32_t)problem->extras.scales[CKRT_B];
+    if (reference_sums_integers(problem)) {
+        const double product =
+            format_largest(problem->types[CKRT_A]) * format_largest(problem->types[CKRT_B]);
+        add_magnitudes(list, (int64_t)(0x1p25 / product), MAGNITUDE_HUGE, CKRT_B, MAGNITUDE_HUGE);
+        if (product > 0x1p13 && problem->sparse == SPARSE_NONE) {
+            add_magnitudes(list, (int64_t)(0x1p31 / product), MAGNITUDE_HUGE, CKRT_B,
+                           MAGNITUDE_HUGE);
+        }
+    } else if (problem->scales[CKRT_B] == SCALE_GROUP) {
+        add_magnitudes(list, k, MAGNITUDE_HUGE, b_scale, MAGNITUDE_TINY);
+        add_magnitudes(list, k, MAGNITUDE_TINY, b_scale, MAGNITUDE_HUGE);
+    } else if (problem->fed[CKRT_A]->id == TYPE_F16 && !problem->may_flush) {
+        add_magnitudes(list, k, MAGNITUDE_TINY, CKRT_B, MAGNITUDE_USUAL);
+        add_magnitudes(list, k, MAGNITUDE_USUAL, CKRT_B, MAGNITUDE_TINY);
+        if (problem->types[CKRT_A]->id == TYPE_F16 && problem->types[CKRT_B]->id == TYPE_F16) {
+            add_magnitudes(list, k, MAGNITUDE_HUGE, CKRT_B, MAGNITUDE_TINY);
+        }
     }
 }
 
@@ -347,8 +390,9 @@ static void add_vast(CaseList *list) {
 
 Case *cases_for_kernel(Arena *arena, const Plan *plan, const OperationPlan *operation, uint32_t cus,
                        size_t *count) {
-    void (*const kinds[])(CaseList *) = {add_edges, add_small,  add_groups, add_batches, add_splits,
-                                         add_grids, add_blocks, add_depths, add_vast};
+    void (*const kinds[])(CaseList *) = {add_edges,    add_small, add_groups, add_batches,
+                                         add_splits,   add_grids, add_blocks, add_depths,
+                                         add_extremes, add_vast};
     const ckrt_kernel *kernel = &plan->entry;
     CaseList list = {.arena = arena, .plan = plan, .operation = operation};
     for (int dim = 0; dim < CKRT_DIMS; ++dim) {

@@ -193,7 +193,10 @@ static void load_sums(Block *block, int half, int row) {
     const Comparison *comparison = block->comparison;
     const Problem *problem = comparison->data->problem;
     const Reference *reference = &block->references[half];
-    const bool converted = !problem->accumulator->exponent_bits && problem->epilogue.count > 0;
+    /* Integer sums become f32 on their way through an epilogue, or to a narrower float. */
+    const ElementType *c = problem->types[CKRT_C];
+    const bool converted = reference_sums_integers(problem) && !reference_works_in_f64(problem) &&
+                           (problem->epilogue.count > 0 || c->bits < 32);
     for (int i = 0; i < block->count; ++i) {
         const double sum = reference->sums[row][i];
         const double error = comparison->error_rate > 0
@@ -211,7 +214,7 @@ static void compare_row(Block *block, int row) {
     }
     for (size_t s = 0; s < problem->epilogue.count; ++s) {
         apply_step(block, &problem->epilogue.steps[s], &problem->step_inputs[s],
-                   problem->real->bits == 64);
+                   reference_works_in_f64(problem));
     }
     check_row(block, CKRT_C, block->columns[0], block->count, block->values[0]);
 }
@@ -246,7 +249,9 @@ static void compare_block(void *context, int64_t index) {
     }
     for (int i = 0; i < row_count; ++i) {
         block->row = rows[i];
-        compare_row(block, i);
+        if (!data_skips(data, block->row)) {
+            compare_row(block, i);
+        }
     }
     pthread_mutex_lock(&comparison->lock);
     merge(&comparison->mistakes, &block->mistakes);

@@ -2,7 +2,6 @@
 
 #include "check/palette.h"
 #include "check/random.h"
-#include "check/whole.h"
 
 /* The sequences that come from one seed. Each operand has one after these. */
 enum { STREAM_KEYS, STREAM_ORDER, STREAM_SCALARS, STREAM_ROUTES, STREAM_OPERANDS };
@@ -46,6 +45,14 @@ static void pair_off(Arena *arena, Data *data, int64_t depth) {
     }
 }
 
+/* A quarter of the rows. Routers pad with -1, but any negative index means the same. */
+static void skip_rows(const Data *data, int64_t *route, uint64_t seed) {
+    for (int64_t row = 0; route && data->test->skips && row < data->row_count; ++row) {
+        const int64_t draw = random_below(seed, row, 8);
+        route[row] = draw == 0 ? -1 : draw == 1 ? INT32_MIN + row % 1000 : route[row];
+    }
+}
+
 /* Rows of A are gathered with repeats. No two rows go to the same row of C. */
 static void choose_routes(Arena *arena, Data *data) {
     const Extras *extras = &data->problem->extras;
@@ -62,6 +69,8 @@ static void choose_routes(Arena *arena, Data *data) {
     if (data->tensors[extras->c_index].present) {
         data->routes[1] = shuffled(arena, data->tensors[CKRT_C].rows, seed);
     }
+    skip_rows(data, data->routes[0], seed + 1);
+    skip_rows(data, data->routes[1], seed + 2);
 }
 
 /* Each is positive, and a value of f32. */
@@ -237,14 +246,16 @@ static void read_factor(const Data *data, const Strip *strip, uint64_t *codes) {
     }
 }
 
-/* An index past the last group's rows leads nowhere. */
+/* An index past the last group's rows leads nowhere, and nor does that of a row that the other
+ * index skips. */
 static uint64_t route_code(const Data *data, uint32_t operand, int64_t row) {
     const Extras *extras = &data->problem->extras;
     if ((int)operand == extras->rows) {
         return (uint64_t)case_rows(data->test, data->problem, row);
     }
-    return row < data->row_count ? (uint64_t)data->routes[(int)operand == extras->c_index][row]
-                                 : INT32_MAX;
+    const int64_t *route = data->routes[(int)operand == extras->c_index];
+    const bool nowhere = row >= data->row_count || (route[row] >= 0 && data_skips(data, row));
+    return nowhere ? INT32_MAX : (uint64_t)route[row];
 }
 
 static void read_codes(const void *context, const Strip *strip, uint64_t *codes) {

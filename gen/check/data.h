@@ -4,6 +4,7 @@
 #define CHECK_DATA_H
 
 #include "check/store.h"
+#include "check/whole.h"
 
 typedef enum Pass {
     /* Small integers, none of them zero but for sparsity. All but a few products of each sum cancel
@@ -12,7 +13,8 @@ typedef enum Pass {
      * Scales are powers of two that the stored elements make up for, so the same holds with them,
      * and a scale from the wrong place shows. */
     PASS_EXACT,
-    /* Standard normal floats, or integers from the type's whole range. */
+    /* Standard normal floats, or integers from the type's whole range, unless the case asks for
+     * a Magnitude. */
     PASS_RANDOM,
     PASS_COUNT
 } Pass;
@@ -40,13 +42,19 @@ Data data_make(Arena *arena, const Problem *problem, const Case *test, const Ten
 
 Supply data_supply(const Data *data);
 
-/* The row of A and the row of C that a row of the problem has. */
+/* Whether a row of the problem has a negative index, and so must leave no trace. */
+static inline bool data_skips(const Data *data, int64_t row) {
+    return (data->routes[0] && data->routes[0][row] < 0) ||
+           (data->routes[1] && data->routes[1][row] < 0);
+}
+
+/* The row of A and the row of C that a row of the problem has. Row 0 stands in for none. */
 static inline int64_t data_a_row(const Data *data, int64_t row) {
-    return data->routes[0] ? data->routes[0][row] : row;
+    return data->routes[0] ? greatest(data->routes[0][row], 0) : row;
 }
 
 static inline int64_t data_c_row(const Data *data, int64_t row) {
-    return data->routes[1] ? data->routes[1][row] : row;
+    return data->routes[1] ? greatest(data->routes[1][row], 0) : row;
 }
 
 /* What is multiplied: a row of A or B at each of `count` values of k, converted and scaled.

@@ -19,6 +19,9 @@ typedef struct Palette {
 /* Fills data->palettes. */
 void palettes_fill(Data *data);
 
+/* Whether an operand's elements have random signs. */
+bool palette_has_signs(const Data *data, uint32_t operand);
+
 /* How many products of a sum may stay uncancelled in the exact pass. */
 int64_t palette_most_terms(const Problem *problem);
 

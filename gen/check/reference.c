@@ -1,13 +1,10 @@
 #include "check/reference.h"
 
 #include "check/format.h"
-#include "check/whole.h"
+#include "check/palette.h"
 
 #include <math.h>
 #include <string.h>
-
-/* A narrow sum of 8-bit floats is promoted to f32 after so many products. */
-enum { NARROW_SUM_K = 128 };
 
 /* The sums that stay in registers. */
 enum { LANES = 4, PATCH_ROWS = 4, PATCH_COLUMNS = 2 * LANES };
@@ -60,10 +57,11 @@ WIDEST_VECTORS static void multiply_patch(Reference *reference, int row, int col
     }
 }
 
-static void take_roots(ReferenceSide *side) {
+/* The 4-norms say nothing where the signs are not random. */
+static void take_roots(ReferenceSide *side, bool random_signs) {
     for (int i = 0; i < side->count; ++i) {
         side->norm2[i] = sqrt(side->norm2[i]);
-        side->norm4[i] = sqrt(sqrt(side->norm4[i]));
+        side->norm4[i] = random_signs ? sqrt(sqrt(side->norm4[i])) : INFINITY;
     }
 }
 
@@ -87,12 +85,32 @@ void reference_compute(Reference *reference, const Data *data, int64_t plane) {
             }
         }
     }
-    take_roots(rows);
-    take_roots(columns);
+    const bool random_signs = palette_has_signs(data, CKRT_A) || palette_has_signs(data, CKRT_B);
+    take_roots(rows, random_signs);
+    take_roots(columns, random_signs);
+}
+
+bool reference_sums_integers(const Problem *problem) {
+    const ElementType *const *types = problem->types;
+    const ElementType *fed = problem->fed[CKRT_A];
+    return !types[CKRT_A]->exponent_bits && !types[CKRT_B]->exponent_bits &&
+           problem->scales[CKRT_A] != SCALE_BLOCK && problem->scales[CKRT_B] != SCALE_BLOCK &&
+           (!fed->exponent_bits || (!types[CKRT_C]->exponent_bits && fed->bits > 8));
+}
+
+bool reference_works_in_f64(const Problem *problem) {
+    const ElementType *c = problem->types[CKRT_C];
+    const bool scaled = problem->scales[CKRT_A] || problem->scales[CKRT_B];
+    return problem->fed[CKRT_A]->bits == 64 || c->bits == 64 || c->id == TYPE_I32 ||
+           (c->id == TYPE_I8 && !scaled && reference_sums_integers(problem));
 }
 
 static double unit_of(const ElementType *type) {
     return ldexp(1, -type->mantissa_bits);
+}
+
+static bool is_fp8(const ElementType *type) {
+    return type->bits == 8 && type->exponent_bits;
 }
 
 static double scaling_rate(const Data *data, uint32_t side) {
@@ -118,16 +136,17 @@ double reference_error_rate(const Data *data, const Target *target) {
         return 0;
     }
     double rate = scaling_rate(data, CKRT_A) + scaling_rate(data, CKRT_B);
-    if (!problem->accumulator->exponent_bits && rate == 0) {
+    const bool integers = reference_sums_integers(problem);
+    if (integers && rate == 0) {
         return 0;
     }
     /* Each addition may lose a whole unit in the last place, since matrix units may truncate. The
      * reference's own additions lose half a unit of f64. */
     rate += terms * 0x1p-53;
-    rate += problem->accumulator->exponent_bits ? terms * unit_of(problem->accumulator) : 0;
-    const ElementType *fed = problem->fed[CKRT_A];
-    if (target->fp8_sum_bits && fed->bits == 8 && fed->exponent_bits) {
-        rate += fmin(terms, NARROW_SUM_K) * ldexp(1, 1 - target->fp8_sum_bits);
+    const ElementType *const *fed = problem->fed;
+    rate += integers ? 0 : terms * unit_of(type_get(fed[CKRT_A]->bits == 64 ? TYPE_F64 : TYPE_F32));
+    if (target->fp8_sum_bits && (is_fp8(fed[CKRT_A]) || is_fp8(fed[CKRT_B]))) {
+        rate += fmin(terms, target->fp8_sum_k) * ldexp(1, 1 - target->fp8_sum_bits);
     }
     for (uint32_t side = CKRT_A; side <= CKRT_B; ++side) {
         const ElementType *stored = problem->types[side];

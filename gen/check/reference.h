@@ -22,6 +22,12 @@ typedef struct Reference {
 
 void reference_compute(Reference *reference, const Data *data, int64_t plane);
 
+/* These two state what the manual promises, and do not ask the planner what it chose.
+ * Whether the sums along K have to be exact integers. */
+bool reference_sums_integers(const Problem *problem);
+/* Whether the epilogue has to be as accurate as f64. */
+bool reference_works_in_f64(const Problem *problem);
+
 /* The error that the types allow, as a share of the largest partial sum. Zero where sums are
  * exact. */
 double reference_error_rate(const Data *data, const Target *target);

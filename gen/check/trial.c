@@ -165,10 +165,13 @@ static void restore_rows(const Trial *trial, uint32_t operand, const Region *reg
 static const char *find_stray_output(const Trial *trial, uint32_t operand, unsigned char *image) {
     for (size_t i = 0; i < trial->sample.written_count; ++i) {
         const Region *region = &trial->sample.written[i];
-        const int64_t run = trial->data.routes[1] ? 1 : region->count[CKRT_M];
+        const Data *data = &trial->data;
+        const int64_t run = data->routes[0] || data->routes[1] ? 1 : region->count[CKRT_M];
         for (int64_t row = 0; row < region->count[CKRT_M]; row += run) {
-            restore_rows(trial, operand, region,
-                         data_c_row(&trial->data, region->first[CKRT_M] + row), run, image);
+            const int64_t own = region->first[CKRT_M] + row;
+            if (!data_skips(data, own)) {
+                restore_rows(trial, operand, region, data_c_row(data, own), run, image);
+            }
         }
     }
     return stage_find_stray(&trial->stage, trial->arena, operand, image);

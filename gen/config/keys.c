@@ -35,6 +35,8 @@ static const KeyInfo keys[WORD_COUNT] = {
     [KEY_EPILOGUE] = {"epilogue", FORM_EPILOGUE, .help = "ops applied to C before it is stored"},
     [KEY_BATCH_INVARIANT] = {"batch_invariant", FORM_YES_NO,
         .help = "a row's bits do not depend on M"},
+    [KEY_SUBNORMALS] = {"subnormals", FORM_CHOICE, .choices = {"keep", "flush"},
+        .help = "flush: subnormal f16 inputs may count as 0 where that is faster; keep by default"},
     [WORD_SHAPES] = {"shapes", FORM_SHAPES,
         .help = "the sizes that matter; they steer choice and tests, and forbid nothing"},
 

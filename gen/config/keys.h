@@ -25,6 +25,7 @@ typedef enum KeyId {
     KEY_GROUPED,
     KEY_EPILOGUE,
     KEY_BATCH_INVARIANT,
+    KEY_SUBNORMALS,
     /* Kernel keys: how. */
     KEY_TILE,
     KEY_WAVES,
@@ -61,6 +62,7 @@ typedef enum Scale {
     SCALE_GROUP,
     SCALE_MX
 } Scale;
+typedef enum Subnormals { SUBNORMALS_KEEP, SUBNORMALS_FLUSH } Subnormals;
 typedef enum Scheduler {
     SCHEDULER_DEFAULT,
     SCHEDULER_INTRAWAVE,

@@ -66,6 +66,7 @@ static const Target targets[] = {
         CDNA,
         LDS_OF_64_KB,
         .loses_float_atomics = true,
+        .flushes_f16 = true, /* CDNA2 ISA guide, 7.1 */
         .cus = 104,
         .dies = 1,
         .l2_bytes_per_cycle = 32,
@@ -96,6 +97,11 @@ static const Target targets[] = {
         .async_copies = true,
         .transposed_bits = 16 | 8,
         .converts_fp8 = true,
+        /* The guide does not say how fp8 products are aligned. This is the envelope that vLLM's
+         * tests use on devices. */
+        .fp8_sum_bits = 14,
+        .fp8_sum_k = 32,
+        .faulty_packed_f32 = true, /* ROCm/rocMLIR pull request 2459 */
         .cus = 256,
         .dies = 8,
         .l2_bytes_per_cycle = 31,
@@ -120,6 +126,7 @@ static const Target targets[] = {
         .lds_bytes = 232448,
         .tensor_maps = true,
         .fp8_sum_bits = 14,
+        .fp8_sum_k = 128,
         .overlaps_launches = true,
         .max_cluster = 8,
         .converts_fp8 = true,

@@ -61,6 +61,9 @@ typedef struct Target {
     int transposed_bits;    /* the element sizes, ORed, that LDS can transpose as it is read */
     bool converts_fp8;      /* has instructions between f32 and its own 8-bit floats */
     int fp8_sum_bits;       /* that a sum of 8-bit floats keeps until it is promoted; 0: all */
+    int fp8_sum_k;          /* the products in such a sum */
+    bool flushes_f16;       /* its matrix instructions take subnormal f16 inputs for zero */
+    bool faulty_packed_f32; /* some packed f32 instructions misread beside a matrix instruction */
     bool fnuz;              /* its own 8-bit floats are the FNUZ forms */
     bool converts_bf16;     /* has an instruction that rounds f32 to bf16 */
     /* Its float atomics do nothing in managed, pinned or peer memory. LLVM's AMDGPU.td gives only

@@ -5,6 +5,7 @@
 #include "ckrt_table.h"
 #include "config/epilogue.h"
 #include "config/keys.h"
+#include "hw/targets.h"
 
 enum {
     PACKED_ROWS = 16, /* a packed B lies in panels of so many of its columns */
@@ -34,9 +35,17 @@ typedef struct Problem {
     const ElementType *types[CKRT_MAX_OPERANDS]; /* of each operand, as stored */
     const ElementType *fed[2];                   /* what the matrix instruction takes */
     const ElementType *accumulator;
-    /* In which the epilogue works: f32 or f64, or i32 where integer sums go to an integer C with no
+    /* In which the epilogue works: f32 or f64, or i32 where i32 sums go to an integer C with no
      * scale and no epilogue. */
     const ElementType *real;
+    const ElementType *scalar; /* of the call's scalars: f32, or f64 beside an operand of f64 */
+    /* Integer sums have to be exact, and the instruction's accumulators are so only up to `exact_k`
+     * products; 0 means no limit. A `chunked` problem adds such sums up in f64, and takes any K.
+     * One that is not leaves a deeper K to the fallback, which computes `deep`. */
+    int64_t exact_k;
+    bool chunked;
+    const struct Problem *deep;
+    bool may_flush; /* subnormal f16 inputs */
     int layout; /* of a packed or sparse operand's source; `operands` has it as stored, along K */
     ckrt_operand operands[CKRT_MAX_OPERANDS];
     uint32_t operand_count;
@@ -58,6 +67,20 @@ typedef struct Problem {
     bool gated;               /* some step is a STEP_GATE */
     ckrt_fp8_form fp8_form;   /* the target's, if the config says fp8 or bf8 */
 } Problem;
+
+/* Whether the instruction would take subnormal f16 inputs for zero. */
+static inline bool problem_meets_flushing(const Problem *problem, const Target *target) {
+    return target->flushes_f16 && problem->fed[CKRT_A]->id == TYPE_F16;
+}
+
+/* Whether kernels scale their fragments so that none is subnormal. */
+static inline bool problem_prescales(const Problem *problem, const Target *target) {
+    return problem_meets_flushing(problem, target) && !problem->may_flush;
+}
+
+static inline const Problem *problem_of_fallback(const Problem *problem) {
+    return problem->deep ? problem->deep : problem;
+}
 
 /* Its row of the dispatch table, without a name or kernels. */
 ckrt_operation problem_operation(const Problem *problem);

@@ -51,6 +51,35 @@ static double term(const Product *product, int element, int64_t k) {
     return product->lines[CKRT_A][element / SIDE][k] * product->lines[CKRT_B][element % SIDE][k];
 }
 
+/* A matrix unit that aligns each 32 products to their largest, and keeps 14 bits. */
+static void gfx950_may_drop_small_fp8_products(void **state) {
+    (void)state;
+    Arena arena = {0};
+    for (int64_t depth = 32; depth <= 8192; depth *= 16) {
+        const Product *product = multiply(&arena, "type = fp8\nc_type = f32", depth, PASS_RANDOM);
+        const double rate = reference_error_rate(&product->data, target_find("gfx950"));
+        int beyond_f32 = 0;
+        for (int i = 0; i < SIDE * SIDE; ++i) {
+            double error = 0;
+            for (int64_t first = 0; first < depth; first += 32) {
+                double largest = 0;
+                for (int64_t k = first; k < first + 32; ++k) {
+                    largest = fmax(largest, fabs(term(product, i, k)));
+                }
+                const double unit = ldexp(1, ilogb(largest) - 14);
+                for (int64_t k = first; k < first + 32; ++k) {
+                    error += term(product, i, k) - floor(term(product, i, k) / unit) * unit;
+                }
+            }
+            const double peak = reference_peak(product->reference, i / SIDE, i % SIDE);
+            assert_true(error <= rate * peak);
+            beyond_f32 += error > rate_of(product) * peak;
+        }
+        assert_true(depth > 32 || beyond_f32 > 0);
+    }
+    arena_free(&arena);
+}
+
 static void check_exact(Arena *arena, const char *input, const char *output, int64_t depth) {
     const char *keys = arena_format(arena, "type = %s\nc_type = %s", input, output);
     const Product product = *multiply(arena, keys, depth, PASS_EXACT);
@@ -173,6 +202,7 @@ int main(void) {
         cmocka_unit_test(a_missing_stretch_of_k_shows),
         cmocka_unit_test(random_data_is_standard_normal),
         cmocka_unit_test(the_bound_allows_truncation_but_not_a_narrow_sum),
+        cmocka_unit_test(gfx950_may_drop_small_fp8_products),
         cmocka_unit_test(the_shortcut_agrees_with_rounding),
     };
     return cmocka_run_group_tests(tests, desk_setup, desk_teardown);
