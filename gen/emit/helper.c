@@ -18,6 +18,7 @@ static bool emit_helper(Templates *templates, const Target *target, const Helper
     value_set_int(root, "threads", helper->entry.threads);
     value_set_int(root, "lds_bytes", HELPER_LDS_BYTES);
     value_set_bool(root, "tensor_maps", false);
+    value_set_bool(root, "avoids_packed_f32", target->faulty_packed_f32);
     value_set_bool(root, "overlaps", helper->entry.overlaps);
     value_set_bool(root, "by_block", helper->kind == CKRT_PREPARE_QUANTIZE_BLOCKS);
     emit_type(root, "type", target, helper->type);

@@ -117,7 +117,7 @@ static void set_call(Arena *arena, Value *record, const Spec *spec, const Proble
         value_set_string(operand, "type", spell_type(spec, problem, o));
         add_operand(arena, operand, problem, o);
     }
-    value_set_string(record, "scalar_type", problem->real->id == TYPE_F64 ? "double" : "float");
+    value_set_string(record, "scalar_type", problem->scalar->id == TYPE_F64 ? "double" : "float");
     Value *scalars = value_set_list(record, "scalars");
     for (uint32_t s = 0; s < problem->scalar_count; ++s) {
         value_push(scalars, value_string(arena, problem->scalar_names[s]));

@@ -209,6 +209,7 @@ static void add_kernel(Members members, const ckrt_kernel *kernel) {
     FLAG(members, kernel, fallback);
     NUMBERS(members, kernel, multiple);
     NUMBER(members, kernel, max_extent);
+    NUMBER(members, kernel, max_k);
     NUMBER(members, kernel, argument_bytes);
     NUMBER(members, kernel, cost.step_busy);
     NUMBER(members, kernel, cost.step_latency);

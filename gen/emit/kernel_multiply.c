@@ -105,6 +105,18 @@ static int lane_bytes(const Instruction *instruction, Role role) {
            type_get(role == ROLE_A ? instruction->a : instruction->b)->bits / 8;
 }
 
+/* The target's f32 instruction with the same tile of accumulators. */
+static const char *f32_spelling(const Plan *plan) {
+    for (size_t i = 0; i < instruction_count(); ++i) {
+        const Instruction *other = instruction_get(i);
+        if (instruction_on(other, plan->target) && other->a == TYPE_F32 &&
+            other->m == plan->choices.mma.m) {
+            return other->spelling;
+        }
+    }
+    return "";
+}
+
 static void set_instruction(const KernelValues *values) {
     static const char *const forms[] = {"dense", "sparse", "scaled"};
     const Instruction *instruction = &values->plan->choices.mma;
@@ -115,6 +127,7 @@ static void set_instruction(const KernelValues *values) {
     value_set_string(mma, "spelling", instruction->spelling);
     value_set_string(mma, "form", forms[instruction->form]);
     if (instruction->family == FAMILY_MFMA) {
+        value_set_string(mma, "f32_spelling", f32_spelling(values->plan));
         value_set_string(mma, "carrier", instruction->carrier);
         value_set_int(mma, "x_carriers",
                       lane_bytes(instruction, ROLE_A) / instruction->carrier_bytes);
@@ -161,6 +174,10 @@ void values_set_multiply(KernelValues *values) {
     value_set_int(multiply, "slice_k", plan->tiling.slice_k);
     value_set_bool(multiply, "sparse", instruction->form == INSTRUCTION_SPARSE);
     value_set_bool(multiply, "promotes", plan->memory.promotes);
+    value_set_bool(multiply, "prescales", plan_prescales(plan));
+    value_set_int(multiply, "chunk_k", plan_chunk_k(plan));
+    value_set_string(multiply, "accumulators",
+                     plan->problem->chunked ? "Partials" : "Accumulators");
     set_instruction(values);
     set_streams(values, multiply);
     if (instruction->family == FAMILY_WGMMA) {

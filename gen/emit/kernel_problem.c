@@ -86,8 +86,9 @@ static const char *field_type(const KernelValues *values, const ckrt_field *fiel
     case CKRT_FIELD_EXTENT:
         return "i64 ";
     case CKRT_FIELD_F32:
+        return "float ";
     case CKRT_FIELD_F64:
-        return "Real ";
+        return "double ";
     case CKRT_FIELD_COUNTERS:
         return "u32 *";
     case CKRT_FIELD_PARTIALS:
@@ -162,6 +163,9 @@ void values_set_problem(KernelValues *values) {
                      problem->epilogue.count ? epilogue_text(values->arena, &problem->epilogue)
                                              : "");
     value_set_int(root, "max_extent", plan->entry.max_extent);
+    value_set_int(root, "max_k", plan->entry.max_k);
+    value_set_bool(root, "batch_invariant", problem->batch_invariant);
+    value_set_bool(root, "flushes", plan_flushes(plan));
     Value *dims = value_set_list(root, "dims");
     Value *padded = value_set_record(root, "padded");
     for (int d = CKRT_M; d < CKRT_DIMS; ++d) {

@@ -59,6 +59,7 @@ static void add_conditions(Json *json, const Plan *plan) {
         json_int(json, multiples[dim], entry->multiple[dim] ? entry->multiple[dim] : 1);
     }
     add_limit(json, "max_extent", entry->max_extent);
+    add_limit(json, "max_k", entry->max_k);
     for (uint32_t o = 0; o < plan->problem->operand_count; ++o) {
         json_begin_object(json, plan->problem->operands[o].name);
         json_int(json, "align_bytes", entry->access[o].align_bytes);

@@ -96,6 +96,7 @@ double cost_rework_cycles(const Plan *plan) {
             operations += 4 * elements;
         }
         operations += side->across != side->lds_across ? elements : 0;
+        operations += plan_prescales(plan) ? 1.4 * elements * plan->choices.waves[1 - operand] : 0;
     }
     if (plan->memory.promotes) {
         operations +=

@@ -51,8 +51,15 @@ static double move_penalty(const Plan *plan) {
     if (plan->target->separate_accumulators) {
         return plan->choices.mma.m < 32 ? 1.3 : 1;
     }
-    const bool still = registers_of_sums(plan) <= MOST_STILL_SUMS && !plan->memory.promotes;
+    const bool still = registers_of_sums(plan) <= MOST_STILL_SUMS && !plan->memory.promotes &&
+                       !plan_prescales(plan);
     return !plan->registers.sums_apart || still ? 1 : 1.6;
+}
+
+/* Prescaling puts two branches beside each multiply, and a larger instruction hides more of them.
+ */
+static double prescale_penalty(const Plan *plan) {
+    return !plan_prescales(plan) ? 1 : plan->choices.mma.m < 32 ? 1.25 : 1.1;
 }
 
 /* Waves that share a packed B's columns each load them, and meet in the L1 if a step fits there. */
@@ -89,7 +96,8 @@ static double stream_loads(const Plan *plan) {
 
 static Demand demand_of(const Plan *plan) {
     const Tiling *tiling = &plan->tiling;
-    Demand step = {.multiply = cost_multiply_cycles(plan) * move_penalty(plan),
+    Demand step = {.multiply =
+                       cost_multiply_cycles(plan) * move_penalty(plan) * prescale_penalty(plan),
                    .fetch = fetch_cycles(plan),
                    .rework = rework_cycles(plan)};
     double read_bytes = 0;

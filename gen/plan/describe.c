@@ -77,6 +77,9 @@ static void describe_conditions(Text *out, const Plan *plan) {
             text_format(out, ", %c a multiple of %u", "MNK"[d], entry->multiple[d]);
         }
     }
+    if (entry->max_k) {
+        text_format(out, ", K of at most %lld", (long long)entry->max_k);
+    }
     text_add(out, "\n");
 }
 
@@ -107,6 +110,14 @@ void describe_kernel(Text *out, const Plan *plan) {
     describe_conditions(out, plan);
     text_format(out, "    modelled   matrix units %.0f%% busy in the main loop\n",
                 100 * matrix_share(plan));
+}
+
+double describe_flush_gain(const Plan *plan) {
+    Problem problem = *plan->problem;
+    Plan flushing = *plan;
+    problem.may_flush = true;
+    flushing.problem = &problem;
+    return plan_fit(&flushing, NULL) ? matrix_share(&flushing) / matrix_share(plan) : 1;
 }
 
 static void describe_change(Text *out, Plan changed, const char *change) {

@@ -12,4 +12,7 @@ void describe_kernel(Text *out, const Plan *plan);
 /* Why the keys left on auto have their values: what each other value would cost. */
 void describe_alternatives(Text *out, const Plan *plan, const Operation *operation);
 
+/* The modelled time of a main loop that prescales, over that of the same loop if it flushed. */
+double describe_flush_gain(const Plan *plan);
+
 #endif

@@ -189,6 +189,7 @@ void plan_conditions(Plan *plan) {
     entry->fallback = choices->fallback;
     entry->overlaps = plan->target->overlaps_launches;
     entry->max_extent = choices->fallback ? 0 : MOST_EXTENT;
+    entry->max_k = plan->problem->chunked ? 0 : plan->problem->exact_k;
     entry->sharing = plan_shares_tiles(choices) ? sharing_of(plan) : (ckrt_sharing){0};
     for (int d = CKRT_M; d < CKRT_DIMS; ++d) {
         entry->tile[d] = (uint32_t)choices->tile[d];

@@ -62,7 +62,7 @@ static void add_grid(Fields *fields, const Plan *plan) {
 }
 
 static void add_scalars(Fields *fields, const Problem *problem, ckrt_field_kind kind, int bits) {
-    for (int i = 0; i < (int)problem->scalar_count && problem->real->bits == bits; ++i) {
+    for (int i = 0; i < (int)problem->scalar_count && problem->scalar->bits == bits; ++i) {
         add(fields, kind, i, (uint32_t)bits / 8);
     }
 }

@@ -21,6 +21,7 @@ gen_sources += files(
   'problem.c',
   'problem_epilogue.c',
   'problem_operands.c',
+  'problem_precision.c',
   'problem_scales.c',
   'problem_types.c',
   'readers.c',

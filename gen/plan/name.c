@@ -113,6 +113,7 @@ const char *plan_name(Arena *arena, const Plan *plan) {
     const Choices *c = &plan->choices;
     Text name = {0};
     name_problem(arena, &name, plan->problem);
+    text_add(&name, plan_flushes(plan) ? "_flush" : "");
     text_format(&name, "_%dx%dx%d_w%dx%d_i%dx%dx%d_v%dx%dx%d_s%d", c->tile[CKRT_M], c->tile[CKRT_N],
                 c->tile[CKRT_K], c->waves[CKRT_M], c->waves[CKRT_N], c->mma.m, c->mma.n, c->mma.k,
                 c->vector[CKRT_A], c->vector[CKRT_B], c->vector[CKRT_C], c->stages);

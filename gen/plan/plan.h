@@ -267,6 +267,20 @@ static inline bool plan_widens(const Problem *problem) {
            plan_held(problem, CKRT_B) != problem->fed[CKRT_B];
 }
 
+static inline bool plan_flushes(const Plan *plan) {
+    return problem_meets_flushing(plan->problem, plan->target) && plan->problem->may_flush;
+}
+
+static inline bool plan_prescales(const Plan *plan) {
+    return problem_prescales(plan->problem, plan->target);
+}
+
+/* Of K, after which a chunked problem's partial sums join the accumulators; otherwise 0. */
+static inline int64_t plan_chunk_k(const Plan *plan) {
+    const int tile_k = plan->choices.tile[CKRT_K];
+    return plan->problem->chunked ? plan->problem->exact_k / tile_k * tile_k : 0;
+}
+
 const char *plan_route_name(Route route);
 
 bool plan_has_step(const Problem *problem, StepKind kind);

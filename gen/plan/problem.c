@@ -14,6 +14,7 @@ static Problem read_keys(const Spec *spec) {
         .fixed = {0, number_or(spec, KEY_N, 0), number_or(spec, KEY_K, 0)},
         .grouped = number_or(spec, KEY_GROUPED, 0) != 0,
         .batch_invariant = number_or(spec, KEY_BATCH_INVARIANT, 0) != 0,
+        .may_flush = number_or(spec, KEY_SUBNORMALS, SUBNORMALS_KEEP) == SUBNORMALS_FLUSH,
         .sparse = (Sparse)number_or(spec, KEY_SPARSE, SPARSE_NONE),
         .scales = {(Scale)number_or(spec, KEY_A_SCALE, SCALE_NONE),
                    (Scale)number_or(spec, KEY_B_SCALE, SCALE_NONE)},
@@ -47,6 +48,7 @@ bool plan_problem(Arena *arena, const Spec *spec, const Target *target, Problem 
         operand->keeps_ld = problem->batch_invariant && target->tensor_maps &&
                             operand->form == CKRT_FORM_MATRIX && operand->outer == CKRT_M;
     }
+    problem_precision(&draft);
     return true;
 }
 

@@ -11,7 +11,7 @@
 static const ElementType *tensor_type(const Problem *problem, const StepInput *input) {
     const ElementType *a = problem->types[CKRT_A];
     if (input->real) {
-        return problem->real;
+        return problem->scalar;
     }
     if (problem->types[CKRT_C]->bits > 8) {
         return problem->types[CKRT_C];

@@ -22,6 +22,12 @@ bool problem_types(const Draft *draft);
 bool problem_operands(const Draft *draft);
 bool problem_scales(const Draft *draft);
 bool problem_epilogue(const Draft *draft);
+/* What the sums and the epilogue need for integers to stay exact. */
+void problem_precision(const Draft *draft);
+
+static inline bool problem_is_scaled(const Problem *problem) {
+    return problem->scales[CKRT_A] != SCALE_NONE || problem->scales[CKRT_B] != SCALE_NONE;
+}
 
 /* Whether the lines of A or B, before any packing, run across K. */
 bool problem_crosses_k(const Problem *problem, int input);

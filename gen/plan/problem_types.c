@@ -199,16 +199,12 @@ static bool check_prepared(const Draft *draft) {
     return true;
 }
 
-static bool is_scaled(const Problem *problem) {
-    return problem->scales[CKRT_A] != SCALE_NONE || problem->scales[CKRT_B] != SCALE_NONE;
-}
-
 static const ElementType *usual_output(const Problem *problem) {
     const ElementType *a = problem->types[CKRT_A];
     if (a->bits >= 16) {
         return a->id == TYPE_TF32 ? type_get(TYPE_F32) : a;
     }
-    const bool exact = type_is_integer(problem->accumulator) && !is_scaled(problem);
+    const bool exact = type_is_integer(problem->accumulator) && !problem_is_scaled(problem);
     return type_get(exact ? TYPE_I32 : TYPE_BF16);
 }
 
@@ -228,10 +224,8 @@ static bool choose_output(const Draft *draft) {
                             c->name);
     }
     problem->types[CKRT_C] = c;
-    const bool exact = type_is_integer(problem->accumulator) && type_is_integer(c) &&
-                       !is_scaled(problem) && problem->epilogue.count == 0;
     const bool wide = problem->accumulator->bits == 64 || c->bits == 64;
-    problem->real = type_get(exact ? TYPE_I32 : wide ? TYPE_F64 : TYPE_F32);
+    problem->scalar = type_get(wide ? TYPE_F64 : TYPE_F32);
     return true;
 }
 

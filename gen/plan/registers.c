@@ -153,7 +153,8 @@ int registers_of_epilogue(const Plan *plan) {
 }
 
 static int loop_registers(const Plan *plan) {
-    int loop = registers_of_streams(plan);
+    int loop =
+        registers_of_streams(plan) + (plan->problem->chunked ? registers_of_sums(plan) / 2 : 0);
     for (int operand = CKRT_A; operand <= CKRT_B; ++operand) {
         loop += registers_of_fragments(plan, operand) + registers_of_copy(plan, operand);
     }

@@ -259,8 +259,8 @@ static bool has_shape(const Instruction *mma, const int dims[3]) {
 }
 
 /* Among instructions of one family that fit the tile's K, the faster and then the smaller and then
- * the deeper is better. Larger ones only gain where sums have registers of their own: see
- * cost_mfma.c.
+ * the deeper is better. Larger ones only gain where sums have registers of their own, or beside
+ * prescaling: see cost_mfma.c.
  */
 static bool outdoes(const Request *request, const Instruction *one, const Instruction *other) {
     const int faster =
@@ -268,7 +268,8 @@ static bool outdoes(const Request *request, const Instruction *one, const Instru
     if (faster != 0 || one->m == other->m) {
         return faster > 0 || (faster == 0 && one->k > other->k);
     }
-    return one->m < other->m && !request->target->separate_accumulators;
+    return one->m < other->m && !request->target->separate_accumulators &&
+           !problem_prescales(request->problem, request->target);
 }
 
 static bool is_preferred(const Request *request, const Instruction *const *fitting, size_t count,
@@ -302,7 +303,9 @@ bool search_tile(const Request *request, const int tile[CKRT_DIMS], const int cl
                  Plan *best, Refusal *refusal) {
     Search search = {
         .request = request,
-        .trial = {.target = request->target, .problem = request->problem},
+        .trial = {.target = request->target,
+                  .problem =
+                      request->fallback ? problem_of_fallback(request->problem) : request->problem},
         .best = best,
         .best_score = INFINITY,
         .refusal = refusal,

@@ -34,6 +34,9 @@ static bool check_staged(const Plan *plan, Refusal *refusal) {
 
 /* wgmma reads LDS by itself, where TMA has left the operands just as they are stored. */
 static const char *ring_obstacle(const Problem *problem) {
+    if (problem->chunked) {
+        return "integer sums that could overflow its accumulators";
+    }
     for (int operand = CKRT_A; operand <= CKRT_B; ++operand) {
         if (problem->types[operand] != problem->fed[operand]) {
             return "operands that are converted";

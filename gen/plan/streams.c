@@ -75,6 +75,11 @@ static bool add_scales(Plan *plan, int operand, Refusal *refusal) {
     if (scale == SCALE_BLOCK) {
         return add_block_scales(plan, operand, refusal);
     }
+    if (scale == SCALE_GROUP && plan->tiling.slice_k > plan->problem->group_size) {
+        return refuse(refusal, HURDLE_ACCESS, KEY_MMA,
+                      "%s takes %d of K at once, and a group has only %d", plan->choices.mma.name,
+                      plan->tiling.slice_k, plan->problem->group_size);
+    }
     if (scale == SCALE_GROUP || scale == SCALE_MX) {
         add_stream(plan,
                    (Stream){.kind = scale == SCALE_MX ? STREAM_MX : STREAM_GROUP,

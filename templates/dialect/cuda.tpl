@@ -60,6 +60,16 @@
     DEVICE u32 count_lanes(bool truth) { return __popc(__ballot_sync(~0u, truth)); }
 @end
 
+@macro any_lane_function()
+    DEVICE bool any_lane(bool truth) { return __any_sync(~0u, truth); }
+@end
+
+@macro keep_in_place()
+@end
+
+@macro await_matrix_results()
+@end
+
 @macro arrive_function()
     // Counts this warp in, and returns how many came before it. They have published their stores.
     DEVICE u32 arrive(u32 *counter) {

@@ -64,6 +64,21 @@
     DEVICE u32 count_lanes(bool truth) { return __builtin_popcountll(__builtin_amdgcn_uicmp(truth, 0, 33)); } // 33: not equal
 @end
 
+@macro any_lane_function()
+    DEVICE bool any_lane(bool truth) { return __builtin_amdgcn_uicmp(truth, 0, 33) != 0; } // 33: not equal
+@end
+
+@# After arithmetic on acc[i][j].
+@macro keep_in_place()
+    asm volatile("" : "+${pipeline.sums_apart ? "a" : "v"}"(acc[i][j])); // or clang makes a second set of accumulators
+    __builtin_amdgcn_sched_barrier(0);
+@end
+
+@macro await_matrix_results()
+    // The last MFMA must be done before its result is read. Where paths fork and meet, clang waits too little.
+    asm volatile("s_nop 7\n s_nop 7\n s_nop 7");
+@end
+
 @macro descriptor_type()
     // Buffer instructions are declared by their LLVM names, which older compilers know too.
     #define INTRINSIC extern "C" __attribute__((device))
@@ -152,8 +167,16 @@
     @end
 @end
 
+@macro target_features()
+    @if avoids_packed_f32
+        // On this chip, some forms of v_pk_add_f32, v_pk_mul_f32 and v_pk_fma_f32 misread beside an MFMA.
+        __attribute__((target("no-packed-fp32-ops")))
+    @end
+@end
+
 @macro plain_attributes(count)
     extern "C" __attribute__((global, amdgpu_flat_work_group_size(${count}, ${count})))
+    @call target_features()
 @end
 
 @macro plain_head(function, count)
@@ -172,6 +195,7 @@
         #pragma clang diagnostic ignored "-Wpass-failed"
     @end
     extern "C" __attribute__((global, amdgpu_flat_work_group_size(${threads}, ${threads}), amdgpu_waves_per_eu(${waves_per_simd})))
+    @call target_features()
     @call parameter(name)
 @end
 

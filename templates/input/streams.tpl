@@ -10,6 +10,9 @@
 
 @macro stream_struct(s, x)
     @call stream_places(s)
+    @if s.kind == "group"
+        @call shifts_struct(s)
+    @end
     // ${s.purpose} A load past the end of K repeats the last, where ${x.label} has zeros.
     struct ${s.type} {
         using Value = ${s.storage};
@@ -24,6 +27,7 @@
             Value zeros[LOADS][ATOMS_N][ROWS];
             i64 to_zero;
             u16 has_zeros; // a mask
+            Shifts shifts = {};
         @end
         i64 step;
         Index first, last;
@@ -40,7 +44,7 @@
                 @if x.name == "b"
                     const i64 row = column_of(p, tile, atom / HALF_ATOMS, own);
                 @elif grouped
-                    const i64 row = indexed(p.a_index, row_of(tile, own));
+                    const i64 found = a_row_of(p, row_of(tile, own)), row = found < 0 ? 0 : found;
                 @else
                     const i64 row = row_of(tile, own);
                 @end

@@ -90,14 +90,16 @@
     @if x.across
         DEVICE i64 shift(Index k) const { return k * bytes_${x.name}(p.ld${x.name}); }
     @else
-        DEVICE i64 shift(Index k) const { return bytes_${x.name}(${x.sparse ? "(k + 1) / 2" : "k"}); }
+        DEVICE i64 shift(Index k) const { return bytes_${x.name}(${x.sparse ? "k - k / 2" : "k"}); }
     @end
     DEVICE Window::Spot spot(u32 line, u32 byte) const {
         @if x.gathered and x.across
             const u32 m = byte / ${x.type.bytes};
-            return Window::spot(line * pitch() + bytes_a(indexed(p.a_index, row_of(tile, m))), m < tile.size_m);
+            const i64 row = a_row_of(p, row_of(tile, m));
+            return Window::spot(line * pitch() + bytes_a(row), m < tile.size_m && row >= 0);
         @elif x.gathered
-            return Window::spot(indexed(p.a_index, row_of(tile, line)) * pitch() + byte, line < tile.size_m);
+            const i64 row = a_row_of(p, row_of(tile, line));
+            return Window::spot(row * pitch() + byte, line < tile.size_m && row >= 0);
         @elif x.across
             return Window::spot(line * pitch() + byte, byte < tile.size_${x.dim} * ${x.type.bytes});
         @else

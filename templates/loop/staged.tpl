@@ -36,7 +36,7 @@
     @call phase_function()
 
     // Adds the products along the tile's K to the sums.
-    DEVICE void accumulate(Accumulators &acc, const Problem &p, const Tile &tile, char *lds) {
+    DEVICE void accumulate(${multiply.accumulators} &acc, const Problem &p, const Tile &tile, char *lds) {
         @if len(streams) > 0 or pipeline.async
             if (tile.depth == 0) {
                 return; // and the inputs may be NULL
@@ -48,6 +48,9 @@
         @end
         };
         Fragments fragments = {};
+        @if multiply.prescales
+            PrescaledSlice slice;
+        @end
         u32 now = 0, spare = STAGES - 1; // `spare` is the stage to be filled next
         const auto stage = [&](u32 number) INLINE { return lds + number * STAGE_BYTES; };
 
@@ -57,7 +60,7 @@
             Streams streams(p, tile, last, tile.depth - last);
         @end
         const auto send = [&](u32 i, ${pipeline.async ? "u32 to, " : ""}Index k) INLINE { copies.fetch(i, ${pipeline.async ? "stage(to), " : ""}k, TILE_K, k < last); };
-        const auto products = [&](const Fragments &from, u32 number) INLINE { multiply(acc, from, ${pipeline.streams ? "streams, " : ""}number); };
+        const auto products = [&](const Fragments &from, u32 number) INLINE { multiply(acc, from, ${multiply.prescales ? "slice, " : ""}${pipeline.streams ? "streams, " : ""}number); };
         @if pipeline.async
             @call start_async()
         @else
@@ -103,10 +106,7 @@
             while (turn()) {
             }
         @end
-        @if dialect == "hip"
-            // The last sums must be done before they are read. Where paths fork and meet, clang waits too little.
-            asm volatile("s_nop 7\n s_nop 7\n s_nop 7");
-        @end
+        @call await_matrix_results()
         @if pipeline.async
             await_copies<0>(); // of zeros, which must not land later
         @end
@@ -115,6 +115,34 @@
                 barrier();
             }
         @end
+        @if b.scale == "group"
+            undo_shifts(acc, streams.b_scales.shifts);
+        @end
+        @if multiply.prescales
+            undo_prescaling(acc);
+        @end
+    }
+    @if multiply.chunk_k > 0
+
+        @call chunks_function()
+    @end
+@end
+
+@macro chunks_function()
+    // The instruction's accumulators are exact only for so much of K. Those of f64 take the chunks' sums.
+    DEVICE void accumulate_chunks(Accumulators &acc, const Problem &p, const Tile &tile, char *lds) {
+        constexpr Index CHUNK_K = ${multiply.chunk_k};
+        for (Index done = 0; done < tile.depth; done += CHUNK_K) {
+            Tile chunk = tile;
+            chunk.k += done;
+            chunk.depth = lesser(tile.depth - done, CHUNK_K);
+            Partials partials = {};
+            accumulate(partials, p, chunk, lds);
+            repeat<ATOMS_M * ATOMS_N>([&](u32 i) INLINE {
+                repeat<SUMS>([&](u32 e) INLINE { acc[i / ATOMS_N][i % ATOMS_N][e] += partials[i / ATOMS_N][i % ATOMS_N][e]; });
+            });
+            barrier(); // before the next chunk enters LDS
+        }
     }
 @end
 
@@ -159,7 +187,7 @@
 @end
 
 @macro loop_run()
-    accumulate(acc, p, tile, lds);
+    accumulate${multiply.chunk_k > 0 ? "_chunks" : ""}(acc, p, tile, lds);
     @if store.exit != "direct"
         barrier(); // the sums are about to take the stages' place
     @end

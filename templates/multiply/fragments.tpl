@@ -2,6 +2,8 @@
 @# The file that imports this one defines read_piece() in reading(), and mma() in instruction().
 @import "input/packed.tpl"
 @import "input/streams.tpl"
+@import "multiply/prescale.tpl"
+@import "multiply/rescale.tpl"
 @import "multiply/widen.tpl"
 
 @macro fragment_type(x)
@@ -68,8 +70,21 @@
         @call widen_function()
 
     @end
+    @if b.scale == "group"
+        @call any_lane_function()
+        @call rescale_functions()
+
+    @end
     @call instruction()
 
+    @if multiply.prescales
+        @call prescale_functions()
+
+    @end
+    @if multiply.chunk_k > 0
+        using Partials = Atom<${multiply.product}>[ATOMS_M][ATOMS_N];
+
+    @end
     // A step's fragments. Only a few are in registers at a time.
     struct Fragments {
         FragmentA a[SLICES][ATOMS_M];
@@ -89,8 +104,13 @@
     }
 
     // Does one of a step's multiplies. They are numbered by slice, row and column.
-    DEVICE void multiply(Accumulators &acc, const Fragments &fragments, ${pipeline.streams ? "Streams &streams, " : ""}u32 number) {
+    DEVICE void multiply(${multiply.accumulators} &acc, const Fragments &fragments, ${multiply.prescales ? "PrescaledSlice &slice, " : ""}${pipeline.streams ? "Streams &streams, " : ""}u32 number) {
         const u32 s = number / ATOMS_N / ATOMS_M, i = number / ATOMS_N % ATOMS_M, j = number % ATOMS_N;
+        @if b.scale == "group"
+            if (number % (ATOMS_M * ATOMS_N * SLICES / ScalesB::LOADS) == 0) {
+                rescale(acc, streams.b_scales, s * ScalesB::LOADS / SLICES);
+            }
+        @end
         const auto &a = ${a.widened ? "widen(fragments.a[s][i])" : "fragments.a[s][i]"};
         const auto &b = ${b.widened ? "widen(" : ""}${b.route == "packed" ? "streams.b.fragments" : "fragments.b"}[s][j]\
         @if b.scale == "group"
@@ -100,11 +120,21 @@
         @if multiply.block_scales
             Atom<${multiply.product}> products = {};
         @end
-        mma(${multiply.block_scales ? "products" : "acc[i][j]"}, ${transposed ? "b, a" : "a, b"}\
-        @for s in multiply.companions
-            , streams.${s.name}.values[s][${s.side.name == "a" ? "i" : "j"}]\
+        @if multiply.prescales
+            if (j == 0) {
+                slice.a = prescale(a);
+            }
+            if (i == 0) {
+                slice.b[j] = prescale(b);
+            }
+            mma_prescaled(${multiply.block_scales ? "products" : "acc[i][j]"}, slice.a, slice.b[j]);
+        @else
+            mma(${multiply.block_scales ? "products" : "acc[i][j]"}, ${transposed ? "b, a" : "a, b"}\
+            @for s in multiply.companions
+                , streams.${s.name}.values[s][${s.side.name == "a" ? "i" : "j"}]\
+            @end
+            );${transposed ? " // swapped, which turns the atom" : ""}
         @end
-        );${transposed ? " // swapped, which turns the atom" : ""}
         @if multiply.block_scales
             promote(acc[i][j], products, streams, s, i, j);
             @if dialect == "hip"

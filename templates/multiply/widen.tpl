@@ -45,14 +45,23 @@
             asm("fma.rn.${b.fed.name}x2 %0, %0, %1, %2;" : "+r"(x) : "r"(y), "r"(z));
             return x;
         }
+    @elif b.fed.name == "bf16" and b.fed.native
+        DEVICE u32 round_pair(float low, float high) { return bit_cast<u32>(Vector<__bf16, 2>{(__bf16)low, (__bf16)high}); }
+    @elif b.fed.name == "bf16"
+        // To nearest even. A NaN that comes from bf16 inputs has no low bits, and so stays one.
+        DEVICE u32 round_pair(float low, float high) {
+            const u32 x = bit_cast<u32>(low), y = bit_cast<u32>(high);
+            return __builtin_amdgcn_perm(y + 0x7fff + (y >> 16 & 1), x + 0x7fff + (x >> 16 & 1), 0x07060302);
+        }
     @end
-    // (weight - zero) x scale. Each read has eight weights of one column, which share a group.
+    // (weight - zero) x scale. Each word has eight weights of one column, which share a group.
     DEVICE WideB widen(const FragmentB &fragment, const ScalesB &scales, u32 s, u32 j) {
+        constexpr u32 WORDS = sizeof(FragmentB) / 4;
         const u32 group = s * ScalesB::LOADS / SLICES;
         Pack<u32, ${b.reader.elements / 2}> pairs;
         #pragma unroll
-        for (u32 r = 0; r < ScalesB::ROWS; ++r) {
-            const u32 weights = fragment.reads[r];
+        for (u32 w = 0; w < WORDS; ++w) {
+            const u32 weights = bit_cast<Pack<u32, WORDS>>(fragment).at[w], r = w * ScalesB::ROWS / WORDS;
             const u16 scale = scales.values[group][j][r], zero = scales.zeros[group][j][r] & scales.has_zeros;
             @if dialect == "cuda"
                 @call split_zero()
@@ -81,10 +90,18 @@
     @if dialect == "cuda"
         u32 raised = __byte_perm(weights, weights >> 4, 0x0400 + 0x0101 * e);
         asm("lop3.b32 %0, %0, %1, %2, 0x6a;" : "+r"(raised) : "r"(15 * BOTH), "r"(OFFSET)); // (a & b) ^ c
-        pairs.at[4 * r + e] = fma_pair(fma_pair(raised, ONES, offset), scale * BOTH, rest);
+        pairs.at[4 * w + e] = fma_pair(fma_pair(raised, ONES, offset), scale * BOTH, rest);
+    @elif b.fed.name == "f16"
+        // In the last bits of 1024, a nibble counts in ones. With its sign flipped, it is 8 too high.
+        using Pair = Vector<_Float16, 2>;
+        constexpr u32 BOTH = 0x10001, OFFSET = 0x6408 * BOTH;
+        const u32 raised = __builtin_amdgcn_perm(weights >> 4 & 0x0f0f0f0f, weights & 0x0f0f0f0f, 0x0c040c00 + BOTH * e) ^ OFFSET;
+        const Pair pair = bit_cast<Pair>(raised) - bit_cast<Pair>(OFFSET);
+        pairs.at[4 * w + e] = bit_cast<u32>((pair - bit_cast<_Float16>(zero)) * bit_cast<_Float16>(scale));
     @else
-        const float low = (int)(weights << (28 - 8 * e)) >> 28, high = (int)(weights << (24 - 8 * e)) >> 28;
-        const float z = from_${b.fed.name}(zero), f = from_${b.fed.name}(scale);
-        pairs.at[4 * r + e] = to_${b.fed.name}((low - z) * f) | (u32)to_${b.fed.name}((high - z) * f) << 16;
+        // At the top of a byte, a nibble is 16 times its weight.
+        const float low = (signed char)((weights << 4 & 0xf0f0f0f0) >> 8 * e), high = (signed char)((weights & 0xf0f0f0f0) >> 8 * e);
+        const float step = from_bf16(scale) / 16, start = -from_bf16(zero) * from_bf16(scale);
+        pairs.at[4 * w + e] = round_pair(__builtin_fmaf(low, step, start), __builtin_fmaf(high, step, start));
     @end
 @end

@@ -14,6 +14,9 @@
         @end
         .
     @end
+    @if flushes
+        //   Subnormal inputs count as zero.
+    @end
     @if epilogue != ""
         //   Each sum passes through ${epilogue}.
     @end
@@ -35,5 +38,8 @@
     @end
     @if max_extent > 0
         //   M, N and K are at most ${max_extent}.
+    @end
+    @if max_k > 0
+        //   K is at most ${max_k}, so that no sum overflows.
     @end
 @end

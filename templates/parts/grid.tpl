@@ -32,7 +32,7 @@
         @end
 
     @end
-    @if grouped or store.blocks
+    @if grouped or store.blocks or b.scale == "group"
         @call shuffle_function()
     @end
     @if grouped
@@ -156,6 +156,11 @@
     }
     @if grouped
         DEVICE i64 indexed(const int *index, i64 row) { return index ? index[row] : row; }
+        // The row of A that a row of the problem reads. It is negative if either index is, which skips the row.
+        DEVICE i64 a_row_of(const Problem &p, i64 row) {
+            const i64 a_row = ${tensor_maps ? "row" : "indexed(p.a_index, row)"};
+            return indexed(p.c_index, row) < 0 ? -1 : a_row;
+        }
     @end
 @end
 

@@ -17,6 +17,11 @@ if cksim.found()
       depends: cksim,
       timeout: 600)
   endforeach
+  benchmark('subnormals', ckgen,
+    args: ['bench', files('subnormals.ini'), '--device=sim'],
+    env: {'CKGEN_SIM': cksim.full_path()},
+    depends: cksim,
+    timeout: 600)
   benchmark('simulator', executable('bench_simulator', 'bench_simulator.c', dependencies: gen_dep),
     args: files('simulator.ini'),
     env: {'CKGEN_SIM': cksim.full_path()},

@@ -12,6 +12,7 @@ if cksim.found()
   kernel_tests = {
     'checks': [files('test_checks.py')],
     'faults': [files('test_faults.py')],
+    'numbers': [files('test_numbers.py')],
     'obstacles': [files('test_obstacles.py')],
     'run': [files('test_run.py')],
     'spills': [files('test_spills.py')],
