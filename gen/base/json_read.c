@@ -13,6 +13,9 @@ typedef struct JsonReader {
     size_t offset;
     int depth;
     Text string;
+    bool streams;
+    JsonVisitor *visit;
+    void *context;
 } JsonReader;
 
 static bool read_value(JsonReader *reader, JsonValue *value);
@@ -163,12 +166,33 @@ static bool read_key(JsonReader *reader, Map *keys, Arena *scratch, JsonValue *m
     return take_mark(reader, ":") || refuse(reader, "expected ':'");
 }
 
+static bool stream_items(JsonReader *reader, const char *key) {
+    Arena *lasting = reader->arena;
+    Arena scratch = {0};
+    bool sound = true;
+    reader->arena = &scratch;
+    do {
+        JsonValue item = {0};
+        sound = read_value(reader, &item);
+        if (sound && reader->visit) {
+            reader->visit(reader->context, key, &item);
+        }
+        arena_reset(&scratch);
+    } while (sound && take_mark(reader, ","));
+    reader->arena = lasting;
+    arena_free(&scratch);
+    return sound && (take_mark(reader, "]") || refuse(reader, "expected ',' or ']'"));
+}
+
 /* After the opening bracket. */
 static bool read_items(JsonReader *reader, JsonValue *value) {
     const bool is_object = value->kind == JSON_OBJECT;
     const char *closing = is_object ? "}" : "]";
     if (take_mark(reader, closing)) {
         return true;
+    }
+    if (reader->streams && !is_object && reader->depth <= 2) {
+        return stream_items(reader, value->key ? value->key : "");
     }
     Arena scratch = {0};
     Map keys = {0};
@@ -208,9 +232,9 @@ static bool read_value(JsonReader *reader, JsonValue *value) {
     return sound;
 }
 
-const JsonValue *json_parse(Arena *arena, const Source *source, Diagnostics *diag) {
-    JsonReader reader = {.arena = arena, .diag = diag, .source = source};
-    JsonValue *value = ARENA_NEW(arena, JsonValue, 1);
+static const JsonValue *parse(JsonReader reader) {
+    const Source *source = reader.source;
+    JsonValue *value = ARENA_NEW(reader.arena, JsonValue, 1);
     take_token(&reader, "\xef\xbb\xbf");
     bool sound = read_value(&reader, value);
     skip_blanks(&reader);
@@ -219,6 +243,20 @@ const JsonValue *json_parse(Arena *arena, const Source *source, Diagnostics *dia
     }
     text_free(&reader.string);
     return sound ? value : NULL;
+}
+
+const JsonValue *json_parse(Arena *arena, const Source *source, Diagnostics *diag) {
+    return parse((JsonReader){.arena = arena, .diag = diag, .source = source});
+}
+
+const JsonValue *json_parse_streaming(Arena *arena, const Source *source, JsonVisitor *visit,
+                                      void *context, Diagnostics *diag) {
+    return parse((JsonReader){.arena = arena,
+                              .diag = diag,
+                              .source = source,
+                              .streams = true,
+                              .visit = visit,
+                              .context = context});
 }
 
 const JsonValue *json_member(const JsonValue *object, const char *key) {

@@ -33,6 +33,14 @@ typedef struct JsonValue {
  * object has twice is an error, and so is a NUL in a string. */
 const JsonValue *json_parse(Arena *arena, const Source *source, Diagnostics *diag);
 
+/* Takes an item of an array that is the root's member `key`. The item does not outlive the call. */
+typedef void JsonVisitor(void *context, const char *key, const JsonValue *item);
+
+/* For a file whose tree would be too large. The arrays that are members of the root come back
+ * empty, and their items go to `visit` one by one, unless that is NULL. */
+const JsonValue *json_parse_streaming(Arena *arena, const Source *source, JsonVisitor *visit,
+                                      void *context, Diagnostics *diag);
+
 /* NULL unless `object`, which may be NULL, is an object with that member. */
 const JsonValue *json_member(const JsonValue *object, const char *key);
 

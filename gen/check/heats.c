@@ -32,13 +32,14 @@ static const LibraryPlan *plan_heat(const Heat *heat, Arena *arena) {
             tuned_add(arena, others->plans[i], &all);
         }
         for (size_t i = 0; i < all.count; ++i) {
-            ARENA_PUSH(arena, config->tuning.rows, config->tuning.count,
-                       (TuningRow){.arch = target->name,
-                                   .operation = operation->name,
-                                   .problem = problem,
-                                   .extent = {extent[CKRT_M], extent[CKRT_N], extent[CKRT_K]},
-                                   .kernel = all.plans[i]->entry.name,
-                                   .keys = plan_keys(all.plans[i])});
+            const Spec keys = plan_keys(all.plans[i]);
+            TuningRow row = {.arch = target->name,
+                             .operation = operation->name,
+                             .problem = problem,
+                             .extent = {extent[CKRT_M], extent[CKRT_N], extent[CKRT_K]},
+                             .kernel = all.plans[i]->entry.name};
+            tuning_set_row_keys(arena, &row, &keys);
+            ARENA_PUSH(arena, config->tuning.rows, config->tuning.count, row);
         }
     }
     Diagnostics unheard = {0};

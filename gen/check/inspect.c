@@ -2,6 +2,7 @@
 
 #include "check/device.h"
 #include "ckrt_system.h"
+#include "hw/spellings.h"
 
 #include <dlfcn.h>
 #include <fnmatch.h>
@@ -36,9 +37,14 @@ typedef struct Collector {
 } Collector;
 
 static bool is_listed(const char *list, const char *word) {
-    for (const char *at = list; *at; at += strspn(at, ", ")) {
-        const size_t size = strcspn(at, ", ");
-        if (size == strlen(word) && strncmp(at, word, size) == 0) {
+    for (const char *at = list; *at; at += strspn(at, ",; ")) {
+        const size_t size = strcspn(at, ",; ");
+        char name[64];
+        snprintf(name, sizeof name, "%.*s", (int)size, at);
+        /* A code object may be for an arch that is no target of ours. */
+        const Target *target = spelling_target(name);
+        name[strcspn(name, ":")] = '\0';
+        if (strcmp(target ? target->name : name, word) == 0) {
             return true;
         }
         at += size;

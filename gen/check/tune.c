@@ -95,8 +95,9 @@ static bool resumes(Tuner *tuner, const Case *test) {
     const TunedShape subject = subject_of(tuner, test);
     const TargetPlan *target = tuner->request->target;
     const uint32_t known = rig_find_kernel(target, row->kernel);
+    const Spec keys = tuning_row_keys(row);
     const Plan *plan =
-        known < target->kernel_count ? target->kernels[known] : tuned_kernel(&subject, &row->keys);
+        known < target->kernel_count ? target->kernels[known] : tuned_kernel(&subject, &keys);
     if (!plan || strcmp(plan->entry.name, row->kernel) != 0) {
         return false;
     }
@@ -109,7 +110,8 @@ static void keep_row(Tuner *tuner, const Contest *contest) {
     const ckrt_kernel *entry = &contest->best.plan->entry;
     TuningRow row = place_of(tuner, &contest->test);
     row.kernel = entry->name;
-    row.keys = plan_keys(contest->best.plan);
+    const Spec keys = plan_keys(contest->best.plan);
+    tuning_set_row_keys(tuner->request->rig.arena, &row, &keys);
     row.splits =
         entry->grid == CKRT_GRID_SPLITK && !entry->sharing.splits ? contest->best.splits : 0;
     row.us = contest->best.us;

@@ -82,9 +82,7 @@ Status cli_build(const Invocation *invocation) {
            spilling == 0 ? ", with no spills" : "");
     if (spilling > 0) {
         fflush(stdout);
-        diag_note(invocation->diag, NOWHERE,
-                  "%zu of them spill to memory, which is right but slow; try a smaller tile, or a "
-                  "newer compiler",
+        diag_note(invocation->diag, NOWHERE, "%zu of them spill to memory, which is right but slow",
                   spilling);
     }
     return STATUS_DONE;

@@ -49,6 +49,8 @@ typedef struct Invocation {
 const LibraryPlan *cli_plan(const Invocation *invocation);
 /* The same without the config's tuning file. */
 const LibraryPlan *cli_plan_untuned(const Invocation *invocation);
+/* As cli_plan(), but only an outline: see plan_outline(). */
+const LibraryPlan *cli_outline(const Invocation *invocation);
 
 /* The targets that --arch names, as TargetBits; all of them without it. Reports unknown ones. */
 unsigned cli_arch_bits(const Invocation *invocation);

@@ -36,7 +36,7 @@ const Command cli_commands[] = {
      .json = &kind_inspect_report},
     {"tune", "CONFIG", 1, 1, LAUNCHES | FLAG_SHAPE | FLAG_WITH | FLAG_TUNE, cli_tune,
      .help = "Search for each shape's fastest kernel, and write a tuning file."},
-    {"list", "archs|instructions [NAME]|keys", 1, 2, FLAG_ARCH, cli_list,
+    {"list", "archs|types|instructions [NAME]|keys", 1, 2, FLAG_ARCH, cli_list,
      .help = "Show what is supported, or the lane maps of the instruction NAME."},
     {0},
 };

@@ -125,8 +125,11 @@ static void add_operation(const Invocation *invocation, Text *out, Gallery galle
         text_format(out, "\n  Skipped %zu:\n", operation->skipped_count);
     }
     for (size_t i = 0; i < operation->skipped_count; ++i) {
-        text_format(out, "    %s: %s\n", operation->skipped[i].settings,
-                    operation->skipped[i].reason);
+        Arena scratch = {0};
+        const Skipped *skipped = &operation->skipped[i];
+        text_format(out, "    %s: %s\n", plan_skipped_settings(&scratch, operation, skipped),
+                    skipped->reason);
+        arena_free(&scratch);
     }
 }
 

@@ -31,7 +31,7 @@ Status cli_generate(const Invocation *invocation) {
     }
     const EmitRequest request = {
         .templates = emit_open_templates(invocation->templates, invocation->diag),
-        .plan = cli_plan(invocation),
+        .plan = cli_outline(invocation),
         .folder = cli_output_folder(invocation),
         .options = options,
     };

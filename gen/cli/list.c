@@ -2,6 +2,7 @@
 #include "cli/cli.h"
 
 #include "cli/lane_maps.h"
+#include "cli/list_types.h"
 #include "hw/instructions.h"
 
 #include <string.h>
@@ -82,7 +83,10 @@ Status cli_list(const Invocation *invocation) {
     static const struct {
         const char *name;
         void (*print)(Arena *arena, unsigned archs);
-    } lists[] = {{"archs", list_archs}, {"instructions", list_instructions}, {"keys", list_keys}};
+    } lists[] = {{"archs", list_archs},
+                 {"types", cli_list_types},
+                 {"instructions", list_instructions},
+                 {"keys", list_keys}};
     const unsigned archs = cli_arch_bits(invocation);
     if (invocation->diag->errors) {
         return STATUS_BAD_INPUT;
@@ -102,7 +106,7 @@ Status cli_list(const Invocation *invocation) {
         }
     }
     diag_error(invocation->diag, NOWHERE,
-               "there is no list of '%s'; try archs, instructions or keys",
+               "there is no list of '%s'; try archs, types, instructions or keys",
                invocation->operands[0]);
     return STATUS_BAD_INPUT;
 }

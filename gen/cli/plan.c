@@ -31,21 +31,25 @@ unsigned cli_arch_bits(const Invocation *invocation) {
 
 static void narrow_targets(const Invocation *invocation, Config *config, bool sound) {
     unsigned wanted = cli_arch_bits(invocation);
-    size_t kept = 0;
-    for (size_t i = 0; i < config->target_count; ++i) {
-        if (wanted & config->targets[i]->bit) {
-            wanted &= ~(unsigned)config->targets[i]->bit;
-            config->targets[kept++] = config->targets[i];
+    const Config *whole = config->whole;
+    Text listed = {0};
+    config->targets = NULL;
+    config->target_count = 0;
+    for (size_t i = 0; i < whole->target_count; ++i) {
+        text_format(&listed, "%s%s", i ? ", " : "", whole->targets[i]->name);
+        if (wanted & whole->targets[i]->bit) {
+            wanted &= ~(unsigned)whole->targets[i]->bit;
+            ARENA_PUSH(invocation->arena, config->targets, config->target_count, whole->targets[i]);
         }
     }
-    config->target_count = kept;
     for (size_t i = 0; i < target_count() && sound; ++i) {
         if (wanted & target_get(i)->bit) {
             diag_error(invocation->diag, NOWHERE, "--arch names %s, which %s does not list",
                        target_get(i)->name, config->source->path);
-            diag_note(invocation->diag, NOWHERE, "add it to `arch`, in [library]");
+            diag_note(invocation->diag, NOWHERE, "its `arch` has %s", text_string(&listed));
         }
     }
+    text_free(&listed);
 }
 
 static void report_unknown_operation(const Invocation *invocation, const Config *config,
@@ -86,13 +90,15 @@ static void narrow_operations(const Invocation *invocation, Config *config, bool
             report_unknown_operation(invocation, config, names[i].text);
         }
     }
-    size_t kept = 0;
-    for (size_t i = 0; i < config->operation_count; ++i) {
+    const Config *whole = config->whole;
+    config->operations = NULL;
+    config->operation_count = 0;
+    for (size_t i = 0; i < whole->operation_count; ++i) {
         if (marks[i]) {
-            config->operations[kept++] = config->operations[i];
+            ARENA_PUSH(invocation->arena, config->operations, config->operation_count,
+                       whole->operations[i]);
         }
     }
-    config->operation_count = kept;
 }
 
 /* A section that is renamed would otherwise lose its tuning unnoticed. */
@@ -117,9 +123,12 @@ static void note_orphaned_rows(const Invocation *invocation, const Config *confi
     }
 }
 
-static const LibraryPlan *plan_config(const Invocation *invocation, bool tuned) {
+static const Config *read_config(const Invocation *invocation, bool tuned) {
     Diagnostics *diag = invocation->diag;
-    Config *config = config_load(invocation->arena, invocation->operands[0], diag);
+    const Config *whole = config_load(invocation->arena, invocation->operands[0], diag);
+    Config *config = ARENA_NEW(invocation->arena, Config, 1);
+    *config = *whole;
+    config->whole = whole;
     /* What a flag names may be missing only because of an error that has been reported. */
     const bool sound = diag->errors == 0;
     if (tuned && config->tuning_path) {
@@ -134,14 +143,24 @@ static const LibraryPlan *plan_config(const Invocation *invocation, bool tuned) 
     if (invocation->operation) {
         narrow_operations(invocation, config, sound);
     }
-    const LibraryPlan *plan = plan_library(invocation->arena, config, diag);
-    return diag->errors ? NULL : plan;
+    return config;
+}
+
+static const LibraryPlan *if_sound(const Invocation *invocation, const LibraryPlan *plan) {
+    return invocation->diag->errors ? NULL : plan;
 }
 
 const LibraryPlan *cli_plan(const Invocation *invocation) {
-    return plan_config(invocation, true);
+    const Config *config = read_config(invocation, true);
+    return if_sound(invocation, plan_library(invocation->arena, config, invocation->diag));
 }
 
 const LibraryPlan *cli_plan_untuned(const Invocation *invocation) {
-    return plan_config(invocation, false);
+    const Config *config = read_config(invocation, false);
+    return if_sound(invocation, plan_library(invocation->arena, config, invocation->diag));
+}
+
+const LibraryPlan *cli_outline(const Invocation *invocation) {
+    const Config *config = read_config(invocation, true);
+    return if_sound(invocation, plan_outline(invocation->arena, config, invocation->diag));
 }

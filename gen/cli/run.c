@@ -2,6 +2,7 @@
 #include "check/run.h"
 
 #include "base/files.h"
+#include "base/separators.h"
 #include "check/fit.h"
 #include "cli/checks.h"
 #include "cli/destination.h"
@@ -95,13 +96,24 @@ static bool parse_number(const char *text, double *number) {
     return *end == '\0' && (errno != ERANGE || fpclassify(*number) == FP_SUBNORMAL);
 }
 
+/* Returns whether the text is a number but for a separator. */
+static bool report_separator(const Invocation *invocation, const char *text) {
+    const size_t mark = text[strspn(text, "0123456789,._' +-e")] ? 0 : separator_find(text);
+    if (mark) {
+        separator_report(invocation->diag, NOWHERE, text, mark);
+    }
+    return mark != 0;
+}
+
 static void read_scalars(const Words *words, double *scalars) {
     const Invocation *invocation = words->invocation;
     for (uint32_t i = 0; i < words->problem->scalar_count; ++i) {
         const char *name = words->problem->scalar_names[i];
         if (!words->scalars[i] || !parse_number(words->scalars[i], &scalars[i])) {
-            diag_error(invocation->diag, NOWHERE, "run needs a number for %s, such as %s=0.5", name,
-                       name);
+            if (!words->scalars[i] || !report_separator(invocation, words->scalars[i])) {
+                diag_error(invocation->diag, NOWHERE, "run needs a number for %s, such as %s=0.5",
+                           name, name);
+            }
             continue;
         }
         const char *fault =
@@ -122,6 +134,9 @@ static void read_input(Words *words, uint32_t operand, UserArray *input) {
         input->array = (NpyArray){.kind = 'f',
                                   .item_bytes = sizeof(double),
                                   .data = (const unsigned char *)&words->numbers[operand]};
+        return;
+    }
+    if (access(input->path, F_OK) != 0 && report_separator(invocation, input->path)) {
         return;
     }
     claims_read(invocation->claims, input->path);

@@ -127,25 +127,32 @@ static bool is_within_limit(const ConfigReader *reader, const Section *section, 
     return false;
 }
 
+/* All are counted first, so that a refusal waits for nothing. */
 static void expand_sections(const ConfigReader *reader) {
     Config *config = reader->config;
     const double archs = config->target_count ? (double)config->target_count : 1;
+    bool *complete = ARENA_NEW(reader->arena, bool, reader->gemm_count);
+    double operations = 0;
     double combinations = 0;
     for (size_t i = 0; i < reader->gemm_count; ++i) {
         Section *section = reader->gemms[i];
-        if (!section_complete(section, reader->defaults, reader->diag)) {
+        complete[i] = section_complete(reader->arena, section, reader->defaults, reader->diag);
+        if (!complete[i]) {
             continue;
         }
-        const double operations = section_operation_count(section);
-        combinations += operations * section_candidate_count(section) * archs;
+        operations += section_operation_count(section);
+        combinations += section_operation_count(section) * section_candidate_count(section) * archs;
         if (!is_within_limit(reader, section, combinations, CONFIG_MAX_COMBINATIONS,
                              "combinations") ||
-            !is_within_limit(reader, section, (double)config->operation_count + operations,
-                             CONFIG_MAX_OPERATIONS, "operations")) {
-            config->operation_count = 0; /* so that the refusal does not wait for the planner */
+            !is_within_limit(reader, section, operations, CONFIG_MAX_OPERATIONS, "operations")) {
             return;
         }
-        section_expand(reader->arena, section, config, reader->diag);
+    }
+    config->operations = ARENA_NEW(reader->arena, Operation, (size_t)operations);
+    for (size_t i = 0; i < reader->gemm_count; ++i) {
+        if (complete[i]) {
+            section_expand(reader->arena, reader->gemms[i], config, reader->diag);
+        }
     }
 }
 
@@ -171,6 +178,12 @@ static Config *read_config(Arena *arena, const Source *decoded, Diagnostics *dia
     expand_sections(&reader);
     names_check_operations(config, diag);
     return config;
+}
+
+bool config_ends_section(const Config *config, size_t operation) {
+    const Operation *operations = config->operations;
+    return operation + 1 == config->operation_count ||
+           strcmp(operations[operation + 1].section, operations[operation].section) != 0;
 }
 
 Config *config_parse(Arena *arena, const Source *source, Diagnostics *diag) {

@@ -45,14 +45,18 @@ typedef struct Config {
     size_t target_count;
     Operation *operations;
     size_t operation_count;
-    const char *tuning_path; /* NULL if it names none */
-    Tuning tuning;           /* which the caller may load from there */
+    const char *tuning_path;    /* NULL if it names none */
+    Tuning tuning;              /* which the caller may load from there */
+    const struct Config *whole; /* the config as it was read, if the caller has narrowed this one */
 } Config;
 
 /* Reports every error, and returns whatever was sound, so that the planner can add its own errors
  * to the same run: the caller looks at diag->errors. Never NULL. */
 Config *config_load(Arena *arena, const char *path, Diagnostics *diag);
 Config *config_parse(Arena *arena, const Source *source, Diagnostics *diag);
+
+/* Whether an operation is the last that its section makes. */
+bool config_ends_section(const Config *config, size_t operation);
 
 /* The problem, with one combination of the kernel keys' alternatives. */
 Spec config_candidate(const Operation *operation, size_t index);

@@ -86,7 +86,7 @@ typedef struct Setting {
     /* A count, 0 or 1, a TypeId, layout bits, or one of the enums above. */
     int64_t number;
     int dims[3];      /* tile and mma (3), waves and cluster (2); each from 1 to 65536 */
-    const char *text; /* epilogue */
+    const char *text; /* an epilogue; or the name of a type that implies mx scales */
     const struct Epilogue *epilogue;
 } Setting;
 

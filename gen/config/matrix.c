@@ -148,11 +148,11 @@ void section_expand(Arena *arena, const Section *section, Config *config, Diagno
         for (int key = 0; key < KEY_COUNT; ++key) {
             operation.problem.keys[key] = settings[key];
         }
-        ARENA_PUSH(arena, config->operations, config->operation_count, operation);
+        config->operations[config->operation_count++] = operation;
     }
     if (scale_at.source && !scaled && !section->inherits[WORD_SCALE]) {
         diag_error(diag, scale_at,
                    "scale is for operands of under 16 bits, and none here takes it");
-        diag_note(diag, scale_at, "a_scale and b_scale apply to an operand of any type");
+        diag_note(diag, scale_at, "a_scale and b_scale each name their operand");
     }
 }

@@ -115,7 +115,11 @@ static bool check_types(const Section *section, Diagnostics *diag) {
     return false;
 }
 
-bool section_complete(Section *section, const Section *defaults, Diagnostics *diag) {
+bool section_complete(Arena *arena, Section *section, const Section *defaults, Diagnostics *diag) {
+    Section *written = ARENA_NEW(arena, Section, 1);
+    *written = *section;
+    section->written = written;
+    section->defaults = defaults;
     const Values **values = section->values;
     if (defaults) {
         inherit(section, defaults);

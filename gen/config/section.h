@@ -10,6 +10,8 @@ typedef struct Section {
     const Values *values[WORD_COUNT]; /* NULL where the key is absent */
     bool malformed;
     bool inherits[WORD_COUNT]; /* the value, if any, is that of [defaults] */
+    /* A complete section keeps what it was made from. */
+    const struct Section *written, *defaults;
 } Section;
 
 Section *section_read(Arena *arena, const IniSection *ini, const EpilogueOps *ops,
@@ -17,12 +19,12 @@ Section *section_read(Arena *arena, const IniSection *ini, const EpilogueOps *op
 
 /* Takes from `defaults`, which may be NULL, each key that the section leaves out. False if the
  * section cannot be expanded, for a reason that has been reported. */
-bool section_complete(Section *section, const Section *defaults, Diagnostics *diag);
+bool section_complete(Arena *arena, Section *section, const Section *defaults, Diagnostics *diag);
 
 /* For a complete section. */
 double section_operation_count(const Section *section);
 double section_candidate_count(const Section *section);
-/* Appends its operations, once their count is known to be within the limits. */
+/* Appends its operations to the config's, which must have room for them. */
 void section_expand(Arena *arena, const Section *section, Config *config, Diagnostics *diag);
 
 /* The word of a key, or -1. */

@@ -3,6 +3,7 @@
 #include "base/files.h"
 #include "base/json.h"
 #include "base/json_read.h"
+#include "base/map.h"
 #include "config/values.h"
 
 #include <errno.h>
@@ -18,15 +19,58 @@ static const JsonFormat format = {"ckgen-tuning", TUNING_VERSION, "tuning file",
 typedef struct TuningReader {
     Arena *arena;
     Diagnostics *diag;
+    Arena scratch; /* for one row */
+    Map texts;     /* which most rows share with others */
+    Tuning tuning;
 } TuningReader;
 
-static const char *read_text(const TuningReader *reader, const JsonValue *row, const char *key) {
+/* Each key's dims, or its number, plus 1. A key on auto has zeros. */
+typedef struct TuningKeys {
+    int32_t values[KEY_FALLBACK - KEY_FIRST_KERNEL][3];
+} TuningKeys;
+
+Spec tuning_row_keys(const TuningRow *row) {
+    Spec spec = {0};
+    for (KeyId key = KEY_FIRST_KERNEL; key < KEY_FALLBACK; ++key) {
+        const int32_t *values = row->keys->values[key - KEY_FIRST_KERNEL];
+        Setting *setting = &spec.keys[key];
+        setting->given = values[0] != 0;
+        if (setting->given && key_info((int)key)->form == FORM_DIMS) {
+            for (int d = 0; d < 3; ++d) {
+                setting->dims[d] = values[d] - 1;
+            }
+        } else if (setting->given) {
+            setting->number = values[0] - 1;
+        }
+    }
+    return spec;
+}
+
+void tuning_set_row_keys(Arena *arena, TuningRow *row, const Spec *keys) {
+    TuningKeys *kept = ARENA_NEW(arena, TuningKeys, 1);
+    for (KeyId key = KEY_FIRST_KERNEL; key < KEY_FALLBACK; ++key) {
+        const Setting *setting = &keys->keys[key];
+        const bool dims = key_info((int)key)->form == FORM_DIMS;
+        for (int d = 0; d < (dims ? 3 : 1) && setting->given; ++d) {
+            kept->values[key - KEY_FIRST_KERNEL][d] =
+                1 + (dims ? setting->dims[d] : (int32_t)setting->number);
+        }
+    }
+    row->keys = kept;
+}
+
+static const char *read_text(TuningReader *reader, const JsonValue *row, const char *key) {
     const JsonValue *value = json_member(row, key);
     if (!value || value->kind != JSON_STRING) {
         diag_error(reader->diag, value ? value->at : row->at, "a row needs a string for '%s'", key);
         return "";
     }
-    return value->text;
+    const char *text = map_get(&reader->texts, value->text);
+    if (!text) {
+        text = arena_copy(reader->arena, value->text, strlen(value->text));
+        map_add(&reader->texts, reader->arena, text, text);
+    }
+    return text;
 }
 
 static int64_t read_count(const TuningReader *reader, const JsonValue *row, const char *key,
@@ -46,7 +90,7 @@ static double read_figure(const JsonValue *row, const char *key) {
     return value ? value->number : 0;
 }
 
-static void read_key(const TuningReader *reader, const JsonValue *member, Spec *spec) {
+static void read_key(TuningReader *reader, const JsonValue *member, Spec *spec) {
     KeyId key = KEY_FIRST_KERNEL;
     while (key < KEY_FALLBACK && strcmp(key_name(key), member->key) != 0) {
         ++key;
@@ -60,17 +104,20 @@ static void read_key(const TuningReader *reader, const JsonValue *member, Spec *
     Diagnostics unheard = {0};
     const IniEntry entry = {.key = {.text = member->key}, .value = {.text = member->text}};
     const Values *values =
-        member->text[0] ? values_parse(reader->arena, (int)key, &entry, NULL, &unheard) : NULL;
+        member->text[0] ? values_parse(&reader->scratch, (int)key, &entry, NULL, &unheard) : NULL;
     if (!values || unheard.errors || values->count != 1) {
         diag_error(reader->diag, member->at, "%s takes one value: %s", member->key,
-                   key_values(reader->arena, (int)key));
+                   key_values(&reader->scratch, (int)key));
         return;
     }
     spec->keys[key] = values_get(values, 0);
-    spec->keys[key].at = member->at;
 }
 
-static void read_row(const TuningReader *reader, const JsonValue *value, Tuning *tuning) {
+static void read_row(void *context, const char *array, const JsonValue *value) {
+    TuningReader *reader = context;
+    if (strcmp(array, "rows") != 0) {
+        return;
+    }
     const int errors = reader->diag->errors;
     const JsonValue *keys = json_member(value, "keys");
     if (!keys || keys->kind != JSON_OBJECT) {
@@ -92,11 +139,14 @@ static void read_row(const TuningReader *reader, const JsonValue *value, Tuning 
     row.modelled = read_figure(value, "modelled") != 0;
     row.us = read_figure(value, "us");
     row.untuned_us = read_figure(value, "untuned_us");
+    Spec spec = {0};
     for (size_t i = 0; i < keys->count; ++i) {
-        read_key(reader, &keys->items[i], &row.keys);
+        read_key(reader, &keys->items[i], &spec);
     }
+    arena_reset(&reader->scratch);
     if (reader->diag->errors == errors) {
-        ARENA_PUSH(reader->arena, tuning->rows, tuning->count, row);
+        tuning_set_row_keys(reader->arena, &row, &spec);
+        ARENA_PUSH(reader->arena, reader->tuning.rows, reader->tuning.count, row);
     }
 }
 
@@ -124,20 +174,45 @@ void tuning_sort(Tuning *tuning) {
     }
 }
 
+static int compare_owner(const TuningRow *row, const char *arch, const char *operation) {
+    const int order = strcmp(row->arch, arch);
+    return order ? order : strcmp(row->operation, operation);
+}
+
+const TuningRow *tuning_rows_for(const Tuning *tuning, const char *arch, const char *operation,
+                                 size_t *count) {
+    size_t first = 0;
+    for (size_t end = tuning->count; first < end;) {
+        const size_t middle = first + (end - first) / 2;
+        if (compare_owner(&tuning->rows[middle], arch, operation) < 0) {
+            first = middle + 1;
+        } else {
+            end = middle;
+        }
+    }
+    *count = 0;
+    while (first + *count < tuning->count &&
+           compare_owner(&tuning->rows[first + *count], arch, operation) == 0) {
+        ++*count;
+    }
+    return *count ? &tuning->rows[first] : NULL;
+}
+
+/* The first pass skips the rows, since what they mean depends on the format. */
 Tuning tuning_parse(Arena *arena, const Source *source, Diagnostics *diag) {
-    Tuning tuning = {.source = source};
-    const JsonValue *root = json_parse(arena, source, diag);
+    TuningReader reader = {.arena = arena, .diag = diag, .tuning.source = source};
+    const JsonValue *root = json_parse_streaming(arena, source, NULL, NULL, diag);
     if (!root || !json_check_format(root, &format, diag)) {
-        return tuning;
+        return reader.tuning;
     }
     const JsonValue *rows = json_member(root, "rows");
     if (!rows || rows->kind != JSON_ARRAY) {
         diag_error(diag, root->at, "a tuning file needs an array of 'rows'");
     } else {
-        for (size_t i = 0; i < rows->count; ++i) {
-            read_row(&(TuningReader){arena, diag}, &rows->items[i], &tuning);
-        }
+        json_parse_streaming(arena, source, read_row, &reader, diag);
+        arena_free(&reader.scratch);
     }
+    Tuning tuning = reader.tuning;
     tuning_sort(&tuning);
     for (size_t i = 1; i < tuning.count; ++i) {
         if (tuning_same_place(&tuning.rows[i - 1], &tuning.rows[i])) {
@@ -181,9 +256,10 @@ static void write_row(Json *json, Arena *arena, const TuningRow *row) {
     json_string(json, "kernel", row->kernel);
     json_int(json, "splits", row->splits);
     json_begin_object(json, "keys");
+    const Spec spec = tuning_row_keys(row);
     for (KeyId key = KEY_FIRST_KERNEL; key < KEY_FALLBACK; ++key) {
-        if (row->keys.keys[key].given) {
-            json_string(json, key_name(key), key_spell(arena, key, &row->keys.keys[key]));
+        if (spec.keys[key].given) {
+            json_string(json, key_name(key), key_spell(arena, key, &spec.keys[key]));
         }
     }
     json_end_object(json);

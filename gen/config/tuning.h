@@ -12,9 +12,9 @@ typedef struct TuningRow {
     const char *arch, *operation;
     const char *problem; /* its keys, as they were then */
     int64_t extent[3], batch, cus;
-    const char *kernel; /* the name that these keys gave then */
-    Spec keys;
-    int64_t splits; /* 0 for a kernel that leaves no choice */
+    const char *kernel;            /* the name that these keys gave then */
+    const struct TuningKeys *keys; /* a tenth of a Spec's size, since rows may be very many */
+    int64_t splits;                /* 0 for a kernel that leaves no choice */
     /* These only inform. The second time is that of the planner's own choice. */
     const char *device;
     bool modelled;
@@ -30,6 +30,14 @@ typedef struct Tuning {
 /* Each reports every error, and keeps the rows that are sound. */
 Tuning tuning_load(Arena *arena, const char *path, Diagnostics *diag);
 Tuning tuning_parse(Arena *arena, const Source *source, Diagnostics *diag);
+
+/* The kernel keys that ask for a row's kernel. */
+Spec tuning_row_keys(const TuningRow *row);
+void tuning_set_row_keys(Arena *arena, TuningRow *row, const Spec *keys);
+
+/* The rows of one operation on one arch, which are neighbours once the rows are sorted. */
+const TuningRow *tuning_rows_for(const Tuning *tuning, const char *arch, const char *operation,
+                                 size_t *count);
 
 /* Whether two rows are for the same calls, so that one replaces the other. */
 bool tuning_same_place(const TuningRow *one, const TuningRow *other);

@@ -33,7 +33,7 @@ static bool emit_helper(Templates *templates, const Target *target, const Helper
 bool emit_source(Templates *templates, const TargetPlan *target, size_t index, Arena *scratch,
                  Text *out) {
     return index < target->kernel_count
-               ? emit_kernel(templates, target->kernels[index], scratch, out)
+               ? emit_kernel(templates, plan_kernel(scratch, target, index), scratch, out)
                : emit_helper(templates, target->target,
                              &target->helpers[index - target->kernel_count], scratch, out);
 }

@@ -126,21 +126,25 @@ static void set_call(Arena *arena, Value *record, const Spec *spec, const Proble
     set_preparations(record, problem);
 }
 
-void host_calls(Arena *arena, const LibraryPlan *plan, Value *globals) {
-    Value *operations = value_set_list(globals, "operations");
-    bool names_fp8 = false;
+bool host_names_fp8(const LibraryPlan *plan) {
     for (size_t i = 0; i < plan->config->operation_count; ++i) {
         const Problem *problem = first_problem(plan, i);
-        if (!problem) {
-            continue;
+        if (problem && problem->fp8_form != CKRT_FP8_UNSAID) {
+            return true;
         }
-        const Operation *operation = &plan->config->operations[i];
-        Value *record = value_push_record(operations);
-        value_set_int(record, "index", (int64_t)i);
+    }
+    return false;
+}
+
+bool host_call(Arena *arena, const LibraryPlan *plan, size_t index, Value *globals) {
+    const Problem *problem = first_problem(plan, index);
+    const Operation *operation = &plan->config->operations[index];
+    if (problem) {
+        Value *record = value_set_record(globals, "operation");
+        value_set_int(record, "index", (int64_t)index);
         value_set_string(record, "name", operation->name);
         value_set_format(record, "call", "%s_%s", plan->table.name, operation->name);
         set_call(arena, record, &operation->problem, problem);
-        names_fp8 |= problem->fp8_form != CKRT_FP8_UNSAID;
     }
-    value_set_bool(globals, "names_fp8", names_fp8);
+    return problem != NULL;
 }

@@ -8,12 +8,17 @@
 /* version, name, upper_name, the runtime's versions, and targets. */
 void host_library(Arena *arena, const LibraryPlan *plan, Value *globals);
 
-/* operations: those that some target has, with their operands. */
-void host_calls(Arena *arena, const LibraryPlan *plan, Value *globals);
+/* Whether any operation names fp8 or bf8, whose form depends on the target. */
+bool host_names_fp8(const LibraryPlan *plan);
 
-/* operations: all of them, as one target's table lists them. */
-void host_operations(Arena *arena, const LibraryPlan *plan, const ckrt_target *target,
-                     Value *globals);
+/* operation: its call, with its operands. False if no target has it. */
+bool host_call(Arena *arena, const LibraryPlan *plan, size_t index, Value *globals);
+
+/* operation: its row of one target's table. */
+void host_operation(Arena *arena, const ckrt_operation *row, Value *globals);
+
+/* members: those of one of its picks. */
+void host_pick(Arena *arena, const ckrt_pick *pick, Value *globals);
 
 /* kernel: a row of the table. */
 void host_kernel(Arena *arena, const ckrt_kernel *kernel, uint32_t operand_count, Value *globals);

@@ -148,7 +148,8 @@ static void add_operation(Members members, const ckrt_operation *operation) {
     add_preparation(members, "CKRT_B", &operation->prepare[CKRT_B]);
 }
 
-static void add_pick(Members members, const ckrt_pick *pick) {
+void host_pick(Arena *arena, const ckrt_pick *pick, Value *globals) {
+    const Members members = set_members(arena, globals);
     NUMBER(members, pick, first_m);
     NUMBER(members, pick, last_m);
     NUMBER(members, pick, n);
@@ -159,26 +160,18 @@ static void add_pick(Members members, const ckrt_pick *pick) {
     NUMBER(members, pick, splits);
 }
 
-void host_operations(Arena *arena, const LibraryPlan *plan, const ckrt_target *target,
-                     Value *globals) {
-    Value *operations = value_set_list(globals, "operations");
-    for (uint32_t i = 0; i < plan->table.operation_count; ++i) {
-        const ckrt_operation *row = &target->operations[i];
-        Value *operation = value_push_record(operations);
-        value_set_string(operation, "name", row->name);
-        add_operation(set_members(arena, operation), row);
-        Value *kernels = value_set_list(operation, "kernels");
-        for (uint32_t k = 0; k < row->kernel_count; ++k) {
-            value_push(kernels, value_int(arena, row->kernels[k]));
-        }
-        Value *picks = value_set_list(operation, "picks");
-        for (uint32_t p = 0; p < row->pick_count; ++p) {
-            add_pick(push_members(arena, picks), &row->picks[p]);
-        }
-        Value *operands = value_set_list(operation, "operands");
-        for (uint32_t o = 0; o < row->operand_count; ++o) {
-            add_operand(push_members(arena, operands), &row->operands[o]);
-        }
+void host_operation(Arena *arena, const ckrt_operation *row, Value *globals) {
+    Value *operation = value_set_record(globals, "operation");
+    value_set_string(operation, "name", row->name);
+    value_set_int(operation, "pick_count", row->pick_count);
+    add_operation(set_members(arena, operation), row);
+    Value *kernels = value_set_list(operation, "kernels");
+    for (uint32_t k = 0; k < row->kernel_count; ++k) {
+        value_push(kernels, value_int(arena, row->kernels[k]));
+    }
+    Value *operands = value_set_list(operation, "operands");
+    for (uint32_t o = 0; o < row->operand_count; ++o) {
+        add_operand(push_members(arena, operands), &row->operands[o]);
     }
 }
 

@@ -151,8 +151,9 @@ static void set_wgmma(Value *multiply, const Plan *plan) {
     enum { SUMS_A_LINE = 8 };
     const int sums = digits_size(&plan->tiling.sums.element);
     const int block_slices = SCALE_BLOCK_SIDE / plan->tiling.slice_k;
-    value_set_int(multiply, "stretch",
-                  plan->tiling.slices < block_slices ? plan->tiling.slices : block_slices);
+    /* A stretch divides a step, and never straddles two blocks of scales. */
+    const int both = plan->tiling.slices | block_slices;
+    value_set_int(multiply, "stretch", both & -both);
     Value *lines = value_set_list(multiply, "sum_lines");
     for (int first = 0; first < sums; first += SUMS_A_LINE) {
         Value *line = value_push_record(lines);

@@ -57,7 +57,7 @@ static Value *kernel_globals(Emitter *emitter, size_t target, size_t kernel) {
     Value *globals = target_globals(emitter, target);
     value_set_int(globals, "index", (int64_t)kernel);
     value_set_string(globals, "kernel_name",
-                     emitter->plan->targets[target].table->kernels[kernel].name);
+                     plan_kernel_name(&emitter->plan->targets[target], kernel));
     value_set_format(globals, "hash", "0x%016" PRIx64, emitter->hashes[target][kernel]);
     return globals;
 }
@@ -122,7 +122,7 @@ static const char *kernel_path(Emitter *emitter, const TargetPlan *target, size_
                                const char *suffix) {
     return arena_format(&emitter->scratch, "%s/%s/%s.%s",
                         index < target->kernel_count ? "kernels" : "helpers", target->target->name,
-                        target->table->kernels[index].name, suffix);
+                        plan_kernel_name(target, index), suffix);
 }
 
 static void write_kernel(Emitter *emitter, size_t target, size_t index) {
@@ -133,8 +133,7 @@ static void write_kernel(Emitter *emitter, size_t target, size_t index) {
         emitter->failed = true;
         return;
     }
-    ManifestKernel kernel = {.name = plan->table->kernels[index].name,
-                             .plan = index < plan->kernel_count ? plan->kernels[index] : NULL,
+    ManifestKernel kernel = {.name = plan_kernel_name(plan, index),
                              .source_digest = ckrt_sha256(text_string(source), source->size),
                              .object = object_of(emitter, target, index)};
     emitter->hashes[target][index] = short_hash(&kernel.source_digest);
@@ -151,8 +150,25 @@ static void write_kernel(Emitter *emitter, size_t target, size_t index) {
         set_literal(emitter, globals, kernel.object->bytes, kernel.object->size);
         write_piece(emitter, emitter->code, "object", globals);
     }
+    kernel.plan = index < plan->kernel_count ? plan_kernel(&emitter->scratch, plan, index) : NULL;
     manifest_add_kernel(&emitter->json, &emitter->scratch, &kernel);
     flush_manifest(emitter);
+}
+
+static void write_operations(Emitter *emitter, const TargetPlan *target) {
+    manifest_begin_operations(&emitter->json);
+    for (size_t i = 0; i < emitter->plan->config->operation_count; ++i) {
+        const OperationPlan *operation = &target->operations[i];
+        manifest_begin_operation(&emitter->json, target, operation);
+        for (size_t s = 0; s < operation->skipped_count; ++s) {
+            arena_reset(&emitter->scratch);
+            manifest_add_skipped(&emitter->json, &emitter->scratch, operation,
+                                 &operation->skipped[s]);
+            flush_manifest(emitter);
+        }
+        manifest_end_operation(&emitter->json);
+        flush_manifest(emitter);
+    }
 }
 
 static void write_kernels(Emitter *emitter, size_t t) {
@@ -166,7 +182,28 @@ static void write_kernels(Emitter *emitter, size_t t) {
         }
         write_kernel(emitter, t, k);
     }
-    manifest_end_target(&emitter->json, emitter->plan, target);
+    write_operations(emitter, target);
+    manifest_end_target(&emitter->json);
+}
+
+static Value *operation_globals(Emitter *emitter, size_t target, size_t operation) {
+    Value *globals = target_globals(emitter, target);
+    value_set_int(globals, "index", (int64_t)operation);
+    return globals;
+}
+
+static void write_picks(Emitter *emitter, size_t t, size_t index) {
+    const ckrt_operation *operation = &emitter->plan->targets[t].table->operations[index];
+    if (operation->pick_count == 0) {
+        return;
+    }
+    write_piece(emitter, emitter->table, "picks_begin", operation_globals(emitter, t, index));
+    for (uint32_t p = 0; p < operation->pick_count; ++p) {
+        Value *globals = new_globals(emitter);
+        host_pick(&emitter->scratch, &operation->picks[p], globals);
+        write_piece(emitter, emitter->table, "pick_row", globals);
+    }
+    write_piece(emitter, emitter->table, "array_end", new_globals(emitter));
 }
 
 static void write_target_table(Emitter *emitter, size_t t) {
@@ -174,14 +211,41 @@ static void write_target_table(Emitter *emitter, size_t t) {
     write_piece(emitter, emitter->table, "kernels_begin", target_globals(emitter, t));
     for (size_t k = 0; k < target->table->kernel_count && is_going_well(emitter); ++k) {
         Value *globals = kernel_globals(emitter, t, k);
-        host_kernel(&emitter->scratch, &target->table->kernels[k],
-                    k < target->kernel_count ? target->kernels[k]->problem->operand_count : 0,
-                    globals);
+        if (k < target->kernel_count) {
+            const Plan *plan = plan_kernel(&emitter->scratch, target, k);
+            host_kernel(&emitter->scratch, &plan->entry, plan->problem->operand_count, globals);
+        } else {
+            host_kernel(&emitter->scratch, &target->helpers[k - target->kernel_count].entry, 0,
+                        globals);
+        }
         write_piece(emitter, emitter->table, "kernel_row", globals);
     }
-    Value *globals = target_globals(emitter, t);
-    host_operations(&emitter->scratch, emitter->plan, target->table, globals);
-    write_piece(emitter, emitter->table, "kernels_end", globals);
+    write_piece(emitter, emitter->table, "array_end", target_globals(emitter, t));
+    for (size_t i = 0; i < emitter->plan->table.operation_count; ++i) {
+        write_picks(emitter, t, i);
+    }
+    write_piece(emitter, emitter->table, "operations_begin", target_globals(emitter, t));
+    for (size_t i = 0; i < emitter->plan->table.operation_count; ++i) {
+        Value *globals = operation_globals(emitter, t, i);
+        host_operation(&emitter->scratch, &target->table->operations[i], globals);
+        write_piece(emitter, emitter->table, "operation_row", globals);
+    }
+    write_piece(emitter, emitter->table, "array_end", target_globals(emitter, t));
+}
+
+static void write_calls(Emitter *emitter, HostFile header) {
+    Value *globals = new_globals(emitter);
+    value_set_bool(globals, "names_fp8", host_names_fp8(emitter->plan));
+    write_piece(emitter, emitter->table, "tail", globals);
+    write_piece(emitter, header, "header", globals);
+    for (size_t i = 0; i < emitter->plan->table.operation_count; ++i) {
+        globals = new_globals(emitter);
+        if (host_call(&emitter->scratch, emitter->plan, i, globals)) {
+            write_piece(emitter, emitter->table, "call", globals);
+            write_piece(emitter, header, "call", globals);
+        }
+    }
+    write_piece(emitter, header, "tail", new_globals(emitter));
 }
 
 static void write_code_list(Emitter *emitter) {
@@ -222,10 +286,7 @@ static void write_files(Emitter *emitter) {
     if (emitter->request->built) {
         write_code_list(emitter);
     }
-    Value *globals = new_globals(emitter);
-    host_calls(&emitter->scratch, plan, globals);
-    write_piece(emitter, emitter->table, "tail", globals);
-    write_piece(emitter, header, "header", globals);
+    write_calls(emitter, header);
 }
 
 static void write_vendor_files(Emitter *emitter) {

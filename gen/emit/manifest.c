@@ -122,7 +122,13 @@ static void add_problem(Json *json, const Problem *problem) {
     arena_free(&arena);
 }
 
-static void add_operation(Json *json, const TargetPlan *target, const OperationPlan *operation) {
+void manifest_begin_operations(Json *json) {
+    json_end_array(json);
+    json_begin_array(json, "operations");
+}
+
+void manifest_begin_operation(Json *json, const TargetPlan *target,
+                              const OperationPlan *operation) {
     json_begin_object(json, NULL);
     json_string(json, "name", operation->operation->name);
     if (operation->problem) {
@@ -130,26 +136,26 @@ static void add_operation(Json *json, const TargetPlan *target, const OperationP
     }
     json_begin_array(json, "kernels");
     for (uint32_t i = 0; i < operation->table->kernel_count; ++i) {
-        json_string(json, NULL, target->kernels[operation->table->kernels[i]]->entry.name);
+        json_string(json, NULL, plan_kernel_name(target, operation->table->kernels[i]));
     }
     json_end_array(json);
     json_begin_array(json, "skipped");
-    for (size_t i = 0; i < operation->skipped_count; ++i) {
-        begin_line(json, NULL);
-        json_string(json, "settings", operation->skipped[i].settings);
-        json_string(json, "reason", operation->skipped[i].reason);
-        json_end_object(json);
-    }
+}
+
+void manifest_add_skipped(Json *json, Arena *scratch, const OperationPlan *operation,
+                          const Skipped *skipped) {
+    begin_line(json, NULL);
+    json_string(json, "settings", plan_skipped_settings(scratch, operation, skipped));
+    json_string(json, "reason", skipped->reason);
+    json_end_object(json);
+}
+
+void manifest_end_operation(Json *json) {
     json_end_array(json);
     json_end_object(json);
 }
 
-void manifest_end_target(Json *json, const LibraryPlan *plan, const TargetPlan *target) {
-    json_end_array(json);
-    json_begin_array(json, "operations");
-    for (size_t i = 0; i < plan->config->operation_count; ++i) {
-        add_operation(json, target, &target->operations[i]);
-    }
+void manifest_end_target(Json *json) {
     json_end_array(json);
     json_end_object(json);
 }

@@ -21,7 +21,12 @@ void manifest_begin_target(Json *json, const TargetPlan *target, const char *com
 void manifest_add_kernel(Json *json, Arena *scratch, const ManifestKernel *kernel);
 /* The kernels that are added after this are helpers. */
 void manifest_begin_helpers(Json *json);
-void manifest_end_target(Json *json, const LibraryPlan *plan, const TargetPlan *target);
+void manifest_begin_operations(Json *json);
+void manifest_begin_operation(Json *json, const TargetPlan *target, const OperationPlan *operation);
+void manifest_add_skipped(Json *json, Arena *scratch, const OperationPlan *operation,
+                          const Skipped *skipped);
+void manifest_end_operation(Json *json);
+void manifest_end_target(Json *json);
 void manifest_end(Json *json);
 
 #endif

@@ -40,14 +40,5 @@ void plan_helpers(Arena *arena, TargetPlan *target, ckrt_operation *operations, 
             }
         }
     }
-    if (target->helper_count == 0) {
-        return;
-    }
     table->kernel_count = (uint32_t)(target->kernel_count + target->helper_count);
-    ckrt_kernel *kernels = ARENA_NEW(arena, ckrt_kernel, table->kernel_count);
-    memcpy(kernels, table->kernels, target->kernel_count * sizeof *kernels);
-    for (size_t i = 0; i < target->helper_count; ++i) {
-        kernels[target->kernel_count + i] = target->helpers[i].entry;
-    }
-    table->kernels = kernels;
 }

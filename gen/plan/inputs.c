@@ -189,9 +189,12 @@ bool plan_inputs(Plan *plan, Refusal *refusal) {
     const Problem *problem = plan->problem;
     if (problem->sparse != SPARSE_NONE && plan->choices.mma.family == FAMILY_MMA_SYNC &&
         plan_widens(problem)) {
-        return refuse(refusal, HURDLE_ACCESS, KEY_SPARSE,
-                      "on %s, a sparse operand cannot meet one that is widened in registers",
-                      plan->target->name);
+        refuse(refusal, HURDLE_ACCESS, KEY_SPARSE,
+               "on %s, a sparse operand cannot meet one that is widened in registers",
+               plan->target->name);
+        refusal_offer(refusal, KEY_PRESHUFFLE, "no");
+        refusal_offer(refusal, KEY_SPARSE, "none");
+        return refusal_offer(refusal, WORD_TYPE, problem->fed[CKRT_A]->name);
     }
     return plan_side(plan, CKRT_A, refusal) && plan_side(plan, CKRT_B, refusal) &&
            (plan->loop == LOOP_RING || choose_async(plan, refusal));

@@ -7,9 +7,12 @@
 #include "plan/helper.h"
 #include "plan/plan.h"
 
+/* In one library, on all of its archs. They are counted as they are planned. */
+enum { PLAN_MAX_KERNELS = 200000 };
+
 /* A combination of alternatives that cannot be built. */
 typedef struct Skipped {
-    const char *settings; /* "tile = 256x256x64, stages = 2" */
+    size_t candidate;
     const char *reason;
 } Skipped;
 
@@ -22,9 +25,19 @@ typedef struct OperationPlan {
     size_t skipped_count;
 } OperationPlan;
 
+/* All that a kernel's plan follows from, at a twentieth of its size. */
+typedef struct Recipe {
+    const char *name;
+    const Problem *problem;
+    Choices choices;
+    uint32_t index;                  /* among the target's kernels */
+    const ckrt_operation *last_user; /* the latest operation to list it */
+} Recipe;
+
 typedef struct TargetPlan {
     const Target *target;
-    const Plan **kernels; /* in the order of table->kernels */
+    const Recipe **recipes; /* in the order of table->kernels */
+    const Plan **kernels;   /* likewise; an outline has neither these nor table->kernels */
     size_t kernel_count;
     Helper *helpers; /* in table->kernels, they follow those */
     size_t helper_count;
@@ -43,7 +56,17 @@ typedef struct LibraryPlan {
 /* Reports every error; the result is usable if diag->errors is 0. Never NULL. */
 LibraryPlan *plan_library(Arena *arena, const Config *config, Diagnostics *diag);
 
-/* Gives a target the helpers that its operations need, and adds them to its finished table. */
+/* The same with only the recipes of the kernels, for a caller that needs one plan at a time. */
+LibraryPlan *plan_outline(Arena *arena, const Config *config, Diagnostics *diag);
+
+/* These two serve an outline too. The name may be a helper's. */
+const Plan *plan_kernel(Arena *arena, const TargetPlan *target, size_t index);
+const char *plan_kernel_name(const TargetPlan *target, size_t index);
+
+/* "tile = 256x256x64, stages = 2", or the problem's keys where the target lacks the operation. */
+const char *plan_skipped_settings(Arena *arena, const OperationPlan *plan, const Skipped *skipped);
+
+/* Gives a target the helpers that its operations need, and counts them in its table. */
 void plan_helpers(Arena *arena, TargetPlan *target, ckrt_operation *operations, size_t count,
                   ckrt_target *table);
 

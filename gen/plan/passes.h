@@ -54,6 +54,9 @@ int plan_turns(const Plan *plan);
 /* The most fragments of a side that the schedule keeps in registers. */
 int plan_live_fragments(const Plan *plan, int operand);
 
+/* A tile's K is a multiple of this. */
+int plan_least_k(const Target *target, const Problem *problem, const Instruction *mma);
+
 /* How many of a lane's sums are neighbours in C, for an instruction and its operands' order. */
 int plan_sums_run(const Problem *problem, const Instruction *mma, bool transposed);
 

@@ -11,10 +11,14 @@ typedef struct Filling {
     Pool *pool;
 } Filling;
 
-static void add(const Filling *filling, const Plan *plan) {
-    Plan *kept = ARENA_NEW(filling->arena, Plan, 1);
+void pool_add(Arena *arena, Pool *pool, const Plan *plan) {
+    Plan *kept = ARENA_NEW(arena, Plan, 1);
     *kept = *plan;
-    ARENA_PUSH(filling->arena, filling->pool->plans, filling->pool->count, kept);
+    ARENA_PUSH(arena, pool->plans, pool->count, kept);
+}
+
+static void add(const Filling *filling, const Plan *plan) {
+    pool_add(filling->arena, filling->pool, plan);
 }
 
 static bool is_given(const Filling *filling, KeyId key) {
@@ -160,7 +164,7 @@ static void add_staged_tiles(const Filling *filling, Refusal *refusal) {
 }
 
 /* Where wgmma fits, mma.sync is never better, unless it saves realigning an input. */
-bool pool_fill(Arena *arena, const Request *request, Pool *pool, Refusal *refusal) {
+static bool fill(Arena *arena, const Request *request, Pool *pool, Refusal *refusal) {
     const Filling filling = {arena, request, pool};
     const size_t before = pool->count;
     if (is_given(&filling, KEY_TILE)) {
@@ -176,4 +180,30 @@ bool pool_fill(Arena *arena, const Request *request, Pool *pool, Refusal *refusa
         add_staged_tiles(&(Filling){arena, &staged, pool}, refusal);
     }
     return pool->count > before;
+}
+
+/* False where that would leave an operand under a byte, or halve a vector that is given. */
+static bool halve(Request *request, int operand, int times) {
+    request->widest[operand] >>= times;
+    return times == 0 ||
+           (!request->spec->keys[KEY_VECTOR_A + operand].given &&
+            request->widest[operand] >= least_vector(request->problem->types[operand]));
+}
+
+/* The fewest halvings come first. C takes what it can of them, since the loop does not touch it. */
+bool pool_fill(Arena *arena, const Request *request, Pool *pool, Refusal *refusal) {
+    enum { MOST_HALVINGS = 3 * 4 };
+    for (int halvings = 0; halvings <= (request->narrows ? MOST_HALVINGS : 0); ++halvings) {
+        for (int of_inputs = 0; of_inputs <= halvings; ++of_inputs) {
+            for (int of_a = 0; of_a <= of_inputs; ++of_a) {
+                Request narrow = *request;
+                if (halve(&narrow, CKRT_A, of_a) && halve(&narrow, CKRT_B, of_inputs - of_a) &&
+                    halve(&narrow, CKRT_C, halvings - of_inputs) &&
+                    fill(arena, &narrow, pool, refusal)) {
+                    return true;
+                }
+            }
+        }
+    }
+    return false;
 }

@@ -1,7 +1,7 @@
 /* Picks the few kernels that an operation gets. Each costs its users compile time and bytes, so one
  * is added only while it makes some shape clearly faster. */
+#include "plan/demands.h"
 #include "plan/passes.h"
-#include "plan/search.h"
 
 #include <math.h>
 #include <string.h>
@@ -12,81 +12,8 @@ static const double WORTHWHILE_GAIN = 1.04,
                     WORTHWHILE_RING_GAIN = 1.005; /* on the shape that gains most */
 static const double REFUSED_PENALTY = 100;        /* for a shape that is left to the fallback */
 
-/* A call that the kernels should serve well. */
-typedef struct Demand {
-    Shape shape;
-    int widest[3]; /* the elements an access that each operand's alignment allows */
-    bool gathers;
-    bool supposed; /* no shape asks for it, so its kernels should serve no other */
-} Demand;
-
-typedef struct Demands {
-    Demand *items;
-    size_t count;
-} Demands;
-
-/* With dense matrices. Packed and compressed ones are padded. */
-static Demand demand_for(const Request *request, const Shape *shape) {
-    const Problem *problem = request->problem;
-    Demand demand = {.shape = *shape};
-    for (int operand = CKRT_A; operand <= CKRT_C; ++operand) {
-        const bool input = operand != CKRT_C;
-        const int inner = !input                             ? plan_inner(problem)
-                          : plan_is_across(problem, operand) ? operand
-                                                             : CKRT_K;
-        const bool halved = inner == CKRT_N && problem->gated;
-        const bool padded =
-            input && (plan_is_packed(problem, operand) || plan_is_sparse(problem, operand));
-        const int64_t line = padded ? 0 : shape->extent[inner] / (halved ? 2 : 1);
-        demand.widest[operand] = max_int((int)low_bit(line | request->widest[operand]),
-                                         least_vector(problem->types[operand]));
-    }
-    return demand;
-}
-
-static const Shape *largest_of(const Shape *shapes, size_t count) {
-    const Shape *largest = shapes;
-    for (const Shape *shape = shapes; shape < shapes + count; ++shape) {
-        if ((double)shape->extent[CKRT_M] * (double)shape->extent[CKRT_N] >
-            (double)largest->extent[CKRT_M] * (double)largest->extent[CKRT_N]) {
-            largest = shape;
-        }
-    }
-    return largest;
-}
-
-/* TMA refuses an index, and a C that is not aligned. Neither should cost a call all of its speed.
- */
-static Demands list_demands(Arena *arena, const Request *request, const Shape *shapes,
-                            size_t count) {
-    const Setting *keys = request->spec->keys;
-    const bool maps = request->target->tensor_maps && !keys[KEY_TILE].given;
-    Demands demands = {0};
-    for (size_t s = 0; s < count; ++s) {
-        Demand demand = demand_for(request, &shapes[s]);
-        if (request->guesses && keys[KEY_TILE].given) {
-            memcpy(demand.widest, request->widest, sizeof demand.widest);
-        }
-        ARENA_PUSH(arena, demands.items, demands.count, demand);
-        demand.gathers = true;
-        if (maps && request->problem->grouped && !request->order) {
-            ARENA_PUSH(arena, demands.items, demands.count, demand);
-        }
-    }
-    if ((maps || (request->order && request->order->mma.family == FAMILY_WGMMA)) &&
-        !keys[KEY_VECTOR_C].given) {
-        Demand demand = demand_for(request, largest_of(shapes, count));
-        demand.widest[CKRT_C] = 1;
-        demand.supposed = true;
-        ARENA_PUSH(arena, demands.items, demands.count, demand);
-    }
-    return demands;
-}
-
-static bool asks_alike(const Demand *one, const Demand *other) {
-    return memcmp(one->widest, other->widest, sizeof one->widest) == 0 &&
-           one->gathers == other->gathers;
-}
+/* Up to these, every kernel of every kind's pool is weighed for every demand. */
+enum { MOST_KINDS_AT_ONCE = 8, MOST_DEMANDS_AT_ONCE = 2048 /* times the kinds */ };
 
 typedef struct KeptPool {
     Demand demand;
@@ -94,52 +21,32 @@ typedef struct KeptPool {
 } KeptPool;
 
 void pools_turn_to(Pools *pools, const char *settings) {
-    if (!pools->settings || strcmp(pools->settings, settings) != 0) {
+    if (!pools->settings || strcmp(pools->settings, settings) != 0 ||
+        pools->count > MOST_KINDS_AT_ONCE) {
         arena_free(&pools->arena);
         *pools = (Pools){0};
         pools->settings = arena_copy(&pools->arena, settings, strlen(settings));
     }
 }
 
-static const Pool *pool_for(Pools *pools, const Request *asked, const Demand *demand) {
-    for (size_t i = 0; i < pools->count; ++i) {
-        if (asks_alike(&pools->items[i].demand, demand)) {
-            return &pools->items[i].pool;
-        }
-    }
-    KeptPool kept = {.demand = *demand};
+static Pool pool_of_kind(Arena *arena, const Request *asked, const Demand *kind) {
     Request request = *asked;
-    memcpy(request.widest, demand->widest, sizeof request.widest);
-    request.gathers = demand->gathers;
-    pool_fill(&pools->arena, &request, &kept.pool, NULL);
-    ARENA_PUSH(&pools->arena, pools->items, pools->count, kept);
-    return &pools->items[pools->count - 1].pool;
+    memcpy(request.widest, kind->widest, sizeof request.widest);
+    request.gathers = kind->gathers;
+    Pool pool = {0};
+    pool_fill(arena, &request, &pool, NULL);
+    return pool;
 }
 
-/* Kernels for each kind of demand, whose count it returns. The last `supposed` are for such a
- * demand. If the given keys suit none of those, the shapes give way, since they forbid nothing. */
-static int gather(Arena *arena, Pools *pools, const Request *asked, const Demands *demands,
-                  Pool *pool, size_t *supposed, Refusal *refusal) {
-    int kinds = 0;
-    for (const Demand *demand = demands->items; demand < demands->items + demands->count;
-         ++demand) {
-        const Demand *first = demands->items;
-        while (!asks_alike(first, demand)) {
-            ++first;
-        }
-        if (first == demand) {
-            const Pool *found = pool_for(pools, asked, demand);
-            for (size_t i = 0; i < found->count; ++i) {
-                ARENA_PUSH(arena, pool->plans, pool->count, found->plans[i]);
-            }
-            *supposed += demand->supposed ? found->count : 0;
-            ++kinds;
+static Pool kept_pool(Pools *pools, const Request *request, const Demand *kind) {
+    for (size_t i = 0; i < pools->count; ++i) {
+        if (demands_alike(&pools->items[i].demand, kind)) {
+            return pools->items[i].pool;
         }
     }
-    if (pool->count == 0) {
-        pool_fill(arena, asked, pool, refusal);
-    }
-    return kinds;
+    const KeptPool kept = {*kind, pool_of_kind(&pools->arena, request, kind)};
+    ARENA_PUSH(&pools->arena, pools->items, pools->count, kept);
+    return kept.pool;
 }
 
 static bool suits(const Plan *plan, const Demand *demand) {
@@ -228,44 +135,77 @@ static void pick(Arena *arena, Times *times, int most) {
     }
 }
 
-const Plan **portfolio_choose(Arena *arena, Pools *pools, const Request *request,
-                              const Shape *shapes, size_t shape_count, size_t *count,
-                              Refusal *refusal) {
+/* Copies the chosen plans to the arena. The pool's last `supposed` are for such a demand. */
+static Pool choose(Arena *arena, const Request *request, const Pool *pool, size_t supposed,
+                   const Demands *demands, size_t kinds) {
     Arena scratch = {0};
-    const Demands demands = list_demands(&scratch, request, shapes, shape_count);
-    Pool pool = {0};
-    size_t supposed = 0;
-    const int kinds = gather(&scratch, pools, request, &demands, &pool, &supposed, refusal);
-    const bool rings = pool.count > 0 && pool.plans[0]->loop == LOOP_RING;
+    const bool rings = pool->count > 0 && pool->plans[0]->loop == LOOP_RING;
     Times times = {
-        .of = ARENA_NEW(&scratch, double, pool.count *demands.count),
-        .kernels = pool.count,
-        .shapes = demands.count,
-        .chosen = ARENA_NEW(&scratch, bool, pool.count),
+        .of = ARENA_NEW(&scratch, double, pool->count * demands->count),
+        .kernels = pool->count,
+        .shapes = demands->count,
+        .chosen = ARENA_NEW(&scratch, bool, pool->count),
         .worthwhile = log(rings ? WORTHWHILE_RING_GAIN : WORTHWHILE_GAIN),
     };
-    for (size_t i = 0; i < pool.count * demands.count; ++i) {
-        const size_t k = i / demands.count;
-        const Demand *demand = &demands.items[i % demands.count];
-        const bool aside = supposed < pool.count && k >= pool.count - supposed && !demand->supposed;
-        times.of[i] = aside ? INFINITY : log(cycles_of(pool.plans[k], demand));
+    for (size_t i = 0; i < pool->count * demands->count; ++i) {
+        const size_t k = i / demands->count;
+        const Demand *demand = &demands->items[i % demands->count];
+        const bool aside =
+            supposed < pool->count && k >= pool->count - supposed && !demand->supposed;
+        times.of[i] = aside ? INFINITY : log(cycles_of(pool->plans[k], demand));
     }
     /* A tile that the user names is one kernel, for each alignment. */
     pick(&scratch, &times,
-         kinds - 1 +
+         (int)kinds - 1 +
              (request->spec->keys[KEY_TILE].given ? 1
               : rings                             ? MOST_RING_KERNELS
                                                   : MOST_KERNELS));
-
-    const Plan **plans = NULL;
-    *count = 0;
-    for (size_t k = 0; k < pool.count; ++k) {
+    Pool chosen = {0};
+    for (size_t k = 0; k < pool->count; ++k) {
         if (times.chosen[k]) {
-            ARENA_PUSH(arena, plans, *count, plan_finish(arena, pool.plans[k]));
+            pool_add(arena, &chosen, pool->plans[k]);
         }
     }
     arena_free(&scratch);
-    return plans;
+    return chosen;
+}
+
+/* What one kind's demands would choose if there were no others. */
+static Pool shortlist(Arena *arena, const Request *request, const Demands *demands,
+                      const Demand *kind) {
+    Arena scratch = {0};
+    const Pool pool = pool_of_kind(&scratch, request, kind);
+    const Demands own = demands_of_kind(&scratch, demands, kind);
+    const Pool chosen = choose(arena, request, &pool, 0, &own, 1);
+    arena_free(&scratch);
+    return chosen;
+}
+
+/* A pool takes megabytes, so with many kinds only each one's shortlist is kept. If the given keys
+ * suit no kind, the shapes give way, since they forbid nothing. */
+Pool portfolio_choose(Arena *arena, Pools *pools, const Request *request, const Shape *shapes,
+                      size_t shape_count, Refusal *refusal) {
+    Arena scratch = {0};
+    const Demands demands = demands_list(&scratch, request, shapes, shape_count);
+    const Demands kinds = demands_kinds(&scratch, &demands);
+    const bool at_once =
+        kinds.count <= MOST_KINDS_AT_ONCE && kinds.count * demands.count <= MOST_DEMANDS_AT_ONCE;
+    Pool pool = {0};
+    size_t supposed = 0;
+    for (const Demand *kind = kinds.items; kind < kinds.items + kinds.count; ++kind) {
+        const Pool found = at_once ? kept_pool(pools, request, kind)
+                                   : shortlist(&scratch, request, &demands, kind);
+        for (size_t i = 0; i < found.count; ++i) {
+            ARENA_PUSH(&scratch, pool.plans, pool.count, found.plans[i]);
+        }
+        supposed += kind->supposed ? found.count : 0;
+    }
+    if (pool.count == 0) {
+        pool_fill(&scratch, request, &pool, refusal);
+    }
+    const Pool chosen = choose(arena, request, &pool, supposed, &demands, kinds.count);
+    arena_free(&scratch);
+    return chosen;
 }
 
 const Plan **portfolio_rank(Arena *arena, const Request *request, const Shape *shape, size_t most,
@@ -293,31 +233,54 @@ const Plan **portfolio_rank(Arena *arena, const Request *request, const Shape *s
     return plans;
 }
 
+static Order order_of(const Plan *plan) {
+    return (Order){plan->choices.mma, plan->choices.tile[CKRT_K], plan->choices.split_k};
+}
+
+static bool has_fallback(const Plan *plan) {
+    const Order order = order_of(plan);
+    Plan general;
+    return portfolio_fallback(plan->target, plan->problem, &order, &general);
+}
+
 const Order *portfolio_order(Arena *arena, const Request *request, const Shape *shapes,
-                             size_t shape_count, Refusal *refusal) {
+                             size_t shape_count, bool with_fallback, Refusal *refusal) {
     Request asked = *request;
     asked.gathers = request->problem->grouped; /* one order has to serve calls with an index too */
-    const Demand demand = demand_for(request, largest_of(shapes, shape_count));
+    const Demand demand = demand_for_largest(request, shapes, shape_count);
     Arena scratch = {0};
     Pool pool = {0};
-    pool_fill(&scratch, &asked, &pool, refusal);
-    Order *order = pool.count ? ARENA_NEW(arena, Order, 1) : NULL;
+    Refusal own = {0};
+    pool_fill(&scratch, &asked, &pool, &own);
+    const Plan *best = NULL;
     double least = INFINITY;
     for (size_t i = 0; i < pool.count; ++i) {
-        const Choices *choices = &pool.plans[i]->choices;
         const double cycles = cycles_of(pool.plans[i], &demand);
-        if (cycles < least) {
+        if (cycles < least && (!with_fallback || has_fallback(pool.plans[i]))) {
             least = cycles;
-            *order = (Order){choices->mma, choices->tile[CKRT_K], choices->split_k};
+            best = pool.plans[i];
         }
+    }
+    Order *order = best ? ARENA_NEW(arena, Order, 1) : NULL;
+    if (order) {
+        *order = order_of(best);
+    } else if (pool.count > 0) {
+        const Order first = order_of(pool.plans[0]);
+        refuse(refusal, HURDLE_FALLBACK, KEY_TILE,
+               "with batch_invariant, the fallback must sum as the other kernels do, and on %s "
+               "none fits that takes %d of K a step with %s",
+               request->target->name, first.tile_k, first.mma.name);
+        refusal_offer(refusal, KEY_FALLBACK, "no");
+    } else if (refusal) {
+        *refusal = own;
     }
     arena_free(&scratch);
     return order;
 }
 
 /* Element by element, a thread has many loads in flight, so the tile is modest. */
-const Plan *portfolio_fallback(Arena *arena, const Target *target, const Problem *problem,
-                               const Order *order) {
+bool portfolio_fallback(const Target *target, const Problem *problem, const Order *order,
+                        Plan *plan) {
     static const int sides[][2] = {{64, 64},  {32, 64},  {32, 32},  {16, 32},  {16, 16}, {64, 128},
                                    {64, 256}, {32, 128}, {32, 256}, {16, 128}, {16, 256}};
     enum { LEAST_ROW_BYTES = 64, MOST_ROW_BYTES = 256 };
@@ -342,11 +305,10 @@ const Plan *portfolio_fallback(Arena *arena, const Target *target, const Problem
         for (int row_bytes = LEAST_ROW_BYTES; row_bytes <= MOST_ROW_BYTES; row_bytes *= 2) {
             const int tile[] = {sides[i][0], sides[i][1],
                                 bound ? order->tile_k : row_bytes * 8 / bits};
-            Plan plan;
-            if (search_tile(&request, tile, (const int[]){1, 1}, &plan, NULL)) {
-                return plan_finish(arena, &plan);
+            if (search_tile(&request, tile, (const int[]){1, 1}, plan, NULL)) {
+                return true;
             }
         }
     }
-    return NULL;
+    return false;
 }

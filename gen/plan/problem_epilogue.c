@@ -66,7 +66,7 @@ static bool add_input(const Draft *draft, const Step *step, const StepInput *inp
         return true;
     }
     if (problem->scalar_count == CKRT_MAX_SCALARS) {
-        return REFUSE(draft, "this epilogue has over %d scalars; write some as constants",
+        return REFUSE(draft, "this epilogue has over %d scalars, which is the most",
                       CKRT_MAX_SCALARS);
     }
     *index = (int)problem->scalar_count++;
@@ -78,13 +78,13 @@ static bool add_block_scales(const Draft *draft, const Step *step) {
     Problem *problem = draft->problem;
     const ElementType *c = problem->types[CKRT_C];
     if (c->bits != 8 || type_is_integer(c)) {
-        return REFUSE(draft, "%s writes 8-bit floats, but C is %s; set c_type = fp8", step->name,
-                      c->name);
+        REFUSE(draft, "%s writes 8-bit floats, but C is %s", step->name, c->name);
+        return refusal_offer(draft->refusal, KEY_C_TYPE, "fp8");
     }
     if (problem->layout & LAYOUT_C_COLUMNS) {
-        return DRAFT_REFUSE(draft, KEY_LAYOUT,
-                            "%s scales runs along a row, so C must be row-major, as in rcr",
-                            step->name);
+        DRAFT_REFUSE(draft, KEY_LAYOUT, "%s scales runs along a row, so C cannot be column-major",
+                     step->name);
+        return problem_offer_layout(draft, problem->layout & ~LAYOUT_C_COLUMNS);
     }
     if (!check_room(draft)) {
         return false;
@@ -100,10 +100,12 @@ static bool add_block_scales(const Draft *draft, const Step *step) {
 
 static bool check_gate(const Draft *draft, const Step *step) {
     const int64_t n = draft->problem->fixed[CKRT_N];
-    return n % 2 == 0 ||
-           DRAFT_REFUSE(draft, KEY_N,
-                        "%s pairs the two halves of N, so n must be even; it is %" PRId64,
-                        step->name, n);
+    if (n % 2 == 0) {
+        return true;
+    }
+    DRAFT_REFUSE(draft, KEY_N, "%s pairs the two halves of N, so n must be even; it is %" PRId64,
+                 step->name, n);
+    return refusal_offer(draft->refusal, KEY_N, "auto");
 }
 
 static bool check_output(const Draft *draft) {
@@ -111,15 +113,17 @@ static bool check_output(const Draft *draft) {
     const ElementType *c = problem->types[CKRT_C];
     const bool quantizes = epilogue_find(&problem->epilogue, "quantize") != NULL;
     if (quantizes && c->bits != 8) {
-        return REFUSE(draft, "quantize writes 8 bits, but C is %s; set c_type = fp8 or i8",
-                      c->name);
+        REFUSE(draft, "quantize writes 8 bits, but C is %s", c->name);
+        refusal_offer(draft->refusal, KEY_C_TYPE, "fp8");
+        return refusal_offer(draft->refusal, KEY_C_TYPE, "i8");
     }
     const int *scales = problem->extras.scales;
     if (!quantizes && type_is_integer(c) && (scales[CKRT_A] || scales[CKRT_B])) {
-        return DRAFT_REFUSE(draft, KEY_C_TYPE,
-                            "scaled sums are not integers, but C is %s; use a float, or c_type = "
-                            "i8 with quantize in the epilogue",
-                            c->name);
+        DRAFT_REFUSE(draft, KEY_C_TYPE,
+                     "scaled sums are not integers, but C is %s and the epilogue has no quantize",
+                     c->name);
+        refusal_offer(draft->refusal, KEY_C_TYPE, "bf16");
+        return refusal_offer(draft->refusal, KEY_C_TYPE, "f32");
     }
     return true;
 }

@@ -30,6 +30,11 @@ bool problem_crosses_k(const Problem *problem, int input) {
                            : (problem->layout & LAYOUT_B_COLUMNS) == 0;
 }
 
+bool problem_offer_layout(const Draft *draft, int layout) {
+    static const char *const layouts[] = {"rrr", "crr", "rcr", "ccr", "rrc", "crc", "rcc", "ccc"};
+    return refusal_offer(draft->refusal, KEY_LAYOUT, layouts[layout]);
+}
+
 static void add_input(const Draft *draft, int input) {
     const Problem *problem = draft->problem;
     const ElementType *type = problem->types[input];
@@ -102,16 +107,18 @@ static void add_groups(const Draft *draft) {
 bool problem_operands(const Draft *draft) {
     Problem *problem = draft->problem;
     if (problem->grouped && problem->sparse == SPARSE_A) {
-        return DRAFT_REFUSE(draft, KEY_SPARSE,
-                            "groups share out the rows of A, so it cannot be compressed "
-                            "beforehand; sparse = b works with grouped = yes");
+        DRAFT_REFUSE(draft, KEY_SPARSE,
+                     "groups share out the rows of A, so it cannot be compressed beforehand");
+        refusal_offer(draft->refusal, KEY_SPARSE, "b");
+        return refusal_offer(draft->refusal, KEY_SPARSE, "none");
     }
     for (int input = CKRT_A; input <= CKRT_B; ++input) {
         if (problem->types[input]->bits < 8 && problem_crosses_k(problem, input)) {
-            return DRAFT_REFUSE(draft, KEY_LAYOUT,
-                                "%s has two values in a byte, along K; so %s must be %s, as in rcr",
-                                problem->types[input]->name, input == CKRT_A ? "A" : "B",
-                                input == CKRT_A ? "row-major" : "column-major");
+            DRAFT_REFUSE(draft, KEY_LAYOUT,
+                         "%s has two values in a byte, along K, so %s cannot be %s",
+                         problem->types[input]->name, input == CKRT_A ? "A" : "B",
+                         input == CKRT_A ? "column-major" : "row-major");
+            return problem_offer_layout(draft, problem->layout ^ 1 << input);
         }
         add_input(draft, input);
     }

@@ -35,8 +35,8 @@ bool problem_crosses_k(const Problem *problem, int input);
 /* Returns its index. There must be room. */
 int problem_add_operand(const Draft *draft, ckrt_operand operand, const ElementType *type);
 
-/* "gfx942 and gfx950 do", of some TargetBits. */
-const char *problem_spell_targets(Arena *arena, unsigned bits);
+/* Offers a layout, given as its bits. Returns false. */
+bool problem_offer_layout(const Draft *draft, int layout);
 
 static inline bool type_is_integer(const ElementType *type) {
     return type->exponent_bits == 0;

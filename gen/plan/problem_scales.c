@@ -15,14 +15,29 @@ static const char *spell_types(const Draft *draft) {
                         problem->fed[CKRT_A]->name);
 }
 
+/* The finest scales that may go with these types come first. */
+static bool offer_scales(const Draft *draft, KeyId key) {
+    const Problem *problem = draft->problem;
+    const int word = problem->scales[CKRT_A] == problem->scales[CKRT_B] ? WORD_SCALE : (int)key;
+    if (draft->spec->keys[KEY_COMPUTE_TYPE].given) {
+        refusal_offer(draft->refusal, KEY_COMPUTE_TYPE, "auto");
+    }
+    if (key == KEY_B_SCALE && problem->types[CKRT_B]->id == TYPE_I4) {
+        refusal_offer(draft->refusal, word, "group");
+    } else if (problem->scales[key - KEY_A_SCALE] != SCALE_BLOCK) {
+        refusal_offer(draft->refusal, word, "block");
+    }
+    return refusal_offer(draft->refusal, word, "channel");
+}
+
 static bool check_block(const Draft *draft, KeyId key) {
     const Problem *problem = draft->problem;
     for (int i = CKRT_A; i <= CKRT_B; ++i) {
         if (problem->types[i]->bits != 8 || problem->fed[i] != problem->types[i]) {
-            return DRAFT_REFUSE(draft, key,
-                                "block scales need two 8-bit operands that are fed as stored, but "
-                                "%s; tensor and channel scales suit any type",
-                                spell_types(draft));
+            DRAFT_REFUSE(draft, key,
+                         "block scales need two 8-bit operands that are fed as stored, but %s",
+                         spell_types(draft));
+            return offer_scales(draft, key);
         }
     }
     return true;
@@ -32,13 +47,17 @@ static bool check_group(const Draft *draft, KeyId key) {
     const Problem *problem = draft->problem;
     const ElementType *a = problem->types[CKRT_A];
     if (key == KEY_A_SCALE) {
-        return DRAFT_REFUSE(draft, key, "group scales are only for B; A takes tensor or channel");
+        DRAFT_REFUSE(draft, key, "group scales are only for B");
+        return offer_scales(draft, key);
     }
     if (problem->types[CKRT_B]->id != TYPE_I4 || !type_is_half(a) || problem->fed[CKRT_A] != a) {
-        return DRAFT_REFUSE(draft, key,
-                            "group scales need a B of i4, and an A of f16 or bf16 that is fed as "
-                            "stored, but %s",
-                            spell_types(draft));
+        DRAFT_REFUSE(draft, key,
+                     "group scales need a B of i4, and an A of f16 or bf16 that is fed as "
+                     "stored, but %s",
+                     spell_types(draft));
+        offer_scales(draft, key);
+        return type_is_half(a) ? refusal_offer(draft->refusal, KEY_B_TYPE, "i4")
+                               : refusal_offer(draft->refusal, KEY_A_TYPE, "bf16");
     }
     return true;
 }
@@ -47,25 +66,29 @@ static bool check_mx(const Draft *draft, KeyId key) {
     const Problem *problem = draft->problem;
     const ElementType *const *types = problem->types;
     const TypeId fp8 = TYPE_E4M3;
-    const unsigned targets = instruction_targets(fp8, fp8, INSTRUCTION_SCALED);
-    if (!(targets & draft->target->bit)) {
-        return DRAFT_REFUSE(draft, key, "%s does not have a matrix instruction with mx scales; %s",
-                            draft->target->name, problem_spell_targets(draft->arena, targets));
+    if (!(instruction_targets(fp8, fp8, INSTRUCTION_SCALED) & draft->target->bit)) {
+        DRAFT_REFUSE(draft, key, "%s does not have a matrix instruction with mx scales",
+                     draft->target->name);
+        return offer_scales(draft, key);
     }
     if (!instruction_targets(types[CKRT_A]->id, types[CKRT_B]->id, INSTRUCTION_SCALED) ||
         problem->fed[CKRT_A] != types[CKRT_A] || problem->fed[CKRT_B] != types[CKRT_B]) {
-        return DRAFT_REFUSE(draft, key,
-                            "mx scales need two operands of fp4, e4m3 or e5m2 that are fed as "
-                            "stored, but %s",
-                            spell_types(draft));
+        DRAFT_REFUSE(draft, key,
+                     "mx scales need two operands of fp4, e4m3 or e5m2 that are fed as "
+                     "stored, but %s",
+                     spell_types(draft));
+        refusal_offer(draft->refusal, key == KEY_A_SCALE ? KEY_B_TYPE : KEY_A_TYPE, "mxfp8");
+        return offer_scales(draft, key);
     }
     if (problem->scales[CKRT_A] != problem->scales[CKRT_B]) {
-        return DRAFT_REFUSE(draft, key, "mx scales are for both operands; set scale = mx");
+        DRAFT_REFUSE(draft, key, "mx scales are for both operands, but only %s has them",
+                     key == KEY_A_SCALE ? "A" : "B");
+        return refusal_offer(draft->refusal, key == KEY_A_SCALE ? KEY_B_SCALE : KEY_A_SCALE, "mx");
     }
     if (problem->sparse != SPARSE_NONE) {
-        return DRAFT_REFUSE(draft, KEY_SPARSE,
-                            "no sparse instruction takes mx scales; tensor, channel and block "
-                            "scales work");
+        DRAFT_REFUSE(draft, KEY_SPARSE, "no sparse instruction takes mx scales");
+        refusal_offer(draft->refusal, KEY_SPARSE, "none");
+        return offer_scales(draft, key);
     }
     return true;
 }
@@ -142,8 +165,9 @@ bool problem_scales(const Draft *draft) {
     if (problem->scales[CKRT_B] == SCALE_GROUP) {
         problem->extras.zero = add_zero_points(draft);
     } else if (draft->spec->keys[KEY_GROUP_SIZE].given) {
-        return DRAFT_REFUSE(draft, KEY_GROUP_SIZE,
-                            "group_size is only for b_scale = group; set that, or leave it out");
+        DRAFT_REFUSE(draft, KEY_GROUP_SIZE, "B has no group scales, so they have no size");
+        refusal_offer(draft->refusal, KEY_B_SCALE, "group");
+        return refusal_offer(draft->refusal, KEY_GROUP_SIZE, "auto");
     }
     return true;
 }

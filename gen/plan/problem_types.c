@@ -1,23 +1,7 @@
 /* From the types that are stored to those that the matrix instruction takes and gives. */
 #include "plan/problem_parts.h"
 
-#include "base/text.h"
-
 static const KeyId type_keys[] = {KEY_A_TYPE, KEY_B_TYPE, KEY_C_TYPE};
-
-const char *problem_spell_targets(Arena *arena, unsigned bits) {
-    const bool several = (bits & (bits - 1)) != 0;
-    Text text = {0};
-    for (size_t i = 0; i < target_count(); ++i) {
-        const Target *target = target_get(i);
-        if (bits & target->bit) {
-            bits &= ~(unsigned)target->bit;
-            text_format(&text, "%s%s", text.size == 0 ? "" : bits ? ", " : " and ", target->name);
-        }
-    }
-    text_add(&text, text.size == 0 ? "no target does" : several ? " do" : " does");
-    return text_finish(&text, arena);
-}
 
 static const ElementType *own_form(const Target *target, TypeId id) {
     if (id == TYPE_FP8) {
@@ -86,52 +70,60 @@ static const ElementType *common_type(const Draft *draft) {
     return NULL;
 }
 
-static const char *way_out(const Draft *draft) {
+static bool offer_inputs(const Draft *draft, KeyId key) {
     const Problem *problem = draft->problem;
     const ElementType *a = problem->types[CKRT_A];
     const ElementType *common = common_type(draft);
-    const ElementType *tf32 = type_get(TYPE_TF32);
-    if (problem->sparse != SPARSE_NONE) {
-        return "";
+    Refusal *refusal = draft->refusal;
+    if (key == KEY_COMPUTE_TYPE) {
+        refusal_offer(refusal, KEY_COMPUTE_TYPE, "auto");
     }
-    if (common && common->id == TYPE_F64 && multiplies(draft, tf32, tf32)) {
-        return "; compute_type = tf32 works here, and so does f64";
+    if (a == problem->types[CKRT_B] && a->bits == 8 && !type_is_integer(a)) {
+        refusal_offer(refusal, WORD_TYPE, a->exponent_bits == 4 ? "fp8" : "bf8");
+    }
+    if (common && common->id == TYPE_F64 && a->bits < 64 && problem->types[CKRT_B]->bits < 64 &&
+        problem->sparse == SPARSE_NONE) {
+        refusal_offer(refusal, KEY_COMPUTE_TYPE, "tf32"); /* which rounds, but f64 is very slow */
+    }
+    if (common) {
+        refusal_offer(refusal, KEY_COMPUTE_TYPE, common->name);
+    }
+    if (problem->sparse != SPARSE_NONE) {
+        refusal_offer(refusal, KEY_SPARSE, "none");
+        return refusal_offer(refusal, WORD_TYPE, "bf16");
     }
     if (!common) {
-        return multiplies(draft, type_get(TYPE_F32), type_get(TYPE_F32))
-                   ? "; compute_type = f32 works here, and rounds"
-                   : "";
+        refusal_offer(refusal, KEY_COMPUTE_TYPE, "f32");
+        refusal_offer(refusal, KEY_COMPUTE_TYPE, "tf32");
     }
-    const ElementType *own = own_form(draft->target, a->exponent_bits == 4 ? TYPE_FP8 : TYPE_BF8);
-    if (a->bits == 8 && !type_is_integer(a) && own != a && multiplies(draft, own, own)) {
-        return arena_format(draft->arena, "; its own form is %s, or compute_type = %s works here",
-                            own->name, common->name);
-    }
-    return arena_format(draft->arena, "; compute_type = %s works here", common->name);
+    return false;
 }
 
 static bool refuse_pair(const Draft *draft, KeyId key, const ElementType *a, const ElementType *b) {
     const bool sparse = draft->problem->sparse != SPARSE_NONE;
     const bool dense_works =
         (instruction_targets(a->id, b->id, INSTRUCTION_DENSE) & draft->target->bit) != 0;
-    return DRAFT_REFUSE(
-        draft, sparse && dense_works ? KEY_SPARSE : key,
-        "%s does not have a %smatrix instruction for %s%s%s; %s%s", draft->target->name,
-        sparse ? "2:4 sparse " : "", a->name, a == b ? "" : " with ", a == b ? "" : b->name,
-        problem_spell_targets(draft->arena, targets_for(draft->problem, a, b)), way_out(draft));
+    DRAFT_REFUSE(draft, sparse && dense_works ? KEY_SPARSE : key,
+                 "%s does not have a %smatrix instruction for %s%s%s", draft->target->name,
+                 sparse ? "2:4 sparse " : "", a->name, a == b ? "" : " with ",
+                 a == b ? "" : b->name);
+    return offer_inputs(draft, key);
 }
 
 static bool check_inputs(const Draft *draft) {
     const Problem *problem = draft->problem;
     for (int i = CKRT_A; i <= CKRT_B; ++i) {
         if (problem->types[i]->id == TYPE_I32) {
-            return DRAFT_REFUSE(draft, type_keys[i],
-                                "i32 is only for C; the integers of A and B are i8, or i4 for B");
+            DRAFT_REFUSE(draft, type_keys[i], "i32 is only for C");
+            return refusal_offer(
+                draft->refusal,
+                problem->types[!i] == problem->types[i] ? WORD_TYPE : (int)type_keys[i], "i8");
         }
     }
     if (problem->types[CKRT_A]->id == TYPE_I4) {
-        return DRAFT_REFUSE(draft, KEY_A_TYPE,
-                            "i4 is only for B; set b_type = i4, and a_type = f16 or bf16");
+        DRAFT_REFUSE(draft, KEY_A_TYPE, "i4 is only for B");
+        refusal_offer(draft->refusal, KEY_A_TYPE, "f16");
+        return refusal_offer(draft->refusal, KEY_A_TYPE, "bf16");
     }
     return true;
 }
@@ -145,10 +137,10 @@ static bool feed_as_told(const Draft *draft, const ElementType *compute) {
         const ElementType *stored = problem->types[i];
         if ((type_is_integer(compute) && !type_is_integer(stored)) ||
             (compute->id == TYPE_FP4 && stored != compute)) {
-            return DRAFT_REFUSE(draft, KEY_COMPUTE_TYPE,
-                                "%s cannot be fed as %s; quantise it beforehand and store it so, "
-                                "or leave compute_type out",
-                                stored->name, compute->name);
+            DRAFT_REFUSE(draft, KEY_COMPUTE_TYPE, "%s cannot be fed as %s: that takes quantising",
+                         stored->name, compute->name);
+            refusal_offer(draft->refusal, KEY_COMPUTE_TYPE, "auto");
+            return refusal_offer(draft->refusal, WORD_TYPE, compute->name);
         }
         problem->fed[i] = compute;
     }
@@ -183,18 +175,19 @@ static bool check_prepared(const Draft *draft) {
     if (problem->sparse != SPARSE_NONE) {
         const int i = problem->sparse == SPARSE_A ? CKRT_A : CKRT_B;
         if (problem->types[i] != problem->fed[i]) {
-            return DRAFT_REFUSE(draft, KEY_SPARSE,
-                                "a sparse operand is fed as it is stored, but %s would be fed as "
-                                "%s; set %s = %s",
-                                problem->types[i]->name, problem->fed[i]->name,
-                                key_name(type_keys[i]), problem->fed[i]->name);
+            DRAFT_REFUSE(draft, KEY_SPARSE,
+                         "a sparse operand is fed as it is stored, but %s would be fed as %s",
+                         problem->types[i]->name, problem->fed[i]->name);
+            refusal_offer(draft->refusal, (int)type_keys[i], problem->fed[i]->name);
+            return refusal_offer(draft->refusal, KEY_SPARSE, "none");
         }
     }
     const ElementType *fed = problem->fed[CKRT_B];
     if (problem->packed && problem->types[CKRT_B]->bits > fed->bits) {
-        return DRAFT_REFUSE(draft, KEY_PRESHUFFLE,
-                            "a packed B of %s is wider than the %s that is fed; set b_type = %s",
-                            problem->types[CKRT_B]->name, fed->name, fed->name);
+        DRAFT_REFUSE(draft, KEY_PRESHUFFLE, "a packed B of %s is wider than the %s that is fed",
+                     problem->types[CKRT_B]->name, fed->name);
+        refusal_offer(draft->refusal, KEY_PRESHUFFLE, "no");
+        return refusal_offer(draft->refusal, KEY_B_TYPE, fed->name);
     }
     return true;
 }
@@ -219,9 +212,8 @@ static bool choose_output(const Draft *draft) {
     const ElementType *given = type_of(draft, KEY_C_TYPE);
     const ElementType *c = given ? given : usual_output(problem);
     if (c->id == TYPE_TF32 || c->bits < 8) {
-        return DRAFT_REFUSE(draft, KEY_C_TYPE,
-                            "C cannot be %s; it is f64, f32, f16, bf16, i32, i8 or an 8-bit float",
-                            c->name);
+        DRAFT_REFUSE(draft, KEY_C_TYPE, "C cannot be %s", c->name);
+        return refusal_offer(draft->refusal, KEY_C_TYPE, c->id == TYPE_TF32 ? "f32" : "auto");
     }
     problem->types[CKRT_C] = c;
     const bool wide = problem->accumulator->bits == 64 || c->bits == 64;

@@ -3,7 +3,12 @@
 PRINTF_LIKE(4, 0)
 static void record(Refusal *refusal, double progress, KeyId key, const char *format,
                    va_list arguments) {
-    if (refusal && progress > refusal->progress) {
+    if (!refusal) {
+        return;
+    }
+    refusal->takes_offers = progress > refusal->progress;
+    if (refusal->takes_offers) {
+        refusal->offer_count = 0;
         refusal->progress = progress;
         refusal->key = key;
         vsnprintf(refusal->text, sizeof refusal->text, format, arguments);
@@ -24,5 +29,12 @@ bool refuse_excess(Refusal *refusal, Hurdle hurdle, double share, KeyId key, con
     va_start(arguments, format);
     record(refusal, hurdle + share, key, format, arguments);
     va_end(arguments);
+    return false;
+}
+
+bool refusal_offer(Refusal *refusal, int word, const char *value) {
+    if (refusal && refusal->takes_offers && refusal->offer_count < MAX_OFFERS) {
+        refusal->offers[refusal->offer_count++] = (Change){word, value};
+    }
     return false;
 }

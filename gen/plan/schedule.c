@@ -36,7 +36,7 @@ static int unit_rows(const Plan *plan) {
         binding && a->route == ROUTE_REGISTERS && pieces_of(plan) > CROWDING_PIECES;
     int slices = 1;
     while (2 * slices * reads <= UNIT_READS / (crowded ? 2 : 1) &&
-           4 * slices <= plan->tiling.slices) {
+           4 * slices <= plan->tiling.slices && plan->tiling.slices % (2 * slices) == 0) {
         slices *= 2;
     }
     return slices * rows;

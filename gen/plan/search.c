@@ -276,7 +276,11 @@ static bool is_preferred(const Request *request, const Instruction *const *fitti
                          const Instruction *mma, int tile_k) {
     for (size_t i = 0; i < count; ++i) {
         const Instruction *other = fitting[i];
-        if (other->family == mma->family && other->k <= tile_k && outdoes(request, other, mma)) {
+        /* On auto, a tile that the better instruction cannot fill is not worth having. */
+        const int least_k = request->spec->keys[KEY_TILE].given
+                                ? plan_least_k(request->target, request->problem, other)
+                                : other->k;
+        if (other->family == mma->family && tile_k % least_k == 0 && outdoes(request, other, mma)) {
             return false;
         }
     }

@@ -20,6 +20,7 @@ typedef struct Request {
     bool fallback;      /* as in Choices */
     bool guesses;       /* the config names no shapes */
     bool gathers;       /* the kernel has to take an a_index */
+    bool narrows;       /* if nothing fits with `widest`, narrower accesses will do */
     bool ring, staged;  /* only that loop will do */
     const Order *order; /* that batch_invariant holds it to, or NULL */
 } Request;
@@ -33,6 +34,9 @@ typedef struct Pool {
     size_t count;
 } Pool;
 
+/* Adds a copy. */
+void pool_add(Arena *arena, Pool *pool, const Plan *plan);
+
 /* Adds the cheapest fitted plan for each tile and cluster worth trying, or for the given ones.
  * False if there is none. */
 bool pool_fill(Arena *arena, const Request *request, Pool *pool, Refusal *refusal);
@@ -45,32 +49,29 @@ typedef struct Pools {
     size_t count;
 } Pools;
 
-/* Forgets the pools unless they are for these settings. */
+/* Forgets the pools unless they are few, and for these settings. */
 void pools_turn_to(Pools *pools, const char *settings);
 
-/* A few finished plans that between them serve every shape nearly as well as the whole pool would.
- * Their count is 0 after a refusal. `shapes` must not be empty. */
-const Plan **portfolio_choose(Arena *arena, Pools *pools, const Request *request,
-                              const Shape *shapes, size_t shape_count, size_t *count,
-                              Refusal *refusal);
+/* A few fitted plans that between them serve every shape nearly as well as the whole pool would.
+ * There are none after a refusal. `shapes` must not be empty. */
+Pool portfolio_choose(Arena *arena, Pools *pools, const Request *request, const Shape *shapes,
+                      size_t shape_count, Refusal *refusal);
 
 /* Up to `most` finished plans for a shape, the cheapest first. */
 const Plan **portfolio_rank(Arena *arena, const Request *request, const Shape *shape, size_t most,
                             size_t *count);
 
-/* The order in which the best kernel for the largest shape sums. NULL after a refusal. */
+/* The order in which the best kernel for the largest shape sums, among those that a fallback can
+ * match if one is wanted. NULL after a refusal. */
 const Order *portfolio_order(Arena *arena, const Request *request, const Shape *shapes,
-                             size_t shape_count, Refusal *refusal);
+                             size_t shape_count, bool with_fallback, Refusal *refusal);
 
-/* The kernel that takes every valid problem. Only an `order` can make it NULL. */
-const Plan *portfolio_fallback(Arena *arena, const Target *target, const Problem *problem,
-                               const Order *order);
+/* Fits the kernel that takes every valid problem. Only an `order` can make it fail. */
+bool portfolio_fallback(const Target *target, const Problem *problem, const Order *order,
+                        Plan *plan);
 
 /* A request for the widest accesses that the types allow. */
 Request search_request(const Target *target, const Problem *problem, const Spec *spec);
-
-/* For a refused request, the nearest changes that work, in words; NULL if no one change does. */
-const char *advice_for(Arena *arena, const Request *request, KeyId refused);
 
 /* The shapes that steer the choice of an operation's kernels. Never none. */
 Shape *shapes_to_steer(Arena *arena, const Operation *operation, size_t *count);

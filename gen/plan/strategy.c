@@ -139,8 +139,8 @@ static bool check_grid(const Plan *plan, Refusal *refusal) {
     }
     if (choices->grid == GRID_STREAMK || (choices->grid == GRID_SPLITK && choices->split_k == 0)) {
         return refuse(refusal, HURDLE_STRATEGY, KEY_GRID,
-                      "with batch_invariant, the cuts in K must not depend on M: use grid = splitk "
-                      "with a split_k, or share no tiles");
+                      "with batch_invariant, the cuts in K must not depend on M, as they do with "
+                      "streamk, and with splitk where split_k is on auto");
     }
     if (choices->grid == GRID_SPLITK && choices->reduction == REDUCTION_UNORDERED) {
         return refuse(refusal, HURDLE_STRATEGY, KEY_REDUCTION,

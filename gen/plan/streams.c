@@ -47,8 +47,9 @@ static LaneMap summed_rows(const Plan *plan, int operand) {
 }
 
 static void add_stream(Plan *plan, Stream stream) {
-    const int span_k = max_int(stream.block_k, plan->tiling.slice_k);
-    stream.loads = ceil_div(plan->choices.tile[CKRT_K], span_k);
+    /* What one load serves has to lie within one block, in whichever step. */
+    const int k = plan->choices.tile[CKRT_K];
+    stream.loads = k / max_int((int)low_bit(stream.block_k | k), plan->tiling.slice_k);
     plan->memory.streams[plan->memory.stream_count++] = stream;
 }
 

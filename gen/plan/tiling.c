@@ -73,31 +73,33 @@ static bool share_tile(Plan *plan, Refusal *refusal) {
 
 /* Enough instructions for a lane to need a whole chunk of each operand. ldmatrix deals its chunks
  * out among lanes, and so feeds just one; it can neither read f64 nor widen what it reads. */
-static int count_parts(const Plan *plan) {
-    const Instruction *mma = &plan->choices.mma;
-    const Problem *problem = plan->problem;
+static int count_parts(const Target *target, const Problem *problem, const Instruction *mma) {
     const int bits = min_int(problem->fed[CKRT_A]->bits, problem->fed[CKRT_B]->bits);
     const int row_bits = mma->k * bits / (mma->form == INSTRUCTION_SPARSE ? 2 : 1);
     if (mma->family == FAMILY_MFMA) {
-        return ceil_div(plan->target->wave_lanes / mma->m * CHUNK_BYTES * 8, row_bits);
+        return ceil_div(target->wave_lanes / mma->m * CHUNK_BYTES * 8, row_bits);
     }
     return bits == 64 || plan_widens(problem) ? 2 : 1;
+}
+
+int plan_least_k(const Target *target, const Problem *problem, const Instruction *mma) {
+    const int chunk = max_int(chunk_elements(plan_held(problem, CKRT_A)),
+                              chunk_elements(plan_held(problem, CKRT_B)));
+    return max_int(count_parts(target, problem, mma) * mma->k, chunk);
 }
 
 static bool slice_step(Plan *plan, Refusal *refusal) {
     const Choices *choices = &plan->choices;
     Tiling *tiling = &plan->tiling;
-    tiling->parts = count_parts(plan);
+    tiling->parts = count_parts(plan->target, plan->problem, &choices->mma);
     tiling->slice_k = tiling->parts * choices->mma.k;
 
     const int k = choices->tile[CKRT_K];
-    const int chunk = max_int(chunk_elements(plan_held(plan->problem, CKRT_A)),
-                              chunk_elements(plan_held(plan->problem, CKRT_B)));
-    const int least = max_int(tiling->slice_k, chunk);
-    if (k < least || k > MOST_TILE_SIDE || k != low_bit(k)) {
-        return refuse_excess(refusal, HURDLE_TILING, 0.9, KEY_TILE,
-                             "the tile's K, %d, must be a power of two from %d to %d for %s", k,
-                             least, MOST_TILE_SIDE, choices->mma.name);
+    const int least = plan_least_k(plan->target, plan->problem, &choices->mma);
+    if (k % least != 0 || k > MOST_TILE_SIDE) {
+        return refuse_excess(refusal, HURDLE_TILING, 0.9 + 0.05 / least, KEY_TILE,
+                             "the tile's K, %d, must be a multiple of %d up to %d for %s", k, least,
+                             MOST_TILE_SIDE, choices->mma.name);
     }
     tiling->slices = k / tiling->slice_k;
     return true;

@@ -184,7 +184,7 @@ void tuned_add_neighbours(const TunedShape *subject, const Plan *plan, Candidate
     }
 }
 
-ckrt_pick tuned_pick(const TuningRow *row, const ckrt_kernel *kernel, const ckrt_pick *before) {
+ckrt_pick tuned_pick(const TuningRow *row, const Choices *kernel, const ckrt_pick *before) {
     const int64_t side = (int64_t)kernel->tile[CKRT_M] * kernel->cluster[CKRT_M];
     const int64_t m = row->extent[CKRT_M];
     ckrt_pick pick = {.first_m = (m - 1) / side * side + 1,

@@ -24,7 +24,7 @@ const Plan *tuned_kernel(const TunedShape *subject, const Spec *keys);
 
 /* All but the kernel's index. A row holds for each M that makes the same launch, down to the pick
  * before it, which may be NULL. */
-ckrt_pick tuned_pick(const TuningRow *row, const ckrt_kernel *kernel, const ckrt_pick *before);
+ckrt_pick tuned_pick(const TuningRow *row, const Choices *kernel, const ckrt_pick *before);
 
 /* Each adds kernels that are not there yet. The first are those that the model likes best for the
  * shape, and the second differ from `plan` in about one key. */

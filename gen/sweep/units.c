@@ -109,10 +109,11 @@ static void list_refused(const Lister *lister, const TargetPlan *plan, ArchRepor
         const OperationPlan *operation = &plan->operations[i];
         for (size_t j = 0; j < operation->skipped_count; ++j) {
             const Skipped *skipped = &operation->skipped[j];
-            ARENA_PUSH(lister->rig->arena, report->refused, report->refused_count,
-                       (Refused){.operation = operation->operation->name,
-                                 .settings = skipped->settings ? skipped->settings : "",
-                                 .reason = skipped->reason});
+            ARENA_PUSH(
+                lister->rig->arena, report->refused, report->refused_count,
+                (Refused){.operation = operation->operation->name,
+                          .settings = plan_skipped_settings(lister->rig->arena, operation, skipped),
+                          .reason = skipped->reason});
         }
     }
 }

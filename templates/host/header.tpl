@@ -54,10 +54,14 @@
         /* The form that fp8 and bf8 have on the library's device. Calls must bring data of that form. */
         ckrt_fp8_form ${name}_fp8_form(const ${name}_library *library);
     @end
-    @for operation in operations
+@end
 
-        @call declare(operation, operation.call)
-    @end
+@macro call()
+
+    @call declare(operation, operation.call)
+@end
+
+@macro tail()
 
     #ifdef __cplusplus
     }

@@ -1,5 +1,5 @@
-@# NAME.c, in pieces: head, each source, each target's kernels, and tail. Its static names begin
-@# with ckgen_, which no library's name may.
+@# NAME.c, in pieces: head, each source, each target's rows, tail, and each call. Its static names
+@# begin with ckgen_, which no library's name may.
 @import "host/notice.tpl"
 @import "host/calls.tpl"
 
@@ -73,26 +73,40 @@
     ${len(members) == 0 ? "0" : ""}},
 @end
 
-@macro kernels_end()
+@macro array_end()
     };
+@end
+
+@macro picks_begin()
+
+    static const ckrt_pick ckgen_${arch}_picks_${index}[] = {
+@end
+
+@macro pick_row()
+    ${""}    \
+    @call braced(members)
+@end
+
+@macro operations_begin()
 
     static const ckrt_operation ckgen_${arch}_operations[] = {
-        @for operation in operations
-            [${loop.index}] = {
-                .name = "${operation.name}",
-                @call member_lines(operation.members)
-                @if len(operation.operands) > 0
-                    @call operand_rows(operation.operands)
-                @end
-                @if len(operation.kernels) > 0
-                    @call kernel_indices(operation.kernels)
-                @end
-                @if len(operation.picks) > 0
-                    @call pick_rows(operation.picks)
-                @end
-            },
-        @end
-    };
+@end
+
+@macro operation_row()
+    ${""}    [${index}] = {
+            .name = "${operation.name}",
+            @call member_lines(operation.members)
+            @if len(operation.operands) > 0
+                @call operand_rows(operation.operands)
+            @end
+            @if len(operation.kernels) > 0
+                @call kernel_indices(operation.kernels)
+            @end
+            @if operation.pick_count > 0
+                .picks = ckgen_${arch}_picks_${index},
+                .pick_count = ${operation.pick_count},
+            @end
+        },
 @end
 
 @macro operand_rows(operands)
@@ -102,15 +116,6 @@
         @end
     },
     .operand_count = ${len(operands)},
-@end
-
-@macro pick_rows(picks)
-    .picks = (const ckrt_pick[]){
-        @for pick in picks
-            @call braced(pick)
-        @end
-    },
-    .pick_count = ${len(picks)},
 @end
 
 @macro kernel_indices(kernels)
@@ -147,8 +152,9 @@
     };
 
     @call library_calls()
-    @for operation in operations
+@end
 
-        @call operation_calls(operation, operation.call)
-    @end
+@macro call()
+
+    @call operation_calls(operation, operation.call)
 @end

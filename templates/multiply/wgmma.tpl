@@ -181,10 +181,15 @@
             const u32 first = turn / ATOMS_N / ATOMS_M * STRETCH, i = turn / ATOMS_N % ATOMS_M, j = turn % ATOMS_N;
             pin(products);
             start_multiplies();
-            #pragma unroll
-            for (u32 s = first; s < first + STRETCH; ++s) {
-                step.multiply(s > first, products, s, i, j);
-            }
+            @# Around a loop that runs once, nvcc leaves the outer one rolled, and the scales in memory.
+            @if multiply.stretch == 1
+                step.multiply(false, products, first, i, j);
+            @else
+                #pragma unroll
+                for (u32 s = first; s < first + STRETCH; ++s) {
+                    step.multiply(s > first, products, s, i, j);
+                }
+            @end
             commit_multiplies();
             await_multiplies<0>();
             pin(products);

@@ -8,6 +8,7 @@ benchmark('launch',
 benchmark('generate', executable('bench_generate', 'bench_generate.c', dependencies: gen_dep),
   args: [ckgen, files('../../configs/llama.ini')],
   timeout: 600)
+benchmark('size', find_program('bench_size.py'), args: ckgen, timeout: 600)
 if cksim.found()
   bench_loops = executable('bench_loops', 'bench_loops.c', dependencies: gen_dep)
   foreach type : ['bf16', 'fp8']

@@ -175,7 +175,9 @@ class Drawer:
         while True:
             tile = [int(self.pick(16, 32, 48, 64, 64, 96, 128, 128, 192, 256)) for _ in "mn"]
             tile[1] = 256 if "quantize_block" in problem.get("epilogue", "") else tile[1]
-            row_bytes = int(self.pick(*((128, 256) if deep else (64, 128, 128, 256))))
+            row_bytes = int(
+                self.pick(*((128, 128, 256, 256, 384) if deep else (64, 128, 128, 192, 256)))
+            )
             if not modest or (sum(tile) * row_bytes <= 40960 and tile[0] * tile[1] <= most_sums):
                 break
         keys["tile"] = f"{tile[0]}x{tile[1]}x{row_bytes * 8 // bits_of(self.fed)}"

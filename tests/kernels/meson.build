@@ -10,6 +10,7 @@ endforeach
 
 if cksim.found()
   kernel_tests = {
+    'advice': [files('test_advice.py')],
     'checks': [files('test_checks.py')],
     'faults': [files('test_faults.py')],
     'numbers': [files('test_numbers.py')],

@@ -58,6 +58,13 @@ class Faults(Desk):
         )
         self.check_exact(400, 72, 72)
 
+    def test_a_tile_whose_k_is_no_power_of_two(self) -> None:
+        self.configure("type = bf16; c_type = f32; tile = 32x32x160; fallback = no")
+        self.check_exact(70, 72, 488)
+        # These steps straddle the blocks of scales.
+        self.configure("type = fp8; scale = block; tile = 32x32x96; fallback = no")
+        self.verify("33x130x400 32x32x96")
+
     def test_uneven_splits(self) -> None:
         self.configure(SPLIT)
         self.verify("20x136x384", "splits=2")

@@ -60,18 +60,19 @@ static void a_refusal_names_place_need_limit_and_cure(void **state) {
     assert_int_equal(planned.errors, 1);
     assert_mentions(&planned, "t.ini:6:8: error: tile 256x256x64 with stages = 2 needs 131072 "
                               "bytes of LDS; gfx942 has 65536");
-    assert_mentions(&planned, "tile = 256x256x32 works, and so does stages = 1");
+    assert_mentions(&planned, "note: [gemm.x] generates if it has tile = 256x256x32\n");
+    assert_mentions(&planned, "note: [gemm.x] generates if it has stages = 1\n");
 }
 
 static void refusals_name_their_cause(void **state) {
     static const char *const cases[][3] = {
         {"gfx90a", "mma = 16x16x32", "gfx90a has no 16x16x32 instruction for bf16"},
         {"gfx942", "tile = 100x128x64", "100, must be a multiple of 16"},
-        {"gfx942", "tile = 128x128x48", "48, must be a power of two"},
+        {"gfx942", "tile = 128x128x40", "40, must be a multiple of 16"},
         {"gfx942", "waves = 8x4", "more than the 16"},
-        {"gfx942", "vector_a = 16", "vector_a = 8 works"},
+        {"gfx942", "vector_a = 16", "if it has vector_a = 8"},
         {"gfx942", "tile = 256x256x64\nwaves = 1x2", "registers a lane"},
-        {"gfx942", "cluster = 2x1", "cluster = 1x1 works"},
+        {"gfx942", "cluster = 2x1", "if it has cluster = 1x1"},
         {"sm_90a", "mma = 64x128x16\nwaves = 2x2", "multiple of 4 warps"},
         {"sm_90a", "grouped = yes\nmma = 64x128x16\nvector_a = 2",
          "TMA moves aligned 16-byte chunks"},
@@ -94,7 +95,41 @@ static void a_matrix_skips_what_cannot_be_built(void **state) {
     assert_int_equal(planned.errors, 0);
     assert_int_equal(operation->table->kernel_count, 3 + 1);
     assert_int_equal(operation->skipped_count, 1);
-    assert_string_equal(operation->skipped->settings, "tile = 256x256x64, stages = 2");
+    assert_string_equal(plan_skipped_settings(*state, operation, operation->skipped),
+                        "tile = 256x256x64, stages = 2");
+}
+
+static void very_many_shapes_still_get_kernels_for_each_alignment(void **state) {
+    const char *shapes = "3 x 1001 x 1001";
+    for (int i = 0; i < 40; ++i) {
+        shapes = arena_format(*state, "%s, 1..%d x 128..65536 x 128..65536", shapes, 8192 + i);
+    }
+    const Planned planned =
+        plan_section(*state, "gfx942", arena_format(*state, "type = bf16\nshapes = %s\n", shapes));
+    assert_int_equal(planned.errors, 0);
+    assert_false(dispatched(&planned, 3, 1001, 1001)->entry.fallback);
+    assert_in_range(dispatched(&planned, 1, 8192, 8192)->choices.tile[CKRT_M], 16, 32);
+    assert_in_range(dispatched(&planned, 8192, 8192, 8192)->choices.tile[CKRT_M], 128, 256);
+}
+
+static void too_many_kernels_are_refused(void **state) {
+    (void)state;
+    Arena arena = {0};
+    const Planned planned =
+        plan_section(&arena, "gfx942",
+                     "type = f16\nn = 1..10000\nfallback = no\ntile = 16x16x32\nwaves = 1x1\n"
+                     "mma = 16x16x16\nstages = 1\nstore = direct\nsplit_k = 2..22\n");
+    assert_mentions(&planned, "4:2: error: [gemm.x] takes this config past 200000 kernels");
+    assert_int_equal(planned.target->kernel_count, PLAN_MAX_KERNELS + 1);
+    arena_free(&arena);
+}
+
+static void a_fallback_that_cannot_keep_the_order_is_a_refusal(void **state) {
+    const Planned planned = plan_section(*state, "sm_90a",
+                                         "type = fp8\nscale = block\ngrouped = yes\n"
+                                         "batch_invariant = yes\ntile = 32x64x256\n");
+    assert_mentions(&planned, "the fallback must sum as the other kernels do");
+    assert_mentions(&planned, "generates if it has fallback = no");
 }
 
 static void operations_share_equal_kernels(void **state) {
@@ -133,6 +168,9 @@ int main(void) {
         cmocka_unit_test_prestate(a_refusal_names_place_need_limit_and_cure, &arena),
         cmocka_unit_test_prestate(refusals_name_their_cause, &arena),
         cmocka_unit_test_prestate(a_matrix_skips_what_cannot_be_built, &arena),
+        cmocka_unit_test_prestate(very_many_shapes_still_get_kernels_for_each_alignment, &arena),
+        cmocka_unit_test(too_many_kernels_are_refused),
+        cmocka_unit_test_prestate(a_fallback_that_cannot_keep_the_order_is_a_refusal, &arena),
         cmocka_unit_test_prestate(operations_share_equal_kernels, &arena),
         cmocka_unit_test_prestate(samples_hold_both_sides_of_a_boundary, &arena),
     };

@@ -28,7 +28,7 @@ static void types_follow_from_the_keys(void **state) {
         {"sm_80", "type = f32; compute_type = tf32", "tf32 tf32 f32 f32 f32"},
         {"gfx908", "type = i8", "i8 i8 i32 i32 i32"},
         {"gfx908", "type = i8; c_type = f32", "i8 i8 i32 f32 f32"},
-        {"gfx908", "type = i8; epilogue = relu", "i8 i8 i32 f32 i32"},
+        {"gfx908", "type = i8; epilogue = relu", "i8 i8 i32 f64 i32"},
         {"gfx908", "type = i8; scale = channel", "i8 i8 i32 f32 bf16"},
         {"gfx942", "type = fp8", "e4m3fnuz e4m3fnuz f32 f32 bf16"},
         {"gfx950", "a_type = fp8; b_type = bf8; c_type = fp8", "e4m3 e5m2 f32 f32 e4m3"},
@@ -83,40 +83,43 @@ static void a_derived_type_loses_no_value(void **state) {
     assert_true(accepted > 700);
 }
 
-static void refusals_name_the_key_and_what_works(void **state) {
+static void refusals_name_the_key_and_offer_changes(void **state) {
     static const struct {
         const char *arch, *keys;
         KeyId key;
         const char *text;
     } cases[] = {
-        {"gfx942", "type = e4m3", KEY_A_TYPE,
-         "for e4m3; gfx950 and sm_90a do; its own form is e4m3fnuz, or compute_type = bf16 works"},
-        {"gfx90a", "type = fp8", KEY_A_TYPE, "gfx950 and sm_90a do; compute_type = bf16 works"},
-        {"gfx950", "type = tf32", KEY_A_TYPE, "gfx942, sm_80 and sm_90a do; compute_type = f32"},
-        {"gfx908", "type = f64", KEY_A_TYPE, "compute_type = f32 works here, and rounds"},
-        {"sm_80", "a_type = f32; b_type = f16", KEY_B_TYPE, "compute_type = tf32 works"},
+        {"gfx942", "type = e4m3", KEY_A_TYPE, "for e4m3; type = fp8; compute_type = bf16"},
+        {"gfx90a", "type = fp8", KEY_A_TYPE, "type = fp8; compute_type = bf16"},
+        {"gfx950", "type = tf32", KEY_A_TYPE, "for tf32; compute_type = f32"},
+        {"gfx908", "type = f64", KEY_A_TYPE, "for f64; compute_type = f32"},
+        {"sm_80", "a_type = f32; b_type = f16", KEY_B_TYPE,
+         "; compute_type = tf32; compute_type = f64"},
         {"gfx90a", "type = f16; sparse = b", KEY_SPARSE, "2:4 sparse matrix instruction for f16"},
-        {"gfx942", "type = f32; sparse = a", KEY_SPARSE, "no target does"},
-        {"gfx942", "a_type = f16; b_type = i8; sparse = b", KEY_SPARSE, "set b_type = f16"},
-        {"gfx942", "type = f16; sparse = a; grouped = yes", KEY_SPARSE, "sparse = b works"},
+        {"gfx942", "type = f32; sparse = a", KEY_SPARSE, "for f32; "},
+        {"gfx942", "a_type = f16; b_type = i8; sparse = b", KEY_SPARSE, "; b_type = f16"},
+        {"gfx942", "type = f16; sparse = a; grouped = yes", KEY_SPARSE, "; sparse = b"},
         {"gfx942", "type = f32; compute_type = f16; preshuffle = yes", KEY_PRESHUFFLE, "wider"},
         {"gfx942", "type = f16; compute_type = i8", KEY_COMPUTE_TYPE, "f16 cannot be fed as i8"},
         {"gfx942", "type = i32", KEY_A_TYPE, "i32 is only for C"},
         {"gfx942", "type = i4", KEY_A_TYPE, "i4 is only for B"},
         {"gfx942", "type = f16; c_type = tf32", KEY_C_TYPE, "C cannot be tf32"},
-        {"gfx942", "a_type = f16; b_type = i4; layout = rrr", KEY_LAYOUT, "B must be column-major"},
+        {"gfx942", "a_type = f16; b_type = i4; layout = rrr", KEY_LAYOUT,
+         "B cannot be row-major; layout = rcr"},
         {"gfx942", "type = f16; a_scale = block", KEY_A_SCALE, "two 8-bit operands"},
         {"gfx942", "type = i8; scale = group", KEY_A_SCALE, "only for B"},
         {"gfx942", "a_type = f16; b_type = i8; scale = group", KEY_B_SCALE, "a B of i4"},
-        {"gfx942", "type = f16; group_size = 64", KEY_GROUP_SIZE, "only for b_scale = group"},
-        {"gfx942", "type = fp8; scale = mx", KEY_A_SCALE, "with mx scales; gfx950 does"},
-        {"gfx950", "type = fp8; b_scale = mx", KEY_B_SCALE, "set scale = mx"},
+        {"gfx942", "type = f16; group_size = 64", KEY_GROUP_SIZE,
+         "; b_scale = group; group_size = auto"},
+        {"gfx942", "type = fp8; scale = mx", KEY_A_SCALE, "with mx scales; scale = block"},
+        {"gfx950", "type = fp8; b_scale = mx", KEY_B_SCALE, "only B has them; a_scale = mx"},
         {"gfx950", "a_type = bf16; b_type = fp4; scale = mx", KEY_B_SCALE, "A is bf16"},
-        {"gfx942", "type = i8; scale = tensor; c_type = i32", KEY_C_TYPE, "with quantize"},
-        {"gfx942", "type = f16; epilogue = quantize", KEY_EPILOGUE, "set c_type = fp8 or i8"},
-        {"gfx942", "type = f16; epilogue = quantize_block", KEY_EPILOGUE, "set c_type = fp8"},
+        {"gfx942", "type = i8; scale = tensor; c_type = i32", KEY_C_TYPE,
+         "no quantize; c_type = bf16"},
+        {"gfx942", "type = f16; epilogue = quantize", KEY_EPILOGUE, "; c_type = fp8; c_type = i8"},
+        {"gfx942", "type = f16; epilogue = quantize_block", KEY_EPILOGUE, "; c_type = fp8"},
         {"gfx942", "type = fp8; c_type = fp8; layout = rcc; epilogue = quantize_block", KEY_LAYOUT,
-         "row-major"},
+         "column-major; layout = rcr"},
         {"gfx942", "type = f16; n = 7; epilogue = swiglu", KEY_N, "must be even; it is 7"},
         {"gfx942",
          "type = i8; scale = channel; grouped = yes; epilogue = add | add | add | add | add | add "
@@ -126,10 +129,14 @@ static void refusals_name_the_key_and_what_works(void **state) {
     };
     for (size_t i = 0; i < COUNT_OF(cases); ++i) {
         const Described *made = try_describe(*state, cases[i].arch, cases[i].keys);
-        if (made->accepted || made->refusal.key != cases[i].key ||
-            !strstr(made->refusal.text, cases[i].text)) {
-            fail_msg("%s: %s, for %s", cases[i].keys, made->refusal.text,
-                     key_name(made->refusal.key));
+        const Refusal *refusal = &made->refusal;
+        const char *text = refusal->text;
+        for (size_t o = 0; o < refusal->offer_count; ++o) {
+            text = arena_format(*state, "%s; %s = %s", text,
+                                key_info(refusal->offers[o].word)->name, refusal->offers[o].value);
+        }
+        if (made->accepted || refusal->key != cases[i].key || !strstr(text, cases[i].text)) {
+            fail_msg("%s: %s, for %s", cases[i].keys, text, key_name(refusal->key));
         }
     }
 }
@@ -219,7 +226,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(types_follow_from_the_keys),
         cmocka_unit_test(a_derived_type_loses_no_value),
-        cmocka_unit_test(refusals_name_the_key_and_what_works),
+        cmocka_unit_test(refusals_name_the_key_and_offer_changes),
         cmocka_unit_test(operands_have_their_documented_sizes),
         cmocka_unit_test(shapes_keep_to_what_the_operation_takes),
         cmocka_unit_test(steps_find_their_inputs),

@@ -24,17 +24,19 @@ static TunedShape subject_of(Arena *arena, const Planned *planned) {
 
 static TuningRow row_of(Arena *arena, const Planned *planned, const Plan *plan, int64_t m,
                         int64_t n) {
-    return (TuningRow){.arch = planned->target->target->name,
-                       .operation = "x",
-                       .problem = tuned_problem(arena, planned->library->config->operations),
-                       .extent = {m, n, 4096},
-                       .batch = 1,
-                       .cus = 100,
-                       .kernel = plan->entry.name,
-                       .keys = plan_keys(plan),
-                       .device = "d",
-                       .us = 1.5,
-                       .untuned_us = 2};
+    const Spec asked = plan_keys(plan);
+    TuningRow row = {.arch = planned->target->target->name,
+                     .operation = "x",
+                     .problem = tuned_problem(arena, planned->library->config->operations),
+                     .extent = {m, n, 4096},
+                     .batch = 1,
+                     .cus = 100,
+                     .kernel = plan->entry.name,
+                     .device = "d",
+                     .us = 1.5,
+                     .untuned_us = 2};
+    tuning_set_row_keys(arena, &row, &asked);
+    return row;
 }
 
 /* By way of the file's text. */
@@ -140,7 +142,9 @@ static void a_row_holds_only_for_its_own_launch(void **state) {
     }
     rows[3].problem = "a_type = f16, b_type = f16";
     rows[0].kernel = rows[4].kernel = "gemm_as_another_version_named_it";
-    rows[4].keys.keys[KEY_STAGES].number = 64;
+    Spec stale = tuning_row_keys(&rows[4]);
+    stale.keys[KEY_STAGES].number = 64;
+    tuning_set_row_keys(&arena, &rows[4], &stale);
     const TargetPlan *target =
         plan_tuned(&arena, &planned, &(Tuning){.rows = rows, .count = COUNT_OF(rows)});
     const ckrt_operation *table = target->operations->table;
