@@ -112,7 +112,7 @@
 
 @macro fetch_input(input, h)
     piece.${input.field}[${h}].load_if(\
-    ${input.by == "both" ? "piece.inside" : input.by == "column" ? "at.n < tile.size_n" : input.by == "nothing" ? "true" : input.by == "a_row" and not tensor_maps ? "at.m < tile.size_m && a_row >= 0" : "at.m < tile.size_m"}\
+    ${input.by == "both" ? "piece.inside" : input.by == "column" ? "at.n < tile.size_n" : input.by == "nothing" ? "true" : input.by == "a_row" ? "at.m < tile.size_m && a_row >= 0" : "at.m < tile.size_m"}\
     @if input.guard != ""
         ${" "}&& p.${input.guard} != 0\
     @end
@@ -129,9 +129,9 @@
             const i64 row = ${grouped ? "row_of(tile, at.m)" : "tile.m + at.m"};
             piece.row = ${grouped ? "indexed(p.c_index, row)" : "row"};
             @if grouped
-                const i64 a_row = ${tensor_maps ? "row" : "a_row_of(p, row)"};
+                const i64 a_row = a_row_of(p, row);
             @end
-            piece.inside = at.m < tile.size_m && at.n < tile.size_n${grouped ? (tensor_maps ? " && piece.row >= 0" : " && a_row >= 0") : ""};
+            piece.inside = at.m < tile.size_m && at.n < tile.size_n${grouped ? " && a_row >= 0" : ""};
             piece.column = tile.n + at.n;
             @for input in store.inputs
                 @if input.halves > 1
