@@ -80,6 +80,7 @@ Status cli_build(const Invocation *invocation) {
     }
     printf("built %zu kernel%s in %s%s\n", kernels, kernels == 1 ? "" : "s", request.output,
            spilling == 0 ? ", with no spills" : "");
+    cli_note_subnormals(invocation, plan);
     if (spilling > 0) {
         fflush(stdout);
         diag_note(invocation->diag, NOWHERE, "%zu of them spill to memory, which is right but slow",

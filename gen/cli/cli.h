@@ -62,6 +62,8 @@ const char *cli_output_folder(const Invocation *invocation);
 /* What --check, --vendor and --depfile ask of `command`. False after an error. */
 bool cli_emit_options(const Invocation *invocation, const char *command, EmitOptions *options);
 
+void cli_note_subnormals(const Invocation *invocation, const LibraryPlan *plan);
+
 /* Parses the command line and runs its command. */
 Status cli_main(int argc, char **argv);
 

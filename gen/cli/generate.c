@@ -42,6 +42,7 @@ Status cli_generate(const Invocation *invocation) {
         printf("%s is up to date\n", request.folder);
     } else if (status == STATUS_DONE) {
         print_summary(request.plan, request.folder);
+        cli_note_subnormals(invocation, request.plan);
     }
     templates_close(request.templates);
     return status;

@@ -140,6 +140,8 @@ class Drawer:
             keys["k"] = self.pick(1, 24, 128, 133, 256, 384, 456)
         if self.chance(0.06, "sharing"):
             keys["batch_invariant"] = "yes"
+        if self.fed == "f16" and self.draw.arch == "gfx90a" and self.chance(0.3):
+            keys["subnormals"] = "flush"
 
     def draw_epilogue(self) -> None:
         keys = self.draw.problem

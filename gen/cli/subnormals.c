@@ -1,0 +1,38 @@
+/* Says what `subnormals = flush` would gain, where a config has left that key out. */
+#include "cli/cli.h"
+
+#include "plan/describe.h"
+
+#include <math.h>
+
+void cli_note_subnormals(const Invocation *invocation, const LibraryPlan *plan) {
+    for (const TargetPlan *target = plan->targets; target < plan->targets + plan->target_count;
+         ++target) {
+        const Operation *first = NULL;
+        double least = INFINITY;
+        double most = 0;
+        for (size_t i = 0; i < plan->config->operation_count; ++i) {
+            const OperationPlan *operation = &target->operations[i];
+            if (!operation->problem || !problem_prescales(operation->problem, target->target) ||
+                operation->operation->problem.keys[KEY_SUBNORMALS].given) {
+                continue;
+            }
+            first = first ? first : operation->operation;
+            for (uint32_t k = 0; k < operation->table->kernel_count; ++k) {
+                Arena scratch = {0};
+                const double gain = describe_flush_gain(
+                    plan_kernel(&scratch, target, operation->table->kernels[k]));
+                least = fmin(least, gain);
+                most = fmax(most, gain);
+                arena_free(&scratch);
+            }
+        }
+        if (most > 0) {
+            fflush(stdout);
+            diag_note(invocation->diag, first->at,
+                      "on %s, f16 kernels keep subnormal inputs; with `subnormals = flush` those "
+                      "count as 0, and the main loops are modelled %.2f to %.2f times as fast",
+                      target->target->name, least, most);
+        }
+    }
+}
