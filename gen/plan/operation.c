@@ -92,11 +92,15 @@ static bool add_candidate(const Job *job, size_t candidate, bool narrows, Refusa
 }
 
 /* Where the widest accesses need too much room, narrower ones may fit. Odd shapes would have asked
- * for those, and whether an operation is refused must not depend on its shapes. */
+ * for those, and whether an operation is refused must not depend on which shapes it lists. A
+ * named tile with no shapes asks for the widest accesses alone. */
 static bool add_narrowed(Job *job) {
     OperationPlan *plan = job->plan;
     const size_t closest = job->failure.candidate;
-    if (job->failure.refusal.progress < HURDLE_LDS || !add_candidate(job, closest, true, NULL)) {
+    const bool widest_only =
+        job->failure.spec.keys[KEY_TILE].given && plan->operation->shape_count == 0;
+    if (widest_only || job->failure.refusal.progress < HURDLE_LDS ||
+        !add_candidate(job, closest, true, NULL)) {
         return false;
     }
     --plan->skipped_count;
@@ -109,14 +113,16 @@ static bool is_full(const Planner *planner) {
     return planner->most_kernels && planner->roster.target->kernel_count >= planner->most_kernels;
 }
 
-/* With nothing for the config to change, the fallback alone serves better than a refusal. */
-static bool may_do_with_fallback(const Operation *operation) {
+/* Where only room is lacking and the config has nothing to change, the fallback alone serves better
+ * than a refusal. */
+static bool may_do_with_fallback(const Job *job) {
+    const Operation *operation = job->plan->operation;
     const Spec spec = config_candidate(operation, 0);
     bool on_auto = operation->candidate_count == 1;
     for (KeyId key = KEY_FIRST_KERNEL; key < KEY_FALLBACK; ++key) {
         on_auto &= !spec.keys[key].given;
     }
-    return on_auto && wants_fallback(operation);
+    return on_auto && job->failure.refusal.progress >= HURDLE_LDS && wants_fallback(operation);
 }
 
 static bool add_kernels(Job *job) {
@@ -130,10 +136,11 @@ static bool add_kernels(Job *job) {
             skip(job, i, &refusal);
         }
     }
-    return served || add_narrowed(job) || may_do_with_fallback(operation);
+    return served || add_narrowed(job) || may_do_with_fallback(job);
 }
 
-/* An order has been chosen so that one fits, and without an order none has been seen not to. */
+/* An order has been chosen so that one fits, and without an order one may spill. So this fails only
+ * for a problem that no kernel takes. */
 static bool add_fallback(Job *job, bool served) {
     Roster *roster = &job->planner->roster;
     const OperationPlan *plan = job->plan;

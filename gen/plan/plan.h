@@ -29,6 +29,7 @@ typedef struct Choices {
     Raster raster;
     int cluster[2];
     bool fallback;
+    bool may_spill; /* only for a fallback of which none fits the registers */
 } Choices;
 
 /* How a tile is shared out. An atom is the part of C that one wave gives to one call of mma(). */

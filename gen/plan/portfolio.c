@@ -278,12 +278,29 @@ const Order *portfolio_order(Arena *arena, const Request *request, const Shape *
     return order;
 }
 
+/* The first of these tiles that fits. A `tile_k` of 0 takes the least K that does. */
+static bool fit_first(const Request *request, const int (*sides)[2], size_t count, int tile_k,
+                      Plan *plan) {
+    enum { LEAST_ROW_BYTES = 64, MOST_ROW_BYTES = 256 };
+    const ElementType *const *fed = request->problem->fed;
+    const int bits = max_int(fed[CKRT_A]->bits, fed[CKRT_B]->bits);
+    for (size_t i = 0; i < count; ++i) {
+        for (int row_bytes = LEAST_ROW_BYTES; row_bytes <= MOST_ROW_BYTES; row_bytes *= 2) {
+            const int tile[] = {sides[i][0], sides[i][1], tile_k ? tile_k : row_bytes * 8 / bits};
+            if (search_tile(request, tile, (const int[]){1, 1}, plan, NULL)) {
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
 /* Element by element, a thread has many loads in flight, so the tile is modest. */
 bool portfolio_fallback(const Target *target, const Problem *problem, const Order *order,
                         Plan *plan) {
     static const int sides[][2] = {{64, 64},  {32, 64},  {32, 32},  {16, 32},  {16, 16}, {64, 128},
                                    {64, 256}, {32, 128}, {32, 256}, {16, 128}, {16, 256}};
-    enum { LEAST_ROW_BYTES = 64, MOST_ROW_BYTES = 256 };
+    static const int smallest[][2] = {{16, 16}, {16, 32}, {16, 128}, {16, 256}};
     Spec spec = {0};
     Request request = {
         .target = target, .problem = problem, .spec = &spec, .fallback = true, .order = order};
@@ -300,15 +317,10 @@ bool portfolio_fallback(const Target *target, const Problem *problem, const Orde
             (Setting){.given = true, .dims = {order->mma.m, order->mma.n, order->mma.k}};
         spec.keys[KEY_SPLIT_K] = (Setting){.given = order->split_k > 0, .number = order->split_k};
     }
-    const int bits = max_int(problem->fed[CKRT_A]->bits, problem->fed[CKRT_B]->bits);
-    for (size_t i = 0; i < COUNT_OF(sides); ++i) {
-        for (int row_bytes = LEAST_ROW_BYTES; row_bytes <= MOST_ROW_BYTES; row_bytes *= 2) {
-            const int tile[] = {sides[i][0], sides[i][1],
-                                bound ? order->tile_k : row_bytes * 8 / bits};
-            if (search_tile(&request, tile, (const int[]){1, 1}, plan, NULL)) {
-                return true;
-            }
-        }
+    if (fit_first(&request, sides, COUNT_OF(sides), bound ? order->tile_k : 0, plan)) {
+        return true;
     }
-    return false;
+    /* One that spills is slow but right. With an order, another order is the better way out. */
+    request.may_spill = true;
+    return !order && fit_first(&request, smallest, COUNT_OF(smallest), 0, plan);
 }

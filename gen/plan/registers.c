@@ -241,7 +241,7 @@ bool plan_registers(Plan *plan, Refusal *refusal) {
         budget_staged(plan);
     }
     registers->parts_at_once = parts_at_once(plan);
-    if (registers->most <= registers->limit) {
+    if (registers->most <= registers->limit || choices->may_spill) {
         return true;
     }
     return refuse_excess(

@@ -319,6 +319,7 @@ bool search_tile(const Request *request, const int tile[CKRT_DIMS], const int cl
     memcpy(choices->tile, tile, sizeof choices->tile);
     memcpy(choices->cluster, cluster, sizeof choices->cluster);
     choices->fallback = request->fallback;
+    choices->may_spill = request->may_spill;
     choices->raster = (Raster)given_or(&search, KEY_RASTER, RASTER_M);
     for (int d = CKRT_M; d < CKRT_DIMS; ++d) {
         choices->pad[d] = given_or(&search, (KeyId)(KEY_PAD_M + d), true);

@@ -18,6 +18,7 @@ typedef struct Request {
     const Spec *spec;
     int widest[3];      /* the elements an access that each operand's alignment allows */
     bool fallback;      /* as in Choices */
+    bool may_spill;     /* likewise */
     bool guesses;       /* the config names no shapes */
     bool gathers;       /* the kernel has to take an a_index */
     bool narrows;       /* if nothing fits with `widest`, narrower accesses will do */

@@ -95,10 +95,8 @@ def measure(name: str, case: Case) -> bool:
     met = status == 0 and mb < TARGET_MB
     kernels = summary.split()[1] if summary else "no"
     seconds = usage.ru_utime + usage.ru_stime
-    print(
-        f"{name:22} {kernels:>7} kernels {seconds:7.1f} s {mb:5.0f} MB  {'met' if met else 'MISSED'}",
-        flush=True,
-    )
+    verdict = "met" if met else "MISSED"
+    print(f"{name:22} {kernels:>7} kernels {seconds:7.1f} s {mb:5.0f} MB  {verdict}", flush=True)
     return met
 
 

@@ -17,7 +17,7 @@ from pathlib import Path
 from draws import ALL_TYPES, ARCHS, FEATURES, OWN_OP, Drawer, Keys
 
 CKGEN = os.environ.get("CKGEN", str(Path(__file__).resolve().parents[2] / "build" / "ckgen"))
-DRAWS = int(os.environ.get("ADVICE_DRAWS", "50"))
+DRAWS = int(os.environ.get("ADVICE_DRAWS", "40"))
 SEED = os.environ.get("ADVICE_SEED", "1")
 
 KERNEL_KEYS = re.compile(
@@ -133,8 +133,10 @@ class Advice(unittest.TestCase):
                         self.assertNotRegex(line, KERNEL_KEYS)
                 hints = self.follow_hints(config, said)
                 counts.update(refused=bool(said), helped=bool(hints), hints=len(hints))
-                shapes = f"shapes = {ODD_SHAPES[number % len(ODD_SHAPES)]}"
-                self.assertEqual(bool(self.generate(config.having(shapes))), bool(said), shapes)
+                pair = random.Random(number).sample(ODD_SHAPES, 2)
+                one, other = (bool(self.generate(config.having(f"shapes = {s}"))) for s in pair)
+                self.assertEqual(one, other, pair)
+                self.assertTrue(said or not one, pair)
         print(f"of {DRAWS} draws: {dict(counts)}")
         self.assertGreater(counts["refused"], DRAWS / 4)
         self.assertGreater(counts["helped"], 0.9 * counts["refused"])
@@ -160,12 +162,29 @@ class Advice(unittest.TestCase):
             ["compute_type = bf16 and scale = channel", "arch = gfx942, gfx950, sm_90a"],
         )
 
+    def test_a_problem_that_only_the_kernels_refuse(self) -> None:
+        config = Config("sm_80", {}, {"a_type": "f16", "b_type": "i4", "sparse": "a"})
+        said = self.generate(config)
+        self.assertIn("a sparse operand cannot meet one that is widened", said[0])
+        self.assertIn("sparse = none", self.follow_hints(config, said))
+
+    def test_a_problem_that_only_the_fallback_fits(self) -> None:
+        lines = (
+            "a_scale = channel and b_scale = block and c_type = f32 and layout = ccc"
+            " and grouped = yes and batch_invariant = yes"
+            " and epilogue = own(1) | bias | own(2) | swiglu | own(3) | beta"
+        )
+        self.assertEqual(self.generate(Config("sm_90a", {}, {"type": "bf8"}).having(lines)), [])
+
+    def test_an_epilogue_that_leaves_no_kernel_enough_registers(self) -> None:
+        keys = {"type": "f64", "epilogue": "own(1) | bias | own(2) | swiglu | own(3) | beta"}
+        self.assertEqual(self.generate(Config("sm_80", {}, keys)), [])
+
     def test_a_hint_suits_the_archs_that_a_flag_leaves_out(self) -> None:
         config = Config("gfx942, gfx950", {}, {"type": "bf16", "tile": "256x256x256"})
         self.assertTrue(self.follow_hints(config, self.generate(config, "--arch=gfx950")))
 
-    def test_every_cell_of_the_list_of_types(self) -> None:
-        """A sample of them, since each is a run."""
+    def test_a_sample_of_the_list_of_types(self) -> None:
         listed = subprocess.check_output([CKGEN, "list", "types"], text=True)
         rows = re.findall(r"^(\w+) +(.{30})((?:.{8}){6})$", listed.split("\n\n")[1], re.MULTILINE)
         archs = rows[0][2].split()

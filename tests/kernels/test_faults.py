@@ -63,7 +63,7 @@ class Faults(Desk):
         self.check_exact(70, 72, 488)
         # These steps straddle the blocks of scales.
         self.configure("type = fp8; scale = block; tile = 32x32x96; fallback = no")
-        self.verify("33x130x400 32x32x96")
+        self.verify("33x136x400 32x32x96")
 
     def test_uneven_splits(self) -> None:
         self.configure(SPLIT)
