@@ -109,8 +109,9 @@ class Advice(unittest.TestCase):
             [CKGEN, "t.ini", *flags], capture_output=True, text=True, cwd=self.folder, check=False
         )
         said = re.findall(r"^t\.ini:\d+:\d+: (.*)", done.stderr, re.MULTILINE)
-        self.assertEqual(done.returncode, 2 if said else 0, config.text() + done.stderr)
-        return said
+        refused = any(line.startswith("error") for line in said)
+        self.assertEqual(done.returncode, 2 if refused else 0, config.text() + done.stderr)
+        return said if refused else []
 
     def follow_hints(self, config: Config, said: list[str]) -> list[str]:
         hints = [found[1] for line in said if (found := HINT.match(line))]
