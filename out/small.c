@@ -4,7 +4,7 @@
 
 #include "ckrt_table.h"
 
-#if CKRT_TABLE_LAYOUT < 1
+#if CKRT_TABLE_LAYOUT < 2
 #error "small.c needs a newer ckrt: that of ckgen 0.1.0, or a later one"
 #endif
 
@@ -584,7 +584,7 @@ static const char ckgen_gfx942_source_0[] =
     "        now = 0;\n"
     "        spare = STAGES - 1;\n"
     "    } while (turn() && turn());\n"
-    "    // The last sums must be done before they are read. Where paths fork and meet, clang waits too little.\n"
+    "    // The last MFMA must be done before its result is read. Where paths fork and meet, clang waits too little.\n"
     "    asm volatile(\"s_nop 7\\n s_nop 7\\n s_nop 7\");\n"
     "}\n"
     "\n"
@@ -619,8 +619,8 @@ static const char ckgen_gfx942_source_0[] =
     "        for (u32 i = 0; i < PIECES; ++i, at.n += VECTOR) {\n"
     "            Piece &piece = pieces[i];\n"
     "            const i64 row = tile.m + at.m;\n"
-    "            piece.inside = at.m < tile.size_m && at.n < tile.size_n;\n"
     "            piece.row = row;\n"
+    "            piece.inside = at.m < tile.size_m && at.n < tile.size_n;\n"
     "            piece.column = tile.n + at.n;\n"
     "        }\n"
     "    }\n"
@@ -1360,8 +1360,8 @@ static const char ckgen_sm_90a_source_0[] =
     "        for (u32 i = 0; i < PIECES; ++i, at.n += VECTOR) {\n"
     "            Piece &piece = pieces[i];\n"
     "            const i64 row = tile.m + at.m;\n"
-    "            piece.inside = at.m < tile.size_m && at.n < tile.size_n;\n"
     "            piece.row = row;\n"
+    "            piece.inside = at.m < tile.size_m && at.n < tile.size_n;\n"
     "            piece.column = tile.n + at.n;\n"
     "        }\n"
     "    }\n"
@@ -1547,7 +1547,7 @@ static const ckrt_kernel ckgen_gfx942_kernels[] = {
     [0] = {
         .name = "gemm_f16_rcr_128x128x64_w2x2_i16x16x16_v8x8x8_s2_intrawave_cshuffle_tc",
         .source = ckgen_gfx942_source_0,
-        .source_hash = UINT64_C(0x7204ca639fffab03),
+        .source_hash = UINT64_C(0xed1960c169f67c69),
         .threads = 256,
         .tile = {128, 128, 64},
         .cluster = {1, 1},
@@ -1609,7 +1609,7 @@ static const ckrt_kernel ckgen_sm_90a_kernels[] = {
     [0] = {
         .name = "gemm_f16_rcr_128x128x64_w8x1_i64x128x16_v8x8x8_s6_cshuffle_persistent_c1x2",
         .source = ckgen_sm_90a_source_0,
-        .source_hash = UINT64_C(0x74516957eb6a2e5a),
+        .source_hash = UINT64_C(0x5b52c3e61d439088),
         .threads = 288,
         .dynamic_lds_bytes = 229480,
         .tile = {128, 128, 64},

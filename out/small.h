@@ -6,7 +6,9 @@
  *
  * In each args struct, `size` is its sizeof, and a field that is left out must be zero. Tensors
  * are device pointers. A leading dimension or a step counts elements, and 0 means dense. A stride
- * counts the elements from one batch or group to the next, and 0 gives each the same tensor.
+ * counts the elements from one batch or group to the next, and must be set if there are several;
+ * CKRT_BROADCAST gives each the same input. Nothing that a call writes may overlap another tensor
+ * or the workspace, but an m x n input of the epilogue may be C itself.
  *
  * For each operation OP:
  *   OP                  enqueues the work on a hipStream_t or cudaStream_t. It never allocates,
@@ -20,7 +22,7 @@
 
 #include "ckrt.h"
 
-#if CKRT_VERSION < 1
+#if CKRT_VERSION < 2
 #error "small.h needs a newer ckrt: that of ckgen 0.1.0, or a later one"
 #endif
 
@@ -41,7 +43,7 @@ const char *small_last_error(void);
 typedef struct small_linear_args {
     size_t size;
     int64_t m, n, k;
-    int64_t batch; /* 0 means 1 */
+    int64_t batch; /* 0 means 1, unless a stride is set */
     const void *a; /* f16: m lines of k elements, lda apart */
     int64_t lda, stride_a;
     const void *b; /* f16: n lines of k elements, ldb apart */

@@ -565,7 +565,7 @@ DEVICE void accumulate(Accumulators &acc, const Problem &p, const Tile &tile, ch
         now = 0;
         spare = STAGES - 1;
     } while (turn() && turn());
-    // The last sums must be done before they are read. Where paths fork and meet, clang waits too little.
+    // The last MFMA must be done before its result is read. Where paths fork and meet, clang waits too little.
     asm volatile("s_nop 7\n s_nop 7\n s_nop 7");
 }
 
@@ -600,8 +600,8 @@ template <u32 VECTOR> struct Run {
         for (u32 i = 0; i < PIECES; ++i, at.n += VECTOR) {
             Piece &piece = pieces[i];
             const i64 row = tile.m + at.m;
-            piece.inside = at.m < tile.size_m && at.n < tile.size_n;
             piece.row = row;
+            piece.inside = at.m < tile.size_m && at.n < tile.size_n;
             piece.column = tile.n + at.n;
         }
     }

@@ -547,8 +547,8 @@ template <u32 VECTOR> struct Run {
         for (u32 i = 0; i < PIECES; ++i, at.n += VECTOR) {
             Piece &piece = pieces[i];
             const i64 row = tile.m + at.m;
-            piece.inside = at.m < tile.size_m && at.n < tile.size_n;
             piece.row = row;
+            piece.inside = at.m < tile.size_m && at.n < tile.size_n;
             piece.column = tile.n + at.n;
         }
     }
