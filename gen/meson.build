@@ -1,12 +1,20 @@
-# Each folder adds its files to gen_sources; cli/ makes the program.
+# Each folder adds its files to gen_sources; cli/ makes the program. A folder includes only from
+# those above it here, which tests/test_layers.py holds.
 gen_sources = []
 subdir('base')
+subdir('layout')
 subdir('hw')
-subdir('config')
-subdir('plan')
 subdir('template')
+subdir('config')
+subdir('problem')
+subdir('plan')
+subdir('model')
+subdir('search')
 subdir('emit')
-subdir('check')
+subdir('build')
+subdir('device')
+subdir('verify')
+subdir('bench')
 subdir('sweep')
 subdir('import')
 

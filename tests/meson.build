@@ -1,14 +1,18 @@
-subdir('check')
+subdir('device')
+subdir('verify')
 subdir('base')
 subdir('config')
 subdir('hw')
+subdir('problem')
 subdir('plan')
+subdir('search')
 subdir('template')
 subdir('emit')
 subdir('epilogue')
 subdir('cli')
 subdir('formats')
 subdir('runtime')
+subdir('build')
 subdir('fuzz')
 subdir('witness')
 subdir('sim')
@@ -16,6 +20,8 @@ subdir('sweep')
 subdir('kernels')
 subdir('bench')
 subdir('consumers')
+
+test('layers', find_program('test_layers.py'), args: '-v', suite: 'output')
 
 test('tally', find_program('test_tally.py'),
   args: '-v',

@@ -1,5 +1,5 @@
 /* ckgen bench CONFIG */
-#include "check/bench_report.h"
+#include "bench/report.h"
 #include "cli/checks.h"
 #include "cli/destination.h"
 

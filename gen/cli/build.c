@@ -1,5 +1,5 @@
 /* ckgen build: generates, compiles, and reports what each kernel uses. */
-#include "check/build.h"
+#include "build/build.h"
 #include "cli/cli.h"
 
 #include <string.h>

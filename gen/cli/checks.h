@@ -2,8 +2,8 @@
 #ifndef CLI_CHECKS_H
 #define CLI_CHECKS_H
 
-#include "check/rig.h"
 #include "cli/cli.h"
+#include "device/context.h"
 
 RigRequest cli_rig_request(const Invocation *invocation, const LibraryPlan *plan);
 

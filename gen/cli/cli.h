@@ -2,7 +2,7 @@
 #ifndef CLI_CLI_H
 #define CLI_CLI_H
 
-#include "check/device.h"
+#include "device/device.h"
 #include "emit/library.h"
 
 /* A flag that was not given is NULL or 0. */

@@ -1,8 +1,8 @@
 /* ckgen explain: the plan in words, and with --html in drawings. */
 #include "cli/destination.h"
-#include "emit/page.h"
-#include "emit/plan_page.h"
-#include "plan/describe.h"
+#include "emit/report/describe.h"
+#include "emit/report/page.h"
+#include "emit/report/plan_page.h"
 
 #include <inttypes.h>
 

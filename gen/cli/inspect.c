@@ -1,5 +1,5 @@
 /* ckgen inspect FILE... */
-#include "check/inspect.h"
+#include "device/inspect.h"
 
 #include "base/files.h"
 #include "cli/destination.h"

@@ -2,7 +2,7 @@
 #include "cli/list_types.h"
 
 #include "base/text.h"
-#include "plan/support.h"
+#include "search/support.h"
 
 #include <string.h>
 

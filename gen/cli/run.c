@@ -1,11 +1,11 @@
 /* ckgen run CONFIG a=A.npy b=B.npy -o C.npy */
-#include "check/run.h"
+#include "device/run.h"
 
 #include "base/files.h"
 #include "base/separators.h"
-#include "check/fit.h"
 #include "cli/checks.h"
 #include "cli/destination.h"
+#include "device/fit.h"
 #include "emit/kinds.h"
 
 #include <errno.h>

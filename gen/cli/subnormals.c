@@ -1,7 +1,7 @@
 /* Says what `subnormals = flush` would gain, where a config has left that key out. */
 #include "cli/cli.h"
 
-#include "plan/describe.h"
+#include "emit/report/describe.h"
 
 #include <math.h>
 
@@ -27,7 +27,7 @@ void cli_note_subnormals(const Invocation *invocation, const LibraryPlan *plan) 
                 arena_free(&scratch);
             }
         }
-        if (most > 0) {
+        if (first && most > 0) {
             fflush(stdout);
             diag_note(invocation->diag, first->at,
                       "on %s, f16 kernels keep subnormal inputs; with `subnormals = flush` those "

@@ -1,5 +1,5 @@
 /* ckgen tune CONFIG */
-#include "check/tune.h"
+#include "bench/tune.h"
 
 #include "cli/checks.h"
 #include "emit/kinds.h"

@@ -3,12 +3,12 @@
 
 #include "base/files.h"
 #include "emit/depfile.h"
-#include "emit/helper.h"
-#include "emit/host.h"
-#include "emit/literal.h"
-#include "emit/manifest.h"
+#include "emit/host/host.h"
+#include "emit/host/literal.h"
+#include "emit/host/vendor.h"
+#include "emit/kernel/helper.h"
 #include "emit/output.h"
-#include "emit/vendor.h"
+#include "emit/report/manifest.h"
 
 #include <inttypes.h>
 

@@ -4,18 +4,8 @@
 #define EMIT_LIBRARY_H
 
 #include "emit/claims.h"
-#include "plan/library.h"
+#include "emit/report/manifest.h"
 #include "template/template.h"
-
-/* A compiled kernel. The counts come from its machine code, and are for one thread. */
-typedef struct EmitObject {
-    const void *bytes; /* NULL where the kernel was not compiled */
-    size_t size;
-    int registers;
-    int scalar_registers;
-    int spilled_registers;
-    int scratch_bytes;
-} EmitObject;
 
 typedef struct EmitBuilt {
     const char *compiler; /* "clang 22.1.0"; NULL if this target was not compiled */

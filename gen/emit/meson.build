@@ -7,11 +7,32 @@ gen_sources += custom_target('builtin_templates',
 gen_sources += custom_target('runtime_files',
   input: [licence, ckrt_public_headers, ckrt_private_headers, ckrt_sources],
   output: 'runtime_files.c',
-  command: [embed, '@OUTPUT@', 'emit/vendor.h', 'emit_runtime_files', '/', '@INPUT@'])
+  command: [embed, '@OUTPUT@', 'emit/host/vendor.h', 'emit_runtime_files', '/', '@INPUT@'])
 
-gen_sources += files('kernel.c', 'templates.c')
-gen_sources += files('helper.c', 'host.c', 'host_table.c', 'ledger.c', 'library.c', 'literal.c', 'manifest.c', 'output.c')
-gen_sources += files('claims.c', 'depfile.c', 'kinds.c', 'staging.c', 'vendor.c')
-gen_sources += files('kernel_inputs.c', 'kernel_multiply.c', 'kernel_problem.c', 'kernel_store.c',
-  'kernel_values.c', 'numbers.c')
-gen_sources += files('epilogue.c', 'page.c', 'plan_page.c')
+gen_sources += files(
+  'claims.c',
+  'depfile.c',
+  'host/host.c',
+  'host/literal.c',
+  'host/table.c',
+  'host/vendor.c',
+  'kernel/epilogue.c',
+  'kernel/helper.c',
+  'kernel/inputs.c',
+  'kernel/kernel.c',
+  'kernel/mma.c',
+  'kernel/numbers.c',
+  'kernel/problem.c',
+  'kernel/store.c',
+  'kernel/values.c',
+  'kinds.c',
+  'ledger.c',
+  'library.c',
+  'output.c',
+  'report/describe.c',
+  'report/manifest.c',
+  'report/page.c',
+  'report/plan_page.c',
+  'staging.c',
+  'templates.c',
+)

@@ -2,9 +2,9 @@
 #ifndef HW_INSTRUCTIONS_H
 #define HW_INSTRUCTIONS_H
 
-#include "hw/lanes.h"
 #include "hw/targets.h"
 #include "hw/types.h"
+#include "layout/lanes.h"
 
 typedef enum Family {
     FAMILY_MFMA,

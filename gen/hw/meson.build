@@ -1,1 +1,6 @@
-gen_sources += files('instructions.c', 'lanes.c', 'spellings.c', 'targets.c', 'types.c')
+gen_sources += files(
+  'instructions.c',
+  'spellings.c',
+  'targets.c',
+  'types.c',
+)

@@ -8,7 +8,7 @@
 
 /* A vendor's spelling of a kernel, and the driver that runs it. */
 typedef struct Dialect {
-    const char *name; /* of its file in templates/dialect */
+    const char *name; /* of its file in templates/arch */
     const char *source_suffix;
     const char *object_suffix;
     bool cuda_driver; /* otherwise HIP */

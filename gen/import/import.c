@@ -6,7 +6,7 @@
 #include "import/folder.h"
 #include "import/lines.h"
 #include "import/stamp.h"
-#include "plan/library.h"
+#include "search/library.h"
 
 #include <string.h>
 

@@ -1,4 +1,4 @@
-/* Which tiles a workgroup computes: the twin of templates/parts/grid.tpl. */
+/* Which tiles a workgroup computes: the twin of templates/scheduler/grid.tpl. */
 #include "plan/plan.h"
 
 static uint32_t lesser(uint32_t a, uint32_t b) {

@@ -3,30 +3,18 @@
 #define PLAN_PASSES_H
 
 #include "plan/plan.h"
-#include "plan/refusal.h"
+#include "problem/refusal.h"
 
 /* NVIDIA's fragments are made of matrices of eight rows, with four lanes to a row. */
 enum { QUAD = 4, MATRIX_ROWS = 8 };
 
-bool plan_problem(Arena *arena, const Spec *spec, const Target *target, Problem *problem,
-                  Refusal *refusal);
-
-/* Takes a plan with its target, problem and choices, and works out all that is needed to weigh it.
- * It is quick, since a search calls it thousands of times. */
-bool plan_fit(Plan *plan, Refusal *refusal);
-/* Adds what only a kernel that is emitted needs. */
-const Plan *plan_finish(Arena *arena, const Plan *fitted);
-
-/* The passes behind those two. */
 bool plan_strategy(Plan *plan, Refusal *refusal);
 bool plan_tiling(Plan *plan, Refusal *refusal);
 bool plan_inputs(Plan *plan, Refusal *refusal);
 void plan_readers(Plan *plan);
 bool plan_streams(Plan *plan, Refusal *refusal);
 bool plan_memory(Plan *plan, Refusal *refusal);
-bool plan_registers(Plan *plan, Refusal *refusal);
 void plan_conditions(Plan *plan);
-void plan_cost(Plan *plan);
 void plan_swizzles(Plan *plan);
 void plan_schedule(Arena *arena, Plan *plan);
 void plan_fields(Arena *arena, Plan *plan);
@@ -45,7 +33,8 @@ bool plan_refills_early(const Plan *plan);
 bool plan_check_vector(const Plan *plan, int operand, int least, int most, const char *why,
                        Refusal *refusal);
 
-/* For which one step keeps a CU's matrix units busy. */
+/* For which one step keeps a wave's matrix unit busy, and those of a CU. */
+double plan_multiply_cycles(const Plan *plan);
 double plan_matrix_cycles(const Plan *plan);
 
 /* In the body of the staged loop. */
@@ -83,6 +72,13 @@ static inline int aligned_up(int bytes, int align) {
 
 static inline int type_bytes(const ElementType *type) {
     return type->bits / 8;
+}
+
+/* That hold a lane's accumulators. */
+static inline int registers_of_sums(const Plan *plan) {
+    const Tiling *tiling = &plan->tiling;
+    return tiling->atoms[CKRT_M] * tiling->atoms[CKRT_N] * digits_size(&tiling->sums.element) *
+           plan->problem->accumulator->bits / 32;
 }
 
 static inline int chunk_elements(const ElementType *type) {

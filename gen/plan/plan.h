@@ -3,7 +3,7 @@
 #define PLAN_PLAN_H
 
 #include "hw/instructions.h"
-#include "plan/problem.h"
+#include "problem/problem.h"
 
 enum {
     CHUNK_BYTES = 16, /* the widest access, and the unit that a swizzle moves */

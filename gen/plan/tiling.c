@@ -119,3 +119,15 @@ bool plan_tiling(Plan *plan, Refusal *refusal) {
     }
     return share_tile(plan, refusal) && slice_step(plan, refusal);
 }
+
+double plan_multiply_cycles(const Plan *plan) {
+    const Tiling *tiling = &plan->tiling;
+    const Instruction *mma = &plan->choices.mma;
+    const int side_by_side = mma->family == FAMILY_MMA_SYNC ? mma->m / mma->n : 1;
+    return (double)tiling->atoms[CKRT_M] * tiling->atoms[CKRT_N] * tiling->slices * tiling->parts *
+           side_by_side * mma->cycles;
+}
+
+double plan_matrix_cycles(const Plan *plan) {
+    return plan_multiply_cycles(plan) * plan->tiling.waves / plan->target->simds;
+}

@@ -2,10 +2,10 @@
  * case gets its passes. */
 #include "sweep/worker.h"
 
+#include "base/progress.h"
 #include "base/quote.h"
-#include "check/progress.h"
-#include "check/trial.h"
 #include "sweep/figures.h"
+#include "verify/trial.h"
 
 #include <math.h>
 #include <stdlib.h>

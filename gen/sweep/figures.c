@@ -1,8 +1,8 @@
 #include "sweep/figures.h"
 
-#include "check/inspect.h"
-#include "check/stopwatch.h"
-#include "check/tensor.h"
+#include "device/inspect.h"
+#include "device/stopwatch.h"
+#include "device/tensor.h"
 
 #include <math.h>
 

@@ -2,7 +2,7 @@
 #ifndef SWEEP_FIGURES_H
 #define SWEEP_FIGURES_H
 
-#include "check/race.h"
+#include "bench/benchmark.h"
 #include "sweep/sweep.h"
 
 /* The shape at which speed is stated, and the kernel that runs it. */

@@ -2,7 +2,7 @@
  * first worker goes alone, to learn whether there is a device and a compiler. */
 #include "sweep/child.h"
 
-#include "check/progress.h"
+#include "base/progress.h"
 
 #include <fcntl.h>
 #include <poll.h>

@@ -1,5 +1,5 @@
 /* The page is the JSON report, and a script that draws it. */
-#include "emit/page.h"
+#include "emit/report/page.h"
 #include "sweep/report_json.h"
 
 /* The page shows only failures in full, and passed cases would be most of its bytes. */

@@ -4,8 +4,8 @@
 #ifndef SWEEP_SWEEP_H
 #define SWEEP_SWEEP_H
 
-#include "check/suites.h"
 #include "sweep/journal.h"
+#include "verify/suites.h"
 
 typedef struct SweepRequest {
     SuiteRequest cases;

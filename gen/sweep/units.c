@@ -4,7 +4,7 @@
 #include "base/suggest.h"
 #include "base/version.h"
 #include "ckrt_hash.h"
-#include "emit/kernel.h"
+#include "emit/kernel/kernel.h"
 #include "emit/templates.h"
 
 #include <stdlib.h>

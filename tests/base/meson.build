@@ -1,4 +1,4 @@
-heard = declare_dependency(include_directories: '.', dependencies: check_support)
+heard = declare_dependency(include_directories: '.', dependencies: device_support)
 
 foreach name : ['containers', 'diag', 'files', 'json', 'words']
   test('base_' + name,

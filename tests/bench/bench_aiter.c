@@ -6,7 +6,7 @@
 #include "rivals.h"
 #include "setup.h"
 
-#include "check/bench.h"
+#include "bench/bench.h"
 #include "ckrt_system.h"
 
 #include <inttypes.h>

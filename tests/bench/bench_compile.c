@@ -1,8 +1,8 @@
 /* bench_compile CONFIG [COMPILER]: the CPU time and the memory that each kernel takes to compile.
  * Exits with 1 if the worst misses the target. */
 #define _GNU_SOURCE 1
-#include "check/build_resources.h"
-#include "emit/kernel.h"
+#include "build/resources.h"
+#include "emit/kernel/kernel.h"
 #include "emit/templates.h"
 #include "setup.h"
 

@@ -1,12 +1,12 @@
 /* bench_driver CONFIG: what ckrt_launch() adds to the driver's bare calls, on this machine's GPU
  * and over a config's shapes. The bare calls are the very launches that ckrt made, with
  * the argument packed beforehand. Exits with 1 if it misses the target. */
-#include "check/progress.h"
-#include "check/stopwatch.h"
-#include "check/suites.h"
-#include "check/trial.h"
+#include "base/progress.h"
 #include "ckrt_library.h"
+#include "device/stopwatch.h"
 #include "setup.h"
+#include "verify/suites.h"
+#include "verify/trial.h"
 
 #include <math.h>
 #include <string.h>
@@ -112,7 +112,7 @@ static bool time_operation(const RigRequest *request, Rig *rig, uint32_t index, 
                           .pass = PASS_RANDOM};
         double ours_ns = INFINITY;
         double bare_ns = INFINITY;
-        if (!suites_dispatch(request, rig->plan, index, &spec.test, cus, &spec.kernel)) {
+        if (!rig_dispatch(request, rig->plan, index, &spec.test, cus, &spec.kernel)) {
             return false;
         }
         if (time_case(rig, &spec, &ours_ns, &bare_ns) != CKRT_OK) {

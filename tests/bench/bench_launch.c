@@ -1,6 +1,6 @@
 /* bench_launch CONFIG: the CPU time of ckrt_launch() over a config's shapes, on a driver that only
  * records the launch. Exits with 1 if it misses the target. */
-#include "plan/library.h"
+#include "search/library.h"
 #include "setup.h"
 
 #include <math.h>

@@ -3,8 +3,8 @@
  * kernel misses a target. */
 #include "setup.h"
 
-#include "check/inspect.h"
-#include "check/trial.h"
+#include "device/inspect.h"
+#include "verify/trial.h"
 
 #include <inttypes.h>
 #include <math.h>

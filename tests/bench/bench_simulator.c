@@ -1,7 +1,7 @@
 /* bench_simulator CONFIG: cksim's speed on each of a config's kernels, in CPU time and with every
  * check on, and the memory that a launch adds. Exits with 1 if it misses a target. */
-#include "check/trial.h"
 #include "setup.h"
+#include "verify/trial.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -2,7 +2,7 @@
 #ifndef TESTS_BENCH_RIVALS_H
 #define TESTS_BENCH_RIVALS_H
 
-#include "plan/library.h"
+#include "search/library.h"
 
 /* One launch. Its `us` is 0 if AITER has none for the shape. */
 typedef struct Rival {

@@ -2,7 +2,7 @@
 #ifndef TESTS_BENCH_SETUP_H
 #define TESTS_BENCH_SETUP_H
 
-#include "check/rig.h"
+#include "device/context.h"
 
 /* The request has the config's plan, and cksim for a device. */
 typedef Status Benchmark(RigRequest *request, char **argv);

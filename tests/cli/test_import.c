@@ -124,7 +124,7 @@ static void another_computation_is_never_written(void **state) {
 
 static void assert_edits_are_kept(void **state, const char *command) {
     static const char *const edits[] = {"$a epilogue = bias", "s/= ck/= mine/", "/^waves/d",
-                                        "2i ; Mine.",         "s/= rcr/= rrr/"};
+                                        "2i ; Mine.", "s/= rcr/= rrr/"};
     for (size_t i = 0; i < COUNT_OF(edits); ++i) {
         shell("sed '%s' c.ini >mine.ini && cp mine.ini before", edits[i]);
         assert_says(ckgen(2, "%s -o mine.ini", command), "not an unedited config");

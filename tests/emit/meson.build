@@ -21,6 +21,6 @@ foreach name : ['every', 'tuned']
   test('emit_table_' + name,
     executable('test_table_' + name, 'test_table.c', generated[0],
       c_args: ['-DGENERATED="@0@.c"'.format(name), '-DCONFIG="@0@"'.format(config)],
-      dependencies: check_support),
+      dependencies: device_support),
     suite: 'unit')
 endforeach

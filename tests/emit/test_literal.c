@@ -1,5 +1,5 @@
 #include "base/files.h"
-#include "emit/literal.h"
+#include "emit/host/literal.h"
 #include "heard.h"
 
 /* Mostly the bytes that mean something in a literal, so that they meet each other. */

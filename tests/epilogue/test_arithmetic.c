@@ -1,10 +1,10 @@
 /* The machine code of every function, against its f64 value and within the evaluator's bound. It
  * runs on cksim, and on any GPU that is there. An argument multiplies the count of points. */
+#include "base/random.h"
 #include "chains.h"
-#include "check/device.h"
-#include "check/random.h"
 #include "ckrt_compiler.h"
-#include "emit/epilogue.h"
+#include "device/device.h"
+#include "emit/kernel/epilogue.h"
 #include "emit/templates.h"
 
 #include <float.h>

@@ -1,7 +1,7 @@
 /* The INI reader and, where the config is small enough to be quick, the planner. */
 #include "fuzz.h"
 
-#include "plan/library.h"
+#include "search/library.h"
 
 enum { MOST_PLANNED = 8 };
 

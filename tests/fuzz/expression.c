@@ -1,7 +1,7 @@
 /* The expression reader. What it accepts is evaluated, and spelt as a kernel would have it. */
 #include "fuzz.h"
 
-#include "emit/epilogue.h"
+#include "emit/kernel/epilogue.h"
 
 #include <math.h>
 

@@ -1,7 +1,7 @@
 /* The NumPy reader. Every element of an array that it accepts is read. */
 #include "fuzz.h"
 
-#include "check/npy.h"
+#include "device/npy.h"
 
 static void read_elements(const NpyArray *array, int axis, int64_t position) {
     if (axis == array->rank) {

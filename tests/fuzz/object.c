@@ -1,7 +1,7 @@
 /* The three readers of code objects: ckrt's, ckgen's and cksim's. */
 #include "fuzz.h"
 
-#include "check/build_resources.h"
+#include "build/resources.h"
 #include "object/module.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {

@@ -8,15 +8,15 @@ import shutil
 import unittest
 from pathlib import Path
 
-from desk import Desk
+from fixture import Fixture
 
 BUILD = Path(__file__).resolve().parents[2] / "build"
-MOCK_GPU = os.environ.get("MOCK_GPU", str(BUILD / "tests/check/libmock_gpu.so"))
+MOCK_GPU = os.environ.get("MOCK_GPU", str(BUILD / "tests/device/libmock_gpu.so"))
 SIMULATOR = os.environ.get("CKGEN_SIM", str(BUILD / "runtime/sim/libcksim.so"))
 ONE_WAVE = "type = f16; tile = 16x16x64; mma = 16x16x16; grid = tiled; fallback = no; vector_c = 1"
 
 
-class Checks(Desk):
+class Checks(Fixture):
     def test_verify_catches_one_dropped_product(self) -> None:
         clang = shutil.which("clang-22") or shutil.which("clang")
         plant = Path(__file__).resolve().parent / "drop_one_product.hip"

@@ -3,14 +3,14 @@
 import unittest
 
 import numpy as np
-from desk import Array, Desk, to_bf16
+from fixture import Array, Fixture, to_bf16
 
 PLAIN = "type = bf16; c_type = f32; tile = 64x64x64; stages = 2; grid = tiled"
 NARROW = "tile = 16x128x128; fallback = no"
 SPLIT = f"type = bf16; {NARROW}; grid = splitk; reduction = separate"
 
 
-class Faults(Desk):
+class Faults(Fixture):
     def check_exact(self, m: int, n: int, k: int) -> None:
         a, b = self.small(m, k), self.small(k, n)
         self.same(self.product(a=a, b=b), a @ b)

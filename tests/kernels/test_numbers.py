@@ -6,7 +6,7 @@ import unittest
 from pathlib import Path
 
 import numpy as np
-from desk import Array, Desk
+from fixture import Array, Fixture
 
 TEMPLATES = Path(__file__).resolve().parents[2] / "templates"
 TILE = "tile = 32x64x128; grid = tiled"
@@ -14,7 +14,7 @@ ALONE = f"{TILE}; fallback = no"
 I32 = np.iinfo(np.int32)
 
 
-class Numbers(Desk):
+class Numbers(Fixture):
     def missed_by_verify(self, template: str, mend: str, fault: str) -> str:
         """What `verify` says of kernels whose template has a fault in place of a mend."""
         text = (TEMPLATES / template).read_text()
@@ -66,13 +66,11 @@ class Integers(Numbers):
 
     def test_a_sum_past_31_bits(self) -> None:
         a, b = np.full((1, 131072), -128, np.int8), np.full((131072, 1), -128, np.int8)
-        for keys, inputs, expected in (
-            ("c_type = f32", {}, 2**31),
-            ("c_type = i32", {}, I32.max),
-            ("epilogue = alpha; k = 131072; fallback = no", {"alpha": 0.5}, 2**30),
-        ):
-            self.configure(f"type = i8; {keys}; {TILE}")
-            self.same(self.product(a=a, b=b, **inputs), np.full((1, 1), expected))
+        for c_type, expected in (("f32", 2**31), ("i32", I32.max)):
+            self.configure(f"type = i8; c_type = {c_type}; {TILE}")
+            self.same(self.product(a=a, b=b), np.full((1, 1), expected))
+        self.configure(f"type = i8; epilogue = alpha; k = 131072; {ALONE}")
+        self.same(self.product(a=a, b=b, alpha=0.5), np.full((1, 1), 2**30))
         self.configure(f"type = i8; {ALONE}")
         self.assertIn("a sum could overflow", self.refusal(a=a, b=b))
 
@@ -88,7 +86,9 @@ class Integers(Numbers):
 
     def test_verify_sees_a_sum_that_wraps(self) -> None:
         self.configure(f"type = i8; c_type = f32; {TILE}")
-        said = self.missed_by_verify("loop/staged.tpl", "= ${multiply.chunk_k};", "= 1 << 30;")
+        said = self.missed_by_verify(
+            "mainloop/multistage.tpl", "= ${multiply.chunk_k};", "= 1 << 30;"
+        )
         self.assertRegex(said, r"x13\d{4} with a.huge")
 
 
@@ -147,7 +147,7 @@ class Subnormals(Numbers):
     def test_verify_sees_flushing(self) -> None:
         self.configure(f"type = f16; {ALONE}", "gfx90a")
         said = self.missed_by_verify(
-            "multiply/prescale.tpl",
+            "mma/prescale.tpl",
             "x.at[i] *= factor;",
             "x.at[i] = (bit_cast<u32>(x.at[i]) & 0x7c00 ? x.at[i] : Halves{0, x.at[i].y}) * factor;",
         )
@@ -197,7 +197,7 @@ class Weights(Numbers):
 
     def test_verify_sees_a_weight_out_of_range(self) -> None:
         self.configure(f"a_type = f16; b_type = i4; scale = group; {ALONE}")
-        said = self.missed_by_verify("multiply/rescale.tpl", "any_lane(extreme)", "false")
+        said = self.missed_by_verify("mma/rescale.tpl", "any_lane(extreme)", "false")
         self.assertIn("b_scale.huge", said)
 
 
@@ -221,7 +221,7 @@ class Skips(Numbers):
             self.verify("70x128x256", "rows=40,0,25 a_index c_index skips")
 
 
-class PackedF32(Desk):
+class PackedF32(Fixture):
     def test_gfx950_has_none(self) -> None:
         self.configure(
             "type = fp8; scale = block; epilogue = alpha | beta; tile = 128x128x128; grid = splitk; "

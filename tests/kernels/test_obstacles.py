@@ -5,12 +5,12 @@ import shlex
 import subprocess
 import unittest
 
-from desk import CKGEN, Desk
+from fixture import CKGEN, Fixture
 
 UNSHARE = ["unshare", "--map-root-user", "--mount"]
 
 
-class Obstacles(Desk):
+class Obstacles(Fixture):
     def setUp(self) -> None:
         super().setUp()
         self.configure("type = bf16; tile = 32x32x32; fallback = no")

@@ -5,13 +5,13 @@ import re
 import unittest
 
 import numpy as np
-from desk import Desk, fp8_values, to_bf16, to_fp8
+from fixture import Fixture, fp8_values, to_bf16, to_fp8
 
 SMALL = "tile = 32x64x128; grid = tiled; fallback = no; vector_c = 1"
 FORMS = ("e4m3", "e5m2", "e4m3fnuz", "e5m2fnuz")
 
 
-class Run(Desk):
+class Run(Fixture):
     def test_a_batch_goes_by_its_mathematical_shape(self) -> None:
         self.configure(
             f"type = f16; c_type = f32; layout = crc; {SMALL}; "

@@ -7,7 +7,7 @@ import re
 import unittest
 
 from compilers import find_nvcc, find_nvrtc
-from desk import Desk
+from fixture import Fixture
 
 OWN_OP = (
     "[op.own]; expr = max(x - mean, floor_at) * gain + rest; constants = floor_at; "
@@ -15,7 +15,7 @@ OWN_OP = (
 )
 
 
-class Spills(Desk):
+class Spills(Fixture):
     def builds_cleanly(self, *words: str) -> None:
         self.assertIn("with no spills", self.ckgen("build", *words))
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from desk import Array, Desk
+from fixture import Array, Fixture
 
 PAGE = Path(__file__).resolve().parents[2] / "docs/weights.md"
 RECIPE: dict[str, Any] = {}
@@ -28,7 +28,7 @@ def checkpoint(form: str, q: Array, z: Array) -> tuple[Array, Array]:
     return pack(q.T, tuple(range(8))).T, pack(stored, tuple(range(8)))
 
 
-class Weights(Desk):
+class Weights(Fixture):
     def test_the_formats_words(self) -> None:
         ramp = np.arange(8)
         q, z = np.add.outer(ramp, 0 * ramp), np.full((1, 8), 8)

@@ -2,7 +2,7 @@
 #ifndef TESTS_PLAN_PLANNING_H
 #define TESTS_PLAN_PLANNING_H
 
-#include "plan/library.h"
+#include "search/library.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

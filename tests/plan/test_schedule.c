@@ -1,5 +1,5 @@
-/* Plays schedules as templates/loop/staged.tpl spells them, and looks for a step that is used too
- * early or overwritten too soon. */
+/* Plays schedules as templates/mainloop/multistage.tpl spells them, and looks for a step that is
+ * used too early or overwritten too soon. */
 #include "drawn.h"
 
 enum { STEPS = 12, MOST_STAGES = 8, MOST_PIECES = 256, MOST_FRAGMENTS = 1024, NEVER = 1 << 20 };

@@ -81,10 +81,6 @@ test('runtime_compilers',
   executable('test_compilers', 'test_compilers.c', c_args: rtc_paths, dependencies: runtime_fixture),
   suite: 'kernels',
   timeout: 300)
-test('check_build',
-  executable('test_build', '../check/test_build.c', dependencies: runtime_fixture),
-  suite: 'kernels',
-  timeout: 300)
 if cksim.found()
   subdir('generated')
   test('runtime_helpers',

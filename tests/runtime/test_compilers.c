@@ -1,5 +1,5 @@
 /* The real compilers. One that is not installed is skipped with a notice. */
-#include "check/build_resources.h"
+#include "build/resources.h"
 #include "fixture.h"
 
 #include <stdlib.h>

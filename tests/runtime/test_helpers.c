@@ -1,8 +1,8 @@
 /* test_helpers ARCH...: the helper kernels give the bytes that the host's versions do, on a GPU or
  * on cksim. For an arch with neither, they are only compiled. */
 #include "../plan/planning.h"
-#include "check/format.h"
-#include "check/rig.h"
+#include "device/context.h"
+#include "device/format.h"
 #include "fixture.h"
 
 #include <math.h>

@@ -1,7 +1,7 @@
 /* Packing, compressing and quantising on the host, against the formats as docs/weights.md has them.
  */
 #include "../plan/described.h"
-#include "check/format.h"
+#include "device/format.h"
 #include "fixture.h"
 
 #include <math.h>

@@ -1,10 +1,10 @@
 /* Generated kernels, compiled at open and launched on cksim from many threads. */
 #include "ckrt_compiler.h"
 #include "cksim.h"
-#include "emit/kernel.h"
+#include "emit/kernel/kernel.h"
 #include "emit/templates.h"
 #include "fixture.h"
-#include "plan/library.h"
+#include "search/library.h"
 
 #include <pthread.h>
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 #include "product.h"
 
-#include "check/random.h"
+#include "base/random.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 #include "aiter.h"
 
-#include "check/format.h"
+#include "device/format.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -3,8 +3,8 @@
  * csrc/cpp_itfs/mha_fwd.cu. */
 #include "attention.h"
 
-#include "check/format.h"
-#include "check/random.h"
+#include "base/random.h"
+#include "device/format.h"
 
 #include <string.h>
 

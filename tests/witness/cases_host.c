@@ -1,6 +1,6 @@
 #include "cases_host.h"
 
-#include "check/format.h"
+#include "device/format.h"
 
 #include <math.h>
 #include <string.h>

@@ -5,8 +5,8 @@ endif
 witness_support = declare_dependency(
   link_with: static_library('witness_support', 'support.c',
     c_args: '-DWITNESS_PROGRAMS="@0@"'.format(meson.current_source_dir() / 'programs'),
-    dependencies: [check_support, cksim_dep]),
-  dependencies: [check_support, cksim_dep])
+    dependencies: [device_support, cksim_dep]),
+  dependencies: [device_support, cksim_dep])
 
 if cc.has_type('_Float16')
   # One build for each arch, and each level at least once. With no argument it does all twelve.

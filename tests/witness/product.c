@@ -1,8 +1,8 @@
 #include "product.h"
 
 #include "base/files.h"
-#include "check/format.h"
-#include "check/random.h"
+#include "base/random.h"
+#include "device/format.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -2,7 +2,7 @@
 #ifndef TESTS_WITNESS_SUPPORT_H
 #define TESTS_WITNESS_SUPPORT_H
 
-#include "../check/support.h"
+#include "../device/support.h"
 #include "api/hip.h"
 
 #define assert_hip(call) expect_status((int)(call), hipSuccess, "", __FILE__, __LINE__)

@@ -1,6 +1,6 @@
 #include "tensile.h"
 
-#include "check/format.h"
+#include "device/format.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -2,8 +2,8 @@
 #include "cases_host.h"
 #include "support.h"
 
-#include "check/format.h"
-#include "check/random.h"
+#include "base/random.h"
+#include "device/format.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -3,7 +3,7 @@
 #include "support.h"
 
 #include "base/files.h"
-#include "check/random.h"
+#include "base/random.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -7,7 +7,7 @@
 #include "support.h"
 #include "tensile.h"
 
-#include "check/random.h"
+#include "base/random.h"
 
 #include <glob.h>
 #include <stdlib.h>

@@ -3,7 +3,6 @@
 import sys
 
 import torch
-
 from layers import Layers, LinearArgs, leading_dimension
 
 

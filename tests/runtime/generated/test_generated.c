@@ -1,6 +1,6 @@
 /* A generated library as its user calls it, on cksim: operands are prepared by its own calls, and
  * results are held to sums over the dense originals. All values are small integers. */
-#include "check/format.h"
+#include "device/format.h"
 #include "fixture.h"
 #include "model.h"
 

@@ -1,0 +1,29 @@
+/* Arithmetic on counts, and sets of them. */
+#ifndef BASE_WHOLE_H
+#define BASE_WHOLE_H
+
+#include <stdint.h>
+
+static inline int64_t least(int64_t a, int64_t b) {
+    return a < b ? a : b;
+}
+
+static inline int64_t greatest(int64_t a, int64_t b) {
+    return a > b ? a : b;
+}
+
+static inline int64_t divide_up(int64_t value, int64_t step) {
+    return (value + step - 1) / step;
+}
+
+static inline int64_t round_up(int64_t value, int64_t step) {
+    return divide_up(value, step) * step;
+}
+
+/* In rising order. */
+typedef struct Indices {
+    int64_t *items;
+    int64_t count;
+} Indices;
+
+#endif

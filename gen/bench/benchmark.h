@@ -1,0 +1,61 @@
+/* Times one case: our kernels and the peers, each with its result checked. */
+#ifndef BENCH_BENCHMARK_H
+#define BENCH_BENCHMARK_H
+
+#include "bench/peer.h"
+#include "device/context.h"
+
+typedef struct Timing {
+    uint32_t kernel; /* of a peer, the fastest one's place in its list */
+    uint32_t splits; /* 1 but for split-K */
+    bool picked;     /* by dispatch */
+    double cycles;   /* modelled */
+    size_t workspace_bytes;
+    double us;          /* the median; 0 where it was not timed */
+    double spread;      /* between the quartiles, as a share of the median */
+    double matrix_busy; /* the share of the main loop, where cksim modelled the time */
+    const char *fault;  /* why it was not timed, or is wrong */
+} Timing;
+
+typedef struct Race {
+    /* The caller sets these, and each timing up to its `us`. */
+    uint32_t operation;
+    Case test;
+    Timing *ours;
+    size_t our_count;
+    const OperationPlan *stand_ins[PEER_KINDS]; /* NULL for a peer that stays out */
+
+    Timing peers[PEER_KINDS];
+} Race;
+
+typedef struct Entries {
+    Arena *arena;
+    const TargetPlan *target;
+    uint32_t cus;
+    Race *race; /* with its operation and its case */
+} Entries;
+
+/* Enters a kernel, unless it refuses the case or is in already. With 0, the splits are the
+ * runtime's. */
+void race_enter(const Entries *entries, uint32_t kernel, uint32_t splits, bool picked);
+/* The same with each sensible count, if the kernel leaves that to the launch. */
+void race_enter_splits(const Entries *entries, uint32_t kernel);
+/* rig_load() for the kernels that are entered. */
+Status race_load(const RigRequest *request, const Race *races, size_t count, Rig *rig);
+
+/* How long a race lasts, and how much memory it turns over. */
+typedef struct RaceLimits {
+    double seconds;
+    double rotated_bytes; /* well past the largest cache */
+    double replay_us;     /* at least, to hide the cost of starting a graph */
+    /* If not 0, one of ours whose first lap takes so many times the fastest one's has no more. */
+    double hopeless_ratio;
+} RaceLimits;
+
+/* STATUS_WRONG if one of ours has a fault; STATUS_NO_TOOL has been reported. */
+Status race_run(const RigRequest *request, Rig *rig, Peer *peers, RaceLimits limits, Race *race);
+
+/* The same for our kernels alone, with times from cksim's model. */
+Status race_model(const RigRequest *request, Rig *rig, Race *race);
+
+#endif

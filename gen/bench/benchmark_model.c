@@ -1,0 +1,65 @@
+/* A race in cksim's timing model. Nothing is computed, so nothing is checked. */
+#include "bench/benchmark.h"
+
+#include "verify/trial.h"
+
+#include <string.h>
+
+static double counter_of(const Counters *counters, const char *name) {
+    for (size_t i = 0; counters && i < counters->count; ++i) {
+        if (strcmp(counters->names[i], name) == 0) {
+            return (double)counters->values[i];
+        }
+    }
+    return 0;
+}
+
+static ckrt_status set_timing(Device *device, const char *value) {
+    const char *symbol = "cksim_set";
+    int (*set)(const char *, const char *) =
+        (int (*)(const char *, const char *))ckrt_device_symbol(&device->ckrt, symbol);
+    return set ? ckrt_device_check(&device->ckrt, symbol, set("CKSIM_TIMING", value))
+               : device_lacks(symbol);
+}
+
+static void model_timing(Arena *arena, Trial *trial, Timing *timing) {
+    Device *device = &trial->stage.rig->device;
+    trial->spec.kernel = timing->kernel;
+    trial->spec.test.splits = trial->stage.call.splits = timing->splits;
+    device_take_counters(device, trial->arena);
+    if (trial_launch(trial) != VERDICT_RIGHT) {
+        timing->fault = arena_format(arena, "%s", trial->message);
+        return;
+    }
+    const Counters *counters = device_take_counters(device, trial->arena);
+    const double loop_cycles = counter_of(counters, "modelled_loop_cycles");
+    timing->us = counter_of(counters, "modelled_nanoseconds") / 1e3;
+    timing->matrix_busy =
+        loop_cycles > 0 ? counter_of(counters, "modelled_loop_matrix_cycles") / loop_cycles : 0;
+}
+
+Status race_model(const RigRequest *request, Rig *rig, Race *race) {
+    /* With no budget, only a tile's worth of the inputs is written. */
+    const TrialSpec spec = {.operation = race->operation,
+                            .kernel = race->ours->kernel,
+                            .test = race->test,
+                            .pass = PASS_RANDOM};
+    Arena scratch = {0};
+    Trial trial;
+    const Verdict begun = trial_begin(&trial, rig, &scratch, &spec);
+    const bool ready =
+        trial_status(&trial, begun) == CKRT_OK && set_timing(&rig->device, "1") == CKRT_OK;
+    Status status = ready ? STATUS_DONE : STATUS_NO_TOOL;
+    if (!ready) {
+        diag_error(request->diag, NOWHERE, "cannot model %s: %s",
+                   shape_spell(request->arena, &race->test.shape), ckrt_last_error());
+    }
+    for (Timing *timing = race->ours; ready && timing < race->ours + race->our_count; ++timing) {
+        model_timing(request->arena, &trial, timing);
+        status = timing->fault ? STATUS_WRONG : status;
+    }
+    set_timing(&rig->device, "0");
+    trial_end(&trial);
+    arena_free(&scratch);
+    return status;
+}

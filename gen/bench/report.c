@@ -1,0 +1,234 @@
+#include "bench/report.h"
+
+#include "base/json.h"
+#include "device/tensor.h"
+
+#include <math.h>
+
+enum { ALL_OPERATIONS = -1 };
+
+static const char *const peer_keys[PEER_KINDS] = {"dense", "sparse"};
+
+static const char *kernel_of(const BenchReport *report, const Timing *timing) {
+    return report->target->kernels[timing->kernel]->entry.name;
+}
+
+static const OperationPlan *operation_of(const BenchReport *report, const Race *race) {
+    return &report->target->operations[race->operation];
+}
+
+/* 0 where it has no time. */
+static double our_us(const Race *race, bool fastest) {
+    double us = 0;
+    for (const Timing *timing = race->ours; timing < race->ours + race->our_count; ++timing) {
+        if (fastest ? timing->us > 0 && (us == 0 || timing->us < us) : timing->picked) {
+            us = timing->us;
+        }
+    }
+    return us;
+}
+
+typedef struct Mean {
+    double ratio; /* the other's time over ours; NaN with no shapes */
+    double least;
+    int count;
+} Mean;
+
+/* Against a peer, or with PEER_KINDS against the fastest of our own. */
+static Mean mean_ratio(const BenchReport *report, int64_t operation, PeerKind kind, bool fastest) {
+    Mean mean = {.least = INFINITY};
+    double logs = 0;
+    for (const Race *race = report->races; race < report->races + report->race_count; ++race) {
+        const double us = our_us(race, fastest);
+        const double other = kind == PEER_KINDS ? our_us(race, true) : race->peers[kind].us;
+        if ((operation == ALL_OPERATIONS || race->operation == operation) && us > 0 && other > 0) {
+            logs += log(other / us);
+            mean.least = fmin(mean.least, other / us);
+            ++mean.count;
+        }
+    }
+    mean.ratio = mean.count ? exp(logs / mean.count) : NAN;
+    return mean;
+}
+
+static const char *types_of(Arena *arena, const Problem *problem) {
+    return arena_format(arena, "%s x %s -> %s", problem->types[CKRT_A]->name,
+                        problem->types[CKRT_B]->name, problem->types[CKRT_C]->name);
+}
+
+static void print_peer(const BenchRequest *request, const BenchReport *report, PeerKind kind) {
+    fprintf(request->out,
+            "The %s peer is %s; a ratio is its time over ours. It has no scales or epilogue:\n",
+            peer_keys[kind], report->peers[kind]);
+    for (size_t i = 0; i < report->race_count; ++i) {
+        const OperationPlan *stand_in = report->races[i].stand_ins[kind];
+        if (stand_in && (i == 0 || report->races[i - 1].operation != report->races[i].operation)) {
+            fprintf(request->out, "  for %s, %s\n", stand_in->operation->name,
+                    types_of(request->rig.arena, stand_in->problem));
+        }
+    }
+}
+
+void bench_print_heading(const BenchRequest *request, const BenchReport *report) {
+    FILE *out = request->out;
+    fprintf(out, "%s %s (%s, %u CUs); compiled by %s\n",
+            report->modelled ? "Modelled, not measured, by" : "Measured on", report->device,
+            report->target->target->name, report->cus, report->compiler);
+    for (PeerKind kind = 0; kind < PEER_KINDS; ++kind) {
+        if (report->peers[kind]) {
+            print_peer(request, report, kind);
+        }
+    }
+    fprintf(out, "%-12s %-17s %9s %8s %6s ", "operation", "shape", "us", "TFLOP/s", "GB/s");
+    for (PeerKind kind = 0; kind < PEER_KINDS; ++kind) {
+        if (report->peers[kind]) {
+            fprintf(out, "%6s us %6s ", peer_keys[kind], "ratio");
+        }
+    }
+    fprintf(out, "%s%ssplits kernel\n", report->modelled ? "matrix " : "",
+            request->each ? " modelled   " : "");
+    fflush(out);
+}
+
+static void print_timing(const BenchRequest *request, const BenchReport *report, const Race *race,
+                         const Timing *timing) {
+    FILE *out = request->out;
+    const OperationPlan *operation = operation_of(report, race);
+    fprintf(out, "%-12s %-17s ", operation->operation->name,
+            shape_spell(request->rig.arena, &race->test.shape));
+    if (timing->us == 0) {
+        fprintf(out, "%s %s, splits=%u: %s\n", timing->fault ? "FAIL" : "skip",
+                kernel_of(report, timing), timing->splits,
+                timing->fault ? timing->fault : "not timed");
+        return;
+    }
+    fprintf(out, "%9.2f %8.1f %6.0f ", timing->us,
+            case_flops(&race->test, operation->problem) / timing->us / 1e6,
+            case_bytes(&race->test, operation->problem) / timing->us / 1e3);
+    for (PeerKind kind = 0; kind < PEER_KINDS; ++kind) {
+        if (race->peers[kind].us > 0) {
+            fprintf(out, "%9.2f %6.3f ", race->peers[kind].us, race->peers[kind].us / timing->us);
+        } else if (report->peers[kind]) {
+            fprintf(out, "%9s %6s ", "-", "-");
+        }
+    }
+    if (report->modelled) {
+        fprintf(out, "%5.1f%% ", 100 * timing->matrix_busy);
+    }
+    if (request->each) {
+        fprintf(out, "%9.0f %c ", timing->cycles, timing->picked ? '*' : ' ');
+    }
+    fprintf(out, "%6u %s\n", timing->splits, kernel_of(report, timing));
+}
+
+void bench_print_race(const BenchRequest *request, const BenchReport *report, const Race *race) {
+    for (size_t i = 0; i < race->our_count; ++i) {
+        print_timing(request, report, race, &race->ours[i]);
+    }
+    for (PeerKind kind = 0; kind < PEER_KINDS; ++kind) {
+        if (race->peers[kind].fault) {
+            fprintf(request->out, "  the %s peer has no time: %s\n", peer_keys[kind],
+                    race->peers[kind].fault);
+        }
+    }
+    fflush(request->out);
+}
+
+static void print_means(const BenchRequest *request, const BenchReport *report, int64_t operation,
+                        const char *name) {
+    for (int kind = 0; kind < PEER_KINDS + request->each; ++kind) {
+        const Mean mean = mean_ratio(report, operation, (PeerKind)kind, false);
+        if (mean.count == 0) {
+            continue;
+        }
+        fprintf(request->out, "geometric mean, %-12s %.3f of %s over %d shape%s; least %.3f", name,
+                mean.ratio, kind < PEER_KINDS ? report->peers[kind] : "our fastest kernel",
+                mean.count, mean.count == 1 ? "" : "s", mean.least);
+        if (request->each && kind < PEER_KINDS) {
+            fprintf(request->out, "; %.3f with our fastest for each",
+                    mean_ratio(report, operation, (PeerKind)kind, true).ratio);
+        }
+        fputc('\n', request->out);
+    }
+}
+
+void bench_print_means(const BenchRequest *request, const BenchReport *report) {
+    const Config *config = report->plan->config;
+    for (size_t i = 0; i < config->operation_count; ++i) {
+        print_means(request, report, (int64_t)i, config->operations[i].name);
+    }
+    if (config->operation_count > 1) {
+        print_means(request, report, ALL_OPERATIONS, "all");
+    }
+}
+
+/* Ends the timing's object. */
+static void write_timing(Json *json, const Timing *timing) {
+    json_double(json, "us", timing->us > 0 ? timing->us : NAN);
+    json_double(json, "spread", timing->us > 0 ? timing->spread : NAN);
+    json_string(json, "fault", timing->fault);
+    json_end_object(json);
+}
+
+static void write_race(Json *json, Arena *arena, const BenchReport *report, const Race *race) {
+    const OperationPlan *operation = operation_of(report, race);
+    json_begin_object(json, NULL);
+    json_string(json, "operation", operation->operation->name);
+    json_int(json, "m", race->test.shape.extent[CKRT_M]);
+    json_int(json, "n", race->test.shape.extent[CKRT_N]);
+    json_int(json, "k", race->test.shape.extent[CKRT_K]);
+    json_string(json, "with", case_spell(arena, &race->test, operation->problem));
+    json_double(json, "bytes", case_bytes(&race->test, operation->problem));
+    json_begin_array(json, "kernels");
+    for (const Timing *timing = race->ours; timing < race->ours + race->our_count; ++timing) {
+        json_begin_object(json, NULL);
+        json_inline(json);
+        json_string(json, "name", kernel_of(report, timing));
+        json_int(json, "splits", timing->splits);
+        json_bool(json, "picked", timing->picked);
+        json_double(json, "modelled_cycles", timing->cycles);
+        write_timing(json, timing);
+    }
+    json_end_array(json);
+    for (PeerKind kind = 0; kind < PEER_KINDS; ++kind) {
+        if (race->stand_ins[kind]) {
+            json_begin_object(json, peer_keys[kind]);
+            json_inline(json);
+            json_string(json, "types", types_of(arena, race->stand_ins[kind]->problem));
+            json_int(json, "choice", race->peers[kind].kernel);
+            write_timing(json, &race->peers[kind]);
+        }
+    }
+    json_end_object(json);
+}
+
+void bench_json(const BenchReport *report, Text *out) {
+    Json json = {.out = out};
+    Arena scratch = {0};
+    json_begin_object(&json, NULL);
+    json_string(&json, "format", "ckgen-bench");
+    json_int(&json, "version", BENCH_REPORT_VERSION);
+    json_string(&json, "library", report->plan->config->name);
+    json_int(&json, "status", report->status);
+    json_string(&json, "arch", report->target->target->name);
+    json_string(&json, "device", report->device);
+    json_bool(&json, "modelled", report->modelled);
+    json_int(&json, "cus", report->cus);
+    json_string(&json, "compiler", report->compiler);
+    for (PeerKind kind = 0; kind < PEER_KINDS; ++kind) {
+        if (report->peers[kind]) {
+            json_begin_object(&json, peer_keys[kind]);
+            json_string(&json, "peer", report->peers[kind]);
+            json_double(&json, "geometric_mean",
+                        mean_ratio(report, ALL_OPERATIONS, kind, false).ratio);
+            json_end_object(&json);
+        }
+    }
+    json_begin_array(&json, "shapes");
+    for (size_t i = 0; i < report->race_count; ++i) {
+        write_race(&json, &scratch, report, &report->races[i]);
+    }
+    json_end_array(&json);
+    json_end_object(&json);
+    arena_free(&scratch);
+}

@@ -1,0 +1,17 @@
+/* What bench measured, as a table and as JSON. */
+#ifndef BENCH_REPORT_H
+#define BENCH_REPORT_H
+
+#include "base/text.h"
+#include "bench/bench.h"
+
+enum { BENCH_REPORT_VERSION = 1 };
+
+void bench_print_heading(const BenchRequest *request, const BenchReport *report);
+void bench_print_race(const BenchRequest *request, const BenchReport *report, const Race *race);
+/* The geometric means, for each operation and for all. */
+void bench_print_means(const BenchRequest *request, const BenchReport *report);
+
+void bench_json(const BenchReport *report, Text *out);
+
+#endif

@@ -1,0 +1,40 @@
+/* One round of tuning: some shapes' candidates are compiled, checked and timed. */
+#ifndef BENCH_ROUNDS_H
+#define BENCH_ROUNDS_H
+
+#include "bench/tune.h"
+#include "search/tuned.h"
+
+typedef struct Standing {
+    const Plan *plan;
+    uint32_t splits; /* 0 leaves them to the runtime */
+    double us;       /* in the last heat; 0 if it had no time there */
+} Standing;
+
+/* The search for one shape. */
+typedef struct Contest {
+    Case test;
+    Standing untuned, best;
+    Candidates tried;
+    size_t first_new;   /* of those, the first that the next heat times */
+    const Plan *varied; /* whose neighbours were last added */
+} Contest;
+
+typedef struct Heat {
+    const TuneRequest *request;
+    Rig *rig; /* its device is open, and nothing is loaded */
+    const ckrt_compiler *compiler;
+    const OperationPlan *operation;
+    Contest *contests;
+    size_t count;
+    /* A final has no new candidates. It times the best afresh, beside the untuned choice and the
+     * kernels that other shapes have already, and prefers those unless they are clearly slower. */
+    bool final;
+    const Candidates *kept;
+} Heat;
+
+/* Updates the standings. Sets `wrong` if a kernel gave a wrong result or did not compile, which it
+ * has reported, as it has any other status than STATUS_DONE. */
+Status heat_run(const Heat *heat, bool *wrong);
+
+#endif

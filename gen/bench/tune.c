@@ -1,0 +1,310 @@
+#include "bench/tune.h"
+
+#include "base/files.h"
+#include "bench/rounds.h"
+#include "device/tensor.h"
+#include "search/search.h"
+#include "verify/suites.h"
+
+#include <math.h>
+#include <string.h>
+#include <unistd.h>
+
+/* Shapes go through each heat together, so that their candidates compile side by side. */
+enum { SHAPES_AT_ONCE = 8 };
+
+/* Of the untuned times over the tuned ones. */
+typedef struct Gain {
+    size_t shapes;
+    double logs, most;
+} Gain;
+
+typedef struct Tuner {
+    const TuneRequest *request;
+    Tuning *tuning;
+    Rig *rig;
+    const ckrt_device *device;
+    const ckrt_compiler *compiler;
+    const OperationPlan *operation;
+    Candidates kept; /* for this operation's earlier shapes */
+    Gain *gains;     /* of each operation */
+    Gain overall;
+    Status status;
+} Tuner;
+
+static TuningRow place_of(const Tuner *tuner, const Case *test) {
+    Arena *arena = tuner->request->rig.arena;
+    const int64_t *extent = test->shape.extent;
+    return (TuningRow){.arch = tuner->request->target->target->name,
+                       .operation = tuner->operation->operation->name,
+                       .problem = tuned_problem(arena, tuner->operation->operation),
+                       .extent = {extent[CKRT_M], extent[CKRT_N], extent[CKRT_K]},
+                       .batch = case_planes(test),
+                       .cus = test->cus ? test->cus : tuner->device->cus,
+                       .device = arena_format(arena, "%s", tuner->device->name),
+                       .modelled = tuner->device->simulated};
+}
+
+static TuningRow *find_row(const Tuning *tuning, const TuningRow *place) {
+    for (size_t i = 0; i < tuning->count; ++i) {
+        if (tuning_same_place(&tuning->rows[i], place)) {
+            return &tuning->rows[i];
+        }
+    }
+    return NULL;
+}
+
+static void add_gain(Gain *gain, double ratio) {
+    *gain = (Gain){gain->shapes + 1, gain->logs + log(ratio), fmax(gain->most, ratio)};
+}
+
+static void print_gain(FILE *out, const char *name, const Gain *gain) {
+    if (gain->shapes > 0) {
+        fprintf(
+            out,
+            "geometric mean, %-12s untuned takes %.3f times as long over %zu shape%s; most %.3f\n",
+            name, exp(gain->logs / (double)gain->shapes), gain->shapes,
+            gain->shapes == 1 ? "" : "s", gain->most);
+    }
+}
+
+static void report_row(Tuner *tuner, const TuningRow *row, const Case *test, const char *remark) {
+    FILE *out = tuner->request->out;
+    fprintf(out, "%-12s %-17s %10.2f %9.2f %6.3f %6d %s%s\n", row->operation,
+            shape_spell(tuner->request->rig.arena, &test->shape), row->untuned_us, row->us,
+            row->untuned_us / row->us, (int)fmax((double)row->splits, 1), row->kernel, remark);
+    fflush(out);
+    add_gain(&tuner->gains[tuner->operation - tuner->request->target->operations],
+             row->untuned_us / row->us);
+    add_gain(&tuner->overall, row->untuned_us / row->us);
+}
+
+static TunedShape subject_of(const Tuner *tuner, const Case *test) {
+    return (TunedShape){tuner->request->rig.arena, tuner->request->target->target, tuner->operation,
+                        test->shape};
+}
+
+/* A row stands if its keys still give its kernel, unless it is modelled and this is a GPU. */
+static bool resumes(Tuner *tuner, const Case *test) {
+    const TuningRow place = place_of(tuner, test);
+    const TuningRow *row = tuner->request->restart ? NULL : find_row(tuner->tuning, &place);
+    if (!row || strcmp(row->problem, place.problem) != 0 || (row->modelled && !place.modelled) ||
+        !(row->us > 0 && row->untuned_us > 0)) {
+        return false;
+    }
+    const TunedShape subject = subject_of(tuner, test);
+    const TargetPlan *target = tuner->request->target;
+    const uint32_t known = rig_find_kernel(target, row->kernel);
+    const Spec keys = tuning_row_keys(row);
+    const Plan *plan =
+        known < target->kernel_count ? target->kernels[known] : tuned_kernel(&subject, &keys);
+    if (!plan || strcmp(plan->entry.name, row->kernel) != 0) {
+        return false;
+    }
+    tuned_add(subject.arena, plan, &tuner->kept);
+    report_row(tuner, row, test, " (as the file has it)");
+    return true;
+}
+
+static void keep_row(Tuner *tuner, const Contest *contest) {
+    const ckrt_kernel *entry = &contest->best.plan->entry;
+    TuningRow row = place_of(tuner, &contest->test);
+    row.kernel = entry->name;
+    const Spec keys = plan_keys(contest->best.plan);
+    tuning_set_row_keys(tuner->request->rig.arena, &row, &keys);
+    row.splits =
+        entry->grid == CKRT_GRID_SPLITK && !entry->sharing.splits ? contest->best.splits : 0;
+    row.us = contest->best.us;
+    row.untuned_us = contest->untuned.us;
+    TuningRow *old = find_row(tuner->tuning, &row);
+    if (old) {
+        *old = row;
+    } else {
+        ARENA_PUSH(tuner->request->rig.arena, tuner->tuning->rows, tuner->tuning->count, row);
+    }
+    tuned_add(tuner->request->rig.arena, contest->best.plan, &tuner->kept);
+    report_row(tuner, &row, &contest->test, "");
+}
+
+Tuning tune_load(Arena *arena, const char *path, Diagnostics *diag) {
+    const bool is_new =
+        access(path, F_OK) != 0 || files_is_stream(path) || files_equal(path, "", 0);
+    return is_new ? (Tuning){0} : tuning_load(arena, path, diag);
+}
+
+/* Another run, as on another GPU, may have added rows since this one read the file. */
+static void reload(const Tuner *tuner) {
+    const TuneRequest *request = tuner->request;
+    Diagnostics unheard = {0};
+    const Tuning now = tune_load(request->rig.arena, request->path, &unheard);
+    if (unheard.errors == 0 && now.count > 0) {
+        *tuner->tuning = now;
+    }
+}
+
+static Status save(const Tuner *tuner) {
+    const TuneRequest *request = tuner->request;
+    Text text = {0};
+    tuning_sort(tuner->tuning);
+    tuning_write(tuner->tuning, &text);
+    const int error = files_write_atomic(request->path, text.bytes, text.size);
+    text_free(&text);
+    if (error) {
+        diag_error(request->rig.diag, NOWHERE, "cannot write %s: %s", request->path,
+                   strerror(error));
+    }
+    return error ? STATUS_BAD_INPUT : STATUS_DONE;
+}
+
+/* Returns false if tuning cannot go on. A wrong kernel only drops out. */
+static bool hold(Tuner *tuner, Contest *contests, size_t count, bool final) {
+    const Heat heat = {.request = tuner->request,
+                       .rig = tuner->rig,
+                       .compiler = tuner->compiler,
+                       .operation = tuner->operation,
+                       .contests = contests,
+                       .count = count,
+                       .kept = &tuner->kept,
+                       .final = final};
+    bool wrong = false;
+    const Status status = heat_run(&heat, &wrong);
+    tuner->status = wrong ? STATUS_WRONG : tuner->status != STATUS_DONE ? tuner->status : status;
+    return status == STATUS_DONE;
+}
+
+static bool tune_shapes(Tuner *tuner, Contest *contests, size_t count) {
+    for (int round = 0; round <= tuner->request->rounds; ++round) {
+        bool fresh = false;
+        for (Contest *contest = contests; contest < contests + count; ++contest) {
+            const TunedShape subject = subject_of(tuner, &contest->test);
+            contest->first_new = contest->tried.count;
+            if (round == 0) {
+                tuned_add_shortlist(&subject, &contest->tried);
+            } else if (contest->best.plan != contest->varied &&
+                       !contest->best.plan->entry.fallback) {
+                contest->varied = contest->best.plan;
+                tuned_add_neighbours(&subject, contest->varied, &contest->tried);
+            }
+            fresh |= contest->tried.count > contest->first_new;
+        }
+        if (fresh && !hold(tuner, contests, count, false)) {
+            return false;
+        }
+    }
+    if (!hold(tuner, contests, count, true)) {
+        return false;
+    }
+    reload(tuner);
+    for (size_t i = 0; i < count; ++i) {
+        if (contests[i].best.us > 0 && contests[i].untuned.us > 0) {
+            keep_row(tuner, &contests[i]);
+        }
+    }
+    const Status status = files_is_stream(tuner->request->path) ? STATUS_DONE : save(tuner);
+    tuner->status = tuner->status != STATUS_DONE ? tuner->status : status;
+    return status == STATUS_DONE;
+}
+
+static bool begin_contest(const Tuner *tuner, uint32_t operation, const Shape *shape,
+                          Contest *contest) {
+    const TuneRequest *request = tuner->request;
+    uint32_t kernel = 0;
+    *contest = (Contest){0};
+    if (!suites_parse_case(&request->rig, tuner->operation, shape, request->with, &contest->test) ||
+        !rig_dispatch(&request->rig, request->target, operation, &contest->test, tuner->device->cus,
+                      &kernel)) {
+        return false;
+    }
+    contest->best.plan = contest->untuned.plan = request->target->kernels[kernel];
+    tuned_add(request->rig.arena, contest->best.plan, &contest->tried);
+    return true;
+}
+
+static bool tune_operation(Tuner *tuner, uint32_t index) {
+    const TuneRequest *request = tuner->request;
+    tuner->operation = &request->target->operations[index];
+    tuner->kept = (Candidates){0};
+    size_t shape_count = request->shape_count;
+    const Shape *shapes = request->shapes;
+    if (shape_count == 0 && tuner->operation->operation->shape_count > 0) {
+        shapes = shapes_to_steer(request->rig.arena, tuner->operation->operation, &shape_count);
+    }
+    Contest contests[SHAPES_AT_ONCE];
+    size_t count = 0;
+    for (size_t i = 0; i < shape_count; ++i) {
+        if (!begin_contest(tuner, index, &shapes[i], &contests[count])) {
+            tuner->status = STATUS_BAD_INPUT;
+            return false;
+        }
+        const Case *test = &contests[count].test;
+        count += case_flops(test, tuner->operation->problem) > 0 && !resumes(tuner, test);
+        if (count == SHAPES_AT_ONCE || (count > 0 && i + 1 == shape_count)) {
+            if (!tune_shapes(tuner, contests, count)) {
+                return false;
+            }
+            count = 0;
+        }
+    }
+    return true;
+}
+
+static void print_heading(const Tuner *tuner) {
+    FILE *out = tuner->request->out;
+    fprintf(out, "%s on %s (%s, %u CUs)\n",
+            tuner->device->simulated ? "Modelled, not measured," : "Measured", tuner->device->name,
+            tuner->request->target->target->name, tuner->device->cus);
+    fprintf(out, "%-12s %-17s %10s %9s %6s %6s kernel\n", "operation", "shape", "untuned us",
+            "tuned us", "ratio", "splits");
+    fflush(out);
+}
+
+static void print_gains(const Tuner *tuner) {
+    const TuneRequest *request = tuner->request;
+    const Config *config = request->rig.plan->config;
+    for (size_t i = 0; i < config->operation_count; ++i) {
+        print_gain(request->out, config->operations[i].name, &tuner->gains[i]);
+    }
+    if (config->operation_count > 1) {
+        print_gain(request->out, "all", &tuner->overall);
+    }
+    fprintf(request->out, "The tuning file is %s\n", request->path);
+}
+
+static Status tune_operations(Tuner *tuner) {
+    const TuneRequest *request = tuner->request;
+    const size_t count = request->rig.plan->config->operation_count;
+    tuner->gains = ARENA_NEW(request->rig.arena, Gain, count);
+    print_heading(tuner);
+    bool going = true;
+    for (uint32_t i = 0; going && i < count; ++i) {
+        going = !request->target->operations[i].problem || tune_operation(tuner, i);
+    }
+    if (tuner->overall.shapes > 0) {
+        print_gains(tuner);
+    } else if (tuner->status == STATUS_DONE) {
+        diag_error(request->rig.diag, NOWHERE,
+                   "there is nothing to tune; list `shapes` in the config, or give --shape");
+        return STATUS_BAD_INPUT;
+    }
+    const Status saved = files_is_stream(request->path) ? save(tuner) : STATUS_DONE;
+    return tuner->status != STATUS_DONE ? tuner->status : saved;
+}
+
+/* The heats share the device, with its pinned memory, and one search for a compiler. */
+Status tune_library(const TuneRequest *request, Tuning *tuning) {
+    Rig rig;
+    Tuner tuner = {.request = request, .tuning = tuning, .rig = &rig, .device = &rig.device.ckrt};
+    Status status = rig_open_device(&request->rig, request->target, &rig);
+    if (status == STATUS_DONE) {
+        tuner.compiler = rig_find_compiler(&request->rig, request->target, &rig.device);
+        rig.missing =
+            tuner.compiler ? NULL : arena_format(request->rig.arena, "%s", ckrt_last_error());
+        status = tuner.compiler ? tune_operations(&tuner) : STATUS_NO_TOOL;
+        rig_close(&rig);
+    }
+    if (rig.missing) {
+        diag_error(request->rig.diag, NOWHERE, "cannot tune %s: %s", request->target->target->name,
+                   rig.missing);
+    }
+    return status;
+}

@@ -1,0 +1,4 @@
+gen_sources += files(
+  'build.c',
+  'resources.c',
+)

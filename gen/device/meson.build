@@ -1,0 +1,20 @@
+# Where an installed ckgen finds cksim, from the folder above its own.
+configure_file(output: 'paths.h', configuration: {'CKGEN_LIBDIR': '"@0@"'.format(get_option('libdir'))})
+
+gen_sources += files(
+  'arrays.c',
+  'buffer.c',
+  'case.c',
+  'context.c',
+  'device.c',
+  'fit.c',
+  'format.c',
+  'inspect.c',
+  'npy.c',
+  'operands.c',
+  'run.c',
+  'stopwatch.c',
+  'store.c',
+  'tensor.c',
+  'tensor_call.c',
+)

@@ -1,0 +1,242 @@
+#include "device/tensor.h"
+
+#include "base/whole.h"
+
+enum { PACKED_BITS = 128, SPARE_C_ROWS = 5 };
+
+int problem_beta(const Problem *problem) {
+    for (size_t s = 0; s < problem->epilogue.count; ++s) {
+        const Step *step = &problem->epilogue.steps[s];
+        for (size_t i = 0; i < step->input_count; ++i) {
+            if (step->inputs[i].kind == INPUT_OLD_C) {
+                return problem->step_inputs[s].of[0];
+            }
+        }
+    }
+    return -1;
+}
+
+typedef struct Describer {
+    const Problem *problem;
+    const Case *test;
+    Tensor *tensors;
+    int64_t factor_rows[2], c_rows;
+} Describer;
+
+static void describe_factor(const Describer *d, uint32_t side) {
+    const Problem *problem = d->problem;
+    const bool sparse = problem->sparse == (side == CKRT_A ? SPARSE_A : SPARSE_B);
+    const Storage storage = sparse                              ? STORED_VALUES
+                            : side == CKRT_B && problem->packed ? STORED_PACKED
+                                                                : STORED_PLAIN;
+    const bool across =
+        side == CKRT_A ? problem->layout & LAYOUT_A_COLUMNS : !(problem->layout & LAYOUT_B_COLUMNS);
+    Tensor *tensor = &d->tensors[side];
+    *tensor = (Tensor){.purpose = FOR_FACTOR,
+                       .storage = storage,
+                       .side = side,
+                       .has_ld = storage == STORED_PLAIN,
+                       .rows = d->factor_rows[side],
+                       .columns = d->test->shape.extent[CKRT_K],
+                       .across = storage == STORED_PLAIN && across};
+    if (sparse) {
+        d->tensors[problem->extras.positions] = *tensor;
+        d->tensors[problem->extras.positions].storage = STORED_POSITIONS;
+    }
+}
+
+static void describe_scale(const Describer *d, uint32_t side) {
+    const Problem *problem = d->problem;
+    const Scale scale = problem->scales[side];
+    const int index = problem->extras.scales[side];
+    const bool blocks = scale != SCALE_TENSOR && scale != SCALE_CHANNEL;
+    const int64_t row_span = scale == SCALE_TENSOR                    ? MAX_EXTENT
+                             : scale == SCALE_BLOCK && side == CKRT_B ? SCALE_BLOCK_SIDE
+                                                                      : 1;
+    const int64_t column_span = scale == SCALE_BLOCK   ? SCALE_BLOCK_SIDE
+                                : scale == SCALE_GROUP ? problem->group_size
+                                : scale == SCALE_MX    ? MX_BLOCK_K
+                                                       : MAX_EXTENT;
+    d->tensors[index] =
+        (Tensor){.purpose = FOR_SCALE,
+                 .side = side,
+                 .has_ld = blocks,
+                 .rows = scale == SCALE_TENSOR ? 1 : divide_up(d->factor_rows[side], row_span),
+                 .columns = blocks ? divide_up(d->test->shape.extent[CKRT_K], column_span) : 1,
+                 .row_span = row_span,
+                 .column_span = column_span,
+                 .across = !blocks || d->test->places[index].across};
+    if (side == CKRT_B && problem->extras.zero) {
+        d->tensors[problem->extras.zero] = d->tensors[index];
+        d->tensors[problem->extras.zero].purpose = FOR_ZERO;
+    }
+}
+
+static Tensor matrix_of(const Describer *d, int64_t columns, bool written) {
+    return (Tensor){.purpose = FOR_MATRIX,
+                    .written = written,
+                    .has_ld = true,
+                    .rows = d->c_rows,
+                    .columns = columns,
+                    .across = d->problem->layout & LAYOUT_C_COLUMNS};
+}
+
+static Tensor column_of(Purpose purpose, int64_t rows) {
+    return (Tensor){.purpose = purpose, .rows = rows, .columns = 1, .across = true};
+}
+
+static void describe_outputs(const Describer *d) {
+    const Problem *problem = d->problem;
+    int64_t columns = d->test->shape.extent[CKRT_N];
+    for (size_t s = 0; s < problem->epilogue.count; ++s) {
+        const Step *step = &problem->epilogue.steps[s];
+        columns /= step->kind == STEP_GATE ? 2 : 1;
+        for (size_t i = 0; i < step->input_count; ++i) {
+            Tensor *tensor = &d->tensors[problem->step_inputs[s].of[i]];
+            if (step->inputs[i].kind == INPUT_COLUMNS) {
+                *tensor = (Tensor){.purpose = FOR_COLUMNS, .rows = 1, .columns = columns};
+            } else if (step->inputs[i].kind == INPUT_ROWS) {
+                *tensor = column_of(FOR_ROWS, d->test->shape.extent[CKRT_M]);
+            } else if (step->inputs[i].kind == INPUT_MATRIX) {
+                *tensor = matrix_of(d, columns, step->kind == STEP_SAVE);
+            }
+        }
+    }
+    d->tensors[CKRT_C] = matrix_of(d, columns, true);
+    const int c_scale = problem->extras.c_scale;
+    if (c_scale) {
+        d->tensors[c_scale] = matrix_of(d, divide_up(columns, SCALE_BLOCK_SIDE), true);
+        d->tensors[c_scale].purpose = FOR_C_SCALE;
+        d->tensors[c_scale].across = d->test->places[c_scale].across;
+    }
+}
+
+static void describe_route(const Describer *d) {
+    const Extras *extras = &d->problem->extras;
+    d->tensors[extras->rows] = column_of(FOR_ROUTE, case_planes(d->test));
+    d->tensors[extras->a_index] = column_of(FOR_ROUTE, d->test->shape.extent[CKRT_M]);
+    d->tensors[extras->c_index] = d->tensors[extras->a_index];
+}
+
+static void measure_lines(Tensor *tensor) {
+    const int64_t sparse_k = round_up(tensor->columns, SPARSE_PAD_K);
+    switch (tensor->storage) {
+    case STORED_PACKED:
+        tensor->lines = divide_up(tensor->rows, PACKED_ROWS);
+        tensor->length = PACKED_ROWS * round_up(tensor->columns, PACKED_BITS / tensor->type->bits);
+        break;
+    case STORED_VALUES:
+        tensor->lines = tensor->rows;
+        tensor->length = sparse_k / 2;
+        break;
+    case STORED_POSITIONS:
+        tensor->lines = divide_up(tensor->rows, POSITION_ROWS);
+        tensor->length = sparse_k / POSITION_K * POSITION_ROWS;
+        break;
+    default:
+        tensor->lines = tensor->across ? tensor->columns : tensor->rows;
+        tensor->length = tensor->across ? tensor->rows : tensor->columns;
+    }
+}
+
+static void place_tensor(const Describer *d, uint32_t index) {
+    const Problem *problem = d->problem;
+    Tensor *tensor = &d->tensors[index];
+    const Placement *own = &d->test->places[index];
+    const Placement *place =
+        tensor->purpose == FOR_ZERO ? &d->test->places[problem->extras.scales[CKRT_B]] : own;
+    const Placement *batched =
+        tensor->storage == STORED_POSITIONS ? &d->test->places[tensor->side] : place;
+    tensor->type = problem->types[index];
+    tensor->present = !own->alias && (own->given || !problem->operands[index].optional);
+    tensor->read |= !tensor->written;
+    d->tensors[CKRT_C].read |= own->alias;
+    tensor->has_planes =
+        !problem->grouped || tensor->side == CKRT_B || tensor->purpose == FOR_COLUMNS;
+    tensor->planes = tensor->has_planes && batched->stride != BROADCAST ? case_planes(d->test) : 1;
+    measure_lines(tensor);
+    /* Each line starts a byte. */
+    const int64_t unit = tensor->type->bits < 8 ? 2 : 1;
+    const uint32_t route = problem->operands[index].index;
+    const bool uses_ld = tensor->lines > 1 || (route && d->test->places[route].given);
+    tensor->ld =
+        place->ld && uses_ld ? place->ld : round_up(greatest(place->ld, tensor->length), unit);
+    tensor->stride =
+        place->stride > 0 && tensor->planes > 1 ? place->stride : tensor->lines * tensor->ld;
+    tensor->offset = own->offset;
+}
+
+void tensors_describe(const Problem *problem, const Case *test, Tensor *tensors) {
+    const int64_t *extent = test->shape.extent;
+    const bool gathers = problem->grouped && test->places[problem->extras.a_index].given;
+    const bool scatters = problem->grouped && test->places[problem->extras.c_index].given;
+    const Describer d = {.problem = problem,
+                         .test = test,
+                         .tensors = tensors,
+                         .factor_rows = {test->a_rows ? test->a_rows
+                                         : gathers    ? extent[CKRT_M] * 2 / 3 + 1
+                                                      : extent[CKRT_M],
+                                         extent[CKRT_N]},
+                         .c_rows = test->c_rows ? test->c_rows
+                                                : extent[CKRT_M] + (scatters ? SPARE_C_ROWS : 0)};
+    for (uint32_t side = CKRT_A; side <= CKRT_B; ++side) {
+        describe_factor(&d, side);
+        if (problem->scales[side] != SCALE_NONE) {
+            describe_scale(&d, side);
+        }
+    }
+    describe_outputs(&d);
+    if (problem->grouped) {
+        describe_route(&d);
+    }
+    tensors[CKRT_C].read = problem_beta(problem) >= 0 && !test->zero_beta;
+    for (uint32_t i = 0; i < problem->operand_count; ++i) {
+        place_tensor(&d, i);
+    }
+}
+
+static const char *check_tensor(const Tensor *tensor, const Tensor *c, const Placement *place) {
+    if (place->alias && (tensor->purpose != FOR_MATRIX || tensor->written ||
+                         tensor->type != c->type || tensor->columns != c->columns)) {
+        return "cannot be C itself";
+    }
+    if ((place->ld && !tensor->has_ld) || (place->stride && !tensor->has_planes)) {
+        return place->ld && !tensor->has_ld ? "has no ld" : "has no stride";
+    }
+    if (tensor->ld < tensor->length) {
+        return "has lines that are longer than its ld";
+    }
+    if ((double)tensor->lines * (double)tensor->ld > 0x1p56 ||
+        (double)tensor->planes * (double)tensor->stride > 0x1p56) {
+        return "does not fit in memory";
+    }
+    if (tensor->stride < tensor->lines * tensor->ld) {
+        return "has a stride that makes its batches overlap";
+    }
+    return tensor->type->bits < 8 && (tensor->ld | tensor->stride | tensor->offset) % 2
+               ? "has 4-bit elements, so its ld, stride and offset must be even"
+               : NULL;
+}
+
+const char *tensors_check(Arena *arena, const Problem *problem, const Case *test) {
+    const int64_t most = INT64_C(1) << 28;
+    const int64_t *extent = test->shape.extent;
+    /* The host builds tables as long as the extents, which a mistyped shape would make endless. */
+    if (extent[CKRT_M] > most || extent[CKRT_N] > most || extent[CKRT_K] > most) {
+        return "extents over 2^28 cannot be checked";
+    }
+    for (uint32_t i = 0; i < problem->operand_count; ++i) {
+        if ((double)test->places[i].ld * (double)(extent[0] + extent[1] + extent[2]) > 0x1p60) {
+            return arena_format(arena, "%s does not fit in memory", problem->operands[i].name);
+        }
+    }
+    Tensor tensors[CKRT_MAX_OPERANDS];
+    tensors_describe(problem, test, tensors);
+    for (uint32_t i = 0; i < problem->operand_count; ++i) {
+        const char *fault = check_tensor(&tensors[i], &tensors[CKRT_C], &test->places[i]);
+        if (fault) {
+            return arena_format(arena, "%s %s", problem->operands[i].name, fault);
+        }
+    }
+    return NULL;
+}

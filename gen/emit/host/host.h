@@ -1,0 +1,26 @@
+/* The values that templates/host reads. Each function adds fields to a record. */
+#ifndef EMIT_HOST_HOST_H
+#define EMIT_HOST_HOST_H
+
+#include "search/library.h"
+#include "template/value.h"
+
+/* version, name, upper_name, the runtime's versions, and targets. */
+void host_library(Arena *arena, const LibraryPlan *plan, Value *globals);
+
+/* Whether any operation names fp8 or bf8, whose form depends on the target. */
+bool host_names_fp8(const LibraryPlan *plan);
+
+/* operation: its call, with its operands. False if no target has it. */
+bool host_call(Arena *arena, const LibraryPlan *plan, size_t index, Value *globals);
+
+/* operation: its row of one target's table. */
+void host_operation(Arena *arena, const ckrt_operation *row, Value *globals);
+
+/* members: those of one of its picks. */
+void host_pick(Arena *arena, const ckrt_pick *pick, Value *globals);
+
+/* kernel: a row of the table. */
+void host_kernel(Arena *arena, const ckrt_kernel *kernel, uint32_t operand_count, Value *globals);
+
+#endif

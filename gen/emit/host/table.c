@@ -1,0 +1,240 @@
+/* The dispatch table's structs, as lists of the members that are not zero. */
+#include "emit/host/host.h"
+
+#include "base/text.h"
+
+#include <inttypes.h>
+
+typedef struct Members {
+    Arena *arena;
+    Value *list;
+} Members;
+
+static Members set_members(Arena *arena, Value *record) {
+    return (Members){arena, value_set_list(record, "members")};
+}
+
+static Members push_members(Arena *arena, Value *list) {
+    const Members members = {arena, value_list(arena)};
+    value_push(list, members.list);
+    return members;
+}
+
+/* NULL adds nothing. */
+static void add_text(Members members, const char *name, const char *text) {
+    if (text) {
+        Value *member = value_push_record(members.list);
+        value_set_string(member, "name", name);
+        value_set_string(member, "value", text);
+    }
+}
+
+static void add_string(Members members, const char *name, const char *string) {
+    add_text(members, name, string ? arena_format(members.arena, "\"%s\"", string) : NULL);
+}
+
+static void add_number(Members members, const char *name, int64_t number) {
+    add_text(members, name, number ? arena_format(members.arena, "%" PRId64, number) : NULL);
+}
+
+static void add_numbers(Members members, const char *name, const uint32_t *numbers, size_t count) {
+    Text text = {0};
+    bool any = false;
+    for (size_t i = 0; i < count; ++i) {
+        text_format(&text, "%s%" PRIu32 "%s", i == 0 ? "{" : ", ", numbers[i],
+                    i + 1 == count ? "}" : "");
+        any |= numbers[i] != 0;
+    }
+    const char *spelt = text_finish(&text, members.arena);
+    add_text(members, name, any ? spelt : NULL);
+}
+
+#define NUMBER(members, record, member) add_number(members, #member, (record)->member)
+#define FLAG(members, record, member) add_text(members, #member, (record)->member ? "true" : NULL)
+#define NUMBERS(members, record, member) \
+    add_numbers(members, #member, (record)->member, COUNT_OF((record)->member))
+#define CONSTANT(members, record, member, names) \
+    add_text(members, #member, (names)[(record)->member])
+#define NAMED(constant) [constant] = #constant
+
+static const char *const dims[] = {NAMED(CKRT_M), NAMED(CKRT_N), NAMED(CKRT_K)};
+static const char *const forms[] = {NAMED(CKRT_FORM_SCALES), NAMED(CKRT_FORM_PACKED),
+                                    NAMED(CKRT_FORM_VECTOR), NAMED(CKRT_FORM_SINGLE),
+                                    NAMED(CKRT_FORM_PER_GROUP)};
+static const char *const fp8_forms[] = {NAMED(CKRT_FP8_OCP), NAMED(CKRT_FP8_FNUZ)};
+static const char *const preparings[] = {NAMED(CKRT_PREPARE_PACK), NAMED(CKRT_PREPARE_COMPRESS),
+                                         NAMED(CKRT_PREPARE_QUANTIZE_ROWS),
+                                         NAMED(CKRT_PREPARE_QUANTIZE_BLOCKS)};
+static const char *const elements[] = {NAMED(CKRT_ELEMENT_I8), NAMED(CKRT_ELEMENT_E4M3),
+                                       NAMED(CKRT_ELEMENT_E5M2), NAMED(CKRT_ELEMENT_E4M3FNUZ),
+                                       NAMED(CKRT_ELEMENT_E5M2FNUZ)};
+static const char *const grids[] = {NAMED(CKRT_GRID_PERSISTENT), NAMED(CKRT_GRID_SPLITK),
+                                    NAMED(CKRT_GRID_STREAMK)};
+static const char *const reductions[] = {NAMED(CKRT_REDUCE_ORDERED), NAMED(CKRT_REDUCE_UNORDERED),
+                                         NAMED(CKRT_REDUCE_CLUSTER)};
+
+/* A switch, so that the compiler names a kind that is missing. */
+static const char *field_constant(ckrt_field_kind kind) {
+#define SPELL(constant) \
+    case constant:      \
+        return #constant
+    switch (kind) {
+        SPELL(CKRT_FIELD_TENSOR_MAP);
+        SPELL(CKRT_FIELD_POINTER);
+        SPELL(CKRT_FIELD_LD);
+        SPELL(CKRT_FIELD_EXTENT);
+        SPELL(CKRT_FIELD_BLOCKS);
+        SPELL(CKRT_FIELD_WORKGROUPS);
+        SPELL(CKRT_FIELD_STRIDE);
+        SPELL(CKRT_FIELD_STEP);
+        SPELL(CKRT_FIELD_F32);
+        SPELL(CKRT_FIELD_F64);
+        SPELL(CKRT_FIELD_BATCH);
+        SPELL(CKRT_FIELD_SPLITS);
+        SPELL(CKRT_FIELD_WHOLE);
+        SPELL(CKRT_FIELD_COUNTERS);
+        SPELL(CKRT_FIELD_PARTIALS);
+        SPELL(CKRT_FIELD_COPY);
+    }
+#undef SPELL
+    return NULL;
+}
+
+static void add_operand(Members members, const ckrt_operand *operand) {
+    add_string(members, "name", operand->name);
+    add_string(members, "ld_name", operand->ld_name);
+    CONSTANT(members, operand, outer, dims);
+    CONSTANT(members, operand, inner, dims);
+    NUMBER(members, operand, element_bits);
+    FLAG(members, operand, written);
+    CONSTANT(members, operand, form, forms);
+    NUMBER(members, operand, outer_ratio.per);
+    NUMBER(members, operand, outer_ratio.times);
+    NUMBER(members, operand, inner_ratio.per);
+    NUMBER(members, operand, inner_ratio.times);
+    FLAG(members, operand, optional);
+    FLAG(members, operand, strided);
+    NUMBER(members, operand, index);
+    NUMBER(members, operand, leader);
+    FLAG(members, operand, keeps_ld);
+}
+
+static void add_preparation(Members members, const char *input, const ckrt_preparation *prepare) {
+    if (prepare->kind == CKRT_PREPARE_NOTHING) {
+        return;
+    }
+#define MEMBER(name) arena_format(members.arena, "prepare[%s]." name, input)
+    add_text(members, MEMBER("kind"), preparings[prepare->kind]);
+    add_text(members, MEMBER("element"), elements[prepare->element]);
+    add_text(members, MEMBER("across_k"), prepare->across_k ? "true" : NULL);
+    add_number(members, MEMBER("partner"), prepare->partner);
+    add_number(members, MEMBER("helper"), prepare->helper);
+#undef MEMBER
+}
+
+static void add_operation(Members members, const ckrt_operation *operation) {
+    NUMBER(members, operation, scalar_count);
+    for (uint32_t i = 0; i < operation->scalar_count; ++i) {
+        add_string(members, arena_format(members.arena, "needed_scalars[%u]", i),
+                   operation->needed_scalars[i]);
+    }
+    add_string(members, "scalars_flag", operation->scalars_flag);
+    NUMBER(members, operation, fixed[CKRT_N]);
+    NUMBER(members, operation, fixed[CKRT_K]);
+    FLAG(members, operation, grouped);
+    FLAG(members, operation, gated);
+    CONSTANT(members, operation, fp8_form, fp8_forms);
+    add_preparation(members, "CKRT_A", &operation->prepare[CKRT_A]);
+    add_preparation(members, "CKRT_B", &operation->prepare[CKRT_B]);
+}
+
+void host_pick(Arena *arena, const ckrt_pick *pick, Value *globals) {
+    const Members members = set_members(arena, globals);
+    NUMBER(members, pick, first_m);
+    NUMBER(members, pick, last_m);
+    NUMBER(members, pick, n);
+    NUMBER(members, pick, k);
+    NUMBER(members, pick, batch);
+    NUMBER(members, pick, cus);
+    NUMBER(members, pick, kernel);
+    NUMBER(members, pick, splits);
+}
+
+void host_operation(Arena *arena, const ckrt_operation *row, Value *globals) {
+    Value *operation = value_set_record(globals, "operation");
+    value_set_string(operation, "name", row->name);
+    value_set_int(operation, "pick_count", row->pick_count);
+    add_operation(set_members(arena, operation), row);
+    Value *kernels = value_set_list(operation, "kernels");
+    for (uint32_t k = 0; k < row->kernel_count; ++k) {
+        value_push(kernels, value_int(arena, row->kernels[k]));
+    }
+    Value *operands = value_set_list(operation, "operands");
+    for (uint32_t o = 0; o < row->operand_count; ++o) {
+        add_operand(push_members(arena, operands), &row->operands[o]);
+    }
+}
+
+static void add_access(Members members, const ckrt_access *access) {
+    NUMBER(members, access, align_bytes);
+    NUMBER(members, access, max_ld);
+    NUMBER(members, access, box_outer);
+    NUMBER(members, access, box_inner);
+    NUMBER(members, access, swizzle_bytes);
+    NUMBER(members, access, realigned_bytes);
+    FLAG(members, access, absent);
+}
+
+static void add_kernel(Members members, const ckrt_kernel *kernel) {
+    NUMBER(members, kernel, threads);
+    NUMBER(members, kernel, dynamic_lds_bytes);
+    NUMBERS(members, kernel, tile);
+    NUMBERS(members, kernel, cluster);
+    NUMBER(members, kernel, resident);
+    CONSTANT(members, kernel, grid, grids);
+    CONSTANT(members, kernel, sharing.reduction, reductions);
+    NUMBER(members, kernel, sharing.splits);
+    NUMBER(members, kernel, sharing.slot_bytes);
+    NUMBER(members, kernel, sharing.tile_counters);
+    NUMBER(members, kernel, sharing.sum_workgroups);
+    NUMBER(members, kernel, sharing.sum_threads);
+    FLAG(members, kernel, overlaps);
+    FLAG(members, kernel, fallback);
+    NUMBERS(members, kernel, multiple);
+    NUMBER(members, kernel, max_extent);
+    NUMBER(members, kernel, max_k);
+    NUMBER(members, kernel, argument_bytes);
+    NUMBER(members, kernel, cost.step_busy);
+    NUMBER(members, kernel, cost.step_latency);
+    NUMBER(members, kernel, cost.tile_busy);
+    NUMBER(members, kernel, cost.tile_latency);
+    NUMBER(members, kernel, cost.part_busy);
+    NUMBER(members, kernel, cost.part_turn);
+    NUMBER(members, kernel, cost.part_latency);
+    NUMBER(members, kernel, cost.launch);
+    NUMBER(members, kernel, cost.step_straddling);
+    NUMBER(members, kernel, cost.line_k);
+    NUMBER(members, kernel, cost.input_read[CKRT_A]);
+    NUMBER(members, kernel, cost.input_read[CKRT_B]);
+}
+
+_Static_assert(sizeof(ckrt_cost) == 12 * sizeof(uint32_t) &&
+                   sizeof(ckrt_sharing) == 6 * sizeof(uint32_t),
+               "add_kernel() must list the new member");
+
+void host_kernel(Arena *arena, const ckrt_kernel *kernel, uint32_t operand_count, Value *globals) {
+    Value *record = value_set_record(globals, "kernel");
+    value_set_string(record, "name", kernel->name);
+    add_kernel(set_members(arena, record), kernel);
+    Value *accesses = value_set_list(record, "access");
+    for (uint32_t o = 0; o < operand_count; ++o) {
+        add_access(push_members(arena, accesses), &kernel->access[o]);
+    }
+    Value *fields = value_set_list(record, "fields");
+    for (uint32_t i = 0; i < kernel->field_count; ++i) {
+        const Members field = push_members(arena, fields);
+        add_text(field, "kind", field_constant(kernel->fields[i].kind));
+        NUMBER(field, &kernel->fields[i], index);
+        NUMBER(field, &kernel->fields[i], offset_bytes);
+    }
+}

@@ -1,0 +1,102 @@
+#include "emit/host/vendor.h"
+
+#include "base/map.h"
+#include "base/text.h"
+
+#include <string.h>
+
+#define INCLUDE "#include \""
+#define GNU_SOURCE "#define _GNU_SOURCE 1\n"
+
+static const char *const public_headers[] = {"ckrt.h", "ckrt_table.h"};
+
+typedef struct Joiner {
+    Arena *arena;
+    Map included;
+    Text out;
+} Joiner;
+
+static const Source *find_file(const char *name) {
+    for (size_t i = 0; i < emit_runtime_files_count; ++i) {
+        if (strcmp(emit_runtime_files[i].path, name) == 0) {
+            return &emit_runtime_files[i];
+        }
+    }
+    return NULL;
+}
+
+static bool has_suffix(const Source *file, const char *suffix) {
+    const char *dot = strrchr(file->path, '.');
+    return dot && strcmp(dot, suffix) == 0;
+}
+
+static const Source *included_file(Arena *arena, const char *line) {
+    if (strncmp(line, INCLUDE, strlen(INCLUDE)) != 0) {
+        return NULL;
+    }
+    line += strlen(INCLUDE);
+    return find_file(arena_copy(arena, line, strcspn(line, "\"")));
+}
+
+/* A header stands where it is first included. */
+static void join_file(Joiner *joiner, const Source *file) {
+    if (map_add(&joiner->included, joiner->arena, file->path, file)) {
+        return;
+    }
+    text_format(&joiner->out, "\n/* ---- %s ---- */\n", file->path);
+    for (const char *line = file->text; *line;) {
+        size_t size = strcspn(line, "\n");
+        size += line[size] == '\n';
+        const Source *header = included_file(joiner->arena, line);
+        if (header) {
+            join_file(joiner, header);
+        } else if (strncmp(line, GNU_SOURCE, strlen(GNU_SOURCE)) != 0) {
+            text_append(&joiner->out, line, size);
+        }
+        line += size;
+    }
+}
+
+static const char *without_last_newline(Arena *arena, const char *text) {
+    return arena_copy(arena, text, strlen(text) - 1);
+}
+
+static const char *join_sources(Arena *arena) {
+    Joiner joiner = {.arena = arena};
+    for (size_t i = 0; i < COUNT_OF(public_headers); ++i) {
+        map_add(&joiner.included, arena, public_headers[i], public_headers[i]);
+    }
+    for (size_t i = 0; i < emit_runtime_files_count; ++i) {
+        if (has_suffix(&emit_runtime_files[i], ".c")) {
+            join_file(&joiner, &emit_runtime_files[i]);
+        }
+    }
+    return without_last_newline(arena, text_finish(&joiner.out, arena));
+}
+
+/* Whatever two of ckrt's files share is a function that a header declares. */
+static void add_functions(Arena *arena, const Source *header, Map *known, Value *functions) {
+    for (const char *at = strstr(header->text, "ckrt_"); at; at = strstr(at + 1, "ckrt_")) {
+        const size_t size = strspn(at, "abcdefghijklmnopqrstuvwxyz0123456789_");
+        const char *name = arena_copy(arena, at, size);
+        if (at[size] == '(' && at[size + 1] != '*' && !map_add(known, arena, name, name)) {
+            value_push(functions, value_string(arena, name));
+        }
+    }
+}
+
+void vendor_values(Arena *arena, Value *globals) {
+    value_set_string(globals, "licence", without_last_newline(arena, find_file("LICENSE")->text));
+    value_set_string(globals, "runtime", join_sources(arena));
+    value_set_string(globals, "ckrt_h",
+                     without_last_newline(arena, find_file(public_headers[0])->text));
+    value_set_string(globals, "ckrt_table_h",
+                     without_last_newline(arena, find_file(public_headers[1])->text));
+    Value *functions = value_set_list(globals, "functions");
+    Map known = {0};
+    for (size_t i = 0; i < emit_runtime_files_count; ++i) {
+        if (has_suffix(&emit_runtime_files[i], ".h")) {
+            add_functions(arena, &emit_runtime_files[i], &known, functions);
+        }
+    }
+}

@@ -1,0 +1,17 @@
+/* The copy of ckrt that --vendor puts beside a library. */
+#ifndef EMIT_HOST_VENDOR_H
+#define EMIT_HOST_VENDOR_H
+
+#include "base/diag.h"
+#include "template/value.h"
+
+/* Adds the values that host/vendor.tpl reads: `licence`; `ckrt_h` and `ckrt_table_h`, the
+ * public headers; `runtime`, all the rest as one C file; and `functions`, the names to be kept
+ * apart from those of any other copy. */
+void vendor_values(Arena *arena, Value *globals);
+
+/* LICENSE and the files of runtime/. Made while building, by embed.c. */
+extern const Source emit_runtime_files[];
+extern const size_t emit_runtime_files_count;
+
+#endif

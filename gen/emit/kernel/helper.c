@@ -1,0 +1,39 @@
+#include "emit/kernel/helper.h"
+
+#include "emit/kernel/kernel.h"
+#include "emit/kernel/numbers.h"
+
+static const char *template_of(ckrt_preparing kind) {
+    return kind == CKRT_PREPARE_PACK       ? "helpers/pack.tpl"
+           : kind == CKRT_PREPARE_COMPRESS ? "helpers/sparse.tpl"
+                                           : "helpers/quantize.tpl";
+}
+
+static bool emit_helper(Templates *templates, const Target *target, const Helper *helper,
+                        Arena *scratch, Text *out) {
+    Value *root = value_record(scratch);
+    value_set_string(root, "name", helper->entry.name);
+    value_set_string(root, "arch", target->name);
+    value_set_string(root, "dialect", target->dialect->name);
+    value_set_int(root, "threads", helper->entry.threads);
+    value_set_int(root, "lds_bytes", HELPER_LDS_BYTES);
+    value_set_bool(root, "tensor_maps", false);
+    value_set_bool(root, "avoids_packed_f32", target->faulty_packed_f32);
+    value_set_bool(root, "overlaps", helper->entry.overlaps);
+    value_set_bool(root, "by_block", helper->kind == CKRT_PREPARE_QUANTIZE_BLOCKS);
+    emit_type(root, "type", target, helper->type);
+    if (helper->kind >= CKRT_PREPARE_QUANTIZE_ROWS) {
+        Numbers numbers = {0};
+        numbers_add(&numbers, type_get(TYPE_BF16), helper->type);
+        emit_numbers(root, target, &numbers);
+    }
+    return templates_render(templates, template_of(helper->kind), root, out);
+}
+
+bool emit_source(Templates *templates, const TargetPlan *target, size_t index, Arena *scratch,
+                 Text *out) {
+    return index < target->kernel_count
+               ? emit_kernel(templates, plan_kernel(scratch, target, index), scratch, out)
+               : emit_helper(templates, target->target,
+                             &target->helpers[index - target->kernel_count], scratch, out);
+}

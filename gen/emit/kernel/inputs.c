@@ -1,0 +1,232 @@
+/* The values for templates/load and templates/mainloop. */
+#include "emit/kernel/values.h"
+
+enum { MOST_LDS_OFFSET = 65536 /* of an AMD instruction */ };
+
+static void set_copy(Value *record, const Plan *plan, int operand) {
+    const Copy *copy = &plan->memory.sides[operand].copy;
+    Value *value = value_set_record(record, "copy");
+    value_set_int(value, "lines", copy->lines);
+    value_set_int(value, "line_bytes", copy->line_bytes);
+    value_set_int(value, "load_bytes", copy->load_bytes);
+    value_set_int(value, "write_bytes", copy->write_bytes);
+    value_set_int(value, "depth", copy->depth);
+    value_set_int(value, "pieces", copy->pieces);
+    value_set_int(value, "line_threads", copy->line_threads);
+    value_set_int(value, "line_pieces", copy->line_pieces);
+    value_set_int(value, "pass_lines", copy->pass_lines);
+    value_set_bool(value, "overhangs", copy->overhangs);
+    value_set_int(value, "sharers", copy->sharers);
+    value_set_int(value, "box_lines", copy->box_lines);
+    value_set_int(value, "panels", copy->panels);
+
+    /* Ranks run along M first, so those that share A are a column of the cluster apart. */
+    const int rank_step = operand == CKRT_A ? plan->choices.cluster[CKRT_M] : 1;
+    int mask = 0;
+    for (int i = 0; i < copy->sharers; ++i) {
+        mask |= 1 << (i * rank_step);
+    }
+    value_set_int(value, "sharer_mask", mask);
+}
+
+static void set_reader(Value *record, const Plan *plan, int operand) {
+    static const char *const functions[] = {"lane_line", "lane_byte", "read_line", "read_byte"};
+    const Side *side = &plan->memory.sides[operand];
+    const Reader *reader = &side->reader;
+    const int reads = digits_size(&reader->reads);
+    const Digit *lowest = &reader->reads.digits[0];
+    const int slice_k = plan->tiling.slice_k;
+    Value *value = value_set_record(record, "reader");
+    value_set_string(value, "kind", reader->kind == READ_PLAIN ? "plain" : "special");
+    value_set_int(value, "bytes", reader->bytes);
+    value_set_int(value, "reads", reads);
+    value_set_int(value, "row_reads", reader->reads.count && lowest->row_step ? lowest->size : 1);
+    value_set_int(value, "elements", reads * reader->bytes * 8 / side->held->bits);
+    value_set_int(value, "slice_step", side->lds_across ? slice_k : slice_k * side->k_bits / 8);
+    values_set_digits(value, "lane", &reader->lane);
+    values_set_digits(value, "read", &reader->reads);
+    Value *names = value_set_record(value, "names");
+    for (size_t i = 0; i < COUNT_OF(functions); ++i) {
+        value_set_format(names, functions[i], "%s_%c%s", functions[i], "ab"[operand],
+                         i < 2 ? "()" : "");
+    }
+}
+
+/* Compressed and packed operands are padded. */
+static bool may_end_inside(const Plan *plan, int operand) {
+    const Side *side = &plan->memory.sides[operand];
+    return (side->route == ROUTE_REGISTERS || side->route == ROUTE_ASYNC) &&
+           !plan_is_sparse(plan->problem, operand) &&
+           plan_may_end_inside(plan, side->across ? operand : CKRT_K,
+                               plan->choices.vector[operand]);
+}
+
+static void set_side(KernelValues *values, int operand) {
+    const Plan *plan = values->plan;
+    const Problem *problem = plan->problem;
+    const Side *side = &plan->memory.sides[operand];
+    Value *value = values->operands[operand];
+    value_set_string(value, "dim", values_dim_name(operand));
+    value_set_string(value, "dim_label", values_dim_label(operand));
+    value_set_string(value, "other_dim", values_dim_name(1 - operand));
+    value_set_string(value, "route", plan_route_name(side->route));
+    value_set_string(value, "window", side->buffer ? "BufferWindow" : "PointerWindow");
+    value_set_format(value, "place", "in_%c", "ab"[operand]);
+    value_set_bool(value, "first", operand == plan_first(&plan->choices));
+    value_set_bool(value, "across", side->across);
+    value_set_bool(value, "lds_across", side->lds_across);
+    value_set_bool(value, "turns", side->across != side->lds_across);
+    value_set_bool(value, "sparse", plan_is_sparse(problem, operand));
+    value_set_bool(value, "gathered", problem->grouped && operand == CKRT_A);
+    value_set_bool(value, "widened", side->held != problem->fed[operand]);
+    value_set_bool(value, "may_end_inside", may_end_inside(plan, operand));
+    value_set_int(value, "halves", side->halves);
+    value_set_int(value, "lds_start", side->lds_start);
+    value_set_int(value, "half_bytes", side->half_bytes);
+    emit_type(value, "held", plan->target, side->held);
+    values_set_swizzle(value, &side->swizzle);
+    set_copy(value, plan, operand);
+    set_reader(value, plan, operand);
+
+    const ElementType *fed = problem->fed[operand];
+    if (problem->types[operand]->bits >= 8) {
+        numbers_add(&values->numbers, problem->types[operand], fed);
+    } else if (side->held != fed) { /* nibbles are decoded where they are widened */
+        values->numbers.decoded |= problem->scales[operand] == SCALE_GROUP ? numbers_bit(fed) : 0;
+        values->numbers.encoded |= numbers_bit(fed);
+    }
+}
+
+static void set_windows(const KernelValues *values) {
+    static const char *const llvm_types[] = {"i8", "i16", "i32", "v2i32", "v4i32"};
+    const Plan *plan = values->plan;
+    bool kinds[2] = {false, false};
+    int widths = 0; /* a bit for each count of bytes */
+    for (int operand = CKRT_A; operand <= CKRT_B; ++operand) {
+        const Side *side = &plan->memory.sides[operand];
+        kinds[side->buffer] = plan->loop == LOOP_STAGED;
+        if (side->buffer) {
+            widths |= side->route == ROUTE_PACKED      ? side->reader.bytes
+                      : side->route == ROUTE_REGISTERS ? side->copy.load_bytes
+                                                       : 0;
+            widths |=
+                may_end_inside(plan, operand) ? (plan->problem->types[operand]->bits + 7) / 8 : 0;
+        }
+    }
+    Value *windows = value_set_record(values->root, "windows");
+    value_set_bool(windows, "pointer", kinds[false]);
+    value_set_bool(windows, "buffer", kinds[true]);
+    Value *loads = value_set_list(windows, "loads");
+    for (size_t i = 0; i < COUNT_OF(llvm_types); ++i) {
+        if (widths >> i & 1) {
+            Value *width = value_push_record(loads);
+            value_set_int(width, "bytes", 1 << i);
+            value_set_string(width, "llvm", llvm_types[i]);
+        }
+    }
+}
+
+static void set_span(Value *record, const char *name, Span span) {
+    Value *value = value_set_record(record, name);
+    value_set_int(value, "first", span.first);
+    value_set_int(value, "end", span.end);
+    value_set_int(value, "count", span.end - span.first);
+}
+
+/* One copy for each half of each operand that passes through LDS. */
+static void set_copies(const KernelValues *values, Value *loop) {
+    Value *staged = value_set_list(loop, "staged");
+    Value *copies = value_set_list(loop, "copies");
+    int pieces = 0;
+    for (int turn = 0; turn < 2; ++turn) {
+        const int operand = turn ^ values->plan->schedule.b_first;
+        const Side *side = &values->plan->memory.sides[operand];
+        if (side->route == ROUTE_PACKED) {
+            continue;
+        }
+        value_push(staged, values->operands[operand]);
+        for (int half = 0; half < side->halves; ++half) {
+            Value *copy = value_push_record(copies);
+            value_set(copy, "side", values->operands[operand]);
+            value_set_format(copy, "name", "%c%s", "ab"[operand], half ? "_right" : "");
+            value_set_string(copy, "half", side->halves == 1 ? "" : half ? ", 1" : ", 0");
+            value_set_int(copy, "first", pieces);
+            pieces += plan_pieces(side);
+            value_set_int(copy, "end", pieces);
+        }
+    }
+    value_set_int(loop, "pieces", pieces);
+}
+
+static void set_staged(const KernelValues *values, Value *loop) {
+    const Plan *plan = values->plan;
+    value_set_string(loop, "scheduler", key_info(KEY_SCHEDULER)->choices[plan->choices.scheduler]);
+    value_set_int(loop, "first_reads", plan->schedule.first_reads);
+    value_set_int(loop, "first_sends", plan->schedule.first_sends);
+    value_set_bool(loop, "sums_apart", plan->registers.sums_apart);
+    value_set_bool(loop, "far_stages",
+                   plan->schedule.turns > 1 && plan->memory.lds_bytes > MOST_LDS_OFFSET);
+    value_set_int(loop, "turns", plan->schedule.turns);
+    set_copies(values, loop);
+    Value *phases = value_set_list(loop, "phases");
+    for (size_t i = 0; i < plan->schedule.count; ++i) {
+        const Phase *phase = &plan->schedule.phases[i];
+        Value *value = value_push_record(phases);
+        value_set_bool(value, "after_copies", phase->after_copies);
+        value_set_bool(value, "after_reads", phase->after_reads);
+        value_set_bool(value, "after_barrier", phase->after_barrier);
+        value_set_bool(value, "advances", phase->advances);
+        value_set_bool(value, "refills", phase->refills);
+        value_set_bool(value, "passes",
+                       phase->sends.end > phase->sends.first &&
+                           phase->writes.first == phase->sends.first &&
+                           phase->writes.end == phase->sends.end);
+        value_set_int(value, "in_flight", phase->in_flight);
+        value_set_int(value, "lead", phase->lead);
+        set_span(value, "multiplies", phase->multiplies);
+        set_span(value, "reads", phase->reads);
+        set_span(value, "writes", phase->writes);
+        set_span(value, "sends", phase->sends);
+    }
+}
+
+static void set_ring(const KernelValues *values, Value *loop) {
+    const Plan *plan = values->plan;
+    const Registers *registers = &plan->registers;
+    value_set_int(loop, "barriers_start", plan->memory.barriers_start);
+    value_set_int(loop, "positions_start", plan->memory.positions_start);
+    value_set_int(loop, "warm_steps", plan->memory.warm_steps);
+    value_set_int(loop, "warm_cycles", plan->memory.warm_cycles);
+    value_set_int(loop, "copied_bytes", plan->memory.copied_bytes);
+    value_set_int(loop, "producer_registers", registers->producer_limit);
+    value_set_int(loop, "consumer_registers", registers->producer_limit ? registers->limit : 0);
+    Value *maps = value_set_list(loop, "maps");
+    for (int operand = 0; operand < (int)plan->problem->operand_count; ++operand) {
+        if (plan_is_mapped(plan, operand)) {
+            value_push(maps,
+                       value_string(values->arena,
+                                    values_field_name(values, CKRT_FIELD_TENSOR_MAP, operand)));
+        }
+    }
+}
+
+void values_set_inputs(KernelValues *values) {
+    const Plan *plan = values->plan;
+    const Memory *memory = &plan->memory;
+    const bool ring = plan->loop == LOOP_RING;
+    set_side(values, CKRT_A);
+    set_side(values, CKRT_B);
+    set_windows(values);
+    value_set_int(values->root, "stages", plan->choices.stages);
+    value_set_int(values->root, "stage_bytes", memory->stage_bytes);
+    value_set_int(values->root, "lds_bytes", memory->lds_bytes);
+
+    Value *loop = value_set_record(values->root, "pipeline");
+    value_set_string(loop, "part", ring ? "specialised" : "multistage");
+    value_set_bool(loop, "looks_ahead", plan_looks_ahead(plan));
+    value_set_bool(loop, "async", memory->sides[CKRT_A].route == ROUTE_ASYNC);
+    value_set_bool(loop, "streams",
+                   memory->sides[CKRT_B].route == ROUTE_PACKED ||
+                       memory->stream_count > (ring && plan->problem->sparse != SPARSE_NONE));
+    (ring ? set_ring : set_staged)(values, loop);
+}

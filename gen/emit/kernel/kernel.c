@@ -1,0 +1,75 @@
+/* Turns a plan into the values that templates/kernel.tpl reads. Nothing is decided here. */
+#include "emit/kernel/kernel.h"
+
+#include "emit/kernel/values.h"
+
+static void set_target(Value *root, const Plan *plan) {
+    const Target *target = plan->target;
+    value_set_string(root, "name", plan->entry.name);
+    value_set_string(root, "arch", target->name);
+    value_set_string(root, "dialect", target->dialect->name);
+    Value *realign = value_set_record(root, "realign");
+    value_set_format(realign, "name", "%s_realign", plan->entry.name);
+    value_set_int(realign, "threads", CKRT_REALIGN_THREADS);
+    value_set_int(realign, "line_bytes", CKRT_REALIGN_BYTES);
+    value_set_int(root, "threads", plan->entry.threads);
+    value_set_int(root, "least_resident", plan->registers.least_resident);
+    value_set_bool(root, "overlaps", plan->entry.overlaps);
+    value_set_bool(root, "tensor_maps", plan->loop == LOOP_RING);
+    value_set_int(root, "waves_per_simd", plan->registers.waves_per_simd);
+    value_set_bool(root, "separate_accumulators", target->separate_accumulators);
+    value_set_bool(root, "avoids_packed_f32", target->faulty_packed_f32);
+}
+
+static void set_grid(Value *root, const Plan *plan) {
+    const Choices *choices = &plan->choices;
+    const ckrt_sharing *sharing = &plan->entry.sharing;
+    const bool shares = plan_shares_tiles(choices);
+    Value *cluster = values_set_dims(root, "cluster", choices->cluster, 2);
+    value_set_int(cluster, "size", (int64_t)choices->cluster[CKRT_M] * choices->cluster[CKRT_N]);
+    Value *grid = value_set_record(root, "grid");
+    value_set_string(grid, "kind", key_info(KEY_GRID)->choices[choices->grid]);
+    value_set_bool(grid, "repeats", plan_repeats(choices));
+    value_set_bool(grid, "shares", shares);
+    value_set_bool(grid, "separate", shares && sharing->reduction == CKRT_REDUCE_SEPARATE);
+    value_set_bool(grid, "unordered", shares && sharing->reduction == CKRT_REDUCE_UNORDERED);
+    value_set_bool(grid, "in_cluster", plan_meets_in_cluster(choices));
+    value_set_format(grid, "sum_name", "%s_sum", plan->entry.name);
+    value_set_int(grid, "sum_runs", plan_sum_runs(plan));
+    value_set_int(grid, "sum_threads", sharing->sum_threads);
+    value_set_int(grid, "sum_workgroups", sharing->sum_workgroups);
+    value_set_int(grid, "parts_at_once", plan->registers.parts_at_once);
+    value_set_int(grid, "dies", plan_dies(plan));
+    value_set_int(grid, "band", RASTER_BAND);
+    value_set_string(grid, "fast", choices->raster == RASTER_M ? "m" : "n");
+    value_set_string(grid, "slow", choices->raster == RASTER_M ? "n" : "m");
+}
+
+static void set_tiling(Value *root, const Plan *plan) {
+    const Tiling *tiling = &plan->tiling;
+    values_set_dims(root, "tile", plan->choices.tile, 3);
+    values_set_dims(root, "atom", tiling->atom, 2);
+    values_set_dims(root, "atoms", tiling->atoms, 2);
+    values_set_dims(root, "stride", tiling->stride, 2);
+    values_set_digits(root, "wave", &tiling->wave);
+    values_set_digits(root, "lane", &tiling->sums.lane);
+    values_set_digits(root, "element", &tiling->sums.element);
+    value_set_int(root, "waves", tiling->waves);
+    value_set_int(root, "teams", tiling->teams);
+    value_set_int(root, "halves", tiling->halves);
+    value_set_int(root, "sums", digits_size(&tiling->sums.element));
+    value_set_bool(root, "transposed", plan->choices.transpose_c);
+}
+
+bool emit_kernel(Templates *templates, const Plan *plan, Arena *scratch, Text *out) {
+    KernelValues values = {.arena = scratch, .plan = plan, .root = value_record(scratch)};
+    set_target(values.root, plan);
+    set_grid(values.root, plan);
+    set_tiling(values.root, plan);
+    values_set_problem(&values);
+    values_set_inputs(&values);
+    values_set_multiply(&values);
+    values_set_store(&values);
+    emit_numbers(values.root, plan->target, &values.numbers);
+    return templates_render(templates, "kernel.tpl", values.root, out);
+}

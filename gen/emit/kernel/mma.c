@@ -1,0 +1,187 @@
+/* The values for templates/mma, and for the scales and positions that go with it. */
+#include "emit/kernel/values.h"
+
+/* The digits that give a sum's number among the distinct rows of a side that its lane holds. */
+static Digits rows_of_sums(const Plan *plan, const Stream *stream) {
+    const Digits *sums = &plan->tiling.sums.element;
+    Digits rows = {0};
+    int count = 1;
+    for (int i = 0; i < sums->count && stream->map.element.count > 0; ++i) {
+        const Digit *digit = &sums->digits[i];
+        const bool own = (stream->side == CKRT_A ? digit->row_step : digit->column_step) != 0;
+        digits_append(&rows, (Digit){digit->size, own ? count : 0, 0});
+        count *= own ? digit->size : 1;
+    }
+    return rows;
+}
+
+static bool varies_along_k(const Digits *lane) {
+    for (int i = 0; i < lane->count; ++i) {
+        if (lane->digits[i].column_step != 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static Value *stream_value(const KernelValues *values, const Stream *stream) {
+    static const char *const kinds[][2] = {
+        [STREAM_POSITIONS] = {"positions", "Which two of each four values are kept."},
+        [STREAM_BLOCK] = {"block", "A scale for each block, which multiplies the products."},
+        [STREAM_GROUP] = {"group", "A scale and a zero point for each group of weights."},
+        [STREAM_MX] = {"mx", "A power of two for each 32 of K, which the instruction applies."}};
+    const Plan *plan = values->plan;
+    const bool positions = stream->kind == STREAM_POSITIONS;
+    const Extras *extras = &plan->problem->extras;
+    const int operand = positions ? extras->positions : extras->scales[stream->side];
+    const char *name = positions ? "positions" : stream->side == CKRT_A ? "a_scales" : "b_scales";
+    /* Scales of a group are the same for all of a slice. */
+    const bool by_lane = stream->kind != STREAM_GROUP && varies_along_k(&stream->map.lane);
+    const Digits sum_rows = rows_of_sums(plan, stream);
+    Value *value = value_record(values->arena);
+    values_set_fields(values, value, operand);
+    value_set(value, "side", values->operands[stream->side]);
+    value_set_string(value, "kind", kinds[stream->kind][0]);
+    value_set_string(value, "purpose", kinds[stream->kind][1]);
+    value_set_string(value, "name", name);
+    value_set_string(value, "type",
+                     positions                ? "Positions"
+                     : stream->side == CKRT_A ? "ScalesA"
+                                              : "ScalesB");
+    value_set_string(value, "storage",
+                     positions ? "u32" : numbers_storage(plan->problem->types[operand]));
+    value_set_format(value, "lane_row", "%s_lane_row()", name);
+    value_set_format(value, "own_row", "%s_row", name);
+    value_set_format(value, "row_of_sum", "%s_of_sum", name);
+    value_set_string(value, "lane_k",
+                     by_lane ? arena_format(values->arena, "%s_lane_k()", name) : "");
+    value_set_bool(value, "shifts", plan->problem->fed[stream->side]->bits == 16);
+    value_set_int(value, "loads", stream->loads);
+    value_set_int(value, "rows", digits_size(&stream->map.element));
+    value_set_int(value, "block_k", stream->block_k);
+    value_set_int(value, "block_rows", stream->block_rows);
+    values_set_digits(value, "lane", &stream->map.lane);
+    values_set_digits(value, "element", &stream->map.element);
+    values_set_digits(value, "sum", &sum_rows);
+    return value;
+}
+
+/* Companions are what the instruction takes beside its operands, in their order. The ring has its
+ * positions in LDS. */
+static void set_streams(const KernelValues *values, Value *multiply) {
+    const Plan *plan = values->plan;
+    const Memory *memory = &plan->memory;
+    Value *streams = value_set_list(values->root, "streams");
+    Value *companions = value_set_list(multiply, "companions");
+    bool block_scales = false;
+    for (int turn = 0; turn < 2; ++turn) {
+        for (const Stream *stream = memory->streams;
+             stream < memory->streams + memory->stream_count; ++stream) {
+            if (stream->side != (plan_first(&plan->choices) ^ turn)) {
+                continue;
+            }
+            Value *value = stream_value(values, stream);
+            if (stream->kind == STREAM_POSITIONS || stream->kind == STREAM_MX) {
+                value_push(companions, value);
+            }
+            if (stream->kind != STREAM_POSITIONS || plan->loop == LOOP_STAGED) {
+                value_push(streams, value);
+            }
+            block_scales |= stream->kind == STREAM_BLOCK;
+        }
+    }
+    value_set_bool(multiply, "block_scales", block_scales);
+}
+
+/* As CBSZ and BLGP code it. */
+static int format_code(TypeId type) {
+    return type == TYPE_FP4 ? 4 : type == TYPE_E5M2;
+}
+
+/* What one lane gives the instruction of an operand. */
+static int lane_bytes(const Instruction *instruction, Role role) {
+    const LaneMap map = instruction_map(instruction, role);
+    return digits_size(&map.element) *
+           type_get(role == ROLE_A ? instruction->a : instruction->b)->bits / 8;
+}
+
+/* The target's f32 instruction with the same tile of accumulators. */
+static const char *f32_spelling(const Plan *plan) {
+    for (size_t i = 0; i < instruction_count(); ++i) {
+        const Instruction *other = instruction_get(i);
+        if (instruction_on(other, plan->target) && other->a == TYPE_F32 &&
+            other->m == plan->choices.mma.m) {
+            return other->spelling;
+        }
+    }
+    return "";
+}
+
+static void set_instruction(const KernelValues *values) {
+    static const char *const forms[] = {"dense", "sparse", "scaled"};
+    const Instruction *instruction = &values->plan->choices.mma;
+    const bool f64 = instruction->d == TYPE_F64;
+    Value *mma = values_set_dims(values->root, "mma",
+                                 (const int[]){instruction->m, instruction->n, instruction->k}, 3);
+    value_set_string(mma, "name", instruction->name);
+    value_set_string(mma, "spelling", instruction->spelling);
+    value_set_string(mma, "form", forms[instruction->form]);
+    if (instruction->family == FAMILY_MFMA) {
+        value_set_string(mma, "f32_spelling", f32_spelling(values->plan));
+        value_set_string(mma, "carrier", instruction->carrier);
+        value_set_int(mma, "x_carriers",
+                      lane_bytes(instruction, ROLE_A) / instruction->carrier_bytes);
+        value_set_int(mma, "y_carriers",
+                      lane_bytes(instruction, ROLE_B) / instruction->carrier_bytes);
+        value_set_int(mma, "x_format", format_code(instruction->a));
+        value_set_int(mma, "y_format", format_code(instruction->b));
+        return;
+    }
+    const int word_bytes = f64 ? 8 : 4;
+    const int eights = instruction->m / 8;
+    value_set_string(mma, "sum_constraint", f64 ? "d" : instruction->d == TYPE_I32 ? "r" : "f");
+    value_set_string(mma, "word_constraint", f64 ? "d" : "r");
+    value_set_string(mma, "word", f64 ? "double" : "u32");
+    value_set_int(mma, "eights", eights);
+    value_set_int(mma, "x_words", lane_bytes(instruction, ROLE_A) / word_bytes / eights);
+    value_set_int(mma, "y_words", lane_bytes(instruction, ROLE_B) / word_bytes);
+}
+
+static void set_wgmma(Value *multiply, const Plan *plan) {
+    enum { SUMS_A_LINE = 8 };
+    const int sums = digits_size(&plan->tiling.sums.element);
+    const int block_slices = SCALE_BLOCK_SIDE / plan->tiling.slice_k;
+    /* A stretch divides a step, and never straddles two blocks of scales. */
+    const int both = plan->tiling.slices | block_slices;
+    value_set_int(multiply, "stretch", both & -both);
+    Value *lines = value_set_list(multiply, "sum_lines");
+    for (int first = 0; first < sums; first += SUMS_A_LINE) {
+        Value *line = value_push_record(lines);
+        value_set_int(line, "first", first);
+        value_set_int(line, "end", first + SUMS_A_LINE < sums ? first + SUMS_A_LINE : sums);
+    }
+}
+
+void values_set_multiply(KernelValues *values) {
+    static const char *const parts[] = {
+        [FAMILY_MFMA] = "mfma", [FAMILY_MMA_SYNC] = "mma_sync", [FAMILY_WGMMA] = "wgmma"};
+    const Plan *plan = values->plan;
+    const Instruction *instruction = &plan->choices.mma;
+    Value *multiply = value_set_record(values->root, "multiply");
+    value_set_string(multiply, "part", parts[instruction->family]);
+    value_set_string(multiply, "product", numbers_storage(type_get(instruction->d)));
+    value_set_int(multiply, "parts", plan->tiling.parts);
+    value_set_int(multiply, "slices", plan->tiling.slices);
+    value_set_int(multiply, "slice_k", plan->tiling.slice_k);
+    value_set_bool(multiply, "sparse", instruction->form == INSTRUCTION_SPARSE);
+    value_set_bool(multiply, "promotes", plan->memory.promotes);
+    value_set_bool(multiply, "prescales", plan_prescales(plan));
+    value_set_int(multiply, "chunk_k", plan_chunk_k(plan));
+    value_set_string(multiply, "accumulators",
+                     plan->problem->chunked ? "Partials" : "Accumulators");
+    set_instruction(values);
+    set_streams(values, multiply);
+    if (instruction->family == FAMILY_WGMMA) {
+        set_wgmma(multiply, plan);
+    }
+}

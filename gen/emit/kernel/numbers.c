@@ -1,0 +1,81 @@
+#include "emit/kernel/numbers.h"
+
+const char *numbers_storage(const ElementType *type) {
+    if (type->exponent_bits == 0 && type->bits >= 8) {
+        return type->bits == 8 ? "signed char" : "int";
+    }
+    static const char *const by_bytes[] = {"u8", "u8", "u16", [4] = "float", [8] = "double"};
+    return by_bytes[type->bits / 8];
+}
+
+static bool is_narrow_float(const ElementType *type) {
+    return type->exponent_bits > 0 && type->mantissa_bits < type_get(TYPE_F32)->mantissa_bits;
+}
+
+void numbers_add(Numbers *numbers, const ElementType *from, const ElementType *to) {
+    if (from != to) {
+        numbers->decoded |= numbers_bit(from);
+        numbers->encoded |= numbers_bit(to);
+        numbers->narrows_doubles |=
+            (from->id == TYPE_F64 || from->id == TYPE_I32) && is_narrow_float(to);
+    }
+}
+
+/* Whether the target converts it in one instruction, where not every target does. */
+static bool is_native(const Target *target, const ElementType *type) {
+    if (type->bits == 8) {
+        return target->converts_fp8 && target->fnuz == (type->specials == SPECIALS_SIGN_NAN);
+    }
+    return target->converts_bf16;
+}
+
+/* Of an 8-bit float. */
+static int64_t largest_of(const ElementType *type) {
+    const int unusable = type->specials == SPECIALS_IEEE       ? 1 << type->mantissa_bits
+                         : type->specials == SPECIALS_ONES_NAN ? 1
+                                                               : 0;
+    const int code = 0x7f - unusable;
+    const int one = 1 << type->mantissa_bits;
+    return (int64_t)(one + code % one) << (code / one - type->exponent_bias - type->mantissa_bits);
+}
+
+static void describe_type(Value *value, const Target *target, const ElementType *type) {
+    static const char *const specials[] = {[SPECIALS_NONE] = "none",
+                                           [SPECIALS_IEEE] = "ieee",
+                                           [SPECIALS_ONES_NAN] = "ones",
+                                           [SPECIALS_SIGN_NAN] = "sign"};
+    value_set_string(value, "name", type->name);
+    value_set_string(value, "storage", numbers_storage(type));
+    value_set_int(value, "bits", type->bits);
+    value_set_int(value, "bytes", (type->bits + 7) / 8);
+    value_set_int(value, "mantissa", type->mantissa_bits);
+    value_set_int(value, "bias", type->exponent_bias);
+    value_set_string(value, "specials", specials[type->specials]);
+    value_set_bool(value, "narrow", is_narrow_float(type));
+    value_set_bool(value, "native", is_native(target, type));
+    if (type->bits == 8 && type->mantissa_bits > 0) {
+        value_set_int(value, "largest", largest_of(type));
+    }
+}
+
+Value *emit_type(Value *record, const char *name, const Target *target, const ElementType *type) {
+    Value *value = value_set_record(record, name);
+    describe_type(value, target, type);
+    return value;
+}
+
+static void set_types(Value *record, const char *name, const Target *target, unsigned set) {
+    Value *list = value_set_list(record, name);
+    for (TypeId id = 0; id < TYPE_COUNT; ++id) {
+        if (set & numbers_bit(type_get(id))) {
+            describe_type(value_push_record(list), target, type_get(id));
+        }
+    }
+}
+
+void emit_numbers(Value *root, const Target *target, const Numbers *numbers) {
+    Value *value = value_set_record(root, "numbers");
+    set_types(value, "decoded", target, numbers->decoded);
+    set_types(value, "encoded", target, numbers->encoded);
+    value_set_bool(value, "narrows_doubles", numbers->narrows_doubles);
+}

@@ -1,0 +1,31 @@
+/* The values for templates/common/numbers.tpl. */
+#ifndef EMIT_KERNEL_NUMBERS_H
+#define EMIT_KERNEL_NUMBERS_H
+
+#include "hw/targets.h"
+#include "hw/types.h"
+#include "template/value.h"
+
+/* The conversions that a kernel uses. Each set has one bit for each TypeId. */
+typedef struct Numbers {
+    unsigned decoded, encoded;
+    bool narrows_doubles; /* some double becomes a float of under 32 bits */
+} Numbers;
+
+static inline unsigned numbers_bit(const ElementType *type) {
+    return 1U << type->id;
+}
+
+/* Notes a conversion, unless the types are the same. */
+void numbers_add(Numbers *numbers, const ElementType *from, const ElementType *to);
+
+/* Sets the field `numbers` of `root`, for number_functions(). */
+void emit_numbers(Value *root, const Target *target, const Numbers *numbers);
+
+/* A record that describes the type. */
+Value *emit_type(Value *record, const char *name, const Target *target, const ElementType *type);
+
+/* What a kernel calls one element in memory; for a type of under 8 bits, a byte of them. */
+const char *numbers_storage(const ElementType *type);
+
+#endif

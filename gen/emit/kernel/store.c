@@ -1,0 +1,184 @@
+/* The values for templates/epilogue: the exit, and the chain of all that happens to a sum. */
+#include "emit/kernel/epilogue.h"
+#include "emit/kernel/values.h"
+
+typedef struct Chain {
+    KernelValues *values;
+    Value *links;
+    Value *matrices; /* among the inputs */
+    Value *inputs;   /* the tensors that a run fetches */
+    Value *rounded;  /* the types that it stores */
+    unsigned rounded_types;
+    int halves;       /* at this point of the chain */
+    bool halved_line; /* some access to the second half runs along N */
+} Chain;
+
+static Value *add_link(Chain *chain, const char *kind, size_t number) {
+    Value *link = value_push_record(chain->links);
+    value_set_string(link, "kind", kind);
+    value_set_int(link, "number", (int64_t)number);
+    value_set_int(link, "halves", chain->halves);
+    return value_set_list(link, "inputs");
+}
+
+static void add_rounding(Chain *chain, const ElementType *type) {
+    KernelValues *values = chain->values;
+    const Plan *plan = values->plan;
+    if (chain->rounded_types & numbers_bit(type)) {
+        return;
+    }
+    chain->rounded_types |= numbers_bit(type);
+    values->numbers.encoded |= numbers_bit(type);
+    Numbers conversion = {0};
+    numbers_add(&conversion, plan->problem->real, type);
+    values->numbers.narrows_doubles |= conversion.narrows_doubles;
+
+    Value *value = emit_type(value_record(values->arena), "type", plan->target, type);
+    value_set_bool(value, "in_pairs",
+                   plan->target->dialect->cuda_driver && type->bits == 16 &&
+                       plan->problem->real->id == TYPE_F32);
+    value_push(chain->rounded, value);
+}
+
+/* A tensor goes by neither, one or both of the row and the column. */
+static Value *add_tensor(Chain *chain, Value *list, int operand, bool by_row, bool by_column) {
+    KernelValues *values = chain->values;
+    const Plan *plan = values->plan;
+    const bool along_n = plan->memory.output.inner == CKRT_N;
+    const bool gathered = plan->problem->grouped && operand == plan->problem->extras.scales[CKRT_A];
+    const char *row = gathered ? "a_row" : "row";
+    const int halves = by_column ? chain->halves : 1;
+    Value *value = value_push_record(list);
+    values_set_fields(values, value, operand);
+    emit_type(value, "type", plan->target, plan->problem->types[operand]);
+    value_set_string(value, "by",
+                     by_column ? (by_row ? "both" : "column")
+                     : by_row  ? row
+                               : "nothing");
+    value_set_bool(value, "wide", along_n ? by_column : by_row);
+    value_set_int(value, "halves", halves);
+    chain->halved_line |= halves > 1 && along_n;
+    return value;
+}
+
+static void fetch(Chain *chain, Value *tensor, int operand, const char *guard) {
+    value_set_string(tensor, "guard", guard);
+    value_push(chain->inputs, tensor);
+    if (chain->values->plan->problem->operands[operand].form == CKRT_FORM_MATRIX) {
+        value_push(chain->matrices, tensor);
+    }
+    chain->values->numbers.decoded |= numbers_bit(chain->values->plan->problem->types[operand]);
+}
+
+static void add_scales(Chain *chain) {
+    const Problem *problem = chain->values->plan->problem;
+    for (int side = CKRT_A; side <= CKRT_B; ++side) {
+        const bool channel = problem->scales[side] == SCALE_CHANNEL;
+        const int operand = problem->extras.scales[side];
+        if (channel || problem->scales[side] == SCALE_TENSOR) {
+            Value *inputs = add_link(chain, "scale", 0);
+            fetch(chain,
+                  add_tensor(chain, inputs, operand, channel && side == CKRT_A,
+                             channel && side == CKRT_B),
+                  operand, "");
+        }
+    }
+}
+
+static void add_map(Chain *chain, size_t number) {
+    const Problem *problem = chain->values->plan->problem;
+    const Step *step = &problem->epilogue.steps[number];
+    const int *of = problem->step_inputs[number].of;
+    Value *inputs = add_link(chain, "map", number);
+    for (size_t i = 0; i < step->input_count; ++i) {
+        const InputKind kind = step->inputs[i].kind;
+        if (kind == INPUT_SCALAR) {
+            Value *scalar = value_push_record(inputs);
+            value_set_string(scalar, "by", "call");
+            value_set_string(scalar, "field",
+                             values_field_name(chain->values, CKRT_FIELD_F32, of[i]));
+        } else {
+            fetch(
+                chain, add_tensor(chain, inputs, of[i], kind != INPUT_COLUMNS, kind != INPUT_ROWS),
+                of[i],
+                kind == INPUT_OLD_C ? values_field_name(chain->values, CKRT_FIELD_F32, of[0]) : "");
+        }
+    }
+}
+
+static void add_step(Chain *chain, size_t number) {
+    const Problem *problem = chain->values->plan->problem;
+    const int first = problem->step_inputs[number].of[0];
+    switch (problem->epilogue.steps[number].kind) {
+    case STEP_MAP:
+        add_map(chain, number);
+        break;
+    case STEP_GATE:
+        add_link(chain, "gate", number);
+        chain->halves = 1;
+        break;
+    case STEP_SAVE:
+        add_tensor(chain, add_link(chain, "save", number), first, true, true);
+        add_rounding(chain, problem->types[first]);
+        break;
+    case STEP_QUANTIZE_BLOCK:
+        add_tensor(chain, add_link(chain, "blocks", number), problem->extras.c_scale, true, true);
+        break;
+    }
+}
+
+static void set_exit(Value *store, const Plan *plan) {
+    static const char *const exits[] = {"direct", "cshuffle", "tma", "lines", "whole"};
+    const Output *output = &plan->memory.output;
+    const int patch_sums = output->patch[CKRT_M] * output->patch[CKRT_N];
+    value_set_string(store, "exit", exits[output->exit]);
+    value_set_string(store, "inner", values_dim_name(output->inner));
+    value_set_string(store, "outer", values_dim_name(output->outer));
+    value_set_string(store, "inner_label", values_dim_label(output->inner));
+    value_set_string(store, "outer_label", values_dim_label(output->outer));
+    value_set_int(store, "run", output->run);
+    value_set_int(store, "slot_pitch", output->slot_pitch);
+    value_set_int(store, "runs", output->runs);
+    value_set_int(store, "sum_run", output->sum_run);
+    value_set_bool(store, "rotates", output->rotates);
+    value_set_bool(store, "slot_squares", output->slot_squares);
+    value_set_int(store, "deferred", output->deferred);
+    value_set_int(store, "patches", output->patches);
+    value_set_int(store, "crew", output->crew);
+    value_set_int(store, "strip", output->strip);
+    value_set_int(store, "lds_start", output->lds_start);
+    value_set_bool(store, "idle_lanes", patch_sums < output->run * plan->target->wave_lanes);
+    value_set_bool(store, "blocks", plan_has_step(plan->problem, STEP_QUANTIZE_BLOCK));
+    values_set_dims(store, "patch", output->patch, 2);
+    values_set_swizzle(store, &output->swizzle);
+}
+
+void values_set_store(KernelValues *values) {
+    const Plan *plan = values->plan;
+    const Problem *problem = plan->problem;
+    const Output *output = &plan->memory.output;
+    Value *store = value_set_record(values->root, "store");
+    set_exit(store, plan);
+    Chain chain = {
+        .values = values,
+        .links = value_set_list(store, "chain"),
+        .inputs = value_set_list(store, "inputs"),
+        .matrices = value_set_list(store, "matrices"),
+        .rounded = value_set_list(store, "rounded"),
+        .halves = plan->tiling.halves,
+    };
+    add_scales(&chain);
+    for (size_t number = 0; number < problem->epilogue.count; ++number) {
+        add_step(&chain, number);
+    }
+    add_rounding(&chain, problem->types[CKRT_C]);
+    value_set_string(values->operands[CKRT_C], "by", "both");
+    emit_epilogue_steps(values->arena, values->root, problem);
+
+    const int vector = output->vector;
+    const int halves = output->inner == CKRT_N ? plan->tiling.halves : 1;
+    value_set_int(store, "vector", vector);
+    value_set_bool(store, "halved_line", chain.halved_line);
+    value_set_bool(store, "may_end_inside",
+                   vector > 1 && plan_may_end_inside(plan, output->inner, vector * halves));
+}

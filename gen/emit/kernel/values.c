@@ -1,0 +1,54 @@
+#include "emit/kernel/values.h"
+
+#include "plan/swizzle.h"
+
+const char *values_dim_name(int d) {
+    static const char *const names[] = {"m", "n", "k"};
+    return names[d];
+}
+
+const char *values_dim_label(int d) {
+    static const char *const labels[] = {"M", "N", "K"};
+    return labels[d];
+}
+
+Value *values_set_dims(Value *record, const char *name, const int *dims, int count) {
+    Value *value = value_set_record(record, name);
+    for (int d = 0; d < count; ++d) {
+        value_set_int(value, values_dim_name(d), dims[d]);
+    }
+    return value;
+}
+
+void values_set_swizzle(Value *record, const Swizzle *swizzle) {
+    Value *value = value_set_record(record, "swizzle");
+    const int width = swizzle->line_bytes;
+    value_set_int(value, "line_bytes", width);
+    value_set_int(value, "period", swizzle_period(swizzle));
+    value_set_int(value, "span", swizzle_span(swizzle));
+    value_set_int(value, "mode", width == 128 ? 1 : width == 64 ? 2 : 3); /* as wgmma codes it */
+    Value *terms = value_set_list(value, "terms");
+    for (int i = 0; i < swizzle->count; ++i) {
+        Value *term = value_push_record(terms);
+        value_set_int(term, "lines", swizzle->terms[i].lines);
+        value_set_int(term, "values", swizzle->terms[i].values);
+        value_set_int(term, "bytes", swizzle->terms[i].bytes);
+    }
+}
+
+void values_set_digits(Value *record, const char *name, const Digits *digits) {
+    Value *value = value_set_record(record, name);
+    Value *rows = value_set_list(value, "rows");
+    Value *columns = value_set_list(value, "columns");
+    int divisor = 1;
+    for (int i = 0; i < digits->count; ++i) {
+        const Digit *digit = &digits->digits[i];
+        if (digit->row_step + digit->column_step > 0) {
+            Value *term = value_push_record(digit->row_step ? rows : columns);
+            value_set_int(term, "divisor", divisor);
+            value_set_int(term, "modulus", i + 1 < digits->count ? digit->size : 0);
+            value_set_int(term, "step", digit->row_step + digit->column_step);
+        }
+        divisor *= digit->size;
+    }
+}

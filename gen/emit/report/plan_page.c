@@ -1,0 +1,139 @@
+#include "emit/report/plan_page.h"
+
+#include "plan/swizzle.h"
+
+enum { BANK_BYTES = 4, WRITE_BANKS = 32, MOST_LINES_SHOWN = 16 };
+
+static void write_counts(Json *json, const char *key, const int *counts, int count) {
+    json_begin_array(json, key);
+    for (int i = 0; i < count; ++i) {
+        json_int(json, NULL, counts[i]);
+    }
+    json_end_array(json);
+}
+
+static void write_digits(Json *json, const char *key, const Digits *digits) {
+    json_begin_array(json, key);
+    for (const Digit *digit = digits->digits; digit < digits->digits + digits->count; ++digit) {
+        write_counts(json, NULL, (int[]){digit->size, digit->row_step, digit->column_step}, 3);
+    }
+    json_end_array(json);
+}
+
+static void write_map(Json *json, const char *key, LaneMap map) {
+    json_begin_object(json, key);
+    write_digits(json, "lane", &map.lane);
+    write_digits(json, "element", &map.element);
+    json_end_object(json);
+}
+
+static void write_tiling(Json *json, const Plan *plan) {
+    const Tiling *tiling = &plan->tiling;
+    const Instruction *mma = &plan->choices.mma;
+    write_counts(json, "tile", plan->choices.tile, CKRT_DIMS);
+    write_counts(json, "atom", tiling->atom, 2);
+    write_counts(json, "atoms", tiling->atoms, 2);
+    write_counts(json, "stride", tiling->stride, 2);
+    json_int(json, "halves", tiling->halves);
+    json_int(json, "slices", tiling->slices);
+    write_digits(json, "wave", &tiling->wave);
+    write_map(json, "sums", tiling->sums);
+    json_string(json, "instruction", mma->name);
+    write_map(json, "first", instruction_map(mma, ROLE_A));
+    write_map(json, "second", instruction_map(mma, ROLE_B));
+    json_bool(json, "transposed", plan->choices.transpose_c);
+}
+
+/* Each lane with its byte, in the order in which LDS serves them. */
+static void write_access(Json *json, const char *key, const Target *target, const Swizzle *swizzle,
+                         Access access) {
+    const LaneGroups *groups = access.writes ? &target->lds_writes : &target->lds_reads;
+    const bool listed = access.bytes == CHUNK_BYTES;
+    json_begin_object(json, key);
+    json_int(json, "bytes", access.bytes);
+    json_int(json, "banks", access.writes ? WRITE_BANKS : target->lds_banks);
+    json_int(json, "conflicts", swizzle_conflicts(target, swizzle, &access));
+    json_begin_array(json, "lanes");
+    for (int group = 0; group < (listed ? groups->count : 1); ++group) {
+        for (int lane = 0; lane < target->wave_lanes; ++lane) {
+            if (!listed || groups->lanes[group] >> lane & 1) {
+                const Position at = lane_map_at(&(LaneMap){.lane = access.lane}, lane, 0);
+                write_counts(json, NULL, (int[]){lane, swizzle_place(swizzle, at.row, at.column)},
+                             2);
+            }
+        }
+    }
+    json_end_array(json);
+    json_end_object(json);
+}
+
+/* For each of the first lines, where each of its chunks lies, as far as they trade places. */
+static void write_chunks(Json *json, const Target *target, const Swizzle *swizzle, int lines) {
+    const int row_bytes = target->lds_banks * BANK_BYTES;
+    json_begin_array(json, "chunks");
+    for (int line = 0; line < lines && line < MOST_LINES_SHOWN; ++line) {
+        json_begin_array(json, NULL);
+        for (int byte = 0; byte < swizzle->line_bytes && byte < row_bytes; byte += CHUNK_BYTES) {
+            json_int(json, NULL, swizzle_place(swizzle, line, byte));
+        }
+        json_end_array(json);
+    }
+    json_end_array(json);
+}
+
+static void write_side(Json *json, const Plan *plan, const Side *side) {
+    json_begin_object(json, NULL);
+    json_string(json, "route", plan_route_name(side->route));
+    if (side->route != ROUTE_PACKED) {
+        json_int(json, "start", side->lds_start);
+        json_int(json, "bytes", (int64_t)side->half_bytes * side->halves);
+        json_int(json, "line_bytes", side->swizzle.line_bytes);
+        write_chunks(json, plan->target, &side->swizzle,
+                     side->half_bytes / side->swizzle.line_bytes);
+    }
+    if (side->route != ROUTE_PACKED && side->route != ROUTE_TMA) {
+        write_access(json, "read", plan->target, &side->swizzle, swizzle_read_of(side));
+    }
+    if (side->route == ROUTE_REGISTERS) {
+        write_access(json, "write", plan->target, &side->swizzle, swizzle_write_of(plan, side));
+    }
+    json_end_object(json);
+}
+
+static void write_memory(Json *json, const Plan *plan) {
+    const Memory *memory = &plan->memory;
+    json_int(json, "lds_bytes", memory->lds_bytes);
+    json_int(json, "lds_limit", plan->target->lds_bytes);
+    json_int(json, "banks", plan->target->lds_banks);
+    json_int(json, "stages", plan->choices.stages);
+    json_int(json, "stage_bytes", memory->stage_bytes);
+    json_int(json, "output_start", memory->output.lds_start);
+    json_int(json, "output_bytes", memory->output.lds_bytes);
+    json_begin_array(json, "sides");
+    write_side(json, plan, &memory->sides[CKRT_A]);
+    write_side(json, plan, &memory->sides[CKRT_B]);
+    json_end_array(json);
+}
+
+static void write_schedule(Json *json, const Plan *plan) {
+    json_bool(json, "pingpong", plan->choices.scheduler == SCHEDULER_PINGPONG);
+    json_begin_array(json, "phases");
+    for (size_t i = 0; plan->loop == LOOP_STAGED && i < plan->schedule.count; ++i) {
+        const Phase *phase = &plan->schedule.phases[i];
+        json_begin_object(json, NULL);
+        json_int(json, "multiplies", phase->multiplies.end - phase->multiplies.first);
+        json_int(json, "reads", phase->reads.end - phase->reads.first);
+        json_int(json, "writes", phase->writes.end - phase->writes.first);
+        json_int(json, "loads", phase->sends.end - phase->sends.first);
+        json_bool(json, "barrier", phase->after_barrier);
+        json_bool(json, "awaits", phase->after_copies);
+        json_end_object(json);
+    }
+    json_end_array(json);
+}
+
+void emit_plan_drawing(Json *json, const Plan *plan) {
+    write_tiling(json, plan);
+    write_memory(json, plan);
+    write_schedule(json, plan);
+}

@@ -1,0 +1,3 @@
+gen_sources += files(
+  'lanes.c',
+)

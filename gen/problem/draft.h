@@ -1,0 +1,49 @@
+/* The steps of plan_problem(), in their order. Each fills its part of the problem, or refuses. */
+#ifndef PROBLEM_DRAFT_H
+#define PROBLEM_DRAFT_H
+
+#include "hw/instructions.h"
+#include "problem/problem.h"
+#include "problem/refusal.h"
+
+typedef struct Draft {
+    Arena *arena;
+    const Spec *spec;
+    const Target *target;
+    Problem *problem;
+    Refusal *refusal;
+} Draft;
+
+#define DRAFT_REFUSE(draft, key, ...) refuse((draft)->refusal, HURDLE_SUPPORT, key, __VA_ARGS__)
+
+/* The types of A, B and C, what is fed, and what sums are held in. */
+bool problem_types(const Draft *draft);
+/* A, B and C, positions, and what groups need. */
+bool problem_operands(const Draft *draft);
+bool problem_scales(const Draft *draft);
+bool problem_epilogue(const Draft *draft);
+/* What the sums and the epilogue need for integers to stay exact. */
+void problem_precision(const Draft *draft);
+
+static inline bool problem_is_scaled(const Problem *problem) {
+    return problem->scales[CKRT_A] != SCALE_NONE || problem->scales[CKRT_B] != SCALE_NONE;
+}
+
+/* Whether the lines of A or B, before any packing, run across K. */
+bool problem_crosses_k(const Problem *problem, int input);
+
+/* Returns its index. There must be room. */
+int problem_add_operand(const Draft *draft, ckrt_operand operand, const ElementType *type);
+
+/* Offers a layout, given as its bits. Returns false. */
+bool problem_offer_layout(const Draft *draft, int layout);
+
+static inline bool type_is_integer(const ElementType *type) {
+    return type->exponent_bits == 0;
+}
+
+static inline bool type_is_half(const ElementType *type) {
+    return type->bits == 16;
+}
+
+#endif

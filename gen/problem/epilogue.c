@@ -1,0 +1,171 @@
+/* The operands and scalars that an epilogue adds to a call. The parser has checked the order of
+ * its steps and the names of their inputs. */
+#include "problem/draft.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#define REFUSE(draft, ...) DRAFT_REFUSE(draft, KEY_EPILOGUE, __VA_ARGS__)
+
+/* Eight bits are too few for a bias or a residual. */
+static const ElementType *tensor_type(const Problem *problem, const StepInput *input) {
+    const ElementType *a = problem->types[CKRT_A];
+    if (input->real) {
+        return problem->scalar;
+    }
+    if (problem->types[CKRT_C]->bits > 8) {
+        return problem->types[CKRT_C];
+    }
+    return type_is_half(a) ? a : type_get(TYPE_BF16);
+}
+
+/* `halved` is whether a gate has come before. */
+static ckrt_operand tensor_of(const Problem *problem, const Step *step, const StepInput *input,
+                              bool halved) {
+    const ckrt_ratio columns = {.per = halved ? 2 : 0};
+    if (input->kind == INPUT_COLUMNS) {
+        return (ckrt_operand){.name = input->name,
+                              .outer = CKRT_N,
+                              .outer_ratio = columns,
+                              .form = CKRT_FORM_VECTOR,
+                              .strided = true};
+    }
+    if (input->kind == INPUT_ROWS) {
+        return (ckrt_operand){.name = input->name,
+                              .outer = CKRT_M,
+                              .form = CKRT_FORM_VECTOR,
+                              .strided = !problem->grouped};
+    }
+    ckrt_operand matrix = problem->operands[CKRT_C];
+    matrix.name = input->name;
+    matrix.ld_name = NULL;
+    matrix.written = step->kind == STEP_SAVE;
+    *(matrix.inner == CKRT_N ? &matrix.inner_ratio : &matrix.outer_ratio) = columns;
+    return matrix;
+}
+
+static bool check_room(const Draft *draft) {
+    return draft->problem->operand_count < CKRT_MAX_OPERANDS ||
+           REFUSE(draft, "this epilogue takes the operation past %d tensors, which is the most",
+                  CKRT_MAX_OPERANDS);
+}
+
+static bool add_input(const Draft *draft, const Step *step, const StepInput *input, bool halved,
+                      int *index) {
+    Problem *problem = draft->problem;
+    if (input->kind == INPUT_OLD_C) {
+        *index = CKRT_C;
+        return true;
+    }
+    if (input->kind != INPUT_SCALAR) {
+        if (!check_room(draft)) {
+            return false;
+        }
+        *index = problem_add_operand(draft, tensor_of(problem, step, input, halved),
+                                     tensor_type(problem, input));
+        return true;
+    }
+    if (problem->scalar_count == CKRT_MAX_SCALARS) {
+        return REFUSE(draft, "this epilogue has over %d scalars, which is the most",
+                      CKRT_MAX_SCALARS);
+    }
+    *index = (int)problem->scalar_count++;
+    problem->scalar_names[*index] = input->name;
+    return true;
+}
+
+static bool add_block_scales(const Draft *draft, const Step *step) {
+    Problem *problem = draft->problem;
+    const ElementType *c = problem->types[CKRT_C];
+    if (c->bits != 8 || type_is_integer(c)) {
+        REFUSE(draft, "%s writes 8-bit floats, but C is %s", step->name, c->name);
+        return refusal_offer(draft->refusal, KEY_C_TYPE, "fp8");
+    }
+    if (problem->layout & LAYOUT_C_COLUMNS) {
+        DRAFT_REFUSE(draft, KEY_LAYOUT, "%s scales runs along a row, so C cannot be column-major",
+                     step->name);
+        return problem_offer_layout(draft, problem->layout & ~LAYOUT_C_COLUMNS);
+    }
+    if (!check_room(draft)) {
+        return false;
+    }
+    ckrt_operand scales = problem->operands[CKRT_C];
+    scales.name = "c_scale";
+    scales.ld_name = NULL;
+    scales.form = CKRT_FORM_SCALES;
+    scales.inner_ratio.per = SCALE_BLOCK_SIDE * (problem->gated ? 2 : 1);
+    problem->extras.c_scale = problem_add_operand(draft, scales, type_get(TYPE_F32));
+    return true;
+}
+
+static bool check_gate(const Draft *draft, const Step *step) {
+    const int64_t n = draft->problem->fixed[CKRT_N];
+    if (n % 2 == 0) {
+        return true;
+    }
+    DRAFT_REFUSE(draft, KEY_N, "%s pairs the two halves of N, so n must be even; it is %" PRId64,
+                 step->name, n);
+    return refusal_offer(draft->refusal, KEY_N, "auto");
+}
+
+static bool check_output(const Draft *draft) {
+    const Problem *problem = draft->problem;
+    const ElementType *c = problem->types[CKRT_C];
+    const bool quantizes = epilogue_find(&problem->epilogue, "quantize") != NULL;
+    if (quantizes && c->bits != 8) {
+        REFUSE(draft, "quantize writes 8 bits, but C is %s", c->name);
+        refusal_offer(draft->refusal, KEY_C_TYPE, "fp8");
+        return refusal_offer(draft->refusal, KEY_C_TYPE, "i8");
+    }
+    const int *scales = problem->extras.scales;
+    if (!quantizes && type_is_integer(c) && (scales[CKRT_A] || scales[CKRT_B])) {
+        DRAFT_REFUSE(draft, KEY_C_TYPE,
+                     "scaled sums are not integers, but C is %s and the epilogue has no quantize",
+                     c->name);
+        refusal_offer(draft->refusal, KEY_C_TYPE, "bf16");
+        return refusal_offer(draft->refusal, KEY_C_TYPE, "f32");
+    }
+    return true;
+}
+
+static bool has_input(const Epilogue *epilogue, const char *name) {
+    for (const Step *step = epilogue->steps; step < epilogue->steps + epilogue->count; ++step) {
+        for (size_t i = 0; i < step->input_count; ++i) {
+            if (strcmp(step->inputs[i].name, name) == 0) {
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
+/* Like an input, the flag gets a number if the chain has its name already. */
+static const char *name_scalars_flag(const Draft *draft) {
+    const char *name = "scalars_set";
+    for (int number = 2; has_input(&draft->problem->epilogue, name); ++number) {
+        name = arena_format(draft->arena, "scalars_set%d", number);
+    }
+    return name;
+}
+
+bool problem_epilogue(const Draft *draft) {
+    Problem *problem = draft->problem;
+    bool halved = false;
+    for (size_t s = 0; s < problem->epilogue.count; ++s) {
+        const Step *step = &problem->epilogue.steps[s];
+        if (step->kind == STEP_GATE && !check_gate(draft, step)) {
+            return false;
+        }
+        halved |= step->kind == STEP_GATE;
+        for (size_t i = 0; i < step->input_count; ++i) {
+            if (!add_input(draft, step, &step->inputs[i], halved, &problem->step_inputs[s].of[i])) {
+                return false;
+            }
+        }
+        if (step->kind == STEP_QUANTIZE_BLOCK && !add_block_scales(draft, step)) {
+            return false;
+        }
+    }
+    problem->scalars_flag = problem->scalar_count ? name_scalars_flag(draft) : NULL;
+    return check_output(draft);
+}

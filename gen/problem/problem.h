@@ -1,0 +1,98 @@
+/* What an operation computes on one target, with every default filled in. */
+#ifndef PROBLEM_PROBLEM_H
+#define PROBLEM_PROBLEM_H
+
+#include "ckrt_table.h"
+#include "config/epilogue.h"
+#include "config/keys.h"
+#include "hw/targets.h"
+#include "problem/refusal.h"
+
+enum {
+    PACKED_ROWS = 16, /* a packed B lies in panels of so many of its columns */
+    SCALE_BLOCK_SIDE = 128,
+    MX_BLOCK_K = 32,
+    POSITION_ROWS = 16, /* the positions of a sparse operand lie in blocks of so many rows, */
+    POSITION_K = 32,    /* with one 32-bit word for so much of a row */
+    SPARSE_PAD_K = 256, /* values and positions are padded to a multiple of this K */
+};
+
+/* The operands that not every operation has, as indices into `operands`; 0 where it has none.
+ * Here and below, an array of two is indexed by CKRT_A and CKRT_B. */
+typedef struct Extras {
+    int positions; /* of the sparse operand */
+    int scales[2];
+    int zero; /* B's zero points, laid out as its scales */
+    int rows, a_index, c_index;
+    int c_scale; /* written by quantize_block */
+} Extras;
+
+/* The operand or the scalar behind each input of one step of the epilogue. */
+typedef struct StepInputs {
+    int of[MAX_STEP_INPUTS];
+} StepInputs;
+
+typedef struct Problem {
+    const ElementType *types[CKRT_MAX_OPERANDS]; /* of each operand, as stored */
+    const ElementType *fed[2];                   /* what the matrix instruction takes */
+    const ElementType *accumulator;
+    /* In which the epilogue works: f32 or f64, or i32 where i32 sums go to an integer C with no
+     * scale and no epilogue. */
+    const ElementType *real;
+    const ElementType *scalar; /* of the call's scalars: f32, or f64 beside an operand of f64 */
+    /* Integer sums have to be exact, and the instruction's accumulators are so only up to `exact_k`
+     * products; 0 means no limit. A `chunked` problem adds such sums up in f64, and takes any K.
+     * One that is not leaves a deeper K to the fallback, which computes `deep`. */
+    int64_t exact_k;
+    bool chunked;
+    const struct Problem *deep;
+    bool may_flush; /* subnormal f16 inputs */
+    int layout; /* of a packed or sparse operand's source; `operands` has it as stored, along K */
+    ckrt_operand operands[CKRT_MAX_OPERANDS];
+    uint32_t operand_count;
+    Extras extras;
+
+    int64_t fixed[CKRT_DIMS]; /* 0 where the call gives the extent */
+    bool packed;              /* B is preshuffled */
+    bool grouped;
+    bool batch_invariant;
+    Sparse sparse;
+    Scale scales[2];
+    int group_size; /* with SCALE_GROUP */
+
+    Epilogue epilogue;
+    StepInputs step_inputs[MAX_EPILOGUE_STEPS];
+    const char *scalar_names[CKRT_MAX_SCALARS];
+    uint32_t scalar_count;
+    const char *scalars_flag; /* the call's field that says that they are set; NULL with none */
+    bool gated;               /* some step is a STEP_GATE */
+    ckrt_fp8_form fp8_form;   /* the target's, if the config says fp8 or bf8 */
+} Problem;
+
+bool plan_problem(Arena *arena, const Spec *spec, const Target *target, Problem *problem,
+                  Refusal *refusal);
+
+/* Whether the instruction would take subnormal f16 inputs for zero. */
+static inline bool problem_meets_flushing(const Problem *problem, const Target *target) {
+    return target->flushes_f16 && problem->fed[CKRT_A]->id == TYPE_F16;
+}
+
+/* Whether kernels scale their fragments so that none is subnormal. */
+static inline bool problem_prescales(const Problem *problem, const Target *target) {
+    return problem_meets_flushing(problem, target) && !problem->may_flush;
+}
+
+static inline const Problem *problem_of_fallback(const Problem *problem) {
+    return problem->deep ? problem->deep : problem;
+}
+
+/* Its row of the dispatch table, without a name or kernels. */
+ckrt_operation problem_operation(const Problem *problem);
+
+/* One batch or group of these extents. */
+static inline ckrt_size problem_size(const Problem *problem, const int64_t extent[CKRT_DIMS]) {
+    return (ckrt_size){.extent = {extent[CKRT_M], extent[CKRT_N], extent[CKRT_K]},
+                       .grouped = problem->grouped};
+}
+
+#endif

@@ -1,0 +1,235 @@
+/* From the types that are stored to those that the matrix instruction takes and gives. */
+#include "problem/draft.h"
+
+static const KeyId type_keys[] = {KEY_A_TYPE, KEY_B_TYPE, KEY_C_TYPE};
+
+static const ElementType *own_form(const Target *target, TypeId id) {
+    if (id == TYPE_FP8) {
+        return type_get(target->fnuz ? TYPE_E4M3FNUZ : TYPE_E4M3);
+    }
+    if (id == TYPE_BF8) {
+        return type_get(target->fnuz ? TYPE_E5M2FNUZ : TYPE_E5M2);
+    }
+    return type_get(id);
+}
+
+/* NULL if the key is not given. */
+static const ElementType *type_of(const Draft *draft, KeyId key) {
+    const Setting *setting = &draft->spec->keys[key];
+    return setting->given ? own_form(draft->target, (TypeId)setting->number) : NULL;
+}
+
+static int top_exponent(const ElementType *type) {
+    return (1 << type->exponent_bits) - 1 - (type->specials == SPECIALS_IEEE) - type->exponent_bias;
+}
+
+static int least_exponent(const ElementType *type) {
+    return 1 - type->exponent_bias - type->mantissa_bits;
+}
+
+/* Whether every value of `narrow` is one of `wide`. */
+static bool holds(const ElementType *wide, const ElementType *narrow) {
+    if (type_is_integer(wide)) {
+        return type_is_integer(narrow) && narrow->bits <= wide->bits;
+    }
+    if (type_is_integer(narrow)) {
+        return narrow->bits - 1 <= wide->mantissa_bits + 1;
+    }
+    return narrow->mantissa_bits <= wide->mantissa_bits &&
+           top_exponent(narrow) <= top_exponent(wide) &&
+           least_exponent(narrow) >= least_exponent(wide) &&
+           (narrow->specials != SPECIALS_IEEE || wide->specials == SPECIALS_IEEE);
+}
+
+/* The targets that multiply this pair as the problem needs. A sparse instruction has its sparse
+ * operand first. */
+static unsigned targets_for(const Problem *problem, const ElementType *a, const ElementType *b) {
+    if (problem->sparse == SPARSE_B) {
+        return instruction_targets(b->id, a->id, INSTRUCTION_SPARSE);
+    }
+    const Form form = problem->sparse == SPARSE_A ? INSTRUCTION_SPARSE : INSTRUCTION_DENSE;
+    return instruction_targets(a->id, b->id, form);
+}
+
+static bool multiplies(const Draft *draft, const ElementType *a, const ElementType *b) {
+    return (targets_for(draft->problem, a, b) & draft->target->bit) != 0;
+}
+
+/* The narrowest type that the target multiplies and that holds both operands, or NULL. bf16 comes
+ * before f16, in which small 8-bit floats would be denormal. */
+static const ElementType *common_type(const Draft *draft) {
+    const ElementType *a = draft->problem->types[CKRT_A];
+    const ElementType *b = draft->problem->types[CKRT_B];
+    const TypeId candidates[] = {a->id, b->id, TYPE_BF16, TYPE_F16, TYPE_F32, TYPE_TF32, TYPE_F64};
+    for (size_t i = 0; i < COUNT_OF(candidates); ++i) {
+        const ElementType *type = type_get(candidates[i]);
+        if (holds(type, a) && holds(type, b) && multiplies(draft, type, type)) {
+            return type;
+        }
+    }
+    return NULL;
+}
+
+static bool offer_inputs(const Draft *draft, KeyId key) {
+    const Problem *problem = draft->problem;
+    const ElementType *a = problem->types[CKRT_A];
+    const ElementType *common = common_type(draft);
+    Refusal *refusal = draft->refusal;
+    if (key == KEY_COMPUTE_TYPE) {
+        refusal_offer(refusal, KEY_COMPUTE_TYPE, "auto");
+    }
+    if (a == problem->types[CKRT_B] && a->bits == 8 && !type_is_integer(a)) {
+        refusal_offer(refusal, WORD_TYPE, a->exponent_bits == 4 ? "fp8" : "bf8");
+    }
+    if (common && common->id == TYPE_F64 && a->bits < 64 && problem->types[CKRT_B]->bits < 64 &&
+        problem->sparse == SPARSE_NONE) {
+        refusal_offer(refusal, KEY_COMPUTE_TYPE, "tf32"); /* which rounds, but f64 is very slow */
+    }
+    if (common) {
+        refusal_offer(refusal, KEY_COMPUTE_TYPE, common->name);
+    }
+    if (problem->sparse != SPARSE_NONE) {
+        refusal_offer(refusal, KEY_SPARSE, "none");
+        return refusal_offer(refusal, WORD_TYPE, "bf16");
+    }
+    if (!common) {
+        refusal_offer(refusal, KEY_COMPUTE_TYPE, "f32");
+        refusal_offer(refusal, KEY_COMPUTE_TYPE, "tf32");
+    }
+    return false;
+}
+
+static bool refuse_pair(const Draft *draft, KeyId key, const ElementType *a, const ElementType *b) {
+    const bool sparse = draft->problem->sparse != SPARSE_NONE;
+    const bool dense_works =
+        (instruction_targets(a->id, b->id, INSTRUCTION_DENSE) & draft->target->bit) != 0;
+    DRAFT_REFUSE(draft, sparse && dense_works ? KEY_SPARSE : key,
+                 "%s does not have a %smatrix instruction for %s%s%s", draft->target->name,
+                 sparse ? "2:4 sparse " : "", a->name, a == b ? "" : " with ",
+                 a == b ? "" : b->name);
+    return offer_inputs(draft, key);
+}
+
+static bool check_inputs(const Draft *draft) {
+    const Problem *problem = draft->problem;
+    for (int i = CKRT_A; i <= CKRT_B; ++i) {
+        if (problem->types[i]->id == TYPE_I32) {
+            DRAFT_REFUSE(draft, type_keys[i], "i32 is only for C");
+            return refusal_offer(
+                draft->refusal,
+                problem->types[!i] == problem->types[i] ? WORD_TYPE : (int)type_keys[i], "i8");
+        }
+    }
+    if (problem->types[CKRT_A]->id == TYPE_I4) {
+        DRAFT_REFUSE(draft, KEY_A_TYPE, "i4 is only for B");
+        refusal_offer(draft->refusal, KEY_A_TYPE, "f16");
+        return refusal_offer(draft->refusal, KEY_A_TYPE, "bf16");
+    }
+    return true;
+}
+
+static bool feed_as_told(const Draft *draft, const ElementType *compute) {
+    Problem *problem = draft->problem;
+    if (!multiplies(draft, compute, compute)) {
+        return refuse_pair(draft, KEY_COMPUTE_TYPE, compute, compute);
+    }
+    for (int i = CKRT_A; i <= CKRT_B; ++i) {
+        const ElementType *stored = problem->types[i];
+        if ((type_is_integer(compute) && !type_is_integer(stored)) ||
+            (compute->id == TYPE_FP4 && stored != compute)) {
+            DRAFT_REFUSE(draft, KEY_COMPUTE_TYPE, "%s cannot be fed as %s: that takes quantising",
+                         stored->name, compute->name);
+            refusal_offer(draft->refusal, KEY_COMPUTE_TYPE, "auto");
+            return refusal_offer(draft->refusal, WORD_TYPE, compute->name);
+        }
+        problem->fed[i] = compute;
+    }
+    return true;
+}
+
+static bool choose_fed(const Draft *draft) {
+    Problem *problem = draft->problem;
+    const ElementType *a = problem->types[CKRT_A];
+    const ElementType *b = problem->types[CKRT_B];
+    const ElementType *compute = type_of(draft, KEY_COMPUTE_TYPE);
+    if (compute) {
+        return feed_as_told(draft, compute);
+    }
+    if (multiplies(draft, a, b)) {
+        problem->fed[CKRT_A] = a;
+        problem->fed[CKRT_B] = b;
+        return true;
+    }
+    const ElementType *common = a == b ? NULL : common_type(draft);
+    /* Unasked, f64 would be very slow, and would change the types of the epilogue's inputs. */
+    if (common && common->id == TYPE_F64 && common != a && common != b) {
+        common = NULL;
+    }
+    problem->fed[CKRT_A] = problem->fed[CKRT_B] = common;
+    return common || refuse_pair(draft, a == b ? KEY_A_TYPE : KEY_B_TYPE, a, b);
+}
+
+/* Operands that are prepared ahead of time go to the instruction with little or no work. */
+static bool check_prepared(const Draft *draft) {
+    const Problem *problem = draft->problem;
+    if (problem->sparse != SPARSE_NONE) {
+        const int i = problem->sparse == SPARSE_A ? CKRT_A : CKRT_B;
+        if (problem->types[i] != problem->fed[i]) {
+            DRAFT_REFUSE(draft, KEY_SPARSE,
+                         "a sparse operand is fed as it is stored, but %s would be fed as %s",
+                         problem->types[i]->name, problem->fed[i]->name);
+            refusal_offer(draft->refusal, (int)type_keys[i], problem->fed[i]->name);
+            return refusal_offer(draft->refusal, KEY_SPARSE, "none");
+        }
+    }
+    const ElementType *fed = problem->fed[CKRT_B];
+    if (problem->packed && problem->types[CKRT_B]->bits > fed->bits) {
+        DRAFT_REFUSE(draft, KEY_PRESHUFFLE, "a packed B of %s is wider than the %s that is fed",
+                     problem->types[CKRT_B]->name, fed->name);
+        refusal_offer(draft->refusal, KEY_PRESHUFFLE, "no");
+        return refusal_offer(draft->refusal, KEY_B_TYPE, fed->name);
+    }
+    return true;
+}
+
+static const ElementType *usual_output(const Problem *problem) {
+    const ElementType *a = problem->types[CKRT_A];
+    if (a->bits >= 16) {
+        return a->id == TYPE_TF32 ? type_get(TYPE_F32) : a;
+    }
+    const bool exact = type_is_integer(problem->accumulator) && !problem_is_scaled(problem);
+    return type_get(exact ? TYPE_I32 : TYPE_BF16);
+}
+
+static bool choose_output(const Draft *draft) {
+    Problem *problem = draft->problem;
+    const ElementType *fed = problem->fed[CKRT_A];
+    const bool blocks =
+        problem->scales[CKRT_A] == SCALE_BLOCK || problem->scales[CKRT_B] == SCALE_BLOCK;
+    problem->accumulator = type_get(type_is_integer(fed) && !blocks ? TYPE_I32
+                                    : fed->bits == 64               ? TYPE_F64
+                                                                    : TYPE_F32);
+    const ElementType *given = type_of(draft, KEY_C_TYPE);
+    const ElementType *c = given ? given : usual_output(problem);
+    if (c->id == TYPE_TF32 || c->bits < 8) {
+        DRAFT_REFUSE(draft, KEY_C_TYPE, "C cannot be %s", c->name);
+        return refusal_offer(draft->refusal, KEY_C_TYPE, c->id == TYPE_TF32 ? "f32" : "auto");
+    }
+    problem->types[CKRT_C] = c;
+    const bool wide = problem->accumulator->bits == 64 || c->bits == 64;
+    problem->scalar = type_get(wide ? TYPE_F64 : TYPE_F32);
+    return true;
+}
+
+bool problem_types(const Draft *draft) {
+    Problem *problem = draft->problem;
+    for (int i = CKRT_A; i <= CKRT_C; ++i) {
+        const Setting *setting = &draft->spec->keys[type_keys[i]];
+        problem->types[i] = own_form(draft->target, (TypeId)setting->number);
+        if (setting->given && (setting->number == TYPE_FP8 || setting->number == TYPE_BF8)) {
+            problem->fp8_form = draft->target->fnuz ? CKRT_FP8_FNUZ : CKRT_FP8_OCP;
+        }
+    }
+    return check_inputs(draft) && choose_fed(draft) && check_prepared(draft) &&
+           choose_output(draft);
+}

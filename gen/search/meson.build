@@ -1,0 +1,18 @@
+gen_sources += files(
+  'advice.c',
+  'demands.c',
+  'fit.c',
+  'helper.c',
+  'judge.c',
+  'library.c',
+  'neighbours.c',
+  'operation.c',
+  'picks.c',
+  'pool.c',
+  'portfolio.c',
+  'roster.c',
+  'search.c',
+  'shapes.c',
+  'support.c',
+  'tuned.c',
+)

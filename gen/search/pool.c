@@ -1,0 +1,210 @@
+/* The kernels worth weighing: for each tile its cheapest plan, and the variants of that one whose
+ * worth depends on the shape. */
+#include "model/cost.h"
+#include "search/fit.h"
+#include "search/search.h"
+
+#include <string.h>
+
+typedef struct Filling {
+    Arena *arena;
+    const Request *request;
+    Pool *pool;
+} Filling;
+
+void pool_add(Arena *arena, Pool *pool, const Plan *plan) {
+    Plan *kept = ARENA_NEW(arena, Plan, 1);
+    *kept = *plan;
+    ARENA_PUSH(arena, pool->plans, pool->count, kept);
+}
+
+static void add(const Filling *filling, const Plan *plan) {
+    pool_add(filling->arena, filling->pool, plan);
+}
+
+static bool is_given(const Filling *filling, KeyId key) {
+    return filling->request->spec->keys[key].given;
+}
+
+/* Sharing a copy pays where it is large. */
+static void add_with_clusters(const Filling *filling, const Plan *plan) {
+    static const int clusters[][2] = {{2, 1}, {1, 2}, {3, 1}, {1, 3},
+                                      {4, 1}, {1, 4}, {2, 2}, {4, 2}};
+    enum { PAIRS = 2, IN_LINE = 6, LEAST_SHARED_LINES = 48 };
+    const int *tile = plan->choices.tile;
+    add(filling, plan);
+    if (plan->loop != LOOP_RING || is_given(filling, KEY_CLUSTER) ||
+        min_int(tile[CKRT_M], tile[CKRT_N]) < LEAST_SHARED_LINES) {
+        return;
+    }
+    /* Pairs are enough where the multiplies take longer than the copies. */
+    const size_t count = plan_matrix_cycles(plan) > cost_copy_cycles(plan) * 0.9 ? PAIRS
+                         : plan_meets_in_cluster(&plan->choices) ? IN_LINE
+                                                                 : COUNT_OF(clusters);
+    Plan trial = *plan;
+    for (size_t i = 0; i < count; ++i) {
+        memcpy(trial.choices.cluster, clusters[i], sizeof clusters[i]);
+        if (plan_fit(&trial, NULL)) {
+            add(filling, &trial);
+        }
+    }
+}
+
+/* The cheapest plan with this one's tile, and with `spec` in place of the request's. */
+static void add_variant(const Filling *filling, const Plan *plan, const Spec *spec) {
+    Request request = *filling->request;
+    request.spec = spec;
+    request.ring = true;
+    Plan variant = {0};
+    if (search_tile(&request, plan->choices.tile, plan->choices.cluster, &variant, NULL)) {
+        add_with_clusters(filling, &variant);
+    }
+}
+
+/* Each team is one group of warps, which has registers to spare only for an exit by strips. */
+static void add_teams(const Filling *filling, const Plan *plan) {
+    if (plan->memory.output.strip > 0 && !plan->memory.promotes &&
+        !is_given(filling, KEY_SCHEDULER) && !is_given(filling, KEY_WAVES)) {
+        Spec spec = *filling->request->spec;
+        spec.keys[KEY_SCHEDULER] = (Setting){.given = true, .number = SCHEDULER_PINGPONG};
+        spec.keys[KEY_WAVES] = (Setting){.given = true, .dims = {1, 1}};
+        spec.keys[KEY_WAVES].dims[plan_first(&plan->choices)] = WGMMA_WARPS;
+        add_variant(filling, plan, &spec);
+    }
+}
+
+/* The same kernel with its tiles shared. A ring's exit and stages may have to change. */
+static void add_sharing(const Filling *filling, const Plan *plan, Reduction reduction) {
+    Plan trial = *plan;
+    trial.choices.grid = GRID_SPLITK;
+    trial.choices.reduction = reduction;
+    if (plan->loop == LOOP_RING) {
+        static const KeyId kept[] = {KEY_WAVES, KEY_TRANSPOSE_C, KEY_GRID, KEY_REDUCTION};
+        const Spec keys = plan_keys(&trial);
+        Spec spec = *filling->request->spec;
+        for (size_t i = 0; i < COUNT_OF(kept); ++i) {
+            spec.keys[kept[i]] = keys.keys[kept[i]];
+        }
+        add_variant(filling, plan, &spec);
+    } else if (plan_fit(&trial, NULL)) {
+        add(filling, &trial);
+    }
+}
+
+static void add_tile(const Filling *filling, const int tile[CKRT_DIMS], Refusal *refusal) {
+    const Request *request = filling->request;
+    const Setting *cluster = &request->spec->keys[KEY_CLUSTER];
+    Plan plan = {0};
+    if (!search_tile(request, tile, cluster->given ? cluster->dims : (const int[]){1, 1}, &plan,
+                     refusal)) {
+        return;
+    }
+    add_with_clusters(filling, &plan);
+    add_teams(filling, &plan);
+    if (!is_given(filling, KEY_GRID) && !is_given(filling, KEY_SPLIT_K) &&
+        !is_given(filling, KEY_REDUCTION) && !(is_given(filling, KEY_TILE) && request->guesses)) {
+        add_sharing(filling, &plan, plan.loop == LOOP_RING ? REDUCTION_CLUSTER : REDUCTION_ORDERED);
+        add_sharing(filling, &plan, REDUCTION_SEPARATE);
+    }
+}
+
+static void add_rows(const Filling *filling, int m, int n, int row_bytes, Refusal *refusal) {
+    const ElementType *const *fed = filling->request->problem->fed;
+    const int tile[] = {m, n, row_bytes * 8 / max_int(fed[CKRT_A]->bits, fed[CKRT_B]->bits)};
+    add_tile(filling, tile, refusal);
+}
+
+/* One side is a multiple of wgmma's M. The other comes in fine steps, so that the tiles can just
+ * fill the device. A step has a cache line of each row, or more where that leaves enough stages. */
+static void add_ring_tiles(const Filling *filling) {
+    enum { COARSE = 64, FINE = 16, MOST_SIDE = 256, DEEP_STAGE_BYTES = 40960 };
+    Request request = *filling->request;
+    request.ring = true;
+    const Filling rings = {filling->arena, &request, filling->pool};
+    for (int m = FINE; m <= MOST_SIDE; m += FINE) {
+        for (int n = m % COARSE ? COARSE : FINE; n <= MOST_SIDE; n += m % COARSE ? COARSE : FINE) {
+            int row_bytes = CACHE_LINE_BYTES;
+            do {
+                add_rows(&rings, m, n, row_bytes, NULL);
+                row_bytes *= 2;
+            } while ((m + n) * row_bytes <= DEEP_STAGE_BYTES);
+        }
+    }
+}
+
+/* One stage lets a CU hold more workgroups, but a thin product may have only one for each. */
+static void add_with_two_stages(const Filling *filling, int m, int n, int row_bytes) {
+    if (!filling->request->target->async_copies && !is_given(filling, KEY_STAGES)) {
+        Spec spec = *filling->request->spec;
+        spec.keys[KEY_STAGES] = (Setting){.given = true, .number = 2};
+        Request request = *filling->request;
+        request.spec = &spec;
+        add_rows(&(Filling){filling->arena, &request, filling->pool}, m, n, row_bytes, NULL);
+    }
+}
+
+static void add_staged_tiles(const Filling *filling, Refusal *refusal) {
+    static const int sides[] = {16, 32, 64, 96, 128, 192, 256};
+    enum { LEAST_ROW_BYTES = 64, MOST_ROW_BYTES = 512, MOST_STAGE_BYTES = 98304 };
+    enum { MOST_THIN_ROWS = 64 };
+    for (size_t i = 0; i < COUNT_OF(sides) * COUNT_OF(sides); ++i) {
+        const int m = sides[i / COUNT_OF(sides)];
+        const int n = sides[i % COUNT_OF(sides)];
+        /* Where loads wait in registers, only a deep step keeps enough of a thin tile in flight. */
+        const bool deep =
+            !filling->request->target->dialect->cuda_driver && m + n <= MOST_THIN_ROWS;
+        for (int row_bytes = LEAST_ROW_BYTES;
+             row_bytes <= MOST_ROW_BYTES << deep && (m + n) * row_bytes <= MOST_STAGE_BYTES;
+             row_bytes *= 2) {
+            add_rows(filling, m, n, row_bytes, refusal);
+            if (deep && row_bytes >= MOST_ROW_BYTES) {
+                add_with_two_stages(filling, m, n, row_bytes);
+            }
+        }
+    }
+}
+
+/* Where wgmma fits, mma.sync is never better, unless it saves realigning an input. */
+static bool fill(Arena *arena, const Request *request, Pool *pool, Refusal *refusal) {
+    const Filling filling = {arena, request, pool};
+    const size_t before = pool->count;
+    if (is_given(&filling, KEY_TILE)) {
+        add_tile(&filling, request->spec->keys[KEY_TILE].dims, refusal);
+        return pool->count > before;
+    }
+    if (request->target->tensor_maps) {
+        add_ring_tiles(&filling);
+    }
+    if (pool->count == before || plan_realigns(pool->plans[before])) {
+        Request staged = *request;
+        staged.staged = pool->count > before;
+        add_staged_tiles(&(Filling){arena, &staged, pool}, refusal);
+    }
+    return pool->count > before;
+}
+
+/* False where that would leave an operand under a byte, or halve a vector that is given. */
+static bool halve(Request *request, int operand, int times) {
+    request->widest[operand] >>= times;
+    return times == 0 ||
+           (!request->spec->keys[KEY_VECTOR_A + operand].given &&
+            request->widest[operand] >= least_vector(request->problem->types[operand]));
+}
+
+/* The fewest halvings come first. C takes what it can of them, since the loop does not touch it. */
+bool pool_fill(Arena *arena, const Request *request, Pool *pool, Refusal *refusal) {
+    enum { MOST_HALVINGS = 3 * 4 };
+    for (int halvings = 0; halvings <= (request->narrows ? MOST_HALVINGS : 0); ++halvings) {
+        for (int of_inputs = 0; of_inputs <= halvings; ++of_inputs) {
+            for (int of_a = 0; of_a <= of_inputs; ++of_a) {
+                Request narrow = *request;
+                if (halve(&narrow, CKRT_A, of_a) && halve(&narrow, CKRT_B, of_inputs - of_a) &&
+                    halve(&narrow, CKRT_C, halvings - of_inputs) &&
+                    fill(arena, &narrow, pool, refusal)) {
+                    return true;
+                }
+            }
+        }
+    }
+    return false;
+}

@@ -1,0 +1,326 @@
+/* Picks the few kernels that an operation gets. Each costs its users compile time and bytes, so one
+ * is added only while it makes some shape clearly faster. */
+#include "search/demands.h"
+#include "search/fit.h"
+
+#include <math.h>
+#include <string.h>
+
+/* wgmma's tiles come in finer steps, and each suits fewer shapes. */
+enum { MOST_KERNELS = 8, MOST_RING_KERNELS = 12, LAUNCH_CYCLES = 3000 };
+static const double WORTHWHILE_GAIN = 1.04,
+                    WORTHWHILE_RING_GAIN = 1.005; /* on the shape that gains most */
+static const double REFUSED_PENALTY = 100;        /* for a shape that is left to the fallback */
+
+/* Up to these, every kernel of every kind's pool is weighed for every demand. */
+enum { MOST_KINDS_AT_ONCE = 8, MOST_DEMANDS_AT_ONCE = 2048 /* times the kinds */ };
+
+typedef struct KeptPool {
+    Demand demand;
+    Pool pool;
+} KeptPool;
+
+void pools_turn_to(Pools *pools, const char *settings) {
+    if (!pools->settings || strcmp(pools->settings, settings) != 0 ||
+        pools->count > MOST_KINDS_AT_ONCE) {
+        arena_free(&pools->arena);
+        *pools = (Pools){0};
+        pools->settings = arena_copy(&pools->arena, settings, strlen(settings));
+    }
+}
+
+static Pool pool_of_kind(Arena *arena, const Request *asked, const Demand *kind) {
+    Request request = *asked;
+    memcpy(request.widest, kind->widest, sizeof request.widest);
+    request.gathers = kind->gathers;
+    Pool pool = {0};
+    pool_fill(arena, &request, &pool, NULL);
+    return pool;
+}
+
+static Pool kept_pool(Pools *pools, const Request *request, const Demand *kind) {
+    for (size_t i = 0; i < pools->count; ++i) {
+        if (demands_alike(&pools->items[i].demand, kind)) {
+            return pools->items[i].pool;
+        }
+    }
+    const KeptPool kept = {*kind, pool_of_kind(&pools->arena, request, kind)};
+    ARENA_PUSH(&pools->arena, pools->items, pools->count, kept);
+    return kept.pool;
+}
+
+static bool suits(const Plan *plan, const Demand *demand) {
+    for (int i = 0; i < 3; ++i) {
+        if (plan->choices.vector[i] > demand->widest[i] ||
+            demand->shape.extent[i] % plan->entry.multiple[i] != 0) {
+            return false;
+        }
+    }
+    return !demand->gathers || plan->loop != LOOP_RING;
+}
+
+/* Dispatch's own estimate. The launch is the same for all, and tells which differences matter. */
+static double cycles_of(const Plan *plan, const Demand *demand) {
+    const ckrt_size size = problem_size(plan->problem, demand->shape.extent);
+    return (LAUNCH_CYCLES + ckrt_cycles(&plan->entry, &size, (uint32_t)plan->target->cus)) *
+           (suits(plan, demand) ? 1 : REFUSED_PENALTY);
+}
+
+/* Times are logarithms, so that every shape counts alike. */
+typedef struct Times {
+    double *of; /* [kernel][shape] */
+    size_t kernels, shapes;
+    bool *chosen;
+    double worthwhile;
+} Times;
+
+/* The time of a shape under the chosen kernels, leaving one of them out. */
+static double best_time(const Times *times, size_t shape, size_t without) {
+    double best = log(1e300);
+    for (size_t k = 0; k < times->kernels; ++k) {
+        if (times->chosen[k] && k != without) {
+            best = fmin(best, times->of[k * times->shapes + shape]);
+        }
+    }
+    return best;
+}
+
+/* Adds the kernel that gains most in all, among those that are worth having. */
+static bool add_best(Times *times, double *now) {
+    size_t best = times->kernels;
+    double best_sum = 0;
+    for (size_t k = 0; k < times->kernels; ++k) {
+        double sum = 0;
+        double most = 0;
+        for (size_t s = 0; s < times->shapes; ++s) {
+            const double gain = now[s] - times->of[k * times->shapes + s];
+            sum += gain > 0 ? gain : 0;
+            most = gain > most ? gain : most;
+        }
+        if (most > times->worthwhile && sum > best_sum) {
+            best = k;
+            best_sum = sum;
+        }
+    }
+    if (best == times->kernels) {
+        return false;
+    }
+    times->chosen[best] = true;
+    for (size_t s = 0; s < times->shapes; ++s) {
+        now[s] = fmin(now[s], times->of[best * times->shapes + s]);
+    }
+    return true;
+}
+
+/* An early pick is a compromise, which later ones may have made needless. */
+static bool is_needless(const Times *times, size_t kernel) {
+    for (size_t s = 0; s < times->shapes; ++s) {
+        if (best_time(times, s, kernel) - times->of[kernel * times->shapes + s] >
+            times->worthwhile / 2) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static void pick(Arena *arena, Times *times, int most) {
+    double *now = ARENA_NEW(arena, double, times->shapes);
+    for (size_t s = 0; s < times->shapes; ++s) {
+        now[s] = best_time(times, s, times->kernels);
+    }
+    for (int picked = 0; picked < most && add_best(times, now); ++picked) {
+    }
+    for (size_t k = 0; k < times->kernels; ++k) {
+        times->chosen[k] = times->chosen[k] && !is_needless(times, k);
+    }
+}
+
+/* Copies the chosen plans to the arena. The pool's last `supposed` are for such a demand. */
+static Pool choose(Arena *arena, const Request *request, const Pool *pool, size_t supposed,
+                   const Demands *demands, size_t kinds) {
+    Arena scratch = {0};
+    const bool rings = pool->count > 0 && pool->plans[0]->loop == LOOP_RING;
+    Times times = {
+        .of = ARENA_NEW(&scratch, double, pool->count * demands->count),
+        .kernels = pool->count,
+        .shapes = demands->count,
+        .chosen = ARENA_NEW(&scratch, bool, pool->count),
+        .worthwhile = log(rings ? WORTHWHILE_RING_GAIN : WORTHWHILE_GAIN),
+    };
+    for (size_t i = 0; i < pool->count * demands->count; ++i) {
+        const size_t k = i / demands->count;
+        const Demand *demand = &demands->items[i % demands->count];
+        const bool aside =
+            supposed < pool->count && k >= pool->count - supposed && !demand->supposed;
+        times.of[i] = aside ? INFINITY : log(cycles_of(pool->plans[k], demand));
+    }
+    /* A tile that the user names is one kernel, for each alignment. */
+    pick(&scratch, &times,
+         (int)kinds - 1 +
+             (request->spec->keys[KEY_TILE].given ? 1
+              : rings                             ? MOST_RING_KERNELS
+                                                  : MOST_KERNELS));
+    Pool chosen = {0};
+    for (size_t k = 0; k < pool->count; ++k) {
+        if (times.chosen[k]) {
+            pool_add(arena, &chosen, pool->plans[k]);
+        }
+    }
+    arena_free(&scratch);
+    return chosen;
+}
+
+/* What one kind's demands would choose if there were no others. */
+static Pool shortlist(Arena *arena, const Request *request, const Demands *demands,
+                      const Demand *kind) {
+    Arena scratch = {0};
+    const Pool pool = pool_of_kind(&scratch, request, kind);
+    const Demands own = demands_of_kind(&scratch, demands, kind);
+    const Pool chosen = choose(arena, request, &pool, 0, &own, 1);
+    arena_free(&scratch);
+    return chosen;
+}
+
+/* A pool takes megabytes, so with many kinds only each one's shortlist is kept. If the given keys
+ * suit no kind, the shapes give way, since they forbid nothing. */
+Pool portfolio_choose(Arena *arena, Pools *pools, const Request *request, const Shape *shapes,
+                      size_t shape_count, Refusal *refusal) {
+    Arena scratch = {0};
+    const Demands demands = demands_list(&scratch, request, shapes, shape_count);
+    const Demands kinds = demands_kinds(&scratch, &demands);
+    const bool at_once =
+        kinds.count <= MOST_KINDS_AT_ONCE && kinds.count * demands.count <= MOST_DEMANDS_AT_ONCE;
+    Pool pool = {0};
+    size_t supposed = 0;
+    for (const Demand *kind = kinds.items; kind < kinds.items + kinds.count; ++kind) {
+        const Pool found = at_once ? kept_pool(pools, request, kind)
+                                   : shortlist(&scratch, request, &demands, kind);
+        for (size_t i = 0; i < found.count; ++i) {
+            ARENA_PUSH(&scratch, pool.plans, pool.count, found.plans[i]);
+        }
+        supposed += kind->supposed ? found.count : 0;
+    }
+    if (pool.count == 0) {
+        pool_fill(&scratch, request, &pool, refusal);
+    }
+    const Pool chosen = choose(arena, request, &pool, supposed, &demands, kinds.count);
+    arena_free(&scratch);
+    return chosen;
+}
+
+const Plan **portfolio_rank(Arena *arena, const Request *request, const Shape *shape, size_t most,
+                            size_t *count) {
+    Arena scratch = {0};
+    Demand demand = demand_for(request, shape);
+    Pool pool = {0};
+    Request asked = *request;
+    memcpy(asked.widest, demand.widest, sizeof asked.widest);
+    pool_fill(&scratch, &asked, &pool, NULL);
+    double *cycles = ARENA_NEW(&scratch, double, pool.count);
+    for (size_t k = 0; k < pool.count; ++k) {
+        cycles[k] = cycles_of(pool.plans[k], &demand);
+    }
+    const Plan **plans = NULL;
+    for (*count = 0; *count < most && *count < pool.count;) {
+        size_t best = 0;
+        for (size_t k = 1; k < pool.count; ++k) {
+            best = cycles[k] < cycles[best] ? k : best;
+        }
+        cycles[best] = INFINITY;
+        ARENA_PUSH(arena, plans, *count, plan_finish(arena, pool.plans[best]));
+    }
+    arena_free(&scratch);
+    return plans;
+}
+
+static Order order_of(const Plan *plan) {
+    return (Order){plan->choices.mma, plan->choices.tile[CKRT_K], plan->choices.split_k};
+}
+
+static bool has_fallback(const Plan *plan) {
+    const Order order = order_of(plan);
+    Plan general;
+    return portfolio_fallback(plan->target, plan->problem, &order, &general);
+}
+
+const Order *portfolio_order(Arena *arena, const Request *request, const Shape *shapes,
+                             size_t shape_count, bool with_fallback, Refusal *refusal) {
+    Request asked = *request;
+    asked.gathers = request->problem->grouped; /* one order has to serve calls with an index too */
+    const Demand demand = demand_for_largest(request, shapes, shape_count);
+    Arena scratch = {0};
+    Pool pool = {0};
+    Refusal own = {0};
+    pool_fill(&scratch, &asked, &pool, &own);
+    const Plan *best = NULL;
+    double least = INFINITY;
+    for (size_t i = 0; i < pool.count; ++i) {
+        const double cycles = cycles_of(pool.plans[i], &demand);
+        if (cycles < least && (!with_fallback || has_fallback(pool.plans[i]))) {
+            least = cycles;
+            best = pool.plans[i];
+        }
+    }
+    Order *order = best ? ARENA_NEW(arena, Order, 1) : NULL;
+    if (order) {
+        *order = order_of(best);
+    } else if (pool.count > 0) {
+        const Order first = order_of(pool.plans[0]);
+        refuse(refusal, HURDLE_FALLBACK, KEY_TILE,
+               "with batch_invariant, the fallback must sum as the other kernels do, and on %s "
+               "none fits that takes %d of K a step with %s",
+               request->target->name, first.tile_k, first.mma.name);
+        refusal_offer(refusal, KEY_FALLBACK, "no");
+    } else if (refusal) {
+        *refusal = own;
+    }
+    arena_free(&scratch);
+    return order;
+}
+
+/* The first of these tiles that fits. A `tile_k` of 0 takes the least K that does. */
+static bool fit_first(const Request *request, const int (*sides)[2], size_t count, int tile_k,
+                      Plan *plan) {
+    enum { LEAST_ROW_BYTES = 64, MOST_ROW_BYTES = 256 };
+    const ElementType *const *fed = request->problem->fed;
+    const int bits = max_int(fed[CKRT_A]->bits, fed[CKRT_B]->bits);
+    for (size_t i = 0; i < count; ++i) {
+        for (int row_bytes = LEAST_ROW_BYTES; row_bytes <= MOST_ROW_BYTES; row_bytes *= 2) {
+            const int tile[] = {sides[i][0], sides[i][1], tile_k ? tile_k : row_bytes * 8 / bits};
+            if (search_tile(request, tile, (const int[]){1, 1}, plan, NULL)) {
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
+/* Element by element, a thread has many loads in flight, so the tile is modest. */
+bool portfolio_fallback(const Target *target, const Problem *problem, const Order *order,
+                        Plan *plan) {
+    static const int sides[][2] = {{64, 64},  {32, 64},  {32, 32},  {16, 32},  {16, 16}, {64, 128},
+                                   {64, 256}, {32, 128}, {32, 256}, {16, 128}, {16, 256}};
+    static const int smallest[][2] = {{16, 16}, {16, 32}, {16, 128}, {16, 256}};
+    Spec spec = {0};
+    Request request = {
+        .target = target, .problem = problem, .spec = &spec, .fallback = true, .order = order};
+    for (int operand = CKRT_A; operand <= CKRT_C; ++operand) {
+        const ElementType *type = problem->types[operand];
+        request.widest[operand] = operand != CKRT_C && (plan_is_packed(problem, operand) ||
+                                                        plan_is_sparse(problem, operand))
+                                      ? chunk_elements(type)
+                                      : least_vector(type);
+    }
+    const bool bound = order && order->mma.family != FAMILY_WGMMA;
+    if (bound) {
+        spec.keys[KEY_MMA] =
+            (Setting){.given = true, .dims = {order->mma.m, order->mma.n, order->mma.k}};
+        spec.keys[KEY_SPLIT_K] = (Setting){.given = order->split_k > 0, .number = order->split_k};
+    }
+    if (fit_first(&request, sides, COUNT_OF(sides), bound ? order->tile_k : 0, plan)) {
+        return true;
+    }
+    /* One that spills is slow but right. With an order, another order is the better way out. */
+    request.may_spill = true;
+    return !order && fit_first(&request, smallest, COUNT_OF(smallest), 0, plan);
+}

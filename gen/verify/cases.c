@@ -1,0 +1,449 @@
+#include "verify/cases.h"
+
+#include "device/format.h"
+#include "verify/reference.h"
+#include "verify/sample.h"
+
+#include <string.h>
+
+/* Rasters walk tiles in bands of 8, and chips have up to 8 dies. */
+enum { BAND = RASTER_BAND, MANY = 65536 + 77 };
+
+/* With a fixed K every case is deep. Past this many multiplications in all, only the first of each
+ * kind is added. */
+static const double allowance = 2e9;
+
+typedef enum Spacing {
+    TIGHT,  /* lines as close as the kernel's alignment allows */
+    PADDED, /* a gap after each line, and nothing better aligned than the kernel asks */
+} Spacing;
+
+typedef struct CaseList {
+    Arena *arena;
+    const Plan *plan;
+    const OperationPlan *operation;
+    int64_t tile[CKRT_DIMS];
+    int64_t block[2]; /* the extents of a cluster's tiles */
+    int64_t step[CKRT_DIMS];
+    Case *cases;
+    size_t count;
+    double cost;
+    size_t kind_start; /* the count when this kind of case began */
+} CaseList;
+
+static Shape fit_shape(const Problem *problem, Shape shape) {
+    for (int dim = 0; dim < CKRT_DIMS; ++dim) {
+        shape.extent[dim] = problem->fixed[dim] ? problem->fixed[dim] : shape.extent[dim];
+    }
+    shape.extent[CKRT_N] = round_up(shape.extent[CKRT_N], problem->gated ? 2 : 1);
+    return shape;
+}
+
+/* In elements. */
+static int64_t alignment(const CaseList *list, uint32_t operand) {
+    const ckrt_access *access = &list->plan->entry.access[operand];
+    return greatest(1, greatest(access->align_bytes, 1) * 8 /
+                           list->operation->problem->types[operand]->bits);
+}
+
+/* Optional operands, negative indices, transposed scales, aliases and beta = 0 take turns from case
+ * to case. */
+static void vary(const CaseList *list, Case *test) {
+    const Problem *problem = list->operation->problem;
+    const size_t turn = list->count;
+    Tensor tensors[CKRT_MAX_OPERANDS];
+    tensors_describe(problem, test, tensors);
+    test->zero_beta = problem_beta(problem) >= 0 && turn % 4 == 1;
+    test->skips = problem->grouped && turn % 3 != 0;
+    for (uint32_t i = 0; i < problem->operand_count; ++i) {
+        const Tensor *tensor = &tensors[i];
+        Placement *place = &test->places[i];
+        place->given = problem->operands[i].optional && !list->plan->entry.access[i].absent &&
+                       (tensor->purpose == FOR_ZERO ? turn % 3 : (turn >> i % 2) % 2);
+        place->across = (tensor->purpose == FOR_SCALE || tensor->purpose == FOR_C_SCALE) &&
+                        tensor->has_ld && (turn + i) % 3 == 0;
+        place->alias = tensor->purpose == FOR_MATRIX && !tensor->written && (turn + i) % 4 == 0 &&
+                       !test->zero_beta && tensor->type == tensors[CKRT_C].type &&
+                       tensor->columns == tensors[CKRT_C].columns &&
+                       alignment(list, i) <= alignment(list, CKRT_C);
+    }
+}
+
+static void space_out(const CaseList *list, Spacing spacing, Case *test) {
+    const Problem *problem = list->operation->problem;
+    Tensor tensors[CKRT_MAX_OPERANDS];
+    tensors_describe(problem, test, tensors);
+    for (uint32_t i = 0; i < problem->operand_count; ++i) {
+        const Tensor *tensor = &tensors[i];
+        Placement *place = &test->places[i];
+        const int64_t unit = alignment(list, i);
+        const int64_t units = divide_up(tensor->length, unit);
+        const int64_t ld =
+            !tensor->has_ld ? tensor->ld : unit * (spacing == PADDED ? (units + 1 + i) | 1 : units);
+        const int64_t stride = round_up(tensor->lines * ld, unit) + (spacing == PADDED ? unit : 0);
+        place->offset = tensor->present && spacing == PADDED ? unit : 0;
+        if (tensor->present && tensor->purpose != FOR_ZERO) {
+            place->ld = ld == tensor->ld ? 0 : ld;
+            place->stride =
+                tensor->planes > 1 && stride != tensor->lines * ld ? stride : place->stride;
+        }
+    }
+}
+
+static Case sketch(const CaseList *list, int64_t m, int64_t n, int64_t k) {
+    const int64_t *step = list->step;
+    const Shape shape = {
+        {round_up(m, step[CKRT_M]), round_up(n, step[CKRT_N]), round_up(k, step[CKRT_K])}};
+    Case test = {.shape = fit_shape(list->operation->problem, shape)};
+    vary(list, &test);
+    return test;
+}
+
+static bool has_extremes(const Case *test) {
+    return test->places[CKRT_A].magnitude || test->places[CKRT_B].magnitude;
+}
+
+static bool is_repeat(const CaseList *list, const Case *test) {
+    for (const Case *known = list->cases; known < list->cases + list->count; ++known) {
+        if (memcmp(&known->shape, &test->shape, sizeof test->shape) == 0 && !test->vast &&
+            !test->batch && !known->batch && known->splits == test->splits &&
+            known->cus == test->cus && !has_extremes(test) &&
+            known->places[CKRT_C].offset == test->places[CKRT_C].offset) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool is_accepted(const CaseList *list, const Case *test) {
+    ckrt_problem call;
+    return case_resolve(test, list->operation, &call) == CKRT_OK &&
+           ckrt_accepts(list->operation->table, &list->plan->entry, &call, NULL, 0);
+}
+
+static void keep(CaseList *list, const Case *test) {
+    const int64_t fixed_k = list->operation->problem->fixed[CKRT_K];
+    if (!is_repeat(list, test) && (list->cost < allowance || list->count == list->kind_start) &&
+        is_accepted(list, test)) {
+        list->cost += fixed_k ? sample_tile_cost(list->plan, fixed_k) : 0;
+        ARENA_PUSH(list->arena, list->cases, list->count, *test);
+    }
+}
+
+/* A kernel that refuses a variation still gets the case. */
+static void place(CaseList *list, Spacing spacing, Case test) {
+    Case varied = test;
+    space_out(list, spacing, &varied);
+    for (size_t i = 0; i < COUNT_OF(test.places); ++i) {
+        test.places[i] =
+            (Placement){.stride = test.places[i].stride, .magnitude = test.places[i].magnitude};
+    }
+    space_out(list, spacing, &test);
+    keep(list, is_accepted(list, &varied) ? &varied : &test);
+}
+
+static void add(CaseList *list, Spacing spacing, int64_t m, int64_t n, int64_t k) {
+    place(list, spacing, sketch(list, m, n, k));
+}
+
+/* At, under and over a tile, in all dimensions at once and in each alone. */
+static void add_edges(CaseList *list) {
+    const int64_t *step = list->step;
+    const int64_t m = list->block[CKRT_M];
+    const int64_t n = list->block[CKRT_N];
+    const int64_t k = list->tile[CKRT_K];
+    add(list, TIGHT, m + step[CKRT_M], n + step[CKRT_N], k + step[CKRT_K]);
+    add(list, PADDED, m, n, k);
+    add(list, PADDED, m - step[CKRT_M], n, k);
+    add(list, PADDED, m, n - step[CKRT_N], k);
+    add(list, PADDED, m, n, k - step[CKRT_K]);
+}
+
+static void add_small(CaseList *list) {
+    const int64_t *tile = list->tile;
+    add(list, PADDED, 1, 1, 1);
+    add(list, TIGHT, 2, 4, 3);
+    add(list, PADDED, tile[CKRT_M] / 2 + 1, tile[CKRT_N] + 1, 0);
+    add(list, PADDED, 0, tile[CKRT_N], tile[CKRT_K]);
+    add(list, PADDED, tile[CKRT_M], 0, tile[CKRT_K]);
+}
+
+/* Every length of the pipeline's start and tail. Their edges fall all over the tile, where waves,
+ * instructions and vectors end. */
+static void add_depths(CaseList *list) {
+    const int64_t *tile = list->tile;
+    const int64_t most = 2 * (int64_t)list->plan->choices.stages + 2;
+    for (int64_t steps = 1; steps <= most; ++steps) {
+        Case whole = sketch(list, tile[CKRT_M], tile[CKRT_N], steps * tile[CKRT_K]);
+        Case ragged = sketch(list, tile[CKRT_M] * steps / (most + 1) + steps % 3,
+                             tile[CKRT_N] * (most + 1 - steps) / (most + 1) + steps,
+                             steps * tile[CKRT_K] - 1 - steps * 11 % ((tile[CKRT_K] - 1) | 1));
+        whole.splits = ragged.splits =
+            list->plan->entry.grid == CKRT_GRID_SPLITK && !list->plan->entry.sharing.splits;
+        whole.cus = ragged.cus = list->plan->entry.grid == CKRT_GRID_STREAMK;
+        place(list, PADDED, ragged);
+        place(list, TIGHT, whole);
+    }
+}
+
+/* Several blocks of scales each way, the last ones partial. */
+static void add_blocks(CaseList *list) {
+    const Problem *problem = list->operation->problem;
+    const bool blocks =
+        problem->scales[CKRT_A] >= SCALE_BLOCK || problem->scales[CKRT_B] >= SCALE_BLOCK;
+    if (blocks || problem->extras.c_scale || problem->sparse != SPARSE_NONE) {
+        add(list, PADDED, 19, (problem->gated ? 4 : 2) * SCALE_BLOCK_SIDE + 24,
+            4 * (int64_t)SCALE_BLOCK_SIDE + 40);
+    }
+}
+
+static void add_magnitudes(CaseList *list, int64_t k, Magnitude a, uint32_t other, Magnitude b) {
+    Case test = sketch(list, 19, 24, k);
+    test.places[CKRT_A].magnitude = a;
+    test.places[other].magnitude = b;
+    list->kind_start = list->count;
+    place(list, TIGHT, test);
+}
+
+/* Integer sums that pass 24 bits and then 31, subnormal f16, and weights that lie outside the range
+ * of the type that they are widened to. */
+static void add_extremes(CaseList *list) {
+    const Problem *problem = list->operation->problem;
+    const int64_t k = list->tile[CKRT_K];
+    const uint32_t b_scale = (uint32_t)problem->extras.scales[CKRT_B];
+    if (reference_sums_integers(problem)) {
+        const double product =
+            format_largest(problem->types[CKRT_A]) * format_largest(problem->types[CKRT_B]);
+        add_magnitudes(list, (int64_t)(0x1p25 / product), MAGNITUDE_HUGE, CKRT_B, MAGNITUDE_HUGE);
+        if (product > 0x1p13 && problem->sparse == SPARSE_NONE) {
+            add_magnitudes(list, (int64_t)(0x1p31 / product), MAGNITUDE_HUGE, CKRT_B,
+                           MAGNITUDE_HUGE);
+        }
+    } else if (problem->scales[CKRT_B] == SCALE_GROUP) {
+        add_magnitudes(list, k, MAGNITUDE_HUGE, b_scale, MAGNITUDE_TINY);
+        add_magnitudes(list, k, MAGNITUDE_TINY, b_scale, MAGNITUDE_HUGE);
+    } else if (problem->fed[CKRT_A]->id == TYPE_F16 && !problem->may_flush) {
+        add_magnitudes(list, k, MAGNITUDE_TINY, CKRT_B, MAGNITUDE_USUAL);
+        add_magnitudes(list, k, MAGNITUDE_USUAL, CKRT_B, MAGNITUDE_TINY);
+        if (problem->types[CKRT_A]->id == TYPE_F16 && problem->types[CKRT_B]->id == TYPE_F16) {
+            add_magnitudes(list, k, MAGNITUDE_HUGE, CKRT_B, MAGNITUDE_TINY);
+        }
+    }
+}
+
+static void add_grids(CaseList *list) {
+    static const int64_t counts[][2] = {
+        {BAND + 1, BAND + 3}, {2, 3}, {2 * BAND + 3, 3}, {2, 2 * (int64_t)BAND}};
+    for (size_t i = 0; i < COUNT_OF(counts); ++i) {
+        add(list, i % 2 ? TIGHT : PADDED, counts[i][0] * list->block[CKRT_M] - (int64_t)(i % 3),
+            counts[i][1] * list->block[CKRT_N] - (int64_t)(i % 4), list->tile[CKRT_K]);
+    }
+}
+
+/* Each input is broadcast in one of the first two. The last has more batches than a grid's axis. */
+static void add_batches(CaseList *list) {
+    const Problem *problem = list->operation->problem;
+    const int64_t *tile = list->tile;
+    for (uint32_t turn = 0; !problem->grouped && turn < 2; ++turn) {
+        Case test = sketch(list, tile[CKRT_M] / 2 + (turn ? 0 : tile[CKRT_M]), tile[CKRT_N] - 3,
+                           2 * tile[CKRT_K] + 5);
+        test.batch = 2 + turn;
+        for (uint32_t i = 0; i < problem->operand_count; ++i) {
+            test.places[i].stride = !problem->operands[i].written && i % 2 == turn ? BROADCAST : 0;
+        }
+        place(list, turn ? TIGHT : PADDED, test);
+    }
+    Case many = sketch(list, 1, 2, 1);
+    const int64_t *extent = many.shape.extent;
+    many.batch = MANY;
+    many.vast = true;
+    if (!problem->grouped &&
+        (extent[0] + 16) * (extent[1] + 16) + (extent[0] + extent[1]) * extent[2] < 1024) {
+        for (uint32_t i = CKRT_B; i < problem->operand_count; ++i) {
+            many.places[i].stride = problem->operands[i].written ? 0 : BROADCAST;
+        }
+        many.places[CKRT_A].stride = problem->sparse == SPARSE_A ? BROADCAST : 0;
+        place(list, TIGHT, many);
+    }
+}
+
+static void add_rows(CaseList *list, const int64_t *rows, int64_t groups, int64_t spare,
+                     bool broadcast) {
+    const Problem *problem = list->operation->problem;
+    int64_t *kept = ARENA_NEW(list->arena, int64_t, (size_t)groups);
+    int64_t m = spare;
+    for (int64_t i = 0; i < groups; ++i) {
+        kept[i] = round_up(rows[i], list->step[CKRT_M]);
+        m += kept[i];
+    }
+    Case test = sketch(list, m, list->tile[CKRT_N] - 2, list->tile[CKRT_K] + 9);
+    test.batch = groups;
+    test.rows = kept;
+    Tensor tensors[CKRT_MAX_OPERANDS];
+    tensors_describe(problem, &test, tensors);
+    for (uint32_t i = 0; broadcast && i < problem->operand_count; ++i) {
+        test.places[i].stride = tensors[i].has_planes ? BROADCAST : 0;
+    }
+    place(list, spare % 2 ? TIGHT : PADDED, test);
+}
+
+/* Four in a row meet every mix of indices. */
+static void add_groups(CaseList *list) {
+    enum { EXPERTS = 300 };
+    if (!list->operation->problem->grouped) {
+        return;
+    }
+    const int64_t m = list->block[CKRT_M];
+    int64_t sparse[EXPERTS] = {[63] = 2, [64] = 1, [257] = 3};
+    for (int64_t turn = 0; turn < 4; ++turn) {
+        add_rows(list, (const int64_t[]){m + 1 - turn, 0, 1 + turn}, 3, turn * 7, turn == 3);
+    }
+    add_rows(list, (const int64_t[]){0, 0}, 2, m, false);
+    add_rows(list, (const int64_t[]){0, m, 0, 0}, 4, 2 * m, false);
+    add_rows(list, (const int64_t[]){162, 0, 2577, 446, 0, 83}, 6, 0, false);
+    add_rows(list, sparse, list->operation->problem->fixed[CKRT_K] ? 65 : EXPERTS, 1, true);
+}
+
+/* Splits that are uneven, of one step each, and empty. */
+static void add_splits(CaseList *list) {
+    const int64_t *tile = list->tile;
+    const ckrt_kernel *kernel = &list->plan->entry;
+    static const uint32_t open[][2] = {{2, 3}, {5, 3}, {3, 3}, {4, 11}, {16, 17}, {0, 32}};
+    const uint32_t own = kernel->sharing.splits;
+    for (size_t i = 0; kernel->grid == CKRT_GRID_SPLITK && i < COUNT_OF(open); ++i) {
+        const int64_t steps = own ? (int64_t[]){own + 1, own, 2 * own + 1, 0, 0, 0}[i] : open[i][1];
+        Case test = sketch(list, i == 0 ? tile[CKRT_M] + 3 : 5, tile[CKRT_N] + (i == 1 ? 7 : -1),
+                           steps * tile[CKRT_K] - (int64_t)(i % 2 * 3));
+        test.splits = own ? 0 : open[i][0];
+        test.batch = i == 2 ? 2 : 0;
+        test.repeats = i == 2 ? 2 : 0;
+        if (steps > 0) {
+            place(list, i % 2 ? TIGHT : PADDED, test);
+        }
+    }
+}
+
+/* On small devices, some workgroups take more tiles than others, and stream-K cuts tiles at every
+ * kind of place. Depths that are no multiple of the stages start each tile elsewhere in their ring.
+ */
+static void add_turns(CaseList *list, uint32_t cus) {
+    const ckrt_kernel *kernel = &list->plan->entry;
+    const int64_t size =
+        greatest(kernel->cluster[CKRT_M], 1) * greatest(kernel->cluster[CKRT_N], 1);
+    const int64_t stages = list->plan->choices.stages;
+    /* CUs for each workgroup of a cluster, or 0 for all; half rounds of blocks; steps. */
+    const int64_t turns[][3] = {{1, 7, stages + 1}, {3, 3, 3}, {1, 4, 0},
+                                {20, 0, 37},        {2, 1, 7}, {0, 5, 1}};
+    for (size_t i = 0; i < COUNT_OF(turns); ++i) {
+        const int64_t used = turns[i][0] ? turns[i][0] * size : cus;
+        const int64_t held = greatest(used * greatest(kernel->resident, 1) / size, 1);
+        const int64_t blocks = held * turns[i][1] / 2 + 1;
+        const int64_t down = blocks > BAND ? BAND + 1 : 1;
+        Case test = sketch(list, down * list->block[CKRT_M] - (int64_t)i,
+                           divide_up(blocks, down) * list->block[CKRT_N] - (int64_t)i,
+                           greatest(turns[i][2] * list->tile[CKRT_K] - (int64_t)(i % 2 * 7), 0));
+        test.cus = turns[i][0] ? (uint32_t)least(used, cus) : 0;
+        test.repeats = kernel->grid == CKRT_GRID_STREAMK && i == 4 ? 2 : 0;
+        if (kernel->grid == CKRT_GRID_STREAMK ||
+            (kernel->grid == CKRT_GRID_PERSISTENT && turns[i][1] > 1)) {
+            place(list, i % 2 ? PADDED : TIGHT, test);
+        }
+    }
+}
+
+/* One matrix at a time has lines so far apart that offsets pass 32 bits, or as far apart as the
+ * kernel allows. Then all batches are that far apart. */
+static void add_vast(CaseList *list) {
+    const Problem *problem = list->operation->problem;
+    const int64_t *tile = list->tile;
+    Tensor tensors[CKRT_MAX_OPERANDS];
+    for (uint32_t i = 0; i < problem->operand_count; ++i) {
+        const ckrt_dim outer = problem->operands[i].outer;
+        int64_t extent[CKRT_DIMS] = {9, 10, tile[CKRT_K] + 1};
+        extent[outer] = tile[outer] + 2;
+        Case test = sketch(list, extent[CKRT_M], extent[CKRT_N], extent[CKRT_K]);
+        space_out(list, PADDED, &test);
+        tensors_describe(problem, &test, tensors);
+        const int64_t max_ld = list->plan->entry.access[i].max_ld;
+        const int64_t ld = (INT64_C(1) << 32) / greatest(tensors[i].lines - 2, 1);
+        const int64_t unit = alignment(list, i);
+        test.places[i].ld =
+            max_ld && max_ld < ld + unit ? max_ld / unit * unit : round_up(ld, unit);
+        test.vast = true;
+        if (tensors[i].present && tensors[i].has_ld &&
+            (i <= CKRT_C || tensors[i].purpose == FOR_MATRIX)) {
+            keep(list, &test);
+        }
+    }
+    Case test = sketch(list, 9, 10, tile[CKRT_K]);
+    test.batch = 2;
+    space_out(list, PADDED, &test);
+    tensors_describe(problem, &test, tensors);
+    for (uint32_t i = CKRT_A; i <= CKRT_C; ++i) {
+        test.places[i].stride = tensors[i].has_planes
+                                    ? tensors[i].stride + (INT64_C(1) << 35) / tensors[i].type->bits
+                                    : 0;
+    }
+    test.vast = true;
+    keep(list, &test);
+}
+
+Case *cases_for_kernel(Arena *arena, const Plan *plan, const OperationPlan *operation, uint32_t cus,
+                       size_t *count) {
+    void (*const kinds[])(CaseList *) = {add_edges,    add_small, add_groups, add_batches,
+                                         add_splits,   add_grids, add_blocks, add_depths,
+                                         add_extremes, add_vast};
+    const ckrt_kernel *kernel = &plan->entry;
+    CaseList list = {.arena = arena, .plan = plan, .operation = operation};
+    for (int dim = 0; dim < CKRT_DIMS; ++dim) {
+        list.tile[dim] = kernel->tile[dim];
+        list.step[dim] = greatest(kernel->multiple[dim], 1);
+    }
+    for (int dim = CKRT_M; dim <= CKRT_N; ++dim) {
+        list.block[dim] = list.tile[dim] * greatest(kernel->cluster[dim], 1);
+    }
+    for (size_t i = 0; i < COUNT_OF(kinds); ++i, list.kind_start = list.count) {
+        kinds[i](&list);
+    }
+    add_turns(&list, cus);
+    *count = list.count;
+    return list.cases;
+}
+
+Case case_of_shape(Arena *arena, const Problem *problem, const Shape *shape) {
+    static const int64_t sixteenths[] = {3, 0, 9, 4};
+    Case test = {.shape = *shape};
+    for (int dim = 0; dim < CKRT_DIMS; ++dim) {
+        test.shape.extent[dim] = shape->extent[dim] ? shape->extent[dim] : problem->fixed[dim];
+    }
+    if (problem->grouped) {
+        int64_t *rows = ARENA_NEW(arena, int64_t, COUNT_OF(sixteenths));
+        rows[0] = shape->extent[CKRT_M];
+        for (size_t i = 1; i < COUNT_OF(sixteenths); ++i) {
+            rows[i] = shape->extent[CKRT_M] * sixteenths[i] / 16;
+            rows[0] -= rows[i];
+        }
+        test.rows = rows;
+        test.batch = COUNT_OF(sixteenths);
+    }
+    return test;
+}
+
+Case *cases_for_dispatch(Arena *arena, const OperationPlan *operation, size_t *count) {
+    static const Shape shapes[] = {{{256, 256, 256}}, {{1, 1, 1}}, {{67, 129, 133}}};
+    const Problem *problem = operation->problem;
+    Case *cases = NULL;
+    *count = 0;
+    for (size_t i = 0; i < COUNT_OF(shapes) + problem->operand_count; ++i) {
+        const Shape shape =
+            fit_shape(problem, i < COUNT_OF(shapes) ? shapes[i] : (Shape){{32, 64, 64}});
+        Case test = case_of_shape(arena, problem, &shape);
+        if (i >= COUNT_OF(shapes)) {
+            const size_t operand = i - COUNT_OF(shapes);
+            test.places[operand].offset = problem->types[operand]->bits < 8 ? 2 : 1;
+            test.places[operand].given = problem->operands[operand].optional;
+        }
+        ARENA_PUSH(arena, cases, *count, test);
+    }
+    return cases;
+}

@@ -1,0 +1,281 @@
+#include "verify/data.h"
+
+#include "base/random.h"
+#include "verify/palette.h"
+
+/* The sequences that come from one seed. Each operand has one after these. */
+enum { STREAM_KEYS, STREAM_ORDER, STREAM_SCALARS, STREAM_ROUTES, STREAM_OPERANDS };
+enum { SPARSE_GROUP = 4 };
+
+const char *pass_name(Pass pass) {
+    return pass == PASS_EXACT ? "exact" : "random";
+}
+
+static int64_t *shuffled(Arena *arena, int64_t count, uint64_t seed) {
+    int64_t *order = ARENA_NEW(arena, int64_t, (size_t)count);
+    for (int64_t i = 0; i < count; ++i) {
+        const int64_t other = random_below(seed, i, i + 1);
+        order[i] = order[other];
+        order[other] = i;
+    }
+    return order;
+}
+
+/* Shuffles K, keeps the first few as the terms, and pairs off the others. With sparsity it does so
+ * in whole groups, whose two products each come from the same places. */
+static void pair_off(Arena *arena, Data *data, int64_t depth) {
+    const bool sparse = data->problem->sparse != SPARSE_NONE || data->test->pruned != SPARSE_NONE;
+    const int64_t unit = sparse ? SPARSE_GROUP : 1;
+    const int64_t units = depth / unit;
+    const int64_t *order = shuffled(arena, units, random_at(data->seed, STREAM_ORDER));
+    const int64_t terms = palette_most_terms(data->problem);
+    const int64_t most = sparse ? greatest(terms / 2 - (depth % unit != 0), 2) : terms;
+    const int64_t kept = units <= most ? units : most - (units - most) % 2;
+    data->term_count = 0;
+    for (int64_t i = 0; i < kept * unit; ++i) {
+        data->terms[data->term_count++] = order[i / unit] * unit + i % unit;
+    }
+    for (int64_t k = units * unit; k < depth; ++k) {
+        data->terms[data->term_count++] = k;
+    }
+    for (int64_t i = kept; i < units; i += 2) {
+        for (int64_t j = 0; j < unit; ++j) {
+            data->keys[order[i + 1] * unit + j] = data->keys[order[i] * unit + j] ^ 1;
+        }
+    }
+}
+
+/* A quarter of the rows. Routers pad with -1, but any negative index means the same. */
+static void skip_rows(const Data *data, int64_t *route, uint64_t seed) {
+    for (int64_t row = 0; route && data->test->skips && row < data->row_count; ++row) {
+        const int64_t draw = random_below(seed, row, 8);
+        route[row] = draw == 0 ? -1 : draw == 1 ? INT32_MIN + row % 1000 : route[row];
+    }
+}
+
+/* Rows of A are gathered with repeats. No two rows go to the same row of C. */
+static void choose_routes(Arena *arena, Data *data) {
+    const Extras *extras = &data->problem->extras;
+    const uint64_t seed = random_at(data->seed, STREAM_ROUTES);
+    for (int64_t group = 0; group < case_planes(data->test); ++group) {
+        data->row_count += case_rows(data->test, data->problem, group);
+    }
+    if (data->tensors[extras->a_index].present) {
+        data->routes[0] = ARENA_NEW(arena, int64_t, (size_t)data->row_count);
+        for (int64_t row = 0; row < data->row_count; ++row) {
+            data->routes[0][row] = random_below(~seed, row, data->tensors[CKRT_A].rows);
+        }
+    }
+    if (data->tensors[extras->c_index].present) {
+        data->routes[1] = shuffled(arena, data->tensors[CKRT_C].rows, seed);
+    }
+    skip_rows(data, data->routes[0], seed + 1);
+    skip_rows(data, data->routes[1], seed + 2);
+}
+
+/* Each is positive, and a value of f32. */
+static void choose_scalars(Data *data) {
+    const uint64_t seed = random_at(data->seed, STREAM_SCALARS);
+    for (uint32_t i = 0; i < data->problem->scalar_count; ++i) {
+        data->scalars[i] = data->pass == PASS_RANDOM
+                               ? 0.5 + (double)random_below(seed, i, 3 << 20) * 0x1p-21
+                           : i % 2 ? 0.5
+                                   : 2;
+    }
+    if (data->test->zero_beta && problem_beta(data->problem) >= 0) {
+        data->scalars[problem_beta(data->problem)] = 0;
+    }
+}
+
+Data data_make(Arena *arena, const Problem *problem, const Case *test, const Tensor *tensors,
+               Pass pass) {
+    const int64_t depth = test->shape.extent[CKRT_K];
+    Data data = {.problem = problem,
+                 .test = test,
+                 .tensors = tensors,
+                 .pass = pass,
+                 .seed = pass,
+                 .palettes = ARENA_NEW(arena, Palette, problem->operand_count),
+                 .keys = ARENA_NEW(arena, uint64_t, (size_t)depth),
+                 .terms = ARENA_NEW(arena, int64_t, (size_t)depth),
+                 .term_count = depth};
+    for (int dim = 0; dim < CKRT_DIMS; ++dim) {
+        data.seed = random_at(data.seed, (uint64_t)test->shape.extent[dim]);
+    }
+    palettes_fill(&data);
+    choose_scalars(&data);
+    const uint64_t key_seed = random_at(data.seed, STREAM_KEYS);
+    for (int64_t k = 0; k < depth; ++k) {
+        data.keys[k] = random_at(key_seed, (uint64_t)k);
+        data.terms[k] = k;
+    }
+    if (pass == PASS_EXACT) {
+        pair_off(arena, &data, depth);
+    }
+    if (problem->grouped) {
+        choose_routes(arena, &data);
+    }
+    return data;
+}
+
+/* Exact elements make up for their scales, so batches that share the one must share the other. */
+static uint64_t plane_seed(const Data *data, uint32_t operand, int64_t plane) {
+    const Tensor *tensor = &data->tensors[operand];
+    if (data->pass == PASS_EXACT && (tensor->purpose == FOR_SCALE || tensor->purpose == FOR_ZERO)) {
+        plane = tensor_plane(&data->tensors[tensor->side], plane);
+    }
+    return random_at(data->seed + (uint64_t)tensor_plane(tensor, plane), STREAM_OPERANDS + operand);
+}
+
+static size_t plain_entry(const Data *data, uint32_t operand, int64_t plane, int64_t row,
+                          int64_t column) {
+    const uint64_t place = (uint64_t)row << 32 | (uint64_t)column;
+    return (size_t)(random_at(plane_seed(data, operand, plane), place) >> (64 - PALETTE_BITS));
+}
+
+double data_value(const Data *data, uint32_t operand, int64_t plane, int64_t row, int64_t column) {
+    const uint32_t own = data->test->places[operand].alias ? CKRT_C : operand;
+    return data->palettes[own].values[plain_entry(data, own, plane, row, column)];
+}
+
+/* One plane of A or B. */
+typedef struct Factor {
+    const Data *data;
+    int64_t plane;
+    uint64_t seed, negation;
+    bool sparse;
+    uint32_t scale, zero; /* operands; 0 for none */
+    /* The scale and the zero point that were last looked up, and the elements that they cover. */
+    int64_t first[2], end[2];
+    size_t scale_entry;
+    double zero_value;
+} Factor;
+
+static Factor factor_of(const Data *data, uint32_t side, int64_t plane) {
+    const Extras *extras = &data->problem->extras;
+    const bool zero = side == CKRT_B && extras->zero && data->tensors[extras->zero].present;
+    return (Factor){.data = data,
+                    .plane = plane,
+                    .seed = plane_seed(data, side, plane),
+                    .negation = side == CKRT_B,
+                    .sparse = data->tensors[side].storage == STORED_VALUES ||
+                              data->test->pruned == (side == CKRT_A ? SPARSE_A : SPARSE_B),
+                    .scale = (uint32_t)extras->scales[side],
+                    .zero = zero ? (uint32_t)extras->zero : 0};
+}
+
+/* Of each 64 groups, 60 keep two elements, three keep one, and one keeps none. */
+static bool is_kept(uint64_t row_key, uint64_t group_key, int64_t k) {
+    static const unsigned char masks[] = {0x3, 0x5, 0x6, 0x9, 0xa, 0xc, 0x1, 0x4, 0x8, 0x0};
+    const uint64_t draw = (row_key ^ (group_key | 1)) * UINT64_C(0x9e3779b97f4a7c15) >> 58;
+    return masks[draw < 60 ? draw % 6 : draw - 54] >> k % SPARSE_GROUP & 1;
+}
+
+/* Both keys are random already, so one square mixes them well enough. */
+static inline size_t factor_entry(const Factor *factor, uint64_t row_key, int64_t k) {
+    const uint64_t *keys = factor->data->keys;
+    const uint64_t x = row_key ^ (keys[k] | 1);
+    const size_t entry = (size_t)((x * x) >> (64 - PALETTE_BITS) ^ (keys[k] & factor->negation));
+    return !factor->sparse || is_kept(row_key, keys[k - k % SPARSE_GROUP], k)
+               ? entry
+               : PALETTE_SIZE + entry % 2;
+}
+
+static void find_scale(Factor *factor, int64_t row, int64_t k) {
+    if (row >= factor->first[0] && row < factor->end[0] && k >= factor->first[1] &&
+        k < factor->end[1]) {
+        return;
+    }
+    const Data *data = factor->data;
+    const Tensor *scale = &data->tensors[factor->scale];
+    const int64_t at[2] = {row / scale->row_span, k / scale->column_span};
+    factor->first[0] = at[0] * scale->row_span;
+    factor->end[0] = factor->first[0] + scale->row_span;
+    factor->first[1] = at[1] * scale->column_span;
+    factor->end[1] = factor->first[1] + scale->column_span;
+    factor->scale_entry = plain_entry(data, factor->scale, factor->plane, at[0], at[1]);
+    factor->zero_value =
+        factor->zero ? data_value(data, factor->zero, factor->plane, at[0], at[1]) : 0;
+}
+
+void data_factors(const Data *data, uint32_t side, int64_t plane, int64_t row, const int64_t *ks,
+                  int64_t count, double *values) {
+    Factor factor = factor_of(data, side, plane);
+    const uint64_t key = random_at(factor.seed, (uint64_t)row);
+    const double *palette = data->palettes[side].values;
+    for (int64_t i = 0; i < count; ++i) {
+        values[i] = palette[factor_entry(&factor, key, ks[i])];
+    }
+    for (int64_t i = 0; factor.scale && data->pass == PASS_RANDOM && i < count; ++i) {
+        find_scale(&factor, row, ks[i]);
+        values[i] = (values[i] - factor.zero_value) *
+                    data->palettes[factor.scale].values[factor.scale_entry];
+    }
+}
+
+/* In the exact pass, the element that its scale and zero point turn into the entry's value. */
+static uint64_t unscaled_code(Factor *factor, const Palette *palette, size_t entry, int64_t row,
+                              int64_t k) {
+    find_scale(factor, row, k);
+    const size_t shift =
+        palette->shifts == 2 ? factor->scale_entry % 2 : factor->scale_entry % PALETTE_SHIFTS;
+    const uint64_t code = palette->codes[shift][entry];
+    return factor->zero ? (code + (uint64_t)(int64_t)factor->zero_value) % 16 : code;
+}
+
+static void read_factor(const Data *data, const Strip *strip, uint64_t *codes) {
+    Factor factor = factor_of(data, strip->operand, strip->plane);
+    const Palette *palette = &data->palettes[strip->operand];
+    if (strip->down) {
+        for (int64_t i = 0; i < strip->count; ++i) {
+            const uint64_t key = random_at(factor.seed, (uint64_t)(strip->row + i));
+            codes[i] = factor_entry(&factor, key, strip->column);
+        }
+    } else {
+        const uint64_t key = random_at(factor.seed, (uint64_t)strip->row);
+        for (int64_t i = 0; i < strip->count; ++i) {
+            codes[i] = factor_entry(&factor, key, strip->column + i);
+        }
+    }
+    const bool unscales = factor.scale && data->pass == PASS_EXACT;
+    for (int64_t i = 0; i < strip->count; ++i) {
+        codes[i] = unscales ? unscaled_code(&factor, palette, (size_t)codes[i],
+                                            strip->row + (strip->down ? i : 0),
+                                            strip->column + (strip->down ? 0 : i))
+                            : palette->codes[0][codes[i]];
+    }
+}
+
+/* An index past the last group's rows leads nowhere, and nor does that of a row that the other
+ * index skips. */
+static uint64_t route_code(const Data *data, uint32_t operand, int64_t row) {
+    const Extras *extras = &data->problem->extras;
+    if ((int)operand == extras->rows) {
+        return (uint64_t)case_rows(data->test, data->problem, row);
+    }
+    const int64_t *route = data->routes[(int)operand == extras->c_index];
+    const bool nowhere = row >= data->row_count || (route[row] >= 0 && data_skips(data, row));
+    return nowhere ? INT32_MAX : (uint64_t)route[row];
+}
+
+static void read_codes(const void *context, const Strip *strip, uint64_t *codes) {
+    const Data *data = context;
+    const Purpose purpose = data->tensors[strip->operand].purpose;
+    if (purpose == FOR_FACTOR) {
+        read_factor(data, strip, codes);
+        return;
+    }
+    for (int64_t i = 0; i < strip->count; ++i) {
+        const int64_t row = strip->row + (strip->down ? i : 0);
+        const int64_t column = strip->column + (strip->down ? 0 : i);
+        codes[i] =
+            purpose == FOR_ROUTE
+                ? route_code(data, strip->operand, row)
+                : data->palettes[strip->operand]
+                      .codes[0][plain_entry(data, strip->operand, strip->plane, row, column)];
+    }
+}
+
+Supply data_supply(const Data *data) {
+    return (Supply){read_codes, data};
+}

@@ -1,0 +1,70 @@
+@# AMD's matrix instructions.
+@import "mma/fragments.tpl"
+
+@macro read_specially(x)
+    using Lines = Vector<${x.held.bytes == 2 ? "short, 4" : "int, 2"}>;
+    using Local = __attribute__((address_space(3))) Lines *;
+    // Without `restrict`, clang would first wait for every load that is on its way to LDS.
+    const auto read = [](Local __restrict__ from) INLINE { return __builtin_amdgcn_ds_read_tr${x.held.bits}_b64_${x.held.bytes == 2 ? "v4i16" : "v2i32"}(from); };
+    fragment.reads[r] = bit_cast<Bytes8>(read((Local)(stage + place)));
+@end
+
+@macro parts_type(label, count)
+    struct Parts${label} {
+        @if count > 1
+            Vector<${mma.carrier}, ${count}> part[${multiply.parts}];
+        @else
+            ${mma.carrier} part[${multiply.parts}];
+        @end
+    };
+@end
+
+@macro scaled_operand(name, count)
+    @if count < 8
+        __builtin_shufflevector(${name}.part[0], ${name}.part[0], 0, 1, 2, 3, -1, -1, -1, -1)\
+    @else
+        ${name}.part[0]\
+    @end
+@end
+
+@macro instruction()
+    @if multiply.parts > 1
+        // A fragment feeds ${multiply.parts} instructions. That shuffles K, alike in A and B.
+    @end
+    @call parts_type("X", mma.x_carriers)
+    @call parts_type("Y", mma.y_carriers)
+    template <class X, class Y>
+    DEVICE void mma(Atom<${multiply.product}> &sums, const X &first, const Y &second\
+    @for s in multiply.companions
+        , const ${mma.form == "scaled" ? "u32" : s.storage} *${s.name}\
+    @end
+    ) {
+        const PartsX x = bit_cast<PartsX>(first);
+        const PartsY y = bit_cast<PartsY>(second);
+        @if mma.form == "scaled"
+            sums = __builtin_amdgcn_${mma.spelling}(
+                @call scaled_operand("x", mma.x_carriers)
+                ,${" "}\
+                @call scaled_operand("y", mma.y_carriers)
+                , sums, ${mma.x_format}, ${mma.y_format},${" "}\
+                @if len(multiply.companions) > 0
+                    0, *${multiply.companions[0].name}, 0, *${multiply.companions[1].name});
+                @else
+                    0, 0, 0, 0); // with constant zeros, clang takes the form that has no scales
+                @end
+        @elif mma.form == "sparse"
+            const int own = *positions\
+            @if multiply.companions[0].shifts
+                ${" "}>> ${multiply.companions[0].lane_k} % 32\
+            @end
+            ;
+            @for part in range(multiply.parts)
+                sums = __builtin_amdgcn_${mma.spelling}(x.part[${part}], y.part[${part}], sums, own, 0, ${part});
+            @end
+        @else
+            @for part in range(multiply.parts)
+                sums = __builtin_amdgcn_${mma.spelling}(x.part[${part}], y.part[${part}], sums, 0, 0, 0);
+            @end
+        @end
+    }
+@end

@@ -1,0 +1,5 @@
+foreach name : ['problem']
+  test('problem_' + name,
+    executable('test_' + name, 'test_' + name + '.c', dependencies: [gen_dep, cmocka]),
+    suite: 'unit')
+endforeach
