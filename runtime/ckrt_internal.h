@@ -102,7 +102,7 @@ bool ckrt_is_in_place(const ckrt_operation *operation, const ckrt_problem *probl
 /* A ckrt_geometry that is wide enough for sizes which the kernel does not accept. */
 typedef struct ckrt_spread {
     uint64_t blocks[2], count, whole, steps, splits, clusters;
-    double step_busy;                     /* as in ckrt_cost, for this K */
+    double k_tile_busy;                   /* as in ckrt_cost, for this K */
     double memory_cycles, realign_cycles; /* on a device of one CU */
 } ckrt_spread;
 
@@ -148,7 +148,7 @@ uint64_t ckrt_held(const ckrt_kernel *kernel, uint32_t cus);
 
 static inline bool ckrt_shares_tiles(const ckrt_kernel *kernel) {
     return kernel->grid == CKRT_GRID_STREAMK ||
-           (kernel->grid == CKRT_GRID_SPLITK && kernel->sharing.splits != 1);
+           (kernel->grid == CKRT_GRID_SPLITK && kernel->split.splits != 1);
 }
 
 /* Whether its code object also holds NAME_realign. */
@@ -158,22 +158,22 @@ static inline bool ckrt_realigns(const ckrt_kernel *kernel) {
 
 /* Whether its code object also holds NAME_sum. */
 static inline bool ckrt_has_sum(const ckrt_kernel *kernel) {
-    return ckrt_shares_tiles(kernel) && kernel->sharing.reduction == CKRT_REDUCE_SEPARATE;
+    return ckrt_shares_tiles(kernel) && kernel->split.reduction == CKRT_REDUCE_SEPARATE;
 }
 
-static inline bool ckrt_meets_in_cluster(const ckrt_kernel *kernel) {
-    return kernel->grid == CKRT_GRID_SPLITK && kernel->sharing.reduction == CKRT_REDUCE_CLUSTER;
+static inline bool ckrt_reduces_in_cluster(const ckrt_kernel *kernel) {
+    return kernel->grid == CKRT_GRID_SPLITK && kernel->split.reduction == CKRT_REDUCE_CLUSTER;
 }
 
 static inline uint32_t ckrt_most_splits(const ckrt_kernel *kernel) {
-    return ckrt_meets_in_cluster(kernel) ? CKRT_MAX_CLUSTER / ckrt_cluster_size(kernel)
-                                         : UINT32_MAX;
+    return ckrt_reduces_in_cluster(kernel) ? CKRT_MAX_CLUSTER / ckrt_cluster_size(kernel)
+                                           : UINT32_MAX;
 }
 
 /* The split count that the table or the call has set; 0 if the launch chooses it. */
 static inline uint32_t ckrt_given_splits(const ckrt_kernel *kernel, const ckrt_size *size) {
-    return kernel->sharing.splits != 0 ? kernel->sharing.splits
-                                       : (uint32_t)ckrt_min(size->splits, ckrt_most_splits(kernel));
+    return kernel->split.splits != 0 ? kernel->split.splits
+                                     : (uint32_t)ckrt_min(size->splits, ckrt_most_splits(kernel));
 }
 
 /* Whether the kernel's conditions hold, apart from those on tensors. */

@@ -105,16 +105,16 @@ typedef struct ckrt_field {
 
 /* A kernel's modelled cost, in cycles. It only ranks kernels against each other. */
 typedef struct ckrt_cost {
-    uint32_t step_busy;    /* for which a step along K keeps a CU busy */
-    uint32_t step_latency; /* that a step takes however idle the CU is */
-    uint32_t tile_busy;    /* the same two for starting a tile and storing it */
+    uint32_t k_tile_busy;    /* for which a step along K keeps a CU busy */
+    uint32_t k_tile_latency; /* that a step takes however idle the CU is */
+    uint32_t tile_busy;      /* the same two for starting a tile and storing it */
     uint32_t tile_latency;
-    uint32_t part_busy;    /* for writing or reading one part of a shared tile */
-    uint32_t part_turn;    /* that each part of a tile adds to its sum */
-    uint32_t part_latency; /* that sharing tiles adds to a launch */
-    uint32_t launch;       /* that each round of workgroups takes to start and end */
+    uint32_t partial_busy;      /* for writing or reading one part of a shared tile */
+    uint32_t partial_sum;       /* that each part of a tile adds to its sum */
+    uint32_t reduction_latency; /* that sharing tiles adds to a launch */
+    uint32_t launch;            /* that each round of workgroups takes to start and end */
     /* Unless K is a multiple of line_k, a power of two or 0, a step is busy for so much longer. */
-    uint32_t step_straddling, line_k;
+    uint32_t k_tile_straddling, line_k;
     /* For which 65536 elements of A, and of B, keep one CU's share of the memory busy. */
     uint32_t input_read[2];
 } ckrt_cost;
@@ -140,14 +140,14 @@ typedef enum ckrt_reduction {
 
 enum { CKRT_MAX_CLUSTER = 8 }; /* workgroups */
 
-typedef struct ckrt_sharing {
+typedef struct ckrt_split {
     ckrt_reduction reduction;
     uint32_t splits;        /* of CKRT_GRID_SPLITK; 0 leaves them to each launch */
     uint32_t slot_bytes;    /* a multiple of 256 */
     uint32_t tile_counters; /* each a uint32_t */
     /* NAME_sum takes the same argument, with so many workgroups for each shared tile. */
     uint32_t sum_workgroups, sum_threads;
-} ckrt_sharing;
+} ckrt_split;
 
 typedef struct ckrt_kernel {
     const char *name;     /* also its symbol */
@@ -160,7 +160,7 @@ typedef struct ckrt_kernel {
     uint32_t cluster[2]; /* workgroups along M and N that run together; part of the code object */
     uint32_t resident;   /* workgroups that one CU holds */
     ckrt_grid grid;
-    ckrt_sharing sharing;
+    ckrt_split split;
     bool overlaps; /* may start early, and waits by itself for the kernel before it */
     bool fallback; /* runs only where no other kernel can */
 

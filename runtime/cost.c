@@ -15,9 +15,9 @@ static inline double busiest_cu(const ckrt_kernel *kernel, const ckrt_spread *sp
     const ckrt_cost *cost = &kernel->cost;
     const uint64_t rounds = ckrt_ceil_div(workgroups, kernel->resident);
     const double busy =
-        count_of(workgroups) * (steps * spread->step_busy + tiles * cost->tile_busy);
+        count_of(workgroups) * (steps * spread->k_tile_busy + tiles * cost->tile_busy);
     const double latency =
-        count_of(rounds) * (steps * cost->step_latency + tiles * cost->tile_latency);
+        count_of(rounds) * (steps * cost->k_tile_latency + tiles * cost->tile_latency);
     return busy > latency ? busy : latency;
 }
 
@@ -30,7 +30,7 @@ static double overlapped(double one, double other) {
 void ckrt_weigh(const ckrt_kernel *kernel, const ckrt_size *size, ckrt_spread *spread) {
     const ckrt_cost *cost = &kernel->cost;
     const bool straddles = cost->line_k && ((uint64_t)size->extent[CKRT_K] & (cost->line_k - 1));
-    spread->step_busy = (double)cost->step_busy + (straddles ? cost->step_straddling : 0);
+    spread->k_tile_busy = (double)cost->k_tile_busy + (straddles ? cost->k_tile_straddling : 0);
     spread->memory_cycles = spread->realign_cycles = 0;
     for (unsigned input = CKRT_A; input <= CKRT_B; ++input) {
         const bool batched = size->batch > 1 && !(size->grouped && input == CKRT_A);
@@ -49,8 +49,9 @@ static double with_memory(double own, const ckrt_spread *spread, uint32_t cus) {
  * `ordered`, one workgroup reads all the `parts` of a tile. */
 static double reduction_cycles(const ckrt_kernel *kernel, double written, double parts) {
     const ckrt_cost *cost = &kernel->cost;
-    const double read = kernel->sharing.reduction == CKRT_REDUCE_ORDERED ? parts : written;
-    return cost->part_latency + (written + read) * cost->part_busy + parts * cost->part_turn;
+    const double read = kernel->split.reduction == CKRT_REDUCE_ORDERED ? parts : written;
+    return cost->reduction_latency + (written + read) * cost->partial_busy +
+           parts * cost->partial_sum;
 }
 
 static double stream_cycles(const ckrt_kernel *kernel, const ckrt_spread *spread, uint32_t cus) {
@@ -69,10 +70,10 @@ double ckrt_spread_cycles(const ckrt_kernel *kernel, const ckrt_spread *spread, 
     }
     const uint64_t parts = ckrt_times(spread->count, spread->splits * ckrt_cluster_size(kernel));
     const uint64_t cluster =
-        ckrt_cluster_size(kernel) * (ckrt_meets_in_cluster(kernel) ? spread->splits : 1);
+        ckrt_cluster_size(kernel) * (ckrt_reduces_in_cluster(kernel) ? spread->splits : 1);
     const uint64_t per_cu = ckrt_ceil_div(parts, ckrt_usable_cus(cus, cluster));
     /* A launch that leaves half of the CUs free lets the next one get ready on them. */
-    const bool sums_after = spread->splits > 1 && !ckrt_meets_in_cluster(kernel);
+    const bool sums_after = spread->splits > 1 && !ckrt_reduces_in_cluster(kernel);
     const double crowding =
         kernel->overlaps && (sums_after || 2 * parts > ckrt_usable_cus(cus, cluster))
             ? CROWDING_CYCLES + CROWDING_CYCLES_PER_CLUSTER_CU * count_of(cluster)
@@ -91,5 +92,5 @@ double ckrt_spread_cycles(const ckrt_kernel *kernel, const ckrt_spread *spread, 
 double ckrt_least_work(const ckrt_kernel *kernel, const ckrt_spread *spread) {
     const ckrt_cost *cost = &kernel->cost;
     return count_of(spread->count) * ckrt_cluster_size(kernel) *
-           (count_of(spread->steps) * cost->step_busy + cost->tile_busy);
+           (count_of(spread->steps) * cost->k_tile_busy + cost->tile_busy);
 }

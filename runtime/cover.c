@@ -4,7 +4,7 @@
 #include <float.h>
 
 enum {
-    LEAST_STRETCH_STEPS = 4, /* a shorter stretch costs more to hand over than to compute */
+    LEAST_STRETCH_K_TILES = 4, /* a shorter stretch costs more to hand over than to compute */
     SPLIT_CANDIDATES = 4,
 };
 
@@ -52,7 +52,7 @@ static void split_blocks(ckrt_spread *spread, uint64_t splits) {
 static uint64_t fewer_splits(const ckrt_kernel *kernel, uint32_t cus, const ckrt_spread *spread,
                              uint64_t splits) {
     const uint64_t size = ckrt_cluster_size(kernel);
-    uint64_t fewer = ckrt_meets_in_cluster(kernel) ? splits - 1 : splits / 2;
+    uint64_t fewer = ckrt_reduces_in_cluster(kernel) ? splits - 1 : splits / 2;
     while (fewer > splits / 2 &&
            2 * spread->count * fewer * size > ckrt_usable_cus(cus, fewer * size)) {
         --fewer;
@@ -73,7 +73,7 @@ static double split_cheapest(const ckrt_kernel *kernel, uint32_t cus, ckrt_sprea
     uint64_t best = 1;
     uint64_t splits =
         ckrt_min(ckrt_min(held / spread->count, spread->steps), ckrt_most_splits(kernel));
-    while (ckrt_meets_in_cluster(kernel) && splits > 1 &&
+    while (ckrt_reduces_in_cluster(kernel) && splits > 1 &&
            spread->count * splits * size > ckrt_usable_cus(cus, splits * size)) {
         --splits;
     }
@@ -97,7 +97,7 @@ static void stream_blocks(ckrt_spread *spread, uint64_t held) {
     const uint64_t count = spread->count;
     uint64_t clusters = held;
     if (count < held) {
-        const uint64_t stretches = ckrt_times(count, spread->steps) / LEAST_STRETCH_STEPS;
+        const uint64_t stretches = ckrt_times(count, spread->steps) / LEAST_STRETCH_K_TILES;
         clusters = ckrt_min(held, ckrt_max(stretches, count));
     }
     const uint64_t rounds = count / clusters;

@@ -117,10 +117,10 @@ static bool accepts_grid(const ckrt_kernel *kernel, const ckrt_size *size,
         return true;
     }
     const uint64_t splits = ckrt_max(ckrt_given_splits(kernel, size), 1);
-    const ckrt_sharing *sharing = &kernel->sharing;
+    const ckrt_split *split = &kernel->split;
     return accepts_launch(tiles * splits, kernel->threads, reason) &&
            (splits == 1 ||
-            accepts_launch(tiles * sharing->sum_workgroups, sharing->sum_threads, reason));
+            accepts_launch(tiles * split->sum_workgroups, split->sum_threads, reason));
 }
 
 static bool accepts(const ckrt_operation *operation, const ckrt_kernel *kernel,

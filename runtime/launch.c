@@ -163,7 +163,7 @@ static ckrt_status submit(const ckrt_call *call, uint32_t index, void *argument,
         .threads = kernel->threads,
         .lds_bytes = kernel->dynamic_lds_bytes,
         .cluster =
-            ckrt_meets_in_cluster(kernel) ? call->geometry.splits * ckrt_cluster_size(kernel) : 0,
+            ckrt_reduces_in_cluster(kernel) ? call->geometry.splits * ckrt_cluster_size(kernel) : 0,
         .overlaps = kernel->overlaps,
         .argument = argument,
         .argument_bytes = kernel->argument_bytes,
@@ -185,8 +185,8 @@ static ckrt_status submit(const ckrt_call *call, uint32_t index, void *argument,
         return status;
     }
     packet.function = loaded->sum;
-    packet.workgroups = shared * kernel->sharing.sum_workgroups;
-    packet.threads = kernel->sharing.sum_threads;
+    packet.workgroups = shared * kernel->split.sum_workgroups;
+    packet.threads = kernel->split.sum_threads;
     packet.lds_bytes = 0;
     return backend->launch(device, &packet);
 }

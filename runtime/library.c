@@ -38,7 +38,7 @@ static ckrt_status choose_target(ckrt_library *library) {
 }
 
 static bool counts_parts(const ckrt_kernel *kernel) {
-    return ckrt_shares_tiles(kernel) && !ckrt_has_sum(kernel) && !ckrt_meets_in_cluster(kernel);
+    return ckrt_shares_tiles(kernel) && !ckrt_has_sum(kernel) && !ckrt_reduces_in_cluster(kernel);
 }
 
 static ckrt_status make_slots(ckrt_library *library) {

@@ -60,12 +60,12 @@ static const char *kernel_fault(const ckrt_operation *operation, const ckrt_kern
     if (kernel->argument_bytes > CKRT_MAX_ARGUMENT_BYTES) {
         return "too large an argument";
     }
-    const ckrt_sharing *sharing = &kernel->sharing;
+    const ckrt_split *split = &kernel->split;
     if (ckrt_shares_tiles(kernel) &&
-        (sharing->slot_bytes == 0 || sharing->slot_bytes % CKRT_WORKSPACE_ALIGN != 0)) {
+        (split->slot_bytes == 0 || split->slot_bytes % CKRT_WORKSPACE_ALIGN != 0)) {
         return "slots that are empty or misaligned";
     }
-    if (ckrt_has_sum(kernel) && (sharing->sum_workgroups == 0 || sharing->sum_threads == 0)) {
+    if (ckrt_has_sum(kernel) && (split->sum_workgroups == 0 || split->sum_threads == 0)) {
         return "a sum with no threads";
     }
     const char *fault = NULL;

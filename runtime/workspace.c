@@ -10,7 +10,7 @@ uint32_t ckrt_shared_tiles(const ckrt_kernel *kernel, const ckrt_geometry *geome
 
 /* A stretch of stream-K starts a new part, and so does a tile. */
 static uint64_t slots_for(const ckrt_kernel *kernel, uint64_t shared, uint64_t workgroups) {
-    if (shared == 0 || kernel->sharing.reduction == CKRT_REDUCE_UNORDERED) {
+    if (shared == 0 || kernel->split.reduction == CKRT_REDUCE_UNORDERED) {
         return shared;
     }
     return kernel->grid == CKRT_GRID_STREAMK ? shared + workgroups : workgroups;
@@ -25,15 +25,15 @@ static size_t workspace_aligned(size_t bytes) {
 }
 
 static size_t counter_bytes(const ckrt_kernel *kernel, uint64_t shared) {
-    return workspace_aligned(shared * kernel->sharing.tile_counters * sizeof(uint32_t));
+    return workspace_aligned(shared * kernel->split.tile_counters * sizeof(uint32_t));
 }
 
 static size_t bytes_for(const ckrt_kernel *kernel, uint64_t shared, uint64_t workgroups) {
-    if (shared == 0 || ckrt_meets_in_cluster(kernel)) {
+    if (shared == 0 || ckrt_reduces_in_cluster(kernel)) {
         return 0;
     }
     return CKRT_WORKSPACE_ALIGN + counter_bytes(kernel, shared) +
-           slots_for(kernel, shared, workgroups) * kernel->sharing.slot_bytes;
+           slots_for(kernel, shared, workgroups) * kernel->split.slot_bytes;
 }
 
 /* Whole tiles, padded either way round. */
@@ -64,8 +64,8 @@ static size_t sharing_bytes(const ckrt_kernel *kernel, const ckrt_geometry *geom
 size_t ckrt_workspace_bytes(const ckrt_kernel *kernel, const ckrt_geometry *geometry) {
     const size_t copies =
         copy_bytes(kernel, geometry, CKRT_A) + copy_bytes(kernel, geometry, CKRT_B);
-    const size_t sharing = sharing_bytes(kernel, geometry);
-    return copies + (copies && !sharing ? CKRT_WORKSPACE_ALIGN : sharing);
+    const size_t split = sharing_bytes(kernel, geometry);
+    return copies + (copies && !split ? CKRT_WORKSPACE_ALIGN : split);
 }
 
 ckrt_status ckrt_place_workspace(const ckrt_kernel *kernel, const ckrt_geometry *geometry,
@@ -82,17 +82,17 @@ ckrt_status ckrt_place_workspace(const ckrt_kernel *kernel, const ckrt_geometry 
                          problem->workspace_bytes, kernel->name, needed);
     }
     const uintptr_t address = (uintptr_t)problem->workspace;
-    const size_t sharing =
+    const size_t split =
         ckrt_max(sharing_bytes(kernel, geometry), CKRT_WORKSPACE_ALIGN) - CKRT_WORKSPACE_ALIGN;
     const size_t counters = counter_bytes(kernel, ckrt_shared_tiles(kernel, geometry));
     use->counters = (char *)problem->workspace + (workspace_aligned(address) - address);
     use->partials = (char *)use->counters + counters;
-    use->copies[CKRT_A] = (char *)use->counters + sharing;
+    use->copies[CKRT_A] = (char *)use->counters + split;
     use->copies[CKRT_B] = (char *)use->copies[CKRT_A] + copy_bytes(kernel, geometry, CKRT_A);
-    if (kernel->sharing.reduction == CKRT_REDUCE_ORDERED) {
+    if (kernel->split.reduction == CKRT_REDUCE_ORDERED) {
         use->zeroed_bytes = counters;
-    } else if (kernel->sharing.reduction == CKRT_REDUCE_UNORDERED) {
-        use->zeroed_bytes = sharing;
+    } else if (kernel->split.reduction == CKRT_REDUCE_UNORDERED) {
+        use->zeroed_bytes = split;
     }
     return CKRT_OK;
 }
@@ -183,7 +183,7 @@ ckrt_status ckrt_bound_workspace(const ckrt_target *target, const ckrt_operation
     size_t most = ckrt_picks_bound(target, operation, size, cus);
     for (uint32_t i = 0; i < operation->kernel_count; ++i) {
         const ckrt_kernel *kernel = &target->kernels[operation->kernels[i]];
-        const bool shares = ckrt_shares_tiles(kernel) && !ckrt_meets_in_cluster(kernel);
+        const bool shares = ckrt_shares_tiles(kernel) && !ckrt_reduces_in_cluster(kernel);
         const bool copies = counts_copies && ckrt_realigns(kernel);
         const uint32_t splits = ckrt_given_splits(kernel, size);
         if (any_m && shares && kernel->grid == CKRT_GRID_SPLITK && splits > 1) {

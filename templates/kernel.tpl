@@ -9,7 +9,7 @@
 @import "mainloop/${pipeline.part}.tpl"
 @import "epilogue/steps.tpl"
 @import "epilogue/run.tpl"
-@import "epilogue/store/${store.exit}.tpl"
+@import "epilogue/store/${store.path}.tpl"
 @import "reduce/workspace.tpl"
 @import "reduce/cluster.tpl"
 @import "load/realign.tpl"
@@ -43,10 +43,10 @@ namespace {
 @call store()
 @if grid.in_cluster
 
-    @call meeting()
+    @call cluster_reduction()
 @elif grid.shares
 
-    @call sharing()
+    @call split()
 @end
 
 } // namespace
@@ -54,9 +54,9 @@ namespace {
 @call kernel_head()
     @call declare_lds()
     @call loop_setup()
-    Exit exit(lds);
+    EpilogueStore out(lds);
     @call each_tile("consumer")
-    @call exit_finish()
+    @call store_finish()
 }
 @if a.realigned or b.realigned
 
@@ -73,11 +73,11 @@ namespace {
     Accumulators acc${tensor_maps ? "" : " = {}"};
     @call loop_run()
     @if grid.shares
-        if (join(acc, ${grid.in_cluster ? "tile, ring, lds" : "p, tile"})) {
-            store_tile(exit, acc, p, tile);
+        if (join(acc, ${grid.in_cluster ? "tile, pipe, lds" : "p, tile"})) {
+            store_tile(out, acc, p, tile);
         }
     @else
-        store_tile(exit, acc, p, tile);
+        store_tile(out, acc, p, tile);
     @end
     @call loop_again()
 @end

@@ -7,33 +7,37 @@
 
 #include <stdlib.h>
 
-static void add_timings(const BenchRequest *request, uint32_t cus, uint32_t picked, Race *race) {
-    const OperationPlan *operation = &request->target->operations[race->operation];
-    const Entries entries = {request->rig.arena, request->target, cus, race};
-    race_enter(&entries, picked, case_dispatched(&race->test, operation, picked, cus).splits, true);
+static void add_timings(const BenchRequest *request, uint32_t cus, uint32_t picked,
+                        Benchmark *benchmark) {
+    const OperationPlan *operation = &request->target->operations[benchmark->operation];
+    const Entries entries = {request->context.arena, request->target, cus, benchmark};
+    benchmark_enter(&entries, picked,
+                    case_dispatched(&benchmark->test, operation, picked, cus).splits, true);
     for (uint32_t i = 0; request->each && i < operation->table->kernel_count; ++i) {
-        race_enter(&entries, operation->table->kernels[i], 0, false);
-        race_enter_splits(&entries, operation->table->kernels[i]);
+        benchmark_enter(&entries, operation->table->kernels[i], 0, false);
+        benchmark_enter_splits(&entries, operation->table->kernels[i]);
     }
 }
 
 static bool add_races(const BenchRequest *request, uint32_t index, BenchReport *report) {
-    Arena *arena = request->rig.arena;
+    Arena *arena = request->context.arena;
     const TargetPlan *target = request->target;
     const OperationPlan *operation = &target->operations[index];
     size_t count = request->shape_count;
     const Shape *shapes =
         count ? request->shapes : plan_sample_shapes(arena, target, operation, report->cus, &count);
     for (size_t i = 0; i < count; ++i) {
-        Race race = {.operation = index};
+        Benchmark benchmark = {.operation = index};
         uint32_t picked = 0;
-        if (!suites_parse_case(&request->rig, operation, &shapes[i], request->with, &race.test) ||
-            !rig_dispatch(&request->rig, target, index, &race.test, report->cus, &picked)) {
+        if (!suites_parse_case(&request->context, operation, &shapes[i], request->with,
+                               &benchmark.test) ||
+            !context_dispatch(&request->context, target, index, &benchmark.test, report->cus,
+                              &picked)) {
             return false;
         }
-        if (case_flops(&race.test, operation->problem) > 0) {
-            add_timings(request, report->cus, picked, &race);
-            ARENA_PUSH(arena, report->races, report->race_count, race);
+        if (case_flops(&benchmark.test, operation->problem) > 0) {
+            add_timings(request, report->cus, picked, &benchmark);
+            ARENA_PUSH(arena, report->benchmarks, report->benchmark_count, benchmark);
         }
     }
     return true;
@@ -45,11 +49,11 @@ static bool list_races(const BenchRequest *request, BenchReport *report) {
             return false;
         }
     }
-    if (report->race_count == 0) {
-        diag_error(request->rig.diag, NOWHERE,
+    if (report->benchmark_count == 0) {
+        diag_error(request->context.diag, NOWHERE,
                    "there is nothing to time; list `shapes` in the config, or give --shape");
     }
-    return report->race_count > 0;
+    return report->benchmark_count > 0;
 }
 
 static int compare_timings(const void *left, const void *right) {
@@ -58,17 +62,19 @@ static int compare_timings(const void *left, const void *right) {
     return (a > b) - (a < b);
 }
 
-static Status run_races(const BenchRequest *request, Rig *rig, Peer *peers, BenchReport *report) {
+static Status run_races(const BenchRequest *request, DeviceContext *context, Peer *peers,
+                        BenchReport *report) {
     Status status = STATUS_DONE;
     bench_print_heading(request, report);
-    for (size_t i = 0; i < report->race_count && !rig->device.lost; ++i) {
-        Race *race = &report->races[i];
-        const Status result = report->modelled
-                                  ? race_model(&request->rig, rig, race)
-                                  : race_run(&request->rig, rig, peers, request->limits, race);
+    for (size_t i = 0; i < report->benchmark_count && !context->device.lost; ++i) {
+        Benchmark *benchmark = &report->benchmarks[i];
+        const Status result =
+            report->modelled
+                ? benchmark_model(&request->context, context, benchmark)
+                : benchmark_run(&request->context, context, peers, request->limits, benchmark);
         status = status == STATUS_DONE || result == STATUS_WRONG ? result : status;
-        qsort(race->ours, race->our_count, sizeof *race->ours, compare_timings);
-        bench_print_race(request, report, race);
+        qsort(benchmark->ours, benchmark->our_count, sizeof *benchmark->ours, compare_timings);
+        bench_print_benchmark(request, report, benchmark);
     }
     bench_print_means(request, report);
     return status;
@@ -77,64 +83,66 @@ static Status run_races(const BenchRequest *request, Rig *rig, Peer *peers, Benc
 /* A peer is opened only if some race has a use for it. */
 static void open_peer(const BenchRequest *request, Device *device, PeerKind kind, Peer *peer,
                       BenchReport *report) {
-    Arena *arena = request->rig.arena;
+    Arena *arena = request->context.arena;
     const PeerLibrary *library = peer_library(kind, device);
-    for (size_t i = 0; library && i < report->race_count; ++i) {
-        Race *race = &report->races[i];
-        const OperationPlan *stand_in = peer_stand_in(
-            arena, kind, request->target->target, &request->target->operations[race->operation]);
+    for (size_t i = 0; library && i < report->benchmark_count; ++i) {
+        Benchmark *benchmark = &report->benchmarks[i];
+        const OperationPlan *stand_in =
+            peer_stand_in(arena, kind, request->target->target,
+                          &request->target->operations[benchmark->operation]);
         if (stand_in && !peer->name && peer_open(arena, library, device, peer) != CKRT_OK) {
-            diag_note(request->rig.diag, NOWHERE, "timing without %s: %s", peer->library->name,
+            diag_note(request->context.diag, NOWHERE, "timing without %s: %s", peer->library->name,
                       ckrt_last_error());
             return;
         }
-        race->stand_ins[kind] = stand_in;
+        benchmark->stand_ins[kind] = stand_in;
         report->peers[kind] = peer->name;
     }
 }
 
-static Status bench_on(const BenchRequest *request, Rig *rig, BenchReport *report) {
-    report->device = arena_format(request->rig.arena, "%s", rig->device.ckrt.name);
-    report->modelled = rig->device.ckrt.simulated && request->rig.device == DEVICE_SIM;
-    report->cus = rig->device.ckrt.cus;
+static Status bench_on(const BenchRequest *request, DeviceContext *context, BenchReport *report) {
+    report->device = arena_format(request->context.arena, "%s", context->device.ckrt.name);
+    report->modelled = context->device.ckrt.simulated && request->context.device == DEVICE_SIM;
+    report->cus = context->device.ckrt.cus;
     if (!list_races(request, report)) {
         return STATUS_BAD_INPUT;
     }
-    const Status loaded = race_load(&request->rig, report->races, report->race_count, rig);
+    const Status loaded =
+        benchmark_load(&request->context, report->benchmarks, report->benchmark_count, context);
     if (loaded != STATUS_DONE) {
         return loaded;
     }
-    report->compiler = rig->built->compiler;
+    report->compiler = context->built->compiler;
     if (report->modelled) {
-        return run_races(request, rig, NULL, report);
+        return run_races(request, context, NULL, report);
     }
-    if (stopwatch_open(&rig->device) != CKRT_OK) {
-        diag_error(request->rig.diag, NOWHERE, "cannot time: %s", ckrt_last_error());
+    if (stopwatch_open(&context->device) != CKRT_OK) {
+        diag_error(request->context.diag, NOWHERE, "cannot time: %s", ckrt_last_error());
         return STATUS_NO_TOOL;
     }
     Peer peers[PEER_KINDS] = {{0}};
     for (PeerKind kind = 0; kind < PEER_KINDS; ++kind) {
-        open_peer(request, &rig->device, kind, &peers[kind], report);
+        open_peer(request, &context->device, kind, &peers[kind], report);
     }
-    const Status status = run_races(request, rig, peers, report);
+    const Status status = run_races(request, context, peers, report);
     for (PeerKind kind = 0; kind < PEER_KINDS; ++kind) {
         peer_close(&peers[kind]);
     }
-    stopwatch_close(&rig->device);
+    stopwatch_close(&context->device);
     return status;
 }
 
 BenchReport bench_library(const BenchRequest *request) {
-    BenchReport report = {.plan = request->rig.plan, .target = request->target};
-    Rig rig;
-    report.status = rig_open_device(&request->rig, request->target, &rig);
+    BenchReport report = {.plan = request->context.plan, .target = request->target};
+    DeviceContext context;
+    report.status = context_open_device(&request->context, request->target, &context);
     if (report.status == STATUS_DONE) {
-        report.status = bench_on(request, &rig, &report);
-        rig_close(&rig);
+        report.status = bench_on(request, &context, &report);
+        context_close(&context);
     }
-    if (rig.missing) {
-        diag_error(request->rig.diag, NOWHERE, "cannot time %s: %s", request->target->target->name,
-                   rig.missing);
+    if (context.missing) {
+        diag_error(request->context.diag, NOWHERE, "cannot time %s: %s",
+                   request->target->target->name, context.missing);
     }
     return report;
 }

@@ -6,14 +6,14 @@
 #include "bench/benchmark.h"
 
 typedef struct BenchRequest {
-    RigRequest rig;
+    ContextRequest context;
     FILE *out;
     const TargetPlan *target;
     const Shape *shapes; /* if there are any, they replace the config's */
     size_t shape_count;
     const char *with; /* the rest of each case, as case_parse() takes it; or NULL */
     bool each; /* times every kernel and split count that suits a shape, not only dispatch's pick */
-    RaceLimits limits;
+    BenchmarkLimits limits;
 } BenchRequest;
 
 typedef struct BenchReport {
@@ -24,8 +24,8 @@ typedef struct BenchReport {
     uint32_t cus;
     const char *compiler;
     const char *peers[PEER_KINDS]; /* NULL where there is none */
-    Race *races;
-    size_t race_count;
+    Benchmark *benchmarks;
+    size_t benchmark_count;
     Status status;
 } BenchReport;
 

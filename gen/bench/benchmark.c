@@ -5,7 +5,7 @@
 
 #include <math.h>
 
-enum { HEAT_ROUNDS = 3, FINAL_ROUNDS = 5, OURS = PEER_KINDS };
+enum { ROUND_LAPS = 3, FINAL_ROUNDS = 5, OURS = PEER_KINDS };
 
 /* Multiplications for checking one result on random data. */
 static const double check_budget = 2e8;
@@ -29,10 +29,10 @@ typedef struct Contestant {
 } Contestant;
 
 struct Track {
-    const RigRequest *request;
-    Rig *rig;
-    Race *race;
-    RaceLimits limits;
+    const ContextRequest *request;
+    DeviceContext *context;
+    Benchmark *benchmark;
+    BenchmarkLimits limits;
     Arena scratch;
     Lane lanes[PEER_KINDS + 1];
     Contestant *contestants;
@@ -45,13 +45,13 @@ static void set_fault(const Track *track, Timing *timing, const char *fault) {
 }
 
 static TrialSpec spec_of(const Track *track, Pass pass) {
-    const Race *race = track->race;
-    return (TrialSpec){.operation = race->operation,
-                       .kernel = race->ours->kernel,
-                       .test = race->test,
+    const Benchmark *benchmark = track->benchmark;
+    return (TrialSpec){.operation = benchmark->operation,
+                       .kernel = benchmark->ours->kernel,
+                       .test = benchmark->test,
                        .pass = pass,
                        .budget = check_budget,
-                       .remembers = race->our_count > 1};
+                       .remembers = benchmark->our_count > 1};
 }
 
 /* The exact pass checks all of C, and finds a kernel that faults before it can spoil a race. */
@@ -59,16 +59,16 @@ static ckrt_status qualify(Track *track) {
     Trial *trial = &track->lanes[OURS].rotation.trial;
     const TrialSpec spec = spec_of(track, PASS_EXACT);
     ckrt_status status =
-        trial_status(trial, trial_begin(trial, track->rig, &track->scratch, &spec));
-    for (size_t i = 0; status == CKRT_OK && i < track->race->our_count; ++i) {
-        Timing *timing = &track->race->ours[i];
+        trial_status(trial, trial_begin(trial, track->context, &track->scratch, &spec));
+    for (size_t i = 0; status == CKRT_OK && i < track->benchmark->our_count; ++i) {
+        Timing *timing = &track->benchmark->ours[i];
         trial->spec.kernel = timing->kernel;
         trial->spec.test.splits = trial->stage.call.splits = timing->splits;
         status = i ? trial_status(trial, trial_reset(trial)) : CKRT_OK;
         if (status == CKRT_OK &&
             (trial_launch(trial) != VERDICT_RIGHT || trial_check_output(trial) != VERDICT_RIGHT)) {
             set_fault(track, timing, trial->message);
-            status = track->rig->device.lost ? trial_status(trial, VERDICT_WRONG) : CKRT_OK;
+            status = track->context->device.lost ? trial_status(trial, VERDICT_WRONG) : CKRT_OK;
         }
     }
     trial_end(trial);
@@ -76,7 +76,7 @@ static ckrt_status qualify(Track *track) {
 }
 
 static ckrt_status open_lane(Track *track, Lane *lane, const TrialSpec *spec) {
-    const ckrt_status status = rotation_open(&lane->rotation, track->rig, &track->scratch, spec,
+    const ckrt_status status = rotation_open(&lane->rotation, track->context, &track->scratch, spec,
                                              track->limits.rotated_bytes);
     if (status == CKRT_OK) {
         const Problem *problem = lane->rotation.trial.problem;
@@ -98,14 +98,15 @@ static ckrt_status enqueue(void *context, int index) {
     const Timing *timing = contestant->timing;
     ckrt_problem call = rotation_call(&lane->rotation, copy);
     call.splits = timing->splits;
-    return lane->peer.peer ? peer_launch(&lane->peer, (int)timing->kernel, copy, &call)
-                           : ckrt_launch_kernel(track->rig->library, track->race->operation,
-                                                timing->kernel, &call, track->rig->device.stream);
+    return lane->peer.peer
+               ? peer_launch(&lane->peer, (int)timing->kernel, copy, &call)
+               : ckrt_launch_kernel(track->context->library, track->benchmark->operation,
+                                    timing->kernel, &call, track->context->device.stream);
 }
 
 /* The plain launch lets a peer load its code, which it may not do during a capture. */
 static void enter(Track *track, Lane *lane, Timing *timing) {
-    Device *device = &track->rig->device;
+    Device *device = &track->context->device;
     Contestant *contestant = &track->contestants[track->count++];
     *contestant = (Contestant){.track = track, .lane = lane, .timing = timing};
     if (enqueue(contestant, 0) != CKRT_OK || device_finish(device) != CKRT_OK ||
@@ -125,7 +126,7 @@ static ckrt_status time_from(Track *track, size_t first, int rounds, double seco
             runners[count++] = &track->contestants[i].runner;
         }
     }
-    return stopwatch_race(&track->rig->device, runners, count, rounds, seconds);
+    return stopwatch_compare(&track->context->device, runners, count, rounds, seconds);
 }
 
 /* The first stays, as the one to beat. */
@@ -147,7 +148,7 @@ static ckrt_status retire_hopeless(Track *track) {
 /* Checks what the timed graph itself writes, unless its launches would add to each other. */
 static ckrt_status check_contestant(Track *track, Contestant *contestant) {
     Trial *trial = &contestant->lane->rotation.trial;
-    Device *device = &track->rig->device;
+    Device *device = &track->context->device;
     ckrt_status status = trial_status(trial, trial_reset(trial));
     if (status == CKRT_OK) {
         status = trial->stage.tensors[CKRT_C].read
@@ -166,14 +167,14 @@ static ckrt_status check_contestant(Track *track, Contestant *contestant) {
 }
 
 static ckrt_status prepare_peer(Track *track, Peer *peer, PeerKind kind) {
-    const Race *race = track->race;
+    const Benchmark *benchmark = track->benchmark;
     Lane *lane = &track->lanes[kind];
     Trial *trial = &lane->rotation.trial;
     TrialSpec spec = spec_of(track, PASS_RANDOM);
-    spec.stand_in = race->stand_ins[kind];
-    spec.test = (Case){.shape = race->test.shape, .batch = race->test.batch};
+    spec.stand_in = benchmark->stand_ins[kind];
+    spec.test = (Case){.shape = benchmark->test.shape, .batch = benchmark->test.batch};
     spec.test.pruned = kind == PEER_SPARSE
-                           ? track->rig->plan->operations[race->operation].problem->sparse
+                           ? track->context->plan->operations[benchmark->operation].problem->sparse
                            : SPARSE_NONE;
     ckrt_status status = open_lane(track, lane, &spec);
     lane->resolved = trial->stage.call;
@@ -194,12 +195,12 @@ static ckrt_status prepare_peer(Track *track, Peer *peer, PeerKind kind) {
 
 /* Leaves only the fastest of a peer's choices. A hasty heat may pick a slow one, which would
  * flatter us. The final times it afresh, since the least of several noisy times flatters too. */
-static ckrt_status hold_heat(Track *track, Peer *peer, PeerKind kind) {
-    Timing *result = &track->race->peers[kind];
+static ckrt_status hold_round(Track *track, Peer *peer, PeerKind kind) {
+    Timing *result = &track->benchmark->peers[kind];
     Lane *lane = &track->lanes[kind];
     if (prepare_peer(track, peer, kind) != CKRT_OK) {
         set_fault(track, result, ckrt_last_error());
-        return track->rig->device.lost ? CKRT_DRIVER_FAILED : CKRT_OK;
+        return track->context->device.lost ? CKRT_DRIVER_FAILED : CKRT_OK;
     }
     const size_t first = track->count;
     Timing *timings = ARENA_NEW(&track->scratch, Timing, PEER_MOST_CHOICES);
@@ -207,13 +208,13 @@ static ckrt_status hold_heat(Track *track, Peer *peer, PeerKind kind) {
         timings[i].kernel = (uint32_t)i;
         enter(track, lane, &timings[i]);
     }
-    const ckrt_status status = time_from(track, first, HEAT_ROUNDS, track->limits.seconds / 2);
+    const ckrt_status status = time_from(track, first, ROUND_LAPS, track->limits.seconds / 2);
     Contestant *best = &track->contestants[first];
     for (Contestant *next = best + 1; next < track->contestants + track->count; ++next) {
         const bool faster =
             next->runner.replay &&
             (!best->runner.replay || next->runner.median_us < best->runner.median_us);
-        stopwatch_release(&track->rig->device, faster ? &best->runner : &next->runner);
+        stopwatch_release(&track->context->device, faster ? &best->runner : &next->runner);
         best = faster ? next : best;
     }
     *result = *best->timing;
@@ -222,13 +223,13 @@ static ckrt_status hold_heat(Track *track, Peer *peer, PeerKind kind) {
 }
 
 static ckrt_status hold_final(Track *track) {
-    const Race *race = track->race;
+    const Benchmark *benchmark = track->benchmark;
     Lane *lane = &track->lanes[OURS];
     const TrialSpec spec = spec_of(track, PASS_RANDOM);
     size_t workspace_bytes = 0;
-    for (size_t i = 0; i < race->our_count; ++i) {
-        workspace_bytes = race->ours[i].workspace_bytes > workspace_bytes
-                              ? race->ours[i].workspace_bytes
+    for (size_t i = 0; i < benchmark->our_count; ++i) {
+        workspace_bytes = benchmark->ours[i].workspace_bytes > workspace_bytes
+                              ? benchmark->ours[i].workspace_bytes
                               : workspace_bytes;
     }
     ckrt_status status = open_lane(track, lane, &spec);
@@ -236,9 +237,9 @@ static ckrt_status hold_final(Track *track) {
                                                            workspace_bytes, 0)) != CKRT_OK) {
         return status;
     }
-    for (size_t i = 0; i < race->our_count; ++i) {
-        if (!race->ours[i].fault) {
-            enter(track, lane, &race->ours[i]);
+    for (size_t i = 0; i < benchmark->our_count; ++i) {
+        if (!benchmark->ours[i].fault) {
+            enter(track, lane, &benchmark->ours[i]);
         }
     }
     status = track->limits.hopeless_ratio > 0 ? retire_hopeless(track) : CKRT_OK;
@@ -255,7 +256,7 @@ static ckrt_status hold_final(Track *track) {
 
 static void clear_track(Track *track) {
     for (size_t i = 0; i < track->count; ++i) {
-        stopwatch_release(&track->rig->device, &track->contestants[i].runner);
+        stopwatch_release(&track->context->device, &track->contestants[i].runner);
     }
     for (size_t i = 0; i < COUNT_OF(track->lanes); ++i) {
         peer_forget(&track->lanes[i].peer);
@@ -264,22 +265,24 @@ static void clear_track(Track *track) {
     arena_free(&track->scratch);
 }
 
-Status race_run(const RigRequest *request, Rig *rig, Peer *peers, RaceLimits limits, Race *race) {
-    Track track = {.request = request, .rig = rig, .race = race, .limits = limits};
+Status benchmark_run(const ContextRequest *request, DeviceContext *context, Peer *peers,
+                     BenchmarkLimits limits, Benchmark *benchmark) {
+    Track track = {
+        .request = request, .context = context, .benchmark = benchmark, .limits = limits};
     track.contestants = ARENA_NEW(&track.scratch, Contestant,
-                                  race->our_count + (size_t)PEER_KINDS * PEER_MOST_CHOICES);
+                                  benchmark->our_count + (size_t)PEER_KINDS * PEER_MOST_CHOICES);
     bool ran = qualify(&track) == CKRT_OK;
     for (PeerKind kind = 0; ran && kind < PEER_KINDS; ++kind) {
-        ran = !race->stand_ins[kind] || hold_heat(&track, &peers[kind], kind) == CKRT_OK;
+        ran = !benchmark->stand_ins[kind] || hold_round(&track, &peers[kind], kind) == CKRT_OK;
     }
     ran = ran && hold_final(&track) == CKRT_OK;
     if (!ran) {
         diag_error(request->diag, NOWHERE, "cannot time %s: %s",
-                   shape_spell(request->arena, &race->test.shape), ckrt_last_error());
+                   shape_spell(request->arena, &benchmark->test.shape), ckrt_last_error());
     }
     clear_track(&track);
-    for (size_t i = 0; i < race->our_count; ++i) {
-        if (race->ours[i].fault) {
+    for (size_t i = 0; i < benchmark->our_count; ++i) {
+        if (benchmark->ours[i].fault) {
             return STATUS_WRONG;
         }
     }

@@ -17,7 +17,7 @@ typedef struct Timing {
     const char *fault;  /* why it was not timed, or is wrong */
 } Timing;
 
-typedef struct Race {
+typedef struct Benchmark {
     /* The caller sets these, and each timing up to its `us`. */
     uint32_t operation;
     Case test;
@@ -26,36 +26,38 @@ typedef struct Race {
     const OperationPlan *stand_ins[PEER_KINDS]; /* NULL for a peer that stays out */
 
     Timing peers[PEER_KINDS];
-} Race;
+} Benchmark;
 
 typedef struct Entries {
     Arena *arena;
     const TargetPlan *target;
     uint32_t cus;
-    Race *race; /* with its operation and its case */
+    Benchmark *benchmark; /* with its operation and its case */
 } Entries;
 
 /* Enters a kernel, unless it refuses the case or is in already. With 0, the splits are the
  * runtime's. */
-void race_enter(const Entries *entries, uint32_t kernel, uint32_t splits, bool picked);
+void benchmark_enter(const Entries *entries, uint32_t kernel, uint32_t splits, bool picked);
 /* The same with each sensible count, if the kernel leaves that to the launch. */
-void race_enter_splits(const Entries *entries, uint32_t kernel);
-/* rig_load() for the kernels that are entered. */
-Status race_load(const RigRequest *request, const Race *races, size_t count, Rig *rig);
+void benchmark_enter_splits(const Entries *entries, uint32_t kernel);
+/* context_load() for the kernels that are entered. */
+Status benchmark_load(const ContextRequest *request, const Benchmark *benchmarks, size_t count,
+                      DeviceContext *context);
 
 /* How long a race lasts, and how much memory it turns over. */
-typedef struct RaceLimits {
+typedef struct BenchmarkLimits {
     double seconds;
     double rotated_bytes; /* well past the largest cache */
     double replay_us;     /* at least, to hide the cost of starting a graph */
     /* If not 0, one of ours whose first lap takes so many times the fastest one's has no more. */
     double hopeless_ratio;
-} RaceLimits;
+} BenchmarkLimits;
 
 /* STATUS_WRONG if one of ours has a fault; STATUS_NO_TOOL has been reported. */
-Status race_run(const RigRequest *request, Rig *rig, Peer *peers, RaceLimits limits, Race *race);
+Status benchmark_run(const ContextRequest *request, DeviceContext *context, Peer *peers,
+                     BenchmarkLimits limits, Benchmark *benchmark);
 
 /* The same for our kernels alone, with times from cksim's model. */
-Status race_model(const RigRequest *request, Rig *rig, Race *race);
+Status benchmark_model(const ContextRequest *request, DeviceContext *context, Benchmark *benchmark);
 
 #endif

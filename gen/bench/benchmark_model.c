@@ -23,7 +23,7 @@ static ckrt_status set_timing(Device *device, const char *value) {
 }
 
 static void model_timing(Arena *arena, Trial *trial, Timing *timing) {
-    Device *device = &trial->stage.rig->device;
+    Device *device = &trial->stage.context->device;
     trial->spec.kernel = timing->kernel;
     trial->spec.test.splits = trial->stage.call.splits = timing->splits;
     device_take_counters(device, trial->arena);
@@ -38,27 +38,29 @@ static void model_timing(Arena *arena, Trial *trial, Timing *timing) {
         loop_cycles > 0 ? counter_of(counters, "modelled_loop_matrix_cycles") / loop_cycles : 0;
 }
 
-Status race_model(const RigRequest *request, Rig *rig, Race *race) {
+Status benchmark_model(const ContextRequest *request, DeviceContext *context,
+                       Benchmark *benchmark) {
     /* With no budget, only a tile's worth of the inputs is written. */
-    const TrialSpec spec = {.operation = race->operation,
-                            .kernel = race->ours->kernel,
-                            .test = race->test,
+    const TrialSpec spec = {.operation = benchmark->operation,
+                            .kernel = benchmark->ours->kernel,
+                            .test = benchmark->test,
                             .pass = PASS_RANDOM};
     Arena scratch = {0};
     Trial trial;
-    const Verdict begun = trial_begin(&trial, rig, &scratch, &spec);
+    const Verdict begun = trial_begin(&trial, context, &scratch, &spec);
     const bool ready =
-        trial_status(&trial, begun) == CKRT_OK && set_timing(&rig->device, "1") == CKRT_OK;
+        trial_status(&trial, begun) == CKRT_OK && set_timing(&context->device, "1") == CKRT_OK;
     Status status = ready ? STATUS_DONE : STATUS_NO_TOOL;
     if (!ready) {
         diag_error(request->diag, NOWHERE, "cannot model %s: %s",
-                   shape_spell(request->arena, &race->test.shape), ckrt_last_error());
+                   shape_spell(request->arena, &benchmark->test.shape), ckrt_last_error());
     }
-    for (Timing *timing = race->ours; ready && timing < race->ours + race->our_count; ++timing) {
+    for (Timing *timing = benchmark->ours; ready && timing < benchmark->ours + benchmark->our_count;
+         ++timing) {
         model_timing(request->arena, &trial, timing);
         status = timing->fault ? STATUS_WRONG : status;
     }
-    set_timing(&rig->device, "0");
+    set_timing(&context->device, "0");
     trial_end(&trial);
     arena_free(&scratch);
     return status;

@@ -7,9 +7,9 @@
 enum { MOST_SPLIT_ROUNDS = 3 };
 
 static bool find_size(const Entries *entries, uint32_t kernel, ckrt_size *size) {
-    const OperationPlan *operation = &entries->target->operations[entries->race->operation];
+    const OperationPlan *operation = &entries->target->operations[entries->benchmark->operation];
     ckrt_problem problem;
-    if (case_resolve(&entries->race->test, operation, &problem) != CKRT_OK) {
+    if (case_resolve(&entries->benchmark->test, operation, &problem) != CKRT_OK) {
         return false;
     }
     *size = ckrt_size_of(operation->table, &problem);
@@ -18,24 +18,24 @@ static bool find_size(const Entries *entries, uint32_t kernel, ckrt_size *size) 
 }
 
 static uint32_t cus_of(const Entries *entries) {
-    return entries->race->test.cus ? entries->race->test.cus : entries->cus;
+    return entries->benchmark->test.cus ? entries->benchmark->test.cus : entries->cus;
 }
 
-void race_enter(const Entries *entries, uint32_t kernel, uint32_t splits, bool picked) {
+void benchmark_enter(const Entries *entries, uint32_t kernel, uint32_t splits, bool picked) {
     const ckrt_kernel *entry = &entries->target->kernels[kernel]->entry;
-    Race *race = entries->race;
+    Benchmark *benchmark = entries->benchmark;
     ckrt_size size;
     if (!find_size(entries, kernel, &size)) {
         return;
     }
     size.splits = splits ? splits : size.splits;
     const ckrt_geometry geometry = ckrt_cover(entry, &size, cus_of(entries));
-    for (size_t i = 0; i < race->our_count; ++i) {
-        if (race->ours[i].kernel == kernel && race->ours[i].splits == geometry.splits) {
+    for (size_t i = 0; i < benchmark->our_count; ++i) {
+        if (benchmark->ours[i].kernel == kernel && benchmark->ours[i].splits == geometry.splits) {
             return;
         }
     }
-    ARENA_PUSH(entries->arena, race->ours, race->our_count,
+    ARENA_PUSH(entries->arena, benchmark->ours, benchmark->our_count,
                (Timing){.kernel = kernel,
                         .splits = geometry.splits,
                         .picked = picked,
@@ -44,10 +44,10 @@ void race_enter(const Entries *entries, uint32_t kernel, uint32_t splits, bool p
 }
 
 /* Round counts, and those that just fill the device. */
-void race_enter_splits(const Entries *entries, uint32_t kernel) {
+void benchmark_enter_splits(const Entries *entries, uint32_t kernel) {
     const ckrt_kernel *entry = &entries->target->kernels[kernel]->entry;
     ckrt_size size;
-    if (entry->grid != CKRT_GRID_SPLITK || entry->sharing.splits || entries->race->test.splits ||
+    if (entry->grid != CKRT_GRID_SPLITK || entry->split.splits || entries->benchmark->test.splits ||
         !find_size(entries, kernel, &size)) {
         return;
     }
@@ -59,24 +59,26 @@ void race_enter_splits(const Entries *entries, uint32_t kernel) {
     for (size_t i = 0; i < COUNT_OF(counts); ++i) {
         if (counts[i] == 1 || (counts[i] > 1 && counts[i] <= geometry.steps &&
                                counts[i] * tiles <= MOST_SPLIT_ROUNDS * held)) {
-            race_enter(entries, kernel, (uint32_t)counts[i], false);
+            benchmark_enter(entries, kernel, (uint32_t)counts[i], false);
         }
     }
 }
 
-Status race_load(const RigRequest *request, const Race *races, size_t count, Rig *rig) {
-    RigRequest only = *request;
+Status benchmark_load(const ContextRequest *request, const Benchmark *benchmarks, size_t count,
+                      DeviceContext *context) {
+    ContextRequest only = *request;
     const Plan **kernels = NULL;
-    bool *listed = ARENA_NEW(only.arena, bool, rig->plan->kernel_count);
-    for (const Race *race = races; race < races + count; ++race) {
-        for (const Timing *timing = race->ours; timing < race->ours + race->our_count; ++timing) {
+    bool *listed = ARENA_NEW(only.arena, bool, context->plan->kernel_count);
+    for (const Benchmark *benchmark = benchmarks; benchmark < benchmarks + count; ++benchmark) {
+        for (const Timing *timing = benchmark->ours;
+             timing < benchmark->ours + benchmark->our_count; ++timing) {
             if (!listed[timing->kernel]) {
                 ARENA_PUSH(only.arena, kernels, only.only_count,
-                           rig->plan->kernels[timing->kernel]);
+                           context->plan->kernels[timing->kernel]);
             }
             listed[timing->kernel] = true;
         }
     }
     only.only = kernels;
-    return rig_load(&only, rig);
+    return context_load(&only, context);
 }

@@ -146,8 +146,8 @@ static Setting type_setting(TypeId type) {
 
 /* The peers multiply 8-bit operands only where both lie along K, and have no e5m2 x e5m2. */
 static void choose_types(const Problem *problem, Spec *spec) {
-    const ElementType *a = problem->fed[CKRT_A];
-    const ElementType *b = problem->fed[CKRT_B];
+    const ElementType *a = problem->mma_types[CKRT_A];
+    const ElementType *b = problem->mma_types[CKRT_B];
     const ElementType *c = problem->types[CKRT_C];
     const bool known = peer_type(a) >= 0 && peer_type(b) >= 0 &&
                        (a != b || (a->id != TYPE_E5M2 && a->id != TYPE_E5M2FNUZ));

@@ -44,7 +44,8 @@ static int choose_arithmetic(const Problem *problem, PeerProblem *prepared) {
         return numbers->compute_i32;
     default:
         prepared->one.f32 = 1;
-        return problem->fed[CKRT_A]->id == TYPE_TF32 ? numbers->compute_tf32 : numbers->compute_f32;
+        return problem->mma_types[CKRT_A]->id == TYPE_TF32 ? numbers->compute_tf32
+                                                           : numbers->compute_f32;
     }
 }
 

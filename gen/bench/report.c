@@ -13,14 +13,15 @@ static const char *kernel_of(const BenchReport *report, const Timing *timing) {
     return report->target->kernels[timing->kernel]->entry.name;
 }
 
-static const OperationPlan *operation_of(const BenchReport *report, const Race *race) {
-    return &report->target->operations[race->operation];
+static const OperationPlan *operation_of(const BenchReport *report, const Benchmark *benchmark) {
+    return &report->target->operations[benchmark->operation];
 }
 
 /* 0 where it has no time. */
-static double our_us(const Race *race, bool fastest) {
+static double our_us(const Benchmark *benchmark, bool fastest) {
     double us = 0;
-    for (const Timing *timing = race->ours; timing < race->ours + race->our_count; ++timing) {
+    for (const Timing *timing = benchmark->ours; timing < benchmark->ours + benchmark->our_count;
+         ++timing) {
         if (fastest ? timing->us > 0 && (us == 0 || timing->us < us) : timing->picked) {
             us = timing->us;
         }
@@ -38,10 +39,13 @@ typedef struct Mean {
 static Mean mean_ratio(const BenchReport *report, int64_t operation, PeerKind kind, bool fastest) {
     Mean mean = {.least = INFINITY};
     double logs = 0;
-    for (const Race *race = report->races; race < report->races + report->race_count; ++race) {
-        const double us = our_us(race, fastest);
-        const double other = kind == PEER_KINDS ? our_us(race, true) : race->peers[kind].us;
-        if ((operation == ALL_OPERATIONS || race->operation == operation) && us > 0 && other > 0) {
+    for (const Benchmark *benchmark = report->benchmarks;
+         benchmark < report->benchmarks + report->benchmark_count; ++benchmark) {
+        const double us = our_us(benchmark, fastest);
+        const double other =
+            kind == PEER_KINDS ? our_us(benchmark, true) : benchmark->peers[kind].us;
+        if ((operation == ALL_OPERATIONS || benchmark->operation == operation) && us > 0 &&
+            other > 0) {
             logs += log(other / us);
             mean.least = fmin(mean.least, other / us);
             ++mean.count;
@@ -60,11 +64,12 @@ static void print_peer(const BenchRequest *request, const BenchReport *report, P
     fprintf(request->out,
             "The %s peer is %s; a ratio is its time over ours. It has no scales or epilogue:\n",
             peer_keys[kind], report->peers[kind]);
-    for (size_t i = 0; i < report->race_count; ++i) {
-        const OperationPlan *stand_in = report->races[i].stand_ins[kind];
-        if (stand_in && (i == 0 || report->races[i - 1].operation != report->races[i].operation)) {
+    for (size_t i = 0; i < report->benchmark_count; ++i) {
+        const OperationPlan *stand_in = report->benchmarks[i].stand_ins[kind];
+        if (stand_in &&
+            (i == 0 || report->benchmarks[i - 1].operation != report->benchmarks[i].operation)) {
             fprintf(request->out, "  for %s, %s\n", stand_in->operation->name,
-                    types_of(request->rig.arena, stand_in->problem));
+                    types_of(request->context.arena, stand_in->problem));
         }
     }
 }
@@ -90,12 +95,12 @@ void bench_print_heading(const BenchRequest *request, const BenchReport *report)
     fflush(out);
 }
 
-static void print_timing(const BenchRequest *request, const BenchReport *report, const Race *race,
-                         const Timing *timing) {
+static void print_timing(const BenchRequest *request, const BenchReport *report,
+                         const Benchmark *benchmark, const Timing *timing) {
     FILE *out = request->out;
-    const OperationPlan *operation = operation_of(report, race);
+    const OperationPlan *operation = operation_of(report, benchmark);
     fprintf(out, "%-12s %-17s ", operation->operation->name,
-            shape_spell(request->rig.arena, &race->test.shape));
+            shape_spell(request->context.arena, &benchmark->test.shape));
     if (timing->us == 0) {
         fprintf(out, "%s %s, splits=%u: %s\n", timing->fault ? "FAIL" : "skip",
                 kernel_of(report, timing), timing->splits,
@@ -103,11 +108,12 @@ static void print_timing(const BenchRequest *request, const BenchReport *report,
         return;
     }
     fprintf(out, "%9.2f %8.1f %6.0f ", timing->us,
-            case_flops(&race->test, operation->problem) / timing->us / 1e6,
-            case_bytes(&race->test, operation->problem) / timing->us / 1e3);
+            case_flops(&benchmark->test, operation->problem) / timing->us / 1e6,
+            case_bytes(&benchmark->test, operation->problem) / timing->us / 1e3);
     for (PeerKind kind = 0; kind < PEER_KINDS; ++kind) {
-        if (race->peers[kind].us > 0) {
-            fprintf(out, "%9.2f %6.3f ", race->peers[kind].us, race->peers[kind].us / timing->us);
+        if (benchmark->peers[kind].us > 0) {
+            fprintf(out, "%9.2f %6.3f ", benchmark->peers[kind].us,
+                    benchmark->peers[kind].us / timing->us);
         } else if (report->peers[kind]) {
             fprintf(out, "%9s %6s ", "-", "-");
         }
@@ -121,14 +127,15 @@ static void print_timing(const BenchRequest *request, const BenchReport *report,
     fprintf(out, "%6u %s\n", timing->splits, kernel_of(report, timing));
 }
 
-void bench_print_race(const BenchRequest *request, const BenchReport *report, const Race *race) {
-    for (size_t i = 0; i < race->our_count; ++i) {
-        print_timing(request, report, race, &race->ours[i]);
+void bench_print_benchmark(const BenchRequest *request, const BenchReport *report,
+                           const Benchmark *benchmark) {
+    for (size_t i = 0; i < benchmark->our_count; ++i) {
+        print_timing(request, report, benchmark, &benchmark->ours[i]);
     }
     for (PeerKind kind = 0; kind < PEER_KINDS; ++kind) {
-        if (race->peers[kind].fault) {
+        if (benchmark->peers[kind].fault) {
             fprintf(request->out, "  the %s peer has no time: %s\n", peer_keys[kind],
-                    race->peers[kind].fault);
+                    benchmark->peers[kind].fault);
         }
     }
     fflush(request->out);
@@ -170,17 +177,19 @@ static void write_timing(Json *json, const Timing *timing) {
     json_end_object(json);
 }
 
-static void write_race(Json *json, Arena *arena, const BenchReport *report, const Race *race) {
-    const OperationPlan *operation = operation_of(report, race);
+static void write_benchmark(Json *json, Arena *arena, const BenchReport *report,
+                            const Benchmark *benchmark) {
+    const OperationPlan *operation = operation_of(report, benchmark);
     json_begin_object(json, NULL);
     json_string(json, "operation", operation->operation->name);
-    json_int(json, "m", race->test.shape.extent[CKRT_M]);
-    json_int(json, "n", race->test.shape.extent[CKRT_N]);
-    json_int(json, "k", race->test.shape.extent[CKRT_K]);
-    json_string(json, "with", case_spell(arena, &race->test, operation->problem));
-    json_double(json, "bytes", case_bytes(&race->test, operation->problem));
+    json_int(json, "m", benchmark->test.shape.extent[CKRT_M]);
+    json_int(json, "n", benchmark->test.shape.extent[CKRT_N]);
+    json_int(json, "k", benchmark->test.shape.extent[CKRT_K]);
+    json_string(json, "with", case_spell(arena, &benchmark->test, operation->problem));
+    json_double(json, "bytes", case_bytes(&benchmark->test, operation->problem));
     json_begin_array(json, "kernels");
-    for (const Timing *timing = race->ours; timing < race->ours + race->our_count; ++timing) {
+    for (const Timing *timing = benchmark->ours; timing < benchmark->ours + benchmark->our_count;
+         ++timing) {
         json_begin_object(json, NULL);
         json_inline(json);
         json_string(json, "name", kernel_of(report, timing));
@@ -191,12 +200,12 @@ static void write_race(Json *json, Arena *arena, const BenchReport *report, cons
     }
     json_end_array(json);
     for (PeerKind kind = 0; kind < PEER_KINDS; ++kind) {
-        if (race->stand_ins[kind]) {
+        if (benchmark->stand_ins[kind]) {
             json_begin_object(json, peer_keys[kind]);
             json_inline(json);
-            json_string(json, "types", types_of(arena, race->stand_ins[kind]->problem));
-            json_int(json, "choice", race->peers[kind].kernel);
-            write_timing(json, &race->peers[kind]);
+            json_string(json, "types", types_of(arena, benchmark->stand_ins[kind]->problem));
+            json_int(json, "choice", benchmark->peers[kind].kernel);
+            write_timing(json, &benchmark->peers[kind]);
         }
     }
     json_end_object(json);
@@ -225,8 +234,8 @@ void bench_json(const BenchReport *report, Text *out) {
         }
     }
     json_begin_array(&json, "shapes");
-    for (size_t i = 0; i < report->race_count; ++i) {
-        write_race(&json, &scratch, report, &report->races[i]);
+    for (size_t i = 0; i < report->benchmark_count; ++i) {
+        write_benchmark(&json, &scratch, report, &report->benchmarks[i]);
     }
     json_end_array(&json);
     json_end_object(&json);

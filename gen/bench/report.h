@@ -8,7 +8,8 @@
 enum { BENCH_REPORT_VERSION = 1 };
 
 void bench_print_heading(const BenchRequest *request, const BenchReport *report);
-void bench_print_race(const BenchRequest *request, const BenchReport *report, const Race *race);
+void bench_print_benchmark(const BenchRequest *request, const BenchReport *report,
+                           const Benchmark *benchmark);
 /* The geometric means, for each operation and for all. */
 void bench_print_means(const BenchRequest *request, const BenchReport *report);
 

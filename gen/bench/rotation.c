@@ -14,7 +14,7 @@ static void *address_of(const Rotation *rotation, uint32_t operand, int copy) {
 
 static ckrt_status copy_operand(Rotation *rotation, uint32_t operand) {
     const Stage *stage = &rotation->trial.stage;
-    Device *device = &stage->rig->device;
+    Device *device = &stage->context->device;
     const int64_t bytes = tensor_bytes(&stage->tensors[operand]);
     rotation->copy_bytes[operand] = (size_t)round_up(bytes + COPY_ALIGNMENT, COPY_ALIGNMENT);
     ckrt_status status =
@@ -27,10 +27,10 @@ static ckrt_status copy_operand(Rotation *rotation, uint32_t operand) {
     return status;
 }
 
-ckrt_status rotation_open(Rotation *rotation, Rig *rig, Arena *arena, const TrialSpec *spec,
-                          double bytes) {
+ckrt_status rotation_open(Rotation *rotation, DeviceContext *context, Arena *arena,
+                          const TrialSpec *spec, double bytes) {
     Trial *trial = &rotation->trial;
-    ckrt_status status = trial_status(trial, trial_begin(trial, rig, arena, spec));
+    ckrt_status status = trial_status(trial, trial_begin(trial, context, arena, spec));
     if (status != CKRT_OK) {
         return status;
     }
@@ -45,7 +45,7 @@ ckrt_status rotation_open(Rotation *rotation, Rig *rig, Arena *arena, const Tria
 void rotation_close(Rotation *rotation) {
     for (size_t i = 0; i < COUNT_OF(rotation->slabs); ++i) {
         if (rotation->slabs[i]) {
-            device_release(&rotation->trial.stage.rig->device, rotation->slabs[i]);
+            device_release(&rotation->trial.stage.context->device, rotation->slabs[i]);
         }
     }
     trial_end(&rotation->trial);

@@ -13,8 +13,8 @@ typedef struct Rotation {
 } Rotation;
 
 /* Makes enough copies to fill `bytes`. Whatever the status, rotation_close() must follow. */
-ckrt_status rotation_open(Rotation *rotation, Rig *rig, Arena *arena, const TrialSpec *spec,
-                          double bytes);
+ckrt_status rotation_open(Rotation *rotation, DeviceContext *context, Arena *arena,
+                          const TrialSpec *spec, double bytes);
 void rotation_close(Rotation *rotation);
 
 ckrt_problem rotation_call(const Rotation *rotation, int copy);

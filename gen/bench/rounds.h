@@ -20,9 +20,9 @@ typedef struct Contest {
     const Plan *varied; /* whose neighbours were last added */
 } Contest;
 
-typedef struct Heat {
+typedef struct Round {
     const TuneRequest *request;
-    Rig *rig; /* its device is open, and nothing is loaded */
+    DeviceContext *context; /* its device is open, and nothing is loaded */
     const ckrt_compiler *compiler;
     const OperationPlan *operation;
     Contest *contests;
@@ -31,10 +31,10 @@ typedef struct Heat {
      * kernels that other shapes have already, and prefers those unless they are clearly slower. */
     bool final;
     const Candidates *kept;
-} Heat;
+} Round;
 
 /* Updates the standings. Sets `wrong` if a kernel gave a wrong result or did not compile, which it
  * has reported, as it has any other status than STATUS_DONE. */
-Status heat_run(const Heat *heat, bool *wrong);
+Status round_run(const Round *round_plan, bool *wrong);
 
 #endif

@@ -22,7 +22,7 @@ typedef struct Gain {
 typedef struct Tuner {
     const TuneRequest *request;
     Tuning *tuning;
-    Rig *rig;
+    DeviceContext *context;
     const ckrt_device *device;
     const ckrt_compiler *compiler;
     const OperationPlan *operation;
@@ -33,7 +33,7 @@ typedef struct Tuner {
 } Tuner;
 
 static TuningRow place_of(const Tuner *tuner, const Case *test) {
-    Arena *arena = tuner->request->rig.arena;
+    Arena *arena = tuner->request->context.arena;
     const int64_t *extent = test->shape.extent;
     return (TuningRow){.arch = tuner->request->target->target->name,
                        .operation = tuner->operation->operation->name,
@@ -71,7 +71,7 @@ static void print_gain(FILE *out, const char *name, const Gain *gain) {
 static void report_row(Tuner *tuner, const TuningRow *row, const Case *test, const char *remark) {
     FILE *out = tuner->request->out;
     fprintf(out, "%-12s %-17s %10.2f %9.2f %6.3f %6d %s%s\n", row->operation,
-            shape_spell(tuner->request->rig.arena, &test->shape), row->untuned_us, row->us,
+            shape_spell(tuner->request->context.arena, &test->shape), row->untuned_us, row->us,
             row->untuned_us / row->us, (int)fmax((double)row->splits, 1), row->kernel, remark);
     fflush(out);
     add_gain(&tuner->gains[tuner->operation - tuner->request->target->operations],
@@ -80,8 +80,8 @@ static void report_row(Tuner *tuner, const TuningRow *row, const Case *test, con
 }
 
 static TunedShape subject_of(const Tuner *tuner, const Case *test) {
-    return (TunedShape){tuner->request->rig.arena, tuner->request->target->target, tuner->operation,
-                        test->shape};
+    return (TunedShape){tuner->request->context.arena, tuner->request->target->target,
+                        tuner->operation, test->shape};
 }
 
 /* A row stands if its keys still give its kernel, unless it is modelled and this is a GPU. */
@@ -94,7 +94,7 @@ static bool resumes(Tuner *tuner, const Case *test) {
     }
     const TunedShape subject = subject_of(tuner, test);
     const TargetPlan *target = tuner->request->target;
-    const uint32_t known = rig_find_kernel(target, row->kernel);
+    const uint32_t known = context_find_kernel(target, row->kernel);
     const Spec keys = tuning_row_keys(row);
     const Plan *plan =
         known < target->kernel_count ? target->kernels[known] : tuned_kernel(&subject, &keys);
@@ -111,18 +111,17 @@ static void keep_row(Tuner *tuner, const Contest *contest) {
     TuningRow row = place_of(tuner, &contest->test);
     row.kernel = entry->name;
     const Spec keys = plan_keys(contest->best.plan);
-    tuning_set_row_keys(tuner->request->rig.arena, &row, &keys);
-    row.splits =
-        entry->grid == CKRT_GRID_SPLITK && !entry->sharing.splits ? contest->best.splits : 0;
+    tuning_set_row_keys(tuner->request->context.arena, &row, &keys);
+    row.splits = entry->grid == CKRT_GRID_SPLITK && !entry->split.splits ? contest->best.splits : 0;
     row.us = contest->best.us;
     row.untuned_us = contest->untuned.us;
     TuningRow *old = find_row(tuner->tuning, &row);
     if (old) {
         *old = row;
     } else {
-        ARENA_PUSH(tuner->request->rig.arena, tuner->tuning->rows, tuner->tuning->count, row);
+        ARENA_PUSH(tuner->request->context.arena, tuner->tuning->rows, tuner->tuning->count, row);
     }
-    tuned_add(tuner->request->rig.arena, contest->best.plan, &tuner->kept);
+    tuned_add(tuner->request->context.arena, contest->best.plan, &tuner->kept);
     report_row(tuner, &row, &contest->test, "");
 }
 
@@ -136,7 +135,7 @@ Tuning tune_load(Arena *arena, const char *path, Diagnostics *diag) {
 static void reload(const Tuner *tuner) {
     const TuneRequest *request = tuner->request;
     Diagnostics unheard = {0};
-    const Tuning now = tune_load(request->rig.arena, request->path, &unheard);
+    const Tuning now = tune_load(request->context.arena, request->path, &unheard);
     if (unheard.errors == 0 && now.count > 0) {
         *tuner->tuning = now;
     }
@@ -150,7 +149,7 @@ static Status save(const Tuner *tuner) {
     const int error = files_write_atomic(request->path, text.bytes, text.size);
     text_free(&text);
     if (error) {
-        diag_error(request->rig.diag, NOWHERE, "cannot write %s: %s", request->path,
+        diag_error(request->context.diag, NOWHERE, "cannot write %s: %s", request->path,
                    strerror(error));
     }
     return error ? STATUS_BAD_INPUT : STATUS_DONE;
@@ -158,16 +157,16 @@ static Status save(const Tuner *tuner) {
 
 /* Returns false if tuning cannot go on. A wrong kernel only drops out. */
 static bool hold(Tuner *tuner, Contest *contests, size_t count, bool final) {
-    const Heat heat = {.request = tuner->request,
-                       .rig = tuner->rig,
-                       .compiler = tuner->compiler,
-                       .operation = tuner->operation,
-                       .contests = contests,
-                       .count = count,
-                       .kept = &tuner->kept,
-                       .final = final};
+    const Round round_plan = {.request = tuner->request,
+                              .context = tuner->context,
+                              .compiler = tuner->compiler,
+                              .operation = tuner->operation,
+                              .contests = contests,
+                              .count = count,
+                              .kept = &tuner->kept,
+                              .final = final};
     bool wrong = false;
-    const Status status = heat_run(&heat, &wrong);
+    const Status status = round_run(&round_plan, &wrong);
     tuner->status = wrong ? STATUS_WRONG : tuner->status != STATUS_DONE ? tuner->status : status;
     return status == STATUS_DONE;
 }
@@ -210,13 +209,14 @@ static bool begin_contest(const Tuner *tuner, uint32_t operation, const Shape *s
     const TuneRequest *request = tuner->request;
     uint32_t kernel = 0;
     *contest = (Contest){0};
-    if (!suites_parse_case(&request->rig, tuner->operation, shape, request->with, &contest->test) ||
-        !rig_dispatch(&request->rig, request->target, operation, &contest->test, tuner->device->cus,
-                      &kernel)) {
+    if (!suites_parse_case(&request->context, tuner->operation, shape, request->with,
+                           &contest->test) ||
+        !context_dispatch(&request->context, request->target, operation, &contest->test,
+                          tuner->device->cus, &kernel)) {
         return false;
     }
     contest->best.plan = contest->untuned.plan = request->target->kernels[kernel];
-    tuned_add(request->rig.arena, contest->best.plan, &contest->tried);
+    tuned_add(request->context.arena, contest->best.plan, &contest->tried);
     return true;
 }
 
@@ -227,7 +227,7 @@ static bool tune_operation(Tuner *tuner, uint32_t index) {
     size_t shape_count = request->shape_count;
     const Shape *shapes = request->shapes;
     if (shape_count == 0 && tuner->operation->operation->shape_count > 0) {
-        shapes = shapes_to_steer(request->rig.arena, tuner->operation->operation, &shape_count);
+        shapes = shapes_to_steer(request->context.arena, tuner->operation->operation, &shape_count);
     }
     Contest contests[SHAPES_AT_ONCE];
     size_t count = 0;
@@ -260,7 +260,7 @@ static void print_heading(const Tuner *tuner) {
 
 static void print_gains(const Tuner *tuner) {
     const TuneRequest *request = tuner->request;
-    const Config *config = request->rig.plan->config;
+    const Config *config = request->context.plan->config;
     for (size_t i = 0; i < config->operation_count; ++i) {
         print_gain(request->out, config->operations[i].name, &tuner->gains[i]);
     }
@@ -272,8 +272,8 @@ static void print_gains(const Tuner *tuner) {
 
 static Status tune_operations(Tuner *tuner) {
     const TuneRequest *request = tuner->request;
-    const size_t count = request->rig.plan->config->operation_count;
-    tuner->gains = ARENA_NEW(request->rig.arena, Gain, count);
+    const size_t count = request->context.plan->config->operation_count;
+    tuner->gains = ARENA_NEW(request->context.arena, Gain, count);
     print_heading(tuner);
     bool going = true;
     for (uint32_t i = 0; going && i < count; ++i) {
@@ -282,7 +282,7 @@ static Status tune_operations(Tuner *tuner) {
     if (tuner->overall.shapes > 0) {
         print_gains(tuner);
     } else if (tuner->status == STATUS_DONE) {
-        diag_error(request->rig.diag, NOWHERE,
+        diag_error(request->context.diag, NOWHERE,
                    "there is nothing to tune; list `shapes` in the config, or give --shape");
         return STATUS_BAD_INPUT;
     }
@@ -292,19 +292,20 @@ static Status tune_operations(Tuner *tuner) {
 
 /* The heats share the device, with its pinned memory, and one search for a compiler. */
 Status tune_library(const TuneRequest *request, Tuning *tuning) {
-    Rig rig;
-    Tuner tuner = {.request = request, .tuning = tuning, .rig = &rig, .device = &rig.device.ckrt};
-    Status status = rig_open_device(&request->rig, request->target, &rig);
+    DeviceContext context;
+    Tuner tuner = {
+        .request = request, .tuning = tuning, .context = &context, .device = &context.device.ckrt};
+    Status status = context_open_device(&request->context, request->target, &context);
     if (status == STATUS_DONE) {
-        tuner.compiler = rig_find_compiler(&request->rig, request->target, &rig.device);
-        rig.missing =
-            tuner.compiler ? NULL : arena_format(request->rig.arena, "%s", ckrt_last_error());
+        tuner.compiler = context_find_compiler(&request->context, request->target, &context.device);
+        context.missing =
+            tuner.compiler ? NULL : arena_format(request->context.arena, "%s", ckrt_last_error());
         status = tuner.compiler ? tune_operations(&tuner) : STATUS_NO_TOOL;
-        rig_close(&rig);
+        context_close(&context);
     }
-    if (rig.missing) {
-        diag_error(request->rig.diag, NOWHERE, "cannot tune %s: %s", request->target->target->name,
-                   rig.missing);
+    if (context.missing) {
+        diag_error(request->context.diag, NOWHERE, "cannot tune %s: %s",
+                   request->target->target->name, context.missing);
     }
     return status;
 }

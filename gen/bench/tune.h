@@ -5,7 +5,7 @@
 #include "bench/benchmark.h"
 
 typedef struct TuneRequest {
-    RigRequest rig; /* its plan has no tuning; with DEVICE_SIM, times are modelled */
+    ContextRequest context; /* its plan has no tuning; with DEVICE_SIM, times are modelled */
     FILE *out;
     const TargetPlan *target;
     const Shape *shapes; /* if there are any, they replace the config's */
@@ -13,7 +13,7 @@ typedef struct TuneRequest {
     const char *with;
     int rounds;   /* of changing one key at a time */
     bool restart; /* tunes again the shapes that the file has already */
-    RaceLimits limits;
+    BenchmarkLimits limits;
     const char *path; /* that is written again after every few shapes; a stream, only at the end */
 } TuneRequest;
 

@@ -4,21 +4,21 @@
 #include "cli/destination.h"
 
 /* An MI300X's last cache holds 256 MB. */
-static const RaceLimits limits = {.seconds = 0.25, .rotated_bytes = 512e6, .replay_us = 1500};
+static const BenchmarkLimits limits = {.seconds = 0.25, .rotated_bytes = 512e6, .replay_us = 1500};
 
 Status cli_bench(const Invocation *invocation) {
     const LibraryPlan *plan = cli_plan(invocation);
     if (!plan) {
         return STATUS_BAD_INPUT;
     }
-    BenchRequest request = {.rig = cli_rig_request(invocation, plan),
+    BenchRequest request = {.context = cli_context_request(invocation, plan),
                             .out = stdout,
                             .shapes = invocation->shapes,
                             .shape_count = invocation->shape_count,
                             .with = invocation->with,
                             .each = invocation->each,
                             .limits = limits};
-    if (!(request.target = cli_timed_target(invocation, "bench", &request.rig))) {
+    if (!(request.target = cli_timed_target(invocation, "bench", &request.context))) {
         return STATUS_NO_TOOL;
     }
     const BenchReport report = bench_library(&request);

@@ -1,14 +1,14 @@
 #include "cli/checks.h"
 
-RigRequest cli_rig_request(const Invocation *invocation, const LibraryPlan *plan) {
-    return (RigRequest){.arena = invocation->arena,
-                        .diag = invocation->diag,
-                        .plan = plan,
-                        .program = invocation->program,
-                        .device = invocation->device,
-                        .templates = invocation->templates,
-                        .compiler = invocation->compiler,
-                        .jobs = invocation->jobs};
+ContextRequest cli_context_request(const Invocation *invocation, const LibraryPlan *plan) {
+    return (ContextRequest){.arena = invocation->arena,
+                            .diag = invocation->diag,
+                            .plan = plan,
+                            .program = invocation->program,
+                            .device = invocation->device,
+                            .templates = invocation->templates,
+                            .compiler = invocation->compiler,
+                            .jobs = invocation->jobs};
 }
 
 /* Failing that, the first, which cksim then refuses. */
@@ -22,10 +22,11 @@ static const TargetPlan *first_amd_target(const LibraryPlan *plan) {
 }
 
 const TargetPlan *cli_timed_target(const Invocation *invocation, const char *command,
-                                   RigRequest *request) {
+                                   ContextRequest *request) {
     const bool modelled = invocation->device == DEVICE_SIM;
     request->device = modelled ? DEVICE_SIM : DEVICE_GPU;
-    const TargetPlan *target = modelled ? first_amd_target(request->plan) : rig_gpu_target(request);
+    const TargetPlan *target =
+        modelled ? first_amd_target(request->plan) : context_gpu_target(request);
     if (!target) {
         diag_error(invocation->diag, NOWHERE, "%s needs a GPU of an arch that the config lists",
                    command);

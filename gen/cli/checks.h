@@ -5,11 +5,11 @@
 #include "cli/cli.h"
 #include "device/context.h"
 
-RigRequest cli_rig_request(const Invocation *invocation, const LibraryPlan *plan);
+ContextRequest cli_context_request(const Invocation *invocation, const LibraryPlan *plan);
 
 /* The GPU's target, or with --device sim the first AMD one; sets the request's device to suit. NULL
  * after an error. */
 const TargetPlan *cli_timed_target(const Invocation *invocation, const char *command,
-                                   RigRequest *request);
+                                   ContextRequest *request);
 
 #endif

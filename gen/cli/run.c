@@ -28,10 +28,11 @@ static bool check_one_operation(const Invocation *invocation, const Config *conf
 }
 
 /* The GPU's arch, else the first that cksim runs, else the first. */
-static const TargetPlan *choose_target(const RigRequest *request) {
+static const TargetPlan *choose_target(const ContextRequest *request) {
     const LibraryPlan *plan = request->plan;
-    const TargetPlan *target =
-        plan->target_count > 1 && request->device != DEVICE_SIM ? rig_gpu_target(request) : NULL;
+    const TargetPlan *target = plan->target_count > 1 && request->device != DEVICE_SIM
+                                   ? context_gpu_target(request)
+                                   : NULL;
     for (size_t i = 0; !target && i < plan->target_count; ++i) {
         if (!plan->targets[i].target->dialect->cuda_driver &&
             plan->targets[i].operations->problem) {
@@ -236,8 +237,8 @@ Status cli_run(const Invocation *invocation) {
         diag_error(invocation->diag, NOWHERE, "run takes one arch, not '%s'", invocation->arch);
         return STATUS_BAD_INPUT;
     }
-    RunRequest request = {.rig = cli_rig_request(invocation, plan)};
-    request.target = choose_target(&request.rig);
+    RunRequest request = {.context = cli_context_request(invocation, plan)};
+    request.target = choose_target(&request.context);
     if (!request.target->operations->problem) {
         diag_error(invocation->diag, NOWHERE, "%s does not exist on %s",
                    plan->config->operations->name, request.target->target->name);

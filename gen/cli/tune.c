@@ -8,7 +8,7 @@
 
 enum { USUAL_ROUNDS = 2 };
 
-static const RaceLimits limits = {
+static const BenchmarkLimits limits = {
     .seconds = 0.1, .rotated_bytes = 512e6, .replay_us = 1000, .hopeless_ratio = 1.25};
 
 /* -o, else the file that the config names, else one beside the config. */
@@ -34,7 +34,7 @@ Status cli_tune(const Invocation *invocation) {
     if (invocation->diag->errors) {
         return STATUS_BAD_INPUT;
     }
-    TuneRequest request = {.rig = cli_rig_request(invocation, plan),
+    TuneRequest request = {.context = cli_context_request(invocation, plan),
                            .out = stdout,
                            .shapes = invocation->shapes,
                            .shape_count = invocation->shape_count,
@@ -43,7 +43,7 @@ Status cli_tune(const Invocation *invocation) {
                            .restart = invocation->restart,
                            .limits = limits,
                            .path = path};
-    if (!(request.target = cli_timed_target(invocation, "tune", &request.rig))) {
+    if (!(request.target = cli_timed_target(invocation, "tune", &request.context))) {
         return STATUS_NO_TOOL;
     }
     const Status status = tune_library(&request, &tuning);

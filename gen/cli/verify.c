@@ -38,7 +38,7 @@ static const char *base_command(const Invocation *invocation) {
 static SweepRequest make_request(const Invocation *invocation, const LibraryPlan *plan) {
     const int usual_timeout = invocation->whole ? 0 : USUAL_TIMEOUT_SECONDS;
     return (SweepRequest){
-        .cases = {.rig = cli_rig_request(invocation, plan),
+        .cases = {.context = cli_context_request(invocation, plan),
                   .shapes = invocation->shapes,
                   .shape_count = invocation->shape_count,
                   .with = invocation->with},

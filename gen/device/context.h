@@ -6,7 +6,7 @@
 #include "device/device.h"
 #include "device/tensor.h"
 
-typedef struct RigRequest {
+typedef struct ContextRequest {
     Arena *arena;
     Diagnostics *diag;
     const LibraryPlan *plan;
@@ -19,43 +19,45 @@ typedef struct RigRequest {
     const Plan *const *only;    /* if not NULL, the only kernels that are loaded */
     size_t only_count;
     bool keeps_going; /* as in BuildRequest */
-} RigRequest;
+} ContextRequest;
 
-typedef struct Rig {
+typedef struct DeviceContext {
     const TargetPlan *plan;
     const BuiltTarget *built;
     Device device;
     ckrt_library *library;
     int jobs;
     const char *missing; /* why the target has no device or no compiler */
-} Rig;
+} DeviceContext;
 
 /* Loads the kernels. STATUS_NO_TOOL with `missing` set is left for the
- * caller to report, and any other failure has been reported. Only success needs rig_close(). */
-Status rig_open(const RigRequest *request, const TargetPlan *target, Rig *rig);
+ * caller to report, and any other failure has been reported. Only success needs context_close(). */
+Status context_open(const ContextRequest *request, const TargetPlan *target,
+                    DeviceContext *context);
 /* Its two halves, for a caller that chooses kernels by the device. Success of the first needs
- * rig_close(). */
-Status rig_open_device(const RigRequest *request, const TargetPlan *target, Rig *rig);
-Status rig_load(const RigRequest *request, Rig *rig);
-/* Undoes rig_load(), so that the device can serve another plan of its target. */
-void rig_unload(Rig *rig);
-void rig_close(Rig *rig);
+ * context_close(). */
+Status context_open_device(const ContextRequest *request, const TargetPlan *target,
+                           DeviceContext *context);
+Status context_load(const ContextRequest *request, DeviceContext *context);
+/* Undoes context_load(), so that the device can serve another plan of its target. */
+void context_unload(DeviceContext *context);
+void context_close(DeviceContext *context);
 
 /* The compiler for a target's kernels on an open device, as ckrt_compiler_find() gives it. */
-ckrt_status rig_search_compiler(const RigRequest *request, const TargetPlan *target,
-                                const Device *device, ckrt_compiler *compiler);
+ckrt_status context_search_compiler(const ContextRequest *request, const TargetPlan *target,
+                                    const Device *device, ckrt_compiler *compiler);
 /* The same in the request's arena. NULL leaves a sentence in ckrt_last_error(). */
-const ckrt_compiler *rig_find_compiler(const RigRequest *request, const TargetPlan *target,
-                                       const Device *device);
+const ckrt_compiler *context_find_compiler(const ContextRequest *request, const TargetPlan *target,
+                                           const Device *device);
 
 /* The target that a GPU of this machine runs, or NULL. */
-const TargetPlan *rig_gpu_target(const RigRequest *request);
+const TargetPlan *context_gpu_target(const ContextRequest *request);
 
 /* The index of a kernel of this name, or the count of kernels. */
-uint32_t rig_find_kernel(const TargetPlan *target, const char *name);
+uint32_t context_find_kernel(const TargetPlan *target, const char *name);
 
 /* The kernel that dispatch picks; otherwise reports an error. */
-bool rig_dispatch(const RigRequest *request, const TargetPlan *target, uint32_t operation,
-                  const Case *test, uint32_t cus, uint32_t *kernel);
+bool context_dispatch(const ContextRequest *request, const TargetPlan *target, uint32_t operation,
+                      const Case *test, uint32_t cus, uint32_t *kernel);
 
 #endif

@@ -48,8 +48,8 @@ static ckrt_status place_operand(Stage *stage, uint32_t operand) {
                                  .slot = tensor->written ? operand : CKRT_A,
                                  .output = tensor->written && !stage->test->zero_beta,
                                  .guarded = tensor->written || !stage->bare_inputs};
-    const ckrt_status status =
-        buffer_open(&stage->buffers[operand], &stage->rig->device, stage->rig->jobs, &layout);
+    const ckrt_status status = buffer_open(&stage->buffers[operand], &stage->context->device,
+                                           stage->context->jobs, &layout);
     return status != CKRT_OK ? status : fill_operand(stage, operand);
 }
 
@@ -88,7 +88,7 @@ ckrt_status stage_set_workspace(Stage *stage, size_t bytes, int64_t offset) {
                               .stride = size,
                               .offset = offset};
     const ckrt_status status =
-        buffer_open(&stage->workspace, &stage->rig->device, stage->rig->jobs,
+        buffer_open(&stage->workspace, &stage->context->device, stage->context->jobs,
                     &(BufferLayout){.tensor = &stage->scratch, .guarded = true, .owns_gaps = true});
     if (status != CKRT_OK) {
         return status;

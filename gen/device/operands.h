@@ -16,7 +16,7 @@ typedef struct Live {
 /* It points into itself, so it must not move. */
 typedef struct Stage {
     /* The caller sets these, and zeroes the rest. */
-    Rig *rig;
+    DeviceContext *context;
     const OperationPlan *operation;
     const Case *test;
     Tensor tensors[CKRT_MAX_OPERANDS];

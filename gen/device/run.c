@@ -10,7 +10,7 @@
 
 typedef struct Run {
     const RunRequest *request;
-    Rig rig;
+    DeviceContext context;
     Stage stage;
     const ckrt_kernel *kernel;
     ckrt_geometry geometry;
@@ -18,18 +18,18 @@ typedef struct Run {
 
 static ckrt_status launch_and_wait(Run *run) {
     const ckrt_status status =
-        ckrt_launch(run->rig.library, run->request->operation, &run->stage.call, NULL);
-    return status != CKRT_OK ? status : device_finish(&run->rig.device);
+        ckrt_launch(run->context.library, run->request->operation, &run->stage.call, NULL);
+    return status != CKRT_OK ? status : device_finish(&run->context.device);
 }
 
 /* Simulating may take minutes, so it goes a slice of the workgroups at a time. */
 static ckrt_status simulate(Run *run) {
-    const size_t slices = 100;
-    Device *device = &run->rig.device;
+    const size_t k_blocks = 100;
+    Device *device = &run->context.device;
     const size_t total = run->geometry.workgroups;
-    const size_t slice = total / slices + 4 * (size_t)run->rig.jobs;
-    uint64_t *workgroups = ARENA_NEW(run->request->rig.arena, uint64_t, slice);
-    Progress progress = progress_start(run->request->rig.diag->stream);
+    const size_t slice = total / k_blocks + 4 * (size_t)run->context.jobs;
+    uint64_t *workgroups = ARENA_NEW(run->request->context.arena, uint64_t, slice);
+    Progress progress = progress_start(run->request->context.diag->stream);
     ckrt_status status = CKRT_OK;
     for (size_t done = 0; status == CKRT_OK && done < total;) {
         size_t count = 0;
@@ -47,11 +47,11 @@ static ckrt_status simulate(Run *run) {
 
 /* Workgroups that share tiles need one launch. The driver calls stay on this thread. */
 static ckrt_status launch(Run *run) {
-    if (run->rig.device.ckrt.simulated && run->stage.call.workspace_bytes == 0) {
+    if (run->context.device.ckrt.simulated && run->stage.call.workspace_bytes == 0) {
         return simulate(run);
     }
     Ticker ticker;
-    ticker_start(&ticker, run->request->rig.diag->stream, run->kernel->name);
+    ticker_start(&ticker, run->request->context.diag->stream, run->kernel->name);
     const ckrt_status status = launch_and_wait(run);
     ticker_stop(&ticker);
     return status;
@@ -82,8 +82,8 @@ static ckrt_status write_output(const Run *run, uint32_t operand, Text *file) {
                                        : tensor->type->bits == 64   ? TYPE_F64
                                                                     : TYPE_F32);
     const int64_t shape[] = {arrays->batch, tensor->rows, tensor->columns};
-    npy_write_header(run->request->rig.arena, type, shape + !arrays->batched, 2 + arrays->batched,
-                     file);
+    npy_write_header(run->request->context.arena, type, shape + !arrays->batched,
+                     2 + arrays->batched, file);
     if (shape[0] == 0 || shape[1] == 0 || shape[2] == 0) {
         return CKRT_OK;
     }
@@ -96,13 +96,13 @@ static ckrt_status write_output(const Run *run, uint32_t operand, Text *file) {
 }
 
 static Status fail(const Run *run, const char *what, Status status) {
-    diag_error(run->request->rig.diag, NOWHERE, "%s: %s", what, ckrt_last_error());
+    diag_error(run->request->context.diag, NOWHERE, "%s: %s", what, ckrt_last_error());
     return status;
 }
 
 static ckrt_status place_operands(Run *run, uint32_t kernel) {
     Stage *stage = &run->stage;
-    const uint32_t cus = run->rig.device.ckrt.cus;
+    const uint32_t cus = run->context.device.ckrt.cus;
     const Case test = case_dispatched(stage->test, stage->operation, kernel, cus);
     ckrt_status status = stage_open(stage);
     memcpy(stage->call.scalars, run->request->scalars, sizeof stage->call.scalars);
@@ -117,21 +117,21 @@ static ckrt_status place_operands(Run *run, uint32_t kernel) {
 static Status compute(Run *run, RunResult *result) {
     const RunRequest *request = run->request;
     const Arrays *arrays = request->arrays;
-    const ckrt_device *device = &run->rig.device.ckrt;
+    const ckrt_device *device = &run->context.device.ckrt;
     uint32_t kernel = 0;
-    result->device = arena_format(request->rig.arena, "%s", device->name);
-    if (!rig_dispatch(&request->rig, request->target, request->operation, &arrays->test,
-                      device->cus, &kernel)) {
+    result->device = arena_format(request->context.arena, "%s", device->name);
+    if (!context_dispatch(&request->context, request->target, request->operation, &arrays->test,
+                          device->cus, &kernel)) {
         return STATUS_BAD_INPUT;
     }
     run->kernel = &request->target->kernels[kernel]->entry;
     if (arrays->batch > 0 && arrays->tensors[CKRT_C].rows > 0 &&
         arrays->tensors[CKRT_C].columns > 0) {
         result->kernel = run->kernel->name;
-        RigRequest only = request->rig;
+        ContextRequest only = request->context;
         only.only = &request->target->kernels[kernel];
         only.only_count = 1;
-        const Status status = rig_load(&only, &run->rig);
+        const Status status = context_load(&only, &run->context);
         if (status != STATUS_DONE) {
             return status;
         }
@@ -153,21 +153,21 @@ static Status compute(Run *run, RunResult *result) {
 Status run_operation(const RunRequest *request, RunResult *result) {
     *result = (RunResult){0};
     Run run = {.request = request,
-               .stage = {.rig = &run.rig,
+               .stage = {.context = &run.context,
                          .operation = &request->target->operations[request->operation],
                          .test = &request->arrays->test,
                          .supply = arrays_supply(request->arrays),
                          .bare_inputs = true}};
     memcpy(run.stage.tensors, request->arrays->tensors, sizeof run.stage.tensors);
-    Status status = rig_open_device(&request->rig, request->target, &run.rig);
+    Status status = context_open_device(&request->context, request->target, &run.context);
     if (status == STATUS_DONE) {
         status = compute(&run, result);
         stage_close(&run.stage);
-        rig_close(&run.rig);
+        context_close(&run.context);
     }
-    if (run.rig.missing) {
-        diag_error(request->rig.diag, NOWHERE, "cannot run on %s: %s",
-                   request->target->target->name, run.rig.missing);
+    if (run.context.missing) {
+        diag_error(request->context.diag, NOWHERE, "cannot run on %s: %s",
+                   request->target->target->name, run.context.missing);
     }
     return status;
 }

@@ -6,7 +6,7 @@
 #include "device/context.h"
 
 typedef struct RunRequest {
-    RigRequest rig;
+    ContextRequest context;
     const TargetPlan *target;
     uint32_t operation;
     const Arrays *arrays; /* bound */

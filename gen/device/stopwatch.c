@@ -105,8 +105,8 @@ static void summarize(Runner *runner, int rounds) {
     runner->spread = (laps[rounds - 1 - rounds / 4] - laps[rounds / 4]) / runner->median_us;
 }
 
-ckrt_status stopwatch_race(Device *device, Runner *const *runners, size_t count, int rounds,
-                           double seconds) {
+ckrt_status stopwatch_compare(Device *device, Runner *const *runners, size_t count, int rounds,
+                              double seconds) {
     if (count == 0) {
         return CKRT_OK;
     }

@@ -30,7 +30,7 @@ void stopwatch_release(Device *device, Runner *runner);
 
 /* Replays the runners in turn, for at least `rounds` rounds and about `seconds`, so that all meet
  * the same clocks and temperature. */
-ckrt_status stopwatch_race(Device *device, Runner *const *runners, size_t count, int rounds,
-                           double seconds);
+ckrt_status stopwatch_compare(Device *device, Runner *const *runners, size_t count, int rounds,
+                              double seconds);
 
 #endif

@@ -42,7 +42,7 @@ static const Dialect cuda = {
     .dialect = &cuda, .wave_lanes = 32, .max_threads = 1024, .simds = 4, .max_waves_per_simd = 12, \
     .simd_registers = 512, .wave_registers = 255, .lds_banks = 32, .dynamic_lds = true,            \
     .lds_reads = QUARTER_WARPS, .lds_writes = QUARTER_WARPS, .async_copies = true,                 \
-    .transposed_bits = 16, .converts_bf16 = true, .dies = 1, .load_latency_cycles = 1200
+    .transposed_bits = 16, .converts_bf16 = true, .xcds = 1, .load_latency_cycles = 1200
 #define LDS_OF_64_KB .lds_bytes = 65536, .lds_banks = 32, .lds_reads = READS_OF_32_BANKS
 
 static const Target targets[] = {
@@ -55,7 +55,7 @@ static const Target targets[] = {
         .separate_accumulators = true,
         .loses_float_atomics = true,
         .cus = 120,
-        .dies = 1,
+        .xcds = 1,
         .l2_bytes_per_cycle = 17,
         .dram_bytes_per_cycle = 820,
     },
@@ -68,7 +68,7 @@ static const Target targets[] = {
         .loses_float_atomics = true,
         .flushes_f16 = true, /* CDNA2 ISA guide, 7.1 */
         .cus = 104,
-        .dies = 1,
+        .xcds = 1,
         .l2_bytes_per_cycle = 32,
         .dram_bytes_per_cycle = 960,
     },
@@ -81,7 +81,7 @@ static const Target targets[] = {
         .converts_fp8 = true,
         .fnuz = true,
         .cus = 304,
-        .dies = 8,
+        .xcds = 8,
         .l2_bytes_per_cycle = 31,
         .dram_bytes_per_cycle = 2280,
     },
@@ -103,7 +103,7 @@ static const Target targets[] = {
         .fp8_sum_k = 32,
         .faulty_packed_f32 = true, /* ROCm/rocMLIR pull request 2459 */
         .cus = 256,
-        .dies = 8,
+        .xcds = 8,
         .l2_bytes_per_cycle = 31,
         .dram_bytes_per_cycle = 2820,
     },

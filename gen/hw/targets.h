@@ -72,7 +72,7 @@ typedef struct Target {
 
     /* Of the usual product. They steer choices; no result depends on them. */
     int cus;
-    int dies;                 /* each with its own L2; workgroups go to them in turn */
+    int xcds;                 /* each with its own L2; workgroups go to them in turn */
     int l2_bytes_per_cycle;   /* that one CU can fetch */
     int dram_bytes_per_cycle; /* for the whole chip */
     int load_latency_cycles;

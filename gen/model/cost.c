@@ -13,7 +13,8 @@ double cost_lds_rate(const Target *target) {
 
 double cost_reads(const Plan *plan, int operand) {
     const Reader *reader = &plan->memory.sides[operand].reader;
-    return (double)plan->tiling.atoms[operand] * plan->tiling.slices * digits_size(&reader->reads);
+    return (double)plan->tiling.atoms[operand] * plan->tiling.k_blocks *
+           digits_size(&reader->reads);
 }
 
 double cost_loads(const Plan *plan, int operand) {
@@ -50,22 +51,24 @@ static int matrices_of(const Problem *problem) {
 
 double cost_store_cycles(const Plan *plan) {
     const Output *output = &plan->memory.output;
-    const double sums = (double)plan->choices.tile[CKRT_M] * plan->choices.tile[CKRT_N];
+    const double accumulators = (double)plan->choices.tile[CKRT_M] * plan->choices.tile[CKRT_N];
     const double element_bytes = type_bytes(plan->problem->types[CKRT_C]);
-    const double bytes = sums / plan->tiling.halves * element_bytes;
+    const double bytes = accumulators / plan->tiling.halves * element_bytes;
     const double lds = cost_lds_rate(plan->target);
-    if (output->exit == EXIT_TMA) {
-        return (output->crew > 1 ? 5.2 : 5) * bytes / lds;
+    if (output->path == STORE_PATH_TMA) {
+        return (output->store_warps > 1 ? 5.2 : 5) * bytes / lds;
     }
-    if (output->exit == EXIT_LINES) {
+    if (output->path == STORE_PATH_LINES) {
         return 9 * bytes / lds;
     }
     const double lanes = bytes / (output->run * element_bytes);
-    if (plan->loop == LOOP_RING && plan->choices.vector[CKRT_C] * element_bytes < CHUNK_BYTES) {
-        return sums / (output->rotates ? 2 : 1); /* an H100 is slow to write part of a sector */
+    if (plan->loop == LOOP_SPECIALISED &&
+        plan->choices.vector[CKRT_C] * element_bytes < CHUNK_BYTES) {
+        return accumulators /
+               (output->rotates ? 2 : 1); /* an H100 is slow to write part of a sector */
     }
-    if (output->exit != EXIT_DIRECT) {
-        return 2 * sums * type_bytes(plan->problem->accumulator) / lds +
+    if (output->path != STORE_PATH_DIRECT) {
+        return 2 * accumulators * type_bytes(plan->problem->accumulator) / lds +
                fmax(bytes / SECTOR_BYTES / 2, lanes / ADDRESSES_PER_CYCLE / 2);
     }
     return matrices_of(plan->problem) * fmax(bytes / SECTOR_BYTES * 2, lanes / ADDRESSES_PER_CYCLE);
@@ -78,58 +81,60 @@ double cost_rework_cycles(const Plan *plan) {
     for (int operand = CKRT_A; operand <= CKRT_B; ++operand) {
         const Side *side = &plan->memory.sides[operand];
         const double elements = (double)tile[operand] * tile[CKRT_K];
-        if (side->held != plan->problem->fed[operand]) {
+        if (side->lds_type != plan->problem->mma_types[operand]) {
             operations += 2 * elements * plan->choices.waves[1 - operand];
-        } else if (side->held != plan->problem->types[operand]) {
+        } else if (side->lds_type != plan->problem->types[operand]) {
             operations += 4 * elements;
         }
         operations += side->across != side->lds_across ? elements : 0;
         operations += plan_prescales(plan) ? 1.4 * elements * plan->choices.waves[1 - operand] : 0;
     }
     if (plan->memory.promotes) {
-        operations +=
-            (double)tile[CKRT_M] * tile[CKRT_N] *
-            (plan->loop == LOOP_RING ? ceil_div(tile[CKRT_K], SCALE_BLOCK_SIDE) : tiling->slices);
+        operations += (double)tile[CKRT_M] * tile[CKRT_N] *
+                      (plan->loop == LOOP_SPECIALISED ? ceil_div(tile[CKRT_K], SCALE_BLOCK_SIDE)
+                                                      : tiling->k_blocks);
     }
     return operations / (plan->target->simds * (plan->target->wave_lanes == 64 ? 16 : 32));
 }
 
 /* Counters are cleared before the kernel starts, which holds it up for longer than a sum that may
  * overlap its end. */
-static void cost_sharing(Plan *plan) {
-    enum { PART_BYTES_PER_CYCLE = 17, OVERLAPPED_SUM_CYCLES = 2300 };
+static void cost_reduction(Plan *plan) {
+    enum { PARTIAL_BYTES_PER_CYCLE = 17, OVERLAPPED_SUM_CYCLES = 2300 };
     const Target *target = plan->target;
     const bool overlapped_sum =
         target->overlaps_launches && plan->choices.reduction == REDUCTION_SEPARATE;
-    plan->entry.cost.part_busy = plan->entry.sharing.slot_bytes / PART_BYTES_PER_CYCLE;
-    plan->entry.cost.part_latency =
+    plan->entry.cost.partial_busy = plan->entry.split.slot_bytes / PARTIAL_BYTES_PER_CYCLE;
+    plan->entry.cost.reduction_latency =
         overlapped_sum ? OVERLAPPED_SUM_CYCLES : 4 * (uint32_t)target->load_latency_cycles;
 }
 
 /* Parts go from CU to CU, with no launch between. */
-static void cost_meeting(Plan *plan) {
-    enum { PART_BYTES_PER_CYCLE = 35, MEETING_CYCLES = 300 };
-    plan->entry.cost.part_busy = plan->entry.sharing.slot_bytes / PART_BYTES_PER_CYCLE;
-    plan->entry.cost.part_latency = MEETING_CYCLES;
+static void cost_cluster_reduction(Plan *plan) {
+    enum { PARTIAL_BYTES_PER_CYCLE = 35, CLUSTER_REDUCTION_CYCLES = 300 };
+    plan->entry.cost.partial_busy = plan->entry.split.slot_bytes / PARTIAL_BYTES_PER_CYCLE;
+    plan->entry.cost.reduction_latency = CLUSTER_REDUCTION_CYCLES;
 }
 
 void plan_cost(Plan *plan) {
     const Target *target = plan->target;
     ckrt_cost *cost = &plan->entry.cost;
     const bool mfma = plan->choices.mma.family == FAMILY_MFMA;
-    *cost = (mfma ? cost_mfma : plan->loop == LOOP_RING ? cost_ring : cost_staged)(plan);
+    *cost = (mfma                             ? cost_mfma
+             : plan->loop == LOOP_SPECIALISED ? cost_specialised
+                                              : cost_mma_sync)(plan);
     for (int operand = CKRT_A; operand <= CKRT_B; ++operand) {
         const int bits =
             plan->problem->types[operand]->bits / (plan_is_sparse(plan->problem, operand) ? 2 : 1);
         /* An H100's memory streams faster in pieces longer than a cache line. */
-        const bool choppy = plan->loop == LOOP_RING &&
+        const bool choppy = plan->loop == LOOP_SPECIALISED &&
                             plan->memory.sides[operand].copy.line_bytes <= CACHE_LINE_BYTES;
         cost->input_read[operand] = (uint32_t)((choppy ? 1.04 : 1) * 0x1p16 * bits / 8 *
                                                target->cus / target->dram_bytes_per_cycle);
     }
-    if (plan_meets_in_cluster(&plan->choices)) {
-        cost_meeting(plan);
+    if (plan_reduces_in_cluster(&plan->choices)) {
+        cost_cluster_reduction(plan);
     } else if (!mfma && plan_shares_tiles(&plan->choices)) {
-        cost_sharing(plan);
+        cost_reduction(plan);
     }
 }

@@ -13,8 +13,8 @@ enum {
 void plan_cost(Plan *plan);
 
 ckrt_cost cost_mfma(const Plan *plan); /* with the costs of sharing tiles */
-ckrt_cost cost_staged(const Plan *plan);
-ckrt_cost cost_ring(const Plan *plan);
+ckrt_cost cost_mma_sync(const Plan *plan);
+ckrt_cost cost_specialised(const Plan *plan);
 
 /* In bytes a cycle. */
 double cost_lds_rate(const Target *target);

@@ -16,12 +16,13 @@ enum {
     BARRIER_LATENCY_CYCLES = 90,
     START_CYCLES = 1400,
     START_CYCLES_A_LOAD = 25,
-    PATCH_LATENCY_CYCLES = 300,
+    CSHUFFLE_LATENCY_CYCLES = 300,
     SECOND_LAUNCH_CYCLES = 8200, /* more than it takes, since dispatch overrates short parts */
-    PART_TURN_CYCLES = 125,      /* a thread of the second kernel takes its parts a few at a time */
+    PARTIAL_SUM_CYCLES = 125,    /* a thread of the second kernel takes its parts a few at a time */
     COUNTER_CYCLES = 3000,
-    PART_BYTES_PER_CYCLE = 13,
-    MOST_STILL_SUMS = 160, /* with more in accumulation registers, clang keeps moving them about */
+    PARTIAL_BYTES_PER_CYCLE = 13,
+    MOST_STILL_ACCUMULATORS =
+        160, /* with more in accumulation registers, clang keeps moving them about */
 };
 
 /* Of a step's traffic. It is more than fails to hide in cksim, which has no clock that follows the
@@ -51,9 +52,9 @@ static double move_penalty(const Plan *plan) {
     if (plan->target->separate_accumulators) {
         return plan->choices.mma.m < 32 ? 1.3 : 1;
     }
-    const bool still = registers_of_sums(plan) <= MOST_STILL_SUMS && !plan->memory.promotes &&
-                       !plan_prescales(plan);
-    return !plan->registers.sums_apart || still ? 1 : 1.6;
+    const bool still = registers_of_accumulators(plan) <= MOST_STILL_ACCUMULATORS &&
+                       !plan->memory.promotes && !plan_prescales(plan);
+    return !plan->registers.uses_agprs || still ? 1 : 1.6;
 }
 
 /* Prescaling puts two branches beside each multiply, and a larger instruction hides more of them.
@@ -78,18 +79,19 @@ static double fetch_cycles(const Plan *plan) {
 /* Scaling a weight takes about 5.5 instructions, or 10 where bf16 is rounded by hand (counted). */
 static double rework_cycles(const Plan *plan) {
     const Problem *problem = plan->problem;
-    const bool by_hand = problem->fed[CKRT_B]->id == TYPE_BF16 && !plan->target->converts_bf16;
+    const bool by_hand =
+        problem->mma_types[CKRT_B]->id == TYPE_BF16 && !plan->target->converts_bf16;
     const double widening = by_hand ? 5 : 2.75;
     return cost_rework_cycles(plan) * (problem->scales[CKRT_B] == SCALE_GROUP ? widening : 1);
 }
 
-static double stream_loads(const Plan *plan) {
+static double scale_loads(const Plan *plan) {
     const Memory *memory = &plan->memory;
     double loads = 0;
-    for (const Stream *stream = memory->streams; stream < memory->streams + memory->stream_count;
-         ++stream) {
+    for (const ScaleOperand *scales = memory->scale_operands;
+         scales < memory->scale_operands + memory->scale_operand_count; ++scales) {
         loads +=
-            plan->tiling.atoms[stream->side] * digits_size(&stream->map.element) * stream->loads;
+            plan->tiling.atoms[scales->side] * digits_size(&scales->map.element) * scales->loads;
     }
     return loads;
 }
@@ -110,7 +112,7 @@ static Demand demand_of(const Plan *plan) {
             const double reads = cost_reads(plan, operand);
             const double writes = side->route == ROUTE_ASYNC
                                       ? 0
-                                      : loads * side->copy.load_bytes * side->held->bits /
+                                      : loads * side->copy.load_bytes * side->lds_type->bits /
                                             plan->problem->types[operand]->bits /
                                             side->copy.write_bytes;
             step.writes += writes;
@@ -121,7 +123,7 @@ static Demand demand_of(const Plan *plan) {
     }
     const double lds_bytes =
         read_bytes * tiling->waves * plan->target->wave_lanes + plan->memory.stage_bytes;
-    step.l1 = (step.loads + stream_loads(plan) / 2) * tiling->waves * L1_LOAD_CYCLES;
+    step.l1 = (step.loads + scale_loads(plan) / 2) * tiling->waves * L1_LOAD_CYCLES;
     step.lds = 1.1 * fmax(lds_bytes / cost_lds_rate(plan->target), write_cycles * tiling->waves);
     return step;
 }
@@ -157,21 +159,22 @@ static double waiting_cycles(const Plan *plan, const Demand *step, double own) {
         sides[CKRT_A].route == ROUTE_ASYNC
             ? (MEMORY_LATENCY_CYCLES + step->fetch) / (plan_refills_early(plan) ? 1.9 : stages - 1)
             : MEMORY_LATENCY_CYCLES + (stages == 1 ? 0.5 * own : queued);
-    const bool streams = sides[CKRT_B].route == ROUTE_PACKED || plan->memory.stream_count > 0;
+    const bool scale_operands =
+        sides[CKRT_B].route == ROUTE_PACKED || plan->memory.scale_operand_count > 0;
     /* A slice of a packed B is loaded again once all rows have used it, which leaves it half a
      * turn. */
     const bool late = sides[CKRT_B].route == ROUTE_PACKED && plan->tiling.atoms[CKRT_M] > 1 &&
-                      plan->tiling.slices <= 2;
+                      plan->tiling.k_blocks <= 2;
     const double streaming = late ? 2 * (TRIP_CYCLES + queued) : PACKED_LATENCY_CYCLES + queued;
-    return streams ? fmax(copies, streaming) : copies;
+    return scale_operands ? fmax(copies, streaming) : copies;
 }
 
 /* Clearing counters is a second launch too, and they then take more trips to memory. */
-static uint32_t sharing_latency(const Plan *plan) {
+static uint32_t reduction_latency_of(const Plan *plan) {
     if (!plan_shares_tiles(&plan->choices)) {
         return 0;
     }
-    return SECOND_LAUNCH_CYCLES + (plan->entry.sharing.tile_counters ? COUNTER_CYCLES : 0);
+    return SECOND_LAUNCH_CYCLES + (plan->entry.split.tile_counters ? COUNTER_CYCLES : 0);
 }
 
 /* Scales cost each step a round of addresses and loads, however deep it is. So do transposing
@@ -181,7 +184,7 @@ static double unhidden_cycles(const Plan *plan, const Demand *step) {
     const bool addresses = (sides[CKRT_A].lds_across || sides[CKRT_B].lds_across) &&
                            plan_turns(plan) < plan->choices.stages;
     return (addresses ? ADDRESSING_CYCLES : 0) + step->rework / 4 +
-           1.5 * plan->memory.stream_count * BARRIER_STALL_CYCLES;
+           1.5 * plan->memory.scale_operand_count * BARRIER_STALL_CYCLES;
 }
 
 ckrt_cost cost_mfma(const Plan *plan) {
@@ -190,20 +193,21 @@ ckrt_cost cost_mfma(const Plan *plan) {
     const double multiply = step.multiply * plan->tiling.waves / plan->target->simds;
     const double extras = unhidden_cycles(plan, &step);
     const double own = own_cycles(plan, &step);
-    const bool direct = plan->memory.output.exit == EXIT_DIRECT;
+    const bool direct = plan->memory.output.path == STORE_PATH_DIRECT;
     const double store = cost_store_cycles(plan);
     return (ckrt_cost){
-        .step_busy =
+        .k_tile_busy =
             (uint32_t)(busiest(multiply, step.fetch, step.l1, fmax(step.lds, step.rework)) +
                        barriers * BARRIER_BUSY_CYCLES +
                        TRAFFIC_SHARE * (fmin(step.fetch, multiply) + step.lds) + extras),
-        .step_latency =
+        .k_tile_latency =
             (uint32_t)(busiest(own, waiting_cycles(plan, &step, own), step.fetch, 0) + extras),
         .tile_busy = (uint32_t)store,
-        .tile_latency = (uint32_t)(START_CYCLES + START_CYCLES_A_LOAD * step.loads +
-                                   step.fetch / 10 + store + (direct ? 0 : PATCH_LATENCY_CYCLES)),
-        .part_busy = plan->entry.sharing.slot_bytes / PART_BYTES_PER_CYCLE,
-        .part_turn = PART_TURN_CYCLES,
-        .part_latency = sharing_latency(plan),
+        .tile_latency =
+            (uint32_t)(START_CYCLES + START_CYCLES_A_LOAD * step.loads + step.fetch / 10 + store +
+                       (direct ? 0 : CSHUFFLE_LATENCY_CYCLES)),
+        .partial_busy = plan->entry.split.slot_bytes / PARTIAL_BYTES_PER_CYCLE,
+        .partial_sum = PARTIAL_SUM_CYCLES,
+        .reduction_latency = reduction_latency_of(plan),
     };
 }

@@ -12,7 +12,7 @@ static double overlapped(double a, double b, double c) {
     return most + UNHIDDEN_SHARE * (a + b + c - most);
 }
 
-ckrt_cost cost_staged(const Plan *plan) {
+ckrt_cost cost_mma_sync(const Plan *plan) {
     const Target *target = plan->target;
     const Tiling *tiling = &plan->tiling;
     const Memory *memory = &plan->memory;
@@ -29,11 +29,12 @@ ckrt_cost cost_staged(const Plan *plan) {
     const double lds = (lanes * read_bytes + memory->stage_bytes) / cost_lds_rate(target);
     const double fetch = fmax(cost_fetch_cycles(plan), loads * lanes / ADDRESSES_PER_CYCLE);
     /* Scales cost each step a round of addresses and loads, however deep it is. */
-    const double stalls =
-        ((plan->choices.stages == 1 ? 2 : 1) + 3 * memory->stream_count) * BARRIER_STALL_CYCLES;
+    const double stalls = ((plan->choices.stages == 1 ? 2 : 1) + 3 * memory->scale_operand_count) *
+                          BARRIER_STALL_CYCLES;
     const bool async = memory->sides[CKRT_A].route == ROUTE_ASYNC;
-    const bool streams = memory->sides[CKRT_B].route == ROUTE_PACKED || memory->stream_count > 0;
-    double ahead = async && !streams ? plan->choices.stages - 1 : 1;
+    const bool scale_operands =
+        memory->sides[CKRT_B].route == ROUTE_PACKED || memory->scale_operand_count > 0;
+    double ahead = async && !scale_operands ? plan->choices.stages - 1 : 1;
     if (memory->sides[CKRT_A].route == ROUTE_ELEMENTS ||
         memory->sides[CKRT_B].route == ROUTE_ELEMENTS) {
         ahead = 4 / loads;
@@ -46,8 +47,8 @@ ckrt_cost cost_staged(const Plan *plan) {
     const double busy = overlapped(multiply * tiling->waves / target->simds, others, fetch);
     const double own = overlapped(multiply * ceil_div(tiling->waves, target->simds), others, fetch);
     return (ckrt_cost){
-        .step_busy = (uint32_t)(busy * (alone ? 1.25 : 1.0) + stalls / 2),
-        .step_latency =
+        .k_tile_busy = (uint32_t)(busy * (alone ? 1.25 : 1.0) + stalls / 2),
+        .k_tile_latency =
             (uint32_t)(overlapped(own, (double)target->load_latency_cycles / ahead, 0) + stalls),
         .tile_busy = (uint32_t)cost_store_cycles(plan),
         .tile_latency = (uint32_t)(cost_store_cycles(plan) + 2 * target->load_latency_cycles),

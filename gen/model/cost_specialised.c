@@ -14,10 +14,10 @@ enum {
     STREAM_LATENCY_CYCLES = 2500, /* while the memory is at its limit */
     START_CYCLES = 1500,
     CLUSTER_START_CYCLES = 50, /* for each of its workgroups */
-    SECOND_TEAM_CYCLES = 350,  /* more to start and end a launch */
+    PINGPONG_CYCLES = 350,     /* more to start and end a launch */
     REALIGN_CYCLES = 4000,     /* for the kernel that copies first, besides its bytes */
     NEXT_TILE_CYCLES = 250,
-    STEP_STALL_CYCLES = 40,
+    K_TILE_STALL_CYCLES = 40,
     PROMOTION_CYCLES = 150, /* to wait for products, and start the next ones */
     EPILOGUE_STEP_OPERATIONS = 8,
 };
@@ -50,7 +50,9 @@ static double own_bytes(const Plan *plan) {
                  max_int(side->copy.line_bytes, CACHE_LINE_BYTES / 2);
     }
     const bool wide = cluster[CKRT_N] > 2 || (cluster[CKRT_M] == 2 && cluster[CKRT_N] == 2);
-    return bytes * (wide ? 1.25 : cluster[CKRT_N] > 1 && plan->tiling.teams > 1 ? 1.1 : 1);
+    return bytes * (wide                                                      ? 1.25
+                    : cluster[CKRT_N] > 1 && plan->tiling.pingpong_groups > 1 ? 1.1
+                                                                              : 1);
 }
 
 double cost_copy_cycles(const Plan *plan) {
@@ -79,10 +81,10 @@ static double multiply_cycles(const Plan *plan) {
                            ceil_div(plan->choices.tile[CKRT_K], SCALE_BLOCK_SIDE);
     const double own =
         plan_multiply_cycles(plan) + promotions * (PROMOTION_CYCLES + plan->choices.mma.n);
-    return fmax(fmax(plan_matrix_cycles(plan), own), lds_cycles(plan) + STEP_STALL_CYCLES);
+    return fmax(fmax(plan_matrix_cycles(plan), own), lds_cycles(plan) + K_TILE_STALL_CYCLES);
 }
 
-static double step_cycles(const Plan *plan) {
+static double k_tile_cycles(const Plan *plan) {
     const double copy = cost_copy_cycles(plan);
     const double hoped = fmax(multiply_cycles(plan), copy);
     const double feared = fmax(hoped, own_bytes(plan) / SURE_COPY_BYTES_PER_CYCLE);
@@ -95,7 +97,8 @@ static double step_cycles(const Plan *plan) {
  * turns. */
 static double store_cycles(const Plan *plan) {
     const Output *output = &plan->memory.output;
-    const bool narrow = output->exit == EXIT_PATCHES && output->patch[output->inner] < 32;
+    const bool narrow =
+        output->path == STORE_PATH_CSHUFFLE && output->cshuffle_tile[output->inner] < 32;
     return cost_store_cycles(plan) * (narrow ? 2 : 1) * (groups_of(plan) == 1 ? 1.12 : 1);
 }
 
@@ -113,16 +116,16 @@ static double exposed_cycles(const Plan *plan) {
     const double hidden = output->deferred ? 0.7 * output->deferred / output->turns
                           : plan->memory.promotes && groups_of(plan) > 2 ? 0.2
                                                                          : 0;
-    const double exit = store_cycles(plan) * (1 - hidden) + epilogue_cycles(plan);
-    return NEXT_TILE_CYCLES + (plan->tiling.teams > 1 ? 0 : exit);
+    const double path = store_cycles(plan) * (1 - hidden) + epilogue_cycles(plan);
+    return NEXT_TILE_CYCLES + (plan->tiling.pingpong_groups > 1 ? 0 : path);
 }
 
-ckrt_cost cost_ring(const Plan *plan) {
+ckrt_cost cost_specialised(const Plan *plan) {
     const Choices *choices = &plan->choices;
-    const bool teams = plan->tiling.teams > 1;
+    const bool pingpong_groups = plan->tiling.pingpong_groups > 1;
     const double step = multiply_cycles(plan);
     const double copy = cost_copy_cycles(plan);
-    const double exit = NEXT_TILE_CYCLES + store_cycles(plan) + epilogue_cycles(plan);
+    const double path = NEXT_TILE_CYCLES + store_cycles(plan) + epilogue_cycles(plan);
     const double exposed = exposed_cycles(plan);
     const double c_bytes = (double)choices->tile[CKRT_M] * choices->tile[CKRT_N] /
                            plan->tiling.halves * type_bytes(plan->problem->types[CKRT_C]);
@@ -132,17 +135,17 @@ ckrt_cost cost_ring(const Plan *plan) {
     const bool realigns = plan_realigns(plan);
     const bool along_k = !plan->memory.sides[CKRT_A].across || !plan->memory.sides[CKRT_B].across;
     return (ckrt_cost){
-        .step_busy = (uint32_t)step_cycles(plan),
-        .step_latency = (uint32_t)(round_trip / choices->stages),
-        .step_straddling = (uint32_t)fmax(0, copy * STRADDLING_FACTOR - fmax(step, copy)),
+        .k_tile_busy = (uint32_t)k_tile_cycles(plan),
+        .k_tile_latency = (uint32_t)(round_trip / choices->stages),
+        .k_tile_straddling = (uint32_t)fmax(0, copy * STRADDLING_FACTOR - fmax(step, copy)),
         .line_k = along_k && !realigns
-                      ? (uint32_t)(CACHE_LINE_BYTES / type_bytes(plan->problem->fed[CKRT_A]))
+                      ? (uint32_t)(CACHE_LINE_BYTES / type_bytes(plan->problem->mma_types[CKRT_A]))
                       : 0,
         .tile_busy = (uint32_t)exposed,
-        .tile_latency = (uint32_t)(teams ? exit / 4 : exposed),
+        .tile_latency = (uint32_t)(pingpong_groups ? path / 4 : exposed),
         .launch =
-            (uint32_t)(START_CYCLES + (realigns ? REALIGN_CYCLES : 0) + exit - exposed +
-                       c_bytes / STORE_BYTES_PER_CYCLE + (teams ? SECOND_TEAM_CYCLES : 0) +
+            (uint32_t)(START_CYCLES + (realigns ? REALIGN_CYCLES : 0) + path - exposed +
+                       c_bytes / STORE_BYTES_PER_CYCLE + (pingpong_groups ? PINGPONG_CYCLES : 0) +
                        CLUSTER_START_CYCLES * choices->cluster[CKRT_M] * choices->cluster[CKRT_N]),
     };
 }

@@ -3,21 +3,22 @@
 #include "model/registers.h"
 
 enum {
-    MOST_LDS_OFFSET = 65536, /* of an AMD instruction */
-    MOST_OF_ONE_KIND = 256,  /* an AMD instruction names this many vector registers, or sums */
-    STAGED_ALLOWANCE = 16,   /* for indices and temporaries */
+    MOST_LDS_OFFSET = 65536,   /* of an AMD instruction */
+    MOST_OF_ONE_KIND = 256,    /* an AMD instruction names this many vector registers, or sums */
+    MULTISTAGE_ALLOWANCE = 16, /* for indices and temporaries */
     PERSISTENT_ALLOWANCE = 24,
     REWORK_ALLOWANCE = 8, /* for turning or converting */
-    STREAM_ALLOWANCE = 4,
+    SCALES_ALLOWANCE = 4,
     MFMA_PROMOTION_ALLOWANCE = 16,
     MOST_EARLY_PRODUCTS = 96, /* ptxas runs up to a step of multiplies ahead of their additions */
-    CHEAP_STREAM_ROWS = 8,    /* past these, ptxas keeps a second address for each */
+    CHEAP_SCALE_ROWS = 8,     /* past these, ptxas keeps a second address for each */
     INDEXED_RUN_REGISTERS = 3,
     EPILOGUE_ALLOWANCE = 16,
 };
 
 static int atom_registers(const Plan *plan) {
-    return digits_size(&plan->tiling.sums.element) * words(type_bytes(plan->problem->accumulator));
+    return digits_size(&plan->tiling.accumulators.element) *
+           words(type_bytes(plan->problem->accumulator));
 }
 
 int registers_of_copy(const Plan *plan, int operand) {
@@ -30,11 +31,11 @@ int registers_of_copy(const Plan *plan, int operand) {
     if (side->route == ROUTE_ELEMENTS) {
         return 2 * REWORK_ALLOWANCE;
     }
-    const int spots = side->across && side->buffer && side->route == ROUTE_REGISTERS
-                          ? copy->line_pieces
-                          : copy->pieces * (side->buffer ? 1 : copy->depth);
+    const int voffsets = side->across && side->buffer && side->route == ROUTE_REGISTERS
+                             ? copy->line_pieces
+                             : copy->pieces * (side->buffer ? 1 : copy->depth);
     if (side->route == ROUTE_ASYNC) {
-        return side->halves * spots * address + (side->buffer ? 0 : 2);
+        return side->halves * voffsets * address + (side->buffer ? 0 : 2);
     }
     /* One address in LDS serves all passes that are a whole swizzle apart. */
     const int rows = plan->tiling.atom[CKRT_M];
@@ -47,8 +48,9 @@ int registers_of_copy(const Plan *plan, int operand) {
             : min_int(copy->pieces,
                       copy->line_pieces * max_int(1, period / (int)low_bit(copy->pass_lines)));
     const bool reworks =
-        side->across != side->lds_across || side->held != plan->problem->types[operand];
-    return side->halves * (copy->pieces * copy->depth * words(copy->load_bytes) + spots * address) +
+        side->across != side->lds_across || side->lds_type != plan->problem->types[operand];
+    return side->halves *
+               (copy->pieces * copy->depth * words(copy->load_bytes) + voffsets * address) +
            places + (reworks ? REWORK_ALLOWANCE : 0);
 }
 
@@ -57,14 +59,15 @@ int registers_of_fragments(const Plan *plan, int operand) {
     const Tiling *tiling = &plan->tiling;
     const int reads = digits_size(&side->reader.reads);
     const int fragment = reads * words(side->reader.bytes);
-    const ElementType *fed = plan->problem->fed[operand];
+    const ElementType *mma_types = plan->problem->mma_types[operand];
     const int widened =
-        side->held == fed
+        side->lds_type == mma_types
             ? 0
-            : tiling->atoms[operand] * fragment * fed->bits / side->held->bits + REWORK_ALLOWANCE;
+            : tiling->atoms[operand] * fragment * mma_types->bits / side->lds_type->bits +
+                  REWORK_ALLOWANCE;
     /* Each place within a swizzle has an address of its own. */
     const int atoms = min_int(tiling->atoms[operand], side->lds_across ? 8 : side->across ? 4 : 1);
-    const int addresses = atoms * (side->lds_across ? 1 : min_int(tiling->slices * reads, 8));
+    const int addresses = atoms * (side->lds_across ? 1 : min_int(tiling->k_blocks * reads, 8));
     return plan_live_fragments(plan, operand) * fragment + widened +
            (side->route == ROUTE_PACKED ? 0
                                         : addresses * (plan->memory.lds_bytes > MOST_LDS_OFFSET &&
@@ -75,28 +78,29 @@ int registers_of_fragments(const Plan *plan, int operand) {
 
 /* Products wait in registers until they are scaled and added. */
 static int promotion_registers(const Plan *plan) {
-    if (plan->loop == LOOP_RING) {
+    if (plan->loop == LOOP_SPECIALISED) {
         return atom_registers(plan);
     }
-    const int ahead = min_int(registers_of_sums(plan) * plan->tiling.slices, MOST_EARLY_PRODUCTS);
+    const int ahead =
+        min_int(registers_of_accumulators(plan) * plan->tiling.k_blocks, MOST_EARLY_PRODUCTS);
     return 2 * atom_registers(plan) +
            (plan->choices.mma.family == FAMILY_MFMA ? MFMA_PROMOTION_ALLOWANCE : ahead);
 }
 
-int registers_of_streams(const Plan *plan) {
+int registers_of_scales(const Plan *plan) {
     const Memory *memory = &plan->memory;
     int count = 0;
-    for (int i = 0; i < memory->stream_count; ++i) {
-        const Stream *stream = &memory->streams[i];
-        const int rows = plan->tiling.atoms[stream->side] * digits_size(&stream->map.element);
-        if (plan->loop == LOOP_RING && stream->kind == STREAM_POSITIONS) {
-            count += 2 * plan->tiling.atoms[stream->side] * stream->loads;
+    for (int i = 0; i < memory->scale_operand_count; ++i) {
+        const ScaleOperand *scales = &memory->scale_operands[i];
+        const int rows = plan->tiling.atoms[scales->side] * digits_size(&scales->map.element);
+        if (plan->loop == LOOP_SPECIALISED && scales->kind == OPERAND_POSITIONS) {
+            count += 2 * plan->tiling.atoms[scales->side] * scales->loads;
             continue;
         }
-        const int tensors = stream->kind == STREAM_GROUP ? 2 : 1;
-        count +=
-            rows * (tensors * stream->loads + 2) +
-            (plan->loop == LOOP_RING ? 2 * max_int(0, rows - CHEAP_STREAM_ROWS) : STREAM_ALLOWANCE);
+        const int tensors = scales->kind == OPERAND_GROUP_SCALES ? 2 : 1;
+        count += rows * (tensors * scales->loads + 2) +
+                 (plan->loop == LOOP_SPECIALISED ? 2 * max_int(0, rows - CHEAP_SCALE_ROWS)
+                                                 : SCALES_ALLOWANCE);
     }
     return count + (memory->promotes ? promotion_registers(plan) : 0);
 }
@@ -113,7 +117,7 @@ static int input_registers(const Plan *plan, size_t number, int halves) {
         if (kind != INPUT_SCALAR) {
             const ElementType *type = problem->types[problem->step_inputs[number].of[i]];
             const bool each_run = kind == INPUT_MATRIX || kind == INPUT_OLD_C ||
-                                  output->exit == EXIT_DIRECT || output->rotates;
+                                  output->path == STORE_PATH_DIRECT || output->rotates;
             count += output->run / vector * words(vector * type_bytes(type)) *
                      (each_run ? output->runs : 1) * (kind == INPUT_ROWS ? 1 : halves);
         }
@@ -132,13 +136,14 @@ int registers_of_epilogue(const Plan *plan) {
         halves = problem->epilogue.steps[s].kind == STEP_GATE ? 1 : halves;
     }
     const int values = output->run * words(type_bytes(problem->real)) * plan->tiling.halves;
-    const int addresses = plan->loop == LOOP_RING && output->exit != EXIT_TMA &&
-                                  registers_of_sums(plan) > MOST_OF_ONE_KIND / 2
+    const int addresses = plan->loop == LOOP_SPECIALISED && output->path != STORE_PATH_TMA &&
+                                  registers_of_accumulators(plan) > MOST_OF_ONE_KIND / 2
                               ? EPILOGUE_ALLOWANCE
                               : 0;
     /* With groups, each run's row comes from memory. */
-    const int rows =
-        problem->grouped && output->exit != EXIT_WHOLE ? output->runs * INDEXED_RUN_REGISTERS : 0;
+    const int rows = problem->grouped && output->path != STORE_PATH_WHOLE
+                         ? output->runs * INDEXED_RUN_REGISTERS
+                         : 0;
     /* A run may move in several pieces, each with an address. */
     const int pieces = 2 * output->runs * (output->run / output->vector - 1);
     /* Where lines are rotated, no two runs share the address of an input. */
@@ -149,8 +154,8 @@ int registers_of_epilogue(const Plan *plan) {
 }
 
 static int loop_registers(const Plan *plan) {
-    int loop =
-        registers_of_streams(plan) + (plan->problem->chunked ? registers_of_sums(plan) / 2 : 0);
+    int loop = registers_of_scales(plan) +
+               (plan->problem->chunked ? registers_of_accumulators(plan) / 2 : 0);
     for (int operand = CKRT_A; operand <= CKRT_B; ++operand) {
         loop += registers_of_fragments(plan, operand) + registers_of_copy(plan, operand);
     }
@@ -163,49 +168,52 @@ int registers_limit(const Target *target, int waves_per_simd) {
 }
 
 /* Past 256 in all, the sums have to live in registers of their own kind. */
-static bool lives_apart(const Target *target, int sums, int others) {
+static bool lives_apart(const Target *target, int accumulators, int others) {
     return target->wave_registers > MOST_OF_ONE_KIND &&
-           (target->separate_accumulators || max_int(sums, others) > MOST_OF_ONE_KIND);
+           (target->separate_accumulators || max_int(accumulators, others) > MOST_OF_ONE_KIND);
 }
 
-static int need_of(const Target *target, int sums, int others) {
-    return lives_apart(target, sums, others) ? 2 * max_int(sums, others) : sums + others;
+static int need_of(const Target *target, int accumulators, int others) {
+    return lives_apart(target, accumulators, others) ? 2 * max_int(accumulators, others)
+                                                     : accumulators + others;
 }
 
 /* Clang parks what overflows the vector registers beside the sums, and uses half of that room. */
-static int most_of(const Target *target, int sums, int others) {
-    return lives_apart(target, sums, others) ? (sums + 2 * others) * 2 / 3 : sums + others;
+static int most_of(const Target *target, int accumulators, int others) {
+    return lives_apart(target, accumulators, others) ? (accumulators + 2 * others) * 2 / 3
+                                                     : accumulators + others;
 }
 
-static void estimate_staged(Plan *plan) {
+static void estimate_multistage(Plan *plan) {
     const Target *target = plan->target;
     Registers *registers = &plan->registers;
-    const int sums = registers_of_sums(plan);
+    const int accumulators = registers_of_accumulators(plan);
     const int loop = loop_registers(plan);
     const int epilogue = registers_of_epilogue(plan);
-    const int others = max_int(loop, epilogue) + STAGED_ALLOWANCE +
+    const int others = max_int(loop, epilogue) + MULTISTAGE_ALLOWANCE +
                        (plan_repeats(&plan->choices) ? PERSISTENT_ALLOWANCE : 0);
-    registers->estimate = need_of(target, sums, others);
+    registers->estimate = need_of(target, accumulators, others);
     /* Products are added by vector instructions, which cannot reach the accumulation registers. */
-    const int added = sums + registers_of_streams(plan) + STAGED_ALLOWANCE;
+    const int added = accumulators + registers_of_scales(plan) + MULTISTAGE_ALLOWANCE;
     if (plan->memory.promotes && added > MOST_OF_ONE_KIND) {
         registers->estimate = max_int(registers->estimate, need_of(target, 0, added));
     }
-    registers->most = most_of(target, sums, others + registers_margin(plan, loop, epilogue));
+    registers->most =
+        most_of(target, accumulators, others + registers_margin(plan, loop, epilogue));
     registers->most = max_int(registers->most, registers->estimate);
 }
 
-static void budget_staged(Plan *plan) {
+static void budget_multistage(Plan *plan) {
     const Target *target = plan->target;
     Registers *registers = &plan->registers;
-    estimate_staged(plan);
+    estimate_multistage(plan);
     registers->waves_per_simd = ceil_div(plan->tiling.waves, target->simds);
     /* Held to half of the registers, clang keeps the sums with the rest and never moves them. */
     if (registers->waves_per_simd == 1 && registers->most <= registers_limit(target, 2)) {
         registers->waves_per_simd = 2;
     }
     registers->limit = registers_limit(target, registers->waves_per_simd);
-    registers->sums_apart = target->separate_accumulators || registers->limit > MOST_OF_ONE_KIND;
+    registers->uses_agprs = target->separate_accumulators || registers->limit > MOST_OF_ONE_KIND;
     /* Left alone, ptxas takes far more than it needs, and fewer warps hide each other's stalls. */
     const int wanted = max_int(registers->estimate * 3 / 2 + PERSISTENT_ALLOWANCE, registers->most);
     const int roomy = aligned_up(min_int(wanted, registers->limit), GRANULE);
@@ -219,24 +227,25 @@ static void budget_staged(Plan *plan) {
 
 /* Where AMD's sums are pinned to their registers while parts are added, clang may not unroll, and
  * then warns. */
-static int parts_at_once(const Plan *plan) {
+static int partials_at_once(const Plan *plan) {
     const bool pinned =
         plan->choices.mma.family == FAMILY_MFMA &&
         (plan->target->separate_accumulators || plan->problem->accumulator->id == TYPE_I32);
-    return pinned ? 1 : max_int(1, min_int(PARTS_ALLOWANCE / registers_of_sums(plan), 8));
+    return pinned ? 1
+                  : max_int(1, min_int(PARTIALS_ALLOWANCE / registers_of_accumulators(plan), 8));
 }
 
 bool plan_registers(Plan *plan, Refusal *refusal) {
     const Choices *choices = &plan->choices;
     Registers *registers = &plan->registers;
     *registers = (Registers){.least_resident = 1};
-    if (plan->loop == LOOP_RING) {
-        registers_budget_ring(plan);
-        registers->most = registers->estimate + registers_ring_margin(plan);
+    if (plan->loop == LOOP_SPECIALISED) {
+        registers_budget_specialised(plan);
+        registers->most = registers->estimate + registers_specialised_margin(plan);
     } else {
-        budget_staged(plan);
+        budget_multistage(plan);
     }
-    registers->parts_at_once = parts_at_once(plan);
+    registers->partials_at_once = partials_at_once(plan);
     if (registers->most <= registers->limit || choices->may_spill) {
         return true;
     }

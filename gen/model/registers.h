@@ -6,8 +6,8 @@
 
 enum {
     REGISTER_BYTES = 4,
-    GRANULE = 8,          /* registers are handed out in these */
-    PARTS_ALLOWANCE = 64, /* for the parts of a shared tile, while they are added up */
+    GRANULE = 8,             /* registers are handed out in these */
+    PARTIALS_ALLOWANCE = 64, /* for the parts of a shared tile, while they are added up */
 };
 
 static inline int words(int bytes) {
@@ -19,7 +19,7 @@ bool plan_registers(Plan *plan, Refusal *refusal);
 
 int registers_of_copy(const Plan *plan, int operand);      /* in the staged loop */
 int registers_of_fragments(const Plan *plan, int operand); /* likewise */
-int registers_of_streams(const Plan *plan);
+int registers_of_scales(const Plan *plan);
 int registers_of_epilogue(const Plan *plan);
 /* Where results wait in registers for stmatrix, ptxas makes all of the epilogue's loads first. */
 int registers_of_early_inputs(const Plan *plan);
@@ -28,8 +28,8 @@ int registers_limit(const Target *target, int waves_per_simd);
 /* What a compiler may take on top of the larger of a staged kernel's two counts. */
 int registers_margin(const Plan *plan, int loop, int epilogue);
 /* And on top of a ring's count, where only the addresses of the epilogue are in doubt. */
-int registers_ring_margin(const Plan *plan);
+int registers_specialised_margin(const Plan *plan);
 
-void registers_budget_ring(Plan *plan);
+void registers_budget_specialised(Plan *plan);
 
 #endif

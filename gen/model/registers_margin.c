@@ -15,7 +15,7 @@ enum {
     BLOCK_RUN_MARGIN = 6,
     GATHER_MARGIN = 32,
     MOST_STEPS = 4,
-    EASY_SUMS = 128,
+    EASY_ACCUMULATORS = 128,
     VECTORS_MARGIN = 4,
     CROWDED_MARGIN = 12, /* for a vector's addresses, beside the products */
     LINES_MARGIN = 8,    /* their places stay in registers beside the products */
@@ -33,18 +33,18 @@ static int loads_of(const Side *side) {
 /* A whole step may be converted before any of it is written to LDS. */
 static int early_conversions(const Plan *plan, int operand) {
     const Side *side = &plan->memory.sides[operand];
-    if (side->held == plan->problem->types[operand]) {
+    if (side->lds_type == plan->problem->types[operand]) {
         return 0;
     }
     const int converted =
-        loads_of(side) * words(plan->choices.vector[operand] * type_bytes(side->held));
+        loads_of(side) * words(plan->choices.vector[operand] * type_bytes(side->lds_type));
     return is_ptxas(plan) ? 3 * converted : converted / 2;
 }
 
 /* Hopper has no mma.sync for 8-bit floats: ptxas turns the fragments into f16. With block scales,
  * the count already has the products that it then runs ahead with. */
 static int early_halves(const Plan *plan) {
-    if (plan->problem->fed[CKRT_A]->bits != 8 || plan->choices.mma.d != TYPE_F32 ||
+    if (plan->problem->mma_types[CKRT_A]->bits != 8 || plan->choices.mma.d != TYPE_F32 ||
         plan->memory.promotes) {
         return 0;
     }
@@ -64,7 +64,7 @@ static int packed_registers(const Plan *plan) {
 /* With several turns in the loop's body, clang does not load a packed B in place. It keeps a
  * second copy of a slice, or on gfx908 of the step. */
 static int packed_copies(const Plan *plan) {
-    const int share = plan->target->separate_accumulators ? 1 : plan->tiling.slices;
+    const int share = plan->target->separate_accumulators ? 1 : plan->tiling.k_blocks;
     return plan_turns(plan) > 1 ? packed_registers(plan) / share : 0;
 }
 
@@ -72,9 +72,10 @@ static int packed_copies(const Plan *plan) {
 static int scale_copies(const Plan *plan) {
     const Memory *memory = &plan->memory;
     int count = 0;
-    for (const Stream *s = memory->streams; s < memory->streams + memory->stream_count; ++s) {
+    for (const ScaleOperand *s = memory->scale_operands;
+         s < memory->scale_operands + memory->scale_operand_count; ++s) {
         const int rows = plan->tiling.atoms[s->side] * digits_size(&s->map.element);
-        count += s->kind == STREAM_BLOCK ? (1 + ADDRESS) * rows * (s->loads - 1) : 0;
+        count += s->kind == OPERAND_BLOCK_SCALES ? (1 + ADDRESS) * rows * (s->loads - 1) : 0;
     }
     return plan_turns(plan) > 1 ? count : 0;
 }
@@ -86,7 +87,8 @@ static int pinned(const Plan *plan) {
     for (int operand = CKRT_A; operand <= CKRT_B; ++operand) {
         const Side *side = &plan->memory.sides[operand];
         if (side->route == ROUTE_REGISTERS && side->buffer && !side->across &&
-            side->copy.load_bytes == CHUNK_BYTES && side->held == plan->problem->types[operand]) {
+            side->copy.load_bytes == CHUNK_BYTES &&
+            side->lds_type == plan->problem->types[operand]) {
             count += loads_of(side) * words(CHUNK_BYTES);
         }
     }
@@ -100,7 +102,7 @@ static int loop_margin(const Plan *plan, int loop) {
     const bool at_once = is_ptxas(plan) && plan->tiling.atoms[CKRT_M] == 1;
     const int shared = early_conversions(plan, CKRT_A) + early_conversions(plan, CKRT_B) +
                        (scale == SCALE_GROUP ? GROUP_MARGIN * (at_once ? 3 : 4) / 4 : 0);
-    const int loose = max_int(0, loop - EASY_LOOP - registers_of_streams(plan) - pinned(plan));
+    const int loose = max_int(0, loop - EASY_LOOP - registers_of_scales(plan) - pinned(plan));
     if (is_ptxas(plan)) {
         const int loads = loads_of(&sides[CKRT_A]) + loads_of(&sides[CKRT_B]);
         return shared + early_halves(plan) + loads / 2 + loose / 4;
@@ -154,16 +156,17 @@ static Tensors tensors_of(const Plan *plan) {
 static int places_along(const Plan *plan, int d) {
     const Tiling *tiling = &plan->tiling;
     const Output *output = &plan->memory.output;
-    if (output->exit == EXIT_WHOLE) {
+    if (output->path == STORE_PATH_WHOLE) {
         return 1;
     }
-    if (output->exit == EXIT_PATCHES) {
+    if (output->path == STORE_PATH_CSHUFFLE) {
         return d == output->outer ? output->runs
-                                  : tiling->atoms[d] * tiling->atom[d] / output->patch[d];
+                                  : tiling->atoms[d] * tiling->atom[d] / output->cshuffle_tile[d];
     }
-    const Digits *sums = &tiling->sums.element;
+    const Digits *accumulators = &tiling->accumulators.element;
     int places = tiling->atoms[d];
-    for (const Digit *digit = sums->digits; digit < sums->digits + sums->count; ++digit) {
+    for (const Digit *digit = accumulators->digits;
+         digit < accumulators->digits + accumulators->count; ++digit) {
         places *= (d == CKRT_M ? digit->row_step : digit->column_step) != 0 ? digit->size : 1;
     }
     return d == output->inner ? places / output->run : places;
@@ -210,17 +213,19 @@ static int hoisted(const Plan *plan) {
 static int gathered(const Plan *plan) {
     const bool adds =
         plan_shares_tiles(&plan->choices) && plan->choices.reduction == REDUCTION_ORDERED;
-    return adds && plan->target->separate_accumulators ? 2 * registers_of_sums(plan) + GATHER_MARGIN
-                                                       : 0;
+    return adds && plan->target->separate_accumulators
+               ? 2 * registers_of_accumulators(plan) + GATHER_MARGIN
+               : 0;
 }
 
 /* To meet a matrix in place, clang moves many sums out of the accumulation registers early. */
-static int moved_sums(const Plan *plan) {
-    const int sums = registers_of_sums(plan);
-    const bool apart =
-        !is_ptxas(plan) && sums > EASY_SUMS && plan->tiling.waves <= plan->target->simds;
-    return apart && plan->memory.output.exit == EXIT_DIRECT && tensors_of(plan).matrices ? sums / 2
-                                                                                         : 0;
+static int moved_accumulators(const Plan *plan) {
+    const int accumulators = registers_of_accumulators(plan);
+    const bool apart = !is_ptxas(plan) && accumulators > EASY_ACCUMULATORS &&
+                       plan->tiling.waves <= plan->target->simds;
+    return apart && plan->memory.output.path == STORE_PATH_DIRECT && tensors_of(plan).matrices
+               ? accumulators / 2
+               : 0;
 }
 
 /* No plan is smaller, and a fallback that may spill serves better than none. */
@@ -234,36 +239,39 @@ int registers_margin(const Plan *plan, int loop, int epilogue) {
     if (is_last_resort(plan)) {
         return 0;
     }
-    const bool direct = plan->memory.output.exit == EXIT_DIRECT;
+    const bool direct = plan->memory.output.path == STORE_PATH_DIRECT;
     const int kept = epilogue_margin(plan) * (is_ptxas(plan) && direct ? 3 : 2) / 2;
     const int peak =
         max_int(max_int(loop + loop_margin(plan, loop), epilogue + kept + half_finished(plan)),
                 gathered(plan));
-    return peak - max_int(loop, epilogue) + hoisted(plan) + moved_sums(plan) +
+    return peak - max_int(loop, epilogue) + hoisted(plan) + moved_accumulators(plan) +
            (is_ptxas(plan) ? PTXAS_MARGIN : 0);
 }
 
 int registers_of_early_inputs(const Plan *plan) {
     const Output *output = &plan->memory.output;
-    if (output->exit != EXIT_TMA && output->exit != EXIT_LINES) {
+    if (output->path != STORE_PATH_TMA && output->path != STORE_PATH_LINES) {
         return 0;
     }
     const Tensors tensors = tensors_of(plan);
     return output->turns * output->runs * plan->tiling.halves *
                (tensors.along_words + tensors.across) +
-           (tensors.along + tensors.across > 1 ? VECTORS_MARGIN + registers_of_sums(plan) / 4 : 0);
+           (tensors.along + tensors.across > 1
+                ? VECTORS_MARGIN + registers_of_accumulators(plan) / 4
+                : 0);
 }
 
-static int ring_exit_margin(const Plan *plan, const Tensors *tensors) {
+static int specialised_store_margin(const Plan *plan, const Tensors *tensors) {
     const Output *output = &plan->memory.output;
-    const int sums = registers_of_sums(plan);
-    if (output->exit == EXIT_DIRECT && plan->tiling.atoms[output->outer] > 1) {
-        const int place = tensors->matrices + tensors->along > 0 ? 1 + ADDRESS : sums > EASY_SUMS;
+    const int accumulators = registers_of_accumulators(plan);
+    if (output->path == STORE_PATH_DIRECT && plan->tiling.atoms[output->outer] > 1) {
+        const int place =
+            tensors->matrices + tensors->along > 0 ? 1 + ADDRESS : accumulators > EASY_ACCUMULATORS;
         return place * places_along(plan, output->inner);
     }
-    if (output->exit == EXIT_DIRECT && plan->tiling.atoms[output->inner] > 1) {
+    if (output->path == STORE_PATH_DIRECT && plan->tiling.atoms[output->inner] > 1) {
         const int lines = places_along(plan, output->outer);
-        return output->sum_run == 1 ? ADDRESS * tensors->matrices * lines : 0;
+        return output->accumulator_run == 1 ? ADDRESS * tensors->matrices * lines : 0;
     }
     const int count = tensors->matrices + tensors->along + tensors->across;
     const int addresses = 2 * ADDRESS * output->runs; /* of two turns */
@@ -272,27 +280,29 @@ static int ring_exit_margin(const Plan *plan, const Tensors *tensors) {
         return addresses * (max_int(0, count - 1) + tensors->matrices);
     }
     /* Element by element, ptxas works out a tensor's addresses many turns ahead. */
-    if (output->exit == EXIT_PATCHES && output->run == 1) {
-        return addresses + (tensors->matrices ? sums : count ? sums / 2 : 0);
+    if (output->path == STORE_PATH_CSHUFFLE && output->run == 1) {
+        return addresses + (tensors->matrices ? accumulators : count ? accumulators / 2 : 0);
     }
-    if (output->exit == EXIT_LINES) {
+    if (output->path == STORE_PATH_LINES) {
         return registers_of_early_inputs(plan) + (plan->memory.promotes ? LINES_MARGIN : 0);
     }
     return 0;
 }
 
 /* With teams, ptxas works out many of a lane's places in C before the first tile. */
-static int team_margin(const Plan *plan) {
+static int pingpong_margin(const Plan *plan) {
     const Output *output = &plan->memory.output;
-    const bool by_lanes = output->exit == EXIT_PATCHES || output->exit == EXIT_DIRECT;
-    return plan->tiling.teams > 1 && by_lanes ? registers_of_sums(plan) * (output->rotates ? 2 : 1)
-                                              : 0;
+    const bool by_lanes = output->path == STORE_PATH_CSHUFFLE || output->path == STORE_PATH_DIRECT;
+    return plan->tiling.pingpong_groups > 1 && by_lanes
+               ? registers_of_accumulators(plan) * (output->rotates ? 2 : 1)
+               : 0;
 }
 
-int registers_ring_margin(const Plan *plan) {
+int registers_specialised_margin(const Plan *plan) {
     const Tensors tensors = tensors_of(plan);
     const int further_vectors = max_int(0, tensors.along + tensors.across - 1);
-    const bool crowded = plan->memory.promotes && registers_of_sums(plan) >= EASY_SUMS;
-    return ring_exit_margin(plan, &tensors) + team_margin(plan) +
+    const bool crowded =
+        plan->memory.promotes && registers_of_accumulators(plan) >= EASY_ACCUMULATORS;
+    return specialised_store_margin(plan, &tensors) + pingpong_margin(plan) +
            (crowded ? CROWDED_MARGIN * further_vectors : 0);
 }

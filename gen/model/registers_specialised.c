@@ -2,7 +2,7 @@
 #include "model/registers.h"
 
 enum {
-    RING_ALLOWANCE = 28,
+    SPECIALISED_ALLOWANCE = 28,
     CHORES_ALLOWANCE = 16,
     PRODUCER_REGISTERS = 24,
     SEARCHING_PRODUCER_REGISTERS = 40
@@ -11,35 +11,35 @@ enum {
 /* Atoms side by side along C's lines share those, and ptxas keeps each line's address and mask. */
 static int line_registers(const Plan *plan) {
     const Output *output = &plan->memory.output;
-    const bool shared = output->exit == EXIT_DIRECT && output->sum_run == 1 &&
+    const bool shared = output->path == STORE_PATH_DIRECT && output->accumulator_run == 1 &&
                         plan->tiling.atoms[output->inner] > 1;
     return shared ? 3 * plan->choices.mma.n / 4 : 0;
 }
 
 /* The producer is one warp, unless it has to give registers away: that takes four. */
-void registers_budget_ring(Plan *plan) {
+void registers_budget_specialised(Plan *plan) {
     const Target *target = plan->target;
     Registers *registers = &plan->registers;
     const int groups = plan_consumers(plan) / WGMMA_WARPS;
     registers->estimate =
-        registers_of_sums(plan) +
-        max_int(registers_of_streams(plan), registers_of_epilogue(plan) + line_registers(plan)) +
-        RING_ALLOWANCE;
+        registers_of_accumulators(plan) +
+        max_int(registers_of_scales(plan), registers_of_epilogue(plan) + line_registers(plan)) +
+        SPECIALISED_ALLOWANCE;
     registers->waves_per_simd = groups + 1;
     registers->limit = registers_limit(target, registers->waves_per_simd);
     /* ptxas holds each single instruction to the limit that the kernel starts with. */
-    const int atom = digits_size(&plan->tiling.sums.element);
-    if (registers->estimate + PARTS_ALLOWANCE > registers->limit && groups > 1 &&
-        atom + RING_ALLOWANCE <= registers->limit) {
+    const int atom = digits_size(&plan->tiling.accumulators.element);
+    if (registers->estimate + PARTIALS_ALLOWANCE > registers->limit && groups > 1 &&
+        atom + SPECIALISED_ALLOWANCE <= registers->limit) {
         const int pool = registers->limit * registers->waves_per_simd;
         const bool searches = plan->problem->grouped || plan->choices.grid == GRID_STREAMK;
         registers->producer_limit = searches ? SEARCHING_PRODUCER_REGISTERS : PRODUCER_REGISTERS;
         registers->limit = (pool - registers->producer_limit) / groups / GRANULE * GRANULE;
     }
     Output *output = &plan->memory.output;
-    const int spare = registers->limit - registers_of_sums(plan) - registers_of_streams(plan) -
-                      RING_ALLOWANCE - CHORES_ALLOWANCE;
-    if (output->exit == EXIT_TMA && plan_looks_ahead(plan)) {
+    const int spare = registers->limit - registers_of_accumulators(plan) -
+                      registers_of_scales(plan) - SPECIALISED_ALLOWANCE - CHORES_ALLOWANCE;
+    if (output->path == STORE_PATH_TMA && plan_looks_ahead(plan)) {
         output->deferred = max_int(0, min_int(output->turns, spare / (output->strip / 4)));
     }
     const int producers = registers->producer_limit ? WGMMA_WARPS : 1;

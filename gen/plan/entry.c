@@ -13,9 +13,9 @@ enum { SUM_THREADS = 256 };
 
 bool plan_is_mapped(const Plan *plan, int operand) {
     if (operand == CKRT_C) {
-        return plan->memory.output.exit == EXIT_TMA;
+        return plan->memory.output.path == STORE_PATH_TMA;
     }
-    return plan->loop == LOOP_RING &&
+    return plan->loop == LOOP_SPECIALISED &&
            (operand <= CKRT_B || operand == plan->problem->extras.positions);
 }
 
@@ -61,9 +61,9 @@ static void ask_of_output(Plan *plan) {
     const Output *output = &plan->memory.output;
     const InputKind across = output->inner == CKRT_N ? INPUT_ROWS : INPUT_COLUMNS;
     ask_for_runs(plan, CKRT_C);
-    if (output->exit == EXIT_TMA) {
+    if (output->path == STORE_PATH_TMA) {
         add_box(&plan->entry.access[CKRT_C], problem->types[CKRT_C]->bits,
-                output->patch[output->outer], output->swizzle.line_bytes, true);
+                output->cshuffle_tile[output->outer], output->swizzle.line_bytes, true);
     }
     if (problem->scales[output->inner] == SCALE_CHANNEL) {
         ask_for_runs(plan, problem->extras.scales[output->inner]);
@@ -86,10 +86,10 @@ static void ask_of_operands(Plan *plan) {
     access[CKRT_A] = input_access(plan, CKRT_A);
     access[CKRT_B] = input_access(plan, CKRT_B);
     ask_of_output(plan);
-    if (plan->loop == LOOP_RING && extras->a_index) {
+    if (plan->loop == LOOP_SPECIALISED && extras->a_index) {
         access[extras->a_index].absent = true;
     }
-    if (plan->loop == LOOP_RING && extras->positions) {
+    if (plan->loop == LOOP_SPECIALISED && extras->positions) {
         add_box(&access[extras->positions], 32,
                 plan->memory.sides[plan_first(&plan->choices)].rows / POSITION_ROWS,
                 plan->choices.tile[CKRT_K] * POSITION_ROWS / 8, false);
@@ -108,7 +108,7 @@ static void ask_of_extents(Plan *plan) {
     for (int d = CKRT_M; d < CKRT_DIMS; ++d) {
         plan->entry.multiple[d] = choices->pad[d] ? 1 : (uint32_t)choices->tile[d];
     }
-    if (memory->output.exit == EXIT_TMA) {
+    if (memory->output.path == STORE_PATH_TMA) {
         const int inner = memory->output.inner;
         need_multiple(plan, inner, choices->vector[CKRT_C] * (inner == CKRT_N ? b->halves : 1));
     }
@@ -121,9 +121,9 @@ static void ask_of_extents(Plan *plan) {
     /* The second half of N has to start where a copy, a block of positions or an atom may. */
     if (b->halves > 1 && b->across) {
         need_multiple(plan, CKRT_N,
-                      2 * (b->realigned ? chunk_elements(b->held) : choices->vector[CKRT_B]));
+                      2 * (b->realigned ? chunk_elements(b->lds_type) : choices->vector[CKRT_B]));
     }
-    if (b->halves > 1 && plan->loop == LOOP_RING && plan_is_sparse(plan->problem, CKRT_B)) {
+    if (b->halves > 1 && plan->loop == LOOP_SPECIALISED && plan_is_sparse(plan->problem, CKRT_B)) {
         need_multiple(plan, CKRT_N, 2 * POSITION_ROWS);
     }
     if (b->halves > 1 && plan->problem->scales[CKRT_B] == SCALE_BLOCK && !choices->fallback) {
@@ -148,19 +148,19 @@ static Reduction reduction_of(const Plan *plan) {
                : plan->choices.reduction;
 }
 
-static ckrt_sharing sharing_of(const Plan *plan) {
+static ckrt_split split_of(const Plan *plan) {
     const Choices *choices = &plan->choices;
-    const int sums = choices->tile[CKRT_M] * choices->tile[CKRT_N];
+    const int accumulators = choices->tile[CKRT_M] * choices->tile[CKRT_N];
     const bool separate = reduction_of(plan) == REDUCTION_SEPARATE;
     const int runs =
-        ceil_div(sums / plan->tiling.halves / plan->memory.output.run, plan_sum_runs(plan));
+        ceil_div(accumulators / plan->tiling.halves / plan->memory.output.run, plan_sum_runs(plan));
     const int threads = min_int(aligned_up(runs, plan->target->wave_lanes), SUM_THREADS);
-    return (ckrt_sharing){
+    return (ckrt_split){
         .reduction = (ckrt_reduction)reduction_of(plan),
         .splits = (uint32_t)choices->split_k,
-        .slot_bytes = (uint32_t)(sums * type_bytes(plan->problem->accumulator)),
+        .slot_bytes = (uint32_t)(accumulators * type_bytes(plan->problem->accumulator)),
         .tile_counters =
-            separate || plan_meets_in_cluster(choices) ? 0 : (uint32_t)plan->tiling.waves,
+            separate || plan_reduces_in_cluster(choices) ? 0 : (uint32_t)plan->tiling.waves,
         .sum_workgroups = separate ? (uint32_t)ceil_div(runs, threads) : 0,
         .sum_threads = separate ? (uint32_t)threads : 0,
     };
@@ -168,7 +168,7 @@ static ckrt_sharing sharing_of(const Plan *plan) {
 
 static int resident_workgroups(const Plan *plan) {
     const Target *target = plan->target;
-    if (plan->loop == LOOP_RING) {
+    if (plan->loop == LOOP_SPECIALISED) {
         return 1; /* the ring is there to keep a whole CU busy */
     }
     if (target->dialect->cuda_driver) {
@@ -190,7 +190,7 @@ void plan_conditions(Plan *plan) {
     entry->overlaps = plan->target->overlaps_launches;
     entry->max_extent = choices->fallback ? 0 : MOST_EXTENT;
     entry->max_k = plan->problem->chunked ? 0 : plan->problem->exact_k;
-    entry->sharing = plan_shares_tiles(choices) ? sharing_of(plan) : (ckrt_sharing){0};
+    entry->split = plan_shares_tiles(choices) ? split_of(plan) : (ckrt_split){0};
     for (int d = CKRT_M; d < CKRT_DIMS; ++d) {
         entry->tile[d] = (uint32_t)choices->tile[d];
     }

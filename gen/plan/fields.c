@@ -26,7 +26,7 @@ static void add_operand(Fields *fields, const Plan *plan, int index) {
         add(fields, CKRT_FIELD_COPY, index, sizeof(int64_t));
     }
     if (!plan_is_mapped(plan, index) || realigned ||
-        (index == CKRT_C && plan->entry.sharing.sum_threads)) {
+        (index == CKRT_C && plan->entry.split.sum_threads)) {
         add(fields, CKRT_FIELD_POINTER, index, sizeof(int64_t));
         if (own && operand->form <= CKRT_FORM_PACKED) {
             add(fields, CKRT_FIELD_LD, index, sizeof(int64_t));
@@ -42,10 +42,10 @@ static void add_operand(Fields *fields, const Plan *plan, int index) {
 
 static void add_grid(Fields *fields, const Plan *plan) {
     const Choices *choices = &plan->choices;
-    if (plan_shares_tiles(choices) && !plan_meets_in_cluster(choices)) {
+    if (plan_shares_tiles(choices) && !plan_reduces_in_cluster(choices)) {
         add(fields, CKRT_FIELD_PARTIALS, 0, sizeof(int64_t));
     }
-    if (plan->entry.sharing.tile_counters) {
+    if (plan->entry.split.tile_counters) {
         add(fields, CKRT_FIELD_COUNTERS, 0, sizeof(int64_t));
     }
     for (int d = CKRT_M; d <= CKRT_N; ++d) {

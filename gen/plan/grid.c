@@ -18,9 +18,9 @@ static uint32_t share_of(uint32_t total, uint32_t shares, uint32_t thing) {
 }
 
 /* Workgroups go to the dies in turn; this gives each die one run of the work. */
-static uint32_t by_die(const Plan *plan, uint32_t count, uint32_t index) {
-    const uint32_t dies = (uint32_t)plan_dies(plan);
-    return share_start(count, dies, index % dies) + index / dies;
+static uint32_t by_xcd(const Plan *plan, uint32_t count, uint32_t index) {
+    const uint32_t xcds = (uint32_t)plan_xcds(plan);
+    return share_start(count, xcds, index % xcds) + index / xcds;
 }
 
 static TileIndex tile_of(const Plan *plan, const ckrt_geometry *geometry, uint32_t workgroup,
@@ -30,8 +30,8 @@ static TileIndex tile_of(const Plan *plan, const ckrt_geometry *geometry, uint32
     const uint32_t in_batch = block % (blocks[CKRT_M] * blocks[CKRT_N]);
     const int fast = plan->choices.raster == RASTER_M ? CKRT_M : CKRT_N;
     const int slow = 1 - fast;
-    const uint32_t first = in_batch / blocks[slow] / RASTER_BAND * RASTER_BAND;
-    const uint32_t width = lesser(RASTER_BAND, blocks[fast] - first);
+    const uint32_t first = in_batch / blocks[slow] / TILE_GROUP * TILE_GROUP;
+    const uint32_t width = lesser(TILE_GROUP, blocks[fast] - first);
     const uint32_t place = in_batch - first * blocks[slow];
     uint32_t at[2];
     at[fast] = first + place % width;
@@ -47,8 +47,8 @@ static TileIndex tile_of(const Plan *plan, const ckrt_geometry *geometry, uint32
 static Work split_work(const ckrt_geometry *geometry, uint32_t index) {
     const uint32_t part = index % geometry->splits;
     return (Work){
-        .first_step = share_start(geometry->steps, geometry->splits, part),
-        .end_step = share_start(geometry->steps, geometry->splits, part + 1),
+        .first_k_tile = share_start(geometry->steps, geometry->splits, part),
+        .end_k_tile = share_start(geometry->steps, geometry->splits, part + 1),
         .part = part,
         .parts = geometry->splits,
         .shared = index / geometry->splits,
@@ -68,8 +68,8 @@ static bool stream_work(const ckrt_geometry *geometry, uint32_t clusters, uint32
     }
     const uint32_t first = share_of(total, clusters, shared * steps);
     *work = (Work){
-        .first_step = turn == 0 ? start % steps : 0,
-        .end_step = lesser(end - shared * steps, steps),
+        .first_k_tile = turn == 0 ? start % steps : 0,
+        .end_k_tile = lesser(end - shared * steps, steps),
         .part = share - first,
         .parts = share_of(total, clusters, (shared + 1) * steps - 1) - first + 1,
         .shared = shared,
@@ -78,9 +78,9 @@ static bool stream_work(const ckrt_geometry *geometry, uint32_t clusters, uint32
     return true;
 }
 
-int plan_dies(const Plan *plan) {
+int plan_xcds(const Plan *plan) {
     /* The blocks that groups leave unused are the last ones, and would idle whole dies. */
-    return plan->problem->grouped ? 1 : plan->target->dies;
+    return plan->problem->grouped ? 1 : plan->target->xcds;
 }
 
 bool plan_work_at(const Plan *plan, const ckrt_geometry *geometry, uint32_t workgroup,
@@ -95,13 +95,13 @@ bool plan_work_at(const Plan *plan, const ckrt_geometry *geometry, uint32_t work
         if (turn > 0) {
             return false;
         }
-        *work = split_work(geometry, by_die(plan, clusters, cluster));
+        *work = split_work(geometry, by_xcd(plan, clusters, cluster));
         block = work->shared;
     } else if (index < geometry->whole) {
-        *work = (Work){.end_step = geometry->steps, .parts = 1};
-        block = by_die(plan, geometry->whole, (uint32_t)index);
+        *work = (Work){.end_k_tile = geometry->steps, .parts = 1};
+        block = by_xcd(plan, geometry->whole, (uint32_t)index);
     } else if (grid == GRID_STREAMK &&
-               stream_work(geometry, clusters, by_die(plan, clusters, cluster),
+               stream_work(geometry, clusters, by_xcd(plan, clusters, cluster),
                            turn - geometry->whole / clusters, work)) {
         block = geometry->whole + work->shared;
     } else {

@@ -6,9 +6,10 @@ enum { MOST_BOX_LINES = 256 /* cuTensorMapEncodeTiled */, MOST_FALLBACK_LOADS = 
 
 /* Most inputs are converted on their way into LDS. Those that are narrow to save traffic stay so
  * until they are multiplied. */
-const ElementType *plan_held(const Problem *problem, int operand) {
+const ElementType *plan_lds_type(const Problem *problem, int operand) {
     const ElementType *stored = problem->types[operand];
-    return stored->bits < 8 || plan_is_packed(problem, operand) ? stored : problem->fed[operand];
+    return stored->bits < 8 || plan_is_packed(problem, operand) ? stored
+                                                                : problem->mma_types[operand];
 }
 
 const char *plan_route_name(Route route) {
@@ -51,27 +52,27 @@ static void start_side(Plan *plan, int operand) {
     *side = (Side){
         .across = plan_is_across(problem, operand),
         .buffer = plan->target->buffer_loads && !plan->choices.fallback && !gathered,
-        .held = plan_held(problem, operand),
+        .lds_type = plan_lds_type(problem, operand),
         .halves = operand == CKRT_B ? plan->tiling.halves : 1,
     };
     side->rows = plan->choices.tile[operand] / side->halves;
-    side->k_bits = side->held->bits / kept;
+    side->k_bits = side->lds_type->bits / kept;
     side->copy.lines = side->across ? k : side->rows;
     side->copy.line_bytes = (side->across ? side->rows : k / kept) * bits / 8;
-    if (plan->loop == LOOP_RING) {
+    if (plan->loop == LOOP_SPECIALISED) {
         side->lds_across = side->across;
-    } else if (side->across && (plan->target->transposed_bits & side->held->bits)) {
+    } else if (side->across && (plan->target->transposed_bits & side->lds_type->bits)) {
         side->lds_across = plan->choices.mma.family == FAMILY_MFMA || plan->tiling.parts == 1;
     }
     side->swizzle.line_bytes =
-        side->lds_across ? side->rows * type_bytes(side->held) : k * side->k_bits / 8;
+        side->lds_across ? side->rows * type_bytes(side->lds_type) : k * side->k_bits / 8;
 }
 
 /* A thread that turns its piece takes enough lines to write a long run of K. */
 static int piece_depth(const Plan *plan, const Side *side, int threads) {
     const int loads = side->copy.lines * side->copy.line_bytes / side->copy.load_bytes;
-    const int most = min_int(chunk_elements(side->held), plan->choices.tile[CKRT_K]);
-    int depth = ceil_div(32, side->held->bits);
+    const int most = min_int(chunk_elements(side->lds_type), plan->choices.tile[CKRT_K]);
+    int depth = ceil_div(32, side->lds_type->bits);
     while (depth < most && loads >= 2 * depth * threads && loads % (2 * depth * threads) == 0) {
         depth *= 2;
     }
@@ -92,7 +93,8 @@ static bool copy_by_threads(Plan *plan, int operand, Refusal *refusal) {
     const bool turns = side->across && !side->lds_across;
     copy->load_bytes = vector * stored->bits / 8;
     copy->depth = turns ? piece_depth(plan, side, threads) : 1;
-    copy->write_bytes = min_int((turns ? copy->depth : vector) * side->held->bits / 8, CHUNK_BYTES);
+    copy->write_bytes =
+        min_int((turns ? copy->depth : vector) * side->lds_type->bits / 8, CHUNK_BYTES);
 
     const int line_loads = copy->line_bytes / copy->load_bytes;
     copy->line_threads = (int)low_bit(line_loads | threads);
@@ -123,7 +125,7 @@ static bool copy_through_map(Plan *plan, int operand, Refusal *refusal) {
     /* An instruction's rows have to start a panel. */
     const Instruction *mma = &plan->choices.mma;
     const int rows = operand == plan_first(&plan->choices) ? mma->m : mma->n;
-    const int span_bytes = side->across ? rows * type_bytes(side->held) : copy->line_bytes;
+    const int span_bytes = side->across ? rows * type_bytes(side->lds_type) : copy->line_bytes;
     const int panel_bytes = (int)low_bit(span_bytes | TMA_WIDEST_PANEL_BYTES);
     if (panel_bytes < TMA_NARROWEST_PANEL_BYTES) {
         return refuse(refusal, HURDLE_ACCESS, KEY_MMA,
@@ -152,7 +154,7 @@ static bool suits_async(const Plan *plan, int operand) {
                           copy->line_threads <= plan->target->wave_lanes;
     return side->route == ROUTE_PACKED ||
            (side->route == ROUTE_REGISTERS && copy->load_bytes == CHUNK_BYTES &&
-            side->across == side->lds_across && side->held == plan->problem->types[operand] &&
+            side->across == side->lds_across && side->lds_type == plan->problem->types[operand] &&
             (!plan->target->buffer_loads || (side->buffer && in_order)));
 }
 
@@ -182,7 +184,8 @@ static bool plan_side(Plan *plan, int operand, Refusal *refusal) {
         plan->memory.sides[operand].route = ROUTE_PACKED;
         return check_whole_chunks(plan, operand, "a packed B lies in 16-byte chunks", refusal);
     }
-    return (plan->loop == LOOP_RING ? copy_through_map : copy_by_threads)(plan, operand, refusal);
+    return (plan->loop == LOOP_SPECIALISED ? copy_through_map : copy_by_threads)(plan, operand,
+                                                                                 refusal);
 }
 
 bool plan_inputs(Plan *plan, Refusal *refusal) {
@@ -194,8 +197,8 @@ bool plan_inputs(Plan *plan, Refusal *refusal) {
                plan->target->name);
         refusal_offer(refusal, KEY_PRESHUFFLE, "no");
         refusal_offer(refusal, KEY_SPARSE, "none");
-        return refusal_offer(refusal, WORD_TYPE, problem->fed[CKRT_A]->name);
+        return refusal_offer(refusal, WORD_TYPE, problem->mma_types[CKRT_A]->name);
     }
     return plan_side(plan, CKRT_A, refusal) && plan_side(plan, CKRT_B, refusal) &&
-           (plan->loop == LOOP_RING || choose_async(plan, refusal));
+           (plan->loop == LOOP_SPECIALISED || choose_async(plan, refusal));
 }

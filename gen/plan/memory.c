@@ -5,8 +5,8 @@
 enum { BARRIER_BYTES = 8, WARM_BYTES = 256 << 10, WARM_BYTES_PER_CYCLE = 64 };
 
 static void place_stage(Plan *plan) {
-    const bool ring = plan->loop == LOOP_RING;
-    const int align = ring ? TMA_PANEL_ALIGN_BYTES : CHUNK_BYTES;
+    const bool specialised = plan->loop == LOOP_SPECIALISED;
+    const int align = specialised ? TMA_PANEL_ALIGN_BYTES : CHUNK_BYTES;
     const int k = plan->choices.tile[CKRT_K];
     Memory *memory = &plan->memory;
     memory->stage_bytes = memory->copied_bytes = 0;
@@ -17,10 +17,11 @@ static void place_stage(Plan *plan) {
         memory->stage_bytes += side->halves * side->half_bytes;
         const Copy *copy = &side->copy;
         memory->copied_bytes +=
-            side->halves * (ring ? copy->sharers * copy->box_lines * copy->line_bytes : bytes);
+            side->halves *
+            (specialised ? copy->sharers * copy->box_lines * copy->line_bytes : bytes);
     }
     memory->positions_start = memory->stage_bytes;
-    if (ring && plan->problem->sparse != SPARSE_NONE) {
+    if (specialised && plan->problem->sparse != SPARSE_NONE) {
         const int bytes = plan->choices.tile[plan_first(&plan->choices)] * k / 8;
         memory->stage_bytes += aligned_up(bytes, align);
         memory->copied_bytes += bytes;
@@ -28,9 +29,9 @@ static void place_stage(Plan *plan) {
 }
 
 /* The parts of a tile meet where the stages were. A workgroup gets all parts of some waves. */
-static int meeting_bytes(const Plan *plan) {
+static int cluster_reduction_bytes(const Plan *plan) {
     const Choices *choices = &plan->choices;
-    if (!plan_meets_in_cluster(choices)) {
+    if (!plan_reduces_in_cluster(choices)) {
         return 0;
     }
     const int room = CKRT_MAX_CLUSTER / (choices->cluster[CKRT_M] * choices->cluster[CKRT_N]);
@@ -40,27 +41,31 @@ static int meeting_bytes(const Plan *plan) {
     for (int parts = max_int(choices->split_k, 2); parts <= most; ++parts) {
         slots = max_int(slots, aligned_up(waves, parts));
     }
-    const int sums = choices->tile[CKRT_M] * choices->tile[CKRT_N] / waves;
-    return aligned_up(slots * sums * type_bytes(plan->problem->accumulator), TMA_PANEL_ALIGN_BYTES);
+    const int accumulators = choices->tile[CKRT_M] * choices->tile[CKRT_N] / waves;
+    return aligned_up(slots * accumulators * type_bytes(plan->problem->accumulator),
+                      TMA_PANEL_ALIGN_BYTES);
 }
 
 /* The staged loop is over when a tile leaves, so patches reuse its stages. A ring is never idle. */
 bool plan_memory(Plan *plan, Refusal *refusal) {
     const Choices *choices = &plan->choices;
-    const bool ring = plan->loop == LOOP_RING;
+    const bool specialised = plan->loop == LOOP_SPECIALISED;
     Memory *memory = &plan->memory;
     place_stage(plan);
-    memory->warm_steps = max_int(1, WARM_BYTES / max_int(1, memory->stage_bytes));
+    memory->warm_k_tiles = max_int(1, WARM_BYTES / max_int(1, memory->stage_bytes));
     memory->warm_cycles = memory->stage_bytes / WARM_BYTES_PER_CYCLE;
-    const int loop_bytes = max_int(choices->stages * memory->stage_bytes, meeting_bytes(plan));
-    const bool meets = plan_meets_in_cluster(choices);
+    const int loop_bytes =
+        max_int(choices->stages * memory->stage_bytes, cluster_reduction_bytes(plan));
+    const bool meets = plan_reduces_in_cluster(choices);
     const int barrier_bytes =
-        ring ? (2 * choices->stages + 1 + (meets ? plan->tiling.waves : 0)) * BARRIER_BYTES : 0;
-    if (!plan_output(plan, ring ? plan->target->lds_bytes - loop_bytes - barrier_bytes : loop_bytes,
-                     refusal)) {
+        specialised ? (2 * choices->stages + 1 + (meets ? plan->tiling.waves : 0)) * BARRIER_BYTES
+                    : 0;
+    if (!plan_output(
+            plan, specialised ? plan->target->lds_bytes - loop_bytes - barrier_bytes : loop_bytes,
+            refusal)) {
         return false;
     }
-    memory->output.lds_start = ring ? loop_bytes : 0;
+    memory->output.lds_start = specialised ? loop_bytes : 0;
     memory->barriers_start =
         max_int(loop_bytes, memory->output.lds_start + memory->output.lds_bytes);
     memory->lds_bytes = memory->barriers_start + barrier_bytes;

@@ -48,7 +48,7 @@ static Setting setting_of(const Plan *plan, KeyId key) {
     case KEY_RASTER:
         return number_setting(choices->raster);
     case KEY_CLUSTER:
-        return plan->loop == LOOP_RING ? dims_setting(choices->cluster, 2) : (Setting){0};
+        return plan->loop == LOOP_SPECIALISED ? dims_setting(choices->cluster, 2) : (Setting){0};
     default:
         return (Setting){0};
     }
@@ -65,8 +65,9 @@ static void name_types(Text *name, const Problem *problem) {
     if (types[CKRT_B] != types[CKRT_A]) {
         text_format(name, "_%s", types[CKRT_B]->name);
     }
-    if (problem->fed[CKRT_A] != types[CKRT_A] || problem->fed[CKRT_B] != types[CKRT_B]) {
-        text_format(name, "_as_%s", problem->fed[CKRT_A]->name);
+    if (problem->mma_types[CKRT_A] != types[CKRT_A] ||
+        problem->mma_types[CKRT_B] != types[CKRT_B]) {
+        text_format(name, "_as_%s", problem->mma_types[CKRT_A]->name);
     }
     if (types[CKRT_C] != types[CKRT_A]) {
         text_format(name, "_to_%s", types[CKRT_C]->name);

@@ -12,7 +12,7 @@ bool plan_strategy(Plan *plan, Refusal *refusal);
 bool plan_tiling(Plan *plan, Refusal *refusal);
 bool plan_inputs(Plan *plan, Refusal *refusal);
 void plan_readers(Plan *plan);
-bool plan_streams(Plan *plan, Refusal *refusal);
+bool plan_scale_operands(Plan *plan, Refusal *refusal);
 bool plan_memory(Plan *plan, Refusal *refusal);
 void plan_conditions(Plan *plan);
 void plan_swizzles(Plan *plan);
@@ -47,7 +47,7 @@ int plan_live_fragments(const Plan *plan, int operand);
 int plan_least_k(const Target *target, const Problem *problem, const Instruction *mma);
 
 /* How many of a lane's sums are neighbours in C, for an instruction and its operands' order. */
-int plan_sums_run(const Problem *problem, const Instruction *mma, bool transposed);
+int plan_accumulator_run(const Problem *problem, const Instruction *mma, bool transposed);
 
 static inline int min_int(int a, int b) {
     return a < b ? a : b;
@@ -75,10 +75,10 @@ static inline int type_bytes(const ElementType *type) {
 }
 
 /* That hold a lane's accumulators. */
-static inline int registers_of_sums(const Plan *plan) {
+static inline int registers_of_accumulators(const Plan *plan) {
     const Tiling *tiling = &plan->tiling;
-    return tiling->atoms[CKRT_M] * tiling->atoms[CKRT_N] * digits_size(&tiling->sums.element) *
-           plan->problem->accumulator->bits / 32;
+    return tiling->atoms[CKRT_M] * tiling->atoms[CKRT_N] *
+           digits_size(&tiling->accumulators.element) * plan->problem->accumulator->bits / 32;
 }
 
 static inline int chunk_elements(const ElementType *type) {

@@ -34,18 +34,18 @@ typedef struct Choices {
 
 /* How a tile is shared out. An atom is the part of C that one wave gives to one call of mma(). */
 typedef struct Tiling {
-    int waves; /* that multiply a tile */
-    int teams; /* of so many waves, that take tiles in turn */
+    int waves;           /* that multiply a tile */
+    int pingpong_groups; /* of so many waves, that take tiles in turn */
     /* Before a gate in the epilogue, a tile has a half from each half of N, and so has each wave.
      */
     int halves;
     int atom[2];
-    int atoms[2];  /* for each wave, in all halves */
-    int stride[2]; /* between a wave's atoms in one half */
-    Digits wave;   /* where a wave's first atom lies in the tile */
-    LaneMap sums;  /* where a lane's sums lie in an atom */
+    int atoms[2];         /* for each wave, in all halves */
+    int stride[2];        /* between a wave's atoms in one half */
+    Digits wave;          /* where a wave's first atom lies in the tile */
+    LaneMap accumulators; /* where a lane's sums lie in an atom */
     /* A step along K is multiplied in slices, each by `parts` instructions an atom. */
-    int slice_k, slices, parts;
+    int k_block_size, k_blocks, parts;
 } Tiling;
 
 enum { MAX_SWIZZLE_TERMS = 3 };
@@ -99,52 +99,57 @@ typedef struct Reader {
 /* How an input reaches the instruction. Its rows are those of A, or the columns of B. */
 typedef struct Side {
     Route route;
-    bool across;             /* the stored lines run across K */
-    bool lds_across;         /* and so do those in LDS */
-    bool realigned;          /* TMA reads a copy in the workspace, which NAME_realign makes */
-    bool buffer;             /* 32-bit offsets through a descriptor; otherwise 64-bit pointers */
-    const ElementType *held; /* in LDS and in a fragment; if not the fed type, it is narrower */
-    int halves, rows;        /* rows of each half */
-    int k_bits;              /* that a row holds for each k */
+    bool across;     /* the stored lines run across K */
+    bool lds_across; /* and so do those in LDS */
+    bool realigned;  /* TMA reads a copy in the workspace, which NAME_realign makes */
+    bool buffer;     /* 32-bit offsets through a descriptor; otherwise 64-bit pointers */
+    const ElementType *lds_type; /* in LDS and in a fragment; if not the fed type, it is narrower */
+    int halves, rows;            /* rows of each half */
+    int k_bits;                  /* that a row holds for each k */
     Copy copy;
     Reader reader;
     Swizzle swizzle;
     int lds_start, half_bytes;
 } Side;
 
-typedef enum StreamKind { STREAM_POSITIONS, STREAM_BLOCK, STREAM_GROUP, STREAM_MX } StreamKind;
+typedef enum ScaleOperandKind {
+    OPERAND_POSITIONS,
+    OPERAND_BLOCK_SCALES,
+    OPERAND_GROUP_SCALES,
+    OPERAND_MX_SCALES
+} ScaleOperandKind;
 
 /* Small values that go with a side's rows and change along K. Each lane loads its own. */
-typedef struct Stream {
-    StreamKind kind;
+typedef struct ScaleOperand {
+    ScaleOperandKind kind;
     int side;
     LaneMap map;             /* the rows of an atom, and the k in a slice, that a lane needs */
     int block_k, block_rows; /* that one value covers */
     int loads;               /* of each value in a step */
-} Stream;
+} ScaleOperand;
 
 typedef enum Loop {
-    LOOP_STAGED, /* every wave copies and multiplies */
-    LOOP_RING,   /* a producer fills a ring of stages through the copy engine */
+    LOOP_MULTISTAGE,  /* every wave copies and multiplies */
+    LOOP_SPECIALISED, /* a producer fills a ring of stages through the copy engine */
 } Loop;
 
-typedef enum Exit {
-    EXIT_DIRECT,  /* from each lane's registers */
-    EXIT_PATCHES, /* sums change lanes in LDS, before the epilogue */
-    EXIT_TMA,     /* results go to LDS, and the copy engine takes them from there */
-    EXIT_LINES,   /* results go to LDS, and leave in whole sectors wherever C's lines start */
-    EXIT_WHOLE,   /* the whole tile goes to LDS, where any wave can finish any of it */
-} Exit;
+typedef enum StorePath {
+    STORE_PATH_DIRECT,   /* from each lane's registers */
+    STORE_PATH_CSHUFFLE, /* sums change lanes in LDS, before the epilogue */
+    STORE_PATH_TMA,      /* results go to LDS, and the copy engine takes them from there */
+    STORE_PATH_LINES, /* results go to LDS, and leave in whole sectors wherever C's lines start */
+    STORE_PATH_WHOLE, /* the whole tile goes to LDS, where any wave can finish any of it */
+} StorePath;
 
 /* How a tile leaves. A run is the neighbouring elements of C that a lane finishes together. */
 typedef struct Output {
-    Exit exit;
-    int outer, inner; /* C's dimensions */
-    int sum_run;      /* as the instruction leaves them, in at most 16 bytes */
-    int run, runs;    /* `runs` are finished together, and their inputs fetched together */
-    int vector;       /* the elements of a run that move together */
-    /* Each `crew` of waves has `patches` pieces of LDS of its own. */
-    int patch[2], patches, crew, lds_start, lds_bytes;
+    StorePath path;
+    int outer, inner;    /* C's dimensions */
+    int accumulator_run; /* as the instruction leaves them, in at most 16 bytes */
+    int run, runs;       /* `runs` are finished together, and their inputs fetched together */
+    int vector;          /* the elements of a run that move together */
+    /* Each `store_warps` of waves has `cshuffle_tiles` pieces of LDS of its own. */
+    int cshuffle_tile[2], cshuffle_tiles, store_warps, lds_start, lds_bytes;
     int strip;         /* of an atom's long side, that stmatrix writes in a turn */
     bool rotates;      /* lanes take a patch's line from wherever C is aligned, and wrap around */
     bool slot_squares; /* a part lies in squares of 8x8 sums, each of which a warp writes at once */
@@ -153,31 +158,31 @@ typedef struct Output {
     Swizzle swizzle;
 } Output;
 
-enum { MAX_STREAMS = 3 };
+enum { MAX_SCALE_OPERANDS = 3 };
 
 typedef struct Memory {
     Side sides[2];
-    Stream streams[MAX_STREAMS];
-    int stream_count;
+    ScaleOperand scale_operands[MAX_SCALE_OPERANDS];
+    int scale_operand_count;
     bool promotes; /* products are summed apart for a stretch of K, and then added to the sums */
     Output output;
     int positions_start; /* in a stage of the ring */
     int stage_bytes, copied_bytes;
-    int warm_steps,
+    int warm_k_tiles,
         warm_cycles; /* a ring sends so many to the L2 before it may copy, so far apart */
     int barriers_start;
     int lds_bytes;
 } Memory;
 
 typedef struct Registers {
-    int estimate;       /* for a lane that multiplies */
-    int most;           /* with a margin for what the compiler may keep besides */
-    int limit;          /* that the compiler is held to */
-    int waves_per_simd; /* from which the compiler takes that limit */
-    int least_resident; /* or these workgroups a CU, from which NVIDIA's does */
-    bool sums_apart;    /* the sums live in AMD's accumulation registers */
-    int producer_limit; /* if not 0, the producers shrink to this, and give the rest away */
-    int parts_at_once;  /* of a shared tile, that are in flight while they are added up */
+    int estimate;         /* for a lane that multiplies */
+    int most;             /* with a margin for what the compiler may keep besides */
+    int limit;            /* that the compiler is held to */
+    int waves_per_simd;   /* from which the compiler takes that limit */
+    int least_resident;   /* or these workgroups a CU, from which NVIDIA's does */
+    bool uses_agprs;      /* the sums live in AMD's accumulation registers */
+    int producer_limit;   /* if not 0, the producers shrink to this, and give the rest away */
+    int partials_at_once; /* of a shared tile, that are in flight while they are added up */
 } Registers;
 
 typedef struct Span {
@@ -194,8 +199,10 @@ typedef struct Phase {
     int in_flight;
     Span multiplies;
     Span reads;
-    Span writes; /* pieces of the next step go to LDS; beside reads, only if they equal `sends` */
-    Span sends;  /* pieces are loaded, of the step that is `lead` after the one being multiplied */
+    Span writes;       /* pieces of the next step go to LDS; beside reads, only if they equal
+                          `global_loads` */
+    Span global_loads; /* pieces are loaded, of the step that is `lead` after the one being
+                          multiplied */
     int lead;
     bool refills; /* they go to the current stage, whose B has been read, and not to the spare */
 } Phase;
@@ -204,7 +211,7 @@ typedef struct Schedule {
     int pieces;
     bool b_first;    /* B's pieces are numbered before A's */
     int first_reads; /* of a step, that are made before its turn */
-    int first_sends; /* likewise, of the step whose last pieces a turn sends for */
+    int first_loads; /* likewise, of the step whose last pieces a turn sends for */
     Phase *phases;
     size_t count;
     int turns; /* in the loop's body; with one for each stage, LDS addresses are constants */
@@ -231,7 +238,7 @@ static inline bool plan_shares_tiles(const Choices *choices) {
     return choices->grid == GRID_SPLITK || choices->grid == GRID_STREAMK;
 }
 
-static inline bool plan_meets_in_cluster(const Choices *choices) {
+static inline bool plan_reduces_in_cluster(const Choices *choices) {
     return plan_shares_tiles(choices) && choices->reduction == REDUCTION_CLUSTER;
 }
 
@@ -260,12 +267,12 @@ static inline int plan_inner(const Problem *problem) {
 }
 
 /* The type in which an input waits to be multiplied: see Side.held. */
-const ElementType *plan_held(const Problem *problem, int operand);
+const ElementType *plan_lds_type(const Problem *problem, int operand);
 
 /* Whether an input only becomes the fed type in registers. */
 static inline bool plan_widens(const Problem *problem) {
-    return plan_held(problem, CKRT_A) != problem->fed[CKRT_A] ||
-           plan_held(problem, CKRT_B) != problem->fed[CKRT_B];
+    return plan_lds_type(problem, CKRT_A) != problem->mma_types[CKRT_A] ||
+           plan_lds_type(problem, CKRT_B) != problem->mma_types[CKRT_B];
 }
 
 static inline bool plan_flushes(const Plan *plan) {
@@ -288,8 +295,8 @@ bool plan_has_step(const Problem *problem, StepKind kind);
 
 /* Whether a workgroup finds its next tile while it multiplies the present one. */
 static inline bool plan_looks_ahead(const Plan *plan) {
-    return plan->loop == LOOP_RING && plan_repeats(&plan->choices) && plan->tiling.teams == 1 &&
-           !plan->problem->grouped;
+    return plan->loop == LOOP_SPECIALISED && plan_repeats(&plan->choices) &&
+           plan->tiling.pingpong_groups == 1 && !plan->problem->grouped;
 }
 
 static inline bool plan_realigns(const Plan *plan) {
@@ -297,7 +304,7 @@ static inline bool plan_realigns(const Plan *plan) {
 }
 
 static inline int plan_consumers(const Plan *plan) {
-    return plan->tiling.waves * plan->tiling.teams;
+    return plan->tiling.waves * plan->tiling.pingpong_groups;
 }
 
 /* That each thread moves to LDS in a step, for one half of a side. */
@@ -321,10 +328,10 @@ const char *plan_spell(Arena *arena, const Plan *plan, KeyId key);
 Spec plan_keys(const Plan *plan);
 
 /* Work runs across a band of this many blocks, and then along it. */
-enum { RASTER_BAND = 8 };
+enum { TILE_GROUP = 8 };
 
 /* Among which the kernel deals its work out. */
-int plan_dies(const Plan *plan);
+int plan_xcds(const Plan *plan);
 
 /* A tile of C, counted in tiles. It may lie outside C where a cluster overhangs. Groups each start
  * a new block, and `m` counts through all of them. */
@@ -335,7 +342,7 @@ typedef struct TileIndex {
 /* What a workgroup does in one turn: the steps along K of one part of a tile. */
 typedef struct Work {
     TileIndex tile;
-    uint32_t first_step, end_step;
+    uint32_t first_k_tile, end_k_tile;
     uint32_t part, parts;
     /* If parts > 1: the tile's number among the shared ones, and the slot of its part 0. */
     uint32_t shared, first_slot;

@@ -28,11 +28,11 @@ static Reader mfma_reader(const Plan *plan, const Side *side, int columns) {
     const int rows = plan->choices.mma.m;
     const int groups = plan->target->wave_lanes / rows;
     const int run = columns / groups;
-    const int piece = min_int(run, chunk_elements(side->held));
+    const int piece = min_int(run, chunk_elements(side->lds_type));
     const bool in_order = plan->choices.mma.form == INSTRUCTION_SCALED;
-    Reader reader = {.bytes = piece * side->held->bits / 8};
+    Reader reader = {.bytes = piece * side->lds_type->bits / 8};
     if (side->lds_across) {
-        add_transposing(&reader, rows, side->held->bits);
+        add_transposing(&reader, rows, side->lds_type->bits);
     } else {
         add(&reader.lane, rows, 1, 0);
     }
@@ -43,7 +43,7 @@ static Reader mfma_reader(const Plan *plan, const Side *side, int columns) {
 
 /* A fragment's words lie as the instruction takes them: the upper and lower eight rows in turn. */
 static Reader matrix_reader(const Side *side, int columns) {
-    const int chunk = chunk_elements(side->held);
+    const int chunk = chunk_elements(side->lds_type);
     Reader reader = {.kind = READ_MATRICES, .bytes = CHUNK_BYTES};
     if (side->route == ROUTE_PACKED) {
         reader = (Reader){.bytes = WORD_BYTES};
@@ -62,7 +62,7 @@ static Reader matrix_reader(const Side *side, int columns) {
 
 /* Four lanes share a row. A fragment has a run of the upper row, and then one of the lower. */
 static Reader quad_reader(const Plan *plan, const Side *side, int columns) {
-    Reader reader = {.bytes = columns / QUAD * side->held->bits / 8};
+    Reader reader = {.bytes = columns / QUAD * side->lds_type->bits / 8};
     add(&reader.lane, QUAD, 0, columns / QUAD);
     add(&reader.lane, MATRIX_ROWS, 1, 0);
     add(&reader.reads, plan->choices.mma.m / MATRIX_ROWS, MATRIX_ROWS, 0);
@@ -73,16 +73,16 @@ static void to_lines_and_bytes(Digits *digits, const Side *side) {
     for (Digit *digit = digits->digits; digit < digits->digits + digits->count; ++digit) {
         const int lines = side->lds_across ? digit->column_step : digit->row_step;
         const int elements = side->lds_across ? digit->row_step : digit->column_step;
-        *digit = (Digit){digit->size, lines, elements * side->held->bits / 8};
+        *digit = (Digit){digit->size, lines, elements * side->lds_type->bits / 8};
     }
 }
 
 void plan_readers(Plan *plan) {
-    if (plan->loop == LOOP_RING) {
+    if (plan->loop == LOOP_SPECIALISED) {
         return;
     }
     for (Side *side = plan->memory.sides; side < plan->memory.sides + 2; ++side) {
-        const int columns = plan->tiling.slice_k * side->k_bits / side->held->bits;
+        const int columns = plan->tiling.k_block_size * side->k_bits / side->lds_type->bits;
         if (plan->choices.mma.family == FAMILY_MFMA) {
             side->reader = mfma_reader(plan, side, columns);
         } else {

@@ -1,7 +1,10 @@
 /* Which loop a kernel has, and whether the problem and the other choices go with it. */
 #include "plan/passes.h"
 
-enum { MOST_STAGED_STAGES = 8, MOST_RING_STAGES = 32 /* one warp sets up their barriers */ };
+enum {
+    MOST_MULTISTAGE_STAGES = 8,
+    MOST_SPECIALISED_STAGES = 32 /* one warp sets up their barriers */
+};
 
 bool plan_has_step(const Problem *problem, StepKind kind) {
     for (size_t i = 0; i < problem->epilogue.count; ++i) {
@@ -12,11 +15,11 @@ bool plan_has_step(const Problem *problem, StepKind kind) {
     return false;
 }
 
-static bool check_staged(const Plan *plan, Refusal *refusal) {
+static bool check_multistage(const Plan *plan, Refusal *refusal) {
     const Choices *choices = &plan->choices;
-    if (choices->stages > MOST_STAGED_STAGES) {
+    if (choices->stages > MOST_MULTISTAGE_STAGES) {
         return refuse(refusal, HURDLE_STRATEGY, KEY_STAGES, "%s takes at most %d stages, not %d",
-                      choices->mma.name, MOST_STAGED_STAGES, choices->stages);
+                      choices->mma.name, MOST_MULTISTAGE_STAGES, choices->stages);
     }
     if (choices->cluster[CKRT_M] > 1 || choices->cluster[CKRT_N] > 1) {
         return refuse(refusal, HURDLE_STRATEGY, KEY_CLUSTER,
@@ -33,12 +36,12 @@ static bool check_staged(const Plan *plan, Refusal *refusal) {
 }
 
 /* wgmma reads LDS by itself, where TMA has left the operands just as they are stored. */
-static const char *ring_obstacle(const Problem *problem) {
+static const char *specialised_obstacle(const Problem *problem) {
     if (problem->chunked) {
         return "integer sums that could overflow its accumulators";
     }
     for (int operand = CKRT_A; operand <= CKRT_B; ++operand) {
-        if (problem->types[operand] != problem->fed[operand]) {
+        if (problem->types[operand] != problem->mma_types[operand]) {
             return "operands that are converted";
         }
         if (plan_is_packed(problem, operand)) {
@@ -54,11 +57,11 @@ static const char *ring_obstacle(const Problem *problem) {
     return NULL;
 }
 
-static bool check_ring(const Plan *plan, Refusal *refusal) {
+static bool check_specialised(const Plan *plan, Refusal *refusal) {
     const Choices *choices = &plan->choices;
     const Instruction *mma = &choices->mma;
     const int64_t cluster = (int64_t)choices->cluster[CKRT_M] * choices->cluster[CKRT_N];
-    const char *obstacle = ring_obstacle(plan->problem);
+    const char *obstacle = specialised_obstacle(plan->problem);
     if (obstacle) {
         return refuse(refusal, HURDLE_STRATEGY, KEY_MMA, "wgmma cannot take %s", obstacle);
     }
@@ -66,9 +69,9 @@ static bool check_ring(const Plan *plan, Refusal *refusal) {
         return refuse(refusal, HURDLE_STRATEGY, KEY_MMA,
                       "above 32, the N of an integer wgmma is a multiple of 16, not %d", mma->n);
     }
-    if (choices->stages < 2 || choices->stages > MOST_RING_STAGES) {
+    if (choices->stages < 2 || choices->stages > MOST_SPECIALISED_STAGES) {
         return refuse(refusal, HURDLE_STRATEGY, KEY_STAGES,
-                      "wgmma's ring needs from 2 to %d stages, not %d", MOST_RING_STAGES,
+                      "wgmma's ring needs from 2 to %d stages, not %d", MOST_SPECIALISED_STAGES,
                       choices->stages);
     }
     if (cluster > plan->target->max_cluster) {
@@ -96,11 +99,11 @@ static bool check_groups(const Plan *plan, Refusal *refusal) {
            (plan_inner(problem) == CKRT_N || plan_check_vector(plan, CKRT_C, 1, 1, why, refusal));
 }
 
-static bool check_meeting(const Plan *plan, Refusal *refusal) {
+static bool check_cluster_reduction(const Plan *plan, Refusal *refusal) {
     const Choices *choices = &plan->choices;
     const int64_t size =
         (int64_t)choices->cluster[CKRT_M] * choices->cluster[CKRT_N] * choices->split_k;
-    if (plan->loop != LOOP_RING || choices->grid != GRID_SPLITK) {
+    if (plan->loop != LOOP_SPECIALISED || choices->grid != GRID_SPLITK) {
         return refuse(refusal, HURDLE_STRATEGY, KEY_REDUCTION,
                       "reduction = cluster needs wgmma and grid = splitk");
     }
@@ -131,7 +134,7 @@ static bool check_grid(const Plan *plan, Refusal *refusal) {
         return refuse(refusal, HURDLE_STRATEGY, KEY_SPLIT_K, "split_k = %d needs grid = splitk",
                       choices->split_k);
     }
-    if (plan_meets_in_cluster(choices) && !check_meeting(plan, refusal)) {
+    if (plan_reduces_in_cluster(choices) && !check_cluster_reduction(plan, refusal)) {
         return false;
     }
     if (!plan->problem->batch_invariant) {
@@ -147,7 +150,7 @@ static bool check_grid(const Plan *plan, Refusal *refusal) {
                       "reduction = unordered changes the bits from run to run, which "
                       "batch_invariant forbids");
     }
-    return plan->loop != LOOP_RING || check_any_m(plan, refusal);
+    return plan->loop != LOOP_SPECIALISED || check_any_m(plan, refusal);
 }
 
 static bool check_fixed(const Plan *plan, Refusal *refusal) {
@@ -164,15 +167,16 @@ static bool check_fixed(const Plan *plan, Refusal *refusal) {
 
 bool plan_strategy(Plan *plan, Refusal *refusal) {
     const Choices *choices = &plan->choices;
-    const bool teams =
+    const bool pingpong_groups =
         choices->scheduler == SCHEDULER_PINGPONG && choices->mma.family == FAMILY_WGMMA;
-    if (choices->scheduler != SCHEDULER_DEFAULT && choices->mma.family != FAMILY_MFMA && !teams) {
+    if (choices->scheduler != SCHEDULER_DEFAULT && choices->mma.family != FAMILY_MFMA &&
+        !pingpong_groups) {
         return refuse(refusal, HURDLE_STRATEGY, KEY_SCHEDULER,
                       "%s has only scheduler = default%s: its compiler takes no hints",
                       plan->target->name,
                       plan->target->tensor_maps ? ", and pingpong with wgmma" : "");
     }
-    if (teams && choices->grid != GRID_PERSISTENT) {
+    if (pingpong_groups && choices->grid != GRID_PERSISTENT) {
         return refuse(refusal, HURDLE_STRATEGY, KEY_GRID,
                       "with wgmma, scheduler = pingpong gives two teams of warps whole tiles in "
                       "turn, so it needs grid = persistent");
@@ -183,7 +187,8 @@ bool plan_strategy(Plan *plan, Refusal *refusal) {
                       "the instruction takes the sparse operand first, so transpose_c must be %s",
                       choices->transpose_c ? "no" : "yes");
     }
-    plan->loop = choices->mma.family == FAMILY_WGMMA ? LOOP_RING : LOOP_STAGED;
-    return (plan->loop == LOOP_RING ? check_ring(plan, refusal) : check_staged(plan, refusal)) &&
+    plan->loop = choices->mma.family == FAMILY_WGMMA ? LOOP_SPECIALISED : LOOP_MULTISTAGE;
+    return (plan->loop == LOOP_SPECIALISED ? check_specialised(plan, refusal)
+                                           : check_multistage(plan, refusal)) &&
            check_groups(plan, refusal) && check_grid(plan, refusal) && check_fixed(plan, refusal);
 }

@@ -124,12 +124,12 @@ Access swizzle_read_of(const Side *side) {
 Access swizzle_write_of(const Plan *plan, const Side *side) {
     const Copy *copy = &side->copy;
     const int vector = plan->choices.vector[side - plan->memory.sides];
-    const int run_bytes = vector * side->held->bits / 8;
+    const int run_bytes = vector * side->lds_type->bits / 8;
     Access access = {.bytes = copy->write_bytes, .writes = true};
     if (side->across && !side->lds_across) {
         digits_append(&access.lane, (Digit){copy->line_threads, vector, 0});
-        digits_append(&access.lane,
-                      (Digit){copy->lines / copy->depth, 0, copy->depth * type_bytes(side->held)});
+        digits_append(&access.lane, (Digit){copy->lines / copy->depth, 0,
+                                            copy->depth * type_bytes(side->lds_type)});
     } else {
         digits_append(&access.lane, (Digit){copy->line_threads, 0, run_bytes});
         digits_append(&access.lane, (Digit){MOST_LANES, 1, 0});
@@ -137,19 +137,21 @@ Access swizzle_write_of(const Plan *plan, const Side *side) {
     return access;
 }
 
-static void swizzle_patches(Plan *plan) {
+static void swizzle_cshuffle(Plan *plan) {
     Output *output = &plan->memory.output;
     const int sum_bytes = type_bytes(plan->problem->accumulator);
-    const LaneMap sums =
-        output->inner == CKRT_N ? plan->tiling.sums : lane_map_transposed(plan->tiling.sums);
-    Access write = {.lane = sums.lane, .bytes = output->sum_run * sum_bytes, .writes = true};
+    const LaneMap accumulators = output->inner == CKRT_N
+                                     ? plan->tiling.accumulators
+                                     : lane_map_transposed(plan->tiling.accumulators);
+    Access write = {
+        .lane = accumulators.lane, .bytes = output->accumulator_run * sum_bytes, .writes = true};
     for (int i = 0; i < write.lane.count; ++i) {
         write.lane.digits[i].column_step *= sum_bytes;
     }
     Access read = {.bytes = min_int(output->run * sum_bytes, CHUNK_BYTES)};
-    digits_append(&read.lane,
-                  (Digit){output->patch[output->inner] / output->run, 0, output->run * sum_bytes});
-    digits_append(&read.lane, (Digit){output->patch[output->outer], 1, 0});
+    digits_append(&read.lane, (Digit){output->cshuffle_tile[output->inner] / output->run, 0,
+                                      output->run * sum_bytes});
+    digits_append(&read.lane, (Digit){output->cshuffle_tile[output->outer], 1, 0});
     derive(plan->target, &output->swizzle, write, read);
 }
 
@@ -160,8 +162,8 @@ void plan_swizzles(Plan *plan) {
                    swizzle_write_of(plan, side));
         }
     }
-    if (plan->memory.output.exit == EXIT_PATCHES) {
-        swizzle_patches(plan);
+    if (plan->memory.output.path == STORE_PATH_CSHUFFLE) {
+        swizzle_cshuffle(plan);
     }
 }
 

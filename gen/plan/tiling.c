@@ -8,7 +8,7 @@
 enum { MOST_TILE_SIDE = 1024 };
 
 /* Where a lane's sums lie in an atom, for an instruction and its operands' order. */
-static LaneMap sums_map(const Instruction *mma, bool transposed) {
+static LaneMap accumulator_map(const Instruction *mma, bool transposed) {
     LaneMap map = instruction_map(mma, ROLE_D);
     if (mma->family == FAMILY_MMA_SYNC) {
         /* Instructions side by side make a square atom, so A and B are read alike. */
@@ -17,8 +17,8 @@ static LaneMap sums_map(const Instruction *mma, bool transposed) {
     return transposed ? lane_map_transposed(map) : map;
 }
 
-int plan_sums_run(const Problem *problem, const Instruction *mma, bool transposed) {
-    const LaneMap along_lines = sums_map(mma, transposed != (plan_inner(problem) == CKRT_M));
+int plan_accumulator_run(const Problem *problem, const Instruction *mma, bool transposed) {
+    const LaneMap along_lines = accumulator_map(mma, transposed != (plan_inner(problem) == CKRT_M));
     return min_int(lane_map_run(&along_lines), chunk_elements(problem->accumulator));
 }
 
@@ -67,14 +67,14 @@ static bool share_tile(Plan *plan, Refusal *refusal) {
                   (Digit){choices->waves[second], 0,
                           choices->tile[second] / halves[second] / choices->waves[second]});
     tiling->wave = (choices->transpose_c ? lane_map_transposed(waves) : waves).lane;
-    tiling->sums = sums_map(mma, choices->transpose_c);
+    tiling->accumulators = accumulator_map(mma, choices->transpose_c);
     return true;
 }
 
 /* Enough instructions for a lane to need a whole chunk of each operand. ldmatrix deals its chunks
  * out among lanes, and so feeds just one; it can neither read f64 nor widen what it reads. */
 static int count_parts(const Target *target, const Problem *problem, const Instruction *mma) {
-    const int bits = min_int(problem->fed[CKRT_A]->bits, problem->fed[CKRT_B]->bits);
+    const int bits = min_int(problem->mma_types[CKRT_A]->bits, problem->mma_types[CKRT_B]->bits);
     const int row_bits = mma->k * bits / (mma->form == INSTRUCTION_SPARSE ? 2 : 1);
     if (mma->family == FAMILY_MFMA) {
         return ceil_div(target->wave_lanes / mma->m * CHUNK_BYTES * 8, row_bits);
@@ -83,16 +83,16 @@ static int count_parts(const Target *target, const Problem *problem, const Instr
 }
 
 int plan_least_k(const Target *target, const Problem *problem, const Instruction *mma) {
-    const int chunk = max_int(chunk_elements(plan_held(problem, CKRT_A)),
-                              chunk_elements(plan_held(problem, CKRT_B)));
+    const int chunk = max_int(chunk_elements(plan_lds_type(problem, CKRT_A)),
+                              chunk_elements(plan_lds_type(problem, CKRT_B)));
     return max_int(count_parts(target, problem, mma) * mma->k, chunk);
 }
 
-static bool slice_step(Plan *plan, Refusal *refusal) {
+static bool k_block_stride(Plan *plan, Refusal *refusal) {
     const Choices *choices = &plan->choices;
     Tiling *tiling = &plan->tiling;
     tiling->parts = count_parts(plan->target, plan->problem, &choices->mma);
-    tiling->slice_k = tiling->parts * choices->mma.k;
+    tiling->k_block_size = tiling->parts * choices->mma.k;
 
     const int k = choices->tile[CKRT_K];
     const int least = plan_least_k(plan->target, plan->problem, &choices->mma);
@@ -101,31 +101,31 @@ static bool slice_step(Plan *plan, Refusal *refusal) {
                              "the tile's K, %d, must be a multiple of %d up to %d for %s", k, least,
                              MOST_TILE_SIDE, choices->mma.name);
     }
-    tiling->slices = k / tiling->slice_k;
+    tiling->k_blocks = k / tiling->k_block_size;
     return true;
 }
 
 bool plan_tiling(Plan *plan, Refusal *refusal) {
     const Choices *choices = &plan->choices;
     const Target *target = plan->target;
-    const bool ring = plan->loop == LOOP_RING;
-    plan->tiling.teams = ring && choices->scheduler == SCHEDULER_PINGPONG ? 2 : 1;
-    const int most =
-        (target->max_threads / target->wave_lanes - (ring ? WGMMA_WARPS : 0)) / plan->tiling.teams;
+    const bool specialised = plan->loop == LOOP_SPECIALISED;
+    plan->tiling.pingpong_groups = specialised && choices->scheduler == SCHEDULER_PINGPONG ? 2 : 1;
+    const int most = (target->max_threads / target->wave_lanes - (specialised ? WGMMA_WARPS : 0)) /
+                     plan->tiling.pingpong_groups;
     if ((int64_t)choices->waves[CKRT_M] * choices->waves[CKRT_N] > most) {
         return refuse(refusal, HURDLE_TILING, KEY_WAVES,
                       "waves %dx%d is more than the %d that a workgroup on %s has room for",
                       choices->waves[CKRT_M], choices->waves[CKRT_N], most, target->name);
     }
-    return share_tile(plan, refusal) && slice_step(plan, refusal);
+    return share_tile(plan, refusal) && k_block_stride(plan, refusal);
 }
 
 double plan_multiply_cycles(const Plan *plan) {
     const Tiling *tiling = &plan->tiling;
     const Instruction *mma = &plan->choices.mma;
     const int side_by_side = mma->family == FAMILY_MMA_SYNC ? mma->m / mma->n : 1;
-    return (double)tiling->atoms[CKRT_M] * tiling->atoms[CKRT_N] * tiling->slices * tiling->parts *
-           side_by_side * mma->cycles;
+    return (double)tiling->atoms[CKRT_M] * tiling->atoms[CKRT_N] * tiling->k_blocks *
+           tiling->parts * side_by_side * mma->cycles;
 }
 
 double plan_matrix_cycles(const Plan *plan) {

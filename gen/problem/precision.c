@@ -7,7 +7,7 @@ static bool sums_integers(const Problem *problem) {
     const ElementType *const *types = problem->types;
     return type_is_integer(problem->accumulator) ||
            (type_is_integer(types[CKRT_A]) && type_is_integer(types[CKRT_B]) &&
-            type_is_integer(types[CKRT_C]) && problem->fed[CKRT_A]->bits > 8);
+            type_is_integer(types[CKRT_C]) && problem->mma_types[CKRT_A]->bits > 8);
 }
 
 /* The count of products that the accumulator holds, if each is as large as it can be. */

@@ -34,7 +34,7 @@ typedef struct StepInputs {
 
 typedef struct Problem {
     const ElementType *types[CKRT_MAX_OPERANDS]; /* of each operand, as stored */
-    const ElementType *fed[2];                   /* what the matrix instruction takes */
+    const ElementType *mma_types[2];             /* what the matrix instruction takes */
     const ElementType *accumulator;
     /* In which the epilogue works: f32 or f64, or i32 where i32 sums go to an integer C with no
      * scale and no epilogue. */
@@ -74,7 +74,7 @@ bool plan_problem(Arena *arena, const Spec *spec, const Target *target, Problem 
 
 /* Whether the instruction would take subnormal f16 inputs for zero. */
 static inline bool problem_meets_flushing(const Problem *problem, const Target *target) {
-    return target->flushes_f16 && problem->fed[CKRT_A]->id == TYPE_F16;
+    return target->flushes_f16 && problem->mma_types[CKRT_A]->id == TYPE_F16;
 }
 
 /* Whether kernels scale their fragments so that none is subnormal. */

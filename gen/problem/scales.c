@@ -8,11 +8,12 @@ static const char *spell_types(const Draft *draft) {
     const ElementType *const *types = problem->types;
     const char *stored =
         arena_format(draft->arena, "A is %s and B is %s", types[CKRT_A]->name, types[CKRT_B]->name);
-    if (problem->fed[CKRT_A] == types[CKRT_A] && problem->fed[CKRT_B] == types[CKRT_B]) {
+    if (problem->mma_types[CKRT_A] == types[CKRT_A] &&
+        problem->mma_types[CKRT_B] == types[CKRT_B]) {
         return stored;
     }
     return arena_format(draft->arena, "%s, which %s is fed as %s", stored, draft->target->name,
-                        problem->fed[CKRT_A]->name);
+                        problem->mma_types[CKRT_A]->name);
 }
 
 /* The finest scales that may go with these types come first. */
@@ -33,7 +34,7 @@ static bool offer_scales(const Draft *draft, KeyId key) {
 static bool check_block(const Draft *draft, KeyId key) {
     const Problem *problem = draft->problem;
     for (int i = CKRT_A; i <= CKRT_B; ++i) {
-        if (problem->types[i]->bits != 8 || problem->fed[i] != problem->types[i]) {
+        if (problem->types[i]->bits != 8 || problem->mma_types[i] != problem->types[i]) {
             DRAFT_REFUSE(draft, key,
                          "block scales need two 8-bit operands that are fed as stored, but %s",
                          spell_types(draft));
@@ -50,7 +51,8 @@ static bool check_group(const Draft *draft, KeyId key) {
         DRAFT_REFUSE(draft, key, "group scales are only for B");
         return offer_scales(draft, key);
     }
-    if (problem->types[CKRT_B]->id != TYPE_I4 || !type_is_half(a) || problem->fed[CKRT_A] != a) {
+    if (problem->types[CKRT_B]->id != TYPE_I4 || !type_is_half(a) ||
+        problem->mma_types[CKRT_A] != a) {
         DRAFT_REFUSE(draft, key,
                      "group scales need a B of i4, and an A of f16 or bf16 that is fed as "
                      "stored, but %s",
@@ -72,7 +74,8 @@ static bool check_mx(const Draft *draft, KeyId key) {
         return offer_scales(draft, key);
     }
     if (!instruction_targets(types[CKRT_A]->id, types[CKRT_B]->id, INSTRUCTION_SCALED) ||
-        problem->fed[CKRT_A] != types[CKRT_A] || problem->fed[CKRT_B] != types[CKRT_B]) {
+        problem->mma_types[CKRT_A] != types[CKRT_A] ||
+        problem->mma_types[CKRT_B] != types[CKRT_B]) {
         DRAFT_REFUSE(draft, key,
                      "mx scales need two operands of fp4, e4m3 or e5m2 that are fed as "
                      "stored, but %s",

@@ -142,12 +142,12 @@ static bool feed_as_told(const Draft *draft, const ElementType *compute) {
             refusal_offer(draft->refusal, KEY_COMPUTE_TYPE, "auto");
             return refusal_offer(draft->refusal, WORD_TYPE, compute->name);
         }
-        problem->fed[i] = compute;
+        problem->mma_types[i] = compute;
     }
     return true;
 }
 
-static bool choose_fed(const Draft *draft) {
+static bool choose_mma_types(const Draft *draft) {
     Problem *problem = draft->problem;
     const ElementType *a = problem->types[CKRT_A];
     const ElementType *b = problem->types[CKRT_B];
@@ -156,8 +156,8 @@ static bool choose_fed(const Draft *draft) {
         return feed_as_told(draft, compute);
     }
     if (multiplies(draft, a, b)) {
-        problem->fed[CKRT_A] = a;
-        problem->fed[CKRT_B] = b;
+        problem->mma_types[CKRT_A] = a;
+        problem->mma_types[CKRT_B] = b;
         return true;
     }
     const ElementType *common = a == b ? NULL : common_type(draft);
@@ -165,7 +165,7 @@ static bool choose_fed(const Draft *draft) {
     if (common && common->id == TYPE_F64 && common != a && common != b) {
         common = NULL;
     }
-    problem->fed[CKRT_A] = problem->fed[CKRT_B] = common;
+    problem->mma_types[CKRT_A] = problem->mma_types[CKRT_B] = common;
     return common || refuse_pair(draft, a == b ? KEY_A_TYPE : KEY_B_TYPE, a, b);
 }
 
@@ -174,20 +174,20 @@ static bool check_prepared(const Draft *draft) {
     const Problem *problem = draft->problem;
     if (problem->sparse != SPARSE_NONE) {
         const int i = problem->sparse == SPARSE_A ? CKRT_A : CKRT_B;
-        if (problem->types[i] != problem->fed[i]) {
+        if (problem->types[i] != problem->mma_types[i]) {
             DRAFT_REFUSE(draft, KEY_SPARSE,
                          "a sparse operand is fed as it is stored, but %s would be fed as %s",
-                         problem->types[i]->name, problem->fed[i]->name);
-            refusal_offer(draft->refusal, (int)type_keys[i], problem->fed[i]->name);
+                         problem->types[i]->name, problem->mma_types[i]->name);
+            refusal_offer(draft->refusal, (int)type_keys[i], problem->mma_types[i]->name);
             return refusal_offer(draft->refusal, KEY_SPARSE, "none");
         }
     }
-    const ElementType *fed = problem->fed[CKRT_B];
-    if (problem->packed && problem->types[CKRT_B]->bits > fed->bits) {
+    const ElementType *mma_types = problem->mma_types[CKRT_B];
+    if (problem->packed && problem->types[CKRT_B]->bits > mma_types->bits) {
         DRAFT_REFUSE(draft, KEY_PRESHUFFLE, "a packed B of %s is wider than the %s that is fed",
-                     problem->types[CKRT_B]->name, fed->name);
+                     problem->types[CKRT_B]->name, mma_types->name);
         refusal_offer(draft->refusal, KEY_PRESHUFFLE, "no");
-        return refusal_offer(draft->refusal, KEY_B_TYPE, fed->name);
+        return refusal_offer(draft->refusal, KEY_B_TYPE, mma_types->name);
     }
     return true;
 }
@@ -203,12 +203,12 @@ static const ElementType *usual_output(const Problem *problem) {
 
 static bool choose_output(const Draft *draft) {
     Problem *problem = draft->problem;
-    const ElementType *fed = problem->fed[CKRT_A];
+    const ElementType *mma_types = problem->mma_types[CKRT_A];
     const bool blocks =
         problem->scales[CKRT_A] == SCALE_BLOCK || problem->scales[CKRT_B] == SCALE_BLOCK;
-    problem->accumulator = type_get(type_is_integer(fed) && !blocks ? TYPE_I32
-                                    : fed->bits == 64               ? TYPE_F64
-                                                                    : TYPE_F32);
+    problem->accumulator = type_get(type_is_integer(mma_types) && !blocks ? TYPE_I32
+                                    : mma_types->bits == 64               ? TYPE_F64
+                                                                          : TYPE_F32);
     const ElementType *given = type_of(draft, KEY_C_TYPE);
     const ElementType *c = given ? given : usual_output(problem);
     if (c->id == TYPE_TF32 || c->bits < 8) {
@@ -230,6 +230,6 @@ bool problem_types(const Draft *draft) {
             problem->fp8_form = draft->target->fnuz ? CKRT_FP8_FNUZ : CKRT_FP8_OCP;
         }
     }
-    return check_inputs(draft) && choose_fed(draft) && check_prepared(draft) &&
+    return check_inputs(draft) && choose_mma_types(draft) && check_prepared(draft) &&
            choose_output(draft);
 }

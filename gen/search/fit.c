@@ -6,7 +6,7 @@
 
 bool plan_fit(Plan *plan, Refusal *refusal) {
     if (!plan_strategy(plan, refusal) || !plan_tiling(plan, refusal) ||
-        !plan_inputs(plan, refusal) || !plan_streams(plan, refusal) ||
+        !plan_inputs(plan, refusal) || !plan_scale_operands(plan, refusal) ||
         !plan_memory(plan, refusal)) {
         return false;
     }
@@ -23,7 +23,7 @@ const Plan *plan_finish(Arena *arena, const Plan *fitted) {
     Plan *plan = ARENA_NEW(arena, Plan, 1);
     *plan = *fitted;
     plan_swizzles(plan);
-    if (plan->loop == LOOP_STAGED) {
+    if (plan->loop == LOOP_MULTISTAGE) {
         plan_schedule(arena, plan);
     }
     plan_fields(arena, plan);

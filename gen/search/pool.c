@@ -33,14 +33,14 @@ static void add_with_clusters(const Filling *filling, const Plan *plan) {
     enum { PAIRS = 2, IN_LINE = 6, LEAST_SHARED_LINES = 48 };
     const int *tile = plan->choices.tile;
     add(filling, plan);
-    if (plan->loop != LOOP_RING || is_given(filling, KEY_CLUSTER) ||
+    if (plan->loop != LOOP_SPECIALISED || is_given(filling, KEY_CLUSTER) ||
         min_int(tile[CKRT_M], tile[CKRT_N]) < LEAST_SHARED_LINES) {
         return;
     }
     /* Pairs are enough where the multiplies take longer than the copies. */
     const size_t count = plan_matrix_cycles(plan) > cost_copy_cycles(plan) * 0.9 ? PAIRS
-                         : plan_meets_in_cluster(&plan->choices) ? IN_LINE
-                                                                 : COUNT_OF(clusters);
+                         : plan_reduces_in_cluster(&plan->choices) ? IN_LINE
+                                                                   : COUNT_OF(clusters);
     Plan trial = *plan;
     for (size_t i = 0; i < count; ++i) {
         memcpy(trial.choices.cluster, clusters[i], sizeof clusters[i]);
@@ -54,7 +54,7 @@ static void add_with_clusters(const Filling *filling, const Plan *plan) {
 static void add_variant(const Filling *filling, const Plan *plan, const Spec *spec) {
     Request request = *filling->request;
     request.spec = spec;
-    request.ring = true;
+    request.specialised = true;
     Plan variant = {0};
     if (search_tile(&request, plan->choices.tile, plan->choices.cluster, &variant, NULL)) {
         add_with_clusters(filling, &variant);
@@ -62,7 +62,7 @@ static void add_variant(const Filling *filling, const Plan *plan, const Spec *sp
 }
 
 /* Each team is one group of warps, which has registers to spare only for an exit by strips. */
-static void add_teams(const Filling *filling, const Plan *plan) {
+static void add_pingpong(const Filling *filling, const Plan *plan) {
     if (plan->memory.output.strip > 0 && !plan->memory.promotes &&
         !is_given(filling, KEY_SCHEDULER) && !is_given(filling, KEY_WAVES)) {
         Spec spec = *filling->request->spec;
@@ -78,7 +78,7 @@ static void add_sharing(const Filling *filling, const Plan *plan, Reduction redu
     Plan trial = *plan;
     trial.choices.grid = GRID_SPLITK;
     trial.choices.reduction = reduction;
-    if (plan->loop == LOOP_RING) {
+    if (plan->loop == LOOP_SPECIALISED) {
         static const KeyId kept[] = {KEY_WAVES, KEY_TRANSPOSE_C, KEY_GRID, KEY_REDUCTION};
         const Spec keys = plan_keys(&trial);
         Spec spec = *filling->request->spec;
@@ -100,26 +100,28 @@ static void add_tile(const Filling *filling, const int tile[CKRT_DIMS], Refusal 
         return;
     }
     add_with_clusters(filling, &plan);
-    add_teams(filling, &plan);
+    add_pingpong(filling, &plan);
     if (!is_given(filling, KEY_GRID) && !is_given(filling, KEY_SPLIT_K) &&
         !is_given(filling, KEY_REDUCTION) && !(is_given(filling, KEY_TILE) && request->guesses)) {
-        add_sharing(filling, &plan, plan.loop == LOOP_RING ? REDUCTION_CLUSTER : REDUCTION_ORDERED);
+        add_sharing(filling, &plan,
+                    plan.loop == LOOP_SPECIALISED ? REDUCTION_CLUSTER : REDUCTION_ORDERED);
         add_sharing(filling, &plan, REDUCTION_SEPARATE);
     }
 }
 
 static void add_rows(const Filling *filling, int m, int n, int row_bytes, Refusal *refusal) {
-    const ElementType *const *fed = filling->request->problem->fed;
-    const int tile[] = {m, n, row_bytes * 8 / max_int(fed[CKRT_A]->bits, fed[CKRT_B]->bits)};
+    const ElementType *const *mma_types = filling->request->problem->mma_types;
+    const int tile[] = {m, n,
+                        row_bytes * 8 / max_int(mma_types[CKRT_A]->bits, mma_types[CKRT_B]->bits)};
     add_tile(filling, tile, refusal);
 }
 
 /* One side is a multiple of wgmma's M. The other comes in fine steps, so that the tiles can just
  * fill the device. A step has a cache line of each row, or more where that leaves enough stages. */
-static void add_ring_tiles(const Filling *filling) {
+static void add_specialised_tiles(const Filling *filling) {
     enum { COARSE = 64, FINE = 16, MOST_SIDE = 256, DEEP_STAGE_BYTES = 40960 };
     Request request = *filling->request;
-    request.ring = true;
+    request.specialised = true;
     const Filling rings = {filling->arena, &request, filling->pool};
     for (int m = FINE; m <= MOST_SIDE; m += FINE) {
         for (int n = m % COARSE ? COARSE : FINE; n <= MOST_SIDE; n += m % COARSE ? COARSE : FINE) {
@@ -143,7 +145,7 @@ static void add_with_two_stages(const Filling *filling, int m, int n, int row_by
     }
 }
 
-static void add_staged_tiles(const Filling *filling, Refusal *refusal) {
+static void add_multistage_tiles(const Filling *filling, Refusal *refusal) {
     static const int sides[] = {16, 32, 64, 96, 128, 192, 256};
     enum { LEAST_ROW_BYTES = 64, MOST_ROW_BYTES = 512, MOST_STAGE_BYTES = 98304 };
     enum { MOST_THIN_ROWS = 64 };
@@ -173,12 +175,12 @@ static bool fill(Arena *arena, const Request *request, Pool *pool, Refusal *refu
         return pool->count > before;
     }
     if (request->target->tensor_maps) {
-        add_ring_tiles(&filling);
+        add_specialised_tiles(&filling);
     }
     if (pool->count == before || plan_realigns(pool->plans[before])) {
-        Request staged = *request;
-        staged.staged = pool->count > before;
-        add_staged_tiles(&(Filling){arena, &staged, pool}, refusal);
+        Request multistage = *request;
+        multistage.multistage = pool->count > before;
+        add_multistage_tiles(&(Filling){arena, &multistage, pool}, refusal);
     }
     return pool->count > before;
 }

@@ -7,10 +7,10 @@
 #include <string.h>
 
 /* wgmma's tiles come in finer steps, and each suits fewer shapes. */
-enum { MOST_KERNELS = 8, MOST_RING_KERNELS = 12, LAUNCH_CYCLES = 3000 };
+enum { MOST_KERNELS = 8, MOST_SPECIALISED_KERNELS = 12, LAUNCH_CYCLES = 3000 };
 static const double WORTHWHILE_GAIN = 1.04,
-                    WORTHWHILE_RING_GAIN = 1.005; /* on the shape that gains most */
-static const double REFUSED_PENALTY = 100;        /* for a shape that is left to the fallback */
+                    WORTHWHILE_SPECIALISED_GAIN = 1.005; /* on the shape that gains most */
+static const double REFUSED_PENALTY = 100; /* for a shape that is left to the fallback */
 
 /* Up to these, every kernel of every kind's pool is weighed for every demand. */
 enum { MOST_KINDS_AT_ONCE = 8, MOST_DEMANDS_AT_ONCE = 2048 /* times the kinds */ };
@@ -56,7 +56,7 @@ static bool suits(const Plan *plan, const Demand *demand) {
             return false;
         }
     }
-    return !demand->gathers || plan->loop != LOOP_RING;
+    return !demand->gathers || plan->loop != LOOP_SPECIALISED;
 }
 
 /* Dispatch's own estimate. The launch is the same for all, and tells which differences matter. */
@@ -139,13 +139,13 @@ static void pick(Arena *arena, Times *times, int most) {
 static Pool choose(Arena *arena, const Request *request, const Pool *pool, size_t supposed,
                    const Demands *demands, size_t kinds) {
     Arena scratch = {0};
-    const bool rings = pool->count > 0 && pool->plans[0]->loop == LOOP_RING;
+    const bool rings = pool->count > 0 && pool->plans[0]->loop == LOOP_SPECIALISED;
     Times times = {
         .of = ARENA_NEW(&scratch, double, pool->count * demands->count),
         .kernels = pool->count,
         .shapes = demands->count,
         .chosen = ARENA_NEW(&scratch, bool, pool->count),
-        .worthwhile = log(rings ? WORTHWHILE_RING_GAIN : WORTHWHILE_GAIN),
+        .worthwhile = log(rings ? WORTHWHILE_SPECIALISED_GAIN : WORTHWHILE_GAIN),
     };
     for (size_t i = 0; i < pool->count * demands->count; ++i) {
         const size_t k = i / demands->count;
@@ -158,7 +158,7 @@ static Pool choose(Arena *arena, const Request *request, const Pool *pool, size_
     pick(&scratch, &times,
          (int)kinds - 1 +
              (request->spec->keys[KEY_TILE].given ? 1
-              : rings                             ? MOST_RING_KERNELS
+              : rings                             ? MOST_SPECIALISED_KERNELS
                                                   : MOST_KERNELS));
     Pool chosen = {0};
     for (size_t k = 0; k < pool->count; ++k) {
@@ -282,8 +282,8 @@ const Order *portfolio_order(Arena *arena, const Request *request, const Shape *
 static bool fit_first(const Request *request, const int (*sides)[2], size_t count, int tile_k,
                       Plan *plan) {
     enum { LEAST_ROW_BYTES = 64, MOST_ROW_BYTES = 256 };
-    const ElementType *const *fed = request->problem->fed;
-    const int bits = max_int(fed[CKRT_A]->bits, fed[CKRT_B]->bits);
+    const ElementType *const *mma_types = request->problem->mma_types;
+    const int bits = max_int(mma_types[CKRT_A]->bits, mma_types[CKRT_B]->bits);
     for (size_t i = 0; i < count; ++i) {
         for (int row_bytes = LEAST_ROW_BYTES; row_bytes <= MOST_ROW_BYTES; row_bytes *= 2) {
             const int tile[] = {sides[i][0], sides[i][1], tile_k ? tile_k : row_bytes * 8 / bits};

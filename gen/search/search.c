@@ -7,7 +7,7 @@
 #include <string.h>
 
 enum {
-    MOST_AUTO_RING_STAGES = 8,
+    MOST_AUTO_SPECIALISED_STAGES = 8,
     MOST_AUTO_ASYNC_STAGES = 4,
     MOST_FITTING = 16,
     WEIGHING_K = 4096
@@ -32,10 +32,10 @@ static int given_or(const Search *search, KeyId key, int otherwise) {
 static double score_of(const Plan *plan) {
     const ckrt_kernel *entry = &plan->entry;
     const double steps = (double)WEIGHING_K / entry->tile[CKRT_K];
-    const double busy = steps * entry->cost.step_busy + entry->cost.tile_busy;
-    const double latency = steps * entry->cost.step_latency + entry->cost.tile_latency;
+    const double busy = steps * entry->cost.k_tile_busy + entry->cost.tile_busy;
+    const double latency = steps * entry->cost.k_tile_latency + entry->cost.tile_latency;
     return fmax(busy, latency / entry->resident) + entry->cost.launch +
-           (plan->loop == LOOP_RING ? 0 : 0.25 * latency);
+           (plan->loop == LOOP_SPECIALISED ? 0 : 0.25 * latency);
 }
 
 /* A wgmma's N only decides how many columns it takes at once. No shape sends a call from wgmma to
@@ -70,24 +70,24 @@ static bool weigh(Search *search) {
 static bool try_stages(Search *search) {
     const Target *target = search->trial.target;
     Choices *choices = &search->trial.choices;
-    const bool ring = choices->mma.family == FAMILY_WGMMA;
+    const bool specialised = choices->mma.family == FAMILY_WGMMA;
     int64_t stage_bits = 0;
     for (int operand = CKRT_A; operand <= CKRT_B; ++operand) {
         const Problem *problem = search->trial.problem;
         stage_bits += (int64_t)choices->tile[operand] * choices->tile[CKRT_K] *
-                      plan_held(problem, operand)->bits * !plan_is_packed(problem, operand) /
+                      plan_lds_type(problem, operand)->bits * !plan_is_packed(problem, operand) /
                       (plan_is_sparse(problem, operand) ? 2 : 1);
     }
     const int room = (int)((int64_t)target->lds_bytes * 8 / stage_bits);
     /* Those come only a step ahead, and want room in the L1. */
     const bool waits_for_scales = search->trial.problem->scales[CKRT_B] >= SCALE_BLOCK;
-    const int useful = ring                                        ? MOST_AUTO_RING_STAGES
+    const int useful = specialised                                 ? MOST_AUTO_SPECIALISED_STAGES
                        : target->async_copies && !waits_for_scales ? MOST_AUTO_ASYNC_STAGES
                                                                    : 2;
     const int most = max_int(2, min_int(room, useful));
-    const int least = given_or(search, KEY_STAGES, ring ? max_int(2, most - 2) : 1);
+    const int least = given_or(search, KEY_STAGES, specialised ? max_int(2, most - 2) : 1);
     bool fits = false;
-    for (int stages = given_or(search, KEY_STAGES, most); stages >= least && !(fits && ring);
+    for (int stages = given_or(search, KEY_STAGES, most); stages >= least && !(fits && specialised);
          --stages) {
         choices->stages = stages;
         fits |= weigh(search);
@@ -102,7 +102,7 @@ static void set_store(Search *search, Store store) {
     const int side = plan_inner(problem);
     const int sharers = choices->waves[side];
     const int most = store == STORE_DIRECT
-                         ? plan_sums_run(problem, &choices->mma, choices->transpose_c)
+                         ? plan_accumulator_run(problem, &choices->mma, choices->transpose_c)
                          : (int)low_bit(max_int(choices->tile[side] / sharers, 1));
     const bool any_m =
         problem->batch_invariant && side == CKRT_M && choices->mma.family == FAMILY_WGMMA;
@@ -113,18 +113,18 @@ static void set_store(Search *search, Store store) {
 
 /* The staged loop's other choices hardly depend on the store: see try_other_store(). */
 static void try_stores(Search *search) {
-    const bool ring = search->trial.choices.mma.family == FAMILY_WGMMA;
+    const bool specialised = search->trial.choices.mma.family == FAMILY_WGMMA;
     for (int store = given_or(search, KEY_STORE, STORE_DIRECT);
          store <= given_or(search, KEY_STORE, STORE_CSHUFFLE); ++store) {
         set_store(search, (Store)store);
-        if (try_stages(search) && !ring) {
+        if (try_stages(search) && !specialised) {
             return;
         }
     }
 }
 
 static void try_other_store(Search *search) {
-    if (!search->request->spec->keys[KEY_STORE].given && search->best->loop == LOOP_STAGED) {
+    if (!search->request->spec->keys[KEY_STORE].given && search->best->loop == LOOP_MULTISTAGE) {
         search->trial.choices = search->best->choices;
         set_store(search, STORE_CSHUFFLE);
         weigh(search);
@@ -142,9 +142,10 @@ static void try_width(Search *search, const Instruction *mma) {
         const int halves = second == CKRT_N && problem->gated ? 2 : 1;
         const int stretch = choices->tile[second] / choices->waves[second] / halves;
         /* Sums that are promoted need room for one more atom. */
-        const int most = problem->fed[CKRT_A]->bits == 8 && problem->accumulator->id == TYPE_F32
-                             ? SCALE_BLOCK_SIDE
-                             : mma->n;
+        const int most =
+            problem->mma_types[CKRT_A]->bits == 8 && problem->accumulator->id == TYPE_F32
+                ? SCALE_BLOCK_SIDE
+                : mma->n;
         int n = max_int(WGMMA_N_STEP, min_int(stretch / WGMMA_N_STEP * WGMMA_N_STEP, most));
         while (n > WGMMA_N_STEP && stretch % n != 0) {
             n -= WGMMA_N_STEP;
@@ -156,11 +157,11 @@ static void try_width(Search *search, const Instruction *mma) {
 
 /* Where no reason is wanted, this spares most of the passes. */
 static bool may_fit(const Search *search, const Instruction *mma) {
-    enum { MOST_SUMS = 256 };
+    enum { MOST_ACCUMULATORS = 256 };
     const Choices *choices = &search->trial.choices;
     const int64_t waves = (int64_t)choices->waves[CKRT_M] * choices->waves[CKRT_N];
     if ((int64_t)choices->tile[CKRT_M] * choices->tile[CKRT_N] >
-        waves * search->trial.target->wave_lanes * MOST_SUMS) {
+        waves * search->trial.target->wave_lanes * MOST_ACCUMULATORS) {
         return false;
     }
     if (mma->family == FAMILY_WGMMA) {
@@ -210,9 +211,9 @@ static Form form_of(const Problem *problem) {
 }
 
 static bool computes(const Request *request, const Instruction *mma, bool transposed) {
-    const ElementType *const *fed = request->problem->fed;
+    const ElementType *const *mma_types = request->problem->mma_types;
     return instruction_on(mma, request->target) &&
-           instruction_multiplies(mma, fed[transposed]->id, fed[!transposed]->id,
+           instruction_multiplies(mma, mma_types[transposed]->id, mma_types[!transposed]->id,
                                   form_of(request->problem));
 }
 
@@ -227,10 +228,12 @@ static bool is_worth_trying(const Search *search, const Instruction *mma, bool t
         return transposed == (problem->sparse == SPARSE_B);
     }
     /* mma.sync wants its first operand's words in an order that only widening gives for free. */
-    if (mma->family == FAMILY_MMA_SYNC && plan_held(problem, CKRT_B) != problem->fed[CKRT_B]) {
+    if (mma->family == FAMILY_MMA_SYNC &&
+        plan_lds_type(problem, CKRT_B) != problem->mma_types[CKRT_B]) {
         return transposed;
     }
-    const int gain = plan_sums_run(problem, mma, true) - plan_sums_run(problem, mma, false);
+    const int gain =
+        plan_accumulator_run(problem, mma, true) - plan_accumulator_run(problem, mma, false);
     return mma->family == FAMILY_WGMMA || transposed == (gain > 0);
 }
 
@@ -300,7 +303,7 @@ static bool refuse_shape(const Request *request, const int dims[3], Refusal *ref
     }
     return refuse(refusal, HURDLE_INSTRUCTION, KEY_MMA,
                   "%s has no %dx%dx%d instruction for %s; it has %s", request->target->name,
-                  dims[0], dims[1], dims[2], request->problem->fed[CKRT_A]->name, shapes);
+                  dims[0], dims[1], dims[2], request->problem->mma_types[CKRT_A]->name, shapes);
 }
 
 bool search_tile(const Request *request, const int tile[CKRT_DIMS], const int cluster[2],
@@ -314,7 +317,7 @@ bool search_tile(const Request *request, const int tile[CKRT_DIMS], const int cl
         .best_score = INFINITY,
         .refusal = refusal,
     };
-    best->loop = LOOP_STAGED; /* the analyser cannot see that a finite score means it is set */
+    best->loop = LOOP_MULTISTAGE; /* the analyser cannot see that a finite score means it is set */
     Choices *choices = &search.trial.choices;
     memcpy(choices->tile, tile, sizeof choices->tile);
     memcpy(choices->cluster, cluster, sizeof choices->cluster);
@@ -335,14 +338,15 @@ bool search_tile(const Request *request, const int tile[CKRT_DIMS], const int cl
     for (size_t i = 0; i < instruction_count() && count < MOST_FITTING; ++i) {
         const Instruction *mma = instruction_get(i);
         if ((computes(request, mma, false) || computes(request, mma, true)) &&
-            !(mma->family == FAMILY_WGMMA ? request->staged : request->ring)) {
+            !(mma->family == FAMILY_WGMMA ? request->multistage : request->specialised)) {
             fitting[count++] = mma;
         }
     }
     const Setting *shape = &request->spec->keys[KEY_MMA];
     bool tried = false;
     /* wgmma comes last in the table. Where it fits, mma.sync is never better. */
-    for (size_t i = count; i-- > 0 && !(search.best_score < INFINITY && best->loop == LOOP_RING);) {
+    for (size_t i = count;
+         i-- > 0 && !(search.best_score < INFINITY && best->loop == LOOP_SPECIALISED);) {
         if (shape->given ? has_shape(fitting[i], shape->dims)
                          : is_preferred(request, fitting, count, fitting[i], tile[CKRT_K])) {
             try_instruction(&search, fitting[i]);

@@ -16,14 +16,14 @@ typedef struct Request {
     const Target *target;
     const Problem *problem;
     const Spec *spec;
-    int widest[3];      /* the elements an access that each operand's alignment allows */
-    bool fallback;      /* as in Choices */
-    bool may_spill;     /* likewise */
-    bool guesses;       /* the config names no shapes */
-    bool gathers;       /* the kernel has to take an a_index */
-    bool narrows;       /* if nothing fits with `widest`, narrower accesses will do */
-    bool ring, staged;  /* only that loop will do */
-    const Order *order; /* that batch_invariant holds it to, or NULL */
+    int widest[3];                /* the elements an access that each operand's alignment allows */
+    bool fallback;                /* as in Choices */
+    bool may_spill;               /* likewise */
+    bool guesses;                 /* the config names no shapes */
+    bool gathers;                 /* the kernel has to take an a_index */
+    bool narrows;                 /* if nothing fits with `widest`, narrower accesses will do */
+    bool specialised, multistage; /* only that loop will do */
+    const Order *order;           /* that batch_invariant holds it to, or NULL */
 } Request;
 
 /* The cheapest fitted plan with this tile and cluster. */

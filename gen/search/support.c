@@ -22,9 +22,9 @@ Support support_of(const Spec *problem, const Target *target) {
          ++offer) {
         const ElementType *type = offer->word == KEY_COMPUTE_TYPE ? type_find(offer->value) : NULL;
         if (type) {
-            Spec fed = *problem;
-            fed.keys[KEY_COMPUTE_TYPE] = (Setting){.given = true, .number = type->id};
-            if (accepts(&fed, target, NULL)) {
+            Spec mma_types = *problem;
+            mma_types.keys[KEY_COMPUTE_TYPE] = (Setting){.given = true, .number = type->id};
+            if (accepts(&mma_types, target, NULL)) {
                 return (Support){true, type};
             }
         }

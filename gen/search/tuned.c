@@ -137,7 +137,7 @@ static void try_words(const Neighbourhood *near, KeyId key) {
 }
 
 /* A slightly other side may fill the device better. */
-static void try_ring_variants(const Neighbourhood *near, const int tile[CKRT_DIMS]) {
+static void try_specialised_variants(const Neighbourhood *near, const int tile[CKRT_DIMS]) {
     static const int clusters[][2] = {{1, 1}, {2, 1}, {1, 2}, {2, 2}, {3, 1},
                                       {1, 3}, {4, 1}, {1, 4}, {4, 2}};
     enum { FINE = 16 };
@@ -175,8 +175,8 @@ void tuned_add_neighbours(const TunedShape *subject, const Plan *plan, Candidate
     try_dims(&near, KEY_WAVES, waves[CKRT_N], waves[CKRT_M], 0);
     try_dims(&near, KEY_WAVES, waves[CKRT_M], waves[CKRT_N] * 2, 0);
     try_dims(&near, KEY_WAVES, waves[CKRT_M], waves[CKRT_N] / 2, 0);
-    if (plan->loop == LOOP_RING) {
-        try_ring_variants(&near, tile);
+    if (plan->loop == LOOP_SPECIALISED) {
+        try_specialised_variants(&near, tile);
     }
     if (choices->mma.family == FAMILY_MFMA) {
         const int side = choices->mma.m == 16 ? 32 : 16;

@@ -28,7 +28,7 @@ typedef struct Exam {
     const char *command;
     Suite suite;
     Yardstick yardstick;
-    Rig rig;
+    DeviceContext context;
     Entry entry;
 } Exam;
 
@@ -49,7 +49,7 @@ static void fail(Exam *exam, Status status) {
 
 static void fail_outside_a_case(Exam *exam, Status status) {
     fail(exam, status);
-    exam->entry.message = exam->rig.missing ? exam->rig.missing : hear(exam);
+    exam->entry.message = exam->context.missing ? exam->context.missing : hear(exam);
     exam->entry.command = status == STATUS_BAD_INPUT ? NULL : exam->command;
 }
 
@@ -78,12 +78,12 @@ static void run_case(Exam *exam, const SuiteCase *listed, CaseReport *report) {
                       .dispatched = exam->unit.dispatch,
                       .test = listed->test,
                       .budget = exam->worker->request->whole ? INFINITY : budget};
-    exam->rig.jobs = worker_threads(exam->worker);
+    exam->context.jobs = worker_threads(exam->worker);
     report->outcome = OUTCOME_PASSED;
     for (; report->outcome == OUTCOME_PASSED && spec.pass < PASS_COUNT; ++spec.pass) {
         Trial trial;
         arena_reset(&exam->scratch);
-        const Verdict verdict = trial_run(&trial, &exam->rig, &exam->scratch, &spec);
+        const Verdict verdict = trial_run(&trial, &exam->context, &exam->scratch, &spec);
         if (verdict == VERDICT_RIGHT) {
             *(spec.pass == PASS_EXACT ? &report->exact_share : &report->random_share) =
                 trial.sample.share;
@@ -104,7 +104,7 @@ static void run_cases(Exam *exam) {
     int failures = 0;
     for (size_t i = 0; i < exam->suite.count; ++i) {
         CaseReport report = describe_case(exam, &exam->suite.cases[i]);
-        if (exam->rig.device.lost) {
+        if (exam->context.device.lost) {
             report.message = "the GPU is lost to an earlier failure";
         } else if (failures == FAILURES_PER_SUITE) {
             report.message = "after three failures";
@@ -121,7 +121,7 @@ static void run_cases(Exam *exam) {
 }
 
 /* Dispatch picks the same from just these as from all, and a shard is spared the rest. */
-static Status open_rig(Exam *exam) {
+static Status open_context(Exam *exam) {
     const TargetPlan *plan = exam->plan;
     bool *needed = ARENA_NEW(&exam->arena, bool, plan->kernel_count);
     for (size_t i = 0; i < exam->suite.count; ++i) {
@@ -129,7 +129,7 @@ static Status open_rig(Exam *exam) {
     }
     needed[exam->unit.kernel] |= !exam->unit.dispatch;
     needed[exam->yardstick.timing.kernel] |= exam->yardstick.found && exam->worker->request->timed;
-    RigRequest *request = &exam->request.rig;
+    ContextRequest *request = &exam->request.context;
     const Plan **kernels = ARENA_NEW(&exam->arena, const Plan *, plan->kernel_count);
     for (size_t i = 0; i < plan->kernel_count; ++i) {
         if (needed[i]) {
@@ -138,7 +138,7 @@ static Status open_rig(Exam *exam) {
     }
     request->only = kernels;
     request->jobs = worker_threads(exam->worker);
-    return rig_open(request, plan, &exam->rig);
+    return context_open(request, plan, &exam->context);
 }
 
 static void examine_loaded(Exam *exam) {
@@ -146,18 +146,19 @@ static void examine_loaded(Exam *exam) {
     const char *remarks = hear(exam);
     if (!exam->unit.dispatch) {
         entry->remarks = remarks;
-        figures_count(&exam->request.rig, &exam->rig, exam->unit.kernel, entry);
+        figures_count(&exam->request.context, &exam->context, exam->unit.kernel, entry);
     }
     worker_take_turn(exam->worker);
     worker_send_entry(exam->worker, "entry", entry, false);
     run_cases(exam);
-    const Counters *counters = device_take_counters(&exam->rig.device, &exam->arena);
+    const Counters *counters = device_take_counters(&exam->context.device, &exam->arena);
     for (size_t i = 0; counters && i < counters->count; ++i) {
         ARENA_PUSH(&exam->arena, entry->counters, entry->counter_count,
                    (Counter){counters->names[i], (int64_t)counters->values[i]});
     }
     if (exam->worker->request->timed && entry->outcome == OUTCOME_PASSED && exam->yardstick.found) {
-        const Status status = figures_time(&exam->request.rig, &exam->rig, &exam->yardstick, entry);
+        const Status status =
+            figures_time(&exam->request.context, &exam->context, &exam->yardstick, entry);
         if (status != STATUS_DONE) {
             fail_outside_a_case(exam, status);
         }
@@ -179,13 +180,13 @@ static void examine(Exam *exam) {
         return;
     }
     exam->yardstick = figures_model(&exam->request, exam->plan, unit, cus, &exam->entry);
-    const Status status = open_rig(exam);
+    const Status status = open_context(exam);
     if (status != STATUS_DONE) {
         fail_outside_a_case(exam, status);
         return;
     }
     examine_loaded(exam);
-    rig_close(&exam->rig);
+    context_close(&exam->context);
 }
 
 bool worker_examine(const Worker *worker, size_t index) {
@@ -199,7 +200,7 @@ bool worker_examine(const Worker *worker, size_t index) {
     if (!exam.diag.stream) {
         return false;
     }
-    RigRequest *request = &exam.request.rig;
+    ContextRequest *request = &exam.request.context;
     request->arena = &exam.arena;
     request->diag = &exam.diag;
     request->device = worker->choice;
@@ -207,7 +208,7 @@ bool worker_examine(const Worker *worker, size_t index) {
     exam.command = worker_command(&exam.arena, worker->request, exam.plan->target->name,
                                   worker->device.ckrt.simulated, &exam.entry);
     examine(&exam);
-    const bool lost = exam.rig.device.lost;
+    const bool lost = exam.context.device.lost;
     exam.entry.seconds = round((progress_clock() - start) * 1000) / 1000;
     worker_send_entry(worker, "done", &exam.entry, lost);
     fclose(exam.diag.stream);

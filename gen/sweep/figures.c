@@ -35,7 +35,7 @@ Yardstick figures_model(const SuiteRequest *request, const TargetPlan *plan, Uni
         shapes[2].extent[dim] = fixed ? fixed : USUAL_EXTENT;
     }
     for (const Shape *shape = shapes; shape < shapes + COUNT_OF(shapes); ++shape) {
-        const Case test = case_of_shape(request->rig.arena, operation->problem, shape);
+        const Case test = case_of_shape(request->context.arena, operation->problem, shape);
         ckrt_problem call;
         uint32_t kernel = unit.kernel;
         if (volume(shape) > 0 && case_resolve(&test, operation, &call) == CKRT_OK &&
@@ -46,7 +46,7 @@ Yardstick figures_model(const SuiteRequest *request, const TargetPlan *plan, Uni
             const ckrt_kernel *row = &plan->table->kernels[kernel];
             const ckrt_geometry geometry = ckrt_cover(row, &size, cus);
             const double flops = case_flops(&test, operation->problem);
-            entry->speed_shape = shape_spell(request->rig.arena, shape);
+            entry->speed_shape = shape_spell(request->context.arena, shape);
             entry->modelled_flops_per_cycle =
                 round(flops / fmax(ckrt_cycles(row, &size, cus), 1) * 1000) / 1000;
             return (Yardstick){.found = true,
@@ -61,12 +61,13 @@ Yardstick figures_model(const SuiteRequest *request, const TargetPlan *plan, Uni
     return (Yardstick){0};
 }
 
-void figures_count(const RigRequest *request, const Rig *rig, uint32_t kernel, Entry *entry) {
-    const BuiltKernel *built = &rig->built->kernels[kernel];
+void figures_count(const ContextRequest *request, const DeviceContext *context, uint32_t kernel,
+                   Entry *entry) {
+    const BuiltKernel *built = &context->built->kernels[kernel];
     entry->registers = built->resources.registers;
     entry->spilled_registers = built->resources.spilled_registers;
     entry->scratch_bytes = built->resources.scratch_bytes;
-    if (rig->device.ckrt.api != CKRT_API_HIP) {
+    if (context->device.ckrt.api != CKRT_API_HIP) {
         return;
     }
     Diagnostics unheard = {0}; /* without cksim, the loop is not counted */
@@ -83,25 +84,29 @@ void figures_count(const RigRequest *request, const Rig *rig, uint32_t kernel, E
     }
 }
 
-static Status race_on_gpu(const RigRequest *request, Rig *rig, Race *race) {
-    static const RaceLimits limits = {.seconds = 0.1, .rotated_bytes = 256e6, .replay_us = 1500};
-    if (stopwatch_open(&rig->device) != CKRT_OK) {
+static Status benchmark_on_gpu(const ContextRequest *request, DeviceContext *context,
+                               Benchmark *benchmark) {
+    static const BenchmarkLimits limits = {
+        .seconds = 0.1, .rotated_bytes = 256e6, .replay_us = 1500};
+    if (stopwatch_open(&context->device) != CKRT_OK) {
         diag_error(request->diag, NOWHERE, "cannot time: %s", ckrt_last_error());
         return STATUS_NO_TOOL;
     }
-    const Status status = race_run(request, rig, NULL, limits, race);
-    stopwatch_close(&rig->device);
+    const Status status = benchmark_run(request, context, NULL, limits, benchmark);
+    stopwatch_close(&context->device);
     return status;
 }
 
-Status figures_time(const RigRequest *request, Rig *rig, const Yardstick *yardstick, Entry *entry) {
-    const bool simulated = rig->device.ckrt.simulated;
+Status figures_time(const ContextRequest *request, DeviceContext *context,
+                    const Yardstick *yardstick, Entry *entry) {
+    const bool simulated = context->device.ckrt.simulated;
     Timing timing = yardstick->timing;
-    Race race = {.operation = yardstick->operation,
-                 .test = yardstick->test,
-                 .ours = &timing,
-                 .our_count = 1};
-    const Status status = (simulated ? race_model : race_on_gpu)(request, rig, &race);
+    Benchmark benchmark = {.operation = yardstick->operation,
+                           .test = yardstick->test,
+                           .ours = &timing,
+                           .our_count = 1};
+    const Status status =
+        (simulated ? benchmark_model : benchmark_on_gpu)(request, context, &benchmark);
     if (timing.fault) {
         diag_error(request->diag, NOWHERE, "while timing %s: %s", entry->speed_shape, timing.fault);
     }

@@ -19,9 +19,11 @@ typedef struct Yardstick {
 Yardstick figures_model(const SuiteRequest *request, const TargetPlan *plan, Unit unit,
                         uint32_t cus, Entry *entry);
 
-void figures_count(const RigRequest *request, const Rig *rig, uint32_t kernel, Entry *entry);
+void figures_count(const ContextRequest *request, const DeviceContext *context, uint32_t kernel,
+                   Entry *entry);
 
 /* On a GPU, or in cksim's timing model. A failure has been reported. */
-Status figures_time(const RigRequest *request, Rig *rig, const Yardstick *yardstick, Entry *entry);
+Status figures_time(const ContextRequest *request, DeviceContext *context,
+                    const Yardstick *yardstick, Entry *entry);
 
 #endif

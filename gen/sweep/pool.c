@@ -14,7 +14,7 @@ enum { MOST_GPU_WORKERS = 16, POLL_MILLISECONDS = 200 };
 
 typedef struct Pool {
     const SweepRequest *request;
-    const RigRequest *rig;
+    const ContextRequest *context;
     const ArchWork *work;
     ArchReport *arch;
     Journal *journal;
@@ -32,7 +32,7 @@ static void print_finished(Pool *pool) {
     for (; pool->printed_count < pool->arch->entry_count && pool->done[pool->printed_count];
          ++pool->printed_count) {
         const Entry *entry = &pool->arch->entries[pool->printed_count];
-        FILE *errors = pool->rig->diag->stream;
+        FILE *errors = pool->context->diag->stream;
         progress_clear(&pool->progress);
         fputs(entry->remarks ? entry->remarks : "", errors);
         if (entry->status == STATUS_BAD_INPUT && entry->message) {
@@ -63,7 +63,7 @@ static void fail_unit(Pool *pool, size_t index, const char *message) {
     }
     if (message) {
         entry->message = message;
-        entry->command = worker_command(pool->rig->arena, pool->request, pool->arch->arch,
+        entry->command = worker_command(pool->context->arena, pool->request, pool->arch->arch,
                                         pool->arch->simulated, entry);
     }
     finish_unit(pool, index);
@@ -77,9 +77,9 @@ static void skip_arch(Pool *pool, const char *why, bool needed) {
     }
     pool->done_count = pool->arch->entry_count;
     if (needed) {
-        diag_error(pool->rig->diag, NOWHERE, "cannot verify %s: %s", pool->arch->arch, why);
+        diag_error(pool->context->diag, NOWHERE, "cannot verify %s: %s", pool->arch->arch, why);
     } else {
-        diag_note(pool->rig->diag, NOWHERE, "skipping %s: %s", pool->arch->arch, why);
+        diag_note(pool->context->diag, NOWHERE, "skipping %s: %s", pool->arch->arch, why);
     }
 }
 
@@ -107,10 +107,10 @@ static void lack_a_worker(Pool *pool, const char *why, bool absent) {
 }
 
 static void bury(Pool *pool, Child *child, bool late) {
-    Arena *arena = pool->rig->arena;
+    Arena *arena = pool->context->arena;
     const Child was = *child;
     CaseReport test;
-    const bool in_case = was.next && report_read_case(arena, was.next, pool->rig->diag, &test);
+    const bool in_case = was.next && report_read_case(arena, was.next, pool->context->diag, &test);
     const char *end = child_stop(child, arena);
     if (late) {
         end = arena_format(arena, "hung: it was stopped after %d s (see --timeout)",
@@ -145,7 +145,7 @@ static void resume(Pool *pool) {
     }
     if (pool->done_count > 0) {
         diag_note(
-            pool->rig->diag, NOWHERE,
+            pool->context->diag, NOWHERE,
             "resuming %s: %zu of %zu results are kept from an interrupted run (see --restart)",
             pool->arch->arch, pool->done_count, pool->arch->entry_count);
     }
@@ -154,7 +154,7 @@ static void resume(Pool *pool) {
 
 static void learn_arch(Pool *pool, const ArchReport *told, const char *conditions) {
     ArchReport *arch = pool->arch;
-    pool->conditions = arena_copy(pool->rig->arena, conditions, strlen(conditions));
+    pool->conditions = arena_copy(pool->context->arena, conditions, strlen(conditions));
     arch->device = told->device;
     arch->cus = told->cus;
     arch->simulated = told->simulated;
@@ -165,8 +165,8 @@ static void learn_arch(Pool *pool, const ArchReport *told, const char *condition
         pool->most_alive = 1;
     }
     progress_clear(&pool->progress);
-    if (arch->simulated && pool->rig->device == DEVICE_AUTO) {
-        diag_note(pool->rig->diag, NOWHERE, "no %s GPU here; using the simulator, cksim",
+    if (arch->simulated && pool->context->device == DEVICE_AUTO) {
+        diag_note(pool->context->diag, NOWHERE, "no %s GPU here; using the simulator, cksim",
                   arch->arch);
     }
     fprintf(pool->request->out, "%s: %s, %d CUs; compiled by %s\n", arch->arch, arch->device,
@@ -178,13 +178,14 @@ static void learn_arch(Pool *pool, const ArchReport *told, const char *condition
 static void take_greeting(Pool *pool, Child *child, const JsonValue *message) {
     ArchReport told;
     const JsonValue *conditions = json_member(message, "conditions");
-    report_read_arch(pool->rig->arena, json_member(message, "arch"), pool->rig->diag, &told);
+    report_read_arch(pool->context->arena, json_member(message, "arch"), pool->context->diag,
+                     &told);
     if (conditions && !pool->conditions) {
         learn_arch(pool, &told, conditions->text);
     }
     child->greeted = conditions && strcmp(conditions->text, pool->conditions) == 0;
     if (!child->greeted) {
-        child_stop(child, pool->rig->arena);
+        child_stop(child, pool->context->arena);
         lack_a_worker(pool, told.skipped ? told.skipped : "the device or the compiler has changed",
                       !json_member(message, "obstructed"));
     }
@@ -196,8 +197,8 @@ static void set_deadline(const Pool *pool, Child *child, bool limited) {
 }
 
 static void take_message(Pool *pool, Child *child, const JsonValue *message) {
-    Arena *arena = pool->rig->arena;
-    Diagnostics *diag = pool->rig->diag;
+    Arena *arena = pool->context->arena;
+    Diagnostics *diag = pool->context->diag;
     Entry *entry = &pool->arch->entries[child->unit];
     const JsonValue *body = NULL;
     set_deadline(pool, child, !json_member(message, "waiting"));
@@ -232,13 +233,13 @@ static void start_worker(Pool *pool, size_t index) {
     const DeviceChoice known = pool->arch->simulated ? DEVICE_SIM : DEVICE_GPU;
     const Worker worker = {.request = pool->request,
                            .work = pool->work,
-                           .choice = pool->conditions ? known : pool->rig->device,
+                           .choice = pool->conditions ? known : pool->context->device,
                            .board = pool->board};
     const int error = child_start(pool->children, pool->child_count, index, worker);
     if (error) {
-        lack_a_worker(pool,
-                      arena_format(pool->rig->arena, "cannot start a process: %s", strerror(error)),
-                      false);
+        lack_a_worker(
+            pool, arena_format(pool->context->arena, "cannot start a process: %s", strerror(error)),
+            false);
     } else {
         set_deadline(pool, &pool->children[index], true);
     }
@@ -248,7 +249,7 @@ static void start_worker(Pool *pool, size_t index) {
 static void share_threads(const Pool *pool) {
     const size_t left = pool->arch->entry_count - pool->done_count;
     const size_t workers = left < pool->most_alive ? left : pool->most_alive;
-    const int threads = workers ? (pool->rig->jobs + (int)workers - 1) / (int)workers : 1;
+    const int threads = workers ? (pool->context->jobs + (int)workers - 1) / (int)workers : 1;
     if (pwrite(pool->board, &threads, sizeof threads, 0) < 0) {
         return; /* then each takes them all */
     }
@@ -264,7 +265,7 @@ static void deal(Pool *pool) {
             child_assign(child, child->unit);
             set_deadline(pool, child, true);
         } else if (child->greeted && !child->busy) {
-            child_stop(child, pool->rig->arena);
+            child_stop(child, pool->context->arena);
         }
     }
     size_t alive = count_alive(pool);
@@ -290,7 +291,7 @@ static void listen_to(Pool *pool, Child *child, bool readable) {
 }
 
 static void run_pool(Pool *pool) {
-    struct pollfd *polls = ARENA_NEW(pool->rig->arena, struct pollfd, pool->child_count);
+    struct pollfd *polls = ARENA_NEW(pool->context->arena, struct pollfd, pool->child_count);
     for (deal(pool); pool->done_count < pool->arch->entry_count; deal(pool)) {
         for (size_t i = 0; i < pool->child_count; ++i) {
             const Child *child = &pool->children[i];
@@ -307,7 +308,7 @@ static void run_pool(Pool *pool) {
     }
     for (size_t i = 0; i < pool->child_count; ++i) {
         if (pool->children[i].pid) {
-            child_stop(&pool->children[i], pool->rig->arena);
+            child_stop(&pool->children[i], pool->context->arena);
         }
     }
     progress_clear(&pool->progress);
@@ -315,25 +316,25 @@ static void run_pool(Pool *pool) {
 
 void sweep_run(Sweep *sweep, Journal *journal) {
     enum { MOST_WORKERS = 512 }; /* poll() takes no more than a process may have files */
-    const RigRequest *rig = &sweep->request->cases.rig;
+    const ContextRequest *context = &sweep->request->cases.context;
     FILE *board = tmpfile();
     if (board) {
         fcntl(fileno(board), F_SETFD, FD_CLOEXEC);
     }
     for (size_t i = 0; i < sweep->report.arch_count; ++i) {
         ArchReport *arch = sweep->archs[i].report;
-        const size_t workers = rig->jobs < MOST_WORKERS ? (size_t)rig->jobs : MOST_WORKERS;
+        const size_t workers = context->jobs < MOST_WORKERS ? (size_t)context->jobs : MOST_WORKERS;
         Pool pool = {.request = sweep->request,
-                     .rig = rig,
+                     .context = context,
                      .work = &sweep->archs[i],
                      .arch = arch,
                      .journal = journal,
                      .board = board ? fileno(board) : -1,
-                     .children = ARENA_NEW(rig->arena, Child, workers),
+                     .children = ARENA_NEW(context->arena, Child, workers),
                      .child_count = workers,
                      .most_alive = 1,
-                     .done = ARENA_NEW(rig->arena, bool, arch->entry_count),
-                     .progress = progress_start(rig->diag->stream)};
+                     .done = ARENA_NEW(context->arena, bool, arch->entry_count),
+                     .progress = progress_start(context->diag->stream)};
         run_pool(&pool);
         if (arch->device) {
             report_print_arch(arch, sweep->request->out);

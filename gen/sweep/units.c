@@ -18,7 +18,7 @@ typedef struct Listed {
 
 typedef struct Lister {
     const SweepRequest *request;
-    const RigRequest *rig;
+    const ContextRequest *context;
     Templates *templates;
     ckrt_hasher hasher;
     Sweep *sweep;
@@ -46,9 +46,9 @@ static Listed listed(Unit unit, const char *name) {
 /* A kernel goes with the first operation that has it; they all give it the same problem. */
 static size_t list_units(const Lister *lister, const TargetPlan *plan, Listed *list) {
     const SweepRequest *request = lister->request;
-    bool *seen = ARENA_NEW(lister->rig->arena, bool, plan->kernel_count);
+    bool *seen = ARENA_NEW(lister->context->arena, bool, plan->kernel_count);
     size_t count = 0;
-    for (uint32_t i = 0; i < lister->rig->plan->config->operation_count; ++i) {
+    for (uint32_t i = 0; i < lister->context->plan->config->operation_count; ++i) {
         const OperationPlan *operation = &plan->operations[i];
         for (uint32_t j = 0; j < operation->table->kernel_count; ++j) {
             const uint32_t kernel = operation->table->kernels[j];
@@ -105,24 +105,24 @@ static size_t keep_shard(Lister *lister, Listed *list, size_t count) {
 }
 
 static void list_refused(const Lister *lister, const TargetPlan *plan, ArchReport *report) {
-    for (size_t i = 0; i < lister->rig->plan->config->operation_count; ++i) {
+    for (size_t i = 0; i < lister->context->plan->config->operation_count; ++i) {
         const OperationPlan *operation = &plan->operations[i];
         for (size_t j = 0; j < operation->skipped_count; ++j) {
             const Skipped *skipped = &operation->skipped[j];
-            ARENA_PUSH(
-                lister->rig->arena, report->refused, report->refused_count,
-                (Refused){.operation = operation->operation->name,
-                          .settings = plan_skipped_settings(lister->rig->arena, operation, skipped),
-                          .reason = skipped->reason});
+            ARENA_PUSH(lister->context->arena, report->refused, report->refused_count,
+                       (Refused){.operation = operation->operation->name,
+                                 .settings = plan_skipped_settings(lister->context->arena,
+                                                                   operation, skipped),
+                                 .reason = skipped->reason});
         }
     }
 }
 
 static bool plan_arch(Lister *lister, ArchWork *work) {
-    Arena *arena = lister->rig->arena;
+    Arena *arena = lister->context->arena;
     const TargetPlan *plan = work->plan;
-    Listed *list =
-        ARENA_NEW(arena, Listed, plan->kernel_count + lister->rig->plan->config->operation_count);
+    Listed *list = ARENA_NEW(arena, Listed,
+                             plan->kernel_count + lister->context->plan->config->operation_count);
     size_t count = list_units(lister, plan, list);
     if (!hash_units(lister, plan, list, count)) {
         return false;
@@ -148,30 +148,30 @@ static bool plan_arch(Lister *lister, ArchWork *work) {
 }
 
 static bool check_kernel_name(const SweepRequest *request) {
-    const RigRequest *rig = &request->cases.rig;
+    const ContextRequest *context = &request->cases.context;
     Suggestion suggestion = {.word = request->kernel};
-    for (size_t t = 0; t < rig->plan->target_count; ++t) {
-        const TargetPlan *target = &rig->plan->targets[t];
-        if (rig_find_kernel(target, request->kernel) < target->kernel_count) {
+    for (size_t t = 0; t < context->plan->target_count; ++t) {
+        const TargetPlan *target = &context->plan->targets[t];
+        if (context_find_kernel(target, request->kernel) < target->kernel_count) {
             return true;
         }
         for (size_t i = 0; i < target->kernel_count; ++i) {
             suggest_consider(&suggestion, target->kernels[i]->entry.name);
         }
     }
-    diag_error(rig->diag, NOWHERE, "the config makes no kernel '%s'", request->kernel);
+    diag_error(context->diag, NOWHERE, "the config makes no kernel '%s'", request->kernel);
     if (suggestion.nearest) {
-        diag_note(rig->diag, NOWHERE, "did you mean '%s'?", suggestion.nearest);
+        diag_note(context->diag, NOWHERE, "did you mean '%s'?", suggestion.nearest);
     }
     return false;
 }
 
 static void hash_request(Lister *lister) {
     const SuiteRequest *cases = &lister->request->cases;
-    Arena *arena = lister->rig->arena;
+    Arena *arena = lister->context->arena;
     ckrt_hasher_add_string(&lister->hasher, CKGEN_VERSION);
-    ckrt_hasher_add_string(&lister->hasher, lister->rig->plan->config->source->text);
-    const Source *tuning = lister->rig->plan->config->tuning.source;
+    ckrt_hasher_add_string(&lister->hasher, lister->context->plan->config->source->text);
+    const Source *tuning = lister->context->plan->config->tuning.source;
     ckrt_hasher_add_string(&lister->hasher, tuning ? tuning->text : "");
     ckrt_hasher_add_string(&lister->hasher,
                            arena_format(arena, "%d %d %s", lister->request->whole,
@@ -182,35 +182,35 @@ static void hash_request(Lister *lister) {
 }
 
 Sweep *sweep_plan(const SweepRequest *request) {
-    const RigRequest *rig = &request->cases.rig;
-    const size_t count = rig->plan->target_count;
+    const ContextRequest *context = &request->cases.context;
+    const size_t count = context->plan->target_count;
     if (request->kernel && !check_kernel_name(request)) {
         return NULL;
     }
-    Sweep *sweep = ARENA_NEW(rig->arena, Sweep, 1);
+    Sweep *sweep = ARENA_NEW(context->arena, Sweep, 1);
     *sweep = (Sweep){.request = request,
-                     .archs = ARENA_NEW(rig->arena, ArchWork, count),
-                     .report = {.library = rig->plan->config->name,
+                     .archs = ARENA_NEW(context->arena, ArchWork, count),
+                     .report = {.library = context->plan->config->name,
                                 .shard = request->shard,
                                 .shards = request->shards,
-                                .archs = ARENA_NEW(rig->arena, ArchReport, count),
+                                .archs = ARENA_NEW(context->arena, ArchReport, count),
                                 .arch_count = count}};
     Lister lister = {.request = request,
-                     .rig = rig,
-                     .templates = emit_open_templates(rig->templates, rig->diag),
+                     .context = context,
+                     .templates = emit_open_templates(context->templates, context->diag),
                      .hasher = ckrt_hasher_start(),
                      .sweep = sweep};
     hash_request(&lister);
     bool sound = lister.templates != NULL;
     for (size_t i = 0; sound && i < count; ++i) {
         sweep->archs[i] =
-            (ArchWork){.plan = &rig->plan->targets[i], .report = &sweep->report.archs[i]};
+            (ArchWork){.plan = &context->plan->targets[i], .report = &sweep->report.archs[i]};
         sound = plan_arch(&lister, &sweep->archs[i]);
     }
     templates_close(lister.templates);
     const ckrt_digest digest = ckrt_hasher_finish(&lister.hasher);
     char spelt[CKRT_DIGEST_TEXT_BYTES];
     ckrt_digest_spell(&digest, spelt);
-    sweep->report.sweep = arena_copy(rig->arena, spelt, 32);
+    sweep->report.sweep = arena_copy(context->arena, spelt, 32);
     return sound ? sweep : NULL;
 }

@@ -62,7 +62,7 @@ void worker_take_turn(const Worker *worker) {
 }
 
 int worker_threads(const Worker *worker) {
-    int threads = worker->request->cases.rig.jobs;
+    int threads = worker->request->cases.context.jobs;
     if (!worker->device.ckrt.simulated || pread(worker->board, &threads, sizeof threads, 0) < 0) {
         return threads;
     }
@@ -97,16 +97,16 @@ static const char *spell_conditions(Arena *arena, const Worker *worker,
 
 /* The device stays open, so that a GPU's context lasts from one unit to the next. */
 static bool greet(Worker *worker) {
-    const RigRequest *rig = &worker->request->cases.rig;
+    const ContextRequest *context = &worker->request->cases.context;
     const TargetPlan *plan = worker->work->plan;
-    ckrt_compiler *compiler = ARENA_NEW(rig->arena, ckrt_compiler, 1);
+    ckrt_compiler *compiler = ARENA_NEW(context->arena, ckrt_compiler, 1);
     ArchReport arch = {.arch = plan->target->name};
     Message message;
     message_begin(&message);
-    ckrt_status status =
-        device_open(rig->arena, plan->target, worker->choice, rig->program, &worker->device);
+    ckrt_status status = device_open(context->arena, plan->target, worker->choice, context->program,
+                                     &worker->device);
     if (status == CKRT_OK) {
-        status = rig_search_compiler(rig, plan, &worker->device, compiler);
+        status = context_search_compiler(context, plan, &worker->device, compiler);
     }
     if (status != CKRT_OK) {
         arch.skipped = ckrt_last_error();
@@ -121,7 +121,8 @@ static bool greet(Worker *worker) {
         arch.cus = device->cus;
         arch.simulated = device->simulated;
         arch.compiler = compiler->name;
-        json_string(&message.json, "conditions", spell_conditions(rig->arena, worker, compiler));
+        json_string(&message.json, "conditions",
+                    spell_conditions(context->arena, worker, compiler));
     }
     report_write_arch(&message.json, "arch", &arch);
     send_or_perish(worker, &message);

@@ -7,7 +7,7 @@
 #include <string.h>
 
 /* Rasters walk tiles in bands of 8, and chips have up to 8 dies. */
-enum { BAND = RASTER_BAND, MANY = 65536 + 77 };
+enum { MANY = 65536 + 77 };
 
 /* With a fixed K every case is deep. Past this many multiplications in all, only the first of each
  * kind is added. */
@@ -179,7 +179,7 @@ static void add_depths(CaseList *list) {
                              tile[CKRT_N] * (most + 1 - steps) / (most + 1) + steps,
                              steps * tile[CKRT_K] - 1 - steps * 11 % ((tile[CKRT_K] - 1) | 1));
         whole.splits = ragged.splits =
-            list->plan->entry.grid == CKRT_GRID_SPLITK && !list->plan->entry.sharing.splits;
+            list->plan->entry.grid == CKRT_GRID_SPLITK && !list->plan->entry.split.splits;
         whole.cus = ragged.cus = list->plan->entry.grid == CKRT_GRID_STREAMK;
         place(list, PADDED, ragged);
         place(list, TIGHT, whole);
@@ -222,7 +222,7 @@ static void add_extremes(CaseList *list) {
     } else if (problem->scales[CKRT_B] == SCALE_GROUP) {
         add_magnitudes(list, k, MAGNITUDE_HUGE, b_scale, MAGNITUDE_TINY);
         add_magnitudes(list, k, MAGNITUDE_TINY, b_scale, MAGNITUDE_HUGE);
-    } else if (problem->fed[CKRT_A]->id == TYPE_F16 && !problem->may_flush) {
+    } else if (problem->mma_types[CKRT_A]->id == TYPE_F16 && !problem->may_flush) {
         add_magnitudes(list, k, MAGNITUDE_TINY, CKRT_B, MAGNITUDE_USUAL);
         add_magnitudes(list, k, MAGNITUDE_USUAL, CKRT_B, MAGNITUDE_TINY);
         if (problem->types[CKRT_A]->id == TYPE_F16 && problem->types[CKRT_B]->id == TYPE_F16) {
@@ -232,8 +232,10 @@ static void add_extremes(CaseList *list) {
 }
 
 static void add_grids(CaseList *list) {
-    static const int64_t counts[][2] = {
-        {BAND + 1, BAND + 3}, {2, 3}, {2 * BAND + 3, 3}, {2, 2 * (int64_t)BAND}};
+    static const int64_t counts[][2] = {{TILE_GROUP + 1, TILE_GROUP + 3},
+                                        {2, 3},
+                                        {2 * TILE_GROUP + 3, 3},
+                                        {2, 2 * (int64_t)TILE_GROUP}};
     for (size_t i = 0; i < COUNT_OF(counts); ++i) {
         add(list, i % 2 ? TIGHT : PADDED, counts[i][0] * list->block[CKRT_M] - (int64_t)(i % 3),
             counts[i][1] * list->block[CKRT_N] - (int64_t)(i % 4), list->tile[CKRT_K]);
@@ -309,7 +311,7 @@ static void add_splits(CaseList *list) {
     const int64_t *tile = list->tile;
     const ckrt_kernel *kernel = &list->plan->entry;
     static const uint32_t open[][2] = {{2, 3}, {5, 3}, {3, 3}, {4, 11}, {16, 17}, {0, 32}};
-    const uint32_t own = kernel->sharing.splits;
+    const uint32_t own = kernel->split.splits;
     for (size_t i = 0; kernel->grid == CKRT_GRID_SPLITK && i < COUNT_OF(open); ++i) {
         const int64_t steps = own ? (int64_t[]){own + 1, own, 2 * own + 1, 0, 0, 0}[i] : open[i][1];
         Case test = sketch(list, i == 0 ? tile[CKRT_M] + 3 : 5, tile[CKRT_N] + (i == 1 ? 7 : -1),
@@ -338,7 +340,7 @@ static void add_turns(CaseList *list, uint32_t cus) {
         const int64_t used = turns[i][0] ? turns[i][0] * size : cus;
         const int64_t held = greatest(used * greatest(kernel->resident, 1) / size, 1);
         const int64_t blocks = held * turns[i][1] / 2 + 1;
-        const int64_t down = blocks > BAND ? BAND + 1 : 1;
+        const int64_t down = blocks > TILE_GROUP ? TILE_GROUP + 1 : 1;
         Case test = sketch(list, down * list->block[CKRT_M] - (int64_t)i,
                            divide_up(blocks, down) * list->block[CKRT_N] - (int64_t)i,
                            greatest(turns[i][2] * list->tile[CKRT_K] - (int64_t)(i % 2 * 7), 0));

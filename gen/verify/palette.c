@@ -66,18 +66,19 @@ bool palette_has_signs(const Data *data, uint32_t operand) {
 
 /* The hardware drops the low bits of a tf32, and a kernel may round them first. The reference keeps
  * them, and allows for either. */
-static double convert(const ElementType *stored, const ElementType *fed, double value) {
-    if (fed == stored || fed->id == TYPE_TF32) {
+static double convert(const ElementType *stored, const ElementType *mma_types, double value) {
+    if (mma_types == stored || mma_types->id == TYPE_TF32) {
         return value;
     }
-    const bool wide = stored->bits == 64 || fed->bits == 64;
-    return format_round(fed, wide ? value : (float)value);
+    const bool wide = stored->bits == 64 || mma_types->bits == 64;
+    return format_round(mma_types, wide ? value : (float)value);
 }
 
 static void set_entry(Palette *palette, size_t entry, const ElementType *stored,
-                      const ElementType *fed, double value) {
+                      const ElementType *mma_types, double value) {
     palette->codes[0][entry] = format_encode(stored, value);
-    palette->values[entry] = convert(stored, fed, format_decode(stored, palette->codes[0][entry]));
+    palette->values[entry] =
+        convert(stored, mma_types, format_decode(stored, palette->codes[0][entry]));
 }
 
 static void repeat_entries(Palette *palette, size_t period) {
@@ -103,21 +104,22 @@ static void fill_exact(Palette *palette, const ElementType *stored, int factors)
 
 /* Huge integers are the two most negative, so that a sum grows as fast as it can. Subnormal values
  * are left out only where the config lets them be flushed. */
-static void fill_random(const Data *data, uint32_t operand, const ElementType *fed, uint64_t seed) {
+static void fill_random(const Data *data, uint32_t operand, const ElementType *mma_types,
+                        uint64_t seed) {
     Palette *palette = &data->palettes[operand];
     const ElementType *stored = data->tensors[operand].type;
-    const bool flushed = data->problem->may_flush && fed->id == TYPE_F16;
+    const bool flushed = data->problem->may_flush && mma_types->id == TYPE_F16;
     for (size_t i = 0; i < PAIRS; ++i) {
         if (!palette_has_signs(data, operand)) {
-            set_entry(palette, 2 * i, stored, fed, -format_largest(stored) - 1);
-            set_entry(palette, 2 * i + 1, stored, fed, -format_largest(stored));
+            set_entry(palette, 2 * i, stored, mma_types, -format_largest(stored) - 1);
+            set_entry(palette, 2 * i + 1, stored, mma_types, -format_largest(stored));
             continue;
         }
         const double magnitude =
             fmax(random_magnitude(stored, data->test->places[operand].magnitude, seed, i),
-                 flushed ? format_least_normal(fed) : 0);
-        set_entry(palette, 2 * i, stored, fed, magnitude);
-        set_entry(palette, 2 * i + 1, stored, fed, -magnitude);
+                 flushed ? format_least_normal(mma_types) : 0);
+        set_entry(palette, 2 * i, stored, mma_types, magnitude);
+        set_entry(palette, 2 * i + 1, stored, mma_types, -magnitude);
     }
 }
 
@@ -156,12 +158,12 @@ static void fill_zeros(const Data *data, const Tensor *tensor, Palette *palette)
 
 static void fill_signed(const Data *data, uint32_t operand, Palette *palette, uint64_t seed) {
     const ElementType *stored = data->tensors[operand].type;
-    const ElementType *fed = operand <= CKRT_B ? data->problem->fed[operand] : stored;
-    palette->shifts = stored->bits < 8 || fed->bits < 8 ? 2 : PALETTE_SHIFTS;
+    const ElementType *mma_types = operand <= CKRT_B ? data->problem->mma_types[operand] : stored;
+    palette->shifts = stored->bits < 8 || mma_types->bits < 8 ? 2 : PALETTE_SHIFTS;
     if (data->pass == PASS_EXACT) {
         fill_exact(palette, stored, largest_factor(data->problem));
     } else {
-        fill_random(data, operand, fed, seed);
+        fill_random(data, operand, mma_types, seed);
     }
     for (size_t shift = 0; shift < PALETTE_SHIFTS; ++shift) {
         palette->codes[shift][PALETTE_SIZE + 1] = format_encode(stored, -0.0);

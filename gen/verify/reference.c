@@ -92,16 +92,16 @@ void reference_compute(Reference *reference, const Data *data, int64_t plane) {
 
 bool reference_sums_integers(const Problem *problem) {
     const ElementType *const *types = problem->types;
-    const ElementType *fed = problem->fed[CKRT_A];
+    const ElementType *mma_types = problem->mma_types[CKRT_A];
     return !types[CKRT_A]->exponent_bits && !types[CKRT_B]->exponent_bits &&
            problem->scales[CKRT_A] != SCALE_BLOCK && problem->scales[CKRT_B] != SCALE_BLOCK &&
-           (!fed->exponent_bits || (!types[CKRT_C]->exponent_bits && fed->bits > 8));
+           (!mma_types->exponent_bits || (!types[CKRT_C]->exponent_bits && mma_types->bits > 8));
 }
 
 bool reference_works_in_f64(const Problem *problem) {
     const ElementType *c = problem->types[CKRT_C];
     const bool scaled = problem->scales[CKRT_A] || problem->scales[CKRT_B];
-    return problem->fed[CKRT_A]->bits == 64 || c->bits == 64 || c->id == TYPE_I32 ||
+    return problem->mma_types[CKRT_A]->bits == 64 || c->bits == 64 || c->id == TYPE_I32 ||
            (c->id == TYPE_I8 && !scaled && reference_sums_integers(problem));
 }
 
@@ -143,15 +143,19 @@ double reference_error_rate(const Data *data, const Target *target) {
     /* Each addition may lose a whole unit in the last place, since matrix units may truncate. The
      * reference's own additions lose half a unit of f64. */
     rate += terms * 0x1p-53;
-    const ElementType *const *fed = problem->fed;
-    rate += integers ? 0 : terms * unit_of(type_get(fed[CKRT_A]->bits == 64 ? TYPE_F64 : TYPE_F32));
-    if (target->fp8_sum_bits && (is_fp8(fed[CKRT_A]) || is_fp8(fed[CKRT_B]))) {
+    const ElementType *const *mma_types = problem->mma_types;
+    rate += integers
+                ? 0
+                : terms * unit_of(type_get(mma_types[CKRT_A]->bits == 64 ? TYPE_F64 : TYPE_F32));
+    if (target->fp8_sum_bits && (is_fp8(mma_types[CKRT_A]) || is_fp8(mma_types[CKRT_B]))) {
         rate += fmin(terms, target->fp8_sum_k) * ldexp(1, 1 - target->fp8_sum_bits);
     }
     for (uint32_t side = CKRT_A; side <= CKRT_B; ++side) {
         const ElementType *stored = problem->types[side];
         const bool narrowed = stored->bits >= 32 && stored->id != TYPE_TF32;
-        rate += problem->fed[side]->id == TYPE_TF32 && narrowed ? unit_of(problem->fed[side]) : 0;
+        rate += problem->mma_types[side]->id == TYPE_TF32 && narrowed
+                    ? unit_of(problem->mma_types[side])
+                    : 0;
     }
     return rate;
 }

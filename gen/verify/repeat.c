@@ -83,7 +83,7 @@ static ckrt_status run_repeats(Repeater *repeater) {
     const size_t bytes = buffer_image_bytes(buffer);
     repeater->first = memcpy(memory_resize(NULL, bytes + 1), image, bytes);
     if (status == CKRT_OK &&
-        (status = trial_status(&repeater->twin, trial_begin(&repeater->twin, trial->stage.rig,
+        (status = trial_status(&repeater->twin, trial_begin(&repeater->twin, trial->stage.context,
                                                             trial->arena, &trial->spec))) ==
             CKRT_OK &&
         (status = stage_set_workspace(&repeater->twin.stage, trial->stage.call.workspace_bytes,
@@ -98,25 +98,25 @@ static ckrt_status run_repeats(Repeater *repeater) {
 }
 
 Verdict trial_repeat(Trial *trial) {
-    Rig *rig = trial->stage.rig;
-    const ckrt_kernel *kernel = &rig->plan->kernels[trial->spec.kernel]->entry;
+    DeviceContext *context = trial->stage.context;
+    const ckrt_kernel *kernel = &context->plan->kernels[trial->spec.kernel]->entry;
     const bool unordered =
-        trial->stage.call.workspace && kernel->sharing.reduction == CKRT_REDUCE_UNORDERED;
+        trial->stage.call.workspace && kernel->split.reduction == CKRT_REDUCE_UNORDERED;
     if (trial->spec.test.repeats == 0 || unordered) {
         return VERDICT_RIGHT;
     }
-    Repeater repeater = {.device = &rig->device,
+    Repeater repeater = {.device = &context->device,
                          .trials = {trial, &repeater.twin},
                          .launches = trial->stage.tensors[CKRT_C].read ? 1 : LAUNCHES_IN_A_ROW};
-    void *own_stream = rig->device.stream;
+    void *own_stream = context->device.stream;
     const ckrt_status status = run_repeats(&repeater);
     trial->message = status != CKRT_OK ? arena_format(trial->arena, "%s", ckrt_last_error()) : NULL;
     for (int i = 0; i < STREAMS; ++i) {
-        stopwatch_release(&rig->device, &repeater.runners[i]);
-        rig->device.stream = repeater.streams[i];
-        stopwatch_close(&rig->device);
+        stopwatch_release(&context->device, &repeater.runners[i]);
+        context->device.stream = repeater.streams[i];
+        stopwatch_close(&context->device);
     }
-    rig->device.stream = own_stream;
+    context->device.stream = own_stream;
     trial_end(&repeater.twin);
     free(repeater.first);
     return status == CKRT_OK ? VERDICT_RIGHT : VERDICT_WRONG;

@@ -6,7 +6,7 @@ static void add_case(Arena *arena, Suite *suite, const Case *test, uint32_t kern
     ARENA_PUSH(arena, suite->cases, suite->count, (SuiteCase){.test = *test, .kernel = kernel});
 }
 
-bool suites_parse_case(const RigRequest *request, const OperationPlan *operation,
+bool suites_parse_case(const ContextRequest *request, const OperationPlan *operation,
                        const Shape *shape, const char *with, Case *test) {
     *test = case_of_shape(request->arena, operation->problem, shape);
     if (with) {
@@ -28,21 +28,21 @@ static bool check_accepted(const SuiteRequest *request, const OperationPlan *ope
     if (valid && ckrt_accepts(operation->table, kernel, &problem, why, sizeof why)) {
         return true;
     }
-    diag_error(request->rig.diag, NOWHERE, "%s does not take %s: %s", kernel->name,
-               shape_spell(request->rig.arena, &test->shape), valid ? why : ckrt_last_error());
+    diag_error(request->context.diag, NOWHERE, "%s does not take %s: %s", kernel->name,
+               shape_spell(request->context.arena, &test->shape), valid ? why : ckrt_last_error());
     return false;
 }
 
 bool suite_of_kernel(const SuiteRequest *request, const TargetPlan *target, uint32_t index,
                      uint32_t kernel, uint32_t cus, Suite *suite) {
-    Arena *arena = request->rig.arena;
+    Arena *arena = request->context.arena;
     const Plan *plan = target->kernels[kernel];
     const OperationPlan *operation = &target->operations[index];
     size_t count = request->shape_count;
     const Case *cases = count ? NULL : cases_for_kernel(arena, plan, operation, cus, &count);
     for (size_t i = 0; i < count; ++i) {
         Case test = cases ? cases[i] : (Case){0};
-        if (!cases && !(suites_parse_case(&request->rig, operation, &request->shapes[i],
+        if (!cases && !(suites_parse_case(&request->context, operation, &request->shapes[i],
                                           request->with, &test) &&
                         check_accepted(request, operation, &plan->entry, &test))) {
             return false;
@@ -67,7 +67,7 @@ static void add_awkward(Arena *arena, const TargetPlan *target, uint32_t operati
 
 bool suite_of_dispatch(const SuiteRequest *request, const TargetPlan *target, uint32_t index,
                        uint32_t cus, Suite *suite) {
-    Arena *arena = request->rig.arena;
+    Arena *arena = request->context.arena;
     const OperationPlan *operation = &target->operations[index];
     size_t count = request->shape_count;
     const Shape *shapes = NULL;
@@ -78,9 +78,9 @@ bool suite_of_dispatch(const SuiteRequest *request, const TargetPlan *target, ui
     for (size_t i = 0; i < count; ++i) {
         Case test = shapes ? case_of_shape(arena, operation->problem, &shapes[i]) : (Case){0};
         uint32_t kernel;
-        if ((!shapes && !suites_parse_case(&request->rig, operation, &request->shapes[i],
+        if ((!shapes && !suites_parse_case(&request->context, operation, &request->shapes[i],
                                            request->with, &test)) ||
-            !rig_dispatch(&request->rig, target, index, &test, cus, &kernel)) {
+            !context_dispatch(&request->context, target, index, &test, cus, &kernel)) {
             return false;
         }
         add_case(arena, suite, &test, kernel);

@@ -6,7 +6,7 @@
 #include "verify/cases.h"
 
 typedef struct SuiteRequest {
-    RigRequest rig;
+    ContextRequest context;
     /* If there are any, they replace the kernels' own cases and the config's shapes. */
     const Shape *shapes;
     size_t shape_count;
@@ -33,7 +33,7 @@ bool suite_of_dispatch(const SuiteRequest *request, const TargetPlan *target, ui
 
 /* The case that the user asks for with a shape, and with words or NULL; otherwise reports an error.
  */
-bool suites_parse_case(const RigRequest *request, const OperationPlan *operation,
+bool suites_parse_case(const ContextRequest *request, const OperationPlan *operation,
                        const Shape *shape, const char *with, Case *test);
 
 #endif

@@ -23,12 +23,12 @@ ckrt_status trial_status(const Trial *trial, Verdict verdict) {
 }
 
 static const Plan *plan_of(const Trial *trial) {
-    return trial->stage.rig->plan->kernels[trial->spec.kernel];
+    return trial->stage.context->plan->kernels[trial->spec.kernel];
 }
 
 static ckrt_status cover(const Trial *trial, ckrt_geometry *geometry) {
     const Stage *stage = &trial->stage;
-    const uint32_t cus = stage->rig->device.ckrt.cus;
+    const uint32_t cus = stage->context->device.ckrt.cus;
     const Case test = trial->spec.dispatched
                           ? case_dispatched(stage->test, stage->operation, trial->spec.kernel, cus)
                           : *stage->test;
@@ -37,7 +37,7 @@ static ckrt_status cover(const Trial *trial, ckrt_geometry *geometry) {
 
 static bool choose_sample(Trial *trial, const ckrt_geometry *geometry) {
     const TrialSpec *spec = &trial->spec;
-    if (trial->stage.rig->device.ckrt.simulated) {
+    if (trial->stage.context->device.ckrt.simulated) {
         return sample_tiles(trial->arena, plan_of(trial), geometry, &trial->data,
                             spec->test.repeats ? INFINITY : spec->budget, &trial->sample);
     }
@@ -48,23 +48,23 @@ static bool choose_sample(Trial *trial, const ckrt_geometry *geometry) {
     return true;
 }
 
-Verdict trial_begin(Trial *trial, Rig *rig, Arena *arena, const TrialSpec *spec) {
+Verdict trial_begin(Trial *trial, DeviceContext *context, Arena *arena, const TrialSpec *spec) {
     const OperationPlan *operation =
-        spec->stand_in ? spec->stand_in : &rig->plan->operations[spec->operation];
+        spec->stand_in ? spec->stand_in : &context->plan->operations[spec->operation];
     *trial = (Trial){.arena = arena, .spec = *spec, .problem = operation->problem};
     Stage *stage = &trial->stage;
-    *stage = (Stage){.rig = rig,
+    *stage = (Stage){.context = context,
                      .operation = operation,
                      .test = &trial->spec.test,
                      .supply = data_supply(&trial->data),
-                     .bare_inputs = rig->device.ckrt.simulated && spec->pass == PASS_RANDOM};
+                     .bare_inputs = context->device.ckrt.simulated && spec->pass == PASS_RANDOM};
     trial->message = tensors_check(arena, trial->problem, stage->test);
     if (trial->message) {
         return VERDICT_NO_MEMORY;
     }
     tensors_describe(trial->problem, stage->test, stage->tensors);
     trial->data = data_make(arena, trial->problem, stage->test, stage->tensors, spec->pass);
-    trial->error_rate = reference_error_rate(&trial->data, rig->plan->target);
+    trial->error_rate = reference_error_rate(&trial->data, context->plan->target);
     ckrt_geometry geometry;
     if (judge(trial, cover(trial, &geometry), VERDICT_WRONG) != VERDICT_RIGHT) {
         return VERDICT_WRONG;
@@ -103,22 +103,22 @@ static ckrt_status give_workspace(Trial *trial) {
 ckrt_status trial_enqueue(const Trial *trial) {
     const TrialSpec *spec = &trial->spec;
     const ckrt_problem *call = &trial->stage.call;
-    Rig *rig = trial->stage.rig;
-    void *stream = rig->device.stream;
+    DeviceContext *context = trial->stage.context;
+    void *stream = context->device.stream;
     return spec->dispatched
-               ? ckrt_launch(rig->library, spec->operation, call, stream)
-               : ckrt_launch_kernel(rig->library, spec->operation, spec->kernel, call, stream);
+               ? ckrt_launch(context->library, spec->operation, call, stream)
+               : ckrt_launch_kernel(context->library, spec->operation, spec->kernel, call, stream);
 }
 
 static ckrt_status launch_and_wait(Trial *trial) {
     const ckrt_status status = trial_enqueue(trial);
-    return status != CKRT_OK ? status : device_finish(&trial->stage.rig->device);
+    return status != CKRT_OK ? status : device_finish(&trial->stage.context->device);
 }
 
 static ckrt_status select_workgroups(Trial *trial) {
     static const uint64_t none[1];
     const Sample *sample = &trial->sample;
-    Device *device = &trial->stage.rig->device;
+    Device *device = &trial->stage.context->device;
     const char *name = plan_of(trial)->entry.name;
     const char *sums = arena_format(trial->arena, "%s_sum", name);
     const ckrt_status status =
@@ -139,7 +139,7 @@ Verdict trial_launch(Trial *trial) {
         verdict = judge(trial, launch_and_wait(trial), VERDICT_WRONG);
     }
     if (trial->sample.partial) {
-        device_select_workgroups(&trial->stage.rig->device, NULL, NULL, 0);
+        device_select_workgroups(&trial->stage.context->device, NULL, NULL, 0);
     }
     return verdict;
 }
@@ -239,12 +239,12 @@ Verdict trial_check_inputs(Trial *trial) {
     return VERDICT_RIGHT;
 }
 
-Verdict trial_run(Trial *trial, Rig *rig, Arena *arena, const TrialSpec *spec) {
+Verdict trial_run(Trial *trial, DeviceContext *context, Arena *arena, const TrialSpec *spec) {
     /* A stray write does not depend on the data, and only random data shows the order of a sum. */
     Verdict (*const steps[])(Trial *) = {trial_launch, trial_check_output,
                                          spec->pass == PASS_EXACT ? trial_check_inputs
                                                                   : trial_repeat};
-    Verdict verdict = trial_begin(trial, rig, arena, spec);
+    Verdict verdict = trial_begin(trial, context, arena, spec);
     for (size_t i = 0; verdict == VERDICT_RIGHT && i < COUNT_OF(steps); ++i) {
         verdict = steps[i](trial);
     }

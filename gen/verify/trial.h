@@ -40,7 +40,7 @@ typedef struct Trial {
 } Trial;
 
 /* Writes the inputs and poisons the outputs. Whatever the verdict, trial_end() must follow. */
-Verdict trial_begin(Trial *trial, Rig *rig, Arena *arena, const TrialSpec *spec);
+Verdict trial_begin(Trial *trial, DeviceContext *context, Arena *arena, const TrialSpec *spec);
 void trial_end(Trial *trial);
 
 /* Poisons the outputs again, for another launch. */
@@ -62,6 +62,6 @@ Verdict trial_repeat(Trial *trial);
 ckrt_status trial_status(const Trial *trial, Verdict verdict);
 
 /* All of the above, from trial_begin() to trial_end(). */
-Verdict trial_run(Trial *trial, Rig *rig, Arena *arena, const TrialSpec *spec);
+Verdict trial_run(Trial *trial, DeviceContext *context, Arena *arena, const TrialSpec *spec);
 
 #endif

@@ -39,8 +39,8 @@
     template <class T> DEVICE T lesser(T a, T b) { return a < b ? a : b; }
 @end
 
-@macro declare_sums()
-    template <class T> using Atom = T[SUMS];
+@macro declare_atom()
+    template <class T> using Atom = T[ATOM_SIZE];
 @end
 
 @macro barrier_function()
@@ -84,7 +84,7 @@
 @end
 
 @macro add_function()
-    DEVICE void add_to(Sum *slot, u32 index, Sum sum) { atomicAdd(slot + index, sum); }
+    DEVICE void add_to(Accumulator *slot, u32 index, Accumulator sum) { atomicAdd(slot + index, sum); }
 @end
 
 @macro raise_function()

@@ -26,8 +26,8 @@
     template <class T> DEVICE T lesser(T a, T b) { return a < b ? a : b; }
 @end
 
-@macro declare_sums()
-    template <class T> using Atom = Vector<T, SUMS>;
+@macro declare_atom()
+    template <class T> using Atom = Vector<T, ATOM_SIZE>;
 @end
 
 @macro barrier_function()
@@ -70,7 +70,7 @@
 
 @# After arithmetic on acc[i][j].
 @macro keep_in_place()
-    asm volatile("" : "+${pipeline.sums_apart ? "a" : "v"}"(acc[i][j])); // or clang makes a second set of accumulators
+    asm volatile("" : "+${pipeline.uses_agprs ? "a" : "v"}"(acc[i][j])); // or clang makes a second set of accumulators
     __builtin_amdgcn_sched_barrier(0);
 @end
 
@@ -110,28 +110,28 @@
 @end
 
 @macro add_function()
-    @if not windows.buffer
+    @if not views.buffer
         @call descriptor_type()
     @end
-    INTRINSIC Sum buffer_add(Sum, Descriptor, u32 lane_offset, u32 wave_offset, u32 policy)
+    INTRINSIC Accumulator buffer_add(Accumulator, Descriptor, u32 lane_offset, u32 wave_offset, u32 policy)
         __asm("llvm.amdgcn.raw.buffer.atomic.${accumulator.name == "i32" ? "add" : "fadd"}.${accumulator.name}");
-    DEVICE void add_to(Sum *slot, u32 index, Sum sum) {
-        buffer_add(sum, describe(slot, SLOT * sizeof(Sum)), index * sizeof(Sum), 0, 0);
+    DEVICE void add_to(Accumulator *slot, u32 index, Accumulator sum) {
+        buffer_add(sum, describe(slot, SLOT * sizeof(Accumulator)), index * sizeof(Accumulator), 0, 0);
     }
 @end
 
-@macro load_part_function()
-    @if not windows.buffer
+@macro load_partial_function()
+    @if not views.buffer
         @call descriptor_type()
     @end
     // Sums from one of `count` slots; zeros past those, and unless they are `inside`. Behind a branch,
     // clang would wait for each load before the next.
-    using PartBits = Bytes${store.run * accumulator.bytes < 16 ? store.run * accumulator.bytes : 16};
-    INTRINSIC PartBits buffer_load_part(Descriptor, u32 lane_offset, u32 wave_offset, u32 policy)
+    using PartialBits = Bytes${store.run * accumulator.bytes < 16 ? store.run * accumulator.bytes : 16};
+    INTRINSIC PartialBits buffer_load_partial(Descriptor, u32 lane_offset, u32 wave_offset, u32 policy)
         __asm("llvm.amdgcn.raw.buffer.load.${store.run * accumulator.bytes < 8 ? "i32" : store.run * accumulator.bytes < 16 ? "v2i32" : "v4i32"}");
-    template <class Sums> DEVICE void load_part(Sums &sums, const Sum *slots, u32 count, u32 slot, u32 index, bool inside) {
-        const u32 offset = (inside ? index * sizeof(Sum) : 0x80000000) + slot * SLOT * sizeof(Sum);
-        sums = bit_cast<Sums>(buffer_load_part(describe(slots, count * SLOT * sizeof(Sum)), offset, 0, 0));
+    template <class Vectors> DEVICE void load_partial(Vectors &accumulators, const Accumulator *slots, u32 count, u32 slot, u32 index, bool inside) {
+        const u32 offset = (inside ? index * sizeof(Accumulator) : 0x80000000) + slot * SLOT * sizeof(Accumulator);
+        accumulators = bit_cast<Vectors>(buffer_load_partial(describe(slots, count * SLOT * sizeof(Accumulator)), offset, 0, 0));
     }
 @end
 

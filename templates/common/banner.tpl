@@ -6,8 +6,8 @@
     // C = A x B, summed in ${accumulator.name}, for each ${grouped ? "group of rows" : "matrix of a batch"}:
     @for x in operands
         //   ${x.label} is ${x.shape}, ${x.type.name}, ${x.form}\
-        @if x.fed.name != x.type.name
-            , multiplied as ${x.fed.name}\
+        @if x.mma_type.name != x.type.name
+            , multiplied as ${x.mma_type.name}\
         @end
         @if x.scale != "none"
             , with ${x.scale} scales\

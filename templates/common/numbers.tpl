@@ -167,8 +167,8 @@
             asm("cvt.rn.satfinite.${type.name}x2.f32 %0, %1, %1;" : "=h"(pair) : "f"(x));
             return pair;
         @elif type.native
-            const float held = x != x ? x : __builtin_amdgcn_fmed3f(x, -${type.largest}.f, ${type.largest}.f);
-            return __builtin_amdgcn_cvt_pk_${type.mantissa == 3 ? "fp8" : "bf8"}_f32(held, held, 0, false);
+            const float lds_type = x != x ? x : __builtin_amdgcn_fmed3f(x, -${type.largest}.f, ${type.largest}.f);
+            return __builtin_amdgcn_cvt_pk_${type.mantissa == 3 ? "fp8" : "bf8"}_f32(lds_type, lds_type, 0, false);
         @else
             // Adding a power of two whose last bit is worth one step of ${type.name} does the rounding.
             constexpr u32 LEAST_EXPONENT = ${128 - type.bias};

@@ -1,6 +1,6 @@
 @# The kernel's one parameter. The dispatch table describes the same fields to the runtime.
 @macro problem_struct()
-    using Sum = ${accumulator.storage};
+    using Accumulator = ${accumulator.storage};
     using Real = ${real.storage}; // in which results are finished
 
     // The runtime fills this in. A block is ${cluster.size > 1 ? "the tiles of one cluster" : "a tile"}.

@@ -35,22 +35,22 @@
     // A wave computes ATOMS_M x ATOMS_N atoms of ${atom.m} x ${atom.n}. It finds atom (i, j) at row
     // wave_m() + atom_m(i) and column wave_n() + atom_n(j) of the tile.
     constexpr u32 ATOMS_M = ${atoms.m}, ATOMS_N = ${atoms.n}, HALF_ATOMS = ATOMS_N / HALVES;
-    @if teams > 1
-        DEVICE u32 in_team() { return wave_id() % ${waves}; }
+    @if pingpong_groups > 1
+        DEVICE u32 in_pingpong_group() { return wave_id() % ${waves}; }
     @end
-    @call index_function("wave_m()", teams > 1 ? "in_team()" : "wave_id()", wave.rows)
-    @call index_function("wave_n()", teams > 1 ? "in_team()" : "wave_id()", wave.columns)
+    @call index_function("wave_m()", pingpong_groups > 1 ? "in_pingpong_group()" : "wave_id()", wave.rows)
+    @call index_function("wave_n()", pingpong_groups > 1 ? "in_pingpong_group()" : "wave_id()", wave.columns)
     DEVICE u32 atom_m(u32 i) { return i * ${stride.m}; }
     DEVICE u32 atom_n(u32 j) { return j % HALF_ATOMS * ${stride.n}; }
 
-    // Each lane holds SUMS elements of an atom. Their places have a part from the lane, and one from their number.
-    constexpr u32 SUMS = ${sums};
-    @call declare_sums()
-    using Accumulators = Atom<Sum>[ATOMS_M][ATOMS_N];
+    // Each lane holds ATOM_SIZE elements of an atom. Their places have a part from the lane, and one from their number.
+    constexpr u32 ATOM_SIZE = ${accumulators};
+    @call declare_atom()
+    using Accumulators = Atom<Accumulator>[ATOMS_M][ATOMS_N];
     @call index_function("lane_m()", "lane_id()", lane.rows)
     @call index_function("lane_n()", "lane_id()", lane.columns)
-    @call number_function("sum_m", element.rows)
-    @call number_function("sum_n", element.columns)
+    @call number_function("element_m", element.rows)
+    @call number_function("element_n", element.columns)
 @end
 
 @# A function of a number that may not need it.

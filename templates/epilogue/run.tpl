@@ -39,7 +39,7 @@
         @call apply_run()
 
         DEVICE void store(const Problem &p, const Tile &tile, const Values &x) const {
-            @if store.exit != "tma" or grid.separate
+            @if store.path != "tma" or grid.separate
                 @call store_pieces(c, 1)
             @end
         }

@@ -1,6 +1,6 @@
 @# Scales and positions: small values that go with an operand's rows and change along K. Each lane
 @# loads its own, a step ahead.
-@macro stream_places(s)
+@macro scale_places(s)
     @call index_function(s.lane_row, "lane_id()", s.lane.rows)
     @call number_function(s.own_row, s.element.rows)
     @if s.lane_k != ""
@@ -8,8 +8,8 @@
     @end
 @end
 
-@macro stream_struct(s, x)
-    @call stream_places(s)
+@macro scale_struct(s, x)
+    @call scale_places(s)
     @if s.kind == "group"
         @call shifts_struct(s)
     @end
@@ -79,33 +79,33 @@
 @end
 
 @# All that goes straight from global memory to registers.
-@macro streams()
-    @for s in streams
-        @call stream_struct(s, s.side)
+@macro scale_operands()
+    @for s in scale_operands
+        @call scale_struct(s, s.side)
 
     @end
     // What goes straight to registers. Each value is replaced with the next step's once it has been used.
-    struct Streams {
+    struct ScaleOperands {
         @if b.route == "packed"
             PackedB b;
         @end
-        @for s in streams
+        @for s in scale_operands
             ${s.type} ${s.name};
         @end
         Index k; // of the next step
         bool open;
 
-        DEVICE Streams(const Problem &p, const Tile &tile, Index first, u32 count) :\
+        DEVICE ScaleOperands(const Problem &p, const Tile &tile, Index first, u32 count) :\
         @if b.route == "packed"
             ${" "}b(p, tile),\
         @end
-        @for s in streams
+        @for s in scale_operands
             ${" "}${s.name}(p, tile),\
         @end
         ${" "}k(first), open(true) {
             #pragma unroll
-            for (u32 i = 0; i < SLICES * (ATOMS_M + ATOMS_N); ++i) {
-                const u32 s = i % SLICES, atom = i / SLICES;
+            for (u32 i = 0; i < K_BLOCKS * (ATOMS_M + ATOMS_N); ++i) {
+                const u32 s = i % K_BLOCKS, atom = i / K_BLOCKS;
                 atom < ATOMS_M ? refill_a(s, atom, count) : refill_b(s, atom - ATOMS_M, count);
             }
         }
@@ -123,10 +123,10 @@
         @if x.route == "packed"
             b.load(s, atom, k, count, open);
         @end
-        @for s in streams
+        @for s in scale_operands
             @if s.side.name == x.name
-                if ((s + 1) % (SLICES / ${s.loads}) == 0) {
-                    ${s.name}.load(s / (SLICES / ${s.loads}), atom, k);
+                if ((s + 1) % (K_BLOCKS / ${s.loads}) == 0) {
+                    ${s.name}.load(s / (K_BLOCKS / ${s.loads}), atom, k);
                 }
             @end
         @end
@@ -134,23 +134,23 @@
 @end
 
 @macro promote_function()
-    @for s in streams
+    @for s in scale_operands
         @if s.kind == "block"
-            @call number_function(s.row_of_sum, s.sum.rows)
+            @call number_function(s.row_of_accumulator, s.sum.rows)
         @end
     @end
     // Scales the products of slice s, or of the slices up to it, and adds them to the sums.
     template <class Products>
-    DEVICE void promote(Atom<Sum> &sums, const Products &products, const Streams &streams, u32 s, u32 i, u32 j) {
+    DEVICE void promote(Atom<Accumulator> &accumulators, const Products &products, const ScaleOperands &scale_operands, u32 s, u32 i, u32 j) {
         #pragma unroll
-        for (u32 e = 0; e < SUMS; ++e) {
+        for (u32 e = 0; e < ATOM_SIZE; ++e) {
             float scale = 1;
-            @for s in streams
+            @for s in scale_operands
                 @if s.kind == "block"
-                    scale *= streams.${s.name}.values[s * ${s.loads} / SLICES][${s.side.name == "a" ? "i" : "j"}][${s.row_of_sum}(e)];
+                    scale *= scale_operands.${s.name}.values[s * ${s.loads} / K_BLOCKS][${s.side.name == "a" ? "i" : "j"}][${s.row_of_accumulator}(e)];
                 @end
             @end
-            sums[e] += scale * products[e];
+            accumulators[e] += scale * products[e];
         }
     }
 @end

@@ -10,12 +10,12 @@
 @macro copy_by_elements(x)
     // Moves ${x.label} to LDS. A step has too many elements to wait in registers, so they are loaded when they are due.
     struct Copy${x.label} {
-        using Window = ${x.window};
+        using View = ${x.view};
         static constexpr u32 LINES = ${x.copy.lines}, PIECES = 1;
         const Problem p; // copies, since clang may leave in memory what a reference points to
         const Tile tile;
         const u32 start; // in a stage
-        Window window;
+        View view;
         Index due_k;
         u32 due_count;
 
@@ -25,7 +25,7 @@
             due_k = k;
             due_count = open ? count : 0;
         }
-        DEVICE void stash(u32, char *stage) const { copy_elements(stage, due_k, due_count); }
+        DEVICE void write_lds(u32, char *stage) const { copy_elements(stage, due_k, due_count); }
 
         @call elements_function(x)
     };
@@ -34,7 +34,7 @@
 @macro copy_by_pieces(x)
     // Moves ${x.label} to LDS. A step has LINES lines ${x.across ? "across" : "along"} K, and each thread has PIECES of it in flight.
     struct Copy${x.label} {
-        using Window = ${x.window};
+        using View = ${x.view};
         using Piece = Bytes${x.copy.load_bytes};
         static constexpr u32 LINES = ${x.copy.lines}, PIECES = ${x.copy.pieces};
         static constexpr u32 LINE_THREADS = ${x.copy.line_threads}, LINE_PIECES = ${x.copy.line_pieces}, PASS_LINES = ${x.copy.pass_lines};
@@ -47,8 +47,8 @@
         @if pipeline.async and dialect == "hip"
             const u32 wave_start = start + __builtin_amdgcn_readfirstlane(wave_id() * PIECES * LANES * 16);
         @end
-        Window window;
-        Window::Spot spots[PIECES];
+        View view;
+        View::Offset voffsets[PIECES];
         @if not pipeline.async
             Piece pieces[PIECES]${x.turns ? "[DEPTH]" : ""};
         @end
@@ -73,7 +73,7 @@
 
         @call fetch_function(x)
         @if not pipeline.async
-            @call stash_function(x)
+            @call write_lds_function(x)
         @end
         @if x.may_end_inside
 
@@ -86,43 +86,43 @@
 @end
 
 @macro addressing(x)
-    DEVICE Window::Spot pitch() const { return bytes_${x.name}(p.ld${x.name}); }
+    DEVICE View::Offset pitch() const { return bytes_${x.name}(p.ld${x.name}); }
     @if x.across
         DEVICE i64 shift(Index k) const { return k * bytes_${x.name}(p.ld${x.name}); }
     @else
         DEVICE i64 shift(Index k) const { return bytes_${x.name}(${x.sparse ? "k - k / 2" : "k"}); }
     @end
-    DEVICE Window::Spot spot(u32 line, u32 byte) const {
+    DEVICE View::Offset voffset(u32 line, u32 byte) const {
         @if x.gathered and x.across
             const u32 m = byte / ${x.type.bytes};
             const i64 row = a_row_of(p, row_of(tile, m));
-            return Window::spot(line * pitch() + bytes_a(row), m < tile.size_m && row >= 0);
+            return View::voffset(line * pitch() + bytes_a(row), m < tile.size_m && row >= 0);
         @elif x.gathered
             const i64 row = a_row_of(p, row_of(tile, line));
-            return Window::spot(row * pitch() + byte, line < tile.size_m && row >= 0);
+            return View::voffset(row * pitch() + byte, line < tile.size_m && row >= 0);
         @elif x.across
-            return Window::spot(line * pitch() + byte, byte < tile.size_${x.dim} * ${x.type.bytes});
+            return View::voffset(line * pitch() + byte, byte < tile.size_${x.dim} * ${x.type.bytes});
         @else
-            return Window::spot(line * pitch() + byte, line < tile.size_${x.dim});
+            return View::voffset(line * pitch() + byte, line < tile.size_${x.dim});
         @end
     }
     DEVICE Copy${x.label}(const Problem &p, const Tile &tile${x.halves > 1 ? ", u32 half" : ""})
         : p(p), tile(tile), start(START_${x.label}${x.halves > 1 ? " + half * HALF_BYTES" : ""}) {
-        window.corner =${" "}\
+        view.corner =${" "}\
         @call operand_start(x)
         ${" "}+ shift(tile.k);
         @if not x.gathered
             const i64 first = tile.${x.dim}${x.halves > 1 ? " + half * (p.n / 2)" : ""};
             @if x.across
-                window.corner += bytes_${x.name}(first);
+                view.corner += bytes_${x.name}(first);
             @else
-                window.corner += first * bytes_${x.name}(p.ld${x.name});
+                view.corner += first * bytes_${x.name}(p.ld${x.name});
             @end
         @end
         @if x.route != "elements"
             #pragma unroll
             for (u32 i = 0; i < PIECES; ++i) {
-                spots[i] = spot(line()${x.across ? "" : " + line(i)"}, source(i));
+                voffsets[i] = voffset(line()${x.across ? "" : " + line(i)"}, source(i));
             }
         @end
     }
@@ -135,7 +135,7 @@
             #pragma unroll
             for (u32 d = 0; d < DEPTH; ++d) {
                 const bool wanted = ${x.copy.overhangs ? "" : "count == TILE_K || "}line() + line(i) + d < count;
-                window.load(pieces[i][d], spots[i], shift(k), (line(i) + d) * pitch(), wanted, open);
+                view.load(pieces[i][d], voffsets[i], shift(k), (line(i) + d) * pitch(), wanted, open);
             }
         @else
             @if x.across
@@ -144,13 +144,13 @@
                 const bool wanted = count == TILE_K || source(i) < (u32)shift(count);
             @end
             @if not pipeline.async
-                window.load(pieces[i], spots[i], ${x.across ? "shift(k), line(i) * pitch()" : x.window == "BufferWindow" ? "0, shift(k)" : "shift(k), 0"}, wanted, open);
+                view.load(pieces[i], voffsets[i], ${x.across ? "shift(k), line(i) * pitch()" : x.view == "BufferView" ? "0, shift(k)" : "shift(k), 0"}, wanted, open);
             @elif dialect == "hip"
-                window.copy(stage + wave_start, i, spots[i], ${x.across ? "shift(k), line(i) * pitch()" : x.window == "BufferWindow" ? "0, shift(k)" : "shift(k), 0"}, wanted, open);
+                view.copy(stage + wave_start, i, voffsets[i], ${x.across ? "shift(k), line(i) * pitch()" : x.view == "BufferView" ? "0, shift(k)" : "shift(k), 0"}, wanted, open);
             @else
                 char *to = stage + start + (line() + line(i)) * ${x.copy.line_bytes} + byte() + byte(i);
                 @call skip_overhang(x)
-                window.copy(to, spots[i], ${x.across ? "shift(k), line(i) * pitch()" : x.window == "BufferWindow" ? "0, shift(k)" : "shift(k), 0"}, wanted, open);
+                view.copy(to, voffsets[i], ${x.across ? "shift(k), line(i) * pitch()" : x.view == "BufferView" ? "0, shift(k)" : "shift(k), 0"}, wanted, open);
             @end
         @end
     }
@@ -165,26 +165,26 @@
 @end
 
 @macro converted(x, element)
-    @if x.held.name == x.type.name
+    @if x.lds_type.name == x.type.name
         ${element}\
     @else
-        to_${x.held.name}(from_${x.type.name}(${element}))\
+        to_${x.lds_type.name}(from_${x.type.name}(${element}))\
     @end
 @end
 
-@macro stash_function(x)
-    DEVICE void stash(u32 i, char *stage) const {
+@macro write_lds_function(x)
+    DEVICE void write_lds(u32 i, char *stage) const {
         @call skip_overhang(x)
-        @if not x.turns and x.held.name == x.type.name
+        @if not x.turns and x.lds_type.name == x.type.name
             *(Piece *)(stage + start + in_${x.name}(line(), byte(), line(i), byte(i))) = pieces[i];
         @else
             using Stored = ${x.type.storage};
-            using Held = ${x.held.storage};
-            constexpr u32 VECTOR = sizeof(Piece) / sizeof(Stored), RUN = ${x.copy.write_bytes} / sizeof(Held);
+            using InLds = ${x.lds_type.storage};
+            constexpr u32 VECTOR = sizeof(Piece) / sizeof(Stored), RUN = ${x.copy.write_bytes} / sizeof(InLds);
             const u32 column = byte() / sizeof(Stored), more = byte(i) / sizeof(Stored);
             #pragma unroll
             for (u32 v = 0; v < VECTOR; ${x.turns ? "++v" : "v += RUN"}) {
-                Pack<Held, RUN> run;
+                Pack<InLds, RUN> run;
                 #pragma unroll
                 for (u32 r = 0; r < RUN; ++r) {
                     run.at[r] =${" "}\
@@ -192,9 +192,9 @@
                     ;
                 }
                 @if x.turns
-                    run.store(stage + start + in_${x.name}(column, line() * sizeof(Held), more + v, line(i) * sizeof(Held)));
+                    run.store(stage + start + in_${x.name}(column, line() * sizeof(InLds), more + v, line(i) * sizeof(InLds)));
                 @else
-                    run.store(stage + start + in_${x.name}(line(), column * sizeof(Held), line(i), (more + v) * sizeof(Held)));
+                    run.store(stage + start + in_${x.name}(line(), column * sizeof(InLds), line(i), (more + v) * sizeof(InLds)));
                 @end
             }
         @end
@@ -213,12 +213,12 @@
         for (u32 i = first; i < LINES * WIDTH; i += ${threads}) {
             const u32 line = i / WIDTH, column = i % WIDTH;
             Bytes${x.type.bytes} bits;
-            window.load(bits, spot(line, column * sizeof bits), shift(k), 0, ${x.across ? "line" : x.type.bits < 8 ? "2 * column" : "column"} < count, true);
+            view.load(bits, voffset(line, column * sizeof bits), shift(k), 0, ${x.across ? "line" : x.type.bits < 8 ? "2 * column" : "column"} < count, true);
             @if x.type.bits < 8
                 bits &= 2 * column + 1 < count ? 0xff : 0x0f;
             @end
             const auto element = bit_cast<${x.type.storage}>(bits);
-            *(${x.held.storage} *)(stage + start + in_${x.name}(${x.turns ? "column, line" : "line, column"} * ${x.held.bytes})) =${" "}\
+            *(${x.lds_type.storage} *)(stage + start + in_${x.name}(${x.turns ? "column, line" : "line, column"} * ${x.lds_type.bytes})) =${" "}\
             @call converted(x, "element")
             ;
         }

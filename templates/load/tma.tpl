@@ -50,7 +50,7 @@
     @if x.copy.sharers > 1
         // ${x.copy.sharers} workgroups need the same part of ${x.label}. Each copies its share to all of them.
     @end
-    template <bool TO_L2> DEVICE void copy_${x.name}(const Problem &p, const Tile &tile, u32 k, const Ring &ring) {
+    template <bool TO_L2> DEVICE void copy_${x.name}(const Problem &p, const Tile &tile, u32 k, const Pipeline &pipe) {
         @if x.copy.sharers > 1
             const u32 share = lesser(rank_${x.other_dim}() * ${x.copy.box_lines}, LINES_${x.label} - ${x.copy.box_lines});
             const u16 sharers = ${x.copy.sharer_mask} << (rank_${x.dim}()${x.dim == "n" ? " * CLUSTER_M" : ""}${grid.in_cluster ? " + first_rank()" : ""});
@@ -68,14 +68,14 @@
             @else
                 const u32 panel = i, row = tile.${x.dim};
             @end
-            const u32 to = ring.stage() + START_${x.label}${x.halves > 1 ? " + half * HALF_BYTES" : ""} + (panel * LINES_${x.label} + share) * PANEL_${x.label};
+            const u32 to = pipe.stage() + START_${x.label}${x.halves > 1 ? " + half * HALF_BYTES" : ""} + (panel * LINES_${x.label} + share) * PANEL_${x.label};
             const u32 column = ${x.across ? "row" : x.sparse ? "k / 2" : "k"} + panel * ${x.swizzle.line_bytes / x.type.bytes};
-            copy_box<TO_L2>(to, p.${x.name}_map, column, ${x.across ? "k" : "row"} + share, batch, once, ring.full()${x.copy.sharers > 1 ? ", sharers" : ""});
+            copy_box<TO_L2>(to, p.${x.name}_map, column, ${x.across ? "k" : "row"} + share, batch, once, pipe.full()${x.copy.sharers > 1 ? ", sharers" : ""});
             @if x.sparse
                 if (panel == 0) {
-                    copy_box<TO_L2>(ring.stage() + START_POSITIONS${x.halves > 1 ? " + half * SIZE_N * TILE_K / 8" : ""}, p.positions_map, k / 2, row / 16,${" "}\
+                    copy_box<TO_L2>(pipe.stage() + START_POSITIONS${x.halves > 1 ? " + half * SIZE_N * TILE_K / 8" : ""}, p.positions_map, k / 2, row / 16,${" "}\
                     @call batch_of(true, "stride_positions")
-                    , once, ring.full());
+                    , once, pipe.full());
                 }
             @end
         }

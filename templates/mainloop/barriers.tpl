@@ -11,11 +11,11 @@
         constexpr u32 START_POSITIONS = ${pipeline.positions_start};
     @end
     constexpr u32 STAGES = ${stages};
-    constexpr u32 WAVES = ${waves}, CONSUMERS = ${teams > 1 ? "2 * " : ""}WAVES; // warps of a tile, and in all; the producer comes after them
+    constexpr u32 WAVES = ${waves}, CONSUMERS = ${pingpong_groups > 1 ? "2 * " : ""}WAVES; // warps of a tile, and in all; the producer comes after them
 
     // A place in the ring of stages. Each has two barriers: `full` opens when its copies have landed,
     // and `empty` when every warp that those copies reach has multiplied it.
-    struct Ring {
+    struct Pipeline {
         u32 lds, index, phase;
 
         DEVICE u32 stage() const { return lds + index * STAGE_BYTES; }
@@ -31,7 +31,7 @@
                 phase ^= 1;
             }
         }
-        @if teams > 1
+        @if pingpong_groups > 1
             DEVICE void skip(const Tile &tile) {
                 index += (tile.depth + TILE_K - 1) / TILE_K;
                 phase ^= index / STAGES % 2;
@@ -70,8 +70,8 @@
 @end
 
 @macro start_function()
-    DEVICE Ring start_ring(const Problem &p, const char *lds, u32 wave) {
-        const Ring first = {lds_address(lds), 0, 0};
+    DEVICE Pipeline start_pipeline(const Problem &p, const char *lds, u32 wave) {
+        const Pipeline first = {lds_address(lds), 0, 0};
         if (wave == 1 && elected()) {
             @for map in pipeline.maps
                 asm volatile("prefetch.tensormap [%0];" ::"l"(&p.${map}));

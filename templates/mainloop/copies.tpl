@@ -20,8 +20,8 @@
             __builtin_amdgcn_s_waitcnt(0x0f70 | LOADS % 16 | LOADS / 16 << 14); // vmcnt(LOADS)
         }
     @else
-        // Waits until this wave's copies have landed, but for those of the latest STEPS steps.
-        template <u32 STEPS> DEVICE void await_copies() { asm volatile("cp.async.wait_group %0;" ::"n"(STEPS) : "memory"); }
+        // Waits until this wave's copies have landed, but for those of the latest K_TILES steps.
+        template <u32 K_TILES> DEVICE void await_copies() { asm volatile("cp.async.wait_group %0;" ::"n"(K_TILES) : "memory"); }
     @end
 @end
 
@@ -41,12 +41,12 @@
             @call each_piece("fetch", pipeline.async ? "stage, k, count, open" : "k, count, open")
         }
         @if not pipeline.async
-            DEVICE void stash(u32 i, char *stage) const {
-                @call each_piece("stash", "stage")
+            DEVICE void write_lds(u32 i, char *stage) const {
+                @call each_piece("write_lds", "stage")
             }
         @end
         // Sends for the step at k. It has `count` of K, which may be none.
-        DEVICE void send_step(${pipeline.async ? "char *stage, " : ""}Index k, u32 count) {
+        DEVICE void load_k_tile(${pipeline.async ? "char *stage, " : ""}Index k, u32 count) {
             @for copy in pipeline.copies
                 #pragma unroll
                 for (u32 i = 0; i < Copy${copy.side.label}::PIECES; ++i) {
@@ -60,8 +60,8 @@
             @end
         }
         @if a.may_end_inside or b.may_end_inside
-            // Replaces the zeros that send_step() gave for pieces that end too soon.
-            DEVICE void mend_step(char *stage, Index k, u32 count) const {
+            // Replaces the zeros that load_k_tile() gave for pieces that end too soon.
+            DEVICE void mend_k_tile(char *stage, Index k, u32 count) const {
                 @for copy in pipeline.copies
                     @if copy.side.may_end_inside
                         if (${copy.name}.ends_inside(count)) {

@@ -10,7 +10,7 @@
     // A stage of LDS holds one step of each input. The 16-byte chunks of a line trade places, so that
     // lanes served together use different banks.
     constexpr u32 STAGES = ${stages}, STAGE_BYTES = ${stage_bytes};
-    @for x in pipeline.staged
+    @for x in pipeline.multistage
         constexpr u32 START_${x.label} = ${x.lds_start}\
         @if x.halves > 1
             , HALF_BYTES = ${x.half_bytes}\
@@ -21,11 +21,11 @@
 
     @call barrier_function()
 
-    @call windows()
+    @call views()
     @call bytes_function(a)
     @call bytes_function(b)
 
-    @for x in pipeline.staged
+    @for x in pipeline.multistage
         @call copy_operand(x)
 
     @end
@@ -37,7 +37,7 @@
 
     // Adds the products along the tile's K to the sums.
     DEVICE void accumulate(${multiply.accumulators} &acc, const Problem &p, const Tile &tile, char *lds) {
-        @if len(streams) > 0 or pipeline.async
+        @if len(scale_operands) > 0 or pipeline.async
             if (tile.depth == 0) {
                 return; // and the inputs may be NULL
             }
@@ -49,25 +49,25 @@
         };
         Fragments fragments = {};
         @if multiply.prescales
-            PrescaledSlice slice;
+            PrescaledKBlock k_block;
         @end
         u32 now = 0, spare = STAGES - 1; // `spare` is the stage to be filled next
         const auto stage = [&](u32 number) INLINE { return lds + number * STAGE_BYTES; };
 
         // The last step, the only one that can be short, goes first. The others then follow in order.
         const Index last = tile.depth > 0 ? (tile.depth - 1) / TILE_K * TILE_K : 0;
-        @if pipeline.streams
-            Streams streams(p, tile, last, tile.depth - last);
+        @if pipeline.scale_operands
+            ScaleOperands scale_operands(p, tile, last, tile.depth - last);
         @end
-        const auto send = [&](u32 i, ${pipeline.async ? "u32 to, " : ""}Index k) INLINE { copies.fetch(i, ${pipeline.async ? "stage(to), " : ""}k, TILE_K, k < last); };
-        const auto products = [&](const Fragments &from, u32 number) INLINE { multiply(acc, from, ${multiply.prescales ? "slice, " : ""}${pipeline.streams ? "streams, " : ""}number); };
+        const auto global_load = [&](u32 i, ${pipeline.async ? "u32 to, " : ""}Index k) INLINE { copies.fetch(i, ${pipeline.async ? "stage(to), " : ""}k, TILE_K, k < last); };
+        const auto products = [&](const Fragments &from, u32 number) INLINE { multiply(acc, from, ${multiply.prescales ? "k_block, " : ""}${pipeline.scale_operands ? "scale_operands, " : ""}number); };
         @if pipeline.async
             @call start_async()
         @else
             @call start_registers()
         @end
         @if a.may_end_inside or b.may_end_inside
-            copies.mend_step(stage(0), last, tile.depth - last);
+            copies.mend_k_tile(stage(0), last, tile.depth - last);
         @end
         barrier();
         @if pipeline.scheduler == "pingpong"
@@ -82,9 +82,9 @@
         // Each turn multiplies a step, before the one at k, and sends for a later one if there is any.
         Index k = 0;
         const auto turn = [&]() INLINE {
-            @if pipeline.streams
-                streams.k = k;
-                streams.open = k < last;
+            @if pipeline.scale_operands
+                scale_operands.k = k;
+                scale_operands.open = k < last;
             @end
             @for phase in pipeline.phases
                 @call one_phase(phase)
@@ -116,7 +116,7 @@
             }
         @end
         @if b.scale == "group"
-            undo_shifts(acc, streams.b_scales.shifts);
+            undo_shifts(acc, scale_operands.b_scales.shifts);
         @end
         @if multiply.prescales
             undo_prescaling(acc);
@@ -139,7 +139,7 @@
             Partials partials = {};
             accumulate(partials, p, chunk, lds);
             repeat<ATOMS_M * ATOMS_N>([&](u32 i) INLINE {
-                repeat<SUMS>([&](u32 e) INLINE { acc[i / ATOMS_N][i % ATOMS_N][e] += partials[i / ATOMS_N][i % ATOMS_N][e]; });
+                repeat<ATOM_SIZE>([&](u32 e) INLINE { acc[i / ATOMS_N][i % ATOMS_N][e] += partials[i / ATOMS_N][i % ATOMS_N][e]; });
             });
             barrier(); // before the next chunk enters LDS
         }
@@ -147,36 +147,36 @@
 @end
 
 @macro start_async()
-    copies.send_step(stage(0), last, tile.depth - last);
+    copies.load_k_tile(stage(0), last, tile.depth - last);
     @call commit_copies()
     @for ahead in range(stages - 2)
-        repeat<Copies::PIECES>([&](u32 i) INLINE { send(i, ${ahead + 1}, ${ahead} * TILE_K); });
+        repeat<Copies::PIECES>([&](u32 i) INLINE { global_load(i, ${ahead + 1}, ${ahead} * TILE_K); });
         @call commit_copies()
     @end
-    @if pipeline.first_sends > 0
-        repeat<${pipeline.first_sends}>([&](u32 i) INLINE { send(i, STAGES - 1, (STAGES - 2) * TILE_K); });
+    @if pipeline.first_loads > 0
+        repeat<${pipeline.first_loads}>([&](u32 i) INLINE { global_load(i, STAGES - 1, (STAGES - 2) * TILE_K); });
     @end
-    @call clear_sums()
-    await_copies<${dialect == "hip" ? (stages - 2) * pipeline.pieces + pipeline.first_sends : stages - 2}>();
+    @call clear_accumulators()
+    await_copies<${dialect == "hip" ? (stages - 2) * pipeline.pieces + pipeline.first_loads : stages - 2}>();
 @end
 
 @macro start_registers()
-    copies.send_step(last, tile.depth - last);
-    @call clear_sums()
+    copies.load_k_tile(last, tile.depth - last);
+    @call clear_accumulators()
     repeat<Copies::PIECES>([&](u32 i) INLINE {
-        copies.stash(i, stage(0));
+        copies.write_lds(i, stage(0));
         @call keep_order()
-        if (i < ${pipeline.first_sends}) {
-            send(i, 0);
+        if (i < ${pipeline.first_loads}) {
+            global_load(i, 0);
         }
     });
 @end
 
-@macro clear_sums()
+@macro clear_accumulators()
     @if pipeline.scheduler != "default"
         // The sums are cleared while the first loads are on their way, not after them.
         __builtin_amdgcn_sched_barrier(0);
-        repeat<ATOMS_M * ATOMS_N>([&](u32 i) INLINE { asm volatile("" : "+${pipeline.sums_apart ? "a" : "v"}"(acc[i / ATOMS_N][i % ATOMS_N])); });
+        repeat<ATOMS_M * ATOMS_N>([&](u32 i) INLINE { asm volatile("" : "+${pipeline.uses_agprs ? "a" : "v"}"(acc[i / ATOMS_N][i % ATOMS_N])); });
         __builtin_amdgcn_sched_barrier(0);
     @end
 @end
@@ -188,7 +188,7 @@
 
 @macro loop_run()
     accumulate${multiply.chunk_k > 0 ? "_chunks" : ""}(acc, p, tile, lds);
-    @if store.exit != "direct"
+    @if store.path != "direct"
         barrier(); // the sums are about to take the stages' place
     @end
 @end

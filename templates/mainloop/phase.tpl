@@ -96,17 +96,17 @@
         spare = now;
         now = now + 1 == STAGES ? 0 : now + 1;
     @end
-    phase<${phase.multiplies.first}, ${phase.multiplies.end}, ${phase.passes ? phase.reads.count : phase.reads.count + phase.writes.count}, ${phase.sends.count}>(fragments, products,${" "}\
+    phase<${phase.multiplies.first}, ${phase.multiplies.end}, ${phase.passes ? phase.reads.count : phase.reads.count + phase.writes.count}, ${phase.global_loads.count}>(fragments, products,${" "}\
     @if phase.reads.count > 0
         [&](u32 i) INLINE { read(fragments, stage(now), ${phase.reads.first} + i); },\
     @elif phase.writes.count > 0 and not phase.passes
-        [&](u32 i) INLINE { copies.stash(i, stage(spare)); },\
+        [&](u32 i) INLINE { copies.write_lds(i, stage(spare)); },\
     @else
         Nothing{},\
     @end
-    @if phase.sends.count > 0
+    @if phase.global_loads.count > 0
         ${" "}[&](u32 i) INLINE {
-            @call send_piece(phase)
+            @call load_piece(phase)
         });
         @call commit_copies()
     @else
@@ -114,10 +114,10 @@
     @end
 @end
 
-@macro send_piece(phase)
+@macro load_piece(phase)
     @if phase.passes
-        copies.stash(${phase.sends.first} + i, stage(spare));
+        copies.write_lds(${phase.global_loads.first} + i, stage(spare));
         @call keep_order()
     @end
-    send(${phase.sends.first} + i, ${pipeline.async ? (phase.refills ? "now, " : "spare, ") : ""}k + ${phase.lead - 1} * TILE_K);
+    global_load(${phase.global_loads.first} + i, ${pipeline.async ? (phase.refills ? "now, " : "spare, ") : ""}k + ${phase.lead - 1} * TILE_K);
 @end

@@ -5,46 +5,46 @@
 @macro producer_tile()
     @if grouped
         if (elected()) {
-            produce(p, tile, ring);
+            produce(p, tile, pipe);
         }
         __syncwarp();
     @else
         @if grid.repeats
             if (turn == 0) {
-                warm_up(p, tile, ring);
+                warm_up(p, tile, pipe);
             }
         @else
-            warm_up(p, tile, ring);
+            warm_up(p, tile, pipe);
         @end
-        produce(p, tile, ring);
+        produce(p, tile, pipe);
     @end
 @end
 
 @macro main_loop()
     // One thread fills the ring with a tile's steps.
-    DEVICE void produce(const Problem &p, const Tile &tile, Ring &ring) {
+    DEVICE void produce(const Problem &p, const Tile &tile, Pipeline &pipe) {
         for (u32 k = tile.k; k < tile.k + tile.depth; k += TILE_K) {
-            await(ring.empty(), ring.phase ^ 1);
-            asm volatile("mbarrier.arrive.expect_tx.shared::cta.b64 _, [%0], ${pipeline.copied_bytes};" ::"r"(ring.full()) : "memory");
-            copy_a<false>(p, tile, k, ring);
-            copy_b<false>(p, tile, k, ring);
-            ring.advance();
+            await(pipe.empty(), pipe.phase ^ 1);
+            asm volatile("mbarrier.arrive.expect_tx.shared::cta.b64 _, [%0], ${pipeline.copied_bytes};" ::"r"(pipe.full()) : "memory");
+            copy_a<false>(p, tile, k, pipe);
+            copy_b<false>(p, tile, k, pipe);
+            pipe.advance();
         }
     }
 
     @if not grouped
         // Waits for the kernel before this one. Until then nothing can be copied, but the L2 stays true to
         // memory, so it can be warmed with the first steps, at a pace that leaves no queue behind.
-        DEVICE void warm_up(const Problem &p, const Tile &tile, const Ring &ring) {
-            const u32 end = tile.k + lesser(tile.depth, ${pipeline.warm_steps} * TILE_K);
+        DEVICE void warm_up(const Problem &p, const Tile &tile, const Pipeline &pipe) {
+            const u32 end = tile.k + lesser(tile.depth, ${pipeline.warm_k_tiles} * TILE_K);
             u32 started = false;
             for (u32 k = tile.k, due = clock(); k < end && !started;) {
                 asm volatile("{ .reg .pred p; mbarrier.test_wait.parity.shared::cta.b64 p, [%1], 0; selp.u32 %0, 1, 0, p; }"
-                             : "=r"(started) : "r"(ring.started()) : "memory");
+                             : "=r"(started) : "r"(pipe.started()) : "memory");
                 if (!started && (int)((u32)clock() - due) >= 0) {
-                    copy_${a.sparse ? "a" : "b"}<true>(p, tile, k, ring);
+                    copy_${a.sparse ? "a" : "b"}<true>(p, tile, k, pipe);
                     @if not multiply.sparse and tile.m >= 128
-                        copy_a<true>(p, tile, k, ring);
+                        copy_a<true>(p, tile, k, pipe);
                     @end
                     k += TILE_K;
                     due += ${pipeline.warm_cycles};
@@ -54,7 +54,7 @@
         }
 
     @end
-    DEVICE void run_producer(const Problem &p, Ring ring) {
+    DEVICE void run_producer(const Problem &p, Pipeline pipe) {
         @call each_tile("producer")
         @call invite_launch()
         @if cluster.size > 1
@@ -64,22 +64,22 @@
                 }
             @end
             // This workgroup's LDS has to last until the others have stopped signalling to it.
-            for (u32 stage = 0; stage < STAGES; ++stage, ring.advance()) {
-                await(ring.empty(), ring.phase ^ 1);
+            for (u32 stage = 0; stage < STAGES; ++stage, pipe.advance()) {
+                await(pipe.empty(), pipe.phase ^ 1);
             }
         @end
     }
 
-    @if teams > 1
+    @if pingpong_groups > 1
         // Two teams of warps take tiles in turn, and each stores its own while the other multiplies.
-        DEVICE void take_turn(u32 team) { asm volatile("bar.sync %0, %1;" ::"r"(2 + team), "n"(CONSUMERS * LANES) : "memory"); }
-        DEVICE void pass_turn(u32 team) { asm volatile("bar.arrive %0, %1;" ::"r"(3 - team), "n"(CONSUMERS * LANES) : "memory"); }
+        DEVICE void take_turn(u32 pingpong_group) { asm volatile("bar.sync %0, %1;" ::"r"(2 + pingpong_group), "n"(CONSUMERS * LANES) : "memory"); }
+        DEVICE void pass_turn(u32 pingpong_group) { asm volatile("bar.arrive %0, %1;" ::"r"(3 - pingpong_group), "n"(CONSUMERS * LANES) : "memory"); }
 
     @end
     DEVICE void clear(Accumulators &acc) {
         #pragma unroll
-        for (u32 i = 0; i < ATOMS_M * ATOMS_N * SUMS; ++i) {
-            acc[i / SUMS / ATOMS_N][i / SUMS % ATOMS_N][i % SUMS] = 0;
+        for (u32 i = 0; i < ATOMS_M * ATOMS_N * ATOM_SIZE; ++i) {
+            acc[i / ATOM_SIZE / ATOMS_N][i / ATOM_SIZE % ATOMS_N][i % ATOM_SIZE] = 0;
         }
     }
 
@@ -99,19 +99,19 @@
     @end
 @end
 
-@macro team_turn(verb)
-    @if teams > 1
-        ${verb}_turn(seat.team);
+@macro pingpong_barrier(verb)
+    @if pingpong_groups > 1
+        ${verb}_turn(seat.pingpong_group);
     @end
 @end
 
-@macro begin_sums(clears)
+@macro begin_accumulators(clears)
     @if clears
         clear(acc);
     @end
-    @call team_turn("take")
+    @call pingpong_barrier("take")
     if (tile.depth == 0) {
-        @call team_turn("pass")
+        @call pingpong_barrier("pass")
         @if not clears
             clear(acc);
         @end
@@ -124,16 +124,16 @@
 @macro overlapping_loop()
     // Sums the products along the tile's K. A step starts before the last one has ended.
     template <class Chores>
-    DEVICE void accumulate(Accumulators &acc, const Problem &, const Tile &tile, Ring &ring, const Seat &seat, Chores chores) {
-        @call begin_sums(grouped)
+    DEVICE void accumulate(Accumulators &acc, const Problem &, const Tile &tile, Pipeline &pipe, const Seat &seat, Chores chores) {
+        @call begin_accumulators(grouped)
         u32 previous = 0;
         @if multiply.sparse
             Step before = {}; // the instruction reads positions from registers for as long as it runs
         @end
         #pragma unroll ${multiply.sparse ? 2 : 1}
         for (u32 k = 0; k < tile.depth; k += TILE_K) {
-            await(ring.full(), ring.phase);
-            Step step(ring, seat);
+            await(pipe.full(), pipe.phase);
+            Step step(pipe, seat);
             multiply(acc, step, k == 0);
             await_multiplies<1>();
             @if multiply.sparse
@@ -142,10 +142,10 @@
             @end
             release_if(k > 0, previous);
             do_chores(tile, k, chores);
-            previous = ring.empty();
-            ring.advance();
+            previous = pipe.empty();
+            pipe.advance();
         }
-        @call team_turn("pass")
+        @call pingpong_barrier("pass")
         await_multiplies<0>();
         @if multiply.sparse
             before.pin();
@@ -158,28 +158,28 @@
 @macro draining_loop()
     // Sums the products along the tile's K. While these warps wait for a step, others multiply.
     template <class Chores>
-    DEVICE void accumulate(Accumulators &acc, const Problem &${pipeline.streams ? "p" : ""}, const Tile &tile, Ring &ring, const Seat &seat, Chores chores) {
-        @call begin_sums(true)
-        @if pipeline.streams
-            Streams streams(p, tile, 0, TILE_K);
+    DEVICE void accumulate(Accumulators &acc, const Problem &${pipeline.scale_operands ? "p" : ""}, const Tile &tile, Pipeline &pipe, const Seat &seat, Chores chores) {
+        @call begin_accumulators(true)
+        @if pipeline.scale_operands
+            ScaleOperands scale_operands(p, tile, 0, TILE_K);
         @end
         #pragma unroll 1
         for (u32 k = 0; k < tile.depth; k += TILE_K) {
-            await(ring.full(), ring.phase);
-            @if pipeline.streams
-                streams.k = k + TILE_K;
+            await(pipe.full(), pipe.phase);
+            @if pipeline.scale_operands
+                scale_operands.k = k + TILE_K;
             @end
-            multiply(acc, Step(ring, seat), ${pipeline.streams ? "streams, " : ""}[&] { release_if(true, ring.empty()); });
-            ring.advance();
+            multiply(acc, Step(pipe, seat), ${pipeline.scale_operands ? "scale_operands, " : ""}[&] { release_if(true, pipe.empty()); });
+            pipe.advance();
             do_chores(tile, k, chores);
         }
-        @call team_turn("pass")
+        @call pingpong_barrier("pass")
     }
 @end
 
 @macro loop_setup()
     const u32 wave = uniform(wave_id());
-    Ring ring = start_ring(p, lds, wave);
+    Pipeline pipe = start_pipeline(p, lds, wave);
     if (wave >= CONSUMERS) {
         @if pipeline.consumer_registers > 0
             asm volatile("setmaxnreg.dec.sync.aligned.u32 ${pipeline.producer_registers};"); // the consumers need the rest
@@ -188,29 +188,29 @@
             @if grouped
                 @call await_launch()
             @end
-            run_producer(p, ring);
+            run_producer(p, pipe);
         }
         return;
     }
     @if pipeline.consumer_registers > 0
         asm volatile("setmaxnreg.inc.sync.aligned.u32 ${pipeline.consumer_registers};");
     @end
-    const Seat seat(ring);
+    const Seat seat(pipe);
     @call await_launch()
     @if not grouped
-        arrive_if(thread_id() == 0, ring.started());
+        arrive_if(thread_id() == 0, pipe.started());
     @end
-    @if teams > 1
-        if (seat.team == 1) {
-            pass_turn(seat.team);
+    @if pingpong_groups > 1
+        if (seat.pingpong_group == 1) {
+            pass_turn(seat.pingpong_group);
         }
     @end
 @end
 
 @macro loop_run()
-    accumulate(acc, p, tile, ring, seat, [&](bool last) {
+    accumulate(acc, p, tile, pipe, seat, [&](bool last) {
         @if store.deferred > 0
-            exit.flush(p, last);
+            out.flush(p, last);
         @end
         @if len(store.matrices) > 0 and not grouped
             if (last) {

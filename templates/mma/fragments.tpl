@@ -24,10 +24,10 @@
             #pragma unroll
             for (u32 r = 0; r < ${x.reader.reads}; ++r) {
                 @if x.lds_across
-                    const u32 lines = s * ${x.reader.slice_step} + read_line_${x.name}(r), bytes = atom_${x.dim}(atom) * ${x.held.bytes};
-                    u32 place = in_${x.name}(lane_line_${x.name}(), wave_${x.dim}() * ${x.held.bytes} + lane_byte_${x.name}(), lines, bytes);
+                    const u32 lines = s * ${x.reader.k_block_stride} + read_line_${x.name}(r), bytes = atom_${x.dim}(atom) * ${x.lds_type.bytes};
+                    u32 place = in_${x.name}(lane_line_${x.name}(), wave_${x.dim}() * ${x.lds_type.bytes} + lane_byte_${x.name}(), lines, bytes);
                 @else
-                    const u32 lines = atom_${x.dim}(atom) + read_line_${x.name}(r), bytes = s * ${x.reader.slice_step} + read_byte_${x.name}(r);
+                    const u32 lines = atom_${x.dim}(atom) + read_line_${x.name}(r), bytes = s * ${x.reader.k_block_stride} + read_byte_${x.name}(r);
                     u32 place = in_${x.name}(wave_${x.dim}() + lane_line_${x.name}(), lane_byte_${x.name}(), lines, bytes);
                 @end
                 @if pipeline.far_stages
@@ -48,7 +48,7 @@
 @end
 
 @macro multiply()
-    constexpr u32 SLICES = ${multiply.slices}; // of a step, each ${multiply.slice_k} along K
+    constexpr u32 K_BLOCKS = ${multiply.k_blocks}; // of a step, each ${multiply.k_block_size} along K
 
     @if pipeline.far_stages
         @call in_register_function()
@@ -58,8 +58,8 @@
 
     @call fragment_type(b)
 
-    @if pipeline.streams
-        @call streams()
+    @if pipeline.scale_operands
+        @call scale_operands()
 
     @end
     @if a.widened
@@ -87,9 +87,9 @@
     @end
     // A step's fragments. Only a few are in registers at a time.
     struct Fragments {
-        FragmentA a[SLICES][ATOMS_M];
+        FragmentA a[K_BLOCKS][ATOMS_M];
         @if b.route != "packed"
-            FragmentB b[SLICES][ATOMS_N];
+            FragmentB b[K_BLOCKS][ATOMS_N];
         @end
     };
 
@@ -104,17 +104,17 @@
     }
 
     // Does one of a step's multiplies. They are numbered by slice, row and column.
-    DEVICE void multiply(${multiply.accumulators} &acc, const Fragments &fragments, ${multiply.prescales ? "PrescaledSlice &slice, " : ""}${pipeline.streams ? "Streams &streams, " : ""}u32 number) {
+    DEVICE void multiply(${multiply.accumulators} &acc, const Fragments &fragments, ${multiply.prescales ? "PrescaledKBlock &k_block, " : ""}${pipeline.scale_operands ? "ScaleOperands &scale_operands, " : ""}u32 number) {
         const u32 s = number / ATOMS_N / ATOMS_M, i = number / ATOMS_N % ATOMS_M, j = number % ATOMS_N;
         @if b.scale == "group"
-            if (number % (ATOMS_M * ATOMS_N * SLICES / ScalesB::LOADS) == 0) {
-                rescale(acc, streams.b_scales, s * ScalesB::LOADS / SLICES);
+            if (number % (ATOMS_M * ATOMS_N * K_BLOCKS / ScalesB::LOADS) == 0) {
+                rescale(acc, scale_operands.b_scales, s * ScalesB::LOADS / K_BLOCKS);
             }
         @end
         const auto &a = ${a.widened ? "widen(fragments.a[s][i])" : "fragments.a[s][i]"};
-        const auto &b = ${b.widened ? "widen(" : ""}${b.route == "packed" ? "streams.b.fragments" : "fragments.b"}[s][j]\
+        const auto &b = ${b.widened ? "widen(" : ""}${b.route == "packed" ? "scale_operands.b.fragments" : "fragments.b"}[s][j]\
         @if b.scale == "group"
-            , streams.b_scales, s, j\
+            , scale_operands.b_scales, s, j\
         @end
         ${b.widened ? ")" : ""};
         @if multiply.block_scales
@@ -122,37 +122,37 @@
         @end
         @if multiply.prescales
             if (j == 0) {
-                slice.a = prescale(a);
+                k_block.a = prescale(a);
             }
             if (i == 0) {
-                slice.b[j] = prescale(b);
+                k_block.b[j] = prescale(b);
             }
-            mma_prescaled(${multiply.block_scales ? "products" : "acc[i][j]"}, slice.a, slice.b[j]);
+            mma_prescaled(${multiply.block_scales ? "products" : "acc[i][j]"}, k_block.a, k_block.b[j]);
         @else
             mma(${multiply.block_scales ? "products" : "acc[i][j]"}, ${transposed ? "b, a" : "a, b"}\
             @for s in multiply.companions
-                , streams.${s.name}.values[s][${s.side.name == "a" ? "i" : "j"}]\
+                , scale_operands.${s.name}.values[s][${s.side.name == "a" ? "i" : "j"}]\
             @end
             );${transposed ? " // swapped, which turns the atom" : ""}
         @end
         @if multiply.block_scales
-            promote(acc[i][j], products, streams, s, i, j);
+            promote(acc[i][j], products, scale_operands, s, i, j);
             @if dialect == "hip"
                 asm volatile("" : "+v"(acc[i][j])); // or clang adds later, and keeps all products until then
             @end
         @end
-        @if pipeline.streams
+        @if pipeline.scale_operands
             @if pipeline.scheduler == "intrawave" and b.route == "packed" and not b.widened
                 if (i + 1 == ATOMS_M) { // a load that went first would need other registers, and then a move
-                    asm volatile("" : "+${pipeline.sums_apart ? "a" : "v"}"(acc[i][j]));
+                    asm volatile("" : "+${pipeline.uses_agprs ? "a" : "v"}"(acc[i][j]));
                     __builtin_amdgcn_sched_barrier(0);
                 }
             @end
             if (j + 1 == ATOMS_N) {
-                streams.refill_a(s, i);
+                scale_operands.refill_a(s, i);
             }
             if (i + 1 == ATOMS_M) {
-                streams.refill_b(s, j);
+                scale_operands.refill_b(s, j);
             }
         @end
     }

@@ -2,10 +2,10 @@
 @import "mma/fragments.tpl"
 
 @macro read_specially(x)
-    using Lines = Vector<${x.held.bytes == 2 ? "short, 4" : "int, 2"}>;
+    using Lines = Vector<${x.lds_type.bytes == 2 ? "short, 4" : "int, 2"}>;
     using Local = __attribute__((address_space(3))) Lines *;
     // Without `restrict`, clang would first wait for every load that is on its way to LDS.
-    const auto read = [](Local __restrict__ from) INLINE { return __builtin_amdgcn_ds_read_tr${x.held.bits}_b64_${x.held.bytes == 2 ? "v4i16" : "v2i32"}(from); };
+    const auto read = [](Local __restrict__ from) INLINE { return __builtin_amdgcn_ds_read_tr${x.lds_type.bits}_b64_${x.lds_type.bytes == 2 ? "v4i16" : "v2i32"}(from); };
     fragment.reads[r] = bit_cast<Bytes8>(read((Local)(stage + place)));
 @end
 
@@ -34,7 +34,7 @@
     @call parts_type("X", mma.x_carriers)
     @call parts_type("Y", mma.y_carriers)
     template <class X, class Y>
-    DEVICE void mma(Atom<${multiply.product}> &sums, const X &first, const Y &second\
+    DEVICE void mma(Atom<${multiply.product}> &accumulators, const X &first, const Y &second\
     @for s in multiply.companions
         , const ${mma.form == "scaled" ? "u32" : s.storage} *${s.name}\
     @end
@@ -42,11 +42,11 @@
         const PartsX x = bit_cast<PartsX>(first);
         const PartsY y = bit_cast<PartsY>(second);
         @if mma.form == "scaled"
-            sums = __builtin_amdgcn_${mma.spelling}(
+            accumulators = __builtin_amdgcn_${mma.spelling}(
                 @call scaled_operand("x", mma.x_carriers)
                 ,${" "}\
                 @call scaled_operand("y", mma.y_carriers)
-                , sums, ${mma.x_format}, ${mma.y_format},${" "}\
+                , accumulators, ${mma.x_format}, ${mma.y_format},${" "}\
                 @if len(multiply.companions) > 0
                     0, *${multiply.companions[0].name}, 0, *${multiply.companions[1].name});
                 @else
@@ -59,11 +59,11 @@
             @end
             ;
             @for part in range(multiply.parts)
-                sums = __builtin_amdgcn_${mma.spelling}(x.part[${part}], y.part[${part}], sums, own, 0, ${part});
+                accumulators = __builtin_amdgcn_${mma.spelling}(x.part[${part}], y.part[${part}], accumulators, own, 0, ${part});
             @end
         @else
             @for part in range(multiply.parts)
-                sums = __builtin_amdgcn_${mma.spelling}(x.part[${part}], y.part[${part}], sums, 0, 0, 0);
+                accumulators = __builtin_amdgcn_${mma.spelling}(x.part[${part}], y.part[${part}], accumulators, 0, 0, 0);
             @end
         @end
     }

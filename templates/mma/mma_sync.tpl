@@ -30,12 +30,12 @@
     }
 
     template <class X, class Y>
-    DEVICE void mma(Atom<${multiply.product}> &sums, const X &x, const Y &y${mma.form == "sparse" ? ", const u32 *positions" : ""}) {
+    DEVICE void mma(Atom<${multiply.product}> &accumulators, const X &x, const Y &y${mma.form == "sparse" ? ", const u32 *positions" : ""}) {
         constexpr u32 EIGHTS = ${mma.eights};
         #pragma unroll
         for (u32 i = 0; i < ${multiply.parts} * EIGHTS; ++i) {
             const u32 k = i / EIGHTS * ${mma.y_words}, half = i % EIGHTS;
-            auto *d = sums + 2 * EIGHTS * half;
+            auto *d = accumulators + 2 * EIGHTS * half;
             asm(${mma.form == "sparse" ? "SPARSE_MMA \"" : "\"mma"}.sync.aligned.m${mma.m}n8k${mma.k}.row.col.${mma.spelling}"
                 "${" "}\
             @call placeholders(0, 2 * mma.eights)
@@ -48,7 +48,7 @@
             ${mma.form == "sparse" ? ", %12, 0" : ""};"
                 :\
             @for e in range(2 * mma.eights)
-                ${" "}"+${mma.sum_constraint}"(d[${e}])${loop.last ? "" : ","}\
+                ${" "}"+${mma.accumulator_constraint}"(d[${e}])${loop.last ? "" : ","}\
             @end
 
                 :\

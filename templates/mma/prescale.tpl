@@ -9,7 +9,7 @@
         Bytes16 bits;
         u64 large; // the lanes that are not scaled
     };
-    struct PrescaledSlice {
+    struct PrescaledKBlock {
         Prescaled a, b[ATOMS_N];
     };
 
@@ -30,13 +30,13 @@
     DEVICE u64 opaque(u64 lanes) { asm volatile("" : "+s"(lanes)); return lanes; }
     DEVICE bool has_lane(u64 lanes) { return opaque(lanes) >> opaque(thread_id()) % LANES & 1; }
 
-    DEVICE void mma_in_f32(Atom<float> &sums, const Prescaled &a, const Prescaled &b) {
+    DEVICE void mma_in_f32(Atom<float> &accumulators, const Prescaled &a, const Prescaled &b) {
         @if batch_invariant
             // A row must not be summed otherwise because of its neighbours, so only its large lanes move.
             const bool moves = has_lane(a.large) || b.large != 0;
             if (b.large == 0) {
                 const Bytes16 rest = moves ? Bytes16{} : a.bits;
-                mma(sums, ${transposed ? "b.bits, rest" : "rest, b.bits"});
+                mma(accumulators, ${transposed ? "b.bits, rest" : "rest, b.bits"});
             }
         @end
         const float a_factor = has_lane(a.large) ? PRESCALE : ${batch_invariant ? "moves" : "1"}, b_factor = has_lane(b.large) ? PRESCALE : 1;
@@ -46,20 +46,20 @@
             #pragma unroll
             for (u32 e = 0; e < 2; ++e) {
                 const float x = a_pair[e] * a_factor, y = b_pair[e] * b_factor;
-                sums = __builtin_amdgcn_${mma.f32_spelling}(${transposed ? "y, x" : "x, y"}, sums, 0, 0, 0);
+                accumulators = __builtin_amdgcn_${mma.f32_spelling}(${transposed ? "y, x" : "x, y"}, accumulators, 0, 0, 0);
             }
             __builtin_amdgcn_sched_barrier(0);
         }
     }
 
     // With an `else`, clang would give the accumulators other registers at every multiply.
-    DEVICE void mma_prescaled(Atom<float> &sums, const Prescaled &a, const Prescaled &b) {
+    DEVICE void mma_prescaled(Atom<float> &accumulators, const Prescaled &a, const Prescaled &b) {
         const u64 large = a.large | b.large;
         if (__builtin_expect(large != 0, 0)) {
-            mma_in_f32(sums, a, b);
+            mma_in_f32(accumulators, a, b);
         }
         if (__builtin_expect(opaque(large) == 0, 1)) {
-            mma(sums, ${transposed ? "b.bits, a.bits" : "a.bits, b.bits"});
+            mma(accumulators, ${transposed ? "b.bits, a.bits" : "a.bits, b.bits"});
         }
     }
 

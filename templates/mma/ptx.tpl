@@ -3,7 +3,7 @@
 @# The word that a sparse instruction takes from this lane, from the words of its `rows`.
 @macro metadata_function()
     DEVICE u32 metadata(const u32 *rows) {
-        @if a.fed.bits == 16
+        @if a.mma_type.bits == 16
             // Even lanes give the first half of K, and odd lanes the second, for two rows.
             return __byte_perm(rows[0], rows[1], lane_id() % 2 ? 0x7632 : 0x5410);
         @else

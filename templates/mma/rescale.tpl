@@ -8,9 +8,9 @@
 @end
 
 @macro rescale_functions()
-    // Whether a group's weights could overflow or vanish in ${b.fed.name}. Magnitudes compare as their bits do.
+    // Whether a group's weights could overflow or vanish in ${b.mma_type.name}. Magnitudes compare as their bits do.
     DEVICE bool is_extreme(u32 scale, u32 zero) {
-        @if b.fed.name == "f16"
+        @if b.mma_type.name == "f16"
             constexpr u32 LEAST_SCALE = 0x0c00, MOST_SCALE = 0x6800, LEAST_ZERO = 0x1000, MOST_ZERO = 0x4c00; // 2^-12, 2^11, 2^-11, 2^4
         @else
             constexpr u32 LEAST_SCALE = 0x0d80, MOST_SCALE = 0x7180, LEAST_ZERO = 0x3580, MOST_ZERO = 0x4980; // 2^-100, 2^100, 2^-20, 2^20
@@ -31,14 +31,14 @@
         }
         Atom<float> factors;
         #pragma unroll
-        for (u32 e = 0; e < SUMS; ++e) {
-            const u32 column = lane_n() + sum_n(e);
+        for (u32 e = 0; e < ATOM_SIZE; ++e) {
+            const u32 column = lane_n() + element_n(e);
             factors[e] = power_of_two((signed char)(shuffle(changes, column % LANE_COLUMNS${dialect == "cuda" ? " * 4" : ""}) >> column / LANE_COLUMNS * 8));
         }
         #pragma unroll
         for (u32 i = 0; i < ATOMS_M; ++i) {
             #pragma unroll
-            for (u32 e = 0; e < SUMS; ++e) {
+            for (u32 e = 0; e < ATOM_SIZE; ++e) {
                 acc[i][j][e] *= factors[e];
             }
             @call keep_in_place()
@@ -65,10 +65,10 @@
                 for (u32 r = 0; r < ScalesB::ROWS; ++r) {
                     u16 &bits = scales.values[group][j][r];
                     const u16 zero = scales.zeros[group][j][r] & scales.has_zeros;
-                    const float scale = from_${b.fed.name}(bits), point = from_${b.fed.name}(zero);
+                    const float scale = from_${b.mma_type.name}(bits), point = from_${b.mma_type.name}(zero);
                     const int wanted = (point * point > 0x1p20f ? 125 : 127) - (int)(bit_cast<u32>(scale) >> 23 & 0xff);
                     exponents[r] = is_extreme(bits, zero) ? lesser(wanted < -32 ? -32 : wanted, 32) : 0;
-                    bits = to_${b.fed.name}(scale * power_of_two(exponents[r]));
+                    bits = to_${b.mma_type.name}(scale * power_of_two(exponents[r]));
                 }
                 shift_columns(acc, scales.shifts, j, exponents);
             }

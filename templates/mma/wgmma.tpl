@@ -6,9 +6,9 @@
     // Where a slice of ${x.label} starts in a stage, and a description of its swizzled lines for the tensor cores.
     DEVICE u32 in_${x.name}(u32 row, u32 s) {
         @if x.across
-            return (row * 2 / PANEL_${x.label} * LINES_${x.label} + s * ${multiply.slice_k}) * PANEL_${x.label};
+            return (row * 2 / PANEL_${x.label} * LINES_${x.label} + s * ${multiply.k_block_size}) * PANEL_${x.label};
         @else
-            const u32 byte = s * ${x.reader.slice_step};
+            const u32 byte = s * ${x.reader.k_block_stride};
             return (byte / PANEL_${x.label} * LINES_${x.label} + row) * PANEL_${x.label} + byte % PANEL_${x.label};
         @end
     }
@@ -27,28 +27,28 @@
     // Adds to d, or replaces it.
     DEVICE void mma(bool adds, Atom<${multiply.product}> &d, u64 x, u64 y${multiply.sparse ? ", u32 positions" : ""}) {
         asm volatile(
-            "{ .reg .pred adds; setp.ne.u32 adds, %${sums + 2}, 0;"
+            "{ .reg .pred adds; setp.ne.u32 adds, %${accumulators + 2}, 0;"
             "wgmma.mma_async${multiply.sparse ? ".sp" : ""}.sync.aligned.m64n${mma.n}k${mma.k}.${mma.spelling} {"
-            @for line in multiply.sum_lines
+            @for line in multiply.accumulator_lines
                 "\
                 @for e in range(line.first, line.end)
-                    %${e}${e + 1 < sums ? ", " : ""}\
+                    %${e}${e + 1 < accumulators ? ", " : ""}\
                 @end
                 "
             @end
-            "}, %${sums}, %${sums + 1},\
+            "}, %${accumulators}, %${accumulators + 1},\
             @if multiply.sparse
-                ${" "}%${sums + 3}, 0,\
+                ${" "}%${accumulators + 3}, 0,\
             @end
             ${" "}adds${multiply.product == "int" ? "" : ", 1, 1"}\
-            @if a.fed.bits == 16
+            @if a.mma_type.bits == 16
                 , ${(transposed ? b : a).across ? 1 : 0}, ${(transposed ? a : b).across ? 1 : 0}\
             @end
             ; }"
-            @for line in multiply.sum_lines
+            @for line in multiply.accumulator_lines
                 ${loop.first ? ":" : " "}\
                 @for e in range(line.first, line.end)
-                    ${" "}"+${mma.sum_constraint}"(d[${e}])${e + 1 < sums ? "," : ""}\
+                    ${" "}"+${mma.accumulator_constraint}"(d[${e}])${e + 1 < accumulators ? "," : ""}\
                 @end
 
             @end
@@ -63,21 +63,21 @@
     }
 
     // Keeps the compiler from moving a use of the sums across this point.
-    DEVICE void pin(Atom<${multiply.product}> &sums) {
+    DEVICE void pin(Atom<${multiply.product}> &accumulators) {
         #pragma unroll
-        for (u32 e = 0; e < SUMS; ++e) {
-            asm volatile("" : "+${mma.sum_constraint}"(sums[e])::"memory");
+        for (u32 e = 0; e < ATOM_SIZE; ++e) {
+            asm volatile("" : "+${mma.accumulator_constraint}"(accumulators[e])::"memory");
         }
     }
 @end
 
 @macro positions_function(s, x)
-    @call stream_places(s)
+    @call scale_places(s)
     @call metadata_function()
     // The positions lie in blocks of 16 rows, with a word for each row in each 32 of K.
     DEVICE u32 read_positions(u32 stage, u32 s, u32 atom) {
         const u32 block = (wave_${x.dim}() + atom_${x.dim}(atom)${x.halves > 1 ? " + atom / HALF_ATOMS * SIZE_N" : ""}) / 16;
-        const u32 k = s * ${multiply.slice_k}\
+        const u32 k = s * ${multiply.k_block_size}\
         @if s.lane_k != ""
             ${" "}+ ${s.lane_k}\
         @end
@@ -93,7 +93,7 @@
 @end
 
 @macro multiply()
-    constexpr u32 SLICES = ${multiply.slices}; // of a step, each ${multiply.slice_k} along K
+    constexpr u32 K_BLOCKS = ${multiply.k_blocks}; // of a step, each ${multiply.k_block_size} along K
 
     @call describe_function(a)
 
@@ -105,29 +105,29 @@
         @call positions_function(multiply.companions[0], multiply.companions[0].side)
 
     @end
-    @if pipeline.streams
-        @call streams()
+    @if pipeline.scale_operands
+        @call scale_operands()
 
     @end
     // Where this warp's rows start in the first stage, in units of 16 bytes.
     struct Seat {
-        u32 a, b${teams > 1 ? ", team" : ""};
-        DEVICE Seat(const Ring &ring) : a(start_a(ring.lds)), b(start_b(ring.lds))${teams > 1 ? ", team(uniform(wave_id() / WAVES))" : ""} {}
+        u32 a, b${pingpong_groups > 1 ? ", pingpong_group" : ""};
+        DEVICE Seat(const Pipeline &pipe) : a(start_a(pipe.lds)), b(start_b(pipe.lds))${pingpong_groups > 1 ? ", pingpong_group(uniform(wave_id() / WAVES))" : ""} {}
     };
 
     // A stage, as the instruction takes it.
     struct Step {
         u32 a, b;
         @if multiply.sparse
-            u32 positions[SLICES][ATOMS_${transposed ? "N" : "M"}];
+            u32 positions[K_BLOCKS][ATOMS_${transposed ? "N" : "M"}];
         @end
 
-        DEVICE Step(const Ring &ring, const Seat &seat) : a(seat.a + ring.index * (STAGE_BYTES / 16)), b(seat.b + ring.index * (STAGE_BYTES / 16)) {
+        DEVICE Step(const Pipeline &pipe, const Seat &seat) : a(seat.a + pipe.index * (STAGE_BYTES / 16)), b(seat.b + pipe.index * (STAGE_BYTES / 16)) {
             @if multiply.sparse
                 #pragma unroll
                 for (u32 i = 0; i < sizeof positions / 4; ++i) {
-                    positions[i % SLICES][i / SLICES] = read_positions(ring.stage(), i % SLICES, i / SLICES);
-                    asm volatile("" : "+r"(positions[i % SLICES][i / SLICES]));
+                    positions[i % K_BLOCKS][i / K_BLOCKS] = read_positions(pipe.stage(), i % K_BLOCKS, i / K_BLOCKS);
+                    asm volatile("" : "+r"(positions[i % K_BLOCKS][i / K_BLOCKS]));
                 }
             @end
         }
@@ -136,7 +136,7 @@
             DEVICE void pin() const {
                 #pragma unroll
                 for (u32 i = 0; i < sizeof positions / 4; ++i) {
-                    asm volatile("" ::"r"(positions[i % SLICES][i / SLICES]));
+                    asm volatile("" ::"r"(positions[i % K_BLOCKS][i / K_BLOCKS]));
                 }
             }
         @end
@@ -161,7 +161,7 @@
         DEVICE void multiply(Accumulators &acc, const Step step, bool first) {
             start_multiplies();
             #pragma unroll
-            for (u32 number = 0; number < SLICES * ATOMS_M * ATOMS_N; ++number) {
+            for (u32 number = 0; number < K_BLOCKS * ATOMS_M * ATOMS_N; ++number) {
                 const u32 s = number / ATOMS_N / ATOMS_M, i = number / ATOMS_N % ATOMS_M, j = number % ATOMS_N;
                 step.multiply(s > 0 || !first, acc[i][j], s, i, j);
             }
@@ -173,8 +173,8 @@
 @macro promoting_multiply()
     // Adds a step to the sums. Each atom's products are summed apart for at most 128 of K: ${multiply.block_scales ? "that is a block of scales." : "the instruction keeps only about 14 bits."}
     template <class Done>
-    DEVICE void multiply(Accumulators &acc, const Step step, ${pipeline.streams ? "Streams &streams, " : ""}Done done) {
-        constexpr u32 STRETCH = ${multiply.stretch}, TURNS = SLICES / STRETCH * ATOMS_M * ATOMS_N;
+    DEVICE void multiply(Accumulators &acc, const Step step, ${pipeline.scale_operands ? "ScaleOperands &scale_operands, " : ""}Done done) {
+        constexpr u32 STRETCH = ${multiply.stretch}, TURNS = K_BLOCKS / STRETCH * ATOMS_M * ATOMS_N;
         Atom<${multiply.product}> products;
         #pragma unroll
         for (u32 turn = 0; turn < TURNS; ++turn) {
@@ -197,16 +197,16 @@
                 done();
             }
             @if multiply.block_scales
-                promote(acc[i][j], products, streams, first, i, j);
+                promote(acc[i][j], products, scale_operands, first, i, j);
                 if (j + 1 == ATOMS_N) {
-                    streams.refill_a(first + STRETCH - 1, i);
+                    scale_operands.refill_a(first + STRETCH - 1, i);
                 }
                 if (i + 1 == ATOMS_M) {
-                    streams.refill_b(first + STRETCH - 1, j);
+                    scale_operands.refill_b(first + STRETCH - 1, j);
                 }
             @else
                 #pragma unroll
-                for (u32 e = 0; e < SUMS; ++e) {
+                for (u32 e = 0; e < ATOM_SIZE; ++e) {
                     acc[i][j][e] += products[e];
                 }
             @end

@@ -8,19 +8,19 @@
 @end
 
 @macro widen_elements(x)
-    @if x.held.bits < 8
+    @if x.lds_type.bits < 8
         @call nibble_function(x)
     @end
-    using Wide${x.label} = Pack<${x.fed.storage}, ${x.reader.elements}>;
+    using Wide${x.label} = Pack<${x.mma_type.storage}, ${x.reader.elements}>;
     DEVICE Wide${x.label} widen(const Fragment${x.label} &fragment) {
-        const auto narrow = bit_cast<Pack<${x.held.storage}, sizeof fragment / sizeof(${x.held.storage})>>(fragment);
+        const auto narrow = bit_cast<Pack<${x.lds_type.storage}, sizeof fragment / sizeof(${x.lds_type.storage})>>(fragment);
         Wide${x.label} wide;
         #pragma unroll
         for (u32 e = 0; e < ${x.reader.elements}; ++e) {
-            @if x.held.bits < 8
-                wide.at[e] = to_${x.fed.name}(nibble_${x.name}(narrow.at[e / 2] >> e % 2 * 4 & 15));
+            @if x.lds_type.bits < 8
+                wide.at[e] = to_${x.mma_type.name}(nibble_${x.name}(narrow.at[e / 2] >> e % 2 * 4 & 15));
             @else
-                wide.at[e] = to_${x.fed.name}(from_${x.held.name}(narrow.at[e]));
+                wide.at[e] = to_${x.mma_type.name}(from_${x.lds_type.name}(narrow.at[e]));
             @end
         }
         return wide;
@@ -28,7 +28,7 @@
 @end
 
 @macro nibble_function(x)
-    @if x.held.name == "i4"
+    @if x.lds_type.name == "i4"
         DEVICE float nibble_${x.name}(u32 bits) { return (int)(bits ^ 8) - 8; }
     @else
         DEVICE float nibble_${x.name}(u32 bits) {
@@ -39,15 +39,15 @@
 @end
 
 @macro widen_groups()
-    using WideB = Pack<${b.fed.storage}, ${b.reader.elements}>;
+    using WideB = Pack<${b.mma_type.storage}, ${b.reader.elements}>;
     @if dialect == "cuda"
         DEVICE u32 fma_pair(u32 x, u32 y, u32 z) {
-            asm("fma.rn.${b.fed.name}x2 %0, %0, %1, %2;" : "+r"(x) : "r"(y), "r"(z));
+            asm("fma.rn.${b.mma_type.name}x2 %0, %0, %1, %2;" : "+r"(x) : "r"(y), "r"(z));
             return x;
         }
-    @elif b.fed.name == "bf16" and b.fed.native
+    @elif b.mma_type.name == "bf16" and b.mma_type.native
         DEVICE u32 round_pair(float low, float high) { return bit_cast<u32>(Vector<__bf16, 2>{(__bf16)low, (__bf16)high}); }
-    @elif b.fed.name == "bf16"
+    @elif b.mma_type.name == "bf16"
         // To nearest even. A NaN that comes from bf16 inputs has no low bits, and so stays one.
         DEVICE u32 round_pair(float low, float high) {
             const u32 x = bit_cast<u32>(low), y = bit_cast<u32>(high);
@@ -57,7 +57,7 @@
     // (weight - zero) x scale. Each word has eight weights of one column, which share a group.
     DEVICE WideB widen(const FragmentB &fragment, const ScalesB &scales, u32 s, u32 j) {
         constexpr u32 WORDS = sizeof(FragmentB) / 4;
-        const u32 group = s * ScalesB::LOADS / SLICES;
+        const u32 group = s * ScalesB::LOADS / K_BLOCKS;
         Pack<u32, ${b.reader.elements / 2}> pairs;
         #pragma unroll
         for (u32 w = 0; w < WORDS; ++w) {
@@ -78,12 +78,12 @@
 @macro split_zero()
     // In the last bits of a power of two, a nibble counts in ones. With its sign flipped, it is 8 too high.
     constexpr u32 BOTH = 0x10001, SIGNS = 0x8000 * BOTH;
-    constexpr u32 ONES = ${b.fed.name == "f16" ? "0x3c00" : "0x3f80"} * BOTH, OFFSET = ${b.fed.name == "f16" ? "0x6408" : "0x4308"} * BOTH;
+    constexpr u32 ONES = ${b.mma_type.name == "f16" ? "0x3c00" : "0x3f80"} * BOTH, OFFSET = ${b.mma_type.name == "f16" ? "0x6408" : "0x4308"} * BOTH;
     // The weight nearest to the zero point comes off exactly, with the offset. The rest of it is no
     // larger than any result, so rounding it apart costs no accuracy.
-    const float point = from_${b.fed.name}(zero);
+    const float point = from_${b.mma_type.name}(zero);
     const int whole = min(max(__float2int_rn(point), -8), 7);
-    const u32 offset = (OFFSET + whole * BOTH) ^ SIGNS, rest = to_${b.fed.name}((whole - point) * from_${b.fed.name}(scale)) * BOTH;
+    const u32 offset = (OFFSET + whole * BOTH) ^ SIGNS, rest = to_${b.mma_type.name}((whole - point) * from_${b.mma_type.name}(scale)) * BOTH;
 @end
 
 @macro widen_pair()
@@ -91,7 +91,7 @@
         u32 raised = __byte_perm(weights, weights >> 4, 0x0400 + 0x0101 * e);
         asm("lop3.b32 %0, %0, %1, %2, 0x6a;" : "+r"(raised) : "r"(15 * BOTH), "r"(OFFSET)); // (a & b) ^ c
         pairs.at[4 * w + e] = fma_pair(fma_pair(raised, ONES, offset), scale * BOTH, rest);
-    @elif b.fed.name == "f16"
+    @elif b.mma_type.name == "f16"
         // In the last bits of 1024, a nibble counts in ones. With its sign flipped, it is 8 too high.
         using Pair = Vector<_Float16, 2>;
         constexpr u32 BOTH = 0x10001, OFFSET = 0x6408 * BOTH;

@@ -1,12 +1,12 @@
 @# Tiles whose K is shared among workgroups. Nobody waits for anybody, so no order of workgroups can
 @# deadlock: the parts meet in the workspace, and are summed by whoever comes last.
-@macro sum_run_function()
+@macro accumulator_run_function()
     // Sums that are neighbours in a lane and in C.
-    DEVICE Pack<Sum, ${store.sum_run}> sum_run(const Atom<Sum> &sums, u32 e) {
-        Pack<Sum, ${store.sum_run}> run;
+    DEVICE Pack<Accumulator, ${store.accumulator_run}> accumulator_run(const Atom<Accumulator> &accumulators, u32 e) {
+        Pack<Accumulator, ${store.accumulator_run}> run;
         #pragma unroll
-        for (u32 r = 0; r < ${store.sum_run}; ++r) {
-            run.at[r] = sums[e + r];
+        for (u32 r = 0; r < ${store.accumulator_run}; ++r) {
+            run.at[r] = accumulators[e + r];
         }
         return run;
     }
@@ -27,23 +27,23 @@
     template <class Visit> DEVICE void each_run(Accumulators &acc, Visit visit) {
         const u32 own = in_slot(wave_m() + lane_m(), wave_n() + lane_n());
         #pragma unroll
-        for (u32 number = 0; number < ATOMS_M * ATOMS_N * SUMS; number += ${store.sum_run}) {
-            const u32 i = number / SUMS / ATOMS_N, j = number / SUMS % ATOMS_N, e = number % SUMS;
+        for (u32 number = 0; number < ATOMS_M * ATOMS_N * ATOM_SIZE; number += ${store.accumulator_run}) {
+            const u32 i = number / ATOM_SIZE / ATOMS_N, j = number / ATOM_SIZE % ATOMS_N, e = number % ATOM_SIZE;
             @if separate_accumulators
                 if (e == 0) {
                     asm volatile("" : "+a"(acc[i][j]) :: "memory"); // keeps few sums out of their registers
                 }
             @end
-            visit(acc[i][j], e, own, in_slot(atom_m(i) + sum_m(e), j / HALF_ATOMS * SIZE_N + atom_n(j) + sum_n(e)));
+            visit(acc[i][j], e, own, in_slot(atom_m(i) + element_m(e), j / HALF_ATOMS * SIZE_N + atom_n(j) + element_n(e)));
         }
     }
 @end
 
-@macro sharing()
+@macro split()
     @call slot_functions()
 
     constexpr u32 SLOT = TILE_M * TILE_N;
-    DEVICE Sum *slot_of(const Problem &p, u32 slot) { return p.partials + (u64)slot * SLOT; }
+    DEVICE Accumulator *slot_of(const Problem &p, u32 slot) { return p.partials + (u64)slot * SLOT; }
 
     @if grid.separate
         @call finish_function()
@@ -62,15 +62,15 @@
         if (wave_m() >= tile.size_m || wave_n() >= tile.size_n) {
             return false; // all of its sums lie outside C
         }
-        Sum *own_slot = slot_of(p, ${grid.unordered ? "tile.shared" : "tile.slot + tile.part"});
-        each_run(acc, [&](Atom<Sum> &sums, u32 e, u32 own, u32 more) INLINE {
+        Accumulator *own_slot = slot_of(p, ${grid.unordered ? "tile.shared" : "tile.slot + tile.part"});
+        each_run(acc, [&](Atom<Accumulator> &accumulators, u32 e, u32 own, u32 more) INLINE {
             @if grid.unordered
                 #pragma unroll
-                for (u32 r = 0; r < ${store.sum_run}; ++r) {
-                    add_to(own_slot, own + more + r, sums[e + r]);
+                for (u32 r = 0; r < ${store.accumulator_run}; ++r) {
+                    add_to(own_slot, own + more + r, accumulators[e + r]);
                 }
             @else
-                sum_run(sums, e).store(own_slot + own + more);
+                accumulator_run(accumulators, e).store(own_slot + own + more);
             @end
         });
         @if grid.separate
@@ -79,55 +79,55 @@
             if (arrive(p.counters + (u64)tile.shared * ${waves} + wave_id()) + 1 < tile.parts) {
                 return false;
             }
-            @call gather_parts()
+            @call gather_partials()
             return true;
         @end
     }
 @end
 
 @macro read_slot(slot, operation)
-    each_run(acc, [&](Atom<Sum> &sums, u32 e, u32 own, u32 more) INLINE {
-        Pack<Sum, ${store.sum_run}> run;
+    each_run(acc, [&](Atom<Accumulator> &accumulators, u32 e, u32 own, u32 more) INLINE {
+        Pack<Accumulator, ${store.accumulator_run}> run;
         run.load(slot_of(p, ${slot}) + own + more);
         #pragma unroll
-        for (u32 r = 0; r < ${store.sum_run}; ++r) {
-            sums[e + r] ${operation} run.at[r];
+        for (u32 r = 0; r < ${store.accumulator_run}; ++r) {
+            accumulators[e + r] ${operation} run.at[r];
         }
         @if dialect == "hip" and accumulator.name == "i32" and operation == "+=" and not separate_accumulators
-            asm("" : "+v"(sums)); // without this, clang spills integer sums by the hundred
+            asm("" : "+v"(accumulators)); // without this, clang spills integer sums by the hundred
         @end
     });
 @end
 
-@macro gather_parts()
+@macro gather_partials()
     @if grid.unordered
         @call read_slot("tile.shared", "=")
     @else
         // In the order of K, whoever came last.
         @call read_slot("tile.slot", "=")
-        #pragma unroll ${grid.parts_at_once}
+        #pragma unroll ${grid.partials_at_once}
         for (u32 part = 1; part < tile.parts; ++part) {
             @call read_slot("tile.slot + part", "+=")
         }
     @end
 @end
 
-@macro fetch_part()
+@macro fetch_partial()
     const bool inside = own.m < tile.size_m && own.n < tile.size_n;
     Position from = {own.m, e / RUN * SIZE_N + own.n};
     from.${store.inner} += e % RUN;
     @if dialect == "hip" and grid.shares
-        load_part(sums[i], part_at(first), lesser(parts - first, AT_ONCE), part - first, in_slot(from.m, from.n), inside);
+        load_partial(accumulators[i], part_at(first), lesser(parts - first, AT_ONCE), part - first, in_slot(from.m, from.n), inside);
     @else
         if (part < parts && inside) {
-            sums[i].load(part_at(part) + in_slot(from.m, from.n));
+            accumulators[i].load(part_at(part) + in_slot(from.m, from.n));
         }
     @end
 @end
 
 @macro finish_function()
     @if dialect == "hip" and grid.shares
-        @call load_part_function()
+        @call load_partial_function()
 
     @end
     template <u32 VECTOR> DEVICE void finish_run(const Problem &p, const Tile &tile, Position at, Values &x) {
@@ -140,7 +140,7 @@
     // Adds up the parts of COUNT runs of a tile, `apart` from each other, in the order of K, and finishes them.
     template <u32 COUNT, class PartAt>
     DEVICE void finish_runs(const Problem &p, const Tile &tile, u32 number, u32 apart, u32 parts, PartAt part_at) {
-        constexpr u32 LINE_RUNS = SIZE_${store.inner_label} / RUN, READ = RUN * sizeof(Sum) < 16 ? RUN : 16 / sizeof(Sum);
+        constexpr u32 LINE_RUNS = SIZE_${store.inner_label} / RUN, READ = RUN * sizeof(Accumulator) < 16 ? RUN : 16 / sizeof(Accumulator);
         constexpr u32 READS = HALVES * RUN / READ, AT_ONCE = COUNT * READS > 4 ? 2 : COUNT * READS > 2 ? 4 :${" "}\
         @if dialect == "hip" and grid.shares
             SLOT > 4096 ? 4 : SLOT > 1024 ? 8 : 16; // small tiles have the most parts
@@ -160,22 +160,22 @@
                 at[r].${store.inner} = own % LINE_RUNS * RUN;
             @end
         }
-        Sum totals[COUNT * HALVES * RUN] = {};
+        Accumulator totals[COUNT * HALVES * RUN] = {};
         #pragma unroll 1
         for (u32 first = 0; first < parts; first += AT_ONCE) {
-            Pack<Sum, READ> sums[AT_ONCE * COUNT * READS] = {};
+            Pack<Accumulator, READ> accumulators[AT_ONCE * COUNT * READS] = {};
             #pragma unroll
             for (u32 i = 0; i < AT_ONCE * COUNT * READS; ++i) {
                 const u32 part = first + i / READS / COUNT, e = i % READS * READ;
                 const Position own = at[i / READS % COUNT];
-                @call fetch_part()
+                @call fetch_partial()
             }
             @if dialect == "hip" and grid.shares
                 __builtin_amdgcn_sched_barrier(0); // all of the loads go first
             @end
             #pragma unroll
             for (u32 i = 0; i < AT_ONCE * COUNT * READS * READ; ++i) {
-                totals[i % (COUNT * HALVES * RUN)] += sums[i / READ].at[i % READ];
+                totals[i % (COUNT * HALVES * RUN)] += accumulators[i / READ].at[i % READ];
             }
         }
         #pragma unroll

@@ -43,15 +43,15 @@
 
     @call row_functions()
 
-    @if grid.shares or grid.dies > 1
+    @if grid.shares or grid.xcds > 1
         // Where a share starts, when `total` things are cut into `shares` runs.
         DEVICE u32 share_start(u32 total, u32 shares, u32 share) {
             return share * (total / shares) + lesser(share, total % shares);
         }
     @end
-    @if grid.dies > 1
+    @if grid.xcds > 1
         // Workgroups go to the dies in turn, and each die has its own L2: give it one run of work.
-        DEVICE u32 by_die(u32 count, u32 index) { return share_start(count, ${grid.dies}, index % ${grid.dies}) + index / ${grid.dies}; }
+        DEVICE u32 by_xcd(u32 count, u32 index) { return share_start(count, ${grid.xcds}, index % ${grid.xcds}) + index / ${grid.xcds}; }
 
     @end
     @if grid.shares
@@ -115,14 +115,14 @@
             }
         @end
         // Work runs across a narrow band of blocks, so that neighbours meet in the L2.
-        constexpr u32 BAND = ${grid.band};
+        constexpr u32 TILE_GROUP = ${grid.tile_group};
         u32 first = 0, place = block, across = 0, along = block;
         if (p.blocks_${grid.fast} > 1) { // divisions are a good share of a thin product's time
-            if (p.blocks_${grid.fast} > BAND) {
-                first = block / p.blocks_${grid.slow} / BAND * BAND;
+            if (p.blocks_${grid.fast} > TILE_GROUP) {
+                first = block / p.blocks_${grid.slow} / TILE_GROUP * TILE_GROUP;
                 place -= first * p.blocks_${grid.slow};
             }
-            const u32 width = lesser(BAND, p.blocks_${grid.fast} - first);
+            const u32 width = lesser(TILE_GROUP, p.blocks_${grid.fast} - first);
             across = first + place % width;
             along = place / width;
         }
@@ -165,13 +165,13 @@
 @end
 
 @macro shared_tile_function()
-    DEVICE u32 step_count(const Problem &p) { return p.k > 0 ? (Index)(p.k - 1) / TILE_K + 1 : 1; }
+    DEVICE u32 k_tile_count(const Problem &p) { return p.k > 0 ? (Index)(p.k - 1) / TILE_K + 1 : 1; }
     DEVICE u32 cluster_count(const Problem &p) { return p.workgroups${cluster.size > 1 ? " / CLUSTER" : ""}; }
     @if grid.kind == "streamk"
         // The steps of all shared blocks, laid end to end, and the share that holds one of them.
-        DEVICE u32 stream_steps(const Problem &p) { return (p.blocks_m * p.blocks_n${grouped ? "" : " * p.batch"} - p.whole) * step_count(p); }
+        DEVICE u32 shared_k_tiles(const Problem &p) { return (p.blocks_m * p.blocks_n${grouped ? "" : " * p.batch"} - p.whole) * k_tile_count(p); }
         DEVICE u32 share_of(const Problem &p, u32 step) {
-            const u32 size = stream_steps(p) / cluster_count(p), longer = stream_steps(p) % cluster_count(p);
+            const u32 size = shared_k_tiles(p) / cluster_count(p), longer = shared_k_tiles(p) % cluster_count(p);
             return step < longer * (size + 1) ? step / (size + 1) : (step - longer) / size;
         }
     @end
@@ -180,9 +180,9 @@
     DEVICE Tile shared_tile(const Problem &p, u32 shared${cluster.size > 1 ? ", u32 rank = workgroup_id() % CLUSTER" : ""}) {
         Tile tile = tile_at(p, ${grid.kind == "streamk" ? "p.whole + " : ""}shared${cluster.size > 1 ? ", rank" : ""});
         @if grid.kind == "streamk"
-            const u32 first = share_of(p, shared * step_count(p));
+            const u32 first = share_of(p, shared * k_tile_count(p));
             tile.part = -first;
-            tile.parts = share_of(p, (shared + 1) * step_count(p) - 1) - first + 1;
+            tile.parts = share_of(p, (shared + 1) * k_tile_count(p) - 1) - first + 1;
             tile.slot = shared + first;
         @else
             tile.parts = p.splits;
@@ -197,15 +197,15 @@
         return tile;
     }
 
-    DEVICE void take_steps(const Problem &p, Tile &tile, u32 first, u32 end) {
+    DEVICE void take_k_tiles(const Problem &p, Tile &tile, u32 first, u32 end) {
         tile.k = lesser<i64>((i64)first * TILE_K, p.k);
         tile.depth = lesser<i64>((i64)end * TILE_K, p.k) - tile.k;
     }
 @end
 
 @macro spread(count, index)
-    @if grid.dies > 1
-        by_die(${count}, ${index})\
+    @if grid.xcds > 1
+        by_xcd(${count}, ${index})\
     @else
         ${index}\
     @end
@@ -223,15 +223,15 @@
                 return true;
             }
             @if grid.shares
-                const u32 steps = step_count(p), share =${" "}\
+                const u32 steps = k_tile_count(p), share =${" "}\
                 @call spread("all", "own")
                 ;
-                const u32 start = share_start(stream_steps(p), all, share), end = share_start(stream_steps(p), all, share + 1);
+                const u32 start = share_start(shared_k_tiles(p), all, share), end = share_start(shared_k_tiles(p), all, share + 1);
                 const u32 shared = start / steps + (turn - p.whole / all), origin = shared * steps;
                 if (origin < end) {
                     Tile next = shared_tile(p, shared); // changed in place, a tile stays in memory
                     next.part += share;
-                    take_steps(p, next, start > origin ? start - origin : 0, lesser(end - origin, steps));
+                    take_k_tiles(p, next, start > origin ? start - origin : 0, lesser(end - origin, steps));
                     tile = next;
                     return true;
                 }
@@ -246,8 +246,8 @@
             @if grid.shares
                 Tile tile = shared_tile(p, own / p.splits);
                 tile.part = own % p.splits;
-                take_steps(p, tile, share_start(step_count(p), p.splits, tile.part),
-                           share_start(step_count(p), p.splits, tile.part + 1));
+                take_k_tiles(p, tile, share_start(k_tile_count(p), p.splits, tile.part),
+                           share_start(k_tile_count(p), p.splits, tile.part + 1));
                 return tile;
             @else
                 return tile_at(p, own);
@@ -274,8 +274,8 @@
         }
     @elif grid.repeats
         Tile tile;
-        @if role == "consumer" and teams > 1
-            u32 team = 1; // that had the last tile
+        @if role == "consumer" and pingpong_groups > 1
+            u32 pingpong_group = 1; // that had the last tile
         @end
         for (u32 turn = 0; find_work(p, turn, tile); ++turn) {
             @if grouped
@@ -283,9 +283,9 @@
                     continue;
                 }
             @end
-            @if role == "consumer" and teams > 1
-                if ((team ^= 1) != seat.team) {
-                    ring.skip(tile);
+            @if role == "consumer" and pingpong_groups > 1
+                if ((pingpong_group ^= 1) != seat.pingpong_group) {
+                    pipe.skip(tile);
                     continue;
                 }
             @end

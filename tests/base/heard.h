@@ -56,6 +56,6 @@ static inline const char *mutated(Arena *arena, const char *text, uint64_t *seed
     return copy;
 }
 
-#define DESK_TEST(test) cmocka_unit_test_setup_teardown(test, desk_setup, desk_teardown)
+#define FIXTURE_TEST(test) cmocka_unit_test_setup_teardown(test, desk_setup, desk_teardown)
 
 #endif

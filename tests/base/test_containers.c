@@ -70,10 +70,10 @@ static void a_map_keeps_the_first_value_of_each_key(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        DESK_TEST(allocations_are_zeroed_aligned_and_apart),
-        DESK_TEST(a_growing_array_keeps_its_items),
-        DESK_TEST(formatting_is_right_at_every_length),
-        DESK_TEST(a_map_keeps_the_first_value_of_each_key),
+        FIXTURE_TEST(allocations_are_zeroed_aligned_and_apart),
+        FIXTURE_TEST(a_growing_array_keeps_its_items),
+        FIXTURE_TEST(formatting_is_right_at_every_length),
+        FIXTURE_TEST(a_map_keeps_the_first_value_of_each_key),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -51,11 +51,11 @@ static void errors_past_the_limit_are_only_counted(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        DESK_TEST(an_error_has_its_place_line_and_caret),
-        DESK_TEST(a_column_counts_characters_and_the_caret_follows_tabs),
-        DESK_TEST(control_characters_do_not_reach_the_terminal),
-        DESK_TEST(a_long_line_is_cut_around_the_caret),
-        DESK_TEST(errors_past_the_limit_are_only_counted),
+        FIXTURE_TEST(an_error_has_its_place_line_and_caret),
+        FIXTURE_TEST(a_column_counts_characters_and_the_caret_follows_tabs),
+        FIXTURE_TEST(control_characters_do_not_reach_the_terminal),
+        FIXTURE_TEST(a_long_line_is_cut_around_the_caret),
+        FIXTURE_TEST(errors_past_the_limit_are_only_counted),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

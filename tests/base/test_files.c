@@ -66,12 +66,12 @@ static void paths_split_and_join(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        DESK_TEST(reading_stops_at_the_limit),
-        DESK_TEST(only_the_same_bytes_are_equal),
-        DESK_TEST(an_atomic_write_replaces_the_file_and_leaves_nothing_else),
-        DESK_TEST(an_atomic_write_keeps_a_link_and_the_permissions),
-        DESK_TEST(removing_a_tree_follows_no_link),
-        DESK_TEST(paths_split_and_join),
+        FIXTURE_TEST(reading_stops_at_the_limit),
+        FIXTURE_TEST(only_the_same_bytes_are_equal),
+        FIXTURE_TEST(an_atomic_write_replaces_the_file_and_leaves_nothing_else),
+        FIXTURE_TEST(an_atomic_write_keeps_a_link_and_the_permissions),
+        FIXTURE_TEST(removing_a_tree_follows_no_link),
+        FIXTURE_TEST(paths_split_and_join),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -103,10 +103,10 @@ static void what_is_written_reads_back(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        DESK_TEST(the_writer_indents_and_escapes),
-        DESK_TEST(the_reader_gives_values_and_their_places),
-        DESK_TEST(the_reader_names_each_fault),
-        DESK_TEST(what_is_written_reads_back),
+        FIXTURE_TEST(the_writer_indents_and_escapes),
+        FIXTURE_TEST(the_reader_gives_values_and_their_places),
+        FIXTURE_TEST(the_reader_names_each_fault),
+        FIXTURE_TEST(what_is_written_reads_back),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -67,9 +67,9 @@ static void make_reads_a_quoted_path_back(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        DESK_TEST(every_character_reads_back),    DESK_TEST(malformed_utf8_is_refused),
-        DESK_TEST(only_a_near_word_is_suggested), DESK_TEST(a_shell_reads_a_quoted_word_back),
-        DESK_TEST(make_reads_a_quoted_path_back),
+        FIXTURE_TEST(every_character_reads_back),    FIXTURE_TEST(malformed_utf8_is_refused),
+        FIXTURE_TEST(only_a_near_word_is_suggested), FIXTURE_TEST(a_shell_reads_a_quoted_word_back),
+        FIXTURE_TEST(make_reads_a_quoted_path_back),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

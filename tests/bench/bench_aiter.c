@@ -17,17 +17,17 @@ typedef struct Mean {
     int count;
 } Mean;
 
-static bool compare_race(const BenchRequest *request, const char *folder, const Race *race,
-                         Mean *mean) {
-    Arena *arena = request->rig.arena;
+static bool compare_benchmark(const BenchRequest *request, const char *folder,
+                              const Benchmark *benchmark, Mean *mean) {
+    Arena *arena = request->context.arena;
     const TargetPlan *target = request->target;
-    const Timing *ours = race->ours;
+    const Timing *ours = benchmark->ours;
     Rival rival;
-    if (!rivals_fastest(arena, folder, target->target, &race->test.shape,
-                        target->operations[race->operation].problem->packed, &rival)) {
+    if (!rivals_fastest(arena, folder, target->target, &benchmark->test.shape,
+                        target->operations[benchmark->operation].problem->packed, &rival)) {
         return false;
     }
-    printf("  %-18s %8.1f %5.1f%%", shape_spell(arena, &race->test.shape), ours->us,
+    printf("  %-18s %8.1f %5.1f%%", shape_spell(arena, &benchmark->test.shape), ours->us,
            100 * ours->matrix_busy);
     if (rival.us > 0) {
         printf(" %8.1f %5.1f%% %6.2f  %s / %" PRId64 "\n", rival.us, 100 * rival.matrix_busy,
@@ -47,8 +47,10 @@ static Status compare_operation(const BenchRequest *request, const char *folder,
     printf("%s on %s\n  %-18s %8s %6s %8s %6s %6s  %s\n",
            report->plan->config->operations[index].name, request->target->target->name, "shape",
            "ours, us", "matrix", "AITER's", "matrix", "ratio", "its kernel / splits");
-    for (const Race *race = report->races; race < report->races + report->race_count; ++race) {
-        if (race->operation == index && !compare_race(request, folder, race, &mean)) {
+    for (const Benchmark *benchmark = report->benchmarks;
+         benchmark < report->benchmarks + report->benchmark_count; ++benchmark) {
+        if (benchmark->operation == index &&
+            !compare_benchmark(request, folder, benchmark, &mean)) {
             return STATUS_BAD_INPUT;
         }
     }
@@ -75,12 +77,12 @@ static Status compare_target(BenchRequest *request, const char *folder) {
     return status;
 }
 
-static Status compare_config(RigRequest *rig, char **argv) {
-    BenchRequest request = {.rig = *rig, .out = stdout};
-    request.rig.program = CKGEN_PROGRAM;
+static Status compare_config(ContextRequest *context, char **argv) {
+    BenchRequest request = {.context = *context, .out = stdout};
+    request.context.program = CKGEN_PROGRAM;
     Status status = STATUS_DONE;
-    for (size_t i = 0; i < rig->plan->target_count && may_go_on(status); ++i) {
-        request.target = &rig->plan->targets[i];
+    for (size_t i = 0; i < context->plan->target_count && may_go_on(status); ++i) {
+        request.target = &context->plan->targets[i];
         const Status own = compare_target(&request, argv[2]);
         status = own == STATUS_DONE ? status : own;
     }

@@ -80,7 +80,7 @@ static Status bench_target(Arena *arena, Templates *templates, const TargetPlan 
     return met ? STATUS_DONE : STATUS_WRONG;
 }
 
-static Status bench_targets(RigRequest *request, char **argv) {
+static Status bench_targets(ContextRequest *request, char **argv) {
     const LibraryPlan *plan = request->plan;
     Templates *templates = emit_open_templates(NULL, request->diag);
     Status overall = STATUS_NO_TOOL;

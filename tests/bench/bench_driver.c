@@ -43,7 +43,7 @@ static ckrt_status record_launch(const ckrt_device *device, const ckrt_packet *p
 }
 
 static ckrt_status record(const Trial *trial, Recording *recording) {
-    ckrt_driver *driver = trial->stage.rig->library->device.driver;
+    ckrt_driver *driver = trial->stage.context->library->device.driver;
     const ckrt_backend *real = driver->backend;
     *recording = (Recording){.backend = *real};
     recording->backend.launch = record_launch;
@@ -53,8 +53,8 @@ static ckrt_status record(const Trial *trial, Recording *recording) {
     return status;
 }
 
-static ckrt_status call_bare(const Rig *rig, const Recording *recording) {
-    const ckrt_device *device = &rig->library->device;
+static ckrt_status call_bare(const DeviceContext *context, const Recording *recording) {
+    const ckrt_device *device = &context->library->device;
     const ckrt_backend *backend = device->driver->backend;
     ckrt_status status = CKRT_OK;
     for (int i = 0; status == CKRT_OK && i < recording->packet_count; ++i) {
@@ -65,21 +65,22 @@ static ckrt_status call_bare(const Rig *rig, const Recording *recording) {
 
 /* Keeps the quickest lap, which other programs disturbed least. */
 static ckrt_status run_lap(const Trial *trial, const Recording *bare, double *least_ns) {
-    Rig *rig = trial->stage.rig;
+    DeviceContext *context = trial->stage.context;
     ckrt_status status = CKRT_OK;
     const double start = progress_clock();
     for (int i = 0; status == CKRT_OK && i < LAP_LAUNCHES; ++i) {
-        status = bare ? call_bare(rig, bare) : trial_enqueue(trial);
+        status = bare ? call_bare(context, bare) : trial_enqueue(trial);
     }
     *least_ns = fmin(*least_ns, (progress_clock() - start) * 1e9 / LAP_LAUNCHES);
-    return status != CKRT_OK ? status : device_finish(&rig->device);
+    return status != CKRT_OK ? status : device_finish(&context->device);
 }
 
-static ckrt_status time_case(Rig *rig, const TrialSpec *spec, double *ours_ns, double *bare_ns) {
+static ckrt_status time_case(DeviceContext *context, const TrialSpec *spec, double *ours_ns,
+                             double *bare_ns) {
     Arena scratch = {0};
     Trial trial;
     Recording recording;
-    const Verdict begun = trial_begin(&trial, rig, &scratch, spec);
+    const Verdict begun = trial_begin(&trial, context, &scratch, spec);
     ckrt_status status = trial_status(&trial, begun);
     if (status == CKRT_OK && (status = trial_status(&trial, trial_launch(&trial))) == CKRT_OK) {
         status = record(&trial, &recording);
@@ -100,11 +101,12 @@ typedef struct Added {
     double sum_ns, most_ns;
 } Added;
 
-static bool time_operation(const RigRequest *request, Rig *rig, uint32_t index, Added *added) {
-    const OperationPlan *operation = &rig->plan->operations[index];
-    const uint32_t cus = rig->device.ckrt.cus;
+static bool time_operation(const ContextRequest *request, DeviceContext *context, uint32_t index,
+                           Added *added) {
+    const OperationPlan *operation = &context->plan->operations[index];
+    const uint32_t cus = context->device.ckrt.cus;
     size_t count = 0;
-    const Shape *shapes = plan_sample_shapes(request->arena, rig->plan, operation, cus, &count);
+    const Shape *shapes = plan_sample_shapes(request->arena, context->plan, operation, cus, &count);
     for (size_t i = 0; i < count; ++i) {
         TrialSpec spec = {.operation = index,
                           .dispatched = true,
@@ -112,28 +114,28 @@ static bool time_operation(const RigRequest *request, Rig *rig, uint32_t index, 
                           .pass = PASS_RANDOM};
         double ours_ns = INFINITY;
         double bare_ns = INFINITY;
-        if (!rig_dispatch(request, rig->plan, index, &spec.test, cus, &spec.kernel)) {
+        if (!context_dispatch(request, context->plan, index, &spec.test, cus, &spec.kernel)) {
             return false;
         }
-        if (time_case(rig, &spec, &ours_ns, &bare_ns) != CKRT_OK) {
+        if (time_case(context, &spec, &ours_ns, &bare_ns) != CKRT_OK) {
             diag_error(request->diag, NOWHERE, "%s", ckrt_last_error());
             return false;
         }
         printf("%-12s %-17s %8.0f %8.0f %8.0f %s\n", operation->operation->name,
                shape_spell(request->arena, &shapes[i]), ours_ns, bare_ns, ours_ns - bare_ns,
-               rig->plan->kernels[spec.kernel]->entry.name);
+               context->plan->kernels[spec.kernel]->entry.name);
         *added = (Added){added->shapes + 1, added->sum_ns + ours_ns - bare_ns,
                          fmax(added->most_ns, ours_ns - bare_ns)};
     }
     return true;
 }
 
-static Status time_library(const RigRequest *request, Rig *rig) {
-    printf("Measured on the host of %s\n%-12s %-17s %8s %8s %8s kernel\n", rig->device.ckrt.name,
-           "operation", "shape", "ckrt ns", "bare ns", "added");
+static Status time_library(const ContextRequest *request, DeviceContext *context) {
+    printf("Measured on the host of %s\n%-12s %-17s %8s %8s %8s kernel\n",
+           context->device.ckrt.name, "operation", "shape", "ckrt ns", "bare ns", "added");
     Added added = {0};
     for (uint32_t i = 0; i < request->plan->config->operation_count; ++i) {
-        if (rig->plan->operations[i].problem && !time_operation(request, rig, i, &added)) {
+        if (context->plan->operations[i].problem && !time_operation(request, context, i, &added)) {
             return STATUS_NO_TOOL;
         }
     }
@@ -146,20 +148,22 @@ static Status time_library(const RigRequest *request, Rig *rig) {
     return added.most_ns < TARGET_NANOSECONDS ? STATUS_DONE : STATUS_WRONG;
 }
 
-static Status time_on_gpu(RigRequest *request, char **argv) {
+static Status time_on_gpu(ContextRequest *request, char **argv) {
     (void)argv;
     request->device = DEVICE_GPU;
     request->jobs = (int)sysconf(_SC_NPROCESSORS_ONLN);
-    const TargetPlan *target = rig_gpu_target(request);
-    Rig rig = {0};
-    if (!target || rig_open(request, target, &rig) != STATUS_DONE) {
-        diag_error(request->diag, NOWHERE, "%s", rig.missing ? rig.missing : ckrt_last_error());
+    const TargetPlan *target = context_gpu_target(request);
+    DeviceContext context = {0};
+    if (!target || context_open(request, target, &context) != STATUS_DONE) {
+        diag_error(request->diag, NOWHERE, "%s",
+                   context.missing ? context.missing : ckrt_last_error());
         return STATUS_NO_TOOL;
     }
-    const Status status =
-        stopwatch_open(&rig.device) == CKRT_OK ? time_library(request, &rig) : STATUS_NO_TOOL;
-    stopwatch_close(&rig.device);
-    rig_close(&rig);
+    const Status status = stopwatch_open(&context.device) == CKRT_OK
+                              ? time_library(request, &context)
+                              : STATUS_NO_TOOL;
+    stopwatch_close(&context.device);
+    context_close(&context);
     return status;
 }
 

@@ -124,7 +124,7 @@ static bool bench_target(Arena *arena, const LibraryPlan *plan, const TargetPlan
     return worst > 0 && worst < TARGET_NANOSECONDS;
 }
 
-static Status bench_targets(RigRequest *request, char **argv) {
+static Status bench_targets(ContextRequest *request, char **argv) {
     (void)argv;
     const LibraryPlan *plan = request->plan;
     bool met = true;

@@ -28,11 +28,12 @@ static double limit_of(const char *arch) {
     return NAN;
 }
 
-static bool count_conflicts(Arena *arena, Rig *rig, TrialSpec spec, int64_t k, uint64_t *cycles) {
+static bool count_conflicts(Arena *arena, DeviceContext *context, TrialSpec spec, int64_t k,
+                            uint64_t *cycles) {
     spec.test.shape = (Shape){{[CKRT_M] = SIDE, [CKRT_N] = SIDE, [CKRT_K] = k}};
     Trial trial;
-    const bool right = trial_run(&trial, rig, arena, &spec) == VERDICT_RIGHT;
-    const Counters *counters = device_take_counters(&rig->device, arena);
+    const bool right = trial_run(&trial, context, arena, &spec) == VERDICT_RIGHT;
+    const Counters *counters = device_take_counters(&context->device, arena);
     for (size_t i = 0; right && counters && i < counters->count; ++i) {
         if (strcmp(counters->names[i], "lds_conflict_cycles") == 0) {
             *cycles = counters->values[i];
@@ -80,17 +81,18 @@ static void print_row(const cksim_kernel_facts *facts, int64_t conflicts, size_t
 }
 
 /* What a second stretch of K adds to the conflicts is the main loop's. */
-static bool bench_kernel(const RigRequest *request, const TargetPlan *target, uint32_t operation,
-                         uint32_t kernel, size_t shapes) {
-    Rig rig;
-    RigRequest own = *request;
+static bool bench_kernel(const ContextRequest *request, const TargetPlan *target,
+                         uint32_t operation, uint32_t kernel, size_t shapes) {
+    DeviceContext context;
+    ContextRequest own = *request;
     own.only = &target->kernels[kernel];
     own.only_count = 1;
-    if (rig_open(&own, target, &rig) != STATUS_DONE) {
-        diag_error(request->diag, NOWHERE, "%s", rig.missing ? rig.missing : "nothing can be run");
+    if (context_open(&own, target, &context) != STATUS_DONE) {
+        diag_error(request->diag, NOWHERE, "%s",
+                   context.missing ? context.missing : "nothing can be run");
         return false;
     }
-    const ckrt_code *code = rig.built->kernels[kernel].code;
+    const ckrt_code *code = context.built->kernels[kernel].code;
     const Inspection found = inspect_image(
         &(InspectRequest){request->arena, request->diag, request->program, code->kernel,
                           code->bytes, code->size, .kernel = code->kernel});
@@ -98,18 +100,20 @@ static bool bench_kernel(const RigRequest *request, const TargetPlan *target, ui
                             .budget = INFINITY};
     uint64_t once = 0;
     uint64_t twice = 0;
-    bool met = found.count == 1 && count_conflicts(request->arena, &rig, spec, SHORT_K, &once) &&
-               count_conflicts(request->arena, &rig, spec, 2L * SHORT_K, &twice);
+    bool met = found.count == 1 &&
+               count_conflicts(request->arena, &context, spec, SHORT_K, &once) &&
+               count_conflicts(request->arena, &context, spec, 2L * SHORT_K, &twice);
     if (met) {
         print_row(found.kernels, (int64_t)(twice - once), shapes);
         met = judge(found.kernels, (int64_t)(twice - once),
                     target->operations[operation].problem->types[CKRT_A] == type_get(TYPE_BF16));
     }
-    rig_close(&rig);
+    context_close(&context);
     return met;
 }
 
-static bool bench_operation(const RigRequest *request, const TargetPlan *target, uint32_t index) {
+static bool bench_operation(const ContextRequest *request, const TargetPlan *target,
+                            uint32_t index) {
     const OperationPlan *operation = &target->operations[index];
     const uint32_t cus = (uint32_t)target->target->cus;
     size_t *picks = ARENA_NEW(request->arena, size_t, target->kernel_count);
@@ -130,7 +134,7 @@ static bool bench_operation(const RigRequest *request, const TargetPlan *target,
     return met;
 }
 
-static Status bench_config(RigRequest *request, char **argv) {
+static Status bench_config(ContextRequest *request, char **argv) {
     (void)argv;
     const LibraryPlan *plan = request->plan;
     bool met = true;

@@ -29,14 +29,14 @@ static double faulted_bytes(void) {
     return (double)usage.ru_minflt * (double)sysconf(_SC_PAGESIZE);
 }
 
-static bool bench_kernel(Arena *arena, Rig *rig, uint32_t kernel) {
+static bool bench_kernel(Arena *arena, DeviceContext *context, uint32_t kernel) {
     const double m = (double)shape.extent[CKRT_M];
     const double n = (double)shape.extent[CKRT_N];
     const double k = (double)shape.extent[CKRT_K];
     const TrialSpec spec = {
         .kernel = kernel, .test.shape = shape, .pass = PASS_RANDOM, .budget = INFINITY};
     Trial trial;
-    bool right = trial_begin(&trial, rig, arena, &spec) == VERDICT_RIGHT;
+    bool right = trial_begin(&trial, context, arena, &spec) == VERDICT_RIGHT;
     const double bytes_before = faulted_bytes();
     double gflops = 0;
     double ratio = 0;
@@ -53,26 +53,26 @@ static bool bench_kernel(Arena *arena, Rig *rig, uint32_t kernel) {
         return false;
     }
     printf("%s %s: %.1f GFLOP/s a core (target %.0f); maps %.2f times its operands (target %.0f)\n",
-           rig->plan->target->name, rig->plan->kernels[kernel]->entry.name, gflops, TARGET_GFLOPS,
-           ratio, TARGET_MEMORY_RATIO);
+           context->plan->target->name, context->plan->kernels[kernel]->entry.name, gflops,
+           TARGET_GFLOPS, ratio, TARGET_MEMORY_RATIO);
     return gflops >= TARGET_GFLOPS && ratio <= TARGET_MEMORY_RATIO;
 }
 
-static Status bench_targets(RigRequest *request, char **argv) {
+static Status bench_targets(ContextRequest *request, char **argv) {
     (void)argv;
     setenv("CKSIM_THREADS", "1", 1);
     bool met = true;
     for (size_t i = 0; i < request->plan->target_count; ++i) {
-        Rig rig;
-        if (rig_open(request, &request->plan->targets[i], &rig) != STATUS_DONE) {
+        DeviceContext context;
+        if (context_open(request, &request->plan->targets[i], &context) != STATUS_DONE) {
             diag_error(request->diag, NOWHERE, "%s",
-                       rig.missing ? rig.missing : "nothing can be run");
+                       context.missing ? context.missing : "nothing can be run");
             return STATUS_NO_TOOL;
         }
-        for (uint32_t kernel = 0; kernel < rig.plan->kernel_count; ++kernel) {
-            met = bench_kernel(request->arena, &rig, kernel) && met;
+        for (uint32_t kernel = 0; kernel < context.plan->kernel_count; ++kernel) {
+            met = bench_kernel(request->arena, &context, kernel) && met;
         }
-        rig_close(&rig);
+        context_close(&context);
     }
     return met ? STATUS_DONE : STATUS_WRONG;
 }

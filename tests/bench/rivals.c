@@ -14,16 +14,16 @@ enum { LEAST_TILE_M = 32, TILE_M_STEP = 16 };
 /* No device in the model gives a CU more from the L2, or starts a launch sooner. */
 enum { MOST_L2_BYTES_PER_CYCLE = 32, LEAST_LAUNCH_CYCLES = 2480 };
 
-typedef struct Entrant {
+typedef struct Timed {
     const char *path;
     AiterProblem problem;
     double least_cycles;
-} Entrant;
+} Timed;
 
-typedef struct Entrants {
-    Entrant *items;
+typedef struct TimedList {
+    Timed *items;
     size_t count;
-} Entrants;
+} TimedList;
 
 /* The time in which the busiest CU could load its workgroups' inputs. */
 static double least_cycles(const AiterKernel *kernel, const AiterProblem *problem, int cus) {
@@ -38,7 +38,7 @@ static double least_cycles(const AiterKernel *kernel, const AiterProblem *proble
 /* A kernel that splits K does so in two or more. It is tried with powers of two, and with the
  * counts that just fill a multiple of half of the CUs, up to three rounds. */
 static void enter(Arena *arena, const char *path, const AiterKernel *kernel, const Shape *shape,
-                  int cus, Entrants *entrants) {
+                  int cus, TimedList *timed_list) {
     const int64_t *extent = shape->extent;
     AiterProblem problem = {extent[CKRT_M], extent[CKRT_N], extent[CKRT_K], 1, .blank = true};
     int64_t groups[3];
@@ -56,8 +56,8 @@ static void enter(Arena *arena, const char *path, const AiterKernel *kernel, con
         const bool fills = 2 * (splits + 1) * tiles / cus > halves || (splits & (splits - 1)) == 0;
         const bool sensible = splits == 2 || (splits > 2 && fills && splits * tiles <= 3L * cus);
         if (kernel->can_split ? sensible && splits * kernel->tile_k <= problem.k : splits == 1) {
-            ARENA_PUSH(arena, entrants->items, entrants->count,
-                       (Entrant){path, problem, least_cycles(kernel, &problem, cus)});
+            ARENA_PUSH(arena, timed_list->items, timed_list->count,
+                       (Timed){path, problem, least_cycles(kernel, &problem, cus)});
         }
     }
 }
@@ -71,8 +71,8 @@ static bool close_product(Product *product, const char *path) {
     return passed;
 }
 
-static bool list_entrants(Arena *arena, const char *folder, const Target *target,
-                          const Shape *shape, bool preshuffled, Entrants *entrants) {
+static bool list_timed(Arena *arena, const char *folder, const Target *target, const Shape *shape,
+                       bool preshuffled, TimedList *timed_list) {
     const char *pattern = arena_format(arena, "%s/hsa/%s/bf16gemm/*.co", folder, target->name);
     glob_t found;
     bool passed = glob(pattern, 0, NULL, &found) == 0;
@@ -85,7 +85,7 @@ static bool list_entrants(Arena *arena, const char *folder, const Target *target
         AiterKernel kernel;
         if (aiter_open(&product, path, target->cus, &kernel)) {
             if (kernel.shuffled == preshuffled) {
-                enter(arena, path, &kernel, shape, target->cus, entrants);
+                enter(arena, path, &kernel, shape, target->cus, timed_list);
             }
             hipModuleUnload(kernel.module);
         }
@@ -95,42 +95,42 @@ static bool list_entrants(Arena *arena, const char *folder, const Target *target
     return passed;
 }
 
-static int compare_entrants(const void *left, const void *right) {
-    const double a = ((const Entrant *)left)->least_cycles;
-    const double b = ((const Entrant *)right)->least_cycles;
+static int compare_timed(const void *left, const void *right) {
+    const double a = ((const Timed *)left)->least_cycles;
+    const double b = ((const Timed *)right)->least_cycles;
     return (a > b) - (a < b);
 }
 
-static bool model(const Entrant *entrant, int cus, Modelled *time) {
+static bool model(const Timed *timed, int cus, Modelled *time) {
     Product product = {0};
     AiterKernel kernel;
-    if (aiter_open(&product, entrant->path, cus, &kernel)) {
+    if (aiter_open(&product, timed->path, cus, &kernel)) {
         timings_take();
-        aiter_run(&product, &kernel, &entrant->problem);
+        aiter_run(&product, &kernel, &timed->problem);
         hipModuleUnload(kernel.module);
     }
     *time = timings_take();
-    return close_product(&product, entrant->path);
+    return close_product(&product, timed->path);
 }
 
 bool rivals_fastest(Arena *arena, const char *folder, const Target *target, const Shape *shape,
                     bool preshuffled, Rival *best) {
-    Entrants entrants = {0};
-    bool passed = list_entrants(arena, folder, target, shape, preshuffled, &entrants);
+    TimedList timed_list = {0};
+    bool passed = list_timed(arena, folder, target, shape, preshuffled, &timed_list);
     *best = (Rival){0};
-    if (entrants.count > 0) {
-        qsort(entrants.items, entrants.count, sizeof *entrants.items, compare_entrants);
+    if (timed_list.count > 0) {
+        qsort(timed_list.items, timed_list.count, sizeof *timed_list.items, compare_timed);
     }
     cksim_set("CKSIM_TIMING", "1");
     double cycles = INFINITY;
-    for (size_t i = 0; passed && i < entrants.count && entrants.items[i].least_cycles < cycles;
+    for (size_t i = 0; passed && i < timed_list.count && timed_list.items[i].least_cycles < cycles;
          ++i) {
-        const Entrant *entrant = &entrants.items[i];
+        const Timed *timed = &timed_list.items[i];
         Modelled time;
-        passed = model(entrant, target->cus, &time);
+        passed = model(timed, target->cus, &time);
         if (passed && time.cycles < cycles) {
             cycles = time.cycles;
-            *best = (Rival){entrant->path, entrant->problem.splits, time.us, time.matrix_busy};
+            *best = (Rival){timed->path, timed->problem.splits, time.us, time.matrix_busy};
         }
     }
     cksim_set("CKSIM_TIMING", "0");

@@ -121,13 +121,13 @@ static void explain_gives_the_choice_and_the_refusals(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        DESK_TEST(help_covers_every_command),
-        DESK_TEST(a_bad_command_line_is_explained),
-        DESK_TEST(no_report_replaces_a_users_file),
-        DESK_TEST(flags_stand_anywhere_in_any_form),
-        DESK_TEST(list_prints_the_tables),
-        DESK_TEST(list_prints_lane_maps),
-        DESK_TEST(explain_gives_the_choice_and_the_refusals),
+        FIXTURE_TEST(help_covers_every_command),
+        FIXTURE_TEST(a_bad_command_line_is_explained),
+        FIXTURE_TEST(no_report_replaces_a_users_file),
+        FIXTURE_TEST(flags_stand_anywhere_in_any_form),
+        FIXTURE_TEST(list_prints_the_tables),
+        FIXTURE_TEST(list_prints_lane_maps),
+        FIXTURE_TEST(explain_gives_the_choice_and_the_refusals),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -153,16 +153,16 @@ static void the_depfile_names_every_input(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        DESK_TEST(every_config_generates_c_that_compiles),
-        DESK_TEST(the_manifest_describes_the_files),
-        DESK_TEST(a_bad_config_gets_every_error_and_the_output_stays),
-        DESK_TEST(a_failure_half_way_leaves_the_output),
-        DESK_TEST(the_bytes_depend_on_nothing_but_the_config),
-        DESK_TEST(check_follows_the_config),
-        DESK_TEST(check_names_an_edited_readme),
-        DESK_TEST(no_file_of_the_library_replaces_another),
-        DESK_TEST(files_without_the_notice_are_still_ours),
-        DESK_TEST(the_depfile_names_every_input),
+        FIXTURE_TEST(every_config_generates_c_that_compiles),
+        FIXTURE_TEST(the_manifest_describes_the_files),
+        FIXTURE_TEST(a_bad_config_gets_every_error_and_the_output_stays),
+        FIXTURE_TEST(a_failure_half_way_leaves_the_output),
+        FIXTURE_TEST(the_bytes_depend_on_nothing_but_the_config),
+        FIXTURE_TEST(check_follows_the_config),
+        FIXTURE_TEST(check_names_an_edited_readme),
+        FIXTURE_TEST(no_file_of_the_library_replaces_another),
+        FIXTURE_TEST(files_without_the_notice_are_still_ours),
+        FIXTURE_TEST(the_depfile_names_every_input),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

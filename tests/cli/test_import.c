@@ -182,15 +182,15 @@ static void bad_input_writes_nothing(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        DESK_TEST(groups_lists_and_ranges_carry_over),
-        DESK_TEST(a_warp_tile_becomes_the_deepest_instruction_that_fits),
-        DESK_TEST(each_loss_is_named_and_stays_a_comment),
-        DESK_TEST(each_type_gets_the_c_that_it_gets_alone),
-        DESK_TEST(stream_k_and_preshuffling_carry_over),
-        DESK_TEST(another_computation_is_never_written),
-        DESK_TEST(only_an_unedited_import_is_replaced),
-        DESK_TEST(so_is_one_of_the_first_release),
-        DESK_TEST(bad_input_writes_nothing),
+        FIXTURE_TEST(groups_lists_and_ranges_carry_over),
+        FIXTURE_TEST(a_warp_tile_becomes_the_deepest_instruction_that_fits),
+        FIXTURE_TEST(each_loss_is_named_and_stays_a_comment),
+        FIXTURE_TEST(each_type_gets_the_c_that_it_gets_alone),
+        FIXTURE_TEST(stream_k_and_preshuffling_carry_over),
+        FIXTURE_TEST(another_computation_is_never_written),
+        FIXTURE_TEST(only_an_unedited_import_is_replaced),
+        FIXTURE_TEST(so_is_one_of_the_first_release),
+        FIXTURE_TEST(bad_input_writes_nothing),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

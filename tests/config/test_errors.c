@@ -130,10 +130,10 @@ static void a_damaged_config_is_read_or_refused_with_a_place(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        DESK_TEST(each_fault_gives_one_error),
-        DESK_TEST(binary_input_is_refused),
-        DESK_TEST(each_limit_refuses_before_anything_is_built),
-        DESK_TEST(a_damaged_config_is_read_or_refused_with_a_place),
+        FIXTURE_TEST(each_fault_gives_one_error),
+        FIXTURE_TEST(binary_input_is_refused),
+        FIXTURE_TEST(each_limit_refuses_before_anything_is_built),
+        FIXTURE_TEST(a_damaged_config_is_read_or_refused_with_a_place),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

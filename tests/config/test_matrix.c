@@ -68,12 +68,12 @@ static void a_product_of_ranges_has_each_point_once(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        DESK_TEST(problem_keys_make_operations),
-        DESK_TEST(kernel_keys_make_candidates),
-        DESK_TEST(a_section_overrides_the_defaults),
-        DESK_TEST(scale_goes_to_the_narrow_operands),
-        DESK_TEST(shapes_are_one_list),
-        DESK_TEST(a_product_of_ranges_has_each_point_once),
+        FIXTURE_TEST(problem_keys_make_operations),
+        FIXTURE_TEST(kernel_keys_make_candidates),
+        FIXTURE_TEST(a_section_overrides_the_defaults),
+        FIXTURE_TEST(scale_goes_to_the_narrow_operands),
+        FIXTURE_TEST(shapes_are_one_list),
+        FIXTURE_TEST(a_product_of_ranges_has_each_point_once),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

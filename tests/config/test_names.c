@@ -180,13 +180,13 @@ static void no_grouped_number_is_read_as_a_list(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        DESK_TEST(archs_go_by_many_names),
-        DESK_TEST(other_chips_are_not_taken_for_ours),
-        DESK_TEST(values_go_by_many_names),
-        DESK_TEST(auto_undoes_a_default_type),
-        DESK_TEST(a_separator_is_named_where_it_stands),
-        DESK_TEST(a_list_needs_no_blanks),
-        DESK_TEST(no_grouped_number_is_read_as_a_list),
+        FIXTURE_TEST(archs_go_by_many_names),
+        FIXTURE_TEST(other_chips_are_not_taken_for_ours),
+        FIXTURE_TEST(values_go_by_many_names),
+        FIXTURE_TEST(auto_undoes_a_default_type),
+        FIXTURE_TEST(a_separator_is_named_where_it_stands),
+        FIXTURE_TEST(a_list_needs_no_blanks),
+        FIXTURE_TEST(no_grouped_number_is_read_as_a_list),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

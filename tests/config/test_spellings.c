@@ -92,10 +92,10 @@ static void an_error_keeps_its_place_in_a_windows_file(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        DESK_TEST(habits_make_no_difference),
-        DESK_TEST(letter_case_makes_no_difference),
-        DESK_TEST(utf16_of_either_order_is_read),
-        DESK_TEST(an_error_keeps_its_place_in_a_windows_file),
+        FIXTURE_TEST(habits_make_no_difference),
+        FIXTURE_TEST(letter_case_makes_no_difference),
+        FIXTURE_TEST(utf16_of_either_order_is_read),
+        FIXTURE_TEST(an_error_keeps_its_place_in_a_windows_file),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

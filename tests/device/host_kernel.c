@@ -72,7 +72,7 @@ static double factor(const HostKernel *kernel, int side, int64_t plane, int64_t 
     const int scale = problem->extras.scales[side];
     const int zero = problem->extras.zero;
     const double value =
-        format_round(problem->fed[side], stored_element(kernel, side, plane, row, k));
+        format_round(problem->mma_types[side], stored_element(kernel, side, plane, row, k));
     k = kernel->fault == FAULT_FIRST_SCALE ? 0 : k;
     switch (problem->scales[side]) {
     case SCALE_NONE:

@@ -24,6 +24,6 @@ static void a_compiler_reads_the_same_bytes_back(void **state) {
 }
 
 int main(void) {
-    const struct CMUnitTest tests[] = {DESK_TEST(a_compiler_reads_the_same_bytes_back)};
+    const struct CMUnitTest tests[] = {FIXTURE_TEST(a_compiler_reads_the_same_bytes_back)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

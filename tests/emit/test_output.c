@@ -225,17 +225,17 @@ static void racing_runs_take_turns(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        DESK_TEST(only_what_changed_is_written),
-        DESK_TEST(only_its_own_stale_files_are_removed),
-        DESK_TEST(a_users_file_is_not_replaced),
-        DESK_TEST(nor_is_one_among_the_kernels_or_in_the_place_of_ours),
-        DESK_TEST(a_ledger_of_the_first_release_vouches_for_unmarked_files),
-        DESK_TEST(links_stay_and_may_lead_to_another_file_system),
-        DESK_TEST(a_check_names_each_difference_and_changes_nothing),
-        DESK_TEST(a_kill_before_the_commit_leaves_the_old),
-        DESK_TEST(a_kill_during_the_commit_leaves_the_new),
-        DESK_TEST(a_full_disk_leaves_the_old),
-        DESK_TEST(racing_runs_take_turns),
+        FIXTURE_TEST(only_what_changed_is_written),
+        FIXTURE_TEST(only_its_own_stale_files_are_removed),
+        FIXTURE_TEST(a_users_file_is_not_replaced),
+        FIXTURE_TEST(nor_is_one_among_the_kernels_or_in_the_place_of_ours),
+        FIXTURE_TEST(a_ledger_of_the_first_release_vouches_for_unmarked_files),
+        FIXTURE_TEST(links_stay_and_may_lead_to_another_file_system),
+        FIXTURE_TEST(a_check_names_each_difference_and_changes_nothing),
+        FIXTURE_TEST(a_kill_before_the_commit_leaves_the_old),
+        FIXTURE_TEST(a_kill_during_the_commit_leaves_the_new),
+        FIXTURE_TEST(a_full_disk_leaves_the_old),
+        FIXTURE_TEST(racing_runs_take_turns),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -2,7 +2,7 @@
  * used too early or overwritten too soon. */
 #include "drawn.h"
 
-enum { STEPS = 12, MOST_STAGES = 8, MOST_PIECES = 256, MOST_FRAGMENTS = 1024, NEVER = 1 << 20 };
+enum { K_TILES = 12, MOST_STAGES = 8, MOST_PIECES = 256, MOST_FRAGMENTS = 1024, NEVER = 1 << 20 };
 
 /* A piece in LDS, or in the registers that it passes through. */
 typedef struct Place {
@@ -40,7 +40,7 @@ static void fill(Player *player, int stage, int piece, Place place) {
     player->stages[stage][piece] = place;
 }
 
-static void send(Player *player, int stage, Span pieces, int step) {
+static void global_load(Player *player, int stage, Span pieces, int step) {
     for (int piece = pieces.first; piece < pieces.end; ++piece) {
         if (player->async) {
             expect(player, player->stages[stage][piece].step <= step, "a piece is sent for twice");
@@ -96,10 +96,10 @@ static void multiply(Player *player, int step, int number) {
     const int *atoms = player->plan->tiling.atoms;
     const int columns = columns_of(player->plan);
     const int first = number / atoms[1] / atoms[0] * (columns + atoms[0]);
-    const int *slice = player->fragments + first;
+    const int *k_block = player->fragments + first;
     expect(player,
-           slice[columns + number / atoms[1] % atoms[0]] == step + 1 &&
-               (columns == 0 || slice[number % atoms[1]] == step + 1),
+           k_block[columns + number / atoms[1] % atoms[0]] == step + 1 &&
+               (columns == 0 || k_block[number % atoms[1]] == step + 1),
            "a multiply takes a fragment of another step");
     if (columns == 0 && (number / atoms[1] + 1) % atoms[0] == 0) {
         player->tickets += digits_size(&player->plan->memory.sides[CKRT_B].reader.reads);
@@ -128,10 +128,10 @@ static void play_turn(Player *player, int step) {
         }
         read_fragments(player, phase->reads, current);
         write_pieces(player, player->spare, phase->writes);
-        send(player, phase->refills ? player->now : player->spare, phase->sends,
-             step + phase->lead);
+        global_load(player, phase->refills ? player->now : player->spare, phase->global_loads,
+                    step + phase->lead);
     }
-    expect(player, done == plan->tiling.slices * plan->tiling.atoms[0] * plan->tiling.atoms[1],
+    expect(player, done == plan->tiling.k_blocks * plan->tiling.atoms[0] * plan->tiling.atoms[1],
            "multiplies are repeated or left out");
 }
 
@@ -147,14 +147,14 @@ static const char *fault_of(const Plan *plan) {
     const int whole = player.async ? stages - 1 : 1;
     assert_in_range(all.end, 1, MOST_PIECES);
     for (int stage = 0; stage < whole; ++stage) {
-        send(&player, stage, all, stage);
+        global_load(&player, stage, all, stage);
     }
     write_pieces(&player, 0, player.async ? (Span){0} : all);
-    send(&player, whole, (Span){0, plan->schedule.first_sends}, whole);
-    await_copies(&player, (whole - 1) * all.end + plan->schedule.first_sends);
+    global_load(&player, whole, (Span){0, plan->schedule.first_loads}, whole);
+    await_copies(&player, (whole - 1) * all.end + plan->schedule.first_loads);
     ++player.time;
     read_fragments(&player, (Span){0, plan->schedule.first_reads}, 0);
-    for (int step = 0; step < STEPS && !player.fault; ++step) {
+    for (int step = 0; step < K_TILES && !player.fault; ++step) {
         play_turn(&player, step);
     }
     return player.fault;
@@ -172,7 +172,7 @@ static void schedules_are_sound(void **state) {
         const TargetPlan *target = plan_section(*state, draw_arch(&seed), keys).target;
         for (size_t k = 0; k < target->kernel_count; ++k) {
             const Plan *plan = target->kernels[k];
-            if (plan->loop != LOOP_STAGED) {
+            if (plan->loop != LOOP_MULTISTAGE) {
                 continue;
             }
             if (fault_of(plan)) {

@@ -92,11 +92,12 @@ static void check_reads(const Plan *plan, int operand) {
     const Side *side = &plan->memory.sides[operand];
     const LaneMap reads = {.element = side->reader.reads};
     for (int row = 0; row < side->rows; row += plan->tiling.atom[operand]) {
-        for (int k = 0; k < plan->choices.tile[CKRT_K]; k += plan->tiling.slice_k) {
+        for (int k = 0; k < plan->choices.tile[CKRT_K]; k += plan->tiling.k_block_size) {
             for (int r = 0; r < digits_size(&reads.element); ++r) {
                 Position at = lane_map_at(&reads, 0, r);
                 at.row += side->lds_across ? k : row;
-                at.column += side->lds_across ? row * type_bytes(side->held) : k * side->k_bits / 8;
+                at.column +=
+                    side->lds_across ? row * type_bytes(side->lds_type) : k * side->k_bits / 8;
                 if (read_conflicts(plan->target, side, at)) {
                     fail_msg("%s on %s: reads of %c conflict at row %d, k %d", plan->entry.name,
                              plan->target->name, "AB"[operand], row, k);

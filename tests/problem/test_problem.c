@@ -43,19 +43,19 @@ static void types_follow_from_the_keys(void **state) {
     };
     for (size_t i = 0; i < COUNT_OF(cases); ++i) {
         const Problem *p = &describe(*state, cases[i][0], cases[i][1])->problem;
-        assert_string_equal(arena_format(*state, "%s %s %s %s %s", p->fed[0]->name, p->fed[1]->name,
-                                         p->accumulator->name, p->real->name,
+        assert_string_equal(arena_format(*state, "%s %s %s %s %s", p->mma_types[0]->name,
+                                         p->mma_types[1]->name, p->accumulator->name, p->real->name,
                                          p->types[CKRT_C]->name),
                             cases[i][2]);
     }
 }
 
-static void assert_exact(const ElementType *stored, const ElementType *fed) {
-    assert_true(stored->bits <= fed->bits);
+static void assert_exact(const ElementType *stored, const ElementType *mma_types) {
+    assert_true(stored->bits <= mma_types->bits);
     for (uint64_t code = 0; stored->bits <= 16 && code >> stored->bits == 0; ++code) {
         const double value = format_decode(stored, code);
-        if (stored != fed && !isnan(value) && format_round(fed, value) != value) {
-            fail_msg("%s does not hold %s's %g", fed->name, stored->name, value);
+        if (stored != mma_types && !isnan(value) && format_round(mma_types, value) != value) {
+            fail_msg("%s does not hold %s's %g", mma_types->name, stored->name, value);
         }
     }
 }
@@ -72,10 +72,10 @@ static void a_derived_type_loses_no_value(void **state) {
             const Problem *p = &made->problem;
             assert_true(made->accepted || made->refusal.text[0]);
             for (int i = CKRT_A; made->accepted && i <= CKRT_B; ++i) {
-                if (!seen[p->types[i]->id][p->fed[i]->id]) {
-                    assert_exact(p->types[i], p->fed[i]);
+                if (!seen[p->types[i]->id][p->mma_types[i]->id]) {
+                    assert_exact(p->types[i], p->mma_types[i]);
                 }
-                seen[p->types[i]->id][p->fed[i]->id] = true;
+                seen[p->types[i]->id][p->mma_types[i]->id] = true;
             }
             accepted += made->accepted;
         }

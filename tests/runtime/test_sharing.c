@@ -23,13 +23,13 @@ static ckrt_kernel draw_kernel(uint64_t *seed) {
     }
     kernel.resident = 1 + draw(seed, 3);
     kernel.grid = (ckrt_grid)draw(seed, 4);
-    kernel.sharing = (ckrt_sharing){.slot_bytes = 256, .sum_workgroups = 1, .sum_threads = 64};
-    kernel.sharing.reduction = (ckrt_reduction)draw(seed, 3);
-    kernel.sharing.splits = draw(seed, 3) == 0 ? 1 + draw(seed, 9) : 0;
-    kernel.sharing.tile_counters = draw(seed, 5);
-    kernel.cost = (ckrt_cost){100, 400, 300, 900, 50, .part_latency = 1000};
-    kernel.cost.step_busy += draw(seed, 400);
-    kernel.cost.part_latency += draw(seed, 2000);
+    kernel.split = (ckrt_split){.slot_bytes = 256, .sum_workgroups = 1, .sum_threads = 64};
+    kernel.split.reduction = (ckrt_reduction)draw(seed, 3);
+    kernel.split.splits = draw(seed, 3) == 0 ? 1 + draw(seed, 9) : 0;
+    kernel.split.tile_counters = draw(seed, 5);
+    kernel.cost = (ckrt_cost){100, 400, 300, 900, 50, .reduction_latency = 1000};
+    kernel.cost.k_tile_busy += draw(seed, 400);
+    kernel.cost.reduction_latency += draw(seed, 2000);
     return kernel;
 }
 
@@ -60,7 +60,7 @@ static void enter_part(Ledger *ledger, const Work *work, uint32_t tile) {
     uint32_t *owner = &ledger->counter_owners[work->shared];
     assert_true(*owner == 0 || *owner == tile + 1);
     *owner = tile + 1;
-    const bool unordered = ledger->kernel->sharing.reduction == CKRT_REDUCE_UNORDERED;
+    const bool unordered = ledger->kernel->split.reduction == CKRT_REDUCE_UNORDERED;
     const uint32_t slot = unordered ? work->shared : work->first_slot + work->part;
     assert_true(slot < ckrt_slots(ledger->kernel, &ledger->geometry));
     assert_true(unordered || ledger->slot_owners[slot] == 0);
@@ -71,10 +71,11 @@ static void enter_work(Ledger *ledger, const Work *work) {
     const uint32_t *along = ledger->along;
     assert_true(work->tile.m < along[CKRT_M] && work->tile.n < along[CKRT_N] &&
                 work->tile.batch < ledger->batches);
-    assert_true(work->first_step <= work->end_step && work->end_step <= ledger->geometry.steps);
+    assert_true(work->first_k_tile <= work->end_k_tile &&
+                work->end_k_tile <= ledger->geometry.steps);
     const uint32_t tile =
         (work->tile.batch * along[CKRT_M] + work->tile.m) * along[CKRT_N] + work->tile.n;
-    for (uint32_t step = work->first_step; step < work->end_step; ++step) {
+    for (uint32_t step = work->first_k_tile; step < work->end_k_tile; ++step) {
         ++ledger->steps[(size_t)tile * ledger->geometry.steps + step];
     }
     assert_true(ledger->parts[tile] == 0 || ledger->parts[tile] == work->parts);
@@ -122,7 +123,7 @@ static void assert_covered_once(Arena *arena, const Plan *plan, const ckrt_size 
 static void every_step_of_every_tile_is_taken_once(void **state) {
     (void)state;
     uint64_t seed = 11;
-    int sharing[4] = {0};
+    int split[4] = {0};
     Arena arena = {0};
     for (int round = 0; round < 6000; ++round) {
         const ckrt_size size = draw_size(&seed);
@@ -138,12 +139,12 @@ static void every_step_of_every_tile_is_taken_once(void **state) {
         assert_true(ckrt_least_work(&plan.entry, &spread) <=
                     1.000001 * cus * ckrt_cycles(&plan.entry, &size, cus));
         const ckrt_geometry geometry = ckrt_cover(&plan.entry, &size, cus);
-        sharing[plan.entry.grid] += geometry.whole != geometry.count;
+        split[plan.entry.grid] += geometry.whole != geometry.count;
         arena_reset(&arena);
     }
     arena_free(&arena);
-    assert_true(sharing[CKRT_GRID_TILED] == 0 && sharing[CKRT_GRID_PERSISTENT] == 0);
-    assert_true(sharing[CKRT_GRID_SPLITK] > 600 && sharing[CKRT_GRID_STREAMK] > 300);
+    assert_true(split[CKRT_GRID_TILED] == 0 && split[CKRT_GRID_PERSISTENT] == 0);
+    assert_true(split[CKRT_GRID_SPLITK] > 600 && split[CKRT_GRID_STREAMK] > 300);
 }
 
 static void groups_never_need_more_blocks_than_are_launched(void **state) {
@@ -173,7 +174,7 @@ static void deep_and_small_is_split_and_large_is_not(void **state) {
                                 .tile = {32, 64, 64},
                                 .resident = 2,
                                 .grid = CKRT_GRID_SPLITK,
-                                .cost = {200, 400, 300, 900, 100, .part_latency = 3000}};
+                                .cost = {200, 400, 300, 900, 100, .reduction_latency = 3000}};
     const ckrt_size deep = {.extent = {32, 512, 7168}};
     assert_in_range(ckrt_cover(&kernel, &deep, 304).splits, 16, 76);
     assert_in_range(ckrt_cover(&kernel, &deep, 20).splits, 2, 5);

@@ -43,7 +43,7 @@ static Toy *splitting_toy(void **state, ckrt_reduction reduction) {
     for (size_t t = 0; t < COUNT_OF(toy->targets); ++t) {
         ckrt_kernel *kernel = &toy->kernels[t][TOY_SMALL];
         kernel->grid = CKRT_GRID_SPLITK;
-        kernel->sharing = (ckrt_sharing){reduction, 0, SLOT_BYTES, 4, 3, 128};
+        kernel->split = (ckrt_split){reduction, 0, SLOT_BYTES, 4, 3, 128};
         kernel->overlaps = toy->targets[t].api == CKRT_API_CUDA;
         kernel->fields = fields;
         kernel->field_count = COUNT_OF(fields);

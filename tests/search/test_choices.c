@@ -9,7 +9,7 @@
 static bool has_no_part(const Plan *plan, KeyId key, const char *given) {
     return (key == KEY_REDUCTION && !plan_shares_tiles(&plan->choices)) ||
            (key == KEY_SPLIT_K && plan->choices.grid != GRID_SPLITK && strcmp(given, "1") == 0) ||
-           (key == KEY_CLUSTER && plan->loop == LOOP_STAGED && strcmp(given, "1x1") == 0);
+           (key == KEY_CLUSTER && plan->loop == LOOP_MULTISTAGE && strcmp(given, "1x1") == 0);
 }
 
 static void check_honoured(Arena *arena, const Plan *plan, const Spec *spec, int *honoured) {
@@ -135,7 +135,7 @@ static void assert_same_order(const Plan *one, const Plan *other) {
     const Choices *x = &one->choices;
     const Choices *y = &other->choices;
     if (strcmp(x->mma.name, y->mma.name) != 0 || x->tile[CKRT_K] != y->tile[CKRT_K] ||
-        one->tiling.slice_k != other->tiling.slice_k ||
+        one->tiling.k_block_size != other->tiling.k_block_size ||
         max_int(x->split_k, 1) != max_int(y->split_k, 1)) {
         fail_msg("%s and %s sum in different orders", one->entry.name, other->entry.name);
     }

@@ -82,8 +82,7 @@ static void every_candidate_survives_the_file_and_is_dispatched(void **state) {
                 CKRT_OK);
             assert_string_equal(target->kernels[kernel]->entry.name,
                                 candidates.plans[i]->entry.name);
-            assert_int_not_equal(candidates.plans[i]->entry.sharing.reduction,
-                                 CKRT_REDUCE_UNORDERED);
+            assert_int_not_equal(candidates.plans[i]->entry.split.reduction, CKRT_REDUCE_UNORDERED);
         }
         arena_free(&arena);
     }
@@ -106,7 +105,7 @@ static void a_ring_meets_long_clusters_and_near_tiles(void **state) {
     for (size_t w = 0; w < COUNT_OF(wanted); ++w) {
         bool found = false;
         for (size_t i = 0; i < near.count; ++i) {
-            found |= near.plans[i]->loop == LOOP_RING &&
+            found |= near.plans[i]->loop == LOOP_SPECIALISED &&
                      strstr(near.plans[i]->entry.name, wanted[w]) != NULL;
         }
         assert_true(found);

@@ -145,12 +145,12 @@ static void a_damaged_template_renders_or_has_one_error(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        DESK_TEST(directives_render),
-        DESK_TEST(errors_name_their_place),
-        DESK_TEST(limits_stop_a_template_that_would_not),
-        DESK_TEST(a_folder_replaces_single_files),
-        DESK_TEST(arithmetic_follows_c),
-        DESK_TEST(a_damaged_template_renders_or_has_one_error),
+        FIXTURE_TEST(directives_render),
+        FIXTURE_TEST(errors_name_their_place),
+        FIXTURE_TEST(limits_stop_a_template_that_would_not),
+        FIXTURE_TEST(a_folder_replaces_single_files),
+        FIXTURE_TEST(arithmetic_follows_c),
+        FIXTURE_TEST(a_damaged_template_renders_or_has_one_error),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -39,7 +39,7 @@ typedef struct Host {
     Plan plan;
     const Plan *kernels[1];
     TargetPlan target_plan;
-    Rig rig;
+    DeviceContext context;
     Arena arena;
     Trial trial;
     HostKernel kernel;
@@ -59,20 +59,20 @@ static Host *open_host(void **state, const char *keys, bool simulated) {
     host->kernels[0] = &host->plan;
     host->target_plan = (TargetPlan){
         .target = host->plan.target, .kernels = host->kernels, .operations = operation};
-    host->rig = (Rig){.plan = &host->target_plan,
-                      .jobs = 1,
-                      .device = {.ckrt = {.simulated = simulated, .cus = 4},
-                                 .driver = {.allocate = host_allocate,
-                                            .release = host_release,
-                                            .upload = host_copy,
-                                            .download = host_download,
-                                            .copy = host_download,
-                                            .synchronize = host_wait}}};
+    host->context = (DeviceContext){.plan = &host->target_plan,
+                                    .jobs = 1,
+                                    .device = {.ckrt = {.simulated = simulated, .cus = 4},
+                                               .driver = {.allocate = host_allocate,
+                                                          .release = host_release,
+                                                          .upload = host_copy,
+                                                          .download = host_download,
+                                                          .copy = host_download,
+                                                          .synchronize = host_wait}}};
     return host;
 }
 
 static void begin(Host *host, TrialSpec spec) {
-    if (trial_begin(&host->trial, &host->rig, &host->arena, &spec) != VERDICT_RIGHT) {
+    if (trial_begin(&host->trial, &host->context, &host->arena, &spec) != VERDICT_RIGHT) {
         fail_msg("%s", host->trial.message);
     }
     host->kernel = (HostKernel){host->plan.problem, host->trial.stage.call, FAULT_NONE};
@@ -90,7 +90,7 @@ static Host *begin_words(void **state, const char *keys, bool simulated, TrialSp
 
 static void end(Host *host) {
     trial_end(&host->trial);
-    device_free_spares(&host->rig.device);
+    device_free_spares(&host->context.device);
     arena_free(&host->arena);
 }
 
@@ -134,7 +134,7 @@ static void check_case(void **state, Host *host, const Case *test, size_t turn) 
     assert_null(case_parse(arena, words, host->plan.problem, &read));
     assert_string_equal(case_spell(arena, &read, host->plan.problem), words);
     const int64_t *extent = test->shape.extent;
-    host->rig.device.ckrt.simulated =
+    host->context.device.ckrt.simulated =
         turn % 3 != 0 || extent[0] * extent[1] * (extent[2] + 8) > 20000;
     for (Pass pass = 0; pass < PASS_COUNT; ++pass) {
         begin(host, (TrialSpec){.test = read, .pass = pass, .budget = 1e3});
@@ -325,7 +325,8 @@ static void each_peer_is_given_every_layout_rightly(void **state) {
                                 .call = &host->kernel.call,
                                 .pruned = spec.test.pruned,
                                 .copies = 2};
-        assert_int_equal(peer_open(host->trial.arena, library, &host->rig.device, &peer), CKRT_OK);
+        assert_int_equal(peer_open(host->trial.arena, library, &host->context.device, &peer),
+                         CKRT_OK);
         assert_int_equal(peer_prepare(&prepared), CKRT_OK);
         assert_int_equal(trial_reset(&host->trial), VERDICT_RIGHT);
         assert_int_equal(peer_launch(&prepared, 0, 1, &host->kernel.call), CKRT_OK);
@@ -338,7 +339,7 @@ static void each_peer_is_given_every_layout_rightly(void **state) {
 
 static void a_device_gets_its_vendors_peers_if_they_are_new_enough(void **state) {
     Host *host = open_host(state, "type = bf16", false);
-    Device *device = &host->rig.device;
+    Device *device = &host->context.device;
     assert_int_equal(unsetenv("CKRT_DRIVER") | setenv("CKGEN_CUBLASLT", MOCK_GPU, 1) |
                          setenv("CKGEN_HIPBLASLT", MOCK_GPU, 1) | setenv("MOCK_OLD_PEER", "1", 1),
                      0);

@@ -192,34 +192,34 @@ static void add_kernel(Members members, const ckrt_kernel *kernel) {
     NUMBERS(members, kernel, cluster);
     NUMBER(members, kernel, resident);
     CONSTANT(members, kernel, grid, grids);
-    CONSTANT(members, kernel, sharing.reduction, reductions);
-    NUMBER(members, kernel, sharing.splits);
-    NUMBER(members, kernel, sharing.slot_bytes);
-    NUMBER(members, kernel, sharing.tile_counters);
-    NUMBER(members, kernel, sharing.sum_workgroups);
-    NUMBER(members, kernel, sharing.sum_threads);
+    CONSTANT(members, kernel, split.reduction, reductions);
+    NUMBER(members, kernel, split.splits);
+    NUMBER(members, kernel, split.slot_bytes);
+    NUMBER(members, kernel, split.tile_counters);
+    NUMBER(members, kernel, split.sum_workgroups);
+    NUMBER(members, kernel, split.sum_threads);
     FLAG(members, kernel, overlaps);
     FLAG(members, kernel, fallback);
     NUMBERS(members, kernel, multiple);
     NUMBER(members, kernel, max_extent);
     NUMBER(members, kernel, max_k);
     NUMBER(members, kernel, argument_bytes);
-    NUMBER(members, kernel, cost.step_busy);
-    NUMBER(members, kernel, cost.step_latency);
+    NUMBER(members, kernel, cost.k_tile_busy);
+    NUMBER(members, kernel, cost.k_tile_latency);
     NUMBER(members, kernel, cost.tile_busy);
     NUMBER(members, kernel, cost.tile_latency);
-    NUMBER(members, kernel, cost.part_busy);
-    NUMBER(members, kernel, cost.part_turn);
-    NUMBER(members, kernel, cost.part_latency);
+    NUMBER(members, kernel, cost.partial_busy);
+    NUMBER(members, kernel, cost.partial_sum);
+    NUMBER(members, kernel, cost.reduction_latency);
     NUMBER(members, kernel, cost.launch);
-    NUMBER(members, kernel, cost.step_straddling);
+    NUMBER(members, kernel, cost.k_tile_straddling);
     NUMBER(members, kernel, cost.line_k);
     NUMBER(members, kernel, cost.input_read[CKRT_A]);
     NUMBER(members, kernel, cost.input_read[CKRT_B]);
 }
 
 _Static_assert(sizeof(ckrt_cost) == 12 * sizeof(uint32_t) &&
-                   sizeof(ckrt_sharing) == 6 * sizeof(uint32_t),
+                   sizeof(ckrt_split) == 6 * sizeof(uint32_t),
                "add_kernel() must list the new member");
 
 void host_kernel(Arena *arena, const ckrt_kernel *kernel, uint32_t operand_count, Value *globals) {

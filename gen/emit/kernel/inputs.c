@@ -35,14 +35,15 @@ static void set_reader(Value *record, const Plan *plan, int operand) {
     const Reader *reader = &side->reader;
     const int reads = digits_size(&reader->reads);
     const Digit *lowest = &reader->reads.digits[0];
-    const int slice_k = plan->tiling.slice_k;
+    const int k_block_size = plan->tiling.k_block_size;
     Value *value = value_set_record(record, "reader");
     value_set_string(value, "kind", reader->kind == READ_PLAIN ? "plain" : "special");
     value_set_int(value, "bytes", reader->bytes);
     value_set_int(value, "reads", reads);
     value_set_int(value, "row_reads", reader->reads.count && lowest->row_step ? lowest->size : 1);
-    value_set_int(value, "elements", reads * reader->bytes * 8 / side->held->bits);
-    value_set_int(value, "slice_step", side->lds_across ? slice_k : slice_k * side->k_bits / 8);
+    value_set_int(value, "elements", reads * reader->bytes * 8 / side->lds_type->bits);
+    value_set_int(value, "k_block_stride",
+                  side->lds_across ? k_block_size : k_block_size * side->k_bits / 8);
     values_set_digits(value, "lane", &reader->lane);
     values_set_digits(value, "read", &reader->reads);
     Value *names = value_set_record(value, "names");
@@ -70,7 +71,7 @@ static void set_side(KernelValues *values, int operand) {
     value_set_string(value, "dim_label", values_dim_label(operand));
     value_set_string(value, "other_dim", values_dim_name(1 - operand));
     value_set_string(value, "route", plan_route_name(side->route));
-    value_set_string(value, "window", side->buffer ? "BufferWindow" : "PointerWindow");
+    value_set_string(value, "view", side->buffer ? "BufferView" : "PointerView");
     value_set_format(value, "place", "in_%c", "ab"[operand]);
     value_set_bool(value, "first", operand == plan_first(&plan->choices));
     value_set_bool(value, "across", side->across);
@@ -78,33 +79,34 @@ static void set_side(KernelValues *values, int operand) {
     value_set_bool(value, "turns", side->across != side->lds_across);
     value_set_bool(value, "sparse", plan_is_sparse(problem, operand));
     value_set_bool(value, "gathered", problem->grouped && operand == CKRT_A);
-    value_set_bool(value, "widened", side->held != problem->fed[operand]);
+    value_set_bool(value, "widened", side->lds_type != problem->mma_types[operand]);
     value_set_bool(value, "may_end_inside", may_end_inside(plan, operand));
     value_set_int(value, "halves", side->halves);
     value_set_int(value, "lds_start", side->lds_start);
     value_set_int(value, "half_bytes", side->half_bytes);
-    emit_type(value, "held", plan->target, side->held);
+    emit_type(value, "lds_type", plan->target, side->lds_type);
     values_set_swizzle(value, &side->swizzle);
     set_copy(value, plan, operand);
     set_reader(value, plan, operand);
 
-    const ElementType *fed = problem->fed[operand];
+    const ElementType *mma_types = problem->mma_types[operand];
     if (problem->types[operand]->bits >= 8) {
-        numbers_add(&values->numbers, problem->types[operand], fed);
-    } else if (side->held != fed) { /* nibbles are decoded where they are widened */
-        values->numbers.decoded |= problem->scales[operand] == SCALE_GROUP ? numbers_bit(fed) : 0;
-        values->numbers.encoded |= numbers_bit(fed);
+        numbers_add(&values->numbers, problem->types[operand], mma_types);
+    } else if (side->lds_type != mma_types) { /* nibbles are decoded where they are widened */
+        values->numbers.decoded |=
+            problem->scales[operand] == SCALE_GROUP ? numbers_bit(mma_types) : 0;
+        values->numbers.encoded |= numbers_bit(mma_types);
     }
 }
 
-static void set_windows(const KernelValues *values) {
+static void set_views(const KernelValues *values) {
     static const char *const llvm_types[] = {"i8", "i16", "i32", "v2i32", "v4i32"};
     const Plan *plan = values->plan;
     bool kinds[2] = {false, false};
     int widths = 0; /* a bit for each count of bytes */
     for (int operand = CKRT_A; operand <= CKRT_B; ++operand) {
         const Side *side = &plan->memory.sides[operand];
-        kinds[side->buffer] = plan->loop == LOOP_STAGED;
+        kinds[side->buffer] = plan->loop == LOOP_MULTISTAGE;
         if (side->buffer) {
             widths |= side->route == ROUTE_PACKED      ? side->reader.bytes
                       : side->route == ROUTE_REGISTERS ? side->copy.load_bytes
@@ -113,10 +115,10 @@ static void set_windows(const KernelValues *values) {
                 may_end_inside(plan, operand) ? (plan->problem->types[operand]->bits + 7) / 8 : 0;
         }
     }
-    Value *windows = value_set_record(values->root, "windows");
-    value_set_bool(windows, "pointer", kinds[false]);
-    value_set_bool(windows, "buffer", kinds[true]);
-    Value *loads = value_set_list(windows, "loads");
+    Value *views = value_set_record(values->root, "views");
+    value_set_bool(views, "pointer", kinds[false]);
+    value_set_bool(views, "buffer", kinds[true]);
+    Value *loads = value_set_list(views, "loads");
     for (size_t i = 0; i < COUNT_OF(llvm_types); ++i) {
         if (widths >> i & 1) {
             Value *width = value_push_record(loads);
@@ -135,7 +137,7 @@ static void set_span(Value *record, const char *name, Span span) {
 
 /* One copy for each half of each operand that passes through LDS. */
 static void set_copies(const KernelValues *values, Value *loop) {
-    Value *staged = value_set_list(loop, "staged");
+    Value *multistage = value_set_list(loop, "multistage");
     Value *copies = value_set_list(loop, "copies");
     int pieces = 0;
     for (int turn = 0; turn < 2; ++turn) {
@@ -144,7 +146,7 @@ static void set_copies(const KernelValues *values, Value *loop) {
         if (side->route == ROUTE_PACKED) {
             continue;
         }
-        value_push(staged, values->operands[operand]);
+        value_push(multistage, values->operands[operand]);
         for (int half = 0; half < side->halves; ++half) {
             Value *copy = value_push_record(copies);
             value_set(copy, "side", values->operands[operand]);
@@ -158,12 +160,12 @@ static void set_copies(const KernelValues *values, Value *loop) {
     value_set_int(loop, "pieces", pieces);
 }
 
-static void set_staged(const KernelValues *values, Value *loop) {
+static void set_multistage(const KernelValues *values, Value *loop) {
     const Plan *plan = values->plan;
     value_set_string(loop, "scheduler", key_info(KEY_SCHEDULER)->choices[plan->choices.scheduler]);
     value_set_int(loop, "first_reads", plan->schedule.first_reads);
-    value_set_int(loop, "first_sends", plan->schedule.first_sends);
-    value_set_bool(loop, "sums_apart", plan->registers.sums_apart);
+    value_set_int(loop, "first_loads", plan->schedule.first_loads);
+    value_set_bool(loop, "uses_agprs", plan->registers.uses_agprs);
     value_set_bool(loop, "far_stages",
                    plan->schedule.turns > 1 && plan->memory.lds_bytes > MOST_LDS_OFFSET);
     value_set_int(loop, "turns", plan->schedule.turns);
@@ -178,24 +180,24 @@ static void set_staged(const KernelValues *values, Value *loop) {
         value_set_bool(value, "advances", phase->advances);
         value_set_bool(value, "refills", phase->refills);
         value_set_bool(value, "passes",
-                       phase->sends.end > phase->sends.first &&
-                           phase->writes.first == phase->sends.first &&
-                           phase->writes.end == phase->sends.end);
+                       phase->global_loads.end > phase->global_loads.first &&
+                           phase->writes.first == phase->global_loads.first &&
+                           phase->writes.end == phase->global_loads.end);
         value_set_int(value, "in_flight", phase->in_flight);
         value_set_int(value, "lead", phase->lead);
         set_span(value, "multiplies", phase->multiplies);
         set_span(value, "reads", phase->reads);
         set_span(value, "writes", phase->writes);
-        set_span(value, "sends", phase->sends);
+        set_span(value, "global_loads", phase->global_loads);
     }
 }
 
-static void set_ring(const KernelValues *values, Value *loop) {
+static void set_specialised(const KernelValues *values, Value *loop) {
     const Plan *plan = values->plan;
     const Registers *registers = &plan->registers;
     value_set_int(loop, "barriers_start", plan->memory.barriers_start);
     value_set_int(loop, "positions_start", plan->memory.positions_start);
-    value_set_int(loop, "warm_steps", plan->memory.warm_steps);
+    value_set_int(loop, "warm_k_tiles", plan->memory.warm_k_tiles);
     value_set_int(loop, "warm_cycles", plan->memory.warm_cycles);
     value_set_int(loop, "copied_bytes", plan->memory.copied_bytes);
     value_set_int(loop, "producer_registers", registers->producer_limit);
@@ -213,20 +215,21 @@ static void set_ring(const KernelValues *values, Value *loop) {
 void values_set_inputs(KernelValues *values) {
     const Plan *plan = values->plan;
     const Memory *memory = &plan->memory;
-    const bool ring = plan->loop == LOOP_RING;
+    const bool specialised = plan->loop == LOOP_SPECIALISED;
     set_side(values, CKRT_A);
     set_side(values, CKRT_B);
-    set_windows(values);
+    set_views(values);
     value_set_int(values->root, "stages", plan->choices.stages);
     value_set_int(values->root, "stage_bytes", memory->stage_bytes);
     value_set_int(values->root, "lds_bytes", memory->lds_bytes);
 
     Value *loop = value_set_record(values->root, "pipeline");
-    value_set_string(loop, "part", ring ? "specialised" : "multistage");
+    value_set_string(loop, "part", specialised ? "specialised" : "multistage");
     value_set_bool(loop, "looks_ahead", plan_looks_ahead(plan));
     value_set_bool(loop, "async", memory->sides[CKRT_A].route == ROUTE_ASYNC);
-    value_set_bool(loop, "streams",
+    value_set_bool(loop, "scale_operands",
                    memory->sides[CKRT_B].route == ROUTE_PACKED ||
-                       memory->stream_count > (ring && plan->problem->sparse != SPARSE_NONE));
-    (ring ? set_ring : set_staged)(values, loop);
+                       memory->scale_operand_count >
+                           (specialised && plan->problem->sparse != SPARSE_NONE));
+    (specialised ? set_specialised : set_multistage)(values, loop);
 }

@@ -15,7 +15,7 @@ static void set_target(Value *root, const Plan *plan) {
     value_set_int(root, "threads", plan->entry.threads);
     value_set_int(root, "least_resident", plan->registers.least_resident);
     value_set_bool(root, "overlaps", plan->entry.overlaps);
-    value_set_bool(root, "tensor_maps", plan->loop == LOOP_RING);
+    value_set_bool(root, "tensor_maps", plan->loop == LOOP_SPECIALISED);
     value_set_int(root, "waves_per_simd", plan->registers.waves_per_simd);
     value_set_bool(root, "separate_accumulators", target->separate_accumulators);
     value_set_bool(root, "avoids_packed_f32", target->faulty_packed_f32);
@@ -23,7 +23,7 @@ static void set_target(Value *root, const Plan *plan) {
 
 static void set_grid(Value *root, const Plan *plan) {
     const Choices *choices = &plan->choices;
-    const ckrt_sharing *sharing = &plan->entry.sharing;
+    const ckrt_split *split = &plan->entry.split;
     const bool shares = plan_shares_tiles(choices);
     Value *cluster = values_set_dims(root, "cluster", choices->cluster, 2);
     value_set_int(cluster, "size", (int64_t)choices->cluster[CKRT_M] * choices->cluster[CKRT_N]);
@@ -31,16 +31,16 @@ static void set_grid(Value *root, const Plan *plan) {
     value_set_string(grid, "kind", key_info(KEY_GRID)->choices[choices->grid]);
     value_set_bool(grid, "repeats", plan_repeats(choices));
     value_set_bool(grid, "shares", shares);
-    value_set_bool(grid, "separate", shares && sharing->reduction == CKRT_REDUCE_SEPARATE);
-    value_set_bool(grid, "unordered", shares && sharing->reduction == CKRT_REDUCE_UNORDERED);
-    value_set_bool(grid, "in_cluster", plan_meets_in_cluster(choices));
+    value_set_bool(grid, "separate", shares && split->reduction == CKRT_REDUCE_SEPARATE);
+    value_set_bool(grid, "unordered", shares && split->reduction == CKRT_REDUCE_UNORDERED);
+    value_set_bool(grid, "in_cluster", plan_reduces_in_cluster(choices));
     value_set_format(grid, "sum_name", "%s_sum", plan->entry.name);
     value_set_int(grid, "sum_runs", plan_sum_runs(plan));
-    value_set_int(grid, "sum_threads", sharing->sum_threads);
-    value_set_int(grid, "sum_workgroups", sharing->sum_workgroups);
-    value_set_int(grid, "parts_at_once", plan->registers.parts_at_once);
-    value_set_int(grid, "dies", plan_dies(plan));
-    value_set_int(grid, "band", RASTER_BAND);
+    value_set_int(grid, "sum_threads", split->sum_threads);
+    value_set_int(grid, "sum_workgroups", split->sum_workgroups);
+    value_set_int(grid, "partials_at_once", plan->registers.partials_at_once);
+    value_set_int(grid, "xcds", plan_xcds(plan));
+    value_set_int(grid, "tile_group", TILE_GROUP);
     value_set_string(grid, "fast", choices->raster == RASTER_M ? "m" : "n");
     value_set_string(grid, "slow", choices->raster == RASTER_M ? "n" : "m");
 }
@@ -52,12 +52,12 @@ static void set_tiling(Value *root, const Plan *plan) {
     values_set_dims(root, "atoms", tiling->atoms, 2);
     values_set_dims(root, "stride", tiling->stride, 2);
     values_set_digits(root, "wave", &tiling->wave);
-    values_set_digits(root, "lane", &tiling->sums.lane);
-    values_set_digits(root, "element", &tiling->sums.element);
+    values_set_digits(root, "lane", &tiling->accumulators.lane);
+    values_set_digits(root, "element", &tiling->accumulators.element);
     value_set_int(root, "waves", tiling->waves);
-    value_set_int(root, "teams", tiling->teams);
+    value_set_int(root, "pingpong_groups", tiling->pingpong_groups);
     value_set_int(root, "halves", tiling->halves);
-    value_set_int(root, "sums", digits_size(&tiling->sums.element));
+    value_set_int(root, "accumulators", digits_size(&tiling->accumulators.element));
     value_set_bool(root, "transposed", plan->choices.transpose_c);
 }
 

@@ -2,13 +2,13 @@
 #include "emit/kernel/values.h"
 
 /* The digits that give a sum's number among the distinct rows of a side that its lane holds. */
-static Digits rows_of_sums(const Plan *plan, const Stream *stream) {
-    const Digits *sums = &plan->tiling.sums.element;
+static Digits rows_of_accumulators(const Plan *plan, const ScaleOperand *scales) {
+    const Digits *accumulators = &plan->tiling.accumulators.element;
     Digits rows = {0};
     int count = 1;
-    for (int i = 0; i < sums->count && stream->map.element.count > 0; ++i) {
-        const Digit *digit = &sums->digits[i];
-        const bool own = (stream->side == CKRT_A ? digit->row_step : digit->column_step) != 0;
+    for (int i = 0; i < accumulators->count && scales->map.element.count > 0; ++i) {
+        const Digit *digit = &accumulators->digits[i];
+        const bool own = (scales->side == CKRT_A ? digit->row_step : digit->column_step) != 0;
         digits_append(&rows, (Digit){digit->size, own ? count : 0, 0});
         count *= own ? digit->size : 1;
     }
@@ -24,70 +24,72 @@ static bool varies_along_k(const Digits *lane) {
     return false;
 }
 
-static Value *stream_value(const KernelValues *values, const Stream *stream) {
+static Value *scale_operand_value(const KernelValues *values, const ScaleOperand *scales) {
     static const char *const kinds[][2] = {
-        [STREAM_POSITIONS] = {"positions", "Which two of each four values are kept."},
-        [STREAM_BLOCK] = {"block", "A scale for each block, which multiplies the products."},
-        [STREAM_GROUP] = {"group", "A scale and a zero point for each group of weights."},
-        [STREAM_MX] = {"mx", "A power of two for each 32 of K, which the instruction applies."}};
+        [OPERAND_POSITIONS] = {"positions", "Which two of each four values are kept."},
+        [OPERAND_BLOCK_SCALES] = {"block",
+                                  "A scale for each block, which multiplies the products."},
+        [OPERAND_GROUP_SCALES] = {"group", "A scale and a zero point for each group of weights."},
+        [OPERAND_MX_SCALES] = {"mx",
+                               "A power of two for each 32 of K, which the instruction applies."}};
     const Plan *plan = values->plan;
-    const bool positions = stream->kind == STREAM_POSITIONS;
+    const bool positions = scales->kind == OPERAND_POSITIONS;
     const Extras *extras = &plan->problem->extras;
-    const int operand = positions ? extras->positions : extras->scales[stream->side];
-    const char *name = positions ? "positions" : stream->side == CKRT_A ? "a_scales" : "b_scales";
+    const int operand = positions ? extras->positions : extras->scales[scales->side];
+    const char *name = positions ? "positions" : scales->side == CKRT_A ? "a_scales" : "b_scales";
     /* Scales of a group are the same for all of a slice. */
-    const bool by_lane = stream->kind != STREAM_GROUP && varies_along_k(&stream->map.lane);
-    const Digits sum_rows = rows_of_sums(plan, stream);
+    const bool by_lane = scales->kind != OPERAND_GROUP_SCALES && varies_along_k(&scales->map.lane);
+    const Digits accumulator_rows = rows_of_accumulators(plan, scales);
     Value *value = value_record(values->arena);
     values_set_fields(values, value, operand);
-    value_set(value, "side", values->operands[stream->side]);
-    value_set_string(value, "kind", kinds[stream->kind][0]);
-    value_set_string(value, "purpose", kinds[stream->kind][1]);
+    value_set(value, "side", values->operands[scales->side]);
+    value_set_string(value, "kind", kinds[scales->kind][0]);
+    value_set_string(value, "purpose", kinds[scales->kind][1]);
     value_set_string(value, "name", name);
     value_set_string(value, "type",
                      positions                ? "Positions"
-                     : stream->side == CKRT_A ? "ScalesA"
+                     : scales->side == CKRT_A ? "ScalesA"
                                               : "ScalesB");
     value_set_string(value, "storage",
                      positions ? "u32" : numbers_storage(plan->problem->types[operand]));
     value_set_format(value, "lane_row", "%s_lane_row()", name);
     value_set_format(value, "own_row", "%s_row", name);
-    value_set_format(value, "row_of_sum", "%s_of_sum", name);
+    value_set_format(value, "row_of_accumulator", "%s_of_sum", name);
     value_set_string(value, "lane_k",
                      by_lane ? arena_format(values->arena, "%s_lane_k()", name) : "");
-    value_set_bool(value, "shifts", plan->problem->fed[stream->side]->bits == 16);
-    value_set_int(value, "loads", stream->loads);
-    value_set_int(value, "rows", digits_size(&stream->map.element));
-    value_set_int(value, "block_k", stream->block_k);
-    value_set_int(value, "block_rows", stream->block_rows);
-    values_set_digits(value, "lane", &stream->map.lane);
-    values_set_digits(value, "element", &stream->map.element);
-    values_set_digits(value, "sum", &sum_rows);
+    value_set_bool(value, "shifts", plan->problem->mma_types[scales->side]->bits == 16);
+    value_set_int(value, "loads", scales->loads);
+    value_set_int(value, "rows", digits_size(&scales->map.element));
+    value_set_int(value, "block_k", scales->block_k);
+    value_set_int(value, "block_rows", scales->block_rows);
+    values_set_digits(value, "lane", &scales->map.lane);
+    values_set_digits(value, "element", &scales->map.element);
+    values_set_digits(value, "sum", &accumulator_rows);
     return value;
 }
 
 /* Companions are what the instruction takes beside its operands, in their order. The ring has its
  * positions in LDS. */
-static void set_streams(const KernelValues *values, Value *multiply) {
+static void set_scale_operands(const KernelValues *values, Value *multiply) {
     const Plan *plan = values->plan;
     const Memory *memory = &plan->memory;
-    Value *streams = value_set_list(values->root, "streams");
+    Value *scale_operands = value_set_list(values->root, "scale_operands");
     Value *companions = value_set_list(multiply, "companions");
     bool block_scales = false;
     for (int turn = 0; turn < 2; ++turn) {
-        for (const Stream *stream = memory->streams;
-             stream < memory->streams + memory->stream_count; ++stream) {
-            if (stream->side != (plan_first(&plan->choices) ^ turn)) {
+        for (const ScaleOperand *scales = memory->scale_operands;
+             scales < memory->scale_operands + memory->scale_operand_count; ++scales) {
+            if (scales->side != (plan_first(&plan->choices) ^ turn)) {
                 continue;
             }
-            Value *value = stream_value(values, stream);
-            if (stream->kind == STREAM_POSITIONS || stream->kind == STREAM_MX) {
+            Value *value = scale_operand_value(values, scales);
+            if (scales->kind == OPERAND_POSITIONS || scales->kind == OPERAND_MX_SCALES) {
                 value_push(companions, value);
             }
-            if (stream->kind != STREAM_POSITIONS || plan->loop == LOOP_STAGED) {
-                value_push(streams, value);
+            if (scales->kind != OPERAND_POSITIONS || plan->loop == LOOP_MULTISTAGE) {
+                value_push(scale_operands, value);
             }
-            block_scales |= stream->kind == STREAM_BLOCK;
+            block_scales |= scales->kind == OPERAND_BLOCK_SCALES;
         }
     }
     value_set_bool(multiply, "block_scales", block_scales);
@@ -139,7 +141,10 @@ static void set_instruction(const KernelValues *values) {
     }
     const int word_bytes = f64 ? 8 : 4;
     const int eights = instruction->m / 8;
-    value_set_string(mma, "sum_constraint", f64 ? "d" : instruction->d == TYPE_I32 ? "r" : "f");
+    value_set_string(mma, "accumulator_constraint",
+                     f64                          ? "d"
+                     : instruction->d == TYPE_I32 ? "r"
+                                                  : "f");
     value_set_string(mma, "word_constraint", f64 ? "d" : "r");
     value_set_string(mma, "word", f64 ? "double" : "u32");
     value_set_int(mma, "eights", eights);
@@ -148,17 +153,19 @@ static void set_instruction(const KernelValues *values) {
 }
 
 static void set_wgmma(Value *multiply, const Plan *plan) {
-    enum { SUMS_A_LINE = 8 };
-    const int sums = digits_size(&plan->tiling.sums.element);
-    const int block_slices = SCALE_BLOCK_SIDE / plan->tiling.slice_k;
+    enum { ACCUMULATORS_A_LINE = 8 };
+    const int accumulators = digits_size(&plan->tiling.accumulators.element);
+    const int scale_k_blocks = SCALE_BLOCK_SIDE / plan->tiling.k_block_size;
     /* A stretch divides a step, and never straddles two blocks of scales. */
-    const int both = plan->tiling.slices | block_slices;
+    const int both = plan->tiling.k_blocks | scale_k_blocks;
     value_set_int(multiply, "stretch", both & -both);
-    Value *lines = value_set_list(multiply, "sum_lines");
-    for (int first = 0; first < sums; first += SUMS_A_LINE) {
+    Value *lines = value_set_list(multiply, "accumulator_lines");
+    for (int first = 0; first < accumulators; first += ACCUMULATORS_A_LINE) {
         Value *line = value_push_record(lines);
         value_set_int(line, "first", first);
-        value_set_int(line, "end", first + SUMS_A_LINE < sums ? first + SUMS_A_LINE : sums);
+        value_set_int(line, "end",
+                      first + ACCUMULATORS_A_LINE < accumulators ? first + ACCUMULATORS_A_LINE
+                                                                 : accumulators);
     }
 }
 
@@ -171,8 +178,8 @@ void values_set_multiply(KernelValues *values) {
     value_set_string(multiply, "part", parts[instruction->family]);
     value_set_string(multiply, "product", numbers_storage(type_get(instruction->d)));
     value_set_int(multiply, "parts", plan->tiling.parts);
-    value_set_int(multiply, "slices", plan->tiling.slices);
-    value_set_int(multiply, "slice_k", plan->tiling.slice_k);
+    value_set_int(multiply, "k_blocks", plan->tiling.k_blocks);
+    value_set_int(multiply, "k_block_size", plan->tiling.k_block_size);
     value_set_bool(multiply, "sparse", instruction->form == INSTRUCTION_SPARSE);
     value_set_bool(multiply, "promotes", plan->memory.promotes);
     value_set_bool(multiply, "prescales", plan_prescales(plan));
@@ -180,7 +187,7 @@ void values_set_multiply(KernelValues *values) {
     value_set_string(multiply, "accumulators",
                      plan->problem->chunked ? "Partials" : "Accumulators");
     set_instruction(values);
-    set_streams(values, multiply);
+    set_scale_operands(values, multiply);
     if (instruction->family == FAMILY_WGMMA) {
         set_wgmma(multiply, plan);
     }

@@ -92,7 +92,7 @@ static const char *field_type(const KernelValues *values, const ckrt_field *fiel
     case CKRT_FIELD_COUNTERS:
         return "u32 *";
     case CKRT_FIELD_PARTIALS:
-        return "Sum *";
+        return "Accumulator *";
     default:
         return "u32 ";
     }
@@ -142,7 +142,8 @@ static void set_operands(KernelValues *values) {
                          key_info(KEY_A_SCALE)->choices[input ? problem->scales[i] : SCALE_NONE]);
         values_set_fields(values, value, i);
         emit_type(value, "type", plan->target, problem->types[i]);
-        emit_type(value, "fed", plan->target, input ? problem->fed[i] : problem->types[i]);
+        emit_type(value, "mma_type", plan->target,
+                  input ? problem->mma_types[i] : problem->types[i]);
         value_set_bool(value, "realigned", input && plan->memory.sides[i].realigned);
         value_set_int(value, "vector", plan->choices.vector[i]);
         value_set_int(value, "align_bytes", plan->entry.access[i].align_bytes);

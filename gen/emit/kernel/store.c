@@ -127,11 +127,11 @@ static void add_step(Chain *chain, size_t number) {
     }
 }
 
-static void set_exit(Value *store, const Plan *plan) {
-    static const char *const exits[] = {"direct", "cshuffle", "tma", "lines", "whole"};
+static void set_store_path(Value *store, const Plan *plan) {
+    static const char *const paths[] = {"direct", "cshuffle", "tma", "lines", "whole"};
     const Output *output = &plan->memory.output;
-    const int patch_sums = output->patch[CKRT_M] * output->patch[CKRT_N];
-    value_set_string(store, "exit", exits[output->exit]);
+    const int cshuffle_size = output->cshuffle_tile[CKRT_M] * output->cshuffle_tile[CKRT_N];
+    value_set_string(store, "path", paths[output->path]);
     value_set_string(store, "inner", values_dim_name(output->inner));
     value_set_string(store, "outer", values_dim_name(output->outer));
     value_set_string(store, "inner_label", values_dim_label(output->inner));
@@ -139,17 +139,17 @@ static void set_exit(Value *store, const Plan *plan) {
     value_set_int(store, "run", output->run);
     value_set_int(store, "slot_pitch", output->slot_pitch);
     value_set_int(store, "runs", output->runs);
-    value_set_int(store, "sum_run", output->sum_run);
+    value_set_int(store, "accumulator_run", output->accumulator_run);
     value_set_bool(store, "rotates", output->rotates);
     value_set_bool(store, "slot_squares", output->slot_squares);
     value_set_int(store, "deferred", output->deferred);
-    value_set_int(store, "patches", output->patches);
-    value_set_int(store, "crew", output->crew);
+    value_set_int(store, "cshuffle_tiles", output->cshuffle_tiles);
+    value_set_int(store, "store_warps", output->store_warps);
     value_set_int(store, "strip", output->strip);
     value_set_int(store, "lds_start", output->lds_start);
-    value_set_bool(store, "idle_lanes", patch_sums < output->run * plan->target->wave_lanes);
+    value_set_bool(store, "idle_lanes", cshuffle_size < output->run * plan->target->wave_lanes);
     value_set_bool(store, "blocks", plan_has_step(plan->problem, STEP_QUANTIZE_BLOCK));
-    values_set_dims(store, "patch", output->patch, 2);
+    values_set_dims(store, "cshuffle_tile", output->cshuffle_tile, 2);
     values_set_swizzle(store, &output->swizzle);
 }
 
@@ -158,7 +158,7 @@ void values_set_store(KernelValues *values) {
     const Problem *problem = plan->problem;
     const Output *output = &plan->memory.output;
     Value *store = value_set_record(values->root, "store");
-    set_exit(store, plan);
+    set_store_path(store, plan);
     Chain chain = {
         .values = values,
         .links = value_set_list(store, "chain"),

@@ -11,7 +11,7 @@ static void describe_tiling(Text *out, const Plan *plan) {
                 c->tile[CKRT_M], c->tile[CKRT_N], c->tile[CKRT_K], c->waves[CKRT_M],
                 c->waves[CKRT_N], c->tile[CKRT_M] / c->waves[CKRT_M],
                 c->tile[CKRT_N] / c->waves[CKRT_N],
-                tiling->teams > 1 ? ", in two teams that take tiles in turn" : "");
+                tiling->pingpong_groups > 1 ? ", in two teams that take tiles in turn" : "");
     text_format(out, "    multiply   %s as %dx%dx%d, on %dx%d atoms a wave%s\n", c->mma.name,
                 c->mma.m, c->mma.n, c->mma.k, tiling->atoms[CKRT_M], tiling->atoms[CKRT_N],
                 c->transpose_c ? ", with A and B swapped" : "");
@@ -43,15 +43,15 @@ static void describe_side(Text *out, const Plan *plan, int operand) {
 }
 
 static void describe_memory(Text *out, const Plan *plan) {
-    static const char *const exits[] = {[EXIT_DIRECT] = "straight from registers",
-                                        [EXIT_PATCHES] = "through LDS",
-                                        [EXIT_TMA] = "through LDS and TMA",
-                                        [EXIT_LINES] = "through LDS, in whole sectors",
-                                        [EXIT_WHOLE] = "through LDS, a whole tile at once"};
+    static const char *const paths[] = {[STORE_PATH_DIRECT] = "straight from registers",
+                                        [STORE_PATH_CSHUFFLE] = "through LDS",
+                                        [STORE_PATH_TMA] = "through LDS and TMA",
+                                        [STORE_PATH_LINES] = "through LDS, in whole sectors",
+                                        [STORE_PATH_WHOLE] = "through LDS, a whole tile at once"};
     describe_side(out, plan, CKRT_A);
     describe_side(out, plan, CKRT_B);
     text_format(out, "    C          %u bytes a lane, %s\n", plan->entry.access[CKRT_C].align_bytes,
-                exits[plan->memory.output.exit]);
+                paths[plan->memory.output.path]);
     text_format(out, "    LDS        %d of %d bytes, with %d stage%s\n", plan->memory.lds_bytes,
                 plan->target->lds_bytes, plan->choices.stages,
                 plan->choices.stages == 1 ? "" : "s");
@@ -87,8 +87,8 @@ static void describe_conditions(Text *out, const Plan *plan) {
 /* The share of a step for which the matrix units work, on a CU that is full. */
 static double matrix_share(const Plan *plan) {
     const ckrt_cost *cost = &plan->entry.cost;
-    const double latency = (double)cost->step_latency / plan->entry.resident;
-    return plan_matrix_cycles(plan) / (latency > cost->step_busy ? latency : cost->step_busy);
+    const double latency = (double)cost->k_tile_latency / plan->entry.resident;
+    return plan_matrix_cycles(plan) / (latency > cost->k_tile_busy ? latency : cost->k_tile_busy);
 }
 
 void describe_kernel(Text *out, const Plan *plan) {
@@ -103,7 +103,7 @@ void describe_kernel(Text *out, const Plan *plan) {
                 plan->entry.threads, plan->registers.estimate, plan->registers.limit,
                 plan->entry.resident, grids[plan->choices.grid]);
     if (plan_shares_tiles(&plan->choices) &&
-        plan->entry.sharing.reduction != (ckrt_reduction)plan->choices.reduction) {
+        plan->entry.split.reduction != (ckrt_reduction)plan->choices.reduction) {
         text_format(out,
                     "    reduction  by a second kernel, since %s's float atomics can be lost\n",
                     plan->target->name);
@@ -141,11 +141,12 @@ void describe_alternatives(Text *out, const Plan *plan, const Operation *operati
     }
     if (!spec.keys[KEY_STAGES].given) {
         Plan changed = *plan;
-        changed.choices.stages += plan->loop == LOOP_STAGED && plan->choices.stages == 2 ? -1 : 1;
+        changed.choices.stages +=
+            plan->loop == LOOP_MULTISTAGE && plan->choices.stages == 2 ? -1 : 1;
         snprintf(change, sizeof change, "stages = %d", changed.choices.stages);
         describe_change(out, changed, change);
     }
-    if (!spec.keys[KEY_WAVES].given && plan->loop == LOOP_STAGED) {
+    if (!spec.keys[KEY_WAVES].given && plan->loop == LOOP_MULTISTAGE) {
         Plan changed = *plan;
         const int most = waves[CKRT_N] > waves[CKRT_M];
         changed.choices.waves[most] = waves[most] > 1 ? waves[most] / 2 : 2;

@@ -116,7 +116,7 @@ static void add_problem(Json *json, const Problem *problem) {
         json_string(json, arena_format(&arena, "%s_type", problem->operands[o].name),
                     problem->types[o]->name);
     }
-    json_string(json, "compute_type", problem->fed[CKRT_A]->name);
+    json_string(json, "compute_type", problem->mma_types[CKRT_A]->name);
     json_string(json, "layout", key_spell(&arena, KEY_LAYOUT, &layout));
     json_end_object(json);
     arena_free(&arena);

@@ -35,9 +35,9 @@ static void write_tiling(Json *json, const Plan *plan) {
     write_counts(json, "atoms", tiling->atoms, 2);
     write_counts(json, "stride", tiling->stride, 2);
     json_int(json, "halves", tiling->halves);
-    json_int(json, "slices", tiling->slices);
+    json_int(json, "slices", tiling->k_blocks);
     write_digits(json, "wave", &tiling->wave);
-    write_map(json, "sums", tiling->sums);
+    write_map(json, "sums", tiling->accumulators);
     json_string(json, "instruction", mma->name);
     write_map(json, "first", instruction_map(mma, ROLE_A));
     write_map(json, "second", instruction_map(mma, ROLE_B));
@@ -118,13 +118,13 @@ static void write_memory(Json *json, const Plan *plan) {
 static void write_schedule(Json *json, const Plan *plan) {
     json_bool(json, "pingpong", plan->choices.scheduler == SCHEDULER_PINGPONG);
     json_begin_array(json, "phases");
-    for (size_t i = 0; plan->loop == LOOP_STAGED && i < plan->schedule.count; ++i) {
+    for (size_t i = 0; plan->loop == LOOP_MULTISTAGE && i < plan->schedule.count; ++i) {
         const Phase *phase = &plan->schedule.phases[i];
         json_begin_object(json, NULL);
         json_int(json, "multiplies", phase->multiplies.end - phase->multiplies.first);
         json_int(json, "reads", phase->reads.end - phase->reads.first);
         json_int(json, "writes", phase->writes.end - phase->writes.first);
-        json_int(json, "loads", phase->sends.end - phase->sends.first);
+        json_int(json, "loads", phase->global_loads.end - phase->global_loads.first);
         json_bool(json, "barrier", phase->after_barrier);
         json_bool(json, "awaits", phase->after_copies);
         json_end_object(json);

@@ -37,10 +37,10 @@ static void spread(Plan *plan, size_t from, Span pieces, int multiplies) {
         const int end = passed >= multiplies
                             ? pieces.end
                             : pieces.first + ceil_div(size_of(pieces) * passed, multiplies);
-        phase->sends = (Span){sent, end};
+        phase->global_loads = (Span){sent, end};
         phase->lead = lead - wrapped;
         phase->refills = schedule->b_first && pieces.first == 0;
-        schedule->first_sends = wrapped ? schedule->first_sends : end;
+        schedule->first_loads = wrapped ? schedule->first_loads : end;
         sent = end;
     }
 }
@@ -75,7 +75,7 @@ static void pace_through_registers(Plan *plan) {
     }
     spread(plan, 0, pieces, schedule->phases[last].multiplies.first);
     for (size_t i = 0; i < last; ++i) {
-        schedule->phases[i].writes = schedule->phases[i].sends;
+        schedule->phases[i].writes = schedule->phases[i].global_loads;
     }
 }
 
@@ -101,8 +101,8 @@ static int later_loads(const Plan *plan, const Phase *waiting) {
     int count = (stages - 2) * plan->schedule.pieces;
     Span since = {0, waiting->multiplies.first};
     for (const Phase *phase = plan->schedule.phases; phase < waiting; ++phase) {
-        count += phase->lead == stages ? size_of(phase->sends) : 0;
-        if (phase->lead == 1 && size_of(phase->sends) > 0) {
+        count += phase->lead == stages ? size_of(phase->global_loads) : 0;
+        if (phase->lead == 1 && size_of(phase->global_loads) > 0) {
             since.first = phase->multiplies.end;
         }
     }
@@ -113,7 +113,7 @@ void plan_loads(Plan *plan) {
     Schedule *schedule = &plan->schedule;
     const bool async = plan->memory.sides[CKRT_A].route == ROUTE_ASYNC;
     if (plan->choices.scheduler != SCHEDULER_INTRAWAVE) {
-        schedule->first_sends = async ? 0 : schedule->pieces;
+        schedule->first_loads = async ? 0 : schedule->pieces;
     } else if (async) {
         pace_async(plan);
     } else {

@@ -4,7 +4,7 @@
 
 enum {
     MOST_TURNS = 4,
-    MOST_UNROLLED_SUMS = 160,
+    MOST_UNROLLED_ACCUMULATORS = 160,
     UNIT_READS = 8,      /* enough to hide the latency of LDS */
     LONG_UNIT = 8,       /* and so are these multiplies */
     UNIT_BYTES = 64,     /* of A's fragments in a lane, where there is a choice */
@@ -34,18 +34,18 @@ static int unit_rows(const Plan *plan) {
     }
     const bool crowded =
         binding && a->route == ROUTE_REGISTERS && pieces_of(plan) > CROWDING_PIECES;
-    int slices = 1;
-    while (2 * slices * reads <= UNIT_READS / (crowded ? 2 : 1) &&
-           4 * slices <= plan->tiling.slices && plan->tiling.slices % (2 * slices) == 0) {
-        slices *= 2;
+    int k_blocks = 1;
+    while (2 * k_blocks * reads <= UNIT_READS / (crowded ? 2 : 1) &&
+           4 * k_blocks <= plan->tiling.k_blocks && plan->tiling.k_blocks % (2 * k_blocks) == 0) {
+        k_blocks *= 2;
     }
-    return slices * rows;
+    return k_blocks * rows;
 }
 
 /* The reads that the first rows need. Each slice has those of B first, and then those of A. */
 static int reads_for(const Plan *plan, int rows) {
-    const int slice_rows = plan->tiling.atoms[CKRT_M];
-    return rows + ceil_div(rows, slice_rows) * column_reads(plan);
+    const int k_block_rows = plan->tiling.atoms[CKRT_M];
+    return rows + ceil_div(rows, k_block_rows) * column_reads(plan);
 }
 
 int plan_live_fragments(const Plan *plan, int operand) {
@@ -53,7 +53,7 @@ int plan_live_fragments(const Plan *plan, int operand) {
     const int units = plan->choices.scheduler == SCHEDULER_PINGPONG ? 1 : 2;
     const int rows = unit_rows(plan);
     if (plan->memory.sides[operand].route == ROUTE_PACKED) {
-        return tiling->slices * tiling->atoms[operand];
+        return tiling->k_blocks * tiling->atoms[operand];
     }
     return units * (operand == CKRT_A ? rows : reads_for(plan, rows) - rows);
 }
@@ -66,7 +66,9 @@ int plan_turns(const Plan *plan) {
     const Side *sides = plan->memory.sides;
     const bool few =
         sides[CKRT_B].route == ROUTE_PACKED || sides[CKRT_A].lds_across || sides[CKRT_B].lds_across;
-    const int most = registers_of_sums(plan) > MOST_UNROLLED_SUMS ? 1 : few ? 2 : MOST_TURNS;
+    const int most = registers_of_accumulators(plan) > MOST_UNROLLED_ACCUMULATORS ? 1
+                     : few                                                        ? 2
+                                                                                  : MOST_TURNS;
     return choices->scheduler != SCHEDULER_DEFAULT && choices->stages <= most ? choices->stages : 1;
 }
 
@@ -98,7 +100,7 @@ static Phase copying(const Turn *turn, bool after_barrier) {
     const Span all = {0, turn->plan->schedule.pieces};
     return (Phase){.after_barrier = after_barrier,
                    .writes = turn->async ? (Span){0} : all,
-                   .sends = turn->paced ? (Span){0} : all,
+                   .global_loads = turn->paced ? (Span){0} : all,
                    .lead = turn->async ? turn->plan->choices.stages - 1 : 2};
 }
 
@@ -156,10 +158,10 @@ static void alternate_units(Turn *turn) {
  * registers allow; or -1 if that is no sooner than A's. Half a turn ahead of A's is soon enough. */
 static int phase_after_b(const Plan *plan) {
     const int rows = unit_rows(plan);
-    const int slice_rows = plan->tiling.atoms[CKRT_M];
-    const int units = plan->tiling.slices * slice_rows / rows;
-    const int last_slice = units - slice_rows / rows;
-    return rows < slice_rows ? max_int(last_slice - 1, units / 2 - 1) : -1;
+    const int k_block_rows = plan->tiling.atoms[CKRT_M];
+    const int units = plan->tiling.k_blocks * k_block_rows / rows;
+    const int last_k_block = units - k_block_rows / rows;
+    return rows < k_block_rows ? max_int(last_k_block - 1, units / 2 - 1) : -1;
 }
 
 /* Two large stages leave a load less time than the L2 needs for a step. A second barrier gives B's
@@ -170,8 +172,8 @@ bool plan_refills_early(const Plan *plan) {
 }
 
 static void free_b_early(Plan *plan) {
-    const int slice_reads = plan->tiling.atoms[CKRT_M] + column_reads(plan);
-    const int b_end = plan->tiling.slices * slice_reads - plan->tiling.atoms[CKRT_M];
+    const int k_block_reads = plan->tiling.atoms[CKRT_M] + column_reads(plan);
+    const int b_end = plan->tiling.k_blocks * k_block_reads - plan->tiling.atoms[CKRT_M];
     Phase *phase = &plan->schedule.phases[phase_after_b(plan)];
     if (phase->reads.first < b_end) {
         phase[-1].reads.end = phase->reads.first = b_end;
@@ -187,7 +189,7 @@ void plan_schedule(Arena *arena, Plan *plan) {
         .arena = arena,
         .plan = plan,
         .rows = rows,
-        .units = tiling->slices * tiling->atoms[CKRT_M] / rows,
+        .units = tiling->k_blocks * tiling->atoms[CKRT_M] / rows,
         .atoms = rows * tiling->atoms[CKRT_N],
         .async = plan->memory.sides[CKRT_A].route == ROUTE_ASYNC,
         .paced = plan->choices.scheduler == SCHEDULER_INTRAWAVE,

@@ -2,10 +2,10 @@
 @import "epilogue/store/registers.tpl"
 @import "epilogue/store/turns.tpl"
 
-@macro exit_struct()
-    constexpr u32 RUNS = ${store.runs}, TURNS = ATOMS_M * HALF_ATOMS * SUMS / RUN / RUNS;
-    struct Exit {
-        DEVICE Exit(char *) {}
+@macro store_struct()
+    constexpr u32 RUNS = ${store.runs}, TURNS = ATOMS_M * HALF_ATOMS * ATOM_SIZE / RUN / RUNS;
+    struct EpilogueStore {
+        DEVICE EpilogueStore(char *) {}
         static DEVICE u32 number(u32 turn, u32 r) { return (turn * RUNS + r) * RUN; }
         @call register_runs()
         DEVICE void begin(Accumulators &, u32) const {}
@@ -20,5 +20,5 @@
     };
 @end
 
-@macro exit_finish()
+@macro store_finish()
 @end

@@ -2,7 +2,7 @@
 @# in LDS, and writes each line as whole sectors and two ends.
 @import "epilogue/store/pairs.tpl"
 
-@macro exit_struct()
+@macro store_struct()
     @call strips()
     constexpr u32 PITCH = ${store.swizzle.line_bytes}, SECTOR_BYTES = 32;
 
@@ -35,14 +35,14 @@
         element.store_if(wanted && end < (lane_id() < 16 ? head : bytes), to + end);
     }
 
-    struct Exit {
-        char *patch;
+    struct EpilogueStore {
+        char *cshuffle_tile;
         @call pair_functions()
 
-        DEVICE Exit(char *lds) : patch(lds + ${store.lds_start} + wave_id() * 16 * PITCH) {}
+        DEVICE EpilogueStore(char *lds) : cshuffle_tile(lds + ${store.lds_start} + wave_id() * 16 * PITCH) {}
         DEVICE void end(const Problem &p, const Tile &tile, u32 turn) const {
             write_strip(turn, [&](u32 square) {
-                return lds_address(patch) + lane_id() % 16 * PITCH + lane_id() / 16 * 16 + (strip_start(turn) + square * 16) * 2;
+                return lds_address(cshuffle_tile) + lane_id() % 16 * PITCH + lane_id() / 16 * 16 + (strip_start(turn) + square * 16) * 2;
             });
             const u32 atom = turn / STRIPS, m = wave_m() + atom_m(atom / HALF_ATOMS), n = wave_n() + atom_n(atom);
             if (turn % STRIPS + 1 < STRIPS || m >= tile.size_m || n >= tile.size_n) {
@@ -53,12 +53,12 @@
             __syncwarp();
             #pragma unroll 4
             for (u32 i = 0; i < 16; ++i) {
-                write_line(${store.outer} + i < tile.size_${store.outer}, (char *)(corner + i * p.ldc), patch + i * PITCH, bytes);
+                write_line(${store.outer} + i < tile.size_${store.outer}, (char *)(corner + i * p.ldc), cshuffle_tile + i * PITCH, bytes);
             }
             __syncwarp();
         }
     };
 @end
 
-@macro exit_finish()
+@macro store_finish()
 @end

@@ -5,7 +5,7 @@
 
 @macro strips()
     // An atom is 16 x SPAN, and a strip 16 x STRIP of it. The last strip may overlap the one before.
-    constexpr u32 SPAN = 2 * SUMS, STRIP = ${store.strip}, STRIPS = (SPAN + STRIP - 1) / STRIP;
+    constexpr u32 SPAN = 2 * ATOM_SIZE, STRIP = ${store.strip}, STRIPS = (SPAN + STRIP - 1) / STRIP;
     constexpr u32 RUNS = STRIP / 2 / RUN, TURNS = ATOMS_M * HALF_ATOMS * STRIPS;
 @end
 
@@ -16,7 +16,7 @@
     @end
 
     static DEVICE u32 strip_start(u32 turn) { return lesser(turn % STRIPS * STRIP, SPAN - STRIP); }
-    static DEVICE u32 number(u32 turn, u32 r) { return turn / STRIPS * SUMS + strip_start(turn) / 2 + r * RUN; }
+    static DEVICE u32 number(u32 turn, u32 r) { return turn / STRIPS * ATOM_SIZE + strip_start(turn) / 2 + r * RUN; }
     @call register_runs()
     DEVICE void begin(Accumulators &, u32) const {}
     template <class Run>

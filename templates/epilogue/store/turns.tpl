@@ -1,11 +1,11 @@
 @# How a tile leaves. Its exit hands each lane runs of sums, turn by turn, and the epilogue finishes
 @# them. An exit defines TURNS, RUNS and the struct Exit.
 @macro store()
-    @if store.exit == "cshuffle" or (grid.shares and not grid.unordered and not grid.in_cluster)
-        @call sum_run_function()
+    @if store.path == "cshuffle" or (grid.shares and not grid.unordered and not grid.in_cluster)
+        @call accumulator_run_function()
 
     @end
-    @call exit_struct()
+    @call store_struct()
 
     // Compilers refuse to unroll a loop as large as that over the turns, so they are spelled out.
     template <u32 N, u32... TURN> struct Turns : Turns<N - 1, N - 1, TURN...> {};
@@ -13,54 +13,54 @@
 
     // The epilogue's inputs are fetched a turn ahead.
     using Runs = Run<${store.vector}>[2][RUNS];
-    template <u32 TURN> DEVICE void store_runs(Runs &runs, Exit &exit, Accumulators &acc, const Problem &p, const Tile &tile) {
+    template <u32 TURN> DEVICE void store_runs(Runs &runs, EpilogueStore &out, Accumulators &acc, const Problem &p, const Tile &tile) {
         #pragma unroll
         for (u32 r = 0; r < RUNS && TURN < TURNS; ++r) {
-            runs[TURN % 2][r].fetch(p, tile, exit.position(TURN, r));
+            runs[TURN % 2][r].fetch(p, tile, out.position(TURN, r));
         }
         if constexpr (TURN > 0) {
-            exit.begin(acc, TURN - 1);
+            out.begin(acc, TURN - 1);
             #pragma unroll
             for (u32 r = 0; r < RUNS; ++r) {
-                exit.finish(runs[(TURN - 1) % 2][r], acc, p, tile, TURN - 1, r);
+                out.finish(runs[(TURN - 1) % 2][r], acc, p, tile, TURN - 1, r);
             }
-            exit.end(p, tile, TURN - 1);
+            out.end(p, tile, TURN - 1);
         }
     }
     @if store.may_end_inside
 
-        template <u32 TURN> DEVICE void store_elements(Exit &exit, Accumulators &acc, const Problem &p, const Tile &tile) {
-            exit.begin(acc, TURN);
-            #pragma unroll${store.exit == "direct" ? "" : " 1"}
+        template <u32 TURN> DEVICE void store_elements(EpilogueStore &out, Accumulators &acc, const Problem &p, const Tile &tile) {
+            out.begin(acc, TURN);
+            #pragma unroll${store.path == "direct" ? "" : " 1"}
             for (u32 r = 0; r < RUNS; ++r) {
                 Run<1> run;
-                run.fetch(p, tile, exit.position(TURN, r));
-                exit.finish(run, acc, p, tile, TURN, r);
+                run.fetch(p, tile, out.position(TURN, r));
+                out.finish(run, acc, p, tile, TURN, r);
             }
-            exit.end(p, tile, TURN);
+            out.end(p, tile, TURN);
         }
     @end
 
-    template <u32... TURN> DEVICE void store_turns(Turns<0, TURN...>, Exit &exit, Accumulators &acc, const Problem &p, const Tile &tile) {
+    template <u32... TURN> DEVICE void store_turns(Turns<0, TURN...>, EpilogueStore &out, Accumulators &acc, const Problem &p, const Tile &tile) {
         @if store.may_end_inside
             if (ends_inside(p, tile)) {
-                return (store_elements<TURN>(exit, acc, p, tile), ...);
+                return (store_elements<TURN>(out, acc, p, tile), ...);
             }
         @end
         Runs runs;
-        store_runs<0>(runs, exit, acc, p, tile);
-        (store_runs<TURN + 1>(runs, exit, acc, p, tile), ...);
+        store_runs<0>(runs, out, acc, p, tile);
+        (store_runs<TURN + 1>(runs, out, acc, p, tile), ...);
     }
 
-    DEVICE void store_tile(Exit &exit, Accumulators &acc, const Problem &p, const Tile &tile) {
+    DEVICE void store_tile(EpilogueStore &out, Accumulators &acc, const Problem &p, const Tile &tile) {
         @if cluster.size > 1
             if (tile.size_m == 0 || tile.size_n == 0) {
                 return; // the cluster overhangs C
             }
         @end
         @if store.rotates
-            exit.aim(p, tile);
+            out.aim(p, tile);
         @end
-        store_turns(Turns<TURNS>{}, exit, acc, p, tile);
+        store_turns(Turns<TURNS>{}, out, acc, p, tile);
     }
 @end
