@@ -117,8 +117,8 @@ static void read_scalars(const Words *words, double *scalars) {
             }
             continue;
         }
-        const char *fault =
-            fit_fault(invocation->arena, words->problem->scalar, FIT_SCALE, scalars[i]);
+        const char *fault = fit_fault(invocation->arena, words->problem->scalar,
+                                      fit_epilogue_role(words->problem, FIT_SCALE), scalars[i]);
         if (fault) {
             diag_error(invocation->diag, NOWHERE, "%s is %s, but %s", name, words->scalars[i],
                        fault);

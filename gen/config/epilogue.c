@@ -19,6 +19,19 @@ const Step *epilogue_find(const Epilogue *epilogue, const char *op) {
     return NULL;
 }
 
+bool epilogue_is_fitted(const Epilogue *epilogue) {
+    for (size_t s = 0; s < epilogue->count; ++s) {
+        const Expression *expression = epilogue->steps[s].expression;
+        for (size_t i = 0; expression && i < expression->count; ++i) {
+            const Term *term = &expression->terms[i];
+            if (term->kind == TERM_FUNCTION && term->function->accuracy == ACCURACY_FITTED) {
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
 Estimate epilogue_evaluate(const Step *step, Estimate x, const Estimate *inputs, bool f64) {
     Estimate variables[1 + MAX_STEP_INPUTS + MAX_STEP_CONSTANTS] = {x};
     size_t count = 1;

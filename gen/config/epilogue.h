@@ -47,6 +47,9 @@ typedef struct Epilogue {
 /* The first step that is this op, or NULL. */
 const Step *epilogue_find(const Epilogue *epilogue, const char *op);
 
+/* Whether a step calls a function that is only fitted, so that no result can be exact. */
+bool epilogue_is_fitted(const Epilogue *epilogue);
+
 /* What a map or a gate makes of x. A gate's one input is y. */
 Estimate epilogue_evaluate(const Step *step, Estimate x, const Estimate *inputs, bool f64);
 

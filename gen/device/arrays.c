@@ -289,7 +289,10 @@ static bool check_values(const Arrays *arrays, int operand) {
     const UserArray *input = &arrays->inputs[operand];
     bool sound = fit_check_array(
         arrays->arena, input->path, name_of(arrays, operand), &input->array, tensor->type,
-        tensor->purpose == FOR_SCALE ? FIT_SCALE : FIT_ELEMENT, arrays->diag);
+        tensor->purpose == FOR_SCALE    ? FIT_SCALE
+        : tensor->purpose == FOR_FACTOR ? FIT_ELEMENT
+                                        : fit_epilogue_role(arrays->problem, FIT_ELEMENT),
+        arrays->diag);
     const bool sparse = tensor->storage == STORED_VALUES && tensor->columns > 0;
     for (int64_t plane = 0; sparse && plane < (input->planes < 0 ? 1 : input->planes); ++plane) {
         for (int64_t row = 0; sound && row < tensor->rows; ++row) {

@@ -13,6 +13,7 @@ typedef enum Misfit {
     MISFIT_SPECIAL,
     MISFIT_OVERFLOW,
     MISFIT_VANISHES,
+    MISFIT_ROUNDED,
 } Misfit;
 
 /* Half of a value rounds to the same digits, and cannot saturate where the value is near the
@@ -39,7 +40,10 @@ static Misfit find_misfit(const ElementType *type, FitRole role, double value) {
     if (overflows(type, value)) {
         return MISFIT_OVERFLOW;
     }
-    return role == FIT_SCALE && held == 0 ? MISFIT_VANISHES : MISFIT_NONE;
+    if (role == FIT_EXACT && value == floor(value) && fabs(value) <= 0x1p31) {
+        return MISFIT_ROUNDED;
+    }
+    return role != FIT_ELEMENT && held == 0 ? MISFIT_VANISHES : MISFIT_NONE;
 }
 
 const char *fit_fault(Arena *arena, const ElementType *type, FitRole role, double value) {
@@ -55,6 +59,9 @@ const char *fit_fault(Arena *arena, const ElementType *type, FitRole role, doubl
         return arena_format(arena, "the largest %s is %g", type->name, format_largest(type));
     case MISFIT_VANISHES:
         return arena_format(arena, "%s would round it to 0", type->name);
+    case MISFIT_ROUNDED:
+        return arena_format(arena, "%s would round it to %.0f, and C holds exact integers",
+                            type->name, format_round(type, value));
     default:
         return NULL;
     }

@@ -49,6 +49,10 @@ static void take_flag(Importer *importer, int word, const char *list, Lines *lin
         list ? values_parse(importer->arena, word, &entry, NULL, importer->diag) : NULL;
     for (size_t i = 0; values && values->sound && i < (size_t)values->count; ++i) {
         const Setting setting = values_get(values, i);
+        if (setting.text) {
+            diag_error(importer->diag, NOWHERE,
+                       "--type %s has mx scales, and import carries no scales over", setting.text);
+        }
         lines_add(
             importer, lines, word,
             key_spell(importer->arena, word == WORD_TYPE ? KEY_A_TYPE : (KeyId)word, &setting));

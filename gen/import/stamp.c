@@ -40,9 +40,13 @@ static bool has_sound_stamp(const Text *file) {
 }
 
 static const char *skip_heading(const char *text) {
-    while (starts_with(text, "; Imported from ") || starts_with(text, "; Not carried over:\n") ||
-           starts_with(text, ";   ")) {
+    while (starts_with(text, "; Imported from ")) {
         text = next_line(text);
+    }
+    if (starts_with(text, "; Not carried over:\n")) {
+        do {
+            text = next_line(text);
+        } while (starts_with(text, ";   "));
     }
     return text + (*text == '\n');
 }

@@ -18,11 +18,12 @@ static int64_t exact_depth(const Problem *problem) {
     return most >> (problem->types[CKRT_A]->bits - 1 + problem->types[CKRT_B]->bits - 1);
 }
 
-/* f32 holds neither every i32 nor every integer sum. Only scaled sums may reach an i8 through it.
- */
+/* f32 holds neither every i32 nor every integer sum. Scaled sums that meet a fitted function cannot
+ * come out exact, and f64 would make them slow. */
 static const ElementType *epilogue_type(const Problem *problem, bool integers) {
     const ElementType *c = problem->types[CKRT_C];
-    const bool exact = integers && type_is_integer(c) && !problem_is_scaled(problem);
+    const bool exact = integers && type_is_integer(c) &&
+                       !(problem_is_scaled(problem) && epilogue_is_fitted(&problem->epilogue));
     if (exact && problem->epilogue.count == 0 && type_is_integer(problem->accumulator)) {
         return problem->accumulator;
     }

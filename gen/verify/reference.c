@@ -102,7 +102,8 @@ bool reference_works_in_f64(const Problem *problem) {
     const ElementType *c = problem->types[CKRT_C];
     const bool scaled = problem->scales[CKRT_A] || problem->scales[CKRT_B];
     return problem->mma_types[CKRT_A]->bits == 64 || c->bits == 64 || c->id == TYPE_I32 ||
-           (c->id == TYPE_I8 && !scaled && reference_sums_integers(problem));
+           (c->id == TYPE_I8 && !(scaled && epilogue_is_fitted(&problem->epilogue)) &&
+            reference_sums_integers(problem));
 }
 
 static double unit_of(const ElementType *type) {

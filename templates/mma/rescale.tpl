@@ -67,7 +67,7 @@
                     const u16 zero = scales.zeros[group][j][r] & scales.has_zeros;
                     const float scale = from_${b.mma_type.name}(bits), point = from_${b.mma_type.name}(zero);
                     const int wanted = (point * point > 0x1p20f ? 125 : 127) - (int)(bit_cast<u32>(scale) >> 23 & 0xff);
-                    exponents[r] = is_extreme(bits, zero) ? lesser(wanted < -32 ? -32 : wanted, 32) : 0;
+                    exponents[r] = is_extreme(bits, zero) && scale != 0 ? lesser(wanted < -32 ? -32 : wanted, 32) : 0;
                     bits = to_${b.mma_type.name}(scale * power_of_two(exponents[r]));
                 }
                 shift_columns(acc, scales.shifts, j, exponents);

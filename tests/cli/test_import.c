@@ -94,6 +94,7 @@ static void stream_k_and_preshuffling_carry_over(void **state) {
 
 static void another_computation_is_never_written(void **state) {
     static const char *const cases[][3] = {
+        {"'pad_m': true", "--type mxfp8", "has mx scales"},
         {"'group_size_k': 128", "", "group_size_k is for a GEMM with scales"},
         {"'trait_config': {'b_preshuffle_quant': false}", "", "is for a GEMM with scales"},
         {"'pipeline': ['compv3', 'regv1']", "", "pipeline = regv1 is unknown"},

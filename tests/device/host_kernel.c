@@ -179,6 +179,9 @@ void host_kernel_row(const HostKernel *kernel, int64_t plane, int64_t row, int64
     const Problem *problem = kernel->problem;
     const Spot spot = {plane, row, routed(kernel, problem->extras.a_index, row),
                        routed(kernel, problem->extras.c_index, row)};
+    if (spot.a_row < 0 || spot.c_row < 0) {
+        return;
+    }
     double values[MOST_COLUMNS];
     float scales[MOST_COLUMNS / 128] = {0};
     for (int64_t i = 0; i < count; ++i) {

@@ -44,6 +44,22 @@ class Integers(Numbers):
         a[0, :3], b[:3] = 1, 1
         self.same(self.product(a=a, b=b, bias=np.array([-(2.0**25)])), np.full((1, 1), 3))
 
+    def test_a_scaled_sum_cancels_into_an_i8(self) -> None:
+        self.configure(
+            f"type = i8; scale = tensor; c_type = i8; epilogue = bias | quantize; {TILE}"
+        )
+        a, b = np.full((1, 1025), -128), np.full((1025, 1), -128)
+        a[0, 0], b[0] = 1, 1
+        inputs = {"a_scale": 1.0, "b_scale": 1.0, "quantize": 1.0, "bias": np.array([-(2.0**24)])}
+        self.same(self.product(a=a, b=b, **inputs), np.ones((1, 1)))
+
+    def test_run_rounds_no_whole_factor(self) -> None:
+        self.configure(f"type = i8; epilogue = alpha | mul_m; {TILE}")
+        one = np.ones((1, 1))
+        for alpha, mul_m in ((16777217.0, 1), (1.0, 16777217)):
+            said = self.refusal(a=one, b=one, alpha=alpha, mul_m=np.array([mul_m]))
+            self.assertIn("would round it to 16777216", said)
+
     def test_scalars_stay_floats(self) -> None:
         self.configure("type = i8; epilogue = alpha | mul_m")
         self.ckgen("generate", "-o", "floats")
@@ -190,6 +206,11 @@ class Weights(Numbers):
             zero = self.random.integers(-32, 29, (12, 72)) / 4
             a = np.kron(np.eye(12), np.ones(32)) * self.small(12, 384)
             self.grouped_product(a, self.random.integers(-8, 8, (384, 72)), scale, zero)
+
+    def test_a_scale_of_zero_moves_no_accumulator(self) -> None:
+        self.configure(f"a_type = bf16; b_type = i4; c_type = f32; scale = group; {TILE}", "gfx950")
+        scale = np.array([[0], [2.0**90]])
+        self.grouped_product(np.ones((1, 256)), np.ones((256, 1)), scale, 0 * scale)
 
     def test_a_sparse_a_meets_groups(self) -> None:
         self.configure(f"a_type = f16; b_type = i4; scale = group; sparse = a; {ALONE}")

@@ -9,9 +9,9 @@ static const char *report_of(Desk *desk, const char *command, const char *shape)
     desk_write(desk, "one.ini",
                "[library]\nname = one\narch = gfx942\n[gemm.product]\ntype = bf16\nfallback = no\n"
                "tile = 64x64x64\nmma = 16x16x16\ngrid = tiled\n");
-    desk_run(desk, 0, "'%s' %s one.ini --device sim --shape %s --json one.json", CKGEN_PROGRAM,
-             command, shape);
-    return desk_read(desk, "one.json");
+    desk_run(desk, 0, "'%s' %s one.ini --device sim --shape %s --json %s", CKGEN_PROGRAM, command,
+             shape, command);
+    return desk_read(desk, command);
 }
 
 static double figure(const char *report, const char *key) {

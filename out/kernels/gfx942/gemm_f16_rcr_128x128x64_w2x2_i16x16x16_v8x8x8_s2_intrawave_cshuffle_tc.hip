@@ -75,7 +75,7 @@ template <class T, u32 N> union Pack {
 };
 DEVICE u16 to_f16(float x) { return bit_cast<u16>((_Float16)x); }
 
-using Sum = float;
+using Accumulator = float;
 using Real = float; // in which results are finished
 
 // The runtime fills this in. A block is a tile.
@@ -110,14 +110,14 @@ DEVICE u32 wave_n() { return wave_id() % 2 * 64; }
 DEVICE u32 atom_m(u32 i) { return i * 16; }
 DEVICE u32 atom_n(u32 j) { return j % HALF_ATOMS * 16; }
 
-// Each lane holds SUMS elements of an atom. Their places have a part from the lane, and one from their number.
-constexpr u32 SUMS = 4;
-template <class T> using Atom = Vector<T, SUMS>;
-using Accumulators = Atom<Sum>[ATOMS_M][ATOMS_N];
+// Each lane holds ATOM_SIZE elements of an atom. Their places have a part from the lane, and one from their number.
+constexpr u32 ATOM_SIZE = 4;
+template <class T> using Atom = Vector<T, ATOM_SIZE>;
+using Accumulators = Atom<Accumulator>[ATOMS_M][ATOMS_N];
 DEVICE u32 lane_m() { return lane_id() % 16; }
 DEVICE u32 lane_n() { return lane_id() / 16 * 4; }
-DEVICE u32 sum_m(u32) { return 0; }
-DEVICE u32 sum_n(u32 e) { return e; }
+DEVICE u32 element_m(u32) { return 0; }
+DEVICE u32 element_n(u32 e) { return e; }
 
 using Index = u32; // along K
 
@@ -136,14 +136,14 @@ DEVICE Tile tile_at(const Problem &p, u32 block) {
         block -= tile.batch * p.blocks_m * p.blocks_n;
     }
     // Work runs across a narrow band of blocks, so that neighbours meet in the L2.
-    constexpr u32 BAND = 8;
+    constexpr u32 TILE_GROUP = 8;
     u32 first = 0, place = block, across = 0, along = block;
     if (p.blocks_m > 1) { // divisions are a good share of a thin product's time
-        if (p.blocks_m > BAND) {
-            first = block / p.blocks_n / BAND * BAND;
+        if (p.blocks_m > TILE_GROUP) {
+            first = block / p.blocks_n / TILE_GROUP * TILE_GROUP;
             place -= first * p.blocks_n;
         }
-        const u32 width = lesser(BAND, p.blocks_m - first);
+        const u32 width = lesser(TILE_GROUP, p.blocks_m - first);
         across = first + place % width;
         along = place / width;
     }
@@ -168,10 +168,10 @@ DEVICE u32 share_start(u32 total, u32 shares, u32 share) {
     return share * (total / shares) + lesser(share, total % shares);
 }
 // Workgroups go to the dies in turn, and each die has its own L2: give it one run of work.
-DEVICE u32 by_die(u32 count, u32 index) { return share_start(count, 8, index % 8) + index / 8; }
+DEVICE u32 by_xcd(u32 count, u32 index) { return share_start(count, 8, index % 8) + index / 8; }
 
 DEVICE Tile own_work(const Problem &p) {
-    const u32 own = by_die(p.workgroups, workgroup_id());
+    const u32 own = by_xcd(p.workgroups, workgroup_id());
     return tile_at(p, own);
 }
 
@@ -221,19 +221,19 @@ INTRINSIC Bytes2 buffer_load2(Descriptor, u32 lane_offset, u32 wave_offset, u32 
 INTRINSIC Bytes16 buffer_load16(Descriptor, u32 lane_offset, u32 wave_offset, u32 policy)
     __asm("llvm.amdgcn.raw.buffer.load.v4i32");
 
-// The range check masks for free. `nudge` never decides whether an access is in range: sources
+// The range check masks for free. `soffset` never decides whether an access is in range: sources
 // differ on whether the hardware counts it.
-struct BufferWindow {
-    using Spot = u32;
+struct BufferView {
+    using Offset = u32;
     static constexpr u32 RANGE = 0x80000000;
     const char *corner;
 
-    static DEVICE Spot spot(u32 offset, bool inside) { return inside ? offset : RANGE; }
-    DEVICE void load(Bytes2 &piece, Spot at, i64 shift, u32 nudge, bool wanted, bool open) const {
-        piece = buffer_load2(describe(corner + shift, open ? RANGE : 0), spot(at, wanted), UNIFORM(nudge), 0);
+    static DEVICE Offset voffset(u32 offset, bool inside) { return inside ? offset : RANGE; }
+    DEVICE void load(Bytes2 &piece, Offset at, i64 shift, u32 soffset, bool wanted, bool open) const {
+        piece = buffer_load2(describe(corner + shift, open ? RANGE : 0), voffset(at, wanted), UNIFORM(soffset), 0);
     }
-    DEVICE void load(Bytes16 &piece, Spot at, i64 shift, u32 nudge, bool wanted, bool open) const {
-        piece = buffer_load16(describe(corner + shift, open ? RANGE : 0), spot(at, wanted), UNIFORM(nudge), 0);
+    DEVICE void load(Bytes16 &piece, Offset at, i64 shift, u32 soffset, bool wanted, bool open) const {
+        piece = buffer_load16(describe(corner + shift, open ? RANGE : 0), voffset(at, wanted), UNIFORM(soffset), 0);
     }
 };
 
@@ -242,15 +242,15 @@ DEVICE i64 bytes_b(i64 elements) { return elements * 2; }
 
 // Moves A to LDS. A step has LINES lines along K, and each thread has PIECES of it in flight.
 struct CopyA {
-    using Window = BufferWindow;
+    using View = BufferView;
     using Piece = Bytes16;
     static constexpr u32 LINES = 128, PIECES = 4;
     static constexpr u32 LINE_THREADS = 8, LINE_PIECES = 1, PASS_LINES = 32;
     const Problem p; // copies, since clang may leave in memory what a reference points to
     const Tile tile;
     const u32 start; // in a stage
-    Window window;
-    Window::Spot spots[PIECES];
+    View view;
+    View::Offset voffsets[PIECES];
     Piece pieces[PIECES];
 
     // Where piece i lies in a step: this thread's part, and the piece's own.
@@ -260,28 +260,28 @@ struct CopyA {
     static DEVICE u32 byte(u32 i) { return i % LINE_PIECES * LINE_THREADS * sizeof(Piece); }
     static DEVICE u32 source(u32 i) { return byte() + byte(i); }
 
-    DEVICE Window::Spot pitch() const { return bytes_a(p.lda); }
+    DEVICE View::Offset pitch() const { return bytes_a(p.lda); }
     DEVICE i64 shift(Index k) const { return bytes_a(k); }
-    DEVICE Window::Spot spot(u32 line, u32 byte) const {
-        return Window::spot(line * pitch() + byte, line < tile.size_m);
+    DEVICE View::Offset voffset(u32 line, u32 byte) const {
+        return View::voffset(line * pitch() + byte, line < tile.size_m);
     }
     DEVICE CopyA(const Problem &p, const Tile &tile)
         : p(p), tile(tile), start(START_A) {
-        window.corner = (const char *)p.a + bytes_a(tile.batch * p.stride_a) + shift(tile.k);
+        view.corner = (const char *)p.a + bytes_a(tile.batch * p.stride_a) + shift(tile.k);
         const i64 first = tile.m;
-        window.corner += first * bytes_a(p.lda);
+        view.corner += first * bytes_a(p.lda);
         #pragma unroll
         for (u32 i = 0; i < PIECES; ++i) {
-            spots[i] = spot(line() + line(i), source(i));
+            voffsets[i] = voffset(line() + line(i), source(i));
         }
     }
 
     // Sends for piece i of the step at k. Past `count` of K, and unless it is `open`, a step has zeros.
     DEVICE void fetch(u32 i, Index k, u32 count, bool open) {
         const bool wanted = count == TILE_K || source(i) < (u32)shift(count);
-        window.load(pieces[i], spots[i], 0, shift(k), wanted, open);
+        view.load(pieces[i], voffsets[i], 0, shift(k), wanted, open);
     }
-    DEVICE void stash(u32 i, char *stage) const {
+    DEVICE void write_lds(u32 i, char *stage) const {
         *(Piece *)(stage + start + in_a(line(), byte(), line(i), byte(i))) = pieces[i];
     }
 
@@ -296,7 +296,7 @@ struct CopyA {
         for (u32 i = first; i < LINES * WIDTH; i += 256) {
             const u32 line = i / WIDTH, column = i % WIDTH;
             Bytes2 bits;
-            window.load(bits, spot(line, column * sizeof bits), shift(k), 0, column < count, true);
+            view.load(bits, voffset(line, column * sizeof bits), shift(k), 0, column < count, true);
             const auto element = bit_cast<u16>(bits);
             *(u16 *)(stage + start + in_a(line, column * 2)) = element;
         }
@@ -305,15 +305,15 @@ struct CopyA {
 
 // Moves B to LDS. A step has LINES lines along K, and each thread has PIECES of it in flight.
 struct CopyB {
-    using Window = BufferWindow;
+    using View = BufferView;
     using Piece = Bytes16;
     static constexpr u32 LINES = 128, PIECES = 4;
     static constexpr u32 LINE_THREADS = 8, LINE_PIECES = 1, PASS_LINES = 32;
     const Problem p; // copies, since clang may leave in memory what a reference points to
     const Tile tile;
     const u32 start; // in a stage
-    Window window;
-    Window::Spot spots[PIECES];
+    View view;
+    View::Offset voffsets[PIECES];
     Piece pieces[PIECES];
 
     // Where piece i lies in a step: this thread's part, and the piece's own.
@@ -323,28 +323,28 @@ struct CopyB {
     static DEVICE u32 byte(u32 i) { return i % LINE_PIECES * LINE_THREADS * sizeof(Piece); }
     static DEVICE u32 source(u32 i) { return byte() + byte(i); }
 
-    DEVICE Window::Spot pitch() const { return bytes_b(p.ldb); }
+    DEVICE View::Offset pitch() const { return bytes_b(p.ldb); }
     DEVICE i64 shift(Index k) const { return bytes_b(k); }
-    DEVICE Window::Spot spot(u32 line, u32 byte) const {
-        return Window::spot(line * pitch() + byte, line < tile.size_n);
+    DEVICE View::Offset voffset(u32 line, u32 byte) const {
+        return View::voffset(line * pitch() + byte, line < tile.size_n);
     }
     DEVICE CopyB(const Problem &p, const Tile &tile)
         : p(p), tile(tile), start(START_B) {
-        window.corner = (const char *)p.b + bytes_b(tile.batch * p.stride_b) + shift(tile.k);
+        view.corner = (const char *)p.b + bytes_b(tile.batch * p.stride_b) + shift(tile.k);
         const i64 first = tile.n;
-        window.corner += first * bytes_b(p.ldb);
+        view.corner += first * bytes_b(p.ldb);
         #pragma unroll
         for (u32 i = 0; i < PIECES; ++i) {
-            spots[i] = spot(line() + line(i), source(i));
+            voffsets[i] = voffset(line() + line(i), source(i));
         }
     }
 
     // Sends for piece i of the step at k. Past `count` of K, and unless it is `open`, a step has zeros.
     DEVICE void fetch(u32 i, Index k, u32 count, bool open) {
         const bool wanted = count == TILE_K || source(i) < (u32)shift(count);
-        window.load(pieces[i], spots[i], 0, shift(k), wanted, open);
+        view.load(pieces[i], voffsets[i], 0, shift(k), wanted, open);
     }
-    DEVICE void stash(u32 i, char *stage) const {
+    DEVICE void write_lds(u32 i, char *stage) const {
         *(Piece *)(stage + start + in_b(line(), byte(), line(i), byte(i))) = pieces[i];
     }
 
@@ -359,7 +359,7 @@ struct CopyB {
         for (u32 i = first; i < LINES * WIDTH; i += 256) {
             const u32 line = i / WIDTH, column = i % WIDTH;
             Bytes2 bits;
-            window.load(bits, spot(line, column * sizeof bits), shift(k), 0, column < count, true);
+            view.load(bits, voffset(line, column * sizeof bits), shift(k), 0, column < count, true);
             const auto element = bit_cast<u16>(bits);
             *(u16 *)(stage + start + in_b(line, column * 2)) = element;
         }
@@ -376,12 +376,12 @@ struct Copies {
         i < 4 ? a.fetch(i, k, count, open) :
         b.fetch(i - 4, k, count, open);
     }
-    DEVICE void stash(u32 i, char *stage) const {
-        i < 4 ? a.stash(i, stage) :
-        b.stash(i - 4, stage);
+    DEVICE void write_lds(u32 i, char *stage) const {
+        i < 4 ? a.write_lds(i, stage) :
+        b.write_lds(i - 4, stage);
     }
     // Sends for the step at k. It has `count` of K, which may be none.
-    DEVICE void send_step(Index k, u32 count) {
+    DEVICE void load_k_tile(Index k, u32 count) {
         #pragma unroll
         for (u32 i = 0; i < CopyA::PIECES; ++i) {
             a.fetch(i, k, count, !a.ends_inside(count));
@@ -391,8 +391,8 @@ struct Copies {
             b.fetch(i, k, count, !b.ends_inside(count));
         }
     }
-    // Replaces the zeros that send_step() gave for pieces that end too soon.
-    DEVICE void mend_step(char *stage, Index k, u32 count) const {
+    // Replaces the zeros that load_k_tile() gave for pieces that end too soon.
+    DEVICE void mend_k_tile(char *stage, Index k, u32 count) const {
         if (a.ends_inside(count)) {
             barrier();
             a.copy_elements(stage, k, count);
@@ -404,7 +404,7 @@ struct Copies {
     }
 };
 
-constexpr u32 SLICES = 2; // of a step, each 32 along K
+constexpr u32 K_BLOCKS = 2; // of a step, each 32 along K
 
 // A fragment is a lane's share of an atom's rows in one slice. Each read's place has a part from
 // the lane, and one from its number.
@@ -452,17 +452,17 @@ struct PartsY {
     Vector<_Float16, 4> part[2];
 };
 template <class X, class Y>
-DEVICE void mma(Atom<float> &sums, const X &first, const Y &second) {
+DEVICE void mma(Atom<float> &accumulators, const X &first, const Y &second) {
     const PartsX x = bit_cast<PartsX>(first);
     const PartsY y = bit_cast<PartsY>(second);
-    sums = __builtin_amdgcn_mfma_f32_16x16x16f16(x.part[0], y.part[0], sums, 0, 0, 0);
-    sums = __builtin_amdgcn_mfma_f32_16x16x16f16(x.part[1], y.part[1], sums, 0, 0, 0);
+    accumulators = __builtin_amdgcn_mfma_f32_16x16x16f16(x.part[0], y.part[0], accumulators, 0, 0, 0);
+    accumulators = __builtin_amdgcn_mfma_f32_16x16x16f16(x.part[1], y.part[1], accumulators, 0, 0, 0);
 }
 
 // A step's fragments. Only a few are in registers at a time.
 struct Fragments {
-    FragmentA a[SLICES][ATOMS_M];
-    FragmentB b[SLICES][ATOMS_N];
+    FragmentA a[K_BLOCKS][ATOMS_M];
+    FragmentB b[K_BLOCKS][ATOMS_N];
 };
 
 // Reads one of them. They are numbered slice by slice, with those of B first.
@@ -526,21 +526,21 @@ DEVICE void accumulate(Accumulators &acc, const Problem &p, const Tile &tile, ch
 
     // The last step, the only one that can be short, goes first. The others then follow in order.
     const Index last = tile.depth > 0 ? (tile.depth - 1) / TILE_K * TILE_K : 0;
-    const auto send = [&](u32 i, Index k) INLINE { copies.fetch(i, k, TILE_K, k < last); };
+    const auto global_load = [&](u32 i, Index k) INLINE { copies.fetch(i, k, TILE_K, k < last); };
     const auto products = [&](const Fragments &from, u32 number) INLINE { multiply(acc, from, number); };
-    copies.send_step(last, tile.depth - last);
+    copies.load_k_tile(last, tile.depth - last);
     // The sums are cleared while the first loads are on their way, not after them.
     __builtin_amdgcn_sched_barrier(0);
     repeat<ATOMS_M * ATOMS_N>([&](u32 i) INLINE { asm volatile("" : "+v"(acc[i / ATOMS_N][i % ATOMS_N])); });
     __builtin_amdgcn_sched_barrier(0);
     repeat<Copies::PIECES>([&](u32 i) INLINE {
-        copies.stash(i, stage(0));
+        copies.write_lds(i, stage(0));
         __builtin_amdgcn_sched_barrier(0);
         if (i < 8) {
-            send(i, 0);
+            global_load(i, 0);
         }
     });
-    copies.mend_step(stage(0), last, tile.depth - last);
+    copies.mend_k_tile(stage(0), last, tile.depth - last);
     barrier();
     repeat<8>([&](u32 i) INLINE { read(fragments, stage(0), i); });
 
@@ -549,9 +549,9 @@ DEVICE void accumulate(Accumulators &acc, const Problem &p, const Tile &tile, ch
     const auto turn = [&]() INLINE {
         __builtin_amdgcn_s_waitcnt(0xc07f); // lgkmcnt(0): one wait for all of the fragments
         phase<0, 16, 8, 8>(fragments, products, [&](u32 i) INLINE { read(fragments, stage(now), 8 + i); }, [&](u32 i) INLINE {
-            copies.stash(0 + i, stage(spare));
+            copies.write_lds(0 + i, stage(spare));
             __builtin_amdgcn_sched_barrier(0);
-            send(0 + i, k + 1 * TILE_K);
+            global_load(0 + i, k + 1 * TILE_K);
         });
         barrier();
         spare = now;
@@ -620,21 +620,21 @@ template <u32 VECTOR> struct Run {
 };
 
 // Sums that are neighbours in a lane and in C.
-DEVICE Pack<Sum, 4> sum_run(const Atom<Sum> &sums, u32 e) {
-    Pack<Sum, 4> run;
+DEVICE Pack<Accumulator, 4> accumulator_run(const Atom<Accumulator> &accumulators, u32 e) {
+    Pack<Accumulator, 4> run;
     #pragma unroll
     for (u32 r = 0; r < 4; ++r) {
-        run.at[r] = sums[e + r];
+        run.at[r] = accumulators[e + r];
     }
     return run;
 }
 
 // A wave's accesses to LDS happen in order. Only the compiler has to be held back.
 DEVICE void wave_barrier() { asm volatile("" ::: "memory"); __builtin_amdgcn_wave_barrier(); }
-constexpr u32 PATCH_M = 32, PATCH_N = 64, PATCH_BYTES = PATCH_M * PATCH_N * sizeof(Sum);
-constexpr u32 PATCHES_N = HALF_ATOMS * 16 / PATCH_N, TURNS = ATOMS_M * 16 / PATCH_M * PATCHES_N;
-constexpr u32 LINE_RUNS = PATCH_N / RUN, PATCH_RUNS = PATCH_M * PATCH_N / RUN, RUNS = 4;
-DEVICE u32 in_patch(u32 line, u32 byte, u32 more_lines = 0, u32 more_bytes = 0) {
+constexpr u32 CSHUFFLE_M = 32, CSHUFFLE_N = 64, CSHUFFLE_BYTES = CSHUFFLE_M * CSHUFFLE_N * sizeof(Accumulator);
+constexpr u32 CSHUFFLE_TILES_N = HALF_ATOMS * 16 / CSHUFFLE_N, TURNS = ATOMS_M * 16 / CSHUFFLE_M * CSHUFFLE_TILES_N;
+constexpr u32 LINE_RUNS = CSHUFFLE_N / RUN, CSHUFFLE_RUNS = CSHUFFLE_M * CSHUFFLE_N / RUN, RUNS = 4;
+DEVICE u32 in_cshuffle(u32 line, u32 byte, u32 more_lines = 0, u32 more_bytes = 0) {
     constexpr u32 LINE_BYTES = 256, PERIOD = 8, SPAN = 128;
     line += more_lines % PERIOD;
     byte += more_bytes % SPAN;
@@ -643,12 +643,12 @@ DEVICE u32 in_patch(u32 line, u32 byte, u32 more_lines = 0, u32 more_bytes = 0) 
     return line * LINE_BYTES + byte + (more_lines / PERIOD * PERIOD * LINE_BYTES + more_bytes / SPAN * SPAN);
 }
 
-struct Exit {
-    char *patches; // one for each half
+struct EpilogueStore {
+    char *cshuffle_tiles; // one for each half
 
-    DEVICE Exit(char *lds) : patches(lds + 0 + wave_id() * HALVES * PATCH_BYTES) {}
+    DEVICE EpilogueStore(char *lds) : cshuffle_tiles(lds + 0 + wave_id() * HALVES * CSHUFFLE_BYTES) {}
     // Where a turn's patch starts among the wave's atoms, as if they lay side by side.
-    static DEVICE Position origin(u32 turn) { return {turn / PATCHES_N * PATCH_M, turn % PATCHES_N * PATCH_N}; }
+    static DEVICE Position origin(u32 turn) { return {turn / CSHUFFLE_TILES_N * CSHUFFLE_M, turn % CSHUFFLE_TILES_N * CSHUFFLE_N}; }
     DEVICE Position position(u32 turn, u32 r) const {
         const Position start = origin(turn);
         const u32 run = r * LANES + lane_id();
@@ -658,17 +658,17 @@ struct Exit {
         return at;
     }
     DEVICE void begin(Accumulators &acc, u32 turn) const {
-        constexpr u32 DOWN = (PATCH_M + 15) / 16, ACROSS = (PATCH_N + 15) / 16, SUM_RUN = 4;
+        constexpr u32 DOWN = (CSHUFFLE_M + 15) / 16, ACROSS = (CSHUFFLE_N + 15) / 16, ACCUMULATOR_RUN = 4;
         const Position start = origin(turn);
         #pragma unroll
         for (u32 atom = 0; atom < HALVES * DOWN * ACROSS; ++atom) {
             const u32 h = atom / ACROSS / DOWN, i = start.m / 16 + atom / ACROSS % DOWN, j = start.n / 16 + atom % ACROSS;
-            auto &sums = acc[i][j + h * HALF_ATOMS];
+            auto &accumulators = acc[i][j + h * HALF_ATOMS];
             #pragma unroll
-            for (u32 e = 0; e < SUMS; e += SUM_RUN) {
-                const u32 m = i * 16 + sum_m(e) - start.m, n = j * 16 + sum_n(e) - start.n;
-                if (m < PATCH_M && n < PATCH_N) {
-                    sum_run(sums, e).store(patches + h * PATCH_BYTES + in_patch(lane_m(), lane_n() * sizeof(Sum), m, n * sizeof(Sum)));
+            for (u32 e = 0; e < ATOM_SIZE; e += ACCUMULATOR_RUN) {
+                const u32 m = i * 16 + element_m(e) - start.m, n = j * 16 + element_n(e) - start.n;
+                if (m < CSHUFFLE_M && n < CSHUFFLE_N) {
+                    accumulator_run(accumulators, e).store(cshuffle_tiles + h * CSHUFFLE_BYTES + in_cshuffle(lane_m(), lane_n() * sizeof(Accumulator), m, n * sizeof(Accumulator)));
                 }
             }
         }
@@ -676,17 +676,17 @@ struct Exit {
     }
     template <class Run>
     DEVICE void finish(const Run &run, Accumulators &, const Problem &p, const Tile &tile, u32, u32 r) const {
-        constexpr u32 READ = RUN * sizeof(Sum) < 16 ? RUN : 16 / sizeof(Sum);
+        constexpr u32 READ = RUN * sizeof(Accumulator) < 16 ? RUN : 16 / sizeof(Accumulator);
         const u32 own = lane_id(), more = r * LANES;
         Values x;
         #pragma unroll
         for (u32 i = 0; i < HALVES * RUN; i += READ) {
-            Pack<Sum, READ> sums;
-            sums.load(patches + i / RUN * PATCH_BYTES + in_patch(own / LINE_RUNS, (own % LINE_RUNS * RUN + i % RUN) * sizeof(Sum),
-                                                                 more / LINE_RUNS, more % LINE_RUNS * RUN * sizeof(Sum)));
+            Pack<Accumulator, READ> accumulators;
+            accumulators.load(cshuffle_tiles + i / RUN * CSHUFFLE_BYTES + in_cshuffle(own / LINE_RUNS, (own % LINE_RUNS * RUN + i % RUN) * sizeof(Accumulator),
+                                                                 more / LINE_RUNS, more % LINE_RUNS * RUN * sizeof(Accumulator)));
             #pragma unroll
             for (u32 e = 0; e < READ; ++e) {
-                x[i / RUN][i % RUN + e] = sums.at[e];
+                x[i / RUN][i % RUN + e] = accumulators.at[e];
             }
         }
         run.apply(p, tile, x);
@@ -701,43 +701,43 @@ template <u32... TURN> struct Turns<0, TURN...> {};
 
 // The epilogue's inputs are fetched a turn ahead.
 using Runs = Run<8>[2][RUNS];
-template <u32 TURN> DEVICE void store_runs(Runs &runs, Exit &exit, Accumulators &acc, const Problem &p, const Tile &tile) {
+template <u32 TURN> DEVICE void store_runs(Runs &runs, EpilogueStore &out, Accumulators &acc, const Problem &p, const Tile &tile) {
     #pragma unroll
     for (u32 r = 0; r < RUNS && TURN < TURNS; ++r) {
-        runs[TURN % 2][r].fetch(p, tile, exit.position(TURN, r));
+        runs[TURN % 2][r].fetch(p, tile, out.position(TURN, r));
     }
     if constexpr (TURN > 0) {
-        exit.begin(acc, TURN - 1);
+        out.begin(acc, TURN - 1);
         #pragma unroll
         for (u32 r = 0; r < RUNS; ++r) {
-            exit.finish(runs[(TURN - 1) % 2][r], acc, p, tile, TURN - 1, r);
+            out.finish(runs[(TURN - 1) % 2][r], acc, p, tile, TURN - 1, r);
         }
-        exit.end(p, tile, TURN - 1);
+        out.end(p, tile, TURN - 1);
     }
 }
 
-template <u32 TURN> DEVICE void store_elements(Exit &exit, Accumulators &acc, const Problem &p, const Tile &tile) {
-    exit.begin(acc, TURN);
+template <u32 TURN> DEVICE void store_elements(EpilogueStore &out, Accumulators &acc, const Problem &p, const Tile &tile) {
+    out.begin(acc, TURN);
     #pragma unroll 1
     for (u32 r = 0; r < RUNS; ++r) {
         Run<1> run;
-        run.fetch(p, tile, exit.position(TURN, r));
-        exit.finish(run, acc, p, tile, TURN, r);
+        run.fetch(p, tile, out.position(TURN, r));
+        out.finish(run, acc, p, tile, TURN, r);
     }
-    exit.end(p, tile, TURN);
+    out.end(p, tile, TURN);
 }
 
-template <u32... TURN> DEVICE void store_turns(Turns<0, TURN...>, Exit &exit, Accumulators &acc, const Problem &p, const Tile &tile) {
+template <u32... TURN> DEVICE void store_turns(Turns<0, TURN...>, EpilogueStore &out, Accumulators &acc, const Problem &p, const Tile &tile) {
     if (ends_inside(p, tile)) {
-        return (store_elements<TURN>(exit, acc, p, tile), ...);
+        return (store_elements<TURN>(out, acc, p, tile), ...);
     }
     Runs runs;
-    store_runs<0>(runs, exit, acc, p, tile);
-    (store_runs<TURN + 1>(runs, exit, acc, p, tile), ...);
+    store_runs<0>(runs, out, acc, p, tile);
+    (store_runs<TURN + 1>(runs, out, acc, p, tile), ...);
 }
 
-DEVICE void store_tile(Exit &exit, Accumulators &acc, const Problem &p, const Tile &tile) {
-    store_turns(Turns<TURNS>{}, exit, acc, p, tile);
+DEVICE void store_tile(EpilogueStore &out, Accumulators &acc, const Problem &p, const Tile &tile) {
+    store_turns(Turns<TURNS>{}, out, acc, p, tile);
 }
 
 } // namespace
@@ -753,10 +753,10 @@ void gemm_f16_rcr_128x128x64_w2x2_i16x16x16_v8x8x8_s2_intrawave_cshuffle_tc(cons
     asm volatile("" : "+s"(workgroups) : "s"(given.a), "s"(given.lda), "s"(given.stride_a), "s"(given.b), "s"(given.ldb), "s"(given.stride_b), "s"(given.c), "s"(given.ldc), "s"(given.stride_c), "s"(given.m), "s"(given.n), "s"(given.k), "s"(given.blocks_m), "s"(given.blocks_n), "s"(given.batch), "s"(given.workgroups));
     p.workgroups = workgroups;
     __attribute__((shared, aligned(1024))) char lds[65536];
-    Exit exit(lds);
+    EpilogueStore out(lds);
     const Tile tile = own_work(p);
     Accumulators acc = {};
     accumulate(acc, p, tile, lds);
     barrier(); // the sums are about to take the stages' place
-    store_tile(exit, acc, p, tile);
+    store_tile(out, acc, p, tile);
 }

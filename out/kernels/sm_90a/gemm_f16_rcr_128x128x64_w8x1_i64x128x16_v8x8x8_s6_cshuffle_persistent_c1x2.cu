@@ -96,7 +96,7 @@ DEVICE u16 to_f16(float x) {
     return bits;
 }
 
-using Sum = float;
+using Accumulator = float;
 using Real = float; // in which results are finished
 
 // The runtime fills this in. A block is the tiles of one cluster.
@@ -129,14 +129,14 @@ DEVICE u32 wave_n() { return 0; }
 DEVICE u32 atom_m(u32 i) { return i * 128; }
 DEVICE u32 atom_n(u32 j) { return j % HALF_ATOMS * 128; }
 
-// Each lane holds SUMS elements of an atom. Their places have a part from the lane, and one from their number.
-constexpr u32 SUMS = 64;
-template <class T> using Atom = T[SUMS];
-using Accumulators = Atom<Sum>[ATOMS_M][ATOMS_N];
+// Each lane holds ATOM_SIZE elements of an atom. Their places have a part from the lane, and one from their number.
+constexpr u32 ATOM_SIZE = 64;
+template <class T> using Atom = T[ATOM_SIZE];
+using Accumulators = Atom<Accumulator>[ATOMS_M][ATOMS_N];
 DEVICE u32 lane_m() { return lane_id() / 4; }
 DEVICE u32 lane_n() { return lane_id() % 4 * 2; }
-DEVICE u32 sum_m(u32 e) { return e / 2 % 2 * 8; }
-DEVICE u32 sum_n(u32 e) { return e % 2 + e / 4 * 8; }
+DEVICE u32 element_m(u32 e) { return e / 2 % 2 * 8; }
+DEVICE u32 element_n(u32 e) { return e % 2 + e / 4 * 8; }
 
 using Index = u32; // along K
 
@@ -160,14 +160,14 @@ DEVICE Tile tile_at(const Problem &p, u32 block, u32 rank = workgroup_id()) {
         block -= tile.batch * p.blocks_m * p.blocks_n;
     }
     // Work runs across a narrow band of blocks, so that neighbours meet in the L2.
-    constexpr u32 BAND = 8;
+    constexpr u32 TILE_GROUP = 8;
     u32 first = 0, place = block, across = 0, along = block;
     if (p.blocks_m > 1) { // divisions are a good share of a thin product's time
-        if (p.blocks_m > BAND) {
-            first = block / p.blocks_n / BAND * BAND;
+        if (p.blocks_m > TILE_GROUP) {
+            first = block / p.blocks_n / TILE_GROUP * TILE_GROUP;
             place -= first * p.blocks_n;
         }
-        const u32 width = lesser(BAND, p.blocks_m - first);
+        const u32 width = lesser(TILE_GROUP, p.blocks_m - first);
         across = first + place % width;
         along = place / width;
     }
@@ -204,7 +204,7 @@ constexpr u32 WAVES = 8, CONSUMERS = WAVES; // warps of a tile, and in all; the 
 
 // A place in the ring of stages. Each has two barriers: `full` opens when its copies have landed,
 // and `empty` when every warp that those copies reach has multiplied it.
-struct Ring {
+struct Pipeline {
     u32 lds, index, phase;
 
     DEVICE u32 stage() const { return lds + index * STAGE_BYTES; }
@@ -270,8 +270,8 @@ DEVICE void copy_box(u32 to, const TensorMap &map, u32 column, u32 line, u32 bat
     }
 }
 
-DEVICE Ring start_ring(const Problem &p, const char *lds, u32 wave) {
-    const Ring first = {lds_address(lds), 0, 0};
+DEVICE Pipeline start_pipeline(const Problem &p, const char *lds, u32 wave) {
+    const Pipeline first = {lds_address(lds), 0, 0};
     if (wave == 1 && elected()) {
         asm volatile("prefetch.tensormap [%0];" ::"l"(&p.a_map));
         asm volatile("prefetch.tensormap [%0];" ::"l"(&p.b_map));
@@ -293,7 +293,7 @@ DEVICE Ring start_ring(const Problem &p, const char *lds, u32 wave) {
 // A's lines run along K. In LDS they are cut into panels as wide as the swizzle.
 constexpr u32 LINES_A = 128, PANEL_A = 128; // bytes
 // 2 workgroups need the same part of A. Each copies its share to all of them.
-template <bool TO_L2> DEVICE void copy_a(const Problem &p, const Tile &tile, u32 k, const Ring &ring) {
+template <bool TO_L2> DEVICE void copy_a(const Problem &p, const Tile &tile, u32 k, const Pipeline &pipe) {
     const u32 share = lesser(rank_n() * 64, LINES_A - 64);
     const u16 sharers = 3 << (rank_m());
     const bool once = p.blocks_n == 1;
@@ -301,28 +301,28 @@ template <bool TO_L2> DEVICE void copy_a(const Problem &p, const Tile &tile, u32
     #pragma unroll
     for (u32 i = 0; i < 1; ++i) {
         const u32 panel = i, row = tile.m;
-        const u32 to = ring.stage() + START_A + (panel * LINES_A + share) * PANEL_A;
+        const u32 to = pipe.stage() + START_A + (panel * LINES_A + share) * PANEL_A;
         const u32 column = k + panel * 64;
-        copy_box<TO_L2>(to, p.a_map, column, row + share, batch, once, ring.full(), sharers);
+        copy_box<TO_L2>(to, p.a_map, column, row + share, batch, once, pipe.full(), sharers);
     }
 }
 
 // B's lines run along K. In LDS they are cut into panels as wide as the swizzle.
 constexpr u32 LINES_B = 128, PANEL_B = 128; // bytes
-template <bool TO_L2> DEVICE void copy_b(const Problem &p, const Tile &tile, u32 k, const Ring &ring) {
+template <bool TO_L2> DEVICE void copy_b(const Problem &p, const Tile &tile, u32 k, const Pipeline &pipe) {
     constexpr u32 share = 0;
     const bool once = p.blocks_m == 1;
     const u32 batch = p.stride_b ? tile.batch : 0;
     #pragma unroll
     for (u32 i = 0; i < 1; ++i) {
         const u32 panel = i, row = tile.n;
-        const u32 to = ring.stage() + START_B + (panel * LINES_B + share) * PANEL_B;
+        const u32 to = pipe.stage() + START_B + (panel * LINES_B + share) * PANEL_B;
         const u32 column = k + panel * 64;
-        copy_box<TO_L2>(to, p.b_map, column, row + share, batch, once, ring.full());
+        copy_box<TO_L2>(to, p.b_map, column, row + share, batch, once, pipe.full());
     }
 }
 
-constexpr u32 SLICES = 4; // of a step, each 16 along K
+constexpr u32 K_BLOCKS = 4; // of a step, each 16 along K
 
 // Where a slice of A starts in a stage, and a description of its swizzled lines for the tensor cores.
 DEVICE u32 in_a(u32 row, u32 s) {
@@ -385,24 +385,24 @@ template <int PENDING> DEVICE void await_multiplies() {
 }
 
 // Keeps the compiler from moving a use of the sums across this point.
-DEVICE void pin(Atom<float> &sums) {
+DEVICE void pin(Atom<float> &accumulators) {
     #pragma unroll
-    for (u32 e = 0; e < SUMS; ++e) {
-        asm volatile("" : "+f"(sums[e])::"memory");
+    for (u32 e = 0; e < ATOM_SIZE; ++e) {
+        asm volatile("" : "+f"(accumulators[e])::"memory");
     }
 }
 
 // Where this warp's rows start in the first stage, in units of 16 bytes.
 struct Seat {
     u32 a, b;
-    DEVICE Seat(const Ring &ring) : a(start_a(ring.lds)), b(start_b(ring.lds)) {}
+    DEVICE Seat(const Pipeline &pipe) : a(start_a(pipe.lds)), b(start_b(pipe.lds)) {}
 };
 
 // A stage, as the instruction takes it.
 struct Step {
     u32 a, b;
 
-    DEVICE Step(const Ring &ring, const Seat &seat) : a(seat.a + ring.index * (STAGE_BYTES / 16)), b(seat.b + ring.index * (STAGE_BYTES / 16)) {
+    DEVICE Step(const Pipeline &pipe, const Seat &seat) : a(seat.a + pipe.index * (STAGE_BYTES / 16)), b(seat.b + pipe.index * (STAGE_BYTES / 16)) {
     }
     DEVICE void multiply(bool adds, Atom<float> &d, u32 s, u32 i, u32 j) const {
         const u64 x = describe_a(a + in_a(atom_m(i), s) / 16);
@@ -422,7 +422,7 @@ DEVICE void pin(Accumulators &acc) {
 DEVICE void multiply(Accumulators &acc, const Step step, bool first) {
     start_multiplies();
     #pragma unroll
-    for (u32 number = 0; number < SLICES * ATOMS_M * ATOMS_N; ++number) {
+    for (u32 number = 0; number < K_BLOCKS * ATOMS_M * ATOMS_N; ++number) {
         const u32 s = number / ATOMS_N / ATOMS_M, i = number / ATOMS_N % ATOMS_M, j = number % ATOMS_N;
         step.multiply(s > 0 || !first, acc[i][j], s, i, j);
     }
@@ -430,27 +430,27 @@ DEVICE void multiply(Accumulators &acc, const Step step, bool first) {
 }
 
 // One thread fills the ring with a tile's steps.
-DEVICE void produce(const Problem &p, const Tile &tile, Ring &ring) {
+DEVICE void produce(const Problem &p, const Tile &tile, Pipeline &pipe) {
     for (u32 k = tile.k; k < tile.k + tile.depth; k += TILE_K) {
-        await(ring.empty(), ring.phase ^ 1);
-        asm volatile("mbarrier.arrive.expect_tx.shared::cta.b64 _, [%0], 32768;" ::"r"(ring.full()) : "memory");
-        copy_a<false>(p, tile, k, ring);
-        copy_b<false>(p, tile, k, ring);
-        ring.advance();
+        await(pipe.empty(), pipe.phase ^ 1);
+        asm volatile("mbarrier.arrive.expect_tx.shared::cta.b64 _, [%0], 32768;" ::"r"(pipe.full()) : "memory");
+        copy_a<false>(p, tile, k, pipe);
+        copy_b<false>(p, tile, k, pipe);
+        pipe.advance();
     }
 }
 
 // Waits for the kernel before this one. Until then nothing can be copied, but the L2 stays true to
 // memory, so it can be warmed with the first steps, at a pace that leaves no queue behind.
-DEVICE void warm_up(const Problem &p, const Tile &tile, const Ring &ring) {
+DEVICE void warm_up(const Problem &p, const Tile &tile, const Pipeline &pipe) {
     const u32 end = tile.k + lesser(tile.depth, 8 * TILE_K);
     u32 started = false;
     for (u32 k = tile.k, due = clock(); k < end && !started;) {
         asm volatile("{ .reg .pred p; mbarrier.test_wait.parity.shared::cta.b64 p, [%1], 0; selp.u32 %0, 1, 0, p; }"
-                     : "=r"(started) : "r"(ring.started()) : "memory");
+                     : "=r"(started) : "r"(pipe.started()) : "memory");
         if (!started && (int)((u32)clock() - due) >= 0) {
-            copy_b<true>(p, tile, k, ring);
-            copy_a<true>(p, tile, k, ring);
+            copy_b<true>(p, tile, k, pipe);
+            copy_a<true>(p, tile, k, pipe);
             k += TILE_K;
             due += 512;
         }
@@ -458,25 +458,25 @@ DEVICE void warm_up(const Problem &p, const Tile &tile, const Ring &ring) {
     asm volatile("griddepcontrol.wait;" ::: "memory"); // the kernel before this one may not have ended
 }
 
-DEVICE void run_producer(const Problem &p, Ring ring) {
+DEVICE void run_producer(const Problem &p, Pipeline pipe) {
     Tile tile;
     for (u32 turn = 0; find_work(p, turn, tile); ++turn) {
         if (turn == 0) {
-            warm_up(p, tile, ring);
+            warm_up(p, tile, pipe);
         }
-        produce(p, tile, ring);
+        produce(p, tile, pipe);
     }
     asm volatile("griddepcontrol.launch_dependents;"); // the next kernel may get ready
     // This workgroup's LDS has to last until the others have stopped signalling to it.
-    for (u32 stage = 0; stage < STAGES; ++stage, ring.advance()) {
-        await(ring.empty(), ring.phase ^ 1);
+    for (u32 stage = 0; stage < STAGES; ++stage, pipe.advance()) {
+        await(pipe.empty(), pipe.phase ^ 1);
     }
 }
 
 DEVICE void clear(Accumulators &acc) {
     #pragma unroll
-    for (u32 i = 0; i < ATOMS_M * ATOMS_N * SUMS; ++i) {
-        acc[i / SUMS / ATOMS_N][i / SUMS % ATOMS_N][i % SUMS] = 0;
+    for (u32 i = 0; i < ATOMS_M * ATOMS_N * ATOM_SIZE; ++i) {
+        acc[i / ATOM_SIZE / ATOMS_N][i / ATOM_SIZE % ATOMS_N][i % ATOM_SIZE] = 0;
     }
 }
 
@@ -491,7 +491,7 @@ template <class Chores> DEVICE void do_chores(const Tile &tile, u32 k, Chores ch
 
 // Sums the products along the tile's K. A step starts before the last one has ended.
 template <class Chores>
-DEVICE void accumulate(Accumulators &acc, const Problem &, const Tile &tile, Ring &ring, const Seat &seat, Chores chores) {
+DEVICE void accumulate(Accumulators &acc, const Problem &, const Tile &tile, Pipeline &pipe, const Seat &seat, Chores chores) {
     if (tile.depth == 0) {
         clear(acc);
         return chores(true);
@@ -499,14 +499,14 @@ DEVICE void accumulate(Accumulators &acc, const Problem &, const Tile &tile, Rin
     u32 previous = 0;
     #pragma unroll 1
     for (u32 k = 0; k < tile.depth; k += TILE_K) {
-        await(ring.full(), ring.phase);
-        Step step(ring, seat);
+        await(pipe.full(), pipe.phase);
+        Step step(pipe, seat);
         multiply(acc, step, k == 0);
         await_multiplies<1>();
         release_if(k > 0, previous);
         do_chores(tile, k, chores);
-        previous = ring.empty();
-        ring.advance();
+        previous = pipe.empty();
+        pipe.advance();
     }
     await_multiplies<0>();
     pin(acc);
@@ -561,11 +561,11 @@ template <u32 VECTOR> struct Run {
 };
 
 // An atom is 16 x SPAN, and a strip 16 x STRIP of it. The last strip may overlap the one before.
-constexpr u32 SPAN = 2 * SUMS, STRIP = 64, STRIPS = (SPAN + STRIP - 1) / STRIP;
+constexpr u32 SPAN = 2 * ATOM_SIZE, STRIP = 64, STRIPS = (SPAN + STRIP - 1) / STRIP;
 constexpr u32 RUNS = STRIP / 2 / RUN, TURNS = ATOMS_M * HALF_ATOMS * STRIPS;
 // A patch holds one strip, and each warp has its own.
-constexpr u32 CREW = 1, PATCHES = 2, PATCH_BYTES = CREW * 16 * STRIP * 2;
-DEVICE u32 in_patch(u32 line, u32 byte, u32 more_lines = 0, u32 more_bytes = 0) {
+constexpr u32 STORE_WARPS = 1, CSHUFFLE_TILES = 2, CSHUFFLE_BYTES = STORE_WARPS * 16 * STRIP * 2;
+DEVICE u32 in_cshuffle(u32 line, u32 byte, u32 more_lines = 0, u32 more_bytes = 0) {
     constexpr u32 LINE_BYTES = 128, PERIOD = 8, SPAN = 128;
     line += more_lines % PERIOD;
     byte += more_bytes % SPAN;
@@ -573,31 +573,31 @@ DEVICE u32 in_patch(u32 line, u32 byte, u32 more_lines = 0, u32 more_bytes = 0) 
     return line * LINE_BYTES + byte + (more_lines / PERIOD * PERIOD * LINE_BYTES + more_bytes / SPAN * SPAN);
 }
 
-DEVICE void join_crew() {
+DEVICE void join_store_warps() {
     __syncwarp();
 }
 // Waits until the copy engine has read all patches but the latest PENDING.
-template <int PENDING> DEVICE void await_patches() { asm volatile("cp.async.bulk.wait_group.read %0;" ::"n"(PENDING) : "memory"); }
+template <int PENDING> DEVICE void await_cshuffle() { asm volatile("cp.async.bulk.wait_group.read %0;" ::"n"(PENDING) : "memory"); }
 
-struct Exit {
-    u32 patches, m, n, batch; // where the crew's patches start, and its atoms
+struct EpilogueStore {
+    u32 cshuffle_tiles, m, n, batch; // where the crew's patches start, and its atoms
     // The last turns wait in registers until the next tile is under way.
     static constexpr u32 DEFERRED = 2;
     u32 sent = TURNS;
     u32 pairs[TURNS][STRIP / 4];
 
     static DEVICE u32 strip_start(u32 turn) { return lesser(turn % STRIPS * STRIP, SPAN - STRIP); }
-    static DEVICE u32 number(u32 turn, u32 r) { return turn / STRIPS * SUMS + strip_start(turn) / 2 + r * RUN; }
+    static DEVICE u32 number(u32 turn, u32 r) { return turn / STRIPS * ATOM_SIZE + strip_start(turn) / 2 + r * RUN; }
     static DEVICE Position position(u32 turn, u32 r) {
-        const u32 atom = number(turn, r) / SUMS, e = number(turn, r) % SUMS;
-        return {wave_m() + lane_m() + (atom_m(atom / HALF_ATOMS) + sum_m(e)), wave_n() + lane_n() + (atom_n(atom) + sum_n(e))};
+        const u32 atom = number(turn, r) / ATOM_SIZE, e = number(turn, r) % ATOM_SIZE;
+        return {wave_m() + lane_m() + (atom_m(atom / HALF_ATOMS) + element_m(e)), wave_n() + lane_n() + (atom_n(atom) + element_n(e))};
     }
     static DEVICE void take(Values &x, Accumulators &acc, u32 turn, u32 r) {
-        const u32 atom = number(turn, r) / SUMS, e = number(turn, r) % SUMS;
+        const u32 atom = number(turn, r) / ATOM_SIZE, e = number(turn, r) % ATOM_SIZE;
         #pragma unroll
         for (u32 i = 0; i < HALVES * RUN; ++i) {
-            auto &sums = acc[atom / HALF_ATOMS][atom % HALF_ATOMS + i / RUN * HALF_ATOMS];
-            x[i / RUN][i % RUN] = sums[e + i % RUN];
+            auto &accumulators = acc[atom / HALF_ATOMS][atom % HALF_ATOMS + i / RUN * HALF_ATOMS];
+            x[i / RUN][i % RUN] = accumulators[e + i % RUN];
         }
     }
     DEVICE void begin(Accumulators &, u32) const {}
@@ -618,20 +618,20 @@ struct Exit {
         }
     }
 
-    DEVICE Exit(char *lds) : patches(lds_address(lds) + 196608 + wave_id() / CREW * PATCHES * PATCH_BYTES) {}
-    DEVICE void send(const Problem &p, u32 turn) const {
-        const u32 patch = patches + turn % PATCHES * PATCH_BYTES;
-        await_patches<PATCHES - 1>();
-        join_crew();
+    DEVICE EpilogueStore(char *lds) : cshuffle_tiles(lds_address(lds) + 196608 + wave_id() / STORE_WARPS * CSHUFFLE_TILES * CSHUFFLE_BYTES) {}
+    DEVICE void global_load(const Problem &p, u32 turn) const {
+        const u32 cshuffle_tile = cshuffle_tiles + turn % CSHUFFLE_TILES * CSHUFFLE_BYTES;
+        await_cshuffle<CSHUFFLE_TILES - 1>();
+        join_store_warps();
         write_strip(turn, [&](u32 square) {
-            return patch + in_patch(lane_id() % 16, lane_id() / 16 * 16, 0, square * 32);
+            return cshuffle_tile + in_cshuffle(lane_id() % 16, lane_id() / 16 * 16, 0, square * 32);
         });
         asm volatile("fence.proxy.async.shared::cta;" ::: "memory");
-        join_crew();
+        join_store_warps();
         const Position at = position(turn, 0), first = position(0, 0);
         if (elected()) {
             asm volatile("cp.async.bulk.tensor.3d.global.shared::cta.bulk_group [%0, {%1, %2, %3}], [%4];"
-                         :: "l"(&p.c_map), "r"(n + (at.n - first.n)), "r"(m + (at.m - first.m)), "r"(batch), "r"(patch) : "memory");
+                         :: "l"(&p.c_map), "r"(n + (at.n - first.n)), "r"(m + (at.m - first.m)), "r"(batch), "r"(cshuffle_tile) : "memory");
         }
         asm volatile("cp.async.bulk.commit_group;" ::: "memory");
     }
@@ -641,7 +641,7 @@ struct Exit {
         batch = tile.batch;
         sent = TURNS - DEFERRED;
         if (turn < sent) {
-            send(p, turn);
+            global_load(p, turn);
         }
     }
     // Sends one of those, or all.
@@ -649,7 +649,7 @@ struct Exit {
         #pragma unroll
         for (u32 turn = TURNS - DEFERRED; turn < TURNS; ++turn) {
             if (turn == sent || (all && turn > sent)) {
-                send(p, turn);
+                global_load(p, turn);
             }
         }
         sent = all ? TURNS : sent + 1;
@@ -662,32 +662,32 @@ template <u32... TURN> struct Turns<0, TURN...> {};
 
 // The epilogue's inputs are fetched a turn ahead.
 using Runs = Run<2>[2][RUNS];
-template <u32 TURN> DEVICE void store_runs(Runs &runs, Exit &exit, Accumulators &acc, const Problem &p, const Tile &tile) {
+template <u32 TURN> DEVICE void store_runs(Runs &runs, EpilogueStore &out, Accumulators &acc, const Problem &p, const Tile &tile) {
     #pragma unroll
     for (u32 r = 0; r < RUNS && TURN < TURNS; ++r) {
-        runs[TURN % 2][r].fetch(p, tile, exit.position(TURN, r));
+        runs[TURN % 2][r].fetch(p, tile, out.position(TURN, r));
     }
     if constexpr (TURN > 0) {
-        exit.begin(acc, TURN - 1);
+        out.begin(acc, TURN - 1);
         #pragma unroll
         for (u32 r = 0; r < RUNS; ++r) {
-            exit.finish(runs[(TURN - 1) % 2][r], acc, p, tile, TURN - 1, r);
+            out.finish(runs[(TURN - 1) % 2][r], acc, p, tile, TURN - 1, r);
         }
-        exit.end(p, tile, TURN - 1);
+        out.end(p, tile, TURN - 1);
     }
 }
 
-template <u32... TURN> DEVICE void store_turns(Turns<0, TURN...>, Exit &exit, Accumulators &acc, const Problem &p, const Tile &tile) {
+template <u32... TURN> DEVICE void store_turns(Turns<0, TURN...>, EpilogueStore &out, Accumulators &acc, const Problem &p, const Tile &tile) {
     Runs runs;
-    store_runs<0>(runs, exit, acc, p, tile);
-    (store_runs<TURN + 1>(runs, exit, acc, p, tile), ...);
+    store_runs<0>(runs, out, acc, p, tile);
+    (store_runs<TURN + 1>(runs, out, acc, p, tile), ...);
 }
 
-DEVICE void store_tile(Exit &exit, Accumulators &acc, const Problem &p, const Tile &tile) {
+DEVICE void store_tile(EpilogueStore &out, Accumulators &acc, const Problem &p, const Tile &tile) {
     if (tile.size_m == 0 || tile.size_n == 0) {
         return; // the cluster overhangs C
     }
-    store_turns(Turns<TURNS>{}, exit, acc, p, tile);
+    store_turns(Turns<TURNS>{}, out, acc, p, tile);
 }
 
 } // namespace
@@ -696,30 +696,30 @@ extern "C" __global__ __launch_bounds__(288, 1) __cluster_dims__(2, 1, 1)
 void gemm_f16_rcr_128x128x64_w8x1_i64x128x16_v8x8x8_s6_cshuffle_persistent_c1x2(const __grid_constant__ Problem p) {
     extern __shared__ __align__(1024) char lds[]; // 229480 bytes
     const u32 wave = uniform(wave_id());
-    Ring ring = start_ring(p, lds, wave);
+    Pipeline pipe = start_pipeline(p, lds, wave);
     if (wave >= CONSUMERS) {
         if (wave == CONSUMERS && elected()) {
-            run_producer(p, ring);
+            run_producer(p, pipe);
         }
         return;
     }
-    const Seat seat(ring);
+    const Seat seat(pipe);
     asm volatile("griddepcontrol.wait;" ::: "memory"); // the kernel before this one may not have ended
-    arrive_if(thread_id() == 0, ring.started());
-    Exit exit(lds);
+    arrive_if(thread_id() == 0, pipe.started());
+    EpilogueStore out(lds);
     Tile next;
     bool more = find_work(p, 0, next);
     for (u32 turn = 1; more; ++turn) {
         const Tile tile = next;
         Accumulators acc;
-        accumulate(acc, p, tile, ring, seat, [&](bool last) {
-            exit.flush(p, last);
+        accumulate(acc, p, tile, pipe, seat, [&](bool last) {
+            out.flush(p, last);
             if (last) {
                 more = find_work(p, turn, next);
             }
         });
-        store_tile(exit, acc, p, tile);
+        store_tile(out, acc, p, tile);
     }
-    exit.flush(p, true);
-    await_patches<0>(); // LDS has to last until then
+    out.flush(p, true);
+    await_cshuffle<0>(); // LDS has to last until then
 }
