@@ -1,6 +1,7 @@
 #!/usr/bin/env python3
-"""Includes point one way between the generator's folders."""
+"""Includes point one way between the generator's folders and inside them."""
 
+import graphlib
 import re
 import unittest
 from pathlib import Path
@@ -27,6 +28,14 @@ class Layers(unittest.TestCase):
             if (GEN / header).exists() and order.index(header.parts[0]) > order.index(file.parts[0])
         ]
         self.assertEqual(backwards, [])
+
+    def test_no_files_include_each_other_in_a_circle(self) -> None:
+        """A source file and its header count as one."""
+        sorter: graphlib.TopologicalSorter[Path] = graphlib.TopologicalSorter()
+        for file, header in includes():
+            if file.with_suffix("") != header.with_suffix(""):
+                sorter.add(file.with_suffix(""), header.with_suffix(""))
+        self.assertGreater(len(list(sorter.static_order())), 100)
 
 
 if __name__ == "__main__":

@@ -3,16 +3,9 @@
 #define BASE_DIAG_H
 
 #include "base/arena.h"
+#include "base/status.h"
 
 #include <stdio.h>
-
-/* The program's exit status. */
-typedef enum Status {
-    STATUS_DONE = 0,
-    STATUS_WRONG = 1,     /* a wrong result or a failed check */
-    STATUS_BAD_INPUT = 2, /* a bad command, config or input */
-    STATUS_NO_TOOL = 3,   /* a compiler or device is missing or failed */
-} Status;
 
 /* UTF-8 text and the name that messages give it. */
 typedef struct Source {

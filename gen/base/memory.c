@@ -1,7 +1,8 @@
 #include "base/memory.h"
 
-#include "base/diag.h"
+#include "base/status.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
 void memory_exhausted(void) {

@@ -1,6 +1,7 @@
 #include "bench/benchmark.h"
 
 #include "bench/rotation.h"
+#include "device/case_text.h"
 #include "device/stopwatch.h"
 
 #include <math.h>

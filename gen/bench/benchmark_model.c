@@ -1,6 +1,7 @@
 /* A race in cksim's timing model. Nothing is computed, so nothing is checked. */
 #include "bench/benchmark.h"
 
+#include "device/case_text.h"
 #include "verify/trial.h"
 
 #include <string.h>

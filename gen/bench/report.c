@@ -1,6 +1,7 @@
 #include "bench/report.h"
 
 #include "base/json.h"
+#include "device/case_text.h"
 #include "device/tensor.h"
 
 #include <math.h>

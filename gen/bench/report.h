@@ -3,9 +3,22 @@
 #define BENCH_REPORT_H
 
 #include "base/text.h"
-#include "bench/bench.h"
+#include "bench/request.h"
 
 enum { BENCH_REPORT_VERSION = 1 };
+
+typedef struct BenchReport {
+    const LibraryPlan *plan;
+    const TargetPlan *target;
+    const char *device;
+    bool modelled; /* the device is cksim */
+    uint32_t cus;
+    const char *compiler;
+    const char *peers[PEER_KINDS]; /* NULL where there is none */
+    Benchmark *benchmarks;
+    size_t benchmark_count;
+    Status status;
+} BenchReport;
 
 void bench_print_heading(const BenchRequest *request, const BenchReport *report);
 void bench_print_benchmark(const BenchRequest *request, const BenchReport *report,

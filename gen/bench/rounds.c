@@ -1,6 +1,7 @@
 #include "bench/rounds.h"
 
 #include "base/progress.h"
+#include "device/case_text.h"
 #include "device/stopwatch.h"
 #include "verify/trial.h"
 

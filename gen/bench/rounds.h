@@ -2,7 +2,7 @@
 #ifndef BENCH_ROUNDS_H
 #define BENCH_ROUNDS_H
 
-#include "bench/tune.h"
+#include "bench/request.h"
 #include "search/tuned.h"
 
 typedef struct Standing {

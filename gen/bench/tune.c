@@ -2,6 +2,7 @@
 
 #include "base/files.h"
 #include "bench/rounds.h"
+#include "device/case_text.h"
 #include "device/tensor.h"
 #include "search/search.h"
 #include "verify/suites.h"

@@ -3,6 +3,7 @@
 #ifndef BUILD_BUILD_H
 #define BUILD_BUILD_H
 
+#include "build/resources.h"
 #include "ckrt_compiler.h"
 #include "emit/library.h"
 
@@ -24,16 +25,6 @@ typedef struct BuildRequest {
     const char *arch; /* if not NULL, they are compiled for this, in place of their target's */
     const ckrt_compiler *found; /* if not NULL, the compiler for those kernels */
 } BuildRequest;
-
-/* Counted from the machine code, for each thread. */
-typedef struct Resources {
-    int registers; /* vector registers; where accumulators are apart, the larger of the two counts
-                    */
-    int scalar_registers;
-    int spilled_registers;
-    int spilled_scalar_registers; /* into lanes of vector registers, not to memory */
-    int scratch_bytes;
-} Resources;
 
 typedef struct BuiltKernel {
     const ckrt_code *code; /* NULL where it was not compiled */

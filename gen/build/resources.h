@@ -3,8 +3,17 @@
 #define BUILD_RESOURCES_H
 
 #include "base/text.h"
-#include "build/build.h"
 #include "ckrt_compiler.h"
+
+/* Counted from the machine code, for each thread. */
+typedef struct Resources {
+    int registers; /* vector registers; where accumulators are apart, the larger of the two counts
+                    */
+    int scalar_registers;
+    int spilled_registers;
+    int spilled_scalar_registers; /* into lanes of vector registers, not to memory */
+    int scratch_bytes;
+} Resources;
 
 /* From an AMD object's metadata, or from ptxas's log. False if the record is missing. */
 bool build_read_resources(ckrt_api api, const ckrt_object *object, Resources *resources);

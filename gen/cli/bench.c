@@ -1,4 +1,5 @@
 /* ckgen bench CONFIG */
+#include "bench/bench.h"
 #include "bench/report.h"
 #include "cli/checks.h"
 #include "cli/destination.h"

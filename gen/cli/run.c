@@ -5,6 +5,7 @@
 #include "base/separators.h"
 #include "cli/checks.h"
 #include "cli/destination.h"
+#include "device/case_text.h"
 #include "device/fit.h"
 #include "emit/kinds.h"
 

@@ -1,7 +1,6 @@
 #include "config/epilogue.h"
 
 #include "base/text.h"
-#include "config/epilogue_ops.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -115,7 +114,7 @@ const char *epilogue_spell(Arena *arena, const Epilogue *epilogue) {
         for (const char *c = step->name; *c; ++c) {
             text_append(&name, c, *c != '_');
         }
-        tells_all = tells_all && step->constant_count == 0 && epilogue_is_builtin(step->name);
+        tells_all = tells_all && step->constant_count == 0 && step->builtin;
     }
     if (!tells_all || name.size > MAX_SPELT_BYTES) {
         const uint64_t hash = hash_chain(arena, epilogue);

@@ -29,6 +29,7 @@ typedef enum StepKind {
 
 typedef struct Step {
     const char *name; /* of the op */
+    bool builtin;     /* otherwise an [op.NAME] section defines it */
     StepKind kind;
     StepInput inputs[MAX_STEP_INPUTS];
     size_t input_count;

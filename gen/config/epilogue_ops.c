@@ -70,8 +70,9 @@ EpilogueOps epilogue_builtin_ops(Arena *arena) {
     EpilogueOps ops = {0};
     Diagnostics diag = {.stream = stderr};
     for (const Builtin *row = builtins; row < builtins + COUNT_OF(builtins); ++row) {
-        EpilogueOp op = {
-            .step = {.name = row->name, .kind = row->kind}, .ascending = true, .sound = true};
+        EpilogueOp op = {.step = {.name = row->name, .builtin = true, .kind = row->kind},
+                         .ascending = true,
+                         .sound = true};
         for (size_t i = 0; i < COUNT_OF(row->inputs) && row->inputs[i].name; ++i) {
             op.step.inputs[op.step.input_count++] = row->inputs[i];
         }

@@ -2,8 +2,8 @@
 #ifndef CONFIG_NAMES_H
 #define CONFIG_NAMES_H
 
-#include "config/config.h"
 #include "config/ini.h"
+#include "config/operations.h"
 
 bool names_check_library(Arena *arena, Phrase name, Diagnostics *diag);
 bool names_check_section(Arena *arena, Phrase name, Diagnostics *diag);

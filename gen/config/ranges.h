@@ -2,8 +2,19 @@
 #ifndef CONFIG_RANGES_H
 #define CONFIG_RANGES_H
 
-#include "config/config.h"
 #include "config/ini.h"
+
+#include <stdint.h>
+
+/* first, first + step, ... up to last, which is one of them. */
+typedef struct Range {
+    int64_t first, last, step;
+} Range;
+
+typedef struct ShapeRange {
+    Range m, n, k;
+    Location at;
+} ShapeRange;
 
 typedef struct RangeRules {
     int count; /* of ranges, with an `x` between them */

@@ -2,6 +2,7 @@
 #ifndef CONFIG_SECTION_H
 #define CONFIG_SECTION_H
 
+#include "config/operations.h"
 #include "config/values.h"
 
 typedef struct Section {

@@ -1,6 +1,7 @@
 #include "config/values.h"
 
 #include "config/commas.h"
+#include "config/limits.h"
 #include "config/ranges.h"
 #include "hw/spellings.h"
 

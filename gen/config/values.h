@@ -2,8 +2,9 @@
 #ifndef CONFIG_VALUES_H
 #define CONFIG_VALUES_H
 
-#include "config/config.h"
 #include "config/epilogue_ops.h"
+#include "config/keys.h"
+#include "config/ranges.h"
 
 typedef struct Values {
     int word;

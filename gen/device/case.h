@@ -39,14 +39,13 @@ static inline int64_t case_planes(const Case *test) {
 }
 
 /* Of one batch or group. */
-int64_t case_rows(const Case *test, const Problem *problem, int64_t plane);
-
-/* "16x4096x4096" */
-const char *shape_spell(Arena *arena, const Shape *shape);
-
-/* All but the shape, as --with takes it: "batch=3 a.ld=72 b.stride=0". "" for a plain case. */
-const char *case_spell(Arena *arena, const Case *test, const Problem *problem);
-/* The reverse, into a case that has its shape. Returns NULL, or what is wrong with the words. */
-const char *case_parse(Arena *arena, const char *words, const Problem *problem, Case *test);
+static inline int64_t case_rows(const Case *test, const Problem *problem, int64_t plane) {
+    const int64_t m = test->shape.extent[CKRT_M];
+    const int64_t groups = case_planes(test);
+    if (!problem->grouped) {
+        return m;
+    }
+    return test->rows ? test->rows[plane] : m / groups + (plane < m % groups);
+}
 
 #endif

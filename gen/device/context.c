@@ -1,5 +1,7 @@
 #include "device/context.h"
 
+#include "device/case_text.h"
+
 #include <string.h>
 
 static Status compile(const ContextRequest *request, DeviceContext *context) {

@@ -4,7 +4,7 @@ configure_file(output: 'paths.h', configuration: {'CKGEN_LIBDIR': '"@0@"'.format
 gen_sources += files(
   'arrays.c',
   'buffer.c',
-  'case.c',
+  'case_text.c',
   'context.c',
   'device.c',
   'fit.c',

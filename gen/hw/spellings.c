@@ -184,3 +184,8 @@ bool spelling_means(const char *word, const char *value) {
     }
     return is_same(word, value);
 }
+
+const ElementType *type_find(const char *name) {
+    const TypeSpelling spelling = spelling_type(name);
+    return spelling.mx_name ? NULL : spelling.type;
+}

@@ -19,6 +19,8 @@ typedef struct TypeSpelling {
 
 /* Our own name, or that of PyTorch, NumPy, Triton, MLIR, CK or CUTLASS. */
 TypeSpelling spelling_type(const char *word);
+/* By any of its spellings, in lower case. NULL if there is none, or if the name implies scales. */
+const ElementType *type_find(const char *name);
 void spelling_suggest_type(Suggestion *suggestion);
 
 /* Whether a word means one of a key's values: "per_token" means "channel", and "stream-k" means

@@ -1,8 +1,6 @@
 /* Sources: IEEE 754; the OCP 8-bit and microscaling formats; the CDNA3 ISA guide for FNUZ. */
 #include "hw/types.h"
 
-#include "hw/spellings.h"
-
 static const ElementType types[TYPE_E8M0 + 1] = {
     {TYPE_F64, "f64", 64, 11, 52, 1023, SPECIALS_IEEE},
     {TYPE_F32, "f32", 32, 8, 23, 127, SPECIALS_IEEE},
@@ -24,9 +22,4 @@ static const ElementType types[TYPE_E8M0 + 1] = {
 
 const ElementType *type_get(TypeId id) {
     return &types[id];
-}
-
-const ElementType *type_find(const char *name) {
-    const TypeSpelling spelling = spelling_type(name);
-    return spelling.mx_name ? NULL : spelling.type;
 }

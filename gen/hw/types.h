@@ -44,7 +44,5 @@ typedef struct ElementType {
 } ElementType;
 
 const ElementType *type_get(TypeId id);
-/* By any of its spellings, in lower case. NULL if there is none, or if the name implies scales. */
-const ElementType *type_find(const char *name);
 
 #endif

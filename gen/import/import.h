@@ -3,7 +3,7 @@
 #define IMPORT_IMPORT_H
 
 #include "base/diag.h"
-#include "base/text.h"
+#include "import/result.h"
 
 typedef struct ImportRequest {
     const char *const *paths; /* whose settings are joined */
@@ -14,16 +14,6 @@ typedef struct ImportRequest {
     const char *types;
     const char *layouts;
 } ImportRequest;
-
-typedef struct ImportResult {
-    Text config; /* the caller frees it */
-    size_t kernels, skipped, losses;
-    /* The settings that the first release made of this request, but for the lines that start with
-     * one of `revised`. */
-    const char *former;
-    const char *revised[3];
-    size_t revised_count;
-} ImportResult;
 
 /* Gives a config that computes the same and that generates, or else STATUS_BAD_INPUT. Names in a
  * note each detail of the kernels that it cannot carry over. */

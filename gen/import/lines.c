@@ -1,6 +1,7 @@
 #include "import/lines.h"
 
 #include "hw/instructions.h"
+#include "hw/spellings.h"
 
 #include <string.h>
 

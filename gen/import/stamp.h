@@ -4,7 +4,7 @@
 #define IMPORT_STAMP_H
 
 #include "emit/claims.h"
-#include "import/import.h"
+#include "import/result.h"
 
 void stamp_config(Text *config);
 

@@ -29,9 +29,6 @@ static inline bool problem_is_scaled(const Problem *problem) {
     return problem->scales[CKRT_A] != SCALE_NONE || problem->scales[CKRT_B] != SCALE_NONE;
 }
 
-/* Whether the lines of A or B, before any packing, run across K. */
-bool problem_crosses_k(const Problem *problem, int input);
-
 /* Returns its index. There must be room. */
 int problem_add_operand(const Draft *draft, ckrt_operand operand, const ElementType *type);
 

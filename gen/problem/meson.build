@@ -1,4 +1,5 @@
 gen_sources += files(
+  'draft.c',
   'epilogue.c',
   'operands.c',
   'precision.c',

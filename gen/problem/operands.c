@@ -25,11 +25,6 @@ static ckrt_operand oriented(ckrt_operand operand, bool transposed) {
     return operand;
 }
 
-bool problem_crosses_k(const Problem *problem, int input) {
-    return input == CKRT_A ? (problem->layout & LAYOUT_A_COLUMNS) != 0
-                           : (problem->layout & LAYOUT_B_COLUMNS) == 0;
-}
-
 bool problem_offer_layout(const Draft *draft, int layout) {
     static const char *const layouts[] = {"rrr", "crr", "rcr", "ccr", "rrc", "crc", "rcc", "ccc"};
     return refusal_offer(draft->refusal, KEY_LAYOUT, layouts[layout]);

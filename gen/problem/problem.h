@@ -72,6 +72,12 @@ typedef struct Problem {
 bool plan_problem(Arena *arena, const Spec *spec, const Target *target, Problem *problem,
                   Refusal *refusal);
 
+/* Whether A or B is MN-major before any packing. */
+static inline bool problem_crosses_k(const Problem *problem, int input) {
+    return input == CKRT_A ? (problem->layout & LAYOUT_A_COLUMNS) != 0
+                           : (problem->layout & LAYOUT_B_COLUMNS) == 0;
+}
+
 /* Whether the instruction would take subnormal f16 inputs for zero. */
 static inline bool problem_meets_flushing(const Problem *problem, const Target *target) {
     return target->flushes_f16 && problem->mma_types[CKRT_A]->id == TYPE_F16;

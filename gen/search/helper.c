@@ -1,5 +1,5 @@
 /* The helper kernels of a target. Operations share them. */
-#include "search/library.h"
+#include "search/helper.h"
 
 #include <string.h>
 

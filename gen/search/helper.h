@@ -2,15 +2,12 @@
 #ifndef SEARCH_HELPER_H
 #define SEARCH_HELPER_H
 
-#include "ckrt_table.h"
-#include "hw/types.h"
+#include "search/library_plan.h"
 
 enum { HELPER_THREADS = 256, HELPER_LDS_BYTES = 32 };
 
-typedef struct Helper {
-    ckrt_preparing kind;
-    const ElementType *type; /* of the operand */
-    ckrt_kernel entry;
-} Helper;
+/* Gives a target the helpers that its operations need, and counts them in its table. */
+void plan_helpers(Arena *arena, TargetPlan *target, ckrt_operation *operations, size_t count,
+                  ckrt_target *table);
 
 #endif

@@ -3,7 +3,7 @@
 #define SEARCH_ROSTER_H
 
 #include "base/map.h"
-#include "search/library.h"
+#include "search/library_plan.h"
 
 /* Starts with only the first two set. */
 typedef struct Roster {

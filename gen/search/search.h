@@ -3,7 +3,7 @@
 #define SEARCH_SEARCH_H
 
 #include "problem/refusal.h"
-#include "search/library.h"
+#include "search/library_plan.h"
 
 /* All that decides in which order a row of C is summed. */
 typedef struct Order {

@@ -1,5 +1,6 @@
 #include "search/support.h"
 
+#include "hw/spellings.h"
 #include "plan/passes.h"
 #include "search/search.h"
 

@@ -2,7 +2,7 @@
 #ifndef SEARCH_TUNED_H
 #define SEARCH_TUNED_H
 
-#include "search/library.h"
+#include "search/library_plan.h"
 
 typedef struct TunedShape {
     Arena *arena;

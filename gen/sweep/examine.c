@@ -4,6 +4,7 @@
 
 #include "base/progress.h"
 #include "base/quote.h"
+#include "device/case_text.h"
 #include "sweep/figures.h"
 #include "verify/trial.h"
 

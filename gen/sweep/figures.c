@@ -1,5 +1,6 @@
 #include "sweep/figures.h"
 
+#include "device/case_text.h"
 #include "device/inspect.h"
 #include "device/stopwatch.h"
 #include "device/tensor.h"

@@ -4,6 +4,7 @@
 #include "base/suggest.h"
 #include "base/version.h"
 #include "ckrt_hash.h"
+#include "device/case_text.h"
 #include "emit/kernel/kernel.h"
 #include "emit/templates.h"
 

@@ -5,6 +5,7 @@
 
 #include "base/diag.h"
 #include "base/map.h"
+#include "template/value.h"
 #include "template/value_layout.h"
 
 /* A parameter takes one slot. A loop takes three: its item, then its index and its count. */

@@ -1,3 +1,5 @@
+#include "template/value.h"
+
 #include "template/value_layout.h"
 
 #include <string.h>

@@ -2,7 +2,11 @@
 #ifndef TEMPLATE_VALUE_LAYOUT_H
 #define TEMPLATE_VALUE_LAYOUT_H
 
-#include "template/value.h"
+#include "base/arena.h"
+
+#include <stdint.h>
+
+typedef struct Value Value;
 
 typedef enum ValueKind {
     VALUE_NOTHING, /* a NULL string */

@@ -1,6 +1,7 @@
 #include "verify/palette.h"
 
 #include "base/random.h"
+#include "base/whole.h"
 #include "device/format.h"
 
 #include <math.h>

@@ -2,7 +2,7 @@
 #ifndef VERIFY_PALETTE_H
 #define VERIFY_PALETTE_H
 
-#include "verify/data.h"
+#include "verify/inputs.h"
 
 enum { PALETTE_BITS = 10, PALETTE_SIZE = 1 << PALETTE_BITS, PALETTE_SHIFTS = 3 };
 

@@ -1,5 +1,6 @@
 #include "verify/suites.h"
 
+#include "device/case_text.h"
 #include "device/tensor.h"
 
 static void add_case(Arena *arena, Suite *suite, const Case *test, uint32_t kernel) {

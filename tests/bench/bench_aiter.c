@@ -8,6 +8,7 @@
 
 #include "bench/bench.h"
 #include "ckrt_system.h"
+#include "device/case_text.h"
 
 #include <inttypes.h>
 #include <math.h>

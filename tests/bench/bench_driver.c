@@ -3,6 +3,7 @@
  * the argument packed beforehand. Exits with 1 if it misses the target. */
 #include "base/progress.h"
 #include "ckrt_library.h"
+#include "device/case_text.h"
 #include "device/stopwatch.h"
 #include "setup.h"
 #include "verify/suites.h"

@@ -3,6 +3,7 @@
 #include "fixture.h"
 
 #include "base/files.h"
+#include "build/build.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,6 +1,8 @@
 /* The names that other tools print, and numbers as people write them. */
 #include "reading.h"
 
+#include "hw/spellings.h"
+
 static const char *archs_of(Arena *arena, const char *list) {
     const Reading reading = read_text(
         arena, arena_format(arena, "[library]\nname = l\narch = %s\n[gemm.op]\ntype = f16", list));

@@ -1,6 +1,7 @@
 /* The data and the reference, against plain loops. */
 #include "base/random.h"
 #include "device/format.h"
+#include "hw/spellings.h"
 #include "support.h"
 #include "verify/reference.h"
 

@@ -1,6 +1,7 @@
 /* Trials on a device whose memory is the host's, and whose kernel is a plain loop or the mock of
  * cuBLASLt. That reaches types and layouts whatever kernels exist. */
 #include "bench/peer.h"
+#include "device/case_text.h"
 #include "host_kernel.h"
 #include "support.h"
 #include "verify/cases.h"

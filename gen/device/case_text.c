@@ -1,4 +1,4 @@
-#include "device/case.h"
+#include "device/case_text.h"
 
 #include "base/text.h"
 #include "device/tensor.h"
@@ -6,15 +6,6 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
-
-int64_t case_rows(const Case *test, const Problem *problem, int64_t plane) {
-    const int64_t m = test->shape.extent[CKRT_M];
-    const int64_t groups = case_planes(test);
-    if (!problem->grouped) {
-        return m;
-    }
-    return test->rows ? test->rows[plane] : m / groups + (plane < m % groups);
-}
 
 const char *shape_spell(Arena *arena, const Shape *shape) {
     return arena_format(arena, "%" PRId64 "x%" PRId64 "x%" PRId64, shape->extent[CKRT_M],

@@ -1,0 +1,35 @@
+/* What the inputs of a test follow from. data.h computes their elements. */
+#ifndef VERIFY_INPUTS_H
+#define VERIFY_INPUTS_H
+
+#include "device/store.h"
+
+typedef enum Pass {
+    /* Small integers, none of them zero but for sparsity. All but a few products of each sum cancel
+     * in pairs that lie anywhere along K. The sum is thus an integer whose two neighbours are also
+     * values of C's type, so one product too few or too many always changes it, however deep K is.
+     * Scales are powers of two that the stored elements make up for, so the same holds with them,
+     * and a scale from the wrong place shows. */
+    PASS_EXACT,
+    /* Standard normal floats, or integers from the type's whole range, unless the case asks for
+     * a Magnitude. */
+    PASS_RANDOM,
+    PASS_COUNT
+} Pass;
+
+typedef struct Data {
+    const Problem *problem;
+    const Case *test;
+    const Tensor *tensors;
+    Pass pass;
+    uint64_t seed;
+    struct Palette *palettes; /* of each operand */
+    uint64_t *keys;           /* of each k. A pair's differ only in bit 0, which negates B. */
+    int64_t *terms;           /* the k whose products do not cancel */
+    int64_t term_count;
+    int64_t *routes[2]; /* a_index and c_index, or NULL */
+    int64_t row_count;  /* of all groups */
+    double scalars[CKRT_MAX_SCALARS];
+} Data;
+
+#endif
