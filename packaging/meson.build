@@ -11,8 +11,17 @@ if not installed
 endif
 
 install_headers(ckrt_public_headers)
-install_data(licence, install_dir: get_option('datadir') / 'doc/ckgen')
-install_subdir('../docs', install_dir: get_option('datadir') / 'doc/ckgen', strip_directory: true)
+
+# The manual and the examples that it links to lie as they do in the source tree.
+manual_folder = get_option('datadir') / 'doc/ckgen'
+install_data(licence, '../README.md', '../CHANGELOG.md', install_dir: manual_folder, install_tag: 'doc')
+foreach folder : ['docs', 'configs', 'out', 'tests/consumers']
+  install_subdir('..' / folder,
+    install_dir: manual_folder / folder,
+    strip_directory: true,
+    exclude_files: ['meson.build', 'run.sh'],
+    install_tag: 'doc')
+endforeach
 
 man_page = []
 if meson.can_run_host_binaries()

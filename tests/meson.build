@@ -23,6 +23,11 @@ subdir('consumers')
 
 test('layers', find_program('test_layers.py'), args: '-v', suite: 'output')
 
+test('manual', find_program('test_manual.py'),
+  args: '-v',
+  env: {'CKGEN_BUILD': installed ? meson.project_build_root() : ''},
+  suite: 'output')
+
 test('tally', find_program('test_tally.py'),
   args: '-v',
   env: {'TALLY_SAMPLE': executable('tally_sample', 'tally_sample.c', dependencies: cmocka).full_path()},

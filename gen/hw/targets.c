@@ -1,7 +1,7 @@
 /* Sources: AMD's CDNA ISA guides and LLVM's AMDGPUUsage; AMD's kernel optimisation guide
  * (nod-ai/amd-shark-ai) for the lane groups; NVIDIA's PTX ISA and Hopper tuning guide. Rates are
  * data sheet figures divided by the clock, but on gfx942 and gfx950 they are those that AITER's
- * published times imply (docs/timing.md). */
+ * published times imply (docs/simulator.md). */
 #include "hw/targets.h"
 
 #include "base/arena.h"

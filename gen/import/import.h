@@ -1,4 +1,4 @@
-/* From the JSON of Composable Kernel's tile_engine to a config. docs/import.md has the rules. */
+/* From the JSON of Composable Kernel's tile_engine to a config. docs/ck.md has the rules. */
 #ifndef IMPORT_IMPORT_H
 #define IMPORT_IMPORT_H
 

@@ -1,5 +1,5 @@
 /* The cost of the staged loop on AMD. The terms follow cksim's timing model, and the constants were
- * fitted to its times for bf16 kernels: see docs/planner.md. */
+ * fitted to its times for bf16 kernels: see docs/architecture.md. */
 #include "model/cost.h"
 #include "model/registers.h"
 

@@ -1,4 +1,4 @@
-/* The cost of the ring, fitted to an H100: see docs/planner.md. */
+/* The cost of the ring, fitted to an H100: see docs/architecture.md. */
 #include "model/cost.h"
 
 #include <math.h>

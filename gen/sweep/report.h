@@ -1,5 +1,5 @@
 /* What a run of verify found, as plain data: it needs no config, so it can be saved, read again and
- * joined with others. docs/sweeps.md describes its JSON. */
+ * joined with others. docs/verify.md describes its JSON. */
 #ifndef SWEEP_REPORT_H
 #define SWEEP_REPORT_H
 

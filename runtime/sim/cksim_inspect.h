@@ -1,4 +1,4 @@
-/* What can be read off a code object without running it. docs/inspect.md defines each figure. */
+/* What can be read off a code object without running it. docs/tune.md defines each figure. */
 #ifndef CKSIM_INSPECT_H
 #define CKSIM_INSPECT_H
 

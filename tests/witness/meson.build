@@ -29,7 +29,7 @@ foreach name : ['api', 'corrupt', 'inspect', 'program']
     timeout: 300)
 endforeach
 
-# AMD's own kernels, which the user supplies: see docs/witnesses.md.
+# AMD's own kernels, which the user supplies: see docs/testing.md.
 outside_dep = declare_dependency(
   link_with: static_library('outside', 'aiter.c', 'product.c', 'tensile.c', dependencies: [gen_dep, cksim_dep]),
   include_directories: '.',

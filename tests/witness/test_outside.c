@@ -1,5 +1,5 @@
 /* AMD's own machine code gives right products in cksim, and raises no alarm but those that
- * docs/witnesses.md shows to be true. CKGEN_AITER names a checkout of AITER, and CKGEN_TENSILE the
+ * docs/testing.md shows to be true. CKGEN_AITER names a checkout of AITER, and CKGEN_TENSILE the
  * folder of rocBLAS's libraries; CKGEN_TEST_ROUNDS is how many Tensile kernels of each type run. */
 #include "aiter.h"
 #include "alarms.h"
@@ -16,7 +16,7 @@
 static const char *folder_or_skip(const char *variable) {
     const char *folder = getenv(variable);
     if (!folder || !*folder) {
-        print_message("%s is not set; docs/witnesses.md says what it names\n", variable);
+        print_message("%s is not set; docs/testing.md says what it names\n", variable);
         skip();
     }
     return folder;

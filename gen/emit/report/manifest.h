@@ -1,4 +1,4 @@
-/* manifest.json, piece by piece. docs/output.md describes it. */
+/* manifest.json, piece by piece. docs/commands.md describes it. */
 #ifndef EMIT_REPORT_MANIFEST_H
 #define EMIT_REPORT_MANIFEST_H
 
