@@ -23,6 +23,7 @@ gen_sources += files(
   'kernel/mma.c',
   'kernel/numbers.c',
   'kernel/problem.c',
+  'kernel/prune.c',
   'kernel/store.c',
   'kernel/values.c',
   'kinds.c',

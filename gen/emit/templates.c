@@ -1,18 +1,11 @@
 #include "emit/templates.h"
 
-#include <dirent.h>
-#include <errno.h>
-#include <string.h>
-
 Templates *emit_open_templates(const char *folder, Diagnostics *diag) {
-    if (folder) {
-        DIR *listing = opendir(folder);
-        if (!listing) {
-            diag_error(diag, NOWHERE, "cannot read the templates in '%s': %s", folder,
-                       strerror(errno));
-            return NULL;
-        }
-        closedir(listing);
+    Templates *templates =
+        templates_open(emit_builtin_templates, emit_builtin_templates_count, folder, diag);
+    if (folder && !templates_check_folder(templates)) {
+        templates_close(templates);
+        return NULL;
     }
-    return templates_open(emit_builtin_templates, emit_builtin_templates_count, folder, diag);
+    return templates;
 }

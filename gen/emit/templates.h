@@ -5,7 +5,8 @@
 #include "template/template.h"
 
 /* The built-in templates, each replaced by the file of the same path under `folder`, if that is not
- * NULL and has one. NULL, with an error, if `folder` is no folder. End with templates_close(). */
+ * NULL and has one. NULL, with an error, if `folder` is no folder or holds a template that has no
+ * effect. End with templates_close(). */
 Templates *emit_open_templates(const char *folder, Diagnostics *diag);
 
 /* Made while building, by embed.c. */

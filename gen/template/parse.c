@@ -263,11 +263,27 @@ static void parse_require(Parser *parser, Node *node) {
     parse_quoted(parser, node);
 }
 
+static void parse_takes(Parser *parser, Node *node) {
+    node->kind = NODE_TAKES;
+    if (parser->open_blocks > 0) {
+        parser_fail(parser, parser->source->text + node->at.offset,
+                    "@takes speaks for the whole file, and cannot stand in a block");
+    }
+    do {
+        Expr *global = ARENA_NEW(parser->arena, Expr, 1);
+        global->at = parser_location(parser, parser_skip_blanks(parser));
+        global->name = parser_name(parser);
+        ARENA_PUSH(parser->arena, parser->declared, parser->declared_count, global);
+    } while (parser_accept(parser, ","));
+    end_directive(parser);
+}
+
 /* Those with no parser end a body. */
 static const Directive directives[] = {
-    {"if", parse_if},     {"for", parse_for},       {"macro", parse_macro},
-    {"call", parse_call}, {"import", parse_import}, {"require", parse_require},
-    {"elif", NULL},       {"else", NULL},           {"end", NULL},
+    {"if", parse_if},       {"for", parse_for},       {"macro", parse_macro},
+    {"call", parse_call},   {"import", parse_import}, {"require", parse_require},
+    {"takes", parse_takes}, {"elif", NULL},           {"else", NULL},
+    {"end", NULL},
 };
 
 static const Directive *parse_directive_name(Parser *parser) {
@@ -332,8 +348,41 @@ static Node *parse_nodes(Parser *parser) {
     }
 }
 
+/* The first of some globals whose name is not among the others, or NULL. */
+static const Expr *first_missing(const Expr *const *some, size_t count, const Expr *const *others,
+                                 size_t other_count) {
+    Arena arena = {0};
+    Map names = {0};
+    for (size_t i = 0; i < other_count; ++i) {
+        map_add(&names, &arena, others[i]->name, others[i]);
+    }
+    size_t i = 0;
+    while (i < count && map_get(&names, some[i]->name)) {
+        ++i;
+    }
+    arena_free(&arena);
+    return i < count ? some[i] : NULL;
+}
+
+static void check_declared(Parser *parser) {
+    const Expr *global =
+        first_missing(parser->read, parser->read_count, parser->declared, parser->declared_count);
+    if (!global || parser->failed || parser->declared_count == 0) {
+        return;
+    }
+    parser_fail(parser, parser->source->text + global->at.offset,
+                "'%s' is no parameter, and is not in this file's @takes", global->name);
+    Suggestion suggestion = {.word = global->name};
+    for (size_t i = 0; i < parser->declared_count; ++i) {
+        suggest_consider(&suggestion, parser->declared[i]->name);
+    }
+    if (suggestion.nearest) {
+        diag_note(parser->diag, global->at, "did you mean '%s'?", suggestion.nearest);
+    }
+}
+
 bool template_parse(Arena *arena, const Source *source, Map *symbols, Diagnostics *diag,
-                    Node **nodes) {
+                    Node **nodes, const Expr **unread) {
     Parser parser = {
         .arena = arena, .diag = diag, .source = source, .symbols = symbols, .cursor = source->text};
     const size_t text_size = strlen(source->text);
@@ -341,5 +390,7 @@ bool template_parse(Arena *arena, const Source *source, Map *symbols, Diagnostic
         parser_fail(&parser, source->text + text_size, "a template cannot hold a NUL byte");
     }
     *nodes = parse_nodes(&parser);
+    check_declared(&parser);
+    *unread = first_missing(parser.declared, parser.declared_count, parser.read, parser.read_count);
     return !parser.failed;
 }

@@ -154,6 +154,9 @@ static const Expr *parse_named(Parser *parser) {
             expr->slot = slot;
         }
     }
+    if (expr->kind == EXPR_GLOBAL) {
+        ARENA_PUSH(parser->arena, parser->read, parser->read_count, expr);
+    }
     return expr;
 }
 

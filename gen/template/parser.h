@@ -15,6 +15,8 @@ typedef struct Parser {
 
     const char *slots[MAX_SLOTS]; /* names in scope; NULL for a loop's index and count */
     size_t slot_count;
+    const Expr **declared, **read; /* the globals in each @takes, and in expressions */
+    size_t declared_count, read_count;
     int open_blocks;
     bool in_macro;
     bool in_directive;

@@ -5,7 +5,7 @@
 #include <string.h>
 
 /* They stop a template that would never end. */
-enum { MAX_CALL_DEPTH = 64, MAX_TURNS = 1 << 24, MAX_OUTPUT_BYTES = 1 << 28 };
+enum { MAX_CALL_DEPTH = 64, MAX_ITERATIONS = 1 << 24, MAX_OUTPUT_BYTES = 1 << 28 };
 enum { MAX_CALLERS_SHOWN = 8 };
 
 typedef struct Renderer {
@@ -17,7 +17,7 @@ typedef struct Renderer {
     bool importing;
     bool joining;
     int depth;
-    int turns; /* of loops, and calls */
+    int iterations; /* of loops, and calls */
     int callers_shown;
 } Renderer;
 
@@ -104,11 +104,11 @@ static bool render_line(Renderer *renderer, const Scope *scope, const Node *line
     return true;
 }
 
-static bool take_turn(Renderer *renderer, const Node *node) {
-    if (++renderer->turns > MAX_TURNS ||
+static bool count_iteration(Renderer *renderer, const Node *node) {
+    if (++renderer->iterations > MAX_ITERATIONS ||
         renderer->out->size - renderer->start_size > MAX_OUTPUT_BYTES) {
         diag_error(renderer->diag, node->at,
-                   "stopped, at the limit of %d turns or %d MiB of output", MAX_TURNS,
+                   "stopped, at the limit of %d iterations or %d MiB of output", MAX_ITERATIONS,
                    MAX_OUTPUT_BYTES >> 20);
         return false;
     }
@@ -121,20 +121,21 @@ static bool render_if(Renderer *renderer, const Scope *scope, const Node *node, 
            render_nodes(renderer, scope, condition.number ? node->body : node->otherwise, column);
 }
 
-static bool render_turn(Renderer *renderer, const Scope *scope, const Node *loop, long column,
-                        Value item, int64_t index, int64_t count) {
+static bool render_iteration(Renderer *renderer, const Scope *scope, const Node *loop, long column,
+                             Value item, int64_t index, int64_t count) {
     Value *slots = &scope->slots[loop->slot];
     slots[0] = item;
     slots[1] = (Value){.kind = VALUE_INT, .number = index};
     slots[2] = (Value){.kind = VALUE_INT, .number = count};
-    return take_turn(renderer, loop) && render_nodes(renderer, scope, loop->body, column);
+    return count_iteration(renderer, loop) && render_nodes(renderer, scope, loop->body, column);
 }
 
 static bool render_list(Renderer *renderer, const Scope *scope, const Node *loop, long column) {
     Value list;
     bool sound = eval_as(scope, loop->exprs[0], VALUE_LIST, &list);
     for (uint32_t i = 0; sound && i < list.count; ++i) {
-        sound = render_turn(renderer, scope, loop, column, *list.members[i].value, i, list.count);
+        sound =
+            render_iteration(renderer, scope, loop, column, *list.members[i].value, i, list.count);
     }
     return sound;
 }
@@ -152,7 +153,7 @@ static bool render_range(Renderer *renderer, const Scope *scope, const Node *loo
     }
     bool sound = true;
     for (int64_t i = 0; sound && item.number < end.number; ++i, ++item.number) {
-        sound = render_turn(renderer, scope, loop, column, item, i, count);
+        sound = render_iteration(renderer, scope, loop, column, item, i, count);
     }
     return sound;
 }
@@ -193,7 +194,8 @@ static bool render_nested(Renderer *renderer, const Scope *scope, const Node *bo
         return false;
     }
     ++renderer->depth;
-    const bool sound = take_turn(renderer, caller) && render_nodes(renderer, scope, body, column);
+    const bool sound =
+        count_iteration(renderer, caller) && render_nodes(renderer, scope, body, column);
     --renderer->depth;
     if (!sound && caller->at.source && renderer->callers_shown++ < MAX_CALLERS_SHOWN) {
         diag_note(renderer->diag, caller->at, "%s from here",
@@ -273,6 +275,8 @@ static bool render_node(Renderer *renderer, const Scope *scope, const Node *node
         return render_import(renderer, scope, node);
     case NODE_REQUIRE:
         return render_require(scope, node);
+    case NODE_TAKES:
+        return true;
     }
     return false;
 }

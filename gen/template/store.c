@@ -50,13 +50,21 @@ static int read_override(Templates *templates, const char *path, Source *source)
     return error;
 }
 
-static bool read_builtin(Templates *templates, const char *path, Location at, Source *source) {
+const Source *store_builtin(const Templates *templates, const char *path) {
     for (size_t i = 0; i < templates->builtin_count; ++i) {
         if (strcmp(templates->builtin[i].path, path) == 0) {
-            *source = templates->builtin[i];
-            source->text = arena_copy(&templates->arena, source->text, source->size);
-            return true;
+            return &templates->builtin[i];
         }
+    }
+    return NULL;
+}
+
+static bool read_builtin(Templates *templates, const char *path, Location at, Source *source) {
+    const Source *builtin = store_builtin(templates, path);
+    if (builtin) {
+        *source = *builtin;
+        source->text = arena_copy(&templates->arena, source->text, source->size);
+        return true;
     }
     diag_error(templates->diag, at, "there is no template '%s'", path);
     Suggestion suggestion = {.word = path};
@@ -95,7 +103,16 @@ TemplateFile *store_find(Templates *templates, const char *path, Location wanted
         map_add(&templates->files, arena, arena_copy(arena, path, strlen(path)), file);
         file->sound = read_source(templates, path, wanted_at, &file->source) &&
                       template_parse(arena, &file->source, &templates->symbols, templates->diag,
-                                     &file->nodes);
+                                     &file->nodes, &file->unread);
     }
     return file->sound ? file : NULL;
+}
+
+bool templates_check_file(Templates *templates, const char *path) {
+    const TemplateFile *file = store_find(templates, path, NOWHERE);
+    if (file && file->unread) {
+        diag_error(templates->diag, file->unread->at, "this file takes '%s', and never reads it",
+                   file->unread->name);
+    }
+    return file && !file->unread;
 }

@@ -73,6 +73,7 @@ typedef enum NodeKind {
     NODE_CALL,
     NODE_IMPORT,
     NODE_REQUIRE,
+    NODE_TAKES,
 } NodeKind;
 
 typedef struct Node {
@@ -91,8 +92,8 @@ typedef struct Node {
 } Node;
 
 /* The text must end in NUL. `symbols` maps names to Symbols, and gains the new ones. Stops at the
- * first error. */
+ * first error. `unread` gets the first name in a @takes that the file never reads, or NULL. */
 bool template_parse(Arena *arena, const Source *source, Map *symbols, Diagnostics *diag,
-                    Node **nodes);
+                    Node **nodes, const Expr **unread);
 
 #endif

@@ -90,7 +90,8 @@ static ckrt_object compile(Sweep *sweep, const Target *target, const ckrt_compil
     value_set_string(value_set_record(root, "real"), "name", problem.real->name);
     emit_epilogue_steps(&sweep->arena, root, &problem);
     Diagnostics diag = {.stream = stderr};
-    Templates *templates = emit_open_templates(TEST_FOLDER, &diag);
+    Templates *templates =
+        templates_open(emit_builtin_templates, emit_builtin_templates_count, TEST_FOLDER, &diag);
     Text source = {0};
     assert_true(templates_render(templates, "sweep.tpl", root, &source));
     templates_close(templates);

@@ -38,7 +38,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     fuzz_begin(&input, data, size);
     Map symbols = {0};
     Node *nodes = NULL;
-    bool sound = template_parse(&input.arena, &input.source, &symbols, &input.diag, &nodes);
+    const Expr *unread = NULL;
+    bool sound =
+        template_parse(&input.arena, &input.source, &symbols, &input.diag, &nodes, &unread);
     if (sound && is_quick(input.source.text)) {
         const Source files[] = {input.source, {"other", other, sizeof other - 1}};
         Templates *templates = templates_open(files, COUNT_OF(files), NULL, &input.diag);

@@ -99,7 +99,7 @@ static void limits_stop_a_template_that_would_not(void **state) {
     assert_says(render(state, arena_format(arena, "${%s", repeated(arena, "(", 100000))),
                 "more than 256 terms");
     assert_says(render(state, "@for i in range(0x7fffffffffffffff)\n@end"),
-                "limit of 16777216 turns");
+                "limit of 16777216 iterations");
 }
 
 static void a_folder_replaces_single_files(void **state) {

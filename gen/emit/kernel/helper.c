@@ -2,6 +2,7 @@
 
 #include "emit/kernel/kernel.h"
 #include "emit/kernel/numbers.h"
+#include "emit/kernel/prune.h"
 
 static const char *template_of(ckrt_preparing kind) {
     return kind == CKRT_PREPARE_PACK       ? "helpers/pack.tpl"
@@ -27,7 +28,7 @@ static bool emit_helper(Templates *templates, const Target *target, const Helper
         numbers_add(&numbers, type_get(TYPE_BF16), helper->type);
         emit_numbers(root, target, &numbers);
     }
-    return templates_render(templates, template_of(helper->kind), root, out);
+    return emit_device_code(templates, template_of(helper->kind), root, scratch, out);
 }
 
 bool emit_source(Templates *templates, const TargetPlan *target, size_t index, Arena *scratch,

@@ -1,6 +1,7 @@
 /* Turns a plan into the values that templates/kernel.tpl reads. Nothing is decided here. */
 #include "emit/kernel/kernel.h"
 
+#include "emit/kernel/prune.h"
 #include "emit/kernel/values.h"
 
 static void set_target(Value *root, const Plan *plan) {
@@ -71,5 +72,5 @@ bool emit_kernel(Templates *templates, const Plan *plan, Arena *scratch, Text *o
     values_set_multiply(&values);
     values_set_store(&values);
     emit_numbers(values.root, plan->target, &values.numbers);
-    return templates_render(templates, "kernel.tpl", values.root, out);
+    return emit_device_code(templates, "kernel.tpl", values.root, scratch, out);
 }

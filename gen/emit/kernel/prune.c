@@ -1,0 +1,395 @@
+/* Mark and sweep over the tokens of a kernel. This is no C++ parser: a definition is known by its
+ * first word and fills whole lines, and whatever is not known as one stays. */
+#include "emit/kernel/prune.h"
+
+#include "base/map.h"
+
+#include <ctype.h>
+#include <stdbool.h>
+#include <string.h>
+
+typedef struct Definition {
+    struct Definition *parent;    /* that encloses it */
+    struct Definition *namesake;  /* the next one of the same name */
+    struct Definition *statement; /* that declares it together with other constants */
+    size_t first, last, name;     /* tokens; `name` is 0 for such a statement */
+    size_t scope_end;             /* the last token that can name a local; otherwise 0 */
+    bool is_type, live;
+} Definition;
+
+typedef struct Token {
+    const char *start, *end;
+    const char *word; /* NULL unless it is an identifier */
+    bool opens_line, in_directive;
+    size_t partner; /* of a bracket that opens */
+    Definition *owner;
+} Token;
+
+/* The tokens lie between two empty ones. */
+typedef struct Pruner {
+    Arena *arena;
+    const char *source;
+    Token *tokens;
+    size_t count;
+    Definition **definitions;
+    size_t definition_count;
+    Map names;
+    bool *dropped; /* for each byte */
+} Pruner;
+
+static bool is_word_byte(char byte) {
+    return isalnum((unsigned char)byte) || byte == '_';
+}
+
+static bool is_one_of(const Token *token, const char *bytes) {
+    return token->end == token->start + 1 && strchr(bytes, *token->start);
+}
+
+static bool is_word(const Token *token, const char *word) {
+    return token->word && strcmp(token->word, word) == 0;
+}
+
+static const char *token_end(const char *start) {
+    const char *c = start + 1;
+    if (*start == '"') {
+        while (*c && *c != '"' && *c != '\n') {
+            c += c[0] == '\\' && c[1] ? 2 : 1;
+        }
+        return c + (*c == '"');
+    }
+    if (*start == '\'' && *c) {
+        return c[1] == '\'' ? c + 2 : c;
+    }
+    while (is_word_byte(*start) && is_word_byte(*c)) {
+        ++c;
+    }
+    return c;
+}
+
+static void read_tokens(Pruner *pruner) {
+    Token token = {.start = pruner->source, .end = pruner->source, .opens_line = true};
+    ARENA_PUSH(pruner->arena, pruner->tokens, pruner->count, token);
+    for (const char *c = pruner->source; *c;) {
+        if (c[0] == '/' && c[1] == '/') {
+            c += strcspn(c, "\n");
+        } else if (c[0] == '/' && c[1] == '*' && strstr(c + 2, "*/")) {
+            c = strstr(c + 2, "*/") + 2;
+        } else if (c[0] == '\\' && c[1] == '\n') {
+            c += 2;
+        } else if (isspace((unsigned char)*c)) {
+            token.opens_line |= *c++ == '\n';
+        } else {
+            token.in_directive = token.opens_line ? *c == '#' : token.in_directive;
+            token.start = c;
+            token.end = token_end(c);
+            token.word = is_word_byte(*c) && !isdigit((unsigned char)*c)
+                             ? arena_copy(pruner->arena, c, (size_t)(token.end - c))
+                             : NULL;
+            ARENA_PUSH(pruner->arena, pruner->tokens, pruner->count, token);
+            token.opens_line = false;
+            c = token.end;
+        }
+    }
+    token = (Token){.start = token.end, .end = token.end, .opens_line = true};
+    ARENA_PUSH(pruner->arena, pruner->tokens, pruner->count, token);
+}
+
+/* False if the brackets do not pair up, or if a header might name anything. */
+static bool pair_brackets(Pruner *pruner) {
+    size_t open = 0;
+    for (size_t i = 1; i < pruner->count; ++i) {
+        Token *token = &pruner->tokens[i];
+        if (is_one_of(token, "([{")) {
+            token->partner = open;
+            open = i;
+        } else if (is_one_of(token, ")]}")) {
+            if (open == 0) {
+                return false;
+            }
+            const size_t outer = pruner->tokens[open].partner;
+            pruner->tokens[open].partner = i;
+            open = outer;
+        } else if (token->in_directive && is_word(token, "include")) {
+            return false;
+        }
+    }
+    return open == 0;
+}
+
+/* The token after this one, or after the brackets that it opens. */
+static size_t after(const Pruner *pruner, size_t i) {
+    return (pruner->tokens[i].partner ? pruner->tokens[i].partner : i) + 1;
+}
+
+static Definition *define(Pruner *pruner, Definition shape) {
+    Definition *definition = ARENA_NEW(pruner->arena, Definition, 1);
+    *definition = shape;
+    definition->parent = pruner->tokens[shape.first].owner;
+    for (size_t i = shape.first; i <= shape.last; ++i) {
+        pruner->tokens[i].owner = definition;
+    }
+    Definition *known = shape.name
+                            ? (Definition *)map_add(&pruner->names, pruner->arena,
+                                                    pruner->tokens[shape.name].word, definition)
+                            : NULL;
+    if (known) {
+        definition->namesake = known->namesake;
+        known->namesake = definition;
+    }
+    ARENA_PUSH(pruner->arena, pruner->definitions, pruner->definition_count, definition);
+    return definition;
+}
+
+/* `constexpr u32 A = 1, B = 2;` defines two constants, and either may go. */
+static void define_constants(Pruner *pruner, Definition shape) {
+    const Token *tokens = pruner->tokens;
+    const size_t end = shape.last;
+    shape.statement = define(pruner, (Definition){.first = shape.first, .last = end});
+    for (size_t i = shape.name; i <= end; i = after(pruner, i)) {
+        if (i == end ||
+            (is_one_of(&tokens[i], ",") && tokens[i + 1].word && is_one_of(&tokens[i + 2], "=["))) {
+            shape.first = shape.name;
+            shape.last = i - 1;
+            define(pruner, shape);
+            shape.name = i + 1;
+        }
+    }
+}
+
+/* The name that a statement defines, or 0. It is the first word before "(", "=", "[" or a type's
+ * body, outside a template's parameters. */
+static size_t find_name(const Pruner *pruner, Definition *shape) {
+    int angles = 0;
+    for (size_t i = shape->first; i < shape->last; i = after(pruner, i)) {
+        const Token *token = &pruner->tokens[i];
+        angles += is_one_of(token, "<") - is_one_of(token, ">");
+        if (angles > 0 || !token->word || is_word(token, "__attribute__") ||
+            is_word(token, "alignas") || is_word(token, "decltype")) {
+            continue;
+        }
+        if (is_word(token, "operator") || is_word(token, "extern")) {
+            return 0;
+        }
+        if (shape->is_type) { /* A word after its body would be a variable. */
+            return is_one_of(&pruner->tokens[shape->last - 1], "}") ? i : 0;
+        }
+        shape->is_type = is_word(token, "struct") || is_word(token, "union");
+        if (!shape->is_type && is_one_of(token + 1, "(=[")) {
+            return i;
+        }
+    }
+    return 0;
+}
+
+static bool introduces(const Token *token) {
+    static const char *const words[] = {"DEVICE", "INTRINSIC", "constexpr", "static",
+                                        "struct", "template",  "union",     "using"};
+    const bool begins =
+        token->opens_line &&
+        (token[-1].in_directive || token[-1].start == token[-1].end || is_one_of(token - 1, ";{}"));
+    for (size_t i = 0; begins && i < COUNT_OF(words); ++i) {
+        if (is_word(token, words[i])) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static void find_macro(Pruner *pruner, size_t first) {
+    size_t last = first + 1;
+    while (!pruner->tokens[last + 1].opens_line) {
+        ++last;
+    }
+    if (last > first + 1 && pruner->tokens[first + 2].word) {
+        define(pruner, (Definition){.first = first, .last = last, .name = first + 2});
+    }
+}
+
+/* `end` is the bracket that closes the statement's scope. */
+static void find_definition(Pruner *pruner, size_t first, size_t end, bool local) {
+    const Token *tokens = pruner->tokens;
+    size_t next = after(pruner, first);
+    while (next < end && !is_one_of(&tokens[next - 1], ";") &&
+           !(is_one_of(&tokens[next - 1], "}") && !is_one_of(&tokens[next], ";,") &&
+             (tokens[next].opens_line || !is_one_of(&tokens[next + 1], "[;")))) {
+        next = after(pruner, next);
+    }
+    Definition shape = {.first = first, .last = next - 1, .scope_end = local ? end : 0};
+    shape.name = find_name(pruner, &shape);
+    if (!shape.name || !tokens[next].opens_line) {
+        return;
+    }
+    const bool constant =
+        is_word(&tokens[first], "constexpr") || is_word(&tokens[first + 1], "constexpr");
+    if (constant && is_one_of(&tokens[shape.name + 1], "=[")) {
+        define_constants(pruner, shape);
+    } else {
+        define(pruner, shape);
+    }
+}
+
+static void find_definitions(Pruner *pruner, size_t first, size_t end, bool local) {
+    const Token *tokens = pruner->tokens;
+    bool in_head = false; /* of a type or a namespace */
+    for (size_t i = first; i < end; i = after(pruner, i)) {
+        const Token *token = &tokens[i];
+        if (token->opens_line && token->in_directive && is_word(token + 1, "define")) {
+            find_macro(pruner, i);
+        } else if (introduces(token)) {
+            find_definition(pruner, i, end, local);
+        }
+        in_head |= is_word(token, "struct") || is_word(token, "union") ||
+                   is_word(token, "namespace") || (is_word(token, "class") && token->opens_line);
+        if (is_one_of(token, "{")) {
+            find_definitions(pruner, i + 1, token->partner, !in_head);
+        }
+        in_head &= !is_one_of(token, ";{");
+    }
+}
+
+static bool is_live(const Definition *definition) {
+    while (definition && definition->live) {
+        definition = definition->parent;
+    }
+    return !definition;
+}
+
+static bool revive(Definition *definition) {
+    const bool was_dead = !definition->live;
+    definition->live = true;
+    if (definition->statement) {
+        definition->statement->live = true;
+    }
+    return was_dead;
+}
+
+/* Marks all that a word may name. A local hides the others, and a word after "." is a member. */
+static bool mark_named(const Pruner *pruner, size_t i) {
+    const Token *token = &pruner->tokens[i];
+    Definition *const named = (Definition *)map_get(&pruner->names, token->word);
+    const bool member = is_one_of(token - 1, ".") && !is_one_of(token - 2, ".");
+    Definition *local = NULL;
+    for (Definition *d = named; d && !member; d = d->namesake) {
+        if (d->name < i && i <= d->scope_end && (!local || d->name > local->name)) {
+            local = d;
+        }
+    }
+    bool changed = false;
+    for (Definition *d = named; d; d = d->namesake) {
+        const Definition *outer = (d->statement ? d->statement : d)->parent;
+        if (local ? d == local : !d->scope_end && (!member || outer)) {
+            changed |= revive(d);
+        }
+    }
+    return changed;
+}
+
+/* Uses mostly follow definitions, so passes from the end settle quickly. */
+static void mark(const Pruner *pruner) {
+    for (bool changed = true; changed;) {
+        changed = false;
+        for (size_t i = pruner->count - 1; i > 0; --i) {
+            const Token *token = &pruner->tokens[i];
+            if (token->word && is_live(token->owner) &&
+                !(token->owner && token->owner->name == i)) {
+                changed |= mark_named(pruner, i);
+            }
+        }
+    }
+}
+
+static const char *line_start(const char *text, const char *place) {
+    while (place > text && place[-1] != '\n') {
+        --place;
+    }
+    return place;
+}
+
+static bool opens_with(const char *line, const char *prefix) {
+    return strncmp(line + strspn(line, " "), prefix, strlen(prefix)) == 0;
+}
+
+/* The start of a line, or of the comment right above it. */
+static const char *comment_start(const char *text, const char *line) {
+    while (line > text && opens_with(line_start(text, line - 1), "//")) {
+        line = line_start(text, line - 1);
+    }
+    return line;
+}
+
+static void drop(const Pruner *pruner, const Definition *definition) {
+    const Token *first = &pruner->tokens[definition->first];
+    const Token *last = &pruner->tokens[definition->last];
+    const char *start = NULL;
+    const char *end = last->end;
+    if (!definition->statement) {
+        start = comment_start(pruner->source, line_start(pruner->source, first->start));
+        end += strcspn(end, "\n");
+        end += *end == '\n';
+    } else if (is_one_of(first - 1, ",") && !pruner->dropped[first[-1].start - pruner->source]) {
+        start = first[-1].start; /* It takes the comma before it, or else the one after it. */
+    } else {
+        start = first->start;
+        end = is_one_of(last + 1, ",") ? last[2].start : end;
+    }
+    memset(pruner->dropped + (start - pruner->source), true, (size_t)(end - start));
+}
+
+/* Appends a line, unless it is a blank one too many or closes a block that has become empty. */
+static void add_line(Text *out, size_t origin, const char *line, size_t size) {
+    const char *text = text_string(out) + origin;
+    const char *end = text_string(out) + out->size;
+    const char *previous = line_start(text, end - (end > text));
+    const bool after_blank = end - previous <= 1;
+    if (*line == '\n' && (after_blank || (end[-2] == '{' && !opens_with(previous, "namespace")))) {
+        return;
+    }
+    if (opens_with(line, "#endif") && opens_with(previous, "#else") && previous > text) {
+        previous = line_start(text, previous - 1);
+    }
+    if ((opens_with(line, "#endif") && opens_with(previous, "#if")) ||
+        (opens_with(line, "} // namespace") && opens_with(previous, "namespace"))) {
+        text_resize(out, origin + (size_t)(comment_start(text, previous) - text));
+        return;
+    }
+    if (after_blank && end > text && opens_with(line, "}") && !opens_with(line, "} // namespace")) {
+        text_resize(out, out->size - 1);
+    }
+    text_append(out, line, size);
+}
+
+void prune_source(Arena *scratch, const char *source, Text *out) {
+    const size_t size = strlen(source);
+    Pruner pruner = {
+        .arena = scratch, .source = source, .dropped = ARENA_NEW(scratch, bool, size + 1)};
+    read_tokens(&pruner);
+    if (pair_brackets(&pruner)) {
+        find_definitions(&pruner, 1, pruner.count - 1, false);
+        mark(&pruner);
+    }
+    for (size_t i = 0; i < pruner.definition_count; ++i) {
+        if (!pruner.definitions[i]->live) {
+            drop(&pruner, pruner.definitions[i]);
+        }
+    }
+    char *kept = ARENA_NEW(scratch, char, size + 1);
+    for (size_t i = 0, count = 0; i < size; ++i) {
+        if (!pruner.dropped[i]) {
+            kept[count++] = source[i];
+        }
+    }
+    for (const size_t origin = out->size; *kept;) {
+        const size_t line_size = strcspn(kept, "\n") + (strchr(kept, '\n') != NULL);
+        add_line(out, origin, kept, line_size);
+        kept += line_size;
+    }
+}
+
+bool emit_device_code(Templates *templates, const char *path, const Value *globals, Arena *scratch,
+                      Text *out) {
+    Text all = {0};
+    const bool sound = templates_render(templates, path, globals, &all);
+    prune_source(scratch, text_string(&all), out);
+    text_free(&all);
+    return sound;
+}
