@@ -21,9 +21,9 @@ subdir('import')
 gen_includes = include_directories('.')
 gen_library = static_library('gen', gen_sources,
   include_directories: gen_includes,
-  dependencies: [ckrt_dep, libm, threads])
+  dependencies: [ckrt_internal_dep, libm, threads])
 gen_dep = declare_dependency(
   link_with: gen_library,
   include_directories: gen_includes,
-  dependencies: [ckrt_dep, libm, threads])
+  dependencies: [ckrt_internal_dep, libm, threads])
 subdir('cli')

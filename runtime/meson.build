@@ -1,25 +1,25 @@
-ckrt_sources = files(
-  'aliasing.c', 'audit.c', 'audit_groups.c', 'log.c', 'overlap.c',
-  'batch.c', 'cache.c', 'compiler.c', 'cost.c', 'cover.c', 'cuda.c', 'device.c', 'discover.c', 'dispatch.c',
-  'error.c', 'gather.c', 'hash.c', 'hip.c', 'launch.c', 'library.c', 'memo.c', 'object.c', 'picks.c', 'problem.c',
-  'process.c', 'program.c', 'rtc.c', 'system.c', 'table.c', 'tensor.c',
-  'prepare.c', 'prepare_device.c', 'prepare_host.c', 'prepare_pack.c', 'prepare_quantize.c',
-  'prepare_sparse.c',
-  'installation.c', 'obstacle.c',
-  'workspace.c')
+ckrt_public_headers = files('include/ckrt.h', 'include/ckrt_table.h')
+
+# --vendor joins these into one file, so no two static names may be the same.
+ckrt_sources = []
+ckrt_private_headers = []
+
+# A folder includes only from those before it.
+subdir('dispatch')
+subdir('driver')
+subdir('prepare')
+subdir('jit')
+
 ckrt_library = static_library('ckrt', ckrt_sources,
+  include_directories: ['.', 'include'],
   pic: true,
   dependencies: [libdl, threads],
   install: installed)
 
-# --vendor joins these and the sources into one file, so no two static names may be the same.
-ckrt_public_headers = files('ckrt.h', 'ckrt_table.h')
-ckrt_private_headers = files(
-  'ckrt_audit.h', 'ckrt_compiler.h', 'ckrt_cuda.h', 'ckrt_device.h', 'ckrt_driver.h', 'ckrt_hash.h', 'ckrt_hip.h',
-  'ckrt_internal.h', 'ckrt_library.h', 'ckrt_overlap.h', 'ckrt_prepare.h', 'ckrt_rtc.h',
-  'ckrt_system.h', 'ckrt_toolchain.h')
-
 ckrt_dep = declare_dependency(
   link_with: ckrt_library,
-  include_directories: '.',
+  include_directories: 'include',
   dependencies: [libdl, threads])
+
+# The generator and the tests also read the private headers.
+ckrt_internal_dep = declare_dependency(include_directories: '.', dependencies: ckrt_dep)

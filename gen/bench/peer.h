@@ -4,9 +4,9 @@
 #define BENCH_PEER_H
 
 #include "bench/cusparselt.h"
-#include "ckrt_system.h"
 #include "device/case.h"
 #include "device/device.h"
+#include "driver/system.h"
 
 typedef enum PeerKind { PEER_DENSE, PEER_SPARSE, PEER_KINDS } PeerKind;
 

@@ -4,8 +4,8 @@
 #define BUILD_BUILD_H
 
 #include "build/resources.h"
-#include "ckrt_compiler.h"
 #include "emit/library.h"
+#include "jit/compiler.h"
 
 typedef struct BuildRequest {
     const LibraryPlan *plan;

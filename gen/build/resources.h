@@ -3,7 +3,7 @@
 #define BUILD_RESOURCES_H
 
 #include "base/text.h"
-#include "ckrt_compiler.h"
+#include "jit/compiler.h"
 
 /* Counted from the machine code, for each thread. */
 typedef struct Resources {

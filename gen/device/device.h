@@ -3,8 +3,8 @@
 #define DEVICE_DEVICE_H
 
 #include "base/arena.h"
-#include "ckrt_device.h"
 #include "device/driver.h"
+#include "driver/device.h"
 #include "hw/targets.h"
 
 typedef enum DeviceChoice { DEVICE_AUTO, DEVICE_SIM, DEVICE_GPU } DeviceChoice;

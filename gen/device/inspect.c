@@ -1,7 +1,7 @@
 #include "device/inspect.h"
 
-#include "ckrt_system.h"
 #include "device/device.h"
+#include "driver/system.h"
 #include "hw/spellings.h"
 
 #include <dlfcn.h>

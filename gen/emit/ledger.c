@@ -1,8 +1,8 @@
 #include "emit/ledger.h"
 
 #include "base/files.h"
-#include "ckrt_compiler.h"
 #include "emit/kinds.h"
+#include "jit/compiler.h"
 
 #include <dirent.h>
 #include <inttypes.h>

@@ -7,7 +7,7 @@ gen_sources += custom_target('builtin_templates',
 gen_sources += custom_target('runtime_files',
   input: [licence, ckrt_public_headers, ckrt_private_headers, ckrt_sources],
   output: 'runtime_files.c',
-  command: [embed, '@OUTPUT@', 'emit/host/vendor.h', 'emit_runtime_files', '/', '@INPUT@'])
+  command: [embed, '@OUTPUT@', 'emit/host/vendor.h', 'emit_runtime_files', 'runtime/', '@INPUT@'])
 
 gen_sources += files(
   'claims.c',

@@ -1,7 +1,7 @@
 #include "import/stamp.h"
 
-#include "ckrt_compiler.h"
 #include "config/encoding.h"
+#include "jit/compiler.h"
 
 #include <inttypes.h>
 #include <string.h>

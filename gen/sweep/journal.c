@@ -1,7 +1,7 @@
 #include "sweep/journal.h"
 
 #include "base/files.h"
-#include "ckrt_compiler.h"
+#include "jit/compiler.h"
 #include "sweep/message.h"
 
 #include <errno.h>

@@ -1,6 +1,6 @@
 #include "sweep/message.h"
 
-#include "ckrt_system.h"
+#include "jit/process.h"
 
 #include <errno.h>
 #include <unistd.h>

@@ -3,10 +3,10 @@
 
 #include "base/suggest.h"
 #include "base/version.h"
-#include "ckrt_hash.h"
 #include "device/case_text.h"
 #include "emit/kernel/kernel.h"
 #include "emit/templates.h"
+#include "jit/hash.h"
 
 #include <stdlib.h>
 #include <string.h>

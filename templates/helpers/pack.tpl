@@ -1,4 +1,4 @@
-@# Packs B: the twin of runtime/prepare_pack.c.
+@# Packs B: the twin of runtime/prepare/pack.c.
 @import "helpers/head.tpl"
 // ${name}, for ${arch}: packs B. Each thread makes 16 bytes, which hold ${128 / type.bits} of K for one of
 // the 16 rows of a panel. Rows and K are padded with zeros.

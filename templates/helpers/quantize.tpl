@@ -1,4 +1,4 @@
-@# Quantises a bf16 A: the twin of runtime/prepare_quantize.c.
+@# Quantises a bf16 A: the twin of runtime/prepare/quantize.c.
 @import "helpers/head.tpl"
 // ${name}, for ${arch}: makes ${type.name} from bf16, with one scale for each \
 @if by_block

@@ -1,4 +1,4 @@
-@# Checks, prunes and compresses a 2:4 operand: the twin of runtime/prepare_sparse.c.
+@# Checks, prunes and compresses a 2:4 operand: the twin of runtime/prepare/sparse.c.
 @import "helpers/head.tpl"
 @import "helpers/zero.tpl"
 // ${name}, for ${arch}: compresses a 2:4 sparse operand of ${type.name}, or with `fault` only checks

@@ -7,8 +7,8 @@
 #include "setup.h"
 
 #include "bench/bench.h"
-#include "ckrt_system.h"
 #include "device/case_text.h"
+#include "driver/system.h"
 
 #include <inttypes.h>
 #include <math.h>

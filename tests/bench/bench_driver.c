@@ -2,9 +2,9 @@
  * and over a config's shapes. The bare calls are the very launches that ckrt made, with
  * the argument packed beforehand. Exits with 1 if it misses the target. */
 #include "base/progress.h"
-#include "ckrt_library.h"
 #include "device/case_text.h"
 #include "device/stopwatch.h"
+#include "driver/library.h"
 #include "setup.h"
 #include "verify/suites.h"
 #include "verify/trial.h"

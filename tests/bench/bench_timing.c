@@ -6,7 +6,7 @@
  * the target. */
 #include "timings.h"
 
-#include "ckrt_system.h"
+#include "driver/system.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -3,7 +3,7 @@
 #include "mock_gpu.h"
 
 #include "base/memory.h"
-#include "ckrt_device.h"
+#include "driver/device.h"
 
 #include <dlfcn.h>
 #include <stdlib.h>

@@ -2,10 +2,10 @@
  * runs on cksim, and on any GPU that is there. An argument multiplies the count of points. */
 #include "base/random.h"
 #include "chains.h"
-#include "ckrt_compiler.h"
 #include "device/device.h"
 #include "emit/kernel/epilogue.h"
 #include "emit/templates.h"
+#include "jit/compiler.h"
 
 #include <float.h>
 #include <math.h>

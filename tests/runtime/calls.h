@@ -3,7 +3,9 @@
 #define TESTS_RUNTIME_CALLS_H
 
 #include "../plan/described.h"
-#include "ckrt_internal.h"
+#include "dispatch/problem.h"
+#include "dispatch/select.h"
+#include "dispatch/workspace.h"
 #include "fixture.h"
 
 typedef struct Call {

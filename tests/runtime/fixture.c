@@ -2,7 +2,7 @@
 #include "fixture.h"
 
 #include "base/files.h"
-#include "ckrt_system.h"
+#include "driver/system.h"
 
 #include <dirent.h>
 #include <dlfcn.h>

@@ -12,7 +12,7 @@ foreach mock : [
     soversion: mock[2],
     c_args: mock[3],
     link_args: '-Wl,-Bsymbolic',
-    dependencies: ckrt_dep.partial_dependency(includes: true))
+    dependencies: ckrt_internal_dep.partial_dependency(includes: true))
   mock_drivers += driver
   mock_paths += '-DMOCK_@0@="@1@"'.format(mock[0], driver.full_path())
 endforeach
@@ -23,16 +23,22 @@ runtime_fixture = declare_dependency(
   compile_args: mock_paths,
   dependencies: [gen_dep, cmocka])
 
-foreach name : ['audit', 'cache', 'device', 'discover', 'dispatch', 'hash', 'launch', 'operands', 'overlap',
-                'prepare', 'releases', 'sharing', 'submit']
-  test('runtime_' + name,
-    executable('test_' + name, 'test_@0@.c'.format(name),
-      name in ['launch', 'submit'] ? 'allocations.c' : [],
-      c_args: get_option('b_sanitize') in ['none', 'undefined'] ? [] : '-DSANITISED',
-      dependencies: runtime_fixture),
-    depends: mock_drivers,
-    suite: 'unit',
-    timeout: 120)
+foreach folder, names : {
+  'dispatch': ['dispatch', 'operands', 'overlap', 'sharing'],
+  'driver': ['audit', 'device', 'launch', 'submit'],
+  'prepare': ['prepare'],
+  'jit': ['cache', 'discover', 'hash', 'releases'],
+}
+  foreach name : names
+    test('runtime_' + name,
+      executable('test_' + name, folder / 'test_@0@.c'.format(name),
+        name in ['launch', 'submit'] ? 'allocations.c' : [],
+        c_args: get_option('b_sanitize') in ['none', 'undefined'] ? [] : '-DSANITISED',
+        dependencies: runtime_fixture),
+      depends: mock_drivers,
+      suite: 'unit',
+      timeout: 120)
+  endforeach
 endforeach
 
 # The vendors' headers, from the system and from each of the `vendor_roots`.
@@ -48,7 +54,7 @@ foreach root : ['/usr'] + vendor_roots
       name = '@0@_declarations@1@'.format(vendor, root.underscorify())
       found_headers += vendor
       test('runtime_' + name,
-        executable('test_' + name, 'test_@0@_declarations.c'.format(vendor),
+        executable('test_' + name, 'driver/test_@0@_declarations.c'.format(vendor),
           c_args: include + ['-D__HIP_PLATFORM_AMD__',
                              '-DCUDA_STUB="@0@"'.format(root / 'lib64/stubs/libcuda.so')],
           dependencies: runtime_fixture),
@@ -78,13 +84,13 @@ rtc_paths = ['-DHIPRTC_LIBRARY="@0@"'.format(hiprtc_library),
              '-DNVRTC_LIBRARY="@0@"'.format(nvrtc_library)]
 
 test('runtime_compilers',
-  executable('test_compilers', 'test_compilers.c', c_args: rtc_paths, dependencies: runtime_fixture),
+  executable('test_compilers', 'jit/test_compilers.c', c_args: rtc_paths, dependencies: runtime_fixture),
   suite: 'kernels',
   timeout: 300)
 if cksim.found()
   subdir('generated')
   test('runtime_helpers',
-    executable('test_helpers', 'test_helpers.c', dependencies: runtime_fixture),
+    executable('test_helpers', 'prepare/test_helpers.c', dependencies: runtime_fixture),
     args: ['gfx90a', 'gfx942', 'gfx950', 'sm_90a'],
     env: {'CKGEN_SIM': cksim.full_path()},
     depends: cksim,
@@ -98,7 +104,7 @@ if cksim.found()
     suite: 'kernels',
     timeout: 600)
   test('runtime_simulated',
-    executable('test_simulated', 'test_simulated.c',
+    executable('test_simulated', 'driver/test_simulated.c',
       c_args: rtc_paths,
       dependencies: [runtime_fixture, cksim_dep]),
     suite: 'kernels',

@@ -2,8 +2,8 @@
  * None has a memset, so a runtime that needed one could not open them. */
 #include "mock_driver.h"
 
-#include "ckrt_cuda.h"
-#include "ckrt_hip.h"
+#include "driver/cuda_api.h"
+#include "driver/hip_api.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,6 +1,7 @@
 /* Tuning files, and what planning and dispatch make of them. */
 #include "../plan/planning.h"
-#include "ckrt_internal.h"
+#include "dispatch/select.h"
+#include "dispatch/workspace.h"
 #include "search/tuned.h"
 
 static const char *const keys = "type = bf16\nshapes = 16x512x4096\n";

@@ -1,6 +1,6 @@
 #include "snippet.h"
 
-#include "ckrt_compiler.h"
+#include "jit/compiler.h"
 
 #include <stdio.h>
 #include <string.h>

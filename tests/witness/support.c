@@ -1,6 +1,6 @@
 #include "support.h"
 
-#include "ckrt_compiler.h"
+#include "jit/compiler.h"
 
 #include <stdio.h>
 #include <string.h>

@@ -16,9 +16,12 @@ typedef struct Joiner {
     Text out;
 } Joiner;
 
+/* The name may leave out folders at the start of the path, as an #include does. */
 static const Source *find_file(const char *name) {
     for (size_t i = 0; i < emit_runtime_files_count; ++i) {
-        if (strcmp(emit_runtime_files[i].path, name) == 0) {
+        const char *path = emit_runtime_files[i].path;
+        const char *at = strstr(path, name);
+        if (at && strcmp(at, name) == 0 && (at == path || at[-1] == '/')) {
             return &emit_runtime_files[i];
         }
     }
@@ -64,7 +67,8 @@ static const char *without_last_newline(Arena *arena, const char *text) {
 static const char *join_sources(Arena *arena) {
     Joiner joiner = {.arena = arena};
     for (size_t i = 0; i < COUNT_OF(public_headers); ++i) {
-        map_add(&joiner.included, arena, public_headers[i], public_headers[i]);
+        const Source *header = find_file(public_headers[i]);
+        map_add(&joiner.included, arena, header->path, header);
     }
     for (size_t i = 0; i < emit_runtime_files_count; ++i) {
         if (has_suffix(&emit_runtime_files[i], ".c")) {

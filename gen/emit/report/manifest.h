@@ -3,7 +3,7 @@
 #define EMIT_REPORT_MANIFEST_H
 
 #include "base/json.h"
-#include "ckrt_hash.h"
+#include "jit/hash.h"
 #include "search/library.h"
 
 /* A compiled kernel. The counts come from its machine code, and are for one thread. */

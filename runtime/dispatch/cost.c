@@ -1,0 +1,96 @@
+/* What a launch is modelled to cost, in cycles. */
+#include "dispatch/cost.h"
+
+enum { CROWDING_CYCLES = 1200, CROWDING_CYCLES_PER_CLUSTER_CU = 150 };
+
+/* Processors convert a signed count in one instruction. */
+static double count_of(uint64_t count) {
+    return (double)(int64_t)ckrt_min(count, INT64_MAX);
+}
+
+/* The busiest CU runs `workgroups`, each of so many steps and tiles. It is bound either by its
+ * throughput, or by the latency of each round of them. */
+static inline double busiest_cu(const ckrt_kernel *kernel, const ckrt_spread *spread,
+                                uint64_t workgroups, double steps, double tiles) {
+    const ckrt_cost *cost = &kernel->cost;
+    const uint64_t rounds = ckrt_ceil_div(workgroups, kernel->resident);
+    const double busy =
+        count_of(workgroups) * (steps * spread->k_tile_busy + tiles * cost->tile_busy);
+    const double latency =
+        count_of(rounds) * (steps * cost->k_tile_latency + tiles * cost->tile_latency);
+    return busy > latency ? busy : latency;
+}
+
+/* The slower of two things sets the pace, and some of the other fails to hide behind it. */
+static double overlapped(double one, double other) {
+    const double unhidden = 0.18;
+    return one > other ? one + unhidden * other : other + unhidden * one;
+}
+
+void ckrt_weigh(const ckrt_kernel *kernel, const ckrt_size *size, ckrt_spread *spread) {
+    const ckrt_cost *cost = &kernel->cost;
+    const bool straddles = cost->line_k && ((uint64_t)size->extent[CKRT_K] & (cost->line_k - 1));
+    spread->k_tile_busy = (double)cost->k_tile_busy + (straddles ? cost->k_tile_straddling : 0);
+    spread->memory_cycles = spread->realign_cycles = 0;
+    for (unsigned input = CKRT_A; input <= CKRT_B; ++input) {
+        const bool batched = size->batch > 1 && !(size->grouped && input == CKRT_A);
+        const double read = (double)size->extent[input] * (double)size->extent[CKRT_K] *
+                            (batched ? (double)size->batch : 1) * cost->input_read[input] * 0x1p-16;
+        spread->memory_cycles += read;
+        spread->realign_cycles += kernel->access[input].realigned_bytes ? 2 * read : 0;
+    }
+}
+
+static double with_memory(double own, const ckrt_spread *spread, uint32_t cus) {
+    return spread->realign_cycles / cus + overlapped(own, spread->memory_cycles / cus);
+}
+
+/* Each CU writes `written` parts. A kernel of its own reads them back on all CUs at once; with
+ * `ordered`, one workgroup reads all the `parts` of a tile. */
+static double reduction_cycles(const ckrt_kernel *kernel, double written, double parts) {
+    const ckrt_cost *cost = &kernel->cost;
+    const double read = kernel->split.reduction == CKRT_REDUCE_ORDERED ? parts : written;
+    return cost->reduction_latency + (written + read) * cost->partial_busy +
+           parts * cost->partial_sum;
+}
+
+static double stream_cycles(const ckrt_kernel *kernel, const ckrt_spread *spread, uint32_t cus) {
+    const uint64_t per_cu = ckrt_ceil_div(spread->clusters * ckrt_cluster_size(kernel), cus);
+    const double share = count_of(spread->count) / count_of(spread->clusters);
+    const double parts = 1 + count_of(spread->clusters) / count_of(spread->count - spread->whole);
+    return with_memory(
+               busiest_cu(kernel, spread, per_cu, share * count_of(spread->steps), share + 1),
+               spread, cus) +
+           kernel->cost.launch + reduction_cycles(kernel, 2.0 * count_of(per_cu), parts);
+}
+
+double ckrt_spread_cycles(const ckrt_kernel *kernel, const ckrt_spread *spread, uint32_t cus) {
+    if (kernel->grid == CKRT_GRID_STREAMK && spread->whole != spread->count) {
+        return stream_cycles(kernel, spread, cus);
+    }
+    const uint64_t parts = ckrt_times(spread->count, spread->splits * ckrt_cluster_size(kernel));
+    const uint64_t cluster =
+        ckrt_cluster_size(kernel) * (ckrt_reduces_in_cluster(kernel) ? spread->splits : 1);
+    const uint64_t per_cu = ckrt_ceil_div(parts, ckrt_usable_cus(cus, cluster));
+    /* A launch that leaves half of the CUs free lets the next one get ready on them. */
+    const bool sums_after = spread->splits > 1 && !ckrt_reduces_in_cluster(kernel);
+    const double crowding =
+        kernel->overlaps && (sums_after || 2 * parts > ckrt_usable_cus(cus, cluster))
+            ? CROWDING_CYCLES + CROWDING_CYCLES_PER_CLUSTER_CU * count_of(cluster)
+            : 0;
+    const bool repeats = kernel->grid == CKRT_GRID_PERSISTENT || kernel->grid == CKRT_GRID_STREAMK;
+    const double rounds = repeats ? 1 : count_of(ckrt_ceil_div(per_cu, kernel->resident));
+    const double steps = count_of(ckrt_ceil_div(spread->steps, spread->splits));
+    return with_memory(busiest_cu(kernel, spread, per_cu, steps, 1), spread, cus) + crowding +
+           rounds * kernel->cost.launch +
+           (spread->splits > 1
+                ? reduction_cycles(kernel, count_of(per_cu), count_of(spread->splits))
+                : 0);
+}
+
+/* However the tiles are shared out, each keeps some CU busy. */
+double ckrt_least_work(const ckrt_kernel *kernel, const ckrt_spread *spread) {
+    const ckrt_cost *cost = &kernel->cost;
+    return count_of(spread->count) * ckrt_cluster_size(kernel) *
+           (count_of(spread->steps) * cost->k_tile_busy + cost->tile_busy);
+}

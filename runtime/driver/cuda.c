@@ -1,0 +1,247 @@
+/* NVIDIA's devices, through CUDA's driver API. Everything happens in a device's primary context,
+ * which is the one that the CUDA runtime and PyTorch use. */
+#include "dispatch/common.h"
+#include "driver/backend.h"
+
+#include <stdio.h>
+
+static const char *cuda_error_string(const ckrt_driver *driver, unsigned result) {
+    const char *text = NULL;
+    return driver->cuGetErrorString(result, &text) == 0 ? text : NULL;
+}
+
+static ckrt_status cuda_count(const ckrt_device *device, int *count) {
+    ckrt_status status = CKRT_CALL(device, cuInit, 0);
+    return status == CKRT_OK ? CKRT_CALL(device, cuDeviceGetCount, count) : status;
+}
+
+static ckrt_status cuda_describe(ckrt_device *device) {
+    static const unsigned attributes[] = {CKRT_CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR,
+                                          CKRT_CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR,
+                                          CKRT_CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT};
+    int values[CKRT_COUNT_OF(attributes)] = {0};
+    int handle = device->driver->cuda_device;
+    ckrt_status status =
+        CKRT_CALL(device, cuDeviceGetName, device->name, (int)sizeof device->name - 1, handle);
+    for (size_t i = 0; status == CKRT_OK && i < CKRT_COUNT_OF(attributes); ++i) {
+        status = CKRT_CALL(device, cuDeviceGetAttribute, &values[i], attributes[i], handle);
+    }
+    /* From Hopper on, a chip's own instructions need the target that ends in "a". */
+    snprintf(device->arch, sizeof device->arch, "sm_%d%d%s", values[0], values[1],
+             values[0] >= 9 ? "a" : "");
+    device->cus = (uint32_t)values[2];
+    return status;
+}
+
+static ckrt_status cuda_open(ckrt_device *device) {
+    ckrt_driver *driver = device->driver;
+    ckrt_status status = CKRT_CALL(device, cuDeviceGet, &driver->cuda_device, device->ordinal);
+    if (status == CKRT_OK) {
+        status = cuda_describe(device);
+    }
+    if (status == CKRT_OK) {
+        status = CKRT_CALL(device, cuDevicePrimaryCtxRetain, &driver->context, driver->cuda_device);
+    }
+    return status;
+}
+
+static void cuda_close(const ckrt_device *device) {
+    device->driver->cuDevicePrimaryCtxRelease_v2(device->driver->cuda_device);
+}
+
+static ckrt_status cuda_enter(const ckrt_device *device, ckrt_visit *visit) {
+    struct CUctx_st *current = NULL;
+    ckrt_status status = CKRT_CALL(device, cuCtxGetCurrent, &current);
+    if (status == CKRT_OK && current != device->driver->context) {
+        status = CKRT_CALL(device, cuCtxPushCurrent_v2, device->driver->context);
+        visit->switched = status == CKRT_OK;
+    }
+    return status;
+}
+
+static void cuda_leave(const ckrt_device *device, const ckrt_visit *visit) {
+    (void)visit;
+    struct CUctx_st *ours = NULL;
+    device->driver->cuCtxPopCurrent_v2(&ours);
+}
+
+static ckrt_status cuda_find(const ckrt_device *device, const ckrt_module *loaded, const char *name,
+                             void **found) {
+    struct CUfunc_st *function = NULL;
+    ckrt_status status = CKRT_CALL(device, cuModuleGetFunction, &function, loaded->module, name);
+    *found = function;
+    return status;
+}
+
+static ckrt_status cuda_load(const ckrt_device *device, const ckrt_kernel *kernel,
+                             const void *object, ckrt_module *loaded) {
+    struct CUmod_st *module = NULL;
+    ckrt_status status = CKRT_CALL(device, cuModuleLoadData, &module, object);
+    if (status == CKRT_OK) {
+        *loaded = (ckrt_module){.module = module};
+        status = cuda_find(device, loaded, kernel->name, &loaded->function);
+    }
+    if (status == CKRT_OK && kernel->dynamic_lds_bytes != 0) {
+        status = CKRT_CALL(device, cuFuncSetAttribute, loaded->function,
+                           CKRT_CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
+                           (int)kernel->dynamic_lds_bytes);
+    }
+    return status;
+}
+
+static void cuda_unload(const ckrt_device *device, const ckrt_module *loaded) {
+    device->driver->cuModuleUnload(loaded->module);
+}
+
+/* A copy moves bits, so only the width matters. */
+static unsigned tensor_map_type(uint32_t element_bits) {
+    switch (element_bits) {
+    case 16:
+        return CKRT_CU_TENSOR_MAP_DATA_TYPE_UINT16;
+    case 32:
+        return CKRT_CU_TENSOR_MAP_DATA_TYPE_UINT32;
+    case 64:
+        return CKRT_CU_TENSOR_MAP_DATA_TYPE_UINT64;
+    default:
+        return CKRT_CU_TENSOR_MAP_DATA_TYPE_UINT8;
+    }
+}
+
+static unsigned tensor_map_swizzle(uint32_t swizzle_bytes) {
+    switch (swizzle_bytes) {
+    case 32:
+        return CKRT_CU_TENSOR_MAP_SWIZZLE_32B;
+    case 64:
+        return CKRT_CU_TENSOR_MAP_SWIZZLE_64B;
+    case 128:
+        return CKRT_CU_TENSOR_MAP_SWIZZLE_128B;
+    default:
+        return CKRT_CU_TENSOR_MAP_SWIZZLE_NONE;
+    }
+}
+
+/* OOB_FILL_NONE is the mode that reads zeros outside the tensor. Four-bit elements are mapped as
+ * bytes, and so is their box. */
+static ckrt_status cuda_map_tensor(const ckrt_device *device, const ckrt_operand *operand,
+                                   const ckrt_access *access, const ckrt_tensor *tensor,
+                                   const ckrt_size *size, void *map) {
+    const ckrt_lines lines = ckrt_lines_of(operand, size);
+    const uint32_t bits = operand->element_bits;
+    const uint32_t per_unit = bits < 8 ? 8 / bits : 1;
+    const bool batched = tensor->stride != 0;
+    const uint64_t sizes[3] = {ckrt_ceil_div((uint64_t)lines.inner, per_unit),
+                               (uint64_t)lines.outer, batched ? (uint64_t)size->batch : 1};
+    const uint64_t stride_bytes[2] = {(uint64_t)tensor->ld * bits / 8,
+                                      (uint64_t)(batched ? tensor->stride : tensor->ld) * bits / 8};
+    const uint32_t box[3] = {access->box_inner / per_unit, access->box_outer, 1};
+    const uint32_t steps[3] = {1, 1, 1};
+    ckrt_status status =
+        CKRT_CALL(device, cuTensorMapEncodeTiled, map, tensor_map_type(bits), 3,
+                  (void *)tensor->data, sizes, stride_bytes, box, steps,
+                  CKRT_CU_TENSOR_MAP_INTERLEAVE_NONE, tensor_map_swizzle(access->swizzle_bytes),
+                  CKRT_CU_TENSOR_MAP_L2_PROMOTION_L2_128B, CKRT_CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
+    if (status != CKRT_OK) {
+        return ckrt_fail(status, "cannot map %s (%p, %lld x %lld, %s %lld) in boxes of %u x %u: %s",
+                         operand->name, tensor->data, (long long)sizes[1], (long long)sizes[0],
+                         operand->ld_name, (long long)tensor->ld, box[1], box[0],
+                         ckrt_last_error());
+    }
+    return CKRT_OK;
+}
+
+static ckrt_status cuda_allocate(const ckrt_device *device, size_t bytes, void **address) {
+    unsigned long long number = 0;
+    ckrt_status status = CKRT_CALL(device, cuMemAlloc_v2, &number, bytes);
+    *address = (void *)(uintptr_t)number;
+    return status;
+}
+
+static void cuda_release(const ckrt_device *device, void *address) {
+    device->driver->cuMemFree_v2((uintptr_t)address);
+}
+
+static ckrt_status cuda_fetch(const ckrt_device *device, void *to, void *from, size_t bytes,
+                              void *stream) {
+    ckrt_status status = CKRT_CALL(device, cuStreamSynchronize, stream);
+    return status == CKRT_OK ? CKRT_CALL(device, cuMemcpyDtoH_v2, to, (uintptr_t)from, bytes)
+                             : status;
+}
+
+static ckrt_status cuda_is_capturing(const ckrt_device *device, void *stream, bool *capturing) {
+    unsigned state = 0;
+    const ckrt_status status = CKRT_CALL(device, cuStreamIsCapturing, stream, &state);
+    *capturing = state != 0;
+    return status;
+}
+
+/* By cuda.h, these attributes give all of a range from cuMemAddressReserve(), however it is mapped.
+ */
+static uintptr_t cuda_allocation_end(const ckrt_device *device, uintptr_t begin, uintptr_t end) {
+    (void)end;
+    const ckrt_driver *driver = device->driver;
+    unsigned long long start = 0;
+    size_t bytes = 0;
+    const bool known =
+        driver->cuPointerGetAttribute(&start, CKRT_CU_POINTER_ATTRIBUTE_RANGE_START_ADDR, begin) ==
+            0 &&
+        driver->cuPointerGetAttribute(&bytes, CKRT_CU_POINTER_ATTRIBUTE_RANGE_SIZE, begin) == 0;
+    return known && begin - start < bytes ? (uintptr_t)start + bytes : UINTPTR_MAX;
+}
+
+static ckrt_status cuda_launch(const ckrt_device *device, const ckrt_packet *packet) {
+    void *parameters[] = {packet->argument};
+    if (!packet->overlaps && packet->cluster == 0) {
+        return CKRT_CALL(device, cuLaunchKernel, packet->function, packet->workgroups, 1, 1,
+                         packet->threads, 1, 1, packet->lds_bytes, packet->stream, parameters,
+                         NULL);
+    }
+    ckrt_cuda_attribute attributes[] = {
+        {CKRT_CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION, {packet->overlaps}},
+        {CKRT_CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION, {packet->cluster, 1, 1}},
+    };
+    const ckrt_cuda_launch launch = {
+        .grid = {packet->workgroups, 1, 1},
+        .block = {packet->threads, 1, 1},
+        .lds_bytes = packet->lds_bytes,
+        .stream = packet->stream,
+        .attributes = attributes,
+        .attribute_count = packet->cluster ? 2 : 1,
+    };
+    return CKRT_CALL(device, cuLaunchKernelEx, (const void *)&launch, packet->function, parameters,
+                     NULL);
+}
+
+const ckrt_backend *ckrt_cuda_backend(void) {
+    static const ckrt_import imports[] = {CKRT_CUDA_CALLS(CKRT_CALL_IMPORT)};
+    /* A bare libcuda.so is often the toolkit's stub. */
+    static const char *const libraries[] = {"libcuda.so.1", NULL};
+    static const ckrt_backend backend = {
+        .api = CKRT_API_CUDA,
+        .name = "CUDA",
+        .file = "libcuda.so.1",
+        .witness = "cuLaunchKernel",
+        .libraries = libraries,
+        .version_call = "cuDriverGetVersion",
+        .major_step = 1000,
+        .minor_step = 10,
+        .imports = imports,
+        .import_count = CKRT_COUNT_OF(imports),
+        .error_string = cuda_error_string,
+        .count = cuda_count,
+        .open = cuda_open,
+        .close = cuda_close,
+        .enter = cuda_enter,
+        .leave = cuda_leave,
+        .load = cuda_load,
+        .find = cuda_find,
+        .unload = cuda_unload,
+        .map_tensor = cuda_map_tensor,
+        .allocate = cuda_allocate,
+        .release = cuda_release,
+        .fetch = cuda_fetch,
+        .is_capturing = cuda_is_capturing,
+        .allocation_end = cuda_allocation_end,
+        .launch = cuda_launch,
+    };
+    return &backend;
+}

@@ -1,0 +1,70 @@
+/* An open library. Only its atomic members change between ckrt_open() and ckrt_close(). */
+#ifndef CKRT_DRIVER_LIBRARY_H
+#define CKRT_DRIVER_LIBRARY_H
+
+#include "driver/backend.h"
+#include "driver/object.h"
+
+#include <stdatomic.h>
+
+enum { CKRT_MEMOS = 256 };
+
+typedef struct ckrt_slot {
+    bool used;          /* some operation names the kernel */
+    bool zeroes;        /* its code object also holds NAME_zero */
+    ckrt_object object; /* HIP may read it for as long as the module is loaded */
+    ckrt_module loaded;
+} ckrt_slot;
+
+struct ckrt_library {
+    const ckrt_table *table;
+    const ckrt_target *target;
+    const char *arch; /* of the code objects; see ckrt_device_arch_for() */
+    ckrt_device device;
+    ckrt_slot *slots; /* one for each of the target's kernels */
+    /* The cheapest kernel for sizes met before, each under a hash of its size: see memo.c. */
+    _Atomic uint64_t *memos;
+    bool checks, logs; /* CKRT_CHECK and CKRT_LOG */
+    atomic_bool has_met_capture;
+};
+
+/* Refuses a target whose numbers would take a launch out of bounds. */
+ckrt_status ckrt_check_target(const ckrt_table *table, const ckrt_target *target, bool tensor_maps);
+
+/* Refuses a NULL library, and an operation that its device lacks. */
+ckrt_status ckrt_find_operation(const ckrt_library *library, uint32_t index,
+                                const ckrt_operation **operation);
+
+/* ckrt_choose(), through the memos, and within the problem's workspace if any kernel can be. */
+struct ckrt_choosing;
+ckrt_status ckrt_choose_for_call(const ckrt_library *library, const ckrt_operation *operation,
+                                 const ckrt_problem *problem, struct ckrt_choosing *choosing);
+
+/* The argument of NAME_zero, which has as many threads in a workgroup as NAME. */
+enum { CKRT_ZERO_VECTOR_BYTES = 16 };
+typedef struct ckrt_zeroing {
+    void *vectors;
+    uint64_t count, threads; /* the latter of the whole grid */
+} ckrt_zeroing;
+
+/* Enqueues that kernel's NAME_zero, on a device that has been entered. The address and the size are
+ * multiples of CKRT_ZERO_VECTOR_BYTES. ckrt never calls a driver's memset: in ROCm 7.0, one that a
+ * graph has captured can fill with other bytes (ROCm/rocm-systems, pull request 1068). */
+ckrt_status ckrt_zero(const ckrt_library *library, uint32_t kernel, void *address, size_t bytes,
+                      void *stream);
+
+/* These two write a line of CKRT_LOG, before the kernel is enqueued. An empty call has no kernel.
+ */
+void ckrt_log_launch(const ckrt_library *library, const ckrt_operation *operation,
+                     const ckrt_problem *problem, const ckrt_kernel *kernel,
+                     const ckrt_geometry *geometry);
+void ckrt_log_helper(const ckrt_library *library, const ckrt_operation *operation,
+                     const ckrt_operand *operand, const ckrt_kernel *kernel);
+/* Returns `status`. If that is a failure and the library logs, it first writes its sentence. */
+ckrt_status ckrt_log_failure(const ckrt_library *library, uint32_t operation, ckrt_status status);
+
+/* Gives every used slot its object: embedded, cached or compiled. */
+ckrt_status ckrt_gather_objects(ckrt_library *library, const ckrt_code_list *code,
+                                const ckrt_options *options);
+
+#endif

@@ -1,0 +1,25 @@
+ckrt_sources += files(
+  'audit.c',
+  'audit_groups.c',
+  'cuda.c',
+  'device.c',
+  'hip.c',
+  'installation.c',
+  'launch.c',
+  'library.c',
+  'log.c',
+  'memo.c',
+  'object.c',
+  'system.c',
+  'table.c',
+)
+ckrt_private_headers += files(
+  'audit.h',
+  'backend.h',
+  'cuda_api.h',
+  'device.h',
+  'hip_api.h',
+  'library.h',
+  'object.h',
+  'system.h',
+)

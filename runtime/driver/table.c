@@ -1,0 +1,103 @@
+/* Checks a table once, at open, so that a launch can trust it. */
+#include "dispatch/kernel.h"
+#include "driver/library.h"
+
+static const char *field_fault(const ckrt_operation *operation, const ckrt_kernel *kernel,
+                               const ckrt_field *field, bool tensor_maps) {
+    uint32_t bytes = 8;
+    uint32_t indices = operation->operand_count;
+    switch (field->kind) {
+    case CKRT_FIELD_TENSOR_MAP:
+        bytes = CKRT_TENSOR_MAP_BYTES;
+        if (!tensor_maps || field->offset_bytes % 64 != 0) {
+            return "a tensor map that is misaligned, or that the driver cannot make";
+        }
+        break;
+    case CKRT_FIELD_POINTER:
+    case CKRT_FIELD_LD:
+    case CKRT_FIELD_STRIDE:
+    case CKRT_FIELD_STEP:
+    case CKRT_FIELD_COUNTERS:
+    case CKRT_FIELD_PARTIALS:
+        break;
+    case CKRT_FIELD_COPY:
+        indices = CKRT_B + 1;
+        break;
+    case CKRT_FIELD_F32:
+    case CKRT_FIELD_F64:
+        bytes = field->kind == CKRT_FIELD_F32 ? 4 : 8;
+        indices = operation->scalar_count;
+        break;
+    case CKRT_FIELD_EXTENT:
+        indices = CKRT_DIMS;
+        break;
+    case CKRT_FIELD_BLOCKS:
+    case CKRT_FIELD_WORKGROUPS:
+    case CKRT_FIELD_BATCH:
+    case CKRT_FIELD_SPLITS:
+    case CKRT_FIELD_WHOLE:
+        bytes = 4;
+        indices = 2;
+        break;
+    default:
+        return "a field of an unknown kind";
+    }
+    if (field->index >= indices) {
+        return "a field whose index is out of range";
+    }
+    if ((uint64_t)field->offset_bytes + bytes > kernel->argument_bytes) {
+        return "a field outside its argument";
+    }
+    return NULL;
+}
+
+static const char *kernel_fault(const ckrt_operation *operation, const ckrt_kernel *kernel,
+                                bool tensor_maps) {
+    if (kernel->threads == 0 || kernel->tile[CKRT_M] == 0 || kernel->tile[CKRT_N] == 0 ||
+        kernel->tile[CKRT_K] == 0) {
+        return "no threads or no tile";
+    }
+    if (kernel->argument_bytes > CKRT_MAX_ARGUMENT_BYTES) {
+        return "too large an argument";
+    }
+    const ckrt_split *split = &kernel->split;
+    if (ckrt_shares_tiles(kernel) &&
+        (split->slot_bytes == 0 || split->slot_bytes % CKRT_WORKSPACE_ALIGN != 0)) {
+        return "slots that are empty or misaligned";
+    }
+    if (ckrt_has_sum(kernel) && (split->sum_workgroups == 0 || split->sum_threads == 0)) {
+        return "a sum with no threads";
+    }
+    const char *fault = NULL;
+    for (uint32_t i = 0; fault == NULL && i < kernel->field_count; ++i) {
+        fault = field_fault(operation, kernel, &kernel->fields[i], tensor_maps);
+    }
+    return fault;
+}
+
+ckrt_status ckrt_check_target(const ckrt_table *table, const ckrt_target *target,
+                              bool tensor_maps) {
+    for (uint32_t i = 0; i < table->operation_count; ++i) {
+        const ckrt_operation *operation = &target->operations[i];
+        const char *fault = operation->operand_count > CKRT_MAX_OPERANDS ||
+                                    operation->scalar_count > CKRT_MAX_SCALARS
+                                ? "too many operands"
+                                : NULL;
+        for (uint32_t j = 0; fault == NULL && j < operation->kernel_count; ++j) {
+            uint32_t index = operation->kernels[j];
+            fault = index < target->kernel_count
+                        ? kernel_fault(operation, &target->kernels[index], tensor_maps)
+                        : "an index beyond the target's kernels";
+        }
+        if (ckrt_max(operation->prepare[CKRT_A].helper, operation->prepare[CKRT_B].helper) >
+            target->kernel_count) {
+            fault = "a helper beyond the target's kernels";
+        }
+        if (fault != NULL) {
+            return ckrt_fail(CKRT_WRONG_VERSION,
+                             "the table of %s does not suit this runtime: %s on %s has %s",
+                             table->name, operation->name, target->arch, fault);
+        }
+    }
+    return CKRT_OK;
+}

@@ -1,0 +1,20 @@
+ckrt_sources += files(
+  'batch.c',
+  'cache.c',
+  'compiler.c',
+  'discover.c',
+  'files.c',
+  'gather.c',
+  'hash.c',
+  'obstacle.c',
+  'process.c',
+  'program.c',
+  'rtc.c',
+)
+ckrt_private_headers += files(
+  'compiler.h',
+  'hash.h',
+  'process.h',
+  'rtc_api.h',
+  'toolchain.h',
+)

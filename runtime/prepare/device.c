@@ -1,0 +1,166 @@
+/* The calls that prepare an operand on the device, through the target's helper kernels. */
+#include "driver/audit.h"
+#include "prepare/request.h"
+
+enum {
+    HELPER_WORKGROUPS_PER_CU = 32, /* beyond that, each takes several turns */
+    QUANTIZE_BLOCK_THREADS = 16,
+};
+
+static uint64_t count_threads(const ckrt_request *request, uint32_t workgroup_threads) {
+    const ckrt_chore *chore = &request->chore;
+    const uint64_t batch = (uint64_t)chore->batch;
+    const uint64_t rows = batch * (uint64_t)chore->rows;
+    switch (request->preparation->kind) {
+    case CKRT_PREPARE_PACK:
+        return batch * (uint64_t)chore->made.stride * request->operand->element_bits / 8 /
+               CKRT_RUN_BYTES;
+    case CKRT_PREPARE_COMPRESS:
+        return batch * (uint64_t)chore->partner.stride;
+    case CKRT_PREPARE_QUANTIZE_BLOCKS:
+        return ckrt_times(rows * ckrt_ceil_div((uint64_t)chore->k, CKRT_BLOCK_K),
+                          QUANTIZE_BLOCK_THREADS);
+    default:
+        return ckrt_times(rows, workgroup_threads);
+    }
+}
+
+/* The device has been entered. */
+static ckrt_status run_helper(const ckrt_library *library, const ckrt_request *request,
+                              uint64_t *fault, void *stream) {
+    const uint32_t index = request->preparation->helper - 1;
+    const ckrt_kernel *kernel = &library->target->kernels[index];
+    if (library->logs) {
+        ckrt_log_helper(library, request->operation, request->operand, kernel);
+    }
+    ckrt_chore chore = request->chore;
+    chore.fault = fault;
+    chore.workgroups =
+        (int64_t)ckrt_min(ckrt_ceil_div(count_threads(request, kernel->threads), kernel->threads),
+                          (uint64_t)library->device.cus * HELPER_WORKGROUPS_PER_CU);
+    const ckrt_packet packet = {
+        .function = library->slots[index].loaded.function,
+        .workgroups = (uint32_t)chore.workgroups,
+        .threads = kernel->threads,
+        .lds_bytes = kernel->dynamic_lds_bytes,
+        .argument = &chore,
+        .argument_bytes = sizeof chore,
+        .stream = stream,
+    };
+    const ckrt_status status = library->device.driver->backend->launch(&library->device, &packet);
+    return status == CKRT_OK ? CKRT_OK
+                             : ckrt_fail(status, "%s: %s", kernel->name, ckrt_last_error());
+}
+
+static ckrt_status run_check(const ckrt_library *library, const ckrt_request *request,
+                             void *stream) {
+    const ckrt_device *device = &library->device;
+    const ckrt_backend *backend = device->driver->backend;
+    uint64_t fault = 0;
+    void *word = NULL;
+    ckrt_status status = backend->allocate(device, CKRT_ZERO_VECTOR_BYTES, &word);
+    if (status != CKRT_OK) {
+        return status;
+    }
+    status =
+        ckrt_zero(library, request->preparation->helper - 1, word, CKRT_ZERO_VECTOR_BYTES, stream);
+    if (status == CKRT_OK) {
+        status = run_helper(library, request, word, stream);
+    }
+    if (status == CKRT_OK) {
+        status = backend->fetch(device, &fault, word, sizeof fault, stream);
+    }
+    backend->release(device, word);
+    return status == CKRT_OK ? ckrt_judge_fault(request, fault) : status;
+}
+
+static ckrt_status run_request(const ckrt_library *library, const ckrt_request *request,
+                               bool checks, bool writes, void *stream) {
+    if (request->preparation->helper == 0) {
+        return ckrt_fail(CKRT_NO_KERNEL, "%s was built without the kernel that prepares %s",
+                         request->operation->name, request->operand->name);
+    }
+    /* A row of no elements still has a scale. */
+    if (request->chore.source.data == NULL &&
+        (request->preparation->kind != CKRT_PREPARE_QUANTIZE_ROWS || request->chore.rows == 0)) {
+        return CKRT_OK;
+    }
+    ckrt_visit visit;
+    ckrt_status status = ckrt_device_enter(&library->device, &visit);
+    const ckrt_footprint *footprint = &request->footprint;
+    for (unsigned i = 0; status == CKRT_OK && library->checks && i < footprint->count; ++i) {
+        status = ckrt_audit_span(&library->device, footprint->names[i],
+                                 ckrt_region_span(&footprint->regions[i]));
+    }
+    if (status == CKRT_OK && checks) {
+        status = run_check(library, request, stream);
+    }
+    if (status == CKRT_OK && writes) {
+        status = run_helper(library, request, NULL, stream);
+    }
+    ckrt_device_leave(&library->device, &visit);
+    return status;
+}
+
+static ckrt_status request_on_device(const ckrt_library *library, uint32_t index, uint32_t input,
+                                     const ckrt_pack_args *args, bool writes,
+                                     ckrt_request *request) {
+    ckrt_pack_args own;
+    const ckrt_operation *operation = NULL;
+    ckrt_status status = ckrt_find_operation(library, index, &operation);
+    if (status == CKRT_OK) {
+        status = ckrt_read_pack_args(args, &own);
+    }
+    return status == CKRT_OK ? ckrt_request_pack(operation, input, &own, writes, request) : status;
+}
+
+ckrt_status ckrt_check(ckrt_library *library, uint32_t operation, uint32_t input,
+                       const ckrt_pack_args *args, void *stream) {
+    ckrt_request request;
+    ckrt_status status = request_on_device(library, operation, input, args, false, &request);
+    if (status == CKRT_OK) {
+        status = ckrt_need_sparse(&request);
+    }
+    status = status == CKRT_OK ? run_request(library, &request, true, false, stream) : status;
+    return ckrt_log_failure(library, operation, status);
+}
+
+static ckrt_status check_aligned(const char *name, const void *data) {
+    return ckrt_is_multiple((uintptr_t)data, CKRT_RUN_BYTES)
+               ? CKRT_OK
+               : ckrt_fail(CKRT_BAD_ARGUMENT, "%s (%p) is not aligned to %d bytes", name, data,
+                           CKRT_RUN_BYTES);
+}
+
+ckrt_status ckrt_pack(ckrt_library *library, uint32_t operation, uint32_t input,
+                      const ckrt_pack_args *args, void *stream) {
+    ckrt_request request;
+    ckrt_status status = request_on_device(library, operation, input, args, true, &request);
+    if (status == CKRT_OK) {
+        status = check_aligned("packed", request.chore.made.data);
+    }
+    if (status == CKRT_OK) {
+        status = check_aligned("positions", request.chore.partner.data);
+    }
+    if (status == CKRT_OK) {
+        const bool checks = request.preparation->kind == CKRT_PREPARE_COMPRESS && !request.prune;
+        status = run_request(library, &request, checks, true, stream);
+    }
+    return ckrt_log_failure(library, operation, status);
+}
+
+ckrt_status ckrt_quantize(ckrt_library *library, uint32_t operation, const ckrt_quantize_args *args,
+                          void *stream) {
+    ckrt_quantize_args own;
+    const ckrt_operation *found = NULL;
+    ckrt_request request;
+    ckrt_status status = ckrt_find_operation(library, operation, &found);
+    if (status == CKRT_OK) {
+        status = ckrt_read_quantize_args(args, &own);
+    }
+    if (status == CKRT_OK) {
+        status = ckrt_request_quantize(found, &own, &request);
+    }
+    status = status == CKRT_OK ? run_request(library, &request, false, true, stream) : status;
+    return ckrt_log_failure(library, operation, status);
+}
