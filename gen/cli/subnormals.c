@@ -31,8 +31,11 @@ void cli_note_subnormals(const Invocation *invocation, const LibraryPlan *plan) 
             fflush(stdout);
             diag_note(invocation->diag, first->at,
                       "on %s, f16 kernels keep subnormal inputs; with `subnormals = flush` those "
-                      "count as 0, and the main loops are modelled %.2f to %.2f times as fast",
-                      target->target->name, least, most);
+                      "count as 0, and the main loops are modelled %s times as fast",
+                      target->target->name,
+                      most - least < 0.01
+                          ? arena_format(invocation->arena, "%.2f", most)
+                          : arena_format(invocation->arena, "%.2f to %.2f", least, most));
         }
     }
 }

@@ -92,9 +92,10 @@ bool ckrt_find_hip_runtime(char path[CKRT_PATH_BYTES]) {
     return dl_iterate_phdr(note_hip_runtime, path) != 0;
 }
 
+/* The order of the tests matters, since another thread may load this very library between them. */
 ckrt_status ckrt_refuse_second_runtime(const char *library, ckrt_status refusal) {
     char first[CKRT_PATH_BYTES];
-    return is_hip_runtime(library) && !ckrt_is_loaded(library) && ckrt_find_hip_runtime(first)
+    return is_hip_runtime(library) && ckrt_find_hip_runtime(first) && !ckrt_is_loaded(library)
                ? ckrt_fail(refusal,
                            "%s would be a second HIP runtime in a process that has loaded %s",
                            library, first)

@@ -91,7 +91,7 @@ static double factor(const HostKernel *kernel, int side, int64_t plane, int64_t 
         const double point =
             kernel->call.tensors[zero].data ? value_at(kernel, zero, plane, index) : 0;
         const double whole = format_round(problem->types[CKRT_A], value - point);
-        return format_round(problem->types[CKRT_A], whole * value_at(kernel, scale, plane, index));
+        return whole * value_at(kernel, scale, plane, index);
     }
     }
 }
