@@ -9,11 +9,11 @@ enum { ROLES = ROLE_D + 1, MOST_RUNS_SHOWN = 4, MOST_EXTENT = 512, CELL_COLUMNS 
 
 static const char *const axes[ROLES][2] = {{"m", "k"}, {"k", "n"}, {"m", "n"}};
 
-static void add_terms(Text *text, const Digits *digits, const char *index, int axis) {
+static void add_terms(Text *text, const Digits *digits, const char *index, Axis axis) {
     int divisor = 1;
     for (int i = 0; i < digits->count; divisor *= digits->digits[i++].size) {
         const Digit *digit = &digits->digits[i];
-        const int step = axis ? digit->column_step : digit->row_step;
+        const int step = digit->axis == axis ? digit->step : 0;
         if (step == 0) {
             continue;
         }
@@ -30,7 +30,7 @@ static void add_terms(Text *text, const Digits *digits, const char *index, int a
     }
 }
 
-static const char *formula(Arena *arena, const LaneMap *map, int axis) {
+static const char *formula(Arena *arena, const Layout *map, Axis axis) {
     Text text = {0};
     add_terms(&text, &map->lane, "lane", axis);
     add_terms(&text, &map->element, "e", axis);
@@ -38,11 +38,10 @@ static const char *formula(Arena *arena, const LaneMap *map, int axis) {
 }
 
 /* The rows or the columns that a lane has: "0-3", "1,9" or "0-1,8-9,...,248-249". */
-static const char *spell_runs(Arena *arena, const LaneMap *map, int lane, int axis) {
+static const char *spell_runs(Arena *arena, const Layout *map, int lane, Axis axis) {
     bool held[MOST_EXTENT + 1] = {false};
     for (int e = 0; e < digits_size(&map->element); ++e) {
-        const Position at = lane_map_at(map, lane, e);
-        held[axis ? at.column : at.row] = true;
+        held[layout_at(map, (Point){.element = e, .lane = lane}).at[axis]] = true;
     }
     const char **runs = NULL;
     size_t count = 0;
@@ -66,16 +65,17 @@ static const char *spell_runs(Arena *arena, const LaneMap *map, int lane, int ax
     return text_finish(&text, arena);
 }
 
-static void print_table(Arena *arena, const LaneMap *maps) {
+static void print_table(Arena *arena, const Layout *maps) {
     for (int lane = -1; lane < digits_size(&maps[ROLE_D].lane); ++lane) {
         printf("  %4s", lane < 0 ? "lane" : arena_format(arena, "%d", lane));
         for (Role role = ROLE_A; role <= ROLE_D; ++role) {
-            const LaneMap *map = &maps[role];
+            const Layout *map = &maps[role];
             if (map->lane.count > 0) {
                 printf("  %-*s", role == ROLE_D ? 0 : CELL_COLUMNS,
-                       arena_format(arena, "%c[%s][%s]", "ABD"[role],
-                                    lane < 0 ? axes[role][0] : spell_runs(arena, map, lane, 0),
-                                    lane < 0 ? axes[role][1] : spell_runs(arena, map, lane, 1)));
+                       arena_format(
+                           arena, "%c[%s][%s]", "ABD"[role],
+                           lane < 0 ? axes[role][0] : spell_runs(arena, map, lane, AXIS_ROW),
+                           lane < 0 ? axes[role][1] : spell_runs(arena, map, lane, AXIS_COLUMN)));
             }
         }
         putchar('\n');
@@ -84,7 +84,7 @@ static void print_table(Arena *arena, const LaneMap *maps) {
 
 static void print_instruction(Arena *arena, const Instruction *instruction) {
     const TypeId types[ROLES] = {instruction->a, instruction->b, instruction->d};
-    LaneMap maps[ROLES];
+    Layout maps[ROLES];
     printf("%s, %dx%dx%d, on", instruction->name, instruction->m, instruction->n, instruction->k);
     for (size_t i = 0; i < target_count(); ++i) {
         if (instruction_on(instruction, target_get(i))) {
@@ -93,14 +93,15 @@ static void print_instruction(Arena *arena, const Instruction *instruction) {
     }
     puts("\nElement e of a lane, counted from the lowest bits of its first register, is at:");
     for (Role role = ROLE_A; role <= ROLE_D; ++role) {
-        const LaneMap *map = &maps[role];
-        maps[role] = instruction_map(instruction, role);
+        const Layout *map = &maps[role];
+        const Layout listed = instruction_map(instruction, role);
+        maps[role] = role == ROLE_B ? layout_transposed(listed) : listed;
         printf("  %c, %s: ", "ABD"[role], type_get(types[role])->name);
         if (map->lane.count == 0) {
             puts("read from LDS, and held by no lane");
         } else {
-            printf("%s = %s; %s = %s; e < %d\n", axes[role][0], formula(arena, map, 0),
-                   axes[role][1], formula(arena, map, 1), digits_size(&map->element));
+            printf("%s = %s; %s = %s; e < %d\n", axes[role][0], formula(arena, map, AXIS_ROW),
+                   axes[role][1], formula(arena, map, AXIS_COLUMN), digits_size(&map->element));
         }
     }
     if (instruction->family == FAMILY_WGMMA) {

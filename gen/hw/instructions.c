@@ -19,45 +19,89 @@ enum {
 #define LONG "long", 8
 
 /* clang-format off */
-#define AMD(targets, name, a, b, d, side, k, cycles, builtin, ...) \
-    {"v_" name, targets, FAMILY_MFMA, TYPE_##a, TYPE_##b, TYPE_##d, side, side, k, cycles, builtin, __VA_ARGS__}
+#define MAP(...) (&(const Layout){__VA_ARGS__})
+
+/* An MFMA's lanes go down the rows of an input, and then along K. Each holds `vectors` vectors. */
+#define MFMA_INPUT(side, k, vectors) MAP( \
+    .element = {2, {{(k) * (side) / 64 / (vectors), AXIS_COLUMN, 1}, {vectors, AXIS_COLUMN, (k) / (vectors)}}}, \
+    .lane    = {2, {{side, AXIS_ROW, 1}, {64 / (side), AXIS_COLUMN, (k) * (side) / 64 / (vectors)}}})
+/* They go along the columns of D, and then down. Each holds `rows` neighbouring rows at a time. */
+#define MFMA_OUTPUT(side, rows) MAP( \
+    .element = {2, {{rows, AXIS_ROW, 1}, {(side) * (side) / 64 / (rows), AXIS_ROW, 64 / (side) * (rows)}}}, \
+    .lane    = {2, {{side, AXIS_COLUMN, 1}, {64 / (side), AXIS_ROW, rows}}})
+/* Each lane gives the scale or the positions for an equal share of one row's K. */
+#define MFMA_COMPANION(side, k) MAP( \
+    .lane = {2, {{side, AXIS_ROW, 1}, {64 / (side), AXIS_COLUMN, (k) * (side) / 64}}})
+
+/* Each of these gives a form and its maps. A lane's 32 bytes of an input are two vectors. */
+#define MFMA_DENSE(a, b, d, side, k) INSTRUCTION_DENSE, \
+    {MFMA_INPUT(side, k, 1), MFMA_INPUT(side, k, 1), MFMA_OUTPUT(side, (d) == TYPE_F64 ? 1 : 4)}
+#define MFMA_SPARSE(a, b, d, side, k) INSTRUCTION_SPARSE, \
+    {MFMA_INPUT(side, (k) / 2, 1), MFMA_INPUT(side, k, 1), MFMA_OUTPUT(side, 4), MFMA_COMPANION(side, k)}
+#define MFMA_SCALED(a, b, d, side, k) INSTRUCTION_SCALED, \
+    {MFMA_INPUT(side, k, (a) == TYPE_FP4 ? 1 : 2), MFMA_INPUT(side, k, (b) == TYPE_FP4 ? 1 : 2), \
+     MFMA_OUTPUT(side, 4), MFMA_COMPANION(side, k)}
+
+#define AMD(targets, name, a, b, d, side, k, cycles, builtin, carrier, carrier_bytes, form) \
+    {"v_" name, targets, FAMILY_MFMA, TYPE_##a, TYPE_##b, TYPE_##d, side, side, k, cycles, builtin, \
+     carrier, carrier_bytes, MFMA_##form(TYPE_##a, TYPE_##b, TYPE_##d, side, k)}
+#define ROW(...) AMD(__VA_ARGS__) /* This expands a carrier into its two arguments first. */
 #define MFMA(targets, name, in, d, side, k, cycles, builtin, carrier) \
-    AMD(targets, "mfma_" name, in, in, d, side, k, cycles, "mfma_" builtin, carrier, INSTRUCTION_DENSE)
+    ROW(targets, "mfma_" name, in, in, d, side, k, cycles, "mfma_" builtin, carrier, DENSE)
 #define SMFMAC(name, in, d, side, k, cycles, carrier) \
-    AMD(CDNA34, "smfmac_" name, in, in, d, side, k, cycles, "smfmac_" name, carrier, INSTRUCTION_SPARSE)
+    ROW(CDNA34, "smfmac_" name, in, in, d, side, k, cycles, "smfmac_" name, carrier, SPARSE)
 
 /* Each pairing of a target's two 8-bit floats, in both sizes of tile. */
 #define FP8_FORM(targets, stem, types, a, b, side, k, cycles, ...) \
-    AMD(targets, stem "_f32_" #side "x" #side "x" #k "_" types, a, b, F32, side, k, cycles, \
+    ROW(targets, stem "_f32_" #side "x" #side "x" #k "_" types, a, b, F32, side, k, cycles, \
         stem "_f32_" #side "x" #side "x" #k "_" types, __VA_ARGS__)
 #define FP8_PAIR(targets, types, a, b) \
-    FP8_FORM(targets, "mfma",   types, a, b, 16, 32, 16, LONG, INSTRUCTION_DENSE), \
-    FP8_FORM(targets, "mfma",   types, a, b, 32, 16, 32, LONG, INSTRUCTION_DENSE), \
-    FP8_FORM(targets, "smfmac", types, a, b, 16, 64, 16, INT,  INSTRUCTION_SPARSE), \
-    FP8_FORM(targets, "smfmac", types, a, b, 32, 32, 32, INT,  INSTRUCTION_SPARSE)
+    FP8_FORM(targets, "mfma",   types, a, b, 16, 32, 16, LONG, DENSE), \
+    FP8_FORM(targets, "mfma",   types, a, b, 32, 16, 32, LONG, DENSE), \
+    FP8_FORM(targets, "smfmac", types, a, b, 16, 64, 16, INT,  SPARSE), \
+    FP8_FORM(targets, "smfmac", types, a, b, 32, 32, 32, INT,  SPARSE)
 #define FP8_PAIRS(targets, fp8, bf8) \
     FP8_PAIR(targets, "fp8_fp8", fp8, fp8), FP8_PAIR(targets, "fp8_bf8", fp8, bf8), \
     FP8_PAIR(targets, "bf8_fp8", bf8, fp8), FP8_PAIR(targets, "bf8_bf8", bf8, bf8)
 
 #define F8F6F4(a, b, cycles) \
-    AMD(ON_GFX950, "mfma_f32_16x16x128_f8f6f4", a, b, F32, 16, 128, cycles, \
-        "mfma_scale_f32_16x16x128_f8f6f4", INT, INSTRUCTION_SCALED), \
-    AMD(ON_GFX950, "mfma_f32_32x32x64_f8f6f4", a, b, F32, 32, 64, 2 * (cycles), \
-        "mfma_scale_f32_32x32x64_f8f6f4", INT, INSTRUCTION_SCALED)
+    ROW(ON_GFX950, "mfma_f32_16x16x128_f8f6f4", a, b, F32, 16, 128, cycles, \
+        "mfma_scale_f32_16x16x128_f8f6f4", INT, SCALED), \
+    ROW(ON_GFX950, "mfma_f32_32x32x64_f8f6f4", a, b, F32, 32, 64, 2 * (cycles), \
+        "mfma_scale_f32_32x32x64_f8f6f4", INT, SCALED)
 
-#define PTX(targets, name, family, a, b, d, m, n, k, cycles, types, form) \
-    {name "." types, targets, family, TYPE_##a, TYPE_##b, TYPE_##d, m, n, k, cycles, types, "u32", 4, form}
-#define MMA_SYNC(targets, a, b, d, m, k, cycles, types) \
-    PTX(targets, "mma.sync.m" #m "n8k" #k, FAMILY_MMA_SYNC, a, b, d, m, 8, k, cycles, types, INSTRUCTION_DENSE)
+/* NVIDIA's fragments are made of matrices of eight rows, in which four lanes share a row and each
+ * holds a vector of it. The matrices go down first, and then across. */
+#define MATRICES(rows, columns, vector) \
+    .element = {3, {{vector, AXIS_COLUMN, 1}, {(rows) / 8, AXIS_ROW, 8}, {(columns) / 4 / (vector), AXIS_COLUMN, 4 * (vector)}}}, \
+    .lane    = {2, {{4, AXIS_COLUMN, vector}, {8, AXIS_ROW, 1}}}
+static const Layout wgmma_output = {MATRICES(16, 8, 2), .wave = {1, {{WGMMA_WARPS, AXIS_ROW, 16}}}};
+
+/* PTX ISA, "Sparse matrix storage": with a K of 32, a lane joins halves of two rows' words, and with
+ * one of 64 it gives one whole word. */
+static const Layout positions_32 = {
+    .element = {1, {{2, AXIS_ROW, 8}}}, .lane = {2, {{4, AXIS_ROW, 0}, {8, AXIS_ROW, 1}}}};
+static const Layout positions_64 = {
+    .lane = {3, {{2, AXIS_ROW, 8}, {2, AXIS_COLUMN, 32}, {8, AXIS_ROW, 1}}}};
+
+#define PTX(targets, name, family, a, b, d, m, n, k, cycles, types, form, ...) \
+    {name "." types, targets, family, TYPE_##a, TYPE_##b, TYPE_##d, m, n, k, cycles, types, "u32", 4, \
+     INSTRUCTION_##form, {__VA_ARGS__}}
+/* A register holds a vector of an input. */
+#define MMA_SYNC_MAPS(m, a_k, b_k, vector) \
+    MAP(MATRICES(m, a_k, vector)), MAP(MATRICES(8, b_k, vector)), MAP(MATRICES(m, 8, 2))
+#define MMA_SYNC(targets, a, b, d, m, k, vector, cycles, types) \
+    PTX(targets, "mma.sync.m" #m "n8k" #k, FAMILY_MMA_SYNC, a, b, d, m, 8, k, cycles, types, DENSE, \
+        MMA_SYNC_MAPS(m, k, k, vector))
 #define WGMMA(a, b, d, k, types) \
-    PTX(ON_SM90A, "wgmma.m64nNk" #k, FAMILY_WGMMA, a, b, d, 64, 256, k, 128, types, INSTRUCTION_DENSE)
-/* For types that also have sparse forms, of twice the K. */
+    PTX(ON_SM90A, "wgmma.m64nNk" #k, FAMILY_WGMMA, a, b, d, 64, 256, k, 128, types, DENSE, [ROLE_D] = &wgmma_output)
+/* These types also have sparse forms, of twice the K. */
 #define TENSOR_CORE(targets, a, b, d, k, sparse_k, types, sum) \
-    MMA_SYNC(targets, a, b, d, 16, k, 6, sum "." types "." sum), WGMMA(a, b, d, k, sum "." types), \
+    MMA_SYNC(targets, a, b, d, 16, k, (k) / 8, 6, sum "." types "." sum), WGMMA(a, b, d, k, sum "." types), \
     PTX(targets, "mma.sp.m16n8k" #sparse_k, FAMILY_MMA_SYNC, a, b, d, 16, 8, sparse_k, 8, \
-        sum "." types "." sum, INSTRUCTION_SPARSE), \
+        sum "." types "." sum, SPARSE, MMA_SYNC_MAPS(16, k, sparse_k, (k) / 8), &positions_##sparse_k), \
     PTX(ON_SM90A, "wgmma.sp.m64nNk" #sparse_k, FAMILY_WGMMA, a, b, d, 64, 256, sparse_k, 128, \
-        sum "." types, INSTRUCTION_SPARSE)
+        sum "." types, SPARSE, [ROLE_D] = &wgmma_output, &positions_##sparse_k)
 
 static const Instruction instructions[] = {
     MFMA(ON_GFX90A, "f64_16x16x4f64",      F64,  F64, 16,  4, 32, "f64_16x16x4f64",      DOUBLE),
@@ -103,9 +147,9 @@ static const Instruction instructions[] = {
     F8F6F4(E5M2, E4M3, 32), F8F6F4(E5M2, E5M2, 32), F8F6F4(E5M2, FP4, 32),
     F8F6F4(FP4,  E4M3, 32), F8F6F4(FP4,  E5M2, 32), F8F6F4(FP4,  FP4, 16),
 
-    MMA_SYNC(NVIDIA,   F64,  F64,  F64,  8, 4, 16, "f64.f64.f64.f64"),
-    MMA_SYNC(ON_SM90A, F64,  F64,  F64, 16, 4, 16, "f64.f64.f64.f64"),
-    MMA_SYNC(NVIDIA,   TF32, TF32, F32, 16, 8,  6, "f32.tf32.tf32.f32"),
+    MMA_SYNC(NVIDIA,   F64,  F64,  F64,  8, 4, 1, 16, "f64.f64.f64.f64"),
+    MMA_SYNC(ON_SM90A, F64,  F64,  F64, 16, 4, 1, 16, "f64.f64.f64.f64"),
+    MMA_SYNC(NVIDIA,   TF32, TF32, F32, 16, 8, 1,  6, "f32.tf32.tf32.f32"),
     WGMMA(TF32, TF32, F32, 8, "f32.tf32.tf32"),
     TENSOR_CORE(NVIDIA,   F16,  F16,  F32, 16, 32, "f16.f16",   "f32"),
     TENSOR_CORE(NVIDIA,   BF16, BF16, F32, 16, 32, "bf16.bf16", "f32"),
@@ -148,61 +192,19 @@ Instruction instruction_narrowed(const Instruction *instruction, int n) {
     return narrow;
 }
 
-/* Lanes run down the rows first; each then holds runs of K, of at most 16 bytes. */
-static LaneMap mfma_input(int rows, int columns, int bits) {
-    const int groups = 64 / rows;
-    const int held = columns / groups;
-    const int run = held * bits > 128 ? 128 / bits : held;
-    LaneMap map = {0};
-    digits_append(&map.lane, (Digit){rows, 1, 0});
-    digits_append(&map.lane, (Digit){groups, 0, run});
-    digits_append(&map.element, (Digit){run, 0, 1});
-    digits_append(&map.element, (Digit){held / run, 0, groups * run});
-    return map;
-}
-
-/* Lanes run along the columns first; each then holds runs of four rows, or single rows of f64. */
-static LaneMap mfma_output(const Instruction *instruction) {
-    const int groups = 64 / instruction->n;
-    const int run = instruction->d == TYPE_F64 ? 1 : 4;
-    LaneMap map = {0};
-    digits_append(&map.lane, (Digit){instruction->n, 0, 1});
-    digits_append(&map.lane, (Digit){groups, run, 0});
-    digits_append(&map.element, (Digit){run, 1, 0});
-    digits_append(&map.element, (Digit){instruction->m / (groups * run), groups * run, 0});
-    return map;
-}
-
-/* An NVIDIA fragment is made of tiles of eight rows, in which four lanes share a row and each has
- * a run of it. Tiles go down first, then across. */
-static LaneMap tiles_of_eight(int rows, int columns, int run) {
-    LaneMap map = {0};
-    digits_append(&map.lane, (Digit){4, 0, run});
-    digits_append(&map.lane, (Digit){8, 1, 0});
-    digits_append(&map.element, (Digit){run, 0, 1});
-    digits_append(&map.element, (Digit){rows / 8, 8, 0});
-    digits_append(&map.element, (Digit){columns / (4 * run), 0, 4 * run});
-    return map;
-}
-
-/* A run is one register. */
-static LaneMap mma_sync_input(int rows, int columns, int bits) {
-    return tiles_of_eight(rows, columns, bits < 32 ? 32 / bits : 1);
-}
-
-LaneMap instruction_map(const Instruction *instruction, Role role) {
-    if (instruction->family == FAMILY_WGMMA) {
-        return role == ROLE_D ? tiles_of_eight(instruction->m / WGMMA_WARPS, instruction->n, 2)
-                              : (LaneMap){0};
+Layout instruction_map(const Instruction *instruction, Role role) {
+    const Layout *listed = instruction->maps[role];
+    if (!listed) {
+        return (Layout){0};
     }
-    const bool mfma = instruction->family == FAMILY_MFMA;
+    Layout map = *listed;
+    map.element.count = 0;
+    for (int i = 0; i < listed->element.count; ++i) {
+        digits_append(&map.element, listed->element.digits[i]);
+    }
     if (role == ROLE_D) {
-        return mfma ? mfma_output(instruction) : tiles_of_eight(instruction->m, instruction->n, 2);
+        const int columns = layout_wave_span(listed, AXIS_COLUMN);
+        digits_append(&map.element, (Digit){instruction->n / columns, AXIS_COLUMN, columns});
     }
-    const int rows = role == ROLE_A ? instruction->m : instruction->n;
-    const bool halved = role == ROLE_A && instruction->form == INSTRUCTION_SPARSE;
-    const int bits = type_get(role == ROLE_A ? instruction->a : instruction->b)->bits;
-    const LaneMap map =
-        (mfma ? mfma_input : mma_sync_input)(rows, instruction->k / (halved ? 2 : 1), bits);
-    return role == ROLE_A ? map : lane_map_transposed(map);
+    return map;
 }

@@ -4,7 +4,7 @@
 
 #include "hw/targets.h"
 #include "hw/types.h"
-#include "layout/lanes.h"
+#include "layout/layout.h"
 
 typedef enum Family {
     FAMILY_MFMA,
@@ -20,6 +20,9 @@ typedef enum Form {
     INSTRUCTION_SCALED, /* takes a power of two for each 32 along K, which may be left at 1 */
 } Form;
 
+/* A sparse or scaled instruction takes a companion beside its operands: positions, or scales. */
+typedef enum Role { ROLE_A, ROLE_B, ROLE_D, ROLE_COMPANION, ROLE_COUNT } Role;
+
 typedef struct Instruction {
     const char *name;
     unsigned targets; /* TargetBits */
@@ -33,9 +36,13 @@ typedef struct Instruction {
     const char *carrier;
     int carrier_bytes;
     Form form;
+    /* These say where it takes each operand, or are NULL for one that no lane holds.
+     * - A is m x k, and B is n x k. A sparse A is mapped as its kept values, m x k/2.
+     * - D is m x n. Where n can vary, the map is that of the narrowest form.
+     * - The companion's map gives the row, and the first k, of each scale or word of positions that
+     *   a lane needs. */
+    const Layout *maps[ROLE_COUNT];
 } Instruction;
-
-typedef enum Role { ROLE_A, ROLE_B, ROLE_D } Role;
 
 /* All of them, for every target. */
 size_t instruction_count(void);
@@ -53,8 +60,18 @@ bool instruction_multiplies(const Instruction *instruction, TypeId a, TypeId b, 
 /* The form of a wgmma with this n. */
 Instruction instruction_narrowed(const Instruction *instruction, int n);
 
-/* Where one wave holds an operand. A warp holds 16 rows of a wgmma's D, and none of its A and B:
- * those maps have no digits. A sparse A is mapped as its kept values, m x k/2. */
-LaneMap instruction_map(const Instruction *instruction, Role role);
+/* Returns a map in its shortest spelling, with D as wide as this form's n. Where no lane holds the
+ * operand, the map has no digits. */
+Layout instruction_map(const Instruction *instruction, Role role);
+
+/* Whether it fetches A and B from LDS by itself. */
+static inline bool instruction_reads_lds(const Instruction *instruction) {
+    return !instruction->maps[ROLE_B];
+}
+
+/* Counts the waves that issue it together. */
+static inline int instruction_waves(const Instruction *instruction) {
+    return digits_size(&instruction->maps[ROLE_D]->wave);
+}
 
 #endif

@@ -1,5 +1,6 @@
 gen_sources += files(
   'instructions.c',
+  'reads.c',
   'spellings.c',
   'targets.c',
   'types.c',

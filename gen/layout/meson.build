@@ -1,3 +1,4 @@
 gen_sources += files(
-  'lanes.c',
+  'layout.c',
+  'swizzle.c',
 )

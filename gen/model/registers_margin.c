@@ -167,7 +167,7 @@ static int places_along(const Plan *plan, int d) {
     int places = tiling->atoms[d];
     for (const Digit *digit = accumulators->digits;
          digit < accumulators->digits + accumulators->count; ++digit) {
-        places *= (d == CKRT_M ? digit->row_step : digit->column_step) != 0 ? digit->size : 1;
+        places *= digit->axis == (d == CKRT_M ? AXIS_ROW : AXIS_COLUMN) ? digit->size : 1;
     }
     return d == output->inner ? places / output->run : places;
 }

@@ -59,11 +59,8 @@ static void start_side(Plan *plan, int operand) {
     side->k_bits = side->lds_type->bits / kept;
     side->copy.lines = side->across ? k : side->rows;
     side->copy.line_bytes = (side->across ? side->rows : k / kept) * bits / 8;
-    if (plan->loop == LOOP_SPECIALISED) {
-        side->lds_across = side->across;
-    } else if (side->across && (plan->target->transposed_bits & side->lds_type->bits)) {
-        side->lds_across = plan->choices.mma.family == FAMILY_MFMA || plan->tiling.parts == 1;
-    }
+    side->lds_across = side->across && (instruction_reads_lds(&plan->choices.mma) ||
+                                        plan_read_instruction(plan, side->lds_type->bits, true));
     side->swizzle.line_bytes =
         side->lds_across ? side->rows * type_bytes(side->lds_type) : k * side->k_bits / 8;
 }

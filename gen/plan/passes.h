@@ -5,13 +5,14 @@
 #include "plan/plan.h"
 #include "problem/refusal.h"
 
-/* NVIDIA's fragments are made of matrices of eight rows, with four lanes to a row. */
-enum { QUAD = 4, MATRIX_ROWS = 8 };
+/* store/output.c still reads a digit by these names. */
+#define row_step step * (digit->axis == AXIS_ROW)
+#define column_step step * (digit->axis == AXIS_COLUMN)
 
 bool plan_strategy(Plan *plan, Refusal *refusal);
 bool plan_tiling(Plan *plan, Refusal *refusal);
 bool plan_inputs(Plan *plan, Refusal *refusal);
-void plan_readers(Plan *plan);
+bool plan_readers(Plan *plan, Refusal *refusal);
 bool plan_scale_operands(Plan *plan, Refusal *refusal);
 bool plan_memory(Plan *plan, Refusal *refusal);
 void plan_conditions(Plan *plan);
@@ -42,6 +43,12 @@ int plan_turns(const Plan *plan);
 
 /* The most fragments of a side that the schedule keeps in registers. */
 int plan_live_fragments(const Plan *plan, int operand);
+
+/* Returns where a fragment's elements lie among an atom's rows and a k-block's stored values. */
+Layout plan_fragment(const Plan *plan, int operand);
+
+/* Returns the instruction that exchanges such elements as it reads them, or NULL if none suits. */
+const ReadInstruction *plan_read_instruction(const Plan *plan, int bits, bool transposes);
 
 /* A tile's K is a multiple of this. */
 int plan_least_k(const Target *target, const Problem *problem, const Instruction *mma);

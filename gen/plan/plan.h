@@ -3,10 +3,11 @@
 #define PLAN_PLAN_H
 
 #include "hw/instructions.h"
+#include "hw/reads.h"
+#include "layout/swizzle.h"
 #include "problem/problem.h"
 
 enum {
-    CHUNK_BYTES = 16, /* the widest access, and the unit that a swizzle moves */
     CACHE_LINE_BYTES = 128,
 };
 
@@ -40,26 +41,16 @@ typedef struct Tiling {
      */
     int halves;
     int atom[2];
-    int atoms[2];         /* for each wave, in all halves */
-    int stride[2];        /* between a wave's atoms in one half */
-    Digits wave;          /* where a wave's first atom lies in the tile */
-    LaneMap accumulators; /* where a lane's sums lie in an atom */
-    /* A step along K is multiplied in slices, each by `parts` instructions an atom. */
+    int atoms[2];  /* for each wave, in all halves */
+    int stride[2]; /* between a wave's atoms in one half */
+    /* The lanes and elements map one atom, and the waves place each one's first atom in the tile.
+     */
+    Layout accumulators;
+    Digits wave; /* This repeats accumulators.wave. */
+    /* A K tile is multiplied in k-blocks, each by `parts` instructions along K for each atom. */
     int k_block_size, k_blocks, parts;
+    bool permutes_k; /* A lane takes one vector of K from each k-block: see readers.c. */
 } Tiling;
-
-enum { MAX_SWIZZLE_TERMS = 3 };
-
-/* A byte's place in its line is XORed with line / lines % values * bytes. */
-typedef struct SwizzleTerm {
-    int lines, values, bytes;
-} SwizzleTerm;
-
-typedef struct Swizzle {
-    int line_bytes;
-    int count;
-    SwizzleTerm terms[MAX_SWIZZLE_TERMS];
-} Swizzle;
 
 typedef enum Route {
     ROUTE_REGISTERS, /* loaded, turned and converted as needed, and written to LDS */
@@ -82,14 +73,8 @@ typedef struct Copy {
     int sharers, box_lines, panels;
 } Copy;
 
-typedef enum ReadKind {
-    READ_PLAIN,
-    READ_TRANSPOSING, /* AMD: 16 lanes exchange what they have read */
-    READ_MATRICES,    /* ldmatrix, which transposes where the lines run across K */
-} ReadKind;
-
-/* How a lane gets a fragment: its share of one slice, for the rows of one atom. In these digits a
- * row is a line of LDS, or a column of a packed B, and a column is a byte. */
+/* How a lane gets a fragment: its share of one k-block, for the rows of one atom. In these digits a
+ * row is a row of LDS, or a column of a packed B, and a column is a byte. */
 typedef struct Reader {
     ReadKind kind;
     int bytes; /* of one read */
@@ -123,7 +108,7 @@ typedef enum ScaleOperandKind {
 typedef struct ScaleOperand {
     ScaleOperandKind kind;
     int side;
-    LaneMap map;             /* the rows of an atom, and the k in a slice, that a lane needs */
+    Layout map; /* It gives the rows of an atom, and the k in a k-block, that a lane needs. */
     int block_k, block_rows; /* that one value covers */
     int loads;               /* of each value in a step */
 } ScaleOperand;

@@ -1,53 +1,27 @@
 /* The scales and positions that a lane needs inside the main loop. */
 #include "plan/passes.h"
 
-/* The rows of an atom for which a lane holds fragments, and where its run of K starts. */
-static LaneMap fragment_rows(const Plan *plan) {
-    LaneMap map = {0};
-    if (plan->choices.mma.family == FAMILY_MFMA) {
-        const int groups = plan->target->wave_lanes / plan->choices.mma.m;
-        digits_append(&map.lane, (Digit){plan->choices.mma.m, 1, 0});
-        digits_append(&map.lane, (Digit){groups, 0, plan->tiling.k_block_size / groups});
-    } else {
-        digits_append(&map.lane, (Digit){QUAD, 0, 0});
-        digits_append(&map.lane, (Digit){MATRIX_ROWS, 1, 0});
-        digits_append(&map.element, (Digit){2, MATRIX_ROWS, 0});
-    }
-    return map;
+/* Returns the rows that a layout gives each lane of a wave, each of them once. */
+static Layout rows_of(Layout layout) {
+    layout.wave.count = 0;
+    return layout_distinct(layout_broadcast(layout, AXIS_COLUMN));
 }
 
-/* With 8-bit operands, each of NVIDIA's lanes gives one whole word (PTX ISA, "Sparse matrix
- * storage"). */
-static LaneMap position_rows(const Plan *plan) {
-    LaneMap map = {0};
-    if (plan->choices.mma.family == FAMILY_MFMA || plan->tiling.k_block_size == POSITION_K) {
-        return fragment_rows(plan);
-    }
-    digits_append(&map.lane, (Digit){2, MATRIX_ROWS, 0});
-    digits_append(&map.lane, (Digit){2, 0, POSITION_K});
-    digits_append(&map.lane, (Digit){MATRIX_ROWS, 1, 0});
-    return map;
+/* Returns an atom's accumulators with the rows of an operand as their rows. */
+static Layout accumulators_by(const Plan *plan, int operand) {
+    const Layout *accumulators = &plan->tiling.accumulators;
+    return operand == CKRT_A ? *accumulators : layout_transposed(*accumulators);
 }
 
-/* The rows of an atom in which a lane has sums. */
-static LaneMap summed_rows(const Plan *plan, int operand) {
-    const LaneMap accumulators = operand == CKRT_A ? plan->tiling.accumulators
-                                                   : lane_map_transposed(plan->tiling.accumulators);
-    LaneMap map = {0};
-    for (const Digit *digit = accumulators.lane.digits;
-         digit < accumulators.lane.digits + accumulators.lane.count; ++digit) {
-        digits_append(&map.lane, (Digit){digit->size, digit->row_step, 0});
-    }
-    for (int i = 0; i < accumulators.element.count; ++i) {
-        if (accumulators.element.digits[i].row_step != 0) {
-            digits_append(&map.element, accumulators.element.digits[i]);
-        }
-    }
-    return map;
+/* A lane's vector of K serves all the instructions of a k-block, and so does its companion. */
+static Layout companion_layout(const Plan *plan) {
+    Layout layout = *plan->choices.mma.maps[ROLE_COMPANION];
+    digits_scale(&layout.lane, AXIS_COLUMN, plan->tiling.parts, 1);
+    return layout;
 }
 
 static void add_scale_operand(Plan *plan, ScaleOperand scales) {
-    /* What one load serves has to lie within one block, in whichever step. */
+    /* What one load serves has to lie within one block, in whichever K tile. */
     const int k = plan->choices.tile[CKRT_K];
     scales.loads = k / max_int((int)low_bit(scales.block_k | k), plan->tiling.k_block_size);
     plan->memory.scale_operands[plan->memory.scale_operand_count++] = scales;
@@ -61,12 +35,13 @@ static bool add_block_scales(Plan *plan, int operand, Refusal *refusal) {
                       "an instruction that spans %d of N does not fit B's blocks of %d",
                       plan->tiling.atom[operand], SCALE_BLOCK_SIDE);
     }
-    const LaneMap whole_atom = {0};
-    add_scale_operand(plan, (ScaleOperand){.kind = OPERAND_BLOCK_SCALES,
-                                           .side = operand,
-                                           .map = by_row ? summed_rows(plan, operand) : whole_atom,
-                                           .block_k = SCALE_BLOCK_SIDE,
-                                           .block_rows = operand == CKRT_A ? 1 : SCALE_BLOCK_SIDE});
+    const Layout whole_atom = {0};
+    add_scale_operand(
+        plan, (ScaleOperand){.kind = OPERAND_BLOCK_SCALES,
+                             .side = operand,
+                             .map = by_row ? rows_of(accumulators_by(plan, operand)) : whole_atom,
+                             .block_k = SCALE_BLOCK_SIDE,
+                             .block_rows = operand == CKRT_A ? 1 : SCALE_BLOCK_SIDE});
     plan->memory.promotes = true;
     return true;
 }
@@ -86,7 +61,8 @@ static bool add_scales(Plan *plan, int operand, Refusal *refusal) {
             plan,
             (ScaleOperand){.kind = scale == SCALE_MX ? OPERAND_MX_SCALES : OPERAND_GROUP_SCALES,
                            .side = operand,
-                           .map = fragment_rows(plan),
+                           .map = scale == SCALE_MX ? companion_layout(plan)
+                                                    : rows_of(plan_fragment(plan, operand)),
                            .block_k = scale == SCALE_MX ? MX_BLOCK_K : plan->problem->group_size,
                            .block_rows = 1});
     }
@@ -103,7 +79,7 @@ bool plan_scale_operands(Plan *plan, Refusal *refusal) {
     if (plan->problem->sparse != SPARSE_NONE) {
         add_scale_operand(plan, (ScaleOperand){.kind = OPERAND_POSITIONS,
                                                .side = plan_first(choices),
-                                               .map = position_rows(plan),
+                                               .map = companion_layout(plan),
                                                .block_k = POSITION_K,
                                                .block_rows = 1});
     }

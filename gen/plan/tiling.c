@@ -1,25 +1,31 @@
 /* Shares a tile among waves, atoms and lanes.
  *
  * The instruction's first operand is A, or B with transpose_c. A wave has one rectangle of the
- * tile, except under wgmma: its four warps must have neighbouring rows of the first operand, so
- * there they take atoms in turn. */
+ * tile, unless several waves issue the instruction together: those must have neighbouring rows of
+ * the first operand, so their atoms are interleaved. */
 #include "plan/passes.h"
 
 enum { MOST_TILE_SIDE = 1024 };
 
-/* Where a lane's sums lie in an atom, for an instruction and its operands' order. */
-static LaneMap accumulator_map(const Instruction *mma, bool transposed) {
-    LaneMap map = instruction_map(mma, ROLE_D);
-    if (mma->family == FAMILY_MMA_SYNC) {
-        /* Instructions side by side make a square atom, so A and B are read alike. */
-        digits_append(&map.element, (Digit){mma->m / mma->n, 0, mma->n});
-    }
-    return transposed ? lane_map_transposed(map) : map;
+/* Where lanes read the operands, instructions stand side by side to make a square atom, so that A
+ * and B are read alike. */
+static int side_by_side(const Instruction *mma) {
+    return instruction_reads_lds(mma) ? 1 : ceil_div(mma->m, mma->n);
+}
+
+/* Returns one atom's accumulators, whose rows are those of the first operand. */
+static Layout atom_layout(const Instruction *mma) {
+    Layout atom = instruction_map(mma, ROLE_D);
+    digits_append(&atom.element, (Digit){side_by_side(mma), AXIS_COLUMN, mma->n});
+    return atom;
 }
 
 int plan_accumulator_run(const Problem *problem, const Instruction *mma, bool transposed) {
-    const LaneMap along_lines = accumulator_map(mma, transposed != (plan_inner(problem) == CKRT_M));
-    return min_int(lane_map_run(&along_lines), chunk_elements(problem->accumulator));
+    Layout atom = atom_layout(mma);
+    if (transposed != (plan_inner(problem) == CKRT_M)) {
+        atom = layout_transposed(atom);
+    }
+    return min_int(layout_vector(&atom), chunk_elements(problem->accumulator));
 }
 
 static bool share_tile(Plan *plan, Refusal *refusal) {
@@ -31,12 +37,13 @@ static bool share_tile(Plan *plan, Refusal *refusal) {
 
     tiling->halves = plan->problem->gated ? 2 : 1;
     const int halves[] = {1, tiling->halves};
-    tiling->atom[first] = mma->family == FAMILY_WGMMA ? mma->m / WGMMA_WARPS : mma->m;
-    tiling->atom[second] = mma->family == FAMILY_MMA_SYNC ? mma->m : mma->n;
-    if (mma->family == FAMILY_WGMMA && choices->waves[first] % WGMMA_WARPS != 0) {
+    const int issuers = instruction_waves(mma);
+    tiling->atom[first] = mma->m / issuers;
+    tiling->atom[second] = mma->n * side_by_side(mma);
+    if (choices->waves[first] % issuers != 0) {
         return refuse(refusal, HURDLE_TILING, KEY_WAVES,
                       "waves %dx%d: wgmma needs a multiple of %d warps along %c",
-                      choices->waves[CKRT_M], choices->waves[CKRT_N], WGMMA_WARPS, "MN"[first]);
+                      choices->waves[CKRT_M], choices->waves[CKRT_N], issuers, "MN"[first]);
     }
     for (int d = CKRT_M; d <= CKRT_N; ++d) {
         const int unit = choices->waves[d] * tiling->atom[d] * halves[d];
@@ -53,49 +60,62 @@ static bool share_tile(Plan *plan, Refusal *refusal) {
         }
         tiling->atoms[d] = choices->tile[d] / unit * halves[d];
     }
-    const bool in_turn = mma->family == FAMILY_WGMMA;
-    tiling->stride[first] = (in_turn ? choices->waves[first] : 1) * tiling->atom[first];
+    const bool interleaved = issuers > 1;
+    tiling->stride[first] = (interleaved ? choices->waves[first] : 1) * tiling->atom[first];
     tiling->stride[second] = tiling->atom[second];
     tiling->waves = choices->waves[CKRT_M] * choices->waves[CKRT_N];
 
-    LaneMap waves = {0};
-    digits_append(
-        &waves.lane,
-        (Digit){choices->waves[first],
-                (in_turn ? 1 : tiling->atoms[first] / halves[first]) * tiling->atom[first], 0});
-    digits_append(&waves.lane,
-                  (Digit){choices->waves[second], 0,
-                          choices->tile[second] / halves[second] / choices->waves[second]});
-    tiling->wave = (choices->transpose_c ? lane_map_transposed(waves) : waves).lane;
-    tiling->accumulators = accumulator_map(mma, choices->transpose_c);
+    const int rows = (interleaved ? 1 : tiling->atoms[first] / halves[first]) * tiling->atom[first];
+    const int columns = tiling->atoms[second] / halves[second] * tiling->atom[second];
+    Layout layout = atom_layout(mma);
+    layout.wave.count = 0;
+    digits_append(&layout.wave, (Digit){choices->waves[first], AXIS_ROW, rows});
+    digits_append(&layout.wave, (Digit){choices->waves[second], AXIS_COLUMN, columns});
+    tiling->accumulators = choices->transpose_c ? layout_transposed(layout) : layout;
+    tiling->wave = tiling->accumulators.wave;
     return true;
 }
 
-/* Enough instructions for a lane to need a whole chunk of each operand. ldmatrix deals its chunks
- * out among lanes, and so feeds just one; it can neither read f64 nor widen what it reads. */
-static int count_parts(const Target *target, const Problem *problem, const Instruction *mma) {
-    const int bits = min_int(problem->mma_types[CKRT_A]->bits, problem->mma_types[CKRT_B]->bits);
-    const int row_bits = mma->k * bits / (mma->form == INSTRUCTION_SPARSE ? 2 : 1);
-    if (mma->family == FAMILY_MFMA) {
-        return ceil_div(target->wave_lanes / mma->m * CHUNK_BYTES * 8, row_bits);
+static int narrowest_bits(const Problem *problem) {
+    return min_int(problem->mma_types[CKRT_A]->bits, problem->mma_types[CKRT_B]->bits);
+}
+
+/* K keeps the instruction's order where its scales go by k, and where the target has a read that
+ * was made for that order. Such a read cannot serve an operand that is widened afterwards. */
+static bool permutes_k(const Target *target, const Problem *problem, const Instruction *mma) {
+    if (instruction_reads_lds(mma) || mma->form == INSTRUCTION_SCALED) {
+        return false;
     }
-    return bits == 64 || plan_widens(problem) ? 2 : 1;
+    const ReadInstruction *read = read_find(target, narrowest_bits(problem), false);
+    return !read || !read->keeps_order || plan_widens(problem);
+}
+
+/* Counts the instructions along K for which a lane needs a whole chunk of each of its rows. */
+static int parts_for_a_chunk(const Problem *problem, const Instruction *mma) {
+    const int held = digits_size_along(&mma->maps[ROLE_A]->element, AXIS_COLUMN);
+    return ceil_div(CHUNK_BYTES * 8, held * narrowest_bits(problem));
+}
+
+static int least_k(const Problem *problem, int k_block_size) {
+    const int chunk = max_int(chunk_elements(plan_lds_type(problem, CKRT_A)),
+                              chunk_elements(plan_lds_type(problem, CKRT_B)));
+    return max_int(k_block_size, chunk);
 }
 
 int plan_least_k(const Target *target, const Problem *problem, const Instruction *mma) {
-    const int chunk = max_int(chunk_elements(plan_lds_type(problem, CKRT_A)),
-                              chunk_elements(plan_lds_type(problem, CKRT_B)));
-    return max_int(count_parts(target, problem, mma) * mma->k, chunk);
+    const int parts = permutes_k(target, problem, mma) ? parts_for_a_chunk(problem, mma) : 1;
+    return least_k(problem, parts * mma->k);
 }
 
-static bool k_block_stride(Plan *plan, Refusal *refusal) {
+static bool cut_k_blocks(Plan *plan, Refusal *refusal) {
     const Choices *choices = &plan->choices;
     Tiling *tiling = &plan->tiling;
-    tiling->parts = count_parts(plan->target, plan->problem, &choices->mma);
+    tiling->permutes_k = permutes_k(plan->target, plan->problem, &choices->mma);
+    tiling->parts = tiling->permutes_k ? parts_for_a_chunk(plan->problem, &choices->mma) : 1;
     tiling->k_block_size = tiling->parts * choices->mma.k;
 
     const int k = choices->tile[CKRT_K];
-    const int least = plan_least_k(plan->target, plan->problem, &choices->mma);
+    const int least = least_k(plan->problem, tiling->k_block_size);
     if (k % least != 0 || k > MOST_TILE_SIDE) {
         return refuse_excess(refusal, HURDLE_TILING, 0.9 + 0.05 / least, KEY_TILE,
                              "the tile's K, %d, must be a multiple of %d up to %d for %s", k, least,
@@ -117,15 +137,14 @@ bool plan_tiling(Plan *plan, Refusal *refusal) {
                       "waves %dx%d is more than the %d that a workgroup on %s has room for",
                       choices->waves[CKRT_M], choices->waves[CKRT_N], most, target->name);
     }
-    return share_tile(plan, refusal) && k_block_stride(plan, refusal);
+    return share_tile(plan, refusal) && cut_k_blocks(plan, refusal);
 }
 
 double plan_multiply_cycles(const Plan *plan) {
     const Tiling *tiling = &plan->tiling;
     const Instruction *mma = &plan->choices.mma;
-    const int side_by_side = mma->family == FAMILY_MMA_SYNC ? mma->m / mma->n : 1;
     return (double)tiling->atoms[CKRT_M] * tiling->atoms[CKRT_N] * tiling->k_blocks *
-           tiling->parts * side_by_side * mma->cycles;
+           tiling->parts * side_by_side(mma) * mma->cycles;
 }
 
 double plan_matrix_cycles(const Plan *plan) {

@@ -7,11 +7,8 @@
 bool plan_fit(Plan *plan, Refusal *refusal) {
     if (!plan_strategy(plan, refusal) || !plan_tiling(plan, refusal) ||
         !plan_inputs(plan, refusal) || !plan_scale_operands(plan, refusal) ||
-        !plan_memory(plan, refusal)) {
-        return false;
-    }
-    plan_readers(plan);
-    if (!plan_registers(plan, refusal)) {
+        !plan_memory(plan, refusal) || !plan_readers(plan, refusal) ||
+        !plan_registers(plan, refusal)) {
         return false;
     }
     plan_conditions(plan);

@@ -10,13 +10,23 @@
 
 #include <cmocka.h>
 
-static void check_covers(const LaneMap *map, int lanes, int rows, int columns) {
+/* The vendors describe B as k x n. */
+static Layout map_of(const Instruction *mma, Role role) {
+    const Layout map = instruction_map(mma, role);
+    return role == ROLE_B ? layout_transposed(map) : map;
+}
+
+static Point held_at(const Layout *map, int lane, int element) {
+    return layout_at(map, (Point){.element = element, .lane = lane});
+}
+
+static void check_covers(const Layout *map, int lanes, int rows, int columns) {
     char *seen = calloc((size_t)rows, (size_t)columns);
     assert_non_null(seen);
     assert_int_equal(digits_size(&map->lane), lanes);
     assert_int_equal(lanes * digits_size(&map->element), rows * columns);
     for (int i = 0; i < rows * columns; ++i) {
-        const Position at = lane_map_at(map, i % lanes, i / lanes);
+        const Point at = held_at(map, i % lanes, i / lanes);
         assert_in_range(at.row, 0, rows - 1);
         assert_in_range(at.column, 0, columns - 1);
         assert_int_equal(seen[at.row * columns + at.column]++, 0);
@@ -29,9 +39,9 @@ static void every_map_holds_each_element_once(void **state) {
     for (size_t i = 0; i < instruction_count(); ++i) {
         const Instruction *mma = instruction_get(i);
         const int lanes = mma->family == FAMILY_MFMA ? 64 : 32;
-        const LaneMap a = instruction_map(mma, ROLE_A);
-        const LaneMap b = instruction_map(mma, ROLE_B);
-        const LaneMap d = instruction_map(mma, ROLE_D);
+        const Layout a = map_of(mma, ROLE_A);
+        const Layout b = map_of(mma, ROLE_B);
+        const Layout d = map_of(mma, ROLE_D);
         if (mma->family == FAMILY_WGMMA) {
             check_covers(&d, lanes, mma->m / WGMMA_WARPS, mma->n);
             continue;
@@ -43,8 +53,8 @@ static void every_map_holds_each_element_once(void **state) {
 }
 
 static void assert_holds(const Instruction *mma, Role role, GuidePlace place, int row, int column) {
-    const LaneMap map = instruction_map(mma, role);
-    const Position at = lane_map_at(&map, (int)place.lane, (int)place.item);
+    const Layout map = map_of(mma, role);
+    const Point at = held_at(&map, (int)place.lane, (int)place.item);
     if (at.row != row || at.column != column) {
         fail_msg("%s: item %u of lane %u of %c is (%d, %d), not (%d, %d)", mma->name, place.item,
                  place.lane, "ABD"[role], at.row, at.column, row, column);
@@ -111,12 +121,12 @@ static void mma_sync_follows_the_ptx_figures(void **state) {
     while (mma->family != FAMILY_MMA_SYNC || mma->a != TYPE_F16) {
         ++mma;
     }
-    const LaneMap a = instruction_map(mma, ROLE_A);
-    const LaneMap b = instruction_map(mma, ROLE_B);
-    const LaneMap d = instruction_map(mma, ROLE_D);
-    const Position found[] = {lane_map_at(&a, 7, 3), lane_map_at(&a, 30, 4), lane_map_at(&b, 7, 3),
-                              lane_map_at(&d, 13, 2)};
-    const Position expected[] = {{9, 7}, {7, 12}, {15, 1}, {11, 2}};
+    const Layout a = map_of(mma, ROLE_A);
+    const Layout b = map_of(mma, ROLE_B);
+    const Layout d = map_of(mma, ROLE_D);
+    const Point found[] = {held_at(&a, 7, 3), held_at(&a, 30, 4), held_at(&b, 7, 3),
+                           held_at(&d, 13, 2)};
+    const Point expected[] = {{{9, 7}}, {{7, 12}}, {{15, 1}}, {{11, 2}}};
     assert_memory_equal(found, expected, sizeof expected);
 }
 
@@ -142,16 +152,14 @@ static void check_against_file(const char *layouts, const Instruction *mma, cons
     while (has_header && fgets(line, sizeof line, file)) {
         long field[FIELDS];
         read_numbers(line, field, FIELDS);
-        const LaneMap map = instruction_map(mma, line[0] == 'A'   ? ROLE_A
-                                                 : line[0] == 'B' ? ROLE_B
-                                                                  : ROLE_D);
+        const Layout map = map_of(mma, line[0] == 'A' ? ROLE_A : line[0] == 'B' ? ROLE_B : ROLE_D);
         if (line[0] == 'I') {
             continue;
         }
         /* A row of a sparse A stands for the two kept values of a group of four. */
         const long kept = line[0] == 'A' && mma->form == INSTRUCTION_SPARSE ? 2 : 1;
         const long element = (32 * field[REGISTER] + field[FIRST_BIT]) * kept / field[BITS];
-        const Position at = lane_map_at(&map, (int)field[LANE], (int)element);
+        const Point at = held_at(&map, (int)field[LANE], (int)element);
         assert_int_equal(at.row, field[ROW]);
         assert_int_equal(at.column * kept, field[COLUMN]);
         rows += (int)(kept * kept);

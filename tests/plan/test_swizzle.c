@@ -54,12 +54,12 @@ static void a_swizzle_is_a_permutation(void **state) {
 
 /* Whether two of some lanes want different words of one bank. This counts on its own, and not with
  * swizzle_conflicts(), by which the swizzles were chosen. */
-static bool lanes_conflict(const Target *target, const Side *side, uint64_t lanes, Position from) {
+static bool lanes_conflict(const Target *target, const Side *side, uint64_t lanes, Point from) {
     enum { MOST_BANKS = 64, WORD_BYTES = 4 };
-    const LaneMap map = {.lane = side->reader.lane};
+    const Layout map = {.lane = side->reader.lane};
     int wanted[MOST_BANKS] = {0}; /* 1 + a word */
     for (int lane = 0; lane < target->wave_lanes; ++lane) {
-        const Position at = lane_map_at(&map, lane, 0);
+        const Point at = layout_at(&map, (Point){.lane = lane});
         const int place = swizzle_place(&side->swizzle, from.row + at.row, from.column + at.column);
         for (int byte = 0; byte < side->reader.bytes && lanes >> lane & 1; byte += WORD_BYTES) {
             const int word = (place + byte) / WORD_BYTES;
@@ -73,7 +73,7 @@ static bool lanes_conflict(const Target *target, const Side *side, uint64_t lane
     return false;
 }
 
-static bool read_conflicts(const Target *target, const Side *side, Position from) {
+static bool read_conflicts(const Target *target, const Side *side, Point from) {
     const bool listed = side->reader.bytes == CHUNK_BYTES;
     const int run =
         min_int(target->lds_banks * 4 / max_int(side->reader.bytes, 4), target->wave_lanes);
@@ -90,11 +90,11 @@ static bool read_conflicts(const Target *target, const Side *side, Position from
 /* Every read of every atom in every slice. */
 static void check_reads(const Plan *plan, int operand) {
     const Side *side = &plan->memory.sides[operand];
-    const LaneMap reads = {.element = side->reader.reads};
+    const Layout reads = {.element = side->reader.reads};
     for (int row = 0; row < side->rows; row += plan->tiling.atom[operand]) {
         for (int k = 0; k < plan->choices.tile[CKRT_K]; k += plan->tiling.k_block_size) {
             for (int r = 0; r < digits_size(&reads.element); ++r) {
-                Position at = lane_map_at(&reads, 0, r);
+                Point at = layout_at(&reads, (Point){.element = r});
                 at.row += side->lds_across ? k : row;
                 at.column +=
                     side->lds_across ? row * type_bytes(side->lds_type) : k * side->k_bits / 8;

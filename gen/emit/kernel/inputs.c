@@ -40,7 +40,8 @@ static void set_reader(Value *record, const Plan *plan, int operand) {
     value_set_string(value, "kind", reader->kind == READ_PLAIN ? "plain" : "special");
     value_set_int(value, "bytes", reader->bytes);
     value_set_int(value, "reads", reads);
-    value_set_int(value, "row_reads", reader->reads.count && lowest->row_step ? lowest->size : 1);
+    value_set_int(value, "row_reads",
+                  reader->reads.count && lowest->axis == AXIS_ROW ? lowest->size : 1);
     value_set_int(value, "elements", reads * reader->bytes * 8 / side->lds_type->bits);
     value_set_int(value, "k_block_stride",
                   side->lds_across ? k_block_size : k_block_size * side->k_bits / 8);

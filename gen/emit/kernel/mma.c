@@ -8,8 +8,8 @@ static Digits rows_of_accumulators(const Plan *plan, const ScaleOperand *scales)
     int count = 1;
     for (int i = 0; i < accumulators->count && scales->map.element.count > 0; ++i) {
         const Digit *digit = &accumulators->digits[i];
-        const bool own = (scales->side == CKRT_A ? digit->row_step : digit->column_step) != 0;
-        digits_append(&rows, (Digit){digit->size, own ? count : 0, 0});
+        const bool own = digit->axis == (scales->side == CKRT_A ? AXIS_ROW : AXIS_COLUMN);
+        digits_append(&rows, (Digit){digit->size, AXIS_ROW, own ? count : 0});
         count *= own ? digit->size : 1;
     }
     return rows;
@@ -17,7 +17,7 @@ static Digits rows_of_accumulators(const Plan *plan, const ScaleOperand *scales)
 
 static bool varies_along_k(const Digits *lane) {
     for (int i = 0; i < lane->count; ++i) {
-        if (lane->digits[i].column_step != 0) {
+        if (lane->digits[i].axis == AXIS_COLUMN) {
             return true;
         }
     }
@@ -102,7 +102,7 @@ static int format_code(TypeId type) {
 
 /* What one lane gives the instruction of an operand. */
 static int lane_bytes(const Instruction *instruction, Role role) {
-    const LaneMap map = instruction_map(instruction, role);
+    const Layout map = instruction_map(instruction, role);
     return digits_size(&map.element) *
            type_get(role == ROLE_A ? instruction->a : instruction->b)->bits / 8;
 }

@@ -43,11 +43,11 @@ void values_set_digits(Value *record, const char *name, const Digits *digits) {
     int divisor = 1;
     for (int i = 0; i < digits->count; ++i) {
         const Digit *digit = &digits->digits[i];
-        if (digit->row_step + digit->column_step > 0) {
-            Value *term = value_push_record(digit->row_step ? rows : columns);
+        if (digit->step > 0) {
+            Value *term = value_push_record(digit->axis == AXIS_ROW ? rows : columns);
             value_set_int(term, "divisor", divisor);
             value_set_int(term, "modulus", i + 1 < digits->count ? digit->size : 0);
-            value_set_int(term, "step", digit->row_step + digit->column_step);
+            value_set_int(term, "step", digit->step);
         }
         divisor *= digit->size;
     }

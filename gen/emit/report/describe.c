@@ -30,14 +30,14 @@ static void describe_side(Text *out, const Plan *plan, int operand) {
     } else if (side->route == ROUTE_PACKED) {
         text_format(out, "%d bytes a lane by %s, straight to registers", side->reader.bytes, way);
     } else {
-        const Access read = swizzle_read_of(side);
+        const Access read = swizzle_read_of(plan, side);
         text_format(out, "%d bytes a lane by %s, %s LDS%s; %d cycles of bank conflict a read",
                     side->copy.load_bytes, way,
                     side->route == ROUTE_ASYNC ? "straight to" : "through registers to",
                     !side->across      ? ""
                     : side->lds_across ? ", transposed as it is read"
                                        : ", transposed as it is written",
-                    swizzle_conflicts(plan->target, &side->swizzle, &read));
+                    swizzle_conflicts(&side->swizzle, &read));
     }
     text_add(out, "\n");
 }

@@ -2,7 +2,7 @@
 
 #include "plan/swizzle.h"
 
-enum { BANK_BYTES = 4, WRITE_BANKS = 32, MOST_LINES_SHOWN = 16 };
+enum { MOST_LINES_SHOWN = 16 };
 
 static void write_counts(Json *json, const char *key, const int *counts, int count) {
     json_begin_array(json, key);
@@ -15,12 +15,14 @@ static void write_counts(Json *json, const char *key, const int *counts, int cou
 static void write_digits(Json *json, const char *key, const Digits *digits) {
     json_begin_array(json, key);
     for (const Digit *digit = digits->digits; digit < digits->digits + digits->count; ++digit) {
-        write_counts(json, NULL, (int[]){digit->size, digit->row_step, digit->column_step}, 3);
+        int size_and_steps[] = {digit->size, 0, 0};
+        size_and_steps[1 + digit->axis] = digit->step;
+        write_counts(json, NULL, size_and_steps, 3);
     }
     json_end_array(json);
 }
 
-static void write_map(Json *json, const char *key, LaneMap map) {
+static void write_map(Json *json, const char *key, Layout map) {
     json_begin_object(json, key);
     write_digits(json, "lane", &map.lane);
     write_digits(json, "element", &map.element);
@@ -36,32 +38,24 @@ static void write_tiling(Json *json, const Plan *plan) {
     write_counts(json, "stride", tiling->stride, 2);
     json_int(json, "halves", tiling->halves);
     json_int(json, "slices", tiling->k_blocks);
-    write_digits(json, "wave", &tiling->wave);
+    write_digits(json, "wave", &tiling->accumulators.wave);
     write_map(json, "sums", tiling->accumulators);
     json_string(json, "instruction", mma->name);
     write_map(json, "first", instruction_map(mma, ROLE_A));
-    write_map(json, "second", instruction_map(mma, ROLE_B));
+    write_map(json, "second", layout_transposed(instruction_map(mma, ROLE_B)));
     json_bool(json, "transposed", plan->choices.transpose_c);
 }
 
 /* Each lane with its byte, in the order in which LDS serves them. */
-static void write_access(Json *json, const char *key, const Target *target, const Swizzle *swizzle,
-                         Access access) {
-    const LaneGroups *groups = access.writes ? &target->lds_writes : &target->lds_reads;
-    const bool listed = access.bytes == CHUNK_BYTES;
+static void write_access(Json *json, const char *key, const Swizzle *swizzle, Access access) {
+    const Served served = swizzle_serve(swizzle, &access);
     json_begin_object(json, key);
     json_int(json, "bytes", access.bytes);
-    json_int(json, "banks", access.writes ? WRITE_BANKS : target->lds_banks);
-    json_int(json, "conflicts", swizzle_conflicts(target, swizzle, &access));
+    json_int(json, "banks", access.banks);
+    json_int(json, "conflicts", swizzle_conflicts(swizzle, &access));
     json_begin_array(json, "lanes");
-    for (int group = 0; group < (listed ? groups->count : 1); ++group) {
-        for (int lane = 0; lane < target->wave_lanes; ++lane) {
-            if (!listed || groups->lanes[group] >> lane & 1) {
-                const Position at = lane_map_at(&(LaneMap){.lane = access.lane}, lane, 0);
-                write_counts(json, NULL, (int[]){lane, swizzle_place(swizzle, at.row, at.column)},
-                             2);
-            }
-        }
+    for (int i = 0; i < served.count; ++i) {
+        write_counts(json, NULL, (int[]){served.lanes[i], served.places[i]}, 2);
     }
     json_end_array(json);
     json_end_object(json);
@@ -92,10 +86,10 @@ static void write_side(Json *json, const Plan *plan, const Side *side) {
                      side->half_bytes / side->swizzle.line_bytes);
     }
     if (side->route != ROUTE_PACKED && side->route != ROUTE_TMA) {
-        write_access(json, "read", plan->target, &side->swizzle, swizzle_read_of(side));
+        write_access(json, "read", &side->swizzle, swizzle_read_of(plan, side));
     }
     if (side->route == ROUTE_REGISTERS) {
-        write_access(json, "write", plan->target, &side->swizzle, swizzle_write_of(plan, side));
+        write_access(json, "write", &side->swizzle, swizzle_write_of(plan, side));
     }
     json_end_object(json);
 }

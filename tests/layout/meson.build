@@ -1,0 +1,3 @@
+test('layout',
+  executable('test_layout', 'test_layout.c', dependencies: [gen_dep, cmocka]),
+  suite: 'unit')
