@@ -1,4 +1,4 @@
-/* An epilogue: the chain of steps between a sum and C. */
+/* An epilogue: the chain of ops between an accumulator and C. */
 #ifndef CONFIG_EPILOGUE_H
 #define CONFIG_EPILOGUE_H
 

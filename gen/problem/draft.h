@@ -1,4 +1,4 @@
-/* The steps of plan_problem(), in their order. Each fills its part of the problem, or refuses. */
+/* The passes of plan_problem(), in their order. Each fills its part of the problem, or refuses. */
 #ifndef PROBLEM_DRAFT_H
 #define PROBLEM_DRAFT_H
 
@@ -16,13 +16,13 @@ typedef struct Draft {
 
 #define DRAFT_REFUSE(draft, key, ...) refuse((draft)->refusal, HURDLE_SUPPORT, key, __VA_ARGS__)
 
-/* The types of A, B and C, what is fed, and what sums are held in. */
+/* Chooses the types of A, B and C, the MMA types, and the accumulators' type. */
 bool problem_types(const Draft *draft);
-/* A, B and C, positions, and what groups need. */
+/* Adds A, B and C, the positions, and the operands that groups need. */
 bool problem_operands(const Draft *draft);
 bool problem_scales(const Draft *draft);
 bool problem_epilogue(const Draft *draft);
-/* What the sums and the epilogue need for integers to stay exact. */
+/* Widens the accumulators and the epilogue where integers have to stay exact. */
 void problem_precision(const Draft *draft);
 
 static inline bool problem_is_scaled(const Problem *problem) {

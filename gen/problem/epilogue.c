@@ -119,9 +119,10 @@ static bool check_output(const Draft *draft) {
     }
     const int *scales = problem->extras.scales;
     if (!quantizes && type_is_integer(c) && (scales[CKRT_A] || scales[CKRT_B])) {
-        DRAFT_REFUSE(draft, KEY_C_TYPE,
-                     "scaled sums are not integers, but C is %s and the epilogue has no quantize",
-                     c->name);
+        DRAFT_REFUSE(
+            draft, KEY_C_TYPE,
+            "scaled products are not integers, but C is %s and the epilogue has no quantize",
+            c->name);
         refusal_offer(draft->refusal, KEY_C_TYPE, "bf16");
         return refusal_offer(draft->refusal, KEY_C_TYPE, "f32");
     }

@@ -1,8 +1,8 @@
-/* Keeps integers exact: in the sums along K, and on their way through the epilogue. */
+/* Keeps integers exact: in the accumulators, and on their way through the epilogue. */
 #include "problem/draft.h"
 
 /* Stored integers are summed exactly if the instruction takes integers, or if C holds integers and
- * the float that is fed holds every input. */
+ * the MMA type holds every input. */
 static bool sums_integers(const Problem *problem) {
     const ElementType *const *types = problem->types;
     return type_is_integer(problem->accumulator) ||
@@ -18,8 +18,8 @@ static int64_t exact_depth(const Problem *problem) {
     return most >> (problem->types[CKRT_A]->bits - 1 + problem->types[CKRT_B]->bits - 1);
 }
 
-/* f32 holds neither every i32 nor every integer sum. Scaled sums that meet a fitted function cannot
- * come out exact, and f64 would make them slow. */
+/* f32 holds neither every i32 nor every integer sum. Scaled accumulators that meet a fitted
+ * function cannot come out exact, and f64 would make them slow. */
 static const ElementType *epilogue_type(const Problem *problem, bool integers) {
     const ElementType *c = problem->types[CKRT_C];
     const bool exact = integers && type_is_integer(c) &&

@@ -27,27 +27,27 @@ typedef struct Extras {
     int c_scale; /* written by quantize_block */
 } Extras;
 
-/* The operand or the scalar behind each input of one step of the epilogue. */
+/* The operand or the scalar behind each input of one op of the epilogue. */
 typedef struct StepInputs {
     int of[MAX_STEP_INPUTS];
 } StepInputs;
 
 typedef struct Problem {
-    const ElementType *types[CKRT_MAX_OPERANDS]; /* of each operand, as stored */
-    const ElementType *mma_types[2];             /* what the matrix instruction takes */
+    const ElementType *types[CKRT_MAX_OPERANDS]; /* Each operand is stored as this. */
+    const ElementType *mma_types[2];             /* The matrix instruction takes these. */
     const ElementType *accumulator;
-    /* In which the epilogue works: f32 or f64, or i32 where i32 sums go to an integer C with no
+    /* The epilogue works in f32 or f64, or in i32 where i32 accumulators go to an integer C with no
      * scale and no epilogue. */
     const ElementType *real;
-    const ElementType *scalar; /* of the call's scalars: f32, or f64 beside an operand of f64 */
+    const ElementType *scalar; /* The call's scalars are f32, or f64 beside an f64 operand. */
     /* Integer sums have to be exact, and the instruction's accumulators are so only up to `exact_k`
      * products; 0 means no limit. A `chunked` problem adds such sums up in f64, and takes any K.
      * One that is not leaves a deeper K to the fallback, which computes `deep`. */
     int64_t exact_k;
     bool chunked;
     const struct Problem *deep;
-    bool may_flush; /* subnormal f16 inputs */
-    int layout; /* of a packed or sparse operand's source; `operands` has it as stored, along K */
+    bool may_flush; /* Subnormal f16 inputs may count as zero. */
+    int layout;     /* A packed or sparse operand's source has this; it is stored K-major. */
     ckrt_operand operands[CKRT_MAX_OPERANDS];
     uint32_t operand_count;
     Extras extras;
@@ -65,7 +65,7 @@ typedef struct Problem {
     const char *scalar_names[CKRT_MAX_SCALARS];
     uint32_t scalar_count;
     const char *scalars_flag; /* the call's field that says that they are set; NULL with none */
-    bool gated;               /* some step is a STEP_GATE */
+    bool gated;               /* The epilogue has a STEP_GATE. */
     ckrt_fp8_form fp8_form;   /* the target's, if the config says fp8 or bf8 */
 } Problem;
 

@@ -12,7 +12,7 @@ static const char *spell_types(const Draft *draft) {
         problem->mma_types[CKRT_B] == types[CKRT_B]) {
         return stored;
     }
-    return arena_format(draft->arena, "%s, which %s is fed as %s", stored, draft->target->name,
+    return arena_format(draft->arena, "%s, which %s multiplies as %s", stored, draft->target->name,
                         problem->mma_types[CKRT_A]->name);
 }
 
@@ -35,9 +35,10 @@ static bool check_block(const Draft *draft, KeyId key) {
     const Problem *problem = draft->problem;
     for (int i = CKRT_A; i <= CKRT_B; ++i) {
         if (problem->types[i]->bits != 8 || problem->mma_types[i] != problem->types[i]) {
-            DRAFT_REFUSE(draft, key,
-                         "block scales need two 8-bit operands that are fed as stored, but %s",
-                         spell_types(draft));
+            DRAFT_REFUSE(
+                draft, key,
+                "block scales need two 8-bit operands that are multiplied as stored, but %s",
+                spell_types(draft));
             return offer_scales(draft, key);
         }
     }
@@ -54,7 +55,7 @@ static bool check_group(const Draft *draft, KeyId key) {
     if (problem->types[CKRT_B]->id != TYPE_I4 || !type_is_half(a) ||
         problem->mma_types[CKRT_A] != a) {
         DRAFT_REFUSE(draft, key,
-                     "group scales need a B of i4, and an A of f16 or bf16 that is fed as "
+                     "group scales need a B of i4, and an A of f16 or bf16 that is multiplied as "
                      "stored, but %s",
                      spell_types(draft));
         offer_scales(draft, key);
@@ -77,7 +78,7 @@ static bool check_mx(const Draft *draft, KeyId key) {
         problem->mma_types[CKRT_A] != types[CKRT_A] ||
         problem->mma_types[CKRT_B] != types[CKRT_B]) {
         DRAFT_REFUSE(draft, key,
-                     "mx scales need two operands of fp4, e4m3 or e5m2 that are fed as "
+                     "mx scales need two operands of fp4, e4m3 or e5m2 that are multiplied as "
                      "stored, but %s",
                      spell_types(draft));
         refusal_offer(draft->refusal, key == KEY_A_SCALE ? KEY_B_TYPE : KEY_A_TYPE, "mxfp8");

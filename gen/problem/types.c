@@ -137,8 +137,9 @@ static bool feed_as_told(const Draft *draft, const ElementType *compute) {
         const ElementType *stored = problem->types[i];
         if ((type_is_integer(compute) && !type_is_integer(stored)) ||
             (compute->id == TYPE_FP4 && stored != compute)) {
-            DRAFT_REFUSE(draft, KEY_COMPUTE_TYPE, "%s cannot be fed as %s: that takes quantising",
-                         stored->name, compute->name);
+            DRAFT_REFUSE(draft, KEY_COMPUTE_TYPE,
+                         "%s cannot be multiplied as %s: that takes quantising", stored->name,
+                         compute->name);
             refusal_offer(draft->refusal, KEY_COMPUTE_TYPE, "auto");
             return refusal_offer(draft->refusal, WORD_TYPE, compute->name);
         }
@@ -176,7 +177,7 @@ static bool check_prepared(const Draft *draft) {
         const int i = problem->sparse == SPARSE_A ? CKRT_A : CKRT_B;
         if (problem->types[i] != problem->mma_types[i]) {
             DRAFT_REFUSE(draft, KEY_SPARSE,
-                         "a sparse operand is fed as it is stored, but %s would be fed as %s",
+                         "a sparse operand is multiplied as it is stored, but %s would become %s",
                          problem->types[i]->name, problem->mma_types[i]->name);
             refusal_offer(draft->refusal, (int)type_keys[i], problem->mma_types[i]->name);
             return refusal_offer(draft->refusal, KEY_SPARSE, "none");
@@ -184,7 +185,7 @@ static bool check_prepared(const Draft *draft) {
     }
     const ElementType *mma_types = problem->mma_types[CKRT_B];
     if (problem->packed && problem->types[CKRT_B]->bits > mma_types->bits) {
-        DRAFT_REFUSE(draft, KEY_PRESHUFFLE, "a packed B of %s is wider than the %s that is fed",
+        DRAFT_REFUSE(draft, KEY_PRESHUFFLE, "a packed B of %s is wider than the MMA type, %s",
                      problem->types[CKRT_B]->name, mma_types->name);
         refusal_offer(draft->refusal, KEY_PRESHUFFLE, "no");
         return refusal_offer(draft->refusal, KEY_B_TYPE, mma_types->name);

@@ -16,7 +16,7 @@ static double apart(double a, double b) {
     return fabs(log((a + 0.5) / (b + 0.5)));
 }
 
-/* Changing a later dimension counts for a little less: a shorter step keeps the tile of C. */
+/* Changing a later dimension counts for a little less: a shorter K tile keeps the tile of C. */
 static void add(Neighbours *neighbours, Setting setting) {
     const Setting *asked = neighbours->asked;
     double distance = apart((double)setting.number, (double)asked->number);

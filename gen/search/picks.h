@@ -4,7 +4,7 @@
 
 #include "search/roster.h"
 
-/* For the operation that the roster is turned to. Notes the rows that have gone stale. */
+/* Adds the picks of the roster's present operation. Notes the rows that have gone stale. */
 void picks_add(Roster *roster, const OperationPlan *plan, const Tuning *tuning, Diagnostics *diag);
 
 #endif

@@ -29,7 +29,7 @@ static inline const char *heard(Listener *listener, Arena *arena) {
 }
 
 static inline Arena *arena_of(void **state) {
-    return &((Desk *)*state)->arena;
+    return &((Fixture *)*state)->arena;
 }
 
 static inline const char *repeated(Arena *arena, const char *piece, size_t count) {
@@ -56,6 +56,6 @@ static inline const char *mutated(Arena *arena, const char *text, uint64_t *seed
     return copy;
 }
 
-#define FIXTURE_TEST(test) cmocka_unit_test_setup_teardown(test, desk_setup, desk_teardown)
+#define FIXTURE_TEST(test) cmocka_unit_test_setup_teardown(test, fixture_setup, fixture_teardown)
 
 #endif

@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 static void reading_stops_at_the_limit(void **state) {
-    desk_write(*state, "five", "12345");
+    fixture_write(*state, "five", "12345");
     Text text = {0};
     assert_int_equal(files_read("five", 5, &text), 0);
     assert_string_equal(text_string(&text), "12345");
@@ -18,7 +18,7 @@ static void reading_stops_at_the_limit(void **state) {
 
 static void only_the_same_bytes_are_equal(void **state) {
     char *text = (char *)repeated(arena_of(state), "0123456789", 20000);
-    desk_write(*state, "large", text);
+    fixture_write(*state, "large", text);
     assert_true(files_equal("large", text, 200000));
     assert_false(files_equal("large", text, 199999));
     text[199999] = 'x';
@@ -27,32 +27,33 @@ static void only_the_same_bytes_are_equal(void **state) {
 }
 
 static void an_atomic_write_replaces_the_file_and_leaves_nothing_else(void **state) {
-    desk_write(*state, "folder/file", "old");
+    fixture_write(*state, "folder/file", "old");
     assert_int_equal(link("folder/file", "old"), 0);
     assert_int_equal(files_write_atomic("folder/file", "new", 3), 0);
-    assert_string_equal(desk_read(*state, "folder/file"), "new");
-    assert_string_equal(desk_read(*state, "old"), "old");
-    assert_string_equal(desk_run(*state, 0, "ls -A folder"), "file\n");
+    assert_string_equal(fixture_read(*state, "folder/file"), "new");
+    assert_string_equal(fixture_read(*state, "old"), "old");
+    assert_string_equal(fixture_run(*state, 0, "ls -A folder"), "file\n");
     assert_int_equal(files_write_atomic("none/file", "new", 3), ENOENT);
     assert_int_equal(files_write_atomic("/dev/full", "new", 3), ENOSPC);
 }
 
 static void an_atomic_write_keeps_a_link_and_the_permissions(void **state) {
-    desk_write(*state, "real", "old");
-    desk_run(*state, 0, "chmod 600 real && ln real before && ln -s real link");
+    fixture_write(*state, "real", "old");
+    fixture_run(*state, 0, "chmod 600 real && ln real before && ln -s real link");
     assert_int_equal(files_write_atomic("link", "new", 3), 0);
-    assert_string_equal(desk_run(*state, 0, "test -L link && stat -c %%a real && cat real before"),
-                        "600\nnewold");
+    assert_string_equal(
+        fixture_run(*state, 0, "test -L link && stat -c %%a real && cat real before"),
+        "600\nnewold");
 }
 
 static void removing_a_tree_follows_no_link(void **state) {
-    desk_write(*state, "kept/file", "kept");
-    desk_write(*state, "tree/deep/er/file", "");
+    fixture_write(*state, "kept/file", "kept");
+    fixture_write(*state, "tree/deep/er/file", "");
     assert_int_equal(symlink("../kept", "tree/link"), 0);
     assert_int_equal(files_make_folders("kept/file/below"), ENOTDIR);
     assert_int_equal(files_remove_tree("tree"), 0);
     assert_int_not_equal(access("tree", F_OK), 0);
-    assert_string_equal(desk_read(*state, "kept/file"), "kept");
+    assert_string_equal(fixture_read(*state, "kept/file"), "kept");
 }
 
 static void paths_split_and_join(void **state) {

@@ -47,7 +47,7 @@ static void a_shell_reads_a_quoted_word_back(void **state) {
         quote_shell_word(&command, words[i]);
         text_format(&wanted, "<%s>", words[i]);
     }
-    assert_string_equal(desk_run(*state, 0, "%s", text_finish(&command, arena_of(state))),
+    assert_string_equal(fixture_run(*state, 0, "%s", text_finish(&command, arena_of(state))),
                         text_finish(&wanted, arena_of(state)));
 }
 
@@ -57,9 +57,9 @@ static void make_reads_a_quoted_path_back(void **state) {
     text_add(&rule, "all: ");
     assert_true(quote_make_path(&rule, path));
     text_add(&rule, "\n\t@:$(info $<)\n");
-    desk_write(*state, path, "");
-    desk_write(*state, "Makefile", text_string(&rule));
-    assert_says(desk_run(*state, 0, "make"), path);
+    fixture_write(*state, path, "");
+    fixture_write(*state, "Makefile", text_string(&rule));
+    assert_says(fixture_run(*state, 0, "make"), path);
     assert_false(quote_make_path(&rule, "a;b") || quote_make_path(&rule, "a\nb") ||
                  quote_make_path(&rule, "a!=b") || quote_make_path(&rule, "a\\"));
     text_free(&rule);

@@ -4,8 +4,8 @@
 #include "heard.h"
 
 /* Runs the program, expects that status, and gives all that it printed. */
-#define ckgen(status, ...) desk_run(*state, status, "\"$CKGEN\" " __VA_ARGS__)
-#define shell(...) desk_run(*state, 0, __VA_ARGS__)
+#define ckgen(status, ...) fixture_run(*state, status, "\"$CKGEN\" " __VA_ARGS__)
+#define shell(...) fixture_run(*state, 0, __VA_ARGS__)
 
 #define SMALL_CONFIG                                 \
     "[library]\nname = lib\narch = gfx90a, gfx942\n" \

@@ -51,7 +51,7 @@ static void a_bad_command_line_is_explained(void **state) {
         {"list instructions v_mfma_f32_32x32x8_f16 --arch sm_80", "is not on sm_80"},
         {"list archs >/dev/full", "cannot write to standard output"},
     };
-    desk_write(*state, "c.ini", SMALL_CONFIG);
+    fixture_write(*state, "c.ini", SMALL_CONFIG);
     for (size_t i = 0; i < COUNT_OF(cases); ++i) {
         assert_says(ckgen(2, "%s", cases[i][0]), cases[i][1]);
     }
@@ -67,10 +67,10 @@ static void no_report_replaces_a_users_file(void **state) {
         {"inspect --json a.hsaco b.hsaco", "--json would replace a.hsaco"},
         {"bench c.ini --json t.json", "--json would replace t.json"},
     };
-    desk_write(*state, "c.ini", SMALL_CONFIG);
-    desk_write(*state, "d.ini", SMALL_CONFIG);
-    desk_write(*state, "a.hsaco", "\177ELF");
-    desk_write(*state, "t.json", "{\"format\": \"ckgen-tuning\"}");
+    fixture_write(*state, "c.ini", SMALL_CONFIG);
+    fixture_write(*state, "d.ini", SMALL_CONFIG);
+    fixture_write(*state, "a.hsaco", "\177ELF");
+    fixture_write(*state, "t.json", "{\"format\": \"ckgen-tuning\"}");
     const char *before = shell("cat c.ini d.ini a.hsaco t.json");
     for (size_t i = 0; i < COUNT_OF(cases); ++i) {
         assert_says(ckgen(2, "%s", cases[i][0]), cases[i][1]);
@@ -83,7 +83,7 @@ static void no_report_replaces_a_users_file(void **state) {
 }
 
 static void flags_stand_anywhere_in_any_form(void **state) {
-    desk_write(*state, "-c.ini", SMALL_CONFIG);
+    fixture_write(*state, "-c.ini", SMALL_CONFIG);
     assert_says(ckgen(0, "--arch=GFX942 -oa --op lib_up -- -c.ini"),
                 "1 kernel for 1 operation on 1 arch, in a;");
     ckgen(0, "--op up generate --check ./-c.ini --output a --arch gfx942");
@@ -113,7 +113,7 @@ static void list_prints_the_tables(void **state) {
 }
 
 static void explain_gives_the_choice_and_the_refusals(void **state) {
-    desk_write(*state, "c.ini", SMALL_CONFIG "pad_m = no\n");
+    fixture_write(*state, "c.ini", SMALL_CONFIG "pad_m = no\n");
     assert_says(ckgen(0, "explain c.ini"), "lib_down on gfx942");
     assert_says(ckgen(0, "explain c.ini --op down --shape 256X64X64"), "-> gemm_f16_rcr_128x64x32");
     assert_says(ckgen(0, "explain c.ini --op down --shape 100x64x64"), "multiple of 128");

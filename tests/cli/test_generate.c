@@ -11,9 +11,9 @@ static void every_config_generates_c_that_compiles(void **state) {
 }
 
 static void the_manifest_describes_the_files(void **state) {
-    desk_write(*state, "c.ini", SMALL_CONFIG "stages = 1, 64\n");
+    fixture_write(*state, "c.ini", SMALL_CONFIG "stages = 1, 64\n");
     assert_says(ckgen(0, "c.ini"), "4 kernels for 2 operations on 2 archs, in out; 2 combinations");
-    const char *text = desk_read(*state, "out/manifest.json");
+    const char *text = fixture_read(*state, "out/manifest.json");
     const Source source = {"manifest.json", text, strlen(text)};
     const JsonValue *root = json_parse(arena_of(state), &source, &(Diagnostics){.stream = stderr});
     assert_string_equal(json_member(root, "version")->text, "1");
@@ -29,12 +29,12 @@ static void the_manifest_describes_the_files(void **state) {
 }
 
 static void a_bad_config_gets_every_error_and_the_output_stays(void **state) {
-    desk_write(*state, "c.ini", SMALL_CONFIG);
+    fixture_write(*state, "c.ini", SMALL_CONFIG);
     ckgen(0, "c.ini");
     const char *before = snapshot(state);
-    desk_write(*state, "c.ini",
-               SMALL_CONFIG "stagse = 2\n[gemm.big]\ntile = 256x256x64\nstages = 2\n"
-                            "[gemm.odd]\nlayout = abc\n");
+    fixture_write(*state, "c.ini",
+                  SMALL_CONFIG "stagse = 2\n[gemm.big]\ntile = 256x256x64\nstages = 2\n"
+                               "[gemm.odd]\nlayout = abc\n");
     const char *said = ckgen(2, "c.ini");
     assert_says(said, "c.ini:11:1: error: unknown key 'stagse'; did you mean 'stages'?\n"
                       "stagse = 2\n^\n");
@@ -45,13 +45,13 @@ static void a_bad_config_gets_every_error_and_the_output_stays(void **state) {
 }
 
 static void a_failure_half_way_leaves_the_output(void **state) {
-    desk_write(*state, "c.ini", SMALL_CONFIG);
+    fixture_write(*state, "c.ini", SMALL_CONFIG);
     ckgen(0, "c.ini --op up");
     const char *before = snapshot(state);
-    desk_write(*state, "mine/host/header.tpl", "@macro header()\n${nmae}\n@end\n");
+    fixture_write(*state, "mine/host/header.tpl", "@macro header()\n${nmae}\n@end\n");
     assert_says(ckgen(2, "c.ini --templates mine"),
                 "mine/host/header.tpl:2:3: error: unknown name");
-    assert_says(desk_run(*state, 2, "ulimit -f 8; \"$CKGEN\" c.ini"), "File too large");
+    assert_says(fixture_run(*state, 2, "ulimit -f 8; \"$CKGEN\" c.ini"), "File too large");
     assert_says(ckgen(2, "c.ini --depfile 'a;b'"), "a depfile cannot name 'a;b'");
     assert_string_equal(snapshot(state), before);
     ckgen(2, "c.ini --templates mine -o new/folder");
@@ -60,7 +60,7 @@ static void a_failure_half_way_leaves_the_output(void **state) {
 
 static void the_bytes_depend_on_nothing_but_the_config(void **state) {
     static const char place[] = "\"\\$(x) d\xc3\xa9j\xc3\xa0 vu */\"";
-    desk_write(*state, "c.ini", SMALL_CONFIG);
+    fixture_write(*state, "c.ini", SMALL_CONFIG);
     ckgen(0, "c.ini");
     shell("mkdir %s && cd %s && (echo '; */ \"<&'; cat ../c.ini) | tr a-z A-Z | sed 's/$/\\r/' | "
           "iconv -t UTF-16 >other.ini && LC_ALL=C \"$CKGEN\" \"$PWD/other.ini\" -o \"$PWD/o\" && "
@@ -69,14 +69,14 @@ static void the_bytes_depend_on_nothing_but_the_config(void **state) {
 }
 
 static void check_follows_the_config(void **state) {
-    desk_write(*state, "c.ini", SMALL_CONFIG);
+    fixture_write(*state, "c.ini", SMALL_CONFIG);
     ckgen(0, "c.ini --vendor -o 'our gemms'");
-    assert_says(desk_read(*state, "our gemms/README.md"),
+    assert_says(fixture_read(*state, "our gemms/README.md"),
                 "    ckgen generate c.ini --vendor -o 'our gemms'\n");
-    assert_says(desk_read(*state, "our gemms/LICENSE"), "Permission is hereby granted");
+    assert_says(fixture_read(*state, "our gemms/LICENSE"), "Permission is hereby granted");
     shell("cp -R 'our gemms' out");
     assert_string_equal(ckgen(0, "./c.ini --vendor --check"), "out is up to date\n");
-    desk_write(*state, "c.ini", SMALL_CONFIG "pad_m = no\n");
+    fixture_write(*state, "c.ini", SMALL_CONFIG "pad_m = no\n");
     const char *before = snapshot(state);
     const char *said = ckgen(1, "c.ini --vendor --check");
     assert_says(said, "out/lib.c differs");
@@ -88,7 +88,7 @@ static void check_follows_the_config(void **state) {
 static void check_names_an_edited_readme(void **state) {
     static const char *const edits[] = {"$a Mine.", "3i Mine.", "/^    ckgen/a Mine.",
                                         "/^    ckgen/d"};
-    desk_write(*state, "c.ini", SMALL_CONFIG);
+    fixture_write(*state, "c.ini", SMALL_CONFIG);
     for (size_t i = 0; i < COUNT_OF(edits); ++i) {
         ckgen(0, "c.ini --vendor");
         shell("sed -i '%s' out/README.md", edits[i]);
@@ -115,7 +115,7 @@ static void no_file_of_the_library_replaces_another(void **state) {
     };
     static const char listing[] = "find . -type f -exec cksum {} + -o -print | sort";
     for (size_t i = 0; i < COUNT_OF(cases); ++i) {
-        desk_write(*state, "c.ini", SMALL_CONFIG);
+        fixture_write(*state, "c.ini", SMALL_CONFIG);
         shell("rm -rf out link mine && %s", cases[i][0]);
         const char *before = shell("%s", listing);
         assert_says(ckgen(2, "%s", cases[i][1]), cases[i][2]);
@@ -124,9 +124,9 @@ static void no_file_of_the_library_replaces_another(void **state) {
 }
 
 static void files_without_the_notice_are_still_ours(void **state) {
-    desk_write(*state, "c.ini", SMALL_CONFIG);
-    desk_write(*state, "mine/host/notice.tpl",
-               "@macro notice()\n@end\n@macro allow_long_strings()\n@end\n");
+    fixture_write(*state, "c.ini", SMALL_CONFIG);
+    fixture_write(*state, "mine/host/notice.tpl",
+                  "@macro notice()\n@end\n@macro allow_long_strings()\n@end\n");
     ckgen(0, "c.ini --templates mine --vendor");
     ckgen(0, "c.ini --templates mine --vendor --op up");
     ckgen(0, "c.ini");
@@ -134,21 +134,21 @@ static void files_without_the_notice_are_still_ours(void **state) {
 }
 
 static void the_depfile_names_every_input(void **state) {
-    desk_write(*state, "a $b#.ini", SMALL_CONFIG);
-    desk_write(*state, "mine/host/notice.tpl",
-               "@macro notice()\n/* Ours. */\n@end\n@macro allow_long_strings()\n@end\n");
+    fixture_write(*state, "a $b#.ini", SMALL_CONFIG);
+    fixture_write(*state, "mine/host/notice.tpl",
+                  "@macro notice()\n/* Ours. */\n@end\n@macro allow_long_strings()\n@end\n");
     ckgen(0, "'a $b#.ini' --templates mine/ --depfile deps/lib.d");
-    const char *rule = desk_read(*state, "deps/lib.d");
+    const char *rule = fixture_read(*state, "deps/lib.d");
     assert_says(rule, "deps/lib.d out/lib.h out/lib.c: \\\n  a\\ $$b\\#.ini \\\n");
     assert_says(rule, "  mine/host/notice.tpl \\\n");
     assert_says(rule, "/ckgen:\n");
-    assert_says(desk_read(*state, "out/lib.h"), "/* Ours. */");
+    assert_says(fixture_read(*state, "out/lib.h"), "/* Ours. */");
 
     /* Make's answer to -q is whether anything is to be done. A new template counts. */
-    desk_write(*state, "Makefile", "include deps/lib.d\nout/lib.c:\n\tfalse\n");
+    fixture_write(*state, "Makefile", "include deps/lib.d\nout/lib.c:\n\tfalse\n");
     shell("make -q out/lib.c && find . -exec touch -r out/lib.c {} + && sleep 0.05");
-    desk_write(*state, "mine/parts/grid.tpl", "");
-    desk_run(*state, 1, "make -q out/lib.c");
+    fixture_write(*state, "mine/parts/grid.tpl", "");
+    fixture_run(*state, 1, "make -q out/lib.c");
 }
 
 int main(void) {

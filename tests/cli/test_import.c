@@ -10,7 +10,7 @@ static void write_json(void **state, const char *path, const char *text) {
     for (char *c = strchr(json, '\''); c; c = strchr(c, '\'')) {
         *c = '"';
     }
-    desk_write(*state, path, json);
+    fixture_write(*state, path, json);
 }
 
 static void groups_lists_and_ranges_carry_over(void **state) {
@@ -26,7 +26,7 @@ static void groups_lists_and_ranges_carry_over(void **state) {
     write_json(state, "sizes.json", "{'problems': [{'M': 1, 'N': 2, 'K': 3}]}");
     assert_string_equal(ckgen(0, "import ck.json sizes.json -o c.ini"),
                         "ckgen: note: kernels: 13; combinations skipped: 0; not carried over: 0\n");
-    assert_string_equal(strchr(desk_read(*state, "c.ini"), '\n') + 1,
+    assert_string_equal(strchr(fixture_read(*state, "c.ini"), '\n') + 1,
                         "; Imported from ck.json.\n; Imported from sizes.json.\n\n"
                         "[library]\nname = ck\narch = gfx942\n\n[gemm.gemm]\n"
                         "type = bf16\nlayout = rcr\nshapes = 1x2x3\n"
@@ -53,7 +53,7 @@ static void each_loss_is_named_and_stays_a_comment(void **state) {
                                          "pipeline = mem", "k_block_per_cu", "permute_n"};
     for (size_t i = 0; i < COUNT_OF(losses); ++i) {
         assert_says(said, arena_format(arena_of(state), "not carried over: %s:", losses[i]));
-        assert_says(desk_read(*state, "c.ini"),
+        assert_says(fixture_read(*state, "c.ini"),
                     arena_format(arena_of(state), ";   %s:", losses[i]));
     }
     assert_says(said, "ck.json:4:25: note: not carried over: pipeline = mem");
@@ -113,11 +113,11 @@ static void another_computation_is_never_written(void **state) {
     for (size_t i = 0; i < COUNT_OF(cases); ++i) {
         write_json(state, "ck.json", arena_format(arena_of(state), "{" SIZES ", %s}", cases[i][0]));
         assert_says(ckgen(2, "import ck.json %s -o c.ini", cases[i][1]), cases[i][2]);
-        desk_run(*state, 2, "\"$CKGEN\" import ck.json %s >printed", cases[i][1]);
+        fixture_run(*state, 2, "\"$CKGEN\" import ck.json %s >printed", cases[i][1]);
         shell("! test -e c.ini && ! test -s printed");
     }
     write_json(state, "gemm_rowcolquant/configs/ck.json", "{" SIZES "}");
-    assert_says(desk_run(*state, 2, "cd gemm_rowcolquant/configs && \"$CKGEN\" import ck.json"),
+    assert_says(fixture_run(*state, 2, "cd gemm_rowcolquant/configs && \"$CKGEN\" import ck.json"),
                 "CK's gemm_rowcolquant, which has scales");
     write_json(state, "tile_engine/ops/new/configs/ck.json", "{" SIZES "}");
     assert_says(ckgen(2, "import tile_engine/ops/new/configs/ck.json"), "ckgen does not know");
@@ -137,20 +137,21 @@ static void only_an_unedited_import_is_replaced(void **state) {
     write_json(state, "ck.json", "{" SIZES "}");
     ckgen(0, "import ck.json --type bf16 -o c.ini");
     ckgen(0, "import ck.json -o c.ini");
-    assert_says(desk_read(*state, "c.ini"), "type = f16");
+    assert_says(fixture_read(*state, "c.ini"), "type = f16");
     assert_edits_are_kept(state, "import ck.json");
 }
 
 static void so_is_one_of_the_first_release(void **state) {
     write_json(state, "ck.json", "{" SIZES ", 'persistent': true, 'streamk_config': {}}");
-    desk_write(*state, "c.ini",
-               "; Imported from ck.json.\n; Not carried over:\n"
-               ";   streamk_config: ckgen has no such setting\n\n"
-               "[library]\nname = ck\narch = gfx942\n\n[gemm.gemm]\ntype = f16, fp8\nlayout = rcr\n"
-               "tile = 64 x 64 x 32\nwaves = 2 x 2\nmma = 32x32x8, 32x32x16\ngrid = persistent\n");
+    fixture_write(
+        *state, "c.ini",
+        "; Imported from ck.json.\n; Not carried over:\n"
+        ";   streamk_config: ckgen has no such setting\n\n"
+        "[library]\nname = ck\narch = gfx942\n\n[gemm.gemm]\ntype = f16, fp8\nlayout = rcr\n"
+        "tile = 64 x 64 x 32\nwaves = 2 x 2\nmma = 32x32x8, 32x32x16\ngrid = persistent\n");
     assert_edits_are_kept(state, "import ck.json --type fp16,fp8");
     ckgen(0, "import ck.json --type fp16,fp8 -o c.ini");
-    assert_says(desk_read(*state, "c.ini"), "grid = streamk");
+    assert_says(fixture_read(*state, "c.ini"), "grid = streamk");
 }
 
 static void bad_input_writes_nothing(void **state) {

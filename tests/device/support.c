@@ -38,43 +38,45 @@ OperationPlan *support_operation(Arena *arena, const char *arch, const char *key
     return operation;
 }
 
-int desk_setup(void **state) {
-    Desk *desk = test_calloc(1, sizeof *desk);
+int fixture_setup(void **state) {
+    Fixture *fixture = test_calloc(1, sizeof *fixture);
     const char *root = getenv("TMPDIR");
-    *state = desk;
-    desk->folder = mkdtemp(arena_format(&desk->arena, "%s/ckgen-XXXXXX", root ? root : "/tmp"));
-    return !desk->folder || chdir(desk->folder) != 0 ||
-           setenv("XDG_CACHE_HOME", arena_format(&desk->arena, "%s/cache", desk->folder), 1) != 0;
+    *state = fixture;
+    fixture->folder =
+        mkdtemp(arena_format(&fixture->arena, "%s/ckgen-XXXXXX", root ? root : "/tmp"));
+    return !fixture->folder || chdir(fixture->folder) != 0 ||
+           setenv("XDG_CACHE_HOME", arena_format(&fixture->arena, "%s/cache", fixture->folder),
+                  1) != 0;
 }
 
-int desk_teardown(void **state) {
-    Desk *desk = *state;
-    const int error = files_remove_tree(desk->folder);
-    arena_free(&desk->arena);
-    test_free(desk);
+int fixture_teardown(void **state) {
+    Fixture *fixture = *state;
+    const int error = files_remove_tree(fixture->folder);
+    arena_free(&fixture->arena);
+    test_free(fixture);
     return error;
 }
 
-void desk_write(Desk *desk, const char *path, const char *text) {
-    assert_int_equal(files_make_folders(files_folder_of(&desk->arena, path)), 0);
+void fixture_write(Fixture *fixture, const char *path, const char *text) {
+    assert_int_equal(files_make_folders(files_folder_of(&fixture->arena, path)), 0);
     assert_int_equal(files_write(path, text, strlen(text)), 0);
 }
 
-const char *desk_read(Desk *desk, const char *path) {
+const char *fixture_read(Fixture *fixture, const char *path) {
     Text text = {0};
     assert_int_equal(files_read(path, FILES_NO_LIMIT, &text), 0);
-    return text_finish(&text, &desk->arena);
+    return text_finish(&text, &fixture->arena);
 }
 
-const char *expect_command(Desk *desk, const char *file, int line, int status, const char *format,
-                           ...) {
+const char *expect_command(Fixture *fixture, const char *file, int line, int status,
+                           const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    const char *command = arena_vformat(&desk->arena, format, arguments);
+    const char *command = arena_vformat(&fixture->arena, format, arguments);
     va_end(arguments);
     /* NOLINTNEXTLINE(bugprone-command-processor): the tests type what a user would. */
-    const int result = system(arena_format(&desk->arena, "(%s) >.said 2>&1", command));
-    const char *said = desk_read(desk, ".said");
+    const int result = system(arena_format(&fixture->arena, "(%s) >.said 2>&1", command));
+    const char *said = fixture_read(fixture, ".said");
     if (!WIFEXITED(result) || WEXITSTATUS(result) != status) {
         fprintf(stderr, "%s\nended with %d, not %d:\n%s\n", command, WEXITSTATUS(result), status,
                 said);

@@ -19,21 +19,22 @@ void expect_says(const char *text, const char *part, const char *file, int line)
 OperationPlan *support_operation(Arena *arena, const char *arch, const char *keys);
 
 /* A group's state: a temporary folder, which is the working one and holds the cache. */
-typedef struct Desk {
+typedef struct Fixture {
     Arena arena;
     const char *folder;
-} Desk;
+} Fixture;
 
-int desk_setup(void **state);
-int desk_teardown(void **state);
+int fixture_setup(void **state);
+int fixture_teardown(void **state);
 
-void desk_write(Desk *desk, const char *path, const char *text);
-const char *desk_read(Desk *desk, const char *path);
+void fixture_write(Fixture *fixture, const char *path, const char *text);
+const char *fixture_read(Fixture *fixture, const char *path);
 
 /* Runs a shell command, expects that exit status, and returns both of its streams. $CKGEN is the
  * program. */
-#define desk_run(desk, status, ...) expect_command(desk, __FILE__, __LINE__, status, __VA_ARGS__)
-const char *expect_command(Desk *desk, const char *file, int line, int status, const char *format,
-                           ...) PRINTF_LIKE(5, 6);
+#define fixture_run(fixture, status, ...) \
+    expect_command(fixture, __FILE__, __LINE__, status, __VA_ARGS__)
+const char *expect_command(Fixture *fixture, const char *file, int line, int status,
+                           const char *format, ...) PRINTF_LIKE(5, 6);
 
 #endif

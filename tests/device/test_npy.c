@@ -29,7 +29,7 @@ static const char *header_of(Arena *arena, const char *descr, const char *order,
 }
 
 static void reads_every_real_dtype(void **state) {
-    Arena *arena = &((Desk *)*state)->arena;
+    Arena *arena = &((Fixture *)*state)->arena;
     const union {
         long double value;
         char bytes[16];
@@ -63,7 +63,7 @@ static void reads_every_real_dtype(void **state) {
 }
 
 static void reads_both_orders(void **state) {
-    Arena *arena = &((Desk *)*state)->arena;
+    Arena *arena = &((Fixture *)*state)->arena;
     for (int fortran = 0; fortran <= 1; ++fortran) {
         const File file =
             make_file(arena, 1, header_of(arena, "'|i1'", fortran ? "True" : "False", "(2L, 3L)"),
@@ -79,7 +79,7 @@ static void reads_both_orders(void **state) {
 }
 
 static void says_what_is_wrong(void **state) {
-    Arena *arena = &((Desk *)*state)->arena;
+    Arena *arena = &((Fixture *)*state)->arena;
     const struct {
         File file;
         const char *fault;
@@ -107,7 +107,7 @@ static void says_what_is_wrong(void **state) {
 
 /* Each copy is exactly as long as it claims, so that a sanitiser sees any read past it. */
 static void damaged_files_stay_in_bounds(void **state) {
-    Arena *arena = &((Desk *)*state)->arena;
+    Arena *arena = &((Fixture *)*state)->arena;
     const File file =
         make_file(arena, 2, header_of(arena, "'<i2'", "True", "(2, 2)"), "12345678", 8);
     int accepted = 0;
@@ -132,7 +132,7 @@ static void damaged_files_stay_in_bounds(void **state) {
 }
 
 static void writes_the_header_that_numpy_does(void **state) {
-    Arena *arena = &((Desk *)*state)->arena;
+    Arena *arena = &((Fixture *)*state)->arena;
     Text text = {0};
     npy_write_header(arena, type_get(TYPE_F32), (const int64_t[]){3, 5}, 2, &text);
     assert_int_equal(text.size, 128);
@@ -152,5 +152,5 @@ int main(void) {
         cmocka_unit_test(damaged_files_stay_in_bounds),
         cmocka_unit_test(writes_the_header_that_numpy_does),
     };
-    return cmocka_run_group_tests(tests, desk_setup, desk_teardown);
+    return cmocka_run_group_tests(tests, fixture_setup, fixture_teardown);
 }

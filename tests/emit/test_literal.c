@@ -18,8 +18,8 @@ static void a_compiler_reads_the_same_bytes_back(void **state) {
     literal_spell(&program, bytes, sizeof bytes);
     text_add(&program,
              ";\nint main(void) { return !fwrite(all, sizeof all - sizeof none, 1, stdout); }");
-    desk_write(*state, "echo.c", text_finish(&program, arena_of(state)));
-    desk_run(*state, 0, "cc -std=c11 -trigraphs -Wall -Werror echo.c -o echo && ./echo >bytes");
+    fixture_write(*state, "echo.c", text_finish(&program, arena_of(state)));
+    fixture_run(*state, 0, "cc -std=c11 -trigraphs -Wall -Werror echo.c -o echo && ./echo >bytes");
     assert_true(files_equal("bytes", bytes, sizeof bytes));
 }
 

@@ -20,7 +20,7 @@ static int close_arena(void **state) {
 }
 
 static void types_follow_from_the_keys(void **state) {
-    /* What is fed for A and B, the accumulator, the epilogue's type, and C. */
+    /* The MMA types of A and B, the accumulator, the epilogue's type, and C. */
     static const char *const cases[][3] = {
         {"gfx942", "type = f16", "f16 f16 f32 f32 f16"},
         {"gfx90a", "type = f64", "f64 f64 f64 f64 f64"},
@@ -100,7 +100,8 @@ static void refusals_name_the_key_and_offer_changes(void **state) {
         {"gfx942", "a_type = f16; b_type = i8; sparse = b", KEY_SPARSE, "; b_type = f16"},
         {"gfx942", "type = f16; sparse = a; grouped = yes", KEY_SPARSE, "; sparse = b"},
         {"gfx942", "type = f32; compute_type = f16; preshuffle = yes", KEY_PRESHUFFLE, "wider"},
-        {"gfx942", "type = f16; compute_type = i8", KEY_COMPUTE_TYPE, "f16 cannot be fed as i8"},
+        {"gfx942", "type = f16; compute_type = i8", KEY_COMPUTE_TYPE,
+         "f16 cannot be multiplied as i8"},
         {"gfx942", "type = i32", KEY_A_TYPE, "i32 is only for C"},
         {"gfx942", "type = i4", KEY_A_TYPE, "i4 is only for B"},
         {"gfx942", "type = f16; c_type = tf32", KEY_C_TYPE, "C cannot be tf32"},

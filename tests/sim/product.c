@@ -138,7 +138,7 @@ static void add_operand(Text *text, const Product *product, char operand) {
     text_format(text, " %c[%u:%u]", operand == 'D' ? 'a' : 'v', first, first + count - 1);
 }
 
-static const char *kernel_of(Desk *desk, const Product *product) {
+static const char *kernel_of(Fixture *fixture, const Product *product) {
     Text text = {0};
     for (unsigned i = 0; i < PLANES; ++i) {
         text_format(&text, "s_movk_i32 s12, %u; buffer_load_dword v%u, v1, s[8:11], s12 offen;",
@@ -165,7 +165,7 @@ static const char *kernel_of(Desk *desk, const Product *product) {
                     "v_add_u32 v4, %u, v1; global_store_dword v4, v3, s[6:7];",
                     i, 256 * i);
     }
-    return text_finish(&text, &desk->arena);
+    return text_finish(&text, &fixture->arena);
 }
 
 static void expect_product(const Snippets *snippets, unsigned kernel, const Product *product) {
@@ -187,13 +187,13 @@ static void expect_product(const Snippets *snippets, unsigned kernel, const Prod
     }
 }
 
-void expect_products(Desk *desk, const char *arch, const Product *products, size_t count) {
+void expect_products(Fixture *fixture, const char *arch, const Product *products, size_t count) {
     assert_true(count > 0);
     Snippets snippets = {.arch = arch};
     for (size_t i = 0; i < count; ++i) {
-        snippets_add(&snippets, kernel_of(desk, &products[i]));
+        snippets_add(&snippets, kernel_of(fixture, &products[i]));
     }
-    snippets_load(&snippets, desk);
+    snippets_load(&snippets, fixture);
     for (unsigned run = 0; run < 2 * count; ++run) {
         assert_hip(cksim_set("CKSIM_PORTABLE", run % 2 ? "0" : "1"));
         expect_product(&snippets, run / 2, &products[run / 2]);

@@ -33,6 +33,6 @@ typedef struct Product {
 
 /* Runs each on seeded data whose sums are exact, with the host's vector instructions and without.
  * Fails the test if any element differs. */
-void expect_products(Desk *desk, const char *arch, const Product *products, size_t count);
+void expect_products(Fixture *fixture, const char *arch, const Product *products, size_t count);
 
 #endif

@@ -38,16 +38,16 @@ unsigned snippets_add(Snippets *snippets, const char *body) {
     return number;
 }
 
-void snippets_load(Snippets *snippets, Desk *desk) {
+void snippets_load(Snippets *snippets, Fixture *fixture) {
     text_format(&snippets->code,
                 ".amdgpu_metadata\n---\namdhsa.version: [1, 2]\namdhsa.kernels:\n%s...\n"
                 ".end_amdgpu_metadata\n",
                 text_string(&snippets->metadata));
     text_free(&snippets->metadata);
-    desk_write(desk, "snippets.s", text_finish(&snippets->code, &desk->arena));
-    desk_run(desk, 0,
-             "'%s' -target amdgcn-amd-amdhsa -mcpu=%s -gdwarf-%d snippets.s -o snippets.co",
-             find_clang(desk, snippets->arch), snippets->arch, snippets->old_dwarf ? 4 : 5);
+    fixture_write(fixture, "snippets.s", text_finish(&snippets->code, &fixture->arena));
+    fixture_run(fixture, 0,
+                "'%s' -target amdgcn-amd-amdhsa -mcpu=%s -gdwarf-%d snippets.s -o snippets.co",
+                find_clang(fixture, snippets->arch), snippets->arch, snippets->old_dwarf ? 4 : 5);
     assert_hip(cksim_set_device(snippets->arch, 0));
     assert_hip(hipModuleLoad(&snippets->module, "snippets.co"));
 }
@@ -78,7 +78,7 @@ const char *snippets_run(const Snippets *snippets, unsigned kernel, SnippetRun r
     return status == hipSuccess ? NULL : cksim_last_report();
 }
 
-static const char *version_of(Desk *desk, const char *body, bool wrong) {
+static const char *version_of(Fixture *fixture, const char *body, bool wrong) {
     Text text = {0};
     for (bool keep = true; *body; ++body) {
         if (strchr("{|}", *body)) {
@@ -87,34 +87,34 @@ static const char *version_of(Desk *desk, const char *body, bool wrong) {
             text_add_char(&text, *body);
         }
     }
-    return text_finish(&text, &desk->arena);
+    return text_finish(&text, &fixture->arena);
 }
 
-static bool behaves(Desk *desk, const Snippets *snippets, unsigned kernel, const Pair *pair,
+static bool behaves(Fixture *fixture, const Snippets *snippets, unsigned kernel, const Pair *pair,
                     bool wrong) {
     const char *report =
         snippets_run(snippets, kernel, (SnippetRun){.groups = pair->groups, .waves = pair->waves});
     if (wrong ? report && strstr(report, pair->report) : !report) {
         return true;
     }
-    print_error("%s: %s\n", pair->arch, version_of(desk, pair->body, wrong));
+    print_error("%s: %s\n", pair->arch, version_of(fixture, pair->body, wrong));
     print_error("  expected: %s\n  got: %s\n", wrong ? pair->report : "a clean run",
                 report ? report : "a clean run");
     return false;
 }
 
-void expect_pairs(Desk *desk, const Pair *pairs, size_t count) {
+void expect_pairs(Fixture *fixture, const Pair *pairs, size_t count) {
     unsigned failures = 0;
     for (const Pair *first = pairs, *end = pairs; first < pairs + count; first = end) {
         Snippets snippets = {.arch = first->arch};
         for (; end < pairs + count && strcmp(end->arch, first->arch) == 0; ++end) {
-            snippets_add(&snippets, version_of(desk, end->body, false));
-            snippets_add(&snippets, version_of(desk, end->body, true));
+            snippets_add(&snippets, version_of(fixture, end->body, false));
+            snippets_add(&snippets, version_of(fixture, end->body, true));
         }
-        snippets_load(&snippets, desk);
+        snippets_load(&snippets, fixture);
         for (unsigned kernel = 0; kernel < snippets.count; ++kernel) {
             const Pair *pair = &first[kernel / 2];
-            failures += !behaves(desk, &snippets, kernel, pair, kernel % 2 && pair->report);
+            failures += !behaves(fixture, &snippets, kernel, pair, kernel % 2 && pair->report);
         }
         snippets_free(&snippets);
     }

@@ -21,7 +21,7 @@ typedef struct Snippets {
  *   s[4:5] the input, s[8:11] a descriptor of it, and s[6:7] the output. */
 unsigned snippets_add(Snippets *snippets, const char *body);
 /* Makes cksim that arch, and loads the kernels. Skips the test if there is no assembler. */
-void snippets_load(Snippets *snippets, Desk *desk);
+void snippets_load(Snippets *snippets, Fixture *fixture);
 void snippets_free(Snippets *snippets);
 
 typedef struct SnippetRun {
@@ -43,7 +43,7 @@ typedef struct Pair {
     unsigned groups, waves;
 } Pair;
 
-void expect_pairs(Desk *desk, const Pair *pairs, size_t count);
+void expect_pairs(Fixture *fixture, const Pair *pairs, size_t count);
 
 /* Takes cksim's counters, and returns one. */
 uint64_t take_counter(const char *name);

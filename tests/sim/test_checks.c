@@ -190,5 +190,5 @@ int main(void) {
         cmocka_unit_test(checks_can_be_turned_off),
         cmocka_unit_test(an_endless_kernel_stops),
     };
-    return cmocka_run_group_tests(tests, desk_setup, desk_teardown);
+    return cmocka_run_group_tests(tests, fixture_setup, fixture_teardown);
 }

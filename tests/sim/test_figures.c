@@ -4,14 +4,15 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const char *report_of(Desk *desk, const char *command, const char *shape) {
-    find_clang(desk, "gfx942");
-    desk_write(desk, "one.ini",
-               "[library]\nname = one\narch = gfx942\n[gemm.product]\ntype = bf16\nfallback = no\n"
-               "tile = 64x64x64\nmma = 16x16x16\ngrid = tiled\n");
-    desk_run(desk, 0, "'%s' %s one.ini --device sim --shape %s --json %s", CKGEN_PROGRAM, command,
-             shape, command);
-    return desk_read(desk, command);
+static const char *report_of(Fixture *fixture, const char *command, const char *shape) {
+    find_clang(fixture, "gfx942");
+    fixture_write(
+        fixture, "one.ini",
+        "[library]\nname = one\narch = gfx942\n[gemm.product]\ntype = bf16\nfallback = no\n"
+        "tile = 64x64x64\nmma = 16x16x16\ngrid = tiled\n");
+    fixture_run(fixture, 0, "'%s' %s one.ini --device sim --shape %s --json %s", CKGEN_PROGRAM,
+                command, shape, command);
+    return fixture_read(fixture, command);
 }
 
 static double figure(const char *report, const char *key) {
@@ -41,5 +42,5 @@ int main(void) {
         cmocka_unit_test(verify_counts_two_passes),
         cmocka_unit_test(bench_models_a_time),
     };
-    return cmocka_run_group_tests(tests, desk_setup, desk_teardown);
+    return cmocka_run_group_tests(tests, fixture_setup, fixture_teardown);
 }

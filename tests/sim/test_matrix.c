@@ -13,7 +13,7 @@ enum { MAX_PRODUCTS = 128, MAX_SLOTS = 8192 };
 static const char *const amd_archs[] = {"gfx908", "gfx90a", "gfx942", "gfx950"};
 
 /* A name such as v_smfmac_f32_16x16x64_fp8_bf8 says all but the layout. */
-static Product product_named(Desk *desk, const char *arch, const char *opcode) {
+static Product product_named(Fixture *fixture, const char *arch, const char *opcode) {
     const char *shape = strchr(opcode, 'x');
     while (shape[-1] != '_') {
         --shape;
@@ -24,7 +24,7 @@ static Product product_named(Desk *desk, const char *arch, const char *opcode) {
                        .d = number_named(shape - 4, arch),
                        .side = (unsigned)strtoul(shape, &rest, 10),
                        .sparse = strstr(opcode, "smfmac") != NULL,
-                       .slots = ARENA_NEW(&desk->arena, Slot, MAX_SLOTS)};
+                       .slots = ARENA_NEW(&fixture->arena, Slot, MAX_SLOTS)};
     product.k = (unsigned)strtoul(strchr(rest + 1, 'x') + 1, &rest, 10);
     const char *blocks = strstr(rest, "b_");
     const char *types = blocks ? blocks + 2 : rest + (*rest == '_');
@@ -35,8 +35,8 @@ static Product product_named(Desk *desk, const char *arch, const char *opcode) {
     return product;
 }
 
-static void read_slots(Desk *desk, const char *path, Product *product) {
-    for (const char *line = strchr(desk_read(desk, path), '\n'); line && line[1];
+static void read_slots(Fixture *fixture, const char *path, Product *product) {
+    for (const char *line = strchr(fixture_read(fixture, path), '\n'); line && line[1];
          line = strchr(line + 1, '\n')) {
         unsigned fields[7];
         char *next = (char *)line + 2;
@@ -60,28 +60,30 @@ static size_t add_product(Product *products, size_t count, Product product) {
     return count;
 }
 
-static void expect_published(Desk *desk, const char *arch, const char *listed_as) {
+static void expect_published(Fixture *fixture, const char *arch, const char *listed_as) {
     const char *layouts = getenv("CKGEN_LAYOUTS");
     if (!layouts || !*layouts) {
         print_message("CKGEN_LAYOUTS is not set; docs/testing.md says what it names\n");
         skip();
     }
-    const char *list = arena_format(&desk->arena, "%s/instructions.csv", layouts);
+    const char *list = arena_format(&fixture->arena, "%s/instructions.csv", layouts);
     Product products[MAX_PRODUCTS];
     size_t count = 0;
-    const char *key = arena_format(&desk->arena, "\n%s,", listed_as);
-    for (const char *name = strstr(desk_read(desk, list), key); name; name = strstr(name, key)) {
+    const char *key = arena_format(&fixture->arena, "\n%s,", listed_as);
+    for (const char *name = strstr(fixture_read(fixture, list), key); name;
+         name = strstr(name, key)) {
         name += strlen(key);
-        const char *opcode = arena_copy(&desk->arena, name, strcspn(name, ","));
+        const char *opcode = arena_copy(&fixture->arena, name, strcspn(name, ","));
         if (strcmp(arch, "gfx950") == 0 && strstr(opcode, "xf32")) {
             continue;
         }
-        Product product = product_named(desk, arch, opcode);
-        read_slots(desk, arena_format(&desk->arena, "%s/%s/%s.csv", layouts, listed_as, opcode),
+        Product product = product_named(fixture, arch, opcode);
+        read_slots(fixture,
+                   arena_format(&fixture->arena, "%s/%s/%s.csv", layouts, listed_as, opcode),
                    &product);
         count = add_product(products, count, product);
     }
-    expect_products(desk, arch, products, count);
+    expect_products(fixture, arch, products, count);
 }
 
 static void published_layouts(void **state) {
@@ -93,8 +95,7 @@ static void published_layouts(void **state) {
 
 /* `at` counts the kept values of a sparse A. A slot holds two of those, and has their positions
  * beside it, two bits each. */
-static void add_slot(Product *product, char operand, GuidePlace place, unsigned block,
-                     Position at) {
+static void add_slot(Product *product, char operand, GuidePlace place, unsigned block, Point at) {
     const Number number = operand == 'A' ? product->a : operand == 'B' ? product->b : product->d;
     const bool kept = operand == 'A' && product->sparse;
     const unsigned row = (unsigned)at.row;
@@ -117,15 +118,15 @@ static Product lay_out_blocks(Product product, unsigned blocks) {
         const unsigned i = line % shape.side;
         for (unsigned k = 0; k < kept.k; ++k) {
             add_slot(&product, 'A', guide_input(kept, product.a.bits, block, i, k), block,
-                     (Position){(int)i, (int)k});
+                     (Point){.row = (int)i, .column = (int)k});
         }
         for (unsigned k = 0; k < shape.k; ++k) {
             add_slot(&product, 'B', guide_input(shape, product.b.bits, block, i, k), block,
-                     (Position){(int)k, (int)i});
+                     (Point){.row = (int)k, .column = (int)i});
         }
         for (unsigned j = 0; j < shape.side; ++j) {
             add_slot(&product, 'D', guide_output(shape, product.d.bits == 64, block, i, j), block,
-                     (Position){(int)i, (int)j});
+                     (Point){.row = (int)i, .column = (int)j});
         }
     }
     return product;
@@ -151,7 +152,7 @@ static void forms_of_several_blocks_follow_the_guides(void **state) {
         {"f64", "f64", 4, ON_GFX90A | ON_GFX942 | ON_GFX950},
     };
     static const unsigned sides[] = {4, 16, 32};
-    Desk *desk = *state;
+    Fixture *fixture = *state;
     for (size_t t = 0; t < COUNT_OF(amd_archs); ++t) {
         const Target *target = target_find(amd_archs[t]);
         Product products[MAX_PRODUCTS];
@@ -163,41 +164,42 @@ static void forms_of_several_blocks_follow_the_guides(void **state) {
             const unsigned blocks = f64 ? 4 : 64 / side;
             if ((families[f].targets & target->bit) && (!f64 || side == 4)) {
                 const char *infix =
-                    target->bit >= ON_GFX942 ? arena_format(&desk->arena, "_%ub_", blocks) : "";
+                    target->bit >= ON_GFX942 ? arena_format(&fixture->arena, "_%ub_", blocks) : "";
                 const char *opcode =
-                    arena_format(&desk->arena, "v_mfma_%s_%ux%ux%u%s%s", families[f].d, side, side,
-                                 families[f].k, infix, families[f].type);
+                    arena_format(&fixture->arena, "v_mfma_%s_%ux%ux%u%s%s", families[f].d, side,
+                                 side, families[f].k, infix, families[f].type);
                 products[count++] =
-                    lay_out_blocks(product_named(desk, target->name, opcode), blocks);
+                    lay_out_blocks(product_named(fixture, target->name, opcode), blocks);
             }
         }
-        expect_products(desk, target->name, products, count);
+        expect_products(fixture, target->name, products, count);
     }
 }
 
 static Product lay_out_as_generated(Product product, const Instruction *mma) {
     for (Role role = ROLE_A; role <= ROLE_D; ++role) {
-        const LaneMap map = instruction_map(mma, role);
+        const Layout listed = instruction_map(mma, role);
+        const Layout map = role == ROLE_B ? layout_transposed(listed) : listed;
         for (unsigned i = 0; i < 64 * (unsigned)digits_size(&map.element); ++i) {
             add_slot(
                 &product, "ABD" [role], (GuidePlace) { i % 64, i / 64 }, 0,
-                lane_map_at(&map, (int)i % 64, (int)i / 64));
+                layout_at(&map, (Point){.element = (int)i / 64, .lane = (int)i % 64}));
         }
     }
     return product;
 }
 
-static Product product_of(Desk *desk, const char *arch, const Instruction *mma) {
+static Product product_of(Fixture *fixture, const char *arch, const Instruction *mma) {
     static const struct {
         const char *name;
         unsigned code;
     } formats[TYPE_COUNT] = {
         [TYPE_E4M3] = {"fp8", 0}, [TYPE_E5M2] = {"bf8", 1}, [TYPE_FP4] = {"fp4", 4}};
-    Product product = product_named(desk, arch, mma->name);
+    Product product = product_named(fixture, arch, mma->name);
     if (mma->form == INSTRUCTION_SCALED) {
         product.a = number_named(formats[mma->a].name, arch);
         product.b = number_named(formats[mma->b].name, arch);
-        product.modifiers = arena_format(&desk->arena, "cbsz:%u blgp:%u", formats[mma->a].code,
+        product.modifiers = arena_format(&fixture->arena, "cbsz:%u blgp:%u", formats[mma->a].code,
                                          formats[mma->b].code);
     }
     return product;
@@ -205,18 +207,19 @@ static Product product_of(Desk *desk, const char *arch, const Instruction *mma) 
 
 /* tests/hw holds the same maps to the guides, element by element. */
 static void the_generators_maps_give_right_products(void **state) {
-    Desk *desk = *state;
+    Fixture *fixture = *state;
     for (size_t t = 0; t < COUNT_OF(amd_archs); ++t) {
         Product products[MAX_PRODUCTS];
         size_t count = 0;
         for (size_t i = 0; i < instruction_count(); ++i) {
             const Instruction *mma = instruction_get(i);
             if (instruction_on(mma, target_find(amd_archs[t]))) {
-                count = add_product(products, count,
-                                    lay_out_as_generated(product_of(desk, amd_archs[t], mma), mma));
+                count =
+                    add_product(products, count,
+                                lay_out_as_generated(product_of(fixture, amd_archs[t], mma), mma));
             }
         }
-        expect_products(desk, amd_archs[t], products, count);
+        expect_products(fixture, amd_archs[t], products, count);
     }
 }
 
@@ -231,37 +234,37 @@ static void gfx950_doubles_k(void **state) {
         {"smfmac_f32", "fp8_fp8", 128}, {"smfmac_f32", "fp8_bf8", 128},
         {"smfmac_f32", "bf8_fp8", 128}, {"smfmac_f32", "bf8_bf8", 128},
     };
-    Desk *desk = *state;
+    Fixture *fixture = *state;
     Product products[2 * COUNT_OF(forms)];
     for (size_t i = 0; i < COUNT_OF(products); ++i) {
         const unsigned side = 16U << i % 2;
-        const char *opcode = arena_format(&desk->arena, "v_%s_%ux%ux%u_%s", forms[i / 2].family,
+        const char *opcode = arena_format(&fixture->arena, "v_%s_%ux%ux%u_%s", forms[i / 2].family,
                                           side, side, forms[i / 2].k >> i % 2, forms[i / 2].types);
-        products[i] = lay_out(product_named(desk, "gfx950", opcode));
+        products[i] = lay_out(product_named(fixture, "gfx950", opcode));
     }
-    expect_products(desk, "gfx950", products, COUNT_OF(products));
+    expect_products(fixture, "gfx950", products, COUNT_OF(products));
 }
 
 static void gfx950_mixes_small_formats(void **state) {
     static const char *const formats[] = {"fp8", "bf8", "fp6", "bf6", "fp4"};
-    Desk *desk = *state;
+    Fixture *fixture = *state;
     Product products[4 * 5 * 5];
     for (unsigned i = 0; i < COUNT_OF(products); ++i) {
         const unsigned a = i / 4 / 5;
         const unsigned b = i / 4 % 5;
         const bool scaled = i & 2;
         Product product =
-            product_named(desk, "gfx950",
-                          arena_format(&desk->arena, "v_mfma%s_f32_%s_f8f6f4",
+            product_named(fixture, "gfx950",
+                          arena_format(&fixture->arena, "v_mfma%s_f32_%s_f8f6f4",
                                        scaled ? "_scale" : "", i & 1 ? "32x32x64" : "16x16x128"));
         product.a = number_named(formats[a], "gfx950");
         product.b = number_named(formats[b], "gfx950");
         product.scaled = scaled;
-        product.modifiers = arena_format(&desk->arena, "%s cbsz:%u blgp:%u",
+        product.modifiers = arena_format(&fixture->arena, "%s cbsz:%u blgp:%u",
                                          scaled ? "op_sel:[1,0,0] op_sel_hi:[0,1,0]" : "", a, b);
         products[i] = lay_out(product);
     }
-    expect_products(desk, "gfx950", products, COUNT_OF(products));
+    expect_products(fixture, "gfx950", products, COUNT_OF(products));
 }
 
 /* The smallest f16 times one, sixteen times over. */
@@ -306,5 +309,5 @@ int main(void) {
         cmocka_unit_test(a_result_may_replace_a_scale),
         cmocka_unit_test(only_gfx90a_flushes_denormals),
     };
-    return cmocka_run_group_tests(tests, desk_setup, desk_teardown);
+    return cmocka_run_group_tests(tests, fixture_setup, fixture_teardown);
 }

@@ -59,14 +59,14 @@ static void instructions_move_the_right_bytes(void **state) {
     for (unsigned i = 0; i < sizeof input; ++i) {
         input[i] = (unsigned char)input_at(i);
     }
-    Desk *desk = *state;
+    Fixture *fixture = *state;
     Snippets snippets = {.arch = "gfx950"};
     for (size_t i = 0; i < COUNT_OF(moves); ++i) {
         snippets_add(&snippets,
-                     arena_format(&desk->arena, "%s;" WAIT "global_store_dword v1, v8, s[6:7]",
+                     arena_format(&fixture->arena, "%s;" WAIT "global_store_dword v1, v8, s[6:7]",
                                   moves[i].body));
     }
-    snippets_load(&snippets, desk);
+    snippets_load(&snippets, fixture);
     for (unsigned i = 0; i < COUNT_OF(moves); ++i) {
         const char *report =
             snippets_run(&snippets, i, (SnippetRun){.input = input, .output = output});
@@ -156,5 +156,5 @@ int main(void) {
         cmocka_unit_test(work_is_counted),
         cmocka_unit_test(float_atomics_in_managed_memory_are_reported_before_gfx942),
     };
-    return cmocka_run_group_tests(tests, desk_setup, desk_teardown);
+    return cmocka_run_group_tests(tests, fixture_setup, fixture_teardown);
 }

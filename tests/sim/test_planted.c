@@ -14,25 +14,26 @@ typedef struct Subject {
     const char *arch, *keys, *shape, *environment;
 } Subject;
 
-static const char *verify(Desk *desk, const Subject *subject, const char *edit, int status) {
+static const char *verify(Fixture *fixture, const Subject *subject, const char *edit, int status) {
     setenv("PLANTER_EDIT", edit, 1);
-    return desk_run(desk, status,
-                    "rm -rf planted && XDG_CACHE_HOME=$PWD/planted %s '%s' verify subject.ini "
-                    "--device sim --shape %s --compiler '%s'",
-                    subject->environment, CKGEN_PROGRAM, subject->shape, PLANTER);
+    return fixture_run(fixture, status,
+                       "rm -rf planted && XDG_CACHE_HOME=$PWD/planted %s '%s' verify subject.ini "
+                       "--device sim --shape %s --compiler '%s'",
+                       subject->environment, CKGEN_PROGRAM, subject->shape, PLANTER);
 }
 
-static void expect_caught(Desk *desk, const Subject *subject, const Fault *faults, size_t count) {
-    setenv("PLANTER_CLANG", find_clang(desk, subject->arch), 1);
-    setenv("PLANTER_FOLDER", desk->folder, 1);
-    desk_write(desk, "subject.ini",
-               arena_format(&desk->arena,
-                            "[library]\nname = subject\narch = %s\n"
-                            "[gemm.product]\ntype = bf16\nfallback = no\n%s\n",
-                            subject->arch, subject->keys));
-    assert_says(verify(desk, subject, "", 0), "passed");
+static void expect_caught(Fixture *fixture, const Subject *subject, const Fault *faults,
+                          size_t count) {
+    setenv("PLANTER_CLANG", find_clang(fixture, subject->arch), 1);
+    setenv("PLANTER_FOLDER", fixture->folder, 1);
+    fixture_write(fixture, "subject.ini",
+                  arena_format(&fixture->arena,
+                               "[library]\nname = subject\narch = %s\n"
+                               "[gemm.product]\ntype = bf16\nfallback = no\n%s\n",
+                               subject->arch, subject->keys));
+    assert_says(verify(fixture, subject, "", 0), "passed");
     for (const Fault *fault = faults; fault < faults + count; ++fault) {
-        const char *said = verify(desk, subject, fault->edit, 1);
+        const char *said = verify(fixture, subject, fault->edit, 1);
         assert_says(said, fault->report);
         assert_says(said, fault->detail);
         assert_says(said, ", workgroup (");
@@ -112,5 +113,5 @@ int main(void) {
         cmocka_unit_test(faults_of_one_tile),
         cmocka_unit_test(faults_of_split_k),
     };
-    return cmocka_run_group_tests(tests, desk_setup, desk_teardown);
+    return cmocka_run_group_tests(tests, fixture_setup, fixture_teardown);
 }

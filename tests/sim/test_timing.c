@@ -48,16 +48,16 @@ static void each_unit_has_its_rate(void **state) {
         {FRESH_LINES LOAD, 1, 1, 16, 40},
     };
     /* clang-format on */
-    Desk *desk = *state;
+    Fixture *fixture = *state;
     Snippets snippets = {.arch = "gfx950"};
     for (size_t i = 0; i < 2 * COUNT_OF(rules); ++i) {
         snippets_add(
             &snippets,
-            arena_format(&desk->arena,
+            arena_format(&fixture->arena,
                          "v_and_b32 v3, 63, v0; v_lshlrev_b32 v3, 4, v3; .rept %d; %s .endr",
                          i % 2 ? MANY : FEW, rules[i / 2].body));
     }
-    snippets_load(&snippets, desk);
+    snippets_load(&snippets, fixture);
     unsigned failures = 0;
     for (unsigned i = 0; i < COUNT_OF(rules); ++i) {
         const double each =
@@ -85,7 +85,7 @@ static void spinning_is_not_counted(void **state) {
 }
 
 static int setup(void **state) {
-    return cksim_set("CKSIM_TIMING", "1") || desk_setup(state);
+    return cksim_set("CKSIM_TIMING", "1") || fixture_setup(state);
 }
 
 int main(void) {
@@ -93,5 +93,5 @@ int main(void) {
         cmocka_unit_test(each_unit_has_its_rate),
         cmocka_unit_test(spinning_is_not_counted),
     };
-    return cmocka_run_group_tests(tests, setup, desk_teardown);
+    return cmocka_run_group_tests(tests, setup, fixture_teardown);
 }

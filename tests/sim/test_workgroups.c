@@ -127,5 +127,5 @@ int main(void) {
         cmocka_unit_test(a_grid_that_waits_must_fit),
         cmocka_unit_test(the_seed_decides_the_order),
     };
-    return cmocka_run_group_tests(tests, desk_setup, desk_teardown);
+    return cmocka_run_group_tests(tests, fixture_setup, fixture_teardown);
 }

@@ -104,12 +104,12 @@ static void limits_stop_a_template_that_would_not(void **state) {
 
 static void a_folder_replaces_single_files(void **state) {
     static const char text[] = "@import \"parts/lib.tpl\"\n@call greet(n)";
-    desk_write(*state, "mine/parts/lib.tpl",
-               "\xef\xbb\xbf@macro greet(a)\r\n  hi ${a}\r\n@end\r\n");
+    fixture_write(*state, "mine/parts/lib.tpl",
+                  "\xef\xbb\xbf@macro greet(a)\r\n  hi ${a}\r\n@end\r\n");
     assert_string_equal(render_from(arena_of(state), "mine", text), "hi 12\n");
-    desk_write(*state, "mine/parts/lib.tpl", "@macro greet(a)\n${b}\n@end\n");
+    fixture_write(*state, "mine/parts/lib.tpl", "@macro greet(a)\n${b}\n@end\n");
     assert_says(render_from(arena_of(state), "mine", text), "mine/parts/lib.tpl:2:3: error");
-    desk_write(*state, "mine/parts/lib.tpl", repeated(arena_of(state), "\n", (1 << 20) + 1));
+    fixture_write(*state, "mine/parts/lib.tpl", repeated(arena_of(state), "\n", (1 << 20) + 1));
     assert_says(render_from(arena_of(state), "mine", text), "the limit is 1048576 bytes");
 }
 

@@ -102,7 +102,7 @@ static void check_exact(Arena *arena, const char *input, const char *output, int
 }
 
 static void one_product_more_or_less_always_shows(void **state) {
-    Arena *arena = &((Desk *)*state)->arena;
+    Arena *arena = &((Fixture *)*state)->arena;
     static const char *const types[][2] = {
         {"f64", "f64"},       {"f32", "bf16"},         {"tf32", "f32"}, {"f16", "f16"},
         {"bf16", "e4m3"},     {"f16", "e5m2"},         {"i8", "i32"},   {"i8", "i8"},
@@ -117,7 +117,7 @@ static void one_product_more_or_less_always_shows(void **state) {
 
 /* Were pairs neighbours, a whole step along K could go missing unseen. */
 static void a_missing_stretch_of_k_shows(void **state) {
-    const Product product = *multiply(&((Desk *)*state)->arena, "type = bf16", 4096, PASS_EXACT);
+    const Product product = *multiply(&((Fixture *)*state)->arena, "type = bf16", 4096, PASS_EXACT);
     for (int64_t first = 0; first < product.depth; first += 8) {
         int changed = 0;
         for (int i = 0; i < SIDE * SIDE; ++i) {
@@ -132,7 +132,8 @@ static void a_missing_stretch_of_k_shows(void **state) {
 }
 
 static void random_data_is_standard_normal(void **state) {
-    const Product product = *multiply(&((Desk *)*state)->arena, "type = f16", 16384, PASS_RANDOM);
+    const Product product =
+        *multiply(&((Fixture *)*state)->arena, "type = f16", 16384, PASS_RANDOM);
     double mean = 0;
     double variance = 0;
     double sum_variance = 0;
@@ -158,7 +159,7 @@ static void the_bound_allows_truncation_but_not_a_narrow_sum(void **state) {
     const ElementType *c = type_get(TYPE_BF16);
     for (int64_t depth = 16; depth <= 16384; depth *= 4) {
         const Product product =
-            *multiply(&((Desk *)*state)->arena, "type = bf16", depth, PASS_RANDOM);
+            *multiply(&((Fixture *)*state)->arena, "type = bf16", depth, PASS_RANDOM);
         int caught = 0;
         for (int i = 0; i < SIDE * SIDE; ++i) {
             const double exact = product.reference->sums[i / SIDE][i % SIDE];
@@ -206,5 +207,5 @@ int main(void) {
         cmocka_unit_test(gfx950_may_drop_small_fp8_products),
         cmocka_unit_test(the_shortcut_agrees_with_rounding),
     };
-    return cmocka_run_group_tests(tests, desk_setup, desk_teardown);
+    return cmocka_run_group_tests(tests, fixture_setup, fixture_teardown);
 }

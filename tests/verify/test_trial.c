@@ -47,7 +47,7 @@ typedef struct Host {
 } Host;
 
 static Host *open_host(void **state, const char *keys, bool simulated) {
-    Arena *arena = &((Desk *)*state)->arena;
+    Arena *arena = &((Fixture *)*state)->arena;
     const char *arch = strstr(keys, "tf32") ? "gfx942" : "gfx950";
     OperationPlan *operation = support_operation(arena, arch, keys);
     const uint32_t tile_n = operation->problem->extras.c_scale ? 256 : 8;
@@ -84,7 +84,7 @@ static void begin(Host *host, TrialSpec spec) {
 static Host *begin_words(void **state, const char *keys, bool simulated, TrialSpec spec,
                          const char *words) {
     Host *host = open_host(state, keys, simulated);
-    assert_null(case_parse(&((Desk *)*state)->arena, words, host->plan.problem, &spec.test));
+    assert_null(case_parse(&((Fixture *)*state)->arena, words, host->plan.problem, &spec.test));
     begin(host, spec);
     return host;
 }
@@ -129,7 +129,7 @@ static const char *const problems[] = {
 
 /* Each case is also spelt, and read back. */
 static void check_case(void **state, Host *host, const Case *test, size_t turn) {
-    Arena *arena = &((Desk *)*state)->arena;
+    Arena *arena = &((Fixture *)*state)->arena;
     const char *words = case_spell(arena, test, host->plan.problem);
     Case read = {.shape = test->shape};
     assert_null(case_parse(arena, words, host->plan.problem, &read));
@@ -151,7 +151,7 @@ static void right_results_pass_on_each_kernels_own_cases(void **state) {
     for (size_t i = 0; i < COUNT_OF(problems); ++i) {
         Host *host = open_host(state, problems[i], true);
         size_t count = 0;
-        const Case *cases = cases_for_kernel(&((Desk *)*state)->arena, &host->plan,
+        const Case *cases = cases_for_kernel(&((Fixture *)*state)->arena, &host->plan,
                                              host->target_plan.operations, 4, &count);
         assert_true(count > 20);
         for (size_t j = 0; j < count; ++j) {
@@ -163,7 +163,7 @@ static void right_results_pass_on_each_kernels_own_cases(void **state) {
 }
 
 static void a_refused_variation_costs_no_case(void **state) {
-    Arena *arena = &((Desk *)*state)->arena;
+    Arena *arena = &((Fixture *)*state)->arena;
     Host *host = open_host(state, "type = fp8\nscale = block", true);
     size_t counts[2];
     for (int limited = 0; limited < 2; ++limited) {
@@ -317,7 +317,7 @@ static void each_peer_is_given_every_layout_rightly(void **state) {
         assert_int_equal(setenv(library->variable, MOCK_GPU, 1), 0);
         const TrialSpec spec = {.test = {.shape = {{9, 31, 33}}, .pruned = peers[i / 8].pruned}};
         const char *keys =
-            arena_format(&((Desk *)*state)->arena, "type = bf16\nc_type = f32\nlayout = %c%c%c",
+            arena_format(&((Fixture *)*state)->arena, "type = bf16\nc_type = f32\nlayout = %c%c%c",
                          "rc"[layout & 1], "rc"[layout >> 1 & 1], "rc"[layout >> 2]);
         Host *host = begin_words(state, keys, false, spec, padded);
         Peer peer;
@@ -370,5 +370,5 @@ int main(void) {
         cmocka_unit_test(each_peer_is_given_every_layout_rightly),
         cmocka_unit_test(a_device_gets_its_vendors_peers_if_they_are_new_enough),
     };
-    return cmocka_run_group_tests(tests, desk_setup, desk_teardown);
+    return cmocka_run_group_tests(tests, fixture_setup, fixture_teardown);
 }

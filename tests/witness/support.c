@@ -14,11 +14,11 @@ void expect_status(int status, int expected, const char *part, const char *file,
     }
 }
 
-const char *witness_program(Desk *desk, const char *name) {
-    return arena_format(&desk->arena, "%s/%s", WITNESS_PROGRAMS, name);
+const char *witness_program(Fixture *fixture, const char *name) {
+    return arena_format(&fixture->arena, "%s/%s", WITNESS_PROGRAMS, name);
 }
 
-const char *find_clang(Desk *desk, const char *arch) {
+const char *find_clang(Fixture *fixture, const char *arch) {
     ckrt_compiler compiler;
     if (ckrt_compiler_find(&(ckrt_search){.api = CKRT_API_HIP, .arch = arch}, &compiler) !=
             CKRT_OK ||
@@ -26,17 +26,18 @@ const char *find_clang(Desk *desk, const char *arch) {
         print_message("no clang for %s\n", arch);
         skip();
     }
-    return arena_format(&desk->arena, "%s", compiler.path);
+    return arena_format(&fixture->arena, "%s", compiler.path);
 }
 
-const char *witness_compile(Desk *desk, const char *source_path, const char *arch,
+const char *witness_compile(Fixture *fixture, const char *source_path, const char *arch,
                             const char *flags) {
-    const char *clang = find_clang(desk, arch);
-    const char *path = arena_format(&desk->arena, "%s.%s.hsaco", ckrt_base_name(source_path), arch);
-    desk_run(desk, 0,
-             "'%s' -xhip --cuda-device-only --no-gpu-bundle-output -nogpuinc -nogpulib -w "
-             "--offload-arch=%s %s '%s' -o '%s'",
-             clang, arch, flags, source_path, path);
+    const char *clang = find_clang(fixture, arch);
+    const char *path =
+        arena_format(&fixture->arena, "%s.%s.hsaco", ckrt_base_name(source_path), arch);
+    fixture_run(fixture, 0,
+                "'%s' -xhip --cuda-device-only --no-gpu-bundle-output -nogpuinc -nogpulib -w "
+                "--offload-arch=%s %s '%s' -o '%s'",
+                clang, arch, flags, source_path, path);
     return path;
 }
 

@@ -12,17 +12,17 @@
 void expect_status(int status, int expected, const char *part, const char *file, int line);
 
 /* The path of a file in tests/witness/programs. */
-const char *witness_program(Desk *desk, const char *name);
+const char *witness_program(Fixture *fixture, const char *name);
 
 /* Compiles HIP that needs no header, and returns the code object's path. Skips the test if no clang
  * knows `arch`. */
-const char *witness_compile(Desk *desk, const char *source_path, const char *arch,
+const char *witness_compile(Fixture *fixture, const char *source_path, const char *arch,
                             const char *flags);
 
 /* Device memory that holds a copy of `bytes`. */
 void *witness_upload(const void *bytes, size_t size);
 
 /* The path of a clang that knows the arch. Skips the test if there is none. */
-const char *find_clang(Desk *desk, const char *arch);
+const char *find_clang(Fixture *fixture, const char *arch);
 
 #endif

@@ -3,32 +3,33 @@
 
 #include <pthread.h>
 
-typedef struct Fixture {
-    void *desk;
+typedef struct Loaded {
+    void *fixture;
     hipModule_t module;
     hipFunction_t add;
     hipStream_t streams[2]; /* the second is non-blocking */
     hipEvent_t event;
     int *data; /* two of them */
-} Fixture;
+} Loaded;
 
 static int set_up_group(void **state) {
-    static Fixture fixture;
-    *state = &fixture;
-    return desk_setup(&fixture.desk);
+    static Loaded loaded;
+    *state = &loaded;
+    return fixture_setup(&loaded.fixture);
 }
 
 static int tear_down_group(void **state) {
-    return desk_teardown(&((Fixture *)*state)->desk);
+    return fixture_teardown(&((Loaded *)*state)->fixture);
 }
 
-static Fixture *prepare(void **state) {
-    Fixture *self = *state;
+static Loaded *prepare(void **state) {
+    Loaded *self = *state;
     if (!self->module) {
         assert_hip(cksim_set_device("gfx942", 0));
-        assert_hip(hipModuleLoad(
-            &self->module, witness_compile(self->desk, witness_program(self->desk, "small.hip"),
-                                           "gfx942", "-O2")));
+        assert_hip(hipModuleLoad(&self->module,
+                                 witness_compile(self->fixture,
+                                                 witness_program(self->fixture, "small.hip"),
+                                                 "gfx942", "-O2")));
         assert_hip(hipModuleGetFunction(&self->add, self->module, "add"));
         assert_hip(hipStreamCreate(&self->streams[0]));
         assert_hip(hipStreamCreateWithFlags(&self->streams[1], hipStreamNonBlocking));
@@ -39,7 +40,7 @@ static Fixture *prepare(void **state) {
     return self;
 }
 
-static hipError_t add(Fixture *self, hipStream_t stream, char step, long count) {
+static hipError_t add(Loaded *self, hipStream_t stream, char step, long count) {
     return hipModuleLaunchKernel(self->add, 1, 1, 1, 64, 1, 1, 0, stream,
                                  (void *[]){&self->data, &step, &count}, NULL);
 }
@@ -49,7 +50,7 @@ static void triple(void *data) {
 }
 
 static void a_graph_replays_its_work_in_order(void **state) {
-    Fixture *self = prepare(state);
+    Loaded *self = prepare(state);
     hipStream_t stream = self->streams[0];
     hipGraph_t graph = NULL;
     hipGraphExec_t instance = NULL;
@@ -93,7 +94,7 @@ static void expect_end(hipStream_t stream, hipError_t status, const char *part) 
 }
 
 static void forbidden_calls_invalidate_a_capture(void **state) {
-    Fixture *self = prepare(state);
+    Loaded *self = prepare(state);
     hipStream_t stream = self->streams[0];
     void *memory = NULL;
     hipStreamCaptureStatus status = hipStreamCaptureStatusNone;
@@ -131,7 +132,7 @@ static void *synchronise(void *status) {
 }
 
 static void only_a_global_capture_binds_other_threads(void **state) {
-    Fixture *self = prepare(state);
+    Loaded *self = prepare(state);
     for (int global = 0; global < 2; ++global) {
         hipError_t status = hipErrorNotFound;
         pthread_t thread;
@@ -146,7 +147,7 @@ static void only_a_global_capture_binds_other_threads(void **state) {
 }
 
 static void a_fork_must_be_joined(void **state) {
-    Fixture *self = prepare(state);
+    Loaded *self = prepare(state);
     for (int late_work = 0; late_work < 2; ++late_work) {
         assert_hip(hipStreamBeginCapture(self->streams[0], hipStreamCaptureModeGlobal));
         assert_hip(hipEventRecord(self->event, self->streams[0]));
@@ -165,7 +166,7 @@ static void a_fork_must_be_joined(void **state) {
 }
 
 static void events_time_only_when_they_may(void **state) {
-    Fixture *self = prepare(state);
+    Loaded *self = prepare(state);
     hipEvent_t untimed = NULL;
     float milliseconds = 0;
     assert_hip(hipEventCreateWithFlags(&untimed, hipEventDisableTiming));
@@ -180,7 +181,7 @@ static void events_time_only_when_they_may(void **state) {
 }
 
 static void modules_have_variables(void **state) {
-    Fixture *self = prepare(state);
+    Loaded *self = prepare(state);
     void *address = NULL;
     size_t bytes = 0;
     int value = 0;
@@ -192,7 +193,7 @@ static void modules_have_variables(void **state) {
 }
 
 static void refuses_what_hip_would(void **state) {
-    Fixture *self = prepare(state);
+    Loaded *self = prepare(state);
     hipModule_t module = NULL;
     void *memory = NULL;
     size_t bytes = 8;

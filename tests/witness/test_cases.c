@@ -126,12 +126,12 @@ static int count_failures(Run *run, const Case *tests) {
     return failures;
 }
 
-static void run_cases(Desk *desk, const char *arch, int level) {
+static void run_cases(Fixture *fixture, const char *arch, int level) {
     const char *path = witness_compile(
-        desk, witness_program(desk, "cases.hip"), arch,
-        arena_format(&desk->arena, "-O%d -ffp-contract=off -fno-strict-aliasing", level));
+        fixture, witness_program(fixture, "cases.hip"), arch,
+        arena_format(&fixture->arena, "-O%d -ffp-contract=off -fno-strict-aliasing", level));
     const char *seed = getenv("CKGEN_TEST_SEED");
-    Run *run = ARENA_NEW(&desk->arena, Run, 1);
+    Run *run = ARENA_NEW(&fixture->arena, Run, 1);
     const bool is_gfx950 = strcmp(arch, "gfx950") == 0;
     run->fnuz = strcmp(arch, "gfx942") == 0;
     run->seed = random_at(seed ? strtoull(seed, NULL, 10) : 0, (u64)level + (u64)arch[4] * 4);
@@ -157,5 +157,5 @@ BUILDS(TEST)
 int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {BUILDS(ROW)};
     cmocka_set_test_filter(argc > 1 ? argv[1] : "*");
-    return cmocka_run_group_tests(tests, desk_setup, desk_teardown);
+    return cmocka_run_group_tests(tests, fixture_setup, fixture_teardown);
 }

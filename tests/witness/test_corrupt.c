@@ -69,9 +69,9 @@ static void corrupt(char *bytes, size_t size, uint64_t seed) {
     }
 }
 
-static void search(Desk *desk, const char *arch, const char *flags) {
+static void search(Fixture *fixture, const char *arch, const char *flags) {
     Text image = {0};
-    const char *path = witness_compile(desk, witness_program(desk, "small.hip"), arch, flags);
+    const char *path = witness_compile(fixture, witness_program(fixture, "small.hip"), arch, flags);
     assert_int_equal(files_read(path, FILES_NO_LIMIT, &image), 0);
     assert_hip(cksim_set_device(arch, 0));
     assert_hip(cksim_set("CKSIM_LIMIT", "20000"));
@@ -86,7 +86,7 @@ static void search(Desk *desk, const char *arch, const char *flags) {
     }
     assert_int_equal(outcomes.ran + outcomes.faulted, 1);
 
-    char *copy = arena_alloc(&desk->arena, image.size, 1);
+    char *copy = arena_alloc(&fixture->arena, image.size, 1);
     const uint64_t seed = random_at(setting("CKGEN_TEST_SEED", 0), 0);
     outcomes = (Outcomes){0};
     for (uint64_t round = setting("CKGEN_TEST_ROUNDS", 300); round > 0; --round) {
@@ -101,13 +101,14 @@ static void search(Desk *desk, const char *arch, const char *flags) {
 
 /* Each of these crashes LLVM 22's disassembler. */
 static void invalid_encodings(void **state) {
-    Desk *desk = *state;
-    desk_write(desk, "invalid.hip",
-               "extern \"C\" __attribute__((global)) void mix() {\n"
-               "    asm volatile(\".long 0xd03e2054, 0x25fdfe36, 0x42fa9cf9, 0x9785607c\");\n}\n");
+    Fixture *fixture = *state;
+    fixture_write(
+        fixture, "invalid.hip",
+        "extern \"C\" __attribute__((global)) void mix() {\n"
+        "    asm volatile(\".long 0xd03e2054, 0x25fdfe36, 0x42fa9cf9, 0x9785607c\");\n}\n");
     hipModule_t module = NULL;
     assert_hip(cksim_set_device("gfx908", 0));
-    assert_hip(hipModuleLoad(&module, witness_compile(desk, "invalid.hip", "gfx908", "-O1")));
+    assert_hip(hipModuleLoad(&module, witness_compile(fixture, "invalid.hip", "gfx908", "-O1")));
     assert_false(launch(module));
     assert_says(cksim_last_report(), "the bytes are no valid instruction");
     assert_hip(hipModuleUnload(module));
@@ -134,5 +135,5 @@ int main(int argc, char **argv) {
         cmocka_unit_test(compressed_bundle),
     };
     cmocka_set_test_filter(argc > 1 ? argv[1] : "*");
-    return cmocka_run_group_tests(tests, desk_setup, desk_teardown);
+    return cmocka_run_group_tests(tests, fixture_setup, fixture_teardown);
 }

@@ -4,19 +4,19 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const char *loops(Desk *desk, const char *arch, const char *flags) {
-    return witness_compile(desk, witness_program(desk, "loops.hip"), arch,
-                           arena_format(&desk->arena, "-O2 %s", flags));
+static const char *loops(Fixture *fixture, const char *arch, const char *flags) {
+    return witness_compile(fixture, witness_program(fixture, "loops.hip"), arch,
+                           arena_format(&fixture->arena, "-O2 %s", flags));
 }
 
 static int set_up(void **state) {
-    return desk_setup(state) || setenv("CKGEN", CKGEN_PROGRAM, 1);
+    return fixture_setup(state) || setenv("CKGEN", CKGEN_PROGRAM, 1);
 }
 
 static void counts_the_main_loop(void **state) {
-    Desk *desk = *state;
+    Fixture *fixture = *state;
     const char *said =
-        desk_run(desk, 0, "$CKGEN inspect %s --json r.json", loops(desk, "gfx942", ""));
+        fixture_run(fixture, 0, "$CKGEN inspect %s --json r.json", loops(fixture, "gfx942", ""));
     assert_says(said, "nested (gfx942)\n"
                       "  registers  100 vector, 16 accumulator, 47 scalar\n"
                       "  spills     0 vector, 0 scalar; 0 bytes of scratch a lane\n"
@@ -42,38 +42,39 @@ static void counts_the_main_loop(void **state) {
     assert_says(said, "1 x 1024 threads a CU, or 4 waves a SIMD; limited by vector registers");
     assert_null(strstr(strstr(said, "spilling"), "spills     0"));
 
-    const char *json = desk_read(desk, "r.json");
+    const char *json = fixture_read(fixture, "r.json");
     assert_says(json, "\"format\": \"ckgen-inspect\",\n  \"version\": 1");
     assert_says(json, "\"others_per_16_matrix_cycles\": 4,");
     assert_says(json, "\"main_loop\": null");
 }
 
 static void reads_bundles_and_other_targets(void **state) {
-    Desk *desk = *state;
+    Fixture *fixture = *state;
     const char *path =
-        loops(desk, "gfx908", "--offload-arch=gfx1100 --gpu-bundle-output --offload-compress");
-    const char *said = desk_run(desk, 0, "$CKGEN inspect %s", path);
+        loops(fixture, "gfx908", "--offload-arch=gfx1100 --gpu-bundle-output --offload-compress");
+    const char *said = fixture_run(fixture, 0, "$CKGEN inspect %s", path);
     assert_says(said, "spilling (gfx908)");
     assert_says(strstr(said, "spilling (gfx1100)"), "occupancy  not known for gfx1100");
-    said = desk_run(desk, 0, "$CKGEN inspect %s --arch gfx1100 --kernel 'spill*'", path);
+    said = fixture_run(fixture, 0, "$CKGEN inspect %s --arch gfx1100 --kernel 'spill*'", path);
     assert_says(said, "vector ALU");
     assert_null(strstr(said, "gfx908"));
-    assert_says(desk_run(desk, 2, "$CKGEN inspect %s --kernel other", path),
+    assert_says(fixture_run(fixture, 2, "$CKGEN inspect %s --kernel other", path),
                 "leave none of the 2 kernels");
-    desk_run(desk, 0, "head -c 2000 %s > cut.co", path);
-    assert_says(desk_run(desk, 2, "$CKGEN inspect cut.co --json none.json"),
+    fixture_run(fixture, 0, "head -c 2000 %s > cut.co", path);
+    assert_says(fixture_run(fixture, 2, "$CKGEN inspect cut.co --json none.json"),
                 "cut.co: the code object is truncated");
-    desk_run(desk, 1, "test -e none.json");
+    fixture_run(fixture, 1, "test -e none.json");
 }
 
 static void refuses_what_is_no_code_object(void **state) {
-    Desk *desk = *state;
-    desk_write(desk, "empty.co", "");
-    assert_says(desk_run(desk, 2, "$CKGEN inspect empty.co"), "neither an ELF code object nor");
-    assert_says(desk_run(desk, 2, "$CKGEN inspect absent.co"), "cannot read absent.co");
-    assert_says(desk_run(desk, 2, "$CKGEN inspect ."), "cannot read .");
-    assert_says(desk_run(desk, 2, "$CKGEN inspect $CKGEN"), "not an AMDGPU code object");
-    assert_says(desk_run(desk, 3, "CKGEN_SIM=./absent.so $CKGEN inspect empty.co"),
+    Fixture *fixture = *state;
+    fixture_write(fixture, "empty.co", "");
+    assert_says(fixture_run(fixture, 2, "$CKGEN inspect empty.co"),
+                "neither an ELF code object nor");
+    assert_says(fixture_run(fixture, 2, "$CKGEN inspect absent.co"), "cannot read absent.co");
+    assert_says(fixture_run(fixture, 2, "$CKGEN inspect ."), "cannot read .");
+    assert_says(fixture_run(fixture, 2, "$CKGEN inspect $CKGEN"), "not an AMDGPU code object");
+    assert_says(fixture_run(fixture, 3, "CKGEN_SIM=./absent.so $CKGEN inspect empty.co"),
                 "cannot load cksim");
 }
 
@@ -83,5 +84,5 @@ int main(void) {
         cmocka_unit_test(reads_bundles_and_other_targets),
         cmocka_unit_test(refuses_what_is_no_code_object),
     };
-    return cmocka_run_group_tests(tests, set_up, desk_teardown);
+    return cmocka_run_group_tests(tests, set_up, fixture_teardown);
 }
