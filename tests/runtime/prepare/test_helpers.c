@@ -83,13 +83,13 @@ static void compare_and_drop_twins(Bench *bench, const char *name) {
     bench->twin_count = 0;
 }
 
-typedef struct Layout {
+typedef struct Spacing {
     int64_t rows, k, batch, ld, stride, offset;
-} Layout;
+} Spacing;
 
 /* Even rounds are aligned, and the last needs several turns of each workgroup on a small device. */
-static Layout draw_layout(Bench *bench, bool across_k, int round) {
-    Layout layout = {.batch = 1 + round % 3};
+static Spacing draw_layout(Bench *bench, bool across_k, int round) {
+    Spacing layout = {.batch = 1 + round % 3};
     layout.rows = round == ROUNDS - 1 ? 150 : 1 + draw_below(bench, 40);
     layout.k = 1 + draw_below(bench, round == 2 ? 3000 : 400);
     const int64_t inner = across_k ? layout.rows : layout.k;
@@ -99,7 +99,7 @@ static Layout draw_layout(Bench *bench, bool across_k, int round) {
     return layout;
 }
 
-static Twin *add_matrices(Bench *bench, const Layout *layout, int bits) {
+static Twin *add_matrices(Bench *bench, const Spacing *layout, int bits) {
     return add_twin(bench, (size_t)(layout->batch * layout->stride * bits / 8),
                     (size_t)(layout->offset * ((bits + 7) / 8)));
 }
@@ -134,7 +134,7 @@ static void try_packing(Bench *bench, const OperationPlan *plan, uint32_t operat
     const ckrt_preparation *preparation = &plan->table->prepare[input];
     const ElementType *type = plan->problem->types[input];
     const bool sparse = preparation->kind == CKRT_PREPARE_COMPRESS;
-    const Layout layout = draw_layout(bench, preparation->across_k, round);
+    const Spacing layout = draw_layout(bench, preparation->across_k, round);
     ckrt_pack_args args[2] = {{.size = sizeof args[0],
                                .m = layout.rows,
                                .n = layout.rows,
@@ -196,7 +196,7 @@ static void excuse_nans(Bench *bench, const Twin *twin, const ElementType *type)
 }
 
 static void try_quantizing(Bench *bench, const OperationPlan *plan, uint32_t operation, int round) {
-    const Layout layout = draw_layout(bench, plan->table->prepare[CKRT_A].across_k, round);
+    const Spacing layout = draw_layout(bench, plan->table->prepare[CKRT_A].across_k, round);
     const int64_t scale_count = layout.rows * ((layout.k + 127) / 128) + 1;
     const Twin *source = add_matrices(bench, &layout, 16);
     const Twin *a = add_matrices(bench, &layout, 8);

@@ -13,7 +13,7 @@ typedef struct Sample {
     const Described *described;
     uint32_t input;
     const ElementType *type;
-    int64_t rows, row_step, k_step;
+    int64_t rows, row_stride, k_stride;
     ckrt_pack_args args;
     ckrt_pack_sizes sizes;
     unsigned char *source;
@@ -38,7 +38,7 @@ static Sample make_sample(Arena *arena, const Described *described, int64_t batc
                      described->problem.types[input],
                      rows,
                      across_k ? 1 : ld,
-                     .k_step = across_k ? ld : 1};
+                     .k_stride = across_k ? ld : 1};
     sample.source = garbage(arena, (size_t)format_bytes(sample.type, batch * stride));
     sample.args = (ckrt_pack_args){.size = sizeof sample.args,
                                    .k = k,
@@ -56,7 +56,7 @@ static Sample make_sample(Arena *arena, const Described *described, int64_t batc
 }
 
 static int64_t index_of(const Sample *sample, int64_t batch, int64_t row, int64_t k) {
-    return batch * sample->args.stride_source + row * sample->row_step + k * sample->k_step;
+    return batch * sample->args.stride_source + row * sample->row_stride + k * sample->k_stride;
 }
 
 static uint64_t source_at(const Sample *sample, int64_t batch, int64_t row, int64_t k) {
