@@ -128,6 +128,8 @@ static const Target targets[] = {
         .fp8_sum_bits = 14,
         .fp8_sum_k = 128,
         .overlaps_launches = true,
+        /* These are cuOccupancyMaxActiveClusters on an H100, times the cluster's size. */
+        .cluster_fill = {132, {[3] = 117, 120, 110, 102, 105, 120}},
         .max_cluster = 8,
         .converts_fp8 = true,
         .cus = 132,

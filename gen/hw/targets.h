@@ -2,6 +2,8 @@
 #ifndef HW_TARGETS_H
 #define HW_TARGETS_H
 
+#include "ckrt_table.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -53,8 +55,9 @@ typedef struct Target {
     LaneGroups lds_reads;  /* of 16 bytes a lane */
     LaneGroups lds_writes; /* of 16 bytes a lane */
 
-    bool buffer_loads;      /* loads through a descriptor that checks the range */
-    bool tensor_maps;       /* a copy engine (TMA) moves whole tiles */
+    bool buffer_loads; /* loads through a descriptor that checks the range */
+    bool tensor_maps;  /* a copy engine (TMA) moves whole tiles */
+    ckrt_cluster_fill cluster_fill;
     bool overlaps_launches; /* a kernel may start while the one before it is ending */
     int max_cluster;        /* workgroups that can share a copy */
     bool async_copies;      /* 16 bytes a lane go from global memory straight to LDS */

@@ -3,8 +3,6 @@
 
 #include <string.h>
 
-enum { SUM_THREADS = 256 };
-
 /* Only the fallback counts past 31 bits. TMA's strides are under 2^40 bytes. */
 #define MOST_EXTENT (INT64_C(0x7fffffff) - 0xffff)
 #define MOST_MAPPED_STRIDE_BYTES ((INT64_C(1) << 40) - 1)
@@ -152,17 +150,12 @@ static ckrt_split split_of(const Plan *plan) {
     const Choices *choices = &plan->choices;
     const int accumulators = choices->tile[CKRT_M] * choices->tile[CKRT_N];
     const bool separate = reduction_of(plan) == REDUCTION_SEPARATE;
-    const int runs =
-        ceil_div(accumulators / plan->tiling.halves / plan->memory.output.run, plan_sum_runs(plan));
-    const int threads = min_int(aligned_up(runs, plan->target->wave_lanes), SUM_THREADS);
     return (ckrt_split){
         .reduction = (ckrt_reduction)reduction_of(plan),
         .splits = (uint32_t)choices->split_k,
         .slot_bytes = (uint32_t)(accumulators * type_bytes(plan->problem->accumulator)),
         .tile_counters =
             separate || plan_reduces_in_cluster(choices) ? 0 : (uint32_t)plan->tiling.waves,
-        .sum_workgroups = separate ? (uint32_t)ceil_div(runs, threads) : 0,
-        .sum_threads = separate ? (uint32_t)threads : 0,
     };
 }
 
@@ -183,7 +176,6 @@ static int resident_workgroups(const Plan *plan) {
 void plan_conditions(Plan *plan) {
     const Choices *choices = &plan->choices;
     ckrt_kernel *entry = &plan->entry;
-    entry->dynamic_lds_bytes = plan->target->dynamic_lds ? (uint32_t)plan->memory.lds_bytes : 0;
     entry->resident = (uint32_t)resident_workgroups(plan);
     entry->grid = (ckrt_grid)choices->grid;
     entry->fallback = choices->fallback;
@@ -197,6 +189,9 @@ void plan_conditions(Plan *plan) {
     for (int d = CKRT_M; d <= CKRT_N; ++d) {
         entry->cluster[d] = (uint32_t)choices->cluster[d];
     }
+    const bool clusters =
+        entry->cluster[CKRT_M] * entry->cluster[CKRT_N] > 1 || plan_reduces_in_cluster(choices);
+    entry->cluster_fill = clusters ? plan->target->cluster_fill : (ckrt_cluster_fill){0};
     ask_of_extents(plan);
     ask_of_operands(plan);
 }

@@ -1,7 +1,8 @@
-/* The fields of a kernel's one parameter. */
+/* The fields of a kernel's one parameter, and the launches that take it. */
+#include "plan/launches.h"
 #include "plan/passes.h"
 
-enum { TENSOR_MAP_BYTES = 128, TENSOR_MAP_ALIGN = 64 };
+enum { TENSOR_MAP_BYTES = 128, TENSOR_MAP_ALIGN = 64, SUM_THREADS = 256 };
 
 typedef struct Fields {
     Arena *arena;
@@ -17,6 +18,10 @@ static void add(Fields *fields, ckrt_field_kind kind, int index, uint32_t bytes)
     entry->argument_bytes += bytes;
 }
 
+static bool sums_separately(const Plan *plan) {
+    return plan_shares_tiles(&plan->choices) && plan->entry.split.reduction == CKRT_REDUCE_SEPARATE;
+}
+
 /* An operand that has a leader shares that one's distances. */
 static void add_operand(Fields *fields, const Plan *plan, int index) {
     const ckrt_operand *operand = &plan->problem->operands[index];
@@ -25,8 +30,7 @@ static void add_operand(Fields *fields, const Plan *plan, int index) {
     if (realigned) {
         add(fields, CKRT_FIELD_COPY, index, sizeof(int64_t));
     }
-    if (!plan_is_mapped(plan, index) || realigned ||
-        (index == CKRT_C && plan->entry.split.sum_threads)) {
+    if (!plan_is_mapped(plan, index) || realigned || (index == CKRT_C && sums_separately(plan))) {
         add(fields, CKRT_FIELD_POINTER, index, sizeof(int64_t));
         if (own && operand->form <= CKRT_FORM_PACKED) {
             add(fields, CKRT_FIELD_LD, index, sizeof(int64_t));
@@ -67,6 +71,22 @@ static void add_scalars(Fields *fields, const Problem *problem, ckrt_field_kind 
     }
 }
 
+static LaunchNeeds launch_needs(const Plan *plan) {
+    LaunchNeeds needs = {
+        .dynamic_lds_bytes = plan->target->dynamic_lds ? (uint32_t)plan->memory.lds_bytes : 0,
+        .zeroes = plan->entry.split.tile_counters != 0,
+    };
+    if (sums_separately(plan)) {
+        const int accumulators = plan->choices.tile[CKRT_M] * plan->choices.tile[CKRT_N];
+        const int runs = ceil_div(accumulators / plan->tiling.halves / plan->memory.output.run,
+                                  plan_sum_runs(plan));
+        const int threads = min_int(aligned_up(runs, plan->target->wave_lanes), SUM_THREADS);
+        needs.sum_workgroups = (uint32_t)ceil_div(runs, threads);
+        needs.sum_threads = (uint32_t)threads;
+    }
+    return needs;
+}
+
 /* Widest first, so that the struct has no gaps. */
 void plan_fields(Arena *arena, Plan *plan) {
     const Problem *problem = plan->problem;
@@ -92,4 +112,7 @@ void plan_fields(Arena *arena, Plan *plan) {
     add_scalars(&fields, problem, CKRT_FIELD_F32, 32);
     entry->fields = fields.items;
     entry->argument_bytes = (uint32_t)aligned_up((int)entry->argument_bytes, align);
+    plan_launches(arena, launch_needs(plan), entry);
+    entry->split.sum_workgroups = plan_sum_launch(entry).workgroups.times;
+    entry->split.sum_threads = plan_sum_launch(entry).threads;
 }

@@ -3,6 +3,7 @@ gen_sources += files(
   'fields.c',
   'grid.c',
   'inputs.c',
+  'launches.c',
   'memory.c',
   'multistage/loads.c',
   'multistage/schedule.c',

@@ -1,6 +1,9 @@
 /* The helper kernels of a target. Operations share them. */
 #include "search/helper.h"
 
+#include "plan/launches.h"
+#include "prepare/request.h"
+
 #include <string.h>
 
 /* Packing only moves bits, so types of one width share a kernel. */
@@ -20,10 +23,15 @@ static size_t find_helper(Arena *arena, TargetPlan *target, ckrt_preparing kind,
             return i;
         }
     }
-    Helper helper = {kind, type, {.name = name, .threads = HELPER_THREADS}};
-    if (kind == CKRT_PREPARE_QUANTIZE_ROWS && target->target->dynamic_lds) {
-        helper.entry.dynamic_lds_bytes = HELPER_LDS_BYTES;
-    }
+    Helper helper = {
+        kind,
+        type,
+        {.name = name, .threads = HELPER_THREADS, .argument_bytes = sizeof(ckrt_chore)}};
+    const bool uses_lds = kind == CKRT_PREPARE_QUANTIZE_ROWS && target->target->dynamic_lds;
+    plan_launches(arena,
+                  (LaunchNeeds){.dynamic_lds_bytes = uses_lds ? HELPER_LDS_BYTES : 0,
+                                .zeroes = kind == CKRT_PREPARE_COMPRESS},
+                  &helper.entry);
     ARENA_PUSH(arena, target->helpers, target->helper_count, helper);
     return target->helper_count - 1;
 }

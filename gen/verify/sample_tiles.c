@@ -1,5 +1,6 @@
 /* Chosen tiles of a launch that is too large to simulate. */
 #include "base/random.h"
+#include "plan/launches.h"
 #include "verify/sample.h"
 
 #include <math.h>
@@ -141,7 +142,7 @@ static void visit_tiles(Chooser *chooser, uint32_t workgroup) {
 /* A tile with a part that does not run is never finished, and C stays as it was there. */
 static void add_visit(const Chooser *chooser, const Visit *visit, Sample *sample) {
     Arena *arena = chooser->arena;
-    const ckrt_split *split = &chooser->plan->entry.split;
+    const uint32_t sum_workgroups = plan_sum_launch(&chooser->plan->entry).workgroups.times;
     const Region region = region_of(chooser, visit->work.tile);
     if (region.count[CKRT_M] == 0) {
         return;
@@ -150,9 +151,9 @@ static void add_visit(const Chooser *chooser, const Visit *visit, Sample *sample
     if (visit->parts_run < visit->work.parts) {
         return;
     }
-    for (uint32_t i = 0; visit->work.parts > 1 && i < split->sum_workgroups; ++i) {
+    for (uint32_t i = 0; visit->work.parts > 1 && i < sum_workgroups; ++i) {
         ARENA_PUSH(arena, sample->sums.workgroups, sample->sums.count,
-                   (uint64_t)visit->work.shared * split->sum_workgroups + i);
+                   (uint64_t)visit->work.shared * sum_workgroups + i);
     }
     Lattice lattice = {.plane = region.plane};
     for (int dim = CKRT_M; dim <= CKRT_N; ++dim) {

@@ -51,6 +51,10 @@ static inline uint64_t ckrt_times(uint64_t a, uint64_t b) {
     return __builtin_mul_overflow(a, b, &product) ? UINT64_MAX : product;
 }
 
+static inline uint64_t ckrt_scale(uint64_t count, ckrt_ratio ratio) {
+    return ckrt_ceil_div(count, ratio.per) * ckrt_max(ratio.times, 1);
+}
+
 static inline const char *ckrt_batch_name(const ckrt_operation *operation) {
     return operation->grouped ? "groups" : "batch";
 }

@@ -71,11 +71,11 @@ double ckrt_spread_cycles(const ckrt_kernel *kernel, const ckrt_spread *spread, 
     const uint64_t parts = ckrt_times(spread->count, spread->splits * ckrt_cluster_size(kernel));
     const uint64_t cluster =
         ckrt_cluster_size(kernel) * (ckrt_reduces_in_cluster(kernel) ? spread->splits : 1);
-    const uint64_t per_cu = ckrt_ceil_div(parts, ckrt_usable_cus(cus, cluster));
+    const uint64_t per_cu = ckrt_ceil_div(parts, ckrt_usable_cus(kernel, cus, cluster));
     /* A launch that leaves half of the CUs free lets the next one get ready on them. */
     const bool sums_after = spread->splits > 1 && !ckrt_reduces_in_cluster(kernel);
     const double crowding =
-        kernel->overlaps && (sums_after || 2 * parts > ckrt_usable_cus(cus, cluster))
+        kernel->overlaps && (sums_after || 2 * parts > ckrt_usable_cus(kernel, cus, cluster))
             ? CROWDING_CYCLES + CROWDING_CYCLES_PER_CLUSTER_CU * count_of(cluster)
             : 0;
     const bool repeats = kernel->grid == CKRT_GRID_PERSISTENT || kernel->grid == CKRT_GRID_STREAMK;

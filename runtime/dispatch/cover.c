@@ -38,7 +38,7 @@ ckrt_spread ckrt_tile(const ckrt_kernel *kernel, const ckrt_size *size) {
 
 uint64_t ckrt_held(const ckrt_kernel *kernel, uint32_t cus) {
     const uint32_t size = ckrt_cluster_size(kernel);
-    const uint64_t workgroups = (uint64_t)ckrt_usable_cus(cus, size) * kernel->resident;
+    const uint64_t workgroups = (uint64_t)ckrt_usable_cus(kernel, cus, size) * kernel->resident;
     return ckrt_max(size == 1 ? workgroups : workgroups / size, 1);
 }
 
@@ -54,7 +54,7 @@ static uint64_t fewer_splits(const ckrt_kernel *kernel, uint32_t cus, const ckrt
     const uint64_t size = ckrt_cluster_size(kernel);
     uint64_t fewer = ckrt_reduces_in_cluster(kernel) ? splits - 1 : splits / 2;
     while (fewer > splits / 2 &&
-           2 * spread->count * fewer * size > ckrt_usable_cus(cus, fewer * size)) {
+           2 * spread->count * fewer * size > ckrt_usable_cus(kernel, cus, fewer * size)) {
         --fewer;
     }
     return fewer;
@@ -74,7 +74,7 @@ static double split_cheapest(const ckrt_kernel *kernel, uint32_t cus, ckrt_sprea
     uint64_t splits =
         ckrt_min(ckrt_min(held / spread->count, spread->steps), ckrt_most_splits(kernel));
     while (ckrt_reduces_in_cluster(kernel) && splits > 1 &&
-           spread->count * splits * size > ckrt_usable_cus(cus, splits * size)) {
+           spread->count * splits * size > ckrt_usable_cus(kernel, cus, splits * size)) {
         --splits;
     }
     for (int i = 0; i < SPLIT_CANDIDATES && splits > 1;

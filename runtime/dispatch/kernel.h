@@ -13,13 +13,12 @@ static inline uint32_t ckrt_cluster_size(const ckrt_kernel *kernel) {
     return ckrt_cluster(kernel, CKRT_M) * ckrt_cluster(kernel, CKRT_N);
 }
 
-/* The CUs that clusters of this size can fill. Each lies within one group of CUs. */
-static inline uint32_t ckrt_usable_cus(uint32_t cus, uint64_t cluster) {
-    /* cuOccupancyMaxActiveClusters on an H100 with 132 CUs, times the cluster's size. */
-    static const uint8_t of_132[CKRT_MAX_CLUSTER + 1] = {132, 132, 132, 117, 120,
-                                                         110, 102, 105, 120};
-    return cluster > 2 && cus > 4 * cluster ? (uint32_t)((uint64_t)cus * of_132[cluster] / 132)
-                                            : cus;
+/* The CUs that clusters of this size can fill. */
+static inline uint32_t ckrt_usable_cus(const ckrt_kernel *kernel, uint32_t cus, uint64_t cluster) {
+    const ckrt_cluster_fill *fill = &kernel->cluster_fill;
+    return cluster > 1 && fill->filled[cluster] != 0 && cus > 4 * cluster
+               ? (uint32_t)((uint64_t)cus * fill->filled[cluster] / fill->cus)
+               : cus;
 }
 
 static inline bool ckrt_shares_tiles(const ckrt_kernel *kernel) {
@@ -27,14 +26,9 @@ static inline bool ckrt_shares_tiles(const ckrt_kernel *kernel) {
            (kernel->grid == CKRT_GRID_SPLITK && kernel->split.splits != 1);
 }
 
-/* Whether its code object also holds NAME_realign. */
+/* Whether it reads a copy of A or B. */
 static inline bool ckrt_realigns(const ckrt_kernel *kernel) {
     return (kernel->access[CKRT_A].realigned_bytes | kernel->access[CKRT_B].realigned_bytes) != 0;
-}
-
-/* Whether its code object also holds NAME_sum. */
-static inline bool ckrt_has_sum(const ckrt_kernel *kernel) {
-    return ckrt_shares_tiles(kernel) && kernel->split.reduction == CKRT_REDUCE_SEPARATE;
 }
 
 static inline bool ckrt_reduces_in_cluster(const ckrt_kernel *kernel) {

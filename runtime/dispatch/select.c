@@ -117,10 +117,13 @@ static bool accepts_grid(const ckrt_kernel *kernel, const ckrt_size *size,
         return true;
     }
     const uint64_t splits = ckrt_max(ckrt_given_splits(kernel, size), 1);
-    const ckrt_split *split = &kernel->split;
-    return accepts_launch(tiles * splits, kernel->threads, reason) &&
-           (splits == 1 ||
-            accepts_launch(tiles * split->sum_workgroups, split->sum_threads, reason));
+    bool accepted = accepts_launch(tiles * splits, kernel->threads, reason);
+    for (uint32_t i = 0; accepted && splits > 1 && i < kernel->launch_count; ++i) {
+        const ckrt_launch_row *row = &kernel->launches[i];
+        accepted = row->unit != CKRT_UNIT_SHARED_TILE ||
+                   accepts_launch(ckrt_scale(tiles, row->workgroups), row->threads, reason);
+    }
+    return accepted;
 }
 
 static bool accepts(const ckrt_operation *operation, const ckrt_kernel *kernel,

@@ -63,6 +63,9 @@ static size_t sharing_bytes(const ckrt_kernel *kernel, const ckrt_geometry *geom
 }
 
 size_t ckrt_workspace_bytes(const ckrt_kernel *kernel, const ckrt_geometry *geometry) {
+    if (geometry->whole == geometry->count && !ckrt_realigns(kernel)) {
+        return 0;
+    }
     const size_t copies =
         copy_bytes(kernel, geometry, CKRT_A) + copy_bytes(kernel, geometry, CKRT_B);
     const size_t split = sharing_bytes(kernel, geometry);

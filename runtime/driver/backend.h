@@ -12,13 +12,6 @@
 
 enum { CKRT_TENSOR_MAP_BYTES = 128 };
 
-/* A kernel on a device. */
-typedef struct ckrt_module {
-    void *module;
-    void *function;
-    void *sum, *realign, *zero; /* NAME_sum, NAME_realign and NAME_zero, if the kernel has them */
-} ckrt_module;
-
 typedef struct ckrt_packet {
     void *function;
     uint32_t workgroups, threads, lds_bytes;
@@ -49,13 +42,12 @@ typedef struct ckrt_backend {
     ckrt_status (*enter)(const ckrt_device *device, ckrt_visit *visit);
     void (*leave)(const ckrt_device *device, const ckrt_visit *visit);
 
-    /* The rest need the device to have been entered. A failed load may leave a module to unload. */
-    ckrt_status (*load)(const ckrt_device *device, const ckrt_kernel *kernel, const void *object,
-                        ckrt_module *module);
-    /* Another function of a loaded module. */
-    ckrt_status (*find)(const ckrt_device *device, const ckrt_module *module, const char *name,
-                        void **function);
-    void (*unload)(const ckrt_device *device, const ckrt_module *module);
+    /* The rest need the device to have been entered. */
+    ckrt_status (*load)(const ckrt_device *device, const void *image, void **module);
+    /* A function of a loaded module, made ready for so much dynamic LDS. */
+    ckrt_status (*find)(const ckrt_device *device, void *module, const char *name,
+                        uint32_t lds_bytes, void **function);
+    void (*unload)(const ckrt_device *device, void *module);
     /* NULL where there are no tensor maps. The operand is not empty. */
     ckrt_status (*map_tensor)(const ckrt_device *device, const ckrt_operand *operand,
                               const ckrt_access *access, const ckrt_tensor *tensor,

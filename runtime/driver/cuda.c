@@ -65,32 +65,26 @@ static void cuda_leave(const ckrt_device *device, const ckrt_visit *visit) {
     device->driver->cuCtxPopCurrent_v2(&ours);
 }
 
-static ckrt_status cuda_find(const ckrt_device *device, const ckrt_module *loaded, const char *name,
-                             void **found) {
-    struct CUfunc_st *function = NULL;
-    ckrt_status status = CKRT_CALL(device, cuModuleGetFunction, &function, loaded->module, name);
-    *found = function;
-    return status;
-}
-
-static ckrt_status cuda_load(const ckrt_device *device, const ckrt_kernel *kernel,
-                             const void *object, ckrt_module *loaded) {
+static ckrt_status cuda_load(const ckrt_device *device, const void *image, void **loaded) {
     struct CUmod_st *module = NULL;
-    ckrt_status status = CKRT_CALL(device, cuModuleLoadData, &module, object);
-    if (status == CKRT_OK) {
-        *loaded = (ckrt_module){.module = module};
-        status = cuda_find(device, loaded, kernel->name, &loaded->function);
-    }
-    if (status == CKRT_OK && kernel->dynamic_lds_bytes != 0) {
-        status = CKRT_CALL(device, cuFuncSetAttribute, loaded->function,
-                           CKRT_CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
-                           (int)kernel->dynamic_lds_bytes);
-    }
+    const ckrt_status status = CKRT_CALL(device, cuModuleLoadData, &module, image);
+    *loaded = status == CKRT_OK ? module : NULL;
     return status;
 }
 
-static void cuda_unload(const ckrt_device *device, const ckrt_module *loaded) {
-    device->driver->cuModuleUnload(loaded->module);
+static ckrt_status cuda_find(const ckrt_device *device, void *module, const char *name,
+                             uint32_t lds_bytes, void **found) {
+    struct CUfunc_st *function = NULL;
+    const ckrt_status status = CKRT_CALL(device, cuModuleGetFunction, &function, module, name);
+    *found = function;
+    return status == CKRT_OK && lds_bytes != 0
+               ? CKRT_CALL(device, cuFuncSetAttribute, function,
+                           CKRT_CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, (int)lds_bytes)
+               : status;
+}
+
+static void cuda_unload(const ckrt_device *device, void *module) {
+    device->driver->cuModuleUnload(module);
 }
 
 /* A copy moves bits, so only the width matters. */

@@ -67,27 +67,24 @@ static void hip_leave(const ckrt_device *device, const ckrt_visit *visit) {
     device->driver->hipSetDevice(visit->ordinal);
 }
 
-static ckrt_status hip_find(const ckrt_device *device, const ckrt_module *loaded, const char *name,
-                            void **found) {
+static ckrt_status hip_load(const ckrt_device *device, const void *image, void **loaded) {
+    struct ihipModule_t *module = NULL;
+    const ckrt_status status = CKRT_CALL(device, hipModuleLoadData, &module, image);
+    *loaded = status == CKRT_OK ? module : NULL;
+    return status;
+}
+
+static ckrt_status hip_find(const ckrt_device *device, void *module, const char *name,
+                            uint32_t lds_bytes, void **found) {
+    (void)lds_bytes;
     struct ihipModuleSymbol_t *function = NULL;
-    ckrt_status status = CKRT_CALL(device, hipModuleGetFunction, &function, loaded->module, name);
+    const ckrt_status status = CKRT_CALL(device, hipModuleGetFunction, &function, module, name);
     *found = function;
     return status;
 }
 
-static ckrt_status hip_load(const ckrt_device *device, const ckrt_kernel *kernel,
-                            const void *object, ckrt_module *loaded) {
-    struct ihipModule_t *module = NULL;
-    ckrt_status status = CKRT_CALL(device, hipModuleLoadData, &module, object);
-    if (status == CKRT_OK) {
-        *loaded = (ckrt_module){.module = module};
-        status = hip_find(device, loaded, kernel->name, &loaded->function);
-    }
-    return status;
-}
-
-static void hip_unload(const ckrt_device *device, const ckrt_module *loaded) {
-    device->driver->hipModuleUnload(loaded->module);
+static void hip_unload(const ckrt_device *device, void *module) {
+    device->driver->hipModuleUnload(module);
 }
 
 static ckrt_status hip_allocate(const ckrt_device *device, size_t bytes, void **address) {

@@ -1,6 +1,6 @@
 /* Opens a library on a device, and closes it. */
 #include "driver/library.h"
-#include "dispatch/kernel.h"
+#include "dispatch/common.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -37,10 +37,6 @@ static ckrt_status choose_target(ckrt_library *library) {
                      table->name, archs, device->simulated ? "; set CKSIM_ARCH" : "");
 }
 
-static bool counts_parts(const ckrt_kernel *kernel) {
-    return ckrt_shares_tiles(kernel) && !ckrt_has_sum(kernel) && !ckrt_reduces_in_cluster(kernel);
-}
-
 static ckrt_status make_slots(ckrt_library *library) {
     const ckrt_target *target = library->target;
     library->slots = calloc((size_t)target->kernel_count + 1, sizeof *library->slots);
@@ -51,47 +47,36 @@ static ckrt_status make_slots(ckrt_library *library) {
     for (uint32_t i = 0; i < library->table->operation_count; ++i) {
         const ckrt_operation *operation = &target->operations[i];
         for (uint32_t j = 0; j < operation->kernel_count; ++j) {
-            ckrt_slot *slot = &library->slots[operation->kernels[j]];
-            slot->used = true;
-            slot->zeroes = counts_parts(&target->kernels[operation->kernels[j]]);
+            library->slots[operation->kernels[j]].used = true;
         }
         for (int input = CKRT_A; input <= CKRT_B; ++input) {
             const ckrt_preparation *preparation = &operation->prepare[input];
             if (preparation->helper != 0) {
-                ckrt_slot *slot = &library->slots[preparation->helper - 1];
-                slot->used = true;
-                slot->zeroes = preparation->kind == CKRT_PREPARE_COMPRESS;
+                library->slots[preparation->helper - 1].used = true;
             }
         }
     }
     return CKRT_OK;
 }
 
-static ckrt_status find_companion(const ckrt_device *device, const ckrt_kernel *kernel,
-                                  ckrt_module *loaded, const char *suffix, void **found) {
-    char name[1024] = "";
-    ckrt_append(name, sizeof name, "%s_%s", kernel->name, suffix);
-    const ckrt_status status = device->driver->backend->find(device, loaded, name, found);
-    return status == CKRT_OK
-               ? CKRT_OK
-               : ckrt_fail(status,
-                           "its code object lacks %s; generate the library again, with this "
-                           "release and its templates (%s)",
-                           name, ckrt_last_error());
-}
-
 static ckrt_status load_module(const ckrt_device *device, const ckrt_kernel *kernel,
                                ckrt_slot *slot) {
-    ckrt_module *loaded = &slot->loaded;
-    ckrt_status status = device->driver->backend->load(device, kernel, slot->object.bytes, loaded);
-    if (status == CKRT_OK && ckrt_has_sum(kernel)) {
-        status = find_companion(device, kernel, loaded, "sum", &loaded->sum);
+    const ckrt_backend *backend = device->driver->backend;
+    slot->functions = (void **)calloc(kernel->launch_count, sizeof *slot->functions);
+    if (slot->functions == NULL) {
+        return ckrt_fail(CKRT_NO_MEMORY, "out of memory");
     }
-    if (status == CKRT_OK && ckrt_realigns(kernel)) {
-        status = find_companion(device, kernel, loaded, "realign", &loaded->realign);
-    }
-    if (status == CKRT_OK && slot->zeroes) {
-        status = find_companion(device, kernel, loaded, "zero", &loaded->zero);
+    ckrt_status status = backend->load(device, slot->object.bytes, &slot->module);
+    for (uint32_t i = 0; status == CKRT_OK && i < kernel->launch_count; ++i) {
+        const ckrt_launch_row *row = &kernel->launches[i];
+        char name[1024] = "";
+        ckrt_append(name, sizeof name, "%s%s", kernel->name,
+                    row->suffix != NULL ? row->suffix : "");
+        status =
+            backend->find(device, slot->module, name, row->dynamic_lds_bytes, &slot->functions[i]);
+        if (status != CKRT_OK) {
+            ckrt_fail(status, "for its function %s, %s", name, ckrt_last_error());
+        }
     }
     return status;
 }
@@ -191,10 +176,11 @@ static void empty_slots(ckrt_library *library) {
     bool entered = ckrt_device_enter(device, &visit) == CKRT_OK;
     for (uint32_t i = 0; i < library->target->kernel_count; ++i) {
         ckrt_slot *slot = &library->slots[i];
-        if (entered && slot->loaded.module != NULL) {
-            device->driver->backend->unload(device, &slot->loaded);
+        if (entered && slot->module != NULL) {
+            device->driver->backend->unload(device, slot->module);
         }
         ckrt_object_free(&slot->object);
+        free((void *)slot->functions);
     }
     ckrt_device_leave(device, &visit);
 }

@@ -11,9 +11,9 @@ enum { CKRT_MEMOS = 256 };
 
 typedef struct ckrt_slot {
     bool used;          /* some operation names the kernel */
-    bool zeroes;        /* its code object also holds NAME_zero */
     ckrt_object object; /* HIP may read it for as long as the module is loaded */
-    ckrt_module loaded;
+    void *module;
+    void **functions; /* one for each of the kernel's launches */
 } ckrt_slot;
 
 struct ckrt_library {
@@ -39,19 +39,6 @@ ckrt_status ckrt_find_operation(const ckrt_library *library, uint32_t index,
 struct ckrt_choosing;
 ckrt_status ckrt_choose_for_call(const ckrt_library *library, const ckrt_operation *operation,
                                  const ckrt_problem *problem, struct ckrt_choosing *choosing);
-
-/* The argument of NAME_zero, which has as many threads in a workgroup as NAME. */
-enum { CKRT_ZERO_VECTOR_BYTES = 16 };
-typedef struct ckrt_zeroing {
-    void *vectors;
-    uint64_t count, threads; /* the latter of the whole grid */
-} ckrt_zeroing;
-
-/* Enqueues that kernel's NAME_zero, on a device that has been entered. The address and the size are
- * multiples of CKRT_ZERO_VECTOR_BYTES. ckrt never calls a driver's memset: in ROCm 7.0, one that a
- * graph has captured can fill with other bytes (ROCm/rocm-systems, pull request 1068). */
-ckrt_status ckrt_zero(const ckrt_library *library, uint32_t kernel, void *address, size_t bytes,
-                      void *stream);
 
 /* These two write a line of CKRT_LOG, before the kernel is enqueued. An empty call has no kernel.
  */

@@ -10,6 +10,7 @@ ckrt_sources += files(
   'log.c',
   'memo.c',
   'object.c',
+  'submit.c',
   'system.c',
   'table.c',
 )
@@ -21,5 +22,6 @@ ckrt_private_headers += files(
   'hip_api.h',
   'library.h',
   'object.h',
+  'submit.h',
   'system.h',
 )

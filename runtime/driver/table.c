@@ -2,8 +2,8 @@
 #include "dispatch/kernel.h"
 #include "driver/library.h"
 
-static const char *field_fault(const ckrt_operation *operation, const ckrt_kernel *kernel,
-                               const ckrt_field *field, bool tensor_maps) {
+static const char *field_fault(const ckrt_operation *operation, const ckrt_field *field,
+                               uint32_t argument_bytes, bool tensor_maps) {
     uint32_t bytes = 8;
     uint32_t indices = operation->operand_count;
     switch (field->kind) {
@@ -19,6 +19,8 @@ static const char *field_fault(const ckrt_operation *operation, const ckrt_kerne
     case CKRT_FIELD_STEP:
     case CKRT_FIELD_COUNTERS:
     case CKRT_FIELD_PARTIALS:
+    case CKRT_FIELD_UNITS:
+    case CKRT_FIELD_THREADS:
         break;
     case CKRT_FIELD_COPY:
         indices = CKRT_B + 1;
@@ -45,10 +47,32 @@ static const char *field_fault(const ckrt_operation *operation, const ckrt_kerne
     if (field->index >= indices) {
         return "a field whose index is out of range";
     }
-    if ((uint64_t)field->offset_bytes + bytes > kernel->argument_bytes) {
+    if ((uint64_t)field->offset_bytes + bytes > argument_bytes) {
         return "a field outside its argument";
     }
     return NULL;
+}
+
+static const char *argument_fault(const ckrt_operation *operation, const ckrt_field *fields,
+                                  uint32_t count, uint32_t bytes, bool tensor_maps) {
+    const char *fault = bytes > CKRT_MAX_ARGUMENT_BYTES ? "too large an argument" : NULL;
+    for (uint32_t i = 0; fault == NULL && i < count; ++i) {
+        fault = field_fault(operation, &fields[i], bytes, tensor_maps);
+    }
+    return fault;
+}
+
+static const char *launches_fault(const ckrt_operation *operation, const ckrt_kernel *kernel,
+                                  bool tensor_maps) {
+    const char *fault = kernel->launch_count == 0 ? "a kernel with no launch" : NULL;
+    for (uint32_t i = 0; fault == NULL && i < kernel->launch_count; ++i) {
+        const ckrt_launch_row *row = &kernel->launches[i];
+        fault = row->threads == 0 || row->unit >= CKRT_UNITS
+                    ? "a launch with no threads, or of an unknown unit"
+                    : argument_fault(operation, row->fields, row->field_count, row->argument_bytes,
+                                     tensor_maps);
+    }
+    return fault;
 }
 
 static const char *kernel_fault(const ckrt_operation *operation, const ckrt_kernel *kernel,
@@ -57,22 +81,14 @@ static const char *kernel_fault(const ckrt_operation *operation, const ckrt_kern
         kernel->tile[CKRT_K] == 0) {
         return "no threads or no tile";
     }
-    if (kernel->argument_bytes > CKRT_MAX_ARGUMENT_BYTES) {
-        return "too large an argument";
-    }
     const ckrt_split *split = &kernel->split;
     if (ckrt_shares_tiles(kernel) &&
         (split->slot_bytes == 0 || split->slot_bytes % CKRT_WORKSPACE_ALIGN != 0)) {
         return "slots that are empty or misaligned";
     }
-    if (ckrt_has_sum(kernel) && (split->sum_workgroups == 0 || split->sum_threads == 0)) {
-        return "a sum with no threads";
-    }
-    const char *fault = NULL;
-    for (uint32_t i = 0; fault == NULL && i < kernel->field_count; ++i) {
-        fault = field_fault(operation, kernel, &kernel->fields[i], tensor_maps);
-    }
-    return fault;
+    const char *fault = argument_fault(operation, kernel->fields, kernel->field_count,
+                                       kernel->argument_bytes, tensor_maps);
+    return fault != NULL ? fault : launches_fault(operation, kernel, tensor_maps);
 }
 
 ckrt_status ckrt_check_target(const ckrt_table *table, const ckrt_target *target,

@@ -1,7 +1,5 @@
 /* The dispatch table, and the calls that generated code makes on it. The planner fills these same
- * structs, so what `explain` prints and `verify` runs is the dispatch that ships.
- *
- * Structs only gain fields, and zero keeps the old meaning. */
+ * structs, so what `explain` prints and `verify` runs is the dispatch that ships. */
 #ifndef CKRT_TABLE_H
 #define CKRT_TABLE_H
 
@@ -21,7 +19,7 @@ extern "C" {
 #endif
 
 /* Changes whenever a struct below does, since compiled tables then need compiling again. */
-#define CKRT_TABLE_LAYOUT 2
+#define CKRT_TABLE_LAYOUT 3
 
 enum { CKRT_MAX_OPERANDS = 20, CKRT_MAX_SCALARS = 16, CKRT_MAX_ARGUMENT_BYTES = 1536 };
 enum { CKRT_A, CKRT_B, CKRT_C }; /* every operation's first operands */
@@ -66,14 +64,14 @@ typedef struct ckrt_access {
     int64_t max_ld;       /* also of its step; 0: no limit */
     /* The box that one copy moves through a tensor map, in elements; its swizzle, 0 for none. */
     uint32_t box_outer, box_inner, swizzle_bytes;
-    /* If not 0, the size of an element of A or B, of which the kernel NAME_realign first makes a
-     * copy in the workspace. The tensor map is of that copy. */
+    /* If not 0, the size of an element of A or B, of which an earlier launch makes a copy in the
+     * workspace. The tensor map is of that copy. */
     uint32_t realigned_bytes;
     bool absent; /* an optional operand has to be NULL */
 } ckrt_access;
 
-/* NAME_realign takes the kernel's argument, in any count of workgroups. The lines of a copy lie the
- * least multiple of so many bytes apart, and its batches follow each other. */
+/* The rows of a realigned copy lie the least multiple of so many bytes apart, and its batches
+ * follow each other. */
 enum { CKRT_REALIGN_THREADS = 256, CKRT_REALIGN_BYTES = 128 };
 
 typedef enum ckrt_field_kind {
@@ -94,6 +92,8 @@ typedef enum ckrt_field_kind {
     CKRT_FIELD_COUNTERS,   /* a pointer into the workspace */
     CKRT_FIELD_PARTIALS,   /* a pointer into the workspace, aligned to 256 bytes */
     CKRT_FIELD_COPY,       /* a pointer to the realigned copy of operand `index` */
+    CKRT_FIELD_UNITS,      /* the count that sizes this launch, in its ckrt_unit: uint64_t */
+    CKRT_FIELD_THREADS,    /* the threads of this launch's whole grid: uint64_t */
 } ckrt_field_kind;
 
 /* A kernel has one parameter, a struct passed by value. This is one of its fields. */
@@ -131,7 +131,7 @@ typedef enum ckrt_grid {
 
 /* How the parts of a shared tile are added up. A slot holds one tile of sums. */
 typedef enum ckrt_reduction {
-    CKRT_REDUCE_SEPARATE,  /* a slot for each part; the kernel NAME_sum follows */
+    CKRT_REDUCE_SEPARATE,  /* a slot for each partial; a later launch adds them */
     CKRT_REDUCE_ORDERED,   /* a slot for each part, and counters that start at zero */
     CKRT_REDUCE_UNORDERED, /* a slot for each tile, and counters; all start at zero */
     /* The parts of a tile run as one cluster, and meet in its LDS; the launch sizes the cluster. */
@@ -145,20 +145,52 @@ typedef struct ckrt_split {
     uint32_t splits;        /* of CKRT_GRID_SPLITK; 0 leaves them to each launch */
     uint32_t slot_bytes;    /* a multiple of 256 */
     uint32_t tile_counters; /* each a uint32_t */
-    /* NAME_sum takes the same argument, with so many workgroups for each shared tile. */
-    uint32_t sum_workgroups, sum_threads;
+    uint32_t sum_workgroups, sum_threads; /* of that later launch */
 } ckrt_split;
 
+/* What the grid of a launch is sized by. A launch with none of its units is left out. */
+typedef enum ckrt_unit {
+    CKRT_UNIT_WORKGROUP,     /* ckrt_geometry.workgroups */
+    CKRT_UNIT_CU,            /* the device's */
+    CKRT_UNIT_SHARED_TILE,   /* ckrt_shared_tiles() */
+    CKRT_UNIT_ZEROED_VECTOR, /* from CKRT_FIELD_COUNTERS on, those that have to start at zero */
+    CKRT_UNITS,
+} ckrt_unit;
+
+enum { CKRT_VECTOR_BYTES = 16 };
+
+/* One function of a kernel's code object, and how it is launched. */
+typedef struct ckrt_launch_row {
+    const char *suffix; /* its symbol is the kernel's name followed by this; NULL adds nothing */
+    uint32_t threads;
+    uint32_t dynamic_lds_bytes;
+    ckrt_unit unit;
+    ckrt_ratio workgroups; /* from the count of units */
+    uint32_t most_per_cu;  /* workgroups; 0: no limit */
+    bool clusters_splits;  /* the splits of a block run as one cluster */
+    /* With no fields of its own, it takes the kernel's argument. */
+    const ckrt_field *fields;
+    uint32_t field_count;
+    uint32_t argument_bytes;
+} ckrt_launch_row;
+
+/* A cluster lies within one group of CUs, so large ones leave some CUs idle. Of every `cus`, those
+ * of each size can fill `filled[size]`, or all where that is 0. */
+typedef struct ckrt_cluster_fill {
+    uint32_t cus;
+    uint32_t filled[CKRT_MAX_CLUSTER + 1];
+} ckrt_cluster_fill;
+
 typedef struct ckrt_kernel {
-    const char *name;     /* also its symbol */
+    const char *name;
     const char *source;   /* NULL where only code objects are offered */
     uint64_t source_hash; /* ckrt_hash() of the source */
 
-    uint32_t threads;
-    uint32_t dynamic_lds_bytes;
+    uint32_t threads; /* of a workgroup that takes a tile */
     uint32_t tile[CKRT_DIMS];
     uint32_t cluster[2]; /* workgroups along M and N that run together; part of the code object */
-    uint32_t resident;   /* workgroups that one CU holds */
+    ckrt_cluster_fill cluster_fill;
+    uint32_t resident; /* workgroups that one CU holds */
     ckrt_grid grid;
     ckrt_split split;
     bool overlaps; /* may start early, and waits by itself for the kernel before it */
@@ -172,6 +204,9 @@ typedef struct ckrt_kernel {
     const ckrt_field *fields;
     uint32_t field_count;
     uint32_t argument_bytes;
+
+    const ckrt_launch_row *launches; /* what a call enqueues, in order */
+    uint32_t launch_count;
 
     ckrt_cost cost;
 } ckrt_kernel;

@@ -1,5 +1,6 @@
 /* The calls that prepare an operand on the device, through the target's helper kernels. */
 #include "driver/audit.h"
+#include "driver/submit.h"
 #include "prepare/request.h"
 
 enum {
@@ -38,18 +39,17 @@ static ckrt_status run_helper(const ckrt_library *library, const ckrt_request *r
     chore.workgroups =
         (int64_t)ckrt_min(ckrt_ceil_div(count_threads(request, kernel->threads), kernel->threads),
                           (uint64_t)library->device.cus * HELPER_WORKGROUPS_PER_CU);
-    const ckrt_packet packet = {
-        .function = library->slots[index].loaded.function,
-        .workgroups = (uint32_t)chore.workgroups,
-        .threads = kernel->threads,
-        .lds_bytes = kernel->dynamic_lds_bytes,
-        .argument = &chore,
-        .argument_bytes = sizeof chore,
-        .stream = stream,
+    ckrt_call call = {
+        .library = library,
+        .operation = request->operation,
+        .kernel = kernel,
+        .slot = &library->slots[index],
+        .use.counters = fault,
+        .units = {[CKRT_UNIT_WORKGROUP] = (uint64_t)chore.workgroups,
+                  [CKRT_UNIT_CU] = library->device.cus,
+                  [CKRT_UNIT_ZEROED_VECTOR] = fault != NULL},
     };
-    const ckrt_status status = library->device.driver->backend->launch(&library->device, &packet);
-    return status == CKRT_OK ? CKRT_OK
-                             : ckrt_fail(status, "%s: %s", kernel->name, ckrt_last_error());
+    return ckrt_submit(&call, &chore, stream);
 }
 
 static ckrt_status run_check(const ckrt_library *library, const ckrt_request *request,
@@ -58,15 +58,11 @@ static ckrt_status run_check(const ckrt_library *library, const ckrt_request *re
     const ckrt_backend *backend = device->driver->backend;
     uint64_t fault = 0;
     void *word = NULL;
-    ckrt_status status = backend->allocate(device, CKRT_ZERO_VECTOR_BYTES, &word);
+    ckrt_status status = backend->allocate(device, CKRT_VECTOR_BYTES, &word);
     if (status != CKRT_OK) {
         return status;
     }
-    status =
-        ckrt_zero(library, request->preparation->helper - 1, word, CKRT_ZERO_VECTOR_BYTES, stream);
-    if (status == CKRT_OK) {
-        status = run_helper(library, request, word, stream);
-    }
+    status = run_helper(library, request, word, stream);
     if (status == CKRT_OK) {
         status = backend->fetch(device, &fault, word, sizeof fault, stream);
     }

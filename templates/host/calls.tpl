@@ -1,4 +1,5 @@
 @# The functions of NAME.c.
+@takes name, names_fp8, upper_name
 
 @macro library_calls()
     /* From ${name}_code.c. A linker takes nothing out of an archive for a weak reference. */

@@ -1,4 +1,5 @@
 @# NAME_code.c, in pieces: head, each object, and the list of them.
+@takes arch, count, hash, index, kernel_name, literal, name
 @import "host/notice.tpl"
 
 @macro head()

@@ -1,4 +1,5 @@
 @# NAME.h. A new public name must also be added to gen/config/names.c, which prevents clashes.
+@takes name, names_fp8, operation, runtime_version, targets, upper_name, vendored, version
 @import "host/notice.tpl"
 
 @macro header()

@@ -1,5 +1,7 @@
 @# NAME.c, in pieces: head, each source, each target's rows, tail, and each call. Its static names
 @# begin with ckgen_, which no library's name may.
+@takes arch, hash, index, kernel, kernel_name, literal, members, name, operation, operation_count
+@takes table_layout, targets, vendored, version
 @import "host/notice.tpl"
 @import "host/calls.tpl"
 
@@ -14,8 +16,8 @@
 
     #include "ckrt_table.h"
 
-    #if CKRT_TABLE_LAYOUT < ${table_layout}
-    #error "${name}.c needs a newer ckrt: that of ckgen ${version}, or a later one"
+    #if CKRT_TABLE_LAYOUT != ${table_layout}
+    #error "${name}.c was generated for the ckrt of ckgen ${version}; link that one, or generate it again"
     #endif
 
     @call allow_long_strings()
@@ -47,15 +49,32 @@
                     @end
                 },
             @end
-            @if len(kernel.fields) > 0
-                .fields = (const ckrt_field[]){
-                    @for field in kernel.fields
-                        @call braced(field)
+            @call field_rows(kernel.fields)
+            .launches = (const ckrt_launch_row[]){
+                @for launch in kernel.launches
+                    @if len(launch.fields) == 0
+                        @call braced(launch.members)
+                    @else
+                        {
+                            @call member_lines(launch.members)
+                            @call field_rows(launch.fields)
+                        },
                     @end
-                },
-                .field_count = ${len(kernel.fields)},
+                @end
+            },
+            .launch_count = ${len(kernel.launches)},
+        },
+@end
+
+@macro field_rows(fields)
+    @if len(fields) > 0
+        .fields = (const ckrt_field[]){
+            @for field in fields
+                @call braced(field)
             @end
         },
+        .field_count = ${len(fields)},
+    @end
 @end
 
 @# The members of a struct that are not zero, each with a name and a value.

@@ -1,4 +1,6 @@
 @# What --vendor adds: one macro a file.
+@takes built, ckrt_h, ckrt_table_h, command, functions, licence, name, runtime, targets, upper_name
+@takes version
 @import "host/notice.tpl"
 
 @macro readme()

@@ -1,5 +1,6 @@
 /* verify runs the planner's table, and users run the one in NAME.c. Whole structs are compared, so
  * a new member that is not emitted shows. */
+#include "jit/hash.h"
 #include "support.h"
 
 #include GENERATED /* NOLINT(bugprone-suspicious-include): its table is static */
@@ -18,18 +19,37 @@
 #define assert_same(a, b) ((void)(a), (void)(b), skip())
 #endif
 
+/* Either may be NULL. */
+static void take_string(const char **planned, const char *emitted) {
+    assert_string_equal(*planned ? *planned : "(none)", emitted ? emitted : "(none)");
+    *planned = emitted;
+}
+
+static void take_fields(const ckrt_field **planned, const ckrt_field *emitted, uint32_t count) {
+    for (uint32_t i = 0; i < count; ++i) {
+        assert_memory_equal(&(*planned)[i], &emitted[i], sizeof *emitted);
+    }
+    *planned = emitted;
+}
+
+static void compare_launches(ckrt_launch_row planned, ckrt_launch_row emitted) {
+    take_string(&planned.suffix, emitted.suffix);
+    take_fields(&planned.fields, emitted.fields, emitted.field_count);
+    assert_same(planned, emitted);
+}
+
 static void compare_kernels(ckrt_kernel planned, ckrt_kernel emitted) {
     assert_string_equal(planned.name, emitted.name);
     assert_int_equal(emitted.source_hash, ckrt_hash(emitted.source, strlen(emitted.source)));
-    const ckrt_field *fields = planned.fields;
     planned.name = emitted.name;
     planned.source = emitted.source;
     planned.source_hash = emitted.source_hash;
-    planned.fields = emitted.fields;
-    assert_same(planned, emitted);
-    for (uint32_t i = 0; i < planned.field_count; ++i) {
-        assert_memory_equal(&fields[i], &emitted.fields[i], sizeof *fields);
+    take_fields(&planned.fields, emitted.fields, emitted.field_count);
+    for (uint32_t i = 0; i < emitted.launch_count; ++i) {
+        compare_launches(planned.launches[i], emitted.launches[i]);
     }
+    planned.launches = emitted.launches;
+    assert_same(planned, emitted);
 }
 
 static void compare_operands(ckrt_operand planned, ckrt_operand emitted) {
@@ -42,12 +62,6 @@ static void compare_operands(ckrt_operand planned, ckrt_operand emitted) {
 
 static void compare_picks(ckrt_pick planned, ckrt_pick emitted) {
     assert_same(planned, emitted);
-}
-
-/* Either may be NULL. */
-static void take_string(const char **planned, const char *emitted) {
-    assert_string_equal(*planned ? *planned : "(none)", emitted ? emitted : "(none)");
-    *planned = emitted;
 }
 
 static void compare_operations(const ckrt_operation *whole, ckrt_operation emitted) {

@@ -3,6 +3,7 @@
 
 #include "base/files.h"
 #include "driver/system.h"
+#include "plan/launches.h"
 
 #include <dirent.h>
 #include <dlfcn.h>
@@ -56,7 +57,6 @@ static const ckrt_operand toy_operands[] = {
 static const ckrt_kernel toy_kernels[TOY_KERNELS] = {
     {.name = "large",
      .threads = 384,
-     .dynamic_lds_bytes = 200000,
      .tile = {128, 256, 64},
      .cluster = {2, 1},
      .resident = 1,
@@ -92,6 +92,8 @@ static void make_toy_target(Toy *toy, size_t index, const char *arch, ckrt_api a
         kernel->field_count =
             COUNT_OF(toy_fields) - (api == CKRT_API_CUDA && i < TOY_FALLBACK ? 0 : 2);
         kernel->argument_bytes = sizeof(ToyArgument);
+        plan_launches(toy->arena, (LaunchNeeds){.dynamic_lds_bytes = i == TOY_LARGE ? 200000 : 0},
+                      kernel);
         if (i != TOY_UNUSED) {
             toy->objects[toy->code.count++] =
                 (ckrt_code){arch, kernel->name, kernel->source_hash, toy->object, TOY_OBJECT_BYTES};
@@ -161,6 +163,7 @@ int fixture_setup(void **state) {
     if (fixture->folder == NULL) {
         return -1;
     }
+    fixture->toy.arena = &fixture->arena;
     make_toy(&fixture->toy);
     mkdir(fixture_path(fixture, "tmp"), 0700);
     mkdir(fixture_path(fixture, "bin"), 0700);

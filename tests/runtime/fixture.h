@@ -37,6 +37,7 @@ typedef struct ToyArgument {
 /* A 16-bit rcr GEMM on gfx942 and on sm_90a, with stand-ins for code objects. It points into
  * itself. */
 typedef struct Toy {
+    Arena *arena;
     ckrt_kernel kernels[2][TOY_KERNELS];
     ckrt_operation operations[TOY_OPERATIONS];
     ckrt_target targets[2];

@@ -72,6 +72,8 @@ static const char *const grids[] = {NAMED(CKRT_GRID_PERSISTENT), NAMED(CKRT_GRID
                                     NAMED(CKRT_GRID_STREAMK)};
 static const char *const reductions[] = {NAMED(CKRT_REDUCE_ORDERED), NAMED(CKRT_REDUCE_UNORDERED),
                                          NAMED(CKRT_REDUCE_CLUSTER)};
+static const char *const units[] = {NAMED(CKRT_UNIT_CU), NAMED(CKRT_UNIT_SHARED_TILE),
+                                    NAMED(CKRT_UNIT_ZEROED_VECTOR)};
 
 /* A switch, so that the compiler names a kind that is missing. */
 static const char *field_constant(ckrt_field_kind kind) {
@@ -95,6 +97,8 @@ static const char *field_constant(ckrt_field_kind kind) {
         SPELL(CKRT_FIELD_COUNTERS);
         SPELL(CKRT_FIELD_PARTIALS);
         SPELL(CKRT_FIELD_COPY);
+        SPELL(CKRT_FIELD_UNITS);
+        SPELL(CKRT_FIELD_THREADS);
     }
 #undef SPELL
     return NULL;
@@ -187,9 +191,10 @@ static void add_access(Members members, const ckrt_access *access) {
 
 static void add_kernel(Members members, const ckrt_kernel *kernel) {
     NUMBER(members, kernel, threads);
-    NUMBER(members, kernel, dynamic_lds_bytes);
     NUMBERS(members, kernel, tile);
     NUMBERS(members, kernel, cluster);
+    NUMBER(members, kernel, cluster_fill.cus);
+    NUMBERS(members, kernel, cluster_fill.filled);
     NUMBER(members, kernel, resident);
     CONSTANT(members, kernel, grid, grids);
     CONSTANT(members, kernel, split.reduction, reductions);
@@ -222,6 +227,30 @@ _Static_assert(sizeof(ckrt_cost) == 12 * sizeof(uint32_t) &&
                    sizeof(ckrt_split) == 6 * sizeof(uint32_t),
                "add_kernel() must list the new member");
 
+static void set_fields(Arena *arena, Value *record, const ckrt_field *fields, uint32_t count) {
+    Value *list = value_set_list(record, "fields");
+    for (uint32_t i = 0; i < count; ++i) {
+        const Members field = push_members(arena, list);
+        add_text(field, "kind", field_constant(fields[i].kind));
+        NUMBER(field, &fields[i], index);
+        NUMBER(field, &fields[i], offset_bytes);
+    }
+}
+
+static void add_launch(Arena *arena, Value *record, const ckrt_launch_row *row) {
+    const Members members = set_members(arena, record);
+    add_string(members, "suffix", row->suffix);
+    NUMBER(members, row, threads);
+    NUMBER(members, row, dynamic_lds_bytes);
+    CONSTANT(members, row, unit, units);
+    NUMBER(members, row, workgroups.per);
+    NUMBER(members, row, workgroups.times);
+    NUMBER(members, row, most_per_cu);
+    FLAG(members, row, clusters_splits);
+    NUMBER(members, row, argument_bytes);
+    set_fields(arena, record, row->fields, row->field_count);
+}
+
 void host_kernel(Arena *arena, const ckrt_kernel *kernel, uint32_t operand_count, Value *globals) {
     Value *record = value_set_record(globals, "kernel");
     value_set_string(record, "name", kernel->name);
@@ -230,11 +259,9 @@ void host_kernel(Arena *arena, const ckrt_kernel *kernel, uint32_t operand_count
     for (uint32_t o = 0; o < operand_count; ++o) {
         add_access(push_members(arena, accesses), &kernel->access[o]);
     }
-    Value *fields = value_set_list(record, "fields");
-    for (uint32_t i = 0; i < kernel->field_count; ++i) {
-        const Members field = push_members(arena, fields);
-        add_text(field, "kind", field_constant(kernel->fields[i].kind));
-        NUMBER(field, &kernel->fields[i], index);
-        NUMBER(field, &kernel->fields[i], offset_bytes);
+    set_fields(arena, record, kernel->fields, kernel->field_count);
+    Value *launches = value_set_list(record, "launches");
+    for (uint32_t i = 0; i < kernel->launch_count; ++i) {
+        add_launch(arena, value_push_record(launches), &kernel->launches[i]);
     }
 }

@@ -24,7 +24,7 @@ static ckrt_kernel draw_kernel(uint64_t *seed) {
     }
     kernel.resident = 1 + draw(seed, 3);
     kernel.grid = (ckrt_grid)draw(seed, 4);
-    kernel.split = (ckrt_split){.slot_bytes = 256, .sum_workgroups = 1, .sum_threads = 64};
+    kernel.split = (ckrt_split){.slot_bytes = 256};
     kernel.split.reduction = (ckrt_reduction)draw(seed, 3);
     kernel.split.splits = draw(seed, 3) == 0 ? 1 + draw(seed, 9) : 0;
     kernel.split.tile_counters = draw(seed, 5);

@@ -2,6 +2,7 @@
 #include "allocations.h"
 #include "driver/device.h"
 #include "fixture.h"
+#include "plan/launches.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -43,7 +44,11 @@ static Toy *splitting_toy(void **state, ckrt_reduction reduction) {
     for (size_t t = 0; t < COUNT_OF(toy->targets); ++t) {
         ckrt_kernel *kernel = &toy->kernels[t][TOY_SMALL];
         kernel->grid = CKRT_GRID_SPLITK;
-        kernel->split = (ckrt_split){reduction, 0, SLOT_BYTES, 4, 3, 128};
+        kernel->split = (ckrt_split){reduction, 0, SLOT_BYTES, 4, 0, 0};
+        const LaunchNeeds needs = reduction == CKRT_REDUCE_SEPARATE
+                                      ? (LaunchNeeds){.sum_workgroups = 3, .sum_threads = 128}
+                                      : (LaunchNeeds){.zeroes = reduction != CKRT_REDUCE_CLUSTER};
+        plan_launches(toy->arena, needs, kernel);
         kernel->overlaps = toy->targets[t].api == CKRT_API_CUDA;
         kernel->fields = fields;
         kernel->field_count = COUNT_OF(fields);
@@ -143,12 +148,48 @@ static void a_missing_companion_fails_the_open(void **state) {
     ckrt_library *library = NULL;
     mock.state->missing_kernel = "small_sum";
     assert_refused(try_open(splitting_toy(state, CKRT_REDUCE_SEPARATE), mock.path, 1, &library),
-                   CKRT_DRIVER_FAILED, "cannot load small: its code object lacks small_sum");
+                   CKRT_DRIVER_FAILED,
+                   "cannot load small: for its function small_sum, hipModuleGetFunction failed");
     mock.state->missing_kernel = "small_zero";
     assert_refused(try_open(splitting_toy(state, CKRT_REDUCE_ORDERED), mock.path, 1, &library),
-                   CKRT_DRIVER_FAILED, "lacks small_zero; generate the library again");
+                   CKRT_DRIVER_FAILED, "for its function small_zero");
     mock.state->missing_kernel = NULL;
     assert_int_equal(mock.state->modules, 0);
+}
+
+/* The generator makes no such list, so the runtime can only be following the rows. */
+static void any_list_of_launches_is_walked_in_order(void **state) {
+    static const ckrt_field own[] = {{CKRT_FIELD_THREADS, 0, 0}, {CKRT_FIELD_EXTENT, CKRT_K, 8}};
+    static const ckrt_launch_row rows[] = {
+        {.threads = 256},
+        {.suffix = "_first", .threads = 32, .workgroups = {4, 3}},
+        {.suffix = "_unneeded", .threads = 64, .unit = CKRT_UNIT_SHARED_TILE},
+        {.suffix = "_last",
+         .threads = 96,
+         .workgroups = {2, 5},
+         .fields = own,
+         .field_count = COUNT_OF(own),
+         .argument_bytes = 16},
+    };
+    Toy *toy = &((Fixture *)*state)->toy;
+    toy->kernels[0][TOY_SMALL].launches = rows;
+    toy->kernels[0][TOY_SMALL].launch_count = COUNT_OF(rows);
+    const Mock mock = mock_load(MOCK_ROCM6);
+    MockThread *seen = mock.thread();
+    ckrt_library *library = NULL;
+    assert_ok(try_open(toy, mock.path, 1, &library));
+    const ckrt_problem problem = toy_problem(16, 336, 72);
+    seen->launches = 0;
+    assert_ok(ckrt_launch_kernel(library, TOY_GEMM, TOY_SMALL, &problem, NULL));
+    assert_int_equal(seen->launches, 3);
+    assert_string_equal(seen->earlier_kernel, "small_first");
+    assert_string_equal(seen->kernel, "small_last");
+    assert_true(seen->workgroups == 20 && seen->threads == 96);
+    assert_memory_equal(seen->argument, ((uint64_t[]){1920, 72}), 16);
+    ckrt_close(library);
+
+    toy->kernels[0][TOY_SMALL].launch_count = 0;
+    assert_refused(try_open(toy, mock.path, 1, &library), CKRT_WRONG_VERSION, "no launch");
 }
 
 static MockTensorMap map_of(const MockThread *seen, size_t input) {
@@ -187,6 +228,7 @@ static Toy *realigning_toy(void **state) {
     for (int input = CKRT_A; input <= CKRT_B; ++input) {
         kernel->access[input].align_bytes = kernel->access[input].realigned_bytes = 2;
     }
+    plan_launches(toy->arena, (LaunchNeeds){.dynamic_lds_bytes = 200000}, kernel);
     return toy;
 }
 
@@ -207,7 +249,7 @@ static void copies_are_made_first_and_lie_in_the_workspace(void **state) {
     assert_ok(ckrt_launch(library, TOY_GEMM, &problem, NULL));
     assert_true(seen->launches == 2 && seen->zeroings == 0);
     assert_string_equal(seen->earlier_kernel, "large_realign");
-    assert_true(seen->earlier_threads == CKRT_REALIGN_THREADS && seen->earlier_lds_bytes == 0);
+    assert_true(seen->earlier_threads == REALIGN_THREADS && seen->earlier_lds_bytes == 0);
     assert_string_equal(seen->kernel, "large");
 
     const MockTensorMap a = map_of(seen, CKRT_A);
@@ -334,6 +376,7 @@ int main(void) {
         FIXTURE_TEST(each_reduction_enqueues_what_it_needs),
         FIXTURE_TEST(splits_that_meet_in_a_cluster_need_no_workspace),
         FIXTURE_TEST(a_missing_companion_fails_the_open),
+        FIXTURE_TEST(any_list_of_launches_is_walked_in_order),
         FIXTURE_TEST(a_batch_is_the_third_axis_of_a_map),
         FIXTURE_TEST(copies_are_made_first_and_lie_in_the_workspace),
         FIXTURE_TEST(a_call_without_room_for_copies_takes_another_kernel),
