@@ -203,7 +203,8 @@ Layout instruction_map(const Instruction *instruction, Role role) {
         digits_append(&map.element, listed->element.digits[i]);
     }
     if (role == ROLE_D) {
-        const int columns = layout_wave_span(listed, AXIS_COLUMN);
+        const int columns = digits_size_along(&listed->element, AXIS_COLUMN) *
+                            digits_size_along(&listed->lane, AXIS_COLUMN);
         digits_append(&map.element, (Digit){instruction->n / columns, AXIS_COLUMN, columns});
     }
     return map;

@@ -4,25 +4,6 @@ static bool moves(const Digit *digit, Axis axis) {
     return digit->axis == axis && digit->step != 0 && digit->size > 1;
 }
 
-bool digits_append(Digits *digits, Digit digit) {
-    if (digit.size == 1) {
-        return true;
-    }
-    digit.axis = digit.step == 0 ? AXIS_ROW : digit.axis;
-    if (digits->count > 0) {
-        Digit *last = &digits->digits[digits->count - 1];
-        if (digit.axis == last->axis && digit.step == last->step * last->size) {
-            last->size *= digit.size;
-            return true;
-        }
-    }
-    if (digits->count == MAX_DIGITS) {
-        return false;
-    }
-    digits->digits[digits->count++] = digit;
-    return true;
-}
-
 bool digits_append_slice(Digits *digits, const Digits *from, int step, int size) {
     if (step == 0) {
         return digits_append(digits, (Digit){size, AXIS_ROW, 0});

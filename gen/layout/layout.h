@@ -71,7 +71,24 @@ typedef union Layout {
 
 /* Adds a highest digit. One of size 1 is dropped, and one that continues the last is merged with
  * it, so that a map has only one spelling. Returns false if there is no room. */
-bool digits_append(Digits *digits, Digit digit);
+static inline bool digits_append(Digits *digits, Digit digit) {
+    if (digit.size == 1) {
+        return true;
+    }
+    digit.axis = digit.step == 0 ? AXIS_ROW : digit.axis;
+    if (digits->count > 0) {
+        Digit *last = &digits->digits[digits->count - 1];
+        if (digit.axis == last->axis && digit.step == last->step * last->size) {
+            last->size *= digit.size;
+            return true;
+        }
+    }
+    if (digits->count == MAX_DIGITS) {
+        return false;
+    }
+    digits->digits[digits->count++] = digit;
+    return true;
+}
 
 /* Appends the digits by which `from` maps the `size` first multiples of `step`. Returns false if
  * those are beyond its end, or cut across its digits. */
@@ -125,13 +142,6 @@ static inline int layout_vector(const Layout *layout) {
     const bool adjacent =
         layout->element.count > 0 && lowest->axis == AXIS_COLUMN && lowest->step == 1;
     return adjacent ? lowest->size : 1;
-}
-
-/* Returns how far one wave's elements reach along an axis. */
-static inline int layout_wave_span(const Layout *layout, Axis axis) {
-    const int elements = digits_span(&layout->element, axis);
-    const int lanes = digits_span(&layout->lane, axis);
-    return elements > lanes ? elements : lanes;
 }
 
 #endif

@@ -9,9 +9,10 @@
 Layout plan_fragment(const Plan *plan, int operand) {
     const Tiling *tiling = &plan->tiling;
     const Role role = operand == plan_first(&plan->choices) ? ROLE_A : ROLE_B;
-    Layout fragment = *plan->choices.mma.maps[role];
-    const int rows = layout_wave_span(&fragment, AXIS_ROW);
-    const int columns = layout_wave_span(&fragment, AXIS_COLUMN);
+    const Instruction *mma = &plan->choices.mma;
+    const int rows = role == ROLE_A ? mma->m : mma->n;
+    const int columns = role == ROLE_A && mma->form == INSTRUCTION_SPARSE ? mma->k / 2 : mma->k;
+    Layout fragment = *mma->maps[role];
     digits_append(&fragment.element, (Digit){tiling->atom[operand] / rows, AXIS_ROW, rows});
     digits_append(&fragment.element, (Digit){tiling->parts, AXIS_COLUMN, columns});
     return layout_vectorized(tiling->permutes_k ? layout_compact_columns(fragment) : fragment);
@@ -31,16 +32,18 @@ static bool derive_reader(Plan *plan, int operand) {
     if (side->lds_across) {
         stored = layout_transposed(stored);
     }
-    Layout addresses = stored;
-    if (read && !layout_compose(&stored, &read->delivery, &addresses)) {
+    Layout composed;
+    if (read && !layout_compose(&stored, &read->delivery, &composed)) {
         return false;
     }
-    const int adjacent = layout_vector(&addresses);
+    const Layout *addresses = read ? &composed : &stored;
+    const int adjacent = layout_vector(addresses);
     const int vector = read ? digits_size(&read->delivery.element)
                             : min_int(adjacent, chunk_elements(side->lds_type));
     Reader *reader = &side->reader;
-    *reader = (Reader){
-        .kind = read ? read->kind : READ_PLAIN, .bytes = vector * bits / 8, .lane = addresses.lane};
+    *reader = (Reader){.kind = read ? read->kind : READ_PLAIN,
+                       .bytes = vector * bits / 8,
+                       .lane = addresses->lane};
     if (adjacent < vector || !digits_append_slice(&reader->reads, &stored.element, vector,
                                                   digits_size(&stored.element) / vector)) {
         return false;
