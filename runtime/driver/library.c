@@ -66,7 +66,8 @@ static ckrt_status load_module(const ckrt_device *device, const ckrt_kernel *ker
     if (slot->functions == NULL) {
         return ckrt_fail(CKRT_NO_MEMORY, "out of memory");
     }
-    ckrt_status status = backend->load(device, slot->object.bytes, &slot->module);
+    const void *image = slot->ptx != NULL ? slot->ptx : slot->object.bytes;
+    ckrt_status status = backend->load(device, image, &slot->module);
     for (uint32_t i = 0; status == CKRT_OK && i < kernel->launch_count; ++i) {
         const ckrt_launch_row *row = &kernel->launches[i];
         char name[1024] = "";
@@ -127,7 +128,10 @@ static ckrt_status start_library(ckrt_library *library, const ckrt_code_list *co
         status = make_slots(library);
     }
     if (status == CKRT_OK) {
-        status = ckrt_gather_objects(library, code, options);
+        status = ckrt_take_embedded(library, code);
+    }
+    if (status == CKRT_OK && library->table->jit != NULL) {
+        status = library->table->jit(library, options);
     }
     return status == CKRT_OK ? load_modules(library) : status;
 }

@@ -12,6 +12,7 @@ enum { CKRT_MEMOS = 256 };
 typedef struct ckrt_slot {
     bool used;          /* some operation names the kernel */
     ckrt_object object; /* HIP may read it for as long as the module is loaded */
+    const char *ptx;    /* the program's, which the driver compiles in place of an object */
     void *module;
     void **functions; /* one for each of the kernel's launches */
 } ckrt_slot;
@@ -19,7 +20,7 @@ typedef struct ckrt_slot {
 struct ckrt_library {
     const ckrt_table *table;
     const ckrt_target *target;
-    const char *arch; /* of the code objects; see ckrt_device_arch_for() */
+    const char *arch; /* that code objects must be for; see ckrt_device_arch_for() */
     ckrt_device device;
     ckrt_slot *slots; /* one for each of the target's kernels */
     /* The cheapest kernel for sizes met before, each under a hash of its size: see memo.c. */
@@ -50,8 +51,13 @@ void ckrt_log_helper(const ckrt_library *library, const ckrt_operation *operatio
 /* Returns `status`. If that is a failure and the library logs, it first writes its sentence. */
 ckrt_status ckrt_log_failure(const ckrt_library *library, uint32_t operation, ckrt_status status);
 
-/* Gives every used slot its object: embedded, cached or compiled. */
-ckrt_status ckrt_gather_objects(ckrt_library *library, const ckrt_code_list *code,
-                                const ckrt_options *options);
+/* Whether an operation names the slot's kernel, and it has nothing to load yet. */
+static inline bool ckrt_lacks_code(const ckrt_slot *slot) {
+    return slot->used && slot->object.bytes == NULL && slot->ptx == NULL;
+}
+
+/* Gives each used slot its embedded code. One that has none is left to the table's `jit`, and is
+ * refused if there is no such function or no source. */
+ckrt_status ckrt_take_embedded(ckrt_library *library, const ckrt_code_list *code);
 
 #endif

@@ -3,6 +3,7 @@ ckrt_sources += files(
   'audit_groups.c',
   'cuda.c',
   'device.c',
+  'embedded.c',
   'hip.c',
   'installation.c',
   'launch.c',

@@ -7,6 +7,7 @@
 #include <string.h>
 
 #define BUNDLE_MAGIC "__CLANG_OFFLOAD_BUNDLE__"
+#define TOOLKIT_NOTE "Cuda compilation tools, release "
 
 typedef struct ckrt_span {
     const unsigned char *bytes;
@@ -86,15 +87,15 @@ ckrt_status ckrt_object_take(ckrt_object *object, const void *bytes, size_t size
  * Cubins of CUDA 13 have ABI version 8, as do CUDA 12.8's for Blackwell, and a note names their
  * toolkit. */
 static int cubin_needs(const ckrt_object *object, unsigned abi_version) {
-    static const char words[] = "Cuda compilation tools, release ";
     if (abi_version < 8) {
         return 0;
     }
-    const char *note = memmem(object->bytes, object->size, words, strlen(words));
+    const char *note = memmem(object->bytes, object->size, TOOLKIT_NOTE, strlen(TOOLKIT_NOTE));
     const ckrt_span file = {object->bytes, object->size};
     char digits[3] = "13"; /* unless the note has others */
     if (note != NULL) {
-        span_read(file, (uint64_t)(note - (const char *)object->bytes) + strlen(words), digits, 2);
+        span_read(file, (uint64_t)(note - (const char *)object->bytes) + strlen(TOOLKIT_NOTE),
+                  digits, 2);
     }
     return CKRT_RELEASE((int)strtol(digits, NULL, 10), 0);
 }
@@ -115,12 +116,21 @@ int ckrt_object_needs(const ckrt_object *object) {
     return abi_version == 3 ? CKRT_RELEASE(5, 2) : CKRT_RELEASE(6, 3);
 }
 
+/* Unlike a cubin, PTX needs a driver that is as new as its toolkit's minor release. */
+int ckrt_ptx_needs(const char *ptx) {
+    const char *note = strstr(ptx, TOOLKIT_NOTE);
+    char *end = NULL;
+    const long major = note != NULL ? strtol(note + strlen(TOOLKIT_NOTE), &end, 10) : 0;
+    return major != 0 && *end == '.' ? (int)CKRT_RELEASE(major, strtol(end + 1, NULL, 10)) : 0;
+}
+
 const char *ckrt_object_log(const ckrt_object *object) {
     return object->log != NULL ? object->log : "";
 }
 
 void ckrt_object_free(ckrt_object *object) {
     free(object->bytes);
+    free(object->ptx);
     free(object->log);
     *object = (ckrt_object){0};
 }

@@ -8,6 +8,7 @@
 typedef struct ckrt_object {
     void *bytes;
     size_t size;
+    char *ptx; /* for later NVIDIA chips, if the arch has any; else NULL */
     char *log;
     bool obstructed; /* compiling failed because of the machine; the log's last line says how */
 } ckrt_object;
@@ -18,6 +19,8 @@ ckrt_status ckrt_object_take(ckrt_object *object, const void *bytes, size_t size
 /* The oldest release of the driver that loads it, in the form of ckrt_device's; 0 if any will do.
  */
 int ckrt_object_needs(const ckrt_object *object);
+/* The same for PTX. */
+int ckrt_ptx_needs(const char *ptx);
 const char *ckrt_object_log(const ckrt_object *object);
 void ckrt_object_free(ckrt_object *object);
 

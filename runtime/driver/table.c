@@ -111,7 +111,8 @@ ckrt_status ckrt_check_target(const ckrt_table *table, const ckrt_target *target
         }
         if (fault != NULL) {
             return ckrt_fail(CKRT_WRONG_VERSION,
-                             "the table of %s does not suit this runtime: %s on %s has %s",
+                             "the table of %s does not suit this runtime: %s on %s has %s; "
+                             "generate the library again",
                              table->name, operation->name, target->arch, fault);
         }
     }

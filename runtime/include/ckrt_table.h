@@ -142,9 +142,9 @@ enum { CKRT_MAX_CLUSTER = 8 }; /* workgroups */
 
 typedef struct ckrt_split {
     ckrt_reduction reduction;
-    uint32_t splits;        /* of CKRT_GRID_SPLITK; 0 leaves them to each launch */
-    uint32_t slot_bytes;    /* a multiple of 256 */
-    uint32_t tile_counters; /* each a uint32_t */
+    uint32_t splits;                      /* of CKRT_GRID_SPLITK; 0 leaves them to each launch */
+    uint32_t slot_bytes;                  /* a multiple of 256 */
+    uint32_t tile_counters;               /* each a uint32_t */
     uint32_t sum_workgroups, sum_threads; /* of that later launch */
 } ckrt_split;
 
@@ -183,8 +183,8 @@ typedef struct ckrt_cluster_fill {
 
 typedef struct ckrt_kernel {
     const char *name;
-    const char *source;   /* NULL where only code objects are offered */
-    uint64_t source_hash; /* ckrt_hash() of the source */
+    const char *source;   /* NULL where its code object is embedded */
+    uint64_t source_hash; /* the first eight bytes of the source's SHA-256 */
 
     uint32_t threads; /* of a workgroup that takes a tile */
     uint32_t tile[CKRT_DIMS];
@@ -276,12 +276,20 @@ typedef struct ckrt_target {
     const ckrt_operation *operations; /* ckrt_table.operation_count of them */
 } ckrt_target;
 
+typedef struct ckrt_library ckrt_library;
+
+/* Takes the kernels that are not embedded from the disk cache, or compiles their sources. Nothing
+ * in ckrt calls it by name, so a program holds a compiler driver only if one of its tables does. */
+ckrt_status ckrt_jit(ckrt_library *library, const ckrt_options *options);
+
 typedef struct ckrt_table {
     uint32_t layout; /* CKRT_TABLE_LAYOUT */
     const char *name;
     const ckrt_target *targets;
     uint32_t target_count;
     uint32_t operation_count;
+    /* ckrt_jit, or NULL where every kernel is embedded. */
+    ckrt_status (*jit)(ckrt_library *library, const ckrt_options *options);
 } ckrt_table;
 
 /* A compiled kernel. One whose hash is not its kernel's is stale, and never loaded. */
@@ -291,6 +299,7 @@ typedef struct ckrt_code {
     uint64_t source_hash;
     const void *bytes;
     size_t size;
+    const char *ptx; /* for NVIDIA chips of later generations than the arch; or NULL */
 } ckrt_code;
 
 typedef struct ckrt_code_list {
@@ -361,8 +370,6 @@ ckrt_status ckrt_check_packing(int packing);
 
 /* Dispatch. These touch no device, so they work on any machine. */
 
-uint64_t ckrt_hash(const void *bytes, size_t size);
-
 /* Checks the sizes of a caller's problem and each tensor by itself, and turns them into what a
  * kernel takes. Each 0 that stands for something else is replaced, and so is each distance that is
  * never used. A stride becomes 0 for a broadcast or a single batch, and an empty operand becomes
@@ -399,8 +406,6 @@ uint64_t ckrt_slots(const ckrt_kernel *kernel, const ckrt_geometry *geometry);
 size_t ckrt_workspace_bytes(const ckrt_kernel *kernel, const ckrt_geometry *geometry);
 
 /* A library on a device. */
-
-typedef struct ckrt_library ckrt_library;
 
 /* Loads every kernel that an operation of the device's target names. `code` and `options` may be
  * NULL. The table must outlive the library. */

@@ -22,7 +22,7 @@
 enum { SOURCE_DIGITS = 40, COMPILER_DIGITS = 24, ENTRY_NAME_BYTES = 128 };
 enum { ABANDONED_SECONDS = 3600 };
 
-/* The object and the log follow it. */
+/* The object and the log follow it, and then any PTX, after a NUL. */
 typedef struct ckrt_entry_header {
     char magic[8];
     uint64_t object_size;
@@ -143,6 +143,9 @@ static ckrt_entry_header make_entry_header(const char *name, const ckrt_object *
     ckrt_hasher_add(&hasher, &object->size, sizeof object->size);
     ckrt_hasher_add(&hasher, object->bytes, object->size);
     ckrt_hasher_add_string(&hasher, ckrt_object_log(object));
+    if (object->ptx != NULL) {
+        ckrt_hasher_add_string(&hasher, object->ptx);
+    }
     ckrt_entry_header header = {.object_size = object->size,
                                 .checksum = ckrt_hasher_finish(&hasher)};
     memcpy(header.magic, ENTRY_MAGIC, sizeof header.magic);
@@ -162,14 +165,22 @@ static bool parse_entry(const char *name, char *bytes, size_t size, ckrt_object 
     char *body = bytes + sizeof header;
     ckrt_object stored = {
         .bytes = body, .size = header.object_size, .log = body + header.object_size};
-    ckrt_entry_header expected = make_entry_header(name, &stored);
-    char *log = memcmp(&header, &expected, sizeof header) == 0 ? strdup(stored.log) : NULL;
-    if (log == NULL) {
+    char *log_end = strchr(stored.log, '\0');
+    stored.ptx = log_end < bytes + size ? log_end + 1 : NULL;
+    const ckrt_entry_header expected = make_entry_header(name, &stored);
+    if (memcmp(&header, &expected, sizeof header) != 0) {
         return false;
     }
+    ckrt_object kept = {.log = strdup(stored.log),
+                        .ptx = stored.ptx != NULL ? strdup(stored.ptx) : NULL};
+    if (kept.log == NULL || (stored.ptx != NULL && kept.ptx == NULL)) {
+        ckrt_object_free(&kept);
+        return false;
+    }
+    kept.bytes = memmove(bytes, body, stored.size);
+    kept.size = stored.size;
     ckrt_object_free(object);
-    *object =
-        (ckrt_object){.bytes = memmove(bytes, body, stored.size), .size = stored.size, .log = log};
+    *object = kept;
     return true;
 }
 
@@ -261,7 +272,10 @@ int ckrt_cache_store(const ckrt_cache *cache, const ckrt_compiler *compiler, con
     const char *log = ckrt_object_log(object);
     int error = ckrt_write_all(file, &header, sizeof header);
     error = error != 0 ? error : ckrt_write_all(file, object->bytes, object->size);
-    error = error != 0 ? error : ckrt_write_all(file, log, strlen(log));
+    error = error != 0 ? error : ckrt_write_all(file, log, strlen(log) + (object->ptx != NULL));
+    if (error == 0 && object->ptx != NULL) {
+        error = ckrt_write_all(file, object->ptx, strlen(object->ptx));
+    }
     if (close(file) != 0 && error == 0) {
         error = errno;
     }

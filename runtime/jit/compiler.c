@@ -8,7 +8,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-/* docs/compilers.md says how these were found. */
+/* docs/building.md says how these were found. */
 enum { OLDEST_CLANG = 15, OLDEST_CUDA = 12 };
 
 /* The first release of LLVM that knows each arch. */
@@ -139,6 +139,11 @@ void ckrt_compiler_flags(const ckrt_compiler *compiler, ckrt_flags *flags) {
     add_flag(flags, flags->arch_word);
 }
 
+bool ckrt_compiler_keeps_ptx(const ckrt_compiler *compiler) {
+    return ckrt_kind_api(compiler->kind) == CKRT_API_CUDA &&
+           compiler->arch[strspn(compiler->arch, "sm_0123456789")] == '\0';
+}
+
 ckrt_digest ckrt_compiler_identity(const ckrt_compiler *compiler) {
     ckrt_hasher hasher = ckrt_hasher_start();
     ckrt_hasher_add_string(&hasher, compiler->name);
@@ -147,6 +152,9 @@ ckrt_digest ckrt_compiler_identity(const ckrt_compiler *compiler) {
     ckrt_compiler_flags(compiler, &flags);
     for (size_t i = 0; i < flags.count; ++i) {
         ckrt_hasher_add_string(&hasher, flags.words[i]);
+    }
+    if (ckrt_compiler_keeps_ptx(compiler)) {
+        ckrt_hasher_add_string(&hasher, "with PTX");
     }
     /* A compiler that was rebuilt may keep its version. */
     struct stat file;

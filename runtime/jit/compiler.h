@@ -49,6 +49,10 @@ ckrt_api ckrt_compiler_api(const char *path);
  * machine keeps it from running. */
 ckrt_status ckrt_compiler_find(const ckrt_search *search, ckrt_compiler *compiler);
 
+/* Whether its objects come with PTX. An arch that ends in a letter has instructions that later
+ * chips lack. */
+bool ckrt_compiler_keeps_ptx(const ckrt_compiler *compiler);
+
 /* Covers everything but the source that decides an object's bytes. */
 ckrt_digest ckrt_compiler_identity(const ckrt_compiler *compiler);
 

@@ -1,8 +1,6 @@
 /* SHA-256, as FIPS 180-4 defines it. */
 #include "jit/hash.h"
 
-#include "ckrt_table.h"
-
 #include <string.h>
 
 /* The first 32 bits of the fractions of the cube roots of the first 64 primes. */

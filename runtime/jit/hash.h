@@ -23,6 +23,7 @@ void ckrt_hasher_add(ckrt_hasher *hasher, const void *bytes, size_t size);
 void ckrt_hasher_add_string(ckrt_hasher *hasher, const char *string);
 ckrt_digest ckrt_hasher_finish(ckrt_hasher *hasher);
 
+uint64_t ckrt_hash(const void *bytes, size_t size);
 ckrt_digest ckrt_sha256(const void *bytes, size_t size);
 /* In lower-case hexadecimal. */
 void ckrt_digest_spell(const ckrt_digest *digest, char text[CKRT_DIGEST_TEXT_BYTES]);

@@ -74,13 +74,18 @@ static ckrt_status run_compiler(const ckrt_compiler *compiler, const ckrt_scratc
     }
     ckrt_flags flags;
     ckrt_compiler_flags(compiler, &flags);
-    const char *argv[CKRT_MOST_FLAGS + 6] = {compiler->path};
+    const char *argv[CKRT_MOST_FLAGS + 8] = {compiler->path};
     size_t count = 1;
     for (size_t i = 0; i < flags.count; ++i) {
         argv[count++] = flags.words[i];
     }
     if (compiler->kind != CKRT_NVCC) {
         argv[count++] = path_map;
+    }
+    if (ckrt_compiler_keeps_ptx(compiler)) {
+        argv[count++] = "--keep";
+        argv[count++] = "--keep-dir";
+        argv[count++] = scratch->path;
     }
     argv[count++] = input;
     argv[count++] = "-o";
@@ -106,6 +111,18 @@ static ckrt_status collect_object(const ckrt_compiler *compiler, const ckrt_scra
     return status;
 }
 
+/* nvcc names what it keeps after the source's file. */
+static ckrt_status collect_ptx(const ckrt_compiler *compiler, const ckrt_scratch *scratch,
+                               const char *file, ckrt_object *object) {
+    char name[CKRT_PATH_BYTES];
+    size_t size = 0;
+    ckrt_path(name, "%.*s.ptx", (int)strcspn(file, "."), file);
+    const int error = ckrt_read_file_at(scratch->folder, name, &object->ptx, &size);
+    return error == 0 ? CKRT_OK
+                      : ckrt_fail(CKRT_COMPILE_FAILED, "%s left no PTX: %s", compiler->path,
+                                  strerror(error));
+}
+
 ckrt_status ckrt_compile_by_program(const ckrt_compiler *compiler, const char *file,
                                     const char *source, ckrt_object *object) {
     ckrt_scratch scratch;
@@ -116,6 +133,9 @@ ckrt_status ckrt_compile_by_program(const ckrt_compiler *compiler, const char *f
     status = ckrt_scratch_write(&scratch, file, source);
     if (status == CKRT_OK) {
         status = run_compiler(compiler, &scratch, file, &object->log);
+    }
+    if (status == CKRT_OK && ckrt_compiler_keeps_ptx(compiler)) {
+        status = collect_ptx(compiler, &scratch, file, object);
     }
     if (status == CKRT_OK) {
         status = collect_object(compiler, &scratch, object);

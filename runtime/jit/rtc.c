@@ -21,13 +21,18 @@
 
 typedef struct ckrt_rtc {
     CKRT_RTC_CALLS(RTC_MEMBER, void *, const char **)
+    CKRT_PTX_CALLS(RTC_MEMBER, void *)
+    bool keeps_ptx;
 } ckrt_rtc;
 
 static ckrt_status bind_rtc(const ckrt_compiler *compiler, ckrt_rtc *rtc) {
     static const ckrt_import hip[] = {CKRT_RTC_CALLS(HIPRTC_IMPORT, void *, const char **)};
-    static const ckrt_import cuda[] = {CKRT_RTC_CALLS(NVRTC_IMPORT, void *, const char **)};
-    const char *lacking = ckrt_bind(compiler->library, compiler->kind == CKRT_HIPRTC ? hip : cuda,
-                                    CKRT_COUNT_OF(hip), rtc);
+    static const ckrt_import cuda[] = {CKRT_RTC_CALLS(NVRTC_IMPORT, void *, const char **)
+                                           CKRT_PTX_CALLS(NVRTC_IMPORT, void *)};
+    *rtc = (ckrt_rtc){.keeps_ptx = ckrt_compiler_keeps_ptx(compiler)};
+    const char *lacking = compiler->kind == CKRT_HIPRTC
+                              ? ckrt_bind(compiler->library, hip, CKRT_COUNT_OF(hip), rtc)
+                              : ckrt_bind(compiler->library, cuda, CKRT_COUNT_OF(cuda), rtc);
     return lacking == NULL ? CKRT_OK
                            : ckrt_fail(CKRT_NO_COMPILER, "%s lacks %s", compiler->path, lacking);
 }
@@ -43,6 +48,12 @@ static char *fetch_log(const ckrt_rtc *rtc, void *program) {
 
 static ckrt_status fetch_code(const ckrt_rtc *rtc, void *program, ckrt_object *object) {
     size_t size = 0;
+    if (rtc->keeps_ptx) {
+        object->ptx = rtc->ptx_size(program, &size) == 0 ? calloc(size + 1, 1) : NULL;
+        if (object->ptx == NULL || rtc->ptx(program, object->ptx) != 0) {
+            return ckrt_fail(CKRT_COMPILE_FAILED, "the compiler gave no PTX");
+        }
+    }
     char *bytes = rtc->code_size(program, &size) == 0 ? malloc(size + 1) : NULL;
     ckrt_status status = bytes != NULL && rtc->code(program, bytes) == 0
                              ? ckrt_object_take(object, bytes, size)

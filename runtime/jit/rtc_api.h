@@ -17,6 +17,11 @@
     CALL(unsigned, log, hiprtcGetProgramLog, nvrtcGetProgramLog, (Program, char *))                \
     CALL(unsigned, code_size, hiprtcGetCodeSize, nvrtcGetCUBINSize, (Program, size_t *))           \
     CALL(unsigned, code, hiprtcGetCode, nvrtcGetCUBIN, (Program, char *))
+
+/* These are NVRTC's alone. */
+#define CKRT_PTX_CALLS(CALL, Program)                                \
+    CALL(unsigned, ptx_size, , nvrtcGetPTXSize, (Program, size_t *)) \
+    CALL(unsigned, ptx, , nvrtcGetPTX, (Program, char *))
 /* NOLINTEND(bugprone-macro-parentheses) */
 
 #endif

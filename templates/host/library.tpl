@@ -168,6 +168,7 @@
         },
         .target_count = ${len(targets)},
         .operation_count = ${operation_count},
+        .jit = ckrt_jit,
     };
 
     @call library_calls()

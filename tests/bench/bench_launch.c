@@ -22,8 +22,8 @@ static ckrt_status open_on_mock(Arena *arena, const LibraryPlan *plan, const Tar
     static const unsigned char object[65] = {0x7f, 'E', 'L', 'F', 2};
     ckrt_code *objects = ARENA_NEW(arena, ckrt_code, target->table->kernel_count);
     for (size_t i = 0; i < target->table->kernel_count; ++i) {
-        objects[i] = (ckrt_code){target->table->arch, target->table->kernels[i].name, 0, object,
-                                 sizeof object};
+        objects[i] = (ckrt_code){
+            target->table->arch, target->table->kernels[i].name, 0, object, sizeof object, NULL};
     }
     ckrt_options options = {
         .size = sizeof options,

@@ -39,7 +39,7 @@ static inline Described *try_describe(Arena *arena, const char *arch, const char
         made->operation = problem_operation(&made->problem);
         made->operation.name = "x";
         made->target = (ckrt_target){.arch = arch, .operations = &made->operation};
-        made->table = (ckrt_table){CKRT_TABLE_LAYOUT, "t", &made->target, 1, 1};
+        made->table = (ckrt_table){CKRT_TABLE_LAYOUT, "t", &made->target, 1, 1, NULL};
     }
     return made;
 }

@@ -3,6 +3,7 @@
 
 #include "base/files.h"
 #include "driver/system.h"
+#include "jit/hash.h"
 #include "plan/launches.h"
 
 #include <dirent.h>
@@ -95,8 +96,8 @@ static void make_toy_target(Toy *toy, size_t index, const char *arch, ckrt_api a
         plan_launches(toy->arena, (LaunchNeeds){.dynamic_lds_bytes = i == TOY_LARGE ? 200000 : 0},
                       kernel);
         if (i != TOY_UNUSED) {
-            toy->objects[toy->code.count++] =
-                (ckrt_code){arch, kernel->name, kernel->source_hash, toy->object, TOY_OBJECT_BYTES};
+            toy->objects[toy->code.count++] = (ckrt_code){
+                arch, kernel->name, kernel->source_hash, toy->object, TOY_OBJECT_BYTES, NULL};
         }
     }
     toy->targets[index] =
@@ -114,7 +115,7 @@ static void make_toy(Toy *toy) {
     toy->operations[TOY_ABSENT] = (ckrt_operation){.name = "absent"};
     make_toy_target(toy, 0, "gfx942", CKRT_API_HIP);
     make_toy_target(toy, 1, "sm_90a", CKRT_API_CUDA);
-    toy->table = (ckrt_table){CKRT_TABLE_LAYOUT, "toy", toy->targets, 2, TOY_OPERATIONS};
+    toy->table = (ckrt_table){CKRT_TABLE_LAYOUT, "toy", toy->targets, 2, TOY_OPERATIONS, ckrt_jit};
 }
 
 ckrt_problem toy_problem(int64_t m, int64_t n, int64_t k) {

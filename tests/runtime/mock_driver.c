@@ -42,7 +42,8 @@ MockState *mock_state(void) {
 }
 
 static unsigned load(void *out, const void *image) {
-    if (mock_thread()->current < 0 || memcmp(image, "\177ELF", 4) != 0) {
+    const bool is_ptx = memcmp(image, "//", 2) == 0;
+    if (mock_thread()->current < 0 || (!is_ptx && memcmp(image, "\177ELF", 4) != 0)) {
         return MOCK_ERROR;
     }
     Module *module = calloc(1, sizeof *module);

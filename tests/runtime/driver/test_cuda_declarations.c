@@ -15,6 +15,7 @@
 
 CKRT_CUDA_CALLS(SAME_CALL)
 CKRT_RTC_CALLS(SAME_RTC_CALL, nvrtcProgram, const char *const *)
+CKRT_PTX_CALLS(SAME_RTC_CALL, nvrtcProgram)
 
 #define SAME_PLACE(Ours, ours, Theirs, theirs)                           \
     _Static_assert(sizeof(Ours) == sizeof(Theirs) &&                     \

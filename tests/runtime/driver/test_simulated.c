@@ -39,6 +39,7 @@ static ckrt_table table_with_sources(Arena *arena, const char *text) {
     templates_close(templates);
     target->kernels = kernels;
     ckrt_table table = plan->table;
+    table.jit = ckrt_jit;
     table.targets = target;
     return table;
 }

@@ -369,6 +369,28 @@ static void sm_80_runs_on_later_chips(void **state) {
     toy->code.count = TOY_UNUSED;
     assert_refused(try_open(toy, MOCK_CUDA, 1, &library), CKRT_NO_COMPILER,
                    "large is neither embedded for sm_90a");
+
+    /* The mock takes an image's 65th byte for its marker. */
+    static const char ptx[TOY_OBJECT_BYTES + 1] =
+        "// Cuda compilation tools, release 12.8, V12.8.93               P";
+    const Mock mock = mock_load(MOCK_CUDA);
+    toy->table.jit = NULL;
+    assert_refused(try_open(toy, MOCK_CUDA, 1, &library), CKRT_NO_COMPILER,
+                   "run `ckgen build` again");
+    for (size_t i = 0; i < TOY_UNUSED; ++i) {
+        toy->objects[i].ptx = ptx;
+    }
+    mock.state->version = 12080;
+    for (int device = 0; device < MOCK_DEVICES; ++device) {
+        assert_ok(try_open(toy, MOCK_CUDA, device, &library));
+        assert_int_equal(mock.state->last_marker, device == 0 ? 'E' : 'P');
+        ckrt_close(library);
+    }
+    mock.state->version = 12040;
+    assert_refused(try_open(toy, MOCK_CUDA, 1, &library), CKRT_NO_COMPILER,
+                   "needs a driver for CUDA 12.8, and this one is for 12.4");
+    assert_ok(try_open(toy, MOCK_CUDA, 0, &library));
+    ckrt_close(library);
 }
 
 int main(void) {

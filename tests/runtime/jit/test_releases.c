@@ -45,7 +45,7 @@ static void mark_object(unsigned char *object, Elf64_Half machine, unsigned char
     memcpy(object + offsetof(Elf64_Ehdr, e_machine), &machine, sizeof machine);
 }
 
-static void cubins_of_cuda_13_are_replaced_on_a_cuda_12_driver(Fixture *fixture) {
+static void cuda_13_is_refused_on_a_cuda_12_driver(Fixture *fixture) {
     const Mock mock = mock_load(MOCK_CUDA);
     const ckrt_options forbid = {.never_compile = true};
     mark_object(fixture->toy.object, MACHINE_CUDA, 8);
@@ -56,6 +56,9 @@ static void cubins_of_cuda_13_are_replaced_on_a_cuda_12_driver(Fixture *fixture)
     mock.state->version = CUDA_12_4;
     assert_refused(open_toy(fixture, mock.path, forbid), CKRT_NO_COMPILER,
                    "needs a driver for CUDA 13.0, and this one is for 12.4: update the driver");
+    assert_contains(ckrt_last_error(),
+                    "--compiler naming one of CUDA 12.4, or generate with plain");
+    fixture->toy.code.count = 0;
     const char *newer = install_compiler(fixture, "0.0, V13.0.3", "cuda/bin/nvcc");
     const char *older = install_compiler(fixture, "0.0, V12.8.2", "cuda-12.8/bin/nvcc");
     assert_refused(open_toy(fixture, mock.path, (ckrt_options){.compiler = newer}),
@@ -193,7 +196,7 @@ static void run_alone(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        SCENARIO(cubins_of_cuda_13_are_replaced_on_a_cuda_12_driver),
+        SCENARIO(cuda_13_is_refused_on_a_cuda_12_driver),
         SCENARIO(a_cubins_note_names_its_toolkit),
         SCENARIO(code_objects_of_version_6_wait_for_rocm_6_3),
         SCENARIO(a_release_under_core_needs_no_link),

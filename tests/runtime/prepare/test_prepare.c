@@ -3,6 +3,7 @@
 #include "../../plan/described.h"
 #include "device/format.h"
 #include "fixture.h"
+#include "jit/hash.h"
 
 #include <math.h>
 
