@@ -137,7 +137,13 @@ BenchReport bench_library(const BenchRequest *request) {
     DeviceContext context;
     report.status = context_open_device(&request->context, request->target, &context);
     if (report.status == STATUS_DONE) {
-        report.status = bench_on(request, &context, &report);
+        BenchRequest settled = *request;
+        report.status = context_settle(&settled.context, &context);
+        report.plan = settled.context.plan;
+        report.target = settled.target = context.plan;
+        if (report.status == STATUS_DONE) {
+            report.status = bench_on(&settled, &context, &report);
+        }
         context_close(&context);
     }
     if (context.missing) {

@@ -71,15 +71,15 @@ static void enter_contest(const Round *round_plan, const Entries *entries, const
     }
 }
 
-/* Drops the kernels that spill or have no code. Returns whether all had code. */
+/* Drops the kernels that spill, lack a wait state or have no code. Returns whether all had code. */
 static bool drop_unfit(const DeviceContext *context, Benchmark *benchmark) {
     size_t count = 0;
     bool compiled = true;
     for (size_t i = 0; i < benchmark->our_count; ++i) {
         const BuiltKernel *kernel = &context->built->kernels[benchmark->ours[i].kernel];
-        const bool spills = kernel->resources.spilled_registers || kernel->resources.scratch_bytes;
+        const bool flawed = reading_spills(&kernel->reading) || kernel->reading.hazard;
         compiled &= kernel->code != NULL;
-        if (i == 0 || (kernel->code && !spills)) {
+        if (i == 0 || (kernel->code && !flawed)) {
             benchmark->ours[count++] = benchmark->ours[i];
         }
     }
@@ -181,17 +181,20 @@ Status round_run(const Round *round_plan, bool *wrong) {
     ContextRequest request = round_plan->request->context;
     request.arena = &scratch;
     request.plan = plan_round(round_plan, &scratch);
-    request.found = round_plan->compiler;
-    request.keeps_going = true;
+    request.keeps_going = request.allows_hazards = true;
     DeviceContext *context = round_plan->context;
     context->plan = request.plan->targets;
+    /* The candidates get the occupancy that they would have in a build. */
+    Status status = context_settle(&request, context);
     Benchmark *benchmarks = ARENA_NEW(&scratch, Benchmark, round_plan->count);
-    for (size_t i = 0; i < round_plan->count; ++i) {
+    for (size_t i = 0; status == STATUS_DONE && i < round_plan->count; ++i) {
         enter_contest(round_plan,
                       &(Entries){&scratch, context->plan, context->device.ckrt.cus, &benchmarks[i]},
                       &round_plan->contests[i]);
     }
-    Status status = benchmark_load(&request, benchmarks, round_plan->count, context);
+    status = status != STATUS_DONE
+                 ? status
+                 : benchmark_load(&request, benchmarks, round_plan->count, context);
     status = status != STATUS_DONE ? status
                                    : run_races(round_plan, &request, context, benchmarks, wrong);
     context_unload(context);

@@ -23,7 +23,6 @@ typedef struct Contest {
 typedef struct Round {
     const TuneRequest *request;
     DeviceContext *context; /* its device is open, and nothing is loaded */
-    const ckrt_compiler *compiler;
     const OperationPlan *operation;
     Contest *contests;
     size_t count;

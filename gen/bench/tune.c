@@ -25,7 +25,6 @@ typedef struct Tuner {
     Tuning *tuning;
     DeviceContext *context;
     const ckrt_device *device;
-    const ckrt_compiler *compiler;
     const OperationPlan *operation;
     Candidates kept; /* for this operation's earlier shapes */
     Gain *gains;     /* of each operation */
@@ -160,7 +159,6 @@ static Status save(const Tuner *tuner) {
 static bool hold(Tuner *tuner, Contest *contests, size_t count, bool final) {
     const Round round_plan = {.request = tuner->request,
                               .context = tuner->context,
-                              .compiler = tuner->compiler,
                               .operation = tuner->operation,
                               .contests = contests,
                               .count = count,
@@ -291,17 +289,17 @@ static Status tune_operations(Tuner *tuner) {
     return tuner->status != STATUS_DONE ? tuner->status : saved;
 }
 
-/* The heats share the device, with its pinned memory, and one search for a compiler. */
+/* The rounds share the device, with its pinned memory, and one search for a compiler. */
 Status tune_library(const TuneRequest *request, Tuning *tuning) {
     DeviceContext context;
+    TuneRequest settled = *request;
     Tuner tuner = {
-        .request = request, .tuning = tuning, .context = &context, .device = &context.device.ckrt};
+        .request = &settled, .tuning = tuning, .context = &context, .device = &context.device.ckrt};
     Status status = context_open_device(&request->context, request->target, &context);
     if (status == STATUS_DONE) {
-        tuner.compiler = context_find_compiler(&request->context, request->target, &context.device);
-        context.missing =
-            tuner.compiler ? NULL : arena_format(request->context.arena, "%s", ckrt_last_error());
-        status = tuner.compiler ? tune_operations(&tuner) : STATUS_NO_TOOL;
+        status = context_settle(&settled.context, &context);
+        settled.target = context.plan;
+        status = status == STATUS_DONE ? tune_operations(&tuner) : status;
         context_close(&context);
     }
     if (context.missing) {

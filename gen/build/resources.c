@@ -1,43 +1,11 @@
 /* The note and its keys are from LLVM's AMDGPUUsage, "Code Object V3 and Above Metadata". */
 #include "build/resources.h"
 
-#include <elf.h>
+#include "build/elf.h"
+
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
-
-typedef struct Bytes {
-    const unsigned char *data;
-    size_t size;
-} Bytes;
-
-static bool slice(Bytes whole, uint64_t offset, uint64_t size, Bytes *part) {
-    if (offset > whole.size || size > whole.size - offset) {
-        return false;
-    }
-    *part = (Bytes){whole.data + offset, size};
-    return true;
-}
-
-static bool read_at(Bytes whole, uint64_t offset, void *into, size_t size) {
-    Bytes part;
-    return slice(whole, offset, size, &part) && memcpy(into, part.data, size) != NULL;
-}
-
-static bool find_notes(Bytes file, Bytes *notes) {
-    Elf64_Ehdr header;
-    Elf64_Shdr section;
-    if (!read_at(file, 0, &header, sizeof header)) {
-        return false;
-    }
-    for (uint64_t i = 0; i < header.e_shnum; ++i) {
-        if (read_at(file, header.e_shoff + i * sizeof section, &section, sizeof section) &&
-            section.sh_type == SHT_NOTE && (section.sh_flags & SHF_ALLOC) != 0) {
-            return slice(file, section.sh_offset, section.sh_size, notes);
-        }
-    }
-    return false;
-}
 
 /* A MessagePack unsigned integer: one byte under 0x80, or 0xcc + log2(size) and big-endian bytes.
  */
@@ -77,7 +45,7 @@ static bool read_key(Bytes notes, const char *key, int *value) {
 
 static bool read_metadata(const ckrt_object *object, Resources *resources) {
     Bytes notes;
-    return find_notes((Bytes){object->bytes, object->size}, &notes) &&
+    return elf_find_notes((Bytes){object->bytes, object->size}, &notes) &&
            read_key(notes, ".vgpr_count", &resources->registers) &&
            read_key(notes, ".sgpr_count", &resources->scalar_registers) &&
            read_key(notes, ".vgpr_spill_count", &resources->spilled_registers) &&
@@ -113,6 +81,45 @@ bool build_read_resources(ckrt_api api, const ckrt_object *object, Resources *re
     *resources = (Resources){0};
     return api == CKRT_API_CUDA ? read_ptxas_log(ckrt_object_log(object), resources)
                                 : read_metadata(object, resources);
+}
+
+/* The descriptor's fields are from AMDGPUUsage, "Code Object V3 Kernel Descriptor". */
+static bool read_descriptor(const ckrt_object *object, const char *kernel, Footprint *footprint) {
+    enum { DESCRIPTOR_BYTES = 64, RSRC1 = 48 };
+    const size_t length = strlen(kernel);
+    ElfSymbol symbol;
+    for (size_t cursor = 0;
+         elf_next_symbol((Bytes){object->bytes, object->size}, &cursor, &symbol);) {
+        if (strncmp(symbol.name, kernel, length) == 0 && strcmp(symbol.name + length, ".kd") == 0 &&
+            symbol.bytes.size == DESCRIPTOR_BYTES) {
+            const unsigned char *bytes = symbol.bytes.data;
+            const int granules = (bytes[RSRC1] & 0x3f) + 1;
+            const int scalar_granules = ((bytes[RSRC1] | bytes[RSRC1 + 1] << 8) >> 6 & 0xf) + 1;
+            /* CDNA1's granule is four registers of each of its two kinds. */
+            *footprint = (Footprint){.registers = 8 * granules,
+                                     .scalar_registers = 8 * scalar_granules,
+                                     .lds_bytes = bytes[0] | bytes[1] << 8 | bytes[2] << 16};
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool read_entry_function(const char *log, const char *kernel, Footprint *footprint) {
+    static const char used[] = ": Used ";
+    Text heading = {0};
+    text_format(&heading, "entry function '%s'", kernel);
+    const char *entry = strstr(log, text_string(&heading));
+    const char *line = entry ? strstr(entry, used) : NULL;
+    text_free(&heading);
+    *footprint = (Footprint){.registers = line ? (int)strtol(line + strlen(used), NULL, 10) : 0};
+    return footprint->registers > 0;
+}
+
+bool build_read_footprint(ckrt_api api, const ckrt_object *object, const char *kernel,
+                          Footprint *footprint) {
+    return api == CKRT_API_CUDA ? read_entry_function(ckrt_object_log(object), kernel, footprint)
+                                : read_descriptor(object, kernel, footprint);
 }
 
 static bool is_routine(const char *line, size_t length) {

@@ -18,6 +18,16 @@ typedef struct Resources {
 /* From an AMD object's metadata, or from ptxas's log. False if the record is missing. */
 bool build_read_resources(ckrt_api api, const ckrt_object *object, Resources *resources);
 
+/* What a CU sets aside for one kernel of an object: registers for a lane or a wave, and static LDS
+ * for a workgroup. */
+typedef struct Footprint {
+    int registers, scalar_registers, lds_bytes;
+} Footprint;
+
+/* False if the object has no such kernel. */
+bool build_read_footprint(ckrt_api api, const ckrt_object *object, const char *kernel,
+                          Footprint *footprint);
+
 /* Appends the lines of a successful compile's log that are not such routine figures. */
 void build_read_remarks(const char *log, Text *remarks);
 

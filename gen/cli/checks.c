@@ -8,7 +8,8 @@ ContextRequest cli_context_request(const Invocation *invocation, const LibraryPl
                             .device = invocation->device,
                             .templates = invocation->templates,
                             .compiler = invocation->compiler,
-                            .jobs = invocation->jobs};
+                            .jobs = invocation->jobs,
+                            .plain = invocation->plain};
 }
 
 /* Failing that, the first, which cksim then refuses. */

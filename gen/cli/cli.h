@@ -31,6 +31,7 @@ typedef struct Invocation {
     const char *kernel; /* --kernel */
     const char *with;   /* --with, words */
     bool whole;         /* --whole */
+    bool plain;         /* --plain */
     bool each;          /* --each */
     const char *junit, *html;
     const char *baseline;

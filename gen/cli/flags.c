@@ -127,6 +127,8 @@ const Flag cli_flags[] = {
     {FLAG_KERNEL, "--kernel", NULL, "NAME", "only this kernel", TEXT(kernel)},
     {FLAG_WITH, "--with", NULL, "WORDS", "the rest of --shape's call, such as 'batch=3 a.ld=72'",
      WORDS(with)},
+    {FLAG_DEVICE, "--plain", NULL, NULL, "use the kernels of `ckgen CONFIG`, not those of `build`",
+     SWITCH(plain)},
     {FLAG_WHOLE, "--whole", NULL, NULL, "simulate and compare all of a large C, not a sample",
      SWITCH(whole)},
     {FLAG_TUNE, "-o", "--output", "FILE", "the tuning file (default: the config's)", TEXT(output)},

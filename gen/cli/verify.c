@@ -28,6 +28,7 @@ static const char *base_command(const Invocation *invocation) {
     quote_shell_flag(&text, "--templates", invocation->templates);
     quote_shell_flag(&text, "--compiler", invocation->compiler);
     text_add(&text, invocation->whole ? " --whole" : "");
+    text_add(&text, invocation->plain ? " --plain" : "");
     text_add(&text, invocation->timed ? " --time" : "");
     if (invocation->timeout) {
         text_format(&text, " --timeout %d", invocation->timeout);
@@ -65,6 +66,21 @@ static bool open_journal(const Invocation *invocation, const Sweep *sweep, Journ
     return journal_open(arena, &wanted, invocation->diag, journal);
 }
 
+/* A kernel that the plain plan lacks may be one that a build takes in another's place. */
+static Status find_named_kernel(const Invocation *invocation, const LibraryPlan **plan) {
+    bool found = !invocation->kernel || invocation->plain;
+    for (size_t t = 0; !found && t < (*plan)->target_count; ++t) {
+        const TargetPlan *target = &(*plan)->targets[t];
+        found = context_find_kernel(target, invocation->kernel) < target->kernel_count;
+    }
+    const BuildRequest request = {.plan = *plan,
+                                  .templates = invocation->templates,
+                                  .compiler = invocation->compiler,
+                                  .jobs = invocation->jobs};
+    return found ? STATUS_DONE
+                 : build_settled_plan(invocation->arena, &request, invocation->diag, plan);
+}
+
 Status cli_verify(const Invocation *invocation) {
     if (invocation->with && invocation->shape_count == 0) {
         diag_error(invocation->diag, NOWHERE, "--with needs --shape");
@@ -76,18 +92,22 @@ Status cli_verify(const Invocation *invocation) {
     if (!plan) {
         return STATUS_BAD_INPUT;
     }
+    signal(SIGCHLD, SIG_DFL); /* if it is ignored, how a worker ended is lost */
+    const Status searched = find_named_kernel(invocation, &plan);
+    if (searched != STATUS_DONE) {
+        return searched;
+    }
     const SweepRequest request = make_request(invocation, plan);
     Sweep *sweep = sweep_plan(&request);
     Journal journal;
     if (!sweep || !open_journal(invocation, sweep, &journal)) {
         return STATUS_BAD_INPUT;
     }
-    signal(SIGCHLD, SIG_DFL); /* if it is ignored, how a worker ended is lost */
     sweep_run(sweep, &journal);
     if (request.shards > 1) {
         size_t count = 0;
         for (size_t i = 0; i < sweep->report.arch_count; ++i) {
-            count += sweep->report.archs[i].entry_count;
+            count += report_count_planned(&sweep->report.archs[i]);
         }
         printf("shard %d/%d had %zu of %d kernels and operations\n", request.shard, request.shards,
                count, (int)sweep->report.total);

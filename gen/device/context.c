@@ -4,24 +4,55 @@
 
 #include <string.h>
 
-static Status compile(const ContextRequest *request, DeviceContext *context) {
-    const ckrt_target *table = context->plan->table;
+static const ckrt_compiler *need_compiler(const ContextRequest *request, DeviceContext *context) {
     const ckrt_compiler *compiler =
         request->found ? request->found
                        : context_find_compiler(request, context->plan, &context->device);
     if (!compiler) {
         context->missing = arena_format(request->arena, "%s", ckrt_last_error());
+    }
+    return compiler;
+}
+
+static BuildRequest build_request_of(const ContextRequest *request, const ckrt_compiler *compiler) {
+    return (BuildRequest){.plan = request->plan,
+                          .templates = request->templates,
+                          .jobs = request->jobs,
+                          .found = compiler,
+                          .keeps_going = request->keeps_going,
+                          .allows_hazards = request->allows_hazards,
+                          .compiled = request->compiled,
+                          .listener = request->listener};
+}
+
+/* A build compiles for the target's own arch, even where the device is a later chip. */
+Status context_settle(ContextRequest *request, DeviceContext *context) {
+    if (!(request->found = need_compiler(request, context))) {
         return STATUS_NO_TOOL;
     }
-    const BuildRequest build_request = {
-        .plan = request->plan,
-        .arch = ckrt_device_arch_for(&context->device.ckrt, table->api, table->arch),
-        .templates = request->templates,
-        .jobs = request->jobs,
-        .found = compiler,
-        .keeps_going = request->keeps_going,
-        .only = request->only ? request->only : context->plan->kernels,
-        .only_count = request->only ? request->only_count : context->plan->kernel_count};
+    if (request->plain) {
+        return STATUS_DONE;
+    }
+    ckrt_compiler compiler = *request->found;
+    snprintf(compiler.arch, sizeof compiler.arch, "%s", context->plan->table->arch);
+    BuildRequest build_request = build_request_of(request, &compiler);
+    build_request.plan = plan_narrowed(request->arena, request->plan, context->plan, NULL);
+    const Status status =
+        build_settled_plan(request->arena, &build_request, request->diag, &request->plan);
+    context->plan = request->plan->targets;
+    return status;
+}
+
+static Status compile(const ContextRequest *request, DeviceContext *context) {
+    const ckrt_target *table = context->plan->table;
+    const ckrt_compiler *compiler = need_compiler(request, context);
+    if (!compiler) {
+        return STATUS_NO_TOOL;
+    }
+    BuildRequest build_request = build_request_of(request, compiler);
+    build_request.arch = ckrt_device_arch_for(&context->device.ckrt, table->api, table->arch);
+    build_request.only = request->only ? request->only : context->plan->kernels;
+    build_request.only_count = request->only ? request->only_count : context->plan->kernel_count;
     Build build;
     const Status status = build_library(request->arena, &build_request, request->diag, &build);
     if (status != STATUS_DONE) {

@@ -18,7 +18,11 @@ typedef struct ContextRequest {
     const ckrt_compiler *found; /* if not NULL, the compiler, which spares the search */
     const Plan *const *only;    /* if not NULL, the only kernels that are loaded */
     size_t only_count;
-    bool keeps_going; /* as in BuildRequest */
+    bool plain; /* context_settle() leaves the plan as `ckgen CONFIG` has it */
+    /* These are as in BuildRequest. */
+    bool keeps_going, allows_hazards;
+    void (*compiled)(const void *listener);
+    const void *listener;
 } ContextRequest;
 
 typedef struct DeviceContext {
@@ -39,6 +43,9 @@ Status context_open(const ContextRequest *request, const TargetPlan *target,
 Status context_open_device(const ContextRequest *request, const TargetPlan *target,
                            DeviceContext *context);
 Status context_load(const ContextRequest *request, DeviceContext *context);
+/* Comes between the two halves, and makes the request's plan and the context's the one that `build`
+ * would ship for the context's target. That compiles all of its kernels. */
+Status context_settle(ContextRequest *request, DeviceContext *context);
 /* Undoes context_load(), so that the device can serve another plan of its target. */
 void context_unload(DeviceContext *context);
 void context_close(DeviceContext *context);

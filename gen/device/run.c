@@ -114,6 +114,11 @@ static ckrt_status place_operands(Run *run, uint32_t kernel) {
                : stage_set_workspace(stage, ckrt_workspace_bytes(run->kernel, &run->geometry), 0);
 }
 
+static bool has_result(const Arrays *arrays) {
+    return arrays->batch > 0 && arrays->tensors[CKRT_C].rows > 0 &&
+           arrays->tensors[CKRT_C].columns > 0;
+}
+
 static Status compute(Run *run, RunResult *result) {
     const RunRequest *request = run->request;
     const Arrays *arrays = request->arrays;
@@ -125,8 +130,7 @@ static Status compute(Run *run, RunResult *result) {
         return STATUS_BAD_INPUT;
     }
     run->kernel = &request->target->kernels[kernel]->entry;
-    if (arrays->batch > 0 && arrays->tensors[CKRT_C].rows > 0 &&
-        arrays->tensors[CKRT_C].columns > 0) {
+    if (has_result(arrays)) {
         result->kernel = run->kernel->name;
         ContextRequest only = request->context;
         only.only = &request->target->kernels[kernel];
@@ -150,18 +154,22 @@ static Status compute(Run *run, RunResult *result) {
     return STATUS_DONE;
 }
 
-Status run_operation(const RunRequest *request, RunResult *result) {
+Status run_operation(const RunRequest *asked, RunResult *result) {
+    RunRequest own = *asked;
+    const RunRequest *request = &own;
     *result = (RunResult){0};
     Run run = {.request = request,
                .stage = {.context = &run.context,
-                         .operation = &request->target->operations[request->operation],
                          .test = &request->arrays->test,
                          .supply = arrays_supply(request->arrays),
                          .bare_inputs = true}};
     memcpy(run.stage.tensors, request->arrays->tensors, sizeof run.stage.tensors);
     Status status = context_open_device(&request->context, request->target, &run.context);
     if (status == STATUS_DONE) {
-        status = compute(&run, result);
+        status = has_result(own.arrays) ? context_settle(&own.context, &run.context) : status;
+        own.target = run.context.plan;
+        run.stage.operation = &own.target->operations[own.operation];
+        status = status == STATUS_DONE ? compute(&run, result) : status;
         stage_close(&run.stage);
         context_close(&run.context);
     }

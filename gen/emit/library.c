@@ -166,7 +166,7 @@ static void write_operations(Emitter *emitter, const TargetPlan *target) {
                                  &operation->skipped[s]);
             flush_manifest(emitter);
         }
-        manifest_end_operation(&emitter->json);
+        manifest_end_operation(&emitter->json, &emitter->scratch, target, operation);
         flush_manifest(emitter);
     }
 }

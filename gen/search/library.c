@@ -6,6 +6,7 @@
 
 typedef struct Outliner {
     LibraryPlan *library;
+    const Findings *findings; /* as plan_library_again() takes them, or NULL */
     Diagnostics *diag;
     /* These three have an item for each target. */
     Planner *planners;
@@ -38,6 +39,7 @@ static bool plan_operations(Outliner *outliner, size_t t, size_t first, size_t e
         planner->most_kernels =
             target->kernel_count + PLAN_MAX_KERNELS + 1 - count_kernels(library);
         served |= plan_operation(planner, plan, &outliner->operations[t][i], failure);
+        plan->chosen_count = plan->table->kernel_count;
         if (plan->problem) {
             picks_add(&planner->roster, plan, &library->config->tuning, outliner->diag);
         }
@@ -72,8 +74,12 @@ static void begin_target(Arena *arena, Outliner *outliner, size_t t, ckrt_target
                            .operations = ARENA_NEW(arena, OperationPlan, config->operation_count),
                            .table = table};
     for (size_t i = 0; i < config->operation_count; ++i) {
+        const Findings *findings =
+            outliner->findings ? &outliner->findings[t * config->operation_count + i] : NULL;
         target->operations[i] =
-            (OperationPlan){.operation = &config->operations[i], .table = &operations[i]};
+            (OperationPlan){.operation = &config->operations[i],
+                            .table = &operations[i],
+                            .findings = findings && findings->count > 0 ? findings : NULL};
     }
     *table = (ckrt_target){
         .arch = target->target->name,
@@ -84,8 +90,8 @@ static void begin_target(Arena *arena, Outliner *outliner, size_t t, ckrt_target
     outliner->operations[t] = operations;
 }
 
-static LibraryPlan *outline(Arena *arena, const Config *config, ckrt_target *tables,
-                            Diagnostics *diag) {
+static LibraryPlan *outline(Arena *arena, const Config *config, const Findings *findings,
+                            ckrt_target *tables, Diagnostics *diag) {
     const size_t targets = config->target_count;
     LibraryPlan *library = ARENA_NEW(arena, LibraryPlan, 1);
     *library = (LibraryPlan){
@@ -99,6 +105,7 @@ static LibraryPlan *outline(Arena *arena, const Config *config, ckrt_target *tab
                   .operation_count = (uint32_t)config->operation_count},
     };
     Outliner outliner = {.library = library,
+                         .findings = findings,
                          .diag = diag,
                          .planners = ARENA_NEW(arena, Planner, targets),
                          .operations = ARENA_NEW(arena, ckrt_operation *, targets),
@@ -122,7 +129,7 @@ static LibraryPlan *outline(Arena *arena, const Config *config, ckrt_target *tab
 }
 
 LibraryPlan *plan_outline(Arena *arena, const Config *config, Diagnostics *diag) {
-    return outline(arena, config, ARENA_NEW(arena, ckrt_target, config->target_count), diag);
+    return outline(arena, config, NULL, ARENA_NEW(arena, ckrt_target, config->target_count), diag);
 }
 
 static void fill_in(Arena *arena, TargetPlan *target, ckrt_target *table) {
@@ -139,11 +146,36 @@ static void fill_in(Arena *arena, TargetPlan *target, ckrt_target *table) {
     table->kernels = entries;
 }
 
-LibraryPlan *plan_library(Arena *arena, const Config *config, Diagnostics *diag) {
+LibraryPlan *plan_library_again(Arena *arena, const Config *config, const Findings *findings,
+                                Diagnostics *diag) {
     ckrt_target *tables = ARENA_NEW(arena, ckrt_target, config->target_count);
-    LibraryPlan *library = outline(arena, config, tables, diag);
+    LibraryPlan *library = outline(arena, config, findings, tables, diag);
     for (size_t t = 0; t < config->target_count && is_within_limit(library); ++t) {
         fill_in(arena, &library->targets[t], &tables[t]);
     }
     return library;
+}
+
+LibraryPlan *plan_library(Arena *arena, const Config *config, Diagnostics *diag) {
+    return plan_library_again(arena, config, NULL, diag);
+}
+
+const LibraryPlan *plan_narrowed(Arena *arena, const LibraryPlan *library, const TargetPlan *target,
+                                 const OperationPlan *operation) {
+    const size_t t = (size_t)(target - library->targets);
+    Config *config = ARENA_NEW(arena, Config, 1);
+    *config = *library->config;
+    config->targets += t;
+    config->target_count = 1;
+    if (operation && config->operation_count > 1) {
+        config->operations += operation - target->operations;
+        config->operation_count = 1;
+        Diagnostics unheard = {0}; /* the whole plan has given its notes */
+        return plan_library(arena, config, &unheard);
+    }
+    LibraryPlan *part = ARENA_NEW(arena, LibraryPlan, 1);
+    *part = (LibraryPlan){config, &library->targets[t], 1, library->table};
+    part->table.targets += t;
+    part->table.target_count = 1;
+    return part;
 }

@@ -4,7 +4,7 @@
 #define SEARCH_LIBRARY_PLAN_H
 
 #include "config/config.h"
-#include "plan/plan.h"
+#include "search/findings.h"
 
 /* In one library, on all of its archs. They are counted as they are planned. */
 enum { PLAN_MAX_KERNELS = 200000 };
@@ -22,6 +22,8 @@ typedef struct OperationPlan {
     const struct Order *order; /* that batch_invariant holds its kernels to, or NULL */
     Skipped *skipped;
     size_t skipped_count;
+    uint32_t chosen_count;    /* of its kernels, which come first; a tuning file adds the rest */
+    const Findings *findings; /* that steered the choice, or NULL */
 } OperationPlan;
 
 /* All that a kernel's plan follows from, at a twentieth of its size. */
@@ -65,6 +67,10 @@ const char *plan_kernel_name(const TargetPlan *target, size_t index);
 
 /* "tile = 256x256x64, stages = 2", or the problem's keys where the target lacks the operation. */
 const char *plan_skipped_settings(Arena *arena, const OperationPlan *plan, const Skipped *skipped);
+
+/* The findings of the kernels that came out badly, and that the operation does without. */
+const Finding **plan_passed_over(Arena *arena, const TargetPlan *target,
+                                 const OperationPlan *operation, size_t *count);
 
 typedef struct Shape {
     int64_t extent[CKRT_DIMS];

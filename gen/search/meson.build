@@ -1,6 +1,7 @@
 gen_sources += files(
   'advice.c',
   'demands.c',
+  'findings.c',
   'fit.c',
   'helper.c',
   'judge.c',

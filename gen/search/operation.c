@@ -54,15 +54,34 @@ const char *plan_skipped_settings(Arena *arena, const OperationPlan *plan, const
                          : keys_spell(arena, &spec, 0, KEY_FIRST_KERNEL);
 }
 
+const Finding **plan_passed_over(Arena *arena, const TargetPlan *target,
+                                 const OperationPlan *operation, size_t *count) {
+    const Findings *findings = operation->findings;
+    const Finding **passed = NULL;
+    Map kept = {0};
+    *count = 0;
+    for (uint32_t i = 0; findings && i < operation->table->kernel_count; ++i) {
+        map_add(&kept, arena, plan_kernel_name(target, operation->table->kernels[i]), target);
+    }
+    for (size_t i = 0; findings && i < findings->count; ++i) {
+        const Finding *finding = findings->items[i];
+        if (finding->flaw && !map_get(&kept, finding->plan->entry.name)) {
+            ARENA_PUSH(arena, passed, *count, finding);
+        }
+    }
+    return passed;
+}
+
 static bool wants_fallback(const Operation *operation) {
     const Setting *fallback = &operation->problem.keys[KEY_FALLBACK];
     return !fallback->given || fallback->number;
 }
 
-/* Equal for requests that a search answers alike. An order belongs to one operation. */
+/* Equal for requests that a search answers alike. An order and findings belong to one operation. */
 static const char *identity_of(Arena *arena, const Request *request) {
-    return arena_format(arena, "%s %d %d %p", keys_spell(arena, request->spec, 0, KEY_FALLBACK),
-                        request->guesses, request->narrows, (const void *)request->order);
+    return arena_format(arena, "%s %d %d %p %p", keys_spell(arena, request->spec, 0, KEY_FALLBACK),
+                        request->guesses, request->narrows, (const void *)request->order,
+                        (const void *)request->findings);
 }
 
 static bool add_candidate(const Job *job, size_t candidate, bool narrows, Refusal *refusal) {
@@ -78,7 +97,9 @@ static bool add_candidate(const Job *job, size_t candidate, bool narrows, Refusa
             return false;
         }
     }
+    /* The order comes first, so that it is the same whatever the compiler does. */
     request.order = plan->order;
+    request.findings = plan->findings;
     request.guesses = plan->operation->shape_count == 0;
     Arena scratch = {0};
     pools_turn_to(&planner->pools, identity_of(&scratch, &request));
@@ -149,7 +170,7 @@ static bool add_fallback(Job *job, bool served) {
     if (!wants_fallback(plan->operation)) {
         return true;
     }
-    if (portfolio_fallback(target, plan->problem, plan->order, &general)) {
+    if (portfolio_fallback(target, plan->problem, plan->order, plan->findings, &general)) {
         roster_add(roster, &general);
         return true;
     }

@@ -11,6 +11,10 @@ static const Recipe *kernel_of_row(Roster *roster, const OperationPlan *plan,
     if (recipe) {
         return recipe;
     }
+    const Finding *passed_over = findings_named(plan->findings, row->kernel);
+    if (passed_over) {
+        return roster_add(roster, passed_over->plan);
+    }
     Arena scratch = {0};
     const TunedShape subject = {&scratch,
                                 roster->target->target,

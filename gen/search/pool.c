@@ -18,8 +18,23 @@ void pool_add(Arena *arena, Pool *pool, const Plan *plan) {
     ARENA_PUSH(arena, pool->plans, pool->count, kept);
 }
 
+/* A kernel that came out badly is joined by the next best with its tile, cluster and grid. */
 static void add(const Filling *filling, const Plan *plan) {
     pool_add(filling->arena, filling->pool, plan);
+    if (!findings_fault(filling->request->findings, plan)) {
+        return;
+    }
+    const Spec keys = plan_keys(plan);
+    Spec spec = *filling->request->spec;
+    spec.keys[KEY_GRID] = keys.keys[KEY_GRID];
+    spec.keys[KEY_REDUCTION] = keys.keys[KEY_REDUCTION];
+    Request request = *filling->request;
+    request.spec = &spec;
+    request.substitutes = true;
+    Plan next = {0};
+    if (search_tile(&request, plan->choices.tile, plan->choices.cluster, &next, NULL)) {
+        pool_add(filling->arena, filling->pool, &next);
+    }
 }
 
 static bool is_given(const Filling *filling, KeyId key) {

@@ -147,12 +147,15 @@ static Pool choose(Arena *arena, const Request *request, const Pool *pool, size_
         .chosen = ARENA_NEW(&scratch, bool, pool->count),
         .worthwhile = log(rings ? WORTHWHILE_SPECIALISED_GAIN : WORTHWHILE_GAIN),
     };
-    for (size_t i = 0; i < pool->count * demands->count; ++i) {
-        const size_t k = i / demands->count;
-        const Demand *demand = &demands->items[i % demands->count];
-        const bool aside =
-            supposed < pool->count && k >= pool->count - supposed && !demand->supposed;
-        times.of[i] = aside ? INFINITY : log(cycles_of(pool->plans[k], demand));
+    for (size_t k = 0; k < pool->count; ++k) {
+        const double penalty = findings_penalty(request->findings, pool->plans[k]);
+        for (size_t s = 0; s < demands->count; ++s) {
+            const Demand *demand = &demands->items[s];
+            const bool aside =
+                supposed < pool->count && k >= pool->count - supposed && !demand->supposed;
+            times.of[k * demands->count + s] =
+                aside ? INFINITY : log(penalty * cycles_of(pool->plans[k], demand));
+        }
     }
     /* A tile that the user names is one kernel, for each alignment. */
     pick(&scratch, &times,
@@ -240,7 +243,7 @@ static Order order_of(const Plan *plan) {
 static bool has_fallback(const Plan *plan) {
     const Order order = order_of(plan);
     Plan general;
-    return portfolio_fallback(plan->target, plan->problem, &order, &general);
+    return portfolio_fallback(plan->target, plan->problem, &order, NULL, &general);
 }
 
 const Order *portfolio_order(Arena *arena, const Request *request, const Shape *shapes,
@@ -278,32 +281,44 @@ const Order *portfolio_order(Arena *arena, const Request *request, const Shape *
     return order;
 }
 
-/* The first of these tiles that fits. A `tile_k` of 0 takes the least K that does. */
+/* The first of these tiles that fits and has no flaw, or else the least flawed. A `tile_k` of 0
+ * takes the least K that does. */
 static bool fit_first(const Request *request, const int (*sides)[2], size_t count, int tile_k,
                       Plan *plan) {
     enum { LEAST_ROW_BYTES = 64, MOST_ROW_BYTES = 256 };
     const ElementType *const *mma_types = request->problem->mma_types;
     const int bits = max_int(mma_types[CKRT_A]->bits, mma_types[CKRT_B]->bits);
+    double least = INFINITY;
     for (size_t i = 0; i < count; ++i) {
-        for (int row_bytes = LEAST_ROW_BYTES; row_bytes <= MOST_ROW_BYTES; row_bytes *= 2) {
+        for (int row_bytes = LEAST_ROW_BYTES; row_bytes <= MOST_ROW_BYTES && least > 1;
+             row_bytes *= 2) {
             const int tile[] = {sides[i][0], sides[i][1], tile_k ? tile_k : row_bytes * 8 / bits};
-            if (search_tile(request, tile, (const int[]){1, 1}, plan, NULL)) {
-                return true;
+            Plan trial = {0};
+            const double penalty = search_tile(request, tile, (const int[]){1, 1}, &trial, NULL)
+                                       ? findings_penalty(request->findings, &trial)
+                                       : INFINITY;
+            if (penalty < least) {
+                least = penalty;
+                *plan = trial;
             }
         }
     }
-    return false;
+    return least < INFINITY;
 }
 
 /* Element by element, a thread has many loads in flight, so the tile is modest. */
 bool portfolio_fallback(const Target *target, const Problem *problem, const Order *order,
-                        Plan *plan) {
+                        const Findings *findings, Plan *plan) {
     static const int sides[][2] = {{64, 64},  {32, 64},  {32, 32},  {16, 32},  {16, 16}, {64, 128},
                                    {64, 256}, {32, 128}, {32, 256}, {16, 128}, {16, 256}};
     static const int smallest[][2] = {{16, 16}, {16, 32}, {16, 128}, {16, 256}};
     Spec spec = {0};
-    Request request = {
-        .target = target, .problem = problem, .spec = &spec, .fallback = true, .order = order};
+    Request request = {.target = target,
+                       .problem = problem,
+                       .spec = &spec,
+                       .fallback = true,
+                       .order = order,
+                       .findings = findings};
     for (int operand = CKRT_A; operand <= CKRT_C; ++operand) {
         const ElementType *type = problem->types[operand];
         request.widest[operand] = operand != CKRT_C && (plan_is_packed(problem, operand) ||

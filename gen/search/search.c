@@ -58,7 +58,8 @@ static bool weigh(Search *search) {
     if (!keeps_order(search) || !plan_fit(&search->trial, search->refusal)) {
         return false;
     }
-    const double score = score_of(&search->trial);
+    const Findings *findings = search->request->substitutes ? search->request->findings : NULL;
+    const double score = score_of(&search->trial) * findings_penalty(findings, &search->trial);
     if (score < search->best_score) {
         search->best_score = score;
         *search->best = search->trial;

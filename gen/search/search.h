@@ -24,6 +24,8 @@ typedef struct Request {
     bool narrows;                 /* if nothing fits with `widest`, narrower accesses will do */
     bool specialised, multistage; /* only that loop will do */
     const Order *order;           /* that batch_invariant holds it to, or NULL */
+    const Findings *findings;     /* of the operation, or NULL */
+    bool substitutes;             /* search_tile() heeds those too, to replace a flawed kernel */
 } Request;
 
 /* The cheapest fitted plan with this tile and cluster. */
@@ -69,7 +71,7 @@ const Order *portfolio_order(Arena *arena, const Request *request, const Shape *
 
 /* Fits the kernel that takes every valid problem. Only an `order` can make it fail. */
 bool portfolio_fallback(const Target *target, const Problem *problem, const Order *order,
-                        Plan *plan);
+                        const Findings *findings, Plan *plan);
 
 /* A request for the widest accesses that the types allow. */
 Request search_request(const Target *target, const Problem *problem, const Spec *spec);

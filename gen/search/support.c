@@ -9,7 +9,7 @@ static bool accepts(const Spec *spec, const Target *target, Refusal *refusal) {
     Problem problem;
     Plan general;
     const bool accepted = plan_problem(&scratch, spec, target, &problem, refusal) &&
-                          portfolio_fallback(target, &problem, NULL, &general);
+                          portfolio_fallback(target, &problem, NULL, NULL, &general);
     arena_free(&scratch);
     return accepted;
 }

@@ -16,6 +16,7 @@ typedef struct Child {
     /* The rest is the caller's. */
     bool greeted, busy;
     size_t unit;
+    size_t known_count;    /* of units, when it was forked */
     const JsonValue *next; /* the case that it is in, or NULL */
 } Child;
 

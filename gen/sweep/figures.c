@@ -65,9 +65,9 @@ Yardstick figures_model(const SuiteRequest *request, const TargetPlan *plan, Uni
 void figures_count(const ContextRequest *request, const DeviceContext *context, uint32_t kernel,
                    Entry *entry) {
     const BuiltKernel *built = &context->built->kernels[kernel];
-    entry->registers = built->resources.registers;
-    entry->spilled_registers = built->resources.spilled_registers;
-    entry->scratch_bytes = built->resources.scratch_bytes;
+    entry->registers = built->reading.resources.registers;
+    entry->spilled_registers = built->reading.resources.spilled_registers;
+    entry->scratch_bytes = built->reading.resources.scratch_bytes;
     if (context->device.ckrt.api != CKRT_API_HIP) {
         return;
     }

@@ -19,7 +19,8 @@ const char *journal_stamp(Arena *arena, const char *path) {
 }
 
 static const char *key_of(Arena *arena, const char *conditions, const Entry *entry) {
-    return arena_format(arena, "%s\n%s", conditions, report_title(arena, entry));
+    return arena_format(arena, "%s\n%s\n%s", conditions, entry->operation,
+                        report_title(arena, entry));
 }
 
 static bool keep_line(Journal *journal, const JsonValue *message) {

@@ -105,8 +105,8 @@ static size_t count_distinct(const ArchReport *arch) {
     size_t count = 0;
     for (size_t i = 0; i < arch->entry_count; ++i) {
         const Entry *entry = &arch->entries[i];
-        count += i == 0 || entry->dispatch != entry[-1].dispatch ||
-                 strcmp(entry->name, entry[-1].name) != 0;
+        count += !entry->replacement && (i == 0 || entry->dispatch != entry[-1].dispatch ||
+                                         strcmp(entry->name, entry[-1].name) != 0);
     }
     return count;
 }
@@ -131,7 +131,7 @@ Report *report_merge(Arena *arena, Report *const *shards, const char *const *pat
         if (!join_arch(&merger, i, &whole->archs[i])) {
             return NULL;
         }
-        entries += whole->archs[i].entry_count;
+        entries += report_count_planned(&whole->archs[i]);
         distinct += count_distinct(&whole->archs[i]);
     }
     if (entries != distinct || (int64_t)entries != whole->total) {

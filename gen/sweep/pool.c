@@ -15,7 +15,7 @@ enum { MOST_GPU_WORKERS = 16, POLL_MILLISECONDS = 200 };
 typedef struct Pool {
     const SweepRequest *request;
     const ContextRequest *context;
-    const ArchWork *work;
+    ArchWork *work;
     ArchReport *arch;
     Journal *journal;
     int board;
@@ -43,6 +43,20 @@ static void print_finished(Pool *pool) {
     }
 }
 
+static void add_replacements(Pool *pool, size_t index) {
+    Arena *arena = pool->context->arena;
+    const Entry dispatch = pool->arch->entries[index];
+    const Unit unit = {.operation = pool->work->units[index].operation};
+    for (size_t i = 0; i < dispatch.replacement_count; ++i) {
+        size_t count = pool->arch->entry_count;
+        ARENA_PUSH(arena, pool->done, count, false);
+        sweep_add_unit(arena, pool->work, unit,
+                       (Entry){.name = dispatch.replacements[i],
+                               .operation = dispatch.operation,
+                               .replacement = true});
+    }
+}
+
 /* A tool's failure is not kept, since it may have been mended by the next run. */
 static void finish_unit(Pool *pool, size_t index) {
     const Entry *entry = &pool->arch->entries[index];
@@ -51,6 +65,7 @@ static void finish_unit(Pool *pool, size_t index) {
     }
     pool->done[index] = true;
     ++pool->done_count;
+    add_replacements(pool, index);
     print_finished(pool);
 }
 
@@ -141,6 +156,7 @@ static void resume(Pool *pool) {
             *entry = *kept;
             pool->done[i] = true;
             ++pool->done_count;
+            add_replacements(pool, i);
         }
     }
     if (pool->done_count > 0) {
@@ -241,6 +257,7 @@ static void start_worker(Pool *pool, size_t index) {
             pool, arena_format(pool->context->arena, "cannot start a process: %s", strerror(error)),
             false);
     } else {
+        pool->children[index].known_count = pool->arch->entry_count;
         set_deadline(pool, &pool->children[index], true);
     }
 }
@@ -255,11 +272,13 @@ static void share_threads(const Pool *pool) {
     }
 }
 
+/* A worker that is older than the next unit does not know it, and makes way for a new one. */
 static void deal(Pool *pool) {
     share_threads(pool);
     for (size_t i = 0; i < pool->child_count; ++i) {
         Child *child = &pool->children[i];
-        if (child->greeted && !child->busy && has_waiting_unit(pool)) {
+        if (child->greeted && !child->busy && has_waiting_unit(pool) &&
+            pool->next < child->known_count) {
             child->busy = true;
             child->unit = pool->next++;
             child_assign(child, child->unit);
@@ -333,9 +352,12 @@ void sweep_run(Sweep *sweep, Journal *journal) {
                      .children = ARENA_NEW(context->arena, Child, workers),
                      .child_count = workers,
                      .most_alive = 1,
-                     .done = ARENA_NEW(context->arena, bool, arch->entry_count),
                      .progress = progress_start(context->diag->stream)};
+        for (size_t count = 0; count < arch->entry_count;) {
+            ARENA_PUSH(context->arena, pool.done, count, false);
+        }
         run_pool(&pool);
+        report_sort(arch);
         if (arch->device) {
             report_print_arch(arch, sweep->request->out);
         }

@@ -83,7 +83,17 @@ Status report_status(const Report *report) {
 static int compare_entries(const void *left, const void *right) {
     const Entry *a = left;
     const Entry *b = right;
-    return a->dispatch != b->dispatch ? a->dispatch - b->dispatch : strcmp(a->name, b->name);
+    const int order =
+        a->dispatch != b->dispatch ? a->dispatch - b->dispatch : strcmp(a->name, b->name);
+    return order != 0 ? order : strcmp(a->operation, b->operation);
+}
+
+size_t report_count_planned(const ArchReport *arch) {
+    size_t count = 0;
+    for (size_t i = 0; i < arch->entry_count; ++i) {
+        count += !arch->entries[i].replacement;
+    }
+    return count;
 }
 
 void report_sort(ArchReport *arch) {
@@ -139,6 +149,9 @@ void report_print_entry(const Entry *entry, FILE *out) {
     report_details(entry, "    ", &details);
     fprintf(out, "  %-4s %s: ", marks[report_verdict(entry)], report_title(&arena, entry));
     print_tally(&tally, out);
+    if (entry->replacement) {
+        fprintf(out, "; only `build` has it");
+    }
     if (entry->spilled_registers > 0) {
         fprintf(out, "; spills %" PRId64 " registers", entry->spilled_registers);
     }

@@ -18,6 +18,7 @@ typedef struct CaseReport {
     int64_t m, n, k;
     const char *with;   /* the rest of the case, as --with takes it; or NULL */
     const char *kernel; /* that dispatch picked */
+    bool plain;         /* it is for the plain plan, whose launch differs from a build's */
     Outcome outcome;
     double exact_share, random_share; /* of C's elements that each pass compared */
     const char *message;              /* why it failed or was skipped */
@@ -35,6 +36,12 @@ typedef struct Entry {
     const char *name;
     bool dispatch;
     const char *operation;
+    /* A replacement is a kernel that only a build has. It is found by its operation's dispatch
+     * unit, which lists it, so it goes to that unit's shard and is not counted in a report's
+     * `total`. */
+    bool replacement;
+    const char **replacements;
+    size_t replacement_count;
     Outcome outcome;
     int64_t status;         /* the Status that it calls for */
     const char *message;    /* why it failed or was skipped, where no case is the cause */
@@ -96,6 +103,9 @@ void report_details(const Entry *entry, const char *indent, Text *out);
 /* The worst that an entry calls for. A whole sweep in which nothing ran is STATUS_NO_TOOL. */
 Status report_status(const Report *report);
 bool report_ran_anything(const Report *report);
+
+/* Its entries, less the replacements. */
+size_t report_count_planned(const ArchReport *arch);
 
 /* Kernels before dispatch, and each by name, so that a merged report equals a whole one. */
 void report_sort(ArchReport *arch);

@@ -27,7 +27,8 @@ static const Field case_fields[] = {
     MUST(CaseReport, m, COUNT), MUST(CaseReport, n, COUNT), MUST(CaseReport, k, COUNT),
     MAY(CaseReport, with, TEXT), MAY(CaseReport, kernel, TEXT), MUST(CaseReport, outcome, OUTCOME),
     MUST(CaseReport, exact_share, REAL), MUST(CaseReport, random_share, REAL),
-    MAY(CaseReport, message, TEXT), MAY(CaseReport, command, TEXT), {0}};
+    MAY(CaseReport, message, TEXT), MAY(CaseReport, command, TEXT),
+    MAY(CaseReport, plain, BOOL), {0}};
 static const Field entry_fields[] = {
     MUST(Entry, name, TEXT), MAY(Entry, dispatch, BOOL), MUST(Entry, operation, TEXT),
     MUST(Entry, outcome, OUTCOME), MUST(Entry, status, COUNT), MAY(Entry, message, TEXT),
@@ -36,7 +37,8 @@ static const Field entry_fields[] = {
     MAY(Entry, scratch_bytes, COUNT), MAY(Entry, lds_bytes, COUNT),
     MAY(Entry, loop_instructions, COUNT), MAY(Entry, loop_matrix_cycles, COUNT),
     MAY(Entry, speed_shape, TEXT), MAY(Entry, modelled_flops_per_cycle, REAL),
-    MAY(Entry, modelled_tflops, REAL), MAY(Entry, measured_tflops, REAL), {0}};
+    MAY(Entry, modelled_tflops, REAL), MAY(Entry, measured_tflops, REAL),
+    MAY(Entry, replacement, BOOL), {0}};
 static const Field refused_fields[] = {
     MUST(Refused, operation, TEXT), MUST(Refused, settings, TEXT), MUST(Refused, reason, TEXT), {0}};
 static const Field arch_fields[] = {
@@ -83,6 +85,13 @@ void report_write_arch(Json *json, const char *key, const ArchReport *arch) {
 void report_write_entry(Json *json, const char *key, const Entry *entry) {
     json_begin_object(json, key);
     write_fields(json, entry_fields, entry);
+    if (entry->replacement_count > 0) {
+        json_begin_array(json, "replacements");
+        for (size_t i = 0; i < entry->replacement_count; ++i) {
+            json_string(json, NULL, entry->replacements[i]);
+        }
+        json_end_array(json);
+    }
     if (entry->counter_count > 0) {
         json_begin_object(json, "counters");
         json_inline(json);
@@ -215,6 +224,19 @@ static bool read_counters(Arena *arena, const JsonValue *object, Diagnostics *di
     return true;
 }
 
+static bool read_replacements(Arena *arena, const JsonValue *list, Diagnostics *diag,
+                              Entry *entry) {
+    for (size_t i = 0; list && i < list->count; ++i) {
+        const char *name = NULL;
+        if (!read_value(arena, FIELD_TEXT, &list->items[i], (void *)&name)) {
+            diag_error(diag, list->items[i].at, "expected a kernel's name");
+            return false;
+        }
+        ARENA_PUSH(arena, entry->replacements, entry->replacement_count, name);
+    }
+    return true;
+}
+
 bool report_read_entry(Arena *arena, const JsonValue *object, Diagnostics *diag, Entry *entry) {
     *entry = (Entry){0};
     const JsonValue *cases = read_fields(arena, object, entry_fields, diag, entry)
@@ -224,7 +246,8 @@ bool report_read_entry(Arena *arena, const JsonValue *object, Diagnostics *diag,
         diag_error(diag, json_member(object, "status")->at, "\"status\" must be from 0 to 3");
         return false;
     }
-    bool sound = cases && read_counters(arena, json_member(object, "counters"), diag, entry);
+    bool sound = cases && read_counters(arena, json_member(object, "counters"), diag, entry) &&
+                 read_replacements(arena, json_member(object, "replacements"), diag, entry);
     for (size_t i = 0; sound && i < cases->count; ++i) {
         CaseReport test;
         sound = report_read_case(arena, &cases->items[i], diag, &test);

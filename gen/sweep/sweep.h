@@ -1,6 +1,9 @@
 /* `verify`: tests a library's kernels and its dispatch against the reference. Each is a unit of
  * work, done in a worker process, so that one that crashes or hangs costs only itself. The calling
- * process never opens a device, since no driver survives a fork. */
+ * process never opens a device, since no driver survives a fork.
+ *
+ * The units are listed from the plain plan, so that all shards agree on them with no compiler. An
+ * operation's dispatch unit settles it as `build` would, and its replacements then become units. */
 #ifndef SWEEP_SWEEP_H
 #define SWEEP_SWEEP_H
 
@@ -23,7 +26,7 @@ typedef struct SweepRequest {
 typedef struct Unit {
     bool dispatch;
     uint32_t operation;
-    uint32_t kernel;
+    uint32_t kernel; /* in the plain plan; a replacement is known by its entry's name */
 } Unit;
 
 /* This shard's work on one target. units[i] fills in report->entries[i]. */
@@ -41,6 +44,8 @@ typedef struct Sweep {
 
 /* Lists the work. NULL after an error, which means STATUS_BAD_INPUT. */
 Sweep *sweep_plan(const SweepRequest *request);
+
+void sweep_add_unit(Arena *arena, ArchWork *work, Unit unit, Entry entry);
 
 /* Does what the journal lacks, and adds it there. Prints a line for each unit, in order, and each
  * failure in full. */

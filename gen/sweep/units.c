@@ -119,6 +119,12 @@ static void list_refused(const Lister *lister, const TargetPlan *plan, ArchRepor
     }
 }
 
+void sweep_add_unit(Arena *arena, ArchWork *work, Unit unit, Entry entry) {
+    size_t count = work->report->entry_count;
+    ARENA_PUSH(arena, work->units, count, unit);
+    ARENA_PUSH(arena, work->report->entries, work->report->entry_count, entry);
+}
+
 static bool plan_arch(Lister *lister, ArchWork *work) {
     Arena *arena = lister->context->arena;
     const TargetPlan *plan = work->plan;
@@ -129,18 +135,15 @@ static bool plan_arch(Lister *lister, ArchWork *work) {
         return false;
     }
     count = keep_shard(lister, list, count);
-    work->units = ARENA_NEW(arena, Unit, count);
-    *work->report = (ArchReport){.arch = plan->target->name,
-                                 .entries = ARENA_NEW(arena, Entry, count),
-                                 .entry_count = count};
+    *work->report = (ArchReport){.arch = plan->target->name};
     for (size_t i = 0; i < count; ++i) {
         const Unit unit = list[i].unit;
-        work->units[i] = unit;
-        work->report->entries[i] =
+        sweep_add_unit(
+            arena, work, unit,
             (Entry){.name = list[i].name,
                     .dispatch = unit.dispatch,
                     .operation = plan->operations[unit.operation].operation->name,
-                    .lds_bytes = unit.dispatch ? 0 : plan->kernels[unit.kernel]->memory.lds_bytes};
+                    .lds_bytes = unit.dispatch ? 0 : plan->kernels[unit.kernel]->memory.lds_bytes});
     }
     if (lister->request->shard == 1 && !lister->request->kernel) {
         list_refused(lister, plan, work->report);
@@ -177,6 +180,7 @@ static void hash_request(Lister *lister) {
     ckrt_hasher_add_string(&lister->hasher,
                            arena_format(arena, "%d %d %s", lister->request->whole,
                                         lister->request->timed, cases->with ? cases->with : ""));
+    ckrt_hasher_add_string(&lister->hasher, lister->context->plain ? "plain" : "");
     for (size_t i = 0; i < cases->shape_count; ++i) {
         ckrt_hasher_add_string(&lister->hasher, shape_spell(arena, &cases->shapes[i]));
     }

@@ -45,6 +45,13 @@ void worker_send_case(const Worker *worker, const char *key, const CaseReport *t
     send_or_perish(worker, &message);
 }
 
+void worker_send_compiled(const void *worker) {
+    Message message;
+    message_begin(&message);
+    json_bool(&message.json, "compiled", true);
+    send_or_perish(worker, &message);
+}
+
 static void set_lock(const Worker *worker, short type) {
     while (fcntl(worker->board, F_SETLKW, &(struct flock){.l_type = type}) != 0 && errno == EINTR) {
     }
@@ -78,8 +85,10 @@ int worker_threads(const Worker *worker) {
 
 const char *worker_command(Arena *arena, const SweepRequest *request, const char *arch,
                            bool simulated, const Entry *entry) {
-    return arena_format(arena, "%s --arch %s --device %s %s %s", request->command, arch,
-                        simulated ? "sim" : "gpu", entry->dispatch ? "--op" : "--kernel",
+    const char *within =
+        entry->replacement ? arena_format(arena, " --op %s", entry->operation) : "";
+    return arena_format(arena, "%s --arch %s --device %s%s %s %s", request->command, arch,
+                        simulated ? "sim" : "gpu", within, entry->dispatch ? "--op" : "--kernel",
                         entry->name);
 }
 

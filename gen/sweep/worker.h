@@ -2,6 +2,7 @@
  *
  * It reads the index of a unit, as a uint64_t, and writes messages with these members:
  *   arch, conditions   once, first: the device and the compiler, or why the target is skipped
+ *   compiled           for each kernel, since the timeout is for one
  *   entry              the unit's figures, once it is compiled
  *   waiting            for its turn on the GPU, which no timeout limits
  *   next               the case that it begins, as it is to be reported if the worker dies
@@ -32,6 +33,8 @@ _Noreturn void worker_main(Worker *worker);
 
 void worker_send_entry(const Worker *worker, const char *key, const Entry *entry, bool lost);
 void worker_send_case(const Worker *worker, const char *key, const CaseReport *test);
+/* This suits BuildRequest's `compiled`, with the worker as the listener. */
+void worker_send_compiled(const void *worker);
 /* Waits for the GPU, if the device is one, and keeps it until the unit ends. */
 void worker_take_turn(const Worker *worker);
 /* This worker's share of the processors, which cksim is told too. */

@@ -65,8 +65,8 @@ static void writes_objects_and_reuses_them(void **state) {
                                             request.output, kernel->code->kernel);
             assert_true(files_equal(path, kernel->code->bytes, kernel->code->size));
             assert_int_equal(kernel->reused, round);
-            assert_in_range(kernel->resources.registers, 16, 512);
-            assert_int_equal(kernel->resources.scratch_bytes, 0);
+            assert_in_range(kernel->reading.resources.registers, 16, 512);
+            assert_int_equal(kernel->reading.resources.scratch_bytes, 0);
         }
     }
 }

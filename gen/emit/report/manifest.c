@@ -79,6 +79,7 @@ static void add_object(Json *json, const EmitObject *object, const char *path) {
     json_int(json, "scalar_registers", object->scalar_registers);
     json_int(json, "spilled_registers", object->spilled_registers);
     json_int(json, "scratch_bytes", object->scratch_bytes);
+    json_int(json, "accumulator_moves", object->accumulator_moves);
     json_end_object(json);
 }
 
@@ -95,6 +96,7 @@ void manifest_add_kernel(Json *json, Arena *scratch, const ManifestKernel *kerne
         json_bool(json, "fallback", plan->entry.fallback);
         json_int(json, "threads", plan->entry.threads);
         json_int(json, "lds_bytes", plan->memory.lds_bytes);
+        json_int(json, "occupancy", plan->entry.resident);
         add_settings(json, scratch, plan);
         add_conditions(json, plan);
     }
@@ -150,7 +152,18 @@ void manifest_add_skipped(Json *json, Arena *scratch, const OperationPlan *opera
     json_end_object(json);
 }
 
-void manifest_end_operation(Json *json) {
+void manifest_end_operation(Json *json, Arena *scratch, const TargetPlan *target,
+                            const OperationPlan *operation) {
+    size_t count = 0;
+    const Finding **passed = plan_passed_over(scratch, target, operation, &count);
+    json_end_array(json);
+    json_begin_array(json, "passed_over");
+    for (size_t i = 0; i < count; ++i) {
+        begin_line(json, NULL);
+        json_string(json, "kernel", passed[i]->plan->entry.name);
+        json_string(json, "reason", passed[i]->flaw);
+        json_end_object(json);
+    }
     json_end_array(json);
     json_end_object(json);
 }

@@ -14,6 +14,7 @@ typedef struct EmitObject {
     int scalar_registers;
     int spilled_registers;
     int scratch_bytes;
+    int accumulator_moves; /* in the main loop */
 } EmitObject;
 
 typedef struct ManifestKernel {
@@ -35,7 +36,8 @@ void manifest_begin_operations(Json *json);
 void manifest_begin_operation(Json *json, const TargetPlan *target, const OperationPlan *operation);
 void manifest_add_skipped(Json *json, Arena *scratch, const OperationPlan *operation,
                           const Skipped *skipped);
-void manifest_end_operation(Json *json);
+void manifest_end_operation(Json *json, Arena *scratch, const TargetPlan *target,
+                            const OperationPlan *operation);
 void manifest_end_target(Json *json);
 void manifest_end(Json *json);
 

@@ -270,7 +270,7 @@ static void the_device_agrees_with_the_host(void **state) {
         skip();
     }
     for (size_t i = planned.target->kernel_count; i < planned.target->table->kernel_count; ++i) {
-        assert_int_equal(build.targets->kernels[i].resources.scratch_bytes, 0);
+        assert_int_equal(build.targets->kernels[i].reading.resources.scratch_bytes, 0);
     }
     if (!present) {
         print_message("skipped: %zu helpers compile, but there is no %s GPU to run them\n",

@@ -1,0 +1,65 @@
+#include "build/elf.h"
+
+#include <elf.h>
+#include <string.h>
+
+static bool cut(Bytes whole, uint64_t offset, uint64_t size, Bytes *part) {
+    if (offset > whole.size || size > whole.size - offset) {
+        return false;
+    }
+    *part = (Bytes){whole.data + offset, size};
+    return true;
+}
+
+static bool read_at(Bytes whole, uint64_t offset, void *into, size_t size) {
+    Bytes part;
+    return cut(whole, offset, size, &part) && memcpy(into, part.data, size) != NULL;
+}
+
+static bool read_section(Bytes file, uint64_t index, Elf64_Shdr *section) {
+    Elf64_Ehdr header;
+    return read_at(file, 0, &header, sizeof header) && index < header.e_shnum &&
+           read_at(file, header.e_shoff + index * sizeof *section, section, sizeof *section);
+}
+
+static bool find_section(Bytes file, uint32_t type, uint64_t flags, Elf64_Shdr *section) {
+    for (uint64_t i = 0; read_section(file, i, section); ++i) {
+        if (section->sh_type == type && (section->sh_flags & flags) == flags) {
+            return true;
+        }
+    }
+    return false;
+}
+
+bool elf_find_notes(Bytes file, Bytes *notes) {
+    Elf64_Shdr section;
+    return find_section(file, SHT_NOTE, SHF_ALLOC, &section) &&
+           cut(file, section.sh_offset, section.sh_size, notes);
+}
+
+bool elf_next_symbol(Bytes file, size_t *cursor, ElfSymbol *symbol) {
+    Elf64_Shdr section;
+    Bytes table;
+    Bytes names;
+    /* A stripped file still has the symbols that the loader needs. */
+    if (!(find_section(file, SHT_SYMTAB, 0, &section) ||
+          find_section(file, SHT_DYNSYM, 0, &section)) ||
+        !cut(file, section.sh_offset, section.sh_size, &table) ||
+        !read_section(file, section.sh_link, &section) ||
+        !cut(file, section.sh_offset, section.sh_size, &names)) {
+        return false;
+    }
+    for (Elf64_Sym entry; read_at(table, (*cursor)++ * sizeof entry, &entry, sizeof entry);) {
+        if (entry.st_size > 0 && entry.st_name < names.size &&
+            memchr(names.data + entry.st_name, '\0', names.size - entry.st_name) &&
+            read_section(file, entry.st_shndx, &section) &&
+            cut(file, section.sh_offset + (entry.st_value - section.sh_addr), entry.st_size,
+                &symbol->bytes)) {
+            symbol->name = (const char *)names.data + entry.st_name;
+            symbol->is_function = ELF64_ST_TYPE(entry.st_info) == STT_FUNC;
+            symbol->address = entry.st_value;
+            return true;
+        }
+    }
+    return false;
+}

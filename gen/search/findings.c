@@ -1,0 +1,85 @@
+#include "search/findings.h"
+
+#include "plan/passes.h"
+
+#include <math.h>
+
+/* Kernels that share a tile, and still more those that share its waves, tend to fail alike. Each
+ * such failure but the first makes an untried one look slower, so that the search moves on. */
+static const double SUSPICION = 0.1, MOST_SUSPICION = 2;
+
+enum { LIKE_TILE, LIKE_WAVES, LIKENESSES };
+
+static const char *likeness_key(Arena *arena, const Choices *choices, int likeness) {
+    const int *tile = choices->tile;
+    return arena_format(arena, "%d %d %d %d %d", tile[CKRT_M], tile[CKRT_N], tile[CKRT_K],
+                        likeness == LIKE_WAVES ? choices->waves[CKRT_M] : 0,
+                        likeness == LIKE_WAVES ? choices->waves[CKRT_N] : 0);
+}
+
+/* It is the same for kernels that differ only in how they share tiles out. */
+static const char *loop_key(Arena *arena, const Plan *plan) {
+    Plan tiled = *plan;
+    tiled.choices.grid = GRID_TILED;
+    tiled.choices.split_k = 0;
+    return plan_name(arena, &tiled);
+}
+
+void findings_add(Findings *findings, Arena *arena, Finding finding) {
+    Finding *kept = ARENA_NEW(arena, Finding, 1);
+    *kept = finding;
+    map_add(&findings->kernels, arena, finding.plan->entry.name, kept);
+    ARENA_PUSH(arena, findings->items, findings->count, kept);
+    if (finding.flaw && finding.penalty < FINDINGS_WRONG &&
+        !plan_shares_tiles(&finding.plan->choices)) {
+        map_add(&findings->loops, arena, loop_key(arena, finding.plan), kept);
+    }
+    for (int likeness = 0; finding.flaw && likeness < LIKENESSES; ++likeness) {
+        const char *key = likeness_key(arena, &finding.plan->choices, likeness);
+        map_add(&findings->flawed, arena, key, ARENA_NEW(arena, int, 1));
+        ++*(int *)map_get(&findings->flawed, key);
+    }
+}
+
+const Finding *findings_named(const Findings *findings, const char *kernel) {
+    return findings ? map_get(&findings->kernels, kernel) : NULL;
+}
+
+/* Sharing tiles only adds to a kernel, so until one that does has been tried, it is taken to have
+ * the flaw of the same kernel without that. */
+static const Finding *finding_of(const Findings *findings, const Plan *plan) {
+    Arena scratch = {0};
+    const Finding *finding = findings ? findings_named(findings, plan_name(&scratch, plan)) : NULL;
+    if (findings && !finding && !findings->closed && plan_shares_tiles(&plan->choices)) {
+        finding = map_get(&findings->loops, loop_key(&scratch, plan));
+    }
+    arena_free(&scratch);
+    return finding;
+}
+
+bool findings_fault(const Findings *findings, const Plan *plan) {
+    const Finding *finding = finding_of(findings, plan);
+    return finding && finding->flaw;
+}
+
+static double suspicion_of(const Findings *findings, const Plan *plan) {
+    Arena scratch = {0};
+    int failures = 0;
+    for (int likeness = 0; likeness < LIKENESSES; ++likeness) {
+        const int *count =
+            map_get(&findings->flawed, likeness_key(&scratch, &plan->choices, likeness));
+        failures += count ? *count - 1 : 0;
+    }
+    arena_free(&scratch);
+    return fmin(1 + SUSPICION * failures, MOST_SUSPICION);
+}
+
+double findings_penalty(const Findings *findings, const Plan *plan) {
+    if (!findings) {
+        return 1;
+    }
+    const Finding *finding = finding_of(findings, plan);
+    return finding            ? finding->penalty
+           : findings->closed ? FINDINGS_WRONG * FINDINGS_WRONG
+                              : suspicion_of(findings, plan);
+}
