@@ -84,12 +84,13 @@ class Fixture(unittest.TestCase):
         return done.stdout
 
     def verify(self, shapes: str, words: str = "") -> str:
-        flags = [f"--shape={shape}" for shape in shapes.split()]
+        """Like `product`, it takes the plain plan, so only the kernels that run are compiled."""
+        flags = ["--plain"] + [f"--shape={shape}" for shape in shapes.split()]
         return self.ckgen("verify", "--device=sim", *flags, *(["--with", words] if words else []))
 
     def words_for(self, inputs: dict[str, Array]) -> list[str]:
         (self.folder / "out.npy").unlink(missing_ok=True)
-        words = ["--device=sim", "-o", "out.npy"]
+        words = ["--plain", "--device=sim", "-o", "out.npy"]
         for name, value in inputs.items():
             plain = isinstance(value, float | str)
             if not plain:

@@ -18,7 +18,7 @@ static const char *verify(Fixture *fixture, const Subject *subject, const char *
     setenv("PLANTER_EDIT", edit, 1);
     return fixture_run(fixture, status,
                        "rm -rf planted && XDG_CACHE_HOME=$PWD/planted %s '%s' verify subject.ini "
-                       "--device sim --shape %s --compiler '%s'",
+                       "--plain --device sim --shape %s --compiler '%s'",
                        subject->environment, CKGEN_PROGRAM, subject->shape, PLANTER);
 }
 
