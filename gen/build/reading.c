@@ -25,7 +25,8 @@ static int occupancy_of(const Plan *plan, Footprint footprint) {
                 target->max_waves_per_simd);
     const int reserved = nvidia ? NVIDIA_RESERVED_BYTES : 0;
     const int granule = nvidia ? NVIDIA_LDS_GRANULE : target->lds_bytes / AMD_LDS_GRANULES;
-    const int lds_bytes = footprint.lds_bytes + (int)plan->entry.dynamic_lds_bytes + reserved;
+    const int lds_bytes =
+        (target->dynamic_lds ? plan->memory.lds_bytes : 0) + footprint.lds_bytes + reserved;
     const int workgroups = min_int(waves_per_simd * target->simds / waves,
                                    (target->lds_bytes + reserved) /
                                        (ceil_div(max_int(lds_bytes, 1), granule) * granule));
