@@ -9,7 +9,7 @@
 typedef enum Family {
     FAMILY_MFMA,
     FAMILY_MMA_SYNC,
-    FAMILY_WGMMA, /* four warps issue it together, and it reads A and B from LDS by itself */
+    FAMILY_WGMMA, /* Four warps issue it together, and it reads A and B from LDS by itself. */
 } Family;
 
 enum { WGMMA_WARPS = 4, WGMMA_N_STEP = 8 };
@@ -17,7 +17,7 @@ enum { WGMMA_WARPS = 4, WGMMA_N_STEP = 8 };
 typedef enum Form {
     INSTRUCTION_DENSE,
     INSTRUCTION_SPARSE, /* A has two values in each four along K, and their positions beside */
-    INSTRUCTION_SCALED, /* takes a power of two for each 32 along K, which may be left at 1 */
+    INSTRUCTION_SCALED, /* It takes a power of two for each 32 along K, which may be 1. */
 } Form;
 
 /* A sparse or scaled instruction takes a companion beside its operands: positions, or scales. */
@@ -29,9 +29,9 @@ typedef struct Instruction {
     Family family;
     TypeId a, b, d;
     int m, n, k; /* wgmma has a form for each multiple of WGMMA_N_STEP up to n */
-    int cycles;  /* for which it holds a SIMD's matrix unit */
-    /* MFMA: its builtin, after "__builtin_amdgcn_", and the C type in whose vectors that takes A
-     * and B. Others: the types that end its name in PTX. */
+    int cycles;  /* It holds a SIMD's matrix unit for so long. */
+    /* An MFMA has its builtin here, after "__builtin_amdgcn_", and the C type in whose vectors that
+     * takes A and B. The others have the types that end their names in PTX. */
     const char *spelling;
     const char *carrier;
     int carrier_bytes;

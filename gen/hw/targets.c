@@ -42,7 +42,7 @@ static const Dialect cuda = {
     .dialect = &cuda, .wave_lanes = 32, .max_threads = 1024, .simds = 4, .max_waves_per_simd = 12, \
     .simd_registers = 512, .wave_registers = 255, .lds_banks = 32, .dynamic_lds = true,            \
     .lds_reads = QUARTER_WARPS, .lds_writes = QUARTER_WARPS, .async_copies = true,                 \
-    .transposed_bits = 16, .converts_bf16 = true, .xcds = 1, .load_latency_cycles = 1200
+    .converts_bf16 = true, .xcds = 1, .load_latency_cycles = 1200
 #define LDS_OF_64_KB .lds_bytes = 65536, .lds_banks = 32, .lds_reads = READS_OF_32_BANKS
 
 static const Target targets[] = {
@@ -95,7 +95,6 @@ static const Target targets[] = {
         .lds_reads = READS_OF_64_BANKS,
         .converts_bf16 = true,
         .async_copies = true,
-        .transposed_bits = 16 | 8,
         .converts_fp8 = true,
         /* The guide does not say how fp8 products are aligned. This is the envelope that vLLM's
          * tests use on devices. */

@@ -61,10 +61,9 @@ typedef struct Target {
     bool overlaps_launches; /* a kernel may start while the one before it is ending */
     int max_cluster;        /* workgroups that can share a copy */
     bool async_copies;      /* 16 bytes a lane go from global memory straight to LDS */
-    int transposed_bits;    /* the element sizes, ORed, that LDS can transpose as it is read */
     bool converts_fp8;      /* has instructions between f32 and its own 8-bit floats */
-    int fp8_sum_bits;       /* that a sum of 8-bit floats keeps until it is promoted; 0: all */
-    int fp8_sum_k;          /* the products in such a sum */
+    int fp8_sum_bits;       /* Unpromoted fp8 accumulators keep so many bits; 0 means all. */
+    int fp8_sum_k;          /* They take so many products before they are promoted. */
     bool flushes_f16;       /* its matrix instructions take subnormal f16 inputs for zero */
     bool faulty_packed_f32; /* some packed f32 instructions misread beside a matrix instruction */
     bool fnuz;              /* its own 8-bit floats are the FNUZ forms */
@@ -75,7 +74,7 @@ typedef struct Target {
 
     /* Of the usual product. They steer choices; no result depends on them. */
     int cus;
-    int xcds;                 /* each with its own L2; workgroups go to them in turn */
+    int xcds;                 /* Each has its own L2, and workgroups go to them round-robin. */
     int l2_bytes_per_cycle;   /* that one CU can fetch */
     int dram_bytes_per_cycle; /* for the whole chip */
     int load_latency_cycles;

@@ -47,7 +47,7 @@ static ckrt_access input_access(const Plan *plan, int operand) {
     return access;
 }
 
-/* What lies along C's lines is read and written in the same runs as C. */
+/* What lies along C's contiguous rows is read and written in the same vectors as C. */
 static void ask_for_runs(Plan *plan, int operand) {
     const int vector = min_int(plan->choices.vector[CKRT_C], plan->memory.output.run);
     plan->entry.access[operand].align_bytes =
@@ -162,7 +162,7 @@ static ckrt_split split_of(const Plan *plan) {
 static int resident_workgroups(const Plan *plan) {
     const Target *target = plan->target;
     if (plan->loop == LOOP_SPECIALISED) {
-        return 1; /* the ring is there to keep a whole CU busy */
+        return 1; /* One warp-specialised pipeline keeps a whole CU busy. */
     }
     if (target->dialect->cuda_driver) {
         return plan->registers.least_resident;

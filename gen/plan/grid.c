@@ -17,7 +17,7 @@ static uint32_t share_of(uint32_t total, uint32_t shares, uint32_t thing) {
     return thing < longer * (size + 1) ? thing / (size + 1) : (thing - longer) / size;
 }
 
-/* Workgroups go to the dies in turn; this gives each die one run of the work. */
+/* Workgroups are dealt to the XCDs round-robin; this gives each XCD one range of the work. */
 static uint32_t by_xcd(const Plan *plan, uint32_t count, uint32_t index) {
     const uint32_t xcds = (uint32_t)plan_xcds(plan);
     return share_start(count, xcds, index % xcds) + index / xcds;
@@ -79,7 +79,7 @@ static bool stream_work(const ckrt_geometry *geometry, uint32_t clusters, uint32
 }
 
 int plan_xcds(const Plan *plan) {
-    /* The blocks that groups leave unused are the last ones, and would idle whole dies. */
+    /* The blocks that groups leave unused are the last ones, and would idle whole XCDs. */
     return plan->problem->grouped ? 1 : plan->target->xcds;
 }
 

@@ -65,7 +65,7 @@ static void start_side(Plan *plan, int operand) {
         side->lds_across ? side->rows * type_bytes(side->lds_type) : k * side->k_bits / 8;
 }
 
-/* A thread that turns its piece takes enough lines to write a long run of K. */
+/* A thread that transposes what it loads takes enough rows to write a long vector of K. */
 static int piece_depth(const Plan *plan, const Side *side, int threads) {
     const int loads = side->copy.lines * side->copy.line_bytes / side->copy.load_bytes;
     const int most = min_int(chunk_elements(side->lds_type), plan->choices.tile[CKRT_K]);
@@ -87,11 +87,11 @@ static bool copy_by_threads(Plan *plan, int operand, Refusal *refusal) {
     }
     const int threads = plan->tiling.waves * plan->target->wave_lanes;
     const int vector = plan->choices.vector[operand];
-    const bool turns = side->across && !side->lds_across;
+    const bool transposes = side->across && !side->lds_across;
     copy->load_bytes = vector * stored->bits / 8;
-    copy->depth = turns ? piece_depth(plan, side, threads) : 1;
+    copy->depth = transposes ? piece_depth(plan, side, threads) : 1;
     copy->write_bytes =
-        min_int((turns ? copy->depth : vector) * side->lds_type->bits / 8, CHUNK_BYTES);
+        min_int((transposes ? copy->depth : vector) * side->lds_type->bits / 8, CHUNK_BYTES);
 
     const int line_loads = copy->line_bytes / copy->load_bytes;
     copy->line_threads = (int)low_bit(line_loads | threads);
@@ -137,7 +137,7 @@ static bool copy_through_map(Plan *plan, int operand, Refusal *refusal) {
         aligned_up(ceil_div(copy->lines, copy->sharers), TMA_WIDEST_PANEL_BYTES / panel_bytes);
     if (copy->box_lines > MOST_BOX_LINES) {
         return refuse(refusal, HURDLE_ACCESS, KEY_TILE,
-                      "the tile needs copies of %d lines of %c; TMA moves at most %d",
+                      "the tile needs copies of %d rows of %c; TMA moves at most %d",
                       copy->box_lines, "AB"[operand], MOST_BOX_LINES);
     }
     return true;
@@ -162,13 +162,13 @@ static bool choose_async(Plan *plan, Refusal *refusal) {
     if (!possible && stages > 2) {
         return refuse(refusal, HURDLE_ACCESS, KEY_STAGES,
                       "stages = %d is of no use where loads wait in registers, as these do on %s: "
-                      "at most 2 steps wait in LDS",
+                      "at most 2 K tiles wait in LDS",
                       stages, plan->target->name);
     }
     for (Side *side = plan->memory.sides; side < plan->memory.sides + 2; ++side) {
         if (possible && stages > 1 && side->route == ROUTE_REGISTERS) {
             side->route = ROUTE_ASYNC;
-            /* There, each wave has a stretch of lines to itself. */
+            /* On AMD, each wave copies rows that are neighbours. */
             side->copy.pass_lines /= plan->target->buffer_loads ? plan->tiling.waves : 1;
         }
     }
@@ -185,10 +185,16 @@ static bool plan_side(Plan *plan, int operand, Refusal *refusal) {
                                                                                  refusal);
 }
 
+/* Positions follow a permutation of K only if each lane gives those of its own values. */
+static bool gives_own_positions(const Instruction *mma) {
+    return digits_size_along(&mma->maps[ROLE_COMPANION]->lane, AXIS_COLUMN) ==
+           digits_size_along(&mma->maps[ROLE_A]->lane, AXIS_COLUMN);
+}
+
 bool plan_inputs(Plan *plan, Refusal *refusal) {
     const Problem *problem = plan->problem;
-    if (problem->sparse != SPARSE_NONE && plan->choices.mma.family == FAMILY_MMA_SYNC &&
-        plan_widens(problem)) {
+    if (problem->sparse != SPARSE_NONE && plan->tiling.permutes_k &&
+        !gives_own_positions(&plan->choices.mma)) {
         refuse(refusal, HURDLE_ACCESS, KEY_SPARSE,
                "on %s, a sparse operand cannot meet one that is widened in registers",
                plan->target->name);

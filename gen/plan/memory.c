@@ -28,7 +28,8 @@ static void place_stage(Plan *plan) {
     }
 }
 
-/* The parts of a tile meet where the stages were. A workgroup gets all parts of some waves. */
+/* A tile's partials are reduced where the stages were. A workgroup gets all partials of some waves.
+ */
 static int cluster_reduction_bytes(const Plan *plan) {
     const Choices *choices = &plan->choices;
     if (!plan_reduces_in_cluster(choices)) {
@@ -46,7 +47,8 @@ static int cluster_reduction_bytes(const Plan *plan) {
                       TMA_PANEL_ALIGN_BYTES);
 }
 
-/* The staged loop is over when a tile leaves, so patches reuse its stages. A ring is never idle. */
+/* The multistage loop is over when a tile is stored, so CShuffle tiles reuse its stages. A
+ * warp-specialised pipeline is never idle. */
 bool plan_memory(Plan *plan, Refusal *refusal) {
     const Choices *choices = &plan->choices;
     const bool specialised = plan->loop == LOOP_SPECIALISED;

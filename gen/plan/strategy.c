@@ -71,7 +71,7 @@ static bool check_specialised(const Plan *plan, Refusal *refusal) {
     }
     if (choices->stages < 2 || choices->stages > MOST_SPECIALISED_STAGES) {
         return refuse(refusal, HURDLE_STRATEGY, KEY_STAGES,
-                      "wgmma's ring needs from 2 to %d stages, not %d", MOST_SPECIALISED_STAGES,
+                      "wgmma's pipeline needs from 2 to %d stages, not %d", MOST_SPECIALISED_STAGES,
                       choices->stages);
     }
     if (cluster > plan->target->max_cluster) {
@@ -108,10 +108,11 @@ static bool check_cluster_reduction(const Plan *plan, Refusal *refusal) {
                       "reduction = cluster needs wgmma and grid = splitk");
     }
     if (size > CKRT_MAX_CLUSTER) {
-        return refuse(refusal, HURDLE_STRATEGY, KEY_SPLIT_K,
-                      "with reduction = cluster, a tile's parts make a cluster of %lld workgroups; "
-                      "%s allows %d",
-                      (long long)size, plan->target->name, CKRT_MAX_CLUSTER);
+        return refuse(
+            refusal, HURDLE_STRATEGY, KEY_SPLIT_K,
+            "with reduction = cluster, a tile's splits make a cluster of %lld workgroups; "
+            "%s allows %d",
+            (long long)size, plan->target->name, CKRT_MAX_CLUSTER);
     }
     return true;
 }
@@ -178,7 +179,7 @@ bool plan_strategy(Plan *plan, Refusal *refusal) {
     }
     if (pingpong_groups && choices->grid != GRID_PERSISTENT) {
         return refuse(refusal, HURDLE_STRATEGY, KEY_GRID,
-                      "with wgmma, scheduler = pingpong gives two teams of warps whole tiles in "
+                      "with wgmma, scheduler = pingpong gives two warpgroups whole tiles in "
                       "turn, so it needs grid = persistent");
     }
     if (plan->problem->sparse != SPARSE_NONE &&

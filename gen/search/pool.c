@@ -76,7 +76,8 @@ static void add_variant(const Filling *filling, const Plan *plan, const Spec *sp
     }
 }
 
-/* Each team is one group of warps, which has registers to spare only for an exit by strips. */
+/* Each ping-pong group is one warpgroup, whose registers leave room only for a store by stmatrix.
+ */
 static void add_pingpong(const Filling *filling, const Plan *plan) {
     if (plan->memory.output.strip > 0 && !plan->memory.promotes &&
         !is_given(filling, KEY_SCHEDULER) && !is_given(filling, KEY_WAVES)) {
@@ -88,7 +89,8 @@ static void add_pingpong(const Filling *filling, const Plan *plan) {
     }
 }
 
-/* The same kernel with its tiles shared. A ring's exit and stages may have to change. */
+/* Tries the same kernel with K split. A warp-specialised pipeline's store and stages may have to
+ * change. */
 static void add_sharing(const Filling *filling, const Plan *plan, Reduction reduction) {
     Plan trial = *plan;
     trial.choices.grid = GRID_SPLITK;
@@ -132,7 +134,8 @@ static void add_rows(const Filling *filling, int m, int n, int row_bytes, Refusa
 }
 
 /* One side is a multiple of wgmma's M. The other comes in fine steps, so that the tiles can just
- * fill the device. A step has a cache line of each row, or more where that leaves enough stages. */
+ * fill the device. A K tile has a cache line of each row, or more where that leaves enough stages.
+ */
 static void add_specialised_tiles(const Filling *filling) {
     enum { COARSE = 64, FINE = 16, MOST_SIDE = 256, DEEP_STAGE_BYTES = 40960 };
     Request request = *filling->request;
@@ -167,7 +170,8 @@ static void add_multistage_tiles(const Filling *filling, Refusal *refusal) {
     for (size_t i = 0; i < COUNT_OF(sides) * COUNT_OF(sides); ++i) {
         const int m = sides[i / COUNT_OF(sides)];
         const int n = sides[i % COUNT_OF(sides)];
-        /* Where loads wait in registers, only a deep step keeps enough of a thin tile in flight. */
+        /* Where loads wait in registers, only a deep K tile keeps enough of a thin tile in flight.
+         */
         const bool deep =
             !filling->request->target->dialect->cuda_driver && m + n <= MOST_THIN_ROWS;
         for (int row_bytes = LEAST_ROW_BYTES;

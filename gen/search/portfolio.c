@@ -271,7 +271,7 @@ const Order *portfolio_order(Arena *arena, const Request *request, const Shape *
         const Order first = order_of(pool.plans[0]);
         refuse(refusal, HURDLE_FALLBACK, KEY_TILE,
                "with batch_invariant, the fallback must sum as the other kernels do, and on %s "
-               "none fits that takes %d of K a step with %s",
+               "none fits that takes K tiles of %d with %s",
                request->target->name, first.tile_k, first.mma.name);
         refusal_offer(refusal, KEY_FALLBACK, "no");
     } else if (refusal) {

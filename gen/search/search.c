@@ -50,7 +50,7 @@ static bool keeps_order(const Search *search) {
     }
     return refuse(search->refusal, HURDLE_INSTRUCTION, KEY_TILE,
                   "with batch_invariant, all kernels must sum as the first does: with %s, %d of K "
-                  "a step and split_k = %d",
+                  "in a tile and split_k = %d",
                   order->mma.name, order->tile_k, max_int(order->split_k, 1));
 }
 
@@ -67,7 +67,8 @@ static bool weigh(Search *search) {
     return true;
 }
 
-/* A ring takes as many stages as fit. The staged loop may do better with fewer, and more waves. */
+/* A warp-specialised pipeline takes as many stages as fit. The multistage loop may do better with
+ * fewer, and more waves. */
 static bool try_stages(Search *search) {
     const Target *target = search->trial.target;
     Choices *choices = &search->trial.choices;
@@ -80,7 +81,7 @@ static bool try_stages(Search *search) {
                       (plan_is_sparse(problem, operand) ? 2 : 1);
     }
     const int room = (int)((int64_t)target->lds_bytes * 8 / stage_bits);
-    /* Those come only a step ahead, and want room in the L1. */
+    /* Those come only one K tile ahead, and want room in the L1. */
     const bool waits_for_scales = search->trial.problem->scales[CKRT_B] >= SCALE_BLOCK;
     const int useful = specialised                                 ? MOST_AUTO_SPECIALISED_STAGES
                        : target->async_copies && !waits_for_scales ? MOST_AUTO_ASYNC_STAGES
@@ -112,7 +113,7 @@ static void set_store(Search *search, Store store) {
         given_or(search, KEY_VECTOR_C, any_m ? 1 : min_int(most, search->request->widest[CKRT_C]));
 }
 
-/* The staged loop's other choices hardly depend on the store: see try_other_store(). */
+/* The multistage loop's other choices hardly depend on the store: see try_other_store(). */
 static void try_stores(Search *search) {
     const bool specialised = search->trial.choices.mma.family == FAMILY_WGMMA;
     for (int store = given_or(search, KEY_STORE, STORE_DIRECT);
@@ -142,7 +143,7 @@ static void try_width(Search *search, const Instruction *mma) {
         const Problem *problem = search->trial.problem;
         const int halves = second == CKRT_N && problem->gated ? 2 : 1;
         const int stretch = choices->tile[second] / choices->waves[second] / halves;
-        /* Sums that are promoted need room for one more atom. */
+        /* Accumulators that are promoted need room for one more atom. */
         const int most =
             problem->mma_types[CKRT_A]->bits == 8 && problem->accumulator->id == TYPE_F32
                 ? SCALE_BLOCK_SIDE
@@ -263,8 +264,8 @@ static bool has_shape(const Instruction *mma, const int dims[3]) {
 }
 
 /* Among instructions of one family that fit the tile's K, the faster and then the smaller and then
- * the deeper is better. Larger ones only gain where sums have registers of their own, or beside
- * prescaling: see cost_mfma.c.
+ * the deeper is better. Larger ones only gain where accumulators have registers of their own, or
+ * beside prescaling: see cost_mfma.c.
  */
 static bool outdoes(const Request *request, const Instruction *one, const Instruction *other) {
     const int faster =

@@ -1,4 +1,4 @@
-/* manifest.json, piece by piece. docs/commands.md describes it. */
+/* Writes manifest.json, a section at a time. docs/commands.md describes it. */
 #ifndef EMIT_REPORT_MANIFEST_H
 #define EMIT_REPORT_MANIFEST_H
 
