@@ -2,11 +2,13 @@
  * cuBLASLt. That reaches types and layouts whatever kernels exist. */
 #include "bench/peer.h"
 #include "device/case_text.h"
+#include "driver/backend.h"
 #include "host_kernel.h"
 #include "support.h"
 #include "verify/cases.h"
 #include "verify/trial.h"
 
+#include <dlfcn.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -69,6 +71,10 @@ static Host *open_host(void **state, const char *keys, bool simulated) {
                                                           .download = host_download,
                                                           .copy = host_download,
                                                           .synchronize = host_wait}}};
+    /* A peer is held to the device's own HIP runtime, which the mock is. */
+    host->context.device.ckrt.driver = ARENA_NEW(arena, struct ckrt_driver, 1);
+    host->context.device.ckrt.driver->library = dlopen(MOCK_GPU, RTLD_LAZY);
+    host->context.device.ckrt.file = MOCK_GPU;
     return host;
 }
 
