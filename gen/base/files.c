@@ -1,9 +1,9 @@
 #define _XOPEN_SOURCE 700
 #include "base/files.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <ftw.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -11,7 +11,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { CHUNK_BYTES = 1 << 16, MAX_LINKS = 40 };
+enum { CHUNK_BYTES = 1 << 16, MAX_LINKS = 40, OPEN_FOLDERS = 16 };
 
 static ssize_t read_some(int file, void *bytes, size_t size) {
     ssize_t got = read(file, bytes, size);
@@ -242,28 +242,15 @@ int files_write_atomic(const char *path, const void *bytes, size_t size) {
     return error;
 }
 
-static int remove_entry(int parent, const char *name) {
-    const int file = openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-    if (file < 0) {
-        return unlinkat(parent, name, 0) == 0 ? 0 : errno;
-    }
-    DIR *folder = fdopendir(file);
-    if (!folder) {
-        const int error = errno;
-        close(file);
-        return error;
-    }
-    for (const struct dirent *entry = readdir(folder); entry; entry = readdir(folder)) {
-        if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0) {
-            remove_entry(file, entry->d_name);
-        }
-    }
-    closedir(folder);
-    return unlinkat(parent, name, AT_REMOVEDIR) == 0 ? 0 : errno;
+/* An entry that stays keeps the root from going, so only the root's result counts. */
+static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *walk) {
+    (void)status;
+    (void)kind;
+    return remove(path) != 0 && walk->level == 0 ? -1 : 0;
 }
 
 int files_remove_tree(const char *path) {
-    return remove_entry(AT_FDCWD, path);
+    return nftw(path, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS) == 0 ? 0 : errno;
 }
 
 const char *files_folder_of(Arena *arena, const char *path) {

@@ -113,7 +113,11 @@ static bool read_string(JsonReader *reader, const char **text) {
             return refuse(reader, escaped ? "this escape names no character"
                                           : "expected text in UTF-8, or a closing quote");
         }
-        utf8_append(&reader->string, code);
+        if (escaped) {
+            utf8_append(&reader->string, code);
+        } else {
+            text_append(&reader->string, reader->source->text + start, reader->offset - start);
+        }
     }
     *text = arena_copy(reader->arena, reader->string.bytes, reader->string.size);
     return true;

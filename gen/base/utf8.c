@@ -1,36 +1,46 @@
 #include "base/utf8.h"
 
-size_t utf8_decode(const char *text, size_t size, uint32_t *code_point) {
-    static const uint32_t smallest[] = {0, 0, 0x80, 0x800, 0x10000};
-    const uint32_t lead = size ? (unsigned char)text[0] : 0xff;
-    if (lead < 0x80) {
-        *code_point = lead;
-        return 1;
+#include <iconv.h>
+
+enum { LONGEST_CHARACTER_BYTES = 4, LAST_CODE_POINT = 0x10ffff };
+
+/* Converts as much as is well formed and has room, and takes that off both sizes. */
+static void convert(const char *to, const char *from, const void *in, size_t *in_size, void *out,
+                    size_t *room) {
+    iconv_t converter = iconv_open(to, from);
+    if ((intptr_t)converter != -1) {
+        char *source = (char *)in;
+        char *target = out;
+        iconv(converter, &source, in_size, &target, room);
+        iconv_close(converter);
     }
-    const size_t bytes = lead >= 0xf0 ? 4 : lead >= 0xe0 ? 3 : 2;
-    if (lead < 0xc0 || lead >= 0xf8 || bytes > size) {
-        return 0;
-    }
-    uint32_t code = lead & (0x7fU >> bytes);
-    for (size_t i = 1; i < bytes; ++i) {
-        const uint32_t byte = (unsigned char)text[i];
-        if ((byte & 0xc0) != 0x80) {
-            return 0;
-        }
-        code = code << 6 | (byte & 0x3f);
-    }
-    if (code < smallest[bytes] || code > 0x10ffff || (code >= 0xd800 && code < 0xe000)) {
-        return 0;
-    }
-    *code_point = code;
-    return bytes;
+}
+
+bool utf8_append_from(Text *text, const char *encoding, const void *bytes, size_t size) {
+    const size_t most = LONGEST_CHARACTER_BYTES * size;
+    size_t room = most;
+    text_reserve(text, room);
+    convert("UTF-8", encoding, bytes, &size, text->bytes + text->size, &room);
+    text_resize(text, text->size + most - room);
+    return size == 0;
 }
 
 void utf8_append(Text *text, uint32_t code_point) {
-    static const uint32_t leads[] = {0, 0xc0, 0xe0, 0xf0};
-    int following = (code_point >= 0x80) + (code_point >= 0x800) + (code_point >= 0x10000);
-    text_add_char(text, (char)(leads[following] | code_point >> (6 * following)));
-    while (following-- > 0) {
-        text_add_char(text, (char)(0x80 | ((code_point >> (6 * following)) & 0x3f)));
+    utf8_append_from(text, "WCHAR_T", &(wchar_t){(wchar_t)code_point}, sizeof(wchar_t));
+}
+
+size_t utf8_decode(const char *text, size_t size, uint32_t *code_point) {
+    if (size > 0 && (unsigned char)text[0] < 0x80) {
+        *code_point = (unsigned char)text[0];
+        return 1;
     }
+    wchar_t code = 0;
+    size_t left = size;
+    size_t room = sizeof code;
+    convert("WCHAR_T", "UTF-8", text, &left, &code, &room);
+    if (room != 0 || code > LAST_CODE_POINT) {
+        return 0;
+    }
+    *code_point = (uint32_t)code;
+    return size - left;
 }

@@ -1,11 +1,8 @@
 #include "config/encoding.h"
 
 #include "base/files.h"
+#include "base/utf8.h"
 
-#include <errno.h>
-#include <iconv.h>
-#include <stdbool.h>
-#include <stdint.h>
 #include <string.h>
 
 static bool begins_with(const Source *source, const char *mark) {
@@ -13,17 +10,10 @@ static bool begins_with(const Source *source, const char *mark) {
 }
 
 static bool convert_utf16(Arena *arena, Source *source) {
-    iconv_t converter = iconv_open("UTF-8", "UTF-16");
-    if ((intptr_t)converter == -1) {
-        return false;
-    }
-    char *from = (char *)source->text;
-    size_t room = 2 * source->size;
-    char *to = arena_alloc(arena, room, 1);
-    source->text = to;
-    const bool converted = iconv(converter, &from, &source->size, &to, &room) != (size_t)-1;
-    source->size = (size_t)(to - source->text);
-    iconv_close(converter);
+    Text text = {0};
+    const bool converted = utf8_append_from(&text, "UTF-16", source->text, source->size);
+    source->size = text.size;
+    source->text = text_finish(&text, arena);
     return converted;
 }
 

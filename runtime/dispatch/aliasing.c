@@ -20,7 +20,7 @@ static bool may_be_c(const ckrt_operation *operation, uint32_t operand) {
            input->inner_ratio.per == c->inner_ratio.per;
 }
 
-/* Any other single line has had its ld replaced. */
+/* Any other single row has had its ld replaced. */
 static bool has_one_row(const ckrt_operand *operand, const ckrt_problem *problem) {
     return operand->keeps_ld && problem->extent[CKRT_M] == 1 && !ckrt_is_indexed(operand, problem);
 }

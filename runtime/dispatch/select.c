@@ -35,7 +35,8 @@ static bool accepts_extents(const ckrt_kernel *kernel, const int64_t extent[CKRT
         }
     }
     if (kernel->max_k != 0 && extent[CKRT_K] > kernel->max_k) {
-        return unmet(reason, "k (%" PRId64 ") is over %" PRId64 ", so a sum could overflow",
+        return unmet(reason,
+                     "k (%" PRId64 ") is over %" PRId64 ", so an accumulator could overflow",
                      extent[CKRT_K], kernel->max_k);
     }
     return true;
@@ -108,7 +109,7 @@ static bool accepts_grid(const ckrt_kernel *kernel, const ckrt_size *size,
         return unmet(reason, "the sizes make %" PRIu64 " tiles, which is 2^31 or more", tiles);
     }
     if (spread->steps > INT32_MAX) {
-        return unmet(reason, "k makes %" PRIu64 " steps, which is 2^31 or more", spread->steps);
+        return unmet(reason, "k makes %" PRIu64 " K tiles, which is 2^31 or more", spread->steps);
     }
     if (kernel->grid == CKRT_GRID_TILED) {
         return accepts_launch(tiles, kernel->threads, reason);

@@ -42,7 +42,7 @@ static inline ckrt_lines known_lines(const ckrt_operand *operand, const ckrt_siz
 static ckrt_region region_of_lines(const ckrt_operand *operand, ckrt_lines lines, int64_t batch,
                                    const ckrt_tensor *tensor) {
     const uint64_t bytes = (operand->element_bits + 7) / 8;
-    /* Every line of 4-bit elements starts a byte, so such a region counts pairs of them. */
+    /* Every row of 4-bit elements starts a byte, so such a region counts pairs of them. */
     const unsigned paired = operand->element_bits < 8;
     return (ckrt_region){
         .start = (uintptr_t)tensor->data,
@@ -59,7 +59,7 @@ ckrt_region ckrt_region_of(const ckrt_operand *operand, const ckrt_size *size, b
     return region_of_lines(operand, known_lines(operand, size, indexed), size->batch, tensor);
 }
 
-/* Nothing reads the ld of a single line, so it gets one that suits every kernel and tensor map. */
+/* Nothing reads the ld of a single row, so it gets one that suits every kernel and tensor map. */
 static int64_t unused_ld(const ckrt_operand *operand, int64_t inner) {
     const uint64_t unit = WIDEST_ACCESS_BITS / operand->element_bits;
     return (int64_t)ckrt_min(((uint64_t)inner + unit - 1) & ~(unit - 1), INT64_MAX);
@@ -207,7 +207,7 @@ static bool measure_span(const ckrt_operand *operand, const ckrt_tensor *tensor,
         span->begin, operand->element_bits < 8 ? bytes - bytes / 2 : bytes, &span->end);
 }
 
-/* The lines of a matrix never overlap each other. The batches of an input may, as sliding windows
+/* The rows of a matrix never overlap each other. The batches of an input may, as sliding windows
  * do, unless it is packed. */
 static ckrt_status check_own_overlap(const ckrt_operand *operand, const ckrt_tensor *tensor,
                                      ckrt_lines lines, int64_t batch) {

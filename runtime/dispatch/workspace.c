@@ -9,7 +9,7 @@ uint32_t ckrt_shared_tiles(const ckrt_kernel *kernel, const ckrt_geometry *geome
     return (geometry->count - geometry->whole) * ckrt_cluster_size(kernel);
 }
 
-/* A stretch of stream-K starts a new part, and so does a tile. */
+/* With stream-K, each workgroup's range starts a new partial, and so does each tile. */
 static uint64_t slots_for(const ckrt_kernel *kernel, uint64_t shared, uint64_t workgroups) {
     if (shared == 0 || kernel->split.reduction == CKRT_REDUCE_UNORDERED) {
         return shared;
@@ -58,7 +58,7 @@ static size_t copy_bytes(const ckrt_kernel *kernel, const ckrt_geometry *geometr
     return copy_size(kernel, input, geometry->blocks[input], geometry->steps, batches);
 }
 
-static size_t sharing_bytes(const ckrt_kernel *kernel, const ckrt_geometry *geometry) {
+static size_t reduction_bytes(const ckrt_kernel *kernel, const ckrt_geometry *geometry) {
     return bytes_for(kernel, ckrt_shared_tiles(kernel, geometry), geometry->workgroups);
 }
 
@@ -68,7 +68,7 @@ size_t ckrt_workspace_bytes(const ckrt_kernel *kernel, const ckrt_geometry *geom
     }
     const size_t copies =
         copy_bytes(kernel, geometry, CKRT_A) + copy_bytes(kernel, geometry, CKRT_B);
-    const size_t split = sharing_bytes(kernel, geometry);
+    const size_t split = reduction_bytes(kernel, geometry);
     return copies + (copies && !split ? CKRT_WORKSPACE_ALIGN : split);
 }
 
@@ -87,7 +87,7 @@ ckrt_status ckrt_place_workspace(const ckrt_kernel *kernel, const ckrt_geometry 
     }
     const uintptr_t address = (uintptr_t)problem->workspace;
     const size_t split =
-        ckrt_max(sharing_bytes(kernel, geometry), CKRT_WORKSPACE_ALIGN) - CKRT_WORKSPACE_ALIGN;
+        ckrt_max(reduction_bytes(kernel, geometry), CKRT_WORKSPACE_ALIGN) - CKRT_WORKSPACE_ALIGN;
     const size_t counters = counter_bytes(kernel, ckrt_shared_tiles(kernel, geometry));
     use->counters = (char *)problem->workspace + (workspace_aligned(address) - address);
     use->partials = (char *)use->counters + counters;

@@ -1,9 +1,10 @@
 ckrt_sources += files(
   'audit.c',
   'audit_groups.c',
+  'backend.c',
   'cuda.c',
-  'device.c',
   'embedded.c',
+  'find.c',
   'hip.c',
   'installation.c',
   'launch.c',

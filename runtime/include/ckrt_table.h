@@ -26,12 +26,13 @@ enum { CKRT_A, CKRT_B, CKRT_C }; /* every operation's first operands */
 
 typedef enum ckrt_dim { CKRT_M, CKRT_N, CKRT_K, CKRT_DIMS } ckrt_dim;
 
-/* Every operand is lines of elements. Its form says how many, and what a call may say of them. */
+/* Every operand is a number of contiguous rows of elements. Its form says how many, and what a call
+ * may say of them. */
 typedef enum ckrt_form {
     CKRT_FORM_MATRIX,    /* the call gives `ld` */
     CKRT_FORM_SCALES,    /* the call gives `ld` and `step`, in any order of size */
     CKRT_FORM_PACKED,    /* always dense */
-    CKRT_FORM_VECTOR,    /* dense lines of one element; `inner` is unused */
+    CKRT_FORM_VECTOR,    /* dense rows of one element; `inner` is unused */
     CKRT_FORM_SINGLE,    /* one element; `outer` is unused too */
     CKRT_FORM_PER_GROUP, /* one element for each group */
 } ckrt_form;
@@ -41,7 +42,7 @@ typedef struct ckrt_ratio {
     uint32_t per, times;
 } ckrt_ratio;
 
-/* A tensor of an operation: lines along `outer`, `ld` elements apart, of elements along `inner`. */
+/* A tensor of an operation: rows along `outer`, `ld` elements apart, of elements along `inner`. */
 typedef struct ckrt_operand {
     const char *name;    /* of its field in the generated call: "a" */
     const char *ld_name; /* "lda" */
@@ -54,8 +55,8 @@ typedef struct ckrt_operand {
     bool strided;    /* has a stride from one batch or group to the next */
     uint32_t index;  /* if not 0, the optional operand that picks its places along M */
     uint32_t leader; /* if not 0, the earlier operand whose ld, step and stride it shares */
-    bool
-        keeps_ld; /* one line has to get the same kernels as many, so a valid ld counts even then */
+    /* One row has to get the same kernels as many, so a valid ld counts even then. */
+    bool keeps_ld;
 } ckrt_operand;
 
 /* What a kernel asks of an operand, unless that is empty. */
@@ -83,7 +84,7 @@ typedef enum ckrt_field_kind {
     CKRT_FIELD_BLOCKS,     /* ckrt_geometry.blocks[index]: uint32_t */
     CKRT_FIELD_WORKGROUPS, /* ckrt_geometry.workgroups: uint32_t */
     CKRT_FIELD_STRIDE,     /* of operand `index`, from one batch or group to the next: int64_t */
-    CKRT_FIELD_STEP,       /* of operand `index`, between the elements of a line: int64_t */
+    CKRT_FIELD_STEP,       /* of operand `index`, between the elements of a row: int64_t */
     CKRT_FIELD_F32,        /* scalar number `index`, as a float */
     CKRT_FIELD_F64,        /* the same as a double */
     CKRT_FIELD_BATCH,      /* the count of batches or groups: uint32_t */
@@ -124,17 +125,18 @@ typedef enum ckrt_grid {
     CKRT_GRID_TILED,      /* a cluster for each block */
     CKRT_GRID_PERSISTENT, /* no more clusters than the device holds, taking block after block */
     CKRT_GRID_SPLITK,     /* ckrt_geometry.splits clusters for each block */
-    /* As persistent for the first ckrt_geometry.whole blocks. The steps of the rest are laid end to
-     * end, and each cluster takes an equal stretch, never an empty one. */
+    /* As persistent for the first ckrt_geometry.whole blocks. The K tiles of the rest are laid end
+     * to end, and each cluster takes an equal range of them, never an empty one. */
     CKRT_GRID_STREAMK,
 } ckrt_grid;
 
-/* How the parts of a shared tile are added up. A slot holds one tile of sums. */
+/* How the partials of a shared tile are reduced. A slot holds one tile of accumulators. */
 typedef enum ckrt_reduction {
     CKRT_REDUCE_SEPARATE,  /* a slot for each partial; a later launch adds them */
-    CKRT_REDUCE_ORDERED,   /* a slot for each part, and counters that start at zero */
+    CKRT_REDUCE_ORDERED,   /* a slot for each partial, and counters that start at zero */
     CKRT_REDUCE_UNORDERED, /* a slot for each tile, and counters; all start at zero */
-    /* The parts of a tile run as one cluster, and meet in its LDS; the launch sizes the cluster. */
+    /* The splits of a tile run as one cluster, and reduce in its LDS; the launch sizes the cluster.
+     */
     CKRT_REDUCE_CLUSTER,
 } ckrt_reduction;
 
@@ -198,7 +200,7 @@ typedef struct ckrt_kernel {
 
     uint32_t multiple[CKRT_DIMS]; /* each extent must be a multiple of this */
     int64_t max_extent;           /* 0: no limit */
-    int64_t max_k;                /* past which an integer sum could overflow; 0: no limit */
+    int64_t max_k; /* past which an integer accumulator could overflow; 0: no limit */
     ckrt_access access[CKRT_MAX_OPERANDS];
 
     const ckrt_field *fields;
@@ -233,7 +235,7 @@ typedef enum ckrt_element {
 typedef struct ckrt_preparation {
     ckrt_preparing kind;
     ckrt_element element;
-    bool across_k;    /* the source's lines run across K */
+    bool across_k;    /* the source is MN-major */
     uint32_t partner; /* the operand that is made with it: its positions, or its scales */
     uint32_t helper;  /* 1 + the index of the target's kernel that does it; 0 if there is none */
 } ckrt_preparation;
@@ -307,7 +309,7 @@ typedef struct ckrt_code_list {
     size_t count;
 } ckrt_code_list;
 
-/* Element i of line o of batch b is number b * stride + o * ld + i * step. */
+/* Element i of contiguous row o of batch b is number b * stride + o * ld + i * step. */
 typedef struct ckrt_tensor {
     const void *data;
     int64_t ld;     /* 0: dense */
@@ -339,7 +341,7 @@ typedef struct ckrt_size {
     uint32_t splits; /* as in ckrt_problem */
 } ckrt_size;
 
-/* The lines of an operand in one batch, and the elements in each. */
+/* The contiguous rows of an operand in one batch, and the elements in each. */
 typedef struct ckrt_lines {
     int64_t outer, inner;
 } ckrt_lines;
@@ -350,7 +352,7 @@ typedef struct ckrt_geometry {
     uint32_t workgroups;
     uint32_t count;  /* of blocks, in all batches */
     uint32_t whole;  /* the first blocks, whose tiles are not shared */
-    uint32_t steps;  /* along K; at least 1 */
+    uint32_t steps;  /* the K tiles; at least 1 */
     uint32_t splits; /* 1 but for CKRT_GRID_SPLITK */
 } ckrt_geometry;
 

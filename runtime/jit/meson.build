@@ -1,7 +1,6 @@
 ckrt_sources += files(
   'batch.c',
   'cache.c',
-  'compiler.c',
   'discover.c',
   'files.c',
   'hash.c',
@@ -10,6 +9,7 @@ ckrt_sources += files(
   'process.c',
   'program.c',
   'rtc.c',
+  'toolchain.c',
 )
 ckrt_private_headers += files(
   'compiler.h',

@@ -4,7 +4,7 @@
 #include "prepare/request.h"
 
 enum {
-    HELPER_WORKGROUPS_PER_CU = 32, /* beyond that, each takes several turns */
+    HELPER_WORKGROUPS_PER_CU = 32, /* beyond that, each loops over several items */
     QUANTIZE_BLOCK_THREADS = 16,
 };
 
@@ -15,7 +15,7 @@ static uint64_t count_threads(const ckrt_request *request, uint32_t workgroup_th
     switch (request->preparation->kind) {
     case CKRT_PREPARE_PACK:
         return batch * (uint64_t)chore->made.stride * request->operand->element_bits / 8 /
-               CKRT_RUN_BYTES;
+               CKRT_PANEL_VECTOR_BYTES;
     case CKRT_PREPARE_COMPRESS:
         return batch * (uint64_t)chore->partner.stride;
     case CKRT_PREPARE_QUANTIZE_BLOCKS:
@@ -122,10 +122,10 @@ ckrt_status ckrt_check(ckrt_library *library, uint32_t operation, uint32_t input
 }
 
 static ckrt_status check_aligned(const char *name, const void *data) {
-    return ckrt_is_multiple((uintptr_t)data, CKRT_RUN_BYTES)
+    return ckrt_is_multiple((uintptr_t)data, CKRT_PANEL_VECTOR_BYTES)
                ? CKRT_OK
                : ckrt_fail(CKRT_BAD_ARGUMENT, "%s (%p) is not aligned to %d bytes", name, data,
-                           CKRT_RUN_BYTES);
+                           CKRT_PANEL_VECTOR_BYTES);
 }
 
 ckrt_status ckrt_pack(ckrt_library *library, uint32_t operation, uint32_t input,

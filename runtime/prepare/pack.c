@@ -7,7 +7,7 @@
 static void gather_run(const ckrt_view *source, uint32_t bits, int64_t first, int64_t count,
                        unsigned char *run) {
     const unsigned char *from = source->data;
-    memset(run, 0, CKRT_RUN_BYTES);
+    memset(run, 0, CKRT_PANEL_VECTOR_BYTES);
     if (bits < 8) {
         memcpy(run, from + first / 2, (size_t)(count + 1) / 2);
         if (count % 2 != 0) {
@@ -28,7 +28,7 @@ static void gather_run(const ckrt_view *source, uint32_t bits, int64_t first, in
 void ckrt_pack_panels(const ckrt_request *request) {
     const ckrt_chore *chore = &request->chore;
     const uint32_t bits = request->operand->element_bits;
-    const int64_t run_k = CKRT_RUN_BYTES * 8 / bits;
+    const int64_t run_k = CKRT_PANEL_VECTOR_BYTES * 8 / bits;
     unsigned char *run = chore->made.data;
     for (int64_t batch = 0; batch < chore->batch; ++batch) {
         for (int64_t panel = 0; panel < chore->rows; panel += CKRT_PANEL_ROWS) {
@@ -39,7 +39,7 @@ void ckrt_pack_panels(const ckrt_request *request) {
                     gather_run(&chore->source, bits,
                                inside ? ckrt_view_at(&chore->source, batch, row, k) : 0,
                                inside ? count : 0, run);
-                    run += CKRT_RUN_BYTES;
+                    run += CKRT_PANEL_VECTOR_BYTES;
                 }
             }
         }

@@ -5,10 +5,10 @@
 #include "dispatch/problem.h"
 
 enum {
-    CKRT_PANEL_ROWS = 16, /* of a packed B, and of a block of positions */
-    CKRT_RUN_BYTES = 16,  /* of one row of a packed B that lie together */
-    CKRT_WORD_K = 32,     /* that one word of positions covers */
-    CKRT_BLOCK_K = 128,   /* that one block scale covers */
+    CKRT_PANEL_ROWS = 16,         /* of a packed B, and of a block of positions */
+    CKRT_PANEL_VECTOR_BYTES = 16, /* of one row of a packed B that lie together */
+    CKRT_WORD_K = 32,             /* that one word of positions covers */
+    CKRT_BLOCK_K = 128,           /* that one block scale covers */
 };
 
 /* Element (row, k) of a batch is number batch * stride + row * row_step + k * k_step. */

@@ -88,7 +88,7 @@ class Integers(Numbers):
         self.configure(f"type = i8; epilogue = alpha; k = 131072; {ALONE}")
         self.same(self.product(a=a, b=b, alpha=0.5), np.full((1, 1), 2**30))
         self.configure(f"type = i8; {ALONE}")
-        self.assertIn("a sum could overflow", self.refusal(a=a, b=b))
+        self.assertIn("an accumulator could overflow", self.refusal(a=a, b=b))
 
     def test_integers_that_are_fed_as_floats(self) -> None:
         self.configure(f"type = i8; compute_type = bf16; c_type = i32; {TILE}")

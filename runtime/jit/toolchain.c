@@ -1,7 +1,7 @@
 /* What each kind of compiler is told, and which versions will do. */
 #define _GNU_SOURCE 1
-#include "dispatch/common.h"
 #include "jit/toolchain.h"
+#include "dispatch/common.h"
 
 #include <stdio.h>
 #include <stdlib.h>
