@@ -65,6 +65,7 @@ static EmitBuilt describe_target(Arena *arena, const BuiltTarget *target) {
             objects[i] = (EmitObject){
                 .bytes = kernel->code->bytes,
                 .size = kernel->code->size,
+                .ptx = kernel->code->ptx,
                 .registers = kernel->reading.resources.registers,
                 .scalar_registers = kernel->reading.resources.scalar_registers,
                 .spilled_registers = kernel->reading.resources.spilled_registers,

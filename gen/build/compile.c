@@ -185,6 +185,7 @@ static bool keep_object(const Compilation *compilation, const ckrt_job *job, Pla
         .source_hash = ckrt_hash(job->source, strlen(job->source)),
         .bytes = arena_copy(arena, job->object.bytes, job->object.size),
         .size = job->object.size,
+        .ptx = job->object.ptx ? arena_format(arena, "%s", job->object.ptx) : NULL,
     };
     kernel->code = code;
     kernel->reused = job->cached;

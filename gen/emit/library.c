@@ -11,6 +11,7 @@
 #include "emit/report/manifest.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 /* A file that is written through the macros of one template. */
 typedef struct HostFile {
@@ -31,6 +32,8 @@ typedef struct Emitter {
     uint64_t **hashes; /* of each target's sources */
     Depfile depfile;
     Text rule;
+    ckrt_hasher code_hasher; /* of all that NAME_code.c embeds */
+    bool quotes_sources;     /* some kernel has no code object */
     bool failed;
 } Emitter;
 
@@ -44,6 +47,7 @@ static Value *new_globals(Emitter *emitter) {
     Value *globals = value_record(&emitter->scratch);
     host_library(&emitter->scratch, emitter->plan, globals);
     value_set_bool(globals, "vendored", emitter->request->options.vendor_command != NULL);
+    value_set_bool(globals, "built", emitter->request->built != NULL);
     return globals;
 }
 
@@ -53,12 +57,21 @@ static Value *target_globals(Emitter *emitter, size_t target) {
     return globals;
 }
 
+static const EmitObject *object_of(const Emitter *emitter, size_t target, size_t kernel) {
+    const EmitBuilt *built = emitter->request->built;
+    const EmitObject *objects = built ? built[target].objects : NULL;
+    return objects && objects[kernel].bytes ? &objects[kernel] : NULL;
+}
+
 static Value *kernel_globals(Emitter *emitter, size_t target, size_t kernel) {
     Value *globals = target_globals(emitter, target);
     value_set_int(globals, "index", (int64_t)kernel);
     value_set_string(globals, "kernel_name",
                      plan_kernel_name(&emitter->plan->targets[target], kernel));
     value_set_format(globals, "hash", "0x%016" PRIx64, emitter->hashes[target][kernel]);
+    const EmitObject *object = object_of(emitter, target, kernel);
+    value_set_bool(globals, "embedded", object != NULL);
+    value_set_bool(globals, "has_ptx", object && object->ptx);
     return globals;
 }
 
@@ -103,12 +116,6 @@ static HostFile open_host_file(Emitter *emitter, const char *template_path, cons
     return (HostFile){.template_path = template_path, .file = output_open(emitter->output, path)};
 }
 
-static const EmitObject *object_of(const Emitter *emitter, size_t target, size_t kernel) {
-    const EmitBuilt *built = emitter->request->built;
-    const EmitObject *objects = built ? built[target].objects : NULL;
-    return objects && objects[kernel].bytes ? &objects[kernel] : NULL;
-}
-
 /* What ckrt_hash() would return, without reading the source a second time. */
 static uint64_t short_hash(const ckrt_digest *digest) {
     uint64_t hash = 0;
@@ -123,6 +130,13 @@ static const char *kernel_path(Emitter *emitter, const TargetPlan *target, size_
     return arena_format(&emitter->scratch, "%s/%s/%s.%s",
                         index < target->kernel_count ? "kernels" : "helpers", target->target->name,
                         plan_kernel_name(target, index), suffix);
+}
+
+static void embed(Emitter *emitter, const char *macro, Value *globals, const void *bytes,
+                  size_t size) {
+    ckrt_hasher_add(&emitter->code_hasher, bytes, size);
+    set_literal(emitter, globals, bytes, size);
+    write_piece(emitter, emitter->code, macro, globals);
 }
 
 static void write_kernel(Emitter *emitter, size_t target, size_t index) {
@@ -141,14 +155,18 @@ static void write_kernel(Emitter *emitter, size_t target, size_t index) {
     Value *globals = kernel_globals(emitter, target, index);
     kernel.source_path = kernel_path(emitter, plan, index, plan->target->dialect->source_suffix);
     output_put(emitter->output, kernel.source_path, source->bytes, source->size);
-    set_literal(emitter, globals, source->bytes, source->size);
-    write_piece(emitter, emitter->table, "source", globals);
     if (kernel.object) {
         kernel.object_path =
             kernel_path(emitter, plan, index, plan->target->dialect->object_suffix);
         output_put(emitter->output, kernel.object_path, kernel.object->bytes, kernel.object->size);
-        set_literal(emitter, globals, kernel.object->bytes, kernel.object->size);
-        write_piece(emitter, emitter->code, "object", globals);
+        embed(emitter, "object", globals, kernel.object->bytes, kernel.object->size);
+        if (kernel.object->ptx) {
+            embed(emitter, "ptx", globals, kernel.object->ptx, strlen(kernel.object->ptx));
+        }
+    } else {
+        emitter->quotes_sources = true;
+        set_literal(emitter, globals, source->bytes, source->size);
+        write_piece(emitter, emitter->table, "source", globals);
     }
     kernel.plan = index < plan->kernel_count ? plan_kernel(&emitter->scratch, plan, index) : NULL;
     manifest_add_kernel(&emitter->json, &emitter->scratch, &kernel);
@@ -236,6 +254,9 @@ static void write_target_table(Emitter *emitter, size_t t) {
 static void write_calls(Emitter *emitter, HostFile header) {
     Value *globals = new_globals(emitter);
     value_set_bool(globals, "names_fp8", host_names_fp8(emitter->plan));
+    value_set_bool(globals, "jit", emitter->quotes_sources);
+    const ckrt_digest code = ckrt_hasher_finish(&emitter->code_hasher);
+    value_set_format(globals, "code_hash", "%016" PRIx64, short_hash(&code));
     write_piece(emitter, emitter->table, "tail", globals);
     write_piece(emitter, header, "header", globals);
     for (size_t i = 0; i < emitter->plan->table.operation_count; ++i) {
@@ -304,8 +325,7 @@ static void write_vendor_files(Emitter *emitter) {
         {"runtime_source", host_path(emitter, "_runtime.c"), NULL},
     };
     Value *globals = new_globals(emitter);
-    vendor_values(&emitter->scratch, globals);
-    value_set_bool(globals, "built", emitter->request->built != NULL);
+    vendor_values(&emitter->scratch, emitter->quotes_sources, globals);
     value_set_string(globals, "command", command);
     for (size_t i = 0; i < COUNT_OF(files); ++i) {
         if (render_piece(emitter, "host/vendor.tpl", files[i].macro, globals)) {
@@ -368,6 +388,7 @@ static Status write_and_commit(Emitter *emitter, OutputMode mode, Diagnostics *d
 static Status emit(const EmitRequest *request, OutputMode mode, Diagnostics *diag) {
     Emitter emitter = {.request = request,
                        .plan = request->plan,
+                       .code_hasher = ckrt_hasher_start(),
                        .output = output_begin(request->folder, request->plan->config->name, mode,
                                               request->options.claims)};
     emitter.json.out = &emitter.json_text;

@@ -1,20 +1,13 @@
 @# The functions of NAME.c.
-@takes name, names_fp8, upper_name
+@takes built, name, names_fp8
 
 @macro library_calls()
-    /* From ${name}_code.c. A linker takes nothing out of an archive for a weak reference. */
-    #ifdef ${upper_name}_EMBEDDED_CODE
-    extern const ckrt_code_list ${name}_code;
-    #else
-    extern const ckrt_code_list ${name}_code __attribute__((weak));
-    #endif
-
     ckrt_status ${name}_open(int device, const ckrt_options *options, ${name}_library **library) {
         if (!library) {
             return ckrt_fail(CKRT_BAD_ARGUMENT, "library is NULL");
         }
         ckrt_library *opened = NULL;
-        const ckrt_status status = ckrt_open(&ckgen_table, &${name}_code, device, options, &opened);
+        const ckrt_status status = ckrt_open(&ckgen_table, ${built ? "&ckgen_code" : "NULL"}, device, options, &opened);
         *library = (${name}_library *)opened;
         return status;
     }

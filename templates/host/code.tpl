@@ -1,19 +1,26 @@
-@# NAME_code.c, in pieces: head, each object, and the list of them.
-@takes arch, count, hash, index, kernel_name, literal, name
+@# NAME_code.c, in pieces: head, each object and its PTX, and the list of them.
+@takes arch, count, has_ptx, hash, index, kernel_name, literal, name, upper_name
 @import "host/notice.tpl"
 
 @macro head()
     @call notice()
-    /* The compiled kernels. With this file linked, ${name}_open() compiles nothing. */
+    /* The compiled kernels, which ${name}.c includes. Compiled by itself this file adds nothing, so a
+     * build may list it or not. */
     #include "ckrt_table.h"
 
-    @call allow_long_strings()
+    #ifdef CKGEN_INSIDE_${upper_name}
 @end
 
 @macro object()
 
     /* ${kernel_name} */
     static const _Alignas(64) char ckgen_${arch}_code_${index}[] =
+        ${literal};
+@end
+
+@macro ptx()
+
+    static const char ckgen_${arch}_ptx_${index}[] =
         ${literal};
 @end
 
@@ -30,6 +37,9 @@
             .source_hash = UINT64_C(${hash}),
             .bytes = ckgen_${arch}_code_${index},
             .size = sizeof ckgen_${arch}_code_${index} - 1,
+            @if has_ptx
+                .ptx = ckgen_${arch}_ptx_${index},
+            @end
         },
 @end
 
@@ -39,6 +49,7 @@
     @end
     };
 
-    extern const ckrt_code_list ${name}_code;
-    const ckrt_code_list ${name}_code = {.objects = ckgen_objects, .count = ${count}};
+    static const ckrt_code_list ckgen_code = {.objects = ckgen_objects, .count = ${count}};
+
+    #endif
 @end

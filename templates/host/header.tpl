@@ -1,5 +1,5 @@
 @# NAME.h. A new public name must also be added to gen/config/names.c, which prevents clashes.
-@takes name, names_fp8, operation, runtime_version, targets, upper_name, vendored, version
+@takes built, name, names_fp8, operation, runtime_version, targets, upper_name, vendored, version
 @import "host/notice.tpl"
 
 @macro header()
@@ -12,9 +12,10 @@
      *
     @if vendored
         ${""} * Compile the .c files of this folder, and link with -ldl -pthread.
+    @elif built
+        ${""} * Compile ${name}.c, which includes the compiled kernels from ${name}_code.c, and link ckrt.
     @else
-        ${""} * Compile ${name}.c and link ckrt. Add ${name}_code.c, from `ckgen build`, and nothing is compiled
-         * at run time. If the two go into a static archive, define ${upper_name}_EMBEDDED_CODE for ${name}.c.
+        ${""} * Compile ${name}.c and link ckrt. The kernels are compiled when the library first opens.
     @end
      *
      * In each args struct, `size` is its sizeof, and a field that is left out must be zero. Tensors

@@ -1,13 +1,17 @@
 @# NAME.c, in pieces: head, each source, each target's rows, tail, and each call. Its static names
 @# begin with ckgen_, which no library's name may.
-@takes arch, hash, index, kernel, kernel_name, literal, members, name, operation, operation_count
-@takes table_layout, targets, vendored, version
+@takes arch, built, code_hash, embedded, hash, index, jit, kernel, kernel_name, literal, members
+@takes name, operation, operation_count, table_layout, targets, upper_name, vendored, version
 @import "host/notice.tpl"
 @import "host/calls.tpl"
 
 @macro head()
     @call notice()
-    /* The kernels' sources, then the dispatch table, then the calls of ${name}.h. */
+    @if built
+        /* The dispatch table, then the calls of ${name}.h. */
+    @else
+        /* The kernels' sources, then the dispatch table, then the calls of ${name}.h. */
+    @end
     @if vendored
         #include "${name}_runtime.h"
 
@@ -39,7 +43,9 @@
 @macro kernel_row()
     ${""}    [${index}] = {
             .name = "${kernel.name}",
-            .source = ckgen_${arch}_source_${index},
+            @if not embedded
+                .source = ckgen_${arch}_source_${index},
+            @end
             .source_hash = UINT64_C(${hash}),
             @call member_lines(kernel.members)
             @if len(kernel.access) > 0
@@ -168,9 +174,18 @@
         },
         .target_count = ${len(targets)},
         .operation_count = ${operation_count},
-        .jit = ckrt_jit,
+        @if jit
+            .jit = ckrt_jit,
+        @end
     };
 
+    @if built
+        /* Its code has the hash ${code_hash}, which makes this file change whenever that one does. */
+        #define CKGEN_INSIDE_${upper_name}
+        #include "${name}_code.c"
+        #undef CKGEN_INSIDE_${upper_name}
+
+    @end
     @call library_calls()
 @end
 

@@ -52,12 +52,6 @@
     #ifndef CKGEN_${upper_name}_RUNTIME_H
     #define CKGEN_${upper_name}_RUNTIME_H
 
-    @if built
-        #ifndef ${upper_name}_EMBEDDED_CODE
-        #define ${upper_name}_EMBEDDED_CODE
-        #endif
-
-    @end
     @for function in functions
         #define ${function} ${function}_of_${name}
     @end

@@ -36,6 +36,10 @@ run_with_no_compiler() {
     XDG_CACHE_HOME=$top/empty CKRT_COMPILER=$top/missing "$@"
 }
 
+holds_jit() {
+    grep -q -e ckrt_compile -e nvrtcCompileProgram -e 'extern "C" __' "$@"
+}
+
 # A file's time must be able to differ from that of the last one written.
 tick() {
     sleep 0.05
@@ -80,6 +84,11 @@ consume_plain_c() {
     ckgen build llama.ini -o llama
     cc main.c llama/*.c "${flags[@]}" -lcksim -o simulated
     run_with_no_compiler ./simulated
+    ! holds_jit simulated || fail "a built library brought a compiler driver or a source with it"
+
+    # llama_code.c need not be listed.
+    cc main.c llama/llama.c "${flags[@]}" -lcksim -o one_file
+    run_with_no_compiler ./one_file
 
     # As built for a GPU, with the simulator slipped underneath.
     cc main.c llama/*.c "${flags[@]}" -lamdhip64 -o for_a_gpu
@@ -88,6 +97,7 @@ consume_plain_c() {
     # With sources alone, opening compiles them.
     ckgen llama.ini -o llama
     cc main.c llama/*.c "${flags[@]}" -lcksim -o from_source
+    holds_jit from_source
     ! run_with_no_compiler ./from_source || fail "it ran with neither code nor a compiler"
     XDG_CACHE_HOME=$top/empty ./from_source
 }
@@ -125,6 +135,7 @@ consume_vendored() {
     cc -std=c11 "${strict[@]}" -c left/*.c
     clang-22 "${strict[@]}" -c right/*.c
     ! nm -g --defined-only left*.o | grep -v 'left' | grep . || fail "those names would clash"
+    ! holds_jit left/*.c left*.o || fail "a built folder holds a compiler driver or a source"
     ar rc libboth.a left*.o right*.o
     c++ -Wall -Wextra -Werror main.cpp libboth.a -ldl -pthread -L"$build/runtime/sim" -lcksim -o app
     LD_LIBRARY_PATH=$build/runtime/sim run_with_no_compiler ./app

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #define INCLUDE "#include \""
+#define JIT "jit/"
 #define GNU_SOURCE "#define _GNU_SOURCE 1\n"
 
 static const char *const public_headers[] = {"ckrt.h", "ckrt_table.h"};
@@ -28,9 +29,9 @@ static const Source *find_file(const char *name) {
     return NULL;
 }
 
-static bool has_suffix(const Source *file, const char *suffix) {
+static bool is_wanted(const Source *file, const char *suffix, bool jit) {
     const char *dot = strrchr(file->path, '.');
-    return dot && strcmp(dot, suffix) == 0;
+    return dot && strcmp(dot, suffix) == 0 && (jit || strncmp(file->path, JIT, strlen(JIT)) != 0);
 }
 
 static const Source *included_file(Arena *arena, const char *line) {
@@ -64,14 +65,14 @@ static const char *without_last_newline(Arena *arena, const char *text) {
     return arena_copy(arena, text, strlen(text) - 1);
 }
 
-static const char *join_sources(Arena *arena) {
+static const char *join_sources(Arena *arena, bool jit) {
     Joiner joiner = {.arena = arena};
     for (size_t i = 0; i < COUNT_OF(public_headers); ++i) {
         const Source *header = find_file(public_headers[i]);
         map_add(&joiner.included, arena, header->path, header);
     }
     for (size_t i = 0; i < emit_runtime_files_count; ++i) {
-        if (has_suffix(&emit_runtime_files[i], ".c")) {
+        if (is_wanted(&emit_runtime_files[i], ".c", jit)) {
             join_file(&joiner, &emit_runtime_files[i]);
         }
     }
@@ -89,9 +90,9 @@ static void add_functions(Arena *arena, const Source *header, Map *known, Value 
     }
 }
 
-void vendor_values(Arena *arena, Value *globals) {
+void vendor_values(Arena *arena, bool jit, Value *globals) {
     value_set_string(globals, "licence", without_last_newline(arena, find_file("LICENSE")->text));
-    value_set_string(globals, "runtime", join_sources(arena));
+    value_set_string(globals, "runtime", join_sources(arena, jit));
     value_set_string(globals, "ckrt_h",
                      without_last_newline(arena, find_file(public_headers[0])->text));
     value_set_string(globals, "ckrt_table_h",
@@ -99,7 +100,7 @@ void vendor_values(Arena *arena, Value *globals) {
     Value *functions = value_set_list(globals, "functions");
     Map known = {0};
     for (size_t i = 0; i < emit_runtime_files_count; ++i) {
-        if (has_suffix(&emit_runtime_files[i], ".h")) {
+        if (is_wanted(&emit_runtime_files[i], ".h", jit)) {
             add_functions(arena, &emit_runtime_files[i], &known, functions);
         }
     }

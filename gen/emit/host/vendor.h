@@ -7,8 +7,8 @@
 
 /* Adds the values that host/vendor.tpl reads: `licence`; `ckrt_h` and `ckrt_table_h`, the
  * public headers; `runtime`, all the rest as one C file; and `functions`, the names to be kept
- * apart from those of any other copy. */
-void vendor_values(Arena *arena, Value *globals);
+ * apart from those of any other copy. Without `jit`, runtime/jit is left out. */
+void vendor_values(Arena *arena, bool jit, Value *globals);
 
 /* LICENSE and the files of runtime/. Made while building, by embed.c. */
 extern const Source emit_runtime_files[];

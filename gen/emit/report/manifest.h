@@ -10,6 +10,7 @@
 typedef struct EmitObject {
     const void *bytes; /* NULL where the kernel was not compiled */
     size_t size;
+    const char *ptx; /* or NULL */
     int registers;
     int scalar_registers;
     int spilled_registers;
