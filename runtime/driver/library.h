@@ -51,11 +51,6 @@ void ckrt_log_helper(const ckrt_library *library, const ckrt_operation *operatio
 /* Returns `status`. If that is a failure and the library logs, it first writes its sentence. */
 ckrt_status ckrt_log_failure(const ckrt_library *library, uint32_t operation, ckrt_status status);
 
-/* Whether an operation names the slot's kernel, and it has nothing to load yet. */
-static inline bool ckrt_lacks_code(const ckrt_slot *slot) {
-    return slot->used && slot->object.bytes == NULL && slot->ptx == NULL;
-}
-
 /* Gives each used slot its embedded code. One that has none is left to the table's `jit`, and is
  * refused if there is no such function or no source. */
 ckrt_status ckrt_take_embedded(ckrt_library *library, const ckrt_code_list *code);

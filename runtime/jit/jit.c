@@ -18,7 +18,8 @@ typedef struct ckrt_missing {
 static void list_missing(const ckrt_library *library, ckrt_missing *missing) {
     for (uint32_t i = 0; i < library->target->kernel_count; ++i) {
         const ckrt_kernel *kernel = &library->target->kernels[i];
-        if (ckrt_lacks_code(&library->slots[i])) {
+        const ckrt_slot *slot = &library->slots[i];
+        if (slot->used && slot->object.bytes == NULL && slot->ptx == NULL) {
             missing->jobs[missing->count++] =
                 (ckrt_job){.name = kernel->name, .source = kernel->source, .tag = i};
         }

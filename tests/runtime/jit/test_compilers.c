@@ -57,6 +57,7 @@ static Resources compile(const ckrt_compiler *compiler, ckrt_api api, const char
     const int needed = api == CKRT_API_CUDA ? (compiler->major > 12 ? compiler->major * 100 : 0)
                                             : (compiler->major > 15 ? CKRT_RELEASE(5, 2) : 0);
     assert_int_equal(ckrt_object_needs(&object), needed);
+    assert_null(object.ptx);
     *digest = ckrt_sha256(object.bytes, object.size);
     ckrt_object_free(&object);
     return resources;
@@ -112,6 +113,32 @@ static void hiprtc_is_not_handed_an_arch_that_would_crash_it(void **state) {
                    "is too old for gfx950; install");
 }
 
+static void check_ptx(Fixture *fixture, const char *path) {
+    ckrt_compiler compiler;
+    find_or_skip((ckrt_search){.api = CKRT_API_CUDA, .arch = "sm_80", .path = path}, &compiler);
+    const char *source = make_source(fixture, CKRT_API_CUDA, 8);
+    ckrt_object made;
+    assert_ok(ckrt_compile(&compiler, "kernel", source, &made));
+    assert_contains(made.ptx, ".target sm_80");
+    assert_contains(made.ptx, ".entry kernel(");
+    assert_int_equal(ckrt_ptx_needs(made.ptx), CKRT_RELEASE(compiler.major, compiler.minor));
+
+    ckrt_object cached;
+    ckrt_cache cache = ckrt_cache_open(NULL);
+    assert_int_equal(ckrt_cache_store(&cache, &compiler, source, &made), 0);
+    assert_true(ckrt_cache_find(&cache, &compiler, source, &cached));
+    assert_string_equal(cached.ptx, made.ptx);
+    assert_string_equal(cached.log, made.log);
+    ckrt_cache_close(&cache);
+    ckrt_object_free(&cached);
+    ckrt_object_free(&made);
+}
+
+static void sm_80_comes_with_ptx(void **state) {
+    check_ptx(*state, "nvcc");
+    check_ptx(*state, NVRTC_LIBRARY);
+}
+
 static void nvcc(void **state) {
     check_compiler(*state, CKRT_API_CUDA, "sm_90a", "nvcc");
 }
@@ -128,6 +155,7 @@ int main(void) {
         FIXTURE_TEST(hiprtc_is_not_handed_an_arch_that_would_crash_it),
         FIXTURE_TEST(nvcc),
         FIXTURE_TEST(nvrtc),
+        FIXTURE_TEST(sm_80_comes_with_ptx),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
