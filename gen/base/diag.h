@@ -37,7 +37,7 @@ void diag_verror(Diagnostics *diag, Location at, const char *format, va_list arg
 /* A hint or a notice: one line, with no caret. */
 void diag_note(Diagnostics *diag, Location at, const char *format, ...) PRINTF_LIKE(3, 4);
 
-/* From 1. */
+/* Lines are counted from 1. */
 size_t diag_line_number(Location at);
 
 #endif

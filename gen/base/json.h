@@ -13,7 +13,8 @@
 typedef struct Json {
     Text *out;
     int depth;
-    int inline_depth; /* of the outermost open container that stays on one line; 0 for none */
+    /* The outermost open container that stays on one line is so deep; 0 means none. */
+    int inline_depth;
     bool has_members;
 } Json;
 

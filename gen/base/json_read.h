@@ -21,11 +21,11 @@ typedef enum JsonKind {
 typedef struct JsonValue {
     JsonKind kind;
     Location at;
-    const char *key; /* of an object's member; otherwise NULL */
+    const char *key; /* It is NULL but for an object's member. */
     Location key_at;
     const char *text; /* a string, decoded; a number, true, false or null, as it is spelt */
     double number;    /* 0 or 1 for a bool */
-    const struct JsonValue *items; /* of an array or an object, in the file's order */
+    const struct JsonValue *items; /* An array or an object has these, in the file's order. */
     size_t count;
 } JsonValue;
 

@@ -13,7 +13,7 @@ static inline uint64_t random_at(uint64_t seed, uint64_t index) {
     return x ^ x >> 31;
 }
 
-/* From 0 to limit - 1. */
+/* Returns a number from 0 to limit - 1. */
 static inline int64_t random_below(uint64_t seed, int64_t index, int64_t limit) {
     // NOLINTNEXTLINE(clang-analyzer-core.DivideZero): callers rule out 0 in floating point
     return (int64_t)(random_at(seed, (uint64_t)index) % (uint64_t)limit);

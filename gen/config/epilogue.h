@@ -15,7 +15,7 @@ typedef enum InputKind {
 } InputKind;
 
 typedef struct StepInput {
-    const char *name; /* of its field in the call; no two in a chain are the same */
+    const char *name; /* It names a field in the call; no two in a chain are the same. */
     InputKind kind;
     bool real; /* a tensor of f32 (f64 for f64), not of C's type */
 } StepInput;
@@ -28,8 +28,8 @@ typedef enum StepKind {
 } StepKind;
 
 typedef struct Step {
-    const char *name; /* of the op */
-    bool builtin;     /* otherwise an [op.NAME] section defines it */
+    const char *name; /* It names the op. */
+    bool builtin;     /* If not, an [op.NAME] section defines it. */
     StepKind kind;
     StepInput inputs[MAX_STEP_INPUTS];
     size_t input_count;
@@ -56,7 +56,7 @@ Estimate epilogue_evaluate(const Step *step, Estimate x, const Estimate *inputs,
 
 /* As a clean config spells the chain: "bias | clamp(-6, 6)". */
 const char *epilogue_text(Arena *arena, const Epilogue *epilogue);
-/* For part of a name: "bias_silu". It differs wherever the arithmetic does. */
+/* Spells it for a name: "bias_silu". It differs wherever the arithmetic does. */
 const char *epilogue_spell(Arena *arena, const Epilogue *epilogue);
 /* The shortest decimal that reads back as `number` does, in f64 or in f32. */
 const char *epilogue_spell_number(Arena *arena, double number, bool f64);

@@ -6,14 +6,14 @@
 #include "config/epilogue.h"
 
 typedef struct EpilogueOp {
-    Step step; /* with each input's plain name, and no values for its constants */
+    Step step; /* Its inputs have their plain names, and its constants no values. */
     const char *constant_names[MAX_STEP_CONSTANTS];
     bool ascending; /* no constant may be less than the one before it */
-    bool sound;     /* otherwise its section has an error, which has been reported */
+    bool sound;     /* If not, its section has an error, which has been reported. */
 } EpilogueOp;
 
 typedef struct EpilogueOps {
-    Map by_name; /* of EpilogueOp */
+    Map by_name; /* It holds EpilogueOps. */
     const char **names;
     size_t count;
 } EpilogueOps;

@@ -116,11 +116,11 @@ typedef struct KeyInfo {
     const char *name;
     KeyForm form;
     const char *help;
-    const char *choices[MAX_CHOICES + 1]; /* in the order of their enum, and then NULL */
-    int64_t least, most;                  /* of a count */
+    const char *choices[MAX_CHOICES + 1]; /* They follow their enum, and end in NULL. */
+    int64_t least, most;                  /* A count lies within these. */
     bool power_of_two;
     int dims;
-    const char *example; /* of dims */
+    const char *example; /* A key of dims has one. */
 } KeyInfo;
 
 /* `word` is a KeyId, or one of the three after them. */

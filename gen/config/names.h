@@ -8,7 +8,7 @@
 bool names_check_library(Arena *arena, Phrase name, Diagnostics *diag);
 bool names_check_section(Arena *arena, Phrase name, Diagnostics *diag);
 
-/* Of a field in a generated call. */
+/* Checks the name of a field in a generated call. */
 bool names_check_field(Arena *arena, Phrase name, Diagnostics *diag);
 
 /* No two things in the generated header may share a name, and none may take one of C's. */

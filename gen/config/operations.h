@@ -12,7 +12,7 @@
 typedef struct Operation {
     const char *name;    /* "mlp_up", or "mlp_up_bf16" where the section makes several */
     const char *section; /* "mlp_up"; the operations of one section are neighbours */
-    Location at;         /* of the section's header */
+    Location at;         /* The section's header stands here. */
     /* The problem keys and `fallback`. a_type and b_type are always given. */
     Spec problem;
     const ShapeRange *shapes;
@@ -29,7 +29,7 @@ typedef struct Config {
     Operation *operations;
     size_t operation_count;
     const char *tuning_path;    /* NULL if it names none */
-    Tuning tuning;              /* which the caller may load from there */
+    Tuning tuning;              /* The caller may load it from there. */
     const struct Config *whole; /* the config as it was read, if the caller has narrowed this one */
 } Config;
 

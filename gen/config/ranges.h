@@ -17,7 +17,7 @@ typedef struct ShapeRange {
 } ShapeRange;
 
 typedef struct RangeRules {
-    int count; /* of ranges, with an `x` between them */
+    int count; /* There are so many ranges, with an `x` between them. */
     int64_t least, most;
 } RangeRules;
 

@@ -7,7 +7,7 @@
 /* The line `word = value`, added to a section or put in place of the one that it has. */
 typedef struct Change {
     int word;
-    const char *value; /* as a config spells it; never an epilogue */
+    const char *value; /* It is spelt as in a config, and is never an epilogue. */
 } Change;
 
 /* The config with only the section of this operation, after the changes. NULL if reading that

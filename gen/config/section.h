@@ -22,7 +22,7 @@ Section *section_read(Arena *arena, const IniSection *ini, const EpilogueOps *op
  * section cannot be expanded, for a reason that has been reported. */
 bool section_complete(Arena *arena, Section *section, const Section *defaults, Diagnostics *diag);
 
-/* For a complete section. */
+/* These take a complete section. */
 double section_operation_count(const Section *section);
 double section_candidate_count(const Section *section);
 /* Appends its operations to the config's, which must have room for them. */

@@ -19,8 +19,8 @@ static const JsonFormat format = {"ckgen-tuning", TUNING_VERSION, "tuning file",
 typedef struct TuningReader {
     Arena *arena;
     Diagnostics *diag;
-    Arena scratch; /* for one row */
-    Map texts;     /* which most rows share with others */
+    Arena scratch; /* It lasts for one row. */
+    Map texts;     /* Most rows share their texts with others. */
     Tuning tuning;
 } TuningReader;
 

@@ -8,13 +8,13 @@
 
 typedef struct Values {
     int word;
-    Location at; /* of the key */
+    Location at; /* The key stands here. */
     bool sound;
-    bool is_auto; /* and nothing else */
-    double count; /* of alternatives; exact below 2^53 */
+    bool is_auto; /* It lists nothing but auto. */
+    double count; /* It counts the alternatives, exactly below 2^53. */
     struct Run *runs;
     size_t run_count;
-    ShapeRange *shapes; /* for WORD_SHAPES, which is one alternative */
+    ShapeRange *shapes; /* WORD_SHAPES has these, as one alternative. */
     size_t shape_count;
 } Values;
 

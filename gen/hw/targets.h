@@ -10,10 +10,10 @@
 
 /* A vendor's spelling of a kernel, and the driver that runs it. */
 typedef struct Dialect {
-    const char *name; /* of its file in templates/arch */
+    const char *name; /* It names the file in templates/arch. */
     const char *source_suffix;
     const char *object_suffix;
-    bool cuda_driver; /* otherwise HIP */
+    bool cuda_driver; /* If not, the driver is HIP's. */
 } Dialect;
 
 /* One bit a target, for the tables that list where something exists. */
@@ -42,24 +42,24 @@ typedef struct Target {
 
     int wave_lanes;
     int max_threads;
-    int simds; /* a CU */
+    int simds; /* A CU has so many. */
     int max_waves_per_simd;
-    int simd_registers; /* a lane; the waves on a SIMD share them */
-    int wave_registers; /* the most that one wave can have */
+    int simd_registers; /* Each lane has so many, which the waves on a SIMD share. */
+    int wave_registers; /* One wave can have at most so many. */
     /* Half of a wave's registers hold only accumulators, and the other half never do. */
     bool separate_accumulators;
 
-    int lds_bytes;         /* that one workgroup can have */
-    int lds_banks;         /* of 4 bytes */
+    int lds_bytes;         /* One workgroup can have so many. */
+    int lds_banks;         /* Each is 4 bytes wide. */
     bool dynamic_lds;      /* a large allocation has to come from the launch */
-    LaneGroups lds_reads;  /* of 16 bytes a lane */
-    LaneGroups lds_writes; /* of 16 bytes a lane */
+    LaneGroups lds_reads;  /* These hold for reads of 16 bytes a lane. */
+    LaneGroups lds_writes; /* These hold for writes of 16 bytes a lane. */
 
     bool buffer_loads; /* loads through a descriptor that checks the range */
     bool tensor_maps;  /* a copy engine (TMA) moves whole tiles */
     ckrt_cluster_fill cluster_fill;
     bool overlaps_launches; /* a kernel may start while the one before it is ending */
-    int max_cluster;        /* workgroups that can share a copy */
+    int max_cluster;        /* So many workgroups can share a copy. */
     bool async_copies;      /* 16 bytes a lane go from global memory straight to LDS */
     bool converts_fp8;      /* has instructions between f32 and its own 8-bit floats */
     int fp8_sum_bits;       /* Unpromoted fp8 accumulators keep so many bits; 0 means all. */
@@ -72,7 +72,7 @@ typedef struct Target {
      * later chips the feature agent-scope-fine-grained-remote-memory-atomics. */
     bool loses_float_atomics;
 
-    /* Of the usual product. They steer choices; no result depends on them. */
+    /* These describe the usual product. They steer choices; no result depends on them. */
     int cus;
     int xcds;                 /* Each has its own L2, and workgroups go to them round-robin. */
     int l2_bytes_per_cycle;   /* that one CU can fetch */

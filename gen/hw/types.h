@@ -36,7 +36,7 @@ typedef enum Specials {
 typedef struct ElementType {
     TypeId id;
     const char *name;
-    int bits;          /* in memory */
+    int bits;          /* It takes so many in memory. */
     int exponent_bits; /* 0 for an integer */
     int mantissa_bits; /* without the leading one */
     int exponent_bias;

@@ -26,12 +26,12 @@ typedef enum CkKey {
 
 typedef struct CkValue {
     const char *word; /* in lower case: "compv3", "true", "256" */
-    int number;       /* of a size */
+    int number;       /* Only a size has one. */
     Location at;
 } CkValue;
 
 typedef struct CkSetting {
-    const char *name; /* as the file spells it; NULL if it is absent */
+    const char *name; /* It is spelt as in the file, or is NULL if absent. */
     Location at;
     CkValue *values; /* without repeats; sizes rise */
     size_t count;

@@ -6,7 +6,7 @@
 
 typedef struct Folder {
     const char *name;
-    const char *difference; /* from a plain GEMM; NULL if there is none */
+    const char *difference; /* It says how this differs from a plain GEMM, or is NULL. */
     bool preshuffled, stream_k;
 } Folder;
 

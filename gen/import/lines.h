@@ -11,7 +11,7 @@ typedef struct Alternative {
     /* The CK setting and value that it came from; NULL if it came from several. */
     const CkSetting *setting;
     const CkValue *value;
-    bool lacks_mma; /* of a type with a section of its own: none of `mma` suits it */
+    bool lacks_mma; /* None of `mma` suits this type, which has a section of its own. */
 } Alternative;
 
 /* What one key lists, without repeats. */

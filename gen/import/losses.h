@@ -8,7 +8,7 @@
 typedef struct Importer {
     Arena *arena;
     Diagnostics *diag;
-    Text losses; /* as comment lines */
+    Text losses; /* They are written as comment lines. */
     size_t loss_count;
 } Importer;
 

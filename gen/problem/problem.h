@@ -20,7 +20,7 @@ enum {
 /* The operands that not every operation has, as indices into `operands`; 0 where it has none.
  * Here and below, an array of two is indexed by CKRT_A and CKRT_B. */
 typedef struct Extras {
-    int positions; /* of the sparse operand */
+    int positions; /* They belong to the sparse operand. */
     int scales[2];
     int zero; /* B's zero points, laid out as its scales */
     int rows, a_index, c_index;
@@ -58,7 +58,7 @@ typedef struct Problem {
     bool batch_invariant;
     Sparse sparse;
     Scale scales[2];
-    int group_size; /* with SCALE_GROUP */
+    int group_size; /* Only SCALE_GROUP has one. */
 
     Epilogue epilogue;
     StepInputs step_inputs[MAX_EPILOGUE_STEPS];

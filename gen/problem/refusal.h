@@ -34,7 +34,7 @@ typedef struct Refusal {
 
 /* Both return false. `refusal` is NULL where the reason is not wanted. */
 bool refuse(Refusal *refusal, Hurdle hurdle, KeyId key, const char *format, ...) PRINTF_LIKE(4, 5);
-/* For a need above a limit: `share` is the limit divided by the need. */
+/* Refuses a need above a limit; `share` is the limit divided by the need. */
 bool refuse_excess(Refusal *refusal, Hurdle hurdle, double share, KeyId key, const char *format,
                    ...) PRINTF_LIKE(5, 6);
 

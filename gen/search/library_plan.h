@@ -19,7 +19,7 @@ typedef struct OperationPlan {
     const Operation *operation;
     const Problem *problem; /* NULL where the target lacks the operation; `skipped` says why */
     const ckrt_operation *table;
-    const struct Order *order; /* that batch_invariant holds its kernels to, or NULL */
+    const struct Order *order; /* batch_invariant holds its kernels to this, unless it is NULL. */
     Skipped *skipped;
     size_t skipped_count;
     uint32_t chosen_count;    /* of its kernels, which come first; a tuning file adds the rest */
@@ -31,14 +31,14 @@ typedef struct Recipe {
     const char *name;
     const Problem *problem;
     Choices choices;
-    uint32_t index;                  /* among the target's kernels */
+    uint32_t index;                  /* It counts among the target's kernels. */
     const ckrt_operation *last_user; /* the latest operation to list it */
 } Recipe;
 
 /* A small kernel that prepares an operand. */
 typedef struct Helper {
     ckrt_preparing kind;
-    const ElementType *type; /* of the operand */
+    const ElementType *type; /* The operand is stored as this. */
     ckrt_kernel entry;
 } Helper;
 

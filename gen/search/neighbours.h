@@ -7,7 +7,7 @@
 typedef struct Neighbour {
     Setting setting;
     double distance;
-    size_t number; /* which orders those that are equally near */
+    size_t number; /* It orders those that are equally near. */
 } Neighbour;
 
 /* The nearest to `asked` come first, and it is not among them. */

@@ -12,8 +12,8 @@ typedef struct Failure {
     const Target *target;
     Spec spec;
     bool of_problem;  /* no kernel was even looked for */
-    size_t candidate; /* among its operation's */
-    size_t count;     /* of the refusals */
+    size_t candidate; /* It counts among its operation's candidates. */
+    size_t count;     /* There were so many refusals. */
 } Failure;
 
 /* Takes in another's refusals. */
@@ -23,7 +23,7 @@ void failure_join(Failure *failure, const Failure *other);
 typedef struct Planner {
     Roster roster;
     Pools pools;
-    Map reasons;         /* of skipped combinations, which are often the same */
+    Map reasons;         /* Skipped combinations often have the same reason. */
     size_t most_kernels; /* past so many on the target, it stops adding any; 0 for no limit */
 } Planner;
 

@@ -6,8 +6,8 @@
 #include <string.h>
 
 enum {
-    MOST_POINTS = 130,  /* of one range: its ends, and two for each power of two */
-    MOST_SAMPLES = 512, /* of one MxNxK with ranges; beyond that they are thinned evenly */
+    MOST_POINTS = 130,  /* A range has its ends, and two for each power of two. */
+    MOST_SAMPLES = 512, /* An MxNxK with more samples is thinned evenly. */
 };
 
 typedef struct Points {

@@ -10,7 +10,7 @@ typedef struct Support {
     const ElementType *compute; /* a compute_type that it needs for that, or NULL */
 } Support;
 
-/* With every kernel key on auto. */
+/* Every kernel key is taken to be on auto. */
 Support support_of(const Spec *problem, const Target *target);
 
 #endif
