@@ -1,4 +1,6 @@
-@# The outline of every kernel. The plan names the parts, and each part has one job.
+@# The outline of every kernel. The plan names the parts, and each part has one job. A definition
+@# that the kernel never names is removed afterwards, so none needs a condition around it.
+@takes a, b, dialect, multiply, numbers, pipeline, reduction, store, tensor_maps
 @import "arch/${dialect}.tpl"
 @import "common/banner.tpl"
 @import "common/numbers.tpl"
@@ -8,12 +10,11 @@
 @import "mma/${multiply.part}.tpl"
 @import "mainloop/${pipeline.part}.tpl"
 @import "epilogue/steps.tpl"
-@import "epilogue/run.tpl"
+@import "epilogue/vector.tpl"
 @import "epilogue/store/${store.path}.tpl"
-@import "reduce/workspace.tpl"
-@import "reduce/cluster.tpl"
+@import "reduce/partials.tpl"
+@import "reduce/${reduction.part}.tpl"
 @import "load/realign.tpl"
-@import "helpers/zero.tpl"
 @call banner()
 
 @call dialect_macros()
@@ -23,6 +24,7 @@ namespace {
 @call dialect_basics()
 
 @call packs()
+
 @call number_functions(numbers)
 
 @call problem_struct()
@@ -35,19 +37,17 @@ namespace {
 
 @call multiply()
 
-@call main_loop()
-
 @call epilogue_steps()
-@call run_struct()
+
+@call output_vector()
+
+@call partials()
 
 @call store()
-@if grid.in_cluster
 
-    @call cluster_reduction()
-@elif grid.shares
+@call reduction()
 
-    @call split()
-@end
+@call main_loop()
 
 } // namespace
 
@@ -62,22 +62,11 @@ namespace {
 
     @call realign_kernel()
 @end
-@if grid.separate
 
-    @call sum_kernel()
-@elif grid.shares and not grid.in_cluster
-
-    @call zero_kernel()
-@end
+@call reduction_kernel()
 @macro consumer_tile()
     Accumulators acc${tensor_maps ? "" : " = {}"};
     @call loop_run()
-    @if grid.shares
-        if (join(acc, ${grid.in_cluster ? "tile, pipe, lds" : "p, tile"})) {
-            store_tile(out, acc, p, tile);
-        }
-    @else
-        store_tile(out, acc, p, tile);
-    @end
+    @call reduce_and_store()
     @call loop_again()
 @end

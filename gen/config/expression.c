@@ -95,7 +95,7 @@ static bool refuse_function(const Parser *parser, const char *name, size_t at) {
     Text known = {0};
     for (size_t i = 0; i < function_count(); ++i) {
         const Function *function = function_get(i);
-        if (function->binding == BINDING_CALL && function->evaluate) {
+        if (function->binding == BINDING_CALL) {
             suggest_consider(&suggestion, function->name);
             text_format(&known, "%s%s", known.size ? ", " : "", function->name);
         }
@@ -117,7 +117,7 @@ static bool parse_enclosed(Parser *parser, int commas_left) {
 
 static bool parse_call(Parser *parser, const char *name, size_t at) {
     Term term = {.kind = TERM_FUNCTION, .function = function_find(name, 0)};
-    if (!term.function || !term.function->evaluate) {
+    if (!term.function) {
         return refuse_function(parser, name, at);
     }
     const int wanted = term.function->argument_count;

@@ -32,12 +32,11 @@ typedef struct Function {
     const char *name;
     int argument_count;
     Binding binding;
-    double (*evaluate)(const double *arguments); /* NULL for one that only other functions call */
+    double (*evaluate)(const double *arguments);
     Accuracy accuracy;
     /* The steepest that it gets; 0 where it only rises or only falls with each argument. */
     double slope;
-    bool divides;         /* by its last argument */
-    const char *needs[2]; /* the functions that its definition calls; they are earlier rows */
+    bool divides; /* by its last argument */
 } Function;
 
 size_t function_count(void);

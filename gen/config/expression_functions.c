@@ -58,7 +58,6 @@ VALUE(gelu_tanh, gated(a[0], logistic(SQRT_8_OVER_PI *a[0] * (1 + 0.044715 * a[0
 #define OPERATOR(token, count, level, value) \
     .name = (token), .argument_count = (count), .binding = (level), .evaluate = value_of_##value
 #define CALL(function, count) OPERATOR(#function, count, BINDING_CALL, function)
-#define HELPER(function) .name = #function, .argument_count = 1, .binding = BINDING_CALL
 #define ROUNDED .accuracy = ACCURACY_ROUNDED
 #define FITTED .accuracy = ACCURACY_FITTED
 
@@ -74,24 +73,22 @@ static const Function functions[] = {
     {OPERATOR("*", 2, BINDING_PRODUCT, product), ROUNDED},
     {OPERATOR("/", 2, BINDING_PRODUCT, quotient), ROUNDED, .divides = true},
     {OPERATOR("-", 1, BINDING_SIGN, negative)},
-    {HELPER(reciprocal)},
     {CALL(abs, 1), .slope = 1},
     {CALL(min, 2)},
     {CALL(max, 2)},
-    {CALL(clamp, 3), .needs = {"min", "max"}},
-    {CALL(relu, 1), .needs = {"max"}},
+    {CALL(clamp, 3)},
+    {CALL(relu, 1)},
     {OPERATOR("descale", 2, BINDING_CALL, quotient), ROUNDED, .divides = true},
     {CALL(sqrt, 1), FITTED},
     {CALL(exp2, 1), FITTED},
-    {CALL(exp, 1), FITTED, .needs = {"exp2"}},
+    {CALL(exp, 1), FITTED},
     {CALL(log, 1), FITTED},
-    {CALL(sigmoid, 1), FITTED, .needs = {"exp2", "reciprocal"}},
-    {CALL(tanh, 1), FITTED, .needs = {"exp2", "reciprocal"}},
-    {HELPER(normal_tail), .needs = {"exp2", "reciprocal"}},
-    {CALL(erf, 1), FITTED, .needs = {"normal_tail"}},
-    {CALL(silu, 1), FITTED, .slope = 1.1, .needs = {"sigmoid"}},
-    {CALL(gelu, 1), FITTED, .slope = 1.13, .needs = {"normal_tail", "max"}},
-    {CALL(gelu_tanh, 1), FITTED, .slope = 1.13, .needs = {"exp2", "reciprocal"}},
+    {CALL(sigmoid, 1), FITTED},
+    {CALL(tanh, 1), FITTED},
+    {CALL(erf, 1), FITTED},
+    {CALL(silu, 1), FITTED, .slope = 1.1},
+    {CALL(gelu, 1), FITTED, .slope = 1.13},
+    {CALL(gelu_tanh, 1), FITTED, .slope = 1.13},
 };
 
 size_t function_count(void) {

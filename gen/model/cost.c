@@ -58,14 +58,15 @@ double cost_store_cycles(const Plan *plan) {
     if (output->path == STORE_PATH_TMA) {
         return (output->store_warps > 1 ? 5.2 : 5) * bytes / lds;
     }
-    if (output->path == STORE_PATH_LINES) {
-        return 9 * bytes / lds;
+    if (output->path == STORE_PATH_SECTORS) {
+        return output->accumulator_run == 1     ? accumulators
+               : matrices_of(plan->problem) > 1 ? accumulators / 2
+                                                : fmax(18 * bytes / element_bytes, 9 * bytes) / lds;
     }
     const double lanes = bytes / (output->run * element_bytes);
     if (plan->loop == LOOP_SPECIALISED &&
         plan->choices.vector[CKRT_C] * element_bytes < CHUNK_BYTES) {
-        return accumulators /
-               (output->rotates ? 2 : 1); /* an H100 is slow to write part of a sector */
+        return accumulators; /* An H100 is slow to write part of a sector. */
     }
     if (output->path != STORE_PATH_DIRECT) {
         return 2 * accumulators * type_bytes(plan->problem->accumulator) / lds +

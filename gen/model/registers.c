@@ -116,8 +116,8 @@ static int input_registers(const Plan *plan, size_t number, int halves) {
         const InputKind kind = step->inputs[i].kind;
         if (kind != INPUT_SCALAR) {
             const ElementType *type = problem->types[problem->step_inputs[number].of[i]];
-            const bool each_run = kind == INPUT_MATRIX || kind == INPUT_OLD_C ||
-                                  output->path == STORE_PATH_DIRECT || output->rotates;
+            const bool each_run =
+                kind == INPUT_MATRIX || kind == INPUT_OLD_C || output->path == STORE_PATH_DIRECT;
             count += output->run / vector * words(vector * type_bytes(type)) *
                      (each_run ? output->runs : 1) * (kind == INPUT_ROWS ? 1 : halves);
         }
@@ -145,10 +145,10 @@ int registers_of_epilogue(const Plan *plan) {
                          ? output->runs * INDEXED_RUN_REGISTERS
                          : 0;
     /* A run may move in several pieces, each with an address. */
-    const int pieces = 2 * output->runs * (output->run / output->vector - 1);
-    /* Where lines are rotated, no two runs share the address of an input. */
-    const int rotated = output->rotates && inputs > 0 ? 2 * output->runs : 0;
-    const int count = (inputs + rows + pieces + rotated + values) * 2 + addresses +
+    const int pieces = output->path == STORE_PATH_SECTORS
+                           ? 0
+                           : 2 * output->runs * (output->run / output->vector - 1);
+    const int count = (inputs + rows + pieces + values) * 2 + addresses +
                       (problem->epilogue.count ? EPILOGUE_ALLOWANCE : 0);
     return max_int(count, registers_of_early_inputs(plan));
 }

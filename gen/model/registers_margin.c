@@ -250,7 +250,7 @@ int registers_margin(const Plan *plan, int loop, int epilogue) {
 
 int registers_of_early_inputs(const Plan *plan) {
     const Output *output = &plan->memory.output;
-    if (output->path != STORE_PATH_TMA && output->path != STORE_PATH_LINES) {
+    if (output->path != STORE_PATH_TMA && output->path != STORE_PATH_SECTORS) {
         return 0;
     }
     const Tensors tensors = tensors_of(plan);
@@ -275,16 +275,13 @@ static int specialised_store_margin(const Plan *plan, const Tensors *tensors) {
     }
     const int count = tensors->matrices + tensors->along + tensors->across;
     const int addresses = 2 * ADDRESS * output->runs; /* of two turns */
-    if (output->rotates) {
-        /* The first tensor's have been counted, but a matrix has them for many turns. */
-        return addresses * (max_int(0, count - 1) + tensors->matrices);
-    }
     /* Element by element, ptxas works out a tensor's addresses many turns ahead. */
     if (output->path == STORE_PATH_CSHUFFLE && output->run == 1) {
         return addresses + (tensors->matrices ? accumulators : count ? accumulators / 2 : 0);
     }
-    if (output->path == STORE_PATH_LINES) {
-        return registers_of_early_inputs(plan) + (plan->memory.promotes ? LINES_MARGIN : 0);
+    if (output->path == STORE_PATH_SECTORS) {
+        return registers_of_early_inputs(plan) + addresses * tensors->matrices +
+               (plan->memory.promotes ? LINES_MARGIN : 0);
     }
     return 0;
 }
@@ -293,9 +290,7 @@ static int specialised_store_margin(const Plan *plan, const Tensors *tensors) {
 static int pingpong_margin(const Plan *plan) {
     const Output *output = &plan->memory.output;
     const bool by_lanes = output->path == STORE_PATH_CSHUFFLE || output->path == STORE_PATH_DIRECT;
-    return plan->tiling.pingpong_groups > 1 && by_lanes
-               ? registers_of_accumulators(plan) * (output->rotates ? 2 : 1)
-               : 0;
+    return plan->tiling.pingpong_groups > 1 && by_lanes ? registers_of_accumulators(plan) : 0;
 }
 
 int registers_specialised_margin(const Plan *plan) {

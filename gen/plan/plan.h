@@ -118,29 +118,31 @@ typedef enum Loop {
     LOOP_SPECIALISED, /* a producer fills a ring of stages through the copy engine */
 } Loop;
 
+/* plan/store/store.h has a method for each. */
 typedef enum StorePath {
-    STORE_PATH_DIRECT,   /* from each lane's registers */
-    STORE_PATH_CSHUFFLE, /* sums change lanes in LDS, before the epilogue */
-    STORE_PATH_TMA,      /* results go to LDS, and the copy engine takes them from there */
-    STORE_PATH_LINES, /* results go to LDS, and leave in whole sectors wherever C's lines start */
-    STORE_PATH_WHOLE, /* the whole tile goes to LDS, where any wave can finish any of it */
+    STORE_PATH_DIRECT,   /* Results leave from each lane's registers. */
+    STORE_PATH_CSHUFFLE, /* Accumulators change lanes in LDS, before the epilogue. */
+    STORE_PATH_TMA,      /* Results go to LDS, and TMA takes them from there. */
+    STORE_PATH_SECTORS, /* Results go to LDS, and leave in whole sectors wherever C's rows start. */
+    STORE_PATH_WHOLE,   /* The whole tile goes to LDS, where any wave can finish any of it. */
 } StorePath;
 
-/* How a tile leaves. A run is the neighbouring elements of C that a lane finishes together. */
+/* The epilogue store. A wave's share of a tile leaves in subtiles. Of each, a lane finishes a few
+ * vectors, which are neighbouring elements of C, and fetches their inputs together. */
 typedef struct Output {
     StorePath path;
-    int outer, inner;    /* C's dimensions */
-    int accumulator_run; /* as the instruction leaves them, in at most 16 bytes */
-    int run, runs;       /* `runs` are finished together, and their inputs fetched together */
-    int vector;          /* the elements of a run that move together */
-    /* Each `store_warps` of waves has `cshuffle_tiles` pieces of LDS of its own. */
+    int outer, inner;    /* These are C's dimensions. */
+    int accumulator_run; /* The instruction leaves so many neighbours in a lane, up to 16 bytes. */
+    int turns, runs;     /* These count the subtiles, and a lane's vectors in each. */
+    int run, vector;     /* These count the elements of a vector, and of one access. */
+    /* Each `store_warps` of waves has `cshuffle_tiles` CShuffle tiles of its own. */
     int cshuffle_tile[2], cshuffle_tiles, store_warps, lds_start, lds_bytes;
-    int strip;         /* of an atom's long side, that stmatrix writes in a turn */
-    bool rotates;      /* lanes take a patch's line from wherever C is aligned, and wrap around */
-    bool slot_squares; /* a part lies in squares of 8x8 sums, each of which a warp writes at once */
-    int turns, deferred; /* of the copy engine; the last ones wait in registers for the next tile */
-    int slot_pitch;      /* in sums, between the lines of one part of a shared tile */
     Swizzle swizzle;
+    int strip;    /* For TMA, a subtile has so much of an atom's long side. */
+    int deferred; /* So many of those subtiles wait in registers for the next tile. */
+    /* A slot of partials has rows `slot_pitch` apart, or else squares of 8x8 accumulators. */
+    int slot_pitch;
+    bool slot_squares;
 } Output;
 
 enum { MAX_SCALE_OPERANDS = 3 };

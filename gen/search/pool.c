@@ -1,6 +1,7 @@
 /* The kernels worth weighing: for each tile its cheapest plan, and the variants of that one whose
  * worth depends on the shape. */
 #include "model/cost.h"
+#include "plan/store/store.h"
 #include "search/fit.h"
 #include "search/search.h"
 
@@ -76,11 +77,10 @@ static void add_variant(const Filling *filling, const Plan *plan, const Spec *sp
     }
 }
 
-/* Each ping-pong group is one warpgroup, whose registers leave room only for a store by stmatrix.
- */
+/* Each ping-pong group is one warpgroup, whose registers leave room only for some stores. */
 static void add_pingpong(const Filling *filling, const Plan *plan) {
-    if (plan->memory.output.strip > 0 && !plan->memory.promotes &&
-        !is_given(filling, KEY_SCHEDULER) && !is_given(filling, KEY_WAVES)) {
+    if (store_suits_pingpong(plan) && !plan->memory.promotes && !is_given(filling, KEY_SCHEDULER) &&
+        !is_given(filling, KEY_WAVES)) {
         Spec spec = *filling->request->spec;
         spec.keys[KEY_SCHEDULER] = (Setting){.given = true, .number = SCHEDULER_PINGPONG};
         spec.keys[KEY_WAVES] = (Setting){.given = true, .dims = {1, 1}};

@@ -1,4 +1,4 @@
-/* The template engine. It knows nothing of GEMM; docs/templates.md describes its language. */
+/* The template engine. It knows nothing of GEMM; docs/architecture.md describes its language. */
 #ifndef TEMPLATE_TEMPLATE_H
 #define TEMPLATE_TEMPLATE_H
 

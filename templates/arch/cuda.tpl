@@ -1,6 +1,8 @@
-@# NVIDIA's spelling, with inline PTX and no header.
+@# NVIDIA's spelling, with inline PTX and no header. Every dialect defines the same macros.
+@takes cluster, grid, lds_bytes, least_resident, name, overlaps, tensor_maps, threads
+@import "arch/cuda_numbers.tpl"
+
 @macro dialect_macros()
-    #pragma nv_diag_suppress 177 // not every kernel uses every constant
     #define INLINE
     #define DEVICE __device__ __forceinline__
 @end
@@ -16,63 +18,41 @@
     using Bytes4 = u32;
     using Bytes8 = uint2;
     using Bytes16 = uint4;
-    @if tensor_maps
-        struct alignas(64) TensorMap {
-            u64 opaque[16];
-        };
-    @end
+    struct alignas(64) TensorMap {
+        u64 opaque[16];
+    };
 
-    DEVICE u32 workgroup_id() { return blockIdx.x; }
-    DEVICE u32 thread_id() { return threadIdx.x; }
     constexpr u32 LANES = 32;
+    DEVICE u32 workgroup_id() { return blockIdx.x; }
+    DEVICE u32 workgroup_count() { return gridDim.x; }
+    DEVICE u32 thread_id() { return threadIdx.x; }
     DEVICE u32 lane_id() { return thread_id() % LANES; }
     DEVICE u32 wave_id() { return thread_id() / LANES; }
-    @if tensor_maps
-        // Tells the compiler that a value is the same in every lane. It never moves this, so keep it out of loops.
-        DEVICE u32 uniform(u32 value) { return __shfl_sync(~0u, value, 0); }
-    @end
+    DEVICE u32 cluster_rank() {
+        u32 rank;
+        asm("mov.u32 %0, %%cluster_ctarank;" : "=r"(rank));
+        return rank;
+    }
     DEVICE u32 lds_address(const char *place) { return (u32)__cvta_generic_to_shared(place); }
     template <class To, class From> DEVICE To bit_cast(From from) {
         union { From from; To to; } both = {from};
         return both.to;
     }
     template <class T> DEVICE T lesser(T a, T b) { return a < b ? a : b; }
-@end
 
-@macro declare_atom()
-    template <class T> using Atom = T[ATOM_SIZE];
-@end
-
-@macro barrier_function()
     DEVICE void barrier() { __syncthreads(); }
-@end
-
-@macro wave_barrier_function()
     DEVICE void wave_barrier() { __syncwarp(); }
-@end
-
-@macro shuffle_function()
+    // Tells the compiler that a value is the same in every lane. It never moves this, so keep it out of loops.
+    DEVICE u32 uniform(u32 value) { return __shfl_sync(~0u, value, 0); }
     DEVICE u32 shuffle(u32 value, u32 lane) { return __shfl_sync(~0u, value, lane); }
-@end
-
-@macro vote_functions()
     DEVICE u32 broadcast(u32 value, u32 lane) { return shuffle(value, lane); }
     DEVICE u32 count_lanes(bool truth) { return __popc(__ballot_sync(~0u, truth)); }
-@end
-
-@macro any_lane_function()
     DEVICE bool any_lane(bool truth) { return __any_sync(~0u, truth); }
-@end
+    DEVICE void prefetch_to_l2(const void *place) { asm volatile("prefetch.global.L2 [%0];" ::"l"(place)); }
+    DEVICE void atomic_max(u64 *word, u64 value) { atomicMax(word, value); }
 
-@macro keep_in_place()
-@end
-
-@macro await_matrix_results()
-@end
-
-@macro arrive_function()
     // Counts this warp in, and returns how many came before it. They have published their stores.
-    DEVICE u32 arrive(u32 *counter) {
+    DEVICE u32 count_arrival(u32 *counter) {
         u32 before = 0;
         __syncwarp();
         if (lane_id() == 0) {
@@ -83,23 +63,67 @@
     }
 @end
 
-@macro add_function()
-    DEVICE void add_to(Accumulator *slot, u32 index, Accumulator sum) { atomicAdd(slot + index, sum); }
+@# The bodies of Pack::load_if() and Pack::store_if().
+@macro masked_load()
+    *this = {};
+    if (wanted) {
+        load(from);
+    }
 @end
 
-@macro raise_function()
-    DEVICE void raise_to(u64 *word, u64 value) { atomicMax(word, value); }
+@macro masked_store()
+    if constexpr (sizeof(Pack) == 16) { // With a branch, the arithmetic moves into it and stores cannot overlap.
+        asm volatile("{ .reg .pred p; setp.ne.u32 p, %5, 0; @p st.global.v4.u32 [%0], {%1, %2, %3, %4}; }"
+                     :: "l"(to), "r"(pieces[0].x), "r"(pieces[0].y), "r"(pieces[0].z), "r"(pieces[0].w), "r"((u32)wanted));
+    } else if (wanted) {
+        store(to);
+    }
+@end
+
+@macro declare_atom()
+    template <class T> using Atom = T[ATOM_SIZE];
+@end
+
+@macro barrier_function()
+@end
+
+@macro any_lane_function()
+@end
+
+@macro keep_in_place()
+@end
+
+@macro await_matrix_results()
+@end
+
+@macro hold_accumulators(atom, condition, in_order)
+@end
+
+@macro after_adding_partial(atom)
+@end
+
+@macro partial_functions()
+    DEVICE void atomic_add(Accumulator *slot, u32 index, Accumulator value) { atomicAdd(slot + index, value); }
+    // Loads from one of `count` slots, unless the place lies past those or is not `inside` C.
+    template <class Partial> DEVICE void load_partial(Partial &partial, const Accumulator *slots, u32 count, u32 slot, u32 index, bool inside) {
+        if (slot < count && inside) {
+            partial.load(slots + slot * SLOT + index);
+        }
+    }
+@end
+
+@macro after_loading_partials()
 @end
 
 @macro await_launch()
     @if overlaps
-        asm volatile("griddepcontrol.wait;" ::: "memory"); // the kernel before this one may not have ended
+        asm volatile("griddepcontrol.wait;" ::: "memory"); // The kernel before this one may not have ended.
     @end
 @end
 
 @macro invite_launch()
     @if overlaps
-        asm volatile("griddepcontrol.launch_dependents;"); // the next kernel may get ready
+        asm volatile("griddepcontrol.launch_dependents;"); // The next kernel may get ready.
     @end
 @end
 
@@ -124,5 +148,5 @@
 @end
 
 @macro declare_lds()
-    extern __shared__ __align__(1024) char lds[]; // ${lds_bytes} bytes
+    extern __shared__ __align__(1024) char lds[]; // The launch gives it ${lds_bytes} bytes.
 @end

@@ -1,4 +1,8 @@
-@# AMD's spelling, with clang's builtins and no header.
+@# AMD's spelling, with clang's builtins and no header. Every dialect defines the same macros.
+@takes accumulator, argument_bytes, avoids_packed_f32, fields, lds_bytes, name, pipeline
+@takes separate_accumulators, store, threads, waves, waves_per_simd
+@import "arch/hip_numbers.tpl"
+
 @macro dialect_macros()
     #define INLINE __attribute__((always_inline))
     #define DEVICE __attribute__((device)) INLINE inline
@@ -17,20 +21,14 @@
     using Bytes8 = Vector<u32, 2>;
     using Bytes16 = Vector<u32, 4>;
 
+    constexpr u32 LANES = 64;
     DEVICE u32 workgroup_id() { return __builtin_amdgcn_workgroup_id_x(); }
     DEVICE u32 thread_id() { return __builtin_amdgcn_workitem_id_x(); }
-    constexpr u32 LANES = 64;
     DEVICE u32 lane_id() { return thread_id() % LANES; }
     DEVICE u32 wave_id() { return thread_id() / LANES; }
     template <class To, class From> DEVICE To bit_cast(From from) { return __builtin_bit_cast(To, from); }
     template <class T> DEVICE T lesser(T a, T b) { return a < b ? a : b; }
-@end
 
-@macro declare_atom()
-    template <class T> using Atom = Vector<T, ATOM_SIZE>;
-@end
-
-@macro barrier_function()
     // Waits for this wave's LDS accesses and then for the other waves. Global loads stay in
     // flight, which the compiler's own barrier does not promise.
     DEVICE void barrier() {
@@ -38,11 +36,66 @@
         __builtin_amdgcn_s_waitcnt(0xc07f); // lgkmcnt(0)
         asm volatile("s_barrier" ::: "memory");
     }
-@end
-
-@macro wave_barrier_function()
     // A wave's accesses to LDS happen in order. Only the compiler has to be held back.
     DEVICE void wave_barrier() { asm volatile("" ::: "memory"); __builtin_amdgcn_wave_barrier(); }
+    DEVICE u32 shuffle(u32 value, u32 lane) { return __builtin_amdgcn_ds_bpermute(lane * 4, value); }
+    DEVICE u32 broadcast(u32 value, u32 lane) { return __builtin_amdgcn_readlane(value, lane); }
+    constexpr int NOT_EQUAL = 33, AGENT_SCOPE = 4;
+    DEVICE u32 count_lanes(bool truth) { return __builtin_popcountll(__builtin_amdgcn_uicmp(truth, 0, NOT_EQUAL)); }
+    DEVICE bool any_lane(bool truth) { return __builtin_amdgcn_uicmp(truth, 0, NOT_EQUAL) != 0; }
+    DEVICE void atomic_max(u64 *word, u64 value) { __hip_atomic_fetch_max(word, value, __ATOMIC_RELAXED, AGENT_SCOPE); }
+
+    // Counts this wave in, and returns how many came before it. They have published their stores.
+    DEVICE u32 count_arrival(u32 *counter) {
+        u32 before = 0;
+        __builtin_amdgcn_fence(__ATOMIC_RELEASE, "agent");
+        if (lane_id() == 0) {
+            before = __hip_atomic_fetch_add(counter, 1, __ATOMIC_RELAXED, AGENT_SCOPE);
+        }
+        __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "agent");
+        return __builtin_amdgcn_readfirstlane(before);
+    }
+
+    // Buffer instructions are declared by their LLVM names, which older compilers know too.
+    #define INTRINSIC extern "C" __attribute__((device))
+    using Descriptor = Vector<u32, 4>;
+    // This marks a word that is the same in all lanes. An older clang may take it to differ, and then
+    // fails, or loops over the lanes: clang 16 does so wrongly.
+    #if __clang_major__ < 22
+    #define UNIFORM(word) (u32)__builtin_amdgcn_readfirstlane(word)
+    #else
+    #define UNIFORM(word) (u32)(word)
+    #endif
+    DEVICE Descriptor describe(const void *start, u32 bytes) {
+        return {UNIFORM((u64)start), UNIFORM((u64)start >> 32), UNIFORM(bytes), 0x00020000};
+    }
+
+    // Reading these in place of a masked load needs no branch.
+    static __attribute__((device)) Bytes16 zeros[8];
+@end
+
+@# The bodies of Pack::load_if() and Pack::store_if().
+@macro masked_load()
+    load(wanted ? from : zeros);
+@end
+
+@macro masked_store()
+    if (wanted) {
+        store(to);
+    }
+@end
+
+@macro barrier_function()
+@end
+
+@macro any_lane_function()
+@end
+
+@macro descriptor_type()
+@end
+
+@macro declare_atom()
+    template <class T> using Atom = Vector<T, ATOM_SIZE>;
 @end
 
 @macro in_register_function()
@@ -53,19 +106,6 @@
         const u32 bits = (u64)(Local)address;
         return (const char *)(Local)(u64)__builtin_amdgcn_perm(bits, bits, 0x03020100);
     }
-@end
-
-@macro shuffle_function()
-    DEVICE u32 shuffle(u32 value, u32 lane) { return __builtin_amdgcn_ds_bpermute(lane * 4, value); }
-@end
-
-@macro vote_functions()
-    DEVICE u32 broadcast(u32 value, u32 lane) { return __builtin_amdgcn_readlane(value, lane); }
-    DEVICE u32 count_lanes(bool truth) { return __builtin_popcountll(__builtin_amdgcn_uicmp(truth, 0, 33)); } // 33: not equal
-@end
-
-@macro any_lane_function()
-    DEVICE bool any_lane(bool truth) { return __builtin_amdgcn_uicmp(truth, 0, 33) != 0; } // 33: not equal
 @end
 
 @# After arithmetic on acc[i][j].
@@ -79,67 +119,45 @@
     asm volatile("s_nop 7\n s_nop 7\n s_nop 7");
 @end
 
-@macro descriptor_type()
-    // Buffer instructions are declared by their LLVM names, which older compilers know too.
-    #define INTRINSIC extern "C" __attribute__((device))
-    using Descriptor = Vector<u32, 4>;
-    // For a word that is the same in all lanes. An older clang may take it to differ, and then fails,
-    // or loops over the lanes: clang 16 does so wrongly.
-    #if __clang_major__ < 22
-    #define UNIFORM(word) (u32)__builtin_amdgcn_readfirstlane(word)
-    #else
-    #define UNIFORM(word) (u32)(word)
-    #endif
-    DEVICE Descriptor describe(const void *start, u32 bytes) {
-        return {UNIFORM((u64)start), UNIFORM((u64)start >> 32), UNIFORM(bytes), 0x00020000};
-    }
-@end
-
-@macro arrive_function()
-    // Counts this wave in, and returns how many came before it. They have published their stores.
-    DEVICE u32 arrive(u32 *counter) {
-        constexpr int AGENT = 4;
-        u32 before = 0;
-        __builtin_amdgcn_fence(__ATOMIC_RELEASE, "agent");
-        if (lane_id() == 0) {
-            before = __hip_atomic_fetch_add(counter, 1, __ATOMIC_RELAXED, AGENT);
-        }
-        __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "agent");
-        return __builtin_amdgcn_readfirstlane(before);
-    }
-@end
-
-@macro add_function()
-    @if not views.buffer
-        @call descriptor_type()
+@# Stands before an atom's first read by a store, if `condition` holds or is empty. With `in_order`,
+@# no access to memory moves across it.
+@macro hold_accumulators(atom, condition, in_order)
+    @if separate_accumulators
+        // Without this, clang moves all accumulators out of their registers at once.
+        @if condition == ""
+            asm volatile("" : "+a"(${atom})${in_order ? " :: \"memory\"" : ""});
+        @else
+            if (${condition}) {
+                asm volatile("" : "+a"(${atom})${in_order ? " :: \"memory\"" : ""});
+            }
+        @end
     @end
-    INTRINSIC Accumulator buffer_add(Accumulator, Descriptor, u32 lane_offset, u32 wave_offset, u32 policy)
+@end
+
+@macro after_adding_partial(atom)
+    @if accumulator.name == "i32" and not separate_accumulators
+        asm("" : "+v"(${atom})); // Without this, clang spills integer accumulators by the hundred.
+    @end
+@end
+
+@macro partial_functions()
+    INTRINSIC Accumulator buffer_add(Accumulator, Descriptor, u32 voffset, u32 soffset, u32 policy)
         __asm("llvm.amdgcn.raw.buffer.atomic.${accumulator.name == "i32" ? "add" : "fadd"}.${accumulator.name}");
-    DEVICE void add_to(Accumulator *slot, u32 index, Accumulator sum) {
-        buffer_add(sum, describe(slot, SLOT * sizeof(Accumulator)), index * sizeof(Accumulator), 0, 0);
+    DEVICE void atomic_add(Accumulator *slot, u32 index, Accumulator value) {
+        buffer_add(value, describe(slot, SLOT * sizeof(Accumulator)), index * sizeof(Accumulator), 0, 0);
     }
-@end
-
-@macro load_partial_function()
-    @if not views.buffer
-        @call descriptor_type()
-    @end
-    // Sums from one of `count` slots; zeros past those, and unless they are `inside`. Behind a branch,
-    // clang would wait for each load before the next.
-    using PartialBits = Bytes${store.run * accumulator.bytes < 16 ? store.run * accumulator.bytes : 16};
-    INTRINSIC PartialBits buffer_load_partial(Descriptor, u32 lane_offset, u32 wave_offset, u32 policy)
-        __asm("llvm.amdgcn.raw.buffer.load.${store.run * accumulator.bytes < 8 ? "i32" : store.run * accumulator.bytes < 16 ? "v2i32" : "v4i32"}");
-    template <class Vectors> DEVICE void load_partial(Vectors &accumulators, const Accumulator *slots, u32 count, u32 slot, u32 index, bool inside) {
+    INTRINSIC Bytes${store.read_bytes} buffer_load_partial(Descriptor, u32 voffset, u32 soffset, u32 policy)
+        __asm("llvm.amdgcn.raw.buffer.load.${store.read_bytes == 4 ? "" : store.read_bytes == 8 ? "v2" : "v4"}i32");
+    // Loads from one of `count` slots. It gives zeros past those, or unless the place is `inside` C.
+    // Behind a branch, clang would wait for each load before the next.
+    template <class Partial> DEVICE void load_partial(Partial &partial, const Accumulator *slots, u32 count, u32 slot, u32 index, bool inside) {
         const u32 offset = (inside ? index * sizeof(Accumulator) : 0x80000000) + slot * SLOT * sizeof(Accumulator);
-        accumulators = bit_cast<Vectors>(buffer_load_partial(describe(slots, count * SLOT * sizeof(Accumulator)), offset, 0, 0));
+        partial = bit_cast<Partial>(buffer_load_partial(describe(slots, count * SLOT * sizeof(Accumulator)), offset, 0, 0));
     }
 @end
 
-@macro raise_function()
-    DEVICE void raise_to(u64 *word, u64 value) {
-        constexpr int AGENT = 4;
-        __hip_atomic_fetch_max(word, value, __ATOMIC_RELAXED, AGENT);
-    }
+@macro after_loading_partials()
+    __builtin_amdgcn_sched_barrier(0); // All of the loads go first.
 @end
 
 @macro await_launch()
@@ -184,7 +202,7 @@
     @if function == name
         void ${function}(const Problem p) {
     @else
-        @# The second kernel of a GEMM, and not a helper.
+        @# This is the second kernel of a GEMM, and not a helper.
         @call parameter(function)
     @end
 @end

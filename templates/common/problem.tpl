@@ -1,7 +1,8 @@
-@# The kernel's one parameter. The dispatch table describes the same fields to the runtime.
+@# Problem is the kernel's one parameter. The dispatch table describes the same fields to the runtime.
+@takes accumulator, argument_bytes, cluster, dims, fields, real
 @macro problem_struct()
     using Accumulator = ${accumulator.storage};
-    using Real = ${real.storage}; // in which results are finished
+    using Real = ${real.storage}; // The epilogue computes in this type.
 
     // The runtime fills this in. A block is ${cluster.size > 1 ? "the tiles of one cluster" : "a tile"}.
     struct Problem {

@@ -1,6 +1,8 @@
 @# How a tile is shared among waves and lanes, and how it lies in LDS.
+@takes accumulators, atom, atoms, element, half_atoms, halves, lane, pingpong_groups, stride, tile
+@takes wave, waves
 
-@# The sum of an index's digits, each times its step.
+@# Prints the sum of an index's digits, each times its stride.
 @macro digit_sum(index, terms)
     @if len(terms) == 0
         0\
@@ -28,22 +30,22 @@
 @macro tiling()
     constexpr u32 TILE_M = ${tile.m}, TILE_N = ${tile.n}, TILE_K = ${tile.k};
     @if halves > 1
-        // The tile has a half from each half of N, and the epilogue folds them into one.
+        // The tile has a half from each half of N, and the epilogue folds them into SIZE_M x SIZE_N of C.
     @end
-    constexpr u32 HALVES = ${halves}, SIZE_M = TILE_M, SIZE_N = TILE_N / HALVES; // of C
+    constexpr u32 HALVES = ${halves}, SIZE_M = TILE_M, SIZE_N = TILE_N${halves > 1 ? " / HALVES" : ""};
 
     // A wave computes ATOMS_M x ATOMS_N atoms of ${atom.m} x ${atom.n}. It finds atom (i, j) at row
     // wave_m() + atom_m(i) and column wave_n() + atom_n(j) of the tile.
-    constexpr u32 ATOMS_M = ${atoms.m}, ATOMS_N = ${atoms.n}, HALF_ATOMS = ATOMS_N / HALVES;
+    constexpr u32 ATOMS_M = ${atoms.m}, ATOMS_N = ${atoms.n}, HALF_ATOMS = ATOMS_N${halves > 1 ? " / HALVES" : ""};
     @if pingpong_groups > 1
-        DEVICE u32 in_pingpong_group() { return wave_id() % ${waves}; }
+        DEVICE u32 wave_in_tile() { return wave_id() % ${waves}; }
     @end
-    @call index_function("wave_m()", pingpong_groups > 1 ? "in_pingpong_group()" : "wave_id()", wave.rows)
-    @call index_function("wave_n()", pingpong_groups > 1 ? "in_pingpong_group()" : "wave_id()", wave.columns)
+    @call index_function("wave_m()", pingpong_groups > 1 ? "wave_in_tile()" : "wave_id()", wave.rows)
+    @call index_function("wave_n()", pingpong_groups > 1 ? "wave_in_tile()" : "wave_id()", wave.columns)
     DEVICE u32 atom_m(u32 i) { return i * ${stride.m}; }
-    DEVICE u32 atom_n(u32 j) { return j % HALF_ATOMS * ${stride.n}; }
+    DEVICE u32 atom_n(u32 j) { return j % ${half_atoms} * ${stride.n}; }
 
-    // Each lane holds ATOM_SIZE elements of an atom. Their places have a part from the lane, and one from their number.
+    // Each lane holds ATOM_SIZE elements of an atom. Element e lies at row lane_m() + element_m(e), and likewise for n.
     constexpr u32 ATOM_SIZE = ${accumulators};
     @call declare_atom()
     using Accumulators = Atom<Accumulator>[ATOMS_M][ATOMS_N];
@@ -53,26 +55,25 @@
     @call number_function("element_n", element.columns)
 @end
 
-@# A function of a number that may not need it.
 @macro number_function(function, terms)
-    DEVICE u32 ${function}(u32${len(terms) > 0 ? " e" : ""}) { return${" "}\
+    DEVICE u32 ${function}(u32 e) { return${" "}\
     @call digit_sum("e", terms)
     ; }
 @end
 
-@# Constant parts of a place come apart from the lane's, so that they end up in the instruction.
+@# The constant terms of an address stay apart from the lane's, so that they end up in the instruction.
 @macro swizzle_function(function, swizzle)
-    DEVICE u32 ${function}(u32 line, u32 byte, u32 more_lines = 0, u32 more_bytes = 0) {
-        constexpr u32 LINE_BYTES = ${swizzle.line_bytes}, PERIOD = ${swizzle.period}, SPAN = ${swizzle.span};
-        line += more_lines % PERIOD;
+    DEVICE u32 ${function}(u32 row, u32 byte, u32 more_rows = 0, u32 more_bytes = 0) {
+        constexpr u32 ROW_BYTES = ${swizzle.line_bytes}, PERIOD = ${swizzle.period}, SPAN = ${swizzle.span};
+        row += more_rows % PERIOD;
         byte += more_bytes % SPAN;
         @for term in swizzle.terms
-            byte ^= line\
+            byte ^= row\
             @if term.lines > 1
                 ${" "}/ ${term.lines}\
             @end
             ${" "}% ${term.values} * ${term.bytes};
         @end
-        return line * LINE_BYTES + byte + (more_lines / PERIOD * PERIOD * LINE_BYTES + more_bytes / SPAN * SPAN);
+        return row * ROW_BYTES + byte + (more_rows / PERIOD * PERIOD * ROW_BYTES + more_bytes / SPAN * SPAN);
     }
 @end

@@ -1,15 +1,14 @@
-@# The arithmetic of the epilogue: step_N() for each map or gate, and the functions that they call.
+@# The arithmetic of the epilogue: op_N() for each map or gate, and the functions that they call.
+@takes real, steps
 @import "epilogue/functions.tpl"
 
 @macro epilogue_steps()
-    @if steps.uses.any
-        namespace math {
-        @call math_functions(steps.uses, real.name == "f64", dialect == "cuda")
-        } // namespace math
+    namespace math {
+    @call math_functions(real.name == "f64" ? "" : "f")
+    } // namespace math
 
-    @end
-    @for step in steps.all
-        DEVICE Real step_${step.number}(\
+    @for step in steps
+        DEVICE Real op_${step.number}(\
         @for parameter in step.parameters
             Real ${parameter}${loop.last ? "" : ", "}\
         @end

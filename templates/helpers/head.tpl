@@ -1,4 +1,5 @@
 @# What every helper kernel starts with.
+@takes arch, dialect, name, threads
 @import "arch/${dialect}.tpl"
 @import "common/numbers.tpl"
 
@@ -18,7 +19,7 @@
         i64 row_step, k_step, stride;
     };
 
-    // ckrt calls this ckrt_chore. The partner is what is made beside: positions, or scales.
+    // The runtime fills this in. `partner` is the second result: the positions, or the scales.
     struct Problem {
         View source, made, partner;
         void *pruned;

@@ -1,10 +1,10 @@
 @# Checks, prunes and compresses a 2:4 operand: the twin of runtime/prepare/sparse.c.
+@takes arch, name, type
 @import "helpers/head.tpl"
 @import "helpers/zero.tpl"
 // ${name}, for ${arch}: compresses a 2:4 sparse operand of ${type.name}, or with `fault` only checks
 // it. Each thread takes 32 of K in one row, which make 16 values and one word of positions.
 @call helper_head()
-@call raise_function()
 
 using Bits = u${type.bits};
 constexpr int PANEL_ROWS = 16;
@@ -50,7 +50,7 @@ DEVICE void check(const Problem &p, i64 batch, i64 row, i64 first_k) {
             non_zeros += magnitude(quad[i]) != 0;
         }
         if (non_zeros > 2) {
-            raise_to(p.fault, ~(u64)((batch * p.rows + row) * ((p.k + 3) / 4) + k / 4));
+            atomic_max(p.fault, ~(u64)((batch * p.rows + row) * ((p.k + 3) / 4) + k / 4));
             return;
         }
     }

@@ -1,7 +1,8 @@
 @# NAME_zero does a memset's job. In ROCm 7.0, a hipMemsetAsync that a graph has captured can fill
 @# with other bytes than it was given (ROCm/rocm-systems, pull request 1068).
+@takes name, threads
 @macro zero_kernel()
-    // ckrt calls this ckrt_zeroing.
+    // The runtime fills this in.
     struct Zeroing {
         Bytes16 *vectors;
         u64 count, threads;

@@ -1,29 +1,30 @@
-@# TMA cannot read lines that start anywhere, so a kernel of its own first copies them to the workspace.
+@# TMA cannot read rows that start anywhere, so a kernel of its own first copies them to the workspace.
+@takes a, b, realign
 @macro realign_kernel()
-    // Copies a batch of matrices, and starts each line of the copy at a multiple of ${realign.line_bytes} bytes.
+    // Copies a batch of matrices, and starts each row of the copy at a multiple of ${realign.line_bytes} bytes.
     template <u32 VECTOR, class T>
-    DEVICE void realign(T *to, const T *from, u64 lines, u32 length, i64 ld, i64 stride, u32 batches) {
-        constexpr u32 LOADS = 16, STRETCH = LOADS * LANES * VECTOR; // of a line, that a warp has in flight
+    DEVICE void realign(T *to, const T *from, u64 rows, u32 length, i64 ld, i64 stride, u32 batches) {
+        constexpr u32 LOADS = 16, SEGMENT = LOADS * LANES * VECTOR; // A warp has a segment of a row in flight.
         constexpr u32 WAVES = ${realign.threads} / LANES, ALIGN = ${realign.line_bytes} / sizeof(T);
-        const u64 pitch = (length + ALIGN - 1) / ALIGN * ALIGN, stretches = (length + STRETCH - 1) / STRETCH;
-        const u64 count = stretches * lines * (stride ? batches : 1);
-        for (u64 item = workgroup_id() * WAVES + wave_id(); item < count; item += gridDim.x * WAVES) {
-            const u64 line = item / stretches, batch = stride ? line / lines : 0;
-            const u32 first = item % stretches * STRETCH + lane_id() * VECTOR;
-            const T *source = from + batch * stride + (line - batch * lines) * ld + first;
-            Pack<T, VECTOR> runs[LOADS];
+        const u64 pitch = (length + ALIGN - 1) / ALIGN * ALIGN, segments = (length + SEGMENT - 1) / SEGMENT;
+        const u64 count = segments * rows * (stride ? batches : 1);
+        for (u64 item = workgroup_id() * WAVES + wave_id(); item < count; item += workgroup_count() * WAVES) {
+            const u64 row = item / segments, batch = stride ? row / rows : 0;
+            const u32 first = item % segments * SEGMENT + lane_id() * VECTOR;
+            const T *source = from + batch * stride + (row - batch * rows) * ld + first;
+            Pack<T, VECTOR> vectors[LOADS];
             #pragma unroll
             for (u32 i = 0; i < LOADS; ++i) {
-                runs[i].load_if(first + i * LANES * VECTOR < length, source + i * LANES * VECTOR);
+                vectors[i].load_if(first + i * LANES * VECTOR < length, source + i * LANES * VECTOR);
             }
             #pragma unroll
             for (u32 i = 0; i < LOADS; ++i) {
-                runs[i].store_if(first + i * LANES * VECTOR < length, to + line * pitch + first + i * LANES * VECTOR);
+                vectors[i].store_if(first + i * LANES * VECTOR < length, to + row * pitch + first + i * LANES * VECTOR);
             }
         }
     }
 
-    // Comes before the kernel above.
+    // This runs before the kernel above.
     @call plain_head(realign.name, realign.threads)
         @call await_launch()
         @call realign_operand(a)

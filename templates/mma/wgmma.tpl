@@ -1,25 +1,27 @@
 @# Hopper's matrix instruction: four warps issue it together, and it reads LDS by itself.
+@takes a, accumulators, atoms, b, halves, mma, multiply, pingpong_groups, pipeline, transposed
 @import "load/scale_operands.tpl"
 @import "mma/ptx.tpl"
 
 @macro describe_function(x)
-    // Where a slice of ${x.label} starts in a stage, and a description of its swizzled lines for the tensor cores.
+    // Gives the place in a stage of a row of ${x.label}, in k-block s.
     DEVICE u32 in_${x.name}(u32 row, u32 s) {
         @if x.across
-            return (row * 2 / PANEL_${x.label} * LINES_${x.label} + s * ${multiply.k_block_size}) * PANEL_${x.label};
+            return (row * 2 / PANEL_BYTES_${x.label} * ROWS_${x.label} + s * ${multiply.k_block_size}) * PANEL_BYTES_${x.label};
         @else
             const u32 byte = s * ${x.reader.k_block_stride};
-            return (byte / PANEL_${x.label} * LINES_${x.label} + row) * PANEL_${x.label} + byte % PANEL_${x.label};
+            return (byte / PANEL_BYTES_${x.label} * ROWS_${x.label} + row) * PANEL_BYTES_${x.label} + byte % PANEL_BYTES_${x.label};
         @end
     }
     DEVICE u32 start_${x.name}(u32 lds) {
         const u32 address = lds + START_${x.label} + in_${x.name}(wave_${x.dim}()${x.first ? " / 64 * 64" : ""}, 0);\
-        ${x.first ? " // four warps name their rows together" : ""}
+        ${x.first ? " // A warpgroup names its rows together." : ""}
         return uniform((address & 0x3ffff) / 16);
     }
+    // Makes the matrix descriptor of swizzled rows, from their address in units of 16 bytes.
     DEVICE u64 describe_${x.name}(u32 start) {
-        constexpr u32 EIGHT_LINES = 8 * PANEL_${x.label}, NEXT_PANEL = ${x.across ? x.copy.lines * x.swizzle.line_bytes : 0}, SWIZZLE_MODE = ${x.swizzle.mode};
-        return (u64)(EIGHT_LINES / 16 | SWIZZLE_MODE << 30) << 32 | (start + (NEXT_PANEL / 16 << 16));
+        constexpr u32 EIGHT_ROWS = 8 * PANEL_BYTES_${x.label}, NEXT_PANEL = ${x.copy.lines * x.swizzle.line_bytes}, SWIZZLE_MODE = ${x.swizzle.mode};
+        return (u64)(EIGHT_ROWS / 16 | SWIZZLE_MODE << 30) << 32 | ${x.across ? "(start + (NEXT_PANEL / 16 << 16))" : "start"};
     }
 @end
 
@@ -62,7 +64,7 @@
         asm volatile("wgmma.wait_group.sync.aligned %0;" ::"n"(PENDING) : "memory");
     }
 
-    // Keeps the compiler from moving a use of the sums across this point.
+    // Keeps the compiler from moving a use of the accumulators across this point.
     DEVICE void pin(Atom<${multiply.product}> &accumulators) {
         #pragma unroll
         for (u32 e = 0; e < ATOM_SIZE; ++e) {
@@ -93,7 +95,8 @@
 @end
 
 @macro multiply()
-    constexpr u32 K_BLOCKS = ${multiply.k_blocks}; // of a step, each ${multiply.k_block_size} along K
+    // A K tile is multiplied in k-blocks of ${multiply.k_block_size}.
+    constexpr u32 K_BLOCKS = ${multiply.k_blocks};
 
     @call describe_function(a)
 
@@ -109,20 +112,20 @@
         @call scale_operands()
 
     @end
-    // Where this warp's rows start in the first stage, in units of 16 bytes.
-    struct Seat {
-        u32 a, b${pingpong_groups > 1 ? ", pingpong_group" : ""};
-        DEVICE Seat(const Pipeline &pipe) : a(start_a(pipe.lds)), b(start_b(pipe.lds))${pingpong_groups > 1 ? ", pingpong_group(uniform(wave_id() / WAVES))" : ""} {}
+    // A consumer warp knows where its rows of A and B start in the first stage, in units of 16 bytes.
+    struct Consumer {
+        u32 a, b${pingpong_groups > 1 ? ", warpgroup" : ""};
+        DEVICE Consumer(const Pipeline &pipe) : a(start_a(pipe.lds)), b(start_b(pipe.lds))${pingpong_groups > 1 ? ", warpgroup(uniform(wave_id() / WAVES))" : ""} {}
     };
 
-    // A stage, as the instruction takes it.
-    struct Step {
+    // This is the K tile in a stage, as the instruction takes it.
+    struct KTile {
         u32 a, b;
         @if multiply.sparse
             u32 positions[K_BLOCKS][ATOMS_${transposed ? "N" : "M"}];
         @end
 
-        DEVICE Step(const Pipeline &pipe, const Seat &seat) : a(seat.a + pipe.index * (STAGE_BYTES / 16)), b(seat.b + pipe.index * (STAGE_BYTES / 16)) {
+        DEVICE KTile(const Pipeline &pipe, const Consumer &consumer) : a(consumer.a + pipe.index * (STAGE_BYTES / 16)), b(consumer.b + pipe.index * (STAGE_BYTES / 16)) {
             @if multiply.sparse
                 #pragma unroll
                 for (u32 i = 0; i < sizeof positions / 4; ++i) {
@@ -132,17 +135,18 @@
             @end
         }
         @if multiply.sparse
-            Step() = default;
-            DEVICE void pin() const {
+            KTile() = default;
+            DEVICE void keep_positions() const {
                 #pragma unroll
                 for (u32 i = 0; i < sizeof positions / 4; ++i) {
                     asm volatile("" ::"r"(positions[i % K_BLOCKS][i / K_BLOCKS]));
                 }
             }
         @end
+        // Multiplies k-block s for atom (i, j).
         DEVICE void multiply(bool adds, Atom<${multiply.product}> &d, u32 s, u32 i, u32 j) const {
             const u64 x = describe_a(a + in_a(atom_m(i), s) / 16);
-            const u64 y = describe_b(b + (in_b(atom_n(j), s)${halves > 1 ? " + j / HALF_ATOMS * HALF_BYTES" : ""}) / 16);
+            const u64 y = describe_b(b + ${halves > 1 ? "(in_b(atom_n(j), s) + j / HALF_ATOMS * HALF_BYTES)" : "in_b(atom_n(j), s)"} / 16);
             mma(adds, d, ${transposed ? "y, x" : "x, y"}${multiply.sparse ? (transposed ? ", positions[s][j]" : ", positions[s][i]") : ""});
         }
     };
@@ -150,66 +154,82 @@
     @if multiply.promotes
         @call promoting_multiply()
     @else
-        DEVICE void pin(Accumulators &acc) {
-            #pragma unroll
-            for (u32 atom = 0; atom < ATOMS_M * ATOMS_N; ++atom) {
-                pin(acc[atom / ATOMS_N][atom % ATOMS_N]);
-            }
+        DEVICE void pin_all(Accumulators &acc) {
+            @if atoms.m * atoms.n == 1
+                pin(acc[0][0]);
+            @else
+                #pragma unroll
+                for (u32 atom = 0; atom < ATOMS_M * ATOMS_N; ++atom) {
+                    pin(acc[atom / ATOMS_N][atom % ATOMS_N]);
+                }
+            @end
         }
 
-        // Starts adding a step to the sums. The first one replaces them.
-        DEVICE void multiply(Accumulators &acc, const Step step, bool first) {
+        // Starts adding a K tile to the accumulators. The first one replaces them.
+        DEVICE void multiply(Accumulators &acc, const KTile k_tile, bool first) {
             start_multiplies();
-            #pragma unroll
-            for (u32 number = 0; number < K_BLOCKS * ATOMS_M * ATOMS_N; ++number) {
-                const u32 s = number / ATOMS_N / ATOMS_M, i = number / ATOMS_N % ATOMS_M, j = number % ATOMS_N;
-                step.multiply(s > 0 || !first, acc[i][j], s, i, j);
-            }
+            @for s in range(multiply.k_blocks)
+                @for i in range(atoms.m)
+                    @for j in range(atoms.n)
+                        k_tile.multiply(${s > 0 ? "true" : "!first"}, acc[${i}][${j}], ${s}, ${i}, ${j});
+                    @end
+                @end
+            @end
             commit_multiplies();
         }
     @end
 @end
 
 @macro promoting_multiply()
-    // Adds a step to the sums. Each atom's products are summed apart for at most 128 of K: ${multiply.block_scales ? "that is a block of scales." : "the instruction keeps only about 14 bits."}
-    template <class Done>
-    DEVICE void multiply(Accumulators &acc, const Step step, ${pipeline.scale_operands ? "ScaleOperands &scale_operands, " : ""}Done done) {
-        constexpr u32 STRETCH = ${multiply.stretch}, TURNS = K_BLOCKS / STRETCH * ATOMS_M * ATOMS_N;
-        Atom<${multiply.product}> products;
-        #pragma unroll
-        for (u32 turn = 0; turn < TURNS; ++turn) {
-            const u32 first = turn / ATOMS_N / ATOMS_M * STRETCH, i = turn / ATOMS_N % ATOMS_M, j = turn % ATOMS_N;
-            pin(products);
-            start_multiplies();
-            @# Around a loop that runs once, nvcc leaves the outer one rolled, and the scales in memory.
-            @if multiply.stretch == 1
-                step.multiply(false, products, first, i, j);
-            @else
-                #pragma unroll
-                for (u32 s = first; s < first + STRETCH; ++s) {
-                    step.multiply(s > first, products, s, i, j);
-                }
-            @end
-            commit_multiplies();
-            await_multiplies<0>();
-            pin(products);
-            if (turn + 1 == TURNS) {
-                done();
-            }
-            @if multiply.block_scales
-                promote(acc[i][j], products, scale_operands, first, i, j);
-                if (j + 1 == ATOMS_N) {
-                    scale_operands.refill_a(first + STRETCH - 1, i);
-                }
-                if (i + 1 == ATOMS_M) {
-                    scale_operands.refill_b(first + STRETCH - 1, j);
-                }
-            @else
-                #pragma unroll
-                for (u32 e = 0; e < ATOM_SIZE; ++e) {
-                    acc[i][j][e] += products[e];
-                }
-            @end
-        }
+    // Multiplies ${multiply.stretch} k-block${multiply.stretch > 1 ? "s" : ""}, from number s on, for atom (i, j), and waits for the products.
+    DEVICE void multiply_apart(Atom<${multiply.product}> &products, const KTile &k_tile, u32 s, u32 i, u32 j) {
+        pin(products);
+        start_multiplies();
+        k_tile.multiply(false, products, s, i, j);
+        @for more in range(1, multiply.stretch)
+            k_tile.multiply(true, products, s + ${more}, i, j);
+        @end
+        commit_multiplies();
+        await_multiplies<0>();
+        pin(products);
     }
+    @if not multiply.block_scales
+        DEVICE void promote(Atom<Accumulator> &accumulators, const Atom<${multiply.product}> &products) {
+            #pragma unroll
+            for (u32 e = 0; e < ATOM_SIZE; ++e) {
+                accumulators[e] += products[e];
+            }
+        }
+    @end
+
+    // Adds a K tile to the accumulators, and releases its stage. Products are promoted after at most
+    // 128 of K, since ${multiply.block_scales ? "that is a block of scales" : "the instruction keeps only about 14 bits"}.
+    DEVICE void multiply(Accumulators &acc, const KTile k_tile, const Pipeline &pipe${pipeline.scale_operands ? ", ScaleOperands &scale_operands" : ""}) {
+        Atom<${multiply.product}> products;
+        @for part in range(multiply.k_blocks / multiply.stretch)
+            @for i in range(atoms.m)
+                @for j in range(atoms.n)
+                    @call promote_atom(part * multiply.stretch, (part + 1) * multiply.stretch - 1, i, j)
+                @end
+            @end
+        @end
+    }
+@end
+
+@macro promote_atom(first, last, i, j)
+    multiply_apart(products, k_tile, ${first}, ${i}, ${j});
+    @if last + 1 == multiply.k_blocks and i + 1 == atoms.m and j + 1 == atoms.n
+        release_if(true, pipe.empty());
+    @end
+    @if multiply.block_scales
+        promote(acc[${i}][${j}], products, scale_operands, ${first}, ${i}, ${j});
+        @if j + 1 == atoms.n
+            scale_operands.refill_a(${last}, ${i});
+        @end
+        @if i + 1 == atoms.m
+            scale_operands.refill_b(${last}, ${j});
+        @end
+    @else
+        promote(acc[${i}][${j}], products);
+    @end
 @end

@@ -1,19 +1,20 @@
 @# Which tiles a workgroup computes. plan_work_at() mirrors this arithmetic.
+@takes cluster, grid, grouped, halves, max_extent, padded, pingpong_groups, pipeline, tensor_maps
 @macro grid()
-    using Index = ${max_extent > 0 ? "u32" : "i64"}; // along K
+    using Index = ${max_extent > 0 ? "u32" : "i64"}; // This counts along K.
 
     struct Tile {
-        i64 m, n;           // where it starts in C
-        i64 end_m;          // of its ${grouped ? "group" : "matrix"}
-        u32 size_m, size_n; // less than a whole tile at the edges
-        u32 batch;${grouped ? "          // its group" : ""}
-        Index k, depth;     // the stretch that this workgroup sums
+        i64 m, n;           // It starts here in C.
+        i64 end_m;          // Its ${grouped ? "group" : "matrix"} ends before this row.
+        u32 size_m, size_n; // These are less than a whole tile's at the edges.
+        u32 batch;${grouped ? "          // This is its group." : ""}
+        Index k, depth;     // This workgroup multiplies `depth` of K, from `k` on.
         @if grouped
-            bool unused;        // the groups have fewer blocks than were launched
+            bool unused;        // The groups have fewer blocks than were launched.
         @end
         @if grid.shares
-            u32 part, parts;    // of K, each summed by another workgroup
-            u32 shared, slot;   // its number among the shared tiles, and where its parts meet
+            u32 split, splits;  // Its K has so many splits, and this workgroup takes one.
+            u32 shared, slot;   // These are its number among the split tiles, and its partials' first slot.
         @end
     };
 
@@ -22,58 +23,40 @@
         constexpr u32 CLUSTER_M = ${cluster.m}, CLUSTER_N = ${cluster.n}, CLUSTER = CLUSTER_M * CLUSTER_N;
         DEVICE u32 rank_m(u32 rank = workgroup_id()) { return rank % CLUSTER_M; }
         DEVICE u32 rank_n(u32 rank = workgroup_id()) { return rank / CLUSTER_M % CLUSTER_N; }
-        @if grid.in_cluster
-            // The launch joins all parts of K in one cluster. Only those of one part share inputs.
-            DEVICE u32 first_rank() {
-                u32 rank;
-                asm("mov.u32 %0, %%cluster_ctarank;" : "=r"(rank));
-                return rank / CLUSTER * CLUSTER;
-            }
-        @end
+        // The launch joins all splits of K in one cluster. Only the workgroups of one split share inputs.
+        DEVICE u32 first_rank() { return cluster_rank() / CLUSTER * CLUSTER; }
 
     @end
-    @if grouped or store.blocks or b.scale == "group"
-        @call shuffle_function()
-    @end
-    @if grouped
-        @call find_group()
+    @call find_group()
 
-    @end
     @call tile_function()
 
     @call row_functions()
 
-    @if grid.shares or grid.xcds > 1
-        // Where a share starts, when `total` things are cut into `shares` runs.
-        DEVICE u32 share_start(u32 total, u32 shares, u32 share) {
-            return share * (total / shares) + lesser(share, total % shares);
-        }
-    @end
-    @if grid.xcds > 1
-        // Workgroups go to the dies in turn, and each die has its own L2: give it one run of work.
-        DEVICE u32 by_xcd(u32 count, u32 index) { return share_start(count, ${grid.xcds}, index % ${grid.xcds}) + index / ${grid.xcds}; }
+    // Gives the start of a share, when `total` things are cut into `shares` even ranges.
+    DEVICE u32 share_start(u32 total, u32 shares, u32 share) {
+        return share * (total / shares) + lesser(share, total % shares);
+    }
+    // Workgroups go round the XCDs, and each XCD has its own L2. This gives it one range of the work.
+    DEVICE u32 by_xcd(u32 count, u32 index) { return share_start(count, ${grid.xcds}, index % ${grid.xcds}) + index / ${grid.xcds}; }
 
-    @end
-    @if grid.shares
-        @call shared_tile_function()
+    @call shared_tile_function()
 
-    @end
     @call work_function()
 @end
 
 @macro find_group()
-    @call vote_functions()
-    // The sum over this lane and those below it.
+    // Gives the sum over this lane and those below it.
     DEVICE u32 running_sum(u32 value) {
         #pragma unroll
-        for (u32 step = 1; step < LANES; step *= 2) {
-            const u32 below = shuffle(value, (lane_id() - step) % LANES);
-            value += lane_id() < step ? 0 : below;
+        for (u32 apart = 1; apart < LANES; apart *= 2) {
+            const u32 below = shuffle(value, (lane_id() - apart) % LANES);
+            value += lane_id() < apart ? 0 : below;
         }
         return value;
     }
 
-    // Each group starts a new block of rows. Gives the first row of one, and the tile its group.
+    // Each group starts a new block of rows. This gives the first row of a block, and sets the tile's group.
     DEVICE i64 find_group(const Problem &p, u32 block, Tile &tile) {
         constexpr u32 BLOCK_M = TILE_M${cluster.m > 1 ? " * CLUSTER_M" : ""};
         i64 rows_before = 0;
@@ -114,10 +97,10 @@
                 block -= tile.batch * p.blocks_m * p.blocks_n;
             }
         @end
-        // Work runs across a narrow band of blocks, so that neighbours meet in the L2.
+        // Blocks are taken across a narrow tile group, so that neighbours find their inputs in the L2.
         constexpr u32 TILE_GROUP = ${grid.tile_group};
         u32 first = 0, place = block, across = 0, along = block;
-        if (p.blocks_${grid.fast} > 1) { // divisions are a good share of a thin product's time
+        if (p.blocks_${grid.fast} > 1) { // Divisions are a good share of a thin product's time.
             if (p.blocks_${grid.fast} > TILE_GROUP) {
                 first = block / p.blocks_${grid.slow} / TILE_GROUP * TILE_GROUP;
                 place -= first * p.blocks_${grid.slow};
@@ -139,58 +122,59 @@
         @end
         tile.n = ${cluster.n > 1 ? "(n * CLUSTER_N + rank_n(rank))" : "n"} * SIZE_N;
         @call tile_size("m", "M", "tile.end_m", padded.m)
-        @call tile_size("n", "N", "p.n / HALVES", padded.n)
+        @call tile_size("n", "N", halves > 1 ? "p.n / HALVES" : "p.n", padded.n)
         tile.depth = p.k;
         @if grid.shares
-            tile.parts = 1;
+            tile.splits = 1;
         @end
         return tile;
     }
 @end
 
 @macro row_functions()
-    // Where a row or a column of the tile lies in the problem. Past the edge, the last one stands in.
+    // Gives a row of the tile in the problem. Past the edge, the last one stands in.
     DEVICE i64 row_of(const Tile &tile, u32 m) { return lesser(tile.m + m, tile.end_m - 1); }
+    // Gives a column of the tile in the problem. Past the edge, the last one stands in.
     DEVICE i64 column_of(const Problem &p, const Tile &tile, u32 half, u32 n) {
-        return half * (p.n / HALVES) + lesser(tile.n + n, p.n / HALVES - 1);
+        @if halves > 1
+            return half * (p.n / HALVES) + lesser(tile.n + n, p.n / HALVES - 1);
+        @else
+            return lesser(tile.n + n, p.n - 1);
+        @end
     }
-    @if grouped
-        DEVICE i64 indexed(const int *index, i64 row) { return index ? index[row] : row; }
-        // The row of A that a row of the problem reads. It is negative if either index is, which skips the row.
-        DEVICE i64 a_row_of(const Problem &p, i64 row) {
-            const i64 a_row = ${tensor_maps ? "row" : "indexed(p.a_index, row)"};
-            return indexed(p.c_index, row) < 0 ? -1 : a_row;
-        }
-    @end
+    DEVICE i64 indexed(const int *index, i64 row) { return index ? index[row] : row; }
+    // Gives the row of A that a row of the problem reads. It is negative if either index is, which skips the row.
+    DEVICE i64 a_row_of(const Problem &p, i64 row) {
+        const i64 a_row = ${tensor_maps ? "row" : "indexed(p.a_index, row)"};
+        return indexed(p.c_index, row) < 0 ? -1 : a_row;
+    }
 @end
 
 @macro shared_tile_function()
     DEVICE u32 k_tile_count(const Problem &p) { return p.k > 0 ? (Index)(p.k - 1) / TILE_K + 1 : 1; }
     DEVICE u32 cluster_count(const Problem &p) { return p.workgroups${cluster.size > 1 ? " / CLUSTER" : ""}; }
-    @if grid.kind == "streamk"
-        // The steps of all shared blocks, laid end to end, and the share that holds one of them.
-        DEVICE u32 shared_k_tiles(const Problem &p) { return (p.blocks_m * p.blocks_n${grouped ? "" : " * p.batch"} - p.whole) * k_tile_count(p); }
-        DEVICE u32 share_of(const Problem &p, u32 step) {
-            const u32 size = shared_k_tiles(p) / cluster_count(p), longer = shared_k_tiles(p) % cluster_count(p);
-            return step < longer * (size + 1) ? step / (size + 1) : (step - longer) / size;
-        }
-    @end
+    // Stream-K lays the K tiles of all split blocks end to end, and cuts them into even shares.
+    DEVICE u32 shared_k_tiles(const Problem &p) { return (p.blocks_m * p.blocks_n${grouped ? "" : " * p.batch"} - p.whole) * k_tile_count(p); }
+    DEVICE u32 share_of(const Problem &p, u32 k_tile) {
+        const u32 size = shared_k_tiles(p) / cluster_count(p), longer = shared_k_tiles(p) % cluster_count(p);
+        return k_tile < longer * (size + 1) ? k_tile / (size + 1) : (k_tile - longer) / size;
+    }
 
-    // A tile of shared block number `shared`.${grid.kind == "streamk" ? " Its `part` is that of share 0." : ""}
+    // Gives a tile of the split block number `shared`.${grid.kind == "streamk" ? " Its `split` is that of share 0." : ""}
     DEVICE Tile shared_tile(const Problem &p, u32 shared${cluster.size > 1 ? ", u32 rank = workgroup_id() % CLUSTER" : ""}) {
         Tile tile = tile_at(p, ${grid.kind == "streamk" ? "p.whole + " : ""}shared${cluster.size > 1 ? ", rank" : ""});
         @if grid.kind == "streamk"
             const u32 first = share_of(p, shared * k_tile_count(p));
-            tile.part = -first;
-            tile.parts = share_of(p, (shared + 1) * k_tile_count(p) - 1) - first + 1;
+            tile.split = -first;
+            tile.splits = share_of(p, (shared + 1) * k_tile_count(p) - 1) - first + 1;
             tile.slot = shared + first;
         @else
-            tile.parts = p.splits;
+            tile.splits = p.splits;
             tile.slot = shared * p.splits;
         @end
         @if cluster.size > 1
             tile.shared = shared * CLUSTER + rank;
-            tile.slot = tile.slot * CLUSTER + rank * tile.parts;
+            tile.slot = tile.slot * CLUSTER + rank * tile.splits;
         @else
             tile.shared = shared;
         @end
@@ -213,25 +197,25 @@
 
 @macro work_function()
     @if grid.repeats
-        // This workgroup's work in one of its turns; false once it has no more.
-        DEVICE bool find_work(const Problem &p, u32 turn, Tile &tile) {
+        // Finds this workgroup's tile for an iteration, and returns false once it has no more.
+        DEVICE bool find_work(const Problem &p, u32 iteration, Tile &tile) {
             const u32 own = workgroup_id()${cluster.size > 1 ? " / CLUSTER" : ""}, all = p.workgroups${cluster.size > 1 ? " / CLUSTER" : ""};
-            if (own + turn * all < p.whole) {
+            if (own + iteration * all < p.whole) {
                 tile = tile_at(p,${" "}\
-                @call spread("p.whole", "own + turn * all")
+                @call spread("p.whole", "own + iteration * all")
                 );
                 return true;
             }
             @if grid.shares
-                const u32 steps = k_tile_count(p), share =${" "}\
+                const u32 k_tiles = k_tile_count(p), share =${" "}\
                 @call spread("all", "own")
                 ;
                 const u32 start = share_start(shared_k_tiles(p), all, share), end = share_start(shared_k_tiles(p), all, share + 1);
-                const u32 shared = start / steps + (turn - p.whole / all), origin = shared * steps;
+                const u32 shared = start / k_tiles + (iteration - p.whole / all), origin = shared * k_tiles;
                 if (origin < end) {
-                    Tile next = shared_tile(p, shared); // changed in place, a tile stays in memory
-                    next.part += share;
-                    take_k_tiles(p, next, start > origin ? start - origin : 0, lesser(end - origin, steps));
+                    Tile next = shared_tile(p, shared); // A tile that is changed in place stays in memory.
+                    next.split += share;
+                    take_k_tiles(p, next, start > origin ? start - origin : 0, lesser(end - origin, k_tiles));
                     tile = next;
                     return true;
                 }
@@ -245,9 +229,9 @@
             ;
             @if grid.shares
                 Tile tile = shared_tile(p, own / p.splits);
-                tile.part = own % p.splits;
-                take_k_tiles(p, tile, share_start(k_tile_count(p), p.splits, tile.part),
-                           share_start(k_tile_count(p), p.splits, tile.part + 1));
+                tile.split = own % p.splits;
+                take_k_tiles(p, tile, share_start(k_tile_count(p), p.splits, tile.split),
+                             share_start(k_tile_count(p), p.splits, tile.split + 1));
                 return tile;
             @else
                 return tile_at(p, own);
@@ -268,23 +252,23 @@
     @if role == "consumer" and pipeline.looks_ahead
         Tile next;
         bool more = find_work(p, 0, next);
-        for (u32 turn = 1; more; ++turn) {
+        for (u32 iteration = 1; more; ++iteration) {
             const Tile tile = next;
             @call tile_body(role)
         }
     @elif grid.repeats
         Tile tile;
         @if role == "consumer" and pingpong_groups > 1
-            u32 pingpong_group = 1; // that had the last tile
+            u32 owner = 1; // This ping-pong warpgroup had the last tile.
         @end
-        for (u32 turn = 0; find_work(p, turn, tile); ++turn) {
+        for (u32 iteration = 0; find_work(p, iteration, tile); ++iteration) {
             @if grouped
                 if (tile.unused) {
                     continue;
                 }
             @end
             @if role == "consumer" and pingpong_groups > 1
-                if ((pingpong_group ^= 1) != seat.pingpong_group) {
+                if ((owner ^= 1) != consumer.warpgroup) {
                     pipe.skip(tile);
                     continue;
                 }

@@ -147,7 +147,7 @@ static void the_depfile_names_every_input(void **state) {
     /* Make's answer to -q is whether anything is to be done. A new template counts. */
     fixture_write(*state, "Makefile", "include deps/lib.d\nout/lib.c:\n\tfalse\n");
     shell("make -q out/lib.c && find . -exec touch -r out/lib.c {} + && sleep 0.05");
-    fixture_write(*state, "mine/parts/grid.tpl", "");
+    fixture_write(*state, "mine/scheduler/grid.tpl", "");
     fixture_run(*state, 1, "make -q out/lib.c");
 }
 

@@ -27,6 +27,11 @@ static void what_nothing_names_goes(void **state) {
         {"DEVICE int f() { return 1; }\nint x = s.f;\n", "int x = s.f;\n"},
         {"constexpr int N = 1;\nvoid k() {\n    constexpr int N = 2, M = 3;\n    f(N);\n}\nM m;\n",
          "void k() {\n    constexpr int N = 2;\n    f(N);\n}\nM m;\n"},
+        {"DEVICE int f(const P &p, int a, const Q, int b, int c = 2 * d) { return a; }\nint x = "
+         "f;\n",
+         "DEVICE int f(const P &, int a, const Q, int, int c = 2 * d) { return a; }\nint x = f;\n"},
+        {"namespace n {\nconstexpr int a = 1, b = 2;\n}\nint x = a + n::b;\n",
+         "namespace n {\nconstexpr int b = 2;\n}\nint x = a + n::b;\n"},
         {"// Old.\n#if OLD\n#define U(x) \\\n    x\n#else\n#define U(x) 1\n#endif\nint x;\n",
          "int x;\n"},
         {"int x;\n\nnamespace math {\nDEVICE int f() { return 1; }\n} // namespace math\n\nint "
@@ -42,7 +47,7 @@ static void what_may_be_used_unnamed_stays(void **state) {
     static const char *const cases[] = {
         "struct S {\n    DEVICE S() : a{1}, b(2) {}\n    DEVICE operator bool() {}\n};\nS s;\n",
         "struct Piece {\n    int a;\n} pieces[2];\n",
-        "using namespace other;\n",
+        "namespace n {\nconstexpr int a = 1;\n}\nusing namespace n;\nint x = a;\n",
         "void k() {\n    const int unread = arrive();\n}\n",
         "template <int N>\nextern \"C\" void k() {}\n",
         "#define SWITCH 1\n#include \"mine.h\"\n",

@@ -1,4 +1,5 @@
 @# A kernel that applies each step of an epilogue, on its own, to x and y.
+@import "arch/${dialect}_numbers.tpl"
 @import "epilogue/steps.tpl"
 @if dialect == "cuda"
     #define DEVICE __device__ __forceinline__
@@ -19,8 +20,8 @@ template <class To, class From> DEVICE To bit_cast(From from) {
 
 extern "C" __attribute__((global)) void sweep(Real *data, u32 count) {
     const Real x = data[INDEX], y = data[count + INDEX];
-    @for step in steps.all
-        data[${step.number + 2} * count + INDEX] = step_${step.number}(\
+    @for step in steps
+        data[${step.number + 2} * count + INDEX] = op_${step.number}(\
         @for parameter in step.parameters
             ${loop.first ? "x" : ", y"}\
         @end

@@ -40,7 +40,7 @@ static void wgmma_takes_odd_shapes_through_copies_and_sectors(void **state) {
     const Planned planned =
         plan_section(*state, "sm_90a", "type = bf16\nshapes = 4096x50257x768, 4095x4097x4099\n");
     const Plan *odd_n = dispatched(&planned, 4096, 50257, 768);
-    assert_int_equal(odd_n->memory.output.path, STORE_PATH_LINES);
+    assert_int_equal(odd_n->memory.output.path, STORE_PATH_SECTORS);
     assert_false(plan_realigns(odd_n));
     const Plan *odd_k = dispatched(&planned, 4095, 4097, 4099);
     assert_int_equal(odd_k->loop, LOOP_SPECIALISED);

@@ -95,46 +95,14 @@ static void set_step(Arena *arena, Value *record, const Step *step, bool f64) {
     value_set_string(record, "value", text_finish(&speller.text, arena));
 }
 
-static void mark_used(const Function *function, bool *used) {
-    used[function - function_get(0)] = true;
-    for (size_t i = 0; i < COUNT_OF(function->needs) && function->needs[i]; ++i) {
-        mark_used(function_find(function->needs[i], 0), used);
-    }
-}
-
 void emit_epilogue_steps(Arena *arena, Value *root, const Problem *problem) {
-    Value *steps = value_set_record(root, "steps");
-    Value *all = value_set_list(steps, "all");
-    bool *used = ARENA_NEW(arena, bool, function_count());
-    bool infinity = false;
+    Value *steps = value_set_list(root, "steps");
     for (size_t s = 0; s < problem->epilogue.count; ++s) {
         const Step *step = &problem->epilogue.steps[s];
-        if (!step->expression) {
-            continue;
-        }
-        Value *record = value_push_record(all);
-        const bool f64 = problem->real->id == TYPE_F64;
-        value_set_int(record, "number", (int64_t)s);
-        set_step(arena, record, step, f64);
-        for (size_t i = 0; i < step->expression->count; ++i) {
-            const Term *term = &step->expression->terms[i];
-            infinity |= isinf(expression_round(term->number, f64)) != 0;
-            if (term->kind == TERM_FUNCTION) {
-                mark_used(term->function, used);
-            }
-        }
-        for (size_t i = 0; i < step->constant_count; ++i) {
-            infinity |= isinf(expression_round(step->constants[i], f64)) != 0;
+        if (step->expression) {
+            Value *record = value_push_record(steps);
+            value_set_int(record, "number", (int64_t)s);
+            set_step(arena, record, step, problem->real->id == TYPE_F64);
         }
     }
-    Value *uses = value_set_record(steps, "uses");
-    bool any = infinity;
-    for (size_t i = 0; i < function_count(); ++i) {
-        if (function_get(i)->binding == BINDING_CALL) {
-            value_set_bool(uses, function_get(i)->name, used[i]);
-            any |= used[i];
-        }
-    }
-    value_set_bool(uses, "infinity", infinity);
-    value_set_bool(uses, "any", any);
 }

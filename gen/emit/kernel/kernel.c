@@ -3,6 +3,7 @@
 
 #include "emit/kernel/prune.h"
 #include "emit/kernel/values.h"
+#include "plan/specialised/pipeline.h"
 
 static void set_target(Value *root, const Plan *plan) {
     const Target *target = plan->target;
@@ -24,26 +25,54 @@ static void set_target(Value *root, const Plan *plan) {
 
 static void set_grid(Value *root, const Plan *plan) {
     const Choices *choices = &plan->choices;
-    const ckrt_split *split = &plan->entry.split;
-    const bool shares = plan_shares_tiles(choices);
     Value *cluster = values_set_dims(root, "cluster", choices->cluster, 2);
     value_set_int(cluster, "size", (int64_t)choices->cluster[CKRT_M] * choices->cluster[CKRT_N]);
     Value *grid = value_set_record(root, "grid");
     value_set_string(grid, "kind", key_info(KEY_GRID)->choices[choices->grid]);
     value_set_bool(grid, "repeats", plan_repeats(choices));
-    value_set_bool(grid, "shares", shares);
-    value_set_bool(grid, "separate", shares && split->reduction == CKRT_REDUCE_SEPARATE);
-    value_set_bool(grid, "unordered", shares && split->reduction == CKRT_REDUCE_UNORDERED);
+    value_set_bool(grid, "shares", plan_shares_tiles(choices));
     value_set_bool(grid, "in_cluster", plan_reduces_in_cluster(choices));
-    value_set_format(grid, "sum_name", "%s_sum", plan->entry.name);
-    value_set_int(grid, "sum_runs", plan_sum_runs(plan));
-    value_set_int(grid, "sum_threads", split->sum_threads);
-    value_set_int(grid, "sum_workgroups", split->sum_workgroups);
-    value_set_int(grid, "partials_at_once", plan->registers.partials_at_once);
     value_set_int(grid, "xcds", plan_xcds(plan));
     value_set_int(grid, "tile_group", TILE_GROUP);
     value_set_string(grid, "fast", choices->raster == RASTER_M ? "m" : "n");
     value_set_string(grid, "slow", choices->raster == RASTER_M ? "n" : "m");
+}
+
+static void set_reduction(Value *root, const Plan *plan) {
+    static const char *const kinds[][2] = {
+        [CKRT_REDUCE_SEPARATE] = {"separate", "a second kernel adds their partials"},
+        [CKRT_REDUCE_ORDERED] = {"workspace", "the last to finish adds their partials in order"},
+        [CKRT_REDUCE_UNORDERED] = {"workspace", "they add their partials atomically"},
+        [CKRT_REDUCE_CLUSTER] = {"cluster", "they add their partials in their cluster's LDS"}};
+    const ckrt_split *split = &plan->entry.split;
+    Value *reduction = value_set_record(root, "reduction");
+    if (!plan_shares_tiles(&plan->choices)) {
+        value_set_string(reduction, "part", "none");
+        return;
+    }
+    value_set_string(reduction, "part", kinds[split->reduction][0]);
+    value_set_string(reduction, "summary", kinds[split->reduction][1]);
+    value_set_bool(reduction, "atomic", split->reduction == CKRT_REDUCE_UNORDERED);
+    value_set_int(reduction, "partials_at_once", plan->registers.partials_at_once);
+    value_set_format(reduction, "name", "%s_sum", plan->entry.name);
+    value_set_int(reduction, "vectors", plan_sum_runs(plan));
+    value_set_int(reduction, "splits_at_once", store_splits_at_once(plan));
+    value_set_int(reduction, "threads", split->sum_threads);
+    value_set_int(reduction, "workgroups", split->sum_workgroups);
+}
+
+static void set_specialised(const KernelValues *values) {
+    const Plan *plan = values->plan;
+    Value *specialised = value_set_record(values->root, "specialised");
+    Value *prefetched = value_set_list(specialised, "prefetched");
+    for (int operand = CKRT_B; operand >= CKRT_A; --operand) {
+        if (pipeline_prefetches(plan, operand)) {
+            value_push(prefetched, values->operands[operand]);
+        }
+    }
+    value_set_bool(specialised, "prefetches_epilogue", pipeline_prefetches_epilogue(plan));
+    value_set_int(specialised, "deferred_k_tiles", pipeline_deferred_k_tiles(plan));
+    value_set_bool(specialised, "clears", pipeline_clears(plan));
 }
 
 static void set_tiling(Value *root, const Plan *plan) {
@@ -58,6 +87,7 @@ static void set_tiling(Value *root, const Plan *plan) {
     value_set_int(root, "waves", tiling->waves);
     value_set_int(root, "pingpong_groups", tiling->pingpong_groups);
     value_set_int(root, "halves", tiling->halves);
+    value_set_string(root, "half_atoms", tiling->halves > 1 ? "HALF_ATOMS" : "ATOMS_N");
     value_set_int(root, "accumulators", digits_size(&tiling->accumulators.element));
     value_set_bool(root, "transposed", plan->choices.transpose_c);
 }
@@ -66,11 +96,13 @@ bool emit_kernel(Templates *templates, const Plan *plan, Arena *scratch, Text *o
     KernelValues values = {.arena = scratch, .plan = plan, .root = value_record(scratch)};
     set_target(values.root, plan);
     set_grid(values.root, plan);
+    set_reduction(values.root, plan);
     set_tiling(values.root, plan);
     values_set_problem(&values);
     values_set_inputs(&values);
     values_set_multiply(&values);
     values_set_store(&values);
+    set_specialised(&values);
     emit_numbers(values.root, plan->target, &values.numbers);
     return emit_device_code(templates, "kernel.tpl", values.root, scratch, out);
 }

@@ -12,12 +12,19 @@ static bool is_narrow_float(const ElementType *type) {
     return type->exponent_bits > 0 && type->mantissa_bits < type_get(TYPE_F32)->mantissa_bits;
 }
 
+void numbers_round(Numbers *numbers, const ElementType *real, const ElementType *to) {
+    unsigned *set = real->id == TYPE_F32                             ? &numbers->from_float
+                    : real->id == TYPE_I32 && to->exponent_bits == 0 ? &numbers->from_int
+                                                                     : &numbers->from_double;
+    numbers->encoded |= numbers_bit(to);
+    *set |= numbers_bit(to);
+}
+
 void numbers_add(Numbers *numbers, const ElementType *from, const ElementType *to) {
     if (from != to) {
+        const bool wide = from->id == TYPE_F64 || from->id == TYPE_I32;
         numbers->decoded |= numbers_bit(from);
-        numbers->encoded |= numbers_bit(to);
-        numbers->narrows_doubles |=
-            (from->id == TYPE_F64 || from->id == TYPE_I32) && is_narrow_float(to);
+        numbers_round(numbers, type_get(wide ? TYPE_F64 : TYPE_F32), to);
     }
 }
 
@@ -64,18 +71,22 @@ Value *emit_type(Value *record, const char *name, const Target *target, const El
     return value;
 }
 
-static void set_types(Value *record, const char *name, const Target *target, unsigned set) {
-    Value *list = value_set_list(record, name);
-    for (TypeId id = 0; id < TYPE_COUNT; ++id) {
-        if (set & numbers_bit(type_get(id))) {
-            describe_type(value_push_record(list), target, type_get(id));
-        }
-    }
-}
-
 void emit_numbers(Value *root, const Target *target, const Numbers *numbers) {
     Value *value = value_set_record(root, "numbers");
-    set_types(value, "decoded", target, numbers->decoded);
-    set_types(value, "encoded", target, numbers->encoded);
-    value_set_bool(value, "narrows_doubles", numbers->narrows_doubles);
+    Value *decoded = value_set_list(value, "decoded");
+    Value *encoded = value_set_list(value, "encoded");
+    for (TypeId id = 0; id < TYPE_COUNT; ++id) {
+        const ElementType *type = type_get(id);
+        const unsigned bit = numbers_bit(type);
+        if (numbers->decoded & bit) {
+            describe_type(value_push_record(decoded), target, type);
+        }
+        if (numbers->encoded & bit) {
+            Value *record = value_push_record(encoded);
+            describe_type(record, target, type);
+            value_set_bool(record, "from_float", numbers->from_float & bit);
+            value_set_bool(record, "from_double", numbers->from_double & bit);
+            value_set_bool(record, "from_int", numbers->from_int & bit);
+        }
+    }
 }

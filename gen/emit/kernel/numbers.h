@@ -9,7 +9,7 @@
 /* The conversions that a kernel uses. Each set has one bit for each TypeId. */
 typedef struct Numbers {
     unsigned decoded, encoded;
-    bool narrows_doubles; /* some double becomes a float of under 32 bits */
+    unsigned from_float, from_double, from_int; /* These say what the encoded types come from. */
 } Numbers;
 
 static inline unsigned numbers_bit(const ElementType *type) {
@@ -18,6 +18,9 @@ static inline unsigned numbers_bit(const ElementType *type) {
 
 /* Notes a conversion, unless the types are the same. */
 void numbers_add(Numbers *numbers, const ElementType *from, const ElementType *to);
+
+/* Notes that results, computed in `real`, are rounded to a type. */
+void numbers_round(Numbers *numbers, const ElementType *real, const ElementType *to);
 
 /* Sets the field `numbers` of `root`, for number_functions(). */
 void emit_numbers(Value *root, const Target *target, const Numbers *numbers);

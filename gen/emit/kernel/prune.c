@@ -8,12 +8,20 @@
 #include <stdbool.h>
 #include <string.h>
 
+typedef enum ScopeKind { SCOPE_FILE, SCOPE_NAMESPACE, SCOPE_TYPE, SCOPE_BLOCK } ScopeKind;
+
+/* These are the tokens between two braces. The unnamed namespace counts as the file. */
+typedef struct Scope {
+    ScopeKind kind;
+    size_t first, end;
+} Scope;
+
 typedef struct Definition {
     struct Definition *parent;    /* that encloses it */
     struct Definition *namesake;  /* the next one of the same name */
     struct Definition *statement; /* that declares it together with other constants */
     size_t first, last, name;     /* tokens; `name` is 0 for such a statement */
-    size_t scope_end;             /* the last token that can name a local; otherwise 0 */
+    Scope scope;
     bool is_type, live;
 } Definition;
 
@@ -94,7 +102,7 @@ static void read_tokens(Pruner *pruner) {
     ARENA_PUSH(pruner->arena, pruner->tokens, pruner->count, token);
 }
 
-/* False if the brackets do not pair up, or if a header might name anything. */
+/* False if the brackets do not pair up, or if a header or a using-directive hides what is named. */
 static bool pair_brackets(Pruner *pruner) {
     size_t open = 0;
     for (size_t i = 1; i < pruner->count; ++i) {
@@ -109,7 +117,8 @@ static bool pair_brackets(Pruner *pruner) {
             const size_t outer = pruner->tokens[open].partner;
             pruner->tokens[open].partner = i;
             open = outer;
-        } else if (token->in_directive && is_word(token, "include")) {
+        } else if ((token->in_directive && is_word(token, "include")) ||
+                   (is_word(token - 1, "using") && is_word(token, "namespace"))) {
             return false;
         }
     }
@@ -205,16 +214,15 @@ static void find_macro(Pruner *pruner, size_t first) {
     }
 }
 
-/* `end` is the bracket that closes the statement's scope. */
-static void find_definition(Pruner *pruner, size_t first, size_t end, bool local) {
+static void find_definition(Pruner *pruner, size_t first, Scope scope) {
     const Token *tokens = pruner->tokens;
     size_t next = after(pruner, first);
-    while (next < end && !is_one_of(&tokens[next - 1], ";") &&
+    while (next < scope.end && !is_one_of(&tokens[next - 1], ";") &&
            !(is_one_of(&tokens[next - 1], "}") && !is_one_of(&tokens[next], ";,") &&
              (tokens[next].opens_line || !is_one_of(&tokens[next + 1], "[;")))) {
         next = after(pruner, next);
     }
-    Definition shape = {.first = first, .last = next - 1, .scope_end = local ? end : 0};
+    Definition shape = {.first = first, .last = next - 1, .scope = scope};
     shape.name = find_name(pruner, &shape);
     if (!shape.name || !tokens[next].opens_line) {
         return;
@@ -228,22 +236,24 @@ static void find_definition(Pruner *pruner, size_t first, size_t end, bool local
     }
 }
 
-static void find_definitions(Pruner *pruner, size_t first, size_t end, bool local) {
-    const Token *tokens = pruner->tokens;
-    bool in_head = false; /* of a type or a namespace */
-    for (size_t i = first; i < end; i = after(pruner, i)) {
-        const Token *token = &tokens[i];
+static void find_definitions(Pruner *pruner, Scope scope) {
+    ScopeKind next = SCOPE_BLOCK; /* The next brace opens this. */
+    for (size_t i = scope.first; i < scope.end; i = after(pruner, i)) {
+        const Token *token = &pruner->tokens[i];
         if (token->opens_line && token->in_directive && is_word(token + 1, "define")) {
             find_macro(pruner, i);
         } else if (introduces(token)) {
-            find_definition(pruner, i, end, local);
+            find_definition(pruner, i, scope);
         }
-        in_head |= is_word(token, "struct") || is_word(token, "union") ||
-                   is_word(token, "namespace") || (is_word(token, "class") && token->opens_line);
-        if (is_one_of(token, "{")) {
-            find_definitions(pruner, i + 1, token->partner, !in_head);
+        if (is_word(token, "namespace")) {
+            next = token[1].word ? SCOPE_NAMESPACE : SCOPE_FILE;
+        } else if (is_word(token, "struct") || is_word(token, "union") ||
+                   (is_word(token, "class") && !is_one_of(token - 1, "<,"))) {
+            next = SCOPE_TYPE;
+        } else if (is_one_of(token, ";{")) {
+            find_definitions(pruner, (Scope){next, i + 1, token->partner});
+            next = SCOPE_BLOCK;
         }
-        in_head &= !is_one_of(token, ";{");
     }
 }
 
@@ -263,21 +273,32 @@ static bool revive(Definition *definition) {
     return was_dead;
 }
 
-/* Marks all that a word may name. A local hides the others, and a word after "." is a member. */
+/* Whether a word finds a definition in a scope around it, which hides those further out. */
+static bool encloses(const Definition *definition, size_t word) {
+    const Scope *scope = &definition->scope;
+    return scope->kind != SCOPE_FILE && word < scope->end &&
+           word >= (scope->kind == SCOPE_BLOCK ? definition->name : scope->first);
+}
+
+/* Marks all that a word may name. Types are not known, so a member stands for all its namesakes. */
 static bool mark_named(const Pruner *pruner, size_t i) {
     const Token *token = &pruner->tokens[i];
     Definition *const named = (Definition *)map_get(&pruner->names, token->word);
     const bool member = is_one_of(token - 1, ".") && !is_one_of(token - 2, ".");
-    Definition *local = NULL;
-    for (Definition *d = named; d && !member; d = d->namesake) {
-        if (d->name < i && i <= d->scope_end && (!local || d->name > local->name)) {
-            local = d;
+    const bool qualified = (is_one_of(token - 1, ":") && is_one_of(token - 2, ":")) ||
+                           (is_one_of(token - 1, ">") && is_one_of(token - 2, "-"));
+    size_t innermost = 0;
+    for (const Definition *d = named; d && !member && !qualified; d = d->namesake) {
+        if (encloses(d, i) && d->scope.first > innermost) {
+            innermost = d->scope.first;
         }
     }
     bool changed = false;
     for (Definition *d = named; d; d = d->namesake) {
-        const Definition *outer = (d->statement ? d->statement : d)->parent;
-        if (local ? d == local : !d->scope_end && (!member || outer)) {
+        const ScopeKind kind = d->scope.kind;
+        if (innermost ? d->scope.first == innermost
+                      : kind == SCOPE_TYPE || (kind == SCOPE_FILE && !member) ||
+                            (kind == SCOPE_NAMESPACE && qualified)) {
             changed |= revive(d);
         }
     }
@@ -335,6 +356,38 @@ static void drop(const Pruner *pruner, const Definition *definition) {
     memset(pruner->dropped + (start - pruner->source), true, (size_t)(end - start));
 }
 
+/* Whether a token in a list of parameters is the name of one. */
+static bool names_parameter(const Token *token) {
+    static const char *const qualifiers[] = {"const", "long", "signed", "unsigned"};
+    bool follows_type = token[-1].word || is_one_of(token - 1, "&*");
+    for (size_t i = 0; i < COUNT_OF(qualifiers); ++i) {
+        follows_type &= !is_word(token - 1, qualifiers[i]);
+    }
+    return token->word && follows_type && is_one_of(token + 1, ",)");
+}
+
+/* A function keeps its parameters, but not the names of those that it never reads. */
+static void drop_parameter_names(const Pruner *pruner, const Definition *function) {
+    const Token *tokens = pruner->tokens;
+    const size_t open = function->name + 1;
+    if (!function->name || tokens[open].in_directive || !is_one_of(&tokens[open], "(") ||
+        !is_one_of(&tokens[function->last], "}")) {
+        return;
+    }
+    for (size_t i = open + 1; i < tokens[open].partner && !is_one_of(&tokens[i], "=");
+         i = after(pruner, i)) {
+        bool read = !names_parameter(&tokens[i]);
+        for (size_t j = i + 1; j < function->last && !read; ++j) {
+            read = is_word(&tokens[j], tokens[i].word) && is_live(tokens[j].owner);
+        }
+        if (!read) {
+            const char *start = tokens[i - 1].end;
+            memset(pruner->dropped + (start - pruner->source), true,
+                   (size_t)(tokens[i].end - start));
+        }
+    }
+}
+
 /* Appends a line, unless it is a blank one too many or closes a block that has become empty. */
 static void add_line(Text *out, size_t origin, const char *line, size_t size) {
     const char *text = text_string(out) + origin;
@@ -364,11 +417,13 @@ void prune_source(Arena *scratch, const char *source, Text *out) {
         .arena = scratch, .source = source, .dropped = ARENA_NEW(scratch, bool, size + 1)};
     read_tokens(&pruner);
     if (pair_brackets(&pruner)) {
-        find_definitions(&pruner, 1, pruner.count - 1, false);
+        find_definitions(&pruner, (Scope){SCOPE_FILE, 1, pruner.count - 1});
         mark(&pruner);
     }
     for (size_t i = 0; i < pruner.definition_count; ++i) {
-        if (!pruner.definitions[i]->live) {
+        if (pruner.definitions[i]->live) {
+            drop_parameter_names(&pruner, pruner.definitions[i]);
+        } else {
             drop(&pruner, pruner.definitions[i]);
         }
     }

@@ -1,5 +1,5 @@
 /* Templates print every definition that a kernel might need, and this removes those that it does
- * not. docs/templates.md states the rules. */
+ * not. docs/architecture.md states the rules. */
 #ifndef EMIT_KERNEL_PRUNE_H
 #define EMIT_KERNEL_PRUNE_H
 

@@ -1,16 +1,17 @@
-/* The values for templates/epilogue: the exit, and the chain of all that happens to a sum. */
+/* The values for templates/epilogue: the store, and the chain of all that happens to a result. */
+#include "plan/store/store.h"
 #include "emit/kernel/epilogue.h"
 #include "emit/kernel/values.h"
 
 typedef struct Chain {
     KernelValues *values;
     Value *links;
-    Value *matrices; /* among the inputs */
-    Value *inputs;   /* the tensors that a run fetches */
-    Value *rounded;  /* the types that it stores */
+    Value *inputs;   /* These are the tensors that a vector fetches, */
+    Value *matrices; /* those among them that are as large as C, */
+    Value *rounded;  /* and the types that it stores. */
     unsigned rounded_types;
-    int halves;       /* at this point of the chain */
-    bool halved_line; /* some access to the second half runs along N */
+    int halves;      /* A vector has so many at this point of the chain. */
+    bool halved_row; /* Some access to the second half runs along N. */
 } Chain;
 
 static Value *add_link(Chain *chain, const char *kind, size_t number) {
@@ -28,16 +29,8 @@ static void add_rounding(Chain *chain, const ElementType *type) {
         return;
     }
     chain->rounded_types |= numbers_bit(type);
-    values->numbers.encoded |= numbers_bit(type);
-    Numbers conversion = {0};
-    numbers_add(&conversion, plan->problem->real, type);
-    values->numbers.narrows_doubles |= conversion.narrows_doubles;
-
-    Value *value = emit_type(value_record(values->arena), "type", plan->target, type);
-    value_set_bool(value, "in_pairs",
-                   plan->target->dialect->cuda_driver && type->bits == 16 &&
-                       plan->problem->real->id == TYPE_F32);
-    value_push(chain->rounded, value);
+    numbers_round(&values->numbers, plan->problem->real, type);
+    value_push(chain->rounded, emit_type(value_record(values->arena), "type", plan->target, type));
 }
 
 /* A tensor goes by neither, one or both of the row and the column. */
@@ -57,7 +50,7 @@ static Value *add_tensor(Chain *chain, Value *list, int operand, bool by_row, bo
                                : "nothing");
     value_set_bool(value, "wide", along_n ? by_column : by_row);
     value_set_int(value, "halves", halves);
-    chain->halved_line |= halves > 1 && along_n;
+    chain->halved_row |= halves > 1 && along_n;
     return value;
 }
 
@@ -128,19 +121,23 @@ static void add_step(Chain *chain, size_t number) {
 }
 
 static void set_store_path(Value *store, const Plan *plan) {
-    static const char *const paths[] = {"direct", "cshuffle", "tma", "lines", "whole"};
     const Output *output = &plan->memory.output;
     const int cshuffle_size = output->cshuffle_tile[CKRT_M] * output->cshuffle_tile[CKRT_N];
-    value_set_string(store, "path", paths[output->path]);
+    value_set_string(store, "path", store_method(output->path)->name);
+    value_set_string(store, "route", store_method(output->path)->route);
     value_set_string(store, "inner", values_dim_name(output->inner));
     value_set_string(store, "outer", values_dim_name(output->outer));
     value_set_string(store, "inner_label", values_dim_label(output->inner));
     value_set_string(store, "outer_label", values_dim_label(output->outer));
-    value_set_int(store, "run", output->run);
+    value_set_int(store, "subtiles", output->turns);
+    value_set_int(store, "vectors", output->runs);
+    value_set_int(store, "vector", output->run);
+    value_set_int(store, "access", output->vector);
+    value_set_int(store, "accumulator_vector", output->accumulator_run);
+    value_set_int(store, "read_vector", store_read_vector(plan));
+    value_set_int(store, "read_bytes",
+                  (int64_t)store_read_vector(plan) * type_bytes(plan->problem->accumulator));
     value_set_int(store, "slot_pitch", output->slot_pitch);
-    value_set_int(store, "runs", output->runs);
-    value_set_int(store, "accumulator_run", output->accumulator_run);
-    value_set_bool(store, "rotates", output->rotates);
     value_set_bool(store, "slot_squares", output->slot_squares);
     value_set_int(store, "deferred", output->deferred);
     value_set_int(store, "cshuffle_tiles", output->cshuffle_tiles);
@@ -148,7 +145,11 @@ static void set_store_path(Value *store, const Plan *plan) {
     value_set_int(store, "strip", output->strip);
     value_set_int(store, "lds_start", output->lds_start);
     value_set_bool(store, "idle_lanes", cshuffle_size < output->run * plan->target->wave_lanes);
-    value_set_bool(store, "blocks", plan_has_step(plan->problem, STEP_QUANTIZE_BLOCK));
+    value_set_int(store, "cshuffle_rows", output->cshuffle_tile[output->outer]);
+    value_set_int(store, "cshuffle_width", output->cshuffle_tile[output->inner]);
+    const int atoms[] = {ceil_div(output->cshuffle_tile[CKRT_M], plan->tiling.atom[CKRT_M]),
+                         ceil_div(output->cshuffle_tile[CKRT_N], plan->tiling.atom[CKRT_N])};
+    values_set_dims(store, "cshuffle_atoms", atoms, 2);
     values_set_dims(store, "cshuffle_tile", output->cshuffle_tile, 2);
     values_set_swizzle(store, &output->swizzle);
 }
@@ -175,10 +176,10 @@ void values_set_store(KernelValues *values) {
     value_set_string(values->operands[CKRT_C], "by", "both");
     emit_epilogue_steps(values->arena, values->root, problem);
 
-    const int vector = output->vector;
     const int halves = output->inner == CKRT_N ? plan->tiling.halves : 1;
-    value_set_int(store, "vector", vector);
-    value_set_bool(store, "halved_line", chain.halved_line);
-    value_set_bool(store, "may_end_inside",
-                   vector > 1 && plan_may_end_inside(plan, output->inner, vector * halves));
+    const bool may_end_inside =
+        output->vector > 1 && plan_may_end_inside(plan, output->inner, output->vector * halves);
+    value_set_bool(store, "halved_row", chain.halved_row);
+    value_set_bool(store, "may_end_inside", may_end_inside);
+    value_set_bool(store, "in_accesses", may_end_inside || output->vector < output->run);
 }

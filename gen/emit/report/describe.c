@@ -1,6 +1,7 @@
 #include "emit/report/describe.h"
 
 #include "model/cost.h"
+#include "plan/store/store.h"
 #include "plan/swizzle.h"
 #include "search/fit.h"
 
@@ -43,15 +44,10 @@ static void describe_side(Text *out, const Plan *plan, int operand) {
 }
 
 static void describe_memory(Text *out, const Plan *plan) {
-    static const char *const paths[] = {[STORE_PATH_DIRECT] = "straight from registers",
-                                        [STORE_PATH_CSHUFFLE] = "through LDS",
-                                        [STORE_PATH_TMA] = "through LDS and TMA",
-                                        [STORE_PATH_LINES] = "through LDS, in whole sectors",
-                                        [STORE_PATH_WHOLE] = "through LDS, a whole tile at once"};
     describe_side(out, plan, CKRT_A);
     describe_side(out, plan, CKRT_B);
     text_format(out, "    C          %u bytes a lane, %s\n", plan->entry.access[CKRT_C].align_bytes,
-                paths[plan->memory.output.path]);
+                store_method(plan->memory.output.path)->route);
     text_format(out, "    LDS        %d of %d bytes, with %d stage%s\n", plan->memory.lds_bytes,
                 plan->target->lds_bytes, plan->choices.stages,
                 plan->choices.stages == 1 ? "" : "s");

@@ -1,23 +1,20 @@
-@# Sums go straight from each lane's registers to C.
+@# Results go straight from each lane's registers to C.
+@takes store
 @import "epilogue/store/registers.tpl"
-@import "epilogue/store/turns.tpl"
+@import "epilogue/store/subtiles.tpl"
 
-@macro store_struct()
-    constexpr u32 RUNS = ${store.runs}, TURNS = ATOMS_M * HALF_ATOMS * ATOM_SIZE / RUN / RUNS;
+@macro store()
+    constexpr u32 SUBTILES = ${store.subtiles}, VECTORS = ${store.vectors};
     struct EpilogueStore {
         DEVICE EpilogueStore(char *) {}
-        static DEVICE u32 number(u32 turn, u32 r) { return (turn * RUNS + r) * RUN; }
-        @call register_runs()
-        DEVICE void begin(Accumulators &, u32) const {}
-        template <class Run>
-        DEVICE void finish(const Run &run, Accumulators &acc, const Problem &p, const Tile &tile, u32 turn, u32 r) const {
-            Values x;
-            take(x, acc, turn, r);
-            run.apply(p, tile, x);
-            run.store(p, tile, x);
+        static DEVICE u32 first_accumulator(u32 subtile, u32 v) { return (subtile * VECTORS + v) * C_VECTOR; }
+        @call register_vectors()
+        @call finish_in_registers(" const")
+            vector.write(p, tile, x);
         }
-        DEVICE void end(const Problem &, const Tile &, u32) const {}
     };
+
+    @call store_by_subtiles(false, false)
 @end
 
 @macro store_finish()

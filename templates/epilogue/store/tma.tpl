@@ -1,87 +1,116 @@
-@# Results pass through LDS, and the copy engine takes them to C while the next tile is multiplied.
-@import "epilogue/store/pairs.tpl"
+@# Results of 16 bits are finished in registers, and stmatrix writes them to a CShuffle tile. TMA
+@# takes them from there to C while the next tile is multiplied.
+@takes c, store
+@import "epilogue/store/registers.tpl"
+@import "epilogue/store/subtiles.tpl"
 
-@macro store_struct()
-    @call strips()
+@macro store()
+    // An atom is 16 x SPAN, and a subtile is a strip of 16 x STRIP of it. The last strip may overlap the one before.
+    constexpr u32 SPAN = 2 * ATOM_SIZE, STRIP = ${store.strip}, STRIPS = (SPAN + STRIP - 1) / STRIP;
+    constexpr u32 SUBTILES = ${store.subtiles}, VECTORS = ${store.vectors};
     @if store.store_warps > 1
-        // C's lines run across the strips, so a crew of warps puts its strips side by side in a patch.
+        // The rows of C run across the strips, so a warpgroup puts its strips side by side in a CShuffle tile.
     @else
-        // A patch holds one strip, and each warp has its own.
+        // A CShuffle tile holds one strip, and each warp has its own.
     @end
-    constexpr u32 STORE_WARPS = ${store.store_warps}, CSHUFFLE_TILES = ${store.cshuffle_tiles}, CSHUFFLE_BYTES = STORE_WARPS * 16 * STRIP * 2;
+    constexpr u32 STORE_WARPS = ${store.store_warps}, CSHUFFLE_TILES = ${store.cshuffle_tiles}, CSHUFFLE_BYTES = ${store.store_warps > 1 ? "STORE_WARPS * " : ""}16 * STRIP * 2;
     @call swizzle_function("in_cshuffle", store.swizzle)
 
-    DEVICE void join_store_warps() {
-        @if store.store_warps > 1
-            asm volatile("bar.sync %0, %1;" ::"r"(4 + wave_id() / STORE_WARPS), "n"(STORE_WARPS * LANES) : "memory");
-        @else
-            __syncwarp();
-        @end
+    // Writes a square of 16 x 16 to LDS${store.vector == 1 ? ", transposed" : ""}.
+    DEVICE void stmatrix(u32 address, const u32 *words) {
+        asm volatile("stmatrix.sync.aligned.m8n8.x4${store.vector == 1 ? ".trans" : ""}.shared.b16 [%0], {%1, %2, %3, %4};"
+                     :: "r"(address), "r"(words[0]), "r"(words[1]), "r"(words[2]), "r"(words[3]) : "memory");
     }
-    // Waits until the copy engine has read all patches but the latest PENDING.
-    template <int PENDING> DEVICE void await_cshuffle() { asm volatile("cp.async.bulk.wait_group.read %0;" ::"n"(PENDING) : "memory"); }
+    DEVICE void publish_to_tma() { asm volatile("fence.proxy.async.shared::cta;" ::: "memory"); }
+    DEVICE void store_box(const TensorMap &map, u32 column, u32 row, u32 batch, u32 from) {
+        asm volatile("cp.async.bulk.tensor.3d.global.shared::cta.bulk_group [%0, {%1, %2, %3}], [%4];"
+                     :: "l"(&map), "r"(column), "r"(row), "r"(batch), "r"(from) : "memory");
+    }
+    DEVICE void commit_stores() { asm volatile("cp.async.bulk.commit_group;" ::: "memory"); }
+    // Waits until TMA has read all CShuffle tiles but the latest PENDING.
+    template <int PENDING> DEVICE void await_stores() { asm volatile("cp.async.bulk.wait_group.read %0;" ::"n"(PENDING) : "memory"); }
+    DEVICE void store_barrier() { ${store.store_warps > 1 ? "named_barrier<STORE_WARPS * LANES>(4 + wave_id() / STORE_WARPS)" : "wave_barrier()"}; }
 
     struct EpilogueStore {
-        u32 cshuffle_tiles, m, n, batch; // where the crew's patches start, and its atoms
+        u32 cshuffle_tiles;
+        u32 m, n, batch; // The warp's atoms start here in C.
         @if store.deferred > 0
-            // The last turns wait in registers until the next tile is under way.
+            // The last subtiles wait in registers until the next tile is under way.
             static constexpr u32 DEFERRED = ${store.deferred};
-            u32 sent = TURNS;
+            u32 stored = SUBTILES;
         @end
-        @call pair_functions()
+        u32 pairs[SUBTILES][STRIP / 4];
+        @if store.vector == 1
+            Real both[2];
+        @end
 
-        DEVICE EpilogueStore(char *lds) : cshuffle_tiles(lds_address(lds) + ${store.lds_start} + wave_id() / STORE_WARPS * CSHUFFLE_TILES * CSHUFFLE_BYTES) {}
-        DEVICE void global_load(const Problem &p, u32 turn) const {
-            const u32 cshuffle_tile = cshuffle_tiles + turn % CSHUFFLE_TILES * CSHUFFLE_BYTES;
-            await_cshuffle<CSHUFFLE_TILES - 1>();
-            join_store_warps();
-            write_strip(turn, [&](u32 square) {
-                @if store.store_warps > 1
-                    return cshuffle_tile + in_cshuffle(lane_id() / 16 * 8 + lane_id() % 8, wave_id() % STORE_WARPS * 32 + lane_id() / 8 % 2 * 16, square * 16);
-                @else
-                    return cshuffle_tile + in_cshuffle(lane_id() % 16, lane_id() / 16 * 16, 0, square * 32);
-                @end
-            });
-            asm volatile("fence.proxy.async.shared::cta;" ::: "memory");
-            join_store_warps();
-            const Position at = position(turn, 0), first = position(0, 0);
-            if (elected()${store.store_warps > 1 ? " && wave_id() % STORE_WARPS == 0" : ""}) {
-                asm volatile("cp.async.bulk.tensor.3d.global.shared::cta.bulk_group [%0, {%1, %2, %3}], [%4];"
-                             :: "l"(&p.c_map), "r"(${store.inner} + (at.${store.inner} - first.${store.inner})), "r"(${store.outer} + (at.${store.outer} - first.${store.outer})), "r"(batch), "r"(cshuffle_tile) : "memory");
-            }
-            asm volatile("cp.async.bulk.commit_group;" ::: "memory");
+        DEVICE EpilogueStore(char *lds) : cshuffle_tiles(lds_address(lds) + ${store.lds_start} + wave_id()${store.store_warps > 1 ? " / STORE_WARPS" : ""} * CSHUFFLE_TILES * CSHUFFLE_BYTES) {}
+        static DEVICE u32 first_accumulator(u32 subtile, u32 v) {
+            return subtile / STRIPS * ATOM_SIZE + lesser(subtile % STRIPS * STRIP, SPAN - STRIP) / 2 + v * C_VECTOR;
         }
-        DEVICE void end(const Problem &p, const Tile &tile, u32 turn) {
+        @call register_vectors()
+        @call finish_in_registers("")
+            @if store.vector == 1
+                both[v % 2] = x[0];
+                if (v % 2 == 1) {
+                    pairs[subtile][v / 2] = round_to_${c.type.name}<2>(both).pieces[0];
+                }
+            @else
+                pairs[subtile][v] = round_to_${c.type.name}<2>(x).pieces[0];
+            @end
+        }
+        DEVICE void store_strip(const Problem &p, u32 subtile) const {
+            const u32 cshuffle_tile = cshuffle_tiles + subtile % CSHUFFLE_TILES * CSHUFFLE_BYTES;
+            @if store.store_warps > 1
+                const u32 row = lane_id() / 16 * 8 + lane_id() % 8, byte = wave_id() % STORE_WARPS * 32 + lane_id() / 8 % 2 * 16;
+            @else
+                const u32 row = lane_id() % 16, byte = lane_id() / 16 * 16;
+            @end
+            await_stores<CSHUFFLE_TILES - 1>();
+            store_barrier();
+            stmatrix(cshuffle_tile + in_cshuffle(row, byte), pairs[subtile]);
+            @for square in range(1, store.strip / 16)
+                stmatrix(cshuffle_tile + in_cshuffle(row, byte, ${store.store_warps > 1 ? "" : "0, "}${square * (store.store_warps > 1 ? 16 : 32)}), pairs[subtile] + ${4 * square});
+            @end
+            publish_to_tma();
+            store_barrier();
+            const Position at = position(subtile, 0), first = position(0, 0);
+            if (elected()${store.store_warps > 1 ? " && wave_id() % STORE_WARPS == 0" : ""}) {
+                store_box(p.c_map, ${store.inner} + (at.${store.inner} - first.${store.inner}), ${store.outer} + (at.${store.outer} - first.${store.outer}), batch, cshuffle_tile);
+            }
+            commit_stores();
+        }
+        DEVICE void end(const Problem &p, const Tile &tile, u32 subtile) {
             m = tile.m + wave_m();
             n = tile.n + wave_n();
             batch = tile.batch;
             @if store.deferred > 0
-                sent = TURNS - DEFERRED;
-                if (turn < sent) {
-                    global_load(p, turn);
+                stored = SUBTILES - DEFERRED;
+                if (subtile < stored) {
+                    store_strip(p, subtile);
                 }
             @else
-                global_load(p, turn);
+                store_strip(p, subtile);
             @end
         }
-        @if store.deferred > 0
-            // Sends one of those, or all.
-            DEVICE void flush(const Problem &p, bool all) {
-                #pragma unroll
-                for (u32 turn = TURNS - DEFERRED; turn < TURNS; ++turn) {
-                    if (turn == sent || (all && turn > sent)) {
-                        global_load(p, turn);
-                    }
+        // Stores one of the deferred subtiles, or all of them.
+        DEVICE void flush(const Problem &p, bool all) {
+            #pragma unroll
+            for (u32 subtile = SUBTILES - DEFERRED; subtile < SUBTILES; ++subtile) {
+                if (subtile == stored || (all && subtile > stored)) {
+                    store_strip(p, subtile);
                 }
-                sent = all ? TURNS : sent + 1;
             }
-        @end
+            stored = all ? SUBTILES : stored + 1;
+        }
     };
+
+    @call store_by_subtiles(false, true)
 @end
 
 @macro store_finish()
     @if store.deferred > 0
         out.flush(p, true);
     @end
-    await_cshuffle<0>(); // LDS has to last until then
+    await_stores<0>(); // LDS has to last until TMA has read it.
 @end

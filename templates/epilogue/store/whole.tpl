@@ -1,23 +1,26 @@
-@# The whole tile goes to LDS, and any lane can then finish any run of it.
+@# The whole tile goes to LDS, laid out as a slot of partials. Any lane can then finish any vector.
+@takes halves, store, waves
 @macro store()
-    @call accumulator_run_function()
-
-    @call slot_functions()
-
-    @call finish_function()
-
     struct EpilogueStore {
         Accumulator *slot;
         DEVICE EpilogueStore(char *lds) : slot((Accumulator *)lds) {}
     };
 
     DEVICE void store_tile(EpilogueStore &out, Accumulators &acc, const Problem &p, const Tile &tile) {
-        constexpr u32 TILE_RUNS = SIZE_M * SIZE_N / RUN, WAVES = ${waves};
-        each_run(acc, [&](Atom<Accumulator> &accumulators, u32 e, u32 own, u32 more) INLINE { accumulator_run(accumulators, e).store(out.slot + own + more); });
+        write_slot(out.slot, acc);
         barrier();
         #pragma unroll 1
-        for (u32 first = wave_id() * LANES; first < TILE_RUNS; first += WAVES * LANES) {
-            finish_runs<1>(p, tile, first + lane_id(), 0, 1, [&](u32) INLINE { return out.slot; });
+        for (u32 first = wave_id() * LANES; first < SIZE_M * SIZE_N / C_VECTOR; first += ${waves} * LANES) {
+            const Position at = vector_position(first + lane_id());
+            Values x = {};
+            if (at.m < tile.size_m && at.n < tile.size_n) {
+                Pack<Accumulator, READ_VECTOR> accumulators;
+                @for part in range(halves * store.vector / store.read_vector)
+                    accumulators.load(out.slot + value_in_slot(at, ${part * store.read_vector}));
+                    unpack(&x[${part * store.read_vector}], accumulators);
+                @end
+            }
+            finish_at(p, tile, at, x);
         }
     }
 @end

@@ -1,0 +1,106 @@
+/* Accumulators change lanes in LDS before the epilogue: within each wave, a CShuffle tile at a
+ * time, or else across the whole tile. */
+#include "plan/store/store.h"
+
+enum { MOST_CSHUFFLE_WIDTH = 64 };
+
+/* How far the lanes of a wave reach along a dimension, for one vector of their accumulators. */
+static int lane_span(const Plan *plan, int d) {
+    const Digits *lane = &plan->tiling.accumulators.lane;
+    int span = 1;
+    for (const Digit *digit = lane->digits; digit < lane->digits + lane->count; ++digit) {
+        if (digit->axis == (d == CKRT_M ? AXIS_ROW : AXIS_COLUMN)) {
+            span = max_int(span, digit->size * digit->step);
+        }
+    }
+    return span;
+}
+
+/* How many rows or columns a wave has side by side. */
+static int wave_span(const Tiling *tiling, int d) {
+    const int atoms = tiling->atoms[d] / (d == CKRT_N ? tiling->halves : 1);
+    return tiling->atom[d] * (tiling->stride[d] == tiling->atom[d] ? atoms : 1);
+}
+
+static int cshuffle_bytes(const Plan *plan) {
+    const Output *output = &plan->memory.output;
+    return plan_consumers(plan) * plan->tiling.halves * output->cshuffle_tile[CKRT_M] *
+           output->cshuffle_tile[CKRT_N] * type_bytes(plan->problem->accumulator);
+}
+
+static bool suits_any(const Plan *plan) {
+    (void)plan;
+    return true;
+}
+
+/* A CShuffle tile is a cache line of C wide, and has enough rows to give each lane a few vectors.
+ */
+static bool shape_cshuffle(Plan *plan, int room_bytes, Refusal *refusal) {
+    const bool specialised = plan->loop == LOOP_SPECIALISED;
+    const int lane_vectors = specialised && store_reads_matrices(plan->problem) ? 2 : 4;
+    const Tiling *tiling = &plan->tiling;
+    Output *output = &plan->memory.output;
+    const bool blocks = plan_has_step(plan->problem, STEP_QUANTIZE_BLOCK);
+    const int lanes = plan->target->wave_lanes;
+    const int least =
+        blocks ? SCALE_BLOCK_SIDE : max_int(lane_span(plan, output->inner), output->vector);
+    const int line = CACHE_LINE_BYTES / type_bytes(plan->problem->types[CKRT_C]);
+    int *width = &output->cshuffle_tile[output->inner];
+    int *rows = &output->cshuffle_tile[output->outer];
+    *width = (int)low_bit(wave_span(tiling, output->inner) |
+                          max_int(least, min_int(line, MOST_CSHUFFLE_WIDTH)));
+    if (*width < least) {
+        return refuse(
+            refusal, HURDLE_ACCESS, blocks ? KEY_WAVES : KEY_VECTOR_C,
+            "%s needs each wave to have a multiple of %d along C's contiguous rows, not %d",
+            blocks ? "quantize_block" : "this vector_c", least, wave_span(tiling, output->inner));
+    }
+    output->cshuffle_tiles = tiling->halves;
+    /* A block of quantize_block lies within one wave's vectors. */
+    output->run = max_int(output->run, blocks ? SCALE_BLOCK_SIDE / lanes : 1);
+    const int fewest = lane_span(plan, output->outer);
+    *rows = max_int(fewest, (int)low_bit(wave_span(tiling, output->outer) |
+                                         max_int(1, lane_vectors * lanes * output->run / *width)));
+    while (cshuffle_bytes(plan) > room_bytes && *rows > fewest) {
+        *rows /= 2;
+    }
+    /* The warp-specialised pipeline had better give up a stage. */
+    const int narrowest = specialised ? max_int(least, MOST_CSHUFFLE_WIDTH / 2) : least;
+    while (cshuffle_bytes(plan) > room_bytes && *width > narrowest) {
+        *width /= 2;
+    }
+    output->runs = ceil_div(*rows * *width, lanes * output->run);
+    output->turns = store_lane_values(plan) * lanes / (*rows * *width);
+    output->lds_bytes = cshuffle_bytes(plan);
+    output->swizzle.line_bytes = *width * type_bytes(plan->problem->accumulator);
+    return true;
+}
+
+/* A block of quantize_block spans several waves. */
+static bool suits_whole(const Plan *plan) {
+    return plan_has_step(plan->problem, STEP_QUANTIZE_BLOCK) &&
+           wave_span(&plan->tiling, CKRT_N) % SCALE_BLOCK_SIDE != 0 &&
+           plan->loop == LOOP_MULTISTAGE && !plan_shares_tiles(&plan->choices);
+}
+
+/* The tile takes the place of the stages. Its rows are padded, so that lanes write to all banks. */
+static bool shape_whole(Plan *plan, int room_bytes, Refusal *refusal) {
+    const Choices *choices = &plan->choices;
+    Output *output = &plan->memory.output;
+    (void)room_bytes;
+    if (choices->tile[CKRT_N] / plan->tiling.halves % SCALE_BLOCK_SIDE != 0) {
+        return refuse(refusal, HURDLE_ACCESS, KEY_TILE,
+                      "quantize_block needs a tile with a multiple of %d of C's columns",
+                      SCALE_BLOCK_SIDE);
+    }
+    output->run = max_int(output->run, SCALE_BLOCK_SIDE / plan->target->wave_lanes);
+    output->runs = output->turns = 1;
+    output->slot_pitch += min_int(4 * output->accumulator_run, 8);
+    output->lds_bytes =
+        choices->tile[output->outer] * output->slot_pitch * type_bytes(plan->problem->accumulator);
+    return true;
+}
+
+const StoreMethod store_cshuffle = {"cshuffle", "through LDS", suits_any, shape_cshuffle};
+const StoreMethod store_whole = {"whole", "through LDS, a whole tile at once", suits_whole,
+                                 shape_whole};

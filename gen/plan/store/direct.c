@@ -1,0 +1,25 @@
+/* Results go straight from each lane's registers to C. */
+#include "plan/store/store.h"
+
+enum { MOST_VECTORS = 4 };
+
+static bool suits(const Plan *plan) {
+    return plan->choices.store == STORE_DIRECT;
+}
+
+static bool shape(Plan *plan, int room_bytes, Refusal *refusal) {
+    Output *output = &plan->memory.output;
+    const int widest = chunk_elements(plan->problem->types[CKRT_C]);
+    (void)room_bytes;
+    if (plan_has_step(plan->problem, STEP_QUANTIZE_BLOCK)) {
+        return refuse(refusal, HURDLE_ACCESS, KEY_STORE,
+                      "quantize_block needs store = cshuffle, which brings a block together");
+    }
+    const int vectors = store_lane_values(plan) / output->run;
+    output->runs = (int)low_bit(vectors | MOST_VECTORS);
+    output->turns = vectors / output->runs;
+    return plan_check_vector(plan, CKRT_C, 1, min_int(output->accumulator_run, widest),
+                             "a lane holds no longer vector of C, and store = direct", refusal);
+}
+
+const StoreMethod store_direct = {"direct", "straight from registers", suits, shape};

@@ -1,0 +1,59 @@
+/* The ways in which a tile's results reach C. Each has a file here, a row below, and the
+ * template of its name in templates/epilogue/store. */
+#ifndef PLAN_STORE_STORE_H
+#define PLAN_STORE_STORE_H
+
+#include "plan/passes.h"
+
+typedef struct StoreMethod {
+    const char *name;
+    const char *route; /* It completes the sentence "Results reach C ...". */
+    /* The first method that suits a plan is taken. It sees the Output that all start from. */
+    bool (*suits)(const Plan *plan);
+    /* Completes the Output, in at most `room_bytes` of LDS if it can. */
+    bool (*shape)(Plan *plan, int room_bytes, Refusal *refusal);
+} StoreMethod;
+
+extern const StoreMethod store_direct, store_whole, store_tma, store_sectors, store_cshuffle;
+
+static inline const StoreMethod *store_method(StorePath path) {
+    static const StoreMethod *const methods[] = {[STORE_PATH_DIRECT] = &store_direct,
+                                                 [STORE_PATH_WHOLE] = &store_whole,
+                                                 [STORE_PATH_TMA] = &store_tma,
+                                                 [STORE_PATH_SECTORS] = &store_sectors,
+                                                 [STORE_PATH_CSHUFFLE] = &store_cshuffle};
+    return methods[path];
+}
+
+/* Whether the epilogue reads a matrix as large as C, such as C itself. */
+static inline bool store_reads_matrices(const Problem *problem) {
+    for (size_t s = 0; s < problem->epilogue.count; ++s) {
+        const Step *step = &problem->epilogue.steps[s];
+        for (size_t i = 0; i < step->input_count; ++i) {
+            if (step->inputs[i].kind == INPUT_MATRIX || step->inputs[i].kind == INPUT_OLD_C) {
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
+/* How many values of C each lane finishes for a tile. */
+static inline int store_lane_values(const Plan *plan) {
+    const Tiling *tiling = &plan->tiling;
+    return tiling->atoms[CKRT_M] * tiling->atoms[CKRT_N] / tiling->halves *
+           digits_size(&tiling->accumulators.element);
+}
+
+/* How many accumulators of a vector are read from LDS or from the workspace at once. */
+static inline int store_read_vector(const Plan *plan) {
+    return min_int(plan->memory.output.run, chunk_elements(plan->problem->accumulator));
+}
+
+/* Whether a ping-pong warpgroup, which holds a whole tile, has registers to spare for the store. */
+bool store_suits_pingpong(const Plan *plan);
+
+/* How many partials each thread of NAME_sum has in flight. */
+int store_splits_at_once(const Plan *plan);
+
+#endif

@@ -1,0 +1,257 @@
+@# The epilogue's loads and stores, around the arithmetic of epilogue/steps.tpl.
+@takes c, grouped, halves, real, store
+@macro output_vector()
+    // A lane finishes C_VECTOR neighbours along a row of C together.
+    constexpr u32 C_VECTOR = ${store.vector};
+    using Values = Real[${halves > 1 ? "HALVES * " : ""}C_VECTOR];
+    // This is a place in the tile.
+    struct Position {
+        u32 m, n;
+    };
+    DEVICE bool ends_inside_access(const Problem &p, const Tile &tile) {
+        return tile.size_${store.inner} % ${store.access} != 0\
+        @if store.halved_row
+            ${" "}|| p.n / 2 % ${store.access} != 0\
+        @end
+        ;
+    }
+    @for type in store.rounded
+        template <u32 N> DEVICE Pack<${type.storage}, N> round_to_${type.name}(const Real *x) {
+            @call round_vector(type, real)
+        }
+    @end
+
+    @call prefetch_function()
+
+    // This holds a vector's place in C, and what the epilogue needs from memory for it.
+    @if store.in_accesses
+        // Each access moves WIDTH elements.
+        template <u32 WIDTH> struct OutputVector {
+            static constexpr u32 ACCESSES = C_VECTOR / WIDTH;
+            struct Access {
+                @call access_fields("WIDTH")
+            } accesses[ACCESSES];
+
+            DEVICE void fetch(const Problem &p, const Tile &tile, Position at) {
+                #pragma unroll
+                for (u32 i = 0; i < ACCESSES; ++i, at.${store.inner} += WIDTH) {
+                    @call fetch_access("accesses[i].")
+                }
+            }
+    @else
+        struct OutputVector {
+            @call access_fields("C_VECTOR")
+
+            DEVICE void fetch(const Problem &p, const Tile &tile, Position at) {
+                @call fetch_access("")
+            }
+    @end
+
+        DEVICE void apply(const Problem &p, const Tile &tile, Values &x) const {
+            @for link in store.chain
+                @call apply_link(link)
+            @end
+        }
+
+        DEVICE void write(const Problem &p, const Tile &tile, const Values &x) const {
+            @call write_matrix(c, 1)
+        }
+    };
+@end
+
+@# Prints the type of a vector whose accesses move `width` elements.
+@macro vector_type(width)
+    OutputVector\
+    @if store.in_accesses
+        <${width}>\
+    @end
+@end
+
+@# Takes the values x of `vector` through the epilogue.
+@macro apply_epilogue()
+    @if len(store.chain) > 0
+        vector.apply(p, tile, x);
+    @end
+@end
+
+@macro access_fields(width)
+    i64 row, column;
+    bool inside;
+    @for input in store.inputs
+        Pack<${input.type.storage}, ${input.wide ? width : "1"}> ${input.field}${input.halves > 1 ? "[HALVES]" : ""};
+    @end
+@end
+
+@macro prefetch_function()
+    // Prefetches the tile of each matrix that the epilogue reads.
+    DEVICE void prefetch_epilogue_inputs(const Problem &p, const Tile &tile) {
+        @for input in store.matrices
+            for (u32 i = thread_id() % (WAVES * LANES);${" "}\
+            @if input.guard != ""
+                p.${input.guard} != 0 &&${" "}\
+            @end
+            i < SIZE_M * SIZE_N / ${128 / input.halves / input.type.bytes}; i += WAVES * LANES) {
+                const u32 e = i * ${128 / input.type.bytes}${input.halves > 1 ? ", h = e / (SIZE_M * SIZE_N)" : ""};
+                const u32 ${store.outer} = e / SIZE_${store.inner_label} % SIZE_${store.outer_label}, ${store.inner} = e % SIZE_${store.inner_label};
+                const i64 row = tile.m + m, column = tile.n + n;
+                if (m < tile.size_m && n < tile.size_n) {
+                    prefetch_to_l2(\
+                    @call address_in(input, input.halves, "")
+                    );
+                }
+            }
+        @end
+    }
+@end
+
+@# Prints the address of a tensor's value in half h. `access` is the prefix of its row and column.
+@macro address_in(x, halves, access)
+    p.${x.field}\
+    @if x.strided
+        ${" "}+ tile.batch * p.${x.stride}\
+    @end
+    @if x.by == "both" and store.inner == "n"
+        ${" "}+ ${access}row * p.${x.ld} + ${access}column${halves > 1 ? " + h * (p.n / 2)" : ""}\
+    @elif x.by == "both"
+        ${" "}+ ${halves > 1 ? "(" : ""}${access}column${halves > 1 ? " + h * (p.n / 2))" : ""} * p.${x.ld} + ${access}row\
+    @elif x.by == "column"
+        ${" "}+ ${access}column${halves > 1 ? " + h * (p.n / 2)" : ""}\
+    @elif x.by == "row"
+        ${" "}+ ${grouped ? "own_" : access}row\
+    @elif x.by == "a_row"
+        ${" "}+ a_row\
+    @end
+@end
+
+@macro fetch_input(input, access)
+    ${access}${input.field}${input.halves > 1 ? "[h]" : ""}.load_if(\
+    @if input.by == "both"
+        ${access}inside\
+    @elif input.by == "nothing"
+        true\
+    @else
+        ${input.by == "column" ? "at.n < tile.size_n" : "at.m < tile.size_m"}${input.by == "a_row" ? " && a_row >= 0" : ""}\
+    @end
+    @if input.guard != ""
+        ${" "}&& p.${input.guard} != 0\
+    @end
+    ,${" "}\
+    @call address_in(input, input.halves, access)
+    );
+@end
+
+@macro fetch_access(access)
+    @if grouped
+        const i64 own_row = row_of(tile, at.m);
+        ${access}row = indexed(p.c_index, own_row);
+        const i64 a_row = a_row_of(p, own_row);
+    @else
+        ${access}row = tile.m + at.m;
+    @end
+    ${access}inside = at.m < tile.size_m && at.n < tile.size_n${grouped ? " && a_row >= 0" : ""};
+    ${access}column = tile.n + at.n;
+    @for input in store.inputs
+        @if input.halves > 1
+            #pragma unroll
+            for (u32 h = 0; h < HALVES; ++h) {
+                @call fetch_input(input, access)
+            }
+        @else
+            @call fetch_input(input, access)
+        @end
+    @end
+@end
+
+@macro write_access(x, halves, width, values, access)
+    round_to_${x.type.name}<${width}>(${values}).store_if(${access}inside,${" "}\
+    @call address_in(x, halves, access)
+    );
+@end
+
+@macro write_matrix(x, halves)
+    @if store.in_accesses
+        #pragma unroll
+        for (u32 i = 0; i < ${halves > 1 ? "HALVES * " : ""}ACCESSES; ++i) {
+            @if halves > 1
+                const u32 h = i / ACCESSES;
+            @end
+            @call write_access(x, halves, "WIDTH", "x + i * WIDTH", halves > 1 ? "accesses[i % ACCESSES]." : "accesses[i].")
+        }
+    @elif halves > 1
+        #pragma unroll
+        for (u32 h = 0; h < HALVES; ++h) {
+            @call write_access(x, halves, "C_VECTOR", "x + h * C_VECTOR", "")
+        }
+    @else
+        @call write_access(x, halves, "C_VECTOR", "x", "")
+    @end
+@end
+
+@# Prints an input's value for element e of a half. With two halves, i counts through both.
+@macro input_value(input, e)
+    @if input.by == "call"
+        p.${input.field}\
+    @elif store.in_accesses
+        from_${input.type.name}(accesses[${e} / WIDTH].${input.field}${input.halves > 1 ? "[i / C_VECTOR]" : ""}.at[${input.wide ? e : "0"}${input.wide ? " % WIDTH" : ""}])\
+    @else
+        from_${input.type.name}(${input.field}${input.halves > 1 ? "[i / C_VECTOR]" : ""}.at[${input.wide ? e : "0"}])\
+    @end
+@end
+
+@macro apply_link(link)
+    @if link.kind == "save"
+        @call write_matrix(link.inputs[0], link.halves)
+    @elif link.kind == "blocks"
+        @call quantize_blocks(link.inputs[0], store.in_accesses ? "accesses[0]." : "")
+    @elif link.halves > 1 and link.kind != "gate"
+        #pragma unroll
+        for (u32 i = 0; i < HALVES * C_VECTOR; ++i) {
+            @call apply_op(link, "i", "i % C_VECTOR")
+        }
+    @elif store.vector > 1
+        #pragma unroll
+        for (u32 e = 0; e < C_VECTOR; ++e) {
+            @call apply_op(link, "e", "e")
+        }
+    @else
+        @call apply_op(link, "0", "0")
+    @end
+@end
+
+@macro apply_op(link, i, e)
+    @if link.kind == "scale"
+        x[${i}] *=${" "}\
+        @call input_value(link.inputs[0], e)
+        ;
+    @else
+        x[${i}] = op_${link.number}(x[${i}]${link.kind != "gate" ? "" : store.vector > 1 ? ", x[C_VECTOR + e]" : ", x[1]"}\
+        @for input in link.inputs
+            ,${" "}\
+            @call input_value(input, e)
+        @end
+        );
+    @end
+@end
+
+@macro quantize_blocks(scales, first)
+    // Neighbouring lanes hold a block of 128. Magnitudes compare as their bits do, with NaN above all.
+    u32 most = bit_cast<u32>(1e-10f);
+    #pragma unroll
+    for (u32 e = 0; e < C_VECTOR; ++e) {
+        const u32 size = ${store.in_accesses ? "accesses[e / WIDTH]." : ""}inside ? bit_cast<u32>((float)x[e]) & 0x7fffffff : 0;
+        most = size > most ? size : most;
+    }
+    #pragma unroll
+    for (u32 apart = 1; apart < 128 / C_VECTOR; apart *= 2) {
+        const u32 other = shuffle(most, lane_id() ^ apart);
+        most = other > most ? other : most;
+    }
+    const float scale = bit_cast<float>(most) / ${c.type.largest}, inverse = 1 / scale;
+    #pragma unroll
+    for (u32 e = 0; e < C_VECTOR; ++e) {
+        x[e] *= inverse;
+    }
+    if (${first}inside && lane_id() % (128 / C_VECTOR) == 0) {
+        p.${scales.field}[${scales.strided ? "tile.batch * p.stride_c_scale + " : ""}${first}row * p.${scales.ld} + (${first}column >> 7) * p.step_c_scale] = scale;
+    }
+@end
