@@ -48,7 +48,7 @@ static void a_failure_half_way_leaves_the_output(void **state) {
     fixture_write(*state, "c.ini", SMALL_CONFIG);
     ckgen(0, "c.ini --op up");
     const char *before = snapshot(state);
-    fixture_write(*state, "mine/host/header.tpl", "@macro header()\n${nmae}\n@end\n");
+    fixture_write(*state, "mine/host/header.tpl", "@macro header()\n${nmae}\n@end\n@takes nmae\n");
     assert_says(ckgen(2, "c.ini --templates mine"),
                 "mine/host/header.tpl:2:3: error: unknown name");
     assert_says(fixture_run(*state, 2, "ulimit -f 8; \"$CKGEN\" c.ini"), "File too large");

@@ -4,7 +4,7 @@ test('out_is_up_to_date', ckgen,
   workdir: meson.project_source_root(),
   suite: 'output')
 
-foreach name : ['literal', 'output', 'prune']
+foreach name : ['literal', 'output', 'prune', 'templates']
   test('emit_' + name,
     executable('test_' + name, 'test_@0@.c'.format(name), dependencies: heard),
     suite: 'unit',

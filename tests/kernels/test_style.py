@@ -17,7 +17,7 @@ TEMPLATES = Path(__file__).resolve().parents[2] / "templates"
 # These spell features that only one instruction set has.
 OWN_FEATURES = ("mma/mfma", "mma/mma_sync", "mma/ptx", "mma/wgmma", "load/tma", "store/tma")
 VENDOR = re.compile(
-    r'dialect *[!=]=|"(hip|cuda)"|\basm\b|\b__(?!builtin_expect)[a-zA-Z]\w+|\b(grid|block)Dim\b|Idx\b'
+    r'dialect *[!=]=|"(hip|cuda)"|\basm\b|\b__(?!builtin_expect)[a-zA-Z]\w+|(Dim|Idx)\b'
 )
 IDLE_ARITHMETIC = re.compile(r"(?<![\w.])0 [+*] | \+ 0(?![\w.])| [*/] 1(?![\w.])(?! [<>-])")
 LOOP = re.compile(r"for \(\w+ (\w+) = 0; \1 < ([\w */+()-]+); (?:\+\+\1|\1 \+= (\w+))\)")

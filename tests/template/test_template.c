@@ -16,9 +16,10 @@ static const Value *make_globals(Arena *arena) {
     return globals;
 }
 
-/* The output, or else the errors. */
+/* Gives the output, or else the errors. The text starts on line 2. */
 static const char *render_from(Arena *arena, const char *folder, const char *text) {
     static const char library[] = "@macro greet(who)\n    hello ${who}\n@end\n";
+    text = arena_format(arena, "@takes n, lines, hostile, tile, words, nothing, tiel\n%s", text);
     const Source files[] = {{"t.tpl", text, strlen(text)},
                             {"parts/lib.tpl", library, sizeof library - 1}};
     Listener listener;
@@ -65,27 +66,32 @@ static void directives_render(void **state) {
 
 static void errors_name_their_place(void **state) {
     static const char *const cases[][2] = {
-        {"a\n  ${tiel.m}", "t.tpl:2:5: error: unknown name 'tiel'\n  ${tiel.m}\n    ^\n"},
+        {"a\n  ${tiel.m}", "t.tpl:3:5: error: unknown name 'tiel'\n  ${tiel.m}\n    ^\n"},
         {"${tiel.m}", "note: did you mean 'tile'?"},
-        {"${tile.k}", "1:8: error: unknown field 'k'"},
-        {"${n / 5}", "1:5: error: 12 / 5 is not exact"},
-        {"${n % 0}", "1:5: error: division of 12 by zero"},
-        {"${0x7fffffffffffffff + 1}", "1:22: error: the result does not fit"},
+        {"@if false\n${word}\n@end",
+         "3:3: error: 'word' is no parameter, and is not in this file's @takes"},
+        {"${word}", "note: did you mean 'words'?"},
+        {"@macro m()\n@takes n\n@end", "3:1: error: @takes speaks for the whole file"},
+        {"@takes n,", "2:10: error: expected a name"},
+        {"${tile.k}", "2:8: error: unknown field 'k'"},
+        {"${n / 5}", "2:5: error: 12 / 5 is not exact"},
+        {"${n % 0}", "2:5: error: division of 12 by zero"},
+        {"${0x7fffffffffffffff + 1}", "2:22: error: the result does not fit"},
         {"${words[2]}", "error: index 2 is outside a list of 2"},
-        {"${words}", "1:3: error: cannot print"},
-        {"${n == \"12\"}", "1:5: error: cannot compare"},
-        {"${n", "1:4: error: expected '}'"},
-        {"@if n\n@end", "1:5: error: expected"},
-        {"a\n@if true\nb", "2:1: error: this block has no @end"},
-        {"@end", "1:1: error: this @end belongs to no block"},
-        {"@fro i in words", "1:1: error: unknown directive @fro; did you mean @for?"},
-        {"@call none()", "1:7: error: no file imported so far defines a macro 'none'"},
-        {"@import \"parts/lib.tpl\"\n@call greet()", "2:7: error: macro 'greet' takes 1 argument"},
-        {"@import \"parts/lib.tpl\"\n@call greet(words)", "t.tpl:2:7: note: called from here"},
+        {"${words}", "2:3: error: cannot print"},
+        {"${n == \"12\"}", "2:5: error: cannot compare"},
+        {"${n", "2:4: error: expected '}'"},
+        {"@if n\n@end", "2:5: error: expected"},
+        {"a\n@if true\nb", "3:1: error: this block has no @end"},
+        {"@end", "2:1: error: this @end belongs to no block"},
+        {"@fro i in words", "2:1: error: unknown directive @fro; did you mean @for?"},
+        {"@call none()", "2:7: error: no file imported so far defines a macro 'none'"},
+        {"@import \"parts/lib.tpl\"\n@call greet()", "3:7: error: macro 'greet' takes 1 argument"},
+        {"@import \"parts/lib.tpl\"\n@call greet(words)", "t.tpl:3:7: note: called from here"},
         {"@import \"parts/lib.tpl\"\n@macro greet()\n@end", "'greet' is defined twice"},
         {"@import \"part/lib.tpl\"", "did you mean 'parts/lib.tpl'?"},
-        {"@import \"../t.tpl\"", "1:1: error: '../t.tpl' is no path inside"},
-        {"@require n < 0, \"n is ${n}\"", "1:1: error: n is 12"},
+        {"@import \"../t.tpl\"", "2:1: error: '../t.tpl' is no path inside"},
+        {"@require n < 0, \"n is ${n}\"", "2:1: error: n is 12"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); ++i) {
         assert_says(render(state, cases[i][0]), cases[i][1]);
