@@ -8,8 +8,7 @@
 #define NAME_BYTES "abcdefghijklmnopqrstuvwxyz0123456789_"
 
 /* What follows "NAME_" and "NAME_OP" in templates/host. */
-static const char *const library_names[] = {"open",    "close", "last_error",
-                                            "library", "code",  "fp8_form"};
+static const char *const library_names[] = {"open", "close", "last_error", "library", "fp8_form"};
 static const char *const operation_suffixes[] = {
     "",
     "_args",
