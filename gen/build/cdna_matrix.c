@@ -1,5 +1,5 @@
-/* The source is "VOP3P Instructions" in AMD's four CDNA ISA guides. The tests hold the opcodes and
- * the registers against LLVM's assembler. */
+/* The source is "VOP3P Instructions" in AMD's four CDNA ISA guides. A test holds the rows of the
+ * instructions that kernels use against LLVM's assembler and against hw/instructions.c. */
 #include "build/cdna_matrix.h"
 
 #include "base/arena.h"

@@ -1,5 +1,6 @@
 #include "device/operands.h"
 
+#include "base/memory.h"
 #include "device/format.h"
 
 #include <string.h>
@@ -13,13 +14,32 @@ typedef struct Subject {
     uint32_t operand;
 } Subject;
 
+static size_t line_bytes(const Tensor *tensor) {
+    return (size_t)format_bytes(tensor->type, tensor->length);
+}
+
+static void write_whole_line(const Stage *stage, Stretch stretch, unsigned char *bytes) {
+    const Tensor *tensor = &stage->tensors[stretch.operand];
+    const KeptLines *kept = stage->kept[stretch.operand];
+    const size_t size = line_bytes(tensor);
+    const size_t offset = (size_t)(stretch.plane * tensor->lines + stretch.line) * size;
+    if (kept && kept->whole) {
+        memcpy(bytes, kept->bytes + offset, size);
+        return;
+    }
+    store_stretch(stage->tensors, stage->supply, stretch, bytes);
+    if (kept) {
+        memcpy(kept->bytes + offset, bytes, size);
+    }
+}
+
 static void write_line(const void *context, int64_t plane, int64_t line, unsigned char *bytes) {
     const Subject *subject = context;
     const Stage *stage = subject->stage;
     const Indices *live = stage->live[subject->operand].elements;
     Stretch stretch = {subject->operand, plane, line, 0, stage->tensors[subject->operand].length};
     if (!live) {
-        store_stretch(stage->tensors, stage->supply, stretch, bytes);
+        write_whole_line(stage, stretch, bytes);
         return;
     }
     for (int64_t first = 0, end = 1; first < live->count; ++end) {
@@ -37,8 +57,18 @@ static LineWriter *writer_of(const Tensor *tensor) {
 }
 
 static ckrt_status fill_operand(const Stage *stage, uint32_t operand) {
-    return buffer_fill(&stage->buffers[operand], writer_of(&stage->tensors[operand]),
-                       &(Subject){stage, operand});
+    const Tensor *tensor = &stage->tensors[operand];
+    KeptLines *kept = stage->kept[operand];
+    if (kept && !kept->whole) {
+        kept->bytes =
+            memory_resize(NULL, (size_t)(tensor->planes * tensor->lines) * line_bytes(tensor) + 1);
+    }
+    const ckrt_status status =
+        buffer_fill(&stage->buffers[operand], writer_of(tensor), &(Subject){stage, operand});
+    if (kept) {
+        kept->whole = true;
+    }
+    return status;
 }
 
 static ckrt_status place_operand(Stage *stage, uint32_t operand) {

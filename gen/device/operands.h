@@ -13,6 +13,13 @@ typedef struct Live {
     const Indices *elements; /* of each line */
 } Live;
 
+/* An input's lines, one after another. A stage that finds none here leaves its own, and one that
+ * finds some takes them in place of its supply's. The owner frees the bytes. */
+typedef struct KeptLines {
+    unsigned char *bytes;
+    bool whole;
+} KeptLines;
+
 /* It points into itself, so it must not move. */
 typedef struct Stage {
     /* The caller sets these, and zeroes the rest. */
@@ -22,7 +29,8 @@ typedef struct Stage {
     Tensor tensors[CKRT_MAX_OPERANDS];
     Supply supply;
     Live live[CKRT_MAX_OPERANDS];
-    bool bare_inputs; /* without guards */
+    KeptLines *kept[CKRT_MAX_OPERANDS]; /* only for an operand that is all live; or NULL */
+    bool bare_inputs;                   /* without guards */
 
     Buffer buffers[CKRT_MAX_OPERANDS];
     Tensor scratch;

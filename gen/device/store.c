@@ -5,11 +5,16 @@
 
 #include <string.h>
 
-enum { GROUP = 4, KEPT = 2 };
+enum { GROUP = 4 };
+
+/* The bits of a code, of which some are set unless it is a zero. */
+static uint64_t magnitude_bits(const ElementType *type) {
+    const bool signed_zero = type->exponent_bits && type->specials != SPECIALS_SIGN_NAN;
+    return signed_zero ? ~(UINT64_C(1) << (type->bits - 1)) : UINT64_MAX;
+}
 
 bool store_is_zero(const ElementType *type, uint64_t code) {
-    const bool signed_zero = type->exponent_bits && type->specials != SPECIALS_SIGN_NAN;
-    return code == 0 || (signed_zero && code == UINT64_C(1) << (type->bits - 1));
+    return (code & magnitude_bits(type)) == 0;
 }
 
 static void store_plain(const Tensor *tensor, Supply supply, Stretch stretch,
@@ -56,19 +61,16 @@ static void store_panel(const Tensor *tensor, Supply supply, Stretch stretch,
     }
 }
 
-/* The two positions to keep: those that are not zero, and then the lowest others. */
-static void choose_kept(const ElementType *type, const uint64_t *group, int kept[KEPT]) {
-    int spare = KEPT;
+/* The two positions to keep, in two bits each: those that are not zero, and then the lowest others.
+ * Where the zeros lie is random, so a table is several times faster than branches. */
+static unsigned choose_kept(const uint64_t *group, uint64_t magnitude) {
+    static const unsigned char kept[1 << GROUP] = {0x4, 0x4, 0x4, 0x4, 0x8, 0x8, 0x9, 0x4,
+                                                   0xc, 0xc, 0xd, 0x4, 0xe, 0x8, 0x9, 0x4};
+    unsigned present = 0;
     for (int i = 0; i < GROUP; ++i) {
-        spare -= !store_is_zero(type, group[i]);
+        present |= (unsigned)((group[i] & magnitude) != 0) << i;
     }
-    kept[0] = 0;
-    kept[1] = 1;
-    for (int i = 0, count = 0; i < GROUP && count < KEPT; ++i) {
-        if (!store_is_zero(type, group[i]) || spare-- > 0) {
-            kept[count++] = i;
-        }
-    }
+    return kept[present];
 }
 
 typedef struct Compressed {
@@ -79,13 +81,13 @@ typedef struct Compressed {
 static void compress(const Tensor *factor, Supply supply, Strip strip, Compressed *into) {
     uint64_t codes[STRIP_MOST];
     read_padded(factor, supply, strip, codes);
+    const uint64_t magnitude = magnitude_bits(factor->type);
     memset(into->words, 0, sizeof into->words);
     for (int k = 0; k < STRIP_MOST; k += GROUP) {
-        int kept[KEPT];
-        choose_kept(factor->type, codes + k, kept);
-        into->values[k / 2] = codes[k + kept[0]];
-        into->values[k / 2 + 1] = codes[k + kept[1]];
-        into->words[k / POSITION_K] |= (uint64_t)(kept[0] | kept[1] << 2) << k % POSITION_K;
+        const unsigned kept = choose_kept(codes + k, magnitude);
+        into->values[k / 2] = codes[k + (int)(kept & 3)];
+        into->values[k / 2 + 1] = codes[k + (int)(kept >> 2)];
+        into->words[k / POSITION_K] |= (uint64_t)kept << k % POSITION_K;
     }
 }
 

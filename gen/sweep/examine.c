@@ -29,6 +29,7 @@ typedef struct Exam {
     size_t said_bytes, heard_bytes;
     const char *command;
     Suite suite;
+    Weights weights;
     Yardstick yardstick;
     DeviceContext context;
     Entry entry;
@@ -80,6 +81,7 @@ static void run_case(Exam *exam, const SuiteCase *listed, CaseReport *report) {
     TrialSpec spec = {.operation = exam->unit.operation,
                       .kernel = listed->kernel,
                       .dispatched = exam->unit.dispatch,
+                      .weights = exam->unit.dispatch ? &exam->weights : NULL,
                       .test = listed->test,
                       .budget = exam->worker->request->whole ? INFINITY : budget};
     exam->context.jobs = worker_threads(exam->worker);
@@ -340,6 +342,7 @@ bool worker_examine(const Worker *worker, size_t index) {
     worker_send_entry(worker, "done", &exam.entry, lost);
     fclose(exam.diag.stream);
     free(exam.said);
+    weights_free(&exam.weights);
     arena_free(&exam.scratch);
     arena_free(&exam.arena);
     return !lost;

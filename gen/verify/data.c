@@ -27,7 +27,7 @@ static void pair_off(Arena *arena, Data *data, int64_t depth) {
     const bool sparse = data->problem->sparse != SPARSE_NONE || data->test->pruned != SPARSE_NONE;
     const int64_t unit = sparse ? SPARSE_GROUP : 1;
     const int64_t units = depth / unit;
-    const int64_t *order = shuffled(arena, units, random_at(data->seed, STREAM_ORDER));
+    const int64_t *order = shuffled(arena, units, random_at(data->b_seed, STREAM_ORDER));
     const int64_t terms = palette_most_terms(data->problem);
     const int64_t most = sparse ? greatest(terms / 2 - (depth % unit != 0), 2) : terms;
     const int64_t kept = units <= most ? units : most - (units - most) % 2;
@@ -94,17 +94,15 @@ Data data_make(Arena *arena, const Problem *problem, const Case *test, const Ten
                  .test = test,
                  .tensors = tensors,
                  .pass = pass,
-                 .seed = pass,
                  .palettes = ARENA_NEW(arena, Palette, problem->operand_count),
                  .keys = ARENA_NEW(arena, uint64_t, (size_t)depth),
                  .terms = ARENA_NEW(arena, int64_t, (size_t)depth),
                  .term_count = depth};
-    for (int dim = 0; dim < CKRT_DIMS; ++dim) {
-        data.seed = random_at(data.seed, (uint64_t)test->shape.extent[dim]);
-    }
+    data.b_seed = random_at(random_at(pass, (uint64_t)test->shape.extent[CKRT_N]), (uint64_t)depth);
+    data.seed = random_at(~data.b_seed, (uint64_t)test->shape.extent[CKRT_M]);
     palettes_fill(&data);
     choose_scalars(&data);
-    const uint64_t key_seed = random_at(data.seed, STREAM_KEYS);
+    const uint64_t key_seed = random_at(data.b_seed, STREAM_KEYS);
     for (int64_t k = 0; k < depth; ++k) {
         data.keys[k] = random_at(key_seed, (uint64_t)k);
         data.terms[k] = k;
@@ -124,7 +122,8 @@ static uint64_t plane_seed(const Data *data, uint32_t operand, int64_t plane) {
     if (data->pass == PASS_EXACT && (tensor->purpose == FOR_SCALE || tensor->purpose == FOR_ZERO)) {
         plane = tensor_plane(&data->tensors[tensor->side], plane);
     }
-    return random_at(data->seed + (uint64_t)tensor_plane(tensor, plane), STREAM_OPERANDS + operand);
+    return random_at(data_seed_of(data, operand) + (uint64_t)tensor_plane(tensor, plane),
+                     STREAM_OPERANDS + operand);
 }
 
 static size_t plain_entry(const Data *data, uint32_t operand, int64_t plane, int64_t row,
@@ -181,11 +180,7 @@ static inline size_t factor_entry(const Factor *factor, uint64_t row_key, int64_
                : PALETTE_SIZE + entry % 2;
 }
 
-static void find_scale(Factor *factor, int64_t row, int64_t k) {
-    if (row >= factor->first[0] && row < factor->end[0] && k >= factor->first[1] &&
-        k < factor->end[1]) {
-        return;
-    }
+static void look_up_scale(Factor *factor, int64_t row, int64_t k) {
     const Data *data = factor->data;
     const Tensor *scale = &data->tensors[factor->scale];
     const int64_t at[2] = {row / scale->row_span, k / scale->column_span};
@@ -196,6 +191,13 @@ static void find_scale(Factor *factor, int64_t row, int64_t k) {
     factor->scale_entry = plain_entry(data, factor->scale, factor->plane, at[0], at[1]);
     factor->zero_value =
         factor->zero ? data_value(data, factor->zero, factor->plane, at[0], at[1]) : 0;
+}
+
+static inline void find_scale(Factor *factor, int64_t row, int64_t k) {
+    if (row < factor->first[0] || row >= factor->end[0] || k < factor->first[1] ||
+        k >= factor->end[1]) {
+        look_up_scale(factor, row, k);
+    }
 }
 
 void data_factors(const Data *data, uint32_t side, int64_t plane, int64_t row, const int64_t *ks,
@@ -213,14 +215,21 @@ void data_factors(const Data *data, uint32_t side, int64_t plane, int64_t row, c
     }
 }
 
-/* In the exact pass, the element that its scale and zero point turn into the entry's value. */
-static uint64_t unscaled_code(Factor *factor, const Palette *palette, size_t entry, int64_t row,
-                              int64_t k) {
-    find_scale(factor, row, k);
-    const size_t shift =
-        palette->shifts == 2 ? factor->scale_entry % 2 : factor->scale_entry % PALETTE_SHIFTS;
-    const uint64_t code = palette->codes[shift][entry];
-    return factor->zero ? (code + (uint64_t)(int64_t)factor->zero_value) % 16 : code;
+/* Turns entries into the elements that their scales and zero points turn into the entries' values,
+ * as the exact pass needs. */
+static void unscale(Factor *factor, const Palette *palette, const Strip *strip, uint64_t *codes) {
+    const int axis = !strip->down;
+    const int64_t start = strip->down ? strip->row : strip->column;
+    for (int64_t i = 0; i < strip->count;) {
+        look_up_scale(factor, strip->row + (strip->down ? i : 0),
+                      strip->column + (strip->down ? 0 : i));
+        const size_t shift = factor->scale_entry % palette->shifts;
+        const uint64_t zero = (uint64_t)(int64_t)factor->zero_value;
+        const uint64_t mask = factor->zero ? 15 : UINT64_MAX;
+        for (const int64_t end = least(factor->end[axis] - start, strip->count); i < end; ++i) {
+            codes[i] = (palette->codes[shift][codes[i]] + zero) & mask;
+        }
+    }
 }
 
 static void read_factor(const Data *data, const Strip *strip, uint64_t *codes) {
@@ -237,12 +246,12 @@ static void read_factor(const Data *data, const Strip *strip, uint64_t *codes) {
             codes[i] = factor_entry(&factor, key, strip->column + i);
         }
     }
-    const bool unscales = factor.scale && data->pass == PASS_EXACT;
+    if (factor.scale && data->pass == PASS_EXACT) {
+        unscale(&factor, palette, strip, codes);
+        return;
+    }
     for (int64_t i = 0; i < strip->count; ++i) {
-        codes[i] = unscales ? unscaled_code(&factor, palette, (size_t)codes[i],
-                                            strip->row + (strip->down ? i : 0),
-                                            strip->column + (strip->down ? 0 : i))
-                            : palette->codes[0][codes[i]];
+        codes[i] = palette->codes[0][codes[i]];
     }
 }
 

@@ -23,6 +23,7 @@ typedef struct Data {
     const Tensor *tensors;
     Pass pass;
     uint64_t seed;
+    uint64_t b_seed; /* for B, its scales and the keys; unlike `seed`, it does not depend on M */
     struct Palette *palettes; /* of each operand */
     uint64_t *keys;           /* of each k. A pair's differ only in bit 0, which negates B. */
     int64_t *terms;           /* the k whose products do not cancel */
@@ -31,5 +32,12 @@ typedef struct Data {
     int64_t row_count;  /* of all groups */
     double scalars[CKRT_MAX_SCALARS];
 } Data;
+
+static inline uint64_t data_seed_of(const Data *data, uint32_t operand) {
+    const Tensor *tensor = &data->tensors[operand];
+    const bool multiplied = tensor->purpose == FOR_FACTOR || tensor->purpose == FOR_SCALE ||
+                            tensor->purpose == FOR_ZERO;
+    return multiplied && tensor->side == CKRT_B ? data->b_seed : data->seed;
+}
 
 #endif

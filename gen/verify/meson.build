@@ -9,4 +9,5 @@ gen_sources += files(
   'sample_tiles.c',
   'suites.c',
   'trial.c',
+  'weights.c',
 )

@@ -174,7 +174,7 @@ static void fill_signed(const Data *data, uint32_t operand, Palette *palette, ui
 void palettes_fill(Data *data) {
     for (uint32_t i = 0; i < data->problem->operand_count; ++i) {
         const Tensor *tensor = &data->tensors[i];
-        const uint64_t seed = random_at(~data->seed, i);
+        const uint64_t seed = random_at(~data_seed_of(data, i), i);
         if (!tensor->present || !tensor->read || tensor->purpose == FOR_ROUTE ||
             tensor->storage == STORED_POSITIONS) {
             continue;

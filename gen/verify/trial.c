@@ -76,6 +76,9 @@ Verdict trial_begin(Trial *trial, DeviceContext *context, Arena *arena, const Tr
     for (uint32_t i = 0; i < trial->problem->operand_count; ++i) {
         stage->live[i] = sample_live(arena, &trial->sample, &trial->data, i);
     }
+    if (spec->weights && !trial->sample.partial) {
+        weights_lend(spec->weights, spec->pass, stage);
+    }
     const ckrt_status status = stage_open(stage);
     memcpy(stage->call.scalars, trial->data.scalars, sizeof stage->call.scalars);
     return judge(trial, status, VERDICT_DEVICE_FAILED);

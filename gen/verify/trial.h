@@ -3,6 +3,7 @@
 #define VERIFY_TRIAL_H
 
 #include "verify/sample.h"
+#include "verify/weights.h"
 
 typedef enum Verdict {
     VERDICT_RIGHT,
@@ -23,6 +24,7 @@ typedef struct TrialSpec {
     /* Many kernels will run. Outputs with the very bits of some that were right are then right too,
      * which is far quicker to see. */
     bool remembers;
+    Weights *weights; /* if not NULL, B is kept there for the next case */
 } TrialSpec;
 
 /* It points into itself, so it must not move. */

@@ -3,3 +3,7 @@ test('build',
   depends: mock_drivers,
   suite: 'kernels',
   timeout: 300)
+test('build_machine_code',
+  executable('test_machine_code', 'test_machine_code.c', dependencies: runtime_fixture),
+  suite: 'kernels',
+  timeout: 120)

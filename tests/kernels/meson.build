@@ -16,6 +16,7 @@ if cksim.found()
     'numbers': [files('test_numbers.py')],
     'obstacles': [files('test_obstacles.py')],
     'run': [files('test_run.py')],
+    'settling': [files('test_settling.py')],
     'spills': [files('test_spills.py')],
     'weights': [files('test_weights.py')],
     'property': [files('property.py'), '--count=8', '--jobs=1'],

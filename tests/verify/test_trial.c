@@ -191,7 +191,8 @@ static void the_exact_pass_sees_one_dropped_product_in_any_problem(void **state)
     for (size_t i = 0; i < COUNT_OF(problems); ++i) {
         Host *host = open_host(state, problems[i], false);
         const int64_t k = host->plan.problem->fixed[CKRT_K];
-        begin(host, (TrialSpec){.test.shape = {{3, 8, k ? k : 1000}}, .budget = INFINITY});
+        /* With so many rows and columns, a sparse operand is not all zeros at the last k. */
+        begin(host, (TrialSpec){.test.shape = {{24, 24, k ? k : 1000}}, .budget = INFINITY});
         host->kernel.fault = FAULT_DROPPED_PRODUCT;
         compute(host);
         expect_fault(host, "expected");
@@ -203,7 +204,7 @@ static void each_planted_fault_is_named(void **state) {
         Fault fault;
         const char *keys, *words, *message;
     } plants[] = {
-        {FAULT_DROPPED_PRODUCT, "type = bf16", "", "c[0, 0] is "},
+        {FAULT_DROPPED_PRODUCT, "type = bf16", "", "c[0, "},
         {FAULT_FIRST_SCALE, "type = fp8\nscale = block", "a_scale.across", "c["},
         {FAULT_FIRST_SCALE, "type = fp4\nscale = mx", "", "c["},
         {FAULT_FIRST_SCALE, "a_type = f16\nb_type = i4\nb_scale = group", "b_zero", "c["},
@@ -259,6 +260,37 @@ static void stray_writes_are_placed(void **state) {
     compute(host);
     host_kernel_put(&host->kernel, CKRT_C, 0, 7, 2, 1);
     expect_fault(host, "c at row 7, element 2");
+}
+
+/* The second M takes the first one's B, and the others must not. */
+static void kept_weights_serve_only_their_own_cases(void **state) {
+    static const Case tests[] = {{.shape = {{3, 32, 64}}},
+                                 {.shape = {{7, 32, 64}}},
+                                 {.shape = {{7, 34, 64}}},
+                                 {.shape = {{7, 34, 96}}},
+                                 {.shape = {{7, 34, 96}}, .batch = 2}};
+    for (size_t p = 0; p < COUNT_OF(problems); ++p) {
+        Host *host = open_host(state, problems[p], false);
+        Weights weights = {0};
+        for (size_t i = 0; i < PASS_COUNT * COUNT_OF(tests); ++i) {
+            TrialSpec spec = {.test = tests[i / PASS_COUNT],
+                              .pass = (Pass)(i % PASS_COUNT),
+                              .budget = INFINITY,
+                              .weights = &weights};
+            const int64_t fixed_k = host->plan.problem->fixed[CKRT_K];
+            spec.test.shape.extent[CKRT_K] = fixed_k ? fixed_k : spec.test.shape.extent[CKRT_K];
+            const unsigned char *before = weights.lines[spec.pass][CKRT_B].bytes;
+            begin(host, spec);
+            assert_true(i / PASS_COUNT != 1 ||
+                        (before && before == weights.lines[spec.pass][CKRT_B].bytes));
+            compute(host);
+            assert_true(passes(host));
+            *(unsigned char *)host->trial.stage.buffers[CKRT_B].address ^= 1;
+            assert_int_equal(trial_check_inputs(&host->trial), VERDICT_WRONG);
+            end(host);
+        }
+        weights_free(&weights);
+    }
 }
 
 static void remembering_right_results_lets_no_wrong_one_pass(void **state) {
@@ -370,6 +402,7 @@ int main(void) {
         cmocka_unit_test(the_exact_pass_sees_one_dropped_product_in_any_problem),
         cmocka_unit_test(each_planted_fault_is_named),
         cmocka_unit_test(stray_writes_are_placed),
+        cmocka_unit_test(kept_weights_serve_only_their_own_cases),
         cmocka_unit_test(remembering_right_results_lets_no_wrong_one_pass),
         cmocka_unit_test(a_write_beside_the_workspace_is_seen),
         cmocka_unit_test(the_lattice_crosses_every_tile),
