@@ -55,3 +55,12 @@ const void *map_add(Map *map, Arena *arena, const char *key, const void *value) 
     ++map->count;
     return NULL;
 }
+
+Map map_copy(const Map *map, Arena *arena) {
+    Map copy = *map;
+    copy.slots = ARENA_NEW(arena, struct MapSlot, map->capacity);
+    for (size_t i = 0; i < map->capacity; ++i) {
+        copy.slots[i] = map->slots[i];
+    }
+    return copy;
+}

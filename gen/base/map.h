@@ -16,5 +16,7 @@ const void *map_get(const Map *map, const char *key);
 /* Adds a key, unless it is there already: then returns its value, which stays. `value` must not
  * be NULL. */
 const void *map_add(Map *map, Arena *arena, const char *key, const void *value);
+/* Keys that are added to the copy stay out of the original. */
+Map map_copy(const Map *map, Arena *arena);
 
 #endif

@@ -422,6 +422,12 @@ Status emit_rehearse_build(const EmitRequest *request, Diagnostics *diag) {
         built[t].objects = objects;
     }
     EmitRequest rehearsal = *request;
+    /* The build may settle on other kernels, so what the rehearsal claims is forgotten. */
+    Claims claims = *request->options.claims;
+    claims.arena = &arena;
+    claims.places = map_copy(&claims.places, &arena);
+    claims.inodes = map_copy(&claims.inodes, &arena);
+    rehearsal.options.claims = &claims;
     rehearsal.built = built;
     const Status status = emit(&rehearsal, OUTPUT_REHEARSE, diag);
     arena_free(&arena);

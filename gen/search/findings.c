@@ -4,17 +4,20 @@
 
 #include <math.h>
 
-/* Kernels that share a tile, and still more those that share its waves, tend to fail alike. Each
- * such failure but the first makes an untried one look slower, so that the search moves on. */
-static const double SUSPICION = 0.1, MOST_SUSPICION = 2;
-
 enum { LIKE_TILE, LIKE_WAVES, LIKENESSES };
+
+/* Kernels that share a tile tend to fail alike, and still more so with as many waves. Each such
+ * failure but the first makes an untried one look slower, so that the search moves on. Together the
+ * factors stay under a spill's penalty. */
+static const struct {
+    double step, most;
+} suspicions[LIKENESSES] = {[LIKE_TILE] = {0.05, 1.25}, [LIKE_WAVES] = {0.25, 3}};
 
 static const char *likeness_key(Arena *arena, const Choices *choices, int likeness) {
     const int *tile = choices->tile;
-    return arena_format(arena, "%d %d %d %d %d", tile[CKRT_M], tile[CKRT_N], tile[CKRT_K],
-                        likeness == LIKE_WAVES ? choices->waves[CKRT_M] : 0,
-                        likeness == LIKE_WAVES ? choices->waves[CKRT_N] : 0);
+    return arena_format(arena, "%d %d %d %d", tile[CKRT_M], tile[CKRT_N], tile[CKRT_K],
+                        likeness == LIKE_WAVES ? choices->waves[CKRT_M] * choices->waves[CKRT_N]
+                                               : 0);
 }
 
 /* It is the same for kernels that differ only in how they share tiles out. */
@@ -64,14 +67,16 @@ bool findings_fault(const Findings *findings, const Plan *plan) {
 
 static double suspicion_of(const Findings *findings, const Plan *plan) {
     Arena scratch = {0};
-    int failures = 0;
+    double factor = 1;
     for (int likeness = 0; likeness < LIKENESSES; ++likeness) {
         const int *count =
             map_get(&findings->flawed, likeness_key(&scratch, &plan->choices, likeness));
-        failures += count ? *count - 1 : 0;
+        factor *=
+            count ? fmin(1 + suspicions[likeness].step * (*count - 1), suspicions[likeness].most)
+                  : 1;
     }
     arena_free(&scratch);
-    return fmin(1 + SUSPICION * failures, MOST_SUSPICION);
+    return factor;
 }
 
 double findings_penalty(const Findings *findings, const Plan *plan) {

@@ -4,6 +4,7 @@ flaws are planted, so that these tests hold however good the kernels become.
 
 import json
 import re
+import shlex
 import shutil
 import subprocess
 import unittest
@@ -165,12 +166,12 @@ class Settling(Fixture):
         failed = {kernel["name"]: kernel for kernel in self.load("faults.json")["kernels"]}
         self.assertIn("can give wrong results", failed[bad]["message"])
         command = next(case["command"] for case in failed[good]["cases"] if "command" in case)
-        flags = command.split("t.ini ")[1].split(" --with")[0].split()
+        flags = shlex.split(command.split("t.ini ")[1])
         self.assertIn(f"FAIL {good}", self.ckgen("verify", *flags, status=1))
 
     def test_dispatch_gets_the_occupancy_of_the_machine_code(self) -> None:
         tiles = "tile = 16x16x32, 64x64x32, 128x128x32, 128x64x128"
-        self.configure(f"type = bf16; {tiles}; fallback = no", "gfx908, gfx950")
+        self.configure(f"type = bf16; {tiles}; fallback = no", "gfx908, gfx942")
         self.ckgen("build")
         table = (self.folder / "out" / "t.c").read_text()
         kernels = [
