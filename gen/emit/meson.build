@@ -21,6 +21,7 @@ gen_sources += files(
   'kernel/inputs.c',
   'kernel/kernel.c',
   'kernel/mma.c',
+  'kernel/multistage.c',
   'kernel/numbers.c',
   'kernel/problem.c',
   'kernel/prune.c',

@@ -56,8 +56,8 @@ bool plan_memory(Plan *plan, Refusal *refusal) {
     place_stage(plan);
     memory->warm_k_tiles = max_int(1, WARM_BYTES / max_int(1, memory->stage_bytes));
     memory->warm_cycles = memory->stage_bytes / WARM_BYTES_PER_CYCLE;
-    const int loop_bytes =
-        max_int(choices->stages * memory->stage_bytes, cluster_reduction_bytes(plan));
+    const int loop_bytes = max_int(plan_scale_buffers(plan, choices->stages * memory->stage_bytes),
+                                   cluster_reduction_bytes(plan));
     const bool meets = plan_reduces_in_cluster(choices);
     const int barrier_bytes =
         specialised ? (2 * choices->stages + 1 + (meets ? plan->tiling.waves : 0)) * BARRIER_BYTES

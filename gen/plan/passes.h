@@ -6,8 +6,8 @@
 #include "problem/refusal.h"
 
 /* store/output.c still reads a digit by these names. */
-#define row_step step * (digit->axis == AXIS_ROW)
-#define column_step step * (digit->axis == AXIS_COLUMN)
+#define row_step step *(digit->axis == AXIS_ROW)
+#define column_step step *(digit->axis == AXIS_COLUMN)
 
 bool plan_strategy(Plan *plan, Refusal *refusal);
 bool plan_tiling(Plan *plan, Refusal *refusal);
@@ -17,15 +17,14 @@ bool plan_scale_operands(Plan *plan, Refusal *refusal);
 bool plan_memory(Plan *plan, Refusal *refusal);
 void plan_conditions(Plan *plan);
 void plan_swizzles(Plan *plan);
-void plan_schedule(Arena *arena, Plan *plan);
 void plan_fields(Arena *arena, Plan *plan);
 const char *plan_name(Arena *arena, const Plan *plan);
 
+/* This part of plan_memory() places the scales' buffers after the stages, and returns their end. */
+int plan_scale_buffers(Plan *plan, int start);
+
 /* Part of plan_memory(). Patches keep to `room` bytes of LDS if they can. */
 bool plan_output(Plan *plan, int room, Refusal *refusal);
-
-/* Part of plan_schedule(). */
-void plan_loads(Plan *plan);
 
 /* Whether the staged loop sends for B half a turn before A, with a barrier for each. */
 bool plan_refills_early(const Plan *plan);

@@ -104,6 +104,16 @@ typedef enum ScaleOperandKind {
     OPERAND_MX_SCALES
 } ScaleOperandKind;
 
+enum { SCALE_WINDOW = 8, SCALE_SLOTS = 2 * SCALE_WINDOW };
+
+/* A load for each row in each K tile fetches a whole cache line for one scale. So scales may pass
+ * through LDS, which has a slot for each of SCALE_SLOTS K tiles. In each K tile, the workgroup
+ * loads one of the `bands` of its rows, for the next SCALE_WINDOW K tiles. */
+typedef struct ScaleBuffer {
+    int bands; /* This is 0 where each lane loads its own. */
+    int band_rows, slot_bytes, lds_start;
+} ScaleBuffer;
+
 /* Small values that go with a side's rows and change along K. Each lane loads its own. */
 typedef struct ScaleOperand {
     ScaleOperandKind kind;
@@ -111,6 +121,7 @@ typedef struct ScaleOperand {
     Layout map; /* It gives the rows of an atom, and the k in a k-block, that a lane needs. */
     int block_k, block_rows; /* that one value covers */
     int loads;               /* of each value in a step */
+    ScaleBuffer buffer;
 } ScaleOperand;
 
 typedef enum Loop {
@@ -172,38 +183,6 @@ typedef struct Registers {
     int partials_at_once; /* of a shared tile, that are in flight while they are added up */
 } Registers;
 
-typedef struct Span {
-    int first, end;
-} Span;
-
-/* A stretch of the staged loop, whose memory instructions hide behind its multiplies. Multiplies,
- * reads of fragments and pieces of copies are each numbered through a whole step. */
-typedef struct Phase {
-    bool after_copies; /* it first waits until this wave has at most `in_flight` loads left */
-    bool after_reads;  /* and until all its reads of LDS are done, which saves waiting for each */
-    bool after_barrier;
-    bool advances; /* from here on, the next stage is the current one */
-    int in_flight;
-    Span multiplies;
-    Span reads;
-    Span writes;       /* pieces of the next step go to LDS; beside reads, only if they equal
-                          `global_loads` */
-    Span global_loads; /* pieces are loaded, of the step that is `lead` after the one being
-                          multiplied */
-    int lead;
-    bool refills; /* they go to the current stage, whose B has been read, and not to the spare */
-} Phase;
-
-typedef struct Schedule {
-    int pieces;
-    bool b_first;    /* B's pieces are numbered before A's */
-    int first_reads; /* of a step, that are made before its turn */
-    int first_loads; /* likewise, of the step whose last pieces a turn sends for */
-    Phase *phases;
-    size_t count;
-    int turns; /* in the loop's body; with one for each stage, LDS addresses are constants */
-} Schedule;
-
 typedef struct Plan {
     const Target *target;
     const Problem *problem;
@@ -212,7 +191,6 @@ typedef struct Plan {
     Tiling tiling;
     Memory memory;
     Registers registers;
-    Schedule schedule;
     ckrt_kernel entry; /* its row of the dispatch table: name, tile, conditions, launch */
 } Plan;
 

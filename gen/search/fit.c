@@ -3,12 +3,25 @@
 
 #include "model/cost.h"
 #include "model/registers.h"
+#include "plan/multistage/schedule.h"
+
+static bool fits_schedule(const Plan *plan, Refusal *refusal) {
+    const int *tile = plan->choices.tile;
+    Schedule loop;
+    return plan->loop != LOOP_MULTISTAGE || schedule_loop(plan, &loop) ||
+           refuse_excess(
+               refusal, HURDLE_REGISTERS, 0.01, KEY_TILE,
+               "tile %dx%dx%d with waves %dx%d gives a wave too many operations for one K "
+               "tile: the main loop has room for %d",
+               tile[CKRT_M], tile[CKRT_N], tile[CKRT_K], plan->choices.waves[CKRT_M],
+               plan->choices.waves[CKRT_N], MAX_OPERATIONS);
+}
 
 bool plan_fit(Plan *plan, Refusal *refusal) {
     if (!plan_strategy(plan, refusal) || !plan_tiling(plan, refusal) ||
         !plan_inputs(plan, refusal) || !plan_scale_operands(plan, refusal) ||
         !plan_memory(plan, refusal) || !plan_readers(plan, refusal) ||
-        !plan_registers(plan, refusal)) {
+        !fits_schedule(plan, refusal) || !plan_registers(plan, refusal)) {
         return false;
     }
     plan_conditions(plan);
@@ -20,9 +33,6 @@ const Plan *plan_finish(Arena *arena, const Plan *fitted) {
     Plan *plan = ARENA_NEW(arena, Plan, 1);
     *plan = *fitted;
     plan_swizzles(plan);
-    if (plan->loop == LOOP_MULTISTAGE) {
-        plan_schedule(arena, plan);
-    }
     plan_fields(arena, plan);
     plan->entry.name = plan_name(arena, plan);
     return plan;

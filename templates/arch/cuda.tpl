@@ -84,18 +84,6 @@
     template <class T> using Atom = T[ATOM_SIZE];
 @end
 
-@macro barrier_function()
-@end
-
-@macro any_lane_function()
-@end
-
-@macro keep_in_place()
-@end
-
-@macro await_matrix_results()
-@end
-
 @macro hold_accumulators(atom, condition, in_order)
 @end
 

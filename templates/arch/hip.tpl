@@ -1,5 +1,5 @@
 @# AMD's spelling, with clang's builtins and no header. Every dialect defines the same macros.
-@takes accumulator, argument_bytes, avoids_packed_f32, fields, lds_bytes, name, pipeline
+@takes accumulator, argument_bytes, avoids_packed_f32, fields, lds_bytes, name
 @takes separate_accumulators, store, threads, waves, waves_per_simd
 @import "arch/hip_numbers.tpl"
 
@@ -85,38 +85,8 @@
     }
 @end
 
-@macro barrier_function()
-@end
-
-@macro any_lane_function()
-@end
-
-@macro descriptor_type()
-@end
-
 @macro declare_atom()
     template <class T> using Atom = Vector<T, ATOM_SIZE>;
-@end
-
-@macro in_register_function()
-    // An instruction's offset does not reach every stage. Clang cannot see that this changes nothing,
-    // so it works the address out before the loop, and not each time again.
-    DEVICE const char *in_register(const char *address) {
-        using Local = const __attribute__((address_space(3))) char *;
-        const u32 bits = (u64)(Local)address;
-        return (const char *)(Local)(u64)__builtin_amdgcn_perm(bits, bits, 0x03020100);
-    }
-@end
-
-@# After arithmetic on acc[i][j].
-@macro keep_in_place()
-    asm volatile("" : "+${pipeline.uses_agprs ? "a" : "v"}"(acc[i][j])); // or clang makes a second set of accumulators
-    __builtin_amdgcn_sched_barrier(0);
-@end
-
-@macro await_matrix_results()
-    // The last MFMA must be done before its result is read. Where paths fork and meet, clang waits too little.
-    asm volatile("s_nop 7\n s_nop 7\n s_nop 7");
 @end
 
 @# Stands before an atom's first read by a store, if `condition` holds or is empty. With `in_order`,

@@ -5,7 +5,6 @@
         using View = ${x.view};
         View views[HALVES];
         View::Offset voffsets[ATOMS_N][${x.reader.row_reads}];
-        FragmentB fragments[K_BLOCKS][ATOMS_N];
 
         static DEVICE u32 in_panel(u32 byte) { return byte / 16 * 256 + byte % 16; }
         DEVICE PackedB(const Problem &p, const Tile &tile) {
@@ -22,14 +21,15 @@
                 }
             }
         }
-        // Past `count` of K, and unless it is `open`, a step has zeros.
-        DEVICE void load(u32 s, u32 j, Index k, u32 count, bool open) {
+        DEVICE FragmentB load(u32 k_block, u32 j, const KTile &from) const {
+            FragmentB fragment;
             #pragma unroll
             for (u32 r = 0; r < ${x.reader.reads}; ++r) {
-                const u32 byte = s * ${x.reader.k_block_stride} + read_byte_b(r);
-                views[j / HALF_ATOMS].load(fragments[s][j].reads[r], voffsets[j][r % ${x.reader.row_reads}], 16 * bytes_b(k), in_panel(byte),
-                                             count == TILE_K || byte + lane_byte_b() < (u32)bytes_b(count), open);
+                const u32 byte = k_block * ${x.reader.k_block_stride} + read_byte_b(r);
+                views[j / HALF_ATOMS].load(fragment.reads[r], voffsets[j][r % ${x.reader.row_reads}], 16 * bytes_b(from.k), in_panel(byte),
+                                           from.count == TILE_K || byte + lane_byte_b() < (u32)bytes_b(from.count), from.exists);
             }
+            return fragment;
         }
     };
 @end

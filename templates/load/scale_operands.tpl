@@ -1,5 +1,9 @@
 @# Scales and positions: small values that go with an operand's rows and change along K. Each lane
-@# loads its own, a step ahead.
+@# loads its own, a K tile ahead.
+@takes a, b, grouped, multiply, scale_operands
+@import "load/scale_buffer.tpl"
+@import "mma/promote.tpl"
+
 @macro scale_places(s)
     @call index_function(s.lane_row, "lane_id()", s.lane.rows)
     @call number_function(s.own_row, s.element.rows)
@@ -10,29 +14,38 @@
 
 @macro scale_struct(s, x)
     @call scale_places(s)
-    @if s.kind == "group"
-        @call shifts_struct(s)
-    @end
-    // ${s.purpose} A load past the end of K repeats the last, where ${x.label} has zeros.
+    // ${s.purpose} These are a lane's, for one atom.
     struct ${s.type} {
-        using Value = ${s.storage};
-        static constexpr u32 LOADS = ${s.loads}, ROWS = ${s.rows}, BLOCK_K = ${s.block_k};
-        const Value *rows[ATOMS_${x.dim_label}][ROWS];
         @if s.kind == "mx"
-            u32 values[LOADS][ATOMS_${x.dim_label}][ROWS]; // clang would pack bytes, and wait for each load to do so
+            u32 values[${s.rows}]; // Clang would pack bytes, and wait for each load to do so.
         @else
-            Value values[LOADS][ATOMS_${x.dim_label}][ROWS];
+            ${s.storage} values[${s.rows}];
         @end
         @if s.kind == "group"
-            Value zeros[LOADS][ATOMS_N][ROWS];
+            u16 zeros[${s.rows}], has_zeros;
+            DEVICE u16 zero(u32 r) const { return zeros[r] & has_zeros; }
+        @end
+    };
+    @if s.buffer.bands > 0
+        @call scale_buffer(s, x, s.buffer)
+    @else
+        @call scale_loader(s, x)
+    @end
+@end
+
+@macro scale_loader(s, x)
+    // Loads them, LOADS times in a K tile. A load past the end of K repeats the last, where ${x.label} has zeros.
+    struct ${s.loader} {
+        static constexpr u32 LOADS = ${s.loads}, ROWS = ${s.rows}, BLOCK_K = ${s.block_k};
+        const ${s.storage} *rows[ATOMS_${x.dim_label}][ROWS];
+        @if s.kind == "group"
             i64 to_zero;
-            u16 has_zeros; // a mask
-            Shifts shifts = {};
+            u16 has_zeros; // This is a mask.
         @end
         i64 step;
         Index first, last;
 
-        DEVICE ${s.type}(const Problem &p, const Tile &tile)
+        DEVICE ${s.loader}(const Problem &p, const Tile &tile)
             : step(${s.kind == "positions" ? "16" : "p."}${s.kind == "positions" ? "" : s.step}), first(tile.k), last(p.k - 1) {
             @if s.kind == "group"
                 to_zero = p.b_zero ? p.b_zero - p.${s.field} : 0;
@@ -61,7 +74,8 @@
                 @end
             }
         }
-        DEVICE void load(u32 number, u32 atom, Index k) {
+        @# Returned by value, narrow scales would be packed into a word, and so awaited at once.
+        DEVICE void load(${s.type} &loaded, u32 number, u32 atom, Index k) const {
             const u64 block = (u64)lesser<Index>(first + k + number * (TILE_K / LOADS)\
             @if s.lane_k != ""
                 ${" "}+ ${s.lane_k}\
@@ -69,88 +83,73 @@
             , last) / BLOCK_K;
             #pragma unroll
             for (u32 r = 0; r < ROWS; ++r) {
-                values[number][atom][r] = rows[atom][r][block * step];
+                loaded.values[r] = rows[atom][r][block * step];
                 @if s.kind == "group"
-                    zeros[number][atom][r] = rows[atom][r][block * step + to_zero];
+                    loaded.zeros[r] = rows[atom][r][block * step + to_zero];
                 @end
             }
+            @if s.kind == "group"
+                loaded.has_zeros = has_zeros;
+            @end
         }
     };
 @end
 
-@# All that goes straight from global memory to registers.
-@macro scale_operands()
+@macro scale_structs()
     @for s in scale_operands
         @call scale_struct(s, s.side)
 
     @end
-    // What goes straight to registers. Each value is replaced with the next step's once it has been used.
-    struct ScaleOperands {
-        @if b.route == "packed"
-            PackedB b;
-        @end
-        @for s in scale_operands
-            ${s.type} ${s.name};
-        @end
-        Index k; // of the next step
-        bool open;
+    @if multiply.block_scales
+        @call promote_function()
 
-        DEVICE ScaleOperands(const Problem &p, const Tile &tile, Index first, u32 count) :\
-        @if b.route == "packed"
-            ${" "}b(p, tile),\
-        @end
+    @end
+@end
+
+@# The warp-specialised loop holds all of its block scales together.
+@macro scale_operands()
+    @call scale_structs()
+    // Each of these is replaced with the next K tile's once it has been used.
+    struct ScaleOperands {
         @for s in scale_operands
-            ${" "}${s.name}(p, tile),\
+            const ${s.loader} global_${s.name};
+            ${s.type} ${s.name}[${s.loads}][ATOMS_${s.side.dim_label}];
         @end
-        ${" "}k(first), open(true) {
+        Index k; // The next K tile starts here.
+
+        DEVICE ScaleOperands(const Problem &p, const Tile &tile) :\
+        @for s in scale_operands
+            ${" "}global_${s.name}(p, tile),\
+        @end
+        ${" "}k(0) {
             #pragma unroll
             for (u32 i = 0; i < K_BLOCKS * (ATOMS_M + ATOMS_N); ++i) {
                 const u32 s = i % K_BLOCKS, atom = i / K_BLOCKS;
-                atom < ATOMS_M ? refill_a(s, atom, count) : refill_b(s, atom - ATOMS_M, count);
+                atom < ATOMS_M ? refill_a(s, atom) : refill_b(s, atom - ATOMS_M);
             }
         }
         @call refill_function(a)
         @call refill_function(b)
     };
-    @if multiply.block_scales
-
-        @call promote_function()
-    @end
-@end
-
-@macro refill_function(x)
-    DEVICE void refill_${x.name}(u32 s, u32 atom, u32 count = TILE_K) {
-        @if x.route == "packed"
-            b.load(s, atom, k, count, open);
+    template <class Products>
+    DEVICE void promote(Atom<Accumulator> &accumulators, const Products &products, const ScaleOperands &all, u32 s, u32 i, u32 j) {
+        promote(accumulators, products\
+        @for s in multiply.promoted
+            , all.${s.name}[s * ${s.loader}::LOADS / K_BLOCKS][${s.side.name == "a" ? "i" : "j"}]\
         @end
-        @for s in scale_operands
-            @if s.side.name == x.name
-                if ((s + 1) % (K_BLOCKS / ${s.loads}) == 0) {
-                    ${s.name}.load(s / (K_BLOCKS / ${s.loads}), atom, k);
-                }
-            @end
-        @end
+        );
     }
 @end
 
-@macro promote_function()
-    @for s in scale_operands
-        @if s.kind == "block"
-            @call number_function(s.row_of_accumulator, s.sum.rows)
-        @end
-    @end
-    // Scales the products of slice s, or of the slices up to it, and adds them to the sums.
-    template <class Products>
-    DEVICE void promote(Atom<Accumulator> &accumulators, const Products &products, const ScaleOperands &scale_operands, u32 s, u32 i, u32 j) {
-        #pragma unroll
-        for (u32 e = 0; e < ATOM_SIZE; ++e) {
-            float scale = 1;
-            @for s in scale_operands
-                @if s.kind == "block"
-                    scale *= scale_operands.${s.name}.values[s * ${s.loads} / K_BLOCKS][${s.side.name == "a" ? "i" : "j"}][${s.row_of_accumulator}(e)];
-                @end
+@macro refill_function(x)
+    DEVICE void refill_${x.name}(u32 s, u32 atom) {
+        @for s in scale_operands
+            @if s.side.name == x.name
+                constexpr u32 SERVED = K_BLOCKS / ${s.loader}::LOADS;
+                if ((s + 1) % SERVED == 0) {
+                    global_${s.name}.load(${s.name}[s / SERVED][atom], s / SERVED, atom, k);
+                }
             @end
-            accumulators[e] += scale * products[e];
-        }
+        @end
     }
 @end

@@ -1,4 +1,5 @@
 @# Global memory to LDS, a piece for each thread: through registers, or straight there.
+@takes pipeline, threads
 @macro copy_operand(x)
     @if x.route == "elements"
         @call copy_by_elements(x)
@@ -8,56 +9,55 @@
 @end
 
 @macro copy_by_elements(x)
-    // Moves ${x.label} to LDS. A step has too many elements to wait in registers, so they are loaded when they are due.
+    // Moves ${x.label} to LDS. A K tile has too many elements to wait in registers, so they are loaded when they are due.
     struct Copy${x.label} {
         using View = ${x.view};
-        static constexpr u32 LINES = ${x.copy.lines}, PIECES = 1;
-        const Problem p; // copies, since clang may leave in memory what a reference points to
+        static constexpr u32 LINES = ${x.copy.lines};
+        const Problem p; // These are copies, since clang may leave in memory what a reference points to.
         const Tile tile;
-        const u32 start; // in a stage
+        const u32 start; // This is counted from the start of a stage.
         View view;
-        Index due_k;
-        u32 due_count;
+        KTile due;
 
         @call addressing(x)
 
-        DEVICE void fetch(u32, Index k, u32 count, bool open) {
-            due_k = k;
-            due_count = open ? count : 0;
+        DEVICE void load(u32, const KTile &from) {
+            due.k = from.k;
+            due.count = from.exists ? from.count : 0;
         }
-        DEVICE void write_lds(u32, char *stage) const { copy_elements(stage, due_k, due_count); }
+        DEVICE void write(u32, char *stage) const { copy_elements(due, stage); }
 
         @call elements_function(x)
     };
 @end
 
 @macro copy_by_pieces(x)
-    // Moves ${x.label} to LDS. A step has LINES lines ${x.across ? "across" : "along"} K, and each thread has PIECES of it in flight.
+    // Moves ${x.label} to LDS. A K tile has LINES lines ${x.across ? "across" : "along"} K, and each thread has PIECES of it in flight.
     struct Copy${x.label} {
         using View = ${x.view};
         using Piece = Bytes${x.copy.load_bytes};
         static constexpr u32 LINES = ${x.copy.lines}, PIECES = ${x.copy.pieces};
         static constexpr u32 LINE_THREADS = ${x.copy.line_threads}, LINE_PIECES = ${x.copy.line_pieces}, PASS_LINES = ${x.copy.pass_lines};
-        @if x.turns
-            static constexpr u32 DEPTH = ${x.copy.depth}; // neighbouring lines that a piece takes, to turn them
+        @if x.transposes
+            static constexpr u32 DEPTH = ${x.copy.depth}; // A piece takes so many neighbouring lines, to transpose them.
         @end
-        const Problem p; // copies, since clang may leave in memory what a reference points to
+        const Problem p; // These are copies, since clang may leave in memory what a reference points to.
         const Tile tile;
-        const u32 start; // in a stage
-        @if pipeline.async and dialect == "hip"
-            const u32 wave_start = start + __builtin_amdgcn_readfirstlane(wave_id() * PIECES * LANES * 16);
+        const u32 start; // This is counted from the start of a stage.
+        @if x.copy.by_wave
+            const u32 wave_start = start + in_sgpr(wave_id() * PIECES * LANES * 16);
         @end
         View view;
         View::Offset voffsets[PIECES];
         @if not pipeline.async
-            Piece pieces[PIECES]${x.turns ? "[DEPTH]" : ""};
+            Piece pieces[PIECES]${x.transposes ? "[DEPTH]" : ""};
         @end
 
-        // Where piece i lies in a step: this thread's part, and the piece's own.
-        @if pipeline.async and dialect == "hip"
+        // The place of piece i in a K tile is the sum of this thread's and the piece's own.
+        @if x.copy.by_wave
             static DEVICE u32 line() { return wave_id() * PIECES * PASS_LINES + lane_id() / LINE_THREADS; }
         @else
-            static DEVICE u32 line() { return thread_id() / LINE_THREADS${x.turns ? " * DEPTH" : ""}; }
+            static DEVICE u32 line() { return thread_id() / LINE_THREADS${x.transposes ? " * DEPTH" : ""}; }
         @end
         static DEVICE u32 byte() { return thread_id() % LINE_THREADS * sizeof(Piece); }
         static DEVICE u32 line(u32 i) { return i / LINE_PIECES * PASS_LINES; }
@@ -71,14 +71,14 @@
 
         @call addressing(x)
 
-        @call fetch_function(x)
+        @call load_function(x)
         @if not pipeline.async
-            @call write_lds_function(x)
+            @call write_function(x)
         @end
         @if x.may_end_inside
 
-            // Whether the ${x.across ? "last line ends" : "lines end"} inside a piece.
-            DEVICE bool ends_inside(u32${x.across ? "" : " count"}) const { return ${x.across ? "tile.size_" : "count"}${x.across ? x.dim : ""} % ${x.vector} != 0; }
+            // Tells whether the first K tile's ${x.across ? "last line ends" : "lines end"} inside a piece.
+            DEVICE bool ends_inside(const KTile &${x.across ? "" : "first"}) const { return ${x.across ? "tile.size_" : "first.count"}${x.across ? x.dim : ""} % ${x.vector} != 0; }
 
             @call elements_function(x)
         @end
@@ -86,9 +86,10 @@
 @end
 
 @macro addressing(x)
-    DEVICE View::Offset pitch() const { return bytes_${x.name}(p.ld${x.name}); }
+    const i64 line_pitch = bytes_${x.name}(p.ld${x.name});
+    DEVICE View::Offset pitch() const { return line_pitch; }
     @if x.across
-        DEVICE i64 shift(Index k) const { return k * bytes_${x.name}(p.ld${x.name}); }
+        DEVICE i64 shift(Index k) const { return k * line_pitch; }
     @else
         DEVICE i64 shift(Index k) const { return bytes_${x.name}(${x.sparse ? "k - k / 2" : "k"}); }
     @end
@@ -116,7 +117,7 @@
             @if x.across
                 view.corner += bytes_${x.name}(first);
             @else
-                view.corner += first * bytes_${x.name}(p.ld${x.name});
+                view.corner += first * line_pitch;
             @end
         @end
         @if x.route != "elements"
@@ -128,14 +129,17 @@
     }
 @end
 
-@macro fetch_function(x)
-    // Sends for piece i of the step at k. Past `count` of K, and unless it is `open`, a step has zeros.
-    DEVICE void fetch(u32 i, ${pipeline.async ? "char *stage, " : ""}Index k, u32 count, bool open) {
-        @if x.turns
+@macro load_function(x)
+    // Starts loading piece i of a K tile.
+    DEVICE void load(u32 i, const KTile &from${pipeline.async ? ", char *stage" : ""}) {
+        const Index k = from.k;
+        const u32 count = from.count;
+        const bool exists = from.exists${x.may_end_inside ? " && !(from.is_first && ends_inside(from))" : ""};
+        @if x.transposes
             #pragma unroll
             for (u32 d = 0; d < DEPTH; ++d) {
                 const bool wanted = ${x.copy.overhangs ? "" : "count == TILE_K || "}line() + line(i) + d < count;
-                view.load(pieces[i][d], voffsets[i], shift(k), (line(i) + d) * pitch(), wanted, open);
+                view.load(pieces[i][d], voffsets[i], shift(k), (line(i) + d) * pitch(), wanted, exists);
             }
         @else
             @if x.across
@@ -144,13 +148,13 @@
                 const bool wanted = count == TILE_K || source(i) < (u32)shift(count);
             @end
             @if not pipeline.async
-                view.load(pieces[i], voffsets[i], ${x.across ? "shift(k), line(i) * pitch()" : x.view == "BufferView" ? "0, shift(k)" : "shift(k), 0"}, wanted, open);
-            @elif dialect == "hip"
-                view.copy(stage + wave_start, i, voffsets[i], ${x.across ? "shift(k), line(i) * pitch()" : x.view == "BufferView" ? "0, shift(k)" : "shift(k), 0"}, wanted, open);
+                view.load(pieces[i], voffsets[i], ${x.across ? "shift(k), line(i) * pitch()" : x.view == "BufferView" ? "0, shift(k)" : "shift(k), 0"}, wanted, exists);
+            @elif x.copy.by_wave
+                view.copy(stage + wave_start, i, voffsets[i], ${x.across ? "shift(k), line(i) * pitch()" : x.view == "BufferView" ? "0, shift(k)" : "shift(k), 0"}, wanted, exists);
             @else
                 char *to = stage + start + (line() + line(i)) * ${x.copy.line_bytes} + byte() + byte(i);
                 @call skip_overhang(x)
-                view.copy(to, voffsets[i], ${x.across ? "shift(k), line(i) * pitch()" : x.view == "BufferView" ? "0, shift(k)" : "shift(k), 0"}, wanted, open);
+                view.copy(to, voffsets[i], ${x.across ? "shift(k), line(i) * pitch()" : x.view == "BufferView" ? "0, shift(k)" : "shift(k), 0"}, wanted, exists);
             @end
         @end
     }
@@ -172,10 +176,10 @@
     @end
 @end
 
-@macro write_lds_function(x)
-    DEVICE void write_lds(u32 i, char *stage) const {
+@macro write_function(x)
+    DEVICE void write(u32 i, char *stage) const {
         @call skip_overhang(x)
-        @if not x.turns and x.lds_type.name == x.type.name
+        @if not x.transposes and x.lds_type.name == x.type.name
             *(Piece *)(stage + start + in_${x.name}(line(), byte(), line(i), byte(i))) = pieces[i];
         @else
             using Stored = ${x.type.storage};
@@ -183,15 +187,15 @@
             constexpr u32 VECTOR = sizeof(Piece) / sizeof(Stored), RUN = ${x.copy.write_bytes} / sizeof(InLds);
             const u32 column = byte() / sizeof(Stored), more = byte(i) / sizeof(Stored);
             #pragma unroll
-            for (u32 v = 0; v < VECTOR; ${x.turns ? "++v" : "v += RUN"}) {
+            for (u32 v = 0; v < VECTOR; ${x.transposes ? "++v" : "v += RUN"}) {
                 Pack<InLds, RUN> run;
                 #pragma unroll
                 for (u32 r = 0; r < RUN; ++r) {
                     run.at[r] =${" "}\
-                    @call converted(x, x.turns ? "(Pack<Stored, VECTOR>{{pieces[i][r]}}.at[v])" : "(Pack<Stored, VECTOR>{{pieces[i]}}.at[v + r])")
+                    @call converted(x, x.transposes ? "(Pack<Stored, VECTOR>{{pieces[i][r]}}.at[v])" : "(Pack<Stored, VECTOR>{{pieces[i]}}.at[v + r])")
                     ;
                 }
-                @if x.turns
+                @if x.transposes
                     run.store(stage + start + in_${x.name}(column, line() * sizeof(InLds), more + v, line(i) * sizeof(InLds)));
                 @else
                     run.store(stage + start + in_${x.name}(line(), column * sizeof(InLds), line(i), (more + v) * sizeof(InLds)));
@@ -202,23 +206,24 @@
 @end
 
 @macro elements_function(x)
-    // A whole step at once, an element at a time.
-    DEVICE void copy_elements(char *stage, Index k, u32 count) const {
+    // Copies a whole K tile, an element at a time.
+    DEVICE void copy_elements(const KTile &from, char *stage) const {
         constexpr u32 WIDTH = ${x.copy.line_bytes / x.type.bytes};
-        u32 first = thread_id();
-        @if x.route == "elements" and dialect == "hip"
-            asm volatile("" : "+v"(first)); // or clang keeps every element's address from step to step
+        @if x.route == "elements"
+            const u32 first = opaque(thread_id()); // Otherwise every element's address is kept from one K tile to the next.
+        @else
+            const u32 first = thread_id();
         @end
         #pragma unroll ${x.route == "elements" ? 4 : 1}
         for (u32 i = first; i < LINES * WIDTH; i += ${threads}) {
             const u32 line = i / WIDTH, column = i % WIDTH;
             Bytes${x.type.bytes} bits;
-            view.load(bits, voffset(line, column * sizeof bits), shift(k), 0, ${x.across ? "line" : x.type.bits < 8 ? "2 * column" : "column"} < count, true);
+            view.load(bits, voffset(line, column * sizeof bits), shift(from.k), 0, ${x.across ? "line" : x.type.bits < 8 ? "2 * column" : "column"} < from.count, true);
             @if x.type.bits < 8
-                bits &= 2 * column + 1 < count ? 0xff : 0x0f;
+                bits &= 2 * column + 1 < from.count ? 0xff : 0x0f;
             @end
             const auto element = bit_cast<${x.type.storage}>(bits);
-            *(${x.lds_type.storage} *)(stage + start + in_${x.name}(${x.turns ? "column, line" : "line, column"} * ${x.lds_type.bytes})) =${" "}\
+            *(${x.lds_type.storage} *)(stage + start + in_${x.name}(${x.transposes ? "column, line" : "line, column"} * ${x.lds_type.bytes})) =${" "}\
             @call converted(x, "element")
             ;
         }

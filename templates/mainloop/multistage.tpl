@@ -1,16 +1,17 @@
-@# The loop in which every wave both copies and multiplies. While one step is multiplied from LDS,
-@# later ones are on their way. The tails are turns of the same loop with their loads switched off:
-@# peeled, they make clang spill a 256x256 tile.
+@# The loop in which every wave both copies and multiplies. While one K tile is multiplied from LDS,
+@# later ones are on their way. The tails are iterations of the same loop with their loads switched
+@# off: peeled, they make clang spill a 256x256 tile.
+@takes a, b, dialect, grid, multiply, pipeline, scale_operands, stage_bytes, stages, store, waves
+@import "arch/${dialect}_mainloop.tpl"
 @import "load/views.tpl"
 @import "load/threads.tpl"
-@import "mainloop/copies.tpl"
-@import "mainloop/phase.tpl"
+@import "mainloop/operations.tpl"
 
 @macro loop_memory()
-    // A stage of LDS holds one step of each input. The 16-byte chunks of a line trade places, so that
-    // lanes served together use different banks.
+    // A stage of LDS holds one K tile of each input. The 16-byte chunks of a row trade places, so that
+    // lanes that are served together use different banks.
     constexpr u32 STAGES = ${stages}, STAGE_BYTES = ${stage_bytes};
-    @for x in pipeline.multistage
+    @for x in pipeline.copied
         constexpr u32 START_${x.label} = ${x.lds_start}\
         @if x.halves > 1
             , HALF_BYTES = ${x.half_bytes}\
@@ -18,97 +19,86 @@
         ;
         @call swizzle_function(x.place, x.swizzle)
     @end
+    DEVICE char *stage(char *lds, u32 number) { return lds + number * STAGE_BYTES; }
+    // The next stage becomes the current one, and the current one is the next to be filled.
+    DEVICE void advance(u32 &now, u32 &spare) {
+        spare = now;
+        now = now + 1 == STAGES ? 0 : now + 1;
+    }
 
-    @call barrier_function()
+    // A K tile starts at k. Its loads give zeros past `count` of K, and everywhere unless it `exists`.
+    struct KTile {
+        Index k;
+        u32 count;
+        bool exists, is_first;
+    };
+    // The end of K, which may be short, is multiplied first. The whole K tiles before it follow in order.
+    DEVICE KTile first_k_tile(Index depth) {
+        const Index k = depth > 0 ? (depth - 1) / TILE_K * TILE_K : 0;
+        return {k, (u32)(depth - k), true, true};
+    }
+    DEVICE KTile k_tile(Index k, const KTile &first) { return {k, TILE_K, k < first.k, false}; }
+
+    @call ordering_functions()
 
     @call views()
     @call bytes_function(a)
     @call bytes_function(b)
+    @for x in pipeline.copied
 
-    @for x in pipeline.multistage
         @call copy_operand(x)
-
     @end
-    @call copies_struct()
 @end
 
 @macro main_loop()
-    @call phase_function()
-
-    // Adds the products along the tile's K to the sums.
+    // Adds the products along the tile's K to the accumulators.
     DEVICE void accumulate(${multiply.accumulators} &acc, const Problem &p, const Tile &tile, char *lds) {
         @if len(scale_operands) > 0 or pipeline.async
             if (tile.depth == 0) {
-                return; // and the inputs may be NULL
+                return; // The inputs may then be NULL.
             }
         @end
-        Copies copies = {\
-        @for copy in pipeline.copies
-            {p, tile${copy.half}}${loop.last ? "" : ", "}\
-        @end
-        };
-        Fragments fragments = {};
-        @if multiply.prescales
-            PrescaledKBlock k_block;
-        @end
-        u32 now = 0, spare = STAGES - 1; // `spare` is the stage to be filled next
-        const auto stage = [&](u32 number) INLINE { return lds + number * STAGE_BYTES; };
+        const KTile first = first_k_tile(tile.depth);
+        @call variables()
+        Index k = 0; // The K tile after the one being multiplied starts here.
 
-        // The last step, the only one that can be short, goes first. The others then follow in order.
-        const Index last = tile.depth > 0 ? (tile.depth - 1) / TILE_K * TILE_K : 0;
-        @if pipeline.scale_operands
-            ScaleOperands scale_operands(p, tile, last, tile.depth - last);
-        @end
-        const auto global_load = [&](u32 i, ${pipeline.async ? "u32 to, " : ""}Index k) INLINE { copies.fetch(i, ${pipeline.async ? "stage(to), " : ""}k, TILE_K, k < last); };
-        const auto products = [&](const Fragments &from, u32 number) INLINE { multiply(acc, from, ${multiply.prescales ? "k_block, " : ""}${pipeline.scale_operands ? "scale_operands, " : ""}number); };
-        @if pipeline.async
-            @call start_async()
-        @else
-            @call start_registers()
-        @end
-        @if a.may_end_inside or b.may_end_inside
-            copies.mend_k_tile(stage(0), last, tile.depth - last);
-        @end
-        barrier();
+        @call operations(pipeline.prologue, true)
         @if pipeline.scheduler == "pingpong"
             const bool behind = wave_id() >= ${waves / 2};
             if (behind) {
-                barrier(); // from here on, half of the waves multiply while the others move data
+                barrier(); // From here on, half of the waves multiply while the others move data.
             }
-        @else
-            repeat<${pipeline.first_reads}>([&](u32 i) INLINE { read(fragments, stage(0), i); });
         @end
 
-        // Each turn multiplies a step, before the one at k, and sends for a later one if there is any.
-        Index k = 0;
-        const auto turn = [&]() INLINE {
-            @if pipeline.scale_operands
-                scale_operands.k = k;
-                scale_operands.open = k < last;
-            @end
-            @for phase in pipeline.phases
-                @call one_phase(phase)
-            @end
-            k += TILE_K;
-            return k <= last;
-        };
-        #pragma unroll 1
-        @if pipeline.turns > 1
-            do { // a turn for each stage, so that addresses in LDS are constants
+        @if pipeline.unroll > 1
+            // The loop has an iteration for each stage, so that addresses in LDS are constants.
+            @# A variable declared in the body would make clang join the ways out, and then move fragments.
+            #pragma unroll 1
+            for (u32 now, spare;;) {
                 now = 0;
                 spare = STAGES - 1;
-            } while (\
-            @for number in range(pipeline.turns)
-                turn()${loop.last ? "" : " && "}\
-            @end
-            );
-        @else
-            while (turn()) {
+                @for number in range(pipeline.unroll)
+                    @if not loop.first
+
+                    @end
+                    @call iteration()
+                    if (k > first.k) {
+                        break;
+                    }
+                @end
             }
+        @else
+            @if stages > 1
+                u32 now = 0, spare = STAGES - 1;
+            @end
+            #pragma unroll 1
+            do {
+                @call iteration()
+            } while (k <= first.k);
         @end
-        @call await_matrix_results()
+        await_mma();
         @if pipeline.async
-            await_copies<0>(); // of zeros, which must not land later
+            await_copies<0>(); // These are of zeros, which must not land later.
         @end
         @if pipeline.scheduler == "pingpong"
             if (!behind) {
@@ -116,7 +106,7 @@
             }
         @end
         @if b.scale == "group"
-            undo_shifts(acc, scale_operands.b_scales.shifts);
+            undo_shifts(acc, shifts);
         @end
         @if multiply.prescales
             undo_prescaling(acc);
@@ -128,8 +118,66 @@
     @end
 @end
 
+@macro iteration()
+    @if pipeline.scheduler == "intrawave"
+        keep_order();
+    @end
+    @call operations(pipeline.body, false)
+    ${pipeline.halves_k ? "k = opaque_k(k + TILE_K);" : "k += TILE_K;"}
+@end
+
+@macro variables()
+    @for copy in pipeline.copies
+        Copy${copy.side.label} ${copy.name}(p, tile\
+        @if copy.side.halves > 1
+            , ${copy.half}\
+        @end
+        );
+    @end
+    @if b.route == "packed"
+        const PackedB global_b(p, tile);
+    @end
+    @for s in scale_operands
+        @if s.buffer.bands > 0
+            Buffered${s.type} buffered_${s.name}(p, tile, first, lds);
+        @else
+            const ${s.loader} global_${s.name}(p, tile);
+        @end
+    @end
+    // Only a few of these are in registers at a time.
+    @call fragment_variables(a)
+    @call fragment_variables(b)
+    @for s in scale_operands
+        ${s.type} ${s.name}[${s.loads}][ATOMS_${s.side.dim_label}]\
+        @if s.early
+            , next_${s.name}[${s.loads}][ATOMS_${s.side.dim_label}]\
+        @end
+        ;
+    @end
+    @if multiply.promotes
+        Atom<${multiply.product}> products[${pipeline.products}];
+    @end
+    @if b.scale == "group"
+        Shifts shifts = {};
+    @end
+@end
+
+@macro fragment_variables(x)
+    Fragment${x.label} ${x.name}[K_BLOCKS][ATOMS_${x.dim_label}]\
+    @if x.early
+        , next_${x.name}[K_BLOCKS][ATOMS_${x.dim_label}]\
+    @end
+    ;
+    @if x.widened
+        Wide${x.label} wide_${x.name}[K_BLOCKS][ATOMS_${x.dim_label}];
+    @end
+    @if multiply.prescales
+        Prescaled prescaled_${x.name}[K_BLOCKS][ATOMS_${x.dim_label}];
+    @end
+@end
+
 @macro chunks_function()
-    // The instruction's accumulators are exact only for so much of K. Those of f64 take the chunks' sums.
+    // The instruction's accumulators are exact only for so much of K, so those of f64 add up the chunks.
     DEVICE void accumulate_chunks(Accumulators &acc, const Problem &p, const Tile &tile, char *lds) {
         constexpr Index CHUNK_K = ${multiply.chunk_k};
         for (Index done = 0; done < tile.depth; done += CHUNK_K) {
@@ -138,47 +186,14 @@
             chunk.depth = lesser(tile.depth - done, CHUNK_K);
             Partials partials = {};
             accumulate(partials, p, chunk, lds);
-            repeat<ATOMS_M * ATOMS_N>([&](u32 i) INLINE {
-                repeat<ATOM_SIZE>([&](u32 e) INLINE { acc[i / ATOMS_N][i % ATOMS_N][e] += partials[i / ATOMS_N][i % ATOMS_N][e]; });
-            });
-            barrier(); // before the next chunk enters LDS
+            #pragma unroll
+            for (u32 n = 0; n < ATOMS_M * ATOMS_N * ATOM_SIZE; ++n) {
+                const u32 i = n / ATOM_SIZE / ATOMS_N, j = n / ATOM_SIZE % ATOMS_N, e = n % ATOM_SIZE;
+                acc[i][j][e] += partials[i][j][e];
+            }
+            barrier(); // The next chunk is about to enter LDS.
         }
     }
-@end
-
-@macro start_async()
-    copies.load_k_tile(stage(0), last, tile.depth - last);
-    @call commit_copies()
-    @for ahead in range(stages - 2)
-        repeat<Copies::PIECES>([&](u32 i) INLINE { global_load(i, ${ahead + 1}, ${ahead} * TILE_K); });
-        @call commit_copies()
-    @end
-    @if pipeline.first_loads > 0
-        repeat<${pipeline.first_loads}>([&](u32 i) INLINE { global_load(i, STAGES - 1, (STAGES - 2) * TILE_K); });
-    @end
-    @call clear_accumulators()
-    await_copies<${dialect == "hip" ? (stages - 2) * pipeline.pieces + pipeline.first_loads : stages - 2}>();
-@end
-
-@macro start_registers()
-    copies.load_k_tile(last, tile.depth - last);
-    @call clear_accumulators()
-    repeat<Copies::PIECES>([&](u32 i) INLINE {
-        copies.write_lds(i, stage(0));
-        @call keep_order()
-        if (i < ${pipeline.first_loads}) {
-            global_load(i, 0);
-        }
-    });
-@end
-
-@macro clear_accumulators()
-    @if pipeline.scheduler != "default"
-        // The sums are cleared while the first loads are on their way, not after them.
-        __builtin_amdgcn_sched_barrier(0);
-        repeat<ATOMS_M * ATOMS_N>([&](u32 i) INLINE { asm volatile("" : "+${pipeline.uses_agprs ? "a" : "v"}"(acc[i / ATOMS_N][i % ATOMS_N])); });
-        __builtin_amdgcn_sched_barrier(0);
-    @end
 @end
 
 @macro loop_setup()
@@ -189,12 +204,12 @@
 @macro loop_run()
     accumulate${multiply.chunk_k > 0 ? "_chunks" : ""}(acc, p, tile, lds);
     @if store.path != "direct"
-        barrier(); // the sums are about to take the stages' place
+        barrier(); // The accumulators are about to take the stages' place.
     @end
 @end
 
 @macro loop_again()
     @if grid.repeats
-        barrier(); // before the next tile enters LDS
+        barrier(); // The next tile is about to enter LDS.
     @end
 @end

@@ -196,7 +196,7 @@
     // This is the main loop. While these warps promote their products, other warps have the tensor cores.
     @call begin_accumulate()
         @if pipeline.scale_operands
-            ScaleOperands scale_operands(p, tile, 0, TILE_K);
+            ScaleOperands scale_operands(p, tile);
         @end
         #pragma unroll 1
         for (u32 k = 0; k < tile.depth; k += TILE_K) {

@@ -1,5 +1,6 @@
-@# Multiplying from registers: a wave reads a slice of its rows from LDS, and feeds the instruction.
-@# The file that imports this one defines read_piece() in reading(), and mma() in instruction().
+@# Multiplying from registers: a wave reads a k-block of its rows from LDS, and feeds the instruction.
+@# The file that imports this one defines the macros read_specially() and instruction().
+@takes a, b, multiply, pipeline
 @import "load/packed.tpl"
 @import "load/scale_operands.tpl"
 @import "mma/prescale.tpl"
@@ -7,8 +8,8 @@
 @import "mma/widen.tpl"
 
 @macro fragment_type(x)
-    // A fragment is a lane's share of an atom's ${x.name == "a" ? "rows" : "columns"} in one slice. Each read's place has a part from
-    // the lane, and one from its number.
+    // A fragment is a lane's share of an atom's ${x.name == "a" ? "rows" : "columns"} in one k-block. Each read's place is the sum of
+    // the lane's and its own.
     struct Fragment${x.label} {
         Bytes${x.reader.bytes} reads[${x.reader.reads}];
     };
@@ -20,7 +21,8 @@
 
         @call packed_operand(x)
     @else
-        DEVICE void read_${x.name}(Fragment${x.label} &fragment, const char *start, u32 s, u32 atom) {
+        DEVICE Fragment${x.label} read_${x.name}(const char *start, u32 s, u32 atom) {
+            Fragment${x.label} fragment;
             #pragma unroll
             for (u32 r = 0; r < ${x.reader.reads}; ++r) {
                 @if x.lds_across
@@ -43,25 +45,19 @@
                     @call read_specially(x)
                 @end
             }
+            return fragment;
         }
     @end
 @end
 
 @macro multiply()
-    constexpr u32 K_BLOCKS = ${multiply.k_blocks}; // of a step, each ${multiply.k_block_size} along K
+    constexpr u32 K_BLOCKS = ${multiply.k_blocks}; // A K tile has so many k-blocks, of ${multiply.k_block_size} each.
 
-    @if pipeline.far_stages
-        @call in_register_function()
-
-    @end
     @call fragment_type(a)
 
     @call fragment_type(b)
 
-    @if pipeline.scale_operands
-        @call scale_operands()
-
-    @end
+    @call scale_structs()
     @if a.widened
         @call widen_elements(a)
 
@@ -71,89 +67,16 @@
 
     @end
     @if b.scale == "group"
-        @call any_lane_function()
         @call rescale_functions()
 
     @end
     @call instruction()
-
     @if multiply.prescales
-        @call prescale_functions()
 
+        @call prescale_functions()
     @end
     @if multiply.chunk_k > 0
+
         using Partials = Atom<${multiply.product}>[ATOMS_M][ATOMS_N];
-
     @end
-    // A step's fragments. Only a few are in registers at a time.
-    struct Fragments {
-        FragmentA a[K_BLOCKS][ATOMS_M];
-        @if b.route != "packed"
-            FragmentB b[K_BLOCKS][ATOMS_N];
-        @end
-    };
-
-    // Reads one of them. They are numbered slice by slice${b.route == "packed" ? "" : ", with those of B first"}.
-    DEVICE void read(Fragments &fragments, const char *stage, u32 number) {
-        @if b.route == "packed"
-            read_a(fragments.a[number / ATOMS_M][number % ATOMS_M], stage, number / ATOMS_M, number % ATOMS_M);
-        @else
-            const u32 s = number / (ATOMS_N + ATOMS_M), j = number % (ATOMS_N + ATOMS_M), i = j - ATOMS_N;
-            j < ATOMS_N ? read_b(fragments.b[s][j], stage, s, j) : read_a(fragments.a[s][i], stage, s, i);
-        @end
-    }
-
-    // Does one of a step's multiplies. They are numbered by slice, row and column.
-    DEVICE void multiply(${multiply.accumulators} &acc, const Fragments &fragments, ${multiply.prescales ? "PrescaledKBlock &k_block, " : ""}${pipeline.scale_operands ? "ScaleOperands &scale_operands, " : ""}u32 number) {
-        const u32 s = number / ATOMS_N / ATOMS_M, i = number / ATOMS_N % ATOMS_M, j = number % ATOMS_N;
-        @if b.scale == "group"
-            if (number % (ATOMS_M * ATOMS_N * K_BLOCKS / ScalesB::LOADS) == 0) {
-                rescale(acc, scale_operands.b_scales, s * ScalesB::LOADS / K_BLOCKS);
-            }
-        @end
-        const auto &a = ${a.widened ? "widen(fragments.a[s][i])" : "fragments.a[s][i]"};
-        const auto &b = ${b.widened ? "widen(" : ""}${b.route == "packed" ? "scale_operands.b.fragments" : "fragments.b"}[s][j]\
-        @if b.scale == "group"
-            , scale_operands.b_scales, s, j\
-        @end
-        ${b.widened ? ")" : ""};
-        @if multiply.block_scales
-            Atom<${multiply.product}> products = {};
-        @end
-        @if multiply.prescales
-            if (j == 0) {
-                k_block.a = prescale(a);
-            }
-            if (i == 0) {
-                k_block.b[j] = prescale(b);
-            }
-            mma_prescaled(${multiply.block_scales ? "products" : "acc[i][j]"}, k_block.a, k_block.b[j]);
-        @else
-            mma(${multiply.block_scales ? "products" : "acc[i][j]"}, ${transposed ? "b, a" : "a, b"}\
-            @for s in multiply.companions
-                , scale_operands.${s.name}.values[s][${s.side.name == "a" ? "i" : "j"}]\
-            @end
-            );${transposed ? " // swapped, which turns the atom" : ""}
-        @end
-        @if multiply.block_scales
-            promote(acc[i][j], products, scale_operands, s, i, j);
-            @if dialect == "hip"
-                asm volatile("" : "+v"(acc[i][j])); // or clang adds later, and keeps all products until then
-            @end
-        @end
-        @if pipeline.scale_operands
-            @if pipeline.scheduler == "intrawave" and b.route == "packed" and not b.widened
-                if (i + 1 == ATOMS_M) { // a load that went first would need other registers, and then a move
-                    asm volatile("" : "+${pipeline.uses_agprs ? "a" : "v"}"(acc[i][j]));
-                    __builtin_amdgcn_sched_barrier(0);
-                }
-            @end
-            if (j + 1 == ATOMS_N) {
-                scale_operands.refill_a(s, i);
-            }
-            if (i + 1 == ATOMS_M) {
-                scale_operands.refill_b(s, j);
-            }
-        @end
-    }
 @end

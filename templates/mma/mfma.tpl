@@ -1,4 +1,5 @@
 @# AMD's matrix instructions.
+@takes mma, multiply
 @import "mma/fragments.tpl"
 
 @macro read_specially(x)
@@ -50,7 +51,7 @@
                 @if len(multiply.companions) > 0
                     0, *${multiply.companions[0].name}, 0, *${multiply.companions[1].name});
                 @else
-                    0, 0, 0, 0); // with constant zeros, clang takes the form that has no scales
+                    0, 0, 0, 0); // With constant zeros, clang takes the form that has no scales.
                 @end
         @elif mma.form == "sparse"
             const int own = *positions\
@@ -67,4 +68,9 @@
             @end
         @end
     }
+    @if multiply.prescales
+        DEVICE void mma_of_floats(Atom<float> &accumulators, float x, float y) {
+            accumulators = __builtin_amdgcn_${mma.f32_spelling}(x, y, accumulators, 0, 0, 0);
+        }
+    @end
 @end

@@ -1,4 +1,5 @@
 @# NVIDIA's matrix instructions for one warp.
+@takes mma, multiply
 @import "mma/fragments.tpl"
 @import "mma/ptx.tpl"
 

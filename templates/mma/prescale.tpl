@@ -1,4 +1,5 @@
 @# For a target whose f16 instructions flush subnormal inputs.
+@takes batch_invariant, transposed
 @macro prescale_functions()
     // The f16 instruction takes a subnormal input for zero. Times 2^10 none is subnormal, so fragments are
     // scaled by that, and the accumulators by 2^-20 in the end. A lane with values near 64 or above would
@@ -7,28 +8,23 @@
     constexpr float PRESCALE = 1024;
     struct Prescaled {
         Bytes16 bits;
-        u64 large; // the lanes that are not scaled
-    };
-    struct PrescaledKBlock {
-        Prescaled a, b[ATOMS_N];
+        u64 large; // These lanes are not scaled.
     };
 
     template <class Fragment> DEVICE Prescaled prescale(const Fragment &fragment) {
         struct Pairs { Halves at[4]; } x = bit_cast<Pairs>(fragment);
         const Halves squares = x.at[0] * x.at[0] + x.at[1] * x.at[1] + x.at[2] * x.at[2] + x.at[3] * x.at[3];
         const bool large = !(squares.x + squares.y < (_Float16)4000);
-        const Halves factor = bit_cast<Halves>(large ? 0x3c003c00 : 0x64006400); // 1 or PRESCALE
+        const Halves factor = bit_cast<Halves>(large ? 0x3c003c00 : 0x64006400); // That is 1 or PRESCALE.
         #pragma unroll
         for (u32 i = 0; i < 4; ++i) {
             x.at[i] *= factor;
         }
-        return {bit_cast<Bytes16>(x), __builtin_amdgcn_uicmp(large, 0, 33)}; // 33: not equal
+        return {bit_cast<Bytes16>(x), lanes_where(large)};
     }
 
-    // Clang cannot see through these, and so keeps the work of the rare path inside it.
-    DEVICE u32 opaque(u32 word) { asm volatile("" : "+v"(word)); return word; }
-    DEVICE u64 opaque(u64 lanes) { asm volatile("" : "+s"(lanes)); return lanes; }
-    DEVICE bool has_lane(u64 lanes) { return opaque(lanes) >> opaque(thread_id()) % LANES & 1; }
+    // What is opaque keeps the work of the rare path inside it.
+    DEVICE bool has_lane(u64 lanes) { return opaque_mask(lanes) >> opaque(thread_id()) % LANES & 1; }
 
     DEVICE void mma_in_f32(Atom<float> &accumulators, const Prescaled &a, const Prescaled &b) {
         @if batch_invariant
@@ -46,19 +42,19 @@
             #pragma unroll
             for (u32 e = 0; e < 2; ++e) {
                 const float x = a_pair[e] * a_factor, y = b_pair[e] * b_factor;
-                accumulators = __builtin_amdgcn_${mma.f32_spelling}(${transposed ? "y, x" : "x, y"}, accumulators, 0, 0, 0);
+                mma_of_floats(accumulators, ${transposed ? "y, x" : "x, y"});
             }
-            __builtin_amdgcn_sched_barrier(0);
+            keep_order();
         }
     }
 
     // With an `else`, clang would give the accumulators other registers at every multiply.
-    DEVICE void mma_prescaled(Atom<float> &accumulators, const Prescaled &a, const Prescaled &b) {
+    DEVICE void mma_prescaled(Atom<float> &accumulators, const Prescaled &${transposed ? "b" : "a"}, const Prescaled &${transposed ? "a" : "b"}) {
         const u64 large = a.large | b.large;
-        if (__builtin_expect(large != 0, 0)) {
+        if (RARELY(large != 0)) {
             mma_in_f32(accumulators, a, b);
         }
-        if (__builtin_expect(opaque(large) == 0, 1)) {
+        if (!RARELY(opaque_mask(large) != 0)) {
             mma(accumulators, ${transposed ? "b.bits, a.bits" : "a.bits, b.bits"});
         }
     }
@@ -68,7 +64,8 @@
         for (u32 number = 0; number < ATOMS_M * ATOMS_N; ++number) {
             const u32 i = number / ATOMS_N, j = number % ATOMS_N;
             acc[i][j] *= 1 / (PRESCALE * PRESCALE);
-            @call keep_in_place()
+            hold(acc[i][j]); // Otherwise clang makes a second set of accumulators.
+            keep_order();
         }
     }
 @end

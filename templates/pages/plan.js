@@ -153,7 +153,8 @@ function stretchesOf(phases) {
 }
 
 function drawPhase(phase, x, y, width) {
-  const lds = phase.writes > 0 ? plural(phase.writes, "write") : plural(phase.reads, "read");
+  const lds = [phase.reads > 0 && plural(phase.reads, "read"), phase.writes > 0 && plural(phase.writes, "write")]
+    .filter(Boolean).join(", ");
   const loads = plural(phase.loads, "load");
   const multiplies = `${phase.multiplies} ${phase.multiplies === 1 ? "multiply" : "multiplies"}`;
   return [

@@ -1,7 +1,6 @@
 /* The values for templates/load and templates/mainloop. */
 #include "emit/kernel/values.h"
-
-enum { MOST_LDS_OFFSET = 65536 /* of an AMD instruction */ };
+#include "plan/multistage/schedule.h"
 
 static void set_copy(Value *record, const Plan *plan, int operand) {
     const Copy *copy = &plan->memory.sides[operand].copy;
@@ -16,6 +15,10 @@ static void set_copy(Value *record, const Plan *plan, int operand) {
     value_set_int(value, "line_pieces", copy->line_pieces);
     value_set_int(value, "pass_lines", copy->pass_lines);
     value_set_bool(value, "overhangs", copy->overhangs);
+    /* A buffer's async loads fill LDS in the order of a wave's lanes. */
+    value_set_bool(value, "by_wave",
+                   plan->memory.sides[operand].route == ROUTE_ASYNC &&
+                       plan->memory.sides[operand].buffer);
     value_set_int(value, "sharers", copy->sharers);
     value_set_int(value, "box_lines", copy->box_lines);
     value_set_int(value, "panels", copy->panels);
@@ -54,15 +57,6 @@ static void set_reader(Value *record, const Plan *plan, int operand) {
     }
 }
 
-/* Compressed and packed operands are padded. */
-static bool may_end_inside(const Plan *plan, int operand) {
-    const Side *side = &plan->memory.sides[operand];
-    return (side->route == ROUTE_REGISTERS || side->route == ROUTE_ASYNC) &&
-           !plan_is_sparse(plan->problem, operand) &&
-           plan_may_end_inside(plan, side->across ? operand : CKRT_K,
-                               plan->choices.vector[operand]);
-}
-
 static void set_side(KernelValues *values, int operand) {
     const Plan *plan = values->plan;
     const Problem *problem = plan->problem;
@@ -77,11 +71,11 @@ static void set_side(KernelValues *values, int operand) {
     value_set_bool(value, "first", operand == plan_first(&plan->choices));
     value_set_bool(value, "across", side->across);
     value_set_bool(value, "lds_across", side->lds_across);
-    value_set_bool(value, "turns", side->across != side->lds_across);
+    value_set_bool(value, "transposes", side->across != side->lds_across);
     value_set_bool(value, "sparse", plan_is_sparse(problem, operand));
     value_set_bool(value, "gathered", problem->grouped && operand == CKRT_A);
     value_set_bool(value, "widened", side->lds_type != problem->mma_types[operand]);
-    value_set_bool(value, "may_end_inside", may_end_inside(plan, operand));
+    value_set_bool(value, "may_end_inside", plan_mends(plan, operand));
     value_set_int(value, "halves", side->halves);
     value_set_int(value, "lds_start", side->lds_start);
     value_set_int(value, "half_bytes", side->half_bytes);
@@ -112,8 +106,7 @@ static void set_views(const KernelValues *values) {
             widths |= side->route == ROUTE_PACKED      ? side->reader.bytes
                       : side->route == ROUTE_REGISTERS ? side->copy.load_bytes
                                                        : 0;
-            widths |=
-                may_end_inside(plan, operand) ? (plan->problem->types[operand]->bits + 7) / 8 : 0;
+            widths |= plan_mends(plan, operand) ? (plan->problem->types[operand]->bits + 7) / 8 : 0;
         }
     }
     Value *views = value_set_record(values->root, "views");
@@ -129,73 +122,11 @@ static void set_views(const KernelValues *values) {
     }
 }
 
-static void set_span(Value *record, const char *name, Span span) {
-    Value *value = value_set_record(record, name);
-    value_set_int(value, "first", span.first);
-    value_set_int(value, "end", span.end);
-    value_set_int(value, "count", span.end - span.first);
-}
-
-/* One copy for each half of each operand that passes through LDS. */
-static void set_copies(const KernelValues *values, Value *loop) {
-    Value *multistage = value_set_list(loop, "multistage");
-    Value *copies = value_set_list(loop, "copies");
-    int pieces = 0;
-    for (int turn = 0; turn < 2; ++turn) {
-        const int operand = turn ^ values->plan->schedule.b_first;
-        const Side *side = &values->plan->memory.sides[operand];
-        if (side->route == ROUTE_PACKED) {
-            continue;
-        }
-        value_push(multistage, values->operands[operand]);
-        for (int half = 0; half < side->halves; ++half) {
-            Value *copy = value_push_record(copies);
-            value_set(copy, "side", values->operands[operand]);
-            value_set_format(copy, "name", "%c%s", "ab"[operand], half ? "_right" : "");
-            value_set_string(copy, "half", side->halves == 1 ? "" : half ? ", 1" : ", 0");
-            value_set_int(copy, "first", pieces);
-            pieces += plan_pieces(side);
-            value_set_int(copy, "end", pieces);
-        }
-    }
-    value_set_int(loop, "pieces", pieces);
-}
-
-static void set_multistage(const KernelValues *values, Value *loop) {
-    const Plan *plan = values->plan;
-    value_set_string(loop, "scheduler", key_info(KEY_SCHEDULER)->choices[plan->choices.scheduler]);
-    value_set_int(loop, "first_reads", plan->schedule.first_reads);
-    value_set_int(loop, "first_loads", plan->schedule.first_loads);
-    value_set_bool(loop, "uses_agprs", plan->registers.uses_agprs);
-    value_set_bool(loop, "far_stages",
-                   plan->schedule.turns > 1 && plan->memory.lds_bytes > MOST_LDS_OFFSET);
-    value_set_int(loop, "turns", plan->schedule.turns);
-    set_copies(values, loop);
-    Value *phases = value_set_list(loop, "phases");
-    for (size_t i = 0; i < plan->schedule.count; ++i) {
-        const Phase *phase = &plan->schedule.phases[i];
-        Value *value = value_push_record(phases);
-        value_set_bool(value, "after_copies", phase->after_copies);
-        value_set_bool(value, "after_reads", phase->after_reads);
-        value_set_bool(value, "after_barrier", phase->after_barrier);
-        value_set_bool(value, "advances", phase->advances);
-        value_set_bool(value, "refills", phase->refills);
-        value_set_bool(value, "passes",
-                       phase->global_loads.end > phase->global_loads.first &&
-                           phase->writes.first == phase->global_loads.first &&
-                           phase->writes.end == phase->global_loads.end);
-        value_set_int(value, "in_flight", phase->in_flight);
-        value_set_int(value, "lead", phase->lead);
-        set_span(value, "multiplies", phase->multiplies);
-        set_span(value, "reads", phase->reads);
-        set_span(value, "writes", phase->writes);
-        set_span(value, "global_loads", phase->global_loads);
-    }
-}
-
 static void set_specialised(const KernelValues *values, Value *loop) {
     const Plan *plan = values->plan;
     const Registers *registers = &plan->registers;
+    value_set_bool(loop, "scale_operands",
+                   plan->memory.scale_operand_count > (plan->problem->sparse != SPARSE_NONE));
     value_set_int(loop, "barriers_start", plan->memory.barriers_start);
     value_set_int(loop, "positions_start", plan->memory.positions_start);
     value_set_int(loop, "warm_k_tiles", plan->memory.warm_k_tiles);
@@ -224,13 +155,11 @@ void values_set_inputs(KernelValues *values) {
     value_set_int(values->root, "stage_bytes", memory->stage_bytes);
     value_set_int(values->root, "lds_bytes", memory->lds_bytes);
 
-    Value *loop = value_set_record(values->root, "pipeline");
+    Value *loop = values->pipeline = value_set_record(values->root, "pipeline");
     value_set_string(loop, "part", specialised ? "specialised" : "multistage");
     value_set_bool(loop, "looks_ahead", plan_looks_ahead(plan));
     value_set_bool(loop, "async", memory->sides[CKRT_A].route == ROUTE_ASYNC);
-    value_set_bool(loop, "scale_operands",
-                   memory->sides[CKRT_B].route == ROUTE_PACKED ||
-                       memory->scale_operand_count >
-                           (specialised && plan->problem->sparse != SPARSE_NONE));
-    (specialised ? set_specialised : set_multistage)(values, loop);
+    if (specialised) {
+        set_specialised(values, loop);
+    }
 }

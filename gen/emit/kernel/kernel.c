@@ -101,6 +101,9 @@ bool emit_kernel(Templates *templates, const Plan *plan, Arena *scratch, Text *o
     values_set_problem(&values);
     values_set_inputs(&values);
     values_set_multiply(&values);
+    if (plan->loop == LOOP_MULTISTAGE) {
+        values_set_multistage(&values);
+    }
     values_set_store(&values);
     set_specialised(&values);
     emit_numbers(values.root, plan->target, &values.numbers);

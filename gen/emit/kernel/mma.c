@@ -24,6 +24,12 @@ static bool varies_along_k(const Digits *lane) {
     return false;
 }
 
+const char *values_scales_name(const ScaleOperand *scales) {
+    return scales->kind == OPERAND_POSITIONS ? "positions"
+           : scales->side == CKRT_A          ? "a_scales"
+                                             : "b_scales";
+}
+
 static Value *scale_operand_value(const KernelValues *values, const ScaleOperand *scales) {
     static const char *const kinds[][2] = {
         [OPERAND_POSITIONS] = {"positions", "Which two of each four values are kept."},
@@ -36,7 +42,8 @@ static Value *scale_operand_value(const KernelValues *values, const ScaleOperand
     const bool positions = scales->kind == OPERAND_POSITIONS;
     const Extras *extras = &plan->problem->extras;
     const int operand = positions ? extras->positions : extras->scales[scales->side];
-    const char *name = positions ? "positions" : scales->side == CKRT_A ? "a_scales" : "b_scales";
+    const char *name = values_scales_name(scales);
+    const char *type = positions ? "Positions" : scales->side == CKRT_A ? "ScalesA" : "ScalesB";
     /* Scales of a group are the same for all of a slice. */
     const bool by_lane = scales->kind != OPERAND_GROUP_SCALES && varies_along_k(&scales->map.lane);
     const Digits accumulator_rows = rows_of_accumulators(plan, scales);
@@ -46,10 +53,8 @@ static Value *scale_operand_value(const KernelValues *values, const ScaleOperand
     value_set_string(value, "kind", kinds[scales->kind][0]);
     value_set_string(value, "purpose", kinds[scales->kind][1]);
     value_set_string(value, "name", name);
-    value_set_string(value, "type",
-                     positions                ? "Positions"
-                     : scales->side == CKRT_A ? "ScalesA"
-                                              : "ScalesB");
+    value_set_string(value, "type", type);
+    value_set_format(value, "loader", "Global%s", type);
     value_set_string(value, "storage",
                      positions ? "u32" : numbers_storage(plan->problem->types[operand]));
     value_set_format(value, "lane_row", "%s_lane_row()", name);
@@ -60,6 +65,13 @@ static Value *scale_operand_value(const KernelValues *values, const ScaleOperand
     value_set_bool(value, "shifts", plan->problem->mma_types[scales->side]->bits == 16);
     value_set_int(value, "loads", scales->loads);
     value_set_int(value, "rows", digits_size(&scales->map.element));
+    Value *buffer = value_set_record(value, "buffer");
+    value_set_int(buffer, "bands", scales->buffer.bands);
+    value_set_int(buffer, "band_rows", scales->buffer.band_rows);
+    value_set_int(buffer, "slot_bytes", scales->buffer.slot_bytes);
+    value_set_int(buffer, "lds_start", scales->buffer.lds_start);
+    value_set_int(buffer, "window", SCALE_WINDOW);
+    value_set_int(buffer, "slots", SCALE_SLOTS);
     value_set_int(value, "block_k", scales->block_k);
     value_set_int(value, "block_rows", scales->block_rows);
     values_set_digits(value, "lane", &scales->map.lane);
@@ -70,7 +82,7 @@ static Value *scale_operand_value(const KernelValues *values, const ScaleOperand
 
 /* Companions are what the instruction takes beside its operands, in their order. The ring has its
  * positions in LDS. */
-static void set_scale_operands(const KernelValues *values, Value *multiply) {
+static void set_scale_operands(KernelValues *values, Value *multiply) {
     const Plan *plan = values->plan;
     const Memory *memory = &plan->memory;
     Value *scale_operands = value_set_list(values->root, "scale_operands");
@@ -83,6 +95,7 @@ static void set_scale_operands(const KernelValues *values, Value *multiply) {
                 continue;
             }
             Value *value = scale_operand_value(values, scales);
+            values->scale_operands[scales - memory->scale_operands] = value;
             if (scales->kind == OPERAND_POSITIONS || scales->kind == OPERAND_MX_SCALES) {
                 value_push(companions, value);
             }
@@ -93,6 +106,17 @@ static void set_scale_operands(const KernelValues *values, Value *multiply) {
         }
     }
     value_set_bool(multiply, "block_scales", block_scales);
+    Value *promoted = value_set_list(multiply, "promoted");
+    for (int index = 0; index < memory->scale_operand_count; ++index) {
+        const ScaleOperand *scales = &memory->scale_operands[index];
+        if (scales->kind == OPERAND_BLOCK_SCALES) {
+            value_push(promoted, values->scale_operands[index]);
+        } else if (scales->kind == OPERAND_GROUP_SCALES) {
+            /* So many neighbouring lanes hold the scales of the same column. */
+            const Digit *lowest = &scales->map.lane.digits[0];
+            value_set_int(multiply, "column_lanes", lowest->step ? 1 : lowest->size);
+        }
+    }
 }
 
 /* As CBSZ and BLGP code it. */

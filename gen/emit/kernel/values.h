@@ -10,6 +10,8 @@ typedef struct KernelValues {
     const Plan *plan;
     Value *root;
     Value *operands[3]; /* the records of A, B and C */
+    Value *pipeline;
+    Value *scale_operands[MAX_SCALE_OPERANDS]; /* as Memory lists them */
     Numbers numbers;
 } KernelValues;
 
@@ -26,9 +28,14 @@ const char *values_field_name(const KernelValues *values, ckrt_field_kind kind, 
 /* Sets an operand's `field`, `ld`, `step` and `stride`, and whether it is `strided`. */
 void values_set_fields(const KernelValues *values, Value *record, int operand);
 
+/* What the main loop calls the values of a scale operand. */
+const char *values_scales_name(const ScaleOperand *scales);
+
 void values_set_problem(KernelValues *values);
 void values_set_inputs(KernelValues *values);
 void values_set_multiply(KernelValues *values);
+/* This comes after the two above, and only for that loop. */
+void values_set_multistage(const KernelValues *values);
 void values_set_store(KernelValues *values);
 
 #endif

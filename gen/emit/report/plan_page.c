@@ -1,5 +1,6 @@
 #include "emit/report/plan_page.h"
 
+#include "plan/multistage/schedule.h"
 #include "plan/swizzle.h"
 
 enum { MOST_LINES_SHOWN = 16 };
@@ -109,19 +110,31 @@ static void write_memory(Json *json, const Plan *plan) {
     json_end_array(json);
 }
 
+/* Writes the operations from `first` up to the next wait as one phase, and returns that wait. */
+static int write_phase(Json *json, const Schedule *loop, int first) {
+    int counts[OP_KINDS] = {0};
+    int end = first;
+    do {
+        ++counts[loop->operations[end++].kind];
+    } while (end < loop->count && !schedule_starts_waiting(loop, end));
+    json_begin_object(json, NULL);
+    json_int(json, "multiplies", counts[OP_MMA]);
+    json_int(json, "reads", counts[OP_LDS_READ]);
+    json_int(json, "writes", counts[OP_LDS_WRITE]);
+    json_int(json, "loads", counts[OP_GLOBAL_LOAD] + counts[OP_PACKED_LOAD]);
+    json_bool(json, "barrier", counts[OP_BARRIER] > 0);
+    json_bool(json, "awaits", counts[OP_WAIT_LOADS] > 0);
+    json_end_object(json);
+    return end;
+}
+
 static void write_schedule(Json *json, const Plan *plan) {
+    Schedule loop;
+    const bool listed = plan->loop == LOOP_MULTISTAGE && schedule_loop(plan, &loop);
     json_bool(json, "pingpong", plan->choices.scheduler == SCHEDULER_PINGPONG);
     json_begin_array(json, "phases");
-    for (size_t i = 0; plan->loop == LOOP_MULTISTAGE && i < plan->schedule.count; ++i) {
-        const Phase *phase = &plan->schedule.phases[i];
-        json_begin_object(json, NULL);
-        json_int(json, "multiplies", phase->multiplies.end - phase->multiplies.first);
-        json_int(json, "reads", phase->reads.end - phase->reads.first);
-        json_int(json, "writes", phase->writes.end - phase->writes.first);
-        json_int(json, "loads", phase->global_loads.end - phase->global_loads.first);
-        json_bool(json, "barrier", phase->after_barrier);
-        json_bool(json, "awaits", phase->after_copies);
-        json_end_object(json);
+    for (int i = 0; listed && i < loop.count;) {
+        i = write_phase(json, &loop, i);
     }
     json_end_array(json);
 }

@@ -1,207 +1,245 @@
-/* Orders one turn of the staged loop. The turn's multiplies are cut into units, each small enough
- * that its fragments fit the registers beside the sums. */
+/* Turns the phases into operations, in the order that the scheduler asks for, and counts what each
+ * wait may leave in flight. */
+#include "plan/multistage/schedule.h"
+
+#include "plan/multistage/multiplies.h"
 #include "plan/passes.h"
 
-enum {
-    MOST_TURNS = 4,
-    MOST_UNROLLED_ACCUMULATORS = 160,
-    UNIT_READS = 8,      /* enough to hide the latency of LDS */
-    LONG_UNIT = 8,       /* and so are these multiplies */
-    UNIT_BYTES = 64,     /* of A's fragments in a lane, where there is a choice */
-    CROWDING_PIECES = 16 /* past these, pieces leave few registers for fragments */
-};
+typedef struct Scheduling {
+    const Plan *plan;
+    const Outline *outline;
+    List *list;
+    Multiplies multiplies;
+    bool advanced;
+    bool pins; /* The compiler has to keep the order of each access. */
+} Scheduling;
 
-/* Of B, in each slice. */
-static int column_reads(const Plan *plan) {
-    return plan->memory.sides[CKRT_B].route == ROUTE_PACKED ? 0 : plan->tiling.atoms[CKRT_N];
-}
-
-static int pieces_of(const Plan *plan) {
-    const Side *sides = plan->memory.sides;
-    return plan_pieces(&sides[CKRT_A]) + plan->tiling.halves * plan_pieces(&sides[CKRT_B]);
-}
-
-/* A unit is so many rows of atoms, counted slice after slice. Only on AMD does its size decide the
- * registers that are used, since NVIDIA's compiler has its own order. */
-static int unit_rows(const Plan *plan) {
-    const Side *a = &plan->memory.sides[CKRT_A];
-    const bool binding = plan->choices.mma.family == FAMILY_MFMA;
-    const int rows = plan->tiling.atoms[CKRT_M];
-    const int reads = rows + column_reads(plan);
-    if (reads > UNIT_READS && rows % 2 == 0) {
-        const bool wide = rows / 2 * digits_size(&a->reader.reads) * a->reader.bytes > UNIT_BYTES;
-        return binding && wide && rows % 4 == 0 ? rows / 4 : rows / 2;
+static void pin_last(const Scheduling *scheduling, bool pinned) {
+    if (pinned && scheduling->list->schedule->count > 0) {
+        list_last(scheduling->list)->pinned = true;
     }
-    const bool crowded =
-        binding && a->route == ROUTE_REGISTERS && pieces_of(plan) > CROWDING_PIECES;
-    int k_blocks = 1;
-    while (2 * k_blocks * reads <= UNIT_READS / (crowded ? 2 : 1) &&
-           4 * k_blocks <= plan->tiling.k_blocks && plan->tiling.k_blocks % (2 * k_blocks) == 0) {
-        k_blocks *= 2;
+}
+
+static LoopOp *add_for_piece(const Scheduling *scheduling, LoopOpKind kind, int piece) {
+    const Outline *outline = scheduling->outline;
+    const int of_a = plan_pieces(&scheduling->plan->memory.sides[CKRT_A]);
+    const int of_first = outline->b_first ? outline->pieces - of_a : of_a;
+    const bool second = piece >= of_first;
+    LoopOp *operation = list_add(scheduling->list, kind, second != outline->b_first);
+    operation->number = (int16_t)(second ? piece - of_first : piece);
+    operation->pinned = scheduling->pins;
+    return operation;
+}
+
+static void add_write(const Scheduling *scheduling, int piece) {
+    LoopOp *write = add_for_piece(scheduling, OP_LDS_WRITE, piece);
+    write->ahead = 1;
+    write->spare = true;
+    list_use(scheduling->list, VARIABLE_PIECE, piece);
+}
+
+/* A phase that loads the pieces that it writes does both to one piece before the next. */
+static bool passes_through(const Phase *phase) {
+    return span_size(phase->loads) > 0 && phase->writes.first == phase->loads.first &&
+           phase->writes.end == phase->loads.end;
+}
+
+static void add_load(const Scheduling *scheduling, const Phase *phase, int number) {
+    const int piece = phase->loads.first + number;
+    if (passes_through(phase)) {
+        add_write(scheduling, piece);
+        pin_last(scheduling, scheduling->plan->choices.scheduler != SCHEDULER_DEFAULT);
     }
-    return k_blocks * rows;
+    LoopOp *load = add_for_piece(scheduling, OP_GLOBAL_LOAD, piece);
+    load->ahead = (int16_t)phase->ahead;
+    load->spare = plan_is_async(scheduling->plan) && !phase->refills;
+    list_define(scheduling->list, VARIABLE_PIECE, piece);
 }
 
-/* The reads that the first rows need. Each slice has those of B first, and then those of A. */
-static int reads_for(const Plan *plan, int rows) {
-    const int k_block_rows = plan->tiling.atoms[CKRT_M];
-    return rows + ceil_div(rows, k_block_rows) * column_reads(plan);
+/* Reads one of the K tile's fragments. They are numbered as the reads are, and then by k-block. */
+static void add_read(const Scheduling *scheduling, int number) {
+    const Cut *cut = &scheduling->outline->cut;
+    const int chain_reads = cut->column_reads + scheduling->plan->tiling.atoms[CKRT_M];
+    const int chain = number / cut->depth / chain_reads;
+    const int place = number / cut->depth % chain_reads;
+    const int operand = place < cut->column_reads ? CKRT_B : CKRT_A;
+    const int atom = operand == CKRT_B ? place : place - cut->column_reads;
+    LoopOp *read = list_add(scheduling->list, OP_LDS_READ, operand);
+    read->k_block = (int16_t)(chain * cut->depth + number % cut->depth);
+    read->atom[operand] = (int16_t)atom;
+    read->ahead = scheduling->advanced;
+    read->early =
+        scheduling->advanced && multiplies_need(&scheduling->multiplies, operand, chain, atom);
+    read->pinned = scheduling->pins;
+    list_define(scheduling->list, VARIABLE_FRAGMENT,
+                list_fragment(scheduling->list, operand, read->k_block, atom));
 }
 
-int plan_live_fragments(const Plan *plan, int operand) {
-    const Tiling *tiling = &plan->tiling;
-    const int units = plan->choices.scheduler == SCHEDULER_PINGPONG ? 1 : 2;
-    const int rows = unit_rows(plan);
-    if (plan->memory.sides[operand].route == ROUTE_PACKED) {
-        return tiling->k_blocks * tiling->atoms[operand];
-    }
-    return units * (operand == CKRT_A ? rows : reads_for(plan, rows) - rows);
+/* A phase's accesses to LDS are its reads, or else the writes that go with no load. */
+static Span accesses_of(const Scheduling *scheduling, const Phase *phase) {
+    const int depth = scheduling->outline->cut.depth;
+    return span_size(phase->reads) > 0
+               ? (Span){phase->reads.first * depth, phase->reads.end * depth}
+           : passes_through(phase) ? (Span){0}
+                                   : phase->writes;
 }
 
-/* Each turn is a way out of the loop. With three, clang loses count of a packed B's loads and waits
- * for all, and the many addresses of transposing reads spill. With two, it moves and spills sums
- * that fill the accumulation registers. */
-int plan_turns(const Plan *plan) {
-    const Choices *choices = &plan->choices;
-    const Side *sides = plan->memory.sides;
-    const bool few =
-        sides[CKRT_B].route == ROUTE_PACKED || sides[CKRT_A].lds_across || sides[CKRT_B].lds_across;
-    const int most = registers_of_accumulators(plan) > MOST_UNROLLED_ACCUMULATORS ? 1
-                     : few                                                        ? 2
-                                                                                  : MOST_TURNS;
-    return choices->scheduler != SCHEDULER_DEFAULT && choices->stages <= most ? choices->stages : 1;
+static void add_access(const Scheduling *scheduling, const Phase *phase, int number) {
+    (span_size(phase->reads) > 0 ? add_read : add_write)(scheduling, number);
 }
 
-typedef struct Turn {
-    Arena *arena;
-    Plan *plan;
-    int rows, units, atoms; /* the rows and the atoms of each unit */
-    int done;               /* multiplies so far */
-    bool async;
-    bool paced; /* loads are spread over several phases */
-} Turn;
-
-static void add_phase(Turn *turn, int multiply_end, Phase phase) {
-    Schedule *schedule = &turn->plan->schedule;
-    phase.multiplies = (Span){turn->done, multiply_end};
-    phase.after_reads = turn->paced && !phase.after_barrier && turn->done % turn->atoms == 0 &&
-                        turn->done < multiply_end && turn->atoms >= LONG_UNIT;
-    turn->done = multiply_end;
-    ARENA_PUSH(turn->arena, schedule->phases, schedule->count, phase);
+/* Of `count` things that are spread over `slots`, so many come before a slot. */
+static int before_slot(int slot, int count, int slots) {
+    return min_int(count, ceil_div(slot * count, slots));
 }
 
-static Span reads_of(const Turn *turn, int unit) {
-    return (Span){reads_for(turn->plan, unit * turn->rows),
-                  reads_for(turn->plan, (unit + 1) * turn->rows)};
-}
-
-/* A whole step enters LDS. */
-static Phase copying(const Turn *turn, bool after_barrier) {
-    const Span all = {0, turn->plan->schedule.pieces};
-    return (Phase){.after_barrier = after_barrier,
-                   .writes = turn->async ? (Span){0} : all,
-                   .global_loads = turn->paced ? (Span){0} : all,
-                   .lead = turn->async ? turn->plan->choices.stages - 1 : 2};
-}
-
-/* Each unit is multiplied while the next one's fragments are read. The last reads from the next
- * step. Copies that are not paced have a phase of their own: async ones come first, to have the
- * most time, and those from registers come last, when the stage that they may share has been read.
- */
-static void overlap_units(Turn *turn) {
-    const int end = turn->units * turn->atoms;
-    const int half = turn->atoms / 2;
-    const bool writes_apart =
-        !turn->async && (!turn->paced || turn->plan->choices.stages == 1 || turn->units == 1);
-    turn->plan->schedule.first_reads = reads_of(turn, 0).end;
-    if (turn->async && !turn->paced) {
-        add_phase(turn, half, copying(turn, false));
-    }
-    for (int unit = 1; unit < turn->units; ++unit) {
-        const bool before_copies = writes_apart && unit + 1 == turn->units;
-        add_phase(turn, unit * turn->atoms - (before_copies ? half : 0),
-                  (Phase){.reads = reads_of(turn, unit)});
-    }
-    if (writes_apart) {
-        add_phase(turn, end - (turn->atoms - half), copying(turn, turn->plan->choices.stages == 1));
-    }
-    add_phase(turn, end,
-              (Phase){.after_copies = turn->async,
-                      .after_barrier = true,
-                      .advances = true,
-                      .reads = reads_of(turn, 0)});
-}
-
-/* A wave moves data and multiplies in turn, with a barrier between, and one group of waves runs one
- * barrier behind the other. So two barriers have to separate a write to LDS from the reads before
- * it, and from those after it. */
-static void alternate_units(Turn *turn) {
-    const bool one_stage = turn->plan->choices.stages == 1;
-    for (int unit = 0; unit < turn->units; ++unit) {
-        const bool last = unit + 1 == turn->units;
-        const int end = (unit + 1) * turn->atoms;
-        add_phase(turn, turn->done, (Phase){.after_barrier = true, .reads = reads_of(turn, unit)});
-        if (turn->async ? unit == 0 : last && !one_stage) {
-            add_phase(turn, turn->done, copying(turn, false));
+/* Spreads the accesses and the loads among the multiplies. The accesses keep to the first three
+ * quarters, so that the last has time to finish, and so that a piece is written before its
+ * registers are loaded again. */
+static void interleave(Scheduling *scheduling, const Phase *phase) {
+    const Cut *cut = &scheduling->outline->cut;
+    const int slots = max_int(span_size(phase->multiplies), 1);
+    const int access_slots = ceil_div(3 * slots, 4);
+    Span in_place = {0, cut->in_place && phase->advances ? cut->column_reads * cut->depth : 0};
+    Span accesses = accesses_of(scheduling, phase);
+    accesses.first += in_place.end;
+    int accessed = 0;
+    int loaded = 0;
+    for (int slot = 0; slot < slots; ++slot) {
+        if (span_size(phase->multiplies) > 0) {
+            multiplies_add(&scheduling->multiplies);
+            pin_last(scheduling, true);
         }
-        if (last && one_stage) {
-            add_phase(turn, end - turn->atoms / 2, (Phase){.after_barrier = true});
-            add_phase(turn, turn->done, copying(turn, true));
+        while (in_place.first < in_place.end &&
+               !multiplies_need(&scheduling->multiplies, CKRT_B, 0, in_place.first / cut->depth)) {
+            add_read(scheduling, in_place.first++);
         }
-        add_phase(
-            turn, end,
-            (Phase){.after_copies = last && turn->async, .after_barrier = true, .advances = last});
+        const int access_end = before_slot(slot + 1, span_size(accesses), access_slots);
+        const int load_end = before_slot(slot + 1, span_size(phase->loads), slots);
+        while (accessed < access_end || loaded < load_end) {
+            if (accessed < access_end) {
+                add_access(scheduling, phase, accesses.first + accessed++);
+            }
+            if (loaded < load_end) {
+                add_load(scheduling, phase, loaded++);
+            }
+        }
     }
 }
 
-/* The phase from which B's half of the current stage is free, if B is read as early as its
- * registers allow; or -1 if that is no sooner than A's. Half a turn ahead of A's is soon enough. */
-static int phase_after_b(const Plan *plan) {
-    const int rows = unit_rows(plan);
-    const int k_block_rows = plan->tiling.atoms[CKRT_M];
-    const int units = plan->tiling.k_blocks * k_block_rows / rows;
-    const int last_k_block = units - k_block_rows / rows;
-    return rows < k_block_rows ? max_int(last_k_block - 1, units / 2 - 1) : -1;
-}
-
-/* Two large stages leave a load less time than the L2 needs for a step. A second barrier gives B's
- * loads a turn and a half, and A's the L2 to themselves. */
-bool plan_refills_early(const Plan *plan) {
-    return plan->choices.scheduler == SCHEDULER_INTRAWAVE && plan->choices.stages == 2 &&
-           plan->memory.sides[CKRT_B].route == ROUTE_ASYNC && phase_after_b(plan) >= 0;
-}
-
-static void free_b_early(Plan *plan) {
-    const int k_block_reads = plan->tiling.atoms[CKRT_M] + column_reads(plan);
-    const int b_end = plan->tiling.k_blocks * k_block_reads - plan->tiling.atoms[CKRT_M];
-    Phase *phase = &plan->schedule.phases[phase_after_b(plan)];
-    if (phase->reads.first < b_end) {
-        phase[-1].reads.end = phase->reads.first = b_end;
+static void set_priority(const Scheduling *scheduling, const Phase *phase, int level) {
+    if (scheduling->plan->choices.scheduler != SCHEDULER_DEFAULT) {
+        pin_last(scheduling, true);
+        if (span_size(phase->multiplies) > 0) {
+            list_add(scheduling->list, OP_PRIORITY, 0)->number = (int16_t)level;
+            pin_last(scheduling, true);
+        }
     }
-    phase->after_barrier = phase->refills = true;
-    phase->after_reads = false;
 }
 
-void plan_schedule(Arena *arena, Plan *plan) {
+/* Moves the data and then multiplies. A wave that multiplies has priority, and another on the same
+ * SIMD moves its data meanwhile. */
+static void separate(Scheduling *scheduling, const Phase *phase) {
+    const Span accesses = accesses_of(scheduling, phase);
+    for (int i = 0; i < max_int(span_size(accesses), span_size(phase->loads)); ++i) {
+        if (i < span_size(accesses)) {
+            add_access(scheduling, phase, accesses.first + i);
+        }
+        if (i < span_size(phase->loads)) {
+            add_load(scheduling, phase, i);
+        }
+    }
+    if (plan_counts_groups(scheduling->plan) && span_size(phase->loads) > 0) {
+        list_add(scheduling->list, OP_COMMIT, 0);
+    }
+    set_priority(scheduling, phase, 1);
+    for (int i = 0; i < span_size(phase->multiplies); ++i) {
+        multiplies_add(&scheduling->multiplies);
+    }
+    set_priority(scheduling, phase, 0);
+}
+
+static void add_phase(Scheduling *scheduling, const Phase *phase) {
+    if (phase->after_copies) {
+        list_add(scheduling->list, OP_WAIT_LOADS, 0)->ahead = 1;
+    }
+    if (phase->after_reads) {
+        list_add(scheduling->list, OP_WAIT_LDS, 0);
+    }
+    if (phase->after_barrier) {
+        list_add(scheduling->list, OP_BARRIER, 0);
+    }
+    if (phase->advances && scheduling->plan->choices.stages > 1) {
+        list_add(scheduling->list, OP_ADVANCE, 0);
+    }
+    scheduling->advanced |= phase->advances;
+    pin_last(scheduling, scheduling->pins);
+    (scheduling->pins ? interleave : separate)(scheduling, phase);
+}
+
+int schedule_counted_loads(const Plan *plan, const LoopOp *operation) {
+    return operation->kind == (plan_counts_groups(plan) ? OP_COMMIT : OP_GLOBAL_LOAD);
+}
+
+/* Loads to registers count too, where they surely stay in their place. The compiler may merge those
+ * of a packed B that are narrower than a chunk, and those of scales whose rows it finds to be the
+ * same. It cannot know that of A's, since M is never fixed. */
+static int counted_register_loads(const Plan *plan, const LoopOp *operation) {
+    const bool distinct =
+        operation->kind == OP_PACKED_LOAD
+            ? operation->bytes == CHUNK_BYTES
+            : operation->kind == OP_SCALE_LOAD && operation->operand == CKRT_A &&
+                  plan->memory.scale_operands[operation->number].kind == OPERAND_BLOCK_SCALES &&
+                  plan->memory.scale_operands[operation->number].loads == 1;
+    return distinct && plan->choices.scheduler == SCHEDULER_INTRAWAVE ? operation->instructions : 0;
+}
+
+/* Walks back from a wait to the last load of the next K tile. To count too few on the way is safe.
+ * The prologue has only the copies in the loop's order, so others count only in this iteration. */
+static void count_in_flight(const Plan *plan, Schedule *loop, int position) {
+    LoopOp *wait = &loop->operations[position];
+    int count = 0;
+    int back = 0; /* in iterations */
+    for (int i = position;; --i) {
+        if (i < 0) {
+            i += loop->count;
+            ++back;
+        }
+        const LoopOp *operation = &loop->operations[i];
+        if (operation->kind == OP_GLOBAL_LOAD && operation->ahead - back == wait->ahead) {
+            /* The group of that load itself has been counted too. */
+            wait->number = (int16_t)min_int(count - plan_counts_groups(plan), MOST_IN_FLIGHT);
+            wait->inputs[wait->input_count++] = (int16_t)(i - back * loop->count);
+            return;
+        }
+        count += schedule_counted_loads(plan, operation) +
+                 (back == 0 ? counted_register_loads(plan, operation) : 0);
+    }
+}
+
+bool schedule_loop(const Plan *plan, Schedule *loop) {
     const Tiling *tiling = &plan->tiling;
-    const int rows = unit_rows(plan);
-    Turn turn = {
-        .arena = arena,
-        .plan = plan,
-        .rows = rows,
-        .units = tiling->k_blocks * tiling->atoms[CKRT_M] / rows,
-        .atoms = rows * tiling->atoms[CKRT_N],
-        .async = plan->memory.sides[CKRT_A].route == ROUTE_ASYNC,
-        .paced = plan->choices.scheduler == SCHEDULER_INTRAWAVE,
-    };
-    plan->schedule = (Schedule){
-        .pieces = pieces_of(plan),
-        .b_first = plan_refills_early(plan),
-        .turns = plan_turns(plan),
-    };
-    (plan->choices.scheduler == SCHEDULER_PINGPONG ? alternate_units : overlap_units)(&turn);
-    if (plan->schedule.b_first) {
-        free_b_early(plan);
+    Outline outline;
+    List list;
+    if (tiling->k_blocks * tiling->atoms[CKRT_M] * tiling->atoms[CKRT_N] > MAX_OPERATIONS ||
+        !outline_loop(plan, &outline) || !list_start(&list, plan, outline.pieces, loop)) {
+        return false;
     }
-    plan_loads(plan);
+    Scheduling scheduling = {.plan = plan,
+                             .outline = &outline,
+                             .list = &list,
+                             .multiplies = {.list = &list, .cut = &outline.cut},
+                             .pins = plan->choices.scheduler == SCHEDULER_INTRAWAVE};
+    for (int i = 0; i < outline.count; ++i) {
+        add_phase(&scheduling, &outline.phases[i]);
+    }
+    if (!list_finish(&list)) {
+        return false;
+    }
+    for (int i = 0; i < loop->count; ++i) {
+        if (loop->operations[i].kind == OP_WAIT_LOADS) {
+            count_in_flight(plan, loop, i);
+        }
+    }
+    return true;
 }

@@ -1,0 +1,197 @@
+#include "plan/multistage/list.h"
+
+#include "plan/multistage/schedule.h"
+#include "plan/passes.h"
+
+#include <string.h>
+
+enum { WORD_BYTES = 4, PRESCALE_INSTRUCTIONS = 12, VOTE_INSTRUCTIONS = 7 /* for each scale */ };
+
+static int words_of(int bytes) {
+    return ceil_div(bytes, WORD_BYTES);
+}
+
+static void set_size(LoopOp *blank, int instructions, int bytes, int vector, int registers) {
+    blank->instructions = (int16_t)instructions;
+    blank->bytes = (int16_t)bytes;
+    blank->vector = (int16_t)vector;
+    blank->registers = (int16_t)registers;
+}
+
+/* The counts of vector instructions here are rounded from the compilers' output. */
+static int converting_instructions(const Plan *plan, int operand, const ElementType *from,
+                                   int elements) {
+    const bool rounds_by_hand =
+        plan->problem->mma_types[operand]->id == TYPE_BF16 && !plan->target->converts_bf16;
+    const bool grouped = plan->problem->scales[operand] == SCALE_GROUP;
+    return elements * ((grouped ? 3 : from->bits < 8 ? 4 : 2) + (rounds_by_hand ? 2 : 0));
+}
+
+static void size_copy(List *list, int operand) {
+    const Plan *plan = list->plan;
+    const Side *side = &plan->memory.sides[operand];
+    const Copy *copy = &side->copy;
+    if (side->route == ROUTE_PACKED) {
+        return;
+    }
+    /* On the route of elements, one piece stands for the whole K tile, and nothing waits. */
+    const bool whole = side->route == ROUTE_ELEMENTS;
+    const ElementType *stored = plan->problem->types[operand];
+    const int loads = copy->depth * (whole ? copy->pieces : 1);
+    const int elements = loads * copy->load_bytes * 8 / stored->bits;
+    const int address = side->buffer ? 0 : 4;
+    const bool transposes = side->across != side->lds_across;
+    set_size(&list->blanks[OP_GLOBAL_LOAD][operand], loads, copy->load_bytes, loads * address,
+             side->route == ROUTE_REGISTERS ? loads * words_of(copy->load_bytes) : 0);
+    set_size(&list->blanks[OP_LDS_WRITE][operand],
+             whole ? loads : elements * side->lds_type->bits / 8 / copy->write_bytes,
+             copy->write_bytes,
+             side->lds_type != stored ? converting_instructions(plan, operand, stored, elements)
+             : transposes && stored->bits < 32 ? elements / 2
+                                               : 0,
+             0);
+}
+
+static void size_fragment(List *list, int operand) {
+    const Plan *plan = list->plan;
+    const Side *side = &plan->memory.sides[operand];
+    const int reads = digits_size(&side->reader.reads);
+    const int elements = reads * side->reader.bytes * 8 / side->lds_type->bits;
+    const int wide = words_of(elements * plan->problem->mma_types[operand]->bits / 8);
+    set_size(&list->blanks[side->route == ROUTE_PACKED ? OP_PACKED_LOAD : OP_LDS_READ][operand],
+             reads, side->reader.bytes, 0, reads * words_of(side->reader.bytes));
+    set_size(&list->blanks[OP_CONVERT][operand],
+             converting_instructions(plan, operand, side->lds_type, elements), 0, 0, wide);
+    set_size(&list->blanks[OP_PRESCALE][operand], PRESCALE_INSTRUCTIONS, 0, 0, wide);
+}
+
+static void size_scales(List *list, int index) {
+    static const int bytes[] = {[OPERAND_POSITIONS] = 4,
+                                [OPERAND_BLOCK_SCALES] = 4,
+                                [OPERAND_GROUP_SCALES] = 2,
+                                [OPERAND_MX_SCALES] = 1};
+    const ScaleOperand *scales = &list->plan->memory.scale_operands[index];
+    const int rows = digits_size(&scales->map.element);
+    const bool grouped = scales->kind == OPERAND_GROUP_SCALES;
+    const int loads = rows * (grouped ? 2 : 1); /* A group has a zero point too. */
+    LoopOp *blank = &list->blanks[OP_SCALE_LOAD][index];
+    set_size(blank, loads, bytes[scales->kind], loads, loads);
+    blank->operand = (int16_t)scales->side;
+    blank->number = (int16_t)index;
+    blank->of_scales = true;
+    if (grouped) {
+        set_size(&list->blanks[OP_RESCALE][CKRT_B],
+                 VOTE_INSTRUCTIONS * rows * list->plan->tiling.atoms[CKRT_N], 0, 0, 0);
+    }
+}
+
+static void size_multiply(List *list) {
+    const Plan *plan = list->plan;
+    const Instruction *mma = &plan->choices.mma;
+    const int elements = digits_size(&plan->tiling.accumulators.element);
+    const int side_by_side =
+        plan->tiling.atom[CKRT_M] * plan->tiling.atom[CKRT_N] / mma->m / mma->n;
+    set_size(&list->blanks[OP_MMA][0], plan->tiling.parts * side_by_side, 0, 0,
+             plan->memory.promotes ? elements : 0);
+    /* Integer products are converted first. */
+    set_size(&list->blanks[OP_PROMOTE][0], elements * (mma->d == TYPE_I32 ? 2 : 1), 0, 0, 0);
+}
+
+bool list_start(List *list, const Plan *plan, int pieces, Schedule *schedule) {
+    const Tiling *tiling = &plan->tiling;
+    list->plan = plan;
+    list->schedule = schedule;
+    list->overflowed = false;
+    list->fragments = tiling->k_blocks * (tiling->atoms[CKRT_M] + tiling->atoms[CKRT_N]);
+    schedule->count = 0;
+    const int variables = max_int(max_int(list->fragments, pieces), MAX_PRODUCTS);
+    if (variables > MAX_OPERATIONS) {
+        return false;
+    }
+    for (int kind = 0; kind < VARIABLE_KINDS; ++kind) {
+        memset(list->latest[kind], -1, (size_t)variables * sizeof **list->latest);
+    }
+    for (int kind = 0; kind < OP_KINDS; ++kind) {
+        for (int which = 0; which < MAX_SCALE_OPERANDS; ++which) {
+            list->blanks[kind][which] =
+                (LoopOp){.kind = (LoopOpKind)kind, .operand = (int16_t)which};
+        }
+    }
+    for (int operand = CKRT_A; operand <= CKRT_B; ++operand) {
+        size_copy(list, operand);
+        size_fragment(list, operand);
+    }
+    for (int index = 0; index < plan->memory.scale_operand_count; ++index) {
+        size_scales(list, index);
+    }
+    size_multiply(list);
+    return true;
+}
+
+/* A full list has its last operation overwritten, so that only list_finish() need ask. */
+LoopOp *list_add(List *list, LoopOpKind kind, int which) {
+    Schedule *schedule = list->schedule;
+    list->overflowed |= schedule->count == MAX_OPERATIONS;
+    schedule->count += !list->overflowed;
+    LoopOp *operation = list_last(list);
+    *operation = list->blanks[kind][which];
+    return operation;
+}
+
+LoopOp *list_last(List *list) {
+    return &list->schedule->operations[list->schedule->count - 1];
+}
+
+int list_fragment(const List *list, int operand, int k_block, int atom) {
+    const int *atoms = list->plan->tiling.atoms;
+    return k_block * (atoms[CKRT_M] + atoms[CKRT_N]) + operand * atoms[CKRT_M] + atom;
+}
+
+/* Until list_finish(), a negative input names a variable. */
+void list_use(List *list, int kind, int variable) {
+    LoopOp *operation = list_last(list);
+    const int latest = list->latest[kind][variable];
+    operation->inputs[operation->input_count++] =
+        (int16_t)(latest >= 0 ? latest : -1 - (kind * MAX_OPERATIONS + variable));
+}
+
+void list_define(List *list, int kind, int variable) {
+    if (!list_last(list)->early) {
+        list->latest[kind][variable] = (int16_t)(list->schedule->count - 1);
+    }
+}
+
+/* Where the body is unrolled twice, its copies swap their registers and nothing moves. */
+static void add_move(List *list, int position, bool swapped) {
+    const LoopOp early = list->schedule->operations[position];
+    LoopOp *move = list_add(list, OP_MOVE, early.operand);
+    move->instructions = (int16_t)(swapped ? 0 : early.registers);
+    move->registers = early.registers;
+    move->ahead = early.ahead;
+    move->inputs[move->input_count++] = (int16_t)position;
+    list_define(list, early.of_scales ? VARIABLE_SCALES + early.number : VARIABLE_FRAGMENT,
+                list_fragment(list, early.operand, early.k_block, early.atom[early.operand]));
+}
+
+bool list_finish(List *list) {
+    Schedule *schedule = list->schedule;
+    const int fetched = schedule->count;
+    const bool swapped = plan_turns(list->plan) % 2 == 0;
+    for (int i = 0; i < fetched; ++i) {
+        if (schedule->operations[i].early) {
+            add_move(list, i, swapped);
+        }
+    }
+    for (int i = 0; i < fetched; ++i) {
+        LoopOp *operation = &schedule->operations[i];
+        for (int16_t *input = operation->inputs; input < operation->inputs + operation->input_count;
+             ++input) {
+            const int named = -1 - *input;
+            if (named >= 0) {
+                *input = (int16_t)(list->latest[named / MAX_OPERATIONS][named % MAX_OPERATIONS] -
+                                   schedule->count);
+            }
+        }
+    }
+    return !list->overflowed;
+}

@@ -1,0 +1,300 @@
+#include "plan/multistage/multiplies.h"
+
+#include "plan/multistage/schedule.h"
+#include "plan/passes.h"
+
+/* Where in the K tile an MMA is. */
+typedef struct Site {
+    int k_block;
+    int atom[2];
+} Site;
+
+/* Finds a multiply's first MMA. Multiplies go chain by chain and row by row, but see Cut.in_place.
+ */
+static Site site_of(const Multiplies *multiplies, int number) {
+    const Cut *cut = multiplies->cut;
+    const int *atoms = multiplies->list->plan->tiling.atoms;
+    const int height = cut->in_place ? cut->unit_rows : 1;
+    const int strip = number / height;
+    const int row = strip / atoms[CKRT_N] * height + number % height;
+    return (Site){row / atoms[CKRT_M] * cut->depth, {row % atoms[CKRT_M], strip % atoms[CKRT_N]}};
+}
+
+/* Whether this is the first or the last MMA of its k-block that takes an operand's atom. */
+static bool is_first(const Site *site, int operand) {
+    return site->atom[1 - operand] == 0;
+}
+
+static bool is_last(const Plan *plan, const Site *site, int operand) {
+    return site->atom[1 - operand] + 1 == plan->tiling.atoms[1 - operand];
+}
+
+static bool is_widened(const Plan *plan, int operand) {
+    return plan->memory.sides[operand].lds_type != plan->problem->mma_types[operand];
+}
+
+static bool is_converted(const Plan *plan, int operand) {
+    return is_widened(plan, operand) || plan_prescales(plan);
+}
+
+bool multiplies_need(const Multiplies *multiplies, int operand, int chain, int atom) {
+    const Plan *plan = multiplies->list->plan;
+    const int *atoms = plan->tiling.atoms;
+    const int height = multiplies->cut->in_place ? multiplies->cut->unit_rows : 1;
+    int last[2] = {atom, atom};
+    last[1 - operand] = is_converted(plan, operand) ? 0 : atoms[1 - operand] - 1;
+    const int row = chain * atoms[CKRT_M] + last[CKRT_M];
+    return (row / height * atoms[CKRT_N] + last[CKRT_N]) * height + row % height >=
+           multiplies->issued;
+}
+
+static LoopOp *add_at(List *list, LoopOpKind kind, int which, const Site *site) {
+    LoopOp *operation = list_add(list, kind, which);
+    operation->k_block = (int16_t)site->k_block;
+    operation->atom[CKRT_M] = (int16_t)site->atom[CKRT_M];
+    operation->atom[CKRT_N] = (int16_t)site->atom[CKRT_N];
+    return operation;
+}
+
+static int fragment_at(const List *list, int operand, const Site *site) {
+    return list_fragment(list, operand, site->k_block, site->atom[operand]);
+}
+
+/* One load of scales serves so many k-blocks. */
+static int k_blocks_served(const Plan *plan, const ScaleOperand *scales) {
+    return plan->tiling.k_blocks / scales->loads;
+}
+
+int plan_atoms_served(const Plan *plan, const ScaleOperand *scales) {
+    const Tiling *tiling = &plan->tiling;
+    /* A wave's columns start at a multiple of their number, except in a gate's second half. */
+    const int columns = tiling->atoms[scales->side] * tiling->atom[scales->side];
+    const int together = (int)low_bit(columns | scales->block_rows);
+    return tiling->halves > 1 ? 1 : max_int(1, together / tiling->atom[scales->side]);
+}
+
+/* Finds the first MMA that takes the same scales as this one. */
+static Site first_served(const Plan *plan, const ScaleOperand *scales, Site site) {
+    site.k_block -= site.k_block % k_blocks_served(plan, scales);
+    site.atom[scales->side] -= site.atom[scales->side] % plan_atoms_served(plan, scales);
+    return site;
+}
+
+static LoopOpKind user_of(const ScaleOperand *scales) {
+    return scales->kind == OPERAND_BLOCK_SCALES   ? OP_PROMOTE
+           : scales->kind == OPERAND_GROUP_SCALES ? OP_CONVERT
+                                                  : OP_MMA;
+}
+
+bool schedule_takes_scales(const LoopOp *operation, const ScaleOperand *scales) {
+    const bool by_operand = operation->kind == OP_CONVERT || operation->kind == OP_RESCALE;
+    return by_operand ? user_of(scales) == OP_CONVERT && scales->side == operation->operand
+                      : user_of(scales) == operation->kind;
+}
+
+/* Scales that are in use for most of the K tile would be needed as soon as they were loaded again.
+ * They get a second set of registers, and are loaded a whole K tile ahead. */
+static bool loads_early(const Multiplies *multiplies, const ScaleOperand *scales) {
+    const Cut *cut = multiplies->cut;
+    return scales->loads == 1 && user_of(scales) != OP_MMA &&
+           (scales->side == CKRT_B || cut->chains > 1 || cut->units == 1);
+}
+
+static void load_scales(List *list, int index, const Site *site, bool early) {
+    LoopOp *load = add_at(list, OP_SCALE_LOAD, index, site);
+    if (list->plan->memory.scale_operands[index].buffer.bands) {
+        load->kind = OP_LDS_READ;
+        load->vector = 0;
+    }
+    load->ahead = 1;
+    load->early = early;
+    list_define(list, VARIABLE_SCALES + index, fragment_at(list, load->operand, site));
+}
+
+static LoopOp *add_for_band(List *list, LoopOpKind kind, int index) {
+    enum { ADDRESS_INSTRUCTIONS = 5 };
+    LoopOp *operation = list_add(list, OP_SCALE_LOAD, index);
+    operation->kind = kind;
+    operation->instructions = 1;
+    operation->vector = ADDRESS_INSTRUCTIONS;
+    operation->registers = kind == OP_SCALE_LOAD;
+    return operation;
+}
+
+/* Starts the loads that have a whole iteration to arrive. A band is written just before the next
+ * is loaded, and the iteration after that reads it, a K tile ahead. */
+static void load_ahead(const Multiplies *multiplies) {
+    List *list = multiplies->list;
+    const Plan *plan = list->plan;
+    for (int index = 0; index < plan->memory.scale_operand_count; ++index) {
+        const ScaleOperand *scales = &plan->memory.scale_operands[index];
+        if (scales->buffer.bands) {
+            add_for_band(list, OP_LDS_WRITE, index)->ahead = 2;
+            list_use(list, VARIABLE_BAND, index);
+            add_for_band(list, OP_SCALE_LOAD, index)->ahead = 3;
+            list_define(list, VARIABLE_BAND, index);
+        }
+        const int atoms = loads_early(multiplies, scales) ? plan->tiling.atoms[scales->side] : 0;
+        for (int atom = 0; atom < atoms; atom += plan_atoms_served(plan, scales)) {
+            load_scales(list, index, &(Site){0, {atom, atom}}, true);
+        }
+    }
+}
+
+/* The last operation takes the scales that go with its kind. Those that it is the last to need are
+ * loaded again. `site` is that of its last k-block. */
+static void take_scales(const Multiplies *multiplies, const Site *site) {
+    List *list = multiplies->list;
+    const Plan *plan = list->plan;
+    const LoopOp *user = list_last(list);
+    const bool converts = user->kind == OP_CONVERT;
+    Site firsts[MAX_SCALE_OPERANDS];
+    unsigned spent = 0;
+    for (int index = 0; index < plan->memory.scale_operand_count; ++index) {
+        const ScaleOperand *scales = &plan->memory.scale_operands[index];
+        const int side = scales->side;
+        if (!schedule_takes_scales(user, scales)) {
+            continue;
+        }
+        firsts[index] = first_served(plan, scales, *site);
+        list_use(list, VARIABLE_SCALES + index, fragment_at(list, side, &firsts[index]));
+        if ((converts || is_last(plan, site, side)) && !loads_early(multiplies, scales) &&
+            (site->k_block + 1) % k_blocks_served(plan, scales) == 0 &&
+            (site->atom[side] + 1) % plan_atoms_served(plan, scales) == 0) {
+            spent |= 1u << index;
+        }
+    }
+    for (int index = 0; index < MAX_SCALE_OPERANDS; ++index) {
+        if (spent >> index & 1) {
+            load_scales(list, index, &firsts[index], false);
+        }
+    }
+}
+
+/* Each product of a scale of A and one of B is worked out once, by the first promotion to need it.
+ */
+static int scale_products(const Plan *plan, const Site *site) {
+    int count = 1;
+    int factors = 0;
+    for (int index = 0; index < plan->memory.scale_operand_count; ++index) {
+        const ScaleOperand *scales = &plan->memory.scale_operands[index];
+        if (scales->kind == OPERAND_BLOCK_SCALES) {
+            const bool first = site->atom[scales->side] % plan_atoms_served(plan, scales) == 0;
+            count *= first ? digits_size(&scales->map.element) : 0;
+            ++factors;
+        }
+    }
+    return factors > 1 ? count : 0;
+}
+
+static int buffer_of(const Multiplies *multiplies, int number) {
+    return number % (multiplies->cut->lag + 1);
+}
+
+/* Promotes the products of the multiplies before `end`. */
+static void promote_until(Multiplies *multiplies, int end) {
+    List *list = multiplies->list;
+    for (; list->plan->memory.promotes && multiplies->promoted < end; ++multiplies->promoted) {
+        Site site = site_of(multiplies, multiplies->promoted);
+        if (list->plan->choices.scheduler == SCHEDULER_INTRAWAVE) {
+            list_last(list)->pinned = true;
+        }
+        LoopOp *promotion = add_at(list, OP_PROMOTE, 0, &site);
+        promotion->number = (int16_t)buffer_of(multiplies, multiplies->promoted);
+        promotion->instructions += (int16_t)scale_products(list->plan, &site);
+        /* Otherwise clang adds later, and keeps all products until then. */
+        promotion->holds = list->plan->choices.mma.family == FAMILY_MFMA;
+        list_use(list, VARIABLE_PRODUCTS, promotion->number);
+        site.k_block += multiplies->cut->depth - 1;
+        take_scales(multiplies, &site);
+    }
+}
+
+/* Before a group's first MMA, its scales are checked. The accumulators may change there, so no
+ * products may be waiting. */
+static void add_rescale(Multiplies *multiplies, const Site *site) {
+    List *list = multiplies->list;
+    const Plan *plan = list->plan;
+    for (int index = 0; index < plan->memory.scale_operand_count; ++index) {
+        const ScaleOperand *scales = &plan->memory.scale_operands[index];
+        if (scales->kind == OPERAND_GROUP_SCALES &&
+            site->k_block % k_blocks_served(plan, scales) == 0) {
+            const int last_column = plan->tiling.atoms[CKRT_N] - 1;
+            promote_until(multiplies, multiplies->issued);
+            add_at(list, OP_RESCALE, CKRT_B, site);
+            list_use(list, VARIABLE_SCALES + index,
+                     list_fragment(list, CKRT_B, site->k_block, last_column));
+        }
+    }
+}
+
+static void convert(const Multiplies *multiplies, int operand, const Site *site) {
+    List *list = multiplies->list;
+    const int fragment = fragment_at(list, operand, site);
+    const bool widened = is_widened(list->plan, operand);
+    if (widened) {
+        add_at(list, OP_CONVERT, operand, site);
+        list_use(list, VARIABLE_FRAGMENT, fragment);
+        list_define(list, VARIABLE_CONVERTED, fragment);
+        take_scales(multiplies, site);
+    }
+    if (plan_prescales(list->plan)) {
+        add_at(list, OP_PRESCALE, operand, site);
+        list_use(list, widened ? VARIABLE_CONVERTED : VARIABLE_FRAGMENT, fragment);
+        list_define(list, VARIABLE_CONVERTED, fragment);
+    }
+}
+
+static void add_mma(const Multiplies *multiplies, const Site *site) {
+    List *list = multiplies->list;
+    const Plan *plan = list->plan;
+    const bool ordered = plan->choices.scheduler == SCHEDULER_INTRAWAVE;
+    const bool b_converted = is_converted(plan, CKRT_B);
+    const bool reloads = plan->memory.sides[CKRT_B].route == ROUTE_PACKED &&
+                         (b_converted ? is_first(site, CKRT_B) : is_last(plan, site, CKRT_B));
+    LoopOp *mma = add_at(list, OP_MMA, 0, site);
+    /* A load that went first would need other registers, and then a move. */
+    mma->holds = ordered && ((reloads && !b_converted) || multiplies->cut->lag > 0 ||
+                             (multiplies->cut->in_place && is_last(plan, site, CKRT_B)));
+    mma->pinned = mma->holds;
+    for (int operand = CKRT_A; operand <= CKRT_B; ++operand) {
+        list_use(list, is_converted(plan, operand) ? VARIABLE_CONVERTED : VARIABLE_FRAGMENT,
+                 fragment_at(list, operand, site));
+    }
+    if (plan->memory.promotes) {
+        mma->number = (int16_t)buffer_of(multiplies, multiplies->issued);
+        mma->starts = site->k_block % multiplies->cut->depth == 0;
+        if (!mma->starts) {
+            list_use(list, VARIABLE_PRODUCTS, mma->number);
+        }
+        list_define(list, VARIABLE_PRODUCTS, mma->number);
+    }
+    take_scales(multiplies, site);
+    if (reloads) {
+        add_at(list, OP_PACKED_LOAD, CKRT_B, site)->ahead = 1;
+        list_define(list, VARIABLE_FRAGMENT, fragment_at(list, CKRT_B, site));
+    }
+}
+
+void multiplies_add(Multiplies *multiplies) {
+    const Plan *plan = multiplies->list->plan;
+    const Cut *cut = multiplies->cut;
+    const int all = cut->chains * plan->tiling.atoms[CKRT_M] * plan->tiling.atoms[CKRT_N];
+    Site site = site_of(multiplies, multiplies->issued);
+    if (multiplies->issued == 0) {
+        load_ahead(multiplies);
+    }
+    if (is_first(&site, CKRT_A) && is_first(&site, CKRT_B)) {
+        add_rescale(multiplies, &site);
+    }
+    for (int i = 0; i < cut->depth; ++i, ++site.k_block) {
+        for (int operand = CKRT_A; operand <= CKRT_B; ++operand) {
+            if (is_first(&site, operand)) {
+                convert(multiplies, operand, &site);
+            }
+        }
+        add_mma(multiplies, &site);
+    }
+    ++multiplies->issued;
+    promote_until(multiplies, multiplies->issued == all ? all : multiplies->issued - cut->lag);
+}

@@ -1,0 +1,108 @@
+/* Derives the prologue from the loop. It does what the iterations before the first would have done
+ * for the first K tiles, in the same order, so the loop's waits count rightly from the start. */
+#include "plan/multistage/phases.h"
+#include "plan/multistage/schedule.h"
+
+#include <assert.h>
+
+typedef struct Prologue {
+    const Plan *plan;
+    const Schedule *loop;
+    Schedule *schedule;
+    bool ordered; /* The compiler takes hints. */
+} Prologue;
+
+/* Compressed and packed operands are padded. */
+bool plan_mends(const Plan *plan, int operand) {
+    const Side *side = &plan->memory.sides[operand];
+    return (side->route == ROUTE_REGISTERS || side->route == ROUTE_ASYNC) &&
+           !plan_is_sparse(plan->problem, operand) &&
+           plan_may_end_inside(plan, side->across ? operand : CKRT_K,
+                               plan->choices.vector[operand]);
+}
+
+/* LDS holds far fewer pieces in all of its stages than a list has room for. */
+static LoopOp *add(const Prologue *prologue, LoopOp operation, int k_tile) {
+    Schedule *schedule = prologue->schedule;
+    assert(schedule->count < MAX_OPERATIONS);
+    operation.ahead = (int16_t)k_tile;
+    operation.input_count = 0;
+    operation.spare = operation.early = operation.pinned = false;
+    schedule->operations[schedule->count] = operation;
+    return &schedule->operations[schedule->count++];
+}
+
+/* Adds the operations of a kind that reach a K tile before the loop does. */
+static void replay(const Prologue *prologue, LoopOpKind kind, int k_tile) {
+    const Schedule *loop = prologue->loop;
+    for (int ahead = prologue->plan->choices.stages + 2; ahead > k_tile; --ahead) {
+        for (int i = 0; i < loop->count; ++i) {
+            if (loop->operations[i].kind == kind && loop->operations[i].ahead == ahead) {
+                add(prologue, loop->operations[i], k_tile);
+            }
+        }
+    }
+}
+
+/* The accumulators are cleared while the first loads are on their way, and not after them. */
+static void clear(const Prologue *prologue) {
+    if (prologue->ordered) {
+        add(prologue, (LoopOp){.kind = OP_CLEAR}, 0);
+    }
+}
+
+static void start_async(const Prologue *prologue) {
+    const Plan *plan = prologue->plan;
+    const Schedule *schedule = prologue->schedule;
+    for (int k_tile = 0; k_tile < plan->choices.stages; ++k_tile) {
+        const int before = schedule->count;
+        replay(prologue, OP_GLOBAL_LOAD, k_tile);
+        if (schedule->count > before && plan_counts_groups(plan)) {
+            add(prologue, (LoopOp){.kind = OP_COMMIT}, k_tile);
+        }
+    }
+    int in_flight = 0;
+    for (int i = 0; i < schedule->count; ++i) {
+        const LoopOp *operation = &schedule->operations[i];
+        in_flight += operation->ahead > 0 ? schedule_counted_loads(plan, operation) : 0;
+    }
+    clear(prologue);
+    add(prologue, (LoopOp){.kind = OP_WAIT_LOADS}, 0)->number =
+        (int16_t)(in_flight < MOST_IN_FLIGHT ? in_flight : MOST_IN_FLIGHT);
+}
+
+/* A piece is loaded again as soon as it is written, unless the first iteration does that. */
+static void start_through_registers(const Prologue *prologue) {
+    const Schedule *loop = prologue->loop;
+    replay(prologue, OP_GLOBAL_LOAD, 0);
+    clear(prologue);
+    for (int i = 0; i < loop->count; ++i) {
+        const LoopOp *write = &loop->operations[i];
+        if (write->kind == OP_LDS_WRITE && !write->of_scales) {
+            add(prologue, *write, 0)->pinned = prologue->ordered;
+            if (write->inputs[0] < 0) {
+                add(prologue, loop->operations[loop->count + write->inputs[0]], 1);
+            }
+        }
+    }
+}
+
+void schedule_prologue(const Plan *plan, const Schedule *loop, Schedule *schedule) {
+    const Prologue prologue = {plan, loop, schedule, plan->choices.scheduler != SCHEDULER_DEFAULT};
+    schedule->count = 0;
+    replay(&prologue, OP_SCALE_LOAD, 0);
+    replay(&prologue, OP_PACKED_LOAD, 0);
+    (plan_is_async(plan) ? start_async : start_through_registers)(&prologue);
+    for (int i = 0; i < loop->count; ++i) {
+        if (loop->operations[i].kind == OP_LDS_WRITE && loop->operations[i].of_scales) {
+            add(&prologue, loop->operations[i], 0); /* This stands for all of the first bands. */
+        }
+    }
+    for (int operand = CKRT_A; operand <= CKRT_B; ++operand) {
+        if (plan_mends(plan, operand)) {
+            add(&prologue, (LoopOp){.kind = OP_MEND, .operand = (int16_t)operand}, 0);
+        }
+    }
+    add(&prologue, (LoopOp){.kind = OP_BARRIER}, 0);
+    replay(&prologue, OP_LDS_READ, 0);
+}

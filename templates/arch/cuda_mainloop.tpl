@@ -1,0 +1,25 @@
+@# NVIDIA's spelling of what the multistage loop needs.
+@macro ordering_functions()
+    #define RARELY(truth) __builtin_expect(truth, 0)
+    // The compiler chooses the order and the registers itself, and takes no hints.
+    DEVICE void keep_order() {}
+    template <class T> DEVICE void hold(T &) {}
+    DEVICE void await_mma() {}
+    DEVICE u32 opaque(u32 word) { return word; }
+    DEVICE Index opaque_k(Index k) { return k; }
+    // This wave's copies since the last call become a group.
+    DEVICE void commit_copies() { asm volatile("cp.async.commit_group;" ::: "memory"); }
+    // Waits until this wave's copies have landed, but for the latest GROUPS.
+    template <u32 GROUPS> DEVICE void await_copies() { asm volatile("cp.async.wait_group %0;" ::"n"(GROUPS) : "memory"); }
+@end
+
+@macro load_or_zeros()
+    piece = wanted ? *place : Piece{};
+@end
+
+@macro pointer_copy()
+    DEVICE void copy(char *to, Offset at, i64 shift, i64 soffset, bool wanted, bool exists) const {
+        asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;"
+                     :: "r"(lds_address(to)), "l"(corner + shift + soffset + at), "r"(wanted && exists && at >= 0 ? 16 : 0) : "memory");
+    }
+@end

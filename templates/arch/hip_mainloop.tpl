@@ -1,0 +1,90 @@
+@# AMD's spelling of what the multistage loop needs.
+@takes pipeline, views
+@macro ordering_functions()
+    #define RARELY(truth) __builtin_expect(truth, 0)
+    // The compiler moves no instruction across this.
+    DEVICE void keep_order() { __builtin_amdgcn_sched_barrier(0); }
+    // These make the compiler finish an atom here, and keep it in one kind of register.
+    template <class T> DEVICE void hold(T &atom) { asm volatile("" : "+${pipeline.uses_agprs ? "a" : "v"}"(atom)); }
+    template <class T> DEVICE void hold_in_vgprs(T &atom) { asm volatile("" : "+v"(atom)); }
+    template <class T> DEVICE void hold_all(T (&acc)[ATOMS_M][ATOMS_N]) {
+        keep_order();
+        #pragma unroll
+        for (u32 i = 0; i < ATOMS_M * ATOMS_N; ++i) {
+            hold(acc[i / ATOMS_N][i % ATOMS_N]);
+        }
+        keep_order();
+    }
+    // The compiler cannot see through these, and so moves no work that depends on them.
+    DEVICE u32 opaque(u32 word) { asm volatile("" : "+v"(word)); return word; }
+    DEVICE u64 opaque_mask(u64 lanes) { asm volatile("" : "+s"(lanes)); return lanes; }
+    DEVICE u64 lanes_where(bool truth) { return __builtin_amdgcn_uicmp(truth, 0, NOT_EQUAL); }
+    // If clang could follow k, it would keep its half in vector registers, and loop over their lanes for each load.
+    DEVICE Index opaque_k(Index k) { asm("" : "+s"(k)); return k; }
+    DEVICE u32 in_sgpr(u32 word) { return __builtin_amdgcn_readfirstlane(word); }
+    // An instruction's offset does not reach every stage. Clang cannot see that this changes nothing,
+    // so it works the address out before the loop, and not each time again.
+    DEVICE const char *in_register(const char *address) {
+        using Local = const __attribute__((address_space(3))) char *;
+        const u32 bits = (u64)(Local)address;
+        return (const char *)(Local)(u64)__builtin_amdgcn_perm(bits, bits, 0x03020100);
+    }
+    // The last MFMA must be done before its result is read. Where paths fork and meet, clang waits too little.
+    DEVICE void await_mma() { asm volatile("s_nop 7\n s_nop 7\n s_nop 7"); }
+    // Of the waves on a SIMD, the one with the highest priority issues first.
+    template <int LEVEL> DEVICE void set_priority() { __builtin_amdgcn_s_setprio(LEVEL); }
+    // Waits until this wave's loads have landed, but for the latest COUNT.
+    template <u32 COUNT> DEVICE void await_copies() { __builtin_amdgcn_s_waitcnt(0x0f70 | COUNT % 16 | COUNT / 16 << 14); }
+    // One wait for all of the fragments saves one for each.
+    DEVICE void await_lds() { __builtin_amdgcn_s_waitcnt(0xc07f); }
+@end
+
+@macro buffer_view()
+    @for width in views.loads
+        INTRINSIC Bytes${width.bytes} buffer_load${width.bytes}(Descriptor, u32 lane_offset, u32 wave_offset, u32 policy)
+            __asm("llvm.amdgcn.raw.buffer.load.${width.llvm}");
+    @end
+    @if pipeline.async
+        using LdsPointer = __attribute__((address_space(3))) char *;
+        INTRINSIC void buffer_copy(Descriptor, LdsPointer, u32 bytes, u32 lane_offset, u32 wave_offset, u32 offset, u32 policy)
+            __asm("llvm.amdgcn.raw.buffer.load.lds");
+    @end
+
+    // The range check masks for free. `soffset` never decides whether an access is in range: sources
+    // differ on whether the hardware counts it.
+    struct BufferView {
+        using Offset = u32;
+        static constexpr u32 RANGE = 0x80000000;
+        const char *corner;
+
+        static DEVICE Offset voffset(u32 offset, bool inside) { return inside ? offset : RANGE; }
+        @for width in views.loads
+            DEVICE void load(Bytes${width.bytes} &piece, Offset at, i64 shift, u32 soffset, bool wanted, bool exists) const {
+                piece = buffer_load${width.bytes}(describe(corner + shift, exists ? RANGE : 0), voffset(at, wanted), UNIFORM(soffset), 0);
+            }
+        @end
+        @if pipeline.async
+            // A wave's chunks land one after the other, as its piece number i from `to` on. Four pieces
+            // differ only in the instruction's offset, which also moves the source and is made up for.
+            DEVICE void copy(char *to, u32 i, Offset at, i64 shift, u32 soffset, bool wanted, bool exists) const {
+                constexpr u32 PIECE = LANES * 16, MOST = 3 * PIECE;
+                const Descriptor from = describe(corner - MOST + shift, exists ? RANGE : 0);
+                const LdsPointer group = (LdsPointer)to + i / 4 * 4 * PIECE;
+                const u32 lane_offset = voffset(at + (MOST - i % 4 * PIECE), wanted), wave_offset = UNIFORM(soffset);
+                i % 4 == 0   ? buffer_copy(from, group, 16, lane_offset, wave_offset, 0, 0)
+                : i % 4 == 1 ? buffer_copy(from, group, 16, lane_offset, wave_offset, PIECE, 0)
+                : i % 4 == 2 ? buffer_copy(from, group, 16, lane_offset, wave_offset, 2 * PIECE, 0)
+                             : buffer_copy(from, group, 16, lane_offset, wave_offset, 3 * PIECE, 0);
+            }
+        @end
+    };
+@end
+
+@# Behind a branch, clang would wait for each load before the next.
+@macro load_or_zeros()
+    piece = *(wanted ? place : (const Piece *)zeros);
+@end
+
+@# Only a buffer's loads go straight to LDS here.
+@macro pointer_copy()
+@end

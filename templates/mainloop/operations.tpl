@@ -1,0 +1,187 @@
+@# Prints the planner's operations, a line for each. gen/plan/operations.h says what each kind does.
+@takes a, b, multiply, pipeline, stages, transposed
+@macro operations(list, in_prologue)
+    @for op in list
+        @if op.spaced and not in_prologue
+
+        @end
+        @if op.kind == "clear"
+            hold_all(acc); // They are cleared while the first loads are on their way.
+        @elif op.kind == "mend"
+            @call mend(op.side)
+        @else
+            @call operation(op, in_prologue)
+            ${op.pinned ? " keep_order();" : ""}
+        @end
+    @end
+@end
+
+@macro operation(op, in_prologue)
+    @if op.kind == "mma"
+        @call mma_operation(op)
+    @elif op.buffered
+        @call buffer_operation(op, in_prologue)
+    @elif op.kind == "lds_read"
+        @call defined(op)
+        ${" "}= read_${op.side.name}(\
+        @call stage_of(op, in_prologue)
+        , ${op.k_block}, ${op.variable.atom});\
+    @elif op.kind == "global_load"
+        ${op.copy.name}.load(${op.piece},${" "}\
+        @call k_tile_of(op)
+        @if pipeline.async
+            ,${" "}\
+            @call stage_of(op, in_prologue)
+        @end
+        );\
+    @elif op.kind == "lds_write"
+        ${op.copy.name}.write(${op.piece},${" "}\
+        @call stage_of(op, in_prologue)
+        );\
+    @elif op.kind == "scale_load"
+        global_${op.variable.name}.load(\
+        @call defined(op)
+        , ${op.variable.index}, ${op.variable.atom}, ${op.ahead == 0 ? "first.k" : "k"});\
+    @elif op.kind == "packed_load"
+        @call defined(op)
+        ${" "}= global_${op.variable.name}.load(${op.variable.index}, ${op.variable.atom},${" "}\
+        @call k_tile_of(op)
+        );\
+    @elif op.kind == "promote"
+        promote(acc[${op.i}][${op.j}], products[${op.number}]\
+        @call taken_scales(op)
+        );\
+        @if op.holds
+            ${" "}hold_in_vgprs(acc[${op.i}][${op.j}]);\
+        @end
+    @elif op.kind == "convert"
+        wide_\
+        @call variable(op.variable)
+        ${" "}= widen_${op.side.name}(\
+        @call variable(op.variable)
+        @call taken_scales(op)
+        );\
+    @elif op.kind == "prescale"
+        prescaled_\
+        @call variable(op.variable)
+        ${" "}= prescale(${op.side.widened ? "wide_" : ""}\
+        @call variable(op.variable)
+        );\
+    @elif op.kind == "rescale"
+        rescale(acc, ${op.scales[0].name}[${op.scales[0].index}], shifts);\
+    @elif op.kind == "move"
+        @call variable(op.variable)
+        ${" "}= next_\
+        @call variable(op.variable)
+        ;\
+    @elif op.kind == "commit"
+        commit_copies();\
+    @elif op.kind == "wait_loads"
+        await_copies<${op.number}>();\
+    @elif op.kind == "wait_lds"
+        await_lds();\
+    @elif op.kind == "barrier"
+        barrier();\
+    @elif op.kind == "advance"
+        advance(now, spare);\
+    @else
+        @require op.kind == "priority", "this kind of operation has no spelling"
+        set_priority<${op.number}>();\
+    @end
+@end
+
+@macro buffer_operation(op, in_prologue)
+    @if op.kind == "lds_read"
+        @call defined(op)
+        ${" "}= buffered_${op.variable.name}.read(${op.variable.atom}, ${in_prologue ? "0" : "k / TILE_K + 1"});\
+    @elif in_prologue
+        buffered_${op.variable.name}.${op.kind == "lds_write" ? "write" : "load"}_first_bands();\
+    @else
+        buffered_${op.variable.name}.${op.kind == "lds_write" ? "write" : "load"}_band(k / TILE_K);\
+    @end
+@end
+
+@macro mma_operation(op)
+    @if op.starts
+        clear(products[${op.number}]);${" "}\
+    @end
+    ${multiply.prescales ? "mma_prescaled" : "mma"}(\
+    @call result_of(op)
+    ,${" "}\
+    @call fragment_of(op, transposed ? b : a)
+    ,${" "}\
+    @call fragment_of(op, transposed ? a : b)
+    @for s in op.scales
+        ,${" "}\
+        @call variable(s)
+        .values\
+    @end
+    );\
+    @if op.holds
+        ${" "}${multiply.promotes ? "hold_in_vgprs" : "hold"}(\
+        @call result_of(op)
+        );\
+    @end
+@end
+
+@macro result_of(op)
+    @if multiply.promotes
+        products[${op.number}]\
+    @else
+        acc[${op.i}][${op.j}]\
+    @end
+@end
+
+@macro fragment_of(op, x)
+    ${multiply.prescales ? "prescaled_" : x.widened ? "wide_" : ""}${x.name}[${op.k_block}][${x.name == "a" ? op.i : op.j}]\
+@end
+
+@macro variable(v)
+    ${v.name}[${v.index}][${v.atom}]\
+@end
+
+@macro defined(op)
+    ${op.early ? "next_" : ""}\
+    @call variable(op.variable)
+@end
+
+@macro taken_scales(op)
+    @for s in op.scales
+        ,${" "}\
+        @call variable(s)
+    @end
+@end
+
+@macro stage_of(op, in_prologue)
+    @if stages == 1 or (in_prologue and op.ahead == 0)
+        lds\
+    @elif in_prologue
+        stage(lds, ${op.ahead})\
+    @else
+        stage(lds, ${op.spare ? "spare" : "now"})\
+    @end
+@end
+
+@macro k_tile_of(op)
+    @if op.ahead == 0
+        first\
+    @elif op.ahead == 1
+        k_tile(k, first)\
+    @elif op.ahead == 2
+        k_tile(k + TILE_K, first)\
+    @else
+        k_tile(k + ${op.ahead - 1} * TILE_K, first)\
+    @end
+@end
+
+@macro mend(x)
+    @for copy in x.copies
+        if (${copy.name}.ends_inside(first)) { // Its loads gave zeros, which this replaces.
+            @if pipeline.async
+                await_copies<0>();
+            @end
+            barrier();
+            ${copy.name}.copy_elements(first, lds);
+        }
+    @end
+@end
