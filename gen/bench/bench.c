@@ -19,7 +19,7 @@ static void add_timings(const BenchRequest *request, uint32_t cus, uint32_t pick
     }
 }
 
-static bool add_races(const BenchRequest *request, uint32_t index, BenchReport *report) {
+static bool add_benchmarks(const BenchRequest *request, uint32_t index, BenchReport *report) {
     Arena *arena = request->context.arena;
     const TargetPlan *target = request->target;
     const OperationPlan *operation = &target->operations[index];
@@ -43,9 +43,9 @@ static bool add_races(const BenchRequest *request, uint32_t index, BenchReport *
     return true;
 }
 
-static bool list_races(const BenchRequest *request, BenchReport *report) {
+static bool list_benchmarks(const BenchRequest *request, BenchReport *report) {
     for (uint32_t i = 0; i < report->plan->config->operation_count; ++i) {
-        if (request->target->operations[i].problem && !add_races(request, i, report)) {
+        if (request->target->operations[i].problem && !add_benchmarks(request, i, report)) {
             return false;
         }
     }
@@ -62,8 +62,8 @@ static int compare_timings(const void *left, const void *right) {
     return (a > b) - (a < b);
 }
 
-static Status run_races(const BenchRequest *request, DeviceContext *context, Peer *peers,
-                        BenchReport *report) {
+static Status run_benchmarks(const BenchRequest *request, DeviceContext *context, Peer *peers,
+                             BenchReport *report) {
     Status status = STATUS_DONE;
     bench_print_heading(request, report);
     for (size_t i = 0; i < report->benchmark_count && !context->device.lost; ++i) {
@@ -80,7 +80,7 @@ static Status run_races(const BenchRequest *request, DeviceContext *context, Pee
     return status;
 }
 
-/* A peer is opened only if some race has a use for it. */
+/* A peer is opened only if some benchmark has a use for it. */
 static void open_peer(const BenchRequest *request, Device *device, PeerKind kind, Peer *peer,
                       BenchReport *report) {
     Arena *arena = request->context.arena;
@@ -104,7 +104,7 @@ static Status bench_on(const BenchRequest *request, DeviceContext *context, Benc
     report->device = arena_format(request->context.arena, "%s", context->device.ckrt.name);
     report->modelled = context->device.ckrt.simulated && request->context.device == DEVICE_SIM;
     report->cus = context->device.ckrt.cus;
-    if (!list_races(request, report)) {
+    if (!list_benchmarks(request, report)) {
         return STATUS_BAD_INPUT;
     }
     const Status loaded =
@@ -114,7 +114,7 @@ static Status bench_on(const BenchRequest *request, DeviceContext *context, Benc
     }
     report->compiler = context->built->compiler;
     if (report->modelled) {
-        return run_races(request, context, NULL, report);
+        return run_benchmarks(request, context, NULL, report);
     }
     if (stopwatch_open(&context->device) != CKRT_OK) {
         diag_error(request->context.diag, NOWHERE, "cannot time: %s", ckrt_last_error());
@@ -124,7 +124,7 @@ static Status bench_on(const BenchRequest *request, DeviceContext *context, Benc
     for (PeerKind kind = 0; kind < PEER_KINDS; ++kind) {
         open_peer(request, &context->device, kind, &peers[kind], report);
     }
-    const Status status = run_races(request, context, peers, report);
+    const Status status = run_benchmarks(request, context, peers, report);
     for (PeerKind kind = 0; kind < PEER_KINDS; ++kind) {
         peer_close(&peers[kind]);
     }

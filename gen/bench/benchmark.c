@@ -6,7 +6,7 @@
 
 #include <math.h>
 
-enum { ROUND_LAPS = 3, FINAL_ROUNDS = 5, OURS = PEER_KINDS };
+enum { ROUND_REPLAYS = 3, FINAL_ROUNDS = 5, OURS = PEER_KINDS };
 
 /* Multiplications for checking one result on random data. */
 static const double check_budget = 2e8;
@@ -55,7 +55,8 @@ static TrialSpec spec_of(const Track *track, Pass pass) {
                        .remembers = benchmark->our_count > 1};
 }
 
-/* The exact pass checks all of C, and finds a kernel that faults before it can spoil a race. */
+/* The exact pass checks all of C, and finds a kernel that faults before it can spoil a benchmark.
+ */
 static ckrt_status qualify(Track *track) {
     Trial *trial = &track->lanes[OURS].rotation.trial;
     const TrialSpec spec = spec_of(track, PASS_EXACT);
@@ -194,8 +195,9 @@ static ckrt_status prepare_peer(Track *track, Peer *peer, PeerKind kind) {
     return peer_prepare(&lane->peer);
 }
 
-/* Leaves only the fastest of a peer's choices. A hasty heat may pick a slow one, which would
- * flatter us. The final times it afresh, since the least of several noisy times flatters too. */
+/* Leaves only the fastest of a peer's choices. A hasty round may pick a slow one, which would
+ * flatter us. The last round times it afresh, since the least of several noisy times flatters too.
+ */
 static ckrt_status hold_round(Track *track, Peer *peer, PeerKind kind) {
     Timing *result = &track->benchmark->peers[kind];
     Lane *lane = &track->lanes[kind];
@@ -209,7 +211,7 @@ static ckrt_status hold_round(Track *track, Peer *peer, PeerKind kind) {
         timings[i].kernel = (uint32_t)i;
         enter(track, lane, &timings[i]);
     }
-    const ckrt_status status = time_from(track, first, ROUND_LAPS, track->limits.seconds / 2);
+    const ckrt_status status = time_from(track, first, ROUND_REPLAYS, track->limits.seconds / 2);
     Contestant *best = &track->contestants[first];
     for (Contestant *next = best + 1; next < track->contestants + track->count; ++next) {
         const bool faster =

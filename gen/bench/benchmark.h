@@ -44,12 +44,12 @@ void benchmark_enter_splits(const Entries *entries, uint32_t kernel);
 Status benchmark_load(const ContextRequest *request, const Benchmark *benchmarks, size_t count,
                       DeviceContext *context);
 
-/* How long a race lasts, and how much memory it turns over. */
+/* How long a benchmark lasts, and how much memory it turns over. */
 typedef struct BenchmarkLimits {
     double seconds;
     double rotated_bytes; /* well past the largest cache */
     double replay_us;     /* at least, to hide the cost of starting a graph */
-    /* If not 0, one of ours whose first lap takes so many times the fastest one's has no more. */
+    /* If not 0, one of ours whose first time is so many times the fastest is not timed again. */
     double hopeless_ratio;
 } BenchmarkLimits;
 

@@ -1,4 +1,4 @@
-/* A race in cksim's timing model. Nothing is computed, so nothing is checked. */
+/* This is a benchmark in cksim's timing model. Nothing is computed, so nothing is checked. */
 #include "bench/benchmark.h"
 
 #include "device/case_text.h"

@@ -1,4 +1,4 @@
-/* The kernels and split counts of a race. */
+/* The kernels and split counts of a benchmark. */
 #include "base/whole.h"
 #include "bench/benchmark.h"
 #include "device/tensor.h"

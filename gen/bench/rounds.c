@@ -11,8 +11,8 @@
 static const double clear_gain = 1.01;
 static const double final_gain = 1.02;
 
-/* The operation alone, with every kernel that the heat may time. They enter as a tuning file's
- * would. */
+/* Plans the operation alone, with every kernel that the round may time. They enter as a tuning
+ * file's would. */
 static const LibraryPlan *plan_round(const Round *round_plan, Arena *arena) {
     const Target *target = round_plan->request->target->target;
     const Operation *operation = round_plan->operation->operation;
@@ -23,13 +23,13 @@ static const LibraryPlan *plan_round(const Round *round_plan, Arena *arena) {
     config->operations += operation - config->operations;
     config->target_count = config->operation_count = 1;
     const char *problem = tuned_problem(arena, operation);
-    for (const Contest *contest = round_plan->contests;
-         contest < round_plan->contests + round_plan->count; ++contest) {
-        const int64_t *extent = contest->test.shape.extent;
+    for (const ShapeSearch *search = round_plan->searches;
+         search < round_plan->searches + round_plan->count; ++search) {
+        const int64_t *extent = search->test.shape.extent;
         Candidates all = {0};
-        tuned_add(arena, contest->best.plan, &all);
-        const Candidates *others = round_plan->final ? round_plan->kept : &contest->tried;
-        for (size_t i = round_plan->final ? 0 : contest->first_new; i < others->count; ++i) {
+        tuned_add(arena, search->best.plan, &all);
+        const Candidates *others = round_plan->final ? round_plan->kept : &search->tried;
+        for (size_t i = round_plan->final ? 0 : search->first_new; i < others->count; ++i) {
             tuned_add(arena, others->plans[i], &all);
         }
         for (size_t i = 0; i < all.count; ++i) {
@@ -54,20 +54,21 @@ static void enter(const Entries *entries, const Plan *plan, uint32_t splits) {
     }
 }
 
-/* The first of a race is the one to beat. */
-static void enter_contest(const Round *round_plan, const Entries *entries, const Contest *contest) {
-    const Candidates *others = round_plan->final ? round_plan->kept : &contest->tried;
-    entries->benchmark->test = contest->test;
+/* A benchmark's first kernel is the one to beat. */
+static void enter_search(const Round *round_plan, const Entries *entries,
+                         const ShapeSearch *search) {
+    const Candidates *others = round_plan->final ? round_plan->kept : &search->tried;
+    entries->benchmark->test = search->test;
     if (round_plan->final) {
-        enter(entries, contest->untuned.plan, 0);
+        enter(entries, search->untuned.plan, 0);
     }
-    enter(entries, contest->best.plan, contest->best.splits);
-    for (size_t i = round_plan->final ? 0 : contest->first_new; i < others->count; ++i) {
+    enter(entries, search->best.plan, search->best.splits);
+    for (size_t i = round_plan->final ? 0 : search->first_new; i < others->count; ++i) {
         enter(entries, others->plans[i], 0);
     }
     if (round_plan->final) {
-        benchmark_enter_splits(
-            entries, context_find_kernel(entries->target, contest->best.plan->entry.name));
+        benchmark_enter_splits(entries,
+                               context_find_kernel(entries->target, search->best.plan->entry.name));
     }
 }
 
@@ -97,15 +98,15 @@ static const Plan *find_named(const Candidates *candidates, const char *name) {
 }
 
 static void judge(const Round *round_plan, const DeviceContext *context, const Benchmark *benchmark,
-                  Contest *contest) {
+                  ShapeSearch *search) {
     double least = 0;
-    contest->best.us = 0;
+    search->best.us = 0;
     for (const Timing *timing = benchmark->ours; timing < benchmark->ours + benchmark->our_count;
          ++timing) {
         const char *name = context->plan->kernels[timing->kernel]->entry.name;
         const Plan *kept = find_named(round_plan->kept, name);
-        const Plan *plan = kept ? kept : find_named(&contest->tried, name);
-        const bool costs_bytes = round_plan->final && !kept && plan != contest->untuned.plan;
+        const Plan *plan = kept ? kept : find_named(&search->tried, name);
+        const bool costs_bytes = round_plan->final && !kept && plan != search->untuned.plan;
         const double score = timing->us * (timing == benchmark->ours ? 1
                                            : costs_bytes             ? final_gain
                                                                      : clear_gain);
@@ -116,10 +117,10 @@ static void judge(const Round *round_plan, const DeviceContext *context, const B
                        timing->splits, timing->fault);
         } else if (score > 0 && (least == 0 || score < least)) {
             least = score;
-            contest->best = (Standing){plan, timing->splits, timing->us};
+            search->best = (Standing){plan, timing->splits, timing->us};
         }
     }
-    contest->untuned.us = round_plan->final ? benchmark->ours->us : 0;
+    search->untuned.us = round_plan->final ? benchmark->ours->us : 0;
 }
 
 /* The timing model computes nothing, so the finalists' results are checked apart from it. */
@@ -144,8 +145,8 @@ static Status model_benchmark(const Round *round_plan, const ContextRequest *req
     return status;
 }
 
-static Status run_races(const Round *round_plan, const ContextRequest *request,
-                        DeviceContext *context, Benchmark *benchmarks, bool *wrong) {
+static Status run_benchmarks(const Round *round_plan, const ContextRequest *request,
+                             DeviceContext *context, Benchmark *benchmarks, bool *wrong) {
     const bool modelled = context->device.ckrt.simulated;
     if (!modelled && stopwatch_open(&context->device) != CKRT_OK) {
         diag_error(request->diag, NOWHERE, "cannot time: %s", ckrt_last_error());
@@ -165,7 +166,7 @@ static Status run_races(const Round *round_plan, const ContextRequest *request,
                           : benchmark_run(request, context, NULL, round_plan->request->limits,
                                           benchmark);
         progress_clear(&progress);
-        judge(round_plan, context, benchmark, &round_plan->contests[i]);
+        judge(round_plan, context, benchmark, &round_plan->searches[i]);
         *wrong |= status == STATUS_WRONG;
         status = context->device.lost     ? STATUS_NO_TOOL
                  : status == STATUS_WRONG ? STATUS_DONE
@@ -188,15 +189,16 @@ Status round_run(const Round *round_plan, bool *wrong) {
     Status status = context_settle(&request, context);
     Benchmark *benchmarks = ARENA_NEW(&scratch, Benchmark, round_plan->count);
     for (size_t i = 0; status == STATUS_DONE && i < round_plan->count; ++i) {
-        enter_contest(round_plan,
-                      &(Entries){&scratch, context->plan, context->device.ckrt.cus, &benchmarks[i]},
-                      &round_plan->contests[i]);
+        enter_search(round_plan,
+                     &(Entries){&scratch, context->plan, context->device.ckrt.cus, &benchmarks[i]},
+                     &round_plan->searches[i]);
     }
     status = status != STATUS_DONE
                  ? status
                  : benchmark_load(&request, benchmarks, round_plan->count, context);
-    status = status != STATUS_DONE ? status
-                                   : run_races(round_plan, &request, context, benchmarks, wrong);
+    status = status != STATUS_DONE
+                 ? status
+                 : run_benchmarks(round_plan, &request, context, benchmarks, wrong);
     context_unload(context);
     context->plan = round_plan->request->target;
     arena_free(&scratch);

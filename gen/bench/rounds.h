@@ -8,23 +8,23 @@
 typedef struct Standing {
     const Plan *plan;
     uint32_t splits; /* 0 leaves them to the runtime */
-    double us;       /* in the last heat; 0 if it had no time there */
+    double us;       /* in the last round; 0 if it had no time there */
 } Standing;
 
 /* The search for one shape. */
-typedef struct Contest {
+typedef struct ShapeSearch {
     Case test;
     Standing untuned, best;
     Candidates tried;
-    size_t first_new;   /* of those, the first that the next heat times */
+    size_t first_new;   /* of those, the first that the next round times */
     const Plan *varied; /* whose neighbours were last added */
-} Contest;
+} ShapeSearch;
 
 typedef struct Round {
     const TuneRequest *request;
     DeviceContext *context; /* its device is open, and nothing is loaded */
     const OperationPlan *operation;
-    Contest *contests;
+    ShapeSearch *searches;
     size_t count;
     /* A final has no new candidates. It times the best afresh, beside the untuned choice and the
      * kernels that other shapes have already, and prefers those unless they are clearly slower. */

@@ -11,7 +11,7 @@
 #include <string.h>
 #include <unistd.h>
 
-/* Shapes go through each heat together, so that their candidates compile side by side. */
+/* Shapes go through each round together, so that their candidates compile side by side. */
 enum { SHAPES_AT_ONCE = 8 };
 
 /* Of the untuned times over the tuned ones. */
@@ -106,23 +106,23 @@ static bool resumes(Tuner *tuner, const Case *test) {
     return true;
 }
 
-static void keep_row(Tuner *tuner, const Contest *contest) {
-    const ckrt_kernel *entry = &contest->best.plan->entry;
-    TuningRow row = place_of(tuner, &contest->test);
+static void keep_row(Tuner *tuner, const ShapeSearch *search) {
+    const ckrt_kernel *entry = &search->best.plan->entry;
+    TuningRow row = place_of(tuner, &search->test);
     row.kernel = entry->name;
-    const Spec keys = plan_keys(contest->best.plan);
+    const Spec keys = plan_keys(search->best.plan);
     tuning_set_row_keys(tuner->request->context.arena, &row, &keys);
-    row.splits = entry->grid == CKRT_GRID_SPLITK && !entry->split.splits ? contest->best.splits : 0;
-    row.us = contest->best.us;
-    row.untuned_us = contest->untuned.us;
+    row.splits = entry->grid == CKRT_GRID_SPLITK && !entry->split.splits ? search->best.splits : 0;
+    row.us = search->best.us;
+    row.untuned_us = search->untuned.us;
     TuningRow *old = find_row(tuner->tuning, &row);
     if (old) {
         *old = row;
     } else {
         ARENA_PUSH(tuner->request->context.arena, tuner->tuning->rows, tuner->tuning->count, row);
     }
-    tuned_add(tuner->request->context.arena, contest->best.plan, &tuner->kept);
-    report_row(tuner, &row, &contest->test, "");
+    tuned_add(tuner->request->context.arena, search->best.plan, &tuner->kept);
+    report_row(tuner, &row, &search->test, "");
 }
 
 Tuning tune_load(Arena *arena, const char *path, Diagnostics *diag) {
@@ -156,11 +156,11 @@ static Status save(const Tuner *tuner) {
 }
 
 /* Returns false if tuning cannot go on. A wrong kernel only drops out. */
-static bool hold(Tuner *tuner, Contest *contests, size_t count, bool final) {
+static bool hold(Tuner *tuner, ShapeSearch *searches, size_t count, bool final) {
     const Round round_plan = {.request = tuner->request,
                               .context = tuner->context,
                               .operation = tuner->operation,
-                              .contests = contests,
+                              .searches = searches,
                               .count = count,
                               .kept = &tuner->kept,
                               .final = final};
@@ -170,32 +170,31 @@ static bool hold(Tuner *tuner, Contest *contests, size_t count, bool final) {
     return status == STATUS_DONE;
 }
 
-static bool tune_shapes(Tuner *tuner, Contest *contests, size_t count) {
+static bool tune_shapes(Tuner *tuner, ShapeSearch *searches, size_t count) {
     for (int round = 0; round <= tuner->request->rounds; ++round) {
         bool fresh = false;
-        for (Contest *contest = contests; contest < contests + count; ++contest) {
-            const TunedShape subject = subject_of(tuner, &contest->test);
-            contest->first_new = contest->tried.count;
+        for (ShapeSearch *search = searches; search < searches + count; ++search) {
+            const TunedShape subject = subject_of(tuner, &search->test);
+            search->first_new = search->tried.count;
             if (round == 0) {
-                tuned_add_shortlist(&subject, &contest->tried);
-            } else if (contest->best.plan != contest->varied &&
-                       !contest->best.plan->entry.fallback) {
-                contest->varied = contest->best.plan;
-                tuned_add_neighbours(&subject, contest->varied, &contest->tried);
+                tuned_add_shortlist(&subject, &search->tried);
+            } else if (search->best.plan != search->varied && !search->best.plan->entry.fallback) {
+                search->varied = search->best.plan;
+                tuned_add_neighbours(&subject, search->varied, &search->tried);
             }
-            fresh |= contest->tried.count > contest->first_new;
+            fresh |= search->tried.count > search->first_new;
         }
-        if (fresh && !hold(tuner, contests, count, false)) {
+        if (fresh && !hold(tuner, searches, count, false)) {
             return false;
         }
     }
-    if (!hold(tuner, contests, count, true)) {
+    if (!hold(tuner, searches, count, true)) {
         return false;
     }
     reload(tuner);
     for (size_t i = 0; i < count; ++i) {
-        if (contests[i].best.us > 0 && contests[i].untuned.us > 0) {
-            keep_row(tuner, &contests[i]);
+        if (searches[i].best.us > 0 && searches[i].untuned.us > 0) {
+            keep_row(tuner, &searches[i]);
         }
     }
     const Status status = files_is_stream(tuner->request->path) ? STATUS_DONE : save(tuner);
@@ -203,19 +202,19 @@ static bool tune_shapes(Tuner *tuner, Contest *contests, size_t count) {
     return status == STATUS_DONE;
 }
 
-static bool begin_contest(const Tuner *tuner, uint32_t operation, const Shape *shape,
-                          Contest *contest) {
+static bool begin_search(const Tuner *tuner, uint32_t operation, const Shape *shape,
+                         ShapeSearch *search) {
     const TuneRequest *request = tuner->request;
     uint32_t kernel = 0;
-    *contest = (Contest){0};
+    *search = (ShapeSearch){0};
     if (!suites_parse_case(&request->context, tuner->operation, shape, request->with,
-                           &contest->test) ||
-        !context_dispatch(&request->context, request->target, operation, &contest->test,
+                           &search->test) ||
+        !context_dispatch(&request->context, request->target, operation, &search->test,
                           tuner->device->cus, &kernel)) {
         return false;
     }
-    contest->best.plan = contest->untuned.plan = request->target->kernels[kernel];
-    tuned_add(request->context.arena, contest->best.plan, &contest->tried);
+    search->best.plan = search->untuned.plan = request->target->kernels[kernel];
+    tuned_add(request->context.arena, search->best.plan, &search->tried);
     return true;
 }
 
@@ -228,17 +227,17 @@ static bool tune_operation(Tuner *tuner, uint32_t index) {
     if (shape_count == 0 && tuner->operation->operation->shape_count > 0) {
         shapes = shapes_to_steer(request->context.arena, tuner->operation->operation, &shape_count);
     }
-    Contest contests[SHAPES_AT_ONCE];
+    ShapeSearch searches[SHAPES_AT_ONCE];
     size_t count = 0;
     for (size_t i = 0; i < shape_count; ++i) {
-        if (!begin_contest(tuner, index, &shapes[i], &contests[count])) {
+        if (!begin_search(tuner, index, &shapes[i], &searches[count])) {
             tuner->status = STATUS_BAD_INPUT;
             return false;
         }
-        const Case *test = &contests[count].test;
+        const Case *test = &searches[count].test;
         count += case_flops(test, tuner->operation->problem) > 0 && !resumes(tuner, test);
         if (count == SHAPES_AT_ONCE || (count > 0 && i + 1 == shape_count)) {
-            if (!tune_shapes(tuner, contests, count)) {
+            if (!tune_shapes(tuner, searches, count)) {
                 return false;
             }
             count = 0;

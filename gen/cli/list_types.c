@@ -42,7 +42,7 @@ static const char *cells_of(Arena *arena, int a, int b, const Variant *variant, 
     for (size_t t = 0; t < target_count(); ++t) {
         if (archs & target_get(t)->bit) {
             const Support found = support(a, b, variant, target_get(t));
-            /* Most pairs can be fed as something. Only for one type is that alone worth a row. */
+            /* Most pairs have some MMA type. Only for one type is that alone worth a row. */
             any |= found.accepted && (a == b || !found.compute);
             text_format(&cells, "%*s", CELL_COLUMNS,
                         !found.accepted ? "-"

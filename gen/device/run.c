@@ -22,19 +22,19 @@ static ckrt_status launch_and_wait(Run *run) {
     return status != CKRT_OK ? status : device_finish(&run->context.device);
 }
 
-/* Simulating may take minutes, so it goes a slice of the workgroups at a time. */
+/* Simulating may take minutes, so it goes a share of the workgroups at a time. */
 static ckrt_status simulate(Run *run) {
-    const size_t k_blocks = 100;
+    const size_t launches = 100;
     Device *device = &run->context.device;
     const size_t total = run->geometry.workgroups;
-    const size_t slice = total / k_blocks + 4 * (size_t)run->context.jobs;
-    uint64_t *workgroups = ARENA_NEW(run->request->context.arena, uint64_t, slice);
+    const size_t share = total / launches + 4 * (size_t)run->context.jobs;
+    uint64_t *workgroups = ARENA_NEW(run->request->context.arena, uint64_t, share);
     Progress progress = progress_start(run->request->context.diag->stream);
     ckrt_status status = CKRT_OK;
     for (size_t done = 0; status == CKRT_OK && done < total;) {
         size_t count = 0;
         progress_show(&progress, "simulating", done, total, "workgroups");
-        while (count < slice && done < total) {
+        while (count < share && done < total) {
             workgroups[count++] = done++;
         }
         status = device_select_workgroups(device, NULL, workgroups, count);

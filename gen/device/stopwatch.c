@@ -63,7 +63,7 @@ void stopwatch_release(Device *device, Runner *runner) {
     runner->replay = NULL;
 }
 
-static ckrt_status enqueue_lap(Device *device, const Runner *runner) {
+static ckrt_status enqueue_timed(Device *device, const Runner *runner) {
     ckrt_status status = DEVICE_CALL(device, record, runner->events[0], device->stream);
     if (status == CKRT_OK) {
         status = DEVICE_CALL(device, replay, runner->replay, device->stream);
@@ -72,13 +72,13 @@ static ckrt_status enqueue_lap(Device *device, const Runner *runner) {
                              : DEVICE_CALL(device, record, runner->events[1], device->stream);
 }
 
-/* An untimed replay goes first, so that the host is ahead of the GPU when the first lap starts.
- * The order turns from round to round. */
+/* An untimed replay goes first, so that the host is ahead of the GPU when the first timed one
+ * starts. The order rotates from round to round. */
 static ckrt_status run_round(Device *device, Runner *const *runners, size_t count, int round) {
     ckrt_status status =
         DEVICE_CALL(device, replay, runners[(size_t)round % count]->replay, device->stream);
     for (size_t i = 1; status == CKRT_OK && i <= count; ++i) {
-        status = enqueue_lap(device, runners[((size_t)round + i) % count]);
+        status = enqueue_timed(device, runners[((size_t)round + i) % count]);
     }
     if (status == CKRT_OK) {
         status = device_finish(device);
@@ -87,22 +87,22 @@ static ckrt_status run_round(Device *device, Runner *const *runners, size_t coun
         Runner *runner = runners[i];
         float ms = 0;
         status = DEVICE_CALL(device, elapsed_ms, &ms, runner->events[0], runner->events[1]);
-        runner->laps_us[round] = 1e3 * ms / runner->launches;
+        runner->times_us[round] = 1e3 * ms / runner->launches;
     }
     return status;
 }
 
-static int compare_laps(const void *left, const void *right) {
+static int compare_times(const void *left, const void *right) {
     const double a = *(const double *)left;
     const double b = *(const double *)right;
     return (a > b) - (a < b);
 }
 
 static void summarize(Runner *runner, int rounds) {
-    double *laps = runner->laps_us;
-    qsort(laps, (size_t)rounds, sizeof *laps, compare_laps);
-    runner->median_us = (laps[(rounds - 1) / 2] + laps[rounds / 2]) / 2;
-    runner->spread = (laps[rounds - 1 - rounds / 4] - laps[rounds / 4]) / runner->median_us;
+    double *times = runner->times_us;
+    qsort(times, (size_t)rounds, sizeof *times, compare_times);
+    runner->median_us = (times[(rounds - 1) / 2] + times[rounds / 2]) / 2;
+    runner->spread = (times[rounds - 1 - rounds / 4] - times[rounds / 4]) / runner->median_us;
 }
 
 ckrt_status stopwatch_compare(Device *device, Runner *const *runners, size_t count, int rounds,
@@ -111,7 +111,7 @@ ckrt_status stopwatch_compare(Device *device, Runner *const *runners, size_t cou
         return CKRT_OK;
     }
     const double end = progress_clock() + seconds;
-    /* This one warms up, and the next overwrites its laps. */
+    /* This one warms up, and the next overwrites its times. */
     ckrt_status status = run_round(device, runners, count, 0);
     int done = 0;
     while (status == CKRT_OK && done < STOPWATCH_MOST_ROUNDS &&

@@ -11,7 +11,7 @@ typedef struct Runner {
     void *replay;
     int launches; /* in one replay */
     void *events[2];
-    double laps_us[STOPWATCH_MOST_ROUNDS];
+    double times_us[STOPWATCH_MOST_ROUNDS];
     double median_us; /* of one launch */
     double spread;    /* between the quartiles, as a share of the median */
 } Runner;

@@ -11,7 +11,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { FAILURES_PER_SUITE = 3 };
+enum { FAILURES_PER_SUITE = 3, KERNELS_FOR_A_JOB = 32 };
 
 /* Multiplications for one pass over one case. A kernel's own cases are meant to run whole. */
 static const double dispatch_budget = 1e9;
@@ -173,7 +173,7 @@ static void examine_loaded(Exam *exam) {
         figures_count(&exam->request.context, &exam->context, exam->unit.kernel, entry);
     }
     check_wait_states(exam);
-    worker_take_turn(exam->worker);
+    worker_lock_gpu(exam->worker);
     worker_send_entry(exam->worker, "entry", entry, false);
     run_cases(exam);
     const Counters *counters = device_take_counters(&exam->context.device, &exam->arena);
@@ -202,7 +202,10 @@ static Status run_suite(Exam *exam) {
 /* Moves the exam to its operation alone, as `build` would plan it. */
 static Status settle(Exam *exam) {
     ContextRequest *request = &exam->request.context;
-    request->jobs = worker_threads(exam->worker);
+    /* A large matrix outlasts the other units, so it takes more than its share of the jobs. */
+    const int64_t kernels = exam->plan->operations[exam->unit.operation].table->kernel_count;
+    request->jobs = (int)greatest(worker_threads(exam->worker),
+                                  least(kernels / KERNELS_FOR_A_JOB, request->jobs));
     request->plan = plan_narrowed(&exam->arena, request->plan, exam->plan,
                                   &exam->plan->operations[exam->unit.operation]);
     exam->context.plan = request->plan->targets;

@@ -58,7 +58,7 @@ static void set_lock(const Worker *worker, short type) {
 }
 
 /* One at a time, so that cases do not compete for memory, and times are true. */
-void worker_take_turn(const Worker *worker) {
+void worker_lock_gpu(const Worker *worker) {
     if (!worker->device.ckrt.simulated) {
         Message message;
         message_begin(&message);

@@ -4,7 +4,7 @@
  *   arch, conditions   once, first: the device and the compiler, or why the target is skipped
  *   compiled           for each kernel, since the timeout is for one
  *   entry              the unit's figures, once it is compiled
- *   waiting            for its turn on the GPU, which no timeout limits
+ *   waiting            for the GPU, which no timeout limits
  *   next               the case that it begins, as it is to be reported if the worker dies
  *   case               that case's result
  *   done, lost         the whole entry; and whether the GPU is lost, in which case it ends
@@ -20,7 +20,7 @@ typedef struct Worker {
     DeviceChoice choice;
     int socket;
     /* A file that all workers share, or -1. It holds an int, the threads that each may use now, and
-     * its lock is the turn on a GPU. */
+     * whoever holds its lock may use the GPU. */
     int board;
     const ckrt_compiler *compiler;
     Device device;
@@ -36,7 +36,7 @@ void worker_send_case(const Worker *worker, const char *key, const CaseReport *t
 /* This suits BuildRequest's `compiled`, with the worker as the listener. */
 void worker_send_compiled(const void *worker);
 /* Waits for the GPU, if the device is one, and keeps it until the unit ends. */
-void worker_take_turn(const Worker *worker);
+void worker_lock_gpu(const Worker *worker);
 /* This worker's share of the processors, which cksim is told too. */
 int worker_threads(const Worker *worker);
 

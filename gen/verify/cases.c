@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-/* Rasters walk tiles in bands of 8, and chips have up to 8 dies. */
+/* A tile group has 8 tiles, and chips have up to 8 XCDs. */
 enum { MANY = 65536 + 77 };
 
 /* With a fixed K every case is deep. Past this many multiplications in all, only the first of each
@@ -24,7 +24,7 @@ typedef struct CaseList {
     const OperationPlan *operation;
     int64_t tile[CKRT_DIMS];
     int64_t block[2]; /* the extents of a cluster's tiles */
-    int64_t step[CKRT_DIMS];
+    int64_t multiple[CKRT_DIMS];
     Case *cases;
     size_t count;
     double cost;
@@ -46,24 +46,25 @@ static int64_t alignment(const CaseList *list, uint32_t operand) {
                            list->operation->problem->types[operand]->bits);
 }
 
-/* Optional operands, negative indices, transposed scales, aliases and beta = 0 take turns from case
+/* Optional operands, negative indices, transposed scales, aliases and beta = 0 vary from case
  * to case. */
 static void vary(const CaseList *list, Case *test) {
     const Problem *problem = list->operation->problem;
-    const size_t turn = list->count;
+    const size_t variant = list->count;
     Tensor tensors[CKRT_MAX_OPERANDS];
     tensors_describe(problem, test, tensors);
-    test->zero_beta = problem_beta(problem) >= 0 && turn % 4 == 1;
-    test->skips = problem->grouped && turn % 3 != 0;
+    test->zero_beta = problem_beta(problem) >= 0 && variant % 4 == 1;
+    test->skips = problem->grouped && variant % 3 != 0;
     for (uint32_t i = 0; i < problem->operand_count; ++i) {
         const Tensor *tensor = &tensors[i];
         Placement *place = &test->places[i];
         place->given = problem->operands[i].optional && !list->plan->entry.access[i].absent &&
-                       (tensor->purpose == FOR_ZERO ? turn % 3 : (turn >> i % 2) % 2);
+                       (tensor->purpose == FOR_ZERO ? variant % 3 : (variant >> i % 2) % 2);
         place->across = (tensor->purpose == FOR_SCALE || tensor->purpose == FOR_C_SCALE) &&
-                        tensor->has_ld && (turn + i) % 3 == 0;
-        place->alias = tensor->purpose == FOR_MATRIX && !tensor->written && (turn + i) % 4 == 0 &&
-                       !test->zero_beta && tensor->type == tensors[CKRT_C].type &&
+                        tensor->has_ld && (variant + i) % 3 == 0;
+        place->alias = tensor->purpose == FOR_MATRIX && !tensor->written &&
+                       (variant + i) % 4 == 0 && !test->zero_beta &&
+                       tensor->type == tensors[CKRT_C].type &&
                        tensor->columns == tensors[CKRT_C].columns &&
                        alignment(list, i) <= alignment(list, CKRT_C);
     }
@@ -91,9 +92,9 @@ static void space_out(const CaseList *list, Spacing spacing, Case *test) {
 }
 
 static Case sketch(const CaseList *list, int64_t m, int64_t n, int64_t k) {
-    const int64_t *step = list->step;
-    const Shape shape = {
-        {round_up(m, step[CKRT_M]), round_up(n, step[CKRT_N]), round_up(k, step[CKRT_K])}};
+    const int64_t *multiple = list->multiple;
+    const Shape shape = {{round_up(m, multiple[CKRT_M]), round_up(n, multiple[CKRT_N]),
+                          round_up(k, multiple[CKRT_K])}};
     Case test = {.shape = fit_shape(list->operation->problem, shape)};
     vary(list, &test);
     return test;
@@ -148,15 +149,15 @@ static void add(CaseList *list, Spacing spacing, int64_t m, int64_t n, int64_t k
 
 /* At, under and over a tile, in all dimensions at once and in each alone. */
 static void add_edges(CaseList *list) {
-    const int64_t *step = list->step;
+    const int64_t *multiple = list->multiple;
     const int64_t m = list->block[CKRT_M];
     const int64_t n = list->block[CKRT_N];
     const int64_t k = list->tile[CKRT_K];
-    add(list, TIGHT, m + step[CKRT_M], n + step[CKRT_N], k + step[CKRT_K]);
+    add(list, TIGHT, m + multiple[CKRT_M], n + multiple[CKRT_N], k + multiple[CKRT_K]);
     add(list, PADDED, m, n, k);
-    add(list, PADDED, m - step[CKRT_M], n, k);
-    add(list, PADDED, m, n - step[CKRT_N], k);
-    add(list, PADDED, m, n, k - step[CKRT_K]);
+    add(list, PADDED, m - multiple[CKRT_M], n, k);
+    add(list, PADDED, m, n - multiple[CKRT_N], k);
+    add(list, PADDED, m, n, k - multiple[CKRT_K]);
 }
 
 static void add_small(CaseList *list) {
@@ -173,11 +174,11 @@ static void add_small(CaseList *list) {
 static void add_depths(CaseList *list) {
     const int64_t *tile = list->tile;
     const int64_t most = 2 * (int64_t)list->plan->choices.stages + 2;
-    for (int64_t steps = 1; steps <= most; ++steps) {
-        Case whole = sketch(list, tile[CKRT_M], tile[CKRT_N], steps * tile[CKRT_K]);
-        Case ragged = sketch(list, tile[CKRT_M] * steps / (most + 1) + steps % 3,
-                             tile[CKRT_N] * (most + 1 - steps) / (most + 1) + steps,
-                             steps * tile[CKRT_K] - 1 - steps * 11 % ((tile[CKRT_K] - 1) | 1));
+    for (int64_t k_tiles = 1; k_tiles <= most; ++k_tiles) {
+        Case whole = sketch(list, tile[CKRT_M], tile[CKRT_N], k_tiles * tile[CKRT_K]);
+        Case ragged = sketch(list, tile[CKRT_M] * k_tiles / (most + 1) + k_tiles % 3,
+                             tile[CKRT_N] * (most + 1 - k_tiles) / (most + 1) + k_tiles,
+                             k_tiles * tile[CKRT_K] - 1 - k_tiles * 11 % ((tile[CKRT_K] - 1) | 1));
         whole.splits = ragged.splits =
             list->plan->entry.grid == CKRT_GRID_SPLITK && !list->plan->entry.split.splits;
         whole.cus = ragged.cus = list->plan->entry.grid == CKRT_GRID_STREAMK;
@@ -205,8 +206,8 @@ static void add_magnitudes(CaseList *list, int64_t k, Magnitude a, uint32_t othe
     place(list, TIGHT, test);
 }
 
-/* Integer sums that pass 24 bits and then 31, subnormal f16, and weights that lie outside the range
- * of the type that they are widened to. */
+/* Integer accumulators that pass 24 bits and then 31, subnormal f16, and weights that lie outside
+ * the range of the type that they are widened to. */
 static void add_extremes(CaseList *list) {
     const Problem *problem = list->operation->problem;
     const int64_t k = list->tile[CKRT_K];
@@ -246,14 +247,15 @@ static void add_grids(CaseList *list) {
 static void add_batches(CaseList *list) {
     const Problem *problem = list->operation->problem;
     const int64_t *tile = list->tile;
-    for (uint32_t turn = 0; !problem->grouped && turn < 2; ++turn) {
-        Case test = sketch(list, tile[CKRT_M] / 2 + (turn ? 0 : tile[CKRT_M]), tile[CKRT_N] - 3,
+    for (uint32_t variant = 0; !problem->grouped && variant < 2; ++variant) {
+        Case test = sketch(list, tile[CKRT_M] / 2 + (variant ? 0 : tile[CKRT_M]), tile[CKRT_N] - 3,
                            2 * tile[CKRT_K] + 5);
-        test.batch = 2 + turn;
+        test.batch = 2 + variant;
         for (uint32_t i = 0; i < problem->operand_count; ++i) {
-            test.places[i].stride = !problem->operands[i].written && i % 2 == turn ? BROADCAST : 0;
+            test.places[i].stride =
+                !problem->operands[i].written && i % 2 == variant ? BROADCAST : 0;
         }
-        place(list, turn ? TIGHT : PADDED, test);
+        place(list, variant ? TIGHT : PADDED, test);
     }
     Case many = sketch(list, 1, 2, 1);
     const int64_t *extent = many.shape.extent;
@@ -275,7 +277,7 @@ static void add_rows(CaseList *list, const int64_t *rows, int64_t groups, int64_
     int64_t *kept = ARENA_NEW(list->arena, int64_t, (size_t)groups);
     int64_t m = spare;
     for (int64_t i = 0; i < groups; ++i) {
-        kept[i] = round_up(rows[i], list->step[CKRT_M]);
+        kept[i] = round_up(rows[i], list->multiple[CKRT_M]);
         m += kept[i];
     }
     Case test = sketch(list, m, list->tile[CKRT_N] - 2, list->tile[CKRT_K] + 9);
@@ -297,8 +299,9 @@ static void add_groups(CaseList *list) {
     }
     const int64_t m = list->block[CKRT_M];
     int64_t sparse[EXPERTS] = {[63] = 2, [64] = 1, [257] = 3};
-    for (int64_t turn = 0; turn < 4; ++turn) {
-        add_rows(list, (const int64_t[]){m + 1 - turn, 0, 1 + turn}, 3, turn * 7, turn == 3);
+    for (int64_t variant = 0; variant < 4; ++variant) {
+        add_rows(list, (const int64_t[]){m + 1 - variant, 0, 1 + variant}, 3, variant * 7,
+                 variant == 3);
     }
     add_rows(list, (const int64_t[]){0, 0}, 2, m, false);
     add_rows(list, (const int64_t[]){0, m, 0, 0}, 4, 2 * m, false);
@@ -306,48 +309,49 @@ static void add_groups(CaseList *list) {
     add_rows(list, sparse, list->operation->problem->fixed[CKRT_K] ? 65 : EXPERTS, 1, true);
 }
 
-/* Splits that are uneven, of one step each, and empty. */
+/* These splits are uneven, of one K tile each, or empty. */
 static void add_splits(CaseList *list) {
     const int64_t *tile = list->tile;
     const ckrt_kernel *kernel = &list->plan->entry;
     static const uint32_t open[][2] = {{2, 3}, {5, 3}, {3, 3}, {4, 11}, {16, 17}, {0, 32}};
     const uint32_t own = kernel->split.splits;
     for (size_t i = 0; kernel->grid == CKRT_GRID_SPLITK && i < COUNT_OF(open); ++i) {
-        const int64_t steps = own ? (int64_t[]){own + 1, own, 2 * own + 1, 0, 0, 0}[i] : open[i][1];
+        const int64_t k_tiles =
+            own ? (int64_t[]){own + 1, own, 2 * own + 1, 0, 0, 0}[i] : open[i][1];
         Case test = sketch(list, i == 0 ? tile[CKRT_M] + 3 : 5, tile[CKRT_N] + (i == 1 ? 7 : -1),
-                           steps * tile[CKRT_K] - (int64_t)(i % 2 * 3));
+                           k_tiles * tile[CKRT_K] - (int64_t)(i % 2 * 3));
         test.splits = own ? 0 : open[i][0];
         test.batch = i == 2 ? 2 : 0;
         test.repeats = i == 2 ? 2 : 0;
-        if (steps > 0) {
+        if (k_tiles > 0) {
             place(list, i % 2 ? TIGHT : PADDED, test);
         }
     }
 }
 
 /* On small devices, some workgroups take more tiles than others, and stream-K cuts tiles at every
- * kind of place. Depths that are no multiple of the stages start each tile elsewhere in their ring.
+ * kind of place. Depths that are no multiple of the stages start each tile in another stage.
  */
-static void add_turns(CaseList *list, uint32_t cus) {
+static void add_small_devices(CaseList *list, uint32_t cus) {
     const ckrt_kernel *kernel = &list->plan->entry;
     const int64_t size =
         greatest(kernel->cluster[CKRT_M], 1) * greatest(kernel->cluster[CKRT_N], 1);
     const int64_t stages = list->plan->choices.stages;
-    /* CUs for each workgroup of a cluster, or 0 for all; half rounds of blocks; steps. */
-    const int64_t turns[][3] = {{1, 7, stages + 1}, {3, 3, 3}, {1, 4, 0},
+    /* CUs for each workgroup of a cluster, or 0 for all; half rounds of blocks; K tiles. */
+    const int64_t grids[][3] = {{1, 7, stages + 1}, {3, 3, 3}, {1, 4, 0},
                                 {20, 0, 37},        {2, 1, 7}, {0, 5, 1}};
-    for (size_t i = 0; i < COUNT_OF(turns); ++i) {
-        const int64_t used = turns[i][0] ? turns[i][0] * size : cus;
+    for (size_t i = 0; i < COUNT_OF(grids); ++i) {
+        const int64_t used = grids[i][0] ? grids[i][0] * size : cus;
         const int64_t held = greatest(used * greatest(kernel->resident, 1) / size, 1);
-        const int64_t blocks = held * turns[i][1] / 2 + 1;
+        const int64_t blocks = held * grids[i][1] / 2 + 1;
         const int64_t down = blocks > TILE_GROUP ? TILE_GROUP + 1 : 1;
         Case test = sketch(list, down * list->block[CKRT_M] - (int64_t)i,
                            divide_up(blocks, down) * list->block[CKRT_N] - (int64_t)i,
-                           greatest(turns[i][2] * list->tile[CKRT_K] - (int64_t)(i % 2 * 7), 0));
-        test.cus = turns[i][0] ? (uint32_t)least(used, cus) : 0;
+                           greatest(grids[i][2] * list->tile[CKRT_K] - (int64_t)(i % 2 * 7), 0));
+        test.cus = grids[i][0] ? (uint32_t)least(used, cus) : 0;
         test.repeats = kernel->grid == CKRT_GRID_STREAMK && i == 4 ? 2 : 0;
         if (kernel->grid == CKRT_GRID_STREAMK ||
-            (kernel->grid == CKRT_GRID_PERSISTENT && turns[i][1] > 1)) {
+            (kernel->grid == CKRT_GRID_PERSISTENT && grids[i][1] > 1)) {
             place(list, i % 2 ? PADDED : TIGHT, test);
         }
     }
@@ -399,7 +403,7 @@ Case *cases_for_kernel(Arena *arena, const Plan *plan, const OperationPlan *oper
     CaseList list = {.arena = arena, .plan = plan, .operation = operation};
     for (int dim = 0; dim < CKRT_DIMS; ++dim) {
         list.tile[dim] = kernel->tile[dim];
-        list.step[dim] = greatest(kernel->multiple[dim], 1);
+        list.multiple[dim] = greatest(kernel->multiple[dim], 1);
     }
     for (int dim = CKRT_M; dim <= CKRT_N; ++dim) {
         list.block[dim] = list.tile[dim] * greatest(kernel->cluster[dim], 1);
@@ -407,7 +411,7 @@ Case *cases_for_kernel(Arena *arena, const Plan *plan, const OperationPlan *oper
     for (size_t i = 0; i < COUNT_OF(kinds); ++i, list.kind_start = list.count) {
         kinds[i](&list);
     }
-    add_turns(&list, cus);
+    add_small_devices(&list, cus);
     *count = list.count;
     return list.cases;
 }

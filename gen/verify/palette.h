@@ -9,7 +9,7 @@ enum { PALETTE_BITS = 10, PALETTE_SIZE = 1 << PALETTE_BITS, PALETTE_SHIFTS = 3 }
 /* Where values have signs, an odd entry negates the one before it. The two after the last are the
  * zeros of a sparse operand. */
 typedef struct Palette {
-    double values[PALETTE_SIZE + 2]; /* for A and B, as the matrix instruction is fed them */
+    double values[PALETTE_SIZE + 2]; /* for A and B, in the MMA type */
     /* In the exact pass, A and B also have their values times 2 and 4, and entry e of their scales
      * is 2 to the power of -(e % shifts). */
     uint64_t codes[PALETTE_SHIFTS][PALETTE_SIZE + 2];

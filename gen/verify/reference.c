@@ -6,8 +6,8 @@
 #include <math.h>
 #include <string.h>
 
-/* The sums that stay in registers. */
-enum { LANES = 4, PATCH_ROWS = 4, PATCH_COLUMNS = 2 * LANES };
+/* A microtile's accumulators stay in registers. */
+enum { LANES = 4, MICROTILE_ROWS = 4, MICROTILE_COLUMNS = 2 * LANES };
 typedef double Lanes __attribute__((vector_size(LANES * sizeof(double)), aligned(8), may_alias));
 
 #if defined(__x86_64__) && defined(__GLIBC__) && __has_attribute(target_clones)
@@ -19,7 +19,7 @@ typedef double Lanes __attribute__((vector_size(LANES * sizeof(double)), aligned
 /* Also adds to the sums of powers behind the norms. */
 static void load_panel(ReferenceSide *side, const Data *data, uint32_t operand, int64_t plane,
                        const int64_t *ks, int depth) {
-    for (int i = 0; i < round_up(side->count, PATCH_COLUMNS); ++i) {
+    for (int i = 0; i < round_up(side->count, MICROTILE_COLUMNS); ++i) {
         double values[REFERENCE_DEPTH] = {0};
         if (i < side->count) {
             data_factors(data, operand, plane, side->indices[i], ks, depth, values);
@@ -37,20 +37,21 @@ static void load_panel(ReferenceSide *side, const Data *data, uint32_t operand, 
     }
 }
 
-WIDEST_VECTORS static void multiply_patch(Reference *reference, int row, int column, int depth) {
-    Lanes left[PATCH_ROWS] = {{0}};
-    Lanes right[PATCH_ROWS] = {{0}};
+WIDEST_VECTORS static void multiply_microtile(Reference *reference, int row, int column,
+                                              int depth) {
+    Lanes left[MICROTILE_ROWS] = {{0}};
+    Lanes right[MICROTILE_ROWS] = {{0}};
     for (int k = 0; k < depth; ++k) {
         const double *a = &reference->sides[CKRT_M].panel[k][row];
         const Lanes *b = (const Lanes *)&reference->sides[CKRT_N].panel[k][column];
 #pragma GCC unroll 4
-        for (int i = 0; i < PATCH_ROWS; ++i) {
+        for (int i = 0; i < MICROTILE_ROWS; ++i) {
             left[i] += a[i] * b[0];
             right[i] += a[i] * b[1];
         }
     }
 #pragma GCC unroll 4
-    for (int i = 0; i < PATCH_ROWS; ++i) {
+    for (int i = 0; i < MICROTILE_ROWS; ++i) {
         Lanes *sums = (Lanes *)&reference->sums[row + i][column];
         sums[0] += left[i];
         sums[1] += right[i];
@@ -73,15 +74,15 @@ void reference_compute(Reference *reference, const Data *data, int64_t plane) {
         memset(side->norm4, 0, sizeof side->norm4);
     }
     memset(reference->sums, 0,
-           (size_t)round_up(rows->count, PATCH_ROWS) * sizeof reference->sums[0]);
+           (size_t)round_up(rows->count, MICROTILE_ROWS) * sizeof reference->sums[0]);
     for (int64_t first = 0; first < data->term_count; first += REFERENCE_DEPTH) {
         const int64_t left = data->term_count - first;
         const int depth = left < REFERENCE_DEPTH ? (int)left : REFERENCE_DEPTH;
         load_panel(rows, data, CKRT_A, plane, data->terms + first, depth);
         load_panel(columns, data, CKRT_B, plane, data->terms + first, depth);
-        for (int column = 0; column < columns->count; column += PATCH_COLUMNS) {
-            for (int row = 0; row < rows->count; row += PATCH_ROWS) {
-                multiply_patch(reference, row, column, depth);
+        for (int column = 0; column < columns->count; column += MICROTILE_COLUMNS) {
+            for (int row = 0; row < rows->count; row += MICROTILE_ROWS) {
+                multiply_microtile(reference, row, column, depth);
             }
         }
     }

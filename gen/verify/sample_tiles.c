@@ -30,12 +30,12 @@ static const Place places[PASS_COUNT][MOST_TILES][2] = {
 };
 
 /* Loading an element takes the simulator about as long as 64 multiplications, and storing the tile
- * as long as one more step of 64, and as much again for each step of the epilogue. */
+ * as long as 64 more of K, and as much again for each op of the epilogue. */
 double sample_tile_cost(const Plan *plan, int64_t depth) {
     const uint32_t *tile = plan->entry.tile;
-    const double steps =
+    const double work_k =
         (double)round_up(depth, tile[CKRT_K]) + 64.0 * (double)(1 + plan->problem->epilogue.count);
-    return steps * ((double)tile[CKRT_M] * tile[CKRT_N] + 64.0 * (tile[CKRT_M] + tile[CKRT_N]));
+    return work_k * ((double)tile[CKRT_M] * tile[CKRT_N] + 64.0 * (tile[CKRT_M] + tile[CKRT_N]));
 }
 
 /* A tile that some running workgroup works on. */
@@ -106,8 +106,8 @@ static bool same_tile(TileIndex a, TileIndex b) {
 
 static bool feeds_choice(const Chooser *chooser, uint32_t workgroup) {
     Work work;
-    for (uint32_t turn = 0; plan_work_at(chooser->plan, chooser->geometry, workgroup, turn, &work);
-         ++turn) {
+    for (uint32_t iteration = 0;
+         plan_work_at(chooser->plan, chooser->geometry, workgroup, iteration, &work); ++iteration) {
         for (int i = 0; i < chooser->chosen_count; ++i) {
             if (same_tile(chooser->chosen[i], work.tile)) {
                 return true;
@@ -128,8 +128,8 @@ static Visit *find_visit(const Chooser *chooser, TileIndex tile) {
 
 static void visit_tiles(Chooser *chooser, uint32_t workgroup) {
     Work work;
-    for (uint32_t turn = 0; plan_work_at(chooser->plan, chooser->geometry, workgroup, turn, &work);
-         ++turn) {
+    for (uint32_t iteration = 0;
+         plan_work_at(chooser->plan, chooser->geometry, workgroup, iteration, &work); ++iteration) {
         Visit *visit = find_visit(chooser, work.tile);
         if (visit) {
             ++visit->parts_run;
@@ -139,7 +139,7 @@ static void visit_tiles(Chooser *chooser, uint32_t workgroup) {
     }
 }
 
-/* A tile with a part that does not run is never finished, and C stays as it was there. */
+/* A tile with a split that does not run is never finished, and C stays as it was there. */
 static void add_visit(const Chooser *chooser, const Visit *visit, Sample *sample) {
     Arena *arena = chooser->arena;
     const uint32_t sum_workgroups = plan_sum_launch(&chooser->plan->entry).workgroups.times;
@@ -204,9 +204,10 @@ bool sample_tiles(Arena *arena, const Plan *plan, const ckrt_geometry *geometry,
         *sample = sample_lattice(arena, plan, data, INFINITY);
         return true;
     }
-    const double turns = ceil(tiles / geometry->workgroups);
-    choose_tiles(&chooser,
-                 (int)fmin(fmax(affordable / turns, turns > 1 ? 1 : LEAST_TILES), MOST_TILES));
+    const double iterations = ceil(tiles / geometry->workgroups);
+    choose_tiles(
+        &chooser,
+        (int)fmin(fmax(affordable / iterations, iterations > 1 ? 1 : LEAST_TILES), MOST_TILES));
     *sample = (Sample){.partial = true};
     const bool whole = run_choice(&chooser, sample);
     sample->share /= elements;

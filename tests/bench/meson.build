@@ -8,6 +8,9 @@ benchmark('launch',
 benchmark('generate', executable('bench_generate', 'bench_generate.c', dependencies: gen_dep),
   args: [ckgen, files('../../configs/llama.ini')],
   timeout: 600)
+benchmark('spills', find_program('bench_spills.py'),
+  args: [meson.current_build_dir() / 'spills', '--ckgen', ckgen, '--seconds', '300'],
+  timeout: 900)
 benchmark('size', find_program('bench_size.py'), args: ckgen, timeout: 600)
 if cksim.found()
   bench_loops = executable('bench_loops', 'bench_loops.c', dependencies: gen_dep)

@@ -227,5 +227,40 @@ class Spills(Fixture):
             self.builds_cleanly(f"--compiler={find_nvrtc()}")
 
 
+class OnAuto(Fixture):
+    """Configs with their kernel keys on auto, of which a compiler once made a flawed kernel."""
+
+    def build(self, arch: str, keys: str) -> list[int]:
+        """Returns the accumulator moves in each kernel's main loop."""
+        self.configure(f"{keys}; fallback = no", arch)
+        self.assertIn("with no spills", self.ckgen("build"))
+        manifest = json.loads((self.folder / "out" / "manifest.json").read_text())
+        return [k["object"]["accumulator_moves"] for k in manifest["targets"][0]["kernels"]]
+
+    def test_a_fixed_k(self) -> None:
+        self.build("gfx950", "type = bf16; k = 2880; shapes = 16384x2880x2880")
+
+    def test_block_scales_with_packed_weights(self) -> None:
+        keys = "type = fp8; scale = block; preshuffle = yes; layout = crr"
+        self.build("gfx950", f"{keys}; shapes = 8192x32001x4096")
+
+    def test_int4_weights_on_gfx908(self) -> None:
+        keys = "a_type = bf16; b_type = i4; b_scale = channel; epilogue = bias | relu"
+        self.build("gfx908", f"{keys}; shapes = 8192x128256x4096")
+
+    @unittest.skipUnless(find_nvcc(), "there is no nvcc")
+    def test_int8_on_sm_90a(self) -> None:
+        self.build("sm_90a", "type = i8; shapes = 32..4096 x 10240 x 5120")
+
+    def test_block_scales_move_no_accumulator(self) -> None:
+        moves = self.build("gfx950", "type = fp8; scale = block; shapes = 4096x8192x8192")
+        self.assertEqual(set(moves), {0})
+
+    def test_a_short_k_lacks_no_wait_state(self) -> None:
+        keys = "type = fp8; scale = block; layout = rcc; grouped = yes; k = 129"
+        self.build("gfx950", f"{keys}; shapes = 8192x130x129")
+        self.ckgen("verify", "--device=sim", "--shape=70x130x129")
+
+
 if __name__ == "__main__":
     unittest.main()
