@@ -113,6 +113,4 @@ void plan_fields(Arena *arena, Plan *plan) {
     entry->fields = fields.items;
     entry->argument_bytes = (uint32_t)aligned_up((int)entry->argument_bytes, align);
     plan_launches(arena, launch_needs(plan), entry);
-    entry->split.sum_workgroups = plan_sum_launch(entry).workgroups.times;
-    entry->split.sum_threads = plan_sum_launch(entry).threads;
 }

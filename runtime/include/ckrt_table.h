@@ -73,7 +73,7 @@ typedef struct ckrt_access {
 
 /* The rows of a realigned copy lie the least multiple of so many bytes apart, and its batches
  * follow each other. */
-enum { CKRT_REALIGN_THREADS = 256, CKRT_REALIGN_BYTES = 128 };
+enum { CKRT_REALIGN_BYTES = 128 };
 
 typedef enum ckrt_field_kind {
     CKRT_FIELD_TENSOR_MAP, /* of operand `index`: 128 bytes, zeros where the operand is empty.
@@ -120,7 +120,7 @@ typedef struct ckrt_cost {
     uint32_t input_read[2];
 } ckrt_cost;
 
-/* How blocks are handed to workgroups. A tile is shared if several each take a part of its K. */
+/* How blocks are handed to workgroups. A tile is shared if several each take a split of its K. */
 typedef enum ckrt_grid {
     CKRT_GRID_TILED,      /* a cluster for each block */
     CKRT_GRID_PERSISTENT, /* no more clusters than the device holds, taking block after block */
@@ -144,10 +144,9 @@ enum { CKRT_MAX_CLUSTER = 8 }; /* workgroups */
 
 typedef struct ckrt_split {
     ckrt_reduction reduction;
-    uint32_t splits;                      /* of CKRT_GRID_SPLITK; 0 leaves them to each launch */
-    uint32_t slot_bytes;                  /* a multiple of 256 */
-    uint32_t tile_counters;               /* each a uint32_t */
-    uint32_t sum_workgroups, sum_threads; /* of that later launch */
+    uint32_t splits;        /* of CKRT_GRID_SPLITK; 0 leaves them to each launch */
+    uint32_t slot_bytes;    /* a multiple of 256 */
+    uint32_t tile_counters; /* each a uint32_t */
 } ckrt_split;
 
 /* What the grid of a launch is sized by. A launch with none of its units is left out. */

@@ -201,8 +201,6 @@ static void add_kernel(Members members, const ckrt_kernel *kernel) {
     NUMBER(members, kernel, split.splits);
     NUMBER(members, kernel, split.slot_bytes);
     NUMBER(members, kernel, split.tile_counters);
-    NUMBER(members, kernel, split.sum_workgroups);
-    NUMBER(members, kernel, split.sum_threads);
     FLAG(members, kernel, overlaps);
     FLAG(members, kernel, fallback);
     NUMBERS(members, kernel, multiple);
@@ -224,7 +222,7 @@ static void add_kernel(Members members, const ckrt_kernel *kernel) {
 }
 
 _Static_assert(sizeof(ckrt_cost) == 12 * sizeof(uint32_t) &&
-                   sizeof(ckrt_split) == 6 * sizeof(uint32_t),
+                   sizeof(ckrt_split) == 4 * sizeof(uint32_t),
                "add_kernel() must list the new member");
 
 static void set_fields(Arena *arena, Value *record, const ckrt_field *fields, uint32_t count) {

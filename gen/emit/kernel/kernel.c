@@ -3,6 +3,7 @@
 
 #include "emit/kernel/prune.h"
 #include "emit/kernel/values.h"
+#include "plan/launches.h"
 #include "plan/specialised/pipeline.h"
 
 static void set_target(Value *root, const Plan *plan) {
@@ -12,7 +13,7 @@ static void set_target(Value *root, const Plan *plan) {
     value_set_string(root, "dialect", target->dialect->name);
     Value *realign = value_set_record(root, "realign");
     value_set_format(realign, "name", "%s_realign", plan->entry.name);
-    value_set_int(realign, "threads", CKRT_REALIGN_THREADS);
+    value_set_int(realign, "threads", REALIGN_THREADS);
     value_set_int(realign, "line_bytes", CKRT_REALIGN_BYTES);
     value_set_int(root, "threads", plan->entry.threads);
     value_set_int(root, "least_resident", plan->registers.least_resident);
@@ -57,8 +58,8 @@ static void set_reduction(Value *root, const Plan *plan) {
     value_set_format(reduction, "name", "%s_sum", plan->entry.name);
     value_set_int(reduction, "vectors", plan_sum_runs(plan));
     value_set_int(reduction, "splits_at_once", store_splits_at_once(plan));
-    value_set_int(reduction, "threads", split->sum_threads);
-    value_set_int(reduction, "workgroups", split->sum_workgroups);
+    value_set_int(reduction, "threads", plan_sum_launch(&plan->entry).threads);
+    value_set_int(reduction, "workgroups", plan_sum_launch(&plan->entry).workgroups.times);
 }
 
 static void set_specialised(const KernelValues *values) {

@@ -44,7 +44,7 @@ static Toy *splitting_toy(void **state, ckrt_reduction reduction) {
     for (size_t t = 0; t < COUNT_OF(toy->targets); ++t) {
         ckrt_kernel *kernel = &toy->kernels[t][TOY_SMALL];
         kernel->grid = CKRT_GRID_SPLITK;
-        kernel->split = (ckrt_split){reduction, 0, SLOT_BYTES, 4, 0, 0};
+        kernel->split = (ckrt_split){reduction, 0, SLOT_BYTES, 4};
         const LaunchNeeds needs = reduction == CKRT_REDUCE_SEPARATE
                                       ? (LaunchNeeds){.sum_workgroups = 3, .sum_threads = 128}
                                       : (LaunchNeeds){.zeroes = reduction != CKRT_REDUCE_CLUSTER};
