@@ -5,10 +5,6 @@
 #include "plan/plan.h"
 #include "problem/refusal.h"
 
-/* store/output.c still reads a digit by these names. */
-#define row_step step *(digit->axis == AXIS_ROW)
-#define column_step step *(digit->axis == AXIS_COLUMN)
-
 bool plan_strategy(Plan *plan, Refusal *refusal);
 bool plan_tiling(Plan *plan, Refusal *refusal);
 bool plan_inputs(Plan *plan, Refusal *refusal);
@@ -23,7 +19,7 @@ const char *plan_name(Arena *arena, const Plan *plan);
 /* This part of plan_memory() places the scales' buffers after the stages, and returns their end. */
 int plan_scale_buffers(Plan *plan, int start);
 
-/* Part of plan_memory(). Patches keep to `room` bytes of LDS if they can. */
+/* This part of plan_memory() keeps CShuffle tiles to `room` bytes of LDS if it can. */
 bool plan_output(Plan *plan, int room, Refusal *refusal);
 
 /* Whether the staged loop sends for B half a turn before A, with a barrier for each. */
@@ -49,10 +45,24 @@ Layout plan_fragment(const Plan *plan, int operand);
 /* Returns the instruction that exchanges such elements as it reads them, or NULL if none suits. */
 const ReadInstruction *plan_read_instruction(const Plan *plan, int bits, bool transposes);
 
+/* A scale operand's layout, inverted. */
+typedef struct ScaleHolders {
+    Digits of_row; /* It gives the first lane that has a row's scale, and its place there. */
+    Digits of_accumulator; /* It gives the place of an accumulator's scale, from its element. */
+} ScaleHolders;
+
+/* This is for scales that multiply accumulators, which block scales and group scales do. */
+ScaleHolders plan_scale_holders(const Plan *plan, const ScaleOperand *scales);
+
+/* Returns the accumulators' layout with M or with N along its rows. */
+static inline Layout plan_accumulators_by(const Plan *plan, int d) {
+    return d == CKRT_M ? plan->tiling.accumulators : layout_transposed(plan->tiling.accumulators);
+}
+
 /* A tile's K is a multiple of this. */
 int plan_least_k(const Target *target, const Problem *problem, const Instruction *mma);
 
-/* How many of a lane's sums are neighbours in C, for an instruction and its operands' order. */
+/* Counts a lane's accumulators that are neighbours in C, with this order of the operands. */
 int plan_accumulator_run(const Problem *problem, const Instruction *mma, bool transposed);
 
 static inline int min_int(int a, int b) {

@@ -7,9 +7,7 @@
 #include "layout/swizzle.h"
 #include "problem/problem.h"
 
-enum {
-    CACHE_LINE_BYTES = 128,
-};
+enum { CACHE_LINE_BYTES = 128 };
 
 /* The kernel keys, each with a value. Everything else in a plan follows from these.
  * Here and below, an array of two is indexed by CKRT_M and CKRT_N, or equally by the operand that
@@ -30,21 +28,19 @@ typedef struct Choices {
     Raster raster;
     int cluster[2];
     bool fallback;
-    bool may_spill; /* only for a fallback of which none fits the registers */
+    bool may_spill; /* Only a fallback may, if none fits the registers. */
 } Choices;
 
 /* How a tile is shared out. An atom is the part of C that one wave gives to one call of mma(). */
 typedef struct Tiling {
-    int waves;           /* that multiply a tile */
-    int pingpong_groups; /* of so many waves, that take tiles in turn */
-    /* Before a gate in the epilogue, a tile has a half from each half of N, and so has each wave.
-     */
+    int waves;           /* So many multiply a tile. */
+    int pingpong_groups; /* So many groups of those waves alternate between tiles. */
+    /* Before a gate, a tile has a half from each half of N, and so has each wave. */
     int halves;
     int atom[2];
-    int atoms[2];  /* for each wave, in all halves */
-    int stride[2]; /* between a wave's atoms in one half */
-    /* The lanes and elements map one atom, and the waves place each one's first atom in the tile.
-     */
+    int atoms[2];  /* Each wave has so many, in all halves together. */
+    int stride[2]; /* A wave's atoms in one half lie so far apart. */
+    /* Lanes and elements map one atom, and each wave's digits place its first atom. */
     Layout accumulators;
     Digits wave; /* This repeats accumulators.wave. */
     /* A K tile is multiplied in k-blocks, each by `parts` instructions along K for each atom. */
@@ -53,21 +49,21 @@ typedef struct Tiling {
 } Tiling;
 
 typedef enum Route {
-    ROUTE_REGISTERS, /* loaded, turned and converted as needed, and written to LDS */
-    ROUTE_ELEMENTS,  /* the same, with none in flight during the multiplies; only in a fallback */
-    ROUTE_ASYNC,     /* each lane's 16 bytes go straight to LDS */
-    ROUTE_TMA,       /* the copy engine fills LDS */
-    ROUTE_PACKED,    /* straight to the registers that the instruction reads */
+    ROUTE_REGISTERS, /* It is loaded, transposed and converted as needed, and written to LDS. */
+    ROUTE_ELEMENTS,  /* A fallback does that with no load in flight while it multiplies. */
+    ROUTE_ASYNC,     /* Each lane's 16 bytes go straight to LDS. */
+    ROUTE_TMA,       /* TMA fills LDS. */
+    ROUTE_PACKED,    /* It goes straight to the registers that the instruction reads. */
 } Route;
 
-/* How a step of an input travels to LDS, in the lines in which it is stored. */
+/* How a K tile of an input travels to LDS. Its lines are its contiguous rows in global memory. */
 typedef struct Copy {
     int lines, line_bytes;
-    /* By threads: a piece is `depth` loads from neighbouring lines. `line_threads` threads share a
-     * line, and each takes `line_pieces` of it. */
+    /* A piece is one per-thread access: `depth` loads from neighbouring lines. `line_threads`
+     * threads share a line, and each takes `line_pieces` of it. */
     int load_bytes, depth, pieces, line_threads, line_pieces, pass_lines;
-    bool overhangs;  /* the last pass has more lines than are left */
-    int write_bytes; /* to LDS */
+    bool overhangs;  /* The last pass has more lines than are left. */
+    int write_bytes; /* One LDS write has so many. */
     /* Through a tensor map: `sharers` workgroups copy `box_lines` each, to all of them. A line is
      * cut into panels as wide as the swizzle, and each panel lies whole before the next. */
     int sharers, box_lines, panels;
@@ -77,20 +73,20 @@ typedef struct Copy {
  * row is a row of LDS, or a column of a packed B, and a column is a byte. */
 typedef struct Reader {
     ReadKind kind;
-    int bytes; /* of one read */
+    int bytes; /* One read has so many. */
     Digits lane, reads;
 } Reader;
 
 /* How an input reaches the instruction. Its rows are those of A, or the columns of B. */
 typedef struct Side {
     Route route;
-    bool across;     /* the stored lines run across K */
-    bool lds_across; /* and so do those in LDS */
+    bool across;     /* It is MN-major in global memory. */
+    bool lds_across; /* It is MN-major in LDS too. */
     bool realigned;  /* TMA reads a copy in the workspace, which NAME_realign makes */
-    bool buffer;     /* 32-bit offsets through a descriptor; otherwise 64-bit pointers */
-    const ElementType *lds_type; /* in LDS and in a fragment; if not the fed type, it is narrower */
-    int halves, rows;            /* rows of each half */
-    int k_bits;                  /* that a row holds for each k */
+    bool buffer;     /* It has a buffer view with 32-bit offsets, and not 64-bit pointers. */
+    const ElementType *lds_type; /* LDS and fragments hold the MMA type, or a narrower one. */
+    int halves, rows;            /* Each half has so many rows. */
+    int k_bits;                  /* A row holds so many for each k. */
     Copy copy;
     Reader reader;
     Swizzle swizzle;
@@ -119,14 +115,14 @@ typedef struct ScaleOperand {
     ScaleOperandKind kind;
     int side;
     Layout map; /* It gives the rows of an atom, and the k in a k-block, that a lane needs. */
-    int block_k, block_rows; /* that one value covers */
-    int loads;               /* of each value in a step */
+    int block_k, block_rows; /* One value covers so much. */
+    int loads;               /* Each value is loaded so often in a K tile. */
     ScaleBuffer buffer;
 } ScaleOperand;
 
 typedef enum Loop {
-    LOOP_MULTISTAGE,  /* every wave copies and multiplies */
-    LOOP_SPECIALISED, /* a producer fills a ring of stages through the copy engine */
+    LOOP_MULTISTAGE,  /* Every wave copies and multiplies. */
+    LOOP_SPECIALISED, /* A producer warp fills the stages through TMA. */
 } Loop;
 
 /* plan/store/store.h has a method for each. */
@@ -162,12 +158,12 @@ typedef struct Memory {
     Side sides[2];
     ScaleOperand scale_operands[MAX_SCALE_OPERANDS];
     int scale_operand_count;
-    bool promotes; /* products are summed apart for a stretch of K, and then added to the sums */
+    bool promotes; /* Products gather apart for a while, and then join the accumulators. */
     Output output;
-    int positions_start; /* in a stage of the ring */
+    int positions_start; /* They lie here in a warp-specialised stage. */
     int stage_bytes, copied_bytes;
-    int warm_k_tiles,
-        warm_cycles; /* a ring sends so many to the L2 before it may copy, so far apart */
+    /* Before it may copy, a producer prefetches so many K tiles to the L2, so far apart. */
+    int warm_k_tiles, warm_cycles;
     int barriers_start;
     int lds_bytes;
 } Memory;
@@ -191,7 +187,7 @@ typedef struct Plan {
     Tiling tiling;
     Memory memory;
     Registers registers;
-    ckrt_kernel entry; /* its row of the dispatch table: name, tile, conditions, launch */
+    ckrt_kernel entry; /* This is its row of the dispatch table. */
 } Plan;
 
 /* The operand that the instruction takes first. */
@@ -220,21 +216,21 @@ static inline bool plan_is_packed(const Problem *problem, int operand) {
     return operand == CKRT_B && problem->packed && !plan_is_sparse(problem, operand);
 }
 
-/* Whether an input's stored lines run across K. */
+/* Whether an input is MN-major in global memory. */
 static inline bool plan_is_across(const Problem *problem, int operand) {
     return !plan_is_sparse(problem, operand) && !plan_is_packed(problem, operand) &&
            (problem->layout >> operand & 1) == (operand == CKRT_A);
 }
 
-/* The dimension along C's lines. */
+/* Returns C's contiguous dimension. */
 static inline int plan_inner(const Problem *problem) {
     return problem->layout & LAYOUT_C_COLUMNS ? CKRT_M : CKRT_N;
 }
 
-/* The type in which an input waits to be multiplied: see Side.held. */
+/* Returns the type in which an input waits to be multiplied. */
 const ElementType *plan_lds_type(const Problem *problem, int operand);
 
-/* Whether an input only becomes the fed type in registers. */
+/* Whether an input only becomes the MMA type in registers. */
 static inline bool plan_widens(const Problem *problem) {
     return plan_lds_type(problem, CKRT_A) != problem->mma_types[CKRT_A] ||
            plan_lds_type(problem, CKRT_B) != problem->mma_types[CKRT_B];
@@ -248,7 +244,7 @@ static inline bool plan_prescales(const Plan *plan) {
     return problem_prescales(plan->problem, plan->target);
 }
 
-/* Of K, after which a chunked problem's partial sums join the accumulators; otherwise 0. */
+/* Returns the K after which a chunked problem's partials join the accumulators, or else 0. */
 static inline int64_t plan_chunk_k(const Plan *plan) {
     const int tile_k = plan->choices.tile[CKRT_K];
     return plan->problem->chunked ? plan->problem->exact_k / tile_k * tile_k : 0;
@@ -272,18 +268,18 @@ static inline int plan_consumers(const Plan *plan) {
     return plan->tiling.waves * plan->tiling.pingpong_groups;
 }
 
-/* That each thread moves to LDS in a step, for one half of a side. */
+/* Counts the accesses by which each thread moves a K tile of one half of a side to LDS. */
 static inline int plan_pieces(const Side *side) {
     return side->route == ROUTE_PACKED ? 0 : side->route == ROUTE_ELEMENTS ? 1 : side->copy.pieces;
 }
 
-/* The runs that each thread of NAME_sum finishes. */
+/* Counts the vectors that each thread of NAME_sum finishes. */
 int plan_sum_runs(const Plan *plan);
 
 /* Whether the kernel reaches an operand through a tensor map. */
 bool plan_is_mapped(const Plan *plan, int operand);
 
-/* Whether a problem that the kernel accepts may end inside a run of so many elements. */
+/* Whether a problem that the kernel accepts may end inside a vector of so many elements. */
 bool plan_may_end_inside(const Plan *plan, int d, int run);
 
 /* The value that a kernel key ended up with, as a config would spell it; NULL for a key that does
@@ -292,10 +288,10 @@ const char *plan_spell(Arena *arena, const Plan *plan, KeyId key);
 /* All of those, as the kernel keys that ask for this kernel. */
 Spec plan_keys(const Plan *plan);
 
-/* Work runs across a band of this many blocks, and then along it. */
+/* Work runs across a tile group of this many blocks, and then along it. */
 enum { TILE_GROUP = 8 };
 
-/* Among which the kernel deals its work out. */
+/* Counts the XCDs among which the kernel deals its work out. */
 int plan_xcds(const Plan *plan);
 
 /* A tile of C, counted in tiles. It may lie outside C where a cluster overhangs. Groups each start
@@ -304,17 +300,17 @@ typedef struct TileIndex {
     uint32_t m, n, batch;
 } TileIndex;
 
-/* What a workgroup does in one turn: the steps along K of one part of a tile. */
+/* One item of a workgroup's work: the K tiles of one split of a tile. */
 typedef struct Work {
     TileIndex tile;
     uint32_t first_k_tile, end_k_tile;
     uint32_t part, parts;
-    /* If parts > 1: the tile's number among the shared ones, and the slot of its part 0. */
+    /* A split tile has this number among the split ones, and its partials start at this slot. */
     uint32_t shared, first_slot;
 } Work;
 
-/* A workgroup's turn number `turn`, from 0. False once it has no more. This mirrors the kernel's
- * own arithmetic, so that chosen tiles of a launch can be run. */
+/* Finds a workgroup's item number `turn`, from 0. Returns false once it has no more. This mirrors
+ * the kernel's own arithmetic, so that chosen tiles of a launch can be run. */
 bool plan_work_at(const Plan *plan, const ckrt_geometry *geometry, uint32_t workgroup,
                   uint32_t turn, Work *work);
 

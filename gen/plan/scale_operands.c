@@ -7,17 +7,24 @@ static Layout rows_of(Layout layout) {
     return layout_distinct(layout_broadcast(layout, AXIS_COLUMN));
 }
 
-/* Returns an atom's accumulators with the rows of an operand as their rows. */
-static Layout accumulators_by(const Plan *plan, int operand) {
-    const Layout *accumulators = &plan->tiling.accumulators;
-    return operand == CKRT_A ? *accumulators : layout_transposed(*accumulators);
-}
-
 /* A lane's vector of K serves all the instructions of a k-block, and so does its companion. */
 static Layout companion_layout(const Plan *plan) {
     Layout layout = *plan->choices.mma.maps[ROLE_COMPANION];
     digits_scale(&layout.lane, AXIS_COLUMN, plan->tiling.parts, 1);
     return layout;
+}
+
+ScaleHolders plan_scale_holders(const Plan *plan, const ScaleOperand *scales) {
+    const Layout wanted = {
+        .element = layout_broadcast(plan_accumulators_by(plan, scales->side), AXIS_COLUMN).element};
+    Layout inverse;
+    Layout holders;
+    /* An operand whose one scale serves a whole atom has no digits, and neither have its holders.
+     */
+    if (!layout_invert(&scales->map, &inverse) || !layout_compose(&inverse, &wanted, &holders)) {
+        return (ScaleHolders){0};
+    }
+    return (ScaleHolders){.of_row = inverse.row, .of_accumulator = holders.element};
 }
 
 static void add_scale_operand(Plan *plan, ScaleOperand scales) {
@@ -37,11 +44,12 @@ static bool add_block_scales(Plan *plan, int operand, Refusal *refusal) {
     }
     const Layout whole_atom = {0};
     add_scale_operand(
-        plan, (ScaleOperand){.kind = OPERAND_BLOCK_SCALES,
-                             .side = operand,
-                             .map = by_row ? rows_of(accumulators_by(plan, operand)) : whole_atom,
-                             .block_k = SCALE_BLOCK_SIDE,
-                             .block_rows = operand == CKRT_A ? 1 : SCALE_BLOCK_SIDE});
+        plan,
+        (ScaleOperand){.kind = OPERAND_BLOCK_SCALES,
+                       .side = operand,
+                       .map = by_row ? rows_of(plan_accumulators_by(plan, operand)) : whole_atom,
+                       .block_k = SCALE_BLOCK_SIDE,
+                       .block_rows = operand == CKRT_A ? 1 : SCALE_BLOCK_SIDE});
     plan->memory.promotes = true;
     return true;
 }

@@ -47,10 +47,8 @@ Access swizzle_write_of(const Plan *plan, const Side *side) {
 static void swizzle_cshuffle(Plan *plan) {
     Output *output = &plan->memory.output;
     const int bytes = type_bytes(plan->problem->accumulator);
-    const Layout *accumulators = &plan->tiling.accumulators;
     Access write = lds_write(plan->target, output->accumulator_run * bytes);
-    write.lane =
-        output->inner == CKRT_N ? accumulators->lane : layout_transposed(*accumulators).lane;
+    write.lane = plan_accumulators_by(plan, output->outer).lane;
     digits_scale(&write.lane, AXIS_COLUMN, bytes, 1);
     Access read = lds_read(plan->target, min_int(output->run * bytes, CHUNK_BYTES));
     digits_append(&read.lane, (Digit){output->cshuffle_tile[output->inner] / output->run,

@@ -2,7 +2,7 @@
 @takes multiply
 @macro promote_function()
     @for s in multiply.promoted
-        @call number_function(s.row_of_accumulator, s.sum.rows)
+        @call number_function(s.row_of_accumulator, s.accumulator.element)
     @end
     template <class Products> DEVICE void clear(Products &products) {
         #pragma unroll

@@ -1,5 +1,5 @@
 @# Keeps widened weights within the range of their type, whatever their group's scale.
-@takes atom, b, multiply
+@takes b, multiply
 @macro rescale_functions()
     // For each of a lane's columns, this has the power of two by which its weights and its accumulators are too large.
     struct Shifts {
@@ -19,9 +19,12 @@
     }
     DEVICE float power_of_two(int exponent) { return bit_cast<float>((exponent + 127) << 23); }
 
+    // These give a lane that has the scale of column e of an atom, and its place among that lane's scales.
+    @call number_function("lane_of_scale", multiply.group_scales.holder.lane)
+    @call number_function("place_of_scale", multiply.group_scales.holder.element)
+
     // Brings the accumulators of the atoms in column j to new shifts.
     DEVICE void shift_columns(Accumulators &acc, Shifts &shifts, u32 j, const int (&exponents)[GlobalScalesB::ROWS]) {
-        constexpr u32 LANE_COLUMNS = ${atom.n} / GlobalScalesB::ROWS, COLUMN_LANES = ${multiply.column_lanes};
         u32 changes = 0; // This has a byte for each of the lane's columns.
         #pragma unroll
         for (u32 r = 0; r < GlobalScalesB::ROWS; ++r) {
@@ -32,7 +35,7 @@
         #pragma unroll
         for (u32 e = 0; e < ATOM_SIZE; ++e) {
             const u32 column = lane_n() + element_n(e);
-            factors[e] = power_of_two((signed char)(shuffle(changes, column % LANE_COLUMNS * COLUMN_LANES) >> column / LANE_COLUMNS * 8));
+            factors[e] = power_of_two((signed char)(shuffle(changes, lane_of_scale(column)) >> place_of_scale(column) * 8));
         }
         #pragma unroll
         for (u32 i = 0; i < ATOMS_M; ++i) {

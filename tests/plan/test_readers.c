@@ -106,6 +106,25 @@ static void check_positions(const Plan *plan) {
     }
 }
 
+/* Each accumulator finds the scale of its own row or column: a block scale in its own lane, and a
+ * group scale in some lane. */
+static void check_holders(const Plan *plan, const ScaleOperand *scales) {
+    const ScaleHolders holders = plan_scale_holders(plan, scales);
+    const Layout of_row = {.row = holders.of_row};
+    const Layout of_accumulator = {.element = holders.of_accumulator};
+    const Layout *accumulators = &plan->tiling.accumulators;
+    const int lanes = plan->target->wave_lanes;
+    for (int i = 0; i < lanes * digits_size(&accumulators->element); ++i) {
+        const Point own = {.element = i / lanes, .lane = i % lanes};
+        const int row = layout_at(accumulators, own).at[scales->side == CKRT_A ? 0 : 1];
+        const Point holder =
+            scales->kind == OPERAND_GROUP_SCALES
+                ? layout_at(&of_row, (Point){.row = row})
+                : (Point){.element = layout_at(&of_accumulator, own).element, .lane = own.lane};
+        assert_int_equal(layout_at(&scales->map, holder).row, row);
+    }
+}
+
 typedef enum Storage { PLAIN, PACKED, PACKED_BYTES, NIBBLES, STORAGES } Storage;
 
 /* Returns how many of the ways to store the operands the planner takes. */
@@ -128,6 +147,8 @@ static int check_instruction(const Target *target, const Instruction *mma, int *
             .types = {a, stored},
             .mma_types = {a, b},
             .layout = i / 2 % LAYOUTS,
+            .scales = {SCALE_BLOCK, storage == NIBBLES ? SCALE_GROUP : SCALE_NONE},
+            .group_size = MOST_K,
             .packed = storage == PACKED || storage == PACKED_BYTES,
             .sparse = !sparse      ? SPARSE_NONE
                       : transposed ? SPARSE_B
@@ -146,6 +167,9 @@ static int check_instruction(const Target *target, const Instruction *mma, int *
             check_fragments(&plan);
             if (sparse && mma->family == FAMILY_MFMA) {
                 check_positions(&plan);
+            }
+            for (int s = sparse; s < plan.memory.scale_operand_count; ++s) {
+                check_holders(&plan, &plan.memory.scale_operands[s]);
             }
             const Side *side = &plan.memory.sides[CKRT_B];
             *kinds |= 1 << (2 * side->reader.kind + side->lds_across);

@@ -1,28 +1,6 @@
 /* The values for templates/mma, and for the scales and positions that go with it. */
 #include "emit/kernel/values.h"
-
-/* The digits that give a sum's number among the distinct rows of a side that its lane holds. */
-static Digits rows_of_accumulators(const Plan *plan, const ScaleOperand *scales) {
-    const Digits *accumulators = &plan->tiling.accumulators.element;
-    Digits rows = {0};
-    int count = 1;
-    for (int i = 0; i < accumulators->count && scales->map.element.count > 0; ++i) {
-        const Digit *digit = &accumulators->digits[i];
-        const bool own = digit->axis == (scales->side == CKRT_A ? AXIS_ROW : AXIS_COLUMN);
-        digits_append(&rows, (Digit){digit->size, AXIS_ROW, own ? count : 0});
-        count *= own ? digit->size : 1;
-    }
-    return rows;
-}
-
-static bool varies_along_k(const Digits *lane) {
-    for (int i = 0; i < lane->count; ++i) {
-        if (lane->digits[i].axis == AXIS_COLUMN) {
-            return true;
-        }
-    }
-    return false;
-}
+#include "plan/passes.h"
 
 const char *values_scales_name(const ScaleOperand *scales) {
     return scales->kind == OPERAND_POSITIONS ? "positions"
@@ -44,9 +22,7 @@ static Value *scale_operand_value(const KernelValues *values, const ScaleOperand
     const int operand = positions ? extras->positions : extras->scales[scales->side];
     const char *name = values_scales_name(scales);
     const char *type = positions ? "Positions" : scales->side == CKRT_A ? "ScalesA" : "ScalesB";
-    /* Scales of a group are the same for all of a slice. */
-    const bool by_lane = scales->kind != OPERAND_GROUP_SCALES && varies_along_k(&scales->map.lane);
-    const Digits accumulator_rows = rows_of_accumulators(plan, scales);
+    const bool by_lane = digits_size_along(&scales->map.lane, AXIS_COLUMN) > 1;
     Value *value = value_record(values->arena);
     values_set_fields(values, value, operand);
     value_set(value, "side", values->operands[scales->side]);
@@ -76,7 +52,11 @@ static Value *scale_operand_value(const KernelValues *values, const ScaleOperand
     value_set_int(value, "block_rows", scales->block_rows);
     values_set_digits(value, "lane", &scales->map.lane);
     values_set_digits(value, "element", &scales->map.element);
-    values_set_digits(value, "sum", &accumulator_rows);
+    if (scales->kind == OPERAND_BLOCK_SCALES || scales->kind == OPERAND_GROUP_SCALES) {
+        const ScaleHolders holders = plan_scale_holders(plan, scales);
+        values_set_holders(value, "holder", &holders.of_row);
+        values_set_holders(value, "accumulator", &holders.of_accumulator);
+    }
     return value;
 }
 
@@ -112,9 +92,7 @@ static void set_scale_operands(KernelValues *values, Value *multiply) {
         if (scales->kind == OPERAND_BLOCK_SCALES) {
             value_push(promoted, values->scale_operands[index]);
         } else if (scales->kind == OPERAND_GROUP_SCALES) {
-            /* So many neighbouring lanes hold the scales of the same column. */
-            const Digit *lowest = &scales->map.lane.digits[0];
-            value_set_int(multiply, "column_lanes", lowest->step ? 1 : lowest->size);
+            value_set(multiply, "group_scales", values->scale_operands[index]);
         }
     }
 }

@@ -143,6 +143,10 @@ static void set_store_path(Value *store, const Plan *plan) {
     value_set_int(store, "cshuffle_tiles", output->cshuffle_tiles);
     value_set_int(store, "store_warps", output->store_warps);
     value_set_int(store, "strip", output->strip);
+    if (output->path == STORE_PATH_TMA) {
+        const Digits lanes = store_stmatrix_lanes(plan);
+        values_set_digits(store, "stmatrix", &lanes);
+    }
     value_set_int(store, "lds_start", output->lds_start);
     value_set_bool(store, "idle_lanes", cshuffle_size < output->run * plan->target->wave_lanes);
     value_set_int(store, "cshuffle_rows", output->cshuffle_tile[output->outer]);

@@ -36,19 +36,27 @@ void values_set_swizzle(Value *record, const Swizzle *swizzle) {
     }
 }
 
-void values_set_digits(Value *record, const char *name, const Digits *digits) {
+static void set_terms(Value *record, const char *name, const Digits *digits,
+                      const char *const axes[2]) {
     Value *value = value_set_record(record, name);
-    Value *rows = value_set_list(value, "rows");
-    Value *columns = value_set_list(value, "columns");
+    Value *terms[] = {value_set_list(value, axes[0]), value_set_list(value, axes[1])};
     int divisor = 1;
     for (int i = 0; i < digits->count; ++i) {
         const Digit *digit = &digits->digits[i];
         if (digit->step > 0) {
-            Value *term = value_push_record(digit->axis == AXIS_ROW ? rows : columns);
+            Value *term = value_push_record(terms[digit->axis]);
             value_set_int(term, "divisor", divisor);
             value_set_int(term, "modulus", i + 1 < digits->count ? digit->size : 0);
             value_set_int(term, "step", digit->step);
         }
         divisor *= digit->size;
     }
+}
+
+void values_set_digits(Value *record, const char *name, const Digits *digits) {
+    set_terms(record, name, digits, (const char *const[]){"rows", "columns"});
+}
+
+void values_set_holders(Value *record, const char *name, const Digits *digits) {
+    set_terms(record, name, digits, (const char *const[]){"element", "lane"});
 }

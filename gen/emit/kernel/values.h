@@ -22,6 +22,8 @@ Value *values_set_dims(Value *record, const char *name, const int *dims, int cou
 void values_set_swizzle(Value *record, const Swizzle *swizzle);
 /* The terms index / divisor % modulus * step that add up to a row, and those for a column. */
 void values_set_digits(Value *record, const char *name, const Digits *digits);
+/* Does the same for an inverse, whose terms add up to an element and a lane. */
+void values_set_holders(Value *record, const char *name, const Digits *digits);
 
 /* What the kernel's parameter calls a field. */
 const char *values_field_name(const KernelValues *values, ckrt_field_kind kind, int index);

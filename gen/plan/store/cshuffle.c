@@ -6,14 +6,7 @@ enum { MOST_CSHUFFLE_WIDTH = 64 };
 
 /* How far the lanes of a wave reach along a dimension, for one vector of their accumulators. */
 static int lane_span(const Plan *plan, int d) {
-    const Digits *lane = &plan->tiling.accumulators.lane;
-    int span = 1;
-    for (const Digit *digit = lane->digits; digit < lane->digits + lane->count; ++digit) {
-        if (digit->axis == (d == CKRT_M ? AXIS_ROW : AXIS_COLUMN)) {
-            span = max_int(span, digit->size * digit->step);
-        }
-    }
-    return span;
+    return digits_span(&plan->tiling.accumulators.lane, d == CKRT_M ? AXIS_ROW : AXIS_COLUMN);
 }
 
 /* How many rows or columns a wave has side by side. */

@@ -53,6 +53,10 @@ static inline int store_read_vector(const Plan *plan) {
 /* Whether a ping-pong warpgroup, which holds a whole tile, has registers to spare for the store. */
 bool store_suits_pingpong(const Plan *plan);
 
+/* Returns the row and the byte, in a square of 16 x 16 results, at which each lane points stmatrix.
+ */
+Digits store_stmatrix_lanes(const Plan *plan);
+
 /* How many partials each thread of NAME_sum has in flight. */
 int store_splits_at_once(const Plan *plan);
 

@@ -53,4 +53,16 @@ static bool shape(Plan *plan, int room_bytes, Refusal *refusal) {
     return true;
 }
 
+/* stmatrix takes from each lane what ldmatrix would deliver to it. */
+Digits store_stmatrix_lanes(const Plan *plan) {
+    const Output *output = &plan->memory.output;
+    const int bits = plan->problem->types[CKRT_C]->bits;
+    const ReadInstruction *read = read_find(plan->target, bits, output->accumulator_run == 1);
+    const Layout results = plan_accumulators_by(plan, output->outer);
+    Layout addresses = {0};
+    layout_compose(&results, &read->delivery, &addresses);
+    digits_scale(&addresses.lane, AXIS_COLUMN, bits, 8);
+    return addresses.lane;
+}
+
 const StoreMethod store_tma = {"tma", "through LDS and TMA", suits, shape};

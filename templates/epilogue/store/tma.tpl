@@ -21,6 +21,9 @@
         asm volatile("stmatrix.sync.aligned.m8n8.x4${store.vector == 1 ? ".trans" : ""}.shared.b16 [%0], {%1, %2, %3, %4};"
                      :: "r"(address), "r"(words[0]), "r"(words[1]), "r"(words[2]), "r"(words[3]) : "memory");
     }
+    // Each lane points it at a place in that square.
+    @call index_function("stmatrix_row()", "lane_id()", store.stmatrix.rows)
+    @call index_function("stmatrix_byte()", "lane_id()", store.stmatrix.columns)
     DEVICE void publish_to_tma() { asm volatile("fence.proxy.async.shared::cta;" ::: "memory"); }
     DEVICE void store_box(const TensorMap &map, u32 column, u32 row, u32 batch, u32 from) {
         asm volatile("cp.async.bulk.tensor.3d.global.shared::cta.bulk_group [%0, {%1, %2, %3}], [%4];"
@@ -61,11 +64,7 @@
         }
         DEVICE void store_strip(const Problem &p, u32 subtile) const {
             const u32 cshuffle_tile = cshuffle_tiles + subtile % CSHUFFLE_TILES * CSHUFFLE_BYTES;
-            @if store.store_warps > 1
-                const u32 row = lane_id() / 16 * 8 + lane_id() % 8, byte = wave_id() % STORE_WARPS * 32 + lane_id() / 8 % 2 * 16;
-            @else
-                const u32 row = lane_id() % 16, byte = lane_id() / 16 * 16;
-            @end
+            const u32 row = stmatrix_row(), byte = ${store.store_warps > 1 ? "wave_id() % STORE_WARPS * 32 + " : ""}stmatrix_byte();
             await_stores<CSHUFFLE_TILES - 1>();
             store_barrier();
             stmatrix(cshuffle_tile + in_cshuffle(row, byte), pairs[subtile]);
