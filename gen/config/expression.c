@@ -22,7 +22,7 @@ typedef struct Parser {
     Term *terms;
     size_t count;
     int depth;
-    int commas_left; /* that the innermost parentheses still need between arguments */
+    int commas_left; /* The innermost parentheses still need so many between arguments. */
 } Parser;
 
 static bool parse_choice(Parser *parser);

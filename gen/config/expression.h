@@ -10,8 +10,8 @@ enum { EXPRESSION_MAX_TERMS = 256, EXPRESSION_MAX_DEPTH = 32, FUNCTION_MAX_ARGUM
 /* How a kernel's result may differ from the true one. */
 typedef enum Accuracy {
     ACCURACY_EXACT,
-    ACCURACY_ROUNDED, /* by a rounding or two */
-    ACCURACY_FITTED,  /* by FITTED_ERROR x (1 + |result|) */
+    ACCURACY_ROUNDED, /* It is off by a rounding or two. */
+    ACCURACY_FITTED,  /* It is off by FITTED_ERROR x (1 + |result|). */
 } Accuracy;
 
 #define FITTED_ERROR_F32 1e-5
@@ -36,7 +36,7 @@ typedef struct Function {
     Accuracy accuracy;
     /* The steepest that it gets; 0 where it only rises or only falls with each argument. */
     double slope;
-    bool divides; /* by its last argument */
+    bool divides; /* It divides by its last argument. */
 } Function;
 
 size_t function_count(void);

@@ -42,7 +42,6 @@ typedef struct Tiling {
     int stride[2]; /* A wave's atoms in one half lie so far apart. */
     /* Lanes and elements map one atom, and each wave's digits place its first atom. */
     Layout accumulators;
-    Digits wave; /* This repeats accumulators.wave. */
     /* A K tile is multiplied in k-blocks, each by `parts` instructions along K for each atom. */
     int k_block_size, k_blocks, parts;
     bool permutes_k; /* A lane takes one vector of K from each k-block: see readers.c. */

@@ -72,7 +72,6 @@ static bool share_tile(Plan *plan, Refusal *refusal) {
     digits_append(&layout.wave, (Digit){choices->waves[first], AXIS_ROW, rows});
     digits_append(&layout.wave, (Digit){choices->waves[second], AXIS_COLUMN, columns});
     tiling->accumulators = choices->transpose_c ? layout_transposed(layout) : layout;
-    tiling->wave = tiling->accumulators.wave;
     return true;
 }
 

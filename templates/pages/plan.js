@@ -1,6 +1,6 @@
 const WIDTH = 1120;
 const RED = "#ff8f85";
-const MULTIPLY = "#8fc1ff", LOAD = "#ffd28a", HELD = "#a9e0b5", IDLE = "#d9dee5";
+const MULTIPLY = "#8fc1ff", LOAD = "#ffd28a", IN_LDS = "#a9e0b5", IDLE = "#d9dee5";
 
 // Neighbouring numbers get hues far apart, and all are light enough for dark text.
 const colour = index => `hsl(${(index * 137.508 + 210) % 360}, 62%, 78%)`;
@@ -51,11 +51,11 @@ function drawTile(plan) {
 function drawLanes(id, caption, map) {
   if (map.lane.length === 0) return null;
   const [count, down, across] = map.element[0] ?? [1, 0, 0];
-  const run = down + across === 1 ? count : 1;
-  const span = [down ? run : 1, across ? run : 1];
-  const boxes = range(size(map.lane)).flatMap(lane => range(size(map.element) / run).map(index => {
-    const [a, b] = [place(map.lane, lane), place(map.element, index * run)];
-    return {lane, element: index * run, at: [a[0] + b[0], a[1] + b[1]]};
+  const vector = down + across === 1 ? count : 1;
+  const span = [down ? vector : 1, across ? vector : 1];
+  const boxes = range(size(map.lane)).flatMap(lane => range(size(map.element) / vector).map(index => {
+    const [a, b] = [place(map.lane, lane), place(map.element, index * vector)];
+    return {lane, element: index * vector, at: [a[0] + b[0], a[1] + b[1]]};
   }));
   const [rows, columns] = boxes.at(-1).at.map((first, axis) => first + span[axis]);
   const pixels = (extent, axis) => extent > 32 ? 20 / span[axis] * (extent > 128 ? 1 : 2) : 20;
@@ -63,7 +63,7 @@ function drawLanes(id, caption, map) {
   return figure(`${caption}, ${rows}x${columns}`,
     canvas(id, columns * wide, rows * high, boxes.map(({lane, element, at}) =>
       box(at[1] * wide, at[0] * high, span[1] * wide, span[0] * high, colour(lane), lane,
-        `lane ${lane}: ${plural(run, "element")} from its number ${element}, at row ${at[0]}, column ${at[1]}`))));
+        `lane ${lane}: ${plural(vector, "element")} from its number ${element}, at row ${at[0]}, column ${at[1]}`))));
 }
 
 function drawAllocation(plan) {
@@ -76,16 +76,16 @@ function drawAllocation(plan) {
   return figure(`${plan.lds_bytes} of ${plan.lds_limit} bytes: ${plural(plan.stages, "stage")} of the inputs` +
                 (shares ? ", whose place C takes after the loop" : ""),
     canvas("allocation", WIDTH, shares ? 50 : 24, part(0, 0, plan.lds_limit, IDLE, ""), stages,
-      plan.output_bytes > 0 && part(shares ? 26 : 0, plan.output_start, plan.output_bytes, HELD, "C")));
+      plan.output_bytes > 0 && part(shares ? 26 : 0, plan.output_start, plan.output_bytes, IN_LDS, "C")));
 }
 
 function drawChunks(plan, side, name) {
   const bank = byte => byte / 4 % plan.banks;
-  return figure(`${name}: the first bank of each 16 bytes of a line`,
+  return figure(`${name}: the first bank of each 16 bytes of a row`,
     canvas(`chunks-${name}`, 46 + side.chunks[0].length * 24, side.chunks.length * 16,
-      side.chunks.map((line, l) => [label(40, l * 16 + 12, `line ${l}`, "end"),
+      side.chunks.map((line, l) => [label(40, l * 16 + 12, `row ${l}`, "end"),
         ...line.map((byte, c) => box(46 + c * 24, l * 16, 24, 16, colour(bank(byte) / 4), bank(byte),
-          `bytes from ${c * 16} of line ${l} lie at ${byte}`))])));
+          `bytes from ${c * 16} of row ${l} lie at ${byte}`))])));
 }
 
 // Lanes that are served together share a cycle, unless they want different words of one bank.
@@ -101,7 +101,7 @@ function drawAccess(access, name, verb) {
       const word = Math.floor(byte / slotBytes), queue = wanted[word % slots];
       if (queue.includes(word)) continue;
       shapes.push(box(52 + word % slots * width, 14 + (cycle + queue.length) * 16, width, 16,
-        queue.length ? RED : HELD, lane, `lane ${lane}: byte ${byte}`));
+        queue.length ? RED : IN_LDS, lane, `lane ${lane}: byte ${byte}`));
       queue.push(word);
     }
     const depth = Math.max(...wanted.map(queue => queue.length));
@@ -121,25 +121,26 @@ function drawSide(plan, side, name) {
     side.read && drawAccess(side.read, name, "read"), side.write && drawAccess(side.write, name, "write"));
 }
 
-// What a step goes through in each turn of the loop before its own.
+// Lists what a K tile goes through in each iteration of the loop before the one that multiplies it.
 function journey(plan) {
   const route = plan.sides[0].route;
-  if (route === "registers") return [[LOAD, "loaded to registers"], [HELD, "written to stage #"]];
-  const sent = route === "tma" ? "TMA to stage #" : "sent to stage #";
-  return range(plan.stages - 1).map(turn => turn ? [HELD, "in flight, or waiting"] : [LOAD, sent]);
+  if (route === "registers") return [[LOAD, "loaded to registers"], [IN_LDS, "written to stage #"]];
+  const load = route === "tma" ? "TMA to stage #" : "loaded to stage #";
+  return range(plan.stages - 1).map(index => index ? [IN_LDS, "in flight, or waiting"] : [LOAD, load]);
 }
 
-function drawSteps(plan) {
-  const before = journey(plan), steps = Math.min(plan.stages + 2, 10);
-  const turns = steps + before.length, width = Math.min(150, (WIDTH - 50) / turns);
-  const cells = range(steps).map(step => [label(44, 31 + step * 22, `step ${step}`, "end"),
-    ...[...before, [MULTIPLY, "multiplied"]].map(([paint, words], turn) => {
-      const text = words.replace("#", step % plan.stages);
-      return box(50 + (step + turn) * width, 16 + step * 22, width, 22, paint, text, text);
+function drawKTiles(plan) {
+  const before = journey(plan), tiles = Math.min(plan.stages + 2, 10);
+  const iterations = tiles + before.length, width = Math.min(150, (WIDTH - 60) / iterations);
+  const cells = range(tiles).map(tile => [label(54, 31 + tile * 22, `K tile ${tile}`, "end"),
+    ...[...before, [MULTIPLY, "multiplied"]].map(([paint, words], index) => {
+      const text = words.replace("#", tile % plan.stages);
+      return box(60 + (tile + index) * width, 16 + tile * 22, width, 22, paint, text, text);
     })]);
-  return figure("Steps along K, through the turns of the main loop",
-    canvas("steps", 50 + turns * width, 16 + steps * 22, cells, range(turns).map(turn =>
-      label(50 + (turn + 0.5) * width, 11, turn < before.length ? "before" : `turn ${turn - before.length}`, "middle"))));
+  const heading = index => index < before.length ? "prologue" : `iteration ${index - before.length}`;
+  return figure("K tiles, through the iterations of the main loop",
+    canvas("k-tiles", 60 + iterations * width, 16 + tiles * 22, cells,
+      range(iterations).map(index => label(60 + (index + 0.5) * width, 11, heading(index), "middle"))));
 }
 
 // A stretch is the phases from one barrier to the next.
@@ -159,14 +160,14 @@ function drawPhase(phase, x, y, width) {
   const multiplies = `${phase.multiplies} ${phase.multiplies === 1 ? "multiply" : "multiplies"}`;
   return [
     phase.loads > 0 && box(x, y, width, 22, LOAD, loads, loads),
-    phase.reads + phase.writes > 0 && box(x, y + 22, width, 22, HELD, lds, lds),
+    phase.reads + phase.writes > 0 && box(x, y + 22, width, 22, IN_LDS, lds, lds),
     phase.multiplies > 0 && box(x, y + 44, width, 22, MULTIPLY, multiplies, multiplies),
     phase.barrier && svg("line", {x1: x, x2: x, y1: y - 4, y2: y + 70, stroke: "var(--ink)", "stroke-width": 2},
       svg("title", {}, phase.awaits ? "waits for its loads, and then a barrier" : "a barrier")),
   ];
 }
 
-function drawTurn(plan) {
+function drawIteration(plan) {
   const stretches = stretchesOf(plan.phases), left = 130;
   const most = Math.max(...plan.phases.map(phase => phase.multiplies));
   const weight = phase => plan.pingpong ? 1 : Math.max(phase.multiplies, most / 2);
@@ -187,13 +188,13 @@ function drawTurn(plan) {
     const rows = ["memory", "LDS", "matrix unit"];
     return [rows.map((row, index) => label(left - 8, y + 15 + index * 22, who + row, "end")), phases];
   });
-  return figure("One turn, in order and not to scale. Upright lines are barriers" +
+  return figure("One iteration, in order and not to scale. Upright lines are barriers" +
                 (plan.pingpong ? "; half of the waves run one barrier behind" : ""),
-    canvas("turn", left + width + 2, plan.pingpong ? 162 : 80, groups));
+    canvas("iteration", left + width + 2, plan.pingpong ? 162 : 80, groups));
 }
 
 function drawPlan(plan) {
-  const [first, second] = plan.transposed ? ["B, turned", "A, turned"] : ["A", "B"];
+  const [first, second] = plan.transposed ? ["B, transposed", "A, transposed"] : ["A", "B"];
   return html("div", {},
     html("pre", {}, plan.words),
     html("h2", {}, "Tile and waves"),
@@ -201,15 +202,15 @@ function drawPlan(plan) {
     html("h2", {}, "Lanes"),
     html("p", {}, "The lane that holds each element for ", html("code", {}, plan.instruction),
       plan.first.lane.length ? "." : ", which reads its inputs from LDS.", " Point at one for more."),
-    html("div", {class: "figures"}, drawLanes("sums", "An atom of C", plan.sums),
+    html("div", {class: "figures"}, drawLanes("accumulators", "An atom of C", plan.accumulators),
       drawLanes("first", `First input (${first})`, plan.first),
       drawLanes("second", `Second input (${second})`, plan.second)),
     html("h2", {}, "LDS and its banks"),
     drawAllocation(plan),
     plan.sides.map((side, s) => drawSide(plan, side, "AB"[s])),
     html("h2", {}, "Pipeline"),
-    drawSteps(plan),
-    plan.phases.length ? html("div", {class: "spaced"}, drawTurn(plan))
+    drawKTiles(plan),
+    plan.phases.length ? html("div", {class: "spaced"}, drawIteration(plan))
       : html("p", {}, "A producer warp refills each stage as soon as the warps that multiply release it."));
 }
 

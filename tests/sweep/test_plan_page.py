@@ -46,9 +46,10 @@ return {kernels: data.kernels.map((plan, index) => {
   const accesses = plan.sides.flatMap((side, s) => ["read", "write"].filter(verb => side[verb]).map(
     verb => [+document.getElementById(`${verb}-${"AB"[s]}`).dataset.lost, side[verb].conflicts]));
   return {
-    name: plan.name, tile: cover("tile"), sums: cover("sums"), lds: cover("allocation"), accesses,
+    name: plan.name, tile: cover("tile"), accumulators: cover("accumulators"),
+    lds: cover("allocation"), accesses,
     route: plan.sides[0].route, pingpong: plan.pingpong,
-    has_turn: document.getElementById("turn") !== null,
+    has_iteration: document.getElementById("iteration") !== null,
     broken: /NaN|undefined|Infinity/.test(drawing.innerHTML),
   };
 })};
@@ -64,11 +65,11 @@ def main() -> None:
         kernels = browse(f"{folder}/p.html", MEASURE)["kernels"]
     for kernel in kernels:
         assert kernel["name"] in said and not kernel["broken"] and kernel["lds"]["inside"], kernel
-        for picture in kernel["tile"], kernel["sums"]:
+        for picture in kernel["tile"], kernel["accumulators"]:
             assert picture["apart"] and picture["inside"], kernel
             assert math.isclose(picture["share"], 1, rel_tol=1e-4), kernel
         assert all(drawn == planned for drawn, planned in kernel["accesses"]), kernel
-        assert kernel["has_turn"] == (kernel["route"] != "tma"), kernel
+        assert kernel["has_iteration"] == (kernel["route"] != "tma"), kernel
     assert {kernel["route"] for kernel in kernels} == {"registers", "async", "tma"}
     assert any(kernel["pingpong"] for kernel in kernels)
     assert any(lost for kernel in kernels for lost, _ in kernel["accesses"])

@@ -82,7 +82,7 @@ static void set_tiling(Value *root, const Plan *plan) {
     values_set_dims(root, "atom", tiling->atom, 2);
     values_set_dims(root, "atoms", tiling->atoms, 2);
     values_set_dims(root, "stride", tiling->stride, 2);
-    values_set_digits(root, "wave", &tiling->wave);
+    values_set_digits(root, "wave", &tiling->accumulators.wave);
     values_set_digits(root, "lane", &tiling->accumulators.lane);
     values_set_digits(root, "element", &tiling->accumulators.element);
     value_set_int(root, "waves", tiling->waves);

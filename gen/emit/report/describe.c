@@ -8,11 +8,11 @@
 static void describe_tiling(Text *out, const Plan *plan) {
     const Choices *c = &plan->choices;
     const Tiling *tiling = &plan->tiling;
-    text_format(out, "    tile       %dx%d of C, %d of K a step; %dx%d waves with %dx%d each%s\n",
+    text_format(out, "    tile       %dx%d of C, K tiles of %d; %dx%d waves with %dx%d each%s\n",
                 c->tile[CKRT_M], c->tile[CKRT_N], c->tile[CKRT_K], c->waves[CKRT_M],
                 c->waves[CKRT_N], c->tile[CKRT_M] / c->waves[CKRT_M],
                 c->tile[CKRT_N] / c->waves[CKRT_N],
-                tiling->pingpong_groups > 1 ? ", in two teams that take tiles in turn" : "");
+                tiling->pingpong_groups > 1 ? ", in two ping-pong warpgroups" : "");
     text_format(out, "    multiply   %s as %dx%dx%d, on %dx%d atoms a wave%s\n", c->mma.name,
                 c->mma.m, c->mma.n, c->mma.k, tiling->atoms[CKRT_M], tiling->atoms[CKRT_N],
                 c->transpose_c ? ", with A and B swapped" : "");
@@ -80,7 +80,7 @@ static void describe_conditions(Text *out, const Plan *plan) {
     text_add(out, "\n");
 }
 
-/* The share of a step for which the matrix units work, on a CU that is full. */
+/* Returns the share of a K tile for which the matrix units work, on a CU that is full. */
 static double matrix_share(const Plan *plan) {
     const ckrt_cost *cost = &plan->entry.cost;
     const double latency = (double)cost->k_tile_latency / plan->entry.resident;
@@ -92,7 +92,7 @@ void describe_kernel(Text *out, const Plan *plan) {
         [GRID_TILED] = "one for each tile",
         [GRID_PERSISTENT] = "each taking tile after tile",
         [GRID_SPLITK] = "several for each tile, with a part of K each",
-        [GRID_STREAMK] = "each taking an equal stretch of all the tiles' steps"};
+        [GRID_STREAMK] = "each taking an equal stretch of all the K tiles"};
     describe_tiling(out, plan);
     describe_memory(out, plan);
     text_format(out, "    launch     %u threads, about %d of %d registers, %u a CU, %s\n",

@@ -38,9 +38,8 @@ static void write_tiling(Json *json, const Plan *plan) {
     write_counts(json, "atoms", tiling->atoms, 2);
     write_counts(json, "stride", tiling->stride, 2);
     json_int(json, "halves", tiling->halves);
-    json_int(json, "slices", tiling->k_blocks);
     write_digits(json, "wave", &tiling->accumulators.wave);
-    write_map(json, "sums", tiling->accumulators);
+    write_map(json, "accumulators", tiling->accumulators);
     json_string(json, "instruction", mma->name);
     write_map(json, "first", instruction_map(mma, ROLE_A));
     write_map(json, "second", layout_transposed(instruction_map(mma, ROLE_B)));
@@ -62,7 +61,7 @@ static void write_access(Json *json, const char *key, const Swizzle *swizzle, Ac
     json_end_object(json);
 }
 
-/* For each of the first lines, where each of its chunks lies, as far as they trade places. */
+/* Writes where each chunk of the first rows lies, as far as they trade places. */
 static void write_chunks(Json *json, const Target *target, const Swizzle *swizzle, int lines) {
     const int row_bytes = target->lds_banks * BANK_BYTES;
     json_begin_array(json, "chunks");
