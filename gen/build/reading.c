@@ -104,20 +104,21 @@ Finding reading_judge(Arena *arena, const Plan *plan, const Reading *reading) {
     const Resources *resources = &reading->resources;
     const MainLoop *loop = &reading->loop;
     if (reading->hazard) {
-        return (Finding){plan, reading->hazard, FINDINGS_WRONG};
+        return (Finding){plan, reading->hazard, FINDINGS_WRONG, false};
     }
     if (reading_spills(reading)) {
         return (Finding){plan,
                          arena_format(arena, "it spills %d registers, with %d bytes of scratch",
                                       resources->spilled_registers, resources->scratch_bytes),
-                         SPILL_PENALTY + SPILL_PENALTY_PER_KB * resources->scratch_bytes / 1024};
+                         SPILL_PENALTY + SPILL_PENALTY_PER_KB * resources->scratch_bytes / 1024,
+                         false};
     }
     if (has_stray_moves(plan, reading)) {
         return (Finding){
             plan,
             arena_format(arena, "its main loop has %d accumulator moves for %d matrix instructions",
                          loop->accumulator_moves, loop->matrix_instructions),
-            1 + (double)loop->accumulator_moves / loop->matrix_passes};
+            1 + (double)loop->accumulator_moves / loop->matrix_passes, true};
     }
-    return (Finding){plan, NULL, 1};
+    return (Finding){plan, NULL, 1, false};
 }

@@ -154,11 +154,10 @@ static Status compute(Run *run, RunResult *result) {
     return STATUS_DONE;
 }
 
-Status run_operation(const RunRequest *asked, RunResult *result) {
-    RunRequest own = *asked;
-    const RunRequest *request = &own;
+Status run_operation(const RunRequest *request, RunResult *result) {
+    RunRequest own = *request; /* it follows the settled plan */
     *result = (RunResult){0};
-    Run run = {.request = request,
+    Run run = {.request = &own,
                .stage = {.context = &run.context,
                          .test = &request->arrays->test,
                          .supply = arrays_supply(request->arrays),

@@ -20,11 +20,15 @@ static const char *likeness_key(Arena *arena, const Choices *choices, int likene
                                                : 0);
 }
 
-/* It is the same for kernels that differ only in how they share tiles out. */
-static const char *loop_key(Arena *arena, const Plan *plan) {
+/* It is the same for kernels that differ only in their grid, or also in how they store C. */
+static const char *loop_key(Arena *arena, const Plan *plan, bool any_store) {
     Plan tiled = *plan;
     tiled.choices.grid = GRID_TILED;
     tiled.choices.split_k = 0;
+    if (any_store) {
+        tiled.choices.store = STORE_DIRECT;
+        tiled.choices.vector[CKRT_C] = 0;
+    }
     return plan_name(arena, &tiled);
 }
 
@@ -35,7 +39,7 @@ void findings_add(Findings *findings, Arena *arena, Finding finding) {
     ARENA_PUSH(arena, findings->items, findings->count, kept);
     if (finding.flaw && finding.penalty < FINDINGS_WRONG &&
         !plan_shares_tiles(&finding.plan->choices)) {
-        map_add(&findings->loops, arena, loop_key(arena, finding.plan), kept);
+        map_add(&findings->loops, arena, loop_key(arena, finding.plan, finding.in_main_loop), kept);
     }
     for (int likeness = 0; finding.flaw && likeness < LIKENESSES; ++likeness) {
         const char *key = likeness_key(arena, &finding.plan->choices, likeness);
@@ -48,13 +52,17 @@ const Finding *findings_named(const Findings *findings, const char *kernel) {
     return findings ? map_get(&findings->kernels, kernel) : NULL;
 }
 
-/* Sharing tiles only adds to a kernel, so until one that does has been tried, it is taken to have
- * the flaw of the same kernel without that. */
+/* Until it has been tried, a kernel is taken to have the flaw of another with the same main loop,
+ * if that lies in the loop. It is also taken to have any flaw of its twin that shares no tiles,
+ * since sharing only adds to a kernel. */
 static const Finding *finding_of(const Findings *findings, const Plan *plan) {
     Arena scratch = {0};
     const Finding *finding = findings ? findings_named(findings, plan_name(&scratch, plan)) : NULL;
-    if (findings && !finding && !findings->closed && plan_shares_tiles(&plan->choices)) {
-        finding = map_get(&findings->loops, loop_key(&scratch, plan));
+    if (findings && !finding && !findings->closed) {
+        finding = map_get(&findings->loops, loop_key(&scratch, plan, true));
+        if (!finding && plan_shares_tiles(&plan->choices)) {
+            finding = map_get(&findings->loops, loop_key(&scratch, plan, false));
+        }
     }
     arena_free(&scratch);
     return finding;

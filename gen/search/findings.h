@@ -13,8 +13,9 @@
 
 typedef struct Finding {
     const Plan *plan;
-    const char *flaw; /* a clause such as "it spills 92 registers"; NULL if it has none */
-    double penalty;   /* a factor on its time */
+    const char *flaw;  /* a clause such as "it spills 92 registers"; NULL if it has none */
+    double penalty;    /* a factor on its time */
+    bool in_main_loop; /* the flaw is, so another store would not mend it */
 } Finding;
 
 /* It starts as {0}. */

@@ -217,7 +217,7 @@ static const char *format_of(TypeId type) {
 }
 
 static void check_matrix_instructions(Snippets *snippets) {
-    const Instruction *listed[MOST_SNIPPETS];
+    const Instruction **listed = ARENA_NEW(snippets->arena, const Instruction *, MOST_SNIPPETS);
     for (size_t i = 0; i < instruction_count(); ++i) {
         const Instruction *mma = instruction_get(i);
         if (!instruction_on(mma, snippets->target)) {
