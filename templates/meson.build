@@ -21,6 +21,7 @@ template_names = [
   'epilogue/store/direct.tpl',
   'epilogue/store/registers.tpl',
   'epilogue/store/sectors.tpl',
+  'epilogue/store/strips.tpl',
   'epilogue/store/subtiles.tpl',
   'epilogue/store/tma.tpl',
   'epilogue/store/whole.tpl',

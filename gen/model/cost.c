@@ -59,9 +59,10 @@ double cost_store_cycles(const Plan *plan) {
         return (output->store_warps > 1 ? 5.2 : 5) * bytes / lds;
     }
     if (output->path == STORE_PATH_SECTORS) {
-        return output->accumulator_run == 1     ? accumulators
-               : matrices_of(plan->problem) > 1 ? accumulators / 2
-                                                : fmax(18 * bytes / element_bytes, 9 * bytes) / lds;
+        /* A warp takes as long over a short row as over one of 256 bytes. */
+        const double row_bytes = output->cshuffle_tile[output->inner] * element_bytes;
+        const double waste = element_bytes == 2 ? 1 : fmax(1, 256 / row_bytes);
+        return fmax(9 * bytes * waste / lds, matrices_of(plan->problem) > 1 ? accumulators / 2 : 0);
     }
     const double lanes = bytes / (output->run * element_bytes);
     if (plan->loop == LOOP_SPECIALISED &&

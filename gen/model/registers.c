@@ -145,9 +145,7 @@ int registers_of_epilogue(const Plan *plan) {
                          ? output->runs * INDEXED_RUN_REGISTERS
                          : 0;
     /* A run may move in several pieces, each with an address. */
-    const int pieces = output->path == STORE_PATH_SECTORS
-                           ? 0
-                           : 2 * output->runs * (output->run / output->vector - 1);
+    const int pieces = 2 * output->runs * (output->run / output->vector - 1);
     const int count = (inputs + rows + pieces + values) * 2 + addresses +
                       (problem->epilogue.count ? EPILOGUE_ALLOWANCE : 0);
     return max_int(count, registers_of_early_inputs(plan));

@@ -1,4 +1,4 @@
-@# Hopper's barriers, clusters and register allocation, on which the warp-specialised pipeline is built.
+@# These are Hopper's barriers, clusters, register allocation and stmatrix, on which the warp-specialised pipeline is built.
 @macro pipeline_primitives()
     // Returns true in one lane of the warp, and always in the same one.
     DEVICE bool elected() {
@@ -50,5 +50,13 @@
         asm volatile("st.async.weak.shared::cluster.mbarrier::complete_tx::bytes.v4.b32 [%0], {%2, %3, %4, %5}, [%1];"
                      :: "r"(address), "r"(mbarrier), "r"(bit_cast<u32>(values[0])), "r"(bit_cast<u32>(values[1])),
                         "r"(bit_cast<u32>(values[2])), "r"(bit_cast<u32>(values[3])) : "memory");
+    }
+@end
+
+@macro stmatrix_function(transposes)
+    // Writes a square of 16 x 16 to LDS${transposes ? ", transposed" : ""}.
+    DEVICE void stmatrix(u32 address, const u32 *words) {
+        asm volatile("stmatrix.sync.aligned.m8n8.x4${transposes ? ".trans" : ""}.shared.b16 [%0], {%1, %2, %3, %4};"
+                     :: "r"(address), "r"(words[0]), "r"(words[1]), "r"(words[2]), "r"(words[3]) : "memory");
     }
 @end

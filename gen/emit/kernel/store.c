@@ -143,14 +143,16 @@ static void set_store_path(Value *store, const Plan *plan) {
     value_set_int(store, "cshuffle_tiles", output->cshuffle_tiles);
     value_set_int(store, "store_warps", output->store_warps);
     value_set_int(store, "strip", output->strip);
-    if (output->path == STORE_PATH_TMA) {
+    value_set_int(store, "span",
+                  output->path == STORE_PATH_SECTORS ? output->cshuffle_tile[output->inner]
+                                                     : plan->choices.mma.n);
+    value_set_bool(store, "by_stmatrix", store_by_stmatrix(plan));
+    if (store_by_stmatrix(plan)) {
         const Digits lanes = store_stmatrix_lanes(plan);
         values_set_digits(store, "stmatrix", &lanes);
     }
     value_set_int(store, "lds_start", output->lds_start);
     value_set_bool(store, "idle_lanes", cshuffle_size < output->run * plan->target->wave_lanes);
-    value_set_int(store, "cshuffle_rows", output->cshuffle_tile[output->outer]);
-    value_set_int(store, "cshuffle_width", output->cshuffle_tile[output->inner]);
     const int atoms[] = {ceil_div(output->cshuffle_tile[CKRT_M], plan->tiling.atom[CKRT_M]),
                          ceil_div(output->cshuffle_tile[CKRT_N], plan->tiling.atom[CKRT_N])};
     values_set_dims(store, "cshuffle_atoms", atoms, 2);

@@ -33,8 +33,7 @@ bool plan_output(Plan *plan, int room, Refusal *refusal) {
 bool store_suits_pingpong(const Plan *plan) {
     const Output *output = &plan->memory.output;
     return output->path == STORE_PATH_TMA ||
-           (output->path == STORE_PATH_SECTORS && output->accumulator_run > 1 &&
-            !store_reads_matrices(plan->problem));
+           (output->path == STORE_PATH_SECTORS && !store_reads_matrices(plan->problem));
 }
 
 /* Small tiles have the most splits, and buffer loads need no branch for those that are absent. */
@@ -49,4 +48,29 @@ int store_splits_at_once(const Plan *plan) {
         return 8;
     }
     return accumulators > 4096 ? 4 : accumulators > 1024 ? 8 : 16;
+}
+
+/* Strips are the widest of which the last does not repeat too much of the one before. */
+void store_cut_strips(Plan *plan, int span, int widest) {
+    Output *output = &plan->memory.output;
+    output->strip = widest;
+    while (output->strip > span ||
+           (output->strip > 2 * STMATRIX_SIDE && aligned_up(span, output->strip) * 5 > span * 6)) {
+        output->strip /= 2;
+    }
+    output->run = output->accumulator_run;
+    output->runs = output->strip / 2 / output->run;
+    output->turns = store_lane_values(plan) / (span / 2) * ceil_div(span, output->strip);
+}
+
+/* stmatrix takes from each lane what ldmatrix would deliver to it. */
+Digits store_stmatrix_lanes(const Plan *plan) {
+    const Output *output = &plan->memory.output;
+    const int bits = plan->problem->types[CKRT_C]->bits;
+    const ReadInstruction *read = read_find(plan->target, bits, output->accumulator_run == 1);
+    const Layout results = plan_accumulators_by(plan, output->outer);
+    Layout addresses = {0};
+    layout_compose(&results, &read->delivery, &addresses);
+    digits_scale(&addresses.lane, AXIS_COLUMN, bits, 8);
+    return addresses.lane;
 }

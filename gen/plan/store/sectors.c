@@ -1,58 +1,52 @@
 /* An H100 is slow to write part of a sector. So where C's rows start anywhere, a warp of the
- * warp-specialised loop gathers its results in LDS, and writes each row as whole sectors and two
- * ends. An atom is 16 wide, and is cut along its long side into CShuffle tiles. */
+ * warp-specialised loop gathers 16 rows of results in LDS, and writes each as whole sectors and two
+ * ends. */
 #include "plan/store/store.h"
 
 enum {
-    ATOM_WIDTH = 16,
-    LENGTH_STEP = 8,       /* An atom's accumulators repeat their pattern after so many. */
+    SPAN_STEP = 8,         /* An atom's accumulators repeat their pattern after so many columns. */
     LEAST_ROW_BYTES = 256, /* Shorter rows are mostly ends, which costs more than a stage. */
-    MOST_VECTORS = 8,
-    MOST_MATRIX_VECTORS = 4,
 };
 
-/* The rows of a group may be scattered, and quantize_block has to gather a block before it rounds.
- * Those go through a CShuffle of accumulators, however C is aligned. */
+/* Rows that run across the atoms are too short to hold sectors, those of a group may be scattered,
+ * and quantize_block has to gather a block before it rounds. */
 static bool suits(const Plan *plan) {
     const Problem *problem = plan->problem;
     return plan->loop == LOOP_SPECIALISED &&
            plan->choices.vector[CKRT_C] < chunk_elements(problem->types[CKRT_C]) &&
-           !problem->grouped && !plan_has_step(problem, STEP_QUANTIZE_BLOCK);
+           plan->memory.output.accumulator_run > 1 && !problem->grouped &&
+           !plan_has_step(problem, STEP_QUANTIZE_BLOCK);
 }
 
-/* A row starts anywhere in its first chunk. Rows an odd count of chunks apart reach all banks. */
-static void set_length(Plan *plan, int length) {
+/* Rows an odd count of chunks apart reach all banks, and the reads run up to a chunk over. */
+static void set_span(Plan *plan, int span) {
     Output *output = &plan->memory.output;
-    const bool along = output->accumulator_run > 1;
-    int *tile = output->cshuffle_tile;
-    tile[output->inner] = along ? length : ATOM_WIDTH;
-    tile[output->outer] = along ? ATOM_WIDTH : length;
-    const int row_bytes = tile[output->inner] * type_bytes(plan->problem->types[CKRT_C]);
+    const int row_bytes = span * type_bytes(plan->problem->types[CKRT_C]);
+    output->cshuffle_tile[output->inner] = span;
+    output->cshuffle_tile[output->outer] = STMATRIX_SIDE;
     output->swizzle.line_bytes = (aligned_up(row_bytes, CHUNK_BYTES) + CHUNK_BYTES) | CHUNK_BYTES;
-    output->lds_bytes = plan_consumers(plan) * tile[output->outer] * output->swizzle.line_bytes;
+    output->lds_bytes = plan_consumers(plan) * STMATRIX_SIDE * output->swizzle.line_bytes;
 }
 
+/* A span is a whole atom, or for wide elements an even part of one. A warp writes a row at once. */
 static bool shape(Plan *plan, int room_bytes, Refusal *refusal) {
     Output *output = &plan->memory.output;
-    const int span = plan->choices.mma.n;
-    const int least = output->accumulator_run > 1
-                          ? LEAST_ROW_BYTES / type_bytes(plan->problem->types[CKRT_C])
-                          : ATOM_WIDTH;
+    const int bytes = type_bytes(plan->problem->types[CKRT_C]);
+    const int *span = &output->cshuffle_tile[output->inner];
     (void)refusal;
-    set_length(plan, span);
-    for (int length = span; length >= least && output->lds_bytes > room_bytes;
-         length -= LENGTH_STEP) {
-        if (span % length == 0) {
-            set_length(plan, length);
+    set_span(plan, plan->choices.mma.n);
+    for (int shorter = *span - SPAN_STEP; shorter > 0 && bytes > 2; shorter -= SPAN_STEP) {
+        if (plan->choices.mma.n % shorter == 0 &&
+            (*span * bytes > plan->target->wave_lanes * CHUNK_BYTES ||
+             (output->lds_bytes > room_bytes && shorter * bytes >= LEAST_ROW_BYTES))) {
+            set_span(plan, shorter);
         }
     }
-    output->run = output->accumulator_run;
-    output->vector = 1;
-    const int vectors = output->cshuffle_tile[CKRT_M] * output->cshuffle_tile[CKRT_N] /
-                        plan->target->wave_lanes / output->run;
-    output->runs = (int)low_bit(
-        vectors | (store_reads_matrices(plan->problem) ? MOST_MATRIX_VECTORS : MOST_VECTORS));
-    output->turns = store_lane_values(plan) / output->run / output->runs;
+    /* A load of a matrix touches eight rows, so it takes as much of each as it can. Each load of a
+     * strip holds a register. */
+    const bool matrices = store_reads_matrices(plan->problem);
+    output->vector = matrices ? min_int(output->vector, output->accumulator_run) : 1;
+    store_cut_strips(plan, *span, matrices ? output->vector * STMATRIX_SIDE : WIDEST_STRIP);
     return true;
 }
 

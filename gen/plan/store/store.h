@@ -5,6 +5,8 @@
 
 #include "plan/passes.h"
 
+enum { STMATRIX_SIDE = 16, WIDEST_STRIP = 64 };
+
 typedef struct StoreMethod {
     const char *name;
     const char *route; /* It completes the sentence "Results reach C ...". */
@@ -52,6 +54,14 @@ static inline int store_read_vector(const Plan *plan) {
 
 /* Whether a ping-pong warpgroup, which holds a whole tile, has registers to spare for the store. */
 bool store_suits_pingpong(const Plan *plan);
+
+/* Makes each subtile a strip of an atom of wgmma, whose long side is cut into spans first. */
+void store_cut_strips(Plan *plan, int span, int widest);
+
+/* Whether stmatrix writes those strips to LDS. */
+static inline bool store_by_stmatrix(const Plan *plan) {
+    return plan->memory.output.strip >= STMATRIX_SIDE && plan->problem->types[CKRT_C]->bits == 16;
+}
 
 /* Returns the row and the byte, in a square of 16 x 16 results, at which each lane points stmatrix.
  */

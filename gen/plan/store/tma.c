@@ -3,8 +3,6 @@
 #include "plan/store/store.h"
 #include "plan/swizzle.h"
 
-enum { STMATRIX_SIDE = 16 };
-
 /* TMA writes whole chunks even at C's edge (seen on an H100). Where C's rows run across the strips,
  * a warpgroup has to finish together, which that of a split tile does not. */
 static bool suits(const Plan *plan) {
@@ -16,27 +14,12 @@ static bool suits(const Plan *plan) {
            (plan->memory.output.accumulator_run > 1 || !plan_shares_tiles(&plan->choices));
 }
 
-/* Strips are the widest of which the last does not repeat too much of the one before. */
-static void cut_strips(Plan *plan) {
-    const Tiling *tiling = &plan->tiling;
-    const int span = plan->choices.mma.n;
-    Output *output = &plan->memory.output;
-    output->strip = TMA_WIDEST_PANEL_BYTES / 2;
-    while (output->strip > span ||
-           (output->strip > 2 * STMATRIX_SIDE && aligned_up(span, output->strip) * 5 > span * 6)) {
-        output->strip /= 2;
-    }
-    output->run = output->vector = output->accumulator_run;
-    output->runs = output->strip / 2 / output->run;
-    output->turns = tiling->atoms[CKRT_M] * tiling->atoms[CKRT_N] / tiling->halves *
-                    ceil_div(span, output->strip);
-}
-
 /* Warps fill one CShuffle tile while others leave. A tile has to use them all equally often. */
 static bool shape(Plan *plan, int room_bytes, Refusal *refusal) {
     Output *output = &plan->memory.output;
     (void)refusal;
-    cut_strips(plan);
+    store_cut_strips(plan, plan->choices.mma.n, WIDEST_STRIP);
+    output->vector = output->run;
     const bool along = output->accumulator_run > 1;
     const int set_bytes = plan_consumers(plan) * STMATRIX_SIDE * output->strip * 2;
     output->store_warps = along ? 1 : WGMMA_WARPS;
@@ -51,18 +34,6 @@ static bool shape(Plan *plan, int room_bytes, Refusal *refusal) {
     output->lds_bytes = output->cshuffle_tiles * set_bytes;
     output->swizzle = swizzle_of_tma(output->cshuffle_tile[output->inner] * 2);
     return true;
-}
-
-/* stmatrix takes from each lane what ldmatrix would deliver to it. */
-Digits store_stmatrix_lanes(const Plan *plan) {
-    const Output *output = &plan->memory.output;
-    const int bits = plan->problem->types[CKRT_C]->bits;
-    const ReadInstruction *read = read_find(plan->target, bits, output->accumulator_run == 1);
-    const Layout results = plan_accumulators_by(plan, output->outer);
-    Layout addresses = {0};
-    layout_compose(&results, &read->delivery, &addresses);
-    digits_scale(&addresses.lane, AXIS_COLUMN, bits, 8);
-    return addresses.lane;
 }
 
 const StoreMethod store_tma = {"tma", "through LDS and TMA", suits, shape};

@@ -1,84 +1,89 @@
-@# For a C whose rows start anywhere. Writing part of a sector is slow, so a warp gathers its results
-@# in a CShuffle tile of its own, and writes each row as whole sectors and two ends.
+@# This store is for a C whose rows start anywhere. Writing part of a sector is slow, so a warp
+@# gathers a span of results in its CShuffle tile, and writes each row as whole sectors and two ends.
 @takes c, half_atoms, store
-@import "epilogue/store/registers.tpl"
-@import "epilogue/store/subtiles.tpl"
+@import "epilogue/store/strips.tpl"
 
 @macro store()
+    @call strip_constants()
     using Element = ${c.type.storage};
-    constexpr u32 SUBTILES = ${store.subtiles}, VECTORS = ${store.vectors}, SECTOR_BYTES = 32;
-    // A CShuffle tile holds ROWS rows of C, each WIDTH long, which take TILE_ACCUMULATORS from each lane.
-    constexpr u32 ROWS = ${store.cshuffle_rows}, WIDTH = ${store.cshuffle_width}, PITCH = ${store.swizzle.line_bytes}, TILE_ACCUMULATORS = ROWS * WIDTH / LANES;
+    constexpr u32 ELEMENT_BYTES = sizeof(Element), PITCH = ${store.swizzle.line_bytes}, SECTOR_BYTES = 32;
+
+    // Reads the 16 bytes at any place of a row in LDS, from the two aligned chunks around them.
+    DEVICE Pack<u32, 4> read_unaligned(const char *row, u32 byte) {
+        Pack<u32, 8> words;
+        words.load(row + byte / 16 * 16);
+        #pragma unroll
+        for (u32 i = 0; i < 6; ++i) {
+            words.at[i] = byte & 8 ? words.at[i + 2] : words.at[i];
+        }
+        #pragma unroll
+        for (u32 i = 0; i < 5; ++i) {
+            words.at[i] = byte & 4 ? words.at[i + 1] : words.at[i];
+        }
+        Pack<u32, 4> chunk;
+        #pragma unroll
+        for (u32 i = 0; i < 4; ++i) {
+            chunk.at[i] = funnel_shift(words.at[i], words.at[i + 1], byte * 8);
+        }
+        return chunk;
+    }
+
+    // Each lane writes 16 bytes of the whole sectors. Half of the lanes write the elements before
+    // those, and the other half the elements after them.
+    DEVICE void write_row(bool wanted, char *to, const char *row, u32 bytes) {
+        const u32 head = lesser(-(u32)(u64)to % SECTOR_BYTES, bytes), tail = bytes - (bytes - head) % SECTOR_BYTES;
+        const u32 chunk = head + lane_id() * 16, end = (lane_id() < 16 ? 0 : tail) + lane_id() % 16 * ELEMENT_BYTES;
+        Pack<Element, 1> element;
+        element.load(row + lesser(end, bytes));
+        read_unaligned(row, lesser(chunk, bytes - ELEMENT_BYTES)).store_if(wanted && chunk < tail, to + chunk);
+        element.store_if(wanted && end < (lane_id() < 16 ? head : bytes), to + end);
+        @if c.type.bytes == 1
+            element.load(row + lesser(end + 16, bytes));
+            element.store_if(wanted && end + 16 < (lane_id() < 16 ? head : bytes), to + end + 16);
+        @end
+    }
 
     struct EpilogueStore {
         char *cshuffle_tile;
+        @if store.by_stmatrix
+            u32 pairs[SUBTILES][VECTORS];
+        @end
 
-        DEVICE EpilogueStore(char *lds) : cshuffle_tile(lds + ${store.lds_start} + wave_id() * ROWS * PITCH) {}
-        static DEVICE u32 first_accumulator(u32 subtile, u32 v) { return (subtile * VECTORS + v) * C_VECTOR; }
-        @call register_vectors()
-        // Gives the corner of the CShuffle tile that a subtile belongs to.
-        static DEVICE Position origin(u32 subtile) {
-            const u32 first = first_accumulator(subtile, 0) / TILE_ACCUMULATORS * TILE_ACCUMULATORS, atom = first / ATOM_SIZE, e = first % ATOM_SIZE;
-            return {wave_m() + (atom_m(atom / ${half_atoms}) + element_m(e)), wave_n() + (atom_n(atom) + element_n(e))};
-        }
-        static DEVICE char *row_in_c(const Problem &p, const Tile &tile, Position corner, u32 row) {
-            return (char *)(p.c + tile.batch * p.stride_c + (tile.${store.outer} + corner.${store.outer}) * p.ldc + tile.${store.inner} + corner.${store.inner} + row * p.ldc);
-        }
-        // A row is as far from a multiple of 16 bytes in LDS as in C, so that aligned accesses move it.
-        DEVICE char *row_in_lds(const char *in_c, u32 row) const { return cshuffle_tile + row * PITCH + (u32)(u64)in_c % 16; }
-
-        @call finish_in_registers(" const")
-            const u32 e = first_accumulator(subtile, v) % TILE_ACCUMULATORS;
-            const u32 row = lane_${store.outer}() + element_${store.outer}(e), column = lane_${store.inner}() + element_${store.inner}(e);
-            Element *to = (Element *)row_in_lds(row_in_c(p, tile, origin(subtile), row), row) + column;
-            const auto rounded = round_to_${c.type.name}<C_VECTOR>(x);
-            @for i in range(store.vector)
-                to[${i}] = rounded.at[${i}];
+        DEVICE EpilogueStore(char *lds) : cshuffle_tile(lds + ${store.lds_start} + wave_id() * 16 * PITCH) {}
+        @call strip_functions()
+        @call finish_in_registers("")
+            @if store.by_stmatrix
+                pairs[subtile][v] = round_to_${c.type.name}<2>(x).pieces[0];
+            @else
+                const u32 e = first_accumulator(subtile, v) % (SPAN / 2);
+                const u32 row = lane_${store.outer}() + element_${store.outer}(e), column = lane_${store.inner}() + element_${store.inner}(e);
+                round_to_${c.type.name}<2>(x).store(cshuffle_tile + row * PITCH + column * ELEMENT_BYTES);
             @end
         }
-
-        // Each lane takes half a sector.
-        DEVICE void write_sectors(const Problem &p, const Tile &tile, Position corner, u32 rows, u32 bytes) const {
-            constexpr u32 ROW_HALVES = WIDTH * sizeof(Element) / SECTOR_BYTES * 2;
-            #pragma unroll 4
-            for (u32 first = 0; first < ROWS * ROW_HALVES; first += LANES) {
-                const u32 row = (first + lane_id()) / ROW_HALVES, half = (first + lane_id()) % ROW_HALVES;
-                char *to = row_in_c(p, tile, corner, row);
-                const u32 head = -(u32)(u64)to % SECTOR_BYTES, byte = head + half * 16;
-                const bool wanted = row < rows && head + (half / 2 + 1) * SECTOR_BYTES <= bytes;
-                Pack<u32, 4> words;
-                words.load(wanted ? row_in_lds(to, row) + byte : cshuffle_tile);
-                words.store_if(wanted, to + byte);
-            }
-        }
-        // Each lane takes one element, before a row's first whole sector or after its last.
-        DEVICE void write_ends(const Problem &p, const Tile &tile, Position corner, u32 rows, u32 bytes) const {
-            constexpr u32 END = SECTOR_BYTES / sizeof(Element);
-            #pragma unroll 4
-            for (u32 first = 0; first < ROWS * 2 * END; first += LANES) {
-                const u32 i = first + lane_id(), row = i / (2 * END);
-                char *to = row_in_c(p, tile, corner, row);
-                const u32 head = lesser(-(u32)(u64)to % SECTOR_BYTES, bytes), tail = bytes - (bytes - head) % SECTOR_BYTES;
-                const bool in_head = i / END % 2 == 0;
-                const u32 byte = (in_head ? 0 : tail) + i % END * sizeof(Element);
-                const bool wanted = row < rows && byte < (in_head ? head : bytes);
-                Pack<Element, 1> element;
-                element.load(wanted ? row_in_lds(to, row) + byte : cshuffle_tile);
-                element.store_if(wanted, to + byte);
-            }
-        }
         DEVICE void end(const Problem &p, const Tile &tile, u32 subtile) const {
-            const Position corner = origin(subtile);
-            const bool is_full = first_accumulator(subtile + 1, 0) % TILE_ACCUMULATORS == 0;
-            if (is_full && corner.m < tile.size_m && corner.n < tile.size_n) {
-                const u32 rows = lesser(ROWS, tile.size_${store.outer} - corner.${store.outer}), bytes = lesser(WIDTH, tile.size_${store.inner} - corner.${store.inner}) * sizeof(Element);
-                wave_barrier();
-                @if store.cshuffle_width * c.type.bytes >= 32
-                    write_sectors(p, tile, corner, rows, bytes);
+            @if store.by_stmatrix
+                const u32 place = lds_address(cshuffle_tile) + stmatrix_row() * PITCH + stmatrix_byte() + strip_start(subtile) * ELEMENT_BYTES;
+                @for square in range(store.strip / 16)
+                    stmatrix(place\
+                    @call plus(32 * square)
+                    , pairs[subtile]\
+                    @call plus(4 * square)
+                    );
                 @end
-                write_ends(p, tile, corner, rows, bytes);
-                wave_barrier();
+            @end
+            const u32 first = subtile / STRIPS * (SPAN / 2), atom = first / ATOM_SIZE, e = first % ATOM_SIZE;
+            const u32 m = wave_m() + (atom_m(atom / ${half_atoms}) + element_m(e)), n = wave_n() + (atom_n(atom) + element_n(e));
+            if (subtile % STRIPS + 1 < STRIPS || m >= tile.size_m || n >= tile.size_n) {
+                return;
             }
+            Element *corner = p.c + tile.batch * p.stride_c + (tile.${store.outer} + ${store.outer}) * p.ldc + tile.${store.inner} + ${store.inner};
+            const u32 bytes = ELEMENT_BYTES * lesser(SPAN, tile.size_${store.inner} - ${store.inner});
+            wave_barrier();
+            #pragma unroll 4
+            for (u32 i = 0; i < 16; ++i) {
+                write_row(${store.outer} + i < tile.size_${store.outer}, (char *)(corner + i * p.ldc), cshuffle_tile + i * PITCH, bytes);
+            }
+            wave_barrier();
         }
     };
 

@@ -1,13 +1,10 @@
 @# Results of 16 bits are finished in registers, and stmatrix writes them to a CShuffle tile. TMA
 @# takes them from there to C while the next tile is multiplied.
 @takes c, store
-@import "epilogue/store/registers.tpl"
-@import "epilogue/store/subtiles.tpl"
+@import "epilogue/store/strips.tpl"
 
 @macro store()
-    // An atom is 16 x SPAN, and a subtile is a strip of 16 x STRIP of it. The last strip may overlap the one before.
-    constexpr u32 SPAN = 2 * ATOM_SIZE, STRIP = ${store.strip}, STRIPS = (SPAN + STRIP - 1) / STRIP;
-    constexpr u32 SUBTILES = ${store.subtiles}, VECTORS = ${store.vectors};
+    @call strip_constants()
     @if store.store_warps > 1
         // The rows of C run across the strips, so a warpgroup puts its strips side by side in a CShuffle tile.
     @else
@@ -16,14 +13,6 @@
     constexpr u32 STORE_WARPS = ${store.store_warps}, CSHUFFLE_TILES = ${store.cshuffle_tiles}, CSHUFFLE_BYTES = ${store.store_warps > 1 ? "STORE_WARPS * " : ""}16 * STRIP * 2;
     @call swizzle_function("in_cshuffle", store.swizzle)
 
-    // Writes a square of 16 x 16 to LDS${store.vector == 1 ? ", transposed" : ""}.
-    DEVICE void stmatrix(u32 address, const u32 *words) {
-        asm volatile("stmatrix.sync.aligned.m8n8.x4${store.vector == 1 ? ".trans" : ""}.shared.b16 [%0], {%1, %2, %3, %4};"
-                     :: "r"(address), "r"(words[0]), "r"(words[1]), "r"(words[2]), "r"(words[3]) : "memory");
-    }
-    // Each lane points it at a place in that square.
-    @call index_function("stmatrix_row()", "lane_id()", store.stmatrix.rows)
-    @call index_function("stmatrix_byte()", "lane_id()", store.stmatrix.columns)
     DEVICE void publish_to_tma() { asm volatile("fence.proxy.async.shared::cta;" ::: "memory"); }
     DEVICE void store_box(const TensorMap &map, u32 column, u32 row, u32 batch, u32 from) {
         asm volatile("cp.async.bulk.tensor.3d.global.shared::cta.bulk_group [%0, {%1, %2, %3}], [%4];"
@@ -48,10 +37,7 @@
         @end
 
         DEVICE EpilogueStore(char *lds) : cshuffle_tiles(lds_address(lds) + ${store.lds_start} + wave_id()${store.store_warps > 1 ? " / STORE_WARPS" : ""} * CSHUFFLE_TILES * CSHUFFLE_BYTES) {}
-        static DEVICE u32 first_accumulator(u32 subtile, u32 v) {
-            return subtile / STRIPS * ATOM_SIZE + lesser(subtile % STRIPS * STRIP, SPAN - STRIP) / 2 + v * C_VECTOR;
-        }
-        @call register_vectors()
+        @call strip_functions()
         @call finish_in_registers("")
             @if store.vector == 1
                 both[v % 2] = x[0];
