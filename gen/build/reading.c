@@ -99,6 +99,13 @@ static bool has_stray_moves(const Plan *plan, const Reading *reading) {
            !(plan->target->separate_accumulators && plan->memory.promotes);
 }
 
+static const char *describe_spill(Arena *arena, const Resources *resources) {
+    return resources->spilled_registers > 0
+               ? arena_format(arena, "it spills %d registers, with %d bytes of scratch",
+                              resources->spilled_registers, resources->scratch_bytes)
+               : arena_format(arena, "it spills to %d bytes of scratch", resources->scratch_bytes);
+}
+
 /* A move takes the vector ALU for one pass, and is charged as if none of that were hidden. */
 Finding reading_judge(Arena *arena, const Plan *plan, const Reading *reading) {
     const Resources *resources = &reading->resources;
@@ -107,9 +114,7 @@ Finding reading_judge(Arena *arena, const Plan *plan, const Reading *reading) {
         return (Finding){plan, reading->hazard, FINDINGS_WRONG, false};
     }
     if (reading_spills(reading)) {
-        return (Finding){plan,
-                         arena_format(arena, "it spills %d registers, with %d bytes of scratch",
-                                      resources->spilled_registers, resources->scratch_bytes),
+        return (Finding){plan, describe_spill(arena, resources),
                          SPILL_PENALTY + SPILL_PENALTY_PER_KB * resources->scratch_bytes / 1024,
                          false};
     }

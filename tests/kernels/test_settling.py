@@ -55,7 +55,7 @@ class Settling(Fixture):
         self.configure(SMALL)
         bad = self.plain_kernel()["name"]
         for fault, reason in (
-            ("spills", r"spills \d+ registers, with \d+ bytes of scratch"),
+            ("spills", r"spills to \d+ bytes of scratch"),
             ("moves", r"main loop has \d+ accumulator moves"),
             ("hasty", r"needs 2 wait states after the vector instruction at 0x\w+, and has 0"),
         ):
