@@ -8,6 +8,9 @@ typedef struct Scope {
     Diagnostics *diag;
     const Value *globals;
     Value *slots; /* MAX_SLOTS of them */
+    /* In a macro, these are the call that led here and the scope in which that stands. */
+    const Node *call;
+    const struct Scope *caller;
 } Scope;
 
 bool eval_value(const Scope *scope, const Expr *expr, Value *result);

@@ -243,11 +243,29 @@ static void parse_argument(Parser *parser, Node *call) {
     add_expr(parser, call, parser_expr(parser));
 }
 
-static void parse_call(Parser *parser, Node *node) {
+static void parse_callee(Parser *parser, Node *node) {
     node->kind = NODE_CALL;
     node->at = parser_location(parser, parser_skip_blanks(parser));
     node->symbol = parse_symbol(parser);
     parse_list(parser, node, parse_argument);
+}
+
+static void parse_call(Parser *parser, Node *node) {
+    parse_callee(parser, node);
+    end_directive(parser);
+}
+
+static void parse_within(Parser *parser, Node *node) {
+    parse_callee(parser, node);
+    node->body = parse_body(parser, node);
+    expect_end(parser, node);
+}
+
+static void parse_callers_body(Parser *parser, Node *node) {
+    node->kind = NODE_BODY;
+    if (!parser->in_macro) {
+        parser_fail(parser, parser->source->text + node->at.offset, "@body belongs in a macro");
+    }
     end_directive(parser);
 }
 
@@ -282,8 +300,8 @@ static void parse_takes(Parser *parser, Node *node) {
 static const Directive directives[] = {
     {"if", parse_if},       {"for", parse_for},       {"macro", parse_macro},
     {"call", parse_call},   {"import", parse_import}, {"require", parse_require},
-    {"takes", parse_takes}, {"elif", NULL},           {"else", NULL},
-    {"end", NULL},
+    {"takes", parse_takes}, {"within", parse_within}, {"body", parse_callers_body},
+    {"elif", NULL},         {"else", NULL},           {"end", NULL},
 };
 
 static const Directive *parse_directive_name(Parser *parser) {

@@ -211,7 +211,11 @@ static bool render_call(Renderer *renderer, const Scope *scope, const Node *call
     for (size_t i = 0; sound && i < call->expr_count; ++i) {
         sound = eval_value(scope, call->exprs[i], &slots[i]);
     }
-    const Scope inner = {.diag = scope->diag, .globals = scope->globals, .slots = slots};
+    const Scope inner = {.diag = scope->diag,
+                         .globals = scope->globals,
+                         .slots = slots,
+                         .call = call,
+                         .caller = scope};
     return sound && render_nested(renderer, &inner, macro->body, column, call);
 }
 
@@ -271,6 +275,8 @@ static bool render_node(Renderer *renderer, const Scope *scope, const Node *node
         return define_macro(renderer, node);
     case NODE_CALL:
         return render_call(renderer, scope, node, column);
+    case NODE_BODY:
+        return render_nested(renderer, scope->caller, scope->call->body, column, scope->call);
     case NODE_IMPORT:
         return render_import(renderer, scope, node);
     case NODE_REQUIRE:

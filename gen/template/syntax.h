@@ -70,7 +70,8 @@ typedef enum NodeKind {
     NODE_FOR_LIST,
     NODE_FOR_RANGE,
     NODE_MACRO,
-    NODE_CALL,
+    NODE_CALL, /* That of a @within has a body. */
+    NODE_BODY,
     NODE_IMPORT,
     NODE_REQUIRE,
     NODE_TAKES,

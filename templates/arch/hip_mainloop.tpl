@@ -1,5 +1,5 @@
 @# AMD's spelling of what the multistage loop needs.
-@takes pipeline, views
+@takes atoms, pipeline, views
 @macro ordering_functions()
     #define RARELY(truth) __builtin_expect(truth, 0)
     // The compiler moves no instruction across this.
@@ -9,10 +9,9 @@
     template <class T> DEVICE void hold_in_vgprs(T &atom) { asm volatile("" : "+v"(atom)); }
     template <class T> DEVICE void hold_all(T (&acc)[ATOMS_M][ATOMS_N]) {
         keep_order();
-        #pragma unroll
-        for (u32 i = 0; i < ATOMS_M * ATOMS_N; ++i) {
+        @within unrolled("i", "ATOMS_M * ATOMS_N", atoms.m * atoms.n)
             hold(acc[i / ATOMS_N][i % ATOMS_N]);
-        }
+        @end
         keep_order();
     }
     // The compiler cannot see through these, and so moves no work that depends on them.

@@ -21,6 +21,19 @@
     @end
 @end
 
+@# A block for each value of an index. The count is both spelled as the kernel has it, and given as a number.
+@macro unrolled(index, spelled, count)
+    @if count == 1
+        constexpr u32 ${index} = 0;
+        @body
+    @else
+        #pragma unroll
+        for (u32 ${index} = 0; ${index} < ${spelled}; ++${index}) {
+            @body
+        }
+    @end
+@end
+
 @macro index_function(signature, index, terms)
     DEVICE u32 ${signature} { return${" "}\
     @call digit_sum(index, terms)

@@ -53,10 +53,9 @@
         DEVICE ${s.type} read(u32 atom, u32 k_tile) const {
             const ${s.storage} *slot = (const ${s.storage} *)(slots + k_tile % SLOTS * SLOT_BYTES) + wave_${x.dim}() + ${s.lane_row};
             ${s.type} scales;
-            #pragma unroll
-            for (u32 r = 0; r < ${s.rows}; ++r) {
+            @within unrolled("r", s.rows, s.rows)
                 scales.values[r] = slot[atom_${x.dim}(atom) + ${s.own_row}(r)];
-            }
+            @end
             return scales;
         }
     };

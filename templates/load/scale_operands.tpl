@@ -1,6 +1,6 @@
 @# Scales and positions: small values that go with an operand's rows and change along K. Each lane
 @# loads its own, a K tile ahead.
-@takes a, b, grouped, multiply, scale_operands
+@takes a, atoms, b, grouped, half_atoms, multiply, scale_operands
 @import "load/scale_buffer.tpl"
 @import "mma/promote.tpl"
 
@@ -22,8 +22,8 @@
             ${s.storage} values[${s.rows}];
         @end
         @if s.kind == "group"
-            u16 zeros[${s.rows}], has_zeros;
-            DEVICE u16 zero(u32 r) const { return zeros[r] & has_zeros; }
+            u16 zero_points[${s.rows}], has_zeros;
+            DEVICE u16 zero(u32 r) const { return zero_points[r] & has_zeros; }
         @end
     };
     @if s.buffer.bands > 0
@@ -51,11 +51,10 @@
                 to_zero = p.b_zero ? p.b_zero - p.${s.field} : 0;
                 has_zeros = p.b_zero ? 0xffff : 0;
             @end
-            #pragma unroll
-            for (u32 i = 0; i < ATOMS_${x.dim_label} * ROWS; ++i) {
+            @within unrolled("i", x.name == "a" ? "ATOMS_M * ROWS" : "ATOMS_N * ROWS", s.rows * (x.name == "a" ? atoms.m : atoms.n))
                 const u32 atom = i / ROWS, own = wave_${x.dim}() + atom_${x.dim}(atom) + ${s.lane_row} + ${s.own_row}(i % ROWS);
                 @if x.name == "b"
-                    const i64 row = column_of(p, tile, atom / HALF_ATOMS, own);
+                    const i64 row = column_of(p, tile, atom / ${half_atoms}, own);
                 @elif grouped
                     const i64 found = a_row_of(p, row_of(tile, own)), row = found < 0 ? 0 : found;
                 @else
@@ -72,7 +71,7 @@
                 @else
                     ${" "}+ row * p.${s.ld};
                 @end
-            }
+            @end
         }
         @# Returned by value, narrow scales would be packed into a word, and so awaited at once.
         DEVICE void load(${s.type} &loaded, u32 number, u32 atom, Index k) const {
@@ -81,13 +80,12 @@
                 ${" "}+ ${s.lane_k}\
             @end
             , last) / BLOCK_K;
-            #pragma unroll
-            for (u32 r = 0; r < ROWS; ++r) {
+            @within unrolled("r", "ROWS", s.rows)
                 loaded.values[r] = rows[atom][r][block * step];
                 @if s.kind == "group"
-                    loaded.zeros[r] = rows[atom][r][block * step + to_zero];
+                    loaded.zero_points[r] = rows[atom][r][block * step + to_zero];
                 @end
-            }
+            @end
             @if s.kind == "group"
                 loaded.has_zeros = has_zeros;
             @end

@@ -32,7 +32,7 @@
 @end
 
 @macro copy_by_pieces(x)
-    // Moves ${x.label} to LDS. A K tile has LINES lines ${x.across ? "across" : "along"} K, and each thread has PIECES of it in flight.
+    // Moves ${x.label} to LDS. A K tile has LINES contiguous rows, ${x.across ? "MN" : "K"}-major, and each thread has PIECES of it in flight.
     struct Copy${x.label} {
         using View = ${x.view};
         using Piece = Bytes${x.copy.load_bytes};
@@ -95,14 +95,14 @@
     @end
     DEVICE View::Offset voffset(u32 line, u32 byte) const {
         @if x.gathered and x.across
-            const u32 m = byte / ${x.type.bytes};
+            const u32 m = byte / (u32)sizeof(${x.type.storage});
             const i64 row = a_row_of(p, row_of(tile, m));
             return View::voffset(line * pitch() + bytes_a(row), m < tile.size_m && row >= 0);
         @elif x.gathered
             const i64 row = a_row_of(p, row_of(tile, line));
             return View::voffset(row * pitch() + byte, line < tile.size_m && row >= 0);
         @elif x.across
-            return View::voffset(line * pitch() + byte, byte < tile.size_${x.dim} * ${x.type.bytes});
+            return View::voffset(line * pitch() + byte, byte < (u32)bytes_${x.name}(tile.size_${x.dim}));
         @else
             return View::voffset(line * pitch() + byte, line < tile.size_${x.dim});
         @end
@@ -121,10 +121,9 @@
             @end
         @end
         @if x.route != "elements"
-            #pragma unroll
-            for (u32 i = 0; i < PIECES; ++i) {
+            @within unrolled("i", "PIECES", x.copy.pieces)
                 voffsets[i] = voffset(line()${x.across ? "" : " + line(i)"}, source(i));
-            }
+            @end
         @end
     }
 @end
@@ -136,11 +135,10 @@
         const u32 count = from.count;
         const bool exists = from.exists${x.may_end_inside ? " && !(from.is_first && ends_inside(from))" : ""};
         @if x.transposes
-            #pragma unroll
-            for (u32 d = 0; d < DEPTH; ++d) {
+            @within unrolled("d", "DEPTH", x.copy.depth)
                 const bool wanted = ${x.copy.overhangs ? "" : "count == TILE_K || "}line() + line(i) + d < count;
                 view.load(pieces[i][d], voffsets[i], shift(k), (line(i) + d) * pitch(), wanted, exists);
-            }
+            @end
         @else
             @if x.across
                 const bool wanted = ${x.copy.overhangs ? "" : "count == TILE_K || "}line() + line(i) < count;
@@ -186,21 +184,19 @@
             using InLds = ${x.lds_type.storage};
             constexpr u32 VECTOR = sizeof(Piece) / sizeof(Stored), RUN = ${x.copy.write_bytes} / sizeof(InLds);
             const u32 column = byte() / sizeof(Stored), more = byte(i) / sizeof(Stored);
-            #pragma unroll
-            for (u32 v = 0; v < VECTOR; ${x.transposes ? "++v" : "v += RUN"}) {
+            @within unrolled("v", x.copy.writes, x.copy.writes)
                 Pack<InLds, RUN> run;
-                #pragma unroll
-                for (u32 r = 0; r < RUN; ++r) {
+                @within unrolled("r", "RUN", x.copy.write_bytes / x.lds_type.bytes)
                     run.at[r] =${" "}\
-                    @call converted(x, x.transposes ? "(Pack<Stored, VECTOR>{{pieces[i][r]}}.at[v])" : "(Pack<Stored, VECTOR>{{pieces[i]}}.at[v + r])")
+                    @call converted(x, x.transposes ? "(Pack<Stored, VECTOR>{{pieces[i][r]}}.at[v])" : "(Pack<Stored, VECTOR>{{pieces[i]}}.at[v * RUN + r])")
                     ;
-                }
+                @end
                 @if x.transposes
                     run.store(stage + start + in_${x.name}(column, line() * sizeof(InLds), more + v, line(i) * sizeof(InLds)));
                 @else
-                    run.store(stage + start + in_${x.name}(line(), column * sizeof(InLds), line(i), (more + v) * sizeof(InLds)));
+                    run.store(stage + start + in_${x.name}(line(), column * sizeof(InLds), line(i), (more + v * RUN) * sizeof(InLds)));
                 @end
-            }
+            @end
         @end
     }
 @end
@@ -223,7 +219,7 @@
                 bits &= 2 * column + 1 < from.count ? 0xff : 0x0f;
             @end
             const auto element = bit_cast<${x.type.storage}>(bits);
-            *(${x.lds_type.storage} *)(stage + start + in_${x.name}(${x.transposes ? "column, line" : "line, column"} * ${x.lds_type.bytes})) =${" "}\
+            *(${x.lds_type.storage} *)(stage + start + in_${x.name}(${x.transposes ? "column, line" : "line, column"} * sizeof(${x.lds_type.storage}))) =${" "}\
             @call converted(x, "element")
             ;
         }

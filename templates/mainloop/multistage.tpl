@@ -19,7 +19,6 @@
         ;
         @call swizzle_function(x.place, x.swizzle)
     @end
-    DEVICE char *stage(char *lds, u32 number) { return lds + number * STAGE_BYTES; }
     // The next stage becomes the current one, and the current one is the next to be filled.
     DEVICE void advance(u32 &now, u32 &spare) {
         spare = now;

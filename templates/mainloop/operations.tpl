@@ -155,10 +155,12 @@
 @macro stage_of(op, in_prologue)
     @if stages == 1 or (in_prologue and op.ahead == 0)
         lds\
+    @elif in_prologue and op.ahead == 1
+        lds + STAGE_BYTES\
     @elif in_prologue
-        stage(lds, ${op.ahead})\
+        lds + ${op.ahead} * STAGE_BYTES\
     @else
-        stage(lds, ${op.spare ? "spare" : "now"})\
+        lds + ${op.spare ? "spare" : "now"} * STAGE_BYTES\
     @end
 @end
 

@@ -23,11 +23,11 @@
     @else
         DEVICE Fragment${x.label} read_${x.name}(const char *start, u32 s, u32 atom) {
             Fragment${x.label} fragment;
-            #pragma unroll
-            for (u32 r = 0; r < ${x.reader.reads}; ++r) {
+            @within unrolled("r", x.reader.reads, x.reader.reads)
                 @if x.lds_across
-                    const u32 lines = s * ${x.reader.k_block_stride} + read_line_${x.name}(r), bytes = atom_${x.dim}(atom) * ${x.lds_type.bytes};
-                    u32 place = in_${x.name}(lane_line_${x.name}(), wave_${x.dim}() * ${x.lds_type.bytes} + lane_byte_${x.name}(), lines, bytes);
+                    constexpr u32 SIZE = sizeof(${x.lds_type.storage});
+                    const u32 lines = s * ${x.reader.k_block_stride} + read_line_${x.name}(r), bytes = atom_${x.dim}(atom) * SIZE;
+                    u32 place = in_${x.name}(lane_line_${x.name}(), wave_${x.dim}() * SIZE + lane_byte_${x.name}(), lines, bytes);
                 @else
                     const u32 lines = atom_${x.dim}(atom) + read_line_${x.name}(r), bytes = s * ${x.reader.k_block_stride} + read_byte_${x.name}(r);
                     u32 place = in_${x.name}(wave_${x.dim}() + lane_line_${x.name}(), lane_byte_${x.name}(), lines, bytes);
@@ -44,7 +44,7 @@
                 @else
                     @call read_specially(x)
                 @end
-            }
+            @end
             return fragment;
         }
     @end
@@ -67,7 +67,7 @@
 
     @end
     @if b.scale == "group"
-        @call rescale_functions()
+        @call rescale_functions(multiply.group_scales)
 
     @end
     @call instruction()

@@ -32,10 +32,10 @@
 
     template <class X, class Y>
     DEVICE void mma(Atom<${multiply.product}> &accumulators, const X &x, const Y &y${mma.form == "sparse" ? ", const u32 *positions" : ""}) {
-        constexpr u32 EIGHTS = ${mma.eights};
+        constexpr u32 EIGHTS = ${mma.eights}, WORDS = ${mma.y_words};
         #pragma unroll
         for (u32 i = 0; i < ${multiply.parts} * EIGHTS; ++i) {
-            const u32 k = i / EIGHTS * ${mma.y_words}, half = i % EIGHTS;
+            const u32 k = i / EIGHTS * WORDS, half = i % EIGHTS;
             auto *d = accumulators + 2 * EIGHTS * half;
             asm(${mma.form == "sparse" ? "SPARSE_MMA \"" : "\"mma"}.sync.aligned.m${mma.m}n8k${mma.k}.row.col.${mma.spelling}"
                 "${" "}\
@@ -55,13 +55,17 @@
                 :\
             @for k in range(mma.x_words)
                 @for eight in range(mma.eights)
-                    ${" "}"${mma.word_constraint}"(word(x, ${eight}, k + ${k})),\
+                    ${" "}"${mma.word_constraint}"(word(x, ${eight}, k\
+                    @call plus(k)
+                    )),\
                 @end
             @end
 
                 ${" "}\
             @for k in range(mma.y_words)
-                ${" "}"${mma.word_constraint}"(word(y, half, k + ${k}))${loop.last ? "" : ","}\
+                ${" "}"${mma.word_constraint}"(word(y, half, k\
+                @call plus(k)
+                ))${loop.last ? "" : ","}\
             @end
             ${mma.form == "sparse" ? ", \"r\"(metadata(positions))" : ""});
         }

@@ -1,5 +1,5 @@
 @# For a target whose f16 instructions flush subnormal inputs.
-@takes batch_invariant, transposed
+@takes atoms, batch_invariant, transposed
 @macro prescale_functions()
     // The f16 instruction takes a subnormal input for zero. Times 2^10 none is subnormal, so fragments are
     // scaled by that, and the accumulators by 2^-20 in the end. A lane with values near 64 or above would
@@ -60,12 +60,11 @@
     }
 
     DEVICE void undo_prescaling(Accumulators &acc) {
-        #pragma unroll
-        for (u32 number = 0; number < ATOMS_M * ATOMS_N; ++number) {
+        @within unrolled("number", "ATOMS_M * ATOMS_N", atoms.m * atoms.n)
             const u32 i = number / ATOMS_N, j = number % ATOMS_N;
             acc[i][j] *= 1 / (PRESCALE * PRESCALE);
             hold(acc[i][j]); // Otherwise clang makes a second set of accumulators.
             keep_order();
-        }
+        @end
     }
 @end

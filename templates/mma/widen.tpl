@@ -18,14 +18,13 @@
     DEVICE Wide${x.label} widen_${x.name}(const Fragment${x.label} &fragment) {
         const auto narrow = bit_cast<Pack<${x.lds_type.storage}, sizeof fragment / sizeof(${x.lds_type.storage})>>(fragment);
         Wide${x.label} wide;
-        #pragma unroll
-        for (u32 e = 0; e < ${x.reader.elements}; ++e) {
+        @within unrolled("e", x.reader.elements, x.reader.elements)
             @if x.lds_type.bits < 8
                 wide.at[e] = to_${x.mma_type.name}(nibble_${x.name}(narrow.at[e / 2] >> e % 2 * 4 & 15));
             @else
                 wide.at[e] = to_${x.mma_type.name}(from_${x.lds_type.name}(narrow.at[e]));
             @end
-        }
+        @end
         return wide;
     }
 @end
@@ -48,11 +47,10 @@
     DEVICE WideB widen_b(const FragmentB &fragment, const ScalesB &scales) {
         constexpr u32 WORDS = sizeof(FragmentB) / 4;
         Pack<u32, ${b.reader.elements / 2}> pairs;
-        #pragma unroll
-        for (u32 w = 0; w < WORDS; ++w) {
+        @within unrolled("w", "WORDS", b.reader.elements / 8)
             const u32 r = w * GlobalScalesB::ROWS / WORDS;
             widen_word(pairs.at + 4 * w, bit_cast<Pack<u32, WORDS>>(fragment).at[w], scales.values[r], scales.zero(r));
-        }
+        @end
         return bit_cast<WideB>(pairs);
     }
 @end

@@ -54,6 +54,9 @@ static void directives_render(void **state) {
         {"{\n    @if true\n        a\n          b\n    @end\n}", "{\n    a\n      b\n}\n"},
         {"{\n  @call m(n,\n    2)\n}\n@macro m(a, n)\n    x ${a * n}\n      y\n@end",
          "{\n  x 24\n    y\n}\n"},
+        {"@macro m(w)\n  ${w} {\n    @body\n  }\n@end\n@for w in words\n  @within m(n)\n"
+         "    @within m(0)\n      ${w}\n    @end\n  @end\n@end\n@call m(1)",
+         "12 {\n  0 {\n    a\n  }\n}\n12 {\n  0 {\n    b\n  }\n}\n1 {\n}\n"},
         {"{\n  ${lines}\n}", "{\n  one\n\n  two\n}\n"},
         {"@import \"parts/lib.tpl\"\n@import \"parts/${\"lib\"}.tpl\"\n@call greet(n)",
          "hello 12\n"},
@@ -85,6 +88,8 @@ static void errors_name_their_place(void **state) {
         {"a\n@if true\nb", "3:1: error: this block has no @end"},
         {"@end", "2:1: error: this @end belongs to no block"},
         {"@fro i in words", "2:1: error: unknown directive @fro; did you mean @for?"},
+        {"@body", "2:1: error: @body belongs in a macro"},
+        {"@within none()\n  a", "error: this block has no @end"},
         {"@call none()", "2:7: error: no file imported so far defines a macro 'none'"},
         {"@import \"parts/lib.tpl\"\n@call greet()", "3:7: error: macro 'greet' takes 1 argument"},
         {"@import \"parts/lib.tpl\"\n@call greet(words)", "t.tpl:3:7: note: called from here"},

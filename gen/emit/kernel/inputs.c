@@ -9,6 +9,7 @@ static void set_copy(Value *record, const Plan *plan, int operand) {
     value_set_int(value, "line_bytes", copy->line_bytes);
     value_set_int(value, "load_bytes", copy->load_bytes);
     value_set_int(value, "write_bytes", copy->write_bytes);
+    value_set_int(value, "writes", plan_piece_writes(plan, operand));
     value_set_int(value, "depth", copy->depth);
     value_set_int(value, "pieces", copy->pieces);
     value_set_int(value, "line_threads", copy->line_threads);

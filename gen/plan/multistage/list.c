@@ -27,6 +27,13 @@ static int converting_instructions(const Plan *plan, int operand, const ElementT
     return elements * ((grouped ? 3 : from->bits < 8 ? 4 : 2) + (rounds_by_hand ? 2 : 0));
 }
 
+int plan_piece_writes(const Plan *plan, int operand) {
+    const Side *side = &plan->memory.sides[operand];
+    const Copy *copy = &side->copy;
+    const int elements = copy->depth * copy->load_bytes * 8 / plan->problem->types[operand]->bits;
+    return copy->write_bytes ? elements * side->lds_type->bits / 8 / copy->write_bytes : 0;
+}
+
 static void size_copy(List *list, int operand) {
     const Plan *plan = list->plan;
     const Side *side = &plan->memory.sides[operand];
@@ -43,8 +50,7 @@ static void size_copy(List *list, int operand) {
     const bool transposes = side->across != side->lds_across;
     set_size(&list->blanks[OP_GLOBAL_LOAD][operand], loads, copy->load_bytes, loads * address,
              side->route == ROUTE_REGISTERS ? loads * words_of(copy->load_bytes) : 0);
-    set_size(&list->blanks[OP_LDS_WRITE][operand],
-             whole ? loads : elements * side->lds_type->bits / 8 / copy->write_bytes,
+    set_size(&list->blanks[OP_LDS_WRITE][operand], whole ? loads : plan_piece_writes(plan, operand),
              copy->write_bytes,
              side->lds_type != stored ? converting_instructions(plan, operand, stored, elements)
              : transposes && stored->bits < 32 ? elements / 2

@@ -19,6 +19,9 @@ int schedule_counted_loads(const Plan *plan, const LoopOp *operation);
 /* Whether an operation uses the values of a scale operand. */
 bool schedule_takes_scales(const LoopOp *operation, const ScaleOperand *scales);
 
+/* A thread takes so many instructions to write a piece to LDS. */
+int plan_piece_writes(const Plan *plan, int operand);
+
 /* So many neighbouring atoms share one load of scales. */
 int plan_atoms_served(const Plan *plan, const ScaleOperand *scales);
 
