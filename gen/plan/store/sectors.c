@@ -43,10 +43,10 @@ static bool shape(Plan *plan, int room_bytes, Refusal *refusal) {
         }
     }
     /* A load of a matrix touches eight rows, so it takes as much of each as it can. Each load of a
-     * strip holds a register. */
+     * strip holds a register, so its strips are narrow. */
     const bool matrices = store_reads_matrices(plan->problem);
     output->vector = matrices ? min_int(output->vector, output->accumulator_run) : 1;
-    store_cut_strips(plan, *span, matrices ? output->vector * STMATRIX_SIDE : WIDEST_STRIP);
+    store_cut_strips(plan, *span, matrices ? STMATRIX_SIDE : WIDEST_STRIP);
     return true;
 }
 

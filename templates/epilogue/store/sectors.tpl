@@ -71,6 +71,11 @@
                     );
                 @end
             @end
+            @if len(store.matrices) > 0
+                if (subtile % 4 == 3) {
+                    wave_barrier(); // Without this, the compiler starts all of the tile's loads at once, and spills.
+                }
+            @end
             const u32 first = subtile / STRIPS * (SPAN / 2), atom = first / ATOM_SIZE, e = first % ATOM_SIZE;
             const u32 m = wave_m() + (atom_m(atom / ${half_atoms}) + element_m(e)), n = wave_n() + (atom_n(atom) + element_n(e));
             if (subtile % STRIPS + 1 < STRIPS || m >= tile.size_m || n >= tile.size_n) {
