@@ -7,7 +7,7 @@
 enum { MOST_ROUNDS = 12 };
 
 /* Returns whether the operation has to be planned again. If not, its findings stay as they are, so
- * that it gets the same plan however often the others need another. */
+ * that it gets the same kernels when the whole library is planned at the end. */
 static bool learn(const Compilation *compilation, const LibraryPlan *plan, size_t t,
                   const OperationPlan *operation, Findings *findings) {
     Arena scratch = {0};
@@ -30,20 +30,20 @@ static bool learn(const Compilation *compilation, const LibraryPlan *plan, size_
     return flawed;
 }
 
-static bool learn_all(const Compilation *compilation, const LibraryPlan *plan, int round,
-                      Findings *findings) {
+/* Returns the count of operations that have to be planned again, and leaves the others out. */
+static size_t learn_all(const Compilation *compilation, const LibraryPlan *plan, int round,
+                        Findings *findings) {
     const size_t operations = plan->config->operation_count;
-    bool again = false;
+    size_t unsettled = 0;
     for (size_t t = 0; t < plan->target_count; ++t) {
         for (size_t i = 0; i < operations; ++i) {
             Findings *own = &findings[t * operations + i];
-            if (learn(compilation, plan, t, &plan->targets[t].operations[i], own)) {
-                own->closed = round >= MOST_ROUNDS;
-                again = true;
-            }
+            own->left_out = !learn(compilation, plan, t, &plan->targets[t].operations[i], own);
+            own->closed |= !own->left_out && round >= MOST_ROUNDS;
+            unsettled += !own->left_out;
         }
     }
-    return again;
+    return unsettled;
 }
 
 /* A warp-specialised kernel is meant to have a CU to itself, even where a second would fit. */
@@ -93,28 +93,41 @@ static const LibraryPlan *with_occupancies(const Compilation *compilation,
     return real;
 }
 
-Status settle_plan(Compilation *compilation, const LibraryPlan **plan) {
-    const Config *config = (*plan)->config;
-    Findings *findings =
-        ARENA_NEW(compilation->arena, Findings, config->target_count * config->operation_count);
-    for (int round = 1;; ++round) {
-        const Status status = compile_plan(compilation, *plan);
-        if (status != STATUS_DONE) {
-            return status;
-        }
-        if (!learn_all(compilation, *plan, round, findings)) {
-            *plan = with_occupancies(compilation, *plan);
-            return STATUS_DONE;
-        }
-        /* Findings refuse nothing, so the first plan has said all but this. */
-        Diagnostics unheard = {0};
-        *plan = plan_library_again(compilation->arena, config, findings, &unheard);
-        if (!(*plan)->targets[0].kernels) {
-            diag_error(
-                compilation->diag, NOWHERE,
-                "the kernels that replace flawed ones take this config past %d, which is the limit",
-                PLAN_MAX_KERNELS);
-            return STATUS_BAD_INPUT;
-        }
+static Status plan_again(Compilation *compilation, const Findings *findings,
+                         const LibraryPlan **plan) {
+    /* Findings refuse nothing, so the first plan has said all but this. */
+    Diagnostics unheard = {0};
+    *plan = plan_library_again(compilation->arena, (*plan)->config, findings, &unheard);
+    if (!(*plan)->targets[0].kernels) {
+        diag_error(
+            compilation->diag, NOWHERE,
+            "the kernels that replace flawed ones take this config past %d, which is the limit",
+            PLAN_MAX_KERNELS);
+        return STATUS_BAD_INPUT;
     }
+    return compile_plan(compilation, *plan);
+}
+
+Status settle_plan(Compilation *compilation, const LibraryPlan **plan) {
+    const size_t count = (*plan)->target_count * (*plan)->config->operation_count;
+    Findings *findings = ARENA_NEW(compilation->arena, Findings, count);
+    Status status = compile_plan(compilation, *plan);
+    size_t planned = count; /* the operations that the latest plan has */
+    size_t unsettled = 0;
+    for (int round = 1;
+         status == STATUS_DONE && (unsettled = learn_all(compilation, *plan, round, findings)) > 0;
+         ++round) {
+        planned = unsettled;
+        status = plan_again(compilation, findings, plan);
+    }
+    if (status == STATUS_DONE && planned < count) {
+        for (size_t i = 0; i < count; ++i) {
+            findings[i].left_out = false;
+        }
+        status = plan_again(compilation, findings, plan);
+    }
+    if (status == STATUS_DONE) {
+        *plan = with_occupancies(compilation, *plan);
+    }
+    return status;
 }

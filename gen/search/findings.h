@@ -22,10 +22,11 @@ typedef struct Finding {
 typedef struct Findings {
     const Finding **items; /* in the order in which they were added */
     size_t count;
-    Map kernels; /* the items, by name */
-    Map flawed;  /* the count of flawed kernels for each tile, and for each tile and its waves */
-    Map loops;   /* the slow ones among those that share no tiles, by a name without the grid */
-    bool closed; /* a kernel that has not been compiled yet is a last resort */
+    Map kernels;   /* the items, by name */
+    Map flawed;    /* the count of flawed kernels for each tile, and for each tile and its waves */
+    Map loops;     /* the slow ones among those that share no tiles, by a name without the grid */
+    bool left_out; /* the operation is given no kernels, which saves the time of choosing them */
+    bool closed;   /* a kernel that has not been compiled yet is a last resort */
 } Findings;
 
 /* The plan is a finished one, and must last as long as the arena. */

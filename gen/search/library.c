@@ -27,6 +27,10 @@ static bool is_within_limit(const LibraryPlan *library) {
     return count_kernels(library) <= PLAN_MAX_KERNELS;
 }
 
+static const Findings *findings_for(const Outliner *outliner, size_t t, size_t operation) {
+    return &outliner->findings[t * outliner->library->config->operation_count + operation];
+}
+
 /* Returns whether any of these operations is served. */
 static bool plan_operations(Outliner *outliner, size_t t, size_t first, size_t end,
                             Failure *failure) {
@@ -36,6 +40,10 @@ static bool plan_operations(Outliner *outliner, size_t t, size_t first, size_t e
     bool served = false;
     for (size_t i = first; i < end && is_within_limit(library); ++i) {
         OperationPlan *plan = &target->operations[i];
+        if (outliner->findings && findings_for(outliner, t, i)->left_out) {
+            served = true;
+            continue;
+        }
         planner->most_kernels =
             target->kernel_count + PLAN_MAX_KERNELS + 1 - count_kernels(library);
         served |= plan_operation(planner, plan, &outliner->operations[t][i], failure);
@@ -74,8 +82,7 @@ static void begin_target(Arena *arena, Outliner *outliner, size_t t, ckrt_target
                            .operations = ARENA_NEW(arena, OperationPlan, config->operation_count),
                            .table = table};
     for (size_t i = 0; i < config->operation_count; ++i) {
-        const Findings *findings =
-            outliner->findings ? &outliner->findings[t * config->operation_count + i] : NULL;
+        const Findings *findings = outliner->findings ? findings_for(outliner, t, i) : NULL;
         target->operations[i] =
             (OperationPlan){.operation = &config->operations[i],
                             .table = &operations[i],
