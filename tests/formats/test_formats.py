@@ -16,7 +16,11 @@ from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
 RUNTIME = HERE.parents[1] / "runtime"
-PUBLIC_HEADERS = (RUNTIME / "ckrt.h", RUNTIME / "sim/cksim.h", RUNTIME / "sim/cksim_inspect.h")
+PUBLIC_HEADERS = (
+    RUNTIME / "include/ckrt.h",
+    RUNTIME / "sim/cksim.h",
+    RUNTIME / "sim/cksim_inspect.h",
+)
 CKGEN = str(Path(sys.argv.pop(1)).resolve())
 
 
