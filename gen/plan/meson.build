@@ -10,6 +10,7 @@ gen_sources += files(
   'multistage/multiplies.c',
   'multistage/phases.c',
   'multistage/prologue.c',
+  'multistage/queries.c',
   'multistage/scale_buffers.c',
   'multistage/schedule.c',
   'name.c',

@@ -60,7 +60,8 @@ typedef struct LoopOp {
     bool early;     /* The value before it is still in use, so an OP_MOVE follows. */
     bool starts;    /* An MMA starts its products from zero. */
     bool holds;     /* The compiler may not delay it until its result is needed. */
-    bool pinned;    /* The compiler may move nothing across its end. */
+    bool padded; /* An MMA holds, and has one more wait state after it than the compiler knows. */
+    bool pinned; /* The compiler may move nothing across its end. */
 } LoopOp;
 
 /* This is large, so leave it uninitialised. */

@@ -7,6 +7,8 @@
     // These make the compiler finish an atom here, and keep it in one kind of register.
     template <class T> DEVICE void hold(T &atom) { asm volatile("" : "+${pipeline.uses_agprs ? "a" : "v"}"(atom)); }
     template <class T> DEVICE void hold_in_vgprs(T &atom) { asm volatile("" : "+v"(atom)); }
+    // Clang leaves a gap of 19 wait states after an MFMA as it is, where 20 are needed. It does not count this one.
+    template <class T> DEVICE void pad_result(T &atom) { asm volatile("s_nop 0" : "+v"(atom)); }
     template <class T> DEVICE void hold_all(T (&acc)[ATOMS_M][ATOMS_N]) {
         keep_order();
         @within unrolled("i", "ATOMS_M * ATOMS_N", atoms.m * atoms.n)
@@ -18,7 +20,8 @@
     DEVICE u32 opaque(u32 word) { asm volatile("" : "+v"(word)); return word; }
     DEVICE u64 opaque_mask(u64 lanes) { asm volatile("" : "+s"(lanes)); return lanes; }
     DEVICE u64 lanes_where(bool truth) { return __builtin_amdgcn_uicmp(truth, 0, NOT_EQUAL); }
-    // If clang could follow k, it would keep its half in vector registers, and loop over their lanes for each load.
+    // If clang could follow k, it would keep its half in vector registers and loop over their lanes for each load.
+    // If it knew where the loop ends, it would rotate that and spill.
     DEVICE Index opaque_k(Index k) { asm("" : "+s"(k)); return k; }
     DEVICE u32 in_sgpr(u32 word) { return __builtin_amdgcn_readfirstlane(word); }
     // An instruction's offset does not reach every stage. Clang cannot see that this changes nothing,

@@ -31,7 +31,8 @@
             const bool is_first = may_be_first && own_k_tile() + block < 0;
             const bool inside = (own_row() < rows - first_row(n)) & (is_first | (own_k_tile() < whole_k_tiles - block));
             const ${s.storage} *place = own + (first_row(n) * pitch + (is_first ? whole_k_tiles - own_k_tile() : block) * step);
-            return *(inside ? place : corner);
+            const ${s.storage} *elsewhere = corner; // With a member in its place, the choice would become a branch.
+            return *(inside ? place : elsewhere);
         }
         DEVICE void write(int n, ${s.storage} scale) const {
             ((${s.storage} *)(slots + (u32)(n + AHEAD + own_k_tile()) % SLOTS * SLOT_BYTES))[first_row(n) + own_row()] = scale;

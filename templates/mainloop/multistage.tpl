@@ -59,7 +59,7 @@
         @end
         const KTile first = first_k_tile(tile.depth);
         @call variables()
-        Index k = 0; // The K tile after the one being multiplied starts here.
+        Index k = ${pipeline.hides_count ? "opaque_k(0)" : "0"}; // The K tile after the one being multiplied starts here.
 
         @call operations(pipeline.prologue, true)
         @if pipeline.scheduler == "pingpong"

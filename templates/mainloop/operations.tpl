@@ -117,8 +117,8 @@
         .values\
     @end
     );\
-    @if op.holds
-        ${" "}${multiply.promotes ? "hold_in_vgprs" : "hold"}(\
+    @if op.holds or op.padded
+        ${" "}${op.padded ? "pad_result" : multiply.promotes ? "hold_in_vgprs" : "hold"}(\
         @call result_of(op)
         );\
     @end

@@ -1,6 +1,6 @@
 /* The values for templates/load and templates/mainloop. */
 #include "emit/kernel/values.h"
-#include "plan/multistage/schedule.h"
+#include "plan/multistage/queries.h"
 
 static void set_copy(Value *record, const Plan *plan, int operand) {
     const Copy *copy = &plan->memory.sides[operand].copy;

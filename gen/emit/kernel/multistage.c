@@ -103,6 +103,7 @@ static void set_operation(const Printing *printing, Value *value, const Schedule
     value_set_bool(value, "spare", operation->spare);
     value_set_bool(value, "early", operation->early);
     value_set_bool(value, "starts", operation->starts);
+    value_set_bool(value, "padded", operation->padded);
     value_set_bool(value, "holds", operation->holds);
     value_set_int(value, "i", operation->atom[CKRT_M]);
     value_set_int(value, "j", operation->atom[CKRT_N]);
@@ -165,6 +166,7 @@ void values_set_multistage(const KernelValues *values) {
     value_set_bool(pipeline, "halves_k",
                    plan->problem->sparse != SPARSE_NONE || plan->problem->types[CKRT_A]->bits < 8 ||
                        plan->problem->types[CKRT_B]->bits < 8);
+    value_set_bool(pipeline, "hides_count", unroll > 1 && plan->problem->fixed[CKRT_K]);
     value_set_int(pipeline, "unroll", unroll);
     set_copies(&printing, pipeline);
     set_variables(values, pipeline, loop);

@@ -1,6 +1,6 @@
 #include "plan/multistage/list.h"
 
-#include "plan/multistage/schedule.h"
+#include "plan/multistage/queries.h"
 #include "plan/passes.h"
 
 #include <string.h>
@@ -25,13 +25,6 @@ static int converting_instructions(const Plan *plan, int operand, const ElementT
         plan->problem->mma_types[operand]->id == TYPE_BF16 && !plan->target->converts_bf16;
     const bool grouped = plan->problem->scales[operand] == SCALE_GROUP;
     return elements * ((grouped ? 3 : from->bits < 8 ? 4 : 2) + (rounds_by_hand ? 2 : 0));
-}
-
-int plan_piece_writes(const Plan *plan, int operand) {
-    const Side *side = &plan->memory.sides[operand];
-    const Copy *copy = &side->copy;
-    const int elements = copy->depth * copy->load_bytes * 8 / plan->problem->types[operand]->bits;
-    return copy->write_bytes ? elements * side->lds_type->bits / 8 / copy->write_bytes : 0;
 }
 
 static void size_copy(List *list, int operand) {

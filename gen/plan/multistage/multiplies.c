@@ -1,7 +1,10 @@
 #include "plan/multistage/multiplies.h"
 
-#include "plan/multistage/schedule.h"
 #include "plan/passes.h"
+
+/* On gfx950, the result of an MFMA this long needs 20 wait states. LLVM 22 looks back over only 19,
+ * and so pads every gap but that one. */
+enum { LONGEST_MFMA_CYCLES = 64 };
 
 /* Where in the K tile an MMA is. */
 typedef struct Site {
@@ -65,14 +68,6 @@ static int k_blocks_served(const Plan *plan, const ScaleOperand *scales) {
     return plan->tiling.k_blocks / scales->loads;
 }
 
-int plan_atoms_served(const Plan *plan, const ScaleOperand *scales) {
-    const Tiling *tiling = &plan->tiling;
-    /* A wave's columns start at a multiple of their number, except in a gate's second half. */
-    const int columns = tiling->atoms[scales->side] * tiling->atom[scales->side];
-    const int together = (int)low_bit(columns | scales->block_rows);
-    return tiling->halves > 1 ? 1 : max_int(1, together / tiling->atom[scales->side]);
-}
-
 /* Finds the first MMA that takes the same scales as this one. */
 static Site first_served(const Plan *plan, const ScaleOperand *scales, Site site) {
     site.k_block -= site.k_block % k_blocks_served(plan, scales);
@@ -80,23 +75,11 @@ static Site first_served(const Plan *plan, const ScaleOperand *scales, Site site
     return site;
 }
 
-static LoopOpKind user_of(const ScaleOperand *scales) {
-    return scales->kind == OPERAND_BLOCK_SCALES   ? OP_PROMOTE
-           : scales->kind == OPERAND_GROUP_SCALES ? OP_CONVERT
-                                                  : OP_MMA;
-}
-
-bool schedule_takes_scales(const LoopOp *operation, const ScaleOperand *scales) {
-    const bool by_operand = operation->kind == OP_CONVERT || operation->kind == OP_RESCALE;
-    return by_operand ? user_of(scales) == OP_CONVERT && scales->side == operation->operand
-                      : user_of(scales) == operation->kind;
-}
-
 /* Scales that are in use for most of the K tile would be needed as soon as they were loaded again.
  * They get a second set of registers, and are loaded a whole K tile ahead. */
 static bool loads_early(const Multiplies *multiplies, const ScaleOperand *scales) {
     const Cut *cut = multiplies->cut;
-    return scales->loads == 1 && user_of(scales) != OP_MMA &&
+    return scales->loads == 1 && schedule_user_of(scales) != OP_MMA &&
            (scales->side == CKRT_B || cut->chains > 1 || cut->units == 1);
 }
 
@@ -264,6 +247,9 @@ static void add_mma(const Multiplies *multiplies, const Site *site) {
     if (plan->memory.promotes) {
         mma->number = (int16_t)buffer_of(multiplies, multiplies->issued);
         mma->starts = site->k_block % multiplies->cut->depth == 0;
+        mma->padded = plan->choices.mma.family == FAMILY_MFMA &&
+                      plan->choices.mma.cycles >= LONGEST_MFMA_CYCLES &&
+                      (site->k_block + 1) % multiplies->cut->depth == 0;
         if (!mma->starts) {
             list_use(list, VARIABLE_PRODUCTS, mma->number);
         }

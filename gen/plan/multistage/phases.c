@@ -1,7 +1,6 @@
 /* Cuts a K tile's multiplies into units, and orders them with the reads, writes and barriers. */
 #include "plan/multistage/phases.h"
 
-#include "plan/multistage/schedule.h"
 #include "plan/passes.h"
 
 enum {

@@ -3,7 +3,7 @@
 #ifndef PLAN_MULTISTAGE_PHASES_H
 #define PLAN_MULTISTAGE_PHASES_H
 
-#include "plan/plan.h"
+#include "plan/multistage/queries.h"
 
 enum { MAX_PHASES = 512, MOST_IN_FLIGHT = 63 /* that vmcnt can name */ };
 
@@ -56,14 +56,5 @@ bool outline_loop(const Plan *plan, Outline *outline);
 
 /* This part of outline_loop() spreads the loads of scheduler = intrawave over the phases. */
 void outline_spread_loads(const Plan *plan, Outline *outline);
-
-static inline bool plan_is_async(const Plan *plan) {
-    return plan->memory.sides[CKRT_A].route == ROUTE_ASYNC;
-}
-
-/* NVIDIA counts async loads in groups, and AMD one by one. */
-static inline bool plan_counts_groups(const Plan *plan) {
-    return plan_is_async(plan) && !plan->target->buffer_loads;
-}
 
 #endif

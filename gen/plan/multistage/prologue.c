@@ -12,15 +12,6 @@ typedef struct Prologue {
     bool ordered; /* The compiler takes hints. */
 } Prologue;
 
-/* Compressed and packed operands are padded. */
-bool plan_mends(const Plan *plan, int operand) {
-    const Side *side = &plan->memory.sides[operand];
-    return (side->route == ROUTE_REGISTERS || side->route == ROUTE_ASYNC) &&
-           !plan_is_sparse(plan->problem, operand) &&
-           plan_may_end_inside(plan, side->across ? operand : CKRT_K,
-                               plan->choices.vector[operand]);
-}
-
 /* LDS holds far fewer pieces in all of its stages than a list has room for. */
 static LoopOp *add(const Prologue *prologue, LoopOp operation, int k_tile) {
     Schedule *schedule = prologue->schedule;

@@ -177,10 +177,6 @@ static void add_phase(Scheduling *scheduling, const Phase *phase) {
     (scheduling->pins ? interleave : separate)(scheduling, phase);
 }
 
-int schedule_counted_loads(const Plan *plan, const LoopOp *operation) {
-    return operation->kind == (plan_counts_groups(plan) ? OP_COMMIT : OP_GLOBAL_LOAD);
-}
-
 /* Loads to registers count too, where they surely stay in their place. The compiler may merge those
  * of a packed B that are narrower than a chunk, and those of scales whose rows it finds to be the
  * same. It cannot know that of A's, since M is never fixed. */

@@ -1,0 +1,35 @@
+/* What the multistage loop's scheduler, its emitter and the model all ask of a plan. */
+#ifndef PLAN_MULTISTAGE_QUERIES_H
+#define PLAN_MULTISTAGE_QUERIES_H
+
+#include "plan/operations.h"
+#include "plan/plan.h"
+
+static inline bool plan_is_async(const Plan *plan) {
+    return plan->memory.sides[CKRT_A].route == ROUTE_ASYNC;
+}
+
+/* NVIDIA counts async loads in groups, and AMD one by one. */
+static inline bool plan_counts_groups(const Plan *plan) {
+    return plan_is_async(plan) && !plan->target->buffer_loads;
+}
+
+/* This kind of operation applies the values of a scale operand. */
+LoopOpKind schedule_user_of(const ScaleOperand *scales);
+
+/* What an operation of the copies adds to the count that OP_WAIT_LOADS goes by. */
+int schedule_counted_loads(const Plan *plan, const LoopOp *operation);
+
+/* Whether an operation uses the values of a scale operand. */
+bool schedule_takes_scales(const LoopOp *operation, const ScaleOperand *scales);
+
+/* A thread takes so many instructions to write a piece to LDS. */
+int plan_piece_writes(const Plan *plan, int operand);
+
+/* So many neighbouring atoms share one load of scales. */
+int plan_atoms_served(const Plan *plan, const ScaleOperand *scales);
+
+/* Whether an input's lines may end inside a piece, which the prologue then mends. */
+bool plan_mends(const Plan *plan, int operand);
+
+#endif
