@@ -26,6 +26,7 @@ gen_sources += files(
   'kernel/problem.c',
   'kernel/prune.c',
   'kernel/store.c',
+  'kernel/tokens.c',
   'kernel/values.c',
   'kinds.c',
   'ledger.c',

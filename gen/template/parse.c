@@ -385,7 +385,7 @@ static const Expr *first_missing(const Expr *const *some, size_t count, const Ex
 static void check_declared(Parser *parser) {
     const Expr *global =
         first_missing(parser->read, parser->read_count, parser->declared, parser->declared_count);
-    if (!global || parser->failed || parser->declared_count == 0) {
+    if (!global || parser->failed) {
         return;
     }
     parser_fail(parser, parser->source->text + global->at.offset,

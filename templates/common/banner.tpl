@@ -42,7 +42,9 @@
         .
     @end
     @for d in dims
-        @if d.multiple > 1
+        @if d.fixed > 0
+            //   ${d.label} is ${d.fixed}.
+        @elif d.multiple > 1
             //   ${d.label} is a multiple of ${d.multiple}.
         @end
     @end

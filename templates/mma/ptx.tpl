@@ -1,4 +1,5 @@
 @# What NVIDIA's two families of matrix instructions share.
+@takes a
 
 @# The word that a sparse instruction takes from this lane, from the words of its `rows`.
 @macro metadata_function()

@@ -85,11 +85,10 @@
         @end
         ;
         u32 rows[${s.rows}];
-        #pragma unroll
-        for (u32 r = 0; r < ${s.rows}; ++r) {
+        @within unrolled("r", s.rows, s.rows)
             const u32 word = (block * TILE_K + k) / 2 + ${s.lane_row} + ${s.own_row}(r);
             asm volatile("ld.shared.u32 %0, [%1];" : "=r"(rows[r]) : "r"(stage + START_POSITIONS + 4 * word) : "memory");
-        }
+        @end
         return metadata(rows);
     }
 @end

@@ -1,3 +1,4 @@
+@takes data, helpers, script, style, title
 <!DOCTYPE html>
 <html lang="en">
 <head>

@@ -1,6 +1,6 @@
 @# How a tile's accumulators lie in memory, for the reductions and for the stores that go through LDS.
 @# A reduction is one file that defines the macros reduction(), reduce_and_store() and reduction_kernel().
-@takes halves, store
+@takes accumulators, atoms, halves, store
 @macro partials()
     // Gives the accumulators from number e on that are neighbours in a lane and in C.
     DEVICE Pack<Accumulator, ${store.accumulator_vector}> accumulator_vector(const Atom<Accumulator> &accumulators, u32 e) {
@@ -47,12 +47,17 @@
     // Visits this lane's vectors of accumulators. The place of each in a slot is own + more.
     template <class Visit> DEVICE void each_vector(Accumulators &acc, Visit visit) {
         const u32 own = in_slot(wave_m() + lane_m(), wave_n() + lane_n());
-        #pragma unroll
-        for (u32 number = 0; number < ATOMS_M * ATOMS_N * ATOM_SIZE; number += ${store.accumulator_vector}) {
-            const u32 i = number / ATOM_SIZE / ATOMS_N, j = number / ATOM_SIZE % ATOMS_N, e = number % ATOM_SIZE;
-            @call hold_accumulators("acc[i][j]", "e == 0", true)
-            visit(acc[i][j], e, own, in_slot(atom_m(i) + element_m(e), ${halves > 1 ? "j / HALF_ATOMS * SIZE_N + " : ""}atom_n(j) + element_n(e)));
-        }
+        @if atoms.m * atoms.n * accumulators > store.accumulator_vector
+            #pragma unroll
+            for (u32 number = 0; number < ATOMS_M * ATOMS_N * ATOM_SIZE; number += ${store.accumulator_vector}) {
+                const u32 i = number / ATOM_SIZE / ATOMS_N, j = number / ATOM_SIZE % ATOMS_N, e = number % ATOM_SIZE;
+                @call hold_accumulators("acc[i][j]", "e == 0", true)
+                visit(acc[i][j], e, own, in_slot(atom_m(i) + element_m(e), ${halves > 1 ? "j / HALF_ATOMS * SIZE_N + " : ""}atom_n(j) + element_n(e)));
+            }
+        @else
+            @call hold_accumulators("acc[0][0]", "", true)
+            visit(acc[0][0], 0, own, 0);
+        @end
     }
     DEVICE void write_slot(Accumulator *slot, Accumulators &acc) {
         each_vector(acc, [&](Atom<Accumulator> &accumulators, u32 e, u32 own, u32 more) INLINE {

@@ -1,5 +1,6 @@
 @# Which tiles a workgroup computes. plan_work_at() mirrors this arithmetic.
-@takes cluster, grid, grouped, halves, max_extent, padded, pingpong_groups, pipeline, tensor_maps
+@takes cluster, dims, grid, grouped, halves, max_extent, padded, pingpong_groups, pipeline
+@takes tensor_maps, tile
 @macro grid()
     using Index = ${max_extent > 0 ? "u32" : "i64"}; // This counts along K.
 
@@ -123,6 +124,9 @@
         tile.n = ${cluster.n > 1 ? "(n * CLUSTER_N + rank_n(rank))" : "n"} * SIZE_N;
         @call tile_size("m", "M", "tile.end_m", padded.m)
         @call tile_size("n", "N", halves > 1 ? "p.n / HALVES" : "p.n", padded.n)
+        @if dims[1].fixed > 0 and dims[1].fixed % tile.n == 0
+            static_assert(Problem::n % TILE_N == 0, "N is a whole number of tiles");
+        @end
         tile.depth = p.k;
         @if grid.shares
             tile.splits = 1;

@@ -1,4 +1,5 @@
 @# A kernel that applies each step of an epilogue, on its own, to x and y.
+@takes dialect, real, steps
 @import "arch/${dialect}_numbers.tpl"
 @import "epilogue/steps.tpl"
 @if dialect == "cuda"

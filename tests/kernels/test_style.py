@@ -79,7 +79,11 @@ class Kernels(Fixture):
             draw = Drawer(f"style {index}", archs[index % len(archs)], set(FEATURES), {}).make()
             (self.folder / "t.ini").write_text(draw.text())
             out = self.folder / f"{draw.arch}-{index}"
-            if "fallback" in draw.kernel and self.attempt("generate", f"-o{out}").returncode == 0:
+            if "fallback" not in draw.kernel:
+                continue
+            done = self.attempt("generate", f"-o{out}")
+            self.assertNotIn(".tpl:", done.stdout)
+            if done.returncode == 0:
                 found = [min(out.glob("kernels/*/*")), *out.glob("helpers/*/*")]
                 sources |= {path.name: path for path in found}
                 accepted += 1

@@ -3,10 +3,7 @@
 #include "emit/kernel/prune.h"
 
 #include "base/map.h"
-
-#include <ctype.h>
-#include <stdbool.h>
-#include <string.h>
+#include "emit/kernel/tokens.h"
 
 typedef enum ScopeKind { SCOPE_FILE, SCOPE_NAMESPACE, SCOPE_TYPE, SCOPE_BLOCK } ScopeKind;
 
@@ -17,113 +14,25 @@ typedef struct Scope {
 } Scope;
 
 typedef struct Definition {
-    struct Definition *parent;    /* that encloses it */
-    struct Definition *namesake;  /* the next one of the same name */
-    struct Definition *statement; /* that declares it together with other constants */
-    size_t first, last, name;     /* tokens; `name` is 0 for such a statement */
+    struct Definition *parent;    /* This one encloses it. */
+    struct Definition *namesake;  /* This is the next one of the same name. */
+    struct Definition *statement; /* A constant shares this with the others that it declares. */
+    size_t first, last, name;     /* These are tokens. Such a statement has no name. */
     Scope scope;
     bool is_type, live;
 } Definition;
 
-typedef struct Token {
-    const char *start, *end;
-    const char *word; /* NULL unless it is an identifier */
-    bool opens_line, in_directive;
-    size_t partner; /* of a bracket that opens */
-    Definition *owner;
-} Token;
-
-/* The tokens lie between two empty ones. */
 typedef struct Pruner {
     Arena *arena;
     const char *source;
-    Token *tokens;
+    const Token *tokens;
     size_t count;
+    Definition **owners; /* Each token has the innermost definition that holds it, or NULL. */
     Definition **definitions;
     size_t definition_count;
     Map names;
-    bool *dropped; /* for each byte */
+    bool *dropped; /* Each byte of the source has one. */
 } Pruner;
-
-static bool is_word_byte(char byte) {
-    return isalnum((unsigned char)byte) || byte == '_';
-}
-
-static bool is_one_of(const Token *token, const char *bytes) {
-    return token->end == token->start + 1 && strchr(bytes, *token->start);
-}
-
-static bool is_word(const Token *token, const char *word) {
-    return token->word && strcmp(token->word, word) == 0;
-}
-
-static const char *token_end(const char *start) {
-    const char *c = start + 1;
-    if (*start == '"') {
-        while (*c && *c != '"' && *c != '\n') {
-            c += c[0] == '\\' && c[1] ? 2 : 1;
-        }
-        return c + (*c == '"');
-    }
-    if (*start == '\'' && *c) {
-        return c[1] == '\'' ? c + 2 : c;
-    }
-    while (is_word_byte(*start) && is_word_byte(*c)) {
-        ++c;
-    }
-    return c;
-}
-
-static void read_tokens(Pruner *pruner) {
-    Token token = {.start = pruner->source, .end = pruner->source, .opens_line = true};
-    ARENA_PUSH(pruner->arena, pruner->tokens, pruner->count, token);
-    for (const char *c = pruner->source; *c;) {
-        if (c[0] == '/' && c[1] == '/') {
-            c += strcspn(c, "\n");
-        } else if (c[0] == '/' && c[1] == '*' && strstr(c + 2, "*/")) {
-            c = strstr(c + 2, "*/") + 2;
-        } else if (c[0] == '\\' && c[1] == '\n') {
-            c += 2;
-        } else if (isspace((unsigned char)*c)) {
-            token.opens_line |= *c++ == '\n';
-        } else {
-            token.in_directive = token.opens_line ? *c == '#' : token.in_directive;
-            token.start = c;
-            token.end = token_end(c);
-            token.word = is_word_byte(*c) && !isdigit((unsigned char)*c)
-                             ? arena_copy(pruner->arena, c, (size_t)(token.end - c))
-                             : NULL;
-            ARENA_PUSH(pruner->arena, pruner->tokens, pruner->count, token);
-            token.opens_line = false;
-            c = token.end;
-        }
-    }
-    token = (Token){.start = token.end, .end = token.end, .opens_line = true};
-    ARENA_PUSH(pruner->arena, pruner->tokens, pruner->count, token);
-}
-
-/* False if the brackets do not pair up, or if a header or a using-directive hides what is named. */
-static bool pair_brackets(Pruner *pruner) {
-    size_t open = 0;
-    for (size_t i = 1; i < pruner->count; ++i) {
-        Token *token = &pruner->tokens[i];
-        if (is_one_of(token, "([{")) {
-            token->partner = open;
-            open = i;
-        } else if (is_one_of(token, ")]}")) {
-            if (open == 0) {
-                return false;
-            }
-            const size_t outer = pruner->tokens[open].partner;
-            pruner->tokens[open].partner = i;
-            open = outer;
-        } else if ((token->in_directive && is_word(token, "include")) ||
-                   (is_word(token - 1, "using") && is_word(token, "namespace"))) {
-            return false;
-        }
-    }
-    return open == 0;
-}
 
 /* The token after this one, or after the brackets that it opens. */
 static size_t after(const Pruner *pruner, size_t i) {
@@ -133,9 +42,9 @@ static size_t after(const Pruner *pruner, size_t i) {
 static Definition *define(Pruner *pruner, Definition shape) {
     Definition *definition = ARENA_NEW(pruner->arena, Definition, 1);
     *definition = shape;
-    definition->parent = pruner->tokens[shape.first].owner;
+    definition->parent = pruner->owners[shape.first];
     for (size_t i = shape.first; i <= shape.last; ++i) {
-        pruner->tokens[i].owner = definition;
+        pruner->owners[i] = definition;
     }
     Definition *known = shape.name
                             ? (Definition *)map_add(&pruner->names, pruner->arena,
@@ -310,9 +219,8 @@ static void mark(const Pruner *pruner) {
     for (bool changed = true; changed;) {
         changed = false;
         for (size_t i = pruner->count - 1; i > 0; --i) {
-            const Token *token = &pruner->tokens[i];
-            if (token->word && is_live(token->owner) &&
-                !(token->owner && token->owner->name == i)) {
+            const Definition *owner = pruner->owners[i];
+            if (pruner->tokens[i].word && is_live(owner) && !(owner && owner->name == i)) {
                 changed |= mark_named(pruner, i);
             }
         }
@@ -378,7 +286,7 @@ static void drop_parameter_names(const Pruner *pruner, const Definition *functio
          i = after(pruner, i)) {
         bool read = !names_parameter(&tokens[i]);
         for (size_t j = i + 1; j < function->last && !read; ++j) {
-            read = is_word(&tokens[j], tokens[i].word) && is_live(tokens[j].owner);
+            read = is_word(&tokens[j], tokens[i].word) && is_live(pruner->owners[j]);
         }
         if (!read) {
             const char *start = tokens[i - 1].end;
@@ -411,12 +319,24 @@ static void add_line(Text *out, size_t origin, const char *line, size_t size) {
     text_append(out, line, size);
 }
 
+/* A header might name anything, and a using-directive changes what a name finds. */
+static bool hides_names(const Pruner *pruner) {
+    for (const Token *token = pruner->tokens + 1; token < pruner->tokens + pruner->count; ++token) {
+        if ((token->in_directive && is_word(token, "include")) ||
+            (is_word(token - 1, "using") && is_word(token, "namespace"))) {
+            return true;
+        }
+    }
+    return false;
+}
+
 void prune_source(Arena *scratch, const char *source, Text *out) {
     const size_t size = strlen(source);
     Pruner pruner = {
         .arena = scratch, .source = source, .dropped = ARENA_NEW(scratch, bool, size + 1)};
-    read_tokens(&pruner);
-    if (pair_brackets(&pruner)) {
+    pruner.tokens = tokens_read(scratch, source, &pruner.count);
+    if (pruner.tokens && !hides_names(&pruner)) {
+        pruner.owners = ARENA_NEW(scratch, Definition *, pruner.count);
         find_definitions(&pruner, (Scope){SCOPE_FILE, 1, pruner.count - 1});
         mark(&pruner);
     }

@@ -6,7 +6,7 @@
 #include "template/template.h"
 
 /* Appends `source` without the functions, types, constants and macros that the rest of it never
- * names. Each takes with it the comment right above it. */
+ * names. Each takes with it the comment right above it. Unread parameters lose their names. */
 void prune_source(Arena *scratch, const char *source, Text *out);
 
 /* As templates_render(), with the output pruned. */
