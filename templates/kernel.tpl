@@ -1,5 +1,5 @@
-@# The outline of every kernel. The plan names the parts, and each part has one job. A definition
-@# that the kernel never names is removed afterwards, so none needs a condition around it.
+@# Every kernel has this outline. The plan names the parts, and each part has one job. A
+@# definition that the kernel never names is removed afterwards, so none needs a condition around it.
 @takes a, b, dialect, multiply, numbers, pipeline, reduction, store, tensor_maps
 @import "arch/${dialect}.tpl"
 @import "common/banner.tpl"

@@ -1,4 +1,4 @@
-@# NVIDIA's spelling, with inline PTX and no header. Every dialect defines the same macros.
+@# This is NVIDIA's spelling, with inline PTX and no header. Every dialect defines the same macros.
 @takes cluster, grid, lds_bytes, least_resident, name, overlaps, tensor_maps, threads
 @import "arch/cuda_numbers.tpl"
 

@@ -1,4 +1,4 @@
-@# AMD's spelling, with clang's builtins and no header. Every dialect defines the same macros.
+@# This is AMD's spelling, with clang's builtins and no header. Every dialect defines the same macros.
 @takes accumulator, argument_bytes, avoids_packed_f32, fields, lds_bytes, name
 @takes separate_accumulators, store, threads, waves, waves_per_simd
 @import "arch/hip_numbers.tpl"

@@ -1,4 +1,4 @@
-@# AMD's conversions and mathematical functions. F is the suffix of a function of f32.
+@# These are AMD's conversions and mathematical functions. F is the suffix of a function of f32.
 @macro f16_decoder()
     DEVICE float from_f16(u16 bits) { return bit_cast<_Float16>(bits); }
 @end

@@ -1,4 +1,5 @@
-@# These are Hopper's barriers, clusters, register allocation and stmatrix, on which the warp-specialised pipeline is built.
+@# These are Hopper's barriers, clusters, register allocation and stmatrix, on which the
+@# warp-specialised kernels are built.
 @macro pipeline_primitives()
     // Returns true in one lane of the warp, and always in the same one.
     DEVICE bool elected() {

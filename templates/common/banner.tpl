@@ -1,4 +1,4 @@
-@# What a kernel computes and assumes, for the person who reads it.
+@# A kernel opens by telling its reader what it computes and assumes.
 @takes accumulator, arch, dims, epilogue, flushes, grid, grouped, max_extent, max_k, mma, name
 @takes operands, pingpong_groups, reduction, stages, store, tensor_maps, threads, tile, waves
 @macro banner()

@@ -1,5 +1,5 @@
-@# Vectors of elements, and conversions. from_T() gives a float (a double for f64 and i32), and
-@# to_T() rounds to nearest even. Integers and 8-bit floats saturate.
+@# These are vectors of elements, and conversions. from_T() gives a float (a double for f64 and
+@# i32), and to_T() rounds to nearest even. Integers and 8-bit floats saturate.
 @macro packs()
     template <u32 BYTES> struct Word { using Type = Bytes16; };
     template <> struct Word<1> { using Type = Bytes1; };

@@ -1,4 +1,4 @@
-@# How a tile is shared among waves and lanes, and how it lies in LDS.
+@# This says how a tile is shared among waves and lanes, and how it lies in LDS.
 @takes accumulators, atom, atoms, element, half_atoms, halves, lane, pingpong_groups, stride, tile
 @takes wave, waves
 

@@ -1,4 +1,4 @@
-@# Functions of f32, on the hardware's own approximations. Those are good to an ulp or two.
+@# The functions of f32 rest on the hardware's own approximations, which are good to an ulp or two.
 @macro f32_functions()
     @call f32_approximations()
     DEVICE Real exp(Real x) { return exp2(x * 1.442695f); }

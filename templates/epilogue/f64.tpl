@@ -1,4 +1,4 @@
-@# Functions of f64, for which the hardware has nothing.
+@# The hardware has nothing for the functions of f64, so they are series.
 @macro f64_functions()
     template <int COUNT> DEVICE Real polynomial(Real x, const Real (&highest_first)[COUNT]) {
         Real sum = highest_first[0];

@@ -1,5 +1,5 @@
-@# The functions of gen/config/expression_functions.c. None branches in f32, and each passes NaN on.
-@# F is the suffix of a literal: "f", or nothing for f64.
+@# These are the functions of gen/config/expression_functions.c. None branches in f32, and each
+@# passes NaN on. F is the suffix of a literal: "f", or nothing for f64.
 @import "epilogue/f32.tpl"
 @import "epilogue/f64.tpl"
 

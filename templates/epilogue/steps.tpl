@@ -1,4 +1,4 @@
-@# The arithmetic of the epilogue: op_N() for each map or gate, and the functions that they call.
+@# The epilogue's arithmetic is an op_N() for each map or gate, and the functions that those call.
 @takes real, steps
 @import "epilogue/functions.tpl"
 

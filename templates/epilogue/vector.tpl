@@ -1,4 +1,4 @@
-@# The epilogue's loads and stores, around the arithmetic of epilogue/steps.tpl.
+@# The epilogue's loads and stores surround the arithmetic of epilogue/steps.tpl.
 @takes c, grouped, halves, real, store
 @macro output_vector()
     // A lane finishes C_VECTOR neighbours along a row of C together.

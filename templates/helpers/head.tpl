@@ -1,4 +1,4 @@
-@# What every helper kernel starts with.
+@# Every helper kernel starts with this.
 @takes arch, dialect, name, threads
 @import "arch/${dialect}.tpl"
 @import "common/numbers.tpl"

@@ -1,4 +1,4 @@
-@# The warp-specialised pipeline's stages in LDS, and the mbarriers between its producer and its consumers.
+@# The warp-specialised pipeline has stages in LDS, and mbarriers between its producer and consumers.
 @takes a, b, cluster, grid, pingpong_groups, pipeline, stage_bytes, stages, waves
 @import "arch/sm_90.tpl"
 @import "load/tma.tpl"

@@ -1,5 +1,5 @@
-@# The warp-specialised main loop: a producer keeps the pipeline's stages filled through TMA, while
-@# the consumer warps only multiply.
+@# In the warp-specialised main loop, a producer keeps the pipeline's stages filled through TMA,
+@# while the consumer warps only multiply.
 @takes cluster, grid, grouped, multiply, pingpong_groups, pipeline, specialised, store
 @import "mainloop/barriers.tpl"
 

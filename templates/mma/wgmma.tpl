@@ -1,4 +1,4 @@
-@# Hopper's matrix instruction: four warps issue it together, and it reads LDS by itself.
+@# The four warps of a warpgroup issue Hopper's matrix instruction together, and it reads LDS by itself.
 @takes a, accumulators, atoms, b, halves, mma, multiply, pingpong_groups, pipeline, transposed
 @import "load/scale_operands.tpl"
 @import "mma/ptx.tpl"

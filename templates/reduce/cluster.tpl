@@ -1,5 +1,5 @@
-@# A split-K reduction among the workgroups of one cluster. Each warp's accumulators have a home in
-@# one of them, to whose LDS all write their partials.
+@# This split-K reduction stays among the workgroups of one cluster. Each warp's accumulators have
+@# a home in one of them, to whose LDS all write their partials.
 @takes cluster
 @macro reduction()
     // A warp's partial is QUADS times four accumulators of each lane.

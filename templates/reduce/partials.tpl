@@ -1,4 +1,4 @@
-@# How a tile's accumulators lie in memory, for the reductions and for the stores that go through LDS.
+@# This lays a tile's accumulators out in memory, for the reductions and the stores through LDS.
 @# A reduction is one file that defines the macros reduction(), reduce_and_store() and reduction_kernel().
 @takes accumulators, atoms, halves, store
 @macro partials()

@@ -1,4 +1,4 @@
-@# A split-K reduction by a second kernel, which adds the partials that the first left in the workspace.
+@# In this split-K reduction, a second kernel adds the partials that the first left in the workspace.
 @takes cluster, grouped, halves, reduction, store
 @macro reduction()
     @call partial_functions()

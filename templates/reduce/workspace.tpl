@@ -1,5 +1,5 @@
-@# A split-K reduction through the workspace, which whichever wave comes last finishes. Nobody waits
-@# for anybody, so no order of workgroups can deadlock.
+@# This split-K reduction goes through the workspace, and the last wave to arrive finishes it. Nobody
+@# waits for anybody, so no order of workgroups can deadlock.
 @takes reduction, store, waves
 @import "helpers/zero.tpl"
 

@@ -1,4 +1,4 @@
-@# Which tiles a workgroup computes. plan_work_at() mirrors this arithmetic.
+@# The tile scheduler gives a workgroup its tiles. plan_work_at() mirrors this arithmetic.
 @takes cluster, dims, grid, grouped, halves, max_extent, padded, pingpong_groups, pipeline
 @takes tensor_maps, tile
 @macro grid()

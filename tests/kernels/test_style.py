@@ -100,7 +100,7 @@ class Kernels(Fixture):
         self.assertFalse(said, said)
 
     def test_no_arithmetic_or_loop_is_idle(self) -> None:
-        found = {}
+        found: dict[str, str] = {}
         for source in self.sources((*AMD, "sm_80", "sm_90a", "sm_90a"), 10 * DRAWS):
             lines = code_of(source)
             idle = [line.strip() for line in lines if IDLE_ARITHMETIC.search(line)]

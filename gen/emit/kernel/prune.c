@@ -335,11 +335,13 @@ void prune_source(Arena *scratch, const char *source, Text *out) {
     Pruner pruner = {
         .arena = scratch, .source = source, .dropped = ARENA_NEW(scratch, bool, size + 1)};
     pruner.tokens = tokens_read(scratch, source, &pruner.count);
-    if (pruner.tokens && !hides_names(&pruner)) {
-        pruner.owners = ARENA_NEW(scratch, Definition *, pruner.count);
-        find_definitions(&pruner, (Scope){SCOPE_FILE, 1, pruner.count - 1});
-        mark(&pruner);
+    if (!pruner.tokens || hides_names(&pruner)) {
+        text_add(out, source);
+        return;
     }
+    pruner.owners = ARENA_NEW(scratch, Definition *, pruner.count);
+    find_definitions(&pruner, (Scope){SCOPE_FILE, 1, pruner.count - 1});
+    mark(&pruner);
     for (size_t i = 0; i < pruner.definition_count; ++i) {
         if (pruner.definitions[i]->live) {
             drop_parameter_names(&pruner, pruner.definitions[i]);

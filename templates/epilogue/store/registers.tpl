@@ -1,5 +1,5 @@
-@# Vectors as the matrix instruction leaves them in a lane. The store defines first_accumulator(),
-@# which numbers a vector's first accumulator through all atoms.
+@# These are vectors as the matrix instruction leaves them in a lane. The store defines
+@# first_accumulator(), which numbers a vector's first accumulator through all atoms.
 @takes half_atoms, halves, store
 @macro register_vectors()
     static DEVICE Position position(u32 subtile, u32 v) {

@@ -1,4 +1,4 @@
-@# Subtiles for the stores that finish wgmma's results in registers, and then write them to LDS.
+@# The stores that finish wgmma's results in registers, and then write them to LDS, go by strips.
 @takes store
 @import "epilogue/store/registers.tpl"
 @import "epilogue/store/subtiles.tpl"
