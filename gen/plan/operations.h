@@ -25,6 +25,7 @@ typedef enum LoopOpKind {
     OP_WAIT_LOADS,  /* The wave waits until at most `number` loads, or groups, are in flight. */
     OP_WAIT_LDS,    /* The wave waits for all of its LDS accesses. */
     OP_BARRIER,     /* It does the same, and then waits for the other waves. */
+    OP_LOCATE,      /* Scalar instructions find the K tile that the following loads are for. */
     OP_ADVANCE,     /* The next stage becomes the current one, and the current one the spare. */
     OP_PRIORITY,    /* The wave's priority becomes `number`. */
     OP_CLEAR,       /* In a prologue, the accumulators are cleared here and no later. */

@@ -18,8 +18,8 @@
 @end
 
 @macro pointer_copy()
-    DEVICE void copy(char *to, Offset at, i64 shift, i64 soffset, bool wanted, bool exists) const {
+    DEVICE void copy(char *to, Offset at, i64 shift, i64 soffset, bool wanted, u32 range) const {
         asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;"
-                     :: "r"(lds_address(to)), "l"(corner + shift + soffset + at), "r"(wanted && exists && at >= 0 ? 16 : 0) : "memory");
+                     :: "r"(lds_address(to)), "l"(corner + shift + soffset + at), "r"(wanted && range != 0 && at >= 0 ? 16 : 0) : "memory");
     }
 @end

@@ -56,21 +56,20 @@
     // differ on whether the hardware counts it.
     struct BufferView {
         using Offset = u32;
-        static constexpr u32 RANGE = 0x80000000;
         const char *corner;
 
         static DEVICE Offset voffset(u32 offset, bool inside) { return inside ? offset : RANGE; }
         @for width in views.loads
-            DEVICE void load(Bytes${width.bytes} &piece, Offset at, i64 shift, u32 soffset, bool wanted, bool exists) const {
-                piece = buffer_load${width.bytes}(describe(corner + shift, exists ? RANGE : 0), voffset(at, wanted), UNIFORM(soffset), 0);
+            DEVICE void load(Bytes${width.bytes} &piece, Offset at, i64 shift, u32 soffset, bool wanted, u32 range) const {
+                piece = buffer_load${width.bytes}(describe(corner + shift, range), voffset(at, wanted), UNIFORM(soffset), 0);
             }
         @end
         @if pipeline.async
             // A wave's chunks land one after the other, as its piece number i from `to` on. Four pieces
             // differ only in the instruction's offset, which also moves the source and is made up for.
-            DEVICE void copy(char *to, u32 i, Offset at, i64 shift, u32 soffset, bool wanted, bool exists) const {
+            DEVICE void copy(char *to, u32 i, Offset at, i64 shift, u32 soffset, bool wanted, u32 range) const {
                 constexpr u32 PIECE = LANES * 16, MOST = 3 * PIECE;
-                const Descriptor from = describe(corner - MOST + shift, exists ? RANGE : 0);
+                const Descriptor from = describe(corner - MOST + shift, range);
                 const LdsPointer group = (LdsPointer)to + i / 4 * 4 * PIECE;
                 const u32 lane_offset = voffset(at + (MOST - i % 4 * PIECE), wanted), wave_offset = UNIFORM(soffset);
                 i % 4 == 0   ? buffer_copy(from, group, 16, lane_offset, wave_offset, 0, 0)

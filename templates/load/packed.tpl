@@ -13,7 +13,7 @@
                 const i64 first = tile.n${x.halves > 1 ? " + j / HALF_ATOMS * (p.n / HALVES)" : ""}, pitch = 16 * bytes_b(p.ldb);
                 ${x.halves > 1 ? "views[j / HALF_ATOMS]" : "view"}.corner =${" "}\
                 @call operand_start(x)
-                ${" "}+ (first >> 4) * pitch + 16 * bytes_b(tile.k);
+                ${" "}+ (first >> 4) * pitch + shift_b(p, tile.k);
                 @within unrolled("r", x.reader.row_reads, x.reader.row_reads)
                     const u32 n = wave_n() + atom_n(j) + lane_line_b() + read_line_b(r), column = (first & 15) + n;
                     voffsets[j][r] = View::voffset(column / 16 * (View::Offset)pitch + column % 16 * 16 + in_panel(lane_byte_b()), n < tile.size_n);
@@ -24,8 +24,8 @@
             FragmentB fragment;
             @within unrolled("r", x.reader.reads, x.reader.reads)
                 const u32 byte = k_block * ${x.reader.k_block_stride} + read_byte_b(r);
-                ${x.halves > 1 ? "views[j / HALF_ATOMS]" : "view"}.load(fragment.reads[r], voffsets[j][r % ${x.reader.row_reads}], 16 * bytes_b(from.k), in_panel(byte),
-                    from.count == TILE_K || byte + lane_byte_b() < (u32)bytes_b(from.count), from.exists);
+                ${x.halves > 1 ? "views[j / HALF_ATOMS]" : "view"}.load(fragment.reads[r], voffsets[j][r % ${x.reader.row_reads}], from.shift_b, in_panel(byte),
+                    from.count == TILE_K || byte + lane_byte_b() < (u32)bytes_b(from.count), from.range);
             @end
             return fragment;
         }

@@ -22,8 +22,8 @@
         @call addressing(x)
 
         DEVICE void load(u32, const KTile &from) {
-            due.k = from.k;
-            due.count = from.exists ? from.count : 0;
+            due = from;
+            due.count = from.range != 0 ? from.count : 0;
         }
         DEVICE void write(u32, char *stage) const { copy_elements(due, stage); }
 
@@ -88,11 +88,6 @@
 @macro addressing(x)
     const i64 line_pitch = bytes_${x.name}(p.ld${x.name});
     DEVICE View::Offset pitch() const { return line_pitch; }
-    @if x.across
-        DEVICE i64 shift(Index k) const { return k * line_pitch; }
-    @else
-        DEVICE i64 shift(Index k) const { return bytes_${x.name}(${x.sparse ? "k - k / 2" : "k"}); }
-    @end
     DEVICE View::Offset voffset(u32 line, u32 byte) const {
         @if x.gathered and x.across
             const u32 m = byte / (u32)sizeof(${x.type.storage});
@@ -111,7 +106,7 @@
         : p(p), tile(tile), start(START_${x.label}${x.halves > 1 ? " + half * HALF_BYTES" : ""}) {
         view.corner =${" "}\
         @call operand_start(x)
-        ${" "}+ shift(tile.k);
+        ${" "}+ shift_${x.name}(p, tile.k);
         @if not x.gathered
             const i64 first = tile.${x.dim}${x.halves > 1 ? " + half * (p.n / 2)" : ""};
             @if x.across
@@ -131,28 +126,28 @@
 @macro load_function(x)
     // Starts loading piece i of a K tile.
     DEVICE void load(u32 i, const KTile &from${pipeline.async ? ", char *stage" : ""}) {
-        const Index k = from.k;
+        const i64 shift = from.shift_${x.name};
         const u32 count = from.count;
-        const bool exists = from.exists${x.may_end_inside ? " && !(from.is_first && ends_inside(from))" : ""};
+        const u32 range = ${x.may_end_inside ? "from.is_first && ends_inside(from) ? 0 : " : ""}from.range;
         @if x.transposes
             @within unrolled("d", "DEPTH", x.copy.depth)
                 const bool wanted = ${x.copy.overhangs ? "" : "count == TILE_K || "}line() + line(i) + d < count;
-                view.load(pieces[i][d], voffsets[i], shift(k), (line(i) + d) * pitch(), wanted, exists);
+                view.load(pieces[i][d], voffsets[i], shift, (line(i) + d) * pitch(), wanted, range);
             @end
         @else
             @if x.across
                 const bool wanted = ${x.copy.overhangs ? "" : "count == TILE_K || "}line() + line(i) < count;
             @else
-                const bool wanted = count == TILE_K || source(i) < (u32)shift(count);
+                const bool wanted = count == TILE_K || source(i) < (u32)shift_${x.name}(p, count);
             @end
             @if not pipeline.async
-                view.load(pieces[i], voffsets[i], ${x.across ? "shift(k), line(i) * pitch()" : x.view == "BufferView" ? "0, shift(k)" : "shift(k), 0"}, wanted, exists);
+                view.load(pieces[i], voffsets[i], ${x.across ? "shift, line(i) * pitch()" : x.view == "BufferView" ? "0, shift" : "shift, 0"}, wanted, range);
             @elif x.copy.by_wave
-                view.copy(stage + wave_start, i, voffsets[i], ${x.across ? "shift(k), line(i) * pitch()" : x.view == "BufferView" ? "0, shift(k)" : "shift(k), 0"}, wanted, exists);
+                view.copy(stage + wave_start, i, voffsets[i], ${x.across ? "shift, line(i) * pitch()" : x.view == "BufferView" ? "0, shift" : "shift, 0"}, wanted, range);
             @else
                 char *to = stage + start + (line() + line(i)) * ${x.copy.line_bytes} + byte() + byte(i);
                 @call skip_overhang(x)
-                view.copy(to, voffsets[i], ${x.across ? "shift(k), line(i) * pitch()" : x.view == "BufferView" ? "0, shift(k)" : "shift(k), 0"}, wanted, exists);
+                view.copy(to, voffsets[i], ${x.across ? "shift, line(i) * pitch()" : x.view == "BufferView" ? "0, shift" : "shift, 0"}, wanted, range);
             @end
         @end
     }
@@ -214,7 +209,7 @@
         for (u32 i = first; i < LINES * WIDTH; i += ${threads}) {
             const u32 line = i / WIDTH, column = i % WIDTH;
             Bytes${x.type.bytes} bits;
-            view.load(bits, voffset(line, column * sizeof bits), shift(from.k), 0, ${x.across ? "line" : x.type.bits < 8 ? "2 * column" : "column"} < from.count, true);
+            view.load(bits, voffset(line, column * sizeof bits), from.shift_${x.name}, 0, ${x.across ? "line" : x.type.bits < 8 ? "2 * column" : "column"} < from.count, RANGE);
             @if x.type.bits < 8
                 bits &= 2 * column + 1 < from.count ? 0xff : 0x0f;
             @end

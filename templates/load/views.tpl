@@ -1,6 +1,6 @@
 @# A tile's view of an input. A lane's place in it is its voffset, which stays the same along K. K tiles
 @# differ by a `shift` and loads by a `soffset`, both the same in all lanes. A load gives zeros unless
-@# it is `wanted` and its K tile `exists`. A buffer's view is in the instruction set's file.
+@# it is `wanted` and its K tile has a `range`. A buffer's view is in the instruction set's file.
 @takes pipeline, views
 @macro views()
     @if views.buffer
@@ -20,9 +20,9 @@
 
         static DEVICE Offset voffset(i64 offset, bool inside) { return inside ? offset : -16; }
         template <class Piece>
-        DEVICE void load(Piece &piece, Offset at, i64 shift, i64 soffset, bool wanted, bool exists) const {
+        DEVICE void load(Piece &piece, Offset at, i64 shift, i64 soffset, bool wanted, u32 range) const {
             const Piece *place = (const Piece *)(corner + shift + soffset + at);
-            wanted = wanted && exists && at >= 0;
+            wanted = wanted && range != 0 && at >= 0;
             @call load_or_zeros()
         }
         @if pipeline.async
@@ -40,10 +40,20 @@
 @end
 
 @# Half a byte is rounded up without a carry, which clang would work out in vector registers.
-@macro bytes_function(x)
+@macro bytes_functions(x)
     DEVICE i64 bytes_${x.name}(i64 elements) { return ${x.type.bits < 8 ? "elements - (elements >> 1)" : "elements"}\
     @if x.type.bytes > 1
         ${" "}* ${x.type.bytes}\
+    @end
+    ; }
+    // ${x.label} moves so many bytes with k.
+    DEVICE i64 shift_${x.name}(const Problem &p, Index k) { return${" "}\
+    @if x.route == "packed"
+        16 * bytes_${x.name}(k)\
+    @elif x.across
+        k * bytes_${x.name}(p.ld${x.name})\
+    @else
+        bytes_${x.name}(${x.sparse ? "k - k / 2" : "k"})\
     @end
     ; }
 @end

@@ -25,24 +25,29 @@
         now = now + 1 == STAGES ? 0 : now + 1;
     }
 
-    // A K tile starts at k. Its loads give zeros past `count` of K, and everywhere unless it `exists`.
+    @call bytes_functions(a)
+    @call bytes_functions(b)
+    constexpr u32 RANGE = 0x80000000;
+    // A K tile starts at k. Its loads give zeros past `count` of K, and everywhere if it lies past the end.
+    // Then its `range`, which buffer loads are checked against, is 0.
     struct KTile {
         Index k;
-        u32 count;
-        bool exists, is_first;
+        i64 shift_a, shift_b;
+        u32 count, range;
+        bool is_first;
     };
     // The end of K, which may be short, is multiplied first. The whole K tiles before it follow in order.
-    DEVICE KTile first_k_tile(Index depth) {
+    DEVICE KTile first_k_tile(const Problem &p, Index depth) {
         const Index k = depth > 0 ? (depth - 1) / TILE_K * TILE_K : 0;
-        return {k, (u32)(depth - k), true, true};
+        return {k, shift_a(p, k), shift_b(p, k), (u32)(depth - k), RANGE, true};
     }
-    DEVICE KTile k_tile(Index k, const KTile &first) { return {k, TILE_K, k < first.k, false}; }
+    DEVICE KTile k_tile(const Problem &p, Index k, const KTile &first) {
+        return {k, shift_a(p, k), shift_b(p, k), TILE_K, k < first.k ? RANGE : 0, false};
+    }
 
     @call ordering_functions()
 
     @call views()
-    @call bytes_function(a)
-    @call bytes_function(b)
     @for x in pipeline.copied
 
         @call copy_operand(x)
@@ -57,7 +62,7 @@
                 return; // The inputs may then be NULL.
             }
         @end
-        const KTile first = first_k_tile(tile.depth);
+        const KTile first = first_k_tile(p, tile.depth);
         @call variables()
         Index k = ${pipeline.hides_count ? "opaque_k(0)" : "0"}; // The K tile after the one being multiplied starts here.
 
@@ -143,6 +148,7 @@
             const ${s.loader} global_${s.name}(p, tile);
         @end
     @end
+    KTile ahead[${pipeline.farthest + 1}]; // These are numbered from the one being multiplied.
     // Only a few of these are in registers at a time.
     @call fragment_variables(a)
     @call fragment_variables(b)

@@ -28,7 +28,7 @@
         , ${op.k_block}, ${op.variable.atom});\
     @elif op.kind == "global_load"
         ${op.copy.name}.load(${op.piece},${" "}\
-        @call k_tile_of(op)
+        @call k_tile_of(op, in_prologue)
         @if pipeline.async
             ,${" "}\
             @call stage_of(op, in_prologue)
@@ -45,7 +45,7 @@
     @elif op.kind == "packed_load"
         @call defined(op)
         ${" "}= global_${op.variable.name}.load(${op.variable.index}, ${op.variable.atom},${" "}\
-        @call k_tile_of(op)
+        @call k_tile_of(op, in_prologue)
         );\
     @elif op.kind == "promote"
         promote(acc[${op.i}][${op.j}], products[${op.number}]\
@@ -82,6 +82,10 @@
         await_lds();\
     @elif op.kind == "barrier"
         barrier();\
+    @elif op.kind == "locate"
+        ahead[${op.ahead}] =${" "}\
+        @call k_tile_of(op, true)
+        ;\
     @elif op.kind == "advance"
         advance(now, spare);\
     @else
@@ -164,15 +168,17 @@
     @end
 @end
 
-@macro k_tile_of(op)
-    @if op.ahead == 0
+@macro k_tile_of(op, spelled_out)
+    @if not spelled_out
+        ahead[${op.ahead}]\
+    @elif op.ahead == 0
         first\
     @elif op.ahead == 1
-        k_tile(k, first)\
+        k_tile(p, k, first)\
     @elif op.ahead == 2
-        k_tile(k + TILE_K, first)\
+        k_tile(p, k + TILE_K, first)\
     @else
-        k_tile(k + ${op.ahead - 1} * TILE_K, first)\
+        k_tile(p, k + ${op.ahead - 1} * TILE_K, first)\
     @end
 @end
 

@@ -37,6 +37,7 @@ typedef struct Player {
     int read_at[MOST_STAGES][2];
     /* The fragments of A and B come first, and then each scale operand. */
     Variables current[2 + MAX_SCALE_OPERANDS], next[2 + MAX_SCALE_OPERANDS], converted[2];
+    int located[MOST_STAGES + 1]; /* These are K tiles, by how far ahead they are. */
     Held band;
     int band_written_at[K_TILES + 3]; /* by K tile */
     Products products[MOST_PRODUCTS];
@@ -87,7 +88,19 @@ static void fill(Player *player, int ticket, int landed_at) {
     *place = (Held){made(player).k_tile, player->here, ticket, landed_at};
 }
 
+static void locate(Player *player) {
+    player->located[player->operation->ahead] = made(player).k_tile;
+}
+
+static void check_located(Player *player) {
+    expect(player,
+           player->here == NEVER ||
+               player->located[player->operation->ahead] == made(player).k_tile,
+           "a load goes to a K tile that has not been located");
+}
+
 static void load_piece(Player *player) {
+    check_located(player);
     Held *piece = &player->pieces[player->operation->operand][player->operation->number];
     if (player->async) {
         fill(player, player->tickets + 1, NEVER);
@@ -255,6 +268,9 @@ static void promote(Player *player) {
 }
 
 static void load_to_registers(Player *player) {
+    if (player->operation->kind == OP_PACKED_LOAD) {
+        check_located(player);
+    }
     player->tickets += player->grouped ? 0 : player->operation->instructions;
     define(player);
 }
@@ -312,6 +328,7 @@ static void play(Player *player, const Schedule *schedule, bool in_prologue) {
                                                         [OP_COMMIT] = commit,
                                                         [OP_WAIT_LOADS] = await_copies,
                                                         [OP_BARRIER] = barrier,
+                                                        [OP_LOCATE] = locate,
                                                         [OP_ADVANCE] = advance};
     for (int i = 0; i < schedule->count; ++i) {
         player->operation = &schedule->operations[i];

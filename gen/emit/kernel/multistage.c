@@ -20,6 +20,7 @@ static const char *const kind_names[OP_KINDS] = {[OP_GLOBAL_LOAD] = "global_load
                                                  [OP_WAIT_LOADS] = "wait_loads",
                                                  [OP_WAIT_LDS] = "wait_lds",
                                                  [OP_BARRIER] = "barrier",
+                                                 [OP_LOCATE] = "locate",
                                                  [OP_ADVANCE] = "advance",
                                                  [OP_PRIORITY] = "priority",
                                                  [OP_CLEAR] = "clear",
@@ -133,14 +134,17 @@ static void set_operations(const Printing *printing, Value *list, const Schedule
 static void set_variables(const KernelValues *values, Value *pipeline, const Schedule *loop) {
     bool early[2 + MAX_SCALE_OPERANDS] = {false};
     int products = 0;
+    int farthest = 0;
     for (const LoopOp *operation = loop->operations; operation < loop->operations + loop->count;
          ++operation) {
         early[operation->of_scales ? 2 + operation->number : operation->operand] |=
             operation->early;
+        farthest = max_int(farthest, operation->kind == OP_LOCATE ? operation->ahead : 0);
         if (operation->kind == OP_PROMOTE && operation->number >= products) {
             products = operation->number + 1;
         }
     }
+    value_set_int(pipeline, "farthest", farthest);
     value_set_int(pipeline, "products", products);
     for (int operand = CKRT_A; operand <= CKRT_B; ++operand) {
         value_set_bool(values->operands[operand], "early", early[operand]);

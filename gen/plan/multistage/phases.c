@@ -9,6 +9,7 @@ enum {
     UNIT_READS = 8,              /* So many reads hide the latency of LDS. */
     LONG_UNIT = 8,               /* So do so many multiplies. */
     UNIT_BYTES = 64,             /* A lane holds so much of A in a unit, where there is a choice. */
+    SECOND_B_BYTES = 128,        /* A lane can afford a second set of B's fragments of this size. */
     CROWDING_PIECES = 16,        /* More pieces leave few registers for fragments. */
     CROWDING_ACCUMULATORS = 128, /* So do so many accumulators, beside products. */
     RESULT_CYCLES = 64, /* An MFMA's result is ready at most so long after the next one starts. */
@@ -79,8 +80,12 @@ static Cut cut_of(const Plan *plan) {
     cut.chains = tiling->k_blocks / cut.depth;
     cut.unit_rows = unit_rows(plan, &cut);
     cut.units = cut.chains * tiling->atoms[CKRT_M] / cut.unit_rows;
+    /* Reading in place takes more waits, which only a crowded loop gains by. */
+    const Reader *b = &plan->memory.sides[CKRT_B].reader;
+    const bool crowded = plan->memory.scale_operand_count > 0 ||
+                         cut.column_reads * digits_size(&b->reads) * b->bytes > SECOND_B_BYTES;
     cut.in_place = plan->choices.scheduler == SCHEDULER_INTRAWAVE && cut.chains == 1 &&
-                   cut.units > 1 && !packed;
+                   cut.units > 1 && !packed && crowded;
     if (plan->memory.promotes && order_binds(plan) && !plan_prescales(plan)) {
         cut.lag = cut.depth * tiling->parts * plan->choices.mma.cycles < RESULT_CYCLES ? 2 : 1;
     }

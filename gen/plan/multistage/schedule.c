@@ -11,12 +11,26 @@ typedef struct Scheduling {
     List *list;
     Multiplies multiplies;
     bool advanced;
-    bool pins; /* The compiler has to keep the order of each access. */
+    unsigned located; /* This has a bit for each K tile, by how far ahead it is. */
+    bool pins;        /* The compiler has to keep the order of each access. */
 } Scheduling;
 
 static void pin_last(const Scheduling *scheduling, bool pinned) {
     if (pinned && scheduling->list->schedule->count > 0) {
         list_last(scheduling->list)->pinned = true;
+    }
+}
+
+static void locate(Scheduling *scheduling, int ahead) {
+    if (!(scheduling->located >> ahead & 1)) {
+        scheduling->located |= 1u << ahead;
+        list_add(scheduling->list, OP_LOCATE, 0)->ahead = (int16_t)ahead;
+    }
+}
+
+static void locate_loads(Scheduling *scheduling, const Phase *phase) {
+    if (span_size(phase->loads) > 0) {
+        locate(scheduling, phase->ahead);
     }
 }
 
@@ -105,6 +119,8 @@ static void interleave(Scheduling *scheduling, const Phase *phase) {
     accesses.first += in_place.end;
     int accessed = 0;
     int loaded = 0;
+    /* Beside the first multiply, this hides and delays no load. */
+    locate_loads(scheduling, phase);
     for (int slot = 0; slot < slots; ++slot) {
         if (span_size(phase->multiplies) > 0) {
             multiplies_add(&scheduling->multiplies);
@@ -141,6 +157,7 @@ static void set_priority(const Scheduling *scheduling, const Phase *phase, int l
  * SIMD moves its data meanwhile. */
 static void separate(Scheduling *scheduling, const Phase *phase) {
     const Span accesses = accesses_of(scheduling, phase);
+    locate_loads(scheduling, phase);
     for (int i = 0; i < max_int(span_size(accesses), span_size(phase->loads)); ++i) {
         if (i < span_size(accesses)) {
             add_access(scheduling, phase, accesses.first + i);
@@ -226,6 +243,9 @@ bool schedule_loop(const Plan *plan, Schedule *loop) {
                              .list = &list,
                              .multiplies = {.list = &list, .cut = &outline.cut},
                              .pins = plan->choices.scheduler == SCHEDULER_INTRAWAVE};
+    if (plan->memory.sides[CKRT_B].route == ROUTE_PACKED) {
+        locate(&scheduling, 1);
+    }
     for (int i = 0; i < outline.count; ++i) {
         add_phase(&scheduling, &outline.phases[i]);
     }
