@@ -19,6 +19,8 @@
     // The compiler cannot see through these, and so moves no work that depends on them.
     DEVICE u32 opaque(u32 word) { asm volatile("" : "+v"(word)); return word; }
     DEVICE u64 opaque_mask(u64 lanes) { asm volatile("" : "+s"(lanes)); return lanes; }
+    // A packed instruction names two registers even for one factor, and would wait for any load into the second.
+    DEVICE Vector<float, 2> in_both_halves(float factor) { Vector<float, 2> pair = factor; asm("" : "+v"(pair)); return pair; }
     DEVICE u64 lanes_where(bool truth) { return __builtin_amdgcn_uicmp(truth, 0, NOT_EQUAL); }
     // If clang could follow k, it would keep its half in vector registers and loop over their lanes for each load.
     // If it knew where the loop ends, it would rotate that and spill.

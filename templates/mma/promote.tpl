@@ -24,7 +24,7 @@
                 ${loop.first ? " " : " * "}${s.name}.values[${s.row_of_accumulator}(e)]\
             @end
             ;
-            accumulators[e] += scale * products[e];
+            accumulators[e] += ${multiply.pairs_scale ? "in_both_halves(scale)[e % 2]" : "scale"} * products[e];
         }
     }
 @end

@@ -86,15 +86,20 @@ static void set_scale_operands(KernelValues *values, Value *multiply) {
         }
     }
     value_set_bool(multiply, "block_scales", block_scales);
+    /* Of AMD's chips, those whose accumulators share the vector registers have packed f32. */
+    bool pairs_scale = plan->choices.mma.family == FAMILY_MFMA &&
+                       !plan->target->separate_accumulators && !plan->target->faulty_packed_f32;
     Value *promoted = value_set_list(multiply, "promoted");
     for (int index = 0; index < memory->scale_operand_count; ++index) {
         const ScaleOperand *scales = &memory->scale_operands[index];
         if (scales->kind == OPERAND_BLOCK_SCALES) {
+            pairs_scale &= digits_size(&scales->map.element) == 1;
             value_push(promoted, values->scale_operands[index]);
         } else if (scales->kind == OPERAND_GROUP_SCALES) {
             value_set(multiply, "group_scales", values->scale_operands[index]);
         }
     }
+    value_set_bool(multiply, "pairs_scale", pairs_scale);
 }
 
 /* As CBSZ and BLGP code it. */
