@@ -276,7 +276,8 @@ static bool render_node(Renderer *renderer, const Scope *scope, const Node *node
     case NODE_CALL:
         return render_call(renderer, scope, node, column);
     case NODE_BODY:
-        return render_nested(renderer, scope->caller, scope->call->body, column, scope->call);
+        return !scope->call ||
+               render_nested(renderer, scope->caller, scope->call->body, column, scope->call);
     case NODE_IMPORT:
         return render_import(renderer, scope, node);
     case NODE_REQUIRE:

@@ -177,7 +177,7 @@ static int use_scales(Player *player, ScaleOperandKind kind, int k_block, int co
             expect(player, atoms == 1 || scales->block_rows % (atoms * plan->tiling.atom[1]) == 0,
                    "atoms share a scale across the edge of a block");
             use(player,
-                &player->current[2 + index][k_block / served * served][atom / atoms * atoms]);
+                &player->current[2 + index][k_block - k_block % served][atom - atom % atoms]);
             left = served - k_block % served;
         }
     }

@@ -1,4 +1,4 @@
-/* The values for templates/load and templates/mainloop. */
+/* Sets the values for templates/load and templates/mainloop. */
 #include "emit/kernel/values.h"
 #include "plan/multistage/queries.h"
 
@@ -88,7 +88,7 @@ static void set_side(KernelValues *values, int operand) {
     const ElementType *mma_types = problem->mma_types[operand];
     if (problem->types[operand]->bits >= 8) {
         numbers_add(&values->numbers, problem->types[operand], mma_types);
-    } else if (side->lds_type != mma_types) { /* nibbles are decoded where they are widened */
+    } else if (side->lds_type != mma_types) { /* Nibbles are decoded where they are widened. */
         values->numbers.decoded |=
             problem->scales[operand] == SCALE_GROUP ? numbers_bit(mma_types) : 0;
         values->numbers.encoded |= numbers_bit(mma_types);
@@ -99,7 +99,7 @@ static void set_views(const KernelValues *values) {
     static const char *const llvm_types[] = {"i8", "i16", "i32", "v2i32", "v4i32"};
     const Plan *plan = values->plan;
     bool kinds[2] = {false, false};
-    int widths = 0; /* a bit for each count of bytes */
+    int widths = 0; /* This has a bit for each count of bytes. */
     for (int operand = CKRT_A; operand <= CKRT_B; ++operand) {
         const Side *side = &plan->memory.sides[operand];
         kinds[side->buffer] = plan->loop == LOOP_MULTISTAGE;

@@ -1,4 +1,4 @@
-/* The values for templates/mma, and for the scales and positions that go with it. */
+/* Sets the values for templates/mma, and for the scales and positions that go with it. */
 #include "emit/kernel/values.h"
 #include "plan/passes.h"
 
@@ -60,18 +60,18 @@ static Value *scale_operand_value(const KernelValues *values, const ScaleOperand
     return value;
 }
 
-/* Companions are what the instruction takes beside its operands, in their order. The ring has its
- * positions in LDS. */
+/* Companions are what the instruction takes beside its operands, in their order. The
+ * warp-specialised loop has its positions in LDS. */
 static void set_scale_operands(KernelValues *values, Value *multiply) {
     const Plan *plan = values->plan;
     const Memory *memory = &plan->memory;
     Value *scale_operands = value_set_list(values->root, "scale_operands");
     Value *companions = value_set_list(multiply, "companions");
     bool block_scales = false;
-    for (int turn = 0; turn < 2; ++turn) {
+    for (int order = 0; order < 2; ++order) {
         for (const ScaleOperand *scales = memory->scale_operands;
              scales < memory->scale_operands + memory->scale_operand_count; ++scales) {
-            if (scales->side != (plan_first(&plan->choices) ^ turn)) {
+            if (scales->side != (plan_first(&plan->choices) ^ order)) {
                 continue;
             }
             Value *value = scale_operand_value(values, scales);
@@ -102,19 +102,19 @@ static void set_scale_operands(KernelValues *values, Value *multiply) {
     value_set_bool(multiply, "pairs_scale", pairs_scale);
 }
 
-/* As CBSZ and BLGP code it. */
+/* Returns the code of a type in the CBSZ and BLGP fields. */
 static int format_code(TypeId type) {
     return type == TYPE_FP4 ? 4 : type == TYPE_E5M2;
 }
 
-/* What one lane gives the instruction of an operand. */
+/* Returns what one lane gives the instruction of an operand. */
 static int lane_bytes(const Instruction *instruction, Role role) {
     const Layout map = instruction_map(instruction, role);
     return digits_size(&map.element) *
            type_get(role == ROLE_A ? instruction->a : instruction->b)->bits / 8;
 }
 
-/* The target's f32 instruction with the same tile of accumulators. */
+/* Finds the target's f32 instruction with the same tile of accumulators. */
 static const char *f32_spelling(const Plan *plan) {
     for (size_t i = 0; i < instruction_count(); ++i) {
         const Instruction *other = instruction_get(i);
@@ -163,7 +163,7 @@ static void set_wgmma(Value *multiply, const Plan *plan) {
     enum { ACCUMULATORS_A_LINE = 8 };
     const int accumulators = digits_size(&plan->tiling.accumulators.element);
     const int scale_k_blocks = SCALE_BLOCK_SIDE / plan->tiling.k_block_size;
-    /* A stretch divides a step, and never straddles two blocks of scales. */
+    /* A stretch divides a K tile, and never straddles two blocks of scales. */
     const int both = plan->tiling.k_blocks | scale_k_blocks;
     value_set_int(multiply, "stretch", both & -both);
     Value *lines = value_set_list(multiply, "accumulator_lines");

@@ -1,4 +1,4 @@
-/* The values for the multistage loop: its copies, and its operations as the planner lists them. */
+/* Sets the values for the multistage loop: its copies, and the planner's operations. */
 #include "emit/kernel/values.h"
 #include "plan/multistage/schedule.h"
 #include "plan/passes.h"
@@ -115,8 +115,9 @@ static void set_operation(const Printing *printing, Value *value, const Schedule
                        values->plan->memory.scale_operands[operation->number].buffer.bands);
     if (kind == OP_GLOBAL_LOAD || (kind == OP_LDS_WRITE && !operation->of_scales)) {
         const int pieces = plan_pieces(&values->plan->memory.sides[operation->operand]);
-        value_set(value, "copy", printing->copies[operation->operand][operation->number / pieces]);
-        value_set_int(value, "piece", operation->number % pieces);
+        const int half = operation->number >= pieces;
+        value_set(value, "copy", printing->copies[operation->operand][half]);
+        value_set_int(value, "piece", operation->number - half * pieces);
         return;
     }
     set_variable(values, value,

@@ -100,7 +100,7 @@ static LoopOp *add_for_band(List *list, LoopOpKind kind, int index) {
     operation->kind = kind;
     operation->instructions = 1;
     operation->vector = ADDRESS_INSTRUCTIONS;
-    operation->registers = kind == OP_SCALE_LOAD;
+    operation->registers = kind == OP_SCALE_LOAD ? 1 : 0;
     return operation;
 }
 
@@ -184,7 +184,8 @@ static void promote_until(Multiplies *multiplies, int end) {
         }
         LoopOp *promotion = add_at(list, OP_PROMOTE, 0, &site);
         promotion->number = (int16_t)buffer_of(multiplies, multiplies->promoted);
-        promotion->instructions += (int16_t)scale_products(list->plan, &site);
+        promotion->instructions =
+            (int16_t)(promotion->instructions + scale_products(list->plan, &site));
         /* Otherwise clang adds later, and keeps all products until then. */
         promotion->holds = list->plan->choices.mma.family == FAMILY_MFMA;
         list_use(list, VARIABLE_PRODUCTS, promotion->number);

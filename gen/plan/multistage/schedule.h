@@ -10,6 +10,6 @@ bool schedule_loop(const Plan *plan, Schedule *loop);
 
 /* Lists what comes before the loop: the part of its first K tiles' journey that earlier iterations
  * would have done. Here `ahead` counts from the first K tile, and no operation has inputs. */
-void schedule_prologue(const Plan *plan, const Schedule *loop, Schedule *prologue);
+void schedule_prologue(const Plan *plan, const Schedule *loop, Schedule *schedule);
 
 #endif

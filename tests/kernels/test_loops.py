@@ -1,0 +1,50 @@
+#!/usr/bin/env python3
+"""Multistage loops that the compiler has spoilt before, and the scales that pass through LDS."""
+
+import json
+import unittest
+
+from fixture import Fixture
+
+BLOCK = "type = fp8; scale = block; fallback = no"
+
+
+class Loops(Fixture):
+    def assert_clean(self, keys: str) -> None:
+        """The planner's first choice compiles with no spill, move or missing wait state."""
+        self.configure(keys, "gfx950")
+        self.ckgen("build")
+        target = json.loads((self.folder / "out" / "manifest.json").read_text())["targets"][0]
+        (kernel,) = target["kernels"]
+        self.assertFalse(target["operations"][0].get("passed_over"))
+        self.assertEqual(kernel["object"]["scratch_bytes"], 0)
+        self.assertEqual(kernel["object"]["accumulator_moves"], 0)
+
+    def test_block_scales_move_no_accumulator(self) -> None:
+        self.assert_clean(f"{BLOCK}; shapes = 4096x8192x8192")
+
+    def test_a_long_mfma_gets_its_last_wait_state(self) -> None:
+        self.assert_clean(
+            f"{BLOCK}; tile = 96x128x128; waves = 1x4; mma = 32x32x64; stages = 1; grid = splitk; "
+            "reduction = separate"
+        )
+
+    def test_a_fixed_k_does_not_spill(self) -> None:
+        self.assert_clean(
+            "type = bf16; k = 2880; tile = 256x256x64; waves = 2x4; stages = 2; fallback = no"
+        )
+
+    def test_buffered_scales_outlast_their_slots(self) -> None:
+        """K has more tiles than LDS has slots, and both it and M end inside a tile."""
+        self.configure(f"{BLOCK}; tile = 96x64x128; waves = 2x2; stages = 1", "gfx950")
+        self.ckgen("generate")
+        (source,) = self.folder.glob("out/kernels/gfx950/*96x64x128*.hip")
+        self.assertIn("BufferedScalesA", source.read_text())
+        for words in ("batch=2", "a_scale.across"):
+            self.ckgen(
+                "verify", "--device=sim", "--shape=130x64x4624", f"--with={words}", "--whole"
+            )
+
+
+if __name__ == "__main__":
+    unittest.main()
