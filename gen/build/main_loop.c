@@ -5,9 +5,12 @@
 
 #include "plan/passes.h"
 
+#include <limits.h>
+
 typedef struct Node {
     int region; /* only edges inside a region count */
     int number, low, followed, parent;
+    int moves; /* the fewest on the way here from a loop's first matrix instruction */
 } Node;
 
 typedef struct Nest {
@@ -84,14 +87,42 @@ static void search_from(Nest *nest, Components *found, int root) {
     }
 }
 
-static MainLoop count_loop(const Nest *nest, Region loop, bool *stores) {
+/* Moves behind a branch, as where an extreme scale is dealt with, cost an ordinary iteration
+ * nothing. So the count is that of the way round, from `start` and back, that has the fewest. */
+static int count_moves(Nest *nest, Region loop, int start) {
+    Node *nodes = nest->nodes;
+    for (int i = 0; i < loop.count; ++i) {
+        nodes[loop.members[i]].moves = INT_MAX;
+    }
+    for (bool changed = true; changed;) {
+        changed = false;
+        for (int i = 0; i < loop.count; ++i) {
+            const int at = loop.members[i];
+            const int before = at == start ? 0 : nodes[at].moves;
+            const bool moves = nest->function->instructions[at].traits &
+                               (CDNA_ACCUMULATOR_READ | CDNA_ACCUMULATOR_WRITE);
+            int next[2];
+            for (int k = before < INT_MAX ? cdna_successors(nest->function, at, next) : 0;
+                 k-- > 0;) {
+                Node *node = &nodes[next[k]];
+                if (node->region == nodes[at].region && before + moves < node->moves) {
+                    node->moves = before + moves;
+                    changed = true;
+                }
+            }
+        }
+    }
+    return nodes[start].moves;
+}
+
+static MainLoop count_loop(Nest *nest, Region loop, bool *stores) {
     MainLoop counts = {0};
     for (int i = 0; i < loop.count; ++i) {
         const CdnaInstruction *instruction = &nest->function->instructions[loop.members[i]];
-        counts.matrix_instructions += instruction->unit == CDNA_MATRIX;
+        if (instruction->unit == CDNA_MATRIX && counts.matrix_instructions++ == 0) {
+            counts.accumulator_moves = count_moves(nest, loop, loop.members[i]);
+        }
         counts.matrix_passes += instruction->passes;
-        counts.accumulator_moves +=
-            (instruction->traits & (CDNA_ACCUMULATOR_READ | CDNA_ACCUMULATOR_WRITE)) != 0;
         *stores |= (instruction->traits & CDNA_STORES) != 0;
     }
     return counts;

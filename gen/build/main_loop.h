@@ -6,7 +6,7 @@
 
 typedef struct MainLoop {
     int matrix_instructions, matrix_passes;
-    int accumulator_moves; /* into, out of or between the accumulation registers */
+    int accumulator_moves; /* to or from the accumulation registers, that no iteration avoids */
 } MainLoop;
 
 /* Of the innermost loops that multiply, it takes the one that multiplies most. A loop that stores

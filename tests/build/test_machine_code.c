@@ -190,9 +190,10 @@ static void only_the_main_loops_moves_count(void **state) {
          "s_cbranch_scc0 2b",
          1, 0},
         {"2:" MFMA ";" MOVE STORE "s_cbranch_scc0 2b", 0, 0},
+        /* A move that an iteration can branch around costs nothing. */
+        {"1:" MFMA "; s_cbranch_scc1 2f;" MOVE MOVE "2:" MOVE "s_cbranch_scc0 1b", 1, 1},
         /* A block of the loop lies aside, and a backward branch is no loop. */
-        {"1:" MFMA "; s_cbranch_scc1 3f; 2: s_cbranch_scc0 1b; s_endpgm; 3:" MOVE "s_branch 2b", 1,
-         1},
+        {"1:" MFMA "; s_branch 3f; 2: s_cbranch_scc0 1b; s_endpgm; 3:" MOVE "s_branch 2b", 1, 1},
         {"s_branch 2f; 1:" MFMA ";" MOVE "s_endpgm; 2: s_branch 1b", 0, 0},
         {"1:" MFMA ";" MFMA "; s_cbranch_scc0 1b; 2:" MFMA ";" MOVE "s_cbranch_scc0 2b", 2, 0},
     };
