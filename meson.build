@@ -33,6 +33,7 @@ cmocka = dependency('cmocka', required: get_option('tests').disable_auto_if(not 
 executable('bench_driver', 'tests/bench/bench_driver.c',
   dependencies: gen_dep,
   build_by_default: cmocka.found())
+subdir('fitter')
 if cmocka.found()
   subdir('tests')
 endif

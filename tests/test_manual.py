@@ -12,7 +12,7 @@ import unittest
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
-SOURCES = ("configs", "gen", "packaging", "runtime", "templates", "tests")
+SOURCES = ("configs", "fitter", "gen", "packaging", "runtime", "templates", "tests")
 
 
 def prose(page: Path) -> str:

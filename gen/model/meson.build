@@ -1,9 +1,8 @@
 gen_sources += files(
   'cost.c',
-  'cost_mfma.c',
-  'cost_mma_sync.c',
-  'cost_specialised.c',
+  'rates.c',
   'registers.c',
-  'registers_margin.c',
-  'registers_specialised.c',
+  'registers_loop.c',
+  'registers_store.c',
+  'workload.c',
 )

@@ -1,219 +1,117 @@
-/* Estimates a lane's registers, so that a kernel that would spill is refused before it is compiled.
- * The allowances are fitted to what clang and ptxas use; tests/kernels checks them. */
+/* A plan cannot fit if its accumulators and live values alone pass the limit. A compiler also keeps
+ * addresses, and starts work early, so a tile on auto leaves room for both. `ckgen build` reads
+ * what the compiler really took. */
 #include "model/registers.h"
 
+#include "plan/store/store.h"
+
 enum {
-    MOST_LDS_OFFSET = 65536,   /* of an AMD instruction */
-    MOST_OF_ONE_KIND = 256,    /* an AMD instruction names this many vector registers, or sums */
-    MULTISTAGE_ALLOWANCE = 16, /* for indices and temporaries */
-    PERSISTENT_ALLOWANCE = 24,
-    REWORK_ALLOWANCE = 8, /* for turning or converting */
-    SCALES_ALLOWANCE = 4,
-    MFMA_PROMOTION_ALLOWANCE = 16,
-    MOST_EARLY_PRODUCTS = 96, /* ptxas runs up to a step of multiplies ahead of their additions */
-    CHEAP_SCALE_ROWS = 8,     /* past these, ptxas keeps a second address for each */
-    INDEXED_RUN_REGISTERS = 3,
-    EPILOGUE_ALLOWANCE = 16,
+    GRANULE = 8,            /* Registers are handed out in these. */
+    MOST_OF_ONE_KIND = 256, /* An AMD instruction can name so many vector registers, or AGPRs. */
+    INDICES = 12,           /* These hold a lane's place in the tile, and temporaries. */
+    TILE_LOOP_INDICES = 24, /* These take a workgroup from one tile to the next. */
+    SPECIALISED_INDICES = 28,
+    CHORES = 16,           /* A deferred store needs these during the main loop. */
+    PARTIALS = 64,         /* These hold partials while they are added up. */
+    LASTING_ADDRESSES = 8, /* So many of a warp-specialised store's outlive their tile. */
+    CONVERTING = 24,       /* These hold a fragment that is half widened. */
+    PRODUCER = 24,
+    SEARCHING_PRODUCER = 40,
 };
 
-static int atom_registers(const Plan *plan) {
-    return digits_size(&plan->tiling.accumulators.element) *
-           words(type_bytes(plan->problem->accumulator));
+static int limit_for(const Target *target, int waves_per_simd) {
+    return min_int(target->simd_registers / waves_per_simd / GRANULE * GRANULE,
+                   target->wave_registers);
 }
 
-int registers_of_copy(const Plan *plan, int operand) {
-    const Side *side = &plan->memory.sides[operand];
-    const Copy *copy = &side->copy;
-    const int address = side->buffer ? 1 : 4;
-    if (side->route == ROUTE_PACKED) {
-        return plan->tiling.atoms[CKRT_B] * address * (side->buffer ? 1 : 2);
+/* AMD has two kinds of registers. Vector instructions cannot reach AGPRs, so accumulators that
+ * they scale have to fit the other kind, and any other value that is parked there needs a copy. */
+static int need_of(const Plan *plan, int others) {
+    const Target *target = plan->target;
+    const int accumulators = registers_of_accumulators(plan);
+    const int both = accumulators + others;
+    if (target->wave_registers <= MOST_OF_ONE_KIND) {
+        return both;
     }
-    if (side->route == ROUTE_ELEMENTS) {
-        return 2 * REWORK_ALLOWANCE;
+    const bool touched = plan->memory.promotes || plan->problem->scales[CKRT_B] == SCALE_GROUP;
+    const int vectors = touched ? both : others;
+    if (target->separate_accumulators || accumulators > MOST_OF_ONE_KIND ||
+        (touched && both > MOST_OF_ONE_KIND)) {
+        return 2 * max_int(accumulators, vectors);
     }
-    const int voffsets = side->across && side->buffer && side->route == ROUTE_REGISTERS
-                             ? copy->line_pieces
-                             : copy->pieces * (side->buffer ? 1 : copy->depth);
-    if (side->route == ROUTE_ASYNC) {
-        return side->halves * voffsets * address + (side->buffer ? 0 : 2);
-    }
-    /* One address in LDS serves all passes that are a whole swizzle apart. */
-    const int rows = plan->tiling.atom[CKRT_M];
-    const int vector = plan->choices.vector[operand];
-    const int period =
-        side->buffer ? min_int(rows, plan->target->lds_banks / words(CHUNK_BYTES)) : rows;
-    const int places =
-        side->across && !side->lds_across
-            ? copy->pieces * min_int(vector, rows)
-            : min_int(copy->pieces,
-                      copy->line_pieces * max_int(1, period / (int)low_bit(copy->pass_lines)));
-    const bool reworks =
-        side->across != side->lds_across || side->lds_type != plan->problem->types[operand];
-    return side->halves *
-               (copy->pieces * copy->depth * words(copy->load_bytes) + voffsets * address) +
-           places + (reworks ? REWORK_ALLOWANCE : 0);
+    return both + max_int(0, others - MOST_OF_ONE_KIND);
 }
 
-int registers_of_fragments(const Plan *plan, int operand) {
-    const Side *side = &plan->memory.sides[operand];
-    const Tiling *tiling = &plan->tiling;
-    const int reads = digits_size(&side->reader.reads);
-    const int fragment = reads * words(side->reader.bytes);
-    const ElementType *mma_types = plan->problem->mma_types[operand];
-    const int widened =
-        side->lds_type == mma_types
-            ? 0
-            : tiling->atoms[operand] * fragment * mma_types->bits / side->lds_type->bits +
-                  REWORK_ALLOWANCE;
-    /* Each place within a swizzle has an address of its own. */
-    const int atoms = min_int(tiling->atoms[operand], side->lds_across ? 8 : side->across ? 4 : 1);
-    const int addresses = atoms * (side->lds_across ? 1 : min_int(tiling->k_blocks * reads, 8));
-    return plan_live_fragments(plan, operand) * fragment + widened +
-           (side->route == ROUTE_PACKED ? 0
-                                        : addresses * (plan->memory.lds_bytes > MOST_LDS_OFFSET &&
-                                                               plan->target->buffer_loads
-                                                           ? plan_turns(plan)
-                                                           : 1));
-}
-
-/* Products wait in registers until they are scaled and added. */
-static int promotion_registers(const Plan *plan) {
-    if (plan->loop == LOOP_SPECIALISED) {
-        return atom_registers(plan);
-    }
-    const int ahead =
-        min_int(registers_of_accumulators(plan) * plan->tiling.k_blocks, MOST_EARLY_PRODUCTS);
-    return 2 * atom_registers(plan) +
-           (plan->choices.mma.family == FAMILY_MFMA ? MFMA_PROMOTION_ALLOWANCE : ahead);
-}
-
-int registers_of_scales(const Plan *plan) {
-    const Memory *memory = &plan->memory;
+/* The words of a K tile that a lane converts on their way to LDS. */
+static int converted_words(const Plan *plan) {
     int count = 0;
-    for (int i = 0; i < memory->scale_operand_count; ++i) {
-        const ScaleOperand *scales = &memory->scale_operands[i];
-        const int rows = plan->tiling.atoms[scales->side] * digits_size(&scales->map.element);
-        if (plan->loop == LOOP_SPECIALISED && scales->kind == OPERAND_POSITIONS) {
-            count += 2 * plan->tiling.atoms[scales->side] * scales->loads;
-            continue;
-        }
-        const int tensors = scales->kind == OPERAND_GROUP_SCALES ? 2 : 1;
-        count += rows * (tensors * scales->loads + 2) +
-                 (plan->loop == LOOP_SPECIALISED ? 2 * max_int(0, rows - CHEAP_SCALE_ROWS)
-                                                 : SCALES_ALLOWANCE);
-    }
-    return count + (memory->promotes ? promotion_registers(plan) : 0);
-}
-
-/* A step's inputs, for one turn's runs. Before a gate, those that go by the column come twice. */
-static int input_registers(const Plan *plan, size_t number, int halves) {
-    const Problem *problem = plan->problem;
-    const Output *output = &plan->memory.output;
-    const Step *step = &problem->epilogue.steps[number];
-    const int vector = output->vector;
-    int count = 0;
-    for (size_t i = 0; i < step->input_count && step->kind == STEP_MAP; ++i) {
-        const InputKind kind = step->inputs[i].kind;
-        if (kind != INPUT_SCALAR) {
-            const ElementType *type = problem->types[problem->step_inputs[number].of[i]];
-            const bool each_run =
-                kind == INPUT_MATRIX || kind == INPUT_OLD_C || output->path == STORE_PATH_DIRECT;
-            count += output->run / vector * words(vector * type_bytes(type)) *
-                     (each_run ? output->runs : 1) * (kind == INPUT_ROWS ? 1 : halves);
+    for (int operand = CKRT_A; operand <= CKRT_B; ++operand) {
+        const Side *side = &plan->memory.sides[operand];
+        if (side->route == ROUTE_REGISTERS && side->lds_type != plan->problem->types[operand]) {
+            count += side->halves * side->copy.pieces * side->copy.depth *
+                     words(plan->choices.vector[operand] * type_bytes(side->lds_type));
         }
     }
     return count;
 }
 
-/* What the epilogue has in flight, for the runs that are being finished and for the next ones. */
-int registers_of_epilogue(const Plan *plan) {
-    const Problem *problem = plan->problem;
-    const Output *output = &plan->memory.output;
-    int inputs = 0;
-    int halves = plan->tiling.halves;
-    for (size_t s = 0; s < problem->epilogue.count; ++s) {
-        inputs += input_registers(plan, s, halves);
-        halves = problem->epilogue.steps[s].kind == STEP_GATE ? 1 : halves;
-    }
-    const int values = output->run * words(type_bytes(problem->real)) * plan->tiling.halves;
-    const int addresses = plan->loop == LOOP_SPECIALISED && output->path != STORE_PATH_TMA &&
-                                  registers_of_accumulators(plan) > MOST_OF_ONE_KIND / 2
-                              ? EPILOGUE_ALLOWANCE
-                              : 0;
-    /* With groups, each run's row comes from memory. */
-    const int rows = problem->grouped && output->path != STORE_PATH_WHOLE
-                         ? output->runs * INDEXED_RUN_REGISTERS
-                         : 0;
-    /* A run may move in several pieces, each with an address. */
-    const int pieces = 2 * output->runs * (output->run / output->vector - 1);
-    const int count = (inputs + rows + pieces + values) * 2 + addresses +
-                      (problem->epilogue.count ? EPILOGUE_ALLOWANCE : 0);
-    return max_int(count, registers_of_early_inputs(plan));
+/* Where the loop's order is pinned, a compiler only loses what lies between aligned tuples, which
+ * is more where those differ in size, and what a conversion has half done. */
+static int lost_registers(const Plan *plan, Held loop) {
+    const Side *a = &plan->memory.sides[CKRT_A];
+    const bool packed = plan->memory.sides[CKRT_B].route == ROUTE_PACKED;
+    const bool mixed = a->route == ROUTE_REGISTERS &&
+                       digits_size(&a->reader.reads) * a->reader.bytes > CHUNK_BYTES;
+    return loop.values * (mixed ? 4 : 1 + packed) / 8 + plan_widens(plan->problem) * CONVERTING +
+           converted_words(plan) / 2;
 }
 
-static int loop_registers(const Plan *plan) {
-    int loop = registers_of_scales(plan) +
-               (plan->problem->chunked ? registers_of_accumulators(plan) / 2 : 0);
-    for (int operand = CKRT_A; operand <= CKRT_B; ++operand) {
-        loop += registers_of_fragments(plan, operand) + registers_of_copy(plan, operand);
-    }
-    return loop;
+/* Elsewhere it starts much of its loading, converting and multiplying early. Hopper has no mma.sync
+ * for 8-bit floats, so ptxas turns those fragments into f16. */
+static int early_registers(const Plan *plan, Held loop) {
+    const bool packed = plan->memory.sides[CKRT_B].route == ROUTE_PACKED;
+    const bool halves = plan->choices.mma.family == FAMILY_MMA_SYNC &&
+                        plan->problem->mma_types[CKRT_A]->bits == 8 &&
+                        plan->choices.mma.d == TYPE_F32;
+    return loop.values * 5 / 8 + halves * (loop.values * 3 / 2 + CONVERTING) +
+           plan_widens(plan->problem) * (1 + packed) * CONVERTING / 2 + 3 * converted_words(plan) +
+           plan->memory.promotes * registers_of_accumulators(plan) / 2;
 }
 
-int registers_limit(const Target *target, int waves_per_simd) {
-    return min_int(target->simd_registers / waves_per_simd / GRANULE * GRANULE,
-                   target->wave_registers);
+/* The workgroup that adds a tile's partials up may load all of one before it adds any. */
+static int gathered_partials(const Plan *plan) {
+    const bool adds =
+        plan_shares_tiles(&plan->choices) && plan->choices.reduction == REDUCTION_ORDERED;
+    return adds * registers_of_accumulators(plan) * (1 + plan->target->separate_accumulators);
 }
 
-/* Past 256 in all, the sums have to live in registers of their own kind. */
-static bool lives_apart(const Target *target, int accumulators, int others) {
-    return target->wave_registers > MOST_OF_ONE_KIND &&
-           (target->separate_accumulators || max_int(accumulators, others) > MOST_OF_ONE_KIND);
-}
-
-static int need_of(const Target *target, int accumulators, int others) {
-    return lives_apart(target, accumulators, others) ? 2 * max_int(accumulators, others)
-                                                     : accumulators + others;
-}
-
-/* Clang parks what overflows the vector registers beside the sums, and uses half of that room. */
-static int most_of(const Target *target, int accumulators, int others) {
-    return lives_apart(target, accumulators, others) ? (accumulators + 2 * others) * 2 / 3
-                                                     : accumulators + others;
-}
-
-static void estimate_multistage(Plan *plan) {
+static void budget_multistage(Plan *plan, Held loop, Held store) {
     const Target *target = plan->target;
     Registers *registers = &plan->registers;
-    const int accumulators = registers_of_accumulators(plan);
-    const int loop = loop_registers(plan);
-    const int epilogue = registers_of_epilogue(plan);
-    const int others = max_int(loop, epilogue) + MULTISTAGE_ALLOWANCE +
-                       (plan_repeats(&plan->choices) ? PERSISTENT_ALLOWANCE : 0);
-    registers->estimate = need_of(target, accumulators, others);
-    /* Products are added by vector instructions, which cannot reach the accumulation registers. */
-    const int added = accumulators + registers_of_scales(plan) + MULTISTAGE_ALLOWANCE;
-    if (plan->memory.promotes && added > MOST_OF_ONE_KIND) {
-        registers->estimate = max_int(registers->estimate, need_of(target, 0, added));
-    }
+    const bool repeats = plan_repeats(&plan->choices);
+    const int indices = INDICES + (repeats ? TILE_LOOP_INDICES : 0);
+    const int looping = loop.values + loop.addresses;
+    registers->estimate = need_of(plan, max_int(looping, 2 * store.values) + indices);
+    /* What depends on the lane alone is computed before the first tile, and stays to the last. */
+    const bool pinned = plan->choices.scheduler == SCHEDULER_INTRAWAVE;
+    const int in_loop = looping + (pinned ? lost_registers : early_registers)(plan, loop) +
+                        repeats * store.addresses;
+    const int in_store = max_int(store.values + store.addresses, gathered_partials(plan));
     registers->most =
-        most_of(target, accumulators, others + registers_margin(plan, loop, epilogue));
-    registers->most = max_int(registers->most, registers->estimate);
-}
-
-static void budget_multistage(Plan *plan) {
-    const Target *target = plan->target;
-    Registers *registers = &plan->registers;
-    estimate_multistage(plan);
+        need_of(plan, indices + max_int(in_loop, in_store + repeats * loop.addresses));
     registers->waves_per_simd = ceil_div(plan->tiling.waves, target->simds);
-    /* Held to half of the registers, clang keeps the sums with the rest and never moves them. */
-    if (registers->waves_per_simd == 1 && registers->most <= registers_limit(target, 2)) {
+    /* Held to half of the registers, clang keeps the accumulators with the rest and never moves
+     * them. */
+    if (registers->waves_per_simd == 1 && registers->most <= limit_for(target, 2)) {
         registers->waves_per_simd = 2;
     }
-    registers->limit = registers_limit(target, registers->waves_per_simd);
+    registers->limit = limit_for(target, registers->waves_per_simd);
+    if (registers->limit > MOST_OF_ONE_KIND) {
+        registers->estimate = registers->most; /* With that much room, clang does keep it all. */
+    }
     registers->uses_agprs = target->separate_accumulators || registers->limit > MOST_OF_ONE_KIND;
     /* Left alone, ptxas takes far more than it needs, and fewer warps hide each other's stalls. */
-    const int wanted = max_int(registers->estimate * 3 / 2 + PERSISTENT_ALLOWANCE, registers->most);
+    const int wanted = max_int(registers->estimate * 3 / 2 + TILE_LOOP_INDICES, registers->most);
     const int roomy = aligned_up(min_int(wanted, registers->limit), GRANULE);
     const int waves =
         target->simd_registers / max_int(roomy, target->simd_registers / 4) * target->simds;
@@ -223,34 +121,81 @@ static void budget_multistage(Plan *plan) {
     plan->entry.threads = (uint32_t)(plan->tiling.waves * target->wave_lanes);
 }
 
-/* Where AMD's sums are pinned to their registers while parts are added, clang may not unroll, and
- * then warns. */
+/* The producer is one warp, unless it has to give registers away, which takes a warpgroup. */
+static void budget_specialised(Plan *plan, Held loop, Held store) {
+    const Target *target = plan->target;
+    Registers *registers = &plan->registers;
+    const int groups = plan_consumers(plan) / WGMMA_WARPS;
+    const int fixed = registers_of_accumulators(plan) + SPECIALISED_INDICES;
+    const int looping = loop.values + loop.addresses;
+    registers->estimate = fixed + max_int(looping, 2 * store.values);
+    registers->most = fixed + max_int(looping + min_int(store.addresses, LASTING_ADDRESSES),
+                                      store.values + store.addresses);
+    registers->waves_per_simd = groups + 1;
+    registers->limit = limit_for(target, registers->waves_per_simd);
+    /* ptxas holds each single instruction to the limit that the kernel starts with. */
+    const int atom = digits_size(&plan->tiling.accumulators.element);
+    if (max_int(registers->estimate + PARTIALS, registers->most) > registers->limit && groups > 1 &&
+        atom + SPECIALISED_INDICES <= registers->limit) {
+        const int pool = registers->limit * registers->waves_per_simd;
+        const bool searches = plan->problem->grouped || plan->choices.grid == GRID_STREAMK ||
+                              store_reads_matrices(plan->problem);
+        registers->producer_limit = searches ? SEARCHING_PRODUCER : PRODUCER;
+        registers->limit = (pool - registers->producer_limit) / groups / GRANULE * GRANULE;
+    }
+    Output *output = &plan->memory.output;
+    if (output->path == STORE_PATH_TMA && plan_looks_ahead(plan)) {
+        const int spare = registers->limit - fixed - looping - CHORES;
+        output->deferred = max_int(0, min_int(output->turns, spare / (output->strip / 4)));
+    }
+    const int producers = registers->producer_limit ? WGMMA_WARPS : 1;
+    plan->entry.threads = (uint32_t)((plan_consumers(plan) + producers) * target->wave_lanes);
+}
+
+/* Where AMD's accumulators are pinned to their registers while partials are added, clang may not
+ * unroll, and then warns. */
 static int partials_at_once(const Plan *plan) {
     const bool pinned =
         plan->choices.mma.family == FAMILY_MFMA &&
         (plan->target->separate_accumulators || plan->problem->accumulator->id == TYPE_I32);
-    return pinned ? 1
-                  : max_int(1, min_int(PARTIALS_ALLOWANCE / registers_of_accumulators(plan), 8));
+    return pinned ? 1 : max_int(1, min_int(PARTIALS / registers_of_accumulators(plan), 8));
 }
 
-bool plan_registers(Plan *plan, Refusal *refusal) {
+/* AMD's compiler can park other values in the AGPRs that the accumulators leave. */
+static int least_registers(const Plan *plan, Held loop, Held store) {
+    const int accumulators = registers_of_accumulators(plan);
+    const int all = accumulators + max_int(loop.values, store.values) +
+                    (plan->loop == LOOP_SPECIALISED ? SPECIALISED_INDICES : INDICES);
+    return accumulators > MOST_OF_ONE_KIND ? max_int(all, 2 * accumulators) : all;
+}
+
+static bool fits(const Plan *plan, int needed, int limit, Refusal *refusal) {
+    const Choices *choices = &plan->choices;
+    return needed <= limit ||
+           refuse_excess(refusal, HURDLE_REGISTERS, (double)limit / needed, KEY_TILE,
+                         "tile %dx%dx%d with waves %dx%d needs about %d registers a lane; %s has "
+                         "%d for so many waves",
+                         choices->tile[CKRT_M], choices->tile[CKRT_N], choices->tile[CKRT_K],
+                         choices->waves[CKRT_M], choices->waves[CKRT_N], needed, plan->target->name,
+                         limit);
+}
+
+bool registers_fit_accumulators(const Plan *plan, Refusal *refusal) {
+    const int limit = limit_for(plan->target, ceil_div(plan->tiling.waves, plan->target->simds));
+    return plan->choices.room == ROOM_NONE ||
+           fits(plan, least_registers(plan, (Held){0}, (Held){0}), limit, refusal);
+}
+
+bool plan_registers(Plan *plan, const Schedule *loop, Refusal *refusal) {
     const Choices *choices = &plan->choices;
     Registers *registers = &plan->registers;
-    *registers = (Registers){.least_resident = 1};
-    if (plan->loop == LOOP_SPECIALISED) {
-        registers_budget_specialised(plan);
-        registers->most = registers->estimate + registers_specialised_margin(plan);
-    } else {
-        budget_multistage(plan);
-    }
-    registers->partials_at_once = partials_at_once(plan);
-    if (registers->most <= registers->limit || choices->may_spill) {
-        return true;
-    }
-    return refuse_excess(
-        refusal, HURDLE_REGISTERS, (double)registers->limit / registers->most, KEY_TILE,
-        "tile %dx%dx%d with waves %dx%d needs about %d registers a lane; %s has "
-        "%d for so many waves",
-        choices->tile[CKRT_M], choices->tile[CKRT_N], choices->tile[CKRT_K], choices->waves[CKRT_M],
-        choices->waves[CKRT_N], registers->most, plan->target->name, registers->limit);
+    const Held looping = registers_of_loop(plan, loop);
+    const Held storing = registers_of_store(plan);
+    *registers = (Registers){.least_resident = 1, .partials_at_once = partials_at_once(plan)};
+    (plan->loop == LOOP_SPECIALISED ? budget_specialised : budget_multistage)(plan, looping,
+                                                                              storing);
+    const int needed = choices->room == ROOM_AMPLE   ? registers->most
+                       : choices->room == ROOM_TIGHT ? least_registers(plan, looping, storing)
+                                                     : 0;
+    return fits(plan, needed, registers->limit, refusal);
 }

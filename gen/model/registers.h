@@ -1,35 +1,29 @@
-/* What the two loops' budgets of registers have in common. Counts are for one lane. */
+/* Counts the registers that are live in one lane, and shares a SIMD's registers out. */
 #ifndef MODEL_REGISTERS_H
 #define MODEL_REGISTERS_H
 
+#include "plan/operations.h"
 #include "plan/passes.h"
 
-enum {
-    REGISTER_BYTES = 4,
-    GRANULE = 8,             /* registers are handed out in these */
-    PARTIALS_ALLOWANCE = 64, /* for the parts of a shared tile, while they are added up */
-};
+enum { REGISTER_BYTES = 4 };
 
 static inline int words(int bytes) {
     return ceil_div(bytes, REGISTER_BYTES);
 }
 
+/* What one part of a kernel holds beside the accumulators. */
+typedef struct Held {
+    int values;    /* No compiler can do with fewer. */
+    int addresses; /* A compiler keeps these, though it could work them out again. */
+} Held;
+
+Held registers_of_loop(const Plan *plan, const Schedule *loop);
+Held registers_of_store(const Plan *plan);
+
+/* Refuses a plan whose accumulators alone are too many, which spares listing its loop. */
+bool registers_fit_accumulators(const Plan *plan, Refusal *refusal);
+
 /* Fills the plan's registers, or refuses it. */
-bool plan_registers(Plan *plan, Refusal *refusal);
-
-int registers_of_copy(const Plan *plan, int operand);      /* in the staged loop */
-int registers_of_fragments(const Plan *plan, int operand); /* likewise */
-int registers_of_scales(const Plan *plan);
-int registers_of_epilogue(const Plan *plan);
-/* Where results wait in registers for stmatrix, ptxas makes all of the epilogue's loads first. */
-int registers_of_early_inputs(const Plan *plan);
-int registers_limit(const Target *target, int waves_per_simd);
-
-/* What a compiler may take on top of the larger of a staged kernel's two counts. */
-int registers_margin(const Plan *plan, int loop, int epilogue);
-/* And on top of a ring's count, where only the addresses of the epilogue are in doubt. */
-int registers_specialised_margin(const Plan *plan);
-
-void registers_budget_specialised(Plan *plan);
+bool plan_registers(Plan *plan, const Schedule *loop, Refusal *refusal);
 
 #endif

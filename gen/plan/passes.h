@@ -22,9 +22,6 @@ int plan_scale_buffers(Plan *plan, int start);
 /* This part of plan_memory() keeps CShuffle tiles to `room` bytes of LDS if it can. */
 bool plan_output(Plan *plan, int room, Refusal *refusal);
 
-/* Whether the staged loop sends for B half a turn before A, with a barrier for each. */
-bool plan_refills_early(const Plan *plan);
-
 /* Refuses an operand's vector unless it is a power of two from `least` to `most`. */
 bool plan_check_vector(const Plan *plan, int operand, int least, int most, const char *why,
                        Refusal *refusal);
@@ -35,9 +32,6 @@ double plan_matrix_cycles(const Plan *plan);
 
 /* In the body of the staged loop. */
 int plan_turns(const Plan *plan);
-
-/* The most fragments of a side that the schedule keeps in registers. */
-int plan_live_fragments(const Plan *plan, int operand);
 
 /* Returns where a fragment's elements lie among an atom's rows and a k-block's stored values. */
 Layout plan_fragment(const Plan *plan, int operand);

@@ -9,6 +9,13 @@
 
 enum { CACHE_LINE_BYTES = 128 };
 
+/* How much room a plan has to leave in the registers. */
+typedef enum Room {
+    ROOM_AMPLE, /* There is room for what a compiler keeps besides the live values. */
+    ROOM_TIGHT, /* The live values fit, which is enough for a tile that the config names. */
+    ROOM_NONE,  /* It may spill, which only a fallback does of which none fits. */
+} Room;
+
 /* The kernel keys, each with a value. Everything else in a plan follows from these.
  * Here and below, an array of two is indexed by CKRT_M and CKRT_N, or equally by the operand that
  * has that dimension: CKRT_A and CKRT_B. */
@@ -28,7 +35,7 @@ typedef struct Choices {
     Raster raster;
     int cluster[2];
     bool fallback;
-    bool may_spill; /* Only a fallback may, if none fits the registers. */
+    Room room;
 } Choices;
 
 /* How a tile is shared out. An atom is the part of C that one wave gives to one call of mma(). */

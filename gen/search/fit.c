@@ -3,12 +3,10 @@
 
 #include "model/cost.h"
 #include "model/registers.h"
-#include "plan/multistage/schedule.h"
 
-static bool fits_schedule(const Plan *plan, Refusal *refusal) {
+static bool fits_schedule(const Plan *plan, Schedule *loop, Refusal *refusal) {
     const int *tile = plan->choices.tile;
-    Schedule loop;
-    return plan->loop != LOOP_MULTISTAGE || schedule_loop(plan, &loop) ||
+    return model_loop(plan, loop) ||
            refuse_excess(
                refusal, HURDLE_REGISTERS, 0.01, KEY_TILE,
                "tile %dx%dx%d with waves %dx%d gives a wave too many operations for one K "
@@ -18,14 +16,16 @@ static bool fits_schedule(const Plan *plan, Refusal *refusal) {
 }
 
 bool plan_fit(Plan *plan, Refusal *refusal) {
+    Schedule loop;
     if (!plan_strategy(plan, refusal) || !plan_tiling(plan, refusal) ||
         !plan_inputs(plan, refusal) || !plan_scale_operands(plan, refusal) ||
         !plan_memory(plan, refusal) || !plan_readers(plan, refusal) ||
-        !fits_schedule(plan, refusal) || !plan_registers(plan, refusal)) {
+        !registers_fit_accumulators(plan, refusal) || !fits_schedule(plan, &loop, refusal) || !plan_registers(plan, &loop, refusal)) {
         return false;
     }
     plan_conditions(plan);
-    plan_cost(plan);
+    const Workload work = workload_of(plan, &loop);
+    plan->entry.cost = cost_of_workload(plan, &work, rates_of(plan));
     return true;
 }
 

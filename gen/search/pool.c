@@ -53,8 +53,11 @@ static void add_with_clusters(const Filling *filling, const Plan *plan) {
         min_int(tile[CKRT_M], tile[CKRT_N]) < LEAST_SHARED_LINES) {
         return;
     }
-    /* Pairs are enough where the multiplies take longer than the copies. */
-    const size_t count = plan_matrix_cycles(plan) > cost_copy_cycles(plan) * 0.9 ? PAIRS
+    /* Pairs are enough where the multiplies take longer than the copies. Ping-pong warpgroups with
+     * an unaligned C wait for their stores, and would hold a larger cluster up. */
+    const bool uneven =
+        plan->memory.output.path == STORE_PATH_SECTORS && plan->tiling.pingpong_groups > 1;
+    const size_t count = uneven || plan_matrix_cycles(plan) > cost_fetch_cycles(plan) * 0.9 ? PAIRS
                          : plan_reduces_in_cluster(&plan->choices) ? IN_LINE
                                                                    : COUNT_OF(clusters);
     Plan trial = *plan;
@@ -108,21 +111,51 @@ static void add_sharing(const Filling *filling, const Plan *plan, Reduction redu
     }
 }
 
+static void add_with_variants(const Filling *filling, const Plan *plan) {
+    add_with_clusters(filling, plan);
+    add_pingpong(filling, plan);
+    if (!is_given(filling, KEY_GRID) && !is_given(filling, KEY_SPLIT_K) &&
+        !is_given(filling, KEY_REDUCTION) &&
+        !(is_given(filling, KEY_TILE) && filling->request->guesses)) {
+        add_sharing(filling, plan,
+                    plan->loop == LOOP_SPECIALISED ? REDUCTION_CLUSTER : REDUCTION_ORDERED);
+        add_sharing(filling, plan, REDUCTION_SEPARATE);
+    }
+}
+
+static bool differs(const Choices *one, const Choices *other) {
+    return one->stages != other->stages || one->store != other->store ||
+           memcmp(one->waves, other->waves, sizeof one->waves) != 0;
+}
+
+/* Where a CU holds several workgroups, a small product may still have only one for each. */
 static void add_tile(const Filling *filling, const int tile[CKRT_DIMS], Refusal *refusal) {
-    const Request *request = filling->request;
-    const Setting *cluster = &request->spec->keys[KEY_CLUSTER];
+    Request request = *filling->request;
+    const Setting *given = &request.spec->keys[KEY_CLUSTER];
+    const int *cluster = given->given ? given->dims : (const int[]){1, 1};
     Plan plan = {0};
-    if (!search_tile(request, tile, cluster->given ? cluster->dims : (const int[]){1, 1}, &plan,
-                     refusal)) {
+    if (!search_tile(&request, tile, cluster, &plan, refusal)) {
         return;
     }
-    add_with_clusters(filling, &plan);
-    add_pingpong(filling, &plan);
-    if (!is_given(filling, KEY_GRID) && !is_given(filling, KEY_SPLIT_K) &&
-        !is_given(filling, KEY_REDUCTION) && !(is_given(filling, KEY_TILE) && request->guesses)) {
-        add_sharing(filling, &plan,
-                    plan.loop == LOOP_SPECIALISED ? REDUCTION_CLUSTER : REDUCTION_ORDERED);
-        add_sharing(filling, &plan, REDUCTION_SEPARATE);
+    add_with_variants(filling, &plan);
+    Plan lone = {0};
+    request.alone = true;
+    const bool weighs_shapes = !is_given(filling, KEY_TILE) || !request.guesses;
+    if (plan.entry.resident > 1 && weighs_shapes && search_tile(&request, tile, cluster, &lone, NULL) &&
+        differs(&plan.choices, &lone.choices)) {
+        add_with_variants(filling, &lone);
+    }
+}
+
+/* A tile that the config names is refused only if it cannot fit. */
+static void add_named_tile(const Filling *filling, Refusal *refusal) {
+    const int *tile = filling->request->spec->keys[KEY_TILE].dims;
+    const size_t before = filling->pool->count;
+    add_tile(filling, tile, NULL);
+    if (filling->pool->count == before) {
+        Request tight = *filling->request;
+        tight.room = ROOM_TIGHT;
+        add_tile(&(Filling){filling->arena, &tight, filling->pool}, tile, refusal);
     }
 }
 
@@ -152,17 +185,6 @@ static void add_specialised_tiles(const Filling *filling) {
     }
 }
 
-/* One stage lets a CU hold more workgroups, but a thin product may have only one for each. */
-static void add_with_two_stages(const Filling *filling, int m, int n, int row_bytes) {
-    if (!filling->request->target->async_copies && !is_given(filling, KEY_STAGES)) {
-        Spec spec = *filling->request->spec;
-        spec.keys[KEY_STAGES] = (Setting){.given = true, .number = 2};
-        Request request = *filling->request;
-        request.spec = &spec;
-        add_rows(&(Filling){filling->arena, &request, filling->pool}, m, n, row_bytes, NULL);
-    }
-}
-
 static void add_multistage_tiles(const Filling *filling, Refusal *refusal) {
     static const int sides[] = {16, 32, 64, 96, 128, 192, 256};
     enum { LEAST_ROW_BYTES = 64, MOST_ROW_BYTES = 512, MOST_STAGE_BYTES = 98304 };
@@ -178,9 +200,6 @@ static void add_multistage_tiles(const Filling *filling, Refusal *refusal) {
              row_bytes <= MOST_ROW_BYTES << deep && (m + n) * row_bytes <= MOST_STAGE_BYTES;
              row_bytes *= 2) {
             add_rows(filling, m, n, row_bytes, refusal);
-            if (deep && row_bytes >= MOST_ROW_BYTES) {
-                add_with_two_stages(filling, m, n, row_bytes);
-            }
         }
     }
 }
@@ -190,7 +209,7 @@ static bool fill(Arena *arena, const Request *request, Pool *pool, Refusal *refu
     const Filling filling = {arena, request, pool};
     const size_t before = pool->count;
     if (is_given(&filling, KEY_TILE)) {
-        add_tile(&filling, request->spec->keys[KEY_TILE].dims, refusal);
+        add_named_tile(&filling, refusal);
         return pool->count > before;
     }
     if (request->target->tensor_maps) {

@@ -7,8 +7,8 @@
 #include <string.h>
 
 /* wgmma's tiles come in finer steps, and each suits fewer shapes. */
-enum { MOST_KERNELS = 8, MOST_SPECIALISED_KERNELS = 12, LAUNCH_CYCLES = 3000 };
-static const double WORTHWHILE_GAIN = 1.04,
+enum { MOST_KERNELS = 8, MOST_SPECIALISED_KERNELS = 12 };
+static const double WORTHWHILE_GAIN = 1.015,
                     WORTHWHILE_SPECIALISED_GAIN = 1.005; /* on the shape that gains most */
 static const double REFUSED_PENALTY = 100; /* for a shape that is left to the fallback */
 
@@ -59,10 +59,10 @@ static bool suits(const Plan *plan, const Demand *demand) {
     return !demand->gathers || plan->loop != LOOP_SPECIALISED;
 }
 
-/* Dispatch's own estimate. The launch is the same for all, and tells which differences matter. */
+/* This is dispatch's own estimate. */
 static double cycles_of(const Plan *plan, const Demand *demand) {
     const ckrt_size size = problem_size(plan->problem, demand->shape.extent);
-    return (LAUNCH_CYCLES + ckrt_cycles(&plan->entry, &size, (uint32_t)plan->target->cus)) *
+    return ckrt_cycles(&plan->entry, &size, (uint32_t)plan->target->cus) *
            (suits(plan, demand) ? 1 : REFUSED_PENALTY);
 }
 
@@ -336,6 +336,6 @@ bool portfolio_fallback(const Target *target, const Problem *problem, const Orde
         return true;
     }
     /* One that spills is slow but right. With an order, another order is the better way out. */
-    request.may_spill = true;
+    request.room = ROOM_NONE;
     return !order && fit_first(&request, smallest, COUNT_OF(smallest), 0, plan);
 }

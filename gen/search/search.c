@@ -29,12 +29,15 @@ static int given_or(const Search *search, KeyId key, int otherwise) {
 }
 
 /* Throughput counts most, but a small tile often runs with its CU half empty. */
-static double score_of(const Plan *plan) {
+static double score_of(const Plan *plan, bool alone) {
     const ckrt_kernel *entry = &plan->entry;
     const double steps = (double)WEIGHING_K / entry->tile[CKRT_K];
     const double busy = steps * entry->cost.k_tile_busy + entry->cost.tile_busy;
     const double latency = steps * entry->cost.k_tile_latency + entry->cost.tile_latency;
-    return fmax(busy, latency / entry->resident) + entry->cost.launch +
+    if (alone) {
+        return fmax(busy, latency) + entry->cost.round;
+    }
+    return fmax(busy, latency / entry->resident) + entry->cost.round +
            (plan->loop == LOOP_SPECIALISED ? 0 : 0.25 * latency);
 }
 
@@ -59,7 +62,8 @@ static bool weigh(Search *search) {
         return false;
     }
     const Findings *findings = search->request->substitutes ? search->request->findings : NULL;
-    const double score = score_of(&search->trial) * findings_penalty(findings, &search->trial);
+    const double score = score_of(&search->trial, search->request->alone) *
+                         findings_penalty(findings, &search->trial);
     if (score < search->best_score) {
         search->best_score = score;
         *search->best = search->trial;
@@ -265,8 +269,7 @@ static bool has_shape(const Instruction *mma, const int dims[3]) {
 
 /* Among instructions of one family that fit the tile's K, the faster and then the smaller and then
  * the deeper is better. Larger ones only gain where accumulators have registers of their own, or
- * beside prescaling: see cost_mfma.c.
- */
+ * beside prescaling. */
 static bool outdoes(const Request *request, const Instruction *one, const Instruction *other) {
     const int faster =
         one->m * one->n * one->k * other->cycles - other->m * other->n * other->k * one->cycles;
@@ -324,7 +327,7 @@ bool search_tile(const Request *request, const int tile[CKRT_DIMS], const int cl
     memcpy(choices->tile, tile, sizeof choices->tile);
     memcpy(choices->cluster, cluster, sizeof choices->cluster);
     choices->fallback = request->fallback;
-    choices->may_spill = request->may_spill;
+    choices->room = request->room;
     choices->raster = (Raster)given_or(&search, KEY_RASTER, RASTER_M);
     for (int d = CKRT_M; d < CKRT_DIMS; ++d) {
         choices->pad[d] = given_or(&search, (KeyId)(KEY_PAD_M + d), true);

@@ -18,7 +18,8 @@ typedef struct Request {
     const Spec *spec;
     int widest[3];                /* the elements an access that each operand's alignment allows */
     bool fallback;                /* as in Choices */
-    bool may_spill;               /* likewise */
+    Room room;                    /* likewise */
+    bool alone;                   /* the keys should suit a workgroup that has its CU to itself */
     bool guesses;                 /* the config names no shapes */
     bool gathers;                 /* the kernel has to take an a_index */
     bool narrows;                 /* if nothing fits with `widest`, narrower accesses will do */

@@ -1,14 +1,12 @@
 /* What a launch is modelled to cost, in cycles. */
 #include "dispatch/cost.h"
 
-enum { CROWDING_CYCLES = 1200, CROWDING_CYCLES_PER_CLUSTER_CU = 150 };
-
 /* Processors convert a signed count in one instruction. */
 static double count_of(uint64_t count) {
     return (double)(int64_t)ckrt_min(count, INT64_MAX);
 }
 
-/* The busiest CU runs `workgroups`, each of so many steps and tiles. It is bound either by its
+/* The busiest CU runs `workgroups`, each of so many K tiles and tiles. It is bound either by its
  * throughput, or by the latency of each round of them. */
 static inline double busiest_cu(const ckrt_kernel *kernel, const ckrt_spread *spread,
                                 uint64_t workgroups, double steps, double tiles) {
@@ -22,8 +20,8 @@ static inline double busiest_cu(const ckrt_kernel *kernel, const ckrt_spread *sp
 }
 
 /* The slower of two things sets the pace, and some of the other fails to hide behind it. */
-static double overlapped(double one, double other) {
-    const double unhidden = 0.18;
+static double overlapped(const ckrt_cost *cost, double one, double other) {
+    const double unhidden = cost->unhidden * 0x1p-16;
     return one > other ? one + unhidden * other : other + unhidden * one;
 }
 
@@ -31,21 +29,32 @@ void ckrt_weigh(const ckrt_kernel *kernel, const ckrt_size *size, ckrt_spread *s
     const ckrt_cost *cost = &kernel->cost;
     const bool straddles = cost->line_k && ((uint64_t)size->extent[CKRT_K] & (cost->line_k - 1));
     spread->k_tile_busy = (double)cost->k_tile_busy + (straddles ? cost->k_tile_straddling : 0);
-    spread->memory_cycles = spread->realign_cycles = 0;
+    spread->memory_cycles = (double)size->extent[CKRT_M] * (double)size->extent[CKRT_N] *
+                            (size->batch > 1 && !size->grouped ? (double)size->batch : 1) *
+                            cost->memory[CKRT_C] * 0x1p-16;
+    spread->realign_cycles = 0;
     for (unsigned input = CKRT_A; input <= CKRT_B; ++input) {
         const bool batched = size->batch > 1 && !(size->grouped && input == CKRT_A);
-        const double read = (double)size->extent[input] * (double)size->extent[CKRT_K] *
-                            (batched ? (double)size->batch : 1) * cost->input_read[input] * 0x1p-16;
-        spread->memory_cycles += read;
+        const double elements = (double)size->extent[input] * (double)size->extent[CKRT_K] *
+                                (batched ? (double)size->batch : 1) * 0x1p-16;
+        const double read = elements * cost->memory[input];
+        /* Each block of a grouped problem has the B of its own group. */
+        const double readers = count_of(spread->blocks[CKRT_B - input]) /
+                               (size->grouped && batched ? (double)size->batch : 1);
+        spread->memory_cycles +=
+            read + (readers > 1 ? elements * (readers - 1) * cost->refetch[input] : 0);
         spread->realign_cycles += kernel->access[input].realigned_bytes ? 2 * read : 0;
     }
 }
 
-static double with_memory(double own, const ckrt_spread *spread, uint32_t cus) {
-    return spread->realign_cycles / cus + overlapped(own, spread->memory_cycles / cus);
+/* Adds what does not depend on the work of one CU. */
+static double whole_launch(const ckrt_cost *cost, double own, const ckrt_spread *spread,
+                           uint32_t cus) {
+    return cost->launch + spread->realign_cycles / cus +
+           overlapped(cost, own, spread->memory_cycles / cus);
 }
 
-/* Each CU writes `written` parts. A kernel of its own reads them back on all CUs at once; with
+/* Each CU writes `written` partials. A kernel of its own reads them back on all CUs at once; with
  * `ordered`, one workgroup reads all the `parts` of a tile. */
 static double reduction_cycles(const ckrt_kernel *kernel, double written, double parts) {
     const ckrt_cost *cost = &kernel->cost;
@@ -58,10 +67,11 @@ static double stream_cycles(const ckrt_kernel *kernel, const ckrt_spread *spread
     const uint64_t per_cu = ckrt_ceil_div(spread->clusters * ckrt_cluster_size(kernel), cus);
     const double share = count_of(spread->count) / count_of(spread->clusters);
     const double parts = 1 + count_of(spread->clusters) / count_of(spread->count - spread->whole);
-    return with_memory(
+    return whole_launch(
+               &kernel->cost,
                busiest_cu(kernel, spread, per_cu, share * count_of(spread->steps), share + 1),
                spread, cus) +
-           kernel->cost.launch + reduction_cycles(kernel, 2.0 * count_of(per_cu), parts);
+           kernel->cost.round + reduction_cycles(kernel, 2.0 * count_of(per_cu), parts);
 }
 
 double ckrt_spread_cycles(const ckrt_kernel *kernel, const ckrt_spread *spread, uint32_t cus) {
@@ -76,13 +86,15 @@ double ckrt_spread_cycles(const ckrt_kernel *kernel, const ckrt_spread *spread, 
     const bool sums_after = spread->splits > 1 && !ckrt_reduces_in_cluster(kernel);
     const double crowding =
         kernel->overlaps && (sums_after || 2 * parts > ckrt_usable_cus(kernel, cus, cluster))
-            ? CROWDING_CYCLES + CROWDING_CYCLES_PER_CLUSTER_CU * count_of(cluster)
+            ? kernel->cost.crowding + kernel->cost.cluster_crowding * count_of(cluster)
             : 0;
     const bool repeats = kernel->grid == CKRT_GRID_PERSISTENT || kernel->grid == CKRT_GRID_STREAMK;
     const double rounds = repeats ? 1 : count_of(ckrt_ceil_div(per_cu, kernel->resident));
     const double steps = count_of(ckrt_ceil_div(spread->steps, spread->splits));
-    return with_memory(busiest_cu(kernel, spread, per_cu, steps, 1), spread, cus) + crowding +
-           rounds * kernel->cost.launch +
+    const double idle = 1 - count_of(parts) / (count_of(per_cu) * cus);
+    const double own = busiest_cu(kernel, spread, per_cu, steps, 1) *
+                       (1 - idle * kernel->cost.idle_gain * 0x1p-16);
+    return whole_launch(&kernel->cost, own, spread, cus) + crowding + rounds * kernel->cost.round +
            (spread->splits > 1
                 ? reduction_cycles(kernel, count_of(per_cu), count_of(spread->splits))
                 : 0);

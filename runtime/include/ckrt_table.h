@@ -113,11 +113,19 @@ typedef struct ckrt_cost {
     uint32_t partial_busy;      /* for writing or reading one part of a shared tile */
     uint32_t partial_sum;       /* that each part of a tile adds to its sum */
     uint32_t reduction_latency; /* that sharing tiles adds to a launch */
-    uint32_t launch;            /* that each round of workgroups takes to start and end */
+    uint32_t round;             /* that each round of workgroups takes to start and end */
+    uint32_t launch;            /* that any launch takes besides */
+    /* A launch that leaves the next one no room to get ready takes so much longer, and so much
+     * again for each workgroup of a cluster. */
+    uint32_t crowding, cluster_crowding;
+    /* Idle CUs leave power and bandwidth to the others, and so give back so many 65536ths. */
+    uint32_t idle_gain;
+    uint32_t unhidden; /* Of the CUs' time and the memory's, so many 65536ths of the shorter add. */
     /* Unless K is a multiple of line_k, a power of two or 0, a step is busy for so much longer. */
     uint32_t k_tile_straddling, line_k;
-    /* For which 65536 elements of A, and of B, keep one CU's share of the memory busy. */
-    uint32_t input_read[2];
+    /* 65536 elements of A, of B and of C keep one CU's share of the memory busy for so long. */
+    uint32_t memory[3];
+    uint32_t refetch[2]; /* Each further block that reads those of A or of B adds so much. */
 } ckrt_cost;
 
 /* How blocks are handed to workgroups. A tile is shared if several each take a split of its K. */

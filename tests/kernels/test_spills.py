@@ -1,5 +1,5 @@
-"""A kernel of each kind that has spilled. Each must build with no spills, or must be refused for
-its registers, and then a neighbour of the same kind that the planner accepts must build with none.
+"""A kernel of each kind that has spilled. Each must build with no spills, or the planner must know
+that it may spill, and then a neighbour of the same kind that it trusts must build with none.
 """
 
 import json
@@ -24,15 +24,15 @@ class Spills(Fixture):
 
     def fits(self, arch: str, problem: str, kernel: str) -> None:
         self.configure_kernel(arch, problem, kernel)
-        self.ckgen("generate")
+        self.assertNotIn("may spill", self.ckgen("explain"))
         if arch.startswith("sm_") and not find_nvcc():
             self.skipTest("there is no nvcc")
         self.builds_cleanly()
 
     def needs(self, change: str, arch: str, problem: str, kernel: str) -> None:
-        """The kernel is refused, and fits once `change` has replaced one of its keys."""
+        """The kernel is one that auto would pass over, and fits once `change` has replaced one of its keys."""
         self.configure_kernel(arch, problem, kernel)
-        self.assertRegex(self.ckgen("generate", status=2), r"needs about \d+ registers a lane")
+        self.assertIn("may spill", self.ckgen("explain"))
         self.fits(arch, problem, re.sub(rf"{change.split()[0]} = \w+", change, kernel))
 
     def test_a_step_converted_early(self) -> None:
@@ -125,8 +125,7 @@ class Spills(Fixture):
                 self.needs(f"tile = {smaller}", "sm_90a", problem, keys)
 
     def test_places_hoisted_out_of_a_persistent_grid(self) -> None:
-        self.needs(
-            "tile = 16x64x128",
+        self.fits(
             "gfx950",
             "type = f16; epilogue = bias | add | silu",
             "tile = 16x128x128; waves = 1x4; vector_b = 1; stages = 2; transpose_c = no; "

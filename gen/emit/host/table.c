@@ -214,14 +214,22 @@ static void add_kernel(Members members, const ckrt_kernel *kernel) {
     NUMBER(members, kernel, cost.partial_busy);
     NUMBER(members, kernel, cost.partial_sum);
     NUMBER(members, kernel, cost.reduction_latency);
+    NUMBER(members, kernel, cost.round);
     NUMBER(members, kernel, cost.launch);
+    NUMBER(members, kernel, cost.crowding);
+    NUMBER(members, kernel, cost.cluster_crowding);
+    NUMBER(members, kernel, cost.unhidden);
+    NUMBER(members, kernel, cost.idle_gain);
     NUMBER(members, kernel, cost.k_tile_straddling);
     NUMBER(members, kernel, cost.line_k);
-    NUMBER(members, kernel, cost.input_read[CKRT_A]);
-    NUMBER(members, kernel, cost.input_read[CKRT_B]);
+    NUMBER(members, kernel, cost.memory[CKRT_A]);
+    NUMBER(members, kernel, cost.memory[CKRT_B]);
+    NUMBER(members, kernel, cost.memory[CKRT_C]);
+    NUMBER(members, kernel, cost.refetch[CKRT_A]);
+    NUMBER(members, kernel, cost.refetch[CKRT_B]);
 }
 
-_Static_assert(sizeof(ckrt_cost) == 12 * sizeof(uint32_t) &&
+_Static_assert(sizeof(ckrt_cost) == 20 * sizeof(uint32_t) &&
                    sizeof(ckrt_split) == 4 * sizeof(uint32_t),
                "add_kernel() must list the new member");
 

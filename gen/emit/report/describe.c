@@ -98,6 +98,10 @@ void describe_kernel(Text *out, const Plan *plan) {
     text_format(out, "    launch     %u threads, about %d of %d registers, %u a CU, %s\n",
                 plan->entry.threads, plan->registers.estimate, plan->registers.limit,
                 plan->entry.resident, grids[plan->choices.grid]);
+    if (plan->registers.most > plan->registers.limit) {
+        text_format(out, "    registers  may spill, since a compiler may want up to %d\n",
+                    plan->registers.most);
+    }
     if (plan_shares_tiles(&plan->choices) &&
         plan->entry.split.reduction != (ckrt_reduction)plan->choices.reduction) {
         text_format(out,

@@ -97,19 +97,6 @@ static int reads_for(const Plan *plan, const Cut *cut, int rows) {
     return rows + ceil_div(rows, plan->tiling.atoms[CKRT_M]) * cut->column_reads;
 }
 
-int plan_live_fragments(const Plan *plan, int operand) {
-    const Tiling *tiling = &plan->tiling;
-    const Cut cut = cut_of(plan);
-    const int units =
-        plan->choices.scheduler == SCHEDULER_PINGPONG || (cut.in_place && operand == CKRT_B) ? 1
-                                                                                             : 2;
-    const int rows = cut.unit_rows;
-    if (plan->memory.sides[operand].route == ROUTE_PACKED) {
-        return tiling->k_blocks * tiling->atoms[operand];
-    }
-    return units * cut.depth * (operand == CKRT_A ? rows : reads_for(plan, &cut, rows) - rows);
-}
-
 /* Each copy of the body is a way out of the loop. With three, clang loses count of a packed B's
  * loads and waits for all, and the many addresses of transposing reads spill. With two, it moves
  * and spills accumulators that fill the accumulation registers. */
@@ -225,11 +212,6 @@ static int phase_after_b(const Plan *plan, const Cut *cut) {
 static bool refills_early(const Plan *plan, const Cut *cut) {
     return plan->choices.scheduler == SCHEDULER_INTRAWAVE && plan->choices.stages == 2 &&
            plan->memory.sides[CKRT_B].route == ROUTE_ASYNC && phase_after_b(plan, cut) >= 0;
-}
-
-bool plan_refills_early(const Plan *plan) {
-    const Cut cut = cut_of(plan);
-    return refills_early(plan, &cut);
 }
 
 static void free_b_early(const Plan *plan, Outline *outline) {

@@ -1,0 +1,21 @@
+/* What the constants would be by data sheets and counts of instructions. The fit starts there, and
+ * a constant that the timings say little about stays there. */
+#ifndef FITTER_PRIORS_H
+#define FITTER_PRIORS_H
+
+#include "model/rates.h"
+
+enum { RATE_COUNT = sizeof(Rates) / sizeof(double) };
+
+const char *rate_name(size_t index);
+double *rate_at(Rates *rates, size_t index);
+
+/* How much surer than the others a prior is. */
+double rate_firmness(size_t index);
+
+Rates rates_prior(const Target *target, Loop loop);
+
+/* Cycles become microseconds at this clock, which a GEMM's load holds below the peak. */
+double rates_megahertz(const Target *target);
+
+#endif
