@@ -20,7 +20,8 @@ bool plan_fit(Plan *plan, Refusal *refusal) {
     if (!plan_strategy(plan, refusal) || !plan_tiling(plan, refusal) ||
         !plan_inputs(plan, refusal) || !plan_scale_operands(plan, refusal) ||
         !plan_memory(plan, refusal) || !plan_readers(plan, refusal) ||
-        !registers_fit_accumulators(plan, refusal) || !fits_schedule(plan, &loop, refusal) || !plan_registers(plan, &loop, refusal)) {
+        !registers_fit_accumulators(plan, refusal) || !fits_schedule(plan, &loop, refusal) ||
+        !plan_registers(plan, &loop, refusal)) {
         return false;
     }
     plan_conditions(plan);

@@ -141,7 +141,8 @@ static void add_tile(const Filling *filling, const int tile[CKRT_DIMS], Refusal 
     Plan lone = {0};
     request.alone = true;
     const bool weighs_shapes = !is_given(filling, KEY_TILE) || !request.guesses;
-    if (plan.entry.resident > 1 && weighs_shapes && search_tile(&request, tile, cluster, &lone, NULL) &&
+    if (plan.entry.resident > 1 && weighs_shapes &&
+        search_tile(&request, tile, cluster, &lone, NULL) &&
         differs(&plan.choices, &lone.choices)) {
         add_with_variants(filling, &lone);
     }
