@@ -31,7 +31,7 @@ if cksim.found()
     env: {'CKGEN_SIM': cksim.full_path()},
     depends: cksim,
     timeout: 300)
-  # Run by hand, on a checkout of AITER: see docs/simulator.md and docs/performance.md.
+  # Run by hand, on a checkout of AITER: see docs/timing.md and docs/performance.md.
   executable('bench_timing', 'bench_timing.c', 'timings.c', dependencies: outside_dep)
   executable('bench_aiter', 'bench_aiter.c', 'rivals.c', 'timings.c',
     c_args: '-DCKGEN_PROGRAM="@0@"'.format(ckgen.full_path()),
