@@ -1,7 +1,5 @@
 #include "predict.h"
 
-#include "priors.h"
-
 #include <math.h>
 
 Predictor predictor_of(const Timings *timings) {
@@ -29,7 +27,7 @@ Predictor predictor_of(const Timings *timings) {
 void predict_errors(const Predictor *predictor, const TargetRates *rates, const Loop *only,
                     double *errors) {
     const Timings *timings = predictor->timings;
-    const double megahertz = rates_megahertz(timings->target);
+    const double megahertz = timings->target->megahertz;
     for (size_t k = 0; k < timings->kernel_count; ++k) {
         const Plan *plan = timings->kernels[k].plan;
         if (!only || plan->loop == *only) {

@@ -126,21 +126,3 @@ Rates rates_prior(const Target *target, Loop loop) {
     }
     return rates;
 }
-
-/* AMD's are those of cksim's timing model, and NVIDIA's are those of the targets' bandwidths. */
-double rates_megahertz(const Target *target) {
-    switch (target->bit) {
-    case ON_GFX908:
-        return 1200;
-    case ON_GFX90A:
-        return 1360;
-    case ON_GFX942:
-        return 1467;
-    case ON_GFX950:
-        return 1700;
-    case ON_SM80:
-        return 1410;
-    default:
-        return 1650;
-    }
-}

@@ -15,7 +15,4 @@ double rate_firmness(size_t index);
 
 Rates rates_prior(const Target *target, Loop loop);
 
-/* Cycles become microseconds at this clock, which a GEMM's load holds below the peak. */
-double rates_megahertz(const Target *target);
-
 #endif

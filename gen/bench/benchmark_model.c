@@ -4,25 +4,6 @@
 #include "device/case_text.h"
 #include "verify/trial.h"
 
-#include <string.h>
-
-static double counter_of(const Counters *counters, const char *name) {
-    for (size_t i = 0; counters && i < counters->count; ++i) {
-        if (strcmp(counters->names[i], name) == 0) {
-            return (double)counters->values[i];
-        }
-    }
-    return 0;
-}
-
-static ckrt_status set_timing(Device *device, const char *value) {
-    const char *symbol = "cksim_set";
-    int (*set)(const char *, const char *) =
-        (int (*)(const char *, const char *))ckrt_device_symbol(&device->ckrt, symbol);
-    return set ? ckrt_device_check(&device->ckrt, symbol, set("CKSIM_TIMING", value))
-               : device_lacks(symbol);
-}
-
 static void model_timing(Arena *arena, Trial *trial, Timing *timing) {
     Device *device = &trial->stage.context->device;
     trial->spec.kernel = timing->kernel;
@@ -33,10 +14,10 @@ static void model_timing(Arena *arena, Trial *trial, Timing *timing) {
         return;
     }
     const Counters *counters = device_take_counters(device, trial->arena);
-    const double loop_cycles = counter_of(counters, "modelled_loop_cycles");
-    timing->us = counter_of(counters, "modelled_nanoseconds") / 1e3;
+    const double loop_cycles = counters_get(counters, "modelled_loop_cycles");
+    timing->us = counters_get(counters, "modelled_nanoseconds") / 1e3;
     timing->matrix_busy =
-        loop_cycles > 0 ? counter_of(counters, "modelled_loop_matrix_cycles") / loop_cycles : 0;
+        loop_cycles > 0 ? counters_get(counters, "modelled_loop_matrix_cycles") / loop_cycles : 0;
 }
 
 Status benchmark_model(const ContextRequest *request, DeviceContext *context,
@@ -49,8 +30,8 @@ Status benchmark_model(const ContextRequest *request, DeviceContext *context,
     Arena scratch = {0};
     Trial trial;
     const Verdict begun = trial_begin(&trial, context, &scratch, &spec);
-    const bool ready =
-        trial_status(&trial, begun) == CKRT_OK && set_timing(&context->device, "1") == CKRT_OK;
+    const bool ready = trial_status(&trial, begun) == CKRT_OK &&
+                       device_set_simulator(&context->device, "CKSIM_TIMING", "1") == CKRT_OK;
     Status status = ready ? STATUS_DONE : STATUS_NO_TOOL;
     if (!ready) {
         diag_error(request->diag, NOWHERE, "cannot model %s: %s",
@@ -61,7 +42,7 @@ Status benchmark_model(const ContextRequest *request, DeviceContext *context,
         model_timing(request->arena, &trial, timing);
         status = timing->fault ? STATUS_WRONG : status;
     }
-    set_timing(&context->device, "0");
+    device_set_simulator(&context->device, "CKSIM_TIMING", "0");
     trial_end(&trial);
     arena_free(&scratch);
     return status;

@@ -243,6 +243,22 @@ ckrt_status device_select_workgroups(Device *device, const char *kernel, const u
                   : device_lacks(symbol);
 }
 
+ckrt_status device_set_simulator(const Device *device, const char *name, const char *value) {
+    typedef int Set(const char *, const char *);
+    const char *symbol = "cksim_set";
+    Set *set = (Set *)ckrt_device_symbol(&device->ckrt, symbol);
+    return set ? ckrt_device_check(&device->ckrt, symbol, set(name, value)) : device_lacks(symbol);
+}
+
+double counters_get(const Counters *counters, const char *name) {
+    for (size_t i = 0; counters && i < counters->count; ++i) {
+        if (strcmp(counters->names[i], name) == 0) {
+            return (double)counters->values[i];
+        }
+    }
+    return 0;
+}
+
 Counters *device_take_counters(Device *device, Arena *arena) {
     size_t (*take)(const char **, uint64_t *, size_t) =
         (size_t (*)(const char **, uint64_t *, size_t))ckrt_device_symbol(&device->ckrt,

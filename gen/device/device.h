@@ -67,6 +67,9 @@ ckrt_status device_finish(Device *device);
 ckrt_status device_select_workgroups(Device *device, const char *kernel, const uint64_t *workgroups,
                                      size_t count);
 
+/* Changes one of cksim's settings; docs/simulator.md lists them. */
+ckrt_status device_set_simulator(const Device *device, const char *name, const char *value);
+
 /* What cksim has counted; docs/simulator.md lists the names. */
 typedef struct Counters {
     size_t count;
@@ -76,5 +79,7 @@ typedef struct Counters {
 
 /* Those of the launches since the last call. NULL on a GPU. */
 Counters *device_take_counters(Device *device, Arena *arena);
+/* 0 if there is no such counter, or `counters` is NULL. */
+double counters_get(const Counters *counters, const char *name);
 
 #endif

@@ -74,6 +74,7 @@ typedef struct Target {
 
     /* These describe the usual product. They steer choices; no result depends on them. */
     int cus;
+    int megahertz;            /* Under a GEMM's load. The cost model's cycles are of this clock. */
     int xcds;                 /* Each has its own L2, and workgroups go to them round-robin. */
     int l2_bytes_per_cycle;   /* that one CU can fetch */
     int dram_bytes_per_cycle; /* for the whole chip */

@@ -2,6 +2,8 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
+#include <pthread.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/socket.h>
@@ -12,7 +14,37 @@
 /* A process that is stuck in a driver cannot be killed, and is then left behind. */
 enum { REAP_MILLISECONDS = 5000 };
 
-int child_start(Child *children, size_t count, size_t index, Worker worker) {
+/* Takes the process group along, and with it any compiler. */
+static _Noreturn void perish(void) {
+    kill(0, SIGKILL);
+    _exit(STATUS_NO_TOOL);
+}
+
+static void *outlive_no_parent(void *socket) {
+    while (poll(&(struct pollfd){.fd = *(const int *)socket}, 1, -1) < 0) {
+    }
+    perish();
+}
+
+void child_send(int socket, Message *message) {
+    if (message_send(message, socket) != 0) {
+        perish();
+    }
+}
+
+static _Noreturn void live(ChildMain *run, void *context, int socket) {
+    pthread_t watcher;
+    if (setpgid(0, 0) != 0) {
+        _exit(STATUS_NO_TOOL);
+    }
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGTTOU, SIG_IGN);
+    pthread_create(&watcher, NULL, outlive_no_parent, &socket);
+    run(context, socket);
+    _exit(STATUS_DONE);
+}
+
+int child_start(Child *children, size_t count, size_t index, ChildMain *run, void *context) {
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_STREAM, 0, ends) != 0) {
         return errno;
@@ -29,8 +61,7 @@ int child_start(Child *children, size_t count, size_t index, Worker worker) {
                 close(children[i].socket);
             }
         }
-        worker.socket = ends[1];
-        worker_main(&worker);
+        live(run, context, ends[1]);
     }
     close(ends[1]);
     if (error) {

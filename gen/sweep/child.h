@@ -1,9 +1,8 @@
-/* A worker process, as its parent sees it. */
+/* A worker process, which sends messages to its parent. */
 #ifndef SWEEP_CHILD_H
 #define SWEEP_CHILD_H
 
 #include "sweep/message.h"
-#include "sweep/worker.h"
 
 /* Starts as {0}, which is no process. */
 typedef struct Child {
@@ -20,8 +19,15 @@ typedef struct Child {
     const JsonValue *next; /* the case that it is in, or NULL */
 } Child;
 
+/* All that the new process does. It ends with its parent, and so do the compilers that it starts.
+ */
+typedef void ChildMain(void *context, int socket);
+
 /* Starts children[index]. Returns 0 or an errno value. */
-int child_start(Child *children, size_t count, size_t index, Worker worker);
+int child_start(Child *children, size_t count, size_t index, ChildMain *run, void *context);
+
+/* For the new process: message_send(), which ends the process if its parent is gone. */
+void child_send(int socket, Message *message);
 
 void child_assign(const Child *child, size_t unit);
 

@@ -1,6 +1,7 @@
 /* Hands one target's units to workers, and replaces a worker that dies or stops answering. The
  * first worker goes alone, to learn whether there is a device and a compiler. */
 #include "sweep/child.h"
+#include "sweep/worker.h"
 
 #include "base/progress.h"
 
@@ -247,11 +248,11 @@ static bool has_waiting_unit(Pool *pool) {
 
 static void start_worker(Pool *pool, size_t index) {
     const DeviceChoice known = pool->arch->simulated ? DEVICE_SIM : DEVICE_GPU;
-    const Worker worker = {.request = pool->request,
-                           .work = pool->work,
-                           .choice = pool->conditions ? known : pool->context->device,
-                           .board = pool->board};
-    const int error = child_start(pool->children, pool->child_count, index, worker);
+    Worker worker = {.request = pool->request,
+                     .work = pool->work,
+                     .choice = pool->conditions ? known : pool->context->device,
+                     .board = pool->board};
+    const int error = child_start(pool->children, pool->child_count, index, worker_main, &worker);
     if (error) {
         lack_a_worker(
             pool, arena_format(pool->context->arena, "cannot start a process: %s", strerror(error)),

@@ -1,55 +1,33 @@
 #include "sweep/worker.h"
 
-#include "sweep/message.h"
+#include "sweep/child.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <poll.h>
-#include <pthread.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <sys/socket.h>
 #include <unistd.h>
-
-/* Takes the process group along, and with it any compiler. */
-static _Noreturn void perish(void) {
-    kill(0, SIGKILL);
-    _exit(STATUS_NO_TOOL);
-}
-
-static void *outlive_no_parent(void *argument) {
-    const Worker *worker = argument;
-    while (poll(&(struct pollfd){.fd = worker->socket}, 1, -1) < 0) {
-    }
-    perish();
-}
-
-static void send_or_perish(const Worker *worker, Message *message) {
-    if (message_send(message, worker->socket) != 0) {
-        perish();
-    }
-}
 
 void worker_send_entry(const Worker *worker, const char *key, const Entry *entry, bool lost) {
     Message message;
     message_begin(&message);
     report_write_entry(&message.json, key, entry);
     json_bool(&message.json, "lost", lost);
-    send_or_perish(worker, &message);
+    child_send(worker->socket, &message);
 }
 
 void worker_send_case(const Worker *worker, const char *key, const CaseReport *test) {
     Message message;
     message_begin(&message);
     report_write_case(&message.json, key, test);
-    send_or_perish(worker, &message);
+    child_send(worker->socket, &message);
 }
 
 void worker_send_compiled(const void *worker) {
     Message message;
     message_begin(&message);
     json_bool(&message.json, "compiled", true);
-    send_or_perish(worker, &message);
+    child_send(((const Worker *)worker)->socket, &message);
 }
 
 static void set_lock(const Worker *worker, short type) {
@@ -63,7 +41,7 @@ void worker_lock_gpu(const Worker *worker) {
         Message message;
         message_begin(&message);
         json_bool(&message.json, "waiting", true);
-        send_or_perish(worker, &message);
+        child_send(worker->socket, &message);
         set_lock(worker, F_WRLCK);
     }
 }
@@ -73,12 +51,10 @@ int worker_threads(const Worker *worker) {
     if (!worker->device.ckrt.simulated || pread(worker->board, &threads, sizeof threads, 0) < 0) {
         return threads;
     }
-    int (*set)(const char *, const char *) =
-        (int (*)(const char *, const char *))ckrt_device_symbol(&worker->device.ckrt, "cksim_set");
     char number[16];
     snprintf(number, sizeof number, "%d", threads < 256 ? threads : 256);
-    if (set && !getenv("CKSIM_THREADS")) {
-        set("CKSIM_THREADS", number);
+    if (!getenv("CKSIM_THREADS")) {
+        device_set_simulator(&worker->device, "CKSIM_THREADS", number);
     }
     return threads;
 }
@@ -134,23 +110,17 @@ static bool greet(Worker *worker) {
                     spell_conditions(context->arena, worker, compiler));
     }
     report_write_arch(&message.json, "arch", &arch);
-    send_or_perish(worker, &message);
+    child_send(worker->socket, &message);
     return !arch.skipped;
 }
 
-void worker_main(Worker *worker) {
-    pthread_t watcher;
-    if (setpgid(0, 0) != 0) {
-        _exit(STATUS_NO_TOOL);
-    }
-    signal(SIGPIPE, SIG_IGN);
-    signal(SIGTTOU, SIG_IGN);
-    pthread_create(&watcher, NULL, outlive_no_parent, worker);
+void worker_main(void *context, int socket) {
+    Worker *worker = context;
+    worker->socket = socket;
     uint64_t index = 0;
     bool sound = greet(worker);
     while (sound && recv(worker->socket, &index, sizeof index, MSG_WAITALL) == sizeof index) {
         sound = worker_examine(worker, index);
         set_lock(worker, F_UNLCK);
     }
-    _exit(STATUS_DONE);
 }

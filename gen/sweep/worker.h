@@ -26,8 +26,8 @@ typedef struct Worker {
     Device device;
 } Worker;
 
-/* For a new child process. It ends with its parent, and so do the compilers that it starts. */
-_Noreturn void worker_main(Worker *worker);
+/* This suits child_start(), with a Worker as the context. */
+void worker_main(void *context, int socket);
 
 /* What follows is for examine.c. */
 

@@ -117,6 +117,7 @@ static void start_wave(sim_group *group, unsigned index) {
     const sim_launch *launch = group->launch;
     const sim_kernel *kernel = launch->request.kernel;
     const uint32_t rsrc1 = kernel->descriptor.rsrc1;
+    const uint32_t *grid = launch->request.groups;
     sim_wave *wave = &group->waves[index];
     *wave = (sim_wave){
         .mode = (rsrc1 >> 12 & 0xff) | (rsrc1 >> 21 & 1 ? SIM_MODE_DX10_CLAMP : 0U) |
@@ -129,6 +130,9 @@ static void start_wave(sim_group *group, unsigned index) {
         .module_address = sim_block_address(kernel->module->block),
         .portable = launch->settings.portable,
         .index = index,
+        .xcd = (unsigned)((group->id[0] +
+                           grid[0] * (group->id[1] + (uint64_t)grid[1] * group->id[2])) %
+                          launch->settings.arch->xcds),
         .scratch = wave->scratch,
         .group = group,
         .checks = wave->checks,

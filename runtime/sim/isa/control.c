@@ -3,7 +3,7 @@
 #include "isa/wave.h"
 
 enum { ALWAYS, IF_SCC0, IF_SCC1, IF_VCCZ, IF_VCCNZ, IF_EXECZ, IF_EXECNZ };
-enum { HWREG_MODE = 1, HWREG_APERTURES = 15 };
+enum { HWREG_MODE = 1, HWREG_APERTURES = 15, HWREG_XCC_ID = 20 };
 
 /* Every access is complete at once, so a wait or a hint matters only to the checks. */
 static void nothing(sim_wave *wave, const sim_inst *inst) {
@@ -74,15 +74,19 @@ static bool find_field(sim_wave *wave, const sim_inst *inst, unsigned *first, ui
     const unsigned which = inst->words[0] & 63;
     *first = inst->words[0] >> 6 & 31;
     *mask = (uint32_t)(sim_low_bits((inst->words[0] >> 11 & 31) + 1) << *first);
-    return which == HWREG_MODE || (which == HWREG_APERTURES && inst->results) ||
-           sim_wave_fail(wave, SIM_FAULT_INSTRUCTION, SIM_NO_LANE,
-                         "of the hardware registers, cksim models only MODE and SH_MEM_BASES");
+    const bool readable =
+        which == HWREG_APERTURES || (which == HWREG_XCC_ID && wave->arch->xcds > 1);
+    return which == HWREG_MODE || (readable && inst->results) ||
+           sim_wave_fail(
+               wave, SIM_FAULT_INSTRUCTION, SIM_NO_LANE,
+               "of the hardware registers, cksim models only MODE, SH_MEM_BASES and XCC_ID");
 }
 
 static void get_register(sim_wave *wave, const sim_inst *inst) {
-    const uint32_t value = (inst->words[0] & 63) == HWREG_MODE
-                               ? wave->mode
-                               : SIM_LDS_APERTURE | SIM_SCRATCH_APERTURE >> 16;
+    const unsigned which = inst->words[0] & 63;
+    const uint32_t value = which == HWREG_MODE     ? wave->mode
+                           : which == HWREG_XCC_ID ? wave->xcd
+                                                   : SIM_LDS_APERTURE | SIM_SCRATCH_APERTURE >> 16;
     unsigned first = 0;
     uint32_t mask = 0;
     if (find_field(wave, inst, &first, &mask)) {

@@ -35,6 +35,7 @@ struct sim_wave {
     bool portable;  /* use none of the host's optional vector instructions */
     bool is_twin;   /* see check/unwritten.h */
     unsigned index; /* in its workgroup */
+    unsigned xcd;   /* Workgroups go to the XCDs round-robin, in the grid's order. */
     uint8_t *scratch;
     struct sim_group *group;
     struct sim_wave_checks *checks;
