@@ -73,6 +73,17 @@ const char *device_find_simulator(Arena *arena, const char *program) {
     return "libcksim.so";
 }
 
+/* Our own kernels must pass the strict checks too. CKSIM_CHECKS can still take some away. */
+static ckrt_status turn_on_every_check(Arena *arena, Device *device) {
+    const char *symbol = "cksim_set";
+    int (*set)(const char *, const char *) =
+        (int (*)(const char *, const char *))ckrt_device_symbol(&device->ckrt, symbol);
+    const char *wanted = getenv("CKSIM_CHECKS");
+    const char *checks = arena_format(arena, "all,%s", wanted ? wanted : "");
+    return set ? ckrt_device_check(&device->ckrt, symbol, set("CKSIM_CHECKS", checks))
+               : device_lacks(symbol);
+}
+
 static ckrt_status open_simulator(Arena *arena, const Target *target, const char *program,
                                   Device *device) {
     device->driver_path = device_find_simulator(arena, program);
@@ -84,11 +95,12 @@ static ckrt_status open_simulator(Arena *arena, const Target *target, const char
     int (*set_device)(const char *, int) =
         (int (*)(const char *, int))ckrt_device_symbol(&device->ckrt, "cksim_set_device");
     const char *cus = getenv("CKSIM_CUS");
-    const ckrt_status status =
+    ckrt_status status =
         set_device
             ? ckrt_device_check(&device->ckrt, "cksim_set_device",
                                 set_device(target->name, cus ? (int)strtol(cus, NULL, 10) : 0))
             : ckrt_fail(CKRT_NO_DEVICE, "%s is not cksim", device->driver_path);
+    status = status != CKRT_OK ? status : turn_on_every_check(arena, device);
     ckrt_device_close(&device->ckrt);
     /* A device's arch and CU count are read as it opens. */
     return status != CKRT_OK

@@ -89,6 +89,7 @@ sim_sources = files(
   'isa/indexing.c',
   'isa/lds.c',
   'isa/matrix.c',
+  'isa/matrix_fp8.c',
   'isa/matrix_simd.c',
   'isa/matrix_table.c',
   'isa/opcodes.c',

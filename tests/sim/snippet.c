@@ -90,20 +90,22 @@ static const char *version_of(Fixture *fixture, const char *body, bool wrong) {
     return text_finish(&text, &fixture->arena);
 }
 
-static bool behaves(Fixture *fixture, const Snippets *snippets, unsigned kernel, const Pair *pair,
-                    bool wrong) {
+static bool behaves(const Snippets *snippets, unsigned kernel, const Pair *pair, const char *checks,
+                    const char *expected) {
+    assert_hip(cksim_set("CKSIM_CHECKS", checks));
     const char *report =
         snippets_run(snippets, kernel, (SnippetRun){.groups = pair->groups, .waves = pair->waves});
-    if (wrong ? report && strstr(report, pair->report) : !report) {
+    if (expected ? report && strstr(report, expected) : !report) {
         return true;
     }
-    print_error("%s: %s\n", pair->arch, version_of(fixture, pair->body, wrong));
-    print_error("  expected: %s\n  got: %s\n", wrong ? pair->report : "a clean run",
+    print_error("%s, CKSIM_CHECKS=%s, the %s version of: %s\n", pair->arch, checks,
+                kernel % 2 ? "wrong" : "right", pair->body);
+    print_error("  expected: %s\n  got: %s\n", expected ? expected : "a clean run",
                 report ? report : "a clean run");
     return false;
 }
 
-void expect_pairs(Fixture *fixture, const Pair *pairs, size_t count) {
+static void run_pairs(Fixture *fixture, const Pair *pairs, size_t count, bool strict) {
     unsigned failures = 0;
     for (const Pair *first = pairs, *end = pairs; first < pairs + count; first = end) {
         Snippets snippets = {.arch = first->arch};
@@ -114,11 +116,21 @@ void expect_pairs(Fixture *fixture, const Pair *pairs, size_t count) {
         snippets_load(&snippets, fixture);
         for (unsigned kernel = 0; kernel < snippets.count; ++kernel) {
             const Pair *pair = &first[kernel / 2];
-            failures += !behaves(fixture, &snippets, kernel, pair, kernel % 2 && pair->report);
+            const char *expected = kernel % 2 ? pair->report : NULL;
+            failures += !behaves(&snippets, kernel, pair, "", strict ? NULL : expected);
+            failures += !behaves(&snippets, kernel, pair, "all", expected);
         }
         snippets_free(&snippets);
     }
     assert_int_equal(failures, 0);
+}
+
+void expect_pairs(Fixture *fixture, const Pair *pairs, size_t count) {
+    run_pairs(fixture, pairs, count, false);
+}
+
+void expect_strict_pairs(Fixture *fixture, const Pair *pairs, size_t count) {
+    run_pairs(fixture, pairs, count, true);
 }
 
 uint64_t take_counter(const char *name) {

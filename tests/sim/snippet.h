@@ -43,7 +43,10 @@ typedef struct Pair {
     unsigned groups, waves;
 } Pair;
 
+/* Both by default and with every check on. */
 void expect_pairs(Fixture *fixture, const Pair *pairs, size_t count);
+/* The same for a strict check: by default, the wrong version runs clean too. */
+void expect_strict_pairs(Fixture *fixture, const Pair *pairs, size_t count);
 
 /* Takes cksim's counters, and returns one. */
 uint64_t take_counter(const char *name);

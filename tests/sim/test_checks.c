@@ -6,6 +6,7 @@
 #define STORE(reg) "global_store_dword v1, " reg ", s[6:7];"
 #define LDS_WAIT "s_waitcnt lgkmcnt(0);"
 #define TO_LDS "s_mov_b32 m0, 0; s_nop 0; buffer_load_dword v1, s[8:11], 0 offen lds;"
+#define SECOND_WAVE "s_cmp_eq_u32 s3, 1; s_cbranch_scc0 1f;"
 /* v3 is the address of the same lane in the other of two waves. */
 #define OTHER "v_xor_b32 v3, 256, v1;"
 
@@ -18,9 +19,6 @@ static void bounds(void **state) {
         {"gfx942", "{|s_mov_b64 s[4:5], 0;}" LOAD("v3"), "which is in no allocation", 1, 1},
         {"gfx942", "ds_write_b32 v1, v0 offset:{3840|3844}", "at 4096 of LDS, which has 4096", 1, 1},
         {"gfx942", "scratch_store_dword v2, v0, off offset:{12|16}", "at 16 of scratch", 1, 1},
-        {"gfx942", "s_mov_b32 s10, 256; buffer_load_dword v3, v1, s[8:11], {0|4} offen",
-         "whether the scalar offset counts", 1, 1},
-        {"gfx942", "s_mov_b32 s10, {4|6}; buffer_load_dword v3, v1, s[8:11], 0 offen", "partly in range", 1, 1},
         {"gfx942", "{|ds_gws_init v0 gds}", "cksim does not know", 1, 1},
         {"gfx942", "{|s_trap 2}", "the kernel trapped", 1, 1},
     };
@@ -62,6 +60,7 @@ static void lds_races(void **state) {
          "{s_barrier|}; ds_read_b32 v3, v2", "LDS race", 1, 4},
         {"gfx942", OTHER "s_lshl_b32 m0, s3, 8; s_nop 0; buffer_load_dword v1, s[8:11], 0 offen lds; s_barrier;"
          "s_waitcnt {vmcnt|lgkmcnt}(0); s_barrier; ds_read_b32 v4, v3", "wrote with no s_waitcnt", 1, 2},
+        {"gfx942", "ds_read_b32 v4, v1;" LDS_WAIT "{s_barrier|};" SECOND_WAVE TO_LDS "1:", "read with no barrier since", 1, 2},
         /* Ping-pong: barriers pair by count, wherever they are. */
         {"gfx942", OTHER "s_cmp_eq_u32 s3, 0; s_cbranch_scc1 1f; s_barrier; ds_read_b32 v4, v3; 1:;"
          "ds_write_b32 v1, v0;" LDS_WAIT "s_barrier; {s_cbranch_scc0 2f; s_barrier; 2:|}",
@@ -107,6 +106,9 @@ static void unwritten_values(void **state) {
 #define F16 "v_mfma_f32_16x16x16_f16 "
 #define OLD_F16 "v_mfma_f32_16x16x16f16 "
 #define FIRST(name, d) ONES "s_nop 1;" name d ", v[4:5], v[6:7], 0;"
+#define PACKED_FMA(second, modifiers) "v_pk_fma_f32 v[12:13], v[4:5], " second ", v[6:7] " modifiers
+#define SWAP_32 "v_permlane32_swap_b32 v4, v5;"
+#define SWAP_16 "v_permlane16_swap_b32 v4, v6;"
 
 static void wait_states(void **state) {
     static const Pair pairs[] = {
@@ -131,9 +133,46 @@ static void wait_states(void **state) {
         {"gfx942", "v_mov_b32 v3, v0; s_nop {1|0}; v_mov_b32_dpp v4, v3 row_shr:1", "needs 2 ", 1, 1},
         {"gfx942", "v_exp_f32 v3, v0; {s_nop 0|}; v_add_f32 v4, v3, v3", "needs 1 ", 1, 1},
         {"gfx942", ONES "global_store_dwordx4 v2, v[4:7], s[6:7]; s_nop {1|0}; v_mov_b32 v5, 0", "needs 2 ", 1, 1},
+        {"gfx942", "v_cmpx_eq_u32 vcc, 1, v0; s_nop {3|1}; v_readfirstlane_b32 s12, v0", "needs 4 ", 1, 1},
         {"gfx950", FIRST(F16, "v[8:11]") "s_nop {7|6};" STORE("v8"), "needs 8 ", 1, 1},
+        {"gfx950", FIRST(F16, "v[8:11]") "s_nop {7|0};" PACKED_FMA("v[8:9]", ""), "needs 8 ", 1, 1},
+        {"gfx950", ONES "s_nop 1;" SWAP_32 "{s_nop 1|};" SWAP_16, "needs 2 ", 1, 1},
     };
     EXPECT(pairs);
+}
+
+#define MULTIPLY FIRST(F16, "v[8:11]")
+
+static void packed_f32(void **state) {
+    static const Pair pairs[] = {
+        {"gfx942", MULTIPLY "v_pk_add_f32 v[12:13], v[4:5], v[6:7] op_sel:[0,1]", NULL, 1, 1},
+        {"gfx950", MULTIPLY "v_pk_add_f32 v[12:13], v[4:5], v[6:7] op_sel:[{1,0|0,1}]", "may read source 1 as zero", 1, 1},
+        {"gfx950", MULTIPLY "v_pk_mul_f32 v[12:13], v[4:5], v[6:7] op_sel:[{1|0},1]", "misread packed operand", 1, 1},
+        {"gfx950", MULTIPLY "v_pk_add_{f16 v12, v4, v6|f32 v[12:13], v[4:5], v[6:7]} op_sel:[0,1]", "misread packed", 1, 1},
+        /* Another wave may be multiplying, however long ago this one did. */
+        {"gfx950", MULTIPLY ".rept 30; s_nop 15; .endr;" PACKED_FMA("v[6:7]", "op_sel:[{1,0|0,1},0]"), "misread packed", 1, 1},
+    };
+    EXPECT(pairs);
+}
+
+static void strict_checks(void **state) {
+    static const Pair pairs[] = {
+        {"gfx942", "s_mov_b32 s10, 256; buffer_load_dword v3, v1, s[8:11], {0|4} offen",
+         "whether the scalar offset counts", 1, 1},
+        {"gfx942", "s_mov_b32 s10, {4|6}; buffer_load_dword v3, v1, s[8:11], 0 offen", "partly in range", 1, 1},
+        {"gfx942", "v_mov_b32 v3, {0|0xf00000}; ds_write_b32 v3, v2", "at 15728640 of LDS", 1, 1},
+        {"gfx942", "ds_read_b32 v4, v1; {" LDS_WAIT "|} s_barrier;" SECOND_WAVE TO_LDS "1:",
+         "which wave 0 read with no s_waitcnt before the barrier", 1, 2},
+        {"gfx942", MULTIPLY "s_nop {6|1};" PACKED_FMA("v[8:9]", ""), "this check is strict", 1, 1},
+        {"gfx942", "v_cmpx_eq_u32 vcc, 1, v0; s_nop {2|0}; s_mov_b64 exec, -1; v_readfirstlane_b32 s12, v0", "needs 4 ", 1, 1},
+        {"gfx950", ONES "s_nop 1;" SWAP_32 "s_nop {1|0};" SWAP_16, "needs 2 ", 1, 1},
+        {"gfx950", MULTIPLY PACKED_FMA("v[6:7]", "op_sel:[0,0,{0|1}]"), "may read source 2 as zero", 1, 1},
+        {"gfx950", MULTIPLY PACKED_FMA("v[6:7]", "op_sel:[1,{0|1},0]"), "may read source 1 as zero", 1, 1},
+        {"gfx950", MULTIPLY PACKED_FMA("s[4:5]", "op_sel:[0,{0|1},0]"), "misread packed", 1, 1},
+        /* Only another kernel on the CU could be multiplying. */
+        {"gfx950", ONES PACKED_FMA("v[6:7]", "op_sel:[0,{0|1},0]"), "misread packed", 1, 1},
+    };
+    expect_strict_pairs(*state, pairs, COUNT_OF(pairs));
 }
 /* clang-format on */
 
@@ -170,6 +209,24 @@ static void checks_can_be_turned_off(void **state) {
     snippets_free(&snippets);
 }
 
+static void a_name_covers_its_strict_part(void **state) {
+    static const struct {
+        const char *checks;
+        bool reports;
+    } lists[] = {
+        {"-range", false},     {"none,lds_bounds", true}, {"all,-lds_bounds", false},
+        {"none,strict", true}, {"all,-strict", false},    {"strict,-hazard,-range", true},
+    };
+    Snippets snippets = {.arch = "gfx942"};
+    snippets_add(&snippets, "v_mov_b32 v3, 0xf00000; ds_write_b32 v3, v2");
+    snippets_load(&snippets, *state);
+    for (size_t i = 0; i < COUNT_OF(lists); ++i) {
+        assert_hip(cksim_set("CKSIM_CHECKS", lists[i].checks));
+        assert_int_equal(snippets_run(&snippets, 0, (SnippetRun){0}) != NULL, lists[i].reports);
+    }
+    snippets_free(&snippets);
+}
+
 static void an_endless_kernel_stops(void **state) {
     Snippets snippets = {.arch = "gfx942"};
     snippets_add(&snippets, "1:; s_add_u32 s2, s2, 1; s_branch 1b");
@@ -186,6 +243,9 @@ int main(void) {
         cmocka_unit_test(lds_races),
         cmocka_unit_test(unwritten_values),
         cmocka_unit_test(wait_states),
+        cmocka_unit_test(packed_f32),
+        cmocka_unit_test(strict_checks),
+        cmocka_unit_test(a_name_covers_its_strict_part),
         cmocka_unit_test(a_report_gives_the_whole_place),
         cmocka_unit_test(checks_can_be_turned_off),
         cmocka_unit_test(an_endless_kernel_stops),

@@ -4,6 +4,7 @@
 #include "hw/instructions.h"
 #include "product.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -284,6 +285,61 @@ static void only_gfx90a_flushes_denormals(void **state) {
     }
 }
 
+/* Lanes 0 to 15 hold `first` in their first dword of A or B, and `later` in their fifth. In the
+ * forms of eight dwords, those belong to different groups of 32 products. All else is zero. */
+#define FP8_OPERAND(reg, first, later)                                                            \
+    "s_mov_b64 exec, 0xffff; v_mov_b32 v[" #reg "], " #first "; v_mov_b32 v[" #reg "+4], " #later \
+    "; s_mov_b64 exec, -1;"
+#define FP8_MFMA "v_mfma_f32_16x16x32_fp8_fp8 v[8:11], v[16:17], v[24:25], "
+#define F8F6F4_OPERANDS "_f32_16x16x128_f8f6f4 v[8:11], v[16:23], v[24:31], 0"
+
+/* In e4m3, 0x38 is 1, 0x78 is 256, 0x10 is 2^-5, 0x08 is 2^-6, and 0x1f is 15 x 2^-7. Read as
+ * gfx942's, each is half that. */
+static void gfx950_drops_small_fp8_products(void **state) {
+    /* clang-format off */
+    static const struct {
+        const char *arch, *body;
+        float expected;
+    } sums[] = {
+        {"gfx942", FP8_OPERAND(16, 0x0878, 0) FP8_OPERAND(24, 0x3838, 0) "s_nop 4;" FP8_MFMA "0", 64 + 0x1p-8F},
+        {"gfx950", FP8_OPERAND(16, 0x0878, 0) FP8_OPERAND(24, 0x3838, 0) "s_nop 4;" FP8_MFMA "0", 256},
+        {"gfx950", FP8_OPERAND(16, 0x8878, 0) FP8_OPERAND(24, 0x3838, 0) "s_nop 4;" FP8_MFMA "0", 256},
+        {"gfx950", FP8_OPERAND(16, 0x1078, 0) FP8_OPERAND(24, 0x3838, 0) "s_nop 4;" FP8_MFMA "0", 256 + 0x1p-5F},
+        {"gfx950", FP8_OPERAND(16, 0x781f, 0) FP8_OPERAND(24, 0x3838, 0) "s_nop 4;" FP8_MFMA "0", 256 + 0x3p-5F},
+        /* The accumulator sets no precision, and another group's products set none. */
+        {"gfx950", FP8_OPERAND(16, 0x08, 0) FP8_OPERAND(24, 0x08, 0) "s_nop 4;" FP8_MFMA "4.0", 4 + 0x1p-12F},
+        {"gfx950", FP8_OPERAND(16, 0x78, 0x08) FP8_OPERAND(24, 0x38, 0x38) "s_nop 4; v_mfma" F8F6F4_OPERANDS, 256 + 0x1p-6F},
+        {"gfx950", FP8_OPERAND(16, 0, 0x0878) FP8_OPERAND(24, 0, 0x3838) "s_nop 4; v_mfma" F8F6F4_OPERANDS, 256},
+        {"gfx950", FP8_OPERAND(16, 0, 0x0878) FP8_OPERAND(24, 0, 0x3838) "v_mov_b32 v4, 128; s_nop 4;"
+         "v_mfma_scale" F8F6F4_OPERANDS ", v4, v4 op_sel_hi:[0,0,0]", 1024},
+        {"gfx950", FP8_OPERAND(16, 0x0878, 0) FP8_OPERAND(24, 0x3838, 0) "v_mov_b32 v4, 0x44444444; s_nop 4;"
+         "v_smfmac_f32_16x16x64_fp8_fp8 v[8:11], v[16:17], v[24:27], v4", 256},
+        /* 0x7c is e5m2's infinity, and 0x7f is NaN. */
+        {"gfx950", FP8_OPERAND(16, 0x387c, 0) FP8_OPERAND(24, 0x3838, 0) "s_nop 4; v_mfma" F8F6F4_OPERANDS " cbsz:1", INFINITY},
+        {"gfx950", FP8_OPERAND(16, 0x387f, 0) FP8_OPERAND(24, 0x3838, 0) "s_nop 4;" FP8_MFMA "0", NAN},
+    };
+    /* clang-format on */
+    static float output[SNIPPET_BUFFER_BYTES / 4];
+    Fixture *fixture = *state;
+    for (size_t i = 0; i < COUNT_OF(sums); ++i) {
+        Snippets snippets = {.arch = sums[i].arch};
+        snippets_add(&snippets,
+                     arena_format(&fixture->arena,
+                                  ".set i, 8; .rept 24; v_mov_b32 v[i], 0; .set i, i + 1; .endr;"
+                                  "%s; s_nop 15; global_store_dword v1, v8, s[6:7]",
+                                  sums[i].body));
+        snippets_load(&snippets, fixture);
+        for (int portable = 1; portable >= 0; --portable) {
+            assert_hip(cksim_set("CKSIM_PORTABLE", portable ? "1" : "0"));
+            assert_null(snippets_run(&snippets, 0, (SnippetRun){.output = output}));
+            if (isnan(sums[i].expected) ? !isnan(output[0]) : output[0] != sums[i].expected) {
+                fail_msg("%s\ngave %a, not %a", sums[i].body, output[0], sums[i].expected);
+            }
+        }
+        snippets_free(&snippets);
+    }
+}
+
 /* clang gives D the register of a scale that has died. 128 ones of fp4, times 4 and times 2. */
 static void a_result_may_replace_a_scale(void **state) {
     static float output[SNIPPET_BUFFER_BYTES / 4];
@@ -306,6 +362,7 @@ int main(void) {
         cmocka_unit_test(published_layouts),
         cmocka_unit_test(gfx950_doubles_k),
         cmocka_unit_test(gfx950_mixes_small_formats),
+        cmocka_unit_test(gfx950_drops_small_fp8_products),
         cmocka_unit_test(a_result_may_replace_a_scale),
         cmocka_unit_test(only_gfx90a_flushes_denormals),
     };

@@ -34,6 +34,12 @@ static void instructions_move_the_right_bytes(void **state) {
         {"s_movk_i32 s10, 24;" WIDE "buffer_load_dwordx4 v[8:11], v3, s[8:11], 0 offen", 1, input_at(16)},
         {"s_movk_i32 s10, 24;" WIDE "buffer_load_dwordx4 v[6:9], v3, s[8:11], 0 offen", 1, 0},
         {"s_movk_i32 s10, 4; buffer_store_dword v0, v1, s[8:11], 0 offen; global_load_dword v8, v1, s[4:5]", 1, input_at(4)},
+        /* The scalar offset counts in it, and a dword that is partly in range is out. */
+        {"s_movk_i32 s10, 24; buffer_load_dword v8, v1, s[8:11], 16 offen", 1, input_at(20)},
+        {"s_movk_i32 s10, 24; buffer_load_dword v8, v1, s[8:11], 16 offen", 2, 0},
+        {"s_movk_i32 s10, 24; buffer_store_dword v0, v1, s[8:11], 16 offen; global_load_dword v8, v1, s[4:5]", 6, input_at(24)},
+        {"s_movk_i32 s10, 7; buffer_load_dword v8, v1, s[8:11], 0 offen", 1, 0},
+        {"v_mov_b32 v3, 0xf00000; ds_write_b32 v3, v1; ds_read_b32 v8, v3", 1, 0},
         {"buffer_load_dword v8, v1, s[8:11], 64 offen offset:8", 3, input_at(84)},
         {"global_load_sbyte v8, v1, s[4:5]", 40, 0xffffffa0},
         {"global_load_short_d16_hi v8, v1, s[4:5]", 1, 0x05040000},

@@ -54,7 +54,7 @@ static void faults_of_one_tile(void **state) {
     /* clang-format off */
     static const Fault faults[] = {
         {BEFORE("buffer_load", "s_mov_b32 s[\\2-1], 0x7fffffff"), "access out of bounds", "of an allocation of"},
-        {BEFORE("buffer_load", "s_mov_b32 s[\\2-1], 6"), "ambiguous range check", "devices may differ"},
+        {BEFORE("buffer_load", "s_mov_b32 s[\\2-1], 6"), "ambiguous range check", "devices and the guides differ"},
         {"s/(amdhsa_group_segment_fixed_size) .*/\\1 1024/", "LDS access out of bounds", "which has 1024"},
         {NO_PARTIAL_LDS_WAITS "s/ds_write.*/s_nop 0/", "use of an unwritten value", "of LDS"},
         {"s/(v_mfma.*, [av])\\[[0-9]+:[0-9]+\\]/\\1[252:255]/", "use of an unwritten value", "252\n"},
@@ -108,10 +108,27 @@ static void faults_of_split_k(void **state) {
     assert_says(verify(*state, &roomy, SPIN, 0), "passed");
 }
 
+/* verify turns the strict checks on, and CKSIM_CHECKS takes from those. */
+static void faults_of_packed_f32(void **state) {
+#define AT_END(op_sel)                                                                      \
+    "s/^\\s*s_endpgm/s_nop 15\\ns_waitcnt 0\\nv_pk_fma_f32 v[0:1], v[0:1], v[0:1], v[0:1] " \
+    "op_sel:" op_sel "\\n&/"
+    static const char keys[] = "tile = 64x64x64\nwaves = 2x2\nstages = 1\ngrid = tiled";
+    static const Subject subject = {"gfx950", keys, "64x64x128", "CKSIM_CHECKS=-hazard"};
+    static const Subject lenient = {"gfx950", keys, "64x64x128", "CKSIM_CHECKS=-strict"};
+    static const Fault faults[] = {
+        {AT_END("[0,1,0]"), "misread packed operand", "source 1"},
+        {AT_END("[0,0,1]"), "misread packed operand", "this check is strict"},
+    };
+    expect_caught(*state, &subject, faults, COUNT_OF(faults));
+    assert_says(verify(*state, &lenient, faults[1].edit, 0), "passed");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(faults_of_one_tile),
         cmocka_unit_test(faults_of_split_k),
+        cmocka_unit_test(faults_of_packed_f32),
     };
     return cmocka_run_group_tests(tests, fixture_setup, fixture_teardown);
 }

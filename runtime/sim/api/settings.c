@@ -45,9 +45,9 @@ static bool set_arch(sim_settings *settings, const char *text, sim_error *error)
     return true;
 }
 
-/* A list such as "none,waitcnt" or "-hazard,-range", applied in order to all checks being on. */
+/* A list such as "none,waitcnt" or "strict,-hazard", applied in order to the default checks. */
 static bool set_checks(sim_settings *settings, const char *text, sim_error *error) {
-    settings->checks_off = 0;
+    settings->checks_off = SIM_STRICT_CHECKS;
     for (const char *word = text; *word; word += *word == ',') {
         const bool off = *word == '-';
         const size_t length = strcspn(word += off, ",");
@@ -55,7 +55,8 @@ static bool set_checks(sim_settings *settings, const char *text, sim_error *erro
         const uint32_t checks = none ? sim_checks_named("all", 3) : sim_checks_named(word, length);
         if (!checks) {
             sim_fail(error, hipErrorInvalidValue,
-                     "CKSIM_CHECKS has \"%.*s\"; it takes a list of all, none", (int)length, word);
+                     "CKSIM_CHECKS has \"%.*s\"; it takes a list of all, none, strict", (int)length,
+                     word);
             sim_list_checks(error);
             return false;
         }
@@ -108,6 +109,7 @@ static void read_environment(void) {
     current = (sim_settings){.threads = processors > 1 ? (unsigned)processors : 1,
                              .seed = 1,
                              .instruction_limit = 200000000,
+                             .checks_off = SIM_STRICT_CHECKS,
                              .portable = !sim_matrix_simd_available()};
     set_arch(&current, "gfx942", &environment_error);
     for (size_t i = 0; i < SIM_COUNT(names); ++i) {

@@ -78,7 +78,8 @@ void sim_check_group_start(sim_group *group) {
     const sim_launch *launch = group->launch;
     for (sim_wave *wave = group->waves; wave < group->waves + launch->waves; ++wave) {
         sim_wave_checks *checks = wave->checks;
-        memset(checks, 0, offsetof(sim_wave_checks, waits));
+        memset(checks, 0, offsetof(sim_wave_checks, hazards));
+        sim_hazards_start(wave);
         sim_waits_start(&checks->waits);
         checks->ordering = (sim_ordering){0};
         sim_unwritten_start(wave);

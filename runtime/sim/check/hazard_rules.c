@@ -221,3 +221,31 @@ unsigned sim_wait_states_needed(const sim_arch *arch, const sim_inst *first,
         return 0;
     }
 }
+
+bool sim_is_packed_f32(const sim_inst *inst) {
+    return is(inst, "v_pk_") && inst->opcode->types[0] == SIM_TYPE_f32;
+}
+
+bool sim_replaces_exec(const sim_inst *inst) {
+    return inst->opcode->unit == SIM_UNIT_SALU && writes(inst, exec) && !reads(inst, exec);
+}
+
+static bool swaps_lanes(const sim_inst *inst) {
+    return is(inst, "v_permlane16_swap") || is(inst, "v_permlane32_swap");
+}
+
+/* AITER's block-scaled GEMMs read a sum with v_pk_fma_f32 after two, and its attention chains lane
+ * swaps after one. A packed f32 instruction cannot issue beside a matrix instruction (LLVM's
+ * isNeverCoissue), so the former stalls for most of what it lacks. Tensile's integer division
+ * has v_readfirstlane two after a v_cmpx, whose EXEC it has replaced by then. */
+unsigned sim_wait_states_tolerated(const sim_arch *arch, const sim_inst *first,
+                                   const sim_inst *second, unsigned needed, bool exec_replaced) {
+    if (exec_replaced && is(first, "v_cmpx") && is(second, "v_readfirstlane")) {
+        return SIM_MIN(needed, 2);
+    }
+    if (arch->generation >= SIM_CDNA3 && is_xdl(arch, first) &&
+        sim_matrix_passes(first, arch) == 4 && sim_is_packed_f32(second)) {
+        return SIM_MIN(needed, 2);
+    }
+    return swaps_lanes(first) && swaps_lanes(second) ? SIM_MIN(needed, 1) : needed;
+}

@@ -4,7 +4,9 @@
 
 #include <inttypes.h>
 
-enum { MARKS = 63, IN_FLIGHT = 64 /* from global memory */, ATOMIC = 128 };
+enum { MARKS = 63 };
+/* A byte's writers may also have these, and its readers the last. */
+enum { IN_FLIGHT = 64 /* from global memory */, ATOMIC = 128, SINCE_BARRIER = 64 };
 
 static const uint8_t marks[SIM_MAX_WAVES] = {007, 013, 015, 016, 023, 025, 026, 031,
                                              032, 034, 043, 045, 046, 051, 052, 054};
@@ -13,10 +15,12 @@ static sim_lds_access *entry(sim_lds_log *log, uint64_t index) {
     return &log->ring[index % SIM_LDS_RING];
 }
 
-static void mark(sim_lds_marks *all, unsigned wave, const sim_lds_access *access) {
+static void mark(sim_lds_marks *all, unsigned wave, const sim_lds_access *access,
+                 bool since_barrier) {
     if (access->kind == SIM_LOAD) {
         all->any_read = true;
-        sim_map_set_bits(all->readers, &access->where, marks[wave]);
+        sim_map_set_bits(all->readers, &access->where,
+                         marks[wave] | (since_barrier ? SINCE_BARRIER : 0));
         return;
     }
     all->any_written = true;
@@ -46,7 +50,7 @@ void sim_lds_races_restart(sim_group *group) {
             sim_lds_log *log = &wave->checks->lds[queue];
             retire(wave, queue, false);
             for (uint64_t i = log->retired; i < log->count; ++i) {
-                mark(all, wave->index, entry(log, i));
+                mark(all, wave->index, entry(log, i), false);
             }
         }
     }
@@ -57,6 +61,7 @@ typedef struct {
     uint32_t offset;
     bool with_write; /* the other access */
     uint8_t waves;   /* the marks that it left */
+    sim_fault fault;
 } conflict;
 
 /* The wave's latest access that fits the conflict; NULL if its logs reach back to none. */
@@ -83,8 +88,11 @@ static const sim_lds_access *find_access(const sim_wave *wave, const conflict *f
 
 /* The marks that the wave's access conflicts with. */
 static uint8_t others_of(const sim_wave *wave) {
-    return sim_check_is_on(wave->group->launch, SIM_FAULT_LDS_RACE) ? MARKS ^ marks[wave->index]
-                                                                    : 0;
+    const sim_launch *launch = wave->group->launch;
+    return sim_check_is_on(launch, SIM_FAULT_LDS_RACE) ||
+                   sim_check_is_on(launch, SIM_FAULT_LDS_RACE_STRICT)
+               ? MARKS ^ marks[wave->index]
+               : 0;
 }
 
 static const char *verb(const sim_transfer *transfer) {
@@ -101,7 +109,7 @@ static bool report_race(sim_wave *wave, const sim_transfer *transfer, const conf
                                            ? NULL
                                            : find_access(other, found, &in_flight);
         if (access) {
-            return sim_wave_fail(wave, SIM_FAULT_LDS_RACE, found->lane,
+            return sim_wave_fail(wave, found->fault, found->lane,
                                  "it %s byte %" PRIu32 ", which wave %u %s %s\n  that access is %s",
                                  verb(transfer), found->offset, other->index, other_verb,
                                  in_flight ? "with no s_waitcnt before the barrier"
@@ -109,7 +117,7 @@ static bool report_race(sim_wave *wave, const sim_transfer *transfer, const conf
                                  sim_describe(wave, access->inst).text);
         }
     }
-    return sim_wave_fail(wave, SIM_FAULT_LDS_RACE, found->lane,
+    return sim_wave_fail(wave, found->fault, found->lane,
                          "it %s byte %" PRIu32 ", which another wave %s with no barrier since",
                          verb(transfer), found->offset, other_verb);
 }
@@ -142,13 +150,19 @@ static bool examine_byte(sim_wave *wave, const sim_transfer *transfer, const sim
     const bool swaps = group->launch->code->compares_and_swaps;
     const bool both_atomic =
         writers & ATOMIC && (transfer->kind == SIM_UPDATE || (transfer->kind == SIM_LOAD && swaps));
-    if (writers & others && !both_atomic &&
+    if (writers & others && !both_atomic && sim_check_is_on(group->launch, SIM_FAULT_LDS_RACE) &&
         !sim_store_is_silent(transfer, lane, group->lds + where->offsets[lane])) {
-        return report_race(wave, transfer, &(conflict){lane, offset, true, writers});
+        return report_race(wave, transfer,
+                           &(conflict){lane, offset, true, writers, SIM_FAULT_LDS_RACE});
     }
+    /* A load from global memory would have to overtake a read that was issued before the barrier.
+     * AITER's fp4 GEMMs count on it that none does. */
+    const sim_fault fault = wave->inst->flags & SIM_TO_LDS && !(readers & SINCE_BARRIER)
+                                ? SIM_FAULT_LDS_RACE_STRICT
+                                : SIM_FAULT_LDS_RACE;
     if (readers & others && transfer->kind != SIM_LOAD &&
-        !(transfer->kind == SIM_UPDATE && swaps)) {
-        return report_race(wave, transfer, &(conflict){lane, offset, false, readers});
+        !(transfer->kind == SIM_UPDATE && swaps) && sim_check_is_on(group->launch, fault)) {
+        return report_race(wave, transfer, &(conflict){lane, offset, false, readers, fault});
     }
     return !(writers & IN_FLIGHT) || !sim_check_is_on(group->launch, SIM_FAULT_WAITCNT) ||
            wave->inst->flags & SIM_TO_LDS || report_in_flight(wave, transfer, lane, offset);
@@ -185,6 +199,6 @@ bool sim_lds_races_check(sim_wave *wave, const sim_transfer *transfer, const sim
     access->inst = wave->inst;
     access->ticket = sim_waits_next(&wave->checks->waits, queue);
     access->kind = transfer->kind;
-    mark(all, wave->index, access);
+    mark(all, wave->index, access, true);
     return true;
 }

@@ -23,7 +23,7 @@ static const sim_arch archs[] = {
      .cus = 256, .xcds = 8, .clock_khz = 2400000, .memory_bytes = 288ULL << 30, .l2_bytes = 4 << 20,
      .lds_bytes = 163840, .lds_banks = 64, .line_bytes = 128, .waves_per_simd = 8,
      .unified_registers = true, .packed_thread_ids = true, .architected_scratch = true,
-     .scope_bits = true},
+     .scope_bits = true, .matrix_aligns_fp8 = true, .misreads_packed_f32 = true},
 };
 /* clang-format on */
 

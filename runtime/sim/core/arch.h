@@ -24,6 +24,8 @@ typedef struct {
     bool scope_bits;          /* sc0 and sc1 name a scope, where older targets have glc */
     bool fp8_is_fnuz;
     bool matrix_flushes_16_bit; /* f16 and bf16 MFMAs flush denormals */
+    bool matrix_aligns_fp8;     /* fp8 products lose the bits far below the largest of them */
+    bool misreads_packed_f32;   /* check/hazards.c says where */
 } sim_arch;
 
 /* NULL if there is no such target. Features, as in "gfx942:xnack-", are ignored. */

@@ -111,6 +111,15 @@ static bool access_global(sim_wave *wave, const sim_transfer *transfer) {
     return true;
 }
 
+/* An address far beyond a CU's LDS is how Tensile idles a lane. A nearer one is an overrun. */
+static sim_fault fault_outside(const sim_wave *wave, sim_space space, uint64_t address) {
+    if (space != SIM_LDS) {
+        return SIM_FAULT_BOUNDS;
+    }
+    return address < 2ULL * wave->arch->lds_bytes ? SIM_FAULT_LDS_BOUNDS
+                                                  : SIM_FAULT_LDS_BOUNDS_STRICT;
+}
+
 /* With the check of LDS off, lanes that are out of bounds read zeros, as on a device. */
 static bool drop_outside(sim_wave *wave, sim_transfer *transfer, uint64_t size) {
     const bool is_lds = transfer->space == SIM_LDS;
@@ -119,7 +128,7 @@ static bool drop_outside(sim_wave *wave, sim_transfer *transfer, uint64_t size) 
         if (address + transfer->bytes <= size) {
             continue;
         }
-        if (!sim_wave_fail(wave, is_lds ? SIM_FAULT_LDS_BOUNDS : SIM_FAULT_BOUNDS, lane,
+        if (!sim_wave_fail(wave, fault_outside(wave, transfer->space, address), lane,
                            "it %s %u bytes at %" PRIu64 " of %s, which has %" PRIu64 " bytes",
                            verbs[transfer->kind], transfer->bytes, address,
                            is_lds ? "LDS" : "scratch", size)) {

@@ -17,7 +17,6 @@ static const struct {
     [SIM_FAULT_LIMIT] = {"instruction limit", hipErrorLaunchTimeOut, NULL},
     [SIM_FAULT_DEADLOCK] = {"deadlock", hipErrorLaunchTimeOut, NULL},
     [SIM_FAULT_LDS_BOUNDS] = {"LDS access out of bounds", hipErrorIllegalAddress, "lds_bounds"},
-    [SIM_FAULT_RANGE] = {"ambiguous range check", hipErrorLaunchFailure, "range"},
     [SIM_FAULT_UNWRITTEN] = {"use of an unwritten value", hipErrorLaunchFailure, "unwritten"},
     [SIM_FAULT_WAITCNT] = {"missing s_waitcnt", hipErrorLaunchFailure, "waitcnt"},
     [SIM_FAULT_LDS_RACE] = {"LDS race", hipErrorLaunchFailure, "lds_race"},
@@ -26,11 +25,18 @@ static const struct {
     [SIM_FAULT_RACE] = {"race between workgroups", hipErrorLaunchFailure, "race"},
     [SIM_FAULT_STALE] = {"possibly stale data", hipErrorLaunchFailure, "stale"},
     [SIM_FAULT_HOST_ATOMIC] = {"lost atomic", hipErrorLaunchFailure, "host_atomic"},
+    [SIM_FAULT_PACKED_F32] = {"misread packed operand", hipErrorLaunchFailure, "packed_f32"},
+    [SIM_FAULT_RANGE] = {"ambiguous range check", hipErrorLaunchFailure, "range"},
+    [SIM_FAULT_LDS_BOUNDS_STRICT] = {"LDS access out of bounds", hipErrorIllegalAddress,
+                                     "lds_bounds"},
+    [SIM_FAULT_LDS_RACE_STRICT] = {"LDS race", hipErrorLaunchFailure, "lds_race"},
+    [SIM_FAULT_HAZARD_STRICT] = {"too few wait states", hipErrorLaunchFailure, "hazard"},
+    [SIM_FAULT_PACKED_F32_STRICT] = {"misread packed operand", hipErrorLaunchFailure, "packed_f32"},
 };
 
 uint32_t sim_checks_named(const char *name, size_t length) {
     const sim_reader word = {.data = (const uint8_t *)name, .bytes = length};
-    uint32_t checks = 0;
+    uint32_t checks = sim_reader_equals(word, "strict") ? SIM_STRICT_CHECKS : 0;
     for (unsigned i = 0; i < SIM_FAULTS; ++i) {
         const char *check = faults[i].check;
         if (check && (sim_reader_equals(word, check) || sim_reader_equals(word, "all"))) {
@@ -42,8 +48,9 @@ uint32_t sim_checks_named(const char *name, size_t length) {
 
 void sim_list_checks(sim_error *error) {
     for (unsigned i = 0; i < SIM_FAULTS; ++i) {
-        if (faults[i].check) {
-            sim_error_add(error, ", %s", faults[i].check);
+        const char *check = faults[i].check;
+        if (check && !(sim_checks_named(check, strlen(check)) & ((1U << i) - 1))) {
+            sim_error_add(error, ", %s", check);
         }
     }
 }
@@ -96,6 +103,9 @@ bool sim_wave_fail(sim_wave *wave, sim_fault fault, uint64_t lane, const char *f
     }
     sim_error_add(&error, "\n  %s%s", sim_describe(wave, wave->inst).text,
                   detail.text + first_line);
+    if (SIM_STRICT_CHECKS >> fault & 1) {
+        sim_error_add(&error, "\n  this check is strict: no device is known to go wrong here");
+    }
     wave->state = SIM_FAULTED;
     sim_launch_fail(group->launch, group->turn, &error);
     return false;

@@ -127,6 +127,7 @@ static void summarise(sim_code *code, const sim_inst *inst) {
         code->vgprs = code->agprs = 256;
     }
     code->listens |= sim_inst_listens(inst);
+    code->multiplies |= inst->opcode->unit == SIM_UNIT_MATRIX;
     code->calls |= (inst->flags & SIM_CALLS) != 0;
     code->compares_and_swaps |= inst->flags & SIM_ATOMIC && sim_atomic_of(inst) == SIM_COMPARE_SWAP;
     code->communicates |= code->listens || (inst->opcode->unit != SIM_UNIT_LDS &&

@@ -11,6 +11,7 @@ typedef struct {
     size_t count;
     unsigned vgprs, agprs; /* one more than the highest that it names */
     bool calls;
+    bool multiplies; /* has a matrix instruction */
     bool compares_and_swaps;
     bool listens;                  /* as sim_inst_listens() has it */
     _Atomic uint64_t *clean_paths; /* for all of the instructions */

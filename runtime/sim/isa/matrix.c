@@ -12,7 +12,7 @@ typedef struct {
     const sim_inst *inst;
     const sim_matrix_shape *shape;
     unsigned width;
-    bool simd;
+    bool simd, aligned;
     _Alignas(64) float a[SIM_MATRIX_ELEMENTS], b[SIM_MATRIX_ELEMENTS];
     uint8_t ks[SIM_MATRIX_ELEMENTS]; /* the k of each value that a sparse A keeps */
 } product;
@@ -172,6 +172,11 @@ static void multiply(const product *p, unsigned first, unsigned depth, const uin
                      uint32_t *d) {
     const size_t width = p->width;
     const unsigned side = p->shape->side;
+    if (p->aligned) {
+        sim_matrix_multiply_aligned(p->a + first * width, p->shape->sparse ? p->ks : NULL,
+                                    p->b + first * width, side, depth, c, d, p->simd);
+        return;
+    }
     if (p->simd && p->shape->sparse) {
         sim_matrix_simd_multiply_sparse(p->a, p->ks, p->b, side, depth, c, d);
         return;
@@ -295,6 +300,7 @@ void sim_matrix_execute(sim_wave *wave, const sim_inst *inst) {
     p.shape = shape;
     p.width = shape->side * shape->blocks;
     p.simd = !wave->portable && shape->blocks == 1;
+    p.aligned = wave->arch->matrix_aligns_fp8 && sim_matrix_has_fp8(inst);
     uint32_t spare[SIM_MATRIX_REGISTERS * SIM_LANES];
     const uint32_t *c = fetch_c(&p, spare);
     uint32_t *d = *sim_planes(wave, &inst->operands[0]);

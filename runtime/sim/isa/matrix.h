@@ -23,6 +23,8 @@ struct sim_matrix_shape {
     bool sparse;
 };
 
+/* Whether A or B is an 8-bit float. */
+bool sim_matrix_has_fp8(const sim_inst *inst);
 unsigned sim_matrix_passes(const sim_inst *inst, const sim_arch *arch);
 
 void sim_matrix_execute(sim_wave *wave, const sim_inst *inst);
@@ -35,6 +37,11 @@ static inline unsigned sim_matrix_row_start(unsigned side, unsigned row) {
     return side == 16 ? row % 4 * SIM_LANES + row / 4 * 16
                       : (row / 8 * 4 + row % 4) * SIM_LANES + row / 4 % 2 * 32;
 }
+
+/* As gfx950 adds fp8 products: isa/matrix_fp8.c. For one block; `ks` is NULL for a dense A, and `d`
+ * may be `c`. With `simd` or without, the bits are the same. */
+void sim_matrix_multiply_aligned(const float *a, const uint8_t *ks, const float *b, unsigned side,
+                                 unsigned depth, const uint32_t *c, uint32_t *d, bool simd);
 
 /* The hot loops in the host's vector instructions. They give the same bits as the portable ones:
  * one fused multiply-add for each k, in order, and one form of NaN. */

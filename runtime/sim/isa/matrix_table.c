@@ -70,11 +70,16 @@ const sim_opcode sim_matrix_opcodes[] = {
 };
 /* clang-format on */
 
+bool sim_matrix_has_fp8(const sim_inst *inst) {
+    const sim_matrix_type type = inst->opcode->matrix->a;
+    return type == SIM_MATRIX_F8F6F4 ? inst->modifiers.cbsz < 2 || inst->modifiers.blgp < 2
+                                     : type == SIM_MATRIX_FP8 || type == SIM_MATRIX_BF8;
+}
+
 unsigned sim_matrix_passes(const sim_inst *inst, const sim_arch *arch) {
     const sim_matrix_shape *shape = inst->opcode->matrix;
-    const bool has_8_bit_operand = inst->modifiers.cbsz < 2 || inst->modifiers.blgp < 2;
     const bool doubled =
-        (shape->a == SIM_MATRIX_F8F6F4 && has_8_bit_operand) ||
+        (shape->a == SIM_MATRIX_F8F6F4 && sim_matrix_has_fp8(inst)) ||
         (shape->a == SIM_MATRIX_F64 && shape->side == 16 && arch->generation == SIM_CDNA4);
     return doubled ? 2 * shape->passes : shape->passes;
 }

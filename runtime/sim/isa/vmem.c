@@ -125,9 +125,9 @@ typedef struct {
     uint32_t scalar_offset;
 } resource;
 
-/* Sources disagree on whether the scalar offset counts in the range check, and on a dword that
- * is partly in range. An access that depends on either is reported; with that check off, it is
- * out of range. */
+/* On gfx950 devices the scalar offset counts in the range check, and a dword must end within the
+ * range (ROCm/rocm-systems pull request 10928). Tensile's kernels rely on the former from gfx908
+ * on. The guides say otherwise, so a strict check reports an access that depends on either. */
 static bool check_raw_range(sim_wave *wave, const sim_inst *inst, const resource *buffer,
                             uint64_t lane, uint64_t offset, route *to) {
     const unsigned bytes = sim_width_bytes(inst);
@@ -141,7 +141,7 @@ static bool check_raw_range(sim_wave *wave, const sim_inst *inst, const resource
     return offset + inside >= buffer->records ||
            sim_wave_fail(wave, SIM_FAULT_RANGE, lane,
                          "%u bytes at offset %" PRIu64 ", with a scalar offset of %" PRIu32
-                         ", in a buffer of %" PRIu64 " bytes: devices may differ on %s",
+                         ", in a buffer of %" PRIu64 " bytes: devices and the guides differ on %s",
                          step, offset + inside, buffer->scalar_offset, buffer->records,
                          offset + inside + step > buffer->records
                              ? "a dword that is partly in range"

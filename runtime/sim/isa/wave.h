@@ -115,7 +115,6 @@ typedef enum {
     SIM_FAULT_DEADLOCK,
     /* The rest come from checks that can be turned off. */
     SIM_FAULT_LDS_BOUNDS,
-    SIM_FAULT_RANGE,
     SIM_FAULT_UNWRITTEN,
     SIM_FAULT_WAITCNT,
     SIM_FAULT_LDS_RACE,
@@ -124,8 +123,17 @@ typedef enum {
     SIM_FAULT_RACE,
     SIM_FAULT_STALE,
     SIM_FAULT_HOST_ATOMIC,
+    SIM_FAULT_PACKED_F32,
+    /* From here on they are strict: no device is known to go wrong, and shipped kernels do it. */
+    SIM_FAULT_RANGE,
+    SIM_FAULT_LDS_BOUNDS_STRICT,
+    SIM_FAULT_LDS_RACE_STRICT,
+    SIM_FAULT_HAZARD_STRICT,
+    SIM_FAULT_PACKED_F32_STRICT,
     SIM_FAULTS,
 } sim_fault;
+
+enum { SIM_STRICT_CHECKS = (1 << SIM_FAULTS) - (1 << SIM_FAULT_RANGE) };
 
 enum { SIM_NO_LANE = SIM_LANES };
 
