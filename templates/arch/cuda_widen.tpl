@@ -11,9 +11,11 @@
         constexpr u32 ONES = ${type.name == "f16" ? "0x3c00" : "0x3f80"} * BOTH, OFFSET = ${type.name == "f16" ? "0x6408" : "0x4308"} * BOTH;
         // The weight nearest to the zero point comes off exactly, with the offset. The rest of it is no
         // larger than any result, so rounding it apart costs no accuracy.
-        const float point = from_${type.name}(zero);
-        const int whole = min(max(__float2int_rn(point), -8), 7);
-        const u32 offset = (OFFSET + whole * BOTH) ^ SIGNS, rest = to_${type.name}((whole - point) * from_${type.name}(scale)) * BOTH;
+        constexpr float ROUNDING = 0x1.8p23f; // Adding this leaves an integer in the last bits, sooner than a conversion would.
+        const float point = from_${type.name}(zero), whole = fminf(fmaxf(point, -8), 7) + ROUNDING;
+        const u32 offset = OFFSET + SIGNS + (bit_cast<u32>(whole) - bit_cast<u32>(ROUNDING)) * BOTH;
+        u32 rest;
+        asm("cvt.rn.${type.name}x2.f32 %0, %1, %1;" : "=r"(rest) : "f"((whole - ROUNDING - point) * from_${type.name}(scale)));
         #pragma unroll
         for (u32 e = 0; e < 4; ++e) {
             u32 raised = __byte_perm(weights, weights >> 4, 0x0400 + 0x0101 * e);

@@ -16,6 +16,7 @@
         @end
         keep_order();
     }
+    DEVICE const u16 *computed_once(const u16 *pointer) { return pointer; } // Clang needs no hint.
     // The compiler cannot see through these, and so moves no work that depends on them.
     DEVICE u32 opaque(u32 word) { asm volatile("" : "+v"(word)); return word; }
     DEVICE u64 opaque_mask(u64 lanes) { asm volatile("" : "+s"(lanes)); return lanes; }

@@ -71,6 +71,9 @@
                 @else
                     ${" "}+ row * p.${s.ld};
                 @end
+                @if s.kind == "group"
+                    rows[atom][i % ROWS] = computed_once(rows[atom][i % ROWS]);
+                @end
             @end
         }
         @# Returned by value, narrow scales would be packed into a word, and so awaited at once.

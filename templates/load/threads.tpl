@@ -118,6 +118,9 @@
         @if x.route != "elements"
             @within unrolled("i", "PIECES", x.copy.pieces)
                 voffsets[i] = voffset(line()${x.across ? "" : " + line(i)"}, source(i));
+                @if pipeline.async and x.view == "PointerView"
+                    voffsets[i] = view.address(voffsets[i]);
+                @end
             @end
         @end
     }

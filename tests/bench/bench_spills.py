@@ -33,6 +33,7 @@ COUNTS = {
     "plain_hazards": "lack a wait state as `ckgen CONFIG` plans them",
     "passed_over": "have a kernel passed over",
     "failure": "do not build",
+    "wrong": "fail `verify`, where --verify ran it",
 }
 
 
@@ -56,13 +57,19 @@ def examine(options: argparse.Namespace, config: str) -> Json:
     """One build tells of both plans, since it has compiled each kernel of the plain one."""
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "drawn.ini").write_text(config)
+
+        def run(*words: str) -> subprocess.CompletedProcess[str]:
+            command = [options.ckgen, *words, "drawn.ini"]
+            return subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
+
         targets = []
         for words in (["generate"], ["build", f"-j{options.jobs}"]):
-            command = [options.ckgen, *words, "drawn.ini"]
-            done = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
+            done = run(*words)
             if done.returncode != 0:
                 return {"failure": done.stderr}
             targets += json.loads(Path(folder, "out/manifest.json").read_text())["targets"]
+        if options.verify:
+            done = run("verify", f"-j{options.jobs}")
     plain, built = targets
     reasons = {row["kernel"]: row["reason"] for row in built["operations"][0]["passed_over"]}
     spilling = [
@@ -76,6 +83,7 @@ def examine(options: argparse.Namespace, config: str) -> Json:
         "plain_hazards": [n for n in names if "wait state" in reasons.get(n, "")],
         "built_spills": spilling,
         "passed_over": reasons,
+        "wrong": done.stdout + done.stderr if done.returncode else "",
     }
 
 
@@ -100,6 +108,7 @@ def parse_options() -> argparse.Namespace:
     add("--arch", type=archs, default=list(ARCHS), help="a list; all by default")
     add("--shard", type=shard, default=(1, 1), metavar="I/N")
     add("--seconds", type=float, default=float("inf"), help="starts no draw after so long")
+    add("--verify", action="store_true", help="also verifies each draw")
     add("-j", "--jobs", type=int, default=os.cpu_count())
     add(
         "--ckgen",
@@ -135,7 +144,7 @@ def main() -> int:
     for key, words in COUNTS.items():
         print(f"{counts[key]:6} ({counts[key] / max(counts['draws'], 1):6.1%}) {words}")
     too_many = counts["plain_spills"] >= MOST_PLAIN_SHARE * options.count
-    return int(bool(counts["built_spills"] or counts["failure"] or too_many))
+    return int(bool(counts["built_spills"] or counts["failure"] or counts["wrong"] or too_many))
 
 
 if __name__ == "__main__":
