@@ -85,11 +85,9 @@ static bool try_stages(Search *search) {
                       (plan_is_sparse(problem, operand) ? 2 : 1);
     }
     const int room = (int)((int64_t)target->lds_bytes * 8 / stage_bits);
-    /* Those come only one K tile ahead, and want room in the L1. */
-    const bool waits_for_scales = search->trial.problem->scales[CKRT_B] >= SCALE_BLOCK;
-    const int useful = specialised                                 ? MOST_AUTO_SPECIALISED_STAGES
-                       : target->async_copies && !waits_for_scales ? MOST_AUTO_ASYNC_STAGES
-                                                                   : 2;
+    const int useful = specialised            ? MOST_AUTO_SPECIALISED_STAGES
+                       : target->async_copies ? MOST_AUTO_ASYNC_STAGES
+                                              : 2;
     const int most = max_int(2, min_int(room, useful));
     const int least = given_or(search, KEY_STAGES, specialised ? max_int(2, most - 2) : 1);
     bool fits = false;

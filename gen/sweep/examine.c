@@ -16,6 +16,7 @@ enum { FAILURES_PER_SUITE = 3, KERNELS_FOR_A_JOB = 32 };
 /* Multiplications for one pass over one case. A kernel's own cases are meant to run whole. */
 static const double dispatch_budget = 1e9;
 static const double kernel_budget = 5e7;
+static const double most_shared_bytes = 1e9;
 
 typedef struct Exam {
     const Worker *worker;
@@ -76,7 +77,10 @@ static CaseReport describe_case(Exam *exam, const SuiteCase *listed) {
     return report;
 }
 
-static void run_case(Exam *exam, const SuiteCase *listed, CaseReport *report) {
+/* Returns false, with nothing reported, if other workers may have had the memory that it lacks. */
+static bool run_case(Exam *exam, const SuiteCase *listed, GpuUse use, CaseReport *report) {
+    worker_lock_gpu(exam->worker, use);
+    worker_send_case(exam->worker, "next", report);
     const double budget = exam->unit.dispatch ? dispatch_budget : kernel_budget;
     TrialSpec spec = {.operation = exam->unit.operation,
                       .kernel = listed->kernel,
@@ -93,6 +97,10 @@ static void run_case(Exam *exam, const SuiteCase *listed, CaseReport *report) {
         if (verdict == VERDICT_RIGHT) {
             *(spec.pass == PASS_EXACT ? &report->exact_share : &report->random_share) =
                 trial.sample.share;
+        } else if (verdict == VERDICT_NO_MEMORY && use == GPU_SHARED &&
+                   !exam->context.device.ckrt.simulated) {
+            report->outcome = OUTCOME_SKIPPED;
+            return false;
         } else if (verdict == VERDICT_NO_MEMORY && listed->test.vast) {
             report->outcome = OUTCOME_SKIPPED;
             report->message = arena_format(&exam->arena, "%s", trial.message);
@@ -103,20 +111,27 @@ static void run_case(Exam *exam, const SuiteCase *listed, CaseReport *report) {
             fail(exam, verdict == VERDICT_WRONG ? STATUS_WRONG : STATUS_NO_TOOL);
         }
     }
+    return true;
+}
+
+/* Most of a case's time is the host's, so workers share the GPU unless a case needs much memory. */
+static GpuUse use_for(const Exam *exam, const Case *test) {
+    const Problem *problem = exam->plan->operations[exam->unit.operation].problem;
+    return test->vast || case_bytes(test, problem) > most_shared_bytes ? GPU_ALONE : GPU_SHARED;
 }
 
 static void run_cases(Exam *exam) {
     Entry *entry = &exam->entry;
     int failures = 0;
     for (size_t i = 0; i < exam->suite.count; ++i) {
-        CaseReport report = describe_case(exam, &exam->suite.cases[i]);
+        const SuiteCase *listed = &exam->suite.cases[i];
+        CaseReport report = describe_case(exam, listed);
         if (exam->context.device.lost) {
             report.message = "the GPU is lost to an earlier failure";
         } else if (failures == FAILURES_PER_SUITE) {
             report.message = "after three failures";
-        } else {
-            worker_send_case(exam->worker, "next", &report);
-            run_case(exam, &exam->suite.cases[i], &report);
+        } else if (!run_case(exam, listed, use_for(exam, &listed->test), &report)) {
+            run_case(exam, listed, GPU_ALONE, &report);
         }
         failures += report.outcome == OUTCOME_FAILED;
         report.command = report.outcome == OUTCOME_FAILED ? report.command : NULL;
@@ -173,7 +188,6 @@ static void examine_loaded(Exam *exam) {
         figures_count(&exam->request.context, &exam->context, exam->unit.kernel, entry);
     }
     check_wait_states(exam);
-    worker_lock_gpu(exam->worker);
     worker_send_entry(exam->worker, "entry", entry, false);
     run_cases(exam);
     const Counters *counters = device_take_counters(&exam->context.device, &exam->arena);
@@ -182,6 +196,8 @@ static void examine_loaded(Exam *exam) {
                    (Counter){counters->names[i], (int64_t)counters->values[i]});
     }
     if (exam->worker->request->timed && entry->outcome == OUTCOME_PASSED && exam->yardstick.found) {
+        worker_lock_gpu(exam->worker, GPU_ALONE);
+        worker_send_entry(exam->worker, "entry", entry, false); /* The timeout counts from here. */
         const Status status =
             figures_time(&exam->request.context, &exam->context, &exam->yardstick, entry);
         if (status != STATUS_DONE) {

@@ -35,14 +35,15 @@ static void set_lock(const Worker *worker, short type) {
     }
 }
 
-/* One at a time, so that cases do not compete for memory, and times are true. */
-void worker_lock_gpu(const Worker *worker) {
+/* Two workers that kept their shared locks while waiting would wait for each other. */
+void worker_lock_gpu(const Worker *worker, GpuUse use) {
     if (!worker->device.ckrt.simulated) {
         Message message;
         message_begin(&message);
         json_bool(&message.json, "waiting", true);
         child_send(worker->socket, &message);
-        set_lock(worker, F_WRLCK);
+        set_lock(worker, F_UNLCK);
+        set_lock(worker, use == GPU_ALONE ? F_WRLCK : F_RDLCK);
     }
 }
 

@@ -35,8 +35,10 @@ void worker_send_entry(const Worker *worker, const char *key, const Entry *entry
 void worker_send_case(const Worker *worker, const char *key, const CaseReport *test);
 /* This suits BuildRequest's `compiled`, with the worker as the listener. */
 void worker_send_compiled(const void *worker);
-/* Waits for the GPU, if the device is one, and keeps it until the unit ends. */
-void worker_lock_gpu(const Worker *worker);
+
+typedef enum GpuUse { GPU_SHARED, GPU_ALONE } GpuUse;
+/* Waits for the GPU, if the device is one, and keeps it until the next call or the unit's end. */
+void worker_lock_gpu(const Worker *worker, GpuUse use);
 /* This worker's share of the processors, which cksim is told too. */
 int worker_threads(const Worker *worker);
 
