@@ -13,6 +13,7 @@ static const char usage[] =
     "       ckfit fit FOLDER FILE                writes the constants, as gen/model/rates.c\n"
     "       ckfit check FOLDER                   fails if a new fit beats the built-in constants\n"
     "       ckfit score FOLDER                   judges the built-in constants\n"
+    "       ckfit misses FOLDER                  lists the fitted shapes whose pick is slow\n"
     "FOLDER holds work.ini, as fitter/ does.\n";
 
 /* Another C library's logarithms lead a fit along another path, to a loss that differs by less. */
@@ -208,6 +209,14 @@ static Status score(const Command *command) {
     return STATUS_DONE;
 }
 
+static Status misses(const Command *command) {
+    const Predictor *predictors = load_all(command);
+    for (size_t t = 0; predictors && t < target_count(); ++t) {
+        score_print_misses(stdout, &predictors[t], &target_rates[t]);
+    }
+    return predictors ? STATUS_DONE : STATUS_BAD_INPUT;
+}
+
 int main(int argc, char **argv) {
     static const struct {
         const char *name;
@@ -216,7 +225,8 @@ int main(int argc, char **argv) {
     } commands[] = {{"measure", 1, INT32_MAX, measure},
                     {"fit", 1, 1, fit},
                     {"check", 0, 0, check},
-                    {"score", 0, 0, score}};
+                    {"score", 0, 0, score},
+                    {"misses", 0, 0, misses}};
     for (size_t i = 0; argc >= 3 && i < COUNT_OF(commands); ++i) {
         if (strcmp(argv[1], commands[i].name) == 0 && argc - 3 >= commands[i].least_words &&
             argc - 3 <= commands[i].most_words) {

@@ -1,5 +1,8 @@
 #include "score.h"
 
+#include "device/case_text.h"
+#include "plan/passes.h"
+
 #include <math.h>
 #include <stdlib.h>
 
@@ -9,17 +12,23 @@ static int compare_numbers(const void *left, const void *right) {
     return (a > b) - (a < b);
 }
 
-/* The measured time of the launch that the model likes best, over that of the fastest. */
-static double pick_over_best(const TimedLaunch *launches, const double *errors, size_t count) {
-    size_t picked = 0;
-    double least_us = launches->us;
-    for (size_t i = 1; i < count; ++i) {
-        if (launches[i].us * exp(errors[i]) < launches[picked].us * exp(errors[picked])) {
-            picked = i;
+/* Of the launches on one shape, these are the one that the model likes best, and the fastest. */
+typedef struct Pick {
+    size_t picked, best;
+    double ratio; /* of their measured times */
+} Pick;
+
+static Pick pick_among(const TimedLaunch *launches, const double *errors, size_t first,
+                       size_t end) {
+    Pick pick = {first, first, 1};
+    for (size_t i = first + 1; i < end; ++i) {
+        if (launches[i].us * exp(errors[i]) < launches[pick.picked].us * exp(errors[pick.picked])) {
+            pick.picked = i;
         }
-        least_us = fmin(least_us, launches[i].us);
+        pick.best = launches[i].us < launches[pick.best].us ? i : pick.best;
     }
-    return launches[picked].us / least_us;
+    pick.ratio = launches[pick.picked].us / launches[pick.best].us;
+    return pick;
 }
 
 /* With no `work`, it takes all. */
@@ -35,7 +44,7 @@ static void print_row(FILE *out, const Timings *timings, const double *errors,
         end = timings_rivals_end(timings, first);
         if (timings_holds_out(&launch->shape) == held_out &&
             (!work || timings->kernels[launch->kernel].work == work)) {
-            const double ratio = pick_over_best(launch, errors + first, end - first);
+            const double ratio = pick_among(timings->launches, errors, first, end).ratio;
             sum += ratio;
             worst = fmax(worst, ratio);
             ++shapes;
@@ -66,4 +75,30 @@ void score_print(FILE *out, const Predictor *predictor, const TargetRates *rates
     }
     print_row(out, timings, errors, NULL, true);
     print_row(out, timings, errors, NULL, false);
+}
+
+static void print_launch(FILE *out, const char *role, const Timings *timings, const double *errors,
+                         size_t index) {
+    const TimedLaunch *launch = &timings->launches[index];
+    fprintf(out, "  %-7s %8.1f us, modelled %8.1f: %s, splits %u\n", role, launch->us,
+            launch->us * exp(errors[index]),
+            plan_name(timings->arena, timings->kernels[launch->kernel].plan), launch->splits);
+}
+
+void score_print_misses(FILE *out, const Predictor *predictor, const TargetRates *rates) {
+    static const double missed = 1.05;
+    const Timings *timings = predictor->timings;
+    double *errors = ARENA_NEW(timings->arena, double, timings->launch_count);
+    predict_errors(predictor, rates, NULL, errors);
+    for (size_t first = 0, end = 0; first < timings->launch_count; first = end) {
+        const Shape *shape = &timings->launches[first].shape;
+        end = timings_rivals_end(timings, first);
+        const Pick pick = pick_among(timings->launches, errors, first, end);
+        if (pick.ratio > missed && !timings_holds_out(shape)) {
+            fprintf(out, "%s %s: the pick takes %.2f times as long\n", timings->target->name,
+                    shape_spell(timings->arena, shape), pick.ratio);
+            print_launch(out, "picked", timings, errors, pick.picked);
+            print_launch(out, "fastest", timings, errors, pick.best);
+        }
+    }
 }

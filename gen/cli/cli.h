@@ -64,6 +64,8 @@ const char *cli_output_folder(const Invocation *invocation);
 bool cli_emit_options(const Invocation *invocation, const char *command, EmitOptions *options);
 
 void cli_note_subnormals(const Invocation *invocation, const LibraryPlan *plan);
+/* Names each operation's first tile that the config asks for, and that auto would pass over. */
+void cli_note_tight_tiles(const Invocation *invocation, const LibraryPlan *plan);
 
 /* Parses the command line and runs its command. */
 Status cli_main(int argc, char **argv);

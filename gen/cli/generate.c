@@ -43,6 +43,7 @@ Status cli_generate(const Invocation *invocation) {
     } else if (status == STATUS_DONE) {
         print_summary(request.plan, request.folder);
         cli_note_subnormals(invocation, request.plan);
+        cli_note_tight_tiles(invocation, request.plan);
     }
     templates_close(request.templates);
     return status;

@@ -1,7 +1,7 @@
 # What the commands share, and then one file a command.
 cli_library = static_library('cli',
   files('arguments.c', 'checks.c', 'commands.c', 'destination.c', 'emit_options.c', 'flags.c',
-        'help.c', 'lane_maps.c', 'man.c', 'plan.c', 'reports.c', 'subnormals.c'),
+        'help.c', 'lane_maps.c', 'man.c', 'plan.c', 'reports.c', 'notes.c'),
   files('bench.c', 'build.c', 'explain.c', 'generate.c', 'import.c', 'inspect.c', 'list.c', 'list_types.c',
         'merge.c', 'run.c', 'tune.c', 'verify.c'),
   dependencies: gen_dep)

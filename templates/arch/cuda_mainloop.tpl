@@ -6,8 +6,7 @@
     template <class T> DEVICE void hold(T &) {}
     DEVICE void await_mma() {}
     DEVICE u32 opaque(u32 word) { return word; }
-    // Left alone, nvcc may work an address out again in each iteration.
-    DEVICE i64 computed_once(i64 address) { asm("" : "+l"(address)); return address; }
+    // Left alone, nvcc may work a pointer out again in each iteration.
     DEVICE const u16 *computed_once(const u16 *pointer) {
         asm("" : "+l"(pointer));
         __builtin_assume(__isGlobal(pointer));
@@ -26,7 +25,11 @@
 
 @macro pointer_copy()
     // A copy takes a whole address in place of a voffset, which saves an addition. Outside the tile, that is negative too.
-    DEVICE Offset address(Offset at) const { return computed_once(at >= 0 ? (i64)corner + at : at); }
+    DEVICE Offset address(Offset at) const {
+        at = at >= 0 ? (i64)corner + at : at;
+        asm("" : "+l"(at)); // Left alone, nvcc may work it out again in each iteration.
+        return at;
+    }
     DEVICE void copy(char *to, Offset at, i64 shift, i64 soffset, bool wanted, u32 range) const {
         asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;"
                      :: "r"(lds_address(to)), "l"(at + (shift + soffset)), "r"(wanted && range != 0 && at >= 0 ? 16 : 0) : "memory");

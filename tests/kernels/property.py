@@ -1,8 +1,9 @@
 #!/usr/bin/env python3
-"""Draws random configs. Each is refused with a reason, or compiles without spills and verifies.
+"""Draws random configs. Each is refused with a reason, or compiles and verifies.
 
-A problem that the manual promises must be accepted with its kernel keys on auto, and at least 70%
-of all draws must be accepted as they are. NVIDIA's draws go to nvcc and to NVRTC in turn.
+Only a tile that the config names may spill, and only if generating has said so. A problem that the
+manual promises must be accepted with its kernel keys on auto, and at least 70% of all draws must
+be accepted as they are. NVIDIA's draws go to nvcc and to NVRTC in turn.
 """
 
 import argparse
@@ -32,6 +33,7 @@ class Result:
     config: str
     refusal: str = ""
     failure: str = ""
+    may_spill: bool = False
 
 
 def gist(message: str) -> str:
@@ -97,12 +99,13 @@ class Trial:
             result.refusal = said
         elif status != 0:
             result.failure = f"{said}generating ends with status {status}"
+        result.may_spill = "and may spill;" in said
         return status == 0
 
     def check_kernels(self, result: Result, arch: str, folder: Path) -> None:
         words = ["drawn.ini", "-j", "1", *self.compiler_flags(result.index)]
         status, said = self.ckgen("build", *words, folder=folder)
-        if status != 0 or "SPILLS" in said:
+        if status != 0 or ("SPILLS" in said and not result.may_spill):
             spills = [line for line in said.splitlines() if "SPILLS" in line]
             result.failure = "\n".join(spills) or f"{said}building ends with status {status}"
         if status == 0 and self.options.until == "verify":

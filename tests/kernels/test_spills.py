@@ -24,7 +24,7 @@ class Spills(Fixture):
 
     def fits(self, arch: str, problem: str, kernel: str) -> None:
         self.configure_kernel(arch, problem, kernel)
-        self.assertNotIn("may spill", self.ckgen("explain"))
+        self.assertNotIn("may spill", self.ckgen("explain") + self.ckgen("generate"))
         if arch.startswith("sm_") and not find_nvcc():
             self.skipTest("there is no nvcc")
         self.builds_cleanly()
@@ -33,6 +33,7 @@ class Spills(Fixture):
         """The kernel is one that auto would pass over, and fits once `change` has replaced one of its keys."""
         self.configure_kernel(arch, problem, kernel)
         self.assertIn("may spill", self.ckgen("explain"))
+        self.assertIn("may spill", self.ckgen("generate"))
         self.fits(arch, problem, re.sub(rf"{change.split()[0]} = \w+", change, kernel))
 
     def test_a_step_converted_early(self) -> None:
