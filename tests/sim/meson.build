@@ -6,9 +6,11 @@ sim_snippets = declare_dependency(
   link_with: static_library('sim_snippets', 'product.c', 'snippet.c', dependencies: witness_support),
   dependencies: witness_support)
 
-foreach name : ['checks', 'matrix', 'memory', 'timing', 'workgroups']
+foreach name : ['checks', 'matrix', 'memory', 'streams', 'tickets', 'timing', 'workgroups']
   test('sim_' + name,
-    executable('test_' + name, 'test_@0@.c'.format(name), dependencies: sim_snippets),
+    executable('test_' + name, 'test_@0@.c'.format(name),
+      c_args: '-DTICKETS_SOURCE="@0@"'.format(meson.current_source_dir() / 'tickets.hip'),
+      dependencies: sim_snippets),
     suite: 'unit',
     timeout: 120)
 endforeach

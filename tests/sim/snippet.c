@@ -56,12 +56,17 @@ void snippets_free(Snippets *snippets) {
     assert_hip(hipModuleUnload(snippets->module));
 }
 
-const char *snippets_run(const Snippets *snippets, unsigned kernel, SnippetRun run) {
-    static const unsigned char zeros[SNIPPET_BUFFER_BYTES];
+hipFunction_t snippets_function(const Snippets *snippets, unsigned kernel) {
     char name[16];
     snprintf(name, sizeof name, "k%u", kernel);
     hipFunction_t function = NULL;
     assert_hip(hipModuleGetFunction(&function, snippets->module, name));
+    return function;
+}
+
+const char *snippets_run(const Snippets *snippets, unsigned kernel, SnippetRun run) {
+    static const unsigned char zeros[SNIPPET_BUFFER_BYTES];
+    hipFunction_t function = snippets_function(snippets, kernel);
     void *buffers[2] = {0};
     assert_hip(run.managed ? hipMallocManaged(&buffers[0], SNIPPET_BUFFER_BYTES, 1)
                            : hipMalloc(&buffers[0], SNIPPET_BUFFER_BYTES));
@@ -78,7 +83,7 @@ const char *snippets_run(const Snippets *snippets, unsigned kernel, SnippetRun r
     return status == hipSuccess ? NULL : cksim_last_report();
 }
 
-static const char *version_of(Fixture *fixture, const char *body, bool wrong) {
+const char *version_of(Fixture *fixture, const char *body, bool wrong) {
     Text text = {0};
     for (bool keep = true; *body; ++body) {
         if (strchr("{|}", *body)) {

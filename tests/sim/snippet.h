@@ -23,6 +23,7 @@ unsigned snippets_add(Snippets *snippets, const char *body);
 /* Makes cksim that arch, and loads the kernels. Skips the test if there is no assembler. */
 void snippets_load(Snippets *snippets, Fixture *fixture);
 void snippets_free(Snippets *snippets);
+hipFunction_t snippets_function(const Snippets *snippets, unsigned kernel);
 
 typedef struct SnippetRun {
     unsigned groups, waves; /* 0 means one */
@@ -42,6 +43,9 @@ typedef struct Pair {
     const char *report;
     unsigned groups, waves;
 } Pair;
+
+/* One version of such a body. */
+const char *version_of(Fixture *fixture, const char *body, bool wrong);
 
 /* Both by default and with every check on. */
 void expect_pairs(Fixture *fixture, const Pair *pairs, size_t count);

@@ -69,6 +69,9 @@ static void faults_of_one_tile(void **state) {
          "unmatched barrier", "ended without reaching it"},
         /* As inline assembly would, it takes a sum at once. */
         {"s/^\\s*v_mfma\\w+ ([av])\\[([0-9]+).*/&\\nds_write_b32 v0, \\1\\2/", "too few wait states", "v_mfma"},
+        /* The waves store their rows of C over each other's. */
+        {"s/^\\s*global_store\\w+ v\\[([0-9]+).*/v_and_b32 v\\1, ~0x3000, v\\1\\n&/",
+         "race between waves", "with no barrier since"},
         /* Neighbouring tiles of C fall on each other. */
         {BEFORE("buffer_store", "s_andn2_b32 s\\1, s\\1, 0x80") ";" BEFORE("global_store", "s_andn2_b32 s\\1, s\\1, 0x80") ";"
          "s/^\\s*global_store\\w+ v\\[([0-9]+).*/v_and_b32 v\\1, ~0x80, v\\1\\n&/",
@@ -108,6 +111,27 @@ static void faults_of_split_k(void **state) {
     assert_says(verify(*state, &roomy, SPIN, 0), "passed");
 }
 
+/* The first wave counts the launches in a global variable, with a plain load and store. */
+#define COUNT_LAUNCHES                                                                             \
+    "s/^gemm_\\w+:/&\\nv_readfirstlane_b32 s101, v0/;"                                             \
+    "s/^\\s*s_endpgm/s_cmp_eq_u32 s101, 0\\ns_cbranch_scc0 1f\\ns_waitcnt 0\\ns_mov_b64 exec, "    \
+    "1\\ns_getpc_b64 s[0:1]\\n"                                                                    \
+    "s_add_u32 s0, s0, launches@rel32@lo+4\\ns_addc_u32 s1, s1, launches@rel32@hi+12\\nv_mov_b32 " \
+    "v0, 0\\n"                                                                                     \
+    "global_load_dword v1, v0, s[0:1]\\ns_waitcnt 0\\nv_add_u32 v1, 1, v1\\nglobal_store_dword "   \
+    "v0, v1, s[0:1]\\n1: &/;"                                                                      \
+    "$a .data\\n.p2align 2\\nlaunches: .long 0"
+
+static void faults_of_two_streams(void **state) {
+    static const char keys[] = "tile = 64x64x64\nwaves = 2x2\nstages = 1\ngrid = tiled";
+    static const Subject two_streams = {"gfx942", keys, "64x64x128 --with repeats=2", ""};
+    static const Subject one_stream = {"gfx942", keys, "64x64x128", ""};
+    static const Fault shares[] = {
+        {COUNT_LAUNCHES, "race between streams", "no event or synchronisation"}};
+    expect_caught(*state, &two_streams, shares, COUNT_OF(shares));
+    assert_says(verify(*state, &one_stream, COUNT_LAUNCHES, 0), "passed");
+}
+
 /* verify turns the strict checks on, and CKSIM_CHECKS takes from those. */
 static void faults_of_packed_f32(void **state) {
 #define AT_END(op_sel)                                                                      \
@@ -128,6 +152,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(faults_of_one_tile),
         cmocka_unit_test(faults_of_split_k),
+        cmocka_unit_test(faults_of_two_streams),
         cmocka_unit_test(faults_of_packed_f32),
     };
     return cmocka_run_group_tests(tests, fixture_setup, fixture_teardown);

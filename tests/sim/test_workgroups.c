@@ -1,4 +1,4 @@
-/* The checks between workgroups, each under several orders. */
+/* The checks in global memory: between workgroups, under several orders, and between waves. */
 #include "snippet.h"
 
 #include <stdio.h>
@@ -46,7 +46,39 @@ static const Pair pairs[] = {
      "with no release before its signal (s_waitcnt)", 4, 2},
     {"gfx90a", WRITE_PART("") WAIT "s_barrier;" TICKET("glc", "", "") READ_PARTS("{glc|}"), "no acquire follows", 4, 2},
 };
+
+/* v3 is the address of the same lane in the other of two waves. */
+#define OTHER "v_xor_b32 v3, 256, v1;"
+#define STORE_OWN "global_store_dword v1, v0, s[4:5] offset:1024;"
+#define LOAD_OTHER "global_load_dword v5, v3, s[4:5] offset:1024;"
+#define IN_WAVE(wave, code) "s_cmp_eq_u32 s3, " #wave "; s_cbranch_scc0 5f;" code "5:;"
+
+static const Pair wave_pairs[] = {
+    /* A barrier needs no s_waitcnt. */
+    {"gfx942", OTHER STORE_OWN "{s_barrier|};" LOAD_OTHER,
+     "race between waves: it writes offset 1280 of an allocation of 32768 bytes, which wave 0 read with no barrier since", 1, 2},
+    {"gfx942", OTHER IN_WAVE(0, STORE_OWN) "{s_barrier|" RELEASE ACQUIRE "};" IN_WAVE(1, LOAD_OTHER), "which wave 0 wrote", 1, 2},
+    /* The read comes before anything has been stored. */
+    {"gfx942", OTHER IN_WAVE(0, LOAD_OTHER WAIT) "{s_barrier|};" IN_WAVE(1, STORE_OWN), "which wave 0 read", 1, 2},
+    {"gfx942", OTHER "{" STORE_OWN "s_barrier|s_barrier;" STORE_OWN "};" LOAD_OTHER, "race between waves", 1, 2},
+    {"gfx942", OTHER STORE_OWN "s_barrier;" LOAD_OTHER "{s_barrier|};" STORE_OWN, "race between waves", 1, 2},
+    {"gfx942", "v_mov_b32 v3, {1|s3}; global_store_dword v2, v3, s[4:5]", "it writes offset 0 ", 1, 2},
+    {"gfx942", "v_mov_b32 v3, s3; global_store_{byte|short} v3, v3, s[4:5]", "it writes offset 1 ", 1, 16},
+    /* A wave's own read must not hide that of another. */
+    {"gfx942", "global_load_dword v4, v2, s[4:5]; {s_barrier|};" IN_WAVE(3, "global_store_dword v2, v2, s[4:5];"), "read with no barrier", 1, 4},
+    {"gfx942", "global_atomic_add_f32 v2, v0, s[4:5]; {s_barrier|}; global_load_dword v4, v2, s[4:5]", "race between waves", 1, 4},
+    {"gfx950", OTHER "s_lshl_b32 m0, s3, 8;" STORE_OWN "{s_barrier|}; buffer_load_dword v3, s[8:11], 0 offen offset:1024 lds", "race between waves", 1, 2},
+    /* A signal needs no release or acquire here, but it must follow the store, and be waited for. */
+    {"gfx942", OTHER IN_WAVE(0, "{" STORE_OWN ARRIVE "|" ARRIVE STORE_OWN "} s_endpgm;") "s_mov_b32 s12, 1;" SPIN LOAD_OTHER,
+     "it reads offset 1024 ", 1, 2},
+    {"gfx942", OTHER IN_WAVE(0, STORE_OWN ARRIVE "s_endpgm;") "global_load_dword v4, v2, s[4:5] sc1; {" WAIT "|}" LOAD_OTHER,
+     "which wave 0 wrote", 1, 2},
+};
 /* clang-format on */
+
+static void races_between_waves(void **state) {
+    expect_pairs(*state, wave_pairs, COUNT_OF(wave_pairs));
+}
 
 static void set_seed(unsigned seed) {
     char text[16];
@@ -122,9 +154,8 @@ static void the_seed_decides_the_order(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(races_and_stale_reads),
-        cmocka_unit_test(host_threads_hide_no_race),
-        cmocka_unit_test(a_grid_that_waits_must_fit),
+        cmocka_unit_test(races_between_waves),        cmocka_unit_test(races_and_stale_reads),
+        cmocka_unit_test(host_threads_hide_no_race),  cmocka_unit_test(a_grid_that_waits_must_fit),
         cmocka_unit_test(the_seed_decides_the_order),
     };
     return cmocka_run_group_tests(tests, fixture_setup, fixture_teardown);

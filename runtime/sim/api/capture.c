@@ -73,8 +73,8 @@ bool sim_capture_offer(hipStream_t stream, const sim_work *work, bool *captured)
     if (!self) {
         return unlock(may_use(stream));
     }
-    ++self->points[member].seen[member];
-    return unlock(is_sound(self) && sim_graph_add(self->graph, work));
+    return unlock(is_sound(self) &&
+                  sim_graph_add(self->graph, work, member, &self->points[member]));
 }
 
 bool sim_capture_allows(const char *call) {

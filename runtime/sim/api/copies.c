@@ -1,8 +1,10 @@
 /* Copying and setting. Every copy is a 2D copy, and every set a 2D set. */
 #include "api/work.h"
+#include "check/stream_races.h"
 #include "timing/timing.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 
 /* One end of a copy. Its block is NULL in the program's own memory. */
 typedef struct {
@@ -36,7 +38,38 @@ static bool find_region(region *end, size_t width, size_t height) {
                     end->role, bytes, end->offset, end->block->bytes);
 }
 
-static bool run_copy(const sim_work *work) {
+static bool check_order(const sim_work *work, const sim_task *task, const region *end,
+                        bool writes) {
+    if (!end->block) {
+        return true;
+    }
+    sim_use use = {.task = task->id,
+                   .rows = {end->offset, end->pitch, work->copy.width, work->copy.height},
+                   .writes_rows = writes};
+    snprintf(use.what, sizeof use.what, "%s", work->copy.from ? "a copy" : "a set");
+    sim_settings settings;
+    return sim_api_settings(&settings) &&
+           (sim_stream_races_check_rows(&settings, task, end->block, &use, sim_api_error()) ||
+            sim_api_announce());
+}
+
+/* A set or a copy within device memory returns before it is done, even without Async in its name.
+ * Any copy of pageable memory is done first. */
+static void wait_if_due(const sim_work *work, const sim_task *task, const region *end) {
+    const sim_host_wait waits = work->copy.waits;
+    if (end->block ? waits == SIM_WAITS_IF_ON_HOST && end->block->kind == SIM_BLOCK_HOST
+                   : waits != SIM_WAITS_NEVER) {
+        sim_order_finish(&task->after);
+    }
+}
+
+/* The host does not wait for a graph's nodes. */
+static bool detach(sim_work *work) {
+    work->copy.waits = SIM_WAITS_NEVER;
+    return true;
+}
+
+static bool run_copy(const sim_work *work, const sim_task *task) {
     const size_t width = work->copy.width;
     const size_t height = work->copy.height;
     const hipMemcpyKind kind = work->copy.kind;
@@ -48,7 +81,13 @@ static bool run_copy(const sim_work *work) {
                      .on_device = within || kind == hipMemcpyHostToDevice};
     region source = {"source", work->copy.from, work->copy.from_pitch,
                      .on_device = within || kind == hipMemcpyDeviceToHost};
-    const bool valid = find_region(&target, width, height) && find_region(&source, width, height);
+    const bool valid = find_region(&target, width, height) && find_region(&source, width, height) &&
+                       check_order(work, task, &source, false) &&
+                       check_order(work, task, &target, true);
+    if (valid) {
+        wait_if_due(work, task, &source);
+        wait_if_due(work, task, &target);
+    }
     for (size_t row = 0; valid && row < height; ++row) {
         if (target.block && source.block) {
             sim_block_copy(target.block, target.offset + row * target.pitch, source.block,
@@ -66,20 +105,26 @@ static bool run_copy(const sim_work *work) {
     return valid;
 }
 
-hipError_t hipMemcpy2DAsync(void *to, size_t to_pitch, const void *from, size_t from_pitch,
-                            size_t width, size_t height, hipMemcpyKind kind, hipStream_t stream) {
+static hipError_t copy(void *to, size_t to_pitch, const void *from, size_t from_pitch, size_t width,
+                       size_t height, hipMemcpyKind kind, hipStream_t stream, sim_host_wait waits) {
     if ((unsigned)kind > hipMemcpyDefault) {
         return sim_api_refuse(hipErrorInvalidMemcpyDirection, "there is no kind of copy %u", kind);
     }
-    const sim_work work = {run_copy,
-                           .copy = {to, from, to_pitch, from_pitch, width, height, kind, 0}};
+    const sim_work work = {run_copy, detach,
+                           .copy = {to, from, to_pitch, from_pitch, width, height, kind, 0, waits}};
     return sim_api_finish(sim_stream_submit(stream, &work));
+}
+
+hipError_t hipMemcpy2DAsync(void *to, size_t to_pitch, const void *from, size_t from_pitch,
+                            size_t width, size_t height, hipMemcpyKind kind, hipStream_t stream) {
+    return copy(to, to_pitch, from, from_pitch, width, height, kind, stream, SIM_WAITS_IF_PAGEABLE);
 }
 
 hipError_t hipMemcpy2D(void *to, size_t to_pitch, const void *from, size_t from_pitch, size_t width,
                        size_t height, hipMemcpyKind kind) {
     return sim_capture_allows("hipMemcpy") && sim_take_fault()
-               ? hipMemcpy2DAsync(to, to_pitch, from, from_pitch, width, height, kind, NULL)
+               ? copy(to, to_pitch, from, from_pitch, width, height, kind, NULL,
+                      SIM_WAITS_IF_ON_HOST)
                : sim_api_finish(false);
 }
 
@@ -95,7 +140,9 @@ hipError_t hipMemcpy(void *to, const void *from, size_t bytes, hipMemcpyKind kin
 hipError_t hipMemcpyWithStream(void *to, const void *from, size_t bytes, hipMemcpyKind kind,
                                hipStream_t stream) {
     const hipError_t status = hipStreamSynchronize(stream);
-    return status != hipSuccess ? status : hipMemcpyAsync(to, from, bytes, kind, stream);
+    return status != hipSuccess
+               ? status
+               : copy(to, bytes, from, bytes, bytes, 1, kind, stream, SIM_WAITS_IF_ON_HOST);
 }
 
 #define DIRECTED_COPIES(name, kind)                                                        \
@@ -120,12 +167,16 @@ static void fill_row(sim_block *block, uint64_t offset, uint32_t pattern, size_t
     sim_block_mark_written(block, offset, bytes);
 }
 
-static bool run_fill(const sim_work *work) {
+static bool run_fill(const sim_work *work, const sim_task *task) {
     if (work->copy.width == 0 || work->copy.height == 0) {
         return true;
     }
     region target = {"destination", work->copy.to, work->copy.to_pitch, .on_device = true};
-    const bool valid = find_region(&target, work->copy.width, work->copy.height);
+    const bool valid = find_region(&target, work->copy.width, work->copy.height) &&
+                       check_order(work, task, &target, true);
+    if (valid) {
+        wait_if_due(work, task, &target);
+    }
     for (size_t row = 0; valid && target.block && row < work->copy.height; ++row) {
         fill_row(target.block, target.offset + row * target.pitch, work->copy.pattern,
                  work->copy.width);
@@ -135,30 +186,33 @@ static bool run_fill(const sim_work *work) {
 }
 
 static hipError_t fill(void *to, size_t pitch, uint32_t pattern, size_t width, size_t height,
-                       hipStream_t stream) {
-    const sim_work work = {
-        run_fill,
-        .copy = {
-            .to = to, .to_pitch = pitch, .width = width, .height = height, .pattern = pattern}};
+                       hipStream_t stream, bool async) {
+    const sim_work work = {run_fill, detach,
+                           .copy = {.to = to,
+                                    .to_pitch = pitch,
+                                    .width = width,
+                                    .height = height,
+                                    .pattern = pattern,
+                                    .waits = async ? SIM_WAITS_NEVER : SIM_WAITS_IF_ON_HOST}};
     return sim_api_finish(sim_stream_submit(stream, &work));
 }
 
 hipError_t hipMemset2DAsync(void *to, size_t pitch, int value, size_t width, size_t height,
                             hipStream_t stream) {
-    return fill(to, pitch, (uint8_t)value * 0x01010101U, width, height, stream);
+    return fill(to, pitch, (uint8_t)value * 0x01010101U, width, height, stream, true);
 }
 
 hipError_t hipMemset2D(void *to, size_t pitch, int value, size_t width, size_t height) {
-    return hipMemset2DAsync(to, pitch, value, width, height, NULL);
+    return fill(to, pitch, (uint8_t)value * 0x01010101U, width, height, NULL, false);
 }
 
 /* A device runs a set on a stream as a kernel, so the timing model counts it. */
 static hipError_t set(void *to, uint32_t pattern, size_t count, size_t element_bytes,
-                      hipStream_t stream, bool timed) {
+                      hipStream_t stream, bool async) {
     const size_t width = count > SIZE_MAX / 4 ? SIZE_MAX : count * element_bytes;
-    const hipError_t status = fill(to, width, pattern, width, 1, stream);
+    const hipError_t status = fill(to, width, pattern, width, 1, stream, async);
     sim_settings settings;
-    if (timed && status == hipSuccess && sim_api_settings(&settings) && settings.timing) {
+    if (async && status == hipSuccess && sim_api_settings(&settings) && settings.timing) {
         sim_time_fill(&settings, width, sim_api_counters());
     }
     return status;

@@ -55,12 +55,16 @@ hipError_t hipDriverGetVersion(int *version) {
 
 hipError_t hipDeviceSynchronize(void) {
     sim_settings settings;
-    return sim_api_finish(sim_api_settings(&settings) && sim_capture_allows(__func__) &&
-                          sim_take_fault());
+    if (!sim_api_settings(&settings) || !sim_capture_allows(__func__)) {
+        return sim_api_finish(false);
+    }
+    sim_order_finish_device();
+    return sim_api_finish(sim_take_fault());
 }
 
 /* Allocations and handles stay valid. */
 hipError_t hipDeviceReset(void) {
+    sim_order_finish_device();
     sim_take_fault();
     return hipSetDevice(0);
 }

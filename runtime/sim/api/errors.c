@@ -6,6 +6,7 @@
 static _Thread_local sim_error current;
 static _Thread_local sim_error last;
 static _Thread_local hipError_t unread;
+static _Thread_local bool announced;
 
 sim_error *sim_api_error(void) {
     return &current;
@@ -20,15 +21,21 @@ void sim_api_print_report(void) {
     fprintf(stderr, "cksim: %s: %s\n", hipGetErrorName(last.status), last.text);
 }
 
+bool sim_api_announce(void) {
+    announced = true;
+    return false;
+}
+
 hipError_t sim_api_finish(bool succeeded) {
     if (succeeded) {
         return hipSuccess;
     }
     last = current;
     unread = current.status;
-    if (sim_api_is_verbose()) {
+    if (announced || sim_api_is_verbose()) {
         sim_api_print_report();
     }
+    announced = false;
     return current.status;
 }
 

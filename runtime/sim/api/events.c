@@ -1,4 +1,4 @@
-/* An event holds the host's time, or a point in a capture. */
+/* An event holds the host's time and a point among the streams, or a point in a capture. */
 #include "api/work.h"
 
 #include <stdlib.h>
@@ -7,6 +7,7 @@
 struct sim_event {
     unsigned flags;
     int64_t recorded_ns; /* 0 until it is recorded */
+    sim_clock reached;
     sim_capture_point point;
 };
 
@@ -59,10 +60,15 @@ hipError_t hipEventRecord(hipEvent_t event, hipStream_t stream) {
         !sim_capture_record(stream, &point)) {
         return sim_api_finish(false);
     }
+    sim_clock reached = {0};
+    if (!point.capture) {
+        sim_order_record(stream, &reached);
+    }
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
     pthread_mutex_lock(&lock);
     event->recorded_ns = (int64_t)now.tv_sec * 1000000000 + now.tv_nsec;
+    event->reached = reached;
     event->point = point;
     pthread_mutex_unlock(&lock);
     return hipSuccess;
@@ -71,13 +77,21 @@ hipError_t hipEventRecord(hipEvent_t event, hipStream_t stream) {
 hipError_t hipStreamWaitEvent(hipStream_t stream, hipEvent_t event, unsigned flags) {
     (void)flags;
     struct sim_event copy;
-    return sim_api_finish(sim_stream_resolve(&stream) && read_event(event, &copy) &&
-                          sim_capture_wait(stream, &copy.point));
+    if (!sim_stream_resolve(&stream) || !read_event(event, &copy) ||
+        !sim_capture_wait(stream, &copy.point)) {
+        return sim_api_finish(false);
+    }
+    sim_order_wait(stream, &copy.reached);
+    return hipSuccess;
 }
 
 hipError_t hipEventQuery(hipEvent_t event) {
     struct sim_event copy;
-    return sim_api_finish(read_finished(event, &copy) && sim_take_fault());
+    if (!read_finished(event, &copy)) {
+        return sim_api_finish(false);
+    }
+    sim_order_finish(&copy.reached);
+    return sim_api_finish(sim_take_fault());
 }
 
 hipError_t hipEventSynchronize(hipEvent_t event) {

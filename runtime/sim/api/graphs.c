@@ -2,12 +2,20 @@
  * after its capture, so its instances share it. */
 #include "api/work.h"
 
+#include <stdio.h>
 #include <stdlib.h>
+
+typedef struct {
+    sim_work work;
+    unsigned branch;         /* which of the capture's streams it was given to */
+    sim_capture_point after; /* its edges */
+} graph_node;
 
 struct sim_graph {
     atomic_uint references;
-    sim_work *nodes;
+    graph_node *nodes;
     size_t count, capacity;
+    unsigned last_branch;
 };
 
 struct sim_graph_instance {
@@ -24,20 +32,24 @@ hipGraph_t sim_graph_create(void) {
     return graph;
 }
 
-bool sim_graph_add(hipGraph_t graph, const sim_work *work) {
+bool sim_graph_add(hipGraph_t graph, const sim_work *work, unsigned branch,
+                   sim_capture_point *point) {
     if (graph->count == graph->capacity) {
-        sim_work *grown = realloc(graph->nodes, (2 * graph->capacity + 8) * sizeof *grown);
+        graph_node *grown = realloc(graph->nodes, (2 * graph->capacity + 8) * sizeof *grown);
         if (!grown) {
             return sim_fail_memory(sim_api_error());
         }
         graph->nodes = grown;
         graph->capacity = 2 * graph->capacity + 8;
     }
-    sim_work *node = &graph->nodes[graph->count];
-    *node = *work;
-    const bool added = !node->detach || node->detach(node);
-    graph->count += added;
-    return added;
+    graph_node *node = &graph->nodes[graph->count];
+    *node = (graph_node){*work, branch, *point};
+    if (work->detach && !work->detach(&node->work)) {
+        return false;
+    }
+    point->seen[branch] = (uint32_t)++graph->count;
+    graph->last_branch = branch > graph->last_branch ? branch : graph->last_branch;
+    return true;
 }
 
 void sim_graph_drop(hipGraph_t graph) {
@@ -45,7 +57,7 @@ void sim_graph_drop(hipGraph_t graph) {
         return;
     }
     for (size_t i = 0; i < graph->count; ++i) {
-        free(graph->nodes[i].owned);
+        free(graph->nodes[i].work.owned);
     }
     free(graph->nodes);
     free(graph);
@@ -67,7 +79,7 @@ hipError_t hipGraphGetNodes(hipGraph_t graph, hipGraphNode_t *nodes, size_t *cou
         return sim_api_finish(false);
     }
     for (size_t i = 0; nodes && i < *count; ++i) {
-        nodes[i] = i < graph->count ? &graph->nodes[i] : NULL;
+        nodes[i] = i < graph->count ? &graph->nodes[i].work : NULL;
     }
     *count = nodes && *count < graph->count ? *count : graph->count;
     return hipSuccess;
@@ -114,16 +126,69 @@ hipError_t hipGraphUpload(hipGraphExec_t instance, hipStream_t stream) {
                           sim_stream_resolve(&stream));
 }
 
+static bool submit_in_a_row(hipGraph_t graph, hipStream_t stream) {
+    bool done = true;
+    for (size_t i = 0; done && i < graph->count; ++i) {
+        sim_work work = graph->nodes[i].work;
+        work.owned = NULL;
+        done = sim_stream_submit(stream, &work);
+    }
+    return done;
+}
+
+/* `points` gets the point after each node. */
+static bool run_nodes(hipGraph_t graph, struct sim_stream *branches, sim_clock *points) {
+    bool done = true;
+    for (size_t i = 0; done && i < graph->count; ++i) {
+        const graph_node *node = &graph->nodes[i];
+        hipStream_t branch = &branches[node->branch];
+        for (unsigned other = 0; other <= graph->last_branch; ++other) {
+            if (node->after.seen[other]) {
+                sim_order_wait(branch, &points[node->after.seen[other] - 1]);
+            }
+        }
+        done = sim_stream_run(branch, &node->work);
+        sim_order_record(branch, &points[i]);
+    }
+    return done;
+}
+
+/* Each branch gets a stream of its own, so that only the graph's edges order them. */
+static bool run_branches(hipGraph_t graph, hipStream_t stream) {
+    sim_clock *points = calloc(graph->count, sizeof *points);
+    if (!points) {
+        return sim_fail_memory(sim_api_error());
+    }
+    struct sim_stream branches[SIM_CAPTURE_STREAMS];
+    sim_clock point;
+    sim_order_record(stream, &point);
+    for (unsigned i = 0; i <= graph->last_branch; ++i) {
+        branches[i] = (struct sim_stream){.flags = hipStreamNonBlocking};
+        snprintf(branches[i].name.text, sizeof branches[i].name.text,
+                 "branch %u of a graph in %.28s", i + 1, sim_stream_name_of(stream).text);
+        sim_order_wait(&branches[i], &point);
+    }
+    const bool done = run_nodes(graph, branches, points);
+    for (unsigned i = 0; i <= graph->last_branch; ++i) {
+        sim_order_record(&branches[i], &point);
+        sim_order_wait(stream, &point);
+        sim_order_release(&branches[i]);
+    }
+    free(points);
+    return done;
+}
+
 hipError_t hipGraphLaunch(hipGraphExec_t instance, hipStream_t stream) {
-    const hipError_t status = hipGraphUpload(instance, stream);
-    if (status != hipSuccess) {
+    hipStreamCaptureStatus capture = hipStreamCaptureStatusNone;
+    hipError_t status = hipGraphUpload(instance, stream);
+    if (status != hipSuccess || (status = hipStreamIsCapturing(stream, &capture)) != hipSuccess) {
         return status;
     }
-    bool done = true;
-    for (size_t i = 0; done && i < instance->graph->count; ++i) {
-        sim_work node = instance->graph->nodes[i];
-        node.owned = NULL;
-        done = sim_stream_submit(stream, &node);
+    hipGraph_t graph = instance->graph;
+    if (graph->last_branch == 0 || capture != hipStreamCaptureStatusNone) {
+        return sim_api_finish(submit_in_a_row(graph, stream));
     }
-    return sim_api_finish(done);
+    return sim_api_finish(sim_stream_resolve(&stream) &&
+                          sim_capture_allows_waiting(stream, __func__) &&
+                          run_branches(graph, stream));
 }

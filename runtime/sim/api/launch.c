@@ -82,9 +82,10 @@ static void apply_selection(sim_launch_request *request) {
     request->selection_count = chosen ? chosen->count : 0;
 }
 
-static bool run(const sim_work *work) {
+static bool run(const sim_work *work, const sim_task *task) {
     sim_launch_request request = work->launch;
     request.counters = sim_api_counters();
+    request.task = task;
     sim_settings settings;
     if (!sim_api_settings(&settings) || !sim_handle_check(SIM_HANDLE_FUNCTION, request.kernel)) {
         return false;
@@ -95,8 +96,8 @@ static bool run(const sim_work *work) {
 
 /* <<<>>> returns nothing, and a program looks for a kernel's fault where it waits for the device.
  */
-static bool run_unattended(const sim_work *work) {
-    if (run(work)) {
+static bool run_unattended(const sim_work *work, const sim_task *task) {
+    if (run(work, task)) {
         return true;
     }
     const hipError_t status = sim_api_error()->status;
@@ -104,7 +105,7 @@ static bool run_unattended(const sim_work *work) {
         status == hipErrorLaunchFailure) {
         sim_defer_fault();
     }
-    return false;
+    return sim_api_announce();
 }
 
 /* A graph keeps the arguments' values as they are at the capture. */
@@ -171,24 +172,22 @@ hipError_t hipModuleLaunchKernel(hipFunction_t function, unsigned groups_x, unsi
                           sim_stream_submit(stream, &work));
 }
 
-/* A program that was not written for cksim never asks for its report, so it is printed. */
 hipError_t hipLaunchKernel(const void *host, dim3 groups, dim3 threads, void **parameters,
                            size_t lds_bytes, hipStream_t stream) {
     hipFunction_t function = NULL;
-    hipError_t status = hipGetFuncBySymbol(&function, host);
-    if (status == hipSuccess) {
-        const sim_work work = {run_unattended, detach,
-                               .launch = {.kernel = function,
-                                          .groups = {groups.x, groups.y, groups.z},
-                                          .threads = {threads.x, threads.y, threads.z},
-                                          .dynamic_lds_bytes = lds_bytes < UINT32_MAX
-                                                                   ? (uint32_t)lds_bytes
-                                                                   : UINT32_MAX,
-                                          .parameters = parameters}};
-        status = sim_api_finish(sim_stream_submit(stream, &work));
+    const hipError_t status = hipGetFuncBySymbol(&function, host);
+    if (status != hipSuccess) {
+        if (!sim_api_is_verbose()) {
+            sim_api_print_report();
+        }
+        return status;
     }
-    if (status != hipSuccess && !sim_api_is_verbose()) {
-        sim_api_print_report();
-    }
-    return status;
+    const sim_work work = {
+        run_unattended, detach,
+        .launch = {.kernel = function,
+                   .groups = {groups.x, groups.y, groups.z},
+                   .threads = {threads.x, threads.y, threads.z},
+                   .dynamic_lds_bytes = lds_bytes < UINT32_MAX ? (uint32_t)lds_bytes : UINT32_MAX,
+                   .parameters = parameters}};
+    return sim_api_finish(sim_stream_submit(stream, &work) || sim_api_announce());
 }

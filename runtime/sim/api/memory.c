@@ -1,5 +1,6 @@
 /* Allocating. Device memory has the same address on the host. */
 #include "api/work.h"
+#include "check/stream_races.h"
 
 enum { PITCH_BYTES = 256 };
 
@@ -25,19 +26,32 @@ static hipError_t allocate(void **pointer, size_t bytes, sim_block_kind kind, co
     return sim_api_finish(block != NULL);
 }
 
-static hipError_t release(void *pointer) {
+/* The task is that of hipFreeAsync. With none, the call waits for the device. */
+static bool may_free(sim_block *block, const sim_task *task) {
+    if (!task) {
+        sim_order_finish_device();
+        return true;
+    }
+    sim_settings settings;
+    return sim_api_settings(&settings) &&
+           (sim_stream_races_check_free(&settings, task, block, sim_api_error()) ||
+            sim_api_announce());
+}
+
+static hipError_t release(void *pointer, const sim_task *task) {
     if (!pointer) {
         return hipSuccess;
     }
     sim_block *block = sim_memory_hold(sim_api_memory(), (uintptr_t)pointer);
-    const bool owned = block && block->data == pointer && block->kind <= SIM_BLOCK_HOST;
-    if (owned) {
+    const bool freed = block && block->data == pointer && block->kind <= SIM_BLOCK_HOST
+                           ? may_free(block, task)
+                           : sim_fail(sim_api_error(), hipErrorInvalidValue,
+                                      "%p is not the start of an allocation", pointer);
+    if (freed) {
         sim_memory_free(sim_api_memory(), block);
     }
     sim_block_drop(block);
-    return owned ? hipSuccess
-                 : sim_api_refuse(hipErrorInvalidValue, "%p is not the start of an allocation",
-                                  pointer);
+    return sim_api_finish(freed);
 }
 
 hipError_t hipMalloc(void **pointer, size_t bytes) {
@@ -50,7 +64,7 @@ hipError_t hipHostMalloc(void **pointer, size_t bytes, unsigned flags) {
 }
 
 hipError_t hipFree(void *pointer) {
-    return sim_capture_allows(__func__) ? release(pointer) : sim_api_finish(false);
+    return sim_capture_allows(__func__) ? release(pointer, NULL) : sim_api_finish(false);
 }
 
 hipError_t hipHostFree(void *pointer) {
@@ -111,9 +125,12 @@ hipError_t hipMallocAsync(void **pointer, size_t bytes, hipStream_t stream) {
 }
 
 hipError_t hipFreeAsync(void *pointer, hipStream_t stream) {
-    return sim_stream_resolve(&stream) && sim_capture_allows_waiting(stream, __func__)
-               ? release(pointer)
-               : sim_api_finish(false);
+    if (!sim_stream_resolve(&stream) || !sim_capture_allows_waiting(stream, __func__)) {
+        return sim_api_finish(false);
+    }
+    sim_task task;
+    sim_order_begin(stream, &task);
+    return release(pointer, &task);
 }
 
 hipError_t hipMemGetAddressRange(void **start, size_t *bytes, const void *pointer) {

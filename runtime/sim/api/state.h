@@ -14,6 +14,9 @@ hipError_t sim_api_refuse(hipError_t status, const char *format, ...) SIM_PRINTF
 /* With CKSIM_VERBOSE=1, every error is printed as it is returned. */
 bool sim_api_is_verbose(void);
 void sim_api_print_report(void);
+/* Makes the call in progress print its error, since a program that was not written for cksim never
+ * asks for the report. Returns false. */
+bool sim_api_announce(void);
 /* Refuses a NULL argument of the calling function. */
 #define SIM_REFUSE_NULL(argument) \
     sim_api_refuse(hipErrorInvalidValue, "%s: `%s` is NULL", __func__, #argument)

@@ -1,6 +1,7 @@
 /* Work is done as it is submitted, so a stream is always idle. */
 #include "api/work.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
 enum { PER_THREAD_STREAM = 2, LEAST_PRIORITY = 1, GREATEST_PRIORITY = -1 };
@@ -28,7 +29,7 @@ bool sim_take_fault(void) {
 }
 
 bool sim_stream_resolve(hipStream_t *stream) {
-    static _Thread_local struct sim_stream own;
+    static _Thread_local struct sim_stream own = {.name = {"a thread's own stream"}};
     if ((uintptr_t)*stream > PER_THREAD_STREAM) {
         return sim_handle_check(SIM_HANDLE_STREAM, *stream);
     }
@@ -36,10 +37,16 @@ bool sim_stream_resolve(hipStream_t *stream) {
     return true;
 }
 
+bool sim_stream_run(hipStream_t stream, const sim_work *work) {
+    sim_task task;
+    sim_order_begin(stream, &task);
+    return work->run(work, &task);
+}
+
 bool sim_stream_submit(hipStream_t stream, const sim_work *work) {
     bool captured = false;
     return sim_stream_resolve(&stream) && sim_capture_offer(stream, work, &captured) &&
-           (captured || work->run(work));
+           (captured || sim_stream_run(stream, work));
 }
 
 hipError_t hipStreamCreateWithPriority(hipStream_t *stream, unsigned flags, int priority) {
@@ -51,7 +58,9 @@ hipError_t hipStreamCreateWithPriority(hipStream_t *stream, unsigned flags, int 
     }
     *stream = sim_handle_create(SIM_HANDLE_STREAM, sizeof **stream);
     if (*stream) {
-        **stream = (struct sim_stream){flags, (priority > 0) - (priority < 0)};
+        static atomic_uint created;
+        **stream = (struct sim_stream){flags, .priority = (priority > 0) - (priority < 0)};
+        snprintf((*stream)->name.text, sizeof(*stream)->name.text, "stream %u", ++created);
     }
     return sim_api_finish(*stream != NULL);
 }
@@ -64,10 +73,13 @@ hipError_t hipStreamCreate(hipStream_t *stream) {
     return hipStreamCreateWithFlags(stream, 0);
 }
 
+/* HIP may wait for the stream here, so it counts as doing so. */
 hipError_t hipStreamDestroy(hipStream_t stream) {
     const bool destroyed = (!stream || sim_capture_allows_waiting(stream, __func__)) &&
                            sim_handle_remove(SIM_HANDLE_STREAM, stream);
     if (destroyed) {
+        sim_order_finish_stream(stream);
+        sim_order_release(stream);
         free(stream);
     }
     return sim_api_finish(destroyed);
@@ -102,8 +114,11 @@ hipError_t hipStreamGetPriority(hipStream_t stream, int *priority) {
 }
 
 static hipError_t wait_for(hipStream_t stream, const char *call) {
-    return sim_api_finish(sim_stream_resolve(&stream) && sim_capture_allows_waiting(stream, call) &&
-                          sim_take_fault());
+    if (!sim_stream_resolve(&stream) || !sim_capture_allows_waiting(stream, call)) {
+        return sim_api_finish(false);
+    }
+    sim_order_finish_stream(stream);
+    return sim_api_finish(sim_take_fault());
 }
 
 hipError_t hipStreamQuery(hipStream_t stream) {
@@ -114,7 +129,9 @@ hipError_t hipStreamSynchronize(hipStream_t stream) {
     return wait_for(stream, __func__);
 }
 
-static bool run_call(const sim_work *work) {
+/* A host function can tell the program that its stream has come this far. */
+static bool run_call(const sim_work *work, const sim_task *task) {
+    sim_order_finish(&task->after);
     work->call.function(work->call.data);
     return true;
 }
@@ -134,6 +151,7 @@ hipError_t hipStreamAddCallback(hipStream_t stream, hipStreamCallback_t callback
     const bool allowed =
         sim_stream_resolve(&resolved) && sim_capture_allows_waiting(resolved, __func__);
     if (allowed) {
+        sim_order_finish_stream(resolved);
         callback(stream, hipSuccess, data);
     }
     return sim_api_finish(allowed);

@@ -3,12 +3,15 @@
 #ifndef SIM_API_WORK_H
 #define SIM_API_WORK_H
 
-#include "api/state.h"
+#include "api/order.h"
 
 typedef struct sim_work sim_work;
 
+/* When the call that submits a copy or a set also waits for it. */
+typedef enum { SIM_WAITS_NEVER, SIM_WAITS_IF_PAGEABLE, SIM_WAITS_IF_ON_HOST } sim_host_wait;
+
 struct sim_work {
-    bool (*run)(const sim_work *work);
+    bool (*run)(const sim_work *work, const sim_task *task);
     /* If not NULL, makes the work independent of the caller's memory, by way of `owned`. */
     bool (*detach)(sim_work *work);
     void *owned; /* freed with the graph */
@@ -19,6 +22,7 @@ struct sim_work {
             size_t to_pitch, from_pitch, width, height;
             hipMemcpyKind kind;
             uint32_t pattern; /* of a fill, which has no `from` */
+            sim_host_wait waits;
         } copy;
         sim_launch_request launch;
         struct {
@@ -28,14 +32,9 @@ struct sim_work {
     };
 };
 
-struct sim_stream {
-    unsigned flags;
-    int priority;
-};
-
 enum { SIM_CAPTURE_STREAMS = 32 };
 
-/* How many of each stream's pieces of work, in one capture, lie before a point. */
+/* For each stream of one capture, its latest node that lies before a point, from 1 on. */
 typedef struct {
     uint64_t capture; /* 0 outside any */
     uint32_t seen[SIM_CAPTURE_STREAMS];
@@ -45,6 +44,8 @@ typedef struct {
  */
 bool sim_stream_resolve(hipStream_t *stream);
 bool sim_stream_submit(hipStream_t stream, const sim_work *work);
+/* Does the work as the next task of a resolved stream that is not capturing. */
+bool sim_stream_run(hipStream_t stream, const sim_work *work);
 /* Keeps the error in sim_api_error() for the next call that waits for the device. */
 void sim_defer_fault(void);
 /* False, once, after such an error. */
@@ -52,7 +53,10 @@ bool sim_take_fault(void);
 
 /* api/graphs.c */
 hipGraph_t sim_graph_create(void);
-bool sim_graph_add(hipGraph_t graph, const sim_work *work);
+/* Adds a node after `point`, in the capture's stream number `branch`, and moves the point past it.
+ */
+bool sim_graph_add(hipGraph_t graph, const sim_work *work, unsigned branch,
+                   sim_capture_point *point);
 void sim_graph_drop(hipGraph_t graph);
 
 /* api/capture.c. Streams are resolved ones. A call that a capture forbids also invalidates it. */

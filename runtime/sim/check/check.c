@@ -14,11 +14,16 @@ bool sim_check_launch_create(sim_launch *launch, sim_memory *memory) {
     checks->stamps.count = signals ? SIM_MAX_EVENTS : launch->group_count;
     checks->stamps.first = atomic_fetch_add(&memory->stamps_used, checks->stamps.count) + 1;
     checks->ordering.signals = calloc(signals ? SIM_SIGNAL_SLOTS : 1, sizeof(sim_knowledge));
-    return checks->ordering.signals != NULL;
+    checks->views = calloc(launch->memory.count + 1, sizeof *checks->views);
+    return checks->ordering.signals && checks->views;
 }
 
 void sim_check_launch_free(sim_launch *launch) {
     if (launch->checks) {
+        for (size_t i = 0; launch->checks->views && i < launch->memory.count; ++i) {
+            sim_view_free(launch->checks->views[i]);
+        }
+        free((void *)launch->checks->views);
         free(launch->checks->ordering.events);
         free(launch->checks->ordering.signals);
         free(launch->checks);
@@ -45,7 +50,9 @@ bool sim_check_group_create(sim_group *group) {
     checks->lds.readers = calloc(launch->lds_bytes + 1, 1);
     checks->lds.writers = calloc(launch->lds_bytes + 1, 1);
     checks->lds_differences = malloc(launch->lds_bytes + 1);
-    bool whole = checks->lds.readers && checks->lds.writers && checks->lds_differences;
+    checks->waves = sim_wave_log_create();
+    bool whole =
+        checks->lds.readers && checks->lds.writers && checks->lds_differences && checks->waves;
     for (unsigned i = 0; whole && i < launch->waves; ++i) {
         whole = create_wave(&group->waves[i], launch->scratch_bytes);
     }
@@ -71,6 +78,7 @@ void sim_check_group_free(sim_group *group) {
     free(group->checks->lds.readers);
     free(group->checks->lds.writers);
     free(group->checks->lds_differences);
+    sim_wave_log_free(group->checks->waves);
     free(group->checks);
 }
 
@@ -88,6 +96,7 @@ void sim_check_group_start(sim_group *group) {
         }
     }
     sim_lds_races_restart(group);
+    sim_wave_log_clear(group->checks->waves);
     memset(group->checks->lds_differences, 0xff, launch->lds_bytes);
     group->checks->stored_origin.inst = NULL;
     group->checks->barriers = 0;
@@ -142,7 +151,10 @@ bool sim_check_global(sim_wave *wave, sim_block *block, const sim_transfer *tran
     }
     sim_reach reach;
     sim_reach_find(&reach, block, transfer);
-    if (!sim_races_check(wave, &reach) ||
+    const sim_view *view = sim_view_of(wave, block);
+    if (!view || !sim_stream_races_check(wave, view, &reach) ||
+        !sim_wave_races_check(wave, &reach) ||
+        !sim_races_check(wave, sim_view_history(view), &reach) ||
         (sim_check_is_on(wave->group->launch, SIM_FAULT_UNWRITTEN) &&
          !sim_unwritten_global(wave, &reach))) {
         return false;
@@ -204,6 +216,7 @@ bool sim_check_barrier(sim_group *group) {
         memcpy(checks->at_barrier.done, checks->waits.done, sizeof checks->waits.done);
     }
     sim_lds_races_restart(group);
+    sim_wave_log_clear(group->checks->waves);
     if (group->launch->code->communicates) {
         sim_ordering_barrier(group);
     }

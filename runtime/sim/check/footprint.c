@@ -91,3 +91,17 @@ bool sim_store_is_silent(const sim_transfer *transfer, uint64_t lane, const uint
     }
     return transfer->kind == SIM_STORE && memcmp(dwords, place, transfer->bytes) == 0;
 }
+
+bool sim_piece_is_silent(const sim_reach *reach, const sim_piece *piece) {
+    const sim_transfer *transfer = reach->transfer;
+    const sim_block *block = reach->block;
+    SIM_EACH_LANE(lane, transfer->lanes) {
+        const uint64_t offset = transfer->addresses[lane] - sim_block_address(block);
+        if (offset / SIM_GRANULE_BYTES <= piece->granule &&
+            piece->granule <= (offset + transfer->bytes - 1) / SIM_GRANULE_BYTES &&
+            !sim_store_is_silent(transfer, lane, block->data + offset)) {
+            return false;
+        }
+    }
+    return true;
+}

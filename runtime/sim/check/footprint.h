@@ -38,5 +38,7 @@ void sim_reach_find(sim_reach *reach, sim_block *block, const sim_transfer *tran
 
 /* Whether a store's lane brings the bytes that `place` already holds. */
 bool sim_store_is_silent(const sim_transfer *transfer, uint64_t lane, const uint8_t *place);
+/* Whether all of the lanes that touch the piece do. */
+bool sim_piece_is_silent(const sim_reach *reach, const sim_piece *piece);
 
 #endif

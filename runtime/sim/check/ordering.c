@@ -120,9 +120,9 @@ static uint64_t last_complete(const sim_wave *wave, const sim_wave *other) {
 static sim_knowledge release(sim_wave *wave) {
     const sim_group *group = wave->group;
     sim_launch_ordering *all = &group->launch->checks->ordering;
-    const sim_ordering *self = settle(wave);
+    sim_ordering *self = settle(wave);
     sim_knowledge known = self->seen;
-    known.time = ++all->time;
+    known.time = self->last_signal = ++all->time;
     known.groups[group->turn / 64 % SIM_COUNT(known.groups)] |= 1ULL << group->turn % 64;
     for (const sim_wave *other = group->waves; other < group->waves + group->launch->waves;
          ++other) {
@@ -225,4 +225,9 @@ sim_order sim_ordering_judge(sim_wave *wave, const sim_event *earlier, sim_acces
                    knows(&self->acquired, earlier->turn, earlier->visible)
                ? SIM_ORDERED
                : SIM_NOT_ACQUIRED;
+}
+
+bool sim_ordering_has_heard(sim_wave *wave, const sim_wave *other, uint64_t time) {
+    return other->checks->ordering.last_signal > time &&
+           knows(&settle(wave)->seen, wave->group->turn, time + 1);
 }

@@ -50,6 +50,7 @@ typedef struct {
     /* For each wave of the workgroup, the last ticket that is known to be written back, and the
      * last that will be once `flush_ticket` is done. */
     uint64_t flushed[SIM_MAX_WAVES], flushing[SIM_MAX_WAVES], flush_ticket;
+    uint64_t last_signal; /* the time of the wave's own */
     sim_event_list unsignalled, in_flight, dirty;
 } sim_ordering;
 
@@ -66,5 +67,7 @@ typedef enum { SIM_ORDERED, SIM_UNORDERED, SIM_NOT_RELEASED, SIM_NOT_ACQUIRED } 
 
 /* How another workgroup's access stands to the one that the wave is making. */
 sim_order sim_ordering_judge(sim_wave *wave, const sim_event *earlier, sim_access_kind kind);
+/* Whether the wave has learnt of a signal that another of its workgroup sent after `time`. */
+bool sim_ordering_has_heard(sim_wave *wave, const sim_wave *other, uint64_t time);
 
 #endif

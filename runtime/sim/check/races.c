@@ -5,16 +5,11 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-/* A cell of the history has its stamp above a flag and a mask of bytes. A stamp counts from the
- * launch's first: in events if the kernel can signal, and otherwise in workgroups. The flag says
- * that a second workgroup has read all those bytes.
- *
- * Host threads store to a block one at a time, but load at will. So an access enters its own half
+/* Host threads store to a block one at a time, but load at will. So an access enters its own half
  * of the history before it looks at the other: of two that meet, at least one sees the other. */
-enum { SHARED = 1 << SIM_GRANULE_BYTES, STAMP_SHIFT = SIM_GRANULE_BYTES + 1 };
-
 typedef struct {
     sim_wave *wave;
+    const sim_history *history;
     const sim_reach *reach;
     sim_stamps stamps;
     bool has_events;
@@ -31,7 +26,7 @@ static void write_cell(_Atomic uint64_t *cell, uint64_t value) {
 }
 
 static uint64_t number_in(const visit *self, uint64_t cell) {
-    return (cell >> STAMP_SHIFT) - self->stamps.first;
+    return (cell >> SIM_STAMP_SHIFT) - self->stamps.first;
 }
 
 static bool is_current(const visit *self, uint64_t cell) {
@@ -44,10 +39,11 @@ static sim_event event_in(const visit *self, uint64_t cell, sim_access_kind kind
                : (sim_event){.turn = number_in(self, cell), .kind = kind};
 }
 
-/* Whether the cell may stand for the present access too. */
+/* Whether the cell may stand for the present access too. Each wave may signal for itself. */
 static bool is_own(const visit *self, uint64_t cell) {
     const sim_event event = event_in(self, cell, SIM_LOAD);
-    return event.turn == self->wave->group->turn && !event.signalled;
+    return event.turn == self->wave->group->turn && !event.signalled &&
+           (!self->has_events || event.wave == self->wave->index);
 }
 
 static uint64_t own_cell(visit *self, uint64_t mask) {
@@ -57,7 +53,7 @@ static uint64_t own_cell(visit *self, uint64_t mask) {
     }
     const uint64_t number = self->has_events ? self->event : self->wave->group->turn;
     const bool lost = self->has_events && !self->event;
-    return lost ? 0 : (self->stamps.first + number) << STAMP_SHIFT | mask;
+    return lost ? 0 : (self->stamps.first + number) << SIM_STAMP_SHIFT | mask;
 }
 
 /* Whether an access may be an atomic of the source language. Before CDNA3, an atomic store is a
@@ -71,24 +67,29 @@ static bool may_be_atomic(const sim_wave *wave, const sim_event *access, const s
            (access->kind != SIM_STORE || wave->arch->scope_bits || other->kind == SIM_LOAD);
 }
 
-static bool is_harmless(const visit *self, const sim_piece *piece, const sim_event *earlier) {
-    const sim_transfer *transfer = self->reach->transfer;
-    const sim_event now = {
-        .inst = self->wave->inst, .kind = transfer->kind, .bytes = transfer->bytes};
-    if (earlier->inst && may_be_atomic(self->wave, earlier, &now) &&
-        may_be_atomic(self->wave, &now, earlier)) {
-        return true;
-    }
-    const sim_block *block = self->reach->block;
-    bool silent = earlier->kind == SIM_STORE;
-    SIM_EACH_LANE(lane, silent ? transfer->lanes : 0) {
-        const uint64_t offset = transfer->addresses[lane] - sim_block_address(block);
-        if (offset / SIM_GRANULE_BYTES <= piece->granule &&
-            piece->granule <= (offset + transfer->bytes - 1) / SIM_GRANULE_BYTES) {
-            silent = silent && sim_store_is_silent(transfer, lane, block->data + offset);
-        }
-    }
-    return silent;
+bool sim_races_is_harmless(const sim_wave *wave, const sim_reach *reach, const sim_piece *piece,
+                           const sim_event *earlier) {
+    const sim_transfer *transfer = reach->transfer;
+    const sim_event now = {.inst = wave->inst, .kind = transfer->kind, .bytes = transfer->bytes};
+    return (earlier->inst && may_be_atomic(wave, earlier, &now) &&
+            may_be_atomic(wave, &now, earlier)) ||
+           (earlier->kind == SIM_STORE && sim_piece_is_silent(reach, piece));
+}
+
+sim_race_place sim_races_describe(const sim_reach *reach, const sim_piece *piece, uint64_t mask) {
+    static const char *const verbs[] = {"reads", "writes", "updates"};
+    sim_race_place place;
+    snprintf(place.text, sizeof place.text,
+             "%s offset %" PRIu64 " of an allocation of %" PRIu64 " bytes",
+             verbs[reach->transfer->kind],
+             piece->granule * SIM_GRANULE_BYTES + (unsigned)sim_lowest_bit(mask & piece->mask),
+             reach->block->bytes);
+    return place;
+}
+
+const char *sim_races_past_verb(sim_access_kind kind) {
+    static const char *const verbs[] = {"read", "wrote", "updated"};
+    return verbs[kind];
 }
 
 static sim_fault fault_of(sim_order order) {
@@ -112,8 +113,6 @@ static const char *lack_of(const sim_arch *arch, sim_order order) {
 
 static bool report(const visit *self, const sim_piece *piece, uint64_t cell,
                    const sim_event *earlier, sim_order order) {
-    static const char *const present[] = {"reads", "writes", "updates"};
-    static const char *const past[] = {"read", "wrote", "updated"};
     sim_wave *wave = self->wave;
     uint32_t id[3];
     char who[64] = "another workgroup";
@@ -122,14 +121,11 @@ static bool report(const visit *self, const sim_piece *piece, uint64_t cell,
         snprintf(who, sizeof who, "workgroup (%" PRIu32 ", %" PRIu32 ", %" PRIu32 ")", id[0], id[1],
                  id[2]);
     }
-    return sim_wave_fail(
-        wave, fault_of(order), piece->lane,
-        "it %s offset %" PRIu64 " of an allocation of %" PRIu64 " bytes, which %s %s, %s%s%s",
-        present[self->reach->transfer->kind],
-        piece->granule * SIM_GRANULE_BYTES + (unsigned)sim_lowest_bit(cell & piece->mask),
-        self->reach->block->bytes, who, past[earlier->kind], lack_of(wave->arch, order),
-        earlier->inst ? "\n  that access is " : "",
-        earlier->inst ? sim_describe(wave, earlier->inst).text : "");
+    return sim_wave_fail(wave, fault_of(order), piece->lane, "it %s, which %s %s, %s%s%s",
+                         sim_races_describe(self->reach, piece, cell).text, who,
+                         sim_races_past_verb(earlier->kind), lack_of(wave->arch, order),
+                         earlier->inst ? "\n  that access is " : "",
+                         earlier->inst ? sim_describe(wave, earlier->inst).text : "");
 }
 
 static bool check_cell(const visit *self, const sim_piece *piece, uint64_t cell,
@@ -138,14 +134,16 @@ static bool check_cell(const visit *self, const sim_piece *piece, uint64_t cell,
         return true;
     }
     const sim_event earlier = event_in(self, cell, kind);
-    if (earlier.turn == self->wave->group->turn && !(cell & SHARED)) {
+    const bool shared = kind == SIM_LOAD && cell & SIM_CELL_SHARED;
+    if (earlier.turn == self->wave->group->turn && !shared) {
         return true;
     }
     const sim_order order =
-        cell & SHARED ? SIM_UNORDERED
-                      : sim_ordering_judge(self->wave, &earlier, self->reach->transfer->kind);
+        shared ? SIM_UNORDERED
+               : sim_ordering_judge(self->wave, &earlier, self->reach->transfer->kind);
     return order == SIM_ORDERED || !sim_check_is_on(self->wave->group->launch, fault_of(order)) ||
-           is_harmless(self, piece, &earlier) || report(self, piece, cell, &earlier, order);
+           sim_races_is_harmless(self->wave, self->reach, piece, &earlier) ||
+           report(self, piece, cell, &earlier, order);
 }
 
 /* What a cell of reads becomes. */
@@ -157,16 +155,16 @@ static uint64_t with_read(visit *self, uint64_t old, uint64_t mask) {
     if (is_own(self, old)) {
         return mask & ~known ? own_cell(self, known | mask) : old;
     }
-    return self->has_events || known & ~mask ? old : old | SHARED;
+    return self->has_events || known & ~mask ? old : old | SIM_CELL_SHARED;
 }
 
 static bool visit_load(visit *self) {
     const sim_reach *reach = self->reach;
-    const sim_block *block = reach->block;
+    const sim_history *history = self->history;
     const sim_piece *end = reach->pieces + reach->count;
     uint64_t first_reads = 0;
     for (const sim_piece *piece = reach->pieces; piece < end; ++piece) {
-        _Atomic uint64_t *cell = &block->reads[piece->granule];
+        _Atomic uint64_t *cell = &history->reads[piece->granule];
         uint64_t old = read_cell(cell);
         uint64_t next = with_read(self, old, piece->mask);
         while (next != old && !atomic_compare_exchange_weak(cell, &old, next)) {
@@ -177,9 +175,9 @@ static bool visit_load(visit *self) {
     self->wave->group->checks->counters[SIM_COUNT_DISTINCT_BYTES_READ] +=
         first_reads * SIM_GRANULE_BYTES;
     atomic_thread_fence(memory_order_seq_cst);
-    const bool written = read_cell(&block->last_write) >= self->stamps.first;
+    const bool written = read_cell(&history->last_write) >= self->stamps.first;
     for (const sim_piece *piece = reach->pieces; written && piece < end; ++piece) {
-        if (!check_cell(self, piece, read_cell(&block->writes[piece->granule]), SIM_STORE)) {
+        if (!check_cell(self, piece, read_cell(&history->writes[piece->granule]), SIM_STORE)) {
             return false;
         }
     }
@@ -188,11 +186,11 @@ static bool visit_load(visit *self) {
 
 static bool visit_store(visit *self) {
     const sim_reach *reach = self->reach;
-    const sim_block *block = reach->block;
+    const sim_history *history = self->history;
     const sim_piece *end = reach->pieces + reach->count;
     uint64_t first_writes = 0;
     for (const sim_piece *piece = reach->pieces; piece < end; ++piece) {
-        _Atomic uint64_t *cell = &block->writes[piece->granule];
+        _Atomic uint64_t *cell = &history->writes[piece->granule];
         const uint64_t old = read_cell(cell);
         if (!check_cell(self, piece, old, SIM_STORE)) {
             return false;
@@ -200,14 +198,15 @@ static bool visit_store(visit *self) {
         const bool current = is_current(self, old);
         const uint64_t kept = current && is_own(self, old) ? (uint16_t)old : 0;
         first_writes += !current;
-        write_cell(cell, own_cell(self, piece->mask | kept));
+        const bool atomic = reach->transfer->kind == SIM_UPDATE && (!kept || old & SIM_CELL_ATOMIC);
+        write_cell(cell, own_cell(self, piece->mask | kept | (atomic ? SIM_CELL_ATOMIC : 0)));
     }
     self->wave->group->checks->counters[SIM_COUNT_DISTINCT_BYTES_WRITTEN] +=
         first_writes * SIM_GRANULE_BYTES;
     atomic_thread_fence(memory_order_seq_cst);
-    const bool read = read_cell(&block->last_read) >= self->stamps.first;
+    const bool read = read_cell(&history->last_read) >= self->stamps.first;
     for (const sim_piece *piece = reach->pieces; read && piece < end; ++piece) {
-        _Atomic uint64_t *cell = &block->reads[piece->granule];
+        _Atomic uint64_t *cell = &history->reads[piece->granule];
         const uint64_t reader = read_cell(cell);
         if (!check_cell(self, piece, reader, SIM_LOAD)) {
             return false;
@@ -219,15 +218,16 @@ static bool visit_store(visit *self) {
     return true;
 }
 
-bool sim_races_check(sim_wave *wave, const sim_reach *reach) {
+bool sim_races_check(sim_wave *wave, sim_history *history, const sim_reach *reach) {
     const sim_launch *launch = wave->group->launch;
     const bool loads = reach->transfer->kind == SIM_LOAD;
     visit self = {.wave = wave,
+                  .history = history,
                   .reach = reach,
                   .stamps = launch->checks->stamps,
                   .has_events = launch->code->communicates};
     /* This spares a look at the other half of the history, and so its pages. */
-    _Atomic uint64_t *last = loads ? &reach->block->last_read : &reach->block->last_write;
+    _Atomic uint64_t *last = loads ? &history->last_read : &history->last_write;
     if (read_cell(last) < self.stamps.first) {
         write_cell(last, self.stamps.first);
     }

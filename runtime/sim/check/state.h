@@ -7,17 +7,21 @@
 #include "check/lds_races.h"
 #include "check/ordering.h"
 #include "check/races.h"
+#include "check/stream_races.h"
 #include "check/unwritten.h"
 #include "check/waits.h"
+#include "check/wave_races.h"
 #include "exec/machine.h"
 
 typedef struct sim_launch_checks {
     sim_stamps stamps;
     sim_launch_ordering ordering;
+    sim_view *_Atomic *views; /* for each block of the launch's memory, once it is touched */
 } sim_launch_checks;
 
 typedef struct sim_group_checks {
     sim_lds_marks lds;
+    sim_wave_log *waves;
     uint8_t *lds_differences; /* what the twins' LDS differs by, as XOR */
     sim_origin stored_origin; /* of the last difference that went to LDS or scratch */
     sim_bank_memo banks;

@@ -15,23 +15,63 @@ static uint64_t whole_pages(uint64_t bytes) {
     return (bytes + PAGE_BYTES - 1) / PAGE_BYTES * PAGE_BYTES;
 }
 
-static bool map_block(sim_block *block) {
-    const uint64_t data_bytes = whole_pages(block->bytes + SIM_GRANULE_BYTES);
-    const uint64_t granules = data_bytes / SIM_GRANULE_BYTES;
-    block->mapped_bytes = 2ULL * GAP_BYTES + data_bytes +
-                          granules * (2 * sizeof *block->reads + sizeof *block->written);
-    uint8_t *mapping = mmap(NULL, block->mapped_bytes, PROT_READ | PROT_WRITE,
-                            MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+static uint64_t granules_of(const sim_block *block) {
+    return whole_pages(block->bytes + SIM_GRANULE_BYTES) / SIM_GRANULE_BYTES;
+}
+
+static uint64_t cell_bytes_of(const sim_block *block) {
+    return 2 * granules_of(block) * sizeof *block->history.reads;
+}
+
+static void *map_lazily(size_t bytes) {
+    void *mapping = mmap(NULL, bytes, PROT_READ | PROT_WRITE,
+                         MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (mapping == MAP_FAILED) {
-        return false;
+        return NULL;
     }
     /* A huge page would turn one touched row of a wide matrix into 2 MiB. */
-    madvise(mapping, block->mapped_bytes, MADV_NOHUGEPAGE);
+    madvise(mapping, bytes, MADV_NOHUGEPAGE);
+    return mapping;
+}
+
+static bool map_block(sim_block *block) {
+    const uint64_t granules = granules_of(block);
+    const uint64_t data_bytes = granules * SIM_GRANULE_BYTES;
+    block->mapped_bytes =
+        2ULL * GAP_BYTES + data_bytes + cell_bytes_of(block) + granules * sizeof *block->written;
+    uint8_t *mapping = map_lazily(block->mapped_bytes);
+    if (!mapping) {
+        return false;
+    }
     block->data = mapping + GAP_BYTES;
-    block->reads = (void *)(block->data + data_bytes + GAP_BYTES);
-    block->writes = block->reads + granules;
-    block->written = (void *)(block->writes + granules);
+    block->history.reads = (void *)(block->data + data_bytes + GAP_BYTES);
+    block->history.writes = block->history.reads + granules;
+    block->written = (void *)(block->history.writes + granules);
     return true;
+}
+
+sim_history *sim_block_add_history(sim_block *block) {
+    sim_history *added = calloc(1, sizeof *added);
+    if (!added || !(added->reads = map_lazily(cell_bytes_of(block)))) {
+        free(added);
+        return NULL;
+    }
+    added->writes = added->reads + granules_of(block);
+    sim_history *last = &block->history;
+    while (last->next) {
+        last = last->next;
+    }
+    return last->next = added;
+}
+
+static void free_histories(sim_block *block) {
+    free(block->history.uses);
+    for (sim_history *first = block->history.next, *next; first; first = next) {
+        next = first->next;
+        munmap((void *)first->reads, cell_bytes_of(block));
+        free(first->uses);
+        free(first);
+    }
 }
 
 /* How many blocks start at or before `address`. */
@@ -76,6 +116,7 @@ sim_block *sim_memory_allocate(sim_memory *memory, uint64_t bytes, sim_block_kin
         return NULL;
     }
     pthread_mutex_init(&block->storing, NULL);
+    pthread_mutex_init(&block->entering, NULL);
     pthread_mutex_lock(&memory->lock);
     const bool inserted = insert(&memory->list, block);
     memory->used_bytes += inserted ? bytes : 0;
@@ -91,6 +132,8 @@ sim_block *sim_memory_allocate(sim_memory *memory, uint64_t bytes, sim_block_kin
 void sim_block_drop(sim_block *block) {
     if (block && atomic_fetch_sub(&block->references, 1) == 1) {
         pthread_mutex_destroy(&block->storing);
+        pthread_mutex_destroy(&block->entering);
+        free_histories(block);
         munmap(block->data - GAP_BYTES, block->mapped_bytes);
         free(block);
     }
@@ -117,6 +160,10 @@ sim_block *sim_block_list_near(const sim_block_list *list, uint64_t address) {
     const size_t before = count_before(list, address + GAP_BYTES);
     sim_block *block = before ? list->blocks[before - 1] : NULL;
     return block && address < sim_block_address(block) + block->bytes + GAP_BYTES ? block : NULL;
+}
+
+size_t sim_block_list_index(const sim_block_list *list, const sim_block *block) {
+    return count_before(list, sim_block_address(block)) - 1;
 }
 
 sim_block *sim_memory_hold(sim_memory *memory, uint64_t address) {

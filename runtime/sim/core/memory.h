@@ -3,6 +3,7 @@
 #define SIM_CORE_MEMORY_H
 
 #include "core/error.h"
+#include "core/history.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
@@ -24,10 +25,9 @@ typedef struct {
     uint64_t bytes;
     sim_block_kind kind;
     _Atomic uint16_t *written; /* a bit for each byte, a word for each granule */
-    /* A word for each granule, and two for the block. check/races.c gives them meaning. */
-    _Atomic uint64_t *reads, *writes;
-    _Atomic uint64_t last_read, last_write;
-    pthread_mutex_t storing; /* makes a store and its checks one step */
+    sim_history history;       /* the first; the list only grows */
+    pthread_mutex_t entering;  /* guards the list, and each history's uses */
+    pthread_mutex_t storing;   /* makes a store and its checks one step */
     atomic_uint references;
     size_t mapped_bytes;
 } sim_block;
@@ -54,12 +54,16 @@ void sim_memory_free(sim_memory *memory, sim_block *block);
 /* The block that holds `address`, or NULL. The caller drops it. */
 sim_block *sim_memory_hold(sim_memory *memory, uint64_t address);
 void sim_block_drop(sim_block *block);
+/* An empty one, at the end of the block's list. NULL where the host is out of memory. */
+sim_history *sim_block_add_history(sim_block *block);
 
 /* Holds every block, so that a launch needs no lock. */
 bool sim_memory_snapshot(sim_memory *memory, sim_block_list *list, sim_error *error);
 void sim_block_list_drop(sim_block_list *list);
 /* The block that holds `address`, else one that it narrowly misses, else NULL. */
 sim_block *sim_block_list_near(const sim_block_list *list, uint64_t address);
+/* The place of a block that is in the list. */
+size_t sim_block_list_index(const sim_block_list *list, const sim_block *block);
 
 static inline uint64_t sim_block_address(const sim_block *block) {
     return (uint64_t)(uintptr_t)block->data;
@@ -91,7 +95,8 @@ static inline bool sim_block_is_written(const sim_block *block, uint64_t offset)
 static inline void sim_block_prefetch(const sim_block *block, uint64_t offset, bool to_write) {
     const uint64_t granule = offset / SIM_GRANULE_BYTES;
     __builtin_prefetch(block->data + offset);
-    __builtin_prefetch((const void *)&(to_write ? block->writes : block->reads)[granule]);
+    __builtin_prefetch(
+        (const void *)&(to_write ? block->history.writes : block->history.reads)[granule]);
     __builtin_prefetch((const void *)&block->written[granule]);
 }
 

@@ -29,7 +29,8 @@ typedef struct {
     /* If not NULL, the only workgroups to run, by linear index. */
     const uint64_t *selection;
     size_t selection_count;
-    uint64_t *counters; /* if not NULL, by sim_counter; the launch adds to them */
+    uint64_t *counters;   /* if not NULL, by sim_counter; the launch adds to them */
+    const sim_task *task; /* its place among the streams */
 } sim_launch_request;
 
 /* The bits of `checks_off` that the first `length` bytes of `name` stand for; 0 if none. */

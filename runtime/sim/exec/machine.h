@@ -70,6 +70,9 @@ void sim_launch_locate(const sim_launch *launch, uint64_t turn, uint32_t id[3]);
 
 /* exec/report.c: keeps the error of the workgroup that started first. */
 void sim_launch_fail(sim_launch *launch, uint64_t turn, const sim_error *error);
+/* These return false, as sim_fail() does. The first gives the fault's status and title. */
+bool sim_fail_as(sim_error *error, sim_fault fault, const char *format, ...) SIM_PRINTF(3, 4);
+bool sim_wave_fail_memory(sim_wave *wave);
 
 typedef struct {
     char text[512];

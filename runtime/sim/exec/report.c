@@ -22,7 +22,9 @@ static const struct {
     [SIM_FAULT_LDS_RACE] = {"LDS race", hipErrorLaunchFailure, "lds_race"},
     [SIM_FAULT_BARRIER] = {"unmatched barrier", hipErrorLaunchFailure, "barrier"},
     [SIM_FAULT_HAZARD] = {"too few wait states", hipErrorLaunchFailure, "hazard"},
+    [SIM_FAULT_WAVE_RACE] = {"race between waves", hipErrorLaunchFailure, "wave_race"},
     [SIM_FAULT_RACE] = {"race between workgroups", hipErrorLaunchFailure, "race"},
+    [SIM_FAULT_STREAM_RACE] = {"race between streams", hipErrorLaunchFailure, "stream_race"},
     [SIM_FAULT_STALE] = {"possibly stale data", hipErrorLaunchFailure, "stale"},
     [SIM_FAULT_HOST_ATOMIC] = {"lost atomic", hipErrorLaunchFailure, "host_atomic"},
     [SIM_FAULT_PACKED_F32] = {"misread packed operand", hipErrorLaunchFailure, "packed_f32"},
@@ -77,6 +79,23 @@ void sim_launch_fail(sim_launch *launch, uint64_t turn, const sim_error *error) 
     pthread_mutex_unlock(&launch->lock);
 }
 
+bool sim_fail_as(sim_error *error, sim_fault fault, const char *format, ...) {
+    sim_fail(error, faults[fault].status, "%s: ", faults[fault].title);
+    va_list list;
+    va_start(list, format);
+    sim_error_add_list(error, format, list);
+    va_end(list);
+    return false;
+}
+
+bool sim_wave_fail_memory(sim_wave *wave) {
+    sim_error error;
+    sim_fail_memory(&error);
+    wave->state = SIM_FAULTED;
+    sim_launch_fail(wave->group->launch, wave->group->turn, &error);
+    return false;
+}
+
 bool sim_wave_fail(sim_wave *wave, sim_fault fault, uint64_t lane, const char *format, ...) {
     const sim_group *group = wave->group;
     if (!sim_check_is_on(group->launch, fault)) {
@@ -93,8 +112,7 @@ bool sim_wave_fail(sim_wave *wave, sim_fault fault, uint64_t lane, const char *f
     /* Further lines of the detail follow the place of the fault. */
     const int first_line = (int)strcspn(detail.text, "\n");
     sim_error error;
-    sim_fail(&error, faults[fault].status, "%s: %.*s", faults[fault].title, first_line,
-             detail.text);
+    sim_fail_as(&error, fault, "%.*s", first_line, detail.text);
     sim_error_add(
         &error, "\n  kernel %s, workgroup (%" PRIu32 ", %" PRIu32 ", %" PRIu32 "), wave %u",
         group->launch->request.kernel->name, group->id[0], group->id[1], group->id[2], wave->index);

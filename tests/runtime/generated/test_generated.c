@@ -13,6 +13,8 @@ int hipMalloc(void **memory, size_t size);
 int hipFree(void *memory);
 int hipMemcpyHtoD(void *to, const void *from, size_t size);
 int hipMemcpyDtoH(void *to, const void *from, size_t size);
+int hipStreamCreate(void **stream);
+int hipStreamDestroy(void *stream);
 
 typedef struct Session {
     Arena arena;
@@ -230,6 +232,24 @@ static double *prune_weights(Session *session, model_pruned_args *args) {
     return w;
 }
 
+/* Each call has a C of its own, and takes several launches. */
+static void expect_a_workspace_for_each_stream(Session *session, const model_pruned_args *args) {
+    void *streams[2];
+    model_pruned_args calls[2] = {*args, *args};
+    for (size_t i = 0; i < 2; ++i) {
+        assert_int_equal(hipStreamCreate(&streams[i]), 0);
+        calls[i].c = on_device(session, NULL, sizeof(float) * BATCH * M * N);
+        calls[i].workspace = on_device(session, NULL, args->workspace_bytes);
+        assert_ok(model_pruned(session->library, &calls[i], streams[i]));
+    }
+    calls[1].workspace = calls[0].workspace;
+    assert_refused(model_pruned(session->library, &calls[1], streams[1]), CKRT_DRIVER_FAILED,
+                   "race between streams");
+    assert_int_equal(hipStreamDestroy(streams[0]), 0);
+    assert_ok(model_pruned(session->library, &calls[1], streams[1]));
+    assert_int_equal(hipStreamDestroy(streams[1]), 0);
+}
+
 static void a_sparse_batch_splits_k(void **state) {
     Session *session = *state;
     const double *x = draw_integers(session, (size_t)M * K, 9);
@@ -260,6 +280,7 @@ static void a_sparse_batch_splits_k(void **state) {
         assert_true(y[i] == dot(x + i / N % M * K, w + batch * K * N + i % N, N, K) +
                                 bias[batch * N + i % N]);
     }
+    expect_a_workspace_for_each_stream(session, &args);
 }
 
 static void weights_packed_once_suit_every_kernel(void **state) {
