@@ -25,3 +25,11 @@ foreach name : ['figures', 'planted']
     suite: 'kernels',
     timeout: 300)
 endforeach
+
+test('sim_fp8_sums', ckgen,
+  args: ['verify', files('fp8_sums.ini'), '--plain', '--device', 'sim',
+         '--shape', '128x128x32', '--shape', '64x64x512', '--shape', '64x64x16384'],
+  env: {'XDG_CACHE_HOME': meson.current_build_dir() / 'cache'},
+  depends: cksim,
+  suite: 'kernels',
+  timeout: 300)

@@ -340,6 +340,35 @@ static void gfx950_drops_small_fp8_products(void **state) {
     }
 }
 
+/* In workgroup i, row r of A holds only the byte 16 i + r. The portable code looks each up. */
+static void every_fp8_byte_is_the_same_with_simd(void **state) {
+    static const char *const archs[] = {"gfx942", "gfx950"};
+    static const char *const types[] = {"fp8", "bf8"};
+    static float outputs[2][SNIPPET_BUFFER_BYTES / 4];
+    Fixture *fixture = *state;
+    for (size_t i = 0; i < 4; ++i) {
+        Snippets snippets = {.arch = archs[i / 2]};
+        snippets_add(
+            &snippets,
+            arena_format(
+                &fixture->arena,
+                ".irp reg, 4, 5, 6, 7; v_mov_b32 v[\\reg], 0; .endr; s_mov_b64 exec, 0xffff;"
+                "v_lshl_add_u32 v4, s2, 4, v0; v_mov_b32 v6, 0x38; s_mov_b64 exec, -1; s_nop 4;"
+                "v_mfma_f32_16x16x32_%s_fp8 v[8:11], v[4:5], v[6:7], 0; s_nop 15;"
+                "v_lshl_add_u32 v3, s2, 6, v0; v_lshlrev_b32 v3, 4, v3; global_store_dwordx4 v3, "
+                "v[8:11], s[6:7]",
+                types[i % 2]));
+        snippets_load(&snippets, fixture);
+        for (int portable = 1; portable >= 0; --portable) {
+            assert_hip(cksim_set("CKSIM_PORTABLE", portable ? "1" : "0"));
+            assert_null(snippets_run(&snippets, 0, (SnippetRun){16, .output = outputs[portable]}));
+        }
+        assert_memory_equal(outputs[0], outputs[1], sizeof outputs[0]);
+        assert_true(outputs[0][1] > 0 && outputs[0][2] == 2 * outputs[0][1]);
+        snippets_free(&snippets);
+    }
+}
+
 /* clang gives D the register of a scale that has died. 128 ones of fp4, times 4 and times 2. */
 static void a_result_may_replace_a_scale(void **state) {
     static float output[SNIPPET_BUFFER_BYTES / 4];
@@ -363,6 +392,7 @@ int main(void) {
         cmocka_unit_test(gfx950_doubles_k),
         cmocka_unit_test(gfx950_mixes_small_formats),
         cmocka_unit_test(gfx950_drops_small_fp8_products),
+        cmocka_unit_test(every_fp8_byte_is_the_same_with_simd),
         cmocka_unit_test(a_result_may_replace_a_scale),
         cmocka_unit_test(only_gfx90a_flushes_denormals),
     };

@@ -124,6 +124,13 @@ static void unpack(const product *p, bool is_b, float *out) {
         }
         return;
     }
+    if (p->simd && from.bits == 8 && from.values && !moved) {
+        for (size_t index = 0; index < count; index += run) {
+            sim_matrix_simd_unpack_fp8(from.dwords + index / 4 * SIM_LANES, run / 4, p->width,
+                                       from.values, out + index * SIM_LANES);
+        }
+        return;
+    }
     for (unsigned index = 0; index < count; ++index) {
         unsigned k = index / run * (depth / 2) + index % run;
         for (unsigned first = 0; first < SIM_LANES; first += p->width, k += run) {

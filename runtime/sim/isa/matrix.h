@@ -49,6 +49,9 @@ bool sim_matrix_simd_available(void);
 /* For one block of f16 or bf16 in `registers` registers. */
 void sim_matrix_simd_unpack(const uint32_t *packed, unsigned registers, unsigned side, bool is_f16,
                             bool flush, float *out);
+/* Likewise for an 8-bit float, whose 256 `values` are given. */
+void sim_matrix_simd_unpack_fp8(const uint32_t *packed, unsigned registers, unsigned side,
+                                const float *values, float *out);
 /* For one block. `d` may be `c`. */
 void sim_matrix_simd_multiply(const float *a, const float *b, unsigned side, unsigned depth,
                               const uint32_t *c, uint32_t *d);

@@ -9,6 +9,12 @@ enum { GROUP = 32, KEPT_BITS = 14, COLUMNS = 16 };
 /* Exponent fields of f32. No product of two small floats is under the least, unless it is zero. */
 enum { LEAST_EXPONENT = 64 << 23, SPECIAL_EXPONENT = 255 << 23, BIAS = 127 };
 
+/* GCC would unroll such a loop before it could vectorise it. */
+// NOLINTBEGIN(bugprone-macro-parentheses): `column` is declared here
+#define EACH_COLUMN(column) \
+    _Pragma("GCC unroll 1") for (size_t column = 0; column < COLUMNS; ++column)
+// NOLINTEND(bugprone-macro-parentheses)
+
 typedef float group_products[GROUP][COLUMNS];
 
 /* The weight of the last bit that is kept, and its inverse. */
@@ -22,7 +28,7 @@ static inline float inverse_unit_of(int32_t exponent) {
 
 /* Adds each column that holds an infinity or a NaN to `sums`, and makes its products zero. */
 static void add_specials(group_products products, size_t count, int32_t *exponents, float *sums) {
-    for (size_t column = 0; column < COLUMNS; ++column) {
+    EACH_COLUMN(column) {
         if (exponents[column] == SPECIAL_EXPONENT) {
             exponents[column] = LEAST_EXPONENT;
             for (size_t k = 0; k < count; ++k) {
@@ -42,13 +48,13 @@ __attribute__((always_inline)) static inline void add_group(const float *a, cons
     int32_t exponents[COLUMNS];
     int32_t units[COLUMNS] = {0};
     float inverses[COLUMNS];
-    for (size_t column = 0; column < COLUMNS; ++column) {
+    EACH_COLUMN(column) {
         exponents[column] = LEAST_EXPONENT;
     }
+#pragma GCC unroll 4
     for (size_t k = 0; k < count; ++k) {
         const float *others = b + (ks ? ks[k * side] : k) * side;
-#pragma GCC unroll 1
-        for (size_t column = 0; column < COLUMNS; ++column) {
+        EACH_COLUMN(column) {
             const float product = a[k * side] * others[column];
             const int32_t exponent = (int32_t)sim_f32_bits(product) & SPECIAL_EXPONENT;
             products[k][column] = product;
@@ -56,23 +62,22 @@ __attribute__((always_inline)) static inline void add_group(const float *a, cons
         }
     }
     int32_t largest = 0;
-#pragma GCC unroll 1
-    for (size_t column = 0; column < COLUMNS; ++column) {
+    EACH_COLUMN(column) {
         largest = SIM_MAX(largest, exponents[column]);
     }
     if (largest == SPECIAL_EXPONENT) {
         add_specials(products, count, exponents, sums);
     }
-    for (size_t column = 0; column < COLUMNS; ++column) {
+    EACH_COLUMN(column) {
         inverses[column] = inverse_unit_of(exponents[column]);
     }
+#pragma GCC unroll 4
     for (size_t k = 0; k < count; ++k) {
-#pragma GCC unroll 1
-        for (size_t column = 0; column < COLUMNS; ++column) {
+        EACH_COLUMN(column) {
             units[column] += (int32_t)(products[k][column] * inverses[column]);
         }
     }
-    for (size_t column = 0; column < COLUMNS; ++column) {
+    EACH_COLUMN(column) {
         sums[column] += (float)units[column] * unit_of(exponents[column]);
     }
 }
@@ -91,7 +96,7 @@ __attribute__((always_inline)) static inline void multiply(const float *a, const
                 add_group(a + start, ks ? ks + start : NULL, b + (ks ? 0 : k * side) + first, side,
                           SIM_MIN(depth - k, GROUP), sums);
             }
-            for (size_t column = 0; column < COLUMNS; ++column) {
+            EACH_COLUMN(column) {
                 d[at + column] = isnan(sums[column]) ? SIM_F32_NAN : sim_f32_bits(sums[column]);
             }
         }
@@ -103,7 +108,11 @@ __attribute__((target("avx2")))
 #endif
 static void multiply_simd(const float *a, const uint8_t *ks, const float *b, size_t side,
                           size_t depth, const uint32_t *c, uint32_t *d) {
-    multiply(a, ks, b, side, depth, c, d);
+    if (!ks && side == 16) { /* the usual form gets loops of its own */
+        multiply(a, NULL, b, 16, depth, c, d);
+    } else {
+        multiply(a, ks, b, side, depth, c, d);
+    }
 }
 
 void sim_matrix_multiply_aligned(const float *a, const uint8_t *ks, const float *b, unsigned side,

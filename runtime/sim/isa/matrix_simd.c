@@ -53,6 +53,56 @@ AVX2 void sim_matrix_simd_unpack(const uint32_t *packed, unsigned registers, uns
     }
 }
 
+/* Eight bytes at a time are worked out, but those that may be infinite or NaN are looked up. */
+AVX2 __attribute__((always_inline)) static inline void unpack_bytes(const uint32_t *packed,
+                                                                    size_t registers, size_t side,
+                                                                    const float *values,
+                                                                    float *out) {
+    const int fraction_bits = values[9] == 9 * values[1] ? 3 : 2;
+    const __m256i least_normal = _mm256_set1_epi32(1 << fraction_bits);
+    const __m256i bias =
+        _mm256_set1_epi32((int)sim_f32_bits(values[1 << fraction_bits]) - (1 << 23));
+    const __m256i shift = _mm256_set1_epi32(23 - fraction_bits);
+    const __m256 least = _mm256_set1_ps(values[1]);
+    const __m256i largest = _mm256_set1_epi8(isfinite(values[0x7f])   ? 0x7f
+                                             : isfinite(values[0x7e]) ? 0x7e
+                                                                      : 0x7b);
+    const __m256i zero_is_nan = _mm256_set1_epi8(isnan(values[0x80]) ? -1 : 0);
+    for (size_t at = 0; at < registers * SIM_LANES; at += 8) {
+        const size_t lane = at % SIM_LANES;
+        float *first = out + (lane / side * registers + at / SIM_LANES) * 4 * side + lane % side;
+        const __m256i bytes = _mm256_loadu_si256((const void *)&packed[at]);
+        const __m256i sizes = _mm256_and_si256(bytes, _mm256_set1_epi8(0x7f));
+        const bool special = _mm256_movemask_epi8(_mm256_or_si256(
+            _mm256_cmpgt_epi8(sizes, largest),
+            _mm256_and_si256(_mm256_cmpeq_epi8(bytes, _mm256_set1_epi8(-128)), zero_is_nan)));
+        for (size_t i = 0; special && i < 32; ++i) {
+            first[i % 4 * side + i / 4] = values[packed[at + i / 4] >> i % 4 * 8 & 0xff];
+        }
+        for (int byte = 0; !special && byte < 4; ++byte) {
+            const __m256i size =
+                _mm256_and_si256(_mm256_srli_epi32(sizes, 8 * byte), _mm256_set1_epi32(0x7f));
+            const __m256i normal = _mm256_add_epi32(_mm256_sllv_epi32(size, shift), bias);
+            const __m256 value = _mm256_blendv_ps(
+                _mm256_castsi256_ps(normal), _mm256_mul_ps(_mm256_cvtepi32_ps(size), least),
+                _mm256_castsi256_ps(_mm256_cmpgt_epi32(least_normal, size)));
+            const __m256 sign =
+                _mm256_and_ps(_mm256_castsi256_ps(_mm256_slli_epi32(bytes, 24 - 8 * byte)),
+                              _mm256_set1_ps(-0.0F));
+            _mm256_storeu_ps(first + (size_t)byte * side, _mm256_or_ps(value, sign));
+        }
+    }
+}
+
+AVX2 void sim_matrix_simd_unpack_fp8(const uint32_t *packed, unsigned registers, unsigned side,
+                                     const float *values, float *out) {
+    if (side == 16) {
+        unpack_bytes(packed, registers, 16, values, out);
+    } else {
+        unpack_bytes(packed, registers, 32, values, out);
+    }
+}
+
 /* Four rows by sixteen columns, whose rows lie in four neighbouring registers. `ks` is NULL for a
  * dense A; inlining gives each case a loop of its own. */
 AVX2 __attribute__((always_inline)) static inline void
@@ -113,6 +163,11 @@ bool sim_matrix_simd_available(void) {
 void sim_matrix_simd_unpack(const uint32_t *packed, unsigned registers, unsigned side, bool is_f16,
                             bool flush, float *out) {
     (void)packed, (void)registers, (void)side, (void)is_f16, (void)flush, (void)out;
+}
+
+void sim_matrix_simd_unpack_fp8(const uint32_t *packed, unsigned registers, unsigned side,
+                                const float *values, float *out) {
+    (void)packed, (void)registers, (void)side, (void)values, (void)out;
 }
 
 void sim_matrix_simd_multiply(const float *a, const float *b, unsigned side, unsigned depth,
