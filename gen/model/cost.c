@@ -38,7 +38,7 @@ static double l2_cycles(const Plan *plan, const Workload *work, const Rates *rat
     const double scales = work->scale_lines * plan->tiling.waves * CACHE_LINE_BYTES *
                           (grouped ? rates->group_miss : rates->scale_miss);
     const double bytes = scales +
-                         own * (1 + rates->cluster_n * (plan->choices.cluster[CKRT_N] - 1)) +
+                         own * (1 + rates->cluster_n * (plan->choices.cluster[CKRT_N] > 1)) +
                          rates->received * work->received_bytes + missed * work->repeated_bytes;
     return bytes * rate / plan->target->l2_bytes_per_cycle;
 }
@@ -264,6 +264,10 @@ ckrt_cost cost_of_workload(const Plan *plan, const Workload *work, const Rates *
         cost.k_tile_straddling = whole(throughput_cycles(&straddled, waves, rates) - busy);
         cost.line_k = (uint32_t)(CACHE_LINE_BYTES * 8 / plan->problem->types[CKRT_A]->bits);
     }
+    const double shared = work->own_bytes * rates->l2_shared / plan->target->l2_bytes_per_cycle;
+    cost.k_tile_l2 = whole(shared);
+    cost.k_tile_ragged = whole(shared * rates->ragged);
+    cost.ragged_rows = whole(rates->ragged_rows);
     price_tile(plan, work, &units, rates, &cost);
     price_launch(plan, rates, &cost);
     if (plan_shares_tiles(&plan->choices)) {
@@ -272,18 +276,9 @@ ckrt_cost cost_of_workload(const Plan *plan, const Workload *work, const Rates *
     return cost;
 }
 
-static Workload walked(const Plan *plan) {
+void plan_cost(Plan *plan) {
     Schedule loop;
     model_loop(plan, &loop); /* The plan has been fitted, so its list is not too long. */
-    return workload_of(plan, &loop);
-}
-
-void plan_cost(Plan *plan) {
-    const Workload work = walked(plan);
+    const Workload work = workload_of(plan, &loop);
     plan->entry.cost = cost_of_workload(plan, &work, rates_of(plan));
-}
-
-double cost_fetch_cycles(const Plan *plan) {
-    const Workload work = walked(plan);
-    return l2_cycles(plan, &work, rates_of(plan));
 }

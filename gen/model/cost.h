@@ -11,7 +11,4 @@ void plan_cost(Plan *plan);
 /* Prices a plan whose loop has been walked. */
 ckrt_cost cost_of_workload(const Plan *plan, const Workload *work, const Rates *rates);
 
-/* The cycles for which a K tile keeps a CU's path from the L2 busy. */
-double cost_fetch_cycles(const Plan *plan);
-
 #endif

@@ -21,11 +21,13 @@ typedef struct Rates {
     double l2_thin;     /* likewise, for thin tiles */
     double split;       /* the share that a split K adds to that */
     double received;    /* what a byte costs that another CU of the cluster asked for, as a share */
-    double cluster_n;   /* the share that each further workgroup along N adds */
+    double cluster_n;   /* the share that a cluster along N adds */
     double repeated;    /* the share of a packed B's repeated loads that miss an L1 that it fills */
     double scale_miss;  /* the share of the scales' cache lines that miss the L1 */
     double group_miss;  /* likewise, for a group's scales */
-    double straddling;  /* the share that rows add which straddle cache lines */
+    double l2_shared;   /* as `l2`, for the requests of all CUs together */
+    double ragged, ragged_rows; /* the share that so many rows outside M add to that */
+    double straddling;          /* the share that rows add which straddle cache lines */
 
     /* These say what fails to hide behind the busiest unit. */
     double contention; /* the share that a unit adds which is as busy as the busiest */

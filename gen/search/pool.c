@@ -1,6 +1,5 @@
 /* The kernels worth weighing: for each tile its cheapest plan, and the variants of that one whose
  * worth depends on the shape. */
-#include "model/cost.h"
 #include "plan/store/store.h"
 #include "search/fit.h"
 #include "search/search.h"
@@ -57,9 +56,10 @@ static void add_with_clusters(const Filling *filling, const Plan *plan) {
      * an unaligned C wait for their stores, and would hold a larger cluster up. */
     const bool uneven =
         plan->memory.output.path == STORE_PATH_SECTORS && plan->tiling.pingpong_groups > 1;
-    const size_t count = uneven || plan_matrix_cycles(plan) > cost_fetch_cycles(plan) * 0.9 ? PAIRS
-                         : plan_reduces_in_cluster(&plan->choices) ? IN_LINE
-                                                                   : COUNT_OF(clusters);
+    const double fetching = (double)plan->entry.cost.k_tile_l2 + plan->entry.cost.k_tile_ragged;
+    const size_t count = uneven || plan_matrix_cycles(plan) > fetching * 0.75 ? PAIRS
+                         : plan_reduces_in_cluster(&plan->choices)            ? IN_LINE
+                                                                              : COUNT_OF(clusters);
     Plan trial = *plan;
     for (size_t i = 0; i < count; ++i) {
         memcpy(trial.choices.cluster, clusters[i], sizeof clusters[i]);

@@ -25,6 +25,17 @@ static double overlapped(const ckrt_cost *cost, double one, double other) {
     return one > other ? one + unhidden * other : other + unhidden * one;
 }
 
+static double l2_cycles(const ckrt_kernel *kernel, const ckrt_size *size,
+                        const ckrt_spread *spread) {
+    const ckrt_cost *cost = &kernel->cost;
+    const uint64_t rows =
+        spread->blocks[CKRT_M] * kernel->tile[CKRT_M] * ckrt_cluster(kernel, CKRT_M);
+    const double outside = count_of(rows - (uint64_t)size->extent[CKRT_M]);
+    const double ragged = outside < cost->ragged_rows ? outside / cost->ragged_rows : 1;
+    return count_of(spread->count) * ckrt_cluster_size(kernel) * count_of(spread->steps) *
+           (cost->k_tile_l2 + ragged * cost->k_tile_ragged);
+}
+
 void ckrt_weigh(const ckrt_kernel *kernel, const ckrt_size *size, ckrt_spread *spread) {
     const ckrt_cost *cost = &kernel->cost;
     const bool straddles = cost->line_k && ((uint64_t)size->extent[CKRT_K] & (cost->line_k - 1));
@@ -32,6 +43,7 @@ void ckrt_weigh(const ckrt_kernel *kernel, const ckrt_size *size, ckrt_spread *s
     spread->memory_cycles = (double)size->extent[CKRT_M] * (double)size->extent[CKRT_N] *
                             (size->batch > 1 && !size->grouped ? (double)size->batch : 1) *
                             cost->memory[CKRT_C] * 0x1p-16;
+    spread->l2_cycles = l2_cycles(kernel, size, spread);
     spread->realign_cycles = 0;
     for (unsigned input = CKRT_A; input <= CKRT_B; ++input) {
         const bool batched = size->batch > 1 && !(size->grouped && input == CKRT_A);
@@ -50,8 +62,9 @@ void ckrt_weigh(const ckrt_kernel *kernel, const ckrt_size *size, ckrt_spread *s
 /* Adds what does not depend on the work of one CU. */
 static double whole_launch(const ckrt_cost *cost, double own, const ckrt_spread *spread,
                            uint32_t cus) {
+    const double fetching = spread->l2_cycles / cus;
     return cost->launch + spread->realign_cycles / cus +
-           overlapped(cost, own, spread->memory_cycles / cus);
+           overlapped(cost, own > fetching ? own : fetching, spread->memory_cycles / cus);
 }
 
 /* Each CU writes `written` partials. A kernel of its own reads them back on all CUs at once; with
@@ -82,10 +95,11 @@ double ckrt_spread_cycles(const ckrt_kernel *kernel, const ckrt_spread *spread, 
     const uint64_t cluster =
         ckrt_cluster_size(kernel) * (ckrt_reduces_in_cluster(kernel) ? spread->splits : 1);
     const uint64_t per_cu = ckrt_ceil_div(parts, ckrt_usable_cus(kernel, cus, cluster));
-    /* A launch that leaves half of the CUs free lets the next one get ready on them. */
+    /* A launch that leaves half of the device free lets the next one get ready there. */
     const bool sums_after = spread->splits > 1 && !ckrt_reduces_in_cluster(kernel);
+    const uint64_t places = (uint64_t)ckrt_usable_cus(kernel, cus, cluster) * kernel->resident;
     const double crowding =
-        kernel->overlaps && (sums_after || 2 * parts > ckrt_usable_cus(kernel, cus, cluster))
+        kernel->overlaps && (sums_after || 2 * parts > places)
             ? kernel->cost.crowding + kernel->cost.cluster_crowding * count_of(cluster)
             : 0;
     const bool repeats = kernel->grid == CKRT_GRID_PERSISTENT || kernel->grid == CKRT_GRID_STREAMK;

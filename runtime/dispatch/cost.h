@@ -8,7 +8,7 @@
 typedef struct ckrt_spread {
     uint64_t blocks[2], count, whole, steps, splits, clusters;
     double k_tile_busy;                   /* as in ckrt_cost, for this K */
-    double memory_cycles, realign_cycles; /* on a device of one CU */
+    double memory_cycles, l2_cycles, realign_cycles; /* on a device of one CU */
 } ckrt_spread;
 
 /* Fills in what of `spread` does not depend on how the blocks are shared out. */

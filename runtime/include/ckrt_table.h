@@ -123,6 +123,11 @@ typedef struct ckrt_cost {
     uint32_t unhidden; /* Of the CUs' time and the memory's, so many 65536ths of the shorter add. */
     /* Unless K is a multiple of line_k, a power of two or 0, a step is busy for so much longer. */
     uint32_t k_tile_straddling, line_k;
+    /* All CUs share the L2, of which a step keeps one CU's part busy for `k_tile_l2`. Workgroups
+     * past the edge of M fall out of step with the rest, so that fewer requests are served
+     * together. That adds up to `k_tile_ragged`, which it reaches with `ragged_rows` rows outside.
+     */
+    uint32_t k_tile_l2, k_tile_ragged, ragged_rows;
     /* 65536 elements of A, of B and of C keep one CU's share of the memory busy for so long. */
     uint32_t memory[3];
     uint32_t refetch[2]; /* Each further block that reads those of A or of B adds so much. */

@@ -222,6 +222,9 @@ static void add_kernel(Members members, const ckrt_kernel *kernel) {
     NUMBER(members, kernel, cost.idle_gain);
     NUMBER(members, kernel, cost.k_tile_straddling);
     NUMBER(members, kernel, cost.line_k);
+    NUMBER(members, kernel, cost.k_tile_l2);
+    NUMBER(members, kernel, cost.k_tile_ragged);
+    NUMBER(members, kernel, cost.ragged_rows);
     NUMBER(members, kernel, cost.memory[CKRT_A]);
     NUMBER(members, kernel, cost.memory[CKRT_B]);
     NUMBER(members, kernel, cost.memory[CKRT_C]);
@@ -229,7 +232,7 @@ static void add_kernel(Members members, const ckrt_kernel *kernel) {
     NUMBER(members, kernel, cost.refetch[CKRT_B]);
 }
 
-_Static_assert(sizeof(ckrt_cost) == 20 * sizeof(uint32_t) &&
+_Static_assert(sizeof(ckrt_cost) == 23 * sizeof(uint32_t) &&
                    sizeof(ckrt_split) == 4 * sizeof(uint32_t),
                "add_kernel() must list the new member");
 
