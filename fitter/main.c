@@ -4,12 +4,14 @@
 #include "measure.h"
 #include "priors.h"
 #include "score.h"
+#include "surveys.h"
 
 #include <string.h>
 #include <unistd.h>
 
 static const char usage[] =
     "usage: ckfit measure FOLDER ARCH [WORK...]  adds timings to FOLDER/timings/ARCH.csv\n"
+    "       ckfit add FOLDER SURVEY              adds those of a file from `ckgen survey`\n"
     "       ckfit fit FOLDER FILE                writes the constants, as gen/model/rates.c\n"
     "       ckfit check FOLDER                   fails if a new fit beats the built-in constants\n"
     "       ckfit score FOLDER                   judges the built-in constants\n"
@@ -76,6 +78,10 @@ static Status measure(const Command *command) {
         }
     }
     return command->diag->errors ? STATUS_BAD_INPUT : measure_works(command, &timings);
+}
+
+static Status add(const Command *command) {
+    return surveys_add(command->arena, command->folder, command->words[0], command->diag);
 }
 
 /* Has an item for each target. */
@@ -223,6 +229,7 @@ int main(int argc, char **argv) {
         int least_words, most_words;
         Status (*run)(const Command *);
     } commands[] = {{"measure", 1, INT32_MAX, measure},
+                    {"add", 1, 1, add},
                     {"fit", 1, 1, fit},
                     {"check", 0, 0, check},
                     {"score", 0, 0, score},

@@ -48,17 +48,23 @@ const OperationPlan *timings_work(const Timings *timings, const char *name) {
     return NULL;
 }
 
-static bool read_keys(Arena *arena, const char **rest, Spec *keys) {
+bool timings_read_key(Arena *arena, KeyId key, const char *text, Spec *keys) {
     Diagnostics unheard = {0};
+    const IniEntry entry = {.key = {.text = key_name(key)}, .value = {.text = text}};
+    if (text[0]) {
+        const Values *values = values_parse(arena, (int)key, &entry, NULL, &unheard);
+        if (unheard.errors || values->count != 1) {
+            return false;
+        }
+        keys->keys[key] = values_get(values, 0);
+    }
+    return true;
+}
+
+static bool read_keys(Arena *arena, const char **rest, Spec *keys) {
     for (size_t i = 0; i < COUNT_OF(columns); ++i) {
-        const IniEntry entry = {.key = {.text = key_name(columns[i])},
-                                .value = {.text = cut(arena, rest, ',')}};
-        if (entry.value.text[0]) {
-            const Values *values = values_parse(arena, (int)columns[i], &entry, NULL, &unheard);
-            if (unheard.errors || values->count != 1) {
-                return false;
-            }
-            keys->keys[columns[i]] = values_get(values, 0);
+        if (!timings_read_key(arena, columns[i], cut(arena, rest, ','), keys)) {
+            return false;
         }
     }
     return true;

@@ -38,6 +38,9 @@ bool timings_save(Timings *timings, Diagnostics *diag);
 /* NULL if the target has no such work. */
 const OperationPlan *timings_work(const Timings *timings, const char *name);
 
+/* Gives a kernel key its one value, or none for "". False if the text is neither. */
+bool timings_read_key(Arena *arena, KeyId key, const char *text, Spec *keys);
+
 /* Returns the index of a kernel, and adds it if it is new. */
 uint32_t timings_add_kernel(Timings *timings, const TimedKernel *kernel);
 /* NULL if there is none. */

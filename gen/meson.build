@@ -16,6 +16,7 @@ subdir('device')
 subdir('verify')
 subdir('bench')
 subdir('sweep')
+subdir('survey')
 subdir('import')
 
 gen_includes = include_directories('.')

@@ -3,10 +3,12 @@ template_names = [
   'arch/cuda.tpl',
   'arch/cuda_mainloop.tpl',
   'arch/cuda_numbers.tpl',
+  'arch/cuda_probes.tpl',
   'arch/cuda_widen.tpl',
   'arch/hip.tpl',
   'arch/hip_mainloop.tpl',
   'arch/hip_numbers.tpl',
+  'arch/hip_probes.tpl',
   'arch/hip_widen.tpl',
   'arch/sm_90.tpl',
   'common/banner.tpl',
@@ -69,5 +71,7 @@ template_names = [
   'reduce/separate.tpl',
   'reduce/workspace.tpl',
   'scheduler/grid.tpl',
+  'survey/probes.tpl',
+  'survey/spread.tpl',
 ]
 template_files = files(template_names)

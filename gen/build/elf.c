@@ -63,3 +63,19 @@ bool elf_next_symbol(Bytes file, size_t *cursor, ElfSymbol *symbol) {
     }
     return false;
 }
+
+void elf_blank_remarks(unsigned char *data, size_t size) {
+    const Bytes file = {data, size};
+    Elf64_Ehdr header;
+    Elf64_Shdr section;
+    Bytes contents;
+    for (uint64_t i = 0;
+         read_at(file, 0, &header, sizeof header) && read_section(file, i, &section); ++i) {
+        if (section.sh_type == SHT_PROGBITS && !(section.sh_flags & SHF_ALLOC) &&
+            cut(file, section.sh_offset, section.sh_size, &contents)) {
+            memset(data + section.sh_offset, 0, contents.size);
+            section.sh_size = 0;
+            memcpy(data + header.e_shoff + i * sizeof section, &section, sizeof section);
+        }
+    }
+}

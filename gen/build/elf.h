@@ -24,4 +24,8 @@ typedef struct ElfSymbol {
 /* Takes the next symbol that has bytes in the file. `cursor` starts as 0. */
 bool elf_next_symbol(Bytes file, size_t *cursor, ElfSymbol *symbol);
 
+/* Zeroes and empties the sections of plain data that are not loaded: debugging information, and the
+ * compiler's comment. */
+void elf_blank_remarks(unsigned char *data, size_t size);
+
 #endif

@@ -157,7 +157,8 @@ static Status run_command(Invocation *invocation, const Command *command,
         diag_error(diag, NOWHERE, "%s needs %s", command->name, command->operands);
     } else if (!diag->errors && invocation->operand_count > command->most_operands) {
         diag_error(diag, NOWHERE, "%s takes %s, so '%s' is one word too many", command->name,
-                   command->operands, invocation->operands[command->most_operands]);
+                   *command->operands ? command->operands : "only flags",
+                   invocation->operands[command->most_operands]);
     }
     if (diag->errors) {
         diag_note(diag, NOWHERE, "see `ckgen %s --help`", command->name);

@@ -42,7 +42,9 @@ typedef struct Invocation {
     bool restart;
     int rounds;
     bool rounds_given;
-    bool timed; /* --time */
+    bool timed;       /* --time */
+    const char *only; /* --only, a list */
+    int seconds;
 } Invocation;
 
 /* Reads the config that the first operand names, narrows it to --arch and --op, and plans it.
@@ -77,6 +79,7 @@ Status cli_merge(const Invocation *invocation);
 Status cli_run(const Invocation *invocation);
 Status cli_bench(const Invocation *invocation);
 Status cli_tune(const Invocation *invocation);
+Status cli_survey(const Invocation *invocation);
 Status cli_explain(const Invocation *invocation);
 Status cli_import(const Invocation *invocation);
 Status cli_inspect(const Invocation *invocation);

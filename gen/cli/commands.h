@@ -27,6 +27,7 @@ typedef enum FlagBit {
     FLAG_HTML = 1 << 19,
     FLAG_REPORTS = 1 << 20, /* the other flags that verify and merge share */
     FLAG_SWEEP = 1 << 21,   /* those of verify's workers and shards */
+    FLAG_SURVEY = 1 << 22,
 } FlagBit;
 
 typedef struct Flag {

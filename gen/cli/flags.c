@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_JOBS = 4096, MAX_TIMEOUT_SECONDS = 1000000 };
+enum { MAX_JOBS = 4096, MAX_SECONDS = 1000000 };
 
 static void take_shape(Invocation *invocation, const char *value) {
     const RangeRules rules = {.count = CKRT_DIMS, .least = 0, .most = MAX_EXTENT};
@@ -81,15 +81,23 @@ static void take_shard(Invocation *invocation, const char *value) {
     invocation->shards = (int)shards;
 }
 
-static void take_timeout(Invocation *invocation, const char *value) {
+static int read_seconds(const Invocation *invocation, const char *flag, const char *value) {
     char *end = NULL;
     const long seconds = strtol(value, &end, 10);
-    if (*end || seconds < 1 || seconds > MAX_TIMEOUT_SECONDS) {
-        diag_error(invocation->diag, NOWHERE, "--timeout takes seconds, from 1 to %d; not '%s'",
-                   MAX_TIMEOUT_SECONDS, value);
-        return;
+    if (*end || seconds < 1 || seconds > MAX_SECONDS) {
+        diag_error(invocation->diag, NOWHERE, "%s takes seconds, from 1 to %d; not '%s'", flag,
+                   MAX_SECONDS, value);
+        return 0;
     }
-    invocation->timeout = (int)seconds;
+    return (int)seconds;
+}
+
+static void take_timeout(Invocation *invocation, const char *value) {
+    invocation->timeout = read_seconds(invocation, "--timeout", value);
+}
+
+static void take_seconds(Invocation *invocation, const char *value) {
+    invocation->seconds = read_seconds(invocation, "--seconds", value);
 }
 
 #define SWITCH(member) .place = offsetof(Invocation, member)
@@ -153,6 +161,11 @@ const Flag cli_flags[] = {
     {FLAG_SWEEP, "--journal", NULL, "FILE",
      "where an unfinished run keeps its results (default: in the cache)", TEXT(journal)},
     {FLAG_SWEEP, "--restart", NULL, NULL, "do not resume an interrupted run", SWITCH(restart)},
+    {FLAG_SURVEY, "-o", "--output", "FILE", "the file to write (default: survey.json)",
+     TEXT(output)},
+    {FLAG_SURVEY, "--seconds", NULL, "N", "the time to share out (default: 480)",
+     .take = take_seconds},
+    {FLAG_SURVEY, "--only", NULL, "LIST", "only these probes and operations", LIST(only)},
     {0},
 };
 

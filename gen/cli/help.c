@@ -9,8 +9,8 @@ static void print_flag(const char *name, const char *value, const char *help, FI
 }
 
 static void print_usage(const Command *command, FILE *stream) {
-    fprintf(stream, command == cli_commands ? "ckgen [%s] %s" : "ckgen %s %s", command->name,
-            command->operands);
+    fprintf(stream, command == cli_commands ? "ckgen [%s]%s%s" : "ckgen %s%s%s", command->name,
+            *command->operands ? " " : "", command->operands);
 }
 
 static void print_command_help(const Command *command, FILE *stream) {

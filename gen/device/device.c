@@ -73,15 +73,10 @@ const char *device_find_simulator(Arena *arena, const char *program) {
     return "libcksim.so";
 }
 
-/* Our own kernels must pass the strict checks too. CKSIM_CHECKS can still take some away. */
-static ckrt_status turn_on_every_check(Arena *arena, Device *device) {
-    const char *symbol = "cksim_set";
-    int (*set)(const char *, const char *) =
-        (int (*)(const char *, const char *))ckrt_device_symbol(&device->ckrt, symbol);
+ckrt_status device_check_strictly(Arena *arena, const Device *device) {
     const char *wanted = getenv("CKSIM_CHECKS");
-    const char *checks = arena_format(arena, "all,%s", wanted ? wanted : "");
-    return set ? ckrt_device_check(&device->ckrt, symbol, set("CKSIM_CHECKS", checks))
-               : device_lacks(symbol);
+    return device_set_simulator(device, "CKSIM_CHECKS",
+                                arena_format(arena, "all,%s", wanted ? wanted : ""));
 }
 
 static ckrt_status open_simulator(Arena *arena, const Target *target, const char *program,
@@ -100,7 +95,7 @@ static ckrt_status open_simulator(Arena *arena, const Target *target, const char
             ? ckrt_device_check(&device->ckrt, "cksim_set_device",
                                 set_device(target->name, cus ? (int)strtol(cus, NULL, 10) : 0))
             : ckrt_fail(CKRT_NO_DEVICE, "%s is not cksim", device->driver_path);
-    status = status != CKRT_OK ? status : turn_on_every_check(arena, device);
+    status = status != CKRT_OK ? status : device_check_strictly(arena, device);
     ckrt_device_close(&device->ckrt);
     /* A device's arch and CU count are read as it opens. */
     return status != CKRT_OK

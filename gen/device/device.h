@@ -69,6 +69,9 @@ ckrt_status device_select_workgroups(Device *device, const char *kernel, const u
 
 /* Changes one of cksim's settings; docs/simulator.md lists them. */
 ckrt_status device_set_simulator(const Device *device, const char *name, const char *value);
+/* Turns on all of its checks, the strict ones too, but for those that CKSIM_CHECKS takes away. It
+ * is opened so. */
+ckrt_status device_check_strictly(Arena *arena, const Device *device);
 
 /* What cksim has counted; docs/simulator.md lists the names. */
 typedef struct Counters {

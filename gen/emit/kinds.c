@@ -90,6 +90,8 @@ const FileKind kind_bench_report = {"a report from ckgen bench", KIND_OPENING_BY
                                     "ckgen-bench"};
 const FileKind kind_inspect_report = {"a report from ckgen inspect", KIND_OPENING_BYTES, has_format,
                                       "ckgen-inspect"};
+const FileKind kind_survey = {"a file from ckgen survey", KIND_OPENING_BYTES, has_format,
+                              "ckgen-survey"};
 const FileKind kind_junit_report = {"a JUnit report from ckgen", KIND_OPENING_BYTES, is_junit,
                                     NULL};
 const FileKind kind_verify_page = {"a page from ckgen verify or merge", KIND_OPENING_BYTES, is_page,

@@ -6,7 +6,7 @@
 
 extern const FileKind kind_verify_report, kind_bench_report, kind_inspect_report, kind_junit_report;
 extern const FileKind kind_verify_page, kind_plan_page;
-extern const FileKind kind_tuning, kind_journal, kind_depfile, kind_ledger, kind_array;
+extern const FileKind kind_tuning, kind_survey, kind_journal, kind_depfile, kind_ledger, kind_array;
 
 /* A file of a library is known by this much of it. */
 enum { KIND_OPENING_BYTES = 4096 };

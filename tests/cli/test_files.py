@@ -41,6 +41,7 @@ WRITERS = (
     (f"bench {SMALL} --json ", "bench.json", b"ckgen-bench"),
     ("inspect t.hsaco --json ", "inspect.json", b"ckgen-inspect"),
     (f"tune {SMALL} --rounds 0 -o ", "tuning.json", b"ckgen-tuning"),
+    ("survey --device sim --only launch -o ", "survey.json", b"ckgen-survey"),
     (f"{RUN} -o ", "array", b"\x93NUMPY"),
     (f"{RUN} -o /dev/null save=", "array", b"\x93NUMPY"),
     ("import ck.json -o ", "import", b"[gemm.gemm]"),

@@ -26,6 +26,7 @@ typedef struct Graph {
 /* HIP's calls take no context. */
 static Graph *capture;
 static double clock_us;
+static int lasting_error;
 
 static ckrt_function simulator_call(const char *name) {
     void *address = dlsym(dlopen(getenv("CKGEN_SIM"), RTLD_NOW), name);
@@ -51,7 +52,6 @@ PASS_ON(int, hipGetDeviceCount, (int *count), (count))
 PASS_ON(int, hipGetDevice, (int *device), (device))
 PASS_ON(int, hipSetDevice, (int device), (device))
 PASS_ON(int, hipGetDeviceProperties, (void *properties, int device), (properties, device))
-PASS_ON(const char *, hipGetErrorString, (int error), (error))
 PASS_ON(int, hipGetLastError, (void), ())
 PASS_ON(int, hipMemGetAddressRange, (void **start, size_t *bytes, void *address),
         (start, bytes, address))
@@ -65,8 +65,18 @@ PASS_ON_PLAIN(hipMemcpyDtoH, (void *to, const void *from, size_t size), (to, fro
 PASS_ON_PLAIN(hipMemcpyDtoD, (void *to, const void *from, size_t size), (to, from, size))
 PASS_ON_PLAIN(hipStreamCreateWithFlags, (void **stream, unsigned flags), (stream, flags))
 PASS_ON_PLAIN(hipStreamDestroy, (void *stream), (stream))
-PASS_ON_PLAIN(hipStreamSynchronize, (void *stream), (stream))
 PASS_ON_PLAIN(hipStreamQuery, (void *stream), (stream))
+
+EXPORT(const char *, hipGetErrorString, (int error)) {
+    const char *own = getenv("MOCK_GPU_ERROR");
+    return own ? own : ((const char *(*)(int))simulator_call("hipGetErrorString"))(error);
+}
+
+EXPORT(int, hipStreamSynchronize, (void *stream)) {
+    return capture         ? CAPTURE_UNSUPPORTED
+           : lasting_error ? lasting_error
+                           : ((int (*)(void *))simulator_call("hipStreamSynchronize"))(stream);
+}
 
 EXPORT(int, hipStreamIsCapturing, (void *stream, int *state)) {
     (void)stream;
@@ -113,13 +123,27 @@ typedef struct Launch {
     void *extra[5];
 } Launch;
 
+/* With MOCK_GPU_FAULT=aborts, a kernel's fault ends the process, as in ROCm. With `lasts`, every
+ * later wait fails, as in CUDA. */
+static int pass_fault_on(int result) {
+    const char *manner = getenv("MOCK_GPU_FAULT");
+    if (result == 0 || !manner) {
+        return result;
+    }
+    if (strcmp(manner, "aborts") == 0) {
+        abort();
+    }
+    lasting_error = result;
+    return 0;
+}
+
 static int run_launch(void *data) {
     Launch *launch = data;
     launch->extra[1] = launch->argument;
     launch->extra[3] = &launch->size;
-    return ((Launcher *)simulator_call("hipModuleLaunchKernel"))(
+    return pass_fault_on(((Launcher *)simulator_call("hipModuleLaunchKernel"))(
         launch->function, launch->workgroups, 1, 1, launch->threads, 1, 1, launch->lds_bytes, NULL,
-        NULL, launch->extra);
+        NULL, launch->extra));
 }
 
 EXPORT(int, hipModuleLaunchKernel,

@@ -129,6 +129,8 @@ class Version1(unittest.TestCase):
         self.still_has("times.json", "bench.json")
         self.ckgen("verify one.ini --device sim --json cases.json")
         self.still_has("cases.json", "verify.json")
+        self.ckgen("survey --device sim --only f16_sums,launch,split_unordered -o found.json")
+        self.still_has("found.json", "survey.json")
 
     def test_an_old_folder_is_brought_up_to_date(self) -> None:
         for line_end in (b"\n", b"\r\n"):

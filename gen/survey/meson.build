@@ -1,0 +1,16 @@
+gen_sources += files(
+  'agenda.c',
+  'facts.c',
+  'facts_matrix.c',
+  'figures.c',
+  'operation_steps.c',
+  'probe.c',
+  'probe_steps.c',
+  'records.c',
+  'replay.c',
+  'subject_time.c',
+  'subject_verify.c',
+  'summary.c',
+  'survey.c',
+  'surveyor.c',
+)

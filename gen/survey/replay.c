@@ -1,0 +1,158 @@
+#include "survey/replay.h"
+
+#include "build/elf.h"
+#include "device/format.h"
+#include "driver/library.h"
+
+#include <string.h>
+
+/* Buffer i is given the address (MARK + i) << OFFSET_BITS, which no other field resembles. */
+enum { MARK = 0x5a00, OFFSET_BITS = 40 };
+
+/* Stands in for a library's driver. */
+typedef struct Recorder {
+    ckrt_driver driver; /* It comes first, so that a launch finds the rest. */
+    ckrt_backend backend;
+    Json *json;
+    Arena *arena;
+    const ckrt_kernel *kernel;
+    const ckrt_slot *slot;
+    size_t buffer_count;
+} Recorder;
+
+static void write_hex(Json *json, Arena *arena, const char *key, const void *bytes, size_t size) {
+    static const char digits[] = "0123456789abcdef";
+    char *hex = ARENA_NEW(arena, char, 2 * size + 1);
+    for (size_t i = 0; i < size; ++i) {
+        const unsigned char byte = ((const unsigned char *)bytes)[i];
+        hex[2 * i] = digits[byte / 16];
+        hex[2 * i + 1] = digits[byte % 16];
+    }
+    json_string(json, key, hex);
+}
+
+static void write_grid(Json *json, const char *key, uint32_t count) {
+    json_begin_array(json, key);
+    json_int(json, NULL, count);
+    json_int(json, NULL, 1);
+    json_int(json, NULL, 1);
+    json_end_array(json);
+}
+
+static void write_arguments(const Recorder *recorder, const ckrt_packet *packet) {
+    Json *json = recorder->json;
+    char *bytes = arena_copy(recorder->arena, packet->argument, packet->argument_bytes);
+    json_begin_array(json, "pointers");
+    for (size_t at = 0; at + sizeof(uint64_t) <= packet->argument_bytes; at += sizeof(uint64_t)) {
+        uint64_t word = 0;
+        memcpy(&word, bytes + at, sizeof word);
+        const uint64_t buffer = (word >> OFFSET_BITS) - MARK;
+        if (buffer < recorder->buffer_count) {
+            json_begin_object(json, NULL);
+            json_int(json, "at", (int64_t)at);
+            json_int(json, "buffer", (int64_t)buffer);
+            json_int(json, "offset", (int64_t)(word % (UINT64_C(1) << OFFSET_BITS)));
+            json_end_object(json);
+            memset(bytes + at, 0, sizeof word);
+        }
+    }
+    json_end_array(json);
+    write_hex(json, recorder->arena, "arguments", bytes, packet->argument_bytes);
+}
+
+static ckrt_status record_launch(const ckrt_device *device, const ckrt_packet *packet) {
+    const Recorder *recorder = (const Recorder *)device->driver;
+    const ckrt_kernel *kernel = recorder->kernel;
+    Json *json = recorder->json;
+    size_t row = 0;
+    while (recorder->slot->functions[row] != packet->function) {
+        ++row;
+    }
+    const char *suffix = kernel->launches[row].suffix;
+    json_begin_object(json, NULL);
+    json_string(json, "object", kernel->name);
+    json_string(json, "symbol",
+                arena_format(recorder->arena, "%s%s", kernel->name, suffix ? suffix : ""));
+    write_grid(json, "groups", packet->workgroups);
+    write_grid(json, "threads", packet->threads);
+    json_int(json, "lds_bytes", packet->lds_bytes);
+    write_arguments(recorder, packet);
+    json_end_object(json);
+    return CKRT_OK;
+}
+
+/* Returns the buffer's stand-in address. Contents are given where addresses depend on them. */
+static void *add_buffer(Recorder *recorder, size_t bytes, const void *contents) {
+    json_begin_object(recorder->json, NULL);
+    json_int(recorder->json, "bytes", (int64_t)bytes);
+    if (contents) {
+        write_hex(recorder->json, recorder->arena, "hex", contents, bytes);
+    }
+    json_end_object(recorder->json);
+    return (void *)((uintptr_t)(MARK + recorder->buffer_count++) << OFFSET_BITS);
+}
+
+static const void *group_rows(Arena *arena, const Problem *problem, const Case *test,
+                              const Tensor *tensor) {
+    void *rows = arena_alloc(arena, (size_t)tensor_bytes(tensor), 1);
+    for (int64_t group = 0; group < case_planes(test); ++group) {
+        format_put(tensor->type, rows, group, (uint64_t)case_rows(test, problem, group));
+    }
+    return rows;
+}
+
+static ckrt_problem write_buffers(Recorder *recorder, const Problem *problem, const Case *test,
+                                  const Timing *timing) {
+    Tensor tensors[CKRT_MAX_OPERANDS] = {0};
+    void *addresses[CKRT_MAX_OPERANDS] = {0};
+    tensors_describe(problem, test, tensors);
+    json_begin_array(recorder->json, "buffers");
+    for (uint32_t i = 0; i < problem->operand_count; ++i) {
+        const bool is_rows = problem->grouped && (int)i == problem->extras.rows;
+        if (tensors[i].present) {
+            addresses[i] = add_buffer(
+                recorder, (size_t)tensor_bytes(&tensors[i]),
+                is_rows ? group_rows(recorder->arena, problem, test, &tensors[i]) : NULL);
+        }
+    }
+    ckrt_problem call = tensors_call(problem, test, tensors, addresses);
+    call.splits = timing->splits;
+    call.workspace_bytes = timing->workspace_bytes;
+    call.workspace = call.workspace_bytes ? add_buffer(recorder, call.workspace_bytes, NULL) : NULL;
+    json_end_array(recorder->json);
+    for (uint32_t i = 0; i < problem->scalar_count; ++i) {
+        call.scalars[i] = 1;
+    }
+    return call;
+}
+
+void replay_write_launches(Json *json, Arena *arena, const DeviceContext *context,
+                           const Benchmark *benchmark, const Timing *timing) {
+    ckrt_library *library = context->library;
+    ckrt_driver *driver = library->device.driver;
+    const bool checks = library->checks;
+    Recorder recorder = {.driver = *driver,
+                         .backend = *driver->backend,
+                         .json = json,
+                         .arena = arena,
+                         .kernel = &library->target->kernels[timing->kernel],
+                         .slot = &library->slots[timing->kernel]};
+    recorder.backend.launch = record_launch;
+    recorder.driver.backend = &recorder.backend;
+    const ckrt_problem call =
+        write_buffers(&recorder, context->plan->operations[benchmark->operation].problem,
+                      &benchmark->test, timing);
+    library->device.driver = &recorder.driver;
+    library->checks = false;
+    json_begin_array(json, "launches");
+    ckrt_launch_kernel(library, benchmark->operation, timing->kernel, &call, NULL);
+    json_end_array(json);
+    library->device.driver = driver;
+    library->checks = checks;
+}
+
+void replay_write_object(Json *json, Arena *arena, const ckrt_code *code) {
+    unsigned char *copy = (unsigned char *)arena_copy(arena, code->bytes, code->size);
+    elf_blank_remarks(copy, code->size);
+    write_hex(json, arena, "hex", copy, code->size);
+}
