@@ -38,6 +38,9 @@ enum {
     {MFMA_INPUT(side, k, 1), MFMA_INPUT(side, k, 1), MFMA_OUTPUT(side, (d) == TYPE_F64 ? 1 : 4)}
 #define MFMA_SPARSE(a, b, d, side, k) INSTRUCTION_SPARSE, \
     {MFMA_INPUT(side, (k) / 2, 1), MFMA_INPUT(side, k, 1), MFMA_OUTPUT(side, 4), MFMA_COMPANION(side, k)}
+/* gfx950's sparse forms of twice the K give a lane one vector of A, and two of B. */
+#define MFMA_DEEP_SPARSE(a, b, d, side, k) INSTRUCTION_SPARSE, \
+    {MFMA_INPUT(side, (k) / 2, 1), MFMA_INPUT(side, k, 2), MFMA_OUTPUT(side, 4), MFMA_COMPANION(side, k)}
 #define MFMA_SCALED(a, b, d, side, k) INSTRUCTION_SCALED, \
     {MFMA_INPUT(side, k, (a) == TYPE_FP4 ? 1 : 2), MFMA_INPUT(side, k, (b) == TYPE_FP4 ? 1 : 2), \
      MFMA_OUTPUT(side, 4), MFMA_COMPANION(side, k)}
@@ -50,6 +53,8 @@ enum {
     ROW(targets, "mfma_" name, in, in, d, side, k, cycles, "mfma_" builtin, carrier, DENSE)
 #define SMFMAC(name, in, d, side, k, cycles, carrier) \
     ROW(CDNA34, "smfmac_" name, in, in, d, side, k, cycles, "smfmac_" name, carrier, SPARSE)
+#define DEEP_SMFMAC(name, in, d, side, k, cycles, carrier) \
+    ROW(ON_GFX950, "smfmac_" name, in, in, d, side, k, cycles, "smfmac_" name, carrier, DEEP_SPARSE)
 
 /* Each pairing of a target's two 8-bit floats, in both sizes of tile. */
 #define FP8_FORM(targets, stem, types, a, b, side, k, cycles, ...) \
@@ -63,6 +68,9 @@ enum {
 #define FP8_PAIRS(targets, fp8, bf8) \
     FP8_PAIR(targets, "fp8_fp8", fp8, fp8), FP8_PAIR(targets, "fp8_bf8", fp8, bf8), \
     FP8_PAIR(targets, "bf8_fp8", bf8, fp8), FP8_PAIR(targets, "bf8_bf8", bf8, bf8)
+#define DEEP_FP8_PAIR(types, a, b) \
+    FP8_FORM(ON_GFX950, "smfmac", types, a, b, 16, 128, 16, INT, DEEP_SPARSE), \
+    FP8_FORM(ON_GFX950, "smfmac", types, a, b, 32,  64, 32, INT, DEEP_SPARSE)
 
 #define F8F6F4(a, b, cycles) \
     ROW(ON_GFX950, "mfma_f32_16x16x128_f8f6f4", a, b, F32, 16, 128, cycles, \
@@ -133,16 +141,23 @@ static const Instruction instructions[] = {
     MFMA(ON_GFX950, "i32_16x16x64_i8",     I8,   I32, 16, 64, 16, "i32_16x16x64_i8",     INT),
     MFMA(ON_GFX950, "i32_32x32x32_i8",     I8,   I32, 32, 32, 32, "i32_32x32x32_i8",     INT),
 
-    /* gfx950 also has sparse forms of twice the K. Sources disagree on their layout. */
     SMFMAC("f32_16x16x32_f16",  F16,  F32, 16, 32, 16, HALF),
     SMFMAC("f32_32x32x16_f16",  F16,  F32, 32, 16, 32, HALF),
     SMFMAC("f32_16x16x32_bf16", BF16, F32, 16, 32, 16, SHORT),
     SMFMAC("f32_32x32x16_bf16", BF16, F32, 32, 16, 32, SHORT),
     SMFMAC("i32_16x16x64_i8",   I8,   I32, 16, 64, 16, INT),
     SMFMAC("i32_32x32x32_i8",   I8,   I32, 32, 32, 32, INT),
+    DEEP_SMFMAC("f32_16x16x64_f16",  F16,  F32, 16,  64, 16, HALF),
+    DEEP_SMFMAC("f32_32x32x32_f16",  F16,  F32, 32,  32, 32, HALF),
+    DEEP_SMFMAC("f32_16x16x64_bf16", BF16, F32, 16,  64, 16, BRAIN),
+    DEEP_SMFMAC("f32_32x32x32_bf16", BF16, F32, 32,  32, 32, BRAIN),
+    DEEP_SMFMAC("i32_16x16x128_i8",  I8,   I32, 16, 128, 16, INT),
+    DEEP_SMFMAC("i32_32x32x64_i8",   I8,   I32, 32,  64, 32, INT),
 
     FP8_PAIRS(ON_GFX942, E4M3FNUZ, E5M2FNUZ),
     FP8_PAIRS(ON_GFX950, E4M3, E5M2),
+    DEEP_FP8_PAIR("fp8_fp8", E4M3, E4M3), DEEP_FP8_PAIR("fp8_bf8", E4M3, E5M2),
+    DEEP_FP8_PAIR("bf8_fp8", E5M2, E4M3), DEEP_FP8_PAIR("bf8_bf8", E5M2, E5M2),
     F8F6F4(E4M3, E4M3, 32), F8F6F4(E4M3, E5M2, 32), F8F6F4(E4M3, FP4, 32),
     F8F6F4(E5M2, E4M3, 32), F8F6F4(E5M2, E5M2, 32), F8F6F4(E5M2, FP4, 32),
     F8F6F4(FP4,  E4M3, 32), F8F6F4(FP4,  E5M2, 32), F8F6F4(FP4,  FP4, 16),

@@ -79,14 +79,22 @@ static int narrowest_bits(const Problem *problem) {
     return min_int(problem->mma_types[CKRT_A]->bits, problem->mma_types[CKRT_B]->bits);
 }
 
-/* K keeps the instruction's order where its scales go by k, and where the target has a read that
- * was made for that order. Such a read cannot serve an operand that is widened afterwards. */
+/* Whether a lane holds the same stretches of K in both operands. */
+static bool deals_k_alike(const Instruction *mma) {
+    const int kept = mma->form == INSTRUCTION_SPARSE ? 2 : 1;
+    return kept * digits_span(&mma->maps[ROLE_A]->lane, AXIS_COLUMN) ==
+           digits_span(&mma->maps[ROLE_B]->lane, AXIS_COLUMN);
+}
+
+/* K keeps the instruction's order where its scales go by k, where A and B would disagree, and where
+ * the target has a read that was made for that order. Such a read cannot serve an operand that is
+ * widened afterwards. */
 static bool permutes_k(const Target *target, const Problem *problem, const Instruction *mma) {
     if (instruction_reads_lds(mma) || mma->form == INSTRUCTION_SCALED) {
         return false;
     }
     const ReadInstruction *read = read_find(target, narrowest_bits(problem), false);
-    return !read || !read->keeps_order || plan_widens(problem);
+    return read && read->keeps_order ? plan_widens(problem) : deals_k_alike(mma);
 }
 
 /* Counts the instructions along K for which a lane needs a whole chunk of each of its rows. */
