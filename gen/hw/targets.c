@@ -37,7 +37,7 @@ static const Dialect cuda = {
 #define CDNA                                                                                     \
     .dialect = &hip, .wave_lanes = 64, .max_threads = 1024, .simds = 4, .max_waves_per_simd = 8, \
     .simd_registers = 512, .wave_registers = 512, .lds_writes = RUNS_OF_8, .buffer_loads = true, \
-    .max_cluster = 1, .load_latency_cycles = 1200
+    .unaligned_access = true, .max_cluster = 1, .load_latency_cycles = 1200
 #define NVIDIA                                                                                     \
     .dialect = &cuda, .wave_lanes = 32, .max_threads = 1024, .simds = 4, .max_waves_per_simd = 12, \
     .simd_registers = 512, .wave_registers = 255, .lds_banks = 32, .dynamic_lds = true,            \

@@ -56,7 +56,10 @@ typedef struct Target {
     LaneGroups lds_writes; /* These hold for writes of 16 bytes a lane. */
 
     bool buffer_loads; /* loads through a descriptor that checks the range */
-    bool tensor_maps;  /* a copy engine (TMA) moves whole tiles */
+    /* An access to global memory may start at any byte. AMD's driver sets SH_MEM_ALIGNMENT_MODE to
+     * UNALIGNED, and LLVM and Tensile's kernels rely on that. */
+    bool unaligned_access;
+    bool tensor_maps; /* a copy engine (TMA) moves whole tiles */
     ckrt_cluster_fill cluster_fill;
     bool overlaps_launches; /* a kernel may start while the one before it is ending */
     int max_cluster;        /* So many workgroups can share a copy. */

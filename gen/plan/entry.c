@@ -30,14 +30,31 @@ static void add_box(ckrt_access *access, int bits, int lines, int line_bytes, bo
     access->swizzle_bytes = swizzled ? (uint32_t)line_bytes : 0;
 }
 
+/* Packed and compressed operands are aligned when they are made. */
+bool plan_takes_any_alignment(const Target *target, const Problem *problem, int operand) {
+    return target->unaligned_access && (operand > CKRT_B || !(plan_is_packed(problem, operand) ||
+                                                              plan_is_sparse(problem, operand)));
+}
+
+static uint32_t alignment_for(const Plan *plan, int operand, int access_bytes) {
+    return (uint32_t)(plan_takes_any_alignment(plan->target, plan->problem, operand)
+                          ? ceil_div(plan->problem->types[operand]->bits, 8)
+                          : access_bytes);
+}
+
 static ckrt_access input_access(const Plan *plan, int operand) {
     const Side *side = &plan->memory.sides[operand];
     const int bits = plan->problem->types[operand]->bits;
-    ckrt_access access = {.align_bytes = (uint32_t)(plan->choices.vector[operand] * bits / 8)};
+    const int vector = plan->choices.vector[operand];
+    ckrt_access access = {.align_bytes = alignment_for(plan, operand, vector * bits / 8)};
+    /* The last vector of an MN-major row runs on into the next row, but never past that. */
+    if (side->across && (int)access.align_bytes * 8 < vector * bits) {
+        access.min_ld = (uint32_t)vector;
+    }
     if (side->route == ROUTE_TMA) {
         add_box(&access, bits, side->copy.box_lines, side->swizzle.line_bytes, true);
         if (side->realigned) {
-            access.align_bytes = (uint32_t)(plan->choices.vector[operand] * bits / 8);
+            access.align_bytes = (uint32_t)(vector * bits / 8);
             access.realigned_bytes = (uint32_t)bits / 8;
         }
     } else if (side->buffer) {
@@ -47,11 +64,15 @@ static ckrt_access input_access(const Plan *plan, int operand) {
     return access;
 }
 
+int plan_output_access_bytes(const Plan *plan, int operand) {
+    const int vector = min_int(plan->choices.vector[CKRT_C], plan->memory.output.run);
+    return min_int(vector * type_bytes(plan->problem->types[operand]), CHUNK_BYTES);
+}
+
 /* What lies along C's contiguous rows is read and written in the same vectors as C. */
 static void ask_for_runs(Plan *plan, int operand) {
-    const int vector = min_int(plan->choices.vector[CKRT_C], plan->memory.output.run);
     plan->entry.access[operand].align_bytes =
-        (uint32_t)min_int(vector * type_bytes(plan->problem->types[operand]), CHUNK_BYTES);
+        alignment_for(plan, operand, plan_output_access_bytes(plan, operand));
 }
 
 static void ask_of_output(Plan *plan) {

@@ -282,6 +282,12 @@ static inline int plan_pieces(const Side *side) {
 /* Counts the vectors that each thread of NAME_sum finishes. */
 int plan_sum_runs(const Plan *plan);
 
+/* One access moves so many bytes of C, or of a tensor that lies along C's contiguous rows. */
+int plan_output_access_bytes(const Plan *plan, int operand);
+
+/* Whether an operand's accesses stay as wide as they are, wherever its rows start. */
+bool plan_takes_any_alignment(const Target *target, const Problem *problem, int operand);
+
 /* Whether the kernel reaches an operand through a tensor map. */
 bool plan_is_mapped(const Plan *plan, int operand);
 

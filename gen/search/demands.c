@@ -20,7 +20,9 @@ Demand demand_for(const Request *request, const Shape *shape) {
         const bool halved = inner == CKRT_N && problem->gated;
         const bool padded =
             input && (plan_is_packed(problem, operand) || plan_is_sparse(problem, operand));
-        const int64_t line = padded ? 0 : shape->extent[inner] / (halved ? 2 : 1);
+        const bool free = plan_takes_any_alignment(request->target, problem, operand) && !halved &&
+                          shape->extent[inner] >= request->widest[operand];
+        const int64_t line = padded || free ? 0 : shape->extent[inner] / (halved ? 2 : 1);
         demand.widest[operand] = max_int((int)low_bit(line | request->widest[operand]),
                                          least_vector(problem->types[operand]));
     }

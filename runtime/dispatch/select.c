@@ -75,6 +75,10 @@ static bool accepts_tensor(const ckrt_operand *operand, const ckrt_access *acces
     if (access->align_bytes > 1 && !accepts_alignment(operand, access, tensor, reason)) {
         return false;
     }
+    if (tensor->ld < access->min_ld) {
+        return unmet(reason, "%s (%" PRId64 ") is under %" PRIu32, operand->ld_name, tensor->ld,
+                     access->min_ld);
+    }
     if (access->max_ld != 0 && tensor->ld > access->max_ld) {
         return unmet(reason, "%s (%" PRId64 ") is over %" PRId64, operand->ld_name, tensor->ld,
                      access->max_ld);

@@ -103,7 +103,7 @@ ckrt_status ckrt_place_workspace(const ckrt_kernel *kernel, const ckrt_geometry 
 
 /* Whether `lax` takes all tensors that `strict` does. */
 static bool asks_no_more(const ckrt_access *lax, const ckrt_access *strict) {
-    return lax->align_bytes <= ckrt_max(strict->align_bytes, 1) &&
+    return lax->align_bytes <= ckrt_max(strict->align_bytes, 1) && lax->min_ld <= strict->min_ld &&
            (lax->max_ld == 0 || (strict->max_ld != 0 && strict->max_ld <= lax->max_ld)) &&
            (lax->box_inner == 0 || strict->box_inner != 0) && (!lax->absent || strict->absent);
 }

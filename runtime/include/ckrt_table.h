@@ -62,7 +62,8 @@ typedef struct ckrt_operand {
 /* What a kernel asks of an operand, unless that is empty. */
 typedef struct ckrt_access {
     uint32_t align_bytes; /* of its address, its stride, and the ld of a matrix */
-    int64_t max_ld;       /* also of its step; 0: no limit */
+    uint32_t min_ld;
+    int64_t max_ld; /* also of its step; 0: no limit */
     /* The box that one copy moves through a tensor map, in elements; its swizzle, 0 for none. */
     uint32_t box_outer, box_inner, swizzle_bytes;
     /* If not 0, the size of an element of A or B, of which an earlier launch makes a copy in the

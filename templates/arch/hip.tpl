@@ -20,6 +20,8 @@
     using Bytes4 = u32;
     using Bytes8 = Vector<u32, 2>;
     using Bytes16 = Vector<u32, 4>;
+    // An access to global memory is as wide wherever it starts.
+    template <class T> struct __attribute__((packed, may_alias)) Unaligned { T value; };
 
     constexpr u32 LANES = 64;
     DEVICE u32 workgroup_id() { return __builtin_amdgcn_workgroup_id_x(); }
@@ -76,12 +78,12 @@
 
 @# The bodies of Pack::load_if() and Pack::store_if().
 @macro masked_load()
-    load(wanted ? from : zeros);
+    *this = ((const Unaligned<Pack> *)(wanted ? from : zeros))->value;
 @end
 
 @macro masked_store()
     if (wanted) {
-        store(to);
+        ((Unaligned<Pack> *)to)->value = *this;
     }
 @end
 

@@ -86,7 +86,7 @@
 
 @# Behind a branch, clang would wait for each load before the next.
 @macro load_or_zeros()
-    piece = *(wanted ? place : (const Piece *)zeros);
+    piece = ((const Unaligned<Piece> *)(wanted ? (const void *)place : zeros))->value;
 @end
 
 @# Only a buffer's loads go straight to LDS here.

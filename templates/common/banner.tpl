@@ -36,6 +36,9 @@
     // Dispatch sees to it that:
     @for x in operands
         //   ${x.label} and each of its contiguous rows start at a multiple of ${x.align_bytes} bytes\
+        @if x.min_ld > 0
+            , ld${x.name} >= ${x.min_ld}\
+        @end
         @if x.max_ld > 0
             , and ld${x.name} <= ${x.max_ld}\
         @end

@@ -27,7 +27,16 @@
         }
         DEVICE void write(u32, char *stage) const { copy_elements(due, stage); }
 
-        @call elements_function(x)
+        // Copies a whole K tile, an element at a time.
+        DEVICE void copy_elements(const KTile &from, char *stage) const {
+            constexpr u32 WIDTH = ${x.copy.line_bytes / x.type.bytes};
+            const u32 first = opaque(thread_id()); // Otherwise every element's address is kept from one K tile to the next.
+            #pragma unroll 4
+            for (u32 i = first; i < LINES * WIDTH; i += ${threads}) {
+                const u32 line = i / WIDTH, column = i % WIDTH;
+                @call copy_element(x)
+            }
+        }
     };
 @end
 
@@ -71,16 +80,13 @@
 
         @call addressing(x)
 
+        @if x.may_end_inside
+            @call end_functions(x)
+
+        @end
         @call load_function(x)
         @if not pipeline.async
             @call write_function(x)
-        @end
-        @if x.may_end_inside
-
-            // Tells whether the first K tile's ${x.across ? "last line ends" : "lines end"} inside a piece.
-            DEVICE bool ends_inside(const KTile &${x.across ? "" : "first"}) const { return ${x.across ? "tile.size_" : "first.count"}${x.across ? x.dim : ""} % ${x.vector} != 0; }
-
-            @call elements_function(x)
         @end
     };
 @end
@@ -131,17 +137,20 @@
     DEVICE void load(u32 i, const KTile &from${pipeline.async ? ", char *stage" : ""}) {
         const i64 shift = from.shift_${x.name};
         const u32 count = from.count;
-        const u32 range = ${x.may_end_inside ? "from.is_first && ends_inside(from) ? 0 : " : ""}from.range;
+        const u32 range = from.range;
+        @if x.may_end_inside and x.across
+            const bool whole = !from.is_first || source(i) < whole_bytes(from);
+        @end
         @if x.transposes
             @within unrolled("d", "DEPTH", x.copy.depth)
                 const bool wanted = ${x.copy.overhangs ? "" : "count == TILE_K || "}line() + line(i) + d < count;
-                view.load(pieces[i][d], voffsets[i], shift, (line(i) + d) * pitch(), wanted, range);
+                view.load(pieces[i][d], voffsets[i], shift, (line(i) + d) * pitch(), ${x.may_end_inside ? "whole && " : ""}wanted, range);
             @end
         @else
             @if x.across
-                const bool wanted = ${x.copy.overhangs ? "" : "count == TILE_K || "}line() + line(i) < count;
+                const bool wanted = ${x.may_end_inside ? "whole && (" : ""}${x.copy.overhangs ? "" : "count == TILE_K || "}line() + line(i) < count${x.may_end_inside ? ")" : ""};
             @else
-                const bool wanted = count == TILE_K || source(i) < (u32)shift_${x.name}(p, count);
+                const bool wanted = count == TILE_K || source(i) < ${x.may_end_inside ? "whole_bytes(from)" : x.name == "a" ? "(u32)shift_a(p, count)" : "(u32)shift_b(p, count)"};
             @end
             @if not pipeline.async
                 view.load(pieces[i], voffsets[i], ${x.across ? "shift, line(i) * pitch()" : x.view == "BufferView" ? "0, shift" : "shift, 0"}, wanted, range);
@@ -199,27 +208,30 @@
     }
 @end
 
-@macro elements_function(x)
-    // Copies a whole K tile, an element at a time.
-    DEVICE void copy_elements(const KTile &from, char *stage) const {
-        constexpr u32 WIDTH = ${x.copy.line_bytes / x.type.bytes};
-        @if x.route == "elements"
-            const u32 first = opaque(thread_id()); // Otherwise every element's address is kept from one K tile to the next.
-        @else
-            const u32 first = thread_id();
-        @end
-        #pragma unroll ${x.route == "elements" ? 4 : 1}
-        for (u32 i = first; i < LINES * WIDTH; i += ${threads}) {
-            const u32 line = i / WIDTH, column = i % WIDTH;
-            Bytes${x.type.bytes} bits;
-            view.load(bits, voffset(line, column * sizeof bits), from.shift_${x.name}, 0, ${x.across ? "line" : x.type.bits < 8 ? "2 * column" : "column"} < from.count, RANGE);
-            @if x.type.bits < 8
-                bits &= 2 * column + 1 < from.count ? 0xff : 0x0f;
-            @end
-            const auto element = bit_cast<${x.type.storage}>(bits);
-            *(${x.lds_type.storage} *)(stage + start + in_${x.name}(${x.transposes ? "column, line" : "line, column"} * sizeof(${x.lds_type.storage}))) =${" "}\
-            @call converted(x, "element")
-            ;
+@macro end_functions(x)
+    // In the first K tile, a piece that a line ends inside is not loaded, since the matrix may end there too.
+    DEVICE u32 length(const KTile &first) const { return ${x.across ? "tile.size_" : "first.count"}${x.across ? x.dim : ""}; }
+    DEVICE bool ends_inside(const KTile &first) const { return length(first) % ${x.vector} != 0; }
+    DEVICE u32 whole_bytes(const KTile &first) const { return length(first) / ${x.vector} * sizeof(Piece); }
+    // Copies that piece of each line, an element at a time.
+    DEVICE void copy_ends(const KTile &from, char *stage) const {
+        constexpr u32 WIDTH = sizeof(Piece) / sizeof(${x.type.storage});
+        #pragma unroll 1
+        for (u32 i = thread_id(); i < LINES * WIDTH; i += ${threads}) {
+            const u32 line = i / WIDTH, column = length(from) / ${x.vector} * WIDTH + i % WIDTH;
+            @call copy_element(x)
         }
     }
+@end
+
+@macro copy_element(x)
+    Bytes${x.type.bytes} bits;
+    view.load(bits, voffset(line, column * sizeof bits), from.shift_${x.name}, 0, ${x.across ? "line" : x.type.bits < 8 ? "2 * column" : "column"} < from.count, RANGE);
+    @if x.type.bits < 8
+        bits &= 2 * column + 1 < from.count ? 0xff : 0x0f;
+    @end
+    const auto element = bit_cast<${x.type.storage}>(bits);
+    *(${x.lds_type.storage} *)(stage + start + in_${x.name}(${x.transposes ? "column, line" : "line, column"} * sizeof(${x.lds_type.storage}))) =${" "}\
+    @call converted(x, "element")
+    ;
 @end

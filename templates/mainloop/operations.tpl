@@ -184,12 +184,12 @@
 
 @macro mend(x)
     @for copy in x.copies
-        if (${copy.name}.ends_inside(first)) { // Its loads gave zeros, which this replaces.
+        if (${copy.name}.ends_inside(first)) { // The loads left zeros there.
             @if pipeline.async
                 await_copies<0>();
             @end
             barrier();
-            ${copy.name}.copy_elements(first, lds);
+            ${copy.name}.copy_ends(first, lds);
         }
     @end
 @end

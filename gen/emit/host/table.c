@@ -181,6 +181,7 @@ void host_operation(Arena *arena, const ckrt_operation *row, Value *globals) {
 
 static void add_access(Members members, const ckrt_access *access) {
     NUMBER(members, access, align_bytes);
+    NUMBER(members, access, min_ld);
     NUMBER(members, access, max_ld);
     NUMBER(members, access, box_outer);
     NUMBER(members, access, box_inner);

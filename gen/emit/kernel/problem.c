@@ -147,6 +147,7 @@ static void set_operands(KernelValues *values) {
         value_set_bool(value, "realigned", input && plan->memory.sides[i].realigned);
         value_set_int(value, "vector", plan->choices.vector[i]);
         value_set_int(value, "align_bytes", plan->entry.access[i].align_bytes);
+        value_set_int(value, "min_ld", plan->entry.access[i].min_ld);
         value_set_int(value, "max_ld", plan->entry.access[i].max_ld);
     }
 }

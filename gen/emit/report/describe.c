@@ -46,7 +46,7 @@ static void describe_side(Text *out, const Plan *plan, int operand) {
 static void describe_memory(Text *out, const Plan *plan) {
     describe_side(out, plan, CKRT_A);
     describe_side(out, plan, CKRT_B);
-    text_format(out, "    C          %u bytes a lane, %s\n", plan->entry.access[CKRT_C].align_bytes,
+    text_format(out, "    C          %d bytes a lane, %s\n", plan_output_access_bytes(plan, CKRT_C),
                 store_method(plan->memory.output.path)->route);
     text_format(out, "    LDS        %d of %d bytes, with %d stage%s\n", plan->memory.lds_bytes,
                 plan->target->lds_bytes, plan->choices.stages,
@@ -67,6 +67,9 @@ static void describe_conditions(Text *out, const Plan *plan) {
         } else if (entry->access[i].align_bytes > 0) {
             text_format(out, "%s%s aligned to %u bytes", i ? ", " : "", name,
                         entry->access[i].align_bytes);
+        }
+        if (entry->access[i].min_ld > 0) {
+            text_format(out, ", ld%s of at least %u", name, entry->access[i].min_ld);
         }
     }
     for (int d = CKRT_M; d < CKRT_DIMS; ++d) {

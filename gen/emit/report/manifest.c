@@ -63,6 +63,7 @@ static void add_conditions(Json *json, const Plan *plan) {
     for (uint32_t o = 0; o < plan->problem->operand_count; ++o) {
         json_begin_object(json, plan->problem->operands[o].name);
         json_int(json, "align_bytes", entry->access[o].align_bytes);
+        add_limit(json, "min_ld", entry->access[o].min_ld);
         add_limit(json, "max_ld", entry->access[o].max_ld);
         json_end_object(json);
     }
