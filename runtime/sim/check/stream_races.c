@@ -165,7 +165,8 @@ static bool meets_rows(search *self, const rival *from) {
         low = SIM_MIN(low, piece->granule * SIM_GRANULE_BYTES);
         high = SIM_MAX(high, (piece->granule + 1) * SIM_GRANULE_BYTES);
     }
-    for (const sim_use *use = from->uses + from->count; use-- > from->uses;) {
+    for (size_t i = from->count; i-- > 0;) {
+        const sim_use *use = &from->uses[i];
         if (use->stamps.count || !(use->writes_rows || self->kind != SIM_LOAD) ||
             use->rows.offset >= high || use->rows.offset + span_of(&use->rows) <= low) {
             continue;
