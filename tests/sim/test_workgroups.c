@@ -68,6 +68,9 @@ static const Pair wave_pairs[] = {
     {"gfx942", "global_load_dword v4, v2, s[4:5]; {s_barrier|};" IN_WAVE(3, "global_store_dword v2, v2, s[4:5];"), "read with no barrier", 1, 4},
     {"gfx942", "global_atomic_add_f32 v2, v0, s[4:5]; {s_barrier|}; global_load_dword v4, v2, s[4:5]", "race between waves", 1, 4},
     {"gfx950", OTHER "s_lshl_b32 m0, s3, 8;" STORE_OWN "{s_barrier|}; buffer_load_dword v3, s[8:11], 0 offen offset:1024 lds", "race between waves", 1, 2},
+    /* The log fills up, and starts again. */
+    {"gfx942", OTHER "s_movk_i32 s12, 9000; 6:; global_store_dword v1, v0, s[6:7]; s_sub_u32 s12, s12, 1; s_cbranch_scc0 6b;"
+     STORE_OWN "{s_barrier|};" LOAD_OTHER, "race between waves", 1, 2},
     /* A signal needs no release or acquire here, but it must follow the store, and be waited for. */
     {"gfx942", OTHER IN_WAVE(0, "{" STORE_OWN ARRIVE "|" ARRIVE STORE_OWN "} s_endpgm;") "s_mov_b32 s12, 1;" SPIN LOAD_OTHER,
      "it reads offset 1024 ", 1, 2},

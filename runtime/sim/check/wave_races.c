@@ -7,31 +7,38 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-/* A log that passes either limit starts again, which can hide a race but never invents one. */
-enum { MAX_ENTRIES = 1 << 18, MAX_STORED_BLOCKS = 16 };
+/* A log that reaches a limit starts again, which can hide a race but never invents one. */
+enum { MAX_ACCESSES = 1 << 14, MAX_STORED_BLOCKS = 16 };
 enum { BUCKET_BITS = 13, FIRST_CAPACITY = 1024 };
+
+typedef struct {
+    const sim_inst *inst;
+    uint64_t time; /* of the launch's latest signal before it */
+    uint8_t wave, kind, bytes;
+} logged_access;
 
 /* One piece of an access. */
 typedef struct {
-    const sim_inst *inst;
     uint64_t address; /* of the granule */
-    uint64_t time;    /* of the launch's latest signal before it */
     uint32_t next;    /* in its bucket, from 1 on */
-    uint16_t mask;
-    uint8_t wave;
-    uint8_t kind : 2, bytes : 6;
+    uint16_t access, mask;
 } entry;
 
 struct sim_wave_log {
     entry *entries;
-    uint32_t count, capacity;
+    uint32_t count, capacity, access_count;
     const sim_block *stored[MAX_STORED_BLOCKS];
     unsigned stored_count;
     uint32_t buckets[1 << BUCKET_BITS];
+    logged_access accesses[MAX_ACCESSES];
 };
 
 sim_wave_log *sim_wave_log_create(void) {
-    return calloc(1, sizeof(sim_wave_log));
+    sim_wave_log *log = malloc(sizeof *log);
+    if (log) {
+        memset(log, 0, offsetof(sim_wave_log, accesses));
+    }
+    return log;
 }
 
 void sim_wave_log_free(sim_wave_log *log) {
@@ -47,12 +54,15 @@ void sim_wave_log_clear(sim_wave_log *log) {
     for (uint32_t i = 0; log->stored_count && i < log->count; ++i) {
         *bucket_of(log, log->entries[i].address) = 0;
     }
-    log->count = log->stored_count = 0;
+    log->count = log->access_count = log->stored_count = 0;
 }
 
 /* For one more access. */
 static bool make_room(sim_wave_log *log) {
-    if (log->count + 2 * SIM_LANES > log->capacity && log->capacity < MAX_ENTRIES) {
+    if (log->access_count == MAX_ACCESSES || log->stored_count == MAX_STORED_BLOCKS) {
+        sim_wave_log_clear(log);
+    }
+    if (log->count + 2 * SIM_LANES > log->capacity) {
         const uint32_t capacity = log->capacity ? 2 * log->capacity : FIRST_CAPACITY;
         entry *grown = realloc(log->entries, capacity * sizeof *grown);
         if (!grown) {
@@ -61,20 +71,19 @@ static bool make_room(sim_wave_log *log) {
         log->entries = grown;
         log->capacity = capacity;
     }
-    if (log->count + 2 * SIM_LANES > log->capacity || log->stored_count == MAX_STORED_BLOCKS) {
-        sim_wave_log_clear(log);
-    }
     return true;
 }
 
 /* An entry takes the place of any that says no more, so that a loop keeps its bucket short. */
 static void link_entry(sim_wave_log *log, uint32_t index) {
     entry *added = &log->entries[index];
+    const logged_access *access = &log->accesses[added->access];
     uint32_t *bucket = bucket_of(log, added->address);
     for (uint32_t *link = bucket; *link;) {
         entry *old = &log->entries[*link - 1];
-        if (old->address == added->address && old->wave == added->wave &&
-            old->kind == added->kind && !(old->mask & ~added->mask)) {
+        if (old->address == added->address && !(old->mask & ~added->mask) &&
+            log->accesses[old->access].wave == access->wave &&
+            log->accesses[old->access].kind == access->kind) {
             *link = old->next;
         } else {
             link = &old->next;
@@ -108,8 +117,9 @@ static bool check_piece(sim_wave *wave, const sim_reach *reach, const sim_piece 
     sim_wave_log *log = wave->group->checks->waves;
     const sim_access_kind kind = reach->transfer->kind;
     for (uint32_t at = *bucket_of(log, address); at; at = log->entries[at - 1].next) {
-        const entry *old = &log->entries[at - 1];
-        if (old->address != address || old->wave == wave->index || !(old->mask & piece->mask) ||
+        const entry *found = &log->entries[at - 1];
+        const logged_access *old = &log->accesses[found->access];
+        if (found->address != address || !(found->mask & piece->mask) || old->wave == wave->index ||
             (old->kind == SIM_LOAD && kind == SIM_LOAD)) {
             continue;
         }
@@ -120,11 +130,27 @@ static bool check_piece(sim_wave *wave, const sim_reach *reach, const sim_piece 
             return sim_wave_fail(
                 wave, SIM_FAULT_WAVE_RACE, piece->lane,
                 "it %s, which wave %u %s with no barrier since\n  that access is %s",
-                sim_races_describe(reach, piece, old->mask).text, old->wave,
+                sim_races_describe(reach, piece, found->mask).text, old->wave,
                 sim_races_past_verb(earlier.kind), sim_describe(wave, old->inst).text);
         }
     }
     return true;
+}
+
+static void append(sim_wave_log *log, const sim_wave *wave, const sim_reach *reach) {
+    const sim_transfer *transfer = reach->transfer;
+    log->accesses[log->access_count] =
+        (logged_access){wave->inst, wave->group->launch->checks->ordering.time,
+                        (uint8_t)wave->index, (uint8_t)transfer->kind, (uint8_t)transfer->bytes};
+    const uint64_t start = sim_block_address(reach->block);
+    entry *restrict added = log->entries + log->count;
+    for (unsigned i = 0; i < reach->count; ++i) {
+        added[i].address = start + reach->pieces[i].granule * SIM_GRANULE_BYTES;
+        added[i].access = (uint16_t)log->access_count;
+        added[i].mask = reach->pieces[i].mask;
+    }
+    log->count += reach->count;
+    ++log->access_count;
 }
 
 bool sim_wave_races_check(sim_wave *wave, const sim_reach *reach) {
@@ -137,21 +163,13 @@ bool sim_wave_races_check(sim_wave *wave, const sim_reach *reach) {
         return sim_wave_fail_memory(wave);
     }
     const bool stored = note_block(log, reach);
-    entry added = {.inst = wave->inst,
-                   .time = launch->checks->ordering.time,
-                   .wave = (uint8_t)wave->index,
-                   .kind = reach->transfer->kind & 3,
-                   .bytes = reach->transfer->bytes & 63};
-    for (const sim_piece *piece = reach->pieces; piece < reach->pieces + reach->count; ++piece) {
-        added.address = sim_block_address(reach->block) + piece->granule * SIM_GRANULE_BYTES;
-        added.mask = piece->mask;
-        if (stored && !check_piece(wave, reach, piece, added.address)) {
+    const uint32_t first = log->count;
+    append(log, wave, reach);
+    for (unsigned i = 0; stored && i < reach->count; ++i) {
+        if (!check_piece(wave, reach, &reach->pieces[i], log->entries[first + i].address)) {
             return false;
         }
-        log->entries[log->count++] = added;
-        if (stored) {
-            link_entry(log, log->count - 1);
-        }
+        link_entry(log, first + i);
     }
     return true;
 }
