@@ -24,13 +24,15 @@ static void open_peers(Batch *batch) {
     Surveyor *surveyor = batch->surveyor;
     Arena *arena = surveyor->request.arena;
     Device *device = &surveyor->context.device;
-    for (PeerKind kind = 0; !device->ckrt.simulated && kind < PEER_KINDS; ++kind) {
+    surveyor_say(surveyor, "opening_peers", true);
+    for (PeerKind kind = 0; !device->ckrt.simulated && !surveyor->peerless && kind < PEER_KINDS; ++kind) {
         const PeerLibrary *library = peer_library(kind, device);
         if (library && peer_open(arena, library, device, &batch->peers[kind]) != CKRT_OK) {
             diag_note(surveyor->request.diag, NOWHERE, "timing without %s: %s", library->name,
                       ckrt_last_error());
         }
     }
+    surveyor_say(surveyor, "opening_peers", false);
     Message message;
     surveyor_begin(&message, "header", "peers");
     json_string(&message.json, "dense_peer", batch->peers[PEER_DENSE].name);

@@ -111,15 +111,20 @@ static Status model(const Subject *subject, Benchmark *benchmark) {
     return status;
 }
 
-static Status measure(const Subject *subject, Benchmark *benchmark) {
-    DeviceContext *context = &subject->surveyor->context;
-    for (PeerKind kind = 0; kind < PEER_KINDS; ++kind) {
+/* Returns whether there are any. */
+static bool enter_peers(const Subject *subject, size_t step, Benchmark *benchmark) {
+    const Surveyor *surveyor = subject->surveyor;
+    const Cursor from = surveyor->from;
+    const bool retries = from.retries && from.unit == subject->unit && from.step == step;
+    bool any = false;
+    for (PeerKind kind = 0; !retries && kind < PEER_KINDS; ++kind) {
         if (subject->peers[kind].name) {
             benchmark->stand_ins[kind] = peer_stand_in(
-                subject->request.arena, kind, context->plan->target, subject_operation(subject));
+                subject->request.arena, kind, surveyor->agenda->target, subject_operation(subject));
+            any |= benchmark->stand_ins[kind] != NULL;
         }
     }
-    return benchmark_run(&subject->request, context, subject->peers, limits, benchmark);
+    return any;
 }
 
 static void send_object(const Subject *subject, uint32_t kernel) {
@@ -131,7 +136,7 @@ static void send_object(const Subject *subject, uint32_t kernel) {
 }
 
 void subject_time(const Subject *subject, const Shape *shape, size_t step) {
-    const Surveyor *surveyor = subject->surveyor;
+    Surveyor *surveyor = subject->surveyor;
     const ckrt_device *device = &surveyor->context.device.ckrt;
     Arena *arena = subject->request.arena;
     Benchmark benchmark = {.operation = subject->operation,
@@ -141,10 +146,14 @@ void subject_time(const Subject *subject, const Shape *shape, size_t step) {
     if (benchmark.our_count == 0) {
         return;
     }
+    const bool has_peers = enter_peers(subject, step, &benchmark);
     Message message;
     begin_record(&message, subject, &benchmark, benchmark.ours);
-    surveyor_announce(surveyor, &message, (Cursor){subject->unit, step + 1});
-    const Status status = (device->simulated ? model : measure)(subject, &benchmark);
+    surveyor_announce(surveyor, &message, (Cursor){subject->unit, has_peers ? step : step + 1, has_peers});
+    const Status status = device->simulated ? model(subject, &benchmark) : benchmark_run(&subject->request, &surveyor->context, subject->peers, limits, &benchmark);
+    if (has_peers) {
+        surveyor_end_if_lost(surveyor);
+    }
     const char *trouble =
         status == STATUS_NO_TOOL ? arena_format(arena, "%s", ckrt_last_error()) : NULL;
     for (const Timing *timing = benchmark.ours; timing < benchmark.ours + benchmark.our_count;

@@ -137,6 +137,14 @@ static double total(const JsonValue *rows, const char *key) {
     return sum;
 }
 
+static double count_timed_shapes(const JsonValue *timed) {
+    double count = 0;
+    for (const JsonValue *row = timed->items; row < timed->items + timed->count; ++row) {
+        count += number(row, "us") > 0 ? number(row, "picked") : 0;
+    }
+    return count;
+}
+
 static size_t print_faults(FILE *out, const JsonValue *rows) {
     size_t count = 0;
     for (const JsonValue *row = rows->items; row < rows->items + rows->count; ++row) {
@@ -158,11 +166,12 @@ static void print_totals(const Summary *summary) {
     fputc('\n', out);
     print_faults(out, operations);
     const size_t failed = print_faults(out, kernels);
-    fprintf(out,
-            "%zu of %zu kernels passed, on %.0f of their %.0f cases; %.0f of %.0f shapes ran\n",
-            kernels->count - failed, kernels->count, total(kernels, "cases_passed"),
-            total(kernels, "cases"), total(json_member(summary->survey, "timed"), "picked"),
-            total(operations, "shapes"));
+    fprintf(
+        out,
+        "%zu of %zu kernels passed, on %.0f of their %.0f cases; %.0f of %.0f shapes have times\n",
+        kernels->count - failed, kernels->count, total(kernels, "cases_passed"),
+        total(kernels, "cases"), count_timed_shapes(json_member(summary->survey, "timed")),
+        total(operations, "shapes"));
     print_peer(summary, "dense", "dense_peer");
     print_peer(summary, "sparse", "sparse_peer");
     if (!summary->simulated) {

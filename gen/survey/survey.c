@@ -32,7 +32,7 @@ typedef struct Survey {
     /* These are about the latest worker. */
     const char *missing;
     size_t running; /* 1 more than the index of the record whose step has begun; or 0 */
-    bool ended, lost;
+    bool opening_peers, ended, lost;
 } Survey;
 
 static void tell_missing(int socket) {
@@ -144,7 +144,7 @@ static void take_record(Survey *survey, const JsonValue *message) {
         records_amend(record, records->arena, value);
     }
     if (json_member(message, "unit")) {
-        survey->next.from = (Cursor){count_of(message, "unit"), count_of(message, "step")};
+        survey->next.from = (Cursor){count_of(message, "unit"), count_of(message, "step"), count_of(message, "retries")};
         survey->running = record ? (size_t)(record - records->items) + 1 : 0;
     } else if (json_member(message, "status")) {
         survey->running = 0;
@@ -167,6 +167,7 @@ static void take_message(Survey *survey, const JsonValue *message) {
     if (json_member(message, "compiler")) {
         survey->next.request.compiler = text_of(survey, message, "compiler");
     }
+    survey->opening_peers = count_of(message, "opening_peers");
     if (json_member(message, "end")) {
         *(count_of(message, "end") ? &survey->ended : &survey->lost) = true;
     }
@@ -194,7 +195,7 @@ static const char *supervise(Survey *survey, ChildMain *run) {
     Arena *arena = survey->records.arena;
     Child child = {0};
     survey->running = 0;
-    survey->ended = survey->lost = false;
+    survey->opening_peers = survey->ended = survey->lost = false;
     const int error = child_start(&child, 1, 0, run, survey);
     survey->missing =
         error ? arena_format(arena, "cannot start a process: %s", strerror(error)) : NULL;
@@ -230,29 +231,45 @@ static void drop_running(Survey *survey) {
     }
 }
 
+/* Blames a worker's death, so that the next does not die in the same way. False if it would. */
+static bool learn_from_death(Survey *survey, const char *fault) {
+    Surveyor *next = &survey->next;
+    Diagnostics *diag = next->request.diag;
+    Record *running = survey->running ? &survey->records.items[survey->running - 1] : NULL;
+    progress_clear(&survey->progress);
+    if (survey->opening_peers && !next->peerless) {
+        diag_note(diag, NOWHERE, "timing without peers: while opening them, %s", fault);
+        next->peerless = true;
+    } else if (running && next->from.retries) {
+        diag_note(diag, NOWHERE, "timing %s again without peers: %s", running->id, fault);
+    } else if (running) {
+        const bool ran_a_kernel = next->from.step > 0;
+        fail(survey, running, ran_a_kernel ? STATUS_WRONG : STATUS_NO_TOOL, fault);
+    } else if (!survey->lost) {
+        if (next->alone) {
+            return false;
+        }
+        next->alone = true;
+    }
+    return true;
+}
+
 /* Returns NULL, or why some of the agenda cannot be done. */
 static const char *run_workers(Survey *survey) {
-    Surveyor *next = &survey->next;
     do {
         const char *end = supervise(survey, work);
         if (survey->missing || survey->ended) {
             return survey->missing;
         }
-        const char *fault = arena_format(survey->records.arena, "its process %s", end);
         if (must_stop(survey)) {
             drop_running(survey);
             return NULL;
         }
-        if (survey->running) {
-            Record *record = &survey->records.items[survey->running - 1];
-            const bool ran_a_kernel = next->from.step > 0;
-            fail(survey, record, ran_a_kernel ? STATUS_WRONG : STATUS_NO_TOOL, fault);
-        } else if (!survey->lost && next->alone) {
+        const char *fault = survey->lost ? "the GPU faulted" : arena_format(survey->records.arena, "its process %s", end);
+        if (!learn_from_death(survey, fault)) {
             return fault;
-        } else {
-            next->alone |= !survey->lost;
         }
-    } while (progress_clock() < next->deadline);
+    } while (progress_clock() < survey->next.deadline);
     return NULL;
 }
 

@@ -22,6 +22,7 @@ void surveyor_announce(const Surveyor *surveyor, Message *message, Cursor next) 
     json_end_object(&message->json);
     json_int(&message->json, "unit", (int64_t)next.unit);
     json_int(&message->json, "step", (int64_t)next.step);
+    json_bool(&message->json, "retries", next.retries);
     child_send(surveyor->socket, message);
 }
 
@@ -30,6 +31,10 @@ void surveyor_finish(const Surveyor *surveyor, Message *message, Status status, 
     json_int(&message->json, "status", status);
     json_string(&message->json, "fault", fault);
     child_send(surveyor->socket, message);
+    surveyor_end_if_lost(surveyor);
+}
+
+void surveyor_end_if_lost(const Surveyor *surveyor) {
     if (surveyor->context.device.lost) {
         surveyor_say(surveyor, "end", false);
         _exit(STATUS_NO_TOOL);

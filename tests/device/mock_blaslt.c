@@ -49,10 +49,19 @@ static int destroy(void *handle) {
     return 0;
 }
 
+static void abort_if_asked(const char *call) {
+    const char *asked = getenv("MOCK_PEER_ABORTS");
+    if (asked && strcmp(asked, call) == 0) {
+        abort();
+    }
+}
+
 EXPORT(int, LT(Create), (void **handle)) {
+    abort_if_asked("Create");
     return create(handle);
 }
 EXPORT(int, LT(MatmulPreferenceCreate), (void **handle)) {
+    abort_if_asked("MatmulPreferenceCreate");
     return create(handle);
 }
 EXPORT(int, LT(Destroy), (void *handle)) {

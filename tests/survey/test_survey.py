@@ -214,6 +214,13 @@ class Surveys(unittest.TestCase):
             self.assertEqual((facts["f16_sums"]["found"], timed["second"]["us"]), ("24 bits", 500))
             self.assertEqual(kernels["second"]["cases_passed"], kernels["second"]["cases"] - VAST)
 
+    def test_a_peer_that_crashes_loses_only_its_own_times(self) -> None:
+        for call, note in (("Create", "while opening"), ("MatmulPreferenceCreate", "again without")):
+            self.environment["MOCK_PEER_ABORTS"] = call
+            (row,) = self.on_the_mock("first")["timed"]
+            self.assertEqual((row["us"], row["fault"], "dense" in row), (500, None, False))
+            self.assertIn(note, self.printed)
+
     def test_a_bad_compiler_loses_only_its_kernels(self) -> None:
         spread = self.templates({"survey/spread.tpl": TINY_SPREAD})
         for faults, status, part, fault in (
