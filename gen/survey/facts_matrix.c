@@ -8,7 +8,7 @@
 #include <inttypes.h>
 #include <math.h>
 
-enum { F32_BITS = 24, SIDE = 16, LANE_GROUPS = 4, POSITIONS = 3 };
+enum { F32_BITS = 24, SIDE = 16, LANE_GROUPS = 4, POSITIONS = 3, RUN_BITS = 128 };
 
 static ProbeOperands *new_operands(const ProbeRun *run, size_t products) {
     return ARENA_NEW(run->arena, ProbeOperands, products * probe_threads(run->probe, run->target));
@@ -90,7 +90,7 @@ static int expected_partner(const ProbeRun *run, Kept kept) {
     const int k_size = run->instruction.k;
     const int held = k_size / LANE_GROUPS;
     const int k = held * kept.group + 4 * (kept.element / 2) + kept.position;
-    if (!run->probe->mma->double_k) {
+    if (held * type_get(run->instruction.b)->bits <= RUN_BITS) {
         return k;
     }
     const int within = k % (k_size / 2);
@@ -164,14 +164,9 @@ static bool has_mfma(const Target *target) {
     return !target->dialect->cuda_driver;
 }
 
-/* These came with the scaled instructions. */
-static bool has_double_k(const Target *target) {
-    return (instruction_targets(TYPE_E4M3, TYPE_E4M3, INSTRUCTION_SCALED) & target->bit) != 0;
-}
-
 #define MMA(...) .mma = (&(const ProbeMma){.type = __VA_ARGS__})
 #define WGMMA(type) MMA(type, .wgmma = true), .waves = WGMMA_WARPS
-#define SPARSE(type, twice) MMA(type, .form = INSTRUCTION_SPARSE, .double_k = (twice))
+#define SPARSE(type, depth) MMA(type, .form = INSTRUCTION_SPARSE, .k = (depth))
 
 const Probe matrix_probes[] = {
     {"f16_subnormals", "one_product", subnormals, MMA(TYPE_F16)},
@@ -182,11 +177,10 @@ const Probe matrix_probes[] = {
     {"fp8_sums", "one_product", sum_bits, MMA(TYPE_FP8)},
     {"fp8_scaled_sums", "one_product", sum_bits, MMA(TYPE_FP8, .form = INSTRUCTION_SCALED)},
     {"fp8_wgmma_sums", "one_product", sum_bits, WGMMA(TYPE_FP8)},
-    {"f16_positions", "one_product", sparse_positions, has_mfma, SPARSE(TYPE_F16, false)},
-    {"i8_positions", "one_product", sparse_positions, has_mfma, SPARSE(TYPE_I8, false)},
-    {"f16_double_k_positions", "one_product", sparse_positions, has_double_k,
-     SPARSE(TYPE_F16, true)},
-    {"i8_double_k_positions", "one_product", sparse_positions, has_double_k, SPARSE(TYPE_I8, true)},
+    {"f16_positions", "one_product", sparse_positions, has_mfma, SPARSE(TYPE_F16, 32)},
+    {"i8_positions", "one_product", sparse_positions, has_mfma, SPARSE(TYPE_I8, 64)},
+    {"f16_double_k_positions", "one_product", sparse_positions, has_mfma, SPARSE(TYPE_F16, 64)},
+    {"i8_double_k_positions", "one_product", sparse_positions, has_mfma, SPARSE(TYPE_I8, 128)},
     {"packed_f32", "packed_f32", packed_f32, has_packed_f32, MMA(TYPE_F16), .waves = 4,
      .provokes = true},
     {0},

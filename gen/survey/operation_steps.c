@@ -25,7 +25,8 @@ static void open_peers(Batch *batch) {
     Arena *arena = surveyor->request.arena;
     Device *device = &surveyor->context.device;
     surveyor_say(surveyor, "opening_peers", true);
-    for (PeerKind kind = 0; !device->ckrt.simulated && !surveyor->peerless && kind < PEER_KINDS; ++kind) {
+    for (PeerKind kind = 0; !device->ckrt.simulated && !surveyor->peerless && kind < PEER_KINDS;
+         ++kind) {
         const PeerLibrary *library = peer_library(kind, device);
         if (library && peer_open(arena, library, device, &batch->peers[kind]) != CKRT_OK) {
             diag_note(surveyor->request.diag, NOWHERE, "timing without %s: %s", library->name,

@@ -11,11 +11,12 @@ static bool is_wanted(const Instruction *instruction, const ProbeMma *wanted,
     const TypeId type = wanted->type == TYPE_FP8 ? fp8 : wanted->type;
     return instruction_on(instruction, target) && instruction->a == type &&
            instruction->b == type && instruction->form == wanted->form &&
+           (!wanted->k || instruction->k == wanted->k) &&
            (wanted->wgmma ? instruction->family == FAMILY_WGMMA : instruction->m == 16);
 }
 
 /* The result has no name if the target lacks it. */
-static Instruction find_instruction(Arena *arena, const ProbeMma *wanted, const Target *target) {
+static Instruction find_instruction(const ProbeMma *wanted, const Target *target) {
     Instruction found = {0};
     for (size_t i = 0; wanted && i < instruction_count(); ++i) {
         const Instruction *instruction = instruction_get(i);
@@ -23,21 +24,12 @@ static Instruction find_instruction(Arena *arena, const ProbeMma *wanted, const 
             found = *instruction;
         }
     }
-    if (found.name && wanted->double_k) {
-        found.k *= 2;
-        found.spelling = arena_format(arena, "smfmac_%s_16x16x%d_%s", type_get(found.d)->name,
-                                      found.k, type_get(found.a)->name);
-        found.name = arena_format(arena, "v_%s", found.spelling);
-    }
     return found;
 }
 
 bool probe_suits(const Probe *probe, const Target *target) {
-    Arena scratch = {0};
-    const bool suits = (!probe->suits || probe->suits(target)) &&
-                       (!probe->mma || find_instruction(&scratch, probe->mma, target).name);
-    arena_free(&scratch);
-    return suits;
+    return (!probe->suits || probe->suits(target)) &&
+           (!probe->mma || find_instruction(probe->mma, target).name);
 }
 
 uint32_t probe_threads(const Probe *probe, const Target *target) {
@@ -65,7 +57,7 @@ static void describe_instruction(Value *mma, const Instruction *instruction, con
 
 const char *probe_source(Arena *arena, Templates *templates, const Probe *probe,
                          const Target *target) {
-    const Instruction instruction = find_instruction(arena, probe->mma, target);
+    const Instruction instruction = find_instruction(probe->mma, target);
     Value *root = value_record(arena);
     value_set_string(root, "name", PROBE_KERNEL);
     value_set_string(root, "arch", target->name);
@@ -99,7 +91,7 @@ static ckrt_status run_loaded(ProbeRun *run) {
 ckrt_status probe_run(ProbeRun *run, const void *object) {
     const ckrt_device *device = &run->device->ckrt;
     const ckrt_backend *backend = device->driver->backend;
-    run->instruction = find_instruction(run->arena, run->probe->mma, run->target);
+    run->instruction = find_instruction(run->probe->mma, run->target);
     ckrt_status status = backend->load(device, object, &run->module);
     if (status == CKRT_OK) {
         status = backend->find(device, run->module, PROBE_KERNEL, 0, &run->function);

@@ -7,12 +7,12 @@
 #include "hw/instructions.h"
 #include "template/template.h"
 
-/* The instruction that a probe runs: the deepest such one of 16 rows, or a wgmma. */
+/* The instruction that a probe runs: one of 16 rows, or a wgmma. */
 typedef struct ProbeMma {
     TypeId type; /* TYPE_FP8 is the target's own */
     Form form;
     bool wgmma;
-    bool double_k; /* gfx950's sparse forms, which the generator does not use */
+    int k; /* 0 takes the deepest */
 } ProbeMma;
 
 /* Every probe's kernel has this name. */

@@ -149,8 +149,11 @@ void subject_time(const Subject *subject, const Shape *shape, size_t step) {
     const bool has_peers = enter_peers(subject, step, &benchmark);
     Message message;
     begin_record(&message, subject, &benchmark, benchmark.ours);
-    surveyor_announce(surveyor, &message, (Cursor){subject->unit, has_peers ? step : step + 1, has_peers});
-    const Status status = device->simulated ? model(subject, &benchmark) : benchmark_run(&subject->request, &surveyor->context, subject->peers, limits, &benchmark);
+    surveyor_announce(surveyor, &message,
+                      (Cursor){subject->unit, has_peers ? step : step + 1, has_peers});
+    const Status status = device->simulated ? model(subject, &benchmark)
+                                            : benchmark_run(&subject->request, &surveyor->context,
+                                                            subject->peers, limits, &benchmark);
     if (has_peers) {
         surveyor_end_if_lost(surveyor);
     }

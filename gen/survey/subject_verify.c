@@ -105,7 +105,8 @@ void subject_verify(const Subject *subject, uint32_t kernel, size_t step, double
          ++i) {
         tally.running = &cases[i * scattering_step(tally.cases) % tally.cases];
         begin_record(&message, subject, &tally);
-        surveyor_announce(subject->surveyor, &message, (Cursor){.unit = subject->unit, .step = step + 1});
+        surveyor_announce(subject->surveyor, &message,
+                          (Cursor){.unit = subject->unit, .step = step + 1});
         status = run_case(subject, &tally, &fault);
     }
     tally.running = fault ? tally.running : NULL;

@@ -144,7 +144,8 @@ static void take_record(Survey *survey, const JsonValue *message) {
         records_amend(record, records->arena, value);
     }
     if (json_member(message, "unit")) {
-        survey->next.from = (Cursor){count_of(message, "unit"), count_of(message, "step"), count_of(message, "retries")};
+        survey->next.from = (Cursor){count_of(message, "unit"), count_of(message, "step"),
+                                     count_of(message, "retries")};
         survey->running = record ? (size_t)(record - records->items) + 1 : 0;
     } else if (json_member(message, "status")) {
         survey->running = 0;
@@ -265,7 +266,9 @@ static const char *run_workers(Survey *survey) {
             drop_running(survey);
             return NULL;
         }
-        const char *fault = survey->lost ? "the GPU faulted" : arena_format(survey->records.arena, "its process %s", end);
+        const char *fault = survey->lost
+                                ? "the GPU faulted"
+                                : arena_format(survey->records.arena, "its process %s", end);
         if (!learn_from_death(survey, fault)) {
             return fault;
         }

@@ -25,7 +25,7 @@ typedef struct Surveyor {
     Cursor from;
     double deadline; /* on progress_clock(); no unit begins after it */
     bool alone;      /* compiles each unit by itself, since compiling several has failed */
-    bool peerless; /* opens no peer, since that has failed */
+    bool peerless;   /* opens no peer, since that has failed */
     bool amends;     /* only adds cksim's times to those of a GPU */
 
     int socket;
