@@ -99,8 +99,8 @@ static ckrt_status float_atomics(ProbeRun *run) {
     const size_t bytes = (size_t)run->target->wave_lanes * sizeof(float);
     void *pinned = NULL;
     ckrt_status status = DEVICE_CALL(device, pin, &pinned, bytes);
-    if (status != CKRT_OK) {
-        return status;
+    if (status != CKRT_OK || !pinned) {
+        return CKRT_DRIVER_FAILED;
     }
     run->argument = (ProbeArgument){.out = memset(pinned, 0, bytes), .workgroups = WORKGROUPS};
     if ((status = probe_enqueue(run, 0)) == CKRT_OK &&

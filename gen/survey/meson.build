@@ -13,4 +13,5 @@ gen_sources += files(
   'summary.c',
   'survey.c',
   'surveyor.c',
+  'workers.c',
 )

@@ -1,6 +1,7 @@
 #include "survey/subject.h"
 
 #include "base/progress.h"
+#include "base/random.h"
 #include "device/case_text.h"
 #include "verify/cases.h"
 #include "verify/trial.h"
@@ -46,22 +47,14 @@ static void begin_record(Message *message, const Subject *subject, const Tally *
     }
 }
 
-static size_t common_divisor(size_t a, size_t b) {
-    while (b != 0) {
-        const size_t rest = a % b;
-        a = b;
-        b = rest;
-    }
-    return a;
-}
-
-/* Steps of this size reach every case, and the first few already fall in several kinds. */
-static size_t scattering_step(size_t count) {
-    size_t step = count * 5 / 13 + 1;
-    while (common_divisor(step, count) > 1) {
-        ++step;
-    }
-    return step;
+/* Moves one of the cases from number `next` on to that place. Few kernels get all of theirs, so
+ * each draws in another order. */
+static const Case *draw_case(Case *cases, size_t count, size_t next, uint64_t seed) {
+    Case *drawn = cases + next + random_below(seed, (int64_t)next, (int64_t)(count - next));
+    const Case test = *drawn;
+    *drawn = cases[next];
+    cases[next] = test;
+    return &cases[next];
 }
 
 /* Counts a case that passes. The device may be too small for a vast one, which is no failure. */
@@ -93,8 +86,8 @@ void subject_verify(const Subject *subject, uint32_t kernel, size_t step, double
     const ckrt_device *device = &context->device.ckrt;
     const BuiltKernel *built = &context->built->kernels[kernel];
     Tally tally = {.kernel = kernel};
-    const Case *cases = cases_for_kernel(subject->request.arena, context->plan->kernels[kernel],
-                                         subject_operation(subject), device->cus, &tally.cases);
+    Case *cases = cases_for_kernel(subject->request.arena, context->plan->kernels[kernel],
+                                   subject_operation(subject), device->cus, &tally.cases);
     const size_t most = device->simulated && tally.cases > MOST_SIMULATED_CASES
                             ? MOST_SIMULATED_CASES
                             : tally.cases;
@@ -103,7 +96,7 @@ void subject_verify(const Subject *subject, uint32_t kernel, size_t step, double
     Message message;
     for (size_t i = 0; !fault && i < most && (i < LEAST_CASES || progress_clock() < deadline);
          ++i) {
-        tally.running = &cases[i * scattering_step(tally.cases) % tally.cases];
+        tally.running = draw_case(cases, tally.cases, i, random_at(subject->unit, step));
         begin_record(&message, subject, &tally);
         surveyor_announce(subject->surveyor, &message,
                           (Cursor){.unit = subject->unit, .step = step + 1});

@@ -1,15 +1,14 @@
 #include "survey/survey.h"
 
 #include "base/progress.h"
-#include "device/stopwatch.h"
 #include "survey/records.h"
-#include "survey/steps.h"
 #include "survey/summary.h"
+#include "survey/surveyor.h"
+#include "survey/workers.h"
 #include "sweep/child.h"
 
 #include <poll.h>
 #include <signal.h>
-#include <stdlib.h>
 #include <string.h>
 
 /* A worker is stopped after so long a silence. */
@@ -34,78 +33,6 @@ typedef struct Survey {
     size_t running; /* 1 more than the index of the record whose step has begun; or 0 */
     bool opening_peers, ended, lost;
 } Survey;
-
-static void tell_missing(int socket) {
-    Message message;
-    message_begin(&message);
-    json_string(&message.json, "missing", ckrt_last_error());
-    child_send(socket, &message);
-}
-
-/* The first worker only finds the device. cksim takes the first arch that is asked for. */
-static void find_device(void *survey, int socket) {
-    const SurveyRequest *request = ((const Survey *)survey)->request;
-    ContextRequest context = request->context;
-    LibraryPlan plan = {.targets = ARENA_NEW(context.arena, TargetPlan, target_count())};
-    for (size_t i = 0; i < target_count(); ++i) {
-        if (request->archs & target_get(i)->bit) {
-            plan.targets[plan.target_count++].target = target_get(i);
-        }
-    }
-    context.plan = &plan;
-    const TargetPlan *found =
-        context.device == DEVICE_SIM ? plan.targets : context_gpu_target(&context);
-    Device device;
-    if (!found || device_open(context.arena, found->target, context.device, context.program,
-                              &device) != CKRT_OK) {
-        tell_missing(socket);
-        return;
-    }
-    Message message;
-    message_begin(&message);
-    json_string(&message.json, "arch", found->target->name);
-    json_string(&message.json, "device", device.ckrt.name);
-    json_int(&message.json, "cus", device.ckrt.cus);
-    json_int(&message.json, "release", device.ckrt.release);
-    json_bool(&message.json, "end", true);
-    child_send(socket, &message);
-}
-
-static void tell_compiled(const void *surveyor) {
-    surveyor_say(surveyor, "compiled", true);
-}
-
-static void work(void *survey, int socket) {
-    Surveyor *surveyor = &((Survey *)survey)->next;
-    ContextRequest *request = &surveyor->request;
-    const Target *target = surveyor->agenda->target;
-    const ckrt_target table = {.arch = target->name,
-                               .api = target->dialect->cuda_driver ? CKRT_API_CUDA : CKRT_API_HIP};
-    const TargetPlan plan = {.target = target, .table = &table};
-    Device *device = &surveyor->context.device;
-    surveyor->socket = socket;
-    request->keeps_going = request->allows_hazards = true;
-    request->compiled = tell_compiled;
-    request->listener = surveyor;
-    if (surveyor->amends) {
-        setenv("CKSIM_CUS", arena_format(request->arena, "%u", surveyor->agenda->cus), 1);
-    }
-    if (context_open_device(request, &plan, &surveyor->context) != STATUS_DONE ||
-        stopwatch_open(device) != CKRT_OK ||
-        !(request->found = context_find_compiler(request, &plan, device))) {
-        tell_missing(socket);
-        return;
-    }
-    Message message;
-    surveyor_begin(&message, "header", "compiler");
-    json_string(&message.json, "compiler", request->found->name);
-    json_end_object(&message.json);
-    json_string(&message.json, "compiler", request->found->path);
-    child_send(socket, &message);
-    survey_probes(surveyor);
-    survey_operations(surveyor);
-    surveyor_say(surveyor, "end", true);
-}
 
 static const char *text_of(const Survey *survey, const JsonValue *message, const char *key) {
     const JsonValue *member = json_member(message, key);
@@ -192,12 +119,12 @@ static bool must_stop(const Survey *survey) {
 }
 
 /* Runs one worker until it has no more to say. Returns how it ended. */
-static const char *supervise(Survey *survey, ChildMain *run) {
+static const char *supervise(Survey *survey, ChildMain *run, void *context) {
     Arena *arena = survey->records.arena;
     Child child = {0};
     survey->running = 0;
     survey->opening_peers = survey->ended = survey->lost = false;
-    const int error = child_start(&child, 1, 0, run, survey);
+    const int error = child_start(&child, 1, 0, run, context);
     survey->missing =
         error ? arena_format(arena, "cannot start a process: %s", strerror(error)) : NULL;
     if (error) {
@@ -258,7 +185,7 @@ static bool learn_from_death(Survey *survey, const char *fault) {
 /* Returns NULL, or why some of the agenda cannot be done. */
 static const char *run_workers(Survey *survey) {
     do {
-        const char *end = supervise(survey, work);
+        const char *end = supervise(survey, survey_work, &survey->next);
         if (survey->missing || survey->ended) {
             return survey->missing;
         }
@@ -292,7 +219,8 @@ static void add_modelled_times(Survey *survey, double deadline) {
 
 static Status begin(Survey *survey) {
     const ContextRequest *context = &survey->request->context;
-    const char *end = supervise(survey, find_device);
+    SurveyRequest asked = *survey->request;
+    const char *end = supervise(survey, survey_find_device, &asked);
     progress_clear(&survey->progress);
     if (survey->ended) {
         return agenda_make(survey->request, &survey->agenda) ? STATUS_DONE : STATUS_BAD_INPUT;

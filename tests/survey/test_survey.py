@@ -119,7 +119,7 @@ class Surveys(unittest.TestCase):
         return said
 
     def read(self) -> Survey:
-        """Every file that a test makes is also searched for private things, code objects and all."""
+        """Every file is also searched for private things, code objects and all."""
         text = self.file.read_text()
         survey: Survey = json.loads(text)
         for code in survey["objects"].values():
@@ -215,7 +215,10 @@ class Surveys(unittest.TestCase):
             self.assertEqual(kernels["second"]["cases_passed"], kernels["second"]["cases"] - VAST)
 
     def test_a_peer_that_crashes_loses_only_its_own_times(self) -> None:
-        for call, note in (("Create", "while opening"), ("MatmulPreferenceCreate", "again without")):
+        for call, note in (
+            ("Create", "while opening"),
+            ("MatmulPreferenceCreate", "again without"),
+        ):
             self.environment["MOCK_PEER_ABORTS"] = call
             (row,) = self.on_the_mock("first")["timed"]
             self.assertEqual((row["us"], row["fault"], "dense" in row), (500, None, False))
@@ -236,7 +239,9 @@ class Surveys(unittest.TestCase):
 
     def test_paths_in_messages_reach_the_terminal_but_not_the_file(self) -> None:
         probes = (TOP / "templates/survey/probes.tpl").read_text()
-        broken = probes.replace("p.out[workgroup_id()] = xcd_id();", f'#include "{self.folder}/x.h"')
+        broken = probes.replace(
+            "p.out[workgroup_id()] = xcd_id();", f'#include "{self.folder}/x.h"'
+        )
         words = ("--only=xcd_order,f16_sums", self.templates({"survey/probes.tpl": broken}))
         facts = self.survey("--device=sim", *words, status=3)["facts"]
         self.assertRegex(facts[0]["fault"], r"^clang \S+ cannot compile it$")
