@@ -34,6 +34,8 @@ static const Dialect cuda = {
     }
 #define QUARTER_WARPS {4, {0xff, 0xff00, 0xff0000, 0xff000000}}
 
+enum { POLICY_GLC = 1, POLICY_SC1 = 16 };
+
 #define CDNA                                                                                     \
     .dialect = &hip, .wave_lanes = 64, .max_threads = 1024, .simds = 4, .max_waves_per_simd = 8, \
     .simd_registers = 512, .wave_registers = 512, .lds_writes = RUNS_OF_8, .buffer_loads = true, \
@@ -54,6 +56,7 @@ static const Target targets[] = {
         LDS_OF_64_KB,
         .separate_accumulators = true,
         .loses_float_atomics = true,
+        .coherent_policy = POLICY_GLC,
         .cus = 120,
         .megahertz = 1200,
         .xcds = 1,
@@ -68,6 +71,7 @@ static const Target targets[] = {
         LDS_OF_64_KB,
         .loses_float_atomics = true,
         .flushes_f16 = true, /* CDNA2 ISA guide, 7.1 */
+        .coherent_policy = POLICY_GLC,
         .cus = 104,
         .megahertz = 1360,
         .xcds = 1,
@@ -82,6 +86,7 @@ static const Target targets[] = {
         LDS_OF_64_KB,
         .converts_fp8 = true,
         .fnuz = true,
+        .coherent_policy = POLICY_SC1,
         .cus = 304,
         .megahertz = 1467,
         .xcds = 8,
@@ -104,6 +109,7 @@ static const Target targets[] = {
         .fp8_sum_bits = 14,
         .fp8_sum_k = 32,
         .faulty_packed_f32 = true, /* ROCm/rocMLIR pull request 2459 */
+        .coherent_policy = POLICY_SC1,
         .cus = 256,
         .megahertz = 1700,
         .xcds = 8,

@@ -59,6 +59,9 @@ typedef struct Target {
     /* An access to global memory may start at any byte. AMD's driver sets SH_MEM_ALIGNMENT_MODE to
      * UNALIGNED, and LLVM and Tensile's kernels rely on that. */
     bool unaligned_access;
+    /* A buffer access with this cache policy is coherent across the device: LLVM's glc before
+     * gfx942, and its sc1 from then on (AMDGPUUsage, "Memory Model"). */
+    int coherent_policy;
     bool tensor_maps; /* a copy engine (TMA) moves whole tiles */
     ckrt_cluster_fill cluster_fill;
     bool overlaps_launches; /* a kernel may start while the one before it is ending */

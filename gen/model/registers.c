@@ -78,11 +78,12 @@ static int early_registers(const Plan *plan, Held loop) {
            plan->memory.promotes * registers_of_accumulators(plan) / 2;
 }
 
-/* The workgroup that adds a tile's partials up may load all of one before it adds any. */
+/* The workgroup that adds a tile's partials up may load all of a batch before it adds any. */
 static int gathered_partials(const Plan *plan) {
     const bool adds =
         plan_shares_tiles(&plan->choices) && plan->choices.reduction == REDUCTION_ORDERED;
-    return adds * registers_of_accumulators(plan) * (1 + plan->target->separate_accumulators);
+    return adds * registers_of_accumulators(plan) *
+           (plan->registers.partials_at_once + plan->target->separate_accumulators);
 }
 
 static void budget_multistage(Plan *plan, Held loop, Held store) {
@@ -152,13 +153,8 @@ static void budget_specialised(Plan *plan, Held loop, Held store) {
     plan->entry.threads = (uint32_t)((plan_consumers(plan) + producers) * target->wave_lanes);
 }
 
-/* Where AMD's accumulators are pinned to their registers while partials are added, clang may not
- * unroll, and then warns. */
 static int partials_at_once(const Plan *plan) {
-    const bool pinned =
-        plan->choices.mma.family == FAMILY_MFMA &&
-        (plan->target->separate_accumulators || plan->problem->accumulator->id == TYPE_I32);
-    return pinned ? 1 : max_int(1, min_int(PARTIALS / registers_of_accumulators(plan), 8));
+    return max_int(1, min_int(PARTIALS / registers_of_accumulators(plan), 8));
 }
 
 /* AMD's compiler can park other values in the AGPRs that the accumulators leave. */

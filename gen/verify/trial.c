@@ -80,6 +80,7 @@ Verdict trial_begin(Trial *trial, DeviceContext *context, Arena *arena, const Tr
         weights_lend(spec->weights, spec->pass, stage);
     }
     const ckrt_status status = stage_open(stage);
+    stage->call.cut_short = trial->sample.partial && spec->budget > 0;
     memcpy(stage->call.scalars, trial->data.scalars, sizeof stage->call.scalars);
     return judge(trial, status, VERDICT_DEVICE_FAILED);
 }

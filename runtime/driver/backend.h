@@ -52,7 +52,7 @@ typedef struct ckrt_backend {
     ckrt_status (*map_tensor)(const ckrt_device *device, const ckrt_operand *operand,
                               const ckrt_access *access, const ckrt_tensor *tensor,
                               const ckrt_size *size, void *map);
-    /* Only for checks: these may wait. `fetch` waits for the stream first. */
+    /* Only for opening and for checks: these may wait. `fetch` waits for the stream first. */
     ckrt_status (*allocate)(const ckrt_device *device, size_t bytes, void **address);
     void (*release)(const ckrt_device *device, void *address);
     ckrt_status (*fetch)(const ckrt_device *device, void *to, void *from, size_t bytes,

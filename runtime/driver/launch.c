@@ -78,6 +78,10 @@ static ckrt_status enqueue(ckrt_library *library, ckrt_call *call, uint32_t inde
     if (status != CKRT_OK) {
         return status;
     }
+    if (call->use.zeroed_bytes != 0 && kernel->split.reduction == CKRT_REDUCE_ORDERED &&
+        !call->problem.cut_short) {
+        ckrt_use_bank(&library->banks, &call->use);
+    }
     call->units[CKRT_UNIT_WORKGROUP] = call->geometry.workgroups;
     call->units[CKRT_UNIT_CU] = library->device.cus;
     call->units[CKRT_UNIT_SHARED_TILE] = ckrt_shared_tiles(kernel, &call->geometry);

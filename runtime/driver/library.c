@@ -98,6 +98,7 @@ static ckrt_status load_modules(ckrt_library *library) {
                       device->release % 100);
         }
     }
+    status = status == CKRT_OK ? ckrt_open_banks(library) : status;
     ckrt_device_leave(device, &visit);
     return status;
 }
@@ -178,6 +179,9 @@ static void empty_slots(ckrt_library *library) {
     const ckrt_device *device = &library->device;
     ckrt_visit visit;
     bool entered = ckrt_device_enter(device, &visit) == CKRT_OK;
+    if (entered) {
+        ckrt_close_banks(library);
+    }
     for (uint32_t i = 0; i < library->target->kernel_count; ++i) {
         ckrt_slot *slot = &library->slots[i];
         if (entered && slot->module != NULL) {

@@ -3,6 +3,7 @@
 #define CKRT_DRIVER_LIBRARY_H
 
 #include "driver/backend.h"
+#include "driver/counters.h"
 #include "driver/object.h"
 
 #include <stdatomic.h>
@@ -25,6 +26,7 @@ struct ckrt_library {
     ckrt_slot *slots; /* one for each of the target's kernels */
     /* The cheapest kernel for sizes met before, each under a hash of its size: see memo.c. */
     _Atomic uint64_t *memos;
+    ckrt_banks banks;
     bool checks, logs; /* CKRT_CHECK and CKRT_LOG */
     atomic_bool has_met_capture;
 };

@@ -2,6 +2,7 @@ ckrt_sources += files(
   'audit.c',
   'audit_groups.c',
   'backend.c',
+  'counters.c',
   'cuda.c',
   'embedded.c',
   'find.c',
@@ -19,6 +20,7 @@ ckrt_sources += files(
 ckrt_private_headers += files(
   'audit.h',
   'backend.h',
+  'counters.h',
   'cuda_api.h',
   'device.h',
   'hip_api.h',

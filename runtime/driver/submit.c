@@ -96,8 +96,30 @@ static ckrt_status launch_with_own_argument(ckrt_call *call, const ckrt_launch_r
     return status == CKRT_OK ? device->driver->backend->launch(device, &packet) : status;
 }
 
-ckrt_status ckrt_submit(ckrt_call *call, void *argument, void *stream) {
+static inline ckrt_status submit_row(ckrt_call *call, uint32_t index, ckrt_packet *packet) {
     const ckrt_device *device = &call->library->device;
+    const ckrt_kernel *kernel = call->kernel;
+    const ckrt_launch_row *row = &kernel->launches[index];
+    packet->function = call->slot->functions[index];
+    packet->workgroups = count_workgroups(call, row);
+    packet->threads = row->threads;
+    packet->lds_bytes = row->dynamic_lds_bytes;
+    packet->cluster = row->clusters_splits ? call->geometry.splits * ckrt_cluster_size(kernel) : 0;
+    return row->field_count == 0 ? device->driver->backend->launch(device, packet)
+                                 : launch_with_own_argument(call, row, *packet);
+}
+
+ckrt_status ckrt_submit_unit(ckrt_call *call, ckrt_unit unit, void *stream) {
+    for (uint32_t i = 0; i < call->kernel->launch_count; ++i) {
+        if (call->kernel->launches[i].unit == unit) {
+            return submit_row(call, i, &(ckrt_packet){.stream = stream});
+        }
+    }
+    return ckrt_fail(CKRT_BAD_ARGUMENT, "%s lacks a launch that its reduction needs",
+                     call->kernel->name);
+}
+
+ckrt_status ckrt_submit(ckrt_call *call, void *argument, void *stream) {
     const ckrt_kernel *kernel = call->kernel;
     _Alignas(128) unsigned char packed[CKRT_MAX_ARGUMENT_BYTES];
     ckrt_packet packet;
@@ -108,18 +130,8 @@ ckrt_status ckrt_submit(ckrt_call *call, void *argument, void *stream) {
     ckrt_status status =
         pack_argument(call, kernel->fields, kernel->field_count, packed, kernel->argument_bytes);
     for (uint32_t i = 0; status == CKRT_OK && i < kernel->launch_count; ++i) {
-        const ckrt_launch_row *row = &kernel->launches[i];
-        if (call->units[row->unit] == 0) {
-            continue;
-        }
-        packet.function = call->slot->functions[i];
-        packet.workgroups = count_workgroups(call, row);
-        packet.threads = row->threads;
-        packet.lds_bytes = row->dynamic_lds_bytes;
-        packet.cluster =
-            row->clusters_splits ? call->geometry.splits * ckrt_cluster_size(kernel) : 0;
-        status = row->field_count == 0 ? device->driver->backend->launch(device, &packet)
-                                       : launch_with_own_argument(call, row, packet);
+        status =
+            call->units[kernel->launches[i].unit] != 0 ? submit_row(call, i, &packet) : CKRT_OK;
     }
     return status == CKRT_OK ? CKRT_OK
                              : ckrt_fail(status, "%s: %s", kernel->name, ckrt_last_error());

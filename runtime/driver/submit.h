@@ -32,5 +32,7 @@ typedef struct ckrt_call {
 /* Enqueues the launches of the call's kernel, on a device that has been entered. If the kernel has
  * no fields, `argument` is its argument. */
 ckrt_status ckrt_submit(ckrt_call *call, void *argument, void *stream);
+/* Enqueues just the launch that this unit sizes, which must have an argument of its own. */
+ckrt_status ckrt_submit_unit(ckrt_call *call, ckrt_unit unit, void *stream);
 
 #endif

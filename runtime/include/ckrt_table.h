@@ -147,7 +147,7 @@ typedef enum ckrt_grid {
 /* How the partials of a shared tile are reduced. A slot holds one tile of accumulators. */
 typedef enum ckrt_reduction {
     CKRT_REDUCE_SEPARATE,  /* a slot for each partial; a later launch adds them */
-    CKRT_REDUCE_ORDERED,   /* a slot for each partial, and counters that start at zero */
+    CKRT_REDUCE_ORDERED,   /* a slot for each partial, and counters that start and end at zero */
     CKRT_REDUCE_UNORDERED, /* a slot for each tile, and counters; all start at zero */
     /* The splits of a tile run as one cluster, and reduce in its LDS; the launch sizes the cluster.
      */
@@ -341,6 +341,7 @@ typedef struct ckrt_problem {
     uint32_t splits;
     uint32_t cus;     /* if not 0, a library shares the work out as if its device had so many CUs */
     bool scalars_set; /* the scalars are meant, even those that are 0 */
+    bool cut_short;   /* a test runs only some workgroups, which would leave counters dirty */
     /* These two come last, since a launch copies only as much of them as it needs. */
     ckrt_tensor tensors[CKRT_MAX_OPERANDS];
     double scalars[CKRT_MAX_SCALARS];

@@ -99,6 +99,21 @@
             partial.load(slots + slot * SLOT + index);
         }
     }
+    // These two pass a vector of a slot from one workgroup to another, with arrives_last() between them.
+    template <class Partial> DEVICE void publish_partial(const Partial &partial, Accumulator *slot, u32 own, u32 more) { partial.store(slot + own + more); }
+    template <class Partial> DEVICE Partial collect_partial(const Accumulator *slot, u32 own, u32 more, bool wanted) {
+        Partial partial;
+        partial.load_if(wanted, slot + own + more);
+        return partial;
+    }
+    // Counts this wave in. The last of `count` leaves the counter at zero, for the next launch.
+    DEVICE bool arrives_last(u32 *counter, u32 count) {
+        const bool last = count_arrival(counter) + 1 == count;
+        if (last && lane_id() == 0) {
+            *counter = 0;
+        }
+        return last;
+    }
 @end
 
 @macro after_loading_partials()

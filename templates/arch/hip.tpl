@@ -1,5 +1,5 @@
 @# This is AMD's spelling, with clang's builtins and no header. Every dialect defines the same macros.
-@takes accumulator, argument_bytes, avoids_packed_f32, fields, lds_bytes, name
+@takes accumulator, argument_bytes, avoids_packed_f32, coherent_policy, fields, lds_bytes, name
 @takes separate_accumulators, store, threads, waves, waves_per_simd
 @import "arch/hip_numbers.tpl"
 
@@ -125,6 +125,41 @@
     template <class Partial> DEVICE void load_partial(Partial &partial, const Accumulator *slots, u32 count, u32 slot, u32 index, bool inside) {
         const u32 offset = (inside ? index * sizeof(Accumulator) : 0x80000000) + slot * SLOT * sizeof(Accumulator);
         partial = bit_cast<Partial>(buffer_load_partial(describe(slots, count * SLOT * sizeof(Accumulator)), offset, 0, 0));
+    }
+    @call ticket_functions(store.accumulator_vector * accumulator.bytes)
+@end
+
+@macro ticket_functions(bytes)
+    // Accesses with this policy are coherent across the device, so no fence has to write a cache back or empty it.
+    constexpr u32 COHERENT = ${coherent_policy};
+    constexpr u32 INSTRUCTION_OFFSETS = 4096;
+    INTRINSIC void buffer_publish(Bytes${bytes}, Descriptor, u32 voffset, u32 soffset, u32 policy)
+        __asm("llvm.amdgcn.raw.buffer.store.${bytes == 4 ? "" : bytes == 8 ? "v2" : "v4"}i32");
+    INTRINSIC Bytes${bytes} buffer_collect(Descriptor, u32 voffset, u32 soffset, u32 policy)
+        __asm("llvm.amdgcn.raw.buffer.load.${bytes == 4 ? "" : bytes == 8 ? "v2" : "v4"}i32");
+    // These two pass a vector of a slot from one workgroup to another, with arrives_last() between them.
+    template <class Partial> DEVICE void publish_partial(const Partial &partial, Accumulator *slot, u32 own, u32 more) {
+        const u32 near = more * sizeof *slot % INSTRUCTION_OFFSETS, far = more * sizeof *slot - near;
+        buffer_publish(bit_cast<Bytes${bytes}>(partial), describe(slot, SLOT * sizeof *slot), own * sizeof *slot + near, far, COHERENT);
+    }
+    template <class Partial> DEVICE Partial collect_partial(const Accumulator *slot, u32 own, u32 more, bool wanted) {
+        const Descriptor from = describe(slot, wanted ? SLOT * sizeof *slot : 0);
+        const u32 near = more * sizeof *slot % INSTRUCTION_OFFSETS, far = more * sizeof *slot - near;
+        return bit_cast<Partial>(buffer_collect(from, own * sizeof *slot + near, far, COHERENT));
+    }
+    // Counts this wave in, once its stores have landed. The last of `count` leaves the counter at zero, for the next launch.
+    DEVICE bool arrives_last(u32 *counter, u32 count) {
+        asm volatile("s_waitcnt vmcnt(0)" ::: "memory");
+        u32 before = 0;
+        if (lane_id() == 0) {
+            before = __hip_atomic_fetch_add(counter, 1, __ATOMIC_RELAXED, AGENT_SCOPE);
+        }
+        const bool last = (u32)__builtin_amdgcn_readfirstlane(before) + 1 == count;
+        if (last && lane_id() == 0) {
+            __hip_atomic_store(counter, 0, __ATOMIC_RELAXED, AGENT_SCOPE);
+        }
+        asm volatile("" ::: "memory");
+        return last;
     }
 @end
 

@@ -8,7 +8,7 @@
         u64 count, threads;
     };
 
-    // Runs before the first kernel of this file, and clears the memory that it updates with atomics.
+    // Clears the memory that the first kernel of this file updates with atomics.
     @call plain_attributes(threads)
     void ${name}_zero(const Zeroing z) {
         @call await_launch()

@@ -12,54 +12,75 @@
             return true;
         }
         @call return_if_outside()
+        u32 *counter = p.counters + (u64)tile.shared${waves > 1 ? " * " : ""}${waves > 1 ? waves : ""} + wave_id();
         @if reduction.atomic
-            Accumulator *slot = slot_of(p, tile.shared);
-            each_vector(acc, [&](Atom<Accumulator> &accumulators, u32 e, u32 own, u32 more) INLINE {
-                @for i in range(store.accumulator_vector)
-                    atomic_add(slot, own + more\
-                    @call plus(i)
-                    , accumulators[e\
-                    @call plus(i)
-                    ]);
-                @end
-            });
+            @call add_atomically()
         @else
-            write_slot(slot_of(p, tile.slot + tile.split), acc);
-        @end
-        if (count_arrival(p.counters + (u64)tile.shared\
-        @if waves > 1
-            ${" "}* ${waves}\
-        @end
-        ${" "}+ wave_id()) + 1 < tile.splits) {
-            return false;
-        }
-        @if reduction.atomic
-            @call read_slot("tile.shared", "=")
-        @else
-            // The partials are added in the order of K, whoever came last.
-            @call read_slot("tile.slot", "=")
-            #pragma unroll ${reduction.partials_at_once}
-            for (u32 split = 1; split < tile.splits; ++split) {
-                @call read_slot("tile.slot + split", "+=")
-            }
+            @call add_in_order()
         @end
         return true;
     }
 @end
 
-@macro read_slot(slot, operation)
+@macro add_atomically()
+    Accumulator *slot = slot_of(p, tile.shared);
     each_vector(acc, [&](Atom<Accumulator> &accumulators, u32 e, u32 own, u32 more) INLINE {
-        Pack<Accumulator, ${store.accumulator_vector}> partial;
-        partial.load(slot_of(p, ${slot}) + own + more);
         @for i in range(store.accumulator_vector)
-            accumulators[e\
+            atomic_add(slot, own + more\
             @call plus(i)
-            ] ${operation} partial.at[${i}];
-        @end
-        @if operation == "+="
-            @call after_adding_partial("accumulators")
+            , accumulators[e\
+            @call plus(i)
+            ]);
         @end
     });
+    if (count_arrival(counter) + 1 < tile.splits) {
+        return false;
+    }
+    each_vector(acc, [&](Atom<Accumulator> &accumulators, u32 e, u32 own, u32 more) INLINE {
+        Pack<Accumulator, ${store.accumulator_vector}> total;
+        total.load(slot + own + more);
+        @call take_vector("=", "total")
+    });
+@end
+
+@macro add_in_order()
+    using Partial = Pack<Accumulator, ${store.accumulator_vector}>;
+    // Only the same lane of another workgroup reads a partial, so a wave's vectors lie side by side.
+    constexpr u32 VECTOR = ${store.accumulator_vector}, WAVE_VECTORS = LANES * VECTOR;
+    const u32 own = wave_id() * (LANES * ATOMS_M * ATOMS_N * ATOM_SIZE) + lane_id() * VECTOR;
+    u32 number = 0;
+    each_vector(acc, [&](Atom<Accumulator> &accumulators, u32 e, u32, u32) INLINE {
+        publish_partial(accumulator_vector(accumulators, e), slot_of(p, tile.slot + tile.split), own, number++ * WAVE_VECTORS);
+    });
+    if (!arrives_last(counter, tile.splits)) {
+        return false;
+    }
+    each_vector(acc, [&](Atom<Accumulator> &accumulators, u32 e, u32, u32) INLINE {
+        const Partial zero = {};
+        @call take_vector("=", "zero")
+    });
+    // The partials are added in the order of K, whoever came last. The loads of so many are in flight together.
+    constexpr u32 AT_ONCE = ${reduction.partials_at_once};
+    #pragma unroll 1
+    for (u32 first = 0; first < tile.splits; first += AT_ONCE) {
+        number = 0;
+        each_vector(acc, [&](Atom<Accumulator> &accumulators, u32 e, u32, u32) INLINE {
+            const u32 more = number++ * WAVE_VECTORS;
+            @within unrolled("i", "AT_ONCE", reduction.partials_at_once)
+                const Partial partial = collect_partial<Partial>(slot_of(p, tile.slot + first + i), own, more, i == 0 || first + i < tile.splits);
+                @call take_vector("+=", "partial")
+            @end
+            @call after_adding_partial("accumulators")
+        });
+    }
+@end
+
+@macro take_vector(operation, vector)
+    @for i in range(store.accumulator_vector)
+        accumulators[e\
+        @call plus(i)
+        ] ${operation} ${vector}.at[${i}];
+    @end
 @end
 
 @macro reduce_and_store()
