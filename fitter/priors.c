@@ -75,6 +75,8 @@ static const Prior priors[] = {
     PRIOR(narrow_store, 0.3, 0.3, 0.3),
     PRIOR(subtile, 100, 100, 30),
     PRIOR(staged_store, 300, 200, 50),
+    PRIOR(wave_sum, 200, 100, 100),
+    PRIOR(wave_partial, 8, 4, 4),
     PRIOR(epilogue, 16, 8, 8),
     PRIOR(deferred, 0.3, 0.3, 0.3),
     PRIOR(drifting, 0.8, 0.8, 0.8),

@@ -1,6 +1,6 @@
 @# Every kernel has this outline. The plan names the parts, and each part has one job. A
 @# definition that the kernel never names is removed afterwards, so none needs a condition around it.
-@takes a, b, dialect, multiply, numbers, pipeline, reduction, store, tensor_maps
+@takes a, b, dialect, k_waves, multiply, numbers, pipeline, reduction, store, tensor_maps
 @import "arch/${dialect}.tpl"
 @import "common/banner.tpl"
 @import "common/numbers.tpl"
@@ -13,6 +13,7 @@
 @import "epilogue/vector.tpl"
 @import "epilogue/store/${store.path}.tpl"
 @import "reduce/partials.tpl"
+@import "reduce/waves.tpl"
 @import "reduce/${reduction.part}.tpl"
 @import "load/realign.tpl"
 @call banner()
@@ -45,6 +46,10 @@ namespace {
 
 @call store()
 
+@if k_waves > 1
+    @call wave_reduction()
+
+@end
 @call reduction()
 
 @call main_loop()
@@ -67,6 +72,6 @@ namespace {
 @macro consumer_tile()
     Accumulators acc${tensor_maps ? "" : " = {}"};
     @call loop_run()
-    @call reduce_and_store()
+    @call finish_tile()
     @call loop_again()
 @end

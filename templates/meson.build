@@ -69,6 +69,7 @@ template_names = [
   'reduce/none.tpl',
   'reduce/partials.tpl',
   'reduce/separate.tpl',
+  'reduce/waves.tpl',
   'reduce/workspace.tpl',
   'scheduler/grid.tpl',
   'survey/probes.tpl',

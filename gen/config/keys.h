@@ -29,6 +29,7 @@ typedef enum KeyId {
     /* Kernel keys: how. */
     KEY_TILE,
     KEY_WAVES,
+    KEY_K_WAVES,
     KEY_MMA,
     KEY_PAD_M,
     KEY_PAD_N,

@@ -171,6 +171,12 @@ static double store_latency(const Plan *plan, const Rates *rates) {
                                              : rates->staged_store + output->turns * rates->subtile;
 }
 
+static double wave_sum_cycles(const Plan *plan, const Rates *rates) {
+    const int others = plan->choices.k_waves - 1;
+    return others ? rates->wave_sum + others * registers_of_accumulators(plan) * rates->wave_partial
+                  : 0;
+}
+
 /* The share of a store for which the matrix units wait. */
 static double exposed_share(const Plan *plan, const Rates *rates) {
     const Output *output = &plan->memory.output;
@@ -190,7 +196,7 @@ static void price_tile(const Plan *plan, const Workload *work, const Units *unit
                        const Rates *rates, ckrt_cost *cost) {
     const int *cluster = plan->choices.cluster;
     const double store = store_cycles(plan, rates);
-    const double slow_store = store + store_latency(plan, rates);
+    const double slow_store = store + store_latency(plan, rates) + wave_sum_cycles(plan, rates);
     const double exposed = exposed_share(plan, rates);
     const double fetches =
         rates->first_fetch + rates->prologue_fetch * max_int(0, work->copies.iterations - 1);

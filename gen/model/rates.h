@@ -58,9 +58,11 @@ typedef struct Rates {
     double prologue_load;  /* for each of a wave's loads in a K tile, to issue it first */
     double direct_store, cshuffle_store, tma_store, sector_store; /* for a cache line of C */
     double store_access;                                          /* for a lane's access to C */
-    double narrow_store;     /* the share that each further piece of a cache line adds */
-    double subtile;          /* for each subtile that a wave stores */
-    double staged_store;     /* for a store through LDS to get under way */
+    double narrow_store; /* the share that each further piece of a cache line adds */
+    double subtile;      /* for each subtile that a wave stores */
+    double staged_store; /* for a store through LDS to get under way */
+    double wave_sum,
+        wave_partial;        /* for the waves along K to meet, and for each word that a lane adds */
     double epilogue;         /* for an epilogue op on a wave's elements */
     double deferred;         /* the share of a deferred store that stays exposed */
     double drifting;         /* likewise, where three warpgroups promote and so drift apart */

@@ -77,8 +77,9 @@ static void count(const Plan *plan, const LoopOp *operation, Workload *work) {
     case OP_PACKED_LOAD:
         work->loads += instructions;
         work->load_lines += bytes / CACHE_LINE_BYTES;
-        work->own_bytes += bytes * plan->choices.waves[CKRT_N];
-        work->repeated_bytes += bytes * (plan->tiling.waves - plan->choices.waves[CKRT_N]);
+        work->own_bytes += bytes * plan->tiling.waves / plan->choices.waves[CKRT_M];
+        work->repeated_bytes +=
+            bytes * plan->tiling.waves * (1 - 1.0 / plan->choices.waves[CKRT_M]);
         break;
     case OP_SCALE_LOAD:
         work->scale_loads += instructions;

@@ -47,8 +47,14 @@ static int cluster_reduction_bytes(const Plan *plan) {
                       TMA_PANEL_ALIGN_BYTES);
 }
 
-/* The multistage loop is over when a tile is stored, so CShuffle tiles reuse its stages. A
- * warp-specialised pipeline is never idle. */
+static int wave_partials_bytes(const Plan *plan) {
+    const Choices *choices = &plan->choices;
+    return (choices->k_waves - 1) * choices->tile[CKRT_M] * choices->tile[CKRT_N] *
+           type_bytes(plan->problem->accumulator);
+}
+
+/* The multistage loop is over when a tile is stored, so CShuffle tiles and the waves' partials
+ * reuse its stages. A warp-specialised pipeline is never idle. */
 bool plan_memory(Plan *plan, Refusal *refusal) {
     const Choices *choices = &plan->choices;
     const bool specialised = plan->loop == LOOP_SPECIALISED;
@@ -68,8 +74,9 @@ bool plan_memory(Plan *plan, Refusal *refusal) {
         return false;
     }
     memory->output.lds_start = specialised ? loop_bytes : 0;
+    memory->wave_partials_start = memory->output.lds_start + memory->output.lds_bytes;
     memory->barriers_start =
-        max_int(loop_bytes, memory->output.lds_start + memory->output.lds_bytes);
+        max_int(loop_bytes, memory->wave_partials_start + wave_partials_bytes(plan));
     memory->lds_bytes = memory->barriers_start + barrier_bytes;
     if (memory->lds_bytes > plan->target->lds_bytes) {
         return refuse_excess(

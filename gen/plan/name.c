@@ -21,6 +21,8 @@ static Setting setting_of(const Plan *plan, KeyId key) {
         return dims_setting(choices->tile, 3);
     case KEY_WAVES:
         return dims_setting(choices->waves, 2);
+    case KEY_K_WAVES:
+        return number_setting(choices->k_waves);
     case KEY_MMA:
         return dims_setting((const int[]){choices->mma.m, choices->mma.n, choices->mma.k}, 3);
     case KEY_PAD_M:
@@ -130,6 +132,9 @@ const char *plan_name(Arena *arena, const Plan *plan) {
     }
     if (plan_shares_tiles(c)) {
         text_format(&name, "_%s", plan_spell(arena, plan, KEY_REDUCTION));
+    }
+    if (c->k_waves > 1) {
+        text_format(&name, "_kw%d", c->k_waves);
     }
     text_add(&name, c->transpose_c ? "_tc" : "");
     text_add(&name, c->raster == RASTER_N ? "_rastern" : "");

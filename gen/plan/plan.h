@@ -22,6 +22,7 @@ typedef enum Room {
 typedef struct Choices {
     int tile[CKRT_DIMS];
     int waves[2];
+    int k_waves;
     Instruction mma;
     bool pad[CKRT_DIMS];
     int vector[3];
@@ -40,7 +41,7 @@ typedef struct Choices {
 
 /* How a tile is shared out. An atom is the part of C that one wave gives to one call of mma(). */
 typedef struct Tiling {
-    int waves;           /* So many multiply a tile. */
+    int waves;           /* So many multiply a tile, with all shares of K together. */
     int pingpong_groups; /* So many groups of those waves alternate between tiles. */
     /* Before a gate, a tile has a half from each half of N, and so has each wave. */
     int halves;
@@ -49,7 +50,8 @@ typedef struct Tiling {
     int stride[2]; /* A wave's atoms in one half lie so far apart. */
     /* Lanes and elements map one atom, and each wave's digits place its first atom. */
     Layout accumulators;
-    /* A K tile is multiplied in k-blocks, each by `parts` instructions along K for each atom. */
+    /* A wave's share of a K tile is multiplied in k-blocks, each by `parts` instructions along K
+     * for each atom. */
     int k_block_size, k_blocks, parts;
     bool permutes_k; /* A lane takes one vector of K from each k-block: see readers.c. */
 } Tiling;
@@ -170,6 +172,7 @@ typedef struct Memory {
     int stage_bytes, copied_bytes;
     /* Before it may copy, a producer prefetches so many K tiles to the L2, so far apart. */
     int warm_k_tiles, warm_cycles;
+    int wave_partials_start; /* The waves along K leave their accumulators here. */
     int barriers_start;
     int lds_bytes;
 } Memory;
@@ -268,6 +271,11 @@ static inline bool plan_looks_ahead(const Plan *plan) {
 
 static inline bool plan_realigns(const Plan *plan) {
     return plan->memory.sides[CKRT_A].realigned || plan->memory.sides[CKRT_B].realigned;
+}
+
+/* Each wave multiplies so much of a K tile. */
+static inline int plan_wave_k(const Plan *plan) {
+    return plan->choices.tile[CKRT_K] / plan->choices.k_waves;
 }
 
 static inline int plan_consumers(const Plan *plan) {

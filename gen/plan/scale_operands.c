@@ -28,8 +28,8 @@ ScaleHolders plan_scale_holders(const Plan *plan, const ScaleOperand *scales) {
 }
 
 static void add_scale_operand(Plan *plan, ScaleOperand scales) {
-    /* What one load serves has to lie within one block, in whichever K tile. */
-    const int k = plan->choices.tile[CKRT_K];
+    /* What one load serves has to lie within one block, in whichever K tile and wave. */
+    const int k = plan_wave_k(plan);
     scales.loads = k / max_int((int)low_bit(scales.block_k | k), plan->tiling.k_block_size);
     plan->memory.scale_operands[plan->memory.scale_operand_count++] = scales;
 }

@@ -27,7 +27,7 @@ static bool check_multistage(const Plan *plan, Refusal *refusal) {
                       choices->mma.name, plan->target->name);
     }
     if (choices->scheduler == SCHEDULER_PINGPONG &&
-        (int64_t)choices->waves[CKRT_M] * choices->waves[CKRT_N] % 2 != 0) {
+        (int64_t)choices->waves[CKRT_M] * choices->waves[CKRT_N] * choices->k_waves % 2 != 0) {
         return refuse(refusal, HURDLE_STRATEGY, KEY_SCHEDULER,
                       "scheduler = pingpong needs two equal groups of waves, not %dx%d waves",
                       choices->waves[CKRT_M], choices->waves[CKRT_N]);
@@ -154,6 +154,16 @@ static bool check_grid(const Plan *plan, Refusal *refusal) {
     return plan->loop != LOOP_SPECIALISED || check_any_m(plan, refusal);
 }
 
+static bool check_k_waves(const Plan *plan, Refusal *refusal) {
+    const char *obstacle = plan->loop == LOOP_SPECIALISED                      ? "wgmma"
+                           : plan->problem->batch_invariant                    ? "batch_invariant"
+                           : plan_has_step(plan->problem, STEP_QUANTIZE_BLOCK) ? "quantize_block"
+                                                                               : NULL;
+    return plan->choices.k_waves == 1 || !obstacle ||
+           refuse(refusal, HURDLE_STRATEGY, KEY_K_WAVES, "with %s, k_waves must be 1, not %d",
+                  obstacle, plan->choices.k_waves);
+}
+
 static bool check_fixed(const Plan *plan, Refusal *refusal) {
     for (int d = CKRT_N; d < CKRT_DIMS; ++d) {
         const int64_t extent = plan->problem->fixed[d];
@@ -191,5 +201,6 @@ bool plan_strategy(Plan *plan, Refusal *refusal) {
     plan->loop = choices->mma.family == FAMILY_WGMMA ? LOOP_SPECIALISED : LOOP_MULTISTAGE;
     return (plan->loop == LOOP_SPECIALISED ? check_specialised(plan, refusal)
                                            : check_multistage(plan, refusal)) &&
-           check_groups(plan, refusal) && check_grid(plan, refusal) && check_fixed(plan, refusal);
+           check_groups(plan, refusal) && check_grid(plan, refusal) &&
+           check_k_waves(plan, refusal) && check_fixed(plan, refusal);
 }

@@ -63,7 +63,7 @@ static bool share_tile(Plan *plan, Refusal *refusal) {
     const bool interleaved = issuers > 1;
     tiling->stride[first] = (interleaved ? choices->waves[first] : 1) * tiling->atom[first];
     tiling->stride[second] = tiling->atom[second];
-    tiling->waves = choices->waves[CKRT_M] * choices->waves[CKRT_N];
+    tiling->waves = choices->waves[CKRT_M] * choices->waves[CKRT_N] * choices->k_waves;
 
     const int rows = (interleaved ? 1 : tiling->atoms[first] / halves[first]) * tiling->atom[first];
     const int columns = tiling->atoms[second] / halves[second] * tiling->atom[second];
@@ -71,6 +71,7 @@ static bool share_tile(Plan *plan, Refusal *refusal) {
     layout.wave.count = 0;
     digits_append(&layout.wave, (Digit){choices->waves[first], AXIS_ROW, rows});
     digits_append(&layout.wave, (Digit){choices->waves[second], AXIS_COLUMN, columns});
+    digits_append(&layout.wave, (Digit){.size = choices->k_waves});
     tiling->accumulators = choices->transpose_c ? layout_transposed(layout) : layout;
     return true;
 }
@@ -122,13 +123,14 @@ static bool cut_k_blocks(Plan *plan, Refusal *refusal) {
     tiling->k_block_size = tiling->parts * choices->mma.k;
 
     const int k = choices->tile[CKRT_K];
-    const int least = least_k(plan->problem, tiling->k_block_size);
+    const int least = least_k(plan->problem, tiling->k_block_size) * choices->k_waves;
     if (k % least != 0 || k > MOST_TILE_SIDE) {
         return refuse_excess(refusal, HURDLE_TILING, 0.9 + 0.05 / least, KEY_TILE,
-                             "the tile's K, %d, must be a multiple of %d up to %d for %s", k, least,
-                             MOST_TILE_SIDE, choices->mma.name);
+                             "the tile's K, %d, must be a multiple of %d up to %d for %s%s", k,
+                             least, MOST_TILE_SIDE, choices->mma.name,
+                             choices->k_waves > 1 ? ", with these k_waves" : "");
     }
-    tiling->k_blocks = k / tiling->k_block_size;
+    tiling->k_blocks = plan_wave_k(plan) / tiling->k_block_size;
     return true;
 }
 
@@ -143,6 +145,13 @@ bool plan_tiling(Plan *plan, Refusal *refusal) {
         return refuse(refusal, HURDLE_TILING, KEY_WAVES,
                       "waves %dx%d is more than the %d that a workgroup on %s has room for",
                       choices->waves[CKRT_M], choices->waves[CKRT_N], most, target->name);
+    }
+    if (choices->waves[CKRT_M] * choices->waves[CKRT_N] * choices->k_waves > most) {
+        return refuse(refusal, HURDLE_TILING, KEY_K_WAVES,
+                      "k_waves = %d with waves %dx%d is more than the %d waves that a workgroup on "
+                      "%s has room for",
+                      choices->k_waves, choices->waves[CKRT_M], choices->waves[CKRT_N], most,
+                      target->name);
     }
     return share_tile(plan, refusal) && cut_k_blocks(plan, refusal);
 }

@@ -16,8 +16,9 @@ static const struct {
 static const char *likeness_key(Arena *arena, const Choices *choices, int likeness) {
     const int *tile = choices->tile;
     return arena_format(arena, "%d %d %d %d", tile[CKRT_M], tile[CKRT_N], tile[CKRT_K],
-                        likeness == LIKE_WAVES ? choices->waves[CKRT_M] * choices->waves[CKRT_N]
-                                               : 0);
+                        likeness == LIKE_WAVES
+                            ? choices->waves[CKRT_M] * choices->waves[CKRT_N] * choices->k_waves
+                            : 0);
 }
 
 /* It is the same for kernels that differ only in their grid, or also in how they store C. */

@@ -124,8 +124,8 @@ static void add_with_variants(const Filling *filling, const Plan *plan) {
 }
 
 static bool differs(const Choices *one, const Choices *other) {
-    return one->stages != other->stages || one->store != other->store ||
-           memcmp(one->waves, other->waves, sizeof one->waves) != 0;
+    return one->stages != other->stages || one->k_waves != other->k_waves ||
+           one->store != other->store || memcmp(one->waves, other->waves, sizeof one->waves) != 0;
 }
 
 /* Where a CU holds several workgroups, a small product may still have only one for each. */

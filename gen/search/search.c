@@ -175,6 +175,25 @@ static bool may_fit(const Search *search, const Instruction *mma) {
            choices->tile[CKRT_N] / mma->m >= choices->waves[CKRT_N];
 }
 
+/* A small tile has too few atoms to keep a CU's SIMDs busy, unless K is shared out too. Only AMD's
+ * loops have been timed so, and a config that gives `waves` means those to be all. */
+static int most_auto_k_waves(const Search *search, const Instruction *mma) {
+    enum { MOST_WAVES = 8, MOST_ELEMENTS = 4096 };
+    const Choices *choices = &search->trial.choices;
+    const bool suits = mma->family == FAMILY_MFMA && !choices->fallback &&
+                       !search->request->spec->keys[KEY_WAVES].given &&
+                       (int64_t)choices->tile[CKRT_M] * choices->tile[CKRT_N] <= MOST_ELEMENTS;
+    return suits ? max_int(1, MOST_WAVES / choices->waves[CKRT_M] / choices->waves[CKRT_N]) : 1;
+}
+
+static void try_k_waves(Search *search, const Instruction *mma) {
+    const int most = given_or(search, KEY_K_WAVES, most_auto_k_waves(search, mma));
+    for (int k_waves = given_or(search, KEY_K_WAVES, 1); k_waves <= most; k_waves *= 2) {
+        search->trial.choices.k_waves = k_waves;
+        try_width(search, mma);
+    }
+}
+
 static void try_waves(Search *search, const Instruction *mma) {
     static const int counts[][2] = {{2, 2}, {1, 4}, {4, 1}, {2, 4}, {4, 2},  {1, 8}, {8, 1},
                                     {1, 2}, {2, 1}, {1, 1}, {4, 4}, {12, 1}, {1, 12}};
@@ -183,7 +202,7 @@ static void try_waves(Search *search, const Instruction *mma) {
         memcpy(search->trial.choices.waves, given->given ? given->dims : counts[i],
                sizeof counts[i]);
         if (search->refusal || may_fit(search, mma)) {
-            try_width(search, mma);
+            try_k_waves(search, mma);
         }
     }
 }

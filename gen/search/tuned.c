@@ -103,8 +103,8 @@ typedef struct Neighbourhood {
 
 /* If the other keys cannot stay as they are, those that follow from the tile give way. */
 static void try_setting(const Neighbourhood *near, KeyId key, Setting setting) {
-    static const KeyId loose[] = {KEY_WAVES,       KEY_MMA,   KEY_SCHEDULER, KEY_STAGES,
-                                  KEY_TRANSPOSE_C, KEY_STORE, KEY_VECTOR_C};
+    static const KeyId loose[] = {KEY_WAVES,  KEY_K_WAVES,     KEY_MMA,   KEY_SCHEDULER,
+                                  KEY_STAGES, KEY_TRANSPOSE_C, KEY_STORE, KEY_VECTOR_C};
     Spec keys = near->keys;
     setting.given = true;
     if (key == KEY_GRID) {
@@ -175,6 +175,10 @@ void tuned_add_neighbours(const TunedShape *subject, const Plan *plan, Candidate
     try_dims(&near, KEY_WAVES, waves[CKRT_N], waves[CKRT_M], 0);
     try_dims(&near, KEY_WAVES, waves[CKRT_M], waves[CKRT_N] * 2, 0);
     try_dims(&near, KEY_WAVES, waves[CKRT_M], waves[CKRT_N] / 2, 0);
+    for (int k_waves = max_int(choices->k_waves / 2, 1); k_waves <= 2 * choices->k_waves;
+         k_waves *= 2) {
+        try_setting(&near, KEY_K_WAVES, (Setting){.number = k_waves});
+    }
     if (plan->loop == LOOP_SPECIALISED) {
         try_specialised_variants(&near, tile);
     }

@@ -1,5 +1,5 @@
 @# A kernel opens by telling its reader what it computes and assumes.
-@takes accumulator, arch, dims, epilogue, flushes, grid, grouped, max_extent, max_k, mma, name
+@takes accumulator, arch, dims, epilogue, flushes, grid, grouped, k_waves, max_extent, max_k, mma, name
 @takes operands, pingpong_groups, reduction, stages, store, tensor_maps, threads, tile, waves
 @macro banner()
     // ${name}
@@ -27,6 +27,9 @@
     @if tensor_maps
         // The main loop is warp-specialised: one producer fills ${stages} stages of LDS through TMA, and
         // ${waves * pingpong_groups} consumer warps multiply${pingpong_groups > 1 ? ", as two ping-pong warpgroups" : ""}.
+    @end
+    @if k_waves > 1
+        // ${k_waves} sets of its waves each multiply a share of every K tile, and add their partials in LDS.
     @end
     // Results reach C ${store.route}.
     @if grid.shares

@@ -1,5 +1,5 @@
 @# This says how a tile is shared among waves and lanes, and how it lies in LDS.
-@takes accumulators, atom, atoms, element, half_atoms, halves, lane, pingpong_groups, stride, tile
+@takes accumulators, atom, atoms, element, half_atoms, halves, k_waves, lane, pingpong_groups, stride, tile
 @takes wave, waves
 
 @# Prints the sum of an index's digits, each times its stride.
@@ -55,6 +55,9 @@
     @end
     @call index_function("wave_m()", pingpong_groups > 1 ? "wave_in_tile()" : "wave_id()", wave.rows)
     @call index_function("wave_n()", pingpong_groups > 1 ? "wave_in_tile()" : "wave_id()", wave.columns)
+    // K_WAVES sets of waves each multiply WAVE_K of every K tile.
+    constexpr u32 K_WAVES = ${k_waves}, WAVE_K = TILE_K / K_WAVES, SET_WAVES = ${waves / k_waves};
+    DEVICE u32 wave_set() { return wave_id() / SET_WAVES; }
     DEVICE u32 atom_m(u32 i) { return i * ${stride.m}; }
     DEVICE u32 atom_n(u32 j) { return j % ${half_atoms} * ${stride.n}; }
 

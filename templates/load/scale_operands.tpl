@@ -1,6 +1,6 @@
 @# Scales and positions: small values that go with an operand's rows and change along K. Each lane
 @# loads its own, a K tile ahead.
-@takes a, atoms, b, grouped, half_atoms, multiply, scale_operands
+@takes a, atoms, b, grouped, half_atoms, k_waves, multiply, scale_operands
 @import "load/scale_buffer.tpl"
 @import "mma/promote.tpl"
 
@@ -46,7 +46,7 @@
         Index first, last;
 
         DEVICE ${s.loader}(const Problem &p, const Tile &tile)
-            : step(${s.kind == "positions" ? "16" : "p."}${s.kind == "positions" ? "" : s.step}), first(tile.k), last(p.k - 1) {
+            : step(${s.kind == "positions" ? "16" : "p."}${s.kind == "positions" ? "" : s.step}), first(tile.k${k_waves > 1 ? " + wave_set() * WAVE_K" : ""}), last(p.k - 1) {
             @if s.kind == "group"
                 to_zero = p.b_zero ? p.b_zero - p.${s.field} : 0;
                 has_zeros = p.b_zero ? 0xffff : 0;
@@ -78,7 +78,7 @@
         }
         @# Returned by value, narrow scales would be packed into a word, and so awaited at once.
         DEVICE void load(${s.type} &loaded, u32 number, u32 atom, Index k) const {
-            const u64 block = (u64)lesser<Index>(first + k + number * (TILE_K / LOADS)\
+            const u64 block = (u64)lesser<Index>(first + k + number * (${k_waves > 1 ? "WAVE_K" : "TILE_K"} / LOADS)\
             @if s.lane_k != ""
                 ${" "}+ ${s.lane_k}\
             @end

@@ -1,7 +1,8 @@
 @# The loop in which every wave both copies and multiplies. While one K tile is multiplied from LDS,
 @# later ones are on their way. The tails are iterations of the same loop with their loads switched
 @# off: peeled, they make clang spill a 256x256 tile.
-@takes a, b, dialect, grid, multiply, pipeline, scale_operands, stage_bytes, stages, store, waves
+@takes a, b, dialect, grid, k_waves, multiply, pipeline, scale_operands, stage_bytes, stages
+@takes store, waves
 @import "arch/${dialect}_mainloop.tpl"
 @import "load/views.tpl"
 @import "load/threads.tpl"
@@ -208,7 +209,7 @@
 
 @macro loop_run()
     accumulate${multiply.chunk_k > 0 ? "_chunks" : ""}(acc, p, tile, lds);
-    @if store.path != "direct"
+    @if store.path != "direct" or k_waves > 1
         barrier(); // The accumulators are about to take the stages' place.
     @end
 @end

@@ -1,11 +1,20 @@
 @# Multiplying from registers: a wave reads a k-block of its rows from LDS, and feeds the instruction.
 @# The file that imports this one defines the macros read_specially() and instruction().
-@takes a, b, multiply, pipeline
+@takes a, b, k_waves, multiply, pipeline
 @import "load/packed.tpl"
 @import "load/scale_operands.tpl"
 @import "mma/prescale.tpl"
 @import "mma/rescale.tpl"
 @import "mma/widen.tpl"
+
+@macro lane_function(x, signature, terms, along_k)
+    DEVICE u32 ${signature} { return${" "}\
+    @call digit_sum("lane_id()", terms)
+    @if along_k and k_waves > 1
+        ${" "}+ wave_set() * K_BLOCKS * ${x.reader.k_block_stride}\
+    @end
+    ; }
+@end
 
 @macro fragment_type(x)
     // A fragment is a lane's share of an atom's ${x.name == "a" ? "rows" : "columns"} in one k-block. Each read's place is the sum of
@@ -13,8 +22,8 @@
     struct Fragment${x.label} {
         Bytes${x.reader.bytes} reads[${x.reader.reads}];
     };
-    @call index_function(x.reader.names.lane_line, "lane_id()", x.reader.lane.rows)
-    @call index_function(x.reader.names.lane_byte, "lane_id()", x.reader.lane.columns)
+    @call lane_function(x, x.reader.names.lane_line, x.reader.lane.rows, x.lds_across)
+    @call lane_function(x, x.reader.names.lane_byte, x.reader.lane.columns, not x.lds_across)
     @call number_function(x.reader.names.read_line, x.reader.read.rows)
     @call number_function(x.reader.names.read_byte, x.reader.read.columns)
     @if x.route == "packed"
@@ -51,7 +60,7 @@
 @end
 
 @macro multiply()
-    constexpr u32 K_BLOCKS = ${multiply.k_blocks}; // A K tile has so many k-blocks, of ${multiply.k_block_size} each.
+    constexpr u32 K_BLOCKS = ${multiply.k_blocks}; // ${k_waves > 1 ? "A wave's share of a" : "A"} K tile has so many k-blocks, of ${multiply.k_block_size} each.
 
     @call fragment_type(a)
 

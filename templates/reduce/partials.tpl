@@ -31,6 +31,15 @@
     @end
 @end
 
+@# Inside a visit of each_vector(), this sets the accumulators from a vector, or adds that.
+@macro take_vector(operation, vector)
+    @for i in range(store.accumulator_vector)
+        accumulators[e\
+        @call plus(i)
+        ] ${operation} ${vector}.at[${i}];
+    @end
+@end
+
 @macro slot_functions()
     constexpr u32 SLOT = TILE_M * TILE_N;
     DEVICE Accumulator *slot_of(const Problem &p, u32 slot) { return p.partials + (u64)slot * SLOT; }

@@ -75,14 +75,6 @@
     }
 @end
 
-@macro take_vector(operation, vector)
-    @for i in range(store.accumulator_vector)
-        accumulators[e\
-        @call plus(i)
-        ] ${operation} ${vector}.at[${i}];
-    @end
-@end
-
 @macro reduce_and_store()
     @call store_if_reduced("p, tile")
 @end

@@ -236,6 +236,7 @@ class Drawer:
             "store": (0.35, ("direct", "cshuffle")),
             "raster": (0.2, ("m", "n")),
             "cluster": (0.2, clusters),
+            "k_waves": (0.12, (1, 2, 2, 4)),
         }
         for key, (share, values) in choices.items():
             if values and self.chance(share):

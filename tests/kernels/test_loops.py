@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Multistage loops that the compiler has spoilt before, and the scales that pass through LDS."""
+"""Multistage loops that the compiler has spoilt before, and the corners of their loads."""
 
 import json
 import unittest
@@ -44,6 +44,17 @@ class Loops(Fixture):
             self.ckgen(
                 "verify", "--device=sim", "--shape=130x64x4624", f"--with={words}", "--whole"
             )
+
+    def test_waves_along_k_take_their_own_scales(self) -> None:
+        """A share is shorter than a block of scales, and K ends before the last shares start."""
+        self.configure(f"{BLOCK}; preshuffle = yes; tile = 16x32x256; k_waves = 4", "gfx942")
+        self.assertIn("passed", self.verify("17x40x600 3x16x40"))
+
+    def test_a_vector_that_ends_a_matrix_reads_nothing_past_it(self) -> None:
+        """Rows of 9 and 13 elements start at odd addresses, and one wide kernel takes them."""
+        self.configure("type = f16; layout = crc; tile = 32x32x32; fallback = no", "gfx950")
+        self.assertIn("passed", self.verify("9x13x65 33x9x1", "a.offset=1 b.offset=3 c.offset=5"))
+        self.assertIn("lda (7) is under 8", self.ckgen("verify", "--shape=7x16x64", status=2))
 
 
 if __name__ == "__main__":

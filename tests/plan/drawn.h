@@ -35,6 +35,7 @@ static inline const char *draw_problem(Arena *arena, uint64_t *seed) {
 static inline const char *key_choices(KeyId key) {
     static const char *const values[KEY_COUNT] = {
         [KEY_WAVES] = "1x1,2x1,1x2,2x2,4x1,1x4,2x4,4x2,8x1,3x1",
+        [KEY_K_WAVES] = "1,2,4",
         [KEY_MMA] = "16x16x16,32x32x8,16x16x32,32x32x16,16x8x16,64x64x16,64x32x32",
         [KEY_PAD_M] = "yes,no",
         [KEY_PAD_N] = "yes,no",

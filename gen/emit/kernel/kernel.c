@@ -87,6 +87,8 @@ static void set_tiling(Value *root, const Plan *plan) {
     values_set_digits(root, "lane", &tiling->accumulators.lane);
     values_set_digits(root, "element", &tiling->accumulators.element);
     value_set_int(root, "waves", tiling->waves);
+    value_set_int(root, "k_waves", plan->choices.k_waves);
+    value_set_int(root, "wave_partials_start", plan->memory.wave_partials_start);
     value_set_int(root, "pingpong_groups", tiling->pingpong_groups);
     value_set_int(root, "halves", tiling->halves);
     value_set_string(root, "half_atoms", tiling->halves > 1 ? "HALF_ATOMS" : "ATOMS_N");

@@ -13,6 +13,10 @@ static void describe_tiling(Text *out, const Plan *plan) {
                 c->waves[CKRT_N], c->tile[CKRT_M] / c->waves[CKRT_M],
                 c->tile[CKRT_N] / c->waves[CKRT_N],
                 tiling->pingpong_groups > 1 ? ", in two ping-pong warpgroups" : "");
+    if (c->k_waves > 1) {
+        text_format(out, "    k_waves    %d sets of those waves, with %d of each K tile\n",
+                    c->k_waves, plan_wave_k(plan));
+    }
     text_format(out, "    multiply   %s as %dx%dx%d, on %dx%d atoms a wave%s\n", c->mma.name,
                 c->mma.m, c->mma.n, c->mma.k, tiling->atoms[CKRT_M], tiling->atoms[CKRT_N],
                 c->transpose_c ? ", with A and B swapped" : "");

@@ -12,7 +12,7 @@ static bool suits_buffer(const Plan *plan, const ScaleOperand *scales) {
     return plan->choices.mma.family == FAMILY_MFMA && scales->kind == OPERAND_BLOCK_SCALES &&
            scales->block_rows == 1 && scales->side == CKRT_A &&
            scales->block_k == plan->choices.tile[CKRT_K] && !plan->problem->grouped &&
-           !plan->choices.fallback;
+           !plan->choices.fallback && plan->choices.k_waves == 1;
 }
 
 /* The fewer rows a band has, the fewer cache lines it touches. Lanes that a row does not need for

@@ -17,8 +17,9 @@ static int wave_span(const Tiling *tiling, int d) {
 
 static int cshuffle_bytes(const Plan *plan) {
     const Output *output = &plan->memory.output;
-    return plan_consumers(plan) * plan->tiling.halves * output->cshuffle_tile[CKRT_M] *
-           output->cshuffle_tile[CKRT_N] * type_bytes(plan->problem->accumulator);
+    return plan_consumers(plan) / plan->choices.k_waves * plan->tiling.halves *
+           output->cshuffle_tile[CKRT_M] * output->cshuffle_tile[CKRT_N] *
+           type_bytes(plan->problem->accumulator);
 }
 
 static bool suits_any(const Plan *plan) {
