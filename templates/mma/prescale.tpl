@@ -27,12 +27,14 @@
     DEVICE bool has_lane(u64 lanes) { return opaque_mask(lanes) >> opaque(thread_id()) % LANES & 1; }
 
     DEVICE void mma_in_f32(Atom<float> &accumulators, const Prescaled &a, const Prescaled &b) {
+        await_mma(); // Accumulators pass from one MFMA to the next without a wait only if both are the same instruction.
         @if batch_invariant
             // A row must not be summed otherwise because of its neighbours, so only its large lanes move.
             const bool moves = has_lane(a.large) || b.large != 0;
             if (b.large == 0) {
                 const Bytes16 rest = moves ? Bytes16{} : a.bits;
                 mma(accumulators, ${transposed ? "b.bits, rest" : "rest, b.bits"});
+                await_mma();
             }
         @end
         const float a_factor = has_lane(a.large) ? PRESCALE : ${batch_invariant ? "moves" : "1"}, b_factor = has_lane(b.large) ? PRESCALE : 1;
@@ -46,6 +48,7 @@
             }
             keep_order();
         }
+        await_mma();
     }
 
     // With an `else`, clang would give the accumulators other registers at every multiply.

@@ -100,7 +100,7 @@ static unsigned zero(const uint64_t argument[3], uint64_t threads, void *stream)
     thread->zeroed = argument[0];
     thread->zeroed_bytes = argument[1] * 16;
     thread->launches_before = thread->launches;
-    thread->zeroed_on = stream;
+    thread->zeroed_on = thread->stream = stream;
     return 0;
 }
 

@@ -84,6 +84,7 @@ static void assert_submits(const Toy *toy, const char *driver, ckrt_reduction re
     assert_ok(try_open(toy, mock.path, 1, &library));
     seen->launches = seen->zeroings = 0;
     ckrt_problem problem = splitting_problem();
+    problem.cut_short = true; /* Its counters then stay in the workspace. */
     const size_t slots = reduction == CKRT_REDUCE_UNORDERED ? TILES : TILES * SPLITS;
     problem.workspace_bytes = 256 + 256 + slots * SLOT_BYTES - 1;
     assert_refused(ckrt_launch_kernel(library, TOY_GEMM, TOY_SMALL, &problem, NULL),
@@ -125,6 +126,48 @@ static void each_reduction_enqueues_what_it_needs(void **state) {
         for (size_t i = 0; i < COUNT_OF(drivers); ++i) {
             assert_submits(splitting_toy(state, reduction), drivers[i], reduction);
         }
+    }
+}
+
+static uintptr_t counters_for(ckrt_library *library, const MockThread *seen, uintptr_t workspace,
+                              int64_t batch) {
+    ckrt_problem problem = splitting_problem();
+    problem.batch = batch;
+    problem.tensors[CKRT_C].data = (void *)((uintptr_t)1 << 32);
+    problem.workspace = (void *)((workspace + 2) << 32);
+    problem.workspace_bytes = (size_t)1 << 30;
+    assert_ok(ckrt_launch_kernel(library, TOY_GEMM, TOY_SMALL, &problem, NULL));
+    Argument argument;
+    memcpy(&argument, seen->argument, sizeof argument);
+    return argument.counters;
+}
+
+static void each_workspace_keeps_a_bank_of_counters(void **state) {
+    enum { BANKS = 128, BANK_BYTES = 16384 };
+    for (size_t i = 0; i < COUNT_OF(drivers); ++i) {
+        const Mock mock = mock_load(drivers[i]);
+        MockThread *seen = mock.thread();
+        ckrt_library *library = NULL;
+        assert_ok(try_open(splitting_toy(state, CKRT_REDUCE_ORDERED), mock.path, 1, &library));
+        assert_int_equal(seen->zeroed_bytes, BANKS * BANK_BYTES);
+        const uintptr_t first = seen->zeroed;
+        bool taken[BANKS] = {0};
+        seen->zeroings = 0;
+        for (uintptr_t workspace = 0; workspace < BANKS; ++workspace) {
+            const uintptr_t counters = counters_for(library, seen, workspace, 3);
+            const uintptr_t bank = (counters - first) / BANK_BYTES;
+            assert_true(bank < BANKS && !taken[bank] && counters == first + bank * BANK_BYTES);
+            taken[bank] = true;
+            assert_int_equal(counters_for(library, seen, workspace, 512), counters);
+        }
+        assert_int_equal(seen->zeroings, 0);
+
+        /* One more workspace, or one more tile than a bank has counters for, clears its own. */
+        assert_int_equal(counters_for(library, seen, BANKS, 3), (uintptr_t)(BANKS + 2) << 32);
+        assert_int_equal(counters_for(library, seen, 0, 513), (uintptr_t)2 << 32);
+        assert_int_equal(seen->zeroings, 2);
+        ckrt_close(library);
+        assert_int_equal(mock.state->allocations, 0);
     }
 }
 
@@ -396,6 +439,7 @@ static void sm_80_runs_on_later_chips(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         FIXTURE_TEST(each_reduction_enqueues_what_it_needs),
+        FIXTURE_TEST(each_workspace_keeps_a_bank_of_counters),
         FIXTURE_TEST(splits_that_meet_in_a_cluster_need_no_workspace),
         FIXTURE_TEST(a_missing_companion_fails_the_open),
         FIXTURE_TEST(any_list_of_launches_is_walked_in_order),
