@@ -158,6 +158,7 @@ static int check_instruction(const Target *target, const Instruction *mma, int *
                      .problem = &problem,
                      .choices = {.tile = {96, 192, MOST_K},
                                  .waves = {1, 2},
+                                 .k_waves = 1,
                                  .mma = *mma,
                                  .vector = {chunk_elements(a), chunk_elements(stored)},
                                  .stages = 1,

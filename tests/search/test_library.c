@@ -22,18 +22,32 @@ static void tiles_grow_with_m_on_every_target(void **state) {
         assert_in_range(small->choices.tile[CKRT_M], 8, 64);
         assert_true(large->choices.tile[CKRT_M] * large->choices.tile[CKRT_N] >= 128 * 128);
         assert_false(small->entry.fallback || large->entry.fallback);
-        assert_true(dispatched(&planned, 64, 4097, 4099)->entry.fallback);
+        assert_int_equal(dispatched(&planned, 64, 4097, 4099)->entry.fallback,
+                         !target->unaligned_access);
     }
 }
 
 static void odd_shapes_get_kernels_of_their_own(void **state) {
     const Planned planned =
-        plan_section(*state, "gfx942", "type = f16\nshapes = 4096x50257x768, 512x512x1004\n");
+        plan_section(*state, "sm_80", "type = f16\nshapes = 4096x50257x768, 512x512x1004\n");
     const Plan *odd_n = dispatched(&planned, 4096, 50257, 768);
     assert_false(odd_n->entry.fallback);
     assert_int_equal(odd_n->choices.vector[CKRT_A], 8);
     assert_int_equal(odd_n->choices.vector[CKRT_C], 1);
     assert_int_equal(dispatched(&planned, 512, 512, 1004)->choices.vector[CKRT_A], 4);
+}
+
+static void amd_keeps_its_wide_accesses_for_odd_shapes(void **state) {
+    const Planned planned = plan_section(
+        *state, "gfx942", "type = f16\nlayout = crr\nshapes = 4095x32001x4099, 3x4096x4096\n");
+    const Plan *odd = dispatched(&planned, 4095, 32001, 4099);
+    for (int operand = CKRT_A; operand <= CKRT_C; ++operand) {
+        assert_int_equal(odd->choices.vector[operand], 8);
+    }
+    /* A vector would reach past the next row of this A. */
+    const Plan *thin = dispatched(&planned, 3, 4096, 4096);
+    assert_false(thin->entry.fallback);
+    assert_int_equal(thin->choices.vector[CKRT_A], 1);
 }
 
 static void wgmma_takes_odd_shapes_through_copies_and_sectors(void **state) {
@@ -163,6 +177,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_prestate(tiles_grow_with_m_on_every_target, &arena),
         cmocka_unit_test_prestate(odd_shapes_get_kernels_of_their_own, &arena),
+        cmocka_unit_test_prestate(amd_keeps_its_wide_accesses_for_odd_shapes, &arena),
         cmocka_unit_test_prestate(wgmma_takes_odd_shapes_through_copies_and_sectors, &arena),
         cmocka_unit_test_prestate(thin_int4_keeps_its_deep_step, &arena),
         cmocka_unit_test_prestate(a_refusal_names_place_need_limit_and_cure, &arena),

@@ -49,13 +49,15 @@ static void read_slots(Fixture *fixture, const char *path, Product *product) {
     }
 }
 
-/* Returns the new count. A sparse form is also tried with its second set of positions. */
+/* Returns the new count. A sparse form is also tried with a second set of positions, if it has one.
+ */
 static size_t add_product(Product *products, size_t count, Product product) {
     assert_true(count + 2 <= MAX_PRODUCTS);
     products[count++] = product;
-    if (product.sparse) {
+    const unsigned set_bits = product.side * product.k / 64;
+    if (product.sparse && set_bits < 32) {
         product.modifiers = "abid:1";
-        product.index_bit = 128 / product.a.bits;
+        product.index_bit = set_bits;
         products[count++] = product;
     }
     return count;
