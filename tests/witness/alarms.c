@@ -7,17 +7,13 @@
 static const struct {
     const char *kernel, *report, *check;
 } alarms[] = {
-    {"*fp8gemm*", "too few wait states*v_pk_fma_f32*v_mfma_f32_16x16x32_fp8_fp8*", "hazard"},
-    {"*f4gemm*", "LDS race*read with no s_waitcnt before the barrier*offen lds*", "lds_race"},
+    {"*", "too few wait states*this check is strict*", "strict"},
+    {"*", "LDS race*this check is strict*", "strict"},
+    {"*", "ambiguous range check*this check is strict*", "strict"},
     {"*I8gemm*112x256*", "LDS race*with no barrier since*ds_read_b64*ds_write_b128*", NULL},
     {"*f4gemm*noBpreShuffle*", "access out of bounds: it stores*", NULL},
-    {"fwd_hd128_bf16*", "too few wait states*v_permlane16_swap*v_permlane32_swap*", "hazard"},
     {"fwd_hd128_fp8*", "missing s_waitcnt*v_mfma*ds_read_b64_tr_b8*", "waitcnt"},
-    {"fwd_hd128_fp8*", "LDS race*offen lds*ds_read_b64_tr_b8*", NULL},
-    {"fwd_hd128_bf16*", "ambiguous range check*whether the scalar offset counts*", "range"},
-    {"Cijk_*", "ambiguous range check*whether the scalar offset counts*", "range"},
-    {"Cijk_*", "LDS access out of bounds*bytes at 157????? of LDS*", "lds_bounds"},
-    {"Cijk_*", "LDS access out of bounds*bytes at 1065?????? of LDS*", "lds_bounds"},
+    {"fwd_hd128_fp8*", "LDS race*ds_read_b64_tr_b8*offen lds*", NULL},
 };
 _Static_assert(COUNT_OF(alarms) <= MAX_ALARMS, "a tally has room for each");
 

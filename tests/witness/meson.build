@@ -29,9 +29,9 @@ foreach name : ['api', 'corrupt', 'inspect', 'program']
     timeout: 300)
 endforeach
 
-# AMD's own kernels, which the user supplies: see docs/testing.md.
+# AITER's kernels, which the user supplies: see docs/testing.md. packages/ has the other witnesses.
 outside_dep = declare_dependency(
-  link_with: static_library('outside', 'aiter.c', 'product.c', 'tensile.c', dependencies: [gen_dep, cksim_dep]),
+  link_with: static_library('outside', 'aiter.c', 'product.c', dependencies: [gen_dep, cksim_dep]),
   include_directories: '.',
   dependencies: [gen_dep, cksim_dep])
 executable('run_aiter', 'run_aiter.c', dependencies: outside_dep)

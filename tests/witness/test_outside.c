@@ -1,22 +1,17 @@
-/* AMD's own machine code gives right products in cksim, and raises no alarm but those that
- * docs/testing.md shows to be true. CKGEN_AITER names a checkout of AITER, and CKGEN_TENSILE the
- * folder of rocBLAS's libraries; CKGEN_TEST_ROUNDS is how many Tensile kernels of each type run. */
+/* AITER's machine code gives right products in cksim, and raises no default alarm but those that
+ * docs/testing.md shows to be true. CKGEN_AITER names a checkout of AITER. */
 #include "aiter.h"
 #include "alarms.h"
 #include "attention.h"
 #include "support.h"
-#include "tensile.h"
-
-#include "base/random.h"
 
 #include <glob.h>
 #include <stdlib.h>
-#include <string.h>
 
-static const char *folder_or_skip(const char *variable) {
-    const char *folder = getenv(variable);
+static const char *checkout_or_skip(void) {
+    const char *folder = getenv("CKGEN_AITER");
     if (!folder || !*folder) {
-        print_message("%s is not set; docs/testing.md says what it names\n", variable);
+        print_message("CKGEN_AITER is not set; docs/testing.md says what it names\n");
         skip();
     }
     return folder;
@@ -64,7 +59,7 @@ static void run_aiter_file(Tally *tally, const char *path) {
 }
 
 static void run_aiter(const char *arch) {
-    const char *folder = folder_or_skip("CKGEN_AITER");
+    const char *folder = checkout_or_skip();
     static const char *const families[] = {"bf16gemm", "f4gemm", "fp8gemm_blockscale", "i8gemm"};
     Arena arena = {0};
     glob_t found = {0};
@@ -91,10 +86,10 @@ static bool attempt_attention(Product *product, const void *context) {
     return attention_run(product, call->path, call->length);
 }
 
-static void aiter_attention(void **state) {
+static void aiter_gfx950_attention(void **state) {
     (void)state;
     static const char *const files[] = {"fwd_hd128_bf16.co", "fwd_hd128_fp8.co"};
-    const char *folder = folder_or_skip("CKGEN_AITER");
+    const char *folder = checkout_or_skip();
     Arena arena = {0};
     Tally tally = {0};
     for (size_t i = 0; i < COUNT_OF(files); ++i) {
@@ -107,72 +102,22 @@ static void aiter_attention(void **state) {
     conclude(&tally, COUNT_OF(files));
 }
 
-typedef struct TensileCall {
-    hipModule_t module;
-    const char *name;
-    int beta;
-} TensileCall;
-
-static bool attempt_tensile(Product *product, const void *context) {
-    const TensileCall *call = context;
-    return tensile_run(product, call->module, call->name, call->beta);
+static void aiter_gfx942(void **state) {
+    (void)state;
+    run_aiter("gfx942");
 }
 
-static void run_tensile_family(Tally *tally, hipModule_t module, const KernelNames *all,
-                               int family) {
-    const char *rounds = getenv("CKGEN_TEST_ROUNDS");
-    Arena arena = {0};
-    const char **names = NULL;
-    size_t left = 0;
-    for (size_t i = 0; i < all->count; ++i) {
-        if (tensile_family(all->names[i]) == family) {
-            ARENA_PUSH(&arena, names, left, all->names[i]);
-        }
-    }
-    for (long round = 0; round < (rounds ? strtol(rounds, NULL, 10) : 8) && left > 0; ++round) {
-        const char **name = &names[random_below((uint64_t)family, round, (int64_t)left)];
-        tally_attempt(tally, *name, attempt_tensile,
-                      &(TensileCall){module, *name, round % 2 ? 3 : 0});
-        tally_end_kernel(tally);
-        *name = names[--left];
-    }
-    arena_free(&arena);
+static void aiter_gfx950(void **state) {
+    (void)state;
+    run_aiter("gfx950");
 }
 
-static void run_tensile(const char *arch) {
-    const char *folder = folder_or_skip("CKGEN_TENSILE");
-    Product owner = {0};
-    hipModule_t module = NULL;
-    const char *path = arena_format(&owner.arena, "%s/TensileLibrary_%s.co", folder, arch);
-    const KernelNames all = product_load(&owner, path, 0, &module);
-    if (owner.failure) {
-        fail_msg("%s", owner.failure);
-    }
-    Tally tally = {0};
-    for (int family = 0; tensile_families[family]; ++family) {
-        run_tensile_family(&tally, module, &all, family);
-    }
-    assert_hip(hipModuleUnload(module));
-    product_close(&owner);
-    conclude(&tally, 1);
-}
-
-#define TEST(source, arch)                      \
-    static void source##_##arch(void **state) { \
-        (void)state;                            \
-        run_##source(#arch);                    \
-    }
-TEST(aiter, gfx942)
-TEST(aiter, gfx950)
-TEST(tensile, gfx908)
-TEST(tensile, gfx90a)
-
-/* An argument picks tests by a pattern, such as 'aiter*'. */
+/* An argument picks tests by a pattern, such as 'aiter_gfx950*'. */
 int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(aiter_gfx942),    cmocka_unit_test(aiter_gfx950),
-        cmocka_unit_test(aiter_attention), cmocka_unit_test(tensile_gfx908),
-        cmocka_unit_test(tensile_gfx90a),
+        cmocka_unit_test(aiter_gfx942),
+        cmocka_unit_test(aiter_gfx950),
+        cmocka_unit_test(aiter_gfx950_attention),
     };
     cmocka_set_test_filter(argc > 1 ? argv[1] : "*");
     return cmocka_run_group_tests(tests, NULL, NULL);

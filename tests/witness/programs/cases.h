@@ -163,6 +163,10 @@ FUNCTION u32 look_up(u32 index) {
     X(add_saturating_i16, i16, i16, i16, i16, 0, CLAMP(a + b, -32768, 32767) ^ CLAMP(a - c, -32768, 32767)) \
     X(magnitude, u32, i32, i32, i32, 0, (a < 0 ? -(u32)a : (u32)a) + ((u32)b > (u32)c ? (u32)b - (u32)c : (u32)c - (u32)b)) \
     X(three_operands, u32, u32, u32, u32, 0, ((a << 3) + b) ^ ((b + c) << 5) ^ (a << 7 | c) ^ ((a & b) | c) ^ (a + b + c) ^ ((a ^ b) + c) ^ (a | b | c)) \
+    X(set_bit, u32, u32, u32, u32, 0, ((a ^ b) | 0x10000) * c)                                     \
+    X(short_constant, u32, u32, u32, u32, 0, (u32)((a & 0x300) != 0x100) + b)                      \
+    X(or_not, u64, u64, u64, u64, 0, (a | ~b) + c)                                                 \
+    X(low_and_high, u16x2, u16x2, u16x2, u32, 0, ((u16x2){a[0], b[1]}) + a)                        \
     X(fields, u32, u32, i32, u32, 0, (a >> 5 & 0x7ff) + (u32)((i32)((u32)b << 7) >> 20) + (c >> a % 16 & ((1U << (u32)b % 16) - 1))) \
     X(fields_64, u64, u64, i64, u64, 0, (a >> 25 & 0x7ffff) + (u64)(i64)(i16)b + (c << 3) + (u64)(b >> 40)) \
     X(rotate, u32, u32, u32, u32, 0, (a << b % 32 | a >> -b % 32) + (b << 9 | c >> 23))            \
@@ -250,6 +254,12 @@ FUNCTION u32 look_up(u32 index) {
 #define WIDEN(x) (u32)(x)
 #define FOLD(x) ((x)[0] + 3 * (x)[1] + 5 * (x)[2] + 7 * (x)[3])
 
+/* A ballot keeps the comparison as it is written, where a selection would invert it. Keeping
+ * only the end bits makes operands equal now and then. */
+#define ENDS 0x8000000000000001ULL
+#define VOTED(X, name, T, test) \
+    X(voted_##name##_##T, u32, T, T, T, 0, EITHER(__builtin_amdgcn_ballot_w64(test) >> lane & 1, test))
+
 /* Lanes and waves together. */
 #define GROUP_CASES(X)                                                                             \
     DPP(X, quad_perm, 0x1b, 15, 15, 1, lane ^ 3)                                                   \
@@ -270,6 +280,13 @@ FUNCTION u32 look_up(u32 index) {
     X(swizzle, u32, u32, u32, u32, 0, EITHER(__builtin_amdgcn_ds_swizzle(a, 0x101f), PEER(lane ^ 4))) \
     X(read_lane, u32, u32, u32, u32, 0, EITHER(__builtin_amdgcn_readlane(a, 41) + __builtin_amdgcn_readfirstlane(a), PEER(41) + PEER(0))) \
     X(ballot, u64, u32, u32, u32, 0, EITHER(__builtin_amdgcn_ballot_w64(a % 2), odd_lanes(inputs - lane))) \
+    VOTED(X, le, u32, a % 4 <= b % 8) VOTED(X, le, u64, (a & ENDS) <= (b & ENDS))                  \
+    VOTED(X, le, i64, (i64)((u64)a & ENDS) <= (i64)((u64)b & ENDS))                                \
+    VOTED(X, ne, u16, (u16)(a & 0x8001) != (u16)(b & 0x8001))                                      \
+    VOTED(X, nle, f32, !(a <= b)) VOTED(X, nlt, f64, !(a < b))                                     \
+    X(less_uniform, u64, u64, u64, u64, 0, b - EITHER((u32)__builtin_amdgcn_readlane(a, 9), (u32)PEER(9))) \
+    X(accumulators, u32, u32, u32, u32, 0, EITHER(through_accumulators(a), a) + b)                 \
+    X(lds_neighbours, u32, u32, u32, u32, 0, EITHER(neighbours((u32 *)lds, a, b, thread), a - 3 * b)) \
     X(lane_number, u32, u32, u32, u32, 0, EITHER(__builtin_amdgcn_mbcnt_hi(~0U, __builtin_amdgcn_mbcnt_lo(~0U, 0)), lane)) \
     THROUGH_LDS(X, i8) THROUGH_LDS(X, u16) THROUGH_LDS(X, u32) THROUGH_LDS(X, u64)                 \
     STORED(X, stored_i8, i8, (i8)(a >> 16), WIDEN) STORED(X, stored_u8, u8, (u8)a, WIDEN)          \

@@ -37,6 +37,22 @@ template <typename T> FUNCTION T pairs(T *lds, T a, T b, u32 thread) {
     return lds[thread] - 3 * lds[thread + CASE_THREADS];
 }
 
+FUNCTION u32 neighbours(u32 *lds, u32 a, u32 b, u32 thread) {
+    lds[3 * thread] = a;
+    lds[3 * thread + 2] = b;
+    synchronise();
+    return lds[3 * thread] - 3 * lds[3 * thread + 2];
+}
+
+// The value is needed in two accumulator registers at once, so the compiler copies it.
+FUNCTION u32 through_accumulators(u32 value) {
+    asm volatile("" : "+a"(value));
+    u32 copy = value;
+    asm volatile("" : "+a"(copy) : "a"(value));
+    asm volatile("" : "+a"(value));
+    return 2 * copy - value;
+}
+
 #define STORE_AND_LOAD(T, address, value, result) \
     ({                                            \
         T *p = (T *)(address);                    \

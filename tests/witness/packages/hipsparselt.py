@@ -1,0 +1,112 @@
+"""hipSPARSELt's kernels, with either operand 2:4 sparse.
+
+The sparse operand holds its kept values in the order of K. Its metadata is K-major in every layout,
+and has a byte for each 8 of K, with the first kept value's position in the low two bits.
+"""
+
+import struct
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+from products import TYPES, Data, Witness, compare, pack, stored
+from simulator import Argument, Array, Buffer, output
+from tensile import SUMMED_BY_ANOTHER_KERNEL, Shape, Solution, draw, read_solutions
+
+CUS = {"gfx942": 304, "gfx950": 256}
+ALPHA = 0.25  # With it, few sums saturate in i8.
+
+
+def sparse_operand(solution: Solution) -> str:
+    return "a" if solution.problem["sparse"] == 1 else "b"
+
+
+def schedule(solution: Solution, workgroups: int, splits: int) -> dict[str, Argument]:
+    """The four words that lead version 2 of Tensile's arguments."""
+    sizes = solution.sizes
+    stagger = sizes["staggerU"] | sizes["staggerStrideShift"] << 8 | sizes["staggerUMapping"] << 13
+    split_order = (
+        sizes["globalSplitUCoalesced"] << 1 | sizes["globalSplitUWorkGroupMappingRoundRobin"]
+    )
+    xcds = CUS[solution.arch] << 6 | sizes["workGroupMappingXCC"]
+    return {
+        "Gemm info": 1,
+        "kernel info0": stagger << 16 | split_order << 14 | splits,
+        "kernel info1": xcds << 16 | sizes["workGroupMapping"] & 0xFFFF,
+        "numWG": workgroups,
+    }
+
+
+def launch(
+    solution: Solution,
+    shape: Shape,
+    operands: tuple[Array, Array, Array],
+    epilogue: dict[str, Argument],
+    splits: int = 1,
+) -> None:
+    """The operands are the rows of A, of B and of the metadata. `epilogue` has at least C and D."""
+    m, n, k = shape
+    workgroups = int(np.prod(solution.tiles(shape))) * splits
+    values: dict[str, Argument] = {
+        **schedule(solution, workgroups, splits),
+        **{"SizesFree0": m, "SizesFree1": n, "SizesFree2": 1, "SizesSum0": k},
+        **{"strideC0": m, "strideC1": m * n, "strideD0": m, "strideD1": m * n},
+        **dict.fromkeys(("bias", "biasType", "StrideBias", "factorDim", "AddressScaleAlphaVec"), 0),
+        **dict.fromkeys(("activationAlpha", "activationBeta", "activationType", "beta"), 0),
+        **dict.fromkeys(("dstD", "Synchronizer", "GSUSync"), 0),
+        "alpha": struct.pack("<f", ALPHA),
+        **epilogue,
+    }
+    a, b, metadata = operands
+    # The kernels' descriptor gives the last row of metadata K bytes, not K / 8, and they read them.
+    padded = np.pad(metadata.ravel(), (0, k - k // 8))
+    for pointer, stride, placed in (
+        ("A", "strideA", solution.upload("a", a)),
+        ("B", "strideB", solution.upload("b", b)),
+        ("MetaData", "strideMetadata", (Buffer(padded), k // 8, metadata.size)),
+    ):
+        values[pointer], values[stride + "0"], values[stride + "1"] = placed
+    solution.launch((workgroups,), values)
+
+
+def run(solution: Solution, shape: Shape) -> None:
+    m, n, k = shape
+    data = Data(solution.kernel)
+    a, b = data.draw((m, k)), data.draw((n, k))
+    if sparse_operand(solution) == "a":
+        a, kept, positions = data.sparse(m, k)
+        operands = kept, b, pack(positions, 2)
+    else:
+        b, kept, positions = data.sparse(n, k)
+        operands = a, kept, pack(positions, 2)
+
+    splits = solution.sizes["globalSplitU"]
+    if 1 < splits <= 4 and solution.sizes["globalAccumulation"] == SUMMED_BY_ANOTHER_KERNEL:
+        partials = output((splits, n, m), np.int32 if solution.type_of("a") == "i8" else np.float32)
+        launch(solution, shape, operands, {"C": partials, "D": partials}, splits)
+        compare(partials.read().sum(axis=0), b @ a.T)
+
+    name = solution.type_of("d")
+    c, bias, beta = data.draw((n, m)), data.draw((m,)), float(data.draw((), (0, 3)))
+    d = output((n, m), TYPES[name])
+    epilogue: dict[str, Argument] = {
+        "C": Buffer(stored(c, name)),
+        "D": d,
+        "beta": struct.pack("<f", beta),
+        "bias": Buffer(stored(bias, "f32")),
+    }
+    launch(solution, shape, operands, epilogue)
+    compare(d.read(), ALPHA * b @ a.T + beta * c + bias)
+
+
+def kind_of(solution: Solution) -> str:
+    a, d = solution.type_of("a"), solution.type_of("d")
+    return f"{a} to {d}, sparse {sparse_operand(solution).upper()}"
+
+
+def solutions(packages: Path, arch: str) -> Iterator[Solution]:
+    return read_solutions(next(packages.glob("debian/usr/lib/*/hipsparselt/library")), "*", arch)
+
+
+def witnesses(packages: Path, arch: str, count: int) -> Iterator[Witness]:
+    return draw(solutions(packages, arch), kind_of, run, count)
