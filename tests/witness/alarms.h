@@ -1,4 +1,4 @@
-/* The alarms that AMD's kernels deserve. docs/testing.md shows why each is true. */
+/* The alarms that AITER's kernels deserve. docs/testing.md shows why each is true. */
 #ifndef TESTS_WITNESS_ALARMS_H
 #define TESTS_WITNESS_ALARMS_H
 

@@ -44,18 +44,8 @@ def compile_gemm(gemm: Gemm, packages: Path, arch: str) -> Path:
         "CK_USE_OCP_FP8": int(arch == "gfx950"),
     }
     flags = [
-        *[
-            "-x",
-            "hip",
-            "-std=c++20",
-            "-O3",
-            "-Xarch_host",
-            "-O0",
-            "-w",
-            "-shared",
-            "-fPIC",
-            "-no-hip-rt",
-        ],
+        *["-x", "hip", "-std=c++20", "-O3", "-Xarch_host", "-O0", "-w"],
+        *["-shared", "-fPIC", "-no-hip-rt"],
         f"--offload-arch={arch}",
         f"--rocm-path={usr}",
         f"--rocm-device-lib-path={packages}/rocm/amdgcn/bitcode",

@@ -1,5 +1,5 @@
 # mypy: allow-untyped-decorators
-"""Kernels in Triton's language. They name no lane: its compiler decides every layout."""
+"""Kernels in Triton's language. They hold no lane map: its compiler decides every layout."""
 
 import triton
 import triton.language as tl
