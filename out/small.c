@@ -26,9 +26,9 @@ static const char ckgen_gfx942_source_0[] =
     "// Results reach C through LDS.\n"
     "//\n"
     "// Dispatch sees to it that:\n"
-    "//   A and each of its contiguous rows start at a multiple of 16 bytes, and lda <= 6710681.\n"
-    "//   B and each of its contiguous rows start at a multiple of 16 bytes, and ldb <= 6710681.\n"
-    "//   C and each of its contiguous rows start at a multiple of 16 bytes.\n"
+    "//   A and each of its contiguous rows start at a multiple of 2 bytes, and lda <= 6710681.\n"
+    "//   B and each of its contiguous rows start at a multiple of 2 bytes, and ldb <= 6710681.\n"
+    "//   C and each of its contiguous rows start at a multiple of 2 bytes.\n"
     "//   M, N and K are at most 2147418112.\n"
     "\n"
     "#define INLINE __attribute__((always_inline))\n"
@@ -47,6 +47,8 @@ static const char ckgen_gfx942_source_0[] =
     "using Bytes4 = u32;\n"
     "using Bytes8 = Vector<u32, 2>;\n"
     "using Bytes16 = Vector<u32, 4>;\n"
+    "// An access to global memory is as wide wherever it starts.\n"
+    "template <class T> struct __attribute__((packed, may_alias)) Unaligned { T value; };\n"
     "\n"
     "constexpr u32 LANES = 64;\n"
     "DEVICE u32 workgroup_id() { return __builtin_amdgcn_workgroup_id_x(); }\n"
@@ -107,7 +109,7 @@ static const char ckgen_gfx942_source_0[] =
     "    }\n"
     "    DEVICE void store_if(bool wanted, void *to) const {\n"
     "        if (wanted) {\n"
-    "            store(to);\n"
+    "            ((Unaligned<Pack> *)to)->value = *this;\n"
     "        }\n"
     "    }\n"
     "};\n"
@@ -324,33 +326,33 @@ static const char ckgen_gfx942_source_0[] =
     "        }\n"
     "    }\n"
     "\n"
-    "    // Starts loading piece i of a K tile.\n"
-    "    DEVICE void load(u32 i, const KTile &from) {\n"
-    "        const i64 shift = from.shift_a;\n"
-    "        const u32 count = from.count;\n"
-    "        const u32 range = from.is_first && ends_inside(from) ? 0 : from.range;\n"
-    "        const bool wanted = count == TILE_K || source(i) < (u32)shift_a(p, count);\n"
-    "        view.load(pieces[i], voffsets[i], 0, shift, wanted, range);\n"
-    "    }\n"
-    "    DEVICE void write(u32 i, char *stage) const {\n"
-    "        *(Piece *)(stage + start + in_a(line(), byte(), line(i), byte(i))) = pieces[i];\n"
-    "    }\n"
-    "\n"
-    "    // Tells whether the first K tile's lines end inside a piece.\n"
-    "    DEVICE bool ends_inside(const KTile &first) const { return first.count % 8 != 0; }\n"
-    "\n"
-    "    // Copies a whole K tile, an element at a time.\n"
-    "    DEVICE void copy_elements(const KTile &from, char *stage) const {\n"
-    "        constexpr u32 WIDTH = 64;\n"
-    "        const u32 first = thread_id();\n"
+    "    // In the first K tile, a piece that a line ends inside is not loaded, since the matrix may end there too.\n"
+    "    DEVICE u32 length(const KTile &first) const { return first.count; }\n"
+    "    DEVICE bool ends_inside(const KTile &first) const { return length(first) % 8 != 0; }\n"
+    "    DEVICE u32 whole_bytes(const KTile &first) const { return length(first) / 8 * sizeof(Piece); }\n"
+    "    // Copies that piece of each line, an element at a time.\n"
+    "    DEVICE void copy_ends(const KTile &from, char *stage) const {\n"
+    "        constexpr u32 WIDTH = sizeof(Piece) / sizeof(u16);\n"
     "        #pragma unroll 1\n"
-    "        for (u32 i = first; i < LINES * WIDTH; i += 256) {\n"
-    "            const u32 line = i / WIDTH, column = i % WIDTH;\n"
+    "        for (u32 i = thread_id(); i < LINES * WIDTH; i += 256) {\n"
+    "            const u32 line = i / WIDTH, column = length(from) / 8 * WIDTH + i % WIDTH;\n"
     "            Bytes2 bits;\n"
     "            view.load(bits, voffset(line, column * sizeof bits), from.shift_a, 0, column < from.count, RANGE);\n"
     "            const auto element = bit_cast<u16>(bits);\n"
     "            *(u16 *)(stage + start + in_a(line, column * sizeof(u16))) = element;\n"
     "        }\n"
+    "    }\n"
+    "\n"
+    "    // Starts loading piece i of a K tile.\n"
+    "    DEVICE void load(u32 i, const KTile &from) {\n"
+    "        const i64 shift = from.shift_a;\n"
+    "        const u32 count = from.count;\n"
+    "        const u32 range = from.range;\n"
+    "        const bool wanted = count == TILE_K || source(i) < whole_bytes(from);\n"
+    "        view.load(pieces[i], voffsets[i], 0, shift, wanted, range);\n"
+    "    }\n"
+    "    DEVICE void write(u32 i, char *stage) const {\n"
+    "        *(Piece *)(stage + start + in_a(line(), byte(), line(i), byte(i))) = pieces[i];\n"
     "    }\n"
     "};\n"
     "\n"
@@ -390,33 +392,33 @@ static const char ckgen_gfx942_source_0[] =
     "        }\n"
     "    }\n"
     "\n"
-    "    // Starts loading piece i of a K tile.\n"
-    "    DEVICE void load(u32 i, const KTile &from) {\n"
-    "        const i64 shift = from.shift_b;\n"
-    "        const u32 count = from.count;\n"
-    "        const u32 range = from.is_first && ends_inside(from) ? 0 : from.range;\n"
-    "        const bool wanted = count == TILE_K || source(i) < (u32)shift_b(p, count);\n"
-    "        view.load(pieces[i], voffsets[i], 0, shift, wanted, range);\n"
-    "    }\n"
-    "    DEVICE void write(u32 i, char *stage) const {\n"
-    "        *(Piece *)(stage + start + in_b(line(), byte(), line(i), byte(i))) = pieces[i];\n"
-    "    }\n"
-    "\n"
-    "    // Tells whether the first K tile's lines end inside a piece.\n"
-    "    DEVICE bool ends_inside(const KTile &first) const { return first.count % 8 != 0; }\n"
-    "\n"
-    "    // Copies a whole K tile, an element at a time.\n"
-    "    DEVICE void copy_elements(const KTile &from, char *stage) const {\n"
-    "        constexpr u32 WIDTH = 64;\n"
-    "        const u32 first = thread_id();\n"
+    "    // In the first K tile, a piece that a line ends inside is not loaded, since the matrix may end there too.\n"
+    "    DEVICE u32 length(const KTile &first) const { return first.count; }\n"
+    "    DEVICE bool ends_inside(const KTile &first) const { return length(first) % 8 != 0; }\n"
+    "    DEVICE u32 whole_bytes(const KTile &first) const { return length(first) / 8 * sizeof(Piece); }\n"
+    "    // Copies that piece of each line, an element at a time.\n"
+    "    DEVICE void copy_ends(const KTile &from, char *stage) const {\n"
+    "        constexpr u32 WIDTH = sizeof(Piece) / sizeof(u16);\n"
     "        #pragma unroll 1\n"
-    "        for (u32 i = first; i < LINES * WIDTH; i += 256) {\n"
-    "            const u32 line = i / WIDTH, column = i % WIDTH;\n"
+    "        for (u32 i = thread_id(); i < LINES * WIDTH; i += 256) {\n"
+    "            const u32 line = i / WIDTH, column = length(from) / 8 * WIDTH + i % WIDTH;\n"
     "            Bytes2 bits;\n"
     "            view.load(bits, voffset(line, column * sizeof bits), from.shift_b, 0, column < from.count, RANGE);\n"
     "            const auto element = bit_cast<u16>(bits);\n"
     "            *(u16 *)(stage + start + in_b(line, column * sizeof(u16))) = element;\n"
     "        }\n"
+    "    }\n"
+    "\n"
+    "    // Starts loading piece i of a K tile.\n"
+    "    DEVICE void load(u32 i, const KTile &from) {\n"
+    "        const i64 shift = from.shift_b;\n"
+    "        const u32 count = from.count;\n"
+    "        const u32 range = from.range;\n"
+    "        const bool wanted = count == TILE_K || source(i) < whole_bytes(from);\n"
+    "        view.load(pieces[i], voffsets[i], 0, shift, wanted, range);\n"
+    "    }\n"
+    "    DEVICE void write(u32 i, char *stage) const {\n"
+    "        *(Piece *)(stage + start + in_b(line(), byte(), line(i), byte(i))) = pieces[i];\n"
     "    }\n"
     "};\n"
     "\n"
@@ -692,13 +694,13 @@ static const char ckgen_gfx942_source_0[] =
     "    copy_b.load(2, k_tile(p, k, first));\n"
     "    copy_b.write(3, lds); keep_order();\n"
     "    copy_b.load(3, k_tile(p, k, first));\n"
-    "    if (copy_a.ends_inside(first)) { // Its loads gave zeros, which this replaces.\n"
+    "    if (copy_a.ends_inside(first)) { // The loads left zeros there.\n"
     "        barrier();\n"
-    "        copy_a.copy_elements(first, lds);\n"
+    "        copy_a.copy_ends(first, lds);\n"
     "    }\n"
-    "    if (copy_b.ends_inside(first)) { // Its loads gave zeros, which this replaces.\n"
+    "    if (copy_b.ends_inside(first)) { // The loads left zeros there.\n"
     "        barrier();\n"
-    "        copy_b.copy_elements(first, lds);\n"
+    "        copy_b.copy_ends(first, lds);\n"
     "    }\n"
     "    barrier();\n"
     "    b[0][0] = read_b(lds, 0, 0);\n"
@@ -812,9 +814,9 @@ static const char ckgen_gfx942_source_0[] =
     "}\n"
     "\n";
 
-/* gemm_f16_rcr_128x128x64_w8x1_i64x128x16_v8x8x8_s6_cshuffle_persistent_c2x1 */
+/* gemm_f16_rcr_128x128x64_w8x1_i64x128x16_v8x8x8_s6_cshuffle_persistent_c1x2 */
 static const char ckgen_sm_90a_source_0[] =
-    "// gemm_f16_rcr_128x128x64_w8x1_i64x128x16_v8x8x8_s6_cshuffle_persistent_c2x1\n"
+    "// gemm_f16_rcr_128x128x64_w8x1_i64x128x16_v8x8x8_s6_cshuffle_persistent_c1x2\n"
     "// Generated by ckgen for sm_90a. Edit the config, not this file.\n"
     "//\n"
     "// C = A x B, accumulated in f32, for each matrix of a batch:\n"
@@ -941,7 +943,7 @@ static const char ckgen_sm_90a_source_0[] =
     "};\n"
     "\n"
     "// The workgroups of a cluster compute neighbouring tiles, and share their inputs.\n"
-    "constexpr u32 CLUSTER_M = 2, CLUSTER_N = 1, CLUSTER = CLUSTER_M * CLUSTER_N;\n"
+    "constexpr u32 CLUSTER_M = 1, CLUSTER_N = 2, CLUSTER = CLUSTER_M * CLUSTER_N;\n"
     "DEVICE u32 rank_m(u32 rank = workgroup_id()) { return rank % CLUSTER_M; }\n"
     "DEVICE u32 rank_n(u32 rank = workgroup_id()) { return rank / CLUSTER_M % CLUSTER_N; }\n"
     "\n"
@@ -964,10 +966,9 @@ static const char ckgen_sm_90a_source_0[] =
     "        along = place / width;\n"
     "    }\n"
     "    const i64 m = across, n = along;\n"
-    "    tile.m = m * SIZE_M * CLUSTER_M;\n"
+    "    tile.m = m * SIZE_M;\n"
     "    tile.end_m = p.m;\n"
-    "    tile.m += rank_m(rank) * SIZE_M;\n"
-    "    tile.n = n * SIZE_N;\n"
+    "    tile.n = (n * CLUSTER_N + rank_n(rank)) * SIZE_N;\n"
     "    tile.size_m = tile.m < tile.end_m ? lesser<i64>(SIZE_M, tile.end_m - tile.m) : 0;\n"
     "    tile.size_n = tile.n < p.n ? lesser<i64>(SIZE_N, p.n - tile.n) : 0;\n"
     "    tile.depth = p.k;\n"
@@ -1110,27 +1111,27 @@ static const char ckgen_sm_90a_source_0[] =
     "\n"
     "// A is K-major. In LDS its rows are cut into panels as wide as the swizzle.\n"
     "constexpr u32 ROWS_A = 128, PANEL_BYTES_A = 128;\n"
+    "// 2 workgroups need the same tile of A. Each multicasts its share to all of them.\n"
     "template <bool TO_L2> DEVICE void copy_a(const Problem &p, const Tile &tile, u32 k, const Pipeline &pipe) {\n"
+    "    const u32 share = lesser(rank_n() * 64, ROWS_A - 64);\n"
+    "    const u16 sharers = 3 << (rank_m());\n"
     "    const bool once = p.blocks_n == 1;\n"
     "    const u32 batch = p.stride_a ? tile.batch : 0;\n"
     "    const u32 first = tile.m;\n"
-    "    const u32 to = pipe.stage() + START_A;\n"
+    "    const u32 to = pipe.stage() + START_A + share * PANEL_BYTES_A;\n"
     "    const u32 column = k;\n"
-    "    copy_box<TO_L2>(to, p.a_map, column, first, batch, once, pipe.full());\n"
+    "    copy_box<TO_L2>(to, p.a_map, column, first + share, batch, once, pipe.full(), sharers);\n"
     "}\n"
     "\n"
     "// B is K-major. In LDS its rows are cut into panels as wide as the swizzle.\n"
     "constexpr u32 ROWS_B = 128, PANEL_BYTES_B = 128;\n"
-    "// 2 workgroups need the same tile of B. Each multicasts its share to all of them.\n"
     "template <bool TO_L2> DEVICE void copy_b(const Problem &p, const Tile &tile, u32 k, const Pipeline &pipe) {\n"
-    "    const u32 share = lesser(rank_m() * 64, ROWS_B - 64);\n"
-    "    const u16 sharers = 3 << (rank_n() * CLUSTER_M);\n"
     "    const bool once = p.blocks_m == 1;\n"
     "    const u32 batch = p.stride_b ? tile.batch : 0;\n"
     "    const u32 first = tile.n;\n"
-    "    const u32 to = pipe.stage() + START_B + share * PANEL_BYTES_B;\n"
+    "    const u32 to = pipe.stage() + START_B;\n"
     "    const u32 column = k;\n"
-    "    copy_box<TO_L2>(to, p.b_map, column, first + share, batch, once, pipe.full(), sharers);\n"
+    "    copy_box<TO_L2>(to, p.b_map, column, first, batch, once, pipe.full());\n"
     "}\n"
     "\n"
     "// Gives the place in a stage of a row of A, in k-block s.\n"
@@ -1509,7 +1510,7 @@ static const char ckgen_sm_90a_source_0[] =
     "} // namespace\n"
     "\n"
     "extern \"C\" __global__ __launch_bounds__(288, 1) __cluster_dims__(2, 1, 1)\n"
-    "void gemm_f16_rcr_128x128x64_w8x1_i64x128x16_v8x8x8_s6_cshuffle_persistent_c2x1(const __grid_constant__ Problem p) {\n"
+    "void gemm_f16_rcr_128x128x64_w8x1_i64x128x16_v8x8x8_s6_cshuffle_persistent_c1x2(const __grid_constant__ Problem p) {\n"
     "    extern __shared__ __align__(1024) char lds[]; // The launch gives it 229480 bytes.\n"
     "    const u32 wave = uniform(wave_id());\n"
     "    Pipeline pipe = start_pipeline(p, lds, wave);\n"
@@ -1540,7 +1541,7 @@ static const ckrt_kernel ckgen_gfx942_kernels[] = {
     [0] = {
         .name = "gemm_f16_rcr_128x128x64_w2x2_i16x16x16_v8x8x8_s1_intrawave_cshuffle_tc",
         .source = ckgen_gfx942_source_0,
-        .source_hash = UINT64_C(0xce7df3505be128e7),
+        .source_hash = UINT64_C(0xa90d160964725275),
         .threads = 256,
         .tile = {128, 128, 64},
         .cluster = {1, 1},
@@ -1558,15 +1559,18 @@ static const ckrt_kernel ckgen_gfx942_kernels[] = {
         .cost.idle_gain = 4856,
         .cost.k_tile_straddling = 54,
         .cost.line_k = 64,
+        .cost.k_tile_l2 = 634,
+        .cost.k_tile_ragged = 13,
+        .cost.ragged_rows = 64,
         .cost.memory[CKRT_A] = 18328,
         .cost.memory[CKRT_B] = 18328,
         .cost.memory[CKRT_C] = 8511,
         .cost.refetch[CKRT_A] = 578,
         .cost.refetch[CKRT_B] = 1274,
         .access = {
-            {.align_bytes = 16, .max_ld = 6710681},
-            {.align_bytes = 16, .max_ld = 6710681},
-            {.align_bytes = 16},
+            {.align_bytes = 2, .max_ld = 6710681},
+            {.align_bytes = 2, .max_ld = 6710681},
+            {.align_bytes = 2},
         },
         .fields = (const ckrt_field[]){
             {.kind = CKRT_FIELD_POINTER},
@@ -1612,12 +1616,12 @@ static const ckrt_operation ckgen_gfx942_operations[] = {
 
 static const ckrt_kernel ckgen_sm_90a_kernels[] = {
     [0] = {
-        .name = "gemm_f16_rcr_128x128x64_w8x1_i64x128x16_v8x8x8_s6_cshuffle_persistent_c2x1",
+        .name = "gemm_f16_rcr_128x128x64_w8x1_i64x128x16_v8x8x8_s6_cshuffle_persistent_c1x2",
         .source = ckgen_sm_90a_source_0,
-        .source_hash = UINT64_C(0x9c44acf09f56641f),
+        .source_hash = UINT64_C(0x94e8e56fff17ae4f),
         .threads = 288,
         .tile = {128, 128, 64},
-        .cluster = {2, 1},
+        .cluster = {1, 2},
         .cluster_fill.cus = 132,
         .cluster_fill.filled = {0, 0, 0, 117, 120, 110, 102, 105, 120},
         .resident = 1,
@@ -1626,26 +1630,29 @@ static const ckrt_kernel ckgen_sm_90a_kernels[] = {
         .multiple = {1, 8, 1},
         .max_extent = 2147418112,
         .argument_bytes = 512,
-        .cost.k_tile_busy = 605,
-        .cost.k_tile_latency = 608,
-        .cost.tile_busy = 956,
-        .cost.tile_latency = 1462,
-        .cost.round = 2271,
-        .cost.launch = 1030,
-        .cost.crowding = 1590,
-        .cost.cluster_crowding = 46,
-        .cost.unhidden = 12059,
-        .cost.idle_gain = 22348,
-        .cost.k_tile_straddling = 92,
+        .cost.k_tile_busy = 646,
+        .cost.k_tile_latency = 642,
+        .cost.tile_busy = 1040,
+        .cost.tile_latency = 1352,
+        .cost.round = 2225,
+        .cost.launch = 1130,
+        .cost.crowding = 1600,
+        .cost.cluster_crowding = 51,
+        .cost.unhidden = 12976,
+        .cost.idle_gain = 18678,
+        .cost.k_tile_straddling = 132,
         .cost.line_k = 64,
-        .cost.memory[CKRT_A] = 8011,
-        .cost.memory[CKRT_B] = 8011,
-        .cost.memory[CKRT_C] = 3292,
-        .cost.refetch[CKRT_A] = 432,
-        .cost.refetch[CKRT_B] = 982,
+        .cost.k_tile_l2 = 629,
+        .cost.k_tile_ragged = 180,
+        .cost.ragged_rows = 62,
+        .cost.memory[CKRT_A] = 7958,
+        .cost.memory[CKRT_B] = 7958,
+        .cost.memory[CKRT_C] = 3638,
+        .cost.refetch[CKRT_A] = 456,
+        .cost.refetch[CKRT_B] = 1160,
         .access = {
-            {.align_bytes = 16, .max_ld = 549755813887, .box_outer = 128, .box_inner = 64, .swizzle_bytes = 128},
             {.align_bytes = 16, .max_ld = 549755813887, .box_outer = 64, .box_inner = 64, .swizzle_bytes = 128},
+            {.align_bytes = 16, .max_ld = 549755813887, .box_outer = 128, .box_inner = 64, .swizzle_bytes = 128},
             {.align_bytes = 16, .max_ld = 549755813887, .box_outer = 16, .box_inner = 64, .swizzle_bytes = 128},
         },
         .fields = (const ckrt_field[]){

@@ -3,7 +3,7 @@
 #define CKRT_DRIVER_LIBRARY_H
 
 #include "driver/backend.h"
-#include "driver/counters.h"
+#include "driver/banks.h"
 #include "driver/object.h"
 
 #include <stdatomic.h>

@@ -4,7 +4,8 @@
     // Returns whether this wave now has the accumulators of all sets. They are added in the order of the sets.
     DEVICE bool add_wave_sets(Accumulators &acc, char *lds) {
         constexpr u32 VECTOR = ${store.accumulator_vector}, WAVE_VECTORS = LANES * VECTOR;
-        Accumulator *own = (Accumulator *)(lds + ${wave_partials_start}) + wave_id() % SET_WAVES * (SLOT / SET_WAVES) + lane_id() * VECTOR;
+        constexpr u32 START = ${wave_partials_start};
+        Accumulator *own = (Accumulator *)(lds + START) + wave_id() % SET_WAVES * (SLOT / SET_WAVES) + lane_id() * VECTOR;
         u32 number = 0;
         if (wave_set() > 0) {
             each_vector(acc, [&](Atom<Accumulator> &accumulators, u32 e, u32, u32) INLINE {

@@ -38,7 +38,12 @@ def declarations(text: str) -> dict[str, list[str]]:
 def outline(value: object, path: str = "") -> set[str]:
     """The path and the type of each member of some JSON."""
     if isinstance(value, dict):
-        return {line for key, item in value.items() for line in outline(item, f"{path}.{key}")}
+        named = path == ".objects"  # A survey's code objects go by their kernels' names.
+        return {
+            line
+            for key, item in value.items()
+            for line in outline(item, f"{path}.{'NAME' if named else key}")
+        }
     if isinstance(value, list):
         return {line for item in value for line in outline(item, f"{path}[]")}
     return set() if value is None else {f"{path}: {type(value).__name__.replace('int', 'float')}"}

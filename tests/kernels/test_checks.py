@@ -42,7 +42,7 @@ class Checks(Fixture):
             ("batch=2 c.stride=0", "stride"),
             ("rows=1,2", "cannot use 'rows=1,2'"),
             ("b.alias", "cannot be C itself"),
-            ("a.offset=1", "not aligned"),
+            ("a.ld=1000000000", "lda (1000000000) is over"),
         ):
             self.assertIn(message, self.ckgen("verify", "--shape=8x8x8", "--with", words, status=2))
 

@@ -10,9 +10,9 @@
 // Results reach C through LDS.
 //
 // Dispatch sees to it that:
-//   A and each of its contiguous rows start at a multiple of 16 bytes, and lda <= 6710681.
-//   B and each of its contiguous rows start at a multiple of 16 bytes, and ldb <= 6710681.
-//   C and each of its contiguous rows start at a multiple of 16 bytes.
+//   A and each of its contiguous rows start at a multiple of 2 bytes, and lda <= 6710681.
+//   B and each of its contiguous rows start at a multiple of 2 bytes, and ldb <= 6710681.
+//   C and each of its contiguous rows start at a multiple of 2 bytes.
 //   M, N and K are at most 2147418112.
 
 #define INLINE __attribute__((always_inline))
@@ -31,6 +31,8 @@ using Bytes2 = u16;
 using Bytes4 = u32;
 using Bytes8 = Vector<u32, 2>;
 using Bytes16 = Vector<u32, 4>;
+// An access to global memory is as wide wherever it starts.
+template <class T> struct __attribute__((packed, may_alias)) Unaligned { T value; };
 
 constexpr u32 LANES = 64;
 DEVICE u32 workgroup_id() { return __builtin_amdgcn_workgroup_id_x(); }
@@ -91,7 +93,7 @@ template <class T, u32 N> union Pack {
     }
     DEVICE void store_if(bool wanted, void *to) const {
         if (wanted) {
-            store(to);
+            ((Unaligned<Pack> *)to)->value = *this;
         }
     }
 };
@@ -308,33 +310,33 @@ struct CopyA {
         }
     }
 
-    // Starts loading piece i of a K tile.
-    DEVICE void load(u32 i, const KTile &from) {
-        const i64 shift = from.shift_a;
-        const u32 count = from.count;
-        const u32 range = from.is_first && ends_inside(from) ? 0 : from.range;
-        const bool wanted = count == TILE_K || source(i) < (u32)shift_a(p, count);
-        view.load(pieces[i], voffsets[i], 0, shift, wanted, range);
-    }
-    DEVICE void write(u32 i, char *stage) const {
-        *(Piece *)(stage + start + in_a(line(), byte(), line(i), byte(i))) = pieces[i];
-    }
-
-    // Tells whether the first K tile's lines end inside a piece.
-    DEVICE bool ends_inside(const KTile &first) const { return first.count % 8 != 0; }
-
-    // Copies a whole K tile, an element at a time.
-    DEVICE void copy_elements(const KTile &from, char *stage) const {
-        constexpr u32 WIDTH = 64;
-        const u32 first = thread_id();
+    // In the first K tile, a piece that a line ends inside is not loaded, since the matrix may end there too.
+    DEVICE u32 length(const KTile &first) const { return first.count; }
+    DEVICE bool ends_inside(const KTile &first) const { return length(first) % 8 != 0; }
+    DEVICE u32 whole_bytes(const KTile &first) const { return length(first) / 8 * sizeof(Piece); }
+    // Copies that piece of each line, an element at a time.
+    DEVICE void copy_ends(const KTile &from, char *stage) const {
+        constexpr u32 WIDTH = sizeof(Piece) / sizeof(u16);
         #pragma unroll 1
-        for (u32 i = first; i < LINES * WIDTH; i += 256) {
-            const u32 line = i / WIDTH, column = i % WIDTH;
+        for (u32 i = thread_id(); i < LINES * WIDTH; i += 256) {
+            const u32 line = i / WIDTH, column = length(from) / 8 * WIDTH + i % WIDTH;
             Bytes2 bits;
             view.load(bits, voffset(line, column * sizeof bits), from.shift_a, 0, column < from.count, RANGE);
             const auto element = bit_cast<u16>(bits);
             *(u16 *)(stage + start + in_a(line, column * sizeof(u16))) = element;
         }
+    }
+
+    // Starts loading piece i of a K tile.
+    DEVICE void load(u32 i, const KTile &from) {
+        const i64 shift = from.shift_a;
+        const u32 count = from.count;
+        const u32 range = from.range;
+        const bool wanted = count == TILE_K || source(i) < whole_bytes(from);
+        view.load(pieces[i], voffsets[i], 0, shift, wanted, range);
+    }
+    DEVICE void write(u32 i, char *stage) const {
+        *(Piece *)(stage + start + in_a(line(), byte(), line(i), byte(i))) = pieces[i];
     }
 };
 
@@ -374,33 +376,33 @@ struct CopyB {
         }
     }
 
-    // Starts loading piece i of a K tile.
-    DEVICE void load(u32 i, const KTile &from) {
-        const i64 shift = from.shift_b;
-        const u32 count = from.count;
-        const u32 range = from.is_first && ends_inside(from) ? 0 : from.range;
-        const bool wanted = count == TILE_K || source(i) < (u32)shift_b(p, count);
-        view.load(pieces[i], voffsets[i], 0, shift, wanted, range);
-    }
-    DEVICE void write(u32 i, char *stage) const {
-        *(Piece *)(stage + start + in_b(line(), byte(), line(i), byte(i))) = pieces[i];
-    }
-
-    // Tells whether the first K tile's lines end inside a piece.
-    DEVICE bool ends_inside(const KTile &first) const { return first.count % 8 != 0; }
-
-    // Copies a whole K tile, an element at a time.
-    DEVICE void copy_elements(const KTile &from, char *stage) const {
-        constexpr u32 WIDTH = 64;
-        const u32 first = thread_id();
+    // In the first K tile, a piece that a line ends inside is not loaded, since the matrix may end there too.
+    DEVICE u32 length(const KTile &first) const { return first.count; }
+    DEVICE bool ends_inside(const KTile &first) const { return length(first) % 8 != 0; }
+    DEVICE u32 whole_bytes(const KTile &first) const { return length(first) / 8 * sizeof(Piece); }
+    // Copies that piece of each line, an element at a time.
+    DEVICE void copy_ends(const KTile &from, char *stage) const {
+        constexpr u32 WIDTH = sizeof(Piece) / sizeof(u16);
         #pragma unroll 1
-        for (u32 i = first; i < LINES * WIDTH; i += 256) {
-            const u32 line = i / WIDTH, column = i % WIDTH;
+        for (u32 i = thread_id(); i < LINES * WIDTH; i += 256) {
+            const u32 line = i / WIDTH, column = length(from) / 8 * WIDTH + i % WIDTH;
             Bytes2 bits;
             view.load(bits, voffset(line, column * sizeof bits), from.shift_b, 0, column < from.count, RANGE);
             const auto element = bit_cast<u16>(bits);
             *(u16 *)(stage + start + in_b(line, column * sizeof(u16))) = element;
         }
+    }
+
+    // Starts loading piece i of a K tile.
+    DEVICE void load(u32 i, const KTile &from) {
+        const i64 shift = from.shift_b;
+        const u32 count = from.count;
+        const u32 range = from.range;
+        const bool wanted = count == TILE_K || source(i) < whole_bytes(from);
+        view.load(pieces[i], voffsets[i], 0, shift, wanted, range);
+    }
+    DEVICE void write(u32 i, char *stage) const {
+        *(Piece *)(stage + start + in_b(line(), byte(), line(i), byte(i))) = pieces[i];
     }
 };
 
@@ -668,13 +670,13 @@ DEVICE void accumulate(Accumulators &acc, const Problem &p, const Tile &tile, ch
     copy_b.load(2, k_tile(p, k, first));
     copy_b.write(3, lds); keep_order();
     copy_b.load(3, k_tile(p, k, first));
-    if (copy_a.ends_inside(first)) { // Its loads gave zeros, which this replaces.
+    if (copy_a.ends_inside(first)) { // The loads left zeros there.
         barrier();
-        copy_a.copy_elements(first, lds);
+        copy_a.copy_ends(first, lds);
     }
-    if (copy_b.ends_inside(first)) { // Its loads gave zeros, which this replaces.
+    if (copy_b.ends_inside(first)) { // The loads left zeros there.
         barrier();
-        copy_b.copy_elements(first, lds);
+        copy_b.copy_ends(first, lds);
     }
     barrier();
     b[0][0] = read_b(lds, 0, 0);

@@ -4,8 +4,8 @@
  * each launch leaves its own at zero again. A bank goes for good to the first workspace address
  * that asks for one. Calls that may run at the same time have different workspaces, so they never
  * share a bank, on any stream or in any graph. */
-#ifndef CKRT_DRIVER_COUNTERS_H
-#define CKRT_DRIVER_COUNTERS_H
+#ifndef CKRT_DRIVER_BANKS_H
+#define CKRT_DRIVER_BANKS_H
 
 #include "dispatch/workspace.h"
 
@@ -17,10 +17,6 @@ typedef struct ckrt_banks {
     char *memory; /* on the device; NULL if no kernel has such counters */
     _Atomic uintptr_t owners[CKRT_BANKS];
 } ckrt_banks;
-
-/* These two need the device to have been entered. Opening waits for the default stream. */
-ckrt_status ckrt_open_banks(ckrt_library *library);
-void ckrt_close_banks(ckrt_library *library);
 
 /* Moves a launch's counters from its workspace to a bank, so that nothing has to be cleared first.
  * They stay where they are if they are too many, or if other workspaces have all of the banks. */

@@ -1,6 +1,6 @@
 /* Opens a library on a device, and closes it. */
-#include "driver/library.h"
 #include "dispatch/common.h"
+#include "driver/submit.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -82,6 +82,42 @@ static ckrt_status load_module(const ckrt_device *device, const ckrt_kernel *ker
     return status;
 }
 
+static bool has_counters(const ckrt_kernel *kernel) {
+    return ckrt_shares_tiles(kernel) && kernel->split.reduction == CKRT_REDUCE_ORDERED;
+}
+
+/* Any kernel with counters comes with a launch that clears them. */
+static ckrt_status clear_banks(ckrt_library *library, uint32_t kernel) {
+    const ckrt_device *device = &library->device;
+    ckrt_call call = {
+        .library = library,
+        .kernel = &library->target->kernels[kernel],
+        .slot = &library->slots[kernel],
+        .use.counters = library->banks.memory,
+        .units = {[CKRT_UNIT_CU] = device->cus,
+                  [CKRT_UNIT_ZEROED_VECTOR] = CKRT_BANKS * CKRT_BANK_BYTES / CKRT_VECTOR_BYTES},
+    };
+    uint32_t word = 0;
+    const ckrt_status status = ckrt_submit_unit(&call, CKRT_UNIT_ZEROED_VECTOR, NULL);
+    return status != CKRT_OK ? status
+                             : device->driver->backend->fetch(device, &word, library->banks.memory,
+                                                              sizeof word, NULL);
+}
+
+static ckrt_status open_banks(ckrt_library *library) {
+    const ckrt_device *device = &library->device;
+    for (uint32_t i = 0; i < library->target->kernel_count; ++i) {
+        if (library->slots[i].used && has_counters(&library->target->kernels[i])) {
+            void *memory = NULL;
+            const ckrt_status status = device->driver->backend->allocate(
+                device, (size_t)CKRT_BANKS * CKRT_BANK_BYTES, &memory);
+            library->banks.memory = memory;
+            return status != CKRT_OK ? status : clear_banks(library, i);
+        }
+    }
+    return CKRT_OK;
+}
+
 static ckrt_status load_modules(ckrt_library *library) {
     const ckrt_device *device = &library->device;
     ckrt_visit visit;
@@ -98,7 +134,7 @@ static ckrt_status load_modules(ckrt_library *library) {
                       device->release % 100);
         }
     }
-    status = status == CKRT_OK ? ckrt_open_banks(library) : status;
+    status = status == CKRT_OK ? open_banks(library) : status;
     ckrt_device_leave(device, &visit);
     return status;
 }
@@ -179,8 +215,8 @@ static void empty_slots(ckrt_library *library) {
     const ckrt_device *device = &library->device;
     ckrt_visit visit;
     bool entered = ckrt_device_enter(device, &visit) == CKRT_OK;
-    if (entered) {
-        ckrt_close_banks(library);
+    if (entered && library->banks.memory != NULL) {
+        device->driver->backend->release(device, library->banks.memory);
     }
     for (uint32_t i = 0; i < library->target->kernel_count; ++i) {
         ckrt_slot *slot = &library->slots[i];
