@@ -113,9 +113,13 @@ sim_sources = files(
   'object/kernel.c',
   'object/lines.c',
   'object/module.c',
+  'timing/census.c',
+  'timing/classify.c',
   'timing/cu.c',
   'timing/estimate.c',
+  'timing/fitted.c',
   'timing/model.c',
+  'timing/steps.c',
   'timing/timing.c',
   'timing/trace.c',
 )

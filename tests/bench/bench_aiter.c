@@ -2,7 +2,7 @@
  *
  * Models each of the config's shapes twice: with the kernel that dispatch picks, and with the
  * fastest of AITER's that takes B in the same form. The config's operations are plain bf16 products
- * in the rcr layout. Exits with 1 if one takes more cycles than AITER's, as a geometric mean. */
+ * in the rcr layout. Exits with 1 if one takes longer than AITER's, as a geometric mean. */
 #include "rivals.h"
 #include "setup.h"
 

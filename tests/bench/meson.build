@@ -31,9 +31,9 @@ if cksim.found()
     env: {'CKGEN_SIM': cksim.full_path()},
     depends: cksim,
     timeout: 300)
-  # Run by hand, on a checkout of AITER: see docs/timing.md and docs/performance.md.
-  executable('bench_timing', 'bench_timing.c', 'timings.c', dependencies: outside_dep)
+  # Run by hand, on a checkout of AITER: see docs/performance.md.
   executable('bench_aiter', 'bench_aiter.c', 'rivals.c', 'timings.c',
     c_args: '-DCKGEN_PROGRAM="@0@"'.format(ckgen.full_path()),
     dependencies: outside_dep)
+  subdir('timing')
 endif

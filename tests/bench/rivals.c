@@ -12,12 +12,12 @@ enum { MOST_SPLITS = 16, MOST_SPLIT_TILES = 1024 };
 /* Its tiles' heights. One that has a step of rows to spare is not tried. */
 enum { LEAST_TILE_M = 32, TILE_M_STEP = 16 };
 /* No device in the model gives a CU more from the L2, or starts a launch sooner. */
-enum { MOST_L2_BYTES_PER_CYCLE = 32, LEAST_LAUNCH_CYCLES = 2480 };
+enum { MOST_L2_BYTES_PER_US = 64 * 2400, LEAST_LAUNCH_US = 1 };
 
 typedef struct Timed {
     const char *path;
     AiterProblem problem;
-    double least_cycles;
+    double least_us;
 } Timed;
 
 typedef struct TimedList {
@@ -26,13 +26,13 @@ typedef struct TimedList {
 } TimedList;
 
 /* The time in which the busiest CU could load its workgroups' inputs. */
-static double least_cycles(const AiterKernel *kernel, const AiterProblem *problem, int cus) {
+static double least_us(const AiterKernel *kernel, const AiterProblem *problem, int cus) {
     int64_t groups[3];
     aiter_grid(kernel, problem, groups);
     const double rounds = ceil((double)(groups[0] * groups[1] * groups[2]) / cus);
     const double rows = fmin((double)kernel->tile_m, (double)problem->m) + (double)kernel->tile_n;
     const int64_t depth = problem->k / kernel->tile_k / problem->splits * kernel->tile_k;
-    return LEAST_LAUNCH_CYCLES + rounds * rows * (double)depth * 2 / MOST_L2_BYTES_PER_CYCLE;
+    return LEAST_LAUNCH_US + rounds * rows * (double)depth * 2 / MOST_L2_BYTES_PER_US;
 }
 
 /* A kernel that splits K does so in two or more. It is tried with powers of two, and with the
@@ -57,7 +57,7 @@ static void enter(Arena *arena, const char *path, const AiterKernel *kernel, con
         const bool sensible = splits == 2 || (splits > 2 && fills && splits * tiles <= 3L * cus);
         if (kernel->can_split ? sensible && splits * kernel->tile_k <= problem.k : splits == 1) {
             ARENA_PUSH(arena, timed_list->items, timed_list->count,
-                       (Timed){path, problem, least_cycles(kernel, &problem, cus)});
+                       (Timed){path, problem, least_us(kernel, &problem, cus)});
         }
     }
 }
@@ -96,8 +96,8 @@ static bool list_timed(Arena *arena, const char *folder, const Target *target, c
 }
 
 static int compare_timed(const void *left, const void *right) {
-    const double a = ((const Timed *)left)->least_cycles;
-    const double b = ((const Timed *)right)->least_cycles;
+    const double a = ((const Timed *)left)->least_us;
+    const double b = ((const Timed *)right)->least_us;
     return (a > b) - (a < b);
 }
 
@@ -122,14 +122,13 @@ bool rivals_fastest(Arena *arena, const char *folder, const Target *target, cons
         qsort(timed_list.items, timed_list.count, sizeof *timed_list.items, compare_timed);
     }
     cksim_set("CKSIM_TIMING", "1");
-    double cycles = INFINITY;
-    for (size_t i = 0; passed && i < timed_list.count && timed_list.items[i].least_cycles < cycles;
-         ++i) {
+    double us = INFINITY;
+    for (size_t i = 0; passed && i < timed_list.count && timed_list.items[i].least_us < us; ++i) {
         const Timed *timed = &timed_list.items[i];
         Modelled time;
         passed = model(timed, target->cus, &time);
-        if (passed && time.cycles < cycles) {
-            cycles = time.cycles;
+        if (passed && time.us < us) {
+            us = time.us;
             *best = (Rival){timed->path, timed->problem.splits, time.us, time.matrix_busy};
         }
     }

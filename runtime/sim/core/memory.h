@@ -28,6 +28,7 @@ typedef struct {
     sim_history history;       /* the first; the list only grows */
     pthread_mutex_t entering;  /* guards the list, and each history's uses */
     pthread_mutex_t storing;   /* makes a store and its checks one step */
+    atomic_bool just_written;  /* by the last launch that was timed */
     atomic_uint references;
     size_t mapped_bytes;
 } sim_block;

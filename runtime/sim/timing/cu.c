@@ -8,21 +8,33 @@
 #include <math.h>
 
 enum { SIMDS = 4, SLOT_CYCLES = 4, MAX_RESIDENT_WAVES = 40 };
-enum { VM_DEPTH = 64, LGKM_DEPTH = 16 };
+enum { VM_DEPTH = 64, LGKM_DEPTH = 16, PIECE_BYTES = 16 };
+
+/* What a SIMD issues one of at a time. Packed f32 arithmetic cannot run beside a matrix
+ * instruction, which is why LLVM unpacks it there (SIPreEmitPeephole). */
+typedef enum { FREE, SCALAR, VECTOR, MATRIX, LDS, MEMORY, CLASSES } issue_class;
+
+static const uint8_t classes[] = {
+    [SIM_STEP_SCALAR] = SCALAR, [SIM_STEP_SCALAR_LOAD] = SCALAR, [SIM_STEP_VECTOR] = VECTOR,
+    [SIM_STEP_PACKED] = MATRIX, [SIM_STEP_MATRIX] = MATRIX,      [SIM_STEP_LDS_READ] = LDS,
+    [SIM_STEP_LDS_WRITE] = LDS, [SIM_STEP_LOAD] = MEMORY,        [SIM_STEP_STORE] = MEMORY,
+    [SIM_STEP_ATOMIC] = MEMORY, [SIM_STEP_FENCE] = MEMORY,
+};
 
 typedef struct {
     const sim_step *next, *end;
     double ready; /* INFINITY at a barrier and after the end */
     double arrived;
-    unsigned priority;
-    uint64_t age;
+    unsigned priority, age;
+    bool is_cold; /* it is of the first round, which finds the code and the arguments in no cache */
     /* When the latest memory instructions complete, in rings. */
-    double vm[VM_DEPTH], lgkm[LGKM_DEPTH], scalar_done;
+    double scalar_done, vm[VM_DEPTH], lgkm[LGKM_DEPTH];
     uint64_t vm_count, lgkm_count;
 } wave;
 
 typedef struct {
-    double scalar, vector, matrix, lds, memory; /* when each class can next issue */
+    double free_at[CLASSES];
+    double earliest; /* none of its waves issues before this */
     double matrix_cycles;
 } simd;
 
@@ -32,7 +44,8 @@ typedef struct {
     wave waves[MAX_RESIDENT_WAVES];
     unsigned wave_count, started;
     simd simds[SIMDS];
-    double lds, lds_paths[SIMDS / 2], l1, memory; /* when each is next free */
+    /* When each is next free. */
+    double lds, lds_paths[SIMDS / 2], l1, l2, fabric_reads, fabric_writes;
     double loop_start, matrix_before_loop;
     sim_cu_time time;
 } cu;
@@ -53,117 +66,162 @@ static double waited(const wave *self, unsigned vmcnt, unsigned lgkmcnt) {
     return SIM_MAX(SIM_MAX(vm, lgkm), lgkmcnt ? 0 : self->scalar_done);
 }
 
-/* When the units would accept the wave's next instruction. */
-static double accepted(const cu *self, const simd *unit, const sim_step *step) {
-    switch ((sim_step_kind)step->kind) {
-    case SIM_STEP_SCALAR:
-    case SIM_STEP_SCALAR_LOAD:
-        return unit->scalar;
-    case SIM_STEP_VECTOR:
-        return unit->vector;
-    case SIM_STEP_MATRIX:
-        return SIM_MAX(unit->vector, unit->matrix);
-    case SIM_STEP_LDS_READ:
-    case SIM_STEP_LDS_WRITE:
-        return SIM_MAX(unit->lds, self->lds - self->model->queue_cycles);
-    case SIM_STEP_LOAD:
-    case SIM_STEP_STORE:
-    case SIM_STEP_ATOMIC:
-    case SIM_STEP_FENCE:
-        return SIM_MAX(unit->memory, self->l1 - self->model->queue_cycles);
-    default:
-        return 0;
-    }
+static double later(double a, double b) {
+    return a > b ? a : b;
 }
 
 static double serve(double *free_at, double now, double cycles) {
-    return *free_at = SIM_MAX(*free_at, now) + cycles;
+    return *free_at = later(*free_at, now) + cycles;
 }
 
-static void issue_matrix(cu *self, unsigned index, const sim_step *step, double now) {
-    simd *unit = &self->simds[index % SIMDS];
-    const bool watched = self->waves[index].age == 0;
+/* No SIMD issues to a unit whose queue is full. */
+static void hold_class(cu *self, issue_class class, double until) {
+    for (simd *unit = self->simds; unit < self->simds + SIMDS; ++unit) {
+        unit->free_at[class] = later(unit->free_at[class], until);
+    }
+}
+
+static void issue_matrix(cu *self, simd *unit, const wave *own, const sim_step *step, double now) {
+    const bool watched = own->age == 0;
     if (watched && self->time.loop_cycles == 0) {
         self->loop_start = now;
         self->matrix_before_loop = unit->matrix_cycles;
     }
-    unit->matrix = now + step->cycles;
-    unit->vector = now + self->model->matrix_issue_cycles;
+    unit->free_at[MATRIX] = now + step->cycles;
+    unit->free_at[VECTOR] = now + self->model->matrix_issue_cycles;
     unit->matrix_cycles += step->cycles;
     if (watched) {
-        self->time.loop_cycles = unit->matrix - self->loop_start;
+        self->time.loop_cycles = unit->free_at[MATRIX] - self->loop_start;
         self->time.loop_matrix_cycles = unit->matrix_cycles - self->matrix_before_loop;
     }
 }
 
-static void issue_lds(cu *self, unsigned index, const sim_step *step, double now) {
-    wave *own = &self->waves[index];
+static double use_lds(cu *self, const sim_step *step, double now) {
+    const double done = serve(&self->lds, now, step->cycles);
+    hold_class(self, LDS, done - self->model->lds_queue_cycles);
+    return done;
+}
+
+static void issue_lds(cu *self, simd *unit, wave *own, const sim_step *step, double now) {
     const double sending =
         step->kind == SIM_STEP_LDS_WRITE ? (step->dwords + 1) * self->model->lds_write_cycles : 0;
-    const double sent = serve(&self->lds_paths[index % SIMDS / 2], now, sending);
-    const double done = serve(&self->lds, now, step->cycles);
-    self->simds[index % SIMDS].lds = now + SLOT_CYCLES;
+    const double sent = serve(&self->lds_paths[(unit - self->simds) / 2], now, sending);
+    unit->free_at[LDS] = now + SLOT_CYCLES;
     complete_in_order(own->lgkm, LGKM_DEPTH, &own->lgkm_count,
-                      SIM_MAX(sent, done) + self->model->lds_latency);
+                      later(sent, use_lds(self, step, now)) + self->model->lds_cycles);
+}
+
+static double coherent_cycles(const cu *self) {
+    const sim_model *model = self->model;
+    return model->l2_cycles + (model->fabric_ns + model->coherent_ns) * self->work->gigahertz;
+}
+
+/* These three return when the access completes, which L1 has looked up at `now`. */
+static double load(cu *self, const sim_step *step, double now) {
+    if (step->misses == 0) {
+        return now + self->model->l1_cycles;
+    }
+    const sim_line_cost *cost = &self->work->reads[step->source];
+    const double from_l2 = serve(&self->l2, now, step->misses * cost->l2);
+    const double from_fabric = serve(&self->fabric_reads, now, step->misses * cost->fabric);
+    return later(from_l2, from_fabric) +
+           (step->flags & SIM_STEP_COHERENT ? coherent_cycles(self) : cost->latency);
+}
+
+/* A plain store is complete once the L2 has room for it. */
+static double store(cu *self, const sim_step *step, double now) {
+    const sim_model *model = self->model;
+    const bool is_atomic = step->kind == SIM_STEP_ATOMIC;
+    const double each = self->work->write_cycles;
+    const double cycles = step->pieces * each * (is_atomic ? model->atomic_cost : 1);
+    const double written = serve(&self->fabric_writes, now, cycles);
+    serve(&self->fabric_reads, now, cycles * model->write_mix);
+    if (is_atomic || step->flags & SIM_STEP_COHERENT) {
+        return written + coherent_cycles(self);
+    }
+    return later(now, written - model->write_buffer_bytes / PIECE_BYTES * each) + model->l2_cycles;
+}
+
+static double fence(const cu *self, const sim_step *step, double now) {
+    return step->flags & SIM_STEP_COHERENT ? later(now, self->fabric_writes) + coherent_cycles(self)
+                                           : now + self->model->l2_cycles;
 }
 
 /* L1 takes 64 bytes a cycle. A load to LDS is charged to the banks as it issues. */
-static void issue_memory(cu *self, unsigned index, const sim_step *step, double now) {
+static void issue_memory(cu *self, simd *unit, wave *own, const sim_step *step, double now) {
     const sim_model *model = self->model;
-    wave *own = &self->waves[index];
-    const double lookups =
-        step->lines * (step->kind == SIM_STEP_ATOMIC ? model->atomic_cycles : model->line_cycles);
-    double done = serve(&self->l1, now, SIM_MAX(SLOT_CYCLES * step->dwords, lookups));
-    if (step->misses || step->kind == SIM_STEP_FENCE) {
-        const double each =
-            step->kind == SIM_STEP_LOAD ? self->work->read_cycles : self->work->write_cycles;
-        done = serve(&self->memory, done, step->misses * each) + model->memory_latency;
-    } else {
-        done += model->l1_latency;
-    }
+    const double each = step->kind == SIM_STEP_ATOMIC  ? model->atomic_cycles
+                        : step->kind == SIM_STEP_STORE ? model->store_cycles
+                                                       : model->line_cycles;
+    const double moving =
+        step->flags & SIM_STEP_NARROW ? model->narrow_cycles : SLOT_CYCLES * step->dwords;
+    const double seen = serve(&self->l1, now, later(moving, step->lookups * each));
+    const double done = step->kind == SIM_STEP_LOAD    ? load(self, step, seen)
+                        : step->kind == SIM_STEP_FENCE ? fence(self, step, seen)
+                                                       : store(self, step, seen);
     if (step->cycles) {
-        serve(&self->lds, now, step->cycles);
+        use_lds(self, step, now);
     }
-    self->simds[index % SIMDS].memory = now + SLOT_CYCLES;
+    unit->free_at[MEMORY] = now + SLOT_CYCLES;
+    hold_class(self, MEMORY, seen - model->l1_queue_cycles);
     complete_in_order(own->vm, VM_DEPTH, &own->vm_count, done);
 }
 
+static double scalar_latency(const cu *self, const wave *own, const sim_step *step) {
+    if (step->flags & SIM_STEP_COHERENT) {
+        return coherent_cycles(self);
+    }
+    if (step->misses && !(step->flags & SIM_STEP_ARGUMENTS)) {
+        return self->work->reads[step->source].latency;
+    }
+    return step->misses && own->is_cold ? self->model->argument_ns * self->work->gigahertz
+                                        : self->model->scalar_cycles;
+}
+
 /* Returns when the wave can issue again. */
-static double issue(cu *self, unsigned index, const sim_step *step, double now) {
-    wave *own = &self->waves[index];
-    simd *unit = &self->simds[index % SIMDS];
+static double issue(cu *self, simd *unit, wave *own, const sim_step *step, double now) {
     switch ((sim_step_kind)step->kind) {
     case SIM_STEP_IDLE:
         return now + step->cycles;
+    case SIM_STEP_FETCH:
+        return now + (own->is_cold ? self->model->fetch_ns * self->work->gigahertz : 0);
     case SIM_STEP_WAIT:
-        return fmax(now + SLOT_CYCLES, waited(own, step->vmcnt, step->lgkmcnt));
+        return later(now + SLOT_CYCLES, waited(own, step->vmcnt, step->lgkmcnt));
     case SIM_STEP_BARRIER:
         own->arrived = now;
         return INFINITY;
     case SIM_STEP_JUMP:
         return now + self->model->jump_cycles;
     case SIM_STEP_PRIORITY:
-        own->priority = step->dwords;
+        own->priority = step->priority;
         break;
     case SIM_STEP_SCALAR_LOAD:
-        own->scalar_done = now + self->model->scalar_latency;
-        return unit->scalar = now + SLOT_CYCLES;
+        own->scalar_done = later(own->scalar_done, now + scalar_latency(self, own, step));
+        return unit->free_at[SCALAR] = now + SLOT_CYCLES;
     case SIM_STEP_SCALAR:
-        return unit->scalar = now + SLOT_CYCLES;
+        return unit->free_at[SCALAR] = now + SLOT_CYCLES;
+    case SIM_STEP_PACKED:
     case SIM_STEP_VECTOR:
-        return unit->vector = now + step->cycles;
+        unit->free_at[MATRIX] = later(unit->free_at[MATRIX], now + step->cycles);
+        return unit->free_at[VECTOR] = now + step->cycles;
     case SIM_STEP_MATRIX:
-        issue_matrix(self, index, step, now);
+        issue_matrix(self, unit, own, step, now);
         break;
     case SIM_STEP_LDS_READ:
     case SIM_STEP_LDS_WRITE:
-        issue_lds(self, index, step, now);
-        return fmax(now + SLOT_CYCLES, waited(own, VM_DEPTH, LGKM_DEPTH - 1));
+        issue_lds(self, unit, own, step, now);
+        return later(now + SLOT_CYCLES, waited(own, VM_DEPTH, LGKM_DEPTH - 1));
     default:
-        issue_memory(self, index, step, now);
-        return fmax(now + SLOT_CYCLES, waited(own, VM_DEPTH - 1, LGKM_DEPTH));
+        issue_memory(self, unit, own, step, now);
+        return later(now + SLOT_CYCLES, waited(own, VM_DEPTH - 1, LGKM_DEPTH));
     }
     return now + SLOT_CYCLES;
+}
+
+static void wake(cu *self, wave *own, double time) {
+    simd *unit = &self->simds[(own - self->waves) % SIMDS];
+    own->ready = own->next == own->end ? INFINITY : time;
+    unit->earliest = SIM_MIN(unit->earliest, own->ready);
 }
 
 static void start_group(cu *self, wave *waves, double now) {
@@ -173,8 +231,9 @@ static void start_group(cu *self, wave *waves, double now) {
         const sim_wave_steps *own = &steps->waves[i];
         waves[i] = (wave){.next = own->steps,
                           .end = own->count ? own->steps + own->count : own->steps,
-                          .ready = own->count ? now + self->model->start_cycles : INFINITY,
-                          .age = (uint64_t)self->started * work->waves + i};
+                          .age = self->started * work->waves + i,
+                          .is_cold = now == 0};
+        wake(self, &waves[i], now + self->model->start_cycles);
     }
     ++self->started;
 }
@@ -187,13 +246,13 @@ static void settle_group(cu *self, wave *waves) {
         if (other->ready != INFINITY) {
             return;
         }
-        latest = fmax(latest, other->arrived);
+        latest = later(latest, other->arrived);
         ended = ended && other->next == other->end;
     }
     for (wave *other = waves; other < waves + self->work->waves; ++other) {
-        other->ready = other->next == other->end ? INFINITY : latest + self->model->barrier_cycles;
+        wake(self, other, latest + self->model->barrier_cycles);
     }
-    self->time.cycles = fmax(self->time.cycles, latest);
+    self->time.cycles = later(self->time.cycles, latest);
     if (ended && self->started < self->work->count) {
         start_group(self, waves, latest);
     }
@@ -203,23 +262,47 @@ static bool outranks(const wave *a, const wave *b) {
     return a->priority != b->priority ? a->priority > b->priority : a->age < b->age;
 }
 
-/* The wave that issues next, and when. */
-static wave *choose(cu *self, double *now) {
+/* Returns the SIMD's wave that issues next, at `unit->earliest`. `has_sleeper` tells whether
+ * another SIMD could wake one of its waves. */
+static wave *choose(cu *self, simd *unit, bool *has_sleeper) {
     wave *best = NULL;
-    *now = INFINITY;
-    for (unsigned i = 0; i < self->wave_count; ++i) {
+    double earliest = INFINITY;
+    for (size_t i = (size_t)(unit - self->simds); i < self->wave_count; i += SIMDS) {
         wave *own = &self->waves[i];
-        if (own->ready > *now || own->ready == INFINITY) {
+        if (own->ready == INFINITY) {
+            *has_sleeper |= own->next != own->end || self->started < self->work->count;
             continue;
         }
-        const double taken = accepted(self, &self->simds[i % SIMDS], own->next);
-        const double time = SIM_MAX(own->ready, taken);
-        if (!best || time < *now || (time == *now && outranks(own, best))) {
+        const double time = later(own->ready, unit->free_at[classes[own->next->kind]]);
+        if (!best || time < earliest || (time == earliest && outranks(own, best))) {
             best = own;
-            *now = time;
+            earliest = time;
         }
     }
+    unit->earliest = earliest;
     return best;
+}
+
+/* The other SIMDs do nothing before `horizon`. This one runs past it for as long as nothing that
+ * they do could matter to it, which saves most of the choosing between SIMDs. */
+static void run_simd(cu *self, simd *unit, double horizon) {
+    for (;;) {
+        bool has_sleeper = false;
+        wave *own = choose(self, unit, &has_sleeper);
+        const double now = unit->earliest;
+        if (!own || (now > horizon && (has_sleeper || own->next->kind >= SIM_STEP_LDS_READ))) {
+            return;
+        }
+        own->ready = issue(self, unit, own, own->next++, now);
+        if (own->next == own->end) { /* It ends once its accesses have. */
+            own->arrived = later(now, waited(own, 0, 0));
+            own->ready = INFINITY;
+        }
+        if (own->ready == INFINITY) {
+            settle_group(self, own - (size_t)(own - self->waves) % self->work->waves);
+            return;
+        }
+    }
 }
 
 sim_cu_time sim_cu_replay(const sim_cu_work *work) {
@@ -229,17 +312,18 @@ sim_cu_time sim_cu_replay(const sim_cu_work *work) {
         start_group(&self, &self.waves[self.wave_count], 0);
         self.wave_count += work->waves;
     }
-    double now = 0;
-    for (wave *own = choose(&self, &now); own; own = choose(&self, &now)) {
-        const unsigned index = (unsigned)(own - self.waves);
-        own->ready = issue(&self, index, own->next++, now);
-        if (own->next == own->end) { /* it ends once its accesses have */
-            own->arrived = fmax(now, waited(own, 0, 0));
-            own->ready = INFINITY;
+    for (;;) {
+        simd *first = self.simds;
+        double horizon = INFINITY;
+        for (simd *unit = self.simds + 1; unit < self.simds + SIMDS; ++unit) {
+            horizon = SIM_MIN(horizon, later(unit->earliest, first->earliest));
+            first = unit->earliest < first->earliest ? unit : first;
         }
-        if (own->ready == INFINITY) {
-            settle_group(&self, own - index % work->waves);
+        if (first->earliest == INFINITY) {
+            break;
         }
+        run_simd(&self, first, horizon);
     }
+    self.time.cycles = later(self.time.cycles, self.fabric_writes);
     return self.time;
 }

@@ -2,18 +2,24 @@
 #ifndef SIM_TIMING_ESTIMATE_H
 #define SIM_TIMING_ESTIMATE_H
 
-#include "timing/cu.h"
+#include "timing/model.h"
+#include "timing/profile.h"
 
 typedef struct {
-    const sim_arch *arch;
-    const sim_group_steps *usual, *longest;
-    uint64_t groups;
-    unsigned waves, cus, resident;
-    double l2_miss_share; /* of the lines that miss L1 */
-    double input_bytes;   /* of the allocations that are read */
-} sim_profile;
+    double cycles, nanoseconds;             /* with the cost of launching */
+    double loop_cycles, loop_matrix_cycles; /* as in sim_cu_time */
+} sim_time;
 
-/* With the cost of launching. */
-sim_cu_time sim_estimate(const sim_model *model, const sim_profile *profile);
+sim_time sim_estimate(const sim_model *model, const sim_profile *profile);
+
+/* The clock of a launch that does so much in so many cycles. */
+double sim_gigahertz(const sim_model *model, const sim_totals *totals, double cycles);
+
+/* What one SIMD's matrix unit computes in a cycle, with dense operands. */
+double sim_flops_a_cycle(const sim_arch *arch, sim_matrix_width width);
+
+/* The model's roofline: no launch is faster that computes so much, and reads so much from HBM. */
+double sim_least_nanoseconds(const sim_model *model, sim_matrix_width width, double flops,
+                             double bytes);
 
 #endif
