@@ -81,24 +81,30 @@ static ckrt_status record_launch(const ckrt_device *device, const ckrt_packet *p
     return CKRT_OK;
 }
 
-/* Returns the buffer's stand-in address. Contents are given where addresses depend on them. */
-static void *add_buffer(Recorder *recorder, size_t bytes, const void *contents) {
-    json_begin_object(recorder->json, NULL);
-    json_int(recorder->json, "bytes", (int64_t)bytes);
-    if (contents) {
-        write_hex(recorder->json, recorder->arena, "hex", contents, bytes);
+/* Addresses depend on the groups' rows, and a kernel may take a slower path for a scale of 0. All
+ * else is left as zeros. */
+static void write_contents(const Recorder *recorder, const Problem *problem, const Case *test,
+                           const Tensor *tensors, uint32_t operand) {
+    const Tensor *tensor = &tensors[operand];
+    const bool is_rows = problem->grouped && (int)operand == problem->extras.rows;
+    const int64_t count = is_rows ? case_planes(test) : tensor->purpose == FOR_SCALE;
+    const size_t bytes = (size_t)format_bytes(tensor->type, count);
+    void *contents = arena_alloc(recorder->arena, bytes, 1);
+    for (int64_t i = 0; i < count; ++i) {
+        const double value = is_rows ? (double)case_rows(test, problem, i) : 1;
+        format_put(tensor->type, contents, i, format_encode(tensor->type, value));
     }
-    json_end_object(recorder->json);
-    return (void *)((uintptr_t)(MARK + recorder->buffer_count++) << OFFSET_BITS);
+    if (count > 0) {
+        write_hex(recorder->json, recorder->arena, "hex", contents, bytes);
+        json_bool(recorder->json, "repeats", !is_rows);
+    }
 }
 
-static const void *group_rows(Arena *arena, const Problem *problem, const Case *test,
-                              const Tensor *tensor) {
-    void *rows = arena_alloc(arena, (size_t)tensor_bytes(tensor), 1);
-    for (int64_t group = 0; group < case_planes(test); ++group) {
-        format_put(tensor->type, rows, group, (uint64_t)case_rows(test, problem, group));
-    }
-    return rows;
+/* Leaves the buffer's object open, and returns its stand-in address. */
+static void *begin_buffer(Recorder *recorder, size_t bytes) {
+    json_begin_object(recorder->json, NULL);
+    json_int(recorder->json, "bytes", (int64_t)bytes);
+    return (void *)((uintptr_t)(MARK + recorder->buffer_count++) << OFFSET_BITS);
 }
 
 static ckrt_problem write_buffers(Recorder *recorder, const Problem *problem, const Case *test,
@@ -108,17 +114,19 @@ static ckrt_problem write_buffers(Recorder *recorder, const Problem *problem, co
     tensors_describe(problem, test, tensors);
     json_begin_array(recorder->json, "buffers");
     for (uint32_t i = 0; i < problem->operand_count; ++i) {
-        const bool is_rows = problem->grouped && (int)i == problem->extras.rows;
         if (tensors[i].present) {
-            addresses[i] = add_buffer(
-                recorder, (size_t)tensor_bytes(&tensors[i]),
-                is_rows ? group_rows(recorder->arena, problem, test, &tensors[i]) : NULL);
+            addresses[i] = begin_buffer(recorder, (size_t)tensor_bytes(&tensors[i]));
+            write_contents(recorder, problem, test, tensors, i);
+            json_end_object(recorder->json);
         }
     }
     ckrt_problem call = tensors_call(problem, test, tensors, addresses);
     call.splits = timing->splits;
     call.workspace_bytes = timing->workspace_bytes;
-    call.workspace = call.workspace_bytes ? add_buffer(recorder, call.workspace_bytes, NULL) : NULL;
+    if (call.workspace_bytes > 0) {
+        call.workspace = begin_buffer(recorder, call.workspace_bytes);
+        json_end_object(recorder->json);
+    }
     json_end_array(recorder->json);
     for (uint32_t i = 0; i < problem->scalar_count; ++i) {
         call.scalars[i] = 1;

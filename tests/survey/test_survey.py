@@ -276,6 +276,18 @@ class Surveys(unittest.TestCase):
             self.assertIn(message, self.said("survey", *words.split(), status=status))
             self.assertFalse(self.file.exists())
 
+    def test_cksims_fitter_repeats_the_calls_from_the_file(self) -> None:
+        """These have scales that are checked, two launches with a workspace, and unequal groups."""
+        rows = self.survey("--device=sim", "--only=int4_preshuffled,split_unordered,experts")[
+            "timed"
+        ]
+        said = self.said("--each", self.file, program="BENCH_TIMING")
+        times = re.findall(r"([\d.]+) us, modelled +([\d.]+)", said)
+        self.assertEqual(len(times), len(rows), said)
+        self.assertGreaterEqual(len(rows), 3)
+        for surveyed, repeated in times:
+            self.assertAlmostEqual(float(repeated) / float(surveyed), 1, delta=0.002, msg=said)
+
     def test_the_planners_fitter_reads_the_file(self) -> None:
         survey = self.survey("--device=sim", "--only=bf16_fused")
         text = self.file.read_text()

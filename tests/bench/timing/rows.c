@@ -142,13 +142,25 @@ static RowLaunch read_launch(Reader *self, const Row *row, const JsonValue *item
     return launch;
 }
 
+static Bytes repeat(Arena *arena, Bytes pattern, size_t size) {
+    uint8_t *bytes = ARENA_NEW(arena, uint8_t, size);
+    for (size_t i = 0; pattern.size > 0 && i < size; ++i) {
+        bytes[i] = pattern.data[i % pattern.size];
+    }
+    return (Bytes){bytes, size};
+}
+
 static void read_call(Reader *self, Row *row, const JsonValue *item) {
     const JsonValue *buffers = member(self, item, "buffers", JSON_ARRAY);
     for (size_t i = 0; i < buffers->count; ++i) {
         const JsonValue *own = &buffers->items[i];
         const Bytes opening = json_member(own, "hex") ? hex_member(self, own, "hex") : (Bytes){0};
         const size_t size = whole_member(self, own, "bytes", (int64_t)opening.size, MOST_BYTES);
-        ARENA_PUSH(self->arena, row->buffers, row->buffer_count, (Buffer){size, opening});
+        const JsonValue *repeats = json_member(own, "repeats");
+        ARENA_PUSH(self->arena, row->buffers, row->buffer_count,
+                   (Buffer){size, repeats && repeats->number != 0
+                                      ? repeat(self->arena, opening, size)
+                                      : opening});
     }
     const JsonValue *launches = member(self, item, "launches", JSON_ARRAY);
     for (size_t i = 0; i < launches->count; ++i) {
