@@ -7,6 +7,7 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 /* A user's config covers at least this range of M. No bias is known more closely than the other. */
@@ -165,6 +166,7 @@ static Status compare(Arena *arena, const Record *records, size_t count) {
     puts(
         "A ratio is the record's measured time over our modelled one. The bias is the model's, on\n"
         "other people's kernels in that band of M; above 0, it makes them too slow.");
+    setenv("CKGEN_SIM", CKSIM_LIBRARY, 1); /* It is the one whose bias is linked in. */
     Status status = STATUS_DONE;
     for (const Record *first = records, *end = records; first < records + count; first = end) {
         while (end < records + count && end->arch == first->arch && end->cus == first->cus &&

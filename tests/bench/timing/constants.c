@@ -70,10 +70,12 @@ Devices constants_priors(void) {
     Devices devices;
     memcpy(devices.items, sim_devices, sizeof devices.items);
     for (size_t device = 0; device < SIM_DEVICES; ++device) {
-        for (size_t i = 0; i < constant_count; ++i) {
-            *constant_in(&devices.items[device], &constants[i]) =
-                constants[i].is_shared ? shared_priors[i]
-                                       : own_priors[device][i - COUNT_OF(shared_priors)];
+        const Constant *constant = constants;
+        for (size_t i = 0; i < COUNT_OF(shared_priors); ++i) {
+            *constant_in(&devices.items[device], constant++) = shared_priors[i];
+        }
+        for (size_t i = 0; i < COUNT_OF(own_priors[0]); ++i) {
+            *constant_in(&devices.items[device], constant++) = own_priors[device][i];
         }
     }
     return devices;

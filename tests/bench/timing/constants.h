@@ -21,7 +21,7 @@ extern const Constant constants[];
 extern const size_t constant_count;
 
 static inline double *constant_in(sim_model *model, const Constant *constant) {
-    return (double *)(void *)((char *)model + constant->offset);
+    return (double *)((char *)model + constant->offset);
 }
 
 /* Published figures, and estimates where there are none. A fit is drawn towards these. */

@@ -5,7 +5,9 @@ bench_timing = executable('bench_timing',
   include_directories: sim_includes,
   dependencies: [gen_dep, libm, libdl, threads])
 bench_records = executable('bench_records', 'bench_records.c', 'records.c',
-  c_args: '-DCKGEN_PROGRAM="@0@"'.format(ckgen.full_path()),
+  c_args: ['-DCKGEN_PROGRAM="@0@"'.format(ckgen.full_path()),
+           '-DCKSIM_LIBRARY="@0@"'.format(cksim.full_path())],
+  link_depends: cksim,
   objects: cksim.extract_objects(
     'core/arch.c', 'timing/cu.c', 'timing/estimate.c', 'timing/fitted.c', 'timing/model.c', 'timing/steps.c'),
   include_directories: sim_includes,

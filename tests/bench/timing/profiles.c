@@ -54,6 +54,15 @@ static bool unpack_profiles(Row *row, Arena *arena, Bytes left) {
     return left.size == 0;
 }
 
+static int skip_kernel(void *context, const char *arch, const char *name) {
+    (void)context, (void)arch, (void)name;
+    return 0;
+}
+
+static void skip_facts(void *context, const cksim_kernel_facts *facts) {
+    (void)context, (void)facts;
+}
+
 static hipError_t run_launch(Arena *arena, const RowLaunch *launch, uint8_t *const *buffers) {
     if (!launch->symbol) {
         return hipMemsetAsync(buffers[launch->fill.buffer], 0, launch->fill.offset, NULL);
@@ -69,7 +78,11 @@ static hipError_t run_launch(Arena *arena, const RowLaunch *launch, uint8_t *con
                      &size, HIP_LAUNCH_PARAM_END};
     hipModule_t module = NULL;
     hipFunction_t function = NULL;
-    hipError_t status = hipModuleLoadData(&module, launch->object.data);
+    /* HIP's loader is told no size, so a truncated object is looked for first. */
+    hipError_t status =
+        (hipError_t)cksim_inspect(launch->object.data, launch->object.size,
+                                  &(cksim_inspector){skip_kernel, skip_facts, NULL});
+    status = status ? status : hipModuleLoadData(&module, launch->object.data);
     status = status ? status : hipModuleGetFunction(&function, module, launch->symbol);
     status = status
                  ? status

@@ -43,7 +43,7 @@ static const char *field(const Line *line, const char *name) {
 static double number(const Line *line, const char *name) {
     const char *text = field(line, name);
     char *end = NULL;
-    const double value = text ? strtod(text, &end) : 0;
+    const double value = strtod(text ? text : "", &end);
     if (value > 0 && value <= INT32_MAX && !*end && (value >= 1 || strcmp(name, "us") == 0)) {
         return value;
     }

@@ -73,6 +73,7 @@ static void a_bad_list_is_refused_with_its_place(void **state) {
     static const char *const faults[][2] = {
         {"s/\"version\": 1/\"version\": 2/", "bad.json:1:"},
         {"s/snippets.co/absent.co/", "cannot read"},
+        {"s/snippets.co/cut.co/", "cksim cannot run this row"},
         {"3s/gfx950/gfx951/", "bad.json:3:10: error: cksim simulates"},
         {"4s/\"us\": 4/\"us\": -4/", "a time must be above 0"},
         {"5s/k0/k9/", "cksim cannot run this row"},
@@ -84,6 +85,7 @@ static void a_bad_list_is_refused_with_its_place(void **state) {
     };
     Fixture *fixture = *state;
     write_list(fixture, "measured by this test", "4", "4");
+    fixture_run(fixture, 0, "head -c 1000 snippets.co > cut.co");
     for (size_t i = 0; i < COUNT_OF(faults); ++i) {
         assert_says(fixture_run(fixture, 2, "sed '%s' list.json > bad.json; %s bad.json",
                                 faults[i][0], BENCH_TIMING),
@@ -115,12 +117,26 @@ static void the_roofline_forbids_what_no_device_could_do(void **state) {
     }
 }
 
+static void our_ratio_is_printed_with_the_bias_of_its_band(void **state) {
+    Fixture *fixture = *state;
+    fixture_write(fixture, "records.csv",
+                  PRODUCTS "gfx950,256,bf16,16,64,64,1000\ngfx950,256,bf16,2048,64,64,0.01\n");
+    const char *said = fixture_run(fixture, 0, BENCH_RECORDS " records.csv");
+    assert_says(said, "%  ahead\n  2048x64x64");
+    assert_says(said, "%  behind\n  M to 128");
+    const double ours = strtod(strstr(said, "1000.00") + strlen("1000.00"), NULL);
+    fixture_write(fixture, "records.csv",
+                  arena_format(&fixture->arena, PRODUCTS "gfx950,256,bf16,16,64,64,%g\n", ours));
+    assert_says(fixture_run(fixture, 0, BENCH_RECORDS " records.csv"), "%  level");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_fit_finds_a_slower_launch_and_ignores_what_is_held_out),
         cmocka_unit_test(modelled_times_are_compared_but_never_fitted),
         cmocka_unit_test(a_bad_list_is_refused_with_its_place),
         cmocka_unit_test(the_roofline_forbids_what_no_device_could_do),
+        cmocka_unit_test(our_ratio_is_printed_with_the_bias_of_its_band),
     };
     return cmocka_run_group_tests(tests, fixture_setup, fixture_teardown);
 }
