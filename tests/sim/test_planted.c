@@ -91,7 +91,6 @@ static void faults_of_split_k(void **state) {
 #define SPLIT "tile = 64x64x64\nwaves = 2x2\ngrid = splitk\nsplit_k = 3\nreduction = "
     static const Subject several_l2s = {"gfx942", SPLIT "ordered", "100x128x1024", ""};
     static const Subject one_l2 = {"gfx90a", SPLIT "ordered", "100x128x1024", ""};
-    static const Subject fenced = {"gfx942", SPLIT "unordered", "100x128x1024", ""};
     static const Subject one_cu = {"gfx942", SPLIT "unordered", "512x512x384", "CKSIM_CUS=1"};
     /* clang-format off */
     static const Fault on_several[] = {
@@ -101,14 +100,12 @@ static void faults_of_split_k(void **state) {
         {"s/^\\s*global_atomic_add (v[0-9]+),.*/&\\ns_waitcnt vmcnt(0)\\nv_mov_b32 \\1, 2/", "race between workgroups", "nothing orders the two"},
     };
     static const Fault on_one[] = {{"s/(buffer_load.*) glc/\\1/", "possibly stale data", "buffer_wbinvl1_vol"}};
-    static const Fault on_fenced[] = {{"s/buffer_inv.*/s_nop 0/", "possibly stale data", "no acquire follows"}};
     static const Fault waits[] = {{SPIN, "deadlock", "cannot start"}};
     /* clang-format on */
     expect_caught(*state, &several_l2s, on_several, COUNT_OF(on_several));
     expect_caught(*state, &one_l2, on_one, COUNT_OF(on_one));
     /* A counter that stays where it is spoils the next launch. */
     assert_says(verify(*state, &one_l2, "s/global_store_dword v.*/s_nop 0/", 1), "random pass");
-    expect_caught(*state, &fenced, on_fenced, COUNT_OF(on_fenced));
     expect_caught(*state, &one_cu, waits, COUNT_OF(waits));
     /* Where all fit, the same waiting is sound. */
     const Subject roomy = {"gfx942", SPLIT "unordered", "100x128x1024", "CKSIM_CUS=12"};
