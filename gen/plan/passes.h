@@ -26,11 +26,12 @@ bool plan_output(Plan *plan, int room, Refusal *refusal);
 bool plan_check_vector(const Plan *plan, int operand, int least, int most, const char *why,
                        Refusal *refusal);
 
-/* For which one step keeps a wave's matrix unit busy, and those of a CU. */
+/* Return the cycles for which a wave's share of a K tile keeps its matrix unit busy, and for which
+ * the whole K tile keeps those of a CU busy. */
 double plan_multiply_cycles(const Plan *plan);
 double plan_matrix_cycles(const Plan *plan);
 
-/* In the body of the staged loop. */
+/* Counts the iterations in the unrolled body of the multistage loop. */
 int plan_turns(const Plan *plan);
 
 /* Returns where a fragment's elements lie among an atom's rows and a k-block's stored values. */
@@ -71,7 +72,7 @@ static inline int ceil_div(int a, int b) {
     return (a + b - 1) / b;
 }
 
-/* The largest power of two that divides n. */
+/* Returns the largest power of two that divides n. */
 static inline int64_t low_bit(int64_t n) {
     return n & -n;
 }
@@ -84,7 +85,7 @@ static inline int type_bytes(const ElementType *type) {
     return type->bits / 8;
 }
 
-/* That hold a lane's accumulators. */
+/* Counts the registers that hold a lane's accumulators. */
 static inline int registers_of_accumulators(const Plan *plan) {
     const Tiling *tiling = &plan->tiling;
     return tiling->atoms[CKRT_M] * tiling->atoms[CKRT_N] *

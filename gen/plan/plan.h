@@ -178,14 +178,14 @@ typedef struct Memory {
 } Memory;
 
 typedef struct Registers {
-    int estimate;         /* for a lane that multiplies */
-    int most;             /* with a margin for what the compiler may keep besides */
-    int limit;            /* that the compiler is held to */
-    int waves_per_simd;   /* from which the compiler takes that limit */
-    int least_resident;   /* or these workgroups a CU, from which NVIDIA's does */
-    bool uses_agprs;      /* the sums live in AMD's accumulation registers */
-    int producer_limit;   /* if not 0, the producers shrink to this, and give the rest away */
-    int partials_at_once; /* of a shared tile, that are in flight while they are added up */
+    int estimate;         /* A lane that multiplies is expected to take so many. */
+    int most;             /* It may take so many, with all that a compiler keeps besides. */
+    int limit;            /* The compiler is held to this. */
+    int waves_per_simd;   /* AMD's compiler takes that limit from this. */
+    int least_resident;   /* NVIDIA's takes it from this count of workgroups on a CU. */
+    bool uses_agprs;      /* The accumulators lie in AMD's AGPRs. */
+    int producer_limit;   /* Unless this is 0, the producers shrink to it and give the rest away. */
+    int partials_at_once; /* So many of a split tile's are in flight while they are added up. */
 } Registers;
 
 typedef struct Plan {
@@ -199,7 +199,7 @@ typedef struct Plan {
     ckrt_kernel entry; /* This is its row of the dispatch table. */
 } Plan;
 
-/* The operand that the instruction takes first. */
+/* Returns the operand that the instruction takes first. */
 static inline int plan_first(const Choices *choices) {
     return choices->transpose_c ? CKRT_B : CKRT_A;
 }
@@ -302,10 +302,10 @@ bool plan_is_mapped(const Plan *plan, int operand);
 /* Whether a problem that the kernel accepts may end inside a vector of so many elements. */
 bool plan_may_end_inside(const Plan *plan, int d, int run);
 
-/* The value that a kernel key ended up with, as a config would spell it; NULL for a key that does
- * not apply to this kernel. */
+/* Returns the value that a kernel key ended up with, as a config would spell it, or NULL for a key
+ * that does not apply to this kernel. */
 const char *plan_spell(Arena *arena, const Plan *plan, KeyId key);
-/* All of those, as the kernel keys that ask for this kernel. */
+/* Returns all of those, as the kernel keys that ask for this kernel. */
 Spec plan_keys(const Plan *plan);
 
 /* Work runs across a tile group of this many blocks, and then along it. */
@@ -324,7 +324,7 @@ typedef struct TileIndex {
 typedef struct Work {
     TileIndex tile;
     uint32_t first_k_tile, end_k_tile;
-    uint32_t part, parts;
+    uint32_t part, parts; /* These are the split's number, and the tile's count of splits. */
     /* A split tile has this number among the split ones, and its partials start at this slot. */
     uint32_t shared, first_slot;
 } Work;

@@ -62,8 +62,8 @@ typedef struct ckrt_operand {
 /* What a kernel asks of an operand, unless that is empty. */
 typedef struct ckrt_access {
     uint32_t align_bytes; /* of its address, its stride, and the ld of a matrix */
-    uint32_t min_ld;
-    int64_t max_ld; /* also of its step; 0: no limit */
+    uint32_t min_ld;      /* A vector may run on from one row into the next, but no further. */
+    int64_t max_ld;       /* also of its step; 0: no limit */
     /* The box that one copy moves through a tensor map, in elements; its swizzle, 0 for none. */
     uint32_t box_outer, box_inner, swizzle_bytes;
     /* If not 0, the size of an element of A or B, of which an earlier launch makes a copy in the
@@ -91,7 +91,7 @@ typedef enum ckrt_field_kind {
     CKRT_FIELD_BATCH,      /* the count of batches or groups: uint32_t */
     CKRT_FIELD_SPLITS,     /* ckrt_geometry.splits: uint32_t */
     CKRT_FIELD_WHOLE,      /* ckrt_geometry.whole: uint32_t */
-    CKRT_FIELD_COUNTERS,   /* a pointer into the workspace */
+    CKRT_FIELD_COUNTERS,   /* a pointer into the workspace, or to a bank of the library's */
     CKRT_FIELD_PARTIALS,   /* a pointer into the workspace, aligned to 256 bytes */
     CKRT_FIELD_COPY,       /* a pointer to the realigned copy of operand `index` */
     CKRT_FIELD_UNITS,      /* the count that sizes this launch, in its ckrt_unit: uint64_t */
@@ -107,25 +107,25 @@ typedef struct ckrt_field {
 
 /* A kernel's modelled cost, in cycles. It only ranks kernels against each other. */
 typedef struct ckrt_cost {
-    uint32_t k_tile_busy;    /* for which a step along K keeps a CU busy */
-    uint32_t k_tile_latency; /* that a step takes however idle the CU is */
-    uint32_t tile_busy;      /* the same two for starting a tile and storing it */
+    uint32_t k_tile_busy;    /* A K tile keeps a CU busy for so long. */
+    uint32_t k_tile_latency; /* It takes so long however idle the CU is. */
+    uint32_t tile_busy;      /* These are the same two for starting a tile and storing it. */
     uint32_t tile_latency;
-    uint32_t partial_busy;      /* for writing or reading one part of a shared tile */
-    uint32_t partial_sum;       /* that each part of a tile adds to its sum */
-    uint32_t reduction_latency; /* that sharing tiles adds to a launch */
-    uint32_t round;             /* that each round of workgroups takes to start and end */
-    uint32_t launch;            /* that any launch takes besides */
+    uint32_t partial_busy;      /* Writing or reading one partial of a split tile takes so long. */
+    uint32_t partial_sum;       /* Each partial adds so much to its tile's reduction. */
+    uint32_t reduction_latency; /* A split-K reduction adds so much to a launch. */
+    uint32_t round;             /* Each round of workgroups takes so long to start and end. */
+    uint32_t launch;            /* Any launch takes so long besides. */
     /* A launch that leaves the next one no room to get ready takes so much longer, and so much
      * again for each workgroup of a cluster. */
     uint32_t crowding, cluster_crowding;
     /* Idle CUs leave power and bandwidth to the others, and so give back so many 65536ths. */
     uint32_t idle_gain;
     uint32_t unhidden; /* Of the CUs' time and the memory's, so many 65536ths of the shorter add. */
-    /* Unless K is a multiple of line_k, a power of two or 0, a step is busy for so much longer. */
+    /* Unless K is a multiple of line_k, a power of two or 0, a K tile is busy so much longer. */
     uint32_t k_tile_straddling, line_k;
-    /* All CUs share the L2, of which a step keeps one CU's part busy for `k_tile_l2`. Workgroups
-     * past the edge of M fall out of step with the rest, so that fewer requests are served
+    /* All CUs share the L2, of which a K tile keeps one CU's share busy for `k_tile_l2`.
+     * Workgroups past the edge of M drift away from the rest, so that fewer requests are served
      * together. That adds up to `k_tile_ragged`, which it reaches with `ragged_rows` rows outside.
      */
     uint32_t k_tile_l2, k_tile_ragged, ragged_rows;
@@ -423,8 +423,9 @@ size_t ckrt_workspace_bytes(const ckrt_kernel *kernel, const ckrt_geometry *geom
 
 /* A library on a device. */
 
-/* Loads every kernel that an operation of the device's target names. `code` and `options` may be
- * NULL. The table must outlive the library. */
+/* Loads every kernel that an operation of the device's target names. If one has an ordered
+ * reduction, this also allocates its counters and waits for the default stream. `code` and
+ * `options` may be NULL. The table must outlive the library. */
 ckrt_status ckrt_open(const ckrt_table *table, const ckrt_code_list *code, int device,
                       const ckrt_options *options, ckrt_library **library);
 void ckrt_close(ckrt_library *library);
