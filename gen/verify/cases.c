@@ -78,7 +78,8 @@ static void space_out(const CaseList *list, Spacing spacing, Case *test) {
         const Tensor *tensor = &tensors[i];
         Placement *place = &test->places[i];
         const int64_t unit = alignment(list, i);
-        const int64_t units = divide_up(tensor->length, unit);
+        const int64_t units =
+            divide_up(greatest(tensor->length, list->plan->entry.access[i].min_ld), unit);
         const int64_t ld =
             !tensor->has_ld ? tensor->ld : unit * (spacing == PADDED ? (units + 1 + i) | 1 : units);
         const int64_t stride = round_up(tensor->lines * ld, unit) + (spacing == PADDED ? unit : 0);
@@ -164,6 +165,10 @@ static void add_small(CaseList *list) {
     const int64_t *tile = list->tile;
     add(list, PADDED, 1, 1, 1);
     add(list, TIGHT, 2, 4, 3);
+    if (list->plan->entry.access[CKRT_A].min_ld || list->plan->entry.access[CKRT_B].min_ld) {
+        /* The vectors of a whole K tile come as near to the end of a matrix as they ever may. */
+        add(list, TIGHT, 1, 1, tile[CKRT_K] + 1);
+    }
     add(list, PADDED, tile[CKRT_M] / 2 + 1, tile[CKRT_N] + 1, 0);
     add(list, PADDED, 0, tile[CKRT_N], tile[CKRT_K]);
     add(list, PADDED, tile[CKRT_M], 0, tile[CKRT_K]);

@@ -119,6 +119,21 @@ static void scales_need_both_distances_unless_rows_are_contiguous(void **state) 
     }
 }
 
+static void a_row_under_one_vector_is_not_accepted(void **state) {
+    const ckrt_kernel kernel = {
+        .threads = 64, .tile = {16, 16, 16}, .access = {{.align_bytes = 2, .min_ld = 8}}};
+    for (int64_t ld = 7; ld <= 9; ++ld) {
+        Call call = start_call(state, "type = f16; layout = ccr", 1, 16, 17);
+        tensor(&call, "a")->ld = ld;
+        const Call resolved = assert_good(call);
+        char why[80] = "";
+        assert_int_equal(
+            ckrt_accepts(&call.described->operation, &kernel, &resolved.problem, why, sizeof why),
+            ld >= 8);
+        assert_string_equal(why, ld >= 8 ? "" : "lda (7) is under 8");
+    }
+}
+
 static void a_distance_that_is_never_used_costs_nothing(void **state) {
     static const int64_t distances[] = {0, 1, 3, -5, INT64_MAX, CKRT_BROADCAST};
     const ckrt_access mapped = {.align_bytes = 16, .max_ld = 1 << 20, .box_inner = 64};
@@ -296,6 +311,7 @@ int main(void) {
         FIXTURE_TEST(every_stride_is_given_or_broadcast_by_name),
         FIXTURE_TEST(a_scalar_of_zero_needs_the_flag_unless_it_is_beta),
         FIXTURE_TEST(scales_need_both_distances_unless_rows_are_contiguous),
+        FIXTURE_TEST(a_row_under_one_vector_is_not_accepted),
         FIXTURE_TEST(a_distance_that_is_never_used_costs_nothing),
         FIXTURE_TEST(with_batch_invariant_one_row_keeps_the_ld_that_two_would_have),
         FIXTURE_TEST(written_scales_are_refused_exactly_where_they_overlap),
