@@ -29,6 +29,17 @@ class Loops(Fixture):
             "reduction = separate"
         )
 
+    def test_accumulators_that_are_read_at_the_top_of_the_loop_are_waited_for(self) -> None:
+        """Where two paths lead back to the top, clang counts wait states along the longer."""
+        self.configure(
+            "a_type = bf16; b_type = i4; b_scale = group; group_size = 32; tile = 32x128x256; "
+            "waves = 1x2; k_waves = 2; mma = 32x32x4; stages = 2; grid = splitk; "
+            "reduction = separate; fallback = no; layout = rcc; grouped = yes; n = 5120; "
+            "epilogue = bias_m | swiglu | mul; shapes = 1..64 x 5120 x 8192",
+            "gfx908",
+        )
+        self.assertNotIn("wait state", self.ckgen("build"))
+
     def test_a_fixed_k_does_not_spill(self) -> None:
         self.assert_clean(
             "type = bf16; k = 2880; tile = 256x256x64; waves = 2x4; stages = 2; fallback = no"

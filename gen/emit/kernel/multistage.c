@@ -172,6 +172,9 @@ void values_set_multistage(const KernelValues *values) {
                    plan->problem->sparse != SPARSE_NONE || plan->problem->types[CKRT_A]->bits < 8 ||
                        plan->problem->types[CKRT_B]->bits < 8);
     value_set_bool(pipeline, "hides_count", unroll > 1 && plan->problem->fixed[CKRT_K]);
+    value_set_bool(pipeline, "awaits_mma",
+                   plan->target->separate_accumulators &&
+                       plan->problem->scales[CKRT_B] == SCALE_GROUP);
     value_set_int(pipeline, "unroll", unroll);
     set_copies(&printing, pipeline);
     set_variables(values, pipeline, loop);
