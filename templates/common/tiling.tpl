@@ -1,6 +1,6 @@
 @# This says how a tile is shared among waves and lanes, and how it lies in LDS.
-@takes accumulators, atom, atoms, element, half_atoms, halves, k_waves, lane, pingpong_groups, stride, tile
-@takes wave, waves
+@takes accumulators, atom, atoms, element, grid, half_atoms, halves, k_waves, lane, pingpong_groups
+@takes stride, tile, wave, waves
 
 @# Prints the sum of an index's digits, each times its stride.
 @macro digit_sum(index, terms)
@@ -57,7 +57,12 @@
     @call index_function("wave_n()", pingpong_groups > 1 ? "wave_in_tile()" : "wave_id()", wave.columns)
     // K_WAVES sets of waves each multiply WAVE_K of every K tile.
     constexpr u32 K_WAVES = ${k_waves}, WAVE_K = TILE_K / K_WAVES, SET_WAVES = ${waves / k_waves};
-    DEVICE u32 wave_set() { return wave_id() / SET_WAVES; }
+    @if grid.kind == "streamk"
+        // Unless it knows this to be the same in all lanes, clang may move k to a vector register, and then fails.
+        DEVICE u32 wave_set() { return broadcast(wave_id() / SET_WAVES, 0); }
+    @else
+        DEVICE u32 wave_set() { return wave_id() / SET_WAVES; }
+    @end
     DEVICE u32 atom_m(u32 i) { return i * ${stride.m}; }
     DEVICE u32 atom_n(u32 j) { return j % ${half_atoms} * ${stride.n}; }
 

@@ -122,6 +122,13 @@ class Faults(Fixture):
             self.configure(f"{block}; {keys}", arch)
             self.assertIn("no spills", self.ckgen("build"))
 
+    def test_group_scales_with_k_waves_under_stream_k(self) -> None:
+        self.configure(
+            "a_type = bf16; b_type = i4; b_scale = group; group_size = 32; tile = 16x64x256; "
+            "waves = 1x2; k_waves = 2; grid = streamk; reduction = ordered; fallback = no"
+        )
+        self.verify("19x70x2100")
+
     def test_order_of_the_sum(self) -> None:
         self.configure(f"type = bf16; c_type = f32; {NARROW}; split_k = 8; reduction = ordered")
         a = self.random.standard_normal((4, 4096), np.float32)
