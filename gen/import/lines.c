@@ -354,7 +354,8 @@ void lines_of_kernel(Importer *importer, const CkConfig *ck, unsigned targets, L
     const CkSetting *along_k = &ck->settings[CK_WARPS + 2];
     for (size_t i = 0; i < along_k->count; ++i) {
         if (along_k->values[i].number != 1) {
-            lose(importer, along_k, &along_k->values[i], "waves share a tile only along M and N");
+            lose(importer, along_k, &along_k->values[i],
+                 "import keeps all of K in each wave; set k_waves by hand");
         }
     }
     read_warp_tiles(importer, &ck->settings[CK_WARP_TILE], targets, lines);
