@@ -153,9 +153,9 @@ void stage_restore(const Stage *stage, Stretch stretch, unsigned char *image) {
 const char *stage_find_stray(const Stage *stage, Arena *arena, uint32_t operand,
                              const unsigned char *image) {
     const Tensor *tensor = &stage->tensors[operand];
-    const char *noun = tensor->storage != STORED_PLAIN         ? "line"
-                       : tensor->across == (operand == CKRT_B) ? "row"
-                                                               : "column";
+    const char *noun = tensor->storage != STORED_PLAIN               ? "line"
+                       : tensor->column_major == (operand == CKRT_B) ? "row"
+                                                                     : "column";
     const char *where = buffer_difference(arena, &stage->buffers[operand], image, writer_of(tensor),
                                           &(Subject){stage, operand}, noun);
     return where ? arena_format(arena, "a stray write changed %s at %s",

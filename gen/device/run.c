@@ -65,8 +65,9 @@ static void write_rows(const Buffer *buffer, const unsigned char *image, int64_t
     for (int64_t m = 0; m < tensor->rows; ++m) {
         for (int64_t n = 0; n < tensor->columns; ++n) {
             double value;
-            format_load(tensor->type, image + buffer_line(buffer, plane, tensor->across ? n : m),
-                        tensor->across ? m : n, 1, &value);
+            format_load(tensor->type,
+                        image + buffer_line(buffer, plane, tensor->column_major ? n : m),
+                        tensor->column_major ? m : n, 1, &value);
             format_put(type, row, n, format_encode(type, value));
         }
         text_append(file, row, row_bytes);

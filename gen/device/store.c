@@ -24,10 +24,10 @@ static void store_plain(const Tensor *tensor, Supply supply, Stretch stretch,
     for (int64_t at = stretch.first; at < end; at += STRIP_MOST) {
         const Strip strip = {.operand = stretch.operand,
                              .plane = stretch.plane,
-                             .row = tensor->across ? at : stretch.line,
-                             .column = tensor->across ? stretch.line : at,
+                             .row = tensor->column_major ? at : stretch.line,
+                             .column = tensor->column_major ? stretch.line : at,
                              .count = least(end - at, STRIP_MOST),
-                             .down = tensor->across};
+                             .down = tensor->column_major};
         supply.read(supply.context, &strip, codes);
         format_store(tensor->type, bytes, at, strip.count, codes);
     }

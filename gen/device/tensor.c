@@ -29,7 +29,7 @@ static void describe_factor(const Describer *d, uint32_t side) {
     const Storage storage = sparse                              ? STORED_VALUES
                             : side == CKRT_B && problem->packed ? STORED_PACKED
                                                                 : STORED_PLAIN;
-    const bool across =
+    const bool column_major =
         side == CKRT_A ? problem->layout & LAYOUT_A_COLUMNS : !(problem->layout & LAYOUT_B_COLUMNS);
     Tensor *tensor = &d->tensors[side];
     *tensor = (Tensor){.purpose = FOR_FACTOR,
@@ -38,7 +38,7 @@ static void describe_factor(const Describer *d, uint32_t side) {
                        .has_ld = storage == STORED_PLAIN,
                        .rows = d->factor_rows[side],
                        .columns = d->test->shape.extent[CKRT_K],
-                       .across = storage == STORED_PLAIN && across};
+                       .column_major = storage == STORED_PLAIN && column_major};
     if (sparse) {
         d->tensors[problem->extras.positions] = *tensor;
         d->tensors[problem->extras.positions].storage = STORED_POSITIONS;
@@ -65,7 +65,7 @@ static void describe_scale(const Describer *d, uint32_t side) {
                  .columns = blocks ? divide_up(d->test->shape.extent[CKRT_K], column_span) : 1,
                  .row_span = row_span,
                  .column_span = column_span,
-                 .across = !blocks || d->test->places[index].across};
+                 .column_major = !blocks || d->test->places[index].across};
     if (side == CKRT_B && problem->extras.zero) {
         d->tensors[problem->extras.zero] = d->tensors[index];
         d->tensors[problem->extras.zero].purpose = FOR_ZERO;
@@ -78,11 +78,11 @@ static Tensor matrix_of(const Describer *d, int64_t columns, bool written) {
                     .has_ld = true,
                     .rows = d->c_rows,
                     .columns = columns,
-                    .across = d->problem->layout & LAYOUT_C_COLUMNS};
+                    .column_major = d->problem->layout & LAYOUT_C_COLUMNS};
 }
 
 static Tensor column_of(Purpose purpose, int64_t rows) {
-    return (Tensor){.purpose = purpose, .rows = rows, .columns = 1, .across = true};
+    return (Tensor){.purpose = purpose, .rows = rows, .columns = 1, .column_major = true};
 }
 
 static void describe_outputs(const Describer *d) {
@@ -107,7 +107,7 @@ static void describe_outputs(const Describer *d) {
     if (c_scale) {
         d->tensors[c_scale] = matrix_of(d, divide_up(columns, SCALE_BLOCK_SIDE), true);
         d->tensors[c_scale].purpose = FOR_C_SCALE;
-        d->tensors[c_scale].across = d->test->places[c_scale].across;
+        d->tensors[c_scale].column_major = d->test->places[c_scale].across;
     }
 }
 
@@ -134,8 +134,8 @@ static void measure_lines(Tensor *tensor) {
         tensor->length = sparse_k / POSITION_K * POSITION_ROWS;
         break;
     default:
-        tensor->lines = tensor->across ? tensor->columns : tensor->rows;
-        tensor->length = tensor->across ? tensor->rows : tensor->columns;
+        tensor->lines = tensor->column_major ? tensor->columns : tensor->rows;
+        tensor->length = tensor->column_major ? tensor->rows : tensor->columns;
     }
 }
 

@@ -33,7 +33,7 @@ typedef struct Tensor {
     int64_t row_span, column_span; /* of the operand that one scale covers */
 
     /* In memory, in elements: each plane has `lines` of `length`. */
-    bool across; /* a line is a column */
+    bool column_major;
     int64_t lines, length, ld, stride, offset;
 } Tensor;
 

@@ -40,8 +40,8 @@ double case_flops(const Case *test, const Problem *problem) {
 static ckrt_tensor call_tensor(const Problem *problem, const Tensor *tensor, const Placement *place,
                                bool batched, const void *address) {
     const int64_t ld = place->ld ? place->ld : tensor->ld;
-    const bool dense = ld == tensor->length && !(problem->grouped && tensor->across);
-    const bool stepped = tensor->across && tensor->purpose != FOR_FACTOR &&
+    const bool dense = ld == tensor->length && !(problem->grouped && tensor->column_major);
+    const bool stepped = tensor->column_major && tensor->purpose != FOR_FACTOR &&
                          tensor->purpose != FOR_MATRIX && tensor->has_ld;
     const bool empty = !tensor->written && tensor->lines * tensor->length == 0;
     return (ckrt_tensor){.data = tensor->present && !empty ? address : NULL,

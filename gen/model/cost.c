@@ -140,7 +140,7 @@ static int matrices_of(const Problem *problem) {
  * leaves in sectors has only its two ends stored element by element. */
 static double accesses_of(const Plan *plan) {
     const Output *output = &plan->memory.output;
-    const double each = c_elements(plan) / output->vector;
+    const double each = c_elements(plan) / output->access;
     const double ends = (double)chunk_elements(plan->problem->types[CKRT_C]) * 2;
     const double of_c = output->path == STORE_PATH_TMA ? 0
                         : output->path == STORE_PATH_SECTORS
@@ -168,7 +168,7 @@ static double store_cycles(const Plan *plan, const Rates *rates) {
 static double store_latency(const Plan *plan, const Rates *rates) {
     const Output *output = &plan->memory.output;
     return output->path == STORE_PATH_DIRECT ? 0
-                                             : rates->staged_store + output->turns * rates->subtile;
+                                             : rates->lds_store + output->subtiles * rates->subtile;
 }
 
 static double wave_sum_cycles(const Plan *plan, const Rates *rates) {
@@ -180,7 +180,7 @@ static double wave_sum_cycles(const Plan *plan, const Rates *rates) {
 /* The share of a store for which the matrix units wait. */
 static double exposed_share(const Plan *plan, const Rates *rates) {
     const Output *output = &plan->memory.output;
-    const double deferred = output->deferred ? (double)output->deferred / output->turns : 0;
+    const double deferred = output->deferred ? (double)output->deferred / output->subtiles : 0;
     const bool drifts = plan->loop == LOOP_SPECIALISED && plan->memory.promotes &&
                         plan->tiling.waves > 2 * WGMMA_WARPS;
     return fmin(1, plan->tiling.pingpong_groups > 1 ? rates->pingpong_exposed
@@ -264,7 +264,7 @@ ckrt_cost cost_of_workload(const Plan *plan, const Workload *work, const Rates *
     ckrt_cost cost = {.k_tile_busy =
                           whole(order * (busy + waits) + work->barriers * rates->barrier_busy),
                       .k_tile_latency = whole(order * latency)};
-    if ((!sides[CKRT_A].across || !sides[CKRT_B].across) && !plan_realigns(plan)) {
+    if ((!sides[CKRT_A].mn_major || !sides[CKRT_B].mn_major) && !plan_realigns(plan)) {
         Units straddled = units;
         straddled.l2 *= 1 + rates->straddling;
         cost.k_tile_straddling = whole(throughput_cycles(&straddled, waves, rates) - busy);

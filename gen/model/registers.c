@@ -147,7 +147,7 @@ static void budget_specialised(Plan *plan, Held loop, Held store) {
     Output *output = &plan->memory.output;
     if (output->path == STORE_PATH_TMA && plan_looks_ahead(plan)) {
         const int spare = registers->limit - fixed - looping - CHORES;
-        output->deferred = max_int(0, min_int(output->turns, spare / (output->strip / 4)));
+        output->deferred = max_int(0, min_int(output->subtiles, spare / (output->strip / 4)));
     }
     const int producers = registers->producer_limit ? WGMMA_WARPS : 1;
     plan->entry.threads = (uint32_t)((plan_consumers(plan) + producers) * target->wave_lanes);

@@ -56,7 +56,7 @@ static int global_addresses(const Plan *plan, const Side *side) {
         return side->halves * copy->pieces * copy->depth * POINTER_WORDS;
     }
     return side->halves *
-           (side->across && side->route == ROUTE_REGISTERS ? copy->line_pieces : copy->pieces);
+           (side->mn_major && side->route == ROUTE_REGISTERS ? copy->line_pieces : copy->pieces);
 }
 
 /* One address serves all writes that are a whole swizzle apart. */
@@ -67,7 +67,7 @@ static int write_addresses(const Plan *plan, int operand) {
     if (side->route != ROUTE_REGISTERS) {
         return 0;
     }
-    if (side->across && !side->lds_across) {
+    if (side->mn_major && !side->lds_mn_major) {
         return copy->pieces * min_int(plan->choices.vector[operand], rows);
     }
     const int period =
@@ -80,12 +80,14 @@ static int write_addresses(const Plan *plan, int operand) {
 static int read_addresses(const Plan *plan, int operand) {
     const Side *side = &plan->memory.sides[operand];
     const Tiling *tiling = &plan->tiling;
-    const int atoms = min_int(tiling->atoms[operand], side->lds_across ? 8 : side->across ? 4 : 1);
+    const int atoms = min_int(tiling->atoms[operand], side->lds_mn_major ? 8
+                                                      : side->mn_major   ? 4
+                                                                         : 1);
     const int places = min_int(tiling->k_blocks * digits_size(&side->reader.reads), 8);
     const bool far = plan->memory.lds_bytes > MOST_LDS_OFFSET && plan->target->buffer_loads;
     return side->route == ROUTE_PACKED
                ? 0
-               : atoms * (side->lds_across ? 1 : places) * (far ? plan_turns(plan) : 1);
+               : atoms * (side->lds_mn_major ? 1 : places) * (far ? plan_unroll(plan) : 1);
 }
 
 /* Each row of scales has a pointer, unless they come through a buffer in LDS. */
@@ -96,7 +98,7 @@ static int scale_addresses(const Plan *plan, const Schedule *loop) {
             const ScaleOperand *scales = &plan->memory.scale_operands[load->number];
             /* Between the copies of an unrolled body, clang also copies a row's later blocks. */
             const bool copied = scales->kind == OPERAND_BLOCK_SCALES &&
-                                plan->target->buffer_loads && plan_turns(plan) > 1;
+                                plan->target->buffer_loads && plan_unroll(plan) > 1;
             count += scales->buffer.bands > 0
                          ? SCALE_BUFFER_ADDRESSES
                          : load->instructions * (load->k_block == 0 ? 2 : 4 * copied);

@@ -16,8 +16,8 @@ typedef struct Tensors {
 
 static int vector_words(const Plan *plan, int operand) {
     const Output *output = &plan->memory.output;
-    return output->run / output->vector *
-           words(output->vector * type_bytes(plan->problem->types[operand]));
+    return output->vector / output->access *
+           words(output->access * type_bytes(plan->problem->types[operand]));
 }
 
 static void add_vector(const Plan *plan, Tensors *tensors, int d, int operand, int halves) {
@@ -67,12 +67,12 @@ static int places_along(const Plan *plan, int d) {
         return 1;
     }
     if (output->path == STORE_PATH_CSHUFFLE) {
-        return d == output->outer ? output->runs
+        return d == output->outer ? output->vectors
                                   : atoms * tiling->atom[d] / output->cshuffle_tile[d];
     }
     const int places = atoms * digits_size_along(&tiling->accumulators.element,
                                                  d == CKRT_M ? AXIS_ROW : AXIS_COLUMN);
-    return d == output->inner ? places / output->run : places;
+    return d == output->inner ? places / output->vector : places;
 }
 
 /* Vectors that share a row, or a place in it, share that part of each tensor's address, and the
@@ -87,7 +87,8 @@ static int kept_for_reuse(const Plan *plan, const Tensors *tensors) {
         return values;
     }
     if (output->path == STORE_PATH_SECTORS) {
-        return 2 * values + 2 * ADDRESS_WORDS * output->runs * tensors->matrices + ROW_ENDS_WORDS;
+        return 2 * values + 2 * ADDRESS_WORDS * output->vectors * tensors->matrices +
+               ROW_ENDS_WORDS;
     }
     const int shared = 1 + tensors->matrices;
     const bool revisits = plan->loop == LOOP_MULTISTAGE || plan->tiling.atoms[output->outer] > 1;
@@ -107,7 +108,7 @@ static int prepared_elements(const Plan *plan, const Tensors *tensors) {
     const bool reads = tensors->matrices + tensors->along + tensors->across > 0;
     const bool indexed = plan->problem->grouped && output->inner == CKRT_M;
     const bool early = plan->loop == LOOP_SPECIALISED
-                           ? plan->tiling.pingpong_groups > 1 || (output->run == 1 && reads)
+                           ? plan->tiling.pingpong_groups > 1 || (output->vector == 1 && reads)
                            : plan->choices.mma.family == FAMILY_MFMA &&
                                  output->path == STORE_PATH_DIRECT && tensors->matrices > 0;
     return indexed || early ? registers_of_accumulators(plan) * 3 / 4 : 0;
@@ -118,14 +119,16 @@ Held registers_of_store(const Plan *plan) {
     const Problem *problem = plan->problem;
     const Output *output = &plan->memory.output;
     const Tensors tensors = tensors_of(plan);
-    const int inputs = output->runs * (tensors.matrix_words + tensors.across) +
-                       (output->path == STORE_PATH_DIRECT ? output->runs : 1) * tensors.along_words;
-    const int values = output->run * words(type_bytes(problem->real)) * plan->tiling.halves;
+    const int inputs =
+        output->vectors * (tensors.matrix_words + tensors.across) +
+        (output->path == STORE_PATH_DIRECT ? output->vectors : 1) * tensors.along_words;
+    const int values = output->vector * words(type_bytes(problem->real)) * plan->tiling.halves;
     /* With groups each vector's row comes from memory, and each access has an address. */
-    const int accesses = (output->run / output->vector - 1) * (output->path != STORE_PATH_SECTORS) +
-                         problem->grouped;
+    const int accesses =
+        (output->vector / output->access - 1) * (output->path != STORE_PATH_SECTORS) +
+        problem->grouped;
     return (Held){inputs + values,
                   inputs + values * (1 + min_int((int)problem->epilogue.count, 4)) +
-                      2 * ADDRESS_WORDS * output->runs * accesses + kept_for_reuse(plan, &tensors) +
-                      prepared_elements(plan, &tensors)};
+                      2 * ADDRESS_WORDS * output->vectors * accesses +
+                      kept_for_reuse(plan, &tensors) + prepared_elements(plan, &tensors)};
 }

@@ -48,7 +48,7 @@ static ckrt_access input_access(const Plan *plan, int operand) {
     const int vector = plan->choices.vector[operand];
     ckrt_access access = {.align_bytes = alignment_for(plan, operand, vector * bits / 8)};
     /* The last vector of an MN-major row runs on into the next row, but never past that. */
-    if (side->across && (int)access.align_bytes * 8 < vector * bits) {
+    if (side->mn_major && (int)access.align_bytes * 8 < vector * bits) {
         access.min_ld = (uint32_t)vector;
     }
     if (side->route == ROUTE_TMA) {
@@ -65,7 +65,7 @@ static ckrt_access input_access(const Plan *plan, int operand) {
 }
 
 int plan_output_access_bytes(const Plan *plan, int operand) {
-    const int vector = min_int(plan->choices.vector[CKRT_C], plan->memory.output.run);
+    const int vector = min_int(plan->choices.vector[CKRT_C], plan->memory.output.vector);
     return min_int(vector * type_bytes(plan->problem->types[operand]), CHUNK_BYTES);
 }
 
@@ -134,11 +134,11 @@ static void ask_of_extents(Plan *plan) {
     for (int operand = CKRT_A; operand <= CKRT_B; ++operand) {
         const Side *side = &memory->sides[operand];
         if (side->realigned) {
-            need_multiple(plan, side->across ? operand : CKRT_K, choices->vector[operand]);
+            need_multiple(plan, side->mn_major ? operand : CKRT_K, choices->vector[operand]);
         }
     }
     /* The second half of N has to start where a copy, a block of positions or an atom may. */
-    if (b->halves > 1 && b->across) {
+    if (b->halves > 1 && b->mn_major) {
         need_multiple(plan, CKRT_N,
                       2 * (b->realigned ? chunk_elements(b->lds_type) : choices->vector[CKRT_B]));
     }
@@ -154,7 +154,7 @@ static void ask_of_extents(Plan *plan) {
 int plan_sum_runs(const Plan *plan) {
     enum { MANY_RUNS = 8192, RUNS_A_THREAD = 4 };
     const int *tile = plan->choices.tile;
-    const int run = plan->memory.output.run;
+    const int run = plan->memory.output.vector;
     return run <= 2 && tile[CKRT_M] * tile[CKRT_N] / run >= MANY_RUNS ? RUNS_A_THREAD : 1;
 }
 

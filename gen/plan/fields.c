@@ -78,7 +78,7 @@ static LaunchNeeds launch_needs(const Plan *plan) {
     };
     if (sums_separately(plan)) {
         const int accumulators = plan->choices.tile[CKRT_M] * plan->choices.tile[CKRT_N];
-        const int runs = ceil_div(accumulators / plan->tiling.halves / plan->memory.output.run,
+        const int runs = ceil_div(accumulators / plan->tiling.halves / plan->memory.output.vector,
                                   plan_sum_runs(plan));
         const int threads = min_int(aligned_up(runs, plan->target->wave_lanes), SUM_THREADS);
         needs.sum_workgroups = (uint32_t)ceil_div(runs, threads);

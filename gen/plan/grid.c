@@ -57,18 +57,18 @@ static Work split_work(const ckrt_geometry *geometry, uint32_t index) {
 }
 
 static bool stream_work(const ckrt_geometry *geometry, uint32_t clusters, uint32_t share,
-                        uint32_t turn, Work *work) {
+                        uint32_t item, Work *work) {
     const uint32_t steps = geometry->steps;
     const uint32_t total = (geometry->count - geometry->whole) * steps;
     const uint32_t start = share_start(total, clusters, share);
     const uint32_t end = share_start(total, clusters, share + 1);
-    const uint32_t shared = start / steps + turn;
+    const uint32_t shared = start / steps + item;
     if ((uint64_t)shared * steps >= end) {
         return false;
     }
     const uint32_t first = share_of(total, clusters, shared * steps);
     *work = (Work){
-        .first_k_tile = turn == 0 ? start % steps : 0,
+        .first_k_tile = item == 0 ? start % steps : 0,
         .end_k_tile = lesser(end - shared * steps, steps),
         .part = share - first,
         .parts = share_of(total, clusters, (shared + 1) * steps - 1) - first + 1,
@@ -84,15 +84,15 @@ int plan_xcds(const Plan *plan) {
 }
 
 bool plan_work_at(const Plan *plan, const ckrt_geometry *geometry, uint32_t workgroup,
-                  uint32_t turn, Work *work) {
+                  uint32_t item, Work *work) {
     const uint32_t size = plan->entry.cluster[CKRT_M] * plan->entry.cluster[CKRT_N];
     const uint32_t clusters = geometry->workgroups / size;
     const uint32_t cluster = workgroup / size;
-    const uint64_t index = cluster + (uint64_t)turn * clusters;
+    const uint64_t index = cluster + (uint64_t)item * clusters;
     const Grid grid = plan->choices.grid;
     uint32_t block = 0;
     if (grid == GRID_SPLITK) {
-        if (turn > 0) {
+        if (item > 0) {
             return false;
         }
         *work = split_work(geometry, by_xcd(plan, clusters, cluster));
@@ -102,7 +102,7 @@ bool plan_work_at(const Plan *plan, const ckrt_geometry *geometry, uint32_t work
         block = by_xcd(plan, geometry->whole, (uint32_t)index);
     } else if (grid == GRID_STREAMK &&
                stream_work(geometry, clusters, by_xcd(plan, clusters, cluster),
-                           turn - geometry->whole / clusters, work)) {
+                           item - geometry->whole / clusters, work)) {
         block = geometry->whole + work->shared;
     } else {
         return false;

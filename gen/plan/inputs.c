@@ -50,19 +50,20 @@ static void start_side(Plan *plan, int operand) {
     const bool gathered = problem->grouped && operand == CKRT_A;
     Side *side = &plan->memory.sides[operand];
     *side = (Side){
-        .across = plan_is_across(problem, operand),
+        .mn_major = plan_is_mn_major(problem, operand),
         .buffer = plan->target->buffer_loads && !plan->choices.fallback && !gathered,
         .lds_type = plan_lds_type(problem, operand),
         .halves = operand == CKRT_B ? plan->tiling.halves : 1,
     };
     side->rows = plan->choices.tile[operand] / side->halves;
     side->k_bits = side->lds_type->bits / kept;
-    side->copy.lines = side->across ? k : side->rows;
-    side->copy.line_bytes = (side->across ? side->rows : k / kept) * bits / 8;
-    side->lds_across = side->across && (instruction_reads_lds(&plan->choices.mma) ||
-                                        plan_read_instruction(plan, side->lds_type->bits, true));
+    side->copy.lines = side->mn_major ? k : side->rows;
+    side->copy.line_bytes = (side->mn_major ? side->rows : k / kept) * bits / 8;
+    side->lds_mn_major =
+        side->mn_major && (instruction_reads_lds(&plan->choices.mma) ||
+                           plan_read_instruction(plan, side->lds_type->bits, true));
     side->swizzle.line_bytes =
-        side->lds_across ? side->rows * type_bytes(side->lds_type) : k * side->k_bits / 8;
+        side->lds_mn_major ? side->rows * type_bytes(side->lds_type) : k * side->k_bits / 8;
 }
 
 /* A thread that transposes what it loads takes enough rows to write a long vector of K. */
@@ -87,7 +88,7 @@ static bool copy_by_threads(Plan *plan, int operand, Refusal *refusal) {
     }
     const int threads = plan->tiling.waves * plan->target->wave_lanes;
     const int vector = plan->choices.vector[operand];
-    const bool transposes = side->across && !side->lds_across;
+    const bool transposes = side->mn_major && !side->lds_mn_major;
     copy->load_bytes = vector * stored->bits / 8;
     copy->depth = transposes ? piece_depth(plan, side, threads) : 1;
     copy->write_bytes =
@@ -122,7 +123,7 @@ static bool copy_through_map(Plan *plan, int operand, Refusal *refusal) {
     /* An instruction's rows have to start a panel. */
     const Instruction *mma = &plan->choices.mma;
     const int rows = operand == plan_first(&plan->choices) ? mma->m : mma->n;
-    const int span_bytes = side->across ? rows * type_bytes(side->lds_type) : copy->line_bytes;
+    const int span_bytes = side->mn_major ? rows * type_bytes(side->lds_type) : copy->line_bytes;
     const int panel_bytes = (int)low_bit(span_bytes | TMA_WIDEST_PANEL_BYTES);
     if (panel_bytes < TMA_NARROWEST_PANEL_BYTES) {
         return refuse(refusal, HURDLE_ACCESS, KEY_MMA,
@@ -151,7 +152,8 @@ static bool suits_async(const Plan *plan, int operand) {
                           copy->line_threads <= plan->target->wave_lanes;
     return side->route == ROUTE_PACKED ||
            (side->route == ROUTE_REGISTERS && copy->load_bytes == CHUNK_BYTES &&
-            side->across == side->lds_across && side->lds_type == plan->problem->types[operand] &&
+            side->mn_major == side->lds_mn_major &&
+            side->lds_type == plan->problem->types[operand] &&
             (!plan->target->buffer_loads || (side->buffer && in_order)));
 }
 

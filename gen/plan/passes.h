@@ -32,7 +32,7 @@ double plan_multiply_cycles(const Plan *plan);
 double plan_matrix_cycles(const Plan *plan);
 
 /* Counts the iterations in the unrolled body of the multistage loop. */
-int plan_turns(const Plan *plan);
+int plan_unroll(const Plan *plan);
 
 /* Returns where a fragment's elements lie among an atom's rows and a k-block's stored values. */
 Layout plan_fragment(const Plan *plan, int operand);
@@ -58,7 +58,7 @@ static inline Layout plan_accumulators_by(const Plan *plan, int d) {
 int plan_least_k(const Target *target, const Problem *problem, const Instruction *mma);
 
 /* Counts a lane's accumulators that are neighbours in C, with this order of the operands. */
-int plan_accumulator_run(const Problem *problem, const Instruction *mma, bool transposed);
+int plan_accumulator_vector(const Problem *problem, const Instruction *mma, bool transposed);
 
 static inline int min_int(int a, int b) {
     return a < b ? a : b;

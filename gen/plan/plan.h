@@ -88,10 +88,10 @@ typedef struct Reader {
 /* How an input reaches the instruction. Its rows are those of A, or the columns of B. */
 typedef struct Side {
     Route route;
-    bool across;     /* It is MN-major in global memory. */
-    bool lds_across; /* It is MN-major in LDS too. */
-    bool realigned;  /* TMA reads a copy in the workspace, which NAME_realign makes */
-    bool buffer;     /* It has a buffer view with 32-bit offsets, and not 64-bit pointers. */
+    bool mn_major;     /* It is MN-major in global memory. */
+    bool lds_mn_major; /* It is MN-major in LDS too. */
+    bool realigned;    /* TMA reads a copy in the workspace, which NAME_realign makes */
+    bool buffer;       /* It has a buffer view with 32-bit offsets, and not 64-bit pointers. */
     const ElementType *lds_type; /* LDS and fragments hold the MMA type, or a narrower one. */
     int halves, rows;            /* Each half has so many rows. */
     int k_bits;                  /* A row holds so many for each k. */
@@ -146,10 +146,10 @@ typedef enum StorePath {
  * vectors, which are neighbouring elements of C, and fetches their inputs together. */
 typedef struct Output {
     StorePath path;
-    int outer, inner;    /* These are C's dimensions. */
-    int accumulator_run; /* The instruction leaves so many neighbours in a lane, up to 16 bytes. */
-    int turns, runs;     /* These count the subtiles, and a lane's vectors in each. */
-    int run, vector;     /* These count the elements of a vector, and of one access. */
+    int outer, inner;       /* These are C's dimensions. */
+    int accumulator_vector; /* The instruction leaves a lane so many neighbours, to 16 bytes. */
+    int subtiles, vectors;  /* These count the subtiles, and a lane's vectors in each. */
+    int vector, access;     /* These count the elements of a vector, and of one access. */
     /* Each `store_warps` of waves has `cshuffle_tiles` CShuffle tiles of its own. */
     int cshuffle_tile[2], cshuffle_tiles, store_warps, lds_start, lds_bytes;
     Swizzle swizzle;
@@ -226,7 +226,7 @@ static inline bool plan_is_packed(const Problem *problem, int operand) {
 }
 
 /* Whether an input is MN-major in global memory. */
-static inline bool plan_is_across(const Problem *problem, int operand) {
+static inline bool plan_is_mn_major(const Problem *problem, int operand) {
     return !plan_is_sparse(problem, operand) && !plan_is_packed(problem, operand) &&
            (problem->layout >> operand & 1) == (operand == CKRT_A);
 }
@@ -329,9 +329,9 @@ typedef struct Work {
     uint32_t shared, first_slot;
 } Work;
 
-/* Finds a workgroup's item number `turn`, from 0. Returns false once it has no more. This mirrors
+/* Finds a workgroup's `item`, counted from 0. Returns false once it has no more. This mirrors
  * the kernel's own arithmetic, so that chosen tiles of a launch can be run. */
 bool plan_work_at(const Plan *plan, const ckrt_geometry *geometry, uint32_t workgroup,
-                  uint32_t turn, Work *work);
+                  uint32_t item, Work *work);
 
 #endif

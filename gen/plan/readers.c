@@ -27,9 +27,9 @@ static bool derive_reader(Plan *plan, int operand) {
     Side *side = &plan->memory.sides[operand];
     const int bits = side->lds_type->bits;
     const ReadInstruction *read =
-        side->route == ROUTE_PACKED ? NULL : plan_read_instruction(plan, bits, side->lds_across);
+        side->route == ROUTE_PACKED ? NULL : plan_read_instruction(plan, bits, side->lds_mn_major);
     Layout stored = plan_fragment(plan, operand);
-    if (side->lds_across) {
+    if (side->lds_mn_major) {
         stored = layout_transposed(stored);
     }
     Layout composed;

@@ -47,11 +47,11 @@ static const char *specialised_obstacle(const Problem *problem) {
         if (plan_is_packed(problem, operand)) {
             return "a preshuffled B";
         }
-        if (plan_is_across(problem, operand) && problem->types[operand]->bits != 16) {
+        if (plan_is_mn_major(problem, operand) && problem->types[operand]->bits != 16) {
             return "a column-major A or a row-major B, unless it has 16 bits";
         }
     }
-    if (plan_is_across(problem, CKRT_A) && (problem->grouped || problem->batch_invariant)) {
+    if (plan_is_mn_major(problem, CKRT_A) && (problem->grouped || problem->batch_invariant)) {
         return "a column-major A with grouped or batch_invariant";
     }
     return NULL;
@@ -94,7 +94,7 @@ static bool check_groups(const Plan *plan, Refusal *refusal) {
         return refuse(refusal, HURDLE_STRATEGY, KEY_PAD_M,
                       "grouped = yes needs pad_m = yes: only the device knows the groups' sizes");
     }
-    return (!plan_is_across(problem, CKRT_A) ||
+    return (!plan_is_mn_major(problem, CKRT_A) ||
             plan_check_vector(plan, CKRT_A, 1, 1, why, refusal)) &&
            (plan_inner(problem) == CKRT_N || plan_check_vector(plan, CKRT_C, 1, 1, why, refusal));
 }

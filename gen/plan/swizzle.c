@@ -32,7 +32,7 @@ Access swizzle_write_of(const Plan *plan, const Side *side) {
     const Copy *copy = &side->copy;
     const int vector = plan->choices.vector[side - plan->memory.sides];
     Access access = lds_write(plan->target, copy->write_bytes);
-    if (side->across && !side->lds_across) {
+    if (side->mn_major && !side->lds_mn_major) {
         digits_append(&access.lane, (Digit){copy->line_threads, AXIS_ROW, vector});
         digits_append(&access.lane, (Digit){copy->lines / copy->depth, AXIS_COLUMN, copy->depth});
     } else {
@@ -47,12 +47,12 @@ Access swizzle_write_of(const Plan *plan, const Side *side) {
 static void swizzle_cshuffle(Plan *plan) {
     Output *output = &plan->memory.output;
     const int bytes = type_bytes(plan->problem->accumulator);
-    Access write = lds_write(plan->target, output->accumulator_run * bytes);
+    Access write = lds_write(plan->target, output->accumulator_vector * bytes);
     write.lane = plan_accumulators_by(plan, output->outer).lane;
     digits_scale(&write.lane, AXIS_COLUMN, bytes, 1);
-    Access read = lds_read(plan->target, min_int(output->run * bytes, CHUNK_BYTES));
-    digits_append(&read.lane, (Digit){output->cshuffle_tile[output->inner] / output->run,
-                                      AXIS_COLUMN, output->run * bytes});
+    Access read = lds_read(plan->target, min_int(output->vector * bytes, CHUNK_BYTES));
+    digits_append(&read.lane, (Digit){output->cshuffle_tile[output->inner] / output->vector,
+                                      AXIS_COLUMN, output->vector * bytes});
     digits_append(&read.lane, (Digit){output->cshuffle_tile[output->outer], AXIS_ROW, 1});
     swizzle_derive(&output->swizzle, &write, &read);
 }

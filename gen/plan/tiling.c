@@ -20,7 +20,7 @@ static Layout atom_layout(const Instruction *mma) {
     return atom;
 }
 
-int plan_accumulator_run(const Problem *problem, const Instruction *mma, bool transposed) {
+int plan_accumulator_vector(const Problem *problem, const Instruction *mma, bool transposed) {
     Layout atom = atom_layout(mma);
     if (transposed != (plan_inner(problem) == CKRT_M)) {
         atom = layout_transposed(atom);

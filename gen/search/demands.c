@@ -14,9 +14,9 @@ Demand demand_for(const Request *request, const Shape *shape) {
     Demand demand = {.shape = *shape};
     for (int operand = CKRT_A; operand <= CKRT_C; ++operand) {
         const bool input = operand != CKRT_C;
-        const int inner = !input                             ? plan_inner(problem)
-                          : plan_is_across(problem, operand) ? operand
-                                                             : CKRT_K;
+        const int inner = !input                               ? plan_inner(problem)
+                          : plan_is_mn_major(problem, operand) ? operand
+                                                               : CKRT_K;
         const bool halved = inner == CKRT_N && problem->gated;
         const bool padded =
             input && (plan_is_packed(problem, operand) || plan_is_sparse(problem, operand));

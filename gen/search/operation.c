@@ -102,7 +102,7 @@ static bool add_candidate(const Job *job, size_t candidate, bool narrows, Refusa
     request.findings = plan->findings;
     request.guesses = plan->operation->shape_count == 0;
     Arena scratch = {0};
-    pools_turn_to(&planner->pools, identity_of(&scratch, &request));
+    pools_select(&planner->pools, identity_of(&scratch, &request));
     const Pool chosen = portfolio_choose(&scratch, &planner->pools, &request, job->shapes,
                                          job->shape_count, refusal);
     for (size_t k = 0; k < chosen.count; ++k) {
@@ -192,7 +192,7 @@ bool plan_operation(Planner *planner, OperationPlan *plan, ckrt_operation *table
     Problem *problem = ARENA_NEW(roster->arena, Problem, 1);
     Refusal refusal = {0};
     bool served = false;
-    roster_turn_to(roster, table);
+    roster_select(roster, table);
     if (plan_problem(roster->arena, &operation->problem, target, problem, &refusal)) {
         Arena scratch = {0};
         plan->problem = problem;

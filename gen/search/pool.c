@@ -174,12 +174,12 @@ static void add_specialised_tiles(const Filling *filling) {
     enum { COARSE = 64, FINE = 16, MOST_SIDE = 256, DEEP_STAGE_BYTES = 40960 };
     Request request = *filling->request;
     request.specialised = true;
-    const Filling rings = {filling->arena, &request, filling->pool};
+    const Filling specialised = {filling->arena, &request, filling->pool};
     for (int m = FINE; m <= MOST_SIDE; m += FINE) {
         for (int n = m % COARSE ? COARSE : FINE; n <= MOST_SIDE; n += m % COARSE ? COARSE : FINE) {
             int row_bytes = CACHE_LINE_BYTES;
             do {
-                add_rows(&rings, m, n, row_bytes, NULL);
+                add_rows(&specialised, m, n, row_bytes, NULL);
                 row_bytes *= 2;
             } while ((m + n) * row_bytes <= DEEP_STAGE_BYTES);
         }

@@ -20,7 +20,7 @@ typedef struct KeptPool {
     Pool pool;
 } KeptPool;
 
-void pools_turn_to(Pools *pools, const char *settings) {
+void pools_select(Pools *pools, const char *settings) {
     if (!pools->settings || strcmp(pools->settings, settings) != 0 ||
         pools->count > MOST_KINDS_AT_ONCE) {
         arena_free(&pools->arena);
@@ -139,13 +139,13 @@ static void pick(Arena *arena, Times *times, int most) {
 static Pool choose(Arena *arena, const Request *request, const Pool *pool, size_t supposed,
                    const Demands *demands, size_t kinds) {
     Arena scratch = {0};
-    const bool rings = pool->count > 0 && pool->plans[0]->loop == LOOP_SPECIALISED;
+    const bool specialised = pool->count > 0 && pool->plans[0]->loop == LOOP_SPECIALISED;
     Times times = {
         .of = ARENA_NEW(&scratch, double, pool->count * demands->count),
         .kernels = pool->count,
         .shapes = demands->count,
         .chosen = ARENA_NEW(&scratch, bool, pool->count),
-        .worthwhile = log(rings ? WORTHWHILE_SPECIALISED_GAIN : WORTHWHILE_GAIN),
+        .worthwhile = log(specialised ? WORTHWHILE_SPECIALISED_GAIN : WORTHWHILE_GAIN),
     };
     for (size_t k = 0; k < pool->count; ++k) {
         const double penalty = findings_penalty(request->findings, pool->plans[k]);
@@ -161,7 +161,7 @@ static Pool choose(Arena *arena, const Request *request, const Pool *pool, size_
     pick(&scratch, &times,
          (int)kinds - 1 +
              (request->spec->keys[KEY_TILE].given ? 1
-              : rings                             ? MOST_SPECIALISED_KERNELS
+              : specialised                       ? MOST_SPECIALISED_KERNELS
                                                   : MOST_KERNELS));
     Pool chosen = {0};
     for (size_t k = 0; k < pool->count; ++k) {

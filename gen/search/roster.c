@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-void roster_turn_to(Roster *roster, ckrt_operation *operation) {
+void roster_select(Roster *roster, ckrt_operation *operation) {
     roster->operation = operation;
     roster->list = NULL;
 }

@@ -17,7 +17,7 @@ typedef struct Roster {
 } Roster;
 
 /* From here on, kernels are listed for this operation. */
-void roster_turn_to(Roster *roster, ckrt_operation *operation);
+void roster_select(Roster *roster, ckrt_operation *operation);
 
 /* Lists a fitted plan's kernel, unless the operation has it already. */
 const Recipe *roster_add(Roster *roster, const Plan *plan);

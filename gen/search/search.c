@@ -106,7 +106,7 @@ static void set_store(Search *search, Store store) {
     const int side = plan_inner(problem);
     const int sharers = choices->waves[side];
     const int most = store == STORE_DIRECT
-                         ? plan_accumulator_run(problem, &choices->mma, choices->transpose_c)
+                         ? plan_accumulator_vector(problem, &choices->mma, choices->transpose_c)
                          : (int)low_bit(max_int(choices->tile[side] / sharers, 1));
     const bool any_m =
         problem->batch_invariant && side == CKRT_M && choices->mma.family == FAMILY_WGMMA;
@@ -256,7 +256,7 @@ static bool is_worth_trying(const Search *search, const Instruction *mma, bool t
         return transposed;
     }
     const int gain =
-        plan_accumulator_run(problem, mma, true) - plan_accumulator_run(problem, mma, false);
+        plan_accumulator_vector(problem, mma, true) - plan_accumulator_vector(problem, mma, false);
     return mma->family == FAMILY_WGMMA || transposed == (gain > 0);
 }
 
@@ -350,7 +350,7 @@ bool search_tile(const Request *request, const int tile[CKRT_DIMS], const int cl
         choices->pad[d] = given_or(&search, (KeyId)(KEY_PAD_M + d), true);
     }
     for (int operand = CKRT_A; operand <= CKRT_B; ++operand) {
-        const int line = plan_is_across(request->problem, operand) ? tile[operand] : MAX_DIM;
+        const int line = plan_is_mn_major(request->problem, operand) ? tile[operand] : MAX_DIM;
         choices->vector[operand] = given_or(&search, (KeyId)(KEY_VECTOR_A + operand),
                                             (int)low_bit(request->widest[operand] | line));
     }
@@ -387,7 +387,7 @@ Request search_request(const Target *target, const Problem *problem, const Spec 
     for (int operand = CKRT_A; operand <= CKRT_C; ++operand) {
         request.widest[operand] = chunk_elements(problem->types[operand]);
     }
-    if (problem->grouped && plan_is_across(problem, CKRT_A)) {
+    if (problem->grouped && plan_is_mn_major(problem, CKRT_A)) {
         request.widest[CKRT_A] = 1;
     }
     if (problem->grouped && plan_inner(problem) == CKRT_M) {

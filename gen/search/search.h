@@ -54,7 +54,7 @@ typedef struct Pools {
 } Pools;
 
 /* Forgets the pools unless they are few, and for these settings. */
-void pools_turn_to(Pools *pools, const char *settings);
+void pools_select(Pools *pools, const char *settings);
 
 /* A few fitted plans that between them serve every shape nearly as well as the whole pool would.
  * There are none after a refusal. `shapes` must not be empty. */

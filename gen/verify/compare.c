@@ -73,15 +73,15 @@ static void load_row(const Block *block, uint32_t operand, const int64_t *column
     const unsigned char *image = block->comparison->images[operand];
     const int64_t plane = tensor_plane(tensor, block->plane);
     const int64_t row = data_c_row(block->comparison->data, block->row);
-    if (!tensor->across && columns[count - 1] - columns[0] == count - 1) {
+    if (!tensor->column_major && columns[count - 1] - columns[0] == count - 1) {
         format_load(tensor->type, image + buffer_line(buffer, plane, row), columns[0], count,
                     values);
         return;
     }
     for (int i = 0; i < count; ++i) {
         format_load(tensor->type,
-                    image + buffer_line(buffer, plane, tensor->across ? columns[i] : row),
-                    tensor->across ? row : columns[i], 1, &values[i]);
+                    image + buffer_line(buffer, plane, tensor->column_major ? columns[i] : row),
+                    tensor->column_major ? row : columns[i], 1, &values[i]);
     }
 }
 

@@ -154,8 +154,8 @@ Live sample_live(Arena *arena, const Sample *sample, const Data *data, uint32_t 
     }
     /* The dimensions of a tensor's rows and columns. */
     const int dims[2] = {(int)tensor->side, tensor->purpose == FOR_MATRIX ? CKRT_N : CKRT_K};
-    const int outer = dims[tensor->across];
-    const int inner = dims[!tensor->across];
+    const int outer = dims[tensor->column_major];
+    const int inner = dims[!tensor->column_major];
     const int64_t span = tensor->storage == STORED_PACKED      ? PACKED_ROWS
                          : tensor->storage == STORED_POSITIONS ? POSITION_ROWS
                                                                : 1;

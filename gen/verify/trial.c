@@ -157,10 +157,11 @@ static void restore_rows(const Trial *trial, uint32_t operand, const Region *reg
     int64_t columns = 0;
     const int halves = region_columns(&trial->data, operand, region, first, &columns);
     for (int half = 0; half < halves; ++half) {
-        for (int64_t i = 0; i < (tensor->across ? columns : rows); ++i) {
+        for (int64_t i = 0; i < (tensor->column_major ? columns : rows); ++i) {
             stage_restore(&trial->stage,
-                          tensor->across ? (Stretch){operand, plane, first[half] + i, row, rows}
-                                         : (Stretch){operand, plane, row + i, first[half], columns},
+                          tensor->column_major
+                              ? (Stretch){operand, plane, first[half] + i, row, rows}
+                              : (Stretch){operand, plane, row + i, first[half], columns},
                           image);
         }
     }

@@ -35,6 +35,6 @@
 
 @macro realign_operand(x)
     @if x.realigned
-        realign<${x.vector}>(p.${x.name}_copy, p.${x.name}, p.${x.across ? "k" : x.dim}, p.${x.across ? x.dim : "k"}, p.${x.ld}, p.${x.stride}, p.batch);
+        realign<${x.vector}>(p.${x.name}_copy, p.${x.name}, p.${x.mn_major ? "k" : x.dim}, p.${x.mn_major ? x.dim : "k"}, p.${x.ld}, p.${x.stride}, p.batch);
     @end
 @end

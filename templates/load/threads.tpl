@@ -41,7 +41,7 @@
 @end
 
 @macro copy_by_pieces(x)
-    // Moves ${x.label} to LDS. A K tile has LINES contiguous rows, ${x.across ? "MN" : "K"}-major, and each thread has PIECES of it in flight.
+    // Moves ${x.label} to LDS. A K tile has LINES contiguous rows, ${x.mn_major ? "MN" : "K"}-major, and each thread has PIECES of it in flight.
     struct Copy${x.label} {
         using View = ${x.view};
         using Piece = Bytes${x.copy.load_bytes};
@@ -95,14 +95,14 @@
     const i64 line_pitch = bytes_${x.name}(p.ld${x.name});
     DEVICE View::Offset pitch() const { return line_pitch; }
     DEVICE View::Offset voffset(u32 line, u32 byte) const {
-        @if x.gathered and x.across
+        @if x.gathered and x.mn_major
             const u32 m = byte / (u32)sizeof(${x.type.storage});
             const i64 row = a_row_of(p, row_of(tile, m));
             return View::voffset(line * pitch() + bytes_a(row), m < tile.size_m && row >= 0);
         @elif x.gathered
             const i64 row = a_row_of(p, row_of(tile, line));
             return View::voffset(row * pitch() + byte, line < tile.size_m && row >= 0);
-        @elif x.across
+        @elif x.mn_major
             return View::voffset(line * pitch() + byte, byte < (u32)bytes_${x.name}(tile.size_${x.dim}));
         @else
             return View::voffset(line * pitch() + byte, line < tile.size_${x.dim});
@@ -115,7 +115,7 @@
         ${" "}+ shift_${x.name}(p, tile.k);
         @if not x.gathered
             const i64 first = tile.${x.dim}${x.halves > 1 ? " + half * (p.n / 2)" : ""};
-            @if x.across
+            @if x.mn_major
                 view.corner += bytes_${x.name}(first);
             @else
                 view.corner += first * line_pitch;
@@ -123,7 +123,7 @@
         @end
         @if x.route != "elements"
             @within unrolled("i", "PIECES", x.copy.pieces)
-                voffsets[i] = voffset(line()${x.across ? "" : " + line(i)"}, source(i));
+                voffsets[i] = voffset(line()${x.mn_major ? "" : " + line(i)"}, source(i));
                 @if pipeline.async and x.view == "PointerView"
                     voffsets[i] = view.address(voffsets[i]);
                 @end
@@ -138,7 +138,7 @@
         const i64 shift = from.shift_${x.name};
         const u32 count = from.count;
         const u32 range = from.range;
-        @if x.may_end_inside and x.across
+        @if x.may_end_inside and x.mn_major
             const bool whole = !from.is_first || source(i) < whole_bytes(from);
         @end
         @if x.transposes
@@ -147,19 +147,19 @@
                 view.load(pieces[i][d], voffsets[i], shift, (line(i) + d) * pitch(), ${x.may_end_inside ? "whole && " : ""}wanted, range);
             @end
         @else
-            @if x.across
+            @if x.mn_major
                 const bool wanted = ${x.may_end_inside ? "whole && (" : ""}${x.copy.overhangs ? "" : "count == TILE_K || "}line() + line(i) < count${x.may_end_inside ? ")" : ""};
             @else
                 const bool wanted = count == TILE_K || source(i) < ${x.may_end_inside ? "whole_bytes(from)" : x.name == "a" ? "(u32)shift_a(p, count)" : "(u32)shift_b(p, count)"};
             @end
             @if not pipeline.async
-                view.load(pieces[i], voffsets[i], ${x.across ? "shift, line(i) * pitch()" : x.view == "BufferView" ? "0, shift" : "shift, 0"}, wanted, range);
+                view.load(pieces[i], voffsets[i], ${x.mn_major ? "shift, line(i) * pitch()" : x.view == "BufferView" ? "0, shift" : "shift, 0"}, wanted, range);
             @elif x.copy.by_wave
-                view.copy(stage + wave_start, i, voffsets[i], ${x.across ? "shift, line(i) * pitch()" : x.view == "BufferView" ? "0, shift" : "shift, 0"}, wanted, range);
+                view.copy(stage + wave_start, i, voffsets[i], ${x.mn_major ? "shift, line(i) * pitch()" : x.view == "BufferView" ? "0, shift" : "shift, 0"}, wanted, range);
             @else
                 char *to = stage + start + (line() + line(i)) * ${x.copy.line_bytes} + byte() + byte(i);
                 @call skip_overhang(x)
-                view.copy(to, voffsets[i], ${x.across ? "shift, line(i) * pitch()" : x.view == "BufferView" ? "0, shift" : "shift, 0"}, wanted, range);
+                view.copy(to, voffsets[i], ${x.mn_major ? "shift, line(i) * pitch()" : x.view == "BufferView" ? "0, shift" : "shift, 0"}, wanted, range);
             @end
         @end
     }
@@ -210,7 +210,7 @@
 
 @macro end_functions(x)
     // In the first K tile, a piece that a line ends inside is not loaded, since the matrix may end there too.
-    DEVICE u32 length(const KTile &first) const { return ${x.across ? "tile.size_" : "first.count"}${x.across ? x.dim : ""}; }
+    DEVICE u32 length(const KTile &first) const { return ${x.mn_major ? "tile.size_" : "first.count"}${x.mn_major ? x.dim : ""}; }
     DEVICE bool ends_inside(const KTile &first) const { return length(first) % ${x.vector} != 0; }
     DEVICE u32 whole_bytes(const KTile &first) const { return length(first) / ${x.vector} * sizeof(Piece); }
     // Copies that piece of each line, an element at a time.
@@ -226,7 +226,7 @@
 
 @macro copy_element(x)
     Bytes${x.type.bytes} bits;
-    view.load(bits, voffset(line, column * sizeof bits), from.shift_${x.name}, 0, ${x.across ? "line" : x.type.bits < 8 ? "2 * column" : "column"} < from.count, RANGE);
+    view.load(bits, voffset(line, column * sizeof bits), from.shift_${x.name}, 0, ${x.mn_major ? "line" : x.type.bits < 8 ? "2 * column" : "column"} < from.count, RANGE);
     @if x.type.bits < 8
         bits &= 2 * column + 1 < from.count ? 0xff : 0x0f;
     @end

@@ -41,7 +41,7 @@
 @end
 
 @macro copy_operand(x)
-    // ${x.label} is ${x.across ? "MN" : "K"}-major. In LDS its rows are cut into panels as wide as the swizzle.
+    // ${x.label} is ${x.mn_major ? "MN" : "K"}-major. In LDS its rows are cut into panels as wide as the swizzle.
     constexpr u32 ROWS_${x.label} = ${x.copy.lines}, PANEL_BYTES_${x.label} = ${x.swizzle.line_bytes};
     @if x.copy.sharers > 1
         // ${x.copy.sharers} workgroups need the same tile of ${x.label}. Each multicasts its share to all of them.
@@ -83,12 +83,12 @@
         ${" "}+ share * PANEL_BYTES_${x.label}\
     @end
     ;
-    const u32 column = ${x.across ? "first" : x.sparse ? "k / 2" : "k"}\
+    const u32 column = ${x.mn_major ? "first" : x.sparse ? "k / 2" : "k"}\
     @if panels
         ${" "}+ panel * ${x.swizzle.line_bytes / x.type.bytes}\
     @end
     ;
-    copy_box<TO_L2>(to, p.${x.name}_map, column, ${x.across ? "k" : "first"}${shared ? " + share" : ""}, batch, once, pipe.full()${shared ? ", sharers" : ""});
+    copy_box<TO_L2>(to, p.${x.name}_map, column, ${x.mn_major ? "k" : "first"}${shared ? " + share" : ""}, batch, once, pipe.full()${shared ? ", sharers" : ""});
     @if x.sparse and panels
         if (panel == 0) {
             @call copy_positions(x)

@@ -50,7 +50,7 @@
     DEVICE i64 shift_${x.name}(const Problem &p, Index k) { return${" "}\
     @if x.route == "packed"
         16 * bytes_${x.name}(k)\
-    @elif x.across
+    @elif x.mn_major
         k * bytes_${x.name}(p.ld${x.name})\
     @else
         bytes_${x.name}(${x.sparse ? "k - k / 2" : "k"})\

@@ -22,8 +22,8 @@
     struct Fragment${x.label} {
         Bytes${x.reader.bytes} reads[${x.reader.reads}];
     };
-    @call lane_function(x, x.reader.names.lane_line, x.reader.lane.rows, x.lds_across)
-    @call lane_function(x, x.reader.names.lane_byte, x.reader.lane.columns, not x.lds_across)
+    @call lane_function(x, x.reader.names.lane_line, x.reader.lane.rows, x.lds_mn_major)
+    @call lane_function(x, x.reader.names.lane_byte, x.reader.lane.columns, not x.lds_mn_major)
     @call number_function(x.reader.names.read_line, x.reader.read.rows)
     @call number_function(x.reader.names.read_byte, x.reader.read.columns)
     @if x.route == "packed"
@@ -33,7 +33,7 @@
         DEVICE Fragment${x.label} read_${x.name}(const char *start, u32 s, u32 atom) {
             Fragment${x.label} fragment;
             @within unrolled("r", x.reader.reads, x.reader.reads)
-                @if x.lds_across
+                @if x.lds_mn_major
                     constexpr u32 SIZE = sizeof(${x.lds_type.storage});
                     const u32 lines = s * ${x.reader.k_block_stride} + read_line_${x.name}(r), bytes = atom_${x.dim}(atom) * SIZE;
                     u32 place = in_${x.name}(lane_line_${x.name}(), wave_${x.dim}() * SIZE + lane_byte_${x.name}(), lines, bytes);

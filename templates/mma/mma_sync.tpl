@@ -5,7 +5,7 @@
 
 @macro read_specially(x)
     Bytes16 &f = fragment.reads[r];
-    asm volatile("ldmatrix.sync.aligned.m8n8.x4${x.lds_across ? ".trans" : ""}.shared.b16 {%0, %1, %2, %3}, [%4];"
+    asm volatile("ldmatrix.sync.aligned.m8n8.x4${x.lds_mn_major ? ".trans" : ""}.shared.b16 {%0, %1, %2, %3}, [%4];"
                  : "=r"(f.x), "=r"(f.y), "=r"(f.z), "=r"(f.w) : "r"(lds_address(stage + place)) : "memory");
 @end
 

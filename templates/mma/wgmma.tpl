@@ -6,7 +6,7 @@
 @macro describe_function(x)
     // Gives the place in a stage of a row of ${x.label}, in k-block s.
     DEVICE u32 in_${x.name}(u32 row, u32 s) {
-        @if x.across
+        @if x.mn_major
             return (row * 2 / PANEL_BYTES_${x.label} * ROWS_${x.label} + s * ${multiply.k_block_size}) * PANEL_BYTES_${x.label};
         @else
             const u32 byte = s * ${x.reader.k_block_stride};
@@ -21,7 +21,7 @@
     // Makes the matrix descriptor of swizzled rows, from their address in units of 16 bytes.
     DEVICE u64 describe_${x.name}(u32 start) {
         constexpr u32 EIGHT_ROWS = 8 * PANEL_BYTES_${x.label}, NEXT_PANEL = ${x.copy.lines * x.swizzle.line_bytes}, SWIZZLE_MODE = ${x.swizzle.mode};
-        return (u64)(EIGHT_ROWS / 16 | SWIZZLE_MODE << 30) << 32 | ${x.across ? "(start + (NEXT_PANEL / 16 << 16))" : "start"};
+        return (u64)(EIGHT_ROWS / 16 | SWIZZLE_MODE << 30) << 32 | ${x.mn_major ? "(start + (NEXT_PANEL / 16 << 16))" : "start"};
     }
 @end
 
@@ -44,7 +44,7 @@
             @end
             ${" "}adds${multiply.product == "int" ? "" : ", 1, 1"}\
             @if a.mma_type.bits == 16
-                , ${(transposed ? b : a).across ? 1 : 0}, ${(transposed ? a : b).across ? 1 : 0}\
+                , ${(transposed ? b : a).mn_major ? 1 : 0}, ${(transposed ? a : b).mn_major ? 1 : 0}\
             @end
             ; }"
             @for line in multiply.accumulator_lines

@@ -26,8 +26,8 @@ static Point source_of(const Side *side, int lane, int element) {
     const int matrix = element / word;
     const int row = lane / 4;
     const int column = lane % 4 * word + element % word;
-    return side->lds_across ? (Point){.lane = 8 * matrix + column, .element = row}
-                            : (Point){.lane = 8 * matrix + row, .element = column};
+    return side->lds_mn_major ? (Point){.lane = 8 * matrix + column, .element = row}
+                              : (Point){.lane = 8 * matrix + row, .element = column};
 }
 
 /* Returns the row, and the stored value along K, that arrives in an element of a fragment. */
@@ -39,8 +39,8 @@ static Point fragment_at(const Side *side, int lane, int element) {
         layout_at(&addresses, (Point){.element = element / per_read, .lane = source.lane});
     assert_int_equal(at.column % side->reader.bytes, 0);
     const int along = at.column * 8 / side->lds_type->bits + source.element;
-    return side->lds_across ? (Point){.row = along, .column = at.row}
-                            : (Point){.row = at.row, .column = along};
+    return side->lds_mn_major ? (Point){.row = along, .column = at.row}
+                              : (Point){.row = at.row, .column = along};
 }
 
 /* A lane's elements of one row feed that row's registers in order, instruction after instruction.
@@ -173,7 +173,7 @@ static int check_instruction(const Target *target, const Instruction *mma, int *
                 check_holders(&plan, &plan.memory.scale_operands[s]);
             }
             const Side *side = &plan.memory.sides[CKRT_B];
-            *kinds |= 1 << (2 * side->reader.kind + side->lds_across);
+            *kinds |= 1 << (2 * side->reader.kind + side->lds_mn_major);
             ++checked;
         }
     }

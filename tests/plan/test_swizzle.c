@@ -95,9 +95,9 @@ static void check_reads(const Plan *plan, int operand) {
         for (int k = 0; k < plan->choices.tile[CKRT_K]; k += plan->tiling.k_block_size) {
             for (int r = 0; r < digits_size(&reads.element); ++r) {
                 Point at = layout_at(&reads, (Point){.element = r});
-                at.row += side->lds_across ? k : row;
+                at.row += side->lds_mn_major ? k : row;
                 at.column +=
-                    side->lds_across ? row * type_bytes(side->lds_type) : k * side->k_bits / 8;
+                    side->lds_mn_major ? row * type_bytes(side->lds_type) : k * side->k_bits / 8;
                 if (read_conflicts(plan->target, side, at)) {
                     fail_msg("%s on %s: reads of %c conflict at row %d, k %d", plan->entry.name,
                              plan->target->name, "AB"[operand], row, k);
@@ -111,7 +111,7 @@ static void check_reads(const Plan *plan, int operand) {
  * word of sixteen chunks, as AMD's do of widened 4-bit weights, or lines that are too short. */
 static bool is_beyond_swizzles(const Plan *plan, const Side *side) {
     return plan->choices.mma.family == FAMILY_MFMA &&
-           (side->reader.bytes == 4 || (side->lds_across && side->rows == 16));
+           (side->reader.bytes == 4 || (side->lds_mn_major && side->rows == 16));
 }
 
 static void auto_plans_read_without_bank_conflicts(void **state) {

@@ -48,7 +48,7 @@ static void set_reader(Value *record, const Plan *plan, int operand) {
                   reader->reads.count && lowest->axis == AXIS_ROW ? lowest->size : 1);
     value_set_int(value, "elements", reads * reader->bytes * 8 / side->lds_type->bits);
     value_set_int(value, "k_block_stride",
-                  side->lds_across ? k_block_size : k_block_size * side->k_bits / 8);
+                  side->lds_mn_major ? k_block_size : k_block_size * side->k_bits / 8);
     values_set_digits(value, "lane", &reader->lane);
     values_set_digits(value, "read", &reader->reads);
     Value *names = value_set_record(value, "names");
@@ -70,9 +70,9 @@ static void set_side(KernelValues *values, int operand) {
     value_set_string(value, "view", side->buffer ? "BufferView" : "PointerView");
     value_set_format(value, "place", "in_%c", "ab"[operand]);
     value_set_bool(value, "first", operand == plan_first(&plan->choices));
-    value_set_bool(value, "across", side->across);
-    value_set_bool(value, "lds_across", side->lds_across);
-    value_set_bool(value, "transposes", side->across != side->lds_across);
+    value_set_bool(value, "mn_major", side->mn_major);
+    value_set_bool(value, "lds_mn_major", side->lds_mn_major);
+    value_set_bool(value, "transposes", side->mn_major != side->lds_mn_major);
     value_set_bool(value, "sparse", plan_is_sparse(problem, operand));
     value_set_bool(value, "gathered", problem->grouped && operand == CKRT_A);
     value_set_bool(value, "widened", side->lds_type != problem->mma_types[operand]);

@@ -163,7 +163,7 @@ void values_set_multistage(const KernelValues *values) {
     Schedule *prologue = ARENA_NEW(values->arena, Schedule, 1);
     schedule_loop(plan, loop);
     schedule_prologue(plan, loop, prologue);
-    const int unroll = plan_turns(plan);
+    const int unroll = plan_unroll(plan);
     value_set_string(pipeline, "scheduler",
                      key_info(KEY_SCHEDULER)->choices[plan->choices.scheduler]);
     value_set_bool(pipeline, "uses_agprs", plan->registers.uses_agprs);

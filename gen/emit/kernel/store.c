@@ -129,11 +129,11 @@ static void set_store_path(Value *store, const Plan *plan) {
     value_set_string(store, "outer", values_dim_name(output->outer));
     value_set_string(store, "inner_label", values_dim_label(output->inner));
     value_set_string(store, "outer_label", values_dim_label(output->outer));
-    value_set_int(store, "subtiles", output->turns);
-    value_set_int(store, "vectors", output->runs);
-    value_set_int(store, "vector", output->run);
-    value_set_int(store, "access", output->vector);
-    value_set_int(store, "accumulator_vector", output->accumulator_run);
+    value_set_int(store, "subtiles", output->subtiles);
+    value_set_int(store, "vectors", output->vectors);
+    value_set_int(store, "vector", output->vector);
+    value_set_int(store, "access", output->access);
+    value_set_int(store, "accumulator_vector", output->accumulator_vector);
     value_set_int(store, "read_vector", store_read_vector(plan));
     value_set_int(store, "read_bytes",
                   (int64_t)store_read_vector(plan) * type_bytes(plan->problem->accumulator));
@@ -152,7 +152,7 @@ static void set_store_path(Value *store, const Plan *plan) {
         values_set_digits(store, "stmatrix", &lanes);
     }
     value_set_int(store, "lds_start", output->lds_start);
-    value_set_bool(store, "idle_lanes", cshuffle_size < output->run * plan->target->wave_lanes);
+    value_set_bool(store, "idle_lanes", cshuffle_size < output->vector * plan->target->wave_lanes);
     const int atoms[] = {ceil_div(output->cshuffle_tile[CKRT_M], plan->tiling.atom[CKRT_M]),
                          ceil_div(output->cshuffle_tile[CKRT_N], plan->tiling.atom[CKRT_N])};
     values_set_dims(store, "cshuffle_atoms", atoms, 2);
@@ -184,8 +184,8 @@ void values_set_store(KernelValues *values) {
 
     const int halves = output->inner == CKRT_N ? plan->tiling.halves : 1;
     const bool may_end_inside =
-        output->vector > 1 && plan_may_end_inside(plan, output->inner, output->vector * halves);
+        output->access > 1 && plan_may_end_inside(plan, output->inner, output->access * halves);
     value_set_bool(store, "halved_row", chain.halved_row);
     value_set_bool(store, "may_end_inside", may_end_inside);
-    value_set_bool(store, "in_accesses", may_end_inside || output->vector < output->run);
+    value_set_bool(store, "in_accesses", may_end_inside || output->access < output->vector);
 }

@@ -39,9 +39,9 @@ static void describe_side(Text *out, const Plan *plan, int operand) {
         text_format(out, "%d bytes a lane by %s, %s LDS%s; %d cycles of bank conflict a read",
                     side->copy.load_bytes, way,
                     side->route == ROUTE_ASYNC ? "straight to" : "through registers to",
-                    !side->across      ? ""
-                    : side->lds_across ? ", transposed as it is read"
-                                       : ", transposed as it is written",
+                    !side->mn_major      ? ""
+                    : side->lds_mn_major ? ", transposed as it is read"
+                                         : ", transposed as it is written",
                     swizzle_conflicts(&side->swizzle, &read));
     }
     text_add(out, "\n");

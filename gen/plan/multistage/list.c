@@ -40,7 +40,7 @@ static void size_copy(List *list, int operand) {
     const int loads = copy->depth * (whole ? copy->pieces : 1);
     const int elements = loads * copy->load_bytes * 8 / stored->bits;
     const int address = side->buffer ? 0 : 4;
-    const bool transposes = side->across != side->lds_across;
+    const bool transposes = side->mn_major != side->lds_mn_major;
     set_size(&list->blanks[OP_GLOBAL_LOAD][operand], loads, copy->load_bytes, loads * address,
              side->route == ROUTE_REGISTERS ? loads * words_of(copy->load_bytes) : 0);
     set_size(&list->blanks[OP_LDS_WRITE][operand], whole ? loads : plan_piece_writes(plan, operand),
@@ -175,7 +175,7 @@ static void add_move(List *list, int position, bool swapped) {
 bool list_finish(List *list) {
     Schedule *schedule = list->schedule;
     const int fetched = schedule->count;
-    const bool swapped = plan_turns(list->plan) % 2 == 0;
+    const bool swapped = plan_unroll(list->plan) % 2 == 0;
     for (int i = 0; i < fetched; ++i) {
         if (schedule->operations[i].early) {
             add_move(list, i, swapped);

@@ -100,11 +100,11 @@ static int reads_for(const Plan *plan, const Cut *cut, int rows) {
 /* Each copy of the body is a way out of the loop. With three, clang loses count of a packed B's
  * loads and waits for all, and the many addresses of transposing reads spill. With two, it moves
  * and spills accumulators that fill the accumulation registers. */
-int plan_turns(const Plan *plan) {
+int plan_unroll(const Plan *plan) {
     const Choices *choices = &plan->choices;
     const Side *sides = plan->memory.sides;
-    const bool few =
-        sides[CKRT_B].route == ROUTE_PACKED || sides[CKRT_A].lds_across || sides[CKRT_B].lds_across;
+    const bool few = sides[CKRT_B].route == ROUTE_PACKED || sides[CKRT_A].lds_mn_major ||
+                     sides[CKRT_B].lds_mn_major;
     const int most = registers_of_accumulators(plan) > MOST_UNROLLED_ACCUMULATORS ? 1
                      : few                                                        ? 2
                                                                                   : MOST_UNROLL;

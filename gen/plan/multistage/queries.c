@@ -38,6 +38,6 @@ bool plan_mends(const Plan *plan, int operand) {
     const Side *side = &plan->memory.sides[operand];
     return (side->route == ROUTE_REGISTERS || side->route == ROUTE_ASYNC) &&
            !plan_is_sparse(plan->problem, operand) &&
-           plan_may_end_inside(plan, side->across ? operand : CKRT_K,
+           plan_may_end_inside(plan, side->mn_major ? operand : CKRT_K,
                                plan->choices.vector[operand]);
 }

@@ -37,7 +37,7 @@ static bool shape_cshuffle(Plan *plan, int room_bytes, Refusal *refusal) {
     const bool blocks = plan_has_step(plan->problem, STEP_QUANTIZE_BLOCK);
     const int lanes = plan->target->wave_lanes;
     const int least =
-        blocks ? SCALE_BLOCK_SIDE : max_int(lane_span(plan, output->inner), output->vector);
+        blocks ? SCALE_BLOCK_SIDE : max_int(lane_span(plan, output->inner), output->access);
     const int line = CACHE_LINE_BYTES / type_bytes(plan->problem->types[CKRT_C]);
     int *width = &output->cshuffle_tile[output->inner];
     int *rows = &output->cshuffle_tile[output->outer];
@@ -51,10 +51,11 @@ static bool shape_cshuffle(Plan *plan, int room_bytes, Refusal *refusal) {
     }
     output->cshuffle_tiles = tiling->halves;
     /* A block of quantize_block lies within one wave's vectors. */
-    output->run = max_int(output->run, blocks ? SCALE_BLOCK_SIDE / lanes : 1);
+    output->vector = max_int(output->vector, blocks ? SCALE_BLOCK_SIDE / lanes : 1);
     const int fewest = lane_span(plan, output->outer);
-    *rows = max_int(fewest, (int)low_bit(wave_span(tiling, output->outer) |
-                                         max_int(1, lane_vectors * lanes * output->run / *width)));
+    *rows =
+        max_int(fewest, (int)low_bit(wave_span(tiling, output->outer) |
+                                     max_int(1, lane_vectors * lanes * output->vector / *width)));
     while (cshuffle_bytes(plan) > room_bytes && *rows > fewest) {
         *rows /= 2;
     }
@@ -63,8 +64,8 @@ static bool shape_cshuffle(Plan *plan, int room_bytes, Refusal *refusal) {
     while (cshuffle_bytes(plan) > room_bytes && *width > narrowest) {
         *width /= 2;
     }
-    output->runs = ceil_div(*rows * *width, lanes * output->run);
-    output->turns = store_lane_values(plan) * lanes / (*rows * *width);
+    output->vectors = ceil_div(*rows * *width, lanes * output->vector);
+    output->subtiles = store_lane_values(plan) * lanes / (*rows * *width);
     output->lds_bytes = cshuffle_bytes(plan);
     output->swizzle.line_bytes = *width * type_bytes(plan->problem->accumulator);
     return true;
@@ -87,9 +88,9 @@ static bool shape_whole(Plan *plan, int room_bytes, Refusal *refusal) {
                       "quantize_block needs a tile with a multiple of %d of C's columns",
                       SCALE_BLOCK_SIDE);
     }
-    output->run = max_int(output->run, SCALE_BLOCK_SIDE / plan->target->wave_lanes);
-    output->runs = output->turns = 1;
-    output->slot_pitch += min_int(4 * output->accumulator_run, 8);
+    output->vector = max_int(output->vector, SCALE_BLOCK_SIDE / plan->target->wave_lanes);
+    output->vectors = output->subtiles = 1;
+    output->slot_pitch += min_int(4 * output->accumulator_vector, 8);
     output->lds_bytes =
         choices->tile[output->outer] * output->slot_pitch * type_bytes(plan->problem->accumulator);
     return true;

@@ -10,9 +10,9 @@ bool plan_output(Plan *plan, int room, Refusal *refusal) {
     *output = (Output){
         .outer = 1 - plan_inner(problem),
         .inner = plan_inner(problem),
-        .accumulator_run = plan_accumulator_run(problem, &choices->mma, choices->transpose_c),
-        .run = choices->vector[CKRT_C],
+        .accumulator_vector = plan_accumulator_vector(problem, &choices->mma, choices->transpose_c),
         .vector = choices->vector[CKRT_C],
+        .access = choices->vector[CKRT_C],
         .slot_squares =
             plan->loop == LOOP_SPECIALISED && !plan_has_step(problem, STEP_QUANTIZE_BLOCK),
         .slot_pitch = choices->tile[plan_inner(problem)],
@@ -38,7 +38,7 @@ bool store_suits_pingpong(const Plan *plan) {
 
 /* Small tiles have the most splits, and buffer loads need no branch for those that are absent. */
 int store_splits_at_once(const Plan *plan) {
-    const int reads = plan_sum_runs(plan) * plan->tiling.halves * plan->memory.output.run /
+    const int reads = plan_sum_runs(plan) * plan->tiling.halves * plan->memory.output.vector /
                       store_read_vector(plan);
     const int accumulators = plan->choices.tile[CKRT_M] * plan->choices.tile[CKRT_N];
     if (reads > 2) {
@@ -58,16 +58,16 @@ void store_cut_strips(Plan *plan, int span, int widest) {
            (output->strip > 2 * STMATRIX_SIDE && aligned_up(span, output->strip) * 5 > span * 6)) {
         output->strip /= 2;
     }
-    output->run = output->accumulator_run;
-    output->runs = output->strip / 2 / output->run;
-    output->turns = store_lane_values(plan) / (span / 2) * ceil_div(span, output->strip);
+    output->vector = output->accumulator_vector;
+    output->vectors = output->strip / 2 / output->vector;
+    output->subtiles = store_lane_values(plan) / (span / 2) * ceil_div(span, output->strip);
 }
 
 /* stmatrix takes from each lane what ldmatrix would deliver to it. */
 Digits store_stmatrix_lanes(const Plan *plan) {
     const Output *output = &plan->memory.output;
     const int bits = plan->problem->types[CKRT_C]->bits;
-    const ReadInstruction *read = read_find(plan->target, bits, output->accumulator_run == 1);
+    const ReadInstruction *read = read_find(plan->target, bits, output->accumulator_vector == 1);
     const Layout results = plan_accumulators_by(plan, output->outer);
     Layout addresses = {0};
     layout_compose(&results, &read->delivery, &addresses);

@@ -14,7 +14,7 @@ static bool suits(const Plan *plan) {
     const Problem *problem = plan->problem;
     return plan->loop == LOOP_SPECIALISED &&
            plan->choices.vector[CKRT_C] < chunk_elements(problem->types[CKRT_C]) &&
-           plan->memory.output.accumulator_run > 1 && !problem->grouped &&
+           plan->memory.output.accumulator_vector > 1 && !problem->grouped &&
            !plan_has_step(problem, STEP_QUANTIZE_BLOCK);
 }
 
@@ -45,7 +45,7 @@ static bool shape(Plan *plan, int room_bytes, Refusal *refusal) {
     /* A load of a matrix touches eight rows, so it takes as much of each as it can. Each load of a
      * strip holds a register, so its strips are narrow. */
     const bool matrices = store_reads_matrices(plan->problem);
-    output->vector = matrices ? min_int(output->vector, output->accumulator_run) : 1;
+    output->access = matrices ? min_int(output->access, output->accumulator_vector) : 1;
     store_cut_strips(plan, *span, matrices ? STMATRIX_SIDE : WIDEST_STRIP);
     return true;
 }

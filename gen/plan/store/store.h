@@ -49,7 +49,7 @@ static inline int store_lane_values(const Plan *plan) {
 
 /* How many accumulators of a vector are read from LDS or from the workspace at once. */
 static inline int store_read_vector(const Plan *plan) {
-    return min_int(plan->memory.output.run, chunk_elements(plan->problem->accumulator));
+    return min_int(plan->memory.output.vector, chunk_elements(plan->problem->accumulator));
 }
 
 /* Whether a ping-pong warpgroup, which holds a whole tile, has registers to spare for the store. */

@@ -11,7 +11,7 @@ static bool suits(const Plan *plan) {
            plan->choices.vector[CKRT_C] == chunk_elements(problem->types[CKRT_C]) &&
            plan->choices.mma.n >= STMATRIX_SIDE && !problem->grouped &&
            !store_reads_matrices(problem) &&
-           (plan->memory.output.accumulator_run > 1 || !plan_shares_tiles(&plan->choices));
+           (plan->memory.output.accumulator_vector > 1 || !plan_shares_tiles(&plan->choices));
 }
 
 /* Warps fill one CShuffle tile while others leave. A tile has to use them all equally often. */
@@ -19,15 +19,15 @@ static bool shape(Plan *plan, int room_bytes, Refusal *refusal) {
     Output *output = &plan->memory.output;
     (void)refusal;
     store_cut_strips(plan, plan->choices.mma.n, WIDEST_STRIP);
-    output->vector = output->run;
-    const bool along = output->accumulator_run > 1;
+    output->access = output->vector;
+    const bool along = output->accumulator_vector > 1;
     const int set_bytes = plan_consumers(plan) * STMATRIX_SIDE * output->strip * 2;
     output->store_warps = along ? 1 : WGMMA_WARPS;
     output->cshuffle_tile[along ? output->outer : output->inner] =
         output->store_warps * STMATRIX_SIDE;
     output->cshuffle_tile[along ? output->inner : output->outer] = output->strip;
-    output->cshuffle_tiles = output->turns;
-    while (output->cshuffle_tiles > 1 && (output->turns % output->cshuffle_tiles != 0 ||
+    output->cshuffle_tiles = output->subtiles;
+    while (output->cshuffle_tiles > 1 && (output->subtiles % output->cshuffle_tiles != 0 ||
                                           output->cshuffle_tiles * set_bytes > room_bytes)) {
         --output->cshuffle_tiles;
     }
