@@ -25,6 +25,7 @@ gen_sources += files(
   'kernel/numbers.c',
   'kernel/problem.c',
   'kernel/prune.c',
+  'kernel/specialised.c',
   'kernel/store.c',
   'kernel/tokens.c',
   'kernel/values.c',

@@ -99,9 +99,9 @@ static int scale_addresses(const Plan *plan, const Schedule *loop) {
             /* Between the copies of an unrolled body, clang also copies a row's later blocks. */
             const bool copied = scales->kind == OPERAND_BLOCK_SCALES &&
                                 plan->target->buffer_loads && plan_unroll(plan) > 1;
-            count += scales->buffer.bands > 0
-                         ? SCALE_BUFFER_ADDRESSES
-                         : load->instructions * (load->k_block == 0 ? 2 : 4 * copied);
+            const bool has_pointer = load->k_block == 0 || plan->loop == LOOP_SPECIALISED;
+            count += scales->buffer.bands > 0 ? SCALE_BUFFER_ADDRESSES
+                                              : load->instructions * (has_pointer ? 2 : 4 * copied);
         }
     }
     return count + (plan->loop == LOOP_SPECIALISED ? max_int(0, count - CHEAP_SCALE_ADDRESSES) : 0);

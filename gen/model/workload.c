@@ -68,8 +68,7 @@ static void count(const Plan *plan, const LoopOp *operation, Workload *work) {
     const double bytes = instructions * operation->bytes * plan->target->wave_lanes;
     const bool specialised = plan->loop == LOOP_SPECIALISED;
     work->vector += operation->vector;
-    /* The producer issues the copies of a warp-specialised loop, and wgmma its own reads. */
-    work->memory += operation->bytes > 0 && !specialised ? instructions : 0;
+    work->memory += operation->bytes > 0 && !operation->implied ? instructions : 0;
     switch (operation->kind) {
     case OP_GLOBAL_LOAD:
         count_copy(plan, operation, work);
@@ -104,6 +103,7 @@ static void count(const Plan *plan, const LoopOp *operation, Workload *work) {
         work->drained_vector += specialised ? instructions : 0;
         break;
     case OP_BARRIER:
+    case OP_RELEASE:
         ++work->barriers;
         break;
     default:
@@ -170,12 +170,19 @@ Workload workload_of(const Plan *plan, const Schedule *loop) {
     for (int i = 0; i < loop->count; ++i) {
         const LoopOp *operation = &loop->operations[i];
         count(plan, operation, &walk.work);
-        if (operation->kind == OP_MMA) {
+        const bool multiplies = operation->kind == OP_MMA;
+        /* A wave waits for the matrix unit at each MMA, unless those are asynchronous. */
+        if (plan->loop == LOOP_SPECIALISED ? operation->kind == OP_WAIT_MMAS && !operation->number
+                                           : multiplies) {
             now = max_int(now, matrix_free);
-            matrix_free = now + operation->instructions * plan->choices.mma.cycles;
+        }
+        if (multiplies) {
+            matrix_free =
+                max_int(now, matrix_free) + operation->instructions * plan->choices.mma.cycles;
         }
         walk.starts[i] = now;
-        now += ISSUE_CYCLES * (operation->instructions + operation->vector);
+        now +=
+            operation->implied ? 0 : ISSUE_CYCLES * (operation->instructions + operation->vector);
     }
     walk.period = max_int(now, matrix_free);
     int32_t read_until = INT32_MIN;

@@ -21,7 +21,7 @@ typedef enum LoopOpKind {
     OP_MMA,         /* One atom is multiplied over one k-block. */
     OP_PROMOTE,     /* An atom's products are scaled and added to its accumulators. */
     OP_MOVE,        /* A value that was fetched `early` replaces the one before it. */
-    OP_COMMIT,      /* The async loads so far become one group. */
+    OP_COMMIT,      /* The async loads, or MMAs, so far become one group. */
     OP_WAIT_LOADS,  /* The wave waits until at most `number` loads, or groups, are in flight. */
     OP_WAIT_LDS,    /* The wave waits for all of its LDS accesses. */
     OP_BARRIER,     /* It does the same, and then waits for the other waves. */
@@ -30,6 +30,10 @@ typedef enum LoopOpKind {
     OP_PRIORITY,    /* The wave's priority becomes `number`. */
     OP_CLEAR,       /* In a prologue, the accumulators are cleared here and no later. */
     OP_MEND,        /* In a prologue, pieces that end inside a vector are copied by elements. */
+    OP_FENCE_MMAS,  /* A chain of asynchronous MMAs begins. */
+    OP_WAIT_MMAS,   /* The wave waits until at most `number` groups of those are in flight. */
+    OP_RELEASE,     /* The producer gets a stage back. */
+    OP_DEFERRED,    /* A little of the work between tiles is done. */
     OP_KINDS
 } LoopOpKind;
 
@@ -56,6 +60,7 @@ typedef struct LoopOp {
     int16_t inputs[MAX_INPUTS];
     int16_t input_count;
 
+    bool implied;   /* The producer or another operation does this, so nothing is printed. */
     bool of_scales; /* It moves scales, and `number` is their index in Memory.scale_operands. */
     bool spare;     /* It uses the spare stage of LDS, and not the current one. */
     bool early;     /* The value before it is still in use, so an OP_MOVE follows. */

@@ -147,7 +147,7 @@
         @for s in scale_operands
             @if s.side.name == x.name
                 constexpr u32 SERVED = K_BLOCKS / ${s.loader}::LOADS;
-                if ((s + 1) % SERVED == 0) {
+                if (s % SERVED == 0) {
                     global_${s.name}.load(${s.name}[s / SERVED][atom], s / SERVED, atom, k);
                 }
             @end

@@ -1,6 +1,6 @@
 @# In the warp-specialised main loop, a producer keeps the pipeline's stages filled through TMA,
 @# while the consumer warps only multiply.
-@takes cluster, grid, grouped, multiply, pingpong_groups, pipeline, specialised, store
+@takes cluster, grid, grouped, multiply, pingpong_groups, pipeline, store
 @import "mainloop/barriers.tpl"
 
 @macro producer_tile()
@@ -37,16 +37,16 @@
 
     // Work between tiles would idle the tensor cores, so what can wait is done beside the multiplies:
     // a little in each of a tile's first K tiles, and the rest in number DEFERRED_K_TILES or in the last.
-    constexpr u32 DEFERRED_K_TILES = ${specialised.deferred_k_tiles};
+    constexpr u32 DEFERRED_K_TILES = ${pipeline.deferred_k_tiles};
     DEVICE void run_deferred(const Problem &p, const Tile &tile, bool all\
     @call deferred_state(true)
     ) {
         @if store.deferred > 0
             out.flush(p, all);
         @end
-        @if specialised.prefetches_epilogue or pipeline.looks_ahead
+        @if pipeline.prefetches_epilogue or pipeline.looks_ahead
             if (all) {
-                @if specialised.prefetches_epilogue
+                @if pipeline.prefetches_epilogue
                     prefetch_epilogue_inputs(p, tile);
                 @end
                 @if pipeline.looks_ahead
@@ -56,11 +56,7 @@
         @end
     }
 
-    @if multiply.promotes
-        @call draining_loop()
-    @else
-        @call overlapping_loop()
-    @end
+    @call accumulate()
 @end
 
 @macro producer()
@@ -83,7 +79,7 @@
         for (u32 k = tile.k, due = cycle_count(); k < end && !has_started;) {
             has_started = has_flipped(pipe.started());
             if (!has_started && (int)(cycle_count() - due) >= 0) {
-                @for x in specialised.prefetched
+                @for x in pipeline.prefetched
                     copy_${x.name}<true>(p, tile, k, pipe);
                 @end
                 k += TILE_K;
@@ -126,90 +122,105 @@
     );
 @end
 
-@macro deferred_in_loop()
-    @if specialised.deferred_k_tiles > 0
-        if (k <= DEFERRED_K_TILES * TILE_K) {
-            @call run_deferred("k == DEFERRED_K_TILES * TILE_K || k + TILE_K >= tile.depth")
-        }
-    @end
-@end
-
 @macro tensor_cores(verb)
     @if pingpong_groups > 1
         ${verb}_tensor_cores(consumer);
     @end
 @end
 
-@macro begin_accumulate()
+@macro accumulate()
+    @if multiply.promotes
+        // This is the main loop. Products are promoted after at most 128 of K, since ${multiply.block_scales ? "that is a block of scales" : "the instruction keeps only about 14 bits"}.
+        // Meanwhile, other warps have the tensor cores.
+    @else
+        // This is the main loop. Each K tile starts before the last one has ended, whose stage is then released.
+    @end
     DEVICE void accumulate(Accumulators &acc, const Problem &p, const Tile &tile, Pipeline &pipe, const Consumer &consumer\
     @call deferred_state(true)
     ) {
-        @if specialised.clears
+        @if pipeline.clears
             clear(acc);
         @end
         @call tensor_cores("acquire")
         if (tile.depth == 0) {
             @call tensor_cores("release")
-            @if not specialised.clears
+            @if not pipeline.clears
                 clear(acc);
             @end
-            @if specialised.deferred_k_tiles > 0
+            @if pipeline.deferred_k_tiles > 0
                 @call run_deferred("true")
             @end
             return;
         }
-@end
-
-@macro overlapping_loop()
-    // This is the main loop. Each K tile starts before the last one has ended, whose stage is then released.
-    @call begin_accumulate()
-        u32 previous = 0;
-        @if multiply.sparse
-            KTile before = {}; // The instruction reads positions from registers for as long as it runs.
-        @end
-        #pragma unroll ${multiply.sparse ? 2 : 1}
-        for (u32 k = 0; k < tile.depth; k += TILE_K) {
-            await(pipe.full(), pipe.phase);
-            KTile k_tile(pipe, consumer);
-            multiply(acc, k_tile, k == 0);
-            await_multiplies<1>();
-            @if multiply.sparse
-                before.keep_positions();
-                before = k_tile;
-            @end
-            release_if(k > 0, previous);
-            @call deferred_in_loop()
-            previous = pipe.empty();
-            pipe.advance();
-        }
-        @call tensor_cores("release")
-        await_multiplies<0>();
-        @if multiply.sparse
-            before.keep_positions();
-        @end
-        pin_all(acc);
-        release_if(true, previous);
-    }
-@end
-
-@macro draining_loop()
-    // This is the main loop. While these warps promote their products, other warps have the tensor cores.
-    @call begin_accumulate()
         @if pipeline.scale_operands
             ScaleOperands scale_operands(p, tile);
         @end
-        #pragma unroll 1
+        @if not multiply.promotes
+            u32 previous = 0;
+        @end
+        @if multiply.sparse and not multiply.promotes
+            KTile before = {}; // The instruction reads positions from registers for as long as it runs.
+        @end
+        #pragma unroll ${multiply.sparse and not multiply.promotes ? 2 : 1}
         for (u32 k = 0; k < tile.depth; k += TILE_K) {
-            await(pipe.full(), pipe.phase);
-            @if pipeline.scale_operands
-                scale_operands.k = k + TILE_K;
+            @if multiply.promotes
+                Atom<${multiply.product}> products;
             @end
-            multiply(acc, KTile(pipe, consumer), pipe${pipeline.scale_operands ? ", scale_operands" : ""});
-            pipe.advance();
-            @call deferred_in_loop()
+            @for op in pipeline.body
+                @call operation(op)
+            @end
         }
         @call tensor_cores("release")
+        @if not multiply.promotes
+            await_multiplies<0>();
+            @if multiply.sparse
+                before.keep_positions();
+            @end
+            pin_all(acc);
+            release_if(true, previous);
+        @end
     }
+@end
+
+@macro operation(op)
+    @if op.kind == "wait_loads"
+        await(pipe.full(), pipe.phase);
+    @elif op.kind == "locate"
+        @if pipeline.scale_operands
+            scale_operands.k = k + TILE_K;
+        @end
+        const KTile k_tile(pipe, consumer);
+    @elif op.kind == "fence_mmas"
+        ${multiply.promotes ? "pin(products); " : ""}start_multiplies();
+    @elif op.kind == "mma" and multiply.promotes
+        k_tile.multiply(${op.starts ? "false" : "true"}, products, ${op.k_block}, ${op.i}, ${op.j});
+    @elif op.kind == "mma"
+        k_tile.multiply(${op.starts ? "k > 0" : "true"}, acc[${op.i}][${op.j}], ${op.k_block}, ${op.i}, ${op.j});
+    @elif op.kind == "commit"
+        commit_multiplies();
+    @elif op.kind == "wait_mmas"
+        await_multiplies<${op.number}>();${multiply.promotes ? " pin(products);" : ""}
+    @elif op.kind == "move"
+        before.keep_positions();
+        before = k_tile;
+    @elif op.kind == "release"
+        release_if(${op.ahead < 0 ? "k > 0, previous" : "true, pipe.empty()"});
+    @elif op.kind == "promote" and multiply.block_scales
+        promote(acc[${op.i}][${op.j}], products, scale_operands, ${op.k_block}, ${op.i}, ${op.j});
+    @elif op.kind == "promote"
+        promote(acc[${op.i}][${op.j}], products);
+    @elif op.kind == "scale_load"
+        scale_operands.refill_${op.side.name}(${op.k_block}, ${op.side.name == "a" ? op.i : op.j});
+    @elif op.kind == "deferred"
+        if (k <= DEFERRED_K_TILES * TILE_K) {
+            @call run_deferred("k == DEFERRED_K_TILES * TILE_K || k + TILE_K >= tile.depth")
+        }
+    @elif op.kind == "advance"
+        @if not multiply.promotes
+            previous = pipe.empty();
+        @end
+        pipe.advance();
+    @end
 @end
 
 @macro loop_setup()

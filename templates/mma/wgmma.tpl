@@ -150,47 +150,15 @@
         }
     };
 
-    @if multiply.promotes
-        @call promoting_multiply()
-    @else
-        DEVICE void pin_all(Accumulators &acc) {
-            @if atoms.m * atoms.n == 1
-                pin(acc[0][0]);
-            @else
-                #pragma unroll
-                for (u32 atom = 0; atom < ATOMS_M * ATOMS_N; ++atom) {
-                    pin(acc[atom / ATOMS_N][atom % ATOMS_N]);
-                }
-            @end
-        }
-
-        // Starts adding a K tile to the accumulators. The first one replaces them.
-        DEVICE void multiply(Accumulators &acc, const KTile k_tile, bool first) {
-            start_multiplies();
-            @for s in range(multiply.k_blocks)
-                @for i in range(atoms.m)
-                    @for j in range(atoms.n)
-                        k_tile.multiply(${s > 0 ? "true" : "!first"}, acc[${i}][${j}], ${s}, ${i}, ${j});
-                    @end
-                @end
-            @end
-            commit_multiplies();
-        }
-    @end
-@end
-
-@macro promoting_multiply()
-    // Multiplies ${multiply.stretch} k-block${multiply.stretch > 1 ? "s" : ""}, from number s on, for atom (i, j), and waits for the products.
-    DEVICE void multiply_apart(Atom<${multiply.product}> &products, const KTile &k_tile, u32 s, u32 i, u32 j) {
-        pin(products);
-        start_multiplies();
-        k_tile.multiply(false, products, s, i, j);
-        @for more in range(1, multiply.stretch)
-            k_tile.multiply(true, products, s + ${more}, i, j);
+    DEVICE void pin_all(Accumulators &acc) {
+        @if atoms.m * atoms.n == 1
+            pin(acc[0][0]);
+        @else
+            #pragma unroll
+            for (u32 atom = 0; atom < ATOMS_M * ATOMS_N; ++atom) {
+                pin(acc[atom / ATOMS_N][atom % ATOMS_N]);
+            }
         @end
-        commit_multiplies();
-        await_multiplies<0>();
-        pin(products);
     }
     @if not multiply.block_scales
         DEVICE void promote(Atom<Accumulator> &accumulators, const Atom<${multiply.product}> &products) {
@@ -199,36 +167,5 @@
                 accumulators[e] += products[e];
             }
         }
-    @end
-
-    // Adds a K tile to the accumulators, and releases its stage. Products are promoted after at most
-    // 128 of K, since ${multiply.block_scales ? "that is a block of scales" : "the instruction keeps only about 14 bits"}.
-    DEVICE void multiply(Accumulators &acc, const KTile k_tile, const Pipeline &pipe${pipeline.scale_operands ? ", ScaleOperands &scale_operands" : ""}) {
-        Atom<${multiply.product}> products;
-        @for part in range(multiply.k_blocks / multiply.stretch)
-            @for i in range(atoms.m)
-                @for j in range(atoms.n)
-                    @call promote_atom(part * multiply.stretch, (part + 1) * multiply.stretch - 1, i, j)
-                @end
-            @end
-        @end
-    }
-@end
-
-@macro promote_atom(first, last, i, j)
-    multiply_apart(products, k_tile, ${first}, ${i}, ${j});
-    @if last + 1 == multiply.k_blocks and i + 1 == atoms.m and j + 1 == atoms.n
-        release_if(true, pipe.empty());
-    @end
-    @if multiply.block_scales
-        promote(acc[${i}][${j}], products, scale_operands, ${first}, ${i}, ${j});
-        @if j + 1 == atoms.n
-            scale_operands.refill_a(${last}, ${i});
-        @end
-        @if i + 1 == atoms.m
-            scale_operands.refill_b(${last}, ${j});
-        @end
-    @else
-        promote(acc[${i}][${j}], products);
     @end
 @end

@@ -123,28 +123,6 @@ static void set_views(const KernelValues *values) {
     }
 }
 
-static void set_specialised(const KernelValues *values, Value *loop) {
-    const Plan *plan = values->plan;
-    const Registers *registers = &plan->registers;
-    value_set_bool(loop, "scale_operands",
-                   plan->memory.scale_operand_count > (plan->problem->sparse != SPARSE_NONE));
-    value_set_int(loop, "barriers_start", plan->memory.barriers_start);
-    value_set_int(loop, "positions_start", plan->memory.positions_start);
-    value_set_int(loop, "warm_k_tiles", plan->memory.warm_k_tiles);
-    value_set_int(loop, "warm_cycles", plan->memory.warm_cycles);
-    value_set_int(loop, "copied_bytes", plan->memory.copied_bytes);
-    value_set_int(loop, "producer_registers", registers->producer_limit);
-    value_set_int(loop, "consumer_registers", registers->producer_limit ? registers->limit : 0);
-    Value *maps = value_set_list(loop, "maps");
-    for (int operand = 0; operand < (int)plan->problem->operand_count; ++operand) {
-        if (plan_is_mapped(plan, operand)) {
-            value_push(maps,
-                       value_string(values->arena,
-                                    values_field_name(values, CKRT_FIELD_TENSOR_MAP, operand)));
-        }
-    }
-}
-
 void values_set_inputs(KernelValues *values) {
     const Plan *plan = values->plan;
     const Memory *memory = &plan->memory;
@@ -160,7 +138,4 @@ void values_set_inputs(KernelValues *values) {
     value_set_string(loop, "part", specialised ? "specialised" : "multistage");
     value_set_bool(loop, "looks_ahead", plan_looks_ahead(plan));
     value_set_bool(loop, "async", memory->sides[CKRT_A].route == ROUTE_ASYNC);
-    if (specialised) {
-        set_specialised(values, loop);
-    }
 }

@@ -4,7 +4,7 @@
 #include "emit/kernel/prune.h"
 #include "emit/kernel/values.h"
 #include "plan/launches.h"
-#include "plan/specialised/pipeline.h"
+#include "plan/store/store.h"
 
 static void set_target(Value *root, const Plan *plan) {
     const Target *target = plan->target;
@@ -63,20 +63,6 @@ static void set_reduction(Value *root, const Plan *plan) {
     value_set_int(reduction, "workgroups", plan_sum_launch(&plan->entry).workgroups.times);
 }
 
-static void set_specialised(const KernelValues *values) {
-    const Plan *plan = values->plan;
-    Value *specialised = value_set_record(values->root, "specialised");
-    Value *prefetched = value_set_list(specialised, "prefetched");
-    for (int operand = CKRT_B; operand >= CKRT_A; --operand) {
-        if (pipeline_prefetches(plan, operand)) {
-            value_push(prefetched, values->operands[operand]);
-        }
-    }
-    value_set_bool(specialised, "prefetches_epilogue", pipeline_prefetches_epilogue(plan));
-    value_set_int(specialised, "deferred_k_tiles", pipeline_deferred_k_tiles(plan));
-    value_set_bool(specialised, "clears", pipeline_clears(plan));
-}
-
 static void set_tiling(Value *root, const Plan *plan) {
     const Tiling *tiling = &plan->tiling;
     values_set_dims(root, "tile", plan->choices.tile, 3);
@@ -105,11 +91,8 @@ bool emit_kernel(Templates *templates, const Plan *plan, Arena *scratch, Text *o
     values_set_problem(&values);
     values_set_inputs(&values);
     values_set_multiply(&values);
-    if (plan->loop == LOOP_MULTISTAGE) {
-        values_set_multistage(&values);
-    }
+    (plan->loop == LOOP_MULTISTAGE ? values_set_multistage : values_set_specialised)(&values);
     values_set_store(&values);
-    set_specialised(&values);
     emit_numbers(values.root, plan->target, &values.numbers);
     return emit_device_code(templates, "kernel.tpl", values.root, scratch, out);
 }

@@ -162,10 +162,6 @@ static void set_instruction(const KernelValues *values) {
 static void set_wgmma(Value *multiply, const Plan *plan) {
     enum { ACCUMULATORS_A_LINE = 8 };
     const int accumulators = digits_size(&plan->tiling.accumulators.element);
-    const int scale_k_blocks = SCALE_BLOCK_SIDE / plan->tiling.k_block_size;
-    /* A stretch divides a K tile, and never straddles two blocks of scales. */
-    const int both = plan->tiling.k_blocks | scale_k_blocks;
-    value_set_int(multiply, "stretch", both & -both);
     Value *lines = value_set_list(multiply, "accumulator_lines");
     for (int first = 0; first < accumulators; first += ACCUMULATORS_A_LINE) {
         Value *line = value_push_record(lines);

@@ -5,27 +5,6 @@
 
 enum { MOST_LDS_OFFSET = 65536 /* of an AMD instruction */ };
 
-static const char *const kind_names[OP_KINDS] = {[OP_GLOBAL_LOAD] = "global_load",
-                                                 [OP_PACKED_LOAD] = "packed_load",
-                                                 [OP_SCALE_LOAD] = "scale_load",
-                                                 [OP_LDS_WRITE] = "lds_write",
-                                                 [OP_LDS_READ] = "lds_read",
-                                                 [OP_CONVERT] = "convert",
-                                                 [OP_PRESCALE] = "prescale",
-                                                 [OP_RESCALE] = "rescale",
-                                                 [OP_MMA] = "mma",
-                                                 [OP_PROMOTE] = "promote",
-                                                 [OP_MOVE] = "move",
-                                                 [OP_COMMIT] = "commit",
-                                                 [OP_WAIT_LOADS] = "wait_loads",
-                                                 [OP_WAIT_LDS] = "wait_lds",
-                                                 [OP_BARRIER] = "barrier",
-                                                 [OP_LOCATE] = "locate",
-                                                 [OP_ADVANCE] = "advance",
-                                                 [OP_PRIORITY] = "priority",
-                                                 [OP_CLEAR] = "clear",
-                                                 [OP_MEND] = "mend"};
-
 typedef struct Printing {
     const KernelValues *values;
     Value *copies[2][2]; /* by operand and half */
@@ -91,25 +70,18 @@ static void set_variable(const KernelValues *values, Value *value, const LoopOp 
     value_set_int(variable, "atom", operation->atom[operation->operand]);
 }
 
-static void set_operation(const Printing *printing, Value *value, const Schedule *schedule,
-                          int position) {
+static void push_operation(const Printing *printing, Value *list, const Schedule *schedule,
+                           int position) {
     const KernelValues *values = printing->values;
     const LoopOp *operation = &schedule->operations[position];
     const LoopOpKind kind = operation->kind;
-    value_set_string(value, "kind", kind_names[kind]);
+    Value *value = values_push_operation(values, list, operation);
     value_set_bool(value, "pinned", operation->pinned);
     value_set_bool(value, "spaced", position > 0 && schedule_starts_waiting(schedule, position));
-    value_set_int(value, "number", operation->number);
-    value_set_int(value, "ahead", operation->ahead);
     value_set_bool(value, "spare", operation->spare);
     value_set_bool(value, "early", operation->early);
-    value_set_bool(value, "starts", operation->starts);
     value_set_bool(value, "padded", operation->padded);
     value_set_bool(value, "holds", operation->holds);
-    value_set_int(value, "i", operation->atom[CKRT_M]);
-    value_set_int(value, "j", operation->atom[CKRT_N]);
-    value_set_int(value, "k_block", operation->k_block);
-    value_set(value, "side", values->operands[operation->operand]);
     value_set_bool(value, "buffered",
                    operation->of_scales &&
                        values->plan->memory.scale_operands[operation->number].buffer.bands);
@@ -127,7 +99,7 @@ static void set_operation(const Printing *printing, Value *value, const Schedule
 
 static void set_operations(const Printing *printing, Value *list, const Schedule *schedule) {
     for (int i = 0; i < schedule->count; ++i) {
-        set_operation(printing, value_push_record(list), schedule, i);
+        push_operation(printing, list, schedule, i);
     }
 }
 

@@ -60,3 +60,42 @@ void values_set_digits(Value *record, const char *name, const Digits *digits) {
 void values_set_holders(Value *record, const char *name, const Digits *digits) {
     set_terms(record, name, digits, (const char *const[]){"element", "lane"});
 }
+
+Value *values_push_operation(const KernelValues *values, Value *list, const LoopOp *operation) {
+    static const char *const kind_names[OP_KINDS] = {
+        [OP_GLOBAL_LOAD] = "global_load",
+        [OP_PACKED_LOAD] = "packed_load",
+        [OP_SCALE_LOAD] = "scale_load",
+        [OP_LDS_WRITE] = "lds_write",
+        [OP_LDS_READ] = "lds_read",
+        [OP_CONVERT] = "convert",
+        [OP_PRESCALE] = "prescale",
+        [OP_RESCALE] = "rescale",
+        [OP_MMA] = "mma",
+        [OP_PROMOTE] = "promote",
+        [OP_MOVE] = "move",
+        [OP_COMMIT] = "commit",
+        [OP_WAIT_LOADS] = "wait_loads",
+        [OP_WAIT_LDS] = "wait_lds",
+        [OP_BARRIER] = "barrier",
+        [OP_LOCATE] = "locate",
+        [OP_ADVANCE] = "advance",
+        [OP_PRIORITY] = "priority",
+        [OP_CLEAR] = "clear",
+        [OP_MEND] = "mend",
+        [OP_FENCE_MMAS] = "fence_mmas",
+        [OP_WAIT_MMAS] = "wait_mmas",
+        [OP_RELEASE] = "release",
+        [OP_DEFERRED] = "deferred",
+    };
+    Value *value = value_push_record(list);
+    value_set_string(value, "kind", kind_names[operation->kind]);
+    value_set_int(value, "number", operation->number);
+    value_set_int(value, "ahead", operation->ahead);
+    value_set_bool(value, "starts", operation->starts);
+    value_set_int(value, "i", operation->atom[CKRT_M]);
+    value_set_int(value, "j", operation->atom[CKRT_N]);
+    value_set_int(value, "k_block", operation->k_block);
+    value_set(value, "side", values->operands[operation->operand]);
+    return value;
+}

@@ -3,6 +3,7 @@
 #define EMIT_KERNEL_VALUES_H
 
 #include "emit/kernel/numbers.h"
+#include "plan/operations.h"
 #include "plan/plan.h"
 
 typedef struct KernelValues {
@@ -32,12 +33,15 @@ void values_set_fields(const KernelValues *values, Value *record, int operand);
 
 /* What the main loop calls the values of a scale operand. */
 const char *values_scales_name(const ScaleOperand *scales);
+/* Appends what any main loop prints of an operation, and returns that record. */
+Value *values_push_operation(const KernelValues *values, Value *list, const LoopOp *operation);
 
 void values_set_problem(KernelValues *values);
 void values_set_inputs(KernelValues *values);
 void values_set_multiply(KernelValues *values);
-/* This comes after the two above, and only for that loop. */
+/* One of these comes after the two above. */
 void values_set_multistage(const KernelValues *values);
+void values_set_specialised(const KernelValues *values);
 void values_set_store(KernelValues *values);
 
 #endif

@@ -1,12 +1,22 @@
 #include "plan/specialised/schedule.h"
 
 #include "plan/passes.h"
+#include "plan/specialised/pipeline.h"
 
-static LoopOp *add(Schedule *loop, LoopOpKind kind, int operand, int instructions) {
+typedef struct Site {
+    int k_block, atom[2];
+} Site;
+
+static LoopOp *add_at(Schedule *loop, LoopOpKind kind, const Site *site) {
     LoopOp *operation = &loop->operations[loop->count++];
-    *operation =
-        (LoopOp){.kind = kind, .operand = (int16_t)operand, .instructions = (int16_t)instructions};
+    *operation = (LoopOp){.kind = kind,
+                          .k_block = (int16_t)site->k_block,
+                          .atom = {(int16_t)site->atom[CKRT_M], (int16_t)site->atom[CKRT_N]}};
     return operation;
+}
+
+static LoopOp *add(Schedule *loop, LoopOpKind kind) {
+    return add_at(loop, kind, &(Site){0});
 }
 
 static void use(LoopOp *operation, int position) {
@@ -14,64 +24,175 @@ static void use(LoopOp *operation, int position) {
 }
 
 /* wgmma reads both operands from LDS by itself, and a warpgroup shares the second one. */
-static LoopOp *add_mmas(const Plan *plan, Schedule *loop, int k_blocks) {
+static LoopOp *add_mma(const Plan *plan, Schedule *loop, const Site *site, bool starts) {
     const Instruction *mma = &plan->choices.mma;
-    const int instructions = k_blocks * plan->tiling.parts;
     for (int operand = CKRT_A; operand <= CKRT_B; ++operand) {
         const int rows = operand == plan_first(&plan->choices) ? mma->m : mma->n;
-        add(loop, OP_LDS_READ, operand, instructions)->bytes =
-            (int16_t)(rows * mma->k * plan->memory.sides[operand].k_bits / 8 /
-                      (WGMMA_WARPS * plan->target->wave_lanes));
+        LoopOp *read = add(loop, OP_LDS_READ);
+        read->operand = (int16_t)operand;
+        read->instructions = (int16_t)plan->tiling.parts;
+        read->bytes = (int16_t)(rows * mma->k * plan->memory.sides[operand].k_bits / 8 /
+                                (WGMMA_WARPS * plan->target->wave_lanes));
+        read->implied = true;
     }
-    return add(loop, OP_MMA, 0, instructions);
+    LoopOp *operation = add_at(loop, OP_MMA, site);
+    operation->instructions = (int16_t)plan->tiling.parts;
+    operation->starts = starts;
+    return operation;
 }
 
-/* The scales and the positions of a whole K tile are live throughout. Positions come through LDS,
- * and those of the K tile before stay until its MMAs have ended. */
-static void add_scales(const Plan *plan, Schedule *loop) {
+static void describe_scales(LoopOp *load, const Plan *plan, int index, int values) {
+    load->operand = (int16_t)plan->memory.scale_operands[index].side;
+    load->instructions = load->registers = (int16_t)values;
+    load->bytes = 4;
+    load->of_scales = true;
+    load->number = (int16_t)index;
+}
+
+/* Locating a K tile reads all of its positions. Returns their place in the list, or -1. */
+static int add_positions(const Plan *plan, Schedule *loop) {
     for (int i = 0; i < plan->memory.scale_operand_count; ++i) {
         const ScaleOperand *scales = &plan->memory.scale_operands[i];
-        const bool positions = scales->kind == OPERAND_POSITIONS;
-        const int values = plan->tiling.atoms[scales->side] * scales->loads *
-                           (positions ? 1 : digits_size(&scales->map.element));
-        LoopOp *load = add(loop, positions ? OP_LDS_READ : OP_SCALE_LOAD, scales->side, values);
-        load->bytes = 4;
-        load->of_scales = true;
-        load->number = (int16_t)i;
-        load->registers = (int16_t)values;
+        if (scales->kind == OPERAND_POSITIONS) {
+            LoopOp *read = add(loop, OP_LDS_READ);
+            describe_scales(read, plan, i, plan->tiling.atoms[scales->side] * scales->loads);
+            read->implied = true;
+            return loop->count - 1;
+        }
+    }
+    return -1;
+}
+
+/* The producer fills a stage once it has been released. */
+static void add_release(Schedule *loop, int ahead) {
+    add(loop, OP_RELEASE)->ahead = (int16_t)ahead;
+    for (int operand = CKRT_A; operand <= CKRT_B; ++operand) {
+        LoopOp *copy = add(loop, OP_GLOBAL_LOAD);
+        copy->operand = (int16_t)operand;
+        copy->instructions = 1;
+        copy->implied = true;
+    }
+}
+
+/* The MMAs run on into the next iteration, which then releases their stage and their positions. */
+static void add_overlapping(const Plan *plan, Schedule *loop, bool has_positions) {
+    const Tiling *tiling = &plan->tiling;
+    add(loop, OP_FENCE_MMAS);
+    for (int s = 0; s < tiling->k_blocks; ++s) {
+        for (int i = 0; i < tiling->atoms[CKRT_M]; ++i) {
+            for (int j = 0; j < tiling->atoms[CKRT_N]; ++j) {
+                add_mma(plan, loop, &(Site){s, {i, j}}, s == 0);
+            }
+        }
+    }
+    add(loop, OP_COMMIT);
+    add(loop, OP_WAIT_MMAS)->number = 1;
+    if (has_positions) {
+        add(loop, OP_MOVE);
+    }
+    add_release(loop, -1);
+}
+
+/* Once the last atom has used its scales, those of the next K tile are loaded in their place. */
+static void add_refills(const Plan *plan, Schedule *loop, const Site *site, int end) {
+    for (int index = 0; index < plan->memory.scale_operand_count; ++index) {
+        const ScaleOperand *scales = &plan->memory.scale_operands[index];
+        const int other = 1 - scales->side;
+        const int served = plan->tiling.k_blocks / scales->loads;
+        if (scales->kind != OPERAND_POSITIONS && end % served == 0 &&
+            site->atom[other] + 1 == plan->tiling.atoms[other]) {
+            LoopOp *load = add_at(loop, OP_SCALE_LOAD, site);
+            describe_scales(load, plan, index, digits_size(&scales->map.element));
+            load->k_block = (int16_t)(end - served);
+            load->ahead = 1;
+        }
+    }
+}
+
+/* A chain of k-blocks divides a K tile, and never straddles two blocks of scales. */
+static int chain_length(const Plan *plan) {
+    return (int)low_bit(plan->tiling.k_blocks | SCALE_BLOCK_SIDE / plan->tiling.k_block_size);
+}
+
+/* Each chain is waited for and promoted, while other warps have the tensor cores. */
+static void add_draining(const Plan *plan, Schedule *loop) {
+    const Tiling *tiling = &plan->tiling;
+    const int length = chain_length(plan);
+    const int atoms = tiling->atoms[CKRT_M] * tiling->atoms[CKRT_N];
+    const int chains = tiling->k_blocks / length * atoms;
+    const int16_t products = (int16_t)digits_size(&tiling->accumulators.element);
+    for (int chain = 0; chain < chains; ++chain) {
+        const Site site = {chain / atoms * length,
+                           {chain % atoms / tiling->atoms[CKRT_N], chain % tiling->atoms[CKRT_N]}};
+        add(loop, OP_FENCE_MMAS);
+        add_mma(plan, loop, &site, true)->registers = products;
+        const int first = loop->count - 1;
+        for (Site later = site; ++later.k_block < site.k_block + length;) {
+            add_mma(plan, loop, &later, false);
+        }
+        add(loop, OP_COMMIT);
+        add(loop, OP_WAIT_MMAS);
+        if (chain + 1 == chains) {
+            add_release(loop, 0);
+        }
+        LoopOp *promotion = add_at(loop, OP_PROMOTE, &site);
+        promotion->instructions = products;
+        use(promotion, first);
+        add_refills(plan, loop, &site, site.k_block + length);
+    }
+}
+
+/* A promotion uses the scales that the iteration before loaded. */
+static void link_scales(const Plan *plan, Schedule *loop, int position) {
+    const LoopOp *load = &loop->operations[position];
+    const int served = plan->tiling.k_blocks / plan->memory.scale_operands[load->number].loads;
+    for (LoopOp *user = loop->operations; user < load; ++user) {
+        if (user->kind == OP_PROMOTE && user->atom[load->operand] == load->atom[load->operand] &&
+            user->k_block / served == load->k_block / served) {
+            use(user, position - loop->count);
+        }
+    }
+}
+
+/* Names the values that come from earlier iterations, once the length of the list is known. */
+static void link_iterations(const Plan *plan, Schedule *loop, int positions) {
+    int released = 0;
+    for (int i = 0; i < loop->count; ++i) {
+        LoopOp *operation = &loop->operations[i];
+        if (operation->kind == OP_SCALE_LOAD) {
+            link_scales(plan, loop, i);
+        } else if (operation->kind == OP_RELEASE) {
+            released = operation->ahead;
+            if (positions >= 0) {
+                use(operation, positions + released * loop->count);
+            }
+        } else if (operation->kind == OP_GLOBAL_LOAD) {
+            operation->ahead = (int16_t)(plan->choices.stages + released);
+            use(&loop->operations[0], i - max_int(operation->ahead, 1) * loop->count);
+        }
     }
 }
 
 bool schedule_specialised_loop(const Plan *plan, Schedule *loop) {
-    enum { MOST_PER_CHAIN = 4, MOST_OTHERS = 16 };
+    enum { MOST_PER_MMA = 9, MOST_OTHERS = 16 };
     const Tiling *tiling = &plan->tiling;
-    const bool promotes = plan->memory.promotes;
-    const int chains = promotes ? ceil_div(plan->choices.tile[CKRT_K], SCALE_BLOCK_SIDE) : 1;
-    const int multiplies = chains * tiling->atoms[CKRT_M] * tiling->atoms[CKRT_N];
-    const int products = digits_size(&tiling->accumulators.element);
-    if (multiplies > (MAX_OPERATIONS - MOST_OTHERS) / MOST_PER_CHAIN) {
+    const int mmas = tiling->k_blocks * tiling->atoms[CKRT_M] * tiling->atoms[CKRT_N];
+    if (mmas > (MAX_OPERATIONS - MOST_OTHERS) / MOST_PER_MMA) {
         return false;
     }
     loop->count = 0;
-    LoopOp *wait = add(loop, OP_WAIT_LOADS, 0, 0);
-    add_scales(plan, loop);
-    for (int i = 0; i < multiplies; ++i) {
-        add_mmas(plan, loop, tiling->k_blocks / chains)->registers = (int16_t)(promotes * products);
-        if (promotes) {
-            const int mma = loop->count - 1;
-            use(add(loop, OP_PROMOTE, 0, products), mma);
-        }
+    add(loop, OP_WAIT_LOADS);
+    add(loop, OP_LOCATE);
+    const int positions = add_positions(plan, loop);
+    if (plan->memory.promotes) {
+        add_draining(plan, loop);
+    } else {
+        add_overlapping(plan, loop, positions >= 0);
     }
-    LoopOp *release = add(loop, OP_BARRIER, 0, 0);
-    /* Without promotion, MMAs run on into the next iteration, and it releases their stage. */
-    const int ahead = plan->choices.stages - !promotes;
-    for (int operand = CKRT_A; operand <= CKRT_B; ++operand) {
-        add(loop, OP_GLOBAL_LOAD, operand, 1)->ahead = (int16_t)ahead;
+    if (pipeline_deferred_k_tiles(plan) > 0) {
+        add(loop, OP_DEFERRED);
     }
-    use(wait, loop->count - 1 - max_int(ahead, 1) * loop->count);
-    for (int i = 0; i < plan->memory.scale_operand_count; ++i) {
-        const bool positions = plan->memory.scale_operands[i].kind == OPERAND_POSITIONS;
-        use(positions ? release : wait, 1 + i - loop->count);
-    }
+    add(loop, OP_ADVANCE);
+    link_iterations(plan, loop, positions);
     return true;
 }

@@ -1,0 +1,47 @@
+/* Sets the values for the warp-specialised loop: its pipeline, and the planner's operations. */
+#include "emit/kernel/values.h"
+#include "plan/specialised/pipeline.h"
+#include "plan/specialised/schedule.h"
+
+static void set_body(const KernelValues *values, Value *body) {
+    Schedule *loop = ARENA_NEW(values->arena, Schedule, 1);
+    schedule_specialised_loop(values->plan, loop);
+    for (int i = 0; i < loop->count; ++i) {
+        if (!loop->operations[i].implied) {
+            values_push_operation(values, body, &loop->operations[i]);
+        }
+    }
+}
+
+void values_set_specialised(const KernelValues *values) {
+    const Plan *plan = values->plan;
+    const Registers *registers = &plan->registers;
+    Value *pipeline = values->pipeline;
+    value_set_bool(pipeline, "scale_operands",
+                   plan->memory.scale_operand_count > (plan->problem->sparse != SPARSE_NONE));
+    value_set_int(pipeline, "barriers_start", plan->memory.barriers_start);
+    value_set_int(pipeline, "positions_start", plan->memory.positions_start);
+    value_set_int(pipeline, "warm_k_tiles", plan->memory.warm_k_tiles);
+    value_set_int(pipeline, "warm_cycles", plan->memory.warm_cycles);
+    value_set_int(pipeline, "copied_bytes", plan->memory.copied_bytes);
+    value_set_int(pipeline, "producer_registers", registers->producer_limit);
+    value_set_int(pipeline, "consumer_registers", registers->producer_limit ? registers->limit : 0);
+    value_set_bool(pipeline, "prefetches_epilogue", pipeline_prefetches_epilogue(plan));
+    value_set_int(pipeline, "deferred_k_tiles", pipeline_deferred_k_tiles(plan));
+    value_set_bool(pipeline, "clears", pipeline_clears(plan));
+    Value *maps = value_set_list(pipeline, "maps");
+    for (int operand = 0; operand < (int)plan->problem->operand_count; ++operand) {
+        if (plan_is_mapped(plan, operand)) {
+            value_push(maps,
+                       value_string(values->arena,
+                                    values_field_name(values, CKRT_FIELD_TENSOR_MAP, operand)));
+        }
+    }
+    Value *prefetched = value_set_list(pipeline, "prefetched");
+    for (int operand = CKRT_B; operand >= CKRT_A; --operand) {
+        if (pipeline_prefetches(plan, operand)) {
+            value_push(prefetched, values->operands[operand]);
+        }
+    }
+    set_body(values, value_set_list(pipeline, "body"));
+}
