@@ -3,7 +3,8 @@
 
 enum {
     ADDRESS_WORDS = 2,
-    ROW_ENDS_WORDS = 12, /* These find a row's whole sectors and its two ends. */
+    ROW_ENDS_WORDS = 20,    /* These find a row's whole sectors and its two ends. */
+    LOADS_AHEAD_WORDS = 40, /* Between that store's barriers, ptxas loads a matrix far ahead. */
 };
 
 /* The tensors that an epilogue moves besides C, by how their values lie along C's rows. Their
@@ -88,7 +89,7 @@ static int kept_for_reuse(const Plan *plan, const Tensors *tensors) {
     }
     if (output->path == STORE_PATH_SECTORS) {
         return 2 * values + 2 * ADDRESS_WORDS * output->vectors * tensors->matrices +
-               ROW_ENDS_WORDS;
+               ROW_ENDS_WORDS + (tensors->matrices > 0) * LOADS_AHEAD_WORDS;
     }
     const int shared = 1 + tensors->matrices;
     const bool revisits = plan->loop == LOOP_MULTISTAGE || plan->tiling.atoms[output->outer] > 1;
@@ -105,13 +106,15 @@ static int prepared_elements(const Plan *plan, const Tensors *tensors) {
     if (output->path != STORE_PATH_DIRECT && output->path != STORE_PATH_CSHUFFLE) {
         return 0;
     }
-    const bool reads = tensors->matrices + tensors->along + tensors->across > 0;
+    const bool reads =
+        tensors->matrices + tensors->along + tensors->across + plan->problem->grouped > 0;
     const bool indexed = plan->problem->grouped && output->inner == CKRT_M;
-    const bool early = plan->loop == LOOP_SPECIALISED
-                           ? plan->tiling.pingpong_groups > 1 || (output->vector == 1 && reads)
-                           : plan->choices.mma.family == FAMILY_MFMA &&
-                                 output->path == STORE_PATH_DIRECT && tensors->matrices > 0;
-    return indexed || early ? registers_of_accumulators(plan) * 3 / 4 : 0;
+    const bool specialised = plan->loop == LOOP_SPECIALISED;
+    const bool early = specialised ? plan->tiling.pingpong_groups > 1
+                                   : plan->choices.mma.family == FAMILY_MFMA &&
+                                         output->path == STORE_PATH_DIRECT && tensors->matrices > 0;
+    const int singly = specialised && output->access == 1 ? (reads ? 4 : 1) : 0;
+    return registers_of_accumulators(plan) * max_int(singly, indexed || early ? 3 : 0) / 4;
 }
 
 /* A subtile's inputs are fetched while the subtile before it is finished. */
