@@ -64,6 +64,8 @@ static const Prior priors[] = {
     PRIOR(queueing, 0.5, 0.5, 0.5),
     PRIOR(tile_busy, 100, 200, 250),
     PRIOR(tile_latency, 1400, 1500, 250),
+    PRIOR(split_start, 200, 100, 50),
+    PRIOR(ordered_start, 200, 100, 50),
     PRIOR(first_fetch, 0.5, 0.5, 0.05),
     PRIOR(prologue_fetch, 0.1, 0.1, 0.02),
     PRIOR(prologue_load, 25, 10, 10),

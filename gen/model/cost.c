@@ -200,8 +200,10 @@ static void price_tile(const Plan *plan, const Workload *work, const Units *unit
     const double exposed = exposed_share(plan, rates);
     const double fetches =
         rates->first_fetch + rates->prologue_fetch * max_int(0, work->copies.iterations - 1);
+    const double start = plan_shares_tiles(&plan->choices) * rates->split_start +
+                         (plan->entry.split.tile_counters > 0) * rates->ordered_start;
     cost->tile_busy = whole(rates->tile_busy + exposed * store);
-    cost->tile_latency = whole(rates->tile_latency + fetches * units->l2 +
+    cost->tile_latency = whole(rates->tile_latency + start + fetches * units->l2 +
                                rates->prologue_load * work->loads + exposed * slow_store);
     cost->round =
         whole(rates->round + (1 - exposed) * slow_store + rates->last_store * c_lines(plan) +

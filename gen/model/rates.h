@@ -53,6 +53,7 @@ typedef struct Rates {
 
     /* These are for each tile. */
     double tile_busy, tile_latency;
+    double split_start, ordered_start; /* for a kernel that can split K, even where it does not */
     double first_fetch;    /* the share of a K tile's fetching that comes before the first MMA */
     double prologue_fetch; /* likewise, for each further K tile that the prologue loads */
     double prologue_load;  /* for each of a wave's loads in a K tile, to issue it first */

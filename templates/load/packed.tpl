@@ -25,7 +25,7 @@
             @within unrolled("r", x.reader.reads, x.reader.reads)
                 const u32 byte = k_block * ${x.reader.k_block_stride} + read_byte_b(r);
                 ${x.halves > 1 ? "views[j / HALF_ATOMS]" : "view"}.load(fragment.reads[r], voffsets[j][r % ${x.reader.row_reads}], from.shift_b, in_panel(byte),
-                    from.count == TILE_K || byte + lane_byte_b() < (u32)bytes_b(from.count), from.range);
+                    !from.is_first || byte + lane_byte_b() < (u32)bytes_b(from.count), from.range);
             @end
             return fragment;
         }

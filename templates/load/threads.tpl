@@ -143,14 +143,14 @@
         @end
         @if x.transposes
             @within unrolled("d", "DEPTH", x.copy.depth)
-                const bool wanted = ${x.copy.overhangs ? "" : "count == TILE_K || "}line() + line(i) + d < count;
+                const bool wanted = ${x.copy.overhangs ? "" : "!from.is_first || "}line() + line(i) + d < count;
                 view.load(pieces[i][d], voffsets[i], shift, (line(i) + d) * pitch(), ${x.may_end_inside ? "whole && " : ""}wanted, range);
             @end
         @else
             @if x.mn_major
-                const bool wanted = ${x.may_end_inside ? "whole && (" : ""}${x.copy.overhangs ? "" : "count == TILE_K || "}line() + line(i) < count${x.may_end_inside ? ")" : ""};
+                const bool wanted = ${x.may_end_inside ? "whole && (" : ""}${x.copy.overhangs ? "" : "!from.is_first || "}line() + line(i) < count${x.may_end_inside ? ")" : ""};
             @else
-                const bool wanted = count == TILE_K || source(i) < ${x.may_end_inside ? "whole_bytes(from)" : x.name == "a" ? "(u32)shift_a(p, count)" : "(u32)shift_b(p, count)"};
+                const bool wanted = !from.is_first || source(i) < ${x.may_end_inside ? "whole_bytes(from)" : x.name == "a" ? "(u32)shift_a(p, count)" : "(u32)shift_b(p, count)"};
             @end
             @if not pipeline.async
                 view.load(pieces[i], voffsets[i], ${x.mn_major ? "shift, line(i) * pitch()" : x.view == "BufferView" ? "0, shift" : "shift, 0"}, wanted, range);
