@@ -61,6 +61,7 @@ static const Prior priors[] = {
     PRIOR(copy_latency, 700, 1000, 1600),
     PRIOR(thin_latency, 700, 1000, 2500),
     PRIOR(load_latency, 800, 1000, 500),
+    PRIOR(packed_latency, 700, 1000, 1600),
     PRIOR(queueing, 0.5, 0.5, 0.5),
     PRIOR(tile_busy, 100, 200, 250),
     PRIOR(tile_latency, 1400, 1500, 250),

@@ -105,8 +105,9 @@ static double k_tile_latency(const Plan *plan, const Workload *work, const Units
         work->round_trips * rates->copy_latency;
     const double queued = rates->queueing * units->l2;
     const double copying = is_thin(plan) ? rates->thin_latency : rates->copy_latency;
-    const double waiting = busier(rates, lead_cycles(work->copies, copying + queued, own),
-                                  lead_cycles(work->operands, rates->load_latency + queued, own));
+    const double loading = fmax(lead_cycles(work->scales, rates->load_latency + queued, own),
+                                lead_cycles(work->packed, rates->packed_latency + queued, own));
+    const double waiting = busier(rates, lead_cycles(work->copies, copying + queued, own), loading);
     return busier(rates, busier(rates, own, units->l2), waiting) + rates->exposed_l2 * units->l2;
 }
 

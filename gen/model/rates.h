@@ -45,11 +45,12 @@ typedef struct Rates {
     double interference;  /* the share of one wave's waits that delay the others on its SIMD */
     double uncovered; /* the share of a workgroup's waits that the others on its CU fail to fill */
     double drain;     /* for a wave to wait for its MMAs, and start the next ones */
-    double read_latency; /* from LDS */
-    double copy_latency; /* from memory, for a copy to LDS */
-    double thin_latency; /* likewise, where thin tiles keep the memory at its limit */
-    double load_latency; /* likewise, for scales and a packed B */
-    double queueing;     /* the share of a K tile's fetching that a load waits behind */
+    double read_latency;   /* from LDS */
+    double copy_latency;   /* from memory, for a copy to LDS */
+    double thin_latency;   /* likewise, where thin tiles keep the memory at its limit */
+    double load_latency;   /* likewise, for scales */
+    double packed_latency; /* likewise, for a packed B */
+    double queueing;       /* the share of a K tile's fetching that a load waits behind */
 
     /* These are for each tile. */
     double tile_busy, tile_latency;

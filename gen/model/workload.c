@@ -127,7 +127,9 @@ static void follow_input(Walk *walk, int position, int input, int32_t *read_unti
             *read_until = walk->starts[position];
         }
     } else if (kind == OP_GLOBAL_LOAD || kind == OP_PACKED_LOAD || kind == OP_SCALE_LOAD) {
-        Lead *lead = kind == OP_GLOBAL_LOAD ? &walk->work.copies : &walk->work.operands;
+        Lead *lead = kind == OP_GLOBAL_LOAD   ? &walk->work.copies
+                     : kind == OP_PACKED_LOAD ? &walk->work.packed
+                                              : &walk->work.scales;
         const int iterations = back + (source < position);
         const double lost = iterations - (double)gap / walk->period;
         if (lead->iterations == 0 || iterations - lost < lead->iterations - lead->lost) {

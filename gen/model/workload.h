@@ -29,7 +29,7 @@ typedef struct Workload {
     double drained_vector; /* These vector instructions then run while it has no MMA under way. */
     double hasty_reads;    /* It waits for so many whole latencies of LDS. */
     double round_trips;    /* It waits for so many of the memory, with nothing else to do. */
-    Lead copies, operands; /* Loads go to LDS, or else to the registers that an MMA takes. */
+    Lead copies, packed, scales; /* Loads go to LDS, or else to the registers that an MMA takes. */
 
     double own_bytes;      /* that the workgroup asks the L2 for */
     double received_bytes; /* that others of its cluster ask for */
