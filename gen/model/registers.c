@@ -15,6 +15,7 @@ enum {
     PARTIALS = 64,         /* These hold partials while they are added up. */
     LASTING_ADDRESSES = 8, /* So many of a warp-specialised store's outlive their tile. */
     CONVERTING = 24,       /* These hold a fragment that is half widened. */
+    BRANCHING = 96,        /* These hold the fragments of an MMA that is done again in f32. */
     PRODUCER = 24,
     SEARCHING_PRODUCER = 40,
 };
@@ -39,7 +40,10 @@ static int need_of(const Plan *plan, int others) {
         (touched && both > MOST_OF_ONE_KIND)) {
         return 2 * max_int(accumulators, vectors);
     }
-    return both + max_int(0, others - MOST_OF_ONE_KIND);
+    /* Around the prescaled loop's branch to f32, clang copies all accumulators out of the AGPRs. */
+    const int copied =
+        plan_prescales(plan) && both > MOST_OF_ONE_KIND ? 2 * accumulators + BRANCHING : 0;
+    return max_int(both + max_int(0, others - MOST_OF_ONE_KIND), copied);
 }
 
 /* The words of a K tile that a lane converts on their way to LDS. */

@@ -44,6 +44,14 @@ class Spills(Fixture):
             "tile = 16x32x256; waves = 1x2; stages = 1; store = cshuffle",
         )
 
+    def test_accumulators_that_a_prescaled_loop_copies(self) -> None:
+        self.needs(
+            "tile = 256x192x32",
+            "gfx90a",
+            "type = f16",
+            "tile = 256x256x32; waves = 2x2; mma = 32x32x8; stages = 1",
+        )
+
     def test_fp8_fragments_turned_into_halves(self) -> None:
         self.needs(
             "tile = 16x256x64",
