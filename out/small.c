@@ -348,7 +348,7 @@ static const char ckgen_gfx942_source_0[] =
     "        const i64 shift = from.shift_a;\n"
     "        const u32 count = from.count;\n"
     "        const u32 range = from.range;\n"
-    "        const bool wanted = count == TILE_K || source(i) < whole_bytes(from);\n"
+    "        const bool wanted = !from.is_first || source(i) < whole_bytes(from);\n"
     "        view.load(pieces[i], voffsets[i], 0, shift, wanted, range);\n"
     "    }\n"
     "    DEVICE void write(u32 i, char *stage) const {\n"
@@ -414,7 +414,7 @@ static const char ckgen_gfx942_source_0[] =
     "        const i64 shift = from.shift_b;\n"
     "        const u32 count = from.count;\n"
     "        const u32 range = from.range;\n"
-    "        const bool wanted = count == TILE_K || source(i) < whole_bytes(from);\n"
+    "        const bool wanted = !from.is_first || source(i) < whole_bytes(from);\n"
     "        view.load(pieces[i], voffsets[i], 0, shift, wanted, range);\n"
     "    }\n"
     "    DEVICE void write(u32 i, char *stage) const {\n"
@@ -1237,16 +1237,6 @@ static const char ckgen_sm_90a_source_0[] =
     "    pin(acc[0][0]);\n"
     "}\n"
     "\n"
-    "// Starts adding a K tile to the accumulators. The first one replaces them.\n"
-    "DEVICE void multiply(Accumulators &acc, const KTile k_tile, bool first) {\n"
-    "    start_multiplies();\n"
-    "    k_tile.multiply(!first, acc[0][0], 0, 0, 0);\n"
-    "    k_tile.multiply(true, acc[0][0], 1, 0, 0);\n"
-    "    k_tile.multiply(true, acc[0][0], 2, 0, 0);\n"
-    "    k_tile.multiply(true, acc[0][0], 3, 0, 0);\n"
-    "    commit_multiplies();\n"
-    "}\n"
-    "\n"
     "// A lane finishes C_VECTOR neighbours along a row of C together.\n"
     "constexpr u32 C_VECTOR = 2;\n"
     "using Values = Real[C_VECTOR];\n"
@@ -1491,8 +1481,13 @@ static const char ckgen_sm_90a_source_0[] =
     "    #pragma unroll 1\n"
     "    for (u32 k = 0; k < tile.depth; k += TILE_K) {\n"
     "        await(pipe.full(), pipe.phase);\n"
-    "        KTile k_tile(pipe, consumer);\n"
-    "        multiply(acc, k_tile, k == 0);\n"
+    "        const KTile k_tile(pipe, consumer);\n"
+    "        start_multiplies();\n"
+    "        k_tile.multiply(k > 0, acc[0][0], 0, 0, 0);\n"
+    "        k_tile.multiply(true, acc[0][0], 1, 0, 0);\n"
+    "        k_tile.multiply(true, acc[0][0], 2, 0, 0);\n"
+    "        k_tile.multiply(true, acc[0][0], 3, 0, 0);\n"
+    "        commit_multiplies();\n"
     "        await_multiplies<1>();\n"
     "        release_if(k > 0, previous);\n"
     "        if (k <= DEFERRED_K_TILES * TILE_K) {\n"
@@ -1541,7 +1536,7 @@ static const ckrt_kernel ckgen_gfx942_kernels[] = {
     [0] = {
         .name = "gemm_f16_rcr_128x128x64_w2x2_i16x16x16_v8x8x8_s1_intrawave_cshuffle_tc",
         .source = ckgen_gfx942_source_0,
-        .source_hash = UINT64_C(0xa90d160964725275),
+        .source_hash = UINT64_C(0x8b991935185470f2),
         .threads = 256,
         .tile = {128, 128, 64},
         .cluster = {1, 1},
@@ -1549,24 +1544,24 @@ static const ckrt_kernel ckgen_gfx942_kernels[] = {
         .multiple = {1, 1, 1},
         .max_extent = 2147418112,
         .argument_bytes = 112,
-        .cost.k_tile_busy = 1196,
-        .cost.k_tile_latency = 1404,
-        .cost.tile_busy = 2605,
-        .cost.tile_latency = 4231,
-        .cost.round = 329,
-        .cost.launch = 4870,
-        .cost.unhidden = 4365,
-        .cost.idle_gain = 4856,
-        .cost.k_tile_straddling = 54,
+        .cost.k_tile_busy = 1390,
+        .cost.k_tile_latency = 1448,
+        .cost.tile_busy = 1400,
+        .cost.tile_latency = 2829,
+        .cost.round = 346,
+        .cost.launch = 3690,
+        .cost.unhidden = 9437,
+        .cost.idle_gain = 16253,
+        .cost.k_tile_straddling = 521,
         .cost.line_k = 64,
-        .cost.k_tile_l2 = 634,
-        .cost.k_tile_ragged = 13,
+        .cost.k_tile_l2 = 756,
+        .cost.k_tile_ragged = 15,
         .cost.ragged_rows = 64,
-        .cost.memory[CKRT_A] = 18328,
-        .cost.memory[CKRT_B] = 18328,
-        .cost.memory[CKRT_C] = 8511,
-        .cost.refetch[CKRT_A] = 578,
-        .cost.refetch[CKRT_B] = 1274,
+        .cost.memory[CKRT_A] = 13277,
+        .cost.memory[CKRT_B] = 13277,
+        .cost.memory[CKRT_C] = 6569,
+        .cost.refetch[CKRT_A] = 628,
+        .cost.refetch[CKRT_B] = 1108,
         .access = {
             {.align_bytes = 2, .max_ld = 6710681},
             {.align_bytes = 2, .max_ld = 6710681},
@@ -1618,7 +1613,7 @@ static const ckrt_kernel ckgen_sm_90a_kernels[] = {
     [0] = {
         .name = "gemm_f16_rcr_128x128x64_w8x1_i64x128x16_v8x8x8_s6_cshuffle_persistent_c1x2",
         .source = ckgen_sm_90a_source_0,
-        .source_hash = UINT64_C(0x94e8e56fff17ae4f),
+        .source_hash = UINT64_C(0x4b886b1f28abd29a),
         .threads = 288,
         .tile = {128, 128, 64},
         .cluster = {1, 2},
@@ -1630,26 +1625,26 @@ static const ckrt_kernel ckgen_sm_90a_kernels[] = {
         .multiple = {1, 8, 1},
         .max_extent = 2147418112,
         .argument_bytes = 512,
-        .cost.k_tile_busy = 646,
-        .cost.k_tile_latency = 642,
-        .cost.tile_busy = 1040,
-        .cost.tile_latency = 1352,
-        .cost.round = 2225,
-        .cost.launch = 1130,
-        .cost.crowding = 1600,
-        .cost.cluster_crowding = 51,
-        .cost.unhidden = 12976,
-        .cost.idle_gain = 18678,
+        .cost.k_tile_busy = 668,
+        .cost.k_tile_latency = 667,
+        .cost.tile_busy = 1097,
+        .cost.tile_latency = 1618,
+        .cost.round = 2077,
+        .cost.launch = 1090,
+        .cost.crowding = 1610,
+        .cost.cluster_crowding = 44,
+        .cost.unhidden = 12648,
+        .cost.idle_gain = 22282,
         .cost.k_tile_straddling = 132,
         .cost.line_k = 64,
-        .cost.k_tile_l2 = 629,
-        .cost.k_tile_ragged = 180,
-        .cost.ragged_rows = 62,
-        .cost.memory[CKRT_A] = 7958,
-        .cost.memory[CKRT_B] = 7958,
-        .cost.memory[CKRT_C] = 3638,
-        .cost.refetch[CKRT_A] = 456,
-        .cost.refetch[CKRT_B] = 1160,
+        .cost.k_tile_l2 = 586,
+        .cost.k_tile_ragged = 191,
+        .cost.ragged_rows = 101,
+        .cost.memory[CKRT_A] = 7703,
+        .cost.memory[CKRT_B] = 7703,
+        .cost.memory[CKRT_C] = 3226,
+        .cost.refetch[CKRT_A] = 417,
+        .cost.refetch[CKRT_B] = 873,
         .access = {
             {.align_bytes = 16, .max_ld = 549755813887, .box_outer = 64, .box_inner = 64, .swizzle_bytes = 128},
             {.align_bytes = 16, .max_ld = 549755813887, .box_outer = 128, .box_inner = 64, .swizzle_bytes = 128},

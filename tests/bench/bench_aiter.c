@@ -32,8 +32,8 @@ static bool compare_benchmark(const BenchRequest *request, const char *folder,
            100 * ours->matrix_busy);
     if (rival.us > 0) {
         printf(" %8.1f %5.1f%% %6.2f  %s / %" PRId64 "\n", rival.us, 100 * rival.matrix_busy,
-               ours->us / rival.us, ckrt_base_name(rival.path), rival.splits);
-        mean->logarithms += log(ours->us / rival.us);
+               rival.us / ours->us, ckrt_base_name(rival.path), rival.splits);
+        mean->logarithms += log(rival.us / ours->us);
         ++mean->count;
     } else {
         puts("  no kernel of AITER's takes this shape");
@@ -57,9 +57,9 @@ static Status compare_operation(const BenchRequest *request, const char *folder,
     }
     if (mean.count > 0) {
         printf("  geometric mean of %d: %.3f%s\n", mean.count, exp(mean.logarithms / mean.count),
-               mean.logarithms > 0 ? ", which MISSES the target of 1" : "");
+               mean.logarithms < 0 ? ", which MISSES the target of 1" : "");
     }
-    return mean.logarithms > 0 ? STATUS_WRONG : STATUS_DONE;
+    return mean.logarithms < 0 ? STATUS_WRONG : STATUS_DONE;
 }
 
 static bool may_go_on(Status status) {

@@ -66,7 +66,9 @@ static Status bench_target(Arena *arena, Templates *templates, const TargetPlan 
         const Plan *plan = target->kernels[i];
         Text source = {0};
         Usage usage;
-        bool rendered = emit_kernel(templates, plan, arena, &source);
+        Arena scratch = {0}; /* A child's peak starts at its parent's size. */
+        bool rendered = emit_kernel(templates, plan, &scratch, &source);
+        arena_free(&scratch);
         const char *text = text_finish(&source, arena);
         if (!rendered || !measure(&compiler, search.api, plan->entry.name, text, &usage)) {
             return STATUS_WRONG;

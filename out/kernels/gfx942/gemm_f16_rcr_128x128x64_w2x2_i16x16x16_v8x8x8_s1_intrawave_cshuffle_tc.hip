@@ -332,7 +332,7 @@ struct CopyA {
         const i64 shift = from.shift_a;
         const u32 count = from.count;
         const u32 range = from.range;
-        const bool wanted = count == TILE_K || source(i) < whole_bytes(from);
+        const bool wanted = !from.is_first || source(i) < whole_bytes(from);
         view.load(pieces[i], voffsets[i], 0, shift, wanted, range);
     }
     DEVICE void write(u32 i, char *stage) const {
@@ -398,7 +398,7 @@ struct CopyB {
         const i64 shift = from.shift_b;
         const u32 count = from.count;
         const u32 range = from.range;
-        const bool wanted = count == TILE_K || source(i) < whole_bytes(from);
+        const bool wanted = !from.is_first || source(i) < whole_bytes(from);
         view.load(pieces[i], voffsets[i], 0, shift, wanted, range);
     }
     DEVICE void write(u32 i, char *stage) const {

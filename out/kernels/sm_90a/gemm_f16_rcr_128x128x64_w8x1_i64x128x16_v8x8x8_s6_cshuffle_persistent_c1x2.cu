@@ -400,16 +400,6 @@ DEVICE void pin_all(Accumulators &acc) {
     pin(acc[0][0]);
 }
 
-// Starts adding a K tile to the accumulators. The first one replaces them.
-DEVICE void multiply(Accumulators &acc, const KTile k_tile, bool first) {
-    start_multiplies();
-    k_tile.multiply(!first, acc[0][0], 0, 0, 0);
-    k_tile.multiply(true, acc[0][0], 1, 0, 0);
-    k_tile.multiply(true, acc[0][0], 2, 0, 0);
-    k_tile.multiply(true, acc[0][0], 3, 0, 0);
-    commit_multiplies();
-}
-
 // A lane finishes C_VECTOR neighbours along a row of C together.
 constexpr u32 C_VECTOR = 2;
 using Values = Real[C_VECTOR];
@@ -645,8 +635,13 @@ DEVICE void accumulate(Accumulators &acc, const Problem &p, const Tile &tile, Pi
     #pragma unroll 1
     for (u32 k = 0; k < tile.depth; k += TILE_K) {
         await(pipe.full(), pipe.phase);
-        KTile k_tile(pipe, consumer);
-        multiply(acc, k_tile, k == 0);
+        const KTile k_tile(pipe, consumer);
+        start_multiplies();
+        k_tile.multiply(k > 0, acc[0][0], 0, 0, 0);
+        k_tile.multiply(true, acc[0][0], 1, 0, 0);
+        k_tile.multiply(true, acc[0][0], 2, 0, 0);
+        k_tile.multiply(true, acc[0][0], 3, 0, 0);
+        commit_multiplies();
         await_multiplies<1>();
         release_if(k > 0, previous);
         if (k <= DEFERRED_K_TILES * TILE_K) {
