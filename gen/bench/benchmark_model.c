@@ -22,11 +22,13 @@ static void model_timing(Arena *arena, Trial *trial, Timing *timing) {
 
 Status benchmark_model(const ContextRequest *request, DeviceContext *context,
                        Benchmark *benchmark) {
-    /* With no budget, only a tile's worth of the inputs is written. */
+    /* With no budget, only a tile's worth of the inputs is written. A workgroup's path may depend
+     * on its scales. */
     const TrialSpec spec = {.operation = benchmark->operation,
                             .kernel = benchmark->ours->kernel,
                             .test = benchmark->test,
-                            .pass = PASS_RANDOM};
+                            .pass = PASS_RANDOM,
+                            .whole_scales = true};
     Arena scratch = {0};
     Trial trial;
     const Verdict begun = trial_begin(&trial, context, &scratch, &spec);

@@ -74,7 +74,8 @@ Verdict trial_begin(Trial *trial, DeviceContext *context, Arena *arena, const Tr
         return VERDICT_WRONG;
     }
     for (uint32_t i = 0; i < trial->problem->operand_count; ++i) {
-        stage->live[i] = sample_live(arena, &trial->sample, &trial->data, i);
+        const bool whole = spec->whole_scales && stage->tensors[i].purpose == FOR_SCALE;
+        stage->live[i] = whole ? (Live){0} : sample_live(arena, &trial->sample, &trial->data, i);
     }
     if (spec->weights && !trial->sample.partial) {
         weights_lend(spec->weights, spec->pass, stage);

@@ -24,7 +24,8 @@ typedef struct TrialSpec {
     /* Many kernels will run. Outputs with the very bits of some that were right are then right too,
      * which is far quicker to see. */
     bool remembers;
-    Weights *weights; /* if not NULL, B is kept there for the next case */
+    bool whole_scales; /* All scales are written, even those that the sample does not use. */
+    Weights *weights;  /* if not NULL, B is kept there for the next case */
 } TrialSpec;
 
 /* It points into itself, so it must not move. */
