@@ -116,7 +116,8 @@ const char *rate_name(size_t index) {
 }
 
 double *rate_at(Rates *rates, size_t index) {
-    return (double *)(void *)((char *)rates + priors[index].offset);
+    void *member = (char *)rates + priors[index].offset;
+    return member;
 }
 
 /* Where another unit is about as busy, the timings cannot tell which of the two sets the pace. */

@@ -69,7 +69,8 @@ class Integers(Numbers):
 
     def test_random_chains(self) -> None:
         self.configure(
-            f"type = i8; epilogue = alpha | bias | clamp(-2000000001, 2000000001) | beta | relu; {TILE}"
+            "type = i8; epilogue = alpha | bias | clamp(-2000000001, 2000000001) | beta | relu; "
+            f"{TILE}"
         )
         for k in (1, 1300, 4097):
             a = self.random.integers(100, 128, (9, k))
@@ -165,7 +166,8 @@ class Subnormals(Numbers):
         said = self.missed_by_verify(
             "mma/prescale.tpl",
             "x.at[i] *= factor;",
-            "x.at[i] = (bit_cast<u32>(x.at[i]) & 0x7c00 ? x.at[i] : Halves{0, x.at[i].y}) * factor;",
+            "x.at[i] = (bit_cast<u32>(x.at[i]) & 0x7c00 ? x.at[i] : Halves{0, x.at[i].y})"
+            " * factor;",
         )
         self.assertIn("with a.tiny", said)
 
@@ -198,7 +200,8 @@ class Weights(Numbers):
         """A row of A meets one group, so each result shows that group's weights alone."""
         for arch, keys in (("gfx942", "transpose_c = yes"), ("gfx908", "transpose_c = no")):
             self.configure(
-                f"a_type = f16; b_type = i4; c_type = f32; scale = group; group_size = 32; {keys}; {ALONE}",
+                "a_type = f16; b_type = i4; c_type = f32; scale = group; group_size = 32; "
+                f"{keys}; {ALONE}",
                 arch,
             )
             scale = 2.0 ** self.random.choice([-24, -13, -6, -6, -6, 12, 15], (12, 72))
@@ -235,7 +238,8 @@ class Skips(Numbers):
 
     def test_with_scales_and_every_output(self) -> None:
         for keys in (
-            "scale = block; c_type = fp8; epilogue = add | save | quantize_block; tile = 32x128x128",
+            "scale = block; c_type = fp8; epilogue = add | save | quantize_block; "
+            "tile = 32x128x128",
             "scale = channel; layout = ccc; split_k = 2; reduction = separate; tile = 32x64x128",
         ):
             self.configure(f"type = fp8; grouped = yes; {keys}; fallback = no")
@@ -245,8 +249,8 @@ class Skips(Numbers):
 class PackedF32(Fixture):
     def test_gfx950_has_none(self) -> None:
         self.configure(
-            "type = fp8; scale = block; epilogue = alpha | beta; tile = 128x128x128; grid = splitk; "
-            "reduction = separate",
+            "type = fp8; scale = block; epilogue = alpha | beta; tile = 128x128x128; "
+            "grid = splitk; reduction = separate",
             "gfx950",
         )
         self.ckgen("build")

@@ -30,7 +30,7 @@ class Spills(Fixture):
         self.builds_cleanly()
 
     def needs(self, change: str, arch: str, problem: str, kernel: str) -> None:
-        """The kernel is one that auto would pass over, and fits once `change` has replaced one of its keys."""
+        """Auto would pass the kernel over, and it fits once `change` has replaced a key."""
         self.configure_kernel(arch, problem, kernel)
         self.assertIn("may spill", self.ckgen("explain"))
         self.assertIn("may spill", self.ckgen("generate"))
