@@ -299,8 +299,8 @@ Status measure_work(const ContextRequest *request, DeviceContext *context,
     for (size_t i = 0; i < operation->shape_count; ++i) {
         const ShapeRange *range = &operation->shapes[i];
         const uint64_t seed = random_at(seed_of(operation->name), i);
-        const Shape shape = {
-            {draw(&range->m, seed), draw(&range->n, seed + 1), draw(&range->k, seed + 2)}};
+        const Shape shape = {.extent = {draw(&range->m, seed), draw(&range->n, seed + 1),
+                                        draw(&range->k, seed + 2)}};
         contests[i].benchmark.test.shape = shape;
         add_own(&(TunedShape){arena, target->target, work, shape}, target, seed + 3,
                 simulated ? 1 : 2, &contests[i].own);

@@ -83,7 +83,7 @@ static const Plan *plan_kernel_of(const Intake *intake, const OperationPlan *wor
             return NULL;
         }
     }
-    const TunedShape subject = {intake->arena, intake->timings.target, work, {{1, 1, 1}}};
+    const TunedShape subject = {intake->arena, intake->timings.target, work, {.extent = {1, 1, 1}}};
     const Plan *plan = intake->diag->errors ? NULL : tuned_kernel(&subject, &keys);
     return plan && strcmp(plan->entry.name, json_member(kernel, "name")->text) == 0 ? plan : NULL;
 }
@@ -112,10 +112,11 @@ static void add_row(Intake *intake, const JsonValue *row) {
                    "name a folder that holds only work.ini",
                    timings->path, timings->kernels->source, source);
     }
-    TimedLaunch launch = {.shape = {{need_count(intake, row, "m"), need_count(intake, row, "n"),
-                                     need_count(intake, row, "k")}},
-                          .splits = (uint32_t)need_count(intake, row, "splits"),
-                          .us = us->number};
+    TimedLaunch launch = {
+        .shape = {.extent = {need_count(intake, row, "m"), need_count(intake, row, "n"),
+                             need_count(intake, row, "k")}},
+        .splits = (uint32_t)need_count(intake, row, "splits"),
+        .us = us->number};
     if (!timed.plan || intake->diag->errors) {
         ++intake->stale;
         return;

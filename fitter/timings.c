@@ -86,7 +86,8 @@ static bool read_launch(const char *word, TimedLaunch *launch) {
             return false;
         }
     }
-    launch->shape = (Shape){{(int64_t)numbers[0], (int64_t)numbers[1], (int64_t)numbers[2]}};
+    launch->shape =
+        (Shape){.extent = {(int64_t)numbers[0], (int64_t)numbers[1], (int64_t)numbers[2]}};
     launch->splits = (uint32_t)numbers[3];
     launch->us = numbers[4];
     return true;
@@ -104,7 +105,7 @@ static const char *read_row(Timings *timings, const char *rest, size_t *stale) {
     if (!read_keys(arena, &rest, &keys) || !read_number(&rest, ',', &registers)) {
         return "a row needs a value for each kernel key, and a count of registers";
     }
-    const TunedShape subject = {arena, timings->target, kernel.work, {{1, 1, 1}}};
+    const TunedShape subject = {arena, timings->target, kernel.work, {.extent = {1, 1, 1}}};
     kernel.registers = (int)registers;
     if (!(kernel.plan = tuned_kernel(&subject, &keys))) {
         ++*stale;

@@ -20,7 +20,7 @@ static void take_shape(Invocation *invocation, const char *value) {
                    "--shape takes MxNxK, such as 16x4096x4096, each at most 2^40; not '%s'", value);
         return;
     }
-    const Shape shape = {{ranges[0].first, ranges[1].first, ranges[2].first}};
+    const Shape shape = {.extent = {ranges[0].first, ranges[1].first, ranges[2].first}};
     ARENA_PUSH(invocation->arena, invocation->shapes, invocation->shape_count, shape);
 }
 

@@ -72,7 +72,9 @@ static void list_keys(Arena *arena, unsigned archs) {
         if (key == KEY_A_SCALE) {
             list_key(arena, WORD_SCALE);
         } else if (key == KEY_FIRST_KERNEL) {
-            list_key(arena, WORD_SHAPES);
+            for (int word = WORD_SHAPES; word < WORD_COUNT; ++word) {
+                list_key(arena, word);
+            }
             puts("\nKernel keys, whose alternatives make several kernels; each defaults to auto");
         }
         list_key(arena, key);

@@ -39,6 +39,10 @@ static const KeyInfo keys[WORD_COUNT] = {
         .help = "flush: subnormal f16 inputs may count as 0 where that is faster; keep by default"},
     [WORD_SHAPES] = {"shapes", FORM_SHAPES,
         .help = "the sizes that matter; they steer choice and tests, and forbid nothing"},
+    [WORD_BATCHES] = {"batches", FORM_COUNT, .least = 1, .most = INT32_MAX,
+        .help = "the counts of batches that matter, for each of `shapes`; they forbid nothing"},
+    [WORD_GROUPS] = {"groups", FORM_COUNT, .least = 1, .most = INT32_MAX,
+        .help = "the same for the counts of groups, with grouped = yes"},
 
     [KEY_TILE] = {"tile", FORM_DIMS, .dims = 3, .example = "256x256x64",
         .help = "the block of C that a workgroup computes, and its K tile"},
@@ -78,6 +82,8 @@ static const KeyInfo keys[WORD_COUNT] = {
         .help = "the workgroups that share their loads, at most 8 (sm_90a)"},
     [KEY_FALLBACK] = {"fallback", FORM_YES_NO,
         .help = "adds a general kernel that runs only where no other can; yes by default"},
+    [KEY_MAX_KERNELS] = {"max_kernels", FORM_COUNT, .least = 1, .most = 256,
+        .help = "how many kernels the planner may choose for an operation and arch; 24 by default"},
 };
 /* clang-format on */
 

@@ -7,7 +7,8 @@
 
 #include <stdint.h>
 
-/* `type` and `scale` are shorthands, and `shapes` is no setting: none of them has an id. */
+/* `type` and `scale` are shorthands, and `shapes`, `batches` and `groups` are no settings: none of
+ * them has an id. */
 typedef enum KeyId {
     /* Problem keys: what is computed. */
     KEY_A_TYPE,
@@ -46,7 +47,9 @@ typedef enum KeyId {
     KEY_REDUCTION,
     KEY_RASTER,
     KEY_CLUSTER,
-    KEY_FALLBACK, /* takes no alternatives, and is found among the problem's settings */
+    /* These take no alternatives, and are found among the problem's settings. */
+    KEY_FALLBACK,
+    KEY_MAX_KERNELS,
     KEY_COUNT,
     KEY_FIRST_KERNEL = KEY_TILE,
 } KeyId;
@@ -97,7 +100,7 @@ typedef struct Spec {
 } Spec;
 
 /* The words that may stand before an `=`: the keys, and then these. */
-enum { WORD_TYPE = KEY_COUNT, WORD_SCALE, WORD_SHAPES, WORD_COUNT };
+enum { WORD_TYPE = KEY_COUNT, WORD_SCALE, WORD_SHAPES, WORD_BATCHES, WORD_GROUPS, WORD_COUNT };
 
 typedef enum KeyForm {
     FORM_TYPE,
@@ -124,7 +127,7 @@ typedef struct KeyInfo {
     const char *example; /* A key of dims has one. */
 } KeyInfo;
 
-/* `word` is a KeyId, or one of the three after them. */
+/* `word` is a KeyId, or one of the words after them. */
 const KeyInfo *key_info(int word);
 /* What the key can hold, in words: "yes or no". */
 const char *key_values(Arena *arena, int word);

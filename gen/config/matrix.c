@@ -119,23 +119,45 @@ static bool apply_shorthands(const Section *section, Setting *settings) {
     return scaled;
 }
 
+/* `has_kind` says whether the section has operations without groups, and with them. */
+static void check_batches(const Section *section, const bool has_kind[2], Diagnostics *diag) {
+    static const char *const faults[] = {"batches is for operations that are not grouped",
+                                         "groups is for operations with grouped = yes"};
+    for (int grouped = 0; grouped < 2; ++grouped) {
+        const int word = grouped ? WORD_GROUPS : WORD_BATCHES;
+        const Values *values = section->values[word];
+        if (values && !values->is_auto && !section->inherits[word] && !has_kind[grouped]) {
+            diag_error(diag, values->at, "%s; did you mean %s?", faults[grouped],
+                       key_info(grouped ? WORD_BATCHES : WORD_GROUPS)->name);
+        }
+    }
+}
+
 void section_expand(Arena *arena, const Section *section, Config *config, Diagnostics *diag) {
     const Values *shapes = section->values[WORD_SHAPES];
     const size_t count = (size_t)section_operation_count(section);
     Location scale_at = NOWHERE;
     bool scaled = false;
+    bool has_kind[2] = {false, false};
     for (size_t i = 0; i < count; ++i) {
         Setting settings[WORD_COUNT] = {0};
         size_t index = i;
         for (int axis = PROBLEM_AXES - 1; axis >= 0; --axis) {
             settings[axis_word(axis)] = pick(section, axis_word(axis), &index);
         }
-        settings[KEY_FALLBACK] = pick(section, KEY_FALLBACK, &index);
+        for (int key = KEY_FALLBACK; key < KEY_COUNT; ++key) {
+            settings[key] = pick(section, key, &index);
+        }
+        const Values *batches =
+            section->values[settings[KEY_GROUPED].number ? WORD_GROUPS : WORD_BATCHES];
+        has_kind[settings[KEY_GROUPED].number] = true;
         Operation operation = {.name = name_operation(arena, section, settings),
                                .section = section->name,
                                .at = section->at,
                                .shapes = shapes ? shapes->shapes : NULL,
                                .shape_count = shapes ? shapes->shape_count : 0,
+                               .batches = batches ? batches->ranges : NULL,
+                               .batch_count = batches ? batches->range_count : 0,
                                .candidate_count = (size_t)section_candidate_count(section),
                                .alternatives = section};
         scaled |= apply_shorthands(section, settings);
@@ -150,6 +172,7 @@ void section_expand(Arena *arena, const Section *section, Config *config, Diagno
         }
         config->operations[config->operation_count++] = operation;
     }
+    check_batches(section, has_kind, diag);
     if (scale_at.source && !scaled && !section->inherits[WORD_SCALE]) {
         diag_error(diag, scale_at,
                    "scale is for operands of under 16 bits, and none here takes it");

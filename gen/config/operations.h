@@ -13,10 +13,12 @@ typedef struct Operation {
     const char *name;    /* "mlp_up", or "mlp_up_bf16" where the section makes several */
     const char *section; /* "mlp_up"; the operations of one section are neighbours */
     Location at;         /* The section's header stands here. */
-    /* The problem keys and `fallback`. a_type and b_type are always given. */
+    /* The problem keys, `fallback` and `max_kernels`. a_type and b_type are always given. */
     Spec problem;
     const ShapeRange *shapes;
     size_t shape_count;
+    const Range *batches; /* `batches`, or `groups` if the operation is grouped */
+    size_t batch_count;
     size_t candidate_count; /* the product of the kernel keys' alternatives; at least 1 */
     const struct Section *alternatives;
 } Operation;

@@ -146,6 +146,9 @@ static bool add_run(const ValueReader *reader, Values *values) {
     }
     values->count += count;
     ARENA_PUSH(reader->arena, values->runs, values->run_count, run);
+    if (reader->word > WORD_SHAPES && run.setting.given) {
+        ARENA_PUSH(reader->arena, values->ranges, values->range_count, run.ranges[0]);
+    }
     return true;
 }
 
@@ -168,7 +171,7 @@ static bool add_part(const ValueReader *reader, bool alone, Values *values) {
         return false;
     }
     const bool is_auto = strcmp(reader->span.text, "auto") == 0;
-    if (is_auto && !alone && (is_input_type(reader->word) || reader->word == WORD_SHAPES)) {
+    if (is_auto && !alone && (is_input_type(reader->word) || reader->word >= WORD_SHAPES)) {
         diag_error(reader->diag, reader->span.at, "in %s, auto cannot be part of a list",
                    reader->info->name);
         return false;
@@ -218,8 +221,8 @@ const Values *values_parse(Arena *arena, int word, const IniEntry *entry, const 
         }
     }
     values->sound &= has_few_ranges(values, diag);
-    if (word == KEY_FALLBACK && count > 1) {
-        diag_error(diag, parts[1].at, "fallback takes no alternatives");
+    if (word >= KEY_FALLBACK && word < KEY_COUNT && values->count > 1) {
+        diag_error(diag, parts[count > 1].at, "%s takes no alternatives", reader.info->name);
         values->sound = false;
     }
     return values;

@@ -57,8 +57,8 @@ static bool find_shape(Arrays *arrays) {
     if (!check_factors(arrays)) {
         return false;
     }
-    arrays->test.shape = (Shape){
-        {axis_of(arrays, CKRT_A, 2), axis_of(arrays, CKRT_B, 1), axis_of(arrays, CKRT_A, 1)}};
+    arrays->test.shape = (Shape){.extent = {axis_of(arrays, CKRT_A, 2), axis_of(arrays, CKRT_B, 1),
+                                            axis_of(arrays, CKRT_A, 1)}};
     const int64_t *extent = arrays->test.shape.extent;
     for (int dim = CKRT_N; dim <= CKRT_K; ++dim) {
         if (problem->fixed[dim] && problem->fixed[dim] != extent[dim]) {

@@ -74,6 +74,7 @@ const Finding **plan_passed_over(Arena *arena, const TargetPlan *target,
 
 typedef struct Shape {
     int64_t extent[CKRT_DIMS];
+    int64_t batch; /* or the count of groups; 0 where the config lists none */
 } Shape;
 
 /* A resolved problem of this shape, with dense, aligned matrices that must not be touched. */

@@ -16,10 +16,11 @@ static const Recipe *kernel_of_row(Roster *roster, const OperationPlan *plan,
         return roster_add(roster, passed_over->plan);
     }
     Arena scratch = {0};
-    const TunedShape subject = {&scratch,
-                                roster->target->target,
-                                plan,
-                                {{row->extent[CKRT_M], row->extent[CKRT_N], row->extent[CKRT_K]}}};
+    const TunedShape subject = {
+        &scratch,
+        roster->target->target,
+        plan,
+        {.extent = {row->extent[CKRT_M], row->extent[CKRT_N], row->extent[CKRT_K]}}};
     const Spec keys = tuning_row_keys(row);
     const Plan *kernel = tuned_kernel(&subject, &keys);
     recipe = kernel ? roster_add(roster, kernel) : NULL;

@@ -73,7 +73,7 @@ static void add_product(Shapes *shapes, const Points points[CKRT_DIMS]) {
         for (size_t n = 0; n < points[CKRT_N].count; ++n) {
             for (size_t m = 0; m < points[CKRT_M].count; ++m) {
                 const Shape shape = {
-                    {points[CKRT_M].at[m], points[CKRT_N].at[n], points[CKRT_K].at[k]}};
+                    .extent = {points[CKRT_M].at[m], points[CKRT_N].at[n], points[CKRT_K].at[k]}};
                 ARENA_PUSH(shapes->arena, shapes->items, shapes->count, shape);
             }
         }

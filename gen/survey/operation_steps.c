@@ -99,7 +99,8 @@ static void do_steps(const Subject *subject, size_t from, double deadline) {
     for (size_t i = 0; i < operation->shape_count; ++i, ++step) {
         const ShapeRange *range = &operation->shapes[i];
         if (step >= from && (i == 0 || progress_clock() < start + share * (deadline - start))) {
-            subject_time(subject, &(Shape){{range->m.last, range->n.last, range->k.last}}, step);
+            subject_time(subject, &(Shape){.extent = {range->m.last, range->n.last, range->k.last}},
+                         step);
         }
     }
     for (uint32_t i = 0; !subject->surveyor->amends && i < table->kernel_count; ++i, ++step) {

@@ -15,10 +15,10 @@ static double volume(const Shape *shape) {
 }
 
 static Shape largest_listed(const Operation *operation) {
-    Shape largest = {{0}};
+    Shape largest = {.extent = {0}};
     for (size_t i = 0; i < operation->shape_count; ++i) {
         const ShapeRange *range = &operation->shapes[i];
-        const Shape shape = {{range->m.last, range->n.last, range->k.last}};
+        const Shape shape = {.extent = {range->m.last, range->n.last, range->k.last}};
         largest = volume(&shape) > volume(&largest) ? shape : largest;
     }
     return largest;

@@ -94,8 +94,8 @@ static void space_out(const CaseList *list, Spacing spacing, Case *test) {
 
 static Case sketch(const CaseList *list, int64_t m, int64_t n, int64_t k) {
     const int64_t *multiple = list->multiple;
-    const Shape shape = {{round_up(m, multiple[CKRT_M]), round_up(n, multiple[CKRT_N]),
-                          round_up(k, multiple[CKRT_K])}};
+    const Shape shape = {.extent = {round_up(m, multiple[CKRT_M]), round_up(n, multiple[CKRT_N]),
+                                    round_up(k, multiple[CKRT_K])}};
     Case test = {.shape = fit_shape(list->operation->problem, shape)};
     vary(list, &test);
     return test;
@@ -423,11 +423,11 @@ Case *cases_for_kernel(Arena *arena, const Plan *plan, const OperationPlan *oper
 
 Case case_of_shape(Arena *arena, const Problem *problem, const Shape *shape) {
     static const int64_t sixteenths[] = {3, 0, 9, 4};
-    Case test = {.shape = *shape};
+    Case test = {.batch = shape->batch > 1 || problem->grouped ? shape->batch : 0};
     for (int dim = 0; dim < CKRT_DIMS; ++dim) {
         test.shape.extent[dim] = shape->extent[dim] ? shape->extent[dim] : problem->fixed[dim];
     }
-    if (problem->grouped) {
+    if (problem->grouped && !shape->batch) {
         int64_t *rows = ARENA_NEW(arena, int64_t, COUNT_OF(sixteenths));
         rows[0] = shape->extent[CKRT_M];
         for (size_t i = 1; i < COUNT_OF(sixteenths); ++i) {
@@ -441,13 +441,14 @@ Case case_of_shape(Arena *arena, const Problem *problem, const Shape *shape) {
 }
 
 Case *cases_for_dispatch(Arena *arena, const OperationPlan *operation, size_t *count) {
-    static const Shape shapes[] = {{{256, 256, 256}}, {{1, 1, 1}}, {{67, 129, 133}}};
+    static const Shape shapes[] = {
+        {.extent = {256, 256, 256}}, {.extent = {1, 1, 1}}, {.extent = {67, 129, 133}}};
     const Problem *problem = operation->problem;
     Case *cases = NULL;
     *count = 0;
     for (size_t i = 0; i < COUNT_OF(shapes) + problem->operand_count; ++i) {
         const Shape shape =
-            fit_shape(problem, i < COUNT_OF(shapes) ? shapes[i] : (Shape){{32, 64, 64}});
+            fit_shape(problem, i < COUNT_OF(shapes) ? shapes[i] : (Shape){.extent = {32, 64, 64}});
         Case test = case_of_shape(arena, problem, &shape);
         if (i >= COUNT_OF(shapes)) {
             const size_t operand = i - COUNT_OF(shapes);

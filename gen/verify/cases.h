@@ -12,7 +12,8 @@ Case *cases_for_kernel(Arena *arena, const Plan *plan, const OperationPlan *oper
 /* Whatever a config lists, dispatch must also serve what is small, odd or out of line. */
 Case *cases_for_dispatch(Arena *arena, const OperationPlan *operation, size_t *count);
 
-/* A listed shape as a model would call it: dense, and if it has groups, with a few uneven ones. */
+/* A listed shape as a model would call it: dense, and with a few uneven groups if it needs some and
+ * has no count of them. */
 Case case_of_shape(Arena *arena, const Problem *problem, const Shape *shape);
 
 #endif

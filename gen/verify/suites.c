@@ -11,7 +11,7 @@ bool suites_parse_case(const ContextRequest *request, const OperationPlan *opera
                        const Shape *shape, const char *with, Case *test) {
     *test = case_of_shape(request->arena, operation->problem, shape);
     if (with) {
-        *test = (Case){.shape = test->shape};
+        *test = (Case){.shape = test->shape, .batch = shape->batch ? test->batch : 0};
     }
     const char *fault = case_parse(request->arena, with ? with : "", operation->problem, test);
     if (fault) {

@@ -30,7 +30,7 @@ static double limit_of(const char *arch) {
 
 static bool count_conflicts(Arena *arena, DeviceContext *context, TrialSpec spec, int64_t k,
                             uint64_t *cycles) {
-    spec.test.shape = (Shape){{[CKRT_M] = SIDE, [CKRT_N] = SIDE, [CKRT_K] = k}};
+    spec.test.shape = (Shape){.extent = {[CKRT_M] = SIDE, [CKRT_N] = SIDE, [CKRT_K] = k}};
     Trial trial;
     const bool right = trial_run(&trial, context, arena, &spec) == VERDICT_RIGHT;
     const Counters *counters = device_take_counters(&context->device, arena);

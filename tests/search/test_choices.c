@@ -151,8 +151,8 @@ static int check_invariance(const TargetPlan *target, int64_t n, int64_t k) {
     for (size_t i = 0; i < COUNT_OF(rows); ++i) {
         uint32_t kernel = 0;
         assert_int_equal(plan_dispatch(target->table, target->operations->table,
-                                       &(Shape){{rows[i], n, k}}, (uint32_t)target->target->cus,
-                                       &kernel),
+                                       &(Shape){.extent = {rows[i], n, k}},
+                                       (uint32_t)target->target->cus, &kernel),
                          CKRT_OK);
         const Plan *plan = target->kernels[kernel];
         assert_same_order(plan, before ? before : plan);

@@ -4,8 +4,9 @@
 static const Plan *dispatched(const Planned *planned, int64_t m, int64_t n, int64_t k) {
     const TargetPlan *target = planned->target;
     uint32_t kernel = 0;
-    assert_int_equal(plan_dispatch(target->table, target->operations->table, &(Shape){{m, n, k}},
-                                   (uint32_t)target->target->cus, &kernel),
+    assert_int_equal(plan_dispatch(target->table, target->operations->table,
+                                   &(Shape){.extent = {m, n, k}}, (uint32_t)target->target->cus,
+                                   &kernel),
                      CKRT_OK);
     return target->kernels[kernel];
 }

@@ -20,7 +20,7 @@ static const char *spell(Arena *arena, const Tuning *tuning) {
 
 static TunedShape subject_of(Arena *arena, const Planned *planned) {
     return (TunedShape){
-        arena, planned->target->target, planned->target->operations, {{16, 512, 4096}}};
+        arena, planned->target->target, planned->target->operations, {.extent = {16, 512, 4096}}};
 }
 
 static TuningRow row_of(Arena *arena, const Planned *planned, const Plan *plan, int64_t m,
@@ -77,7 +77,7 @@ static void every_candidate_survives_the_file_and_is_dispatched(void **state) {
         const TargetPlan *target = plan_tuned(&arena, &planned, &tuning);
         for (size_t i = 0; i < candidates.count; ++i) {
             uint32_t kernel = 0;
-            const Shape shape = {{16, 512 + 64 * (int64_t)i, 4096}};
+            const Shape shape = {.extent = {16, 512 + 64 * (int64_t)i, 4096}};
             assert_int_equal(
                 plan_dispatch(target->table, target->operations->table, &shape, 100, &kernel),
                 CKRT_OK);
