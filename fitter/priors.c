@@ -99,6 +99,7 @@ static const Prior priors[] = {
     PRIOR(narrow_write, 0.2, 0.1, 0.1),
     PRIOR(refetch_a, 0.05, 0.1, 0.1),
     PRIOR(refetch_b, 0.05, 0.1, 0.1),
+    PRIOR(unshared, 0.4, 0.5, 0.5),
     PRIOR(realign, 4000, 4000, 4000),
     PRIOR(separate_partial, 10, 7.5, 7.5),
     PRIOR(ordered_partial, 10, 7.5, 7.5),

@@ -84,6 +84,7 @@ typedef struct Rates {
     double narrow_write; /* the share that each further piece of a cache line adds to that */
     double refetch_a;    /* as `memory`, for each further block that fetches A again from the L2 */
     double refetch_b;    /* likewise for B */
+    double unshared;     /* as `memory`, for the inputs of stream-K shares that start at other K */
     double realign;      /* for the kernel that copies first, besides its bytes */
 
     /* These are for split K, by the kind of reduction. */

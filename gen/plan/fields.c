@@ -57,7 +57,7 @@ static void add_grid(Fields *fields, const Plan *plan) {
     }
     add(fields, CKRT_FIELD_BATCH, 0, sizeof(uint32_t));
     add(fields, CKRT_FIELD_WORKGROUPS, 0, sizeof(uint32_t));
-    if (choices->grid == GRID_SPLITK) {
+    if (plan_shares_tiles(choices)) {
         add(fields, CKRT_FIELD_SPLITS, 0, sizeof(uint32_t));
     }
     if (plan_repeats(choices)) {

@@ -10,13 +10,6 @@ static uint32_t share_start(uint32_t total, uint32_t shares, uint32_t share) {
     return share * (total / shares) + lesser(share, total % shares);
 }
 
-/* The share that holds a thing. No share may be empty. */
-static uint32_t share_of(uint32_t total, uint32_t shares, uint32_t thing) {
-    const uint32_t size = total / shares;
-    const uint32_t longer = total % shares;
-    return thing < longer * (size + 1) ? thing / (size + 1) : (thing - longer) / size;
-}
-
 /* Workgroups are dealt to the XCDs round-robin; this gives each XCD one range of the work. */
 static uint32_t by_xcd(const Plan *plan, uint32_t count, uint32_t index) {
     const uint32_t xcds = (uint32_t)plan_xcds(plan);
@@ -56,22 +49,22 @@ static Work split_work(const ckrt_geometry *geometry, uint32_t index) {
     };
 }
 
-static bool stream_work(const ckrt_geometry *geometry, uint32_t clusters, uint32_t share,
-                        uint32_t item, Work *work) {
+static bool stream_work(const ckrt_geometry *geometry, uint32_t share, uint32_t item, Work *work) {
     const uint32_t steps = geometry->steps;
+    const uint32_t shares = geometry->splits;
     const uint32_t total = (geometry->count - geometry->whole) * steps;
-    const uint32_t start = share_start(total, clusters, share);
-    const uint32_t end = share_start(total, clusters, share + 1);
+    const uint32_t start = share * total / shares;
+    const uint32_t end = (share + 1) * total / shares;
     const uint32_t shared = start / steps + item;
     if ((uint64_t)shared * steps >= end) {
         return false;
     }
-    const uint32_t first = share_of(total, clusters, shared * steps);
+    const uint32_t first = ((shared * steps + 1) * shares - 1) / total;
     *work = (Work){
         .first_k_tile = item == 0 ? start % steps : 0,
         .end_k_tile = lesser(end - shared * steps, steps),
         .part = share - first,
-        .parts = share_of(total, clusters, (shared + 1) * steps - 1) - first + 1,
+        .parts = ((shared + 1) * steps * shares - 1) / total - first + 1,
         .shared = shared,
         .first_slot = shared + first,
     };
@@ -100,8 +93,8 @@ bool plan_work_at(const Plan *plan, const ckrt_geometry *geometry, uint32_t work
     } else if (index < geometry->whole) {
         *work = (Work){.end_k_tile = geometry->steps, .parts = 1};
         block = by_xcd(plan, geometry->whole, (uint32_t)index);
-    } else if (grid == GRID_STREAMK &&
-               stream_work(geometry, clusters, by_xcd(plan, clusters, cluster),
+    } else if (grid == GRID_STREAMK && cluster < geometry->splits &&
+               stream_work(geometry, by_xcd(plan, geometry->splits, cluster),
                            item - geometry->whole / clusters, work)) {
         block = geometry->whole + work->shared;
     } else {

@@ -94,9 +94,9 @@ static void add_pingpong(const Filling *filling, const Plan *plan) {
 
 /* Tries the same kernel with K split. A warp-specialised pipeline's store and stages may have to
  * change. */
-static void add_sharing(const Filling *filling, const Plan *plan, Reduction reduction) {
+static void add_sharing(const Filling *filling, const Plan *plan, Grid grid, Reduction reduction) {
     Plan trial = *plan;
-    trial.choices.grid = GRID_SPLITK;
+    trial.choices.grid = grid;
     trial.choices.reduction = reduction;
     if (plan->loop == LOOP_SPECIALISED) {
         static const KeyId kept[] = {KEY_WAVES, KEY_TRANSPOSE_C, KEY_GRID, KEY_REDUCTION};
@@ -111,15 +111,26 @@ static void add_sharing(const Filling *filling, const Plan *plan, Reduction redu
     }
 }
 
+/* Small tiles make many rounds, of which a ragged one costs little. The host cannot know which
+ * round is the last of a grouped launch. */
+static bool may_stream(const Plan *plan) {
+    enum { LEAST_ELEMENTS = 128 * 128 };
+    const int *tile = plan->choices.tile;
+    return (int64_t)tile[CKRT_M] * tile[CKRT_N] >= LEAST_ELEMENTS && !plan->problem->grouped;
+}
+
 static void add_with_variants(const Filling *filling, const Plan *plan) {
     add_with_clusters(filling, plan);
     add_pingpong(filling, plan);
     if (!is_given(filling, KEY_GRID) && !is_given(filling, KEY_SPLIT_K) &&
         !is_given(filling, KEY_REDUCTION) &&
         !(is_given(filling, KEY_TILE) && filling->request->guesses)) {
-        add_sharing(filling, plan,
+        add_sharing(filling, plan, GRID_SPLITK,
                     plan->loop == LOOP_SPECIALISED ? REDUCTION_CLUSTER : REDUCTION_ORDERED);
-        add_sharing(filling, plan, REDUCTION_SEPARATE);
+        add_sharing(filling, plan, GRID_SPLITK, REDUCTION_SEPARATE);
+        if (may_stream(plan)) {
+            add_sharing(filling, plan, GRID_STREAMK, REDUCTION_SEPARATE);
+        }
     }
 }
 

@@ -185,8 +185,7 @@ static void add_depths(CaseList *list) {
                              tile[CKRT_N] * (most + 1 - k_tiles) / (most + 1) + k_tiles,
                              k_tiles * tile[CKRT_K] - 1 - k_tiles * 11 % ((tile[CKRT_K] - 1) | 1));
         whole.splits = ragged.splits =
-            list->plan->entry.grid == CKRT_GRID_SPLITK && !list->plan->entry.split.splits;
-        whole.cus = ragged.cus = list->plan->entry.grid == CKRT_GRID_STREAMK;
+            plan_shares_tiles(&list->plan->choices) && !list->plan->entry.split.splits;
         place(list, PADDED, ragged);
         place(list, TIGHT, whole);
     }
@@ -338,25 +337,29 @@ static void add_splits(CaseList *list) {
  * kind of place. Depths that are no multiple of the stages start each tile in another stage.
  */
 static void add_small_devices(CaseList *list, uint32_t cus) {
+    enum { ALL = UINT16_MAX };
     const ckrt_kernel *kernel = &list->plan->entry;
     const int64_t size =
         greatest(kernel->cluster[CKRT_M], 1) * greatest(kernel->cluster[CKRT_N], 1);
     const int64_t stages = list->plan->choices.stages;
-    /* CUs for each workgroup of a cluster, or 0 for all; half rounds of blocks; K tiles. */
-    const int64_t grids[][3] = {{1, 7, stages + 1}, {3, 3, 3}, {1, 4, 0},
-                                {20, 0, 37},        {2, 1, 7}, {0, 5, 1}};
+    /* CUs for each workgroup of a cluster, or 0 for all; half rounds of blocks; K tiles; the
+     * shares of stream-K, or 0 to leave them to the launch. */
+    const int64_t grids[][4] = {{1, 7, stages + 1, 0}, {3, 3, 3, ALL}, {1, 4, 0, ALL},
+                                {20, 0, 37, ALL},      {2, 1, 7, ALL}, {0, 5, 1, 0},
+                                {5, 1, 7, ALL},        {6, 2, 5, 3},   {9, 2, 64, 0}};
     for (size_t i = 0; i < COUNT_OF(grids); ++i) {
         const int64_t used = grids[i][0] ? grids[i][0] * size : cus;
         const int64_t held = greatest(used * greatest(kernel->resident, 1) / size, 1);
         const int64_t blocks = held * grids[i][1] / 2 + 1;
-        const int64_t down = blocks > TILE_GROUP ? TILE_GROUP + 1 : 1;
+        const int64_t down = blocks > TILE_GROUP && grids[i][1] != 2 ? TILE_GROUP + 1 : 1;
         Case test = sketch(list, down * list->block[CKRT_M] - (int64_t)i,
                            divide_up(blocks, down) * list->block[CKRT_N] - (int64_t)i,
                            greatest(grids[i][2] * list->tile[CKRT_K] - (int64_t)(i % 2 * 7), 0));
         test.cus = grids[i][0] ? (uint32_t)least(used, cus) : 0;
-        test.repeats = kernel->grid == CKRT_GRID_STREAMK && i == 4 ? 2 : 0;
-        if (kernel->grid == CKRT_GRID_STREAMK ||
-            (kernel->grid == CKRT_GRID_PERSISTENT && grids[i][1] > 1)) {
+        const bool streams = kernel->grid == CKRT_GRID_STREAMK;
+        test.splits = streams ? (uint32_t)grids[i][3] : 0;
+        test.repeats = streams && grids[i][2] == 7 ? 2 : 0;
+        if (streams || (kernel->grid == CKRT_GRID_PERSISTENT && grids[i][1] > 2)) {
             place(list, i % 2 ? PADDED : TIGHT, test);
         }
     }

@@ -76,42 +76,64 @@ static double reduction_cycles(const ckrt_kernel *kernel, double written, double
            parts * cost->partial_sum;
 }
 
-static double stream_cycles(const ckrt_kernel *kernel, const ckrt_spread *spread, uint32_t cus) {
-    const uint64_t per_cu = ckrt_ceil_div(spread->clusters * ckrt_cluster_size(kernel), cus);
-    const double share = count_of(spread->count) / count_of(spread->clusters);
-    const double parts = 1 + count_of(spread->clusters) / count_of(spread->count - spread->whole);
-    return whole_launch(
-               &kernel->cost,
-               busiest_cu(kernel, spread, per_cu, share * count_of(spread->steps), share + 1),
-               spread, cus) +
-           kernel->cost.round + reduction_cycles(kernel, 2.0 * count_of(per_cu), parts);
+/* The work of the busiest CU, for the whole blocks or for the shares of the others. */
+typedef struct ckrt_load {
+    uint64_t per_cu;
+    double steps, tiles; /* for each of those */
+} ckrt_load;
+
+static ckrt_load shared_load(const ckrt_kernel *kernel, const ckrt_spread *spread, uint32_t usable) {
+    const uint64_t blocks = spread->count - spread->whole;
+    if (spread->shares == 0) {
+        return (ckrt_load){0};
+    }
+    return (ckrt_load){
+        .per_cu = ckrt_ceil_div(ckrt_times(spread->shares, ckrt_cluster_size(kernel)), usable),
+        .steps = count_of(ckrt_ceil_div(ckrt_times(blocks, spread->steps), spread->shares)),
+        .tiles = kernel->grid == CKRT_GRID_STREAMK && spread->shares % blocks != 0 ? 2 : 1,
+    };
+}
+
+/* With a single row of blocks, no two workgroups read the same B anyway. */
+static double shared_cycles(const ckrt_kernel *kernel, const ckrt_spread *spread,
+                            const ckrt_load *load) {
+    const double own = busiest_cu(kernel, spread, load->per_cu, load->steps, load->tiles);
+    const double unshared = load->tiles > 1 && spread->blocks[CKRT_M] > 1
+                                ? count_of(load->per_cu) * load->steps * kernel->cost.k_tile_unshared
+                                : 0;
+    return own > unshared ? own : unshared;
 }
 
 double ckrt_spread_cycles(const ckrt_kernel *kernel, const ckrt_spread *spread, uint32_t cus) {
-    if (kernel->grid == CKRT_GRID_STREAMK && spread->whole != spread->count) {
-        return stream_cycles(kernel, spread, cus);
-    }
-    const uint64_t parts = ckrt_times(spread->count, spread->splits * ckrt_cluster_size(kernel));
-    const uint64_t cluster =
-        ckrt_cluster_size(kernel) * (ckrt_reduces_in_cluster(kernel) ? spread->splits : 1);
-    const uint64_t per_cu = ckrt_ceil_div(parts, ckrt_usable_cus(kernel, cus, cluster));
-    /* A launch that leaves half of the device free lets the next one get ready there. */
-    const bool sums_after = spread->splits > 1 && !ckrt_reduces_in_cluster(kernel);
-    const uint64_t places = (uint64_t)ckrt_usable_cus(kernel, cus, cluster) * kernel->resident;
-    const double crowding =
-        kernel->overlaps && (sums_after || 2 * parts > places)
-            ? kernel->cost.crowding + kernel->cost.cluster_crowding * count_of(cluster)
-            : 0;
+    const ckrt_cost *cost = &kernel->cost;
+    const uint64_t size = ckrt_cluster_size(kernel);
+    const uint64_t cluster = size * (ckrt_reduces_in_cluster(kernel) ? spread->splits : 1);
+    const uint32_t usable = ckrt_usable_cus(kernel, cus, cluster);
+    const double steps = count_of(spread->steps);
+    const uint64_t whole = ckrt_ceil_div(ckrt_times(spread->whole, size), usable);
+    const ckrt_load shared = shared_load(kernel, spread, usable);
+    const double done = count_of(spread->whole) * steps + count_of(spread->shares) * shared.steps;
+    const double room = count_of(whole) * steps + count_of(shared.per_cu) * shared.steps;
+    const double idle = 1 - done * count_of(size) / (room * cus);
+    const double own =
+        (busiest_cu(kernel, spread, whole, steps, 1) + shared_cycles(kernel, spread, &shared)) *
+        (1 - idle * cost->idle_gain * 0x1p-16);
     const bool repeats = kernel->grid == CKRT_GRID_PERSISTENT || kernel->grid == CKRT_GRID_STREAMK;
-    const double rounds = repeats ? 1 : count_of(ckrt_ceil_div(per_cu, kernel->resident));
-    const double steps = count_of(ckrt_ceil_div(spread->steps, spread->splits));
-    const double idle = 1 - count_of(parts) / (count_of(per_cu) * cus);
-    const double own = busiest_cu(kernel, spread, per_cu, steps, 1) *
-                       (1 - idle * kernel->cost.idle_gain * 0x1p-16);
-    return whole_launch(&kernel->cost, own, spread, cus) + crowding + rounds * kernel->cost.round +
-           (spread->splits > 1
-                ? reduction_cycles(kernel, count_of(per_cu), count_of(spread->splits))
-                : 0);
+    const double rounds =
+        repeats ? 1 : count_of(ckrt_ceil_div(whole + shared.per_cu, kernel->resident));
+    double cycles = whole_launch(cost, own, spread, cus) + rounds * cost->round;
+    /* A launch that leaves half of the device free lets the next one get ready there. */
+    const bool sums_after = spread->shares > 0 && !ckrt_reduces_in_cluster(kernel);
+    const double workgroups = (count_of(spread->whole) + count_of(spread->shares)) * count_of(size);
+    if (kernel->overlaps && (sums_after || 2 * workgroups > (double)usable * kernel->resident)) {
+        cycles += cost->crowding + cost->cluster_crowding * count_of(cluster);
+    }
+    if (spread->shares > 0) {
+        const double parts = count_of(spread->shares) / count_of(spread->count - spread->whole);
+        cycles += reduction_cycles(kernel, count_of(shared.per_cu) * shared.tiles,
+                                   parts + shared.tiles - 1);
+    }
+    return cycles;
 }
 
 /* However the tiles are shared out, each keeps some CU busy. */

@@ -4,7 +4,7 @@
 #include <float.h>
 
 enum {
-    LEAST_STRETCH_K_TILES = 4, /* a shorter stretch costs more to hand over than to compute */
+    LEAST_SHARE_K_TILES = 4, /* a shorter share costs more to hand over than to compute */
     SPLIT_CANDIDATES = 4,
 };
 
@@ -42,10 +42,25 @@ uint64_t ckrt_held(const ckrt_kernel *kernel, uint32_t cus) {
     return ckrt_max(size == 1 ? workgroups : workgroups / size, 1);
 }
 
-static void split_blocks(ckrt_spread *spread, uint64_t splits) {
-    spread->splits = splits;
-    spread->whole = splits > 1 ? 0 : spread->count;
-    spread->clusters = ckrt_times(spread->count, splits);
+/* The blocks that a launch may share out: with stream-K, those of a ragged last round. */
+static uint64_t ragged_blocks(const ckrt_kernel *kernel, const ckrt_spread *spread, uint64_t held) {
+    return kernel->grid == CKRT_GRID_STREAMK ? spread->count % held : spread->count;
+}
+
+/* Cuts the K tiles of the last `blocks` into `shares`. A stream-K kernel multiplies a share's number
+ * by those K tiles in 32 bits, and takes no empty share. */
+static void share_blocks(const ckrt_kernel *kernel, uint64_t held, uint64_t blocks, uint64_t shares,
+                         ckrt_spread *spread) {
+    const bool streams = kernel->grid == CKRT_GRID_STREAMK;
+    if (streams) {
+        const uint64_t k_tiles = ckrt_times(blocks, spread->steps);
+        shares = ckrt_min(ckrt_min(shares, held), k_tiles);
+        shares = ckrt_times(shares, k_tiles) <= UINT32_MAX ? shares : 0;
+    }
+    spread->shares = shares > blocks ? shares : 0;
+    spread->whole = spread->count - (spread->shares ? blocks : 0);
+    spread->splits = spread->shares == 0 ? 1 : streams ? shares : shares / blocks;
+    spread->clusters = ckrt_min(spread->whole + spread->shares, streams ? held : UINT64_MAX);
 }
 
 /* Half as many, or in a cluster the most that leave room for the next launch. */
@@ -60,52 +75,58 @@ static uint64_t fewer_splits(const ckrt_kernel *kernel, uint32_t cus, const ckrt
     return fewer;
 }
 
-/* Tries the count that fills the device, and lowers it for as long as that pays. It never goes past
- * what the device holds, which bounds the workspace. */
-static double split_cheapest(const ckrt_kernel *kernel, uint32_t cus, ckrt_spread *spread) {
-    const double unsplit = ckrt_spread_cycles(kernel, spread, cus);
-    const uint64_t held = ckrt_held(kernel, cus);
-    if (spread->count > held / 2) {
-        return unsplit;
-    }
+/* Tries the count of splits that fills the device, and lowers it for as long as that pays. It never
+ * goes past what the device holds, which bounds the workspace. Returns the shares, or 0. */
+static uint64_t cheapest_splits(const ckrt_kernel *kernel, uint32_t cus, uint64_t held,
+                                ckrt_spread *spread, double *least) {
+    const uint64_t blocks = ragged_blocks(kernel, spread, held);
     const uint64_t size = ckrt_cluster_size(kernel);
-    double least = DBL_MAX;
-    uint64_t best = 1;
-    uint64_t splits =
-        ckrt_min(ckrt_min(held / spread->count, spread->steps), ckrt_most_splits(kernel));
+    uint64_t splits = ckrt_min(ckrt_min(held / blocks, spread->steps), ckrt_most_splits(kernel));
     while (ckrt_reduces_in_cluster(kernel) && splits > 1 &&
-           spread->count * splits * size > ckrt_usable_cus(kernel, cus, splits * size)) {
+           blocks * splits * size > ckrt_usable_cus(kernel, cus, splits * size)) {
         --splits;
     }
+    uint64_t best = 0;
+    double last = DBL_MAX;
     for (int i = 0; i < SPLIT_CANDIDATES && splits > 1;
          ++i, splits = fewer_splits(kernel, cus, spread, splits)) {
         /* Fewer splits do as well if the longest of them is no longer. */
-        split_blocks(spread, ckrt_ceil_div(spread->steps, ckrt_ceil_div(spread->steps, splits)));
+        const uint64_t enough = ckrt_ceil_div(spread->steps, ckrt_ceil_div(spread->steps, splits));
+        share_blocks(kernel, held, blocks, blocks * enough, spread);
         const double cycles = ckrt_spread_cycles(kernel, spread, cus);
-        if (cycles > least) {
+        if (cycles > last) {
             break;
         }
-        least = cycles;
-        best = spread->splits;
+        last = cycles;
+        if (cycles < *least) {
+            *least = cycles;
+            best = spread->shares;
+        }
     }
-    split_blocks(spread, least < unsplit ? best : 1);
-    return least < unsplit ? least : unsplit;
+    return best;
 }
 
-/* The last full round joins the ragged one, so that no stretch is much under a tile. */
-static void stream_blocks(ckrt_spread *spread, uint64_t held) {
-    const uint64_t count = spread->count;
-    uint64_t clusters = held;
-    if (count < held) {
-        const uint64_t stretches = ckrt_times(count, spread->steps) / LEAST_STRETCH_K_TILES;
-        clusters = ckrt_min(held, ckrt_max(stretches, count));
+/* Stream-K may also give every cluster a share, which then runs on from one block into the next. */
+static double share_cheapest(const ckrt_kernel *kernel, uint32_t cus, uint64_t held,
+                             ckrt_spread *spread) {
+    const uint64_t blocks = ragged_blocks(kernel, spread, held);
+    share_blocks(kernel, held, blocks, 0, spread);
+    double least = ckrt_spread_cycles(kernel, spread, cus);
+    if (blocks == 0 || blocks >= held) {
+        return least;
     }
-    const uint64_t rounds = count / clusters;
-    const uint64_t whole = rounds > 1 ? (rounds - 1) * clusters : 0;
-    const bool shares =
-        rounds * clusters != count && ckrt_times(count - whole, spread->steps) <= INT32_MAX;
-    spread->whole = shares ? whole : count;
-    spread->clusters = shares ? clusters : ckrt_min(clusters, count);
+    uint64_t best = cheapest_splits(kernel, cus, held, spread, &least);
+    if (kernel->grid == CKRT_GRID_STREAMK) {
+        share_blocks(kernel, held, blocks, ckrt_times(blocks, spread->steps) / LEAST_SHARE_K_TILES,
+                     spread);
+        const double cycles = ckrt_spread_cycles(kernel, spread, cus);
+        if (cycles < least) {
+            least = cycles;
+            best = spread->shares;
+        }
+    }
+    share_blocks(kernel, held, blocks, best, spread);
+    return least;
 }
 
 double ckrt_share(const ckrt_kernel *kernel, const ckrt_size *size, uint32_t cus,
@@ -115,14 +136,15 @@ double ckrt_share(const ckrt_kernel *kernel, const ckrt_size *size, uint32_t cus
     }
     if (kernel->grid == CKRT_GRID_PERSISTENT) {
         spread->clusters = ckrt_min(spread->count, ckrt_held(kernel, cus));
-    } else if (kernel->grid == CKRT_GRID_STREAMK) {
-        stream_blocks(spread, ckrt_held(kernel, cus));
-    } else if (kernel->grid == CKRT_GRID_SPLITK) {
-        const uint32_t splits = ckrt_given_splits(kernel, size);
+    } else if (kernel->grid != CKRT_GRID_TILED) {
+        const uint64_t held = ckrt_held(kernel, cus);
+        const uint64_t splits = ckrt_given_splits(kernel, size);
         if (splits == 0) {
-            return split_cheapest(kernel, cus, spread);
+            return share_cheapest(kernel, cus, held, spread);
         }
-        split_blocks(spread, splits);
+        const uint64_t blocks = ragged_blocks(kernel, spread, held);
+        share_blocks(kernel, held, blocks,
+                     kernel->grid == CKRT_GRID_STREAMK ? splits : ckrt_times(blocks, splits), spread);
     }
     return ckrt_spread_cycles(kernel, spread, cus);
 }

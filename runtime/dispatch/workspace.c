@@ -9,7 +9,13 @@ uint32_t ckrt_shared_tiles(const ckrt_kernel *kernel, const ckrt_geometry *geome
     return (geometry->count - geometry->whole) * ckrt_cluster_size(kernel);
 }
 
-/* With stream-K, each workgroup's range starts a new partial, and so does each tile. */
+/* The workgroups that take a share of some tile. */
+static uint64_t sharers_of(const ckrt_kernel *kernel, const ckrt_geometry *geometry) {
+    return kernel->grid == CKRT_GRID_STREAMK ? (uint64_t)geometry->splits * ckrt_cluster_size(kernel)
+                                             : geometry->workgroups;
+}
+
+/* With stream-K, each workgroup's share starts a new partial, and so does each tile. */
 static uint64_t slots_for(const ckrt_kernel *kernel, uint64_t shared, uint64_t workgroups) {
     if (shared == 0 || kernel->split.reduction == CKRT_REDUCE_UNORDERED) {
         return shared;
@@ -18,7 +24,7 @@ static uint64_t slots_for(const ckrt_kernel *kernel, uint64_t shared, uint64_t w
 }
 
 uint64_t ckrt_slots(const ckrt_kernel *kernel, const ckrt_geometry *geometry) {
-    return slots_for(kernel, ckrt_shared_tiles(kernel, geometry), geometry->workgroups);
+    return slots_for(kernel, ckrt_shared_tiles(kernel, geometry), sharers_of(kernel, geometry));
 }
 
 static size_t workspace_aligned(size_t bytes) {
@@ -59,7 +65,7 @@ static size_t copy_bytes(const ckrt_kernel *kernel, const ckrt_geometry *geometr
 }
 
 static size_t reduction_bytes(const ckrt_kernel *kernel, const ckrt_geometry *geometry) {
-    return bytes_for(kernel, ckrt_shared_tiles(kernel, geometry), geometry->workgroups);
+    return bytes_for(kernel, ckrt_shared_tiles(kernel, geometry), sharers_of(kernel, geometry));
 }
 
 size_t ckrt_workspace_bytes(const ckrt_kernel *kernel, const ckrt_geometry *geometry) {
@@ -150,7 +156,7 @@ static size_t kernel_bound(const ckrt_kernel *kernel, const ckrt_size *size, uin
     const uint64_t held = ckrt_held(kernel, cus) * cluster;
     const uint64_t splits = ckrt_given_splits(kernel, size);
     if (kernel->grid == CKRT_GRID_STREAMK) {
-        return bytes_for(kernel, 2 * held, held);
+        return bytes_for(kernel, held, held);
     }
     if (splits == 0) {
         return bytes_for(kernel, held / 2, held);

@@ -132,6 +132,9 @@ typedef struct ckrt_cost {
     /* 65536 elements of A, of B and of C keep one CU's share of the memory busy for so long. */
     uint32_t memory[3];
     uint32_t refetch[2]; /* Each further block that reads those of A or of B adds so much. */
+    /* Stream-K shares that start at different K find none of each other's lines in the L2. A K tile
+     * then keeps one CU's share of what lies behind it busy for so long. */
+    uint32_t k_tile_unshared;
 } ckrt_cost;
 
 /* How blocks are handed to workgroups. A tile is shared if several each take a split of its K. */
@@ -140,7 +143,7 @@ typedef enum ckrt_grid {
     CKRT_GRID_PERSISTENT, /* no more clusters than the device holds, taking block after block */
     CKRT_GRID_SPLITK,     /* ckrt_geometry.splits clusters for each block */
     /* As persistent for the first ckrt_geometry.whole blocks. The K tiles of the rest are laid end
-     * to end, and each cluster takes an equal range of them, never an empty one. */
+     * to end, and each of the first ckrt_geometry.splits clusters takes an even share of them. */
     CKRT_GRID_STREAMK,
 } ckrt_grid;
 
@@ -367,7 +370,7 @@ typedef struct ckrt_geometry {
     uint32_t count;  /* of blocks, in all batches */
     uint32_t whole;  /* the first blocks, whose tiles are not shared */
     uint32_t steps;  /* the K tiles; at least 1 */
-    uint32_t splits; /* 1 but for CKRT_GRID_SPLITK */
+    uint32_t splits; /* of each block, or with stream-K of all together; 1 where none is shared */
 } ckrt_geometry;
 
 /* For generated code. */

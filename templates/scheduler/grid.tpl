@@ -156,13 +156,10 @@
 
 @macro shared_tile_function()
     DEVICE u32 k_tile_count(const Problem &p) { return p.k > 0 ? (Index)(p.k - 1) / TILE_K + 1 : 1; }
-    DEVICE u32 cluster_count(const Problem &p) { return p.workgroups${cluster.size > 1 ? " / CLUSTER" : ""}; }
-    // Stream-K lays the K tiles of all split blocks end to end, and cuts them into even shares.
+    // Stream-K lays the K tiles of all split blocks end to end, and cuts them into p.splits even shares.
     DEVICE u32 shared_k_tiles(const Problem &p) { return (p.blocks_m * p.blocks_n${grouped ? "" : " * p.batch"} - p.whole) * k_tile_count(p); }
-    DEVICE u32 share_of(const Problem &p, u32 k_tile) {
-        const u32 size = shared_k_tiles(p) / cluster_count(p), longer = shared_k_tiles(p) % cluster_count(p);
-        return k_tile < longer * (size + 1) ? k_tile / (size + 1) : (k_tile - longer) / size;
-    }
+    DEVICE u32 stream_start(const Problem &p, u32 share) { return share * shared_k_tiles(p) / p.splits; }
+    DEVICE u32 share_of(const Problem &p, u32 k_tile) { return ((k_tile + 1) * p.splits - 1) / shared_k_tiles(p); }
 
     // Gives a tile of the split block number `shared`.${grid.kind == "streamk" ? " Its `split` is that of share 0." : ""}
     DEVICE Tile shared_tile(const Problem &p, u32 shared${cluster.size > 1 ? ", u32 rank = workgroup_id() % CLUSTER" : ""}) {
@@ -212,11 +209,11 @@
             }
             @if grid.shares
                 const u32 k_tiles = k_tile_count(p), share =${" "}\
-                @call spread("all", "own")
+                @call spread("p.splits", "own")
                 ;
-                const u32 start = share_start(shared_k_tiles(p), all, share), end = share_start(shared_k_tiles(p), all, share + 1);
+                const u32 start = stream_start(p, share), end = stream_start(p, share + 1);
                 const u32 shared = start / k_tiles + (iteration - p.whole / all), origin = shared * k_tiles;
-                if (origin < end) {
+                if (own < p.splits && origin < end) {
                     Tile next = shared_tile(p, shared); // A tile that is changed in place stays in memory.
                     next.split += share;
                     take_k_tiles(p, next, start > origin ? start - origin : 0, lesser(end - origin, k_tiles));

@@ -229,11 +229,12 @@ static void add_kernel(Members members, const ckrt_kernel *kernel) {
     NUMBER(members, kernel, cost.memory[CKRT_A]);
     NUMBER(members, kernel, cost.memory[CKRT_B]);
     NUMBER(members, kernel, cost.memory[CKRT_C]);
+    NUMBER(members, kernel, cost.k_tile_unshared);
     NUMBER(members, kernel, cost.refetch[CKRT_A]);
     NUMBER(members, kernel, cost.refetch[CKRT_B]);
 }
 
-_Static_assert(sizeof(ckrt_cost) == 23 * sizeof(uint32_t) &&
+_Static_assert(sizeof(ckrt_cost) == 24 * sizeof(uint32_t) &&
                    sizeof(ckrt_split) == 4 * sizeof(uint32_t),
                "add_kernel() must list the new member");
 

@@ -99,7 +99,7 @@ void describe_kernel(Text *out, const Plan *plan) {
         [GRID_TILED] = "one for each tile",
         [GRID_PERSISTENT] = "each taking tile after tile",
         [GRID_SPLITK] = "several for each tile, with a part of K each",
-        [GRID_STREAMK] = "each taking an equal stretch of all the K tiles"};
+        [GRID_STREAMK] = "taking tile after tile, and sharing the K of a ragged last round"};
     describe_tiling(out, plan);
     describe_memory(out, plan);
     text_format(out, "    launch     %u threads, about %d of %d registers, %u a CU, %s\n",
