@@ -224,9 +224,6 @@ static bool tune_operation(Tuner *tuner, uint32_t index) {
     tuner->kept = (Candidates){0};
     size_t shape_count = request->shape_count;
     const Shape *shapes = request->shapes;
-    if (shape_count == 0 && tuner->operation->operation->shape_count > 0) {
-        shapes = shapes_to_steer(request->context.arena, tuner->operation->operation, &shape_count);
-    }
     ShapeSearch searches[SHAPES_AT_ONCE];
     size_t count = 0;
     for (size_t i = 0; i < shape_count; ++i) {

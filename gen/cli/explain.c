@@ -3,6 +3,7 @@
 #include "emit/report/describe.h"
 #include "emit/report/page.h"
 #include "emit/report/plan_page.h"
+#include "emit/report/plot.h"
 
 #include <inttypes.h>
 
@@ -17,9 +18,9 @@ static void add_problem(Text *out, const Problem *problem) {
     text_format(out, "; summed in %s\n", problem->accumulator->name);
 }
 
-/* Where --html collects the kernels that are described. */
+/* Where --html collects the kernels that are described, and the plots. */
 typedef struct Gallery {
-    Json *json; /* NULL without --html */
+    Json *json, *plots; /* NULL without --html */
     const char *group;
 } Gallery;
 
@@ -49,6 +50,48 @@ static const char *kernel_for(const TargetPlan *target, const OperationPlan *ope
                : "no kernel takes this";
 }
 
+/* Spells what follows M. */
+static const char *spell_rest(Arena *arena, const OperationPlan *operation, const Shape *shape) {
+    const char *batch = arena_format(arena, ", %s = %" PRId64,
+                                     operation->problem->grouped ? "groups" : "batch", shape->batch);
+    return arena_format(arena, " x %" PRId64 " x %" PRId64 "%s", shape->extent[CKRT_N],
+                        shape->extent[CKRT_K], shape->batch ? batch : "");
+}
+
+/* Each plot weighs every kernel that the planner has, so a long list has only its first plotted. */
+static void add_plots(Text *out, Gallery gallery, const TargetPlan *target,
+                      const OperationPlan *operation) {
+    enum { MOST_PLOTS = 16 };
+    Arena scratch = {0};
+    size_t count = 0;
+    size_t ranges = 0;
+    const Series *all = samples_series(&scratch, operation->operation, LATTICE_POWERS, &count);
+    for (const Series *series = all; series < all + count; ++series) {
+        if (series->point_count == 1 || ++ranges > MOST_PLOTS) {
+            continue;
+        }
+        const Plot plot = {target, series, coverage_of(&scratch, target, operation, series),
+                           operation->problem->grouped,
+                           arena_format(&scratch, "%" PRId64 "..%" PRId64 "%s", series->m.first,
+                                        series->m.last,
+                                        spell_rest(&scratch, operation, &series->shape))};
+        if (plot.coverage.count > 0) {
+            plot_in_text(out, &plot);
+        }
+        if (plot.coverage.count > 0 && gallery.plots) {
+            json_begin_object(gallery.plots, NULL);
+            json_inline(gallery.plots);
+            json_string(gallery.plots, "group", gallery.group);
+            plot_in_json(gallery.plots, &plot);
+            json_end_object(gallery.plots);
+        }
+    }
+    if (ranges > MOST_PLOTS) {
+        text_format(out, "\n  Only the first %d of %zu ranges are plotted.\n", MOST_PLOTS, ranges);
+    }
+    arena_free(&scratch);
+}
+
 /* Neighbouring samples that go to one kernel make one line. */
 static void add_dispatch(Arena *arena, Text *out, const TargetPlan *target,
                          const OperationPlan *operation) {
@@ -63,14 +106,14 @@ static void add_dispatch(Arena *arena, Text *out, const TargetPlan *target,
         const char *kernel = kernel_for(target, operation, &shapes[first]);
         while (last + 1 < count && shapes[last + 1].extent[CKRT_N] == extent[CKRT_N] &&
                shapes[last + 1].extent[CKRT_K] == extent[CKRT_K] &&
+               shapes[last + 1].batch == shapes[first].batch &&
                kernel_for(target, operation, &shapes[last + 1]) == kernel) {
             ++last;
         }
         const char *m = last == first ? arena_format(arena, "%" PRId64, extent[CKRT_M])
                                       : arena_format(arena, "%" PRId64 "..%" PRId64, extent[CKRT_M],
                                                      shapes[last].extent[CKRT_M]);
-        text_format(out, "    %12s x %" PRId64 " x %" PRId64 "  %s\n", m, extent[CKRT_N],
-                    extent[CKRT_K], kernel);
+        text_format(out, "    %12s%s  %s\n", m, spell_rest(arena, operation, &shapes[first]), kernel);
     }
 }
 
@@ -116,6 +159,7 @@ static void add_operation(const Invocation *invocation, Text *out, Gallery galle
     }
     if (operation->problem && invocation->shape_count == 0) {
         add_dispatch(invocation->arena, out, target, operation);
+        add_plots(out, gallery, target, operation);
         for (uint32_t i = 0; i < operation->table->kernel_count; ++i) {
             add_kernel(out, gallery, target->kernels[operation->table->kernels[i]],
                        operation->operation);
@@ -134,20 +178,20 @@ static void add_operation(const Invocation *invocation, Text *out, Gallery galle
 }
 
 /* Prints as it goes, and keeps the words too if there is to be a page. */
-static void explain_all(const Invocation *invocation, const LibraryPlan *library, Json *json,
+static void explain_all(const Invocation *invocation, const LibraryPlan *library, Gallery gallery,
                         Text *words) {
     for (size_t t = 0; t < library->target_count; ++t) {
         const TargetPlan *target = &library->targets[t];
         for (size_t i = 0; i < library->config->operation_count; ++i) {
             const OperationPlan *operation = &target->operations[i];
-            const char *group = arena_format(invocation->arena, "%s_%s on %s (%s)",
+            gallery.group = arena_format(invocation->arena, "%s_%s on %s (%s)",
                                              library->config->name, operation->operation->name,
                                              target->target->name, target->target->product);
             const size_t start = words->size;
-            text_format(words, "%s%s\n", t + i ? "\n" : "", group);
-            add_operation(invocation, words, (Gallery){json, group}, target, operation);
+            text_format(words, "%s%s\n", t + i ? "\n" : "", gallery.group);
+            add_operation(invocation, words, gallery, target, operation);
             fputs(text_string(words) + start, stdout);
-            text_resize(words, json ? words->size : 0);
+            text_resize(words, gallery.json ? words->size : 0);
         }
     }
 }
@@ -159,8 +203,14 @@ static Status explain_with_page(const Invocation *invocation, const LibraryPlan 
     Json json = {.out = &data};
     json_begin_object(&json, NULL);
     json_begin_array(&json, "kernels");
-    explain_all(invocation, library, &json, words);
+    Text curves = {0};
+    Json plots = {.out = &curves};
+    json_begin_array(&plots, NULL);
+    explain_all(invocation, library, (Gallery){.json = &json, .plots = &plots}, words);
+    json_end_array(&plots);
     json_end_array(&json);
+    text_format(&data, ", \"plots\": %s", text_string(&curves));
+    text_free(&curves);
     json_string(&json, "words", text_string(words));
     json_end_object(&json);
     fflush(stdout);
@@ -183,7 +233,7 @@ Status cli_explain(const Invocation *invocation) {
     if (invocation->html) {
         status = explain_with_page(invocation, library, &words);
     } else {
-        explain_all(invocation, library, NULL, &words);
+        explain_all(invocation, library, (Gallery){0}, &words);
     }
     text_free(&words);
     return status;

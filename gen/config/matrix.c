@@ -160,6 +160,12 @@ void section_expand(Arena *arena, const Section *section, Config *config, Diagno
                                .batch_count = batches ? batches->range_count : 0,
                                .candidate_count = (size_t)section_candidate_count(section),
                                .alternatives = section};
+        if (settings[KEY_MAX_KERNELS].number == 1 &&
+            (settings[KEY_FALLBACK].number || !settings[KEY_FALLBACK].given)) {
+            diag_error(diag, settings[KEY_MAX_KERNELS].at,
+                       "max_kernels counts the fallback, so 1 leaves room for nothing else");
+            return;
+        }
         scaled |= apply_shorthands(section, settings);
         if (!imply_scales(section, settings, diag)) {
             return;

@@ -37,6 +37,7 @@ gen_sources += files(
   'report/manifest.c',
   'report/page.c',
   'report/plan_page.c',
+  'report/plot.c',
   'staging.c',
   'templates.c',
 )

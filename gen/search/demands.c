@@ -5,13 +5,14 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* A dozen kernels are chosen no better from more shapes than these, and each costs an estimate of
+/* Two dozen kernels are chosen no better from more shapes than these, and each costs an estimate of
  * every kernel in the pool. */
 enum { MOST_DEMANDS = 2048, LEAST_OF_A_KIND = 8 };
+static const double SUPPOSED_WEIGHT = 1.0 / 64;
 
 Demand demand_for(const Request *request, const Shape *shape) {
     const Problem *problem = request->problem;
-    Demand demand = {.shape = *shape};
+    Demand demand = {.shape = *shape, .weight = 1, .landmark = true};
     for (int operand = CKRT_A; operand <= CKRT_C; ++operand) {
         const bool input = operand != CKRT_C;
         const int inner = !input                               ? plan_inner(problem)
@@ -29,15 +30,16 @@ Demand demand_for(const Request *request, const Shape *shape) {
     return demand;
 }
 
-Demand demand_for_largest(const Request *request, const Shape *shapes, size_t count) {
-    const Shape *largest = shapes;
-    for (const Shape *shape = shapes; shape < shapes + count; ++shape) {
-        if ((double)shape->extent[CKRT_M] * (double)shape->extent[CKRT_N] >
-            (double)largest->extent[CKRT_M] * (double)largest->extent[CKRT_N]) {
-            largest = shape;
-        }
+static double area_of(const Sample *sample) {
+    return (double)sample->shape.extent[CKRT_M] * (double)sample->shape.extent[CKRT_N];
+}
+
+Demand demand_for_largest(const Request *request, const Samples *samples) {
+    const Sample *largest = samples->items;
+    for (const Sample *sample = largest; sample < samples->items + samples->count; ++sample) {
+        largest = area_of(sample) > area_of(largest) ? sample : largest;
     }
-    return demand_for(request, largest);
+    return demand_for(request, &largest->shape);
 }
 
 bool demands_alike(const Demand *one, const Demand *other) {
@@ -71,7 +73,7 @@ Demands demands_of_kind(Arena *arena, const Demands *demands, const Demand *kind
 
 /* An order with no pattern, so that a sample cannot fall in step with the ranges. */
 static uint64_t scrambled(const Demand *demand) {
-    uint64_t hash = 0;
+    uint64_t hash = (uint64_t)demand->shape.batch << 41;
     for (int d = CKRT_M; d < CKRT_DIMS; ++d) {
         hash = (hash ^ (uint64_t)demand->shape.extent[d]) * UINT64_C(0x9e3779b97f4a7c15);
         hash ^= hash >> 29;
@@ -110,19 +112,27 @@ static void thin(Demands *demands) {
         const size_t share = LEAST_OF_A_KIND + (end - first) * MOST_DEMANDS / count;
         const size_t kept = share < end - first ? share : end - first;
         memmove(&items[demands->count], &items[first], kept * sizeof *items);
+        for (size_t i = 0; i < kept; ++i) {
+            items[demands->count + i].landmark |= i < LEAST_OF_A_KIND;
+        }
         demands->count += kept;
     }
 }
 
 /* TMA refuses an index, and a C that is not aligned. Neither should cost a call all of its speed.
  */
-Demands demands_list(Arena *arena, const Request *request, const Shape *shapes, size_t count) {
+Demands demands_list(Arena *arena, const Request *request, const Samples *samples) {
     const Setting *keys = request->spec->keys;
     const bool maps = request->target->tensor_maps && !keys[KEY_TILE].given;
     const bool indexed = maps && request->problem->grouped && !request->order;
-    Demands demands = {ARENA_NEW(arena, Demand, count * (indexed ? 2 : 1) + 1), 0};
-    for (size_t s = 0; s < count; ++s) {
-        Demand demand = demand_for(request, &shapes[s]);
+    Demands demands = {ARENA_NEW(arena, Demand, samples->count * (indexed ? 2 : 1) + 1), 0};
+    for (const Sample *sample = samples->items; sample < samples->items + samples->count; ++sample) {
+        if (sample->guessed_batch && keys[KEY_TILE].given) {
+            continue;
+        }
+        Demand demand = demand_for(request, &sample->shape);
+        demand.weight = sample->weight;
+        demand.landmark = sample->landmark;
         if (request->guesses && keys[KEY_TILE].given) {
             memcpy(demand.widest, request->widest, sizeof demand.widest);
         }
@@ -137,9 +147,10 @@ Demands demands_list(Arena *arena, const Request *request, const Shape *shapes, 
     }
     if ((maps || (request->order && request->order->mma.family == FAMILY_WGMMA)) &&
         !keys[KEY_VECTOR_C].given) {
-        Demand demand = demand_for_largest(request, shapes, count);
+        Demand demand = demand_for_largest(request, samples);
         demand.widest[CKRT_C] = 1;
         demand.supposed = true;
+        demand.weight = SUPPOSED_WEIGHT;
         demands.items[demands.count++] = demand;
     }
     return demands;

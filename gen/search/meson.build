@@ -1,5 +1,6 @@
 gen_sources += files(
   'advice.c',
+  'coverage.c',
   'demands.c',
   'findings.c',
   'fit.c',
@@ -12,7 +13,9 @@ gen_sources += files(
   'pool.c',
   'portfolio.c',
   'roster.c',
+  'samples.c',
   'search.c',
+  'selection.c',
   'shapes.c',
   'support.c',
   'tuned.c',

@@ -7,8 +7,7 @@
 typedef struct Job {
     Planner *planner;
     OperationPlan *plan;
-    const Shape *shapes;
-    size_t shape_count;
+    Samples samples;
     Failure failure;
 } Job;
 
@@ -77,6 +76,14 @@ static bool wants_fallback(const Operation *operation) {
     return !fallback->given || fallback->number;
 }
 
+/* The combinations of alternatives share the operation's kernels, but each gets at least one. */
+static size_t most_for_a_candidate(const Operation *operation) {
+    enum { USUAL_MOST_KERNELS = 24 };
+    const Setting *most = &operation->problem.keys[KEY_MAX_KERNELS];
+    const size_t all = (most->given ? (size_t)most->number : USUAL_MOST_KERNELS) - wants_fallback(operation);
+    return all > operation->candidate_count ? all / operation->candidate_count : 1;
+}
+
 /* Equal for requests that a search answers alike. An order and findings belong to one operation. */
 static const char *identity_of(Arena *arena, const Request *request) {
     return arena_format(arena, "%s %d %d %p %p", keys_spell(arena, request->spec, 0, KEY_FALLBACK),
@@ -91,8 +98,8 @@ static bool add_candidate(const Job *job, size_t candidate, bool narrows, Refusa
     Request request = search_request(planner->roster.target->target, plan->problem, &spec);
     request.narrows = narrows;
     if (plan->problem->batch_invariant && !plan->order) {
-        plan->order = portfolio_order(planner->roster.arena, &request, job->shapes,
-                                      job->shape_count, wants_fallback(plan->operation), refusal);
+        plan->order = portfolio_order(planner->roster.arena, &request, &job->samples,
+                                      wants_fallback(plan->operation), refusal);
         if (!plan->order) {
             return false;
         }
@@ -100,11 +107,11 @@ static bool add_candidate(const Job *job, size_t candidate, bool narrows, Refusa
     /* The order comes first, so that it is the same whatever the compiler does. */
     request.order = plan->order;
     request.findings = plan->findings;
+    request.most_kernels = most_for_a_candidate(plan->operation);
     request.guesses = plan->operation->shape_count == 0;
     Arena scratch = {0};
     pools_select(&planner->pools, identity_of(&scratch, &request));
-    const Pool chosen = portfolio_choose(&scratch, &planner->pools, &request, job->shapes,
-                                         job->shape_count, refusal);
+    const Pool chosen = portfolio_choose(&scratch, &planner->pools, &request, &job->samples, refusal);
     for (size_t k = 0; k < chosen.count; ++k) {
         roster_add(&planner->roster, chosen.plans[k]);
     }
@@ -197,7 +204,7 @@ bool plan_operation(Planner *planner, OperationPlan *plan, ckrt_operation *table
         Arena scratch = {0};
         plan->problem = problem;
         *table = problem_operation(problem);
-        job.shapes = shapes_to_steer(&scratch, operation, &job.shape_count);
+        job.samples = samples_to_steer(&scratch, operation);
         served = add_kernels(&job);
         arena_free(&scratch);
         served &= add_fallback(&job, served);

@@ -1,19 +1,17 @@
-/* Picks the few kernels that an operation gets. Each costs its users compile time and bytes, so one
- * is added only while it makes some shape clearly faster. */
+/* Picks the few kernels that an operation gets. */
 #include "search/demands.h"
 #include "search/fit.h"
+#include "search/selection.h"
 
 #include <math.h>
 #include <string.h>
 
-/* wgmma's tiles come in finer steps, and each suits fewer shapes. */
-enum { MOST_KERNELS = 8, MOST_SPECIALISED_KERNELS = 12 };
-static const double WORTHWHILE_GAIN = 1.015,
-                    WORTHWHILE_SPECIALISED_GAIN = 1.005; /* on the shape that gains most */
+/* A kernel is weighed for every demand only if it comes so near the best for some landmark. */
+static const double CONTENDING_LOSS = 1.12;
 static const double REFUSED_PENALTY = 100; /* for a shape that is left to the fallback */
 
 /* Up to these, every kernel of every kind's pool is weighed for every demand. */
-enum { MOST_KINDS_AT_ONCE = 8, MOST_DEMANDS_AT_ONCE = 2048 /* times the kinds */ };
+enum { MOST_KINDS_AT_ONCE = 8, MOST_DEMANDS_AT_ONCE = 4096 /* times the kinds */ };
 
 typedef struct KeptPool {
     Demand demand;
@@ -61,116 +59,87 @@ static bool suits(const Plan *plan, const Demand *demand) {
 
 /* This is dispatch's own estimate. */
 static double cycles_of(const Plan *plan, const Demand *demand) {
-    const ckrt_size size = problem_size(plan->problem, demand->shape.extent);
+    ckrt_size size = problem_size(plan->problem, demand->shape.extent);
+    size.batch = demand->shape.batch;
     return ckrt_cycles(&plan->entry, &size, (uint32_t)plan->target->cus) *
            (suits(plan, demand) ? 1 : REFUSED_PENALTY);
 }
 
-/* Times are logarithms, so that every shape counts alike. */
-typedef struct Times {
-    double *of; /* [kernel][shape] */
-    size_t kernels, shapes;
-    bool *chosen;
-    double worthwhile;
-} Times;
+/* The pool's last `supposed` plans are for such a demand, and serve no other. */
+typedef struct Field {
+    const Pool *pool;
+    size_t supposed;
+    double *penalties;
+} Field;
 
-/* The time of a shape under the chosen kernels, leaving one of them out. */
-static double best_time(const Times *times, size_t shape, size_t without) {
-    double best = log(1e300);
-    for (size_t k = 0; k < times->kernels; ++k) {
-        if (times->chosen[k] && k != without) {
-            best = fmin(best, times->of[k * times->shapes + shape]);
-        }
-    }
-    return best;
+static double field_cycles(const Field *field, size_t k, const Demand *demand) {
+    const size_t count = field->pool->count;
+    const bool aside = field->supposed < count && k >= count - field->supposed && !demand->supposed;
+    return aside ? INFINITY : field->penalties[k] * cycles_of(field->pool->plans[k], demand);
 }
 
-/* Adds the kernel that gains most in all, among those that are worth having. */
-static bool add_best(Times *times, double *now) {
-    size_t best = times->kernels;
-    double best_sum = 0;
-    for (size_t k = 0; k < times->kernels; ++k) {
-        double sum = 0;
-        double most = 0;
-        for (size_t s = 0; s < times->shapes; ++s) {
-            const double gain = now[s] - times->of[k * times->shapes + s];
-            sum += gain > 0 ? gain : 0;
-            most = gain > most ? gain : most;
+static size_t *list_contenders(Arena *arena, const Field *field, const Demands *demands,
+                               size_t *count) {
+    const size_t kernels = field->pool->count;
+    bool *contends = ARENA_NEW(arena, bool, kernels);
+    double *cycles = ARENA_NEW(arena, double, kernels);
+    for (const Demand *demand = demands->items; demand < demands->items + demands->count; ++demand) {
+        double least = INFINITY;
+        for (size_t k = 0; demand->landmark && k < kernels; ++k) {
+            cycles[k] = field_cycles(field, k, demand);
+            least = cycles[k] < least ? cycles[k] : least;
         }
-        if (most > times->worthwhile && sum > best_sum) {
-            best = k;
-            best_sum = sum;
+        for (size_t k = 0; demand->landmark && k < kernels; ++k) {
+            contends[k] |= cycles[k] <= CONTENDING_LOSS * least;
         }
     }
-    if (best == times->kernels) {
-        return false;
-    }
-    times->chosen[best] = true;
-    for (size_t s = 0; s < times->shapes; ++s) {
-        now[s] = fmin(now[s], times->of[best * times->shapes + s]);
-    }
-    return true;
-}
-
-/* An early pick is a compromise, which later ones may have made needless. */
-static bool is_needless(const Times *times, size_t kernel) {
-    for (size_t s = 0; s < times->shapes; ++s) {
-        if (best_time(times, s, kernel) - times->of[kernel * times->shapes + s] >
-            times->worthwhile / 2) {
-            return false;
+    size_t *contenders = NULL;
+    *count = 0;
+    for (size_t k = 0; k < kernels; ++k) {
+        if (contends[k]) {
+            ARENA_PUSH(arena, contenders, *count, k);
         }
     }
-    return true;
+    return contenders;
 }
 
-static void pick(Arena *arena, Times *times, int most) {
-    double *now = ARENA_NEW(arena, double, times->shapes);
-    for (size_t s = 0; s < times->shapes; ++s) {
-        now[s] = best_time(times, s, times->kernels);
-    }
-    for (int picked = 0; picked < most && add_best(times, now); ++picked) {
-    }
-    for (size_t k = 0; k < times->kernels; ++k) {
-        times->chosen[k] = times->chosen[k] && !is_needless(times, k);
-    }
-}
-
-/* Copies the chosen plans to the arena. The pool's last `supposed` are for such a demand. */
+/* Copies the chosen plans to the arena. */
 static Pool choose(Arena *arena, const Request *request, const Pool *pool, size_t supposed,
-                   const Demands *demands, size_t kinds) {
+                   const Demands *demands, size_t most) {
     Arena scratch = {0};
-    const bool specialised = pool->count > 0 && pool->plans[0]->loop == LOOP_SPECIALISED;
-    Times times = {
-        .of = ARENA_NEW(&scratch, double, pool->count * demands->count),
-        .kernels = pool->count,
-        .shapes = demands->count,
-        .chosen = ARENA_NEW(&scratch, bool, pool->count),
-        .worthwhile = log(specialised ? WORTHWHILE_SPECIALISED_GAIN : WORTHWHILE_GAIN),
-    };
+    const Field field = {pool, supposed, ARENA_NEW(&scratch, double, pool->count)};
     for (size_t k = 0; k < pool->count; ++k) {
-        const double penalty = findings_penalty(request->findings, pool->plans[k]);
-        for (size_t s = 0; s < demands->count; ++s) {
-            const Demand *demand = &demands->items[s];
-            const bool aside =
-                supposed < pool->count && k >= pool->count - supposed && !demand->supposed;
-            times.of[k * demands->count + s] =
-                aside ? INFINITY : log(penalty * cycles_of(pool->plans[k], demand));
+        field.penalties[k] = findings_penalty(request->findings, pool->plans[k]);
+    }
+    size_t count = 0;
+    const size_t *contenders = list_contenders(&scratch, &field, demands, &count);
+    double *cycles = ARENA_NEW(&scratch, double, count * demands->count);
+    double *weights = ARENA_NEW(&scratch, double, demands->count);
+    for (size_t d = 0; d < demands->count; ++d) {
+        weights[d] = demands->items[d].weight;
+    }
+    for (size_t i = 0; i < count; ++i) {
+        for (size_t d = 0; d < demands->count; ++d) {
+            cycles[i * demands->count + d] = field_cycles(&field, contenders[i], &demands->items[d]);
         }
     }
-    /* A tile that the user names is one kernel, for each alignment. */
-    pick(&scratch, &times,
-         (int)kinds - 1 +
-             (request->spec->keys[KEY_TILE].given ? 1
-              : specialised                       ? MOST_SPECIALISED_KERNELS
-                                                  : MOST_KERNELS));
+    const bool *marks =
+        selection_choose(&scratch, &(Contest){count, demands->count, cycles, weights}, most);
     Pool chosen = {0};
-    for (size_t k = 0; k < pool->count; ++k) {
-        if (times.chosen[k]) {
-            pool_add(arena, &chosen, pool->plans[k]);
+    for (size_t i = 0; i < count; ++i) {
+        if (marks[i]) {
+            pool_add(arena, &chosen, pool->plans[contenders[i]]);
         }
     }
     arena_free(&scratch);
     return chosen;
+}
+
+/* A tile that the user names is one kernel, for each alignment. */
+static size_t most_for(const Request *request, size_t kinds) {
+    return request->spec->keys[KEY_TILE].given && kinds < request->most_kernels
+               ? kinds
+               : request->most_kernels;
 }
 
 /* What one kind's demands would choose if there were no others. */
@@ -179,17 +148,17 @@ static Pool shortlist(Arena *arena, const Request *request, const Demands *deman
     Arena scratch = {0};
     const Pool pool = pool_of_kind(&scratch, request, kind);
     const Demands own = demands_of_kind(&scratch, demands, kind);
-    const Pool chosen = choose(arena, request, &pool, 0, &own, 1);
+    const Pool chosen = choose(arena, request, &pool, 0, &own, most_for(request, 1));
     arena_free(&scratch);
     return chosen;
 }
 
 /* A pool takes megabytes, so with many kinds only each one's shortlist is kept. If the given keys
  * suit no kind, the shapes give way, since they forbid nothing. */
-Pool portfolio_choose(Arena *arena, Pools *pools, const Request *request, const Shape *shapes,
-                      size_t shape_count, Refusal *refusal) {
+Pool portfolio_choose(Arena *arena, Pools *pools, const Request *request, const Samples *samples,
+                      Refusal *refusal) {
     Arena scratch = {0};
-    const Demands demands = demands_list(&scratch, request, shapes, shape_count);
+    const Demands demands = demands_list(&scratch, request, samples);
     const Demands kinds = demands_kinds(&scratch, &demands);
     const bool at_once =
         kinds.count <= MOST_KINDS_AT_ONCE && kinds.count * demands.count <= MOST_DEMANDS_AT_ONCE;
@@ -206,7 +175,7 @@ Pool portfolio_choose(Arena *arena, Pools *pools, const Request *request, const 
     if (pool.count == 0) {
         pool_fill(&scratch, request, &pool, refusal);
     }
-    const Pool chosen = choose(arena, request, &pool, supposed, &demands, kinds.count);
+    const Pool chosen = choose(arena, request, &pool, supposed, &demands, most_for(request, kinds.count));
     arena_free(&scratch);
     return chosen;
 }
@@ -236,6 +205,20 @@ const Plan **portfolio_rank(Arena *arena, const Request *request, const Shape *s
     return plans;
 }
 
+void portfolio_least_cycles(Pools *pools, const Request *request, const Shape *shapes, size_t count,
+                            double *least) {
+    for (size_t s = 0; s < count; ++s) {
+        const Demand demand = demand_for(request, &shapes[s]);
+        const Pool pool = kept_pool(pools, request, &demand);
+        for (size_t k = 0; k < pool.count; ++k) {
+            const double cycles = cycles_of(pool.plans[k], &demand);
+            if (cycles < least[s] && !findings_fault(request->findings, pool.plans[k])) {
+                least[s] = cycles;
+            }
+        }
+    }
+}
+
 static Order order_of(const Plan *plan) {
     return (Order){plan->choices.mma, plan->choices.tile[CKRT_K], plan->choices.split_k};
 }
@@ -246,11 +229,11 @@ static bool has_fallback(const Plan *plan) {
     return portfolio_fallback(plan->target, plan->problem, &order, NULL, &general);
 }
 
-const Order *portfolio_order(Arena *arena, const Request *request, const Shape *shapes,
-                             size_t shape_count, bool with_fallback, Refusal *refusal) {
+const Order *portfolio_order(Arena *arena, const Request *request, const Samples *samples,
+                             bool with_fallback, Refusal *refusal) {
     Request asked = *request;
     asked.gathers = request->problem->grouped; /* one order has to serve calls with an index too */
-    const Demand demand = demand_for_largest(request, shapes, shape_count);
+    const Demand demand = demand_for_largest(request, samples);
     Arena scratch = {0};
     Pool pool = {0};
     Refusal own = {0};

@@ -3,7 +3,7 @@
 #define SEARCH_SEARCH_H
 
 #include "problem/refusal.h"
-#include "search/library_plan.h"
+#include "search/samples.h"
 
 /* All that decides in which order a row of C is summed. */
 typedef struct Order {
@@ -24,6 +24,7 @@ typedef struct Request {
     bool gathers;                 /* the kernel has to take an a_index */
     bool narrows;                 /* if nothing fits with `widest`, narrower accesses will do */
     bool specialised, multistage; /* only that loop will do */
+    size_t most_kernels;          /* that portfolio_choose() may take */
     const Order *order;           /* that batch_invariant holds it to, or NULL */
     const Findings *findings;     /* of the operation, or NULL */
     bool substitutes;             /* search_tile() heeds those too, to replace a flawed kernel */
@@ -57,9 +58,13 @@ typedef struct Pools {
 void pools_select(Pools *pools, const char *settings);
 
 /* A few fitted plans that between them serve every shape nearly as well as the whole pool would.
- * There are none after a refusal. `shapes` must not be empty. */
-Pool portfolio_choose(Arena *arena, Pools *pools, const Request *request, const Shape *shapes,
-                      size_t shape_count, Refusal *refusal);
+ * There are none after a refusal. */
+Pool portfolio_choose(Arena *arena, Pools *pools, const Request *request, const Samples *samples,
+                      Refusal *refusal);
+
+/* Lowers each shape's `least` to the cycles of the best kernel for it alone. */
+void portfolio_least_cycles(Pools *pools, const Request *request, const Shape *shapes, size_t count,
+                            double *least);
 
 /* Up to `most` finished plans for a shape, the cheapest first. */
 const Plan **portfolio_rank(Arena *arena, const Request *request, const Shape *shape, size_t most,
@@ -67,8 +72,8 @@ const Plan **portfolio_rank(Arena *arena, const Request *request, const Shape *s
 
 /* The order in which the best kernel for the largest shape sums, among those that a fallback can
  * match if one is wanted. NULL after a refusal. */
-const Order *portfolio_order(Arena *arena, const Request *request, const Shape *shapes,
-                             size_t shape_count, bool with_fallback, Refusal *refusal);
+const Order *portfolio_order(Arena *arena, const Request *request, const Samples *samples,
+                             bool with_fallback, Refusal *refusal);
 
 /* Fits the kernel that takes every valid problem. Only an `order` can make it fail. */
 bool portfolio_fallback(const Target *target, const Problem *problem, const Order *order,
@@ -76,8 +81,5 @@ bool portfolio_fallback(const Target *target, const Problem *problem, const Orde
 
 /* A request for the widest accesses that the types allow. */
 Request search_request(const Target *target, const Problem *problem, const Spec *spec);
-
-/* The shapes that steer the choice of an operation's kernels. Never none. */
-Shape *shapes_to_steer(Arena *arena, const Operation *operation, size_t *count);
 
 #endif

@@ -214,6 +214,33 @@ function drawPlan(plan) {
       : html("p", {}, "A producer warp refills each stage as soon as the warps that multiply release it."));
 }
 
+// A point is M, the speed under dispatch, and that of the best kernel for this M alone.
+function drawSpeed(plot) {
+  const [left, top, width, height] = [44, 8, WIDTH - 70, 220];
+  const points = plot.stretches.flatMap(stretch => stretch.points);
+  const [first, last] = [points[0][0], points.at(-1)[0]];
+  const most = Math.max(...points.map(point => point[2]));
+  const x = m => left + width * Math.log(m / first) / Math.log(Math.max(last, first + 1) / first);
+  const y = speed => top + height * (1 - speed / most);
+  const line = (list, column) => list.map(point => `${x(point[0])},${y(point[column])}`).join(" ");
+  const kernels = [...new Set(plot.stretches.map(stretch => stretch.kernel))];
+  const [m, speed, best] = points[plot.worst];
+  return figure(`${plot.group}, ${plot.title}. The worst gap, ringed, is ` +
+                `${(100 * (best / speed - 1)).toFixed(1)}%, for M = ${m}`,
+    svg("svg", {class: "speed", width: WIDTH, height: height + 32, role: "img"},
+      range(5).map(i => [svg("path", {class: "rule", d: `M${left} ${y(most * i / 4)}h${width}`}),
+        label(left - 6, y(most * i / 4) + 4, (most * i / 4).toFixed(most < 40 ? 1 : 0), "end")]),
+      range(41).map(bit => 2 ** bit).filter(power => power >= first && power <= last)
+        .map(power => label(x(power), top + height + 16, `${power}`, "middle")),
+      svg("polyline", {points: line(points, 2), fill: "none", stroke: "var(--faint)"}),
+      plot.stretches.map(({kernel, points: own}) =>
+        svg("polyline", {points: line([own[0], ...own], 1), fill: "none", "stroke-width": 3,
+          "stroke-linecap": "round", stroke: `hsl(${kernels.indexOf(kernel) * 137.508}, 65%, 52%)`},
+          svg("title", {}, `M = ${own[0][0]} to ${own.at(-1)[0]}: ${kernel}`))),
+      svg("path", {d: `M${x(m) - 7} ${y(speed)}a7 7 0 1 0 14 0a7 7 0 1 0 -14 0`, fill: "none",
+        stroke: "var(--failed)", "stroke-width": 2})));
+}
+
 const drawing = html("div");
 const show = index => drawing.replaceChildren(drawPlan(data.kernels[index]));
 const groups = new Map();
@@ -225,6 +252,9 @@ fill(document.body, {}, [
   html("div", {class: "controls"}, html("label", {for: "kernel"}, "Kernel"),
     html("select", {id: "kernel", onchange: event => show(event.target.value)}, [...groups.values()])),
   drawing,
+  data.plots.length > 0 && [html("h2", {}, "Modelled TFLOP/s against M"),
+    html("p", {}, "Each kernel has a colour; point at one for its name. The thin line is the best kernel for each M alone."),
+    ...data.plots.map(drawSpeed)],
   html("h2", {}, "Dispatch, and all the plans in words"),
   html("details", data.kernels.length ? {} : {open: ""}, html("summary", {}, "As ckgen explain prints it"),
     html("pre", {}, data.words)),
