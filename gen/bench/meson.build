@@ -9,5 +9,6 @@ gen_sources += files(
   'report.c',
   'rotation.c',
   'rounds.c',
+  'stretches.c',
   'tune.c',
 )

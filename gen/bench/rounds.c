@@ -10,6 +10,8 @@
 /* A kernel must gain so much to displace the best so far, and to be worth its bytes at the end. */
 static const double clear_gain = 1.01;
 static const double final_gain = 1.02;
+/* A final leaves out the library's kernels that are modelled so much slower than the untuned one. */
+static const double hopeless_model = 1.3;
 
 /* Plans the operation alone, with every kernel that the round may time. They enter as a tuning
  * file's would. */
@@ -64,7 +66,13 @@ static void enter_search(const Round *round_plan, const Entries *entries,
     }
     enter(entries, search->best.plan, search->best.splits);
     for (size_t i = round_plan->final ? 0 : search->first_new; i < others->count; ++i) {
+        Benchmark *benchmark = entries->benchmark;
+        const size_t before = benchmark->our_count;
         enter(entries, others->plans[i], 0);
+        if (round_plan->final && benchmark->our_count > before &&
+            benchmark->ours[before].cycles > hopeless_model * benchmark->ours->cycles) {
+            benchmark->our_count = before;
+        }
     }
     if (round_plan->final) {
         benchmark_enter_splits(entries,

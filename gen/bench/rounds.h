@@ -13,6 +13,7 @@ typedef struct Standing {
 
 /* The search for one shape. */
 typedef struct ShapeSearch {
+    Shape listed; /* as the config or the command gives it */
     Case test;
     Standing untuned, best;
     Candidates tried;
@@ -27,7 +28,7 @@ typedef struct Round {
     ShapeSearch *searches;
     size_t count;
     /* A final has no new candidates. It times the best afresh, beside the untuned choice and the
-     * kernels that other shapes have already, and prefers those unless they are clearly slower. */
+     * kernels that the library has already, and prefers those unless they are clearly slower. */
     bool final;
     const Candidates *kept;
 } Round;

@@ -1,10 +1,9 @@
 #include "bench/tune.h"
 
 #include "base/files.h"
-#include "bench/rounds.h"
+#include "bench/stretches.h"
 #include "device/case_text.h"
 #include "device/tensor.h"
-#include "search/search.h"
 #include "verify/suites.h"
 
 #include <math.h>
@@ -26,7 +25,8 @@ typedef struct Tuner {
     DeviceContext *context;
     const ckrt_device *device;
     const OperationPlan *operation;
-    Candidates kept; /* for this operation's earlier shapes */
+    Candidates kept; /* by the planner, and for this operation's earlier shapes */
+    Stretches stretches; /* of those shapes */
     Gain *gains;     /* of each operation */
     Gain overall;
     Status status;
@@ -84,8 +84,21 @@ static TunedShape subject_of(const Tuner *tuner, const Case *test) {
                         tuner->operation, test->shape};
 }
 
+static void note_row(Tuner *tuner, const ShapeSearch *search, const TuningRow *row,
+                     const Plan *plan) {
+    Arena *arena = tuner->request->context.arena;
+    const Stretch stretch = {search->listed, tuned_pick(row, &plan->choices, NULL).first_m};
+    ARENA_PUSH(arena, tuner->stretches.items, tuner->stretches.count, stretch);
+    tuned_add(arena, plan, &tuner->kept);
+}
+
+static uint32_t index_of(const Tuner *tuner) {
+    return (uint32_t)(tuner->operation - tuner->request->target->operations);
+}
+
 /* A row stands if its keys still give its kernel, unless it is modelled and this is a GPU. */
-static bool resumes(Tuner *tuner, const Case *test) {
+static bool resumes(Tuner *tuner, const ShapeSearch *search) {
+    const Case *test = &search->test;
     const TuningRow place = place_of(tuner, test);
     const TuningRow *row = tuner->request->restart ? NULL : find_row(tuner->tuning, &place);
     if (!row || strcmp(row->problem, place.problem) != 0 || (row->modelled && !place.modelled) ||
@@ -101,7 +114,7 @@ static bool resumes(Tuner *tuner, const Case *test) {
     if (!plan || strcmp(plan->entry.name, row->kernel) != 0) {
         return false;
     }
-    tuned_add(subject.arena, plan, &tuner->kept);
+    note_row(tuner, search, row, plan);
     report_row(tuner, row, test, " (as the file has it)");
     return true;
 }
@@ -115,13 +128,14 @@ static void keep_row(Tuner *tuner, const ShapeSearch *search) {
     row.splits = entry->grid == CKRT_GRID_SPLITK && !entry->split.splits ? search->best.splits : 0;
     row.us = search->best.us;
     row.untuned_us = search->untuned.us;
+    row.first_m = stretch_first_m(tuner->request->target, index_of(tuner), (uint32_t)row.cus, search);
     TuningRow *old = find_row(tuner->tuning, &row);
     if (old) {
         *old = row;
     } else {
         ARENA_PUSH(tuner->request->context.arena, tuner->tuning->rows, tuner->tuning->count, row);
     }
-    tuned_add(tuner->request->context.arena, search->best.plan, &tuner->kept);
+    note_row(tuner, search, &row, search->best.plan);
     report_row(tuner, &row, &search->test, "");
 }
 
@@ -170,8 +184,9 @@ static bool hold(Tuner *tuner, ShapeSearch *searches, size_t count, bool final) 
     return status == STATUS_DONE;
 }
 
-static bool tune_shapes(Tuner *tuner, ShapeSearch *searches, size_t count) {
-    for (int round = 0; round <= tuner->request->rounds; ++round) {
+/* Unless it `explores`, it times only the kernels that are kept. */
+static bool tune_together(Tuner *tuner, ShapeSearch *searches, size_t count, bool explores) {
+    for (int round = 0; explores && round <= tuner->request->rounds; ++round) {
         bool fresh = false;
         for (ShapeSearch *search = searches; search < searches + count; ++search) {
             const TunedShape subject = subject_of(tuner, &search->test);
@@ -202,14 +217,13 @@ static bool tune_shapes(Tuner *tuner, ShapeSearch *searches, size_t count) {
     return status == STATUS_DONE;
 }
 
-static bool begin_search(const Tuner *tuner, uint32_t operation, const Shape *shape,
-                         ShapeSearch *search) {
+static bool begin_search(const Tuner *tuner, const Shape *shape, ShapeSearch *search) {
     const TuneRequest *request = tuner->request;
     uint32_t kernel = 0;
-    *search = (ShapeSearch){0};
+    *search = (ShapeSearch){.listed = *shape};
     if (!suites_parse_case(&request->context, tuner->operation, shape, request->with,
                            &search->test) ||
-        !context_dispatch(&request->context, request->target, operation, &search->test,
+        !context_dispatch(&request->context, request->target, index_of(tuner), &search->test,
                           tuner->device->cus, &kernel)) {
         return false;
     }
@@ -218,29 +232,61 @@ static bool begin_search(const Tuner *tuner, uint32_t operation, const Shape *sh
     return true;
 }
 
-static bool tune_operation(Tuner *tuner, uint32_t index) {
-    const TuneRequest *request = tuner->request;
-    tuner->operation = &request->target->operations[index];
-    tuner->kept = (Candidates){0};
-    size_t shape_count = request->shape_count;
-    const Shape *shapes = request->shapes;
+static bool tune_shapes(Tuner *tuner, const Shape *shapes, size_t shape_count, bool explores) {
     ShapeSearch searches[SHAPES_AT_ONCE];
     size_t count = 0;
     for (size_t i = 0; i < shape_count; ++i) {
-        if (!begin_search(tuner, index, &shapes[i], &searches[count])) {
+        if (!begin_search(tuner, &shapes[i], &searches[count])) {
             tuner->status = STATUS_BAD_INPUT;
             return false;
         }
-        const Case *test = &searches[count].test;
-        count += case_flops(test, tuner->operation->problem) > 0 && !resumes(tuner, test);
+        count += case_flops(&searches[count].test, tuner->operation->problem) > 0 &&
+                 !resumes(tuner, &searches[count]);
         if (count == SHAPES_AT_ONCE || (count > 0 && i + 1 == shape_count)) {
-            if (!tune_shapes(tuner, searches, count)) {
+            if (!tune_together(tuner, searches, count, explores)) {
                 return false;
             }
             count = 0;
         }
     }
     return true;
+}
+
+/* New kernels are sought at a few points of each range. The gaps that their rows leave are then
+ * filled from the top down, with the kernels that have been kept. */
+static bool tune_ranges(Tuner *tuner) {
+    Arena *arena = tuner->request->context.arena;
+    size_t series_count = 0;
+    const Series *series =
+        samples_series(arena, tuner->operation->operation, LATTICE_HALVES, &series_count);
+    Shape *shapes = NULL;
+    size_t count = 0;
+    for (size_t s = 0; s < series_count; ++s) {
+        for (size_t i = 0; i < series[s].point_count; ++i) {
+            ARENA_PUSH(arena, shapes, count, series_shape(&series[s], series[s].points[i]));
+        }
+    }
+    bool going = tune_shapes(tuner, shapes, count, true);
+    for (size_t before = 0; going && tuner->stretches.count > before;) {
+        before = tuner->stretches.count;
+        shapes = stretches_gaps(arena, &tuner->stretches, series, series_count, &count);
+        going = tune_shapes(tuner, shapes, count, false);
+    }
+    return going;
+}
+
+static bool tune_operation(Tuner *tuner, uint32_t index) {
+    const TuneRequest *request = tuner->request;
+    tuner->operation = &request->target->operations[index];
+    tuner->kept = (Candidates){0};
+    tuner->stretches = (Stretches){0};
+    const ckrt_operation *table = tuner->operation->table;
+    for (uint32_t i = 0; i < table->kernel_count; ++i) {
+        const Plan *plan = request->target->kernels[table->kernels[i]];
+        tuned_add(request->context.arena, plan->entry.fallback ? NULL : plan, &tuner->kept);
+    }
+    return request->shape_count ? tune_shapes(tuner, request->shapes, request->shape_count, true)
+                                : tune_ranges(tuner);
 }
 
 static void print_heading(const Tuner *tuner) {

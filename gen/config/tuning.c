@@ -131,6 +131,9 @@ static void read_row(void *context, const char *array, const JsonValue *value) {
     for (int dim = 0; dim < 3; ++dim) {
         row.extent[dim] = read_count(reader, value, (const char[]){"mnk"[dim], 0}, 1, MAX_EXTENT);
     }
+    if (json_member(value, "first_m")) {
+        row.first_m = read_count(reader, value, "first_m", 1, row.extent[0] ? row.extent[0] : 1);
+    }
     row.batch = read_count(reader, value, "batch", 1, INT32_MAX);
     row.cus = read_count(reader, value, "cus", 1, MAX_DIM);
     row.kernel = read_text(reader, value, "kernel");
@@ -243,6 +246,9 @@ static void write_row(Json *json, Arena *arena, const TuningRow *row) {
     json_inline(json);
     json_string(json, "arch", row->arch);
     json_string(json, "operation", row->operation);
+    if (row->first_m) {
+        json_int(json, "first_m", row->first_m);
+    }
     json_int(json, "m", row->extent[0]);
     json_int(json, "n", row->extent[1]);
     json_int(json, "k", row->extent[2]);

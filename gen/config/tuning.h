@@ -12,6 +12,7 @@ typedef struct TuningRow {
     const char *arch, *operation;
     const char *problem; /* its keys, as they were then */
     int64_t extent[3], batch, cus;
+    int64_t first_m;               /* for which the row holds; 0 leaves that to the kernel's tile */
     const char *kernel;            /* the name that these keys gave then */
     const struct TuningKeys *keys; /* a tenth of a Spec's size, since rows may be very many */
     int64_t splits;                /* 0 for a kernel that leaves no choice */

@@ -191,7 +191,7 @@ void tuned_add_neighbours(const TunedShape *subject, const Plan *plan, Candidate
 ckrt_pick tuned_pick(const TuningRow *row, const Choices *kernel, const ckrt_pick *before) {
     const int64_t side = (int64_t)kernel->tile[CKRT_M] * kernel->cluster[CKRT_M];
     const int64_t m = row->extent[CKRT_M];
-    ckrt_pick pick = {.first_m = (m - 1) / side * side + 1,
+    ckrt_pick pick = {.first_m = row->first_m ? row->first_m : (m - 1) / side * side + 1,
                       .last_m = m,
                       .n = row->extent[CKRT_N],
                       .k = row->extent[CKRT_K],
