@@ -159,6 +159,7 @@ static void enter_contest(const Entries *entries, const Contest *contest, size_t
 typedef struct Replay {
     const Rotation *rotation;
     const Timing *timing;
+    const Spacer *spacer;
 } Replay;
 
 static ckrt_status enqueue(void *context, int index) {
@@ -166,11 +167,13 @@ static ckrt_status enqueue(void *context, int index) {
     const DeviceContext *device = replay->rotation->trial.stage.context;
     ckrt_problem call = rotation_call(replay->rotation, index % replay->rotation->copies);
     call.splits = replay->timing->splits;
-    return ckrt_launch_kernel(device->library, 0, replay->timing->kernel, &call,
-                              device->device.stream);
+    const ckrt_status status = ckrt_launch_kernel(device->library, 0, replay->timing->kernel, &call,
+                                                  device->device.stream);
+    return status == CKRT_OK ? spacer_enqueue(replay->spacer) : status;
 }
 
-static ckrt_status time_rotation(Arena *arena, Rotation *rotation, Benchmark *benchmark) {
+static ckrt_status time_rotation(Arena *arena, Rotation *rotation, const Spacer *spacer,
+                                 Benchmark *benchmark) {
     Device *device = &rotation->trial.stage.context->device;
     size_t workspace_bytes = 0;
     for (size_t i = 0; i < benchmark->our_count; ++i) {
@@ -183,7 +186,7 @@ static ckrt_status time_rotation(Arena *arena, Rotation *rotation, Benchmark *be
     Runner **runners = ARENA_NEW(arena, Runner *, benchmark->our_count);
     size_t count = 0;
     for (; status == CKRT_OK && count < benchmark->our_count; ++count) {
-        Replay replay = {rotation, &benchmark->ours[count]};
+        Replay replay = {rotation, &benchmark->ours[count], spacer};
         runners[count] = ARENA_NEW(arena, Runner, 1);
         if ((status = enqueue(&replay, 0)) == CKRT_OK) {
             status = stopwatch_capture(device, enqueue, &replay, launches, runners[count]);
@@ -200,7 +203,7 @@ static ckrt_status time_rotation(Arena *arena, Rotation *rotation, Benchmark *be
 }
 
 static Status time_on_gpu(const ContextRequest *request, DeviceContext *context,
-                          Benchmark *benchmark) {
+                          const Spacer *spacer, Benchmark *benchmark) {
     const TrialSpec spec = {.kernel = benchmark->ours->kernel,
                             .test = benchmark->test,
                             .pass = PASS_RANDOM,
@@ -210,7 +213,7 @@ static Status time_on_gpu(const ContextRequest *request, DeviceContext *context,
     const bool timed =
         stopwatch_open(&context->device) == CKRT_OK &&
         rotation_open(&rotation, context, &scratch, &spec, ROTATED_BYTES) == CKRT_OK &&
-        time_rotation(&scratch, &rotation, benchmark) == CKRT_OK;
+        time_rotation(&scratch, &rotation, spacer, benchmark) == CKRT_OK;
     if (!timed) {
         diag_error(request->diag, NOWHERE, "cannot time %s: %s",
                    shape_spell(request->arena, &benchmark->test.shape), ckrt_last_error());
@@ -320,13 +323,20 @@ Status measure_work(const ContextRequest *request, DeviceContext *context,
         drop_known(context, work, timings, &benchmarks[i]);
     }
     Status status = benchmark_load(&own, benchmarks, operation->shape_count, context);
+    Spacer spacer = {0};
+    if (status == STATUS_DONE && !simulated) {
+        own.found = context_find_compiler(&own, context->plan, &context->device);
+        status = own.found && spacer_open(&own, context, &spacer) ? status : STATUS_NO_TOOL;
+    }
     for (size_t i = 0; status == STATUS_DONE && i < operation->shape_count; ++i) {
         drop_flawed(&own, context, &benchmarks[i]);
         if (benchmarks[i].our_count > 0) {
-            status = (simulated ? benchmark_model : time_on_gpu)(&own, context, &benchmarks[i]);
+            status = simulated ? benchmark_model(&own, context, &benchmarks[i])
+                               : time_on_gpu(&own, context, &spacer, &benchmarks[i]);
             record(context, work, &benchmarks[i], timings);
         }
     }
+    spacer_close(&spacer);
     context_unload(context);
     return status;
 }

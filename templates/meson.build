@@ -31,6 +31,7 @@ template_names = [
   'helpers/head.tpl',
   'helpers/pack.tpl',
   'helpers/quantize.tpl',
+  'helpers/spacer.tpl',
   'helpers/sparse.tpl',
   'helpers/zero.tpl',
   'host/calls.tpl',

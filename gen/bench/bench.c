@@ -1,5 +1,6 @@
 #include "bench/bench.h"
 
+#include "bench/draws.h"
 #include "bench/report.h"
 #include "device/stopwatch.h"
 #include "device/tensor.h"
@@ -19,13 +20,14 @@ static void add_timings(const BenchRequest *request, uint32_t cus, uint32_t pick
     }
 }
 
-static bool add_benchmarks(const BenchRequest *request, uint32_t index, BenchReport *report) {
+static bool add_benchmarks(const BenchRequest *request, uint32_t index, size_t each_range,
+                           BenchReport *report) {
     Arena *arena = request->context.arena;
     const TargetPlan *target = request->target;
     const OperationPlan *operation = &target->operations[index];
     size_t count = request->shape_count;
     const Shape *shapes =
-        count ? request->shapes : plan_sample_shapes(arena, target, operation, report->cus, &count);
+        count ? request->shapes : draws_shapes(arena, operation, request->seed, each_range, &count);
     for (size_t i = 0; i < count; ++i) {
         Benchmark benchmark = {.operation = index};
         uint32_t picked = 0;
@@ -44,8 +46,17 @@ static bool add_benchmarks(const BenchRequest *request, uint32_t index, BenchRep
 }
 
 static bool list_benchmarks(const BenchRequest *request, BenchReport *report) {
-    for (uint32_t i = 0; i < report->plan->config->operation_count; ++i) {
-        if (request->target->operations[i].problem && !add_benchmarks(request, i, report)) {
+    const size_t count = report->plan->config->operation_count;
+    const OperationPlan *operations = request->target->operations;
+    size_t ranges = 0;
+    for (size_t i = 0; request->shape_count == 0 && i < count; ++i) {
+        ranges += operations[i].problem ? draws_ranges(operations[i].operation) : 0;
+    }
+    report->drawn = ranges > 0;
+    report->seed = request->seed;
+    const size_t each_range = ranges ? (request->draws + ranges - 1) / ranges : 0;
+    for (uint32_t i = 0; i < count; ++i) {
+        if (operations[i].problem && !add_benchmarks(request, i, each_range, report)) {
             return false;
         }
     }
@@ -124,7 +135,14 @@ static Status bench_on(const BenchRequest *request, DeviceContext *context, Benc
     for (PeerKind kind = 0; kind < PEER_KINDS; ++kind) {
         open_peer(request, &context->device, kind, &peers[kind], report);
     }
-    const Status status = run_benchmarks(request, context, peers, report);
+    Spacer spacer = {0};
+    BenchRequest spaced = *request;
+    spaced.limits.spacer = request->back_to_back ? NULL : &spacer;
+    report->spaced = !request->back_to_back;
+    const Status status = !report->spaced || spacer_open(&request->context, context, &spacer)
+                              ? run_benchmarks(&spaced, context, peers, report)
+                              : STATUS_NO_TOOL;
+    spacer_close(&spacer);
     for (PeerKind kind = 0; kind < PEER_KINDS; ++kind) {
         peer_close(&peers[kind]);
     }

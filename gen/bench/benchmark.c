@@ -100,10 +100,11 @@ static ckrt_status enqueue(void *context, int index) {
     const Timing *timing = contestant->timing;
     ckrt_problem call = rotation_call(&lane->rotation, copy);
     call.splits = timing->splits;
-    return lane->peer.peer
-               ? peer_launch(&lane->peer, (int)timing->kernel, copy, &call)
-               : ckrt_launch_kernel(track->context->library, track->benchmark->operation,
-                                    timing->kernel, &call, track->context->device.stream);
+    const ckrt_status status =
+        lane->peer.peer ? peer_launch(&lane->peer, (int)timing->kernel, copy, &call)
+                        : ckrt_launch_kernel(track->context->library, track->benchmark->operation,
+                                             timing->kernel, &call, track->context->device.stream);
+    return status == CKRT_OK ? spacer_enqueue(track->limits.spacer) : status;
 }
 
 /* The plain launch lets a peer load its code, which it may not do during a capture. */

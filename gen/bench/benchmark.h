@@ -3,7 +3,7 @@
 #define BENCH_BENCHMARK_H
 
 #include "bench/peer.h"
-#include "device/context.h"
+#include "bench/spacer.h"
 
 typedef struct Timing {
     uint32_t kernel; /* of a peer, the fastest one's place in its list */
@@ -40,17 +40,20 @@ typedef struct Entries {
 void benchmark_enter(const Entries *entries, uint32_t kernel, uint32_t splits, bool picked);
 /* The same with each sensible count, if the kernel leaves that to the launch. */
 void benchmark_enter_splits(const Entries *entries, uint32_t kernel);
+/* MxNxK, and then *BATCH if the config lists such counts. */
+const char *benchmark_spell(Arena *arena, const OperationPlan *operation, const Case *test);
 /* context_load() for the kernels that are entered. */
 Status benchmark_load(const ContextRequest *request, const Benchmark *benchmarks, size_t count,
                       DeviceContext *context);
 
-/* How long a benchmark lasts, and how much memory it turns over. */
+/* How long a benchmark lasts, how much memory it turns over, and what runs between launches. */
 typedef struct BenchmarkLimits {
     double seconds;
     double rotated_bytes; /* well past the largest cache */
     double replay_us;     /* at least, to hide the cost of starting a graph */
     /* If not 0, one of ours whose first time is so many times the fastest is not timed again. */
     double hopeless_ratio;
+    const Spacer *spacer; /* if not NULL, it follows each launch, and its time counts */
 } BenchmarkLimits;
 
 /* STATUS_WRONG if one of ours has a fault; STATUS_NO_TOOL has been reported. */

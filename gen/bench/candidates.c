@@ -1,7 +1,10 @@
 /* The kernels and split counts of a benchmark. */
 #include "base/whole.h"
 #include "bench/benchmark.h"
+#include "device/case_text.h"
 #include "device/tensor.h"
+
+#include <inttypes.h>
 
 /* Splitting K is worth a try until the launch has so many rounds of workgroups. */
 enum { MOST_SPLIT_ROUNDS = 3 };
@@ -62,6 +65,13 @@ void benchmark_enter_splits(const Entries *entries, uint32_t kernel) {
             benchmark_enter(entries, kernel, (uint32_t)counts[i], false);
         }
     }
+}
+
+const char *benchmark_spell(Arena *arena, const OperationPlan *operation, const Case *test) {
+    const char *shape = shape_spell(arena, &test->shape);
+    return operation->operation->batch_count
+               ? arena_format(arena, "%s*%" PRId64, shape, case_planes(test))
+               : shape;
 }
 
 Status benchmark_load(const ContextRequest *request, const Benchmark *benchmarks, size_t count,

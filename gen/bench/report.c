@@ -4,11 +4,21 @@
 #include "device/case_text.h"
 #include "device/tensor.h"
 
+#include <inttypes.h>
 #include <math.h>
 
 enum { ALL_OPERATIONS = -1 };
 
 static const char *const peer_keys[PEER_KINDS] = {"dense", "sparse"};
+
+typedef struct Band {
+    const char *name;
+    int64_t first_m, last_m;
+} Band;
+
+static const Band every_m = {"", 0, MAX_EXTENT};
+static const Band bands[] = {
+    {"M up to 128", 0, 128}, {"M up to 1024", 129, 1024}, {"larger M", 1025, MAX_EXTENT}};
 
 static const char *kernel_of(const BenchReport *report, const Timing *timing) {
     return report->target->kernels[timing->kernel]->entry.name;
@@ -33,11 +43,13 @@ static double our_us(const Benchmark *benchmark, bool fastest) {
 typedef struct Mean {
     double ratio; /* the other's time over ours; NaN with no shapes */
     double least;
+    const Benchmark *worst;
     int count;
 } Mean;
 
 /* Against a peer, or with PEER_KINDS against the fastest of our own. */
-static Mean mean_ratio(const BenchReport *report, int64_t operation, PeerKind kind, bool fastest) {
+static Mean mean_ratio(const BenchReport *report, int64_t operation, const Band *band,
+                       PeerKind kind, bool fastest) {
     Mean mean = {.least = INFINITY};
     double logs = 0;
     for (const Benchmark *benchmark = report->benchmarks;
@@ -45,9 +57,11 @@ static Mean mean_ratio(const BenchReport *report, int64_t operation, PeerKind ki
         const double us = our_us(benchmark, fastest);
         const double other =
             kind == PEER_KINDS ? our_us(benchmark, true) : benchmark->peers[kind].us;
+        const int64_t m = benchmark->test.shape.extent[CKRT_M];
         if ((operation == ALL_OPERATIONS || benchmark->operation == operation) && us > 0 &&
-            other > 0) {
+            other > 0 && m >= band->first_m && m <= band->last_m) {
             logs += log(other / us);
+            mean.worst = other / us < mean.least ? benchmark : mean.worst;
             mean.least = fmin(mean.least, other / us);
             ++mean.count;
         }
@@ -80,6 +94,12 @@ void bench_print_heading(const BenchRequest *request, const BenchReport *report)
     fprintf(out, "%s %s (%s, %u CUs); compiled by %s\n",
             report->modelled ? "Modelled, not measured, by" : "Measured on", report->device,
             report->target->target->name, report->cus, report->compiler);
+    if (report->drawn) {
+        fprintf(out, "M is drawn with --seed %" PRIu32 ".\n", report->seed);
+    }
+    if (report->spaced) {
+        fputs("Each time includes a small kernel that runs between products.\n", out);
+    }
     for (PeerKind kind = 0; kind < PEER_KINDS; ++kind) {
         if (report->peers[kind]) {
             print_peer(request, report, kind);
@@ -101,7 +121,7 @@ static void print_timing(const BenchRequest *request, const BenchReport *report,
     FILE *out = request->out;
     const OperationPlan *operation = operation_of(report, benchmark);
     fprintf(out, "%-12s %-17s ", operation->operation->name,
-            shape_spell(request->context.arena, &benchmark->test.shape));
+            benchmark_spell(request->context.arena, operation, &benchmark->test));
     if (timing->us == 0) {
         fprintf(out, "%s %s, splits=%u: %s\n", timing->fault ? "FAIL" : "skip",
                 kernel_of(report, timing), timing->splits,
@@ -142,21 +162,35 @@ void bench_print_benchmark(const BenchRequest *request, const BenchReport *repor
     fflush(request->out);
 }
 
+static void print_mean(const BenchRequest *request, const BenchReport *report, int64_t operation,
+                       const char *name, const Band *band, PeerKind kind) {
+    const Mean mean = mean_ratio(report, operation, band, kind, false);
+    if (!mean.worst) {
+        return;
+    }
+    fprintf(request->out, "%15s %-12s %.3f of %s over %d shape%s; least %.3f",
+            band == &every_m ? "geometric mean," : "", band == &every_m ? name : band->name,
+            mean.ratio, kind < PEER_KINDS ? report->peers[kind] : "our fastest kernel", mean.count,
+            mean.count == 1 ? "" : "s", mean.least);
+    if (band != &every_m) {
+        fprintf(request->out, ", at %s",
+                benchmark_spell(request->context.arena, operation_of(report, mean.worst),
+                                &mean.worst->test));
+    }
+    if (request->each && kind < PEER_KINDS) {
+        fprintf(request->out, "; %.3f with our fastest for each",
+                mean_ratio(report, operation, band, kind, true).ratio);
+    }
+    fputc('\n', request->out);
+}
+
 static void print_means(const BenchRequest *request, const BenchReport *report, int64_t operation,
                         const char *name) {
     for (int kind = 0; kind < PEER_KINDS + request->each; ++kind) {
-        const Mean mean = mean_ratio(report, operation, (PeerKind)kind, false);
-        if (mean.count == 0) {
-            continue;
+        print_mean(request, report, operation, name, &every_m, (PeerKind)kind);
+        for (size_t i = 0; report->drawn && i < COUNT_OF(bands); ++i) {
+            print_mean(request, report, operation, name, &bands[i], (PeerKind)kind);
         }
-        fprintf(request->out, "geometric mean, %-12s %.3f of %s over %d shape%s; least %.3f", name,
-                mean.ratio, kind < PEER_KINDS ? report->peers[kind] : "our fastest kernel",
-                mean.count, mean.count == 1 ? "" : "s", mean.least);
-        if (request->each && kind < PEER_KINDS) {
-            fprintf(request->out, "; %.3f with our fastest for each",
-                    mean_ratio(report, operation, (PeerKind)kind, true).ratio);
-        }
-        fputc('\n', request->out);
     }
 }
 
@@ -225,12 +259,14 @@ void bench_json(const BenchReport *report, Text *out) {
     json_bool(&json, "modelled", report->modelled);
     json_int(&json, "cus", report->cus);
     json_string(&json, "compiler", report->compiler);
+    json_double(&json, "seed", report->drawn ? (double)report->seed : NAN);
+    json_bool(&json, "spaced", report->spaced);
     for (PeerKind kind = 0; kind < PEER_KINDS; ++kind) {
         if (report->peers[kind]) {
             json_begin_object(&json, peer_keys[kind]);
             json_string(&json, "peer", report->peers[kind]);
             json_double(&json, "geometric_mean",
-                        mean_ratio(report, ALL_OPERATIONS, kind, false).ratio);
+                        mean_ratio(report, ALL_OPERATIONS, &every_m, kind, false).ratio);
             json_end_object(&json);
         }
     }

@@ -11,6 +11,9 @@ typedef struct BenchReport {
     const LibraryPlan *plan;
     const TargetPlan *target;
     const char *device;
+    bool drawn; /* Some M was, with this seed. */
+    uint32_t seed;
+    bool spaced;   /* The times include a spacer's. */
     bool modelled; /* the device is cksim */
     uint32_t cus;
     const char *compiler;

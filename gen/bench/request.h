@@ -12,6 +12,9 @@ typedef struct BenchRequest {
     size_t shape_count;
     const char *with; /* the rest of each case, as case_parse() takes it; or NULL */
     bool each; /* times every kernel and split count that suits a shape, not only dispatch's pick */
+    size_t draws; /* of M, from all ranges together; each range gets as many, and at least one */
+    uint32_t seed;
+    bool back_to_back; /* no spacer runs between products */
     BenchmarkLimits limits;
 } BenchRequest;
 

@@ -10,7 +10,8 @@
 /* A kernel must gain so much to displace the best so far, and to be worth its bytes at the end. */
 static const double clear_gain = 1.01;
 static const double final_gain = 1.02;
-/* A final leaves out the library's kernels that are modelled so much slower than the untuned one. */
+/* A final leaves out the library's kernels that are modelled so much slower than the untuned one.
+ */
 static const double hopeless_model = 1.3;
 
 /* Plans the operation alone, with every kernel that the round may time. They enter as a tuning

@@ -25,9 +25,9 @@ typedef struct Tuner {
     DeviceContext *context;
     const ckrt_device *device;
     const OperationPlan *operation;
-    Candidates kept; /* by the planner, and for this operation's earlier shapes */
+    Candidates kept;     /* by the planner, and for this operation's earlier shapes */
     Stretches stretches; /* of those shapes */
-    Gain *gains;     /* of each operation */
+    Gain *gains;         /* of each operation */
     Gain overall;
     Status status;
 } Tuner;
@@ -71,8 +71,9 @@ static void print_gain(FILE *out, const char *name, const Gain *gain) {
 static void report_row(Tuner *tuner, const TuningRow *row, const Case *test, const char *remark) {
     FILE *out = tuner->request->out;
     fprintf(out, "%-12s %-17s %10.2f %9.2f %6.3f %6d %s%s\n", row->operation,
-            shape_spell(tuner->request->context.arena, &test->shape), row->untuned_us, row->us,
-            row->untuned_us / row->us, (int)fmax((double)row->splits, 1), row->kernel, remark);
+            benchmark_spell(tuner->request->context.arena, tuner->operation, test), row->untuned_us,
+            row->us, row->untuned_us / row->us, (int)fmax((double)row->splits, 1), row->kernel,
+            remark);
     fflush(out);
     add_gain(&tuner->gains[tuner->operation - tuner->request->target->operations],
              row->untuned_us / row->us);
@@ -128,7 +129,8 @@ static void keep_row(Tuner *tuner, const ShapeSearch *search) {
     row.splits = entry->grid == CKRT_GRID_SPLITK && !entry->split.splits ? search->best.splits : 0;
     row.us = search->best.us;
     row.untuned_us = search->untuned.us;
-    row.first_m = stretch_first_m(tuner->request->target, index_of(tuner), (uint32_t)row.cus, search);
+    row.first_m =
+        stretch_first_m(tuner->request->target, index_of(tuner), (uint32_t)row.cus, search);
     TuningRow *old = find_row(tuner->tuning, &row);
     if (old) {
         *old = row;
@@ -258,7 +260,7 @@ static bool tune_ranges(Tuner *tuner) {
     Arena *arena = tuner->request->context.arena;
     size_t series_count = 0;
     const Series *series =
-        samples_series(arena, tuner->operation->operation, LATTICE_HALVES, &series_count);
+        samples_series(arena, tuner->operation->operation, SPACING_HALVES, &series_count);
     Shape *shapes = NULL;
     size_t count = 0;
     for (size_t s = 0; s < series_count; ++s) {
@@ -341,7 +343,14 @@ Status tune_library(const TuneRequest *request, Tuning *tuning) {
     if (status == STATUS_DONE) {
         status = context_settle(&settled.context, &context);
         settled.target = context.plan;
-        status = status == STATUS_DONE ? tune_operations(&tuner) : status;
+        Spacer spacer = {0};
+        settled.limits.spacer = &spacer;
+        if (status == STATUS_DONE) {
+            status = tuner.device->simulated || spacer_open(&settled.context, &context, &spacer)
+                         ? tune_operations(&tuner)
+                         : STATUS_NO_TOOL;
+        }
+        spacer_close(&spacer);
         context_close(&context);
     }
     if (context.missing) {

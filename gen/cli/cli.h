@@ -33,6 +33,8 @@ typedef struct Invocation {
     bool whole;         /* --whole */
     bool plain;         /* --plain */
     bool each;          /* --each */
+    int draws, seed;
+    bool back_to_back;
     const char *junit, *html;
     const char *baseline;
     const double *slack; /* in percent */

@@ -27,7 +27,7 @@ const Command cli_commands[] = {
      .help = "Run one operation on your own arrays."},
     {"explain", "CONFIG", 1, 1, PLANS | FLAG_SHAPE | FLAG_HTML, cli_explain,
      .help = "Say what was chosen and why, and what was ruled out.", .html = &kind_plan_page},
-    {"bench", "CONFIG", 1, 1, LAUNCHES | FLAG_SHAPE | FLAG_WITH | FLAG_JSON | FLAG_EACH, cli_bench,
+    {"bench", "CONFIG", 1, 1, LAUNCHES | FLAG_SHAPE | FLAG_WITH | FLAG_JSON | FLAG_BENCH, cli_bench,
      .help = "Time the operations on a GPU.", .json = &kind_bench_report},
     {"import", "FILE.json...", 1, SIZE_MAX, FLAG_IMPORTED, cli_import,
      .help = "Turn a config of Composable Kernel's tile_engine into one of ours."},

@@ -22,7 +22,7 @@ typedef enum FlagBit {
     FLAG_KERNEL = 1 << 14,
     FLAG_WITH = 1 << 15,
     FLAG_WHOLE = 1 << 16,
-    FLAG_EACH = 1 << 17,
+    FLAG_BENCH = 1 << 17,
     FLAG_TUNE = 1 << 18,
     FLAG_HTML = 1 << 19,
     FLAG_REPORTS = 1 << 20, /* the other flags that verify and merge share */

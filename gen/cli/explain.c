@@ -52,8 +52,8 @@ static const char *kernel_for(const TargetPlan *target, const OperationPlan *ope
 
 /* Spells what follows M. */
 static const char *spell_rest(Arena *arena, const OperationPlan *operation, const Shape *shape) {
-    const char *batch = arena_format(arena, ", %s = %" PRId64,
-                                     operation->problem->grouped ? "groups" : "batch", shape->batch);
+    const char *batch = arena_format(
+        arena, ", %s = %" PRId64, operation->problem->grouped ? "groups" : "batch", shape->batch);
     return arena_format(arena, " x %" PRId64 " x %" PRId64 "%s", shape->extent[CKRT_N],
                         shape->extent[CKRT_K], shape->batch ? batch : "");
 }
@@ -65,7 +65,7 @@ static void add_plots(Text *out, Gallery gallery, const TargetPlan *target,
     Arena scratch = {0};
     size_t count = 0;
     size_t ranges = 0;
-    const Series *all = samples_series(&scratch, operation->operation, LATTICE_POWERS, &count);
+    const Series *all = samples_series(&scratch, operation->operation, SPACING_POWERS, &count);
     for (const Series *series = all; series < all + count; ++series) {
         if (series->point_count == 1 || ++ranges > MOST_PLOTS) {
             continue;
@@ -113,7 +113,8 @@ static void add_dispatch(Arena *arena, Text *out, const TargetPlan *target,
         const char *m = last == first ? arena_format(arena, "%" PRId64, extent[CKRT_M])
                                       : arena_format(arena, "%" PRId64 "..%" PRId64, extent[CKRT_M],
                                                      shapes[last].extent[CKRT_M]);
-        text_format(out, "    %12s%s  %s\n", m, spell_rest(arena, operation, &shapes[first]), kernel);
+        text_format(out, "    %12s%s  %s\n", m, spell_rest(arena, operation, &shapes[first]),
+                    kernel);
     }
 }
 
@@ -185,8 +186,8 @@ static void explain_all(const Invocation *invocation, const LibraryPlan *library
         for (size_t i = 0; i < library->config->operation_count; ++i) {
             const OperationPlan *operation = &target->operations[i];
             gallery.group = arena_format(invocation->arena, "%s_%s on %s (%s)",
-                                             library->config->name, operation->operation->name,
-                                             target->target->name, target->target->product);
+                                         library->config->name, operation->operation->name,
+                                         target->target->name, target->target->product);
             const size_t start = words->size;
             text_format(words, "%s%s\n", t + i ? "\n" : "", gallery.group);
             add_operation(invocation, words, gallery, target, operation);

@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_JOBS = 4096, MAX_SECONDS = 1000000 };
+enum { MAX_JOBS = 4096, MAX_SECONDS = 1000000, MAX_DRAWS = 100000 };
 
 static void take_shape(Invocation *invocation, const char *value) {
     const RangeRules rules = {.count = CKRT_DIMS, .least = 0, .most = MAX_EXTENT};
@@ -81,23 +81,33 @@ static void take_shard(Invocation *invocation, const char *value) {
     invocation->shards = (int)shards;
 }
 
-static int read_seconds(const Invocation *invocation, const char *flag, const char *value) {
+/* `what` is the word for the number. */
+static int read_number(const Invocation *invocation, const char *flag, const char *what, long most,
+                       const char *value) {
     char *end = NULL;
-    const long seconds = strtol(value, &end, 10);
-    if (*end || seconds < 1 || seconds > MAX_SECONDS) {
-        diag_error(invocation->diag, NOWHERE, "%s takes seconds, from 1 to %d; not '%s'", flag,
-                   MAX_SECONDS, value);
+    const long number = strtol(value, &end, 10);
+    if (*end || number < 1 || number > most) {
+        diag_error(invocation->diag, NOWHERE, "%s takes %s, from 1 to %ld; not '%s'", flag, what,
+                   most, value);
         return 0;
     }
-    return (int)seconds;
+    return (int)number;
 }
 
 static void take_timeout(Invocation *invocation, const char *value) {
-    invocation->timeout = read_seconds(invocation, "--timeout", value);
+    invocation->timeout = read_number(invocation, "--timeout", "seconds", MAX_SECONDS, value);
 }
 
 static void take_seconds(Invocation *invocation, const char *value) {
-    invocation->seconds = read_seconds(invocation, "--seconds", value);
+    invocation->seconds = read_number(invocation, "--seconds", "seconds", MAX_SECONDS, value);
+}
+
+static void take_draws(Invocation *invocation, const char *value) {
+    invocation->draws = read_number(invocation, "--draws", "a count", MAX_DRAWS, value);
+}
+
+static void take_seed(Invocation *invocation, const char *value) {
+    invocation->seed = read_number(invocation, "--seed", "a number", INT32_MAX, value);
 }
 
 #define SWITCH(member) .place = offsetof(Invocation, member)
@@ -144,8 +154,14 @@ const Flag cli_flags[] = {
      .take = take_rounds},
     {FLAG_TUNE, "--restart", NULL, NULL, "tune again the shapes that the file has",
      SWITCH(restart)},
-    {FLAG_EACH, "--each", NULL, NULL, "time every kernel, not only dispatch's choice",
+    {FLAG_BENCH, "--each", NULL, NULL, "time every kernel, not only dispatch's choice",
      SWITCH(each)},
+    {FLAG_BENCH, "--draws", NULL, "N", "values of M, from all ranges together (default: 100)",
+     .take = take_draws},
+    {FLAG_BENCH, "--seed", NULL, "N", "for those draws (default: a new one for each run)",
+     .take = take_seed},
+    {FLAG_BENCH, "--back-to-back", NULL, NULL, "run no small kernel between products",
+     SWITCH(back_to_back)},
     {FLAG_HTML, "--html", NULL, "FILE", "also write a self-contained web page", TEXT(html)},
     {FLAG_REPORTS, "--junit", NULL, "FILE", "also write a report as JUnit XML", TEXT(junit)},
     {FLAG_REPORTS, "--baseline", NULL, "FILE",

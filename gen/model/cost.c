@@ -251,9 +251,9 @@ static void price_reduction(const Plan *plan, const Rates *rates, ckrt_cost *cos
                                  : rates->separate_partial;
     cost->partial_busy = whole(line * split->slot_bytes / CACHE_LINE_BYTES);
     const int *tile = plan->choices.tile;
-    cost->k_tile_unshared = whole(rates->unshared * 0x1p-16 * tile[CKRT_K] *
-                                  (tile[CKRT_M] * memory_cycles(plan, CKRT_A) +
-                                   tile[CKRT_N] * memory_cycles(plan, CKRT_B)));
+    cost->k_tile_unshared = whole(
+        rates->unshared * 0x1p-16 * tile[CKRT_K] *
+        (tile[CKRT_M] * memory_cycles(plan, CKRT_A) + tile[CKRT_N] * memory_cycles(plan, CKRT_B)));
     cost->partial_sum = whole(rates->partial_sum);
     cost->reduction_latency = whole(cluster  ? rates->cluster_latency
                                     : counts ? rates->ordered_latency

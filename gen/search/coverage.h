@@ -24,8 +24,8 @@ static inline double coverage_gap(const CoverPoint *point) {
     return point->cycles / point->least_cycles;
 }
 
-/* Takes every M up to 64, and then the first and the last of every 16, between which no count of tiles changes. From
- * 4,096 on, the steps grow with M. */
+/* Takes every M up to 64, and then the first and the last of every 16, between which no count of
+ * tiles changes. From 4,096 on, the steps grow with M. */
 Coverage coverage_of(Arena *arena, const TargetPlan *target, const OperationPlan *operation,
                      const Series *series);
 

@@ -30,13 +30,13 @@ Demand demand_for(const Request *request, const Shape *shape) {
     return demand;
 }
 
-static double area_of(const Sample *sample) {
+static double area_of(const SampledCall *sample) {
     return (double)sample->shape.extent[CKRT_M] * (double)sample->shape.extent[CKRT_N];
 }
 
-Demand demand_for_largest(const Request *request, const Samples *samples) {
-    const Sample *largest = samples->items;
-    for (const Sample *sample = largest; sample < samples->items + samples->count; ++sample) {
+Demand demand_for_largest(const Request *request, const SampledCalls *samples) {
+    const SampledCall *largest = samples->items;
+    for (const SampledCall *sample = largest; sample < samples->items + samples->count; ++sample) {
         largest = area_of(sample) > area_of(largest) ? sample : largest;
     }
     return demand_for(request, &largest->shape);
@@ -121,12 +121,13 @@ static void thin(Demands *demands) {
 
 /* TMA refuses an index, and a C that is not aligned. Neither should cost a call all of its speed.
  */
-Demands demands_list(Arena *arena, const Request *request, const Samples *samples) {
+Demands demands_list(Arena *arena, const Request *request, const SampledCalls *samples) {
     const Setting *keys = request->spec->keys;
     const bool maps = request->target->tensor_maps && !keys[KEY_TILE].given;
     const bool indexed = maps && request->problem->grouped && !request->order;
     Demands demands = {ARENA_NEW(arena, Demand, samples->count * (indexed ? 2 : 1) + 1), 0};
-    for (const Sample *sample = samples->items; sample < samples->items + samples->count; ++sample) {
+    for (const SampledCall *sample = samples->items; sample < samples->items + samples->count;
+         ++sample) {
         if (sample->guessed_batch && keys[KEY_TILE].given) {
             continue;
         }

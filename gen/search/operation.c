@@ -7,7 +7,7 @@
 typedef struct Job {
     Planner *planner;
     OperationPlan *plan;
-    Samples samples;
+    SampledCalls samples;
     Failure failure;
 } Job;
 
@@ -80,7 +80,8 @@ static bool wants_fallback(const Operation *operation) {
 static size_t most_for_a_candidate(const Operation *operation) {
     enum { USUAL_MOST_KERNELS = 24 };
     const Setting *most = &operation->problem.keys[KEY_MAX_KERNELS];
-    const size_t all = (most->given ? (size_t)most->number : USUAL_MOST_KERNELS) - wants_fallback(operation);
+    const size_t all =
+        (most->given ? (size_t)most->number : USUAL_MOST_KERNELS) - wants_fallback(operation);
     return all > operation->candidate_count ? all / operation->candidate_count : 1;
 }
 
@@ -111,7 +112,8 @@ static bool add_candidate(const Job *job, size_t candidate, bool narrows, Refusa
     request.guesses = plan->operation->shape_count == 0;
     Arena scratch = {0};
     pools_select(&planner->pools, identity_of(&scratch, &request));
-    const Pool chosen = portfolio_choose(&scratch, &planner->pools, &request, &job->samples, refusal);
+    const Pool chosen =
+        portfolio_choose(&scratch, &planner->pools, &request, &job->samples, refusal);
     for (size_t k = 0; k < chosen.count; ++k) {
         roster_add(&planner->roster, chosen.plans[k]);
     }

@@ -83,7 +83,8 @@ static size_t *list_contenders(Arena *arena, const Field *field, const Demands *
     const size_t kernels = field->pool->count;
     bool *contends = ARENA_NEW(arena, bool, kernels);
     double *cycles = ARENA_NEW(arena, double, kernels);
-    for (const Demand *demand = demands->items; demand < demands->items + demands->count; ++demand) {
+    for (const Demand *demand = demands->items; demand < demands->items + demands->count;
+         ++demand) {
         double least = INFINITY;
         for (size_t k = 0; demand->landmark && k < kernels; ++k) {
             cycles[k] = field_cycles(field, k, demand);
@@ -120,7 +121,8 @@ static Pool choose(Arena *arena, const Request *request, const Pool *pool, size_
     }
     for (size_t i = 0; i < count; ++i) {
         for (size_t d = 0; d < demands->count; ++d) {
-            cycles[i * demands->count + d] = field_cycles(&field, contenders[i], &demands->items[d]);
+            cycles[i * demands->count + d] =
+                field_cycles(&field, contenders[i], &demands->items[d]);
         }
     }
     const bool *marks =
@@ -155,8 +157,8 @@ static Pool shortlist(Arena *arena, const Request *request, const Demands *deman
 
 /* A pool takes megabytes, so with many kinds only each one's shortlist is kept. If the given keys
  * suit no kind, the shapes give way, since they forbid nothing. */
-Pool portfolio_choose(Arena *arena, Pools *pools, const Request *request, const Samples *samples,
-                      Refusal *refusal) {
+Pool portfolio_choose(Arena *arena, Pools *pools, const Request *request,
+                      const SampledCalls *samples, Refusal *refusal) {
     Arena scratch = {0};
     const Demands demands = demands_list(&scratch, request, samples);
     const Demands kinds = demands_kinds(&scratch, &demands);
@@ -175,7 +177,8 @@ Pool portfolio_choose(Arena *arena, Pools *pools, const Request *request, const 
     if (pool.count == 0) {
         pool_fill(&scratch, request, &pool, refusal);
     }
-    const Pool chosen = choose(arena, request, &pool, supposed, &demands, most_for(request, kinds.count));
+    const Pool chosen =
+        choose(arena, request, &pool, supposed, &demands, most_for(request, kinds.count));
     arena_free(&scratch);
     return chosen;
 }
@@ -229,7 +232,7 @@ static bool has_fallback(const Plan *plan) {
     return portfolio_fallback(plan->target, plan->problem, &order, NULL, &general);
 }
 
-const Order *portfolio_order(Arena *arena, const Request *request, const Samples *samples,
+const Order *portfolio_order(Arena *arena, const Request *request, const SampledCalls *samples,
                              bool with_fallback, Refusal *refusal) {
     Request asked = *request;
     asked.gathers = request->problem->grouped; /* one order has to serve calls with an index too */

@@ -31,17 +31,17 @@ static void add_point(Points *points, const Range *range, int64_t wanted) {
     }
 }
 
-static Points points_of(const Range *range, Lattice lattice) {
+static Points points_of(const Range *range, Spacing spacing) {
     Points points = {0};
     add_point(&points, range, range->first);
     for (int bit = 0; bit < OCTAVES; ++bit) {
         const int64_t power = INT64_C(1) << bit;
         add_point(&points, range, power);
-        if (lattice == LATTICE_HALVES && power >= 2L * LEAST_STEP) {
+        if (spacing == SPACING_HALVES && power >= 2L * LEAST_STEP) {
             add_point(&points, range, power + power / 2);
         }
         const int64_t step = power / FINE_STEPS > LEAST_STEP ? power / FINE_STEPS : LEAST_STEP;
-        for (int64_t end = power + step; lattice == LATTICE_FINE && end < 2 * power; end += step) {
+        for (int64_t end = power + step; spacing == SPACING_FINE && end < 2 * power; end += step) {
             add_point(&points, range, end - random_below((uint64_t)end, 0, step));
         }
     }
@@ -66,11 +66,12 @@ typedef struct SeriesList {
 } SeriesList;
 
 static void add_series(SeriesList *list, const ShapeRange *range, const Range *batches,
-                       Lattice lattice) {
-    const Lattice coarse = lattice == LATTICE_FINE ? LATTICE_HALVES : lattice;
-    Points points[SHAPE_AXES] = {points_of(&range->m, lattice), points_of(&range->n, coarse),
-                           points_of(&range->k, coarse), points_of(batches, coarse)};
-    while (points[CKRT_M].count * points[CKRT_N].count * points[CKRT_K].count * points[BATCH].count >
+                       Spacing spacing) {
+    const Spacing coarse = spacing == SPACING_FINE ? SPACING_HALVES : spacing;
+    Points points[SHAPE_AXES] = {points_of(&range->m, spacing), points_of(&range->n, coarse),
+                                 points_of(&range->k, coarse), points_of(batches, coarse)};
+    while (points[CKRT_M].count * points[CKRT_N].count * points[CKRT_K].count *
+               points[BATCH].count >
            MOST_SAMPLES) {
         Points *longest = &points[BATCH];
         for (int axis = CKRT_K; axis >= CKRT_M; --axis) {
@@ -125,7 +126,7 @@ static const ShapeRange *own_ranges(Arena *arena, const Operation *operation,
 
 /* With very many entries, each takes only some of the ranges of batches, in rotation. */
 static SeriesList list_series(Arena *arena, const Operation *operation, const ShapeRange *ranges,
-                              size_t count, Lattice lattice) {
+                              size_t count, Spacing spacing) {
     static const Range unlisted = {0, 0, 1};
     const size_t all = operation->batch_count;
     ranges = own_ranges(arena, operation, ranges, &count);
@@ -134,18 +135,18 @@ static SeriesList list_series(Arena *arena, const Operation *operation, const Sh
         const size_t room = CONFIG_MAX_SHAPE_RANGES > count ? CONFIG_MAX_SHAPE_RANGES / count : 1;
         const size_t taken = all < room ? all : room;
         for (size_t b = 0; b < taken; ++b) {
-            add_series(&list, &ranges[i], &operation->batches[(i * taken + b) % all], lattice);
+            add_series(&list, &ranges[i], &operation->batches[(i * taken + b) % all], spacing);
         }
         if (all == 0) {
-            add_series(&list, &ranges[i], &unlisted, lattice);
+            add_series(&list, &ranges[i], &unlisted, spacing);
         }
     }
     return list;
 }
 
-Series *samples_series(Arena *arena, const Operation *operation, Lattice lattice, size_t *count) {
+Series *samples_series(Arena *arena, const Operation *operation, Spacing spacing, size_t *count) {
     const SeriesList list =
-        list_series(arena, operation, operation->shapes, operation->shape_count, lattice);
+        list_series(arena, operation, operation->shapes, operation->shape_count, spacing);
     *count = list.count;
     return list.items;
 }
@@ -159,7 +160,7 @@ static int quarter_octave(int64_t m) {
 }
 
 /* A product this small cannot fill a device alone, so it most likely comes in batches. */
-static void add_guessed_batches(Arena *arena, Samples *samples, Sample sample) {
+static void add_guessed_batches(Arena *arena, SampledCalls *samples, SampledCall sample) {
     static const int64_t batches[] = {32, 512};
     enum { MOST_OF_B = 512 * 512, MOST_OF_C = 1024 * 1024 };
     const int64_t *extent = sample.shape.extent;
@@ -173,7 +174,7 @@ static void add_guessed_batches(Arena *arena, Samples *samples, Sample sample) {
     }
 }
 
-Samples samples_to_steer(Arena *arena, const Operation *operation) {
+SampledCalls samples_to_steer(Arena *arena, const Operation *operation) {
     /* A wide and a narrow layer at every M, a small C with a deep K, and a head of attention. */
     static const ShapeRange usual[] = {
         {.m = {1, 8192, 1}, .n = {8192, 8192, 1}, .k = {4096, 4096, 1}},
@@ -185,20 +186,22 @@ Samples samples_to_steer(Arena *arena, const Operation *operation) {
     const bool listed = operation->shape_count > 0;
     const SeriesList list =
         list_series(arena, operation, listed ? operation->shapes : usual,
-                    listed ? operation->shape_count : COUNT_OF(usual), LATTICE_FINE);
+                    listed ? operation->shape_count : COUNT_OF(usual), SPACING_FINE);
     const bool guesses_batches =
         operation->batch_count == 0 && !operation->problem.keys[KEY_GROUPED].number;
-    Samples samples = {0};
+    SampledCalls samples = {0};
     for (const Series *series = list.items; series < list.items + list.count; ++series) {
         const int64_t *m = series->points;
         const size_t last = series->point_count - 1;
         for (size_t i = 0; i <= last; ++i) {
             /* It stands for half of the way to each of its neighbours. */
-            const double span = log2((double)m[i < last ? i + 1 : i] / (double)m[i ? i - 1 : 0]) / 2;
-            const Sample sample = {
+            const double span =
+                log2((double)m[i < last ? i + 1 : i] / (double)m[i ? i - 1 : 0]) / 2;
+            const SampledCall sample = {
                 .shape = series_shape(series, m[i]),
                 .weight = fmin(fmax(span, SINGLE_WEIGHT / (double)series->point_count), 1),
-                .landmark = i == 0 || i == last || quarter_octave(m[i]) != quarter_octave(m[i - 1])};
+                .landmark =
+                    i == 0 || i == last || quarter_octave(m[i]) != quarter_octave(m[i - 1])};
             ARENA_PUSH(arena, samples.items, samples.count, sample);
             if (guesses_batches) {
                 add_guessed_batches(arena, &samples, sample);

@@ -5,11 +5,11 @@
 #include "search/library_plan.h"
 
 /* A range has its ends, and the points of a fixed lattice between them. */
-typedef enum Lattice {
-    LATTICE_POWERS, /* of two */
-    LATTICE_HALVES, /* those, and from 32 on the points halfway between them */
-    LATTICE_FINE,   /* up to 32 in each octave, most of them no multiple of a tile */
-} Lattice;
+typedef enum Spacing {
+    SPACING_POWERS, /* of two */
+    SPACING_HALVES, /* those, and from 32 on the points halfway between them */
+    SPACING_FINE,   /* up to 32 in each octave, most of them no multiple of a tile */
+} Spacing;
 
 /* One N, K and count of batches, with a range of M. */
 typedef struct Series {
@@ -20,7 +20,7 @@ typedef struct Series {
 } Series;
 
 /* None if the operation lists no shapes. An entry with very many points is thinned evenly. */
-Series *samples_series(Arena *arena, const Operation *operation, Lattice lattice, size_t *count);
+Series *samples_series(Arena *arena, const Operation *operation, Spacing spacing, size_t *count);
 
 static inline Shape series_shape(const Series *series, int64_t m) {
     Shape shape = series->shape;
@@ -28,19 +28,19 @@ static inline Shape series_shape(const Series *series, int64_t m) {
     return shape;
 }
 
-typedef struct Sample {
+typedef struct SampledCall {
     Shape shape;
     double weight;      /* the octaves of M that it stands for, up to 1 */
     bool landmark;      /* Every series has some of these, and up to four in each octave. */
     bool guessed_batch; /* The config lists no `batches`, but the product is small. */
-} Sample;
+} SampledCall;
 
-typedef struct Samples {
-    Sample *items;
+typedef struct SampledCalls {
+    SampledCall *items;
     size_t count;
-} Samples;
+} SampledCalls;
 
 /* The calls that steer the choice of an operation's kernels. Never none. */
-Samples samples_to_steer(Arena *arena, const Operation *operation);
+SampledCalls samples_to_steer(Arena *arena, const Operation *operation);
 
 #endif

@@ -59,8 +59,8 @@ void pools_select(Pools *pools, const char *settings);
 
 /* A few fitted plans that between them serve every shape nearly as well as the whole pool would.
  * There are none after a refusal. */
-Pool portfolio_choose(Arena *arena, Pools *pools, const Request *request, const Samples *samples,
-                      Refusal *refusal);
+Pool portfolio_choose(Arena *arena, Pools *pools, const Request *request,
+                      const SampledCalls *samples, Refusal *refusal);
 
 /* Lowers each shape's `least` to the cycles of the best kernel for it alone. */
 void portfolio_least_cycles(Pools *pools, const Request *request, const Shape *shapes, size_t count,
@@ -72,7 +72,7 @@ const Plan **portfolio_rank(Arena *arena, const Request *request, const Shape *s
 
 /* The order in which the best kernel for the largest shape sums, among those that a fallback can
  * match if one is wanted. NULL after a refusal. */
-const Order *portfolio_order(Arena *arena, const Request *request, const Samples *samples,
+const Order *portfolio_order(Arena *arena, const Request *request, const SampledCalls *samples,
                              bool with_fallback, Refusal *refusal);
 
 /* Fits the kernel that takes every valid problem. Only an `order` can make it fail. */

@@ -1,7 +1,7 @@
 /* This is facility location. A call's loss is its time under the chosen kernels over its time under
  * the best of all. The losses and a price for each kernel add up to a total, and kernels are added,
- * exchanged and dropped for as long as that falls. A kernel's worth depends only on the calls that it
- * serves, so a change to one end of a range leaves the kernels for the other end alone. */
+ * exchanged and dropped for as long as that falls. A kernel's worth depends only on the calls that
+ * it serves, so a change to one end of a range leaves the kernels for the other end alone. */
 #include "search/selection.h"
 
 #include <math.h>
@@ -19,7 +19,8 @@ typedef struct Selection {
     size_t kernels, calls;
     int32_t *losses; /* [kernel][call] */
     size_t *members, member_count;
-    /* For each call: the least and the next loss under the members, and the member with the least. */
+    /* For each call: the least and the next loss under the members, and the member with the least.
+     */
     int32_t *least, *next;
     size_t *server;
 } Selection;

@@ -82,7 +82,8 @@ typedef struct ckrt_load {
     double steps, tiles; /* for each of those */
 } ckrt_load;
 
-static ckrt_load shared_load(const ckrt_kernel *kernel, const ckrt_spread *spread, uint32_t usable) {
+static ckrt_load shared_load(const ckrt_kernel *kernel, const ckrt_spread *spread,
+                             uint32_t usable) {
     const uint64_t blocks = spread->count - spread->whole;
     if (spread->shares == 0) {
         return (ckrt_load){0};
@@ -98,9 +99,10 @@ static ckrt_load shared_load(const ckrt_kernel *kernel, const ckrt_spread *sprea
 static double shared_cycles(const ckrt_kernel *kernel, const ckrt_spread *spread,
                             const ckrt_load *load) {
     const double own = busiest_cu(kernel, spread, load->per_cu, load->steps, load->tiles);
-    const double unshared = load->tiles > 1 && spread->blocks[CKRT_M] > 1
-                                ? count_of(load->per_cu) * load->steps * kernel->cost.k_tile_unshared
-                                : 0;
+    const double unshared =
+        load->tiles > 1 && spread->blocks[CKRT_M] > 1
+            ? count_of(load->per_cu) * load->steps * kernel->cost.k_tile_unshared
+            : 0;
     return own > unshared ? own : unshared;
 }
 

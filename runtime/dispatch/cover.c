@@ -47,8 +47,8 @@ static uint64_t ragged_blocks(const ckrt_kernel *kernel, const ckrt_spread *spre
     return kernel->grid == CKRT_GRID_STREAMK ? spread->count % held : spread->count;
 }
 
-/* Cuts the K tiles of the last `blocks` into `shares`. A stream-K kernel multiplies a share's number
- * by those K tiles in 32 bits, and takes no empty share. */
+/* Cuts the K tiles of the last `blocks` into `shares`. A stream-K kernel multiplies a share's
+ * number by those K tiles in 32 bits, and takes no empty share. */
 static void share_blocks(const ckrt_kernel *kernel, uint64_t held, uint64_t blocks, uint64_t shares,
                          ckrt_spread *spread) {
     const bool streams = kernel->grid == CKRT_GRID_STREAMK;
@@ -144,7 +144,8 @@ double ckrt_share(const ckrt_kernel *kernel, const ckrt_size *size, uint32_t cus
         }
         const uint64_t blocks = ragged_blocks(kernel, spread, held);
         share_blocks(kernel, held, blocks,
-                     kernel->grid == CKRT_GRID_STREAMK ? splits : ckrt_times(blocks, splits), spread);
+                     kernel->grid == CKRT_GRID_STREAMK ? splits : ckrt_times(blocks, splits),
+                     spread);
     }
     return ckrt_spread_cycles(kernel, spread, cus);
 }

@@ -11,8 +11,9 @@ uint32_t ckrt_shared_tiles(const ckrt_kernel *kernel, const ckrt_geometry *geome
 
 /* The workgroups that take a share of some tile. */
 static uint64_t sharers_of(const ckrt_kernel *kernel, const ckrt_geometry *geometry) {
-    return kernel->grid == CKRT_GRID_STREAMK ? (uint64_t)geometry->splits * ckrt_cluster_size(kernel)
-                                             : geometry->workgroups;
+    return kernel->grid == CKRT_GRID_STREAMK
+               ? (uint64_t)geometry->splits * ckrt_cluster_size(kernel)
+               : geometry->workgroups;
 }
 
 /* With stream-K, each workgroup's share starts a new partial, and so does each tile. */

@@ -55,7 +55,7 @@ class Checks(Fixture):
         self.configure("type = fp8; tile = 16x16x64; grid = tiled; fallback = no")
         said = self.bench("--shape=4x16x64", "--with=batch=2", dense="CKGEN_HIPBLASLT")
         self.assertIn("e4m3fnuz x e4m3fnuz -> bf16", said)
-        self.assertIn("2.000 of hipBLASLt 1.2.1", said)
+        self.assertIn("1.500 of hipBLASLt 1.2.1", said)
 
     def test_bench_takes_the_hipblaslt_beside_the_driver(self) -> None:
         self.configure(ONE_WAVE)
@@ -71,7 +71,7 @@ class Checks(Fixture):
         }
         self.assertIn("CKGEN_HIPBLASLT can name", self.ckgen("bench", "--shape=4x16x64"))
         (own / "libhipblaslt.so.1").symlink_to(driver)
-        self.assertIn("2.000 of hipBLASLt 1.2.1", self.ckgen("bench", "--shape=4x16x64"))
+        self.assertIn("1.500 of hipBLASLt 1.2.1", self.ckgen("bench", "--shape=4x16x64"))
         self.environment["CKGEN_HIPBLASLT"] = str(foreign)
         self.assertIn("it belongs to the HIP runtime", self.ckgen("bench", "--shape=4x16x64"))
 
@@ -83,15 +83,58 @@ class Checks(Fixture):
         said = self.bench("--shape=4x16x384", "--each")
         (race,) = json.loads((self.folder / "bench.json").read_text())["shapes"]
         times = {kernel["splits"]: round(kernel["us"]) for kernel in race["kernels"]}
-        self.assertEqual(times, {1: 500, 2: 1000, 3: 1000}, said)
+        self.assertEqual(times, {1: 1000, 2: 1500, 3: 1500}, said)
         self.assertEqual([kernel["picked"] for kernel in race["kernels"]].count(True), 1)
-        self.assertEqual((race["dense"]["choice"], round(race["dense"]["us"])), (2, 1000))
-        self.assertEqual(round(race["sparse"]["us"]), 250)
-        self.assertRegex(said, r"of cuSPARSELt 0\.8\.1 .* 0\.500 with our fastest")
+        self.assertEqual((race["dense"]["choice"], round(race["dense"]["us"])), (2, 1500))
+        self.assertEqual(round(race["sparse"]["us"]), 750)
+        self.assertRegex(said, r"of cuSPARSELt 0\.8\.1 .* 0\.750 with our fastest")
+
+    def test_bench_counts_a_spacer_on_both_sides_unless_asked(self) -> None:
+        self.configure(ONE_WAVE)
+        self.assertRegex(self.bench("--shape=4x16x64"), r"4x16x64 +1000\.00 .* 1500\.00 ")
+        said = self.bench("--shape=4x16x64", "--back-to-back")
+        self.assertRegex(said, r"4x16x64 +500\.00 .* 1000\.00 ")
+
+    def test_bench_draws_m_afresh_or_from_a_seed(self) -> None:
+        self.configure(f"{ONE_WAVE}; shapes = 2..2000 step 2 x 16 x 64, 7x16x128")
+
+        def drawn(*words: str) -> tuple[int, list[int]]:
+            self.said = self.bench("--draws=6", *words)
+            report = json.loads((self.folder / "bench.json").read_text())
+            return report["seed"], [shape["m"] for shape in report["shapes"]]
+
+        seed, sizes = drawn()
+        self.assertIn(f"--seed {seed}.", self.said)
+        self.assertEqual(sizes.pop(), 7)
+        self.assertEqual(len(sizes), 6)
+        for part, m in enumerate(sizes):
+            self.assertEqual(m % 2, 0)
+            self.assertLess(2 * 1001 ** (part / 6) - 2, m)
+            self.assertLess(m, 2 * 1001 ** ((part + 1) / 6))
+        self.assertEqual(drawn(f"--seed={seed}")[1][:-1], sizes)
+        self.assertNotEqual(drawn("--seed=1")[1], drawn("--seed=2")[1])
+        self.assertRegex(self.said, r"M up to 128 +1\.500 of .* at \d+x16x")
+
+    def test_tune_covers_a_range(self) -> None:
+        self.configure(
+            "type = f16; tile = 16x16x64, 48x16x64; grid = tiled; fallback = no; "
+            "shapes = 20..300 x 16 x 64"
+        )
+        self.ckgen("tune", "--device=sim", "--rounds=0")
+        text = (self.folder / "t.tuning.json").read_text()
+        rows = json.loads(text)["rows"]
+        for m in range(20, 301):
+            holds = [
+                row for row in rows if min(row["first_m"], row["m"] * 31 / 32) <= m <= row["m"]
+            ]
+            self.assertTrue(holds, m)
+        said = self.ckgen("tune", "--device=sim", "--rounds=0")
+        self.assertEqual(said.count("as the file has it"), len(rows))
+        self.assertEqual((self.folder / "t.tuning.json").read_text(), text)
 
     def test_bench_gives_a_wrong_peer_no_time(self) -> None:
         self.configure(ONE_WAVE)
-        self.assertIn("2.000 of cuBLASLt 13.1.2", self.bench("--shape=4x16x64", "--with=batch=3"))
+        self.assertIn("1.500 of cuBLASLt 13.1.2", self.bench("--shape=4x16x64", "--with=batch=3"))
         self.environment["MOCK_WRONG_PEER"] = "1"
         said = self.bench("--shape=4x16x64")
         self.assertIn("the dense peer has no time: c[0, 0]", said)
@@ -103,14 +146,14 @@ class Checks(Fixture):
             "type = f16; tile = 16x16x64; grid = splitk; reduction = separate; "
             "fallback = no; shapes = 4x16x4096"
         )
-        self.assertRegex(self.bench(), r"1000\.00 ")
+        self.assertRegex(self.bench(), r"1500\.00 ")
         self.assertRegex(
-            self.ckgen("tune", "--rounds=0"), r"4x16x4096 +1000\.00 +500\.00 +2\.000 +1 "
+            self.ckgen("tune", "--rounds=0"), r"4x16x4096 +1500\.00 +1000\.00 +1\.500 +1 "
         )
         self.assertIn("as the file has it", self.ckgen("tune"))
         config = self.folder / "t.ini"
         config.write_text(config.read_text().replace("[gemm", "tuning = t.tuning.json\n[gemm"))
-        self.assertRegex(self.bench(), r"4x16x4096 +500\.00 ")
+        self.assertRegex(self.bench(), r"4x16x4096 +1000\.00 ")
         self.ckgen("generate", "--depfile=t.d")
         self.assertIn("t.tuning.json", (self.folder / "t.d").read_text())
 

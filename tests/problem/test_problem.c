@@ -215,7 +215,7 @@ static void shapes_keep_to_what_the_operation_takes(void **state) {
         spell_samples(*state, "type = f16\nepilogue = swiglu\nshapes = 1 x 1..5 x 8\n"),
         "1x2x8 1x4x8 1x6x8 ");
     const Planned planned = plan_section(*state, "gfx942", "type = f16\nn = 128\nk = 64\n");
-    const Samples samples = samples_to_steer(*state, planned.target->operations->operation);
+    const SampledCalls samples = samples_to_steer(*state, planned.target->operations->operation);
     assert_true(samples.count > 10);
     for (size_t i = 0; i < samples.count; ++i) {
         const int64_t *extent = samples.items[i].shape.extent;

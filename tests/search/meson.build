@@ -1,4 +1,4 @@
-foreach name : ['choices', 'library', 'tuning']
+foreach name : ['choices', 'coverage', 'library', 'tuning']
   test('search_' + name,
     executable('test_' + name, 'test_' + name + '.c', dependencies: [gen_dep, cmocka]),
     timeout: 120,

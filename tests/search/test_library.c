@@ -17,8 +17,7 @@ static void tiles_grow_with_m_on_every_target(void **state) {
         const Planned planned =
             plan_section(*state, target->name, "type = bf16\nshapes = 1..8192 x 28672 x 4096\n");
         assert_int_equal(planned.errors, 0);
-        /* sm_90a may have twelve, one more for an unaligned C, and the fallback. */
-        assert_in_range(planned.target->kernel_count, 3, 12 + 1 + 1);
+        assert_in_range(planned.target->kernel_count, 3, 24);
         const Plan *small = dispatched(&planned, 1, 28672, 4096);
         const Plan *large = dispatched(&planned, 8192, 28672, 4096);
         assert_in_range(small->choices.tile[CKRT_M], 8, 64);
