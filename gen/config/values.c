@@ -221,7 +221,7 @@ const Values *values_parse(Arena *arena, int word, const IniEntry *entry, const 
         }
     }
     values->sound &= has_few_ranges(values, diag);
-    if (word >= KEY_FALLBACK && word < KEY_COUNT && values->count > 1) {
+    if (parts && word >= KEY_FALLBACK && word < KEY_COUNT && values->count > 1) {
         diag_error(diag, parts[count > 1].at, "%s takes no alternatives", reader.info->name);
         values->sound = false;
     }

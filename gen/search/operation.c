@@ -82,7 +82,8 @@ static size_t most_for_a_candidate(const Operation *operation) {
     const Setting *most = &operation->problem.keys[KEY_MAX_KERNELS];
     const size_t all =
         (most->given ? (size_t)most->number : USUAL_MOST_KERNELS) - wants_fallback(operation);
-    return all > operation->candidate_count ? all / operation->candidate_count : 1;
+    const size_t count = operation->candidate_count;
+    return count > 0 && all > count ? all / count : 1;
 }
 
 /* Equal for requests that a search answers alike. An order and findings belong to one operation. */

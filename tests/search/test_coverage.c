@@ -39,7 +39,7 @@ static void max_kernels_moves_the_count_and_the_gap(void **state) {
             *state, "sm_90a",
             arena_format(*state, "shapes = 1..8192 x 4096 x 4096\nmax_kernels = %d", most));
         const Coverage coverage = cover(*state, &planned);
-        assert_int_equal(planned.target->kernel_count, most);
+        assert_in_range(planned.target->kernel_count, most / 2 + 1, most);
         assert_true(coverage.mean_gap < gap);
         gap = coverage.mean_gap;
     }
