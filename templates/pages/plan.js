@@ -41,9 +41,10 @@ function drawTile(plan) {
     return box(column * scale, row * scale, plan.atom[1] * scale, plan.atom[0] * scale, colour(wave), wave,
       `wave ${wave}, atom (${i}, ${j}): rows from ${row}, columns from ${column}`);
   };
-  const atoms = range(size(plan.wave)).flatMap(wave =>
+  const atoms = range(size(plan.wave) / plan.k_waves).flatMap(wave =>
     range(plan.atoms[0]).flatMap(i => range(plan.atoms[1]).map(j => atom(wave, i, j))));
-  return figure(`The ${rows}x${columns} tile of C: the wave of each ${plan.atom.join("x")} atom`,
+  return figure(`The ${rows}x${columns} tile of C: the wave of each ${plan.atom.join("x")} atom` +
+                (plan.k_waves > 1 ? `, in the first of ${plan.k_waves} sets` : ""),
     canvas("tile", columns * scale, rows * scale, atoms));
 }
 

@@ -38,6 +38,7 @@ static void write_tiling(Json *json, const Plan *plan) {
     write_counts(json, "atoms", tiling->atoms, 2);
     write_counts(json, "stride", tiling->stride, 2);
     json_int(json, "halves", tiling->halves);
+    json_int(json, "k_waves", plan->choices.k_waves);
     write_digits(json, "wave", &tiling->accumulators.wave);
     write_map(json, "accumulators", tiling->accumulators);
     json_string(json, "instruction", mma->name);
