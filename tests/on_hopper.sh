@@ -1,0 +1,78 @@
+#!/usr/bin/env bash
+# Runs the checks that need an H100 or H200, which the tests cannot. It needs gcc, Meson and nvcc.
+#
+#   tests/on_hopper.sh LOGS [STEP...]
+#
+# Each step leaves its output in the folder LOGS, and gets one line here. All run unless some are named.
+set -uo pipefail
+
+if (($# == 0)); then
+    echo "usage: $0 LOGS [configs|repeats|draws|pytorch|survey|launch|speed]..." >&2
+    exit 2
+fi
+mkdir -p "$1" && logs=$(realpath "$1") && shift || exit 2
+cd "$(dirname "$0")/.." || exit 2
+ckgen=$PWD/build/ckgen
+status=0
+
+run() {
+    local name=$1 verdict=passed
+    shift
+    SECONDS=0
+    "$@" >"$logs/$name.log" 2>&1 || { verdict="FAILED with status $?" && status=1; }
+    echo "$name $verdict, after $SECONDS s: $(tail -n 1 "$logs/$name.log")"
+}
+
+step_configs() {
+    local config
+    for config in configs/*.ini; do
+        run "$(basename "$config" .ini)" "$ckgen" verify "$config" --arch sm_90a
+    done
+}
+
+step_repeats() {
+    local verify=("$ckgen" verify tests/runtime/repeats.ini --arch sm_90a)
+    run reductions "${verify[@]}"
+    run repeats "${verify[@]}" --shape 32x512x7168 --with repeats=1000
+}
+
+step_draws() {
+    run draws tests/kernels/property.py --arch sm_80,sm_90a --seed "${SEED:-1}" \
+        --count "${DRAWS:-60}" --keep "$logs/draws"
+}
+
+step_pytorch() {
+    run pytorch tests/consumers/pytorch/run.sh
+}
+
+step_survey() {
+    run survey "$ckgen" survey -o "$logs/survey.json"
+}
+
+step_launch() {
+    run launch build/bench_driver tests/bench/driver.ini
+}
+
+step_speed() {
+    local bench=("$ckgen" bench tests/bench/models.ini --arch sm_90a)
+    run forward "${bench[@]}" --op mistral_small,llama_70b,qwen3_32b --draws 108 \
+        --json "$logs/forward.json"
+    run backward "${bench[@]}" --op input_gradient,weight_gradient --draws 16 \
+        --json "$logs/backward.json"
+    run batched "${bench[@]}" --op batched --draws 30 --json "$logs/batched.json"
+    run fused "${bench[@]}" --op plain,fused --draws 64 --json "$logs/fused.json"
+    tests/bench/compare.py "$logs/fused.json" plain fused || status=1
+}
+
+steps=("$@")
+((${#steps[@]})) || steps=(configs repeats draws pytorch survey launch speed)
+for step in "${steps[@]}"; do
+    declare -F "step_$step" >/dev/null || { echo "$0: there is no step '$step'" >&2 && exit 2; }
+done
+[[ -f build/build.ninja ]] || run setup meson setup build
+run build ninja -C build ckgen bench_driver
+((status == 0)) || exit 3
+for step in "${steps[@]}"; do
+    "step_$step"
+done
+((status == 0))
