@@ -40,9 +40,9 @@ def main() -> None:
     for name, (least, most) in BANDS.items():
         if band := {call: ratio for call, ratio in ratios.items() if least <= call[0] <= most}:
             worst = min(band, key=band.__getitem__)
+            mean, shape = statistics.geometric_mean(band.values()), "x".join(map(str, worst[:3]))
             print(
-                f"{name:12} {len(band):3} rows, mean {statistics.geometric_mean(band.values()):.3f},"
-                f" least {band[worst]:.3f} at {'x'.join(map(str, worst[:3]))}"
+                f"{name:12} {len(band):3} rows, mean {mean:.3f}, least {band[worst]:.3f} at {shape}"
             )
 
 
