@@ -136,21 +136,20 @@
     // Starts loading piece i of a K tile.
     DEVICE void load(u32 i, const KTile &from${pipeline.async ? ", char *stage" : ""}) {
         const i64 shift = from.shift_${x.name};
-        const u32 count = from.count;
         const u32 range = from.range;
         @if x.may_end_inside and x.mn_major
             const bool whole = !from.is_first || source(i) < whole_bytes(from);
         @end
         @if x.transposes
             @within unrolled("d", "DEPTH", x.copy.depth)
-                const bool wanted = ${x.copy.overhangs ? "" : "!from.is_first || "}line() + line(i) + d < count;
+                const bool wanted = ${x.copy.overhangs ? "" : "!from.is_first || "}line() + line(i) + d < from.count;
                 view.load(pieces[i][d], voffsets[i], shift, (line(i) + d) * pitch(), ${x.may_end_inside ? "whole && " : ""}wanted, range);
             @end
         @else
             @if x.mn_major
-                const bool wanted = ${x.may_end_inside ? "whole && (" : ""}${x.copy.overhangs ? "" : "!from.is_first || "}line() + line(i) < count${x.may_end_inside ? ")" : ""};
+                const bool wanted = ${x.may_end_inside ? "whole && (" : ""}${x.copy.overhangs ? "" : "!from.is_first || "}line() + line(i) < from.count${x.may_end_inside ? ")" : ""};
             @else
-                const bool wanted = !from.is_first || source(i) < ${x.may_end_inside ? "whole_bytes(from)" : x.name == "a" ? "(u32)shift_a(p, count)" : "(u32)shift_b(p, count)"};
+                const bool wanted = !from.is_first || source(i) < ${x.may_end_inside ? "whole_bytes(from)" : x.name == "a" ? "(u32)shift_a(p, from.count)" : "(u32)shift_b(p, from.count)"};
             @end
             @if not pipeline.async
                 view.load(pieces[i], voffsets[i], ${x.mn_major ? "shift, line(i) * pitch()" : x.view == "BufferView" ? "0, shift" : "shift, 0"}, wanted, range);

@@ -330,7 +330,6 @@ struct CopyA {
     // Starts loading piece i of a K tile.
     DEVICE void load(u32 i, const KTile &from) {
         const i64 shift = from.shift_a;
-        const u32 count = from.count;
         const u32 range = from.range;
         const bool wanted = !from.is_first || source(i) < whole_bytes(from);
         view.load(pieces[i], voffsets[i], 0, shift, wanted, range);
@@ -396,7 +395,6 @@ struct CopyB {
     // Starts loading piece i of a K tile.
     DEVICE void load(u32 i, const KTile &from) {
         const i64 shift = from.shift_b;
-        const u32 count = from.count;
         const u32 range = from.range;
         const bool wanted = !from.is_first || source(i) < whole_bytes(from);
         view.load(pieces[i], voffsets[i], 0, shift, wanted, range);
