@@ -124,6 +124,48 @@ static bool bench_target(Arena *arena, const LibraryPlan *plan, const TargetPlan
     return worst > 0 && worst < TARGET_NANOSECONDS;
 }
 
+/* The mean over sizes that the library has not met, for the operation where that is most. */
+static double time_first_calls(Arena *arena, ckrt_library *library, const TargetPlan *target,
+                               uint32_t operations) {
+    enum { SIZES = 1000, STEP = 7 };
+    double worst = 0;
+    for (uint32_t index = 0; index < operations; ++index) {
+        const OperationPlan *operation = &target->operations[index];
+        size_t count = 0;
+        ckrt_problem problem =
+            call_of(operation->table, plan_sample_shapes(arena, target, operation,
+                                                         (uint32_t)target->target->cus, &count));
+        const double start = cpu_nanoseconds();
+        for (int i = 0; i < SIZES; ++i) {
+            problem.extent[CKRT_M] = 1 + (int64_t)i * STEP;
+            if (ckrt_launch(library, index, &problem, NULL) != CKRT_OK) {
+                return -1;
+            }
+        }
+        worst = fmax(worst, (cpu_nanoseconds() - start) / SIZES);
+    }
+    return worst;
+}
+
+static bool bench_first_calls(Arena *arena, const LibraryPlan *plan, const TargetPlan *target) {
+    enum { OPENINGS = 10 };
+    double least = INFINITY;
+    for (int i = 0; i < OPENINGS && least >= 0; ++i) {
+        ckrt_library *library = NULL;
+        least =
+            open_on_mock(arena, plan, target, &library) == CKRT_OK
+                ? fmin(least, time_first_calls(arena, library, target, plan->table.operation_count))
+                : -1;
+        ckrt_close(library);
+    }
+    if (least < 0) {
+        fprintf(stderr, "%s\n", ckrt_last_error());
+        return false;
+    }
+    printf("%s: the first call with an M takes %.0f ns\n", target->table->arch, least);
+    return true;
+}
+
 static Status bench_targets(ContextRequest *request, char **argv) {
     (void)argv;
     const LibraryPlan *plan = request->plan;
@@ -134,6 +176,7 @@ static Status bench_targets(ContextRequest *request, char **argv) {
         if (strcmp(arch, "gfx942") == 0 || strcmp(arch, "sm_90a") == 0) {
             met = bench_target(request->arena, plan, &plan->targets[i], false) && met;
             met = bench_target(request->arena, plan, &plan->targets[i], true) && met;
+            met = bench_first_calls(request->arena, plan, &plan->targets[i]) && met;
         }
     }
     return met ? STATUS_DONE : STATUS_WRONG;

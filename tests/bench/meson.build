@@ -21,11 +21,23 @@ if cksim.found()
       depends: cksim,
       timeout: 600)
   endforeach
-  benchmark('subnormals', ckgen,
-    args: ['bench', files('subnormals.ini'), '--device=sim'],
-    env: {'CKGEN_SIM': cksim.full_path()},
-    depends: cksim,
-    timeout: 600)
+  # Each is a config, and further flags.
+  odd_n = []
+  foreach m : ['1', '16', '128', '1024', '4096']
+    odd_n += ['--shape', m + 'x32000x4096', '--shape', m + 'x32001x4096']
+  endforeach
+  foreach name, run : {
+    'subnormals': ['subnormals.ini', []],
+    'reductions': ['reductions.ini', []],
+    'cliffs': ['cliffs.ini', odd_n],
+    'cliffs_offset': ['cliffs.ini', odd_n + ['--with', 'a.offset=4']],
+  }
+    benchmark(name, ckgen,
+      args: ['bench', files(run[0]), '--device=sim'] + run[1],
+      env: {'CKGEN_SIM': cksim.full_path()},
+      depends: cksim,
+      timeout: 600)
+  endforeach
   benchmark('simulator', executable('bench_simulator', 'bench_simulator.c', dependencies: gen_dep),
     args: files('simulator.ini'),
     env: {'CKGEN_SIM': cksim.full_path()},
