@@ -1,5 +1,6 @@
 /* Refuses a call that writes what it also reads, or writes twice. Most tensors lie apart, which
- * their spans show; only the others get the exact test. */
+ * their spans show; only the others get the exact test. An array of pointers stands for its
+ * matrices, since two arrays that share a pointer share a matrix. */
 #include "dispatch/problem.h"
 
 #include <inttypes.h>
@@ -8,6 +9,10 @@ ckrt_region ckrt_operand_region(const ckrt_operation *operation, const ckrt_prob
                                 uint32_t operand) {
     const ckrt_size size = ckrt_size_of(operation, problem);
     const ckrt_operand *own = &operation->operands[operand];
+    if (own->by_pointer) {
+        return ckrt_region_of_bytes(problem->tensors[operand].data,
+                                    (uint64_t)problem->batch * sizeof(void *));
+    }
     return ckrt_region_of(own, &size, ckrt_is_indexed(own, problem), &problem->tensors[operand]);
 }
 
@@ -25,12 +30,18 @@ static bool has_one_row(const ckrt_operand *operand, const ckrt_problem *problem
     return operand->keeps_ld && problem->extent[CKRT_M] == 1 && !ckrt_is_indexed(operand, problem);
 }
 
-bool ckrt_is_in_place(const ckrt_operation *operation, const ckrt_problem *problem,
-                      uint32_t operand) {
+bool ckrt_lies_as_c(const ckrt_operation *operation, const ckrt_problem *problem,
+                    uint32_t operand) {
     const ckrt_tensor *input = &problem->tensors[operand];
     const ckrt_tensor *c = &problem->tensors[CKRT_C];
-    return input->data == c->data && input->stride == c->stride && may_be_c(operation, operand) &&
+    return input->stride == c->stride && may_be_c(operation, operand) &&
            (input->ld == c->ld || has_one_row(&operation->operands[CKRT_C], problem));
+}
+
+bool ckrt_is_in_place(const ckrt_operation *operation, const ckrt_problem *problem,
+                      uint32_t operand) {
+    return problem->tensors[operand].data == problem->tensors[CKRT_C].data &&
+           ckrt_lies_as_c(operation, problem, operand);
 }
 
 static ckrt_status refuse_other_layout(const ckrt_operation *operation, const ckrt_problem *problem,

@@ -59,6 +59,16 @@ static inline const char *ckrt_batch_name(const ckrt_operation *operation) {
     return operation->grouped ? "groups" : "batch";
 }
 
+/* The alignment of each pointer in an operand's array, by its format or by the call's promise. */
+static inline uint32_t ckrt_pointer_alignment(const ckrt_operand *operand,
+                                              const ckrt_problem *problem) {
+    if (operand->form == CKRT_FORM_PACKED) {
+        return CKRT_VECTOR_BYTES;
+    }
+    const bool promised = operand->form == CKRT_FORM_MATRIX || operand->form == CKRT_FORM_VECTOR;
+    return (uint32_t)ckrt_max(promised ? problem->pointer_alignment : 1, operand->element_bits / 8);
+}
+
 enum { CKRT_MAX_CUS = 1 << 16, CKRT_WORKSPACE_ALIGN = 256 };
 
 #endif

@@ -62,6 +62,11 @@ ckrt_status ckrt_resolve_size(const ckrt_operation *operation, ckrt_problem *pro
                          "groups is 0; set it to the count of groups, which is the length of rows, "
                          "even if that is 1");
     }
+    if (operation->batch_pointers && problem->batch == 0) {
+        return ckrt_fail(CKRT_BAD_ARGUMENT,
+                         "batch is 0; set it to the count of pointers in each array, even if that "
+                         "is 1");
+    }
     problem->batch += problem->batch == 0;
     if (operation->grouped && extent[CKRT_M] > INT32_MAX) {
         return ckrt_fail(CKRT_BAD_ARGUMENT, "m is %" PRId64 "; groups count their rows in int32_t",
@@ -125,12 +130,28 @@ static ckrt_status check_positions(const ckrt_operation *operation, const ckrt_p
         operation->operands[input].name, operation->operands[partner].name);
 }
 
+/* Only the device sees the pointers. A guess would be wrong on NVIDIA, or slow there. */
+static ckrt_status check_pointer_alignment(const ckrt_problem *problem) {
+    const uint32_t bytes = problem->pointer_alignment;
+    if ((bytes != 0 && (bytes & (bytes - 1)) == 0) || ckrt_is_empty(problem->extent)) {
+        return CKRT_OK;
+    }
+    return ckrt_fail(CKRT_BAD_ARGUMENT,
+                     "pointer_alignment is %" PRIu32
+                     "; set it to a power of two that the pointers in the arrays are multiples of: "
+                     "16 suits every kernel, and 1 promises only their elements' alignment",
+                     bytes);
+}
+
 static ckrt_status resolve_problem(const ckrt_operation *operation, ckrt_problem *problem,
                                    ckrt_byte_span spans[CKRT_MAX_OPERANDS]) {
     const int64_t given_batch = problem->batch;
     ckrt_status status = ckrt_resolve_size(operation, problem);
     if (status == CKRT_OK) {
         status = ckrt_check_fp8_form(operation, problem->fp8_form);
+    }
+    if (status == CKRT_OK && operation->batch_pointers) {
+        status = check_pointer_alignment(problem);
     }
     ckrt_size size = ckrt_size_of(operation, problem);
     size.batch = given_batch;

@@ -22,7 +22,8 @@ ckrt_status ckrt_check_call(const ckrt_operation *operation, ckrt_problem *probl
                             ckrt_byte_span spans[CKRT_MAX_OPERANDS]);
 
 /* The bytes of a resolved tensor that is not NULL. With an index, that is its first row, since the
- * host does not know how many it has. */
+ * host does not know how many it has. For an array of pointers, the first takes one of those as the
+ * tensor's data, and the second gives the array itself. */
 ckrt_region ckrt_region_of(const ckrt_operand *operand, const ckrt_size *size, bool indexed,
                            const ckrt_tensor *tensor);
 ckrt_region ckrt_operand_region(const ckrt_operation *operation, const ckrt_problem *problem,
@@ -33,7 +34,9 @@ ckrt_status ckrt_check_overlaps(const ckrt_operation *operation, const ckrt_prob
 /* The launch uses the first `bytes` of the problem's workspace. */
 ckrt_status ckrt_check_workspace(const ckrt_operation *operation, const ckrt_problem *problem,
                                  const ckrt_byte_span spans[CKRT_MAX_OPERANDS], size_t bytes);
-/* Whether the operand is an input of the epilogue that is C, element for element. */
+/* Whether the operand is an input of the epilogue that would be C, element for element, if both
+ * began at one address; and whether they also do. */
+bool ckrt_lies_as_c(const ckrt_operation *operation, const ckrt_problem *problem, uint32_t operand);
 bool ckrt_is_in_place(const ckrt_operation *operation, const ckrt_problem *problem,
                       uint32_t operand);
 

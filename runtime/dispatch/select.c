@@ -49,8 +49,14 @@ static bool is_aligned(int64_t elements, const ckrt_operand *operand, const ckrt
 }
 
 static bool accepts_alignment(const ckrt_operand *operand, const ckrt_access *access,
-                              const ckrt_tensor *tensor, ckrt_reason reason) {
-    if (!ckrt_is_multiple((uintptr_t)tensor->data, access->align_bytes)) {
+                              const ckrt_problem *problem, const ckrt_tensor *tensor,
+                              ckrt_reason reason) {
+    if (operand->by_pointer && ckrt_pointer_alignment(operand, problem) < access->align_bytes) {
+        return unmet(reason,
+                     "pointer_alignment (%" PRIu32 ") is under the %" PRIu32 " bytes that %s needs",
+                     problem->pointer_alignment, access->align_bytes, operand->name);
+    }
+    if (!operand->by_pointer && !ckrt_is_multiple((uintptr_t)tensor->data, access->align_bytes)) {
         return unmet(reason, "%s is not aligned to %" PRIu32 " bytes", operand->name,
                      access->align_bytes);
     }
@@ -66,13 +72,14 @@ static bool accepts_alignment(const ckrt_operand *operand, const ckrt_access *ac
 }
 
 static bool accepts_tensor(const ckrt_operand *operand, const ckrt_access *access,
-                           const ckrt_tensor *tensor, ckrt_reason reason) {
+                           const ckrt_problem *problem, const ckrt_tensor *tensor,
+                           ckrt_reason reason) {
     /* cuTensorMapEncodeTiled takes strides of under 2^40 bytes. */
     const uint64_t mapped_stride_bits = UINT64_C(8) << 40;
     if (access->absent) {
         return unmet(reason, "%s is not NULL", operand->name);
     }
-    if (access->align_bytes > 1 && !accepts_alignment(operand, access, tensor, reason)) {
+    if (access->align_bytes > 1 && !accepts_alignment(operand, access, problem, tensor, reason)) {
         return false;
     }
     if (tensor->ld < access->min_ld) {
@@ -140,7 +147,7 @@ static bool accepts(const ckrt_operation *operation, const ckrt_kernel *kernel,
     for (uint32_t i = 0; i < operation->operand_count; ++i) {
         const ckrt_tensor *tensor = &problem->tensors[i];
         if (tensor->data != NULL &&
-            !accepts_tensor(&operation->operands[i], &kernel->access[i], tensor, reason)) {
+            !accepts_tensor(&operation->operands[i], &kernel->access[i], problem, tensor, reason)) {
             return false;
         }
     }

@@ -242,11 +242,11 @@ static ckrt_status check_pointer(const ckrt_operand *operand, const void *data, 
                          "%s is NULL, but has %" PRId64 " x %" PRId64 " elements", operand->name,
                          lines.outer, lines.inner);
     }
-    const uint32_t element_bytes = operand->element_bits / 8;
+    const uint32_t element_bytes = operand->by_pointer ? sizeof data : operand->element_bits / 8;
     if (!ckrt_is_multiple((uintptr_t)data, element_bytes)) {
-        return ckrt_fail(CKRT_BAD_ARGUMENT,
-                         "%s (%p) is not aligned to its %" PRIu32 "-byte elements", operand->name,
-                         data, element_bytes);
+        return ckrt_fail(CKRT_BAD_ARGUMENT, "%s (%p) is not aligned to its %" PRIu32 "-byte %s",
+                         operand->name, data, element_bytes,
+                         operand->by_pointer ? "pointers" : "elements");
     }
     return CKRT_OK;
 }
@@ -275,6 +275,9 @@ ckrt_status ckrt_resolve_tensor(const ckrt_operand *operand, const ckrt_size *si
                          " elements, %s is %" PRId64 " and stride_%s is %" PRId64,
                          operand->name, lines.outer, lines.inner, operand->ld_name, tensor->ld,
                          operand->name, tensor->stride);
+    }
+    if (operand->by_pointer) {
+        span->end = span->begin + (uintptr_t)size->batch * sizeof(void *);
     }
     return check_own_overlap(operand, tensor, lines, size->batch);
 }

@@ -1,8 +1,30 @@
-/* Holds a call's tensors to their allocations, and says when its groups can be checked. */
+/* Holds a call's tensors to their allocations, and says when what lies on the device can be
+ * checked. */
 #include "driver/audit.h"
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <stdlib.h>
+
+ckrt_status ckrt_audit_allocate(size_t count, size_t size, void **list) {
+    *list = calloc(count + 1, size);
+    if (*list == NULL) {
+        ckrt_fail(CKRT_NO_MEMORY, "out of memory");
+        return CKRT_NO_MEMORY;
+    }
+    return CKRT_OK;
+}
+
+ckrt_status ckrt_audit_fetch(const ckrt_audit *audit, uint32_t operand, size_t count, size_t size,
+                             void **list) {
+    const ckrt_device *device = &audit->library->device;
+    void *from = (void *)audit->problem->tensors[operand].data;
+    *list = NULL;
+    const ckrt_status status = from != NULL ? ckrt_audit_allocate(count, size, list) : CKRT_OK;
+    return *list != NULL
+               ? device->driver->backend->fetch(device, *list, from, count * size, audit->stream)
+               : status;
+}
 
 ckrt_status ckrt_audit_span(const ckrt_device *device, const char *name, ckrt_byte_span span) {
     const uintptr_t end =
@@ -32,24 +54,29 @@ static ckrt_status audit_allocations(const ckrt_audit *audit) {
     return status;
 }
 
-/* Waiting would break a capture, and the counts that a replay reads do not exist yet. */
+/* Waiting would break a capture, and the counts and pointers that a replay reads do not exist yet.
+ */
 ckrt_status ckrt_audit_call(const ckrt_audit *audit) {
     ckrt_library *library = audit->library;
     const ckrt_device *device = &library->device;
+    const ckrt_operation *operation = audit->operation;
     ckrt_status status = audit_allocations(audit);
-    if (status != CKRT_OK || !audit->operation->grouped) {
+    if (status != CKRT_OK || !(operation->grouped || operation->batch_pointers)) {
         return status;
     }
     bool capturing = false;
     status = device->driver->backend->is_capturing(device, audit->stream, &capturing);
-    if (status != CKRT_OK || !capturing) {
-        return status == CKRT_OK ? ckrt_audit_groups(audit) : status;
+    if (status != CKRT_OK) {
+        return status;
+    }
+    if (!capturing) {
+        return operation->grouped ? ckrt_audit_groups(audit) : ckrt_audit_pointers(audit);
     }
     if (!atomic_exchange(&library->has_met_capture, true)) {
         fprintf(stderr,
-                "ckrt: %s_%s is being captured, and CKRT_CHECK cannot see the rows and indices of "
-                "a graph's replays; run without graphs to check those\n",
-                library->table->name, audit->operation->name);
+                "ckrt: %s_%s is being captured, and CKRT_CHECK cannot see the rows, indices and "
+                "pointers of a graph's replays; run without graphs to check those\n",
+                library->table->name, operation->name);
     }
     return CKRT_OK;
 }

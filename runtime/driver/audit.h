@@ -20,7 +20,40 @@ ckrt_status ckrt_audit_call(const ckrt_audit *audit);
 /* Refuses a span that leaves the allocation in which it begins, if the driver knows that one. */
 ckrt_status ckrt_audit_span(const ckrt_device *device, const char *name, ckrt_byte_span span);
 
-/* Waits for the stream, and checks a grouped call's counts and indices. */
+/* Room for `count` items of `size` bytes, all zero. The caller frees it. */
+ckrt_status ckrt_audit_allocate(size_t count, size_t size, void **list);
+/* Waits for the stream, and copies the start of an operand to the host. The caller frees the list,
+ * whatever the status. It stays NULL if the operand is. */
+ckrt_status ckrt_audit_fetch(const ckrt_audit *audit, uint32_t operand, size_t count, size_t size,
+                             void **list);
+
+/* What one pointer of an operand's array points to; or with a `batch` of -1, the array itself. */
+typedef struct ckrt_pointee {
+    ckrt_region region;
+    ckrt_byte_span span;
+    uint32_t operand;
+    int32_t batch;
+    bool written;
+} ckrt_pointee;
+
+typedef struct ckrt_pointees {
+    ckrt_pointee *items;
+    size_t count;
+} ckrt_pointees;
+
+/* Fetches the call's arrays of pointers, and checks each pointer by itself. `rows` is NULL, or the
+ * groups' counts; an empty group is left out. The caller frees the items, whatever the status. */
+ckrt_status ckrt_fetch_pointees(const ckrt_audit *audit, const int32_t *rows,
+                                ckrt_pointees *pointees);
+
+typedef struct ckrt_pointee_name {
+    char text[96];
+} ckrt_pointee_name;
+ckrt_pointee_name ckrt_name_pointee(const ckrt_audit *audit, const ckrt_pointee *pointee);
+
+/* These wait for the stream. The first checks a grouped call's counts, indices and pointers, and
+ * the second the pointers of any other call that has arrays of them. */
 ckrt_status ckrt_audit_groups(const ckrt_audit *audit);
+ckrt_status ckrt_audit_pointers(const ckrt_audit *audit);
 
 #endif

@@ -26,54 +26,38 @@ typedef struct ckrt_touched {
     size_t count;
 } ckrt_touched;
 
-static ckrt_status allocate_list(size_t count, size_t size, void **list) {
-    *list = calloc(count + 1, size);
-    if (*list == NULL) {
-        ckrt_fail(CKRT_NO_MEMORY, "out of memory");
-        return CKRT_NO_MEMORY;
-    }
-    return CKRT_OK;
-}
-
-/* The caller frees the list, whatever the status. It stays NULL if the operand is. */
 static ckrt_status fetch_list(const ckrt_audit *audit, uint32_t operand, size_t count,
                               int32_t **list) {
-    const ckrt_device *device = &audit->library->device;
-    void *from = (void *)audit->problem->tensors[operand].data;
-    void *to = NULL;
-    ckrt_status status = from != NULL ? allocate_list(count, sizeof **list, &to) : CKRT_OK;
-    if (to != NULL) {
-        status =
-            device->driver->backend->fetch(device, to, from, count * sizeof **list, audit->stream);
-    }
-    *list = to;
+    void *fetched = NULL;
+    const ckrt_status status = ckrt_audit_fetch(audit, operand, count, sizeof **list, &fetched);
+    *list = fetched;
     return status;
 }
 
-static ckrt_status add_up_rows(const ckrt_audit *audit, int64_t *sum) {
-    const ckrt_problem *problem = audit->problem;
+static ckrt_status fetch_rows(const ckrt_audit *audit, int32_t **rows) {
     uint32_t operand = 0;
     while (audit->operation->operands[operand].form != CKRT_FORM_PER_GROUP) {
         ++operand;
     }
-    int32_t *rows = NULL;
-    ckrt_status status = fetch_list(audit, operand, (size_t)problem->batch, &rows);
-    for (int64_t group = 0; status == CKRT_OK && rows != NULL && group < problem->batch; ++group) {
+    return fetch_list(audit, operand, (size_t)audit->problem->batch, rows);
+}
+
+static ckrt_status add_up_rows(const ckrt_problem *problem, const int32_t *rows, int64_t *sum) {
+    for (int64_t group = 0; rows != NULL && group < problem->batch; ++group) {
         *sum += rows[group];
         if (rows[group] < 0) {
-            status = ckrt_fail(CKRT_BAD_ARGUMENT,
-                               "rows[%" PRId64 "] is %" PRId32 "; a count must not be negative",
-                               group, rows[group]);
+            return ckrt_fail(CKRT_BAD_ARGUMENT,
+                             "rows[%" PRId64 "] is %" PRId32 "; a count must not be negative",
+                             group, rows[group]);
         }
     }
-    free(rows);
-    if (status == CKRT_OK && *sum > problem->extent[CKRT_M]) {
+    if (*sum > problem->extent[CKRT_M]) {
         return ckrt_fail(CKRT_BAD_ARGUMENT,
                          "rows adds up to %" PRId64 ", but m is %" PRId64
                          "; rows holds each group's own count, and m must be at least their sum",
                          *sum, problem->extent[CKRT_M]);
     }
-    return status;
+    return CKRT_OK;
 }
 
 static int compare_picked(const void *left, const void *right) {
@@ -87,7 +71,7 @@ static int compare_picked(const void *left, const void *right) {
 static ckrt_status make_route(const int32_t *own, const int32_t *other, int32_t count,
                               ckrt_route *route) {
     void *list = NULL;
-    const ckrt_status status = allocate_list((size_t)count, sizeof *route->picked, &list);
+    const ckrt_status status = ckrt_audit_allocate((size_t)count, sizeof *route->picked, &list);
     if (status != CKRT_OK) {
         return status;
     }
@@ -222,8 +206,22 @@ static ckrt_touched touched_of(const ckrt_audit *audit, const ckrt_route routes[
     return touched;
 }
 
+/* A group's own tensors are only read, so they may overlap each other. */
+static ckrt_status check_pointees_apart(const ckrt_audit *audit, ckrt_touched written,
+                                        const ckrt_pointees *pointees) {
+    ckrt_status status = CKRT_OK;
+    for (size_t i = 0; status == CKRT_OK && i < pointees->count; ++i) {
+        const ckrt_pointee *pointee = &pointees->items[i];
+        const ckrt_pointee_name name = ckrt_name_pointee(audit, pointee);
+        status = check_apart(
+            written, (ckrt_touched){.name = name.text, .region = pointee->region, .count = 1});
+    }
+    return status;
+}
+
 /* The workspace comes after the operands. */
-static ckrt_status check_routes(const ckrt_audit *audit, const ckrt_route routes[2]) {
+static ckrt_status check_routes(const ckrt_audit *audit, const ckrt_route routes[2],
+                                const ckrt_pointees *pointees) {
     const ckrt_operation *operation = audit->operation;
     const uint32_t count = operation->operand_count;
     ckrt_touched touched[CKRT_MAX_OPERANDS + 1];
@@ -247,22 +245,39 @@ static ckrt_status check_routes(const ckrt_audit *audit, const ckrt_route routes
                 status = check_apart(touched[w], touched[i]);
             }
         }
+        if (status == CKRT_OK && written) {
+            status = check_pointees_apart(audit, touched[w], pointees);
+        }
     }
     return status;
 }
 
-ckrt_status ckrt_audit_groups(const ckrt_audit *audit) {
-    int64_t sum = 0;
-    ckrt_status status = add_up_rows(audit, &sum);
-    if (status != CKRT_OK || sum == 0) {
-        return status;
-    }
+static ckrt_status check_groups(const ckrt_audit *audit, const int32_t *rows, int32_t sum) {
     ckrt_route routes[2] = {{0}, {0}};
-    status = fetch_routes(audit, (int32_t)sum, routes);
-    if (status == CKRT_OK) {
-        status = check_routes(audit, routes);
+    ckrt_pointees pointees = {0};
+    ckrt_status status = fetch_routes(audit, sum, routes);
+    if (status == CKRT_OK && audit->operation->batch_pointers) {
+        status = ckrt_fetch_pointees(audit, rows, &pointees);
     }
+    if (status == CKRT_OK) {
+        status = check_routes(audit, routes, &pointees);
+    }
+    free(pointees.items);
     free(routes[0].picked);
     free(routes[1].picked);
+    return status;
+}
+
+ckrt_status ckrt_audit_groups(const ckrt_audit *audit) {
+    int32_t *rows = NULL;
+    int64_t sum = 0;
+    ckrt_status status = fetch_rows(audit, &rows);
+    if (status == CKRT_OK) {
+        status = add_up_rows(audit->problem, rows, &sum);
+    }
+    if (status == CKRT_OK && sum != 0) {
+        status = check_groups(audit, rows, (int32_t)sum);
+    }
+    free(rows);
     return status;
 }

@@ -1,6 +1,7 @@
 ckrt_sources += files(
   'audit.c',
   'audit_groups.c',
+  'audit_pointers.c',
   'backend.c',
   'banks.c',
   'cuda.c',

@@ -53,6 +53,7 @@ typedef struct ckrt_operand {
     ckrt_ratio outer_ratio, inner_ratio;
     bool optional;   /* may be NULL */
     bool strided;    /* has a stride from one batch or group to the next */
+    bool by_pointer; /* in place of that, it is a device array with a pointer to each */
     uint32_t index;  /* if not 0, the optional operand that picks its places along M */
     uint32_t leader; /* if not 0, the earlier operand whose ld, step and stride it shares */
     /* One row has to get the same kernels as many, so a valid ld counts even then. */
@@ -276,6 +277,7 @@ typedef struct ckrt_operation {
     uint32_t scalar_count;
     int64_t fixed[CKRT_DIMS];    /* 0 where the call gives the extent */
     bool grouped;                /* the batch counts groups, which share out the M rows */
+    bool batch_pointers;         /* some operands are `by_pointer` */
     bool gated;                  /* C has N / 2 columns, and N is even */
     ckrt_fp8_form fp8_form;      /* that a call must name, unless this is CKRT_FP8_UNSAID */
     ckrt_preparation prepare[2]; /* for CKRT_A and CKRT_B */
@@ -327,10 +329,10 @@ typedef struct ckrt_code_list {
 
 /* Element i of contiguous row o of batch b is number b * stride + o * ld + i * step. */
 typedef struct ckrt_tensor {
-    const void *data;
-    int64_t ld;     /* 0: dense */
-    int64_t stride; /* a call with several batches gives one, or CKRT_BROADCAST */
-    int64_t step;   /* 0: dense */
+    const void *data; /* or the array of an operand that is `by_pointer` */
+    int64_t ld;       /* 0: dense */
+    int64_t stride;   /* a call with several batches gives one, or CKRT_BROADCAST */
+    int64_t step;     /* 0: dense */
 } ckrt_tensor;
 
 /* One call of an operation. */
@@ -338,10 +340,12 @@ typedef struct ckrt_problem {
     int64_t extent[CKRT_DIMS]; /* 0 stands for an extent that the operation fixes */
     void *workspace;
     size_t workspace_bytes;
-    int64_t batch; /* the count of groups, or of batches, where 0 stands for 1 */
+    int64_t
+        batch; /* the count of groups, or of batches, where 0 stands for 1 if they are strided */
     ckrt_fp8_form fp8_form;
     /* If not 0, the split count of a kernel that leaves it to each launch. For tests and tuning. */
     uint32_t splits;
+    uint32_t pointer_alignment; /* in bytes, of the pointers in the arrays; see docs/calls.md */
     uint32_t cus;     /* if not 0, a library shares the work out as if its device had so many CUs */
     bool scalars_set; /* the scalars are meant, even those that are 0 */
     bool cut_short;   /* a test runs only some workgroups, which would leave counters dirty */

@@ -49,6 +49,7 @@ static ckrt_status add_region(ckrt_footprint *footprint, const char *name, ckrt_
 static ckrt_status view_tensor(ckrt_operand operand, const ckrt_size *size, ckrt_tensor tensor,
                                ckrt_footprint *footprint, ckrt_view *view) {
     operand.strided = true;
+    operand.by_pointer = false;
     ckrt_byte_span span;
     const ckrt_status status = ckrt_resolve_tensor(&operand, size, false, &tensor, &span);
     const bool across_k = operand.outer == CKRT_K;
