@@ -21,3 +21,11 @@
     };
     static_assert(sizeof(Problem) == ${argument_bytes}, "the dispatch table describes another Problem");
 @end
+
+@# Prints the first element of a tensor in this tile's batch or group.
+@macro tensor_start(x)
+    ${x.by_pointer ? "tile" : "p"}.${x.field}\
+    @if x.strided
+        ${" "}+ tile.batch * p.${x.stride}\
+    @end
+@end

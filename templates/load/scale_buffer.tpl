@@ -18,10 +18,8 @@
         static DEVICE int first_row(int n) { return (u32)(n + AHEAD * BANDS) % BANDS * BAND_ROWS; }
         DEVICE Buffered${s.type}(const Problem &p, const Tile &tile, const KTile &first, char *lds)
             : slots(lds + ${buffer.lds_start}), pitch(p.${s.ld}), step(p.${s.step}), rows(tile.size_${x.dim}), whole_k_tiles(first.k / TILE_K) {
-            corner = p.${s.field}\
-            @if s.strided
-                ${" "}+ tile.batch * p.${s.stride}\
-            @end
+            corner =${" "}\
+            @call tensor_start(s)
             ${" "}+ tile.${x.dim} * pitch + tile.k / TILE_K * step;
             own = corner + own_row() * pitch + own_k_tile() * step;
         }

@@ -48,7 +48,7 @@
         DEVICE ${s.loader}(const Problem &p, const Tile &tile)
             : step(${s.kind == "positions" ? "16" : "p."}${s.kind == "positions" ? "" : s.step}), first(tile.k${k_waves > 1 ? " + wave_set() * WAVE_K" : ""}), last(p.k - 1) {
             @if s.kind == "group"
-                to_zero = p.b_zero ? p.b_zero - p.${s.field} : 0;
+                to_zero = p.b_zero ? ${s.by_pointer ? "tile.b_zero - tile" : "p.b_zero - p"}.${s.field} : 0;
                 has_zeros = p.b_zero ? 0xffff : 0;
             @end
             @within unrolled("i", x.name == "a" ? "ATOMS_M * ROWS" : "ATOMS_N * ROWS", s.rows * (x.name == "a" ? atoms.m : atoms.n))
@@ -60,10 +60,8 @@
                 @else
                     const i64 row = row_of(tile, own);
                 @end
-                rows[atom][i % ROWS] = p.${s.field}\
-                @if s.strided
-                    ${" "}+ tile.batch * p.${s.stride}\
-                @end
+                rows[atom][i % ROWS] =${" "}\
+                @call tensor_start(s)
                 @if s.kind == "positions"
                     ${" "}+ (row >> 4) * p.${s.ld} + (row & 15);
                 @elif s.block_rows > 1
