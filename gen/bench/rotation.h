@@ -9,6 +9,7 @@ typedef struct Rotation {
     Trial trial;
     int copies;
     void *slabs[CKRT_MAX_OPERANDS];
+    void *arrays[CKRT_MAX_OPERANDS]; /* Each copy has its own, if the tensor goes by pointer. */
     size_t copy_bytes[CKRT_MAX_OPERANDS];
 } Rotation;
 

@@ -32,6 +32,8 @@ static const KeyInfo keys[WORD_COUNT] = {
     [KEY_GROUP_SIZE] = {"group_size", FORM_COUNT, .least = 32, .most = 128, .power_of_two = true,
         .help = "the elements along K that share a group's scale; 128 by default"},
     [KEY_GROUPED] = {"grouped", FORM_YES_NO, .help = "many problems in one launch"},
+    [KEY_BATCH_POINTERS] = {"batch_pointers", FORM_YES_NO,
+        .help = "each tensor of a batch or group is an array of pointers, and has no stride"},
     [KEY_EPILOGUE] = {"epilogue", FORM_EPILOGUE, .help = "ops applied to C before it is stored"},
     [KEY_BATCH_INVARIANT] = {"batch_invariant", FORM_YES_NO,
         .help = "a row's bits do not depend on M"},

@@ -32,6 +32,23 @@ static void choose_filler(Buffer *buffer) {
     }
 }
 
+/* The gap after a plane comes next in the image, and then that before a shuffled one. */
+static void count_lines(Buffer *buffer) {
+    const Tensor *tensor = buffer->layout.tensor;
+    if (buffer->layout.lines) {
+        buffer->plane_lines = tensor->lines;
+        buffer->line_count = buffer->layout.lines->count;
+        return;
+    }
+    const int64_t gaps =
+        tensor->shuffle
+            ? 2
+            : tensor->planes > 1 && buffer->stride_bytes > tensor->lines * buffer->ld_bytes;
+    buffer->plane_lines = tensor->lines + gaps;
+    buffer->line_count =
+        tensor->lines ? tensor->planes * buffer->plane_lines - (tensor->shuffle ? 0 : gaps) : 0;
+}
+
 static void measure(Buffer *buffer) {
     const BufferLayout *layout = &buffer->layout;
     const Tensor *tensor = layout->tensor;
@@ -42,16 +59,13 @@ static void measure(Buffer *buffer) {
     buffer->ld_bytes = ld;
     buffer->stride_bytes = format_bytes(tensor->type, tensor->stride);
     buffer->pitch_bytes = least(ld, line_bytes + MOST_GAP_BYTES);
-    buffer->plane_lines = tensor->lines + (!layout->lines && tensor->planes > 1 &&
-                                           buffer->stride_bytes > tensor->lines * ld);
-    buffer->line_count = layout->lines ? layout->lines->count
-                         : tensor->lines
-                             ? (tensor->planes - 1) * buffer->plane_lines + tensor->lines
-                             : 0;
+    count_lines(buffer);
     buffer->front_bytes = guard + format_bytes(tensor->type, tensor->offset);
     int64_t end = buffer->front_bytes;
     int64_t lines_end = end;
-    if (tensor->lines > 0) {
+    if (tensor->shuffle) {
+        end = lines_end = end + tensor_bytes(tensor);
+    } else if (tensor->lines > 0) {
         const int64_t last =
             end + (tensor->planes - 1) * buffer->stride_bytes + (tensor->lines - 1) * ld;
         lines_end = last + (layout->owns_gaps ? ld : buffer->pitch_bytes);
@@ -77,8 +91,8 @@ void buffer_close(Buffer *buffer) {
     buffer->allocation = NULL;
 }
 
-/* Piece 0 is the front guard, the last is the back guard, and each other one is a line, or the
- * gap after a plane. */
+/* Piece 0 is the front guard, the last is the back guard, and each other one is a line, or a
+ * gap beside a plane. */
 typedef struct Piece {
     int64_t image_offset, device_offset, size;
     int64_t line; /* -1 for a guard or a gap */
@@ -87,6 +101,11 @@ typedef struct Piece {
 
 static int64_t piece_count(const Buffer *buffer) {
     return buffer->line_count + 2;
+}
+
+static int64_t plane_start(const Buffer *buffer, int64_t plane) {
+    const Tensor *tensor = buffer->layout.tensor;
+    return format_bytes(tensor->type, tensor_plane_start(tensor, plane));
 }
 
 static Piece piece_at(const Buffer *buffer, int64_t index) {
@@ -102,8 +121,11 @@ static Piece piece_at(const Buffer *buffer, int64_t index) {
         buffer->layout.lines ? buffer->layout.lines->items[index - 1] : index - 1;
     const int64_t plane = number / buffer->plane_lines;
     const int64_t line = number % buffer->plane_lines;
-    const int64_t offset =
-        buffer->front_bytes + plane * buffer->stride_bytes + line * buffer->ld_bytes;
+    const int64_t start = buffer->front_bytes + plane_start(buffer, plane);
+    const int64_t offset = start + line * buffer->ld_bytes;
+    if (line > buffer->layout.tensor->lines) {
+        return (Piece){image_offset, start - buffer->pitch_bytes, buffer->pitch_bytes, -1, plane};
+    }
     if (line == buffer->layout.tensor->lines) {
         const int64_t gap = buffer->stride_bytes - line * buffer->ld_bytes;
         return (Piece){image_offset, offset, least(buffer->pitch_bytes, gap), -1, plane};
@@ -284,6 +306,17 @@ static void compare_task(void *context, int64_t task) {
     free(expected);
 }
 
+/* The plane whose slot holds a byte, or the nearest. */
+static int64_t plane_at(const Buffer *buffer, int64_t offset) {
+    const Tensor *tensor = buffer->layout.tensor;
+    const int64_t slot = least(offset / buffer->stride_bytes, tensor->planes - 1);
+    int64_t plane = tensor->shuffle ? 0 : slot;
+    while (plane_start(buffer, plane) / buffer->stride_bytes != slot) {
+        ++plane;
+    }
+    return plane;
+}
+
 static const char *describe(Arena *arena, const Buffer *buffer, int64_t offset, const char *noun) {
     const Tensor *tensor = buffer->layout.tensor;
     if (offset < 0) {
@@ -292,8 +325,11 @@ static const char *describe(Arena *arena, const Buffer *buffer, int64_t offset, 
     if (buffer->ld_bytes == 0 || tensor->lines == 0) {
         return arena_format(arena, "%" PRId64 " bytes after its start, though it is empty", offset);
     }
-    const int64_t plane = least(offset / buffer->stride_bytes, tensor->planes - 1);
-    offset -= plane * buffer->stride_bytes;
+    const int64_t plane = plane_at(buffer, offset);
+    offset -= plane_start(buffer, plane);
+    if (offset < 0) {
+        return arena_format(arena, "%" PRId64 " bytes before batch %" PRId64, -offset, plane);
+    }
     const int64_t line = offset / buffer->ld_bytes;
     const int64_t element = offset % buffer->ld_bytes * 8 / tensor->type->bits;
     return arena_format(arena, "%s%s %" PRId64 ", element %" PRId64 "%s",

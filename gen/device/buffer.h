@@ -29,8 +29,8 @@ typedef struct Buffer {
     Device *device;
     int jobs;
     void *allocation;
-    void *address;       /* of the first element */
-    int64_t plane_lines; /* one more than a plane has, if a gap follows it */
+    void *address;       /* from which tensor_plane_start() counts */
+    int64_t plane_lines; /* a plane's, and one for each gap beside it */
     int64_t line_count;
     int64_t allocated_bytes, front_bytes, back_bytes;
     int64_t ld_bytes, stride_bytes; /* between lines and between planes on the device */

@@ -12,6 +12,7 @@ gen_sources += files(
   'inspect.c',
   'npy.c',
   'operands.c',
+  'pointers.c',
   'run.c',
   'stopwatch.c',
   'store.c',

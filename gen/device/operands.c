@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "device/format.h"
+#include "device/pointers.h"
 
 #include <string.h>
 
@@ -78,8 +79,13 @@ static ckrt_status place_operand(Stage *stage, uint32_t operand) {
                                  .slot = tensor->written ? operand : CKRT_A,
                                  .output = tensor->written && !stage->test->zero_beta,
                                  .guarded = tensor->written || !stage->bare_inputs};
-    const ckrt_status status = buffer_open(&stage->buffers[operand], &stage->context->device,
-                                           stage->context->jobs, &layout);
+    Device *device = &stage->context->device;
+    Buffer *buffer = &stage->buffers[operand];
+    ckrt_status status = buffer_open(buffer, device, stage->context->jobs, &layout);
+    if (status == CKRT_OK && tensor->by_pointer) {
+        status = pointers_upload(device, tensor, case_planes(stage->test), &buffer->address, 1,
+                                 &stage->arrays[operand]);
+    }
     return status != CKRT_OK ? status : fill_operand(stage, operand);
 }
 
@@ -89,7 +95,7 @@ ckrt_status stage_open(Stage *stage) {
     ckrt_status status = CKRT_OK;
     for (uint32_t i = 0; status == CKRT_OK && i < problem->operand_count; ++i) {
         status = stage->tensors[i].present ? place_operand(stage, i) : CKRT_OK;
-        addresses[i] = stage->buffers[i].address;
+        addresses[i] = stage->tensors[i].by_pointer ? stage->arrays[i] : stage->buffers[i].address;
     }
     stage->call = tensors_call(problem, stage->test, stage->tensors, addresses);
     return status;
@@ -98,6 +104,8 @@ ckrt_status stage_open(Stage *stage) {
 void stage_close(Stage *stage) {
     for (size_t i = 0; i < COUNT_OF(stage->buffers); ++i) {
         buffer_close(&stage->buffers[i]);
+        device_release(stage->buffers[i].device, stage->arrays[i]);
+        stage->arrays[i] = NULL;
     }
     buffer_close(&stage->workspace);
 }

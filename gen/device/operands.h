@@ -33,6 +33,7 @@ typedef struct Stage {
     bool bare_inputs;                   /* without guards */
 
     Buffer buffers[CKRT_MAX_OPERANDS];
+    void *arrays[CKRT_MAX_OPERANDS]; /* of the tensors that go by pointer */
     Tensor scratch;
     Buffer workspace;
     ckrt_problem call; /* as a user would make it; it lacks only the scalars */

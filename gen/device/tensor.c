@@ -3,6 +3,9 @@
 #include "base/whole.h"
 
 enum { PACKED_BITS = 128, SPARE_C_ROWS = 5 };
+/* A shuffled plane starts at one of NUDGES grains in its slot. Each takes a copy of its own to the
+ * device, so very many stay in order. */
+enum { NUDGES = 4, MOST_SHUFFLED = 4096, ALLOCATION_BITS = 256 * 8 };
 
 int problem_beta(const Problem *problem) {
     for (size_t s = 0; s < problem->epilogue.count; ++s) {
@@ -139,6 +142,30 @@ static void measure_lines(Tensor *tensor) {
     }
 }
 
+/* The pointers are aligned as the offset is, or with none as allocations are. */
+static void spread_planes(Tensor *tensor, uint32_t index) {
+    const int64_t coarsest = ALLOCATION_BITS / tensor->type->bits;
+    const int64_t offset = tensor->offset | coarsest;
+    tensor->by_pointer = true;
+    tensor->grain = offset & -offset;
+    tensor->stride = round_up(tensor->stride, tensor->grain);
+    if (tensor->planes > 1 && tensor->planes <= MOST_SHUFFLED) {
+        tensor->shuffle = tensor->planes + index;
+        tensor->stride += 2 * round_up(tensor->ld, tensor->grain) + (NUDGES - 1) * tensor->grain;
+    }
+}
+
+/* The even planes take slots from the top down, and the odd ones from the bottom up. */
+int64_t tensor_plane_start(const Tensor *tensor, int64_t plane) {
+    if (!tensor->shuffle) {
+        return plane * tensor->stride;
+    }
+    const int64_t rank = plane % 2 ? plane / 2 : tensor->planes - 1 - plane / 2;
+    return (rank + tensor->shuffle) % tensor->planes * tensor->stride +
+           round_up(tensor->ld, tensor->grain) +
+           (3 * plane + tensor->shuffle) % NUDGES * tensor->grain;
+}
+
 static void place_tensor(const Describer *d, uint32_t index) {
     const Problem *problem = d->problem;
     Tensor *tensor = &d->tensors[index];
@@ -164,6 +191,9 @@ static void place_tensor(const Describer *d, uint32_t index) {
     tensor->stride =
         place->stride > 0 && tensor->planes > 1 ? place->stride : tensor->lines * tensor->ld;
     tensor->offset = own->offset;
+    if (problem->batch_pointers && tensor->has_planes) {
+        spread_planes(tensor, index);
+    }
 }
 
 void tensors_describe(const Problem *problem, const Case *test, Tensor *tensors) {
@@ -210,8 +240,12 @@ static const char *check_tensor(const Tensor *tensor, const Tensor *c, const Pla
         (double)tensor->planes * (double)tensor->stride > 0x1p56) {
         return "does not fit in memory";
     }
-    if (tensor->stride < tensor->lines * tensor->ld) {
+    if (tensor->planes > 1 && place->stride > 0 && place->stride < tensor->lines * tensor->ld) {
         return "has a stride that makes its batches overlap";
+    }
+    if (tensor->by_pointer && tensor->storage != STORED_PLAIN &&
+        tensor->grain * tensor->type->bits < PACKED_BITS) {
+        return "is packed or sparse, so its pointers must be aligned to 16 bytes";
     }
     return tensor->type->bits < 8 && (tensor->ld | tensor->stride | tensor->offset) % 2
                ? "has 4-bit elements, so its ld, stride and offset must be even"

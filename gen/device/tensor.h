@@ -35,6 +35,12 @@ typedef struct Tensor {
     /* In memory, in elements: each plane has `lines` of `length`. */
     bool column_major;
     int64_t lines, length, ld, stride, offset;
+
+    bool by_pointer; /* The call takes an array with a pointer to each plane. */
+    int64_t grain;   /* Those are multiples of this. */
+    /* If this is not 0, it shuffles the planes. Each then lies somewhere in a slot of `stride`,
+     * with room for a line before it and after it. */
+    int64_t shuffle;
 } Tensor;
 
 /* The scalar that multiplies the old C, or -1. */
@@ -50,14 +56,18 @@ static inline int64_t tensor_plane(const Tensor *tensor, int64_t plane) {
     return tensor->planes > 1 ? plane : 0;
 }
 
-/* From its first element to its last. */
+/* The elements from the tensor's address to a plane's. */
+int64_t tensor_plane_start(const Tensor *tensor, int64_t plane);
+
+/* From its address to its last element, or to the end of its last slot. */
 int64_t tensor_bytes(const Tensor *tensor);
 /* With each operand moved once, and a sparse one's zeros counted as multiplied. */
 double case_bytes(const Case *test, const Problem *problem);
 double case_flops(const Case *test, const Problem *problem);
 
 /* The call of a case, before ckrt_resolve() and without scalars or workspace. With no `addresses`,
- * it has some that are good only for their alignment. */
+ * it has some that are good only for their alignment. For a tensor that goes by pointer, the
+ * address is that of its array. */
 ckrt_problem tensors_call(const Problem *problem, const Case *test, const Tensor *tensors,
                           void *const *addresses);
 /* That, resolved. */

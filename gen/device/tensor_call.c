@@ -8,6 +8,9 @@
 enum { ANY_ALIGNMENT = 4096 };
 
 int64_t tensor_bytes(const Tensor *tensor) {
+    if (tensor->shuffle) {
+        return format_bytes(tensor->type, tensor->planes * tensor->stride);
+    }
     const int64_t last = (tensor->planes - 1) * tensor->stride + (tensor->lines - 1) * tensor->ld;
     return tensor->lines ? format_bytes(tensor->type, last + tensor->length) : 0;
 }
@@ -54,19 +57,35 @@ static ckrt_tensor call_tensor(const Problem *problem, const Tensor *tensor, con
                                                         : CKRT_BROADCAST};
 }
 
+/* The most that the call may promise. Scales that are read singly have no say. */
+static uint32_t pointer_alignment(const Problem *problem, const Tensor *tensors) {
+    int64_t bytes = ANY_ALIGNMENT;
+    for (uint32_t i = 0; i < problem->operand_count; ++i) {
+        const ckrt_form form = problem->operands[i].form;
+        if (tensors[i].by_pointer && tensors[i].present &&
+            (form == CKRT_FORM_MATRIX || form == CKRT_FORM_VECTOR)) {
+            bytes = least(bytes, format_bytes(tensors[i].type, tensors[i].grain));
+        }
+    }
+    return problem->batch_pointers ? (uint32_t)bytes : 0;
+}
+
 ckrt_problem tensors_call(const Problem *problem, const Case *test, const Tensor *tensors,
                           void *const *addresses) {
-    ckrt_problem call = {.batch = problem->grouped ? case_planes(test) : test->batch,
+    ckrt_problem call = {.batch = problem->grouped || problem->batch_pointers ? case_planes(test)
+                                                                              : test->batch,
                          .fp8_form = problem->fp8_form,
                          .splits = test->splits,
+                         .pointer_alignment = pointer_alignment(problem, tensors),
                          .cus = test->cus,
                          .scalars_set = true};
     memcpy(call.extent, test->shape.extent, sizeof call.extent);
     for (uint32_t i = 0; i < problem->operand_count; ++i) {
         const uint32_t own = test->places[i].alias ? CKRT_C : i;
         const Tensor *tensor = &tensors[own];
+        const int64_t offset = tensor->by_pointer ? 0 : tensor->offset;
         const uintptr_t pretend =
-            (uintptr_t)(ANY_ALIGNMENT + tensor->offset * problem->types[own]->bits / 8);
+            (uintptr_t)(ANY_ALIGNMENT + offset * problem->types[own]->bits / 8);
         call.tensors[i] = call_tensor(problem, tensor, &test->places[own], test->batch > 1,
                                       addresses ? addresses[own] : (const void *)pretend);
     }

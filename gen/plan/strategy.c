@@ -37,6 +37,9 @@ static bool check_multistage(const Plan *plan, Refusal *refusal) {
 
 /* wgmma reads LDS by itself, where TMA has left the operands just as they are stored. */
 static const char *specialised_obstacle(const Problem *problem) {
+    if (problem->batch_pointers) {
+        return "batch_pointers, since TMA would need a tensor map for each matrix";
+    }
     if (problem->chunked) {
         return "integer sums that could overflow its accumulators";
     }

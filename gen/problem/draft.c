@@ -12,6 +12,7 @@ static Problem read_keys(const Spec *spec) {
         .layout = (int)number_or(spec, KEY_LAYOUT, LAYOUT_B_COLUMNS),
         .fixed = {0, number_or(spec, KEY_N, 0), number_or(spec, KEY_K, 0)},
         .grouped = number_or(spec, KEY_GROUPED, 0) != 0,
+        .batch_pointers = number_or(spec, KEY_BATCH_POINTERS, 0) != 0,
         .batch_invariant = number_or(spec, KEY_BATCH_INVARIANT, 0) != 0,
         .may_flush = number_or(spec, KEY_SUBNORMALS, SUBNORMALS_KEEP) == SUBNORMALS_FLUSH,
         .sparse = (Sparse)number_or(spec, KEY_SPARSE, SPARSE_NONE),
@@ -42,10 +43,14 @@ bool plan_problem(Arena *arena, const Spec *spec, const Target *target, Problem 
         return false;
     }
     /* An ld that TMA cannot take leads to the fallback, which sums in another order than wgmma. */
+    const bool keeps_lds =
+        problem->batch_invariant && target->tensor_maps && !problem->batch_pointers;
     for (uint32_t i = 0; i < problem->operand_count; ++i) {
         ckrt_operand *operand = &problem->operands[i];
-        operand->keeps_ld = problem->batch_invariant && target->tensor_maps &&
-                            operand->form == CKRT_FORM_MATRIX && operand->outer == CKRT_M;
+        operand->keeps_ld =
+            keeps_lds && operand->form == CKRT_FORM_MATRIX && operand->outer == CKRT_M;
+        operand->by_pointer = operand->strided && problem->batch_pointers;
+        operand->strided &= !operand->by_pointer;
     }
     problem_precision(&draft);
     return true;

@@ -149,6 +149,14 @@ static const char *name_scalars_flag(const Draft *draft) {
     return name;
 }
 
+/* Only an operation with pointers has this field, so any other may have an input of its name. */
+static bool check_alignment_field(const Draft *draft) {
+    const char *name = "pointer_alignment";
+    return !draft->problem->batch_pointers || !has_input(&draft->problem->epilogue, name) ||
+           REFUSE(draft, "with batch_pointers, %s is a field of the call, and cannot name an input",
+                  name);
+}
+
 bool problem_epilogue(const Draft *draft) {
     Problem *problem = draft->problem;
     bool halved = false;
@@ -168,5 +176,5 @@ bool problem_epilogue(const Draft *draft) {
         }
     }
     problem->scalars_flag = problem->scalar_count ? name_scalars_flag(draft) : NULL;
-    return check_output(draft);
+    return check_alignment_field(draft) && check_output(draft);
 }

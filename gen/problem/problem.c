@@ -56,6 +56,7 @@ ckrt_operation problem_operation(const Problem *problem) {
         .scalar_count = problem->scalar_count,
         .fixed = {0, problem->fixed[CKRT_N], problem->fixed[CKRT_K]},
         .grouped = problem->grouped,
+        .batch_pointers = problem->batch_pointers,
         .gated = problem->gated,
         .fp8_form = problem->fp8_form,
         .prepare = {preparation_of(problem, CKRT_A), preparation_of(problem, CKRT_B)},

@@ -55,6 +55,7 @@ typedef struct Problem {
     int64_t fixed[CKRT_DIMS]; /* 0 where the call gives the extent */
     bool packed;              /* B is preshuffled */
     bool grouped;
+    bool batch_pointers; /* What would have a stride is an array of pointers. */
     bool batch_invariant;
     Sparse sparse;
     Scale scales[2];

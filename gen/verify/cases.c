@@ -1,6 +1,7 @@
 #include "verify/cases.h"
 
 #include "device/format.h"
+#include "dispatch/common.h"
 #include "verify/reference.h"
 #include "verify/sample.h"
 
@@ -46,6 +47,25 @@ static int64_t alignment(const CaseList *list, uint32_t operand) {
                            list->operation->problem->types[operand]->bits);
 }
 
+/* The same for an operand's start. A call makes one promise for its pointers, and those to a packed
+ * or sparse operand are aligned whatever it is. */
+static int64_t start_alignment(const CaseList *list, uint32_t operand) {
+    const Problem *problem = list->operation->problem;
+    const ckrt_operand *own = &problem->operands[operand];
+    if (!own->by_pointer) {
+        return alignment(list, operand);
+    }
+    ckrt_problem call = {.pointer_alignment = 1};
+    for (uint32_t i = 0; i < problem->operand_count; ++i) {
+        const uint32_t needed = list->plan->entry.access[i].align_bytes;
+        if (problem->operands[i].by_pointer &&
+            ckrt_pointer_alignment(&problem->operands[i], &call) < needed) {
+            call.pointer_alignment = needed;
+        }
+    }
+    return ckrt_pointer_alignment(own, &call) * 8 / own->element_bits;
+}
+
 /* Optional operands, negative indices, transposed scales, aliases and beta = 0 vary from case
  * to case. */
 static void vary(const CaseList *list, Case *test) {
@@ -83,7 +103,7 @@ static void space_out(const CaseList *list, Spacing spacing, Case *test) {
         const int64_t ld =
             !tensor->has_ld ? tensor->ld : unit * (spacing == PADDED ? (units + 1 + i) | 1 : units);
         const int64_t stride = round_up(tensor->lines * ld, unit) + (spacing == PADDED ? unit : 0);
-        place->offset = tensor->present && spacing == PADDED ? unit : 0;
+        place->offset = tensor->present && spacing == PADDED ? start_alignment(list, i) : 0;
         if (tensor->present && tensor->purpose != FOR_ZERO) {
             place->ld = ld == tensor->ld ? 0 : ld;
             place->stride =
@@ -275,6 +295,21 @@ static void add_batches(CaseList *list) {
     }
 }
 
+/* Each batch has tensors of its own, and a workgroup that takes several tiles crosses batches. With
+ * a K of 0, the arrays of the factors are NULL. */
+static void add_pointers(CaseList *list) {
+    const int64_t *tile = list->tile;
+    const ckrt_grid grid = list->plan->entry.grid;
+    for (int64_t variant = 0; list->operation->problem->batch_pointers && variant < 3; ++variant) {
+        Case test =
+            sketch(list, tile[CKRT_M] / 2 + 1, variant == 1 ? tile[CKRT_N] + 2 : tile[CKRT_N],
+                   variant < 2 ? tile[CKRT_K] + 3 * variant : 0);
+        test.batch = 5 - variant;
+        test.cus = grid == CKRT_GRID_PERSISTENT || grid == CKRT_GRID_STREAMK;
+        place(list, variant == 1 ? TIGHT : PADDED, test);
+    }
+}
+
 static void add_rows(CaseList *list, const int64_t *rows, int64_t groups, int64_t spare,
                      bool broadcast) {
     const Problem *problem = list->operation->problem;
@@ -404,9 +439,9 @@ static void add_vast(CaseList *list) {
 
 Case *cases_for_kernel(Arena *arena, const Plan *plan, const OperationPlan *operation, uint32_t cus,
                        size_t *count) {
-    void (*const kinds[])(CaseList *) = {add_edges,    add_small, add_groups, add_batches,
-                                         add_splits,   add_grids, add_blocks, add_depths,
-                                         add_extremes, add_vast};
+    void (*const kinds[])(CaseList *) = {add_edges,    add_small,    add_groups, add_batches,
+                                         add_pointers, add_splits,   add_grids,  add_blocks,
+                                         add_depths,   add_extremes, add_vast};
     const ckrt_kernel *kernel = &plan->entry;
     CaseList list = {.arena = arena, .plan = plan, .operation = operation};
     for (int dim = 0; dim < CKRT_DIMS; ++dim) {
@@ -455,9 +490,12 @@ Case *cases_for_dispatch(Arena *arena, const OperationPlan *operation, size_t *c
         Case test = case_of_shape(arena, problem, &shape);
         if (i >= COUNT_OF(shapes)) {
             const size_t operand = i - COUNT_OF(shapes);
-            test.places[operand].offset = problem->types[operand]->bits < 8 ? 2 : 1;
+            const ckrt_operand *own = &problem->operands[operand];
+            const bool stays_aligned = own->by_pointer && own->form == CKRT_FORM_PACKED;
+            test.places[operand].offset = stays_aligned ? 0 : own->element_bits < 8 ? 2 : 1;
             test.places[operand].given = problem->operands[operand].optional;
         }
+        test.batch = problem->batch_pointers && !problem->grouped ? 3 : test.batch;
         ARENA_PUSH(arena, cases, *count, test);
     }
     return cases;

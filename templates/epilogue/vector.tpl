@@ -106,10 +106,7 @@
 
 @# Prints the address of a tensor's value in half h. `access` is the prefix of its row and column.
 @macro address_in(x, halves, access)
-    p.${x.field}\
-    @if x.strided
-        ${" "}+ tile.batch * p.${x.stride}\
-    @end
+    @call tensor_start(x)
     @if x.by == "both" and store.inner == "n"
         ${" "}+ ${access}row * p.${x.ld} + ${access}column${halves > 1 ? " + h * (p.n / 2)" : ""}\
     @elif x.by == "both"
@@ -252,6 +249,6 @@
         x[e] *= inverse;
     }
     if (${first}inside && lane_id() % (128 / C_VECTOR) == 0) {
-        p.${scales.field}[${scales.strided ? "tile.batch * p.stride_c_scale + " : ""}${first}row * p.${scales.ld} + (${first}column >> 7) * p.step_c_scale] = scale;
+        ${scales.by_pointer ? "tile" : "p"}.${scales.field}[${scales.strided ? "tile.batch * p.stride_c_scale + " : ""}${first}row * p.${scales.ld} + (${first}column >> 7) * p.step_c_scale] = scale;
     }
 @end

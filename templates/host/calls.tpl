@@ -51,6 +51,9 @@
             @if operation.names_fp8
                 .fp8_form = args.fp8_form,
             @end
+            @if operation.batch_pointers
+                .pointer_alignment = args.pointer_alignment,
+            @end
             .cus = args.cus,
             .workspace = args.workspace,
             .workspace_bytes = args.workspace_bytes,

@@ -84,8 +84,15 @@
         @call fixed_extents(operation)
         @if operation.batch == "groups"
             int64_t groups; /* at least 1; they share out the rows, and m bounds the sum of `rows` */
+        @elif operation.batch_pointers
+            int64_t batch; /* at least 1 */
         @else
             int64_t batch; /* 0 means 1, unless a stride is set */
+        @end
+        @if operation.batch_pointers
+            /* The arrays below lie on the device, and have a pointer for each ${operation.batch == "groups" ? "group" : "batch"}. Those to matrices and
+             * vectors are multiples of so many bytes: 16 suits every kernel, and 1 promises nothing. */
+            uint32_t pointer_alignment;
         @end
         @for operand in operation.operands
             @call operand_fields(operand, call)
@@ -141,7 +148,10 @@
 @end
 
 @macro operand_fields(operand, call)
-    ${operand.written ? "" : "const "}${operand.pointee} *${operand.name}; /* ${operand.optional ? "optional " : ""}\
+    ${operand.written ? "" : "const "}${operand.pointee} *${operand.by_pointer ? "const *" : ""}${operand.name}; /* ${operand.optional ? "optional " : ""}\
+    @if operand.by_pointer
+        ${operand.form == "packed" ? "pointers, aligned to 16 bytes, to results " : "pointers to "}\
+    @end
     @if operand.leader != ""
         ${operand.type}, laid out as ${operand.leader} */
     @elif operand.form == "packed"

@@ -33,7 +33,7 @@
 
 @# The first byte of an operand in this tile's batch or group.
 @macro operand_start(x)
-    (const char *)p.${x.name}\
+    (const char *)${x.by_pointer ? "tile" : "p"}.${x.name}\
     @if x.strided
         ${" "}+ bytes_${x.name}(tile.batch * p.stride_${x.name})\
     @end

@@ -1,6 +1,6 @@
 @# The tile scheduler gives a workgroup its tiles. plan_work_at() mirrors this arithmetic.
 @takes cluster, dims, grid, grouped, halves, max_extent, padded, pingpong_groups, pipeline
-@takes tensor_maps, tile
+@takes pointer_arrays, tensor_maps, tile
 @macro grid()
     using Index = ${max_extent > 0 ? "u32" : "i64"}; // This counts along K.
 
@@ -16,6 +16,9 @@
         @if grid.shares
             u32 split, splits;  // Its K has so many splits, and this workgroup takes one.
             u32 shared, slot;   // These are its number among the split tiles, and its partials' first slot.
+        @end
+        @for array in pointer_arrays
+            ${array.type}${array.field};${loop.first ? " // These come from the arrays of pointers." : ""}
         @end
     };
 
@@ -117,6 +120,9 @@
         @else
             tile.m = m * SIZE_M${cluster.m > 1 ? " * CLUSTER_M" : ""};
             tile.end_m = p.m;
+        @end
+        @for array in pointer_arrays
+            tile.${array.field} = pointer_at(p.${array.field}, tile.batch);
         @end
         @if cluster.m > 1
             tile.m += rank_m(rank) * SIZE_M;

@@ -81,6 +81,7 @@ static void add_operand(Arena *arena, Value *record, const Problem *problem, uin
     value_set_string(record, "side", operand->outer == CKRT_M ? "a" : "b");
     value_set_bool(record, "written", operand->written);
     value_set_bool(record, "optional", operand->optional);
+    value_set_bool(record, "by_pointer", operand->by_pointer);
     value_set_bool(record, "has_ld", own_layout && operand->form <= CKRT_FORM_SCALES);
     value_set_bool(record, "has_step", own_layout && operand->form == CKRT_FORM_SCALES);
     value_set_bool(record, "has_stride", own_layout && operand->strided);
@@ -108,6 +109,7 @@ static void set_call(Arena *arena, Value *record, const Spec *spec, const Proble
     value_set_string(record, "accumulator", problem->accumulator->name);
     value_set_string(record, "epilogue", epilogue->given ? epilogue->text : "");
     value_set_string(record, "batch", problem->grouped ? "groups" : "batch");
+    value_set_bool(record, "batch_pointers", problem->batch_pointers);
     value_set_int(record, "n", problem->fixed[CKRT_N]);
     value_set_int(record, "k", problem->fixed[CKRT_K]);
     value_set_bool(record, "names_fp8", problem->fp8_form != CKRT_FP8_UNSAID);

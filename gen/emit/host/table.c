@@ -118,6 +118,7 @@ static void add_operand(Members members, const ckrt_operand *operand) {
     NUMBER(members, operand, inner_ratio.times);
     FLAG(members, operand, optional);
     FLAG(members, operand, strided);
+    FLAG(members, operand, by_pointer);
     NUMBER(members, operand, index);
     NUMBER(members, operand, leader);
     FLAG(members, operand, keeps_ld);
@@ -146,6 +147,7 @@ static void add_operation(Members members, const ckrt_operation *operation) {
     NUMBER(members, operation, fixed[CKRT_N]);
     NUMBER(members, operation, fixed[CKRT_K]);
     FLAG(members, operation, grouped);
+    FLAG(members, operation, batch_pointers);
     FLAG(members, operation, gated);
     CONSTANT(members, operation, fp8_form, fp8_forms);
     add_preparation(members, "CKRT_A", &operation->prepare[CKRT_A]);

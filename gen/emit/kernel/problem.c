@@ -62,11 +62,18 @@ void values_set_fields(const KernelValues *values, Value *record, int operand) {
     value_set_string(record, "step", values_field_name(values, CKRT_FIELD_STEP, operand));
     value_set_string(record, "stride", values_field_name(values, CKRT_FIELD_STRIDE, operand));
     value_set_bool(record, "strided", values->plan->problem->operands[operand].strided);
+    value_set_bool(record, "by_pointer", values->plan->problem->operands[operand].by_pointer);
 }
 
 static const char *stored_as(const Problem *problem, int operand) {
     const bool positions = operand > CKRT_C && operand == problem->extras.positions;
     return positions ? "u32" : numbers_storage(problem->types[operand]);
+}
+
+static const char *pointer_type(const KernelValues *values, int operand) {
+    const Problem *problem = values->plan->problem;
+    return arena_format(values->arena, "%s%s *", problem->operands[operand].written ? "" : "const ",
+                        stored_as(problem, operand));
 }
 
 static const char *field_type(const KernelValues *values, const ckrt_field *field) {
@@ -77,9 +84,8 @@ static const char *field_type(const KernelValues *values, const ckrt_field *fiel
     case CKRT_FIELD_COPY:
         return arena_format(values->arena, "%s *", stored_as(problem, (int)field->index));
     case CKRT_FIELD_POINTER:
-        return arena_format(values->arena, "%s%s *",
-                            problem->operands[field->index].written ? "" : "const ",
-                            stored_as(problem, (int)field->index));
+        return arena_format(values->arena, "%s%s", pointer_type(values, (int)field->index),
+                            problem->operands[field->index].by_pointer ? "const *" : "");
     case CKRT_FIELD_LD:
     case CKRT_FIELD_STRIDE:
     case CKRT_FIELD_STEP:
@@ -112,6 +118,18 @@ static void set_parameter(const KernelValues *values) {
         value_set_string(value, "note", typed ? values->plan->problem->types[index]->name : "");
     }
     value_set_int(values->root, "argument_bytes", entry->argument_bytes);
+}
+
+static void set_pointer_arrays(const KernelValues *values) {
+    const Problem *problem = values->plan->problem;
+    Value *arrays = value_set_list(values->root, "pointer_arrays");
+    for (int i = 0; i < (int)problem->operand_count; ++i) {
+        if (problem->operands[i].by_pointer) {
+            Value *array = value_push_record(arrays);
+            value_set_string(array, "field", operand_name(values, i));
+            value_set_string(array, "type", pointer_type(values, i));
+        }
+    }
 }
 
 static const char *form_of(const Problem *problem, int operand) {
@@ -157,6 +175,7 @@ void values_set_problem(KernelValues *values) {
     const Problem *problem = plan->problem;
     Value *root = values->root;
     set_parameter(values);
+    set_pointer_arrays(values);
     set_operands(values);
     emit_type(root, "accumulator", plan->target, problem->accumulator);
     emit_type(root, "real", plan->target, problem->real);

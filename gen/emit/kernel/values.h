@@ -28,7 +28,8 @@ void values_set_holders(Value *record, const char *name, const Digits *digits);
 
 /* What the kernel's parameter calls a field. */
 const char *values_field_name(const KernelValues *values, ckrt_field_kind kind, int index);
-/* Sets an operand's `field`, `ld`, `step` and `stride`, and whether it is `strided`. */
+/* Sets an operand's `field`, `ld`, `step` and `stride`, and whether it is `strided` or
+ * `by_pointer`. */
 void values_set_fields(const KernelValues *values, Value *record, int operand);
 
 /* What the main loop calls the values of a scale operand. */
