@@ -51,6 +51,11 @@
     DEVICE u32 funnel_shift(u32 low, u32 high, u32 bits) { return __funnelshift_r(low, high, bits); }
     DEVICE void prefetch_to_l2(const void *place) { asm volatile("prefetch.global.L2 [%0];" ::"l"(place)); }
     DEVICE void atomic_max(u64 *word, u64 value) { atomicMax(word, value); }
+    // Gives a pointer from an array, or NULL if there is no array. The conversion keeps the accesses through the
+    // pointer from being generic ones.
+    template <class T> DEVICE T *pointer_at(T *const *array, u32 index) {
+        return (T *)__cvta_global_to_generic(array ? (u64)array[index] : 0);
+    }
 
     // Counts this warp in, and returns how many came before it. They have published their stores.
     DEVICE u32 count_arrival(u32 *counter) {

@@ -74,6 +74,13 @@
 
     // Reading these in place of a masked load needs no branch.
     static __attribute__((device)) Bytes16 zeros[8];
+    // Gives a pointer from an array, or NULL if there is no array. The address spaces make this a scalar load, and
+    // keep the accesses through the pointer from being flat ones.
+    template <class T> DEVICE T *pointer_at(T *const *array, u32 index) {
+        using Global = __attribute__((address_space(1))) T *;
+        using Constant = const __attribute__((address_space(4))) Global *;
+        return (T *)*(Constant)(array ? (u64)(array + UNIFORM(index)) : (u64)zeros);
+    }
 @end
 
 @# The bodies of Pack::load_if() and Pack::store_if().
