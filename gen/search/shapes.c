@@ -20,7 +20,8 @@ typedef struct Dispatch {
 ckrt_status plan_dense_problem(const ckrt_operation *operation, const Shape *shape,
                                ckrt_problem *problem) {
     static _Alignas(CHUNK_BYTES) const char aligned[CHUNK_BYTES];
-    *problem = (ckrt_problem){.batch = 1, .fp8_form = operation->fp8_form};
+    *problem = (ckrt_problem){
+        .batch = 1, .fp8_form = operation->fp8_form, .pointer_alignment = CHUNK_BYTES};
     memcpy(problem->extent, shape->extent, sizeof problem->extent);
     for (uint32_t i = 0; i < operation->operand_count; ++i) {
         problem->tensors[i].data = operation->operands[i].optional ? NULL : aligned;
