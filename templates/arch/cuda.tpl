@@ -124,6 +124,9 @@
 @macro after_loading_partials()
 @end
 
+@macro after_loading_pointers(arrays)
+@end
+
 @macro await_launch()
     @if overlaps
         asm volatile("griddepcontrol.wait;" ::: "memory"); // The kernel before this one may not have ended.

@@ -174,6 +174,16 @@
     __builtin_amdgcn_sched_barrier(0); // All of the loads go first.
 @end
 
+@macro after_loading_pointers(arrays)
+    // All of those loads go first. Clang would put each where it is needed, and wait every time.
+    asm volatile("" ::\
+    @for array in arrays
+        ${loop.first ? " " : ", "}"s"(tile.${array.field})\
+    @end
+    );
+    __builtin_amdgcn_sched_barrier(0);
+@end
+
 @macro await_launch()
 @end
 

@@ -121,9 +121,6 @@
             tile.m = m * SIZE_M${cluster.m > 1 ? " * CLUSTER_M" : ""};
             tile.end_m = p.m;
         @end
-        @for array in pointer_arrays
-            tile.${array.field} = pointer_at(p.${array.field}, tile.batch);
-        @end
         @if cluster.m > 1
             tile.m += rank_m(rank) * SIZE_M;
         @end
@@ -132,6 +129,12 @@
         @call tile_size("n", "N", halves > 1 ? "p.n / HALVES" : "p.n", padded.n)
         @if dims[1].fixed > 0 and dims[1].fixed % tile.n == 0
             static_assert(Problem::n % TILE_N == 0, "N is a whole number of tiles");
+        @end
+        @if len(pointer_arrays) > 0
+            @for array in pointer_arrays
+                tile.${array.field} = pointer_at(p.${array.field}, tile.batch);
+            @end
+            @call after_loading_pointers(pointer_arrays)
         @end
         tile.depth = p.k;
         @if grid.shares
