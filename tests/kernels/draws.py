@@ -7,7 +7,7 @@ Keys = dict[str, str]
 
 AMD = ("gfx908", "gfx90a", "gfx942", "gfx950")
 ARCHS = (*AMD, "sm_80", "sm_90a")
-FEATURES = ("epilogue", "sharing", "sparse", "scale", "grouped", "preshuffle", "mixed")
+FEATURES = ("epilogue", "sharing", "sparse", "scale", "grouped", "preshuffle", "mixed", "pointers")
 
 # What the manual promises, apart from what the planner believes.
 WITH_FP8 = ("gfx942", "gfx950", "sm_90a")
@@ -269,4 +269,6 @@ class Drawer:
             self.draw.kernel["fallback"] = "no"
         else:
             self.draw.problem["shapes"] = ", ".join(self.draw_shape() for _ in range(2))
+        if self.chance(0.15, "pointers"):
+            self.draw.problem["batch_pointers"] = "yes"
         return self.draw
