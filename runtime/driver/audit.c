@@ -54,8 +54,7 @@ static ckrt_status audit_allocations(const ckrt_audit *audit) {
     return status;
 }
 
-/* Waiting would break a capture, and the counts and pointers that a replay reads do not exist yet.
- */
+/* Waiting would break a capture, and the lists that a replay reads do not exist yet. */
 ckrt_status ckrt_audit_call(const ckrt_audit *audit) {
     ckrt_library *library = audit->library;
     const ckrt_device *device = &library->device;

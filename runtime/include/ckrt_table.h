@@ -340,8 +340,7 @@ typedef struct ckrt_problem {
     int64_t extent[CKRT_DIMS]; /* 0 stands for an extent that the operation fixes */
     void *workspace;
     size_t workspace_bytes;
-    int64_t
-        batch; /* the count of groups, or of batches, where 0 stands for 1 if they are strided */
+    int64_t batch; /* the count of groups or batches; 0 stands for 1 strided batch */
     ckrt_fp8_form fp8_form;
     /* If not 0, the split count of a kernel that leaves it to each launch. For tests and tuning. */
     uint32_t splits;
