@@ -298,6 +298,62 @@ static void alignment_covers_strides_but_not_a_vectors_lines(void **state) {
     assert_string_equal(why, "stride_bias (9) is not a multiple of 16 bytes");
 }
 
+static Call start_pointers(void **state, const char *keys) {
+    Call call = start_call(
+        state, arena_format(&((Fixture *)*state)->arena, "batch_pointers = yes; %s", keys), 8, 8,
+        8);
+    call.problem.batch = 3;
+    call.problem.pointer_alignment = 16;
+    return call;
+}
+
+static void arrays_of_pointers_need_their_count_and_a_promise(void **state) {
+    Call call = start_pointers(state, "type = f16");
+    assert_good(call);
+    call.problem.pointer_alignment = 24;
+    assert_bad(call, "pointer_alignment is 24");
+    call.problem.pointer_alignment = 0;
+    assert_bad(call, "16 suits every kernel, and 1 promises only");
+    call.problem.extent[CKRT_M] = 0;
+    assert_good(call);
+    call = start_pointers(state, "type = f16");
+    tensor(&call, "b")->data = (const char *)tensor(&call, "b")->data + 4;
+    assert_bad(call, "is not aligned to its 8-byte pointers");
+    call.problem.batch = 0;
+    assert_bad(call, "batch is 0; set it to the count of pointers");
+}
+
+static void arrays_may_share_a_table_but_no_pointer_of_an_output(void **state) {
+    const void *table[9] = {0};
+    Call call = start_pointers(state, "type = f16; epilogue = add");
+    tensor(&call, "a")->data = tensor(&call, "b")->data = table;
+    tensor(&call, "c")->data = tensor(&call, "add")->data = table + 3;
+    assert_good(call);
+    tensor(&call, "add")->ld = 16;
+    assert_bad(call, "add is c, but ld_add comes to 16 and ldc to 8");
+    tensor(&call, "add")->data = table + 6;
+    assert_good(call);
+    tensor(&call, "add")->data = table + 5;
+    assert_bad(call, "is written, but overlaps add");
+}
+
+static void the_promise_picks_the_kernel_wherever_the_arrays_lie(void **state) {
+    Call call = start_pointers(state, "type = f16");
+    const ckrt_operation *operation = &call.described->operation;
+    ckrt_kernel kernel = ((Fixture *)*state)->toy.kernels[0][TOY_FALLBACK];
+    char why[160] = "";
+    kernel.access[CKRT_B].align_bytes = 16;
+    tensor(&call, "b")->data = (const char *)tensor(&call, "b")->data + 8;
+    Call resolved = assert_good(call);
+    assert_true(ckrt_accepts(operation, &kernel, &resolved.problem, why, sizeof why));
+    resolved.problem.pointer_alignment = 8;
+    assert_false(ckrt_accepts(operation, &kernel, &resolved.problem, why, sizeof why));
+    assert_string_equal(why, "pointer_alignment (8) is under the 16 bytes that b needs");
+    resolved.problem.pointer_alignment = 1;
+    kernel.access[CKRT_B].align_bytes = 2;
+    assert_true(ckrt_accepts(operation, &kernel, &resolved.problem, why, sizeof why));
+}
+
 static void another_version_of_packing_is_refused(void **state) {
     (void)state;
     assert_ok(ckrt_check_packing(0));
@@ -321,6 +377,9 @@ int main(void) {
         FIXTURE_TEST(nibbles_keep_to_whole_bytes),
         FIXTURE_TEST(groups_have_strides_only_for_weights),
         FIXTURE_TEST(alignment_covers_strides_but_not_a_vectors_lines),
+        FIXTURE_TEST(arrays_of_pointers_need_their_count_and_a_promise),
+        FIXTURE_TEST(arrays_may_share_a_table_but_no_pointer_of_an_output),
+        FIXTURE_TEST(the_promise_picks_the_kernel_wherever_the_arrays_lie),
         FIXTURE_TEST(another_version_of_packing_is_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

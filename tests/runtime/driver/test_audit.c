@@ -8,13 +8,14 @@
 
 enum { M = 6, N = 4, K = 8, GROUPS = 3 };
 
-/* A grouped operation that runs the toy's fallback, and a good call of it. */
+/* An operation that runs the toy's fallback, and a good call of it with its lists. */
 typedef struct Routed {
     Call call;
     Mock mock;
     ckrt_library *library;
     void *stream;
     int32_t rows[GROUPS], a_index[M], c_index[M];
+    uintptr_t pointers[CKRT_MAX_OPERANDS][GROUPS];
 } Routed;
 
 static const char *driver;
@@ -25,34 +26,64 @@ static ckrt_status try_open(void **state, ckrt_library **library) {
     return ckrt_open(&toy->table, &toy->code, 1, &options, library);
 }
 
-static Routed *open_routed(void **state, const char *keys, const char *variable) {
+/* Each pointer has a page of its own, and a later batch lies lower. */
+static void fill_arrays(Routed *routed) {
+    ckrt_problem *problem = &routed->call.problem;
+    const ckrt_operation *operation = &routed->call.described->operation;
+    problem->pointer_alignment = 8;
+    for (uint32_t i = 0; i < operation->operand_count; ++i) {
+        if (operation->operands[i].by_pointer) {
+            for (uintptr_t batch = 0; batch < GROUPS; ++batch) {
+                routed->pointers[i][batch] = (uintptr_t)problem->tensors[i].data - batch * 4096;
+            }
+            problem->tensors[i].data = routed->pointers[i];
+        }
+    }
+}
+
+static Routed *open_library(void **state, Routed *routed, const char *variable) {
     static const uint32_t kernels[] = {TOY_FALLBACK};
-    Fixture *fixture = *state;
-    Routed *routed = ARENA_NEW(&fixture->arena, Routed, 1);
-    *routed = (Routed){
-        .call = start_call(
-            state, arena_format(&fixture->arena, "type = f16; grouped = yes; %s", keys), M, N, K),
-        .mock = mock_load(driver),
-        .rows = {2, 0, 3},
-        .a_index = {7, 0, 7, 2, 1, INT32_MAX},
-        .c_index = {4, 3, 0, 9, 1, 4},
-    };
-    Call *call = &routed->call;
-    call->problem.batch = GROUPS;
-    tensor(call, "b")->stride = CKRT_BROADCAST;
-    tensor(call, "rows")->data = routed->rows;
-    tensor(call, "a_index")->data = routed->a_index;
-    tensor(call, "c_index")->data = routed->c_index;
-    ckrt_operation *operation = &fixture->toy.operations[TOY_GEMM];
-    *operation = call->described->operation;
+    ckrt_operation *operation = &((Fixture *)*state)->toy.operations[TOY_GEMM];
+    *operation = routed->call.described->operation;
     operation->kernels = kernels;
     operation->kernel_count = 1;
+    routed->call.problem.batch = GROUPS;
+    fill_arrays(routed);
+    routed->mock = mock_load(driver);
     memset(routed->mock.state->ranges, 0, sizeof routed->mock.state->ranges);
     routed->mock.thread()->stream = NULL;
     setenv(variable, "1", 1);
     assert_ok(try_open(state, &routed->library));
     unsetenv(variable);
     return routed;
+}
+
+static Routed *open_routed(void **state, const char *keys, const char *variable) {
+    Fixture *fixture = *state;
+    Routed *routed = ARENA_NEW(&fixture->arena, Routed, 1);
+    *routed = (Routed){
+        .call = start_call(
+            state, arena_format(&fixture->arena, "type = f16; grouped = yes; %s", keys), M, N, K),
+        .rows = {2, 0, 3},
+        .a_index = {7, 0, 7, 2, 1, INT32_MAX},
+        .c_index = {4, 3, 0, 9, 1, 4},
+    };
+    Call *call = &routed->call;
+    tensor(call, "b")->stride = CKRT_BROADCAST;
+    tensor(call, "rows")->data = routed->rows;
+    tensor(call, "a_index")->data = routed->a_index;
+    tensor(call, "c_index")->data = routed->c_index;
+    return open_library(state, routed, variable);
+}
+
+static Routed *open_pointers(void **state) {
+    Routed *routed = ARENA_NEW(&((Fixture *)*state)->arena, Routed, 1);
+    routed->call = start_call(state, "type = f16; batch_pointers = yes; epilogue = add", M, N, K);
+    return open_library(state, routed, "CKRT_CHECK");
+}
+
+static uintptr_t *pointers(Routed *routed, const char *name) {
+    return routed->pointers[operand_named(routed->call.described, name)];
 }
 
 static ckrt_status launch(const Routed *routed) {
@@ -195,6 +226,94 @@ static void a_capture_goes_on_and_is_told_once_what_is_not_checked(void **state)
     ckrt_close(routed->library);
 }
 
+static void each_pointer_is_aligned_and_stays_within_its_allocation(void **state) {
+    Routed *routed = open_pointers(state);
+    uintptr_t *b = pointers(routed, "b");
+    assert_string_equal(heard(state, routed, CKRT_OK), "");
+    b[2] += 2;
+    assert_caught(routed, "b[2] (0x1ffffffe002) is not aligned to 8 bytes, as pointer_alignment");
+    routed->call.problem.pointer_alignment = 1;
+    assert_ok(launch(routed));
+    b[2] += 1;
+    assert_caught(routed, "is not aligned to 2 bytes, as its elements must be");
+    b[2] = 0;
+    assert_caught(routed, "b[2] is NULL");
+    b[2] = UINTPTR_MAX - 15;
+    assert_caught(routed, "does not fit in memory");
+    b[2] = b[0];
+    allocate(routed, 0, (const void *)b[1], 63);
+    assert_caught(routed, "b[1] (0x1fffffff000) spans 64 bytes, but its allocation ends after 63");
+    allocate(routed, 0, b, 16);
+    assert_caught(routed, "spans 24 bytes, but its allocation ends after 16");
+    ckrt_close(routed->library);
+}
+
+static void an_output_overlaps_no_array_and_only_its_own_batch_in_place(void **state) {
+    Routed *routed = open_pointers(state);
+    uintptr_t *c = pointers(routed, "c");
+    uintptr_t *add = pointers(routed, "add");
+    add[1] = c[1];
+    assert_ok(launch(routed));
+    add[0] = c[1];
+    assert_caught(routed, "c[1] (0x2fffffff000) is written, but overlaps add[0]");
+    add[0] = c[0];
+    tensor(&routed->call, "add")->ld = N + 4;
+    assert_caught(routed, "is written, but overlaps add[1]");
+    tensor(&routed->call, "add")->ld = 0;
+    c[2] = (uintptr_t)pointers(routed, "a");
+    assert_caught(routed, "is written, but overlaps the array a");
+    routed->stream = routed->mock.state->captured_stream = routed;
+    assert_contains(heard(state, routed, CKRT_OK), "pointers of a graph's replays");
+    routed->mock.state->captured_stream = NULL;
+    ckrt_close(routed->library);
+}
+
+/* This is held to marking every element. C's rows have gaps, in which other matrices may lie. */
+static void pointers_overlap_exactly_where_their_matrices_do(void **state) {
+    enum { STARTS = 96, LDC = 3 * N, START = 4096 };
+    Routed *routed = open_pointers(state);
+    tensor(&routed->call, "c")->ld = LDC;
+    uint64_t seed = 7;
+    int refused = 0;
+    for (int round = 0; round < 2000; ++round) {
+        int writes[STARTS * N + M * LDC] = {0};
+        bool overlaps = false;
+        for (int batch = 0; batch < GROUPS; ++batch) {
+            const uintptr_t first = random_next(&seed) % STARTS * N;
+            pointers(routed, "c")[batch] = START + 2 * first;
+            for (uintptr_t i = 0; i < (uintptr_t)M * N; ++i) {
+                overlaps |= writes[first + i / N * LDC + i % N]++ != 0;
+            }
+        }
+        for (int batch = 0; batch < GROUPS; ++batch) {
+            const uintptr_t first = random_next(&seed) % STARTS * N * 3;
+            pointers(routed, "b")[batch] = START + 2 * first;
+            for (uintptr_t i = first; i < first + (uintptr_t)N * K && i < COUNT_OF(writes); ++i) {
+                overlaps |= writes[i] != 0;
+            }
+        }
+        expect_status(launch(routed), overlaps ? CKRT_BAD_ARGUMENT : CKRT_OK,
+                      overlaps ? "is written, but overlaps" : "", __FILE__, __LINE__);
+        refused += overlaps;
+    }
+    assert_in_range(refused, 500, 1500);
+    ckrt_close(routed->library);
+}
+
+static void only_groups_with_rows_need_their_pointers(void **state) {
+    Routed *routed = open_routed(state, "batch_pointers = yes", "CKRT_CHECK");
+    uintptr_t *b = pointers(routed, "b");
+    b[1] = 0;
+    assert_ok(launch(routed));
+    routed->rows[0] = routed->rows[1] = 1;
+    assert_caught(routed, "b[1] is NULL");
+    b[1] = (uintptr_t)tensor(&routed->call, "c")->data + (uintptr_t)9 * N * 2;
+    assert_caught(routed, "of c is written, but overlaps b[1]");
+    b[1] += (uintptr_t)N * 2;
+    assert_ok(launch(routed));
+    ckrt_close(routed->library);
+}
+
 static void the_log_has_a_line_for_each_call(void **state) {
     Routed *routed = open_routed(state, "epilogue = alpha", "CKRT_LOG");
     routed->rows[0] = -1;
@@ -226,6 +345,10 @@ int main(void) {
         FIXTURE_TEST(tensors_stay_within_their_allocations),
         FIXTURE_TEST(indices_overlap_exactly_where_their_rows_do),
         FIXTURE_TEST(a_capture_goes_on_and_is_told_once_what_is_not_checked),
+        FIXTURE_TEST(each_pointer_is_aligned_and_stays_within_its_allocation),
+        FIXTURE_TEST(an_output_overlaps_no_array_and_only_its_own_batch_in_place),
+        FIXTURE_TEST(pointers_overlap_exactly_where_their_matrices_do),
+        FIXTURE_TEST(only_groups_with_rows_need_their_pointers),
         FIXTURE_TEST(the_log_has_a_line_for_each_call),
         FIXTURE_TEST(a_switch_is_1_or_0),
     };
