@@ -10,6 +10,7 @@ from pathlib import Path
 
 from fixture import Fixture
 
+TEMPLATES = Path(__file__).resolve().parents[2] / "templates"
 BUILD = Path(__file__).resolve().parents[2] / "build"
 MOCK_GPU = os.environ.get("MOCK_GPU", str(BUILD / "tests/device/libmock_gpu.so"))
 SIMULATOR = os.environ.get("CKGEN_SIM", str(BUILD / "runtime/sim/libcksim.so"))
@@ -33,6 +34,21 @@ class Checks(Fixture):
         self.assertIn(abs(int(found[1]) - int(found[2])), (1, 2, 3, 4, 6, 9))
         command = shlex.split(said.split("repeat with: ")[1].splitlines()[0])
         self.assertIn(found[0], self.ckgen("verify", *command[3:], status=1))
+
+    def test_verify_catches_pointers_that_are_taken_for_a_stride(self) -> None:
+        """Matrices that lay evenly apart would hide this fault."""
+        right = "pointer_at(p.${array.field}, tile.batch)"
+        first, second = (f"pointer_at(p.${{array.field}}, {batch})" for batch in (0, "p.batch > 1"))
+        grid = (TEMPLATES / "scheduler/grid.tpl").read_text()
+        self.assertIn(right, grid)
+        planted = self.folder / "planted/scheduler/grid.tpl"
+        planted.parent.mkdir(parents=True)
+        planted.write_text(grid.replace(right, f"{first} + ({second} - {first}) * tile.batch"))
+        self.configure(f"{ONE_WAVE}; batch_pointers = yes")
+        self.verify("9x16x64", "batch=5")
+        words = ("--plain", "--device=sim", "--shape=9x16x64", "--templates=planted")
+        self.ckgen("verify", *words, "--with=batch=2")
+        self.ckgen("verify", *words, "--with=batch=5", status=1)
 
     def test_verify_refuses_words_that_do_not_fit(self) -> None:
         self.configure(ONE_WAVE)

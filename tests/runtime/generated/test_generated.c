@@ -317,6 +317,65 @@ static void weights_packed_once_suit_every_kernel(void **state) {
     assert_string_not_equal(first, last);
 }
 
+/* Packs the weights of all batches at once, and points to them from the last to the first. */
+static const void *pack_backwards(Session *session, const double *w) {
+    ckrt_pack_args pack = {.size = sizeof pack,
+                           .n = N,
+                           .k = K,
+                           .batch = BATCH,
+                           .source = upload(session, TYPE_F16, w, (size_t)BATCH * N * K),
+                           .stride_source = (int64_t)N * K};
+    ckrt_pack_sizes sizes;
+    assert_ok(model_scattered_pack_b_size(&pack, &sizes));
+    pack.packed = on_device(session, NULL, pack.packed_bytes = sizes.packed_bytes);
+    assert_ok(model_scattered_pack_b(session->library, &pack, NULL));
+    const void *pointers[BATCH];
+    for (int64_t i = 0; i < BATCH; ++i) {
+        pointers[i] = (const uint16_t *)pack.packed + (BATCH - 1 - i) * sizes.packed_stride;
+    }
+    return on_device(session, pointers, sizeof pointers);
+}
+
+/* Each A and C is an allocation of its own, `add` is C, and all batches share one bias. */
+static void a_batch_goes_by_arrays_of_pointers(void **state) {
+    Session *session = *state;
+    const double *x = draw_integers(session, (size_t)BATCH * M * K, 9);
+    const double *w = draw_integers(session, (size_t)BATCH * N * K, 9);
+    const double *old = draw_integers(session, (size_t)BATCH * M * N, 99);
+    const double *bias = draw_integers(session, N, 99);
+    void *a[BATCH], *c[BATCH], *biases[BATCH];
+    for (size_t i = 0; i < BATCH; ++i) {
+        a[i] = upload(session, TYPE_F16, x + i * M * K, (size_t)M * K);
+        c[i] = upload(session, TYPE_F32, old + i * M * N, (size_t)M * N);
+        biases[i] = i ? biases[0] : upload(session, TYPE_F32, bias, N);
+    }
+    void *outputs = on_device(session, c, sizeof c);
+    model_scattered_args args = {.size = sizeof args,
+                                 .m = M,
+                                 .n = N,
+                                 .k = K,
+                                 .batch = BATCH,
+                                 .a = on_device(session, a, sizeof a),
+                                 .b = pack_backwards(session, w),
+                                 .c = outputs,
+                                 .bias = on_device(session, biases, sizeof biases),
+                                 .add = outputs};
+    assert_ok(model_scattered_workspace(session->library, &args, &args.workspace_bytes));
+    args.workspace = on_device(session, NULL, args.workspace_bytes);
+    assert_refused(model_scattered(session->library, &args, NULL), CKRT_BAD_ARGUMENT,
+                   "pointer_alignment is 0");
+    args.pointer_alignment = 16;
+    assert_ok(model_scattered(session->library, &args, NULL));
+    for (size_t batch = 0; batch < BATCH; ++batch) {
+        const float *y = on_host(session, c[batch], sizeof(float) * M * N);
+        const double *weights = w + (BATCH - 1 - batch) * N * K;
+        for (size_t i = 0; i < (size_t)M * N; ++i) {
+            assert_true(y[i] == dot(x + (batch * M + i / N) * K, weights + i % N * K, 1, K) +
+                                    bias[i % N] + old[batch * M * N + i]);
+        }
+    }
+}
+
 /* `add` is C. Returns how many elements are not alpha * A * B + the old C, or -1 after a refusal.
  */
 static int wrong_in_place(Session *session, model_residual_args args, int64_t m) {
@@ -402,6 +461,7 @@ int main(void) {
         cmocka_unit_test(experts_gather_scale_and_scatter),
         cmocka_unit_test(a_sparse_batch_splits_k),
         cmocka_unit_test(weights_packed_once_suit_every_kernel),
+        cmocka_unit_test(a_batch_goes_by_arrays_of_pointers),
         cmocka_unit_test(a_call_is_right_or_refused_whatever_it_leaves_out),
         cmocka_unit_test(the_environment_turns_on_checks_of_what_is_on_the_device),
     };
