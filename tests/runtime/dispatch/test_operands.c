@@ -317,7 +317,7 @@ static void arrays_of_pointers_need_their_count_and_a_promise(void **state) {
     call.problem.extent[CKRT_M] = 0;
     assert_good(call);
     call = start_pointers(state, "type = f16");
-    tensor(&call, "b")->data = (const char *)tensor(&call, "b")->data + 4;
+    tensor(&call, "b")->data = (const void *)(uintptr_t)4100;
     assert_bad(call, "is not aligned to its 8-byte pointers");
     call.problem.batch = 0;
     assert_bad(call, "batch is 0; set it to the count of pointers");
@@ -343,7 +343,7 @@ static void the_promise_picks_the_kernel_wherever_the_arrays_lie(void **state) {
     ckrt_kernel kernel = ((Fixture *)*state)->toy.kernels[0][TOY_FALLBACK];
     char why[160] = "";
     kernel.access[CKRT_B].align_bytes = 16;
-    tensor(&call, "b")->data = (const char *)tensor(&call, "b")->data + 8;
+    tensor(&call, "b")->data = (const void *)(uintptr_t)4104;
     Call resolved = assert_good(call);
     assert_true(ckrt_accepts(operation, &kernel, &resolved.problem, why, sizeof why));
     resolved.problem.pointer_alignment = 8;

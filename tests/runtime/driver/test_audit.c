@@ -49,9 +49,10 @@ static Routed *open_library(void **state, Routed *routed, const char *variable) 
     operation->kernel_count = 1;
     routed->call.problem.batch = GROUPS;
     fill_arrays(routed);
-    routed->mock = mock_load(driver);
-    memset(routed->mock.state->ranges, 0, sizeof routed->mock.state->ranges);
-    routed->mock.thread()->stream = NULL;
+    const Mock mock = mock_load(driver);
+    memset(mock.state->ranges, 0, sizeof mock.state->ranges);
+    mock.thread()->stream = NULL;
+    routed->mock = mock;
     setenv(variable, "1", 1);
     assert_ok(try_open(state, &routed->library));
     unsetenv(variable);
