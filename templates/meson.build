@@ -42,6 +42,8 @@ template_names = [
   'host/vendor.tpl',
   'kernel.tpl',
   'load/packed.tpl',
+  'load/pairs.tpl',
+  'load/position_queue.tpl',
   'load/realign.tpl',
   'load/scale_buffer.tpl',
   'load/scale_operands.tpl',

@@ -55,7 +55,7 @@ static int global_addresses(const Plan *plan, const Side *side) {
     if (!side->buffer) {
         return side->halves * copy->pieces * copy->depth * POINTER_WORDS;
     }
-    return side->halves *
+    return side->halves * (side->paired ? 2 : 1) *
            (side->mn_major && side->route == ROUTE_REGISTERS ? copy->line_pieces : copy->pieces);
 }
 
@@ -90,11 +90,15 @@ static int read_addresses(const Plan *plan, int operand) {
                : atoms * (side->lds_mn_major ? 1 : places) * (far ? plan_unroll(plan) : 1);
 }
 
-/* Each row of scales has a pointer, unless they come through a buffer in LDS. */
+/* Each row of scales has a pointer, unless they come through a buffer in LDS. A queue of positions
+ * is always full, and so is counted here. */
 static int scale_addresses(const Plan *plan, const Schedule *loop) {
     int count = 0;
     for (const LoopOp *load = loop->operations; load < loop->operations + loop->count; ++load) {
-        if (load->kind == OP_SCALE_LOAD) {
+        const int queued = schedule_queue_depth(plan, load);
+        if (load->kind == OP_SCALE_LOAD && queued > 0) {
+            count += queued + (load->k_block == 0) * (plan->choices.fallback ? POINTER_WORDS : 1);
+        } else if (load->kind == OP_SCALE_LOAD) {
             const ScaleOperand *scales = &plan->memory.scale_operands[load->number];
             /* Between the copies of an unrolled body, clang also copies a row's later blocks. */
             const bool copied = scales->kind == OPERAND_BLOCK_SCALES &&

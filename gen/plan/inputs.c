@@ -53,6 +53,7 @@ static void start_side(Plan *plan, int operand) {
         .mn_major = plan_is_mn_major(problem, operand),
         .buffer = plan->target->buffer_loads && !plan->choices.fallback && !gathered,
         .lds_type = plan_lds_type(problem, operand),
+        .stages = plan->choices.stages,
         .halves = operand == CKRT_B ? plan->tiling.halves : 1,
     };
     side->rows = plan->choices.tile[operand] / side->halves;
@@ -177,6 +178,27 @@ static bool choose_async(Plan *plan, Refusal *refusal) {
     return true;
 }
 
+static int k_tile_bytes(const Side *side) {
+    return side->halves * side->copy.lines * side->copy.line_bytes;
+}
+
+/* A sparse operand's rows are half as long as the other's. Where that is half a cache line, the L2
+ * would send every line twice, and the L2 is what bounds a sparse loop. */
+static void pair_k_tiles(Plan *plan, int operand) {
+    Side *side = &plan->memory.sides[operand];
+    const Side *other = &plan->memory.sides[1 - operand];
+    const int bytes = other->stages * k_tile_bytes(other) + PAIRED_STAGES * 2 * k_tile_bytes(side);
+    if (plan_is_sparse(plan->problem, operand) && side->buffer && side->route == ROUTE_ASYNC &&
+        other->route == ROUTE_ASYNC && 2 * side->copy.line_bytes == CACHE_LINE_BYTES &&
+        bytes <= plan->target->lds_bytes) {
+        side->paired = true;
+        side->stages = PAIRED_STAGES;
+        side->swizzle.line_bytes = side->copy.line_bytes = CACHE_LINE_BYTES;
+        side->copy.line_threads *= 2;
+        side->copy.pass_lines /= 2;
+    }
+}
+
 static bool plan_side(Plan *plan, int operand, Refusal *refusal) {
     start_side(plan, operand);
     if (plan_is_packed(plan->problem, operand)) {
@@ -204,6 +226,11 @@ bool plan_inputs(Plan *plan, Refusal *refusal) {
         refusal_offer(refusal, KEY_SPARSE, "none");
         return refusal_offer(refusal, WORD_TYPE, problem->mma_types[CKRT_A]->name);
     }
-    return plan_side(plan, CKRT_A, refusal) && plan_side(plan, CKRT_B, refusal) &&
-           (plan->loop == LOOP_SPECIALISED || choose_async(plan, refusal));
+    if (!plan_side(plan, CKRT_A, refusal) || !plan_side(plan, CKRT_B, refusal) ||
+        (plan->loop == LOOP_MULTISTAGE && !choose_async(plan, refusal))) {
+        return false;
+    }
+    pair_k_tiles(plan, CKRT_A);
+    pair_k_tiles(plan, CKRT_B);
+    return true;
 }

@@ -13,8 +13,8 @@ static void place_stage(Plan *plan) {
     for (Side *side = memory->sides; side < memory->sides + 2; ++side) {
         const int bytes = side->route == ROUTE_PACKED ? 0 : side->rows * k * side->k_bits / 8;
         side->lds_start = memory->stage_bytes;
-        side->half_bytes = aligned_up(bytes, align);
-        memory->stage_bytes += side->halves * side->half_bytes;
+        side->half_bytes = aligned_up(side->paired ? 2 * bytes : bytes, align);
+        memory->stage_bytes += side->paired ? 0 : side->halves * side->half_bytes;
         const Copy *copy = &side->copy;
         memory->copied_bytes +=
             side->halves *
@@ -26,6 +26,21 @@ static void place_stage(Plan *plan) {
         memory->stage_bytes += aligned_up(bytes, align);
         memory->copied_bytes += bytes;
     }
+}
+
+/* Returns where the last stage ends. */
+static int place_stages(Plan *plan) {
+    Memory *memory = &plan->memory;
+    place_stage(plan);
+    int end = plan->choices.stages * memory->stage_bytes;
+    for (Side *side = memory->sides; side < memory->sides + 2; ++side) {
+        side->stage_bytes = side->paired ? side->halves * side->half_bytes : memory->stage_bytes;
+        if (side->paired) {
+            side->lds_start = end;
+            end += side->stages * side->stage_bytes;
+        }
+    }
+    return end;
 }
 
 /* A tile's partials are reduced where the stages were. A workgroup gets all partials of some waves.
@@ -59,11 +74,11 @@ bool plan_memory(Plan *plan, Refusal *refusal) {
     const Choices *choices = &plan->choices;
     const bool specialised = plan->loop == LOOP_SPECIALISED;
     Memory *memory = &plan->memory;
-    place_stage(plan);
+    const int stages_end = place_stages(plan);
     memory->warm_k_tiles = max_int(1, WARM_BYTES / max_int(1, memory->stage_bytes));
     memory->warm_cycles = memory->stage_bytes / WARM_BYTES_PER_CYCLE;
-    const int loop_bytes = max_int(plan_scale_buffers(plan, choices->stages * memory->stage_bytes),
-                                   cluster_reduction_bytes(plan));
+    const int loop_bytes =
+        max_int(plan_scale_buffers(plan, stages_end), cluster_reduction_bytes(plan));
     const bool meets = plan_reduces_in_cluster(choices);
     const int barrier_bytes =
         specialised ? (2 * choices->stages + 1 + (meets ? plan->tiling.waves : 0)) * BARRIER_BYTES

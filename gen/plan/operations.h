@@ -20,6 +20,7 @@ typedef enum LoopOpKind {
     OP_RESCALE,     /* The wave votes on a group's scales, and branches if one is extreme. */
     OP_MMA,         /* One atom is multiplied over one k-block. */
     OP_PROMOTE,     /* An atom's products are scaled and added to its accumulators. */
+    OP_DEQUEUE,     /* An atom's positions leave their queue, for the bits that an MMA reads. */
     OP_MOVE,        /* A value that was fetched `early` replaces the one before it. */
     OP_COMMIT,      /* The async loads, or MMAs, so far become one group. */
     OP_WAIT_LOADS,  /* The wave waits until at most `number` loads, or groups, are in flight. */

@@ -85,6 +85,8 @@ typedef struct Reader {
     Digits lane, reads;
 } Reader;
 
+enum { PAIRED_STAGES = 2 };
+
 /* How an input reaches the instruction. Its rows are those of A, or the columns of B. */
 typedef struct Side {
     Route route;
@@ -92,6 +94,9 @@ typedef struct Side {
     bool lds_mn_major; /* It is MN-major in LDS too. */
     bool realigned;    /* TMA reads a copy in the workspace, which NAME_realign makes */
     bool buffer;       /* It has a buffer view with 32-bit offsets, and not 64-bit pointers. */
+    /* A K tile has only half a cache line of each row. So a line of its copy and of LDS has a pair
+     * of K tiles, and each iteration loads half of the lines. */
+    bool paired;
     const ElementType *lds_type; /* LDS and fragments hold the MMA type, or a narrower one. */
     int halves, rows;            /* Each half has so many rows. */
     int k_bits;                  /* A row holds so many for each k. */
@@ -99,6 +104,9 @@ typedef struct Side {
     Reader reader;
     Swizzle swizzle;
     int lds_start, half_bytes;
+    /* Its stages lie so far apart. The sides share them, except that one which is paired has
+     * PAIRED_STAGES of its own, behind the other's. */
+    int stages, stage_bytes;
 } Side;
 
 typedef enum ScaleOperandKind {

@@ -197,19 +197,25 @@ static void add_specialised_tiles(const Filling *filling) {
     }
 }
 
+/* The L2 bounds AMD's sparse loops, where a row of the sparse operand costs half as much as one of
+ * the other. So their best tiles are oblong and as large as will fit, and they have more sides. */
 static void add_multistage_tiles(const Filling *filling, Refusal *refusal) {
-    static const int sides[] = {16, 32, 64, 96, 128, 192, 256};
+    static const int sides[] = {16, 32, 64, 96, 128, 192, 256, 48, 160, 224, 320, 384, 512};
+    enum { DENSE_SIDES = 7 };
     enum { LEAST_ROW_BYTES = 64, MOST_ROW_BYTES = 512, MOST_STAGE_BYTES = 98304 };
     enum { MOST_THIN_ROWS = 64 };
-    for (size_t i = 0; i < COUNT_OF(sides) * COUNT_OF(sides); ++i) {
-        const int m = sides[i / COUNT_OF(sides)];
-        const int n = sides[i % COUNT_OF(sides)];
+    const bool amd = !filling->request->target->dialect->cuda_driver;
+    const Sparse sparse = amd ? filling->request->problem->sparse : SPARSE_NONE;
+    const size_t count = sparse == SPARSE_NONE ? DENSE_SIDES : COUNT_OF(sides);
+    for (size_t i = 0; i < count * count; ++i) {
+        const int m = sides[i / count];
+        const int n = sides[i % count];
+        const int rows = (sparse == SPARSE_A ? m / 2 : m) + (sparse == SPARSE_B ? n / 2 : n);
         /* Where loads wait in registers, only a deep K tile keeps enough of a thin tile in flight.
          */
-        const bool deep =
-            !filling->request->target->dialect->cuda_driver && m + n <= MOST_THIN_ROWS;
+        const bool deep = amd && m + n <= MOST_THIN_ROWS;
         for (int row_bytes = LEAST_ROW_BYTES;
-             row_bytes <= MOST_ROW_BYTES << deep && (m + n) * row_bytes <= MOST_STAGE_BYTES;
+             row_bytes <= MOST_ROW_BYTES << deep && rows * row_bytes <= MOST_STAGE_BYTES;
              row_bytes *= 2) {
             add_rows(filling, m, n, row_bytes, refusal);
         }

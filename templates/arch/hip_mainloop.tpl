@@ -1,5 +1,5 @@
 @# AMD's spelling of what the multistage loop needs.
-@takes atoms, pipeline, views
+@takes atoms, grid, pipeline, views
 @macro ordering_functions()
     #define RARELY(truth) __builtin_expect(truth, 0)
     // The compiler moves no instruction across this.
@@ -26,7 +26,20 @@
     // If clang could follow k, it would keep its half in vector registers and loop over their lanes for each load.
     // If it knew where the loop ends, it would rotate that and spill.
     DEVICE Index opaque_k(Index k) { asm("" : "+s"(k)); return k; }
+    // Clang keeps this copy in its place. It would make a plain one of the value that is loaded next, and wait for that.
+    DEVICE u32 copy_of(u32 word) { return __builtin_amdgcn_perm(word, word, 0x03020100); }
     DEVICE u32 in_sgpr(u32 word) { return __builtin_amdgcn_readfirstlane(word); }
+    // A long epilogue can make clang work the tile out in vector registers. Each buffer load would then loop over the lanes.
+    DEVICE Tile in_sgprs(Tile tile) {
+        tile.m = in_sgpr(opaque(tile.m));
+        tile.n = in_sgpr(opaque(tile.n));
+        tile.batch = in_sgpr(opaque(tile.batch));
+        @if grid.shares
+            tile.k = in_sgpr(opaque(tile.k));
+            tile.depth = in_sgpr(opaque(tile.depth));
+        @end
+        return tile;
+    }
     // An instruction's offset does not reach every stage. Clang cannot see that this changes nothing,
     // so it works the address out before the loop, and not each time again.
     DEVICE const char *in_register(const char *address) {

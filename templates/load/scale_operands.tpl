@@ -1,6 +1,7 @@
 @# Scales and positions: small values that go with an operand's rows and change along K. Each lane
 @# loads its own, a K tile ahead.
 @takes a, atoms, b, grouped, half_atoms, k_waves, multiply, scale_operands
+@import "load/position_queue.tpl"
 @import "load/scale_buffer.tpl"
 @import "mma/promote.tpl"
 
@@ -28,6 +29,8 @@
     };
     @if s.buffer.bands > 0
         @call scale_buffer(s, x, s.buffer)
+    @elif s.queue_depth > 0
+        @call position_queue(s, x)
     @else
         @call scale_loader(s, x)
     @end

@@ -1,8 +1,12 @@
 @# Global memory to LDS, a piece for each thread: through registers, or straight there.
 @takes pipeline, threads
+@import "load/pairs.tpl"
+
 @macro copy_operand(x)
     @if x.route == "elements"
         @call copy_by_elements(x)
+    @elif x.paired
+        @call copy_in_pairs(x)
     @else
         @call copy_by_pieces(x)
     @end

@@ -150,7 +150,7 @@
         @if s.buffer.bands > 0
             Buffered${s.type} buffered_${s.name}(p, tile, first, lds);
         @else
-            const ${s.loader} global_${s.name}(p, tile);
+            ${s.queue_depth > 0 ? "" : "const "}${s.loader} global_${s.name}(p, tile);
         @end
     @end
     KTile ahead[${pipeline.farthest + 1}]; // These are numbered from the one being multiplied.
@@ -212,7 +212,7 @@
 @end
 
 @macro loop_run()
-    accumulate${multiply.chunk_k > 0 ? "_chunks" : ""}(acc, p, tile, lds);
+    accumulate${multiply.chunk_k > 0 ? "_chunks" : ""}(acc, p, ${pipeline.scalar_tile ? "in_sgprs(tile)" : "tile"}, lds);
     @if store.path != "direct" or k_waves > 1
         barrier(); // The accumulators are about to take the stages' place.
     @end

@@ -25,6 +25,9 @@
         @call defined(op)
         ${" "}= read_${op.side.name}(\
         @call stage_of(op, in_prologue)
+        @if op.side.paired
+            , ${in_prologue ? "-1" : op.ahead == 0 ? "k / TILE_K - 1" : "k / TILE_K"}\
+        @end
         , ${op.k_block}, ${op.variable.atom});\
     @elif op.kind == "global_load"
         ${op.copy.name}.load(${op.piece},${" "}\
@@ -38,6 +41,13 @@
         ${op.copy.name}.write(${op.piece},${" "}\
         @call stage_of(op, in_prologue)
         );\
+    @elif op.kind == "scale_load" and op.queued
+        global_${op.variable.name}.load(${op.variable.index}, ${op.variable.atom},${" "}\
+        @call k_tile_of(op, in_prologue)
+        );\
+    @elif op.kind == "dequeue"
+        @call variable(op.variable)
+        ${" "}= global_${op.variable.name}.dequeue(${op.variable.index}, ${op.variable.atom});\
     @elif op.kind == "scale_load"
         global_${op.variable.name}.load(\
         @call defined(op)
@@ -157,7 +167,7 @@
 @end
 
 @macro stage_of(op, in_prologue)
-    @if stages == 1 or (in_prologue and op.ahead == 0)
+    @if stages == 1 or op.side.paired or (in_prologue and op.ahead == 0)
         lds\
     @elif in_prologue and op.ahead == 1
         lds + STAGE_BYTES\

@@ -30,7 +30,7 @@
 
         @call packed_operand(x)
     @else
-        DEVICE Fragment${x.label} read_${x.name}(const char *start, u32 s, u32 atom) {
+        DEVICE Fragment${x.label} read_${x.name}(const char *start${x.paired ? ", u32 number" : ""}, u32 s, u32 atom) {
             Fragment${x.label} fragment;
             @within unrolled("r", x.reader.reads, x.reader.reads)
                 @if x.lds_mn_major
@@ -41,9 +41,15 @@
                     const u32 lines = atom_${x.dim}(atom) + read_line_${x.name}(r), bytes = s * ${x.reader.k_block_stride} + read_byte_${x.name}(r);
                     u32 place = in_${x.name}(wave_${x.dim}() + lane_line_${x.name}(), lane_byte_${x.name}(), lines, bytes);
                 @end
-                @if pipeline.far_stages
+                @if x.paired or pipeline.far_stages
                     const u32 offset = in_${x.name}(0, 0, lines - lines % ${x.swizzle.period}, bytes - bytes % ${x.swizzle.span});
-                    const char *stage = in_register(start + START_${x.label} + (place - offset))${x.halves > 1 ? " + atom / HALF_ATOMS * HALF_BYTES" : ""};
+                    const char *stage =${" "}\
+                    @if x.paired
+                        in_register(start + START_${x.label} + pair_start(number) + ((place - offset) ^ number % 2 * K_TILE_BYTES))\
+                    @else
+                        in_register(start + START_${x.label} + (place - offset))\
+                    @end
+                    ${x.halves > 1 ? " + atom / HALF_ATOMS * HALF_BYTES" : ""};
                     place = offset;
                 @else
                     const char *stage = start + START_${x.label}${x.halves > 1 ? " + atom / HALF_ATOMS * HALF_BYTES" : ""};

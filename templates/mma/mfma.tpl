@@ -54,13 +54,8 @@
                     0, 0, 0, 0); // With constant zeros, clang takes the form that has no scales.
                 @end
         @elif mma.form == "sparse"
-            const int own = *positions\
-            @if multiply.companions[0].shifts
-                ${" "}>> ${multiply.companions[0].lane_k} % 32\
-            @end
-            ;
             @for part in range(multiply.parts)
-                accumulators = __builtin_amdgcn_${mma.spelling}(x.part[${part}], y.part[${part}], accumulators, own, 0, ${part});
+                accumulators = __builtin_amdgcn_${mma.spelling}(x.part[${part}], y.part[${part}], accumulators, *positions, 0, ${part});
             @end
         @else
             @for part in range(multiply.parts)

@@ -71,9 +71,10 @@ function drawAllocation(plan) {
   const scale = WIDTH / plan.lds_limit;
   const part = (y, start, bytes, paint, name) =>
     box(start * scale, y, bytes * scale, 24, paint, name, `${name}: ${bytes} bytes from ${start}`);
-  const stages = range(plan.stages).flatMap(stage => plan.sides.map((side, s) => side.bytes > 0 &&
-    part(0, stage * plan.stage_bytes + side.start, side.bytes, [MULTIPLY, LOAD][s], `${"AB"[s]}${stage}`)));
-  const shares = plan.output_bytes > 0 && plan.output_start < plan.stages * plan.stage_bytes;
+  const stages = range(plan.stages).flatMap(stage => plan.sides.map((side, s) => stage < side.stages &&
+    part(0, stage * side.stride + side.start, side.bytes, [MULTIPLY, LOAD][s], `${"AB"[s]}${stage}`)));
+  const shares = plan.output_bytes > 0 &&
+    plan.sides.some(side => plan.output_start < side.start + (side.stages - 1) * side.stride + side.bytes);
   return figure(`${plan.lds_bytes} of ${plan.lds_limit} bytes: ${plural(plan.stages, "stage")} of the inputs` +
                 (shares ? ", whose place C takes after the loop" : ""),
     canvas("allocation", WIDTH, shares ? 50 : 24, part(0, 0, plan.lds_limit, IDLE, ""), stages,

@@ -61,6 +61,21 @@ class Loops(Fixture):
         self.configure(f"{BLOCK}; preshuffle = yes; tile = 16x32x256; k_waves = 4", "gfx942")
         self.assertIn("passed", self.verify("17x40x600 3x16x40"))
 
+    def test_sparse_k_tiles_come_in_pairs_with_their_positions_queued(self) -> None:
+        """K has odd and even counts of tiles, whole and ragged, and splits start inside a pair."""
+        self.configure(
+            "type = bf16; sparse = b; tile = 32x64x64; waves = 1x2; stages = 3; grid = splitk; "
+            "fallback = no",
+            "gfx950",
+        )
+        self.ckgen("generate")
+        (source,) = self.folder.glob("out/kernels/gfx950/*32x64x64*.hip")
+        self.assertIn("pair_start", source.read_text())
+        self.assertIn("DEPTH = 3", source.read_text())
+        for splits in (1, 3):
+            shapes = "33x72x8 33x72x128 33x72x328 33x72x576"
+            self.assertIn("passed", self.verify(shapes, f"splits={splits}"))
+
     def test_a_vector_that_ends_a_matrix_reads_nothing_past_it(self) -> None:
         """Rows of 9 and 13 elements start at odd addresses, and one wide kernel takes them."""
         self.configure("type = f16; layout = crc; tile = 32x32x32; fallback = no", "gfx950")

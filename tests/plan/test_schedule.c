@@ -39,6 +39,7 @@ typedef struct Player {
     Variables current[2 + MAX_SCALE_OPERANDS], next[2 + MAX_SCALE_OPERANDS], converted[2];
     int located[MOST_STAGES + 1]; /* These are K tiles, by how far ahead they are. */
     Held band;
+    Variables queues[MOST_STAGES];    /* Positions wait here, and leave from the first place. */
     int band_written_at[K_TILES + 3]; /* by K tile */
     Products products[MOST_PRODUCTS];
     int added[MOST_ATOMS][MOST_ATOMS]; /* An atom has so many k-blocks in its accumulators. */
@@ -72,7 +73,12 @@ static Held *variable(const Player *player, Variables variables, int operand) {
     return &variables[player->operation->k_block][player->operation->atom[operand]];
 }
 
+/* The half pair that is loaded with a K tile overwrites none later than the second before it, and
+ * completes that K tile. So a paired side is safe wherever two plain stages would be. */
 static int stage_of(const Player *player) {
+    if (player->plan->memory.sides[player->operation->operand].paired) {
+        return made(player).k_tile % PAIRED_STAGES;
+    }
     return player->here == NEVER      ? player->operation->ahead
            : player->operation->spare ? player->spare
                                       : player->now;
@@ -267,12 +273,33 @@ static void promote(Player *player) {
     accumulate(player, products->first_k_block, products->end_k_block);
 }
 
+static Held *queued(Player *player, int place) {
+    return variable(player, player->queues[place], player->operation->operand);
+}
+
+static void enqueue(Player *player, int depth) {
+    for (int place = 1; place < depth; ++place) {
+        *queued(player, place - 1) = *queued(player, place);
+    }
+    *queued(player, depth - 1) = made(player);
+}
+
+static void dequeue(Player *player) {
+    use(player, queued(player, 0));
+    define(player);
+}
+
 static void load_to_registers(Player *player) {
-    if (player->operation->kind == OP_PACKED_LOAD) {
+    const int depth = schedule_queue_depth(player->plan, player->operation);
+    if (player->operation->kind == OP_PACKED_LOAD || depth > 0) {
         check_located(player);
     }
     player->tickets += player->grouped ? 0 : player->operation->instructions;
-    define(player);
+    if (depth > 0) {
+        enqueue(player, depth);
+    } else {
+        define(player);
+    }
 }
 
 /* The prologue's bands have the first two K tiles, and it leaves the third in a register. */
@@ -324,6 +351,7 @@ static void play(Player *player, const Schedule *schedule, bool in_prologue) {
                                                         [OP_RESCALE] = rescale,
                                                         [OP_MMA] = multiply,
                                                         [OP_PROMOTE] = promote,
+                                                        [OP_DEQUEUE] = dequeue,
                                                         [OP_MOVE] = move,
                                                         [OP_COMMIT] = commit,
                                                         [OP_WAIT_LOADS] = await_copies,
@@ -403,7 +431,7 @@ static void check_sizes(const Schedule *loop) {
     }
 }
 
-/* Few draws would prescale or have a buffer of scales, so some are made to. */
+/* Few draws would prescale, have a buffer of scales or pair K tiles, so some are made to. */
 static const TargetPlan *draw_target(Arena *arena, uint64_t *seed, int number) {
     const char *arch = draw_arch(seed);
     const char *keys =
@@ -415,6 +443,10 @@ static const TargetPlan *draw_target(Arena *arena, uint64_t *seed, int number) {
         arch = draw_word(arena, seed, "gfx942,gfx950");
         keys = arena_format(arena, "type = fp8\nscale = block\ntile = %sx128\n",
                             draw_word(arena, seed, "16x64,32x128,64x64,96x128,128x128,192x64"));
+    } else if (number % 25 == 2) {
+        arch = "gfx950";
+        keys = arena_format(arena, "type = bf16\nsparse = a, b\ntile = %sx64\n",
+                            draw_word(arena, seed, "64x64,64x128,128x128,192x256,256x256"));
     }
     const char *more = "scheduler = default, intrawave, interwave, pingpong\nstages = 1, 2, 3, 5\n";
     return plan_section(arena, arch, arena_format(arena, "%s%s", keys, more)).target;
@@ -425,6 +457,7 @@ static void schedules_are_sound(void **state) {
     int seen[SCHEDULER_PINGPONG + 1][3] = {{0}}; /* with one stage, with two, and async */
     int kinds[OP_KINDS] = {0};
     int buffered = 0;
+    int paired[2] = {0};
     Listed *listed = ARENA_NEW(*state, Listed, 1);
     for (int i = 0; i < 200; ++i) {
         const TargetPlan *target = draw_target(*state, &seed, i);
@@ -439,6 +472,8 @@ static void schedules_are_sound(void **state) {
                 fail_msg("%s on %s: %s", plan->entry.name, target->target->name, fault);
             }
             check_sizes(&listed->loop);
+            paired[CKRT_A] += plan->memory.sides[CKRT_A].paired;
+            paired[CKRT_B] += plan->memory.sides[CKRT_B].paired;
             ++seen[plan->choices.scheduler][listed->player.async ? 2 : plan->choices.stages - 1];
             for (int position = 0; position < listed->loop.count; ++position) {
                 buffered += is_buffered(plan, &listed->loop.operations[position]);
@@ -449,7 +484,7 @@ static void schedules_are_sound(void **state) {
     for (size_t i = 0; i < COUNT_OF(seen) * COUNT_OF(*seen); ++i) {
         assert_true(seen[i / COUNT_OF(*seen)][i % COUNT_OF(*seen)] > 0);
     }
-    assert_true(buffered > 0);
+    assert_true(buffered > 0 && paired[CKRT_A] > 0 && paired[CKRT_B] > 0);
     for (int kind = 0; kind <= OP_PRIORITY; ++kind) {
         assert_true(kinds[kind] > 0);
     }
@@ -481,6 +516,8 @@ static void each_operation_is_needed(void **state) {
         {"gfx950", "type = f16\ntile = 256x256x64\nstages = 2\n"},
         {"gfx942", "type = fp8\nscale = block\ntile = 64x64x128\n"},
         {"gfx950", "type = fp8\nscale = block\ntile = 128x128x128\nstages = 2\n"},
+        {"gfx942", "type = bf16\nsparse = b\ntile = 64x128x64\n"},
+        {"gfx950", "type = bf16\nsparse = a, b\ntile = 128x128x64\nstages = 2, 3\n"},
         {"sm_80", "a_type = f16\nb_type = i4\nb_scale = group\ntile = 32x64x128\nstages = 3\n"}};
     Listed *listed = ARENA_NEW(*state, Listed, 1);
     for (size_t i = 0; i < COUNT_OF(sections); ++i) {

@@ -77,6 +77,8 @@ static void set_side(KernelValues *values, int operand) {
     value_set_bool(value, "gathered", problem->grouped && operand == CKRT_A);
     value_set_bool(value, "widened", side->lds_type != problem->mma_types[operand]);
     value_set_bool(value, "may_end_inside", plan_mends(plan, operand));
+    value_set_bool(value, "paired", side->paired);
+    value_set_int(value, "stage_bytes", side->stage_bytes);
     value_set_int(value, "halves", side->halves);
     value_set_int(value, "lds_start", side->lds_start);
     value_set_int(value, "half_bytes", side->half_bytes);
@@ -107,6 +109,7 @@ static void set_views(const KernelValues *values) {
             widths |= side->route == ROUTE_PACKED      ? side->reader.bytes
                       : side->route == ROUTE_REGISTERS ? side->copy.load_bytes
                                                        : 0;
+            widths |= plan_is_sparse(plan->problem, operand) ? (int)sizeof(uint32_t) : 0;
             widths |= plan_mends(plan, operand) ? (plan->problem->types[operand]->bits + 7) / 8 : 0;
         }
     }

@@ -1,5 +1,6 @@
 /* Sets the values for templates/mma, and for the scales and positions that go with it. */
 #include "emit/kernel/values.h"
+#include "plan/multistage/queries.h"
 #include "plan/passes.h"
 
 const char *values_scales_name(const ScaleOperand *scales) {
@@ -40,6 +41,7 @@ static Value *scale_operand_value(const KernelValues *values, const ScaleOperand
                      by_lane ? arena_format(values->arena, "%s_lane_k()", name) : "");
     value_set_bool(value, "shifts", plan->problem->mma_types[scales->side]->bits == 16);
     value_set_int(value, "loads", scales->loads);
+    value_set_int(value, "queue_depth", plan_queue_depth(plan, scales));
     value_set_int(value, "rows", digits_size(&scales->map.element));
     Value *buffer = value_set_record(value, "buffer");
     value_set_int(buffer, "bands", scales->buffer.bands);

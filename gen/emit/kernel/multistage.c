@@ -85,6 +85,7 @@ static void push_operation(const Printing *printing, Value *list, const Schedule
     value_set_bool(value, "buffered",
                    operation->of_scales &&
                        values->plan->memory.scale_operands[operation->number].buffer.bands);
+    value_set_bool(value, "queued", schedule_queue_depth(values->plan, operation) > 0);
     if (kind == OP_GLOBAL_LOAD || (kind == OP_LDS_WRITE && !operation->of_scales)) {
         const int pieces = plan_pieces(&values->plan->memory.sides[operation->operand]);
         const int half = operation->number >= pieces;
@@ -143,6 +144,9 @@ void values_set_multistage(const KernelValues *values) {
     value_set_bool(pipeline, "halves_k",
                    plan->problem->sparse != SPARSE_NONE || plan->problem->types[CKRT_A]->bits < 8 ||
                        plan->problem->types[CKRT_B]->bits < 8);
+    /* Sparse tiles come in finer steps, and a wave's odd count of atoms lengthens the epilogue. */
+    value_set_bool(pipeline, "scalar_tile",
+                   plan->problem->sparse != SPARSE_NONE && plan->memory.sides[CKRT_B].buffer);
     value_set_bool(pipeline, "hides_count", unroll > 1 && plan->problem->fixed[CKRT_K]);
     value_set_bool(pipeline, "awaits_mma",
                    plan->target->separate_accumulators &&

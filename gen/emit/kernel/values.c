@@ -73,6 +73,7 @@ Value *values_push_operation(const KernelValues *values, Value *list, const Loop
         [OP_RESCALE] = "rescale",
         [OP_MMA] = "mma",
         [OP_PROMOTE] = "promote",
+        [OP_DEQUEUE] = "dequeue",
         [OP_MOVE] = "move",
         [OP_COMMIT] = "commit",
         [OP_WAIT_LOADS] = "wait_loads",

@@ -81,6 +81,8 @@ static void write_side(Json *json, const Plan *plan, const Side *side) {
     json_string(json, "route", plan_route_name(side->route));
     if (side->route != ROUTE_PACKED) {
         json_int(json, "start", side->lds_start);
+        json_int(json, "stages", side->stages);
+        json_int(json, "stride", side->stage_bytes);
         json_int(json, "bytes", (int64_t)side->half_bytes * side->halves);
         json_int(json, "line_bytes", side->swizzle.line_bytes);
         write_chunks(json, plan->target, &side->swizzle,

@@ -73,11 +73,16 @@ static void size_scales(List *list, int index) {
     const int rows = digits_size(&scales->map.element);
     const bool grouped = scales->kind == OPERAND_GROUP_SCALES;
     const int loads = rows * (grouped ? 2 : 1); /* A group has a zero point too. */
+    const bool queued = plan_queue_depth(list->plan, scales) > 0;
     LoopOp *blank = &list->blanks[OP_SCALE_LOAD][index];
-    set_size(blank, loads, bytes[scales->kind], loads, loads);
+    set_size(blank, loads, bytes[scales->kind], queued ? 0 : loads, queued ? 0 : loads);
     blank->operand = (int16_t)scales->side;
     blank->number = (int16_t)index;
     blank->of_scales = true;
+    LoopOp *dequeue = &list->blanks[OP_DEQUEUE][index];
+    *dequeue = *blank;
+    dequeue->kind = OP_DEQUEUE;
+    set_size(dequeue, loads, 0, 0, loads);
     if (grouped) {
         set_size(&list->blanks[OP_RESCALE][CKRT_B],
                  VOTE_INSTRUCTIONS * rows * list->plan->tiling.atoms[CKRT_N], 0, 0, 0);
@@ -187,8 +192,9 @@ bool list_finish(List *list) {
              ++input) {
             const int named = -1 - *input;
             if (named >= 0) {
+                const int back = max_int(1, schedule_queue_depth(list->plan, operation));
                 *input = (int16_t)(list->latest[named / MAX_OPERATIONS][named % MAX_OPERATIONS] -
-                                   schedule->count);
+                                   back * schedule->count);
             }
         }
     }

@@ -14,6 +14,7 @@ typedef enum VariableKind {
     VARIABLE_SCALES,    /* Each scale operand has a kind, from this one on. */
     VARIABLE_PIECE = VARIABLE_SCALES + MAX_SCALE_OPERANDS,
     VARIABLE_BAND,
+    VARIABLE_QUEUED, /* These are the positions that were loaded last. */
     VARIABLE_PRODUCTS,
     VARIABLE_KINDS
 } VariableKind;

@@ -31,7 +31,7 @@ static void spread(const Plan *plan, Outline *outline, int from, Span pieces, in
                             : pieces.first + ceil_div(span_size(pieces) * passed, multiplies);
         phase->loads = (Span){placed, end};
         phase->ahead = ahead - (i >= outline->count);
-        phase->refills = outline->b_first && pieces.first == 0;
+        phase->refills = outline->refills && pieces.first == 0;
         placed = end;
     }
 }
@@ -40,7 +40,7 @@ static void spread_async(const Plan *plan, Outline *outline) {
     const int last = outline->count - 1;
     Span pieces = {0, outline->pieces};
     int multiplies = spread_of(plan, outline, plan->choices.stages - 1);
-    if (outline->b_first) {
+    if (outline->refills) {
         int from = 0;
         while (!outline->phases[from].refills) {
             ++from;

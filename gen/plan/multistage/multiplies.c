@@ -124,6 +124,26 @@ static void load_ahead(const Multiplies *multiplies) {
     }
 }
 
+/* Positions leave their queue before their first MMA, and those of a later K tile join it. */
+static void dequeue_positions(const Multiplies *multiplies, const Site *site) {
+    List *list = multiplies->list;
+    const Plan *plan = list->plan;
+    for (int index = 0; index < plan->memory.scale_operand_count; ++index) {
+        const ScaleOperand *scales = &plan->memory.scale_operands[index];
+        const int depth = plan_queue_depth(plan, scales);
+        if (depth > 0 && is_first(site, scales->side)) {
+            const int fragment = fragment_at(list, scales->side, site);
+            const bool ordered = plan->choices.scheduler == SCHEDULER_INTRAWAVE;
+            add_at(list, OP_DEQUEUE, index, site)->pinned = ordered;
+            list_use(list, VARIABLE_QUEUED, fragment);
+            list_define(list, VARIABLE_SCALES + index, fragment);
+            add_at(list, OP_SCALE_LOAD, index, site)->ahead = (int16_t)depth;
+            list_last(list)->pinned = ordered;
+            list_define(list, VARIABLE_QUEUED, fragment);
+        }
+    }
+}
+
 /* The last operation takes the scales that go with its kind. Those that it is the last to need are
  * loaded again. `site` is that of its last k-block. */
 static void take_scales(const Multiplies *multiplies, const Site *site) {
@@ -142,6 +162,7 @@ static void take_scales(const Multiplies *multiplies, const Site *site) {
         firsts[index] = first_served(plan, scales, *site);
         list_use(list, VARIABLE_SCALES + index, fragment_at(list, side, &firsts[index]));
         if ((converts || is_last(plan, site, side)) && !loads_early(multiplies, scales) &&
+            plan_queue_depth(plan, scales) == 0 &&
             (site->k_block + 1) % k_blocks_served(plan, scales) == 0 &&
             (site->atom[side] + 1) % plan_atoms_served(plan, scales) == 0) {
             spent |= 1u << index;
@@ -280,6 +301,7 @@ void multiplies_add(Multiplies *multiplies) {
                 convert(multiplies, operand, &site);
             }
         }
+        dequeue_positions(multiplies, &site);
         add_mma(multiplies, &site);
     }
     ++multiplies->issued;

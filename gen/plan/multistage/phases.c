@@ -229,7 +229,9 @@ static void free_b_early(const Plan *plan, Outline *outline) {
 bool outline_loop(const Plan *plan, Outline *outline) {
     outline->cut = cut_of(plan);
     outline->pieces = pieces_of(plan);
-    outline->b_first = refills_early(plan, &outline->cut);
+    outline->refills = refills_early(plan, &outline->cut);
+    const Side *sides = plan->memory.sides;
+    outline->b_first = outline->refills || sides[CKRT_B].stages < sides[CKRT_A].stages;
     outline->count = 0;
     /* A unit has at most two phases, and the copies two more. */
     if (2 * outline->cut.units + 2 > MAX_PHASES) {
@@ -243,7 +245,7 @@ bool outline_loop(const Plan *plan, Outline *outline) {
         .paced = plan->choices.scheduler == SCHEDULER_INTRAWAVE,
     };
     (plan->choices.scheduler == SCHEDULER_PINGPONG ? alternate_units : overlap_units)(&outlining);
-    if (outline->b_first) {
+    if (outline->refills) {
         free_b_early(plan, outline);
     }
     if (outlining.paced) {

@@ -46,7 +46,8 @@ typedef struct Phase {
 typedef struct Outline {
     Cut cut;
     int pieces;
-    bool b_first; /* B's pieces are numbered before A's. */
+    bool refills; /* B is loaded again behind a barrier of its own. */
+    bool b_first; /* B's pieces are needed sooner, and so are numbered before A's. */
     int count;
     Phase phases[MAX_PHASES];
 } Outline;

@@ -35,6 +35,17 @@ static void replay(const Prologue *prologue, LoopOpKind kind, int k_tile) {
     }
 }
 
+/* The first K tile's positions are loaded with the scales, and those behind them here. */
+static void fill_queues(const Prologue *prologue, int k_tile) {
+    const Schedule *loop = prologue->loop;
+    for (const LoopOp *load = loop->operations; load < loop->operations + loop->count; ++load) {
+        if (k_tile > 0 && load->kind == OP_SCALE_LOAD &&
+            schedule_queue_depth(prologue->plan, load) > k_tile) {
+            add(prologue, *load, k_tile);
+        }
+    }
+}
+
 /* The accumulators are cleared while the first loads are on their way, and not after them. */
 static void clear(const Prologue *prologue) {
     if (prologue->ordered) {
@@ -46,6 +57,7 @@ static void start_async(const Prologue *prologue) {
     const Plan *plan = prologue->plan;
     const Schedule *schedule = prologue->schedule;
     for (int k_tile = 0; k_tile < plan->choices.stages; ++k_tile) {
+        fill_queues(prologue, k_tile);
         const int before = schedule->count;
         replay(prologue, OP_GLOBAL_LOAD, k_tile);
         if (schedule->count > before && plan_counts_groups(plan)) {

@@ -33,6 +33,22 @@ int plan_atoms_served(const Plan *plan, const ScaleOperand *scales) {
     return tiling->halves > 1 ? 1 : max_int(1, together / tiling->atom[scales->side]);
 }
 
+/* AMD's loads complete in order, so positions that were loaded later than their values would have
+ * the wave wait for the copies of further K tiles. A word stays in its register only if the loop
+ * has a copy of its body for each place in the queue. */
+int plan_queue_depth(const Plan *plan, const ScaleOperand *scales) {
+    if (scales->kind != OPERAND_POSITIONS || plan->choices.mma.family != FAMILY_MFMA) {
+        return 0;
+    }
+    return plan_is_async(plan) ? plan_unroll(plan) : 1;
+}
+
+int schedule_queue_depth(const Plan *plan, const LoopOp *operation) {
+    return operation->of_scales
+               ? plan_queue_depth(plan, &plan->memory.scale_operands[operation->number])
+               : 0;
+}
+
 /* Compressed and packed operands are padded. */
 bool plan_mends(const Plan *plan, int operand) {
     const Side *side = &plan->memory.sides[operand];

@@ -29,6 +29,12 @@ int plan_piece_writes(const Plan *plan, int operand);
 /* So many neighbouring atoms share one load of scales. */
 int plan_atoms_served(const Plan *plan, const ScaleOperand *scales);
 
+/* Positions are loaded so many K tiles ahead, and wait in a queue of registers. Gives 0 for values
+ * that are loaded straight to the registers from which they are used. */
+int plan_queue_depth(const Plan *plan, const ScaleOperand *scales);
+/* Gives that depth for the values that an operation moves, or 0. */
+int schedule_queue_depth(const Plan *plan, const LoopOp *operation);
+
 /* Whether an input's lines may end inside a piece, which the prologue then mends. */
 bool plan_mends(const Plan *plan, int operand);
 

@@ -28,19 +28,34 @@ static void locate(Scheduling *scheduling, int ahead) {
     }
 }
 
+/* The operand whose pieces are numbered first has so many. */
+static int first_pieces(const Scheduling *scheduling) {
+    const int of_a = plan_pieces(&scheduling->plan->memory.sides[CKRT_A]);
+    return scheduling->outline->b_first ? scheduling->outline->pieces - of_a : of_a;
+}
+
+static int operand_of(const Scheduling *scheduling, int piece) {
+    return (piece >= first_pieces(scheduling)) != scheduling->outline->b_first;
+}
+
+/* A side with fewer stages than the loop is loaded as many fewer K tiles ahead. */
+static int ahead_of(const Scheduling *scheduling, const Phase *phase, int piece) {
+    const Plan *plan = scheduling->plan;
+    return phase->ahead - plan->choices.stages +
+           plan->memory.sides[operand_of(scheduling, piece)].stages;
+}
+
 static void locate_loads(Scheduling *scheduling, const Phase *phase) {
     if (span_size(phase->loads) > 0) {
-        locate(scheduling, phase->ahead);
+        locate(scheduling, ahead_of(scheduling, phase, phase->loads.first));
+        locate(scheduling, ahead_of(scheduling, phase, phase->loads.end - 1));
     }
 }
 
 static LoopOp *add_for_piece(const Scheduling *scheduling, LoopOpKind kind, int piece) {
-    const Outline *outline = scheduling->outline;
-    const int of_a = plan_pieces(&scheduling->plan->memory.sides[CKRT_A]);
-    const int of_first = outline->b_first ? outline->pieces - of_a : of_a;
-    const bool second = piece >= of_first;
-    LoopOp *operation = list_add(scheduling->list, kind, second != outline->b_first);
-    operation->number = (int16_t)(second ? piece - of_first : piece);
+    const int of_first = first_pieces(scheduling);
+    LoopOp *operation = list_add(scheduling->list, kind, operand_of(scheduling, piece));
+    operation->number = (int16_t)(piece >= of_first ? piece - of_first : piece);
     operation->pinned = scheduling->pins;
     return operation;
 }
@@ -65,7 +80,7 @@ static void add_load(const Scheduling *scheduling, const Phase *phase, int numbe
         pin_last(scheduling, scheduling->plan->choices.scheduler != SCHEDULER_DEFAULT);
     }
     LoopOp *load = add_for_piece(scheduling, OP_GLOBAL_LOAD, piece);
-    load->ahead = (int16_t)phase->ahead;
+    load->ahead = (int16_t)ahead_of(scheduling, phase, piece);
     load->spare = plan_is_async(scheduling->plan) && !phase->refills;
     list_define(scheduling->list, VARIABLE_PIECE, piece);
 }
@@ -194,16 +209,24 @@ static void add_phase(Scheduling *scheduling, const Phase *phase) {
     (scheduling->pins ? interleave : separate)(scheduling, phase);
 }
 
+/* The compiler may merge loads of scales or positions whose rows it finds to be the same. It cannot
+ * know that of A's, since M is never fixed, nor of B's if N may fill a tile. */
+static bool loads_distinct_rows(const Plan *plan, const LoopOp *load) {
+    const ScaleOperand *scales = &plan->memory.scale_operands[load->number];
+    if (plan_queue_depth(plan, scales) > 0) {
+        const int64_t rows = plan->problem->fixed[scales->side];
+        return rows == 0 || rows >= plan->choices.tile[scales->side];
+    }
+    return scales->side == CKRT_A && scales->kind == OPERAND_BLOCK_SCALES && scales->loads == 1;
+}
+
 /* Loads to registers count too, where they surely stay in their place. The compiler may merge those
- * of a packed B that are narrower than a chunk, and those of scales whose rows it finds to be the
- * same. It cannot know that of A's, since M is never fixed. */
+ * of a packed B that are narrower than a chunk. */
 static int counted_register_loads(const Plan *plan, const LoopOp *operation) {
     const bool distinct =
         operation->kind == OP_PACKED_LOAD
             ? operation->bytes == CHUNK_BYTES
-            : operation->kind == OP_SCALE_LOAD && operation->operand == CKRT_A &&
-                  plan->memory.scale_operands[operation->number].kind == OPERAND_BLOCK_SCALES &&
-                  plan->memory.scale_operands[operation->number].loads == 1;
+            : operation->kind == OP_SCALE_LOAD && loads_distinct_rows(plan, operation);
     return distinct && plan->choices.scheduler == SCHEDULER_INTRAWAVE ? operation->instructions : 0;
 }
 
@@ -245,6 +268,12 @@ bool schedule_loop(const Plan *plan, Schedule *loop) {
                              .pins = plan->choices.scheduler == SCHEDULER_INTRAWAVE};
     if (plan->memory.sides[CKRT_B].route == ROUTE_PACKED) {
         locate(&scheduling, 1);
+    }
+    for (int index = 0; index < plan->memory.scale_operand_count; ++index) {
+        const int depth = plan_queue_depth(plan, &plan->memory.scale_operands[index]);
+        if (depth > 0) {
+            locate(&scheduling, depth);
+        }
     }
     for (int i = 0; i < outline.count; ++i) {
         add_phase(&scheduling, &outline.phases[i]);

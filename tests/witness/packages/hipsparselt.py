@@ -37,6 +37,20 @@ def schedule(solution: Solution, workgroups: int, splits: int) -> dict[str, Argu
     }
 
 
+def arguments(solution: Solution, shape: Shape, splits: int) -> dict[str, Argument]:
+    """All but those of the matrices, for a product with no epilogue."""
+    m, n, k = shape
+    return {
+        **schedule(solution, int(np.prod(solution.tiles(shape))) * splits, splits),
+        **{"SizesFree0": m, "SizesFree1": n, "SizesFree2": 1, "SizesSum0": k},
+        **{"strideC0": m, "strideC1": m * n, "strideD0": m, "strideD1": m * n},
+        **dict.fromkeys(("bias", "biasType", "StrideBias", "factorDim", "AddressScaleAlphaVec"), 0),
+        **dict.fromkeys(("activationAlpha", "activationBeta", "activationType", "beta"), 0),
+        **dict.fromkeys(("dstD", "Synchronizer", "GSUSync"), 0),
+        "alpha": struct.pack("<f", ALPHA),
+    }
+
+
 def launch(
     solution: Solution,
     shape: Shape,
@@ -45,18 +59,9 @@ def launch(
     splits: int = 1,
 ) -> None:
     """The operands are the rows of A, of B and of the metadata. `epilogue` has at least C and D."""
-    m, n, k = shape
+    k = shape[2]
     workgroups = int(np.prod(solution.tiles(shape))) * splits
-    values: dict[str, Argument] = {
-        **schedule(solution, workgroups, splits),
-        **{"SizesFree0": m, "SizesFree1": n, "SizesFree2": 1, "SizesSum0": k},
-        **{"strideC0": m, "strideC1": m * n, "strideD0": m, "strideD1": m * n},
-        **dict.fromkeys(("bias", "biasType", "StrideBias", "factorDim", "AddressScaleAlphaVec"), 0),
-        **dict.fromkeys(("activationAlpha", "activationBeta", "activationType", "beta"), 0),
-        **dict.fromkeys(("dstD", "Synchronizer", "GSUSync"), 0),
-        "alpha": struct.pack("<f", ALPHA),
-        **epilogue,
-    }
+    values = arguments(solution, shape, splits) | epilogue
     a, b, metadata = operands
     # The kernels' descriptor gives the last row of metadata K bytes, not K / 8, and they read them.
     padded = np.pad(metadata.ravel(), (0, k - k // 8))
@@ -104,8 +109,9 @@ def kind_of(solution: Solution) -> str:
     return f"{a} to {d}, sparse {sparse_operand(solution).upper()}"
 
 
-def solutions(packages: Path, arch: str) -> Iterator[Solution]:
-    return read_solutions(next(packages.glob("debian/usr/lib/*/hipsparselt/library")), "*", arch)
+def solutions(packages: Path, arch: str, pattern: str = "*") -> Iterator[Solution]:
+    folder = next(packages.glob("debian/usr/lib/*/hipsparselt/library"))
+    return read_solutions(folder, pattern, arch)
 
 
 def witnesses(packages: Path, arch: str, count: int) -> Iterator[Witness]:

@@ -98,6 +98,7 @@ class Solution:
     path: Path
     arch: str
     kernel: str
+    index: int
     problem: dict[str, Any]
     sizes: dict[str, Any]
     predicate: dict[str, Any]
@@ -152,7 +153,7 @@ def read_solutions(folder: Path, pattern: str, arch: str) -> Iterator[Solution]:
         for entry in table["solutions"]:
             kernel = entry.get("kernelName", entry["name"])
             parts = (entry[key] for key in ("problemType", "sizeMapping", "problemPredicate"))
-            yield Solution(path, arch, kernel, *parts)
+            yield Solution(path, arch, kernel, entry["index"], *parts)
 
 
 def draw(
