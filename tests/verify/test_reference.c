@@ -21,7 +21,7 @@ typedef struct Product {
 static Product *multiply(Arena *arena, const char *keys, int64_t depth, Pass pass) {
     const Problem *problem = support_operation(arena, "gfx942", keys)->problem;
     Product *product = ARENA_NEW(arena, Product, 1);
-    *product = (Product){.test.shape = {{200, 200, depth}},
+    *product = (Product){.test.shape = {.extent = {200, 200, depth}},
                          .depth = depth,
                          .reference = ARENA_NEW(arena, Reference, 1)};
     tensors_describe(problem, &product->test, product->tensors);

@@ -192,7 +192,8 @@ static void the_exact_pass_sees_one_dropped_product_in_any_problem(void **state)
         Host *host = open_host(state, problems[i], false);
         const int64_t k = host->plan.problem->fixed[CKRT_K];
         /* With so many rows and columns, a sparse operand is not all zeros at the last k. */
-        begin(host, (TrialSpec){.test.shape = {{24, 24, k ? k : 1000}}, .budget = INFINITY});
+        begin(host,
+              (TrialSpec){.test.shape = {.extent = {24, 24, k ? k : 1000}}, .budget = INFINITY});
         host->kernel.fault = FAULT_DROPPED_PRODUCT;
         compute(host);
         expect_fault(host, "expected");
@@ -216,7 +217,7 @@ static void each_planted_fault_is_named(void **state) {
     };
     for (size_t i = 0; i < COUNT_OF(plants) * PASS_COUNT; ++i) {
         const TrialSpec spec = {
-            .test.shape = {{6, 10, 300}}, .pass = (Pass)(i % 2), .budget = INFINITY};
+            .test.shape = {.extent = {6, 10, 300}}, .pass = (Pass)(i % 2), .budget = INFINITY};
         Host *host = begin_words(state, plants[i / 2].keys, false, spec, plants[i / 2].words);
         host->kernel.fault = plants[i / 2].fault;
         compute(host);
@@ -240,23 +241,23 @@ static void stray_writes_are_placed(void **state) {
         {CKRT_B, 0, 30, 40, "b at column 30, element 40, which is in the gap"},
     };
     for (size_t i = 0; i < COUNT_OF(strays); ++i) {
-        Host *host =
-            begin_words(state, "type = bf16", false, (TrialSpec){.test.shape = {{9, 31, 33}}},
-                        "a.ld=40 b.ld=42 c.ld=44 c.offset=6 batch=2 c.stride=400 b.stride=0");
+        Host *host = begin_words(
+            state, "type = bf16", false, (TrialSpec){.test.shape = {.extent = {9, 31, 33}}},
+            "a.ld=40 b.ld=42 c.ld=44 c.offset=6 batch=2 c.stride=400 b.stride=0");
         compute(host);
         host_kernel_put(&host->kernel, strays[i].operand, strays[i].plane, strays[i].line,
                         strays[i].index, 1.0078125);
         expect_fault(host, strays[i].message);
     }
     /* Beside the first chosen tile, which is the last of C. */
-    Host *host =
-        begin_words(state, "type = f16", true, (TrialSpec){.test.shape = {{1000, 1000, 8}}}, "");
+    Host *host = begin_words(state, "type = f16", true,
+                             (TrialSpec){.test.shape = {.extent = {1000, 1000, 8}}}, "");
     compute(host);
     host_kernel_put(&host->kernel, CKRT_C, 0, 999, 991, 1);
     expect_fault(host, "c at row 999, element 991");
     /* In a row that no group has. */
     host = begin_words(state, "type = f16\ngrouped = yes", false,
-                       (TrialSpec){.test.shape = {{9, 5, 8}}}, "rows=4,0,3");
+                       (TrialSpec){.test.shape = {.extent = {9, 5, 8}}}, "rows=4,0,3");
     compute(host);
     host_kernel_put(&host->kernel, CKRT_C, 0, 7, 2, 1);
     expect_fault(host, "c at row 7, element 2");
@@ -264,11 +265,11 @@ static void stray_writes_are_placed(void **state) {
 
 /* The second M takes the first one's B, and the others must not. */
 static void kept_weights_serve_only_their_own_cases(void **state) {
-    static const Case tests[] = {{.shape = {{3, 32, 64}}},
-                                 {.shape = {{7, 32, 64}}},
-                                 {.shape = {{7, 34, 64}}},
-                                 {.shape = {{7, 34, 96}}},
-                                 {.shape = {{7, 34, 96}}, .batch = 2}};
+    static const Case tests[] = {{.shape = {.extent = {3, 32, 64}}},
+                                 {.shape = {.extent = {7, 32, 64}}},
+                                 {.shape = {.extent = {7, 34, 64}}},
+                                 {.shape = {.extent = {7, 34, 96}}},
+                                 {.shape = {.extent = {7, 34, 96}}, .batch = 2}};
     for (size_t p = 0; p < COUNT_OF(problems); ++p) {
         Host *host = open_host(state, problems[p], false);
         Weights weights = {0};
@@ -294,7 +295,8 @@ static void kept_weights_serve_only_their_own_cases(void **state) {
 }
 
 static void remembering_right_results_lets_no_wrong_one_pass(void **state) {
-    const TrialSpec spec = {.test.shape = {{9, 31, 33}}, .budget = INFINITY, .remembers = true};
+    const TrialSpec spec = {
+        .test.shape = {.extent = {9, 31, 33}}, .budget = INFINITY, .remembers = true};
     Host *host = begin_words(state, "type = bf16", false, spec, "c.ld=45");
     /* Each element of C and of its gaps in turn, with a right result between any two. */
     for (int64_t turn = 0; turn < INT64_C(2) * 9 * 45; ++turn) {
@@ -313,8 +315,8 @@ static void remembering_right_results_lets_no_wrong_one_pass(void **state) {
 static void a_write_beside_the_workspace_is_seen(void **state) {
     static const int64_t sizes[] = {1000, 5000001};
     for (size_t i = 0; i < 2 * COUNT_OF(sizes); ++i) {
-        Host *host =
-            begin_words(state, "type = f16", false, (TrialSpec){.test.shape = {{2, 2, 2}}}, "");
+        Host *host = begin_words(state, "type = f16", false,
+                                 (TrialSpec){.test.shape = {.extent = {2, 2, 2}}}, "");
         compute(host);
         const int64_t size = sizes[i / 2];
         assert_int_equal(stage_set_workspace(&host->trial.stage, (size_t)size, 1), CKRT_OK);
@@ -329,7 +331,8 @@ static void a_write_beside_the_workspace_is_seen(void **state) {
 
 static void the_lattice_crosses_every_tile(void **state) {
     for (int64_t tile = 0; tile < 12; ++tile) {
-        const TrialSpec spec = {.test.shape = {{9, 31, 33}}, .pass = PASS_RANDOM, .budget = 1};
+        const TrialSpec spec = {
+            .test.shape = {.extent = {9, 31, 33}}, .pass = PASS_RANDOM, .budget = 1};
         Host *host = begin_words(state, "type = bf16", false, spec, padded);
         assert_true(host->trial.sample.share < 0.05);
         compute(host);
@@ -353,7 +356,8 @@ static void each_peer_is_given_every_layout_rightly(void **state) {
         const size_t layout = i % 8;
         const PeerLibrary *library = peers[i / 8].library;
         assert_int_equal(setenv(library->variable, MOCK_GPU, 1), 0);
-        const TrialSpec spec = {.test = {.shape = {{9, 31, 33}}, .pruned = peers[i / 8].pruned}};
+        const TrialSpec spec = {
+            .test = {.shape = {.extent = {9, 31, 33}}, .pruned = peers[i / 8].pruned}};
         const char *keys =
             arena_format(&((Fixture *)*state)->arena, "type = bf16\nc_type = f32\nlayout = %c%c%c",
                          "rc"[layout & 1], "rc"[layout >> 1 & 1], "rc"[layout >> 2]);

@@ -2,8 +2,8 @@
 """Compares ckgen's 2:4 kernels with its dense ones and with hipSPARSELt's, in cksim's timing model.
 
 The config is a user's: an operation for each model, with a range of M for each weight and every
-kernel key on auto. A ratio is the other kernel's time over that of our 2:4 one. hipsparselt_times.py
-says which of hipSPARSELt's kernels are timed.
+kernel key on auto. A ratio is the other kernel's time over that of our 2:4 one.
+hipsparselt_times.py says which of hipSPARSELt's kernels are timed.
 """
 
 import argparse
