@@ -10,6 +10,7 @@ enum {
     MOST_OF_ONE_KIND = 256, /* An AMD instruction can name so many vector registers, or AGPRs. */
     INDICES = 12,           /* These hold a lane's place in the tile, and temporaries. */
     TILE_LOOP_INDICES = 24, /* These take a workgroup from one tile to the next. */
+    SHARE_INDICES = 8,      /* These hold a stream-K share's range, and the slot of its partials. */
     SPECIALISED_INDICES = 28,
     CHORES = 16,           /* A deferred store needs these during the main loop. */
     PARTIALS = 64,         /* These hold partials while they are added up. */
@@ -94,7 +95,8 @@ static void budget_multistage(Plan *plan, Held loop, Held store) {
     const Target *target = plan->target;
     Registers *registers = &plan->registers;
     const bool repeats = plan_repeats(&plan->choices);
-    const int indices = INDICES + (repeats ? TILE_LOOP_INDICES : 0);
+    const int indices = INDICES + (repeats ? TILE_LOOP_INDICES : 0) +
+                        (plan->choices.grid == GRID_STREAMK ? SHARE_INDICES : 0);
     const int looping = loop.values + loop.addresses;
     registers->estimate = need_of(plan, max_int(looping, 2 * store.values) + indices);
     /* What depends on the lane alone is computed before the first tile, and stays to the last. */
