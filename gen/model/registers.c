@@ -67,7 +67,7 @@ static int lost_registers(const Plan *plan, Held loop) {
     const bool packed = plan->memory.sides[CKRT_B].route == ROUTE_PACKED;
     const bool mixed = a->route == ROUTE_REGISTERS &&
                        digits_size(&a->reader.reads) * a->reader.bytes > CHUNK_BYTES;
-    return loop.values * (mixed ? 4 : 1 + packed) / 8 + plan_widens(plan->problem) * CONVERTING +
+    return loop.values * (mixed ? 5 : 1 + packed) / 8 + plan_widens(plan->problem) * CONVERTING +
            converted_words(plan) / 2;
 }
 
