@@ -36,6 +36,9 @@ typedef i16 i16x2 __attribute__((vector_size(4)));
 typedef f16 f16x2 __attribute__((vector_size(4)));
 typedef f32 f32x2 __attribute__((vector_size(8)));
 typedef u32 u32x4 __attribute__((vector_size(16)));
+typedef struct u32x3 {
+    u32 x, y, z;
+} u32x3;
 typedef u32 u32x16 __attribute__((vector_size(64)));
 
 /* clang-format off */
@@ -252,6 +255,7 @@ FUNCTION u32 look_up(u32 index) {
     X(name##_flat, u32, u32, u32, u32, 0, EITHER(STORE_AND_LOAD(T, unknown(lane % 3 ? keep : &lds[2 * thread]), value, result), result(value))) \
     X(name##_scratch, u32, u32, u32, u32, 0, EITHER(STORE_AND_LOAD(T, &own[c % 4 * 2], value, result), result(value)))
 #define WIDEN(x) (u32)(x)
+#define FOLD_THREE(v) ((v).x + 3 * (v).y + 5 * (v).z)
 #define FOLD(x) ((x)[0] + 3 * (x)[1] + 5 * (x)[2] + 7 * (x)[3])
 
 /* A ballot keeps the comparison as it is written, where a selection would invert it. Keeping
@@ -291,6 +295,7 @@ FUNCTION u32 look_up(u32 index) {
     THROUGH_LDS(X, i8) THROUGH_LDS(X, u16) THROUGH_LDS(X, u32) THROUGH_LDS(X, u64)                 \
     STORED(X, stored_i8, i8, (i8)(a >> 16), WIDEN) STORED(X, stored_u8, u8, (u8)a, WIDEN)          \
     STORED(X, stored_i16, i16, (i16)(a >> 16), WIDEN) STORED(X, stored_u16, u16, (u16)a, WIDEN)    \
+    STORED(X, stored_three, u32x3, ((u32x3){a, b, c}), FOLD_THREE)                                 \
     STORED(X, stored_wide, u32x4, ((u32x4){a, b, c, ~a}), FOLD)                                    \
     X(lds_pairs, u64, u64, u64, u64, 0, EITHER(pairs((u32 *)lds, (u32)a, (u32)b, thread) + pairs(lds, a, b, thread), (u32)(a - 3 * b) + a - 3 * b)) \
     UPDATES(X, u32) UPDATES(X, u64) ORDERED_UPDATES(X, i32) ORDERED_UPDATES(X, i64)                \
