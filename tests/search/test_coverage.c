@@ -86,7 +86,8 @@ static const Plan *dispatched(const Planned *planned, const Shape *shape) {
     return target->kernels[kernel];
 }
 
-/* 352 tiles of 256x256 leave 48 for the second round of an MI300X's 304 CUs. */
+/* No large tile fills the last round of an MI300X's 304 CUs here: 256x256 leaves 48 tiles for it,
+ * and 256x192 leaves 169. So more workgroups share that round than it has tiles. */
 static void stream_k_takes_a_ragged_last_round(void **state) {
     const Planned planned = plan_keys_on(*state, "gfx942", "shapes = 1..8192 x 8192 x 8192");
     const Shape shape = {.extent = {2700, 8192, 8192}};
@@ -95,7 +96,7 @@ static void stream_k_takes_a_ragged_last_round(void **state) {
     const ckrt_geometry geometry = ckrt_cover(&plan->entry, &size, 304);
     assert_int_equal(plan->choices.grid, GRID_STREAMK);
     assert_true(geometry.whole > 0 && geometry.whole % geometry.workgroups == 0);
-    assert_in_range(geometry.count - geometry.whole, 1, geometry.splits / 2);
+    assert_in_range(geometry.count - geometry.whole, 1, geometry.splits - 1);
 }
 
 static int area(const Plan *plan) {
