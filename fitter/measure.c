@@ -33,12 +33,8 @@ typedef struct Contest {
     Candidates own;
 } Contest;
 
-/* Evenly in the logarithm. */
 static int64_t draw(const Range *range, uint64_t seed) {
-    const double share = (double)(random_at(seed, 0) >> 11) * 0x1p-53;
-    const double first = (double)range->first;
-    const int64_t value = (int64_t)(first * pow(((double)range->last + 1) / first, share));
-    return range->first + (value - range->first) / range->step * range->step;
+    return range_at_share(*range, random_share(seed, 0));
 }
 
 static uint64_t seed_of(const char *name) {

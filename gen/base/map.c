@@ -1,5 +1,7 @@
 #include "base/map.h"
 
+#include "base/hash.h"
+
 #include <stdint.h>
 #include <string.h>
 
@@ -12,10 +14,7 @@ typedef struct MapSlot {
 
 /* FNV-1a, folded so that the low bits depend on all the others. */
 static size_t hash_key(const char *key) {
-    uint64_t hash = 0xcbf29ce484222325;
-    for (; *key; ++key) {
-        hash = (hash ^ (unsigned char)*key) * 0x100000001b3;
-    }
+    const uint64_t hash = hash_bytes(HASH_START, key, strlen(key));
     return (size_t)(hash ^ hash >> 32);
 }
 

@@ -19,4 +19,9 @@ static inline int64_t random_below(uint64_t seed, int64_t index, int64_t limit) 
     return (int64_t)(random_at(seed, (uint64_t)index) % (uint64_t)limit);
 }
 
+/* Returns a number that is at least 0, and under 1. */
+static inline double random_share(uint64_t seed, uint64_t index) {
+    return (double)(random_at(seed, index) >> 11) * 0x1p-53;
+}
+
 #endif

@@ -1,7 +1,7 @@
 #include "bench/spacer.h"
 
 #include "driver/backend.h"
-#include "emit/kernel/kernel.h"
+#include "emit/kernel/helper.h"
 #include "emit/kernel/prune.h"
 #include "emit/templates.h"
 
@@ -11,12 +11,7 @@ static const char *const NAME = "spacer";
 /* NULL after an error in a template, which has been reported. */
 static const char *source_for(const ContextRequest *request, const Target *target) {
     Arena *arena = request->arena;
-    Value *root = value_record(arena);
-    value_set_string(root, "name", NAME);
-    value_set_string(root, "arch", target->name);
-    value_set_string(root, "dialect", target->dialect->name);
-    value_set_int(root, "threads", THREADS);
-    value_set_bool(root, "tensor_maps", false);
+    Value *root = emit_helper_values(arena, target, NAME, THREADS);
     value_set_bool(root, "avoids_packed_f32", false);
     value_set_bool(root, "overlaps", false);
     Templates *templates = emit_open_templates(NULL, request->diag);
@@ -65,9 +60,7 @@ bool spacer_open(const ContextRequest *request, DeviceContext *context, Spacer *
 }
 
 void spacer_close(Spacer *spacer) {
-    if (spacer->words) {
-        device_release(spacer->device, spacer->words);
-    }
+    device_release(spacer->device, spacer->words);
     if (spacer->module && !spacer->device->lost) {
         spacer->device->ckrt.driver->backend->unload(&spacer->device->ckrt, spacer->module);
     }

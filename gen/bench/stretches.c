@@ -63,7 +63,7 @@ static int64_t gap_below(const Stretches *stretches, const Series *series, const
     if (wanted < range->first || wanted > range->last) {
         return 0;
     }
-    const int64_t m = wanted - (wanted - range->first) % range->step;
+    const int64_t m = range_floor(*range, wanted);
     for (size_t i = 0; i < stretches->count; ++i) {
         const int64_t other = stretches->items[i].shape.extent[CKRT_M];
         if (is_of(&stretches->items[i], series) && other >= m && other < last) {

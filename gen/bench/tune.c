@@ -68,6 +68,10 @@ static void print_gain(FILE *out, const char *name, const Gain *gain) {
     }
 }
 
+static uint32_t index_of(const Tuner *tuner) {
+    return (uint32_t)(tuner->operation - tuner->request->target->operations);
+}
+
 static void report_row(Tuner *tuner, const TuningRow *row, const Case *test, const char *remark) {
     FILE *out = tuner->request->out;
     fprintf(out, "%-12s %-17s %10.2f %9.2f %6.3f %6d %s%s\n", row->operation,
@@ -75,8 +79,7 @@ static void report_row(Tuner *tuner, const TuningRow *row, const Case *test, con
             row->us, row->untuned_us / row->us, (int)fmax((double)row->splits, 1), row->kernel,
             remark);
     fflush(out);
-    add_gain(&tuner->gains[tuner->operation - tuner->request->target->operations],
-             row->untuned_us / row->us);
+    add_gain(&tuner->gains[index_of(tuner)], row->untuned_us / row->us);
     add_gain(&tuner->overall, row->untuned_us / row->us);
 }
 
@@ -91,10 +94,6 @@ static void note_row(Tuner *tuner, const ShapeSearch *search, const TuningRow *r
     const Stretch stretch = {search->listed, tuned_pick(row, &plan->choices, NULL).first_m};
     ARENA_PUSH(arena, tuner->stretches.items, tuner->stretches.count, stretch);
     tuned_add(arena, plan, &tuner->kept);
-}
-
-static uint32_t index_of(const Tuner *tuner) {
-    return (uint32_t)(tuner->operation - tuner->request->target->operations);
 }
 
 /* A row stands if its keys still give its kernel, unless it is modelled and this is a GPU. */

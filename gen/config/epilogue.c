@@ -1,5 +1,6 @@
 #include "config/epilogue.h"
 
+#include "base/hash.h"
 #include "base/text.h"
 
 #include <inttypes.h>
@@ -96,10 +97,7 @@ static uint64_t hash_chain(Arena *arena, const Epilogue *epilogue) {
         text_add(&text, " |");
         describe_op(arena, &epilogue->steps[i], &text);
     }
-    uint64_t hash = 0xcbf29ce484222325;
-    for (size_t i = 0; i < text.size; ++i) {
-        hash = (hash ^ (unsigned char)text.bytes[i]) * 0x100000001b3;
-    }
+    const uint64_t hash = hash_bytes(HASH_START, text.bytes, text.size);
     text_free(&text);
     return hash;
 }

@@ -3,6 +3,7 @@
 #include "base/separators.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <string.h>
 
 typedef struct Scanner {
@@ -71,7 +72,7 @@ static bool scan_range(Scanner *scanner, RangeRules rules, Range *range) {
                    range->last, range->first);
         return false;
     }
-    range->last -= (range->last - range->first) % range->step;
+    range->last = range_floor(*range, range->last);
     return true;
 }
 
@@ -104,4 +105,19 @@ bool ranges_parse(Phrase span, RangeRules rules, Range *ranges, Diagnostics *dia
 
 int64_t range_size(Range range) {
     return (range.last - range.first) / range.step + 1;
+}
+
+int64_t range_floor(Range range, int64_t value) {
+    return value - (value - range.first) % range.step;
+}
+
+int64_t range_ceiling(Range range, int64_t value) {
+    return value + (range.last - value) % range.step;
+}
+
+int64_t range_at_share(Range range, double share) {
+    const double first = (double)range.first;
+    const double end = (double)(range.last + range.step);
+    const int64_t value = (int64_t)(first * pow(end / first, share));
+    return value < range.last ? range_floor(range, value) : range.last;
 }

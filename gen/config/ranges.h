@@ -26,4 +26,12 @@ bool ranges_parse(Phrase span, RangeRules rules, Range *ranges, Diagnostics *dia
 
 int64_t range_size(Range range);
 
+/* These give the range's nearest value at or below one that lies within it, and at or above. */
+int64_t range_floor(Range range, int64_t value);
+int64_t range_ceiling(Range range, int64_t value);
+
+/* Gives the value that lies a share of the way through the range, evenly in the logarithm. The
+ * share is at least 0, and under 1. */
+int64_t range_at_share(Range range, double share);
+
 #endif

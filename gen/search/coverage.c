@@ -12,8 +12,7 @@ static int64_t next_m(const Range *range, int64_t m) {
         step *= 2;
     }
     const int64_t wanted = m % step ? (m / step + 1) * step : m + 1;
-    return wanted >= range->last ? range->last
-                                 : range->last - (range->last - wanted) / range->step * range->step;
+    return wanted >= range->last ? range->last : range_ceiling(*range, wanted);
 }
 
 /* Returns whether some kernel takes the shape. */

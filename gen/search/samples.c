@@ -25,7 +25,7 @@ static void add_point(Points *points, const Range *range, int64_t wanted) {
     if (wanted < range->first || wanted > range->last) {
         return;
     }
-    const int64_t point = range->last - (range->last - wanted) / range->step * range->step;
+    const int64_t point = range_ceiling(*range, wanted);
     if (points->count == 0 || points->at[points->count - 1] < point) {
         points->at[points->count++] = point;
     }
@@ -149,6 +149,15 @@ Series *samples_series(Arena *arena, const Operation *operation, Spacing spacing
         list_series(arena, operation, operation->shapes, operation->shape_count, spacing);
     *count = list.count;
     return list.items;
+}
+
+Series *samples_to_call(Arena *arena, const OperationPlan *operation, size_t *count) {
+    Series *all = samples_series(arena, operation->operation, SPACING_POWERS, count);
+    for (size_t i = 0; i < *count; ++i) {
+        int64_t *n = &all[i].shape.extent[CKRT_N];
+        *n += operation->table->gated && *n % 2;
+    }
+    return all;
 }
 
 static int quarter_octave(int64_t m) {

@@ -21,6 +21,8 @@ typedef struct Series {
 
 /* None if the operation lists no shapes. An entry with very many points is thinned evenly. */
 Series *samples_series(Arena *arena, const Operation *operation, Spacing spacing, size_t *count);
+/* Those at powers of two, with an N that the operation takes: a gate takes no odd one. */
+Series *samples_to_call(Arena *arena, const OperationPlan *operation, size_t *count);
 
 static inline Shape series_shape(const Series *series, int64_t m) {
     Shape shape = series->shape;

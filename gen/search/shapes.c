@@ -94,10 +94,8 @@ Shape *plan_sample_shapes(Arena *arena, const TargetPlan *target, const Operatio
     const Dispatch dispatch = {target->table, operation->table, cus};
     Shapes shapes = {.arena = arena};
     size_t series_count = 0;
-    Series *all = samples_series(arena, operation->operation, SPACING_POWERS, &series_count);
-    for (Series *series = all; series < all + series_count; ++series) {
-        int64_t *n = &series->shape.extent[CKRT_N];
-        *n += operation->table->gated && *n % 2; /* a gate takes no odd N */
+    const Series *all = samples_to_call(arena, operation, &series_count);
+    for (const Series *series = all; series < all + series_count; ++series) {
         for (size_t i = 0; i < series->point_count; ++i) {
             const Shape shape = series_shape(series, series->points[i]);
             ARENA_PUSH(arena, shapes.items, shapes.count, shape);

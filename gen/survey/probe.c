@@ -1,6 +1,7 @@
 #include "survey/probe.h"
 
 #include "driver/backend.h"
+#include "emit/kernel/helper.h"
 #include "emit/kernel/prune.h"
 
 #include <string.h>
@@ -58,12 +59,7 @@ static void describe_instruction(Value *mma, const Instruction *instruction, con
 const char *probe_source(Arena *arena, Templates *templates, const Probe *probe,
                          const Target *target) {
     const Instruction instruction = find_instruction(probe->mma, target);
-    Value *root = value_record(arena);
-    value_set_string(root, "name", PROBE_KERNEL);
-    value_set_string(root, "arch", target->name);
-    value_set_string(root, "dialect", target->dialect->name);
-    value_set_int(root, "threads", probe_threads(probe, target));
-    value_set_bool(root, "tensor_maps", false);
+    Value *root = emit_helper_values(arena, target, PROBE_KERNEL, probe_threads(probe, target));
     value_set_bool(root, "avoids_packed_f32", false);
     value_set_bool(root, "overlaps", probe->overlaps);
     if (instruction.name) {

@@ -78,8 +78,7 @@ static uint64_t fewer_splits(const ckrt_kernel *kernel, uint32_t cus, const ckrt
 /* Tries the count of splits that fills the device, and lowers it for as long as that pays. It never
  * goes past what the device holds, which bounds the workspace. Returns the shares, or 0. */
 static uint64_t cheapest_splits(const ckrt_kernel *kernel, uint32_t cus, uint64_t held,
-                                ckrt_spread *spread, double *least) {
-    const uint64_t blocks = ragged_blocks(kernel, spread, held);
+                                uint64_t blocks, ckrt_spread *spread, double *least) {
     const uint64_t size = ckrt_cluster_size(kernel);
     uint64_t splits = ckrt_min(ckrt_min(held / blocks, spread->steps), ckrt_most_splits(kernel));
     while (ckrt_reduces_in_cluster(kernel) && splits > 1 &&
@@ -115,7 +114,7 @@ static double share_cheapest(const ckrt_kernel *kernel, uint32_t cus, uint64_t h
     if (blocks == 0 || blocks >= held) {
         return least;
     }
-    uint64_t best = cheapest_splits(kernel, cus, held, spread, &least);
+    uint64_t best = cheapest_splits(kernel, cus, held, blocks, spread, &least);
     if (kernel->grid == CKRT_GRID_STREAMK) {
         share_blocks(kernel, held, blocks, ckrt_times(blocks, spread->steps) / LEAST_SHARE_K_TILES,
                      spread);

@@ -36,6 +36,16 @@ static inline Planned plan_section(Arena *arena, const char *arch, const char *k
     return planned;
 }
 
+/* Returns the kernel that the first operation runs for a shape. */
+static inline const Plan *dispatched_for(const Planned *planned, const Shape *shape) {
+    const TargetPlan *target = planned->target;
+    uint32_t kernel = 0;
+    assert_int_equal(plan_dispatch(target->table, target->operations->table, shape,
+                                   (uint32_t)target->target->cus, &kernel),
+                     CKRT_OK);
+    return target->kernels[kernel];
+}
+
 static inline void assert_mentions(const Planned *planned, const char *text) {
     if (!strstr(planned->messages, text)) {
         fail_msg("expected \"%s\" in:\n%s", text, planned->messages);

@@ -77,26 +77,24 @@ static void a_small_change_to_a_range_changes_few_kernels(void **state) {
     }
 }
 
-static const Plan *dispatched(const Planned *planned, const Shape *shape) {
-    const TargetPlan *target = planned->target;
-    uint32_t kernel = 0;
-    assert_int_equal(plan_dispatch(target->table, target->operations->table, shape,
-                                   (uint32_t)target->target->cus, &kernel),
-                     CKRT_OK);
-    return target->kernels[kernel];
-}
-
-/* No large tile fills the last round of an MI300X's 304 CUs here: 256x256 leaves 48 tiles for it,
- * and 256x192 leaves 169. So more workgroups share that round than it has tiles. */
-static void stream_k_takes_a_ragged_last_round(void **state) {
-    const Planned planned = plan_keys_on(*state, "gfx942", "shapes = 1..8192 x 8192 x 8192");
-    const Shape shape = {.extent = {2700, 8192, 8192}};
-    const Plan *plan = dispatched(&planned, &shape);
+static ckrt_geometry streamed_geometry(const Planned *planned, int64_t m) {
+    const Shape shape = {.extent = {m, 8192, 8192}};
+    const Plan *plan = dispatched_for(planned, &shape);
     const ckrt_size size = problem_size(plan->problem, shape.extent);
     const ckrt_geometry geometry = ckrt_cover(&plan->entry, &size, 304);
     assert_int_equal(plan->choices.grid, GRID_STREAMK);
     assert_true(geometry.whole > 0 && geometry.whole % geometry.workgroups == 0);
-    assert_in_range(geometry.count - geometry.whole, 1, geometry.splits - 1);
+    return geometry;
+}
+
+/* For the last round of an MI300X's 304 CUs, an M of 2700 leaves 169 tiles of 256x192. One of 3700
+ * leaves 32 of 192x256, so that each is split at least in two. */
+static void stream_k_takes_a_ragged_last_round(void **state) {
+    const Planned planned = plan_keys_on(*state, "gfx942", "shapes = 1..8192 x 8192 x 8192");
+    const ckrt_geometry many = streamed_geometry(&planned, 2700);
+    assert_in_range(many.count - many.whole, 1, many.splits - 1);
+    const ckrt_geometry few = streamed_geometry(&planned, 3700);
+    assert_in_range(few.count - few.whole, 1, few.splits / 2);
 }
 
 static int area(const Plan *plan) {
@@ -107,14 +105,14 @@ static void batches_and_groups_steer_the_tiles(void **state) {
     const Shape one = {.extent = {256, 256, 128}};
     const Shape many = {{256, 256, 128}, 512};
     const Planned guessed = plan_keys_on(*state, "gfx942", "shapes = 256x256x128");
-    assert_true(area(dispatched(&guessed, &many)) >= 4 * area(dispatched(&guessed, &one)));
+    assert_true(area(dispatched_for(&guessed, &many)) >= 4 * area(dispatched_for(&guessed, &one)));
     const Planned single = plan_keys_on(*state, "gfx942", "shapes = 256x256x128\nbatches = 1");
     const Planned listed = plan_keys_on(*state, "gfx942", "shapes = 256x256x128\nbatches = 512");
-    assert_true(area(dispatched(&listed, &many)) >= 4 * area(dispatched(&single, &many)));
+    assert_true(area(dispatched_for(&listed, &many)) >= 4 * area(dispatched_for(&single, &many)));
     const Planned experts =
         plan_keys_on(*state, "gfx942", "shapes = 512x4096x7168\ngrouped = yes\ngroups = 256");
-    assert_in_range(dispatched(&experts, &(Shape){{512, 4096, 7168}, 256})->choices.tile[CKRT_M],
-                    16, 32);
+    assert_in_range(
+        dispatched_for(&experts, &(Shape){{512, 4096, 7168}, 256})->choices.tile[CKRT_M], 16, 32);
 }
 
 static void the_new_keys_are_refused_where_they_mean_nothing(void **state) {

@@ -2,13 +2,7 @@
 #include "../plan/planning.h"
 
 static const Plan *dispatched(const Planned *planned, int64_t m, int64_t n, int64_t k) {
-    const TargetPlan *target = planned->target;
-    uint32_t kernel = 0;
-    assert_int_equal(plan_dispatch(target->table, target->operations->table,
-                                   &(Shape){.extent = {m, n, k}}, (uint32_t)target->target->cus,
-                                   &kernel),
-                     CKRT_OK);
-    return target->kernels[kernel];
+    return dispatched_for(planned, &(Shape){.extent = {m, n, k}});
 }
 
 static void tiles_grow_with_m_on_every_target(void **state) {

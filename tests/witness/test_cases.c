@@ -38,7 +38,7 @@ static u64 random_integer(u64 seed, unsigned bits) {
 static u64 random_float(u64 seed, CaseType type) {
     const ElementType *format = float_type(type);
     const u64 any = random_at(seed, 0);
-    const double unit = (double)(any >> 11) * 0x1p-53;
+    const double unit = random_share(seed, 0);
     const double sign = any % 2 ? -1 : 1;
     const double ordinary = sign * ldexp(1 + unit, (int)random_below(seed, 1, 16) - 8);
     const double ends[] = {

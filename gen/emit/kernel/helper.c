@@ -10,15 +10,20 @@ static const char *template_of(ckrt_preparing kind) {
                                            : "helpers/quantize.tpl";
 }
 
-static bool emit_helper(Templates *templates, const Target *target, const Helper *helper,
-                        Arena *scratch, Text *out) {
-    Value *root = value_record(scratch);
-    value_set_string(root, "name", helper->entry.name);
+Value *emit_helper_values(Arena *arena, const Target *target, const char *name, int64_t threads) {
+    Value *root = value_record(arena);
+    value_set_string(root, "name", name);
     value_set_string(root, "arch", target->name);
     value_set_string(root, "dialect", target->dialect->name);
-    value_set_int(root, "threads", helper->entry.threads);
-    value_set_int(root, "lds_bytes", HELPER_LDS_BYTES);
+    value_set_int(root, "threads", threads);
     value_set_bool(root, "tensor_maps", false);
+    return root;
+}
+
+static bool emit_helper(Templates *templates, const Target *target, const Helper *helper,
+                        Arena *scratch, Text *out) {
+    Value *root = emit_helper_values(scratch, target, helper->entry.name, helper->entry.threads);
+    value_set_int(root, "lds_bytes", HELPER_LDS_BYTES);
     value_set_bool(root, "avoids_packed_f32", target->faulty_packed_f32);
     value_set_bool(root, "overlaps", helper->entry.overlaps);
     value_set_bool(root, "by_block", helper->kind == CKRT_PREPARE_QUANTIZE_BLOCKS);

@@ -5,6 +5,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+enum { SIM_SIMDS = 4 }; /* of a CU */
+
 typedef enum { SIM_CDNA1, SIM_CDNA2, SIM_CDNA3, SIM_CDNA4, SIM_GENERATIONS } sim_generation;
 
 typedef struct {

@@ -267,16 +267,16 @@ unsigned sim_kernel_registers(const sim_kernel *kernel, const sim_arch *arch) {
 
 sim_occupancy sim_kernel_occupancy(const sim_kernel *kernel, const sim_arch *arch, unsigned threads,
                                    uint64_t lds_bytes) {
-    enum { SIMDS = 4, SGPRS_PER_SIMD = 800, BARRIERS_PER_CU = 16 };
+    enum { SGPRS_PER_SIMD = 800, BARRIERS_PER_CU = 16 };
     const unsigned sgprs = ((kernel->descriptor.rsrc1 >> 6 & 15) + 1) * 8;
     const unsigned file = arch->unified_registers ? 512 : 256;
     const unsigned waves = threads > 64 ? (threads - 1) / 64 + 1 : 1;
     const sim_occupancy bounds[] = {
-        {SIMDS * arch->waves_per_simd / waves, "wave slots"},
+        {SIM_SIMDS * arch->waves_per_simd / waves, "wave slots"},
         /* Ahead of registers, since compilers claim all of those that LDS leaves idle. */
         {lds_bytes ? (unsigned)(arch->lds_bytes / lds_bytes) : UINT_MAX, "LDS"},
-        {SIMDS * (file / sim_kernel_registers(kernel, arch)) / waves, "vector registers"},
-        {SIMDS * (SGPRS_PER_SIMD / sgprs) / waves, "scalar registers"},
+        {SIM_SIMDS * (file / sim_kernel_registers(kernel, arch)) / waves, "vector registers"},
+        {SIM_SIMDS * (SGPRS_PER_SIMD / sgprs) / waves, "scalar registers"},
         {waves > 1 ? BARRIERS_PER_CU : UINT_MAX, "barriers"},
     };
     sim_occupancy least = bounds[0];

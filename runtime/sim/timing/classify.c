@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-enum { SLOT_CYCLES = 4, SLEEP_CYCLES = 64, NO_WAIT = 255 };
+enum { SLEEP_CYCLES = 64, NO_WAIT = 255 };
 /* The opcodes in bits 31:16 of SOPP instructions. */
 enum { S_SLEEP = 0xbf8e, S_SETPRIO = 0xbf8f };
 
@@ -25,7 +25,7 @@ static sim_step control_step(const sim_wave *wave, const sim_inst *inst) {
     }
     const unsigned asleep = opcode == S_SLEEP ? SLEEP_CYCLES * (inst->words[0] & 127) : 0;
     return (sim_step){.kind = SIM_STEP_IDLE,
-                      .cycles = (uint16_t)(asleep + SLOT_CYCLES * sim_wait_states(inst))};
+                      .cycles = (uint16_t)(asleep + SIM_SLOT_CYCLES * sim_wait_states(inst))};
 }
 
 static sim_step_kind memory_kind(const sim_inst *inst) {
@@ -52,7 +52,8 @@ static sim_step vector_step(const sim_inst *inst) {
     const char *name = inst->opcode->name;
     const bool packed = name[2] == 'p' && name[3] == 'k' && strstr(name, "_f32");
     return (sim_step){.kind = packed ? SIM_STEP_PACKED : SIM_STEP_VECTOR,
-                      .cycles = inst->flags & SIM_TRANSCENDENTAL ? 4 * SLOT_CYCLES : SLOT_CYCLES};
+                      .cycles =
+                          inst->flags & SIM_TRANSCENDENTAL ? 4 * SIM_SLOT_CYCLES : SIM_SLOT_CYCLES};
 }
 
 static sim_matrix_width width_of(const sim_inst *inst) {
@@ -75,7 +76,7 @@ sim_step sim_classify(const sim_wave *wave, const sim_inst *inst, const sim_inst
         return control_step(wave, inst);
     case SIM_UNIT_BRANCH:
         return (sim_step){.kind = wave->next == next ? SIM_STEP_IDLE : SIM_STEP_JUMP,
-                          .cycles = SLOT_CYCLES};
+                          .cycles = SIM_SLOT_CYCLES};
     case SIM_UNIT_SALU:
         return (sim_step){.kind = SIM_STEP_SCALAR};
     case SIM_UNIT_SMEM:
@@ -86,7 +87,8 @@ sim_step sim_classify(const sim_wave *wave, const sim_inst *inst, const sim_inst
     case SIM_UNIT_MATRIX:
         return (sim_step){.kind = SIM_STEP_MATRIX,
                           .width = (uint8_t)width_of(inst),
-                          .cycles = (uint16_t)(SLOT_CYCLES * sim_matrix_passes(inst, wave->arch))};
+                          .cycles =
+                              (uint16_t)(SIM_SLOT_CYCLES * sim_matrix_passes(inst, wave->arch))};
     default:
         return memory_step(wave, inst, accesses);
     }

@@ -7,8 +7,8 @@
 
 #include <math.h>
 
-enum { SIMDS = 4, SLOT_CYCLES = 4, MAX_RESIDENT_WAVES = 40 };
-enum { VM_DEPTH = 64, LGKM_DEPTH = 16, PIECE_BYTES = 16 };
+enum { MAX_RESIDENT_WAVES = 40 };
+enum { VM_DEPTH = 64, LGKM_DEPTH = 16 };
 
 /* What a SIMD issues one of at a time. Packed f32 arithmetic cannot run beside a matrix
  * instruction, which is why LLVM unpacks it there (SIPreEmitPeephole). */
@@ -43,9 +43,9 @@ typedef struct {
     const sim_model *model;
     wave waves[MAX_RESIDENT_WAVES];
     unsigned wave_count, started;
-    simd simds[SIMDS];
+    simd simds[SIM_SIMDS];
     /* When each is next free. */
-    double lds, lds_paths[SIMDS / 2], l1, l2, fabric_reads, fabric_writes;
+    double lds, lds_paths[SIM_SIMDS / 2], l1, l2, fabric_reads, fabric_writes;
     double loop_start, matrix_before_loop;
     sim_cu_time time;
 } cu;
@@ -76,7 +76,7 @@ static double serve(double *free_at, double now, double cycles) {
 
 /* No SIMD issues to a unit whose queue is full. */
 static void hold_class(cu *self, issue_class class, double until) {
-    for (simd *unit = self->simds; unit < self->simds + SIMDS; ++unit) {
+    for (simd *unit = self->simds; unit < self->simds + SIM_SIMDS; ++unit) {
         unit->free_at[class] = later(unit->free_at[class], until);
     }
 }
@@ -106,7 +106,7 @@ static void issue_lds(cu *self, simd *unit, wave *own, const sim_step *step, dou
     const double sending =
         step->kind == SIM_STEP_LDS_WRITE ? (step->dwords + 1) * self->model->lds_write_cycles : 0;
     const double sent = serve(&self->lds_paths[(unit - self->simds) / 2], now, sending);
-    unit->free_at[LDS] = now + SLOT_CYCLES;
+    unit->free_at[LDS] = now + SIM_SLOT_CYCLES;
     complete_in_order(own->lgkm, LGKM_DEPTH, &own->lgkm_count,
                       later(sent, use_lds(self, step, now)) + self->model->lds_cycles);
 }
@@ -139,7 +139,8 @@ static double store(cu *self, const sim_step *step, double now) {
     if (is_atomic || step->flags & SIM_STEP_COHERENT) {
         return written + coherent_cycles(self);
     }
-    return later(now, written - model->write_buffer_bytes / PIECE_BYTES * each) + model->l2_cycles;
+    return later(now, written - model->write_buffer_bytes / SIM_PIECE_BYTES * each) +
+           model->l2_cycles;
 }
 
 static double fence(const cu *self, const sim_step *step, double now) {
@@ -154,7 +155,7 @@ static void issue_memory(cu *self, simd *unit, wave *own, const sim_step *step, 
                         : step->kind == SIM_STEP_STORE ? model->store_cycles
                                                        : model->line_cycles;
     const double moving =
-        step->flags & SIM_STEP_NARROW ? model->narrow_cycles : SLOT_CYCLES * step->dwords;
+        step->flags & SIM_STEP_NARROW ? model->narrow_cycles : SIM_SLOT_CYCLES * step->dwords;
     const double seen = serve(&self->l1, now, later(moving, step->lookups * each));
     const double done = step->kind == SIM_STEP_LOAD    ? load(self, step, seen)
                         : step->kind == SIM_STEP_FENCE ? fence(self, step, seen)
@@ -162,7 +163,7 @@ static void issue_memory(cu *self, simd *unit, wave *own, const sim_step *step, 
     if (step->cycles) {
         use_lds(self, step, now);
     }
-    unit->free_at[MEMORY] = now + SLOT_CYCLES;
+    unit->free_at[MEMORY] = now + SIM_SLOT_CYCLES;
     hold_class(self, MEMORY, seen - model->l1_queue_cycles);
     complete_in_order(own->vm, VM_DEPTH, &own->vm_count, done);
 }
@@ -186,7 +187,7 @@ static double issue(cu *self, simd *unit, wave *own, const sim_step *step, doubl
     case SIM_STEP_FETCH:
         return now + (own->is_cold ? self->model->fetch_ns * self->work->gigahertz : 0);
     case SIM_STEP_WAIT:
-        return later(now + SLOT_CYCLES, waited(own, step->vmcnt, step->lgkmcnt));
+        return later(now + SIM_SLOT_CYCLES, waited(own, step->vmcnt, step->lgkmcnt));
     case SIM_STEP_BARRIER:
         own->arrived = now;
         return INFINITY;
@@ -197,9 +198,9 @@ static double issue(cu *self, simd *unit, wave *own, const sim_step *step, doubl
         break;
     case SIM_STEP_SCALAR_LOAD:
         own->scalar_done = later(own->scalar_done, now + scalar_latency(self, own, step));
-        return unit->free_at[SCALAR] = now + SLOT_CYCLES;
+        return unit->free_at[SCALAR] = now + SIM_SLOT_CYCLES;
     case SIM_STEP_SCALAR:
-        return unit->free_at[SCALAR] = now + SLOT_CYCLES;
+        return unit->free_at[SCALAR] = now + SIM_SLOT_CYCLES;
     case SIM_STEP_PACKED:
     case SIM_STEP_VECTOR:
         unit->free_at[MATRIX] = later(unit->free_at[MATRIX], now + step->cycles);
@@ -210,16 +211,16 @@ static double issue(cu *self, simd *unit, wave *own, const sim_step *step, doubl
     case SIM_STEP_LDS_READ:
     case SIM_STEP_LDS_WRITE:
         issue_lds(self, unit, own, step, now);
-        return later(now + SLOT_CYCLES, waited(own, VM_DEPTH, LGKM_DEPTH - 1));
+        return later(now + SIM_SLOT_CYCLES, waited(own, VM_DEPTH, LGKM_DEPTH - 1));
     default:
         issue_memory(self, unit, own, step, now);
-        return later(now + SLOT_CYCLES, waited(own, VM_DEPTH - 1, LGKM_DEPTH));
+        return later(now + SIM_SLOT_CYCLES, waited(own, VM_DEPTH - 1, LGKM_DEPTH));
     }
-    return now + SLOT_CYCLES;
+    return now + SIM_SLOT_CYCLES;
 }
 
 static void wake(cu *self, wave *own, double time) {
-    simd *unit = &self->simds[(own - self->waves) % SIMDS];
+    simd *unit = &self->simds[(own - self->waves) % SIM_SIMDS];
     own->ready = own->next == own->end ? INFINITY : time;
     unit->earliest = SIM_MIN(unit->earliest, own->ready);
 }
@@ -267,7 +268,7 @@ static bool outranks(const wave *a, const wave *b) {
 static wave *choose(cu *self, simd *unit, bool *has_sleeper) {
     wave *best = NULL;
     double earliest = INFINITY;
-    for (size_t i = (size_t)(unit - self->simds); i < self->wave_count; i += SIMDS) {
+    for (size_t i = (size_t)(unit - self->simds); i < self->wave_count; i += SIM_SIMDS) {
         wave *own = &self->waves[i];
         if (own->ready == INFINITY) {
             *has_sleeper |= own->next != own->end || self->started < self->work->count;
@@ -315,7 +316,7 @@ sim_cu_time sim_cu_replay(const sim_cu_work *work) {
     for (;;) {
         simd *first = self.simds;
         double horizon = INFINITY;
-        for (simd *unit = self.simds + 1; unit < self.simds + SIMDS; ++unit) {
+        for (simd *unit = self.simds + 1; unit < self.simds + SIM_SIMDS; ++unit) {
             horizon = SIM_MIN(horizon, later(unit->earliest, first->earliest));
             first = unit->earliest < first->earliest ? unit : first;
         }

@@ -8,7 +8,7 @@
 
 #include <math.h>
 
-enum { SIMDS = 4, PIECE_BYTES = 16, INFINITY_CACHE_BYTES = 256 << 20 };
+enum { INFINITY_CACHE_BYTES = 256 << 20 };
 
 /* Of the lines of one source that miss L1. */
 typedef struct {
@@ -59,7 +59,7 @@ static double load_of(const sim_model *model, const sim_totals *totals) {
                                totals->matrix_cycles[SIM_WIDTH_8] * model->load_8_bit +
                                totals->matrix_cycles[SIM_WIDTH_4] * model->load_4_bit +
                                totals->vector_cycles * model->load_vector;
-    return (simd_cycles / SIMDS + totals->lds_cycles * model->load_lds +
+    return (simd_cycles / SIM_SIMDS + totals->lds_cycles * model->load_lds +
             lines * model->arch->line_bytes / 64 * model->load_l2) /
            model->cus;
 }
@@ -95,7 +95,7 @@ static sim_cu_work work_of(const launch *self, double gigahertz, double use) {
         .last = &profile->roles[SIM_LONGEST],
         .waves = profile->waves,
         .resident = profile->resident,
-        .write_cycles = PIECE_BYTES / model->write_bytes_a_ns * gigahertz * sharers *
+        .write_cycles = SIM_PIECE_BYTES / model->write_bytes_a_ns * gigahertz * sharers *
                         (1 - fmin(model->staggering, 1) * (1 - use) * later_share),
     };
     for (unsigned i = 0; i < SIM_SOURCES && profile->sources[i].bytes > 0; ++i) {
@@ -197,7 +197,7 @@ sim_time sim_estimate(const sim_model *model, const sim_profile *profile) {
     }
     launch self = {model, profile,
                    .memory_ns =
-                       profile->totals.written_pieces * PIECE_BYTES / model->write_bytes_a_ns,
+                       profile->totals.written_pieces * SIM_PIECE_BYTES / model->write_bytes_a_ns,
                    .most = (profile->groups + model->cus - 1) / model->cus};
     for (unsigned i = 0; i < SIM_SOURCES; ++i) {
         self.routes[i] = route_of(model, profile, i);
@@ -232,7 +232,7 @@ double sim_least_nanoseconds(const sim_model *model, sim_matrix_width width, dou
                              double bytes) {
     sim_totals totals = {0};
     totals.matrix_cycles[width] = flops / sim_flops_a_cycle(model->arch, width);
-    const double cycles = totals.matrix_cycles[width] / SIMDS / model->cus;
+    const double cycles = totals.matrix_cycles[width] / SIM_SIMDS / model->cus;
     return model->launch_ns + fmax(cycles / sim_gigahertz(model, &totals, cycles),
                                    bytes / (model->hbm_bytes_a_ns * model->streaming_gain));
 }

@@ -36,6 +36,9 @@ enum {
     SIM_STEP_NARROW = 8,    /* a lane moves less than a dword */
 };
 
+/* A SIMD issues once in a slot, and stores are counted in pieces. */
+enum { SIM_SLOT_CYCLES = 4, SIM_PIECE_BYTES = 16 };
+
 /* The allocations that a launch reads are its sources. Any after the last count as that one. */
 enum { SIM_SOURCES = 16 };
 

@@ -44,13 +44,7 @@ const size_t sustained_count = COUNT_OF(sustained_rates);
 #define BEST_BUSY 0.93
 
 double constants_sustained_error(const Devices *devices, const Sustained *rate) {
-    enum {
-        SIMDS = 4,
-        TILE_BYTES = 2 * 256 * 128,
-        READS_OF_A_BYTE = 3,
-        BANK_BYTES = 4,
-        WRITE_BANKS = 32
-    };
+    enum { TILE_BYTES = 2 * 256 * 128, READS_OF_A_BYTE = 3, BANK_BYTES = 4, WRITE_BANKS = 32 };
     const sim_arch *arch = sim_arch_by_name(rate->arch);
     const sim_model model =
         sim_model_resize(&devices->items[sim_device_index(arch, arch->cus)], arch, arch->cus);
@@ -61,7 +55,7 @@ double constants_sustained_error(const Devices *devices, const Sustained *rate) 
                              ((double)READS_OF_A_BYTE / arch->lds_banks + 1. / WRITE_BANKS),
                          .missed_lines = {tiles * TILE_BYTES / arch->line_bytes}};
     totals.matrix_cycles[rate->width] = tiles * flops / sim_flops_a_cycle(arch, rate->width);
-    const double cycles = totals.matrix_cycles[rate->width] / SIMDS / model.cus / BEST_BUSY;
+    const double cycles = totals.matrix_cycles[rate->width] / SIM_SIMDS / model.cus / BEST_BUSY;
     return log(1e3 * rate->teraflops /
                (tiles * flops / cycles * sim_gigahertz(&model, &totals, cycles)));
 }

@@ -3,6 +3,7 @@
 
 #include "api/hip.h"
 #include "base/files.h"
+#include "base/hash.h"
 #include "timing/estimate.h"
 #include "timing/timing.h"
 

@@ -1,6 +1,7 @@
 #include "rows.h"
 
 #include "base/files.h"
+#include "base/hash.h"
 #include "base/json_read.h"
 #include "base/map.h"
 

@@ -55,15 +55,6 @@ void rows_read(Rows *rows, Arena *arena, const char *path, Diagnostics *diag);
 /* By device, kernel and time. */
 void rows_sort(Rows *rows);
 
-/* FNV-1a. */
-#define HASH_START UINT64_C(0xcbf29ce484222325)
-static inline uint64_t hash_bytes(uint64_t hash, const void *data, size_t size) {
-    for (size_t i = 0; i < size; ++i) {
-        hash = (hash ^ ((const uint8_t *)data)[i]) * 0x100000001b3;
-    }
-    return hash;
-}
-
 /* An index into sim_devices. */
 static inline size_t row_device(const Row *row) {
     return sim_device_index(row->arch, row->cus);
