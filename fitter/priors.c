@@ -77,6 +77,7 @@ static const Prior priors[] = {
     PRIOR(store_access, 0.1, 0.15, 0.5),
     PRIOR(narrow_store, 0.3, 0.3, 0.3),
     PRIOR(subtile, 100, 100, 30),
+    PRIOR(late_strip, 400, 400, 400),
     PRIOR(lds_store, 300, 200, 50),
     PRIOR(wave_sum, 200, 100, 100),
     PRIOR(wave_partial, 8, 4, 4),

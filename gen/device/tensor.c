@@ -7,18 +7,6 @@ enum { PACKED_BITS = 128, SPARE_C_ROWS = 5 };
  * device, so very many stay in order. */
 enum { NUDGES = 4, MOST_SHUFFLED = 4096, ALLOCATION_BITS = 256 * 8 };
 
-int problem_beta(const Problem *problem) {
-    for (size_t s = 0; s < problem->epilogue.count; ++s) {
-        const Step *step = &problem->epilogue.steps[s];
-        for (size_t i = 0; i < step->input_count; ++i) {
-            if (step->inputs[i].kind == INPUT_OLD_C) {
-                return problem->step_inputs[s].of[0];
-            }
-        }
-    }
-    return -1;
-}
-
 typedef struct Describer {
     const Problem *problem;
     const Case *test;

@@ -43,9 +43,6 @@ typedef struct Tensor {
     int64_t shuffle;
 } Tensor;
 
-/* The scalar that multiplies the old C, or -1. */
-int problem_beta(const Problem *problem);
-
 /* Describes every operand. With an index, A has fewer rows than M, and C has more. */
 void tensors_describe(const Problem *problem, const Case *test, Tensor *tensors);
 /* Returns NULL, or why the operands cannot be laid out like that. */

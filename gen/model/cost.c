@@ -3,7 +3,7 @@
  * these figures into the time of a launch. */
 #include "model/cost.h"
 
-#include "plan/passes.h"
+#include "plan/store/store.h"
 
 #include <math.h>
 
@@ -147,7 +147,8 @@ static double accesses_of(const Plan *plan) {
                         : output->path == STORE_PATH_SECTORS
                             ? each * ends / output->cshuffle_tile[output->inner]
                             : each;
-    return of_c + each * (matrices_of(plan->problem) - 1);
+    const double staged = output->stages_matrix * c_elements(plan) * 2 / CHUNK_BYTES;
+    return of_c + staged + each * (matrices_of(plan->problem) - 1 - output->stages_matrix);
 }
 
 /* The time to finish a tile and store it. */
@@ -169,7 +170,8 @@ static double store_cycles(const Plan *plan, const Rates *rates) {
 static double store_latency(const Plan *plan, const Rates *rates) {
     const Output *output = &plan->memory.output;
     return output->path == STORE_PATH_DIRECT ? 0
-                                             : rates->lds_store + output->subtiles * rates->subtile;
+                                             : rates->lds_store + output->subtiles * rates->subtile +
+                                                   store_late_strips(plan) * rates->late_strip;
 }
 
 static double wave_sum_cycles(const Plan *plan, const Rates *rates) {

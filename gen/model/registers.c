@@ -151,7 +151,7 @@ static void budget_specialised(Plan *plan, Held loop, Held store) {
         registers->limit = (pool - registers->producer_limit) / groups / GRANULE * GRANULE;
     }
     Output *output = &plan->memory.output;
-    if (output->path == STORE_PATH_TMA && plan_looks_ahead(plan)) {
+    if (output->path == STORE_PATH_TMA && !output->stages_matrix && plan_looks_ahead(plan)) {
         const int spare = registers->limit - fixed - looping - CHORES;
         output->deferred = max_int(0, min_int(output->subtiles, spare / (output->strip / 4)));
     }

@@ -1,6 +1,8 @@
 /* The registers that the epilogue and the store hold. */
 #include "model/registers.h"
 
+#include "plan/store/store.h"
+
 enum {
     ADDRESS_WORDS = 2,
     ROW_ENDS_WORDS = 20,    /* These find a row's whole sectors and its two ends. */
@@ -46,7 +48,7 @@ static Tensors tensors_of(const Plan *plan) {
         for (size_t i = 0; i < step->input_count; ++i) {
             const InputKind kind = step->inputs[i].kind;
             const int operand = problem->step_inputs[s].of[i];
-            if (kind == INPUT_MATRIX || kind == INPUT_OLD_C) {
+            if (store_is_matrix(kind) && !plan->memory.output.stages_matrix) {
                 tensors.matrices += halves;
                 tensors.matrix_words += halves * vector_words(plan, operand);
             } else if (kind == INPUT_ROWS || kind == INPUT_COLUMNS) {
@@ -123,6 +125,7 @@ Held registers_of_store(const Plan *plan) {
     const Output *output = &plan->memory.output;
     const Tensors tensors = tensors_of(plan);
     const int inputs =
+        output->stages_matrix * output->strip / 4 +
         output->vectors * (tensors.matrix_words + tensors.across) +
         (output->path == STORE_PATH_DIRECT ? output->vectors : 1) * tensors.along_words;
     const int values = output->vector * words(type_bytes(problem->real)) * plan->tiling.halves;

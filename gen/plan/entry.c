@@ -65,6 +65,10 @@ static ckrt_access input_access(const Plan *plan, int operand) {
 }
 
 int plan_output_access_bytes(const Plan *plan, int operand) {
+    if (plan->memory.output.stages_matrix &&
+        plan->problem->operands[operand].form == CKRT_FORM_MATRIX) {
+        return CHUNK_BYTES;
+    }
     const int vector = min_int(plan->choices.vector[CKRT_C], plan->memory.output.vector);
     return min_int(vector * type_bytes(plan->problem->types[operand]), CHUNK_BYTES);
 }

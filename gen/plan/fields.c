@@ -30,7 +30,9 @@ static void add_operand(Fields *fields, const Plan *plan, int index) {
     if (realigned) {
         add(fields, CKRT_FIELD_COPY, index, sizeof(int64_t));
     }
-    if (!plan_is_mapped(plan, index) || realigned || (index == CKRT_C && sums_separately(plan))) {
+    const bool by_lanes =
+        index == CKRT_C && (sums_separately(plan) || problem_beta(plan->problem) >= 0);
+    if (!plan_is_mapped(plan, index) || realigned || by_lanes) {
         add(fields, CKRT_FIELD_POINTER, index, sizeof(int64_t));
         if (own && operand->form <= CKRT_FORM_PACKED) {
             add(fields, CKRT_FIELD_LD, index, sizeof(int64_t));

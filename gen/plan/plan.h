@@ -163,6 +163,7 @@ typedef struct Output {
     Swizzle swizzle;
     int strip;    /* For TMA, a subtile has so much of an atom's long side. */
     int deferred; /* So many of those subtiles wait in registers for the next tile. */
+    bool stages_matrix; /* The epilogue's matrix is copied to the CShuffle tiles beforehand. */
     /* A slot of partials has rows `slot_pitch` apart, or else squares of 8x8 accumulators. */
     int slot_pitch;
     bool slot_squares;

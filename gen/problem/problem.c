@@ -36,6 +36,18 @@ static ckrt_preparation preparation_of(const Problem *problem, int input) {
     return preparation;
 }
 
+int problem_beta(const Problem *problem) {
+    for (size_t s = 0; s < problem->epilogue.count; ++s) {
+        const Step *step = &problem->epilogue.steps[s];
+        for (size_t i = 0; i < step->input_count; ++i) {
+            if (step->inputs[i].kind == INPUT_OLD_C) {
+                return problem->step_inputs[s].of[0];
+            }
+        }
+    }
+    return -1;
+}
+
 /* A factor of the old C that is left out has one meaning, as in BLAS: C is only written. */
 static void list_needed_scalars(const Problem *problem, const char **names) {
     for (size_t s = 0; s < problem->epilogue.count; ++s) {

@@ -93,6 +93,9 @@ static inline const Problem *problem_of_fallback(const Problem *problem) {
     return problem->deep ? problem->deep : problem;
 }
 
+/* The scalar that multiplies the old C, or -1. */
+int problem_beta(const Problem *problem);
+
 /* Its row of the dispatch table, without a name or kernels. */
 ckrt_operation problem_operation(const Problem *problem);
 

@@ -1,6 +1,7 @@
 /* Tries the values that each key on auto could take, and keeps the plan that costs least. */
 #include "search/search.h"
 
+#include "plan/store/store.h"
 #include "search/fit.h"
 
 #include <math.h>
@@ -71,8 +72,8 @@ static bool weigh(Search *search) {
     return true;
 }
 
-/* A warp-specialised pipeline takes as many stages as fit. The multistage loop may do better with
- * fewer, and more waves. */
+/* A warp-specialised pipeline takes as many stages as fit, unless a staged matrix wants their room.
+ * The multistage loop may do better with fewer, and more waves. */
 static bool try_stages(Search *search) {
     const Target *target = search->trial.target;
     Choices *choices = &search->trial.choices;
@@ -91,10 +92,14 @@ static bool try_stages(Search *search) {
     const int most = max_int(2, min_int(room, useful));
     const int least = given_or(search, KEY_STAGES, specialised ? max_int(2, most - 2) : 1);
     bool fits = false;
-    for (int stages = given_or(search, KEY_STAGES, most); stages >= least && !(fits && specialised);
-         --stages) {
+    for (int stages = given_or(search, KEY_STAGES, most); stages >= least; --stages) {
         choices->stages = stages;
-        fits |= weigh(search);
+        if (weigh(search)) {
+            fits = true;
+            if (specialised && store_late_strips(&search->trial) == 0) {
+                break;
+            }
+        }
     }
     return fits;
 }

@@ -50,6 +50,7 @@
     DEVICE bool any_lane(bool truth) { return __any_sync(~0u, truth); }
     DEVICE u32 funnel_shift(u32 low, u32 high, u32 bits) { return __funnelshift_r(low, high, bits); }
     DEVICE void prefetch_to_l2(const void *place) { asm volatile("prefetch.global.L2 [%0];" ::"l"(place)); }
+    DEVICE void prefetch_to_l1(const void *place) { asm volatile("prefetch.global.L1 [%0];" ::"l"(place)); }
     DEVICE void atomic_max(u64 *word, u64 value) { atomicMax(word, value); }
     // Gives a pointer from an array, or NULL if there is no array. The conversion keeps the accesses through the
     // pointer from being generic ones.

@@ -7,6 +7,12 @@
         asm volatile("{ .reg .pred p; elect.sync _|p, ~0; selp.u32 %0, 1, 0, p; }" : "=r"(chosen));
         return chosen;
     }
+    // Gives the thread's number where it is asked for, so that what follows from it is not computed early and kept.
+    DEVICE u32 thread_id_here() {
+        u32 thread;
+        asm volatile("mov.u32 %0, %%tid.x;" : "=r"(thread));
+        return thread;
+    }
     DEVICE u32 cycle_count() { return clock(); }
     template <u32 COUNT> DEVICE void release_registers() { asm volatile("setmaxnreg.dec.sync.aligned.u32 %0;" ::"n"(COUNT)); }
     template <u32 COUNT> DEVICE void claim_registers() { asm volatile("setmaxnreg.inc.sync.aligned.u32 %0;" ::"n"(COUNT)); }
@@ -59,5 +65,17 @@
     DEVICE void stmatrix(u32 address, const u32 *words) {
         asm volatile("stmatrix.sync.aligned.m8n8.x4${transposes ? ".trans" : ""}.shared.b16 [%0], {%1, %2, %3, %4};"
                      :: "r"(address), "r"(words[0]), "r"(words[1]), "r"(words[2]), "r"(words[3]) : "memory");
+    }
+@end
+
+@macro staging_primitives(transposes)
+    // Copies 16 bytes to LDS, or else writes zeros there and reads nothing.
+    DEVICE void copy_chunk_if(bool wanted, u32 to, const void *from) {
+        asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(to), "l"(from), "r"(wanted ? 16 : 0) : "memory");
+    }
+    // Reads the square that stmatrix() writes.
+    DEVICE void ldmatrix(u32 address, u32 *words) {
+        asm volatile("ldmatrix.sync.aligned.m8n8.x4${transposes ? ".trans" : ""}.shared.b16 {%0, %1, %2, %3}, [%4];"
+                     : "=r"(words[0]), "=r"(words[1]), "=r"(words[2]), "=r"(words[3]) : "r"(address) : "memory");
     }
 @end

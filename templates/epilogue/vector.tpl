@@ -45,6 +45,12 @@
             DEVICE void fetch(const Problem &p, const Tile &tile, Position at) {
                 @call fetch_access("")
             }
+            @if store.stages_matrix
+                // The store has the matrix in LDS, but the kernel that adds partials up has not.
+                DEVICE void fetch_matrix(const Problem &p, const Tile &tile) {
+                    @call fetch_input(store.matrices[0], "")
+                }
+            @end
     @end
 
         DEVICE void apply(const Problem &p, const Tile &tile, Values &x) const {
@@ -83,24 +89,50 @@
 @end
 
 @macro prefetch_function()
-    // Prefetches the tile of each matrix that the epilogue reads.
+    // Prefetches what the epilogue will read for a tile.
     DEVICE void prefetch_epilogue_inputs(const Problem &p, const Tile &tile) {
-        @for input in store.matrices
-            for (u32 i = thread_id() % (WAVES * LANES);${" "}\
-            @if input.guard != ""
-                p.${input.guard} != 0 &&${" "}\
+        @for input in store.inputs
+            @if input.by == "nothing"
+                prefetch_to_l1(\
+                @call tensor_start(input)
+                );
+            @elif input.by == "column"
+                @call prefetch_vector(input, "column", "n", "N")
+            @elif input.by == "row"
+                @call prefetch_vector(input, "row", "m", "M")
+            @elif input.by == "both" and not (store.stages_matrix and store.cshuffle_tiles == store.subtiles)
+                @call prefetch_matrix(input)
             @end
-            i < SIZE_M * SIZE_N / ${128 / input.halves / input.type.bytes}; i += WAVES * LANES) {
-                const u32 e = i * ${128 / input.type.bytes}${input.halves > 1 ? ", h = e / (SIZE_M * SIZE_N)" : ""};
-                const u32 ${store.outer} = e / SIZE_${store.inner_label} % SIZE_${store.outer_label}, ${store.inner} = e % SIZE_${store.inner_label};
-                const i64 row = tile.m + m, column = tile.n + n;
-                if (m < tile.size_m && n < tile.size_n) {
-                    prefetch_to_l2(\
-                    @call address_in(input, input.halves, "")
-                    );
-                }
-            }
         @end
+    }
+@end
+
+@macro prefetch_vector(input, index, dim, label)
+    for (u32 i = thread_id_here() % (WAVES * LANES); i < ${input.halves > 1 ? "HALVES * " : ""}SIZE_${label}; i += WAVES * LANES) {
+        const u32 ${dim} = i${input.halves > 1 ? " % SIZE_N, h = i / SIZE_N" : ""};
+        const i64 ${index} = tile.${dim} + ${dim};
+        if (${dim} < tile.size_${dim}) {
+            prefetch_to_l1(\
+            @call address_in(input, input.halves, "")
+            );
+        }
+    }
+@end
+
+@macro prefetch_matrix(input)
+    for (u32 i = thread_id_here() % (WAVES * LANES);${" "}\
+    @if input.guard != ""
+        p.${input.guard} != 0 &&${" "}\
+    @end
+    i < SIZE_M * SIZE_N / ${128 / input.halves / input.type.bytes}; i += WAVES * LANES) {
+        const u32 e = i * ${128 / input.type.bytes}${input.halves > 1 ? ", h = e / (SIZE_M * SIZE_N)" : ""};
+        const u32 ${store.outer} = e / SIZE_${store.inner_label} % SIZE_${store.outer_label}, ${store.inner} = e % SIZE_${store.inner_label};
+        const i64 row = tile.m + m, column = tile.n + n;
+        if (m < tile.size_m && n < tile.size_n) {
+            prefetch_to_l2(\
+            @call address_in(input, input.halves, "")
+            );
+        }
     }
 @end
 
@@ -114,26 +146,32 @@
     @elif x.by == "column"
         ${" "}+ ${access}column${halves > 1 ? " + h * (p.n / 2)" : ""}\
     @elif x.by == "row"
-        ${" "}+ ${grouped ? "own_" : access}row\
+        ${" "}+ ${access}row\
     @elif x.by == "a_row"
         ${" "}+ a_row\
     @end
 @end
 
+@# Beyond an edge, the tile's first value of a row or a column stands in. Those loads then have no
+@# condition, and so a compiler makes one of all that read the same value.
 @macro fetch_input(input, access)
-    ${access}${input.field}${input.halves > 1 ? "[h]" : ""}.load_if(\
-    @if input.by == "both"
-        ${access}inside\
-    @elif input.by == "nothing"
-        true\
+    ${access}${input.field}${input.halves > 1 ? "[h]" : ""}.\
+    @if input.by == "both" or input.by == "a_row"
+        load_if(${input.by == "both" ? access : ""}${input.by == "both" ? "inside" : "at.m < tile.size_m && a_row >= 0"}\
+        @if input.guard != ""
+            ${" "}&& p.${input.guard} != 0\
+        @end
+        ,${" "}\
+        @call address_in(input, input.halves, access)
     @else
-        ${input.by == "column" ? "at.n < tile.size_n" : "at.m < tile.size_m"}${input.by == "a_row" ? " && a_row >= 0" : ""}\
+        load_if(true,${" "}\
+        @call tensor_start(input)
+        @if input.by == "column"
+            ${" "}+ tile.n${input.halves > 1 ? " + h * (p.n / 2)" : ""} + (at.n < tile.size_n ? at.n : 0)\
+        @elif input.by == "row"
+            ${" "}+ ${grouped ? "own_row" : "tile.m + (at.m < tile.size_m ? at.m : 0)"}\
+        @end
     @end
-    @if input.guard != ""
-        ${" "}&& p.${input.guard} != 0\
-    @end
-    ,${" "}\
-    @call address_in(input, input.halves, access)
     );
 @end
 
@@ -153,7 +191,7 @@
             for (u32 h = 0; h < HALVES; ++h) {
                 @call fetch_input(input, access)
             }
-        @else
+        @elif not (store.stages_matrix and input.by == "both")
             @call fetch_input(input, access)
         @end
     @end

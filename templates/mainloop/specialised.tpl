@@ -47,6 +47,9 @@
         @if pipeline.prefetches_epilogue or pipeline.looks_ahead
             if (all) {
                 @if pipeline.prefetches_epilogue
+                    @if store.stages_matrix
+                        out.stage(p, tile);
+                    @end
                     prefetch_epilogue_inputs(p, tile);
                 @end
                 @if pipeline.looks_ahead
@@ -108,7 +111,7 @@
 
 @# Prints what run_deferred() changes, as parameters or as arguments.
 @macro deferred_state(typed)
-    @if store.deferred > 0
+    @if store.deferred > 0 or store.stages_matrix
         , ${typed ? "EpilogueStore &" : ""}out\
     @end
     @if pipeline.looks_ahead

@@ -118,6 +118,9 @@
     @call vector_type(width)
     ${" "}vector;
     vector.fetch(p, tile, at);
+    @if store.stages_matrix
+        vector.fetch_matrix(p, tile);
+    @end
     @call apply_epilogue()
     vector.write(p, tile, x);
 @end

@@ -64,10 +64,11 @@ static ckrt_status call_bare(const DeviceContext *context, const Recording *reco
     return status;
 }
 
-/* Keeps the quickest lap, which other programs disturbed least. */
+/* Keeps the quickest lap, which other programs disturbed least. One launch goes before it, since
+ * the processor's caches go cold while it waits for a long product. */
 static ckrt_status run_lap(const Trial *trial, const Recording *bare, double *least_ns) {
     DeviceContext *context = trial->stage.context;
-    ckrt_status status = CKRT_OK;
+    ckrt_status status = bare ? call_bare(context, bare) : trial_enqueue(trial);
     const double start = progress_clock();
     for (int i = 0; status == CKRT_OK && i < LAP_LAUNCHES; ++i) {
         status = bare ? call_bare(context, bare) : trial_enqueue(trial);

@@ -15,9 +15,20 @@ static inline bool pipeline_prefetches(const Plan *plan, int operand) {
     return operand == CKRT_B || plan->choices.tile[CKRT_M] >= TALL_TILE;
 }
 
-/* Whether the consumers prefetch the epilogue's matrices. The rows of a group may be scattered. */
+/* Whether the consumers prefetch the epilogue's tensors. The rows of a group may be scattered. */
 static inline bool pipeline_prefetches_epilogue(const Plan *plan) {
-    return store_reads_matrices(plan->problem) && !plan->problem->grouped;
+    const Problem *problem = plan->problem;
+    bool reads = false;
+    for (int side = CKRT_A; side <= CKRT_B; ++side) {
+        reads |= problem->scales[side] == SCALE_TENSOR || problem->scales[side] == SCALE_CHANNEL;
+    }
+    for (size_t s = 0; s < problem->epilogue.count; ++s) {
+        const Step *step = &problem->epilogue.steps[s];
+        for (size_t i = 0; step->kind == STEP_MAP && i < step->input_count; ++i) {
+            reads |= step->inputs[i].kind != INPUT_SCALAR;
+        }
+    }
+    return reads && !problem->grouped;
 }
 
 /* Over how many K tiles the consumers spread the work that can wait; 0 if there is none. */

@@ -27,17 +27,27 @@ static inline const StoreMethod *store_method(StorePath path) {
     return methods[path];
 }
 
+static inline bool store_is_matrix(InputKind kind) {
+    return kind == INPUT_MATRIX || kind == INPUT_OLD_C;
+}
+
 /* Whether the epilogue reads a matrix as large as C, such as C itself. */
 static inline bool store_reads_matrices(const Problem *problem) {
     for (size_t s = 0; s < problem->epilogue.count; ++s) {
         const Step *step = &problem->epilogue.steps[s];
         for (size_t i = 0; i < step->input_count; ++i) {
-            if (step->inputs[i].kind == INPUT_MATRIX || step->inputs[i].kind == INPUT_OLD_C) {
+            if (store_is_matrix(step->inputs[i].kind)) {
                 return true;
             }
         }
     }
     return false;
+}
+
+/* So many strips of a staged matrix find no CShuffle tile until the store is under way. */
+static inline int store_late_strips(const Plan *plan) {
+    const Output *output = &plan->memory.output;
+    return output->stages_matrix ? output->subtiles - output->cshuffle_tiles : 0;
 }
 
 /* How many values of C each lane finishes for a tile. */

@@ -3,6 +3,24 @@
 #include "plan/store/store.h"
 #include "plan/swizzle.h"
 
+/* A matrix can wait where its results will go, if it is the only one, and has their size. */
+static bool can_stage(const Problem *problem) {
+    int matrices = 0;
+    bool before_gate = problem->gated;
+    for (size_t s = 0; s < problem->epilogue.count; ++s) {
+        const Step *step = &problem->epilogue.steps[s];
+        for (size_t i = 0; i < step->input_count; ++i) {
+            if (store_is_matrix(step->inputs[i].kind) &&
+                (++matrices > 1 || before_gate ||
+                 problem->types[problem->step_inputs[s].of[i]]->bits != 16)) {
+                return false;
+            }
+        }
+        before_gate &= step->kind != STEP_GATE;
+    }
+    return true;
+}
+
 /* TMA writes whole chunks even at C's edge (seen on an H100). Where C's rows run across the strips,
  * a warpgroup has to finish together, which that of a split tile does not. */
 static bool suits(const Plan *plan) {
@@ -10,28 +28,46 @@ static bool suits(const Plan *plan) {
     return plan->loop == LOOP_SPECIALISED && problem->types[CKRT_C]->bits == 16 &&
            plan->choices.vector[CKRT_C] == chunk_elements(problem->types[CKRT_C]) &&
            plan->choices.mma.n >= STMATRIX_SIDE && !problem->grouped &&
-           !store_reads_matrices(problem) &&
+           can_stage(problem) &&
            (plan->memory.output.accumulator_vector > 1 || !plan_shares_tiles(&plan->choices));
 }
 
-/* Warps fill one CShuffle tile while others leave. A tile has to use them all equally often. */
+static int set_bytes(const Plan *plan) {
+    return plan_consumers(plan) * STMATRIX_SIDE * plan->memory.output.strip * 2;
+}
+
+/* Warps fill one CShuffle tile while others leave. Without the wait that staging has before each
+ * tile, a tile has to use them all equally often. */
+static int count_tiles(const Plan *plan, int room_bytes) {
+    const Output *output = &plan->memory.output;
+    int count = max_int(1, min_int(output->subtiles, room_bytes / set_bytes(plan)));
+    while (!output->stages_matrix && output->subtiles % count != 0) {
+        --count;
+    }
+    return count;
+}
+
 static bool shape(Plan *plan, int room_bytes, Refusal *refusal) {
     Output *output = &plan->memory.output;
     (void)refusal;
-    store_cut_strips(plan, plan->choices.mma.n, WIDEST_STRIP);
+    output->stages_matrix = store_reads_matrices(plan->problem);
+    /* A staged strip has to have arrived before the one that it overlaps leaves. */
+    int least = 1;
+    int widest = WIDEST_STRIP;
+    do {
+        store_cut_strips(plan, plan->choices.mma.n, widest);
+        least = output->stages_matrix ? min_int(output->subtiles, 2) : 1;
+        widest /= 2;
+    } while (output->stages_matrix && least * set_bytes(plan) > room_bytes &&
+             widest >= STMATRIX_SIDE);
     output->access = output->vector;
     const bool along = output->accumulator_vector > 1;
-    const int set_bytes = plan_consumers(plan) * STMATRIX_SIDE * output->strip * 2;
     output->store_warps = along ? 1 : WGMMA_WARPS;
     output->cshuffle_tile[along ? output->outer : output->inner] =
         output->store_warps * STMATRIX_SIDE;
     output->cshuffle_tile[along ? output->inner : output->outer] = output->strip;
-    output->cshuffle_tiles = output->subtiles;
-    while (output->cshuffle_tiles > 1 && (output->subtiles % output->cshuffle_tiles != 0 ||
-                                          output->cshuffle_tiles * set_bytes > room_bytes)) {
-        --output->cshuffle_tiles;
-    }
-    output->lds_bytes = output->cshuffle_tiles * set_bytes;
+    output->cshuffle_tiles = max_int(least, count_tiles(plan, room_bytes));
+    output->lds_bytes = output->cshuffle_tiles * set_bytes(plan);
     output->swizzle = swizzle_of_tma(output->cshuffle_tile[output->inner] * 2);
     return true;
 }

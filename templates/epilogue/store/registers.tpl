@@ -33,7 +33,11 @@
 @# Begins finish(), and leaves the vector's results in x.
 @macro finish_in_registers(qualifier)
     @call finish_head(qualifier)
-        Values x;
-        take(x, acc, subtile, v);
-        @call apply_epilogue()
+        @call take_results()
+@end
+
+@macro take_results()
+    Values x;
+    take(x, acc, subtile, v);
+    @call apply_epilogue()
 @end

@@ -1,6 +1,7 @@
 @# Results of 16 bits are finished in registers, and stmatrix writes them to a CShuffle tile. TMA
 @# takes them from there to C while the next tile is multiplied.
 @takes c, store
+@import "epilogue/store/staging.tpl"
 @import "epilogue/store/strips.tpl"
 
 @macro store()
@@ -22,6 +23,9 @@
     // Waits until TMA has read all CShuffle tiles but the latest PENDING.
     template <int PENDING> DEVICE void await_stores() { asm volatile("cp.async.bulk.wait_group.read %0;" ::"n"(PENDING) : "memory"); }
     DEVICE void store_barrier() { ${store.store_warps > 1 ? "named_barrier<STORE_WARPS * LANES>(4 + wave_id() / STORE_WARPS)" : "wave_barrier()"}; }
+    @if store.stages_matrix
+        @call staging_functions()
+    @end
 
     struct EpilogueStore {
         u32 cshuffle_tiles;
@@ -38,7 +42,15 @@
 
         DEVICE EpilogueStore(char *lds) : cshuffle_tiles(lds_address(lds) + ${store.lds_start} + wave_id()${store.store_warps > 1 ? " / STORE_WARPS" : ""} * CSHUFFLE_TILES * CSHUFFLE_BYTES) {}
         @call strip_functions()
-        @call finish_in_registers("")
+        DEVICE u32 cshuffle_tile(u32 subtile) const { return cshuffle_tiles + subtile % CSHUFFLE_TILES * CSHUFFLE_BYTES; }
+        @if store.stages_matrix
+            @call staging_members(store.matrices[0])
+            DEVICE void finish(OutputVector vector, Accumulators &acc, const Problem &p, const Tile &tile, u32 subtile, u32 v) {
+                @call take_staged(store.matrices[0])
+                @call take_results()
+        @else
+            @call finish_in_registers("")
+        @end
             @if store.vector == 1
                 both[v % 2] = x[0];
                 if (v % 2 == 1) {
@@ -49,19 +61,16 @@
             @end
         }
         DEVICE void store_strip(const Problem &p, u32 subtile) const {
-            const u32 cshuffle_tile = cshuffle_tiles + subtile % CSHUFFLE_TILES * CSHUFFLE_BYTES;
-            const u32 row = stmatrix_row(), byte = ${store.store_warps > 1 ? "wave_id() % STORE_WARPS * 32 + " : ""}stmatrix_byte();
-            await_stores<CSHUFFLE_TILES - 1>();
-            store_barrier();
-            stmatrix(cshuffle_tile + in_cshuffle(row, byte), pairs[subtile]);
-            @for square in range(1, store.strip / 16)
-                stmatrix(cshuffle_tile + in_cshuffle(row, byte, ${store.store_warps > 1 ? "" : "0, "}${square * (store.store_warps > 1 ? 16 : 32)}), pairs[subtile] + ${4 * square});
+            @if not store.stages_matrix
+                await_stores<CSHUFFLE_TILES - 1>();
+                store_barrier();
             @end
+            @call each_square("stmatrix")
             publish_to_tma();
             store_barrier();
             const Position at = position(subtile, 0), first = position(0, 0);
             if (elected()${store.store_warps > 1 ? " && wave_id() % STORE_WARPS == 0" : ""}) {
-                store_box(p.c_map, ${store.inner} + (at.${store.inner} - first.${store.inner}), ${store.outer} + (at.${store.outer} - first.${store.outer}), batch, cshuffle_tile);
+                store_box(p.c_map, ${store.inner} + (at.${store.inner} - first.${store.inner}), ${store.outer} + (at.${store.outer} - first.${store.outer}), batch, cshuffle_tile(subtile));
             }
             commit_stores();
         }
@@ -77,6 +86,9 @@
             @else
                 store_strip(p, subtile);
             @end
+            @if store.stages_matrix
+                @call stage_next()
+            @end
         }
         // Stores one of the deferred subtiles, or all of them.
         DEVICE void flush(const Problem &p, bool all) {
@@ -90,12 +102,24 @@
         }
     };
 
-    @call store_by_subtiles(false, true)
+    @call store_by_subtiles(store.stages_matrix, true)
+@end
+
+@# Moves a strip between its registers and its CShuffle tile.
+@macro each_square(instruction)
+    const u32 row = stmatrix_row(), byte = ${store.store_warps > 1 ? "wave_id() % STORE_WARPS * 32 + " : ""}stmatrix_byte();
+    ${instruction}(cshuffle_tile(subtile) + in_cshuffle(row, byte), pairs[subtile]);
+    @for square in range(1, store.strip / 16)
+        ${instruction}(cshuffle_tile(subtile) + in_cshuffle(row, byte, ${store.store_warps > 1 ? "" : "0, "}${square * (store.store_warps > 1 ? 16 : 32)}), pairs[subtile] + ${4 * square});
+    @end
 @end
 
 @macro store_finish()
     @if store.deferred > 0
         out.flush(p, true);
+    @end
+    @if store.stages_matrix
+        await_copies<0>();
     @end
     await_stores<0>(); // LDS has to last until TMA has read it.
 @end
