@@ -281,7 +281,7 @@ ckrt_cost cost_of_workload(const Plan *plan, const Workload *work, const Rates *
     }
     const double shared = work->own_bytes * rates->l2_shared / plan->target->l2_bytes_per_cycle;
     cost.k_tile_l2 = whole(shared);
-    cost.k_tile_ragged = whole(shared * rates->ragged);
+    cost.k_tile_ragged = sides[CKRT_A].copy.stops_at_edge ? 0 : whole(shared * rates->ragged);
     cost.ragged_rows = whole(rates->ragged_rows);
     price_tile(plan, work, &units, rates, &cost);
     price_launch(plan, rates, &cost);

@@ -53,6 +53,7 @@ static ckrt_access input_access(const Plan *plan, int operand) {
     }
     if (side->route == ROUTE_TMA) {
         add_box(&access, bits, side->copy.box_lines, side->swizzle.line_bytes, true);
+        access.tile_rows = side->copy.stops_at_edge ? (uint32_t)side->copy.lines : 0;
         if (side->realigned) {
             access.align_bytes = (uint32_t)(vector * bits / 8);
             access.realigned_bytes = (uint32_t)bits / 8;

@@ -100,6 +100,11 @@ void plan_fields(Arena *arena, Plan *plan) {
             add(&fields, CKRT_FIELD_TENSOR_MAP, operand, TENSOR_MAP_BYTES);
         }
     }
+    for (int operand = CKRT_A; operand <= CKRT_B; ++operand) {
+        if (plan->memory.sides[operand].copy.stops_at_edge) {
+            add(&fields, CKRT_FIELD_EDGE_MAP, operand, TENSOR_MAP_BYTES);
+        }
+    }
     const int align = entry->field_count ? TENSOR_MAP_ALIGN : (int)sizeof(int64_t);
     for (int operand = 0; operand < operands; ++operand) {
         add_operand(&fields, plan, operand);

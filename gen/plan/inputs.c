@@ -137,6 +137,9 @@ static bool copy_through_map(Plan *plan, int operand, Refusal *refusal) {
     /* A box starts at a multiple of 128 bytes in LDS. The last share may overlap the one before. */
     copy->box_lines =
         aligned_up(ceil_div(copy->lines, copy->sharers), TMA_WIDEST_PANEL_BYTES / panel_bytes);
+    /* An H100 takes several times as long for a line of zeros as for one from the L2. The host
+     * cannot know where a group ends. */
+    copy->stops_at_edge = !side->mn_major && !(plan->problem->grouped && operand == CKRT_A);
     if (copy->box_lines > MOST_BOX_LINES) {
         return refuse(refusal, HURDLE_ACCESS, KEY_TILE,
                       "the tile needs copies of %d rows of %c; TMA moves at most %d",

@@ -75,6 +75,7 @@ typedef struct Copy {
     /* Through a tensor map: `sharers` workgroups copy `box_lines` each, to all of them. A line is
      * cut into panels as wide as the swizzle, and each panel lies whole before the next. */
     int sharers, box_lines, panels;
+    bool stops_at_edge; /* No box reaches beyond the last line, for which there is a second map. */
 } Copy;
 
 /* How a lane gets a fragment: its share of one k-block, for the rows of one atom. In these digits a

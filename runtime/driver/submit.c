@@ -29,23 +29,34 @@ static const struct {
     [CKRT_FIELD_THREADS] = CKRT_SOURCE(launch_threads, 0),
 };
 
-static ckrt_status pack_tensor_map(const ckrt_call *call, uint32_t index, void *map) {
+static uint32_t edge_rows(const ckrt_call *call, uint32_t input) {
+    const ckrt_access *access = &call->kernel->access[input];
+    const uint64_t rows =
+        (uint64_t)call->problem.extent[input] >> (input == CKRT_B && call->operation->gated);
+    return (uint32_t)(rows % access->tile_rows) % access->box_outer;
+}
+
+static ckrt_status pack_tensor_map(const ckrt_call *call, const ckrt_field *field, void *map) {
+    const uint32_t index = field->index;
     const ckrt_device *device = &call->library->device;
     const ckrt_operand *operand = &call->operation->operands[index];
-    const ckrt_access *access = &call->kernel->access[index];
+    ckrt_access access = call->kernel->access[index];
     ckrt_tensor tensor = call->problem.tensors[index];
-    if (tensor.data == NULL) {
+    if (field->kind == CKRT_FIELD_EDGE_MAP) {
+        access.box_outer = edge_rows(call, index);
+    }
+    if (tensor.data == NULL || access.box_outer == 0) {
         return CKRT_OK;
     }
     const ckrt_size size = ckrt_size_of(call->operation, &call->problem);
-    if (index <= CKRT_B && access->realigned_bytes != 0) {
+    if (index <= CKRT_B && access.realigned_bytes != 0) {
         const ckrt_lines lines = ckrt_lines_of(operand, &size);
-        const int64_t align = CKRT_REALIGN_BYTES / access->realigned_bytes;
+        const int64_t align = CKRT_REALIGN_BYTES / access.realigned_bytes;
         tensor.data = call->use.copies[index];
         tensor.ld = (lines.inner + align - 1) / align * align;
         tensor.stride = tensor.stride != 0 ? lines.outer * tensor.ld : 0;
     }
-    return device->driver->backend->map_tensor(device, operand, access, &tensor, &size, map);
+    return device->driver->backend->map_tensor(device, operand, &access, &tensor, &size, map);
 }
 
 static inline void pack_value(const ckrt_call *call, const ckrt_field *field,
@@ -63,12 +74,12 @@ static ckrt_status pack_argument(const ckrt_call *call, const ckrt_field *fields
                                  unsigned char *argument, size_t bytes) {
     memset(argument, 0, bytes);
     for (const ckrt_field *field = fields; count > 0; ++field, --count) {
-        if (field->kind != CKRT_FIELD_TENSOR_MAP) {
+        if (field->kind != CKRT_FIELD_TENSOR_MAP && field->kind != CKRT_FIELD_EDGE_MAP) {
             pack_value(call, field, argument + field->offset_bytes);
             continue;
         }
         const ckrt_status status =
-            pack_tensor_map(call, field->index, argument + field->offset_bytes);
+            pack_tensor_map(call, field, argument + field->offset_bytes);
         if (status != CKRT_OK) {
             return status;
         }

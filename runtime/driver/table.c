@@ -8,6 +8,7 @@ static const char *field_fault(const ckrt_operation *operation, const ckrt_field
     uint32_t indices = operation->operand_count;
     switch (field->kind) {
     case CKRT_FIELD_TENSOR_MAP:
+    case CKRT_FIELD_EDGE_MAP:
         bytes = CKRT_TENSOR_MAP_BYTES;
         if (!tensor_maps || field->offset_bytes % 64 != 0) {
             return "a tensor map that is misaligned, or that the driver cannot make";
@@ -85,6 +86,14 @@ static const char *kernel_fault(const ckrt_operation *operation, const ckrt_kern
     if (ckrt_shares_tiles(kernel) &&
         (split->slot_bytes == 0 || split->slot_bytes % CKRT_WORKSPACE_ALIGN != 0)) {
         return "slots that are empty or misaligned";
+    }
+    for (uint32_t i = 0; i < kernel->field_count; ++i) {
+        const uint32_t input = kernel->fields[i].index;
+        if (kernel->fields[i].kind == CKRT_FIELD_EDGE_MAP &&
+            (input > CKRT_B || !kernel->access[input].tile_rows ||
+             !kernel->access[input].box_outer)) {
+            return "an edge map with no tile or no box";
+        }
     }
     const char *fault = argument_fault(operation, kernel->fields, kernel->field_count,
                                        kernel->argument_bytes, tensor_maps);

@@ -67,6 +67,7 @@ typedef struct ckrt_access {
     int64_t max_ld;       /* also of its step; 0: no limit */
     /* The box that one copy moves through a tensor map, in elements; its swizzle, 0 for none. */
     uint32_t box_outer, box_inner, swizzle_bytes;
+    uint32_t tile_rows; /* For an edge map, a tile has so many rows of each gated half. */
     /* If not 0, the size of an element of A or B, of which an earlier launch makes a copy in the
      * workspace. The tensor map is of that copy. */
     uint32_t realigned_bytes;
@@ -80,6 +81,8 @@ enum { CKRT_REALIGN_BYTES = 128 };
 typedef enum ckrt_field_kind {
     CKRT_FIELD_TENSOR_MAP, /* of operand `index`: 128 bytes, zeros where the operand is empty.
                             * It has three axes; the last is the batch, or 1 long for stride 0. */
+    CKRT_FIELD_EDGE_MAP,   /* the same, with a box of just the rows that the last tile's whole
+                            * boxes leave; zeros where they leave none */
     CKRT_FIELD_POINTER,    /* to operand `index` */
     CKRT_FIELD_LD,         /* of operand `index`: int64_t */
     CKRT_FIELD_EXTENT,     /* along dimension `index`: int64_t */

@@ -1,4 +1,4 @@
-@# TMA copies from global memory to LDS. It swizzles, and fills the edges with zeros.
+@# TMA copies from global memory to LDS. It swizzles, and fills what lies beyond K with zeros.
 @takes cluster, grid
 @macro copy_functions()
     DEVICE void prefetch_tensor_map(const TensorMap &map) { asm volatile("prefetch.tensormap [%0];" ::"l"(&map)); }
@@ -46,12 +46,41 @@
     @if x.copy.sharers > 1
         // ${x.copy.sharers} workgroups need the same tile of ${x.label}. Each multicasts its share to all of them.
     @end
+    @if x.copy.stops_at_edge
+        // TMA is slow to fill rows with zeros, so those beyond the edge stay as they are. They reach no result.
+        DEVICE u32 uncopied_rows_${x.name}(const Tile &tile) { return\
+        @if x.copy.sharers * x.copy.box_lines > x.copy.lines
+            ${" "}tile.size_${x.dim} == ROWS_${x.label} ? 0 : ${x.copy.sharers * x.copy.box_lines} - tile.size_${x.dim}; }
+        @else
+            ${" "}ROWS_${x.label} - tile.size_${x.dim}; }
+        @end
+    @end
     template <bool TO_L2> DEVICE void copy_${x.name}(const Problem &p, const Tile &tile, u32 k, const Pipeline &pipe) {
         @if x.copy.sharers > 1
-            const u32 share = lesser(rank_${x.other_dim}() * ${x.copy.box_lines}, ROWS_${x.label} - ${x.copy.box_lines});
+            const u32 share =${" "}\
+            @if x.copy.sharers * x.copy.box_lines == x.copy.lines
+                rank_${x.other_dim}() * ${x.copy.box_lines};
+            @elif x.copy.stops_at_edge
+                lesser(rank_${x.other_dim}() * ${x.copy.box_lines}, tile.size_${x.dim} < ROWS_${x.label} ? ROWS_${x.label} : ROWS_${x.label} - ${x.copy.box_lines});
+            @else
+                lesser(rank_${x.other_dim}() * ${x.copy.box_lines}, ROWS_${x.label} - ${x.copy.box_lines});
+            @end
             const u16 sharers = ${x.copy.sharer_mask} << (rank_${x.dim}()${x.dim == "n" ? " * CLUSTER_M" : ""}${grid.in_cluster ? " + first_rank()" : ""});
         @end
         const bool once = p.blocks_${x.other_dim} == 1;
+        @if x.sparse
+            @call copy_positions(x)
+        @end
+        @if x.copy.stops_at_edge
+            @if cluster.size > 1
+                if (tile.size_${x.dim} ${x.copy.sharers > 1 ? "<= share" : "== 0"}) {
+                    return;
+                }
+            @end
+            const TensorMap &map = tile.size_${x.dim} < ${x.copy.sharers > 1 ? "share + " : ""}${x.copy.box_lines} ? p.${x.name}_edge_map : p.${x.name}_map;
+        @else
+            const TensorMap &map = p.${x.name}_map;
+        @end
         const u32 batch =${" "}\
         @call batch_of(x.strided, x.stride)
         ;
@@ -88,18 +117,20 @@
         ${" "}+ panel * ${x.swizzle.line_bytes / x.type.bytes}\
     @end
     ;
-    copy_box<TO_L2>(to, p.${x.name}_map, column, ${x.mn_major ? "k" : "first"}${shared ? " + share" : ""}, batch, once, pipe.full()${shared ? ", sharers" : ""});
-    @if x.sparse and panels
-        if (panel == 0) {
-            @call copy_positions(x)
-        }
-    @elif x.sparse
-        @call copy_positions(x)
+    copy_box<TO_L2>(to, map, column, ${x.mn_major ? "k" : "first"}${shared ? " + share" : ""}, batch, once, pipe.full()${shared ? ", sharers" : ""});
+@end
+
+@# Subtracts from the bytes of a whole stage those of the rows beyond an input's edge.
+@macro less_uncopied(x)
+    @if x.copy.stops_at_edge
+        ${" "}- uncopied_rows_${x.name}(tile) * ${x.halves * x.copy.line_bytes}\
     @end
 @end
 
 @macro copy_positions(x)
-    copy_box<TO_L2>(pipe.stage() + START_POSITIONS${x.halves > 1 ? " + half * SIZE_N * TILE_K / 8" : ""}, p.positions_map, k / 2, first / 16,${" "}\
-    @call batch_of(true, "stride_positions")
-    , once, pipe.full());
+    @for half in range(x.halves)
+        copy_box<TO_L2>(pipe.stage() + START_POSITIONS${half > 0 ? " + SIZE_N * TILE_K / 8" : ""}, p.positions_map, k / 2, ${half > 0 ? "(" : ""}tile.${x.dim}${half > 0 ? " + p.n / 2)" : ""} / 16,${" "}\
+        @call batch_of(true, "stride_positions")
+        , once, pipe.full());
+    @end
 @end

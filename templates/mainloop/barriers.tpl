@@ -62,9 +62,8 @@
                 prefetch_tensor_map(p.${map});
             @end
         }
-        if (wave == 0 && elected()) {
-            #pragma unroll
-            for (u32 i = 0; i <= 2 * STAGES${grid.in_cluster ? " + WAVES" : ""}; ++i) {
+        if (wave == 0) {
+            for (u32 i = lane_id(); i <= 2 * STAGES${grid.in_cluster ? " + WAVES" : ""}; i += LANES) {
                 const bool is_empty = i / STAGES == 1;
                 mbarrier_init(first.full() + i * 8, is_empty ? WAVES${cluster.size > 1 ? " * CLUSTER" : ""} : 1);
             }

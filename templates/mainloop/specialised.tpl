@@ -1,6 +1,6 @@
 @# In the warp-specialised main loop, a producer keeps the pipeline's stages filled through TMA,
 @# while the consumer warps only multiply.
-@takes cluster, grid, grouped, multiply, pingpong_groups, pipeline, store
+@takes a, b, cluster, grid, grouped, multiply, pingpong_groups, pipeline, store
 @import "mainloop/barriers.tpl"
 
 @macro producer_tile()
@@ -65,9 +65,13 @@
 @macro producer()
     // One thread fills the pipeline with a tile's K tiles.
     DEVICE void produce(const Problem &p, const Tile &tile, Pipeline &pipe) {
+        const u32 bytes = ${pipeline.copied_bytes}\
+        @call less_uncopied(a)
+        @call less_uncopied(b)
+        ;
         for (u32 k = tile.k; k < tile.k + tile.depth; k += TILE_K) {
             await(pipe.empty(), pipe.phase ^ 1);
-            arrive_expecting(pipe.full(), ${pipeline.copied_bytes});
+            arrive_expecting(pipe.full(), bytes);
             copy_a<false>(p, tile, k, pipe);
             copy_b<false>(p, tile, k, pipe);
             pipe.advance();
@@ -79,7 +83,7 @@
     DEVICE void prefetch_until_started(const Problem &p, const Tile &tile, const Pipeline &pipe) {
         const u32 end = tile.k + lesser(tile.depth, ${pipeline.warm_k_tiles} * TILE_K);
         u32 has_started = false;
-        for (u32 k = tile.k, due = cycle_count(); k < end && !has_started;) {
+        for (u32 k = tile.k, due = cycle_count() + ${pipeline.warm_delay}; k < end && !has_started;) {
             has_started = has_flipped(pipe.started());
             if (!has_started && (int)(cycle_count() - due) >= 0) {
                 @for x in pipeline.prefetched

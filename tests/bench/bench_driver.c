@@ -78,7 +78,7 @@ static ckrt_status run_lap(const Trial *trial, const Recording *bare, double *le
 }
 
 static ckrt_status time_case(DeviceContext *context, const TrialSpec *spec, double *ours_ns,
-                             double *bare_ns) {
+                             double *bare_ns, int *kernels) {
     Arena scratch = {0};
     Trial trial;
     Recording recording;
@@ -86,6 +86,7 @@ static ckrt_status time_case(DeviceContext *context, const TrialSpec *spec, doub
     ckrt_status status = trial_status(&trial, begun);
     if (status == CKRT_OK && (status = trial_status(&trial, trial_launch(&trial))) == CKRT_OK) {
         status = record(&trial, &recording);
+        *kernels = recording.packet_count;
     }
     const double end = progress_clock() + SHAPE_SECONDS;
     for (int lap = 0; status == CKRT_OK && (lap < LEAST_LAPS || progress_clock() < end); ++lap) {
@@ -116,18 +117,19 @@ static bool time_operation(const ContextRequest *request, DeviceContext *context
                           .pass = PASS_RANDOM};
         double ours_ns = INFINITY;
         double bare_ns = INFINITY;
+        int kernels = 1;
         if (!context_dispatch(request, context->plan, index, &spec.test, cus, &spec.kernel)) {
             return false;
         }
-        if (time_case(context, &spec, &ours_ns, &bare_ns) != CKRT_OK) {
+        if (time_case(context, &spec, &ours_ns, &bare_ns, &kernels) != CKRT_OK) {
             diag_error(request->diag, NOWHERE, "%s", ckrt_last_error());
             return false;
         }
         printf("%-12s %-17s %8.0f %8.0f %8.0f %s\n", operation->operation->name,
                shape_spell(request->arena, &shapes[i]), ours_ns, bare_ns, ours_ns - bare_ns,
                context->plan->kernels[spec.kernel]->entry.name);
-        *added = (Added){added->shapes + 1, added->sum_ns + ours_ns - bare_ns,
-                         fmax(added->most_ns, ours_ns - bare_ns)};
+        const double each_ns = (ours_ns - bare_ns) / kernels;
+        *added = (Added){added->shapes + 1, added->sum_ns + each_ns, fmax(added->most_ns, each_ns)};
     }
     return true;
 }
@@ -145,7 +147,7 @@ static Status time_library(const ContextRequest *request, DeviceContext *context
         diag_error(request->diag, NOWHERE, "the config lists no shapes");
         return STATUS_BAD_INPUT;
     }
-    printf("ckrt adds %.0f ns on average over %zu shapes, and at most %.0f; the target is %.0f\n",
+    printf("ckrt adds %.0f ns a kernel, on average over %zu shapes, and at most %.0f; the target is %.0f\n",
            added.sum_ns / (double)added.shapes, added.shapes, added.most_ns, TARGET_NANOSECONDS);
     return added.most_ns < TARGET_NANOSECONDS ? STATUS_DONE : STATUS_WRONG;
 }

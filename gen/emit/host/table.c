@@ -82,6 +82,7 @@ static const char *field_constant(ckrt_field_kind kind) {
         return #constant
     switch (kind) {
         SPELL(CKRT_FIELD_TENSOR_MAP);
+        SPELL(CKRT_FIELD_EDGE_MAP);
         SPELL(CKRT_FIELD_POINTER);
         SPELL(CKRT_FIELD_LD);
         SPELL(CKRT_FIELD_EXTENT);
@@ -188,6 +189,7 @@ static void add_access(Members members, const ckrt_access *access) {
     NUMBER(members, access, box_outer);
     NUMBER(members, access, box_inner);
     NUMBER(members, access, swizzle_bytes);
+    NUMBER(members, access, tile_rows);
     NUMBER(members, access, realigned_bytes);
     FLAG(members, access, absent);
 }

@@ -22,6 +22,7 @@ static void set_copy(Value *record, const Plan *plan, int operand) {
                        plan->memory.sides[operand].buffer);
     value_set_int(value, "sharers", copy->sharers);
     value_set_int(value, "box_lines", copy->box_lines);
+    value_set_bool(value, "stops_at_edge", copy->stops_at_edge);
     value_set_int(value, "panels", copy->panels);
 
     /* Ranks run along M first, so those that share A are a column of the cluster apart. */

@@ -33,6 +33,8 @@ const char *values_field_name(const KernelValues *values, ckrt_field_kind kind, 
     switch (kind) {
     case CKRT_FIELD_TENSOR_MAP:
         return arena_format(arena, "%s_map", operand_name(values, index));
+    case CKRT_FIELD_EDGE_MAP:
+        return arena_format(arena, "%s_edge_map", operand_name(values, index));
     case CKRT_FIELD_COPY:
         return arena_format(arena, "%s_copy", operand_name(values, index));
     case CKRT_FIELD_POINTER:
@@ -80,6 +82,7 @@ static const char *field_type(const KernelValues *values, const ckrt_field *fiel
     const Problem *problem = values->plan->problem;
     switch (field->kind) {
     case CKRT_FIELD_TENSOR_MAP:
+    case CKRT_FIELD_EDGE_MAP:
         return "TensorMap ";
     case CKRT_FIELD_COPY:
         return arena_format(values->arena, "%s *", stored_as(problem, (int)field->index));
