@@ -196,9 +196,10 @@ void format_put(const ElementType *type, void *array, int64_t index, uint64_t co
     }
 }
 
-static inline void store_bytes(unsigned char *at, int64_t size, int64_t count,
+static inline void store_bytes(unsigned char *restrict at, int64_t size, int64_t count,
                                const uint64_t *codes) {
     _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "as the GPUs are");
+#pragma GCC unroll 8
     for (int64_t i = 0; i < count; ++i) {
         memcpy(at + i * size, &codes[i], (size_t)size);
     }

@@ -97,7 +97,7 @@ static bool run_case(Exam *exam, const SuiteCase *listed, GpuUse use, CaseReport
         if (verdict == VERDICT_RIGHT) {
             *(spec.pass == PASS_EXACT ? &report->exact_share : &report->random_share) =
                 trial.sample.share;
-        } else if (verdict == VERDICT_NO_MEMORY && use == GPU_SHARED &&
+        } else if (verdict == VERDICT_NO_MEMORY && use != GPU_ALONE &&
                    !exam->context.device.ckrt.simulated) {
             report->outcome = OUTCOME_SKIPPED;
             return false;
@@ -114,10 +114,10 @@ static bool run_case(Exam *exam, const SuiteCase *listed, GpuUse use, CaseReport
     return true;
 }
 
-/* Most of a case's time is the host's, so workers share the GPU unless a case needs much memory. */
+/* Most of a case's time is the host's, so workers share the GPU. */
 static GpuUse use_for(const Exam *exam, const Case *test) {
     const Problem *problem = exam->plan->operations[exam->unit.operation].problem;
-    return test->vast || case_bytes(test, problem) > most_shared_bytes ? GPU_ALONE : GPU_SHARED;
+    return test->vast || case_bytes(test, problem) > most_shared_bytes ? GPU_MUCH_MEMORY : GPU_SHARED;
 }
 
 static void run_cases(Exam *exam) {

@@ -30,8 +30,12 @@ void worker_send_compiled(const void *worker) {
     child_send(((const Worker *)worker)->socket, &message);
 }
 
-static void set_lock(const Worker *worker, short type) {
-    while (fcntl(worker->board, F_SETLKW, &(struct flock){.l_type = type}) != 0 && errno == EINTR) {
+/* These are bytes of the board, which stand for the whole GPU and for most of its memory. */
+enum { LOCK_GPU, LOCK_MEMORY, LOCKS };
+
+static void set_locks(const Worker *worker, short type, int first, int count) {
+    const struct flock lock = {.l_type = type, .l_start = first, .l_len = count};
+    while (fcntl(worker->board, F_SETLKW, &lock) != 0 && errno == EINTR) {
     }
 }
 
@@ -42,8 +46,11 @@ void worker_lock_gpu(const Worker *worker, GpuUse use) {
         message_begin(&message);
         json_bool(&message.json, "waiting", true);
         child_send(worker->socket, &message);
-        set_lock(worker, F_UNLCK);
-        set_lock(worker, use == GPU_ALONE ? F_WRLCK : F_RDLCK);
+        set_locks(worker, F_UNLCK, 0, LOCKS);
+        if (use == GPU_MUCH_MEMORY) {
+            set_locks(worker, F_WRLCK, LOCK_MEMORY, 1);
+        }
+        set_locks(worker, use == GPU_ALONE ? F_WRLCK : F_RDLCK, LOCK_GPU, 1);
     }
 }
 
@@ -122,6 +129,6 @@ void worker_main(void *context, int socket) {
     bool sound = greet(worker);
     while (sound && recv(worker->socket, &index, sizeof index, MSG_WAITALL) == sizeof index) {
         sound = worker_examine(worker, index);
-        set_lock(worker, F_UNLCK);
+        set_locks(worker, F_UNLCK, 0, LOCKS);
     }
 }

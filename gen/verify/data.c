@@ -171,10 +171,14 @@ static bool is_kept(uint64_t row_key, uint64_t group_key, int64_t k) {
 }
 
 /* Both keys are random already, so one square mixes them well enough. */
+static inline size_t dense_entry(uint64_t row_key, uint64_t k_key, uint64_t negation) {
+    const uint64_t x = row_key ^ (k_key | 1);
+    return (size_t)((x * x) >> (64 - PALETTE_BITS) ^ (k_key & negation));
+}
+
 static inline size_t factor_entry(const Factor *factor, uint64_t row_key, int64_t k) {
     const uint64_t *keys = factor->data->keys;
-    const uint64_t x = row_key ^ (keys[k] | 1);
-    const size_t entry = (size_t)((x * x) >> (64 - PALETTE_BITS) ^ (keys[k] & factor->negation));
+    const size_t entry = dense_entry(row_key, keys[k], factor->negation);
     return !factor->sparse || is_kept(row_key, keys[k - k % SPARSE_GROUP], k)
                ? entry
                : PALETTE_SIZE + entry % 2;
@@ -215,43 +219,45 @@ void data_factors(const Data *data, uint32_t side, int64_t plane, int64_t row, c
     }
 }
 
-/* Turns entries into the elements that their scales and zero points turn into the entries' values,
- * as the exact pass needs. */
-static void unscale(Factor *factor, const Palette *palette, const Strip *strip, uint64_t *codes) {
-    const int axis = !strip->down;
-    const int64_t start = strip->down ? strip->row : strip->column;
-    for (int64_t i = 0; i < strip->count;) {
-        look_up_scale(factor, strip->row + (strip->down ? i : 0),
-                      strip->column + (strip->down ? 0 : i));
-        const size_t shift = factor->scale_entry % palette->shifts;
-        const uint64_t zero = (uint64_t)(int64_t)factor->zero_value;
-        const uint64_t mask = factor->zero ? 15 : UINT64_MAX;
-        for (const int64_t end = least(factor->end[axis] - start, strip->count); i < end; ++i) {
-            codes[i] = (palette->codes[shift][codes[i]] + zero) & mask;
+/* Gives the codes of a strip's elements from `first` to `end`, which share a table. Filling the
+ * weights is most of a test's time on a GPU, so dense rows have a loop of their own. */
+static void look_up_codes(const Factor *factor, const Strip *strip, const uint64_t *table,
+                          int64_t first, int64_t end, uint64_t *restrict codes) {
+    uint64_t key = random_at(factor->seed, (uint64_t)strip->row);
+    if (!strip->down && !factor->sparse) {
+        const uint64_t *keys = factor->data->keys + strip->column;
+        const uint64_t negation = factor->negation;
+#pragma GCC unroll 4
+        for (int64_t i = first; i < end; ++i) {
+            codes[i] = table[dense_entry(key, keys[i], negation)];
         }
+        return;
+    }
+    for (int64_t i = first; i < end; ++i) {
+        key = strip->down ? random_at(factor->seed, (uint64_t)(strip->row + i)) : key;
+        codes[i] = table[factor_entry(factor, key, strip->column + (strip->down ? 0 : i))];
     }
 }
 
+/* The exact pass needs the elements that their scales and zero points turn into the entries'
+ * values. */
 static void read_factor(const Data *data, const Strip *strip, uint64_t *codes) {
     Factor factor = factor_of(data, strip->operand, strip->plane);
     const Palette *palette = &data->palettes[strip->operand];
-    if (strip->down) {
-        for (int64_t i = 0; i < strip->count; ++i) {
-            const uint64_t key = random_at(factor.seed, (uint64_t)(strip->row + i));
-            codes[i] = factor_entry(&factor, key, strip->column);
-        }
-    } else {
-        const uint64_t key = random_at(factor.seed, (uint64_t)strip->row);
-        for (int64_t i = 0; i < strip->count; ++i) {
-            codes[i] = factor_entry(&factor, key, strip->column + i);
-        }
-    }
-    if (factor.scale && data->pass == PASS_EXACT) {
-        unscale(&factor, palette, strip, codes);
+    if (!factor.scale || data->pass != PASS_EXACT) {
+        look_up_codes(&factor, strip, palette->codes[0], 0, strip->count, codes);
         return;
     }
-    for (int64_t i = 0; i < strip->count; ++i) {
-        codes[i] = palette->codes[0][codes[i]];
+    const int64_t start = strip->down ? strip->row : strip->column;
+    for (int64_t first = 0, end = 0; first < strip->count; first = end) {
+        look_up_scale(&factor, strip->row + (strip->down ? first : 0),
+                      strip->column + (strip->down ? 0 : first));
+        end = least(factor.end[!strip->down] - start, strip->count);
+        look_up_codes(&factor, strip, palette->codes[factor.scale_entry % palette->shifts], first,
+                      end, codes);
+        for (int64_t i = first; factor.zero && i < end; ++i) {
+            codes[i] = (codes[i] + (uint64_t)(int64_t)factor.zero_value) & 15;
+        }
     }
 }
 
