@@ -149,7 +149,11 @@
             clear(acc);
         @end
         @call tensor_cores("acquire")
-        if (tile.depth == 0) {
+        if (tile.depth == 0 || lies_outside(tile)) { // Power bounds the tensor cores, so needless products slow the others.
+            for (u32 k = 0; k < tile.depth; k += TILE_K, pipe.advance()) {
+                await(pipe.full(), pipe.phase);
+                release_if(true, pipe.empty());
+            }
             @call tensor_cores("release")
             @if not pipeline.clears
                 clear(acc);

@@ -117,6 +117,12 @@
         DEVICE Consumer(const Pipeline &pipe) : a(start_a(pipe.lds)), b(start_b(pipe.lds))${pingpong_groups > 1 ? ", warpgroup(uniform(wave_id() / WAVES))" : ""} {}
     };
 
+    // Returns whether all of this warpgroup's accumulators lie outside C.
+    DEVICE bool lies_outside(const Tile &tile) {
+        const u32 in_group = wave_id() % 4 * 16;
+        return uniform(wave_m()${transposed ? "" : " - in_group"} >= tile.size_m || wave_n()${transposed ? " - in_group" : ""} >= tile.size_n);
+    }
+
     // This is the K tile in a stage, as the instruction takes it.
     struct KTile {
         u32 a, b;
