@@ -169,9 +169,10 @@ static double store_cycles(const Plan *plan, const Rates *rates) {
 /* A wave that has a SIMD to itself waits for each of its subtiles. */
 static double store_latency(const Plan *plan, const Rates *rates) {
     const Output *output = &plan->memory.output;
-    return output->path == STORE_PATH_DIRECT ? 0
-                                             : rates->lds_store + output->subtiles * rates->subtile +
-                                                   store_late_strips(plan) * rates->late_strip;
+    return output->path == STORE_PATH_DIRECT
+               ? 0
+               : rates->lds_store + output->subtiles * rates->subtile +
+                     store_late_strips(plan) * rates->late_strip;
 }
 
 static double wave_sum_cycles(const Plan *plan, const Rates *rates) {

@@ -162,8 +162,8 @@ typedef struct Output {
     /* Each `store_warps` of waves has `cshuffle_tiles` CShuffle tiles of its own. */
     int cshuffle_tile[2], cshuffle_tiles, store_warps, lds_start, lds_bytes;
     Swizzle swizzle;
-    int strip;    /* For TMA, a subtile has so much of an atom's long side. */
-    int deferred; /* So many of those subtiles wait in registers for the next tile. */
+    int strip;          /* For TMA, a subtile has so much of an atom's long side. */
+    int deferred;       /* So many of those subtiles wait in registers for the next tile. */
     bool stages_matrix; /* The epilogue's matrix is copied to the CShuffle tiles beforehand. */
     /* A slot of partials has rows `slot_pitch` apart, or else squares of 8x8 accumulators. */
     int slot_pitch;

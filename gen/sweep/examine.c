@@ -117,7 +117,8 @@ static bool run_case(Exam *exam, const SuiteCase *listed, GpuUse use, CaseReport
 /* Most of a case's time is the host's, so workers share the GPU. */
 static GpuUse use_for(const Exam *exam, const Case *test) {
     const Problem *problem = exam->plan->operations[exam->unit.operation].problem;
-    return test->vast || case_bytes(test, problem) > most_shared_bytes ? GPU_MUCH_MEMORY : GPU_SHARED;
+    return test->vast || case_bytes(test, problem) > most_shared_bytes ? GPU_MUCH_MEMORY
+                                                                       : GPU_SHARED;
 }
 
 static void run_cases(Exam *exam) {

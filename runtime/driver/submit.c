@@ -78,8 +78,7 @@ static ckrt_status pack_argument(const ckrt_call *call, const ckrt_field *fields
             pack_value(call, field, argument + field->offset_bytes);
             continue;
         }
-        const ckrt_status status =
-            pack_tensor_map(call, field, argument + field->offset_bytes);
+        const ckrt_status status = pack_tensor_map(call, field, argument + field->offset_bytes);
         if (status != CKRT_OK) {
             return status;
         }

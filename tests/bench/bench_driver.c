@@ -147,7 +147,8 @@ static Status time_library(const ContextRequest *request, DeviceContext *context
         diag_error(request->diag, NOWHERE, "the config lists no shapes");
         return STATUS_BAD_INPUT;
     }
-    printf("ckrt adds %.0f ns a kernel, on average over %zu shapes, and at most %.0f; the target is %.0f\n",
+    printf("ckrt adds %.0f ns a kernel, on average over %zu shapes, and at most %.0f; the target "
+           "is %.0f\n",
            added.sum_ns / (double)added.shapes, added.shapes, added.most_ns, TARGET_NANOSECONDS);
     return added.most_ns < TARGET_NANOSECONDS ? STATUS_DONE : STATUS_WRONG;
 }
