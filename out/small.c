@@ -1090,19 +1090,23 @@ static const char ckgen_sm_90a_source_0[] =
     "    }\n"
     "}\n"
     "\n"
+    "// The first copy waits for all of this, and a warp sets up only one mbarrier at a time. So the warps share the work.\n"
     "DEVICE Pipeline start_pipeline(const Problem &p, const char *lds, u32 wave) {\n"
+    "    constexpr u32 MAPS = 5, MBARRIERS = 2 * STAGES + 1, WARPS = CONSUMERS + 1;\n"
     "    const Pipeline first = {lds_address(lds), 0, 0};\n"
-    "    if (wave == 1 && elected()) {\n"
-    "        prefetch_tensor_map(p.a_map);\n"
-    "        prefetch_tensor_map(p.b_map);\n"
-    "        prefetch_tensor_map(p.c_map);\n"
-    "        prefetch_tensor_map(p.a_edge_map);\n"
-    "        prefetch_tensor_map(p.b_edge_map);\n"
-    "    }\n"
-    "    if (wave == 0) {\n"
-    "        for (u32 i = lane_id(); i <= 2 * STAGES; i += LANES) {\n"
-    "            const bool is_empty = i / STAGES == 1;\n"
-    "            mbarrier_init(first.full() + i * 8, is_empty ? WAVES * CLUSTER : 1);\n"
+    "    if (wave < WARPS && elected()) {\n"
+    "        #pragma unroll\n"
+    "        for (u32 i = 0; i < MAPS; i += WARPS) {\n"
+    "            if (i + wave < MAPS) {\n"
+    "                prefetch_tensor_map(((const TensorMap *)&p)[i + wave]); // The argument starts with them.\n"
+    "            }\n"
+    "        }\n"
+    "        #pragma unroll\n"
+    "        for (u32 i = 0; i < MBARRIERS; i += WARPS) {\n"
+    "            const bool is_empty = i + wave - STAGES < STAGES;\n"
+    "            if (i + wave < MBARRIERS) {\n"
+    "                mbarrier_init(first.full() + (i + wave) * 8, is_empty ? WAVES * CLUSTER : 1);\n"
+    "            }\n"
     "        }\n"
     "        publish_mbarriers();\n"
     "    }\n"
@@ -1440,29 +1444,28 @@ static const char ckgen_sm_90a_source_0[] =
     "    }\n"
     "}\n"
     "\n"
-    "// Waits for the kernel before this one. Until then nothing can be copied, but the L2 stays true to\n"
-    "// memory, so the first K tiles are prefetched into it, at a pace that leaves no queue behind.\n"
-    "DEVICE void prefetch_until_started(const Problem &p, const Tile &tile, const Pipeline &pipe) {\n"
+    "// Until the kernel before this one has ended, nothing can be copied. But the L2 stays true to memory,\n"
+    "// so the first K tiles are prefetched into it, at a pace that leaves no queue behind.\n"
+    "DEVICE void prefetch_until_started(const Problem &p, const Pipeline &pipe) {\n"
+    "    Tile tile;\n"
+    "    if (!find_work(p, 0, tile)) {\n"
+    "        return;\n"
+    "    }\n"
     "    const u32 end = tile.k + lesser(tile.depth, 8 * TILE_K);\n"
-    "    u32 has_started = false;\n"
-    "    for (u32 k = tile.k, due = cycle_count() + 1000; k < end && !has_started;) {\n"
-    "        has_started = has_flipped(pipe.started());\n"
-    "        if (!has_started && (int)(cycle_count() - due) >= 0) {\n"
+    "    for (u32 k = tile.k, due = cycle_count(); k < end && !has_flipped(pipe.started());) {\n"
+    "        if ((int)(cycle_count() - due) >= 0) {\n"
     "            copy_b<true>(p, tile, k, pipe);\n"
     "            copy_a<true>(p, tile, k, pipe);\n"
     "            k += TILE_K;\n"
     "            due += 512;\n"
     "        }\n"
     "    }\n"
-    "    asm volatile(\"griddepcontrol.wait;\" ::: \"memory\"); // The kernel before this one may not have ended.\n"
     "}\n"
     "\n"
     "DEVICE void run_producer(const Problem &p, Pipeline pipe) {\n"
     "    Tile tile;\n"
     "    for (u32 iteration = 0; find_work(p, iteration, tile); ++iteration) {\n"
-    "        if (iteration == 0) {\n"
-    "            prefetch_until_started(p, tile, pipe);\n"
-    "        }\n"
+    "        asm volatile(\"griddepcontrol.wait;\" ::: \"memory\"); // The kernel before this one may not have ended.\n"
     "        produce(p, tile, pipe);\n"
     "    }\n"
     "    asm volatile(\"griddepcontrol.launch_dependents;\"); // The next kernel may get ready.\n"
@@ -1542,6 +1545,10 @@ static const char ckgen_sm_90a_source_0[] =
     "        return;\n"
     "    }\n"
     "    const Consumer consumer(pipe);\n"
+    "    if (wave == 1 && elected()) {\n"
+    "        prefetch_until_started(p, pipe);\n"
+    "    }\n"
+    "    wave_barrier();\n"
     "    asm volatile(\"griddepcontrol.wait;\" ::: \"memory\"); // The kernel before this one may not have ended.\n"
     "    arrive_if(thread_id() == 0, pipe.started());\n"
     "    EpilogueStore out(lds);\n"
@@ -1639,7 +1646,7 @@ static const ckrt_kernel ckgen_sm_90a_kernels[] = {
     [0] = {
         .name = "gemm_f16_rcr_128x128x64_w8x1_i64x128x16_v8x8x8_s6_cshuffle_persistent_c2x1",
         .source = ckgen_sm_90a_source_0,
-        .source_hash = UINT64_C(0xeb4e808460023507),
+        .source_hash = UINT64_C(0x5d1e1c4ae3f01da0),
         .threads = 288,
         .tile = {128, 128, 64},
         .cluster = {2, 1},
@@ -1651,25 +1658,25 @@ static const ckrt_kernel ckgen_sm_90a_kernels[] = {
         .multiple = {1, 8, 1},
         .max_extent = 2147418112,
         .argument_bytes = 768,
-        .cost.k_tile_busy = 600,
-        .cost.k_tile_latency = 595,
-        .cost.tile_busy = 1134,
-        .cost.tile_latency = 1792,
-        .cost.round = 2200,
-        .cost.launch = 960,
-        .cost.crowding = 1520,
-        .cost.cluster_crowding = 44,
-        .cost.unhidden = 12517,
-        .cost.idle_gain = 22938,
-        .cost.k_tile_straddling = 102,
+        .cost.k_tile_busy = 566,
+        .cost.k_tile_latency = 587,
+        .cost.tile_busy = 1022,
+        .cost.tile_latency = 1419,
+        .cost.round = 3308,
+        .cost.launch = 4740,
+        .cost.crowding = 251,
+        .cost.cluster_crowding = 75,
+        .cost.unhidden = 6423,
+        .cost.idle_gain = 10551,
+        .cost.k_tile_straddling = 134,
         .cost.line_k = 64,
-        .cost.k_tile_l2 = 549,
-        .cost.ragged_rows = 92,
-        .cost.memory[CKRT_A] = 7916,
-        .cost.memory[CKRT_B] = 7916,
-        .cost.memory[CKRT_C] = 3133,
-        .cost.refetch[CKRT_A] = 398,
-        .cost.refetch[CKRT_B] = 856,
+        .cost.k_tile_l2 = 626,
+        .cost.ragged_rows = 64,
+        .cost.memory[CKRT_A] = 9687,
+        .cost.memory[CKRT_B] = 9687,
+        .cost.memory[CKRT_C] = 7285,
+        .cost.refetch[CKRT_A] = 306,
+        .cost.refetch[CKRT_B] = 1478,
         .access = {
             {.align_bytes = 16, .max_ld = 549755813887, .box_outer = 128, .box_inner = 64, .swizzle_bytes = 128, .tile_rows = 128},
             {.align_bytes = 16, .max_ld = 549755813887, .box_outer = 64, .box_inner = 64, .swizzle_bytes = 128, .tile_rows = 128},

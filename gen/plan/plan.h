@@ -180,7 +180,7 @@ typedef struct Memory {
     Output output;
     int positions_start; /* They lie here in a warp-specialised stage. */
     int stage_bytes, copied_bytes;
-    /* Before it may copy, a producer prefetches so many K tiles to the L2, so far apart. */
+    /* Before it may copy, a workgroup prefetches so many K tiles to the L2, so far apart. */
     int warm_k_tiles, warm_cycles;
     int wave_partials_start; /* The waves along K leave their accumulators here. */
     int barriers_start;

@@ -55,17 +55,23 @@
 @end
 
 @macro start_function()
+    // The first copy waits for all of this, and a warp sets up only one mbarrier at a time. So the warps share the work.
     DEVICE Pipeline start_pipeline(const Problem &p, const char *lds, u32 wave) {
+        constexpr u32 MAPS = ${pipeline.maps}, MBARRIERS = 2 * STAGES + 1${grid.in_cluster ? " + WAVES" : ""}, WARPS = CONSUMERS + 1;
         const Pipeline first = {lds_address(lds), 0, 0};
-        if (wave == 1 && elected()) {
-            @for map in pipeline.maps
-                prefetch_tensor_map(p.${map});
-            @end
-        }
-        if (wave == 0) {
-            for (u32 i = lane_id(); i <= 2 * STAGES${grid.in_cluster ? " + WAVES" : ""}; i += LANES) {
-                const bool is_empty = i / STAGES == 1;
-                mbarrier_init(first.full() + i * 8, is_empty ? WAVES${cluster.size > 1 ? " * CLUSTER" : ""} : 1);
+        if (wave < WARPS && elected()) {
+            #pragma unroll
+            for (u32 i = 0; i < MAPS; i += WARPS) {
+                if (i + wave < MAPS) {
+                    prefetch_tensor_map(((const TensorMap *)&p)[i + wave]); // The argument starts with them.
+                }
+            }
+            #pragma unroll
+            for (u32 i = 0; i < MBARRIERS; i += WARPS) {
+                const bool is_empty = i + wave - STAGES < STAGES;
+                if (i + wave < MBARRIERS) {
+                    mbarrier_init(first.full() + (i + wave) * 8, is_empty ? WAVES${cluster.size > 1 ? " * CLUSTER" : ""} : 1);
+                }
             }
             publish_mbarriers();
         }

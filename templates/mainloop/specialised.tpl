@@ -10,13 +10,7 @@
         }
         wave_barrier();
     @else
-        @if grid.repeats
-            if (iteration == 0) {
-                prefetch_until_started(p, tile, pipe);
-            }
-        @else
-            prefetch_until_started(p, tile, pipe);
-        @end
+        @call await_launch()
         produce(p, tile, pipe);
     @end
 @end
@@ -78,14 +72,20 @@
         }
     }
 
-    // Waits for the kernel before this one. Until then nothing can be copied, but the L2 stays true to
-    // memory, so the first K tiles are prefetched into it, at a pace that leaves no queue behind.
-    DEVICE void prefetch_until_started(const Problem &p, const Tile &tile, const Pipeline &pipe) {
+    // Until the kernel before this one has ended, nothing can be copied. But the L2 stays true to memory,
+    // so the first K tiles are prefetched into it, at a pace that leaves no queue behind.
+    DEVICE void prefetch_until_started(const Problem &p, const Pipeline &pipe) {
+        @if grid.repeats
+            Tile tile;
+            if (!find_work(p, 0, tile)) {
+                return;
+            }
+        @else
+            const Tile tile = own_work(p);
+        @end
         const u32 end = tile.k + lesser(tile.depth, ${pipeline.warm_k_tiles} * TILE_K);
-        u32 has_started = false;
-        for (u32 k = tile.k, due = cycle_count() + ${pipeline.warm_delay}; k < end && !has_started;) {
-            has_started = has_flipped(pipe.started());
-            if (!has_started && (int)(cycle_count() - due) >= 0) {
+        for (u32 k = tile.k, due = cycle_count(); k < end && !has_flipped(pipe.started());) {
+            if ((int)(cycle_count() - due) >= 0) {
                 @for x in pipeline.prefetched
                     copy_${x.name}<true>(p, tile, k, pipe);
                 @end
@@ -93,7 +93,6 @@
                 due += ${pipeline.warm_cycles};
             }
         }
-        @call await_launch()
     }
 
     DEVICE void run_producer(const Problem &p, Pipeline pipe) {
@@ -253,6 +252,12 @@
         claim_registers<${pipeline.consumer_registers}>();
     @end
     const Consumer consumer(pipe);
+    @if not grouped
+        if (wave == 1 && elected()) {
+            prefetch_until_started(p, pipe);
+        }
+        wave_barrier();
+    @end
     @call await_launch()
     @if not grouped
         arrive_if(thread_id() == 0, pipe.started());

@@ -22,7 +22,6 @@ void values_set_specialised(const KernelValues *values) {
     value_set_int(pipeline, "barriers_start", plan->memory.barriers_start);
     value_set_int(pipeline, "positions_start", plan->memory.positions_start);
     value_set_int(pipeline, "warm_k_tiles", plan->memory.warm_k_tiles);
-    value_set_int(pipeline, "warm_delay", PIPELINE_WARM_DELAY);
     value_set_int(pipeline, "warm_cycles", plan->memory.warm_cycles);
     value_set_int(pipeline, "copied_bytes", plan->memory.copied_bytes);
     value_set_int(pipeline, "producer_registers", registers->producer_limit);
@@ -30,14 +29,12 @@ void values_set_specialised(const KernelValues *values) {
     value_set_bool(pipeline, "prefetches_epilogue", pipeline_prefetches_epilogue(plan));
     value_set_int(pipeline, "deferred_k_tiles", pipeline_deferred_k_tiles(plan));
     value_set_bool(pipeline, "clears", pipeline_clears(plan));
-    Value *maps = value_set_list(pipeline, "maps");
+    int maps = 0;
     for (uint32_t i = 0; i < plan->entry.field_count; ++i) {
-        const ckrt_field *field = &plan->entry.fields[i];
-        if (field->kind == CKRT_FIELD_TENSOR_MAP || field->kind == CKRT_FIELD_EDGE_MAP) {
-            value_push(maps, value_string(values->arena, values_field_name(values, field->kind,
-                                                                           (int)field->index)));
-        }
+        const ckrt_field_kind kind = plan->entry.fields[i].kind;
+        maps += kind == CKRT_FIELD_TENSOR_MAP || kind == CKRT_FIELD_EDGE_MAP;
     }
+    value_set_int(pipeline, "maps", maps);
     Value *prefetched = value_set_list(pipeline, "prefetched");
     for (int operand = CKRT_B; operand >= CKRT_A; --operand) {
         if (pipeline_prefetches(plan, operand)) {

@@ -4,11 +4,7 @@
 
 #include "plan/store/store.h"
 
-/* Most kernels let the next one start only as they end, and a prefetch would then just stand in the
- * way of the copies. So the producer waits for so many cycles before its first. */
-enum { PIPELINE_WARM_DELAY = 1000 };
-
-/* While the kernel before runs, the producer prefetches the weights, and A beside a dense B where
+/* While the kernel before runs, a consumer prefetches the weights, and A beside a dense B where
  * the tile is tall. */
 static inline bool pipeline_prefetches(const Plan *plan, int operand) {
     enum { TALL_TILE = 128 };

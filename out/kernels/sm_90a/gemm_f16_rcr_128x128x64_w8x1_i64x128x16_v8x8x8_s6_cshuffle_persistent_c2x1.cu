@@ -264,19 +264,23 @@ DEVICE void copy_box(u32 to, const TensorMap &map, u32 column, u32 row, u32 batc
     }
 }
 
+// The first copy waits for all of this, and a warp sets up only one mbarrier at a time. So the warps share the work.
 DEVICE Pipeline start_pipeline(const Problem &p, const char *lds, u32 wave) {
+    constexpr u32 MAPS = 5, MBARRIERS = 2 * STAGES + 1, WARPS = CONSUMERS + 1;
     const Pipeline first = {lds_address(lds), 0, 0};
-    if (wave == 1 && elected()) {
-        prefetch_tensor_map(p.a_map);
-        prefetch_tensor_map(p.b_map);
-        prefetch_tensor_map(p.c_map);
-        prefetch_tensor_map(p.a_edge_map);
-        prefetch_tensor_map(p.b_edge_map);
-    }
-    if (wave == 0) {
-        for (u32 i = lane_id(); i <= 2 * STAGES; i += LANES) {
-            const bool is_empty = i / STAGES == 1;
-            mbarrier_init(first.full() + i * 8, is_empty ? WAVES * CLUSTER : 1);
+    if (wave < WARPS && elected()) {
+        #pragma unroll
+        for (u32 i = 0; i < MAPS; i += WARPS) {
+            if (i + wave < MAPS) {
+                prefetch_tensor_map(((const TensorMap *)&p)[i + wave]); // The argument starts with them.
+            }
+        }
+        #pragma unroll
+        for (u32 i = 0; i < MBARRIERS; i += WARPS) {
+            const bool is_empty = i + wave - STAGES < STAGES;
+            if (i + wave < MBARRIERS) {
+                mbarrier_init(first.full() + (i + wave) * 8, is_empty ? WAVES * CLUSTER : 1);
+            }
         }
         publish_mbarriers();
     }
@@ -598,29 +602,28 @@ DEVICE void produce(const Problem &p, const Tile &tile, Pipeline &pipe) {
     }
 }
 
-// Waits for the kernel before this one. Until then nothing can be copied, but the L2 stays true to
-// memory, so the first K tiles are prefetched into it, at a pace that leaves no queue behind.
-DEVICE void prefetch_until_started(const Problem &p, const Tile &tile, const Pipeline &pipe) {
+// Until the kernel before this one has ended, nothing can be copied. But the L2 stays true to memory,
+// so the first K tiles are prefetched into it, at a pace that leaves no queue behind.
+DEVICE void prefetch_until_started(const Problem &p, const Pipeline &pipe) {
+    Tile tile;
+    if (!find_work(p, 0, tile)) {
+        return;
+    }
     const u32 end = tile.k + lesser(tile.depth, 8 * TILE_K);
-    u32 has_started = false;
-    for (u32 k = tile.k, due = cycle_count() + 1000; k < end && !has_started;) {
-        has_started = has_flipped(pipe.started());
-        if (!has_started && (int)(cycle_count() - due) >= 0) {
+    for (u32 k = tile.k, due = cycle_count(); k < end && !has_flipped(pipe.started());) {
+        if ((int)(cycle_count() - due) >= 0) {
             copy_b<true>(p, tile, k, pipe);
             copy_a<true>(p, tile, k, pipe);
             k += TILE_K;
             due += 512;
         }
     }
-    asm volatile("griddepcontrol.wait;" ::: "memory"); // The kernel before this one may not have ended.
 }
 
 DEVICE void run_producer(const Problem &p, Pipeline pipe) {
     Tile tile;
     for (u32 iteration = 0; find_work(p, iteration, tile); ++iteration) {
-        if (iteration == 0) {
-            prefetch_until_started(p, tile, pipe);
-        }
+        asm volatile("griddepcontrol.wait;" ::: "memory"); // The kernel before this one may not have ended.
         produce(p, tile, pipe);
     }
     asm volatile("griddepcontrol.launch_dependents;"); // The next kernel may get ready.
@@ -696,6 +699,10 @@ void gemm_f16_rcr_128x128x64_w8x1_i64x128x16_v8x8x8_s6_cshuffle_persistent_c2x1(
         return;
     }
     const Consumer consumer(pipe);
+    if (wave == 1 && elected()) {
+        prefetch_until_started(p, pipe);
+    }
+    wave_barrier();
     asm volatile("griddepcontrol.wait;" ::: "memory"); // The kernel before this one may not have ended.
     arrive_if(thread_id() == 0, pipe.started());
     EpilogueStore out(lds);
