@@ -257,7 +257,7 @@ static const char ckgen_gfx942_source_0[] =
     "DEVICE void keep_order() { __builtin_amdgcn_sched_barrier(0); }\n"
     "// These make the compiler finish an atom here, and keep it in one kind of register.\n"
     "template <class T> DEVICE void hold(T &atom) { asm volatile(\"\" : \"+v\"(atom)); }\n"
-    "template <class T> DEVICE void hold_all(T (&acc)[ATOMS_M][ATOMS_N]) {\n"
+    "template <class T> DEVICE void clear_here(T (&acc)[ATOMS_M][ATOMS_N]) {\n"
     "    keep_order();\n"
     "    #pragma unroll\n"
     "    for (u32 i = 0; i < ATOMS_M * ATOMS_N; ++i) {\n"
@@ -675,7 +675,7 @@ static const char ckgen_gfx942_source_0[] =
     "    copy_b.load(1, first);\n"
     "    copy_b.load(2, first);\n"
     "    copy_b.load(3, first);\n"
-    "    hold_all(acc); // They are cleared while the first loads are on their way.\n"
+    "    clear_here(acc); // This happens while the first loads are on their way.\n"
     "    copy_a.write(0, lds); keep_order();\n"
     "    copy_a.load(0, k_tile(p, k, first));\n"
     "    copy_a.write(1, lds); keep_order();\n"
@@ -1569,7 +1569,7 @@ static const ckrt_kernel ckgen_gfx942_kernels[] = {
     [0] = {
         .name = "gemm_f16_rcr_128x128x64_w2x2_i16x16x16_v8x8x8_s1_intrawave_cshuffle_tc",
         .source = ckgen_gfx942_source_0,
-        .source_hash = UINT64_C(0x7c803a46c923deca),
+        .source_hash = UINT64_C(0x7629c859cfcf1672),
         .threads = 256,
         .tile = {128, 128, 64},
         .cluster = {1, 1},

@@ -42,8 +42,9 @@ static int need_of(const Plan *plan, int others) {
         return 2 * max_int(accumulators, vectors);
     }
     /* Around the prescaled loop's branch to f32, clang copies all accumulators out of the AGPRs. */
-    const int copied =
-        plan_prescales(plan) && both > MOST_OF_ONE_KIND ? 2 * accumulators + BRANCHING : 0;
+    const int copied = plan_prescales(plan) && both > MOST_OF_ONE_KIND
+                           ? 2 * accumulators + max_int(BRANCHING, others * 3 / 4)
+                           : 0;
     return max_int(both + max_int(0, others - MOST_OF_ONE_KIND), copied);
 }
 
@@ -104,8 +105,8 @@ static void budget_multistage(Plan *plan, Held loop, Held store) {
     const int in_loop = looping + (pinned ? lost_registers : early_registers)(plan, loop) +
                         repeats * store.addresses;
     const int in_store = max_int(store.values + store.addresses, gathered_partials(plan));
-    registers->most =
-        need_of(plan, indices + max_int(in_loop, in_store + repeats * loop.addresses));
+    registers->most = need_of(plan, indices + !pinned * GRANULE +
+                                        max_int(in_loop, in_store + repeats * loop.addresses));
     registers->waves_per_simd = ceil_div(plan->tiling.waves, target->simds);
     /* Held to half of the registers, clang keeps the accumulators with the rest and never moves
      * them. */

@@ -9,9 +9,19 @@
     template <class T> DEVICE void hold_in_vgprs(T &atom) { asm volatile("" : "+v"(atom)); }
     // Clang leaves a gap of 19 wait states after an MFMA as it is, where 20 are needed. It does not count this one.
     template <class T> DEVICE void pad_result(T &atom) { asm volatile("s_nop 0" : "+v"(atom)); }
-    template <class T> DEVICE void hold_all(T (&acc)[ATOMS_M][ATOMS_N]) {
+    template <class T> DEVICE void clear_here(T (&acc)[ATOMS_M][ATOMS_N]) {
         keep_order();
         @within unrolled("i", "ATOMS_M * ATOMS_N", atoms.m * atoms.n)
+            @if pipeline.uses_agprs
+                Vector<u32, sizeof(T) / 4> words; // Clang would copy one atom of zeros, for which the AGPRs may have no room.
+                #pragma unroll
+                for (u32 w = 0; w < sizeof(T) / 4; ++w) {
+                    u32 zero;
+                    asm volatile("v_accvgpr_write_b32 %0, 0" : "=a"(zero));
+                    words[w] = zero;
+                }
+                acc[i / ATOMS_N][i % ATOMS_N] = bit_cast<T>(words);
+            @end
             hold(acc[i / ATOMS_N][i % ATOMS_N]);
         @end
         keep_order();

@@ -6,7 +6,7 @@
 
         @end
         @if op.kind == "clear"
-            hold_all(acc); // They are cleared while the first loads are on their way.
+            clear_here(acc); // This happens while the first loads are on their way.
         @elif op.kind == "mend"
             @call mend(op.side)
         @else

@@ -241,7 +241,7 @@ DEVICE KTile k_tile(const Problem &p, Index k, const KTile &first) {
 DEVICE void keep_order() { __builtin_amdgcn_sched_barrier(0); }
 // These make the compiler finish an atom here, and keep it in one kind of register.
 template <class T> DEVICE void hold(T &atom) { asm volatile("" : "+v"(atom)); }
-template <class T> DEVICE void hold_all(T (&acc)[ATOMS_M][ATOMS_N]) {
+template <class T> DEVICE void clear_here(T (&acc)[ATOMS_M][ATOMS_N]) {
     keep_order();
     #pragma unroll
     for (u32 i = 0; i < ATOMS_M * ATOMS_N; ++i) {
@@ -651,7 +651,7 @@ DEVICE void accumulate(Accumulators &acc, const Problem &p, const Tile &tile, ch
     copy_b.load(1, first);
     copy_b.load(2, first);
     copy_b.load(3, first);
-    hold_all(acc); // They are cleared while the first loads are on their way.
+    clear_here(acc); // This happens while the first loads are on their way.
     copy_a.write(0, lds); keep_order();
     copy_a.load(0, k_tile(p, k, first));
     copy_a.write(1, lds); keep_order();
