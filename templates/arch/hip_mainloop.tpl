@@ -1,5 +1,5 @@
 @# AMD's spelling of what the multistage loop needs.
-@takes atoms, grid, pipeline, views
+@takes atoms, grid, pipeline, separate_accumulators, views
 @macro ordering_functions()
     #define RARELY(truth) __builtin_expect(truth, 0)
     // The compiler moves no instruction across this.
@@ -17,7 +17,7 @@
                 #pragma unroll
                 for (u32 w = 0; w < sizeof(T) / 4; ++w) {
                     u32 zero;
-                    asm volatile("v_accvgpr_write_b32 %0, 0" : "=a"(zero));
+                    asm volatile("v_accvgpr_write_b32 %0, 0${separate_accumulators ? "\\n s_nop 2" : ""}" : "=a"(zero));${separate_accumulators ? " // Clang counts no wait states after this." : ""}
                     words[w] = zero;
                 }
                 acc[i / ATOMS_N][i % ATOMS_N] = bit_cast<T>(words);
