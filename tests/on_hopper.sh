@@ -60,8 +60,8 @@ step_speed() {
     run backward "${bench[@]}" --op input_gradient,weight_gradient --draws 16 \
         --json "$logs/backward.json"
     run batched "${bench[@]}" --op batched --draws 30 --json "$logs/batched.json"
-    run fused "${bench[@]}" --op plain,fused --draws 64 --json "$logs/fused.json"
-    tests/bench/compare.py "$logs/fused.json" plain fused || status=1
+    run epilogue "${bench[@]}" --op plain,fused --draws 64 --json "$logs/epilogue.json"
+    tests/bench/compare.py "$logs/epilogue.json" plain fused || status=1
 }
 
 steps=("$@")

@@ -201,7 +201,7 @@ def main() -> int:
                 failures[gist(result.failure)] += 1
             if result.refusal:
                 refusals[gist(result.refusal)] += 1
-            if done % 50 == 0 and options.until != "generate":
+            if done % 10 == 0 and options.until != "generate":
                 print(f"{done} of {len(draws)} draws, {failures.total()} failed", flush=True)
     for title, counts in (
         ("refused", refusals.most_common(12)),
