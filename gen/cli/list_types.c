@@ -8,19 +8,13 @@
 
 typedef struct Variant {
     const char *name;
-    Scale scales[2];
     Sparse sparse;
 } Variant;
 
 static const Variant variants[] = {
-    {"no scales", {SCALE_NONE, SCALE_NONE}, SPARSE_NONE},
-    {"tensor", {SCALE_TENSOR, SCALE_TENSOR}, SPARSE_NONE},
-    {"channel", {SCALE_CHANNEL, SCALE_CHANNEL}, SPARSE_NONE},
-    {"block", {SCALE_BLOCK, SCALE_BLOCK}, SPARSE_NONE},
-    {"group", {SCALE_NONE, SCALE_GROUP}, SPARSE_NONE},
-    {"mx", {SCALE_MX, SCALE_MX}, SPARSE_NONE},
-    {"sparse a", {SCALE_NONE, SCALE_NONE}, SPARSE_A},
-    {"sparse b", {SCALE_NONE, SCALE_NONE}, SPARSE_B},
+    {"any scales or none", SPARSE_NONE},
+    {"sparse a", SPARSE_A},
+    {"sparse b", SPARSE_B},
 };
 
 enum { VARIANTS = COUNT_OF(variants), CELL_COLUMNS = 8, LIST_COLUMNS = 30 };
@@ -29,8 +23,6 @@ static Support support(int a, int b, const Variant *variant, const Target *targe
     Spec spec = {0};
     spec.keys[KEY_A_TYPE] = (Setting){.given = true, .number = a};
     spec.keys[KEY_B_TYPE] = (Setting){.given = true, .number = b};
-    spec.keys[KEY_A_SCALE] = (Setting){.given = true, .number = variant->scales[0]};
-    spec.keys[KEY_B_SCALE] = (Setting){.given = true, .number = variant->scales[1]};
     spec.keys[KEY_SPARSE] = (Setting){.given = true, .number = variant->sparse};
     return support_of(&spec, target);
 }
@@ -79,9 +71,7 @@ static void list_single_types(const Table *table, unsigned archs) {
             for (size_t other = v; other < VARIANTS && *cells; ++other) {
                 if (!done[other] && strcmp(table->cells[other][type][type], cells) == 0 &&
                     (variants[other].sparse == SPARSE_NONE) ==
-                        (variants[v].sparse == SPARSE_NONE) &&
-                    (variants[other].scales[1] < SCALE_BLOCK) ==
-                        (variants[v].scales[1] < SCALE_BLOCK)) {
+                        (variants[v].sparse == SPARSE_NONE)) {
                     done[other] = true;
                     text_format(&names, "%s%s", names.size ? ", " : "", variants[other].name);
                 }
@@ -164,7 +154,7 @@ void cli_list_types(Arena *arena, unsigned archs) {
             }
         }
     }
-    puts("A scale is that of both a_scale and b_scale, but group is only b_scale.\n"
+    puts("Either operand may have any scales. With 2:4, they must hold for an instruction's K.\n"
          "\"as bf16\" means that the config needs compute_type = bf16.\n");
     list_single_types(table, archs);
     list_mixed_types(table, archs);

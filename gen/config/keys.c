@@ -5,6 +5,10 @@
 #include <inttypes.h>
 
 #define SCALES {"none", "tensor", "channel", "block", "group", "mx"}
+#define SCALE_TYPES                                                                \
+    .choices = {"f32", "f16", "bf16", "e8m0", "e4m3"}, .types = (const TypeId[]) { \
+        TYPE_F32, TYPE_F16, TYPE_BF16, TYPE_E8M0, TYPE_E4M3                        \
+    }
 #define VECTOR .least = 1, .most = 32, .power_of_two = true
 
 /* clang-format off */
@@ -29,12 +33,21 @@ static const KeyInfo keys[WORD_COUNT] = {
         .help = "how much of A shares a scale"},
     [KEY_B_SCALE] = {"b_scale", FORM_CHOICE, .choices = SCALES,
         .help = "how much of B shares a scale"},
-    [KEY_GROUP_SIZE] = {"group_size", FORM_COUNT, .least = 32, .most = 128, .power_of_two = true,
+    [KEY_A_SCALE_TYPE] = {"a_scale_type", FORM_CHOICE, SCALE_TYPES,
+        .help = "the type of A's scales; follows from a_scale by default"},
+    [KEY_B_SCALE_TYPE] = {"b_scale_type", FORM_CHOICE, SCALE_TYPES,
+        .help = "the type of B's scales; follows from b_scale by default"},
+    [KEY_GROUP_SIZE] = {"group_size", FORM_COUNT, .least = 16, .most = MAX_DIM, .multiple = 16,
         .help = "the elements along K that share a group's scale; 128 by default"},
+    [KEY_BLOCK_SIZE] = {"block_size", FORM_DIMS, .dims = 2, .axes = "NxK", .example = "128x128", .multiple = 16,
+        .help = "the block of B that shares a scale, 128x128 by default; A's blocks are 1xK"},
     [KEY_GROUPED] = {"grouped", FORM_YES_NO, .help = "many problems in one launch"},
     [KEY_BATCH_POINTERS] = {"batch_pointers", FORM_YES_NO,
         .help = "each tensor of a batch or group is an array of pointers, and has no stride"},
     [KEY_EPILOGUE] = {"epilogue", FORM_EPILOGUE, .help = "ops applied to C before it is stored"},
+    [KEY_BIAS_TYPE] = {"bias_type", FORM_CHOICE, .choices = {"f32", "f16", "bf16"},
+        .types = (const TypeId[]){TYPE_F32, TYPE_F16, TYPE_BF16},
+        .help = "the type of the epilogue's vectors, such as bias; follows from C's by default"},
     [KEY_BATCH_INVARIANT] = {"batch_invariant", FORM_YES_NO,
         .help = "a row's bits do not depend on M"},
     [KEY_SUBNORMALS] = {"subnormals", FORM_CHOICE, .choices = {"keep", "flush"},
@@ -46,13 +59,13 @@ static const KeyInfo keys[WORD_COUNT] = {
     [WORD_GROUPS] = {"groups", FORM_COUNT, .least = 1, .most = INT32_MAX,
         .help = "the same for the counts of groups, with grouped = yes"},
 
-    [KEY_TILE] = {"tile", FORM_DIMS, .dims = 3, .example = "256x256x64",
+    [KEY_TILE] = {"tile", FORM_DIMS, .dims = 3, .axes = "MxNxK", .example = "256x256x64",
         .help = "the block of C that a workgroup computes, and its K tile"},
-    [KEY_WAVES] = {"waves", FORM_DIMS, .dims = 2, .example = "2x4",
+    [KEY_WAVES] = {"waves", FORM_DIMS, .dims = 2, .axes = "MxN", .example = "2x4",
         .help = "the waves that share a tile; on sm_90a, the consumer warps that take one tile"},
     [KEY_K_WAVES] = {"k_waves", FORM_COUNT, .least = 1, .most = 16,
         .help = "so many sets of `waves` each multiply a share of every K tile, and add up in LDS"},
-    [KEY_MMA] = {"mma", FORM_DIMS, .dims = 3, .example = "16x16x16",
+    [KEY_MMA] = {"mma", FORM_DIMS, .dims = 3, .axes = "MxNxK", .example = "16x16x16",
         .help = "the shape of the matrix instruction"},
     [KEY_PAD_M] = {"pad_m", FORM_YES_NO, .help = "no: M must be a multiple of the tile's"},
     [KEY_PAD_N] = {"pad_n", FORM_YES_NO, .help = "no: N must be a multiple of the tile's"},
@@ -80,7 +93,7 @@ static const KeyInfo keys[WORD_COUNT] = {
         .help = "how the partial sums are added, with grid = splitk or streamk"},
     [KEY_RASTER] = {"raster", FORM_CHOICE, .choices = {"m", "n"},
         .help = "the direction in which tiles are walked"},
-    [KEY_CLUSTER] = {"cluster", FORM_DIMS, .dims = 2, .example = "2x1",
+    [KEY_CLUSTER] = {"cluster", FORM_DIMS, .dims = 2, .axes = "MxN", .example = "2x1",
         .help = "the workgroups that share their loads, at most 8 (sm_90a)"},
     [KEY_FALLBACK] = {"fallback", FORM_YES_NO,
         .help = "adds a general kernel that runs only where no other can; yes by default"},
@@ -97,11 +110,19 @@ const char *key_name(KeyId key) {
     return keys[key].name;
 }
 
+const ElementType *key_type_or(const Spec *spec, KeyId key, const ElementType *otherwise) {
+    return spec->keys[key].given ? type_get(keys[key].types[spec->keys[key].number]) : otherwise;
+}
+
 static void add_listed(Text *text, const char *word, bool last) {
     text_format(text, "%s%s", text->size == 0 ? "" : last ? " or " : ", ", word);
 }
 
 static void add_counts(Arena *arena, Text *text, const KeyInfo *info) {
+    if (info->multiple) {
+        text_format(text, "a multiple of %" PRId64 " up to %" PRId64, info->multiple, info->most);
+        return;
+    }
     if (!info->power_of_two) {
         text_format(text, "a count from %" PRId64 " to %" PRId64, info->least, info->most);
         return;
@@ -133,7 +154,10 @@ const char *key_values(Arena *arena, int word) {
         }
         break;
     case FORM_DIMS:
-        text_format(&text, "%s, such as %s", info->dims == 3 ? "MxNxK" : "MxN", info->example);
+        text_format(&text, "%s, such as %s", info->axes, info->example);
+        if (info->multiple) {
+            text_format(&text, ", with K a multiple of %" PRId64, info->multiple);
+        }
         break;
     case FORM_EPILOGUE:
         return "none, or a chain of ops, such as bias | clamp(-6, 6)";

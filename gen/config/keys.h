@@ -22,10 +22,14 @@ typedef enum KeyId {
     KEY_SPARSE,
     KEY_A_SCALE,
     KEY_B_SCALE,
+    KEY_A_SCALE_TYPE,
+    KEY_B_SCALE_TYPE,
     KEY_GROUP_SIZE,
+    KEY_BLOCK_SIZE,
     KEY_GROUPED,
     KEY_BATCH_POINTERS,
     KEY_EPILOGUE,
+    KEY_BIAS_TYPE,
     KEY_BATCH_INVARIANT,
     KEY_SUBNORMALS,
     /* Kernel keys: how. */
@@ -90,7 +94,7 @@ typedef struct Setting {
     Location at;
     /* A count, 0 or 1, a TypeId, layout bits, or one of the enums above. */
     int64_t number;
-    int dims[3];      /* tile and mma (3), waves and cluster (2); each from 1 to 65536 */
+    int dims[3];      /* tile and mma (3), the others (2); each from 1 to 65536 */
     const char *text; /* an epilogue; or the name of a type that implies mx scales */
     const struct Epilogue *epilogue;
 } Setting;
@@ -124,8 +128,10 @@ typedef struct KeyInfo {
     const char *choices[MAX_CHOICES + 1]; /* They follow their enum, and end in NULL. */
     int64_t least, most;                  /* A count lies within these. */
     bool power_of_two;
+    int64_t multiple; /* If this is not 0, it divides a count, or the last of the dims. */
     int dims;
-    const char *example; /* A key of dims has one. */
+    const char *axes, *example; /* A key of dims has these. */
+    const TypeId *types;        /* Where the choices name types, these are they. */
 } KeyInfo;
 
 /* `word` is a KeyId, or one of the words after them. */
@@ -134,6 +140,8 @@ const KeyInfo *key_info(int word);
 const char *key_values(Arena *arena, int word);
 
 const char *key_name(KeyId key);
+/* This is for a key whose choices name types. */
+const ElementType *key_type_or(const Spec *spec, KeyId key, const ElementType *otherwise);
 /* A value as a clean config would spell it: "256x256x64", "yes", "bf16". */
 const char *key_spell(Arena *arena, KeyId key, const Setting *setting);
 

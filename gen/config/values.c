@@ -81,6 +81,14 @@ static bool read_yes_no(const ValueReader *reader, Setting *setting) {
     return sound;
 }
 
+static bool check_multiples(const ValueReader *reader, Range range) {
+    const int64_t unit = reader->info->multiple;
+    if (unit && (range.first % unit != 0 || (range_size(range) > 1 && range.step % unit != 0))) {
+        return refuse_value(reader, NULL);
+    }
+    return true;
+}
+
 static bool read_count(const ValueReader *reader, Run *run) {
     const RangeRules rules = {.count = 1, .least = reader->info->least, .most = reader->info->most};
     run->range_count = 1;
@@ -93,13 +101,14 @@ static bool read_count(const ValueReader *reader, Run *run) {
             return refuse_value(reader, NULL);
         }
     }
-    return true;
+    return check_multiples(reader, range);
 }
 
 static bool read_dims(const ValueReader *reader, Run *run) {
     const RangeRules rules = {.count = reader->info->dims, .least = 1, .most = MAX_DIM};
     run->range_count = rules.count;
-    return ranges_parse(reader->span, rules, run->ranges, reader->diag);
+    return ranges_parse(reader->span, rules, run->ranges, reader->diag) &&
+           check_multiples(reader, run->ranges[rules.count - 1]);
 }
 
 static bool read_epilogue(const ValueReader *reader, Setting *setting) {

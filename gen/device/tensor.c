@@ -38,16 +38,12 @@ static void describe_factor(const Describer *d, uint32_t side) {
 
 static void describe_scale(const Describer *d, uint32_t side) {
     const Problem *problem = d->problem;
-    const Scale scale = problem->scales[side];
+    const Scaling *scaling = &problem->scales[side];
+    const Scale scale = scaling->kind;
     const int index = problem->extras.scales[side];
-    const bool blocks = scale != SCALE_TENSOR && scale != SCALE_CHANNEL;
-    const int64_t row_span = scale == SCALE_TENSOR                    ? MAX_EXTENT
-                             : scale == SCALE_BLOCK && side == CKRT_B ? SCALE_BLOCK_SIDE
-                                                                      : 1;
-    const int64_t column_span = scale == SCALE_BLOCK   ? SCALE_BLOCK_SIDE
-                                : scale == SCALE_GROUP ? problem->group_size
-                                : scale == SCALE_MX    ? MX_BLOCK_K
-                                                       : MAX_EXTENT;
+    const bool blocks = scaling->block_k > 0;
+    const int64_t row_span = scale == SCALE_TENSOR ? MAX_EXTENT : scaling->block_rows;
+    const int64_t column_span = blocks ? scaling->block_k : MAX_EXTENT;
     d->tensors[index] =
         (Tensor){.purpose = FOR_SCALE,
                  .side = side,
@@ -199,7 +195,7 @@ void tensors_describe(const Problem *problem, const Case *test, Tensor *tensors)
                                                 : extent[CKRT_M] + (scatters ? SPARE_C_ROWS : 0)};
     for (uint32_t side = CKRT_A; side <= CKRT_B; ++side) {
         describe_factor(&d, side);
-        if (problem->scales[side] != SCALE_NONE) {
+        if (problem->scales[side].kind != SCALE_NONE) {
             describe_scale(&d, side);
         }
     }

@@ -22,7 +22,7 @@ typedef enum TypeId {
     TYPE_FP8, /* the target's own e4m3 form; never in a plan */
     TYPE_BF8, /* the target's own e5m2 form; never in a plan */
     TYPE_COUNT,
-    TYPE_E8M0 = TYPE_COUNT, /* an MX scale: no sign, no zero, and no config can name it */
+    TYPE_E8M0 = TYPE_COUNT, /* an MX scale: no sign, no zero, and the type of no element */
 } TypeId;
 
 /* Which bit patterns of a float are not finite numbers. */

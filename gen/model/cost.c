@@ -34,7 +34,7 @@ static double l2_cycles(const Plan *plan, const Workload *work, const Rates *rat
                             : rates->l2 * (1 + plan_shares_tiles(&plan->choices) * rates->split);
     const double own = work->own_bytes;
     const double missed = fmin(1, rates->repeated * own / L1_BYTES);
-    const bool grouped = plan->problem->scales[CKRT_B] == SCALE_GROUP;
+    const bool grouped = plan->problem->scales[CKRT_B].place == SCALED_AS_WIDENED;
     const double scales = work->scale_lines * plan->tiling.waves * CACHE_LINE_BYTES *
                           (grouped ? rates->group_miss : rates->scale_miss);
     const double bytes = scales +

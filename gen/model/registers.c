@@ -35,7 +35,8 @@ static int need_of(const Plan *plan, int others) {
     if (target->wave_registers <= MOST_OF_ONE_KIND) {
         return both;
     }
-    const bool touched = plan->memory.promotes || plan->problem->scales[CKRT_B] == SCALE_GROUP;
+    const bool touched =
+        plan->memory.promotes || plan->problem->scales[CKRT_B].place == SCALED_AS_WIDENED;
     const int vectors = touched ? both : others;
     if (target->separate_accumulators || accumulators > MOST_OF_ONE_KIND ||
         (touched && both > MOST_OF_ONE_KIND)) {

@@ -39,7 +39,7 @@ static Tensors tensors_of(const Plan *plan) {
     Tensors tensors = {0};
     int halves = plan->tiling.halves;
     for (int d = CKRT_M; d <= CKRT_N; ++d) {
-        if (problem->scales[d] == SCALE_CHANNEL) {
+        if (problem->scales[d].kind == SCALE_CHANNEL) {
             add_vector(plan, &tensors, d, problem->extras.scales[d], halves);
         }
     }

@@ -89,7 +89,7 @@ static void ask_of_output(Plan *plan) {
         add_box(&plan->entry.access[CKRT_C], problem->types[CKRT_C]->bits,
                 output->cshuffle_tile[output->outer], output->swizzle.line_bytes, true);
     }
-    if (problem->scales[output->inner] == SCALE_CHANNEL) {
+    if (problem->scales[output->inner].kind == SCALE_CHANNEL) {
         ask_for_runs(plan, problem->extras.scales[output->inner]);
     }
     for (size_t s = 0; s < problem->epilogue.count; ++s) {
@@ -150,7 +150,7 @@ static void ask_of_extents(Plan *plan) {
     if (b->halves > 1 && plan->loop == LOOP_SPECIALISED && plan_is_sparse(plan->problem, CKRT_B)) {
         need_multiple(plan, CKRT_N, 2 * POSITION_ROWS);
     }
-    if (b->halves > 1 && plan->problem->scales[CKRT_B] == SCALE_BLOCK && !choices->fallback) {
+    if (b->halves > 1 && plan->problem->scales[CKRT_B].block_rows > 1 && !choices->fallback) {
         need_multiple(plan, CKRT_N, 2 * plan->tiling.atom[CKRT_N]);
     }
 }

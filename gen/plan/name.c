@@ -78,12 +78,20 @@ static void name_types(Text *name, const Problem *problem) {
 
 static void name_scales(Text *name, const Problem *problem) {
     for (int operand = CKRT_A; operand <= CKRT_B; ++operand) {
-        const Scale scale = problem->scales[operand];
-        if (scale != SCALE_NONE) {
-            text_format(name, "_%c%s", "ab"[operand], key_info(KEY_A_SCALE)->choices[scale]);
+        const Scaling *scaling = &problem->scales[operand];
+        const bool square = operand == CKRT_A || scaling->block_rows == SCALE_BLOCK_SIDE;
+        if (scaling->kind == SCALE_NONE) {
+            continue;
         }
-        if (scale == SCALE_GROUP) {
-            text_format(name, "%d", problem->group_size);
+        text_format(name, "_%c%s", "ab"[operand], key_info(KEY_A_SCALE)->choices[scaling->kind]);
+        if (scaling->kind == SCALE_GROUP) {
+            text_format(name, "%d", scaling->block_k);
+        } else if (scaling->kind == SCALE_BLOCK &&
+                   !(square && scaling->block_k == SCALE_BLOCK_SIDE)) {
+            text_format(name, "%dx%d", scaling->block_rows, scaling->block_k);
+        }
+        if (scaling->type != scaling_usual_type(problem, operand)) {
+            text_add(name, scaling->type->name);
         }
     }
 }
@@ -108,6 +116,9 @@ static void name_problem(Arena *arena, Text *name, const Problem *problem) {
     name_scales(name, problem);
     if (problem->epilogue.count > 0) {
         text_format(name, "_%s", epilogue_spell(arena, &problem->epilogue));
+    }
+    if (problem->bias_type) {
+        text_format(name, "_bias%s", problem->bias_type->name);
     }
 }
 

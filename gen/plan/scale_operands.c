@@ -34,46 +34,50 @@ static void add_scale_operand(Plan *plan, ScaleOperand scales) {
     plan->memory.scale_operands[plan->memory.scale_operand_count++] = scales;
 }
 
-/* An atom of B lies within one block, unless a gate's second half may start anywhere. */
-static bool add_block_scales(Plan *plan, int operand, Refusal *refusal) {
-    const bool by_row = operand == CKRT_A || (plan->tiling.halves > 1 && plan->choices.fallback);
-    if (!by_row && SCALE_BLOCK_SIDE % plan->tiling.atom[operand] != 0) {
+/* Where an atom lies within one block, one scale serves it. A gate's second half may start anywhere
+ * in a fallback. wgmma can be narrowed until it fits a block. */
+static bool map_promoted(const Plan *plan, ScaleOperand *scales, Refusal *refusal) {
+    const int atom = plan->tiling.atom[scales->side];
+    const bool fits = scales->block_rows % atom == 0;
+    const bool could_fit =
+        instruction_reads_lds(&plan->choices.mma) && scales->block_rows % 16 == 0;
+    if (!fits && could_fit) {
         return refuse(refusal, HURDLE_ACCESS, KEY_MMA,
-                      "an instruction that spans %d of N does not fit B's blocks of %d",
-                      plan->tiling.atom[operand], SCALE_BLOCK_SIDE);
+                      "an instruction that spans %d of N does not fit B's blocks of %d", atom,
+                      scales->block_rows);
     }
-    const Layout whole_atom = {0};
-    add_scale_operand(
-        plan,
-        (ScaleOperand){.kind = OPERAND_BLOCK_SCALES,
-                       .side = operand,
-                       .map = by_row ? rows_of(plan_accumulators_by(plan, operand)) : whole_atom,
-                       .block_k = SCALE_BLOCK_SIDE,
-                       .block_rows = operand == CKRT_A ? 1 : SCALE_BLOCK_SIDE});
-    plan->memory.promotes = true;
+    if (!fits || (plan->tiling.halves > 1 && plan->choices.fallback)) {
+        scales->map = rows_of(plan_accumulators_by(plan, scales->side));
+    }
     return true;
 }
 
 static bool add_scales(Plan *plan, int operand, Refusal *refusal) {
-    const Scale scale = plan->problem->scales[operand];
-    if (scale == SCALE_BLOCK) {
-        return add_block_scales(plan, operand, refusal);
+    const Scaling *scaling = &plan->problem->scales[operand];
+    ScaleOperand scales = {
+        .side = operand, .block_k = scaling->block_k, .block_rows = scaling->block_rows};
+    if (scaling->block_k == 0) {
+        return true;
     }
-    if (scale == SCALE_GROUP && plan->tiling.k_block_size > plan->problem->group_size) {
+    if (scaling->place != SCALED_BY_MMA && scaling->block_k % plan->tiling.k_block_size != 0) {
         return refuse(refusal, HURDLE_ACCESS, KEY_MMA,
-                      "%s takes %d of K at once, and a group has only %d", plan->choices.mma.name,
-                      plan->tiling.k_block_size, plan->problem->group_size);
+                      "%s takes %d of K at once, and the scales change after %d",
+                      plan->choices.mma.name, plan->tiling.k_block_size, scaling->block_k);
     }
-    if (scale == SCALE_GROUP || scale == SCALE_MX) {
-        add_scale_operand(
-            plan,
-            (ScaleOperand){.kind = scale == SCALE_MX ? OPERAND_MX_SCALES : OPERAND_GROUP_SCALES,
-                           .side = operand,
-                           .map = scale == SCALE_MX ? companion_layout(plan)
-                                                    : rows_of(plan_fragment(plan, operand)),
-                           .block_k = scale == SCALE_MX ? MX_BLOCK_K : plan->problem->group_size,
-                           .block_rows = 1});
+    if (scaling->place == SCALED_BY_MMA) {
+        scales.kind = OPERAND_MX_SCALES;
+        scales.map = companion_layout(plan);
+    } else if (scaling->place == SCALED_AS_WIDENED) {
+        scales.kind = OPERAND_GROUP_SCALES;
+        scales.map = rows_of(plan_fragment(plan, operand));
+    } else {
+        scales.kind = OPERAND_BLOCK_SCALES;
+        plan->memory.promotes = true;
+        if (!map_promoted(plan, &scales, refusal)) {
+            return false;
+        }
     }
+    add_scale_operand(plan, scales);
     return true;
 }
 

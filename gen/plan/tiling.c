@@ -98,10 +98,12 @@ static bool permutes_k(const Target *target, const Problem *problem, const Instr
     return read && read->keeps_order ? plan_widens(problem) : deals_k_alike(mma);
 }
 
-/* Counts the instructions along K for which a lane needs a whole chunk of each of its rows. */
+/* Counts the instructions along K for which a lane needs a whole chunk of each of its rows, or that
+ * share their promoted scales if those are fewer. */
 static int parts_for_a_chunk(const Problem *problem, const Instruction *mma) {
     const int held = digits_size_along(&mma->maps[ROLE_A]->element, AXIS_COLUMN);
-    return ceil_div(CHUNK_BYTES * 8, held * narrowest_bits(problem));
+    return min_int(ceil_div(CHUNK_BYTES * 8, held * narrowest_bits(problem)),
+                   problem_promoted_k(problem) / mma->k);
 }
 
 static int least_k(const Problem *problem, int k_block_size) {

@@ -1,8 +1,6 @@
 /* Reads the problem keys, and takes the draft through each pass. */
 #include "problem/draft.h"
 
-enum { USUAL_GROUP_SIZE = 128 };
-
 static int64_t number_or(const Spec *spec, KeyId key, int64_t otherwise) {
     return spec->keys[key].given ? spec->keys[key].number : otherwise;
 }
@@ -16,14 +14,10 @@ static Problem read_keys(const Spec *spec) {
         .batch_invariant = number_or(spec, KEY_BATCH_INVARIANT, 0) != 0,
         .may_flush = number_or(spec, KEY_SUBNORMALS, SUBNORMALS_KEEP) == SUBNORMALS_FLUSH,
         .sparse = (Sparse)number_or(spec, KEY_SPARSE, SPARSE_NONE),
-        .scales = {(Scale)number_or(spec, KEY_A_SCALE, SCALE_NONE),
-                   (Scale)number_or(spec, KEY_B_SCALE, SCALE_NONE)},
+        .bias_type = key_type_or(spec, KEY_BIAS_TYPE, NULL),
     };
     /* A compressed B is packed already. */
     problem.packed = number_or(spec, KEY_PRESHUFFLE, 0) != 0 && problem.sparse != SPARSE_B;
-    if (problem.scales[CKRT_B] == SCALE_GROUP) {
-        problem.group_size = (int)number_or(spec, KEY_GROUP_SIZE, USUAL_GROUP_SIZE);
-    }
     const Setting *epilogue = &spec->keys[KEY_EPILOGUE];
     if (epilogue->given) {
         problem.epilogue = *epilogue->epilogue;
@@ -38,8 +32,11 @@ bool plan_problem(Arena *arena, const Spec *spec, const Target *target, Problem 
                   Refusal *refusal) {
     const Draft draft = {arena, spec, target, problem, refusal};
     *problem = read_keys(spec);
-    if (!problem_types(&draft) || !problem_operands(&draft) || !problem_scales(&draft) ||
-        !problem_epilogue(&draft)) {
+    if (!problem_types(&draft) || !problem_operands(&draft)) {
+        return false;
+    }
+    problem_add_scales(&draft);
+    if (!problem_epilogue(&draft)) {
         return false;
     }
     /* An ld that TMA cannot take leads to the fallback, which sums in another order than wgmma. */

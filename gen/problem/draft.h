@@ -20,13 +20,17 @@ typedef struct Draft {
 bool problem_types(const Draft *draft);
 /* Adds A, B and C, the positions, and the operands that groups need. */
 bool problem_operands(const Draft *draft);
-bool problem_scales(const Draft *draft);
+/* These are steps of problem_types(). The first needs the stored types, and the second takes the
+ * config's compute_type, or NULL. */
+bool problem_read_scales(const Draft *draft);
+void problem_place_scales(const Draft *draft, const ElementType *compute);
+void problem_add_scales(const Draft *draft);
 bool problem_epilogue(const Draft *draft);
 /* Widens the accumulators and the epilogue where integers have to stay exact. */
 void problem_precision(const Draft *draft);
 
 static inline bool problem_is_scaled(const Problem *problem) {
-    return problem->scales[CKRT_A] != SCALE_NONE || problem->scales[CKRT_B] != SCALE_NONE;
+    return problem->scales[CKRT_A].kind != SCALE_NONE || problem->scales[CKRT_B].kind != SCALE_NONE;
 }
 
 /* Returns its index. There must be room. */

@@ -13,6 +13,9 @@ static const ElementType *tensor_type(const Problem *problem, const StepInput *i
     if (input->real) {
         return problem->scalar;
     }
+    if (problem->bias_type && input->kind != INPUT_MATRIX) {
+        return problem->bias_type;
+    }
     if (problem->types[CKRT_C]->bits > 8) {
         return problem->types[CKRT_C];
     }
@@ -157,9 +160,27 @@ static bool check_alignment_field(const Draft *draft) {
                   name);
 }
 
+/* A type that changes nothing is no part of the problem, so that it renames no kernel. */
+static void settle_bias_type(const Draft *draft) {
+    Problem *problem = draft->problem;
+    const ElementType *given = problem->bias_type;
+    problem->bias_type = NULL;
+    for (size_t s = 0; given && s < problem->epilogue.count; ++s) {
+        const Step *step = &problem->epilogue.steps[s];
+        for (const StepInput *input = step->inputs; input < step->inputs + step->input_count;
+             ++input) {
+            if ((input->kind == INPUT_ROWS || input->kind == INPUT_COLUMNS) && !input->real) {
+                problem->bias_type = given == tensor_type(problem, input) ? NULL : given;
+                return;
+            }
+        }
+    }
+}
+
 bool problem_epilogue(const Draft *draft) {
     Problem *problem = draft->problem;
     bool halved = false;
+    settle_bias_type(draft);
     for (size_t s = 0; s < problem->epilogue.count; ++s) {
         const Step *step = &problem->epilogue.steps[s];
         if (step->kind == STEP_GATE && !check_gate(draft, step)) {

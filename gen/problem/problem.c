@@ -19,7 +19,8 @@ static ckrt_element element_of(const ElementType *type) {
 }
 
 static ckrt_preparation preparation_of(const Problem *problem, int input) {
-    const Scale scale = problem->scales[input];
+    const Scaling *scaling = &problem->scales[input];
+    const Scale scale = scaling->kind;
     ckrt_preparation preparation = {.element = element_of(problem->types[input]),
                                     .across_k = problem_crosses_k(problem, input)};
     if (problem->sparse == (input == CKRT_A ? SPARSE_A : SPARSE_B)) {
@@ -28,12 +29,22 @@ static ckrt_preparation preparation_of(const Problem *problem, int input) {
     } else if (input == CKRT_B && problem->packed) {
         preparation.kind = CKRT_PREPARE_PACK;
     } else if (input == CKRT_A && problem->types[input]->bits == 8 &&
-               (scale == SCALE_CHANNEL || scale == SCALE_BLOCK)) {
+               scaling->type->id == TYPE_F32 &&
+               (scale == SCALE_CHANNEL || scaling->block_k == SCALE_BLOCK_SIDE)) {
         preparation.kind =
-            scale == SCALE_BLOCK ? CKRT_PREPARE_QUANTIZE_BLOCKS : CKRT_PREPARE_QUANTIZE_ROWS;
+            scale == SCALE_CHANNEL ? CKRT_PREPARE_QUANTIZE_ROWS : CKRT_PREPARE_QUANTIZE_BLOCKS;
         preparation.partner = (uint32_t)problem->extras.scales[input];
     }
     return preparation;
+}
+
+int problem_promoted_k(const Problem *problem) {
+    int blocks = MAX_DIM;
+    for (int input = CKRT_A; input <= CKRT_B; ++input) {
+        const Scaling *scaling = &problem->scales[input];
+        blocks |= scaling->place == SCALED_AS_PROMOTED ? scaling->block_k : 0;
+    }
+    return blocks & -blocks;
 }
 
 int problem_beta(const Problem *problem) {

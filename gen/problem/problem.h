@@ -5,12 +5,13 @@
 #include "ckrt_table.h"
 #include "config/epilogue.h"
 #include "config/keys.h"
+#include "hw/instructions.h"
 #include "hw/targets.h"
 #include "problem/refusal.h"
 
 enum {
-    PACKED_ROWS = 16, /* a packed B lies in panels of so many of its columns */
-    SCALE_BLOCK_SIDE = 128,
+    PACKED_ROWS = 16,       /* a packed B lies in panels of so many of its columns */
+    SCALE_BLOCK_SIDE = 128, /* by default, and always for quantize_block */
     MX_BLOCK_K = 32,
     POSITION_ROWS = 16, /* the positions of a sparse operand lie in blocks of so many rows, */
     POSITION_K = 32,    /* with one 32-bit word for so much of a row */
@@ -26,6 +27,24 @@ typedef struct Extras {
     int rows, a_index, c_index;
     int c_scale; /* written by quantize_block */
 } Extras;
+
+/* Where a kernel applies an input's scales. */
+typedef enum ScalePlace {
+    SCALED_NOWHERE,
+    SCALED_IN_EPILOGUE, /* They hold for all of K. */
+    SCALED_BY_MMA,      /* The instruction takes them. */
+    SCALED_AS_WIDENED,  /* Each weight is multiplied on its way to the MMA type. */
+    SCALED_AS_PROMOTED, /* A block's products are added up apart, and then multiplied in f32. */
+} ScalePlace;
+
+/* An input's scales. Each covers a block of its rows and of K. */
+typedef struct Scaling {
+    Scale kind;
+    const ElementType *type;
+    int block_rows;
+    int block_k; /* 0 for all of K */
+    ScalePlace place;
+} Scaling;
 
 /* The operand or the scalar behind each input of one op of the epilogue. */
 typedef struct StepInputs {
@@ -58,16 +77,16 @@ typedef struct Problem {
     bool batch_pointers; /* What would have a stride is an array of pointers. */
     bool batch_invariant;
     Sparse sparse;
-    Scale scales[2];
-    int group_size; /* Only SCALE_GROUP has one. */
+    Scaling scales[2];
 
     Epilogue epilogue;
     StepInputs step_inputs[MAX_EPILOGUE_STEPS];
     const char *scalar_names[CKRT_MAX_SCALARS];
     uint32_t scalar_count;
-    const char *scalars_flag; /* the call's field that says that they are set; NULL with none */
-    bool gated;               /* The epilogue has a STEP_GATE. */
-    ckrt_fp8_form fp8_form;   /* the target's, if the config says fp8 or bf8 */
+    const ElementType *bias_type; /* NULL where the epilogue's vectors have their usual type */
+    const char *scalars_flag;     /* the call's field that says that they are set; NULL with none */
+    bool gated;                   /* The epilogue has a STEP_GATE. */
+    ckrt_fp8_form fp8_form;       /* the target's, if the config says fp8 or bf8 */
 } Problem;
 
 bool plan_problem(Arena *arena, const Spec *spec, const Target *target, Problem *problem,
@@ -88,6 +107,22 @@ static inline bool problem_meets_flushing(const Problem *problem, const Target *
 static inline bool problem_prescales(const Problem *problem, const Target *target) {
     return problem_meets_flushing(problem, target) && !problem->may_flush;
 }
+
+static inline bool problem_scales_in(const Problem *problem, ScalePlace place) {
+    return problem->scales[CKRT_A].place == place || problem->scales[CKRT_B].place == place;
+}
+
+static inline Form problem_form(const Problem *problem) {
+    return problem->sparse != SPARSE_NONE              ? INSTRUCTION_SPARSE
+           : problem_scales_in(problem, SCALED_BY_MMA) ? INSTRUCTION_SCALED
+                                                       : INSTRUCTION_DENSE;
+}
+
+/* Returns the largest power of two of K within which no promoted scale changes. */
+int problem_promoted_k(const Problem *problem);
+
+/* The type of an input's scales where the config names none. */
+const ElementType *scaling_usual_type(const Problem *problem, int input);
 
 static inline const Problem *problem_of_fallback(const Problem *problem) {
     return problem->deep ? problem->deep : problem;

@@ -1,150 +1,139 @@
-/* Which scales go with which types, and the operands that hold them. */
+/* An input's scales: what each covers, where a kernel applies it, and the operands that hold them.
+ */
 #include "problem/draft.h"
 
+enum { USUAL_GROUP_SIZE = 128 };
+
 static const KeyId scale_keys[] = {KEY_A_SCALE, KEY_B_SCALE};
+static const KeyId type_keys[] = {KEY_A_SCALE_TYPE, KEY_B_SCALE_TYPE};
 
-static const char *spell_types(const Draft *draft) {
-    const Problem *problem = draft->problem;
-    const ElementType *const *types = problem->types;
-    const char *stored =
-        arena_format(draft->arena, "A is %s and B is %s", types[CKRT_A]->name, types[CKRT_B]->name);
-    if (problem->mma_types[CKRT_A] == types[CKRT_A] &&
-        problem->mma_types[CKRT_B] == types[CKRT_B]) {
-        return stored;
-    }
-    return arena_format(draft->arena, "%s, which %s multiplies as %s", stored, draft->target->name,
-                        problem->mma_types[CKRT_A]->name);
-}
-
-/* The finest scales that may go with these types come first. */
-static bool offer_scales(const Draft *draft, KeyId key) {
-    const Problem *problem = draft->problem;
-    const int word = problem->scales[CKRT_A] == problem->scales[CKRT_B] ? WORD_SCALE : (int)key;
-    if (draft->spec->keys[KEY_COMPUTE_TYPE].given) {
-        refusal_offer(draft->refusal, KEY_COMPUTE_TYPE, "auto");
-    }
-    if (key == KEY_B_SCALE && problem->types[CKRT_B]->id == TYPE_I4) {
-        refusal_offer(draft->refusal, word, "group");
-    } else if (problem->scales[key - KEY_A_SCALE] != SCALE_BLOCK) {
-        refusal_offer(draft->refusal, word, "block");
-    }
-    return refusal_offer(draft->refusal, word, "channel");
-}
-
-static bool check_block(const Draft *draft, KeyId key) {
-    const Problem *problem = draft->problem;
-    for (int i = CKRT_A; i <= CKRT_B; ++i) {
-        if (problem->types[i]->bits != 8 || problem->mma_types[i] != problem->types[i]) {
-            DRAFT_REFUSE(
-                draft, key,
-                "block scales need two 8-bit operands that are multiplied as stored, but %s",
-                spell_types(draft));
-            return offer_scales(draft, key);
-        }
-    }
-    return true;
-}
-
-static bool check_group(const Draft *draft, KeyId key) {
-    const Problem *problem = draft->problem;
+const ElementType *scaling_usual_type(const Problem *problem, int input) {
     const ElementType *a = problem->types[CKRT_A];
-    if (key == KEY_A_SCALE) {
-        DRAFT_REFUSE(draft, key, "group scales are only for B");
-        return offer_scales(draft, key);
+    const Scale kind = problem->scales[input].kind;
+    return kind == SCALE_MX                         ? type_get(TYPE_E8M0)
+           : kind == SCALE_GROUP && type_is_half(a) ? a
+                                                    : type_get(TYPE_F32);
+}
+
+static void read_scaling(const Draft *draft, int input) {
+    const Setting *keys = draft->spec->keys;
+    const Setting *block = &keys[KEY_BLOCK_SIZE];
+    Scaling *scaling = &draft->problem->scales[input];
+    *scaling = (Scaling){
+        .kind = keys[scale_keys[input]].given ? (Scale)keys[scale_keys[input]].number : SCALE_NONE,
+        .block_rows = 1};
+    scaling->type =
+        key_type_or(draft->spec, type_keys[input], scaling_usual_type(draft->problem, input));
+    if (scaling->kind == SCALE_BLOCK) {
+        scaling->block_k = block->given ? block->dims[1] : SCALE_BLOCK_SIDE;
+        scaling->block_rows = input == CKRT_A ? 1
+                              : block->given  ? block->dims[0]
+                                              : SCALE_BLOCK_SIDE;
+    } else if (scaling->kind == SCALE_GROUP) {
+        scaling->block_k =
+            keys[KEY_GROUP_SIZE].given ? (int)keys[KEY_GROUP_SIZE].number : USUAL_GROUP_SIZE;
+    } else if (scaling->kind == SCALE_MX) {
+        scaling->block_k = MX_BLOCK_K;
     }
-    if (problem->types[CKRT_B]->id != TYPE_I4 || !type_is_half(a) ||
-        problem->mma_types[CKRT_A] != a) {
-        DRAFT_REFUSE(draft, key,
-                     "group scales need a B of i4, and an A of f16 or bf16 that is multiplied as "
-                     "stored, but %s",
-                     spell_types(draft));
-        offer_scales(draft, key);
-        return type_is_half(a) ? refusal_offer(draft->refusal, KEY_B_TYPE, "i4")
-                               : refusal_offer(draft->refusal, KEY_A_TYPE, "bf16");
+}
+
+static bool check_size(const Draft *draft, KeyId key, Scale kind) {
+    const Scaling *scales = draft->problem->scales;
+    const char *name = key_info(KEY_B_SCALE)->choices[kind];
+    if (!draft->spec->keys[key].given || scales[CKRT_A].kind == kind ||
+        scales[CKRT_B].kind == kind) {
+        return true;
+    }
+    DRAFT_REFUSE(draft, key, "neither A nor B has %s scales, so they have no size", name);
+    refusal_offer(draft->refusal, KEY_B_SCALE, name);
+    return refusal_offer(draft->refusal, (int)key, "auto");
+}
+
+static bool check_type(const Draft *draft, int input) {
+    const Scaling *scaling = &draft->problem->scales[input];
+    if (scaling->kind == SCALE_NONE && draft->spec->keys[type_keys[input]].given) {
+        DRAFT_REFUSE(draft, type_keys[input], "%c has no scales, so they have no type",
+                     "AB"[input]);
+        return refusal_offer(draft->refusal, (int)type_keys[input], "auto");
+    }
+    if (scaling->kind == SCALE_MX && scaling->type->id != TYPE_E8M0) {
+        DRAFT_REFUSE(draft, type_keys[input], "mx scales are of e8m0; those of %s are a group's",
+                     scaling->type->name);
+        refusal_offer(draft->refusal, (int)scale_keys[input], "group");
+        return refusal_offer(draft->refusal, (int)type_keys[input], "auto");
     }
     return true;
 }
 
-static bool check_mx(const Draft *draft, KeyId key) {
+bool problem_read_scales(const Draft *draft) {
+    read_scaling(draft, CKRT_A);
+    read_scaling(draft, CKRT_B);
+    return check_type(draft, CKRT_A) && check_type(draft, CKRT_B) &&
+           check_size(draft, KEY_GROUP_SIZE, SCALE_GROUP) &&
+           check_size(draft, KEY_BLOCK_SIZE, SCALE_BLOCK);
+}
+
+static bool is_mx(const Scaling *scaling) {
+    return scaling->type->id == TYPE_E8M0 && scaling->block_k == MX_BLOCK_K &&
+           scaling->block_rows == 1;
+}
+
+/* The scaled instructions take so much of K, over which any other scale has to hold. */
+static bool suits_instruction(const Draft *draft, const ElementType *compute) {
+    enum { SCALED_K = 128 };
     const Problem *problem = draft->problem;
     const ElementType *const *types = problem->types;
-    const TypeId fp8 = TYPE_E4M3;
-    if (!(instruction_targets(fp8, fp8, INSTRUCTION_SCALED) & draft->target->bit)) {
-        DRAFT_REFUSE(draft, key, "%s does not have a matrix instruction with mx scales",
-                     draft->target->name);
-        return offer_scales(draft, key);
+    bool suits = problem->sparse == SPARSE_NONE &&
+                 (instruction_targets(types[CKRT_A]->id, types[CKRT_B]->id, INSTRUCTION_SCALED) &
+                  draft->target->bit);
+    for (int input = CKRT_A; input <= CKRT_B; ++input) {
+        const Scaling *scaling = &problem->scales[input];
+        suits &= (!compute || compute == types[input]) &&
+                 (is_mx(scaling) || scaling->block_k % SCALED_K == 0);
     }
-    if (!instruction_targets(types[CKRT_A]->id, types[CKRT_B]->id, INSTRUCTION_SCALED) ||
-        problem->mma_types[CKRT_A] != types[CKRT_A] ||
-        problem->mma_types[CKRT_B] != types[CKRT_B]) {
-        DRAFT_REFUSE(draft, key,
-                     "mx scales need two operands of fp4, e4m3 or e5m2 that are multiplied as "
-                     "stored, but %s",
-                     spell_types(draft));
-        refusal_offer(draft->refusal, key == KEY_A_SCALE ? KEY_B_TYPE : KEY_A_TYPE, "mxfp8");
-        return offer_scales(draft, key);
-    }
-    if (problem->scales[CKRT_A] != problem->scales[CKRT_B]) {
-        DRAFT_REFUSE(draft, key, "mx scales are for both operands, but only %s has them",
-                     key == KEY_A_SCALE ? "A" : "B");
-        return refusal_offer(draft->refusal, key == KEY_A_SCALE ? KEY_B_SCALE : KEY_A_SCALE, "mx");
-    }
-    if (problem->sparse != SPARSE_NONE) {
-        DRAFT_REFUSE(draft, KEY_SPARSE, "no sparse instruction takes mx scales");
-        refusal_offer(draft->refusal, KEY_SPARSE, "none");
-        return offer_scales(draft, key);
-    }
-    return true;
+    return suits;
 }
 
-static bool check_scale(const Draft *draft, int input) {
-    switch (draft->problem->scales[input]) {
-    case SCALE_BLOCK:
-        return check_block(draft, scale_keys[input]);
-    case SCALE_GROUP:
-        return check_group(draft, scale_keys[input]);
-    case SCALE_MX:
-        return check_mx(draft, scale_keys[input]);
-    default:
-        return true;
+/* A k-block of 16-bit fragments has 32 of K, and all of a column's weights in it need one scale. */
+static bool suits_widening(const Problem *problem, const ElementType *compute) {
+    enum { WIDENED_K = 32 };
+    const ElementType *a = problem->types[CKRT_A];
+    const Scaling *scaling = &problem->scales[CKRT_B];
+    return problem->types[CKRT_B]->id == TYPE_I4 && scaling->kind == SCALE_GROUP &&
+           type_is_half(a) && scaling->type == a && (!compute || compute == a) &&
+           scaling->block_k % WIDENED_K == 0 && problem->scales[CKRT_A].block_k == 0;
+}
+
+void problem_place_scales(const Draft *draft, const ElementType *compute) {
+    Problem *problem = draft->problem;
+    const bool native = suits_instruction(draft, compute);
+    for (int input = CKRT_A; input <= CKRT_B; ++input) {
+        Scaling *scaling = &problem->scales[input];
+        scaling->place = scaling->kind == SCALE_NONE                           ? SCALED_NOWHERE
+                         : scaling->block_k == 0                               ? SCALED_IN_EPILOGUE
+                         : native && is_mx(scaling)                            ? SCALED_BY_MMA
+                         : input == CKRT_B && suits_widening(problem, compute) ? SCALED_AS_WIDENED
+                                                                               : SCALED_AS_PROMOTED;
     }
 }
 
 static int add_scales(const Draft *draft, int input) {
     const Problem *problem = draft->problem;
-    const ElementType *type = type_get(TYPE_F32);
-    ckrt_operand scales = {
+    const Scaling *scaling = &problem->scales[input];
+    const bool single = scaling->kind == SCALE_TENSOR;
+    const ckrt_operand scales = {
         .name = input == CKRT_A ? "a_scale" : "b_scale",
         .outer = input == CKRT_A ? CKRT_M : CKRT_N,
         .inner = CKRT_K,
-        .form = CKRT_FORM_SCALES,
+        .outer_ratio = {.per = scaling->block_rows > 1 ? (uint32_t)scaling->block_rows : 0},
+        .inner_ratio = {.per = (uint32_t)scaling->block_k},
+        .form = single                 ? CKRT_FORM_SINGLE
+                : scaling->block_k > 0 ? CKRT_FORM_SCALES
+                                       : CKRT_FORM_VECTOR,
         .strided = problem->operands[input].strided,
-        .index = problem->operands[input].index,
+        .index = single ? 0 : problem->operands[input].index,
     };
-    switch (problem->scales[input]) {
-    case SCALE_NONE:
-        return 0;
-    case SCALE_TENSOR:
-        scales.form = CKRT_FORM_SINGLE;
-        scales.index = 0;
-        break;
-    case SCALE_CHANNEL:
-        scales.form = CKRT_FORM_VECTOR;
-        break;
-    case SCALE_BLOCK:
-        scales.outer_ratio.per = input == CKRT_B ? SCALE_BLOCK_SIDE : 0;
-        scales.inner_ratio.per = SCALE_BLOCK_SIDE;
-        break;
-    case SCALE_GROUP:
-        scales.inner_ratio.per = (uint32_t)problem->group_size;
-        type = problem->types[CKRT_A];
-        break;
-    case SCALE_MX:
-        scales.inner_ratio.per = MX_BLOCK_K;
-        type = type_get(TYPE_E8M0);
-        break;
-    }
-    return problem_add_operand(draft, scales, type);
+    return problem_add_operand(draft, scales, scaling->type);
 }
 
 static int add_zero_points(const Draft *draft) {
@@ -158,20 +147,14 @@ static int add_zero_points(const Draft *draft) {
     return problem_add_operand(draft, zero, problem->types[scales]);
 }
 
-bool problem_scales(const Draft *draft) {
+void problem_add_scales(const Draft *draft) {
     Problem *problem = draft->problem;
     for (int input = CKRT_A; input <= CKRT_B; ++input) {
-        if (!check_scale(draft, input)) {
-            return false;
+        if (problem->scales[input].kind != SCALE_NONE) {
+            problem->extras.scales[input] = add_scales(draft, input);
         }
-        problem->extras.scales[input] = add_scales(draft, input);
     }
-    if (problem->scales[CKRT_B] == SCALE_GROUP) {
+    if (problem->scales[CKRT_B].place == SCALED_AS_WIDENED) {
         problem->extras.zero = add_zero_points(draft);
-    } else if (draft->spec->keys[KEY_GROUP_SIZE].given) {
-        DRAFT_REFUSE(draft, KEY_GROUP_SIZE, "B has no group scales, so they have no size");
-        refusal_offer(draft->refusal, KEY_B_SCALE, "group");
-        return refusal_offer(draft->refusal, KEY_GROUP_SIZE, "auto");
     }
-    return true;
 }

@@ -41,18 +41,28 @@ static bool holds(const ElementType *wide, const ElementType *narrow) {
            (narrow->specials != SPECIALS_IEEE || wide->specials == SPECIALS_IEEE);
 }
 
-/* The targets that multiply this pair as the problem needs. A sparse instruction has its sparse
- * operand first. */
-static unsigned targets_for(const Problem *problem, const ElementType *a, const ElementType *b) {
-    if (problem->sparse == SPARSE_B) {
-        return instruction_targets(b->id, a->id, INSTRUCTION_SPARSE);
+/* The targets that multiply this pair as the problem needs, over at most so much of K at once. A
+ * sparse instruction has its sparse operand first. Larger atoms alone do not count, since a
+ * fallback has no room for their scales. */
+static unsigned targets_for(const Problem *problem, const ElementType *a, const ElementType *b,
+                            int most_k) {
+    enum { SMALL_ATOM = 16 };
+    const bool swapped = problem->sparse == SPARSE_B;
+    unsigned targets = 0;
+    for (size_t i = 0; i < instruction_count(); ++i) {
+        const Instruction *mma = instruction_get(i);
+        if (mma->k <= most_k && mma->m <= SMALL_ATOM &&
+            instruction_multiplies(mma, (swapped ? b : a)->id, (swapped ? a : b)->id,
+                                   problem_form(problem))) {
+            targets |= mma->targets;
+        }
     }
-    const Form form = problem->sparse == SPARSE_A ? INSTRUCTION_SPARSE : INSTRUCTION_DENSE;
-    return instruction_targets(a->id, b->id, form);
+    return targets;
 }
 
 static bool multiplies(const Draft *draft, const ElementType *a, const ElementType *b) {
-    return (targets_for(draft->problem, a, b) & draft->target->bit) != 0;
+    return (targets_for(draft->problem, a, b, problem_promoted_k(draft->problem)) &
+            draft->target->bit) != 0;
 }
 
 /* The narrowest type that the target multiplies and that holds both operands, or NULL. bf16 comes
@@ -100,7 +110,15 @@ static bool offer_inputs(const Draft *draft, KeyId key) {
 }
 
 static bool refuse_pair(const Draft *draft, KeyId key, const ElementType *a, const ElementType *b) {
-    const bool sparse = draft->problem->sparse != SPARSE_NONE;
+    const Problem *problem = draft->problem;
+    const bool sparse = problem->sparse != SPARSE_NONE;
+    if (targets_for(problem, a, b, MAX_DIM) & draft->target->bit) {
+        DRAFT_REFUSE(draft, sparse ? KEY_SPARSE : key,
+                     "the scales change after %d of K, and %s's %sinstructions for %s take more",
+                     problem_promoted_k(problem), draft->target->name, sparse ? "2:4 sparse " : "",
+                     a->name);
+        return offer_inputs(draft, key);
+    }
     const bool dense_works =
         (instruction_targets(a->id, b->id, INSTRUCTION_DENSE) & draft->target->bit) != 0;
     DRAFT_REFUSE(draft, sparse && dense_works ? KEY_SPARSE : key,
@@ -153,6 +171,7 @@ static bool choose_mma_types(const Draft *draft) {
     const ElementType *a = problem->types[CKRT_A];
     const ElementType *b = problem->types[CKRT_B];
     const ElementType *compute = type_of(draft, KEY_COMPUTE_TYPE);
+    problem_place_scales(draft, compute);
     if (compute) {
         return feed_as_told(draft, compute);
     }
@@ -161,7 +180,7 @@ static bool choose_mma_types(const Draft *draft) {
         problem->mma_types[CKRT_B] = b;
         return true;
     }
-    const ElementType *common = a == b ? NULL : common_type(draft);
+    const ElementType *common = a == b && a->bits > 8 ? NULL : common_type(draft);
     /* Unasked, f64 would be very slow, and would change the types of the epilogue's inputs. */
     if (common && common->id == TYPE_F64 && common != a && common != b) {
         common = NULL;
@@ -205,8 +224,7 @@ static const ElementType *usual_output(const Problem *problem) {
 static bool choose_output(const Draft *draft) {
     Problem *problem = draft->problem;
     const ElementType *mma_types = problem->mma_types[CKRT_A];
-    const bool blocks =
-        problem->scales[CKRT_A] == SCALE_BLOCK || problem->scales[CKRT_B] == SCALE_BLOCK;
+    const bool blocks = problem_scales_in(problem, SCALED_AS_PROMOTED);
     problem->accumulator = type_get(type_is_integer(mma_types) && !blocks ? TYPE_I32
                                     : mma_types->bits == 64               ? TYPE_F64
                                                                           : TYPE_F32);
@@ -231,6 +249,6 @@ bool problem_types(const Draft *draft) {
             problem->fp8_form = draft->target->fnuz ? CKRT_FP8_FNUZ : CKRT_FP8_OCP;
         }
     }
-    return check_inputs(draft) && choose_mma_types(draft) && check_prepared(draft) &&
-           choose_output(draft);
+    return check_inputs(draft) && problem_read_scales(draft) && choose_mma_types(draft) &&
+           check_prepared(draft) && choose_output(draft);
 }

@@ -231,18 +231,11 @@ static bool choose_grid(Search *search, const Instruction *mma) {
                   "a reduction needs grid = splitk or streamk: other grids share no tiles");
 }
 
-static Form form_of(const Problem *problem) {
-    if (problem->sparse != SPARSE_NONE) {
-        return INSTRUCTION_SPARSE;
-    }
-    return problem->scales[CKRT_A] == SCALE_MX ? INSTRUCTION_SCALED : INSTRUCTION_DENSE;
-}
-
 static bool computes(const Request *request, const Instruction *mma, bool transposed) {
     const ElementType *const *mma_types = request->problem->mma_types;
-    return instruction_on(mma, request->target) &&
+    return instruction_on(mma, request->target) && mma->k <= problem_promoted_k(request->problem) &&
            instruction_multiplies(mma, mma_types[transposed]->id, mma_types[!transposed]->id,
-                                  form_of(request->problem));
+                                  problem_form(request->problem));
 }
 
 /* A square instruction costs the same either way round, so the longer run along C decides. */
@@ -310,7 +303,11 @@ static bool is_preferred(const Request *request, const Instruction *const *fitti
         const int least_k = request->spec->keys[KEY_TILE].given
                                 ? plan_least_k(request->target, request->problem, other)
                                 : other->k;
-        if (other->family == mma->family && tile_k % least_k == 0 && outdoes(request, other, mma)) {
+        /* A larger atom gives a lane more scales to hold. */
+        const bool costs =
+            other->m > mma->m && problem_scales_in(request->problem, SCALED_AS_PROMOTED);
+        if (other->family == mma->family && tile_k % least_k == 0 && !costs &&
+            outdoes(request, other, mma)) {
             return false;
         }
     }

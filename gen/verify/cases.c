@@ -214,11 +214,12 @@ static void add_depths(CaseList *list) {
 /* Several blocks of scales each way, the last ones partial. */
 static void add_blocks(CaseList *list) {
     const Problem *problem = list->operation->problem;
-    const bool blocks =
-        problem->scales[CKRT_A] >= SCALE_BLOCK || problem->scales[CKRT_B] >= SCALE_BLOCK;
-    if (blocks || problem->extras.c_scale || problem->sparse != SPARSE_NONE) {
-        add(list, PADDED, 19, (problem->gated ? 4 : 2) * SCALE_BLOCK_SIDE + 24,
-            4 * (int64_t)SCALE_BLOCK_SIDE + 40);
+    const Scaling *scales = problem->scales;
+    const int64_t k = greatest(scales[CKRT_A].block_k, scales[CKRT_B].block_k);
+    if (k > 0 || problem->extras.c_scale || problem->sparse != SPARSE_NONE) {
+        add(list, PADDED, 19,
+            (problem->gated ? 4 : 2) * greatest(scales[CKRT_B].block_rows, SCALE_BLOCK_SIDE) + 24,
+            4 * greatest(k, SCALE_BLOCK_SIDE) + 40);
     }
 }
 
@@ -244,7 +245,7 @@ static void add_extremes(CaseList *list) {
             add_magnitudes(list, (int64_t)(0x1p31 / product), MAGNITUDE_HUGE, CKRT_B,
                            MAGNITUDE_HUGE);
         }
-    } else if (problem->scales[CKRT_B] == SCALE_GROUP) {
+    } else if (problem->scales[CKRT_B].place == SCALED_AS_WIDENED) {
         add_magnitudes(list, k, MAGNITUDE_HUGE, b_scale, MAGNITUDE_TINY);
         add_magnitudes(list, k, MAGNITUDE_TINY, b_scale, MAGNITUDE_HUGE);
     } else if (problem->mma_types[CKRT_A]->id == TYPE_F16 && !problem->may_flush) {

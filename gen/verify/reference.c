@@ -95,13 +95,13 @@ bool reference_sums_integers(const Problem *problem) {
     const ElementType *const *types = problem->types;
     const ElementType *mma_types = problem->mma_types[CKRT_A];
     return !types[CKRT_A]->exponent_bits && !types[CKRT_B]->exponent_bits &&
-           problem->scales[CKRT_A] != SCALE_BLOCK && problem->scales[CKRT_B] != SCALE_BLOCK &&
+           !problem->scales[CKRT_A].block_k && !problem->scales[CKRT_B].block_k &&
            (!mma_types->exponent_bits || (!types[CKRT_C]->exponent_bits && mma_types->bits > 8));
 }
 
 bool reference_works_in_f64(const Problem *problem) {
     const ElementType *c = problem->types[CKRT_C];
-    const bool scaled = problem->scales[CKRT_A] || problem->scales[CKRT_B];
+    const bool scaled = problem->scales[CKRT_A].kind || problem->scales[CKRT_B].kind;
     return problem->mma_types[CKRT_A]->bits == 64 || c->bits == 64 || c->id == TYPE_I32 ||
            (c->id == TYPE_I8 && !(scaled && epilogue_is_fitted(&problem->epilogue)) &&
             reference_sums_integers(problem));
@@ -118,17 +118,17 @@ static bool is_fp8(const ElementType *type) {
 static double scaling_rate(const Data *data, uint32_t side) {
     const Problem *problem = data->problem;
     const double unit = unit_of(type_get(TYPE_F32));
-    switch (problem->scales[side]) {
-    case SCALE_NONE:
-    case SCALE_MX:
+    const Scaling *scaling = &problem->scales[side];
+    if (scaling->kind == SCALE_NONE || (scaling->block_k && scaling->type->id == TYPE_E8M0)) {
         return 0;
-    case SCALE_GROUP: /* two roundings of each weight */
-        return unit_of(problem->types[CKRT_A]);
-    case SCALE_BLOCK: /* each block's sum is scaled, and added */
-        return unit * (double)(2 + data->tensors[problem->extras.scales[side]].columns);
-    default:
-        return unit * 2;
     }
+    if (scaling->place == SCALED_AS_WIDENED) { /* Each weight is rounded twice. */
+        return unit_of(problem->types[CKRT_A]);
+    }
+    /* Each block's sum is scaled, and added. */
+    return unit *
+           (double)(2 +
+                    (scaling->block_k ? data->tensors[problem->extras.scales[side]].columns : 0));
 }
 
 double reference_error_rate(const Data *data, const Target *target) {

@@ -59,6 +59,9 @@
         DEVICE float from_tf32(float x) { return bit_cast<float>(bit_cast<u32>(x) & ~0x1fffu); }
     @elif type.name == "bf16"
         DEVICE float from_bf16(u16 bits) { return bit_cast<float>((u32)bits << 16); }
+    @elif type.name == "e8m0"
+        // One more bit makes the least code 2^-127, and the greatest a NaN.
+        DEVICE float from_e8m0(u32 bits) { return bit_cast<float>(bits << 23 | (bits - 1 > 253 ? 1 << 22 : 0)); }
     @elif type.name == "f16"
         @call f16_decoder()
     @else

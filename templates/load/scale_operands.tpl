@@ -17,7 +17,7 @@
     @call scale_places(s)
     // ${s.purpose} These are a lane's, for one atom.
     struct ${s.type} {
-        @if s.kind == "mx"
+        @if s.kind == "mx" or s.decoder != ""
             u32 values[${s.rows}]; // Clang would pack bytes, and wait for each load to do so.
         @else
             ${s.storage} values[${s.rows}];

@@ -110,7 +110,7 @@
                 barrier();
             }
         @end
-        @if b.scale == "group"
+        @if b.scaled_as_widened
             undo_shifts(acc, shifts);
         @end
         @if multiply.prescales
@@ -167,7 +167,7 @@
     @if multiply.promotes
         Atom<${multiply.product}> products[${pipeline.products}];
     @end
-    @if b.scale == "group"
+    @if b.scaled_as_widened
         Shifts shifts = {};
     @end
 @end

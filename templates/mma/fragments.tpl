@@ -81,7 +81,7 @@
         @call widen_function()
 
     @end
-    @if b.scale == "group"
+    @if b.scaled_as_widened
         @call rescale_functions(multiply.group_scales)
 
     @end

@@ -49,7 +49,7 @@
                 @call scaled_operand("y", mma.y_carriers)
                 , accumulators, ${mma.x_format}, ${mma.y_format},${" "}\
                 @if len(multiply.companions) > 0
-                    0, *${multiply.companions[0].name}, 0, *${multiply.companions[1].name});
+                    0, ${multiply.x_scale}, 0, ${multiply.y_scale});
                 @else
                     0, 0, 0, 0); // With constant zeros, clang takes the form that has no scales.
                 @end

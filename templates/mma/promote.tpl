@@ -21,7 +21,7 @@
         for (u32 e = 0; e < ATOM_SIZE; ++e) {
             const float scale =\
             @for s in multiply.promoted
-                ${loop.first ? " " : " * "}${s.name}.values[${s.row_of_accumulator}(e)]\
+                ${loop.first ? " " : " * "}${s.decoder}${s.decoder != "" ? "(" : ""}${s.name}.values[${s.row_of_accumulator}(e)]${s.decoder != "" ? ")" : ""}\
             @end
             ;
             accumulators[e] += ${multiply.pairs_scale ? "in_both_halves(scale)[e % 2]" : "scale"} * products[e];

@@ -3,7 +3,7 @@
 @import "arch/${dialect}_widen.tpl"
 
 @macro widen_function()
-    @if b.scale == "group"
+    @if b.scaled_as_widened
         @call widen_groups()
     @else
         @call widen_elements(b)

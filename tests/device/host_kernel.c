@@ -74,13 +74,13 @@ static double factor(const HostKernel *kernel, int side, int64_t plane, int64_t 
     const double value =
         format_round(problem->mma_types[side], stored_element(kernel, side, plane, row, k));
     k = kernel->fault == FAULT_FIRST_SCALE ? 0 : k;
-    switch (problem->scales[side]) {
+    switch (problem->scales[side].kind) {
     case SCALE_NONE:
         return value;
     case SCALE_TENSOR:
     case SCALE_CHANNEL:
         return value *
-               value_at(kernel, scale, plane, problem->scales[side] == SCALE_TENSOR ? 0 : row);
+               value_at(kernel, scale, plane, problem->scales[side].kind == SCALE_TENSOR ? 0 : row);
     case SCALE_BLOCK:
         return value * value_at(kernel, scale, plane,
                                 index_of(kernel, scale, side == CKRT_A ? row : row / 128, k / 128));
@@ -98,8 +98,8 @@ static double factor(const HostKernel *kernel, int side, int64_t plane, int64_t 
 
 static double sum_of(const HostKernel *kernel, Spot spot, int64_t column) {
     const Problem *problem = kernel->problem;
-    const bool in_f32 =
-        problem->accumulator->id == TYPE_F32 || problem->scales[CKRT_A] || problem->scales[CKRT_B];
+    const bool in_f32 = problem->accumulator->id == TYPE_F32 || problem->scales[CKRT_A].kind ||
+                        problem->scales[CKRT_B].kind;
     double sum = 0;
     for (int64_t k = 0; k < kernel->call.extent[CKRT_K] - (kernel->fault == FAULT_DROPPED_PRODUCT);
          ++k) {

@@ -21,6 +21,7 @@ TYPES = {
     "sm_90a": ("f64", "tf32", "f16", "bf16", "i8", "fp8", "bf8"),
 }
 FP8_FORMS = ("e4m3", "e5m2", "e4m3fnuz", "e5m2fnuz")
+SCALE_TYPES = ("f32", "f16", "bf16", "e8m0", "e4m3")
 BITS = {"f64": 64, "f32": 32, "tf32": 32, "i32": 32, "f16": 16, "bf16": 16, "i4": 4, "fp4": 4}
 ALL_TYPES = (*BITS, "i8", *FP8_FORMS)
 MAPS = (
@@ -92,9 +93,33 @@ class Drawer:
         narrow = self.pick("i8", *FP8_FORMS)
         return (half, narrow) if self.chance(0.7) else (narrow, half)
 
+    def draw_scales(self, side: str) -> None:
+        keys = self.draw.problem
+        kind = keys[f"{side}_scale"] = self.pick("tensor", "channel", "block", "group", "mx")
+        if kind != "mx" and self.chance(0.5):
+            keys[f"{side}_scale_type"] = self.pick(*SCALE_TYPES)
+        if kind == "group" and self.chance(0.8):
+            keys["group_size"] = self.pick(16, 32, 48, 64, 96, 256)
+        if kind == "block" and self.chance(0.6):
+            keys["block_size"] = (
+                f"{self.pick(1, 16, 24, 64, 128, 256)}x{self.pick(16, 64, 128, 256)}"
+            )
+
+    def draw_quantised(self) -> tuple[str, str]:
+        """Any quantised operand meets any other, on every arch."""
+        narrow = ("i8", "fp8", "fp4", "e4m3", "e5m2")
+        a, b = self.pick("f16", "bf16", "bf16", *narrow), self.pick("i4", "fp4", *narrow)
+        self.fed = a if bits_of(a) == 16 else "bf16"
+        self.draw_scales("b")
+        if bits_of(a) < 16 and self.chance(0.8):
+            self.draw_scales("a")
+        return a, b
+
     def draw_inputs(self) -> tuple[str, str]:
         keys, arch = self.draw.problem, self.draw.arch
         self.fed = self.pick("f16", "bf16", *TYPES[arch])
+        if self.chance(0.15, "scale"):
+            return self.draw_quantised()
         if self.chance(0.12, "scale"):
             self.fed = self.pick("f16", "bf16")
             keys |= {"b_scale": "group", "group_size": self.pick(32, 64, 128)}
@@ -113,7 +138,7 @@ class Drawer:
         keys = self.draw.problem
         a, b = self.draw_inputs()
         keys |= {"a_type": a, "b_type": b}
-        if "scale" not in keys and bits_of(b) == 8 and self.chance(0.6, "scale"):
+        if not {"scale", "b_scale"} & set(keys) and bits_of(b) == 8 and self.chance(0.6, "scale"):
             blocks = ("block", "block") if bits_of(a) == 8 else ()
             keys["b_scale"] = self.pick("tensor", "channel", *blocks)
             if blocks:
@@ -157,6 +182,8 @@ class Drawer:
             keys["c_type"] = self.pick(*FP8_FORMS)
             chain.append("quantize_block")
         keys["epilogue"] = " | ".join(chain)
+        if self.chance(0.15):
+            keys["bias_type"] = self.pick("f32", "f16", "bf16")
 
     def draw_wild(self) -> None:
         """Anything that a key can hold, whether or not it fits the rest."""
@@ -168,7 +195,7 @@ class Drawer:
     def draw_tile(self) -> None:
         """Most are sizes that a user might try, and the rest may be far too large."""
         keys, problem = self.draw.kernel, self.draw.problem
-        blocks = "block" in (problem.get("a_scale"), problem.get("b_scale"))
+        blocks = bool({problem.get("a_scale"), problem.get("b_scale")} & {"block", "mx"})
         deep = blocks or "sparse" in problem or "scale" in problem
         modest = self.chance(0.85)
         most_sums = (256 * 256 if self.draw.arch in AMD else 128 * 256) >> (

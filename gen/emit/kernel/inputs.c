@@ -93,8 +93,8 @@ static void set_side(KernelValues *values, int operand) {
         numbers_add(&values->numbers, problem->types[operand], mma_types);
     } else if (side->lds_type != mma_types) { /* Nibbles are decoded where they are widened. */
         values->numbers.decoded |=
-            problem->scales[operand] == SCALE_GROUP ? numbers_bit(mma_types) : 0;
-        values->numbers.encoded |= numbers_bit(mma_types);
+            problem->scales[operand].place == SCALED_AS_WIDENED ? numbers_bit(mma_types) : 0;
+        numbers_round(&values->numbers, type_get(TYPE_F32), mma_types);
     }
 }
 

@@ -9,7 +9,7 @@ const char *values_scales_name(const ScaleOperand *scales) {
                                              : "b_scales";
 }
 
-static Value *scale_operand_value(const KernelValues *values, const ScaleOperand *scales) {
+static Value *scale_operand_value(KernelValues *values, const ScaleOperand *scales) {
     static const char *const kinds[][2] = {
         [OPERAND_POSITIONS] = {"positions", "Which two of each four values are kept."},
         [OPERAND_BLOCK_SCALES] = {"block",
@@ -34,6 +34,11 @@ static Value *scale_operand_value(const KernelValues *values, const ScaleOperand
     value_set_format(value, "loader", "Global%s", type);
     value_set_string(value, "storage",
                      positions ? "u32" : numbers_storage(plan->problem->types[operand]));
+    const ElementType *stored = plan->problem->types[operand];
+    const bool decoded = scales->kind == OPERAND_BLOCK_SCALES && stored->bits < 32;
+    value_set_string(value, "decoder",
+                     decoded ? arena_format(values->arena, "from_%s", stored->name) : "");
+    values->numbers.decoded |= decoded ? numbers_bit(stored) : 0;
     value_set_format(value, "lane_row", "%s_lane_row()", name);
     value_set_format(value, "own_row", "%s_row", name);
     value_set_format(value, "row_of_accumulator", "%s_of_sum", name);
@@ -88,6 +93,15 @@ static void set_scale_operands(KernelValues *values, Value *multiply) {
         }
     }
     value_set_bool(multiply, "block_scales", block_scales);
+    /* The instruction's two scales, of which an operand that has none gets 2^0. */
+    for (int order = 0; order < 2; ++order) {
+        const int side = plan_first(&plan->choices) ^ order;
+        const bool scaled = plan->problem->scales[side].place == SCALED_BY_MMA;
+        value_set_string(multiply, order ? "y_scale" : "x_scale",
+                         !scaled          ? "127"
+                         : side == CKRT_A ? "*a_scales"
+                                          : "*b_scales");
+    }
     /* Of AMD's chips, those whose accumulators share the vector registers have packed f32. */
     bool pairs_scale = plan->choices.mma.family == FAMILY_MFMA &&
                        !plan->target->separate_accumulators && !plan->target->faulty_packed_f32;

@@ -150,7 +150,7 @@ void values_set_multistage(const KernelValues *values) {
     value_set_bool(pipeline, "hides_count", unroll > 1 && plan->problem->fixed[CKRT_K]);
     value_set_bool(pipeline, "awaits_mma",
                    plan->target->separate_accumulators &&
-                       plan->problem->scales[CKRT_B] == SCALE_GROUP);
+                       plan->problem->scales[CKRT_B].place == SCALED_AS_WIDENED);
     value_set_int(pipeline, "unroll", unroll);
     set_copies(&printing, pipeline);
     set_variables(values, pipeline, loop);

@@ -75,7 +75,7 @@ void emit_numbers(Value *root, const Target *target, const Numbers *numbers) {
     Value *value = value_set_record(root, "numbers");
     Value *decoded = value_set_list(value, "decoded");
     Value *encoded = value_set_list(value, "encoded");
-    for (TypeId id = 0; id < TYPE_COUNT; ++id) {
+    for (TypeId id = 0; id <= TYPE_E8M0; ++id) {
         const ElementType *type = type_get(id);
         const unsigned bit = numbers_bit(type);
         if (numbers->decoded & bit) {

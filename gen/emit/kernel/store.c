@@ -66,9 +66,9 @@ static void fetch(Chain *chain, Value *tensor, int operand, const char *guard) {
 static void add_scales(Chain *chain) {
     const Problem *problem = chain->values->plan->problem;
     for (int side = CKRT_A; side <= CKRT_B; ++side) {
-        const bool channel = problem->scales[side] == SCALE_CHANNEL;
+        const bool channel = problem->scales[side].kind == SCALE_CHANNEL;
         const int operand = problem->extras.scales[side];
-        if (channel || problem->scales[side] == SCALE_TENSOR) {
+        if (channel || problem->scales[side].kind == SCALE_TENSOR) {
             Value *inputs = add_link(chain, "scale", 0);
             fetch(chain,
                   add_tensor(chain, inputs, operand, channel && side == CKRT_A,

@@ -23,7 +23,7 @@ static int converting_instructions(const Plan *plan, int operand, const ElementT
                                    int elements) {
     const bool rounds_by_hand =
         plan->problem->mma_types[operand]->id == TYPE_BF16 && !plan->target->converts_bf16;
-    const bool grouped = plan->problem->scales[operand] == SCALE_GROUP;
+    const bool grouped = plan->problem->scales[operand].place == SCALED_AS_WIDENED;
     return elements * ((grouped ? 3 : from->bits < 8 ? 4 : 2) + (rounds_by_hand ? 2 : 0));
 }
 
@@ -65,17 +65,16 @@ static void size_fragment(List *list, int operand) {
 }
 
 static void size_scales(List *list, int index) {
-    static const int bytes[] = {[OPERAND_POSITIONS] = 4,
-                                [OPERAND_BLOCK_SCALES] = 4,
-                                [OPERAND_GROUP_SCALES] = 2,
-                                [OPERAND_MX_SCALES] = 1};
     const ScaleOperand *scales = &list->plan->memory.scale_operands[index];
     const int rows = digits_size(&scales->map.element);
     const bool grouped = scales->kind == OPERAND_GROUP_SCALES;
     const int loads = rows * (grouped ? 2 : 1); /* A group has a zero point too. */
     const bool queued = plan_queue_depth(list->plan, scales) > 0;
     LoopOp *blank = &list->blanks[OP_SCALE_LOAD][index];
-    set_size(blank, loads, bytes[scales->kind], queued ? 0 : loads, queued ? 0 : loads);
+    const int bytes = scales->kind == OPERAND_POSITIONS
+                          ? WORD_BYTES
+                          : type_bytes(list->plan->problem->scales[scales->side].type);
+    set_size(blank, loads, bytes, queued ? 0 : loads, queued ? 0 : loads);
     blank->operand = (int16_t)scales->side;
     blank->number = (int16_t)index;
     blank->of_scales = true;

@@ -10,7 +10,7 @@ enum {
  * AMD's loops have been timed with a buffer. */
 static bool suits_buffer(const Plan *plan, const ScaleOperand *scales) {
     return plan->choices.mma.family == FAMILY_MFMA && scales->kind == OPERAND_BLOCK_SCALES &&
-           scales->block_rows == 1 && scales->side == CKRT_A &&
+           scales->side == CKRT_A && plan->problem->scales[CKRT_A].type->id == TYPE_F32 &&
            scales->block_k == plan->choices.tile[CKRT_K] && !plan->problem->grouped &&
            !plan->choices.fallback && plan->choices.k_waves == 1;
 }

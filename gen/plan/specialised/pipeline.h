@@ -18,10 +18,7 @@ static inline bool pipeline_prefetches(const Plan *plan, int operand) {
 /* Whether the consumers prefetch the epilogue's tensors. The rows of a group may be scattered. */
 static inline bool pipeline_prefetches_epilogue(const Plan *plan) {
     const Problem *problem = plan->problem;
-    bool reads = false;
-    for (int side = CKRT_A; side <= CKRT_B; ++side) {
-        reads |= problem->scales[side] == SCALE_TENSOR || problem->scales[side] == SCALE_CHANNEL;
-    }
+    bool reads = problem_scales_in(problem, SCALED_IN_EPILOGUE);
     for (size_t s = 0; s < problem->epilogue.count; ++s) {
         const Step *step = &problem->epilogue.steps[s];
         for (size_t i = 0; step->kind == STEP_MAP && i < step->input_count; ++i) {

@@ -111,7 +111,8 @@ static void add_refills(const Plan *plan, Schedule *loop, const Site *site, int 
 
 /* A chain of k-blocks divides a K tile, and never straddles two blocks of scales. */
 static int chain_length(const Plan *plan) {
-    return (int)low_bit(plan->tiling.k_blocks | SCALE_BLOCK_SIDE / plan->tiling.k_block_size);
+    const int k = min_int(problem_promoted_k(plan->problem), plan->target->fp8_sum_k);
+    return (int)low_bit(plan->tiling.k_blocks | k / plan->tiling.k_block_size);
 }
 
 /* Each chain is waited for and promoted, while other warps have the tensor cores. */
