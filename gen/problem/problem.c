@@ -3,6 +3,8 @@
 
 static ckrt_element element_of(const ElementType *type) {
     switch (type->id) {
+    case TYPE_FP4:
+        return CKRT_ELEMENT_FP4;
     case TYPE_I8:
         return CKRT_ELEMENT_I8;
     case TYPE_E4M3:
@@ -18,9 +20,26 @@ static ckrt_element element_of(const ElementType *type) {
     }
 }
 
+ckrt_scale_type scaling_codes(const ElementType *type) {
+    if (type->id == TYPE_F32) {
+        return (ckrt_scale_type){0};
+    }
+    const uint32_t ones = (1U << (type->exponent_bits + type->mantissa_bits)) - 1;
+    const uint32_t unusable = type->specials == SPECIALS_IEEE ? 1U << type->mantissa_bits : 1;
+    return (ckrt_scale_type){.mantissa_bits = (uint32_t)type->mantissa_bits,
+                             .bias = (uint32_t)type->exponent_bias,
+                             .largest_code = ones - unusable,
+                             .nan_code = ones};
+}
+
+/* Workgroups find a tensor's scale with atomics, which take whole words. */
+static bool can_be_found(const Scaling *scaling) {
+    return scaling->kind != SCALE_NONE &&
+           (scaling->kind != SCALE_TENSOR || scaling->type->id == TYPE_F32);
+}
+
 static ckrt_preparation preparation_of(const Problem *problem, int input) {
     const Scaling *scaling = &problem->scales[input];
-    const Scale scale = scaling->kind;
     ckrt_preparation preparation = {.element = element_of(problem->types[input]),
                                     .across_k = problem_crosses_k(problem, input)};
     if (problem->sparse == (input == CKRT_A ? SPARSE_A : SPARSE_B)) {
@@ -28,12 +47,13 @@ static ckrt_preparation preparation_of(const Problem *problem, int input) {
         preparation.partner = (uint32_t)problem->extras.positions;
     } else if (input == CKRT_B && problem->packed) {
         preparation.kind = CKRT_PREPARE_PACK;
-    } else if (input == CKRT_A && problem->types[input]->bits == 8 &&
-               scaling->type->id == TYPE_F32 &&
-               (scale == SCALE_CHANNEL || scaling->block_k == SCALE_BLOCK_SIDE)) {
-        preparation.kind =
-            scale == SCALE_CHANNEL ? CKRT_PREPARE_QUANTIZE_ROWS : CKRT_PREPARE_QUANTIZE_BLOCKS;
+    } else if (input == CKRT_A && preparation.element != CKRT_ELEMENT_OTHER &&
+               can_be_found(scaling)) {
+        preparation.kind = scaling->block_k                ? CKRT_PREPARE_QUANTIZE_BLOCKS
+                           : scaling->kind == SCALE_TENSOR ? CKRT_PREPARE_QUANTIZE_TENSOR
+                                                           : CKRT_PREPARE_QUANTIZE_ROWS;
         preparation.partner = (uint32_t)problem->extras.scales[input];
+        preparation.scale_type = scaling_codes(scaling->type);
     }
     return preparation;
 }

@@ -121,6 +121,9 @@ static inline Form problem_form(const Problem *problem) {
 /* Returns the largest power of two of K within which no promoted scale changes. */
 int problem_promoted_k(const Problem *problem);
 
+/* What a quantiser needs to know to round a scale to this type. */
+ckrt_scale_type scaling_codes(const ElementType *type);
+
 /* The type of an input's scales where the config names none. */
 const ElementType *scaling_usual_type(const Problem *problem, int input);
 

@@ -39,6 +39,7 @@ typedef struct Recipe {
 typedef struct Helper {
     ckrt_preparing kind;
     const ElementType *type; /* The operand is stored as this. */
+    Scaling scaling;         /* A quantiser makes these scales. */
     ckrt_kernel entry;
 } Helper;
 

@@ -88,8 +88,11 @@ typedef struct ckrt_quantize_args {
     int64_t ld_source, stride_source;
     void *a;
     int64_t lda, stride_a;
-    float *a_scale;
-    int64_t ld_a_scale, step_a_scale, stride_a_scale; /* ld and step are only for block scales */
+    union {
+        float *a_scale;
+        void *a_narrow_scale; /* the same field, for scales of another type */
+    };
+    int64_t ld_a_scale, step_a_scale, stride_a_scale; /* ld and step are for scales along K */
     ckrt_fp8_form fp8_form;
 } ckrt_quantize_args;
 

@@ -240,11 +240,13 @@ typedef enum ckrt_preparing {
     CKRT_PREPARE_COMPRESS,
     CKRT_PREPARE_QUANTIZE_ROWS,
     CKRT_PREPARE_QUANTIZE_BLOCKS,
+    CKRT_PREPARE_QUANTIZE_TENSOR,
 } ckrt_preparing;
 
-/* An 8-bit type. Of a wider float, ckrt only needs to know that its top bit is the sign. */
+/* A type that can be quantised to. Of a wider float, ckrt only needs to know that its top bit is the sign. */
 typedef enum ckrt_element {
     CKRT_ELEMENT_OTHER,
+    CKRT_ELEMENT_FP4,
     CKRT_ELEMENT_I8,
     CKRT_ELEMENT_E4M3,
     CKRT_ELEMENT_E5M2,
@@ -252,12 +254,20 @@ typedef enum ckrt_element {
     CKRT_ELEMENT_E5M2FNUZ,
 } ckrt_element;
 
+/* A type of scale that is narrower than f32. */
+typedef struct ckrt_scale_type {
+    uint32_t mantissa_bits, bias;
+    uint32_t largest_code; /* of a finite value; 0 for f32 */
+    uint32_t nan_code;
+} ckrt_scale_type;
+
 typedef struct ckrt_preparation {
     ckrt_preparing kind;
     ckrt_element element;
     bool across_k;    /* the source is MN-major */
     uint32_t partner; /* the operand that is made with it: its positions, or its scales */
     uint32_t helper;  /* 1 + the index of the target's kernel that does it; 0 if there is none */
+    ckrt_scale_type scale_type;
 } ckrt_preparation;
 
 /* The kernel that tuning found fastest for some sizes, on a device of so many CUs. */

@@ -5,7 +5,7 @@
 
 enum {
     HELPER_WORKGROUPS_PER_CU = 32, /* beyond that, each loops over several items */
-    QUANTIZE_BLOCK_THREADS = 16,
+    TENSOR_PASSES = 3,
 };
 
 static uint64_t count_threads(const ckrt_request *request, uint32_t workgroup_threads) {
@@ -18,9 +18,11 @@ static uint64_t count_threads(const ckrt_request *request, uint32_t workgroup_th
                CKRT_PANEL_VECTOR_BYTES;
     case CKRT_PREPARE_COMPRESS:
         return batch * (uint64_t)chore->partner.stride;
-    case CKRT_PREPARE_QUANTIZE_BLOCKS:
-        return ckrt_times(rows * ckrt_ceil_div((uint64_t)chore->k, CKRT_BLOCK_K),
-                          QUANTIZE_BLOCK_THREADS);
+    case CKRT_PREPARE_QUANTIZE_BLOCKS: {
+        const uint32_t block_k = ckrt_partner_of(request)->inner_ratio.per;
+        return ckrt_times(rows * ckrt_ceil_div((uint64_t)chore->k, block_k),
+                          ckrt_sharers_of_block(block_k));
+    }
     default:
         return ckrt_times(rows, workgroup_threads);
     }
@@ -49,7 +51,12 @@ static ckrt_status run_helper(const ckrt_library *library, const ckrt_request *r
                   [CKRT_UNIT_CU] = library->device.cus,
                   [CKRT_UNIT_ZEROED_VECTOR] = fault != NULL},
     };
-    return ckrt_submit(&call, &chore, stream);
+    const bool whole = request->preparation->kind == CKRT_PREPARE_QUANTIZE_TENSOR;
+    ckrt_status status = CKRT_OK;
+    for (; status == CKRT_OK && chore.pass < (whole ? TENSOR_PASSES : 1); ++chore.pass) {
+        status = ckrt_submit(&call, &chore, stream);
+    }
+    return status;
 }
 
 static ckrt_status run_check(const ckrt_library *library, const ckrt_request *request,
@@ -77,8 +84,10 @@ static ckrt_status run_request(const ckrt_library *library, const ckrt_request *
                          request->operation->name, request->operand->name);
     }
     /* A row of no elements still has a scale. */
+    const ckrt_preparing kind = request->preparation->kind;
+    const bool spans_k = kind == CKRT_PREPARE_QUANTIZE_ROWS || kind == CKRT_PREPARE_QUANTIZE_TENSOR;
     if (request->chore.source.data == NULL &&
-        (request->preparation->kind != CKRT_PREPARE_QUANTIZE_ROWS || request->chore.rows == 0)) {
+        (!spans_k || request->chore.rows == 0 || request->chore.partner.data == NULL)) {
         return CKRT_OK;
     }
     ckrt_visit visit;

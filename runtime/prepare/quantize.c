@@ -6,23 +6,33 @@
 /* Keeps the scale of a row of zeros from being zero. */
 #define CKRT_LEAST_PEAK 1e-10F
 
-/* Sources: OCP's 8-bit floating point specification, and the CDNA3 ISA guide for FNUZ. */
+/* Sources: OCP's 8-bit and microscaling specifications, and the CDNA3 ISA guide for FNUZ. */
 typedef struct ckrt_narrow {
     float largest;
     int mantissa_bits, bias;
     uint8_t nan; /* 0x80 where there is no -0 */
+    uint8_t sign;
 } ckrt_narrow;
 
 static const ckrt_narrow narrow_types[] = {
-    [CKRT_ELEMENT_I8] = {.largest = 127},           [CKRT_ELEMENT_E4M3] = {448, 3, 7, 0x7f},
-    [CKRT_ELEMENT_E5M2] = {57344, 2, 15, 0x7f},     [CKRT_ELEMENT_E4M3FNUZ] = {240, 3, 8, 0x80},
-    [CKRT_ELEMENT_E5M2FNUZ] = {57344, 2, 16, 0x80},
+    [CKRT_ELEMENT_FP4] = {6, 1, 1, 0, 0x8},
+    [CKRT_ELEMENT_I8] = {.largest = 127},
+    [CKRT_ELEMENT_E4M3] = {448, 3, 7, 0x7f, 0x80},
+    [CKRT_ELEMENT_E5M2] = {57344, 2, 15, 0x7f, 0x80},
+    [CKRT_ELEMENT_E4M3FNUZ] = {240, 3, 8, 0x80, 0x80},
+    [CKRT_ELEMENT_E5M2FNUZ] = {57344, 2, 16, 0x80, 0x80},
 };
 
 static float float_of(uint32_t bits) {
     float value = 0;
     memcpy(&value, &bits, sizeof value);
     return value;
+}
+
+static uint32_t bits_of(float value) {
+    uint32_t bits = 0;
+    memcpy(&bits, &value, sizeof bits);
+    return bits;
 }
 
 /* A finite magnitude as a count of 2^exponent, to nearest even. The count is under 2^8. */
@@ -38,8 +48,7 @@ static uint8_t narrow_value(const ckrt_narrow *type, float value) {
         return type->nan;
     }
     value = value > type->largest ? type->largest : value < -type->largest ? -type->largest : value;
-    uint32_t bits = 0;
-    memcpy(&bits, &value, sizeof bits);
+    const uint32_t bits = bits_of(value);
     const uint32_t magnitude = bits & 0x7fffffff;
     if (type->mantissa_bits == 0) {
         const uint32_t count = count_units(magnitude, 0);
@@ -50,42 +59,98 @@ static uint8_t narrow_value(const ckrt_narrow *type, float value) {
     const int exponent = own > least ? own : least;
     const uint32_t code = ((uint32_t)(exponent - least) << type->mantissa_bits) +
                           count_units(magnitude, exponent - type->mantissa_bits);
-    return (uint8_t)(code == 0 && type->nan == 0x80 ? 0 : code | bits >> 31 << 7);
+    return (uint8_t)(code == 0 && type->nan == 0x80 ? 0 : code | (bits >> 31) * type->sign);
 }
 
-/* Returns the scale. Comparing bits makes NaN the largest, so that it spreads and is seen. */
-static float quantize_run(const ckrt_request *request, int64_t batch, int64_t row, int64_t first_k,
-                          int64_t end_k) {
+/* Returns the code of the least value of the type that is no less than the scale, which then becomes
+ * that value. */
+static uint32_t round_scale_up(const ckrt_scale_type *type, float *scale) {
+    const uint32_t dropped = 23 - type->mantissa_bits;
+    const uint32_t bias_change = (127 - type->bias) << 23;
+    const uint32_t bits = bits_of(*scale) & 0x7fffffff;
+    if (type->largest_code == 0) {
+        return bits;
+    }
+    if (bits < bias_change + (1U << 23)) {
+        const float unit = float_of(bias_change + ((1 - type->mantissa_bits) << 23));
+        const uint32_t below = (uint32_t)(*scale / unit);
+        const uint32_t code = below + ((float)below * unit < *scale);
+        *scale = (float)code * unit;
+        return code;
+    }
+    const uint32_t code = (bits - bias_change + (1U << dropped) - 1) >> dropped;
+    *scale = float_of(code > type->largest_code ? 0x7fc00000 : (code << dropped) + bias_change);
+    return code > type->largest_code ? type->nan_code : code;
+}
+
+/* The elements that share a scale. */
+typedef struct ckrt_block {
+    int64_t batch, first_row, end_row, first_k, end_k;
+} ckrt_block;
+
+/* Comparing bits makes NaN the largest, so that it spreads and is seen. */
+static float peak_of(const ckrt_view *source, const ckrt_block *block) {
+    uint32_t peak = 0;
+    for (int64_t row = block->first_row; row < block->end_row; ++row) {
+        for (int64_t k = block->first_k; k < block->end_k; ++k) {
+            const uint32_t magnitude =
+                ((const uint16_t *)source->data)[ckrt_view_at(source, block->batch, row, k)] & 0x7fffU;
+            peak = magnitude > peak ? magnitude : peak;
+        }
+    }
+    return float_of(peak << 16);
+}
+
+/* Returns the scale's code. An odd K leaves a zero beside a row's last nibble. */
+static uint32_t quantize_block(const ckrt_request *request, const ckrt_block *block) {
     const ckrt_chore *chore = &request->chore;
     const ckrt_narrow *type = &narrow_types[request->preparation->element];
     const uint16_t *source = chore->source.data;
-    uint32_t peak_bits = 0;
-    for (int64_t k = first_k; k < end_k; ++k) {
-        const uint32_t magnitude = source[ckrt_view_at(&chore->source, batch, row, k)] & 0x7fffU;
-        peak_bits = magnitude > peak_bits ? magnitude : peak_bits;
+    uint8_t *made = chore->made.data;
+    const float peak = peak_of(&chore->source, block);
+    float scale = (peak < CKRT_LEAST_PEAK ? CKRT_LEAST_PEAK : peak) / type->largest;
+    const uint32_t scale_code = round_scale_up(&request->preparation->scale_type, &scale);
+    for (int64_t row = block->first_row; row < block->end_row; ++row) {
+        for (int64_t k = block->first_k; k < block->end_k; ++k) {
+            const uint32_t bits = source[ckrt_view_at(&chore->source, block->batch, row, k)];
+            const uint8_t code = narrow_value(type, float_of(bits << 16) / scale);
+            const int64_t at = ckrt_view_at(&chore->made, block->batch, row, k);
+            if (request->operand->element_bits == 8) {
+                made[at] = code;
+            } else {
+                made[at / 2] = (uint8_t)(at % 2 ? made[at / 2] | code << 4 : code);
+            }
+        }
     }
-    const float peak = float_of(peak_bits << 16);
-    const float scale = (peak < CKRT_LEAST_PEAK ? CKRT_LEAST_PEAK : peak) / type->largest;
-    for (int64_t k = first_k; k < end_k; ++k) {
-        const uint32_t bits = source[ckrt_view_at(&chore->source, batch, row, k)];
-        ((uint8_t *)chore->made.data)[ckrt_view_at(&chore->made, batch, row, k)] =
-            narrow_value(type, float_of(bits << 16) / scale);
+    return scale_code;
+}
+
+static void store_scale(const ckrt_request *request, int64_t at, uint32_t code) {
+    void *scales = request->chore.partner.data;
+    switch (ckrt_partner_of(request)->element_bits) {
+    case 8:
+        ((uint8_t *)scales)[at] = (uint8_t)code;
+        break;
+    case 16:
+        ((uint16_t *)scales)[at] = (uint16_t)code;
+        break;
+    default:
+        ((float *)scales)[at] = float_of(code);
     }
-    return scale;
 }
 
 void ckrt_quantize_rows(const ckrt_request *request) {
     const ckrt_chore *chore = &request->chore;
-    const bool by_block = request->preparation->kind == CKRT_PREPARE_QUANTIZE_BLOCKS;
-    const int64_t run_k = by_block ? CKRT_BLOCK_K : chore->k;
-    const int64_t runs = by_block ? (int64_t)ckrt_ceil_div((uint64_t)chore->k, CKRT_BLOCK_K) : 1;
-    float *scales = chore->partner.data;
-    for (int64_t batch = 0; scales != NULL && batch < chore->batch; ++batch) {
-        for (int64_t row = 0; row < chore->rows; ++row) {
-            for (int64_t run = 0; run < runs; ++run) {
-                const int64_t first_k = run * run_k;
-                scales[ckrt_view_at(&chore->partner, batch, row, run)] = quantize_run(
-                    request, batch, row, first_k, run + 1 < runs ? first_k + run_k : chore->k);
+    const int64_t block_k = ckrt_partner_of(request)->inner_ratio.per;
+    const int64_t blocks = block_k ? (chore->k + block_k - 1) / block_k : 1;
+    const int64_t rows = request->preparation->kind == CKRT_PREPARE_QUANTIZE_TENSOR ? chore->rows : 1;
+    for (int64_t batch = 0; chore->partner.data != NULL && batch < chore->batch; ++batch) {
+        for (int64_t row = 0; row < chore->rows; row += rows) {
+            for (int64_t i = 0; i < blocks; ++i) {
+                const ckrt_block block = {batch, row, row + rows, i * block_k,
+                                          i + 1 < blocks ? (i + 1) * block_k : chore->k};
+                store_scale(request, ckrt_view_at(&chore->partner, batch, row, i),
+                            quantize_block(request, &block));
             }
         }
     }

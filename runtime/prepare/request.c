@@ -243,7 +243,7 @@ ckrt_status ckrt_request_quantize(const ckrt_operation *operation, const ckrt_qu
                                   ckrt_request *request) {
     const ckrt_preparation *preparation = &operation->prepare[CKRT_A];
     if (preparation->kind < CKRT_PREPARE_QUANTIZE_ROWS) {
-        return refuse_kind(operation, CKRT_A, "channel or block scales for a dense, 8-bit");
+        return refuse_kind(operation, CKRT_A, "quantiser for its");
     }
     ckrt_size size;
     ckrt_status status =
@@ -253,7 +253,7 @@ ckrt_status ckrt_request_quantize(const ckrt_operation *operation, const ckrt_qu
     }
     const ckrt_tensor source = {args->source, args->ld_source, args->stride_source, 0};
     const ckrt_tensor a = {args->a, args->lda, args->stride_a, 0};
-    const ckrt_tensor scales = {args->a_scale, args->ld_a_scale, args->stride_a_scale,
+    const ckrt_tensor scales = {args->a_narrow_scale, args->ld_a_scale, args->stride_a_scale,
                                 args->step_a_scale};
     if (status == CKRT_OK) {
         status = view_source(request, 16, &size, source);

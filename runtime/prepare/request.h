@@ -8,7 +8,8 @@ enum {
     CKRT_PANEL_ROWS = 16,         /* of a packed B, and of a block of positions */
     CKRT_PANEL_VECTOR_BYTES = 16, /* of one row of a packed B that lie together */
     CKRT_WORD_K = 32,             /* that one word of positions covers */
-    CKRT_BLOCK_K = 128,           /* that one block scale covers */
+    CKRT_QUANTIZED_VECTOR = 8,    /* the elements that a thread quantises at once */
+    CKRT_MOST_SHARERS = 16,       /* the threads that quantise one block */
 };
 
 /* Element (row, k) of a batch is number batch * stride + row * row_step + k * k_step. */
@@ -29,6 +30,7 @@ typedef struct ckrt_chore {
     uint64_t *fault;
     int64_t rows, k, batch;
     int64_t workgroups;
+    int64_t pass; /* One scale for a tensor is first reset, then found, and then used. */
 } ckrt_chore;
 
 /* The memory that a request reads and writes. The source comes first. */
@@ -69,6 +71,16 @@ void ckrt_pack_panels(const ckrt_request *request);
 uint64_t ckrt_find_fault(const ckrt_request *request);
 void ckrt_compress_rows(const ckrt_request *request);
 void ckrt_quantize_rows(const ckrt_request *request);
+
+static inline uint32_t ckrt_sharers_of_block(uint32_t block_k) {
+    const uint32_t vectors = block_k / CKRT_QUANTIZED_VECTOR | CKRT_MOST_SHARERS;
+    return vectors & (0 - vectors);
+}
+
+/* The operand that is made beside the request's own. */
+static inline const ckrt_operand *ckrt_partner_of(const ckrt_request *request) {
+    return &request->operation->operands[request->preparation->partner];
+}
 
 static inline int64_t ckrt_view_at(const ckrt_view *view, int64_t batch, int64_t row, int64_t k) {
     return batch * view->stride + row * view->row_step + k * view->k_step;

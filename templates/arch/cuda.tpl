@@ -51,7 +51,7 @@
     DEVICE u32 funnel_shift(u32 low, u32 high, u32 bits) { return __funnelshift_r(low, high, bits); }
     DEVICE void prefetch_to_l2(const void *place) { asm volatile("prefetch.global.L2 [%0];" ::"l"(place)); }
     DEVICE void prefetch_to_l1(const void *place) { asm volatile("prefetch.global.L1 [%0];" ::"l"(place)); }
-    DEVICE void atomic_max(u64 *word, u64 value) { atomicMax(word, value); }
+    template <class T> DEVICE void atomic_max(T *word, T value) { atomicMax(word, value); }
     // Gives a pointer from an array, or NULL if there is no array. The conversion keeps the accesses through the
     // pointer from being generic ones.
     template <class T> DEVICE T *pointer_at(T *const *array, u32 index) {

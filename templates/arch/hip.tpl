@@ -45,7 +45,7 @@
     constexpr int NOT_EQUAL = 33, AGENT_SCOPE = 4;
     DEVICE u32 count_lanes(bool truth) { return __builtin_popcountll(__builtin_amdgcn_uicmp(truth, 0, NOT_EQUAL)); }
     DEVICE bool any_lane(bool truth) { return __builtin_amdgcn_uicmp(truth, 0, NOT_EQUAL) != 0; }
-    DEVICE void atomic_max(u64 *word, u64 value) { __hip_atomic_fetch_max(word, value, __ATOMIC_RELAXED, AGENT_SCOPE); }
+    template <class T> DEVICE void atomic_max(T *word, T value) { __hip_atomic_fetch_max(word, value, __ATOMIC_RELAXED, AGENT_SCOPE); }
 
     // Counts this wave in, and returns how many came before it. They have published their stores.
     DEVICE u32 count_arrival(u32 *counter) {

@@ -119,8 +119,10 @@
         const u32 own = bit_cast<u32>(size) >> 23 & 0xff, exponent = own < LEAST_EXPONENT ? LEAST_EXPONENT : own;
         const u32 power = (exponent + ${23 - type.mantissa}) << 23;
         const u32 bits = ((exponent - LEAST_EXPONENT) << ${type.mantissa}) + bit_cast<u32>(size + bit_cast<float>(power)) - power;
-        const u32 sign = bit_cast<u32>(x) >> 24 & 0x80;
-        @if type.specials == "sign"
+        const u32 sign = bit_cast<u32>(x) >> ${32 - type.bits} & ${type.bits == 8 ? "0x80" : "8"};
+        @if type.specials == "none"
+            return x != x ? 0 : sign | bits;
+        @elif type.specials == "sign"
             return x != x ? 0x80 : bits == 0 ? 0 : sign | bits;
         @else
             return x != x ? 0x7f : sign | bits;
@@ -157,4 +159,21 @@
         rounded.at[e] = to_${type.name}(${real.name == "i32" and type.narrow ? "(double)" : ""}x[e]);
     }
     return rounded;
+@end
+
+@macro scale_rounding(type)
+    @if type.bits < 32
+        // Gives the least ${type.name} that is no less than a scale, so that no element saturates; or else NaN.
+        DEVICE ${type.storage} round_scale_up(float scale) {
+            constexpr u32 DROPPED = ${23 - type.mantissa}, BIAS_CHANGE = ${127 - type.bias} << 23;
+            const u32 bits = bit_cast<u32>(scale) & 0x7fffffff, code = (bits - BIAS_CHANGE + (1 << DROPPED) - 1) >> DROPPED;
+            @if type.bias < 127
+                if (bits < BIAS_CHANGE + (1 << 23)) {
+                    const float units = scale * 0x1p${type.bias - 1 + type.mantissa}f;
+                    return (u32)units + ((u32)units < units);
+                }
+            @end
+            return code > ${type.largest_code} ? ${type.nan_code} : code;
+        }
+    @end
 @end

@@ -25,7 +25,7 @@
         void *pruned;
         u64 *fault;
         i64 rows, k, batch;
-        i64 workgroups;
+        i64 workgroups, pass;
     };
 
     constexpr u32 THREADS = ${threads};

@@ -1,17 +1,21 @@
 @# Quantises a bf16 A: the twin of runtime/prepare/quantize.c.
-@takes arch, by_block, name, numbers, type
+@takes arch, block_k, by_tensor, name, numbers, scale, sharers, type
 @import "helpers/head.tpl"
-// ${name}, for ${arch}: makes ${type.name} from bf16, with one scale for each \
-@if by_block
-    128 of a row.
+// ${name}, for ${arch}: makes ${type.name} from bf16, with one ${scale.name} scale for each${" "}\
+@if block_k > 0
+    ${block_k} of a row.
 @else
-    row.
+    ${by_tensor ? "matrix" : "row"}.
 @end
 // The scale takes the largest magnitude to ${type.mantissa == 0 ? 127 : type.largest}. SHARERS threads find it together.
 @call helper_head()
 @call number_functions(numbers)
 
-constexpr u32 SHARERS = ${by_block ? "16" : "THREADS"};
+@if block_k > 0
+    constexpr u32 BLOCK_K = ${block_k}, SHARERS = ${sharers};
+@else
+    constexpr u32 SHARERS = THREADS;
+@end
 constexpr u32 VECTOR = 8; // A thread takes so many elements at once.
 
 // `count` elements lie inside the row; the rest are zeros.
@@ -30,18 +34,29 @@ DEVICE Pack<u16, VECTOR> load_vector(const Problem &p, i64 first, i64 count) {
 }
 
 DEVICE void store_vector(const Problem &p, i64 first, i64 count, const Pack<u16, VECTOR> &vector, float scale) {
-    u8 *to = (u8 *)p.made.data + first;
-    Pack<u8, VECTOR> made;
+    @if type.bits == 4
+        constexpr int BYTES = VECTOR / 2; // The zeros beyond the row fill its last byte.
+        u8 *to = (u8 *)p.made.data + first / 2;
+        count = (count + 1) / 2;
+    @else
+        constexpr int BYTES = VECTOR;
+        u8 *to = (u8 *)p.made.data + first;
+    @end
+    Pack<u8, BYTES> made;
     #pragma unroll
-    for (int i = 0; i < VECTOR; ++i) {
-        made.at[i] = to_${type.name}(from_bf16(vector.at[i]) / scale);
+    for (int i = 0; i < BYTES; ++i) {
+        @if type.bits == 4
+            made.at[i] = to_${type.name}(from_bf16(vector.at[2 * i]) / scale) | to_${type.name}(from_bf16(vector.at[2 * i + 1]) / scale) << 4;
+        @else
+            made.at[i] = to_${type.name}(from_bf16(vector.at[i]) / scale);
+        @end
     }
-    if (count >= VECTOR && p.made.k_step == 1 && (u64)to % sizeof made == 0) {
+    if (count >= BYTES && p.made.k_step == 1 && (u64)to % sizeof made == 0) {
         made.store(to);
         return;
     }
     #pragma unroll
-    for (int i = 0; i < VECTOR; ++i) {
+    for (int i = 0; i < BYTES; ++i) {
         if (i < count) {
             to[i * p.made.k_step] = made.at[i];
         }
@@ -68,31 +83,45 @@ DEVICE u32 peak_in_wave(u32 peak) {
     return peak;
 }
 
-DEVICE float scale_for(u32 peak) {
-    return bit_cast<float>(greater(peak << 16, bit_cast<u32>(1e-10f))) / ${type.mantissa == 0 ? 127 : type.largest};
+@call scale_rounding(scale)
+
+DEVICE ${scale.storage} scale_for(u32 peak) {
+    return ${scale.bits < 32 ? "round_scale_up(" : ""}bit_cast<float>(greater(peak << 16, bit_cast<u32>(1e-10f))) / ${type.mantissa == 0 ? 127 : type.largest}${scale.bits < 32 ? ")" : ""};
 }
 
 @call helper_entry()
-    @if by_block
-        @call blocks()
+    @if block_k > 0
+        @call blocks(block_k / (8 * sharers))
     @else
         @call rows()
     @end
 }
-@macro blocks()
-    const u64 row_blocks = ((u64)p.k + SHARERS * VECTOR - 1) / (SHARERS * VECTOR);
+@macro blocks(vectors)
+    const u64 row_blocks = ((u64)p.k + BLOCK_K - 1) / BLOCK_K;
     const u64 blocks = p.batch * p.rows * row_blocks;
     for (u64 first = (u64)workgroup_id() * (THREADS / SHARERS); first < blocks; first += p.workgroups * (THREADS / SHARERS)) {
         const u64 block = first + thread_id() / SHARERS;
         const u64 flat_row = block / row_blocks;
         const i64 batch = flat_row / p.rows, row = flat_row - batch * p.rows, along = block - flat_row * row_blocks;
-        const i64 k = (along * SHARERS + thread_id() % SHARERS) * VECTOR;
+        const i64 k = (along * ${vectors > 1 ? "(BLOCK_K / VECTOR)" : "SHARERS"} + thread_id() % SHARERS) * VECTOR;
         const i64 count = block < blocks ? p.k - k : 0;
-        const Pack<u16, VECTOR> vector = load_vector(p, place(p.source, batch, row, k), count);
-        const float scale = scale_for(peak_in_wave(peak_of(vector)));
-        store_vector(p, place(p.made, batch, row, k), count, vector, scale);
+        @if vectors == 1
+            const Pack<u16, VECTOR> vector = load_vector(p, place(p.source, batch, row, k), count);
+            const auto scale = scale_for(peak_in_wave(peak_of(vector)));
+            store_vector(p, place(p.made, batch, row, k), count, vector, from_${scale.name}(scale));
+        @else
+            u32 peak = 0;
+            for (int more = 0; more < (int)BLOCK_K; more += SHARERS * VECTOR) {
+                peak = greater(peak, peak_of(load_vector(p, place(p.source, batch, row, k + more), count - more)));
+            }
+            const auto scale = scale_for(peak_in_wave(peak));
+            for (int more = 0; more < (int)BLOCK_K; more += SHARERS * VECTOR) {
+                const Pack<u16, VECTOR> vector = load_vector(p, place(p.source, batch, row, k + more), count - more);
+                store_vector(p, place(p.made, batch, row, k + more), count - more, vector, from_${scale.name}(scale));
+            }
+        @end
         if (block < blocks && thread_id() % SHARERS == 0) {
-            ((float *)p.partner.data)[place(p.partner, batch, row, along)] = scale;
+            ((${scale.storage} *)p.partner.data)[place(p.partner, batch, row, along)] = scale;
         }
     }
 @end
@@ -101,27 +130,48 @@ DEVICE float scale_for(u32 peak) {
     u32 *peaks = (u32 *)lds; // Each wave has one.
     for (u64 flat_row = workgroup_id(); flat_row < (u64)(p.batch * p.rows); flat_row += p.workgroups) {
         const i64 batch = flat_row / p.rows, row = flat_row - batch * p.rows;
-        u32 peak = 0;
-        for (i64 k = thread_id() * VECTOR; k < p.k; k += SHARERS * VECTOR) {
-            peak = greater(peak, peak_of(load_vector(p, place(p.source, batch, row, k), p.k - k)));
-        }
-        peak = peak_in_wave(peak);
-        if (lane_id() == 0) {
-            peaks[thread_id() / LANES] = peak;
-        }
-        barrier();
-        #pragma unroll
-        for (u32 wave = 0; wave < THREADS / LANES; ++wave) {
-            peak = greater(peak, peaks[wave]);
-        }
-        barrier();
-        const float scale = scale_for(peak);
-        for (i64 k = thread_id() * VECTOR; k < p.k; k += SHARERS * VECTOR) {
-            const Pack<u16, VECTOR> vector = load_vector(p, place(p.source, batch, row, k), p.k - k);
-            store_vector(p, place(p.made, batch, row, k), p.k - k, vector, scale);
-        }
-        if (thread_id() == 0) {
-            ((float *)p.partner.data)[place(p.partner, batch, row, 0)] = scale;
-        }
+        @if by_tensor
+            float *scale = (float *)p.partner.data + place(p.partner, batch, 0, 0);
+            if (p.pass == 0 && row == 0 && thread_id() == 0) {
+                *scale = 0;
+            } else if (p.pass == 1) {
+                @call find_row_peak()
+                if (thread_id() == 0) {
+                    atomic_max((u32 *)scale, bit_cast<u32>(scale_for(peak)) & 0x7fffffff);
+                }
+            } else if (p.pass == 2) {
+                @call store_row("*scale")
+            }
+        @else
+            @call find_row_peak()
+            const auto scale = scale_for(peak);
+            const float divisor = from_${scale.name}(scale);
+            @call store_row("divisor")
+            if (thread_id() == 0) {
+                ((${scale.storage} *)p.partner.data)[place(p.partner, batch, row, 0)] = scale;
+            }
+        @end
+    }
+@end
+@macro find_row_peak()
+    u32 peak = 0;
+    for (i64 k = thread_id() * VECTOR; k < p.k; k += SHARERS * VECTOR) {
+        peak = greater(peak, peak_of(load_vector(p, place(p.source, batch, row, k), p.k - k)));
+    }
+    peak = peak_in_wave(peak);
+    if (lane_id() == 0) {
+        peaks[thread_id() / LANES] = peak;
+    }
+    barrier();
+    #pragma unroll
+    for (u32 wave = 0; wave < THREADS / LANES; ++wave) {
+        peak = greater(peak, peaks[wave]);
+    }
+    barrier();
+@end
+@macro store_row(divisor)
+    for (i64 k = thread_id() * VECTOR; k < p.k; k += SHARERS * VECTOR) {
+        const Pack<u16, VECTOR> vector = load_vector(p, place(p.source, batch, row, k), p.k - k);
+        store_vector(p, place(p.made, batch, row, k), p.k - k, vector, ${divisor});
     }
 @end

@@ -64,8 +64,8 @@ static const char *const forms[] = {NAMED(CKRT_FORM_SCALES), NAMED(CKRT_FORM_PAC
 static const char *const fp8_forms[] = {NAMED(CKRT_FP8_OCP), NAMED(CKRT_FP8_FNUZ)};
 static const char *const preparings[] = {NAMED(CKRT_PREPARE_PACK), NAMED(CKRT_PREPARE_COMPRESS),
                                          NAMED(CKRT_PREPARE_QUANTIZE_ROWS),
-                                         NAMED(CKRT_PREPARE_QUANTIZE_BLOCKS)};
-static const char *const elements[] = {NAMED(CKRT_ELEMENT_I8), NAMED(CKRT_ELEMENT_E4M3),
+                                         NAMED(CKRT_PREPARE_QUANTIZE_BLOCKS), NAMED(CKRT_PREPARE_QUANTIZE_TENSOR)};
+static const char *const elements[] = {NAMED(CKRT_ELEMENT_FP4), NAMED(CKRT_ELEMENT_I8), NAMED(CKRT_ELEMENT_E4M3),
                                        NAMED(CKRT_ELEMENT_E5M2), NAMED(CKRT_ELEMENT_E4M3FNUZ),
                                        NAMED(CKRT_ELEMENT_E5M2FNUZ)};
 static const char *const grids[] = {NAMED(CKRT_GRID_PERSISTENT), NAMED(CKRT_GRID_SPLITK),
@@ -135,6 +135,10 @@ static void add_preparation(Members members, const char *input, const ckrt_prepa
     add_text(members, MEMBER("across_k"), prepare->across_k ? "true" : NULL);
     add_number(members, MEMBER("partner"), prepare->partner);
     add_number(members, MEMBER("helper"), prepare->helper);
+    add_number(members, MEMBER("scale_type.mantissa_bits"), prepare->scale_type.mantissa_bits);
+    add_number(members, MEMBER("scale_type.bias"), prepare->scale_type.bias);
+    add_number(members, MEMBER("scale_type.largest_code"), prepare->scale_type.largest_code);
+    add_number(members, MEMBER("scale_type.nan_code"), prepare->scale_type.nan_code);
 #undef MEMBER
 }
 

@@ -3,6 +3,7 @@
 #include "emit/kernel/kernel.h"
 #include "emit/kernel/numbers.h"
 #include "emit/kernel/prune.h"
+#include "prepare/request.h"
 
 static const char *template_of(ckrt_preparing kind) {
     return kind == CKRT_PREPARE_PACK       ? "helpers/pack.tpl"
@@ -20,18 +21,29 @@ Value *emit_helper_values(Arena *arena, const Target *target, const char *name, 
     return root;
 }
 
+static void set_quantizer(Value *root, const Target *target, const Helper *helper) {
+    const Scaling *scaling = &helper->scaling;
+    const ckrt_scale_type codes = scaling_codes(scaling->type);
+    Value *scale = emit_type(root, "scale", target, scaling->type);
+    value_set_int(scale, "largest_code", codes.largest_code);
+    value_set_int(scale, "nan_code", codes.nan_code);
+    value_set_int(root, "block_k", scaling->block_k);
+    value_set_int(root, "sharers", ckrt_sharers_of_block((uint32_t)scaling->block_k));
+    value_set_bool(root, "by_tensor", helper->kind == CKRT_PREPARE_QUANTIZE_TENSOR);
+    Numbers numbers = {.decoded = numbers_bit(scaling->type)};
+    numbers_add(&numbers, type_get(TYPE_BF16), helper->type);
+    emit_numbers(root, target, &numbers);
+}
+
 static bool emit_helper(Templates *templates, const Target *target, const Helper *helper,
                         Arena *scratch, Text *out) {
     Value *root = emit_helper_values(scratch, target, helper->entry.name, helper->entry.threads);
     value_set_int(root, "lds_bytes", HELPER_LDS_BYTES);
     value_set_bool(root, "avoids_packed_f32", target->faulty_packed_f32);
     value_set_bool(root, "overlaps", helper->entry.overlaps);
-    value_set_bool(root, "by_block", helper->kind == CKRT_PREPARE_QUANTIZE_BLOCKS);
     emit_type(root, "type", target, helper->type);
     if (helper->kind >= CKRT_PREPARE_QUANTIZE_ROWS) {
-        Numbers numbers = {0};
-        numbers_add(&numbers, type_get(TYPE_BF16), helper->type);
-        emit_numbers(root, target, &numbers);
+        set_quantizer(root, target, helper);
     }
     return emit_device_code(templates, template_of(helper->kind), root, scratch, out);
 }

@@ -30,18 +30,18 @@ void numbers_add(Numbers *numbers, const ElementType *from, const ElementType *t
 
 /* Whether the target converts it in one instruction, where not every target does. */
 static bool is_native(const Target *target, const ElementType *type) {
-    if (type->bits == 8) {
-        return target->converts_fp8 && target->fnuz == (type->specials == SPECIALS_SIGN_NAN);
+    if (type->bits <= 8) {
+        return type->bits == 8 && target->converts_fp8 && target->fnuz == (type->specials == SPECIALS_SIGN_NAN);
     }
     return target->converts_bf16;
 }
 
-/* Of an 8-bit float. */
+/* Of a float of 8 bits or fewer. */
 static int64_t largest_of(const ElementType *type) {
     const int unusable = type->specials == SPECIALS_IEEE       ? 1 << type->mantissa_bits
                          : type->specials == SPECIALS_ONES_NAN ? 1
                                                                : 0;
-    const int code = 0x7f - unusable;
+    const int code = (1 << (type->bits - 1)) - 1 - unusable;
     const int one = 1 << type->mantissa_bits;
     return (int64_t)(one + code % one) << (code / one - type->exponent_bias - type->mantissa_bits);
 }
@@ -60,7 +60,7 @@ static void describe_type(Value *value, const Target *target, const ElementType 
     value_set_string(value, "specials", specials[type->specials]);
     value_set_bool(value, "narrow", is_narrow_float(type));
     value_set_bool(value, "native", is_native(target, type));
-    if (type->bits == 8 && type->mantissa_bits > 0) {
+    if (type->bits <= 8 && type->mantissa_bits > 0) {
         value_set_int(value, "largest", largest_of(type));
     }
 }

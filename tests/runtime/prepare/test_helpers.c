@@ -14,6 +14,11 @@ static const char sections[] =
     "type = f64, f32, tf32, f16, i8\npreshuffle = yes\nlayout = rcr, rrr\n"
     "[gemm.nibbles]\na_type = f16\nb_type = i4\npreshuffle = yes\n"
     "[gemm.narrow]\ntype = i8, fp8, bf8\nscale = channel, block\nlayout = rcr, ccr\n"
+    "[gemm.whole]\ntype = i8, fp4\nscale = tensor\n"
+    "[gemm.mx]\ntype = mxfp4, mxfp8\n"
+    "[gemm.groups]\ntype = fp4\nscale = group\ngroup_size = 16, 48\na_scale_type = e4m3, f16\n"
+    "[gemm.wide]\ntype = i8\na_scale = channel, block\nb_scale = block\nblock_size = 128x256\n"
+    "a_scale_type = bf16\n"
     "[gemm.sparse]\ntype = bf16, i8, fp8\nsparse = none, a, b\nlayout = rrr, ccr\n"
     "[defaults]\nshapes = 64x64x256\nwaves = 2x2\ngrid = tiled\nfallback = no\n";
 
@@ -197,9 +202,11 @@ static void excuse_nans(Bench *bench, const Twin *twin, const ElementType *type)
 
 static void try_quantizing(Bench *bench, const OperationPlan *plan, uint32_t operation, int round) {
     const Spacing layout = draw_layout(bench, plan->table->prepare[CKRT_A].across_k, round);
-    const int64_t scale_count = layout.rows * ((layout.k + 127) / 128) + 1;
+    const Scaling *scaling = &plan->problem->scales[CKRT_A];
+    const ElementType *type = plan->problem->types[CKRT_A];
+    const int64_t scale_count = layout.rows * ((layout.k + 15) / 16) + 1;
     const Twin *source = add_matrices(bench, &layout, 16);
-    const Twin *a = add_matrices(bench, &layout, 8);
+    const Twin *a = add_matrices(bench, &layout, type->bits);
     const Twin *scales = add_twin(bench, sizeof(float) * (size_t)(layout.batch * scale_count), 0);
     fill_bf16(bench, inside(source, false), layout.batch * layout.stride, round);
     upload_twins(bench);
@@ -222,9 +229,9 @@ static void try_quantizing(Bench *bench, const OperationPlan *plan, uint32_t ope
         assert_ok(side ? ckrt_quantize(bench->library, operation, &args, bench->device.stream)
                        : ckrt_quantize_host(bench->table, operation, &args));
     }
-    if (round == 0) {
-        excuse_nans(bench, a, plan->problem->types[CKRT_A]);
-        excuse_nans(bench, scales, type_get(TYPE_F32));
+    if (round == 0 || scaling->type->bits < 32) {
+        excuse_nans(bench, a, type);
+        excuse_nans(bench, scales, scaling->type);
     }
     compare_and_drop_twins(bench, plan->table->name);
 }

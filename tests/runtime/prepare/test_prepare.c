@@ -398,6 +398,82 @@ static void blocks_have_their_own_scales_and_nan_is_seen(void **state) {
     assert_true(a[5][0] == 0xfe && a[5][1] == 0x7f && a[129][0] == 0x7e && a[128][1] == 0);
 }
 
+/* Checks one form against the definition, with the types' own codecs. */
+static void assert_rounds_scales_up(Arena *arena, const char *keys) {
+    enum { ROWS = 300, K = 101, LD = 102 };
+    const Described *described = describe(arena, "gfx950", keys);
+    const Scaling *scaling = &described->problem.scales[CKRT_A];
+    const ElementType *type = described->problem.types[CKRT_A];
+    const ElementType *bf16 = type_get(TYPE_BF16);
+    const int blocks = (K + scaling->block_k - 1) / scaling->block_k;
+    uint16_t *source = ARENA_NEW(arena, uint16_t, (size_t)ROWS *K);
+    uint64_t seed = 5;
+    for (int i = 0; i < ROWS * K; ++i) {
+        source[i] = (uint16_t)((draw(&seed, 1 << 16) & 0x807f) | (90 + i / K / 4 - draw(&seed, 4)) << 7);
+    }
+    const ckrt_quantize_args args = {.size = sizeof args,
+                                     .m = ROWS,
+                                     .k = K,
+                                     .source = source,
+                                     .a = garbage(arena, (size_t)ROWS * LD),
+                                     .lda = LD,
+                                     .a_scale = ARENA_NEW(arena, float, (size_t)ROWS *blocks)};
+    assert_ok(ckrt_quantize_host(&described->table, 0, &args));
+    for (int i = 0; i < ROWS * blocks; ++i) {
+        const int row = i / blocks;
+        const int first = i % blocks * scaling->block_k;
+        const int end = first + scaling->block_k < K ? first + scaling->block_k : K;
+        float peak = 1e-10F;
+        for (int k = first; k < end; ++k) {
+            peak = fmaxf(peak, fabsf((float)format_decode(bf16, source[row * K + k])));
+        }
+        const float least = peak / (float)format_largest(type);
+        const uint64_t code = format_get(scaling->type, args.a_narrow_scale, i);
+        const float scale = (float)format_decode(scaling->type, code);
+        if (least > format_largest(scaling->type)) {
+            assert_true(isnan(scale));
+            continue;
+        }
+        assert_true(scale >= least && format_decode(scaling->type, code - 1) < least);
+        for (int k = first; k < end; ++k) {
+            const float scaled = (float)format_decode(bf16, source[row * K + k]) / scale;
+            assert_int_equal(format_get(type, args.a, row * LD + k), format_encode(type, scaled));
+        }
+    }
+}
+
+static void narrow_scales_are_rounded_up(void **state) {
+    static const char *const forms[] = {
+        "type = mxfp4", "type = mxfp8",
+        "type = fp4; scale = group; group_size = 16; a_scale_type = e4m3",
+        "type = i8; scale = group; group_size = 48; a_scale_type = f16",
+        "type = e5m2; scale = block; block_size = 64x64; a_scale_type = bf16"};
+    for (size_t i = 0; i < COUNT_OF(forms); ++i) {
+        assert_rounds_scales_up(&((Fixture *)*state)->arena, forms[i]);
+    }
+}
+
+static void a_tensor_has_one_scale_for_each_batch(void **state) {
+    const Described *described =
+        describe(&((Fixture *)*state)->arena, "gfx950", "type = i8; scale = tensor");
+    const uint16_t source[2][2][2] = {{{0x4040, 0}, {0, 0xc2fe}}, {{0x437e, 0}, {0x4080, 0}}};
+    signed char a[2][2][2];
+    float scales[2];
+    const ckrt_quantize_args args = {.size = sizeof args,
+                                     .m = 2,
+                                     .k = 2,
+                                     .batch = 2,
+                                     .source = source,
+                                     .stride_source = 4,
+                                     .a = a,
+                                     .stride_a = 4,
+                                     .a_scale = scales,
+                                     .stride_a_scale = 1};
+    assert_ok(ckrt_quantize_host(&described->table, 0, &args));
+    assert_true(scales[0] == 1 && scales[1] == 2);
+    assert_memory_equal(a, ((signed char[]){3, 0, 0, -127, 127, 0, 2, 0}), sizeof a);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         FIXTURE_TEST(packed_b_follows_aiters_formula),
@@ -410,6 +486,8 @@ int main(void) {
         FIXTURE_TEST(quantising_may_write_beside_its_source_but_not_over_it),
         FIXTURE_TEST(quantising_rounds_every_bit_pattern),
         FIXTURE_TEST(blocks_have_their_own_scales_and_nan_is_seen),
+        FIXTURE_TEST(narrow_scales_are_rounded_up),
+        FIXTURE_TEST(a_tensor_has_one_scale_for_each_batch),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
