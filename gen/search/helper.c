@@ -35,8 +35,9 @@ static size_t find_helper(Arena *arena, TargetPlan *target, Helper helper) {
     }
     helper.entry = (ckrt_kernel){
         .name = name, .threads = HELPER_THREADS, .argument_bytes = sizeof(ckrt_chore)};
-    const bool uses_lds = (kind == CKRT_PREPARE_QUANTIZE_ROWS || kind == CKRT_PREPARE_QUANTIZE_TENSOR) &&
-                          target->target->dynamic_lds;
+    const bool uses_lds =
+        (kind == CKRT_PREPARE_QUANTIZE_ROWS || kind == CKRT_PREPARE_QUANTIZE_TENSOR) &&
+        target->target->dynamic_lds;
     plan_launches(arena,
                   (LaunchNeeds){.dynamic_lds_bytes = uses_lds ? HELPER_LDS_BYTES : 0,
                                 .zeroes = kind == CKRT_PREPARE_COMPRESS},

@@ -62,8 +62,8 @@ static uint8_t narrow_value(const ckrt_narrow *type, float value) {
     return (uint8_t)(code == 0 && type->nan == 0x80 ? 0 : code | (bits >> 31) * type->sign);
 }
 
-/* Returns the code of the least value of the type that is no less than the scale, which then becomes
- * that value. */
+/* Returns the code of the least value of the type that is no less than the scale, which then
+ * becomes that value. */
 static uint32_t round_scale_up(const ckrt_scale_type *type, float *scale) {
     const uint32_t dropped = 23 - type->mantissa_bits;
     const uint32_t bias_change = (127 - type->bias) << 23;
@@ -94,7 +94,8 @@ static float peak_of(const ckrt_view *source, const ckrt_block *block) {
     for (int64_t row = block->first_row; row < block->end_row; ++row) {
         for (int64_t k = block->first_k; k < block->end_k; ++k) {
             const uint32_t magnitude =
-                ((const uint16_t *)source->data)[ckrt_view_at(source, block->batch, row, k)] & 0x7fffU;
+                ((const uint16_t *)source->data)[ckrt_view_at(source, block->batch, row, k)] &
+                0x7fffU;
             peak = magnitude > peak ? magnitude : peak;
         }
     }
@@ -143,7 +144,8 @@ void ckrt_quantize_rows(const ckrt_request *request) {
     const ckrt_chore *chore = &request->chore;
     const int64_t block_k = ckrt_partner_of(request)->inner_ratio.per;
     const int64_t blocks = block_k ? (chore->k + block_k - 1) / block_k : 1;
-    const int64_t rows = request->preparation->kind == CKRT_PREPARE_QUANTIZE_TENSOR ? chore->rows : 1;
+    const int64_t rows =
+        request->preparation->kind == CKRT_PREPARE_QUANTIZE_TENSOR ? chore->rows : 1;
     for (int64_t batch = 0; chore->partner.data != NULL && batch < chore->batch; ++batch) {
         for (int64_t row = 0; row < chore->rows; row += rows) {
             for (int64_t i = 0; i < blocks; ++i) {

@@ -87,7 +87,7 @@ static double factor(const HostKernel *kernel, int side, int64_t plane, int64_t 
     case SCALE_MX:
         return value * value_at(kernel, scale, plane, index_of(kernel, scale, row, k / 32));
     default: {
-        const int64_t index = index_of(kernel, scale, row, k / problem->group_size);
+        const int64_t index = index_of(kernel, scale, row, k / problem->scales[CKRT_B].block_k);
         const double point =
             kernel->call.tensors[zero].data ? value_at(kernel, zero, plane, index) : 0;
         const double whole = format_round(problem->types[CKRT_A], value - point);

@@ -409,7 +409,8 @@ static void assert_rounds_scales_up(Arena *arena, const char *keys) {
     uint16_t *source = ARENA_NEW(arena, uint16_t, (size_t)ROWS *K);
     uint64_t seed = 5;
     for (int i = 0; i < ROWS * K; ++i) {
-        source[i] = (uint16_t)((draw(&seed, 1 << 16) & 0x807f) | (90 + i / K / 4 - draw(&seed, 4)) << 7);
+        source[i] =
+            (uint16_t)((draw(&seed, 1 << 16) & 0x807f) | (90 + i / K / 4 - draw(&seed, 4)) << 7);
     }
     const ckrt_quantize_args args = {.size = sizeof args,
                                      .m = ROWS,
@@ -417,7 +418,7 @@ static void assert_rounds_scales_up(Arena *arena, const char *keys) {
                                      .source = source,
                                      .a = garbage(arena, (size_t)ROWS * LD),
                                      .lda = LD,
-                                     .a_scale = ARENA_NEW(arena, float, (size_t)ROWS *blocks)};
+                                     .a_scale = ARENA_NEW(arena, float, (size_t)(ROWS * blocks))};
     assert_ok(ckrt_quantize_host(&described->table, 0, &args));
     for (int i = 0; i < ROWS * blocks; ++i) {
         const int row = i / blocks;
