@@ -117,14 +117,15 @@ typedef enum ScaleOperandKind {
     OPERAND_MX_SCALES
 } ScaleOperandKind;
 
-enum { SCALE_WINDOW = 8, SCALE_SLOTS = 2 * SCALE_WINDOW };
-
-/* A load for each row in each K tile fetches a whole cache line for one scale. So scales may pass
- * through LDS, which has a slot for each of SCALE_SLOTS K tiles. In each K tile, the workgroup
- * loads one of the `bands` of its rows, for the next SCALE_WINDOW K tiles. */
+/* Where each lane loads its own scales, every wave fetches a whole cache line for each of its rows
+ * in each K tile. So scales may pass through LDS, which has a slot for each of `slots` K tiles. In
+ * each K tile, the workgroup loads one of the `bands` of its rows, for the next `window` K tiles.
+ * Zero points have as many slots again. */
 typedef struct ScaleBuffer {
     int bands; /* This is 0 where each lane loads its own. */
-    int band_rows, slot_bytes, lds_start;
+    int band_rows, window;
+    int values, loaded; /* A row has so many scales in a K tile, and a thread loads so many. */
+    int slots, slot_bytes, lds_start;
 } ScaleBuffer;
 
 /* Small values that go with a side's rows and change along K. Each lane loads its own. */
@@ -134,6 +135,7 @@ typedef struct ScaleOperand {
     Layout map; /* It gives the rows of an atom, and the k in a k-block, that a lane needs. */
     int block_k, block_rows; /* One value covers so much. */
     int loads;               /* Each value is loaded so often in a K tile. */
+    bool zeros;              /* Each value has a zero point beside it. */
     ScaleBuffer buffer;
 } ScaleOperand;
 

@@ -69,6 +69,7 @@ static bool add_scales(Plan *plan, int operand, Refusal *refusal) {
         scales.map = companion_layout(plan);
     } else if (scaling->place == SCALED_AS_WIDENED) {
         scales.kind = OPERAND_GROUP_SCALES;
+        scales.zeros = true;
         scales.map = rows_of(plan_fragment(plan, operand));
     } else {
         scales.kind = OPERAND_BLOCK_SCALES;

@@ -29,6 +29,14 @@
     DEVICE const u16 *computed_once(const u16 *pointer) { return pointer; } // Clang needs no hint.
     // The compiler cannot see through these, and so moves no work that depends on them.
     DEVICE u32 opaque(u32 word) { asm volatile("" : "+v"(word)); return word; }
+    DEVICE i64 opaque_shift(i64 shift) { asm("" : "+s"(shift)); return shift; }
+    // If a variable is read narrow both before the loop and in it, clang carries it narrow, and widens it at each use.
+    DEVICE u32 as_word(u32 narrow, bool before_loop) {
+        if (before_loop) {
+            asm("" : "+v"(narrow));
+        }
+        return narrow;
+    }
     DEVICE u64 opaque_mask(u64 lanes) { asm volatile("" : "+s"(lanes)); return lanes; }
     // A packed instruction names two registers even for one factor, and would wait for any load into the second.
     DEVICE Vector<float, 2> in_both_halves(float factor) { Vector<float, 2> pair = factor; asm("" : "+v"(pair)); return pair; }

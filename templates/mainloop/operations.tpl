@@ -107,7 +107,7 @@
 @macro buffer_operation(op, in_prologue)
     @if op.kind == "lds_read"
         @call defined(op)
-        ${" "}= buffered_${op.variable.name}.read(${op.variable.atom}, ${in_prologue ? "0" : "k / TILE_K + 1"});\
+        ${" "}= buffered_${op.variable.name}.read(${op.variable.index}, ${op.variable.atom}, ${in_prologue ? "0, true" : op.ahead == 0 ? "k / TILE_K" : "k / TILE_K + 1"});\
     @elif in_prologue
         buffered_${op.variable.name}.${op.kind == "lds_write" ? "write" : "load"}_first_bands();\
     @else

@@ -9,6 +9,20 @@ const char *values_scales_name(const ScaleOperand *scales) {
                                              : "b_scales";
 }
 
+static void set_buffer(Value *value, const Plan *plan, const ScaleOperand *scales) {
+    const ScaleBuffer *buffer = &scales->buffer;
+    value_set_int(value, "bands", buffer->bands);
+    value_set_int(value, "band_rows", buffer->band_rows);
+    value_set_int(value, "window", buffer->window);
+    value_set_int(value, "values", buffer->values);
+    value_set_int(value, "loaded", buffer->loaded);
+    value_set_int(value, "slots", buffer->slots);
+    value_set_int(value, "slot_bytes", buffer->slot_bytes);
+    value_set_int(value, "lds_start", buffer->lds_start);
+    value_set_int(value, "read_values", plan_wave_k(plan) / scales->loads / scales->block_k);
+    value_set_bool(value, "repeats", scales->block_k > plan->choices.tile[CKRT_K]);
+}
+
 static Value *scale_operand_value(KernelValues *values, const ScaleOperand *scales) {
     static const char *const kinds[][2] = {
         [OPERAND_POSITIONS] = {"positions", "Which two of each four values are kept."},
@@ -48,13 +62,9 @@ static Value *scale_operand_value(KernelValues *values, const ScaleOperand *scal
     value_set_int(value, "loads", scales->loads);
     value_set_int(value, "queue_depth", plan_queue_depth(plan, scales));
     value_set_int(value, "rows", digits_size(&scales->map.element));
-    Value *buffer = value_set_record(value, "buffer");
-    value_set_int(buffer, "bands", scales->buffer.bands);
-    value_set_int(buffer, "band_rows", scales->buffer.band_rows);
-    value_set_int(buffer, "slot_bytes", scales->buffer.slot_bytes);
-    value_set_int(buffer, "lds_start", scales->buffer.lds_start);
-    value_set_int(buffer, "window", SCALE_WINDOW);
-    value_set_int(buffer, "slots", SCALE_SLOTS);
+    value_set_int(value, "bytes", type_bytes(stored));
+    value_set_bool(value, "zeros", scales->zeros);
+    set_buffer(value_set_record(value, "buffer"), plan, scales);
     value_set_int(value, "block_k", scales->block_k);
     value_set_int(value, "block_rows", scales->block_rows);
     values_set_digits(value, "lane", &scales->map.lane);

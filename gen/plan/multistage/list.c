@@ -68,7 +68,7 @@ static void size_scales(List *list, int index) {
     const ScaleOperand *scales = &list->plan->memory.scale_operands[index];
     const int rows = digits_size(&scales->map.element);
     const bool grouped = scales->kind == OPERAND_GROUP_SCALES;
-    const int loads = rows * (grouped ? 2 : 1); /* A group has a zero point too. */
+    const int loads = rows * (1 + scales->zeros);
     const bool queued = plan_queue_depth(list->plan, scales) > 0;
     LoopOp *blank = &list->blanks[OP_SCALE_LOAD][index];
     const int bytes = scales->kind == OPERAND_POSITIONS

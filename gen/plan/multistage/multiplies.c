@@ -79,47 +79,81 @@ static Site first_served(const Plan *plan, const ScaleOperand *scales, Site site
  * They get a second set of registers, and are loaded a whole K tile ahead. */
 static bool loads_early(const Multiplies *multiplies, const ScaleOperand *scales) {
     const Cut *cut = multiplies->cut;
-    return scales->loads == 1 && schedule_user_of(scales) != OP_MMA &&
+    const bool soon_read = scales->buffer.bands && scales->side == CKRT_B;
+    return scales->loads == 1 && schedule_user_of(scales) != OP_MMA && !soon_read &&
            (scales->side == CKRT_B || cut->chains > 1 || cut->units == 1);
 }
 
-static void load_scales(List *list, int index, const Site *site, bool early) {
+static void load_scales(List *list, int index, const Site *site, int ahead, bool early) {
     LoopOp *load = add_at(list, OP_SCALE_LOAD, index, site);
     if (list->plan->memory.scale_operands[index].buffer.bands) {
         load->kind = OP_LDS_READ;
         load->vector = 0;
     }
-    load->ahead = 1;
+    load->ahead = (int16_t)ahead;
     load->early = early;
     list_define(list, VARIABLE_SCALES + index, fragment_at(list, load->operand, site));
 }
 
+void multiplies_read_scales(List *list) {
+    const LoopOp read = *list_last(list);
+    const Site site = {read.k_block, {read.atom[CKRT_M], read.atom[CKRT_N]}};
+    for (int index = 0; index < list->plan->memory.scale_operand_count; ++index) {
+        const ScaleOperand *scales = &list->plan->memory.scale_operands[index];
+        if (scales->side == read.operand && plan_reads_with_fragments(list->plan, scales)) {
+            load_scales(list, index, &site, read.ahead, read.early);
+            list_last(list)->pinned = read.pinned;
+        }
+    }
+}
+
 static LoopOp *add_for_band(List *list, LoopOpKind kind, int index) {
     enum { ADDRESS_INSTRUCTIONS = 5 };
+    const ScaleOperand *scales = &list->plan->memory.scale_operands[index];
     LoopOp *operation = list_add(list, OP_SCALE_LOAD, index);
     operation->kind = kind;
-    operation->instructions = 1;
+    operation->instructions = (int16_t)(1 + scales->zeros);
+    operation->bytes = (int16_t)(operation->bytes * scales->buffer.loaded);
     operation->vector = ADDRESS_INSTRUCTIONS;
-    operation->registers = kind == OP_SCALE_LOAD ? 1 : 0;
+    operation->registers =
+        (int16_t)(kind == OP_SCALE_LOAD ? operation->instructions * ceil_div(operation->bytes, 4)
+                                        : 0);
     return operation;
 }
 
-/* Starts the loads that have a whole iteration to arrive. A band is written just before the next
- * is loaded, and the iteration after that reads it, a K tile ahead. */
+/* A band is written just before the next is loaded, and the iteration after that reads it, a K tile
+ * ahead. Both keep to the first half of the first unit, which comes before the barrier, and lie
+ * there as far apart as they can. */
+static void move_bands(const Multiplies *multiplies) {
+    List *list = multiplies->list;
+    const Plan *plan = list->plan;
+    const int room = multiplies->cut->unit_rows * plan->tiling.atoms[CKRT_N] / 2;
+    const int slots = 2 * plan->memory.scale_operand_count + 1;
+    for (int slot = 1; slot < slots; ++slot) {
+        const int index = (slot - 1) / 2;
+        if (!plan->memory.scale_operands[index].buffer.bands ||
+            multiplies->issued != slot * room / slots) {
+            continue;
+        }
+        if (slot % 2) {
+            add_for_band(list, OP_LDS_WRITE, index)->ahead = 2;
+            list_use(list, VARIABLE_BAND, index);
+        } else {
+            add_for_band(list, OP_SCALE_LOAD, index)->ahead = 3;
+            list_define(list, VARIABLE_BAND, index);
+        }
+    }
+}
+
+/* Starts the loads that have a whole iteration to arrive. */
 static void load_ahead(const Multiplies *multiplies) {
     List *list = multiplies->list;
     const Plan *plan = list->plan;
     for (int index = 0; index < plan->memory.scale_operand_count; ++index) {
         const ScaleOperand *scales = &plan->memory.scale_operands[index];
-        if (scales->buffer.bands) {
-            add_for_band(list, OP_LDS_WRITE, index)->ahead = 2;
-            list_use(list, VARIABLE_BAND, index);
-            add_for_band(list, OP_SCALE_LOAD, index)->ahead = 3;
-            list_define(list, VARIABLE_BAND, index);
-        }
         const int atoms = loads_early(multiplies, scales) ? plan->tiling.atoms[scales->side] : 0;
         for (int atom = 0; atom < atoms; atom += plan_atoms_served(plan, scales)) {
-            load_scales(list, index, &(Site){0, {atom, atom}}, true);
+            load_scales(list, index, &(Site){0, {atom, atom}}, 1, true);
         }
     }
 }
@@ -162,7 +196,7 @@ static void take_scales(const Multiplies *multiplies, const Site *site) {
         firsts[index] = first_served(plan, scales, *site);
         list_use(list, VARIABLE_SCALES + index, fragment_at(list, side, &firsts[index]));
         if ((converts || is_last(plan, site, side)) && !loads_early(multiplies, scales) &&
-            plan_queue_depth(plan, scales) == 0 &&
+            plan_queue_depth(plan, scales) == 0 && !plan_reads_with_fragments(plan, scales) &&
             (site->k_block + 1) % k_blocks_served(plan, scales) == 0 &&
             (site->atom[side] + 1) % plan_atoms_served(plan, scales) == 0) {
             spent |= 1u << index;
@@ -170,7 +204,7 @@ static void take_scales(const Multiplies *multiplies, const Site *site) {
     }
     for (int index = 0; index < MAX_SCALE_OPERANDS; ++index) {
         if (spent >> index & 1) {
-            load_scales(list, index, &firsts[index], false);
+            load_scales(list, index, &firsts[index], 1, false);
         }
     }
 }
@@ -289,6 +323,7 @@ void multiplies_add(Multiplies *multiplies) {
     const Cut *cut = multiplies->cut;
     const int all = cut->chains * plan->tiling.atoms[CKRT_M] * plan->tiling.atoms[CKRT_N];
     Site site = site_of(multiplies, multiplies->issued);
+    move_bands(multiplies);
     if (multiplies->issued == 0) {
         load_ahead(multiplies);
     }

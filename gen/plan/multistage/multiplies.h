@@ -18,4 +18,7 @@ void multiplies_add(Multiplies *multiplies);
 /* Whether a multiply that is still to come needs this fragment. */
 bool multiplies_need(const Multiplies *multiplies, int operand, int chain, int atom);
 
+/* Appends the reads of the scales that go with the fragment which the last operation reads. */
+void multiplies_read_scales(List *list);
+
 #endif

@@ -23,12 +23,31 @@ static LoopOp *add(const Prologue *prologue, LoopOp operation, int k_tile) {
     return &schedule->operations[schedule->count++];
 }
 
+static bool moves_band(const Prologue *prologue, const LoopOp *operation, LoopOpKind kind) {
+    return operation->kind == kind && operation->of_scales &&
+           prologue->plan->memory.scale_operands[operation->number].buffer.bands > 0;
+}
+
+/* One operation stands for all of a buffer's first bands. Their addresses take long to work out, so
+ * they are loaded while the first K tile is on its way. */
+static void start_bands(const Prologue *prologue, LoopOpKind kind) {
+    const Schedule *loop = prologue->loop;
+    for (int i = 0; i < loop->count; ++i) {
+        if (moves_band(prologue, &loop->operations[i], kind)) {
+            prologue->schedule->operations[prologue->schedule->count - 1].pinned |=
+                kind == OP_SCALE_LOAD && prologue->ordered;
+            add(prologue, loop->operations[i], 0);
+        }
+    }
+}
+
 /* Adds the operations of a kind that reach a K tile before the loop does. */
 static void replay(const Prologue *prologue, LoopOpKind kind, int k_tile) {
     const Schedule *loop = prologue->loop;
     for (int ahead = prologue->plan->choices.stages + 2; ahead > k_tile; --ahead) {
         for (int i = 0; i < loop->count; ++i) {
-            if (loop->operations[i].kind == kind && loop->operations[i].ahead == ahead) {
+            if (loop->operations[i].kind == kind && loop->operations[i].ahead == ahead &&
+                !moves_band(prologue, &loop->operations[i], OP_SCALE_LOAD)) {
                 add(prologue, loop->operations[i], k_tile);
             }
         }
@@ -63,6 +82,9 @@ static void start_async(const Prologue *prologue) {
         if (schedule->count > before && plan_counts_groups(plan)) {
             add(prologue, (LoopOp){.kind = OP_COMMIT}, k_tile);
         }
+        if (k_tile == 0) {
+            start_bands(prologue, OP_SCALE_LOAD);
+        }
     }
     int in_flight = 0;
     for (int i = 0; i < schedule->count; ++i) {
@@ -78,6 +100,7 @@ static void start_async(const Prologue *prologue) {
 static void start_through_registers(const Prologue *prologue) {
     const Schedule *loop = prologue->loop;
     replay(prologue, OP_GLOBAL_LOAD, 0);
+    start_bands(prologue, OP_SCALE_LOAD);
     clear(prologue);
     for (int i = 0; i < loop->count; ++i) {
         const LoopOp *write = &loop->operations[i];
@@ -96,11 +119,7 @@ void schedule_prologue(const Plan *plan, const Schedule *loop, Schedule *schedul
     replay(&prologue, OP_SCALE_LOAD, 0);
     replay(&prologue, OP_PACKED_LOAD, 0);
     (plan_is_async(plan) ? start_async : start_through_registers)(&prologue);
-    for (int i = 0; i < loop->count; ++i) {
-        if (loop->operations[i].kind == OP_LDS_WRITE && loop->operations[i].of_scales) {
-            add(&prologue, loop->operations[i], 0); /* This stands for all of the first bands. */
-        }
-    }
+    start_bands(&prologue, OP_LDS_WRITE);
     for (int operand = CKRT_A; operand <= CKRT_B; ++operand) {
         if (plan_mends(plan, operand)) {
             add(&prologue, (LoopOp){.kind = OP_MEND, .operand = (int16_t)operand}, 0);

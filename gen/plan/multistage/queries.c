@@ -33,6 +33,12 @@ int plan_atoms_served(const Plan *plan, const ScaleOperand *scales) {
     return tiling->halves > 1 ? 1 : max_int(1, together / tiling->atom[scales->side]);
 }
 
+bool plan_reads_with_fragments(const Plan *plan, const ScaleOperand *scales) {
+    return scales->buffer.bands > 0 && schedule_user_of(scales) != OP_PROMOTE &&
+           scales->loads == plan->tiling.k_blocks &&
+           plan->memory.sides[scales->side].route != ROUTE_PACKED;
+}
+
 /* AMD's loads complete in order, so positions that were loaded later than their values would have
  * the wave wait for the copies of further K tiles. A word stays in its register only if the loop
  * has a copy of its body for each place in the queue. */

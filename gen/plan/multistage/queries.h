@@ -29,6 +29,9 @@ int plan_piece_writes(const Plan *plan, int operand);
 /* So many neighbouring atoms share one load of scales. */
 int plan_atoms_served(const Plan *plan, const ScaleOperand *scales);
 
+/* Whether each of these scales is read from LDS beside the one fragment that needs it. */
+bool plan_reads_with_fragments(const Plan *plan, const ScaleOperand *scales);
+
 /* Positions are loaded so many K tiles ahead, and wait in a queue of registers. Gives 0 for values
  * that are loaded straight to the registers from which they are used. */
 int plan_queue_depth(const Plan *plan, const ScaleOperand *scales);

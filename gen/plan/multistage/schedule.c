@@ -102,6 +102,7 @@ static void add_read(const Scheduling *scheduling, int number) {
     read->pinned = scheduling->pins;
     list_define(scheduling->list, VARIABLE_FRAGMENT,
                 list_fragment(scheduling->list, operand, read->k_block, atom));
+    multiplies_read_scales(scheduling->list);
 }
 
 /* A phase's accesses to LDS are its reads, or else the writes that go with no load. */
@@ -217,7 +218,8 @@ static bool loads_distinct_rows(const Plan *plan, const LoopOp *load) {
         const int64_t rows = plan->problem->fixed[scales->side];
         return rows == 0 || rows >= plan->choices.tile[scales->side];
     }
-    return scales->side == CKRT_A && scales->kind == OPERAND_BLOCK_SCALES && scales->loads == 1;
+    return scales->buffer.bands ||
+           (scales->side == CKRT_A && scales->kind == OPERAND_BLOCK_SCALES && scales->loads == 1);
 }
 
 /* Loads to registers count too, where they surely stay in their place. The compiler may merge those

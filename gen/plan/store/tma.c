@@ -3,7 +3,8 @@
 #include "plan/store/store.h"
 #include "plan/swizzle.h"
 
-/* A matrix can wait where its results will go, if it is the only one, and has their size. */
+/* A matrix can wait where its results will go, if it is the only one, is read, and has their size.
+ */
 static bool can_stage(const Problem *problem) {
     int matrices = 0;
     bool before_gate = problem->gated;
@@ -11,7 +12,7 @@ static bool can_stage(const Problem *problem) {
         const Step *step = &problem->epilogue.steps[s];
         for (size_t i = 0; i < step->input_count; ++i) {
             if (store_is_matrix(step->inputs[i].kind) &&
-                (++matrices > 1 || before_gate ||
+                (++matrices > 1 || before_gate || step->kind == STEP_SAVE ||
                  problem->types[problem->step_inputs[s].of[i]]->bits != 16)) {
                 return false;
             }
