@@ -29,6 +29,7 @@ gen_sources += files(
   'kernel/store.c',
   'kernel/tokens.c',
   'kernel/values.c',
+  'kernel/widening.c',
   'kinds.c',
   'ledger.c',
   'library.c',

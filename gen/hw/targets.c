@@ -104,6 +104,7 @@ static const Target targets[] = {
         .converts_bf16 = true,
         .async_copies = true,
         .converts_fp8 = true,
+        .converts_fp4 = true,
         /* The guide does not say how fp8 products are aligned. This is the envelope that vLLM's
          * tests use on devices. */
         .fp8_sum_bits = 14,

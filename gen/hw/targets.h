@@ -68,6 +68,7 @@ typedef struct Target {
     int max_cluster;        /* So many workgroups can share a copy. */
     bool async_copies;      /* 16 bytes a lane go from global memory straight to LDS */
     bool converts_fp8;      /* has instructions between f32 and its own 8-bit floats */
+    bool converts_fp4;      /* has instructions that widen pairs of fp4, with a scale */
     int fp8_sum_bits;       /* Unpromoted fp8 accumulators keep so many bits; 0 means all. */
     int fp8_sum_k;          /* They take so many products before they are promoted. */
     bool flushes_f16;       /* its matrix instructions take subnormal f16 inputs for zero */

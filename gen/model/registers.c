@@ -36,7 +36,7 @@ static int need_of(const Plan *plan, int others) {
         return both;
     }
     const bool touched =
-        plan->memory.promotes || plan->problem->scales[CKRT_B].place == SCALED_AS_WIDENED;
+        plan->memory.promotes || problem_rescales(plan->problem);
     const int vectors = touched ? both : others;
     if (target->separate_accumulators || accumulators > MOST_OF_ONE_KIND ||
         (touched && both > MOST_OF_ONE_KIND)) {

@@ -6,7 +6,7 @@
 
 enum {
     MOST_LDS_OFFSET = 65536, /* that an AMD instruction can add to its address */
-    SCALE_BUFFER_ADDRESSES = 7,
+    SCALE_BUFFER_ADDRESSES = 4,
     CHEAP_SCALE_ADDRESSES = 16, /* Past these, ptxas keeps each pointer's next value too. */
     POINTER_WORDS = 4,          /* An address without a buffer view has a bound beside it. */
 };
@@ -91,7 +91,7 @@ static int read_addresses(const Plan *plan, int operand) {
 }
 
 /* Each row of scales has a pointer, unless they come through a buffer in LDS. A queue of positions
- * is always full, and so is counted here. */
+ * is always full, and so is a window on its way, so both are counted here. */
 static int scale_addresses(const Plan *plan, const Schedule *loop) {
     int count = 0;
     for (const LoopOp *load = loop->operations; load < loop->operations + loop->count; ++load) {
@@ -104,8 +104,11 @@ static int scale_addresses(const Plan *plan, const Schedule *loop) {
             const bool copied = scales->kind == OPERAND_BLOCK_SCALES &&
                                 plan->target->buffer_loads && plan_unroll(plan) > 1;
             const bool has_pointer = load->k_block == 0 || plan->loop == LOOP_SPECIALISED;
-            count += scales->buffer.bands > 0 ? SCALE_BUFFER_ADDRESSES
-                                              : load->instructions * (has_pointer ? 2 : 4 * copied);
+            count += load->instructions * (has_pointer ? 2 : 4 * copied);
+        } else if (load->kind == OP_REFILL) {
+            const ScaleOperand *scales = &plan->memory.scale_operands[load->number];
+            count += SCALE_BUFFER_ADDRESSES +
+                     scales->buffer.pieces * (2 + words(CHUNK_BYTES) * (1 + scales->zeros));
         }
     }
     return count + (plan->loop == LOOP_SPECIALISED ? max_int(0, count - CHEAP_SCALE_ADDRESSES) : 0);

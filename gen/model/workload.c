@@ -54,13 +54,20 @@ static void count_copy(const Plan *plan, const LoopOp *load, Workload *work) {
         side->route == ROUTE_ELEMENTS ? (double)load->instructions / ELEMENTS_AT_ONCE : 0;
 }
 
-/* Each row has its scales in cache lines of its own, and a wave loads an atom's or a band's. */
+/* Each row has its scales in cache lines of its own, and a wave loads an atom's. */
 static double scale_lines(const Plan *plan, const ScaleOperand *scales) {
-    if (scales->buffer.bands > 0) {
-        return (double)scales->buffer.band_rows / plan->tiling.waves;
-    }
     const bool by_row = scales->block_rows == 1 && scales->kind != OPERAND_POSITIONS;
     return by_row ? plan->tiling.atom[scales->side] : 1;
+}
+
+/* An iteration has its share of a refill. */
+static void count_refill(const Plan *plan, const ScaleOperand *scales, Workload *work) {
+    enum { PIECE_INSTRUCTIONS = 30 };
+    const double share = 1.0 / scales->buffer.k_tiles;
+    const double pieces = share * scales->buffer.pieces * (1 + scales->zeros);
+    work->scale_loads += pieces;
+    work->scale_lines += share * plan->choices.tile[scales->side] / plan->tiling.waves;
+    work->vector += pieces * PIECE_INSTRUCTIONS;
 }
 
 static void count(const Plan *plan, const LoopOp *operation, Workload *work) {
@@ -83,6 +90,9 @@ static void count(const Plan *plan, const LoopOp *operation, Workload *work) {
     case OP_SCALE_LOAD:
         work->scale_loads += instructions;
         work->scale_lines += scale_lines(plan, &plan->memory.scale_operands[operation->number]);
+        break;
+    case OP_REFILL:
+        count_refill(plan, &plan->memory.scale_operands[operation->number], work);
         break;
     case OP_LDS_WRITE: {
         const double used = used_share(&plan->memory.sides[operation->operand].copy);

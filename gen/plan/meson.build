@@ -25,4 +25,5 @@ gen_sources += files(
   'strategy.c',
   'swizzle.c',
   'tiling.c',
+  'widening.c',
 )

@@ -12,8 +12,9 @@
 typedef enum LoopOpKind {
     OP_GLOBAL_LOAD, /* A piece of a K tile goes to registers, or on the async route to LDS. */
     OP_PACKED_LOAD, /* A fragment of a preshuffled B goes from global memory to registers. */
-    OP_SCALE_LOAD,  /* So do an atom's scales or positions, or a band for their buffer. */
-    OP_LDS_WRITE,   /* A piece is written, transposed and converted as needed; or a band. */
+    OP_SCALE_LOAD,  /* So do an atom's scales or positions; in a prologue, their first windows. */
+    OP_LDS_WRITE,   /* A piece is written, transposed and converted as needed; or those windows. */
+    OP_REFILL,      /* If it is due, a window of scales is written, and the next one loaded. */
     OP_LDS_READ,    /* A fragment is read, or an atom's scales from their buffer. */
     OP_CONVERT,     /* A fragment is widened to the MMA type, with its group's scale if any. */
     OP_PRESCALE,    /* An f16 fragment is lifted above the subnormals. */

@@ -40,6 +40,17 @@ Layout plan_fragment(const Plan *plan, int operand);
 /* Returns the instruction that exchanges such elements as it reads them, or NULL if none suits. */
 const ReadInstruction *plan_read_instruction(const Plan *plan, int bits, bool transposes);
 
+int plan_fragment_elements(const Plan *plan, int operand);
+
+/* Whether an operand's fragments are widened a word at a time, and not element by element. */
+bool plan_widens_words(const Plan *plan, int operand);
+
+/* Count the vector instructions that widen one fragment, and that bring so many elements to the MMA
+ * type one by one. */
+int plan_widening_instructions(const Plan *plan, int operand);
+int plan_converting_instructions(const Plan *plan, int operand, const ElementType *from,
+                                 int elements);
+
 /* A scale operand's layout, inverted. */
 typedef struct ScaleHolders {
     Digits of_row; /* It gives the first lane that has a row's scale, and its place there. */

@@ -118,14 +118,12 @@ typedef enum ScaleOperandKind {
 } ScaleOperandKind;
 
 /* Where each lane loads its own scales, every wave fetches a whole cache line for each of its rows
- * in each K tile. So scales may pass through LDS, which has a slot for each of `slots` K tiles. In
- * each K tile, the workgroup loads one of the `bands` of its rows, for the next `window` K tiles.
- * Zero points have as many slots again. */
+ * in each K tile. So scales may pass through LDS. Once in so many `k_tiles`, the workgroup writes a
+ * window of them to one half of a buffer there, and loads the next. Zero points lie behind. */
 typedef struct ScaleBuffer {
-    int bands; /* This is 0 where each lane loads its own. */
-    int band_rows, window;
-    int values, loaded; /* A row has so many scales in a K tile, and a thread loads so many. */
-    int slots, slot_bytes, lds_start;
+    int chunks; /* A row has so many in a window. This is 0 where each lane loads its own. */
+    int pieces; /* Each thread moves so many chunks. */
+    int k_tiles, lds_start;
 } ScaleBuffer;
 
 /* Small values that go with a side's rows and change along K. Each lane loads its own. */

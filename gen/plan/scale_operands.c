@@ -14,14 +14,25 @@ static Layout companion_layout(const Plan *plan) {
     return layout;
 }
 
+/* A lane's vector of K has one scale, which the lanes of a row share if their k-block has one. */
+static Layout widened_layout(const Plan *plan, int operand) {
+    const Layout fragment = plan_fragment(plan, operand);
+    Layout layout = rows_of(fragment);
+    if (plan->problem->scales[operand].block_k % plan->tiling.k_block_size != 0) {
+        layout.lane = fragment.lane;
+    }
+    return layout;
+}
+
 ScaleHolders plan_scale_holders(const Plan *plan, const ScaleOperand *scales) {
     const Layout wanted = {
         .element = layout_broadcast(plan_accumulators_by(plan, scales->side), AXIS_COLUMN).element};
+    const Layout held = rows_of(scales->map);
     Layout inverse;
     Layout holders;
     /* An operand whose one scale serves a whole atom has no digits, and neither have its holders.
      */
-    if (!layout_invert(&scales->map, &inverse) || !layout_compose(&inverse, &wanted, &holders)) {
+    if (!layout_invert(&held, &inverse) || !layout_compose(&inverse, &wanted, &holders)) {
         return (ScaleHolders){0};
     }
     return (ScaleHolders){.of_row = inverse.row, .of_accumulator = holders.element};
@@ -59,7 +70,7 @@ static bool add_scales(Plan *plan, int operand, Refusal *refusal) {
     if (scaling->block_k == 0) {
         return true;
     }
-    if (scaling->place != SCALED_BY_MMA && scaling->block_k % plan->tiling.k_block_size != 0) {
+    if (scaling->place == SCALED_AS_PROMOTED && scaling->block_k % plan->tiling.k_block_size != 0) {
         return refuse(refusal, HURDLE_ACCESS, KEY_MMA,
                       "%s takes %d of K at once, and the scales change after %d",
                       plan->choices.mma.name, plan->tiling.k_block_size, scaling->block_k);
@@ -69,8 +80,8 @@ static bool add_scales(Plan *plan, int operand, Refusal *refusal) {
         scales.map = companion_layout(plan);
     } else if (scaling->place == SCALED_AS_WIDENED) {
         scales.kind = OPERAND_GROUP_SCALES;
-        scales.zeros = true;
-        scales.map = rows_of(plan_fragment(plan, operand));
+        scales.zeros = scaling->zeros;
+        scales.map = widened_layout(plan, operand);
     } else {
         scales.kind = OPERAND_BLOCK_SCALES;
         plan->memory.promotes = true;

@@ -106,6 +106,27 @@ static int parts_for_a_chunk(const Problem *problem, const Instruction *mma) {
                    problem_promoted_k(problem) / mma->k);
 }
 
+/* A 4-bit fragment should be a whole chunk too, since its scale then serves more weights. Only AMD's
+ * loops have been timed so. */
+static int parts_of(const Plan *plan) {
+    const Problem *problem = plan->problem;
+    const Instruction *mma = &plan->choices.mma;
+    const int least = parts_for_a_chunk(problem, mma);
+    const ElementType *narrow = plan_lds_type(problem, CKRT_B);
+    if (mma->family != FAMILY_MFMA || mma->form != INSTRUCTION_DENSE || narrow->bits >= 8 ||
+        problem->mma_types[CKRT_B]->bits > 16 || plan_prescales(plan)) {
+        return least;
+    }
+    const int lanes = digits_size_along(&mma->maps[ROLE_A]->lane, AXIS_COLUMN);
+    const Scaling *scaling = &problem->scales[CKRT_B];
+    const int scaled = scaling->place != SCALED_AS_WIDENED ? 0
+                       : problem_rescales_exactly(problem) ? scaling->block_k
+                                                           : scaling->block_k * lanes;
+    const int k = plan_wave_k(plan) | problem_promoted_k(problem) | scaled |
+                  lanes * chunk_elements(narrow);
+    return max_int(least, (int)low_bit(k) / mma->k);
+}
+
 static int least_k(const Problem *problem, int k_block_size) {
     const int chunk = max_int(chunk_elements(plan_lds_type(problem, CKRT_A)),
                               chunk_elements(plan_lds_type(problem, CKRT_B)));
@@ -121,7 +142,7 @@ static bool cut_k_blocks(Plan *plan, Refusal *refusal) {
     const Choices *choices = &plan->choices;
     Tiling *tiling = &plan->tiling;
     tiling->permutes_k = permutes_k(plan->target, plan->problem, &choices->mma);
-    tiling->parts = tiling->permutes_k ? parts_for_a_chunk(plan->problem, &choices->mma) : 1;
+    tiling->parts = tiling->permutes_k ? parts_of(plan) : 1;
     tiling->k_block_size = tiling->parts * choices->mma.k;
 
     const int k = choices->tile[CKRT_K];

@@ -44,6 +44,7 @@ typedef struct Scaling {
     int block_rows;
     int block_k; /* 0 for all of K */
     ScalePlace place;
+    bool zeros; /* Kernels take zero points, if the call has some. */
 } Scaling;
 
 /* The operand or the scalar behind each input of one op of the epilogue. */
@@ -110,6 +111,18 @@ static inline bool problem_prescales(const Problem *problem, const Target *targe
 
 static inline bool problem_scales_in(const Problem *problem, ScalePlace place) {
     return problem->scales[CKRT_A].place == place || problem->scales[CKRT_B].place == place;
+}
+
+/* Whether a weight times its scale may not fit the MMA type, so that kernels have to watch. */
+static inline bool problem_rescales(const Problem *problem) {
+    const Scaling *scaling = &problem->scales[CKRT_B];
+    return scaling->place == SCALED_AS_WIDENED && scaling->type->id != TYPE_E4M3;
+}
+
+/* Whether each of a column's weights in a k-block needs the same scale. Rescaling moves them all by
+ * one power of two, and only f16 has too little range for that. */
+static inline bool problem_rescales_exactly(const Problem *problem) {
+    return problem_rescales(problem) && problem->mma_types[CKRT_B]->id == TYPE_F16;
 }
 
 static inline Form problem_form(const Problem *problem) {

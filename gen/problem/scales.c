@@ -94,14 +94,19 @@ static bool suits_instruction(const Draft *draft, const ElementType *compute) {
     return suits;
 }
 
-/* A k-block of 16-bit fragments has 32 of K, and all of a column's weights in it need one scale. */
+/* fp4 times e4m3 is exact in either 16-bit type, and times e8m0 in bf16. In f16, a column's weights
+ * in a k-block, which has at least 32 of K, need one scale. */
 static bool suits_widening(const Problem *problem, const ElementType *compute) {
     enum { WIDENED_K = 32 };
     const ElementType *a = problem->types[CKRT_A];
     const Scaling *scaling = &problem->scales[CKRT_B];
-    return problem->types[CKRT_B]->id == TYPE_I4 && scaling->kind == SCALE_GROUP &&
-           type_is_half(a) && scaling->type == a && (!compute || compute == a) &&
-           scaling->block_k % WIDENED_K == 0 && problem->scales[CKRT_A].block_k == 0;
+    const TypeId scale = scaling->type->id;
+    const bool suits = problem->types[CKRT_B]->id == TYPE_I4
+                           ? scale == a->id && (scale == TYPE_BF16 || scaling->block_k % WIDENED_K == 0)
+                           : problem->types[CKRT_B]->id == TYPE_FP4 &&
+                                 (scale == TYPE_E4M3 || (scale == TYPE_E8M0 && a->id == TYPE_BF16));
+    return suits && type_is_half(a) && (!compute || compute == a) && scaling->block_rows == 1 &&
+           problem->scales[CKRT_A].block_k == 0;
 }
 
 void problem_place_scales(const Draft *draft, const ElementType *compute) {
@@ -114,6 +119,8 @@ void problem_place_scales(const Draft *draft, const ElementType *compute) {
                          : native && is_mx(scaling)                            ? SCALED_BY_MMA
                          : input == CKRT_B && suits_widening(problem, compute) ? SCALED_AS_WIDENED
                                                                                : SCALED_AS_PROMOTED;
+        scaling->zeros =
+            scaling->place == SCALED_AS_WIDENED && type_is_integer(problem->types[input]);
     }
 }
 
@@ -154,7 +161,7 @@ void problem_add_scales(const Draft *draft) {
             problem->extras.scales[input] = add_scales(draft, input);
         }
     }
-    if (problem->scales[CKRT_B].place == SCALED_AS_WIDENED) {
+    if (problem->scales[CKRT_B].zeros) {
         problem->extras.zero = add_zero_points(draft);
     }
 }

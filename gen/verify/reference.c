@@ -122,8 +122,8 @@ static double scaling_rate(const Data *data, uint32_t side) {
     if (scaling->kind == SCALE_NONE || (scaling->block_k && scaling->type->id == TYPE_E8M0)) {
         return 0;
     }
-    if (scaling->place == SCALED_AS_WIDENED) { /* Each weight is rounded twice. */
-        return unit_of(problem->types[CKRT_A]);
+    if (scaling->place == SCALED_AS_WIDENED) { /* Each integer weight is rounded twice. */
+        return problem->types[side]->exponent_bits ? 0 : unit_of(problem->types[CKRT_A]);
     }
     /* Each block's sum is scaled, and added. */
     return unit *

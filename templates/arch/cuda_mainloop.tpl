@@ -7,7 +7,7 @@
     DEVICE void await_mma() {}
     DEVICE u32 opaque(u32 word) { return word; }
     // Left alone, nvcc may work a pointer out again in each iteration.
-    DEVICE const u16 *computed_once(const u16 *pointer) {
+    template <class T> DEVICE const T *computed_once(const T *pointer) {
         asm("" : "+l"(pointer));
         __builtin_assume(__isGlobal(pointer));
         return pointer;

@@ -26,7 +26,7 @@
         @end
         keep_order();
     }
-    DEVICE const u16 *computed_once(const u16 *pointer) { return pointer; } // Clang needs no hint.
+    template <class T> DEVICE const T *computed_once(const T *pointer) { return pointer; } // Clang needs no hint.
     // The compiler cannot see through these, and so moves no work that depends on them.
     DEVICE u32 opaque(u32 word) { asm volatile("" : "+v"(word)); return word; }
     DEVICE i64 opaque_shift(i64 shift) { asm("" : "+s"(shift)); return shift; }

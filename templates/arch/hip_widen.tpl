@@ -1,31 +1,105 @@
-@# AMD's instructions for widening 4-bit weights.
-@macro widen_word_function(type)
-    @if type.name == "bf16" and type.native
-        DEVICE u32 round_pair(float low, float high) { return bit_cast<u32>(Vector<__bf16, 2>{(__bf16)low, (__bf16)high}); }
-    @elif type.name == "bf16"
-        // Rounds to nearest even. A NaN that comes from bf16 inputs has no low bits, and so stays one.
-        DEVICE u32 round_pair(float low, float high) {
-            const u32 x = bit_cast<u32>(low), y = bit_cast<u32>(high);
-            return __builtin_amdgcn_perm(y + 0x7fff + (y >> 16 & 1), x + 0x7fff + (x >> 16 & 1), 0x07060302);
-        }
-    @end
-    // Turns eight weights into four pairs of (weight - zero) x scale.
-    DEVICE void widen_word(u32 *pairs, u32 weights, u16 scale, u16 zero) {
+@# AMD's instructions for widening a word of 4-bit values. gen/plan/widening.c counts them.
+@takes converts_fp4, converts_fp8, fnuz
+
+@# Declares `nibbles`, whose bytes have four neighbours of the word in their low halves.
+@macro four_nibbles()
+    const u32 nibbles = __builtin_amdgcn_perm(word >> 4, word, 0x05010400 + 0x02020202 * half);
+@end
+
+@macro look_up_bytes()
+    #pragma unroll
+    for (u32 half = 0; half < 2; ++half) {
+        @call four_nibbles()
+        const u32 low = __builtin_amdgcn_perm(CODES[1], CODES[0], nibbles & 0x07070707);
+        const u32 high = __builtin_amdgcn_perm(CODES[3], CODES[2], nibbles & 0x07070707);
+        wide[half] = __builtin_amdgcn_perm(high, low, (nibbles >> 1 & 0x04040404) | 0x03020100);
+    }
+@end
+
+@macro widen_i4(type, w)
+    const u32 raised = word ^ 0x88888888; // Each nibble is now 8 too high, and has no sign.
+    @if type.name == "f16"
+        // In the last bits of 1024, a low nibble counts in ones, and a high one in sixteens.
+        using Pair = Vector<_Float16, 2>;
         #pragma unroll
         for (u32 e = 0; e < 4; ++e) {
-            @if type.name == "f16"
-                // In the last bits of 1024, a nibble counts in ones. With its sign flipped, it is 8 too high.
-                using Pair = Vector<_Float16, 2>;
-                constexpr u32 BOTH = 0x10001, OFFSET = 0x6408 * BOTH;
-                const u32 raised = __builtin_amdgcn_perm(weights >> 4 & 0x0f0f0f0f, weights & 0x0f0f0f0f, 0x0c040c00 + BOTH * e) ^ OFFSET;
-                const Pair pair = bit_cast<Pair>(raised) - bit_cast<Pair>(OFFSET);
-                pairs[e] = bit_cast<u32>((pair - bit_cast<_Float16>(zero)) * bit_cast<_Float16>(scale));
+            const u32 bits = (__builtin_amdgcn_perm(raised, raised, 0x00010001 * e) & 0x00f0000f) | 0x64006400;
+            const Pair pair = bit_cast<Pair>(bits) * Pair{1, 0.0625} - Pair{1032, 72};
+            wide[e] = bit_cast<u32>(${w.zeros ? "(pair - bit_cast<_Float16>((u16)zero))" : "pair"}${w.scaled ? " * bit_cast<_Float16>((u16)scale)" : ""});
+        }
+    @else
+        @if w.scaled and not type.native
+            // Nothing rounds to bf16 here. With this excess, cutting the low bits off keeps a weight that fits,
+            // leaves any other within 5/8 of its last place, and errs to neither side on average.
+            const float step = from_bf16(scale) * (1 + 0x3p-10f);
+        @else
+            const float step = ${w.scaled ? "from_bf16(scale)" : "1"};
+        @end
+        const float start = ${w.zeros ? "(-8 - from_bf16(zero))" : "-8"} * step;
+        const u32 even = raised & 0x0f0f0f0f, odd = raised >> 4 & 0x0f0f0f0f;
+        #pragma unroll
+        for (u32 e = 0; e < 4; ++e) {
+            @if converts_fp8
+                constexpr float UNITS = ${fnuz ? "0x1p10f" : "0x1p9f"}; // The first sixteen codes of fp8 are evenly spaced.
+                const auto value = [e](u32 bytes) INLINE { return (e < 2 ? __builtin_amdgcn_cvt_pk_f32_fp8(bytes, false) : __builtin_amdgcn_cvt_pk_f32_fp8(bytes, true))[e % 2]; };
+                const float low = __builtin_fmaf(value(even), step * UNITS, start), high = __builtin_fmaf(value(odd), step * UNITS, start);
             @else
-                // At the top of a byte, a nibble is 16 times its weight.
-                const float low = (signed char)((weights << 4 & 0xf0f0f0f0) >> 8 * e), high = (signed char)((weights & 0xf0f0f0f0) >> 8 * e);
-                const float step = from_bf16(scale) / 16, start = -from_bf16(zero) * from_bf16(scale);
-                pairs[e] = round_pair(__builtin_fmaf(low, step, start), __builtin_fmaf(high, step, start));
+                const float low = __builtin_fmaf(even >> 8 * e & 0xff, step, start), high = __builtin_fmaf(odd >> 8 * e & 0xff, step, start);
+            @end
+            @if type.native
+                wide[e] = bit_cast<u32>(Vector<__bf16, 2>{(__bf16)low, (__bf16)high});
+            @else
+                wide[e] = __builtin_amdgcn_perm(bit_cast<u32>(high), bit_cast<u32>(low), 0x07060302);
             @end
         }
+    @end
+@end
+
+@macro widen_fp4(type, w)
+    @if converts_fp4
+        @call convert_fp4(type, w)
+    @else
+        @call look_up_fp4(type, w)
+    @end
+@end
+
+@macro convert_fp4(type, w)
+    @if w.scale_type == "e4m3"
+        const float factor = from_e4m3(scale);
+    @elif w.scaled
+        const float power = bit_cast<float>(scale << 23); // The instruction reads only the exponent.
+    @end
+    @for e in range(4)
+        @if w.scale_type != "e4m3"
+            wide[${e}] = bit_cast<u32>(__builtin_amdgcn_cvt_scalef32_pk_${type.name}_fp4(word, ${w.scaled ? "power" : "1"}, ${e}));
+        @elif type.name == "f16"
+            wide[${e}] = bit_cast<u32>(__builtin_amdgcn_cvt_scalef32_pk_f16_fp4(word, 1, ${e}) * (_Float16)factor);
+        @else
+            wide[${e}] = bit_cast<u32>(__builtin_convertvector(__builtin_amdgcn_cvt_scalef32_pk_f32_fp4(word, 1, ${e}) * factor, Vector<__bf16, 2>));
+        @end
+    @end
+@end
+
+@macro look_up_fp4(type, w)
+    // One table has the low bytes of the eight magnitudes, and another the high ones. Each product is exact.
+    const float factor = ${w.scaled ? "from_" : ""}${w.scale_type}${w.scaled ? "(scale)" : "1"};
+    const auto bytes_of = [factor](float first, float second) INLINE {
+        @if type.name == "f16"
+            return __builtin_amdgcn_perm(to_f16(second * factor), to_f16(first * factor), 0x05010400);
+        @else
+            return __builtin_amdgcn_perm(bit_cast<u32>(second * factor), bit_cast<u32>(first * factor), 0x07030602);
+        @end
+    };
+    const u32 pairs[] = {bytes_of(0, 0.5f), bytes_of(1, 1.5f), bytes_of(2, 3), bytes_of(4, 6)};
+    const auto look_up = [&pairs](u32 bytes, u32 sizes) INLINE {
+        return __builtin_amdgcn_perm(__builtin_amdgcn_perm(pairs[3], pairs[2], bytes), __builtin_amdgcn_perm(pairs[1], pairs[0], bytes), sizes);
+    };
+    #pragma unroll
+    for (u32 half = 0; half < 2; ++half) {
+        @call four_nibbles()
+        const u32 low = look_up(0x05040100, nibbles & 0x07070707);
+        const u32 high = look_up(0x07060302, nibbles & 0x07070707) ${w.scale_type == "e4m3" ? "^" : "|"} (nibbles << 4 & 0x80808080);
+        wide[2 * half] = __builtin_amdgcn_perm(high, low, 0x05010400);
+        wide[2 * half + 1] = __builtin_amdgcn_perm(high, low, 0x07030602);
     }
 @end

@@ -17,17 +17,14 @@
     @call scale_places(s)
     // ${s.purpose} These are a lane's, for one atom.
     struct ${s.type} {
-        @if s.kind == "mx" or s.decoder != ""
-            u32 values[${s.rows}]; // Clang would pack bytes, and wait for each load to do so.
-        @else
-            ${s.storage} values[${s.rows}];
-        @end
-        @if s.kind == "group"
-            u16 zero_points[${s.rows}], has_zeros;
-            DEVICE u16 zero(u32 r) const { return zero_points[r] & has_zeros; }
+        static constexpr u32 ROWS = ${s.rows};
+        ${s.held} values[ROWS];${s.held != s.storage ? " // Clang would pack narrower ones, and wait for each load to do so." : ""}
+        @if s.zeros
+            ${s.held} zero_points[ROWS], has_zeros;
+            DEVICE ${s.held} zero(u32 r) const { return zero_points[r] & has_zeros; }
         @end
     };
-    @if s.buffer.bands > 0
+    @if s.buffer.chunks > 0
         @call scale_buffer(s, x, s.buffer)
     @elif s.queue_depth > 0
         @call position_queue(s, x)
@@ -41,7 +38,7 @@
     struct ${s.loader} {
         static constexpr u32 LOADS = ${s.loads}, ROWS = ${s.rows}, BLOCK_K = ${s.block_k};
         const ${s.storage} *rows[ATOMS_${x.dim_label}][ROWS];
-        @if s.kind == "group"
+        @if s.zeros
             i64 to_zero;
             u16 has_zeros; // This is a mask.
         @end
@@ -50,7 +47,7 @@
 
         DEVICE ${s.loader}(const Problem &p, const Tile &tile)
             : step(${s.kind == "positions" ? "16" : "p."}${s.kind == "positions" ? "" : s.step}), first(tile.k${k_waves > 1 ? " + wave_set() * WAVE_K" : ""}), last(p.k - 1) {
-            @if s.kind == "group"
+            @if s.zeros
                 to_zero = p.b_zero ? ${s.by_pointer ? "tile.b_zero - tile" : "p.b_zero - p"}.${s.field} : 0;
                 has_zeros = p.b_zero ? 0xffff : 0;
             @end
@@ -86,11 +83,11 @@
             , last) / BLOCK_K;
             @within unrolled("r", "ROWS", s.rows)
                 loaded.values[r] = rows[atom][r][block * step];
-                @if s.kind == "group"
+                @if s.zeros
                     loaded.zero_points[r] = rows[atom][r][block * step + to_zero];
                 @end
             @end
-            @if s.kind == "group"
+            @if s.zeros
                 loaded.has_zeros = has_zeros;
             @end
         }

@@ -110,7 +110,7 @@
                 barrier();
             }
         @end
-        @if b.scaled_as_widened
+        @if multiply.rescales
             undo_shifts(acc, shifts);
         @end
         @if multiply.prescales
@@ -147,7 +147,7 @@
         const PackedB global_b(p, tile);
     @end
     @for s in scale_operands
-        @if s.buffer.bands > 0
+        @if s.buffer.chunks > 0
             Buffered${s.type} buffered_${s.name}(p, tile, first, lds);
         @else
             ${s.queue_depth > 0 ? "" : "const "}${s.loader} global_${s.name}(p, tile);
@@ -167,7 +167,7 @@
     @if multiply.promotes
         Atom<${multiply.product}> products[${pipeline.products}];
     @end
-    @if b.scaled_as_widened
+    @if multiply.rescales
         Shifts shifts = {};
     @end
 @end

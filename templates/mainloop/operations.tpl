@@ -107,11 +107,11 @@
 @macro buffer_operation(op, in_prologue)
     @if op.kind == "lds_read"
         @call defined(op)
-        ${" "}= buffered_${op.variable.name}.read(${op.variable.index}, ${op.variable.atom}, ${in_prologue ? "0, true" : op.ahead == 0 ? "k / TILE_K" : "k / TILE_K + 1"});\
+        ${" "}= buffered_${op.variable.name}.read(${op.variable.index}, ${op.variable.atom}, ${in_prologue ? "-1, true" : op.ahead == 0 ? "k - TILE_K" : "k"});\
     @elif in_prologue
-        buffered_${op.variable.name}.${op.kind == "lds_write" ? "write" : "load"}_first_bands();\
+        buffered_${op.variable.name}.${op.kind == "lds_write" ? "write" : "load"}_first_windows();\
     @else
-        buffered_${op.variable.name}.${op.kind == "lds_write" ? "write" : "load"}_band(k / TILE_K);\
+        buffered_${op.variable.name}.refill(k);\
     @end
 @end
 

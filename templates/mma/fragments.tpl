@@ -74,14 +74,14 @@
 
     @call scale_structs()
     @if a.widened
-        @call widen_elements(a)
+        @call widen_function(a)
 
     @end
     @if b.widened
-        @call widen_function()
+        @call widen_function(b)
 
     @end
-    @if b.scaled_as_widened
+    @if multiply.rescales
         @call rescale_functions(multiply.group_scales)
 
     @end

@@ -3,30 +3,28 @@
 @macro rescale_functions(s)
     // For each of a lane's columns, this has the power of two by which its weights and its accumulators are too large.
     struct Shifts {
-        int exponents[ATOMS_N][GlobalScalesB::ROWS];
+        int exponents[ATOMS_N][ScalesB::ROWS];
         bool any; // Some lane has one that is not 0.
     };
 
-    // Tells whether a group's weights could overflow or vanish in ${b.mma_type.name}. Magnitudes compare as their bits do.
-    DEVICE bool is_extreme(u32 scale, u32 zero) {
-        @if b.mma_type.name == "f16"
-            constexpr u32 LEAST_SCALE = 0x0c00, MOST_SCALE = 0x6800, LEAST_ZERO = 0x1000, MOST_ZERO = 0x4c00; // 2^-12, 2^11, 2^-11, 2^4
-        @else
-            constexpr u32 LEAST_SCALE = 0x0d80, MOST_SCALE = 0x7180, LEAST_ZERO = 0x3580, MOST_ZERO = 0x4980; // 2^-100, 2^100, 2^-20, 2^20
-        @end
-        return ((scale << 17) - (LEAST_SCALE << 17) > (MOST_SCALE - LEAST_SCALE) << 17) |
-               ((zero << 17) - 1 < (LEAST_ZERO << 17) - 1) | (zero << 17 > MOST_ZERO << 17);
-    }
     DEVICE float power_of_two(int exponent) { return bit_cast<float>((exponent + 127) << 23); }
+    constexpr int ANY_EXPONENT = 64;
+    // These tell whether a group's weights could overflow or vanish in ${b.mma_type.name}, by which power of two they would
+    // fit, and what their scale is then.
+    @if s.scale_type == "e8m0"
+        @call extreme_powers()
+    @else
+        @call extreme_floats(s, b.mma_type.name)
+    @end
 
     // These give a lane that has the scale of column e of an atom, and its place among that lane's scales.
     @call number_function("lane_of_scale", s.holder.lane)
     @call number_function("place_of_scale", s.holder.element)
 
     // Brings the accumulators of the atoms in column j to new shifts.
-    DEVICE void shift_columns(Accumulators &acc, Shifts &shifts, u32 j, const int (&exponents)[GlobalScalesB::ROWS]) {
+    DEVICE void shift_columns(Accumulators &acc, Shifts &shifts, u32 j, const int (&exponents)[ScalesB::ROWS]) {
         u32 changes = 0; // This has a byte for each of the lane's columns.
-        @within unrolled("r", "GlobalScalesB::ROWS", s.rows)
+        @within unrolled("r", "ScalesB::ROWS", s.rows)
             changes |= (exponents[r] - shifts.exponents[j][r] & 0xff) << 8 * r;
             shifts.exponents[j][r] = exponents[r];
         @end
@@ -50,23 +48,23 @@
     // accumulators follow. That is exact, and no real checkpoint needs it often.
     DEVICE void rescale(Accumulators &acc, ScalesB (&scales)[ATOMS_N], Shifts &shifts) {
         bool extreme = false;
-        @within unrolled("i", "ATOMS_N * GlobalScalesB::ROWS", atoms.n * s.rows)
-            const u32 j = i / GlobalScalesB::ROWS, r = i % GlobalScalesB::ROWS;
-            extreme |= is_extreme(scales[j].values[r], scales[j].zero(r));
+        @within unrolled("i", "ATOMS_N * ScalesB::ROWS", atoms.n * s.rows)
+            const u32 j = i / ScalesB::ROWS, r = i % ScalesB::ROWS;
+            extreme |= is_extreme(scales[j], r);
         @end
         const bool any = any_lane(extreme);
         if (RARELY(any | shifts.any)) {
             await_mma();
             shifts.any = any;
             @within unrolled("j", "ATOMS_N", atoms.n)
-                int exponents[GlobalScalesB::ROWS];
-                @within unrolled("r", "GlobalScalesB::ROWS", s.rows)
-                    u16 &bits = scales[j].values[r];
-                    const u16 zero = scales[j].zero(r);
-                    const float scale = from_${b.mma_type.name}(bits), point = from_${b.mma_type.name}(zero);
-                    const int wanted = (point * point > 0x1p20f ? 125 : 127) - (int)(bit_cast<u32>(scale) >> 23 & 0xff);
-                    exponents[r] = is_extreme(bits, zero) && scale != 0 ? lesser(wanted < -32 ? -32 : wanted, 32) : 0;
-                    bits = to_${b.mma_type.name}(scale * power_of_two(exponents[r]));
+                int exponents[ScalesB::ROWS];
+                @within unrolled("r", "ScalesB::ROWS", s.rows)
+                    exponents[r] = exponent_for(scales[j], r);
+                    @for partner in s.partners
+                        exponents[r] = lesser<int>(exponents[r], shuffle(exponents[r], lane_id() ^ ${partner.lanes}));${loop.first ? " // A column's greatest scale decides." : ""}
+                    @end
+                    exponents[r] = exponents[r] == ANY_EXPONENT ? 0 : exponents[r];
+                    scales[j].values[r] = shifted(scales[j].values[r], exponents[r]);
                 @end
                 shift_columns(acc, shifts, j, exponents);
             @end
@@ -79,4 +77,38 @@
             shift_columns(acc, shifts, j, {});
         @end
     }
+@end
+
+@macro extreme_powers()
+    DEVICE bool is_extreme(const ScalesB &scales, u32 r) { return scales.values[r] > 252; }
+    DEVICE int exponent_for(const ScalesB &scales, u32 r) { return is_extreme(scales, r) ? -2 : 0; }
+    DEVICE u32 shifted(int scale, int exponent) { return scale == 0xff ? scale : scale + exponent < 0 ? 0 : scale + exponent; }
+@end
+
+@macro extreme_floats(s, type)
+    DEVICE bool is_extreme(const ScalesB &scales, u32 r) { // Magnitudes compare as their bits do.
+        const u32 scale = scales.values[r]${s.zeros ? ", zero = scales.zero(r)" : ""};
+        @if type == "f16"
+            constexpr u32 LEAST_SCALE = 0x0c00, MOST_SCALE = 0x6800; // 2^-12, 2^11
+        @else
+            constexpr u32 LEAST_SCALE = 0x0d80, MOST_SCALE = 0x7180; // 2^-100, 2^100
+        @end
+        @if not s.zeros
+            return (scale << 17) - (LEAST_SCALE << 17) > (MOST_SCALE - LEAST_SCALE) << 17;
+        @else
+            @if type == "f16"
+                constexpr u32 LEAST_ZERO = 0x1000, MOST_ZERO = 0x4c00; // 2^-11, 2^4
+            @else
+                constexpr u32 LEAST_ZERO = 0x3580, MOST_ZERO = 0x4980; // 2^-20, 2^20
+            @end
+            return ((scale << 17) - (LEAST_SCALE << 17) > (MOST_SCALE - LEAST_SCALE) << 17) |
+                   ((zero << 17) - 1 < (LEAST_ZERO << 17) - 1) | (zero << 17 > MOST_ZERO << 17);
+        @end
+    }
+    DEVICE int exponent_for(const ScalesB &scales, u32 r) {
+        const float scale = from_${type}(scales.values[r])${s.zeros ? ", point = from_" : ""}${s.zeros ? type : ""}${s.zeros ? "(scales.zero(r))" : ""};
+        const int wanted = ${s.zeros ? "(point * point > 0x1p20f ? 125 : 127)" : "127"} - (int)(bit_cast<u32>(scale) >> 23 & 0xff);
+        return scale == 0 ? ANY_EXPONENT : is_extreme(scales, r) ? lesser(wanted < -32 ? -32 : wanted, 32) : 0;
+    }
+    DEVICE u16 shifted(u16 scale, int exponent) { return to_${type}(from_${type}(scale) * power_of_two(exponent)); }
 @end

@@ -1,12 +1,13 @@
 @# A narrow operand becomes what the instruction takes, in registers, just before it is multiplied.
-@takes b, dialect
+@takes dialect
 @import "arch/${dialect}_widen.tpl"
 
-@macro widen_function()
-    @if b.scaled_as_widened
-        @call widen_groups()
+@macro widen_function(x)
+    using Wide${x.label} = Pack<${x.mma_type.storage}, ${x.reader.elements}>;
+    @if x.widening.by_words
+        @call widen_words(x, x.widening)
     @else
-        @call widen_elements(b)
+        @call widen_elements(x)
     @end
 @end
 
@@ -14,7 +15,6 @@
     @if x.lds_type.bits < 8
         @call nibble_function(x)
     @end
-    using Wide${x.label} = Pack<${x.mma_type.storage}, ${x.reader.elements}>;
     DEVICE Wide${x.label} widen_${x.name}(const Fragment${x.label} &fragment) {
         const auto narrow = bit_cast<Pack<${x.lds_type.storage}, sizeof fragment / sizeof(${x.lds_type.storage})>>(fragment);
         Wide${x.label} wide;
@@ -40,17 +40,31 @@
     @end
 @end
 
-@macro widen_groups()
-    using WideB = Pack<${b.mma_type.storage}, ${b.reader.elements}>;
-    @call widen_word_function(b.mma_type)
-    // Each word of a fragment has eight weights of one column, which share a group.
-    DEVICE WideB widen_b(const FragmentB &fragment, const ScalesB &scales) {
-        constexpr u32 WORDS = sizeof(FragmentB) / 4;
-        Pack<u32, ${b.reader.elements / 2}> pairs;
-        @within unrolled("w", "WORDS", b.reader.elements / 8)
-            const u32 r = w * GlobalScalesB::ROWS / WORDS;
-            widen_word(pairs.at + 4 * w, bit_cast<Pack<u32, WORDS>>(fragment).at[w], scales.values[r], scales.zero(r));
+@# The instruction set's file has the bodies of widen_word_x(), which turn `word` into `wide`.
+@macro widen_words(x, w)
+    // Turns eight values of ${x.lds_type.name} into ${x.mma_type.name}${w.zeros ? ", as (value - zero) x scale" : w.scaled ? ", times their scale" : ""}.
+    DEVICE void widen_word_${x.name}(u32 *wide, u32 word${w.scaled ? ", u32 scale" : ""}${w.zeros ? ", u32 zero" : ""}) {
+        @if x.mma_type.bits == 8
+            constexpr u32 CODES[] = {${w.codes}}; // This has a byte for each nibble.
+            @call look_up_bytes()
+        @elif x.lds_type.name == "i4"
+            @call widen_i4(x.mma_type, w)
+        @else
+            @call widen_fp4(x.mma_type, w)
         @end
-        return bit_cast<WideB>(pairs);
+    }
+    @if w.scaled
+        // Each word of a fragment lies in one column, and has one scale.
+    @end
+    DEVICE Wide${x.label} widen_${x.name}(const Fragment${x.label} &fragment${w.scaled ? ", const ScalesB &scales" : ""}) {
+        constexpr u32 WORDS = sizeof fragment / 4, GROWTH = ${x.mma_type.bits / 4};
+        Pack<u32, GROWTH * WORDS> wide;
+        @within unrolled("w", "WORDS", x.reader.elements / 8)
+            @if w.scaled
+                const u32 r = w * ScalesB::ROWS / WORDS;
+            @end
+            widen_word_${x.name}(wide.at + GROWTH * w, bit_cast<Pack<u32, WORDS>>(fragment).at[w]${w.scaled ? ", scales.values[r]" : ""}${w.zeros ? ", scales.zero(r)" : ""});
+        @end
+        return bit_cast<Wide${x.label}>(wide);
     }
 @end

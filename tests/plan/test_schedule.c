@@ -324,7 +324,7 @@ static void pass_band(Player *player) {
 
 static bool is_buffered(const Plan *plan, const LoopOp *operation) {
     return operation->of_scales && operation->kind <= OP_LDS_READ &&
-           plan->memory.scale_operands[operation->number].buffer.bands > 0;
+           plan->memory.scale_operands[operation->number].buffer.chunks > 0;
 }
 
 static void commit(Player *player) {

@@ -1,6 +1,7 @@
 /* Sets the values for templates/load and templates/mainloop. */
 #include "emit/kernel/values.h"
 #include "plan/multistage/queries.h"
+#include "plan/passes.h"
 
 static void set_copy(Value *record, const Plan *plan, int operand) {
     const Copy *copy = &plan->memory.sides[operand].copy;
@@ -47,7 +48,7 @@ static void set_reader(Value *record, const Plan *plan, int operand) {
     value_set_int(value, "reads", reads);
     value_set_int(value, "row_reads",
                   reader->reads.count && lowest->axis == AXIS_ROW ? lowest->size : 1);
-    value_set_int(value, "elements", reads * reader->bytes * 8 / side->lds_type->bits);
+    value_set_int(value, "elements", plan_fragment_elements(plan, operand));
     value_set_int(value, "k_block_stride",
                   side->lds_mn_major ? k_block_size : k_block_size * side->k_bits / 8);
     values_set_digits(value, "lane", &reader->lane);
@@ -87,14 +88,9 @@ static void set_side(KernelValues *values, int operand) {
     values_set_swizzle(value, &side->swizzle);
     set_copy(value, plan, operand);
     set_reader(value, plan, operand);
-
-    const ElementType *mma_types = problem->mma_types[operand];
+    values_set_widening(values, operand);
     if (problem->types[operand]->bits >= 8) {
-        numbers_add(&values->numbers, problem->types[operand], mma_types);
-    } else if (side->lds_type != mma_types) { /* Nibbles are decoded where they are widened. */
-        values->numbers.decoded |=
-            problem->scales[operand].place == SCALED_AS_WIDENED ? numbers_bit(mma_types) : 0;
-        numbers_round(&values->numbers, type_get(TYPE_F32), mma_types);
+        numbers_add(&values->numbers, problem->types[operand], problem->mma_types[operand]);
     }
 }
 

@@ -23,6 +23,9 @@ static void set_target(Value *root, const Plan *plan) {
     value_set_bool(root, "separate_accumulators", target->separate_accumulators);
     value_set_int(root, "coherent_policy", target->coherent_policy);
     value_set_bool(root, "avoids_packed_f32", target->faulty_packed_f32);
+    value_set_bool(root, "converts_fp8", target->converts_fp8);
+    value_set_bool(root, "converts_fp4", target->converts_fp4);
+    value_set_bool(root, "fnuz", target->fnuz);
 }
 
 static void set_grid(Value *root, const Plan *plan) {

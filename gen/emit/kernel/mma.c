@@ -11,16 +11,14 @@ const char *values_scales_name(const ScaleOperand *scales) {
 
 static void set_buffer(Value *value, const Plan *plan, const ScaleOperand *scales) {
     const ScaleBuffer *buffer = &scales->buffer;
-    value_set_int(value, "bands", buffer->bands);
-    value_set_int(value, "band_rows", buffer->band_rows);
-    value_set_int(value, "window", buffer->window);
-    value_set_int(value, "values", buffer->values);
-    value_set_int(value, "loaded", buffer->loaded);
-    value_set_int(value, "slots", buffer->slots);
-    value_set_int(value, "slot_bytes", buffer->slot_bytes);
+    const int threads = plan->tiling.waves * plan->target->wave_lanes;
+    value_set_int(value, "chunks", buffer->chunks);
+    value_set_int(value, "pieces", buffer->pieces);
+    value_set_bool(value, "overhangs",
+                   buffer->pieces * threads > buffer->chunks * plan->choices.tile[scales->side]);
     value_set_int(value, "lds_start", buffer->lds_start);
     value_set_int(value, "read_values", plan_wave_k(plan) / scales->loads / scales->block_k);
-    value_set_bool(value, "repeats", scales->block_k > plan->choices.tile[CKRT_K]);
+    value_set_bool(value, "repeats", scales->block_k >= plan->choices.tile[CKRT_K]);
 }
 
 static Value *scale_operand_value(KernelValues *values, const ScaleOperand *scales) {
@@ -28,7 +26,7 @@ static Value *scale_operand_value(KernelValues *values, const ScaleOperand *scal
         [OPERAND_POSITIONS] = {"positions", "Which two of each four values are kept."},
         [OPERAND_BLOCK_SCALES] = {"block",
                                   "A scale for each block, which multiplies the products."},
-        [OPERAND_GROUP_SCALES] = {"group", "A scale and a zero point for each group of weights."},
+        [OPERAND_GROUP_SCALES] = {"group", "A scale for each group of weights, which multiplies them."},
         [OPERAND_MX_SCALES] = {"mx",
                                "A power of two for each 32 of K, which the instruction applies."}};
     const Plan *plan = values->plan;
@@ -64,10 +62,22 @@ static Value *scale_operand_value(KernelValues *values, const ScaleOperand *scal
     value_set_int(value, "rows", digits_size(&scales->map.element));
     value_set_int(value, "bytes", type_bytes(stored));
     value_set_bool(value, "zeros", scales->zeros);
+    value_set_string(value, "scale_type", stored->name);
+    /* Clang would pack narrow values, and wait for each load to do so. */
+    const bool in_words = scales->kind == OPERAND_GROUP_SCALES
+                              ? scales->buffer.chunks || stored->bits < 16
+                              : stored->bits < 32;
+    value_set_string(value, "held", positions || in_words ? "u32" : numbers_storage(stored));
     set_buffer(value_set_record(value, "buffer"), plan, scales);
     value_set_int(value, "block_k", scales->block_k);
     value_set_int(value, "block_rows", scales->block_rows);
     values_set_digits(value, "lane", &scales->map.lane);
+    Value *partners = value_set_list(value, "partners"); /* lanes with the same row, by XOR */
+    for (int bit = 1; bit < digits_size(&scales->map.lane); bit *= 2) {
+        if (layout_at(&scales->map, (Point){.lane = bit}).column != 0) {
+            value_set_int(value_push_record(partners), "lanes", bit);
+        }
+    }
     values_set_digits(value, "element", &scales->map.element);
     if (scales->kind == OPERAND_BLOCK_SCALES || scales->kind == OPERAND_GROUP_SCALES) {
         const ScaleHolders holders = plan_scale_holders(plan, scales);
@@ -211,6 +221,7 @@ void values_set_multiply(KernelValues *values) {
     value_set_int(multiply, "k_block_size", plan->tiling.k_block_size);
     value_set_bool(multiply, "sparse", instruction->form == INSTRUCTION_SPARSE);
     value_set_bool(multiply, "promotes", plan->memory.promotes);
+    value_set_bool(multiply, "rescales", problem_rescales(plan->problem));
     value_set_bool(multiply, "prescales", plan_prescales(plan));
     value_set_int(multiply, "chunk_k", plan_chunk_k(plan));
     value_set_string(multiply, "accumulators",

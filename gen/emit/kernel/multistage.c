@@ -84,7 +84,7 @@ static void push_operation(const Printing *printing, Value *list, const Schedule
     value_set_bool(value, "holds", operation->holds);
     value_set_bool(value, "buffered",
                    operation->of_scales &&
-                       values->plan->memory.scale_operands[operation->number].buffer.bands);
+                       values->plan->memory.scale_operands[operation->number].buffer.chunks);
     value_set_bool(value, "queued", schedule_queue_depth(values->plan, operation) > 0);
     if (kind == OP_GLOBAL_LOAD || (kind == OP_LDS_WRITE && !operation->of_scales)) {
         const int pieces = plan_pieces(&values->plan->memory.sides[operation->operand]);
@@ -150,7 +150,7 @@ void values_set_multistage(const KernelValues *values) {
     value_set_bool(pipeline, "hides_count", unroll > 1 && plan->problem->fixed[CKRT_K]);
     value_set_bool(pipeline, "awaits_mma",
                    plan->target->separate_accumulators &&
-                       plan->problem->scales[CKRT_B].place == SCALED_AS_WIDENED);
+                       problem_rescales(plan->problem));
     value_set_int(pipeline, "unroll", unroll);
     set_copies(&printing, pipeline);
     set_variables(values, pipeline, loop);

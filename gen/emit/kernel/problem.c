@@ -162,8 +162,6 @@ static void set_operands(KernelValues *values) {
         value_set_string(
             value, "scale",
             key_info(KEY_A_SCALE)->choices[input ? problem->scales[i].kind : SCALE_NONE]);
-        value_set_bool(value, "scaled_as_widened",
-                       input && problem->scales[i].place == SCALED_AS_WIDENED);
         values_set_fields(values, value, i);
         emit_type(value, "type", plan->target, problem->types[i]);
         emit_type(value, "mma_type", plan->target,

@@ -67,6 +67,7 @@ Value *values_push_operation(const KernelValues *values, Value *list, const Loop
         [OP_PACKED_LOAD] = "packed_load",
         [OP_SCALE_LOAD] = "scale_load",
         [OP_LDS_WRITE] = "lds_write",
+        [OP_REFILL] = "refill",
         [OP_LDS_READ] = "lds_read",
         [OP_CONVERT] = "convert",
         [OP_PRESCALE] = "prescale",

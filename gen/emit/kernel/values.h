@@ -39,6 +39,7 @@ Value *values_push_operation(const KernelValues *values, Value *list, const Loop
 
 void values_set_problem(KernelValues *values);
 void values_set_inputs(KernelValues *values);
+void values_set_widening(KernelValues *values, int operand);
 void values_set_multiply(KernelValues *values);
 /* One of these comes after the two above. */
 void values_set_multistage(const KernelValues *values);

@@ -18,15 +18,6 @@ static void set_size(LoopOp *blank, int instructions, int bytes, int vector, int
     blank->registers = (int16_t)registers;
 }
 
-/* The counts of vector instructions here are rounded from the compilers' output. */
-static int converting_instructions(const Plan *plan, int operand, const ElementType *from,
-                                   int elements) {
-    const bool rounds_by_hand =
-        plan->problem->mma_types[operand]->id == TYPE_BF16 && !plan->target->converts_bf16;
-    const bool grouped = plan->problem->scales[operand].place == SCALED_AS_WIDENED;
-    return elements * ((grouped ? 3 : from->bits < 8 ? 4 : 2) + (rounds_by_hand ? 2 : 0));
-}
-
 static void size_copy(List *list, int operand) {
     const Plan *plan = list->plan;
     const Side *side = &plan->memory.sides[operand];
@@ -45,7 +36,7 @@ static void size_copy(List *list, int operand) {
              side->route == ROUTE_REGISTERS ? loads * words_of(copy->load_bytes) : 0);
     set_size(&list->blanks[OP_LDS_WRITE][operand], whole ? loads : plan_piece_writes(plan, operand),
              copy->write_bytes,
-             side->lds_type != stored ? converting_instructions(plan, operand, stored, elements)
+             side->lds_type != stored ? plan_converting_instructions(plan, operand, stored, elements)
              : transposes && stored->bits < 32 ? elements / 2
                                                : 0,
              0);
@@ -55,12 +46,12 @@ static void size_fragment(List *list, int operand) {
     const Plan *plan = list->plan;
     const Side *side = &plan->memory.sides[operand];
     const int reads = digits_size(&side->reader.reads);
-    const int elements = reads * side->reader.bytes * 8 / side->lds_type->bits;
+    const int elements = plan_fragment_elements(plan, operand);
     const int wide = words_of(elements * plan->problem->mma_types[operand]->bits / 8);
     set_size(&list->blanks[side->route == ROUTE_PACKED ? OP_PACKED_LOAD : OP_LDS_READ][operand],
              reads, side->reader.bytes, 0, reads * words_of(side->reader.bytes));
     set_size(&list->blanks[OP_CONVERT][operand],
-             converting_instructions(plan, operand, side->lds_type, elements), 0, 0, wide);
+             plan_widening_instructions(plan, operand), 0, 0, wide);
     set_size(&list->blanks[OP_PRESCALE][operand], PRESCALE_INSTRUCTIONS, 0, 0, wide);
 }
 
@@ -82,9 +73,13 @@ static void size_scales(List *list, int index) {
     *dequeue = *blank;
     dequeue->kind = OP_DEQUEUE;
     set_size(dequeue, loads, 0, 0, loads);
+    LoopOp *refill = &list->blanks[OP_REFILL][index];
+    *refill = *blank;
+    refill->kind = OP_REFILL;
+    set_size(refill, 0, 0, 0, 0);
     if (grouped) {
         set_size(&list->blanks[OP_RESCALE][CKRT_B],
-                 VOTE_INSTRUCTIONS * rows * list->plan->tiling.atoms[CKRT_N], 0, 0, 0);
+                 (scales->zeros ? VOTE_INSTRUCTIONS : 2) * rows * list->plan->tiling.atoms[CKRT_N], 0, 0, 0);
     }
 }
 

@@ -13,7 +13,6 @@ typedef enum VariableKind {
     VARIABLE_CONVERTED, /* This is a fragment after it has been widened or prescaled. */
     VARIABLE_SCALES,    /* Each scale operand has a kind, from this one on. */
     VARIABLE_PIECE = VARIABLE_SCALES + MAX_SCALE_OPERANDS,
-    VARIABLE_BAND,
     VARIABLE_QUEUED, /* These are the positions that were loaded last. */
     VARIABLE_PRODUCTS,
     VARIABLE_KINDS

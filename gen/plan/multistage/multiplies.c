@@ -79,14 +79,14 @@ static Site first_served(const Plan *plan, const ScaleOperand *scales, Site site
  * They get a second set of registers, and are loaded a whole K tile ahead. */
 static bool loads_early(const Multiplies *multiplies, const ScaleOperand *scales) {
     const Cut *cut = multiplies->cut;
-    const bool soon_read = scales->buffer.bands && scales->side == CKRT_B;
+    const bool soon_read = scales->buffer.chunks && scales->side == CKRT_B;
     return scales->loads == 1 && schedule_user_of(scales) != OP_MMA && !soon_read &&
            (scales->side == CKRT_B || cut->chains > 1 || cut->units == 1);
 }
 
 static void load_scales(List *list, int index, const Site *site, int ahead, bool early) {
     LoopOp *load = add_at(list, OP_SCALE_LOAD, index, site);
-    if (list->plan->memory.scale_operands[index].buffer.bands) {
+    if (list->plan->memory.scale_operands[index].buffer.chunks) {
         load->kind = OP_LDS_READ;
         load->vector = 0;
     }
@@ -107,40 +107,12 @@ void multiplies_read_scales(List *list) {
     }
 }
 
-static LoopOp *add_for_band(List *list, LoopOpKind kind, int index) {
-    enum { ADDRESS_INSTRUCTIONS = 5 };
-    const ScaleOperand *scales = &list->plan->memory.scale_operands[index];
-    LoopOp *operation = list_add(list, OP_SCALE_LOAD, index);
-    operation->kind = kind;
-    operation->instructions = (int16_t)(1 + scales->zeros);
-    operation->bytes = (int16_t)(operation->bytes * scales->buffer.loaded);
-    operation->vector = ADDRESS_INSTRUCTIONS;
-    operation->registers =
-        (int16_t)(kind == OP_SCALE_LOAD ? operation->instructions * ceil_div(operation->bytes, 4)
-                                        : 0);
-    return operation;
-}
-
-/* A band is written just before the next is loaded, and the iteration after that reads it, a K tile
- * ahead. Both keep to the first half of the first unit, which comes before the barrier, and lie
- * there as far apart as they can. */
-static void move_bands(const Multiplies *multiplies) {
-    List *list = multiplies->list;
-    const Plan *plan = list->plan;
-    const int room = multiplies->cut->unit_rows * plan->tiling.atoms[CKRT_N] / 2;
-    const int slots = 2 * plan->memory.scale_operand_count + 1;
-    for (int slot = 1; slot < slots; ++slot) {
-        const int index = (slot - 1) / 2;
-        if (!plan->memory.scale_operands[index].buffer.bands ||
-            multiplies->issued != slot * room / slots) {
-            continue;
-        }
-        if (slot % 2) {
-            add_for_band(list, OP_LDS_WRITE, index)->ahead = 2;
-            list_use(list, VARIABLE_BAND, index);
-        } else {
-            add_for_band(list, OP_SCALE_LOAD, index)->ahead = 3;
-            list_define(list, VARIABLE_BAND, index);
+/* The iteration after a refill reads its window, a K tile ahead, so it precedes the barrier. */
+static void refill_buffers(List *list) {
+    const Memory *memory = &list->plan->memory;
+    for (int index = 0; index < memory->scale_operand_count; ++index) {
+        if (memory->scale_operands[index].buffer.chunks) {
+            list_add(list, OP_REFILL, index);
         }
     }
 }
@@ -256,7 +228,7 @@ static void add_rescale(Multiplies *multiplies, const Site *site) {
     const Plan *plan = list->plan;
     for (int index = 0; index < plan->memory.scale_operand_count; ++index) {
         const ScaleOperand *scales = &plan->memory.scale_operands[index];
-        if (scales->kind == OPERAND_GROUP_SCALES &&
+        if (scales->kind == OPERAND_GROUP_SCALES && problem_rescales(plan->problem) &&
             site->k_block % k_blocks_served(plan, scales) == 0) {
             const int last_column = plan->tiling.atoms[CKRT_N] - 1;
             promote_until(multiplies, multiplies->issued);
@@ -323,8 +295,8 @@ void multiplies_add(Multiplies *multiplies) {
     const Cut *cut = multiplies->cut;
     const int all = cut->chains * plan->tiling.atoms[CKRT_M] * plan->tiling.atoms[CKRT_N];
     Site site = site_of(multiplies, multiplies->issued);
-    move_bands(multiplies);
     if (multiplies->issued == 0) {
+        refill_buffers(multiplies->list);
         load_ahead(multiplies);
     }
     if (is_first(&site, CKRT_A) && is_first(&site, CKRT_B)) {

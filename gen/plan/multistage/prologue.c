@@ -23,20 +23,15 @@ static LoopOp *add(const Prologue *prologue, LoopOp operation, int k_tile) {
     return &schedule->operations[schedule->count++];
 }
 
-static bool moves_band(const Prologue *prologue, const LoopOp *operation, LoopOpKind kind) {
-    return operation->kind == kind && operation->of_scales &&
-           prologue->plan->memory.scale_operands[operation->number].buffer.bands > 0;
-}
-
-/* One operation stands for all of a buffer's first bands. Their addresses take long to work out, so
- * they are loaded while the first K tile is on its way. */
-static void start_bands(const Prologue *prologue, LoopOpKind kind) {
+/* Loads or writes the first windows of each buffer of scales. Their addresses take long to work
+ * out, so they are loaded while the first K tile is on its way. */
+static void start_buffers(const Prologue *prologue, LoopOpKind kind) {
     const Schedule *loop = prologue->loop;
+    Schedule *schedule = prologue->schedule;
     for (int i = 0; i < loop->count; ++i) {
-        if (moves_band(prologue, &loop->operations[i], kind)) {
-            prologue->schedule->operations[prologue->schedule->count - 1].pinned |=
-                kind == OP_SCALE_LOAD && prologue->ordered;
-            add(prologue, loop->operations[i], 0);
+        if (loop->operations[i].kind == OP_REFILL) {
+            schedule->operations[schedule->count - 1].pinned = prologue->ordered;
+            add(prologue, loop->operations[i], 0)->kind = kind;
         }
     }
 }
@@ -46,8 +41,7 @@ static void replay(const Prologue *prologue, LoopOpKind kind, int k_tile) {
     const Schedule *loop = prologue->loop;
     for (int ahead = prologue->plan->choices.stages + 2; ahead > k_tile; --ahead) {
         for (int i = 0; i < loop->count; ++i) {
-            if (loop->operations[i].kind == kind && loop->operations[i].ahead == ahead &&
-                !moves_band(prologue, &loop->operations[i], OP_SCALE_LOAD)) {
+            if (loop->operations[i].kind == kind && loop->operations[i].ahead == ahead) {
                 add(prologue, loop->operations[i], k_tile);
             }
         }
@@ -83,7 +77,7 @@ static void start_async(const Prologue *prologue) {
             add(prologue, (LoopOp){.kind = OP_COMMIT}, k_tile);
         }
         if (k_tile == 0) {
-            start_bands(prologue, OP_SCALE_LOAD);
+            start_buffers(prologue, OP_SCALE_LOAD);
         }
     }
     int in_flight = 0;
@@ -100,11 +94,11 @@ static void start_async(const Prologue *prologue) {
 static void start_through_registers(const Prologue *prologue) {
     const Schedule *loop = prologue->loop;
     replay(prologue, OP_GLOBAL_LOAD, 0);
-    start_bands(prologue, OP_SCALE_LOAD);
+    start_buffers(prologue, OP_SCALE_LOAD);
     clear(prologue);
     for (int i = 0; i < loop->count; ++i) {
         const LoopOp *write = &loop->operations[i];
-        if (write->kind == OP_LDS_WRITE && !write->of_scales) {
+        if (write->kind == OP_LDS_WRITE) {
             add(prologue, *write, 0)->pinned = prologue->ordered;
             if (write->inputs[0] < 0) {
                 add(prologue, loop->operations[loop->count + write->inputs[0]], 1);
@@ -119,7 +113,7 @@ void schedule_prologue(const Plan *plan, const Schedule *loop, Schedule *schedul
     replay(&prologue, OP_SCALE_LOAD, 0);
     replay(&prologue, OP_PACKED_LOAD, 0);
     (plan_is_async(plan) ? start_async : start_through_registers)(&prologue);
-    start_bands(&prologue, OP_LDS_WRITE);
+    start_buffers(&prologue, OP_LDS_WRITE);
     for (int operand = CKRT_A; operand <= CKRT_B; ++operand) {
         if (plan_mends(plan, operand)) {
             add(&prologue, (LoopOp){.kind = OP_MEND, .operand = (int16_t)operand}, 0);

@@ -34,7 +34,7 @@ int plan_atoms_served(const Plan *plan, const ScaleOperand *scales) {
 }
 
 bool plan_reads_with_fragments(const Plan *plan, const ScaleOperand *scales) {
-    return scales->buffer.bands > 0 && schedule_user_of(scales) != OP_PROMOTE &&
+    return scales->buffer.chunks > 0 && schedule_user_of(scales) != OP_PROMOTE &&
            scales->loads == plan->tiling.k_blocks &&
            plan->memory.sides[scales->side].route != ROUTE_PACKED;
 }

@@ -1,0 +1,62 @@
+/* How a fragment that is narrower than the MMA type becomes that. The counts of instructions are
+ * those of templates/arch, or else rounded from the compilers' output. */
+#include "plan/passes.h"
+
+enum { WORD_NIBBLES = 8 };
+
+int plan_fragment_elements(const Plan *plan, int operand) {
+    const Side *side = &plan->memory.sides[operand];
+    return digits_size(&side->reader.reads) * side->reader.bytes * 8 / side->lds_type->bits;
+}
+
+bool plan_widens_words(const Plan *plan, int operand) {
+    const Side *side = &plan->memory.sides[operand];
+    const ElementType *to = plan->problem->mma_types[operand];
+    return side->lds_type->bits == 4 && to->bits >= 8 && to->bits <= 16 &&
+           plan_fragment_elements(plan, operand) % WORD_NIBBLES == 0;
+}
+
+int plan_converting_instructions(const Plan *plan, int operand, const ElementType *from,
+                                 int elements) {
+    const bool rounds_by_hand =
+        plan->problem->mma_types[operand]->id == TYPE_BF16 && !plan->target->converts_bf16;
+    return elements * ((from->bits < 8 ? 4 : 2) + (rounds_by_hand ? 2 : 0));
+}
+
+/* The vector instructions for each word, and for each scale. */
+typedef struct Effort {
+    int word, scale;
+} Effort;
+
+static Effort effort_of(const Plan *plan, int operand) {
+    const Target *target = plan->target;
+    const Scaling *scaling = &plan->problem->scales[operand];
+    const bool scaled = scaling->place == SCALED_AS_WIDENED;
+    const ElementType *to = plan->problem->mma_types[operand];
+    const bool amd = plan->choices.mma.family == FAMILY_MFMA;
+    if (to->bits == 8) {
+        return (Effort){amd ? 15 : 11, 0};
+    }
+    if (!amd) {
+        return (Effort){scaled ? 24 : 16, 0};
+    }
+    if (plan->problem->types[operand]->id == TYPE_I4) {
+        return to->id == TYPE_F16 ? (Effort){13 + 4 * (scaled + (scaled && scaling->zeros)), 0}
+                                  : (Effort){target->converts_fp8 ? 20 : 24, 5 * scaled};
+    }
+    if (!target->converts_fp4) {
+        return (Effort){17, 18 * scaled};
+    }
+    const bool multiplies = scaled && scaling->type->id != TYPE_E8M0;
+    return (Effort){!multiplies ? 4 : to->id == TYPE_F16 ? 8 : 16, scaled};
+}
+
+int plan_widening_instructions(const Plan *plan, int operand) {
+    const int elements = plan_fragment_elements(plan, operand);
+    if (!plan_widens_words(plan, operand)) {
+        return plan_converting_instructions(plan, operand, plan->memory.sides[operand].lds_type,
+                                            elements);
+    }
+    const Effort effort = effort_of(plan, operand);
+    return elements / WORD_NIBBLES * effort.word + effort.scale;
+}
