@@ -256,8 +256,11 @@ static bool find_batch(Arrays *arrays) {
         test->places[i].stride = shared && tensor->has_planes && !tensor->written ? BROADCAST : 0;
     }
     /* Zero points share their scales' stride. */
-    if (problem->extras.zero && arrays->inputs[problem->extras.zero].planes > 1) {
-        test->places[problem->extras.scales[CKRT_B]].stride = 0;
+    for (int side = CKRT_A; side <= CKRT_B; ++side) {
+        const int zero = problem->extras.zeros[side];
+        if (zero && arrays->inputs[zero].planes > 1) {
+            test->places[problem->extras.scales[side]].stride = 0;
+        }
     }
     return true;
 }

@@ -53,9 +53,10 @@ static void describe_scale(const Describer *d, uint32_t side) {
                  .row_span = row_span,
                  .column_span = column_span,
                  .column_major = !blocks || d->test->places[index].across};
-    if (side == CKRT_B && problem->extras.zero) {
-        d->tensors[problem->extras.zero] = d->tensors[index];
-        d->tensors[problem->extras.zero].purpose = FOR_ZERO;
+    const int zero = problem->extras.zeros[side];
+    if (zero) {
+        d->tensors[zero] = d->tensors[index];
+        d->tensors[zero].purpose = FOR_ZERO;
     }
 }
 
@@ -155,7 +156,7 @@ static void place_tensor(const Describer *d, uint32_t index) {
     Tensor *tensor = &d->tensors[index];
     const Placement *own = &d->test->places[index];
     const Placement *place =
-        tensor->purpose == FOR_ZERO ? &d->test->places[problem->extras.scales[CKRT_B]] : own;
+        tensor->purpose == FOR_ZERO ? &d->test->places[problem->extras.scales[tensor->side]] : own;
     const Placement *batched =
         tensor->storage == STORED_POSITIONS ? &d->test->places[tensor->side] : place;
     tensor->type = problem->types[index];

@@ -89,7 +89,8 @@ static void ask_of_output(Plan *plan) {
         add_box(&plan->entry.access[CKRT_C], problem->types[CKRT_C]->bits,
                 output->cshuffle_tile[output->outer], output->swizzle.line_bytes, true);
     }
-    if (problem->scales[output->inner].kind == SCALE_CHANNEL) {
+    if (problem->scales[output->inner].kind == SCALE_CHANNEL &&
+        problem->scales[output->inner].place == SCALED_IN_EPILOGUE) {
         ask_for_runs(plan, problem->extras.scales[output->inner]);
     }
     for (size_t s = 0; s < problem->epilogue.count; ++s) {
@@ -110,6 +111,10 @@ static void ask_of_operands(Plan *plan) {
     access[CKRT_A] = input_access(plan, CKRT_A);
     access[CKRT_B] = input_access(plan, CKRT_B);
     ask_of_output(plan);
+    for (int input = CKRT_A; input <= CKRT_B; ++input) {
+        access[extras->zeros[input]].absent |=
+            problem_lacks_zeros(plan->problem, extras->zeros[input]);
+    }
     if (plan->loop == LOOP_SPECIALISED && extras->a_index) {
         access[extras->a_index].absent = true;
     }

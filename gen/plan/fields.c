@@ -107,7 +107,9 @@ void plan_fields(Arena *arena, Plan *plan) {
     }
     const int align = entry->field_count ? TENSOR_MAP_ALIGN : (int)sizeof(int64_t);
     for (int operand = 0; operand < operands; ++operand) {
-        add_operand(&fields, plan, operand);
+        if (!problem_lacks_zeros(problem, operand)) {
+            add_operand(&fields, plan, operand);
+        }
     }
     for (int d = CKRT_M; d < CKRT_DIMS; ++d) {
         if (!problem->fixed[d]) {

@@ -93,6 +93,10 @@ static void name_scales(Text *name, const Problem *problem) {
         if (scaling->type != scaling_usual_type(problem, operand)) {
             text_add(name, scaling->type->name);
         }
+        if (problem->extras.zeros[operand] &&
+            scaling->zeros != (scaling->place == SCALED_AS_WIDENED)) {
+            text_add(name, scaling->zeros ? "_zeros" : "_nozeros");
+        }
     }
 }
 

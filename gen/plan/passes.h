@@ -31,6 +31,9 @@ bool plan_check_vector(const Plan *plan, int operand, int least, int most, const
 double plan_multiply_cycles(const Plan *plan);
 double plan_matrix_cycles(const Plan *plan);
 
+/* Counts the k-blocks whose products are promoted together. */
+int plan_chain_depth(const Plan *plan);
+
 /* Counts the iterations in the unrolled body of the multistage loop. */
 int plan_unroll(const Plan *plan);
 

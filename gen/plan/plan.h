@@ -131,7 +131,7 @@ typedef struct ScaleOperand {
     ScaleOperandKind kind;
     int side;
     Layout map; /* It gives the rows of an atom, and the k in a k-block, that a lane needs. */
-    int block_k, block_rows; /* One value covers so much. */
+    int block_k, block_rows; /* One value covers so much. A block_k of 0 is all of K. */
     int loads;               /* Each value is loaded so often in a K tile. */
     bool zeros;              /* Each value has a zero point beside it. */
     ScaleBuffer buffer;

@@ -66,8 +66,10 @@ static bool map_promoted(const Plan *plan, ScaleOperand *scales, Refusal *refusa
 static bool add_scales(Plan *plan, int operand, Refusal *refusal) {
     const Scaling *scaling = &plan->problem->scales[operand];
     ScaleOperand scales = {
-        .side = operand, .block_k = scaling->block_k, .block_rows = scaling->block_rows};
-    if (scaling->block_k == 0) {
+        .side = operand, .block_k = scaling->block_k,
+        .block_rows = scaling->kind == SCALE_TENSOR ? MAX_DIM : scaling->block_rows,
+        .zeros = scaling->zeros};
+    if (scaling->place <= SCALED_IN_EPILOGUE) {
         return true;
     }
     if (scaling->place == SCALED_AS_PROMOTED && scaling->block_k % plan->tiling.k_block_size != 0) {
@@ -80,7 +82,6 @@ static bool add_scales(Plan *plan, int operand, Refusal *refusal) {
         scales.map = companion_layout(plan);
     } else if (scaling->place == SCALED_AS_WIDENED) {
         scales.kind = OPERAND_GROUP_SCALES;
-        scales.zeros = scaling->zeros;
         scales.map = widened_layout(plan, operand);
     } else {
         scales.kind = OPERAND_BLOCK_SCALES;

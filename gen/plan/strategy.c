@@ -47,6 +47,9 @@ static const char *specialised_obstacle(const Problem *problem) {
         if (problem->types[operand] != problem->mma_types[operand]) {
             return "operands that are converted";
         }
+        if (problem->scales[operand].zeros) {
+            return "zero points";
+        }
         if (plan_is_packed(problem, operand)) {
             return "a preshuffled B";
         }

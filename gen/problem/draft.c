@@ -28,20 +28,20 @@ static Problem read_keys(const Spec *spec) {
     return problem;
 }
 
-bool plan_problem(Arena *arena, const Spec *spec, const Target *target, Problem *problem,
-                  Refusal *refusal) {
-    const Draft draft = {arena, spec, target, problem, refusal};
-    *problem = read_keys(spec);
-    if (!problem_types(&draft) || !problem_operands(&draft)) {
+static bool take_passes(const Draft *draft) {
+    Problem *problem = draft->problem;
+    *problem = read_keys(draft->spec);
+    if (!problem_types(draft) || !problem_operands(draft)) {
         return false;
     }
-    problem_add_scales(&draft);
-    if (!problem_epilogue(&draft)) {
+    problem_add_scales(draft);
+    if (!problem_epilogue(draft)) {
         return false;
     }
+    problem_add_zero_points(draft);
     /* An ld that TMA cannot take leads to the fallback, which sums in another order than wgmma. */
     const bool keeps_lds =
-        problem->batch_invariant && target->tensor_maps && !problem->batch_pointers;
+        problem->batch_invariant && draft->target->tensor_maps && !problem->batch_pointers;
     for (uint32_t i = 0; i < problem->operand_count; ++i) {
         ckrt_operand *operand = &problem->operands[i];
         operand->keeps_ld =
@@ -49,6 +49,21 @@ bool plan_problem(Arena *arena, const Spec *spec, const Target *target, Problem 
         operand->by_pointer = operand->strided && problem->batch_pointers;
         operand->strided &= !operand->by_pointer;
     }
-    problem_precision(&draft);
+    problem_precision(draft);
     return true;
+}
+
+bool plan_problem(Arena *arena, const Spec *spec, const Target *target, Problem *problem,
+                  Refusal *refusal) {
+    Draft draft = {arena, spec, target, problem, refusal, false};
+    if (!take_passes(&draft)) {
+        return false;
+    }
+    if (!problem_lacks_zeros(problem, problem->extras.zeros[CKRT_A]) &&
+        !problem_lacks_zeros(problem, problem->extras.zeros[CKRT_B])) {
+        return true;
+    }
+    problem->with_zeros = draft.problem = ARENA_NEW(arena, Problem, 1);
+    draft.all_zeros = true;
+    return take_passes(&draft);
 }

@@ -12,6 +12,7 @@ typedef struct Draft {
     const Target *target;
     Problem *problem;
     Refusal *refusal;
+    bool all_zeros; /* Kernels take every zero point, whatever the config says. */
 } Draft;
 
 #define DRAFT_REFUSE(draft, key, ...) refuse((draft)->refusal, HURDLE_SUPPORT, key, __VA_ARGS__)
@@ -26,6 +27,7 @@ bool problem_read_scales(const Draft *draft);
 void problem_place_scales(const Draft *draft, const ElementType *compute);
 void problem_add_scales(const Draft *draft);
 bool problem_epilogue(const Draft *draft);
+void problem_add_zero_points(const Draft *draft);
 /* Widens the accumulators and the epilogue where integers have to stay exact. */
 void problem_precision(const Draft *draft);
 

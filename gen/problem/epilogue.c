@@ -48,9 +48,10 @@ static ckrt_operand tensor_of(const Problem *problem, const Step *step, const St
 }
 
 static bool check_room(const Draft *draft) {
-    return draft->problem->operand_count < CKRT_MAX_OPERANDS ||
+    enum { MOST_TENSORS = 20 }; /* That leaves room for those which come late. */
+    return draft->problem->operand_count < MOST_TENSORS ||
            REFUSE(draft, "this epilogue takes the operation past %d tensors, which is the most",
-                  CKRT_MAX_OPERANDS);
+                  MOST_TENSORS);
 }
 
 static bool add_input(const Draft *draft, const Step *step, const StepInput *input, bool halved,

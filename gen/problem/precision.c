@@ -41,6 +41,14 @@ void problem_precision(const Draft *draft) {
     const bool integers = sums_integers(problem);
     const int64_t fixed_k = problem->fixed[CKRT_K];
     problem->real = epilogue_type(problem, integers);
+    /* Each K tile's sums are exact, and promotion adds them up. */
+    if ((problem_promotes_zeros(problem, CKRT_A) || problem_promotes_zeros(problem, CKRT_B)) &&
+        type_is_integer(problem->types[CKRT_A]) && type_is_integer(problem->types[CKRT_B]) &&
+        type_is_integer(problem->types[CKRT_C])) {
+        problem->accumulator = type_get(TYPE_F64);
+        problem->real = epilogue_type(problem, true);
+        return;
+    }
     if (!integers || problem->accumulator->bits == 64 ||
         (fixed_k && fixed_k <= exact_depth(problem))) {
         return;

@@ -23,7 +23,7 @@ enum {
 typedef struct Extras {
     int positions; /* They belong to the sparse operand. */
     int scales[2];
-    int zero; /* B's zero points, laid out as its scales */
+    int zeros[2]; /* Zero points are laid out as their scales. */
     int rows, a_index, c_index;
     int c_scale; /* written by quantize_block */
 } Extras;
@@ -66,10 +66,13 @@ typedef struct Problem {
     int64_t exact_k;
     bool chunked;
     const struct Problem *deep;
+    /* Unless this is NULL, kernels lack some zero points, and a second fallback computes it. */
+    const struct Problem *with_zeros;
     bool may_flush; /* Subnormal f16 inputs may count as zero. */
     int layout;     /* A packed or sparse operand's source has this; it is stored K-major. */
     ckrt_operand operands[CKRT_MAX_OPERANDS];
     uint32_t operand_count;
+    uint32_t first_late; /* From this operand on, a call has their fields at its very end. */
     Extras extras;
 
     int64_t fixed[CKRT_DIMS]; /* 0 where the call gives the extent */
@@ -139,6 +142,18 @@ ckrt_scale_type scaling_codes(const ElementType *type);
 
 /* The type of an input's scales where the config names none. */
 const ElementType *scaling_usual_type(const Problem *problem, int input);
+
+/* Whether an operand holds zero points that the problem's kernels do not take. */
+static inline bool problem_lacks_zeros(const Problem *problem, int operand) {
+    const int *zeros = problem->extras.zeros;
+    return operand > CKRT_C && (operand == zeros[CKRT_A] || operand == zeros[CKRT_B]) &&
+           !problem->scales[operand == zeros[CKRT_B]].zeros;
+}
+
+/* Whether an input's zero points come off its products, by way of sums of the other input. */
+static inline bool problem_promotes_zeros(const Problem *problem, int input) {
+    return problem->scales[input].zeros && problem->scales[input].place == SCALED_AS_PROMOTED;
+}
 
 static inline const Problem *problem_of_fallback(const Problem *problem) {
     return problem->deep ? problem->deep : problem;

@@ -65,10 +65,33 @@ static bool check_type(const Draft *draft, int input) {
     return true;
 }
 
+/* A sparse operand's zeros are zeros, and e8m0 has no zero. */
+static bool may_have_zeros(const Problem *problem, int input) {
+    const Scaling *scaling = &problem->scales[input];
+    return type_is_integer(problem->types[input]) && scaling->kind != SCALE_NONE &&
+           scaling->type->id != TYPE_E8M0 &&
+           problem->sparse != (input == CKRT_A ? SPARSE_A : SPARSE_B);
+}
+
+static bool asks_for_zeros(const Draft *draft, int input) {
+    const Setting *setting = &draft->spec->keys[KEY_ZERO_POINTS];
+    return setting->given && setting->number >> input & 1;
+}
+
+static bool check_zeros(const Draft *draft, int input) {
+    if (!asks_for_zeros(draft, input) || may_have_zeros(draft->problem, input)) {
+        return true;
+    }
+    DRAFT_REFUSE(draft, KEY_ZERO_POINTS,
+                 "%c has no zero points: those are for dense integers with scales, not of e8m0",
+                 "AB"[input]);
+    return refusal_offer(draft->refusal, KEY_ZERO_POINTS, "auto");
+}
+
 bool problem_read_scales(const Draft *draft) {
     read_scaling(draft, CKRT_A);
     read_scaling(draft, CKRT_B);
-    return check_type(draft, CKRT_A) && check_type(draft, CKRT_B) &&
+    return check_type(draft, CKRT_A) && check_type(draft, CKRT_B) && check_zeros(draft, CKRT_A) && check_zeros(draft, CKRT_B) &&
            check_size(draft, KEY_GROUP_SIZE, SCALE_GROUP) &&
            check_size(draft, KEY_BLOCK_SIZE, SCALE_BLOCK);
 }
@@ -114,13 +137,17 @@ void problem_place_scales(const Draft *draft, const ElementType *compute) {
     const bool native = suits_instruction(draft, compute);
     for (int input = CKRT_A; input <= CKRT_B; ++input) {
         Scaling *scaling = &problem->scales[input];
-        scaling->place = scaling->kind == SCALE_NONE                           ? SCALED_NOWHERE
-                         : scaling->block_k == 0                               ? SCALED_IN_EPILOGUE
-                         : native && is_mx(scaling)                            ? SCALED_BY_MMA
-                         : input == CKRT_B && suits_widening(problem, compute) ? SCALED_AS_WIDENED
-                                                                               : SCALED_AS_PROMOTED;
-        scaling->zeros =
-            scaling->place == SCALED_AS_WIDENED && type_is_integer(problem->types[input]);
+        const bool widens =
+            input == CKRT_B && scaling->block_k > 0 && suits_widening(problem, compute);
+        /* Unasked, kernels take only those zero points which cost them little. */
+        scaling->zeros = may_have_zeros(problem, input) &&
+                         (draft->all_zeros || asks_for_zeros(draft, input) ||
+                          (widens && !draft->spec->keys[KEY_ZERO_POINTS].given));
+        scaling->place = scaling->kind == SCALE_NONE               ? SCALED_NOWHERE
+                         : scaling->block_k == 0 && !scaling->zeros ? SCALED_IN_EPILOGUE
+                         : native && is_mx(scaling)                ? SCALED_BY_MMA
+                         : widens                                  ? SCALED_AS_WIDENED
+                                                                   : SCALED_AS_PROMOTED;
     }
 }
 
@@ -143,17 +170,21 @@ static int add_scales(const Draft *draft, int input) {
     return problem_add_operand(draft, scales, scaling->type);
 }
 
-static int add_zero_points(const Draft *draft) {
-    const Problem *problem = draft->problem;
-    const int scales = problem->extras.scales[CKRT_B];
+static void add_zero_points(const Draft *draft, int input) {
+    Problem *problem = draft->problem;
+    const int scales = problem->extras.scales[input];
+    if (!may_have_zeros(problem, input) || problem->extras.zeros[input]) {
+        return;
+    }
     ckrt_operand zero = problem->operands[scales];
-    zero.name = "b_zero";
+    zero.name = input == CKRT_A ? "a_zero" : "b_zero";
     zero.ld_name = NULL;
     zero.optional = true;
     zero.leader = (uint32_t)scales;
-    return problem_add_operand(draft, zero, problem->types[scales]);
+    problem->extras.zeros[input] = problem_add_operand(draft, zero, problem->types[scales]);
 }
 
+/* Only one kind of zero point has its field beside its scales': see Problem.first_late. */
 void problem_add_scales(const Draft *draft) {
     Problem *problem = draft->problem;
     for (int input = CKRT_A; input <= CKRT_B; ++input) {
@@ -161,7 +192,14 @@ void problem_add_scales(const Draft *draft) {
             problem->extras.scales[input] = add_scales(draft, input);
         }
     }
-    if (problem->scales[CKRT_B].zeros) {
-        problem->extras.zero = add_zero_points(draft);
+    if (problem->types[CKRT_B]->id == TYPE_I4 && problem->scales[CKRT_B].kind == SCALE_GROUP &&
+        type_is_half(problem->types[CKRT_A])) {
+        add_zero_points(draft, CKRT_B);
     }
+}
+
+void problem_add_zero_points(const Draft *draft) {
+    draft->problem->first_late = draft->problem->operand_count;
+    add_zero_points(draft, CKRT_A);
+    add_zero_points(draft, CKRT_B);
 }

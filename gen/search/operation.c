@@ -77,11 +77,13 @@ static bool wants_fallback(const Operation *operation) {
 }
 
 /* The combinations of alternatives share the operation's kernels, but each gets at least one. */
-static size_t most_for_a_candidate(const Operation *operation) {
+static size_t most_for_a_candidate(const OperationPlan *plan) {
     enum { USUAL_MOST_KERNELS = 24 };
+    const Operation *operation = plan->operation;
     const Setting *most = &operation->problem.keys[KEY_MAX_KERNELS];
-    const size_t all =
-        (most->given ? (size_t)most->number : USUAL_MOST_KERNELS) - wants_fallback(operation);
+    const size_t fallbacks = !wants_fallback(operation) ? 0 : plan->problem->with_zeros ? 2 : 1;
+    const size_t allowed = most->given ? (size_t)most->number : USUAL_MOST_KERNELS;
+    const size_t all = allowed > fallbacks ? allowed - fallbacks : 0;
     const size_t count = operation->candidate_count;
     return count > 0 && all > count ? all / count : 1;
 }
@@ -109,7 +111,7 @@ static bool add_candidate(const Job *job, size_t candidate, bool narrows, Refusa
     /* The order comes first, so that it is the same whatever the compiler does. */
     request.order = plan->order;
     request.findings = plan->findings;
-    request.most_kernels = most_for_a_candidate(plan->operation);
+    request.most_kernels = most_for_a_candidate(plan);
     request.guesses = plan->operation->shape_count == 0;
     Arena scratch = {0};
     pools_select(&planner->pools, identity_of(&scratch, &request));
@@ -182,7 +184,15 @@ static bool add_fallback(Job *job, bool served) {
     }
     if (portfolio_fallback(target, plan->problem, plan->order, plan->findings, &general)) {
         roster_add(roster, &general);
-        return true;
+        const Problem *with_zeros = plan->problem->with_zeros;
+        if (!with_zeros) {
+            return true;
+        }
+        /* It serves every M of its calls, and so needs no order. */
+        if (portfolio_fallback(target, with_zeros, NULL, plan->findings, &general)) {
+            roster_add(roster, &general);
+            return true;
+        }
     }
     if (served) {
         Refusal refusal = {0};

@@ -66,6 +66,15 @@ static int64_t start_alignment(const CaseList *list, uint32_t operand) {
     return ckrt_pointer_alignment(own, &call) * 8 / own->element_bits;
 }
 
+/* Dispatch sends the second fallback only calls that have zero points which the first lacks. */
+static bool has_zeros(const CaseList *list, uint32_t side) {
+    const Problem *problem = list->operation->problem;
+    const int other = problem->extras.zeros[1 - side];
+    const bool second = list->plan->problem == problem->with_zeros;
+    return (list->count + side) % 3 != 1 ||
+           (second && !problem->scales[side].zeros && !problem_lacks_zeros(problem, other));
+}
+
 /* Optional operands, negative indices, transposed scales, aliases and beta = 0 vary from case
  * to case. */
 static void vary(const CaseList *list, Case *test) {
@@ -79,7 +88,7 @@ static void vary(const CaseList *list, Case *test) {
         const Tensor *tensor = &tensors[i];
         Placement *place = &test->places[i];
         place->given = problem->operands[i].optional && !list->plan->entry.access[i].absent &&
-                       (tensor->purpose == FOR_ZERO ? variant % 3 : (variant >> i % 2) % 2);
+                       (tensor->purpose == FOR_ZERO ? has_zeros(list, tensor->side) : (variant >> i % 2) % 2);
         place->across = (tensor->purpose == FOR_SCALE || tensor->purpose == FOR_C_SCALE) &&
                         tensor->has_ld && (variant + i) % 3 == 0;
         place->alias = tensor->purpose == FOR_MATRIX && !tensor->written &&
@@ -220,6 +229,21 @@ static void add_blocks(CaseList *list) {
         add(list, PADDED, 19,
             (problem->gated ? 4 : 2) * greatest(scales[CKRT_B].block_rows, SCALE_BLOCK_SIDE) + 24,
             4 * greatest(k, SCALE_BLOCK_SIDE) + 40);
+    }
+}
+
+/* A buffer of scales is refilled twice. The second case's shares of K start inside a block. */
+static void add_windows(CaseList *list) {
+    const Memory *memory = &list->plan->memory;
+    int64_t k_tiles = 0;
+    for (int i = 0; i < memory->scale_operand_count; ++i) {
+        k_tiles = greatest(k_tiles, memory->scale_operands[i].buffer.k_tiles);
+    }
+    const bool splits = list->plan->entry.grid == CKRT_GRID_SPLITK && !list->plan->entry.split.splits;
+    for (int64_t parts = 1; k_tiles > 0 && parts <= 2; ++parts) {
+        Case test = sketch(list, 19, 24, parts * (2 * k_tiles + 3) * list->tile[CKRT_K] - 37 * parts);
+        test.splits = splits ? (uint32_t)parts : 0;
+        place(list, parts == 1 ? PADDED : TIGHT, test);
     }
 }
 
@@ -441,7 +465,7 @@ static void add_vast(CaseList *list) {
 Case *cases_for_kernel(Arena *arena, const Plan *plan, const OperationPlan *operation, uint32_t cus,
                        size_t *count) {
     void (*const kinds[])(CaseList *) = {add_edges,    add_small,    add_groups, add_batches,
-                                         add_pointers, add_splits,   add_grids,  add_blocks,
+                                         add_pointers, add_splits,   add_grids,  add_blocks, add_windows,
                                          add_depths,   add_extremes, add_vast};
     const ckrt_kernel *kernel = &plan->entry;
     CaseList list = {.arena = arena, .plan = plan, .operation = operation};

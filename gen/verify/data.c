@@ -152,7 +152,7 @@ typedef struct Factor {
 
 static Factor factor_of(const Data *data, uint32_t side, int64_t plane) {
     const Extras *extras = &data->problem->extras;
-    const bool zero = side == CKRT_B && extras->zero && data->tensors[extras->zero].present;
+    const bool zero = data_has_zeros(data, side);
     return (Factor){.data = data,
                     .plane = plane,
                     .seed = plane_seed(data, side, plane),
@@ -160,7 +160,7 @@ static Factor factor_of(const Data *data, uint32_t side, int64_t plane) {
                     .sparse = data->tensors[side].storage == STORED_VALUES ||
                               data->test->pruned == (side == CKRT_A ? SPARSE_A : SPARSE_B),
                     .scale = (uint32_t)extras->scales[side],
-                    .zero = zero ? (uint32_t)extras->zero : 0};
+                    .zero = zero ? (uint32_t)extras->zeros[side] : 0};
 }
 
 /* Of each 64 groups, 60 keep two elements, three keep one, and one keeps none. */
@@ -249,6 +249,7 @@ static void read_factor(const Data *data, const Strip *strip, uint64_t *codes) {
         return;
     }
     const int64_t start = strip->down ? strip->row : strip->column;
+    const uint64_t ones = data->tensors[strip->operand].type->bits == 4 ? 15 : 255;
     for (int64_t first = 0, end = 0; first < strip->count; first = end) {
         look_up_scale(&factor, strip->row + (strip->down ? first : 0),
                       strip->column + (strip->down ? 0 : first));
@@ -256,7 +257,7 @@ static void read_factor(const Data *data, const Strip *strip, uint64_t *codes) {
         look_up_codes(&factor, strip, palette->codes[factor.scale_entry % palette->shifts], first,
                       end, codes);
         for (int64_t i = first; factor.zero && i < end; ++i) {
-            codes[i] = (codes[i] + (uint64_t)(int64_t)factor.zero_value) & 15;
+            codes[i] = (codes[i] + (uint64_t)(int64_t)factor.zero_value) & ones;
         }
     }
 }

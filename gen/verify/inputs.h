@@ -33,6 +33,11 @@ typedef struct Data {
     double scalars[CKRT_MAX_SCALARS];
 } Data;
 
+static inline bool data_has_zeros(const Data *data, uint32_t side) {
+    const int zero = data->problem->extras.zeros[side];
+    return zero && data->tensors[zero].present;
+}
+
 static inline uint64_t data_seed_of(const Data *data, uint32_t operand) {
     const Tensor *tensor = &data->tensors[operand];
     const bool multiplied = tensor->purpose == FOR_FACTOR || tensor->purpose == FOR_SCALE ||

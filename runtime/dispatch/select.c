@@ -203,7 +203,7 @@ static bool refuses_presence(const ckrt_operation *operation, const ckrt_kernel 
 typedef enum ckrt_among { CKRT_AMONG_ALL, CKRT_AMONG_ACCEPTING, CKRT_AMONG_FALLBACKS } ckrt_among;
 
 /* The cheapest kernel, or CKRT_UNKNOWN; a tie goes to the one listed first. Only
- * CKRT_AMONG_FALLBACKS looks at those. */
+ * CKRT_AMONG_FALLBACKS looks at those, and takes the first, since a later one is more general. */
 static int64_t find_cheapest(const ckrt_target *target, const ckrt_operation *operation,
                              const ckrt_problem *problem, const ckrt_choosing *choosing,
                              ckrt_among among) {
@@ -227,7 +227,7 @@ static int64_t find_cheapest(const ckrt_target *target, const ckrt_operation *op
             continue;
         }
         const double cycles = ckrt_share(kernel, &size, choosing->cus, &spread);
-        if (best == CKRT_UNKNOWN || cycles < least) {
+        if (best == CKRT_UNKNOWN || (cycles < least && !kernel->fallback)) {
             best = operation->kernels[i];
             least = cycles;
         }

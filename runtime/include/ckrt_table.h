@@ -21,7 +21,7 @@ extern "C" {
 /* Changes whenever a struct below does, since compiled tables then need compiling again. */
 #define CKRT_TABLE_LAYOUT 3
 
-enum { CKRT_MAX_OPERANDS = 20, CKRT_MAX_SCALARS = 16, CKRT_MAX_ARGUMENT_BYTES = 1536 };
+enum { CKRT_MAX_OPERANDS = 23, CKRT_MAX_SCALARS = 16, CKRT_MAX_ARGUMENT_BYTES = 1536 };
 enum { CKRT_A, CKRT_B, CKRT_C }; /* every operation's first operands */
 
 typedef enum ckrt_dim { CKRT_M, CKRT_N, CKRT_K, CKRT_DIMS } ckrt_dim;

@@ -44,7 +44,7 @@
     DEVICE u32 broadcast(u32 value, u32 lane) { return __builtin_amdgcn_readlane(value, lane); }
     constexpr int NOT_EQUAL = 33, AGENT_SCOPE = 4;
     DEVICE u32 count_lanes(bool truth) { return __builtin_popcountll(__builtin_amdgcn_uicmp(truth, 0, NOT_EQUAL)); }
-    DEVICE bool any_lane(bool truth) { return __builtin_amdgcn_uicmp(truth, 0, NOT_EQUAL) != 0; }
+    DEVICE bool any_lane(u32 bits) { return __builtin_amdgcn_uicmp(bits, 0, NOT_EQUAL) != 0; }
     template <class T> DEVICE void atomic_max(T *word, T value) { __hip_atomic_fetch_max(word, value, __ATOMIC_RELAXED, AGENT_SCOPE); }
 
     // Counts this wave in, and returns how many came before it. They have published their stores.

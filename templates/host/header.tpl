@@ -95,7 +95,9 @@
             uint32_t pointer_alignment;
         @end
         @for operand in operation.operands
-            @call operand_fields(operand, call)
+            @if not operand.late
+                @call operand_fields(operand, call)
+            @end
         @end
         @for scalar in operation.scalars
             ${operation.scalar_type} ${scalar};
@@ -111,6 +113,11 @@
         size_t workspace_bytes;
         @if len(operation.scalars) > 0
             bool ${operation.scalars_flag}; /* without this, a scalar of 0 is refused, but for the op beta's */
+        @end
+        @for operand in operation.operands
+            @if operand.late
+                @call operand_fields(operand, call)
+            @end
         @end
     } ${call}_args;
 

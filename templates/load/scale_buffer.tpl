@@ -86,7 +86,7 @@
                 @end
             @end
             @if s.zeros
-                scales.has_zeros = ~0u;
+                scales.has_zeros = true;
             @end
             return scales;
         }

@@ -20,8 +20,9 @@
         static constexpr u32 ROWS = ${s.rows};
         ${s.held} values[ROWS];${s.held != s.storage ? " // Clang would pack narrower ones, and wait for each load to do so." : ""}
         @if s.zeros
-            ${s.held} zero_points[ROWS], has_zeros;
-            DEVICE ${s.held} zero(u32 r) const { return zero_points[r] & has_zeros; }
+            ${s.held} zero_points[ROWS];
+            bool has_zeros;
+            DEVICE ${s.held} zero(u32 r) const { return has_zeros ? zero_points[r] : 0; }
         @end
     };
     @if s.buffer.chunks > 0
@@ -36,20 +37,20 @@
 @macro scale_loader(s, x)
     // Loads them, LOADS times in a K tile. A load past the end of K repeats the last, where ${x.label} has zeros.
     struct ${s.loader} {
-        static constexpr u32 LOADS = ${s.loads}, ROWS = ${s.rows}, BLOCK_K = ${s.block_k};
+        static constexpr u32 LOADS = ${s.loads}, ROWS = ${s.rows}${s.block_k > 0 ? ", BLOCK_K = " : ""}${s.block_k > 0 ? s.block_k : ""};
         const ${s.storage} *rows[ATOMS_${x.dim_label}][ROWS];
         @if s.zeros
             i64 to_zero;
-            u16 has_zeros; // This is a mask.
+            bool has_zeros;
         @end
         i64 step;
         Index first, last;
 
         DEVICE ${s.loader}(const Problem &p, const Tile &tile)
-            : step(${s.kind == "positions" ? "16" : "p."}${s.kind == "positions" ? "" : s.step}), first(tile.k${k_waves > 1 ? " + wave_set() * WAVE_K" : ""}), last(p.k - 1) {
+            : step(${s.kind == "positions" ? "16" : s.block_k == 0 ? "0" : "p."}${s.kind == "positions" or s.block_k == 0 ? "" : s.step}), first(tile.k${k_waves > 1 ? " + wave_set() * WAVE_K" : ""}), last(p.k - 1) {
             @if s.zeros
-                to_zero = p.b_zero ? ${s.by_pointer ? "tile.b_zero - tile" : "p.b_zero - p"}.${s.field} : 0;
-                has_zeros = p.b_zero ? 0xffff : 0;
+                has_zeros = p.${x.name}_zero;
+                to_zero = has_zeros ? ${s.by_pointer ? "tile" : "p"}.${x.name}_zero - ${s.by_pointer ? "tile" : "p"}.${s.field} : 0;
             @end
             @within unrolled("i", x.name == "a" ? "ATOMS_M * ROWS" : "ATOMS_N * ROWS", s.rows * (x.name == "a" ? atoms.m : atoms.n))
                 const u32 atom = i / ROWS, own = wave_${x.dim}() + atom_${x.dim}(atom) + ${s.lane_row} + ${s.own_row}(i % ROWS);
@@ -64,6 +65,8 @@
                 @call tensor_start(s)
                 @if s.kind == "positions"
                     ${" "}+ (row >> 4) * p.${s.ld} + (row & 15);
+                @elif s.block_k == 0
+                    ${" "}+ ${s.single ? "0 * " : ""}row;
                 @elif s.block_rows > 1
                     ${" "}+ (u64)row / ${s.block_rows} * p.${s.ld};
                 @else
@@ -76,11 +79,15 @@
         }
         @# Returned by value, narrow scales would be packed into a word, and so awaited at once.
         DEVICE void load(${s.type} &loaded, u32 number, u32 atom, Index k) const {
-            const u64 block = (u64)lesser<Index>(first + k + number * (${k_waves > 1 ? "WAVE_K" : "TILE_K"} / LOADS)\
-            @if s.lane_k != ""
-                ${" "}+ ${s.lane_k}\
+            @if s.block_k == 0
+                constexpr u64 block = 0;
+            @else
+                const u64 block = (u64)lesser<Index>(first + k + number * (${k_waves > 1 ? "WAVE_K" : "TILE_K"} / LOADS)\
+                @if s.lane_k != ""
+                    ${" "}+ ${s.lane_k}\
+                @end
+                , last) / BLOCK_K;
             @end
-            , last) / BLOCK_K;
             @within unrolled("r", "ROWS", s.rows)
                 loaded.values[r] = rows[atom][r][block * step];
                 @if s.zeros
@@ -99,15 +106,15 @@
         @call scale_struct(s, s.side)
 
     @end
-    @if multiply.block_scales
-        @call promote_function()
-
-    @end
 @end
 
 @# The warp-specialised loop holds all of its block scales together.
 @macro scale_operands()
     @call scale_structs()
+    @if multiply.block_scales
+        @call promote_function()
+
+    @end
     // Each of these is replaced with the next K tile's once it has been used.
     struct ScaleOperands {
         @for s in scale_operands

@@ -165,7 +165,9 @@
         ;
     @end
     @if multiply.promotes
-        Atom<${multiply.product}> products[${pipeline.products}];
+        @for term in multiply.terms
+            Atom<${multiply.product}> ${term.name}[${pipeline.products}];
+        @end
     @end
     @if multiply.rescales
         Shifts shifts = {};

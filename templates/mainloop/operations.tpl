@@ -58,8 +58,14 @@
         @call k_tile_of(op, in_prologue)
         );\
     @elif op.kind == "promote"
-        promote(acc[${op.i}][${op.j}], products[${op.number}]\
+        promote(acc[${op.i}][${op.j}]\
+        @for term in multiply.terms
+            , ${term.name}[${op.number}]\
+        @end
         @call taken_scales(op)
+        @if len(multiply.terms) == 3
+            , count_k(first, k, ${op.k_block * multiply.k_block_size})\
+        @end
         );\
         @if op.holds
             ${" "}hold_in_vgprs(acc[${op.i}][${op.j}]);\
@@ -116,15 +122,22 @@
 @end
 
 @macro mma_operation(op)
+    @for term in multiply.terms
+        ${loop.first ? "" : " "}\
+        @call mma_of_term(op, term)
+    @end
+@end
+
+@macro mma_of_term(op, term)
     @if op.starts
-        clear(products[${op.number}]);${" "}\
+        clear(${term.name}[${op.number}]);${" "}\
     @end
     ${multiply.prescales ? "mma_prescaled" : "mma"}(\
-    @call result_of(op)
+    @call result_of(op, term)
     ,${" "}\
-    @call fragment_of(op, transposed ? b : a)
+    @call fragment_of(op, term, transposed ? b : a)
     ,${" "}\
-    @call fragment_of(op, transposed ? a : b)
+    @call fragment_of(op, term, transposed ? a : b)
     @for s in op.scales
         ,${" "}\
         @call variable(s)
@@ -133,21 +146,25 @@
     );\
     @if op.holds or op.padded
         ${" "}${op.padded ? "pad_result" : multiply.promotes ? "hold_in_vgprs" : "hold"}(\
-        @call result_of(op)
+        @call result_of(op, term)
         );\
     @end
 @end
 
-@macro result_of(op)
+@macro result_of(op, term)
     @if multiply.promotes
-        products[${op.number}]\
+        ${term.name}[${op.number}]\
     @else
         acc[${op.i}][${op.j}]\
     @end
 @end
 
-@macro fragment_of(op, x)
-    ${multiply.prescales ? "prescaled_" : x.widened ? "wide_" : ""}${x.name}[${op.k_block}][${x.name == "a" ? op.i : op.j}]\
+@macro fragment_of(op, term, x)
+    @if term.ones == x.name
+        ones_for_${x.name}()\
+    @else
+        ${multiply.prescales ? "prescaled_" : x.widened ? "wide_" : ""}${x.name}[${op.k_block}][${x.name == "a" ? op.i : op.j}]\
+    @end
 @end
 
 @macro variable(v)

@@ -90,6 +90,10 @@
 
         @call prescale_functions()
     @end
+    @if multiply.block_scales
+
+        @call promote_function()
+    @end
     @if multiply.chunk_k > 0
 
         using Partials = Atom<${multiply.product}>[ATOMS_M][ATOMS_N];

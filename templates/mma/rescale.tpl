@@ -4,13 +4,13 @@
     // For each of a lane's columns, this has the power of two by which its weights and its accumulators are too large.
     struct Shifts {
         int exponents[ATOMS_N][ScalesB::ROWS];
-        bool any; // Some lane has one that is not 0.
+        u32 extreme; // Unless this is 0 in every lane, some may not be 0.
     };
 
     DEVICE float power_of_two(int exponent) { return bit_cast<float>((exponent + 127) << 23); }
     constexpr int ANY_EXPONENT = 64;
-    // These tell whether a group's weights could overflow or vanish in ${b.mma_type.name}, by which power of two they would
-    // fit, and what their scale is then.
+    // These give 0 unless a group's weights could overflow or vanish in ${b.mma_type.name}; the power of two by which they would
+    // fit; and their scale after that.
     @if s.scale_type == "e8m0"
         @call extreme_powers()
     @else
@@ -47,15 +47,14 @@
     // This comes before a group's first multiply. An extreme scale is brought near 1 by a power of two, and its column's
     // accumulators follow. That is exact, and no real checkpoint needs it often.
     DEVICE void rescale(Accumulators &acc, ScalesB (&scales)[ATOMS_N], Shifts &shifts) {
-        bool extreme = false;
+        u32 extreme = 0;
         @within unrolled("i", "ATOMS_N * ScalesB::ROWS", atoms.n * s.rows)
             const u32 j = i / ScalesB::ROWS, r = i % ScalesB::ROWS;
-            extreme |= is_extreme(scales[j], r);
+            extreme |= excess(scales[j], r);
         @end
-        const bool any = any_lane(extreme);
-        if (RARELY(any | shifts.any)) {
+        if (RARELY(any_lane(extreme | shifts.extreme))) {
             await_mma();
-            shifts.any = any;
+            shifts.extreme = extreme;
             @within unrolled("j", "ATOMS_N", atoms.n)
                 int exponents[ScalesB::ROWS];
                 @within unrolled("r", "ScalesB::ROWS", s.rows)
@@ -80,35 +79,28 @@
 @end
 
 @macro extreme_powers()
-    DEVICE bool is_extreme(const ScalesB &scales, u32 r) { return scales.values[r] > 252; }
-    DEVICE int exponent_for(const ScalesB &scales, u32 r) { return is_extreme(scales, r) ? -2 : 0; }
+    DEVICE u32 excess(const ScalesB &scales, u32 r) { return (scales.values[r] + 3) & 0x100; }
+    DEVICE int exponent_for(const ScalesB &scales, u32 r) { return excess(scales, r) ? -2 : 0; }
     DEVICE u32 shifted(int scale, int exponent) { return scale == 0xff ? scale : scale + exponent < 0 ? 0 : scale + exponent; }
 @end
 
 @macro extreme_floats(s, type)
-    DEVICE bool is_extreme(const ScalesB &scales, u32 r) { // Magnitudes compare as their bits do.
-        const u32 scale = scales.values[r]${s.zeros ? ", zero = scales.zero(r)" : ""};
+    DEVICE u32 excess(const ScalesB &scales, u32 r) {
+        // Magnitudes compare as their bits do. The low halves are for the scale, and the high ones for the zero point.
         @if type == "f16"
-            constexpr u32 LEAST_SCALE = 0x0c00, MOST_SCALE = 0x6800; // 2^-12, 2^11
+            constexpr u32 LEAST = 0x10000c00, MOST = 0x4c006800; // 2^-12 to 2^11, and 2^-11 to 2^4
         @else
-            constexpr u32 LEAST_SCALE = 0x0d80, MOST_SCALE = 0x7180; // 2^-100, 2^100
+            constexpr u32 LEAST = 0x35800d80, MOST = 0x49807180; // 2^-100 to 2^100, and 2^-20 to 2^20
         @end
-        @if not s.zeros
-            return (scale << 17) - (LEAST_SCALE << 17) > (MOST_SCALE - LEAST_SCALE) << 17;
-        @else
-            @if type == "f16"
-                constexpr u32 LEAST_ZERO = 0x1000, MOST_ZERO = 0x4c00; // 2^-11, 2^4
-            @else
-                constexpr u32 LEAST_ZERO = 0x3580, MOST_ZERO = 0x4980; // 2^-20, 2^20
-            @end
-            return ((scale << 17) - (LEAST_SCALE << 17) > (MOST_SCALE - LEAST_SCALE) << 17) |
-                   ((zero << 17) - 1 < (LEAST_ZERO << 17) - 1) | (zero << 17 > MOST_ZERO << 17);
-        @end
+        // In each half, a sum reaches the top bit from its bound on.
+        constexpr u32 TOPS = 0x80008000;
+        const u32 sizes = (scales.values[r]${s.zeros ? " | scales.zero(r) << 16" : ""}) & ~TOPS;
+        return (((sizes + ~TOPS) & ~(sizes + (TOPS - LEAST))) | (sizes + (~TOPS - MOST))) & TOPS;
     }
     DEVICE int exponent_for(const ScalesB &scales, u32 r) {
         const float scale = from_${type}(scales.values[r])${s.zeros ? ", point = from_" : ""}${s.zeros ? type : ""}${s.zeros ? "(scales.zero(r))" : ""};
         const int wanted = ${s.zeros ? "(point * point > 0x1p20f ? 125 : 127)" : "127"} - (int)(bit_cast<u32>(scale) >> 23 & 0xff);
-        return scale == 0 ? ANY_EXPONENT : is_extreme(scales, r) ? lesser(wanted < -32 ? -32 : wanted, 32) : 0;
+        return scale == 0 ? ANY_EXPONENT : excess(scales, r) ? lesser(wanted < -32 ? -32 : wanted, 32) : 0;
     }
     DEVICE u16 shifted(u16 scale, int exponent) { return to_${type}(from_${type}(scale) * power_of_two(exponent)); }
 @end

@@ -81,6 +81,7 @@ static void add_operand(Arena *arena, Value *record, const Problem *problem, uin
     value_set_string(record, "side", operand->outer == CKRT_M ? "a" : "b");
     value_set_bool(record, "written", operand->written);
     value_set_bool(record, "optional", operand->optional);
+    value_set_bool(record, "late", index >= problem->first_late);
     value_set_bool(record, "by_pointer", operand->by_pointer);
     value_set_bool(record, "has_ld", own_layout && operand->form <= CKRT_FORM_SCALES);
     value_set_bool(record, "has_step", own_layout && operand->form == CKRT_FORM_SCALES);

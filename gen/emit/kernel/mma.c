@@ -17,7 +17,7 @@ static void set_buffer(Value *value, const Plan *plan, const ScaleOperand *scale
     value_set_bool(value, "overhangs",
                    buffer->pieces * threads > buffer->chunks * plan->choices.tile[scales->side]);
     value_set_int(value, "lds_start", buffer->lds_start);
-    value_set_int(value, "read_values", plan_wave_k(plan) / scales->loads / scales->block_k);
+    value_set_int(value, "read_values", buffer->chunks ? plan_wave_k(plan) / scales->loads / scales->block_k : 0);
     value_set_bool(value, "repeats", scales->block_k >= plan->choices.tile[CKRT_K]);
 }
 
@@ -71,6 +71,7 @@ static Value *scale_operand_value(KernelValues *values, const ScaleOperand *scal
     set_buffer(value_set_record(value, "buffer"), plan, scales);
     value_set_int(value, "block_k", scales->block_k);
     value_set_int(value, "block_rows", scales->block_rows);
+    value_set_bool(value, "single", plan->problem->operands[operand].form == CKRT_FORM_SINGLE);
     values_set_digits(value, "lane", &scales->map.lane);
     Value *partners = value_set_list(value, "partners"); /* lanes with the same row, by XOR */
     for (int bit = 1; bit < digits_size(&scales->map.lane); bit *= 2) {
@@ -135,7 +136,7 @@ static void set_scale_operands(KernelValues *values, Value *multiply) {
             value_set(multiply, "group_scales", values->scale_operands[index]);
         }
     }
-    value_set_bool(multiply, "pairs_scale", pairs_scale);
+    value_set_bool(multiply, "pairs_scale", pairs_scale && plan->problem->accumulator->bits == 32);
 }
 
 /* Returns the code of a type in the CBSZ and BLGP fields. */
@@ -208,6 +209,29 @@ static void set_wgmma(Value *multiply, const Plan *plan) {
     }
 }
 
+/* Where a zero point comes off the products, the instruction also sums the other input, by
+ * multiplying that with ones. */
+static void set_terms(KernelValues *values, Value *multiply) {
+    static const char *const names[] = {"sums_of_b", "sums_of_a", "products"};
+    const Plan *plan = values->plan;
+    Value *terms = value_set_list(multiply, "terms");
+    for (int ones = CKRT_C; ones >= CKRT_A; --ones) {
+        const bool zeros = ones < CKRT_C && problem_promotes_zeros(plan->problem, ones);
+        if (ones == CKRT_C || zeros) {
+            Value *term = value_push_record(terms);
+            value_set_string(term, "name", names[ones]);
+            value_set_string(term, "ones", zeros ? plan->problem->operands[ones].name : "");
+        }
+        if (zeros) {
+            numbers_round(&values->numbers, type_get(TYPE_F32), plan->problem->mma_types[ones]);
+        }
+        if (ones < CKRT_C) {
+            value_set_bool(values->operands[ones], "promotes_zeros", zeros);
+        }
+    }
+    value_set_int(multiply, "chain_k", (int64_t)plan_chain_depth(plan) * plan->tiling.k_block_size);
+}
+
 void values_set_multiply(KernelValues *values) {
     static const char *const parts[] = {
         [FAMILY_MFMA] = "mfma", [FAMILY_MMA_SYNC] = "mma_sync", [FAMILY_WGMMA] = "wgmma"};
@@ -227,6 +251,7 @@ void values_set_multiply(KernelValues *values) {
     value_set_string(multiply, "accumulators",
                      plan->problem->chunked ? "Partials" : "Accumulators");
     set_instruction(values);
+    set_terms(values, multiply);
     set_scale_operands(values, multiply);
     if (instruction->family == FAMILY_WGMMA) {
         set_wgmma(multiply, plan);

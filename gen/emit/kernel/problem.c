@@ -4,7 +4,7 @@
 static bool is_of_epilogue(const Problem *problem, int operand) {
     const Extras *extras = &problem->extras;
     const int others[] = {extras->positions, extras->scales[CKRT_A], extras->scales[CKRT_B],
-                          extras->zero,      extras->rows,           extras->a_index,
+                          extras->zeros[CKRT_A], extras->zeros[CKRT_B], extras->rows,           extras->a_index,
                           extras->c_index,   extras->c_scale};
     for (size_t i = 0; i < COUNT_OF(others); ++i) {
         if (operand == others[i]) {
@@ -127,7 +127,7 @@ static void set_pointer_arrays(const KernelValues *values) {
     const Problem *problem = values->plan->problem;
     Value *arrays = value_set_list(values->root, "pointer_arrays");
     for (int i = 0; i < (int)problem->operand_count; ++i) {
-        if (problem->operands[i].by_pointer) {
+        if (problem->operands[i].by_pointer && !problem_lacks_zeros(problem, i)) {
             Value *array = value_push_record(arrays);
             value_set_string(array, "field", operand_name(values, i));
             value_set_string(array, "type", pointer_type(values, i));

@@ -68,7 +68,7 @@ static void add_scales(Chain *chain) {
     for (int side = CKRT_A; side <= CKRT_B; ++side) {
         const bool channel = problem->scales[side].kind == SCALE_CHANNEL;
         const int operand = problem->extras.scales[side];
-        if (channel || problem->scales[side].kind == SCALE_TENSOR) {
+        if (problem->scales[side].place == SCALED_IN_EPILOGUE) {
             Value *inputs = add_link(chain, "scale", 0);
             fetch(chain,
                   add_tensor(chain, inputs, operand, channel && side == CKRT_A,

@@ -89,10 +89,13 @@ static void size_multiply(List *list) {
     const int elements = digits_size(&plan->tiling.accumulators.element);
     const int side_by_side =
         plan->tiling.atom[CKRT_M] * plan->tiling.atom[CKRT_N] / mma->m / mma->n;
-    set_size(&list->blanks[OP_MMA][0], plan->tiling.parts * side_by_side, 0, 0,
-             plan->memory.promotes ? elements : 0);
+    const int terms = 1 + problem_promotes_zeros(plan->problem, CKRT_A) +
+                      problem_promotes_zeros(plan->problem, CKRT_B);
+    set_size(&list->blanks[OP_MMA][0], terms * plan->tiling.parts * side_by_side, 0, 0,
+             plan->memory.promotes ? terms * elements : 0);
     /* Integer products are converted first. */
-    set_size(&list->blanks[OP_PROMOTE][0], elements * (mma->d == TYPE_I32 ? 2 : 1), 0, 0, 0);
+    set_size(&list->blanks[OP_PROMOTE][0], terms * elements * (mma->d == TYPE_I32 ? 2 : 1), 0, 0,
+             0);
 }
 
 bool list_start(List *list, const Plan *plan, int pieces, Schedule *schedule) {

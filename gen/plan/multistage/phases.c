@@ -27,7 +27,7 @@ static bool order_binds(const Plan *plan) {
 
 /* Products add up over all the k-blocks that share their scales, and are promoted once. The depth
  * decides the rounding, so it depends only on what batch_invariant holds fixed. */
-static int chain_depth(const Plan *plan) {
+int plan_chain_depth(const Plan *plan) {
     const Memory *memory = &plan->memory;
     int loads = 1;
     for (int i = 0; i < memory->scale_operand_count; ++i) {
@@ -76,7 +76,7 @@ static int unit_rows(const Plan *plan, const Cut *cut) {
 static Cut cut_of(const Plan *plan) {
     const Tiling *tiling = &plan->tiling;
     const bool packed = plan->memory.sides[CKRT_B].route == ROUTE_PACKED;
-    Cut cut = {.depth = chain_depth(plan), .column_reads = packed ? 0 : tiling->atoms[CKRT_N]};
+    Cut cut = {.depth = plan_chain_depth(plan), .column_reads = packed ? 0 : tiling->atoms[CKRT_N]};
     cut.chains = tiling->k_blocks / cut.depth;
     cut.unit_rows = unit_rows(plan, &cut);
     cut.units = cut.chains * tiling->atoms[CKRT_M] / cut.unit_rows;
