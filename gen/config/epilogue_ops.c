@@ -30,6 +30,7 @@ static const Builtin builtins[] = {
     {"save", .kind = STEP_SAVE, .inputs = {{"save", .kind = INPUT_MATRIX}}},
     {"quantize", "descale(x, quantize)", .inputs = {{"quantize", .kind = INPUT_SCALAR}}},
     {"quantize_block", .kind = STEP_QUANTIZE_BLOCK},
+    {"quantize_mx", .kind = STEP_QUANTIZE_BLOCK},
 };
 
 bool epilogue_is_builtin(const char *name) {

@@ -31,6 +31,8 @@ typedef enum KeyId {
     KEY_BATCH_POINTERS,
     KEY_EPILOGUE,
     KEY_BIAS_TYPE,
+    KEY_C_SCALE_TYPE,
+    KEY_C_BLOCK_SIZE,
     KEY_BATCH_INVARIANT,
     KEY_SUBNORMALS,
     /* Kernel keys: how. */
@@ -46,6 +48,7 @@ typedef enum KeyId {
     KEY_VECTOR_C,
     KEY_SCHEDULER,
     KEY_STAGES,
+    KEY_PACKED_ROUTE,
     KEY_TRANSPOSE_C,
     KEY_STORE,
     KEY_GRID,

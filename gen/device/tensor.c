@@ -93,7 +93,7 @@ static void describe_outputs(const Describer *d) {
     d->tensors[CKRT_C] = matrix_of(d, columns, true);
     const int c_scale = problem->extras.c_scale;
     if (c_scale) {
-        d->tensors[c_scale] = matrix_of(d, divide_up(columns, SCALE_BLOCK_SIDE), true);
+        d->tensors[c_scale] = matrix_of(d, divide_up(columns, problem->c_block), true);
         d->tensors[c_scale].purpose = FOR_C_SCALE;
         d->tensors[c_scale].column_major = d->test->places[c_scale].across;
     }

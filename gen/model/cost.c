@@ -116,7 +116,7 @@ static double c_elements(const Plan *plan) {
 }
 
 static double c_lines(const Plan *plan) {
-    return c_elements(plan) * type_bytes(plan->problem->types[CKRT_C]) / CACHE_LINE_BYTES;
+    return c_elements(plan) * plan->problem->types[CKRT_C]->bits / 8 / CACHE_LINE_BYTES;
 }
 
 /* A wave writes each of C's cache lines in so many pieces. */
@@ -125,7 +125,7 @@ static double line_pieces(const Plan *plan) {
     const int row = output->path == STORE_PATH_DIRECT  ? plan->tiling.atom[output->inner]
                     : output->path == STORE_PATH_WHOLE ? plan->choices.tile[output->inner]
                                                        : output->cshuffle_tile[output->inner];
-    return fmax(1, (double)CACHE_LINE_BYTES / (row * type_bytes(plan->problem->types[CKRT_C])));
+    return fmax(1, 8.0 * CACHE_LINE_BYTES / (row * plan->problem->types[CKRT_C]->bits));
 }
 
 /* This counts C, and the epilogue's operands that move as it does. */

@@ -67,6 +67,9 @@ static int write_addresses(const Plan *plan, int operand) {
     if (side->route != ROUTE_REGISTERS) {
         return 0;
     }
+    if (side->panels) {
+        return 1;
+    }
     if (side->mn_major && !side->lds_mn_major) {
         return copy->pieces * min_int(plan->choices.vector[operand], rows);
     }
@@ -83,7 +86,7 @@ static int read_addresses(const Plan *plan, int operand) {
     const int atoms = min_int(tiling->atoms[operand], side->lds_mn_major ? 8
                                                       : side->mn_major   ? 4
                                                                          : 1);
-    const int places = min_int(tiling->k_blocks * digits_size(&side->reader.reads), 8);
+    const int places = side->panels ? 1 : min_int(tiling->k_blocks * digits_size(&side->reader.reads), 8);
     const bool far = plan->memory.lds_bytes > MOST_LDS_OFFSET && plan->target->buffer_loads;
     return side->route == ROUTE_PACKED
                ? 0

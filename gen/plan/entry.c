@@ -59,7 +59,7 @@ static ckrt_access input_access(const Plan *plan, int operand) {
             access.realigned_bytes = (uint32_t)bits / 8;
         }
     } else if (side->buffer) {
-        const int lines = side->copy.lines + max_int(side->copy.pass_lines, 2 * PACKED_ROWS);
+        const int lines = side->panels ? side->rows + 2 * PACKED_ROWS : side->copy.lines + max_int(side->copy.pass_lines, 2 * PACKED_ROWS);
         access.max_ld = MOST_BUFFER_BYTES / lines * 8 / bits;
     }
     return access;
@@ -71,7 +71,7 @@ int plan_output_access_bytes(const Plan *plan, int operand) {
         return CHUNK_BYTES;
     }
     const int vector = min_int(plan->choices.vector[CKRT_C], plan->memory.output.vector);
-    return min_int(vector * type_bytes(plan->problem->types[operand]), CHUNK_BYTES);
+    return min_int(vector * plan->problem->types[operand]->bits / 8, CHUNK_BYTES);
 }
 
 /* What lies along C's contiguous rows is read and written in the same vectors as C. */
@@ -136,6 +136,9 @@ static void ask_of_extents(Plan *plan) {
     const Side *b = &memory->sides[CKRT_B];
     for (int d = CKRT_M; d < CKRT_DIMS; ++d) {
         plan->entry.multiple[d] = choices->pad[d] ? 1 : (uint32_t)choices->tile[d];
+    }
+    if (plan->problem->types[CKRT_C]->bits < 8) {
+        need_multiple(plan, CKRT_N, 2 * b->halves);
     }
     if (memory->output.path == STORE_PATH_TMA) {
         const int inner = memory->output.inner;

@@ -202,11 +202,23 @@ static void pair_k_tiles(Plan *plan, int operand) {
     }
 }
 
+static bool route_packed(Plan *plan, Refusal *refusal) {
+    Side *side = &plan->memory.sides[CKRT_B];
+    if (!plan->choices.packed_in_lds) {
+        side->route = ROUTE_PACKED;
+        return true;
+    }
+    side->panels = true;
+    side->copy.lines = side->rows / PACKED_ROWS * side->copy.line_bytes / CHUNK_BYTES;
+    side->swizzle.line_bytes = side->copy.line_bytes = PACKED_ROWS * CHUNK_BYTES;
+    return copy_by_threads(plan, CKRT_B, refusal);
+}
+
 static bool plan_side(Plan *plan, int operand, Refusal *refusal) {
     start_side(plan, operand);
     if (plan_is_packed(plan->problem, operand)) {
-        plan->memory.sides[operand].route = ROUTE_PACKED;
-        return check_whole_chunks(plan, operand, "a packed B lies in 16-byte chunks", refusal);
+        return check_whole_chunks(plan, operand, "a packed B lies in 16-byte chunks", refusal) &&
+               route_packed(plan, refusal);
     }
     return (plan->loop == LOOP_SPECIALISED ? copy_through_map : copy_by_threads)(plan, operand,
                                                                                  refusal);

@@ -37,6 +37,9 @@ static Setting setting_of(const Plan *plan, KeyId key) {
         return number_setting(choices->scheduler);
     case KEY_STAGES:
         return number_setting(choices->stages);
+    case KEY_PACKED_ROUTE:
+        return plan_is_packed(plan->problem, CKRT_B) ? number_setting(choices->packed_in_lds)
+                                                     : (Setting){0};
     case KEY_TRANSPOSE_C:
         return number_setting(choices->transpose_c);
     case KEY_STORE:
@@ -121,6 +124,11 @@ static void name_problem(Arena *arena, Text *name, const Problem *problem) {
     if (problem->epilogue.count > 0) {
         text_format(name, "_%s", epilogue_spell(arena, &problem->epilogue));
     }
+    const ElementType *c_scale = problem->types[problem->extras.c_scale];
+    if (epilogue_find(&problem->epilogue, "quantize_block") &&
+        (problem->c_block != SCALE_BLOCK_SIDE || c_scale->id != TYPE_F32)) {
+        text_format(name, "_c%d%s", problem->c_block, c_scale->name);
+    }
     if (problem->bias_type) {
         text_format(name, "_bias%s", problem->bias_type->name);
     }
@@ -137,7 +145,7 @@ const char *plan_name(Arena *arena, const Plan *plan) {
                 c->tile[CKRT_K], c->waves[CKRT_M], c->waves[CKRT_N], c->mma.m, c->mma.n, c->mma.k,
                 c->vector[CKRT_A], c->vector[CKRT_B], c->vector[CKRT_C], c->stages);
 
-    static const KeyId worded[] = {KEY_SCHEDULER, KEY_STORE, KEY_GRID};
+    static const KeyId worded[] = {KEY_PACKED_ROUTE, KEY_SCHEDULER, KEY_STORE, KEY_GRID};
     for (size_t i = 0; i < COUNT_OF(worded); ++i) {
         if (setting_of(plan, worded[i]).number != 0) {
             text_format(&name, "_%s", plan_spell(arena, plan, worded[i]));

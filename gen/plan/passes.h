@@ -110,6 +110,12 @@ static inline int chunk_elements(const ElementType *type) {
     return CHUNK_BYTES * 8 / type->bits;
 }
 
+/* A vector of C lies within a block of scales, of which the least has 16 elements. */
+static inline int plan_widest_vector(const Problem *problem, int operand) {
+    const int chunk = chunk_elements(problem->types[operand]);
+    return operand == CKRT_C ? min_int(chunk, CHUNK_BYTES) : chunk;
+}
+
 /* Sub-byte elements move in whole bytes. */
 static inline int least_vector(const ElementType *type) {
     return ceil_div(8, type->bits);

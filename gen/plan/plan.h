@@ -28,6 +28,7 @@ typedef struct Choices {
     int vector[3];
     Scheduler scheduler;
     int stages;
+    bool packed_in_lds;
     bool transpose_c;
     Store store;
     Grid grid;
@@ -98,6 +99,8 @@ typedef struct Side {
     /* A K tile has only half a cache line of each row. So a line of its copy and of LDS has a pair
      * of K tiles, and each iteration loads half of the lines. */
     bool paired;
+    /* A packed B lies in LDS as it does in memory. A line of its copy is a chunk of 16 rows. */
+    bool panels;
     const ElementType *lds_type; /* LDS and fragments hold the MMA type, or a narrower one. */
     int halves, rows;            /* Each half has so many rows. */
     int k_bits;                  /* A row holds so many for each k. */

@@ -20,9 +20,26 @@ static Access lds_write(const Target *target, int bytes) {
                     .group_count = target->lds_writes.count};
 }
 
+/* A line of a packed B has one chunk of each of a panel's rows, and a panel has `chunks` lines. */
+static Digits in_panels(const Digits *digits, int chunks) {
+    _Static_assert((int)PACKED_ROWS == (int)CHUNK_BYTES, "rows and bytes are both cut at 16");
+    Digits placed = {0};
+    for (const Digit *digit = digits->digits; digit < digits->digits + digits->count; ++digit) {
+        const bool row = digit->axis == AXIS_ROW;
+        const int inside =
+            digit->step ? min_int(digit->size, max_int(1, CHUNK_BYTES / digit->step)) : digit->size;
+        digits_append(&placed, (Digit){inside, AXIS_COLUMN, digit->step * (row ? CHUNK_BYTES : 1)});
+        digits_append(&placed, (Digit){digit->size / inside, AXIS_ROW,
+                                       digit->step * inside / CHUNK_BYTES * (row ? chunks : 1)});
+    }
+    return placed;
+}
+
 Access swizzle_read_of(const Plan *plan, const Side *side) {
     Access access = lds_read(plan->target, side->reader.bytes);
-    access.lane = side->reader.lane;
+    access.lane = side->panels
+                      ? in_panels(&side->reader.lane, side->copy.lines * PACKED_ROWS / side->rows)
+                      : side->reader.lane;
     return access;
 }
 
@@ -59,7 +76,7 @@ static void swizzle_cshuffle(Plan *plan) {
 
 void plan_swizzles(Plan *plan) {
     for (Side *side = plan->memory.sides; side < plan->memory.sides + 2; ++side) {
-        if (side->route != ROUTE_TMA && side->route != ROUTE_PACKED) {
+        if (side->route != ROUTE_TMA && side->route != ROUTE_PACKED && !side->panels) {
             const Access read = swizzle_read_of(plan, side);
             const Access write = swizzle_write_of(plan, side);
             swizzle_derive(&side->swizzle, &read, &write);

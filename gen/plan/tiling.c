@@ -89,13 +89,14 @@ static bool deals_k_alike(const Instruction *mma) {
 
 /* K keeps the instruction's order where its scales go by k, where A and B would disagree, and where
  * the target has a read that was made for that order. Such a read cannot serve an operand that is
- * widened afterwards. */
+ * widened afterwards; a sparse one is read in small pieces instead, since positions keep K's order. */
 static bool permutes_k(const Target *target, const Problem *problem, const Instruction *mma) {
     if (instruction_reads_lds(mma) || mma->form == INSTRUCTION_SCALED) {
         return false;
     }
     const ReadInstruction *read = read_find(target, narrowest_bits(problem), false);
-    return read && read->keeps_order ? plan_widens(problem) : deals_k_alike(mma);
+    return read && read->keeps_order ? plan_widens(problem) && problem->sparse != SPARSE_B
+                                     : deals_k_alike(mma);
 }
 
 /* Counts the instructions along K for which a lane needs a whole chunk of each of its rows, or that

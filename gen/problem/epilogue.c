@@ -81,14 +81,22 @@ static bool add_input(const Draft *draft, const Step *step, const StepInput *inp
 static bool add_block_scales(const Draft *draft, const Step *step) {
     Problem *problem = draft->problem;
     const ElementType *c = problem->types[CKRT_C];
-    if (c->bits != 8 || type_is_integer(c)) {
-        REFUSE(draft, "%s writes 8-bit floats, but C is %s", step->name, c->name);
+    if (c->bits > 8) {
+        REFUSE(draft, "%s writes 8 bits or fewer, but C is %s", step->name, c->name);
         return refusal_offer(draft->refusal, KEY_C_TYPE, "fp8");
     }
     if (problem->layout & LAYOUT_C_COLUMNS) {
         DRAFT_REFUSE(draft, KEY_LAYOUT, "%s scales runs along a row, so C cannot be column-major",
                      step->name);
         return problem_offer_layout(draft, problem->layout & ~LAYOUT_C_COLUMNS);
+    }
+    const bool mx = strcmp(step->name, "quantize_mx") == 0;
+    const Setting *size = &draft->spec->keys[KEY_C_BLOCK_SIZE];
+    problem->c_block = mx ? MX_BLOCK_K : size->given ? (int)size->number : SCALE_BLOCK_SIDE;
+    if (problem->c_block & (problem->c_block - 1)) {
+        DRAFT_REFUSE(draft, KEY_C_BLOCK_SIZE, "c_block_size is 16, 32, 64 or 128, not %d",
+                     problem->c_block);
+        return refusal_offer(draft->refusal, KEY_C_BLOCK_SIZE, "auto");
     }
     if (!check_room(draft)) {
         return false;
@@ -97,8 +105,8 @@ static bool add_block_scales(const Draft *draft, const Step *step) {
     scales.name = "c_scale";
     scales.ld_name = NULL;
     scales.form = CKRT_FORM_SCALES;
-    scales.inner_ratio.per = SCALE_BLOCK_SIDE * (problem->gated ? 2 : 1);
-    problem->extras.c_scale = problem_add_operand(draft, scales, type_get(TYPE_F32));
+    scales.inner_ratio.per = (uint32_t)problem->c_block * (problem->gated ? 2 : 1);
+    problem->extras.c_scale = problem_add_operand(draft, scales, key_type_or(draft->spec, KEY_C_SCALE_TYPE, type_get(mx ? TYPE_E8M0 : TYPE_F32)));
     return true;
 }
 
@@ -112,6 +120,37 @@ static bool check_gate(const Draft *draft, const Step *step) {
     return refusal_offer(draft->refusal, KEY_N, "auto");
 }
 
+static bool check_block_keys(const Draft *draft) {
+    for (KeyId key = KEY_C_SCALE_TYPE; key <= KEY_C_BLOCK_SIZE; ++key) {
+        if (draft->spec->keys[key].given &&
+            !epilogue_find(&draft->problem->epilogue, "quantize_block")) {
+            DRAFT_REFUSE(draft, key, "%s is for the op quantize_block, which the epilogue lacks",
+                         key_name(key));
+            return refusal_offer(draft->refusal, (int)key, "auto");
+        }
+    }
+    return true;
+}
+
+/* Two elements share a byte, which one lane has to write whole. */
+static bool check_nibbles(const Draft *draft) {
+    const Problem *problem = draft->problem;
+    const int64_t unit = problem->gated ? 4 : 2;
+    if (problem->types[CKRT_C]->bits >= 8) {
+        return true;
+    }
+    if (!problem->c_block || problem_beta(problem) >= 0) {
+        DRAFT_REFUSE(draft, KEY_C_TYPE, "C can be fp4 only after quantize_mx or quantize_block%s",
+                     problem->c_block ? ", and with no beta" : "");
+        return refusal_offer(draft->refusal, KEY_C_TYPE, problem->c_block ? "fp8" : "auto");
+    }
+    if (problem->fixed[CKRT_N] % unit != 0) {
+        DRAFT_REFUSE(draft, KEY_N, "a row of an fp4 C fills whole bytes, so n must be a multiple of %" PRId64, unit);
+        return refusal_offer(draft->refusal, KEY_N, "auto");
+    }
+    return true;
+}
+
 static bool check_output(const Draft *draft) {
     const Problem *problem = draft->problem;
     const ElementType *c = problem->types[CKRT_C];
@@ -122,7 +161,7 @@ static bool check_output(const Draft *draft) {
         return refusal_offer(draft->refusal, KEY_C_TYPE, "i8");
     }
     const int *scales = problem->extras.scales;
-    if (!quantizes && type_is_integer(c) && (scales[CKRT_A] || scales[CKRT_B])) {
+    if (!quantizes && !problem->c_block && type_is_integer(c) && (scales[CKRT_A] || scales[CKRT_B])) {
         DRAFT_REFUSE(
             draft, KEY_C_TYPE,
             "scaled products are not integers, but C is %s and the epilogue has no quantize",
@@ -198,5 +237,5 @@ bool problem_epilogue(const Draft *draft) {
         }
     }
     problem->scalars_flag = problem->scalar_count ? name_scalars_flag(draft) : NULL;
-    return check_alignment_field(draft) && check_output(draft);
+    return check_alignment_field(draft) && check_block_keys(draft) && check_nibbles(draft) && check_output(draft);
 }

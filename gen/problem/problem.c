@@ -3,6 +3,8 @@
 
 static ckrt_element element_of(const ElementType *type) {
     switch (type->id) {
+    case TYPE_I4:
+        return CKRT_ELEMENT_I4;
     case TYPE_FP4:
         return CKRT_ELEMENT_FP4;
     case TYPE_I8:

@@ -11,7 +11,7 @@
 
 enum {
     PACKED_ROWS = 16,       /* a packed B lies in panels of so many of its columns */
-    SCALE_BLOCK_SIDE = 128, /* by default, and always for quantize_block */
+    SCALE_BLOCK_SIDE = 128, /* by default */
     MX_BLOCK_K = 32,
     POSITION_ROWS = 16, /* the positions of a sparse operand lie in blocks of so many rows, */
     POSITION_K = 32,    /* with one 32-bit word for so much of a row */
@@ -88,6 +88,7 @@ typedef struct Problem {
     const char *scalar_names[CKRT_MAX_SCALARS];
     uint32_t scalar_count;
     const ElementType *bias_type; /* NULL where the epilogue's vectors have their usual type */
+    int c_block; /* So many elements of a row of C share a scale; or 0. */
     const char *scalars_flag;     /* the call's field that says that they are set; NULL with none */
     bool gated;                   /* The epilogue has a STEP_GATE. */
     ckrt_fp8_form fp8_form;       /* the target's, if the config says fp8 or bf8 */

@@ -128,7 +128,7 @@ static bool suits_widening(const Problem *problem, const ElementType *compute) {
                            ? scale == a->id && (scale == TYPE_BF16 || scaling->block_k % WIDENED_K == 0)
                            : problem->types[CKRT_B]->id == TYPE_FP4 &&
                                  (scale == TYPE_E4M3 || (scale == TYPE_E8M0 && a->id == TYPE_BF16));
-    return suits && type_is_half(a) && (!compute || compute == a) && scaling->block_rows == 1 &&
+    return suits && type_is_half(a) && (!compute || compute == a) && scaling->block_rows == 1 && problem->sparse != SPARSE_B &&
            problem->scales[CKRT_A].block_k == 0;
 }
 

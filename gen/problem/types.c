@@ -194,9 +194,9 @@ static bool check_prepared(const Draft *draft) {
     const Problem *problem = draft->problem;
     if (problem->sparse != SPARSE_NONE) {
         const int i = problem->sparse == SPARSE_A ? CKRT_A : CKRT_B;
-        if (problem->types[i] != problem->mma_types[i]) {
+        if (problem->types[i] != problem->mma_types[i] && (i == CKRT_A || problem->types[i]->bits >= 8)) {
             DRAFT_REFUSE(draft, KEY_SPARSE,
-                         "a sparse operand is multiplied as it is stored, but %s would become %s",
+                         "a sparse operand is multiplied as it is stored, unless it is a B of 4 bits, but %s would become %s",
                          problem->types[i]->name, problem->mma_types[i]->name);
             refusal_offer(draft->refusal, (int)type_keys[i], problem->mma_types[i]->name);
             return refusal_offer(draft->refusal, KEY_SPARSE, "none");
@@ -230,7 +230,7 @@ static bool choose_output(const Draft *draft) {
                                                                           : TYPE_F32);
     const ElementType *given = type_of(draft, KEY_C_TYPE);
     const ElementType *c = given ? given : usual_output(problem);
-    if (c->id == TYPE_TF32 || c->bits < 8) {
+    if (c->id == TYPE_TF32 || c->id == TYPE_I4) {
         DRAFT_REFUSE(draft, KEY_C_TYPE, "C cannot be %s", c->name);
         return refusal_offer(draft->refusal, KEY_C_TYPE, c->id == TYPE_TF32 ? "f32" : "auto");
     }

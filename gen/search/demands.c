@@ -149,7 +149,7 @@ Demands demands_list(Arena *arena, const Request *request, const SampledCalls *s
     if ((maps || (request->order && request->order->mma.family == FAMILY_WGMMA)) &&
         !keys[KEY_VECTOR_C].given) {
         Demand demand = demand_for_largest(request, samples);
-        demand.widest[CKRT_C] = 1;
+        demand.widest[CKRT_C] = least_vector(request->problem->types[CKRT_C]);
         demand.supposed = true;
         demand.weight = SUPPOSED_WEIGHT;
         demands.items[demands.count++] = demand;

@@ -135,7 +135,7 @@ static void add_with_variants(const Filling *filling, const Plan *plan) {
 }
 
 static bool differs(const Choices *one, const Choices *other) {
-    return one->stages != other->stages || one->k_waves != other->k_waves ||
+    return one->stages != other->stages || one->k_waves != other->k_waves || one->packed_in_lds != other->packed_in_lds ||
            one->store != other->store || memcmp(one->waves, other->waves, sizeof one->waves) != 0;
 }
 

@@ -82,7 +82,7 @@ static bool try_stages(Search *search) {
     for (int operand = CKRT_A; operand <= CKRT_B; ++operand) {
         const Problem *problem = search->trial.problem;
         stage_bits += (int64_t)choices->tile[operand] * choices->tile[CKRT_K] *
-                      plan_lds_type(problem, operand)->bits * !plan_is_packed(problem, operand) /
+                      plan_lds_type(problem, operand)->bits * (!plan_is_packed(problem, operand) || choices->packed_in_lds) /
                       (plan_is_sparse(problem, operand) ? 2 : 1);
     }
     const int room = (int)((int64_t)target->lds_bytes * 8 / stage_bits);
@@ -191,11 +191,20 @@ static int most_auto_k_waves(const Search *search, const Instruction *mma) {
     return suits ? max_int(1, MOST_WAVES / choices->waves[CKRT_M] / choices->waves[CKRT_N]) : 1;
 }
 
+static void try_routes(Search *search, const Instruction *mma) {
+    const bool packed = plan_is_packed(search->trial.problem, CKRT_B);
+    const int last = packed ? given_or(search, KEY_PACKED_ROUTE, !search->request->fallback) : 0;
+    for (int route = packed ? given_or(search, KEY_PACKED_ROUTE, 0) : 0; route <= last; ++route) {
+        search->trial.choices.packed_in_lds = route;
+        try_width(search, mma);
+    }
+}
+
 static void try_k_waves(Search *search, const Instruction *mma) {
     const int most = given_or(search, KEY_K_WAVES, most_auto_k_waves(search, mma));
     for (int k_waves = given_or(search, KEY_K_WAVES, 1); k_waves <= most; k_waves *= 2) {
         search->trial.choices.k_waves = k_waves;
-        try_width(search, mma);
+        try_routes(search, mma);
     }
 }
 
@@ -387,7 +396,7 @@ bool search_tile(const Request *request, const int tile[CKRT_DIMS], const int cl
 Request search_request(const Target *target, const Problem *problem, const Spec *spec) {
     Request request = {.target = target, .problem = problem, .spec = spec};
     for (int operand = CKRT_A; operand <= CKRT_C; ++operand) {
-        request.widest[operand] = chunk_elements(problem->types[operand]);
+        request.widest[operand] = plan_widest_vector(problem, operand);
     }
     if (problem->grouped && plan_is_mn_major(problem, CKRT_A)) {
         request.widest[CKRT_A] = 1;

@@ -179,6 +179,9 @@ void tuned_add_neighbours(const TunedShape *subject, const Plan *plan, Candidate
          k_waves *= 2) {
         try_setting(&near, KEY_K_WAVES, (Setting){.number = k_waves});
     }
+    if (plan_is_packed(plan->problem, CKRT_B)) {
+        try_setting(&near, KEY_PACKED_ROUTE, (Setting){.number = !choices->packed_in_lds});
+    }
     if (plan->loop == LOOP_SPECIALISED) {
         try_specialised_variants(&near, tile);
     }

@@ -36,7 +36,7 @@ static Shape fit_shape(const Problem *problem, Shape shape) {
     for (int dim = 0; dim < CKRT_DIMS; ++dim) {
         shape.extent[dim] = problem->fixed[dim] ? problem->fixed[dim] : shape.extent[dim];
     }
-    shape.extent[CKRT_N] = round_up(shape.extent[CKRT_N], problem->gated ? 2 : 1);
+    shape.extent[CKRT_N] = round_up(shape.extent[CKRT_N], (problem->gated ? 2 : 1) * (problem->types[CKRT_C]->bits < 8 ? 2L : 1L));
     return shape;
 }
 

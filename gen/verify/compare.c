@@ -137,28 +137,39 @@ static void apply_map(Block *block, const Step *step, const StepInputs *sources,
     }
 }
 
+/* A scale that is narrower than f32 is rounded up. Infinity stands for one that does not fit. */
+static double stored_scale(const ElementType *type, double scale) {
+    if (type->bits == 32 || !isfinite(scale)) {
+        return scale;
+    }
+    const double step =
+        ldexp(1, ilogb(fmax(scale, format_least_normal(type))) - type->mantissa_bits);
+    return scale > format_largest(type) ? INFINITY : ceil(scale / step) * step;
+}
+
 /* The scale is judged first, and the elements then against the scale that the kernel wrote. Either
  * division may be a multiplication by a reciprocal. */
-static void apply_block_scale(Block *block) {
+static void apply_block_scale(Block *block, int first, int count) {
     const Problem *problem = block->comparison->data->problem;
     const uint32_t operand = (uint32_t)problem->extras.c_scale;
     const double slack = 0x1p-21;
     const double largest = format_largest(problem->types[CKRT_C]);
-    const int64_t column = block->columns[0][0] / SCALE_BLOCK_SIDE;
-    Estimate *values = block->values[0];
+    const int64_t column = block->columns[0][first] / problem->c_block;
+    Estimate *values = block->values[0] + first;
     double low = least_block_peak;
     double high = least_block_peak;
-    for (int i = 0; i < block->count; ++i) {
+    for (int i = 0; i < count; ++i) {
         low = fmax(low, fabs(values[i].value) - values[i].error);
         high =
             isnan(values[i].value) ? INFINITY : fmax(high, fabs(values[i].value) + values[i].error);
     }
-    const Estimate expected = {(low + high) / 2 / largest,
-                               ((high - low) / 2 + high * slack) / largest};
+    low = stored_scale(problem->types[operand], (low - high * slack) / largest);
+    high = stored_scale(problem->types[operand], (high + high * slack) / largest);
+    const Estimate expected = {isinf(high) ? low : (low + high) / 2, isinf(high) ? INFINITY : (high - low) / 2};
     check_row(block, operand, &column, 1, &expected);
     double scale = 0;
     load_row(block, operand, &column, 1, &scale);
-    for (int i = 0; i < block->count; ++i) {
+    for (int i = 0; i < count; ++i) {
         values[i].value /= scale;
         values[i].error =
             isinf(high) ? INFINITY : values[i].error / scale + fabs(values[i].value) * slack;
@@ -175,7 +186,10 @@ static void apply_step(Block *block, const Step *step, const StepInputs *sources
         block->halves = 1;
         break;
     case STEP_QUANTIZE_BLOCK:
-        apply_block_scale(block);
+        for (int first = 0, size = block->comparison->data->problem->c_block; first < block->count;
+             first += size) {
+            apply_block_scale(block, first, (int)least(size, block->count - first));
+        }
         break;
     default:
         for (int half = 0; half < block->halves; ++half) {
@@ -279,7 +293,7 @@ static const char *describe(Arena *arena, const Data *data, const Mistakes *mist
 const char *compare_outputs(Arena *arena, const Data *data, const Sample *sample,
                             const Buffer *buffers, unsigned char *const *images,
                             double error_rate) {
-    _Static_assert((int)REFERENCE_SIDE == (int)SCALE_BLOCK_SIDE, "a block has one scale a row");
+    _Static_assert((int)REFERENCE_SIDE == (int)SCALE_BLOCK_SIDE, "it holds whole blocks of C's scales");
     Comparison comparison = {.data = data,
                              .buffers = buffers,
                              .images = images,

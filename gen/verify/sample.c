@@ -56,7 +56,7 @@ Sample sample_lattice(Arena *arena, const Plan *plan, const Data *data, double b
     const Problem *problem = data->problem;
     const int64_t columns = data->tensors[CKRT_C].columns;
     /* A block's scale depends on all of it. */
-    const int64_t width = problem->extras.c_scale ? SCALE_BLOCK_SIDE : 1;
+    const int64_t width = greatest(problem->c_block, 1);
     int64_t strides[2];
     choose_strides(plan, data, budget, strides);
     Sample sample = {0};
@@ -89,7 +89,7 @@ int region_columns(const Data *data, uint32_t operand, const Region *region, int
                    int64_t *count) {
     const Tensor *tensor = &data->tensors[operand];
     const int64_t c_columns = data->tensors[CKRT_C].columns;
-    const int64_t span = tensor->purpose == FOR_C_SCALE ? SCALE_BLOCK_SIDE : 1;
+    const int64_t span = tensor->purpose == FOR_C_SCALE ? data->problem->c_block : 1;
     first[0] = region->first[CKRT_N] / span;
     first[1] = first[0] + c_columns;
     *count = divide_up(region->count[CKRT_N], span);

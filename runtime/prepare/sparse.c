@@ -13,11 +13,17 @@ typedef struct ckrt_quad {
 } ckrt_quad;
 
 static uint32_t load_element(const void *data, int64_t index, uint32_t bits) {
+    if (bits == 4) {
+        return ((const uint8_t *)data)[index / 2] >> index % 2 * 4 & 15;
+    }
     return bits == 8 ? ((const uint8_t *)data)[index] : ((const uint16_t *)data)[index];
 }
 
 static void store_element(void *data, int64_t index, uint32_t bits, uint32_t value) {
-    if (bits == 8) {
+    if (bits == 4) {
+        uint8_t *pair = (uint8_t *)data + index / 2;
+        *pair = (uint8_t)(index % 2 ? (*pair & 0x0f) | value << 4 : (*pair & 0xf0) | value);
+    } else if (bits == 8) {
         ((uint8_t *)data)[index] = (uint8_t)value;
     } else {
         memcpy((char *)data + 2 * index, &(uint16_t){(uint16_t)value}, sizeof(uint16_t));
@@ -27,13 +33,14 @@ static void store_element(void *data, int64_t index, uint32_t bits, uint32_t val
 /* Orders elements by size. It is 0 for both zeros, and largest for NaN. */
 static uint32_t magnitude_of(const ckrt_request *request, uint32_t value) {
     const ckrt_element element = request->preparation->element;
-    if (element == CKRT_ELEMENT_I8) {
-        return value < 0x80 ? value : 0x100 - value;
+    const uint32_t sign = 1U << (request->operand->element_bits - 1);
+    if (element == CKRT_ELEMENT_I8 || element == CKRT_ELEMENT_I4) {
+        return value < sign ? value : 2 * sign - value;
     }
     if (element >= CKRT_ELEMENT_E4M3FNUZ && value == 0x80) {
         return value;
     }
-    return value & ((1U << (request->operand->element_bits - 1)) - 1);
+    return value & (sign - 1);
 }
 
 static ckrt_quad load_quad(const ckrt_request *request, int64_t batch, int64_t row, int64_t k) {

@@ -29,7 +29,6 @@
     template <class T> DEVICE const T *computed_once(const T *pointer) { return pointer; } // Clang needs no hint.
     // The compiler cannot see through these, and so moves no work that depends on them.
     DEVICE u32 opaque(u32 word) { asm volatile("" : "+v"(word)); return word; }
-    DEVICE i64 opaque_shift(i64 shift) { asm("" : "+s"(shift)); return shift; }
     // If a variable is read narrow both before the loop and in it, clang carries it narrow, and widens it at each use.
     DEVICE u32 as_word(u32 narrow, bool before_loop) {
         if (before_loop) {
@@ -43,7 +42,14 @@
     DEVICE u64 lanes_where(bool truth) { return __builtin_amdgcn_uicmp(truth, 0, NOT_EQUAL); }
     // If clang could follow k, it would keep its half in vector registers and loop over their lanes for each load.
     // If it knew where the loop ends, it would rotate that and spill.
-    DEVICE Index opaque_k(Index k) { asm("" : "+s"(k)); return k; }
+    @if not views.pointer
+        DEVICE Index opaque_k(Index k) { asm("" : "+s"(k)); return k; }
+    @elif views.buffer
+        @# Beside a pointer for each lane, clang may move k to a vector register, and then fails at "+s".
+        DEVICE Index opaque_k(Index k) { asm("" : "+v"(k)); return __builtin_amdgcn_readfirstlane(k); }
+    @else
+        DEVICE Index opaque_k(Index k) { return k; }
+    @end
     // Clang keeps this copy in its place. It would make a plain one of the value that is loaded next, and wait for that.
     DEVICE u32 copy_of(u32 word) { return __builtin_amdgcn_perm(word, word, 0x03020100); }
     DEVICE u32 in_sgpr(u32 word) { return __builtin_amdgcn_readfirstlane(word); }

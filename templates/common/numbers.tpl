@@ -153,11 +153,17 @@
 @end
 
 @macro round_elements(type, real)
-    Pack<${type.storage}, N> rounded;
+    Pack<${type.storage}, N${type.bits < 8 ? " / 2" : ""}> rounded;
     #pragma unroll
-    for (u32 e = 0; e < N; ++e) {
-        rounded.at[e] = to_${type.name}(${real.name == "i32" and type.narrow ? "(double)" : ""}x[e]);
-    }
+    @if type.bits < 8
+        for (u32 e = 0; e < N / 2; ++e) {
+            rounded.at[e] = to_${type.name}(x[2 * e]) | to_${type.name}(x[2 * e + 1]) << 4;
+        }
+    @else
+        for (u32 e = 0; e < N; ++e) {
+            rounded.at[e] = to_${type.name}(${real.name == "i32" and type.narrow ? "(double)" : ""}x[e]);
+        }
+    @end
     return rounded;
 @end
 

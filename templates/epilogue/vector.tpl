@@ -16,9 +16,12 @@
         ;
     }
     @for type in store.rounded
-        template <u32 N> DEVICE Pack<${type.storage}, N> round_to_${type.name}(const Real *x) {
+        template <u32 N> DEVICE Pack<${type.storage}, N${type.bits < 8 ? " / 2" : ""}> round_to_${type.name}(const Real *x) {
             @call round_vector(type, real)
         }
+    @end
+    @if store.block > 0
+        @call scale_rounding(store.scale)
     @end
 
     @call prefetch_function()
@@ -199,7 +202,11 @@
 
 @macro write_access(x, halves, width, values, access)
     round_to_${x.type.name}<${width}>(${values}).store_if(${access}inside,${" "}\
-    @call address_in(x, halves, access)
+    @if x.type.bits < 8
+        ${x.by_pointer ? "tile" : "p"}.${x.field} + (${x.strided ? "tile.batch * p.stride_c + " : ""}${access}row * p.ldc + ${access}column) / 2\
+    @else
+        @call address_in(x, halves, access)
+    @end
     );
 @end
 
@@ -269,7 +276,7 @@
 @end
 
 @macro quantize_blocks(scales, first)
-    // Neighbouring lanes hold a block of 128. Magnitudes compare as their bits do, with NaN above all.
+    // Neighbouring lanes hold a block of ${store.block}. Magnitudes compare as their bits do, with NaN above all.
     u32 most = bit_cast<u32>(1e-10f);
     #pragma unroll
     for (u32 e = 0; e < C_VECTOR; ++e) {
@@ -277,16 +284,21 @@
         most = size > most ? size : most;
     }
     #pragma unroll
-    for (u32 apart = 1; apart < 128 / C_VECTOR; apart *= 2) {
+    for (u32 apart = 1; apart < ${store.block} / C_VECTOR; apart *= 2) {
         const u32 other = shuffle(most, lane_id() ^ apart);
         most = other > most ? other : most;
     }
-    const float scale = bit_cast<float>(most) / ${c.type.largest}, inverse = 1 / scale;
+    @if store.scale.bits < 32
+        const auto scale = round_scale_up(bit_cast<float>(most) / ${c.type.mantissa == 0 ? 127 : c.type.largest});
+        const float inverse = 1 / from_${store.scale.name}(scale);
+    @else
+        const float scale = bit_cast<float>(most) / ${c.type.mantissa == 0 ? 127 : c.type.largest}, inverse = 1 / scale;
+    @end
     #pragma unroll
     for (u32 e = 0; e < C_VECTOR; ++e) {
         x[e] *= inverse;
     }
-    if (${first}inside && lane_id() % (128 / C_VECTOR) == 0) {
-        ${scales.by_pointer ? "tile" : "p"}.${scales.field}[${scales.strided ? "tile.batch * p.stride_c_scale + " : ""}${first}row * p.${scales.ld} + (${first}column >> 7) * p.step_c_scale] = scale;
+    if (${first}inside && lane_id() % (${store.block} / C_VECTOR) == 0) {
+        ${scales.by_pointer ? "tile" : "p"}.${scales.field}[${scales.strided ? "tile.batch * p.stride_c_scale + " : ""}${first}row * p.${scales.ld} + (i64)((u64)${first}column / ${store.block}) * p.step_c_scale] = scale;
     }
 @end

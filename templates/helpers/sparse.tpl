@@ -6,7 +6,7 @@
 // it. Each thread takes 32 of K in one row, which make 16 values and one word of positions.
 @call helper_head()
 
-using Bits = u${type.bits};
+using Bits = u${8 * type.bytes};
 constexpr int PANEL_ROWS = 16;
 constexpr int WORD_K = 32;
 constexpr int WORD_ELEMENTS = ${32 / type.bits};
@@ -14,11 +14,11 @@ constexpr int WORD_ELEMENTS = ${32 / type.bits};
 // Orders elements by size. It is 0 for both zeros, and largest for NaN.
 DEVICE u32 magnitude(u32 bits) {
     @if type.mantissa == 0
-        return bits < 0x80 ? bits : 0x100 - bits;
+        return bits < ${type.bits == 8 ? "0x80" : "8"} ? bits : ${type.bits == 8 ? "0x100" : "16"} - bits;
     @elif type.specials == "sign"
         return bits == 0x80 ? bits : bits & 0x7f;
     @else
-        return bits & ${type.bits == 8 ? "0x7f" : "0x7fff"};
+        return bits & ${type.bits == 4 ? "7" : type.bits == 8 ? "0x7f" : "0x7fff"};
     @end
 }
 
@@ -36,7 +36,11 @@ DEVICE bool is_kept(const u32 (&quad)[4], int i) {
 DEVICE void load_quad(const Problem &p, i64 first, i64 count, u32 (&quad)[4]) {
     #pragma unroll
     for (int i = 0; i < 4; ++i) {
-        quad[i] = i < count ? ((const Bits *)p.source.data)[first + i * p.source.k_step] : 0;
+        @if type.bits == 4
+            quad[i] = i < count ? ((const Bits *)p.source.data)[first / 2 + i / 2] >> i % 2 * 4 & 15 : 0;
+        @else
+            quad[i] = i < count ? ((const Bits *)p.source.data)[first + i * p.source.k_step] : 0;
+        @end
     }
 }
 
@@ -73,13 +77,18 @@ DEVICE u32 compress(const Problem &p, i64 batch, i64 row, i64 first_k) {
             pair = keep ? pair << ${type.bits} | quad[i] : pair;
             places = keep ? places << 2 | i : places;
             if (p.pruned && k + i < p.k) {
-                ((Bits *)p.pruned)[first + i * p.source.k_step] = keep ? quad[i] : 0;
+                @if type.bits == 4
+                    Bits &both = ((Bits *)p.pruned)[first / 2 + i / 2];
+                    both = (both & 0xf0 >> i % 2 * 4) | (keep ? quad[i] : 0) << i % 2 * 4;
+                @else
+                    ((Bits *)p.pruned)[first + i * p.source.k_step] = keep ? quad[i] : 0;
+                @end
             }
         }
         values.at[2 * q / WORD_ELEMENTS] |= pair << 2 * q % WORD_ELEMENTS * ${type.bits};
         positions |= places << 4 * q;
     }
-    values.store((Bits *)p.made.data + place(p.made, batch, row, first_k / 2));
+    values.store((Bits *)p.made.data + place(p.made, batch, row, first_k / 2)${type.bits == 4 ? " / 2" : ""});
     return positions;
 }
 

@@ -1,4 +1,4 @@
-@# A preshuffled B, which goes straight to the registers that the instruction reads.
+@# A preshuffled B, which may go straight to the registers that the instruction reads.
 @takes atoms
 @macro packed_operand(x)
     // B lies in panels of 16 columns, chunk after chunk along K, so a wave reads whole cache lines.
@@ -30,4 +30,15 @@
             return fragment;
         }
     };
+@end
+
+@# Takes the place of a swizzle function, for a preshuffled B that passes through LDS.
+@macro panel_function(x)
+    // B lies in LDS as it does in memory: in panels of 16 columns, chunk after chunk along K. That needs no swizzle.
+    DEVICE u32 in_b(u32 row, u32 byte, u32 more_rows = 0, u32 more_bytes = 0) {
+        constexpr u32 PANEL_BYTES = ${256 * x.panel_lines};
+        row += more_rows % 16;
+        byte += more_bytes % 16;
+        return row / 16 * PANEL_BYTES + row % 16 * 16 + byte / 16 * 256 + byte % 16 + (more_rows / 16 * PANEL_BYTES + more_bytes / 16 * 256);
+    }
 @end

@@ -102,7 +102,7 @@
             #pragma unroll
             for (u32 v = 0; v < CHUNK; ++v) {
                 chunk[v / (CHUNK / 4)] |= (u32)*from << v % (CHUNK / 4) * 8 * sizeof(Stored);
-                from += opaque_shift(v + 1 < blocks ? step : 0);
+                from += v + 1 < blocks ? step : 0;
             }
             return chunk;
         }

@@ -45,7 +45,11 @@
 @end
 
 @macro copy_by_pieces(x)
-    // Moves ${x.label} to LDS. A K tile has LINES contiguous rows, ${x.mn_major ? "MN" : "K"}-major, and each thread has PIECES of it in flight.
+    @if x.packed
+        // Moves B to LDS. A K tile has LINES, each with one chunk of a panel's 16 columns, and each thread has PIECES of it in flight.
+    @else
+        // Moves ${x.label} to LDS. A K tile has LINES contiguous rows, ${x.mn_major ? "MN" : "K"}-major, and each thread has PIECES of it in flight.
+    @end
     struct Copy${x.label} {
         using View = ${x.view};
         using Piece = Bytes${x.copy.load_bytes};
@@ -75,7 +79,7 @@
         static DEVICE u32 byte() { return thread_id() % LINE_THREADS * sizeof(Piece); }
         static DEVICE u32 line(u32 i) { return i / LINE_PIECES * PASS_LINES; }
         static DEVICE u32 byte(u32 i) { return i % LINE_PIECES * LINE_THREADS * sizeof(Piece); }
-        @if pipeline.async
+        @if pipeline.async and not x.packed
             // LDS is filled in order, so the swizzle goes on the source.
             static DEVICE u32 source(u32 i) { return in_${x.name}(line() + line(i), byte() + byte(i)) - (line() + line(i)) * ${x.copy.line_bytes}; }
         @else
@@ -97,6 +101,9 @@
 
 @macro addressing(x)
     const i64 line_pitch = bytes_${x.name}(p.ld${x.name});
+    @if x.packed
+        u32 skew; // The first column lies so far into its panel.
+    @end
     DEVICE View::Offset pitch() const { return line_pitch; }
     DEVICE View::Offset voffset(u32 line, u32 byte) const {
         @if x.gathered and x.mn_major
@@ -106,6 +113,10 @@
         @elif x.gathered
             const i64 row = a_row_of(p, row_of(tile, line));
             return View::voffset(row * pitch() + byte, line < tile.size_m && row >= 0);
+        @elif x.packed
+            constexpr u32 CHUNKS = ${x.panel_lines};
+            const u32 n = line / CHUNKS * 16 + byte / 16, column = skew + n;
+            return View::voffset(column / 16 * 16 * pitch() + line % CHUNKS * 256 + column % 16 * 16, n < tile.size_n && line < LINES);
         @elif x.mn_major
             return View::voffset(line * pitch() + byte, byte < (u32)bytes_${x.name}(tile.size_${x.dim}));
         @else
@@ -121,6 +132,9 @@
             const i64 first = tile.${x.dim}${x.halves > 1 ? " + half * (p.n / 2)" : ""};
             @if x.mn_major
                 view.corner += bytes_${x.name}(first);
+            @elif x.packed
+                skew = first & 15;
+                view.corner += (first - skew) * line_pitch;
             @else
                 view.corner += first * line_pitch;
             @end
@@ -152,6 +166,8 @@
         @else
             @if x.mn_major
                 const bool wanted = ${x.may_end_inside ? "whole && (" : ""}${x.copy.overhangs ? "" : "!from.is_first || "}line() + line(i) < from.count${x.may_end_inside ? ")" : ""};
+            @elif x.packed
+                const bool wanted = !from.is_first || (line() + line(i)) % ${x.panel_lines} * 16 < (u32)bytes_b(from.count);
             @else
                 const bool wanted = !from.is_first || source(i) < ${x.may_end_inside ? "whole_bytes(from)" : x.name == "a" ? "(u32)shift_a(p, from.count)" : "(u32)shift_b(p, from.count)"};
             @end
@@ -187,7 +203,9 @@
 @macro write_function(x)
     DEVICE void write(u32 i, char *stage) const {
         @call skip_overhang(x)
-        @if not x.transposes and x.lds_type.name == x.type.name
+        @if x.packed
+            *(Piece *)(stage + start + (line() + line(i)) * ${x.copy.line_bytes} + byte() + byte(i)) = pieces[i];
+        @elif not x.transposes and x.lds_type.name == x.type.name
             *(Piece *)(stage + start + in_${x.name}(line(), byte(), line(i), byte(i))) = pieces[i];
         @else
             using Stored = ${x.type.storage};

@@ -48,7 +48,7 @@
     ; }
     // ${x.label} moves so many bytes with k.
     DEVICE i64 shift_${x.name}(const Problem &p, Index k) { return${" "}\
-    @if x.route == "packed"
+    @if x.packed
         16 * bytes_${x.name}(k)\
     @elif x.mn_major
         k * bytes_${x.name}(p.ld${x.name})\

@@ -4,6 +4,7 @@
 @takes a, b, dialect, grid, k_waves, multiply, pipeline, scale_operands, stage_bytes, stages
 @takes store, waves
 @import "arch/${dialect}_mainloop.tpl"
+@import "load/packed.tpl"
 @import "load/views.tpl"
 @import "load/threads.tpl"
 @import "mainloop/operations.tpl"
@@ -18,7 +19,11 @@
             , HALF_BYTES = ${x.half_bytes}\
         @end
         ;
-        @call swizzle_function(x.place, x.swizzle)
+        @if x.packed
+            @call panel_function(x)
+        @else
+            @call swizzle_function(x.place, x.swizzle)
+        @end
     @end
     // The next stage becomes the current one, and the current one is the next to be filled.
     DEVICE void advance(u32 &now, u32 &spare) {

@@ -42,7 +42,7 @@
                     u32 place = in_${x.name}(wave_${x.dim}() + lane_line_${x.name}(), lane_byte_${x.name}(), lines, bytes);
                 @end
                 @if x.paired or pipeline.far_stages
-                    const u32 offset = in_${x.name}(0, 0, lines - lines % ${x.swizzle.period}, bytes - bytes % ${x.swizzle.span});
+                    const u32 offset = in_${x.name}(0, 0, lines - lines % ${x.packed ? 16 : x.swizzle.period}, bytes - bytes % ${x.packed ? 16 : x.swizzle.span});
                     const char *stage =${" "}\
                     @if x.paired
                         in_register(start + START_${x.label} + pair_start(number) + ((place - offset) ^ number % 2 * K_TILE_BYTES))\

@@ -107,7 +107,7 @@
     // Takes a vector's values through the epilogue, to C.
     DEVICE void finish_at(const Problem &p, const Tile &tile, Position at, Values &x) {
         @if store.may_end_inside
-            ends_inside_access(p, tile) ? finish_vector<1>(p, tile, at, x) : finish_vector<${store.access}>(p, tile, at, x);
+            ends_inside_access(p, tile) ? finish_vector<${store.least_access}>(p, tile, at, x) : finish_vector<${store.access}>(p, tile, at, x);
         @else
             @call finish_vector(store.access)
         @end

@@ -65,7 +65,7 @@ static const char *const fp8_forms[] = {NAMED(CKRT_FP8_OCP), NAMED(CKRT_FP8_FNUZ
 static const char *const preparings[] = {
     NAMED(CKRT_PREPARE_PACK), NAMED(CKRT_PREPARE_COMPRESS), NAMED(CKRT_PREPARE_QUANTIZE_ROWS),
     NAMED(CKRT_PREPARE_QUANTIZE_BLOCKS), NAMED(CKRT_PREPARE_QUANTIZE_TENSOR)};
-static const char *const elements[] = {NAMED(CKRT_ELEMENT_FP4),      NAMED(CKRT_ELEMENT_I8),
+static const char *const elements[] = {NAMED(CKRT_ELEMENT_I4), NAMED(CKRT_ELEMENT_FP4),      NAMED(CKRT_ELEMENT_I8),
                                        NAMED(CKRT_ELEMENT_E4M3),     NAMED(CKRT_ELEMENT_E5M2),
                                        NAMED(CKRT_ELEMENT_E4M3FNUZ), NAMED(CKRT_ELEMENT_E5M2FNUZ)};
 static const char *const grids[] = {NAMED(CKRT_GRID_PERSISTENT), NAMED(CKRT_GRID_SPLITK),

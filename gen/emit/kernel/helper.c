@@ -23,10 +23,7 @@ Value *emit_helper_values(Arena *arena, const Target *target, const char *name, 
 
 static void set_quantizer(Value *root, const Target *target, const Helper *helper) {
     const Scaling *scaling = &helper->scaling;
-    const ckrt_scale_type codes = scaling_codes(scaling->type);
-    Value *scale = emit_type(root, "scale", target, scaling->type);
-    value_set_int(scale, "largest_code", codes.largest_code);
-    value_set_int(scale, "nan_code", codes.nan_code);
+    emit_scale_type(root, "scale", target, scaling->type);
     value_set_int(root, "block_k", scaling->block_k);
     value_set_int(root, "sharers", ckrt_sharers_of_block((uint32_t)scaling->block_k));
     value_set_bool(root, "by_tensor", helper->kind == CKRT_PREPARE_QUANTIZE_TENSOR);

@@ -80,6 +80,8 @@ static void set_side(KernelValues *values, int operand) {
     value_set_bool(value, "widened", side->lds_type != problem->mma_types[operand]);
     value_set_bool(value, "may_end_inside", plan_mends(plan, operand));
     value_set_bool(value, "paired", side->paired);
+    value_set_int(value, "panel_lines", side->copy.lines * PACKED_ROWS / side->rows);
+    value_set_bool(value, "packed", plan_is_packed(problem, operand));
     value_set_int(value, "stage_bytes", side->stage_bytes);
     value_set_int(value, "halves", side->halves);
     value_set_int(value, "lds_start", side->lds_start);

@@ -1,5 +1,7 @@
 #include "emit/kernel/numbers.h"
 
+#include "problem/problem.h"
+
 const char *numbers_storage(const ElementType *type) {
     if (type->exponent_bits == 0 && type->bits >= 8) {
         return type->bits == 8 ? "signed char" : "int";
@@ -70,6 +72,14 @@ Value *emit_type(Value *record, const char *name, const Target *target, const El
     Value *value = value_set_record(record, name);
     describe_type(value, target, type);
     return value;
+}
+
+void emit_scale_type(Value *record, const char *name, const Target *target,
+                     const ElementType *type) {
+    const ckrt_scale_type codes = scaling_codes(type);
+    Value *value = emit_type(record, name, target, type);
+    value_set_int(value, "largest_code", codes.largest_code);
+    value_set_int(value, "nan_code", codes.nan_code);
 }
 
 void emit_numbers(Value *root, const Target *target, const Numbers *numbers) {

@@ -31,4 +31,8 @@ Value *emit_type(Value *record, const char *name, const Target *target, const El
 /* What a kernel calls one element in memory; for a type of under 8 bits, a byte of them. */
 const char *numbers_storage(const ElementType *type);
 
+/* Describes a type to which a quantiser rounds its scales. */
+void emit_scale_type(Value *record, const char *name, const Target *target,
+                     const ElementType *type);
+
 #endif

@@ -116,6 +116,7 @@ static void add_step(Chain *chain, size_t number) {
         break;
     case STEP_QUANTIZE_BLOCK:
         add_tensor(chain, add_link(chain, "blocks", number), problem->extras.c_scale, true, true);
+        chain->values->numbers.decoded |= numbers_bit(problem->types[problem->extras.c_scale]);
         break;
     }
 }
@@ -186,6 +187,11 @@ void values_set_store(KernelValues *values) {
     const int halves = output->inner == CKRT_N ? plan->tiling.halves : 1;
     const bool may_end_inside =
         output->access > 1 && plan_may_end_inside(plan, output->inner, output->access * halves);
+    value_set_int(store, "least_access", least_vector(problem->types[CKRT_C]));
+    value_set_int(store, "block", problem->c_block);
+    if (problem->c_block) {
+        emit_scale_type(store, "scale", plan->target, problem->types[problem->extras.c_scale]);
+    }
     value_set_bool(store, "halved_row", chain.halved_row);
     value_set_bool(store, "may_end_inside", may_end_inside);
     value_set_bool(store, "in_accesses", may_end_inside || output->access < output->vector);

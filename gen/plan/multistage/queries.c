@@ -59,7 +59,7 @@ int schedule_queue_depth(const Plan *plan, const LoopOp *operation) {
 bool plan_mends(const Plan *plan, int operand) {
     const Side *side = &plan->memory.sides[operand];
     return (side->route == ROUTE_REGISTERS || side->route == ROUTE_ASYNC) &&
-           !plan_is_sparse(plan->problem, operand) &&
+           !plan_is_sparse(plan->problem, operand) && !side->panels &&
            plan_may_end_inside(plan, side->mn_major ? operand : CKRT_K,
                                plan->choices.vector[operand]);
 }

@@ -34,24 +34,24 @@ static bool shape_cshuffle(Plan *plan, int room_bytes, Refusal *refusal) {
     const int lane_vectors = specialised && store_reads_matrices(plan->problem) ? 2 : 4;
     const Tiling *tiling = &plan->tiling;
     Output *output = &plan->memory.output;
-    const bool blocks = plan_has_step(plan->problem, STEP_QUANTIZE_BLOCK);
+    const int block = plan->problem->c_block;
     const int lanes = plan->target->wave_lanes;
     const int least =
-        blocks ? SCALE_BLOCK_SIDE : max_int(lane_span(plan, output->inner), output->access);
-    const int line = CACHE_LINE_BYTES / type_bytes(plan->problem->types[CKRT_C]);
+        max_int(block, max_int(lane_span(plan, output->inner), output->access));
+    const int line = CACHE_LINE_BYTES * 8 / plan->problem->types[CKRT_C]->bits;
     int *width = &output->cshuffle_tile[output->inner];
     int *rows = &output->cshuffle_tile[output->outer];
     *width = (int)low_bit(wave_span(tiling, output->inner) |
                           max_int(least, min_int(line, MOST_CSHUFFLE_WIDTH)));
     if (*width < least) {
         return refuse(
-            refusal, HURDLE_ACCESS, blocks ? KEY_WAVES : KEY_VECTOR_C,
+            refusal, HURDLE_ACCESS, block ? KEY_WAVES : KEY_VECTOR_C,
             "%s needs each wave to have a multiple of %d along C's contiguous rows, not %d",
-            blocks ? "quantize_block" : "this vector_c", least, wave_span(tiling, output->inner));
+            block ? "quantize_block" : "this vector_c", least, wave_span(tiling, output->inner));
     }
     output->cshuffle_tiles = tiling->halves;
     /* A block of quantize_block lies within one wave's vectors. */
-    output->vector = max_int(output->vector, blocks ? SCALE_BLOCK_SIDE / lanes : 1);
+    output->vector = max_int(output->vector, block / lanes);
     const int fewest = lane_span(plan, output->outer);
     *rows =
         max_int(fewest, (int)low_bit(wave_span(tiling, output->outer) |
@@ -73,8 +73,8 @@ static bool shape_cshuffle(Plan *plan, int room_bytes, Refusal *refusal) {
 
 /* A block of quantize_block spans several waves. */
 static bool suits_whole(const Plan *plan) {
-    return plan_has_step(plan->problem, STEP_QUANTIZE_BLOCK) &&
-           wave_span(&plan->tiling, CKRT_N) % SCALE_BLOCK_SIDE != 0 &&
+    return plan->problem->c_block &&
+           wave_span(&plan->tiling, CKRT_N) % plan->problem->c_block != 0 &&
            plan->loop == LOOP_MULTISTAGE && !plan_shares_tiles(&plan->choices);
 }
 
@@ -83,12 +83,12 @@ static bool shape_whole(Plan *plan, int room_bytes, Refusal *refusal) {
     const Choices *choices = &plan->choices;
     Output *output = &plan->memory.output;
     (void)room_bytes;
-    if (choices->tile[CKRT_N] / plan->tiling.halves % SCALE_BLOCK_SIDE != 0) {
+    if (choices->tile[CKRT_N] / plan->tiling.halves % plan->problem->c_block != 0) {
         return refuse(refusal, HURDLE_ACCESS, KEY_TILE,
                       "quantize_block needs a tile with a multiple of %d of C's columns",
-                      SCALE_BLOCK_SIDE);
+                      plan->problem->c_block);
     }
-    output->vector = max_int(output->vector, SCALE_BLOCK_SIDE / plan->target->wave_lanes);
+    output->vector = max_int(output->vector, plan->problem->c_block / plan->target->wave_lanes);
     output->vectors = output->subtiles = 1;
     output->slot_pitch += min_int(4 * output->accumulator_vector, 8);
     output->lds_bytes =

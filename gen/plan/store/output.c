@@ -18,8 +18,9 @@ bool plan_output(Plan *plan, int room, Refusal *refusal) {
         .slot_pitch = choices->tile[plan_inner(problem)],
     };
     if (choices->store != STORE_DIRECT &&
-        !plan_check_vector(plan, CKRT_C, 1, chunk_elements(problem->types[CKRT_C]),
-                           "an access has at most 16 bytes", refusal)) {
+        !plan_check_vector(plan, CKRT_C, least_vector(problem->types[CKRT_C]),
+                           plan_widest_vector(problem, CKRT_C),
+                           "an access has at most 16 bytes, and at most 16 elements", refusal)) {
         return false;
     }
     const StorePath *path = preferred;

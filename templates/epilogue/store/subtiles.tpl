@@ -79,7 +79,7 @@
     @elif task == "finish"
         out.finish(vectors[(SUBTILE - 1) % 2][${v}], acc, p, tile, SUBTILE - 1, ${v});
     @else
-        OutputVector<1> vector;
+        OutputVector<${store.least_access}> vector;
         vector.fetch(p, tile, out.position(SUBTILE, ${v}));
         out.finish(vector, acc, p, tile, SUBTILE, ${v});
     @end
