@@ -16,6 +16,7 @@
 @import "reduce/waves.tpl"
 @import "reduce/${reduction.part}.tpl"
 @import "load/realign.tpl"
+@import "load/reorder.tpl"
 @call banner()
 
 @call dialect_macros()
@@ -63,7 +64,10 @@ namespace {
     @call each_tile("consumer")
     @call store_finish()
 }
-@if a.realigned or b.realigned
+@if a.reordered
+
+    @call reorder_kernel()
+@elif a.realigned or b.realigned
 
     @call realign_kernel()
 @end

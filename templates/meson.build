@@ -46,6 +46,7 @@ template_names = [
   'load/pairs.tpl',
   'load/position_queue.tpl',
   'load/realign.tpl',
+  'load/reorder.tpl',
   'load/scale_buffer.tpl',
   'load/scale_operands.tpl',
   'load/threads.tpl',

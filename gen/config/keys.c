@@ -43,6 +43,8 @@ static const KeyInfo keys[WORD_COUNT] = {
         .help = "the block of B that shares a scale, 128x128 by default; A's blocks are 1xK"},
     [KEY_ZERO_POINTS] = {"zero_points", FORM_CHOICE, .choices = {"none", "a", "b", "both"},
         .help = "the zero points that calls will pass; any others go to a fallback"},
+    [KEY_REORDER_K] = {"reorder_k", FORM_YES_NO,
+        .help = "the call's k_index says which column of A meets each row of B, as GPTQ's desc_act needs"},
     [KEY_GROUPED] = {"grouped", FORM_YES_NO, .help = "many problems in one launch"},
     [KEY_BATCH_POINTERS] = {"batch_pointers", FORM_YES_NO,
         .help = "each tensor of a batch or group is an array of pointers, and has no stride"},

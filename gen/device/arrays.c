@@ -296,8 +296,18 @@ static bool check_values(const Arrays *arrays, int operand) {
         : tensor->purpose == FOR_FACTOR ? FIT_ELEMENT
                                         : fit_epilogue_role(arrays->problem, FIT_ELEMENT),
         arrays->diag);
+    const int64_t planes = input->planes < 0 ? 1 : input->planes;
+    for (int64_t i = 0; sound && tensor->purpose == FOR_K_INDEX && i < planes * tensor->rows; ++i) {
+        const double value = value_at(input, i / tensor->rows, i % tensor->rows, 0);
+        if (value < 0 || value >= (double)tensor->rows) {
+            diag_error(arrays->diag, NOWHERE,
+                       "%s: k_index[%" PRId64 "] is %.0f, but a has the columns from 0 to %" PRId64,
+                       input->path, i % tensor->rows, value, tensor->rows - 1);
+            return false;
+        }
+    }
     const bool sparse = tensor->storage == STORED_VALUES && tensor->columns > 0;
-    for (int64_t plane = 0; sparse && plane < (input->planes < 0 ? 1 : input->planes); ++plane) {
+    for (int64_t plane = 0; sparse && plane < planes; ++plane) {
         for (int64_t row = 0; sound && row < tensor->rows; ++row) {
             sound = check_sparse_row(arrays, operand, plane, row);
         }

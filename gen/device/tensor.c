@@ -201,6 +201,10 @@ void tensors_describe(const Problem *problem, const Case *test, Tensor *tensors)
         }
     }
     describe_outputs(&d);
+    if (problem->extras.k_index) {
+        tensors[problem->extras.k_index] = column_of(FOR_K_INDEX, extent[CKRT_K]);
+        tensors[problem->extras.k_index].side = CKRT_B;
+    }
     if (problem->grouped) {
         describe_route(&d);
     }

@@ -14,6 +14,7 @@ typedef enum Purpose {
     FOR_COLUMNS, /* one row */
     FOR_ROWS,    /* one column */
     FOR_C_SCALE,
+    FOR_K_INDEX, /* one column, which goes with B */
     FOR_ROUTE, /* rows, a_index and c_index: one column */
 } Purpose;
 

@@ -47,6 +47,9 @@ static ckrt_access input_access(const Plan *plan, int operand) {
     const int bits = plan->problem->types[operand]->bits;
     const int vector = plan->choices.vector[operand];
     ckrt_access access = {.align_bytes = alignment_for(plan, operand, vector * bits / 8)};
+    if (plan_is_reordered(plan->problem, operand)) {
+        return (ckrt_access){.align_bytes = (uint32_t)bits / 8, .realigned_bytes = (uint32_t)bits / 8};
+    }
     /* The last vector of an MN-major row runs on into the next row, but never past that. */
     if (side->mn_major && (int)access.align_bytes * 8 < vector * bits) {
         access.min_ld = (uint32_t)vector;
@@ -146,7 +149,7 @@ static void ask_of_extents(Plan *plan) {
     }
     for (int operand = CKRT_A; operand <= CKRT_B; ++operand) {
         const Side *side = &memory->sides[operand];
-        if (side->realigned) {
+        if (side->realigned && side->route == ROUTE_TMA) {
             need_multiple(plan, side->mn_major ? operand : CKRT_K, choices->vector[operand]);
         }
     }
@@ -216,6 +219,11 @@ void plan_conditions(Plan *plan) {
     entry->overlaps = plan->target->overlaps_launches;
     entry->max_extent = choices->fallback ? 0 : MOST_EXTENT;
     entry->max_k = plan->problem->chunked ? 0 : plan->problem->exact_k;
+    const Side *a = &plan->memory.sides[CKRT_A];
+    if (a->realigned && a->buffer) { /* K is the pitch of the copy. */
+        entry->max_extent = MOST_BUFFER_BYTES / 2 / (a->copy.lines + a->copy.pass_lines) /
+                            type_bytes(plan->problem->types[CKRT_A]);
+    }
     entry->split = plan_shares_tiles(choices) ? split_of(plan) : (ckrt_split){0};
     for (int d = CKRT_M; d < CKRT_DIMS; ++d) {
         entry->tile[d] = (uint32_t)choices->tile[d];

@@ -47,11 +47,12 @@ static void start_side(Plan *plan, int operand) {
     const int k = plan->choices.tile[CKRT_K];
     const int kept = plan_is_sparse(problem, operand) ? 2 : 1;
     const int bits = problem->types[operand]->bits;
-    const bool gathered = problem->grouped && operand == CKRT_A;
+    const bool gathered = plan_is_gathered(problem, operand);
     Side *side = &plan->memory.sides[operand];
     *side = (Side){
         .mn_major = plan_is_mn_major(problem, operand),
         .buffer = plan->target->buffer_loads && !plan->choices.fallback && !gathered,
+        .realigned = plan_is_reordered(problem, operand),
         .lds_type = plan_lds_type(problem, operand),
         .stages = plan->choices.stages,
         .halves = operand == CKRT_B ? plan->tiling.halves : 1,

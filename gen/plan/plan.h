@@ -94,7 +94,7 @@ typedef struct Side {
     Route route;
     bool mn_major;     /* It is MN-major in global memory. */
     bool lds_mn_major; /* It is MN-major in LDS too. */
-    bool realigned;    /* TMA reads a copy in the workspace, which NAME_realign makes */
+    bool realigned;    /* It is read from a copy in the workspace, which NAME_realign makes. */
     bool buffer;       /* It has a buffer view with 32-bit offsets, and not 64-bit pointers. */
     /* A K tile has only half a cache line of each row. So a line of its copy and of LDS has a pair
      * of K tiles, and each iteration loads half of the lines. */
@@ -238,9 +238,18 @@ static inline bool plan_is_packed(const Problem *problem, int operand) {
     return operand == CKRT_B && problem->packed && !plan_is_sparse(problem, operand);
 }
 
+static inline bool plan_is_reordered(const Problem *problem, int operand) {
+    return operand == CKRT_A && problem->extras.k_index;
+}
+
+/* Whether a kernel's rows of an input lie anywhere. */
+static inline bool plan_is_gathered(const Problem *problem, int operand) {
+    return operand == CKRT_A && problem->grouped && !plan_is_reordered(problem, operand);
+}
+
 /* Whether an input is MN-major in global memory. */
 static inline bool plan_is_mn_major(const Problem *problem, int operand) {
-    return !plan_is_sparse(problem, operand) && !plan_is_packed(problem, operand) &&
+    return !plan_is_sparse(problem, operand) && !plan_is_packed(problem, operand) && !plan_is_reordered(problem, operand) &&
            (problem->layout >> operand & 1) == (operand == CKRT_A);
 }
 

@@ -40,6 +40,9 @@ static const char *specialised_obstacle(const Problem *problem) {
     if (problem->batch_pointers) {
         return "batch_pointers, since TMA would need a tensor map for each matrix";
     }
+    if (problem->extras.k_index) {
+        return "reorder_k";
+    }
     if (problem->chunked) {
         return "integer sums that could overflow its accumulators";
     }

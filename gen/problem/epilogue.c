@@ -192,12 +192,12 @@ static const char *name_scalars_flag(const Draft *draft) {
     return name;
 }
 
-/* Only an operation with pointers has this field, so any other may have an input of its name. */
-static bool check_alignment_field(const Draft *draft) {
-    const char *name = "pointer_alignment";
-    return !draft->problem->batch_pointers || !has_input(&draft->problem->epilogue, name) ||
-           REFUSE(draft, "with batch_pointers, %s is a field of the call, and cannot name an input",
-                  name);
+/* Only an operation with this key has this field, so any other may have an input of its name. */
+static bool check_field(const Draft *draft, KeyId key, const char *name) {
+    const Setting *setting = &draft->spec->keys[key];
+    return !setting->given || !setting->number || !has_input(&draft->problem->epilogue, name) ||
+           REFUSE(draft, "with %s, %s is a field of the call, and cannot name an input",
+                  key_name(key), name);
 }
 
 /* A type that changes nothing is no part of the problem, so that it renames no kernel. */
@@ -237,5 +237,5 @@ bool problem_epilogue(const Draft *draft) {
         }
     }
     problem->scalars_flag = problem->scalar_count ? name_scalars_flag(draft) : NULL;
-    return check_alignment_field(draft) && check_block_keys(draft) && check_nibbles(draft) && check_output(draft);
+    return check_field(draft, KEY_BATCH_POINTERS, "pointer_alignment") && check_field(draft, KEY_REORDER_K, "k_index") && check_block_keys(draft) && check_nibbles(draft) && check_output(draft);
 }

@@ -99,6 +99,22 @@ static void add_groups(const Draft *draft) {
     extras->c_index = add_index(draft, "c_index", CKRT_C);
 }
 
+static bool add_k_index(const Draft *draft) {
+    Problem *problem = draft->problem;
+    const char *obstacle = problem->sparse == SPARSE_A          ? "is sparse"
+                           : problem->types[CKRT_A]->bits < 8   ? "has 4 bits"
+                           : problem->scales[CKRT_A].block_k > 0 ? "has scales that change along K"
+                                                                : NULL;
+    if (obstacle) {
+        DRAFT_REFUSE(draft, KEY_REORDER_K, "A %s, so its columns cannot be reordered", obstacle);
+        return refusal_offer(draft->refusal, KEY_REORDER_K, "no");
+    }
+    const ckrt_operand index = {
+        .name = "k_index", .outer = CKRT_K, .form = CKRT_FORM_VECTOR, .strided = true};
+    problem->extras.k_index = problem_add_operand(draft, index, type_get(TYPE_I32));
+    return true;
+}
+
 bool problem_operands(const Draft *draft) {
     Problem *problem = draft->problem;
     if (problem->grouped && problem->sparse == SPARSE_A) {
@@ -124,5 +140,6 @@ bool problem_operands(const Draft *draft) {
     if (problem->grouped) {
         add_groups(draft);
     }
-    return true;
+    const Setting *reorders = &draft->spec->keys[KEY_REORDER_K];
+    return !reorders->given || !reorders->number || add_k_index(draft);
 }

@@ -103,6 +103,7 @@ ckrt_operation problem_operation(const Problem *problem) {
         .grouped = problem->grouped,
         .batch_pointers = problem->batch_pointers,
         .gated = problem->gated,
+        .k_index = (uint32_t)problem->extras.k_index,
         .fp8_form = problem->fp8_form,
         .prepare = {preparation_of(problem, CKRT_A), preparation_of(problem, CKRT_B)},
         .scalars_flag = problem->scalars_flag,

@@ -25,6 +25,7 @@ typedef struct Extras {
     int scales[2];
     int zeros[2]; /* Zero points are laid out as their scales. */
     int rows, a_index, c_index;
+    int k_index; /* With this, kernels read a reordered copy of A, which is K-major. */
     int c_scale; /* written by quantize_block */
 } Extras;
 

@@ -110,6 +110,14 @@ Data data_make(Arena *arena, const Problem *problem, const Case *test, const Ten
     if (pass == PASS_EXACT) {
         pair_off(arena, &data, depth);
     }
+    data.a_keys = data.keys;
+    if (problem->extras.k_index) {
+        data.k_order = shuffled(arena, depth, ~key_seed);
+        data.a_keys = ARENA_NEW(arena, uint64_t, (size_t)depth);
+        for (int64_t k = 0; k < depth; ++k) {
+            data.a_keys[data.k_order[k]] = data.keys[k];
+        }
+    }
     if (problem->grouped) {
         choose_routes(arena, &data);
     }
@@ -137,10 +145,21 @@ double data_value(const Data *data, uint32_t operand, int64_t plane, int64_t row
     return data->palettes[own].values[plain_entry(data, own, plane, row, column)];
 }
 
+/* The column of A that meets row k of B. In the exact pass all planes agree, so that pairs cancel. */
+static int64_t a_column(const Data *data, int64_t plane, int64_t k) {
+    if (!data->k_order) {
+        return k;
+    }
+    const Tensor *index = &data->tensors[data->problem->extras.k_index];
+    const int64_t shift = data->pass == PASS_EXACT ? 0 : tensor_plane(index, plane);
+    return data->k_order[(k + shift) % index->rows];
+}
+
 /* One plane of A or B. */
 typedef struct Factor {
     const Data *data;
     int64_t plane;
+    const uint64_t *keys;
     uint64_t seed, negation;
     bool sparse;
     uint32_t scale, zero; /* operands; 0 for none */
@@ -155,6 +174,7 @@ static Factor factor_of(const Data *data, uint32_t side, int64_t plane) {
     const bool zero = data_has_zeros(data, side);
     return (Factor){.data = data,
                     .plane = plane,
+                    .keys = side == CKRT_A ? data->a_keys : data->keys,
                     .seed = plane_seed(data, side, plane),
                     .negation = side == CKRT_B,
                     .sparse = data->tensors[side].storage == STORED_VALUES ||
@@ -177,7 +197,7 @@ static inline size_t dense_entry(uint64_t row_key, uint64_t k_key, uint64_t nega
 }
 
 static inline size_t factor_entry(const Factor *factor, uint64_t row_key, int64_t k) {
-    const uint64_t *keys = factor->data->keys;
+    const uint64_t *keys = factor->keys;
     const size_t entry = dense_entry(row_key, keys[k], factor->negation);
     return !factor->sparse || is_kept(row_key, keys[k - k % SPARSE_GROUP], k)
                ? entry
@@ -210,7 +230,7 @@ void data_factors(const Data *data, uint32_t side, int64_t plane, int64_t row, c
     const uint64_t key = random_at(factor.seed, (uint64_t)row);
     const double *palette = data->palettes[side].values;
     for (int64_t i = 0; i < count; ++i) {
-        values[i] = palette[factor_entry(&factor, key, ks[i])];
+        values[i] = palette[factor_entry(&factor, key, side == CKRT_A ? a_column(data, plane, ks[i]) : ks[i])];
     }
     for (int64_t i = 0; factor.scale && data->pass == PASS_RANDOM && i < count; ++i) {
         find_scale(&factor, row, ks[i]);
@@ -225,7 +245,7 @@ static void look_up_codes(const Factor *factor, const Strip *strip, const uint64
                           int64_t first, int64_t end, uint64_t *restrict codes) {
     uint64_t key = random_at(factor->seed, (uint64_t)strip->row);
     if (!strip->down && !factor->sparse) {
-        const uint64_t *keys = factor->data->keys + strip->column;
+        const uint64_t *keys = factor->keys + strip->column;
         const uint64_t negation = factor->negation;
 #pragma GCC unroll 4
         for (int64_t i = first; i < end; ++i) {
@@ -285,7 +305,8 @@ static void read_codes(const void *context, const Strip *strip, uint64_t *codes)
         const int64_t row = strip->row + (strip->down ? i : 0);
         const int64_t column = strip->column + (strip->down ? 0 : i);
         codes[i] =
-            purpose == FOR_ROUTE
+            purpose == FOR_K_INDEX ? (uint64_t)a_column(data, strip->plane, row)
+            : purpose == FOR_ROUTE
                 ? route_code(data, strip->operand, row)
                 : data->palettes[strip->operand]
                       .codes[0][plain_entry(data, strip->operand, strip->plane, row, column)];

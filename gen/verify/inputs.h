@@ -26,6 +26,8 @@ typedef struct Data {
     uint64_t b_seed; /* for B, its scales and the keys; unlike `seed`, it does not depend on M */
     struct Palette *palettes; /* of each operand */
     uint64_t *keys;           /* of each k. A pair's differ only in bit 0, which negates B. */
+    uint64_t *a_keys;         /* of each column of A as it is stored */
+    int64_t *k_order;         /* the first plane's k_index, or NULL */
     int64_t *terms;           /* the k whose products do not cancel */
     int64_t term_count;
     int64_t *routes[2]; /* a_index and c_index, or NULL */

@@ -175,7 +175,7 @@ void palettes_fill(Data *data) {
     for (uint32_t i = 0; i < data->problem->operand_count; ++i) {
         const Tensor *tensor = &data->tensors[i];
         const uint64_t seed = random_at(~data_seed_of(data, i), i);
-        if (!tensor->present || !tensor->read || tensor->purpose == FOR_ROUTE ||
+        if (!tensor->present || !tensor->read || tensor->purpose >= FOR_K_INDEX ||
             tensor->storage == STORED_POSITIONS) {
             continue;
         }

@@ -149,7 +149,8 @@ Live sample_live(Arena *arena, const Sample *sample, const Data *data, uint32_t 
     const bool factor = tensor->purpose == FOR_FACTOR;
     const bool blocks =
         (tensor->purpose == FOR_SCALE || tensor->purpose == FOR_ZERO) && tensor->row_span == 1;
-    if (!sample->partial || !(factor || blocks || tensor->purpose == FOR_MATRIX)) {
+    const bool copied_whole = operand == CKRT_A && data->problem->extras.k_index;
+    if (!sample->partial || copied_whole || !(factor || blocks || tensor->purpose == FOR_MATRIX)) {
         return (Live){0};
     }
     /* The dimensions of a tensor's rows and columns. */

@@ -170,7 +170,7 @@ static size_t kernel_bound(const ckrt_kernel *kernel, const ckrt_size *size, uin
 
 static size_t copies_bound(const ckrt_kernel *kernel, const ckrt_size *size) {
     const ckrt_spread spread = ckrt_tile(kernel, size);
-    const uint64_t batches = ckrt_max((uint64_t)size->batch, 1);
+    const uint64_t batches = size->grouped ? 1 : ckrt_max((uint64_t)size->batch, 1);
     return CKRT_WORKSPACE_ALIGN +
            copy_size(kernel, CKRT_A, spread.blocks[CKRT_M], spread.steps, batches) +
            copy_size(kernel, CKRT_B, spread.blocks[CKRT_N], spread.steps, batches);
@@ -191,6 +191,10 @@ ckrt_status ckrt_bound_workspace(const ckrt_target *target, const ckrt_operation
         "so its workspace grows with m; set m to the largest that you will use";
     const bool any_m = size->extent[CKRT_M] == 0;
     const bool counts_copies = !any_m || !has_fallback(target, operation);
+    if (any_m && operation->k_index != 0) {
+        return ckrt_fail(CKRT_BAD_ARGUMENT, "m is 0, but %s reorders a in a copy, %s",
+                         operation->name, advice);
+    }
     size_t most = ckrt_picks_bound(target, operation, size, cus);
     for (uint32_t i = 0; i < operation->kernel_count; ++i) {
         const ckrt_kernel *kernel = &target->kernels[operation->kernels[i]];

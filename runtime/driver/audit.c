@@ -54,13 +54,54 @@ static ckrt_status audit_allocations(const ckrt_audit *audit) {
     return status;
 }
 
+static ckrt_status check_k_index(const ckrt_audit *audit, const int32_t *start, int64_t batch) {
+    const ckrt_device *device = &audit->library->device;
+    const int64_t k = audit->problem->extent[CKRT_K];
+    void *list = NULL;
+    ckrt_status status = ckrt_audit_allocate((size_t)k, sizeof *start, &list);
+    if (status == CKRT_OK) {
+        status = device->driver->backend->fetch(device, list, (void *)start,
+                                                (size_t)k * sizeof *start, audit->stream);
+    }
+    const int32_t *index = list;
+    for (int64_t i = 0; status == CKRT_OK && i < k; ++i) {
+        if (index[i] < 0 || index[i] >= k) {
+            status = ckrt_fail(CKRT_BAD_ARGUMENT,
+                               "k_index[%" PRId64 "] is %" PRId32 " in matrix %" PRId64
+                               ", but a has the columns from 0 to %" PRId64,
+                               i, index[i], batch, k - 1);
+        }
+    }
+    free(list);
+    return status;
+}
+
+/* An empty group's pointer may be NULL. */
+static ckrt_status audit_k_indices(const ckrt_audit *audit) {
+    const uint32_t operand = audit->operation->k_index;
+    const ckrt_tensor *tensor = &audit->problem->tensors[operand];
+    const bool by_pointer = audit->operation->operands[operand].by_pointer;
+    const int64_t count = by_pointer || tensor->stride != 0 ? audit->problem->batch : 1;
+    void *list = NULL;
+    ckrt_status status =
+        by_pointer ? ckrt_audit_fetch(audit, operand, (size_t)count, sizeof(void *), &list)
+                   : CKRT_OK;
+    for (int64_t i = 0; status == CKRT_OK && tensor->data != NULL && i < count; ++i) {
+        const int32_t *start = list != NULL ? ((const int32_t **)list)[i]
+                                            : (const int32_t *)tensor->data + i * tensor->stride;
+        status = start != NULL ? check_k_index(audit, start, i) : CKRT_OK;
+    }
+    free(list);
+    return status;
+}
+
 /* Waiting would break a capture, and the lists that a replay reads do not exist yet. */
 ckrt_status ckrt_audit_call(const ckrt_audit *audit) {
     ckrt_library *library = audit->library;
     const ckrt_device *device = &library->device;
     const ckrt_operation *operation = audit->operation;
     ckrt_status status = audit_allocations(audit);
-    if (status != CKRT_OK || !(operation->grouped || operation->batch_pointers)) {
+    if (status != CKRT_OK || !(operation->grouped || operation->batch_pointers || operation->k_index != 0)) {
         return status;
     }
     bool capturing = false;
@@ -69,7 +110,10 @@ ckrt_status ckrt_audit_call(const ckrt_audit *audit) {
         return status;
     }
     if (!capturing) {
-        return operation->grouped ? ckrt_audit_groups(audit) : ckrt_audit_pointers(audit);
+        status = operation->grouped          ? ckrt_audit_groups(audit)
+                 : operation->batch_pointers ? ckrt_audit_pointers(audit)
+                                             : CKRT_OK;
+        return status == CKRT_OK && operation->k_index != 0 ? audit_k_indices(audit) : status;
     }
     if (!atomic_exchange(&library->has_met_capture, true)) {
         fprintf(stderr,

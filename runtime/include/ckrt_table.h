@@ -21,7 +21,7 @@ extern "C" {
 /* Changes whenever a struct below does, since compiled tables then need compiling again. */
 #define CKRT_TABLE_LAYOUT 3
 
-enum { CKRT_MAX_OPERANDS = 23, CKRT_MAX_SCALARS = 16, CKRT_MAX_ARGUMENT_BYTES = 1536 };
+enum { CKRT_MAX_OPERANDS = 22, CKRT_MAX_SCALARS = 16, CKRT_MAX_ARGUMENT_BYTES = 1536 };
 enum { CKRT_A, CKRT_B, CKRT_C }; /* every operation's first operands */
 
 typedef enum ckrt_dim { CKRT_M, CKRT_N, CKRT_K, CKRT_DIMS } ckrt_dim;
@@ -69,7 +69,7 @@ typedef struct ckrt_access {
     uint32_t box_outer, box_inner, swizzle_bytes;
     uint32_t tile_rows; /* For an edge map, a tile has so many rows of each gated half. */
     /* If not 0, the size of an element of A or B, of which an earlier launch makes a copy in the
-     * workspace. The tensor map is of that copy. */
+     * workspace. The kernel reads that copy. */
     uint32_t realigned_bytes;
     bool absent; /* an optional operand has to be NULL */
 } ckrt_access;
@@ -294,6 +294,7 @@ typedef struct ckrt_operation {
     bool grouped;                /* the batch counts groups, which share out the M rows */
     bool batch_pointers;         /* some operands are `by_pointer` */
     bool gated;                  /* C has N / 2 columns, and N is even */
+    uint32_t k_index;            /* if not 0, the operand by which every kernel reorders A */
     ckrt_fp8_form fp8_form;      /* that a call must name, unless this is CKRT_FP8_UNSAID */
     ckrt_preparation prepare[2]; /* for CKRT_A and CKRT_B */
     const ckrt_pick *picks;      /* in order of cus, batch, n, k and M */

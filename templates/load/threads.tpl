@@ -100,7 +100,11 @@
 @end
 
 @macro addressing(x)
-    const i64 line_pitch = bytes_${x.name}(p.ld${x.name});
+    @if x.reordered
+        const i64 line_pitch = copy_pitch(p);
+    @else
+        const i64 line_pitch = bytes_${x.name}(p.ld${x.name});
+    @end
     @if x.packed
         u32 skew; // The first column lies so far into its panel.
     @end

@@ -1,8 +1,13 @@
 @# A tile's view of an input. A lane's place in it is its voffset, which stays the same along K. K tiles
 @# differ by a `shift` and loads by a `soffset`, both the same in all lanes. A load gives zeros unless
 @# it is `wanted` and its K tile has a `range`. A buffer's view is in the instruction set's file.
-@takes pipeline, views
+@takes a, grouped, pipeline, realign, views
 @macro views()
+    @if a.reordered
+        // A's reordered copy has its rows so many bytes apart.
+        DEVICE i64 copy_pitch(const Problem &p) { return (bytes_a(p.k) + ${realign.line_bytes - 1}) / ${realign.line_bytes} * ${realign.line_bytes}; }
+
+    @end
     @if views.buffer
         @call buffer_view()
 
@@ -33,8 +38,10 @@
 
 @# The first byte of an operand in this tile's batch or group.
 @macro operand_start(x)
-    (const char *)${x.by_pointer ? "tile" : "p"}.${x.name}\
-    @if x.strided
+    (const char *)${x.by_pointer and not x.reordered ? "tile" : "p"}.${x.name}\
+    @if x.reordered
+        _copy${grouped ? "" : " + tile.batch * p.m * copy_pitch(p)"}\
+    @elif x.strided
         ${" "}+ bytes_${x.name}(tile.batch * p.stride_${x.name})\
     @end
 @end

@@ -76,7 +76,9 @@ static void set_side(KernelValues *values, int operand) {
     value_set_bool(value, "lds_mn_major", side->lds_mn_major);
     value_set_bool(value, "transposes", side->mn_major != side->lds_mn_major);
     value_set_bool(value, "sparse", plan_is_sparse(problem, operand));
-    value_set_bool(value, "gathered", problem->grouped && operand == CKRT_A);
+    value_set_bool(value, "gathered", plan_is_gathered(problem, operand));
+    value_set_bool(value, "reordered", plan_is_reordered(problem, operand));
+    value_set_bool(value, "crosses_k", problem_crosses_k(problem, operand));
     value_set_bool(value, "widened", side->lds_type != problem->mma_types[operand]);
     value_set_bool(value, "may_end_inside", plan_mends(plan, operand));
     value_set_bool(value, "paired", side->paired);

@@ -13,6 +13,7 @@ static void set_target(Value *root, const Plan *plan) {
     value_set_string(root, "dialect", target->dialect->name);
     Value *realign = value_set_record(root, "realign");
     value_set_format(realign, "name", "%s_realign", plan->entry.name);
+    value_set_bool(realign, "by_pointer", plan->problem->batch_pointers);
     value_set_int(realign, "threads", REALIGN_THREADS);
     value_set_int(realign, "line_bytes", CKRT_REALIGN_BYTES);
     value_set_int(root, "threads", plan->entry.threads);

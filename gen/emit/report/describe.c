@@ -36,6 +36,7 @@ static void describe_side(Text *out, const Plan *plan, int operand) {
         text_format(out, "%d bytes a lane by %s, straight to registers", side->reader.bytes, way);
     } else {
         const Access read = swizzle_read_of(plan, side);
+        text_add(out, side->realigned ? "reordered in the workspace, then " : "");
         text_format(out, "%d bytes a lane by %s, %s LDS%s; %d cycles of bank conflict a read",
                     side->copy.load_bytes, way,
                     side->route == ROUTE_ASYNC ? "straight to" : "through registers to",
