@@ -49,6 +49,7 @@ template_names = [
   'load/reorder.tpl',
   'load/scale_buffer.tpl',
   'load/scale_operands.tpl',
+  'load/sixes.tpl',
   'load/threads.tpl',
   'load/tma.tpl',
   'load/views.tpl',

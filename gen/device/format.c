@@ -175,7 +175,9 @@ double format_integer_limit(const ElementType *type) {
 uint64_t format_get(const ElementType *type, const void *array, int64_t index) {
     const unsigned char *at = (const unsigned char *)array + index * type->bits / 8;
     if (type->bits < 8) {
-        return (uint64_t)(*at >> (index * type->bits % 8)) & low_bits(type->bits);
+        const int64_t shift = index * type->bits % 8;
+        const uint64_t both = at[0] | (shift + type->bits > 8 ? (uint64_t)at[1] << 8 : 0);
+        return both >> shift & low_bits(type->bits);
     }
     uint64_t code = 0;
     for (int i = type->bits / 8; i-- > 0;) {
@@ -189,6 +191,10 @@ void format_put(const ElementType *type, void *array, int64_t index, uint64_t co
     if (type->bits < 8) {
         const int64_t shift = index * type->bits % 8;
         *at = (unsigned char)((*at & ~(low_bits(type->bits) << shift)) | code << shift);
+        if (shift + type->bits > 8) {
+            at[1] = (unsigned char)((at[1] & ~(low_bits(type->bits) >> (8 - shift))) |
+                                    code >> (8 - shift));
+        }
         return;
     }
     for (int i = 0; i < type->bits / 8; ++i) {

@@ -129,7 +129,7 @@ static void measure_lines(Tensor *tensor) {
 
 /* The pointers are aligned as the offset is, or with none as allocations are. */
 static void spread_planes(Tensor *tensor, uint32_t index) {
-    const int64_t coarsest = ALLOCATION_BITS / tensor->type->bits;
+    const int64_t coarsest = ALLOCATION_BITS / (tensor->type->bits & -tensor->type->bits);
     const int64_t offset = tensor->offset | coarsest;
     tensor->by_pointer = true;
     tensor->grain = offset & -offset;
@@ -168,7 +168,7 @@ static void place_tensor(const Describer *d, uint32_t index) {
     tensor->planes = tensor->has_planes && batched->stride != BROADCAST ? case_planes(d->test) : 1;
     measure_lines(tensor);
     /* Each line starts a byte. */
-    const int64_t unit = tensor->type->bits < 8 ? 2 : 1;
+    const int64_t unit = type_byte_group(tensor->type);
     const uint32_t route = problem->operands[index].index;
     const bool uses_ld = tensor->lines > 1 || (route && d->test->places[route].given);
     tensor->ld =
@@ -236,9 +236,9 @@ static const char *check_tensor(const Tensor *tensor, const Tensor *c, const Pla
         tensor->grain * tensor->type->bits < PACKED_BITS) {
         return "is packed or sparse, so its pointers must be aligned to 16 bytes";
     }
-    return tensor->type->bits < 8 && (tensor->ld | tensor->stride | tensor->offset) % 2
-               ? "has 4-bit elements, so its ld, stride and offset must be even"
-               : NULL;
+    return (tensor->ld | tensor->stride | tensor->offset) % type_byte_group(tensor->type) == 0 ? NULL
+           : tensor->type->bits == 4 ? "has 4-bit elements, so its ld, stride and offset must be even"
+               : "has 6-bit elements, so its ld, stride and offset must be multiples of 4";
 }
 
 const char *tensors_check(Arena *arena, const Problem *problem, const Case *test) {

@@ -41,8 +41,9 @@ enum {
 /* gfx950's sparse forms of twice the K give a lane one vector of A, and two of B. */
 #define MFMA_DEEP_SPARSE(a, b, d, side, k) INSTRUCTION_SPARSE, \
     {MFMA_INPUT(side, (k) / 2, 1), MFMA_INPUT(side, k, 2), MFMA_OUTPUT(side, 4), MFMA_COMPANION(side, k)}
+#define UNDER_A_BYTE(type) ((type) >= TYPE_FP4 && (type) <= TYPE_E3M2)
 #define MFMA_SCALED(a, b, d, side, k) INSTRUCTION_SCALED, \
-    {MFMA_INPUT(side, k, (a) == TYPE_FP4 ? 1 : 2), MFMA_INPUT(side, k, (b) == TYPE_FP4 ? 1 : 2), \
+    {MFMA_INPUT(side, k, UNDER_A_BYTE(a) ? 1 : 2), MFMA_INPUT(side, k, UNDER_A_BYTE(b) ? 1 : 2), \
      MFMA_OUTPUT(side, 4), MFMA_COMPANION(side, k)}
 
 #define AMD(targets, name, a, b, d, side, k, cycles, builtin, carrier, carrier_bytes, form) \
@@ -77,6 +78,10 @@ enum {
         "mfma_scale_f32_16x16x128_f8f6f4", INT, SCALED), \
     ROW(ON_GFX950, "mfma_f32_32x32x64_f8f6f4", a, b, F32, 32, 64, 2 * (cycles), \
         "mfma_scale_f32_32x32x64_f8f6f4", INT, SCALED)
+/* An instruction with an 8-bit operand takes twice as long as one with none. */
+#define F8F6F4_WITH_EACH(a, cycles) \
+    F8F6F4(a, E4M3, 32), F8F6F4(a, E5M2, 32), \
+    F8F6F4(a, E2M3, cycles), F8F6F4(a, E3M2, cycles), F8F6F4(a, FP4, cycles)
 
 /* NVIDIA's fragments are made of matrices of eight rows, in which four lanes share a row and each
  * holds a vector of it. The matrices go down first, and then across. */
@@ -158,9 +163,8 @@ static const Instruction instructions[] = {
     FP8_PAIRS(ON_GFX950, E4M3, E5M2),
     DEEP_FP8_PAIR("fp8_fp8", E4M3, E4M3), DEEP_FP8_PAIR("fp8_bf8", E4M3, E5M2),
     DEEP_FP8_PAIR("bf8_fp8", E5M2, E4M3), DEEP_FP8_PAIR("bf8_bf8", E5M2, E5M2),
-    F8F6F4(E4M3, E4M3, 32), F8F6F4(E4M3, E5M2, 32), F8F6F4(E4M3, FP4, 32),
-    F8F6F4(E5M2, E4M3, 32), F8F6F4(E5M2, E5M2, 32), F8F6F4(E5M2, FP4, 32),
-    F8F6F4(FP4,  E4M3, 32), F8F6F4(FP4,  E5M2, 32), F8F6F4(FP4,  FP4, 16),
+    F8F6F4_WITH_EACH(E4M3, 32), F8F6F4_WITH_EACH(E5M2, 32),
+    F8F6F4_WITH_EACH(E2M3, 16), F8F6F4_WITH_EACH(E3M2, 16), F8F6F4_WITH_EACH(FP4, 16),
 
     MMA_SYNC(NVIDIA,   F64,  F64,  F64,  8, 4, 1, 16, "f64.f64.f64.f64"),
     MMA_SYNC(ON_SM90A, F64,  F64,  F64, 16, 4, 1, 16, "f64.f64.f64.f64"),

@@ -60,9 +60,13 @@ static const TypeNames type_names[] = {
                               "fp8e4b8", "f8_fnuz", "fp8_fnuz"}},
     {TYPE_E5M2FNUZ, .names = {"float8_e5m2fnuz", "fp8_e5m2fnuz", "f8e5m2fnuz", "float8e5b16",
                               "fp8e5b16", "bf8_fnuz"}},
+    {TYPE_E2M3, .names = {"fp6", "f6", "fp6_e2m3", "float6_e2m3fn", "f6e2m3fn"}},
+    {TYPE_E3M2, .names = {"bf6", "fp6_e3m2", "float6_e3m2fn", "f6e3m2fn"}},
     {TYPE_FP8, .names = {"f8", "float8"}},
     {TYPE_BF8, .names = {"bfloat8"}},
     {TYPE_FP4, true, {"mxfp4", "mxf4", "mxfp4_e2m1"}},
+    {TYPE_E2M3, true, {"mxfp6", "mxf6", "mxfp6_e2m3"}},
+    {TYPE_E3M2, true, {"mxbf6", "mxfp6_e3m2"}},
     {TYPE_E4M3, true, {"mxfp8", "mxf8", "mxfp8_e4m3"}},
     {TYPE_E5M2, true, {"mxbf8", "mxfp8_e5m2"}},
 };

@@ -15,6 +15,8 @@ typedef enum TypeId {
     TYPE_I8,
     TYPE_I4,
     TYPE_FP4,
+    TYPE_E2M3,
+    TYPE_E3M2,
     TYPE_E4M3,
     TYPE_E5M2,
     TYPE_E4M3FNUZ,
@@ -23,6 +25,7 @@ typedef enum TypeId {
     TYPE_BF8, /* the target's own e5m2 form; never in a plan */
     TYPE_COUNT,
     TYPE_E8M0 = TYPE_COUNT, /* an MX scale: no sign, no zero, and the type of no element */
+    TYPE_SLOTTED,           /* In LDS, 16 elements of 6 bits have the first 12 bytes of 16. */
 } TypeId;
 
 /* Which bit patterns of a float are not finite numbers. */
@@ -44,5 +47,10 @@ typedef struct ElementType {
 } ElementType;
 
 const ElementType *type_get(TypeId id);
+
+/* Counts the fewest elements that fill whole bytes. */
+static inline int type_byte_group(const ElementType *type) {
+    return type->bits >= 8 ? 1 : type->bits == 4 ? 2 : 4;
+}
 
 #endif

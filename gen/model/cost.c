@@ -278,7 +278,7 @@ ckrt_cost cost_of_workload(const Plan *plan, const Workload *work, const Rates *
         Units straddled = units;
         straddled.l2 *= 1 + rates->straddling;
         cost.k_tile_straddling = whole(throughput_cycles(&straddled, waves, rates) - busy);
-        cost.line_k = (uint32_t)(CACHE_LINE_BYTES * 8 / plan->problem->types[CKRT_A]->bits);
+        cost.line_k = (uint32_t)(CACHE_LINE_BYTES * 8 / slot_bits(plan->problem->types[CKRT_A]));
     }
     const double shared = work->own_bytes * rates->l2_shared / plan->target->l2_bytes_per_cycle;
     cost.k_tile_l2 = whole(shared);

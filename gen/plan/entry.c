@@ -37,7 +37,7 @@ bool plan_takes_any_alignment(const Target *target, const Problem *problem, int 
 }
 
 static uint32_t alignment_for(const Plan *plan, int operand, int access_bytes) {
-    return (uint32_t)(plan_takes_any_alignment(plan->target, plan->problem, operand)
+    return (uint32_t)(plan_takes_any_alignment(plan->target, plan->problem, operand) || plan->problem->types[operand]->bits == 6
                           ? ceil_div(plan->problem->types[operand]->bits, 8)
                           : access_bytes);
 }

@@ -8,7 +8,10 @@ enum { MOST_BOX_LINES = 256 /* cuTensorMapEncodeTiled */, MOST_FALLBACK_LOADS = 
  * until they are multiplied. */
 const ElementType *plan_lds_type(const Problem *problem, int operand) {
     const ElementType *stored = problem->types[operand];
-    return stored->bits < 8 || plan_is_packed(problem, operand) ? stored
+    if (problem->mma_types[operand]->bits == 6) {
+        return type_get(TYPE_SLOTTED);
+    }
+    return stored->bits == 4 || plan_is_packed(problem, operand) ? stored
                                                                 : problem->mma_types[operand];
 }
 
@@ -83,7 +86,7 @@ static bool copy_by_threads(Plan *plan, int operand, Refusal *refusal) {
     const ElementType *stored = plan->problem->types[operand];
     Side *side = &plan->memory.sides[operand];
     Copy *copy = &side->copy;
-    const int widest = (int)low_bit(copy->line_bytes | CHUNK_BYTES) * 8 / stored->bits;
+    const int widest = (int)low_bit(copy->line_bytes * 8 / stored->bits | chunk_elements(stored));
     if (!plan_check_vector(plan, operand, least_vector(stored), widest,
                            "an access has at most 16 bytes, and lies within the tile", refusal)) {
         return false;
@@ -103,7 +106,7 @@ static bool copy_by_threads(Plan *plan, int operand, Refusal *refusal) {
     copy->pieces = ceil_div(copy->lines, copy->pass_lines) * copy->line_pieces;
     copy->overhangs = copy->lines % copy->pass_lines != 0;
     if (plan->choices.fallback && side->halves * copy->pieces * copy->depth > MOST_FALLBACK_LOADS &&
-        !plan_is_sparse(plan->problem, operand)) {
+        !plan_is_sparse(plan->problem, operand) && stored->bits != 6) {
         side->route = ROUTE_ELEMENTS;
     }
     return true;

@@ -106,8 +106,13 @@ static inline int registers_of_accumulators(const Plan *plan) {
            digits_size(&tiling->accumulators.element) * plan->problem->accumulator->bits / 32;
 }
 
+/* An element of 6 bits has a byte in LDS. */
+static inline int slot_bits(const ElementType *type) {
+    return type->bits == 6 ? 8 : type->bits;
+}
+
 static inline int chunk_elements(const ElementType *type) {
-    return CHUNK_BYTES * 8 / type->bits;
+    return CHUNK_BYTES * 8 / slot_bits(type);
 }
 
 /* A vector of C lies within a block of scales, of which the least has 16 elements. */
@@ -116,9 +121,9 @@ static inline int plan_widest_vector(const Problem *problem, int operand) {
     return operand == CKRT_C ? min_int(chunk, CHUNK_BYTES) : chunk;
 }
 
-/* Sub-byte elements move in whole bytes. */
+/* Sub-byte elements move in whole bytes, and those of 6 bits in whole words. */
 static inline int least_vector(const ElementType *type) {
-    return ceil_div(8, type->bits);
+    return type->bits == 6 ? chunk_elements(type) : type_byte_group(type);
 }
 
 #endif

@@ -20,6 +20,9 @@ int plan_converting_instructions(const Plan *plan, int operand, const ElementTyp
                                  int elements) {
     const bool rounds_by_hand =
         plan->problem->mma_types[operand]->id == TYPE_BF16 && !plan->target->converts_bf16;
+    if (plan->problem->mma_types[operand] == from) {
+        return 0;
+    }
     return elements * ((from->bits < 8 ? 4 : 2) + (rounds_by_hand ? 2 : 0));
 }
 
@@ -53,6 +56,9 @@ static Effort effort_of(const Plan *plan, int operand) {
 
 int plan_widening_instructions(const Plan *plan, int operand) {
     const int elements = plan_fragment_elements(plan, operand);
+    if (plan->memory.sides[operand].lds_type->id == TYPE_SLOTTED) {
+        return 3; /* The second slot's words move up to the first's. */
+    }
     if (!plan_widens_words(plan, operand)) {
         return plan_converting_instructions(plan, operand, plan->memory.sides[operand].lds_type,
                                             elements);

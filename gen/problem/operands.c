@@ -102,7 +102,7 @@ static void add_groups(const Draft *draft) {
 static bool add_k_index(const Draft *draft) {
     Problem *problem = draft->problem;
     const char *obstacle = problem->sparse == SPARSE_A          ? "is sparse"
-                           : problem->types[CKRT_A]->bits < 8   ? "has 4 bits"
+                           : problem->types[CKRT_A]->bits < 8   ? "has under 8 bits"
                            : problem->scales[CKRT_A].block_k > 0 ? "has scales that change along K"
                                                                 : NULL;
     if (obstacle) {
@@ -126,7 +126,7 @@ bool problem_operands(const Draft *draft) {
     for (int input = CKRT_A; input <= CKRT_B; ++input) {
         if (problem->types[input]->bits < 8 && problem_crosses_k(problem, input)) {
             DRAFT_REFUSE(draft, KEY_LAYOUT,
-                         "%s has two values in a byte, along K, so %s cannot be %s",
+                         "values of %s share their bytes along K, so %s cannot be %s",
                          problem->types[input]->name, input == CKRT_A ? "A" : "B",
                          input == CKRT_A ? "column-major" : "row-major");
             return problem_offer_layout(draft, problem->layout ^ 1 << input);

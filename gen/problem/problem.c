@@ -7,6 +7,10 @@ static ckrt_element element_of(const ElementType *type) {
         return CKRT_ELEMENT_I4;
     case TYPE_FP4:
         return CKRT_ELEMENT_FP4;
+    case TYPE_E2M3:
+        return CKRT_ELEMENT_E2M3;
+    case TYPE_E3M2:
+        return CKRT_ELEMENT_E3M2;
     case TYPE_I8:
         return CKRT_ELEMENT_I8;
     case TYPE_E4M3:

@@ -73,7 +73,7 @@ static const ElementType *common_type(const Draft *draft) {
     const TypeId candidates[] = {a->id, b->id, TYPE_BF16, TYPE_F16, TYPE_F32, TYPE_TF32, TYPE_F64};
     for (size_t i = 0; i < COUNT_OF(candidates); ++i) {
         const ElementType *type = type_get(candidates[i]);
-        if (holds(type, a) && holds(type, b) && multiplies(draft, type, type)) {
+        if (type->bits >= 8 && holds(type, a) && holds(type, b) && multiplies(draft, type, type)) {
             return type;
         }
     }
@@ -154,7 +154,7 @@ static bool feed_as_told(const Draft *draft, const ElementType *compute) {
     for (int i = CKRT_A; i <= CKRT_B; ++i) {
         const ElementType *stored = problem->types[i];
         if ((type_is_integer(compute) && !type_is_integer(stored)) ||
-            (compute->id == TYPE_FP4 && stored != compute)) {
+            (compute->bits < 8 && stored != compute)) {
             DRAFT_REFUSE(draft, KEY_COMPUTE_TYPE,
                          "%s cannot be multiplied as %s: that takes quantising", stored->name,
                          compute->name);
@@ -194,7 +194,7 @@ static bool check_prepared(const Draft *draft) {
     const Problem *problem = draft->problem;
     if (problem->sparse != SPARSE_NONE) {
         const int i = problem->sparse == SPARSE_A ? CKRT_A : CKRT_B;
-        if (problem->types[i] != problem->mma_types[i] && (i == CKRT_A || problem->types[i]->bits >= 8)) {
+        if (problem->types[i] != problem->mma_types[i] && (i == CKRT_A || problem->types[i]->bits != 4)) {
             DRAFT_REFUSE(draft, KEY_SPARSE,
                          "a sparse operand is multiplied as it is stored, unless it is a B of 4 bits, but %s would become %s",
                          problem->types[i]->name, problem->mma_types[i]->name);
@@ -203,6 +203,11 @@ static bool check_prepared(const Draft *draft) {
         }
     }
     const ElementType *mma_types = problem->mma_types[CKRT_B];
+    if (problem->packed && problem->types[CKRT_B]->bits == 6) {
+        DRAFT_REFUSE(draft, KEY_PRESHUFFLE, "a packed B lies in chunks of 16 bytes, which %s does not fill",
+                     problem->types[CKRT_B]->name);
+        return refusal_offer(draft->refusal, KEY_PRESHUFFLE, "no");
+    }
     if (problem->packed && problem->types[CKRT_B]->bits > mma_types->bits) {
         DRAFT_REFUSE(draft, KEY_PRESHUFFLE, "a packed B of %s is wider than the MMA type, %s",
                      problem->types[CKRT_B]->name, mma_types->name);
@@ -230,7 +235,7 @@ static bool choose_output(const Draft *draft) {
                                                                           : TYPE_F32);
     const ElementType *given = type_of(draft, KEY_C_TYPE);
     const ElementType *c = given ? given : usual_output(problem);
-    if (c->id == TYPE_TF32 || c->id == TYPE_I4) {
+    if (c->id == TYPE_TF32 || c->id == TYPE_I4 || c->bits == 6) {
         DRAFT_REFUSE(draft, KEY_C_TYPE, "C cannot be %s", c->name);
         return refusal_offer(draft->refusal, KEY_C_TYPE, c->id == TYPE_TF32 ? "f32" : "auto");
     }

@@ -174,7 +174,7 @@ static void add_named_tile(const Filling *filling, Refusal *refusal) {
 static void add_rows(const Filling *filling, int m, int n, int row_bytes, Refusal *refusal) {
     const ElementType *const *mma_types = filling->request->problem->mma_types;
     const int tile[] = {m, n,
-                        row_bytes * 8 / max_int(mma_types[CKRT_A]->bits, mma_types[CKRT_B]->bits)};
+                        row_bytes * 8 / max_int(slot_bits(mma_types[CKRT_A]), slot_bits(mma_types[CKRT_B]))};
     add_tile(filling, tile, refusal);
 }
 

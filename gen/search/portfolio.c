@@ -273,7 +273,7 @@ static bool fit_first(const Request *request, const int (*sides)[2], size_t coun
                       Plan *plan) {
     enum { LEAST_ROW_BYTES = 64, MOST_ROW_BYTES = 256 };
     const ElementType *const *mma_types = request->problem->mma_types;
-    const int bits = max_int(mma_types[CKRT_A]->bits, mma_types[CKRT_B]->bits);
+    const int bits = max_int(slot_bits(mma_types[CKRT_A]), slot_bits(mma_types[CKRT_B]));
     double least = INFINITY;
     for (size_t i = 0; i < count; ++i) {
         for (int row_bytes = LEAST_ROW_BYTES; row_bytes <= MOST_ROW_BYTES && least > 1;

@@ -36,15 +36,15 @@ static Shape fit_shape(const Problem *problem, Shape shape) {
     for (int dim = 0; dim < CKRT_DIMS; ++dim) {
         shape.extent[dim] = problem->fixed[dim] ? problem->fixed[dim] : shape.extent[dim];
     }
-    shape.extent[CKRT_N] = round_up(shape.extent[CKRT_N], (problem->gated ? 2 : 1) * (problem->types[CKRT_C]->bits < 8 ? 2L : 1L));
+    shape.extent[CKRT_N] = round_up(shape.extent[CKRT_N], (problem->gated ? 2 : 1) * (int64_t)type_byte_group(problem->types[CKRT_C]));
     return shape;
 }
 
 /* In elements. */
 static int64_t alignment(const CaseList *list, uint32_t operand) {
     const ckrt_access *access = &list->plan->entry.access[operand];
-    return greatest(1, greatest(access->align_bytes, 1) * 8 /
-                           list->operation->problem->types[operand]->bits);
+    const ElementType *type = list->operation->problem->types[operand];
+    return greatest(type_byte_group(type), (int64_t)access->align_bytes * 8 / type->bits);
 }
 
 /* The same for an operand's start. A call makes one promise for its pointers, and those to a packed
@@ -63,7 +63,7 @@ static int64_t start_alignment(const CaseList *list, uint32_t operand) {
             call.pointer_alignment = needed;
         }
     }
-    return ckrt_pointer_alignment(own, &call) * 8 / own->element_bits;
+    return ckrt_pointer_alignment(own, &call) * 8 / (own->element_bits & -own->element_bits);
 }
 
 /* Dispatch sends the second fallback only calls that have zero points which the first lacks. */
@@ -455,7 +455,7 @@ static void add_vast(CaseList *list) {
     tensors_describe(problem, &test, tensors);
     for (uint32_t i = CKRT_A; i <= CKRT_C; ++i) {
         test.places[i].stride = tensors[i].has_planes
-                                    ? tensors[i].stride + (INT64_C(1) << 35) / tensors[i].type->bits
+                                    ? tensors[i].stride + (INT64_C(1) << 35) / (tensors[i].type->bits & -tensors[i].type->bits)
                                     : 0;
     }
     test.vast = true;
@@ -517,7 +517,7 @@ Case *cases_for_dispatch(Arena *arena, const OperationPlan *operation, size_t *c
             const size_t operand = i - COUNT_OF(shapes);
             const ckrt_operand *own = &problem->operands[operand];
             const bool stays_aligned = own->by_pointer && own->form == CKRT_FORM_PACKED;
-            test.places[operand].offset = stays_aligned ? 0 : own->element_bits < 8 ? 2 : 1;
+            test.places[operand].offset = stays_aligned ? 0 : type_byte_group(problem->types[operand]);
             test.places[operand].given = problem->operands[operand].optional;
         }
         test.batch = problem->batch_pointers && !problem->grouped ? 3 : test.batch;

@@ -39,18 +39,34 @@ static inline ckrt_lines known_lines(const ckrt_operand *operand, const ckrt_siz
     return lines;
 }
 
+/* Every row starts a byte, so distances are multiples of so many elements. */
+static int64_t byte_group(const ckrt_operand *operand) {
+    return operand->element_bits >= 8 ? 1 : operand->element_bits == 4 ? 2 : 4;
+}
+
+/* For elements that are narrower than a byte, this rounds up. */
+static uint64_t bytes_of(const ckrt_operand *operand, uint64_t elements) {
+    const uint32_t bits = operand->element_bits;
+    return bits >= 8 ? elements * (bits / 8) : elements - (elements >> (bits == 4 ? 1 : 2));
+}
+
+static const char *spell_byte_group(const ckrt_operand *operand) {
+    return operand->element_bits == 4 ? "even, since a byte holds two elements"
+                                      : "a multiple of 4, since three bytes hold four elements";
+}
+
 static ckrt_region region_of_lines(const ckrt_operand *operand, ckrt_lines lines, int64_t batch,
                                    const ckrt_tensor *tensor) {
     const uint64_t bytes = (operand->element_bits + 7) / 8;
-    /* Every row of 4-bit elements starts a byte, so such a region counts pairs of them. */
-    const unsigned paired = operand->element_bits < 8;
+    /* A region of narrower elements counts their bytes. */
+    const uint64_t inner = (uint64_t)lines.inner;
     return (ckrt_region){
         .start = (uintptr_t)tensor->data,
         .element_bytes = bytes,
-        .axes = {{((uint64_t)lines.inner + paired) >> paired, (uint64_t)tensor->step * bytes},
-                 {(uint64_t)lines.outer, (uint64_t)tensor->ld * bytes >> paired},
+        .axes = {{operand->element_bits < 8 ? bytes_of(operand, inner) : inner, (uint64_t)tensor->step * bytes},
+                 {(uint64_t)lines.outer, bytes_of(operand, (uint64_t)tensor->ld)},
                  {operand->strided && batch > 1 ? (uint64_t)batch : 1,
-                  (uint64_t)tensor->stride * bytes >> paired}},
+                  bytes_of(operand, (uint64_t)tensor->stride)}},
     };
 }
 
@@ -61,13 +77,13 @@ ckrt_region ckrt_region_of(const ckrt_operand *operand, const ckrt_size *size, b
 
 /* Nothing reads the ld of a single row, so it gets one that suits every kernel and tensor map. */
 static int64_t unused_ld(const ckrt_operand *operand, int64_t inner) {
-    const uint64_t unit = WIDEST_ACCESS_BITS / operand->element_bits;
+    const uint64_t unit = WIDEST_ACCESS_BITS / (operand->element_bits & -operand->element_bits);
     return (int64_t)ckrt_min(((uint64_t)inner + unit - 1) & ~(unit - 1), INT64_MAX);
 }
 
 static ckrt_status resolve_matrix(const ckrt_operand *operand, ckrt_lines lines, bool indexed,
                                   ckrt_tensor *tensor) {
-    const bool paired = operand->element_bits < 8;
+    const int64_t spare = byte_group(operand) - 1;
     const int64_t inner = lines.inner;
     tensor->step = 1;
     if (lines.outer == 1 && !(indexed && operand->outer == CKRT_M)) {
@@ -75,7 +91,7 @@ static ckrt_status resolve_matrix(const ckrt_operand *operand, ckrt_lines lines,
             tensor->ld = unused_ld(operand, inner);
             return CKRT_OK;
         }
-        tensor->ld = tensor->ld < inner || (paired && tensor->ld % 2 != 0) ? 0 : tensor->ld;
+        tensor->ld = tensor->ld < inner || (tensor->ld & spare) != 0 ? 0 : tensor->ld;
     }
     if (tensor->ld == 0 && indexed && operand->inner == CKRT_M) {
         return ckrt_fail(CKRT_BAD_ARGUMENT,
@@ -84,7 +100,7 @@ static ckrt_status resolve_matrix(const ckrt_operand *operand, ckrt_lines lines,
                          operand->ld_name, operand->name);
     }
     if (tensor->ld == 0) {
-        tensor->ld = inner + (paired && inner % 2 != 0 && inner < INT64_MAX);
+        tensor->ld = inner <= INT64_MAX - spare ? (inner + spare) & ~spare : inner;
     }
     if (tensor->ld < inner) {
         return ckrt_fail(CKRT_BAD_ARGUMENT,
@@ -93,10 +109,9 @@ static ckrt_status resolve_matrix(const ckrt_operand *operand, ckrt_lines lines,
                          operand->ld_name, tensor->ld, ckrt_dim_letter(operand->inner),
                          operand->inner_ratio.per == 2 ? " / 2" : "", inner);
     }
-    if (paired && tensor->ld % 2 != 0) {
-        return ckrt_fail(CKRT_BAD_ARGUMENT,
-                         "%s is %" PRId64 "; it must be even, since a byte holds two elements",
-                         operand->ld_name, tensor->ld);
+    if ((tensor->ld & spare) != 0) {
+        return ckrt_fail(CKRT_BAD_ARGUMENT, "%s is %" PRId64 "; it must be %s",
+                         operand->ld_name, tensor->ld, spell_byte_group(operand));
     }
     return CKRT_OK;
 }
@@ -175,11 +190,9 @@ static ckrt_status resolve_stride(const ckrt_operand *operand, const ckrt_size *
     if (stride <= 0) {
         return refuse_stride(operand, size, stride);
     }
-    if (operand->element_bits < 8 && stride % 2 != 0) {
-        return ckrt_fail(CKRT_BAD_ARGUMENT,
-                         "stride_%s is %" PRId64
-                         "; it must be even, since a byte holds two elements",
-                         operand->name, stride);
+    if ((stride & (byte_group(operand) - 1)) != 0) {
+        return ckrt_fail(CKRT_BAD_ARGUMENT, "stride_%s is %" PRId64 "; it must be %s",
+                         operand->name, stride, spell_byte_group(operand));
     }
     tensor->stride = stride;
     return CKRT_OK;
@@ -203,8 +216,7 @@ static bool measure_span(const ckrt_operand *operand, const ckrt_tensor *tensor,
         return false;
     }
     span->begin = (uintptr_t)tensor->data;
-    return !__builtin_add_overflow(
-        span->begin, operand->element_bits < 8 ? bytes - bytes / 2 : bytes, &span->end);
+    return !__builtin_add_overflow(span->begin, bytes_of(operand, (uint64_t)elements), &span->end);
 }
 
 /* The rows of a matrix never overlap each other. The batches of an input may, as sliding windows

@@ -16,6 +16,8 @@ typedef struct ckrt_narrow {
 
 static const ckrt_narrow narrow_types[] = {
     [CKRT_ELEMENT_FP4] = {6, 1, 1, 0, 0x8},
+    [CKRT_ELEMENT_E2M3] = {7.5F, 3, 1, 0, 0x20},
+    [CKRT_ELEMENT_E3M2] = {28, 2, 3, 0, 0x20},
     [CKRT_ELEMENT_I8] = {.largest = 127},
     [CKRT_ELEMENT_E4M3] = {448, 3, 7, 0x7f, 0x80},
     [CKRT_ELEMENT_E5M2] = {57344, 2, 15, 0x7f, 0x80},
@@ -102,12 +104,21 @@ static float peak_of(const ckrt_view *source, const ckrt_block *block) {
     return float_of(peak << 16);
 }
 
-/* Returns the scale's code. An odd K leaves a zero beside a row's last nibble. */
+/* A row is written from its start, and zeros fill its last byte. */
+static void append_code(uint8_t *made, int64_t at, uint32_t bits, uint8_t code) {
+    const uint32_t shift = (uint32_t)(at % 8) * bits % 8;
+    uint8_t *byte = made + at / 8 * bits + at % 8 * bits / 8;
+    *byte = (uint8_t)(shift ? *byte | code << shift : code);
+    if (shift + bits > 8) {
+        byte[1] = (uint8_t)(code >> (8 - shift));
+    }
+}
+
+/* Returns the scale's code. */
 static uint32_t quantize_block(const ckrt_request *request, const ckrt_block *block) {
     const ckrt_chore *chore = &request->chore;
     const ckrt_narrow *type = &narrow_types[request->preparation->element];
     const uint16_t *source = chore->source.data;
-    uint8_t *made = chore->made.data;
     const float peak = peak_of(&chore->source, block);
     float scale = (peak < CKRT_LEAST_PEAK ? CKRT_LEAST_PEAK : peak) / type->largest;
     const uint32_t scale_code = round_scale_up(&request->preparation->scale_type, &scale);
@@ -116,11 +127,7 @@ static uint32_t quantize_block(const ckrt_request *request, const ckrt_block *bl
             const uint32_t bits = source[ckrt_view_at(&chore->source, block->batch, row, k)];
             const uint8_t code = narrow_value(type, float_of(bits << 16) / scale);
             const int64_t at = ckrt_view_at(&chore->made, block->batch, row, k);
-            if (request->operand->element_bits == 8) {
-                made[at] = code;
-            } else {
-                made[at / 2] = (uint8_t)(at % 2 ? made[at / 2] | code << 4 : code);
-            }
+            append_code(chore->made.data, at, request->operand->element_bits, code);
         }
     }
     return scale_code;

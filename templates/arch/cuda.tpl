@@ -17,6 +17,9 @@
     using Bytes2 = u16;
     using Bytes4 = u32;
     using Bytes8 = uint2;
+    struct Bytes12 { // These may start anywhere.
+        u8 bytes[12];
+    };
     using Bytes16 = uint4;
     struct alignas(64) TensorMap {
         u64 opaque[16];

@@ -19,6 +19,9 @@
     using Bytes2 = u16;
     using Bytes4 = u32;
     using Bytes8 = Vector<u32, 2>;
+    struct Bytes12 {
+        u32 words[3];
+    };
     using Bytes16 = Vector<u32, 4>;
     // An access to global memory is as wide wherever it starts.
     template <class T> struct __attribute__((packed, may_alias)) Unaligned { T value; };

@@ -86,6 +86,10 @@
         INTRINSIC Bytes${width.bytes} buffer_load${width.bytes}(Descriptor, u32 lane_offset, u32 wave_offset, u32 policy)
             __asm("llvm.amdgcn.raw.buffer.load.${width.llvm}");
     @end
+    @if views.loads_12
+        INTRINSIC Vector<u32, 3> buffer_load12(Descriptor, u32 lane_offset, u32 wave_offset, u32 policy)
+            __asm("llvm.amdgcn.raw.buffer.load.v3i32");
+    @end
     @if pipeline.async
         using LdsPointer = __attribute__((address_space(3))) char *;
         INTRINSIC void buffer_copy(Descriptor, LdsPointer, u32 bytes, u32 lane_offset, u32 wave_offset, u32 offset, u32 policy)
@@ -102,6 +106,12 @@
         @for width in views.loads
             DEVICE void load(Bytes${width.bytes} &piece, Offset at, i64 shift, u32 soffset, bool wanted, u32 range) const {
                 piece = buffer_load${width.bytes}(describe(corner + shift, range), voffset(at, wanted), UNIFORM(soffset), 0);
+            }
+        @end
+        @if views.loads_12
+            DEVICE void load(Bytes12 &piece, Offset at, i64 shift, u32 soffset, bool wanted, u32 range) const {
+                const Vector<u32, 3> words = buffer_load12(describe(corner + shift, range), voffset(at, wanted), UNIFORM(soffset), 0);
+                piece = {{words.x, words.y, words.z}};
             }
         @end
         @if pipeline.async

@@ -24,7 +24,7 @@
 @end
 
 @macro encode_native_fp8(type)
-    const float limited = x != x ? x : __builtin_amdgcn_fmed3f(x, -${type.largest}.f, ${type.largest}.f);
+    const float limited = x != x ? x : __builtin_amdgcn_fmed3f(x, -${type.largest}f, ${type.largest}f);
     return __builtin_amdgcn_cvt_pk_${type.mantissa == 3 ? "fp8" : "bf8"}_f32(limited, limited, 0, false);
 @end
 

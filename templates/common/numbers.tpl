@@ -64,6 +64,8 @@
         DEVICE float from_e8m0(u32 bits) { return bit_cast<float>(bits << 23 | (bits - 1 > 253 ? 1 << 22 : 0)); }
     @elif type.name == "f16"
         @call f16_decoder()
+    @elif type.bits == 6
+        DEVICE float from_${type.name}(u32 bits) { return bit_cast<float>((bits & 32) << 26 | (bits & 31) << ${23 - type.mantissa}) * 0x1p${127 - type.bias}f; }
     @else
         @call fp8_decoder(type)
     @end
@@ -115,11 +117,11 @@
     @else
         // Adding a power of two whose last bit is worth one ulp of ${type.name} does the rounding.
         constexpr u32 LEAST_EXPONENT = ${128 - type.bias};
-        const float size = lesser(x < 0 ? -x : x, ${type.largest}.f);
+        const float size = lesser(x < 0 ? -x : x, ${type.largest}f);
         const u32 own = bit_cast<u32>(size) >> 23 & 0xff, exponent = own < LEAST_EXPONENT ? LEAST_EXPONENT : own;
         const u32 power = (exponent + ${23 - type.mantissa}) << 23;
         const u32 bits = ((exponent - LEAST_EXPONENT) << ${type.mantissa}) + bit_cast<u32>(size + bit_cast<float>(power)) - power;
-        const u32 sign = bit_cast<u32>(x) >> ${32 - type.bits} & ${type.bits == 8 ? "0x80" : "8"};
+        const u32 sign = bit_cast<u32>(x) >> ${32 - type.bits} & ${type.bits == 8 ? "0x80" : type.bits == 6 ? "32" : "8"};
         @if type.specials == "none"
             return x != x ? 0 : sign | bits;
         @elif type.specials == "sign"

@@ -289,10 +289,10 @@
         most = other > most ? other : most;
     }
     @if store.scale.bits < 32
-        const auto scale = round_scale_up(bit_cast<float>(most) / ${c.type.mantissa == 0 ? 127 : c.type.largest});
+        const auto scale = round_scale_up(bit_cast<float>(most) / ${c.type.mantissa == 0 ? "127." : c.type.largest}f);
         const float inverse = 1 / from_${store.scale.name}(scale);
     @else
-        const float scale = bit_cast<float>(most) / ${c.type.mantissa == 0 ? 127 : c.type.largest}, inverse = 1 / scale;
+        const float scale = bit_cast<float>(most) / ${c.type.mantissa == 0 ? "127." : c.type.largest}f, inverse = 1 / scale;
     @end
     #pragma unroll
     for (u32 e = 0; e < C_VECTOR; ++e) {

@@ -7,7 +7,7 @@
 @else
     ${by_tensor ? "matrix" : "row"}.
 @end
-// The scale takes the largest magnitude to ${type.mantissa == 0 ? 127 : type.largest}. SHARERS threads find it together.
+// The scale takes the largest magnitude to ${type.mantissa == 0 ? "127" : type.largest}. SHARERS threads find it together.
 @call helper_head()
 @call number_functions(numbers)
 
@@ -34,33 +34,11 @@ DEVICE Pack<u16, VECTOR> load_vector(const Problem &p, i64 first, i64 count) {
 }
 
 DEVICE void store_vector(const Problem &p, i64 first, i64 count, const Pack<u16, VECTOR> &vector, float scale) {
-    @if type.bits == 4
-        constexpr int BYTES = VECTOR / 2; // The zeros beyond the row fill its last byte.
-        u8 *to = (u8 *)p.made.data + first / 2;
-        count = (count + 1) / 2;
+    @if type.bits == 6
+        @call store_sixes()
     @else
-        constexpr int BYTES = VECTOR;
-        u8 *to = (u8 *)p.made.data + first;
+        @call store_bytes()
     @end
-    Pack<u8, BYTES> made;
-    #pragma unroll
-    for (int i = 0; i < BYTES; ++i) {
-        @if type.bits == 4
-            made.at[i] = to_${type.name}(from_bf16(vector.at[2 * i]) / scale) | to_${type.name}(from_bf16(vector.at[2 * i + 1]) / scale) << 4;
-        @else
-            made.at[i] = to_${type.name}(from_bf16(vector.at[i]) / scale);
-        @end
-    }
-    if (count >= BYTES && p.made.k_step == 1 && (u64)to % sizeof made == 0) {
-        made.store(to);
-        return;
-    }
-    #pragma unroll
-    for (int i = 0; i < BYTES; ++i) {
-        if (i < count) {
-            to[i * p.made.k_step] = made.at[i];
-        }
-    }
 }
 
 // Magnitudes compare as their bits do, with NaN above all, so that it spreads and is seen.
@@ -86,7 +64,7 @@ DEVICE u32 peak_in_wave(u32 peak) {
 @call scale_rounding(scale)
 
 DEVICE ${scale.storage} scale_for(u32 peak) {
-    return ${scale.bits < 32 ? "round_scale_up(" : ""}bit_cast<float>(greater(peak << 16, bit_cast<u32>(1e-10f))) / ${type.mantissa == 0 ? 127 : type.largest}${scale.bits < 32 ? ")" : ""};
+    return ${scale.bits < 32 ? "round_scale_up(" : ""}bit_cast<float>(greater(peak << 16, bit_cast<u32>(1e-10f))) / ${type.mantissa == 0 ? "127." : type.largest}f${scale.bits < 32 ? ")" : ""};
 }
 
 @call helper_entry()
@@ -173,5 +151,48 @@ DEVICE ${scale.storage} scale_for(u32 peak) {
     for (i64 k = thread_id() * VECTOR; k < p.k; k += SHARERS * VECTOR) {
         const Pack<u16, VECTOR> vector = load_vector(p, place(p.source, batch, row, k), p.k - k);
         store_vector(p, place(p.made, batch, row, k), p.k - k, vector, ${divisor});
+    }
+@end
+@macro store_bytes()
+    @if type.bits == 4
+        constexpr int BYTES = VECTOR / 2; // The zeros beyond the row fill its last byte.
+        u8 *to = (u8 *)p.made.data + first / 2;
+        count = (count + 1) / 2;
+    @else
+        constexpr int BYTES = VECTOR;
+        u8 *to = (u8 *)p.made.data + first;
+    @end
+    Pack<u8, BYTES> made;
+    #pragma unroll
+    for (int i = 0; i < BYTES; ++i) {
+        @if type.bits == 4
+            made.at[i] = to_${type.name}(from_bf16(vector.at[2 * i]) / scale) | to_${type.name}(from_bf16(vector.at[2 * i + 1]) / scale) << 4;
+        @else
+            made.at[i] = to_${type.name}(from_bf16(vector.at[i]) / scale);
+        @end
+    }
+    if (count >= BYTES && p.made.k_step == 1 && (u64)to % sizeof made == 0) {
+        made.store(to);
+        return;
+    }
+    #pragma unroll
+    for (int i = 0; i < BYTES; ++i) {
+        if (i < count) {
+            to[i * p.made.k_step] = made.at[i];
+        }
+    }
+@end
+@macro store_sixes()
+    u8 *to = (u8 *)p.made.data + first / 4 * 3;
+    u64 bits = 0; // The zeros beyond the row fill its last byte.
+    #pragma unroll
+    for (u32 i = 0; i < VECTOR; ++i) {
+        bits |= (u64)to_${type.name}(from_bf16(vector.at[i]) / scale) << 6 * i;
+    }
+    #pragma unroll
+    for (int i = 0; i < 6; ++i) {
+        if (8 * i < 6 * count) {
+            to[i] = bits >> 8 * i;
+        }
     }
 @end

@@ -1,6 +1,7 @@
 @# Global memory to LDS, a piece for each thread: through registers, or straight there.
 @takes pipeline, threads
 @import "load/pairs.tpl"
+@import "load/sixes.tpl"
 
 @macro copy_operand(x)
     @if x.route == "elements"
@@ -88,6 +89,10 @@
 
         @call addressing(x)
 
+        @if x.type.bits == 6
+            @call write_sixes(x)
+
+        @end
         @if x.may_end_inside
             @call end_functions(x)
 
@@ -207,7 +212,9 @@
 @macro write_function(x)
     DEVICE void write(u32 i, char *stage) const {
         @call skip_overhang(x)
-        @if x.packed
+        @if x.type.bits == 6
+            write_sixes(pieces[i], stage + start, line() + line(i), (byte() + byte(i)) / sizeof(Piece));
+        @elif x.packed
             *(Piece *)(stage + start + (line() + line(i)) * ${x.copy.line_bytes} + byte() + byte(i)) = pieces[i];
         @elif not x.transposes and x.lds_type.name == x.type.name
             *(Piece *)(stage + start + in_${x.name}(line(), byte(), line(i), byte(i))) = pieces[i];
@@ -238,6 +245,14 @@
     DEVICE u32 length(const KTile &first) const { return ${x.mn_major ? "tile.size_" : "first.count"}${x.mn_major ? x.dim : ""}; }
     DEVICE bool ends_inside(const KTile &first) const { return length(first) % ${x.vector} != 0; }
     DEVICE u32 whole_bytes(const KTile &first) const { return length(first) / ${x.vector} * sizeof(Piece); }
+    @if x.type.bits == 6
+        @call copy_ends_of_sixes(x)
+    @else
+        @call copy_ends(x)
+    @end
+@end
+
+@macro copy_ends(x)
     // Copies that piece of each line, an element at a time.
     DEVICE void copy_ends(const KTile &from, char *stage) const {
         constexpr u32 WIDTH = sizeof(Piece) / sizeof(${x.type.storage});

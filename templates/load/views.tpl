@@ -46,9 +46,9 @@
     @end
 @end
 
-@# Half a byte is rounded up without a carry, which clang would work out in vector registers.
+@# Part of a byte is rounded up without a carry, which clang would work out in vector registers.
 @macro bytes_functions(x)
-    DEVICE i64 bytes_${x.name}(i64 elements) { return ${x.type.bits < 8 ? "elements - (elements >> 1)" : "elements"}\
+    DEVICE i64 bytes_${x.name}(i64 elements) { return ${x.type.bits == 4 ? "elements - (elements >> 1)" : x.type.bits == 6 ? "elements - (elements >> 2)" : "elements"}\
     @if x.type.bytes > 1
         ${" "}* ${x.type.bytes}\
     @end

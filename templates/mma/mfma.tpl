@@ -12,7 +12,12 @@
 
 @macro parts_type(label, count)
     struct Parts${label} {
-        @if count > 1
+        @if count == 6
+            struct {
+                int words[6]; // A vector of six would be padded to eight.
+                DEVICE Vector<int, 8> padded() const { return __builtin_shufflevector(Vector<int, 6>{words[0], words[1], words[2], words[3], words[4], words[5]}, Vector<int, 6>{}, 0, 1, 2, 3, 4, 5, -1, -1); }
+            } part[1];
+        @elif count > 1
             Vector<${mma.carrier}, ${count}> part[${multiply.parts}];
         @else
             ${mma.carrier} part[${multiply.parts}];
@@ -21,7 +26,9 @@
 @end
 
 @macro scaled_operand(name, count)
-    @if count < 8
+    @if count == 6
+        ${name}.part[0].padded()\
+    @elif count < 8
         __builtin_shufflevector(${name}.part[0], ${name}.part[0], 0, 1, 2, 3, -1, -1, -1, -1)\
     @else
         ${name}.part[0]\

@@ -3,12 +3,27 @@
 @import "arch/${dialect}_widen.tpl"
 
 @macro widen_function(x)
-    using Wide${x.label} = Pack<${x.mma_type.storage}, ${x.reader.elements}>;
-    @if x.widening.by_words
-        @call widen_words(x, x.widening)
+    @if x.lds_type.name == "slotted"
+        @call join_slots(x)
     @else
-        @call widen_elements(x)
+        using Wide${x.label} = Pack<${x.mma_type.storage}, ${x.reader.elements}>;
+        @if x.widening.by_words
+            @call widen_words(x, x.widening)
+        @else
+            @call widen_elements(x)
+        @end
     @end
+@end
+
+@macro join_slots(x)
+    // In LDS, each 12 bytes of ${x.mma_type.name} have 16 to themselves. The instruction takes them with no gap.
+    struct Wide${x.label} {
+        u32 words[6];
+    };
+    DEVICE Wide${x.label} widen_${x.name}(const Fragment${x.label} &fragment) {
+        const Bytes16 *slots = fragment.reads;
+        return {{slots[0].x, slots[0].y, slots[0].z, slots[1].x, slots[1].y, slots[1].z}};
+    }
 @end
 
 @macro widen_elements(x)

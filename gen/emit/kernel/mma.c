@@ -141,7 +141,7 @@ static void set_scale_operands(KernelValues *values, Value *multiply) {
 
 /* Returns the code of a type in the CBSZ and BLGP fields. */
 static int format_code(TypeId type) {
-    return type == TYPE_FP4 ? 4 : type == TYPE_E5M2;
+    return type == TYPE_FP4 ? 4 : type == TYPE_E3M2 ? 3 : type == TYPE_E2M3 ? 2 : type == TYPE_E5M2;
 }
 
 /* Returns what one lane gives the instruction of an operand. */

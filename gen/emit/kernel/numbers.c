@@ -2,6 +2,8 @@
 
 #include "problem/problem.h"
 
+#include <math.h>
+
 const char *numbers_storage(const ElementType *type) {
     if (type->exponent_bits == 0 && type->bits >= 8) {
         return type->bits == 8 ? "signed char" : "int";
@@ -40,13 +42,14 @@ static bool is_native(const Target *target, const ElementType *type) {
 }
 
 /* Of a float of 8 bits or fewer. */
-static int64_t largest_of(const ElementType *type) {
+static double largest_of(const ElementType *type) {
     const int unusable = type->specials == SPECIALS_IEEE       ? 1 << type->mantissa_bits
                          : type->specials == SPECIALS_ONES_NAN ? 1
                                                                : 0;
     const int code = (1 << (type->bits - 1)) - 1 - unusable;
     const int one = 1 << type->mantissa_bits;
-    return (int64_t)(one + code % one) << (code / one - type->exponent_bias - type->mantissa_bits);
+    const int exponent = code / one;
+    return ldexp(one + code % one, exponent - type->exponent_bias - type->mantissa_bits);
 }
 
 static void describe_type(Value *value, const Target *target, const ElementType *type) {
@@ -64,7 +67,7 @@ static void describe_type(Value *value, const Target *target, const ElementType 
     value_set_bool(value, "narrow", is_narrow_float(type));
     value_set_bool(value, "native", is_native(target, type));
     if (type->bits <= 8 && type->mantissa_bits > 0) {
-        value_set_int(value, "largest", largest_of(type));
+        value_set_format(value, "largest", "%.1f", largest_of(type));
     }
 }
 

@@ -34,9 +34,10 @@ int plan_atoms_served(const Plan *plan, const ScaleOperand *scales) {
 }
 
 bool plan_reads_with_fragments(const Plan *plan, const ScaleOperand *scales) {
-    return scales->buffer.chunks > 0 && schedule_user_of(scales) != OP_PROMOTE &&
-           scales->loads == plan->tiling.k_blocks &&
-           plan->memory.sides[scales->side].route != ROUTE_PACKED;
+    const Side *side = &plan->memory.sides[scales->side];
+    const bool widened = side->lds_type != plan->problem->mma_types[scales->side];
+    return scales->buffer.chunks > 0 && schedule_user_of(scales) == (widened ? OP_CONVERT : OP_MMA) &&
+           scales->loads == plan->tiling.k_blocks && side->route != ROUTE_PACKED;
 }
 
 /* AMD's loads complete in order, so positions that were loaded later than their values would have

@@ -29,7 +29,7 @@ int plan_piece_writes(const Plan *plan, int operand);
 /* So many neighbouring atoms share one load of scales. */
 int plan_atoms_served(const Plan *plan, const ScaleOperand *scales);
 
-/* Whether each of these scales is read from LDS beside the one fragment that needs it. */
+/* Whether each of these scales is read from LDS beside a fragment, and used as long as that. */
 bool plan_reads_with_fragments(const Plan *plan, const ScaleOperand *scales);
 
 /* Positions are loaded so many K tiles ahead, and wait in a queue of registers. Gives 0 for values
