@@ -18,7 +18,7 @@ static const char version_line[] = "# ckgen timings, version 1";
 static const KeyId columns[] = {KEY_TILE,      KEY_WAVES,       KEY_K_WAVES,  KEY_MMA,
                                 KEY_VECTOR_A,  KEY_VECTOR_B,    KEY_VECTOR_C, KEY_SCHEDULER,
                                 KEY_STAGES,    KEY_TRANSPOSE_C, KEY_STORE,    KEY_GRID,
-                                KEY_REDUCTION, KEY_RASTER,      KEY_CLUSTER, KEY_PACKED_ROUTE};
+                                KEY_REDUCTION, KEY_RASTER,      KEY_CLUSTER,  KEY_PACKED_ROUTE};
 
 static const char *heading(Arena *arena) {
     Text text = {0};

@@ -24,7 +24,8 @@ typedef enum StepKind {
     STEP_MAP,            /* x becomes an expression of x and the inputs */
     STEP_GATE,           /* the same, of x in the left half and y in the right; N is then halved */
     STEP_SAVE,           /* writes x to its one input, a matrix */
-    STEP_QUANTIZE_BLOCK, /* last: scales each block of a row to fill C's type, and writes the scales */
+    STEP_QUANTIZE_BLOCK, /* last: scales each block of a row to fill C's type, and writes the scales
+                          */
 } StepKind;
 
 typedef struct Step {

@@ -236,8 +236,10 @@ static const char *check_tensor(const Tensor *tensor, const Tensor *c, const Pla
         tensor->grain * tensor->type->bits < PACKED_BITS) {
         return "is packed or sparse, so its pointers must be aligned to 16 bytes";
     }
-    return (tensor->ld | tensor->stride | tensor->offset) % type_byte_group(tensor->type) == 0 ? NULL
-           : tensor->type->bits == 4 ? "has 4-bit elements, so its ld, stride and offset must be even"
+    return (tensor->ld | tensor->stride | tensor->offset) % type_byte_group(tensor->type) == 0
+               ? NULL
+           : tensor->type->bits == 4
+               ? "has 4-bit elements, so its ld, stride and offset must be even"
                : "has 6-bit elements, so its ld, stride and offset must be multiples of 4";
 }
 

@@ -15,7 +15,7 @@ typedef enum Purpose {
     FOR_ROWS,    /* one column */
     FOR_C_SCALE,
     FOR_K_INDEX, /* one column, which goes with B */
-    FOR_ROUTE, /* rows, a_index and c_index: one column */
+    FOR_ROUTE,   /* rows, a_index and c_index: one column */
 } Purpose;
 
 typedef enum Storage { STORED_PLAIN, STORED_PACKED, STORED_VALUES, STORED_POSITIONS } Storage;

@@ -35,8 +35,7 @@ static int need_of(const Plan *plan, int others) {
     if (target->wave_registers <= MOST_OF_ONE_KIND) {
         return both;
     }
-    const bool touched =
-        plan->memory.promotes || problem_rescales(plan->problem);
+    const bool touched = plan->memory.promotes || problem_rescales(plan->problem);
     const int vectors = touched ? both : others;
     if (target->separate_accumulators || accumulators > MOST_OF_ONE_KIND ||
         (touched && both > MOST_OF_ONE_KIND)) {

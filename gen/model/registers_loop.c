@@ -86,7 +86,8 @@ static int read_addresses(const Plan *plan, int operand) {
     const int atoms = min_int(tiling->atoms[operand], side->lds_mn_major ? 8
                                                       : side->mn_major   ? 4
                                                                          : 1);
-    const int places = side->panels ? 1 : min_int(tiling->k_blocks * digits_size(&side->reader.reads), 8);
+    const int places =
+        side->panels ? 1 : min_int(tiling->k_blocks * digits_size(&side->reader.reads), 8);
     const bool far = plan->memory.lds_bytes > MOST_LDS_OFFSET && plan->target->buffer_loads;
     return side->route == ROUTE_PACKED
                ? 0

@@ -37,7 +37,8 @@ bool plan_takes_any_alignment(const Target *target, const Problem *problem, int 
 }
 
 static uint32_t alignment_for(const Plan *plan, int operand, int access_bytes) {
-    return (uint32_t)(plan_takes_any_alignment(plan->target, plan->problem, operand) || plan->problem->types[operand]->bits == 6
+    return (uint32_t)(plan_takes_any_alignment(plan->target, plan->problem, operand) ||
+                              plan->problem->types[operand]->bits == 6
                           ? ceil_div(plan->problem->types[operand]->bits, 8)
                           : access_bytes);
 }
@@ -48,7 +49,8 @@ static ckrt_access input_access(const Plan *plan, int operand) {
     const int vector = plan->choices.vector[operand];
     ckrt_access access = {.align_bytes = alignment_for(plan, operand, vector * bits / 8)};
     if (plan_is_reordered(plan->problem, operand)) {
-        return (ckrt_access){.align_bytes = (uint32_t)bits / 8, .realigned_bytes = (uint32_t)bits / 8};
+        return (ckrt_access){.align_bytes = (uint32_t)bits / 8,
+                             .realigned_bytes = (uint32_t)bits / 8};
     }
     /* The last vector of an MN-major row runs on into the next row, but never past that. */
     if (side->mn_major && (int)access.align_bytes * 8 < vector * bits) {
@@ -62,7 +64,9 @@ static ckrt_access input_access(const Plan *plan, int operand) {
             access.realigned_bytes = (uint32_t)bits / 8;
         }
     } else if (side->buffer) {
-        const int lines = side->panels ? side->rows + 2 * PACKED_ROWS : side->copy.lines + max_int(side->copy.pass_lines, 2 * PACKED_ROWS);
+        const int lines = side->panels
+                              ? side->rows + 2 * PACKED_ROWS
+                              : side->copy.lines + max_int(side->copy.pass_lines, 2 * PACKED_ROWS);
         access.max_ld = MOST_BUFFER_BYTES / lines * 8 / bits;
     }
     return access;

@@ -12,7 +12,7 @@ const ElementType *plan_lds_type(const Problem *problem, int operand) {
         return type_get(TYPE_SLOTTED);
     }
     return stored->bits == 4 || plan_is_packed(problem, operand) ? stored
-                                                                : problem->mma_types[operand];
+                                                                 : problem->mma_types[operand];
 }
 
 const char *plan_route_name(Route route) {

@@ -30,10 +30,11 @@ void plan_launches(Arena *arena, LaunchNeeds needs, ckrt_kernel *entry) {
     if (ckrt_realigns(entry)) {
         /* On HIP, a kernel knows the size of its grid only from its argument. */
         const bool mapped = entry->access[CKRT_A].box_inner != 0;
-        rows[count++] = (ckrt_launch_row){.suffix = "_realign",
-                                          .threads = REALIGN_THREADS,
-                                          .unit = mapped ? CKRT_UNIT_CU : CKRT_UNIT_WORKGROUP,
-                                          .workgroups.times = mapped ? REALIGN_WORKGROUPS_PER_CU : 0};
+        rows[count++] =
+            (ckrt_launch_row){.suffix = "_realign",
+                              .threads = REALIGN_THREADS,
+                              .unit = mapped ? CKRT_UNIT_CU : CKRT_UNIT_WORKGROUP,
+                              .workgroups.times = mapped ? REALIGN_WORKGROUPS_PER_CU : 0};
     }
     rows[count++] = (ckrt_launch_row){.threads = entry->threads,
                                       .dynamic_lds_bytes = needs.dynamic_lds_bytes,

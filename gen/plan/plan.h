@@ -249,7 +249,8 @@ static inline bool plan_is_gathered(const Problem *problem, int operand) {
 
 /* Whether an input is MN-major in global memory. */
 static inline bool plan_is_mn_major(const Problem *problem, int operand) {
-    return !plan_is_sparse(problem, operand) && !plan_is_packed(problem, operand) && !plan_is_reordered(problem, operand) &&
+    return !plan_is_sparse(problem, operand) && !plan_is_packed(problem, operand) &&
+           !plan_is_reordered(problem, operand) &&
            (problem->layout >> operand & 1) == (operand == CKRT_A);
 }
 

@@ -65,10 +65,11 @@ static bool map_promoted(const Plan *plan, ScaleOperand *scales, Refusal *refusa
 
 static bool add_scales(Plan *plan, int operand, Refusal *refusal) {
     const Scaling *scaling = &plan->problem->scales[operand];
-    ScaleOperand scales = {
-        .side = operand, .block_k = scaling->block_k,
-        .block_rows = scaling->kind == SCALE_TENSOR ? MAX_DIM : scaling->block_rows,
-        .zeros = scaling->zeros};
+    ScaleOperand scales = {.side = operand,
+                           .block_k = scaling->block_k,
+                           .block_rows =
+                               scaling->kind == SCALE_TENSOR ? MAX_DIM : scaling->block_rows,
+                           .zeros = scaling->zeros};
     if (scaling->place <= SCALED_IN_EPILOGUE) {
         return true;
     }

@@ -89,7 +89,8 @@ static bool deals_k_alike(const Instruction *mma) {
 
 /* K keeps the instruction's order where its scales go by k, where A and B would disagree, and where
  * the target has a read that was made for that order. Such a read cannot serve an operand that is
- * widened afterwards; a sparse one is read in small pieces instead, since positions keep K's order. */
+ * widened afterwards; a sparse one is read in small pieces instead, since positions keep K's order.
+ */
 static bool permutes_k(const Target *target, const Problem *problem, const Instruction *mma) {
     if (instruction_reads_lds(mma) || mma->form == INSTRUCTION_SCALED) {
         return false;
@@ -107,8 +108,8 @@ static int parts_for_a_chunk(const Problem *problem, const Instruction *mma) {
                    problem_promoted_k(problem) / mma->k);
 }
 
-/* A 4-bit fragment should be a whole chunk too, since its scale then serves more weights. Only AMD's
- * loops have been timed so. */
+/* A 4-bit fragment should be a whole chunk too, since its scale then serves more weights. Only
+ * AMD's loops have been timed so. */
 static int parts_of(const Plan *plan) {
     const Problem *problem = plan->problem;
     const Instruction *mma = &plan->choices.mma;
@@ -123,8 +124,8 @@ static int parts_of(const Plan *plan) {
     const int scaled = scaling->place != SCALED_AS_WIDENED ? 0
                        : problem_rescales_exactly(problem) ? scaling->block_k
                                                            : scaling->block_k * lanes;
-    const int k = plan_wave_k(plan) | problem_promoted_k(problem) | scaled |
-                  lanes * chunk_elements(narrow);
+    const int k =
+        plan_wave_k(plan) | problem_promoted_k(problem) | scaled | lanes * chunk_elements(narrow);
     return max_int(least, (int)low_bit(k) / mma->k);
 }
 

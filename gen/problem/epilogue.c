@@ -106,7 +106,9 @@ static bool add_block_scales(const Draft *draft, const Step *step) {
     scales.ld_name = NULL;
     scales.form = CKRT_FORM_SCALES;
     scales.inner_ratio.per = (uint32_t)problem->c_block * (problem->gated ? 2 : 1);
-    problem->extras.c_scale = problem_add_operand(draft, scales, key_type_or(draft->spec, KEY_C_SCALE_TYPE, type_get(mx ? TYPE_E8M0 : TYPE_F32)));
+    problem->extras.c_scale = problem_add_operand(
+        draft, scales,
+        key_type_or(draft->spec, KEY_C_SCALE_TYPE, type_get(mx ? TYPE_E8M0 : TYPE_F32)));
     return true;
 }
 
@@ -145,7 +147,9 @@ static bool check_nibbles(const Draft *draft) {
         return refusal_offer(draft->refusal, KEY_C_TYPE, problem->c_block ? "fp8" : "auto");
     }
     if (problem->fixed[CKRT_N] % unit != 0) {
-        DRAFT_REFUSE(draft, KEY_N, "a row of an fp4 C fills whole bytes, so n must be a multiple of %" PRId64, unit);
+        DRAFT_REFUSE(draft, KEY_N,
+                     "a row of an fp4 C fills whole bytes, so n must be a multiple of %" PRId64,
+                     unit);
         return refusal_offer(draft->refusal, KEY_N, "auto");
     }
     return true;
@@ -161,7 +165,8 @@ static bool check_output(const Draft *draft) {
         return refusal_offer(draft->refusal, KEY_C_TYPE, "i8");
     }
     const int *scales = problem->extras.scales;
-    if (!quantizes && !problem->c_block && type_is_integer(c) && (scales[CKRT_A] || scales[CKRT_B])) {
+    if (!quantizes && !problem->c_block && type_is_integer(c) &&
+        (scales[CKRT_A] || scales[CKRT_B])) {
         DRAFT_REFUSE(
             draft, KEY_C_TYPE,
             "scaled products are not integers, but C is %s and the epilogue has no quantize",
@@ -237,5 +242,7 @@ bool problem_epilogue(const Draft *draft) {
         }
     }
     problem->scalars_flag = problem->scalar_count ? name_scalars_flag(draft) : NULL;
-    return check_field(draft, KEY_BATCH_POINTERS, "pointer_alignment") && check_field(draft, KEY_REORDER_K, "k_index") && check_block_keys(draft) && check_nibbles(draft) && check_output(draft);
+    return check_field(draft, KEY_BATCH_POINTERS, "pointer_alignment") &&
+           check_field(draft, KEY_REORDER_K, "k_index") && check_block_keys(draft) &&
+           check_nibbles(draft) && check_output(draft);
 }

@@ -101,10 +101,10 @@ static void add_groups(const Draft *draft) {
 
 static bool add_k_index(const Draft *draft) {
     Problem *problem = draft->problem;
-    const char *obstacle = problem->sparse == SPARSE_A          ? "is sparse"
-                           : problem->types[CKRT_A]->bits < 8   ? "has under 8 bits"
+    const char *obstacle = problem->sparse == SPARSE_A           ? "is sparse"
+                           : problem->types[CKRT_A]->bits < 8    ? "has under 8 bits"
                            : problem->scales[CKRT_A].block_k > 0 ? "has scales that change along K"
-                                                                : NULL;
+                                                                 : NULL;
     if (obstacle) {
         DRAFT_REFUSE(draft, KEY_REORDER_K, "A %s, so its columns cannot be reordered", obstacle);
         return refusal_offer(draft->refusal, KEY_REORDER_K, "no");

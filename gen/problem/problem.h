@@ -89,7 +89,7 @@ typedef struct Problem {
     const char *scalar_names[CKRT_MAX_SCALARS];
     uint32_t scalar_count;
     const ElementType *bias_type; /* NULL where the epilogue's vectors have their usual type */
-    int c_block; /* So many elements of a row of C share a scale; or 0. */
+    int c_block;                  /* So many elements of a row of C share a scale; or 0. */
     const char *scalars_flag;     /* the call's field that says that they are set; NULL with none */
     bool gated;                   /* The epilogue has a STEP_GATE. */
     ckrt_fp8_form fp8_form;       /* the target's, if the config says fp8 or bf8 */

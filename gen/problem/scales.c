@@ -91,8 +91,8 @@ static bool check_zeros(const Draft *draft, int input) {
 bool problem_read_scales(const Draft *draft) {
     read_scaling(draft, CKRT_A);
     read_scaling(draft, CKRT_B);
-    return check_type(draft, CKRT_A) && check_type(draft, CKRT_B) && check_zeros(draft, CKRT_A) && check_zeros(draft, CKRT_B) &&
-           check_size(draft, KEY_GROUP_SIZE, SCALE_GROUP) &&
+    return check_type(draft, CKRT_A) && check_type(draft, CKRT_B) && check_zeros(draft, CKRT_A) &&
+           check_zeros(draft, CKRT_B) && check_size(draft, KEY_GROUP_SIZE, SCALE_GROUP) &&
            check_size(draft, KEY_BLOCK_SIZE, SCALE_BLOCK);
 }
 
@@ -124,12 +124,13 @@ static bool suits_widening(const Problem *problem, const ElementType *compute) {
     const ElementType *a = problem->types[CKRT_A];
     const Scaling *scaling = &problem->scales[CKRT_B];
     const TypeId scale = scaling->type->id;
-    const bool suits = problem->types[CKRT_B]->id == TYPE_I4
-                           ? scale == a->id && (scale == TYPE_BF16 || scaling->block_k % WIDENED_K == 0)
-                           : problem->types[CKRT_B]->id == TYPE_FP4 &&
-                                 (scale == TYPE_E4M3 || (scale == TYPE_E8M0 && a->id == TYPE_BF16));
-    return suits && type_is_half(a) && (!compute || compute == a) && scaling->block_rows == 1 && problem->sparse != SPARSE_B &&
-           problem->scales[CKRT_A].block_k == 0;
+    const bool suits =
+        problem->types[CKRT_B]->id == TYPE_I4
+            ? scale == a->id && (scale == TYPE_BF16 || scaling->block_k % WIDENED_K == 0)
+            : problem->types[CKRT_B]->id == TYPE_FP4 &&
+                  (scale == TYPE_E4M3 || (scale == TYPE_E8M0 && a->id == TYPE_BF16));
+    return suits && type_is_half(a) && (!compute || compute == a) && scaling->block_rows == 1 &&
+           problem->sparse != SPARSE_B && problem->scales[CKRT_A].block_k == 0;
 }
 
 void problem_place_scales(const Draft *draft, const ElementType *compute) {
@@ -143,11 +144,11 @@ void problem_place_scales(const Draft *draft, const ElementType *compute) {
         scaling->zeros = may_have_zeros(problem, input) &&
                          (draft->all_zeros || asks_for_zeros(draft, input) ||
                           (widens && !draft->spec->keys[KEY_ZERO_POINTS].given));
-        scaling->place = scaling->kind == SCALE_NONE               ? SCALED_NOWHERE
+        scaling->place = scaling->kind == SCALE_NONE                ? SCALED_NOWHERE
                          : scaling->block_k == 0 && !scaling->zeros ? SCALED_IN_EPILOGUE
-                         : native && is_mx(scaling)                ? SCALED_BY_MMA
-                         : widens                                  ? SCALED_AS_WIDENED
-                                                                   : SCALED_AS_PROMOTED;
+                         : native && is_mx(scaling)                 ? SCALED_BY_MMA
+                         : widens                                   ? SCALED_AS_WIDENED
+                                                                    : SCALED_AS_PROMOTED;
     }
 }
 

@@ -194,9 +194,11 @@ static bool check_prepared(const Draft *draft) {
     const Problem *problem = draft->problem;
     if (problem->sparse != SPARSE_NONE) {
         const int i = problem->sparse == SPARSE_A ? CKRT_A : CKRT_B;
-        if (problem->types[i] != problem->mma_types[i] && (i == CKRT_A || problem->types[i]->bits != 4)) {
+        if (problem->types[i] != problem->mma_types[i] &&
+            (i == CKRT_A || problem->types[i]->bits != 4)) {
             DRAFT_REFUSE(draft, KEY_SPARSE,
-                         "a sparse operand is multiplied as it is stored, unless it is a B of 4 bits, but %s would become %s",
+                         "a sparse operand is multiplied as it is stored, unless it is a B of 4 "
+                         "bits, but %s would become %s",
                          problem->types[i]->name, problem->mma_types[i]->name);
             refusal_offer(draft->refusal, (int)type_keys[i], problem->mma_types[i]->name);
             return refusal_offer(draft->refusal, KEY_SPARSE, "none");
@@ -204,7 +206,8 @@ static bool check_prepared(const Draft *draft) {
     }
     const ElementType *mma_types = problem->mma_types[CKRT_B];
     if (problem->packed && problem->types[CKRT_B]->bits == 6) {
-        DRAFT_REFUSE(draft, KEY_PRESHUFFLE, "a packed B lies in chunks of 16 bytes, which %s does not fill",
+        DRAFT_REFUSE(draft, KEY_PRESHUFFLE,
+                     "a packed B lies in chunks of 16 bytes, which %s does not fill",
                      problem->types[CKRT_B]->name);
         return refusal_offer(draft->refusal, KEY_PRESHUFFLE, "no");
     }

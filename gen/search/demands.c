@@ -20,7 +20,8 @@ Demand demand_for(const Request *request, const Shape *shape) {
                                                                : CKRT_K;
         const bool halved = inner == CKRT_N && problem->gated;
         const bool padded =
-            input && (plan_is_packed(problem, operand) || plan_is_sparse(problem, operand) || plan_is_reordered(problem, operand));
+            input && (plan_is_packed(problem, operand) || plan_is_sparse(problem, operand) ||
+                      plan_is_reordered(problem, operand));
         const bool free = plan_takes_any_alignment(request->target, problem, operand) && !halved &&
                           shape->extent[inner] >= request->widest[operand];
         const int64_t line = padded || free ? 0 : shape->extent[inner] / (halved ? 2 : 1);

@@ -135,8 +135,9 @@ static void add_with_variants(const Filling *filling, const Plan *plan) {
 }
 
 static bool differs(const Choices *one, const Choices *other) {
-    return one->stages != other->stages || one->k_waves != other->k_waves || one->packed_in_lds != other->packed_in_lds ||
-           one->store != other->store || memcmp(one->waves, other->waves, sizeof one->waves) != 0;
+    return one->stages != other->stages || one->k_waves != other->k_waves ||
+           one->packed_in_lds != other->packed_in_lds || one->store != other->store ||
+           memcmp(one->waves, other->waves, sizeof one->waves) != 0;
 }
 
 /* Where a CU holds several workgroups, a small product may still have only one for each. */
@@ -173,8 +174,8 @@ static void add_named_tile(const Filling *filling, Refusal *refusal) {
 
 static void add_rows(const Filling *filling, int m, int n, int row_bytes, Refusal *refusal) {
     const ElementType *const *mma_types = filling->request->problem->mma_types;
-    const int tile[] = {m, n,
-                        row_bytes * 8 / max_int(slot_bits(mma_types[CKRT_A]), slot_bits(mma_types[CKRT_B]))};
+    const int tile[] = {
+        m, n, row_bytes * 8 / max_int(slot_bits(mma_types[CKRT_A]), slot_bits(mma_types[CKRT_B]))};
     add_tile(filling, tile, refusal);
 }
 

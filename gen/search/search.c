@@ -82,7 +82,8 @@ static bool try_stages(Search *search) {
     for (int operand = CKRT_A; operand <= CKRT_B; ++operand) {
         const Problem *problem = search->trial.problem;
         stage_bits += (int64_t)choices->tile[operand] * choices->tile[CKRT_K] *
-                      plan_lds_type(problem, operand)->bits * (!plan_is_packed(problem, operand) || choices->packed_in_lds) /
+                      plan_lds_type(problem, operand)->bits *
+                      (!plan_is_packed(problem, operand) || choices->packed_in_lds) /
                       (plan_is_sparse(problem, operand) ? 2 : 1);
     }
     const int room = (int)((int64_t)target->lds_bytes * 8 / stage_bits);

@@ -36,7 +36,9 @@ static Shape fit_shape(const Problem *problem, Shape shape) {
     for (int dim = 0; dim < CKRT_DIMS; ++dim) {
         shape.extent[dim] = problem->fixed[dim] ? problem->fixed[dim] : shape.extent[dim];
     }
-    shape.extent[CKRT_N] = round_up(shape.extent[CKRT_N], (problem->gated ? 2 : 1) * (int64_t)type_byte_group(problem->types[CKRT_C]));
+    shape.extent[CKRT_N] =
+        round_up(shape.extent[CKRT_N],
+                 (problem->gated ? 2 : 1) * (int64_t)type_byte_group(problem->types[CKRT_C]));
     return shape;
 }
 
@@ -87,8 +89,9 @@ static void vary(const CaseList *list, Case *test) {
     for (uint32_t i = 0; i < problem->operand_count; ++i) {
         const Tensor *tensor = &tensors[i];
         Placement *place = &test->places[i];
-        place->given = problem->operands[i].optional && !list->plan->entry.access[i].absent &&
-                       (tensor->purpose == FOR_ZERO ? has_zeros(list, tensor->side) : (variant >> i % 2) % 2);
+        place->given =
+            problem->operands[i].optional && !list->plan->entry.access[i].absent &&
+            (tensor->purpose == FOR_ZERO ? has_zeros(list, tensor->side) : (variant >> i % 2) % 2);
         place->across = (tensor->purpose == FOR_SCALE || tensor->purpose == FOR_C_SCALE) &&
                         tensor->has_ld && (variant + i) % 3 == 0;
         place->alias = tensor->purpose == FOR_MATRIX && !tensor->written &&
@@ -239,9 +242,11 @@ static void add_windows(CaseList *list) {
     for (int i = 0; i < memory->scale_operand_count; ++i) {
         k_tiles = greatest(k_tiles, memory->scale_operands[i].buffer.k_tiles);
     }
-    const bool splits = list->plan->entry.grid == CKRT_GRID_SPLITK && !list->plan->entry.split.splits;
+    const bool splits =
+        list->plan->entry.grid == CKRT_GRID_SPLITK && !list->plan->entry.split.splits;
     for (int64_t parts = 1; k_tiles > 0 && parts <= 2; ++parts) {
-        Case test = sketch(list, 19, 24, parts * (2 * k_tiles + 3) * list->tile[CKRT_K] - 37 * parts);
+        Case test =
+            sketch(list, 19, 24, parts * (2 * k_tiles + 3) * list->tile[CKRT_K] - 37 * parts);
         test.splits = splits ? (uint32_t)parts : 0;
         place(list, parts == 1 ? PADDED : TIGHT, test);
     }
@@ -454,9 +459,11 @@ static void add_vast(CaseList *list) {
     space_out(list, PADDED, &test);
     tensors_describe(problem, &test, tensors);
     for (uint32_t i = CKRT_A; i <= CKRT_C; ++i) {
-        test.places[i].stride = tensors[i].has_planes
-                                    ? tensors[i].stride + (INT64_C(1) << 35) / (tensors[i].type->bits & -tensors[i].type->bits)
-                                    : 0;
+        test.places[i].stride =
+            tensors[i].has_planes
+                ? tensors[i].stride +
+                      (INT64_C(1) << 35) / (tensors[i].type->bits & -tensors[i].type->bits)
+                : 0;
     }
     test.vast = true;
     keep(list, &test);
@@ -464,9 +471,9 @@ static void add_vast(CaseList *list) {
 
 Case *cases_for_kernel(Arena *arena, const Plan *plan, const OperationPlan *operation, uint32_t cus,
                        size_t *count) {
-    void (*const kinds[])(CaseList *) = {add_edges,    add_small,    add_groups, add_batches,
-                                         add_pointers, add_splits,   add_grids,  add_blocks, add_windows,
-                                         add_depths,   add_extremes, add_vast};
+    void (*const kinds[])(CaseList *) = {add_edges,    add_small,  add_groups,   add_batches,
+                                         add_pointers, add_splits, add_grids,    add_blocks,
+                                         add_windows,  add_depths, add_extremes, add_vast};
     const ckrt_kernel *kernel = &plan->entry;
     CaseList list = {.arena = arena, .plan = plan, .operation = operation};
     for (int dim = 0; dim < CKRT_DIMS; ++dim) {
@@ -517,7 +524,8 @@ Case *cases_for_dispatch(Arena *arena, const OperationPlan *operation, size_t *c
             const size_t operand = i - COUNT_OF(shapes);
             const ckrt_operand *own = &problem->operands[operand];
             const bool stays_aligned = own->by_pointer && own->form == CKRT_FORM_PACKED;
-            test.places[operand].offset = stays_aligned ? 0 : type_byte_group(problem->types[operand]);
+            test.places[operand].offset =
+                stays_aligned ? 0 : type_byte_group(problem->types[operand]);
             test.places[operand].given = problem->operands[operand].optional;
         }
         test.batch = problem->batch_pointers && !problem->grouped ? 3 : test.batch;

@@ -165,7 +165,8 @@ static void apply_block_scale(Block *block, int first, int count) {
     }
     low = stored_scale(problem->types[operand], (low - high * slack) / largest);
     high = stored_scale(problem->types[operand], (high + high * slack) / largest);
-    const Estimate expected = {isinf(high) ? low : (low + high) / 2, isinf(high) ? INFINITY : (high - low) / 2};
+    const Estimate expected = {isinf(high) ? low : (low + high) / 2,
+                               isinf(high) ? INFINITY : (high - low) / 2};
     check_row(block, operand, &column, 1, &expected);
     double scale = 0;
     load_row(block, operand, &column, 1, &scale);
@@ -293,7 +294,8 @@ static const char *describe(Arena *arena, const Data *data, const Mistakes *mist
 const char *compare_outputs(Arena *arena, const Data *data, const Sample *sample,
                             const Buffer *buffers, unsigned char *const *images,
                             double error_rate) {
-    _Static_assert((int)REFERENCE_SIDE == (int)SCALE_BLOCK_SIDE, "it holds whole blocks of C's scales");
+    _Static_assert((int)REFERENCE_SIDE == (int)SCALE_BLOCK_SIDE,
+                   "it holds whole blocks of C's scales");
     Comparison comparison = {.data = data,
                              .buffers = buffers,
                              .images = images,

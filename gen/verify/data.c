@@ -145,7 +145,8 @@ double data_value(const Data *data, uint32_t operand, int64_t plane, int64_t row
     return data->palettes[own].values[plain_entry(data, own, plane, row, column)];
 }
 
-/* The column of A that meets row k of B. In the exact pass all planes agree, so that pairs cancel. */
+/* The column of A that meets row k of B. In the exact pass all planes agree, so that pairs cancel.
+ */
 static int64_t a_column(const Data *data, int64_t plane, int64_t k) {
     if (!data->k_order) {
         return k;
@@ -230,7 +231,8 @@ void data_factors(const Data *data, uint32_t side, int64_t plane, int64_t row, c
     const uint64_t key = random_at(factor.seed, (uint64_t)row);
     const double *palette = data->palettes[side].values;
     for (int64_t i = 0; i < count; ++i) {
-        values[i] = palette[factor_entry(&factor, key, side == CKRT_A ? a_column(data, plane, ks[i]) : ks[i])];
+        values[i] = palette[factor_entry(&factor, key,
+                                         side == CKRT_A ? a_column(data, plane, ks[i]) : ks[i])];
     }
     for (int64_t i = 0; factor.scale && data->pass == PASS_RANDOM && i < count; ++i) {
         find_scale(&factor, row, ks[i]);

@@ -141,8 +141,8 @@ double reference_error_rate(const Data *data, const Target *target) {
     /* A kernel that can take zero points adds its sums up as floats, unless C is exact. */
     const bool floats = data_has_zeros(data, CKRT_A) || data_has_zeros(data, CKRT_B) ||
                         problem->scales[CKRT_A].zeros || problem->scales[CKRT_B].zeros;
-    const bool integers = reference_sums_integers(problem) &&
-                          !(floats && problem->types[CKRT_C]->exponent_bits);
+    const bool integers =
+        reference_sums_integers(problem) && !(floats && problem->types[CKRT_C]->exponent_bits);
     if (integers && rate == 0) {
         return 0;
     }

@@ -63,7 +63,8 @@ static ckrt_region region_of_lines(const ckrt_operand *operand, ckrt_lines lines
     return (ckrt_region){
         .start = (uintptr_t)tensor->data,
         .element_bytes = bytes,
-        .axes = {{operand->element_bits < 8 ? bytes_of(operand, inner) : inner, (uint64_t)tensor->step * bytes},
+        .axes = {{operand->element_bits < 8 ? bytes_of(operand, inner) : inner,
+                  (uint64_t)tensor->step * bytes},
                  {(uint64_t)lines.outer, bytes_of(operand, (uint64_t)tensor->ld)},
                  {operand->strided && batch > 1 ? (uint64_t)batch : 1,
                   bytes_of(operand, (uint64_t)tensor->stride)}},
@@ -110,8 +111,8 @@ static ckrt_status resolve_matrix(const ckrt_operand *operand, ckrt_lines lines,
                          operand->inner_ratio.per == 2 ? " / 2" : "", inner);
     }
     if ((tensor->ld & spare) != 0) {
-        return ckrt_fail(CKRT_BAD_ARGUMENT, "%s is %" PRId64 "; it must be %s",
-                         operand->ld_name, tensor->ld, spell_byte_group(operand));
+        return ckrt_fail(CKRT_BAD_ARGUMENT, "%s is %" PRId64 "; it must be %s", operand->ld_name,
+                         tensor->ld, spell_byte_group(operand));
     }
     return CKRT_OK;
 }

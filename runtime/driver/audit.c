@@ -101,7 +101,8 @@ ckrt_status ckrt_audit_call(const ckrt_audit *audit) {
     const ckrt_device *device = &library->device;
     const ckrt_operation *operation = audit->operation;
     ckrt_status status = audit_allocations(audit);
-    if (status != CKRT_OK || !(operation->grouped || operation->batch_pointers || operation->k_index != 0)) {
+    if (status != CKRT_OK ||
+        !(operation->grouped || operation->batch_pointers || operation->k_index != 0)) {
         return status;
     }
     bool capturing = false;

@@ -57,7 +57,8 @@ static bool lacks_room_to_realign(const ckrt_library *library, const ckrt_proble
 ckrt_status ckrt_choose_for_call(const ckrt_library *library, const ckrt_operation *operation,
                                  const ckrt_problem *problem, ckrt_choosing *choosing) {
     const ckrt_status status = choose_with_memo(library, operation, problem, choosing);
-    if (status == CKRT_OK && operation->k_index == 0 && lacks_room_to_realign(library, problem, choosing)) {
+    if (status == CKRT_OK && operation->k_index == 0 &&
+        lacks_room_to_realign(library, problem, choosing)) {
         /* If nothing else will do, the launch says how much room is missing. */
         ckrt_choosing other = *choosing;
         other.in_place = true;

@@ -243,8 +243,8 @@ typedef enum ckrt_preparing {
     CKRT_PREPARE_QUANTIZE_TENSOR,
 } ckrt_preparing;
 
-/* A type that can be quantised to or pruned. Of a wider float, ckrt only needs to know that its top bit is
- * the sign. */
+/* A type that can be quantised to or pruned. Of a wider float, ckrt only needs to know that its top
+ * bit is the sign. */
 typedef enum ckrt_element {
     CKRT_ELEMENT_OTHER,
     CKRT_ELEMENT_I4,

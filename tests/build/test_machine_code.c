@@ -214,7 +214,11 @@ static int registers_of(int elements, TypeId type) {
 }
 
 static const char *format_of(TypeId type) {
-    return type == TYPE_FP4 ? "4" : type == TYPE_E5M2 ? "1" : "0";
+    return type == TYPE_FP4    ? "4"
+           : type == TYPE_E3M2 ? "3"
+           : type == TYPE_E2M3 ? "2"
+           : type == TYPE_E5M2 ? "1"
+                               : "0";
 }
 
 static void check_matrix_instructions(Snippets *snippets) {

@@ -107,7 +107,7 @@ static void another_computation_is_never_written(void **state) {
         {"'problems': [{'M': 1, 'N': 2, 'K': 3, 'beta': 1}]", "", "unknown setting 'beta'"},
         {"'datatype': {'values': ['fp16'], 'scale': 2}", "", "unknown setting 'scale'"},
         {"'datatype_a': 'fp8'", "", "datatype_a needs datatype_b"},
-        {"'datatype': 'fp8'", "--arch gfx908", "no config is written"},
+        {"'datatype': 'tf32'", "--arch gfx908", "no config is written"},
         {"'datatype': ['fp16', 'tf32']", "--arch gfx908", "gemm_tf32 cannot be built"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); ++i) {

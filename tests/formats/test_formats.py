@@ -27,6 +27,7 @@ CKGEN = str(Path(sys.argv.pop(1)).resolve())
 def declarations(text: str) -> dict[str, list[str]]:
     """Each function and type of a header, with the members that it has in order."""
     text = re.sub(r'/\*.*?\*/|^#[^\n]*|extern "C" \{|^\}$', "", text, flags=re.S | re.M)
+    text = re.sub(r"union \{([^;]*;)[^}]*\};", r"\1", text)  # The first member is the old one.
     found = {}
     for head, body, tail in re.findall(r"([^;{]+)(?:\{([^}]*)\}([^;]*))?;", text):
         name = " ".join((head + tail).split()).replace("( ", "(")

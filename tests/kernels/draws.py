@@ -23,6 +23,7 @@ TYPES = {
 FP8_FORMS = ("e4m3", "e5m2", "e4m3fnuz", "e5m2fnuz")
 SCALE_TYPES = ("f32", "f16", "bf16", "e8m0", "e4m3")
 BITS = {"f64": 64, "f32": 32, "tf32": 32, "i32": 32, "f16": 16, "bf16": 16, "i4": 4, "fp4": 4}
+BITS |= {"e2m3": 6, "e3m2": 6}
 ALL_TYPES = (*BITS, "i8", *FP8_FORMS)
 MAPS = (
     *("alpha", "bias", "bias", "bias_m", "mul_m", "add", "mul", "save", "relu", "gelu"),
@@ -107,12 +108,31 @@ class Drawer:
 
     def draw_quantised(self) -> tuple[str, str]:
         """Any quantised operand meets any other, on every arch."""
-        narrow = ("i8", "fp8", "fp4", "e4m3", "e5m2")
-        a, b = self.pick("f16", "bf16", "bf16", *narrow), self.pick("i4", "fp4", *narrow)
+        keys = self.draw.problem
+        narrow = ("i8", "i8", "fp8", "fp4", "e4m3", "e5m2", self.pick("e2m3", "e3m2"))
+        a = self.pick("f16", "f16", "bf16", "bf16", "bf16", *narrow)
+        b = self.pick("i4", "i4", "i4", "fp4", "fp4", *narrow)
         self.fed = a if bits_of(a) == 16 else "bf16"
         self.draw_scales("b")
         if bits_of(a) < 16 and self.chance(0.8):
             self.draw_scales("a")
+        sparse = self.draw.arch in WITH_SPARSE and bits_of(a) == 16 and bits_of(b) == 4
+        if sparse and self.chance(0.3, "sparse"):
+            keys |= {"sparse": "b", "b_scale": self.pick("channel", "group")}
+            keys.pop("block_size", None)
+            keys.pop("group_size", None)
+        takers = [
+            side
+            for side, kind in zip("ab", (a, b), strict=True)
+            if kind in ("i4", "i8")
+            and keys.get(f"{side}_scale", "mx") != "mx"
+            and keys.get(f"{side}_scale_type") != "e8m0"
+            and keys.get("sparse") != side
+        ]
+        if takers and self.chance(0.6):
+            keys["zero_points"] = self.pick("none", *takers, *["both"] * (len(takers) - 1))
+        if bits_of(a) >= 8 and keys.get("a_scale", "tensor") == "tensor" and self.chance(0.15):
+            keys["reorder_k"] = "yes"
         return a, b
 
     def draw_inputs(self) -> tuple[str, str]:
@@ -126,7 +146,7 @@ class Drawer:
             return self.fed, "i4"
         if arch == "gfx950" and self.chance(0.2, "scale"):
             keys["scale"] = "mx"
-            self.fed = self.pick("fp4", "fp4", "e4m3", "e5m2")
+            self.fed = self.pick("fp4", "fp4", "e4m3", "e5m2", "e2m3", "e3m2")
             return self.fed, self.pick(self.fed, "fp4")
         if self.chance(0.2, "mixed"):
             return self.draw_mixed(arch)
@@ -152,10 +172,11 @@ class Drawer:
     def draw_storage(self) -> None:
         keys = self.draw.problem
         layout = [self.pick("r", "c") if self.chance(0.5) else letter for letter in "rcr"]
-        layout[0] = "r" if bits_of(keys["a_type"]) == 4 else layout[0]
-        layout[1] = "c" if bits_of(keys["b_type"]) == 4 else layout[1]
+        layout[0] = "r" if bits_of(keys["a_type"]) < 8 else layout[0]
+        layout[1] = "c" if bits_of(keys["b_type"]) < 8 else layout[1]
         keys["layout"] = "".join(layout)
-        if bits_of(keys["b_type"]) <= bits_of(self.fed) and self.chance(0.25, "preshuffle"):
+        packs = 6 != bits_of(keys["b_type"]) <= bits_of(self.fed)
+        if packs and self.chance(0.25, "preshuffle"):
             keys["preshuffle"] = "yes"
         if keys.get("sparse") != "a" and self.chance(0.2, "grouped"):
             keys["grouped"] = "yes"
@@ -179,8 +200,12 @@ class Drawer:
             keys["c_type"] = self.pick("i8", *FP8_FORMS)
             chain.append("quantize")
         elif keys["layout"][2] == "r" and self.chance(0.1, "scale"):
-            keys["c_type"] = self.pick(*FP8_FORMS)
-            chain.append("quantize_block")
+            whole_bytes = "beta" not in chain and int(keys.get("n", 0)) % 4 == 0
+            keys["c_type"] = self.pick(*FP8_FORMS, "i8", *["fp4"] * 3 * whole_bytes)
+            chain.append(self.pick("quantize_block", "quantize_block", "quantize_mx"))
+            if chain[-1] == "quantize_block" and self.chance(0.5):
+                keys["c_block_size"] = self.pick(16, 32, 64)
+                keys["c_scale_type"] = self.pick(*SCALE_TYPES)
         keys["epilogue"] = " | ".join(chain)
         if self.chance(0.15):
             keys["bias_type"] = self.pick("f32", "f16", "bf16")
@@ -209,7 +234,9 @@ class Drawer:
             )
             if not modest or (sum(tile) * row_bytes <= 40960 and tile[0] * tile[1] <= most_sums):
                 break
-        keys["tile"] = f"{tile[0]}x{tile[1]}x{row_bytes * 8 // bits_of(self.fed)}"
+        keys["tile"] = (
+            f"{tile[0]}x{tile[1]}x{row_bytes * 8 // (8 if bits_of(self.fed) == 6 else bits_of(self.fed))}"
+        )
         if self.chance(0.4):
             counts = [
                 [n for n in (1, 2, 2, 4) if side % (16 * n) == 0 and (not modest or side <= 96 * n)]
@@ -232,6 +259,7 @@ class Drawer:
         for operand in "abc":
             bits = bits_of(problem.get(f"{operand}_type", "f32"))
             widths = [n for n in (1, 2, 4, 8, 16, 32) if 8 <= n * bits <= 128]
+            widths = [16] if bits == 6 else widths
             packed = problem.get("sparse") == operand or (
                 operand == "b" and "preshuffle" in problem
             )
@@ -264,6 +292,7 @@ class Drawer:
             "raster": (0.2, ("m", "n")),
             "cluster": (0.2, clusters),
             "k_waves": (0.12, (1, 2, 2, 4)),
+            "packed_route": (0.5, ("registers", "lds") * ("preshuffle" in self.draw.problem)),
         }
         for key, (share, values) in choices.items():
             if values and self.chance(share):
@@ -275,11 +304,9 @@ class Drawer:
         for key in "mnk":
             power = 1 << self.random.randint(0, 9)
             extent = max(1, power + int(self.pick(0, 0, -1, 1, 8, self.random.randint(0, power))))
-            extent += (
-                extent % 2
-                if key == "n" and "swiglu" in self.draw.problem.get("epilogue", "")
-                else 0
-            )
+            gated = "swiglu" in self.draw.problem.get("epilogue", "")
+            unit = (1 + gated) * (1 + (self.draw.problem.get("c_type") == "fp4"))
+            extent += -extent % unit if key == "n" else 0
             extents.append(self.draw.problem.get(key, str(extent)))
         return "x".join(extents)
 

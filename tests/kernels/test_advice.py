@@ -157,7 +157,7 @@ class Advice(unittest.TestCase):
             self.assertEqual(self.generate(Config("sm_90a", {}, {"type": "fp8"}).having(lines)), [])
 
     def test_a_hint_mends_each_refusal_on_its_way(self) -> None:
-        config = Config("sm_80", {}, {"type": "fp8", "scale": "block"})
+        config = Config("gfx90a", {}, {"a_type": "f16", "b_type": "i8", "sparse": "b"})
         self.assertEqual(
             self.follow_hints(config, self.generate(config)),
             ["compute_type = bf16 and scale = channel", "arch = gfx942, gfx950, sm_90a"],
@@ -195,14 +195,14 @@ class Advice(unittest.TestCase):
             for variant in variants.strip().split(", ")
             for i, arch in enumerate(archs)
         ]
-        self.assertIn(("fp8", "block", "sm_80", "-"), cells)
-        self.assertIn(("fp4", "mx", "gfx950", "yes"), cells)
+        self.assertIn(("f16", "sparse a", "gfx90a", "-"), cells)
+        self.assertIn(("fp4", "any scales or none", "sm_80", "yes"), cells)
         for kind, variant, arch, cell in random.Random(SEED).sample(cells, DRAWS // 2):
             keys = {"type": kind, "shapes": "64x64x64"}
             if variant.startswith("sparse"):
                 keys["sparse"] = variant[-1]
-            elif variant != "no scales":
-                keys |= {"a_scale": variant, "b_scale": variant}
+            else:
+                keys["b_scale"] = random.Random(kind + arch).choice(("none", "block", "mx"))
             config = Config(arch, {}, keys)
             self.assertEqual(not self.generate(config), cell == "yes", config.text())
             if cell.startswith("as "):

@@ -185,9 +185,7 @@ class Faults(Fixture):
         self.same(self.product(a=a, b=b, rows=rows), expected)
 
     def test_fp8_flavour(self) -> None:
-        self.configure("type = e4m3")
-        self.assertIn("gfx950", self.ckgen("generate", status=2))
-        self.configure(f"type = e4m3; compute_type = bf16; c_type = fp8; {NARROW}; grid = tiled")
+        self.configure(f"type = e4m3; c_type = fp8; {NARROW}; grid = tiled")
         a, b = np.zeros((3, 16)), np.eye(16)
         a[:, 0] = [448, -448, 3]
         self.same(self.product(a=a, b=b)[:, 0], np.array([240, -240, 3]))

@@ -27,7 +27,9 @@ static inline const char *draw_problem(Arena *arena, uint64_t *seed) {
         "type = fp8\nscale = block,type = fp8\nscale = channel,type = e4m3\nscale = mx,"
         "type = fp4\nscale = mx,type = f16\nsparse = a,type = i8\nsparse = b,"
         "type = bf16\npreshuffle = yes,type = bf16\ngrouped = yes,type = bf16\nepilogue = swiglu,"
-        "a_type = f16\nb_type = i4\nb_scale = group,a_type = bf16\nb_type = i8");
+        "a_type = f16\nb_type = i4\nb_scale = group,a_type = bf16\nb_type = i8,"
+        "type = mxfp6,a_type = bf16\nb_type = mxfp4,type = i8\nscale = group\nzero_points = both,"
+        "a_type = bf16\nb_type = mxfp4\npreshuffle = yes,a_type = f16\nb_type = i4\nsparse = b");
     const char *layout = draw_word(arena, seed, "rcr,rcr,rcr,rrr,ccr,crr,rcc,rrc,ccc,crc");
     return arena_format(arena, "%s\nlayout = %s\n", kind, layout);
 }
@@ -45,6 +47,7 @@ static inline const char *key_choices(KeyId key) {
         [KEY_VECTOR_C] = "1,2,4,8",
         [KEY_SCHEDULER] = "default,intrawave,interwave,pingpong",
         [KEY_STAGES] = "1,2,3,4,5",
+        [KEY_PACKED_ROUTE] = "registers,lds",
         [KEY_TRANSPOSE_C] = "yes,no",
         [KEY_STORE] = "direct,cshuffle",
         [KEY_GRID] = "tiled,persistent,splitk,streamk",

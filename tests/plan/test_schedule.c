@@ -37,10 +37,11 @@ typedef struct Player {
     int read_at[MOST_STAGES][2];
     /* The fragments of A and B come first, and then each scale operand. */
     Variables current[2 + MAX_SCALE_OPERANDS], next[2 + MAX_SCALE_OPERANDS], converted[2];
-    int located[MOST_STAGES + 1]; /* These are K tiles, by how far ahead they are. */
-    Held band;
-    Variables queues[MOST_STAGES];    /* Positions wait here, and leave from the first place. */
-    int band_written_at[K_TILES + 3]; /* by K tile */
+    int located[MOST_STAGES + 1];  /* These are K tiles, by how far ahead they are. */
+    Variables queues[MOST_STAGES]; /* Positions wait here, and leave from the first place. */
+    /* These are by scale operand and K tile. */
+    int window_written_at[MAX_SCALE_OPERANDS][K_TILES + 3],
+        window_read_at[MAX_SCALE_OPERANDS][K_TILES + 3];
     Products products[MOST_PRODUCTS];
     int added[MOST_ATOMS][MOST_ATOMS]; /* An atom has so many k-blocks in its accumulators. */
     int rescaled;                      /* So many k-blocks have had their groups checked. */
@@ -200,7 +201,8 @@ static void convert(Player *player) {
     const bool second = operation->kind == OP_PRESCALE && is_widened(player->plan, operand);
     use(player, variable(player, (second ? player->converted : player->current)[operand], operand));
     if (operation->kind == OP_CONVERT && operand == CKRT_B &&
-        use_scales(player, OPERAND_GROUP_SCALES, operation->k_block, operation->atom[CKRT_N])) {
+        use_scales(player, OPERAND_GROUP_SCALES, operation->k_block, operation->atom[CKRT_N]) &&
+        problem_rescales(player->plan->problem)) {
         const int k_block =
             (player->k_tile - 1) * player->plan->tiling.k_blocks + operation->k_block;
         expect(player, k_block < player->rescaled, "weights are scaled before their group's check");
@@ -302,23 +304,24 @@ static void load_to_registers(Player *player) {
     }
 }
 
-/* The prologue's bands have the first two K tiles, and it leaves the third in a register. */
-static void pass_band(Player *player) {
-    const bool in_prologue = player->here == NEVER;
-    const int k_tile = made(player).k_tile;
-    if (player->operation->kind == OP_SCALE_LOAD) {
-        player->band = (Held){.k_tile = in_prologue ? 3 : k_tile, .made_by = player->here};
-        player->tickets += player->operation->instructions;
-    } else if (player->operation->kind == OP_LDS_READ) {
-        const int written_at = player->band_written_at[k_tile];
-        expect(player, written_at > 0 && written_at + player->lag < player->time,
-               "scales are read before every wave has written its band");
+/* Any refill may be due. Its window starts two K tiles ahead, and with the narrowest windows it
+ * takes the place of one that ends with the K tile before this one. */
+static void pass_window(Player *player) {
+    const LoopOp *operation = player->operation;
+    int *written_at = player->window_written_at[operation->number];
+    int *read_at = player->window_read_at[operation->number];
+    if (operation->kind == OP_LDS_READ) {
+        const int k_tile = made(player).k_tile;
+        expect(player, written_at[k_tile] > 0 && written_at[k_tile] + player->lag < player->time,
+               "scales are read before every wave has written their window");
+        read_at[k_tile] = player->time;
         define(player);
-    } else if (in_prologue) {
-        player->band_written_at[1] = player->band_written_at[2] = player->time;
-    } else {
-        use(player, &player->band);
-        player->band_written_at[k_tile] = player->time;
+    } else if (operation->kind == OP_LDS_WRITE) {
+        written_at[1] = written_at[2] = player->time;
+    } else if (operation->kind == OP_REFILL) {
+        expect(player, read_at[player->k_tile - 1] + player->lag < player->time,
+               "a window is overwritten while it may be read");
+        written_at[player->k_tile + 2] = player->time;
     }
 }
 
@@ -362,7 +365,7 @@ static void play(Player *player, const Schedule *schedule, bool in_prologue) {
         player->operation = &schedule->operations[i];
         player->here = in_prologue ? NEVER : player->start + i;
         if (is_buffered(player->plan, player->operation)) {
-            pass_band(player);
+            pass_window(player);
         } else if (actions[player->operation->kind]) {
             actions[player->operation->kind](player);
         }
@@ -516,6 +519,8 @@ static void each_operation_is_needed(void **state) {
         {"gfx950", "type = f16\ntile = 256x256x64\nstages = 2\n"},
         {"gfx942", "type = fp8\nscale = block\ntile = 64x64x128\n"},
         {"gfx950", "type = fp8\nscale = block\ntile = 128x128x128\nstages = 2\n"},
+        {"gfx950", "type = mxfp4\ntile = 128x128x256\nstages = 2\n"},
+        {"gfx950", "type = mxfp6\ntile = 256x128x128\nstages = 1\n"},
         {"gfx942", "type = bf16\nsparse = b\ntile = 64x128x64\n"},
         {"gfx950", "type = bf16\nsparse = a, b\ntile = 128x128x64\nstages = 2, 3\n"},
         {"sm_80", "a_type = f16\nb_type = i4\nb_scale = group\ntile = 32x64x128\nstages = 3\n"}};

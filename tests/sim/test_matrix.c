@@ -196,8 +196,11 @@ static Product product_of(Fixture *fixture, const char *arch, const Instruction 
     static const struct {
         const char *name;
         unsigned code;
-    } formats[TYPE_COUNT] = {
-        [TYPE_E4M3] = {"fp8", 0}, [TYPE_E5M2] = {"bf8", 1}, [TYPE_FP4] = {"fp4", 4}};
+    } formats[TYPE_COUNT] = {[TYPE_E4M3] = {"fp8", 0},
+                             [TYPE_E5M2] = {"bf8", 1},
+                             [TYPE_E2M3] = {"fp6", 2},
+                             [TYPE_E3M2] = {"bf6", 3},
+                             [TYPE_FP4] = {"fp4", 4}};
     Product product = product_named(fixture, arch, mma->name);
     if (mma->form == INSTRUCTION_SCALED) {
         product.a = number_named(formats[mma->a].name, arch);

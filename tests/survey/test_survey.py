@@ -269,7 +269,7 @@ class Surveys(unittest.TestCase):
             ("", 3, "there is no device to survey"),
             ("--device=sim --arch=sm_90a", 3, "cksim simulates only AMD GPUs"),
             ("--device=sim --compiler=no-such-clang", 3, "no-such-clang"),
-            ("--device=sim --only=mxfp4", 2, "'mxfp4', which is no probe or operation for gfx942"),
+            ("--device=sim --only=mxfp5", 2, "'mxfp5', which is no probe or operation for gfx942"),
             ("--seconds=0", 2, "--seconds takes seconds"),
             ("a.ini", 2, "'a.ini' is one word too many"),
         ):

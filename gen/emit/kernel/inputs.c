@@ -107,7 +107,8 @@ static void set_views(const KernelValues *values) {
         const Side *side = &plan->memory.sides[operand];
         kinds[side->buffer] = plan->loop == LOOP_MULTISTAGE;
         if (side->buffer) {
-            widths |= side->copy.load_bytes == 12 ? 0 : side->route == ROUTE_PACKED      ? side->reader.bytes
+            widths |= side->copy.load_bytes == 12      ? 0
+                      : side->route == ROUTE_PACKED    ? side->reader.bytes
                       : side->route == ROUTE_REGISTERS ? side->copy.load_bytes
                                                        : 0;
             widths |= plan_is_sparse(plan->problem, operand) ? (int)sizeof(uint32_t) : 0;
@@ -117,7 +118,10 @@ static void set_views(const KernelValues *values) {
     Value *views = value_set_record(values->root, "views");
     value_set_bool(views, "pointer", kinds[false]);
     value_set_bool(views, "buffer", kinds[true]);
-    value_set_bool(views, "loads_12", (plan->memory.sides[CKRT_A].buffer && plan->problem->types[CKRT_A]->bits == 6) || (plan->memory.sides[CKRT_B].buffer && plan->problem->types[CKRT_B]->bits == 6));
+    value_set_bool(
+        views, "loads_12",
+        (plan->memory.sides[CKRT_A].buffer && plan->problem->types[CKRT_A]->bits == 6) ||
+            (plan->memory.sides[CKRT_B].buffer && plan->problem->types[CKRT_B]->bits == 6));
     Value *loads = value_set_list(views, "loads");
     for (size_t i = 0; i < COUNT_OF(llvm_types); ++i) {
         if (widths >> i & 1) {

@@ -17,7 +17,8 @@ static void set_buffer(Value *value, const Plan *plan, const ScaleOperand *scale
     value_set_bool(value, "overhangs",
                    buffer->pieces * threads > buffer->chunks * plan->choices.tile[scales->side]);
     value_set_int(value, "lds_start", buffer->lds_start);
-    value_set_int(value, "read_values", buffer->chunks ? plan_wave_k(plan) / scales->loads / scales->block_k : 0);
+    value_set_int(value, "read_values",
+                  buffer->chunks ? plan_wave_k(plan) / scales->loads / scales->block_k : 0);
     value_set_bool(value, "repeats", scales->block_k >= plan->choices.tile[CKRT_K]);
 }
 
@@ -26,7 +27,8 @@ static Value *scale_operand_value(KernelValues *values, const ScaleOperand *scal
         [OPERAND_POSITIONS] = {"positions", "Which two of each four values are kept."},
         [OPERAND_BLOCK_SCALES] = {"block",
                                   "A scale for each block, which multiplies the products."},
-        [OPERAND_GROUP_SCALES] = {"group", "A scale for each group of weights, which multiplies them."},
+        [OPERAND_GROUP_SCALES] = {"group",
+                                  "A scale for each group of weights, which multiplies them."},
         [OPERAND_MX_SCALES] = {"mx",
                                "A power of two for each 32 of K, which the instruction applies."}};
     const Plan *plan = values->plan;

@@ -149,8 +149,7 @@ void values_set_multistage(const KernelValues *values) {
                    plan->problem->sparse != SPARSE_NONE && plan->memory.sides[CKRT_B].buffer);
     value_set_bool(pipeline, "hides_count", unroll > 1 && plan->problem->fixed[CKRT_K]);
     value_set_bool(pipeline, "awaits_mma",
-                   plan->target->separate_accumulators &&
-                       problem_rescales(plan->problem));
+                   plan->target->separate_accumulators && problem_rescales(plan->problem));
     value_set_int(pipeline, "unroll", unroll);
     set_copies(&printing, pipeline);
     set_variables(values, pipeline, loop);

@@ -3,9 +3,10 @@
 
 static bool is_of_epilogue(const Problem *problem, int operand) {
     const Extras *extras = &problem->extras;
-    const int others[] = {extras->positions, extras->scales[CKRT_A], extras->scales[CKRT_B],
-                          extras->zeros[CKRT_A], extras->zeros[CKRT_B], extras->rows,           extras->a_index,
-                          extras->c_index,   extras->c_scale, extras->k_index};
+    const int others[] = {extras->positions,     extras->scales[CKRT_A], extras->scales[CKRT_B],
+                          extras->zeros[CKRT_A], extras->zeros[CKRT_B],  extras->rows,
+                          extras->a_index,       extras->c_index,        extras->c_scale,
+                          extras->k_index};
     for (size_t i = 0; i < COUNT_OF(others); ++i) {
         if (operand == others[i]) {
             return false;

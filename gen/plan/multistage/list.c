@@ -36,7 +36,8 @@ static void size_copy(List *list, int operand) {
              side->route == ROUTE_REGISTERS ? loads * words_of(copy->load_bytes) : 0);
     set_size(&list->blanks[OP_LDS_WRITE][operand], whole ? loads : plan_piece_writes(plan, operand),
              copy->write_bytes,
-             side->lds_type != stored ? plan_converting_instructions(plan, operand, stored, elements)
+             side->lds_type != stored
+                 ? plan_converting_instructions(plan, operand, stored, elements)
              : transposes && stored->bits < 32 ? elements / 2
                                                : 0,
              0);
@@ -50,8 +51,8 @@ static void size_fragment(List *list, int operand) {
     const int wide = words_of(elements * plan->problem->mma_types[operand]->bits / 8);
     set_size(&list->blanks[side->route == ROUTE_PACKED ? OP_PACKED_LOAD : OP_LDS_READ][operand],
              reads, side->reader.bytes, 0, reads * words_of(side->reader.bytes));
-    set_size(&list->blanks[OP_CONVERT][operand],
-             plan_widening_instructions(plan, operand), 0, 0, wide);
+    set_size(&list->blanks[OP_CONVERT][operand], plan_widening_instructions(plan, operand), 0, 0,
+             wide);
     set_size(&list->blanks[OP_PRESCALE][operand], PRESCALE_INSTRUCTIONS, 0, 0, wide);
 }
 
@@ -79,7 +80,8 @@ static void size_scales(List *list, int index) {
     set_size(refill, 0, 0, 0, 0);
     if (grouped) {
         set_size(&list->blanks[OP_RESCALE][CKRT_B],
-                 (scales->zeros ? VOTE_INSTRUCTIONS : 2) * rows * list->plan->tiling.atoms[CKRT_N], 0, 0, 0);
+                 (scales->zeros ? VOTE_INSTRUCTIONS : 2) * rows * list->plan->tiling.atoms[CKRT_N],
+                 0, 0, 0);
     }
 }
 

@@ -36,7 +36,8 @@ int plan_atoms_served(const Plan *plan, const ScaleOperand *scales) {
 bool plan_reads_with_fragments(const Plan *plan, const ScaleOperand *scales) {
     const Side *side = &plan->memory.sides[scales->side];
     const bool widened = side->lds_type != plan->problem->mma_types[scales->side];
-    return scales->buffer.chunks > 0 && schedule_user_of(scales) == (widened ? OP_CONVERT : OP_MMA) &&
+    return scales->buffer.chunks > 0 &&
+           schedule_user_of(scales) == (widened ? OP_CONVERT : OP_MMA) &&
            scales->loads == plan->tiling.k_blocks && side->route != ROUTE_PACKED;
 }
 

@@ -218,7 +218,8 @@ static bool loads_distinct_rows(const Plan *plan, const LoopOp *load) {
         const int64_t rows = plan->problem->fixed[scales->side];
         return rows == 0 || rows >= plan->choices.tile[scales->side];
     }
-    return scales->side == CKRT_A && scales->kind == OPERAND_BLOCK_SCALES && scales->loads == 1 && scales->block_k > 0;
+    return scales->side == CKRT_A && scales->kind == OPERAND_BLOCK_SCALES && scales->loads == 1 &&
+           scales->block_k > 0;
 }
 
 /* Loads to registers count too, where they surely stay in their place. The compiler may merge those

@@ -36,8 +36,7 @@ static bool shape_cshuffle(Plan *plan, int room_bytes, Refusal *refusal) {
     Output *output = &plan->memory.output;
     const int block = plan->problem->c_block;
     const int lanes = plan->target->wave_lanes;
-    const int least =
-        max_int(block, max_int(lane_span(plan, output->inner), output->access));
+    const int least = max_int(block, max_int(lane_span(plan, output->inner), output->access));
     const int line = CACHE_LINE_BYTES * 8 / plan->problem->types[CKRT_C]->bits;
     int *width = &output->cshuffle_tile[output->inner];
     int *rows = &output->cshuffle_tile[output->outer];
