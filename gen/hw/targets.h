@@ -71,7 +71,7 @@ typedef struct Target {
     bool converts_fp4;      /* has instructions that widen pairs of fp4, with a scale */
     int fp8_sum_bits;       /* Unpromoted fp8 accumulators keep so many bits; 0 means all. */
     int fp8_sum_k;          /* They take so many products before they are promoted. */
-    bool flushes_f16;       /* its matrix instructions take subnormal f16 inputs for zero */
+    bool flushes_f16;       /* its matrix instructions take subnormal 16-bit inputs for zero */
     bool faulty_packed_f32; /* some packed f32 instructions misread beside a matrix instruction */
     bool fnuz;              /* its own 8-bit floats are the FNUZ forms */
     bool converts_bf16;     /* has an instruction that rounds f32 to bf16 */

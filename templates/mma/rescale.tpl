@@ -1,5 +1,5 @@
 @# Keeps widened weights within the range of their type, whatever their group's scale.
-@takes atoms, b
+@takes atoms, b, flushes_subnormals
 @macro rescale_functions(s)
     // For each of a lane's columns, this has the power of two by which its weights and its accumulators are too large.
     struct Shifts {
@@ -79,8 +79,17 @@
 @end
 
 @macro extreme_powers()
-    DEVICE u32 excess(const ScalesB &scales, u32 r) { return (scales.values[r] + 3) & 0x100; }
-    DEVICE int exponent_for(const ScalesB &scales, u32 r) { return excess(scales, r) ? -2 : 0; }
+    @if flushes_subnormals
+        // The two least scales would make weights subnormal, which the matrix instruction takes for zero.
+        DEVICE u32 excess(const ScalesB &scales, u32 r) { return ((scales.values[r] + 3) | (scales.values[r] - 2)) & 0x100; }
+        DEVICE int exponent_for(const ScalesB &scales, u32 r) {
+            const u32 scale = scales.values[r];
+            return scale < 2 ? 2 : scale > 252 ? -2 : scale > 250 ? 0 : ANY_EXPONENT;
+        }
+    @else
+        DEVICE u32 excess(const ScalesB &scales, u32 r) { return (scales.values[r] + 3) & 0x100; }
+        DEVICE int exponent_for(const ScalesB &scales, u32 r) { return excess(scales, r) ? -2 : 0; }
+    @end
     DEVICE u32 shifted(int scale, int exponent) { return scale == 0xff ? scale : scale + exponent < 0 ? 0 : scale + exponent; }
 @end
 
@@ -100,7 +109,8 @@
     DEVICE int exponent_for(const ScalesB &scales, u32 r) {
         const float scale = from_${type}(scales.values[r])${s.zeros ? ", point = from_" : ""}${s.zeros ? type : ""}${s.zeros ? "(scales.zero(r))" : ""};
         const int wanted = ${s.zeros ? "(point * point > 0x1p20f ? 125 : 127)" : "127"} - (int)(bit_cast<u32>(scale) >> 23 & 0xff);
-        return scale == 0 ? ANY_EXPONENT : excess(scales, r) ? lesser(wanted < -32 ? -32 : wanted, 32) : 0;
+        const int needed = excess(scales, r) ? lesser(wanted < -32 ? -32 : wanted, 32) : 0;
+        return scale == 0 ? ANY_EXPONENT : needed;
     }
     DEVICE u16 shifted(u16 scale, int exponent) { return to_${type}(from_${type}(scale) * power_of_two(exponent)); }
 @end

@@ -26,6 +26,7 @@ static void set_target(Value *root, const Plan *plan) {
     value_set_bool(root, "avoids_packed_f32", target->faulty_packed_f32);
     value_set_bool(root, "converts_fp8", target->converts_fp8);
     value_set_bool(root, "converts_fp4", target->converts_fp4);
+    value_set_bool(root, "flushes_subnormals", target->flushes_f16);
     value_set_bool(root, "fnuz", target->fnuz);
 }
 
