@@ -60,6 +60,8 @@ static ckrt_preparation preparation_of(const Problem *problem, int input) {
                                                            : CKRT_PREPARE_QUANTIZE_ROWS;
         preparation.partner = (uint32_t)problem->extras.scales[input];
         preparation.scale_type = scaling_codes(scaling->type);
+    } else {
+        return (ckrt_preparation){0};
     }
     return preparation;
 }

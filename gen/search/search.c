@@ -194,8 +194,13 @@ static int most_auto_k_waves(const Search *search, const Instruction *mma) {
 
 static void try_routes(Search *search, const Instruction *mma) {
     const bool packed = plan_is_packed(search->trial.problem, CKRT_B);
-    const int last = packed ? given_or(search, KEY_PACKED_ROUTE, !search->request->fallback) : 0;
-    for (int route = packed ? given_or(search, KEY_PACKED_ROUTE, 0) : 0; route <= last; ++route) {
+    if (!packed && search->request->spec->keys[KEY_PACKED_ROUTE].given) {
+        refuse(search->refusal, HURDLE_STRATEGY, KEY_PACKED_ROUTE,
+               "packed_route is for a B with preshuffle = yes");
+        return;
+    }
+    const int last = given_or(search, KEY_PACKED_ROUTE, packed && !search->request->fallback);
+    for (int route = given_or(search, KEY_PACKED_ROUTE, 0); route <= last; ++route) {
         search->trial.choices.packed_in_lds = route;
         try_width(search, mma);
     }

@@ -7,6 +7,7 @@
     // These make the compiler finish an atom here, and keep it in one kind of register.
     template <class T> DEVICE void hold(T &atom) { asm volatile("" : "+${pipeline.uses_agprs ? "a" : "v"}"(atom)); }
     template <class T> DEVICE void hold_in_vgprs(T &atom) { asm volatile("" : "+v"(atom)); }
+    DEVICE Bytes16 shifted_down(Bytes16 chunk, u32 bits) { return bit_cast<Bytes16>(bit_cast<unsigned __int128>(chunk) >> bits); }
     // Clang leaves a gap of 19 wait states after an MFMA as it is, where 20 are needed. It does not count this one.
     template <class T> DEVICE void pad_result(T &atom) { asm volatile("s_nop 0" : "+v"(atom)); }
     template <class T> DEVICE void clear_here(T (&acc)[ATOMS_M][ATOMS_N]) {

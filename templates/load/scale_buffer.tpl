@@ -8,9 +8,9 @@
         using Stored = Bytes${s.bytes};
         static constexpr u32 ROWS = TILE_${x.dim_label}, BLOCK_K = ${s.block_k}, CHUNK = 16 / sizeof(Stored);
         static constexpr u32 CHUNKS = ${buffer.chunks}, WINDOW = CHUNKS * CHUNK, WINDOW_K = WINDOW * BLOCK_K;
-        static constexpr u32 PIECES = ${buffer.pieces}, PLANE_BYTES = ROWS * 16, BYTES = 2 * CHUNKS * PLANE_BYTES;
+        static constexpr u32 PIECES = ${buffer.pieces}, PLANE_BYTES = ROWS * 16${s.zeros ? ", BYTES = 2 * CHUNKS * PLANE_BYTES" : ""};
         struct Window {
-            Bytes16 scales[PIECES]${s.zeros ? ", zeros[PIECES]" : ""};
+            Bytes16 scales[PIECES]${s.zeros ? ", zero_points[PIECES]" : ""};
         };
         char *const planes;
         const Stored *rows[PIECES];
@@ -69,7 +69,7 @@
         }
 
         // Reads from the K tile that starts at k, or from the first one if that is negative.
-        DEVICE ${s.type} read(u32 number, u32 atom, int k, bool before_loop = false) const {
+        DEVICE ${s.type} read(u32 number, u32 atom, int k, bool${s.bytes < 4 ? " before_loop" : ""} = false) const {
             const u32 start = k < 0 ? WINDOW : (lead + k) / BLOCK_K % (2 * WINDOW);
             const char *own = planes + (wave_${x.dim}() + ${s.lane_row}) * 16\
             @if not buffer.repeats and (k_waves > 1 or s.lane_k != "")
@@ -79,7 +79,7 @@
             ${s.type} scales;
             @within unrolled("r", s.rows, s.rows)
                 const u32 row = ${x.halves > 1 ? "atom / HALF_ATOMS * SIZE_N + " : ""}atom_${x.dim}(atom) + ${s.own_row}(r);
-                const char *place = own + row * 16 + place_of(number * ${buffer.read_values});
+                const char *place = own + row * 16 + place_of(number${buffer.read_values != 1 ? " * " : ""}${buffer.read_values != 1 ? buffer.read_values : ""});
                 scales.values[r] = ${s.bytes < 4 ? "as_word(*(const Stored *)place, before_loop)" : "*(const float *)place"};
                 @if s.zeros
                     scales.zero_points[r] = ${s.bytes < 4 ? "as_word(*(const Stored *)(place + BYTES), before_loop)" : "*(const float *)(place + BYTES)"};
@@ -113,7 +113,7 @@
         @within unrolled("i", "PIECES", buffer.pieces)
             window.scales[i] = load_chunk(rows[i] + shift);
             @if s.zeros
-                window.zeros[i] = has_zeros ? load_chunk(rows[i] + shift + to_zero) : 0;
+                window.zero_points[i] = has_zeros ? load_chunk(rows[i] + shift + to_zero) : 0;
             @end
         @end
     }
@@ -122,12 +122,11 @@
 @macro window_writes(s, buffer)
     DEVICE void write(const Window &window, u32 block, u32 half) const {
         const u32 early = lesser(block + own_value() - chunk_start(block), CHUNK - 1) * 8 * sizeof(Stored);
-        const auto moved = [early](Bytes16 chunk) INLINE { return bit_cast<Bytes16>(bit_cast<unsigned __int128>(chunk) >> early); };
         @within unrolled("i", "PIECES", buffer.pieces)
             char *place = planes + own_row(i) * 16 + place_of(half * WINDOW + own_value());
-            *(Bytes16 *)place = moved(window.scales[i]);
+            *(Bytes16 *)place = shifted_down(window.scales[i], early);
             @if s.zeros
-                *(Bytes16 *)(place + BYTES) = moved(window.zeros[i]);
+                *(Bytes16 *)(place + BYTES) = shifted_down(window.zero_points[i], early);
             @end
         @end
     }

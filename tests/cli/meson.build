@@ -22,8 +22,10 @@ foreach trial : cksim.found() ? [
   ['deepseek_v3', '8x4096x7168', 'experts_up'],
   ['deepseek_v3', '8x7168x2048', 'experts_down'],
   ['fused', '33x256x256'],
+  ['gpt_oss', '4x2880x2880', 'experts_down'],
   ['llama_int4', '33x256x256'],
   ['llama_sparse', '33x256x256'],
+  ['llama_w4a8', '33x256x256', 'residual'],
   ['small', '33x256x256'],
 ] : []
   operation = trial.get(2, '')

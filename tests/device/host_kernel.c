@@ -69,31 +69,25 @@ static double stored_element(const HostKernel *kernel, int side, int64_t plane, 
 
 static double factor(const HostKernel *kernel, int side, int64_t plane, int64_t row, int64_t k) {
     const Problem *problem = kernel->problem;
+    const Scaling *scaling = &problem->scales[side];
     const int scale = problem->extras.scales[side];
-    const int zero = problem->extras.zero;
+    const int zero = problem->extras.zeros[side];
     const double value =
         format_round(problem->mma_types[side], stored_element(kernel, side, plane, row, k));
-    k = kernel->fault == FAULT_FIRST_SCALE ? 0 : k;
-    switch (problem->scales[side].kind) {
-    case SCALE_NONE:
+    if (scaling->kind == SCALE_NONE) {
         return value;
-    case SCALE_TENSOR:
-    case SCALE_CHANNEL:
-        return value *
-               value_at(kernel, scale, plane, problem->scales[side].kind == SCALE_TENSOR ? 0 : row);
-    case SCALE_BLOCK:
-        return value * value_at(kernel, scale, plane,
-                                index_of(kernel, scale, side == CKRT_A ? row : row / 128, k / 128));
-    case SCALE_MX:
-        return value * value_at(kernel, scale, plane, index_of(kernel, scale, row, k / 32));
-    default: {
-        const int64_t index = index_of(kernel, scale, row, k / problem->scales[CKRT_B].block_k);
-        const double point =
-            kernel->call.tensors[zero].data ? value_at(kernel, zero, plane, index) : 0;
-        const double whole = format_round(problem->types[CKRT_A], value - point);
-        return whole * value_at(kernel, scale, plane, index);
     }
-    }
+    k = kernel->fault == FAULT_FIRST_SCALE ? 0 : k;
+    const int64_t index =
+        scaling->block_k ? index_of(kernel, scale, row / scaling->block_rows, k / scaling->block_k)
+        : scaling->kind == SCALE_CHANNEL ? row
+                                         : 0;
+    const double whole = zero && kernel->call.tensors[zero].data
+                             ? value - value_at(kernel, zero, plane, index)
+                             : value;
+    return (scaling->place == SCALED_AS_WIDENED ? format_round(problem->mma_types[side], whole)
+                                                : whole) *
+           value_at(kernel, scale, plane, index);
 }
 
 static double sum_of(const HostKernel *kernel, Spot spot, int64_t column) {

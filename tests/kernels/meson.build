@@ -16,6 +16,7 @@ if cksim.found()
     'loops': [files('test_loops.py')],
     'numbers': [files('test_numbers.py')],
     'obstacles': [files('test_obstacles.py')],
+    'quantised': [files('test_quantised.py')],
     'run': [files('test_run.py')],
     'settling': [files('test_settling.py')],
     'spills': [files('test_spills.py')],

@@ -157,10 +157,9 @@ class Advice(unittest.TestCase):
             self.assertEqual(self.generate(Config("sm_90a", {}, {"type": "fp8"}).having(lines)), [])
 
     def test_a_hint_mends_each_refusal_on_its_way(self) -> None:
-        config = Config("gfx90a", {}, {"a_type": "f16", "b_type": "i8", "sparse": "b"})
+        config = Config("gfx90a", {}, {"type": "f16", "layout": "rcc", "epilogue": "quantize_mx"})
         self.assertEqual(
-            self.follow_hints(config, self.generate(config)),
-            ["compute_type = bf16 and scale = channel", "arch = gfx942, gfx950, sm_90a"],
+            self.follow_hints(config, self.generate(config)), ["c_type = fp8 and layout = rcr"]
         )
 
     def test_a_problem_that_only_the_kernels_refuse(self) -> None:

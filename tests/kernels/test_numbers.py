@@ -221,7 +221,9 @@ class Weights(Numbers):
 
     def test_verify_sees_a_weight_out_of_range(self) -> None:
         self.configure(f"a_type = f16; b_type = i4; scale = group; {ALONE}")
-        said = self.missed_by_verify("mma/rescale.tpl", "any_lane(extreme)", "false")
+        said = self.missed_by_verify(
+            "mma/rescale.tpl", "any_lane(extreme | shifts.extreme)", "false"
+        )
         self.assertIn("b_scale.huge", said)
 
 

@@ -150,8 +150,7 @@ class Spills(Fixture):
         )
 
     def test_block_scales_in_each_turn(self) -> None:
-        self.needs(
-            "tile = 64x128x256",
+        self.fits(
             "gfx950",
             "type = fp8; scale = block; n = 7168; k = 2048; grouped = yes; epilogue = mul_m",
             "tile = 128x128x256; waves = 1x8; stages = 2; store = cshuffle; grid = tiled",
@@ -210,7 +209,7 @@ class Spills(Fixture):
             "tile = 128x80x64",
             "sm_90a",
             "type = bf16; epilogue = alpha | beta",
-            "tile = 128x144x64; waves = 4x1; scheduler = pingpong",
+            "tile = 128x144x64; waves = 4x1; scheduler = pingpong; vector_c = 2",
         )
 
     def test_the_zeros_of_an_empty_k_with_groups(self) -> None:

@@ -39,7 +39,7 @@ class Weights(Fixture):
     def test_each_checkpoint_gives_its_product(self) -> None:
         self.configure(
             "a_type = f16; b_type = i4; scale = group; group_size = 32; c_type = f32; "
-            "tile = 32x64x128; grid = tiled; fallback = no"
+            "reorder_k = yes; tile = 32x64x128; grid = tiled; fallback = no"
         )
         k, n = 160, 24
         for form, group, shuffled in (
@@ -60,7 +60,7 @@ class Weights(Fixture):
             order, b, b_scale, b_zero = RECIPE["convert"](
                 form, *checkpoint(form, q, z), scales, g_idx, 32
             )
-            got = self.product(a=x[:, order], b=b, b_scale=b_scale, b_zero=b_zero)
+            got = self.product(a=x, k_index=order, b=b, b_scale=b_scale, b_zero=b_zero)
             self.same(got, x @ ((q - z[g_idx]) * scales[g_idx].astype(np.float64)))
 
     def test_groups_that_do_not_line_up_are_refused(self) -> None:

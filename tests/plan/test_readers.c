@@ -148,8 +148,9 @@ static int check_instruction(const Target *target, const Instruction *mma, int *
             .mma_types = {a, b},
             .layout = i / 2 % LAYOUTS,
             .scales = {{SCALE_BLOCK, type_get(TYPE_F32), 1, SCALE_BLOCK_SIDE, SCALED_AS_PROMOTED},
-                       storage == NIBBLES ? (Scaling){SCALE_GROUP, a, 1, MOST_K, SCALED_AS_WIDENED}
-                                          : (Scaling){SCALE_NONE}},
+                       storage == NIBBLES
+                           ? (Scaling){SCALE_GROUP, a, 1, MOST_K, SCALED_AS_WIDENED, true}
+                           : (Scaling){SCALE_NONE}},
             .packed = storage == PACKED || storage == PACKED_BYTES,
             .sparse = !sparse      ? SPARSE_NONE
                       : transposed ? SPARSE_B

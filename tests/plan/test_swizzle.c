@@ -52,6 +52,16 @@ static void a_swizzle_is_a_permutation(void **state) {
     assert_true(checked > 500);
 }
 
+/* A packed B lies in LDS as it does in memory. */
+static int place_of(const Side *side, int row, int byte) {
+    if (!side->panels) {
+        return swizzle_place(&side->swizzle, row, byte);
+    }
+    const int chunks = side->copy.lines * PACKED_ROWS / side->rows;
+    const int line = row / PACKED_ROWS * chunks + byte / CHUNK_BYTES;
+    return (line * PACKED_ROWS + row % PACKED_ROWS) * CHUNK_BYTES + byte % CHUNK_BYTES;
+}
+
 /* Whether two of some lanes want different words of one bank. This counts on its own, and not with
  * swizzle_conflicts(), by which the swizzles were chosen. */
 static bool lanes_conflict(const Target *target, const Side *side, uint64_t lanes, Point from) {
@@ -60,7 +70,7 @@ static bool lanes_conflict(const Target *target, const Side *side, uint64_t lane
     int wanted[MOST_BANKS] = {0}; /* 1 + a word */
     for (int lane = 0; lane < target->wave_lanes; ++lane) {
         const Point at = layout_at(&map, (Point){.lane = lane});
-        const int place = swizzle_place(&side->swizzle, from.row + at.row, from.column + at.column);
+        const int place = place_of(side, from.row + at.row, from.column + at.column);
         for (int byte = 0; byte < side->reader.bytes && lanes >> lane & 1; byte += WORD_BYTES) {
             const int word = (place + byte) / WORD_BYTES;
             int *bank = &wanted[word % target->lds_banks];
@@ -111,7 +121,7 @@ static void check_reads(const Plan *plan, int operand) {
  * word of sixteen chunks, as AMD's do of widened 4-bit weights, or lines that are too short. */
 static bool is_beyond_swizzles(const Plan *plan, const Side *side) {
     return plan->choices.mma.family == FAMILY_MFMA &&
-           (side->reader.bytes == 4 || (side->lds_mn_major && side->rows == 16));
+           ((side->lds_type->bits == 4 && side->reader.bytes < CHUNK_BYTES) || side->reader.bytes == 4 || (side->lds_mn_major && side->rows == 16));
 }
 
 static void auto_plans_read_without_bank_conflicts(void **state) {

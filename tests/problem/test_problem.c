@@ -168,7 +168,7 @@ static void operands_have_their_documented_sizes(void **state) {
          "a:f16:33x261+ b:f16:304x264+ c:f16:33x300+"},
         {"type = i8; layout = ccr; sparse = a; a_scale = tensor; b_scale = channel",
          "a:i8:33x256+ b:i8:300x261+ c:bf16:33x300+ a_positions:i32:3x256+ a_scale:f32:1x1+ "
-         "b_scale:f32:300x1+"},
+         "b_scale:f32:300x1+ b_zero:f32:300x1+"},
         {"a_type = f16; b_type = i4; scale = group; group_size = 64; preshuffle = yes",
          "a:f16:33x261+ b:i4:304x288+ c:f16:33x300+ b_scale:f16:300x5+ b_zero:f16:300x5+"},
         {"type = fp4; scale = mx",

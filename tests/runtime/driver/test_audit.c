@@ -149,6 +149,19 @@ static void no_row_is_written_twice_but_any_may_be_skipped(void **state) {
     ckrt_close(routed->library);
 }
 
+static void k_index_names_columns_of_a(void **state) {
+    Routed *routed = open_routed(state, "reorder_k = yes", "CKRT_CHECK");
+    int32_t order[GROUPS][K] = {{7, 6, 5, 4, 3, 2, 1, 0}};
+    tensor(&routed->call, "k_index")->data = order;
+    tensor(&routed->call, "k_index")->stride = K;
+    assert_ok(launch(routed));
+    order[2][5] = K;
+    assert_caught(routed, "k_index[5] is 8 in matrix 2, but a has the columns from 0 to 7");
+    order[0][1] = -1;
+    assert_caught(routed, "k_index[1] is -1 in matrix 0");
+    ckrt_close(routed->library);
+}
+
 static void an_index_stays_within_its_columns(void **state) {
     Routed *routed = open_routed(state, "layout = ccr", "CKRT_CHECK");
     tensor(&routed->call, "a")->ld = 8;
@@ -342,6 +355,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         FIXTURE_TEST(counts_are_not_negative_and_stay_within_m),
         FIXTURE_TEST(no_row_is_written_twice_but_any_may_be_skipped),
+        FIXTURE_TEST(k_index_names_columns_of_a),
         FIXTURE_TEST(an_index_stays_within_its_columns),
         FIXTURE_TEST(tensors_stay_within_their_allocations),
         FIXTURE_TEST(indices_overlap_exactly_where_their_rows_do),

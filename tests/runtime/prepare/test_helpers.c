@@ -15,7 +15,8 @@ static const char sections[] =
     "[gemm.nibbles]\na_type = f16\nb_type = i4\npreshuffle = yes\n"
     "[gemm.narrow]\ntype = i8, fp8, bf8\nscale = channel, block\nlayout = rcr, ccr\n"
     "[gemm.whole]\ntype = i8, fp4\nscale = tensor\n"
-    "[gemm.mx]\ntype = mxfp4, mxfp8\n"
+    "[gemm.mx]\ntype = mxfp4, mxfp8, mxfp6, mxbf6\n"
+    "[gemm.sparse_nibbles]\na_type = f16\nb_type = i4, fp4\nsparse = none, b\n"
     "[gemm.groups]\ntype = fp4\nscale = group\ngroup_size = 16, 48\na_scale_type = e4m3, f16\n"
     "[gemm.wide]\ntype = i8\na_scale = channel, block\nb_scale = block\nblock_size = 128x256\n"
     "a_scale_type = bf16\n"
@@ -93,12 +94,13 @@ typedef struct Spacing {
 } Spacing;
 
 /* Even rounds are aligned, and the last needs several turns of each workgroup on a small device. */
-static Spacing draw_layout(Bench *bench, bool across_k, int round) {
+static Spacing draw_layout(Bench *bench, bool across_k, int bits, int round) {
     Spacing layout = {.batch = 1 + round % 3};
     layout.rows = round == ROUNDS - 1 ? 150 : 1 + draw_below(bench, 40);
     layout.k = 1 + draw_below(bench, round == 2 ? 3000 : 400);
     const int64_t inner = across_k ? layout.rows : layout.k;
-    layout.ld = round % 2 ? (inner + 3) / 2 * 2 : (inner + 31) / 32 * 32;
+    const int64_t unit = bits == 6 ? 4 : 2;
+    layout.ld = round % 2 ? (inner + 2 * unit - 1) / unit * unit : (inner + 31) / 32 * 32;
     layout.stride = layout.ld * ((across_k ? layout.k : layout.rows) + 1);
     layout.offset = round % 2;
     return layout;
@@ -139,7 +141,7 @@ static void try_packing(Bench *bench, const OperationPlan *plan, uint32_t operat
     const ckrt_preparation *preparation = &plan->table->prepare[input];
     const ElementType *type = plan->problem->types[input];
     const bool sparse = preparation->kind == CKRT_PREPARE_COMPRESS;
-    const Spacing layout = draw_layout(bench, preparation->across_k, round);
+    const Spacing layout = draw_layout(bench, preparation->across_k, type->bits, round);
     ckrt_pack_args args[2] = {{.size = sizeof args[0],
                                .m = layout.rows,
                                .n = layout.rows,
@@ -201,9 +203,9 @@ static void excuse_nans(Bench *bench, const Twin *twin, const ElementType *type)
 }
 
 static void try_quantizing(Bench *bench, const OperationPlan *plan, uint32_t operation, int round) {
-    const Spacing layout = draw_layout(bench, plan->table->prepare[CKRT_A].across_k, round);
     const Scaling *scaling = &plan->problem->scales[CKRT_A];
     const ElementType *type = plan->problem->types[CKRT_A];
+    const Spacing layout = draw_layout(bench, plan->table->prepare[CKRT_A].across_k, type->bits, round);
     const int64_t scale_count = layout.rows * ((layout.k + 15) / 16) + 1;
     const Twin *source = add_matrices(bench, &layout, 16);
     const Twin *a = add_matrices(bench, &layout, type->bits);

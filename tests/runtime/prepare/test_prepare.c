@@ -164,9 +164,11 @@ static void pruning_keeps_the_two_largest_of_four(void **state) {
                                         "b; layout = rrr"};
     Arena *arena = &((Fixture *)*state)->arena;
     uint64_t seed = 22;
-    for (size_t round = 0; round < 80; ++round) {
-        const char *keys =
-            arena_format(arena, "type = %s; sparse = %s", types[round % 5], sides[round % 4]);
+    for (size_t round = 0; round < 96; ++round) {
+        const char *keys = round < 80 ? arena_format(arena, "type = %s; sparse = %s",
+                                                     types[round % 5], sides[round % 4])
+                                      : arena_format(arena, "a_type = f16; b_type = %s; sparse = b",
+                                                     round % 2 ? "i4" : "fp4");
         Sample sample = draw_sample(arena, round < 40 ? "gfx942" : "gfx950", keys, &seed);
         fill(&sample, &seed, (int)draw(&seed, 4));
         sample.args.prune = true;
@@ -363,18 +365,17 @@ static void assert_quantizes(Arena *arena, const char *arch, const char *keys, u
 }
 
 static void quantising_rounds_every_bit_pattern(void **state) {
-    static const char *const cases[][2] = {{"gfx942", "i8"},
-                                           {"gfx942", "fp8"},
-                                           {"gfx942", "bf8"},
-                                           {"gfx950", "fp8"},
-                                           {"gfx950", "bf8"}};
+    static const char *const cases[][2] = {{"gfx942", "i8"},   {"gfx942", "fp8"}, {"gfx942", "bf8"},
+                                           {"gfx950", "fp8"},  {"gfx950", "bf8"}, {"gfx950", "fp4"},
+                                           {"gfx950", "e2m3"}, {"gfx950", "e3m2"}};
     /* Each type's largest, which gives a scale of 1 and so ties; then 0, 3 and bf16's largest. */
-    static const uint16_t peaks[] = {0x42fe, 0x4370, 0x43e0, 0x4760, 0, 0x4040, 0x7f7f};
+    static const uint16_t peaks[] = {0x42fe, 0x4370, 0x43e0, 0x4760, 0x40c0,
+                                     0x40f0, 0x41e0, 0,      0x4040, 0x7f7f};
     Arena *arena = &((Fixture *)*state)->arena;
     for (size_t i = 0; i < COUNT_OF(cases) * COUNT_OF(peaks); ++i) {
-        const char *keys = arena_format(arena, "type = %s; scale = %s", cases[i % 5][1],
-                                        i % 2 ? "block" : "channel");
-        assert_quantizes(arena, cases[i % 5][0], keys, peaks[i / 5]);
+        const char *keys = arena_format(arena, "type = %s; scale = %s",
+                                        cases[i % COUNT_OF(cases)][1], i % 3 ? "block" : "channel");
+        assert_quantizes(arena, cases[i % COUNT_OF(cases)][0], keys, peaks[i / COUNT_OF(cases)]);
     }
 }
 
