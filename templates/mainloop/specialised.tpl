@@ -1,6 +1,6 @@
 @# In the warp-specialised main loop, a producer keeps the pipeline's stages filled through TMA,
 @# while the consumer warps only multiply.
-@takes a, b, cluster, grid, grouped, multiply, pingpong_groups, pipeline, store
+@takes cluster, grid, grouped, multiply, pingpong_groups, pipeline, store
 @import "mainloop/barriers.tpl"
 
 @macro producer_tile()
@@ -57,18 +57,26 @@
 @end
 
 @macro producer()
-    // One thread fills the pipeline with a tile's K tiles.
-    DEVICE void produce(const Problem &p, const Tile &tile, Pipeline &pipe) {
-        const u32 bytes = ${pipeline.copied_bytes}\
-        @call less_uncopied(a)
-        @call less_uncopied(b)
-        ;
+    template <Copying HOW_A, Copying HOW_B> DEVICE void fill(const CopyA &a, const CopyB &b, const Tile &tile, Pipeline &pipe) {
+        #pragma unroll 1
         for (u32 k = tile.k; k < tile.k + tile.depth; k += TILE_K) {
             await(pipe.empty(), pipe.phase ^ 1);
-            arrive_expecting(pipe.full(), bytes);
-            copy_a<false>(p, tile, k, pipe);
-            copy_b<false>(p, tile, k, pipe);
+            arrive_expecting(pipe.full(), a.bytes + b.bytes);
+            b.copy<HOW_B>(k, pipe);
+            a.copy<HOW_A>(k, pipe);
             pipe.advance();
+        }
+    }
+    // One thread fills the pipeline with a tile's K tiles. If both inputs are read once, one of them is small.
+    DEVICE void produce(const Problem &p, const Tile &tile, Pipeline &pipe) {
+        const CopyA a(p, tile);
+        const CopyB b(p, tile);
+        if (p.blocks_m == 1) {
+            fill<TO_LDS, TO_LDS_ONCE>(a, b, tile, pipe);
+        } else if (p.blocks_n == 1) {
+            fill<TO_LDS_ONCE, TO_LDS>(a, b, tile, pipe);
+        } else {
+            fill<TO_LDS, TO_LDS>(a, b, tile, pipe);
         }
     }
 
@@ -87,7 +95,7 @@
         for (u32 k = tile.k, due = cycle_count(); k < end && !has_flipped(pipe.started());) {
             if ((int)(cycle_count() - due) >= 0) {
                 @for x in pipeline.prefetched
-                    copy_${x.name}<true>(p, tile, k, pipe);
+                    Copy${x.label}(p, tile).copy<TO_L2>(k, pipe);
                 @end
                 k += TILE_K;
                 due += ${pipeline.warm_cycles};
