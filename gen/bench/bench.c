@@ -99,7 +99,7 @@ static void open_peer(const BenchRequest *request, Device *device, PeerKind kind
     for (size_t i = 0; library && i < report->benchmark_count; ++i) {
         Benchmark *benchmark = &report->benchmarks[i];
         const OperationPlan *stand_in =
-            peer_stand_in(arena, kind, request->target->target,
+            peer_stand_in(arena, library, request->target->target,
                           &request->target->operations[benchmark->operation]);
         if (stand_in && !peer->name && peer_open(arena, library, device, peer) != CKRT_OK) {
             diag_note(request->context.diag, NOWHERE, "timing without %s: %s", peer->library->name,

@@ -175,7 +175,7 @@ static ckrt_status prepare_peer(Track *track, Peer *peer, PeerKind kind) {
     Trial *trial = &lane->rotation.trial;
     TrialSpec spec = spec_of(track, PASS_RANDOM);
     spec.stand_in = benchmark->stand_ins[kind];
-    spec.test = (Case){.shape = benchmark->test.shape, .batch = benchmark->test.batch};
+    spec.test = peer_case(spec.stand_in->problem, &benchmark->test);
     spec.test.pruned = kind == PEER_SPARSE
                            ? track->context->plan->operations[benchmark->operation].problem->sparse
                            : SPARSE_NONE;

@@ -3,6 +3,7 @@
 #ifndef BENCH_BLASLT_H
 #define BENCH_BLASLT_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -20,12 +21,23 @@ enum {
     LT_E5M2_FNUZ = 1001
 };
 enum { LT_MOST_WORKSPACE = 1 }; /* a uint64_t */
+/* The attribute for the first input's kind of scales, which the second's follows, and its values.
+ * A row of blocks has its scales padded to a multiple of LT_BLOCK_PADDING. */
+enum {
+    LT_SCALE_MODE = 31,
+    LT_CHANNELS = 3,
+    LT_ROW_BLOCKS = 4,
+    LT_BLOCKS = 5,
+    LT_BLOCK_PADDING = 4
+};
 
 typedef struct LtNumbers {
     int compute_f32, compute_tf32, compute_f64, compute_i32;
     int transposes[2]; /* attributes for the first input and the second; each takes one of: */
     int32_t plain, transposed;
     int batch_count, batch_stride; /* attributes that take an int32_t and an int64_t */
+    int scales;          /* the attribute for the first input's pointer; the second's follows */
+    bool takes_blocks;   /* of 1x128 and 128x128 */
     size_t choice_bytes; /* of one answer of the heuristic, which begins with its algorithm */
 } LtNumbers;
 

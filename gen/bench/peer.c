@@ -167,14 +167,47 @@ static void choose_types(const Problem *problem, Spec *spec) {
         (Setting){.given = true, .number = a->bits == 8 ? along_k : problem->layout};
 }
 
-const OperationPlan *peer_stand_in(Arena *arena, PeerKind kind, const Target *target,
+/* The dense peers scale 8-bit floats, and both inputs alike. */
+static void choose_scales(const PeerLibrary *library, const Problem *problem, Spec *spec) {
+    const Scaling *a = &problem->scales[CKRT_A];
+    const Scaling *b = &problem->scales[CKRT_B];
+    const ElementType *type = type_get((TypeId)spec->keys[KEY_A_TYPE].number);
+    const Scale kind = a->kind > b->kind ? a->kind : b->kind;
+    if (library->kind != PEER_DENSE || type->bits != 8 || !type->exponent_bits) {
+        return;
+    }
+    if (kind <= SCALE_CHANNEL ||
+        (library->numbers->takes_blocks && a->block_k == SCALE_BLOCK_SIDE &&
+         b->block_k == SCALE_BLOCK_SIDE && b->block_rows == SCALE_BLOCK_SIDE)) {
+        spec->keys[KEY_A_SCALE] = spec->keys[KEY_B_SCALE] =
+            (Setting){.given = true, .number = kind > SCALE_CHANNEL ? SCALE_BLOCK : kind};
+    }
+}
+
+Case peer_case(const Problem *stand_in, const Case *ours) {
+    Case test = {.shape = ours->shape, .batch = ours->batch};
+    const int *scales = stand_in->extras.scales;
+    if (scales[CKRT_A] && case_planes(ours) > 1) {
+        test.places[scales[CKRT_A]].stride = test.places[scales[CKRT_B]].stride = BROADCAST;
+    }
+    if (stand_in->scales[CKRT_B].kind == SCALE_BLOCK) {
+        const int64_t padded_k = (int64_t)LT_BLOCK_PADDING * SCALE_BLOCK_SIDE;
+        test.places[scales[CKRT_A]].across = true;
+        test.places[scales[CKRT_B]].ld =
+            (ours->shape.extent[CKRT_K] + padded_k - 1) / padded_k * LT_BLOCK_PADDING;
+    }
+    return test;
+}
+
+const OperationPlan *peer_stand_in(Arena *arena, const PeerLibrary *library, const Target *target,
                                    const OperationPlan *operation) {
     const Problem *ours = operation->problem;
-    if (ours->grouped || (kind == PEER_SPARSE && ours->sparse == SPARSE_NONE)) {
+    if (ours->grouped || (library->kind == PEER_SPARSE && ours->sparse == SPARSE_NONE)) {
         return NULL;
     }
     Spec spec = {0};
     choose_types(ours, &spec);
+    choose_scales(library, ours, &spec);
     Problem *problem = ARENA_NEW(arena, Problem, 1);
     if (!plan_problem(arena, &spec, target, problem, &(Refusal){0})) {
         return NULL;

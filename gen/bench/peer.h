@@ -31,10 +31,13 @@ ckrt_status peer_open(Arena *arena, const struct PeerLibrary *library, Device *d
 /* One that is zeroed, or did not open, is fine. */
 void peer_close(Peer *peer);
 
-/* What a peer is given in place of an operation: the plain product, of the same types if it has
- * them and else of 16-bit floats. NULL where that would be no comparison. */
-const OperationPlan *peer_stand_in(Arena *arena, PeerKind kind, const Target *target,
-                                   const OperationPlan *operation);
+/* What a peer is given in place of an operation: the product without its epilogue, of the same
+ * types and scales if it has them and else of 16-bit floats. NULL where that would be no
+ * comparison. */
+const OperationPlan *peer_stand_in(Arena *arena, const struct PeerLibrary *library,
+                                   const Target *target, const OperationPlan *operation);
+/* Our case's sizes, with the scales laid out as the peer wants them. */
+Case peer_case(const Problem *stand_in, const Case *ours);
 
 /* One problem as the peer sees it, with the ways in which it may run it. */
 typedef struct PeerProblem {

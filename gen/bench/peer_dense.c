@@ -68,6 +68,36 @@ static ckrt_status describe_product(const Problem *problem, PeerProblem *prepare
     return peer_check(prepared->peer, status, "describe the product");
 }
 
+static int point_to_scales(const PeerProblem *prepared, const ckrt_problem *call) {
+    const uint32_t inputs[] = {prepared->first, prepared->second};
+    int status = 0;
+    for (int i = 0; status == 0 && i < 2; ++i) {
+        const int scales = prepared->problem->extras.scales[inputs[i]];
+        status = scales ? prepared->peer->lt.set_product(
+                              prepared->product, prepared->peer->library->numbers->scales + i,
+                              (const void *)&call->tensors[scales].data, sizeof(void *))
+                        : 0;
+    }
+    return status;
+}
+
+/* One scale for a tensor is what the library expects unless it is told. */
+static ckrt_status describe_scales(const PeerProblem *prepared) {
+    const uint32_t inputs[] = {prepared->first, prepared->second};
+    int status = point_to_scales(prepared, prepared->call);
+    for (int i = 0; status == 0 && i < 2; ++i) {
+        const Scaling *scaling = &prepared->problem->scales[inputs[i]];
+        const int32_t mode = scaling->kind == SCALE_CHANNEL ? LT_CHANNELS
+                             : scaling->block_rows == 1     ? LT_ROW_BLOCKS
+                                                            : LT_BLOCKS;
+        if (scaling->kind > SCALE_TENSOR) {
+            status = prepared->peer->lt.set_product(prepared->product, LT_SCALE_MODE + i, &mode,
+                                                    sizeof mode);
+        }
+    }
+    return peer_check(prepared->peer, status, "take such scales");
+}
+
 static ckrt_status describe_operand(PeerProblem *prepared, uint32_t i) {
     const Lt *lt = &prepared->peer->lt;
     const LtNumbers *numbers = prepared->peer->library->numbers;
@@ -113,6 +143,7 @@ static ckrt_status ask_heuristic(PeerProblem *prepared) {
 
 static ckrt_status prepare(PeerProblem *prepared) {
     ckrt_status status = describe_product(prepared->problem, prepared);
+    status = status != CKRT_OK ? status : describe_scales(prepared);
     for (uint32_t i = 0; status == CKRT_OK && i < COUNT_OF(prepared->layouts); ++i) {
         status = describe_operand(prepared, i);
     }
@@ -136,6 +167,9 @@ static ckrt_status launch(const PeerProblem *prepared, int choice, int copy,
     const Peer *peer = prepared->peer;
     void *const *layouts = prepared->layouts;
     void *c = (void *)call->tensors[CKRT_C].data;
+    if (peer_check(peer, point_to_scales(prepared, call), "take such scales") != CKRT_OK) {
+        return CKRT_DRIVER_FAILED;
+    }
     return peer_check(
         prepared->peer,
         peer->lt.multiply(peer->handle, prepared->product, &prepared->one,
@@ -172,6 +206,8 @@ const PeerLibrary peer_cublaslt = {
                                   .transposed = 1,
                                   .batch_count = 5,
                                   .batch_stride = 6,
+                                  .scales = 17,
+                                  .takes_blocks = true,
                                   .choice_bytes = 96},
     .start = start_cublaslt,
 };
@@ -195,6 +231,7 @@ const PeerLibrary peer_hipblaslt = {
                                   .transposed = 112,
                                   .batch_count = 0,
                                   .batch_stride = 1,
+                                  .scales = 5,
                                   .choice_bytes = 56},
     .start = start_hipblaslt,
 };

@@ -71,13 +71,17 @@ static Mean mean_ratio(const BenchReport *report, int64_t operation, const Band 
 }
 
 static const char *types_of(Arena *arena, const Problem *problem) {
-    return arena_format(arena, "%s x %s -> %s", problem->types[CKRT_A]->name,
-                        problem->types[CKRT_B]->name, problem->types[CKRT_C]->name);
+    const Scale scales = problem->scales[CKRT_B].kind;
+    return arena_format(
+        arena, "%s x %s -> %s%s", problem->types[CKRT_A]->name, problem->types[CKRT_B]->name,
+        problem->types[CKRT_C]->name,
+        scales == SCALE_NONE
+            ? ""
+            : arena_format(arena, ", with %s scales", key_info(KEY_B_SCALE)->choices[scales]));
 }
 
 static void print_peer(const BenchRequest *request, const BenchReport *report, PeerKind kind) {
-    fprintf(request->out,
-            "The %s peer is %s; a ratio is its time over ours. It has no scales or epilogue:\n",
+    fprintf(request->out, "The %s peer is %s; a ratio is its time over ours. It has no epilogue:\n",
             peer_keys[kind], report->peers[kind]);
     for (size_t i = 0; i < report->benchmark_count; ++i) {
         const OperationPlan *stand_in = report->benchmarks[i].stand_ins[kind];

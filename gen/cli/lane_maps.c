@@ -107,6 +107,7 @@ static void print_instruction(Arena *arena, const Instruction *instruction) {
     if (instruction->family == FAMILY_WGMMA) {
         printf("Warp w of the %d adds %d * w to m. A narrower N has the first N / 2 elements.\n",
                WGMMA_WARPS, instruction->m / WGMMA_WARPS);
+        printf("%s", instruction->maps[ROLE_A] ? "A may also be read from LDS, as B is.\n" : "");
     } else if (instruction->form == INSTRUCTION_SPARSE) {
         puts("A is 2:4 sparse, and its k counts only the values that are kept.");
     }

@@ -88,7 +88,8 @@ enum {
 #define MATRICES(rows, columns, vector) \
     .element = {3, {{vector, AXIS_COLUMN, 1}, {(rows) / 8, AXIS_ROW, 8}, {(columns) / 4 / (vector), AXIS_COLUMN, 4 * (vector)}}}, \
     .lane    = {2, {{4, AXIS_COLUMN, vector}, {8, AXIS_ROW, 1}}}
-static const Layout wgmma_output = {MATRICES(16, 8, 2), .wave = {1, {{WGMMA_WARPS, AXIS_ROW, 16}}}};
+#define WARPGROUP .wave = {1, {{WGMMA_WARPS, AXIS_ROW, 16}}}
+static const Layout wgmma_output = {MATRICES(16, 8, 2), WARPGROUP};
 
 /* PTX ISA, "Sparse matrix storage": with a K of 32, a lane joins halves of two rows' words, and with
  * one of 64 it gives one whole word. */
@@ -107,7 +108,8 @@ static const Layout positions_64 = {
     PTX(targets, "mma.sync.m" #m "n8k" #k, FAMILY_MMA_SYNC, a, b, d, m, 8, k, cycles, types, DENSE, \
         MMA_SYNC_MAPS(m, k, k, vector))
 #define WGMMA(a, b, d, k, types) \
-    PTX(ON_SM90A, "wgmma.m64nNk" #k, FAMILY_WGMMA, a, b, d, 64, 256, k, 128, types, DENSE, [ROLE_D] = &wgmma_output)
+    PTX(ON_SM90A, "wgmma.m64nNk" #k, FAMILY_WGMMA, a, b, d, 64, 256, k, 128, types, DENSE, \
+        MAP(MATRICES(16, k, (k) / 8), WARPGROUP), [ROLE_D] = &wgmma_output)
 /* These types also have sparse forms, of twice the K. */
 #define TENSOR_CORE(targets, a, b, d, k, sparse_k, types, sum) \
     MMA_SYNC(targets, a, b, d, 16, k, (k) / 8, 6, sum "." types "." sum), WGMMA(a, b, d, k, sum "." types), \

@@ -102,6 +102,13 @@ static int scale_addresses(const Plan *plan, const Schedule *loop) {
         const int queued = schedule_queue_depth(plan, load);
         if (load->kind == OP_SCALE_LOAD && queued > 0) {
             count += queued + (load->k_block == 0) * (plan->choices.fallback ? POINTER_WORDS : 1);
+        } else if (load->kind == OP_SCALE_LOAD &&
+                   plan->memory.scale_operands[load->number].shared_k_tiles) {
+            /* One set of values is in use, with any terms, and the next is on its way. */
+            const ScaleOperand *scales = &plan->memory.scale_operands[load->number];
+            count += (scales->kind == OPERAND_GROUP_SCALES ? 3 + scales->zeros : 2) *
+                         load->instructions +
+                     2 * digits_size(&scales->map.element);
         } else if (load->kind == OP_SCALE_LOAD) {
             const ScaleOperand *scales = &plan->memory.scale_operands[load->number];
             /* Between the copies of an unrolled body, clang also copies a row's later blocks. */

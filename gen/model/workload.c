@@ -87,10 +87,13 @@ static void count(const Plan *plan, const LoopOp *operation, Workload *work) {
         work->repeated_bytes +=
             bytes * plan->tiling.waves * (1 - 1.0 / plan->choices.waves[CKRT_M]);
         break;
-    case OP_SCALE_LOAD:
-        work->scale_loads += instructions;
-        work->scale_lines += scale_lines(plan, &plan->memory.scale_operands[operation->number]);
+    case OP_SCALE_LOAD: {
+        const ScaleOperand *scales = &plan->memory.scale_operands[operation->number];
+        const double share = 1.0 / max_int(scales->shared_k_tiles, 1);
+        work->scale_loads += share * instructions;
+        work->scale_lines += share * scale_lines(plan, scales);
         break;
+    }
     case OP_REFILL:
         count_refill(plan, &plan->memory.scale_operands[operation->number], work);
         break;

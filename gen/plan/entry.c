@@ -48,26 +48,27 @@ static ckrt_access input_access(const Plan *plan, int operand) {
     const int bits = plan->problem->types[operand]->bits;
     const int vector = plan->choices.vector[operand];
     ckrt_access access = {.align_bytes = alignment_for(plan, operand, vector * bits / 8)};
-    if (plan_is_reordered(plan->problem, operand)) {
-        return (ckrt_access){.align_bytes = (uint32_t)bits / 8,
-                             .realigned_bytes = (uint32_t)bits / 8};
-    }
+    const bool reordered = plan_is_reordered(plan->problem, operand);
     /* The last vector of an MN-major row runs on into the next row, but never past that. */
     if (side->mn_major && (int)access.align_bytes * 8 < vector * bits) {
         access.min_ld = (uint32_t)vector;
     }
-    if (side->route == ROUTE_TMA) {
+    if (side->route == ROUTE_TMA && side->panels) {
+        add_box(&access, bits, side->rows, side->copy.box_lines * CHUNK_BYTES, false);
+        access.max_ld /= PACKED_ROWS;
+        access.panel_rows = PACKED_ROWS;
+    } else if (side->route == ROUTE_TMA) {
         add_box(&access, bits, side->copy.box_lines, side->swizzle.line_bytes, true);
         access.tile_rows = side->copy.stops_at_edge ? (uint32_t)side->copy.lines : 0;
-        if (side->realigned) {
-            access.align_bytes = (uint32_t)(vector * bits / 8);
-            access.realigned_bytes = (uint32_t)bits / 8;
-        }
-    } else if (side->buffer) {
+    } else if (side->buffer && !reordered) {
         const int lines = side->panels
                               ? side->rows + 2 * PACKED_ROWS
                               : side->copy.lines + max_int(side->copy.pass_lines, 2 * PACKED_ROWS);
         access.max_ld = MOST_BUFFER_BYTES / lines * 8 / bits;
+    }
+    if (side->realigned) {
+        access.align_bytes = (uint32_t)((reordered ? 1 : vector) * bits / 8);
+        access.realigned_bytes = (uint32_t)bits / 8;
     }
     return access;
 }
@@ -153,7 +154,7 @@ static void ask_of_extents(Plan *plan) {
     }
     for (int operand = CKRT_A; operand <= CKRT_B; ++operand) {
         const Side *side = &memory->sides[operand];
-        if (side->realigned && side->route == ROUTE_TMA) {
+        if (side->realigned && !plan_is_reordered(plan->problem, operand)) {
             need_multiple(plan, side->mn_major ? operand : CKRT_K, choices->vector[operand]);
         }
     }
@@ -164,6 +165,9 @@ static void ask_of_extents(Plan *plan) {
     }
     if (b->halves > 1 && plan->loop == LOOP_SPECIALISED && plan_is_sparse(plan->problem, CKRT_B)) {
         need_multiple(plan, CKRT_N, 2 * POSITION_ROWS);
+    }
+    if (b->halves > 1 && b->route == ROUTE_TMA && b->panels) {
+        need_multiple(plan, CKRT_N, 2 * PACKED_ROWS);
     }
     if (b->halves > 1 && plan->problem->scales[CKRT_B].block_rows > 1 && !choices->fallback) {
         need_multiple(plan, CKRT_N, 2 * plan->tiling.atom[CKRT_N]);

@@ -56,7 +56,8 @@ static void start_side(Plan *plan, int operand) {
         .mn_major = plan_is_mn_major(problem, operand),
         .buffer = plan->target->buffer_loads && !plan->choices.fallback && !gathered,
         .realigned = plan_is_reordered(problem, operand),
-        .lds_type = plan_lds_type(problem, operand),
+        .lds_type = plan->loop == LOOP_SPECIALISED ? problem->types[operand]
+                                                   : plan_lds_type(problem, operand),
         .stages = plan->choices.stages,
         .halves = operand == CKRT_B ? plan->tiling.halves : 1,
     };
@@ -118,13 +119,14 @@ static bool copy_through_map(Plan *plan, int operand, Refusal *refusal) {
     /* Whether there is room for a copy depends on M, and groups have rows anywhere. */
     const Problem *problem = plan->problem;
     const int whole = chunk_elements(problem->types[operand]);
-    const bool may_realign =
-        !problem->grouped && !problem->batch_invariant && !plan_is_sparse(problem, operand);
+    const bool may_realign = !problem->grouped && !problem->batch_invariant &&
+                             !plan_is_sparse(problem, operand) && !side->realigned &&
+                             problem->types[operand]->bits >= 8;
     if (!plan_check_vector(plan, operand, may_realign ? 1 : whole, whole,
                            "TMA moves aligned 16-byte chunks", refusal)) {
         return false;
     }
-    side->realigned = plan->choices.vector[operand] < whole;
+    side->realigned |= plan->choices.vector[operand] < whole;
     /* An instruction's rows have to start a panel. */
     const Instruction *mma = &plan->choices.mma;
     const int rows = operand == plan_first(&plan->choices) ? mma->m : mma->n;
@@ -206,8 +208,36 @@ static void pair_k_tiles(Plan *plan, int operand) {
     }
 }
 
+/* With no swizzle, wgmma reads eight rows of a chunk from 128 neighbouring bytes. */
+static bool copy_packed_through_map(Plan *plan, Refusal *refusal) {
+    Side *side = &plan->memory.sides[CKRT_B];
+    const int chunks = side->copy.line_bytes / CHUNK_BYTES;
+    const int sharers = plan->choices.cluster[CKRT_M];
+    if (side->rows % PACKED_ROWS != 0) {
+        return refuse(refusal, HURDLE_ACCESS, KEY_TILE,
+                      "TMA copies a preshuffled B in panels of %d columns, which do not fill %d",
+                      PACKED_ROWS, side->rows);
+    }
+    if (chunks % sharers != 0) {
+        return refuse(refusal, HURDLE_ACCESS, KEY_CLUSTER,
+                      "%d workgroups cannot share out the %d chunks along K of a preshuffled B",
+                      sharers, chunks);
+    }
+    side->route = ROUTE_TMA;
+    side->panels = true;
+    side->swizzle = (Swizzle){.line_bytes = CHUNK_BYTES};
+    side->copy = (Copy){.lines = chunks,
+                        .line_bytes = side->rows * CHUNK_BYTES,
+                        .sharers = sharers,
+                        .box_lines = chunks / sharers};
+    return true;
+}
+
 static bool route_packed(Plan *plan, Refusal *refusal) {
     Side *side = &plan->memory.sides[CKRT_B];
+    if (plan->loop == LOOP_SPECIALISED) {
+        return copy_packed_through_map(plan, refusal);
+    }
     if (!plan->choices.packed_in_lds) {
         side->route = ROUTE_PACKED;
         return true;

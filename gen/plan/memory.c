@@ -9,22 +9,17 @@ static void place_stage(Plan *plan) {
     const int align = specialised ? TMA_PANEL_ALIGN_BYTES : CHUNK_BYTES;
     const int k = plan->choices.tile[CKRT_K];
     Memory *memory = &plan->memory;
-    memory->stage_bytes = memory->copied_bytes = 0;
+    memory->stage_bytes = 0;
     for (Side *side = memory->sides; side < memory->sides + 2; ++side) {
         const int bytes = side->route == ROUTE_PACKED ? 0 : side->rows * k * side->k_bits / 8;
         side->lds_start = memory->stage_bytes;
         side->half_bytes = aligned_up(side->paired ? 2 * bytes : bytes, align);
         memory->stage_bytes += side->paired ? 0 : side->halves * side->half_bytes;
-        const Copy *copy = &side->copy;
-        memory->copied_bytes +=
-            side->halves *
-            (specialised ? copy->sharers * copy->box_lines * copy->line_bytes : bytes);
     }
     memory->positions_start = memory->stage_bytes;
     if (specialised && plan->problem->sparse != SPARSE_NONE) {
         const int bytes = plan->choices.tile[plan_first(&plan->choices)] * k / 8;
         memory->stage_bytes += aligned_up(bytes, align);
-        memory->copied_bytes += bytes;
     }
 }
 

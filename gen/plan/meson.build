@@ -16,6 +16,7 @@ gen_sources += files(
   'name.c',
   'readers.c',
   'scale_operands.c',
+  'specialised/feeding.c',
   'specialised/schedule.c',
   'store/cshuffle.c',
   'store/direct.c',

@@ -21,21 +21,21 @@ typedef enum LoopOpKind {
     OP_RESCALE,     /* The wave votes on a group's scales, and branches if one is extreme. */
     OP_MMA,         /* One atom is multiplied over one k-block. */
     OP_PROMOTE,     /* An atom's products are scaled and added to its accumulators. */
-    OP_DEQUEUE,     /* An atom's positions leave their queue, for the bits that an MMA reads. */
-    OP_MOVE,        /* A value that was fetched `early` replaces the one before it. */
-    OP_COMMIT,      /* The async loads, or MMAs, so far become one group. */
-    OP_WAIT_LOADS,  /* The wave waits until at most `number` loads, or groups, are in flight. */
-    OP_WAIT_LDS,    /* The wave waits for all of its LDS accesses. */
-    OP_BARRIER,     /* It does the same, and then waits for the other waves. */
-    OP_LOCATE,      /* Scalar instructions find the K tile that the following loads are for. */
-    OP_ADVANCE,     /* The next stage becomes the current one, and the current one the spare. */
-    OP_PRIORITY,    /* The wave's priority becomes `number`. */
-    OP_CLEAR,       /* In a prologue, the accumulators are cleared here and no later. */
-    OP_MEND,        /* In a prologue, pieces that end inside a vector are copied by elements. */
-    OP_FENCE_MMAS,  /* A chain of asynchronous MMAs begins. */
-    OP_WAIT_MMAS,   /* The wave waits until at most `number` groups of those are in flight. */
-    OP_RELEASE,     /* The producer gets a stage back. */
-    OP_DEFERRED,    /* A little of the work between tiles is done. */
+    OP_DEQUEUE, /* An atom's positions leave their queue, or its scales the lane that has them. */
+    OP_MOVE,    /* A value that was fetched `early` replaces the one before it. */
+    OP_COMMIT,  /* The async loads, or MMAs, so far become one group. */
+    OP_WAIT_LOADS, /* The wave waits until at most `number` loads, or groups, are in flight. */
+    OP_WAIT_LDS,   /* The wave waits for all of its LDS accesses. */
+    OP_BARRIER,    /* It does the same, and then waits for the other waves. */
+    OP_LOCATE,     /* Scalar instructions find the K tile that the following loads are for. */
+    OP_ADVANCE,    /* The next stage becomes the current one, and the current one the spare. */
+    OP_PRIORITY,   /* The wave's priority becomes `number`. */
+    OP_CLEAR,      /* In a prologue, the accumulators are cleared here and no later. */
+    OP_MEND,       /* In a prologue, pieces that end inside a vector are copied by elements. */
+    OP_FENCE_MMAS, /* A chain of asynchronous MMAs begins. */
+    OP_WAIT_MMAS,  /* The wave waits until at most `number` groups of those are in flight. */
+    OP_RELEASE,    /* The producer gets a stage back. */
+    OP_DEFERRED,   /* A little of the work between tiles is done. */
     OP_KINDS
 } LoopOpKind;
 

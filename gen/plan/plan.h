@@ -99,7 +99,8 @@ typedef struct Side {
     /* A K tile has only half a cache line of each row. So a line of its copy and of LDS has a pair
      * of K tiles, and each iteration loads half of the lines. */
     bool paired;
-    /* A packed B lies in LDS as it does in memory. A line of its copy is a chunk of 16 rows. */
+    /* A packed B lies in LDS as it does in memory. A line of its copy is a chunk of 16 rows. TMA
+     * instead puts all rows of a chunk together, which then make a line. */
     bool panels;
     const ElementType *lds_type; /* LDS and fragments hold the MMA type, or a narrower one. */
     int halves, rows;            /* Each half has so many rows. */
@@ -138,7 +139,17 @@ typedef struct ScaleOperand {
     int loads;               /* Each value is loaded so often in a K tile. */
     bool zeros;              /* Each value has a zero point beside it. */
     ScaleBuffer buffer;
+    /* The SCALE_SHARERS lanes that have the same rows of wgmma's first operand may each load other
+     * values along K, for so many K tiles at once, and pass them round. Otherwise this is 0. */
+    int shared_k_tiles;
 } ScaleOperand;
+
+enum { SCALE_SHARERS = 4 };
+
+/* Counts the values of a row that each of those lanes loads at once. */
+static inline int plan_shared_loads(const ScaleOperand *scales) {
+    return (scales->loads + SCALE_SHARERS - 1) / SCALE_SHARERS;
+}
 
 typedef enum Loop {
     LOOP_MULTISTAGE,  /* Every wave copies and multiplies. */
@@ -182,7 +193,7 @@ typedef struct Memory {
     bool promotes; /* Products gather apart for a while, and then join the accumulators. */
     Output output;
     int positions_start; /* They lie here in a warp-specialised stage. */
-    int stage_bytes, copied_bytes;
+    int stage_bytes;
     /* Before it may copy, a workgroup prefetches so many K tiles to the L2, so far apart. */
     int warm_k_tiles, warm_cycles;
     int wave_partials_start; /* The waves along K leave their accumulators here. */
@@ -266,6 +277,12 @@ const ElementType *plan_lds_type(const Problem *problem, int operand);
 static inline bool plan_widens(const Problem *problem) {
     return plan_lds_type(problem, CKRT_A) != problem->mma_types[CKRT_A] ||
            plan_lds_type(problem, CKRT_B) != problem->mma_types[CKRT_B];
+}
+
+/* Whether wgmma takes B from registers, in which it has been widened. */
+static inline bool plan_feeds_registers(const Plan *plan) {
+    return plan->loop == LOOP_SPECIALISED &&
+           plan->problem->types[CKRT_B] != plan->problem->mma_types[CKRT_B];
 }
 
 static inline bool plan_flushes(const Plan *plan) {

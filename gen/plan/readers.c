@@ -10,7 +10,7 @@ Layout plan_fragment(const Plan *plan, int operand) {
     const Tiling *tiling = &plan->tiling;
     const Role role = operand == plan_first(&plan->choices) ? ROLE_A : ROLE_B;
     const Instruction *mma = &plan->choices.mma;
-    const int rows = role == ROLE_A ? mma->m : mma->n;
+    const int rows = role == ROLE_A ? mma->m / instruction_waves(mma) : mma->n;
     const int columns = role == ROLE_A && mma->form == INSTRUCTION_SPARSE ? mma->k / 2 : mma->k;
     Layout fragment = *mma->maps[role];
     digits_append(&fragment.element, (Digit){tiling->atom[operand] / rows, AXIS_ROW, rows});
@@ -53,8 +53,20 @@ static bool derive_reader(Plan *plan, int operand) {
     return true;
 }
 
+/* wgmma's other operand fixes the order of K, which leaves a lane only a byte or two of each word.
+ * So the lanes of a row all read the same chunk of it, and each picks its own out. */
+static void derive_row_reader(Plan *plan) {
+    const Layout fragment = plan_fragment(plan, CKRT_B);
+    const Layout rows = layout_distinct(layout_broadcast(fragment, AXIS_COLUMN));
+    plan->memory.sides[CKRT_B].reader = (Reader){
+        .kind = READ_PLAIN, .bytes = CHUNK_BYTES, .lane = rows.lane, .reads = rows.element};
+}
+
 bool plan_readers(Plan *plan, Refusal *refusal) {
     const Instruction *mma = &plan->choices.mma;
+    if (plan_feeds_registers(plan)) {
+        derive_row_reader(plan);
+    }
     for (int operand = CKRT_A; operand <= CKRT_B && !instruction_reads_lds(mma); ++operand) {
         if (!derive_reader(plan, operand)) {
             return refuse(refusal, HURDLE_ACCESS, KEY_MMA, "no read on %s gives %c to %s",

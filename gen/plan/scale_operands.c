@@ -42,6 +42,10 @@ static void add_scale_operand(Plan *plan, ScaleOperand scales) {
     /* What one load serves has to lie within one block, in whichever K tile and wave. */
     const int k = plan_wave_k(plan);
     scales.loads = k / max_int((int)low_bit(scales.block_k | k), plan->tiling.k_block_size);
+    if (plan->loop == LOOP_SPECIALISED && scales.side == plan_first(&plan->choices) &&
+        scales.kind != OPERAND_POSITIONS && scales.block_rows == 1) {
+        scales.shared_k_tiles = max_int(1, SCALE_SHARERS / scales.loads);
+    }
     plan->memory.scale_operands[plan->memory.scale_operand_count++] = scales;
 }
 

@@ -35,26 +35,37 @@ static bool check_multistage(const Plan *plan, Refusal *refusal) {
     return true;
 }
 
-/* wgmma reads LDS by itself, where TMA has left the operands just as they are stored. */
+static bool widens_for_wgmma(const Problem *problem) {
+    const ElementType *from = problem->types[CKRT_B];
+    const int to_bits = problem->mma_types[CKRT_B]->bits;
+    const bool byte = from->id == TYPE_I8 || from->id == TYPE_E4M3 || from->id == TYPE_E5M2;
+    return problem->sparse == SPARSE_NONE &&
+           (from->bits == 4 ? to_bits <= 16 : byte && to_bits == 16);
+}
+
+/* TMA leaves the operands in LDS just as they are stored. wgmma reads them there by itself, or else
+ * takes the first from registers. */
 static const char *specialised_obstacle(const Problem *problem) {
     if (problem->batch_pointers) {
         return "batch_pointers, since TMA would need a tensor map for each matrix";
     }
-    if (problem->extras.k_index) {
-        return "reorder_k";
+    if (problem->extras.k_index && problem->grouped) {
+        return "reorder_k with groups";
     }
     if (problem->chunked) {
         return "integer sums that could overflow its accumulators";
     }
+    if (problem->types[CKRT_A] != problem->mma_types[CKRT_A] ||
+        (problem->types[CKRT_B] != problem->mma_types[CKRT_B] && !widens_for_wgmma(problem))) {
+        return "operands that are converted, other than a dense B of i4, fp4, i8, e4m3 or e5m2 "
+               "that is widened to at most 16 bits";
+    }
+    if (plan_is_packed(problem, CKRT_B) && problem->sparse != SPARSE_NONE) {
+        return "a preshuffled B beside a sparse A";
+    }
     for (int operand = CKRT_A; operand <= CKRT_B; ++operand) {
-        if (problem->types[operand] != problem->mma_types[operand]) {
-            return "operands that are converted";
-        }
-        if (problem->scales[operand].zeros) {
-            return "zero points";
-        }
-        if (plan_is_packed(problem, operand)) {
-            return "a preshuffled B";
+        if (problem_promotes_zeros(problem, operand)) {
+            return "zero points, unless they come off as B is widened";
         }
         if (plan_is_mn_major(problem, operand) && problem->types[operand]->bits != 16) {
             return "a column-major A or a row-major B, unless it has 16 bits";
@@ -73,6 +84,15 @@ static bool check_specialised(const Plan *plan, Refusal *refusal) {
     const char *obstacle = specialised_obstacle(plan->problem);
     if (obstacle) {
         return refuse(refusal, HURDLE_STRATEGY, KEY_MMA, "wgmma cannot take %s", obstacle);
+    }
+    if (plan_feeds_registers(plan) && !choices->transpose_c) {
+        return refuse(refusal, HURDLE_STRATEGY, KEY_TRANSPOSE_C,
+                      "wgmma takes only its first operand from registers, so a B that is widened "
+                      "needs transpose_c = yes");
+    }
+    if (plan_is_packed(plan->problem, CKRT_B) && !choices->packed_in_lds) {
+        return refuse(refusal, HURDLE_STRATEGY, KEY_PACKED_ROUTE,
+                      "with wgmma, B passes through LDS, so packed_route must be lds");
     }
     if (mma->d == TYPE_I32 && mma->n > 32 && mma->n % 16 != 0) {
         return refuse(refusal, HURDLE_STRATEGY, KEY_MMA,

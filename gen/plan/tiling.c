@@ -148,7 +148,11 @@ static bool cut_k_blocks(Plan *plan, Refusal *refusal) {
     tiling->k_block_size = tiling->parts * choices->mma.k;
 
     const int k = choices->tile[CKRT_K];
-    const int least = least_k(plan->problem, tiling->k_block_size) * choices->k_waves;
+    /* TMA's narrowest swizzle has two chunks, of which one is widened while another is multiplied.
+     */
+    const int least = plan_feeds_registers(plan)
+                          ? 2 * chunk_elements(plan->problem->types[CKRT_B])
+                          : least_k(plan->problem, tiling->k_block_size) * choices->k_waves;
     if (k % least != 0 || k > MOST_TILE_SIDE) {
         return refuse_excess(refusal, HURDLE_TILING, 0.9 + 0.05 / least, KEY_TILE,
                              "the tile's K, %d, must be a multiple of %d up to %d for %s%s", k,

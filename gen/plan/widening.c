@@ -6,6 +6,9 @@ enum { WORD_NIBBLES = 8 };
 
 int plan_fragment_elements(const Plan *plan, int operand) {
     const Side *side = &plan->memory.sides[operand];
+    if (operand == CKRT_B && plan_feeds_registers(plan)) {
+        return digits_size(&plan->choices.mma.maps[ROLE_A]->element);
+    }
     return digits_size(&side->reader.reads) * side->reader.bytes * 8 / side->lds_type->bits;
 }
 
@@ -38,10 +41,11 @@ static Effort effort_of(const Plan *plan, int operand) {
     const ElementType *to = plan->problem->mma_types[operand];
     const bool amd = plan->choices.mma.family == FAMILY_MFMA;
     if (to->bits == 8) {
-        return (Effort){amd ? 15 : 11, 0};
+        return (Effort){amd ? 15 : 11 + 2 * plan_feeds_registers(plan), 0};
     }
     if (!amd) {
-        return (Effort){scaled ? 24 : 16, 0};
+        const bool i4 = plan->problem->types[operand]->id == TYPE_I4;
+        return (Effort){(i4 ? 12 : 24) + 4 * (scaled || (i4 && to->id == TYPE_BF16)), 0};
     }
     if (plan->problem->types[operand]->id == TYPE_I4) {
         return to->id == TYPE_F16 ? (Effort){13 + 4 * (scaled + (scaled && scaling->zeros)), 0}
@@ -58,6 +62,9 @@ int plan_widening_instructions(const Plan *plan, int operand) {
     const int elements = plan_fragment_elements(plan, operand);
     if (plan->memory.sides[operand].lds_type->id == TYPE_SLOTTED) {
         return 3; /* The second slot's words move up to the first's. */
+    }
+    if (plan_feeds_registers(plan) && plan->problem->types[operand]->bits == 8) {
+        return elements * (plan->problem->mma_types[operand]->id == TYPE_F16 ? 3 : 5) / 2;
     }
     if (!plan_widens_words(plan, operand)) {
         return plan_converting_instructions(plan, operand, plan->memory.sides[operand].lds_type,

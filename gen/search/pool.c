@@ -187,13 +187,15 @@ static void add_specialised_tiles(const Filling *filling) {
     Request request = *filling->request;
     request.specialised = true;
     const Filling specialised = {filling->arena, &request, filling->pool};
+    const int growth =
+        max_int(1, request.problem->mma_types[CKRT_B]->bits / request.problem->types[CKRT_B]->bits);
     for (int m = FINE; m <= MOST_SIDE; m += FINE) {
         for (int n = m % COARSE ? COARSE : FINE; n <= MOST_SIDE; n += m % COARSE ? COARSE : FINE) {
             int row_bytes = CACHE_LINE_BYTES;
             do {
                 add_rows(&specialised, m, n, row_bytes, NULL);
                 row_bytes *= 2;
-            } while ((m + n) * row_bytes <= DEEP_STAGE_BYTES);
+            } while ((m + n / growth) * row_bytes <= DEEP_STAGE_BYTES);
         }
     }
 }

@@ -81,10 +81,11 @@ static bool try_stages(Search *search) {
     int64_t stage_bits = 0;
     for (int operand = CKRT_A; operand <= CKRT_B; ++operand) {
         const Problem *problem = search->trial.problem;
-        stage_bits += (int64_t)choices->tile[operand] * choices->tile[CKRT_K] *
-                      plan_lds_type(problem, operand)->bits *
-                      (!plan_is_packed(problem, operand) || choices->packed_in_lds) /
-                      (plan_is_sparse(problem, operand) ? 2 : 1);
+        stage_bits +=
+            (int64_t)choices->tile[operand] * choices->tile[CKRT_K] *
+            (specialised ? problem->types[operand] : plan_lds_type(problem, operand))->bits *
+            (!plan_is_packed(problem, operand) || choices->packed_in_lds) /
+            (plan_is_sparse(problem, operand) ? 2 : 1);
     }
     const int room = (int)((int64_t)target->lds_bytes * 8 / stage_bits);
     const int useful = specialised            ? MOST_AUTO_SPECIALISED_STAGES
@@ -153,7 +154,8 @@ static void try_width(Search *search, const Instruction *mma) {
         const int stretch = choices->tile[second] / choices->waves[second] / halves;
         /* Accumulators that are promoted need room for one more atom. */
         const int most =
-            problem->mma_types[CKRT_A]->bits == 8 && problem->accumulator->id == TYPE_F32
+            (problem->mma_types[CKRT_A]->bits == 8 && problem->accumulator->id == TYPE_F32) ||
+                    problem_scales_in(problem, SCALED_AS_PROMOTED)
                 ? SCALE_BLOCK_SIDE
                 : mma->n;
         int n = max_int(WGMMA_N_STEP, min_int(stretch / WGMMA_N_STEP * WGMMA_N_STEP, most));
@@ -200,7 +202,8 @@ static void try_routes(Search *search, const Instruction *mma) {
         return;
     }
     const int last = given_or(search, KEY_PACKED_ROUTE, packed && !search->request->fallback);
-    for (int route = given_or(search, KEY_PACKED_ROUTE, 0); route <= last; ++route) {
+    const int first = given_or(search, KEY_PACKED_ROUTE, packed && mma->family == FAMILY_WGMMA);
+    for (int route = first; route <= max_int(first, last); ++route) {
         search->trial.choices.packed_in_lds = route;
         try_width(search, mma);
     }
@@ -263,9 +266,11 @@ static bool is_worth_trying(const Search *search, const Instruction *mma, bool t
     if (problem->sparse != SPARSE_NONE) {
         return transposed == (problem->sparse == SPARSE_B);
     }
-    /* mma.sync wants its first operand's words in an order that only widening gives for free. */
-    if (mma->family == FAMILY_MMA_SYNC &&
-        plan_lds_type(problem, CKRT_B) != problem->mma_types[CKRT_B]) {
+    /* mma.sync wants its first operand's words in an order that only widening gives for free, and
+     * wgmma takes no other operand from registers. */
+    const ElementType *held =
+        mma->family == FAMILY_WGMMA ? problem->types[CKRT_B] : plan_lds_type(problem, CKRT_B);
+    if (mma->family != FAMILY_MFMA && held != problem->mma_types[CKRT_B]) {
         return transposed;
     }
     const int gain =

@@ -119,8 +119,9 @@ static bool enter_peers(const Subject *subject, size_t step, Benchmark *benchmar
     bool any = false;
     for (PeerKind kind = 0; !retries && kind < PEER_KINDS; ++kind) {
         if (subject->peers[kind].name) {
-            benchmark->stand_ins[kind] = peer_stand_in(
-                subject->request.arena, kind, surveyor->agenda->target, subject_operation(subject));
+            benchmark->stand_ins[kind] =
+                peer_stand_in(subject->request.arena, subject->peers[kind].library,
+                              surveyor->agenda->target, subject_operation(subject));
             any |= benchmark->stand_ins[kind] != NULL;
         }
     }

@@ -114,31 +114,56 @@ static unsigned tensor_map_swizzle(uint32_t swizzle_bytes) {
     }
 }
 
-/* OOB_FILL_NONE is the mode that reads zeros outside the tensor. Four-bit elements are mapped as
- * bytes, and so is their box. */
+typedef struct Axes {
+    uint32_t count, element_bits;
+    uint64_t sizes[4], stride_bytes[3];
+    uint32_t box[4];
+} Axes;
+
+/* Four-bit elements are mapped as bytes, and so is their box. */
+static Axes axes_of_rows(ckrt_lines lines, uint32_t bits, const ckrt_access *access,
+                         uint64_t ld_bytes) {
+    const uint32_t per_unit = bits < 8 ? 8 / bits : 1;
+    return (Axes){.count = 3,
+                  .element_bits = bits,
+                  .sizes = {ckrt_ceil_div((uint64_t)lines.inner, per_unit), (uint64_t)lines.outer},
+                  .stride_bytes = {ld_bytes},
+                  .box = {access->box_inner / per_unit, access->box_outer, 1}};
+}
+
+static Axes axes_of_panels(ckrt_lines lines, uint32_t bits, const ckrt_access *access,
+                           uint64_t ld_bytes) {
+    const uint32_t rows = access->panel_rows;
+    return (Axes){.count = 4,
+                  .element_bits = 64,
+                  .sizes = {2 * (uint64_t)rows, (uint64_t)lines.outer / rows, ld_bytes / 16},
+                  .stride_bytes = {rows * ld_bytes, 16 * (uint64_t)rows},
+                  .box = {2 * rows, access->box_outer / rows, access->box_inner * bits / 128, 1}};
+}
+
+/* OOB_FILL_NONE is the mode that reads zeros outside the tensor. */
 static ckrt_status cuda_map_tensor(const ckrt_device *device, const ckrt_operand *operand,
                                    const ckrt_access *access, const ckrt_tensor *tensor,
                                    const ckrt_size *size, void *map) {
     const ckrt_lines lines = ckrt_lines_of(operand, size);
     const uint32_t bits = operand->element_bits;
-    const uint32_t per_unit = bits < 8 ? 8 / bits : 1;
     const bool batched = tensor->stride != 0;
-    const uint64_t sizes[3] = {ckrt_ceil_div((uint64_t)lines.inner, per_unit),
-                               (uint64_t)lines.outer, batched ? (uint64_t)size->batch : 1};
-    const uint64_t stride_bytes[2] = {(uint64_t)tensor->ld * bits / 8,
-                                      (uint64_t)(batched ? tensor->stride : tensor->ld) * bits / 8};
-    const uint32_t box[3] = {access->box_inner / per_unit, access->box_outer, 1};
-    const uint32_t steps[3] = {1, 1, 1};
+    Axes axes = (access->panel_rows != 0 ? axes_of_panels : axes_of_rows)(
+        lines, bits, access, (uint64_t)tensor->ld * bits / 8);
+    axes.sizes[axes.count - 1] = batched ? (uint64_t)size->batch : 1;
+    axes.stride_bytes[axes.count - 2] =
+        (uint64_t)(batched ? tensor->stride : tensor->ld) * bits / 8;
+    const uint32_t steps[4] = {1, 1, 1, 1};
     ckrt_status status =
-        CKRT_CALL(device, cuTensorMapEncodeTiled, map, tensor_map_type(bits), 3,
-                  (void *)tensor->data, sizes, stride_bytes, box, steps,
+        CKRT_CALL(device, cuTensorMapEncodeTiled, map, tensor_map_type(axes.element_bits),
+                  axes.count, (void *)tensor->data, axes.sizes, axes.stride_bytes, axes.box, steps,
                   CKRT_CU_TENSOR_MAP_INTERLEAVE_NONE, tensor_map_swizzle(access->swizzle_bytes),
                   CKRT_CU_TENSOR_MAP_L2_PROMOTION_L2_128B, CKRT_CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
     if (status != CKRT_OK) {
         return ckrt_fail(status, "cannot map %s (%p, %lld x %lld, %s %lld) in boxes of %u x %u: %s",
-                         operand->name, tensor->data, (long long)sizes[1], (long long)sizes[0],
-                         operand->ld_name, (long long)tensor->ld, box[1], box[0],
-                         ckrt_last_error());
+                         operand->name, tensor->data, (long long)lines.outer,
+                         (long long)lines.inner, operand->ld_name, (long long)tensor->ld,
+                         access->box_outer, access->box_inner, ckrt_last_error());
     }
     return CKRT_OK;
 }

@@ -40,6 +40,7 @@ static ckrt_status pack_tensor_map(const ckrt_call *call, const ckrt_field *fiel
     const uint32_t index = field->index;
     const ckrt_device *device = &call->library->device;
     const ckrt_operand *operand = &call->operation->operands[index];
+    ckrt_operand reordered;
     ckrt_access access = call->kernel->access[index];
     ckrt_tensor tensor = call->problem.tensors[index];
     if (field->kind == CKRT_FIELD_EDGE_MAP) {
@@ -49,6 +50,14 @@ static ckrt_status pack_tensor_map(const ckrt_call *call, const ckrt_field *fiel
         return CKRT_OK;
     }
     const ckrt_size size = ckrt_size_of(call->operation, &call->problem);
+    if (index == CKRT_A && call->operation->k_index != 0) {
+        /* That copy is K-major, and each batch has its own. */
+        reordered = *operand;
+        reordered.outer = CKRT_M;
+        reordered.inner = CKRT_K;
+        operand = &reordered;
+        tensor.stride = operand->strided;
+    }
     if (index <= CKRT_B && access.realigned_bytes != 0) {
         const ckrt_lines lines = ckrt_lines_of(operand, &size);
         const int64_t align = CKRT_REALIGN_BYTES / access.realigned_bytes;

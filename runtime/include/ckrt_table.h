@@ -67,6 +67,9 @@ typedef struct ckrt_access {
     int64_t max_ld;       /* also of its step; 0: no limit */
     /* The box that one copy moves through a tensor map, in elements; its swizzle, 0 for none. */
     uint32_t box_outer, box_inner, swizzle_bytes;
+    /* If not 0, a panel of so many rows has each 16 bytes of them together. The map's axes are then
+     * those bytes, the panels, the steps of 16 bytes along a row, and the batch. */
+    uint32_t panel_rows;
     uint32_t tile_rows; /* For an edge map, a tile has so many rows of each gated half. */
     /* If not 0, the size of an element of A or B, of which an earlier launch makes a copy in the
      * workspace. The kernel reads that copy. */
@@ -80,7 +83,7 @@ enum { CKRT_REALIGN_BYTES = 128 };
 
 typedef enum ckrt_field_kind {
     CKRT_FIELD_TENSOR_MAP, /* of operand `index`: 128 bytes, zeros where the operand is empty.
-                            * It has three axes; the last is the batch, or 1 long for stride 0. */
+                            * Its last axis is the batch, or 1 long for stride 0. */
     CKRT_FIELD_EDGE_MAP,   /* the same, with a box of just the rows that the last tile's whole
                             * boxes leave; zeros where they leave none */
     CKRT_FIELD_POINTER,    /* to operand `index` */

@@ -22,7 +22,7 @@
     };
     using Bytes16 = uint4;
     struct alignas(64) TensorMap {
-        u64 opaque[16];
+        u64 encoded[16];
     };
 
     constexpr u32 LANES = 32;

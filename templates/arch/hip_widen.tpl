@@ -6,6 +6,9 @@
     const u32 nibbles = __builtin_amdgcn_perm(word >> 4, word, 0x05010400 + 0x02020202 * half);
 @end
 
+@macro widening_constants(x)
+@end
+
 @macro look_up_bytes()
     #pragma unroll
     for (u32 half = 0; half < 2; ++half) {

@@ -1,5 +1,5 @@
 @# A gather along K would cost every tile a load for each element. So a kernel of its own does it once.
-@takes a, grouped, realign
+@takes a, grouped, realign, tensor_maps
 @macro reorder_kernel()
     // This runs before the kernel above, and copies A to the workspace with its columns in the order of k_index.
     // A wave takes one segment of one row at a time, and rows are counted through whole tiles.
@@ -7,8 +7,13 @@
         @call await_launch()
         using Element = ${a.type.storage};
         constexpr u32 VECTOR = 16 / sizeof(Element), SEGMENT = LANES * VECTOR, WAVES = ${realign.threads} / LANES;
+        @if tensor_maps
+            const i64 pitch = (p.k * sizeof(Element) + ${realign.line_bytes - 1}) / ${realign.line_bytes} * ${realign.line_bytes};
+        @else
+            const i64 pitch = copy_pitch(p);
+        @end
         const u64 segments = ((u64)p.k + SEGMENT - 1) / SEGMENT, rows = ${grouped ? "(u64)p.blocks_m * TILE_M" : "p.m"};
-        for (u64 item = (u64)workgroup_id() * WAVES + wave_id(); item < segments * rows${grouped ? "" : " * p.batch"}; item += (u64)p.workgroups * WAVES) {
+        for (u64 item = (u64)workgroup_id() * WAVES + wave_id(); item < segments * rows${grouped ? "" : " * p.batch"}; item += (u64)${tensor_maps ? "workgroup_count()" : "p.workgroups"} * WAVES) {
             const u64 number = item / segments;
             const i64 first = (item - number * segments) * SEGMENT + lane_id() * VECTOR;
             @if grouped
@@ -30,7 +35,7 @@
                 const i64 k = index[lesser<i64>(first + e, p.k - 1)];
                 vector.at[e] = ${grouped ? "a_row < 0 ? 0 : " : ""}source[k${a.crosses_k ? " * p.lda" : ""}];
             }
-            vector.store_if(first < p.k, (char *)p.a_copy + ${grouped ? "row" : "number"} * copy_pitch(p) + first * sizeof(Element));
+            vector.store_if(first < p.k, (char *)p.a_copy + ${grouped ? "row" : "number"} * pitch + first * sizeof(Element));
         }
         @call invite_launch()
     }

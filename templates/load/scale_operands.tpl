@@ -1,6 +1,6 @@
 @# Scales and positions: small values that go with an operand's rows and change along K. Each lane
 @# loads its own, a K tile ahead.
-@takes a, atoms, b, grouped, half_atoms, k_waves, multiply, scale_operands
+@takes atoms, grouped, half_atoms, k_waves, scale_operands
 @import "load/position_queue.tpl"
 @import "load/scale_buffer.tpl"
 @import "mma/promote.tpl"
@@ -106,56 +106,4 @@
         @call scale_struct(s, s.side)
 
     @end
-@end
-
-@# The warp-specialised loop holds all of its block scales together.
-@macro scale_operands()
-    @call scale_structs()
-    @if multiply.block_scales
-        @call promote_function()
-
-    @end
-    // Each of these is replaced with the next K tile's once it has been used.
-    struct ScaleOperands {
-        @for s in scale_operands
-            const ${s.loader} global_${s.name};
-            ${s.type} ${s.name}[${s.loads}][ATOMS_${s.side.dim_label}];
-        @end
-        Index k; // The next K tile starts here.
-
-        DEVICE ScaleOperands(const Problem &p, const Tile &tile) :\
-        @for s in scale_operands
-            ${" "}global_${s.name}(p, tile),\
-        @end
-        ${" "}k(0) {
-            #pragma unroll
-            for (u32 i = 0; i < K_BLOCKS * (ATOMS_M + ATOMS_N); ++i) {
-                const u32 s = i % K_BLOCKS, atom = i / K_BLOCKS;
-                atom < ATOMS_M ? refill_a(s, atom) : refill_b(s, atom - ATOMS_M);
-            }
-        }
-        @call refill_function(a)
-        @call refill_function(b)
-    };
-    template <class Products>
-    DEVICE void promote(Atom<Accumulator> &accumulators, const Products &products, const ScaleOperands &all, u32 s, u32 i, u32 j) {
-        promote(accumulators, products\
-        @for s in multiply.promoted
-            , all.${s.name}[s * ${s.loader}::LOADS / K_BLOCKS][${s.side.name == "a" ? "i" : "j"}]\
-        @end
-        );
-    }
-@end
-
-@macro refill_function(x)
-    DEVICE void refill_${x.name}(u32 s, u32 atom) {
-        @for s in scale_operands
-            @if s.side.name == x.name
-                constexpr u32 SERVED = K_BLOCKS / ${s.loader}::LOADS;
-                if (s % SERVED == 0) {
-                    global_${s.name}.load(${s.name}[s / SERVED][atom], s / SERVED, atom, k);
-                }
-            @end
-        @end
-    }
 @end

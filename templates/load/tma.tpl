@@ -15,46 +15,50 @@
         return policy;
     }
     // Copies a box to LDS, or only as far as the L2.
-    template <Copying HOW> DEVICE void copy_box(u32 to, const TensorMap *map, u32 column, u32 row, u32 batch, u32 full) {
-        @call copy_instructions(false)
-    }
+    @call box_function("copy_box", false, false)
+    @call box_function("copy_packed_box", true, false)
     @if cluster.size > 1
         // This goes to each workgroup of the cluster that has a bit in `sharers`.
-        template <Copying HOW> DEVICE void copy_box(u32 to, const TensorMap *map, u32 column, u32 row, u32 batch, u32 full, u16 sharers) {
-            @call copy_instructions(true)
-        }
+        @call box_function("multicast_box", false, true)
+        @call box_function("multicast_packed_box", true, true)
     @end
 @end
 
-@macro copy_instructions(shared)
-    if (HOW == TO_L2) {
-        asm volatile("cp.async.bulk.prefetch.tensor.3d.L2.global [%0, {%1, %2, %3}];" :: "l"(map), "r"(column), "r"(row), "r"(batch));
-    } else if (HOW == TO_LDS_ONCE) {
-        @call copy_instruction(shared, true)
-    } else {
-        @call copy_instruction(shared, false)
+@# A packed B's map has one more axis, which a box spans.
+@macro box_function(name, packed, shared)
+    template <Copying HOW> DEVICE void ${name}(u32 to, const TensorMap *map, ${packed ? "u32 panel, u32 chunk" : "u32 column, u32 row"}, u32 batch, u32 full${shared ? ", u16 sharers" : ""}) {
+        if (HOW == TO_L2) {
+            asm volatile("cp.async.bulk.prefetch.tensor.${packed ? 4 : 3}d.L2.global [%0, {${packed ? "0, " : ""}%1, %2, %3}];" :: "l"(map), "r"(${packed ? "panel" : "column"}), "r"(${packed ? "chunk" : "row"}), "r"(batch));
+        } else if (HOW == TO_LDS_ONCE) {
+            @call copy_instruction(packed, shared, true)
+        } else {
+            @call copy_instruction(packed, shared, false)
+        }
     }
 @end
 
-@macro copy_instruction(shared, hinted)
-    asm volatile("cp.async.bulk.tensor.3d.shared::cluster.global.mbarrier::complete_tx::bytes${shared ? ".multicast::cluster" : ""}${hinted ? ".L2::cache_hint" : ""}"
-                 " [%0], [%1, {%2, %3, %4}], [%5]${shared or hinted ? ", %6" : ""}${shared and hinted ? ", %7" : ""};"
-                 :: "r"(to), "l"(map), "r"(column), "r"(row), "r"(batch), "r"(full)${shared ? ", \"h\"(sharers)" : ""}${hinted ? ", \"l\"(evict_first())" : ""} : "memory");
+@macro copy_instruction(packed, shared, hinted)
+    asm volatile("cp.async.bulk.tensor.${packed ? 4 : 3}d.shared::cluster.global.mbarrier::complete_tx::bytes${shared ? ".multicast::cluster" : ""}${hinted ? ".L2::cache_hint" : ""}"
+                 " [%0], [%1, {${packed ? "0, " : ""}%2, %3, %4}], [%5]${shared or hinted ? ", %6" : ""}${shared and hinted ? ", %7" : ""};"
+                 :: "r"(to), "l"(map), "r"(${packed ? "panel" : "column"}), "r"(${packed ? "chunk" : "row"}), "r"(batch), "r"(full)${shared ? ", \"h\"(sharers)" : ""}${hinted ? ", \"l\"(evict_first())" : ""} : "memory");
 @end
 
 @macro copy_operand(x)
-    // ${x.label} is ${x.mn_major ? "MN" : "K"}-major. In LDS its rows are cut into panels as wide as the swizzle.
+    @if x.packed
+        // B is packed. In LDS, each 16 bytes along K of all its rows make a panel, which needs no swizzle.
+    @else
+        // ${x.label} is ${x.mn_major ? "MN" : "K"}-major. In LDS its rows are cut into panels as wide as the swizzle.
+    @end
     @if x.copy.sharers > 1
         // ${x.copy.sharers} workgroups need the same tile of ${x.label}. Each multicasts its share to all of them.
     @end
     @if x.copy.stops_at_edge
         // TMA is slow to fill rows with zeros, so those beyond the edge stay as they are. They reach no result.
     @end
-    constexpr u32 ROWS_${x.label} = ${x.copy.lines}, PANEL_BYTES_${x.label} = ${x.swizzle.line_bytes};
+    constexpr u32 ROWS_${x.label} = ${x.mn_major ? x.copy.lines : x.rows}, PANEL_BYTES_${x.label} = ${x.swizzle.line_bytes}, BOX_ROWS_${x.label} = ${x.copy.box_lines};
     struct Copy${x.label} {
-        static constexpr u32 ROWS = ROWS_${x.label}, BOX_ROWS = ${x.copy.box_lines}, PANEL_BYTES = PANEL_BYTES_${x.label};
         const TensorMap *map;
-        u32 first, half_apart, batch;
+        u32 first${x.halves > 1 ? ", half_apart" : ""}, batch;
         @if x.copy.sharers > 1
             u32 share;
             u16 sharers;
@@ -77,6 +81,9 @@
             @end
             if (issues) {
                 @for half in range(x.halves)
+                    @if x.packed
+                        @call copy_packed(x, half, x.copy.sharers > 1)
+                    @end
                     @for panel in range(x.copy.panels)
                         @call copy_panel(x, half, panel, x.copy.sharers > 1)
                     @end
@@ -92,26 +99,32 @@
     @if x.halves > 1
         half_apart = p.n / 2;
     @end
-    batch = ${x.strided ? "p." : ""}${x.strided ? x.stride : ""}${x.strided ? " ? tile.batch : 0" : "0"};
+    @if x.strided and not x.reordered
+        batch = p.${x.stride} ? tile.batch : 0;
+    @else
+        batch = ${x.strided ? "tile.batch" : "0"};
+    @end
     @if x.copy.stops_at_edge
         const u32 rows = tile.size_${x.dim};
-    @else
-        constexpr u32 rows = ROWS;
     @end
     @if shared
-        share = rank_${x.other_dim}() * BOX_ROWS;
-        @if copied_rows > x.copy.lines
-            share = rows < ROWS ? share : lesser(share, ROWS - BOX_ROWS);
+        share = rank_${x.other_dim}() * ${x.packed ? x.copy.box_lines : "BOX_ROWS_"}${x.packed ? "" : x.label};
+        @if copied_rows > x.copy.lines and x.copy.stops_at_edge
+            share = rows < ROWS_${x.label} ? share : lesser(share, ROWS_${x.label} - BOX_ROWS_${x.label});
+        @elif copied_rows > x.copy.lines
+            share = lesser(share, ROWS_${x.label} - BOX_ROWS_${x.label});
         @end
         sharers = ${x.copy.sharer_mask} << (rank_${x.dim}()${x.dim == "n" ? " * CLUSTER_M" : ""}${grid.in_cluster ? " + first_rank()" : ""});
     @end
     @if x.copy.stops_at_edge
-        map = rows < ${shared ? "share + " : ""}BOX_ROWS ? &p.${x.name}_edge_map : &p.${x.name}_map;
+        map = rows < ${shared ? "share + " : ""}BOX_ROWS_${x.label} ? &p.${x.name}_edge_map : &p.${x.name}_map;
     @else
         map = &p.${x.name}_map;
     @end
-    @if copied_rows > x.copy.lines
-        bytes = (rows < ROWS ? rows : ${copied_rows}) * ${x.halves * x.copy.line_bytes};
+    @if not x.copy.stops_at_edge
+        bytes = ${copied_rows * x.halves * x.copy.line_bytes};
+    @elif copied_rows > x.copy.lines
+        bytes = (rows < ROWS_${x.label} ? rows : ${copied_rows}) * ${x.halves * x.copy.line_bytes};
     @else
         bytes = rows * ${x.halves * x.copy.line_bytes};
     @end
@@ -123,14 +136,19 @@
     @end
 @end
 
+@macro copy_packed(x, half, shared)
+    ${shared ? "multicast" : "copy"}_packed_box<HOW>(pipe.stage() + START_B${half > 0 ? " + HALF_BYTES" : ""}${shared ? " + share * ROWS_B * PANEL_BYTES_B" : ""}, map,\
+    ${" "}${half > 0 ? "(first + half_apart)" : "first"} / 16, k / ${128 / x.type.bits}${shared ? " + share" : ""}, batch, pipe.full()${shared ? ", sharers" : ""});
+@end
+
 @macro copy_panel(x, half, panel, shared)
-    copy_box<HOW>(pipe.stage() + START_${x.label}${half > 0 ? " + HALF_BYTES" : ""}\
+    ${shared ? "multicast" : "copy"}_box<HOW>(pipe.stage() + START_${x.label}${half > 0 ? " + HALF_BYTES" : ""}\
     @if panel > 0
-        ${" "}+ ${panel} * ROWS * PANEL_BYTES\
+        ${" "}+ ${panel} * ROWS_${x.label} * PANEL_BYTES_${x.label}\
     @end
-    ${shared ? " + share * PANEL_BYTES" : ""}, map, ${x.mn_major ? (half > 0 ? "first + half_apart" : "first") : x.sparse ? "k / 2" : "k"}\
+    ${shared ? " + share * PANEL_BYTES_" : ""}${shared ? x.label : ""}, map, ${x.mn_major ? (half > 0 ? "first + half_apart" : "first") : x.sparse or x.type.bits == 4 ? "k / 2" : "k"}\
     @if panel > 0
-        ${" "}+ ${panel * x.swizzle.line_bytes / x.type.bytes}\
+        ${" "}+ ${panel * x.swizzle.line_bytes / (x.type.bits == 4 ? 1 : x.type.bytes)}\
     @end
     , ${x.mn_major ? "k" : half > 0 ? "first + half_apart" : "first"}${shared ? " + share" : ""}, batch, pipe.full()${shared ? ", sharers" : ""});
 @end

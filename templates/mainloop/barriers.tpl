@@ -1,10 +1,12 @@
 @# The warp-specialised pipeline has stages in LDS, and mbarriers between its producer and consumers.
 @takes a, b, cluster, grid, pingpong_groups, pipeline, stage_bytes, stages, waves
+@import "arch/cuda_mainloop.tpl"
 @import "arch/sm_90.tpl"
 @import "load/tma.tpl"
 
 @macro loop_memory()
     @call pipeline_primitives()
+    @call ordering_functions()
 
     // A stage of LDS holds one K tile of each input.
     constexpr u32 STAGES = ${stages}, STAGE_BYTES = ${stage_bytes}, START_A = 0, START_B = ${b.lds_start}, HALF_BYTES = ${b.half_bytes}, START_POSITIONS = ${pipeline.positions_start};

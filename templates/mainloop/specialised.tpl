@@ -1,6 +1,6 @@
 @# In the warp-specialised main loop, a producer keeps the pipeline's stages filled through TMA,
 @# while the consumer warps only multiply.
-@takes cluster, grid, grouped, multiply, pingpong_groups, pipeline, store
+@takes b, cluster, grid, grouped, multiply, pingpong_groups, pipeline, store
 @import "mainloop/barriers.tpl"
 
 @macro producer_tile()
@@ -173,6 +173,9 @@
         @if pipeline.scale_operands
             ScaleOperands scale_operands(p, tile);
         @end
+        @if multiply.rescales
+            Shifts shifts = {};
+        @end
         @if not multiply.promotes
             u32 previous = 0;
         @end
@@ -183,6 +186,10 @@
         for (u32 k = 0; k < tile.depth; k += TILE_K) {
             @if multiply.promotes
                 Atom<${multiply.product}> products;
+            @end
+            @if b.widened
+                ChunksB chunks[K_BLOCKS / CHUNK_K_BLOCKS][ATOMS_N];
+                WideB wide[K_BLOCKS][ATOMS_N];
             @end
             @for op in pipeline.body
                 @call operation(op)
@@ -197,6 +204,11 @@
             pin_all(acc);
             release_if(true, previous);
         @end
+        @if multiply.rescales
+            if (RARELY(scale_operands.b_scales.careful)) {
+                undo_shifts(acc, shifts);
+            }
+        @end
     }
 @end
 
@@ -204,20 +216,34 @@
     @if op.kind == "wait_loads"
         await(pipe.full(), pipe.phase);
     @elif op.kind == "locate"
-        @if pipeline.scale_operands
-            scale_operands.k = k + TILE_K;
-        @end
         const KTile k_tile(pipe, consumer);
+    @elif op.kind == "lds_read"
+        chunks[${op.k_block} / CHUNK_K_BLOCKS][${op.j}] = read_b(k_tile.b, ${op.k_block}, ${op.j});
+    @elif op.kind == "rescale"
+        if (RARELY(scale_operands.b_scales.careful)) {
+            await_multiplies<0>();
+            pin_all(acc);
+            scale_operands.b_scales.share_rescaled(${op.load}, k, acc, shifts);
+            pin_all(acc);
+        }
+    @elif op.kind == "convert"
+        wide[${op.k_block}][${op.j}] = widen_b(chunks[${op.k_block} / CHUNK_K_BLOCKS][${op.j}], ${op.k_block}\
+        @if b.widening.scaled
+            , scale_operands.b_scales.at(${op.k_block}, ${op.j})\
+        @end
+        );
     @elif op.kind == "fence_mmas"
         ${multiply.promotes ? "pin(products); " : ""}start_multiplies();
     @elif op.kind == "mma" and multiply.promotes
-        k_tile.multiply(${op.starts ? "false" : "true"}, products, ${op.k_block}, ${op.i}, ${op.j});
+        k_tile.multiply(${op.starts ? "false" : "true"}, products, ${op.k_block}, ${op.i}, ${op.j}${b.widened ? ", wide" : ""});
     @elif op.kind == "mma"
-        k_tile.multiply(${op.starts ? "k > 0" : "true"}, acc[${op.i}][${op.j}], ${op.k_block}, ${op.i}, ${op.j});
+        k_tile.multiply(${op.starts ? "k > 0" : "true"}, acc[${op.i}][${op.j}], ${op.k_block}, ${op.i}, ${op.j}${b.widened ? ", wide" : ""});
     @elif op.kind == "commit"
         commit_multiplies();
     @elif op.kind == "wait_mmas"
         await_multiplies<${op.number}>();${multiply.promotes ? " pin(products);" : ""}
+    @elif op.kind == "move" and op.of_scales
+        scale_operands.${op.scales.name}.turn(k${multiply.rescales ? ", shifts" : ""});
     @elif op.kind == "move"
         before.keep_positions();
         before = k_tile;
@@ -227,8 +253,12 @@
         promote(acc[${op.i}][${op.j}], products, scale_operands, ${op.k_block}, ${op.i}, ${op.j});
     @elif op.kind == "promote"
         promote(acc[${op.i}][${op.j}], products);
+    @elif op.kind == "scale_load" and op.scales.shared_k_tiles > 0
+        scale_operands.${op.scales.name}.load(k);
     @elif op.kind == "scale_load"
-        scale_operands.refill_${op.side.name}(${op.k_block}, ${op.side.name == "a" ? op.i : op.j});
+        scale_operands.${op.scales.name}.load(${op.load}, ${op.side.name == "a" ? op.i : op.j}, k + TILE_K);
+    @elif op.kind == "dequeue"
+        scale_operands.${op.scales.name}.share(${op.load}, ${op.side.name == "a" ? op.i : op.j}, k);
     @elif op.kind == "deferred"
         if (k <= DEFERRED_K_TILES * TILE_K) {
             @call run_deferred("k == DEFERRED_K_TILES * TILE_K || k + TILE_K >= tile.depth")

@@ -17,9 +17,13 @@
         @call extreme_floats(s, b.mma_type.name)
     @end
 
-    // These give a lane that has the scale of column e of an atom, and its place among that lane's scales.
-    @call number_function("lane_of_scale", s.holder.lane)
-    @call number_function("place_of_scale", s.holder.element)
+    @if s.shared_k_tiles > 0
+        @call number_function(s.row_of_accumulator, s.accumulator.element)
+    @else
+        // These give a lane that has the scale of column e of an atom, and its place among that lane's scales.
+        @call number_function("lane_of_scale", s.holder.lane)
+        @call number_function("place_of_scale", s.holder.element)
+    @end
 
     // Brings the accumulators of the atoms in column j to new shifts.
     DEVICE void shift_columns(Accumulators &acc, Shifts &shifts, u32 j, const int (&exponents)[ScalesB::ROWS]) {
@@ -31,8 +35,12 @@
         Atom<float> factors;
         #pragma unroll
         for (u32 e = 0; e < ATOM_SIZE; ++e) {
-            const u32 column = lane_n() + element_n(e);
-            factors[e] = power_of_two((signed char)(shuffle(changes, lane_of_scale(column)) >> place_of_scale(column) * 8));
+            @if s.shared_k_tiles > 0
+                factors[e] = power_of_two((signed char)(changes >> ${s.row_of_accumulator}(e) * 8));
+            @else
+                const u32 column = lane_n() + element_n(e);
+                factors[e] = power_of_two((signed char)(shuffle(changes, lane_of_scale(column)) >> place_of_scale(column) * 8));
+            @end
         }
         @within unrolled("i", "ATOMS_M", atoms.m)
             #pragma unroll

@@ -1,7 +1,8 @@
 @# The four warps of a warpgroup issue Hopper's matrix instruction together, and it reads LDS by itself.
 @takes a, accumulators, atoms, b, halves, mma, multiply, pingpong_groups, pipeline, transposed
-@import "load/scale_operands.tpl"
+@import "load/specialised_scales.tpl"
 @import "mma/ptx.tpl"
+@import "mma/wgmma_widen.tpl"
 
 @macro describe_function(x)
     // Gives the place in a stage of a row of ${x.label}, in k-block s.
@@ -18,18 +19,18 @@
         ${x.first ? " // A warpgroup names its rows together." : ""}
         return uniform((address & 0x3ffff) / 16);
     }
-    // Makes the matrix descriptor of swizzled rows, from their address in units of 16 bytes.
+    // Makes the matrix descriptor of ${x.packed ? "" : "swizzled "}rows, from their address in units of 16 bytes.
     DEVICE u64 describe_${x.name}(u32 start) {
-        constexpr u32 EIGHT_ROWS = 8 * PANEL_BYTES_${x.label}, NEXT_PANEL = ${x.copy.lines * x.swizzle.line_bytes}, SWIZZLE_MODE = ${x.swizzle.mode};
-        return (u64)(EIGHT_ROWS / 16 | SWIZZLE_MODE << 30) << 32 | ${x.mn_major ? "(start + (NEXT_PANEL / 16 << 16))" : "start"};
+        constexpr u32 EIGHT_ROWS = 8 * PANEL_BYTES_${x.label}, NEXT_PANEL = ROWS_${x.label} * PANEL_BYTES_${x.label}, SWIZZLE_MODE = ${x.swizzle.mode};
+        return (u64)(EIGHT_ROWS / 16 | SWIZZLE_MODE << 30) << 32 | ${x.mn_major or x.packed ? "(start + (NEXT_PANEL / 16 << 16))" : "start"};
     }
 @end
 
 @macro instruction()
     // Adds to d, or replaces it.
-    DEVICE void mma(bool adds, Atom<${multiply.product}> &d, u64 x, u64 y${multiply.sparse ? ", u32 positions" : ""}) {
+    DEVICE void mma(bool adds, Atom<${multiply.product}> &d, ${b.widened ? "const WideB &" : "u64 "}x, u64 y${multiply.sparse ? ", u32 positions" : ""}) {
         asm volatile(
-            "{ .reg .pred adds; setp.ne.u32 adds, %${accumulators + 2}, 0;"
+            "{ .reg .pred adds; setp.ne.u32 adds, %${accumulators + 1}, 0;"
             "wgmma.mma_async${multiply.sparse ? ".sp" : ""}.sync.aligned.m64n${mma.n}k${mma.k}.${mma.spelling} {"
             @for line in multiply.accumulator_lines
                 "\
@@ -38,12 +39,20 @@
                 @end
                 "
             @end
-            "}, %${accumulators}, %${accumulators + 1},\
+            "},${" "}\
+            @if b.widened
+                @call placeholders(accumulators + 2, 4)
+            @else
+                %${accumulators + 2}\
+            @end
+            , %${accumulators},\
             @if multiply.sparse
                 ${" "}%${accumulators + 3}, 0,\
             @end
             ${" "}adds${multiply.product == "int" ? "" : ", 1, 1"}\
-            @if a.mma_type.bits == 16
+            @if a.mma_type.bits == 16 and b.widened
+                , ${a.mn_major ? 1 : 0}\
+            @elif a.mma_type.bits == 16
                 , ${(transposed ? b : a).mn_major ? 1 : 0}, ${(transposed ? a : b).mn_major ? 1 : 0}\
             @end
             ; }"
@@ -54,7 +63,7 @@
                 @end
 
             @end
-            : "l"(x), "l"(y), "r"((u32)adds)${multiply.sparse ? ", \"r\"(positions)" : ""});
+            : "l"(y), "r"((u32)adds), ${b.widened ? "\"r\"(x.words[0]), \"r\"(x.words[1]), \"r\"(x.words[2]), \"r\"(x.words[3])" : "\"l\"(x)"}${multiply.sparse ? ", \"r\"(positions)" : ""});
     }
     DEVICE void start_multiplies() { asm volatile("wgmma.fence.sync.aligned;" ::: "memory"); }
     DEVICE void commit_multiplies() { asm volatile("wgmma.commit_group.sync.aligned;" ::: "memory"); }
@@ -99,7 +108,11 @@
 
     @call describe_function(a)
 
-    @call describe_function(b)
+    @if b.widened
+        @call row_reader()
+    @else
+        @call describe_function(b)
+    @end
 
     @call instruction()
 
@@ -107,11 +120,16 @@
         @call positions_function(multiply.companions[0], multiply.companions[0].side)
 
     @end
+    @call scale_structs()
+    @if b.widened
+        @call widening(b.widening)
+
+    @end
     @if pipeline.scale_operands
         @call scale_operands()
 
     @end
-    // A consumer warp knows where its rows of A and B start in the first stage, in units of 16 bytes.
+    // A consumer warp knows where its rows of A and B start in the first stage, ${b.widened ? "A's " : ""}in units of 16 bytes.
     struct Consumer {
         u32 a, b${pingpong_groups > 1 ? ", warpgroup" : ""};
         DEVICE Consumer(const Pipeline &pipe) : a(start_a(pipe.lds)), b(start_b(pipe.lds))${pingpong_groups > 1 ? ", warpgroup(uniform(wave_id() / WAVES))" : ""} {}
@@ -130,7 +148,7 @@
             u32 positions[K_BLOCKS][ATOMS_${transposed ? "N" : "M"}];
         @end
 
-        DEVICE KTile(const Pipeline &pipe, const Consumer &consumer) : a(consumer.a + pipe.index * (STAGE_BYTES / 16)), b(consumer.b + pipe.index * (STAGE_BYTES / 16)) {
+        DEVICE KTile(const Pipeline &pipe, const Consumer &consumer) : a(consumer.a + pipe.index * (STAGE_BYTES / 16)), b(consumer.b + pipe.index * ${b.widened ? "STAGE_BYTES" : "(STAGE_BYTES / 16)"}) {
             @if multiply.sparse
                 #pragma unroll
                 for (u32 i = 0; i < sizeof positions / 4; ++i) {
@@ -149,9 +167,13 @@
             }
         @end
         // Multiplies k-block s for atom (i, j).
-        DEVICE void multiply(bool adds, Atom<${multiply.product}> &d, u32 s, u32 i, u32 j) const {
+        DEVICE void multiply(bool adds, Atom<${multiply.product}> &d, u32 s, u32 i, u32 j${b.widened ? ", const WideB (&wide)[K_BLOCKS][ATOMS_N]" : ""}) const {
             const u64 x = describe_a(a + in_a(atom_m(i), s) / 16);
-            const u64 y = describe_b(b + ${halves > 1 ? "(in_b(atom_n(j), s) + j / HALF_ATOMS * HALF_BYTES)" : "in_b(atom_n(j), s)"} / 16);
+            @if b.widened
+                const WideB &y = wide[s][j];
+            @else
+                const u64 y = describe_b(b + ${halves > 1 ? "(in_b(atom_n(j), s) + j / HALF_ATOMS * HALF_BYTES)" : "in_b(atom_n(j), s)"} / 16);
+            @end
             mma(adds, d, ${transposed ? "y, x" : "x, y"}${multiply.sparse ? (transposed ? ", positions[s][j]" : ", positions[s][i]") : ""});
         }
     };

@@ -57,6 +57,7 @@
 
 @# The instruction set's file has the bodies of widen_word_x(), which turn `word` into `wide`.
 @macro widen_words(x, w)
+    @call widening_constants(x)
     // Turns eight values of ${x.lds_type.name} into ${x.mma_type.name}${w.zeros ? ", as (value - zero) x scale" : w.scaled ? ", times their scale" : ""}.
     DEVICE void widen_word_${x.name}(u32 *wide, u32 word${w.scaled ? ", u32 scale" : ""}${w.zeros ? ", u32 zero" : ""}) {
         @if x.mma_type.bits == 8

@@ -9,7 +9,7 @@
 #ifdef MOCK_HIP
 #define LT(name) hipblasLt##name
 enum { COMPUTE_32F = 2, DESC_TRANSA = 0, OP_N = 111, LAYOUT_BATCH_COUNT = 0, ALGORITHM_WORDS = 3 };
-enum { INVALID_VALUE = 3, NOT_SUPPORTED = 7 };
+enum { INVALID_VALUE = 3, NOT_SUPPORTED = 7, DESC_A_SCALE_POINTER = 5, LAST_SCALE_MODE = 3 };
 
 EXPORT(int, hipblasLtGetVersion, (void *handle, int *version)) {
     *version = getenv("MOCK_OLD_PEER") ? 300 : 100201;
@@ -18,13 +18,14 @@ EXPORT(int, hipblasLtGetVersion, (void *handle, int *version)) {
 #else
 #define LT(name) cublasLt##name
 enum { COMPUTE_32F = 68, DESC_TRANSA = 3, OP_N = 0, LAYOUT_BATCH_COUNT = 5, ALGORITHM_WORDS = 8 };
-enum { INVALID_VALUE = 7, NOT_SUPPORTED = 15 };
+enum { INVALID_VALUE = 7, NOT_SUPPORTED = 15, DESC_A_SCALE_POINTER = 17, LAST_SCALE_MODE = 5 };
 
 EXPORT(size_t, cublasLtGetVersion, (void)) {
     return 130102;
 }
 #endif
 
+enum { DESC_A_SCALE_MODE = 31 };
 enum { R_32F = 0, PREF_MAX_WORKSPACE_BYTES = 1, CHOICES = 4, FIRST_ALGORITHM = 1000 };
 
 typedef struct Choice {
@@ -36,7 +37,8 @@ typedef struct Choice {
 } Choice;
 
 typedef struct Attributes {
-    int32_t transposed[2];
+    int32_t transposed[2], scale_modes[2];
+    const float *scales[2];
 } Attributes;
 
 static int create(void **handle) {
@@ -83,6 +85,16 @@ EXPORT(int, LT(MatmulDescCreate), (void **handle, int compute, int scale)) {
 
 EXPORT(int, LT(MatmulDescSetAttribute),
        (Attributes * product, int which, const void *value, size_t size)) {
+    if (which == DESC_A_SCALE_POINTER || which == DESC_A_SCALE_POINTER + 1) {
+        product->scales[which - DESC_A_SCALE_POINTER] = *(const float *const *)value;
+        return size == sizeof(void *) ? 0 : INVALID_VALUE;
+    }
+    if (which == DESC_A_SCALE_MODE || which == DESC_A_SCALE_MODE + 1) {
+        product->scale_modes[which - DESC_A_SCALE_MODE] = *(const int32_t *)value;
+        return size == sizeof(int32_t) && *(const int32_t *)value <= LAST_SCALE_MODE
+                   ? 0
+                   : INVALID_VALUE;
+    }
     const int input = which - DESC_TRANSA;
     const int32_t transposed = *(const int32_t *)value - OP_N;
     if (size != sizeof(int32_t) || input < 0 || input > 1 || transposed < 0 || transposed > 1) {
@@ -146,8 +158,11 @@ EXPORT(int, LT(Matmul),
     matrices[0].data = a;
     matrices[1].data = b;
     matrices[2].data = d;
-    matrices[0].transposed = product->transposed[0];
-    matrices[1].transposed = product->transposed[1];
+    for (int input = 0; input < 2; ++input) {
+        matrices[input].transposed = product->transposed[input];
+        matrices[input].scales = product->scales[input];
+        matrices[input].scale_mode = product->scale_modes[input];
+    }
     const uint64_t choice = *algorithm - FIRST_ALGORITHM;
     return choice == 1 || choice >= CHOICES
                ? NOT_SUPPORTED

@@ -29,6 +29,8 @@ typedef struct Matrix {
     int32_t batch;
     int transposed;
     void *data;
+    const float *scales; /* of an input, or NULL */
+    int32_t scale_mode;
 } Matrix;
 
 Matrix mock_matrix(int vendor_type, int64_t rows, int64_t columns, int64_t ld);

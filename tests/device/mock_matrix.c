@@ -25,6 +25,16 @@ double mock_element(const Matrix *matrix, int64_t batch, int64_t row, int64_t co
     return value;
 }
 
+/* `own` is the input's row or column of the result, of which there are `count`. */
+static double scale_of(const Matrix *input, int64_t own, int64_t count, int64_t k, int64_t depth) {
+    const int64_t mode = input->scale_mode;
+    const int64_t index = mode == 3   ? own
+                          : mode == 4 ? k / 128 * count + own
+                          : mode == 5 ? own / 128 * ((depth + 511) / 512 * 4) + k / 128
+                                      : 0;
+    return input->scales ? input->scales[index] : 1;
+}
+
 int mock_multiply(void *matrices) {
     const Matrix *a = matrices;
     const Matrix *b = a + 1;
@@ -36,8 +46,10 @@ int mock_multiply(void *matrices) {
         const int64_t batch = i / rows / columns;
         const int64_t column = i / rows % columns;
         double sum = start;
-        for (int64_t k = 0; k < b->extent[b->transposed]; ++k) {
-            sum += mock_element(a, batch, i % rows, k) * mock_element(b, batch, k, column);
+        const int64_t depth = b->extent[b->transposed];
+        for (int64_t k = 0; k < depth; ++k) {
+            sum += mock_element(a, batch, i % rows, k) * scale_of(a, i % rows, rows, k, depth) *
+                   mock_element(b, batch, k, column) * scale_of(b, column, columns, k, depth);
         }
         format_put(d->type, d->data, index_of(d, batch, i % rows, column),
                    format_encode(d->type, sum));

@@ -67,6 +67,15 @@ static void cublaslt_matches_its_header(void **state) {
         {LT_MOST_WORKSPACE, CUBLASLT_MATMUL_PREF_MAX_WORKSPACE_BYTES},
         {numbers->batch_count, CUBLASLT_MATRIX_LAYOUT_BATCH_COUNT},
         {numbers->batch_stride, CUBLASLT_MATRIX_LAYOUT_STRIDED_BATCH_OFFSET},
+        {numbers->scales, CUBLASLT_MATMUL_DESC_A_SCALE_POINTER},
+        {numbers->scales + 1, CUBLASLT_MATMUL_DESC_B_SCALE_POINTER},
+#if CUBLAS_VERSION >= 120900
+        {LT_SCALE_MODE, CUBLASLT_MATMUL_DESC_A_SCALE_MODE},
+        {LT_SCALE_MODE + 1, CUBLASLT_MATMUL_DESC_B_SCALE_MODE},
+        {LT_CHANNELS, CUBLASLT_MATMUL_MATRIX_SCALE_OUTER_VEC_32F},
+        {LT_ROW_BLOCKS, CUBLASLT_MATMUL_MATRIX_SCALE_VEC128_32F},
+        {LT_BLOCKS, CUBLASLT_MATMUL_MATRIX_SCALE_BLK128x128_32F},
+#endif
         {numbers->plain, CUBLAS_OP_N},
         {numbers->transposed, CUBLAS_OP_T},
         {(int64_t)numbers->choice_bytes, sizeof(cublasLtMatmulHeuristicResult_t)},

@@ -44,6 +44,9 @@ static void every_map_holds_each_element_once(void **state) {
         const Layout d = map_of(mma, ROLE_D);
         if (mma->family == FAMILY_WGMMA) {
             check_covers(&d, lanes, mma->m / WGMMA_WARPS, mma->n);
+            if (mma->form == INSTRUCTION_DENSE) {
+                check_covers(&a, lanes, mma->m / WGMMA_WARPS, mma->k);
+            }
             continue;
         }
         check_covers(&a, lanes, mma->m, mma->k / (mma->form == INSTRUCTION_SPARSE ? 2 : 1));

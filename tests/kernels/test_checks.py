@@ -73,6 +73,19 @@ class Checks(Fixture):
         self.assertIn("e4m3fnuz x e4m3fnuz -> bf16", said)
         self.assertIn("1.500 of hipBLASLt 1.2.1", said)
 
+    def test_bench_gives_its_peer_the_scales_that_it_takes(self) -> None:
+        for dense, keys, given in (
+            ("CKGEN_HIPBLASLT", "scale = tensor", ", with tensor scales"),
+            ("CKGEN_HIPBLASLT", "a_scale = tensor; b_scale = channel", ", with channel scales"),
+            ("CKGEN_HIPBLASLT", "scale = block", ""),
+            ("CKGEN_CUBLASLT", "scale = block", ", with block scales"),
+        ):
+            self.setUp()
+            self.configure(f"type = fp8; {keys}; tile = 16x64x128; grid = tiled; fallback = no")
+            said = self.bench("--shape=4x144x640", dense=dense)
+            self.assertIn(f"-> bf16{given}\n", said)
+            self.assertNotIn("has no time", said)
+
     def test_bench_takes_the_hipblaslt_beside_the_driver(self) -> None:
         self.configure(ONE_WAVE)
         own, other = (self.folder / "rocm" / f"core-7.{minor}" / "lib" for minor in (9, 14))

@@ -431,7 +431,8 @@ static void check_sizes(const Schedule *loop) {
         assert_true(used[i] || operation->registers == 0);
         assert_true(operation->instructions > 0 || operation->kind >= OP_MOVE ||
                     operation->kind == OP_REFILL);
-        assert_int_equal(operation->bytes > 0, operation->kind <= OP_LDS_READ && operation->kind != OP_REFILL);
+        assert_int_equal(operation->bytes > 0,
+                         operation->kind <= OP_LDS_READ && operation->kind != OP_REFILL);
     }
 }
 

@@ -121,7 +121,8 @@ static void check_reads(const Plan *plan, int operand) {
  * word of sixteen chunks, as AMD's do of widened 4-bit weights, or lines that are too short. */
 static bool is_beyond_swizzles(const Plan *plan, const Side *side) {
     return plan->choices.mma.family == FAMILY_MFMA &&
-           ((side->lds_type->bits == 4 && side->reader.bytes < CHUNK_BYTES) || side->reader.bytes == 4 || (side->lds_mn_major && side->rows == 16));
+           ((side->lds_type->bits == 4 && side->reader.bytes < CHUNK_BYTES) ||
+            side->reader.bytes == 4 || (side->lds_mn_major && side->rows == 16));
 }
 
 static void auto_plans_read_without_bank_conflicts(void **state) {

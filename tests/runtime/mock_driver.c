@@ -325,20 +325,26 @@ unsigned cuTensorMapEncodeTiled(struct CUtensorMap_st *map, unsigned type, uint3
                                 void *address, const uint64_t *sizes, const uint64_t *strides,
                                 const uint32_t *box, const uint32_t *steps, unsigned interleave,
                                 unsigned swizzle, unsigned promotion, unsigned fill) {
-    if (mock_thread()->current < 0 || (uintptr_t)map % 64 != 0 || rank != 3 || address == NULL ||
-        (uintptr_t)address % 16 != 0 || (strides[0] | strides[1]) % 16 != 0 ||
-        (strides[0] | strides[1]) >> 40 != 0 || box[2] != 1 || interleave != 0 || promotion > 3 ||
-        fill != 0) {
+    if (mock_thread()->current < 0 || (uintptr_t)map % 64 != 0 || rank < 3 || rank > 4 ||
+        address == NULL || (uintptr_t)address % 16 != 0 || box[rank - 1] != 1 || interleave != 0 ||
+        promotion > 3 || fill != 0) {
         return MOCK_ERROR;
     }
-    for (int i = 0; i < 3; ++i) {
-        if (sizes[i] == 0 || sizes[i] > UINT64_C(1) << 32 || box[i] - 1 >= 256 || steps[i] != 1) {
+    MockTensorMap made = {.address = address,
+                          .stride_bytes = strides[0],
+                          .batch_stride_bytes = strides[rank - 2],
+                          .chunk_stride_bytes = rank == 4 ? strides[1] : 0,
+                          .type = type,
+                          .swizzle = swizzle};
+    for (uint32_t i = 0; i < rank; ++i) {
+        if (sizes[i] == 0 || sizes[i] > UINT64_C(1) << 32 || box[i] - 1 >= 256 || steps[i] != 1 ||
+            (i > 0 && (strides[i - 1] % 16 != 0 || strides[i - 1] >> 40 != 0))) {
             return MOCK_ERROR;
         }
+        made.sizes[i] = sizes[i];
+        made.box[i] = box[i];
     }
-    *(MockTensorMap *)map = (MockTensorMap){
-        address, {sizes[0], sizes[1], sizes[2]}, strides[0], strides[1], {box[0], box[1]}, type,
-        swizzle};
+    *(MockTensorMap *)map = made;
     return 0;
 }
 

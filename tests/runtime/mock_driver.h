@@ -12,9 +12,9 @@ enum { MOCK_DEVICES = 2, MOCK_ARGUMENT_BYTES = 1024, MOCK_ERROR = 1, MOCK_RANGES
 /* The mock's form of a tensor map: the arguments that made it. */
 typedef struct MockTensorMap {
     const void *address;
-    uint64_t sizes[3];
-    uint64_t stride_bytes, batch_stride_bytes;
-    uint32_t box[2];
+    uint64_t sizes[4];
+    uint64_t stride_bytes, batch_stride_bytes, chunk_stride_bytes;
+    uint32_t box[4];
     unsigned type, swizzle;
 } MockTensorMap;
 

@@ -195,6 +195,7 @@ static void add_access(Members members, const ckrt_access *access) {
     NUMBER(members, access, box_outer);
     NUMBER(members, access, box_inner);
     NUMBER(members, access, swizzle_bytes);
+    NUMBER(members, access, panel_rows);
     NUMBER(members, access, tile_rows);
     NUMBER(members, access, realigned_bytes);
     FLAG(members, access, absent);

@@ -86,6 +86,7 @@ static void set_side(KernelValues *values, int operand) {
     value_set_bool(value, "packed", plan_is_packed(problem, operand));
     value_set_int(value, "stage_bytes", side->stage_bytes);
     value_set_int(value, "halves", side->halves);
+    value_set_int(value, "rows", side->rows);
     value_set_int(value, "lds_start", side->lds_start);
     value_set_int(value, "half_bytes", side->half_bytes);
     emit_type(value, "lds_type", plan->target, side->lds_type);

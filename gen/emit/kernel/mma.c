@@ -60,6 +60,8 @@ static Value *scale_operand_value(KernelValues *values, const ScaleOperand *scal
                      by_lane ? arena_format(values->arena, "%s_lane_k()", name) : "");
     value_set_bool(value, "shifts", plan->problem->mma_types[scales->side]->bits == 16);
     value_set_int(value, "loads", scales->loads);
+    value_set_int(value, "shared_k_tiles", scales->shared_k_tiles);
+    value_set_int(value, "shared_loads", plan_shared_loads(scales));
     value_set_int(value, "queue_depth", plan_queue_depth(plan, scales));
     value_set_int(value, "rows", digits_size(&scales->map.element));
     value_set_int(value, "bytes", type_bytes(stored));
@@ -67,7 +69,7 @@ static Value *scale_operand_value(KernelValues *values, const ScaleOperand *scal
     value_set_string(value, "scale_type", stored->name);
     /* Clang would pack narrow values, and wait for each load to do so. */
     const bool in_words = scales->kind == OPERAND_GROUP_SCALES
-                              ? scales->buffer.chunks || stored->bits < 16
+                              ? scales->buffer.chunks || scales->shared_k_tiles || stored->bits < 16
                               : stored->bits < 32;
     value_set_string(value, "held", positions || in_words ? "u32" : numbers_storage(stored));
     set_buffer(value_set_record(value, "buffer"), plan, scales);

@@ -7,8 +7,17 @@ static void set_body(const KernelValues *values, Value *body) {
     Schedule *loop = ARENA_NEW(values->arena, Schedule, 1);
     schedule_specialised_loop(values->plan, loop);
     for (int i = 0; i < loop->count; ++i) {
-        if (!loop->operations[i].implied) {
-            values_push_operation(values, body, &loop->operations[i]);
+        const LoopOp *operation = &loop->operations[i];
+        if (operation->implied) {
+            continue;
+        }
+        Value *value = values_push_operation(values, body, operation);
+        value_set_bool(value, "of_scales", operation->of_scales);
+        if (operation->of_scales) {
+            const int served = values->plan->tiling.k_blocks /
+                               values->plan->memory.scale_operands[operation->number].loads;
+            value_set(value, "scales", values->scale_operands[operation->number]);
+            value_set_int(value, "load", operation->k_block / served);
         }
     }
 }
@@ -23,7 +32,6 @@ void values_set_specialised(const KernelValues *values) {
     value_set_int(pipeline, "positions_start", plan->memory.positions_start);
     value_set_int(pipeline, "warm_k_tiles", plan->memory.warm_k_tiles);
     value_set_int(pipeline, "warm_cycles", plan->memory.warm_cycles);
-    value_set_int(pipeline, "copied_bytes", plan->memory.copied_bytes);
     value_set_int(pipeline, "producer_registers", registers->producer_limit);
     value_set_int(pipeline, "consumer_registers", registers->producer_limit ? registers->limit : 0);
     value_set_bool(pipeline, "prefetches_epilogue", pipeline_prefetches_epilogue(plan));

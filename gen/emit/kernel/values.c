@@ -26,7 +26,11 @@ void values_set_swizzle(Value *record, const Swizzle *swizzle) {
     value_set_int(value, "line_bytes", width);
     value_set_int(value, "period", swizzle_period(swizzle));
     value_set_int(value, "span", swizzle_span(swizzle));
-    value_set_int(value, "mode", width == 128 ? 1 : width == 64 ? 2 : 3); /* as wgmma codes it */
+    value_set_int(value, "mode",
+                  width == 128  ? 1
+                  : width == 64 ? 2
+                  : width == 32 ? 3
+                                : 0); /* as wgmma codes it */
     Value *terms = value_set_list(value, "terms");
     for (int i = 0; i < swizzle->count; ++i) {
         Value *term = value_push_record(terms);

@@ -43,6 +43,9 @@ void values_set_widening(KernelValues *values, int operand) {
     value_set_string(value, "scale_type", scaled ? scaling->type->name : "");
     value_set_string(value, "codes",
                      by_words && to->bits == 8 ? spell_codes(values->arena, from, to) : "");
+    if (plan_feeds_registers(plan) && from->bits == 8 && from != to) {
+        values->numbers.decoded |= numbers_bit(type_get(TYPE_F16));
+    }
     if (from->bits < 8 && from != to) {
         values->numbers.decoded |= scaled ? numbers_bit(scaling->type) : 0;
         numbers_round(&values->numbers, type_get(TYPE_F32), to);

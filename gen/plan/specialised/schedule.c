@@ -1,44 +1,34 @@
 #include "plan/specialised/schedule.h"
 
 #include "plan/passes.h"
+#include "plan/specialised/feeding.h"
 #include "plan/specialised/pipeline.h"
 
-typedef struct Site {
-    int k_block, atom[2];
-} Site;
-
-static LoopOp *add_at(Schedule *loop, LoopOpKind kind, const Site *site) {
-    LoopOp *operation = &loop->operations[loop->count++];
-    *operation = (LoopOp){.kind = kind,
-                          .k_block = (int16_t)site->k_block,
-                          .atom = {(int16_t)site->atom[CKRT_M], (int16_t)site->atom[CKRT_N]}};
-    return operation;
-}
-
-static LoopOp *add(Schedule *loop, LoopOpKind kind) {
-    return add_at(loop, kind, &(Site){0});
-}
-
-static void use(LoopOp *operation, int position) {
-    operation->inputs[operation->input_count++] = (int16_t)position;
-}
-
-/* wgmma reads both operands from LDS by itself, and a warpgroup shares the second one. */
+/* wgmma reads from LDS by itself what it does not take from registers, and a warpgroup shares the
+ * second operand. */
 static LoopOp *add_mma(const Plan *plan, Schedule *loop, const Site *site, bool starts) {
     const Instruction *mma = &plan->choices.mma;
-    for (int operand = CKRT_A; operand <= CKRT_B; ++operand) {
+    const bool fed = plan_feeds_registers(plan);
+    for (int operand = CKRT_A; operand <= (fed ? CKRT_A : CKRT_B); ++operand) {
         const int rows = operand == plan_first(&plan->choices) ? mma->m : mma->n;
-        LoopOp *read = add(loop, OP_LDS_READ);
+        LoopOp *read = site_add(loop, OP_LDS_READ, &(Site){0});
         read->operand = (int16_t)operand;
         read->instructions = (int16_t)plan->tiling.parts;
         read->bytes = (int16_t)(rows * mma->k * plan->memory.sides[operand].k_bits / 8 /
                                 (WGMMA_WARPS * plan->target->wave_lanes));
         read->implied = true;
     }
-    LoopOp *operation = add_at(loop, OP_MMA, site);
+    LoopOp *operation = site_add(loop, OP_MMA, site);
     operation->instructions = (int16_t)plan->tiling.parts;
     operation->starts = starts;
+    if (fed) {
+        site_use(operation, site_find(loop, OP_CONVERT, CKRT_B, site));
+    }
     return operation;
+}
+
+static LoopOp *add(Schedule *loop, LoopOpKind kind) {
+    return site_add(loop, kind, &(Site){0});
 }
 
 static void describe_scales(LoopOp *load, const Plan *plan, int index, int values) {
@@ -74,23 +64,42 @@ static void add_release(Schedule *loop, int ahead) {
     }
 }
 
-/* The MMAs run on into the next iteration, which then releases their stage and their positions. */
+/* Returns what a stretch of k-blocks needs of B, for all of a wave's atoms. */
+static Stretch stretch_of_all(const Plan *plan, int k_block, int length) {
+    return (Stretch){k_block, k_block + length, 0, plan->tiling.atoms[CKRT_N]};
+}
+
+/* A chain's MMAs run on while the next is prepared, and the last one's into the next iteration,
+ * which then releases their stage and their positions. */
 static void add_overlapping(const Plan *plan, Schedule *loop, bool has_positions) {
     const Tiling *tiling = &plan->tiling;
-    add(loop, OP_FENCE_MMAS);
-    for (int s = 0; s < tiling->k_blocks; ++s) {
-        for (int i = 0; i < tiling->atoms[CKRT_M]; ++i) {
-            for (int j = 0; j < tiling->atoms[CKRT_N]; ++j) {
-                add_mma(plan, loop, &(Site){s, {i, j}}, s == 0);
+    const int length = feeding_chain_length(plan);
+    feeding_read(plan, loop, stretch_of_all(plan, 0, length));
+    for (int first = 0; first < tiling->k_blocks; first += length) {
+        if (first + length < tiling->k_blocks) {
+            feeding_read(plan, loop, stretch_of_all(plan, first + length, length));
+        }
+        const int registers = feeding_widen(plan, loop, stretch_of_all(plan, first, length));
+        add(loop, OP_FENCE_MMAS);
+        for (int s = first; s < first + length; ++s) {
+            for (int i = 0; i < tiling->atoms[CKRT_M]; ++i) {
+                for (int j = 0; j < tiling->atoms[CKRT_N]; ++j) {
+                    add_mma(plan, loop, &(Site){s, {i, j}}, s == 0);
+                }
             }
         }
+        add(loop, OP_COMMIT)->registers = (int16_t)registers;
+        if (first == 0) {
+            feeding_load_shared(plan, loop);
+        }
+        add(loop, OP_WAIT_MMAS)->number = 1;
+        if (has_positions) {
+            add(loop, OP_MOVE);
+        }
+        if (first == 0) {
+            add_release(loop, -1);
+        }
     }
-    add(loop, OP_COMMIT);
-    add(loop, OP_WAIT_MMAS)->number = 1;
-    if (has_positions) {
-        add(loop, OP_MOVE);
-    }
-    add_release(loop, -1);
 }
 
 /* Once the last atom has used its scales, those of the next K tile are loaded in their place. */
@@ -99,9 +108,9 @@ static void add_refills(const Plan *plan, Schedule *loop, const Site *site, int 
         const ScaleOperand *scales = &plan->memory.scale_operands[index];
         const int other = 1 - scales->side;
         const int served = plan->tiling.k_blocks / scales->loads;
-        if (scales->kind != OPERAND_POSITIONS && end % served == 0 &&
+        if (scales->kind != OPERAND_POSITIONS && !scales->shared_k_tiles && end % served == 0 &&
             site->atom[other] + 1 == plan->tiling.atoms[other]) {
-            LoopOp *load = add_at(loop, OP_SCALE_LOAD, site);
+            LoopOp *load = site_add(loop, OP_SCALE_LOAD, site);
             describe_scales(load, plan, index, digits_size(&scales->map.element));
             load->k_block = (int16_t)(end - served);
             load->ahead = 1;
@@ -115,30 +124,55 @@ static int chain_length(const Plan *plan) {
     return (int)low_bit(plan->tiling.k_blocks | k / plan->tiling.k_block_size);
 }
 
+static Site site_of_chain(const Plan *plan, int chain) {
+    const int *atoms = plan->tiling.atoms;
+    return (Site){chain / atoms[CKRT_N] / atoms[CKRT_M] * chain_length(plan),
+                  {chain / atoms[CKRT_N] % atoms[CKRT_M], chain % atoms[CKRT_N]}};
+}
+
+static void prepare_chain(const Plan *plan, Schedule *loop, int chain) {
+    const Site site = site_of_chain(plan, chain);
+    const Stretch stretch = {site.k_block, site.k_block + chain_length(plan), site.atom[CKRT_N],
+                             site.atom[CKRT_N] + 1};
+    if (site.atom[CKRT_M] == 0) {
+        feeding_read(plan, loop, stretch);
+        feeding_widen(plan, loop, stretch);
+    }
+}
+
 /* Each chain is waited for and promoted, while other warps have the tensor cores. */
 static void add_draining(const Plan *plan, Schedule *loop) {
     const Tiling *tiling = &plan->tiling;
     const int length = chain_length(plan);
-    const int atoms = tiling->atoms[CKRT_M] * tiling->atoms[CKRT_N];
-    const int chains = tiling->k_blocks / length * atoms;
+    const int chains = tiling->k_blocks / length * tiling->atoms[CKRT_M] * tiling->atoms[CKRT_N];
     const int16_t products = (int16_t)digits_size(&tiling->accumulators.element);
+    prepare_chain(plan, loop, 0);
     for (int chain = 0; chain < chains; ++chain) {
-        const Site site = {chain / atoms * length,
-                           {chain % atoms / tiling->atoms[CKRT_N], chain % tiling->atoms[CKRT_N]}};
+        const Site site = site_of_chain(plan, chain);
         add(loop, OP_FENCE_MMAS);
         add_mma(plan, loop, &site, true)->registers = products;
         const int first = loop->count - 1;
         for (Site later = site; ++later.k_block < site.k_block + length;) {
             add_mma(plan, loop, &later, false);
         }
-        add(loop, OP_COMMIT);
+        add(loop, OP_COMMIT)->registers = (int16_t)(length * feeding_registers(plan));
+        const int shared = feeding_share(plan, loop, OPERAND_BLOCK_SCALES, &site);
+        if (chain == 0) {
+            feeding_load_shared(plan, loop);
+        }
+        if (chain + 1 < chains) {
+            prepare_chain(plan, loop, chain + 1);
+        }
         add(loop, OP_WAIT_MMAS);
         if (chain + 1 == chains) {
             add_release(loop, 0);
         }
-        LoopOp *promotion = add_at(loop, OP_PROMOTE, &site);
+        LoopOp *promotion = site_add(loop, OP_PROMOTE, &site);
         promotion->instructions = products;
-        use(promotion, first);
+        site_use(promotion, first);
+        if (shared >= 0) {
+            site_use(promotion, shared);
+        }
         add_refills(plan, loop, &site, site.k_block + length);
     }
 }
@@ -150,7 +184,20 @@ static void link_scales(const Plan *plan, Schedule *loop, int position) {
     for (LoopOp *user = loop->operations; user < load; ++user) {
         if (user->kind == OP_PROMOTE && user->atom[load->operand] == load->atom[load->operand] &&
             user->k_block / served == load->k_block / served) {
-            use(user, position - loop->count);
+            site_use(user, position - loop->count);
+        }
+    }
+}
+
+/* A chain reads its registers until the wait that ends it, which may lie in the next iteration. */
+static void link_chain(Schedule *loop, int commit) {
+    int later = 0;
+    for (int i = commit + 1;; ++i) {
+        LoopOp *operation = &loop->operations[i % loop->count];
+        later += operation->kind == OP_COMMIT;
+        if (operation->kind == OP_WAIT_MMAS && operation->number <= later) {
+            site_use(operation, i < loop->count ? commit : commit - loop->count);
+            return;
         }
     }
 }
@@ -160,22 +207,27 @@ static void link_iterations(const Plan *plan, Schedule *loop, int positions) {
     int released = 0;
     for (int i = 0; i < loop->count; ++i) {
         LoopOp *operation = &loop->operations[i];
-        if (operation->kind == OP_SCALE_LOAD) {
+        if (operation->kind == OP_SCALE_LOAD && operation->registers > 0) {
             link_scales(plan, loop, i);
+        } else if (operation->kind == OP_SCALE_LOAD && !operation->implied) {
+            const int turn = site_find(loop, OP_MOVE, operation->operand, &(Site){0});
+            site_use(&loop->operations[turn], i - operation->ahead * loop->count);
+        } else if (operation->kind == OP_COMMIT && operation->registers > 0) {
+            link_chain(loop, i);
         } else if (operation->kind == OP_RELEASE) {
             released = operation->ahead;
             if (positions >= 0) {
-                use(operation, positions + released * loop->count);
+                site_use(operation, positions + released * loop->count);
             }
         } else if (operation->kind == OP_GLOBAL_LOAD) {
             operation->ahead = (int16_t)(plan->choices.stages + released);
-            use(&loop->operations[0], i - max_int(operation->ahead, 1) * loop->count);
+            site_use(&loop->operations[0], i - max_int(operation->ahead, 1) * loop->count);
         }
     }
 }
 
 bool schedule_specialised_loop(const Plan *plan, Schedule *loop) {
-    enum { MOST_PER_MMA = 9, MOST_OTHERS = 16 };
+    enum { MOST_PER_MMA = 14, MOST_OTHERS = 16 };
     const Tiling *tiling = &plan->tiling;
     const int mmas = tiling->k_blocks * tiling->atoms[CKRT_M] * tiling->atoms[CKRT_N];
     if (mmas > (MAX_OPERATIONS - MOST_OTHERS) / MOST_PER_MMA) {
@@ -185,6 +237,7 @@ bool schedule_specialised_loop(const Plan *plan, Schedule *loop) {
     add(loop, OP_WAIT_LOADS);
     add(loop, OP_LOCATE);
     const int positions = add_positions(plan, loop);
+    feeding_turn_shared(plan, loop);
     if (plan->memory.promotes) {
         add_draining(plan, loop);
     } else {

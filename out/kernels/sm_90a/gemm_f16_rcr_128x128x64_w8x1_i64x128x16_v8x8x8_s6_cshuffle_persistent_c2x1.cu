@@ -33,7 +33,7 @@ using Bytes4 = u32;
 using Bytes8 = uint2;
 using Bytes16 = uint4;
 struct alignas(64) TensorMap {
-    u64 opaque[16];
+    u64 encoded[16];
 };
 
 constexpr u32 LANES = 32;
@@ -236,31 +236,40 @@ DEVICE void release_if(bool wanted, u32 mbarrier) {
 
 DEVICE void prefetch_tensor_map(const TensorMap &map) { asm volatile("prefetch.tensormap [%0];" ::"l"(&map)); }
 
-// Copies a box to LDS, in each workgroup of the cluster that has a bit in `sharers`, or only as far as the L2.
 // What is read only once should not push anything else out of the L2. Other copies get no hint:
 // with any hint at all, CUs that ask for the same cache lines are served a sixth more slowly.
-template <bool TO_L2>
-DEVICE void copy_box(u32 to, const TensorMap &map, u32 column, u32 row, u32 batch, bool once, u32 full, u16 sharers = 0) {
+enum Copying { TO_L2, TO_LDS, TO_LDS_ONCE };
+DEVICE u64 evict_first() {
     u64 policy;
     asm("createpolicy.fractional.L2::evict_first.b64 %0;" : "=l"(policy));
-    if (TO_L2) {
-        asm volatile("cp.async.bulk.prefetch.tensor.3d.L2.global [%0, {%1, %2, %3}];" :: "l"(&map), "r"(column), "r"(row), "r"(batch));
-    } else if (sharers != 0 && once) {
-        asm volatile("cp.async.bulk.tensor.3d.shared::cluster.global.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint"
-                     " [%0], [%1, {%2, %3, %4}], [%5], %6, %7;"
-                     :: "r"(to), "l"(&map), "r"(column), "r"(row), "r"(batch), "r"(full), "h"(sharers), "l"(policy) : "memory");
-    } else if (sharers != 0) {
-        asm volatile("cp.async.bulk.tensor.3d.shared::cluster.global.mbarrier::complete_tx::bytes.multicast::cluster"
-                     " [%0], [%1, {%2, %3, %4}], [%5], %6;"
-                     :: "r"(to), "l"(&map), "r"(column), "r"(row), "r"(batch), "r"(full), "h"(sharers) : "memory");
-    } else if (once) {
+    return policy;
+}
+// Copies a box to LDS, or only as far as the L2.
+template <Copying HOW> DEVICE void copy_box(u32 to, const TensorMap *map, u32 column, u32 row, u32 batch, u32 full) {
+    if (HOW == TO_L2) {
+        asm volatile("cp.async.bulk.prefetch.tensor.3d.L2.global [%0, {%1, %2, %3}];" :: "l"(map), "r"(column), "r"(row), "r"(batch));
+    } else if (HOW == TO_LDS_ONCE) {
         asm volatile("cp.async.bulk.tensor.3d.shared::cluster.global.mbarrier::complete_tx::bytes.L2::cache_hint"
                      " [%0], [%1, {%2, %3, %4}], [%5], %6;"
-                     :: "r"(to), "l"(&map), "r"(column), "r"(row), "r"(batch), "r"(full), "l"(policy) : "memory");
+                     :: "r"(to), "l"(map), "r"(column), "r"(row), "r"(batch), "r"(full), "l"(evict_first()) : "memory");
     } else {
         asm volatile("cp.async.bulk.tensor.3d.shared::cluster.global.mbarrier::complete_tx::bytes"
                      " [%0], [%1, {%2, %3, %4}], [%5];"
-                     :: "r"(to), "l"(&map), "r"(column), "r"(row), "r"(batch), "r"(full) : "memory");
+                     :: "r"(to), "l"(map), "r"(column), "r"(row), "r"(batch), "r"(full) : "memory");
+    }
+}
+// This goes to each workgroup of the cluster that has a bit in `sharers`.
+template <Copying HOW> DEVICE void multicast_box(u32 to, const TensorMap *map, u32 column, u32 row, u32 batch, u32 full, u16 sharers) {
+    if (HOW == TO_L2) {
+        asm volatile("cp.async.bulk.prefetch.tensor.3d.L2.global [%0, {%1, %2, %3}];" :: "l"(map), "r"(column), "r"(row), "r"(batch));
+    } else if (HOW == TO_LDS_ONCE) {
+        asm volatile("cp.async.bulk.tensor.3d.shared::cluster.global.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint"
+                     " [%0], [%1, {%2, %3, %4}], [%5], %6, %7;"
+                     :: "r"(to), "l"(map), "r"(column), "r"(row), "r"(batch), "r"(full), "h"(sharers), "l"(evict_first()) : "memory");
+    } else {
+        asm volatile("cp.async.bulk.tensor.3d.shared::cluster.global.mbarrier::complete_tx::bytes.multicast::cluster"
+                     " [%0], [%1, {%2, %3, %4}], [%5], %6;"
+                     :: "r"(to), "l"(map), "r"(column), "r"(row), "r"(batch), "r"(full), "h"(sharers) : "memory");
     }
 }
 
@@ -290,41 +299,57 @@ DEVICE Pipeline start_pipeline(const Problem &p, const char *lds, u32 wave) {
 }
 
 // A is K-major. In LDS its rows are cut into panels as wide as the swizzle.
-constexpr u32 ROWS_A = 128, PANEL_BYTES_A = 128;
 // TMA is slow to fill rows with zeros, so those beyond the edge stay as they are. They reach no result.
-DEVICE u32 uncopied_rows_a(const Tile &tile) { return ROWS_A - tile.size_m; }
-template <bool TO_L2> DEVICE void copy_a(const Problem &p, const Tile &tile, u32 k, const Pipeline &pipe) {
-    const bool once = p.blocks_n == 1;
-    if (tile.size_m == 0) {
-        return;
+constexpr u32 ROWS_A = 128, PANEL_BYTES_A = 128, BOX_ROWS_A = 128;
+struct CopyA {
+    const TensorMap *map;
+    u32 first, batch;
+    u32 bytes;   // So many reach this workgroup for each K tile.
+    bool issues; // Otherwise its share lies beyond the edge.
+
+    DEVICE CopyA(const Problem &p, const Tile &tile) {
+        first = tile.m;
+        batch = p.stride_a ? tile.batch : 0;
+        const u32 rows = tile.size_m;
+        map = rows < BOX_ROWS_A ? &p.a_edge_map : &p.a_map;
+        bytes = rows * 128;
+        issues = rows > 0;
     }
-    const TensorMap &map = tile.size_m < 128 ? p.a_edge_map : p.a_map;
-    const u32 batch = p.stride_a ? tile.batch : 0;
-    const u32 first = tile.m;
-    const u32 to = pipe.stage() + START_A;
-    const u32 column = k;
-    copy_box<TO_L2>(to, map, column, first, batch, once, pipe.full());
-}
+    template <Copying HOW> DEVICE void copy(u32 k, const Pipeline &pipe) const {
+        if (issues) {
+            copy_box<HOW>(pipe.stage() + START_A, map, k, first, batch, pipe.full());
+        }
+    }
+};
 
 // B is K-major. In LDS its rows are cut into panels as wide as the swizzle.
-constexpr u32 ROWS_B = 128, PANEL_BYTES_B = 128;
 // 2 workgroups need the same tile of B. Each multicasts its share to all of them.
 // TMA is slow to fill rows with zeros, so those beyond the edge stay as they are. They reach no result.
-DEVICE u32 uncopied_rows_b(const Tile &tile) { return ROWS_B - tile.size_n; }
-template <bool TO_L2> DEVICE void copy_b(const Problem &p, const Tile &tile, u32 k, const Pipeline &pipe) {
-    const u32 share = rank_m() * 64;
-    const u16 sharers = 3 << (rank_n() * CLUSTER_M);
-    const bool once = p.blocks_m == 1;
-    if (tile.size_n <= share) {
-        return;
+constexpr u32 ROWS_B = 128, PANEL_BYTES_B = 128, BOX_ROWS_B = 64;
+struct CopyB {
+    const TensorMap *map;
+    u32 first, batch;
+    u32 share;
+    u16 sharers;
+    u32 bytes;   // So many reach this workgroup for each K tile.
+    bool issues; // Otherwise its share lies beyond the edge.
+
+    DEVICE CopyB(const Problem &p, const Tile &tile) {
+        first = tile.n;
+        batch = p.stride_b ? tile.batch : 0;
+        const u32 rows = tile.size_n;
+        share = rank_m() * BOX_ROWS_B;
+        sharers = 3 << (rank_n() * CLUSTER_M);
+        map = rows < share + BOX_ROWS_B ? &p.b_edge_map : &p.b_map;
+        bytes = rows * 128;
+        issues = rows > share;
     }
-    const TensorMap &map = tile.size_n < share + 64 ? p.b_edge_map : p.b_map;
-    const u32 batch = p.stride_b ? tile.batch : 0;
-    const u32 first = tile.n;
-    const u32 to = pipe.stage() + START_B + share * PANEL_BYTES_B;
-    const u32 column = k;
-    copy_box<TO_L2>(to, map, column, first + share, batch, once, pipe.full(), sharers);
-}
+    template <Copying HOW> DEVICE void copy(u32 k, const Pipeline &pipe) const {
+        if (issues) {
+            multicast_box<HOW>(pipe.stage() + START_B + share * PANEL_BYTES_B, map, k, first + share, batch, pipe.full(), sharers);
+        }
+    }
+};
 
 // Gives the place in a stage of a row of A, in k-block s.
 DEVICE u32 in_a(u32 row, u32 s) {
@@ -359,7 +384,7 @@ DEVICE u64 describe_b(u32 start) {
 // Adds to d, or replaces it.
 DEVICE void mma(bool adds, Atom<float> &d, u64 x, u64 y) {
     asm volatile(
-        "{ .reg .pred adds; setp.ne.u32 adds, %66, 0;"
+        "{ .reg .pred adds; setp.ne.u32 adds, %65, 0;"
         "wgmma.mma_async.sync.aligned.m64n128k16.f32.f16.f16 {"
         "%0, %1, %2, %3, %4, %5, %6, %7, "
         "%8, %9, %10, %11, %12, %13, %14, %15, "
@@ -369,7 +394,7 @@ DEVICE void mma(bool adds, Atom<float> &d, u64 x, u64 y) {
         "%40, %41, %42, %43, %44, %45, %46, %47, "
         "%48, %49, %50, %51, %52, %53, %54, %55, "
         "%56, %57, %58, %59, %60, %61, %62, %63"
-        "}, %64, %65, adds, 1, 1, 0, 0; }"
+        "}, %66, %64, adds, 1, 1, 0, 0; }"
         : "+f"(d[0]), "+f"(d[1]), "+f"(d[2]), "+f"(d[3]), "+f"(d[4]), "+f"(d[5]), "+f"(d[6]), "+f"(d[7]),
           "+f"(d[8]), "+f"(d[9]), "+f"(d[10]), "+f"(d[11]), "+f"(d[12]), "+f"(d[13]), "+f"(d[14]), "+f"(d[15]),
           "+f"(d[16]), "+f"(d[17]), "+f"(d[18]), "+f"(d[19]), "+f"(d[20]), "+f"(d[21]), "+f"(d[22]), "+f"(d[23]),
@@ -378,7 +403,7 @@ DEVICE void mma(bool adds, Atom<float> &d, u64 x, u64 y) {
           "+f"(d[40]), "+f"(d[41]), "+f"(d[42]), "+f"(d[43]), "+f"(d[44]), "+f"(d[45]), "+f"(d[46]), "+f"(d[47]),
           "+f"(d[48]), "+f"(d[49]), "+f"(d[50]), "+f"(d[51]), "+f"(d[52]), "+f"(d[53]), "+f"(d[54]), "+f"(d[55]),
           "+f"(d[56]), "+f"(d[57]), "+f"(d[58]), "+f"(d[59]), "+f"(d[60]), "+f"(d[61]), "+f"(d[62]), "+f"(d[63])
-        : "l"(x), "l"(y), "r"((u32)adds));
+        : "l"(y), "r"((u32)adds), "l"(x));
 }
 DEVICE void start_multiplies() { asm volatile("wgmma.fence.sync.aligned;" ::: "memory"); }
 DEVICE void commit_multiplies() { asm volatile("wgmma.commit_group.sync.aligned;" ::: "memory"); }
@@ -590,15 +615,26 @@ DEVICE void store_tile(EpilogueStore &out, Accumulators &acc, const Problem &p, 
     store_subtiles(Sequence<SUBTILES>{}, out, acc, p, tile);
 }
 
-// One thread fills the pipeline with a tile's K tiles.
-DEVICE void produce(const Problem &p, const Tile &tile, Pipeline &pipe) {
-    const u32 bytes = 32768 - uncopied_rows_a(tile) * 128 - uncopied_rows_b(tile) * 128;
+template <Copying HOW_A, Copying HOW_B> DEVICE void fill(const CopyA &a, const CopyB &b, const Tile &tile, Pipeline &pipe) {
+    #pragma unroll 1
     for (u32 k = tile.k; k < tile.k + tile.depth; k += TILE_K) {
         await(pipe.empty(), pipe.phase ^ 1);
-        arrive_expecting(pipe.full(), bytes);
-        copy_a<false>(p, tile, k, pipe);
-        copy_b<false>(p, tile, k, pipe);
+        arrive_expecting(pipe.full(), a.bytes + b.bytes);
+        b.copy<HOW_B>(k, pipe);
+        a.copy<HOW_A>(k, pipe);
         pipe.advance();
+    }
+}
+// One thread fills the pipeline with a tile's K tiles. If both inputs are read once, one of them is small.
+DEVICE void produce(const Problem &p, const Tile &tile, Pipeline &pipe) {
+    const CopyA a(p, tile);
+    const CopyB b(p, tile);
+    if (p.blocks_m == 1) {
+        fill<TO_LDS, TO_LDS_ONCE>(a, b, tile, pipe);
+    } else if (p.blocks_n == 1) {
+        fill<TO_LDS_ONCE, TO_LDS>(a, b, tile, pipe);
+    } else {
+        fill<TO_LDS, TO_LDS>(a, b, tile, pipe);
     }
 }
 
@@ -612,8 +648,8 @@ DEVICE void prefetch_until_started(const Problem &p, const Pipeline &pipe) {
     const u32 end = tile.k + lesser(tile.depth, 8 * TILE_K);
     for (u32 k = tile.k, due = cycle_count(); k < end && !has_flipped(pipe.started());) {
         if ((int)(cycle_count() - due) >= 0) {
-            copy_b<true>(p, tile, k, pipe);
-            copy_a<true>(p, tile, k, pipe);
+            CopyB(p, tile).copy<TO_L2>(k, pipe);
+            CopyA(p, tile).copy<TO_L2>(k, pipe);
             k += TILE_K;
             due += 512;
         }

@@ -263,6 +263,25 @@ static void a_batch_is_the_third_axis_of_a_map(void **state) {
     ckrt_close(library);
 }
 
+static void a_packed_b_is_mapped_in_panels(void **state) {
+    Toy *toy = &((Fixture *)*state)->toy;
+    ckrt_access *access = &toy->kernels[1][TOY_LARGE].access[CKRT_B];
+    access->panel_rows = 16;
+    access->box_outer = 128;
+    access->box_inner = 32;
+    const Mock mock = mock_load(MOCK_CUDA);
+    ckrt_library *library = NULL;
+    assert_ok(try_open(toy, mock.path, 1, &library));
+    const ckrt_problem problem = toy_problem(300, 496, 72);
+    assert_ok(ckrt_launch_kernel(library, TOY_GEMM, TOY_LARGE, &problem, NULL));
+    const MockTensorMap map = map_of(mock.thread(), CKRT_B);
+    assert_memory_equal(map.sizes, ((uint64_t[]){32, 31, 9, 1}), sizeof map.sizes);
+    assert_memory_equal(map.box, ((uint32_t[]){32, 8, 4, 1}), sizeof map.box);
+    assert_int_equal(map.stride_bytes, 16 * 72 * 2);
+    assert_int_equal(map.chunk_stride_bytes, 256);
+    ckrt_close(library);
+}
+
 /* The toy, with its large kernel taking any A and B by way of copies. */
 static Toy *realigning_toy(void **state) {
     Toy *toy = &((Fixture *)*state)->toy;
@@ -444,6 +463,7 @@ int main(void) {
         FIXTURE_TEST(a_missing_companion_fails_the_open),
         FIXTURE_TEST(any_list_of_launches_is_walked_in_order),
         FIXTURE_TEST(a_batch_is_the_third_axis_of_a_map),
+        FIXTURE_TEST(a_packed_b_is_mapped_in_panels),
         FIXTURE_TEST(copies_are_made_first_and_lie_in_the_workspace),
         FIXTURE_TEST(a_call_without_room_for_copies_takes_another_kernel),
         FIXTURE_TEST(without_a_fallback_the_bound_has_room_for_copies),

@@ -205,7 +205,8 @@ static void excuse_nans(Bench *bench, const Twin *twin, const ElementType *type)
 static void try_quantizing(Bench *bench, const OperationPlan *plan, uint32_t operation, int round) {
     const Scaling *scaling = &plan->problem->scales[CKRT_A];
     const ElementType *type = plan->problem->types[CKRT_A];
-    const Spacing layout = draw_layout(bench, plan->table->prepare[CKRT_A].across_k, type->bits, round);
+    const Spacing layout =
+        draw_layout(bench, plan->table->prepare[CKRT_A].across_k, type->bits, round);
     const int64_t scale_count = layout.rows * ((layout.k + 15) / 16) + 1;
     const Twin *source = add_matrices(bench, &layout, 16);
     const Twin *a = add_matrices(bench, &layout, type->bits);
