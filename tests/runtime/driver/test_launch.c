@@ -61,20 +61,20 @@ static void encodes_tensor_maps(void **state) {
     assert_ok(ckrt_launch_kernel(library, TOY_GEMM, TOY_LARGE, &problem, NULL));
     const unsigned type = CKRT_CU_TENSOR_MAP_DATA_TYPE_UINT16;
     const MockTensorMap expected[] = {
-        {problem.tensors[0].data,
-         {72, 300, 1},
-         144,
-         144,
-         {64, 128},
-         type,
-         CKRT_CU_TENSOR_MAP_SWIZZLE_128B},
-        {problem.tensors[1].data,
-         {72, 500, 1},
-         160,
-         160,
-         {32, 256},
-         type,
-         CKRT_CU_TENSOR_MAP_SWIZZLE_64B},
+        {.address = problem.tensors[0].data,
+         .sizes = {72, 300, 1},
+         .stride_bytes = 144,
+         .batch_stride_bytes = 144,
+         .box = {64, 128, 1},
+         .type = type,
+         .swizzle = CKRT_CU_TENSOR_MAP_SWIZZLE_128B},
+        {.address = problem.tensors[1].data,
+         .sizes = {72, 500, 1},
+         .stride_bytes = 160,
+         .batch_stride_bytes = 160,
+         .box = {32, 256, 1},
+         .type = type,
+         .swizzle = CKRT_CU_TENSOR_MAP_SWIZZLE_64B},
     };
     ToyArgument argument = last_argument(&mock);
     assert_memory_equal(argument.maps[0], &expected[0], sizeof expected[0]);

@@ -460,7 +460,7 @@ static void a_tensor_has_one_scale_for_each_batch(void **state) {
         describe(&((Fixture *)*state)->arena, "gfx950", "type = i8; scale = tensor");
     const uint16_t source[2][2][2] = {{{0x4040, 0}, {0, 0xc2fe}}, {{0x437e, 0}, {0x4080, 0}}};
     signed char a[2][2][2];
-    float scales[2];
+    float scales[2] = {0};
     const ckrt_quantize_args args = {.size = sizeof args,
                                      .m = 2,
                                      .k = 2,
