@@ -7,7 +7,7 @@
 set -uo pipefail
 
 if (($# == 0)); then
-    echo "usage: $0 LOGS [configs|repeats|draws|pytorch|survey|launch|speed]..." >&2
+    echo "usage: $0 LOGS [configs|repeats|draws|pytorch|survey|launch|speed|weights]..." >&2
     exit 2
 fi
 mkdir -p "$1" && logs=$(realpath "$1") && shift || exit 2
@@ -64,8 +64,18 @@ step_speed() {
     tests/bench/compare.py "$logs/epilogue.json" plain fused || status=1
 }
 
+step_weights() {
+    local op ops=(int4 int4_preshuffled mxfp4 nvfp4 fp8_weights int8_weights w4a8 fp8_channel fp8_block
+        bf16_preshuffled)
+    run weights "$ckgen" bench tests/bench/weights.ini --arch sm_90a --draws 264 \
+        --op "$(IFS=, && echo "bf16,${ops[*]}")" --json "$logs/weights.json"
+    for op in "${ops[@]}"; do
+        tests/bench/compare.py "$logs/weights.json" bf16 "$op" || status=1
+    done
+}
+
 steps=("$@")
-((${#steps[@]})) || steps=(configs repeats draws pytorch survey launch speed)
+((${#steps[@]})) || steps=(configs repeats draws pytorch survey launch speed weights)
 for step in "${steps[@]}"; do
     declare -F "step_$step" >/dev/null || { echo "$0: there is no step '$step'" >&2 && exit 2; }
 done

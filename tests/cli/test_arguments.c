@@ -94,8 +94,9 @@ static void list_prints_lane_maps(void **state) {
     assert_says(mfma, "D, f32: m = lane / 32 * 4 + e % 4 + e / 4 * 8; n = lane % 32; e < 16");
     assert_says(mfma, "33  A[1][4-7] ");
     assert_says(mfma, " D[4-7,12-15,20-23,28-31][1]\n");
-    assert_says(ckgen(0, "list instructions wgmma.m64nNk32.s32.s8.s8"),
-                "5  D[1,9][2-3,10-11,...,250-251]\n");
+    const char *wgmma = ckgen(0, "list instructions wgmma.m64nNk32.s32.s8.s8");
+    assert_says(wgmma, "5  A[1,9][4-7,20-23] ");
+    assert_says(wgmma, " D[1,9][2-3,10-11,...,250-251]\n");
     for (size_t i = 0; i < instruction_count(); ++i) {
         assert_says(ckgen(0, "list instructions %s", instruction_get(i)->name), "\n    31  ");
     }

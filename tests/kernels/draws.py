@@ -234,9 +234,8 @@ class Drawer:
             )
             if not modest or (sum(tile) * row_bytes <= 40960 and tile[0] * tile[1] <= most_sums):
                 break
-        keys["tile"] = (
-            f"{tile[0]}x{tile[1]}x{row_bytes * 8 // (8 if bits_of(self.fed) == 6 else bits_of(self.fed))}"
-        )
+        bits = 8 if bits_of(self.fed) == 6 else bits_of(self.fed)
+        keys["tile"] = f"{tile[0]}x{tile[1]}x{row_bytes * 8 // bits}"
         if self.chance(0.4):
             counts = [
                 [n for n in (1, 2, 2, 4) if side % (16 * n) == 0 and (not modest or side <= 96 * n)]

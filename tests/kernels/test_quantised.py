@@ -87,9 +87,8 @@ class Quantised(Fixture):
         self.same(self.product(a=a, b=b, b_scale=scale), a @ (b * spread(scale, 128, 1, over=b)))
 
     def test_a_shard_that_starts_inside_a_block(self) -> None:
-        self.configure(
-            f"a_type = bf16; b_type = e4m3; b_scale = block; block_size = 16x32; c_type = f32; {SMALL}"
-        )
+        keys = "a_type = bf16; b_type = e4m3; b_scale = block; block_size = 16x32"
+        self.configure(f"{keys}; c_type = f32; {SMALL}")
         whole, scale = self.small(384, 256), self.powers(3, 2)
         a, shard = self.small(M, K), np.s_[96:, 112:152]
         got = self.product(a=a, b=whole[shard], b_scale=scale.repeat(4, 0).repeat(8, 1)[3:, 7:10])

@@ -147,10 +147,11 @@ static int check_instruction(const Target *target, const Instruction *mma, int *
             .types = {a, stored},
             .mma_types = {a, b},
             .layout = i / 2 % LAYOUTS,
-            .scales = {{SCALE_BLOCK, type_get(TYPE_F32), 1, SCALE_BLOCK_SIDE, SCALED_AS_PROMOTED},
+            .scales = {{SCALE_BLOCK, type_get(TYPE_F32), 1, SCALE_BLOCK_SIDE, SCALED_AS_PROMOTED,
+                        false},
                        storage == NIBBLES
                            ? (Scaling){SCALE_GROUP, a, 1, MOST_K, SCALED_AS_WIDENED, true}
-                           : (Scaling){SCALE_NONE}},
+                           : (Scaling){.kind = SCALE_NONE}},
             .packed = storage == PACKED || storage == PACKED_BYTES,
             .sparse = !sparse      ? SPARSE_NONE
                       : transposed ? SPARSE_B

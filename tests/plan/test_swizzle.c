@@ -118,11 +118,14 @@ static void check_reads(const Plan *plan, int operand) {
 }
 
 /* A swizzle moves whole chunks, and only within a line. That cannot part lanes that want the same
- * word of sixteen chunks, as AMD's do of widened 4-bit weights, or lines that are too short. */
+ * word of sixteen chunks, as AMD's do of widened 4-bit weights, or lines that are too short. It
+ * can only exchange neighbours in a line of an odd number of pairs, too little for SMFMAC's reads.
+ */
 static bool is_beyond_swizzles(const Plan *plan, const Side *side) {
+    const int64_t movable_rows = plan->problem->sparse ? low_bit(side->rows) : side->rows;
     return plan->choices.mma.family == FAMILY_MFMA &&
            ((side->lds_type->bits == 4 && side->reader.bytes < CHUNK_BYTES) ||
-            side->reader.bytes == 4 || (side->lds_mn_major && side->rows == 16));
+            side->reader.bytes == 4 || (side->lds_mn_major && movable_rows == 16));
 }
 
 static void auto_plans_read_without_bank_conflicts(void **state) {

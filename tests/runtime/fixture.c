@@ -55,6 +55,13 @@ static const ckrt_operand toy_operands[] = {
     {"c", "ldc", CKRT_M, CKRT_N, 16, .written = true, .strided = true},
 };
 
+#define MAPPED(outer, inner, swizzle) \
+    {.align_bytes = 16,               \
+     .max_ld = 1 << 20,               \
+     .box_outer = (outer),            \
+     .box_inner = (inner),            \
+     .swizzle_bytes = (swizzle)}
+
 static const ckrt_kernel toy_kernels[TOY_KERNELS] = {
     {.name = "large",
      .threads = 384,
@@ -65,9 +72,7 @@ static const ckrt_kernel toy_kernels[TOY_KERNELS] = {
      .multiple = {1, 1, 8},
      .max_extent = INT32_MAX,
      .cost = {.k_tile_busy = 1000, .k_tile_latency = 1000, .tile_busy = 2000, .tile_latency = 2000},
-     .access = {{16, 0, 1 << 20, 128, 64, 128, 0, false},
-                {16, 0, 1 << 20, 256, 32, 64, 0, false},
-                {.align_bytes = 4}}},
+     .access = {MAPPED(128, 64, 128), MAPPED(256, 32, 64), {.align_bytes = 4}}},
     {.name = "small",
      .threads = 256,
      .tile = {16, 48, 64},
@@ -75,9 +80,7 @@ static const ckrt_kernel toy_kernels[TOY_KERNELS] = {
      .resident = 4,
      .multiple = {1, 3, 8},
      .cost = {.k_tile_busy = 100, .k_tile_latency = 300, .tile_busy = 200, .tile_latency = 600},
-     .access = {{16, 0, 1 << 20, 16, 64, 128, 0, false},
-                {16, 0, 1 << 20, 48, 64, 128, 0, false},
-                {.align_bytes = 2}}},
+     .access = {MAPPED(16, 64, 128), MAPPED(48, 64, 128), {.align_bytes = 2}}},
     /* The cheapest, so that only its flag holds it back. */
     {.name = "fallback", .threads = 256, .tile = {64, 64, 32}, .resident = 2, .fallback = true},
     {.name = "unused", .threads = 64, .tile = {16, 16, 16}},

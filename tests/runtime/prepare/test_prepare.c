@@ -383,8 +383,8 @@ static void blocks_have_their_own_scales_and_nan_is_seen(void **state) {
     const Described *described =
         describe(&((Fixture *)*state)->arena, "gfx950", "type = e4m3; scale = block; layout = ccr");
     uint16_t source[130][2] = {[5] = {0xc3e0, 0x7fc0}, [129] = {0x4460, 0x4360}};
-    unsigned char a[130][2];
-    float scales[2][2];
+    unsigned char a[130][2] = {{0}};
+    float scales[2][2] = {{0}};
     const ckrt_quantize_args args = {.size = sizeof args,
                                      .m = 2,
                                      .k = 130,
@@ -459,7 +459,7 @@ static void a_tensor_has_one_scale_for_each_batch(void **state) {
     const Described *described =
         describe(&((Fixture *)*state)->arena, "gfx950", "type = i8; scale = tensor");
     const uint16_t source[2][2][2] = {{{0x4040, 0}, {0, 0xc2fe}}, {{0x437e, 0}, {0x4080, 0}}};
-    signed char a[2][2][2];
+    signed char a[2][2][2] = {{{0}}};
     float scales[2] = {0};
     const ckrt_quantize_args args = {.size = sizeof args,
                                      .m = 2,
