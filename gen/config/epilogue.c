@@ -33,9 +33,9 @@ bool epilogue_is_fitted(const Epilogue *epilogue) {
 }
 
 Estimate epilogue_evaluate(const Step *step, Estimate x, const Estimate *inputs, bool f64) {
-    Estimate variables[1 + MAX_STEP_INPUTS + MAX_STEP_CONSTANTS] = {x};
+    Estimate variables[2 + MAX_STEP_INPUTS + MAX_STEP_CONSTANTS] = {x};
     size_t count = 1;
-    for (size_t i = 0; i < (step->kind == STEP_GATE ? 1 : step->input_count); ++i) {
+    for (size_t i = 0; i < step_values(step) - 1 + step->input_count; ++i) {
         variables[count++] = inputs[i];
     }
     for (size_t i = 0; i < step->constant_count; ++i) {
@@ -74,6 +74,7 @@ const char *epilogue_text(Arena *arena, const Epilogue *epilogue) {
 }
 
 static void describe_op(Arena *arena, const Step *step, Text *text) {
+    text_add(text, step->kind == STEP_GATE && !step->builtin ? " gated" : "");
     for (size_t i = 0; i < step->input_count; ++i) {
         text_format(text, " %s:%d", step->inputs[i].name, (int)step->inputs[i].kind);
     }

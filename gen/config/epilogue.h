@@ -22,7 +22,7 @@ typedef struct StepInput {
 
 typedef enum StepKind {
     STEP_MAP,            /* x becomes an expression of x and the inputs */
-    STEP_GATE,           /* the same, of x in the left half and y in the right; N is then halved */
+    STEP_GATE,           /* the same, of a gate x and its partner y; N is then halved */
     STEP_SAVE,           /* writes x to its one input, a matrix */
     STEP_QUANTIZE_BLOCK, /* last: scales each block of a row to fill C's type, and writes the scales
                           */
@@ -36,7 +36,7 @@ typedef struct Step {
     size_t input_count;
     double constants[MAX_STEP_CONSTANTS];
     size_t constant_count;
-    /* Of a map or a gate. Its variables are x, the inputs (for a gate, y), and the constants. */
+    /* Of a map or a gate. Its variables are x, a gate's y, the inputs, and the constants. */
     const Expression *expression;
     Location at;
 } Step;
@@ -52,7 +52,12 @@ const Step *epilogue_find(const Epilogue *epilogue, const char *op);
 /* Whether a step calls a function that is only fitted, so that no result can be exact. */
 bool epilogue_is_fitted(const Epilogue *epilogue);
 
-/* What a map or a gate makes of x. A gate's one input is y. */
+/* Counts the values that a step takes from the chain. */
+static inline size_t step_values(const Step *step) {
+    return step->kind == STEP_GATE ? 2 : 1;
+}
+
+/* What a map or a gate makes of x. For a gate, y comes before the inputs. */
 Estimate epilogue_evaluate(const Step *step, Estimate x, const Estimate *inputs, bool f64);
 
 /* As a clean config spells the chain: "bias | clamp(-6, 6)". */

@@ -128,7 +128,8 @@ static bool may_follow(const ChainReader *reader, const Step *earlier, const Ste
     if (earlier->kind == STEP_QUANTIZE_BLOCK) {
         diag_error(reader->diag, step->at, "%s must be the last op", earlier->name);
     } else if (step->kind == STEP_GATE && earlier->kind == STEP_GATE) {
-        diag_error(reader->diag, step->at, "a chain can have only one %s", step->name);
+        diag_error(reader->diag, step->at, "a chain can have only one gated op, and %s is one",
+                   earlier->name);
     } else if (step->kind == STEP_GATE && reads_old_c(earlier)) {
         diag_error(reader->diag, earlier->at,
                    "%s must come after %s, since C has only half of the columns", earlier->name,

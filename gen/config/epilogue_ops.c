@@ -27,6 +27,7 @@ static const Builtin builtins[] = {
     {"tanh", "tanh(x)", .kind = STEP_MAP},
     {"clamp", "clamp(x, low, high)", .constants = {"low", "high"}},
     {"swiglu", "silu(x) * y", .kind = STEP_GATE},
+    {"geglu", "gelu(x) * y", .kind = STEP_GATE},
     {"save", .kind = STEP_SAVE, .inputs = {{"save", .kind = INPUT_MATRIX}}},
     {"quantize", "descale(x, quantize)", .inputs = {{"quantize", .kind = INPUT_SCALAR}}},
     {"quantize_block", .kind = STEP_QUANTIZE_BLOCK},
@@ -44,8 +45,10 @@ bool epilogue_is_builtin(const char *name) {
 
 static const Expression *parse_expression(Arena *arena, const EpilogueOp *op, Phrase text,
                                           Diagnostics *diag) {
-    const char *variables[1 + MAX_STEP_INPUTS + MAX_STEP_CONSTANTS] = {"x", "y"};
-    size_t count = op->step.kind == STEP_GATE ? 2 : 1;
+    const char *variables[2 + MAX_STEP_INPUTS + MAX_STEP_CONSTANTS] = {
+        op->gated_names[0] ? op->gated_names[0] : "x",
+        op->gated_names[1] ? op->gated_names[1] : "y"};
+    size_t count = step_values(&op->step);
     for (size_t i = 0; i < op->step.input_count; ++i) {
         variables[count++] = op->step.inputs[i].name;
     }

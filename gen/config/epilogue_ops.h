@@ -7,6 +7,7 @@
 
 typedef struct EpilogueOp {
     Step step; /* Its inputs have their plain names, and its constants no values. */
+    const char *gated_names[2]; /* These stand for x and y, unless they are NULL. */
     const char *constant_names[MAX_STEP_CONSTANTS];
     bool ascending; /* no constant may be less than the one before it */
     bool sound;     /* If not, its section has an error, which has been reported. */

@@ -8,11 +8,12 @@
 #include <string.h>
 
 /* The first four are InputKinds, and give the order of the inputs. */
-enum { OP_CONSTANTS = INPUT_MATRIX + 1, OP_EXPRESSION, OP_KEYS };
+enum { OP_CONSTANTS = INPUT_MATRIX + 1, OP_GATED, OP_EXPRESSION, OP_KEYS };
 
 static const char *const op_keys[OP_KEYS] = {
-    [INPUT_SCALAR] = "scalars", [INPUT_COLUMNS] = "per_column", [INPUT_ROWS] = "per_row",
-    [INPUT_MATRIX] = "tensors", [OP_CONSTANTS] = "constants",   [OP_EXPRESSION] = "expression",
+    [INPUT_SCALAR] = "scalars",     [INPUT_COLUMNS] = "per_column", [INPUT_ROWS] = "per_row",
+    [INPUT_MATRIX] = "tensors",     [OP_CONSTANTS] = "constants",   [OP_GATED] = "gated",
+    [OP_EXPRESSION] = "expression",
 };
 
 typedef struct OpReader {
@@ -20,7 +21,7 @@ typedef struct OpReader {
     Diagnostics *diag;
     const IniEntry *entries[OP_KEYS];
     EpilogueOp op;
-    Phrase names[MAX_STEP_INPUTS + MAX_STEP_CONSTANTS];
+    Phrase names[2 + MAX_STEP_INPUTS + MAX_STEP_CONSTANTS];
     size_t name_count;
 } OpReader;
 
@@ -41,14 +42,17 @@ static bool sort_entry(OpReader *reader, const IniEntry *entry) {
     diag_error(reader->diag, entry->key.at, "unknown key '%s'%s", key,
                nearest ? arena_format(reader->arena, "; did you mean '%s'?", nearest) : "");
     diag_note(reader->diag, entry->key.at,
-              "an op takes expression, scalars, tensors, per_column, per_row and constants");
+              "an op takes expression, gated, scalars, tensors, per_column, per_row and constants");
     return false;
 }
 
-static bool is_free(const OpReader *reader, Phrase name) {
+/* Kernels call the values x and y, whatever a gated op calls them. */
+static bool is_free(const OpReader *reader, int key, Phrase name) {
     const Function *function = function_find(name.text, 0);
+    const bool is_value =
+        strcmp(name.text, "x") == 0 || (reader->entries[OP_GATED] && strcmp(name.text, "y") == 0);
     const char *holder = function                        ? "a function"
-                         : strcmp(name.text, "x") == 0   ? "the value so far"
+                         : is_value && key != OP_GATED   ? "the value so far"
                          : strcmp(name.text, "inf") == 0 ? "infinity"
                                                          : NULL;
     for (size_t i = 0; i < reader->name_count; ++i) {
@@ -65,7 +69,7 @@ static bool add_name(OpReader *reader, int key, Phrase name) {
     const bool constant = key == OP_CONSTANTS;
     const bool sound = constant ? names_check_section(reader->arena, name, reader->diag)
                                 : names_check_field(reader->arena, name, reader->diag);
-    if (!sound || !is_free(reader, name)) {
+    if (!sound || !is_free(reader, key, name)) {
         return false;
     }
     if (constant ? step->constant_count == MAX_STEP_CONSTANTS
@@ -83,7 +87,30 @@ static bool add_name(OpReader *reader, int key, Phrase name) {
     return true;
 }
 
+static bool read_gated(OpReader *reader, const IniEntry *entry) {
+    size_t count = 0;
+    const Phrase *names = values_split(reader->arena, entry->value, &count);
+    if (count != COUNT_OF(reader->op.gated_names)) {
+        diag_error(reader->diag, entry->value.at,
+                   "gated takes two names, the gate's and its partner's, as in 'gated = g, u'");
+        return false;
+    }
+    for (size_t i = 0; i < count; ++i) {
+        if (!names_check_section(reader->arena, names[i], reader->diag) ||
+            !is_free(reader, OP_GATED, names[i])) {
+            return false;
+        }
+        reader->op.gated_names[i] = names[i].text;
+        reader->names[reader->name_count++] = names[i];
+    }
+    reader->op.step.kind = STEP_GATE;
+    return true;
+}
+
 static bool read_names(OpReader *reader) {
+    if (reader->entries[OP_GATED] && !read_gated(reader, reader->entries[OP_GATED])) {
+        return false;
+    }
     for (int key = 0; key <= OP_CONSTANTS; ++key) {
         size_t count = 0;
         const IniEntry *entry = reader->entries[key];
@@ -99,12 +126,13 @@ static bool read_names(OpReader *reader) {
 
 /* A name that is not used is likely a slip, and would cost the caller an argument. */
 static void check_uses(const OpReader *reader, const Expression *expression) {
-    if (!expression_uses(expression, 0)) {
+    const size_t first_named = reader->entries[OP_GATED] ? 0 : 1;
+    if (first_named > 0 && !expression_uses(expression, 0)) {
         diag_error(reader->diag, reader->entries[OP_EXPRESSION]->value.at,
                    "this expression does not use x, so it would throw the product away");
     }
     for (size_t i = 0; i < reader->name_count; ++i) {
-        if (!expression_uses(expression, 1 + i)) {
+        if (!expression_uses(expression, first_named + i)) {
             diag_error(reader->diag, reader->names[i].at, "the expression does not use '%s'",
                        reader->names[i].text);
         }

@@ -49,6 +49,8 @@ static const KeyInfo keys[WORD_COUNT] = {
     [KEY_BATCH_POINTERS] = {"batch_pointers", FORM_YES_NO,
         .help = "each tensor of a batch or group is an array of pointers, and has no stride"},
     [KEY_EPILOGUE] = {"epilogue", FORM_EPILOGUE, .help = "ops applied to C before it is stored"},
+    [KEY_GATE_LAYOUT] = {"gate_layout", FORM_CHOICE, .choices = {"halves", "interleaved"},
+        .help = "whether a gated op finds its gates in the first half of N, or in the even columns"},
     [KEY_BIAS_TYPE] = {"bias_type", FORM_CHOICE, .choices = {"f32", "f16", "bf16"},
         .types = (const TypeId[]){TYPE_F32, TYPE_F16, TYPE_BF16},
         .help = "the type of the epilogue's vectors, such as bias; follows from C's by default"},

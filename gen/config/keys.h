@@ -31,6 +31,7 @@ typedef enum KeyId {
     KEY_GROUPED,
     KEY_BATCH_POINTERS,
     KEY_EPILOGUE,
+    KEY_GATE_LAYOUT,
     KEY_BIAS_TYPE,
     KEY_C_SCALE_TYPE,
     KEY_C_BLOCK_SIZE,
@@ -76,6 +77,7 @@ typedef enum Scale {
     SCALE_GROUP,
     SCALE_MX
 } Scale;
+typedef enum GateLayout { GATE_HALVES, GATE_INTERLEAVED } GateLayout;
 typedef enum Subnormals { SUBNORMALS_KEEP, SUBNORMALS_FLUSH } Subnormals;
 typedef enum Scheduler {
     SCHEDULER_DEFAULT,

@@ -68,7 +68,7 @@ static bool find_shape(Arrays *arrays) {
         }
     }
     if (problem->gated && extent[CKRT_N] % 2 != 0) {
-        diag_error(arrays->diag, NOWHERE, "swiglu needs an even N, but b is %s",
+        diag_error(arrays->diag, NOWHERE, "a gated op needs an even N, but b is %s",
                    shape_of(arrays, CKRT_B));
         return false;
     }

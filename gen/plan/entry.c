@@ -146,7 +146,7 @@ static void ask_of_extents(Plan *plan) {
         plan->entry.multiple[d] = choices->pad[d] ? 1 : (uint32_t)choices->tile[d];
     }
     if (plan->problem->types[CKRT_C]->bits < 8) {
-        need_multiple(plan, CKRT_N, 2 * b->halves);
+        need_multiple(plan, CKRT_N, plan->problem->gated ? 4 : 2);
     }
     if (memory->output.path == STORE_PATH_TMA) {
         const int inner = memory->output.inner;

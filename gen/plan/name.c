@@ -125,6 +125,7 @@ static void name_problem(Arena *arena, Text *name, const Problem *problem) {
     if (problem->epilogue.count > 0) {
         text_format(name, "_%s", epilogue_spell(arena, &problem->epilogue));
     }
+    text_add(name, problem->interleaved ? "_interleaved" : "");
     const ElementType *c_scale = problem->types[problem->extras.c_scale];
     if (epilogue_find(&problem->epilogue, "quantize_block") &&
         (problem->c_block != SCALE_BLOCK_SIDE || c_scale->id != TYPE_F32)) {

@@ -172,7 +172,7 @@ typedef struct Output {
     int outer, inner;       /* These are C's dimensions. */
     int accumulator_vector; /* The instruction leaves a lane so many neighbours, to 16 bytes. */
     int subtiles, vectors;  /* These count the subtiles, and a lane's vectors in each. */
-    int vector, access;     /* These count the elements of a vector, and of one access. */
+    int vector, access;     /* A vector and one access cover so much of a tile's row. */
     /* Each `store_warps` of waves has `cshuffle_tiles` CShuffle tiles of its own. */
     int cshuffle_tile[2], cshuffle_tiles, store_warps, lds_start, lds_bytes;
     Swizzle swizzle;

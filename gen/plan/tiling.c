@@ -35,7 +35,7 @@ static bool share_tile(Plan *plan, Refusal *refusal) {
     const int first = plan_first(choices);
     const int second = 1 - first;
 
-    tiling->halves = plan->problem->gated ? 2 : 1;
+    tiling->halves = problem_halves(plan->problem);
     const int halves[] = {1, tiling->halves};
     const int issuers = instruction_waves(mma);
     tiling->atom[first] = mma->m / issuers;

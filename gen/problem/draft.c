@@ -25,6 +25,7 @@ static Problem read_keys(const Spec *spec) {
     for (size_t s = 0; s < problem.epilogue.count; ++s) {
         problem.gated |= problem.epilogue.steps[s].kind == STEP_GATE;
     }
+    problem.interleaved = problem.gated && number_or(spec, KEY_GATE_LAYOUT, 0) == GATE_INTERLEAVED;
     return problem;
 }
 

@@ -114,10 +114,15 @@ static bool add_block_scales(const Draft *draft, const Step *step) {
 
 static bool check_gate(const Draft *draft, const Step *step) {
     const int64_t n = draft->problem->fixed[CKRT_N];
+    if (draft->problem->interleaved && draft->problem->layout & LAYOUT_C_COLUMNS) {
+        DRAFT_REFUSE(draft, KEY_LAYOUT,
+                     "interleaved gates are joined along a row, so C cannot be column-major");
+        return problem_offer_layout(draft, draft->problem->layout & ~LAYOUT_C_COLUMNS);
+    }
     if (n % 2 == 0) {
         return true;
     }
-    DRAFT_REFUSE(draft, KEY_N, "%s pairs the two halves of N, so n must be even; it is %" PRId64,
+    DRAFT_REFUSE(draft, KEY_N, "%s pairs the columns, so n must be even; it is %" PRId64,
                  step->name, n);
     return refusal_offer(draft->refusal, KEY_N, "auto");
 }

@@ -109,6 +109,7 @@ ckrt_operation problem_operation(const Problem *problem) {
         .grouped = problem->grouped,
         .batch_pointers = problem->batch_pointers,
         .gated = problem->gated,
+        .interleaved = problem->interleaved,
         .k_index = (uint32_t)problem->extras.k_index,
         .fp8_form = problem->fp8_form,
         .prepare = {preparation_of(problem, CKRT_A), preparation_of(problem, CKRT_B)},

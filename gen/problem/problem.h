@@ -92,6 +92,7 @@ typedef struct Problem {
     int c_block;                  /* So many elements of a row of C share a scale; or 0. */
     const char *scalars_flag;     /* the call's field that says that they are set; NULL with none */
     bool gated;                   /* The epilogue has a STEP_GATE. */
+    bool interleaved;             /* Its gates are the even columns, and not the first half. */
     ckrt_fp8_form fp8_form;       /* the target's, if the config says fp8 or bf8 */
 } Problem;
 
@@ -102,6 +103,16 @@ bool plan_problem(Arena *arena, const Spec *spec, const Target *target, Problem 
 static inline bool problem_crosses_k(const Problem *problem, int input) {
     return input == CKRT_A ? (problem->layout & LAYOUT_A_COLUMNS) != 0
                            : (problem->layout & LAYOUT_B_COLUMNS) == 0;
+}
+
+/* A tile takes its columns from so many parts of N, which a gate then joins. */
+static inline int problem_halves(const Problem *problem) {
+    return problem->gated && !problem->interleaved ? 2 : 1;
+}
+
+/* So many neighbouring columns of a tile make one of C. */
+static inline int problem_fold(const Problem *problem) {
+    return problem->interleaved ? 2 : 1;
 }
 
 /* Whether the instruction would take subnormal f16 inputs for zero. */

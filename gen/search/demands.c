@@ -18,7 +18,8 @@ Demand demand_for(const Request *request, const Shape *shape) {
         const int inner = !input                               ? plan_inner(problem)
                           : plan_is_mn_major(problem, operand) ? operand
                                                                : CKRT_K;
-        const bool halved = inner == CKRT_N && problem->gated;
+        const bool halved =
+            inner == CKRT_N && (input ? problem_halves(problem) > 1 : problem->gated);
         const bool padded =
             input && (plan_is_packed(problem, operand) || plan_is_sparse(problem, operand) ||
                       plan_is_reordered(problem, operand));

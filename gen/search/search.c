@@ -115,11 +115,12 @@ static void set_store(Search *search, Store store) {
     const int most = store == STORE_DIRECT
                          ? plan_accumulator_vector(problem, &choices->mma, choices->transpose_c)
                          : (int)low_bit(max_int(choices->tile[side] / sharers, 1));
+    const int widest =
+        min_int(max_int(1, most / problem_fold(problem)), search->request->widest[CKRT_C]);
     const bool any_m =
         problem->batch_invariant && side == CKRT_M && choices->mma.family == FAMILY_WGMMA;
     choices->store = store;
-    choices->vector[CKRT_C] =
-        given_or(search, KEY_VECTOR_C, any_m ? 1 : min_int(most, search->request->widest[CKRT_C]));
+    choices->vector[CKRT_C] = given_or(search, KEY_VECTOR_C, any_m ? 1 : widest);
 }
 
 /* The multistage loop's other choices hardly depend on the store: see try_other_store(). */
@@ -150,7 +151,7 @@ static void try_width(Search *search, const Instruction *mma) {
     if (mma->family == FAMILY_WGMMA) {
         const int second = choices->transpose_c ? CKRT_M : CKRT_N;
         const Problem *problem = search->trial.problem;
-        const int halves = second == CKRT_N && problem->gated ? 2 : 1;
+        const int halves = second == CKRT_N ? problem_halves(problem) : 1;
         const int stretch = choices->tile[second] / choices->waves[second] / halves;
         /* Accumulators that are promoted need room for one more atom. */
         const int most =

@@ -46,7 +46,8 @@ typedef struct Block {
     int64_t plane, row;
     int count, halves;
     int64_t a_rows[REFERENCE_SIDE];
-    int64_t columns[2][REFERENCE_SIDE];
+    int64_t sources[2][REFERENCE_SIDE], c_columns[REFERENCE_SIDE];
+    const int64_t *columns[2]; /* These are the sources until the gate, and then C's. */
     Estimate values[2][REFERENCE_SIDE];
     Mistakes mistakes;
     Reference references[];
@@ -127,9 +128,9 @@ static double input_value(const Block *block, InputKind kind, int of, int64_t co
 static void apply_map(Block *block, const Step *step, const StepInputs *sources, int half,
                       bool f64) {
     for (int i = 0; i < block->count; ++i) {
-        Estimate inputs[MAX_STEP_INPUTS];
+        Estimate inputs[1 + MAX_STEP_INPUTS] = {block->values[1][i]};
         for (size_t j = 0; j < step->input_count; ++j) {
-            inputs[j] = (Estimate){
+            inputs[step_values(step) - 1 + j] = (Estimate){
                 input_value(block, step->inputs[j].kind, sources->of[j], block->columns[half][i]),
                 0};
         }
@@ -180,11 +181,9 @@ static void apply_block_scale(Block *block, int first, int count) {
 static void apply_step(Block *block, const Step *step, const StepInputs *sources, bool f64) {
     switch (step->kind) {
     case STEP_GATE:
-        for (int i = 0; i < block->count; ++i) {
-            block->values[0][i] =
-                epilogue_evaluate(step, block->values[0][i], &block->values[1][i], f64);
-        }
         block->halves = 1;
+        block->columns[0] = block->c_columns;
+        apply_map(block, step, sources, 0, f64);
         break;
     case STEP_QUANTIZE_BLOCK:
         for (int first = 0, size = block->comparison->data->problem->c_block; first < block->count;
@@ -225,6 +224,7 @@ static void compare_row(Block *block, int row) {
     const Problem *problem = block->comparison->data->problem;
     block->halves = problem->gated ? 2 : 1;
     for (int half = 0; half < block->halves; ++half) {
+        block->columns[half] = block->sources[half];
         load_sums(block, half, row);
     }
     for (size_t s = 0; s < problem->epilogue.count; ++s) {
@@ -253,12 +253,15 @@ static void compare_block(void *context, int64_t index) {
     for (int half = 0; half < halves; ++half) {
         ReferenceSide *sides = block->references[half].sides;
         for (int i = 0; i < block->count; ++i) {
-            block->columns[half][i] =
-                along[CKRT_N].items[task->first[CKRT_N] + i] + half * data->tensors[CKRT_C].columns;
+            const int64_t column = block->c_columns[i] =
+                along[CKRT_N].items[task->first[CKRT_N] + i];
+            block->sources[half][i] = data->problem->interleaved
+                                          ? 2 * column + half
+                                          : column + half * data->tensors[CKRT_C].columns;
         }
         sides[CKRT_M].indices = block->a_rows;
         sides[CKRT_M].count = row_count;
-        sides[CKRT_N].indices = block->columns[half];
+        sides[CKRT_N].indices = block->sources[half];
         sides[CKRT_N].count = block->count;
         reference_compute(&block->references[half], data, block->plane);
     }

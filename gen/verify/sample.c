@@ -90,10 +90,12 @@ int region_columns(const Data *data, uint32_t operand, const Region *region, int
     const Tensor *tensor = &data->tensors[operand];
     const int64_t c_columns = data->tensors[CKRT_C].columns;
     const int64_t span = tensor->purpose == FOR_C_SCALE ? data->problem->c_block : 1;
-    first[0] = region->first[CKRT_N] / span;
+    const bool before_gate = tensor->side == CKRT_B || tensor->columns > c_columns;
+    const int64_t fold = before_gate ? problem_fold(data->problem) : 1;
+    first[0] = region->first[CKRT_N] * fold / span;
     first[1] = first[0] + c_columns;
-    *count = divide_up(region->count[CKRT_N], span);
-    return data->problem->gated && (tensor->side == CKRT_B || tensor->columns > c_columns) ? 2 : 1;
+    *count = divide_up(region->count[CKRT_N] * fold, span);
+    return before_gate ? problem_halves(data->problem) : 1;
 }
 
 static int compare_indices(const void *left, const void *right) {

@@ -50,8 +50,7 @@ double sample_tile_cost(const Plan *plan, int64_t depth);
 /* What a sample's workgroups touch of an operand. */
 Live sample_live(Arena *arena, const Sample *sample, const Data *data, uint32_t operand);
 
-/* The columns of an operand that a region reaches. With swiglu, one that has all N columns has them
- * in two halves. */
+/* The columns of an operand that a region reaches. Before a gate, they may lie in two halves. */
 int region_columns(const Data *data, uint32_t operand, const Region *region, int64_t first[2],
                    int64_t *count);
 

@@ -74,7 +74,7 @@ ckrt_status ckrt_resolve_size(const ckrt_operation *operation, ckrt_problem *pro
     }
     if (operation->gated && extent[CKRT_N] % 2 != 0) {
         return ckrt_fail(CKRT_BAD_ARGUMENT,
-                         "n is %" PRId64 "; it must be even, since %s pairs its two halves",
+                         "n is %" PRId64 "; it must be even, since %s pairs its columns",
                          extent[CKRT_N], operation->name);
     }
     if (problem->cus > CKRT_MAX_CUS) {

@@ -31,8 +31,8 @@ static const struct {
 
 static uint32_t edge_rows(const ckrt_call *call, uint32_t input) {
     const ckrt_access *access = &call->kernel->access[input];
-    const uint64_t rows =
-        (uint64_t)call->problem.extent[input] >> (input == CKRT_B && call->operation->gated);
+    const bool halved = input == CKRT_B && call->operation->gated && !call->operation->interleaved;
+    const uint64_t rows = (uint64_t)call->problem.extent[input] >> halved;
     return (uint32_t)(rows % access->tile_rows) % access->box_outer;
 }
 

@@ -299,6 +299,7 @@ typedef struct ckrt_operation {
     bool grouped;                /* the batch counts groups, which share out the M rows */
     bool batch_pointers;         /* some operands are `by_pointer` */
     bool gated;                  /* C has N / 2 columns, and N is even */
+    bool interleaved;            /* its gates are the even columns, and not the first half */
     uint32_t k_index;            /* if not 0, the operand by which every kernel reorders A */
     ckrt_fp8_form fp8_form;      /* that a call must name, unless this is CKRT_FP8_UNSAID */
     ckrt_preparation prepare[2]; /* for CKRT_A and CKRT_B */

@@ -4,12 +4,16 @@
     // A lane finishes C_VECTOR neighbours along a row of C together.
     constexpr u32 C_VECTOR = ${store.vector};
     using Values = Real[${halves > 1 ? "HALVES * " : ""}C_VECTOR];
+    @if store.interleaved
+        // Each gate and its neighbour make one result.
+        constexpr u32 PAIR = 2, RESULTS = C_VECTOR / PAIR;
+    @end
     // This is a place in the tile.
     struct Position {
         u32 m, n;
     };
     DEVICE bool ends_inside_access(const Problem &p, const Tile &tile) {
-        return tile.size_${store.inner} % ${store.access} != 0\
+        return tile.size_${store.inner} % ${store.interleaved ? 2 * store.access : store.access} != 0\
         @if store.halved_row
             ${" "}|| p.n / 2 % ${store.access} != 0\
         @end
@@ -30,28 +34,28 @@
     @if store.in_accesses
         // Each access moves WIDTH elements.
         template <u32 WIDTH> struct OutputVector {
-            static constexpr u32 ACCESSES = C_VECTOR / WIDTH;
+            static constexpr u32 ACCESSES = ${store.results_name} / WIDTH;
             struct Access {
                 @call access_fields("WIDTH")
             } accesses[ACCESSES];
 
             DEVICE void fetch(const Problem &p, const Tile &tile, Position at) {
                 #pragma unroll
-                for (u32 i = 0; i < ACCESSES; ++i, at.${store.inner} += WIDTH) {
-                    @call fetch_access("accesses[i].")
+                for (u32 i = 0; i < ACCESSES; ++i, at.${store.inner} += ${store.interleaved ? "PAIR * " : ""}WIDTH) {
+                    @call fetch_access("accesses[i].", "WIDTH")
                 }
             }
     @else
         struct OutputVector {
-            @call access_fields("C_VECTOR")
+            @call access_fields(store.results_name)
 
             DEVICE void fetch(const Problem &p, const Tile &tile, Position at) {
-                @call fetch_access("")
+                @call fetch_access("", store.results_name)
             }
             @if store.stages_matrix
                 // The store has the matrix in LDS, but the kernel that adds partials up has not.
                 DEVICE void fetch_matrix(const Problem &p, const Tile &tile) {
-                    @call fetch_input(store.matrices[0], "")
+                    @call fetch_input(store.matrices[0], "", "C_VECTOR")
                 }
             @end
     @end
@@ -87,7 +91,11 @@
     i64 row, column;
     bool inside;
     @for input in store.inputs
-        Pack<${input.type.storage}, ${input.wide ? width : "1"}> ${input.field}${input.halves > 1 ? "[HALVES]" : ""};
+        Pack<${input.type.storage}, ${input.wide ? width : "1"}> ${input.field}\
+        @if input.halves > 1
+            [${store.halves_name}]\
+        @end
+        ;
     @end
 @end
 
@@ -111,12 +119,14 @@
 @end
 
 @macro prefetch_vector(input, index, dim, label)
-    for (u32 i = thread_id_here() % (WAVES * LANES); i < ${input.halves > 1 ? "HALVES * " : ""}SIZE_${label}; i += WAVES * LANES) {
-        const u32 ${dim} = i${input.halves > 1 ? " % SIZE_N, h = i / SIZE_N" : ""};
-        const i64 ${index} = tile.${dim} + ${dim};
+    for (u32 i = thread_id_here() % (WAVES * LANES); i < ${input.halves * halves > 2 ? "HALVES * " : ""}SIZE_${label}; i += WAVES * LANES) {
+        const u32 ${dim} = i${input.halves * halves > 2 ? " % SIZE_N, h = i / SIZE_N" : ""};
+        const i64 ${index} =${" "}\
+        @call place_in_c(dim, dim)
+        ;
         if (${dim} < tile.size_${dim}) {
             prefetch_to_l1(\
-            @call address_in(input, input.halves, "")
+            @call address_in(input, input.halves, "", "")
             );
         }
     }
@@ -127,27 +137,52 @@
     @if input.guard != ""
         p.${input.guard} != 0 &&${" "}\
     @end
-    i < SIZE_M * SIZE_N / ${128 / input.halves / input.type.bytes}; i += WAVES * LANES) {
-        const u32 e = i * ${128 / input.type.bytes}${input.halves > 1 ? ", h = e / (SIZE_M * SIZE_N)" : ""};
+    i < SIZE_M * SIZE_N / ${128 / min(input.halves, halves) / input.type.bytes}; i += WAVES * LANES) {
+        const u32 e = i * ${128 / input.type.bytes}${input.halves * halves > 2 ? ", h = e / (SIZE_M * SIZE_N)" : ""};
         const u32 ${store.outer} = e / SIZE_${store.inner_label} % SIZE_${store.outer_label}, ${store.inner} = e % SIZE_${store.inner_label};
-        const i64 row = tile.m + m, column = tile.n + n;
+        const i64 row = tile.m + m, column =${" "}\
+        @call place_in_c("n", "n")
+        ;
         if (m < tile.size_m && n < tile.size_n) {
             prefetch_to_l2(\
-            @call address_in(input, input.halves, "")
+            @call address_in(input, input.halves, "", "")
             );
         }
     }
 @end
 
-@# Prints the address of a tensor's value in half h. `access` is the prefix of its row and column.
-@macro address_in(x, halves, access)
+@macro place_in_c(dim, in_tile)
+    @if store.interleaved and dim == "n"
+        (tile.n + ${in_tile}) / PAIR\
+    @else
+        tile.${dim} + ${in_tile}\
+    @end
+@end
+
+@# Before a gate, a tensor has two accesses for each of C's. This prints where number h of them starts.
+@macro column_in(halves, access, width)
+    @if halves == 1
+        ${access}column\
+    @elif not store.interleaved
+        ${access}column + h * (p.n / 2)\
+    @elif width == ""
+        PAIR * ${access}column\
+    @else
+        PAIR * ${access}column + h * ${width}\
+    @end
+@end
+
+@# Prints the address of a tensor's values. `access` is the prefix of their row and column.
+@macro address_in(x, halves, access, width)
     @call tensor_start(x)
     @if x.by == "both" and store.inner == "n"
-        ${" "}+ ${access}row * p.${x.ld} + ${access}column${halves > 1 ? " + h * (p.n / 2)" : ""}\
+        ${" "}+ ${access}row * p.${x.ld} +${" "}\
+        @call column_in(halves, access, width)
     @elif x.by == "both"
         ${" "}+ ${halves > 1 ? "(" : ""}${access}column${halves > 1 ? " + h * (p.n / 2))" : ""} * p.${x.ld} + ${access}row\
     @elif x.by == "column"
-        ${" "}+ ${access}column${halves > 1 ? " + h * (p.n / 2)" : ""}\
+        ${" "}+${" "}\
+        @call column_in(halves, access, width)
     @elif x.by == "row"
         ${" "}+ ${access}row\
     @elif x.by == "a_row"
@@ -157,7 +192,7 @@
 
 @# Beyond an edge, the tile's first value of a row or a column stands in. Those loads then have no
 @# condition, and so a compiler makes one of all that read the same value.
-@macro fetch_input(input, access)
+@macro fetch_input(input, access, width)
     ${access}${input.field}${input.halves > 1 ? "[h]" : ""}.\
     @if input.by == "both" or input.by == "a_row"
         load_if(${input.by == "both" ? access : ""}${input.by == "both" ? "inside" : "at.m < tile.size_m && a_row >= 0"}\
@@ -165,11 +200,15 @@
             ${" "}&& p.${input.guard} != 0\
         @end
         ,${" "}\
-        @call address_in(input, input.halves, access)
+        @call address_in(input, input.halves, access, width)
     @else
         load_if(true,${" "}\
         @call tensor_start(input)
-        @if input.by == "column"
+        @if input.by == "column" and store.interleaved and input.halves > 1
+            ${" "}+ tile.n + h * ${width} + (at.n < tile.size_n ? at.n : 0)\
+        @elif input.by == "column" and store.interleaved
+            ${" "}+ (tile.n + (at.n < tile.size_n ? at.n : 0)) / PAIR\
+        @elif input.by == "column"
             ${" "}+ tile.n${input.halves > 1 ? " + h * (p.n / 2)" : ""} + (at.n < tile.size_n ? at.n : 0)\
         @elif input.by == "row"
             ${" "}+ ${grouped ? "own_row" : "tile.m + (at.m < tile.size_m ? at.m : 0)"}\
@@ -178,7 +217,7 @@
     );
 @end
 
-@macro fetch_access(access)
+@macro fetch_access(access, width)
     @if grouped
         const i64 own_row = row_of(tile, at.m);
         ${access}row = indexed(p.c_index, own_row);
@@ -187,15 +226,17 @@
         ${access}row = tile.m + at.m;
     @end
     ${access}inside = at.m < tile.size_m && at.n < tile.size_n${grouped ? " && a_row >= 0" : ""};
-    ${access}column = tile.n + at.n;
+    ${access}column =${" "}\
+    @call place_in_c("n", "at.n")
+    ;
     @for input in store.inputs
         @if input.halves > 1
             #pragma unroll
-            for (u32 h = 0; h < HALVES; ++h) {
-                @call fetch_input(input, access)
+            for (u32 h = 0; h < ${store.halves_name}; ++h) {
+                @call fetch_input(input, access, width)
             }
         @elif not (store.stages_matrix and input.by == "both")
-            @call fetch_input(input, access)
+            @call fetch_input(input, access, width)
         @end
     @end
 @end
@@ -205,13 +246,19 @@
     @if x.type.bits < 8
         ${x.by_pointer ? "tile" : "p"}.${x.field} + (${x.strided ? "tile.batch * p.stride_c + " : ""}${access}row * p.ldc + ${access}column) / 2\
     @else
-        @call address_in(x, halves, access)
+        @call address_in(x, halves, access, width)
     @end
     );
 @end
 
 @macro write_matrix(x, halves)
-    @if store.in_accesses
+    @if store.in_accesses and store.interleaved and halves > 1
+        #pragma unroll
+        for (u32 i = 0; i < PAIR * ACCESSES; ++i) {
+            const u32 h = i % PAIR;
+            @call write_access(x, halves, "WIDTH", "x + i * WIDTH", "accesses[i / PAIR].")
+        }
+    @elif store.in_accesses
         #pragma unroll
         for (u32 i = 0; i < ${halves > 1 ? "HALVES * " : ""}ACCESSES; ++i) {
             @if halves > 1
@@ -221,11 +268,11 @@
         }
     @elif halves > 1
         #pragma unroll
-        for (u32 h = 0; h < HALVES; ++h) {
-            @call write_access(x, halves, "C_VECTOR", "x + h * C_VECTOR", "")
+        for (u32 h = 0; h < ${store.halves_name}; ++h) {
+            @call write_access(x, halves, store.results_name, store.interleaved ? "x + h * RESULTS" : "x + h * C_VECTOR", "")
         }
     @else
-        @call write_access(x, halves, "C_VECTOR", "x", "")
+        @call write_access(x, halves, store.results_name, "x", "")
     @end
 @end
 
@@ -233,6 +280,10 @@
 @macro input_value(input, e)
     @if input.by == "call"
         p.${input.field}\
+    @elif input.halves > 1 and store.interleaved and store.in_accesses
+        from_${input.type.name}(accesses[i / WIDTH / PAIR].${input.field}[i / WIDTH % PAIR].at[i % WIDTH])\
+    @elif input.halves > 1 and store.interleaved
+        from_${input.type.name}(${input.field}[i / RESULTS].at[i % RESULTS])\
     @elif store.in_accesses
         from_${input.type.name}(accesses[${e} / WIDTH].${input.field}${input.halves > 1 ? "[i / C_VECTOR]" : ""}.at[${input.wide ? e : "0"}${input.wide ? " % WIDTH" : ""}])\
     @else
@@ -247,12 +298,12 @@
         @call quantize_blocks(link.inputs[0], store.in_accesses ? "accesses[0]." : "")
     @elif link.halves > 1 and link.kind != "gate"
         #pragma unroll
-        for (u32 i = 0; i < HALVES * C_VECTOR; ++i) {
-            @call apply_op(link, "i", "i % C_VECTOR")
+        for (u32 i = 0; i < ${store.interleaved ? "" : "HALVES * "}C_VECTOR; ++i) {
+            @call apply_op(link, "i", store.interleaved ? "i / PAIR" : "i % C_VECTOR")
         }
-    @elif store.vector > 1
+    @elif store.results > 1
         #pragma unroll
-        for (u32 e = 0; e < C_VECTOR; ++e) {
+        for (u32 e = 0; e < ${store.results_name}; ++e) {
             @call apply_op(link, "e", "e")
         }
     @else
@@ -266,7 +317,14 @@
         @call input_value(link.inputs[0], e)
         ;
     @else
-        x[${i}] = op_${link.number}(x[${i}]${link.kind != "gate" ? "" : store.vector > 1 ? ", x[C_VECTOR + e]" : ", x[1]"}\
+        x[${i}] = op_${link.number}(\
+        @if link.kind != "gate"
+            x[${i}]\
+        @elif store.results == 1
+            x[0], x[1]\
+        @else
+            ${store.interleaved ? "x[PAIR * e], x[PAIR * e + 1]" : "x[e], x[C_VECTOR + e]"}\
+        @end
         @for input in link.inputs
             ,${" "}\
             @call input_value(input, e)
@@ -279,12 +337,12 @@
     // Neighbouring lanes hold a block of ${store.block}. Magnitudes compare as their bits do, with NaN above all.
     u32 most = bit_cast<u32>(1e-10f);
     #pragma unroll
-    for (u32 e = 0; e < C_VECTOR; ++e) {
+    for (u32 e = 0; e < ${store.results_name}; ++e) {
         const u32 size = ${store.in_accesses ? "accesses[e / WIDTH]." : ""}inside ? bit_cast<u32>((float)x[e]) & 0x7fffffff : 0;
         most = size > most ? size : most;
     }
     #pragma unroll
-    for (u32 apart = 1; apart < ${store.block} / C_VECTOR; apart *= 2) {
+    for (u32 apart = 1; apart < ${store.block} / ${store.results_name}; apart *= 2) {
         const u32 other = shuffle(most, lane_id() ^ apart);
         most = other > most ? other : most;
     }
@@ -295,10 +353,10 @@
         const float scale = bit_cast<float>(most) / ${c.type.mantissa == 0 ? "127." : c.type.largest}f, inverse = 1 / scale;
     @end
     #pragma unroll
-    for (u32 e = 0; e < C_VECTOR; ++e) {
+    for (u32 e = 0; e < ${store.results_name}; ++e) {
         x[e] *= inverse;
     }
-    if (${first}inside && lane_id() % (${store.block} / C_VECTOR) == 0) {
+    if (${first}inside && lane_id() % (${store.block} / ${store.results_name}) == 0) {
         ${scales.by_pointer ? "tile" : "p"}.${scales.field}[${scales.strided ? "tile.batch * p.stride_c_scale + " : ""}${first}row * p.${scales.ld} + (i64)((u64)${first}column / ${store.block}) * p.step_c_scale] = scale;
     }
 @end

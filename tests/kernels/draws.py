@@ -36,7 +36,14 @@ per_row = mean
 per_column = gain
 tensors = rest
 scalars = w
+[op.own_glu]
+gated = g, u
+expr = min(g, limit) * (u + shift) - lift
+constants = limit
+per_column = shift
+per_row = lift
 """
+GATES = ("swiglu", "geglu", "own_glu(7)")
 
 
 @dataclass
@@ -193,7 +200,9 @@ class Drawer:
         keys = self.draw.problem
         chain = self.random.sample(MAPS, self.random.randint(1, 4))
         if self.chance(0.2):
-            chain.insert(self.random.randint(0, len(chain)), "swiglu")
+            chain.insert(self.random.randint(0, len(chain)), self.pick(*GATES))
+            if keys["layout"][2] == "r" and self.chance(0.5):
+                keys["gate_layout"] = "interleaved"
         if self.chance(0.25):
             chain.append("beta")
         if self.chance(0.1):
@@ -303,7 +312,7 @@ class Drawer:
         for key in "mnk":
             power = 1 << self.random.randint(0, 9)
             extent = max(1, power + int(self.pick(0, 0, -1, 1, 8, self.random.randint(0, power))))
-            gated = "swiglu" in self.draw.problem.get("epilogue", "")
+            gated = "glu" in self.draw.problem.get("epilogue", "")
             unit = (1 + gated) * (1 + (self.draw.problem.get("c_type") == "fp4"))
             extent += -extent % unit if key == "n" else 0
             extents.append(self.draw.problem.get(key, str(extent)))

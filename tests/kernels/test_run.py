@@ -77,6 +77,21 @@ class Run(Fixture):
         self.assertIn("even N", self.refusal(a=a, b=b[:, :5]))
         self.assertIn("would both be written", self.refusal(a=a, b=b, save="out.npy"))
 
+    def test_a_gated_op_of_ones_own_in_both_layouts(self) -> None:
+        op = "[op.f]; gated = g, u; per_column = shift; expr = min(g, 2) * (u + shift)"
+        a, b = self.small(9, 16, most=1), self.small(16, 146, most=1)
+        bias, shift = self.small(146), self.small(73)
+        for layout, gate, up in (
+            ("halves", slice(73), slice(73, None)),
+            ("interleaved", slice(0, None, 2), slice(1, None, 2)),
+        ):
+            keys = f"type = f16; c_type = f32; {SMALL}; gate_layout = {layout}"
+            self.configure(f"{keys}; epilogue = bias | save | f; {op}")
+            got = self.product(a=a, b=b, bias=bias, shift=shift, save="saved.npy")
+            x = a @ b + bias
+            self.same(np.load(self.folder / "saved.npy"), x)
+            self.same(got, np.minimum(x[:, gate], 2) * (x[:, up] + shift))
+
     def test_int4_weights(self) -> None:
         self.configure(
             f"a_type = f16; b_type = i4; b_scale = group; group_size = 32; c_type = f32; {SMALL}"

@@ -27,6 +27,7 @@ static inline const char *draw_problem(Arena *arena, uint64_t *seed) {
         "type = fp8\nscale = block,type = fp8\nscale = channel,type = e4m3\nscale = mx,"
         "type = fp4\nscale = mx,type = f16\nsparse = a,type = i8\nsparse = b,"
         "type = bf16\npreshuffle = yes,type = bf16\ngrouped = yes,type = bf16\nepilogue = swiglu,"
+        "type = f16\nepilogue = bias | geglu\ngate_layout = interleaved,"
         "a_type = f16\nb_type = i4\nb_scale = group,a_type = bf16\nb_type = i8,"
         "type = mxfp6,a_type = bf16\nb_type = mxfp4,type = i8\nscale = group\nzero_points = both,"
         "a_type = bf16\nb_type = mxfp4\npreshuffle = yes,a_type = f16\nb_type = i4\nsparse = b");

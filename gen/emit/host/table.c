@@ -155,6 +155,7 @@ static void add_operation(Members members, const ckrt_operation *operation) {
     FLAG(members, operation, grouped);
     FLAG(members, operation, batch_pointers);
     FLAG(members, operation, gated);
+    FLAG(members, operation, interleaved);
     NUMBER(members, operation, k_index);
     CONSTANT(members, operation, fp8_form, fp8_forms);
     add_preparation(members, "CKRT_A", &operation->prepare[CKRT_A]);

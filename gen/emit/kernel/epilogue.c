@@ -11,7 +11,7 @@ typedef struct Speller {
     Arena *arena;
     const Step *step;
     bool f64;
-    const char *parameters[1 + MAX_STEP_INPUTS];
+    const char *parameters[2 + MAX_STEP_INPUTS];
     size_t parameter_count;
     Text text;
 } Speller;
@@ -82,7 +82,7 @@ static void set_step(Arena *arena, Value *record, const Step *step, bool f64) {
                        .step = step,
                        .f64 = f64,
                        .parameters = {"x", "y"},
-                       .parameter_count = step->kind == STEP_GATE ? 2 : 1};
+                       .parameter_count = step_values(step)};
     for (size_t i = 0; i < step->input_count; ++i) {
         speller.parameters[speller.parameter_count++] = step->inputs[i].name;
     }

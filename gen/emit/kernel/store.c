@@ -50,7 +50,7 @@ static Value *add_tensor(Chain *chain, Value *list, int operand, bool by_row, bo
                                : "nothing");
     value_set_bool(value, "wide", along_n ? by_column : by_row);
     value_set_int(value, "halves", halves);
-    chain->halved_row |= halves > 1 && along_n;
+    chain->halved_row |= halves > 1 && along_n && !plan->problem->interleaved;
     return value;
 }
 
@@ -78,11 +78,13 @@ static void add_scales(Chain *chain) {
     }
 }
 
+/* A gate's own inputs have C's columns. */
 static void add_map(Chain *chain, size_t number) {
     const Problem *problem = chain->values->plan->problem;
     const Step *step = &problem->epilogue.steps[number];
     const int *of = problem->step_inputs[number].of;
-    Value *inputs = add_link(chain, "map", number);
+    Value *inputs = add_link(chain, step->kind == STEP_GATE ? "gate" : "map", number);
+    chain->halves = step->kind == STEP_GATE ? 1 : chain->halves;
     for (size_t i = 0; i < step->input_count; ++i) {
         const InputKind kind = step->inputs[i].kind;
         if (kind == INPUT_SCALAR) {
@@ -104,11 +106,8 @@ static void add_step(Chain *chain, size_t number) {
     const int first = problem->step_inputs[number].of[0];
     switch (problem->epilogue.steps[number].kind) {
     case STEP_MAP:
-        add_map(chain, number);
-        break;
     case STEP_GATE:
-        add_link(chain, "gate", number);
-        chain->halves = 1;
+        add_map(chain, number);
         break;
     case STEP_SAVE:
         add_tensor(chain, add_link(chain, "save", number), first, true, true);
@@ -133,7 +132,11 @@ static void set_store_path(Value *store, const Plan *plan) {
     value_set_int(store, "subtiles", output->subtiles);
     value_set_int(store, "vectors", output->vectors);
     value_set_int(store, "vector", output->vector);
-    value_set_int(store, "access", output->access);
+    value_set_int(store, "results", output->vector / problem_fold(plan->problem));
+    value_set_string(store, "results_name", plan->problem->interleaved ? "RESULTS" : "C_VECTOR");
+    value_set_string(store, "halves_name", plan->problem->interleaved ? "PAIR" : "HALVES");
+    value_set_bool(store, "interleaved", plan->problem->interleaved);
+    value_set_int(store, "access", output->access / problem_fold(plan->problem));
     value_set_int(store, "accumulator_vector", output->accumulator_vector);
     value_set_int(store, "read_vector", store_read_vector(plan));
     value_set_int(store, "read_bytes",
@@ -174,7 +177,7 @@ void values_set_store(KernelValues *values) {
         .inputs = value_set_list(store, "inputs"),
         .matrices = value_set_list(store, "matrices"),
         .rounded = value_set_list(store, "rounded"),
-        .halves = plan->tiling.halves,
+        .halves = problem->gated ? 2 : 1,
     };
     add_scales(&chain);
     for (size_t number = 0; number < problem->epilogue.count; ++number) {
@@ -185,8 +188,8 @@ void values_set_store(KernelValues *values) {
     emit_epilogue_steps(values->arena, values->root, problem);
 
     const int halves = output->inner == CKRT_N ? plan->tiling.halves : 1;
-    const bool may_end_inside =
-        output->access > 1 && plan_may_end_inside(plan, output->inner, output->access * halves);
+    const bool may_end_inside = output->access > problem_fold(problem) &&
+                                plan_may_end_inside(plan, output->inner, output->access * halves);
     value_set_int(store, "least_access", least_vector(problem->types[CKRT_C]));
     value_set_int(store, "block", problem->c_block);
     if (problem->c_block) {

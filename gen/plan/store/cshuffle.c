@@ -15,6 +15,17 @@ static int wave_span(const Tiling *tiling, int d) {
     return tiling->atom[d] * (tiling->stride[d] == tiling->atom[d] ? atoms : 1);
 }
 
+/* A block of quantize_block comes from so many neighbouring columns of the tile. */
+static int block_span(const Plan *plan) {
+    return plan->problem->c_block * problem_fold(plan->problem);
+}
+
+/* Such a block lies within one wave's vectors, which hold whole pairs. */
+static void widen_to_block(Plan *plan) {
+    Output *output = &plan->memory.output;
+    output->vector = max_int(output->vector, block_span(plan) / plan->target->wave_lanes);
+}
+
 static int cshuffle_bytes(const Plan *plan) {
     const Output *output = &plan->memory.output;
     return plan_consumers(plan) / plan->choices.k_waves * plan->tiling.halves *
@@ -34,10 +45,11 @@ static bool shape_cshuffle(Plan *plan, int room_bytes, Refusal *refusal) {
     const int lane_vectors = specialised && store_reads_matrices(plan->problem) ? 2 : 4;
     const Tiling *tiling = &plan->tiling;
     Output *output = &plan->memory.output;
-    const int block = plan->problem->c_block;
+    const int block = block_span(plan);
     const int lanes = plan->target->wave_lanes;
     const int least = max_int(block, max_int(lane_span(plan, output->inner), output->access));
-    const int line = CACHE_LINE_BYTES * 8 / plan->problem->types[CKRT_C]->bits;
+    const int line =
+        CACHE_LINE_BYTES * 8 * problem_fold(plan->problem) / plan->problem->types[CKRT_C]->bits;
     int *width = &output->cshuffle_tile[output->inner];
     int *rows = &output->cshuffle_tile[output->outer];
     *width = (int)low_bit(wave_span(tiling, output->inner) |
@@ -49,8 +61,7 @@ static bool shape_cshuffle(Plan *plan, int room_bytes, Refusal *refusal) {
             block ? "quantize_block" : "this vector_c", least, wave_span(tiling, output->inner));
     }
     output->cshuffle_tiles = tiling->halves;
-    /* A block of quantize_block lies within one wave's vectors. */
-    output->vector = max_int(output->vector, block / lanes);
+    widen_to_block(plan);
     const int fewest = lane_span(plan, output->outer);
     *rows =
         max_int(fewest, (int)low_bit(wave_span(tiling, output->outer) |
@@ -72,8 +83,7 @@ static bool shape_cshuffle(Plan *plan, int room_bytes, Refusal *refusal) {
 
 /* A block of quantize_block spans several waves. */
 static bool suits_whole(const Plan *plan) {
-    return plan->problem->c_block &&
-           wave_span(&plan->tiling, CKRT_N) % plan->problem->c_block != 0 &&
+    return plan->problem->c_block && wave_span(&plan->tiling, CKRT_N) % block_span(plan) != 0 &&
            plan->loop == LOOP_MULTISTAGE && !plan_shares_tiles(&plan->choices);
 }
 
@@ -82,12 +92,12 @@ static bool shape_whole(Plan *plan, int room_bytes, Refusal *refusal) {
     const Choices *choices = &plan->choices;
     Output *output = &plan->memory.output;
     (void)room_bytes;
-    if (choices->tile[CKRT_N] / plan->tiling.halves % plan->problem->c_block != 0) {
+    if (choices->tile[CKRT_N] / plan->tiling.halves % block_span(plan) != 0) {
         return refuse(refusal, HURDLE_ACCESS, KEY_TILE,
                       "quantize_block needs a tile with a multiple of %d of C's columns",
                       plan->problem->c_block);
     }
-    output->vector = max_int(output->vector, plan->problem->c_block / plan->target->wave_lanes);
+    widen_to_block(plan);
     output->vectors = output->subtiles = 1;
     output->slot_pitch += min_int(4 * output->accumulator_vector, 8);
     output->lds_bytes =

@@ -15,10 +15,16 @@ static bool shape(Plan *plan, int room_bytes, Refusal *refusal) {
         return refuse(refusal, HURDLE_ACCESS, KEY_STORE,
                       "quantize_block needs store = cshuffle, which brings a block together");
     }
+    const int held = output->accumulator_vector / problem_fold(plan->problem);
+    if (held == 0) {
+        return refuse(
+            refusal, HURDLE_ACCESS, KEY_STORE,
+            "with store = direct, no lane holds both an interleaved gate and its partner");
+    }
     const int vectors = store_lane_values(plan) / output->vector;
     output->vectors = (int)low_bit(vectors | MOST_VECTORS);
     output->subtiles = vectors / output->vectors;
-    return plan_check_vector(plan, CKRT_C, 1, min_int(output->accumulator_vector, widest),
+    return plan_check_vector(plan, CKRT_C, 1, min_int(held, widest),
                              "a lane holds no longer vector of C, and store = direct", refusal);
 }
 

@@ -11,8 +11,8 @@ bool plan_output(Plan *plan, int room, Refusal *refusal) {
         .outer = 1 - plan_inner(problem),
         .inner = plan_inner(problem),
         .accumulator_vector = plan_accumulator_vector(problem, &choices->mma, choices->transpose_c),
-        .vector = choices->vector[CKRT_C],
-        .access = choices->vector[CKRT_C],
+        .vector = choices->vector[CKRT_C] * problem_fold(problem),
+        .access = choices->vector[CKRT_C] * problem_fold(problem),
         .slot_squares =
             plan->loop == LOOP_SPECIALISED && !plan_has_step(problem, STEP_QUANTIZE_BLOCK),
         .slot_pitch = choices->tile[plan_inner(problem)],
