@@ -8,6 +8,7 @@ ckrt_private_headers = []
 subdir('dispatch')
 subdir('driver')
 subdir('prepare')
+subdir('layer')
 subdir('jit')
 
 ckrt_library = static_library('ckrt', ckrt_sources,

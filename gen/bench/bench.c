@@ -1,7 +1,7 @@
 #include "bench/bench.h"
 
 #include "bench/draws.h"
-#include "bench/report.h"
+#include "bench/layer.h"
 #include "device/stopwatch.h"
 #include "device/tensor.h"
 #include "verify/suites.h"
@@ -45,26 +45,46 @@ static bool add_benchmarks(const BenchRequest *request, uint32_t index, size_t e
     return true;
 }
 
-static bool list_benchmarks(const BenchRequest *request, BenchReport *report) {
-    const size_t count = report->plan->config->operation_count;
-    const OperationPlan *operations = request->target->operations;
+/* A layer is timed whole, and its products are only where --shape asks for them. */
+static bool times_layer(const BenchRequest *request, size_t index) {
+    return request->shape_count == 0 && request->target->operations[index].table->layer.name;
+}
+
+static bool times_operation(const BenchRequest *request, size_t index) {
+    return request->target->operations[index].problem && !times_layer(request, index) &&
+           !(index > 0 && times_layer(request, index - 1)) &&
+           (request->token_count == 0 || request->shape_count > 0);
+}
+
+static size_t draws_for_each_range(const BenchRequest *request, BenchReport *report) {
     size_t ranges = 0;
-    for (size_t i = 0; request->shape_count == 0 && i < count; ++i) {
-        ranges += operations[i].problem ? draws_ranges(operations[i].operation) : 0;
+    for (size_t i = 0; request->shape_count == 0 && i < report->plan->config->operation_count; ++i) {
+        if (times_operation(request, i) || times_layer(request, i)) {
+            ranges += draws_ranges(request->target->operations[i].operation);
+        }
     }
     report->drawn = ranges > 0;
     report->seed = request->seed;
-    const size_t each_range = ranges ? (request->draws + ranges - 1) / ranges : 0;
-    for (uint32_t i = 0; i < count; ++i) {
-        if (operations[i].problem && !add_benchmarks(request, i, each_range, report)) {
+    return ranges ? (request->draws + ranges - 1) / ranges : 0;
+}
+
+static bool list_benchmarks(const BenchRequest *request, size_t each_range, BenchReport *report) {
+    bool has_layer = false;
+    for (uint32_t i = 0; i < report->plan->config->operation_count; ++i) {
+        has_layer |= times_layer(request, i);
+        if (times_operation(request, i) && !add_benchmarks(request, i, each_range, report)) {
             return false;
         }
     }
-    if (report->benchmark_count == 0) {
+    if (request->token_count > 0 && !has_layer) {
+        diag_error(request->context.diag, NOWHERE, "--tokens is for a [moe.NAME] layer, with no --shape");
+        return false;
+    }
+    if (report->benchmark_count == 0 && !has_layer) {
         diag_error(request->context.diag, NOWHERE,
                    "there is nothing to time; list `shapes` in the config, or give --shape");
     }
-    return report->benchmark_count > 0;
+    return report->benchmark_count > 0 || has_layer;
 }
 
 static int compare_timings(const void *left, const void *right) {
@@ -111,13 +131,8 @@ static void open_peer(const BenchRequest *request, Device *device, PeerKind kind
     }
 }
 
-static Status bench_on(const BenchRequest *request, DeviceContext *context, BenchReport *report) {
-    report->device = arena_format(request->context.arena, "%s", context->device.ckrt.name);
-    report->modelled = context->device.ckrt.simulated && request->context.device == DEVICE_SIM;
-    report->cus = context->device.ckrt.cus;
-    if (!list_benchmarks(request, report)) {
-        return STATUS_BAD_INPUT;
-    }
+static Status bench_operations(const BenchRequest *request, DeviceContext *context,
+                               BenchReport *report) {
     const Status loaded =
         benchmark_load(&request->context, report->benchmarks, report->benchmark_count, context);
     if (loaded != STATUS_DONE) {
@@ -126,10 +141,6 @@ static Status bench_on(const BenchRequest *request, DeviceContext *context, Benc
     report->compiler = context->built->compiler;
     if (report->modelled) {
         return run_benchmarks(request, context, NULL, report);
-    }
-    if (stopwatch_open(&context->device) != CKRT_OK) {
-        diag_error(request->context.diag, NOWHERE, "cannot time: %s", ckrt_last_error());
-        return STATUS_NO_TOOL;
     }
     Peer peers[PEER_KINDS] = {{0}};
     for (PeerKind kind = 0; kind < PEER_KINDS; ++kind) {
@@ -145,6 +156,29 @@ static Status bench_on(const BenchRequest *request, DeviceContext *context, Benc
     spacer_close(&spacer);
     for (PeerKind kind = 0; kind < PEER_KINDS; ++kind) {
         peer_close(&peers[kind]);
+    }
+    return status;
+}
+
+static Status bench_on(const BenchRequest *request, DeviceContext *context, BenchReport *report) {
+    report->device = arena_format(request->context.arena, "%s", context->device.ckrt.name);
+    report->modelled = context->device.ckrt.simulated && request->context.device == DEVICE_SIM;
+    report->cus = context->device.ckrt.cus;
+    const size_t each_range = draws_for_each_range(request, report);
+    if (!list_benchmarks(request, each_range, report)) {
+        return STATUS_BAD_INPUT;
+    }
+    if (!report->modelled && stopwatch_open(&context->device) != CKRT_OK) {
+        diag_error(request->context.diag, NOWHERE, "cannot time: %s", ckrt_last_error());
+        return STATUS_NO_TOOL;
+    }
+    Status status = STATUS_DONE;
+    if (report->benchmark_count > 0) {
+        status = bench_operations(request, context, report);
+        context_unload(context);
+    }
+    for (uint32_t i = 0; status == STATUS_DONE && i < report->plan->config->operation_count; ++i) {
+        status = times_layer(request, i) ? bench_layer(request, context, i, each_range, report) : status;
     }
     stopwatch_close(&context->device);
     return status;

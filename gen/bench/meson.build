@@ -4,6 +4,7 @@ gen_sources += files(
   'benchmark_model.c',
   'candidates.c',
   'draws.c',
+  'layer.c',
   'peer.c',
   'peer_dense.c',
   'peer_sparse.c',

@@ -250,6 +250,49 @@ static void write_benchmark(Json *json, Arena *arena, const BenchReport *report,
     json_end_object(json);
 }
 
+static const char *const step_names[CKRT_STEPS] = {"sort",       "quantize_x", "w1",
+                                                   "quantize_h", "w2",         "combine"};
+
+void bench_print_layer_heading(const BenchRequest *request, const BenchReport *report,
+                               const Layer *layer) {
+    fprintf(request->out, "\n%s on %s, %s; seed %" PRIu32 "\n  %7s %-8s %10s %9s", layer->name,
+            report->device, report->modelled ? "modelled" : "measured", request->seed, "tokens",
+            "routing", "us", "TFLOP/s");
+    for (size_t i = 0; report->modelled && i < COUNT_OF(step_names); ++i) {
+        fprintf(request->out, " %10s", step_names[i]);
+    }
+    fputc('\n', request->out);
+}
+
+void bench_print_layer(const BenchRequest *request, const BenchReport *report,
+                       const LayerTiming *timing) {
+    const Layer *layer = timing->layer;
+    const double flops = 6.0 * (double)timing->tokens * layer_slots(layer) * (double)layer->hidden *
+                         (double)layer->intermediate;
+    fprintf(request->out, "  %7" PRId64 " %-8s %10.2f %9.1f", timing->tokens,
+            routing_name(timing->routing), timing->us, flops / timing->us / 1e6);
+    for (size_t i = 0; report->modelled && i < COUNT_OF(step_names); ++i) {
+        fprintf(request->out, " %10.2f", timing->step_us[i]);
+    }
+    fputc('\n', request->out);
+    fflush(request->out);
+}
+
+static void write_layer(Json *json, const BenchReport *report, const LayerTiming *timing) {
+    json_begin_object(json, NULL);
+    json_inline(json);
+    json_string(json, "layer", timing->layer->name);
+    json_int(json, "tokens", timing->tokens);
+    json_string(json, "routing", routing_name(timing->routing));
+    json_string(json, "w1_kernel", timing->kernels[0]);
+    json_string(json, "w2_kernel", timing->kernels[1]);
+    json_double(json, "us", timing->us);
+    for (size_t i = 0; report->modelled && i < COUNT_OF(step_names); ++i) {
+        json_double(json, step_names[i], timing->step_us[i]);
+    }
+    json_end_object(json);
+}
+
 void bench_json(const BenchReport *report, Text *out) {
     Json json = {.out = out};
     Arena scratch = {0};
@@ -277,6 +320,11 @@ void bench_json(const BenchReport *report, Text *out) {
     json_begin_array(&json, "shapes");
     for (size_t i = 0; i < report->benchmark_count; ++i) {
         write_benchmark(&json, &scratch, report, &report->benchmarks[i]);
+    }
+    json_end_array(&json);
+    json_begin_array(&json, "layers");
+    for (size_t i = 0; i < report->layer_count; ++i) {
+        write_layer(&json, report, &report->layers[i]);
     }
     json_end_array(&json);
     json_end_object(&json);

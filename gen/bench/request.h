@@ -10,6 +10,8 @@ typedef struct BenchRequest {
     const TargetPlan *target;
     const Shape *shapes; /* if there are any, they replace the config's */
     size_t shape_count;
+    const int64_t *tokens; /* likewise for a layer */
+    size_t token_count;
     const char *with; /* the rest of each case, as case_parse() takes it; or NULL */
     bool each; /* times every kernel and split count that suits a shape, not only dispatch's pick */
     size_t draws; /* of M, from all ranges together; each range gets as many, and at least one */

@@ -5,6 +5,10 @@
 #include "build/settle.h"
 #include "emit/templates.h"
 
+static void narrow_helper(const BuiltTarget *target, uint32_t *helper) {
+    *helper = *helper != 0 && target->kernels[*helper - 1].code != NULL ? *helper : 0;
+}
+
 static ckrt_operation narrow_operation(Arena *arena, const BuiltTarget *target,
                                        ckrt_operation operation) {
     uint32_t *kernels = ARENA_NEW(arena, uint32_t, operation.kernel_count);
@@ -15,8 +19,10 @@ static ckrt_operation narrow_operation(Arena *arena, const BuiltTarget *target,
         }
     }
     for (int input = CKRT_A; input <= CKRT_B; ++input) {
-        uint32_t *helper = &operation.prepare[input].helper;
-        *helper = *helper != 0 && target->kernels[*helper - 1].code != NULL ? *helper : 0;
+        narrow_helper(target, &operation.prepare[input].helper);
+    }
+    for (int i = 0; i < CKRT_LAYER_HELPERS; ++i) {
+        narrow_helper(target, &operation.layer.helpers[i]);
     }
     ckrt_pick *picks = ARENA_NEW(arena, ckrt_pick, operation.pick_count);
     uint32_t pick_count = 0;

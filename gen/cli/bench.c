@@ -26,6 +26,8 @@ Status cli_bench(const Invocation *invocation) {
                             .out = stdout,
                             .shapes = invocation->shapes,
                             .shape_count = invocation->shape_count,
+                            .tokens = invocation->tokens,
+                            .token_count = invocation->token_count,
                             .with = invocation->with,
                             .each = invocation->each,
                             .draws = invocation->draws ? (size_t)invocation->draws : USUAL_DRAWS,

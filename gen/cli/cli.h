@@ -18,6 +18,8 @@ typedef struct Invocation {
     const char *operation; /* --op */
     Shape *shapes;         /* --shape, which may repeat */
     size_t shape_count;
+    int64_t *tokens; /* --tokens, which may repeat too */
+    size_t token_count;
     int jobs; /* -j; the number of processors by default */
     DeviceChoice device;
     const char *json;

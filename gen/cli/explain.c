@@ -178,6 +178,23 @@ static void add_operation(const Invocation *invocation, Text *out, Gallery galle
     }
 }
 
+static void add_layer(Arena *arena, Text *out, const TargetPlan *target, const OperationPlan *products) {
+    const Layer *layer = products->operation->layer;
+    const ckrt_layer *row = &products->table->layer;
+    text_format(out, "  Each token makes %d rows of the products, in %d groups. The launches are:\n    %s\n",
+                layer_slots(layer), layer_groups(layer), plan_kernel_name(target, row->helpers[CKRT_LAYER_SORTER] - 1));
+    for (int i = 0; i < CKRT_PRODUCTS; ++i) {
+        const uint32_t quantizer = products[i].table->prepare[CKRT_A].helper;
+        if (quantizer && !(i > 0 && row->c_scale)) {
+            text_format(out, "    %s\n", plan_kernel_name(target, quantizer - 1));
+        }
+        const Epilogue *epilogue = &products[i].problem->epilogue;
+        text_format(out, "    a kernel of %s, below%s%s\n", products[i].operation->name,
+                    epilogue->count ? ", with " : "", epilogue_text(arena, epilogue));
+    }
+    text_format(out, "    %s\n", plan_kernel_name(target, row->helpers[CKRT_LAYER_COMBINER] - 1));
+}
+
 /* Prints as it goes, and keeps the words too if there is to be a page. */
 static void explain_all(const Invocation *invocation, const LibraryPlan *library, Gallery gallery,
                         Text *words) {
@@ -189,7 +206,14 @@ static void explain_all(const Invocation *invocation, const LibraryPlan *library
                                          library->config->name, operation->operation->name,
                                          target->target->name, target->target->product);
             const size_t start = words->size;
-            text_format(words, "%s%s\n", t + i ? "\n" : "", gallery.group);
+            text_add(words, t + i ? "\n" : "");
+            if (operation->table->layer.name) {
+                text_format(words, "%s_%s on %s, a layer of experts\n", library->config->name,
+                            operation->table->layer.name, target->target->name);
+                add_layer(invocation->arena, words, target, operation);
+                text_add(words, "\n");
+            }
+            text_format(words, "%s\n", gallery.group);
             add_operation(invocation, words, gallery, target, operation);
             fputs(text_string(words) + start, stdout);
             text_resize(words, gallery.json ? words->size : 0);

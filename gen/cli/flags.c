@@ -106,6 +106,12 @@ static void take_draws(Invocation *invocation, const char *value) {
     invocation->draws = read_number(invocation, "--draws", "a count", MAX_DRAWS, value);
 }
 
+static void take_tokens(Invocation *invocation, const char *value) {
+    const int most = (int)key_info(WORD_TOKENS)->most;
+    const int64_t tokens = read_number(invocation, "--tokens", "a count", most, value);
+    ARENA_PUSH(invocation->arena, invocation->tokens, invocation->token_count, tokens);
+}
+
 static void take_seed(Invocation *invocation, const char *value) {
     invocation->seed = read_number(invocation, "--seed", "a number", INT32_MAX, value);
 }
@@ -156,6 +162,8 @@ const Flag cli_flags[] = {
      SWITCH(restart)},
     {FLAG_BENCH, "--each", NULL, NULL, "time every kernel, not only dispatch's choice",
      SWITCH(each)},
+    {FLAG_BENCH, "--tokens", NULL, "N", "times a layer on so many, in place of draws; may repeat",
+     .take = take_tokens},
     {FLAG_BENCH, "--draws", NULL, "N", "values of M, from all ranges together (default: 100)",
      .take = take_draws},
     {FLAG_BENCH, "--seed", NULL, "N", "for those draws (default: a new one for each run)",

@@ -72,12 +72,16 @@ static void list_keys(Arena *arena, unsigned archs) {
         if (key == KEY_A_SCALE) {
             list_key(arena, WORD_SCALE);
         } else if (key == KEY_FIRST_KERNEL) {
-            for (int word = WORD_SHAPES; word < WORD_COUNT; ++word) {
+            for (int word = WORD_SHAPES; word < WORD_FIRST_OF_LAYER; ++word) {
                 list_key(arena, word);
             }
             puts("\nKernel keys, whose alternatives make several kernels; each defaults to auto");
         }
         list_key(arena, key);
+    }
+    puts("\n[moe.NAME]: a layer of experts, with the keys above for types, scales and kernels");
+    for (int word = WORD_FIRST_OF_LAYER; word < WORD_COUNT; ++word) {
+        list_key(arena, word);
     }
 }
 

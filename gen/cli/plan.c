@@ -63,17 +63,20 @@ static void report_unknown_operation(const Invocation *invocation, const Config 
     diag_note(invocation->diag, NOWHERE, "it has %s", text_finish(&known, invocation->arena));
 }
 
-/* An operation's own name comes first, then a section's, then the C function's. */
+/* An operation's own name comes first, then a section's, then the C function's. A layer's name
+ * stands for both of its products. */
 static bool mark_operations(Arena *arena, const Config *config, const char *name, bool *marks) {
     bool found = false;
     for (int kind = 0; kind < 3 && !found; ++kind) {
         for (size_t i = 0; i < config->operation_count; ++i) {
             const Operation *operation = &config->operations[i];
+            const char *layer = operation->layer ? operation->layer->name : NULL;
             const char *spelt = kind == 0 ? operation->name
                                 : kind == 1
                                     ? operation->section
                                     : arena_format(arena, "%s_%s", config->name, operation->name);
-            if (strcmp(spelt, name) == 0) {
+            layer = layer && kind == 2 ? arena_format(arena, "%s_%s", config->name, layer) : layer;
+            if (strcmp(spelt, name) == 0 || (layer && strcmp(layer, name) == 0)) {
                 found = marks[i] = true;
             }
         }

@@ -32,12 +32,13 @@ static bool is_first_of_its_name(ConfigReader *reader, const char *name,
     return !first;
 }
 
-static void read_gemm(ConfigReader *reader, const IniSection *ini, Phrase name) {
+static void read_gemm(ConfigReader *reader, const IniSection *ini, const char *kind, Phrase name) {
     const bool sound =
         names_check_section(reader->arena, name, reader->diag) &&
-        is_first_of_its_name(reader, arena_format(reader->arena, "gemm.%s", name.text), ini);
+        is_first_of_its_name(reader, arena_format(reader->arena, "%s.%s", kind, name.text), ini);
     Section *section = section_read(reader->arena, ini, &reader->ops, reader->diag);
     section->name = name.text;
+    section->is_layer = strcmp(kind, "moe") == 0;
     reader->has_gemm = true;
     if (sound) {
         ARENA_PUSH(reader->arena, reader->gemms, reader->gemm_count, section);
@@ -56,7 +57,7 @@ static void report_unknown_section(ConfigReader *reader, Phrase header, const ch
         diag_note(reader->diag, header.at, "did you mean [%s]?", nearest);
     } else {
         diag_note(reader->diag, header.at,
-                  "the sections are [library], [defaults], [gemm.NAME] and [op.NAME]");
+                  "the sections are [library], [defaults], [gemm.NAME], [moe.NAME] and [op.NAME]");
     }
     /* What this was meant to be is not reported as missing too. */
     reader->has_library |= nearest == kinds[0];
@@ -81,8 +82,8 @@ static void read_section(ConfigReader *reader, const IniSection *section) {
         if (is_first_of_its_name(reader, kind, section)) {
             reader->defaults = section_read(reader->arena, section, &reader->ops, reader->diag);
         }
-    } else if (strcmp(kind, "gemm") == 0 && header.text[dot]) {
-        read_gemm(reader, section, span_part(reader->arena, header, dot + 1, strlen(header.text)));
+    } else if ((strcmp(kind, "gemm") == 0 || strcmp(kind, "moe") == 0) && header.text[dot]) {
+        read_gemm(reader, section, kind, span_part(reader->arena, header, dot + 1, strlen(header.text)));
     } else if (strcmp(kind, "op") != 0 || !header.text[dot]) {
         report_unknown_section(reader, header, kind);
     }
@@ -113,12 +114,12 @@ static bool is_within_limit(const ConfigReader *reader, const Section *section, 
         return true;
     }
     const Values *widest = NULL;
-    for (int word = 0; word < WORD_COUNT; ++word) {
+    for (int word = 0; word < WORD_SHAPES; ++word) {
         const Values *values = section->values[word];
         widest = values && (!widest || values->count > widest->count) ? values : widest;
     }
     diag_error(reader->diag, section->at,
-               "[gemm.%s] takes this config to %.15g %s; the limit is %d", section->name, count,
+               "[%s.%s] takes this config to %.15g %s; the limit is %d", section_kind(section), section->name, count,
                what, limit);
     if (widest && widest->count > 1) {
         diag_note(reader->diag, widest->at, "%s has the most alternatives: %.15g",
@@ -173,7 +174,7 @@ static Config *read_config(Arena *arena, const Source *decoded, Diagnostics *dia
         diag_error(diag, start, "there is no [library] section, with the keys name and arch");
     }
     if (!reader.has_gemm) {
-        diag_error(diag, start, "there is no [gemm.NAME] section, so there is nothing to generate");
+        diag_error(diag, start, "there is no [gemm.NAME] or [moe.NAME] section, so there is nothing to generate");
     }
     expand_sections(&reader);
     names_check_operations(config, diag);
@@ -183,7 +184,8 @@ static Config *read_config(Arena *arena, const Source *decoded, Diagnostics *dia
 bool config_ends_section(const Config *config, size_t operation) {
     const Operation *operations = config->operations;
     return operation + 1 == config->operation_count ||
-           strcmp(operations[operation + 1].section, operations[operation].section) != 0;
+           strcmp(operations[operation + 1].section, operations[operation].section) != 0 ||
+           !operations[operation + 1].layer != !operations[operation].layer;
 }
 
 Config *config_parse(Arena *arena, const Source *source, Diagnostics *diag) {

@@ -1,6 +1,7 @@
 #include "config/keys.h"
 
 #include "base/text.h"
+#include "ckrt_table.h"
 
 #include <inttypes.h>
 
@@ -68,6 +69,21 @@ static const KeyInfo keys[WORD_COUNT] = {
         .help = "the counts of batches that matter, for each of `shapes`; they forbid nothing"},
     [WORD_GROUPS] = {"groups", FORM_COUNT, .least = 1, .most = INT32_MAX,
         .help = "the same for the counts of groups, with grouped = yes"},
+
+    [WORD_EXPERTS] = {"experts", FORM_COUNT, .least = 1, .most = CKRT_MAX_EXPERTS,
+        .help = "the routed experts whose weights a call has"},
+    [WORD_TOP_K] = {"top_k", FORM_COUNT, .least = 1, .most = CKRT_MAX_TOP_K,
+        .help = "the experts that each token is routed to"},
+    [WORD_HIDDEN] = {"hidden", FORM_COUNT, .least = 1, .most = 1 << 24,
+        .help = "the elements of a token"},
+    [WORD_INTERMEDIATE] = {"intermediate", FORM_COUNT, .least = 1, .most = 1 << 24,
+        .help = "the elements between an expert's two products, after the gate"},
+    [WORD_SHARED_EXPERTS] = {"shared_experts", FORM_COUNT, .least = 0, .most = 16,
+        .help = "so many more experts, after the routed ones, take every token; 0 by default"},
+    [WORD_ACTIVATION] = {"activation", FORM_EPILOGUE,
+        .help = "the ops between the two products, one of them gated; swiglu by default"},
+    [WORD_TOKENS] = {"tokens", FORM_COUNT, .least = 1, .most = 1 << 24,
+        .help = "the counts of tokens that matter, 1..8192 by default; they forbid nothing"},
 
     [KEY_TILE] = {"tile", FORM_DIMS, .dims = 3, .axes = "MxNxK", .example = "256x256x64",
         .help = "the block of C that a workgroup computes, and its K tile"},

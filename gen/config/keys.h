@@ -1,4 +1,4 @@
-/* The keys of a [gemm.NAME] section, and the values that they can hold. */
+/* The keys of a [gemm.NAME] or [moe.NAME] section, and the values that they can hold. */
 #ifndef CONFIG_KEYS_H
 #define CONFIG_KEYS_H
 
@@ -112,7 +112,23 @@ typedef struct Spec {
 } Spec;
 
 /* The words that may stand before an `=`: the keys, and then these. */
-enum { WORD_TYPE = KEY_COUNT, WORD_SCALE, WORD_SHAPES, WORD_BATCHES, WORD_GROUPS, WORD_COUNT };
+enum {
+    WORD_TYPE = KEY_COUNT,
+    WORD_SCALE,
+    WORD_SHAPES,
+    WORD_BATCHES,
+    WORD_GROUPS,
+    /* These are a layer's. It needs the first four, and only `tokens` takes a list. */
+    WORD_EXPERTS,
+    WORD_TOP_K,
+    WORD_HIDDEN,
+    WORD_INTERMEDIATE,
+    WORD_SHARED_EXPERTS,
+    WORD_ACTIVATION,
+    WORD_TOKENS,
+    WORD_COUNT,
+    WORD_FIRST_OF_LAYER = WORD_EXPERTS,
+};
 
 typedef enum KeyForm {
     FORM_TYPE,

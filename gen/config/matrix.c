@@ -3,6 +3,7 @@
 #include "config/section.h"
 
 #include "base/text.h"
+#include "config/layer.h"
 
 #include <ctype.h>
 
@@ -18,12 +19,16 @@ static double count_of(const Section *section, int word) {
     return section->values[word] ? section->values[word]->count : 1;
 }
 
-double section_operation_count(const Section *section) {
+static double count_problems(const Section *section) {
     double count = 1;
     for (int axis = 0; axis < PROBLEM_AXES; ++axis) {
         count *= count_of(section, axis_word(axis));
     }
     return count;
+}
+
+double section_operation_count(const Section *section) {
+    return count_problems(section) * (section->is_layer ? CKRT_PRODUCTS : 1);
 }
 
 double section_candidate_count(const Section *section) {
@@ -135,7 +140,7 @@ static void check_batches(const Section *section, const bool has_kind[2], Diagno
 
 void section_expand(Arena *arena, const Section *section, Config *config, Diagnostics *diag) {
     const Values *shapes = section->values[WORD_SHAPES];
-    const size_t count = (size_t)section_operation_count(section);
+    const size_t count = (size_t)count_problems(section);
     Location scale_at = NOWHERE;
     bool scaled = false;
     bool has_kind[2] = {false, false};
@@ -176,7 +181,11 @@ void section_expand(Arena *arena, const Section *section, Config *config, Diagno
         for (int key = 0; key < KEY_COUNT; ++key) {
             operation.problem.keys[key] = settings[key];
         }
-        config->operations[config->operation_count++] = operation;
+        if (!section->is_layer) {
+            config->operations[config->operation_count++] = operation;
+        } else if (!layer_expand(arena, &operation, config, diag)) {
+            return;
+        }
     }
     check_batches(section, has_kind, diag);
     if (scale_at.source && !scaled && !section->inherits[WORD_SCALE]) {

@@ -1,6 +1,7 @@
 #include "config/section.h"
 
 #include "base/suggest.h"
+#include "config/layer.h"
 
 #include <string.h>
 
@@ -22,6 +23,12 @@ void section_report_duplicate(const IniEntry *entry, Location first, Diagnostics
 static int report_unknown_key(Phrase key, Diagnostics *diag) {
     if (strcmp(key.text, "name") == 0 || strcmp(key.text, "arch") == 0) {
         diag_error(diag, key.at, "'%s' belongs in [library]", key.text);
+        return -1;
+    }
+    if (strcmp(key.text, "bias") == 0) {
+        diag_error(diag, key.at, "unknown key 'bias'");
+        diag_note(diag, key.at,
+                  "bias is an op, as in 'epilogue = bias', or a layer's 'activation = bias | swiglu'");
         return -1;
     }
     Suggestion suggestion = {.word = key.text};
@@ -63,10 +70,13 @@ static int shorthand_of(int word) {
     return word == KEY_A_SCALE || word == KEY_B_SCALE ? WORD_SCALE : word;
 }
 
+/* What follows a plain product is hardly meant for an expert's. */
 static void inherit(Section *section, const Section *defaults) {
     const Section own = *section;
     for (int word = 0; word < WORD_COUNT; ++word) {
-        if (!own.values[word] && !own.values[shorthand_of(word)]) {
+        const bool suits =
+            layer_allows_word(own.is_layer, word) && !(own.is_layer && word == KEY_EPILOGUE);
+        if (suits && !own.values[word] && !own.values[shorthand_of(word)]) {
             section->values[word] = defaults->values[word];
             section->inherits[word] = true;
         }
@@ -109,7 +119,7 @@ static bool check_types(const Section *section, Diagnostics *diag) {
     }
     if (!section->malformed) {
         const char *key = values[KEY_A_TYPE] ? "b_type" : values[KEY_B_TYPE] ? "a_type" : "type";
-        diag_error(diag, section->at, "[gemm.%s] has no %s", section->name, key);
+        diag_error(diag, section->at, "[%s.%s] has no %s", section_kind(section), section->name, key);
         diag_note(diag, section->at, "add a line such as '%s = bf16', here or in [defaults]", key);
     }
     return false;
@@ -126,6 +136,7 @@ bool section_complete(Arena *arena, Section *section, const Section *defaults, D
     }
     resolve_auto_types(section, defaults);
     bool sound = check_types(section, diag);
+    sound = layer_check_words(section, diag) && sound;
     for (int word = 0; word < WORD_COUNT; ++word) {
         sound = sound && (!values[word] || values[word]->sound);
     }

@@ -1,4 +1,4 @@
-/* A [gemm.NAME] or [defaults] section, and the operations that it makes. */
+/* A [gemm.NAME], [moe.NAME] or [defaults] section, and the operations that it makes. */
 #ifndef CONFIG_SECTION_H
 #define CONFIG_SECTION_H
 
@@ -9,11 +9,17 @@ typedef struct Section {
     const char *name;
     Location at;
     const Values *values[WORD_COUNT]; /* NULL where the key is absent */
+    bool is_layer;
     bool malformed;
     bool inherits[WORD_COUNT]; /* the value, if any, is that of [defaults] */
     /* A complete section keeps what it was made from. */
     const struct Section *written, *defaults;
 } Section;
+
+/* What its header begins with. */
+static inline const char *section_kind(const Section *section) {
+    return section->is_layer ? "moe" : "gemm";
+}
 
 Section *section_read(Arena *arena, const IniSection *ini, const EpilogueOps *ops,
                       Diagnostics *diag);

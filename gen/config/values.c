@@ -223,14 +223,16 @@ const Values *values_parse(Arena *arena, int word, const IniEntry *entry, const 
         reader.span = parts[i];
         if (!add_part(&reader, count == 1, values) && values->sound) {
             values->sound = false;
-            if (word != KEY_EPILOGUE) {
+            if (reader.info->form != FORM_EPILOGUE) {
                 diag_note(diag, parts[i].at, "%s takes %s", reader.info->name,
                           key_values(arena, word));
             }
         }
     }
     values->sound &= has_few_ranges(values, diag);
-    if (parts && word >= KEY_FALLBACK && word < KEY_COUNT && values->count > 1) {
+    const bool single = (word >= KEY_FALLBACK && word < KEY_COUNT) ||
+                        (word >= WORD_FIRST_OF_LAYER && word != WORD_TOKENS);
+    if (parts && single && values->count > 1) {
         diag_error(diag, parts[count > 1].at, "%s takes no alternatives", reader.info->name);
         values->sound = false;
     }

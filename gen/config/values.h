@@ -16,7 +16,7 @@ typedef struct Values {
     size_t run_count;
     ShapeRange *shapes; /* WORD_SHAPES has these, as one alternative. */
     size_t shape_count;
-    Range *ranges; /* WORD_BATCHES and WORD_GROUPS have these, and make no alternatives. */
+    Range *ranges; /* The counts after WORD_SHAPES have these, and make no alternatives. */
     size_t range_count;
 } Values;
 

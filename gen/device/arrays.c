@@ -241,7 +241,8 @@ static bool find_batch(Arrays *arrays) {
         }
         if (arrays->batch != 1 || problem->grouped) {
             diag_error(arrays->diag, NOWHERE, "%s is %s, but %s makes %" PRId64 " %s",
-                       name_of(arrays, (int)i), shape_of(arrays, (int)i), name_of(arrays, giver),
+                       name_of(arrays, (int)i), shape_of(arrays, (int)i),
+                       arrays->inputs[giver].path ? name_of(arrays, giver) : "the config",
                        arrays->batch, problem->grouped ? "groups" : "batches");
             return false;
         }
@@ -315,13 +316,17 @@ static bool check_values(const Arrays *arrays, int operand) {
     return sound;
 }
 
-bool arrays_bind(Arrays *arrays) {
+static void note_optional(Arrays *arrays) {
     const Problem *problem = arrays->problem;
     for (uint32_t i = 0; i < problem->operand_count; ++i) {
         arrays->test.places[i].given = problem->operands[i].optional && arrays->inputs[i].path;
     }
-    if (!find_shape(arrays) || (problem->grouped && !bind_groups(arrays)) ||
-        !match_shapes(arrays) || !find_batch(arrays)) {
+}
+
+bool arrays_bind_weights(Arrays *arrays) {
+    const Problem *problem = arrays->problem;
+    note_optional(arrays);
+    if (!match_shapes(arrays) || !find_batch(arrays)) {
         return false;
     }
     const char *fault = tensors_check(arrays->arena, problem, &arrays->test);
@@ -339,6 +344,12 @@ bool arrays_bind(Arrays *arrays) {
             !arrays->inputs[i].path || tensor->purpose == FOR_ROUTE || check_values(arrays, (int)i);
     }
     return sound;
+}
+
+bool arrays_bind(Arrays *arrays) {
+    note_optional(arrays);
+    return find_shape(arrays) && (!arrays->problem->grouped || bind_groups(arrays)) &&
+           arrays_bind_weights(arrays);
 }
 
 static void read_codes(const void *context, const Strip *strip, uint64_t *codes) {

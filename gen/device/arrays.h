@@ -32,6 +32,9 @@ typedef struct Arrays {
  * False after errors. */
 bool arrays_bind(Arrays *arrays);
 
+/* The same where the caller has set the shape and the batch of `test`, and may give no A. */
+bool arrays_bind_weights(Arrays *arrays);
+
 /* Rounds them to their types. An output with no array starts as zeros. */
 Supply arrays_supply(const Arrays *arrays);
 

@@ -265,6 +265,11 @@ static void write_calls(Emitter *emitter, HostFile header) {
             write_piece(emitter, emitter->table, "call", globals);
             write_piece(emitter, header, "call", globals);
         }
+        if (host_layer(&emitter->scratch, emitter->plan, i, globals)) {
+            const char *path = "host/layer.tpl";
+            write_piece(emitter, (HostFile){path, emitter->table.file}, "definition", globals);
+            write_piece(emitter, (HostFile){path, header.file}, "declaration", globals);
+        }
     }
     write_piece(emitter, header, "tail", new_globals(emitter));
 }

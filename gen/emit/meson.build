@@ -20,6 +20,7 @@ gen_sources += files(
   'kernel/helper.c',
   'kernel/inputs.c',
   'kernel/kernel.c',
+  'kernel/layer.c',
   'kernel/mma.c',
   'kernel/multistage.c',
   'kernel/numbers.c',

@@ -1,6 +1,8 @@
 /* A problem as the dispatch table describes it. */
 #include "problem/problem.h"
 
+#include "layer/fields.h"
+
 static ckrt_element element_of(const ElementType *type) {
     switch (type->id) {
     case TYPE_I4:
@@ -117,4 +119,21 @@ ckrt_operation problem_operation(const Problem *problem) {
     };
     list_needed_scalars(problem, operation.needed_scalars);
     return operation;
+}
+
+const Problem *problem_in_layer(Arena *arena, const Problem *problem, uint32_t product) {
+    Problem *renamed = ARENA_NEW(arena, Problem, 1);
+    *renamed = *problem;
+    for (uint32_t i = 0; i < problem->operand_count; ++i) {
+        ckrt_operand *operand = &renamed->operands[i];
+        if (operand->strided) {
+            operand->name = arena_format(arena, "%s", ckrt_layer_field(product, operand->name).text);
+            operand->ld_name = arena_format(arena, "ld_%s", operand->name);
+        }
+    }
+    for (uint32_t i = 0; i < problem->scalar_count; ++i) {
+        renamed->scalar_names[i] =
+            arena_format(arena, "%s", ckrt_layer_field(product, problem->scalar_names[i]).text);
+    }
+    return renamed;
 }

@@ -178,6 +178,15 @@ int problem_beta(const Problem *problem);
 /* Its row of the dispatch table, without a name or kernels. */
 ckrt_operation problem_operation(const Problem *problem);
 
+/* A copy of a layer's product, in which each expert's tensors and the scalars have the names of the
+ * layer's fields. */
+const Problem *problem_in_layer(Arena *arena, const Problem *problem, uint32_t product);
+
+/* A layer's tokens are of this type, if this is its first product. */
+static inline const ElementType *problem_token_type(const Problem *problem) {
+    return problem->types[CKRT_A]->bits < 16 ? type_get(TYPE_BF16) : problem->types[CKRT_A];
+}
+
 /* One batch or group of these extents. */
 static inline ckrt_size problem_size(const Problem *problem, const int64_t extent[CKRT_DIMS]) {
     return (ckrt_size){.extent = {extent[CKRT_M], extent[CKRT_N], extent[CKRT_K]},

@@ -109,7 +109,7 @@ static bool is_accepted(Inquiry *inquiry, const Hint *hint) {
 
 static void say(Inquiry *inquiry, const Hint *hint) {
     Text text = {0};
-    text_format(&text, "[gemm.%s] generates if it has", inquiry->operation->section);
+    text_format(&text, "[%s.%s] generates if it has", operation_kind(inquiry->operation), inquiry->operation->section);
     for (size_t i = 0; i < hint->count; ++i) {
         text_format(&text, "%s %s = %s", i ? " and" : "", key_info(hint->changes[i].word)->name,
                     hint->changes[i].value);
@@ -293,9 +293,9 @@ static void report_cause(Inquiry *inquiry, const Failure *failure) {
     diag_error(adviser->diag, at, "%s", failure->refusal.text);
     if (failure->count > 1) {
         diag_note(adviser->diag, operation->at,
-                  "none of the %zu combinations in [gemm.%s] can be built for %s; that one came "
+                  "none of the %zu combinations in [%s.%s] can be built for %s; that one came "
                   "closest",
-                  failure->count, operation->section, failure->target->name);
+                  failure->count, operation_kind(operation), operation->section, failure->target->name);
     }
 }
 

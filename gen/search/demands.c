@@ -139,9 +139,11 @@ Demands demands_list(Arena *arena, const Request *request, const SampledCalls *s
         if (request->guesses && keys[KEY_TILE].given) {
             memcpy(demand.widest, request->widest, sizeof demand.widest);
         }
+        /* A layer's first product always gathers, and its second never does. */
+        demand.gathers = indexed && request->product && request->product->product == 0;
         demands.items[demands.count++] = demand;
         demand.gathers = true;
-        if (indexed) {
+        if (indexed && !request->product) {
             demands.items[demands.count++] = demand;
         }
     }

@@ -32,7 +32,7 @@ static bool has_problems(const Config *config, const Target *target, bool may_la
         const bool has = has_problem(&config->operations[i], target, failure);
         const bool ends = config_ends_section(config, i);
         any |= has;
-        if (!has && (!may_lack || (ends && !any))) {
+        if (!has && (!may_lack || config->operations[i].layer || (ends && !any))) {
             return false;
         }
         any &= !ends;

@@ -31,13 +31,14 @@ static const Findings *findings_for(const Outliner *outliner, size_t t, size_t o
     return &outliner->findings[t * outliner->library->config->operation_count + operation];
 }
 
-/* Returns whether any of these operations is served. */
+/* Returns whether any of these operations is served. A layer needs both of its products. */
 static bool plan_operations(Outliner *outliner, size_t t, size_t first, size_t end,
                             Failure *failure) {
     const LibraryPlan *library = outliner->library;
     Planner *planner = &outliner->planners[t];
     TargetPlan *target = &library->targets[t];
     bool served = false;
+    bool lacks_first = false;
     for (size_t i = first; i < end && is_within_limit(library); ++i) {
         OperationPlan *plan = &target->operations[i];
         if (outliner->findings && findings_for(outliner, t, i)->left_out) {
@@ -46,7 +47,10 @@ static bool plan_operations(Outliner *outliner, size_t t, size_t first, size_t e
         }
         planner->most_kernels =
             target->kernel_count + PLAN_MAX_KERNELS + 1 - count_kernels(library);
-        served |= plan_operation(planner, plan, &outliner->operations[t][i], failure);
+        const bool has_own = plan_operation(planner, plan, &outliner->operations[t][i], failure);
+        const bool begins_layer = config_layer_at(library->config, i) != NULL;
+        served |= has_own && !begins_layer && !lacks_first;
+        lacks_first = begins_layer && !has_own;
         plan->chosen_count = plan->table->kernel_count;
         if (plan->problem) {
             picks_add(&planner->roster, plan, &library->config->tuning, outliner->diag);
@@ -67,8 +71,8 @@ static void plan_section(Outliner *outliner, size_t first, size_t end) {
     }
     if (!is_within_limit(library)) {
         diag_error(outliner->diag, operation->at,
-                   "[gemm.%s] takes this config past %d kernels, which is the limit",
-                   operation->section, PLAN_MAX_KERNELS);
+                   "[%s.%s] takes this config past %d kernels, which is the limit",
+                   operation_kind(operation), operation->section, PLAN_MAX_KERNELS);
     } else if (failure_count > 0) {
         advice_report(&outliner->adviser, operation, outliner->failures, failure_count);
     }
@@ -129,8 +133,7 @@ static LibraryPlan *outline(Arena *arena, const Config *config, const Findings *
     }
     for (size_t t = 0; t < targets; ++t) {
         planner_free(&outliner.planners[t]);
-        plan_helpers(arena, &library->targets[t], outliner.operations[t], config->operation_count,
-                     &tables[t]);
+        plan_helpers(arena, config, &library->targets[t], outliner.operations[t], &tables[t]);
     }
     return library;
 }

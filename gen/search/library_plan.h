@@ -35,10 +35,13 @@ typedef struct Recipe {
     const ckrt_operation *last_user; /* the latest operation to list it */
 } Recipe;
 
-/* A small kernel that prepares an operand. */
+/* A small kernel that prepares an operand, or else does a job for a layer. */
 typedef struct Helper {
     ckrt_preparing kind;
-    const ElementType *type; /* The operand is stored as this. */
+    const Layer *layer;
+    ckrt_layer_helper job;
+    const ElementType *type; /* The operand, or the layer's output, is stored as this. */
+    int lds_bytes;
     Scaling scaling;         /* A quantiser makes these scales. */
     ckrt_kernel entry;
 } Helper;

@@ -310,6 +310,11 @@ static Status examine_own_cases(Exam *exam) {
 
 static Status examine_on_device(Exam *exam) {
     const Unit unit = exam->unit;
+    if (unit.layer) {
+        exam->request.context.jobs = exam->context.jobs = worker_threads(exam->worker);
+        return worker_examine_layer(exam->worker, &exam->request.context, &exam->context,
+                                    unit.operation, &exam->entry, exam->command);
+    }
     const bool both_plans = unit.dispatch && !exam->request.context.plain;
     Status status = both_plans || exam->entry.replacement ? settle(exam) : STATUS_DONE;
     if (status == STATUS_DONE && both_plans) {

@@ -25,6 +25,7 @@ typedef struct SweepRequest {
 /* A kernel's own cases, or those of an operation's dispatch. */
 typedef struct Unit {
     bool dispatch;
+    bool layer; /* A dispatch unit may instead be that of the layer which its operation begins. */
     uint32_t operation;
     uint32_t kernel; /* in the plain plan; a replacement is known by its entry's name */
 } Unit;

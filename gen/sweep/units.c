@@ -64,6 +64,10 @@ static size_t list_units(const Lister *lister, const TargetPlan *plan, Listed *l
             list[count++] =
                 listed((Unit){.dispatch = true, .operation = i}, operation->operation->name);
         }
+        if (operation->table->layer.name && !request->kernel && request->cases.shape_count == 0) {
+            list[count++] = listed((Unit){.dispatch = true, .layer = true, .operation = i},
+                                   operation->table->layer.name);
+        }
     }
     return count;
 }
@@ -129,7 +133,7 @@ static bool plan_arch(Lister *lister, ArchWork *work) {
     Arena *arena = lister->context->arena;
     const TargetPlan *plan = work->plan;
     Listed *list = ARENA_NEW(arena, Listed,
-                             plan->kernel_count + lister->context->plan->config->operation_count);
+                             plan->kernel_count + 2 * lister->context->plan->config->operation_count);
     size_t count = list_units(lister, plan, list);
     if (!hash_units(lister, plan, list, count)) {
         return false;
@@ -142,7 +146,7 @@ static bool plan_arch(Lister *lister, ArchWork *work) {
             arena, work, unit,
             (Entry){.name = list[i].name,
                     .dispatch = unit.dispatch,
-                    .operation = plan->operations[unit.operation].operation->name,
+                    .operation = unit.layer ? list[i].name : plan->operations[unit.operation].operation->name,
                     .lds_bytes = unit.dispatch ? 0 : plan->kernels[unit.kernel]->memory.lds_bytes});
     }
     if (lister->request->shard == 1 && !lister->request->kernel) {

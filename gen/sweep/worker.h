@@ -46,6 +46,11 @@ int worker_threads(const Worker *worker);
 /* Does one unit, and sends `done`. False if the GPU is lost. */
 bool worker_examine(const Worker *worker, size_t index);
 
+/* The part of that for a layer's own unit, on an open device. `command` repeats the unit. */
+Status worker_examine_layer(const Worker *worker, const ContextRequest *request,
+                            DeviceContext *context, uint32_t operation, Entry *entry,
+                            const char *command);
+
 /* The command that repeats a whole unit. */
 const char *worker_command(Arena *arena, const SweepRequest *request, const char *arch,
                            bool simulated, const Entry *entry);

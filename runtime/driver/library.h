@@ -43,13 +43,15 @@ struct ckrt_choosing;
 ckrt_status ckrt_choose_for_call(const ckrt_library *library, const ckrt_operation *operation,
                                  const ckrt_problem *problem, struct ckrt_choosing *choosing);
 
-/* These two write a line of CKRT_LOG, before the kernel is enqueued. An empty call has no kernel.
+/* These write a line of CKRT_LOG, before the kernel is enqueued. An empty call has no kernel.
  */
 void ckrt_log_launch(const ckrt_library *library, const ckrt_operation *operation,
                      const ckrt_problem *problem, const ckrt_kernel *kernel,
                      const ckrt_geometry *geometry);
 void ckrt_log_helper(const ckrt_library *library, const ckrt_operation *operation,
                      const ckrt_operand *operand, const ckrt_kernel *kernel);
+void ckrt_log_layer(const ckrt_library *library, const ckrt_layer *layer, const ckrt_kernel *kernel,
+                    uint64_t workgroups);
 /* Returns `status`. If that is a failure and the library logs, it first writes its sentence. */
 ckrt_status ckrt_log_failure(const ckrt_library *library, uint32_t operation, ckrt_status status);
 

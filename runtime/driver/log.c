@@ -28,6 +28,12 @@ void ckrt_log_helper(const ckrt_library *library, const ckrt_operation *operatio
             operand->name, kernel->name);
 }
 
+void ckrt_log_layer(const ckrt_library *library, const ckrt_layer *layer, const ckrt_kernel *kernel,
+                    uint64_t workgroups) {
+    fprintf(stderr, "ckrt: %s_%s: %s, workgroups %" PRIu64 "\n", library->table->name, layer->name,
+            kernel->name, workgroups);
+}
+
 ckrt_status ckrt_log_failure(const ckrt_library *library, uint32_t operation, ckrt_status status) {
     if (status != CKRT_OK && library != NULL && library->logs &&
         operation < library->table->operation_count) {

@@ -55,6 +55,11 @@ static ckrt_status make_slots(ckrt_library *library) {
                 library->slots[preparation->helper - 1].used = true;
             }
         }
+        for (int j = 0; j < CKRT_LAYER_HELPERS; ++j) {
+            if (operation->layer.helpers[j] != 0) {
+                library->slots[operation->layer.helpers[j] - 1].used = true;
+            }
+        }
     }
     return CKRT_OK;
 }

@@ -114,9 +114,16 @@ ckrt_status ckrt_check_target(const ckrt_table *table, const ckrt_target *target
                         ? kernel_fault(operation, &target->kernels[index], tensor_maps)
                         : "an index beyond the target's kernels";
         }
-        if (ckrt_max(operation->prepare[CKRT_A].helper, operation->prepare[CKRT_B].helper) >
-            target->kernel_count) {
+        uint64_t last_helper =
+            ckrt_max(operation->prepare[CKRT_A].helper, operation->prepare[CKRT_B].helper);
+        for (int j = 0; j < CKRT_LAYER_HELPERS; ++j) {
+            last_helper = ckrt_max(last_helper, operation->layer.helpers[j]);
+        }
+        if (last_helper > target->kernel_count) {
             fault = "a helper beyond the target's kernels";
+        }
+        if (operation->layer.name != NULL && i + 1 == table->operation_count) {
+            fault = "a layer with no second product";
         }
         if (fault != NULL) {
             return ckrt_fail(CKRT_WRONG_VERSION,

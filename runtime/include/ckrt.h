@@ -96,6 +96,31 @@ typedef struct ckrt_quantize_args {
     ckrt_fp8_form fp8_form;
 } ckrt_quantize_args;
 
+typedef enum ckrt_scoring { CKRT_SOFTMAX = 1, CKRT_SIGMOID = 2 } ckrt_scoring;
+
+/* For choosing each token's experts. Pointers are on the device, and an ld of 0 means dense. */
+typedef struct ckrt_route_args {
+    size_t size; /* sizeof(ckrt_route_args) */
+    int64_t tokens;
+    int64_t global_experts; /* that have a logit; 0 means the layer's `experts` */
+    /* One of these three is set: tokens x global_experts. */
+    const float *logits;
+    const void *logits_bf16, *logits_f16;
+    int64_t ld_logits;
+    ckrt_scoring scoring;
+    const float *bias; /* optional, for each expert: it sways the choice, but not the weights */
+    /* Optional: the experts lie in so many even groups, and a token takes from the best top_groups.
+     * A group counts for its best score, or with a bias for the sum of its best two. */
+    int64_t groups, top_groups;
+    bool renormalize; /* makes a token's weights add up to 1 */
+    float scale;      /* then multiplies them; 0 means 1 */
+    /* One of the first two is set. Each is tokens x top_k, best first. */
+    int32_t *ids;
+    int64_t *ids64;
+    float *weights;
+    int64_t ld_ids, ld_weights;
+} ckrt_route_args;
+
 /* The sentence that goes with the last status other than CKRT_OK on this thread. */
 const char *ckrt_last_error(void);
 

@@ -285,6 +285,23 @@ typedef struct ckrt_pick {
     uint32_t splits; /* as in ckrt_problem */
 } ckrt_pick;
 
+enum { CKRT_PRODUCTS = 2, CKRT_MAX_EXPERTS = 2048, CKRT_MAX_TOP_K = 32 };
+
+typedef enum ckrt_layer_helper {
+    CKRT_LAYER_SORTER,
+    CKRT_LAYER_COMBINER,
+    CKRT_LAYER_ROUTER,
+    CKRT_LAYER_HELPERS,
+} ckrt_layer_helper;
+
+/* A layer of experts. The operation that has it is its first product, and the next its second. */
+typedef struct ckrt_layer {
+    const char *name; /* NULL where there is none */
+    uint32_t experts, shared_experts, top_k;
+    uint32_t c_scale; /* if not 0, the first product quantises, and writes its scales here */
+    uint32_t helpers[CKRT_LAYER_HELPERS]; /* as in ckrt_preparation */
+} ckrt_layer;
+
 typedef struct ckrt_operation {
     const char *name;
     const ckrt_operand *operands;
@@ -308,6 +325,7 @@ typedef struct ckrt_operation {
     /* The names of the scalars that may be 0 only if the call sets the field `scalars_flag`. */
     const char *needed_scalars[CKRT_MAX_SCALARS];
     const char *scalars_flag;
+    ckrt_layer layer;
 } ckrt_operation;
 
 typedef struct ckrt_target {
@@ -374,6 +392,18 @@ typedef struct ckrt_problem {
     ckrt_tensor tensors[CKRT_MAX_OPERANDS];
     double scalars[CKRT_MAX_SCALARS];
 } ckrt_problem;
+
+/* One call of a layer. docs/experts.md describes the fields. */
+typedef struct ckrt_layer_problem {
+    int64_t tokens;
+    ckrt_tensor x, ids, ids64, weights, shared_weights, add, out; /* each with its ld */
+    const int32_t *expert_map;
+    int64_t global_experts;
+    void *workspace;
+    size_t workspace_bytes;
+    /* Of these, only the tensors with a stride, the scalars, `fp8_form` and `cus` are read. */
+    ckrt_problem products[CKRT_PRODUCTS];
+} ckrt_layer_problem;
 
 /* All of a problem that decides a launch's shape. */
 typedef struct ckrt_size {
@@ -479,6 +509,17 @@ ckrt_status ckrt_workspace(const ckrt_library *library, uint32_t operation,
  * fallback. */
 ckrt_status ckrt_workspace_bound(const ckrt_library *library, uint32_t operation,
                                  const ckrt_problem *problem, size_t *bytes);
+
+/* The same for the layer that an operation begins. The bound is for every count of tokens up to the
+ * problem's. */
+ckrt_status ckrt_layer_launch(ckrt_library *library, uint32_t operation,
+                              const ckrt_layer_problem *problem, void *stream);
+ckrt_status ckrt_layer_workspace(const ckrt_library *library, uint32_t operation,
+                                 const ckrt_layer_problem *problem, size_t *bytes);
+ckrt_status ckrt_layer_workspace_bound(const ckrt_library *library, uint32_t operation,
+                                       const ckrt_layer_problem *problem, size_t *bytes);
+ckrt_status ckrt_layer_route(ckrt_library *library, uint32_t operation, const ckrt_route_args *args,
+                       void *stream);
 
 /* The form that `fp8` and `bf8` have on the library's device; CKRT_FP8_UNSAID if no operation uses
  * them, or for NULL. */

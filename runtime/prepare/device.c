@@ -107,6 +107,11 @@ static ckrt_status run_request(const ckrt_library *library, const ckrt_request *
     return status;
 }
 
+ckrt_status ckrt_enqueue_request(const ckrt_library *library, const ckrt_request *request,
+                                 void *stream) {
+    return run_request(library, request, false, true, stream);
+}
+
 static ckrt_status request_on_device(const ckrt_library *library, uint32_t index, uint32_t input,
                                      const ckrt_pack_args *args, bool writes,
                                      ckrt_request *request) {
@@ -166,6 +171,6 @@ ckrt_status ckrt_quantize(ckrt_library *library, uint32_t operation, const ckrt_
     if (status == CKRT_OK) {
         status = ckrt_request_quantize(found, &own, &request);
     }
-    status = status == CKRT_OK ? run_request(library, &request, false, true, stream) : status;
+    status = status == CKRT_OK ? ckrt_enqueue_request(library, &request, stream) : status;
     return ckrt_log_failure(library, operation, status);
 }

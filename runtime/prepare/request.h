@@ -31,6 +31,7 @@ typedef struct ckrt_chore {
     int64_t rows, k, batch;
     int64_t workgroups;
     int64_t pass; /* One scale for a tensor is first reset, then found, and then used. */
+    const int32_t *used_rows; /* On the device, this may leave a quantiser fewer rows of its batch. */
 } ckrt_chore;
 
 /* The memory that a request reads and writes. The source comes first. */
@@ -60,6 +61,10 @@ ckrt_status ckrt_request_pack(const ckrt_operation *operation, uint32_t input,
                               const ckrt_pack_args *args, bool writes, ckrt_request *request);
 ckrt_status ckrt_request_quantize(const ckrt_operation *operation, const ckrt_quantize_args *args,
                                   ckrt_request *request);
+
+/* Enqueues the helper that makes what a request asks for. */
+ckrt_status ckrt_enqueue_request(const ckrt_library *library, const ckrt_request *request,
+                                 void *stream);
 
 /* Refuses a request to check what is not sparse. */
 ckrt_status ckrt_need_sparse(const ckrt_request *request);

@@ -49,7 +49,9 @@
     DEVICE u32 uniform(u32 value) { return __shfl_sync(~0u, value, 0); }
     DEVICE u32 shuffle(u32 value, u32 lane) { return __shfl_sync(~0u, value, lane); }
     DEVICE u32 broadcast(u32 value, u32 lane) { return shuffle(value, lane); }
-    DEVICE u32 count_lanes(bool truth) { return __popc(__ballot_sync(~0u, truth)); }
+    using LaneMask = u32;
+    DEVICE LaneMask lane_mask(bool truth) { return __ballot_sync(~0u, truth); }
+    DEVICE u32 count_bits(LaneMask mask) { return __popc(mask); }
     DEVICE bool any_lane(u32 bits) { return __any_sync(~0u, bits != 0); }
     DEVICE u32 funnel_shift(u32 low, u32 high, u32 bits) { return __funnelshift_r(low, high, bits); }
     DEVICE void prefetch_to_l2(const void *place) { asm volatile("prefetch.global.L2 [%0];" ::"l"(place)); }

@@ -46,7 +46,9 @@
     DEVICE u32 shuffle(u32 value, u32 lane) { return __builtin_amdgcn_ds_bpermute(lane * 4, value); }
     DEVICE u32 broadcast(u32 value, u32 lane) { return __builtin_amdgcn_readlane(value, lane); }
     constexpr int NOT_EQUAL = 33, AGENT_SCOPE = 4;
-    DEVICE u32 count_lanes(bool truth) { return __builtin_popcountll(__builtin_amdgcn_uicmp(truth, 0, NOT_EQUAL)); }
+    using LaneMask = u64;
+    DEVICE LaneMask lane_mask(bool truth) { return __builtin_amdgcn_uicmp(truth, 0, NOT_EQUAL); }
+    DEVICE u32 count_bits(LaneMask mask) { return __builtin_popcountll(mask); }
     DEVICE bool any_lane(u32 bits) { return __builtin_amdgcn_uicmp(bits, 0, NOT_EQUAL) != 0; }
     template <class T> DEVICE void atomic_max(T *word, T value) { __hip_atomic_fetch_max(word, value, __ATOMIC_RELAXED, AGENT_SCOPE); }
 

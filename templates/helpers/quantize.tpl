@@ -18,6 +18,8 @@
 @end
 constexpr u32 VECTOR = 8; // A thread takes so many elements at once.
 
+DEVICE u64 all_rows(const Problem &p) { return p.used_rows ? *p.used_rows : p.batch * p.rows; }
+
 // `count` elements lie inside the row; the rest are zeros.
 DEVICE Pack<u16, VECTOR> load_vector(const Problem &p, i64 first, i64 count) {
     const u16 *from = (const u16 *)p.source.data + first;
@@ -76,7 +78,7 @@ DEVICE ${scale.storage} scale_for(u32 peak) {
 }
 @macro blocks(vectors)
     const u64 row_blocks = ((u64)p.k + BLOCK_K - 1) / BLOCK_K;
-    const u64 blocks = p.batch * p.rows * row_blocks;
+    const u64 blocks = all_rows(p) * row_blocks;
     for (u64 first = (u64)workgroup_id() * (THREADS / SHARERS); first < blocks; first += p.workgroups * (THREADS / SHARERS)) {
         const u64 block = first + thread_id() / SHARERS;
         const u64 flat_row = block / row_blocks;
@@ -106,7 +108,7 @@ DEVICE ${scale.storage} scale_for(u32 peak) {
 @macro rows()
     @call declare_lds()
     u32 *peaks = (u32 *)lds; // Each wave has one.
-    for (u64 flat_row = workgroup_id(); flat_row < (u64)(p.batch * p.rows); flat_row += p.workgroups) {
+    for (u64 flat_row = workgroup_id(), end = all_rows(p); flat_row < end; flat_row += p.workgroups) {
         const i64 batch = flat_row / p.rows, row = flat_row - batch * p.rows;
         @if by_tensor
             float *scale = (float *)p.partner.data + place(p.partner, batch, 0, 0);

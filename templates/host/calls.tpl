@@ -41,12 +41,7 @@
                 @end
             },
             @if len(operation.scalars) > 0
-                .scalars = {\
-                @for scalar in operation.scalars
-                    args.${scalar}${loop.last ? "" : ", "}\
-                @end
-                },
-                .scalars_set = args.${operation.scalars_flag},
+                @call scalar_rows(operation.scalars, operation.scalars_flag)
             @end
             @if operation.names_fp8
                 .fp8_form = args.fp8_form,
@@ -91,6 +86,15 @@
     @end
 @end
 
+@macro scalar_rows(scalars, flag)
+    .scalars = {\
+    @for scalar in scalars
+        args.${scalar}${loop.last ? "" : ", "}\
+    @end
+    },
+    .scalars_set = args.${flag},
+@end
+
 @macro tensor_row(operand)
     {.data = args.${operand.name}\
     @if operand.has_ld
@@ -121,7 +125,7 @@
 
     ckrt_status ${operation.call}${suffix}(
         ${qualifier}${name}_library *library, const ${operation.call}_args *args, ${type}${parameter}) {
-        ckrt_problem problem;
+        ${operation.problem_type} problem;
         const ckrt_status status = ckgen_read_${operation.name}(args, &problem);
         if (status != CKRT_OK) {
             return status;

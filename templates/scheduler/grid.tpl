@@ -1,6 +1,7 @@
 @# The tile scheduler gives a workgroup its tiles. plan_work_at() mirrors this arithmetic.
 @takes cluster, dims, grid, grouped, halves, max_extent, padded, pingpong_groups, pipeline
 @takes pointer_arrays, tensor_maps, tile
+@import "common/lanes.tpl"
 @macro grid()
     using Index = ${max_extent > 0 ? "u32" : "i64"}; // This counts along K.
 
@@ -50,15 +51,7 @@
 @end
 
 @macro find_group()
-    // Gives the sum over this lane and those below it.
-    DEVICE u32 running_sum(u32 value) {
-        #pragma unroll
-        for (u32 apart = 1; apart < LANES; apart *= 2) {
-            const u32 below = shuffle(value, (lane_id() - apart) % LANES);
-            value += lane_id() < apart ? 0 : below;
-        }
-        return value;
-    }
+    @call running_sum()
 
     // Each group starts a new block of rows. This gives the first row of a block, and sets the tile's group.
     DEVICE i64 find_group(const Problem &p, u32 block, Tile &tile) {
@@ -68,7 +61,7 @@
             const int given = first + lane_id() < p.batch ? p.rows[first + lane_id()] : 0;
             const u32 rows = given < 0 ? 0 : given, blocks = (rows + BLOCK_M - 1) / BLOCK_M;
             const u32 row_end = running_sum(rows), block_end = running_sum(blocks);
-            const u32 lane = count_lanes(block_end <= block);
+            const u32 lane = count_bits(lane_mask(block_end <= block));
             if (lane < LANES) {
                 tile.batch = first + lane;
                 tile.end_m = lesser<i64>(rows_before + broadcast(row_end, lane), p.m);

@@ -79,6 +79,7 @@ static void add_operand(Arena *arena, Value *record, const Problem *problem, uin
     value_set_string(record, "inner", spell_count(arena, operand->inner, operand->inner_ratio));
     value_set_string(record, "leader", own_layout ? "" : problem->operands[operand->leader].name);
     value_set_string(record, "side", operand->outer == CKRT_M ? "a" : "b");
+    value_set_bool(record, "of_expert", operand->strided);
     value_set_bool(record, "written", operand->written);
     value_set_bool(record, "optional", operand->optional);
     value_set_bool(record, "late", index >= problem->first_late);
@@ -147,7 +148,51 @@ bool host_call(Arena *arena, const LibraryPlan *plan, size_t index, Value *globa
         value_set_int(record, "index", (int64_t)index);
         value_set_string(record, "name", operation->name);
         value_set_format(record, "call", "%s_%s", plan->table.name, operation->name);
+        value_set_string(record, "problem_type", "ckrt_problem");
         set_call(arena, record, &operation->problem, problem);
     }
     return problem != NULL;
+}
+
+static const ckrt_layer *first_layer(const LibraryPlan *plan, size_t index, size_t *target) {
+    for (*target = 0; *target < plan->target_count; ++*target) {
+        const ckrt_layer *layer = &plan->targets[*target].operations[index].table->layer;
+        if (layer->name) {
+            return layer;
+        }
+    }
+    return NULL;
+}
+
+bool host_layer(Arena *arena, const LibraryPlan *plan, size_t index, Value *globals) {
+    size_t target = 0;
+    const ckrt_layer *layer = first_layer(plan, index, &target);
+    if (!layer) {
+        return false;
+    }
+    const OperationPlan *products = &plan->targets[target].operations[index];
+    const Problem *first = products->problem;
+    Value *record = value_set_record(globals, "layer");
+    value_set_int(record, "index", (int64_t)index);
+    value_set_string(record, "name", layer->name);
+    value_set_format(record, "call", "%s_%s", plan->table.name, layer->name);
+    value_set_string(record, "problem_type", "ckrt_layer_problem");
+    value_set_int(record, "experts", layer->experts);
+    value_set_int(record, "shared_experts", layer->shared_experts);
+    value_set_int(record, "groups", layer->experts + layer->shared_experts);
+    value_set_int(record, "top_k", layer->top_k);
+    value_set_int(record, "hidden", first->fixed[CKRT_K]);
+    value_set_string(record, "x_type", problem_token_type(first)->name);
+    value_set_string(record, "out_type", products[1].problem->types[CKRT_C]->name);
+    value_set_bool(record, "names_fp8", first->fp8_form != CKRT_FP8_UNSAID);
+    value_set_bool(record, "packs", products->table->prepare[CKRT_B].kind != CKRT_PREPARE_NOTHING);
+    value_set_bool(record, "has_scalars", first->scalar_count + products[1].problem->scalar_count > 0);
+    Value *list = value_set_list(record, "products");
+    for (uint32_t i = 0; i < CKRT_PRODUCTS; ++i) {
+        Value *product = value_push_record(list);
+        value_set_format(product, "call", "%s_%s", plan->table.name, products[i].operation->name);
+        set_call(arena, product, &products[i].operation->problem,
+                 problem_in_layer(arena, products[i].problem, i));
+    }
+    return true;
 }

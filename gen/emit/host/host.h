@@ -13,6 +13,8 @@ bool host_names_fp8(const LibraryPlan *plan);
 
 /* operation: its call, with its operands. False if no target has it. */
 bool host_call(Arena *arena, const LibraryPlan *plan, size_t index, Value *globals);
+/* The same for `layer`, if the operation begins one on any target. */
+bool host_layer(Arena *arena, const LibraryPlan *plan, size_t index, Value *globals);
 
 /* operation: its row of one target's table. */
 void host_operation(Arena *arena, const ckrt_operation *row, Value *globals);

@@ -160,6 +160,12 @@ static void add_operation(Members members, const ckrt_operation *operation) {
     CONSTANT(members, operation, fp8_form, fp8_forms);
     add_preparation(members, "CKRT_A", &operation->prepare[CKRT_A]);
     add_preparation(members, "CKRT_B", &operation->prepare[CKRT_B]);
+    add_string(members, "layer.name", operation->layer.name);
+    NUMBER(members, operation, layer.experts);
+    NUMBER(members, operation, layer.shared_experts);
+    NUMBER(members, operation, layer.top_k);
+    NUMBER(members, operation, layer.c_scale);
+    NUMBERS(members, operation, layer.helpers);
 }
 
 void host_pick(Arena *arena, const ckrt_pick *pick, Value *globals) {

@@ -1,6 +1,7 @@
 #include "emit/kernel/helper.h"
 
 #include "emit/kernel/kernel.h"
+#include "emit/kernel/layer.h"
 #include "emit/kernel/numbers.h"
 #include "emit/kernel/prune.h"
 #include "prepare/request.h"
@@ -35,9 +36,13 @@ static void set_quantizer(Value *root, const Target *target, const Helper *helpe
 static bool emit_helper(Templates *templates, const Target *target, const Helper *helper,
                         Arena *scratch, Text *out) {
     Value *root = emit_helper_values(scratch, target, helper->entry.name, helper->entry.threads);
-    value_set_int(root, "lds_bytes", HELPER_LDS_BYTES);
+    value_set_int(root, "lds_bytes", helper->lds_bytes);
     value_set_bool(root, "avoids_packed_f32", target->faulty_packed_f32);
     value_set_bool(root, "overlaps", helper->entry.overlaps);
+    if (helper->layer) {
+        const char *path = emit_layer_helper(root, target, helper);
+        return emit_device_code(templates, path, root, scratch, out);
+    }
     emit_type(root, "type", target, helper->type);
     if (helper->kind >= CKRT_PREPARE_QUANTIZE_ROWS) {
         set_quantizer(root, target, helper);
