@@ -288,24 +288,41 @@ static bool check_sparse_row(const Arrays *arrays, int operand, int64_t plane, i
     return true;
 }
 
+static bool check_k_index(const Arrays *arrays, const UserArray *input, int64_t plane, int64_t k) {
+    bool *taken = ARENA_NEW(arrays->arena, bool, (size_t)k);
+    for (int64_t i = 0; i < k; ++i) {
+        const double value = value_at(input, plane, i, 0);
+        if (value < 0 || value >= (double)k) {
+            diag_error(arrays->diag, NOWHERE,
+                       "%s: k_index[%" PRId64 "] is %.0f, but a has the columns from 0 to %" PRId64,
+                       input->path, i, value, k - 1);
+            return false;
+        }
+        if (taken[(int64_t)value]) {
+            diag_error(arrays->diag, NOWHERE,
+                       "%s: k_index[%" PRId64 "] is %.0f a second time; it is an order of the "
+                       "columns, such as GPTQ's argsort(g_idx)",
+                       input->path, i, value);
+            return false;
+        }
+        taken[(int64_t)value] = true;
+    }
+    return true;
+}
+
 static bool check_values(const Arrays *arrays, int operand) {
     const Tensor *tensor = &arrays->tensors[operand];
     const UserArray *input = &arrays->inputs[operand];
     bool sound = fit_check_array(
         arrays->arena, input->path, name_of(arrays, operand), &input->array, tensor->type,
         tensor->purpose == FOR_SCALE    ? FIT_SCALE
+        : tensor->purpose == FOR_ZERO   ? FIT_EXACT
         : tensor->purpose == FOR_FACTOR ? FIT_ELEMENT
                                         : fit_epilogue_role(arrays->problem, FIT_ELEMENT),
         arrays->diag);
     const int64_t planes = input->planes < 0 ? 1 : input->planes;
-    for (int64_t i = 0; sound && tensor->purpose == FOR_K_INDEX && i < planes * tensor->rows; ++i) {
-        const double value = value_at(input, i / tensor->rows, i % tensor->rows, 0);
-        if (value < 0 || value >= (double)tensor->rows) {
-            diag_error(arrays->diag, NOWHERE,
-                       "%s: k_index[%" PRId64 "] is %.0f, but a has the columns from 0 to %" PRId64,
-                       input->path, i % tensor->rows, value, tensor->rows - 1);
-            return false;
-        }
+    for (int64_t plane = 0; sound && tensor->purpose == FOR_K_INDEX && plane < planes; ++plane) {
+        sound = check_k_index(arrays, input, plane, tensor->rows);
     }
     const bool sparse = tensor->storage == STORED_VALUES && tensor->columns > 0;
     for (int64_t plane = 0; sparse && plane < planes; ++plane) {

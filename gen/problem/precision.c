@@ -42,7 +42,8 @@ void problem_precision(const Draft *draft) {
     const int64_t fixed_k = problem->fixed[CKRT_K];
     problem->real = epilogue_type(problem, integers);
     /* Each K tile's sums are exact, and promotion adds them up. */
-    if ((problem_promotes_zeros(problem, CKRT_A) || problem_promotes_zeros(problem, CKRT_B)) &&
+    if ((problem_promotes_zeros(problem, CKRT_A) || problem_promotes_zeros(problem, CKRT_B) ||
+         (integers && problem_scales_in(problem, SCALED_AS_PROMOTED))) &&
         type_is_integer(problem->types[CKRT_A]) && type_is_integer(problem->types[CKRT_B]) &&
         type_is_integer(problem->types[CKRT_C])) {
         problem->accumulator = type_get(TYPE_F64);

@@ -65,11 +65,12 @@ static bool check_type(const Draft *draft, int input) {
     return true;
 }
 
-/* A sparse operand's zeros are zeros, and e8m0 has no zero. */
+/* A sparse operand's zeros are zeros. Zero points have the scales' type, which has to hold each of
+ * the operand's values. */
 static bool may_have_zeros(const Problem *problem, int input) {
     const Scaling *scaling = &problem->scales[input];
     return type_is_integer(problem->types[input]) && scaling->kind != SCALE_NONE &&
-           scaling->type->id != TYPE_E8M0 &&
+           problem->types[input]->bits - 1 <= scaling->type->mantissa_bits + 1 &&
            problem->sparse != (input == CKRT_A ? SPARSE_A : SPARSE_B);
 }
 
@@ -83,7 +84,8 @@ static bool check_zeros(const Draft *draft, int input) {
         return true;
     }
     DRAFT_REFUSE(draft, KEY_ZERO_POINTS,
-                 "%c has no zero points: those are for dense integers with scales, not of e8m0",
+                 "%c has no zero points: those are for dense integers, with scales whose type holds "
+                 "each of those integers",
                  "AB"[input]);
     return refusal_offer(draft->refusal, KEY_ZERO_POINTS, "auto");
 }

@@ -67,17 +67,22 @@ static bool multiplies(const Draft *draft, const ElementType *a, const ElementTy
 
 /* The narrowest type that the target multiplies and that holds both operands, or NULL. bf16 comes
  * before f16, in which small 8-bit floats would be denormal. */
-static const ElementType *common_type(const Draft *draft) {
+static const ElementType *common_type_within(const Draft *draft, int most_k) {
     const ElementType *a = draft->problem->types[CKRT_A];
     const ElementType *b = draft->problem->types[CKRT_B];
     const TypeId candidates[] = {a->id, b->id, TYPE_BF16, TYPE_F16, TYPE_F32, TYPE_TF32, TYPE_F64};
     for (size_t i = 0; i < COUNT_OF(candidates); ++i) {
         const ElementType *type = type_get(candidates[i]);
-        if (type->bits >= 8 && holds(type, a) && holds(type, b) && multiplies(draft, type, type)) {
+        if (type->bits >= 8 && holds(type, a) && holds(type, b) &&
+            targets_for(draft->problem, type, type, most_k) & draft->target->bit) {
             return type;
         }
     }
     return NULL;
+}
+
+static const ElementType *common_type(const Draft *draft) {
+    return common_type_within(draft, problem_promoted_k(draft->problem));
 }
 
 static bool offer_inputs(const Draft *draft, KeyId key) {
@@ -112,11 +117,15 @@ static bool offer_inputs(const Draft *draft, KeyId key) {
 static bool refuse_pair(const Draft *draft, KeyId key, const ElementType *a, const ElementType *b) {
     const Problem *problem = draft->problem;
     const bool sparse = problem->sparse != SPARSE_NONE;
-    if (targets_for(problem, a, b, MAX_DIM) & draft->target->bit) {
+    const ElementType *wide = a != b && sparse ? common_type_within(draft, MAX_DIM) : NULL;
+    if (wide || targets_for(problem, a, b, MAX_DIM) & draft->target->bit) {
         DRAFT_REFUSE(draft, sparse ? KEY_SPARSE : key,
                      "the scales change after %d of K, and %s's %sinstructions for %s take more",
                      problem_promoted_k(problem), draft->target->name, sparse ? "2:4 sparse " : "",
-                     a->name);
+                     wide ? wide->name : a->name);
+        if (draft->spec->keys[KEY_GROUP_SIZE].given) {
+            refusal_offer(draft->refusal, KEY_GROUP_SIZE, "auto");
+        }
         return offer_inputs(draft, key);
     }
     const bool dense_works =

@@ -244,7 +244,10 @@ static bool choose_grid(Search *search, const Instruction *mma) {
     const int splits = given_or(search, KEY_SPLIT_K, 0);
     choices->grid = (Grid)given_or(search, KEY_GRID, (int)auto_grid(search, mma));
     choices->split_k = splits > 1 || choices->grid == GRID_SPLITK ? splits : 0;
-    choices->reduction = (Reduction)given_or(search, KEY_REDUCTION, REDUCTION_ORDERED);
+    /* Only a second kernel can scale a block of C that several waves share. */
+    const bool has_blocks = search->trial.problem->c_block != 0;
+    choices->reduction = (Reduction)given_or(search, KEY_REDUCTION,
+                                             has_blocks ? REDUCTION_SEPARATE : REDUCTION_ORDERED);
     return plan_shares_tiles(choices) || !search->request->spec->keys[KEY_REDUCTION].given ||
            refuse(search->refusal, HURDLE_STRATEGY, KEY_REDUCTION,
                   "a reduction needs grid = splitk or streamk: other grids share no tiles");

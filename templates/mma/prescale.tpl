@@ -1,26 +1,28 @@
 @# For a target whose f16 instructions flush subnormal inputs.
-@takes atoms, batch_invariant, transposed
+@takes a, atoms, batch_invariant, transposed
 @macro prescale_functions()
     // The f16 instruction takes a subnormal input for zero. Times 2^10 none is subnormal, so fragments are
     // scaled by that, and the accumulators by 2^-20 in the end. A lane with values near 64 or above would
     // overflow, and stays as it is. Such a fragment goes through the f32 instruction, at a quarter of the speed.
     using Halves = Vector<_Float16, 2>;
     constexpr float PRESCALE = 1024;
+    constexpr u32 PAIRS = ${a.reader.elements / 2};
+    using PairBits = Vector<u32, PAIRS>;
     struct Prescaled {
-        Bytes16 bits;
+        PairBits bits;
         u64 large; // These lanes are not scaled.
     };
 
     template <class Fragment> DEVICE Prescaled prescale(const Fragment &fragment) {
-        struct Pairs { Halves at[4]; } x = bit_cast<Pairs>(fragment);
-        const Halves squares = x.at[0] * x.at[0] + x.at[1] * x.at[1] + x.at[2] * x.at[2] + x.at[3] * x.at[3];
+        struct Pairs { Halves at[PAIRS]; } x = bit_cast<Pairs>(fragment);
+        const Halves squares = x.at[0] * x.at[0] + x.at[1] * x.at[1]${a.reader.elements > 4 ? " + x.at[2] * x.at[2] + x.at[3] * x.at[3]" : ""};
         const bool large = !(squares.x + squares.y < (_Float16)4000);
         const Halves factor = bit_cast<Halves>(large ? 0x3c003c00 : 0x64006400); // That is 1 or PRESCALE.
         #pragma unroll
-        for (u32 i = 0; i < 4; ++i) {
+        for (u32 i = 0; i < PAIRS; ++i) {
             x.at[i] *= factor;
         }
-        return {bit_cast<Bytes16>(x), lanes_where(large)};
+        return {bit_cast<PairBits>(x), lanes_where(large)};
     }
 
     // What is opaque keeps the work of the rare path inside it.
@@ -32,14 +34,14 @@
             // A row must not be summed otherwise because of its neighbours, so only its large lanes move.
             const bool moves = has_lane(a.large) || b.large != 0;
             if (b.large == 0) {
-                const Bytes16 rest = moves ? Bytes16{} : a.bits;
+                const PairBits rest = moves ? PairBits{} : a.bits;
                 mma(accumulators, ${transposed ? "b.bits, rest" : "rest, b.bits"});
                 await_mma();
             }
         @end
         const float a_factor = has_lane(a.large) ? PRESCALE : ${batch_invariant ? "moves" : "1"}, b_factor = has_lane(b.large) ? PRESCALE : 1;
         #pragma unroll
-        for (u32 i = 0; i < 4; ++i) {
+        for (u32 i = 0; i < PAIRS; ++i) {
             const Halves a_pair = bit_cast<Halves>(opaque(a.bits[i])), b_pair = bit_cast<Halves>(opaque(b.bits[i]));
             #pragma unroll
             for (u32 e = 0; e < 2; ++e) {

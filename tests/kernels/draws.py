@@ -133,7 +133,7 @@ class Drawer:
             for side, kind in zip("ab", (a, b), strict=True)
             if kind in ("i4", "i8")
             and keys.get(f"{side}_scale", "mx") != "mx"
-            and keys.get(f"{side}_scale_type") != "e8m0"
+            and keys.get(f"{side}_scale_type") not in ("e8m0", "e4m3" * (kind == "i8"))
             and keys.get("sparse") != side
         ]
         if takers and self.chance(0.6):

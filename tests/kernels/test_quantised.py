@@ -42,6 +42,32 @@ class Quantised(Fixture):
                     self.product(a=a, b=b, b_scale=scale), a @ (b * spread(scale, *block, over=b))
                 )
 
+    def test_f16_with_groups_of_half_a_fragment_on_gfx90a(self) -> None:
+        keys = "a_type = f16; b_type = i4; b_scale = group; group_size = 16"
+        self.configure(f"{keys}; c_type = f32; {SMALL}", "gfx90a")
+        a, b, scale = self.small(M, K) * 2.0**-24, self.small(K, N), self.powers(K // 16, N)
+        a[1] *= 2.0**31
+        self.same(self.product(a=a, b=b, b_scale=scale), a @ (b * scale.repeat(16, 0)))
+
+    def test_scaled_integers_that_are_multiplied_as_floats_reach_an_i8_c(self) -> None:
+        keys = "type = i8; b_scale = group; group_size = 16; c_type = i8; epilogue = quantize"
+        self.configure(f"{keys}; {SMALL}", "gfx950")
+        a, b, scale = self.small(M, 32, most=1), self.small(32, N, most=1), self.small(2, N)
+        got = self.product(a=a, b=b, b_scale=scale, quantize=1.0)
+        self.same(got, a @ (b * scale.repeat(16, 0)))
+
+    def test_split_k_with_blocks_of_c_that_span_waves(self) -> None:
+        keys = "type = bf16; c_type = fp8; epilogue = swiglu | quantize_block; grid = splitk"
+        self.configure(f"{keys}; tile = 32x256x64; waves = 1x4; fallback = no")
+        self.verify("37x600x520", "splits=3")
+
+    def test_a_zero_point_or_an_order_that_would_change_is_refused(self) -> None:
+        keys = "a_type = bf16; b_type = i8; b_scale = channel; b_scale_type = bf16; reorder_k = yes"
+        self.configure(f"{keys}; {SMALL}")
+        inputs = {"a": self.small(M, 4), "b": self.small(4, 1), "b_scale": 1.0}
+        self.assertIn("257", self.refusal(**inputs, b_zero=257.0, k_index=np.arange(4)))
+        self.assertIn("a second time", self.refusal(**inputs, k_index=np.array([0, 0, 1, 1])))
+
     def test_the_least_mx_scales_count_on_gfx90a(self) -> None:
         self.configure(f"a_type = bf16; b_type = mxfp4; c_type = f32; {SMALL}", "gfx90a")
         a, b = self.small(M, 64) * 2.0**100, self.signed(FP4, 64, N)

@@ -81,25 +81,23 @@ static bool shape_cshuffle(Plan *plan, int room_bytes, Refusal *refusal) {
     return true;
 }
 
-/* A block of quantize_block spans several waves. */
+/* A block of quantize_block spans several waves. They have to finish together, as they do not where
+ * each adds up its own partials. */
 static bool suits_whole(const Plan *plan) {
     return plan->problem->c_block && wave_span(&plan->tiling, CKRT_N) % block_span(plan) != 0 &&
-           plan->loop == LOOP_MULTISTAGE && !plan_shares_tiles(&plan->choices);
+           plan->loop == LOOP_MULTISTAGE && (!plan_shares_tiles(&plan->choices) || plan->choices.reduction == REDUCTION_SEPARATE);
 }
 
-/* The tile takes the place of the stages. Its rows are padded, so that lanes write to all banks. */
+/* The tile takes the place of the stages. Its rows are padded, so that lanes write to all banks,
+ * unless a slot of the workspace has to lie alike. */
 static bool shape_whole(Plan *plan, int room_bytes, Refusal *refusal) {
     const Choices *choices = &plan->choices;
     Output *output = &plan->memory.output;
     (void)room_bytes;
-    if (choices->tile[CKRT_N] / plan->tiling.halves % block_span(plan) != 0) {
-        return refuse(refusal, HURDLE_ACCESS, KEY_TILE,
-                      "quantize_block needs a tile with a multiple of %d of C's columns",
-                      plan->problem->c_block);
-    }
+    (void)refusal;
     widen_to_block(plan);
     output->vectors = output->subtiles = 1;
-    output->slot_pitch += min_int(4 * output->accumulator_vector, 8);
+    output->slot_pitch += plan_shares_tiles(choices) ? 0 : min_int(4 * output->accumulator_vector, 8);
     output->lds_bytes =
         choices->tile[output->outer] * output->slot_pitch * type_bytes(plan->problem->accumulator);
     return true;
