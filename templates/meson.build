@@ -12,7 +12,6 @@ template_names = [
   'arch/hip_widen.tpl',
   'arch/sm_90.tpl',
   'common/banner.tpl',
-  'common/lanes.tpl',
   'common/numbers.tpl',
   'common/problem.tpl',
   'common/tiling.tpl',

@@ -25,6 +25,26 @@ static double overlapped(const ckrt_cost *cost, double one, double other) {
     return one > other ? one + unhidden * other : other + unhidden * one;
 }
 
+/* The host does not know the groups' rows, and takes each row to fall in any group alike. This
+ * gives how many then have some, by the first terms of the series of exp. */
+static double groups_with_rows(const ckrt_size *size) {
+    const double mean = (double)size->extent[CKRT_M] / (double)size->batch;
+    return (double)size->batch * (1 - 1 / (1 + mean * (1 + mean * (0.5 + mean / 6))));
+}
+
+/* Each such group leaves half of its last block empty, or more if that is its only one. */
+static double used_share(const ckrt_kernel *kernel, const ckrt_size *size, double groups,
+                         const ckrt_spread *spread) {
+    const double side = (double)kernel->tile[CKRT_M] * ckrt_cluster(kernel, CKRT_M);
+    const double blocks = (double)size->extent[CKRT_M] / side + groups / 2;
+    const double share = (blocks > groups ? blocks : groups) / count_of(spread->blocks[CKRT_M]);
+    return share < 1 ? share : 1;
+}
+
+static uint64_t count_used(const ckrt_spread *spread, uint64_t count) {
+    return spread->used == 1 || count == 0 ? count : 1 + (uint64_t)(count_of(count - 1) * spread->used);
+}
+
 static double l2_cycles(const ckrt_kernel *kernel, const ckrt_size *size,
                         const ckrt_spread *spread) {
     const ckrt_cost *cost = &kernel->cost;
@@ -32,12 +52,15 @@ static double l2_cycles(const ckrt_kernel *kernel, const ckrt_size *size,
         spread->blocks[CKRT_M] * kernel->tile[CKRT_M] * ckrt_cluster(kernel, CKRT_M);
     const double outside = count_of(rows - (uint64_t)size->extent[CKRT_M]);
     const double ragged = outside < cost->ragged_rows ? outside / cost->ragged_rows : 1;
-    return count_of(spread->count) * ckrt_cluster_size(kernel) * count_of(spread->steps) *
+    return count_of(spread->count) * spread->used * ckrt_cluster_size(kernel) * count_of(spread->steps) *
            (cost->k_tile_l2 + ragged * cost->k_tile_ragged);
 }
 
 void ckrt_weigh(const ckrt_kernel *kernel, const ckrt_size *size, ckrt_spread *spread) {
     const ckrt_cost *cost = &kernel->cost;
+    const bool has_groups = size->grouped && size->batch > 1 && spread->count > 0;
+    const double planes = has_groups ? groups_with_rows(size) : (double)size->batch;
+    spread->used = has_groups ? used_share(kernel, size, planes, spread) : 1;
     const bool straddles = cost->line_k && ((uint64_t)size->extent[CKRT_K] & (cost->line_k - 1));
     spread->k_tile_busy = (double)cost->k_tile_busy + (straddles ? cost->k_tile_straddling : 0);
     spread->memory_cycles = (double)size->extent[CKRT_M] * (double)size->extent[CKRT_N] *
@@ -48,11 +71,11 @@ void ckrt_weigh(const ckrt_kernel *kernel, const ckrt_size *size, ckrt_spread *s
     for (unsigned input = CKRT_A; input <= CKRT_B; ++input) {
         const bool batched = size->batch > 1 && !(size->grouped && input == CKRT_A);
         const double elements = (double)size->extent[input] * (double)size->extent[CKRT_K] *
-                                (batched ? (double)size->batch : 1) * 0x1p-16;
+                                (batched ? planes : 1) * 0x1p-16;
         const double read = elements * cost->memory[input];
         /* Each block of a grouped problem has the B of its own group. */
-        const double readers = count_of(spread->blocks[CKRT_B - input]) /
-                               (size->grouped && batched ? (double)size->batch : 1);
+        const double readers = count_of(spread->blocks[CKRT_B - input]) *
+                               (size->grouped && batched ? spread->used / planes : 1);
         spread->memory_cycles +=
             read + (readers > 1 ? elements * (readers - 1) * cost->refetch[input] : 0);
         spread->realign_cycles += kernel->access[input].realigned_bytes ? 2 * read : 0;
@@ -89,7 +112,7 @@ static ckrt_load shared_load(const ckrt_kernel *kernel, const ckrt_spread *sprea
         return (ckrt_load){0};
     }
     return (ckrt_load){
-        .per_cu = ckrt_ceil_div(ckrt_times(spread->shares, ckrt_cluster_size(kernel)), usable),
+        .per_cu = ckrt_ceil_div(ckrt_times(count_used(spread, spread->shares), ckrt_cluster_size(kernel)), usable),
         .steps = count_of(ckrt_ceil_div(ckrt_times(blocks, spread->steps), spread->shares)),
         .tiles = kernel->grid == CKRT_GRID_STREAMK && spread->shares % blocks != 0 ? 2 : 1,
     };
@@ -112,11 +135,11 @@ double ckrt_spread_cycles(const ckrt_kernel *kernel, const ckrt_spread *spread, 
     const uint64_t cluster = size * (ckrt_reduces_in_cluster(kernel) ? spread->splits : 1);
     const uint32_t usable = ckrt_usable_cus(kernel, cus, cluster);
     const double steps = count_of(spread->steps);
-    const uint64_t whole = ckrt_ceil_div(ckrt_times(spread->whole, size), usable);
+    const uint64_t whole = ckrt_ceil_div(ckrt_times(count_used(spread, spread->whole), size), usable);
     const ckrt_load shared = shared_load(kernel, spread, usable);
     const double done = count_of(spread->whole) * steps + count_of(spread->shares) * shared.steps;
     const double room = count_of(whole) * steps + count_of(shared.per_cu) * shared.steps;
-    const double idle = 1 - done * count_of(size) / (room * cus);
+    const double idle = 1 - done * spread->used * count_of(size) / (room * cus);
     const double own =
         (busiest_cu(kernel, spread, whole, steps, 1) + shared_cycles(kernel, spread, &shared)) *
         (1 - idle * cost->idle_gain * 0x1p-16);
@@ -141,6 +164,6 @@ double ckrt_spread_cycles(const ckrt_kernel *kernel, const ckrt_spread *spread, 
 /* However the tiles are shared out, each keeps some CU busy. */
 double ckrt_least_work(const ckrt_kernel *kernel, const ckrt_spread *spread) {
     const ckrt_cost *cost = &kernel->cost;
-    return count_of(spread->count) * ckrt_cluster_size(kernel) *
+    return count_of(spread->count - (spread->used < 1)) * spread->used * ckrt_cluster_size(kernel) *
            (count_of(spread->steps) * cost->k_tile_busy + cost->tile_busy);
 }

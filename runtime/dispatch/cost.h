@@ -8,6 +8,7 @@
 typedef struct ckrt_spread {
     uint64_t blocks[2], count, whole, steps, splits, clusters;
     uint64_t shares;    /* into which the K tiles of the shared blocks are cut, or 0 */
+    double used;        /* the share of the blocks that groups are expected to have rows for */
     double k_tile_busy; /* as in ckrt_cost, for this K */
     double memory_cycles, l2_cycles, realign_cycles; /* on a device of one CU */
 } ckrt_spread;

@@ -49,6 +49,15 @@
     DEVICE u32 uniform(u32 value) { return __shfl_sync(~0u, value, 0); }
     DEVICE u32 shuffle(u32 value, u32 lane) { return __shfl_sync(~0u, value, lane); }
     DEVICE u32 broadcast(u32 value, u32 lane) { return shuffle(value, lane); }
+    // Gives the sum over this lane and those below it.
+    DEVICE u32 running_sum(u32 value) {
+        #pragma unroll
+        for (u32 apart = 1; apart < LANES; apart *= 2) {
+            const u32 below = __shfl_up_sync(~0u, value, apart);
+            value += lane_id() < apart ? 0 : below;
+        }
+        return value;
+    }
     using LaneMask = u32;
     DEVICE LaneMask lane_mask(bool truth) { return __ballot_sync(~0u, truth); }
     DEVICE u32 count_bits(LaneMask mask) { return __popc(mask); }

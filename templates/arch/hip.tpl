@@ -45,6 +45,16 @@
     DEVICE void wave_barrier() { asm volatile("" ::: "memory"); __builtin_amdgcn_wave_barrier(); }
     DEVICE u32 shuffle(u32 value, u32 lane) { return __builtin_amdgcn_ds_bpermute(lane * 4, value); }
     DEVICE u32 broadcast(u32 value, u32 lane) { return __builtin_amdgcn_readlane(value, lane); }
+    // Gives the sum over this lane and those below it: within each row of 16 lanes, and then from row to row.
+    DEVICE u32 running_sum(u32 value) {
+        constexpr int ROW_SHIFT = 0x110, FROM_LANE_15 = 0x142, FROM_LANE_31 = 0x143;
+        value += __builtin_amdgcn_update_dpp(0u, value, ROW_SHIFT + 1, 0xf, 0xf, true);
+        value += __builtin_amdgcn_update_dpp(0u, value, ROW_SHIFT + 2, 0xf, 0xf, true);
+        value += __builtin_amdgcn_update_dpp(0u, value, ROW_SHIFT + 4, 0xf, 0xf, true);
+        value += __builtin_amdgcn_update_dpp(0u, value, ROW_SHIFT + 8, 0xf, 0xf, true);
+        value += __builtin_amdgcn_update_dpp(0u, value, FROM_LANE_15, 0xa, 0xf, false);
+        return value + __builtin_amdgcn_update_dpp(0u, value, FROM_LANE_31, 0xc, 0xf, false);
+    }
     constexpr int NOT_EQUAL = 33, AGENT_SCOPE = 4;
     using LaneMask = u64;
     DEVICE LaneMask lane_mask(bool truth) { return __builtin_amdgcn_uicmp(truth, 0, NOT_EQUAL); }

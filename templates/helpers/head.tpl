@@ -1,7 +1,6 @@
 @# Every helper kernel starts with this.
 @takes arch, dialect, name, threads
 @import "arch/${dialect}.tpl"
-@import "common/lanes.tpl"
 @import "common/numbers.tpl"
 
 @macro helper_start()

@@ -64,8 +64,6 @@ template <class Visit> DEVICE void count_slots(const Problem &p, Stretch own, u3
     }
 }
 
-@call running_sum()
-
 DEVICE u32 sum_of_waves(const u32 *words, u32 apart, u32 waves) {
     u32 sum = 0;
     #pragma unroll

@@ -1,7 +1,6 @@
 @# The tile scheduler gives a workgroup its tiles. plan_work_at() mirrors this arithmetic.
 @takes cluster, dims, grid, grouped, halves, max_extent, padded, pingpong_groups, pipeline
 @takes pointer_arrays, tensor_maps, tile
-@import "common/lanes.tpl"
 @macro grid()
     using Index = ${max_extent > 0 ? "u32" : "i64"}; // This counts along K.
 
@@ -51,27 +50,44 @@
 @end
 
 @macro find_group()
-    @call running_sum()
-
     // Each group starts a new block of rows. This gives the first row of a block, and sets the tile's group.
+    // Each lane counts an even share of the groups, and the search then goes on in the share that has the block.
     DEVICE i64 find_group(const Problem &p, u32 block, Tile &tile) {
-        constexpr u32 BLOCK_M = TILE_M${cluster.m > 1 ? " * CLUSTER_M" : ""};
-        i64 rows_before = 0;
-        for (u32 first = 0; first < p.batch; first += LANES) {
-            const int given = first + lane_id() < p.batch ? p.rows[first + lane_id()] : 0;
-            const u32 rows = given < 0 ? 0 : given, blocks = (rows + BLOCK_M - 1) / BLOCK_M;
-            const u32 row_end = running_sum(rows), block_end = running_sum(blocks);
-            const u32 lane = count_bits(lane_mask(block_end <= block));
-            if (lane < LANES) {
-                tile.batch = first + lane;
-                tile.end_m = lesser<i64>(rows_before + broadcast(row_end, lane), p.m);
-                return rows_before + broadcast(row_end - rows + (block - (block_end - blocks)) * BLOCK_M, lane);
+        constexpr u32 BLOCK_M = TILE_M${cluster.m > 1 ? " * CLUSTER_M" : ""}, AT_ONCE = 6;
+        u32 first = 0, count = p.batch, row = 0;
+        while (true) {
+            const u32 share = (count + LANES - 1) / LANES, own = lane_id() * share;
+            u32 rows = 0, blocks = 0;
+            #pragma unroll 1
+            for (u32 done = 0; done < share; done += AT_ONCE) {
+                int given[AT_ONCE];
+                #pragma unroll
+                for (u32 i = 0; i < AT_ONCE; ++i) {
+                    given[i] = p.rows[first + lesser(own + done + i, count - 1)];
+                }
+                #pragma unroll
+                for (u32 i = 0; i < AT_ONCE; ++i) {
+                    const u32 more = done + i < share && own + done + i < count && given[i] > 0 ? given[i] : 0;
+                    rows += more;
+                    blocks += (more + BLOCK_M - 1) / BLOCK_M;
+                }
             }
-            rows_before += broadcast(row_end, LANES - 1);
-            block -= broadcast(block_end, LANES - 1);
+            const u32 rows_before = running_sum(rows) - rows, block_end = running_sum(blocks);
+            const u32 lane = count_bits(lane_mask(block_end <= block));
+            if (lane == LANES) {
+                tile.end_m = 0;
+                return 0;
+            }
+            first += lane * share;
+            row += broadcast(rows_before, lane);
+            block -= broadcast(block_end - blocks, lane);
+            if (share == 1) {
+                tile.batch = first;
+                tile.end_m = lesser<i64>((i64)row + broadcast(rows, lane), p.m);
+                return (i64)row + block * BLOCK_M;
+            }
+            count = lesser(share, count - lane * share);
         }
-        tile.end_m = 0;
-        return 0;
     }
 @end
 
