@@ -7,7 +7,7 @@
 set -uo pipefail
 
 if (($# == 0)); then
-    echo "usage: $0 LOGS [configs|repeats|draws|pytorch|survey|launch|speed|weights]..." >&2
+    echo "usage: $0 LOGS [configs|repeats|draws|pytorch|survey|launch|speed|weights|layers]..." >&2
     exit 2
 fi
 mkdir -p "$1" && logs=$(realpath "$1") && shift || exit 2
@@ -74,8 +74,16 @@ step_weights() {
     done
 }
 
+step_layers() {
+    local model
+    for model in deepseek_v3 qwen3_moe mixtral gpt_oss; do
+        run "layer_$model" "$ckgen" bench "configs/$model.ini" --arch sm_90a --op experts --draws 24 \
+            --json "$logs/layer_$model.json"
+    done
+}
+
 steps=("$@")
-((${#steps[@]})) || steps=(configs repeats draws pytorch survey launch speed weights)
+((${#steps[@]})) || steps=(configs repeats draws pytorch survey launch speed weights layers)
 for step in "${steps[@]}"; do
     declare -F "step_$step" >/dev/null || { echo "$0: there is no step '$step'" >&2 && exit 2; }
 done

@@ -6,6 +6,7 @@
 enum {
     HELPER_WORKGROUPS_PER_CU = 32, /* beyond that, each loops over several items */
     TENSOR_PASSES = 3,
+    MOST_LANES = 64,
 };
 
 static uint64_t count_threads(const ckrt_request *request, uint32_t workgroup_threads) {
@@ -24,7 +25,7 @@ static uint64_t count_threads(const ckrt_request *request, uint32_t workgroup_th
                           ckrt_sharers_of_block(block_k));
     }
     default:
-        return ckrt_times(rows, workgroup_threads);
+        return ckrt_times(rows, chore->k <= CKRT_MOST_K_OF_A_WAVE ? MOST_LANES : workgroup_threads);
     }
 }
 

@@ -9,6 +9,7 @@ enum {
     CKRT_PANEL_VECTOR_BYTES = 16, /* of one row of a packed B that lie together */
     CKRT_WORD_K = 32,             /* that one word of positions covers */
     CKRT_QUANTIZED_VECTOR = 8,    /* the elements that a thread quantises at once */
+    CKRT_MOST_K_OF_A_WAVE = 2048, /* A longer row takes a workgroup to quantise. */
     CKRT_MOST_SHARERS = 16,       /* the threads that quantise one block */
 };
 

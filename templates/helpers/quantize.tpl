@@ -1,5 +1,5 @@
 @# Quantises a bf16 A: the twin of runtime/prepare/quantize.c.
-@takes arch, block_k, by_tensor, name, numbers, scale, sharers, type
+@takes arch, block_k, by_tensor, most_k_of_a_wave, name, numbers, scale, sharers, type
 @import "helpers/head.tpl"
 // ${name}, for ${arch}: makes ${type.name} from bf16, with one ${scale.name} scale for each${" "}\
 @if block_k > 0
@@ -7,14 +7,14 @@
 @else
     ${by_tensor ? "matrix" : "row"}.
 @end
-// The scale takes the largest magnitude to ${type.mantissa == 0 ? "127" : type.largest}. SHARERS threads find it together.
+// The scale takes the largest magnitude to ${type.mantissa == 0 ? "127" : type.largest}. ${block_k > 0 ? "SHARERS" : "Several"} threads find it together.
 @call helper_head()
 @call number_functions(numbers)
 
 @if block_k > 0
     constexpr u32 BLOCK_K = ${block_k}, SHARERS = ${sharers};
 @else
-    constexpr u32 SHARERS = THREADS;
+    constexpr u32 MOST_K_OF_A_WAVE = ${most_k_of_a_wave}; // A longer row takes the whole workgroup.
 @end
 constexpr u32 VECTOR = 8; // A thread takes so many elements at once.
 
@@ -57,7 +57,7 @@ DEVICE u32 peak_of(const Pack<u16, VECTOR> &vector) {
 
 DEVICE u32 peak_in_wave(u32 peak) {
     #pragma unroll
-    for (u32 apart = 1; apart < lesser(SHARERS, LANES); apart *= 2) {
+    for (u32 apart = 1; apart < ${block_k > 0 ? "SHARERS" : "LANES"}; apart *= 2) {
         peak = greater(peak, shuffle(peak, lane_id() ^ apart));
     }
     return peak;
@@ -81,8 +81,8 @@ DEVICE ${scale.storage} scale_for(u32 peak) {
     const u64 blocks = all_rows(p) * row_blocks;
     for (u64 first = (u64)workgroup_id() * (THREADS / SHARERS); first < blocks; first += p.workgroups * (THREADS / SHARERS)) {
         const u64 block = first + thread_id() / SHARERS;
-        const u64 flat_row = block / row_blocks;
-        const i64 batch = flat_row / p.rows, row = flat_row - batch * p.rows, along = block - flat_row * row_blocks;
+        const u64 flat_row = blocks < 1u << 31 ? (u32)block / (u32)row_blocks : block / row_blocks;
+        const i64 batch = p.batch > 1 ? flat_row / p.rows : 0, row = flat_row - batch * p.rows, along = block - flat_row * row_blocks;
         const i64 k = (along * ${vectors > 1 ? "(BLOCK_K / VECTOR)" : "SHARERS"} + thread_id() % SHARERS) * VECTOR;
         const i64 count = block < blocks ? p.k - k : 0;
         @if vectors == 1
@@ -108,15 +108,16 @@ DEVICE ${scale.storage} scale_for(u32 peak) {
 @macro rows()
     @call declare_lds()
     u32 *peaks = (u32 *)lds; // Each wave has one.
-    for (u64 flat_row = workgroup_id(), end = all_rows(p); flat_row < end; flat_row += p.workgroups) {
-        const i64 batch = flat_row / p.rows, row = flat_row - batch * p.rows;
+    const u32 sharers = p.k <= MOST_K_OF_A_WAVE ? LANES : THREADS, at_once = THREADS / sharers, own = thread_id() % sharers;
+    for (u64 flat_row = (u64)workgroup_id() * at_once + thread_id() / sharers, end = all_rows(p); flat_row < end; flat_row += p.workgroups * at_once) {
+        const i64 batch = p.batch > 1 ? flat_row / p.rows : 0, row = flat_row - batch * p.rows;
         @if by_tensor
             float *scale = (float *)p.partner.data + place(p.partner, batch, 0, 0);
-            if (p.pass == 0 && row == 0 && thread_id() == 0) {
+            if (p.pass == 0 && row == 0 && own == 0) {
                 *scale = 0;
             } else if (p.pass == 1) {
                 @call find_row_peak()
-                if (thread_id() == 0) {
+                if (own == 0) {
                     atomic_max((u32 *)scale, bit_cast<u32>(scale_for(peak)) & 0x7fffffff);
                 }
             } else if (p.pass == 2) {
@@ -127,7 +128,7 @@ DEVICE ${scale.storage} scale_for(u32 peak) {
             const auto scale = scale_for(peak);
             const float divisor = from_${scale.name}(scale);
             @call store_row("divisor")
-            if (thread_id() == 0) {
+            if (own == 0) {
                 ((${scale.storage} *)p.partner.data)[place(p.partner, batch, row, 0)] = scale;
             }
         @end
@@ -135,22 +136,24 @@ DEVICE ${scale.storage} scale_for(u32 peak) {
 @end
 @macro find_row_peak()
     u32 peak = 0;
-    for (i64 k = thread_id() * VECTOR; k < p.k; k += SHARERS * VECTOR) {
+    for (i64 k = own * VECTOR; k < p.k; k += sharers * VECTOR) {
         peak = greater(peak, peak_of(load_vector(p, place(p.source, batch, row, k), p.k - k)));
     }
     peak = peak_in_wave(peak);
-    if (lane_id() == 0) {
-        peaks[thread_id() / LANES] = peak;
+    if (sharers > LANES) {
+        if (lane_id() == 0) {
+            peaks[thread_id() / LANES] = peak;
+        }
+        barrier();
+        #pragma unroll
+        for (u32 wave = 0; wave < THREADS / LANES; ++wave) {
+            peak = greater(peak, peaks[wave]);
+        }
+        barrier();
     }
-    barrier();
-    #pragma unroll
-    for (u32 wave = 0; wave < THREADS / LANES; ++wave) {
-        peak = greater(peak, peaks[wave]);
-    }
-    barrier();
 @end
 @macro store_row(divisor)
-    for (i64 k = thread_id() * VECTOR; k < p.k; k += SHARERS * VECTOR) {
+    for (i64 k = own * VECTOR; k < p.k; k += sharers * VECTOR) {
         const Pack<u16, VECTOR> vector = load_vector(p, place(p.source, batch, row, k), p.k - k);
         store_vector(p, place(p.made, batch, row, k), p.k - k, vector, ${divisor});
     }

@@ -19,13 +19,14 @@ endif
 # One problem for each operation. `./dev demo` verifies the whole of llama.ini.
 foreach trial : cksim.found() ? [
   ['deepseek_v3', '33x256x256', 'project'],
-  ['deepseek_v3', '8x4096x7168', 'experts_up'],
-  ['deepseek_v3', '8x7168x2048', 'experts_down'],
+  ['deepseek_v3', '9x512x7168', 'experts_w1'],
   ['fused', '33x256x256'],
-  ['gpt_oss', '4x2880x2880', 'experts_down'],
+  ['gpt_oss', '4x5760x2880', 'experts_w1'],
   ['llama_int4', '33x256x256'],
   ['llama_sparse', '33x256x256'],
   ['llama_w4a8', '33x256x256', 'residual'],
+  ['mixtral', '2x4096x3584', 'experts_w2'],
+  ['qwen3_moe', '8x2048x768', 'experts_fp8_w2'],
   ['small', '33x256x256'],
 ] : []
   operation = trial.get(2, '')

@@ -3,7 +3,7 @@ if not (installed and cksim.found() and cc.has_header('hip/hip_version.h'))
 endif
 
 foreach name : ['archive', 'subproject', 'cmake', 'meson', 'make', 'plain_c', 'vendored', 'python',
-                'workflow', 'threads']
+                'workflow', 'threads', 'experts']
   test('consumer_' + name, find_program('run.sh'),
     args: [meson.project_build_root(), name],
     depends: [ckgen, ckrt_library, cksim, man_page],

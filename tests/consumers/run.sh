@@ -102,6 +102,18 @@ consume_plain_c() {
     XDG_CACHE_HOME=$top/empty ./from_source
 }
 
+consume_experts() {
+    use_installation "$build"
+    enter_project experts
+    local flags program
+    read -ra flags <<<"-std=c11 -Wall -Wextra -Werror -Itiny $(pkg-config --cflags --libs ckrt)"
+    ckgen build tiny.ini -o tiny
+    for program in layer refusals; do
+        cc $program.c tiny/*.c "${flags[@]}" -lcksim -lm -o $program
+        CKRT_CHECK=1 run_with_no_compiler ./$program
+    done
+}
+
 consume_make() {
     use_installation "$build"
     enter_project make

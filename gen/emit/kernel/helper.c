@@ -27,6 +27,7 @@ static void set_quantizer(Value *root, const Target *target, const Helper *helpe
     emit_scale_type(root, "scale", target, scaling->type);
     value_set_int(root, "block_k", scaling->block_k);
     value_set_int(root, "sharers", ckrt_sharers_of_block((uint32_t)scaling->block_k));
+    value_set_int(root, "most_k_of_a_wave", CKRT_MOST_K_OF_A_WAVE);
     value_set_bool(root, "by_tensor", helper->kind == CKRT_PREPARE_QUANTIZE_TENSOR);
     Numbers numbers = {.decoded = numbers_bit(scaling->type)};
     numbers_add(&numbers, type_get(TYPE_BF16), helper->type);
