@@ -58,7 +58,8 @@ static bool times_operation(const BenchRequest *request, size_t index) {
 
 static size_t draws_for_each_range(const BenchRequest *request, BenchReport *report) {
     size_t ranges = 0;
-    for (size_t i = 0; request->shape_count == 0 && i < report->plan->config->operation_count; ++i) {
+    for (size_t i = 0; request->shape_count == 0 && i < report->plan->config->operation_count;
+         ++i) {
         if (times_operation(request, i) || times_layer(request, i)) {
             ranges += draws_ranges(request->target->operations[i].operation);
         }
@@ -77,7 +78,8 @@ static bool list_benchmarks(const BenchRequest *request, size_t each_range, Benc
         }
     }
     if (request->token_count > 0 && !has_layer) {
-        diag_error(request->context.diag, NOWHERE, "--tokens is for a [moe.NAME] layer, with no --shape");
+        diag_error(request->context.diag, NOWHERE,
+                   "--tokens is for a [moe.NAME] layer, with no --shape");
         return false;
     }
     if (report->benchmark_count == 0 && !has_layer) {
@@ -178,7 +180,8 @@ static Status bench_on(const BenchRequest *request, DeviceContext *context, Benc
         context_unload(context);
     }
     for (uint32_t i = 0; status == STATUS_DONE && i < report->plan->config->operation_count; ++i) {
-        status = times_layer(request, i) ? bench_layer(request, context, i, each_range, report) : status;
+        status =
+            times_layer(request, i) ? bench_layer(request, context, i, each_range, report) : status;
     }
     stopwatch_close(&context->device);
     return status;

@@ -178,11 +178,15 @@ static void add_operation(const Invocation *invocation, Text *out, Gallery galle
     }
 }
 
-static void add_layer(Arena *arena, Text *out, const TargetPlan *target, const OperationPlan *products) {
+static void add_layer(Arena *arena, Text *out, const TargetPlan *target,
+                      const OperationPlan *products) {
     const Layer *layer = products->operation->layer;
     const ckrt_layer *row = &products->table->layer;
-    text_format(out, "  Each token makes %d rows of the products, in %d groups. The launches are:\n    %s\n",
-                layer_slots(layer), layer_groups(layer), plan_kernel_name(target, row->helpers[CKRT_LAYER_SORTER] - 1));
+    text_format(
+        out,
+        "  Each token makes %d rows of the products, in %d groups. The launches are:\n    %s\n",
+        layer_slots(layer), layer_groups(layer),
+        plan_kernel_name(target, row->helpers[CKRT_LAYER_SORTER] - 1));
     for (int i = 0; i < CKRT_PRODUCTS; ++i) {
         const uint32_t quantizer = products[i].table->prepare[CKRT_A].helper;
         if (quantizer && !(i > 0 && row->c_scale)) {

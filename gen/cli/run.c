@@ -18,7 +18,8 @@ static bool check_one_operation(const Invocation *invocation, const Config *conf
     Text names = {0};
     for (size_t i = 0; i < config->operation_count; ++i) {
         const Layer *layer = config_layer_at(config, i);
-        text_format(&names, "%s%s", i ? ", " : "", layer ? layer->name : config->operations[i].name);
+        text_format(&names, "%s%s", i ? ", " : "",
+                    layer ? layer->name : config->operations[i].name);
         i += layer != NULL;
     }
     diag_error(invocation->diag, NOWHERE, "choose an operation with --op: %s", text_string(&names));
@@ -54,9 +55,10 @@ static void offer_words(Words *words, const Problem *problem) {
 
 /* Where an output goes; NULL for an input, or one that is not wanted. */
 static const char *destination_of(const Words *words, const Problem *problem, uint32_t operand) {
-    return operand == CKRT_C                    ? words->invocation->output
-           : problem->operands[operand].written ? words_value(words, problem->operands[operand].name)
-                                                : NULL;
+    return operand == CKRT_C ? words->invocation->output
+           : problem->operands[operand].written
+               ? words_value(words, problem->operands[operand].name)
+               : NULL;
 }
 
 static void read_operands(Words *words, const double *scalars, Arrays *arrays) {
@@ -108,8 +110,7 @@ static Status run_on_words(Words *words, RunRequest request) {
     const Invocation *invocation = words->invocation;
     const Problem *problem = request.target->operations->problem;
     Arrays *arrays = ARENA_NEW(invocation->arena, Arrays, 1);
-    *arrays =
-        (Arrays){.arena = invocation->arena, .diag = invocation->diag, .problem = problem};
+    *arrays = (Arrays){.arena = invocation->arena, .diag = invocation->diag, .problem = problem};
     request.arrays = arrays;
     offer_words(words, problem);
     words_take(words);

@@ -114,8 +114,9 @@ void words_read_array(Words *words, const char *name, bool needed, UserArray *in
     }
     Word *word = &words->items[find_word(words, name)];
     if (parse_number(input->path, &word->number) && access(input->path, F_OK) != 0) {
-        input->array = (NpyArray){
-            .kind = 'f', .item_bytes = sizeof(double), .data = (const unsigned char *)&word->number};
+        input->array = (NpyArray){.kind = 'f',
+                                  .item_bytes = sizeof(double),
+                                  .data = (const unsigned char *)&word->number};
         return;
     }
     if (access(input->path, F_OK) != 0 && report_separator(invocation, input->path)) {
@@ -127,7 +128,8 @@ void words_read_array(Words *words, const char *name, bool needed, UserArray *in
                               : npy_parse(invocation->arena, text_string(&word->file),
                                           word->file.size, &input->array);
     if (fault) {
-        diag_error(invocation->diag, NOWHERE, "cannot read %s from %s: %s", name, input->path, fault);
+        diag_error(invocation->diag, NOWHERE, "cannot read %s from %s: %s", name, input->path,
+                   fault);
     }
 }
 

@@ -83,7 +83,8 @@ static void read_section(ConfigReader *reader, const IniSection *section) {
             reader->defaults = section_read(reader->arena, section, &reader->ops, reader->diag);
         }
     } else if ((strcmp(kind, "gemm") == 0 || strcmp(kind, "moe") == 0) && header.text[dot]) {
-        read_gemm(reader, section, kind, span_part(reader->arena, header, dot + 1, strlen(header.text)));
+        read_gemm(reader, section, kind,
+                  span_part(reader->arena, header, dot + 1, strlen(header.text)));
     } else if (strcmp(kind, "op") != 0 || !header.text[dot]) {
         report_unknown_section(reader, header, kind);
     }
@@ -118,9 +119,8 @@ static bool is_within_limit(const ConfigReader *reader, const Section *section, 
         const Values *values = section->values[word];
         widest = values && (!widest || values->count > widest->count) ? values : widest;
     }
-    diag_error(reader->diag, section->at,
-               "[%s.%s] takes this config to %.15g %s; the limit is %d", section_kind(section), section->name, count,
-               what, limit);
+    diag_error(reader->diag, section->at, "[%s.%s] takes this config to %.15g %s; the limit is %d",
+               section_kind(section), section->name, count, what, limit);
     if (widest && widest->count > 1) {
         diag_note(reader->diag, widest->at, "%s has the most alternatives: %.15g",
                   key_info(widest->word)->name, widest->count);
@@ -174,7 +174,9 @@ static Config *read_config(Arena *arena, const Source *decoded, Diagnostics *dia
         diag_error(diag, start, "there is no [library] section, with the keys name and arch");
     }
     if (!reader.has_gemm) {
-        diag_error(diag, start, "there is no [gemm.NAME] or [moe.NAME] section, so there is nothing to generate");
+        diag_error(
+            diag, start,
+            "there is no [gemm.NAME] or [moe.NAME] section, so there is nothing to generate");
     }
     expand_sections(&reader);
     names_check_operations(config, diag);

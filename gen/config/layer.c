@@ -3,9 +3,15 @@
 #include <string.h>
 
 bool layer_allows_word(bool of_layer, int word) {
-    static const int gemm_only[] = {KEY_N,           KEY_K,          KEY_GROUPED,
-                                    KEY_BATCH_POINTERS, KEY_C_SCALE_TYPE, KEY_C_BLOCK_SIZE,
-                                    WORD_SHAPES,     WORD_BATCHES,   WORD_GROUPS};
+    static const int gemm_only[] = {KEY_N,
+                                    KEY_K,
+                                    KEY_GROUPED,
+                                    KEY_BATCH_POINTERS,
+                                    KEY_C_SCALE_TYPE,
+                                    KEY_C_BLOCK_SIZE,
+                                    WORD_SHAPES,
+                                    WORD_BATCHES,
+                                    WORD_GROUPS};
     for (size_t i = 0; of_layer && i < COUNT_OF(gemm_only); ++i) {
         if (gemm_only[i] == word) {
             return false;
@@ -113,7 +119,8 @@ static bool check_chain(const Setting *chain, bool is_activation, Diagnostics *d
         const Step *step = &chain->epilogue->steps[s];
         gated |= step->kind == STEP_GATE;
         if (step->kind == STEP_QUANTIZE_BLOCK || strcmp(step->name, "quantize") == 0) {
-            diag_error(diag, step->at, "a layer quantises by itself, as its a_type and a_scale say");
+            diag_error(diag, step->at,
+                       "a layer quantises by itself, as its a_type and a_scale say");
             return false;
         }
         if (gated && !is_activation) {
@@ -129,8 +136,9 @@ static bool check_chain(const Setting *chain, bool is_activation, Diagnostics *d
         }
     }
     if (is_activation && !gated) {
-        diag_error(diag, chain->at,
-                   "activation needs a gated op: swiglu, geglu, or an [op.NAME] with the key gated");
+        diag_error(
+            diag, chain->at,
+            "activation needs a gated op: swiglu, geglu, or an [op.NAME] with the key gated");
     }
     return gated || !is_activation;
 }

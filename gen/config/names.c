@@ -28,7 +28,8 @@ static const char *const operation_suffixes[] = {
     "_quantize_a",
     "_quantize_a_host",
 };
-static const char *const layer_suffixes[] = {"", "_args", "_workspace", "_workspace_bound", "_route"};
+static const char *const layer_suffixes[] = {"", "_args", "_workspace", "_workspace_bound",
+                                             "_route"};
 
 /* Of C and C++, and from the headers that generated code includes. Each has a blank on both sides.
  */
@@ -159,7 +160,8 @@ static void report_clash(const char *name, const Operation *operation, const Ope
         diag_note(diag, operation->at, "is one of a problem key's alternatives listed twice?");
     } else if (other->alternatives) {
         diag_error(diag, operation->at, "[%s.%s] and [%s.%s] both need the C name %s",
-                   operation_kind(operation), operation->section, operation_kind(other), other->section, name);
+                   operation_kind(operation), operation->section, operation_kind(other),
+                   other->section, name);
         diag_note(diag, other->at, "the other is here; rename one of them");
     } else {
         diag_error(diag, operation->at, "[%s.%s] needs the C name %s, which is reserved",
@@ -173,9 +175,9 @@ static bool claim_names(Arena *arena, Map *owners, const char *library, const Op
     const size_t own = COUNT_OF(operation_suffixes);
     const bool begins_layer = operation->layer && operation->product == 0;
     for (size_t i = 0; i < own + (begins_layer ? COUNT_OF(layer_suffixes) : 0); ++i) {
-        const char *name =
-            arena_format(arena, "%s_%s%s", library, i < own ? operation->name : operation->layer->name,
-                         i < own ? operation_suffixes[i] : layer_suffixes[i - own]);
+        const char *name = arena_format(arena, "%s_%s%s", library,
+                                        i < own ? operation->name : operation->layer->name,
+                                        i < own ? operation_suffixes[i] : layer_suffixes[i - own]);
         const Operation *other = map_add(owners, arena, name, operation);
         if (other) {
             report_clash(name, operation, other, diag);

@@ -27,8 +27,9 @@ static int report_unknown_key(Phrase key, Diagnostics *diag) {
     }
     if (strcmp(key.text, "bias") == 0) {
         diag_error(diag, key.at, "unknown key 'bias'");
-        diag_note(diag, key.at,
-                  "bias is an op, as in 'epilogue = bias', or a layer's 'activation = bias | swiglu'");
+        diag_note(
+            diag, key.at,
+            "bias is an op, as in 'epilogue = bias', or a layer's 'activation = bias | swiglu'");
         return -1;
     }
     Suggestion suggestion = {.word = key.text};
@@ -119,7 +120,8 @@ static bool check_types(const Section *section, Diagnostics *diag) {
     }
     if (!section->malformed) {
         const char *key = values[KEY_A_TYPE] ? "b_type" : values[KEY_B_TYPE] ? "a_type" : "type";
-        diag_error(diag, section->at, "[%s.%s] has no %s", section_kind(section), section->name, key);
+        diag_error(diag, section->at, "[%s.%s] has no %s", section_kind(section), section->name,
+                   key);
         diag_note(diag, section->at, "add a line such as '%s = bf16', here or in [defaults]", key);
     }
     return false;

@@ -44,9 +44,10 @@ static bool read_type(const ValueReader *reader, Setting *setting) {
     const TypeSpelling spelling = spelling_type(reader->span.text);
     if (strcmp(reader->span.text, "nvfp4") == 0) {
         refuse_value(reader, NULL);
-        diag_note(reader->diag, reader->span.at,
-                  "NVFP4 is b_type = fp4, with b_scale = group, group_size = 16, b_scale_type = e4m3 "
-                  "and epilogue = alpha");
+        diag_note(
+            reader->diag, reader->span.at,
+            "NVFP4 is b_type = fp4, with b_scale = group, group_size = 16, b_scale_type = e4m3 "
+            "and epilogue = alpha");
         return false;
     }
     if (!spelling.type) {

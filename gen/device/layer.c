@@ -53,7 +53,7 @@ Status layer_load(const ContextRequest *request, DeviceContext *context, uint32_
         const bool unaligned = i / CKRT_PRODUCTS % 2 != 0;
         const Problem *problem = target->operations[product].problem;
         Case test = layer_case(&target->operations[product], tokens[i / CKRT_PRODUCTS / 2]);
-        test.places[CKRT_A].offset = unaligned * type_byte_group(problem->types[CKRT_A]);
+        test.places[CKRT_A].offset = unaligned ? type_byte_group(problem->types[CKRT_A]) : 0;
         test.places[problem->extras.zeros[CKRT_B]].given = unaligned;
         uint32_t kernel = 0;
         if (case_select(target, product, &test, context->device.ckrt.cus, &kernel)) {
@@ -66,8 +66,8 @@ Status layer_load(const ContextRequest *request, DeviceContext *context, uint32_
 
 void layer_begin(LayerStage *stage, DeviceContext *context, uint32_t operation) {
     const OperationPlan *products = &context->plan->operations[operation];
-    *stage =
-        (LayerStage){.context = context, .operation = operation, .layer = products->operation->layer};
+    *stage = (LayerStage){
+        .context = context, .operation = operation, .layer = products->operation->layer};
     for (int i = 0; i < CKRT_PRODUCTS; ++i) {
         stage->products[i] =
             (Stage){.context = context, .operation = &products[i], .bare_inputs = true};
@@ -126,9 +126,9 @@ ckrt_status layer_upload(const LayerStage *stage, const LayerCall *call, LayerFi
     if (status != CKRT_OK) {
         return status;
     }
-    *tensor = (ckrt_tensor){
-        .data = (char *)*allocation + (size_t)call->gap * element_bytes(call, field, &matrix),
-        .ld = call->gap ? matrix.columns + call->gap : 0};
+    *tensor = (ckrt_tensor){.data = (char *)*allocation +
+                                    (size_t)call->gap * element_bytes(call, field, &matrix),
+                            .ld = call->gap ? matrix.columns + call->gap : 0};
     if (!call->unfilled[field]) {
         unsigned char *bytes = memset(memory_resize(NULL, size), GARBAGE, size);
         if (field != LAYER_OUT) {

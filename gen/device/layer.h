@@ -1,5 +1,5 @@
-/* A layer's operands and workspace on the device, and the call that uses them. Calls that fail leave
- * a sentence in ckrt_last_error(). */
+/* A layer's operands and workspace on the device, and the call that uses them. Calls that fail
+ * leave a sentence in ckrt_last_error(). */
 #ifndef DEVICE_LAYER_H
 #define DEVICE_LAYER_H
 

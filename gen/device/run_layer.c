@@ -10,8 +10,9 @@
 
 static double array_value(const void *context, LayerField field, int64_t row, int64_t column) {
     const NpyArray *array = &((const LayerArrays *)context)->inputs[field].array;
-    return npy_value(array, array->rank == 1 ? column * array->strides[0]
-                                             : row * array->strides[0] + column * array->strides[1]);
+    return npy_value(array, array->rank == 1
+                                ? column * array->strides[0]
+                                : row * array->strides[0] + column * array->strides[1]);
 }
 
 static bool check_ids(const LayerArrays *arrays, LayerField field, const LayerMatrix *matrix,
@@ -33,7 +34,8 @@ static bool check_ids(const LayerArrays *arrays, LayerField field, const LayerMa
     return true;
 }
 
-static bool bind_matrix(const OperationPlan *products, const LayerArrays *arrays, LayerField field) {
+static bool bind_matrix(const OperationPlan *products, const LayerArrays *arrays,
+                        LayerField field) {
     Arena *arena = arrays->products->arena;
     Diagnostics *diag = arrays->products->diag;
     const UserArray *input = &arrays->inputs[field];
@@ -48,7 +50,8 @@ static bool bind_matrix(const OperationPlan *products, const LayerArrays *arrays
         return false;
     }
     const bool mapped = field == LAYER_IDS && arrays->call.given[LAYER_EXPERT_MAP];
-    const int64_t limit = mapped ? arrays->call.global_experts : products->operation->layer->experts;
+    const int64_t limit =
+        mapped ? arrays->call.global_experts : products->operation->layer->experts;
     return fit_check_array(arena, input->path, matrix.name, &input->array, matrix.type, FIT_ELEMENT,
                            diag) &&
            (matrix.type->id != TYPE_I32 || check_ids(arrays, field, &matrix, limit));
@@ -81,7 +84,8 @@ static ckrt_status write_tokens(const LayerStage *stage, const LayerArrays *arra
                                 const OperationPlan *products, Text *file) {
     const LayerMatrix out = layer_matrix(products, &arrays->call, LAYER_OUT);
     const ElementType *type = type_get(out.type->bits == 64 ? TYPE_F64 : TYPE_F32);
-    npy_write_header(arrays->products->arena, type, (const int64_t[]){out.rows, out.columns}, 2, file);
+    npy_write_header(arrays->products->arena, type, (const int64_t[]){out.rows, out.columns}, 2,
+                     file);
     unsigned char *bytes = NULL;
     const ckrt_status status =
         out.rows > 0 ? layer_fetch(stage, &arrays->call, LAYER_OUT, &bytes) : CKRT_OK;
@@ -128,7 +132,9 @@ static Status compute_layer(const ContextRequest *request, LayerStage *stage,
     if (status != CKRT_OK) {
         diag_error(request->diag, NOWHERE, "%s: %s", stage->layer->name, ckrt_last_error());
     }
-    return status == CKRT_OK ? STATUS_DONE : status == CKRT_NO_KERNEL ? STATUS_BAD_INPUT : STATUS_WRONG;
+    return status == CKRT_OK          ? STATUS_DONE
+           : status == CKRT_NO_KERNEL ? STATUS_BAD_INPUT
+                                      : STATUS_WRONG;
 }
 
 Status run_layer(const ContextRequest *request, const TargetPlan *target, const LayerArrays *arrays,
@@ -153,7 +159,8 @@ Status run_layer(const ContextRequest *request, const TargetPlan *target, const 
         context_close(&context);
     }
     if (context.missing) {
-        diag_error(own.diag, NOWHERE, "cannot run on %s: %s", target->target->name, context.missing);
+        diag_error(own.diag, NOWHERE, "cannot run on %s: %s", target->target->name,
+                   context.missing);
     }
     return status;
 }

@@ -40,7 +40,8 @@ static bool share_tile(Plan *plan, Refusal *refusal) {
     const int block = plan->problem->c_block * (plan->problem->gated ? 2 : 1);
     if (block && choices->tile[CKRT_N] % block != 0) {
         return refuse(refusal, HURDLE_ACCESS, KEY_TILE,
-                      "a tile holds whole blocks of C's scales, so its N must be a multiple of %d", block);
+                      "a tile holds whole blocks of C's scales, so its N must be a multiple of %d",
+                      block);
     }
     const int issuers = instruction_waves(mma);
     tiling->atom[first] = mma->m / issuers;

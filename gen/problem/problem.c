@@ -127,7 +127,8 @@ const Problem *problem_in_layer(Arena *arena, const Problem *problem, uint32_t p
     for (uint32_t i = 0; i < problem->operand_count; ++i) {
         ckrt_operand *operand = &renamed->operands[i];
         if (operand->strided) {
-            operand->name = arena_format(arena, "%s", ckrt_layer_field(product, operand->name).text);
+            operand->name =
+                arena_format(arena, "%s", ckrt_layer_field(product, operand->name).text);
             operand->ld_name = arena_format(arena, "ld_%s", operand->name);
         }
     }

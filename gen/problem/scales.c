@@ -83,10 +83,11 @@ static bool check_zeros(const Draft *draft, int input) {
     if (!asks_for_zeros(draft, input) || may_have_zeros(draft->problem, input)) {
         return true;
     }
-    DRAFT_REFUSE(draft, KEY_ZERO_POINTS,
-                 "%c has no zero points: those are for dense integers, with scales whose type holds "
-                 "each of those integers",
-                 "AB"[input]);
+    DRAFT_REFUSE(
+        draft, KEY_ZERO_POINTS,
+        "%c has no zero points: those are for dense integers, with scales whose type holds "
+        "each of those integers",
+        "AB"[input]);
     return refusal_offer(draft->refusal, KEY_ZERO_POINTS, "auto");
 }
 

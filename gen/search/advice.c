@@ -109,7 +109,8 @@ static bool is_accepted(Inquiry *inquiry, const Hint *hint) {
 
 static void say(Inquiry *inquiry, const Hint *hint) {
     Text text = {0};
-    text_format(&text, "[%s.%s] generates if it has", operation_kind(inquiry->operation), inquiry->operation->section);
+    text_format(&text, "[%s.%s] generates if it has", operation_kind(inquiry->operation),
+                inquiry->operation->section);
     for (size_t i = 0; i < hint->count; ++i) {
         text_format(&text, "%s %s = %s", i ? " and" : "", key_info(hint->changes[i].word)->name,
                     hint->changes[i].value);
@@ -295,7 +296,8 @@ static void report_cause(Inquiry *inquiry, const Failure *failure) {
         diag_note(adviser->diag, operation->at,
                   "none of the %zu combinations in [%s.%s] can be built for %s; that one came "
                   "closest",
-                  failure->count, operation_kind(operation), operation->section, failure->target->name);
+                  failure->count, operation_kind(operation), operation->section,
+                  failure->target->name);
     }
 }
 

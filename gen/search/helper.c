@@ -26,7 +26,8 @@ static const char *helper_name(Arena *arena, const Helper *helper) {
                : arena_format(arena, "%s_%s", name, scaling->type->name);
 }
 
-/* Returns 1 + its index among the target's kernels. The helper's entry has its name and its sizes. */
+/* Returns 1 + its index among the target's kernels. The helper's entry has its name and its sizes.
+ */
 static uint32_t find_helper(Arena *arena, TargetPlan *target, Helper helper) {
     size_t index = 0;
     while (index < target->helper_count &&
@@ -34,9 +35,9 @@ static uint32_t find_helper(Arena *arena, TargetPlan *target, Helper helper) {
         ++index;
     }
     if (index == target->helper_count) {
-        const LaunchNeeds needs = {
-            .dynamic_lds_bytes = target->target->dynamic_lds ? (uint32_t)helper.lds_bytes : 0,
-            .zeroes = helper.kind == CKRT_PREPARE_COMPRESS};
+        const LaunchNeeds needs = {.dynamic_lds_bytes =
+                                       target->target->dynamic_lds ? (uint32_t)helper.lds_bytes : 0,
+                                   .zeroes = helper.kind == CKRT_PREPARE_COMPRESS};
         plan_launches(arena, needs, &helper.entry);
         ARENA_PUSH(arena, target->helpers, target->helper_count, helper);
     }
@@ -46,7 +47,8 @@ static uint32_t find_helper(Arena *arena, TargetPlan *target, Helper helper) {
 static void add_preparer(Arena *arena, TargetPlan *target, const Problem *problem, int input,
                          ckrt_preparation *preparation) {
     const ckrt_preparing kind = preparation->kind;
-    const bool uses_lds = kind == CKRT_PREPARE_QUANTIZE_ROWS || kind == CKRT_PREPARE_QUANTIZE_TENSOR;
+    const bool uses_lds =
+        kind == CKRT_PREPARE_QUANTIZE_ROWS || kind == CKRT_PREPARE_QUANTIZE_TENSOR;
     Helper helper = {.kind = kind,
                      .type = problem->types[input],
                      .scaling = problem->scales[input],
@@ -66,12 +68,14 @@ static ckrt_layer add_layer(Arena *arena, TargetPlan *target, const OperationPla
     const char *routing = arena_format(arena, "top%d_of_%d_shared%d", layer->top_k, layer->experts,
                                        layer->shared_experts);
     Helper helpers[CKRT_LAYER_HELPERS] = {
-        [CKRT_LAYER_SORTER] = {.lds_bytes = WAVES * (layer_groups(layer) + 2) * (int)sizeof(int32_t),
+        [CKRT_LAYER_SORTER] = {.lds_bytes =
+                                   WAVES * (layer_groups(layer) + 2) * (int)sizeof(int32_t),
                                .entry = {.name = arena_format(arena, "sort_%s", routing),
                                          .threads = threads,
                                          .argument_bytes = sizeof(ckrt_routing)}},
-        [CKRT_LAYER_COMBINER] = {.entry = {.name = arena_format(arena, "combine_%s_%d_%s", out->name,
-                                                                (int)layer->hidden, routing),
+        [CKRT_LAYER_COMBINER] = {.entry = {.name =
+                                               arena_format(arena, "combine_%s_%d_%s", out->name,
+                                                            (int)layer->hidden, routing),
                                            .threads = HELPER_THREADS,
                                            .argument_bytes = sizeof(ckrt_routing)}},
         [CKRT_LAYER_ROUTER] = {.lds_bytes = WAVES * CKRT_MAX_EXPERTS * (int)sizeof(float),

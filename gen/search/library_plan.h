@@ -42,7 +42,7 @@ typedef struct Helper {
     ckrt_layer_helper job;
     const ElementType *type; /* The operand, or the layer's output, is stored as this. */
     int lds_bytes;
-    Scaling scaling;         /* A quantiser makes these scales. */
+    Scaling scaling; /* A quantiser makes these scales. */
     ckrt_kernel entry;
 } Helper;
 

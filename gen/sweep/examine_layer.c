@@ -25,7 +25,9 @@ static void examine_case(const Worker *worker, LayerTrial *trial, const LayerCas
     CaseReport report = {.m = test->tokens,
                          .n = layer->intermediate,
                          .k = layer->hidden,
-                         .with = test->check == CHECK_ROUTER ? checks[test->check]
+                         .with =
+                             test->check == CHECK_ROUTER
+                                 ? checks[test->check]
                                  : arena_format(arena, "%s, with %s routing", checks[test->check],
                                                 routing_name(test->routing)),
                          .command = command};
@@ -78,7 +80,8 @@ Status worker_examine_layer(const Worker *worker, const ContextRequest *request,
     if (begun != CKRT_OK) {
         diag_error(request->diag, NOWHERE, "cannot place the weights: %s", ckrt_last_error());
     }
-    for (size_t i = 0; begun == CKRT_OK && i < COUNT_OF(cases) && entry->outcome != OUTCOME_FAILED; ++i) {
+    for (size_t i = 0; begun == CKRT_OK && i < COUNT_OF(cases) && entry->outcome != OUTCOME_FAILED;
+         ++i) {
         if (thorough || !cases[i].costly) {
             examine_case(worker, &trial, &cases[i], entry, command);
         }

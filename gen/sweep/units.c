@@ -132,8 +132,8 @@ void sweep_add_unit(Arena *arena, ArchWork *work, Unit unit, Entry entry) {
 static bool plan_arch(Lister *lister, ArchWork *work) {
     Arena *arena = lister->context->arena;
     const TargetPlan *plan = work->plan;
-    Listed *list = ARENA_NEW(arena, Listed,
-                             plan->kernel_count + 2 * lister->context->plan->config->operation_count);
+    Listed *list = ARENA_NEW(
+        arena, Listed, plan->kernel_count + 2 * lister->context->plan->config->operation_count);
     size_t count = list_units(lister, plan, list);
     if (!hash_units(lister, plan, list, count)) {
         return false;
@@ -146,7 +146,8 @@ static bool plan_arch(Lister *lister, ArchWork *work) {
             arena, work, unit,
             (Entry){.name = list[i].name,
                     .dispatch = unit.dispatch,
-                    .operation = unit.layer ? list[i].name : plan->operations[unit.operation].operation->name,
+                    .operation = unit.layer ? list[i].name
+                                            : plan->operations[unit.operation].operation->name,
                     .lds_bytes = unit.dispatch ? 0 : plan->kernels[unit.kernel]->memory.lds_bytes});
     }
     if (lister->request->shard == 1 && !lister->request->kernel) {

@@ -82,7 +82,8 @@ const char *layer_check_sorter(LayerTrial *trial, Routing routing, int64_t token
     const ckrt_routing *got = &begun.routing;
     const char *fault =
         compare_list(trial, "rows", got->rows, sorted.rows, layer_groups(stage->layer) + 1);
-    fault = fault ? fault : compare_list(trial, "a_index", got->a_index, sorted.a_index, sorted.slots);
+    fault =
+        fault ? fault : compare_list(trial, "a_index", got->a_index, sorted.a_index, sorted.slots);
     return fault ? fault : compare_list(trial, "places", got->places, sorted.places, sorted.slots);
 }
 
@@ -126,15 +127,15 @@ static void quantize_on_host(Composer *composer, uint32_t number, ckrt_tensor so
     const size_t sizes[] = {(size_t)tensor_bytes(&tensors[CKRT_A]),
                             (size_t)tensor_bytes(&tensors[scales])};
     const int64_t elements = rows ? (rows - 1) * (source.ld ? source.ld : k) + k : 0;
-    const ckrt_quantize_args args = {
-        .size = sizeof args,
-        .m = rows,
-        .k = k,
-        .source = on_host(composer, source.data, (size_t)elements * 2),
-        .ld_source = source.ld,
-        .a = ARENA_NEW(composer->trial->arena, char, sizes[0]),
-        .a_narrow_scale = ARENA_NEW(composer->trial->arena, char, sizes[1]),
-        .fp8_form = call->fp8_form};
+    const ckrt_quantize_args args = {.size = sizeof args,
+                                     .m = rows,
+                                     .k = k,
+                                     .source = on_host(composer, source.data, (size_t)elements * 2),
+                                     .ld_source = source.ld,
+                                     .a = ARENA_NEW(composer->trial->arena, char, sizes[0]),
+                                     .a_narrow_scale =
+                                         ARENA_NEW(composer->trial->arena, char, sizes[1]),
+                                     .fp8_form = call->fp8_form};
     if (composer->status == CKRT_OK) {
         composer->status =
             ckrt_quantize_host(&stage->context->built->table, stage->operation + number, &args);
@@ -162,7 +163,8 @@ static void multiply_by_hand(Composer *composer, uint32_t number, ckrt_tensor in
         call.tensors[extras->scales[CKRT_A]] = input[1];
     } else if (extras->scales[CKRT_A]) {
         quantize_on_host(composer, number, input[0],
-                         number == 0 ? composer->call->tokens : sorted->rows[groups], tensors, &call);
+                         number == 0 ? composer->call->tokens : sorted->rows[groups], tensors,
+                         &call);
     }
     call.tensors[extras->rows].data = on_device(composer, sorted->rows, (size_t)groups * 4);
     if (number == 0) {
@@ -208,12 +210,15 @@ static double combine_on_host(const Composer *composer, const ElementType *type,
         if (row < 0) {
             continue;
         }
-        const double weight = slot < layer->top_k ? input_of(composer, LAYER_WEIGHTS, token, slot)
-                              : given[LAYER_SHARED_WEIGHTS]
-                                  ? input_of(composer, LAYER_SHARED_WEIGHTS, token, slot - layer->top_k)
-                                  : 1;
-        const double result = format_decode(type, format_get(type, results, row * layer->hidden + column));
-        sum = type->bits == 64 ? fma(weight, result, sum) : fmaf((float)weight, (float)result, (float)sum);
+        const double weight =
+            slot < layer->top_k ? input_of(composer, LAYER_WEIGHTS, token, slot)
+            : given[LAYER_SHARED_WEIGHTS]
+                ? input_of(composer, LAYER_SHARED_WEIGHTS, token, slot - layer->top_k)
+                : 1;
+        const double result =
+            format_decode(type, format_get(type, results, row * layer->hidden + column));
+        sum = type->bits == 64 ? fma(weight, result, sum)
+                               : fmaf((float)weight, (float)result, (float)sum);
     }
     return format_round(type, sum);
 }
@@ -231,13 +236,20 @@ static const char *compare_tokens(const Composer *composer, const ElementType *t
         const double expected =
             column < 0 ? NAN : combine_on_host(composer, type, results, i / ld, column);
         if (got != expected && !(isnan(got) && isnan(expected))) {
-            return column < 0 ? arena_format(arena, "a stray write changed the gap before row %" PRId64 " of out", i / ld)
-                              : arena_format(arena, "out[%" PRId64 ", %" PRId64 "] is %.9g, but its products give %.9g",
-                                             i / ld, column, got, expected);
+            return column < 0
+                       ? arena_format(arena,
+                                      "a stray write changed the gap before row %" PRId64 " of out",
+                                      i / ld)
+                       : arena_format(arena,
+                                      "out[%" PRId64 ", %" PRId64
+                                      "] is %.9g, but its products give %.9g",
+                                      i / ld, column, got, expected);
         }
         finite += column < 0 || isfinite(got);
     }
-    return 2 * finite > call->tokens * ld ? NULL : "most of the output is not finite on these inputs, so it shows nothing";
+    return 2 * finite > call->tokens * ld
+               ? NULL
+               : "most of the output is not finite on these inputs, so it shows nothing";
 }
 
 const char *layer_check_result(LayerTrial *trial, Routing routing, int64_t tokens) {
@@ -259,10 +271,11 @@ const char *layer_check_result(LayerTrial *trial, Routing routing, int64_t token
         multiply_by_hand(&composer, number, passed);
     }
     const ElementType *type = layer_matrix(stage->products->operation, &call, LAYER_OUT).type;
-    const int64_t elements = composer.sorted.rows[layer_groups(stage->layer)] * stage->layer->hidden;
+    const int64_t elements =
+        composer.sorted.rows[layer_groups(stage->layer)] * stage->layer->hidden;
     const void *results = on_host(&composer, passed[0].data, (size_t)format_bytes(type, elements));
-    const char *fault =
-        composer.status == CKRT_OK ? compare_tokens(&composer, type, results, out) : last_error(trial);
+    const char *fault = composer.status == CKRT_OK ? compare_tokens(&composer, type, results, out)
+                                                   : last_error(trial);
     for (size_t i = 0; i < composer.count; ++i) {
         device_release(&context->device, composer.allocations[i]);
     }

@@ -36,11 +36,12 @@ static int64_t take_best(double *merits, int64_t count, bool *clear) {
 
 static void drop_groups(const RouterCall *call, double *merits, bool *clear) {
     const int64_t size = call->args.global_experts / call->args.groups;
-    double of_groups[CKRT_MAX_EXPERTS];
+    double of_groups[CKRT_MAX_EXPERTS] = {0};
     for (int64_t group = 0; group < call->args.groups; ++group) {
         double best = -INFINITY;
         double second = -INFINITY;
-        for (const double *merit = merits + group * size; merit < merits + (group + 1) * size; ++merit) {
+        for (const double *merit = merits + group * size; merit < merits + (group + 1) * size;
+             ++merit) {
             second = fmax(second, fmin(best, *merit));
             best = fmax(best, *merit);
         }
@@ -65,7 +66,8 @@ static const char *check_token(Arena *arena, const RouterCall *call, int64_t tok
         sum += exp(scores[i]);
     }
     for (int64_t i = 0; i < experts; ++i) {
-        scores[i] = args->scoring == CKRT_SOFTMAX ? exp(scores[i]) / sum : 1 / (1 + exp(-scores[i]));
+        scores[i] =
+            args->scoring == CKRT_SOFTMAX ? exp(scores[i]) / sum : 1 / (1 + exp(-scores[i]));
         merits[i] = scores[i] + (call->bias ? call->bias[i] : 0);
     }
     bool clear = true;
@@ -81,7 +83,8 @@ static const char *check_token(Arena *arena, const RouterCall *call, int64_t tok
     for (int i = 0; clear && i < call->top_k; ++i) {
         const int64_t at = token * call->top_k + i;
         const int64_t id = args->ids ? ((int32_t *)call->ids)[at] : ((int64_t *)call->ids)[at];
-        const double weight = scores[ids[i]] / (args->renormalize ? sum : 1) * (args->scale != 0 ? args->scale : 1);
+        const double weight =
+            scores[ids[i]] / (args->renormalize ? sum : 1) * (args->scale != 0 ? args->scale : 1);
         if (id != ids[i] || !(fabs(call->weights[at] - weight) <= weight_tolerance * weight)) {
             return arena_format(arena,
                                 "the router's choice %d for token %" PRId64 " is expert %" PRId64
@@ -97,20 +100,21 @@ static RouterCall draw_call(Arena *arena, const Layer *layer, int way, int64_t t
     static const TypeId types[] = {TYPE_BF16, TYPE_F32, TYPE_F16};
     const int64_t groups = way == 0 ? 0 : 8;
     const int64_t experts = round_up(greatest(layer->experts, layer->top_k), groups ? groups : 1);
-    RouterCall call = {.args = {.size = sizeof call.args,
-                            .tokens = tokens,
-                            .global_experts = experts,
-                            .scoring = way == 1 ? CKRT_SIGMOID : CKRT_SOFTMAX,
-                            .groups = groups,
-                            .top_groups = groups ? greatest(3, divide_up(layer->top_k * groups, experts)) : 0,
-                            .renormalize = way < 2,
-                            .scale = way == 1 ? 2.5F : 0},
-                   .type = type_get(types[way]),
-                   .top_k = layer->top_k,
-                   .logits = ARENA_NEW(arena, float, (size_t)(tokens * experts)),
-                   .bias = way == 1 ? ARENA_NEW(arena, float, (size_t)experts) : NULL,
-                   .weights = ARENA_NEW(arena, float, (size_t)(tokens * layer->top_k)),
-                   .ids = ARENA_NEW(arena, int64_t, (size_t)(tokens * layer->top_k))};
+    RouterCall call = {
+        .args = {.size = sizeof call.args,
+                 .tokens = tokens,
+                 .global_experts = experts,
+                 .scoring = way == 1 ? CKRT_SIGMOID : CKRT_SOFTMAX,
+                 .groups = groups,
+                 .top_groups = groups ? greatest(3, divide_up(layer->top_k * groups, experts)) : 0,
+                 .renormalize = way < 2,
+                 .scale = way == 1 ? 2.5F : 0},
+        .type = type_get(types[way]),
+        .top_k = layer->top_k,
+        .logits = ARENA_NEW(arena, float, (size_t)(tokens * experts)),
+        .bias = way == 1 ? ARENA_NEW(arena, float, (size_t)experts) : NULL,
+        .weights = ARENA_NEW(arena, float, (size_t)(tokens * layer->top_k)),
+        .ids = ARENA_NEW(arena, int64_t, (size_t)(tokens * layer->top_k))};
     for (int64_t i = 0; i < tokens * experts; ++i) {
         const double logit = 8 * random_share((uint64_t)way, (uint64_t)i) - 4;
         format_put(call.type, call.logits, i, format_encode(call.type, logit));
@@ -127,9 +131,10 @@ static ckrt_status route_on_device(const LayerStage *stage, RouterCall *call, bo
     ckrt_route_args *args = &call->args;
     const size_t slots = (size_t)(args->tokens * call->top_k);
     void *const hosts[ARRAYS] = {call->logits, call->bias, call->ids, call->weights};
-    const size_t sizes[ARRAYS] = {(size_t)format_bytes(call->type, args->tokens * args->global_experts),
-                                  (size_t)args->global_experts * sizeof(float),
-                                  slots * (wide_ids ? sizeof(int64_t) : sizeof(int32_t)), slots * sizeof(float)};
+    const size_t sizes[ARRAYS] = {
+        (size_t)format_bytes(call->type, args->tokens * args->global_experts),
+        (size_t)args->global_experts * sizeof(float),
+        slots * (wide_ids ? sizeof(int64_t) : sizeof(int32_t)), slots * sizeof(float)};
     void *arrays[ARRAYS] = {0};
     ckrt_status status = CKRT_OK;
     for (int i = 0; status == CKRT_OK && i < ARRAYS; ++i) {
@@ -144,7 +149,9 @@ static ckrt_status route_on_device(const LayerStage *stage, RouterCall *call, bo
     args->ids = wide_ids ? NULL : arrays[IDS];
     args->ids64 = wide_ids ? arrays[IDS] : NULL;
     args->weights = arrays[WEIGHTS];
-    status = status == CKRT_OK ? ckrt_layer_route(stage->context->library, stage->operation, args, NULL) : status;
+    status = status == CKRT_OK
+                 ? ckrt_layer_route(stage->context->library, stage->operation, args, NULL)
+                 : status;
     status = status == CKRT_OK ? device_finish(device) : status;
     for (int i = 0; i < ARRAYS; ++i) {
         if (status == CKRT_OK && i >= IDS) {

@@ -17,9 +17,10 @@ static int64_t draw_expert(const Traffic *traffic, int64_t token, int64_t slot) 
     int64_t drawn[CKRT_MAX_TOP_K] = {0};
     for (int64_t i = 0; i <= slot; ++i) {
         const double share = random_share(seed, (uint64_t)i);
-        drawn[i] =
-            (int64_t)((traffic->routing == ROUTING_SKEWED ? pow(share, 2.6) : share) * (double)count);
-        for (int64_t other = 0; traffic->routing != ROUTING_AWKWARD && i < count && other < i; ++other) {
+        drawn[i] = (int64_t)((traffic->routing == ROUTING_SKEWED ? pow(share, 2.6) : share) *
+                             (double)count);
+        for (int64_t other = 0; traffic->routing != ROUTING_AWKWARD && i < count && other < i;
+             ++other) {
             if (drawn[other] == drawn[i]) {
                 drawn[i] = (drawn[i] + 1) % count;
                 other = -1;
@@ -29,14 +30,16 @@ static int64_t draw_expert(const Traffic *traffic, int64_t token, int64_t slot) 
     return traffic->experts.items[traffic->routing == ROUTING_ONE ? count - 1 : drawn[slot]];
 }
 
-/* An awkward map has two ids for each expert, in reverse order, of which the even ones lead nowhere.
+/* An awkward map has two ids for each expert, in reverse order, of which the even ones lead
+ * nowhere.
  */
 static int64_t id_of(const Traffic *traffic, int64_t token, int64_t slot) {
     const int64_t expert = draw_expert(traffic, token, slot);
     if (traffic->routing != ROUTING_AWKWARD) {
         return expert;
     }
-    const int64_t lot = token == 1 ? 0 : random_below(~traffic->seed, token * CKRT_MAX_TOP_K + slot, 8);
+    const int64_t lot =
+        token == 1 ? 0 : random_below(~traffic->seed, token * CKRT_MAX_TOP_K + slot, 8);
     return lot == 0 ? -1 : 2 * (traffic->layer->experts - 1 - expert) + (lot > 1);
 }
 

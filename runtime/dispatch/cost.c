@@ -42,7 +42,8 @@ static double used_share(const ckrt_kernel *kernel, const ckrt_size *size, doubl
 }
 
 static uint64_t count_used(const ckrt_spread *spread, uint64_t count) {
-    return spread->used == 1 || count == 0 ? count : 1 + (uint64_t)(count_of(count - 1) * spread->used);
+    return spread->used == 1 || count == 0 ? count
+                                           : 1 + (uint64_t)(count_of(count - 1) * spread->used);
 }
 
 static double l2_cycles(const ckrt_kernel *kernel, const ckrt_size *size,
@@ -52,8 +53,8 @@ static double l2_cycles(const ckrt_kernel *kernel, const ckrt_size *size,
         spread->blocks[CKRT_M] * kernel->tile[CKRT_M] * ckrt_cluster(kernel, CKRT_M);
     const double outside = count_of(rows - (uint64_t)size->extent[CKRT_M]);
     const double ragged = outside < cost->ragged_rows ? outside / cost->ragged_rows : 1;
-    return count_of(spread->count) * spread->used * ckrt_cluster_size(kernel) * count_of(spread->steps) *
-           (cost->k_tile_l2 + ragged * cost->k_tile_ragged);
+    return count_of(spread->count) * spread->used * ckrt_cluster_size(kernel) *
+           count_of(spread->steps) * (cost->k_tile_l2 + ragged * cost->k_tile_ragged);
 }
 
 void ckrt_weigh(const ckrt_kernel *kernel, const ckrt_size *size, ckrt_spread *spread) {
@@ -112,7 +113,8 @@ static ckrt_load shared_load(const ckrt_kernel *kernel, const ckrt_spread *sprea
         return (ckrt_load){0};
     }
     return (ckrt_load){
-        .per_cu = ckrt_ceil_div(ckrt_times(count_used(spread, spread->shares), ckrt_cluster_size(kernel)), usable),
+        .per_cu = ckrt_ceil_div(
+            ckrt_times(count_used(spread, spread->shares), ckrt_cluster_size(kernel)), usable),
         .steps = count_of(ckrt_ceil_div(ckrt_times(blocks, spread->steps), spread->shares)),
         .tiles = kernel->grid == CKRT_GRID_STREAMK && spread->shares % blocks != 0 ? 2 : 1,
     };
@@ -135,7 +137,8 @@ double ckrt_spread_cycles(const ckrt_kernel *kernel, const ckrt_spread *spread, 
     const uint64_t cluster = size * (ckrt_reduces_in_cluster(kernel) ? spread->splits : 1);
     const uint32_t usable = ckrt_usable_cus(kernel, cus, cluster);
     const double steps = count_of(spread->steps);
-    const uint64_t whole = ckrt_ceil_div(ckrt_times(count_used(spread, spread->whole), size), usable);
+    const uint64_t whole =
+        ckrt_ceil_div(ckrt_times(count_used(spread, spread->whole), size), usable);
     const ckrt_load shared = shared_load(kernel, spread, usable);
     const double done = count_of(spread->whole) * steps + count_of(spread->shares) * shared.steps;
     const double room = count_of(whole) * steps + count_of(shared.per_cu) * shared.steps;

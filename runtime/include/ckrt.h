@@ -96,7 +96,7 @@ typedef struct ckrt_quantize_args {
     ckrt_fp8_form fp8_form;
 } ckrt_quantize_args;
 
-typedef enum ckrt_scoring { CKRT_SOFTMAX = 1, CKRT_SIGMOID = 2 } ckrt_scoring;
+typedef enum ckrt_scoring { CKRT_SCORING_UNSET, CKRT_SOFTMAX, CKRT_SIGMOID } ckrt_scoring;
 
 /* For choosing each token's experts. Pointers are on the device, and an ld of 0 means dense. */
 typedef struct ckrt_route_args {

@@ -519,7 +519,7 @@ ckrt_status ckrt_layer_workspace(const ckrt_library *library, uint32_t operation
 ckrt_status ckrt_layer_workspace_bound(const ckrt_library *library, uint32_t operation,
                                        const ckrt_layer_problem *problem, size_t *bytes);
 ckrt_status ckrt_layer_route(ckrt_library *library, uint32_t operation, const ckrt_route_args *args,
-                       void *stream);
+                             void *stream);
 
 /* The form that `fp8` and `bf8` have on the library's device; CKRT_FP8_UNSAID if no operation uses
  * them, or for NULL. */

@@ -173,8 +173,8 @@ static ckrt_routing routing_of(const ckrt_layer_call *call) {
         .ld_add = problem->add.ld,
         .ld_out = problem->out.ld,
         .tokens = problem->tokens,
-        .global_experts = problem->expert_map != NULL ? problem->global_experts
-                                                      : call->products->layer.experts,
+        .global_experts =
+            problem->expert_map != NULL ? problem->global_experts : call->products->layer.experts,
     };
 }
 

@@ -47,8 +47,9 @@ ckrt_status ckrt_take_matrix(ckrt_matrix matrix, ckrt_tensor *tensor, ckrt_layer
                          matrix.rows, matrix.columns);
     }
     if (!ckrt_is_multiple(start, matrix.element_bytes)) {
-        return ckrt_fail(CKRT_BAD_ARGUMENT, "%s (%p) is not aligned to its %" PRIu32 "-byte elements",
-                         matrix.name, tensor->data, matrix.element_bytes);
+        return ckrt_fail(CKRT_BAD_ARGUMENT,
+                         "%s (%p) is not aligned to its %" PRIu32 "-byte elements", matrix.name,
+                         tensor->data, matrix.element_bytes);
     }
     tensor->ld = tensor->ld == 0 || matrix.rows == 1 ? matrix.columns : tensor->ld;
     const uint64_t pitch = ckrt_times((uint64_t)tensor->ld, matrix.element_bytes);
@@ -65,12 +66,10 @@ ckrt_status ckrt_take_matrix(ckrt_matrix matrix, ckrt_tensor *tensor, ckrt_layer
     }
     touched->items[touched->count].name = matrix.name;
     touched->items[touched->count].product = 0;
-    touched->items[touched->count++].region =
-        (ckrt_region){start,
-                      matrix.element_bytes,
-                      {{(uint64_t)matrix.columns, matrix.element_bytes},
-                       {(uint64_t)matrix.rows, pitch},
-                       {1, 0}}};
+    touched->items[touched->count++].region = (ckrt_region){
+        start,
+        matrix.element_bytes,
+        {{(uint64_t)matrix.columns, matrix.element_bytes}, {(uint64_t)matrix.rows, pitch}, {1, 0}}};
     return CKRT_OK;
 }
 

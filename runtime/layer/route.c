@@ -15,10 +15,11 @@ static ckrt_status check_expert_groups(const ckrt_layer *layer, const ckrt_route
     }
     const int64_t least = (int64_t)ckrt_ceil_div(layer->top_k, (uint64_t)(experts / args->groups));
     if (args->top_groups < least || args->top_groups > args->groups) {
-        return ckrt_fail(CKRT_BAD_ARGUMENT,
-                         "top_groups is %" PRId64 "; with groups of %" PRId64 " experts and a top_k of %" PRIu32
-                         ", it must be from %" PRId64 " to %" PRId64,
-                         args->top_groups, experts / args->groups, layer->top_k, least, args->groups);
+        return ckrt_fail(
+            CKRT_BAD_ARGUMENT,
+            "top_groups is %" PRId64 "; with groups of %" PRId64 " experts and a top_k of %" PRIu32
+            ", it must be from %" PRId64 " to %" PRId64,
+            args->top_groups, experts / args->groups, layer->top_k, least, args->groups);
     }
     return CKRT_OK;
 }
@@ -49,7 +50,8 @@ static ckrt_status resolve_routing(const ckrt_layer *layer, ckrt_route_args *arg
 static ckrt_status take_scores(const ckrt_layer *layer, ckrt_route_args *args,
                                ckrt_layer_memory *touched) {
     if ((args->logits != NULL) + (args->logits_bf16 != NULL) + (args->logits_f16 != NULL) != 1) {
-        return ckrt_fail(CKRT_BAD_ARGUMENT, "set one of logits, of float, logits_bf16 and logits_f16");
+        return ckrt_fail(CKRT_BAD_ARGUMENT,
+                         "set one of logits, of float, logits_bf16 and logits_f16");
     }
     if ((args->ids != NULL) == (args->ids64 != NULL)) {
         return ckrt_fail(CKRT_BAD_ARGUMENT, "set either ids, of int32_t, or ids64, of int64_t");
@@ -115,7 +117,7 @@ static ckrt_status enqueue_router(const ckrt_library *library, const ckrt_operat
 }
 
 ckrt_status ckrt_layer_route(ckrt_library *library, uint32_t operation, const ckrt_route_args *args,
-                       void *stream) {
+                             void *stream) {
     const ckrt_operation *products = NULL;
     ckrt_route_args own = {0};
     ckrt_layer_memory touched;

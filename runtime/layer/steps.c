@@ -34,7 +34,8 @@ ckrt_status ckrt_run_layer_helper(const ckrt_library *library, const ckrt_operat
 static ckrt_status sort_slots(const ckrt_layer_call *call, void *stream) {
     ckrt_routing routing = call->routing;
     const uint64_t slots = (uint64_t)call->problem.products->extent[CKRT_M];
-    const uint64_t workgroups = ckrt_min(ckrt_ceil_div(slots, CKRT_SORTED_SLOTS), CKRT_MOST_SORTERS);
+    const uint64_t workgroups =
+        ckrt_min(ckrt_ceil_div(slots, CKRT_SORTED_SLOTS), CKRT_MOST_SORTERS);
     ckrt_status status = CKRT_OK;
     routing.workgroups = (int64_t)workgroups;
     for (routing.pass = workgroups == 1; status == CKRT_OK && routing.pass < 2; ++routing.pass) {
@@ -73,9 +74,9 @@ static ckrt_status combine_results(const ckrt_layer_call *call, void *stream) {
         (uint64_t)second->fixed[CKRT_N] * second->operands[CKRT_C].element_bits / 8;
     const uint64_t vectors =
         (uint64_t)call->problem.tokens * ckrt_ceil_div(row_bytes, CKRT_VECTOR_BYTES);
-    const uint64_t workgroups =
-        ckrt_min(ckrt_ceil_div(vectors, helper != 0 ? library->target->kernels[helper - 1].threads : 1),
-                 (uint64_t)library->device.cus * COMBINERS_PER_CU);
+    const uint64_t workgroups = ckrt_min(
+        ckrt_ceil_div(vectors, helper != 0 ? library->target->kernels[helper - 1].threads : 1),
+        (uint64_t)library->device.cus * COMBINERS_PER_CU);
     ckrt_routing routing = call->routing;
     routing.workgroups = (int64_t)workgroups;
     return ckrt_run_layer_helper(library, call->products, CKRT_LAYER_COMBINER, &routing, workgroups,
@@ -141,7 +142,8 @@ static ckrt_status audit_layer(const ckrt_layer_call *call, void *stream) {
         status = device->driver->backend->is_capturing(device, stream, &capturing);
     }
     if (status == CKRT_OK && !capturing) {
-        const ckrt_matrix ids = {wide ? "ids64" : "ids", problem->tokens, layer->top_k, wide ? 8 : 4};
+        const ckrt_matrix ids = {wide ? "ids64" : "ids", problem->tokens, layer->top_k,
+                                 wide ? 8 : 4};
         status = audit_ids(call, ids, wide ? problem->ids64 : problem->ids,
                            call->routing.global_experts, stream);
     }

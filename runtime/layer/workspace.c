@@ -129,8 +129,9 @@ static ckrt_status size_layer_workspace(const ckrt_library *library, uint32_t op
     status = status == CKRT_OK ? ckrt_size_layer(products, &problem) : status;
     if (status != CKRT_OK || problem.tokens == 0) {
         return status == CKRT_OK && any_fewer
-                   ? ckrt_fail(CKRT_BAD_ARGUMENT, "tokens is 0; a layer's workspace grows with each "
-                                                  "token, so set it to the most that a call will have")
+                   ? ckrt_fail(CKRT_BAD_ARGUMENT,
+                               "tokens is 0; a layer's workspace grows with each "
+                               "token, so set it to the most that a call will have")
                    : status;
     }
     uint64_t sizes[CKRT_PARTS];

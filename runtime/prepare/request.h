@@ -32,7 +32,8 @@ typedef struct ckrt_chore {
     int64_t rows, k, batch;
     int64_t workgroups;
     int64_t pass; /* One scale for a tensor is first reset, then found, and then used. */
-    const int32_t *used_rows; /* On the device, this may leave a quantiser fewer rows of its batch. */
+    const int32_t
+        *used_rows; /* On the device, this may leave a quantiser fewer rows of its batch. */
 } ckrt_chore;
 
 /* The memory that a request reads and writes. The source comes first. */

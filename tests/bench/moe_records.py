@@ -76,7 +76,10 @@ def main() -> None:
         values = options.preshuffle.split(",")
         timings = [t for value in values for t in model(options.ckgen, rows, value, options.seed)]
         print(f"\n{' '.join(key)}: modelled us, and the record's time over ours")
-        print("  tokens    record      ours  ratio  whole layer    skewed  " + "  ".join(RECORDED_STEPS))
+        print(
+            "  tokens    record      ours  ratio  whole layer    skewed  "
+            + "  ".join(RECORDED_STEPS)
+        )
         for row in rows:
             even, skewed = (best_of(timings, row, routing) for routing in ("even", "skewed"))
             ratio = float(row["us"]) / recorded_part(even)

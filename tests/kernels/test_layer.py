@@ -153,8 +153,10 @@ class Layer(Fixture):
             self.assertIn(right, text)
             planted.write_text(text.replace(right, wrong))
             if "route" in path:
-                self.configure("experts = 32; top_k = 2; hidden = 16; intermediate = 16; tokens = 4; "
-                               f"type = bf16; {SMALL}; fallback = no")
+                self.configure(
+                    "experts = 32; top_k = 2; hidden = 16; intermediate = 16; tokens = 4; "
+                    f"type = bf16; {SMALL}; fallback = no"
+                )
             flags = ("--device=sim", "--plain", "--templates", Path(path).stem)
             self.assertIn(words, self.ckgen("verify", *flags, status=1))
 

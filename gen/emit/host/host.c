@@ -186,7 +186,8 @@ bool host_layer(Arena *arena, const LibraryPlan *plan, size_t index, Value *glob
     value_set_string(record, "out_type", products[1].problem->types[CKRT_C]->name);
     value_set_bool(record, "names_fp8", first->fp8_form != CKRT_FP8_UNSAID);
     value_set_bool(record, "packs", products->table->prepare[CKRT_B].kind != CKRT_PREPARE_NOTHING);
-    value_set_bool(record, "has_scalars", first->scalar_count + products[1].problem->scalar_count > 0);
+    value_set_bool(record, "has_scalars",
+                   first->scalar_count + products[1].problem->scalar_count > 0);
     Value *list = value_set_list(record, "products");
     for (uint32_t i = 0; i < CKRT_PRODUCTS; ++i) {
         Value *product = value_push_record(list);

@@ -85,7 +85,8 @@ static bool shape_cshuffle(Plan *plan, int room_bytes, Refusal *refusal) {
  * each adds up its own partials. */
 static bool suits_whole(const Plan *plan) {
     return plan->problem->c_block && wave_span(&plan->tiling, CKRT_N) % block_span(plan) != 0 &&
-           plan->loop == LOOP_MULTISTAGE && (!plan_shares_tiles(&plan->choices) || plan->choices.reduction == REDUCTION_SEPARATE);
+           plan->loop == LOOP_MULTISTAGE &&
+           (!plan_shares_tiles(&plan->choices) || plan->choices.reduction == REDUCTION_SEPARATE);
 }
 
 /* The tile takes the place of the stages. Its rows are padded, so that lanes write to all banks,
@@ -97,7 +98,8 @@ static bool shape_whole(Plan *plan, int room_bytes, Refusal *refusal) {
     (void)refusal;
     widen_to_block(plan);
     output->vectors = output->subtiles = 1;
-    output->slot_pitch += plan_shares_tiles(choices) ? 0 : min_int(4 * output->accumulator_vector, 8);
+    output->slot_pitch +=
+        plan_shares_tiles(choices) ? 0 : min_int(4 * output->accumulator_vector, 8);
     output->lds_bytes =
         choices->tile[output->outer] * output->slot_pitch * type_bytes(plan->problem->accumulator);
     return true;

@@ -125,7 +125,7 @@ static bool trace_row(const Row *row, Text *packed, Diagnostics *diag) {
 
 static uint64_t hash_row(const Row *row) {
     uint64_t hash = HASH_START + row->cus;
-    for (const Buffer *own = row->buffers; own < row->buffers + row->buffer_count; ++own) {
+    for (const RowBuffer *own = row->buffers; own < row->buffers + row->buffer_count; ++own) {
         hash = hash_bytes(hash, &own->size, sizeof own->size);
         hash = hash_bytes(hash, own->opening.data, own->opening.size);
     }

@@ -159,9 +159,9 @@ static void read_call(Reader *self, Row *row, const JsonValue *item) {
         const size_t size = whole_member(self, own, "bytes", (int64_t)opening.size, MOST_BYTES);
         const JsonValue *repeats = json_member(own, "repeats");
         ARENA_PUSH(self->arena, row->buffers, row->buffer_count,
-                   (Buffer){size, repeats && repeats->number != 0
-                                      ? repeat(self->arena, opening, size)
-                                      : opening});
+                   (RowBuffer){size, repeats && repeats->number != 0
+                                         ? repeat(self->arena, opening, size)
+                                         : opening});
     }
     const JsonValue *launches = member(self, item, "launches", JSON_ARRAY);
     for (size_t i = 0; i < launches->count; ++i) {

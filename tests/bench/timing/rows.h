@@ -7,10 +7,10 @@
 #include "timing/model.h"
 #include "timing/profile.h"
 
-typedef struct Buffer {
+typedef struct RowBuffer {
     size_t size;
     Bytes opening; /* The rest is zeros. */
-} Buffer;
+} RowBuffer;
 
 /* The address of a place in a buffer, which goes into the arguments. */
 typedef struct Pointer {
@@ -37,7 +37,7 @@ typedef struct Row {
     bool is_held_out; /* About half of the kernels are, with all of their rows. */
     int64_t m, n, k;
     double us;
-    Buffer *buffers;
+    RowBuffer *buffers;
     RowLaunch *launches;
     sim_profile *profiles; /* one for each launch, once it has been traced */
     size_t buffer_count, launch_count;

@@ -63,7 +63,8 @@ static float dot(const uint16_t *one, const uint16_t *other) {
 static void add_expert(int token, int expert, float weight, float *sums) {
     for (int j = 0; j < INTERMEDIATE; ++j) {
         const float gate = dot(x[token], w1[expert][j]);
-        const float between = gate / (1 + expf(-gate)) * dot(x[token], w1[expert][INTERMEDIATE + j]);
+        const float between =
+            gate / (1 + expf(-gate)) * dot(x[token], w1[expert][INTERMEDIATE + j]);
         for (int n = 0; n < HIDDEN; ++n) {
             sums[n] += weight * between * from_bf16(w2[expert][n][j]);
         }

@@ -14,7 +14,8 @@ static int failures;
 
 /* With no words, the call has to succeed. */
 static void judge(int line, ckrt_status status, const char *words) {
-    if (words ? status != CKRT_BAD_ARGUMENT || !strstr(tiny_last_error(), words) : status != CKRT_OK) {
+    if (words ? status != CKRT_BAD_ARGUMENT || !strstr(tiny_last_error(), words)
+              : status != CKRT_OK) {
         printf("line %d: status %d, after '%s'\n", line, status, tiny_last_error());
         ++failures;
     }
@@ -31,14 +32,21 @@ static void judge(int line, ckrt_status status, const char *words) {
 
 static void *filled(int byte) {
     void *device = NULL;
-    failures += hipMalloc(&device, BYTES) != hipSuccess || hipMemset(device, byte, BYTES) != hipSuccess;
+    failures +=
+        hipMalloc(&device, BYTES) != hipSuccess || hipMemset(device, byte, BYTES) != hipSuccess;
     return device;
 }
 
 static void try_layer(void) {
-    tiny_experts_args layer = {.size = sizeof layer, .tokens = TOKENS, .x = filled(0), .ids = filled(0),
-                               .weights = filled(0), .w1 = filled(0), .w2 = filled(0),
-                               .out = filled(0), .workspace = filled(0)};
+    tiny_experts_args layer = {.size = sizeof layer,
+                               .tokens = TOKENS,
+                               .x = filled(0),
+                               .ids = filled(0),
+                               .weights = filled(0),
+                               .w1 = filled(0),
+                               .w2 = filled(0),
+                               .out = filled(0),
+                               .workspace = filled(0)};
     judge(__LINE__, tiny_experts_workspace(lib, &layer, &layer.workspace_bytes), NULL);
     LAYER(0, NULL);
     LAYER(args.out = (void *)args.x, NULL);
@@ -75,8 +83,12 @@ static void try_layer(void) {
 }
 
 static void try_router(void) {
-    const ckrt_route_args route = {.size = sizeof route, .tokens = TOKENS, .logits = filled(0),
-                                   .scoring = CKRT_SIGMOID, .ids = filled(0), .weights = filled(0)};
+    const ckrt_route_args route = {.size = sizeof route,
+                                   .tokens = TOKENS,
+                                   .logits = filled(0),
+                                   .scoring = CKRT_SIGMOID,
+                                   .ids = filled(0),
+                                   .weights = filled(0)};
     ROUTE(args.logits = filled(0xff), NULL);
     int32_t ids[2] = {-1, -1};
     failures += hipMemcpy(ids, route.ids, sizeof ids, hipMemcpyDeviceToHost) != hipSuccess;
