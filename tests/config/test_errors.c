@@ -42,7 +42,7 @@ static const Fault faults[] = {
     {GEMM "[default]", "6:2: error: unknown section [default]", "did you mean [defaults]?"},
     {GEMM "c_type = f16, fp16", "4:2: error: two operations", "listed twice?"},
     {"type = f16\n" GEMM, "1:1: error: 'type' stands before the first section", "[library]"},
-    {LIBRARY, "1:1: error: there is no [gemm.NAME] section", ""},
+    {LIBRARY, "1:1: error: there is no [gemm.NAME] or [moe.NAME] section", ""},
     {LIBRARY "[gemm.op]\na_type = f16", "4:2: error: [gemm.op] has no b_type", "'b_type = bf16'"},
     {LIBRARY "[gemm.op]\ntpye = f16", "5:1: error:", "did you mean 'type'?"},
     {"[gemm.op]\ntype = f16", "1:1: error: there is no [library] section", ""},
