@@ -1,6 +1,6 @@
 @# Every kernel has this outline. The plan names the parts, and each part has one job. A
 @# definition that the kernel never names is removed afterwards, so none needs a condition around it.
-@takes a, b, dialect, k_waves, multiply, numbers, pipeline, reduction, store, tensor_maps
+@takes a, b, dialect, k_waves, multiply, numbers, pipeline, reduction, store, tensor_maps, totals
 @import "arch/${dialect}.tpl"
 @import "common/banner.tpl"
 @import "common/numbers.tpl"
@@ -10,6 +10,7 @@
 @import "mma/${multiply.part}.tpl"
 @import "mainloop/${pipeline.part}.tpl"
 @import "epilogue/steps.tpl"
+@import "epilogue/totals.tpl"
 @import "epilogue/vector.tpl"
 @import "epilogue/store/${store.path}.tpl"
 @import "reduce/partials.tpl"
@@ -47,6 +48,10 @@ namespace {
 
 @call store()
 
+@if len(totals.sums) > 0
+    @call totals_functions()
+
+@end
 @if k_waves > 1
     @call wave_reduction()
 
@@ -73,6 +78,7 @@ namespace {
 @end
 
 @call reduction_kernel()
+@call totals_kernels()
 @macro consumer_tile()
     Accumulators acc${tensor_maps ? "" : " = {}"};
     @call loop_run()

@@ -202,7 +202,7 @@ Case peer_case(const Problem *stand_in, const Case *ours) {
 const OperationPlan *peer_stand_in(Arena *arena, const PeerLibrary *library, const Target *target,
                                    const OperationPlan *operation) {
     const Problem *ours = operation->problem;
-    if (ours->grouped || (library->kind == PEER_SPARSE && ours->sparse == SPARSE_NONE)) {
+    if (problem_has_groups(ours) || (library->kind == PEER_SPARSE && ours->sparse == SPARSE_NONE)) {
         return NULL;
     }
     Spec spec = {0};

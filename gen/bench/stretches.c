@@ -14,7 +14,7 @@ static double modelled_ratio(const TargetPlan *target, uint32_t operation, uint3
     const ckrt_kernel *best = &search->best.plan->entry;
     Case test = search->test;
     test.shape.extent[CKRT_M] = m;
-    test.rows = NULL;
+    test.counts = NULL;
     ckrt_problem problem;
     uint32_t untuned = 0;
     if (case_resolve(&test, plan, &problem) != CKRT_OK ||

@@ -53,7 +53,7 @@ static const char *kernel_for(const TargetPlan *target, const OperationPlan *ope
 /* Spells what follows M. */
 static const char *spell_rest(Arena *arena, const OperationPlan *operation, const Shape *shape) {
     const char *batch = arena_format(
-        arena, ", %s = %" PRId64, operation->problem->grouped ? "groups" : "batch", shape->batch);
+        arena, ", %s = %" PRId64, problem_has_groups(operation->problem) ? "groups" : "batch", shape->batch);
     return arena_format(arena, " x %" PRId64 " x %" PRId64 "%s", shape->extent[CKRT_N],
                         shape->extent[CKRT_K], shape->batch ? batch : "");
 }
@@ -71,7 +71,7 @@ static void add_plots(Text *out, Gallery gallery, const TargetPlan *target,
             continue;
         }
         const Plot plot = {target, series, coverage_of(&scratch, target, operation, series),
-                           operation->problem->grouped,
+                           problem_has_groups(operation->problem),
                            arena_format(&scratch, "%" PRId64 "..%" PRId64 "%s", series->m.first,
                                         series->m.last,
                                         spell_rest(&scratch, operation, &series->shape))};

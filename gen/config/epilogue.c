@@ -12,11 +12,22 @@ enum { MAX_SPELT_BYTES = 40, MAX_SPELT_PREFIX = 27 };
 
 const Step *epilogue_find(const Epilogue *epilogue, const char *op) {
     for (size_t i = 0; epilogue && i < epilogue->count; ++i) {
-        if (strcmp(epilogue->steps[i].name, op) == 0) {
+        if (epilogue->steps[i].builtin && strcmp(epilogue->steps[i].name, op) == 0) {
             return &epilogue->steps[i];
         }
     }
     return NULL;
+}
+
+bool epilogue_has_input(const Epilogue *epilogue, InputKind kind) {
+    for (size_t s = 0; s < epilogue->count; ++s) {
+        for (size_t i = 0; i < epilogue->steps[s].input_count; ++i) {
+            if (epilogue->steps[s].inputs[i].kind == kind) {
+                return true;
+            }
+        }
+    }
+    return false;
 }
 
 bool epilogue_is_fitted(const Epilogue *epilogue) {

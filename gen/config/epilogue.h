@@ -12,6 +12,10 @@ typedef enum InputKind {
     INPUT_ROWS,    /* a tensor with one value for each row */
     INPUT_MATRIX,  /* a tensor laid out as C is, with strides of its own */
     INPUT_OLD_C,   /* C itself; read only where the step's first input, a scalar, is not zero */
+    /* The rest are totals of x, which are written in f32. */
+    INPUT_COLUMN_SUMS,
+    INPUT_ROW_SUMS,
+    INPUT_AMAX,
 } InputKind;
 
 typedef struct StepInput {
@@ -24,6 +28,7 @@ typedef enum StepKind {
     STEP_MAP,            /* x becomes an expression of x and the inputs */
     STEP_GATE,           /* the same, of a gate x and its partner y; N is then halved */
     STEP_SAVE,           /* writes x to its one input, a matrix */
+    STEP_TOTAL,          /* takes x into its one input, a total */
     STEP_QUANTIZE_BLOCK, /* last: scales each block of a row to fill C's type, and writes the scales
                           */
 } StepKind;
@@ -46,8 +51,16 @@ typedef struct Epilogue {
     size_t count;
 } Epilogue;
 
-/* The first step that is this op, or NULL. */
+/* The first step that is this built-in op, or NULL. */
 const Step *epilogue_find(const Epilogue *epilogue, const char *op);
+
+bool epilogue_has_input(const Epilogue *epilogue, InputKind kind);
+
+/* Whether it adds up rows or columns. */
+static inline bool epilogue_sums(const Epilogue *epilogue) {
+    return epilogue_has_input(epilogue, INPUT_COLUMN_SUMS) ||
+           epilogue_has_input(epilogue, INPUT_ROW_SUMS);
+}
 
 /* Whether a step calls a function that is only fitted, so that no result can be exact. */
 bool epilogue_is_fitted(const Epilogue *epilogue);

@@ -21,7 +21,7 @@ typedef struct ChainReader {
 
 static const EpilogueOp *find_op(const ChainReader *reader, Phrase name) {
     const EpilogueOps *ops = reader->ops;
-    const EpilogueOp *op = map_get(&ops->by_name, name.text);
+    const EpilogueOp *op = epilogue_op_named(ops, name.text);
     if (op) {
         return op->sound ? op : NULL;
     }
@@ -34,7 +34,7 @@ static const EpilogueOp *find_op(const ChainReader *reader, Phrase name) {
         return NULL;
     }
     Text known = {0};
-    for (size_t i = 0; i < count && epilogue_is_builtin(ops->names[i]); ++i) {
+    for (size_t i = 0; i < count && i < ops->builtins.count; ++i) {
         text_format(&known, "%s, ", ops->names[i]);
     }
     diag_error(reader->diag, name.at, "unknown op '%s'", name.text);

@@ -1,7 +1,5 @@
 #include "config/epilogue_ops.h"
 
-#include <string.h>
-
 typedef struct Builtin {
     const char *name;
     const char *expression;
@@ -29,18 +27,17 @@ static const Builtin builtins[] = {
     {"swiglu", "silu(x) * y", .kind = STEP_GATE},
     {"geglu", "gelu(x) * y", .kind = STEP_GATE},
     {"save", .kind = STEP_SAVE, .inputs = {{"save", .kind = INPUT_MATRIX}}},
+    {"column_sum", .kind = STEP_TOTAL, .inputs = {{"column_sum", .kind = INPUT_COLUMN_SUMS}}},
+    {"row_sum", .kind = STEP_TOTAL, .inputs = {{"row_sum", .kind = INPUT_ROW_SUMS}}},
+    {"amax", .kind = STEP_TOTAL, .inputs = {{"amax", .kind = INPUT_AMAX}}},
     {"quantize", "descale(x, quantize)", .inputs = {{"quantize", .kind = INPUT_SCALAR}}},
     {"quantize_block", .kind = STEP_QUANTIZE_BLOCK},
     {"quantize_mx", .kind = STEP_QUANTIZE_BLOCK},
 };
 
-bool epilogue_is_builtin(const char *name) {
-    for (size_t i = 0; i < COUNT_OF(builtins); ++i) {
-        if (strcmp(builtins[i].name, name) == 0) {
-            return true;
-        }
-    }
-    return false;
+const EpilogueOp *epilogue_op_named(const EpilogueOps *ops, const char *name) {
+    const EpilogueOp *own = map_get(&ops->own, name);
+    return own ? own : map_get(&ops->builtins, name);
 }
 
 static const Expression *parse_expression(Arena *arena, const EpilogueOp *op, Phrase text,
@@ -66,7 +63,7 @@ void epilogue_add_op(Arena *arena, EpilogueOp op, Phrase expression, EpilogueOps
     }
     EpilogueOp *kept = ARENA_NEW(arena, EpilogueOp, 1);
     *kept = op;
-    map_add(&ops->by_name, arena, op.step.name, kept);
+    map_add(op.step.builtin ? &ops->builtins : &ops->own, arena, op.step.name, kept);
     ARENA_PUSH(arena, ops->names, ops->count, op.step.name);
 }
 

@@ -14,13 +14,14 @@ typedef struct EpilogueOp {
 } EpilogueOp;
 
 typedef struct EpilogueOps {
-    Map by_name; /* It holds EpilogueOps. */
-    const char **names;
+    Map builtins, own; /* These hold EpilogueOps, by name. */
+    const char **names; /* The built-in ones come first. */
     size_t count;
 } EpilogueOps;
 
 EpilogueOps epilogue_builtin_ops(Arena *arena);
-bool epilogue_is_builtin(const char *name);
+/* A config's own op hides a built-in one, so that new built-in ops break no config. */
+const EpilogueOp *epilogue_op_named(const EpilogueOps *ops, const char *name);
 
 /* Parses the op's expression, if it has one, and adds it. */
 void epilogue_add_op(Arena *arena, EpilogueOp op, Phrase expression, EpilogueOps *ops,

@@ -141,8 +141,7 @@ static void check_uses(const OpReader *reader, const Expression *expression) {
 
 void epilogue_read_op(Arena *arena, const IniSection *section, Phrase name, EpilogueOps *ops,
                       Diagnostics *diag) {
-    if (epilogue_is_builtin(name.text) || strcmp(name.text, "none") == 0 ||
-        strcmp(name.text, "auto") == 0) {
+    if (strcmp(name.text, "none") == 0 || strcmp(name.text, "auto") == 0) {
         diag_error(diag, name.at, "'%s' is built in; give this op another name", name.text);
         return;
     }
@@ -158,7 +157,7 @@ void epilogue_read_op(Arena *arena, const IniSection *section, Phrase name, Epil
     }
     reader.op.sound = sound && expression && read_names(&reader);
     epilogue_add_op(arena, reader.op, reader.op.sound ? expression->value : (Phrase){0}, ops, diag);
-    const EpilogueOp *op = map_get(&ops->by_name, name.text);
+    const EpilogueOp *op = epilogue_op_named(ops, name.text);
     if (expression && op->sound) {
         check_uses(&reader, op->step.expression);
     }

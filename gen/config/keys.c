@@ -46,7 +46,8 @@ static const KeyInfo keys[WORD_COUNT] = {
         .help = "the zero points that calls will pass; any others go to a fallback"},
     [KEY_REORDER_K] = {"reorder_k", FORM_YES_NO,
         .help = "the call's k_index says which column of A meets each row of B, as GPTQ's desc_act needs"},
-    [KEY_GROUPED] = {"grouped", FORM_YES_NO, .help = "many problems in one launch"},
+    [KEY_GROUPED] = {"grouped", FORM_YES_NO, .choices = {"no", "yes", "k"},
+        .help = "many problems in one launch, which share out the rows of A, or with k the depth"},
     [KEY_BATCH_POINTERS] = {"batch_pointers", FORM_YES_NO,
         .help = "each tensor of a batch or group is an array of pointers, and has no stride"},
     [KEY_EPILOGUE] = {"epilogue", FORM_EPILOGUE, .help = "ops applied to C before it is stored"},
@@ -68,7 +69,7 @@ static const KeyInfo keys[WORD_COUNT] = {
     [WORD_BATCHES] = {"batches", FORM_COUNT, .least = 1, .most = INT32_MAX,
         .help = "the counts of batches that matter, for each of `shapes`; they forbid nothing"},
     [WORD_GROUPS] = {"groups", FORM_COUNT, .least = 1, .most = INT32_MAX,
-        .help = "the same for the counts of groups, with grouped = yes"},
+        .help = "the same for the counts of groups, with grouped = yes or k"},
 
     [WORD_EXPERTS] = {"experts", FORM_COUNT, .least = 1, .most = CKRT_MAX_EXPERTS,
         .help = "the routed experts whose weights a call has"},
@@ -175,7 +176,7 @@ const char *key_values(Arena *arena, int word) {
         add_counts(arena, &text, info);
         break;
     case FORM_YES_NO:
-        return "yes or no";
+        return info->choices[0] ? arena_format(arena, "yes, no or %s", info->choices[2]) : "yes or no";
     case FORM_CHOICE:
         for (const char *const *choice = info->choices; *choice; ++choice) {
             add_listed(&text, *choice, !choice[1]);
@@ -213,7 +214,7 @@ const char *key_spell(Arena *arena, KeyId key, const Setting *setting) {
                             order_letter(setting, LAYOUT_B_COLUMNS),
                             order_letter(setting, LAYOUT_C_COLUMNS));
     case FORM_YES_NO:
-        return setting->number ? "yes" : "no";
+        return setting->number > 1 ? info->choices[setting->number] : setting->number ? "yes" : "no";
     case FORM_CHOICE:
         return info->choices[setting->number];
     case FORM_DIMS:

@@ -130,11 +130,13 @@ enum {
     WORD_FIRST_OF_LAYER = WORD_EXPERTS,
 };
 
+typedef enum Grouping { GROUPED_NOT, GROUPED_M, GROUPED_K } Grouping;
+
 typedef enum KeyForm {
     FORM_TYPE,
     FORM_LAYOUT,
     FORM_COUNT,
-    FORM_YES_NO,
+    FORM_YES_NO, /* or a third word, which follows those two in `choices` */
     FORM_CHOICE,
     FORM_DIMS,
     FORM_EPILOGUE,

@@ -118,9 +118,14 @@ static bool check_chain(const Setting *chain, bool is_activation, Diagnostics *d
     for (size_t s = 0; chain->given && s < chain->epilogue->count; ++s) {
         const Step *step = &chain->epilogue->steps[s];
         gated |= step->kind == STEP_GATE;
-        if (step->kind == STEP_QUANTIZE_BLOCK || strcmp(step->name, "quantize") == 0) {
+        if (step->kind == STEP_QUANTIZE_BLOCK || step == epilogue_find(chain->epilogue, "quantize")) {
             diag_error(diag, step->at,
                        "a layer quantises by itself, as its a_type and a_scale say");
+            return false;
+        }
+        if (step->kind == STEP_TOTAL) {
+            diag_error(diag, step->at, "a layer writes only its output; %s is for a [gemm.NAME]",
+                       step->name);
             return false;
         }
         if (gated && !is_activation) {
@@ -145,7 +150,7 @@ static bool check_chain(const Setting *chain, bool is_activation, Diagnostics *d
 
 static Setting with_builtin(Arena *arena, Setting chain, const char *name) {
     const EpilogueOps ops = epilogue_builtin_ops(arena);
-    const EpilogueOp *op = map_get(&ops.by_name, name);
+    const EpilogueOp *op = epilogue_op_named(&ops, name);
     const size_t count = chain.given ? chain.epilogue->count : 0;
     Step *steps = ARENA_NEW(arena, Step, count + 1);
     for (size_t s = 0; s < count; ++s) {

@@ -127,7 +127,7 @@ static bool apply_shorthands(const Section *section, Setting *settings) {
 /* `has_kind` says whether the section has operations without groups, and with them. */
 static void check_batches(const Section *section, const bool has_kind[2], Diagnostics *diag) {
     static const char *const faults[] = {"batches is for operations that are not grouped",
-                                         "groups is for operations with grouped = yes"};
+                                         "groups is for operations with grouped = yes or k"};
     for (int grouped = 0; grouped < 2; ++grouped) {
         const int word = grouped ? WORD_GROUPS : WORD_BATCHES;
         const Values *values = section->values[word];
@@ -155,7 +155,7 @@ void section_expand(Arena *arena, const Section *section, Config *config, Diagno
         }
         const Values *batches =
             section->values[settings[KEY_GROUPED].number ? WORD_GROUPS : WORD_BATCHES];
-        has_kind[settings[KEY_GROUPED].number] = true;
+        has_kind[settings[KEY_GROUPED].number != GROUPED_NOT] = true;
         Operation operation = {.name = name_operation(arena, section, settings),
                                .section = section->name,
                                .at = section->at,

@@ -84,6 +84,11 @@ static bool read_word(const ValueReader *reader, const char *const *words, Setti
 
 static bool read_yes_no(const ValueReader *reader, Setting *setting) {
     static const char *const words[] = {"no", "yes", "false", "true", "off", "on", "0", "1", NULL};
+    const char *third = reader->info->choices[2];
+    if (third && spelling_means(reader->span.text, third)) {
+        setting->number = 2;
+        return true;
+    }
     const bool sound = read_word(reader, words, setting);
     setting->number %= 2;
     return sound;

@@ -80,7 +80,7 @@ static bool find_shape(Arrays *arrays) {
 static int64_t *read_counts(const Arrays *arrays, int operand, int64_t used, int64_t limit) {
     const UserArray *input = &arrays->inputs[operand];
     int64_t *counts = ARENA_NEW(arrays->arena, int64_t, (size_t)used + 1);
-    const bool is_index = operand != arrays->problem->extras.rows;
+    const bool is_index = operand != arrays->problem->extras.counts;
     for (int64_t i = 0; i < used; ++i) {
         const double value = npy_value(&input->array, i * input->array.strides[0]);
         if (!(value >= (is_index ? INT32_MIN : 0) && value < (double)limit &&
@@ -143,19 +143,39 @@ static bool bind_c_index(Arrays *arrays, int64_t used, const int64_t *a_index) {
     return true;
 }
 
+static bool bind_counts(Arrays *arrays, int64_t *used) {
+    const int operand = arrays->problem->extras.counts;
+    Case *test = &arrays->test;
+    if (!check_vector(arrays, operand, 1)) {
+        return false;
+    }
+    test->batch = axis_of(arrays, operand, 1);
+    test->counts = read_counts(arrays, operand, test->batch, INT32_MAX);
+    for (int64_t i = 0; test->counts && i < test->batch; ++i) {
+        *used += test->counts[i];
+    }
+    return test->counts != NULL;
+}
+
+static bool bind_depths(Arrays *arrays) {
+    int64_t used = 0;
+    if (!bind_counts(arrays, &used)) {
+        return false;
+    }
+    if (used > arrays->test.shape.extent[CKRT_K]) {
+        diag_error(arrays->diag, NOWHERE, "depths adds up to %" PRId64 ", but a is %s", used,
+                   shape_of(arrays, CKRT_A));
+        return false;
+    }
+    return true;
+}
+
 static bool bind_groups(Arrays *arrays) {
     const Extras *extras = &arrays->problem->extras;
     Case *test = &arrays->test;
-    if (!check_vector(arrays, extras->rows, 1) || !check_vector(arrays, extras->a_index, 0)) {
-        return false;
-    }
-    test->batch = axis_of(arrays, extras->rows, 1);
-    if (!(test->rows = read_counts(arrays, extras->rows, test->batch, INT32_MAX))) {
-        return false;
-    }
     int64_t used = 0;
-    for (int64_t i = 0; i < test->batch; ++i) {
-        used += test->rows[i];
+    if (!bind_counts(arrays, &used) || !check_vector(arrays, extras->a_index, 0)) {
+        return false;
     }
     const bool gathers = test->places[extras->a_index].given;
     int64_t *m = &test->shape.extent[CKRT_M];
@@ -231,19 +251,20 @@ static bool match_shapes(Arrays *arrays) {
 static bool find_batch(Arrays *arrays) {
     const Problem *problem = arrays->problem;
     Case *test = &arrays->test;
-    int giver = problem->extras.rows;
+    int giver = problem->extras.counts;
     arrays->batch = case_planes(test);
+    arrays->batched = problem->grouped_k;
     for (uint32_t i = 0; i < problem->operand_count; ++i) {
         const int64_t planes = arrays->inputs[i].planes;
         arrays->batched |= planes >= 0 && !problem->grouped;
         if (planes < 0 || planes == 1 || planes == arrays->batch) {
             continue;
         }
-        if (arrays->batch != 1 || problem->grouped) {
+        if (arrays->batch != 1 || problem_has_groups(problem)) {
             diag_error(arrays->diag, NOWHERE, "%s is %s, but %s makes %" PRId64 " %s",
                        name_of(arrays, (int)i), shape_of(arrays, (int)i),
                        arrays->inputs[giver].path ? name_of(arrays, giver) : "the config",
-                       arrays->batch, problem->grouped ? "groups" : "batches");
+                       arrays->batch, problem_has_groups(problem) ? "groups" : "batches");
             return false;
         }
         arrays->batch = planes;
@@ -366,6 +387,7 @@ bool arrays_bind_weights(Arrays *arrays) {
 bool arrays_bind(Arrays *arrays) {
     note_optional(arrays);
     return find_shape(arrays) && (!arrays->problem->grouped || bind_groups(arrays)) &&
+           (!arrays->problem->grouped_k || bind_depths(arrays)) &&
            arrays_bind_weights(arrays);
 }
 

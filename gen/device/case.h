@@ -23,7 +23,7 @@ typedef struct Placement {
 typedef struct Case {
     Shape shape;
     int64_t batch;          /* or the count of groups; 0 means 1 */
-    const int64_t *rows;    /* of each group; NULL shares M out evenly */
+    const int64_t *counts;  /* each group's rows or depth; NULL shares M or K out evenly */
     int64_t a_rows, c_rows; /* that A and C have behind an index; 0 leaves it to the check */
     Placement places[CKRT_MAX_OPERANDS];
     uint32_t splits, cus; /* as in ckrt_problem */
@@ -38,14 +38,25 @@ static inline int64_t case_planes(const Case *test) {
     return test->batch ? test->batch : 1;
 }
 
-/* Of one batch or group. */
-static inline int64_t case_rows(const Case *test, const Problem *problem, int64_t plane) {
-    const int64_t m = test->shape.extent[CKRT_M];
+/* The dimension that an operation's groups share out. */
+static inline ckrt_dim case_grouped_dim(const Problem *problem) {
+    return problem->grouped_k ? CKRT_K : CKRT_M;
+}
+
+/* A group's share of that. */
+static inline int64_t case_count(const Case *test, const Problem *problem, int64_t group) {
+    const int64_t all = test->shape.extent[case_grouped_dim(problem)];
     const int64_t groups = case_planes(test);
-    if (!problem->grouped) {
-        return m;
-    }
-    return test->rows ? test->rows[plane] : m / groups + (plane < m % groups);
+    return test->counts ? test->counts[group] : all / groups + (group < all % groups);
+}
+
+/* These two are of one batch or group. */
+static inline int64_t case_rows(const Case *test, const Problem *problem, int64_t plane) {
+    return problem->grouped ? case_count(test, problem, plane) : test->shape.extent[CKRT_M];
+}
+
+static inline int64_t case_depth(const Case *test, const Problem *problem, int64_t plane) {
+    return problem->grouped_k ? case_count(test, problem, plane) : test->shape.extent[CKRT_K];
 }
 
 #endif

@@ -26,9 +26,9 @@ static void spell_flag(Text *text, const char *owner, const char *key, bool set)
 
 const char *case_spell(Arena *arena, const Case *test, const Problem *problem) {
     Text text = {0};
-    spell_count(&text, "", "batch", test->rows ? 0 : test->batch);
-    for (int64_t i = 0; test->rows && i < test->batch; ++i) {
-        text_format(&text, "%s%" PRId64, i ? "," : " rows=", test->rows[i]);
+    spell_count(&text, "", "batch", test->counts ? 0 : test->batch);
+    for (int64_t i = 0; test->counts && i < test->batch; ++i) {
+        text_format(&text, "%s%" PRId64, i ? "," : problem->grouped_k ? " depths=" : " rows=", test->counts[i]);
     }
     spell_count(&text, "", "splits", test->splits);
     spell_count(&text, "", "cus", test->cus);
@@ -58,7 +58,7 @@ static const char *read_count(const char *text, int64_t most, int64_t *count) {
     return *text >= '0' && *text <= '9' && *count <= most && (!*end || *end == ',') ? end : NULL;
 }
 
-static bool parse_rows(Arena *arena, const char *list, Case *test) {
+static bool parse_counts(Arena *arena, const char *list, Case *test) {
     int64_t *rows = NULL;
     size_t count = 0;
     for (const char *at = list - 1; at == list - 1 || *at;) {
@@ -68,7 +68,7 @@ static bool parse_rows(Arena *arena, const char *list, Case *test) {
         }
         ARENA_PUSH(arena, rows, count, value);
     }
-    test->rows = rows;
+    test->counts = rows;
     test->batch = (int64_t)count;
     return true;
 }
@@ -106,8 +106,9 @@ static bool parse_placement(const char *word, Placement *place) {
 
 static bool parse_word(Arena *arena, const char *word, const Problem *problem, Case *test) {
     int64_t count = 0;
-    if (problem->grouped && strncmp(word, "rows=", strlen("rows=")) == 0) {
-        return parse_rows(arena, word + strlen("rows="), test);
+    const char *counts = problem->grouped_k ? "depths=" : "rows=";
+    if (problem_has_groups(problem) && strncmp(word, counts, strlen(counts)) == 0) {
+        return parse_counts(arena, word + strlen(counts), test);
     }
     if (parse_count(word, "splits=", UINT16_MAX, &count)) {
         test->splits = (uint32_t)count;
@@ -124,7 +125,7 @@ static bool parse_word(Arena *arena, const char *word, const Problem *problem, C
             return true;
         }
     }
-    return (!test->rows && parse_count(word, "batch=", 1 << 24, &test->batch)) ||
+    return (!test->counts && parse_count(word, "batch=", 1 << 24, &test->batch)) ||
            parse_count(word, "repeats=", 1 << 24, &test->repeats) ||
            parse_flag(word, "beta=0", &test->zero_beta) ||
            (problem->grouped && parse_flag(word, "skips", &test->skips));
@@ -137,18 +138,19 @@ const char *case_parse(Arena *arena, const char *words, const Problem *problem, 
             return arena_format(
                 arena,
                 "cannot use '%s'; the words are batch=, splits=, cus=, repeats=, beta=0, "
-                "rows= and skips for groups, and for an operand such as a: a.ld=, a.offset=, "
+                "rows= and skips, or depths=, for groups, and for an operand such as a: a.ld=, a.offset=, "
                 "a.stride=, a.across, a.alias, a.tiny, a.huge, or its bare name if it is optional",
                 word);
         }
         words += strlen(word);
     }
     int64_t sum = 0;
-    for (int64_t i = 0; test->rows && i < test->batch; ++i) {
-        sum += test->rows[i];
+    for (int64_t i = 0; test->counts && i < test->batch; ++i) {
+        sum += test->counts[i];
     }
-    if (sum > test->shape.extent[CKRT_M]) {
-        return arena_format(arena, "the rows add up to %" PRId64 ", which is more than M", sum);
+    if (sum > test->shape.extent[case_grouped_dim(problem)]) {
+        return arena_format(arena, "the %s add up to %" PRId64 ", which is more than %c",
+                            problem->grouped_k ? "depths" : "rows", sum, problem->grouped_k ? 'K' : 'M');
     }
     return tensors_check(arena, problem, test);
 }

@@ -4,6 +4,7 @@
 #include "base/progress.h"
 #include "device/format.h"
 #include "device/operands.h"
+#include "dispatch/kernel.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -45,9 +46,9 @@ static ckrt_status simulate(Run *run) {
     return status;
 }
 
-/* Workgroups that share tiles need one launch. The driver calls stay on this thread. */
+/* Workgroups that share tiles or totals need one launch. The driver calls stay on this thread. */
 static ckrt_status launch(Run *run) {
-    if (run->context.device.ckrt.simulated && run->stage.call.workspace_bytes == 0) {
+    if (run->context.device.ckrt.simulated && run->stage.call.workspace_bytes == 0 && !ckrt_has_totals(run->kernel)) {
         return simulate(run);
     }
     Ticker ticker;
@@ -82,10 +83,20 @@ static ckrt_status write_output(const Run *run, uint32_t operand, Text *file) {
     const ElementType *type = type_get(!tensor->type->exponent_bits ? TYPE_I32
                                        : tensor->type->bits == 64   ? TYPE_F64
                                                                     : TYPE_F32);
-    const int64_t shape[] = {arrays->batch, tensor->rows, tensor->columns};
-    npy_write_header(run->request->context.arena, type, shape + !arrays->batched,
-                     2 + arrays->batched, file);
-    if (shape[0] == 0 || shape[1] == 0 || shape[2] == 0) {
+    const bool total = tensor->purpose == FOR_TOTAL;
+    int64_t shape[3];
+    int rank = 0;
+    if (arrays->batched || (arrays->problem->grouped && tensor->has_planes)) {
+        shape[rank++] = arrays->batch;
+    }
+    if (!total || tensor->total == INPUT_ROW_SUMS) {
+        shape[rank++] = tensor->rows;
+    }
+    if (!total || tensor->total == INPUT_COLUMN_SUMS) {
+        shape[rank++] = tensor->columns;
+    }
+    npy_write_header(run->request->context.arena, type, shape, rank, file);
+    if (arrays->batch == 0 || tensor->rows == 0 || tensor->columns == 0) {
         return CKRT_OK;
     }
     unsigned char *image = NULL;
@@ -116,8 +127,12 @@ static ckrt_status place_operands(Run *run, uint32_t kernel) {
 }
 
 static bool has_result(const Arrays *arrays) {
-    return arrays->batch > 0 && arrays->tensors[CKRT_C].rows > 0 &&
-           arrays->tensors[CKRT_C].columns > 0;
+    bool found = false;
+    for (uint32_t i = 0; i < arrays->problem->operand_count; ++i) {
+        const Tensor *tensor = &arrays->tensors[i];
+        found |= tensor->written && tensor->rows > 0 && tensor->columns > 0;
+    }
+    return found && arrays->batch > 0;
 }
 
 static Status compute(Run *run, RunResult *result) {

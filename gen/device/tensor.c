@@ -73,6 +73,15 @@ static Tensor column_of(Purpose purpose, int64_t rows) {
     return (Tensor){.purpose = purpose, .rows = rows, .columns = 1, .column_major = true};
 }
 
+static Tensor total_of(const Describer *d, InputKind kind, int64_t columns) {
+    return (Tensor){.purpose = FOR_TOTAL,
+                    .total = kind,
+                    .written = true,
+                    .rows = kind == INPUT_ROW_SUMS ? d->test->shape.extent[CKRT_M] : 1,
+                    .columns = kind == INPUT_COLUMN_SUMS ? columns : 1,
+                    .column_major = kind == INPUT_ROW_SUMS};
+}
+
 static void describe_outputs(const Describer *d) {
     const Problem *problem = d->problem;
     int64_t columns = d->test->shape.extent[CKRT_N];
@@ -87,6 +96,8 @@ static void describe_outputs(const Describer *d) {
                 *tensor = column_of(FOR_ROWS, d->test->shape.extent[CKRT_M]);
             } else if (step->inputs[i].kind == INPUT_MATRIX) {
                 *tensor = matrix_of(d, columns, step->kind == STEP_SAVE);
+            } else if (step->kind == STEP_TOTAL) {
+                *tensor = total_of(d, step->inputs[i].kind, columns);
             }
         }
     }
@@ -101,9 +112,11 @@ static void describe_outputs(const Describer *d) {
 
 static void describe_route(const Describer *d) {
     const Extras *extras = &d->problem->extras;
-    d->tensors[extras->rows] = column_of(FOR_ROUTE, case_planes(d->test));
-    d->tensors[extras->a_index] = column_of(FOR_ROUTE, d->test->shape.extent[CKRT_M]);
-    d->tensors[extras->c_index] = d->tensors[extras->a_index];
+    d->tensors[extras->counts] = column_of(FOR_ROUTE, case_planes(d->test));
+    if (d->problem->grouped) {
+        d->tensors[extras->a_index] = column_of(FOR_ROUTE, d->test->shape.extent[CKRT_M]);
+        d->tensors[extras->c_index] = d->tensors[extras->a_index];
+    }
 }
 
 static void measure_lines(Tensor *tensor) {
@@ -151,6 +164,13 @@ int64_t tensor_plane_start(const Tensor *tensor, int64_t plane) {
            (3 * plane + tensor->shuffle) % NUDGES * tensor->grain;
 }
 
+static bool has_planes(const Problem *problem, const Tensor *tensor) {
+    if (problem->grouped_k) {
+        return tensor->purpose != FOR_FACTOR && tensor->purpose != FOR_ROUTE;
+    }
+    return !problem->grouped || tensor->side == CKRT_B || tensor->purpose == FOR_COLUMNS || tensor->total == INPUT_COLUMN_SUMS;
+}
+
 static void place_tensor(const Describer *d, uint32_t index) {
     const Problem *problem = d->problem;
     Tensor *tensor = &d->tensors[index];
@@ -163,8 +183,7 @@ static void place_tensor(const Describer *d, uint32_t index) {
     tensor->present = !own->alias && (own->given || !problem->operands[index].optional);
     tensor->read |= !tensor->written;
     d->tensors[CKRT_C].read |= own->alias;
-    tensor->has_planes =
-        !problem->grouped || tensor->side == CKRT_B || tensor->purpose == FOR_COLUMNS;
+    tensor->has_planes = has_planes(problem, tensor);
     tensor->planes = tensor->has_planes && batched->stride != BROADCAST ? case_planes(d->test) : 1;
     measure_lines(tensor);
     /* Each line starts a byte. */
@@ -176,7 +195,7 @@ static void place_tensor(const Describer *d, uint32_t index) {
     tensor->stride =
         place->stride > 0 && tensor->planes > 1 ? place->stride : tensor->lines * tensor->ld;
     tensor->offset = own->offset;
-    if (problem->batch_pointers && tensor->has_planes) {
+    if (problem->batch_pointers && tensor->has_planes && tensor->purpose != FOR_TOTAL) {
         spread_planes(tensor, index);
     }
 }
@@ -205,7 +224,7 @@ void tensors_describe(const Problem *problem, const Case *test, Tensor *tensors)
         tensors[problem->extras.k_index] = column_of(FOR_K_INDEX, extent[CKRT_K]);
         tensors[problem->extras.k_index].side = CKRT_B;
     }
-    if (problem->grouped) {
+    if (problem_has_groups(problem)) {
         describe_route(&d);
     }
     tensors[CKRT_C].read = problem_beta(problem) >= 0 && !test->zero_beta;

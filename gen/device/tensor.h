@@ -14,8 +14,9 @@ typedef enum Purpose {
     FOR_COLUMNS, /* one row */
     FOR_ROWS,    /* one column */
     FOR_C_SCALE,
+    FOR_TOTAL,   /* one row of column sums, one column of row sums, or an amax */
     FOR_K_INDEX, /* one column, which goes with B */
-    FOR_ROUTE,   /* rows, a_index and c_index: one column */
+    FOR_ROUTE,   /* rows, depths, a_index and c_index: one column */
 } Purpose;
 
 typedef enum Storage { STORED_PLAIN, STORED_PACKED, STORED_VALUES, STORED_POSITIONS } Storage;
@@ -30,6 +31,7 @@ typedef struct Tensor {
     bool read;       /* by the launch; for C, with beta or an alias */
     bool has_ld;     /* the call may give one */
     bool has_planes; /* the same for a stride */
+    InputKind total; /* of a total */
     int64_t planes, rows, columns;
     int64_t row_span, column_span; /* of the operand that one scale covers */
 

@@ -32,11 +32,11 @@ double case_bytes(const Case *test, const Problem *problem) {
 }
 
 double case_flops(const Case *test, const Problem *problem) {
-    double rows = 0;
+    double of_a = 0;
     for (int64_t plane = 0; plane < case_planes(test); ++plane) {
-        rows += (double)case_rows(test, problem, plane);
+        of_a += (double)case_rows(test, problem, plane) * (double)case_depth(test, problem, plane);
     }
-    return 2 * rows * (double)test->shape.extent[CKRT_N] * (double)test->shape.extent[CKRT_K];
+    return 2 * of_a * (double)test->shape.extent[CKRT_N];
 }
 
 /* Where the runtime can find a dense ld by itself, it is left to. */
@@ -72,7 +72,7 @@ static uint32_t pointer_alignment(const Problem *problem, const Tensor *tensors)
 
 ckrt_problem tensors_call(const Problem *problem, const Case *test, const Tensor *tensors,
                           void *const *addresses) {
-    ckrt_problem call = {.batch = problem->grouped || problem->batch_pointers ? case_planes(test)
+    ckrt_problem call = {.batch = problem_has_groups(problem) || problem->batch_pointers ? case_planes(test)
                                                                               : test->batch,
                          .fp8_form = problem->fp8_form,
                          .splits = test->splits,

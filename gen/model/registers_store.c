@@ -2,6 +2,7 @@
 #include "model/registers.h"
 
 #include "plan/store/store.h"
+#include "plan/store/totals.h"
 
 enum {
     ADDRESS_WORDS = 2,
@@ -119,13 +120,23 @@ static int prepared_elements(const Plan *plan, const Tensors *tensors) {
     return registers_of_accumulators(plan) * max_int(singly, indexed || early ? 3 : 0) / 4;
 }
 
+/* A sum also has an address. */
+static int total_words(const Plan *plan) {
+    const Totals totals = plan_totals(plan);
+    int count = 0;
+    for (const Total *total = totals.items; total < totals.items + totals.count; ++total) {
+        count += total->kind == INPUT_AMAX ? 1 : total->halves * total->run + ADDRESS_WORDS;
+    }
+    return count;
+}
+
 /* A subtile's inputs are fetched while the subtile before it is finished. */
 Held registers_of_store(const Plan *plan) {
     const Problem *problem = plan->problem;
     const Output *output = &plan->memory.output;
     const Tensors tensors = tensors_of(plan);
     const int inputs =
-        output->stages_matrix * output->strip / 4 +
+        total_words(plan) + output->stages_matrix * output->strip / 4 +
         output->vectors * (tensors.matrix_words + tensors.across) +
         (output->path == STORE_PATH_DIRECT ? output->vectors : 1) * tensors.along_words;
     const int values = output->vector * words(type_bytes(problem->real)) * plan->tiling.halves;

@@ -35,7 +35,7 @@ static double used_share(const Copy *copy) {
 static void count_copy(const Plan *plan, const LoopOp *load, Workload *work) {
     const Side *side = &plan->memory.sides[load->operand];
     const Copy *copy = &side->copy;
-    if (side->route == ROUTE_TMA) {
+    if (plan->loop == LOOP_SPECIALISED) {
         const double rows = (double)side->halves * copy->box_lines;
         work->own_bytes += rows * max_int(copy->line_bytes, CACHE_LINE_BYTES / 2);
         work->received_bytes += rows * (copy->sharers - 1) * copy->line_bytes;

@@ -1,5 +1,6 @@
 /* A kernel's row of the dispatch table: what it asks of a problem, and how it is launched. */
 #include "plan/passes.h"
+#include "plan/store/totals.h"
 
 #include <string.h>
 
@@ -13,12 +14,12 @@ bool plan_is_mapped(const Plan *plan, int operand) {
     if (operand == CKRT_C) {
         return plan->memory.output.path == STORE_PATH_TMA;
     }
-    return plan->loop == LOOP_SPECIALISED &&
-           (operand <= CKRT_B || operand == plan->problem->extras.positions);
+    return operand <= CKRT_B ? plan->memory.sides[operand].route == ROUTE_TMA
+                             : plan->loop == LOOP_SPECIALISED && operand == plan->problem->extras.positions;
 }
 
 bool plan_may_end_inside(const Plan *plan, int d, int run) {
-    const int64_t fixed = plan->problem->fixed[d];
+    const int64_t fixed = d == CKRT_K && plan->problem->grouped_k ? 0 : plan->problem->fixed[d];
     return (fixed ? fixed : plan->entry.multiple[d]) % run != 0;
 }
 
@@ -60,6 +61,10 @@ static ckrt_access input_access(const Plan *plan, int operand) {
     } else if (side->route == ROUTE_TMA) {
         add_box(&access, bits, side->copy.box_lines, side->swizzle.line_bytes, true);
         access.tile_rows = side->copy.stops_at_edge ? (uint32_t)side->copy.lines : 0;
+        access.ragged = plan->problem->grouped_k;
+        access.max_ld = access.ragged ? (int64_t)UINT32_MAX * 8 / bits : access.max_ld;
+    } else if (side->route == ROUTE_GATHERED) {
+        access.max_ld = (int64_t)UINT32_MAX * 8 / bits;
     } else if (side->buffer && !reordered) {
         const int lines = side->panels
                               ? side->rows + 2 * PACKED_ROWS
@@ -105,7 +110,7 @@ static void ask_of_output(Plan *plan) {
         const Step *step = &problem->epilogue.steps[s];
         for (size_t i = 0; i < step->input_count; ++i) {
             const InputKind kind = step->inputs[i].kind;
-            if (kind != INPUT_SCALAR && kind != INPUT_OLD_C && kind != across) {
+            if (step->kind != STEP_TOTAL && kind != INPUT_SCALAR && kind != INPUT_OLD_C && kind != across) {
                 ask_for_runs(plan, problem->step_inputs[s].of[i]);
             }
         }
@@ -122,9 +127,6 @@ static void ask_of_operands(Plan *plan) {
     for (int input = CKRT_A; input <= CKRT_B; ++input) {
         access[extras->zeros[input]].absent |=
             problem_lacks_zeros(plan->problem, extras->zeros[input]);
-    }
-    if (plan->loop == LOOP_SPECIALISED && extras->a_index) {
-        access[extras->a_index].absent = true;
     }
     if (plan->loop == LOOP_SPECIALISED && extras->positions) {
         add_box(&access[extras->positions], 32,
@@ -183,7 +185,7 @@ int plan_sum_runs(const Plan *plan) {
 }
 
 /* `unordered` allows any order, so where atomics could lose additions a second kernel adds. */
-static Reduction reduction_of(const Plan *plan) {
+Reduction plan_reduction(const Plan *plan) {
     const bool atomics_hold =
         !plan->target->loses_float_atomics || plan->problem->accumulator->exponent_bits == 0;
     return plan->choices.reduction == REDUCTION_UNORDERED && !atomics_hold
@@ -194,9 +196,9 @@ static Reduction reduction_of(const Plan *plan) {
 static ckrt_split split_of(const Plan *plan) {
     const Choices *choices = &plan->choices;
     const int accumulators = choices->tile[CKRT_M] * choices->tile[CKRT_N];
-    const bool separate = reduction_of(plan) == REDUCTION_SEPARATE;
+    const bool separate = plan_reduction(plan) == REDUCTION_SEPARATE;
     return (ckrt_split){
-        .reduction = (ckrt_reduction)reduction_of(plan),
+        .reduction = (ckrt_reduction)plan_reduction(plan),
         .splits = (uint32_t)choices->split_k,
         .slot_bytes = (uint32_t)(accumulators * type_bytes(plan->problem->accumulator)),
         .tile_counters =
@@ -226,6 +228,9 @@ void plan_conditions(Plan *plan) {
     entry->fallback = choices->fallback;
     entry->overlaps = plan->target->overlaps_launches;
     entry->max_extent = choices->fallback ? 0 : MOST_EXTENT;
+    if (plan->loop == LOOP_SPECIALISED && plan->problem->grouped_k) {
+        entry->max_extent = CKRT_RAGGED_ROWS;
+    }
     entry->max_k = plan->problem->chunked ? 0 : plan->problem->exact_k;
     const Side *a = &plan->memory.sides[CKRT_A];
     if (a->realigned && a->buffer) { /* K is the pitch of the copy. */
@@ -233,6 +238,7 @@ void plan_conditions(Plan *plan) {
                             type_bytes(plan->problem->types[CKRT_A]);
     }
     entry->split = plan_shares_tiles(choices) ? split_of(plan) : (ckrt_split){0};
+    entry->total_bytes = (uint32_t)plan_totals(plan).tile_floats * sizeof(float);
     for (int d = CKRT_M; d < CKRT_DIMS; ++d) {
         entry->tile[d] = (uint32_t)choices->tile[d];
     }

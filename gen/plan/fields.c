@@ -51,6 +51,9 @@ static void add_grid(Fields *fields, const Plan *plan) {
     if (plan_shares_tiles(choices) && !plan_reduces_in_cluster(choices)) {
         add(fields, CKRT_FIELD_PARTIALS, 0, sizeof(int64_t));
     }
+    if (plan->entry.total_bytes) {
+        add(fields, CKRT_FIELD_TOTALS, 0, sizeof(int64_t));
+    }
     if (plan->entry.split.tile_counters) {
         add(fields, CKRT_FIELD_COUNTERS, 0, sizeof(int64_t));
     }
@@ -74,9 +77,12 @@ static void add_scalars(Fields *fields, const Problem *problem, ckrt_field_kind 
 }
 
 static LaunchNeeds launch_needs(const Plan *plan) {
+    const Epilogue *epilogue = &plan->problem->epilogue;
     LaunchNeeds needs = {
         .dynamic_lds_bytes = plan->target->dynamic_lds ? (uint32_t)plan->memory.lds_bytes : 0,
         .zeroes = plan->entry.split.tile_counters != 0,
+        .clears = epilogue_has_input(epilogue, INPUT_AMAX),
+        .sums = {epilogue_has_input(epilogue, INPUT_ROW_SUMS), epilogue_has_input(epilogue, INPUT_COLUMN_SUMS)},
     };
     if (sums_separately(plan)) {
         const int accumulators = plan->choices.tile[CKRT_M] * plan->choices.tile[CKRT_N];

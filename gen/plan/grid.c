@@ -72,8 +72,8 @@ static bool stream_work(const ckrt_geometry *geometry, uint32_t share, uint32_t 
 }
 
 int plan_xcds(const Plan *plan) {
-    /* The blocks that groups leave unused are the last ones, and would idle whole XCDs. */
-    return plan->problem->grouped ? 1 : plan->target->xcds;
+    /* Blocks that groups leave unused, or a run of shallow groups, would idle whole XCDs. */
+    return problem_has_groups(plan->problem) ? 1 : plan->target->xcds;
 }
 
 bool plan_work_at(const Plan *plan, const ckrt_geometry *geometry, uint32_t workgroup,

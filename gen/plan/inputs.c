@@ -20,6 +20,7 @@ const char *plan_route_name(Route route) {
                                         [ROUTE_ELEMENTS] = "elements",
                                         [ROUTE_ASYNC] = "async",
                                         [ROUTE_TMA] = "tma",
+                                        [ROUTE_GATHERED] = "gathered",
                                         [ROUTE_PACKED] = "packed"};
     return names[route];
 }
@@ -113,13 +114,25 @@ static bool copy_by_threads(Plan *plan, int operand, Refusal *refusal) {
     return true;
 }
 
+/* TMA has no gather. A warpgroup takes a panel's rows in passes, a chunk for each thread. */
+static void gather_by_producer(const Plan *plan, Side *side) {
+    Copy *copy = &side->copy;
+    side->route = ROUTE_GATHERED;
+    copy->sharers = 1;
+    copy->box_lines = copy->lines;
+    copy->load_bytes = CHUNK_BYTES;
+    copy->line_threads = side->swizzle.line_bytes / CHUNK_BYTES;
+    copy->pass_lines = WGMMA_WARPS * plan->target->wave_lanes / copy->line_threads;
+    copy->pieces = ceil_div(copy->lines, copy->pass_lines);
+}
+
 static bool copy_through_map(Plan *plan, int operand, Refusal *refusal) {
     Side *side = &plan->memory.sides[operand];
     Copy *copy = &side->copy;
     /* Whether there is room for a copy depends on M, and groups have rows anywhere. */
     const Problem *problem = plan->problem;
     const int whole = chunk_elements(problem->types[operand]);
-    const bool may_realign = !problem->grouped && !problem->batch_invariant &&
+    const bool may_realign = !problem_has_groups(problem) && !problem->batch_invariant &&
                              !plan_is_sparse(problem, operand) && !side->realigned &&
                              problem->types[operand]->bits >= 8;
     if (!plan_check_vector(plan, operand, may_realign ? 1 : whole, whole,
@@ -139,13 +152,16 @@ static bool copy_through_map(Plan *plan, int operand, Refusal *refusal) {
     side->route = ROUTE_TMA;
     side->swizzle = swizzle_of_tma(panel_bytes);
     copy->panels = copy->line_bytes / panel_bytes;
+    if (plan_is_gathered(problem, operand)) {
+        gather_by_producer(plan, side);
+        return true;
+    }
     copy->sharers = plan->choices.cluster[1 - operand];
     /* A box starts at a multiple of 128 bytes in LDS. The last share may overlap the one before. */
     copy->box_lines =
         aligned_up(ceil_div(copy->lines, copy->sharers), TMA_WIDEST_PANEL_BYTES / panel_bytes);
-    /* An H100 takes several times as long for a line of zeros as for one from the L2. The host
-     * cannot know where a group ends. */
-    copy->stops_at_edge = !side->mn_major && !(plan->problem->grouped && operand == CKRT_A);
+    /* An H100 takes several times as long for a line of zeros as for one from the L2. */
+    copy->stops_at_edge = !side->mn_major;
     if (copy->box_lines > MOST_BOX_LINES) {
         return refuse(refusal, HURDLE_ACCESS, KEY_TILE,
                       "the tile needs copies of %d rows of %c; TMA moves at most %d",

@@ -23,6 +23,7 @@ gen_sources += files(
   'store/output.c',
   'store/sectors.c',
   'store/tma.c',
+  'store/totals.c',
   'strategy.c',
   'swizzle.c',
   'tiling.c',

@@ -116,7 +116,7 @@ static void name_problem(Arena *arena, Text *name, const Problem *problem) {
     }
     text_add(name, plan_is_packed(problem, CKRT_B) ? "_packed" : "");
     text_add(name, problem->extras.k_index ? "_reordered" : "");
-    text_add(name, problem->grouped ? "_grouped" : "");
+    text_add(name, problem->grouped ? "_grouped" : problem->grouped_k ? "_groupedk" : "");
     text_add(name, problem->batch_pointers ? "_pointers" : "");
     if (problem->sparse != SPARSE_NONE) {
         text_add(name, problem->sparse == SPARSE_A ? "_sparsea" : "_sparseb");

@@ -62,6 +62,7 @@ typedef enum Route {
     ROUTE_ELEMENTS,  /* A fallback does that with no load in flight while it multiplies. */
     ROUTE_ASYNC,     /* Each lane's 16 bytes go straight to LDS. */
     ROUTE_TMA,       /* TMA fills LDS. */
+    ROUTE_GATHERED,  /* The producer's threads fill it as TMA would, with rows from anywhere. */
     ROUTE_PACKED,    /* It goes straight to the registers that the instruction reads. */
 } Route;
 
@@ -265,6 +266,11 @@ static inline bool plan_is_mn_major(const Problem *problem, int operand) {
            (problem->layout >> operand & 1) == (operand == CKRT_A);
 }
 
+/* Whether groups along K leave an input's vectors out of line, on a target that minds. */
+static inline bool plan_starts_anywhere(const Target *target, const Problem *problem, int operand) {
+    return problem->grouped_k && !plan_is_mn_major(problem, operand) && !target->unaligned_access;
+}
+
 /* Returns C's contiguous dimension. */
 static inline int plan_inner(const Problem *problem) {
     return problem->layout & LAYOUT_C_COLUMNS ? CKRT_M : CKRT_N;
@@ -309,6 +315,11 @@ static inline bool plan_looks_ahead(const Plan *plan) {
            plan->tiling.pingpong_groups == 1 && !plan->problem->grouped;
 }
 
+/* Whether the producer is a whole warpgroup, which gathers the rows of A. */
+static inline bool plan_producer_gathers(const Plan *plan) {
+    return plan->memory.sides[CKRT_A].route == ROUTE_GATHERED;
+}
+
 static inline bool plan_realigns(const Plan *plan) {
     return plan->memory.sides[CKRT_A].realigned || plan->memory.sides[CKRT_B].realigned;
 }
@@ -326,6 +337,9 @@ static inline int plan_consumers(const Plan *plan) {
 static inline int plan_pieces(const Side *side) {
     return side->route == ROUTE_PACKED ? 0 : side->route == ROUTE_ELEMENTS ? 1 : side->copy.pieces;
 }
+
+/* The reduction that the kernel really has, if it shares tiles. */
+Reduction plan_reduction(const Plan *plan);
 
 /* Counts the vectors that each thread of NAME_sum finishes. */
 int plan_sum_runs(const Plan *plan);

@@ -70,6 +70,9 @@ static const char *specialised_obstacle(const Problem *problem) {
         if (plan_is_mn_major(problem, operand) && problem->types[operand]->bits != 16) {
             return "a column-major A or a row-major B, unless it has 16 bits";
         }
+        if (problem->grouped_k && !plan_is_mn_major(problem, operand)) {
+            return "grouped = k, unless A is column-major and B is row-major";
+        }
     }
     if (plan_is_mn_major(problem, CKRT_A) && (problem->grouped || problem->batch_invariant)) {
         return "a column-major A with grouped or batch_invariant";
@@ -128,6 +131,29 @@ static bool check_groups(const Plan *plan, Refusal *refusal) {
            (plan_inner(problem) == CKRT_N || plan_check_vector(plan, CKRT_C, 1, 1, why, refusal));
 }
 
+/* A group may start at any k, and only the device knows how many K tiles it has. */
+static bool check_depths(const Plan *plan, Refusal *refusal) {
+    if (!plan->problem->grouped_k) {
+        return true;
+    }
+    if (!plan->choices.pad[CKRT_K]) {
+        return refuse(refusal, HURDLE_STRATEGY, KEY_PAD_K,
+                      "grouped = k needs pad_k = yes: only the device knows the groups' depths");
+    }
+    if (plan->choices.grid == GRID_STREAMK) {
+        return refuse(refusal, HURDLE_STRATEGY, KEY_GRID,
+                      "grid = streamk has to count all K tiles, which with grouped = k only the "
+                      "device can");
+    }
+    for (int input = CKRT_A; input <= CKRT_B; ++input) {
+        if (plan_starts_anywhere(plan->target, plan->problem, input) &&
+            !plan_check_vector(plan, input, 1, 1, "a group starts anywhere in a row", refusal)) {
+            return false;
+        }
+    }
+    return true;
+}
+
 static bool check_cluster_reduction(const Plan *plan, Refusal *refusal) {
     const Choices *choices = &plan->choices;
     const int64_t size =
@@ -166,6 +192,11 @@ static bool check_grid(const Plan *plan, Refusal *refusal) {
     }
     if (plan_reduces_in_cluster(choices) && !check_cluster_reduction(plan, refusal)) {
         return false;
+    }
+    if (plan_shares_tiles(choices) && plan_reduction(plan) == REDUCTION_SEPARATE &&
+        epilogue_sums(&plan->problem->epilogue)) {
+        return refuse(refusal, HURDLE_STRATEGY, KEY_REDUCTION,
+                      "column_sum and row_sum are taken as a wave stores its accumulators, so no second kernel can reduce those");
     }
     if (!plan->problem->batch_invariant) {
         return true;
@@ -230,6 +261,6 @@ bool plan_strategy(Plan *plan, Refusal *refusal) {
     plan->loop = choices->mma.family == FAMILY_WGMMA ? LOOP_SPECIALISED : LOOP_MULTISTAGE;
     return (plan->loop == LOOP_SPECIALISED ? check_specialised(plan, refusal)
                                            : check_multistage(plan, refusal)) &&
-           check_groups(plan, refusal) && check_grid(plan, refusal) &&
+           check_groups(plan, refusal) && check_depths(plan, refusal) && check_grid(plan, refusal) &&
            check_k_waves(plan, refusal) && check_fixed(plan, refusal);
 }

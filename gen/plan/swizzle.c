@@ -76,7 +76,7 @@ static void swizzle_cshuffle(Plan *plan) {
 
 void plan_swizzles(Plan *plan) {
     for (Side *side = plan->memory.sides; side < plan->memory.sides + 2; ++side) {
-        if (side->route != ROUTE_TMA && side->route != ROUTE_PACKED && !side->panels) {
+        if (plan->loop == LOOP_MULTISTAGE && side->route != ROUTE_PACKED && !side->panels) {
             const Access read = swizzle_read_of(plan, side);
             const Access write = swizzle_write_of(plan, side);
             swizzle_derive(&side->swizzle, &read, &write);

@@ -9,7 +9,8 @@ static Problem read_keys(const Spec *spec) {
     Problem problem = {
         .layout = (int)number_or(spec, KEY_LAYOUT, LAYOUT_B_COLUMNS),
         .fixed = {0, number_or(spec, KEY_N, 0), number_or(spec, KEY_K, 0)},
-        .grouped = number_or(spec, KEY_GROUPED, 0) != 0,
+        .grouped = number_or(spec, KEY_GROUPED, GROUPED_NOT) == GROUPED_M,
+        .grouped_k = number_or(spec, KEY_GROUPED, GROUPED_NOT) == GROUPED_K,
         .batch_pointers = number_or(spec, KEY_BATCH_POINTERS, 0) != 0,
         .batch_invariant = number_or(spec, KEY_BATCH_INVARIANT, 0) != 0,
         .may_flush = number_or(spec, KEY_SUBNORMALS, SUBNORMALS_KEEP) == SUBNORMALS_FLUSH,
@@ -47,7 +48,7 @@ static bool take_passes(const Draft *draft) {
         ckrt_operand *operand = &problem->operands[i];
         operand->keeps_ld =
             keeps_lds && operand->form == CKRT_FORM_MATRIX && operand->outer == CKRT_M;
-        operand->by_pointer = operand->strided && problem->batch_pointers;
+        operand->by_pointer = operand->strided && problem->batch_pointers && !operand->outlasts_c;
         operand->strided &= !operand->by_pointer;
     }
     problem_precision(draft);

@@ -10,6 +10,9 @@
 /* Eight bits are too few for a bias or a residual. */
 static const ElementType *tensor_type(const Problem *problem, const StepInput *input) {
     const ElementType *a = problem->types[CKRT_A];
+    if (input->kind >= INPUT_COLUMN_SUMS) {
+        return type_get(TYPE_F32);
+    }
     if (input->real) {
         return problem->scalar;
     }
@@ -26,18 +29,17 @@ static const ElementType *tensor_type(const Problem *problem, const StepInput *i
 static ckrt_operand tensor_of(const Problem *problem, const Step *step, const StepInput *input,
                               bool halved) {
     const ckrt_ratio columns = {.per = halved ? 2 : 0};
-    if (input->kind == INPUT_COLUMNS) {
-        return (ckrt_operand){.name = input->name,
-                              .outer = CKRT_N,
-                              .outer_ratio = columns,
-                              .form = CKRT_FORM_VECTOR,
-                              .strided = true};
-    }
-    if (input->kind == INPUT_ROWS) {
-        return (ckrt_operand){.name = input->name,
-                              .outer = CKRT_M,
-                              .form = CKRT_FORM_VECTOR,
-                              .strided = !problem->grouped};
+    const bool total = step->kind == STEP_TOTAL;
+    if (input->kind != INPUT_MATRIX) {
+        const bool by_column = input->kind == INPUT_COLUMNS || input->kind == INPUT_COLUMN_SUMS;
+        return (ckrt_operand){
+            .name = input->name,
+            .outer = by_column ? CKRT_N : CKRT_M,
+            .outer_ratio = by_column ? columns : (ckrt_ratio){0},
+            .form = input->kind == INPUT_AMAX ? CKRT_FORM_SINGLE : CKRT_FORM_VECTOR,
+            .written = total,
+            .strided = by_column || !problem->grouped,
+            .outlasts_c = total};
     }
     ckrt_operand matrix = problem->operands[CKRT_C];
     matrix.name = input->name;
@@ -203,11 +205,9 @@ static const char *name_scalars_flag(const Draft *draft) {
 }
 
 /* Only an operation with this key has this field, so any other may have an input of its name. */
-static bool check_field(const Draft *draft, KeyId key, const char *name) {
-    const Setting *setting = &draft->spec->keys[key];
-    return !setting->given || !setting->number || !has_input(&draft->problem->epilogue, name) ||
-           REFUSE(draft, "with %s, %s is a field of the call, and cannot name an input",
-                  key_name(key), name);
+static bool check_field(const Draft *draft, bool present, const char *key, const char *name) {
+    return !present || !has_input(&draft->problem->epilogue, name) ||
+           REFUSE(draft, "with %s, %s is a field of the call, and cannot name an input", key, name);
 }
 
 /* A type that changes nothing is no part of the problem, so that it renames no kernel. */
@@ -246,8 +246,12 @@ bool problem_epilogue(const Draft *draft) {
             return false;
         }
     }
+    if (problem->grouped && epilogue_sums(&problem->epilogue)) {
+        problem->operands[problem->extras.counts].outlasts_c = true;
+    }
     problem->scalars_flag = problem->scalar_count ? name_scalars_flag(draft) : NULL;
-    return check_field(draft, KEY_BATCH_POINTERS, "pointer_alignment") &&
-           check_field(draft, KEY_REORDER_K, "k_index") && check_block_keys(draft) &&
+    return check_field(draft, problem->batch_pointers, "batch_pointers", "pointer_alignment") &&
+           check_field(draft, problem->extras.k_index != 0, "reorder_k", "k_index") &&
+           check_field(draft, problem->grouped_k, "grouped = k", "depths") && check_block_keys(draft) &&
            check_nibbles(draft) && check_output(draft);
 }

@@ -38,7 +38,7 @@ static void add_input(const Draft *draft, int input) {
         .ld_name = input == CKRT_A ? "lda" : "ldb",
         .outer = input == CKRT_A ? CKRT_M : CKRT_N,
         .inner = CKRT_K,
-        .strided = input == CKRT_B || !problem->grouped,
+        .strided = !problem->grouped_k && (input == CKRT_B || !problem->grouped),
     };
     if (problem->sparse == (input == CKRT_A ? SPARSE_A : SPARSE_B)) {
         operand.form = CKRT_FORM_PACKED;
@@ -94,9 +94,32 @@ static int add_index(const Draft *draft, const char *name, int indexed) {
 static void add_groups(const Draft *draft) {
     Extras *extras = &draft->problem->extras;
     const ckrt_operand rows = {.name = "rows", .form = CKRT_FORM_PER_GROUP};
-    extras->rows = problem_add_operand(draft, rows, type_get(TYPE_I32));
+    extras->counts = problem_add_operand(draft, rows, type_get(TYPE_I32));
     extras->a_index = add_index(draft, "a_index", CKRT_A);
     extras->c_index = add_index(draft, "c_index", CKRT_C);
+}
+
+/* A group starts at any k, so nothing may be stored in runs along K. */
+static bool add_depths(const Draft *draft) {
+    Problem *problem = draft->problem;
+    const Setting *reorders = &draft->spec->keys[KEY_REORDER_K];
+    const char *obstacle =
+        problem->sparse != SPARSE_NONE ? "a sparse operand"
+        : problem->packed              ? "a preshuffled B"
+        : problem->types[CKRT_A]->bits < 8 || problem->types[CKRT_B]->bits < 8
+            ? "an operand of under 8 bits"
+        : problem->scales[CKRT_A].block_k || problem->scales[CKRT_B].block_k
+            ? "scales that change along K"
+        : reorders->given && reorders->number ? "reorder_k"
+                                              : NULL;
+    if (obstacle) {
+        DRAFT_REFUSE(draft, KEY_GROUPED,
+                     "with grouped = k, a group starts at any k, which rules out %s", obstacle);
+        return refusal_offer(draft->refusal, KEY_GROUPED, "no");
+    }
+    const ckrt_operand depths = {.name = "depths", .form = CKRT_FORM_PER_GROUP};
+    problem->extras.counts = problem_add_operand(draft, depths, type_get(TYPE_I32));
+    return true;
 }
 
 static bool add_k_index(const Draft *draft) {
@@ -139,6 +162,9 @@ bool problem_operands(const Draft *draft) {
     }
     if (problem->grouped) {
         add_groups(draft);
+    }
+    if (problem->grouped_k && !add_depths(draft)) {
+        return false;
     }
     const Setting *reorders = &draft->spec->keys[KEY_REORDER_K];
     return !reorders->given || !reorders->number || add_k_index(draft);

@@ -56,7 +56,7 @@ static ckrt_preparation preparation_of(const Problem *problem, int input) {
     } else if (input == CKRT_B && problem->packed) {
         preparation.kind = CKRT_PREPARE_PACK;
     } else if (input == CKRT_A && preparation.element != CKRT_ELEMENT_OTHER &&
-               can_be_found(scaling)) {
+               can_be_found(scaling) && !problem->grouped_k) {
         preparation.kind = scaling->block_k                ? CKRT_PREPARE_QUANTIZE_BLOCKS
                            : scaling->kind == SCALE_TENSOR ? CKRT_PREPARE_QUANTIZE_TENSOR
                                                            : CKRT_PREPARE_QUANTIZE_ROWS;
@@ -109,6 +109,7 @@ ckrt_operation problem_operation(const Problem *problem) {
         .scalar_count = problem->scalar_count,
         .fixed = {0, problem->fixed[CKRT_N], problem->fixed[CKRT_K]},
         .grouped = problem->grouped,
+        .grouped_k = problem->grouped_k,
         .batch_pointers = problem->batch_pointers,
         .gated = problem->gated,
         .interleaved = problem->interleaved,

@@ -24,7 +24,8 @@ typedef struct Extras {
     int positions; /* They belong to the sparse operand. */
     int scales[2];
     int zeros[2]; /* Zero points are laid out as their scales. */
-    int rows, a_index, c_index;
+    int counts; /* These are the groups' rows, or their depths. */
+    int a_index, c_index;
     int k_index; /* With this, kernels read a reordered copy of A, which is K-major. */
     int c_scale; /* written by quantize_block */
 } Extras;
@@ -78,7 +79,8 @@ typedef struct Problem {
 
     int64_t fixed[CKRT_DIMS]; /* 0 where the call gives the extent */
     bool packed;              /* B is preshuffled */
-    bool grouped;
+    bool grouped;             /* Groups share out M, and each has its own B. */
+    bool grouped_k;           /* Groups share out K, and each has its own C, as a batch has. */
     bool batch_pointers; /* What would have a stride is an array of pointers. */
     bool batch_invariant;
     Sparse sparse;
@@ -113,6 +115,11 @@ static inline int problem_halves(const Problem *problem) {
 /* So many neighbouring columns of a tile make one of C. */
 static inline int problem_fold(const Problem *problem) {
     return problem->interleaved ? 2 : 1;
+}
+
+/* Whether the device holds counts that say where each group lies. */
+static inline bool problem_has_groups(const Problem *problem) {
+    return problem->grouped || problem->grouped_k;
 }
 
 /* Whether the instruction would take subnormal f16 inputs for zero. */
@@ -190,7 +197,8 @@ static inline const ElementType *problem_token_type(const Problem *problem) {
 /* One batch or group of these extents. */
 static inline ckrt_size problem_size(const Problem *problem, const int64_t extent[CKRT_DIMS]) {
     return (ckrt_size){.extent = {extent[CKRT_M], extent[CKRT_N], extent[CKRT_K]},
-                       .grouped = problem->grouped};
+                       .grouped = problem->grouped,
+                       .grouped_k = problem->grouped_k};
 }
 
 #endif

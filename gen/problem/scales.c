@@ -168,7 +168,7 @@ static int add_scales(const Draft *draft, int input) {
         .form = single                 ? CKRT_FORM_SINGLE
                 : scaling->block_k > 0 ? CKRT_FORM_SCALES
                                        : CKRT_FORM_VECTOR,
-        .strided = problem->operands[input].strided,
+        .strided = problem->operands[input].strided || problem->grouped_k,
         .index = single ? 0 : problem->operands[input].index,
     };
     return problem_add_operand(draft, scales, scaling->type);

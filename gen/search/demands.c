@@ -45,8 +45,7 @@ Demand demand_for_largest(const Request *request, const SampledCalls *samples) {
 }
 
 bool demands_alike(const Demand *one, const Demand *other) {
-    return memcmp(one->widest, other->widest, sizeof one->widest) == 0 &&
-           one->gathers == other->gathers;
+    return memcmp(one->widest, other->widest, sizeof one->widest) == 0;
 }
 
 Demands demands_kinds(Arena *arena, const Demands *demands) {
@@ -91,9 +90,7 @@ static int compare_demands(const void *left, const void *right) {
             return other->widest[i] - one->widest[i];
         }
     }
-    return one->gathers != other->gathers
-               ? one->gathers - other->gathers
-               : (scrambled(one) > scrambled(other)) - (scrambled(one) < scrambled(other));
+    return (scrambled(one) > scrambled(other)) - (scrambled(one) < scrambled(other));
 }
 
 /* Drops repeats, and then gives each kind its share. */
@@ -121,13 +118,11 @@ static void thin(Demands *demands) {
     }
 }
 
-/* TMA refuses an index, and a C that is not aligned. Neither should cost a call all of its speed.
- */
+/* TMA refuses a C that is not aligned, which should not cost a call all of its speed. */
 Demands demands_list(Arena *arena, const Request *request, const SampledCalls *samples) {
     const Setting *keys = request->spec->keys;
     const bool maps = request->target->tensor_maps && !keys[KEY_TILE].given;
-    const bool indexed = maps && request->problem->grouped && !request->order;
-    Demands demands = {ARENA_NEW(arena, Demand, samples->count * (indexed ? 2 : 1) + 1), 0};
+    Demands demands = {ARENA_NEW(arena, Demand, samples->count + 1), 0};
     for (const SampledCall *sample = samples->items; sample < samples->items + samples->count;
          ++sample) {
         if (sample->guessed_batch && keys[KEY_TILE].given) {
@@ -139,13 +134,7 @@ Demands demands_list(Arena *arena, const Request *request, const SampledCalls *s
         if (request->guesses && keys[KEY_TILE].given) {
             memcpy(demand.widest, request->widest, sizeof demand.widest);
         }
-        /* A layer's first product always gathers, and its second never does. */
-        demand.gathers = indexed && request->product && request->product->product == 0;
         demands.items[demands.count++] = demand;
-        demand.gathers = true;
-        if (indexed && !request->product) {
-            demands.items[demands.count++] = demand;
-        }
     }
     if (demands.count > MOST_DEMANDS) {
         thin(&demands);

@@ -9,7 +9,6 @@ typedef struct Demand {
     int widest[3]; /* the elements an access that each operand's alignment allows */
     double weight; /* as in SampledCall */
     bool landmark; /* likewise */
-    bool gathers;
     bool supposed; /* no shape asks for it, so its kernels should serve no other */
 } Demand;
 

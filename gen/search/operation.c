@@ -101,7 +101,6 @@ static bool add_candidate(const Job *job, size_t candidate, bool narrows, Refusa
     const Spec spec = config_candidate(plan->operation, candidate);
     Request request = search_request(planner->roster.target->target, plan->problem, &spec);
     request.narrows = narrows;
-    request.product = plan->operation->layer ? plan->operation : NULL;
     if (plan->problem->batch_invariant && !plan->order) {
         plan->order = portfolio_order(planner->roster.arena, &request, &job->samples,
                                       wants_fallback(plan->operation), refusal);

@@ -30,7 +30,6 @@ void pools_select(Pools *pools, const char *settings) {
 static Pool pool_of_kind(Arena *arena, const Request *asked, const Demand *kind) {
     Request request = *asked;
     memcpy(request.widest, kind->widest, sizeof request.widest);
-    request.gathers = kind->gathers;
     Pool pool = {0};
     pool_fill(arena, &request, &pool, NULL);
     return pool;
@@ -54,7 +53,7 @@ static bool suits(const Plan *plan, const Demand *demand) {
             return false;
         }
     }
-    return !demand->gathers || plan->loop != LOOP_SPECIALISED;
+    return true;
 }
 
 /* This is dispatch's own estimate. */
@@ -234,13 +233,11 @@ static bool has_fallback(const Plan *plan) {
 
 const Order *portfolio_order(Arena *arena, const Request *request, const SampledCalls *samples,
                              bool with_fallback, Refusal *refusal) {
-    Request asked = *request;
-    asked.gathers = request->problem->grouped; /* one order has to serve calls with an index too */
     const Demand demand = demand_for_largest(request, samples);
     Arena scratch = {0};
     Pool pool = {0};
     Refusal own = {0};
-    pool_fill(&scratch, &asked, &pool, &own);
+    pool_fill(&scratch, request, &pool, &own);
     const Plan *best = NULL;
     double least = INFINITY;
     for (size_t i = 0; i < pool.count; ++i) {

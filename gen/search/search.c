@@ -245,7 +245,8 @@ static bool choose_grid(Search *search, const Instruction *mma) {
     choices->grid = (Grid)given_or(search, KEY_GRID, (int)auto_grid(search, mma));
     choices->split_k = splits > 1 || choices->grid == GRID_SPLITK ? splits : 0;
     /* Only a second kernel can scale a block of C that several waves share. */
-    const bool has_blocks = search->trial.problem->c_block != 0;
+    const Problem *problem = search->trial.problem;
+    const bool has_blocks = problem->c_block != 0 && !epilogue_sums(&problem->epilogue);
     choices->reduction = (Reduction)given_or(search, KEY_REDUCTION,
                                              has_blocks ? REDUCTION_SEPARATE : REDUCTION_ORDERED);
     return plan_shares_tiles(choices) || !search->request->spec->keys[KEY_REDUCTION].given ||
@@ -335,7 +336,7 @@ static bool is_preferred(const Request *request, const Instruction *const *fitti
             return false;
         }
     }
-    return !((request->fallback || request->gathers) && mma->family == FAMILY_WGMMA);
+    return !(request->fallback && mma->family == FAMILY_WGMMA);
 }
 
 static bool refuse_shape(const Request *request, const int dims[3], Refusal *refusal) {
@@ -415,6 +416,11 @@ Request search_request(const Target *target, const Problem *problem, const Spec 
     }
     if (problem->grouped && plan_is_mn_major(problem, CKRT_A)) {
         request.widest[CKRT_A] = 1;
+    }
+    for (int input = CKRT_A; input <= CKRT_B; ++input) {
+        if (plan_starts_anywhere(target, problem, input)) {
+            request.widest[input] = 1;
+        }
     }
     if (problem->grouped && plan_inner(problem) == CKRT_M) {
         request.widest[CKRT_C] = 1;

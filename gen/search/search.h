@@ -21,8 +21,6 @@ typedef struct Request {
     Room room;                    /* likewise */
     bool alone;                   /* the keys should suit a workgroup that has its CU to itself */
     bool guesses;                 /* the config names no shapes */
-    const Operation *product;     /* the operation, if it is a layer's; or NULL */
-    bool gathers;                 /* the kernel has to take an a_index */
     bool narrows;                 /* if nothing fits with `widest`, narrower accesses will do */
     bool specialised, multistage; /* only that loop will do */
     size_t most_kernels;          /* that portfolio_choose() may take */

@@ -81,22 +81,22 @@ static ckrt_status record_launch(const ckrt_device *device, const ckrt_packet *p
     return CKRT_OK;
 }
 
-/* Addresses depend on the groups' rows, and a kernel may take a slower path for a scale of 0. All
+/* Addresses depend on the groups' counts, and a kernel may take a slower path for a scale of 0. All
  * else is left as zeros. */
 static void write_contents(const Recorder *recorder, const Problem *problem, const Case *test,
                            const Tensor *tensors, uint32_t operand) {
     const Tensor *tensor = &tensors[operand];
-    const bool is_rows = problem->grouped && (int)operand == problem->extras.rows;
-    const int64_t count = is_rows ? case_planes(test) : tensor->purpose == FOR_SCALE;
+    const bool is_counts = problem_has_groups(problem) && (int)operand == problem->extras.counts;
+    const int64_t count = is_counts ? case_planes(test) : tensor->purpose == FOR_SCALE;
     const size_t bytes = (size_t)format_bytes(tensor->type, count);
     void *contents = arena_alloc(recorder->arena, bytes, 1);
     for (int64_t i = 0; i < count; ++i) {
-        const double value = is_rows ? (double)case_rows(test, problem, i) : 1;
+        const double value = is_counts ? (double)case_count(test, problem, i) : 1;
         format_put(tensor->type, contents, i, format_encode(tensor->type, value));
     }
     if (count > 0) {
         write_hex(recorder->json, recorder->arena, "hex", contents, bytes);
-        json_bool(recorder->json, "repeats", !is_rows);
+        json_bool(recorder->json, "repeats", !is_counts);
     }
 }
 

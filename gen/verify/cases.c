@@ -297,6 +297,11 @@ static void add_grids(CaseList *list) {
     }
 }
 
+static bool may_broadcast(const Problem *problem, uint32_t index) {
+    const ckrt_operand *operand = &problem->operands[index];
+    return !operand->written && (operand->strided || operand->by_pointer);
+}
+
 /* Each input is broadcast in one of the first two. The last has more batches than a grid's axis. */
 static void add_batches(CaseList *list) {
     const Problem *problem = list->operation->problem;
@@ -307,7 +312,7 @@ static void add_batches(CaseList *list) {
         test.batch = 2 + variant;
         for (uint32_t i = 0; i < problem->operand_count; ++i) {
             test.places[i].stride =
-                !problem->operands[i].written && i % 2 == variant ? BROADCAST : 0;
+                may_broadcast(problem, i) && i % 2 == variant ? BROADCAST : 0;
         }
         place(list, variant ? TIGHT : PADDED, test);
     }
@@ -315,7 +320,7 @@ static void add_batches(CaseList *list) {
     const int64_t *extent = many.shape.extent;
     many.batch = MANY;
     many.vast = true;
-    if (!problem->grouped &&
+    if (!problem_has_groups(problem) &&
         (extent[0] + 16) * (extent[1] + 16) + (extent[0] + extent[1]) * extent[2] < 1024) {
         for (uint32_t i = CKRT_B; i < problem->operand_count; ++i) {
             many.places[i].stride = problem->operands[i].written ? 0 : BROADCAST;
@@ -351,7 +356,7 @@ static void add_rows(CaseList *list, const int64_t *rows, int64_t groups, int64_
     }
     Case test = sketch(list, m, list->tile[CKRT_N] - 2, list->tile[CKRT_K] + 9);
     test.batch = groups;
-    test.rows = kept;
+    test.counts = kept;
     Tensor tensors[CKRT_MAX_OPERANDS];
     tensors_describe(problem, &test, tensors);
     for (uint32_t i = 0; broadcast && i < problem->operand_count; ++i) {
@@ -376,6 +381,49 @@ static void add_groups(CaseList *list) {
     add_rows(list, (const int64_t[]){0, m, 0, 0}, 4, 2 * m, false);
     add_rows(list, (const int64_t[]){162, 0, 2577, 446, 0, 83}, 6, 0, false);
     add_rows(list, sparse, list->operation->problem->fixed[CKRT_K] ? 65 : EXPERTS, 1, true);
+}
+
+static void add_stretches(CaseList *list, const int64_t *depths, int64_t groups, int64_t spare) {
+    const int64_t fixed = list->operation->problem->fixed[CKRT_K];
+    int64_t *kept = ARENA_NEW(list->arena, int64_t, (size_t)groups);
+    int64_t k = 0;
+    for (int64_t i = 0; i < groups; ++i) {
+        kept[i] = fixed ? least(depths[i], fixed - k) : depths[i];
+        k += kept[i];
+    }
+    const bool few = groups < 8;
+    Case test = sketch(list, few ? list->tile[CKRT_M] / 2 + 3 : 3, few ? list->tile[CKRT_N] - 2 : 5, k + spare);
+    const ckrt_kernel *kernel = &list->plan->entry;
+    test.batch = groups;
+    test.counts = kept;
+    test.cus = kernel->grid == CKRT_GRID_PERSISTENT && few;
+    test.splits = kernel->grid == CKRT_GRID_SPLITK && !kernel->split.splits && few ? 3 : 0;
+    place(list, spare % 2 ? TIGHT : PADDED, test);
+}
+
+/* Groups along K start inside K tiles and vectors, are empty, and leave some of K over. */
+static void add_k_groups(CaseList *list) {
+    enum { EXPERTS = 300 };
+    const int64_t k = list->tile[CKRT_K];
+    const int64_t stages = list->plan->choices.stages;
+    if (list->operation->problem->grouped_k) {
+        add_stretches(list, (const int64_t[]){k + 1, 0, 3, (stages + 1) * k - 1, k}, 5, 0);
+        add_stretches(list, (const int64_t[]){0, 2 * k + 5, 1, 0}, 4, 7);
+        add_stretches(list, (const int64_t[]){0, 0}, 2, k);
+        add_stretches(list, (const int64_t[EXPERTS]){[63] = 2, [64] = 1, [257] = 3, [EXPERTS - 1] = 5}, EXPERTS, 1);
+    }
+}
+
+/* Totals are judged only where every tile runs, as it does in a case that is repeated. */
+static void add_totals(CaseList *list) {
+    const Problem *problem = list->operation->problem;
+    for (int64_t variant = 0; plan_has_step(problem, STEP_TOTAL) && variant < 2; ++variant) {
+        const int64_t m = variant ? list->tile[CKRT_M] / 2 + 1 : list->block[CKRT_M] + 19;
+        Case test = sketch(list, problem->grouped ? 2 * m : m, list->block[CKRT_N] + 6 + 2 * variant, 8);
+        test.batch = problem->grouped || variant ? 2 : 0;
+        test.repeats = 1;
+        place(list, variant ? TIGHT : PADDED, test);
+    }
 }
 
 /* These splits are uneven, of one K tile each, or empty. */
@@ -471,7 +519,7 @@ static void add_vast(CaseList *list) {
 
 Case *cases_for_kernel(Arena *arena, const Plan *plan, const OperationPlan *operation, uint32_t cus,
                        size_t *count) {
-    void (*const kinds[])(CaseList *) = {add_edges,    add_small,  add_groups,   add_batches,
+    void (*const kinds[])(CaseList *) = {add_edges,    add_small,  add_groups, add_k_groups, add_totals, add_batches,
                                          add_pointers, add_splits, add_grids,    add_blocks,
                                          add_windows,  add_depths, add_extremes, add_vast};
     const ckrt_kernel *kernel = &plan->entry;
@@ -493,18 +541,19 @@ Case *cases_for_kernel(Arena *arena, const Plan *plan, const OperationPlan *oper
 
 Case case_of_shape(Arena *arena, const Problem *problem, const Shape *shape) {
     static const int64_t sixteenths[] = {3, 0, 9, 4};
-    Case test = {.batch = shape->batch > 1 || problem->grouped ? shape->batch : 0};
+    Case test = {.batch = shape->batch > 1 || problem_has_groups(problem) ? shape->batch : 0};
     for (int dim = 0; dim < CKRT_DIMS; ++dim) {
         test.shape.extent[dim] = shape->extent[dim] ? shape->extent[dim] : problem->fixed[dim];
     }
-    if (problem->grouped && !shape->batch) {
-        int64_t *rows = ARENA_NEW(arena, int64_t, COUNT_OF(sixteenths));
-        rows[0] = shape->extent[CKRT_M];
+    if (problem_has_groups(problem) && !shape->batch) {
+        const int64_t all = test.shape.extent[case_grouped_dim(problem)];
+        int64_t *counts = ARENA_NEW(arena, int64_t, COUNT_OF(sixteenths));
+        counts[0] = all;
         for (size_t i = 1; i < COUNT_OF(sixteenths); ++i) {
-            rows[i] = shape->extent[CKRT_M] * sixteenths[i] / 16;
-            rows[0] -= rows[i];
+            counts[i] = all * sixteenths[i] / 16;
+            counts[0] -= counts[i];
         }
-        test.rows = rows;
+        test.counts = counts;
         test.batch = COUNT_OF(sixteenths);
     }
     return test;
@@ -528,7 +577,7 @@ Case *cases_for_dispatch(Arena *arena, const OperationPlan *operation, size_t *c
                 stays_aligned ? 0 : type_byte_group(problem->types[operand]);
             test.places[operand].given = problem->operands[operand].optional;
         }
-        test.batch = problem->batch_pointers && !problem->grouped ? 3 : test.batch;
+        test.batch = problem->batch_pointers && !problem_has_groups(problem) ? 3 : test.batch;
         ARENA_PUSH(arena, cases, *count, test);
     }
     return cases;

@@ -4,6 +4,7 @@
 #include "base/parallel.h"
 #include "device/format.h"
 #include "verify/reference.h"
+#include "verify/totals.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -35,6 +36,7 @@ typedef struct Comparison {
     unsigned char *const *images;
     double error_rate;
     Task *tasks;
+    Tally *tallies[CKRT_MAX_OPERANDS]; /* NULL but for totals that can be judged */
     pthread_mutex_t lock;
     Mistakes mistakes;
 } Comparison;
@@ -42,7 +44,7 @@ typedef struct Comparison {
 /* A block of a lattice, and one row of it on its way through the epilogue. Until a gate has joined
  * them, it has two halves. */
 typedef struct Block {
-    const Comparison *comparison;
+    Comparison *comparison;
     int64_t plane, row;
     int count, halves;
     int64_t a_rows[REFERENCE_SIDE];
@@ -86,25 +88,57 @@ static void load_row(const Block *block, uint32_t operand, const int64_t *column
     }
 }
 
+static void add_mistake(Mistakes *mistakes, const Buffer *buffer, const int64_t at[AT_COUNT],
+                        Estimate expected, double got) {
+    const ElementType *type = buffer->layout.tensor->type;
+    const double filler = format_decode(type, format_get(type, buffer->filler, 0));
+    merge(mistakes, &(Mistakes){.count = 1,
+                                .at = {at[AT_OPERAND], at[AT_PLANE], at[AT_ROW], at[AT_COLUMN]},
+                                .expected = expected,
+                                .got = got,
+                                .unwritten = got == filler || (isnan(got) && isnan(filler))});
+}
+
 static void check_row(Block *block, uint32_t operand, const int64_t *columns, int count,
                       const Estimate *expected) {
     const Buffer *buffer = &block->comparison->buffers[operand];
-    const ElementType *type = buffer->layout.tensor->type;
+    const Tensor *tensor = buffer->layout.tensor;
     double got[REFERENCE_SIDE];
     load_row(block, operand, columns, count, got);
     block->mistakes.compared += count;
     for (int i = 0; i < count; ++i) {
-        if (got[i] == expected[i].value || reference_allows(type, expected[i], got[i])) {
-            continue;
+        if (got[i] != expected[i].value && !reference_allows(tensor->type, expected[i], got[i])) {
+            const int64_t at[] = {operand, tensor_plane(tensor, block->plane),
+                                  data_c_row(block->comparison->data, block->row), columns[i]};
+            add_mistake(&block->mistakes, buffer, at, expected[i], got[i]);
         }
-        const double filler = format_decode(type, format_get(type, buffer->filler, 0));
-        merge(&block->mistakes,
-              &(Mistakes){.count = 1,
-                          .at = {operand, tensor_plane(buffer->layout.tensor, block->plane),
-                                 data_c_row(block->comparison->data, block->row), columns[i]},
-                          .expected = expected[i],
-                          .got = got[i],
-                          .unwritten = got[i] == filler || (isnan(got[i]) && isnan(filler))});
+    }
+}
+
+static void take_total(Block *block, int operand, int half) {
+    Comparison *comparison = block->comparison;
+    if (comparison->tallies[operand]) {
+        pthread_mutex_lock(&comparison->lock);
+        tallies_add(comparison->tallies[operand], &comparison->data->tensors[operand], block->plane,
+                    block->row, block->columns[half], block->values[half], block->count);
+        pthread_mutex_unlock(&comparison->lock);
+    }
+}
+
+static void check_total(Comparison *comparison, uint32_t operand) {
+    const Buffer *buffer = &comparison->buffers[operand];
+    const Tensor *total = buffer->layout.tensor;
+    for (int64_t plane = 0; plane < total->planes; ++plane) {
+        for (int64_t i = 0; i < tallies_length(comparison->data, total); ++i) {
+            const Estimate expected = tally_estimate(comparison->tallies[operand], total, plane, i);
+            double got = 0;
+            format_load(total->type, comparison->images[operand] + buffer_line(buffer, plane, 0), i, 1, &got);
+            ++comparison->mistakes.compared;
+            if (!reference_allows(total->type, expected, got)) {
+                const int64_t at[] = {operand, plane, total->column_major ? i : 0, total->column_major ? 0 : i};
+                add_mistake(&comparison->mistakes, buffer, at, expected, got);
+            }
+        }
     }
 }
 
@@ -195,6 +229,8 @@ static void apply_step(Block *block, const Step *step, const StepInputs *sources
         for (int half = 0; half < block->halves; ++half) {
             if (step->kind == STEP_MAP) {
                 apply_map(block, step, sources, half, f64);
+            } else if (step->kind == STEP_TOTAL) {
+                take_total(block, sources->of[0], half);
             } else {
                 check_row(block, (uint32_t)sources->of[0], block->columns[half], block->count,
                           block->values[half]);
@@ -313,6 +349,16 @@ const char *compare_outputs(Arena *arena, const Data *data, const Sample *sample
             }
         }
     }
+    for (uint32_t i = 0; i < data->problem->operand_count; ++i) {
+        if (data->tensors[i].purpose == FOR_TOTAL && !sample->partial && sample->share == 1) {
+            comparison.tallies[i] = tallies_make(arena, &data->tensors[i]);
+        }
+    }
     parallel_for(buffers[CKRT_C].jobs, (int64_t)count, compare_block, &comparison);
+    for (uint32_t i = 0; i < data->problem->operand_count; ++i) {
+        if (comparison.tallies[i]) {
+            check_total(&comparison, i);
+        }
+    }
     return comparison.mistakes.count ? describe(arena, data, &comparison.mistakes) : NULL;
 }

@@ -21,28 +21,46 @@ static int64_t *shuffled(Arena *arena, int64_t count, uint64_t seed) {
     return order;
 }
 
-/* Shuffles K, keeps the first few as the terms, and pairs off the others. With sparsity it does so
- * in whole groups, whose two products each come from the same places. */
-static void pair_off(Arena *arena, Data *data, int64_t depth) {
+/* Shuffles a stretch of K, keeps the first few as the terms, and pairs off the others. With sparsity
+ * it does so in whole groups, whose two products each come from the same places. Returns the count
+ * of terms. */
+static int64_t pair_off(Arena *arena, Data *data, int64_t first, int64_t depth, int64_t *terms) {
     const bool sparse = data->problem->sparse != SPARSE_NONE || data->test->pruned != SPARSE_NONE;
     const int64_t unit = sparse ? SPARSE_GROUP : 1;
     const int64_t units = depth / unit;
     const int64_t *order = shuffled(arena, units, random_at(data->b_seed, STREAM_ORDER));
-    const int64_t terms = palette_most_terms(data->problem);
-    const int64_t most = sparse ? greatest(terms / 2 - (depth % unit != 0), 2) : terms;
+    const int64_t room = palette_most_terms(data->problem);
+    const int64_t most = sparse ? greatest(room / 2 - (depth % unit != 0), 2) : room;
     const int64_t kept = units <= most ? units : most - (units - most) % 2;
-    data->term_count = 0;
+    uint64_t *keys = data->keys + first;
+    int64_t count = 0;
     for (int64_t i = 0; i < kept * unit; ++i) {
-        data->terms[data->term_count++] = order[i / unit] * unit + i % unit;
+        terms[count++] = first + order[i / unit] * unit + i % unit;
     }
     for (int64_t k = units * unit; k < depth; ++k) {
-        data->terms[data->term_count++] = k;
+        terms[count++] = first + k;
     }
     for (int64_t i = kept; i < units; i += 2) {
         for (int64_t j = 0; j < unit; ++j) {
-            data->keys[order[i + 1] * unit + j] = data->keys[order[i] * unit + j] ^ 1;
+            keys[order[i + 1] * unit + j] = keys[order[i] * unit + j] ^ 1;
         }
     }
+    return count;
+}
+
+static void choose_terms(Arena *arena, Data *data) {
+    const int64_t stretches = data->problem->grouped_k ? case_planes(data->test) : 1;
+    int64_t *starts = ARENA_NEW(arena, int64_t, (size_t)stretches + 1);
+    for (int64_t i = 0, first = 0; i < stretches; ++i) {
+        const int64_t depth = case_depth(data->test, data->problem, i);
+        const int64_t count = data->pass == PASS_EXACT
+                                  ? pair_off(arena, data, first, depth, data->terms + starts[i])
+                                  : depth;
+        starts[i + 1] = starts[i] + count;
+        data->term_count = greatest(data->term_count, count);
+        first += depth;
+    }
+    data->term_starts = data->problem->grouped_k ? starts : NULL;
 }
 
 /* A quarter of the rows. Routers pad with -1, but any negative index means the same. */
@@ -96,8 +114,7 @@ Data data_make(Arena *arena, const Problem *problem, const Case *test, const Ten
                  .pass = pass,
                  .palettes = ARENA_NEW(arena, Palette, problem->operand_count),
                  .keys = ARENA_NEW(arena, uint64_t, (size_t)depth),
-                 .terms = ARENA_NEW(arena, int64_t, (size_t)depth),
-                 .term_count = depth};
+                 .terms = ARENA_NEW(arena, int64_t, (size_t)depth)};
     data.b_seed = random_at(random_at(pass, (uint64_t)test->shape.extent[CKRT_N]), (uint64_t)depth);
     data.seed = random_at(~data.b_seed, (uint64_t)test->shape.extent[CKRT_M]);
     palettes_fill(&data);
@@ -107,9 +124,7 @@ Data data_make(Arena *arena, const Problem *problem, const Case *test, const Ten
         data.keys[k] = random_at(key_seed, (uint64_t)k);
         data.terms[k] = k;
     }
-    if (pass == PASS_EXACT) {
-        pair_off(arena, &data, depth);
-    }
+    choose_terms(arena, &data);
     data.a_keys = data.keys;
     if (problem->extras.k_index) {
         data.k_order = shuffled(arena, depth, ~key_seed);
@@ -288,8 +303,8 @@ static void read_factor(const Data *data, const Strip *strip, uint64_t *codes) {
  * index skips. */
 static uint64_t route_code(const Data *data, uint32_t operand, int64_t row) {
     const Extras *extras = &data->problem->extras;
-    if ((int)operand == extras->rows) {
-        return (uint64_t)case_rows(data->test, data->problem, row);
+    if ((int)operand == extras->counts) {
+        return (uint64_t)case_count(data->test, data->problem, row);
     }
     const int64_t *route = data->routes[(int)operand == extras->c_index];
     const bool nowhere = row >= data->row_count || (route[row] >= 0 && data_skips(data, row));

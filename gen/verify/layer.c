@@ -166,7 +166,7 @@ static void multiply_by_hand(Composer *composer, uint32_t number, ckrt_tensor in
                          number == 0 ? composer->call->tokens : sorted->rows[groups], tensors,
                          &call);
     }
-    call.tensors[extras->rows].data = on_device(composer, sorted->rows, (size_t)groups * 4);
+    call.tensors[extras->counts].data = on_device(composer, sorted->rows, (size_t)groups * 4);
     if (number == 0) {
         call.tensors[extras->a_index].data =
             on_device(composer, sorted->a_index, (size_t)sorted->slots * 4);

@@ -10,6 +10,7 @@ gen_sources += files(
   'sample.c',
   'sample_tiles.c',
   'suites.c',
+  'totals.c',
   'traffic.c',
   'trial.c',
   'weights.c',

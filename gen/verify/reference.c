@@ -75,8 +75,10 @@ void reference_compute(Reference *reference, const Data *data, int64_t plane) {
     }
     memset(reference->sums, 0,
            (size_t)round_up(rows->count, MICROTILE_ROWS) * sizeof reference->sums[0]);
-    for (int64_t first = 0; first < data->term_count; first += REFERENCE_DEPTH) {
-        const int64_t left = data->term_count - first;
+    const int64_t *starts = data->term_starts;
+    const int64_t end = starts ? starts[plane + 1] : data->term_count;
+    for (int64_t first = starts ? starts[plane] : 0; first < end; first += REFERENCE_DEPTH) {
+        const int64_t left = end - first;
         const int depth = left < REFERENCE_DEPTH ? (int)left : REFERENCE_DEPTH;
         load_panel(rows, data, CKRT_A, plane, data->terms + first, depth);
         load_panel(columns, data, CKRT_B, plane, data->terms + first, depth);

@@ -192,14 +192,16 @@ bool sample_tiles(Arena *arena, const Plan *plan, const ckrt_geometry *geometry,
     const int64_t *extent = data->test->shape.extent;
     Chooser chooser = {.arena = arena, .plan = plan, .geometry = geometry, .data = data};
     double elements = 0;
+    int64_t depth = 0;
     for (int64_t plane = 0; plane < case_planes(data->test); ++plane) {
         chooser.tiles[CKRT_M] += plane_tiles(&chooser, plane);
+        depth = greatest(depth, case_depth(data->test, data->problem, plane));
         elements += (double)case_rows(data->test, data->problem, plane) *
                     (double)data->tensors[CKRT_C].columns;
     }
     chooser.tiles[CKRT_N] = divide_up(extent[CKRT_N], plan->entry.tile[CKRT_N]);
     const double tiles = (double)chooser.tiles[CKRT_M] * (double)chooser.tiles[CKRT_N];
-    const double affordable = budget / sample_tile_cost(plan, extent[CKRT_K]);
+    const double affordable = budget / sample_tile_cost(plan, depth);
     if (tiles <= fmax(affordable, LEAST_TILES)) {
         *sample = sample_lattice(arena, plan, data, INFINITY);
         return true;

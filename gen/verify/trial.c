@@ -3,6 +3,7 @@
 #include "base/random.h"
 #include "verify/compare.h"
 #include "verify/reference.h"
+#include "verify/totals.h"
 
 #include <math.h>
 #include <string.h>
@@ -120,19 +121,23 @@ static ckrt_status launch_and_wait(Trial *trial) {
     return status != CKRT_OK ? status : device_finish(&trial->stage.context->device);
 }
 
+/* Some tiles make no total, so the launches that finish those are left out. */
 static ckrt_status select_workgroups(Trial *trial) {
     static const uint64_t none[1];
     const Sample *sample = &trial->sample;
     Device *device = &trial->stage.context->device;
-    const char *name = plan_of(trial)->entry.name;
-    const char *sums = arena_format(trial->arena, "%s_sum", name);
-    const ckrt_status status =
-        device_select_workgroups(device, name, sample->main.workgroups, sample->main.count);
-    return status != CKRT_OK
-               ? status
-               : device_select_workgroups(device, sums,
-                                          sample->sums.count ? sample->sums.workgroups : none,
-                                          sample->sums.count);
+    const ckrt_kernel *kernel = &plan_of(trial)->entry;
+    ckrt_status status =
+        device_select_workgroups(device, kernel->name, sample->main.workgroups, sample->main.count);
+    for (uint32_t i = 0; status == CKRT_OK && i < kernel->launch_count; ++i) {
+        const ckrt_launch_row *row = &kernel->launches[i];
+        const size_t count = row->unit == CKRT_UNIT_SHARED_TILE ? sample->sums.count : 0;
+        if (row->unit == CKRT_UNIT_SHARED_TILE || row->unit > CKRT_UNIT_MATRIX) {
+            status = device_select_workgroups(device, arena_format(trial->arena, "%s%s", kernel->name, row->suffix),
+                                              count ? sample->sums.workgroups : none, count);
+        }
+    }
+    return status;
 }
 
 Verdict trial_launch(Trial *trial) {
@@ -169,7 +174,13 @@ static void restore_rows(const Trial *trial, uint32_t operand, const Region *reg
 }
 
 static const char *find_stray_output(const Trial *trial, uint32_t operand, unsigned char *image) {
-    for (size_t i = 0; i < trial->sample.written_count; ++i) {
+    const Tensor *tensor = &trial->stage.tensors[operand];
+    const bool total = tensor->purpose == FOR_TOTAL;
+    const int64_t length = total ? tallies_length(&trial->data, tensor) : 0;
+    for (int64_t plane = 0; length > 0 && plane < tensor->planes; ++plane) {
+        stage_restore(&trial->stage, (Stretch){operand, plane, 0, 0, length}, image);
+    }
+    for (size_t i = 0; !total && i < trial->sample.written_count; ++i) {
         const Region *region = &trial->sample.written[i];
         const Data *data = &trial->data;
         const int64_t run = data->routes[0] || data->routes[1] ? 1 : region->count[CKRT_M];

@@ -18,6 +18,9 @@ static bool same_b(const Case *a, const Case *b) {
 }
 
 void weights_lend(Weights *weights, Pass pass, Stage *stage) {
+    if (stage->operation->problem->grouped_k && stage->test->counts) {
+        return; /* B then depends on the depths. */
+    }
     if (!same_b(&weights->test, stage->test)) {
         weights_free(weights);
         weights->test = *stage->test;

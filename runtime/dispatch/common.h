@@ -55,8 +55,12 @@ static inline uint64_t ckrt_scale(uint64_t count, ckrt_ratio ratio) {
     return ckrt_ceil_div(count, ratio.per) * ckrt_max(ratio.times, 1);
 }
 
+static inline bool ckrt_has_groups(const ckrt_operation *operation) {
+    return operation->grouped || operation->grouped_k;
+}
+
 static inline const char *ckrt_batch_name(const ckrt_operation *operation) {
-    return operation->grouped ? "groups" : "batch";
+    return ckrt_has_groups(operation) ? "groups" : "batch";
 }
 
 /* The alignment of each pointer in an operand's array, by its format or by the call's promise. */

@@ -24,11 +24,13 @@ ckrt_spread ckrt_tile(const ckrt_kernel *kernel, const ckrt_size *size) {
     const uint64_t along_n = blocks_along(kernel, size, CKRT_N);
     const uint64_t batches = size->grouped || size->batch <= 1 ? 1 : (uint64_t)size->batch;
     const uint64_t count = ckrt_times(ckrt_times(along_m, along_n), batches);
+    const uint64_t depth =
+        ckrt_ceil_div((uint64_t)size->extent[CKRT_K], size->grouped_k ? batches : 1);
     ckrt_spread spread = {
         .blocks = {along_m, along_n},
         .count = count,
         .whole = count,
-        .steps = ckrt_max(ckrt_ceil_div((uint64_t)size->extent[CKRT_K], kernel->tile[CKRT_K]), 1),
+        .steps = ckrt_max(ckrt_ceil_div(depth, kernel->tile[CKRT_K]), 1),
         .splits = 1,
         .clusters = count,
     };

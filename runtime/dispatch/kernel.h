@@ -31,6 +31,23 @@ static inline bool ckrt_realigns(const ckrt_kernel *kernel) {
     return (kernel->access[CKRT_A].realigned_bytes | kernel->access[CKRT_B].realigned_bytes) != 0;
 }
 
+/* Whether it writes totals, which are launches of their own and come last among the units. */
+static inline bool ckrt_has_totals(const ckrt_kernel *kernel) {
+    bool found = false;
+    for (uint32_t i = 0; i < kernel->launch_count; ++i) {
+        found |= kernel->launches[i].unit >= CKRT_UNIT_MATRIX;
+    }
+    return found;
+}
+
+/* Counts one of those units, for so many blocks along M and N. */
+static inline uint64_t ckrt_total_units(ckrt_unit unit, const ckrt_size *size,
+                                        const uint64_t blocks[2]) {
+    const uint64_t planes = ckrt_max((uint64_t)size->batch, 1);
+    return unit == CKRT_UNIT_COLUMN_BLOCK ? ckrt_times(planes, blocks[CKRT_N])
+           : ckrt_times(size->grouped ? 1 : planes, unit == CKRT_UNIT_ROW_BLOCK ? blocks[CKRT_M] : 1);
+}
+
 static inline bool ckrt_reduces_in_cluster(const ckrt_kernel *kernel) {
     return kernel->grid == CKRT_GRID_SPLITK && kernel->split.reduction == CKRT_REDUCE_CLUSTER;
 }

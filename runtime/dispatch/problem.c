@@ -57,10 +57,10 @@ ckrt_status ckrt_resolve_size(const ckrt_operation *operation, ckrt_problem *pro
         return ckrt_fail(CKRT_BAD_ARGUMENT, "%s is %" PRId64 "; it must be from 0 to 2^31 - 1",
                          ckrt_batch_name(operation), problem->batch);
     }
-    if (operation->grouped && problem->batch == 0) {
+    if (ckrt_has_groups(operation) && problem->batch == 0) {
         return ckrt_fail(CKRT_BAD_ARGUMENT,
-                         "groups is 0; set it to the count of groups, which is the length of rows, "
-                         "even if that is 1");
+                         "groups is 0; set it to the count of groups, which is the length of %s, "
+                         "even if that is 1", operation->grouped_k ? "depths" : "rows");
     }
     if (operation->batch_pointers && problem->batch == 0) {
         return ckrt_fail(CKRT_BAD_ARGUMENT,
@@ -71,6 +71,10 @@ ckrt_status ckrt_resolve_size(const ckrt_operation *operation, ckrt_problem *pro
     if (operation->grouped && extent[CKRT_M] > INT32_MAX) {
         return ckrt_fail(CKRT_BAD_ARGUMENT, "m is %" PRId64 "; groups count their rows in int32_t",
                          extent[CKRT_M]);
+    }
+    if (operation->grouped_k && extent[CKRT_K] > INT32_MAX) {
+        return ckrt_fail(CKRT_BAD_ARGUMENT, "k is %" PRId64 "; groups count their depths in int32_t",
+                         extent[CKRT_K]);
     }
     if (operation->gated && extent[CKRT_N] % 2 != 0) {
         return ckrt_fail(CKRT_BAD_ARGUMENT,
@@ -110,6 +114,7 @@ ckrt_size ckrt_size_of(const ckrt_operation *operation, const ckrt_problem *prob
         .extent = {problem->extent[CKRT_M], problem->extent[CKRT_N], problem->extent[CKRT_K]},
         .batch = problem->batch,
         .grouped = operation->grouped,
+        .grouped_k = operation->grouped_k,
         .splits = problem->splits,
     };
 }

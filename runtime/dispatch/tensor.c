@@ -162,7 +162,8 @@ static ckrt_status resolve_lines(const ckrt_operand *operand, ckrt_lines lines, 
 static ckrt_status refuse_stride(const ckrt_operand *operand, const ckrt_size *size,
                                  int64_t stride) {
     const char *name = operand->name;
-    const char *one = size->grouped ? "group" : "batch";
+    const bool groups = size->grouped || size->grouped_k;
+    const char *one = groups ? "group" : "batch";
     if (stride == CKRT_BROADCAST) {
         return ckrt_fail(CKRT_BAD_ARGUMENT,
                          "stride_%s is CKRT_BROADCAST, but %s is written, so each %s needs its own",
@@ -171,7 +172,7 @@ static ckrt_status refuse_stride(const ckrt_operand *operand, const ckrt_size *s
     return ckrt_fail(CKRT_BAD_ARGUMENT,
                      "stride_%s is %" PRId64 ", but there are %" PRId64 " %s; set it to the "
                      "elements from one %s's %s forward to the next's%s",
-                     name, stride, size->batch, size->grouped ? "groups" : "batches", one, name,
+                     name, stride, size->batch, groups ? "groups" : "batches", one, name,
                      operand->written ? "" : ", or to CKRT_BROADCAST if all have the same");
 }
 
@@ -268,7 +269,7 @@ ckrt_status ckrt_resolve_tensor(const ckrt_operand *operand, const ckrt_size *si
                                 ckrt_tensor *tensor, ckrt_byte_span *span) {
     const ckrt_lines lines = known_lines(operand, size, indexed);
     /* As in BLAS, an empty result reads nothing. */
-    if (ckrt_is_empty(size->extent) || lines.outer == 0 || lines.inner == 0 ||
+    if ((ckrt_is_empty(size->extent) && !operand->outlasts_c) || lines.outer == 0 || lines.inner == 0 ||
         (operand->optional && tensor->data == NULL)) {
         *tensor = (ckrt_tensor){.ld = lines.inner, .step = 1};
         *span = (ckrt_byte_span){0};

@@ -1,4 +1,4 @@
-/* The workspace: counters, slots and realigned copies, each from a multiple of
+/* The workspace: counters, slots, realigned copies and partial totals, each from a multiple of
  * CKRT_WORKSPACE_ALIGN. */
 #include "dispatch/workspace.h"
 #include "dispatch/select.h"
@@ -69,14 +69,17 @@ static size_t reduction_bytes(const ckrt_kernel *kernel, const ckrt_geometry *ge
     return bytes_for(kernel, ckrt_shared_tiles(kernel, geometry), sharers_of(kernel, geometry));
 }
 
+static size_t totals_bytes(const ckrt_kernel *kernel, uint64_t blocks) {
+    return ckrt_min(ckrt_times(blocks, (uint64_t)ckrt_cluster_size(kernel) * kernel->total_bytes), SIZE_MAX / 4);
+}
+
 size_t ckrt_workspace_bytes(const ckrt_kernel *kernel, const ckrt_geometry *geometry) {
-    if (geometry->whole == geometry->count && !ckrt_realigns(kernel)) {
+    if (geometry->whole == geometry->count && !ckrt_realigns(kernel) && kernel->total_bytes == 0) {
         return 0;
     }
-    const size_t copies =
-        copy_bytes(kernel, geometry, CKRT_A) + copy_bytes(kernel, geometry, CKRT_B);
+    const size_t rest = copy_bytes(kernel, geometry, CKRT_A) + copy_bytes(kernel, geometry, CKRT_B) + totals_bytes(kernel, geometry->count);
     const size_t split = reduction_bytes(kernel, geometry);
-    return copies + (copies && !split ? CKRT_WORKSPACE_ALIGN : split);
+    return rest + (rest && !split ? CKRT_WORKSPACE_ALIGN : split);
 }
 
 ckrt_status ckrt_place_workspace(const ckrt_kernel *kernel, const ckrt_geometry *geometry,
@@ -100,6 +103,7 @@ ckrt_status ckrt_place_workspace(const ckrt_kernel *kernel, const ckrt_geometry 
     use->partials = (char *)use->counters + counters;
     use->copies[CKRT_A] = (char *)use->counters + split;
     use->copies[CKRT_B] = (char *)use->copies[CKRT_A] + copy_bytes(kernel, geometry, CKRT_A);
+    use->totals = (char *)use->copies[CKRT_B] + copy_bytes(kernel, geometry, CKRT_B);
     if (kernel->split.reduction == CKRT_REDUCE_ORDERED) {
         use->zeroed_bytes = counters;
     } else if (kernel->split.reduction == CKRT_REDUCE_UNORDERED) {
@@ -138,7 +142,7 @@ size_t ckrt_most_workspace(const ckrt_target *target, const ckrt_operation *oper
     size_t most = pick != NULL ? ckrt_pick_workspace(target, pick, size, cus) : 0;
     for (uint32_t i = 0; i < operation->kernel_count; ++i) {
         const ckrt_kernel *kernel = &target->kernels[operation->kernels[i]];
-        if (!(ckrt_shares_tiles(kernel) || ckrt_realigns(kernel)) ||
+        if (!(ckrt_shares_tiles(kernel) || ckrt_realigns(kernel) || kernel->total_bytes != 0) ||
             !ckrt_accepts_size(kernel, size)) {
             continue;
         }
@@ -196,6 +200,7 @@ ckrt_status ckrt_bound_workspace(const ckrt_target *target, const ckrt_operation
                          operation->name, advice);
     }
     size_t most = ckrt_picks_bound(target, operation, size, cus);
+    size_t totals = 0;
     for (uint32_t i = 0; i < operation->kernel_count; ++i) {
         const ckrt_kernel *kernel = &target->kernels[operation->kernels[i]];
         const bool shares = ckrt_shares_tiles(kernel) && !ckrt_reduces_in_cluster(kernel);
@@ -211,9 +216,14 @@ ckrt_status ckrt_bound_workspace(const ckrt_target *target, const ckrt_operation
                              "m is 0, but %s copies a, and there is no fallback, %s", kernel->name,
                              advice);
         }
+        if (any_m && kernel->total_bytes != 0) {
+            return ckrt_fail(CKRT_BAD_ARGUMENT, "m is 0, but %s keeps sums for every tile, %s",
+                             operation->name, advice);
+        }
+        totals = ckrt_max(totals, totals_bytes(kernel, ckrt_tile(kernel, size).count));
         most = ckrt_max(most, (shares ? kernel_bound(kernel, size, cus) : 0) +
                                   (copies ? copies_bound(kernel, size) : 0));
     }
-    *bytes = most;
+    *bytes = most + (totals != 0 ? CKRT_WORKSPACE_ALIGN + totals : 0);
     return CKRT_OK;
 }

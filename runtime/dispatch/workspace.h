@@ -6,7 +6,7 @@
 
 /* Where a launch's counters and slots lie, and how many bytes from `counters` on start at zero. */
 typedef struct ckrt_workspace_use {
-    void *counters, *partials, *copies[2];
+    void *counters, *partials, *copies[2], *totals;
     size_t bytes; /* from the start of the workspace */
     size_t zeroed_bytes;
 } ckrt_workspace_use;

@@ -102,7 +102,7 @@ ckrt_status ckrt_audit_call(const ckrt_audit *audit) {
     const ckrt_operation *operation = audit->operation;
     ckrt_status status = audit_allocations(audit);
     if (status != CKRT_OK ||
-        !(operation->grouped || operation->batch_pointers || operation->k_index != 0)) {
+        !(ckrt_has_groups(operation) || operation->batch_pointers || operation->k_index != 0)) {
         return status;
     }
     bool capturing = false;
@@ -111,9 +111,10 @@ ckrt_status ckrt_audit_call(const ckrt_audit *audit) {
         return status;
     }
     if (!capturing) {
-        status = operation->grouped          ? ckrt_audit_groups(audit)
-                 : operation->batch_pointers ? ckrt_audit_pointers(audit)
-                                             : CKRT_OK;
+        status = ckrt_has_groups(operation) ? ckrt_audit_groups(audit) : CKRT_OK;
+        if (status == CKRT_OK && operation->batch_pointers && !operation->grouped) {
+            status = ckrt_audit_pointers(audit);
+        }
         return status == CKRT_OK && operation->k_index != 0 ? audit_k_indices(audit) : status;
     }
     if (!atomic_exchange(&library->has_met_capture, true)) {

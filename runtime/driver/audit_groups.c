@@ -34,28 +34,32 @@ static ckrt_status fetch_list(const ckrt_audit *audit, uint32_t operand, size_t 
     return status;
 }
 
-static ckrt_status fetch_rows(const ckrt_audit *audit, int32_t **rows) {
+static ckrt_status fetch_counts(const ckrt_audit *audit, int32_t **counts) {
     uint32_t operand = 0;
     while (audit->operation->operands[operand].form != CKRT_FORM_PER_GROUP) {
         ++operand;
     }
-    return fetch_list(audit, operand, (size_t)audit->problem->batch, rows);
+    return fetch_list(audit, operand, (size_t)audit->problem->batch, counts);
 }
 
-static ckrt_status add_up_rows(const ckrt_problem *problem, const int32_t *rows, int64_t *sum) {
-    for (int64_t group = 0; rows != NULL && group < problem->batch; ++group) {
-        *sum += rows[group];
-        if (rows[group] < 0) {
+static ckrt_status add_up_counts(const ckrt_audit *audit, const int32_t *counts, int64_t *sum) {
+    const ckrt_problem *problem = audit->problem;
+    const ckrt_dim dim = audit->operation->grouped_k ? CKRT_K : CKRT_M;
+    const char *name = dim == CKRT_K ? "depths" : "rows";
+    for (int64_t group = 0; counts != NULL && group < problem->batch; ++group) {
+        *sum += counts[group];
+        if (counts[group] < 0) {
             return ckrt_fail(CKRT_BAD_ARGUMENT,
-                             "rows[%" PRId64 "] is %" PRId32 "; a count must not be negative",
-                             group, rows[group]);
+                             "%s[%" PRId64 "] is %" PRId32 "; a count must not be negative", name,
+                             group, counts[group]);
         }
     }
-    if (*sum > problem->extent[CKRT_M]) {
+    if (*sum > problem->extent[dim]) {
         return ckrt_fail(CKRT_BAD_ARGUMENT,
-                         "rows adds up to %" PRId64 ", but m is %" PRId64
-                         "; rows holds each group's own count, and m must be at least their sum",
-                         *sum, problem->extent[CKRT_M]);
+                         "%s adds up to %" PRId64 ", but %c is %" PRId64
+                         "; %s holds each group's own count, and %c must be at least their sum",
+                         name, *sum, ckrt_dim_letter(dim), problem->extent[dim], name,
+                         ckrt_dim_letter(dim));
     }
     return CKRT_OK;
 }
@@ -269,15 +273,15 @@ static ckrt_status check_groups(const ckrt_audit *audit, const int32_t *rows, in
 }
 
 ckrt_status ckrt_audit_groups(const ckrt_audit *audit) {
-    int32_t *rows = NULL;
+    int32_t *counts = NULL;
     int64_t sum = 0;
-    ckrt_status status = fetch_rows(audit, &rows);
+    ckrt_status status = fetch_counts(audit, &counts);
     if (status == CKRT_OK) {
-        status = add_up_rows(audit->problem, rows, &sum);
+        status = add_up_counts(audit, counts, &sum);
     }
-    if (status == CKRT_OK && sum != 0) {
-        status = check_groups(audit, rows, (int32_t)sum);
+    if (status == CKRT_OK && sum != 0 && audit->operation->grouped) {
+        status = check_groups(audit, counts, (int32_t)sum);
     }
-    free(rows);
+    free(counts);
     return status;
 }

@@ -88,7 +88,9 @@ static void add_arrays_and_workspace(const ckrt_audit *audit, ckrt_pointees *poi
     const ckrt_problem *problem = audit->problem;
     for (uint32_t i = 0; i < audit->operation->operand_count; ++i) {
         if (problem->tensors[i].data != NULL) {
-            add_pointee(pointees, ckrt_operand_region(audit->operation, problem, i), i, -1, false);
+            const ckrt_operand *operand = &audit->operation->operands[i];
+            add_pointee(pointees, ckrt_operand_region(audit->operation, problem, i), i, -1,
+                        operand->written && !operand->by_pointer);
         }
     }
     if (audit->workspace_bytes != 0) {

@@ -141,6 +141,18 @@ static Axes axes_of_panels(ckrt_lines lines, uint32_t bits, const ckrt_access *a
                   .box = {2 * rows, access->box_outer / rows, access->box_inner * bits / 128, 1}};
 }
 
+/* The last stride, times CKRT_RAGGED_ROWS, is 2^64 less what the two before it add. Triton's ragged
+ * descriptors rely on the same wrapping. */
+static void make_ragged(Axes *axes) {
+    const uint64_t ld_bytes = axes->stride_bytes[0];
+    axes->count = 4;
+    axes->sizes[1] = CKRT_RAGGED_ROWS;
+    axes->sizes[2] = axes->sizes[3] = CKRT_RAGGED_ROWS + 1;
+    axes->stride_bytes[1] = ld_bytes;
+    axes->stride_bytes[2] = (UINT64_C(1) << 34) - ld_bytes;
+    axes->box[3] = 1;
+}
+
 /* OOB_FILL_NONE is the mode that reads zeros outside the tensor. */
 static ckrt_status cuda_map_tensor(const ckrt_device *device, const ckrt_operand *operand,
                                    const ckrt_access *access, const ckrt_tensor *tensor,
@@ -153,6 +165,9 @@ static ckrt_status cuda_map_tensor(const ckrt_device *device, const ckrt_operand
     axes.sizes[axes.count - 1] = batched ? (uint64_t)size->batch : 1;
     axes.stride_bytes[axes.count - 2] =
         (uint64_t)(batched ? tensor->stride : tensor->ld) * bits / 8;
+    if (access->ragged) {
+        make_ragged(&axes);
+    }
     const uint32_t steps[4] = {1, 1, 1, 1};
     ckrt_status status =
         CKRT_CALL(device, cuTensorMapEncodeTiled, map, tensor_map_type(axes.element_bits),

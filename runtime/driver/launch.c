@@ -58,14 +58,28 @@ static ckrt_status choose_kernel(ckrt_call *call, uint32_t *kernel) {
     return status;
 }
 
+static void count_units(ckrt_call *call) {
+    const ckrt_kernel *kernel = call->kernel;
+    call->units[CKRT_UNIT_WORKGROUP] = call->geometry.workgroups;
+    call->units[CKRT_UNIT_CU] = call->geometry.workgroups != 0 ? call->library->device.cus : 0;
+    call->units[CKRT_UNIT_SHARED_TILE] = ckrt_shared_tiles(kernel, &call->geometry);
+    call->units[CKRT_UNIT_ZEROED_VECTOR] = call->use.zeroed_bytes / CKRT_VECTOR_BYTES;
+    if (ckrt_has_totals(kernel)) {
+        const ckrt_size size = ckrt_size_of(call->operation, &call->problem);
+        for (ckrt_unit unit = CKRT_UNIT_MATRIX; unit < CKRT_UNITS; ++unit) {
+            call->units[unit] = ckrt_total_units(unit, &size, call->spread.blocks);
+        }
+    }
+}
+
 static ckrt_status enqueue(ckrt_library *library, ckrt_call *call, uint32_t index, void *stream) {
-    if (ckrt_is_empty(call->problem.extent)) {
+    const ckrt_kernel *kernel = &library->target->kernels[index];
+    if (ckrt_is_empty(call->problem.extent) && !ckrt_has_totals(kernel)) {
         if (library->logs) {
             ckrt_log_launch(library, call->operation, &call->problem, NULL, NULL);
         }
         return CKRT_OK;
     }
-    const ckrt_kernel *kernel = &library->target->kernels[index];
     call->kernel = kernel;
     call->slot = &library->slots[index];
     call->geometry = ckrt_geometry_of(kernel, &call->spread);
@@ -82,13 +96,10 @@ static ckrt_status enqueue(ckrt_library *library, ckrt_call *call, uint32_t inde
         !call->problem.cut_short) {
         ckrt_use_bank(&library->banks, &call->use);
     }
-    call->units[CKRT_UNIT_WORKGROUP] = call->geometry.workgroups;
-    call->units[CKRT_UNIT_CU] = library->device.cus;
-    call->units[CKRT_UNIT_SHARED_TILE] = ckrt_shared_tiles(kernel, &call->geometry);
-    call->units[CKRT_UNIT_ZEROED_VECTOR] = call->use.zeroed_bytes / CKRT_VECTOR_BYTES;
+    count_units(call);
     ckrt_visit visit;
     status = ckrt_device_enter(&library->device, &visit);
-    if (status == CKRT_OK && library->checks) {
+    if (status == CKRT_OK && library->checks && !ckrt_is_empty(call->problem.extent)) {
         status = ckrt_audit_call(
             &(ckrt_audit){library, call->operation, &call->problem, call->use.bytes, stream});
     }
@@ -161,7 +172,7 @@ ckrt_status ckrt_kernel_name(const ckrt_library *library, uint32_t operation,
     if (status == CKRT_OK) {
         status = choose_kernel(&call, &kernel);
     }
-    if (status == CKRT_OK && !ckrt_is_empty(call.problem.extent)) {
+    if (status == CKRT_OK && (!ckrt_is_empty(call.problem.extent) || ckrt_has_totals(&library->target->kernels[kernel]))) {
         *name = library->target->kernels[kernel].name;
     }
     return status;

@@ -25,6 +25,7 @@ static const struct {
     [CKRT_FIELD_COUNTERS] = CKRT_SOURCE(use.counters, 0),
     [CKRT_FIELD_PARTIALS] = CKRT_SOURCE(use.partials, 0),
     [CKRT_FIELD_COPY] = CKRT_SOURCE(use.copies[0], sizeof(void *)),
+    [CKRT_FIELD_TOTALS] = CKRT_SOURCE(use.totals, 0),
     [CKRT_FIELD_UNITS] = CKRT_SOURCE(launch_units, 0),
     [CKRT_FIELD_THREADS] = CKRT_SOURCE(launch_threads, 0),
 };

@@ -20,6 +20,7 @@ static const char *field_fault(const ckrt_operation *operation, const ckrt_field
     case CKRT_FIELD_STEP:
     case CKRT_FIELD_COUNTERS:
     case CKRT_FIELD_PARTIALS:
+    case CKRT_FIELD_TOTALS:
     case CKRT_FIELD_UNITS:
     case CKRT_FIELD_THREADS:
         break;

@@ -19,7 +19,7 @@ extern "C" {
 #endif
 
 /* Changes whenever a struct below does, since compiled tables then need compiling again. */
-#define CKRT_TABLE_LAYOUT 3
+#define CKRT_TABLE_LAYOUT 4
 
 enum { CKRT_MAX_OPERANDS = 22, CKRT_MAX_SCALARS = 16, CKRT_MAX_ARGUMENT_BYTES = 1536 };
 enum { CKRT_A, CKRT_B, CKRT_C }; /* every operation's first operands */
@@ -58,6 +58,8 @@ typedef struct ckrt_operand {
     uint32_t leader; /* if not 0, the earlier operand whose ld, step and stride it shares */
     /* One row has to get the same kernels as many, so a valid ld counts even then. */
     bool keeps_ld;
+    /* It counts even where C is empty, as a total does, which is then zero. */
+    bool outlasts_c;
 } ckrt_operand;
 
 /* What a kernel asks of an operand, unless that is empty. */
@@ -71,6 +73,10 @@ typedef struct ckrt_access {
      * those bytes, the panels, the steps of 16 bytes along a row, and the batch. */
     uint32_t panel_rows;
     uint32_t tile_rows; /* For an edge map, a tile has so many rows of each gated half. */
+    /* A copy can end at any row. The map has two more axes in place of the batch, such that
+     * (column, CKRT_RAGGED_ROWS - end + row, end, CKRT_RAGGED_ROWS) is that column and row, by an
+     * address that wraps round 64 bits, and lies outside the map unless the row is before `end`. */
+    bool ragged;
     /* If not 0, the size of an element of A or B, of which an earlier launch makes a copy in the
      * workspace. The kernel reads that copy. */
     uint32_t realigned_bytes;
@@ -80,6 +86,7 @@ typedef struct ckrt_access {
 /* The rows of a realigned copy lie the least multiple of so many bytes apart, and its batches
  * follow each other. */
 enum { CKRT_REALIGN_BYTES = 128 };
+enum { CKRT_RAGGED_ROWS = 1 << 30 };
 
 typedef enum ckrt_field_kind {
     CKRT_FIELD_TENSOR_MAP, /* of operand `index`: 128 bytes, zeros where the operand is empty.
@@ -101,6 +108,7 @@ typedef enum ckrt_field_kind {
     CKRT_FIELD_COUNTERS,   /* a pointer into the workspace, or to a bank of the library's */
     CKRT_FIELD_PARTIALS,   /* a pointer into the workspace, aligned to 256 bytes */
     CKRT_FIELD_COPY,       /* a pointer to the realigned copy of operand `index` */
+    CKRT_FIELD_TOTALS,     /* a pointer to the tiles' partial totals, aligned to 256 bytes */
     CKRT_FIELD_UNITS,      /* the count that sizes this launch, in its ckrt_unit: uint64_t */
     CKRT_FIELD_THREADS,    /* the threads of this launch's whole grid: uint64_t */
 } ckrt_field_kind;
@@ -179,6 +187,10 @@ typedef enum ckrt_unit {
     CKRT_UNIT_CU,            /* the device's */
     CKRT_UNIT_SHARED_TILE,   /* ckrt_shared_tiles() */
     CKRT_UNIT_ZEROED_VECTOR, /* from CKRT_FIELD_COUNTERS on, those that have to start at zero */
+    /* These are for totals, and are launched even where C is empty. */
+    CKRT_UNIT_MATRIX,       /* of C: one for each batch, or one for all groups of rows */
+    CKRT_UNIT_ROW_BLOCK,    /* ckrt_geometry.blocks[CKRT_M] for each of those */
+    CKRT_UNIT_COLUMN_BLOCK, /* ckrt_geometry.blocks[CKRT_N] for each batch or group */
     CKRT_UNITS,
 } ckrt_unit;
 
@@ -218,6 +230,7 @@ typedef struct ckrt_kernel {
     uint32_t resident; /* workgroups that one CU holds */
     ckrt_grid grid;
     ckrt_split split;
+    uint32_t total_bytes; /* Each tile leaves so many of partial totals in the workspace. */
     bool overlaps; /* may start early, and waits by itself for the kernel before it */
     bool fallback; /* runs only where no other kernel can */
 
@@ -314,6 +327,7 @@ typedef struct ckrt_operation {
     uint32_t scalar_count;
     int64_t fixed[CKRT_DIMS];    /* 0 where the call gives the extent */
     bool grouped;                /* the batch counts groups, which share out the M rows */
+    bool grouped_k;              /* it counts groups that share out K, each with its own C */
     bool batch_pointers;         /* some operands are `by_pointer` */
     bool gated;                  /* C has N / 2 columns, and N is even */
     bool interleaved;            /* its gates are the even columns, and not the first half */
@@ -409,7 +423,7 @@ typedef struct ckrt_layer_problem {
 typedef struct ckrt_size {
     int64_t extent[CKRT_DIMS];
     int64_t batch; /* 0 stands for 1 */
-    bool grouped;
+    bool grouped, grouped_k;
     uint32_t splits; /* as in ckrt_problem */
 } ckrt_size;
 
@@ -424,7 +438,7 @@ typedef struct ckrt_geometry {
     uint32_t workgroups;
     uint32_t count;  /* of blocks, in all batches */
     uint32_t whole;  /* the first blocks, whose tiles are not shared */
-    uint32_t steps;  /* the K tiles; at least 1 */
+    uint32_t steps;  /* the K tiles, or their mean over groups along K; at least 1 */
     uint32_t splits; /* of each block, or with stream-K of all together; 1 where none is shared */
 } ckrt_geometry;
 

@@ -177,3 +177,7 @@
 @macro declare_lds()
     extern __shared__ __align__(1024) char lds[]; // The launch gives it ${lds_bytes} bytes.
 @end
+
+@macro lds_variable()
+    __shared__\
+@end

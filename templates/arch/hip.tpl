@@ -259,3 +259,7 @@
 @macro declare_lds()
     __attribute__((shared, aligned(1024))) char lds[${lds_bytes}];
 @end
+
+@macro lds_variable()
+    __attribute__((shared))\
+@end

@@ -23,6 +23,8 @@
     // An mbarrier lies in LDS. Its phase flips once all its arrivals, and the bytes that it expects, have come.
     DEVICE void mbarrier_init(u32 mbarrier, u32 arrivals) { asm volatile("mbarrier.init.shared::cta.b64 [%0], %1;" ::"r"(mbarrier), "r"(arrivals)); }
     DEVICE void publish_mbarriers() { asm volatile("fence.mbarrier_init.release.cluster;" ::: "memory"); }
+    // Orders what threads have written to LDS before what TMA and wgmma read there.
+    DEVICE void publish_to_tma() { asm volatile("fence.proxy.async.shared::cta;" ::: "memory"); }
     DEVICE void await(u32 mbarrier, u32 phase) {
         asm volatile("{ .reg .pred p; again: mbarrier.try_wait.parity.shared::cta.b64 p, [%0], %1; @!p bra again; }"
                      :: "r"(mbarrier), "r"(phase) : "memory");
@@ -77,5 +79,24 @@
     DEVICE void ldmatrix(u32 address, u32 *words) {
         asm volatile("ldmatrix.sync.aligned.m8n8.x4${transposes ? ".trans" : ""}.shared.b16 {%0, %1, %2, %3}, [%4];"
                      : "=r"(words[0]), "=r"(words[1]), "=r"(words[2]), "=r"(words[3]) : "r"(address) : "memory");
+    }
+@end
+
+@# With the address worked out in C++, nvcc keeps that of each row in two registers.
+@macro gather_primitives()
+    // Copies 16 bytes of a row to LDS, unless its number is negative.
+    DEVICE void gather_chunk(u32 to, const char *first, int row, u32 pitch) {
+        asm volatile("{ .reg .pred p; .reg .u64 from; setp.ge.s32 p, %2, 0; mad.wide.u32 from, %2, %3, %1;"
+                     "  @p cp.async.cg.shared.global [%0], [from], 16; }"
+                     :: "r"(to), "l"(first), "r"(row), "r"(pitch) : "memory");
+    }
+    // This reads only so many of them, and writes zeros for the rest.
+    DEVICE void gather_bytes(u32 to, const char *first, int row, u32 pitch, u32 bytes) {
+        asm volatile("{ .reg .pred p; .reg .u64 from; setp.ge.s32 p, %2, 0; mad.wide.u32 from, %2, %3, %1;"
+                     "  @p cp.async.cg.shared.global [%0], [from], 16, %4; }"
+                     :: "r"(to), "l"(first), "r"(row), "r"(pitch), "r"(bytes) : "memory");
+    }
+    DEVICE void arrive_after_copies(u32 mbarrier) {
+        asm volatile("cp.async.mbarrier.arrive.noinc.shared::cta.b64 [%0];" ::"r"(mbarrier) : "memory");
     }
 @end

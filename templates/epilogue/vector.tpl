@@ -1,5 +1,5 @@
 @# The epilogue's loads and stores surround the arithmetic of epilogue/steps.tpl.
-@takes c, grouped, halves, real, store
+@takes c, grouped, halves, real, store, totals
 @macro output_vector()
     // A lane finishes C_VECTOR neighbours along a row of C together.
     constexpr u32 C_VECTOR = ${store.vector};
@@ -30,6 +30,10 @@
 
     @call prefetch_function()
 
+    @if totals.any
+        @call totals_struct()
+
+    @end
     // This holds a vector's place in C, and what the epilogue needs from memory for it.
     @if store.in_accesses
         // Each access moves WIDTH elements.
@@ -60,7 +64,7 @@
             @end
     @end
 
-        DEVICE void apply(const Problem &p, const Tile &tile, Values &x) const {
+        DEVICE void apply(const Problem &p, const Tile &tile, Values &x${totals.any ? ", Totals &totals" : ""}) const {
             @for link in store.chain
                 @call apply_link(link)
             @end
@@ -83,7 +87,7 @@
 @# Takes the values x of `vector` through the epilogue.
 @macro apply_epilogue()
     @if len(store.chain) > 0
-        vector.apply(p, tile, x);
+        vector.apply(p, tile, x${totals.any ? ", totals" : ""});
     @end
 @end
 
@@ -306,13 +310,19 @@
         for (u32 e = 0; e < ${store.results_name}; ++e) {
             @call apply_op(link, "e", "e")
         }
+    @elif link.kind == "total"
+        {
+            @call apply_op(link, "0", "0")
+        }
     @else
         @call apply_op(link, "0", "0")
     @end
 @end
 
 @macro apply_op(link, i, e)
-    @if link.kind == "scale"
+    @if link.kind == "total"
+        @call take_into(link.inputs[0], i, e)
+    @elif link.kind == "scale"
         x[${i}] *=${" "}\
         @call input_value(link.inputs[0], e)
         ;

@@ -82,7 +82,9 @@
         size_t size;
         int64_t m, n, k;\
         @call fixed_extents(operation)
-        @if operation.batch == "groups"
+        @if operation.grouped_k
+            int64_t groups; /* at least 1; they share out k, which bounds the sum of `depths` */
+        @elif operation.batch == "groups"
             int64_t groups; /* at least 1; they share out the rows, and m bounds the sum of `rows` */
         @elif operation.batch_pointers
             int64_t batch; /* at least 1 */

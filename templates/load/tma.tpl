@@ -2,7 +2,7 @@
 @#
 @# One thread issues every copy, and with small tiles it is what sets the pace. So all that is the
 @# same for a tile's K tiles is worked out before them, and a copy has no branch.
-@takes cluster, grid
+@takes cluster, grid, grouped_k
 @macro copy_functions()
     DEVICE void prefetch_tensor_map(const TensorMap &map) { asm volatile("prefetch.tensormap [%0];" ::"l"(&map)); }
 
@@ -14,6 +14,11 @@
         asm("createpolicy.fractional.L2::evict_first.b64 %0;" : "=l"(policy));
         return policy;
     }
+    @if grouped_k
+        // A map is ragged: in place of a batch, it takes the k at which a group ends, and gives zeros from there on.
+        // That end is its row RAGGED_ROWS, and a fourth axis brings the address back round 64 bits.
+        constexpr u32 RAGGED_ROWS = 1 << 30;
+    @end
     // Copies a box to LDS, or only as far as the L2.
     @call box_function("copy_box", false, false)
     @call box_function("copy_packed_box", true, false)
@@ -28,7 +33,7 @@
 @macro box_function(name, packed, shared)
     template <Copying HOW> DEVICE void ${name}(u32 to, const TensorMap *map, ${packed ? "u32 panel, u32 chunk" : "u32 column, u32 row"}, u32 batch, u32 full${shared ? ", u16 sharers" : ""}) {
         if (HOW == TO_L2) {
-            asm volatile("cp.async.bulk.prefetch.tensor.${packed ? 4 : 3}d.L2.global [%0, {${packed ? "0, " : ""}%1, %2, %3}];" :: "l"(map), "r"(${packed ? "panel" : "column"}), "r"(${packed ? "chunk" : "row"}), "r"(batch));
+            asm volatile("cp.async.bulk.prefetch.tensor.${packed or grouped_k ? 4 : 3}d.L2.global [%0, {${packed ? "0, " : ""}%1, %2, %3${grouped_k ? ", 0x40000000" : ""}}];" :: "l"(map), "r"(${packed ? "panel" : "column"}), "r"(${packed ? "chunk" : "row"}), "r"(batch));
         } else if (HOW == TO_LDS_ONCE) {
             @call copy_instruction(packed, shared, true)
         } else {
@@ -38,8 +43,8 @@
 @end
 
 @macro copy_instruction(packed, shared, hinted)
-    asm volatile("cp.async.bulk.tensor.${packed ? 4 : 3}d.shared::cluster.global.mbarrier::complete_tx::bytes${shared ? ".multicast::cluster" : ""}${hinted ? ".L2::cache_hint" : ""}"
-                 " [%0], [%1, {${packed ? "0, " : ""}%2, %3, %4}], [%5]${shared or hinted ? ", %6" : ""}${shared and hinted ? ", %7" : ""};"
+    asm volatile("cp.async.bulk.tensor.${packed or grouped_k ? 4 : 3}d.shared::cluster.global.mbarrier::complete_tx::bytes${shared ? ".multicast::cluster" : ""}${hinted ? ".L2::cache_hint" : ""}"
+                 " [%0], [%1, {${packed ? "0, " : ""}%2, %3, %4${grouped_k ? ", 0x40000000" : ""}}], [%5]${shared or hinted ? ", %6" : ""}${shared and hinted ? ", %7" : ""};"
                  :: "r"(to), "l"(map), "r"(${packed ? "panel" : "column"}), "r"(${packed ? "chunk" : "row"}), "r"(batch), "r"(full)${shared ? ", \"h\"(sharers)" : ""}${hinted ? ", \"l\"(evict_first())" : ""} : "memory");
 @end
 
@@ -99,7 +104,9 @@
     @if x.halves > 1
         half_apart = p.n / 2;
     @end
-    @if x.strided and not x.reordered
+    @if grouped_k
+        batch = tile.k + tile.depth;
+    @elif x.strided and not x.reordered
         batch = p.${x.stride} ? tile.batch : 0;
     @else
         batch = ${x.strided ? "tile.batch" : "0"};
@@ -150,5 +157,5 @@
     @if panel > 0
         ${" "}+ ${panel * x.swizzle.line_bytes / (x.type.bits == 4 ? 1 : x.type.bytes)}\
     @end
-    , ${x.mn_major ? "k" : half > 0 ? "first + half_apart" : "first"}${shared ? " + share" : ""}, batch, pipe.full()${shared ? ", sharers" : ""});
+    , ${grouped_k ? "RAGGED_ROWS - batch + k" : x.mn_major ? "k" : half > 0 ? "first + half_apart" : "first"}${shared ? " + share" : ""}, batch, pipe.full()${shared ? ", sharers" : ""});
 @end

@@ -2,6 +2,7 @@
 @takes a, b, cluster, grid, pingpong_groups, pipeline, stage_bytes, stages, waves
 @import "arch/cuda_mainloop.tpl"
 @import "arch/sm_90.tpl"
+@import "load/gather.tpl"
 @import "load/tma.tpl"
 
 @macro loop_memory()
@@ -12,6 +13,9 @@
     constexpr u32 STAGES = ${stages}, STAGE_BYTES = ${stage_bytes}, START_A = 0, START_B = ${b.lds_start}, HALF_BYTES = ${b.half_bytes}, START_POSITIONS = ${pipeline.positions_start};
     // WAVES warps multiply a tile. The consumers are the first warps, and the producer follows them.
     constexpr u32 WAVES = ${waves}, CONSUMERS = ${pingpong_groups > 1 ? "2 * " : ""}WAVES;
+    @if a.gathered
+        constexpr u32 PRODUCERS = 4 * LANES; // These are the producer's threads.
+    @end
 
     // This is a place in the pipeline. Each stage has two mbarriers: `full` flips when its copies have
     // landed, and `empty` when every warp that those copies reach has multiplied it.
@@ -51,7 +55,11 @@
 
     @call start_function()
 
-    @call copy_operand(a)
+    @if a.gathered
+        @call gather_operand()
+    @else
+        @call copy_operand(a)
+    @end
 
     @call copy_operand(b)
 @end
@@ -72,7 +80,7 @@
             for (u32 i = 0; i < MBARRIERS; i += WARPS) {
                 const bool is_empty = i + wave - STAGES < STAGES;
                 if (i + wave < MBARRIERS) {
-                    mbarrier_init(first.full() + (i + wave) * 8, is_empty ? WAVES${cluster.size > 1 ? " * CLUSTER" : ""} : 1);
+                    mbarrier_init(first.full() + (i + wave) * 8, is_empty ? WAVES${cluster.size > 1 ? " * CLUSTER" : ""} : ${a.gathered ? "i + wave < STAGES ? 1 + PRODUCERS : " : ""}1);
                 }
             }
             publish_mbarriers();

@@ -1,18 +1,13 @@
 @# In the warp-specialised main loop, a producer keeps the pipeline's stages filled through TMA,
 @# while the consumer warps only multiply.
-@takes b, cluster, grid, grouped, multiply, pingpong_groups, pipeline, store
+@takes a, b, cluster, grid, has_groups, multiply, pingpong_groups, pipeline, store
 @import "mainloop/barriers.tpl"
 
 @macro producer_tile()
-    @if grouped
-        if (elected()) {
-            produce(p, tile, pipe);
-        }
-        wave_barrier();
-    @else
+    @if not has_groups
         @call await_launch()
-        produce(p, tile, pipe);
     @end
+    produce(p, tile, pipe);
 @end
 
 @macro main_loop()
@@ -56,25 +51,42 @@
     @call accumulate()
 @end
 
+@macro start_copies()
+    arrive_expecting(pipe.full(), ${a.gathered ? "" : "a.bytes + "}b.bytes);
+    b.copy<HOW_B>(k, pipe);
+    @if not a.gathered
+        a.copy<HOW_A>(k, pipe);
+    @end
+@end
+
 @macro producer()
     template <Copying HOW_A, Copying HOW_B> DEVICE void fill(const CopyA &a, const CopyB &b, const Tile &tile, Pipeline &pipe) {
         #pragma unroll 1
         for (u32 k = tile.k; k < tile.k + tile.depth; k += TILE_K) {
             await(pipe.empty(), pipe.phase ^ 1);
-            arrive_expecting(pipe.full(), a.bytes + b.bytes);
-            b.copy<HOW_B>(k, pipe);
-            a.copy<HOW_A>(k, pipe);
+            @if has_groups
+                if (${a.gathered ? "uniform(wave_id()) == CONSUMERS && " : ""}elected()) {
+                    @call start_copies()
+                }
+            @else
+                @call start_copies()
+            @end
+            @if a.gathered
+                a.gather(k, pipe);
+            @end
             pipe.advance();
         }
     }
-    // One thread fills the pipeline with a tile's K tiles. If both inputs are read once, one of them is small.
+    // ${a.gathered ? "The producer" : "One thread"} fills the pipeline with a tile's K tiles. If both inputs are read once, one of them is small.
     DEVICE void produce(const Problem &p, const Tile &tile, Pipeline &pipe) {
         const CopyA a(p, tile);
         const CopyB b(p, tile);
         if (p.blocks_m == 1) {
             fill<TO_LDS, TO_LDS_ONCE>(a, b, tile, pipe);
-        } else if (p.blocks_n == 1) {
-            fill<TO_LDS_ONCE, TO_LDS>(a, b, tile, pipe);
+        @if not a.gathered
+            } else if (p.blocks_n == 1) {
+                fill<TO_LDS_ONCE, TO_LDS>(a, b, tile, pipe);
+        @end
         } else {
             fill<TO_LDS, TO_LDS>(a, b, tile, pipe);
         }
@@ -106,12 +118,11 @@
     DEVICE void run_producer(const Problem &p, Pipeline pipe) {
         @call each_tile("producer")
         @call invite_launch()
+        @if a.gathered
+            commit_copies();
+            await_copies<0>();
+        @end
         @if cluster.size > 1
-            @if grouped
-                if (!elected()) {
-                    return; // Only that lane knows its place in the pipeline.
-                }
-            @end
             // This workgroup's LDS has to last until the others have stopped signalling to it.
             for (u32 i = 0; i < STAGES; ++i, pipe.advance()) {
                 await(pipe.empty(), pipe.phase ^ 1);
@@ -215,6 +226,9 @@
 @macro operation(op)
     @if op.kind == "wait_loads"
         await(pipe.full(), pipe.phase);
+        @if a.gathered
+            publish_to_tma();
+        @end
     @elif op.kind == "locate"
         const KTile k_tile(pipe, consumer);
     @elif op.kind == "lds_read"
@@ -278,26 +292,31 @@
         @if pipeline.consumer_registers > 0
             release_registers<${pipeline.producer_registers}>(); // The producer keeps so many, and the consumers need the rest.
         @end
-        if (wave == CONSUMERS${grouped ? "" : " && elected()"}) {
-            @if grouped
-                @call await_launch()
-            @end
+        @if a.gathered
+            @call await_launch()
             run_producer(p, pipe);
-        }
+        @else
+            if (wave == CONSUMERS${has_groups ? "" : " && elected()"}) {
+                @if has_groups
+                    @call await_launch()
+                @end
+                run_producer(p, pipe);
+            }
+        @end
         return;
     }
     @if pipeline.consumer_registers > 0
         claim_registers<${pipeline.consumer_registers}>();
     @end
     const Consumer consumer(pipe);
-    @if not grouped
+    @if not has_groups
         if (wave == 1 && elected()) {
             prefetch_until_started(p, pipe);
         }
         wave_barrier();
     @end
     @call await_launch()
-    @if not grouped
+    @if not has_groups
         arrive_if(thread_id() == 0, pipe.started());
     @end
     @if pingpong_groups > 1

@@ -1,6 +1,6 @@
 @# This lays a tile's accumulators out in memory, for the reductions and the stores through LDS.
 @# A reduction is one file that defines the macros reduction(), reduce_and_store() and reduction_kernel().
-@takes accumulators, atoms, halves, store
+@takes accumulators, atoms, halves, store, totals
 @macro partials()
     // Gives the accumulators from number e on that are neighbours in a lane and in C.
     DEVICE Pack<Accumulator, ${store.accumulator_vector}> accumulator_vector(const Atom<Accumulator> &accumulators, u32 e) {
@@ -121,8 +121,12 @@
     @if store.stages_matrix
         vector.fetch_matrix(p, tile);
     @end
+    @if totals.any
+        Totals totals = {};
+    @end
     @call apply_epilogue()
     vector.write(p, tile, x);
+    @call publish_maxima("totals")
 @end
 
 @# Returns from reduce() where a wave has nothing to reduce.

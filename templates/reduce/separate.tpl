@@ -1,5 +1,5 @@
 @# In this split-K reduction, a second kernel adds the partials that the first left in the workspace.
-@takes cluster, grouped, halves, pointer_arrays, reduction, store
+@takes cluster, halves, has_groups, pointer_arrays, reduction, store
 @macro reduction()
     @call partial_functions()
 
@@ -68,11 +68,11 @@
     @call plain_head(reduction.name, reduction.threads)
         @call invite_launch()
         const u32 shared = workgroup_id() / TILE_WORKGROUPS, number = workgroup_id() % TILE_WORKGROUPS * SUM_THREADS + thread_id();
-        @if grouped or len(pointer_arrays) > 0
+        @if has_groups or len(pointer_arrays) > 0
             @call await_launch()
         @end
         const Tile tile = shared_tile(p, ${cluster.size > 1 ? "shared / CLUSTER, shared % CLUSTER" : "shared"});
-        @if not grouped and len(pointer_arrays) == 0
+        @if not has_groups and len(pointer_arrays) == 0
             @call await_launch()
         @end
         if (tile.splits > 1 && tile.size_m > 0 && tile.size_n > 0) {

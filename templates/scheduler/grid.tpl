@@ -1,6 +1,6 @@
 @# The tile scheduler gives a workgroup its tiles. plan_work_at() mirrors this arithmetic.
-@takes cluster, dims, grid, grouped, halves, max_extent, padded, pingpong_groups, pipeline
-@takes pointer_arrays, tensor_maps, tile
+@takes cluster, dims, grid, grouped, grouped_k, halves, has_groups, max_extent, padded, pingpong_groups, pipeline
+@takes pointer_arrays, tile, totals
 @macro grid()
     using Index = ${max_extent > 0 ? "u32" : "i64"}; // This counts along K.
 
@@ -8,10 +8,13 @@
         i64 m, n;           // It starts here in C.
         i64 end_m;          // Its ${grouped ? "group" : "matrix"} ends before this row.
         u32 size_m, size_n; // These are less than a whole tile's at the edges.
-        u32 batch;${grouped ? "          // This is its group." : ""}
+        u32 batch;${has_groups ? "          // This is its group." : ""}
         Index k, depth;     // This workgroup multiplies `depth` of K, from `k` on.
         @if grouped
             bool unused;        // The groups have fewer blocks than were launched.
+        @end
+        @if len(totals.sums) > 0
+            u64 padded_row;     // This would be m if all blocks, of all ${has_groups ? "groups" : "batches"}, were whole.
         @end
         @if grid.shares
             u32 split, splits;  // Its K has so many splits, and this workgroup takes one.
@@ -32,6 +35,8 @@
 
     @end
     @call find_group()
+
+    @call count_function()
 
     @call tile_function()
 
@@ -91,6 +96,27 @@
     }
 @end
 
+@macro count_function()
+    // Counts the UNITs that the groups before this one take, each a whole number of them. The whole wave has to ask.
+    template <u32 UNIT> DEVICE u32 units_before(const int *counts, u32 group) {
+        constexpr u32 AT_ONCE = 4;
+        u32 units = 0;
+        #pragma unroll 1
+        for (u32 first = 0; first < group; first += AT_ONCE * LANES) {
+            int given[AT_ONCE];
+            #pragma unroll
+            for (u32 i = 0; i < AT_ONCE; ++i) {
+                given[i] = counts[lesser(first + i * LANES + lane_id(), group)];
+            }
+            #pragma unroll
+            for (u32 i = 0; i < AT_ONCE; ++i) {
+                units += first + i * LANES + lane_id() < group && given[i] > 0 ? (given[i] - 1) / UNIT + 1 : 0;
+            }
+        }
+        return broadcast(running_sum(units), LANES - 1);
+    }
+@end
+
 @macro tile_size(dim, label, end, padded)
     @if cluster.size > 1 or (grouped and dim == "m")
         tile.size_${dim} = tile.${dim} < ${end} ? lesser<i64>(SIZE_${label}, ${end} - tile.${dim}) : 0;
@@ -133,6 +159,9 @@
         @if cluster.m > 1
             tile.m += rank_m(rank) * SIZE_M;
         @end
+        @if len(totals.sums) > 0
+            tile.padded_row = (${grouped ? "m" : "(u64)tile.batch * p.blocks_m + m"})${cluster.m > 1 ? " * CLUSTER_M * SIZE_M + rank_m(rank)" : ""} * SIZE_M;
+        @end
         tile.n = ${cluster.n > 1 ? "(n * CLUSTER_N + rank_n(rank))" : "n"} * SIZE_N;
         @call tile_size("m", "M", "tile.end_m", padded.m)
         @call tile_size("n", "N", halves > 1 ? "p.n / HALVES" : "p.n", padded.n)
@@ -145,7 +174,13 @@
             @end
             @call after_loading_pointers(pointer_arrays)
         @end
-        tile.depth = p.k;
+        @if grouped_k
+            const int depth = p.depths[tile.batch];
+            tile.k = lesser<i64>(units_before<1>(p.depths, tile.batch), p.k);
+            tile.depth = lesser<i64>(broadcast(depth > 0 ? depth : 0, 0), p.k - tile.k);
+        @else
+            tile.depth = p.k;
+        @end
         @if grid.shares
             tile.splits = 1;
         @end
@@ -167,7 +202,7 @@
     DEVICE i64 indexed(const int *index, i64 row) { return index ? index[row] : row; }
     // Gives the row of A that a row of the problem reads. It is negative if either index is, which skips the row.
     DEVICE i64 a_row_of(const Problem &p, i64 row) {
-        const i64 a_row = ${tensor_maps ? "row" : "indexed(p.a_index, row)"};
+        const i64 a_row = indexed(p.a_index, row);
         return indexed(p.c_index, row) < 0 ? -1 : a_row;
     }
 @end
@@ -201,8 +236,14 @@
     }
 
     DEVICE void take_k_tiles(const Problem &p, Tile &tile, u32 first, u32 end) {
-        tile.k = lesser<i64>((i64)first * TILE_K, p.k);
-        tile.depth = lesser<i64>((i64)end * TILE_K, p.k) - tile.k;
+        @if grouped_k
+            const Index skipped = lesser<i64>((i64)first * TILE_K, tile.depth);
+            tile.k += skipped;
+            tile.depth = lesser<i64>((i64)end * TILE_K, tile.depth) - skipped;
+        @else
+            tile.k = lesser<i64>((i64)first * TILE_K, p.k);
+            tile.depth = lesser<i64>((i64)end * TILE_K, p.k) - tile.k;
+        @end
     }
 @end
 
@@ -249,8 +290,8 @@
             @if grid.shares
                 Tile tile = shared_tile(p, own / p.splits);
                 tile.split = own % p.splits;
-                take_k_tiles(p, tile, share_start(k_tile_count(p), p.splits, tile.split),
-                             share_start(k_tile_count(p), p.splits, tile.split + 1));
+                const u32 k_tiles = ${grouped_k ? "(tile.depth + TILE_K - 1) / TILE_K" : "k_tile_count(p)"};
+                take_k_tiles(p, tile, share_start(k_tiles, p.splits, tile.split), share_start(k_tiles, p.splits, tile.split + 1));
                 return tile;
             @else
                 return tile_at(p, own);

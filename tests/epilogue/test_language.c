@@ -191,7 +191,7 @@ static void test_mistakes_in_an_op(void **state) {
         {"expr = x\nexpression = x", "set twice"},
         {"scalars = s", "has no expression"},
         {"expr = x\n[op.f]\nexpr = x", "already a section [op.f]"},
-        {"expr = x\n[op.relu]\nexpr = x", "'relu' is built in"},
+        {"expr = x\n[op.none]\nexpr = x", "'none' is built in"},
         {"expr = x\n[op]", "an op needs a name"},
     };
     Arena arena = {0};

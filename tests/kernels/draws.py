@@ -43,6 +43,7 @@ constants = limit
 per_column = shift
 per_row = lift
 """
+TOTALS = ("column_sum", "column_sum", "row_sum", "amax")
 GATES = ("swiglu", "geglu", "own_glu(7)")
 
 
@@ -176,6 +177,16 @@ class Drawer:
                 "f32", "f32", "f16", "bf16", self.pick(*FP8_FORMS), *integers
             )
 
+    def may_group_k(self) -> bool:
+        """Nothing is stored in runs along K."""
+        keys = self.draw.problem
+        scales = {keys.get(key, "none") for key in ("scale", "a_scale", "b_scale")}
+        return (
+            not {"sparse", "preshuffle", "reorder_k"} & set(keys)
+            and min(bits_of(keys["a_type"]), bits_of(keys["b_type"])) >= 8
+            and scales <= {"none", "tensor", "channel"}
+        )
+
     def draw_storage(self) -> None:
         keys = self.draw.problem
         layout = [self.pick("r", "c") if self.chance(0.5) else letter for letter in "rcr"]
@@ -187,6 +198,9 @@ class Drawer:
             keys["preshuffle"] = "yes"
         if keys.get("sparse") != "a" and self.chance(0.2, "grouped"):
             keys["grouped"] = "yes"
+        elif self.may_group_k() and self.chance(0.12, "grouped"):
+            keys["grouped"] = "k"
+            keys["layout"] = self.pick(keys["layout"], "crr")
         if self.chance(0.12):
             keys["n"] = self.pick(2, 72, 256, 330, 512)
         if self.chance(0.15):
@@ -203,6 +217,8 @@ class Drawer:
             chain.insert(self.random.randint(0, len(chain)), self.pick(*GATES))
             if keys["layout"][2] == "r" and self.chance(0.5):
                 keys["gate_layout"] = "interleaved"
+        for total in self.random.sample(TOTALS, int(self.pick(0, 0, 0, 0, 0, 1, 1, 3))):
+            chain.insert(self.random.randint(0, len(chain)), total)
         if self.chance(0.25):
             chain.append("beta")
         if self.chance(0.1):

@@ -110,7 +110,8 @@ static void set_call(Arena *arena, Value *record, const Spec *spec, const Proble
     const Setting *epilogue = &spec->keys[KEY_EPILOGUE];
     value_set_string(record, "accumulator", problem->accumulator->name);
     value_set_string(record, "epilogue", epilogue->given ? epilogue->text : "");
-    value_set_string(record, "batch", problem->grouped ? "groups" : "batch");
+    value_set_string(record, "batch", problem_has_groups(problem) ? "groups" : "batch");
+    value_set_bool(record, "grouped_k", problem->grouped_k);
     value_set_bool(record, "batch_pointers", problem->batch_pointers);
     value_set_int(record, "n", problem->fixed[CKRT_N]);
     value_set_int(record, "k", problem->fixed[CKRT_K]);

@@ -74,7 +74,7 @@ static const char *const grids[] = {NAMED(CKRT_GRID_PERSISTENT), NAMED(CKRT_GRID
 static const char *const reductions[] = {NAMED(CKRT_REDUCE_ORDERED), NAMED(CKRT_REDUCE_UNORDERED),
                                          NAMED(CKRT_REDUCE_CLUSTER)};
 static const char *const units[] = {NAMED(CKRT_UNIT_CU), NAMED(CKRT_UNIT_SHARED_TILE),
-                                    NAMED(CKRT_UNIT_ZEROED_VECTOR)};
+                                    NAMED(CKRT_UNIT_ZEROED_VECTOR), NAMED(CKRT_UNIT_MATRIX), NAMED(CKRT_UNIT_ROW_BLOCK), NAMED(CKRT_UNIT_COLUMN_BLOCK)};
 
 /* A switch, so that the compiler names a kind that is missing. */
 static const char *field_constant(ckrt_field_kind kind) {
@@ -99,6 +99,7 @@ static const char *field_constant(ckrt_field_kind kind) {
         SPELL(CKRT_FIELD_COUNTERS);
         SPELL(CKRT_FIELD_PARTIALS);
         SPELL(CKRT_FIELD_COPY);
+        SPELL(CKRT_FIELD_TOTALS);
         SPELL(CKRT_FIELD_UNITS);
         SPELL(CKRT_FIELD_THREADS);
     }
@@ -124,6 +125,7 @@ static void add_operand(Members members, const ckrt_operand *operand) {
     NUMBER(members, operand, index);
     NUMBER(members, operand, leader);
     FLAG(members, operand, keeps_ld);
+    FLAG(members, operand, outlasts_c);
 }
 
 static void add_preparation(Members members, const char *input, const ckrt_preparation *prepare) {
@@ -153,6 +155,7 @@ static void add_operation(Members members, const ckrt_operation *operation) {
     NUMBER(members, operation, fixed[CKRT_N]);
     NUMBER(members, operation, fixed[CKRT_K]);
     FLAG(members, operation, grouped);
+    FLAG(members, operation, grouped_k);
     FLAG(members, operation, batch_pointers);
     FLAG(members, operation, gated);
     FLAG(members, operation, interleaved);
@@ -204,6 +207,7 @@ static void add_access(Members members, const ckrt_access *access) {
     NUMBER(members, access, swizzle_bytes);
     NUMBER(members, access, panel_rows);
     NUMBER(members, access, tile_rows);
+    FLAG(members, access, ragged);
     NUMBER(members, access, realigned_bytes);
     FLAG(members, access, absent);
 }
@@ -220,6 +224,7 @@ static void add_kernel(Members members, const ckrt_kernel *kernel) {
     NUMBER(members, kernel, split.splits);
     NUMBER(members, kernel, split.slot_bytes);
     NUMBER(members, kernel, split.tile_counters);
+    NUMBER(members, kernel, total_bytes);
     FLAG(members, kernel, overlaps);
     FLAG(members, kernel, fallback);
     NUMBERS(members, kernel, multiple);

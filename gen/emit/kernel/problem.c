@@ -4,7 +4,7 @@
 static bool is_of_epilogue(const Problem *problem, int operand) {
     const Extras *extras = &problem->extras;
     const int others[] = {extras->positions,     extras->scales[CKRT_A], extras->scales[CKRT_B],
-                          extras->zeros[CKRT_A], extras->zeros[CKRT_B],  extras->rows,
+                          extras->zeros[CKRT_A], extras->zeros[CKRT_B],  extras->counts,
                           extras->a_index,       extras->c_index,        extras->c_scale,
                           extras->k_index};
     for (size_t i = 0; i < COUNT_OF(others); ++i) {
@@ -29,7 +29,7 @@ const char *values_field_name(const KernelValues *values, ckrt_field_kind kind, 
     static const char *const plain[] = {
         [CKRT_FIELD_WORKGROUPS] = "workgroups", [CKRT_FIELD_BATCH] = "batch",
         [CKRT_FIELD_SPLITS] = "splits",         [CKRT_FIELD_WHOLE] = "whole",
-        [CKRT_FIELD_COUNTERS] = "counters",     [CKRT_FIELD_PARTIALS] = "partials"};
+        [CKRT_FIELD_COUNTERS] = "counters",     [CKRT_FIELD_PARTIALS] = "partials", [CKRT_FIELD_TOTALS] = "strips"};
     Arena *arena = values->arena;
     switch (kind) {
     case CKRT_FIELD_TENSOR_MAP:
@@ -101,6 +101,8 @@ static const char *field_type(const KernelValues *values, const ckrt_field *fiel
         return "double ";
     case CKRT_FIELD_COUNTERS:
         return "u32 *";
+    case CKRT_FIELD_TOTALS:
+        return "float *";
     case CKRT_FIELD_PARTIALS:
         return "Accumulator *";
     default:
@@ -185,6 +187,8 @@ void values_set_problem(KernelValues *values) {
     emit_type(root, "accumulator", plan->target, problem->accumulator);
     emit_type(root, "real", plan->target, problem->real);
     value_set_bool(root, "grouped", problem->grouped);
+    value_set_bool(root, "grouped_k", problem->grouped_k);
+    value_set_bool(root, "has_groups", problem_has_groups(problem));
     value_set_string(root, "epilogue",
                      problem->epilogue.count ? epilogue_text(values->arena, &problem->epilogue)
                                              : "");

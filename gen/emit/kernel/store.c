@@ -2,6 +2,8 @@
 #include "plan/store/store.h"
 #include "emit/kernel/epilogue.h"
 #include "emit/kernel/values.h"
+#include "plan/launches.h"
+#include "plan/store/totals.h"
 
 typedef struct Chain {
     KernelValues *values;
@@ -11,6 +13,7 @@ typedef struct Chain {
     Value *rounded;  /* and the types that it stores. */
     unsigned rounded_types;
     int halves;      /* A vector has so many at this point of the chain. */
+    Value *totals[MAX_EPILOGUE_STEPS]; /* These go by the step. */
     bool halved_row; /* Some access to the second half runs along N. */
 } Chain;
 
@@ -113,10 +116,45 @@ static void add_step(Chain *chain, size_t number) {
         add_tensor(chain, add_link(chain, "save", number), first, true, true);
         add_rounding(chain, problem->types[first]);
         break;
+    case STEP_TOTAL:
+        value_push(add_link(chain, "total", number), chain->totals[number]);
+        break;
     case STEP_QUANTIZE_BLOCK:
         add_tensor(chain, add_link(chain, "blocks", number), problem->extras.c_scale, true, true);
         chain->values->numbers.decoded |= numbers_bit(problem->types[problem->extras.c_scale]);
         break;
+    }
+}
+
+static void set_totals(Chain *chain) {
+    static const char *const kinds[] = {"columns", "rows", "maxima"};
+    const KernelValues *values = chain->values;
+    const Totals totals = plan_totals(values->plan);
+    Value *record = value_set_record(values->root, "totals");
+    Value *sums = value_set_list(record, "sums");
+    Value *lists[COUNT_OF(kinds)];
+    for (size_t i = 0; i < COUNT_OF(kinds); ++i) {
+        lists[i] = value_set_list(record, kinds[i]);
+        value_set_format(record, (const char *[]){"columns_kernel", "rows_kernel", "clear_kernel"}[i], "%s_%s",
+                         values->plan->entry.name, i < 2 ? kinds[i] : "clear");
+    }
+    value_set_bool(record, "any", totals.count > 0);
+    value_set_int(record, "width", TOTAL_WIDTH);
+    value_set_int(record, "ways", TOTAL_WAYS);
+    value_set_int(record, "clear_threads", CLEAR_THREADS);
+    for (const Total *total = totals.items; total < totals.items + totals.count; ++total) {
+        Value *value = chain->totals[total->step] = value_push_record(lists[total->kind - INPUT_COLUMN_SUMS]);
+        if (total->kind != INPUT_AMAX) {
+            value_push(sums, value);
+        }
+        values_set_fields(values, value, total->operand);
+        value_set_string(value, "name", values->plan->problem->operands[total->operand].name);
+        value_set_string(value, "kind", kinds[total->kind - INPUT_COLUMN_SUMS]);
+        value_set_bool(value, "after_gate", values->plan->problem->gated && !total->before_gate);
+        value_set_bool(value, "along", total->along);
+        value_set_int(value, "halves", total->halves);
+        value_set_int(value, "run", total->run);
+        value_set_int(value, "start", total->start);
     }
 }
 
@@ -179,6 +217,7 @@ void values_set_store(KernelValues *values) {
         .rounded = value_set_list(store, "rounded"),
         .halves = problem->gated ? 2 : 1,
     };
+    set_totals(&chain);
     add_scales(&chain);
     for (size_t number = 0; number < problem->epilogue.count; ++number) {
         add_step(&chain, number);

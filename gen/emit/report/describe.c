@@ -32,6 +32,8 @@ static void describe_side(Text *out, const Plan *plan, int operand) {
         if (side->copy.sharers > 1) {
             text_format(out, ", shared by %d workgroups", side->copy.sharers);
         }
+    } else if (side->route == ROUTE_GATHERED) {
+        text_add(out, "gathered by a producer warpgroup, 16 bytes a lane, straight to LDS");
     } else if (side->route == ROUTE_PACKED) {
         text_format(out, "%d bytes a lane by %s, straight to registers", side->reader.bytes, way);
     } else {

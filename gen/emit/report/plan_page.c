@@ -88,7 +88,7 @@ static void write_side(Json *json, const Plan *plan, const Side *side) {
         write_chunks(json, plan->target, &side->swizzle,
                      side->half_bytes / side->swizzle.line_bytes);
     }
-    if (side->route != ROUTE_PACKED && side->route != ROUTE_TMA) {
+    if (side->route != ROUTE_PACKED && plan->loop == LOOP_MULTISTAGE) {
         write_access(json, "read", &side->swizzle, swizzle_read_of(plan, side));
     }
     if (side->route == ROUTE_REGISTERS) {

@@ -21,7 +21,7 @@ static inline bool pipeline_prefetches_epilogue(const Plan *plan) {
     bool reads = problem_scales_in(problem, SCALED_IN_EPILOGUE);
     for (size_t s = 0; s < problem->epilogue.count; ++s) {
         const Step *step = &problem->epilogue.steps[s];
-        for (size_t i = 0; step->kind == STEP_MAP && i < step->input_count; ++i) {
+        for (size_t i = 0; step->expression && i < step->input_count; ++i) {
             reads |= step->inputs[i].kind != INPUT_SCALAR;
         }
     }
@@ -40,7 +40,7 @@ static inline int pipeline_deferred_k_tiles(const Plan *plan) {
 /* Whether the accumulators are cleared first. Otherwise the first K tile replaces them; but with
  * groups, ptxas then keeps the zeros of an empty K apart from them, and spills. */
 static inline bool pipeline_clears(const Plan *plan) {
-    return plan->memory.promotes || plan->problem->grouped || problem_rescales(plan->problem);
+    return plan->memory.promotes || problem_has_groups(plan->problem) || problem_rescales(plan->problem);
 }
 
 #endif

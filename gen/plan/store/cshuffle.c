@@ -62,6 +62,10 @@ static bool shape_cshuffle(Plan *plan, int room_bytes, Refusal *refusal) {
     }
     output->cshuffle_tiles = tiling->halves;
     widen_to_block(plan);
+    /* For sums, a lane has to stay in its columns from one vector to the next. */
+    if (epilogue_sums(&plan->problem->epilogue)) {
+        *width = min_int(*width, lanes * output->vector);
+    }
     const int fewest = lane_span(plan, output->outer);
     *rows =
         max_int(fewest, (int)low_bit(wave_span(tiling, output->outer) |
@@ -85,7 +89,7 @@ static bool shape_cshuffle(Plan *plan, int room_bytes, Refusal *refusal) {
  * each adds up its own partials. */
 static bool suits_whole(const Plan *plan) {
     return plan->problem->c_block && wave_span(&plan->tiling, CKRT_N) % block_span(plan) != 0 &&
-           plan->loop == LOOP_MULTISTAGE &&
+           plan->loop == LOOP_MULTISTAGE && !epilogue_sums(&plan->problem->epilogue) &&
            (!plan_shares_tiles(&plan->choices) || plan->choices.reduction == REDUCTION_SEPARATE);
 }
 

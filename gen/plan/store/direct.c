@@ -15,6 +15,10 @@ static bool shape(Plan *plan, int room_bytes, Refusal *refusal) {
         return refuse(refusal, HURDLE_ACCESS, KEY_STORE,
                       "quantize_block needs store = cshuffle, which brings a block together");
     }
+    if (epilogue_sums(&plan->problem->epilogue)) {
+        return refuse(refusal, HURDLE_ACCESS, KEY_STORE,
+                      "column_sum and row_sum need store = cshuffle, which brings rows together");
+    }
     const int held = output->accumulator_vector / problem_fold(plan->problem);
     if (held == 0) {
         return refuse(

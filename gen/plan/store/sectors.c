@@ -9,13 +9,13 @@ enum {
 };
 
 /* Rows that run across the atoms are too short to hold sectors, those of a group may be scattered,
- * quantize_block has to gather a block before it rounds, and interleaved gates leave gaps. */
+ * quantize_block and sums have to bring a row together first, and interleaved gates leave gaps. */
 static bool suits(const Plan *plan) {
     const Problem *problem = plan->problem;
     return plan->loop == LOOP_SPECIALISED &&
            plan->choices.vector[CKRT_C] < chunk_elements(problem->types[CKRT_C]) &&
            plan->memory.output.accumulator_vector > 1 && !problem->grouped &&
-           !problem->interleaved && !plan_has_step(problem, STEP_QUANTIZE_BLOCK);
+           !problem->interleaved && !epilogue_sums(&problem->epilogue) && !plan_has_step(problem, STEP_QUANTIZE_BLOCK);
 }
 
 /* Rows an odd count of chunks apart reach all banks, and the reads run up to a chunk over. */

@@ -29,7 +29,7 @@ static bool suits(const Plan *plan) {
     return plan->loop == LOOP_SPECIALISED && problem->types[CKRT_C]->bits == 16 &&
            plan->choices.vector[CKRT_C] == chunk_elements(problem->types[CKRT_C]) &&
            plan->choices.mma.n >= STMATRIX_SIDE && !problem->grouped && !problem->interleaved &&
-           can_stage(problem) &&
+           !epilogue_sums(&problem->epilogue) && can_stage(problem) &&
            (plan->memory.output.accumulator_vector > 1 || !plan_shares_tiles(&plan->choices));
 }
 

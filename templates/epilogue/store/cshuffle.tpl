@@ -1,6 +1,6 @@
 @# Accumulators change lanes in LDS, a CShuffle tile at a time, so that each lane gets long vectors
 @# and a wave whole cache lines. A wave's CShuffle tiles are its own, so it waits for no other.
-@takes accumulators, atom, half_atoms, halves, store
+@takes accumulators, atom, half_atoms, halves, store, totals
 @import "epilogue/store/subtiles.tpl"
 
 @macro store()
@@ -10,7 +10,12 @@
     constexpr u32 VECTORS = ${store.vectors}, ROW_VECTORS = CSHUFFLE_${store.inner_label} / C_VECTOR, CSHUFFLE_VECTORS = CSHUFFLE_M * CSHUFFLE_N / C_VECTOR;
     @call swizzle_function("in_cshuffle", store.swizzle)
 
+    @if len(totals.sums) > 0
+        @call strip_functions_of_sums()
+
+    @end
     struct EpilogueStore {
+        @call totals_member()
         char *cshuffle_tile;
 
         DEVICE EpilogueStore(char *lds) : cshuffle_tile(lds\
@@ -74,8 +79,12 @@
             @end
             @call apply_epilogue()
             vector.write(p, tile, x);
+            @call write_strips(false, "v")
         }
-        DEVICE void end(const Problem &p, const Tile &tile, u32 subtile) const { wave_barrier(); }
+        DEVICE void end(const Problem &p, const Tile &tile, u32 subtile) const {
+            @call write_strips(true, "0")
+            wave_barrier();
+        }
     };
 
     @call store_by_subtiles(true, true)

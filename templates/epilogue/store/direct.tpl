@@ -6,6 +6,7 @@
 @macro store()
     constexpr u32 SUBTILES = ${store.subtiles}, VECTORS = ${store.vectors};
     struct EpilogueStore {
+        @call totals_member()
         DEVICE EpilogueStore(char *) {}
         static DEVICE u32 first_accumulator(u32 subtile, u32 v) { return (subtile * VECTORS + v) * C_VECTOR; }
         @call register_vectors()

@@ -44,6 +44,7 @@
     }
 
     struct EpilogueStore {
+        @call totals_member()
         char *cshuffle_tile;
         @if store.by_stmatrix
             u32 pairs[SUBTILES][VECTORS];

@@ -26,7 +26,7 @@
             @end
             , cshuffle_tile(subtile) + in_cshuffle(own_row, chunk * 16, pass * PASS_ROWS),
                           ${""}\
-            @call address_in(matrix, 1, "")
+            @call address_in(matrix, 1, "", "")
             );
         }
     }

@@ -5,7 +5,7 @@
 @#   begin(acc, subtile)                if `begins`: what precedes a subtile's vectors
 @#   finish(vector, acc, p, tile, subtile, v)   takes a vector through the epilogue, towards C
 @#   end(p, tile, subtile)              if `ends`: what follows them
-@takes cluster, store
+@takes cluster, store, totals
 @macro store_by_subtiles(begins, ends)
     // The epilogue's inputs are fetched a subtile ahead.
     using Vectors =${" "}\
@@ -57,7 +57,11 @@
                 return; // The cluster overhangs C.
             }
         @end
+        @if totals.any
+            out.totals = {};
+        @end
         store_subtiles(Sequence<SUBTILES>{}, out, acc, p, tile);
+        @call publish_maxima("out.totals")
     }
 @end
 

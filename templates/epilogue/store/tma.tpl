@@ -14,7 +14,6 @@
     constexpr u32 STORE_WARPS = ${store.store_warps}, CSHUFFLE_TILES = ${store.cshuffle_tiles}, CSHUFFLE_BYTES = ${store.store_warps > 1 ? "STORE_WARPS * " : ""}16 * STRIP * 2;
     @call swizzle_function("in_cshuffle", store.swizzle)
 
-    DEVICE void publish_to_tma() { asm volatile("fence.proxy.async.shared::cta;" ::: "memory"); }
     DEVICE void store_box(const TensorMap &map, u32 column, u32 row, u32 batch, u32 from) {
         asm volatile("cp.async.bulk.tensor.3d.global.shared::cta.bulk_group [%0, {%1, %2, %3}], [%4];"
                      :: "l"(&map), "r"(column), "r"(row), "r"(batch), "r"(from) : "memory");
@@ -28,6 +27,7 @@
     @end
 
     struct EpilogueStore {
+        @call totals_member()
         u32 cshuffle_tiles;
         u32 m, n, batch; // The warp's atoms start here in C.
         @if store.deferred > 0
