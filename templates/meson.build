@@ -42,6 +42,7 @@ template_names = [
   'host/layer.tpl',
   'host/library.tpl',
   'host/notice.tpl',
+  'host/part.tpl',
   'host/vendor.tpl',
   'kernel.tpl',
   'layer/combine.tpl',

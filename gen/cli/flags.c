@@ -146,7 +146,7 @@ const Flag cli_flags[] = {
      TEXT(depfile)},
     {FLAG_CHECK, "--check", NULL, NULL, "write nothing; exit 1 if the folder is out of date",
      SWITCH(check)},
-    {FLAG_VENDOR, "--vendor", NULL, NULL, "add the runtime, so that the folder builds alone",
+    {FLAG_VENDOR, "--vendor", NULL, NULL, "write a folder for a repository, which builds alone",
      SWITCH(vendor)},
     {FLAG_KERNEL, "--kernel", NULL, "NAME", "only this kernel", TEXT(kernel)},
     {FLAG_WITH, "--with", NULL, "WORDS", "the rest of --shape's call, such as 'batch=3 a.ld=72'",

@@ -7,7 +7,7 @@ static const char *plural(size_t count) {
     return count == 1 ? "" : "s";
 }
 
-static void print_summary(const LibraryPlan *plan, const char *folder) {
+static void print_summary(const LibraryPlan *plan, const char *folder, bool vendored) {
     size_t kernels = 0;
     size_t skipped = 0;
     const size_t operations = plan->config->operation_count;
@@ -21,7 +21,9 @@ static void print_summary(const LibraryPlan *plan, const char *folder) {
         "%s: %zu kernel%s for %zu operation%s on %zu arch%s, in %s; %zu combination%s skipped%s\n",
         plan->config->name, kernels, plural(kernels), operations, plural(operations),
         plan->target_count, plural(plan->target_count), folder, skipped, plural(skipped),
-        skipped ? " (manifest.json says why)" : "");
+        !skipped   ? ""
+        : vendored ? " (each operation's manifest.json says why)"
+                   : " (manifest.json says why)");
 }
 
 Status cli_generate(const Invocation *invocation) {
@@ -41,7 +43,7 @@ Status cli_generate(const Invocation *invocation) {
     if (status == STATUS_DONE && options.check) {
         printf("%s is up to date\n", request.folder);
     } else if (status == STATUS_DONE) {
-        print_summary(request.plan, request.folder);
+        print_summary(request.plan, request.folder, invocation->vendor);
         cli_note_subnormals(invocation, request.plan);
         cli_note_tight_tiles(invocation, request.plan);
     }

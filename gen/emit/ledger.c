@@ -59,6 +59,12 @@ bool ledger_owns(const Ledger *ledger, const char *path, const Text *opening,
             (strchr(path, '/') || (replacement && !is_marked(replacement))));
 }
 
+/* Of the hidden files, a library makes only one. */
+static bool may_be_listed(const char *path) {
+    return strcmp(path, LEDGER_GIT_ATTRIBUTES) == 0 ||
+           (path[0] && path[0] != '/' && path[0] != '.' && !strstr(path, ".."));
+}
+
 /* Git may have given it other line ends. */
 static void read_lines(Arena *arena, const char *lines, Ledger *ledger) {
     bool has_hashes = false;
@@ -68,7 +74,7 @@ static void read_lines(Arena *arena, const char *lines, Ledger *ledger) {
             has_hashes = true;
         } else if (line[0] == '/' && has_hashes) {
             path_list_add(arena, &ledger->hashes, line);
-        } else if (line[0] && line[0] != '/' && line[0] != '.' && !strstr(line, "..")) {
+        } else if (may_be_listed(line)) {
             path_list_add(arena, &ledger->files, line);
         }
         lines = end + 1;

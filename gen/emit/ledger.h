@@ -7,6 +7,8 @@
 
 #include <stdbool.h>
 
+#define LEDGER_GIT_ATTRIBUTES ".gitattributes"
+
 /* Strings in their order, without repeats. Starts as {0}. */
 typedef struct PathList {
     const char **paths;

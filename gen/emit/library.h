@@ -1,5 +1,5 @@
 /* A library's plan, written out: kernels, NAME.h, NAME.c and manifest.json, and after a build the
- * code objects and NAME_code.c. */
+ * code objects and NAME_code.c. A vendored folder has the same in parts; see emitter.h. */
 #ifndef EMIT_LIBRARY_H
 #define EMIT_LIBRARY_H
 

@@ -22,6 +22,7 @@ struct OutputFile {
     FILE *stream;
     FILE *old; /* the file that it replaces, for as long as the two agree */
     Text opening;
+    bool closed;
 };
 
 struct Output {
@@ -101,6 +102,17 @@ static FileKind kind_of(const Occupant *file) {
 
 static bool exists(Output *output, const char *path) {
     return access(final_path(output, path), F_OK) == 0;
+}
+
+const PathList *output_paths(const Output *output) {
+    return &output->current.files;
+}
+
+bool output_is_taken(Output *output, const char *path) {
+    const Occupant occupant = {.output = output, .path = path};
+    const FileKind kind = kind_of(&occupant);
+    return exists(output, path) &&
+           !claims_allow_removal(output->claims, final_path(output, path), &kind);
 }
 
 static void report_drift(Output *output, const char *path, const char *how) {
@@ -195,6 +207,10 @@ OutputFile *output_open(Output *output, const char *path) {
     return file;
 }
 
+const char *output_path_of(const OutputFile *file) {
+    return file->path;
+}
+
 static void compare_with_old(OutputFile *file, const char *bytes, size_t size) {
     char chunk[1 << 14];
     while (file->old && size > 0) {
@@ -220,20 +236,28 @@ void output_append(OutputFile *file, const void *bytes, size_t size) {
     compare_with_old(file, bytes, size);
 }
 
+void output_close(OutputFile *file) {
+    Output *output = file->output;
+    arena_reset(&output->scratch);
+    const char *final = final_path(output, file->path);
+    const bool unchanged = file->old && !feof(file->old) && getc(file->old) == EOF;
+    if (file->old) {
+        fclose(file->old);
+    }
+    check(output, file->stream && fclose(file->stream) != 0 ? errno : 0, final);
+    if (settle(output, file->path, &file->opening, unchanged)) {
+        check(output, staging_aim(&output->staging, file->staged, final), final);
+    }
+    text_free(&file->opening);
+    file->closed = true;
+}
+
 /* Last opened, first renamed: the files that name the others were opened before them. */
 static void close_files(Output *output) {
     for (size_t i = output->file_count; i-- > 0;) {
-        OutputFile *file = output->files[i];
-        const char *final = final_path(output, file->path);
-        const bool unchanged = file->old && !feof(file->old) && getc(file->old) == EOF;
-        if (file->old) {
-            fclose(file->old);
+        if (!output->files[i]->closed) {
+            output_close(output->files[i]);
         }
-        check(output, file->stream && fclose(file->stream) != 0 ? errno : 0, final);
-        if (settle(output, file->path, &file->opening, unchanged)) {
-            check(output, staging_aim(&output->staging, file->staged, final), final);
-        }
-        text_free(&file->opening);
     }
 }
 

@@ -6,6 +6,7 @@
 #define EMIT_OUTPUT_H
 
 #include "emit/claims.h"
+#include "emit/ledger.h"
 
 typedef struct Output Output;
 typedef struct OutputFile OutputFile;
@@ -21,14 +22,21 @@ typedef enum OutputMode {
 Output *output_begin(const char *folder, const char *library, OutputMode mode, Claims *claims);
 bool output_failed(const Output *output);
 
+/* The files that it has been given so far. */
+const PathList *output_paths(const Output *output);
+/* Whether a file that ckgen did not write lies there, so that writing would be refused. */
+bool output_is_taken(Output *output, const char *path);
+
 void output_put(Output *output, const char *path, const void *bytes, size_t size);
 /* For a text that may quote ckgen's command line. The paths in that depend on where the command
  * ran, so a check lets another stand in its place. `command` may be NULL. */
 void output_put_quoting(Output *output, const char *path, const Text *text, const char *command);
 
-/* For a file too large to hold. It stays open until the output ends. */
+/* For a file too large to hold. The end of the output closes it, unless the caller has. */
 OutputFile *output_open(Output *output, const char *path);
+const char *output_path_of(const OutputFile *file);
 void output_append(OutputFile *file, const void *bytes, size_t size);
+void output_close(OutputFile *file);
 
 /* Either of these ends the output, and frees it. A commit leaves alone the files that have not
  * changed, and removes those that the library's last run made and this one did not. After a check

@@ -1,18 +1,15 @@
-@# NAME.c, in pieces: head, each source, each target's rows, tail, and each call. Its static names
-@# begin with ckgen_, which no library's name may.
-@takes arch, built, code_hash, embedded, hash, index, jit, kernel, kernel_name, literal, members
-@takes name, operation, operation_count, table_layout, targets, upper_name, vendored, version
+@# NAME.c, in pieces: head, the operations' indices, each target's indices and rows, tail, and each
+@# call. Its static names begin with ckgen_, which no library's name may.
+@takes arch, built, code_hash, embedded, hash, index, jit, kernel, literal, members
+@takes name, operation, pick_count, table_layout, targets, upper_name, vendored, version
 @import "host/notice.tpl"
 @import "host/calls.tpl"
 
 @macro head()
     @call notice()
-    @if built
-        /* The dispatch table, then the calls of ${name}.h. */
-    @else
-        /* The kernels' sources, then the dispatch table, then the calls of ${name}.h. */
-    @end
+    /* The dispatch table${built ? "" : " with the kernels' sources"}, then the calls of ${name}.h. */
     @if vendored
+        /* Each part is included with its hash, so a build that watches only this file sees every change. */
         #include "${name}_runtime.h"
 
     @end
@@ -27,14 +24,23 @@
     @call allow_long_strings()
 @end
 
-@macro source()
+@macro indices_begin()
 
-    /* ${kernel_name} */
-    static const char ckgen_${arch}_source_${index}[] =
-        ${literal};
+    enum {
+@end
+
+@macro index_row()
+    ${""}    ${index},
+@end
+
+@macro operation_indices_end()
+    ${""}    ckgen_operation_count
+    };
 @end
 
 @macro kernels_begin()
+    ${""}    ckgen_${arch}_kernel_count
+    };
 
     static const ckrt_kernel ckgen_${arch}_kernels[] = {
 @end
@@ -43,8 +49,8 @@
 @macro kernel_row()
     ${""}    [${index}] = {
             .name = "${kernel.name}",
-            @if not embedded
-                .source = ckgen_${arch}_source_${index},
+            @if embedded
+                /* Its code has the hash ${code_hash}, which makes this file change with that. */
             @end
             .source_hash = UINT64_C(${hash}),
             @call member_lines(kernel.members)
@@ -69,6 +75,10 @@
                 @end
             },
             .launch_count = ${len(kernel.launches)},
+    @if not embedded
+        ${""}        .source =
+        ${literal},
+    @end
         },
 @end
 
@@ -102,22 +112,18 @@
     };
 @end
 
-@macro picks_begin()
-
-    static const ckrt_pick ckgen_${arch}_picks_${index}[] = {
-@end
-
 @macro pick_row()
-    ${""}    \
+    ${""}            \
     @call braced(members)
 @end
 
 @macro operations_begin()
+    };
 
     static const ckrt_operation ckgen_${arch}_operations[] = {
 @end
 
-@macro operation_row()
+@macro operation_begin()
     ${""}    [${index}] = {
             .name = "${operation.name}",
             @call member_lines(operation.members)
@@ -128,10 +134,16 @@
                 @call kernel_indices(operation.kernels)
             @end
             @if operation.pick_count > 0
-                .picks = ckgen_${arch}_picks_${index},
                 .pick_count = ${operation.pick_count},
+                .picks = (const ckrt_pick[]){
             @end
-        },
+@end
+
+@macro operation_end()
+    @if pick_count > 0
+        ${""}        },
+    @end
+    ${""}    },
 @end
 
 @macro operand_rows(operands)
@@ -146,11 +158,7 @@
 @macro kernel_indices(kernels)
     .kernels = (const uint32_t[]){
         @for index in kernels
-            @if loop.last or loop.index % 16 == 15
-                ${index},
-            @else
-                ${index}, \
-            @end
+            ${index},
         @end
     },
     .kernel_count = ${len(kernels)},
@@ -167,20 +175,19 @@
                     .arch = "${target.arch}",
                     .api = ${target.cuda ? "CKRT_API_CUDA" : "CKRT_API_HIP"},
                     .kernels = ckgen_${target.arch}_kernels,
-                    .kernel_count = ${target.kernel_count},
+                    .kernel_count = ckgen_${target.arch}_kernel_count,
                     .operations = ckgen_${target.arch}_operations,
                 },
             @end
         },
         .target_count = ${len(targets)},
-        .operation_count = ${operation_count},
+        .operation_count = ckgen_operation_count,
         @if jit
             .jit = ckrt_jit,
         @end
     };
 
     @if built
-        /* Its code has the hash ${code_hash}, which makes this file change whenever that one does. */
         #define CKGEN_INSIDE_${upper_name}
         #include "${name}_code.c"
         #undef CKGEN_INSIDE_${upper_name}

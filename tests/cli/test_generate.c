@@ -80,7 +80,7 @@ static void check_follows_the_config(void **state) {
     const char *before = snapshot(state);
     const char *said = ckgen(1, "c.ini --vendor --check");
     assert_says(said, "out/lib.c differs");
-    assert_says(said, ".hip is no longer made");
+    assert_says(said, ".inc is no longer made");
     assert_null(strstr(said, "lib.h"));
     assert_string_equal(snapshot(state), before);
 }

@@ -11,6 +11,13 @@ foreach name : ['literal', 'output', 'prune', 'templates']
     timeout: 120)
 endforeach
 
+if cksim.found()
+  test('emit_vendoring', find_program('test_vendoring.py'),
+    args: ckgen,
+    suite: 'output',
+    timeout: 120)
+endif
+
 # test_table.c includes NAME.c, so only the header is among its sources.
 foreach name : ['every', 'tuned']
   config = meson.current_source_dir() / '../formats/v1/@0@.ini'.format(name)

@@ -13,6 +13,15 @@ static const char *upper_case(Arena *arena, const char *name) {
     return upper;
 }
 
+const char *host_operation_index(Arena *arena, const Operation *operation) {
+    return arena_format(arena, "ckgen_index_of_%s", operation->name);
+}
+
+const char *host_kernel_index(Arena *arena, const TargetPlan *target, size_t kernel) {
+    return arena_format(arena, "ckgen_%s_%s", target->target->name,
+                        plan_kernel_name(target, kernel));
+}
+
 void host_library(Arena *arena, const LibraryPlan *plan, Value *globals) {
     const ckrt_table *table = &plan->table;
     value_set_string(globals, "version", CKGEN_VERSION);
@@ -20,13 +29,11 @@ void host_library(Arena *arena, const LibraryPlan *plan, Value *globals) {
     value_set_string(globals, "upper_name", upper_case(arena, table->name));
     value_set_int(globals, "runtime_version", CKRT_VERSION);
     value_set_int(globals, "table_layout", table->layout);
-    value_set_int(globals, "operation_count", table->operation_count);
     Value *targets = value_set_list(globals, "targets");
     for (uint32_t t = 0; t < table->target_count; ++t) {
         Value *target = value_push_record(targets);
         value_set_string(target, "arch", table->targets[t].arch);
         value_set_bool(target, "cuda", table->targets[t].api == CKRT_API_CUDA);
-        value_set_int(target, "kernel_count", table->targets[t].kernel_count);
     }
 }
 
@@ -146,7 +153,7 @@ bool host_call(Arena *arena, const LibraryPlan *plan, size_t index, Value *globa
     const Operation *operation = &plan->config->operations[index];
     if (problem) {
         Value *record = value_set_record(globals, "operation");
-        value_set_int(record, "index", (int64_t)index);
+        value_set_string(record, "index", host_operation_index(arena, operation));
         value_set_string(record, "name", operation->name);
         value_set_format(record, "call", "%s_%s", plan->table.name, operation->name);
         value_set_string(record, "problem_type", "ckrt_problem");
@@ -174,7 +181,7 @@ bool host_layer(Arena *arena, const LibraryPlan *plan, size_t index, Value *glob
     const OperationPlan *products = &plan->targets[target].operations[index];
     const Problem *first = products->problem;
     Value *record = value_set_record(globals, "layer");
-    value_set_int(record, "index", (int64_t)index);
+    value_set_string(record, "index", host_operation_index(arena, products->operation));
     value_set_string(record, "name", layer->name);
     value_set_format(record, "call", "%s_%s", plan->table.name, layer->name);
     value_set_string(record, "problem_type", "ckrt_layer_problem");

@@ -5,6 +5,11 @@
 #include "search/library.h"
 #include "template/value.h"
 
+/* The constants that stand for indices in generated code, so that no row has to change when
+ * another is added. */
+const char *host_operation_index(Arena *arena, const Operation *operation);
+const char *host_kernel_index(Arena *arena, const TargetPlan *target, size_t kernel);
+
 /* version, name, upper_name, the runtime's versions, and targets. */
 void host_library(Arena *arena, const LibraryPlan *plan, Value *globals);
 
@@ -17,10 +22,11 @@ bool host_call(Arena *arena, const LibraryPlan *plan, size_t index, Value *globa
 bool host_layer(Arena *arena, const LibraryPlan *plan, size_t index, Value *globals);
 
 /* operation: its row of one target's table. */
-void host_operation(Arena *arena, const ckrt_operation *row, Value *globals);
+void host_operation(Arena *arena, const TargetPlan *target, const ckrt_operation *row,
+                    Value *globals);
 
 /* members: those of one of its picks. */
-void host_pick(Arena *arena, const ckrt_pick *pick, Value *globals);
+void host_pick(Arena *arena, const TargetPlan *target, const ckrt_pick *pick, Value *globals);
 
 /* kernel: a row of the table. */
 void host_kernel(Arena *arena, const ckrt_kernel *kernel, uint32_t operand_count, Value *globals);

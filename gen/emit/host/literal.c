@@ -4,7 +4,8 @@
 
 enum { LINE_BYTES = 120, LONGEST_ESCAPE = 4 };
 
-static char *spell_byte(char *out, unsigned char byte, bool after_question_mark) {
+static char *spell_byte(char *out, unsigned char byte, bool after_question_mark,
+                        bool before_digit) {
     /* Two question marks could begin a trigraph. */
     if (byte == '"' || byte == '\\' || byte == '\n' || (byte == '?' && after_question_mark)) {
         *out++ = '\\';
@@ -12,10 +13,13 @@ static char *spell_byte(char *out, unsigned char byte, bool after_question_mark)
     } else if (byte >= ' ' && byte <= '~') {
         *out++ = (char)byte;
     } else {
+        /* An octal escape needs its leading zeros only where it would take in the next byte. */
         *out++ = '\\';
-        *out++ = (char)('0' + (byte >> 6));
-        *out++ = (char)('0' + (byte >> 3 & 7));
-        *out++ = (char)('0' + (byte & 7));
+        for (int shift = 6; shift >= 0; shift -= 3) {
+            if (before_digit || shift == 0 || byte >> shift) {
+                *out++ = (char)('0' + (byte >> shift & 7));
+            }
+        }
     }
     return out;
 }
@@ -29,7 +33,8 @@ void literal_spell(Text *out, const void *bytes, size_t size) {
         char *end = line;
         *end++ = '"';
         for (unsigned char last = 0; taken < size && last != '\n' && end - line < LINE_BYTES;) {
-            end = spell_byte(end, from[taken], last == '?');
+            const unsigned char next = taken + 1 < size ? from[taken + 1] : 0;
+            end = spell_byte(end, from[taken], last == '?', next >= '0' && next <= '9');
             last = from[taken++];
         }
         *end++ = '"';

@@ -128,7 +128,16 @@ static void add_operand(Members members, const ckrt_operand *operand) {
     FLAG(members, operand, outlasts_c);
 }
 
-static void add_preparation(Members members, const char *input, const ckrt_preparation *prepare) {
+static void add_helper(Members members, const char *name, const TargetPlan *target,
+                       uint32_t helper) {
+    if (helper) {
+        const char *index = host_kernel_index(members.arena, target, helper - 1);
+        add_text(members, name, arena_format(members.arena, "1 + %s", index));
+    }
+}
+
+static void add_preparation(Members members, const TargetPlan *target, const char *input,
+                            const ckrt_preparation *prepare) {
     if (prepare->kind == CKRT_PREPARE_NOTHING) {
         return;
     }
@@ -137,7 +146,7 @@ static void add_preparation(Members members, const char *input, const ckrt_prepa
     add_text(members, MEMBER("element"), elements[prepare->element]);
     add_text(members, MEMBER("across_k"), prepare->across_k ? "true" : NULL);
     add_number(members, MEMBER("partner"), prepare->partner);
-    add_number(members, MEMBER("helper"), prepare->helper);
+    add_helper(members, MEMBER("helper"), target, prepare->helper);
     add_number(members, MEMBER("scale_type.mantissa_bits"), prepare->scale_type.mantissa_bits);
     add_number(members, MEMBER("scale_type.bias"), prepare->scale_type.bias);
     add_number(members, MEMBER("scale_type.largest_code"), prepare->scale_type.largest_code);
@@ -145,7 +154,8 @@ static void add_preparation(Members members, const char *input, const ckrt_prepa
 #undef MEMBER
 }
 
-static void add_operation(Members members, const ckrt_operation *operation) {
+static void add_operation(Members members, const TargetPlan *target,
+                          const ckrt_operation *operation) {
     NUMBER(members, operation, scalar_count);
     for (uint32_t i = 0; i < operation->scalar_count; ++i) {
         add_string(members, arena_format(members.arena, "needed_scalars[%u]", i),
@@ -161,17 +171,20 @@ static void add_operation(Members members, const ckrt_operation *operation) {
     FLAG(members, operation, interleaved);
     NUMBER(members, operation, k_index);
     CONSTANT(members, operation, fp8_form, fp8_forms);
-    add_preparation(members, "CKRT_A", &operation->prepare[CKRT_A]);
-    add_preparation(members, "CKRT_B", &operation->prepare[CKRT_B]);
+    add_preparation(members, target, "CKRT_A", &operation->prepare[CKRT_A]);
+    add_preparation(members, target, "CKRT_B", &operation->prepare[CKRT_B]);
     add_string(members, "layer.name", operation->layer.name);
     NUMBER(members, operation, layer.experts);
     NUMBER(members, operation, layer.shared_experts);
     NUMBER(members, operation, layer.top_k);
     NUMBER(members, operation, layer.c_scale);
-    NUMBERS(members, operation, layer.helpers);
+    for (int i = 0; i < CKRT_LAYER_HELPERS; ++i) {
+        add_helper(members, arena_format(members.arena, "layer.helpers[%d]", i), target,
+                   operation->layer.helpers[i]);
+    }
 }
 
-void host_pick(Arena *arena, const ckrt_pick *pick, Value *globals) {
+void host_pick(Arena *arena, const TargetPlan *target, const ckrt_pick *pick, Value *globals) {
     const Members members = set_members(arena, globals);
     NUMBER(members, pick, first_m);
     NUMBER(members, pick, last_m);
@@ -179,18 +192,19 @@ void host_pick(Arena *arena, const ckrt_pick *pick, Value *globals) {
     NUMBER(members, pick, k);
     NUMBER(members, pick, batch);
     NUMBER(members, pick, cus);
-    NUMBER(members, pick, kernel);
+    add_text(members, "kernel", host_kernel_index(arena, target, pick->kernel));
     NUMBER(members, pick, splits);
 }
 
-void host_operation(Arena *arena, const ckrt_operation *row, Value *globals) {
+void host_operation(Arena *arena, const TargetPlan *target, const ckrt_operation *row,
+                    Value *globals) {
     Value *operation = value_set_record(globals, "operation");
     value_set_string(operation, "name", row->name);
     value_set_int(operation, "pick_count", row->pick_count);
-    add_operation(set_members(arena, operation), row);
+    add_operation(set_members(arena, operation), target, row);
     Value *kernels = value_set_list(operation, "kernels");
     for (uint32_t k = 0; k < row->kernel_count; ++k) {
-        value_push(kernels, value_int(arena, row->kernels[k]));
+        value_push(kernels, value_string(arena, host_kernel_index(arena, target, row->kernels[k])));
     }
     Value *operands = value_set_list(operation, "operands");
     for (uint32_t o = 0; o < row->operand_count; ++o) {

@@ -105,3 +105,19 @@ void vendor_values(Arena *arena, bool jit, Value *globals) {
         }
     }
 }
+
+/* kernels/ may be the user's too, so a pattern stops at a folder of the second level. */
+void vendor_patterns(Arena *arena, const PathList *paths, Value *globals) {
+    Value *patterns = value_set_list(globals, "patterns");
+    Map known = {0};
+    for (size_t i = 0; i < paths->count; ++i) {
+        const char *path = paths->paths[i];
+        const char *first = strchr(path, '/');
+        const char *second = first ? strchr(first + 1, '/') : NULL;
+        const char *pattern = second ? arena_format(arena, "/%.*s/**", (int)(second - path), path)
+                                     : arena_format(arena, "/%s", path);
+        if (!map_add(&known, arena, pattern, pattern)) {
+            value_push(patterns, value_string(arena, pattern));
+        }
+    }
+}

@@ -28,9 +28,10 @@ static void begin_line(Json *json, const char *key) {
     json_inline(json);
 }
 
-static void add_digest(Json *json, const ckrt_digest *digest) {
+static void add_bytes(Json *json, ManifestPlace place, const ckrt_digest *digest) {
     char text[CKRT_DIGEST_TEXT_BYTES];
     ckrt_digest_spell(digest, text);
+    json_string(json, place.is_literal ? "literal_in" : "path", place.path);
     json_string(json, "sha256", text);
 }
 
@@ -70,11 +71,10 @@ static void add_conditions(Json *json, const Plan *plan) {
     json_end_object(json);
 }
 
-static void add_object(Json *json, const EmitObject *object, const char *path) {
+static void add_object(Json *json, const EmitObject *object, ManifestPlace place) {
     const ckrt_digest digest = ckrt_sha256(object->bytes, object->size);
     begin_line(json, "object");
-    json_string(json, "path", path);
-    add_digest(json, &digest);
+    add_bytes(json, place, &digest);
     json_int(json, "bytes", (int64_t)object->size);
     json_int(json, "registers", object->registers);
     json_int(json, "scalar_registers", object->scalar_registers);
@@ -102,11 +102,10 @@ void manifest_add_kernel(Json *json, Arena *scratch, const ManifestKernel *kerne
         add_conditions(json, plan);
     }
     begin_line(json, "source");
-    json_string(json, "path", kernel->source_path);
-    add_digest(json, &kernel->source_digest);
+    add_bytes(json, kernel->source_place, &kernel->source_digest);
     json_end_object(json);
     if (kernel->object) {
-        add_object(json, kernel->object, kernel->object_path);
+        add_object(json, kernel->object, kernel->object_place);
     }
     json_end_object(json);
 }

@@ -1,4 +1,4 @@
-/* Writes manifest.json, a section at a time. docs/commands.md describes it. */
+/* Writes a manifest, a section at a time. docs/commands.md describes it. */
 #ifndef EMIT_REPORT_MANIFEST_H
 #define EMIT_REPORT_MANIFEST_H
 
@@ -18,13 +18,18 @@ typedef struct EmitObject {
     int accumulator_moves; /* in the main loop */
 } EmitObject;
 
+typedef struct ManifestPlace {
+    const char *path;
+    bool is_literal; /* the file is C, and has the bytes as a string */
+} ManifestPlace;
+
 typedef struct ManifestKernel {
     const char *name;
     const Plan *plan; /* NULL for a helper */
-    const char *source_path;
+    ManifestPlace source_place;
     ckrt_digest source_digest;
     const EmitObject *object; /* NULL if there is none */
-    const char *object_path;
+    ManifestPlace object_place;
 } ManifestKernel;
 
 void manifest_begin(Json *json, const LibraryPlan *plan);
