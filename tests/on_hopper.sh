@@ -7,7 +7,7 @@
 set -uo pipefail
 
 if (($# == 0)); then
-    echo "usage: $0 LOGS [configs|repeats|draws|pytorch|survey|launch|speed|weights|layers]..." >&2
+    echo "usage: $0 LOGS [configs|repeats|draws|pytorch|survey|launch|speed|weights|layers|training]..." >&2
     exit 2
 fi
 mkdir -p "$1" && logs=$(realpath "$1") && shift || exit 2
@@ -82,8 +82,12 @@ step_layers() {
     done
 }
 
+step_training() {
+    run training "$ckgen" bench configs/training.ini --arch sm_90a --draws 16 --json "$logs/training.json"
+}
+
 steps=("$@")
-((${#steps[@]})) || steps=(configs repeats draws pytorch survey launch speed weights layers)
+((${#steps[@]})) || steps=(configs repeats draws pytorch survey launch speed weights layers training)
 for step in "${steps[@]}"; do
     declare -F "step_$step" >/dev/null || { echo "$0: there is no step '$step'" >&2 && exit 2; }
 done

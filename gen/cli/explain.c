@@ -52,8 +52,9 @@ static const char *kernel_for(const TargetPlan *target, const OperationPlan *ope
 
 /* Spells what follows M. */
 static const char *spell_rest(Arena *arena, const OperationPlan *operation, const Shape *shape) {
-    const char *batch = arena_format(
-        arena, ", %s = %" PRId64, problem_has_groups(operation->problem) ? "groups" : "batch", shape->batch);
+    const char *batch =
+        arena_format(arena, ", %s = %" PRId64,
+                     problem_has_groups(operation->problem) ? "groups" : "batch", shape->batch);
     return arena_format(arena, " x %" PRId64 " x %" PRId64 "%s", shape->extent[CKRT_N],
                         shape->extent[CKRT_K], shape->batch ? batch : "");
 }

@@ -14,7 +14,7 @@ typedef struct EpilogueOp {
 } EpilogueOp;
 
 typedef struct EpilogueOps {
-    Map builtins, own; /* These hold EpilogueOps, by name. */
+    Map builtins, own;  /* These hold EpilogueOps, by name. */
     const char **names; /* The built-in ones come first. */
     size_t count;
 } EpilogueOps;

@@ -176,7 +176,8 @@ const char *key_values(Arena *arena, int word) {
         add_counts(arena, &text, info);
         break;
     case FORM_YES_NO:
-        return info->choices[0] ? arena_format(arena, "yes, no or %s", info->choices[2]) : "yes or no";
+        return info->choices[0] ? arena_format(arena, "yes, no or %s", info->choices[2])
+                                : "yes or no";
     case FORM_CHOICE:
         for (const char *const *choice = info->choices; *choice; ++choice) {
             add_listed(&text, *choice, !choice[1]);
@@ -214,7 +215,9 @@ const char *key_spell(Arena *arena, KeyId key, const Setting *setting) {
                             order_letter(setting, LAYOUT_B_COLUMNS),
                             order_letter(setting, LAYOUT_C_COLUMNS));
     case FORM_YES_NO:
-        return setting->number > 1 ? info->choices[setting->number] : setting->number ? "yes" : "no";
+        return setting->number > 1 ? info->choices[setting->number]
+               : setting->number   ? "yes"
+                                   : "no";
     case FORM_CHOICE:
         return info->choices[setting->number];
     case FORM_DIMS:

@@ -2,51 +2,8 @@
 
 #include <string.h>
 
-bool layer_allows_word(bool of_layer, int word) {
-    static const int gemm_only[] = {KEY_N,
-                                    KEY_K,
-                                    KEY_GROUPED,
-                                    KEY_BATCH_POINTERS,
-                                    KEY_C_SCALE_TYPE,
-                                    KEY_C_BLOCK_SIZE,
-                                    WORD_SHAPES,
-                                    WORD_BATCHES,
-                                    WORD_GROUPS};
-    for (size_t i = 0; of_layer && i < COUNT_OF(gemm_only); ++i) {
-        if (gemm_only[i] == word) {
-            return false;
-        }
-    }
-    return of_layer || word < WORD_FIRST_OF_LAYER;
-}
-
-static bool is_set(const Values *values) {
-    return values && !values->is_auto;
-}
-
-bool layer_check_words(const Section *section, Diagnostics *diag) {
-    bool sound = true;
-    for (int word = 0; word < WORD_COUNT; ++word) {
-        const Values *values = section->values[word];
-        const char *name = key_info(word)->name;
-        if (values && !layer_allows_word(section->is_layer, word)) {
-            diag_error(diag, values->at, "'%s' is for [%s.NAME] sections", name,
-                       section->is_layer ? "gemm" : "moe");
-            sound = false;
-        } else if (section->is_layer && word >= WORD_EXPERTS && word <= WORD_INTERMEDIATE &&
-                   !is_set(values)) {
-            if (!section->malformed) {
-                diag_error(diag, section->at, "[moe.%s] has no %s", section->name, name);
-                diag_note(diag, section->at, "%s: %s", name, key_info(word)->help);
-            }
-            sound = false;
-        }
-    }
-    return sound;
-}
-
 static int64_t number_of(const Section *section, int word) {
-    return is_set(section->values[word]) ? values_get(section->values[word], 0).number : 0;
+    return values_are_set(section->values[word]) ? values_get(section->values[word], 0).number : 0;
 }
 
 static const Layer *read_layer(Arena *arena, const Operation *whole) {
@@ -60,8 +17,8 @@ static const Layer *read_layer(Arena *arena, const Operation *whole) {
                      .top_k = (int)number_of(section, WORD_TOP_K),
                      .hidden = number_of(section, WORD_HIDDEN),
                      .intermediate = number_of(section, WORD_INTERMEDIATE),
-                     .tokens = is_set(tokens) ? tokens->ranges : &usual_tokens,
-                     .token_count = is_set(tokens) ? tokens->range_count : 1};
+                     .tokens = values_are_set(tokens) ? tokens->ranges : &usual_tokens,
+                     .token_count = values_are_set(tokens) ? tokens->range_count : 1};
     return layer;
 }
 
@@ -118,7 +75,8 @@ static bool check_chain(const Setting *chain, bool is_activation, Diagnostics *d
     for (size_t s = 0; chain->given && s < chain->epilogue->count; ++s) {
         const Step *step = &chain->epilogue->steps[s];
         gated |= step->kind == STEP_GATE;
-        if (step->kind == STEP_QUANTIZE_BLOCK || step == epilogue_find(chain->epilogue, "quantize")) {
+        if (step->kind == STEP_QUANTIZE_BLOCK ||
+            step == epilogue_find(chain->epilogue, "quantize")) {
             diag_error(diag, step->at,
                        "a layer quantises by itself, as its a_type and a_scale say");
             return false;
@@ -212,7 +170,7 @@ static Operation product_of(Arena *arena, const Operation *whole, const Layer *l
 
 bool layer_expand(Arena *arena, const Operation *whole, Config *config, Diagnostics *diag) {
     const Values *given = whole->alternatives->values[WORD_ACTIVATION];
-    const Setting activation = is_set(given)
+    const Setting activation = values_are_set(given)
                                    ? values_get(given, 0)
                                    : with_builtin(arena, (Setting){.at = whole->at}, "swiglu");
     if (!check_types(&whole->problem, diag) || !check_chain(&activation, true, diag) ||

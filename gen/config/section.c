@@ -1,9 +1,49 @@
 #include "config/section.h"
 
 #include "base/suggest.h"
-#include "config/layer.h"
 
 #include <string.h>
+
+/* Whether a section of this kind takes the word. [defaults] takes them all. */
+static bool allows_word(bool of_layer, int word) {
+    static const int gemm_only[] = {KEY_N,
+                                    KEY_K,
+                                    KEY_GROUPED,
+                                    KEY_BATCH_POINTERS,
+                                    KEY_C_SCALE_TYPE,
+                                    KEY_C_BLOCK_SIZE,
+                                    WORD_SHAPES,
+                                    WORD_BATCHES,
+                                    WORD_GROUPS};
+    for (size_t i = 0; of_layer && i < COUNT_OF(gemm_only); ++i) {
+        if (gemm_only[i] == word) {
+            return false;
+        }
+    }
+    return of_layer || word < WORD_FIRST_OF_LAYER;
+}
+
+/* Reports the words that the section may not have, and those that a layer lacks. */
+static bool check_words(const Section *section, Diagnostics *diag) {
+    bool sound = true;
+    for (int word = 0; word < WORD_COUNT; ++word) {
+        const Values *values = section->values[word];
+        const char *name = key_info(word)->name;
+        if (values && !allows_word(section->is_layer, word)) {
+            diag_error(diag, values->at, "'%s' is for [%s.NAME] sections", name,
+                       section->is_layer ? "gemm" : "moe");
+            sound = false;
+        } else if (section->is_layer && word >= WORD_EXPERTS && word <= WORD_INTERMEDIATE &&
+                   !values_are_set(values)) {
+            if (!section->malformed) {
+                diag_error(diag, section->at, "[moe.%s] has no %s", section->name, name);
+                diag_note(diag, section->at, "%s: %s", name, key_info(word)->help);
+            }
+            sound = false;
+        }
+    }
+    return sound;
+}
 
 int section_find_word(const char *name) {
     for (int word = 0; word < WORD_COUNT; ++word) {
@@ -76,7 +116,7 @@ static void inherit(Section *section, const Section *defaults) {
     const Section own = *section;
     for (int word = 0; word < WORD_COUNT; ++word) {
         const bool suits =
-            layer_allows_word(own.is_layer, word) && !(own.is_layer && word == KEY_EPILOGUE);
+            allows_word(own.is_layer, word) && !(own.is_layer && word == KEY_EPILOGUE);
         if (suits && !own.values[word] && !own.values[shorthand_of(word)]) {
             section->values[word] = defaults->values[word];
             section->inherits[word] = true;
@@ -138,7 +178,7 @@ bool section_complete(Arena *arena, Section *section, const Section *defaults, D
     }
     resolve_auto_types(section, defaults);
     bool sound = check_types(section, diag);
-    sound = layer_check_words(section, diag) && sound;
+    sound = check_words(section, diag) && sound;
     for (int word = 0; word < WORD_COUNT; ++word) {
         sound = sound && (!values[word] || values[word]->sound);
     }

@@ -16,6 +16,10 @@ typedef struct Section {
     const struct Section *written, *defaults;
 } Section;
 
+static inline bool values_are_set(const Values *values) {
+    return values && !values->is_auto;
+}
+
 /* What its header begins with. */
 static inline const char *section_kind(const Section *section) {
     return section->is_layer ? "moe" : "gemm";

@@ -387,8 +387,7 @@ bool arrays_bind_weights(Arrays *arrays) {
 bool arrays_bind(Arrays *arrays) {
     note_optional(arrays);
     return find_shape(arrays) && (!arrays->problem->grouped || bind_groups(arrays)) &&
-           (!arrays->problem->grouped_k || bind_depths(arrays)) &&
-           arrays_bind_weights(arrays);
+           (!arrays->problem->grouped_k || bind_depths(arrays)) && arrays_bind_weights(arrays);
 }
 
 static void read_codes(const void *context, const Strip *strip, uint64_t *codes) {

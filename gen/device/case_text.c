@@ -28,7 +28,11 @@ const char *case_spell(Arena *arena, const Case *test, const Problem *problem) {
     Text text = {0};
     spell_count(&text, "", "batch", test->counts ? 0 : test->batch);
     for (int64_t i = 0; test->counts && i < test->batch; ++i) {
-        text_format(&text, "%s%" PRId64, i ? "," : problem->grouped_k ? " depths=" : " rows=", test->counts[i]);
+        text_format(&text, "%s%" PRId64,
+                    i                    ? ","
+                    : problem->grouped_k ? " depths="
+                                         : " rows=",
+                    test->counts[i]);
     }
     spell_count(&text, "", "splits", test->splits);
     spell_count(&text, "", "cus", test->cus);
@@ -138,7 +142,8 @@ const char *case_parse(Arena *arena, const char *words, const Problem *problem, 
             return arena_format(
                 arena,
                 "cannot use '%s'; the words are batch=, splits=, cus=, repeats=, beta=0, "
-                "rows= and skips, or depths=, for groups, and for an operand such as a: a.ld=, a.offset=, "
+                "rows= and skips, or depths=, for groups, and for an operand such as a: a.ld=, "
+                "a.offset=, "
                 "a.stride=, a.across, a.alias, a.tiny, a.huge, or its bare name if it is optional",
                 word);
         }
@@ -150,7 +155,8 @@ const char *case_parse(Arena *arena, const char *words, const Problem *problem, 
     }
     if (sum > test->shape.extent[case_grouped_dim(problem)]) {
         return arena_format(arena, "the %s add up to %" PRId64 ", which is more than %c",
-                            problem->grouped_k ? "depths" : "rows", sum, problem->grouped_k ? 'K' : 'M');
+                            problem->grouped_k ? "depths" : "rows", sum,
+                            problem->grouped_k ? 'K' : 'M');
     }
     return tensors_check(arena, problem, test);
 }

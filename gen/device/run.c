@@ -48,7 +48,8 @@ static ckrt_status simulate(Run *run) {
 
 /* Workgroups that share tiles or totals need one launch. The driver calls stay on this thread. */
 static ckrt_status launch(Run *run) {
-    if (run->context.device.ckrt.simulated && run->stage.call.workspace_bytes == 0 && !ckrt_has_totals(run->kernel)) {
+    if (run->context.device.ckrt.simulated && run->stage.call.workspace_bytes == 0 &&
+        !ckrt_has_totals(run->kernel)) {
         return simulate(run);
     }
     Ticker ticker;

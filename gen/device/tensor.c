@@ -168,7 +168,8 @@ static bool has_planes(const Problem *problem, const Tensor *tensor) {
     if (problem->grouped_k) {
         return tensor->purpose != FOR_FACTOR && tensor->purpose != FOR_ROUTE;
     }
-    return !problem->grouped || tensor->side == CKRT_B || tensor->purpose == FOR_COLUMNS || tensor->total == INPUT_COLUMN_SUMS;
+    return !problem->grouped || tensor->side == CKRT_B || tensor->purpose == FOR_COLUMNS ||
+           tensor->total == INPUT_COLUMN_SUMS;
 }
 
 static void place_tensor(const Describer *d, uint32_t index) {

@@ -72,8 +72,9 @@ static uint32_t pointer_alignment(const Problem *problem, const Tensor *tensors)
 
 ckrt_problem tensors_call(const Problem *problem, const Case *test, const Tensor *tensors,
                           void *const *addresses) {
-    ckrt_problem call = {.batch = problem_has_groups(problem) || problem->batch_pointers ? case_planes(test)
-                                                                              : test->batch,
+    ckrt_problem call = {.batch = problem_has_groups(problem) || problem->batch_pointers
+                                      ? case_planes(test)
+                                      : test->batch,
                          .fp8_form = problem->fp8_form,
                          .splits = test->splits,
                          .pointer_alignment = pointer_alignment(problem, tensors),

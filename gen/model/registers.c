@@ -146,11 +146,13 @@ static void budget_specialised(Plan *plan, Held loop, Held store) {
     if (max_int(registers->estimate + PARTIALS, registers->most) > registers->limit && groups > 1 &&
         atom + SPECIALISED_INDICES <= registers->limit) {
         const int pool = registers->limit * registers->waves_per_simd;
-        const bool searches = problem_has_groups(plan->problem) || plan->choices.grid == GRID_STREAMK ||
+        const bool searches = problem_has_groups(plan->problem) ||
+                              plan->choices.grid == GRID_STREAMK ||
                               store_reads_matrices(plan->problem);
         /* One that gathers holds a row for each pass, and has room for so many. */
         const int rows = plan_producer_gathers(plan) ? plan->memory.sides[CKRT_A].copy.pieces : 0;
-        registers->producer_limit = (searches ? SEARCHING_PRODUCER : PRODUCER) + aligned_up(max_int(rows - GRANULE, 0), GRANULE);
+        registers->producer_limit = (searches ? SEARCHING_PRODUCER : PRODUCER) +
+                                    aligned_up(max_int(rows - GRANULE, 0), GRANULE);
         registers->limit = (pool - registers->producer_limit) / groups / GRANULE * GRANULE;
     }
     Output *output = &plan->memory.output;
@@ -158,7 +160,8 @@ static void budget_specialised(Plan *plan, Held loop, Held store) {
         const int spare = registers->limit - fixed - looping - CHORES;
         output->deferred = max_int(0, min_int(output->subtiles, spare / (output->strip / 4)));
     }
-    const int producers = registers->producer_limit || plan_producer_gathers(plan) ? WGMMA_WARPS : 1;
+    const int producers =
+        registers->producer_limit || plan_producer_gathers(plan) ? WGMMA_WARPS : 1;
     plan->entry.threads = (uint32_t)((plan_consumers(plan) + producers) * target->wave_lanes);
 }
 

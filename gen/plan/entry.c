@@ -14,8 +14,9 @@ bool plan_is_mapped(const Plan *plan, int operand) {
     if (operand == CKRT_C) {
         return plan->memory.output.path == STORE_PATH_TMA;
     }
-    return operand <= CKRT_B ? plan->memory.sides[operand].route == ROUTE_TMA
-                             : plan->loop == LOOP_SPECIALISED && operand == plan->problem->extras.positions;
+    return operand <= CKRT_B
+               ? plan->memory.sides[operand].route == ROUTE_TMA
+               : plan->loop == LOOP_SPECIALISED && operand == plan->problem->extras.positions;
 }
 
 bool plan_may_end_inside(const Plan *plan, int d, int run) {
@@ -110,7 +111,8 @@ static void ask_of_output(Plan *plan) {
         const Step *step = &problem->epilogue.steps[s];
         for (size_t i = 0; i < step->input_count; ++i) {
             const InputKind kind = step->inputs[i].kind;
-            if (step->kind != STEP_TOTAL && kind != INPUT_SCALAR && kind != INPUT_OLD_C && kind != across) {
+            if (step->kind != STEP_TOTAL && kind != INPUT_SCALAR && kind != INPUT_OLD_C &&
+                kind != across) {
                 ask_for_runs(plan, problem->step_inputs[s].of[i]);
             }
         }

@@ -82,7 +82,8 @@ static LaunchNeeds launch_needs(const Plan *plan) {
         .dynamic_lds_bytes = plan->target->dynamic_lds ? (uint32_t)plan->memory.lds_bytes : 0,
         .zeroes = plan->entry.split.tile_counters != 0,
         .clears = epilogue_has_input(epilogue, INPUT_AMAX),
-        .sums = {epilogue_has_input(epilogue, INPUT_ROW_SUMS), epilogue_has_input(epilogue, INPUT_COLUMN_SUMS)},
+        .sums = {epilogue_has_input(epilogue, INPUT_ROW_SUMS),
+                 epilogue_has_input(epilogue, INPUT_COLUMN_SUMS)},
     };
     if (sums_separately(plan)) {
         const int accumulators = plan->choices.tile[CKRT_M] * plan->choices.tile[CKRT_N];

@@ -16,12 +16,10 @@ const ElementType *plan_lds_type(const Problem *problem, int operand) {
 }
 
 const char *plan_route_name(Route route) {
-    static const char *const names[] = {[ROUTE_REGISTERS] = "registers",
-                                        [ROUTE_ELEMENTS] = "elements",
-                                        [ROUTE_ASYNC] = "async",
-                                        [ROUTE_TMA] = "tma",
-                                        [ROUTE_GATHERED] = "gathered",
-                                        [ROUTE_PACKED] = "packed"};
+    static const char *const names[] = {
+        [ROUTE_REGISTERS] = "registers", [ROUTE_ELEMENTS] = "elements",
+        [ROUTE_ASYNC] = "async",         [ROUTE_TMA] = "tma",
+        [ROUTE_GATHERED] = "gathered",   [ROUTE_PACKED] = "packed"};
     return names[route];
 }
 

@@ -45,7 +45,10 @@ void plan_launches(Arena *arena, LaunchNeeds needs, ckrt_kernel *entry) {
                               .workgroups.times = mapped ? REALIGN_WORKGROUPS_PER_CU : 0};
     }
     if (needs.clears) {
-        rows[count++] = (ckrt_launch_row){.suffix = "_clear", .threads = CLEAR_THREADS, .unit = CKRT_UNIT_MATRIX, .workgroups.per = CLEAR_THREADS};
+        rows[count++] = (ckrt_launch_row){.suffix = "_clear",
+                                          .threads = CLEAR_THREADS,
+                                          .unit = CKRT_UNIT_MATRIX,
+                                          .workgroups.per = CLEAR_THREADS};
     }
     rows[count++] = (ckrt_launch_row){.threads = entry->threads,
                                       .dynamic_lds_bytes = needs.dynamic_lds_bytes,

@@ -13,7 +13,7 @@ enum { TOTAL_WIDTH = 32, TOTAL_WAYS = 16 };
 /* What the rest of a kernel's row does not say. */
 typedef struct LaunchNeeds {
     uint32_t dynamic_lds_bytes;
-    bool zeroes; /* NAME_zero first clears the memory that the kernel updates with atomics */
+    bool zeroes;  /* NAME_zero first clears the memory that the kernel updates with atomics */
     bool clears;  /* NAME_clear first sets each amax to zero */
     bool sums[2]; /* NAME_rows and NAME_columns finish the sums for each of those */
     /* If they are not 0, NAME_sum follows with so many workgroups for each shared tile. */

@@ -196,7 +196,8 @@ static bool check_grid(const Plan *plan, Refusal *refusal) {
     if (plan_shares_tiles(choices) && plan_reduction(plan) == REDUCTION_SEPARATE &&
         epilogue_sums(&plan->problem->epilogue)) {
         return refuse(refusal, HURDLE_STRATEGY, KEY_REDUCTION,
-                      "column_sum and row_sum are taken as a wave stores its accumulators, so no second kernel can reduce those");
+                      "column_sum and row_sum are taken as a wave stores its accumulators, so no "
+                      "second kernel can reduce those");
     }
     if (!plan->problem->batch_invariant) {
         return true;
@@ -261,6 +262,6 @@ bool plan_strategy(Plan *plan, Refusal *refusal) {
     plan->loop = choices->mma.family == FAMILY_WGMMA ? LOOP_SPECIALISED : LOOP_MULTISTAGE;
     return (plan->loop == LOOP_SPECIALISED ? check_specialised(plan, refusal)
                                            : check_multistage(plan, refusal)) &&
-           check_groups(plan, refusal) && check_depths(plan, refusal) && check_grid(plan, refusal) &&
-           check_k_waves(plan, refusal) && check_fixed(plan, refusal);
+           check_groups(plan, refusal) && check_depths(plan, refusal) &&
+           check_grid(plan, refusal) && check_k_waves(plan, refusal) && check_fixed(plan, refusal);
 }

@@ -32,14 +32,14 @@ static ckrt_operand tensor_of(const Problem *problem, const Step *step, const St
     const bool total = step->kind == STEP_TOTAL;
     if (input->kind != INPUT_MATRIX) {
         const bool by_column = input->kind == INPUT_COLUMNS || input->kind == INPUT_COLUMN_SUMS;
-        return (ckrt_operand){
-            .name = input->name,
-            .outer = by_column ? CKRT_N : CKRT_M,
-            .outer_ratio = by_column ? columns : (ckrt_ratio){0},
-            .form = input->kind == INPUT_AMAX ? CKRT_FORM_SINGLE : CKRT_FORM_VECTOR,
-            .written = total,
-            .strided = by_column || !problem->grouped,
-            .outlasts_c = total};
+        return (ckrt_operand){.name = input->name,
+                              .outer = by_column ? CKRT_N : CKRT_M,
+                              .outer_ratio = by_column ? columns : (ckrt_ratio){0},
+                              .form =
+                                  input->kind == INPUT_AMAX ? CKRT_FORM_SINGLE : CKRT_FORM_VECTOR,
+                              .written = total,
+                              .strided = by_column || !problem->grouped,
+                              .outlasts_c = total};
     }
     ckrt_operand matrix = problem->operands[CKRT_C];
     matrix.name = input->name;
@@ -252,6 +252,6 @@ bool problem_epilogue(const Draft *draft) {
     problem->scalars_flag = problem->scalar_count ? name_scalars_flag(draft) : NULL;
     return check_field(draft, problem->batch_pointers, "batch_pointers", "pointer_alignment") &&
            check_field(draft, problem->extras.k_index != 0, "reorder_k", "k_index") &&
-           check_field(draft, problem->grouped_k, "grouped = k", "depths") && check_block_keys(draft) &&
-           check_nibbles(draft) && check_output(draft);
+           check_field(draft, problem->grouped_k, "grouped = k", "depths") &&
+           check_block_keys(draft) && check_nibbles(draft) && check_output(draft);
 }

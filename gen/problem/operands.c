@@ -103,15 +103,14 @@ static void add_groups(const Draft *draft) {
 static bool add_depths(const Draft *draft) {
     Problem *problem = draft->problem;
     const Setting *reorders = &draft->spec->keys[KEY_REORDER_K];
-    const char *obstacle =
-        problem->sparse != SPARSE_NONE ? "a sparse operand"
-        : problem->packed              ? "a preshuffled B"
-        : problem->types[CKRT_A]->bits < 8 || problem->types[CKRT_B]->bits < 8
-            ? "an operand of under 8 bits"
-        : problem->scales[CKRT_A].block_k || problem->scales[CKRT_B].block_k
-            ? "scales that change along K"
-        : reorders->given && reorders->number ? "reorder_k"
-                                              : NULL;
+    const char *obstacle = problem->sparse != SPARSE_NONE ? "a sparse operand"
+                           : problem->packed              ? "a preshuffled B"
+                           : problem->types[CKRT_A]->bits < 8 || problem->types[CKRT_B]->bits < 8
+                               ? "an operand of under 8 bits"
+                           : problem->scales[CKRT_A].block_k || problem->scales[CKRT_B].block_k
+                               ? "scales that change along K"
+                           : reorders->given && reorders->number ? "reorder_k"
+                                                                 : NULL;
     if (obstacle) {
         DRAFT_REFUSE(draft, KEY_GROUPED,
                      "with grouped = k, a group starts at any k, which rules out %s", obstacle);

@@ -24,7 +24,7 @@ typedef struct Extras {
     int positions; /* They belong to the sparse operand. */
     int scales[2];
     int zeros[2]; /* Zero points are laid out as their scales. */
-    int counts; /* These are the groups' rows, or their depths. */
+    int counts;   /* These are the groups' rows, or their depths. */
     int a_index, c_index;
     int k_index; /* With this, kernels read a reordered copy of A, which is K-major. */
     int c_scale; /* written by quantize_block */
@@ -81,7 +81,7 @@ typedef struct Problem {
     bool packed;              /* B is preshuffled */
     bool grouped;             /* Groups share out M, and each has its own B. */
     bool grouped_k;           /* Groups share out K, and each has its own C, as a batch has. */
-    bool batch_pointers; /* What would have a stride is an array of pointers. */
+    bool batch_pointers;      /* What would have a stride is an array of pointers. */
     bool batch_invariant;
     Sparse sparse;
     Scaling scales[2];

@@ -116,7 +116,8 @@ static void add_sharing(const Filling *filling, const Plan *plan, Grid grid, Red
 static bool may_stream(const Plan *plan) {
     enum { LEAST_ELEMENTS = 128 * 128 };
     const int *tile = plan->choices.tile;
-    return (int64_t)tile[CKRT_M] * tile[CKRT_N] >= LEAST_ELEMENTS && !problem_has_groups(plan->problem);
+    return (int64_t)tile[CKRT_M] * tile[CKRT_N] >= LEAST_ELEMENTS &&
+           !problem_has_groups(plan->problem);
 }
 
 static void add_with_variants(const Filling *filling, const Plan *plan) {

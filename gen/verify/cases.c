@@ -311,8 +311,7 @@ static void add_batches(CaseList *list) {
                            2 * tile[CKRT_K] + 5);
         test.batch = 2 + variant;
         for (uint32_t i = 0; i < problem->operand_count; ++i) {
-            test.places[i].stride =
-                may_broadcast(problem, i) && i % 2 == variant ? BROADCAST : 0;
+            test.places[i].stride = may_broadcast(problem, i) && i % 2 == variant ? BROADCAST : 0;
         }
         place(list, variant ? TIGHT : PADDED, test);
     }
@@ -392,7 +391,8 @@ static void add_stretches(CaseList *list, const int64_t *depths, int64_t groups,
         k += kept[i];
     }
     const bool few = groups < 8;
-    Case test = sketch(list, few ? list->tile[CKRT_M] / 2 + 3 : 3, few ? list->tile[CKRT_N] - 2 : 5, k + spare);
+    Case test = sketch(list, few ? list->tile[CKRT_M] / 2 + 3 : 3, few ? list->tile[CKRT_N] - 2 : 5,
+                       k + spare);
     const ckrt_kernel *kernel = &list->plan->entry;
     test.batch = groups;
     test.counts = kept;
@@ -410,7 +410,9 @@ static void add_k_groups(CaseList *list) {
         add_stretches(list, (const int64_t[]){k + 1, 0, 3, (stages + 1) * k - 1, k}, 5, 0);
         add_stretches(list, (const int64_t[]){0, 2 * k + 5, 1, 0}, 4, 7);
         add_stretches(list, (const int64_t[]){0, 0}, 2, k);
-        add_stretches(list, (const int64_t[EXPERTS]){[63] = 2, [64] = 1, [257] = 3, [EXPERTS - 1] = 5}, EXPERTS, 1);
+        add_stretches(list,
+                      (const int64_t[EXPERTS]){[63] = 2, [64] = 1, [257] = 3, [EXPERTS - 1] = 5},
+                      EXPERTS, 1);
     }
 }
 
@@ -419,7 +421,8 @@ static void add_totals(CaseList *list) {
     const Problem *problem = list->operation->problem;
     for (int64_t variant = 0; plan_has_step(problem, STEP_TOTAL) && variant < 2; ++variant) {
         const int64_t m = variant ? list->tile[CKRT_M] / 2 + 1 : list->block[CKRT_M] + 19;
-        Case test = sketch(list, problem->grouped ? 2 * m : m, list->block[CKRT_N] + 6 + 2 * variant, 8);
+        Case test =
+            sketch(list, problem->grouped ? 2 * m : m, list->block[CKRT_N] + 6 + 2 * variant, 8);
         test.batch = problem->grouped || variant ? 2 : 0;
         test.repeats = 1;
         place(list, variant ? TIGHT : PADDED, test);
@@ -519,9 +522,9 @@ static void add_vast(CaseList *list) {
 
 Case *cases_for_kernel(Arena *arena, const Plan *plan, const OperationPlan *operation, uint32_t cus,
                        size_t *count) {
-    void (*const kinds[])(CaseList *) = {add_edges,    add_small,  add_groups, add_k_groups, add_totals, add_batches,
-                                         add_pointers, add_splits, add_grids,    add_blocks,
-                                         add_windows,  add_depths, add_extremes, add_vast};
+    void (*const kinds[])(CaseList *) = {
+        add_edges,  add_small, add_groups, add_k_groups, add_totals, add_batches,  add_pointers,
+        add_splits, add_grids, add_blocks, add_windows,  add_depths, add_extremes, add_vast};
     const ckrt_kernel *kernel = &plan->entry;
     CaseList list = {.arena = arena, .plan = plan, .operation = operation};
     for (int dim = 0; dim < CKRT_DIMS; ++dim) {

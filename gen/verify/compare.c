@@ -132,10 +132,12 @@ static void check_total(Comparison *comparison, uint32_t operand) {
         for (int64_t i = 0; i < tallies_length(comparison->data, total); ++i) {
             const Estimate expected = tally_estimate(comparison->tallies[operand], total, plane, i);
             double got = 0;
-            format_load(total->type, comparison->images[operand] + buffer_line(buffer, plane, 0), i, 1, &got);
+            format_load(total->type, comparison->images[operand] + buffer_line(buffer, plane, 0), i,
+                        1, &got);
             ++comparison->mistakes.compared;
             if (!reference_allows(total->type, expected, got)) {
-                const int64_t at[] = {operand, plane, total->column_major ? i : 0, total->column_major ? 0 : i};
+                const int64_t at[] = {operand, plane, total->column_major ? i : 0,
+                                      total->column_major ? 0 : i};
                 add_mistake(&comparison->mistakes, buffer, at, expected, got);
             }
         }

@@ -21,9 +21,9 @@ static int64_t *shuffled(Arena *arena, int64_t count, uint64_t seed) {
     return order;
 }
 
-/* Shuffles a stretch of K, keeps the first few as the terms, and pairs off the others. With sparsity
- * it does so in whole groups, whose two products each come from the same places. Returns the count
- * of terms. */
+/* Shuffles a stretch of K, keeps the first few as the terms, and pairs off the others. With
+ * sparsity it does so in whole groups, whose two products each come from the same places. Returns
+ * the count of terms. */
 static int64_t pair_off(Arena *arena, Data *data, int64_t first, int64_t depth, int64_t *terms) {
     const bool sparse = data->problem->sparse != SPARSE_NONE || data->test->pruned != SPARSE_NONE;
     const int64_t unit = sparse ? SPARSE_GROUP : 1;

@@ -31,8 +31,8 @@ typedef struct Data {
     int64_t *terms;           /* the k whose products do not cancel */
     int64_t term_count;       /* of the sum that has most */
     int64_t *term_starts;     /* of each group along K and of their end, in `terms`; or NULL */
-    int64_t *routes[2]; /* a_index and c_index, or NULL */
-    int64_t row_count;  /* of all groups */
+    int64_t *routes[2];       /* a_index and c_index, or NULL */
+    int64_t row_count;        /* of all groups */
     double scalars[CKRT_MAX_SCALARS];
 } Data;
 

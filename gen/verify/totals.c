@@ -18,7 +18,8 @@ void tallies_add(Tally *tallies, const Tensor *total, int64_t plane, int64_t row
         const double size = fabs(values[i].value);
         if (total->total == INPUT_AMAX) {
             first->value = fmax(first->value, size - values[i].error);
-            first->magnitude = isnan(size) ? INFINITY : fmax(first->magnitude, size + values[i].error);
+            first->magnitude =
+                isnan(size) ? INFINITY : fmax(first->magnitude, size + values[i].error);
             continue;
         }
         Tally *tally = first + (total->total == INPUT_ROW_SUMS ? row : columns[i]);
@@ -30,7 +31,8 @@ void tallies_add(Tally *tallies, const Tensor *total, int64_t plane, int64_t row
 }
 
 int64_t tallies_length(const Data *data, const Tensor *total) {
-    return data->problem->grouped && total->total == INPUT_ROW_SUMS ? data->row_count : plane_size(total);
+    return data->problem->grouped && total->total == INPUT_ROW_SUMS ? data->row_count
+                                                                    : plane_size(total);
 }
 
 /* Each value is rounded to f32, and so is each addition. */
@@ -41,5 +43,8 @@ Estimate tally_estimate(const Tally *tallies, const Tensor *total, int64_t plane
         return (Estimate){isinf(error) ? tally->value : tally->value + error, error};
     }
     const bool overflows = !(tally->magnitude < 0x1p127);
-    return (Estimate){tally->value, overflows ? INFINITY : tally->error + tally->count * (tally->magnitude * 0x1p-24 + 0x1p-150)};
+    return (Estimate){tally->value,
+                      overflows
+                          ? INFINITY
+                          : tally->error + tally->count * (tally->magnitude * 0x1p-24 + 0x1p-150)};
 }

@@ -133,8 +133,9 @@ static ckrt_status select_workgroups(Trial *trial) {
         const ckrt_launch_row *row = &kernel->launches[i];
         const size_t count = row->unit == CKRT_UNIT_SHARED_TILE ? sample->sums.count : 0;
         if (row->unit == CKRT_UNIT_SHARED_TILE || row->unit > CKRT_UNIT_MATRIX) {
-            status = device_select_workgroups(device, arena_format(trial->arena, "%s%s", kernel->name, row->suffix),
-                                              count ? sample->sums.workgroups : none, count);
+            status = device_select_workgroups(
+                device, arena_format(trial->arena, "%s%s", kernel->name, row->suffix),
+                count ? sample->sums.workgroups : none, count);
         }
     }
     return status;

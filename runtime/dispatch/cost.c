@@ -70,7 +70,8 @@ void ckrt_weigh(const ckrt_kernel *kernel, const ckrt_size *size, ckrt_spread *s
     spread->l2_cycles = l2_cycles(kernel, size, spread);
     spread->realign_cycles = 0;
     for (unsigned input = CKRT_A; input <= CKRT_B; ++input) {
-        const bool batched = size->batch > 1 && !size->grouped_k && !(size->grouped && input == CKRT_A);
+        const bool batched =
+            size->batch > 1 && !size->grouped_k && !(size->grouped && input == CKRT_A);
         const double elements = (double)size->extent[input] * (double)size->extent[CKRT_K] *
                                 (batched ? planes : 1) * 0x1p-16;
         const double read = elements * cost->memory[input];

@@ -44,8 +44,10 @@ static inline bool ckrt_has_totals(const ckrt_kernel *kernel) {
 static inline uint64_t ckrt_total_units(ckrt_unit unit, const ckrt_size *size,
                                         const uint64_t blocks[2]) {
     const uint64_t planes = ckrt_max((uint64_t)size->batch, 1);
-    return unit == CKRT_UNIT_COLUMN_BLOCK ? ckrt_times(planes, blocks[CKRT_N])
-           : ckrt_times(size->grouped ? 1 : planes, unit == CKRT_UNIT_ROW_BLOCK ? blocks[CKRT_M] : 1);
+    return unit == CKRT_UNIT_COLUMN_BLOCK
+               ? ckrt_times(planes, blocks[CKRT_N])
+               : ckrt_times(size->grouped ? 1 : planes,
+                            unit == CKRT_UNIT_ROW_BLOCK ? blocks[CKRT_M] : 1);
 }
 
 static inline bool ckrt_reduces_in_cluster(const ckrt_kernel *kernel) {

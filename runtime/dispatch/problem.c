@@ -60,7 +60,8 @@ ckrt_status ckrt_resolve_size(const ckrt_operation *operation, ckrt_problem *pro
     if (ckrt_has_groups(operation) && problem->batch == 0) {
         return ckrt_fail(CKRT_BAD_ARGUMENT,
                          "groups is 0; set it to the count of groups, which is the length of %s, "
-                         "even if that is 1", operation->grouped_k ? "depths" : "rows");
+                         "even if that is 1",
+                         operation->grouped_k ? "depths" : "rows");
     }
     if (operation->batch_pointers && problem->batch == 0) {
         return ckrt_fail(CKRT_BAD_ARGUMENT,
@@ -73,8 +74,8 @@ ckrt_status ckrt_resolve_size(const ckrt_operation *operation, ckrt_problem *pro
                          extent[CKRT_M]);
     }
     if (operation->grouped_k && extent[CKRT_K] > INT32_MAX) {
-        return ckrt_fail(CKRT_BAD_ARGUMENT, "k is %" PRId64 "; groups count their depths in int32_t",
-                         extent[CKRT_K]);
+        return ckrt_fail(CKRT_BAD_ARGUMENT,
+                         "k is %" PRId64 "; groups count their depths in int32_t", extent[CKRT_K]);
     }
     if (operation->gated && extent[CKRT_N] % 2 != 0) {
         return ckrt_fail(CKRT_BAD_ARGUMENT,

@@ -125,7 +125,9 @@ static bool accepts_grid(const ckrt_kernel *kernel, const ckrt_size *size,
     for (uint32_t i = 0; kernel->launch_count > 1 && i < kernel->launch_count; ++i) {
         const ckrt_launch_row *row = &kernel->launches[i];
         if (row->unit >= CKRT_UNIT_MATRIX &&
-            !accepts_launch(ckrt_scale(ckrt_total_units(row->unit, size, spread->blocks), row->workgroups), row->threads, reason)) {
+            !accepts_launch(
+                ckrt_scale(ckrt_total_units(row->unit, size, spread->blocks), row->workgroups),
+                row->threads, reason)) {
             return false;
         }
     }

@@ -269,8 +269,8 @@ ckrt_status ckrt_resolve_tensor(const ckrt_operand *operand, const ckrt_size *si
                                 ckrt_tensor *tensor, ckrt_byte_span *span) {
     const ckrt_lines lines = known_lines(operand, size, indexed);
     /* As in BLAS, an empty result reads nothing. */
-    if ((ckrt_is_empty(size->extent) && !operand->outlasts_c) || lines.outer == 0 || lines.inner == 0 ||
-        (operand->optional && tensor->data == NULL)) {
+    if ((ckrt_is_empty(size->extent) && !operand->outlasts_c) || lines.outer == 0 ||
+        lines.inner == 0 || (operand->optional && tensor->data == NULL)) {
         *tensor = (ckrt_tensor){.ld = lines.inner, .step = 1};
         *span = (ckrt_byte_span){0};
         return CKRT_OK;

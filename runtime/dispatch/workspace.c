@@ -70,14 +70,17 @@ static size_t reduction_bytes(const ckrt_kernel *kernel, const ckrt_geometry *ge
 }
 
 static size_t totals_bytes(const ckrt_kernel *kernel, uint64_t blocks) {
-    return ckrt_min(ckrt_times(blocks, (uint64_t)ckrt_cluster_size(kernel) * kernel->total_bytes), SIZE_MAX / 4);
+    return ckrt_min(ckrt_times(blocks, (uint64_t)ckrt_cluster_size(kernel) * kernel->total_bytes),
+                    SIZE_MAX / 4);
 }
 
 size_t ckrt_workspace_bytes(const ckrt_kernel *kernel, const ckrt_geometry *geometry) {
     if (geometry->whole == geometry->count && !ckrt_realigns(kernel) && kernel->total_bytes == 0) {
         return 0;
     }
-    const size_t rest = copy_bytes(kernel, geometry, CKRT_A) + copy_bytes(kernel, geometry, CKRT_B) + totals_bytes(kernel, geometry->count);
+    const size_t rest = copy_bytes(kernel, geometry, CKRT_A) +
+                        copy_bytes(kernel, geometry, CKRT_B) +
+                        totals_bytes(kernel, geometry->count);
     const size_t split = reduction_bytes(kernel, geometry);
     return rest + (rest && !split ? CKRT_WORKSPACE_ALIGN : split);
 }

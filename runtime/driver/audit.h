@@ -52,7 +52,8 @@ typedef struct ckrt_pointee_name {
 ckrt_pointee_name ckrt_name_pointee(const ckrt_audit *audit, const ckrt_pointee *pointee);
 
 /* These wait for the stream. The first checks the groups' counts, and for groups of rows their
- * indices and pointers too. The second checks the pointers of any other call that has arrays of them. */
+ * indices and pointers too. The second checks the pointers of any other call that has arrays of
+ * them. */
 ckrt_status ckrt_audit_groups(const ckrt_audit *audit);
 ckrt_status ckrt_audit_pointers(const ckrt_audit *audit);
 

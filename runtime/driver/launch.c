@@ -172,7 +172,8 @@ ckrt_status ckrt_kernel_name(const ckrt_library *library, uint32_t operation,
     if (status == CKRT_OK) {
         status = choose_kernel(&call, &kernel);
     }
-    if (status == CKRT_OK && (!ckrt_is_empty(call.problem.extent) || ckrt_has_totals(&library->target->kernels[kernel]))) {
+    if (status == CKRT_OK && (!ckrt_is_empty(call.problem.extent) ||
+                              ckrt_has_totals(&library->target->kernels[kernel]))) {
         *name = library->target->kernels[kernel].name;
     }
     return status;

@@ -231,8 +231,8 @@ typedef struct ckrt_kernel {
     ckrt_grid grid;
     ckrt_split split;
     uint32_t total_bytes; /* Each tile leaves so many of partial totals in the workspace. */
-    bool overlaps; /* may start early, and waits by itself for the kernel before it */
-    bool fallback; /* runs only where no other kernel can */
+    bool overlaps;        /* may start early, and waits by itself for the kernel before it */
+    bool fallback;        /* runs only where no other kernel can */
 
     uint32_t multiple[CKRT_DIMS]; /* each extent must be a multiple of this */
     int64_t max_extent;           /* 0: no limit */

@@ -28,6 +28,7 @@ foreach trial : cksim.found() ? [
   ['mixtral', '2x4096x3584', 'experts_w2'],
   ['qwen3_moe', '8x2048x768', 'experts_fp8_w2'],
   ['small', '33x256x256'],
+  ['training', '33x256x256', 'expert_weight_gradient'],
 ] : []
   operation = trial.get(2, '')
   test('config_' + trial[0] + (operation == '' ? '' : '_' + operation), ckgen,

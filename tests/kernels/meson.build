@@ -22,6 +22,7 @@ if cksim.found()
     'settling': [files('test_settling.py')],
     'spills': [files('test_spills.py')],
     'style': [files('test_style.py')],
+    'training': [files('test_training.py')],
     'weights': [files('test_weights.py')],
     'property': [files('property.py'), '--count=8', '--jobs=1'],
     'acceptance': [files('property.py'), '--count=120', '--jobs=1', '--until=generate',

@@ -70,12 +70,16 @@ static void check_workload(const Plan *plan, const Schedule *loop) {
     const Workload work = workload_of(plan, loop);
     double stored_bytes = 0;
     for (const Side *side = plan->memory.sides; side < plan->memory.sides + 2; ++side) {
-        stored_bytes += (double)side->halves * side->copy.lines * side->copy.line_bytes;
+        stored_bytes +=
+            (double)side->halves * side->copy.lines * side->copy.line_bytes / (1 + side->paired);
     }
     const int terms = 1 + problem_promotes_zeros(plan->problem, CKRT_A) +
                       problem_promotes_zeros(plan->problem, CKRT_B);
     assert_int_equal((int)work.matrix_cycles, terms * (int)plan_multiply_cycles(plan));
-    assert_true(work.own_bytes + work.received_bytes >= stored_bytes * 0.999);
+    if (work.own_bytes + work.received_bytes < stored_bytes * 0.999) {
+        fail_msg("%s loads %g of %g bytes", plan->entry.name, work.own_bytes + work.received_bytes,
+                 stored_bytes);
+    }
     assert_in_range(work.copies.iterations, 1, max_int(plan->choices.stages, 2));
     assert_true(work.copies.lost >= 0 && work.copies.lost <= 1);
 }

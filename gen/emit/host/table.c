@@ -73,8 +73,9 @@ static const char *const grids[] = {NAMED(CKRT_GRID_PERSISTENT), NAMED(CKRT_GRID
                                     NAMED(CKRT_GRID_STREAMK)};
 static const char *const reductions[] = {NAMED(CKRT_REDUCE_ORDERED), NAMED(CKRT_REDUCE_UNORDERED),
                                          NAMED(CKRT_REDUCE_CLUSTER)};
-static const char *const units[] = {NAMED(CKRT_UNIT_CU), NAMED(CKRT_UNIT_SHARED_TILE),
-                                    NAMED(CKRT_UNIT_ZEROED_VECTOR), NAMED(CKRT_UNIT_MATRIX), NAMED(CKRT_UNIT_ROW_BLOCK), NAMED(CKRT_UNIT_COLUMN_BLOCK)};
+static const char *const units[] = {
+    NAMED(CKRT_UNIT_CU),     NAMED(CKRT_UNIT_SHARED_TILE), NAMED(CKRT_UNIT_ZEROED_VECTOR),
+    NAMED(CKRT_UNIT_MATRIX), NAMED(CKRT_UNIT_ROW_BLOCK),   NAMED(CKRT_UNIT_COLUMN_BLOCK)};
 
 /* A switch, so that the compiler names a kind that is missing. */
 static const char *field_constant(ckrt_field_kind kind) {

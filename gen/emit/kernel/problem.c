@@ -29,7 +29,8 @@ const char *values_field_name(const KernelValues *values, ckrt_field_kind kind, 
     static const char *const plain[] = {
         [CKRT_FIELD_WORKGROUPS] = "workgroups", [CKRT_FIELD_BATCH] = "batch",
         [CKRT_FIELD_SPLITS] = "splits",         [CKRT_FIELD_WHOLE] = "whole",
-        [CKRT_FIELD_COUNTERS] = "counters",     [CKRT_FIELD_PARTIALS] = "partials", [CKRT_FIELD_TOTALS] = "strips"};
+        [CKRT_FIELD_COUNTERS] = "counters",     [CKRT_FIELD_PARTIALS] = "partials",
+        [CKRT_FIELD_TOTALS] = "strips"};
     Arena *arena = values->arena;
     switch (kind) {
     case CKRT_FIELD_TENSOR_MAP:

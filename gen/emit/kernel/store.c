@@ -12,9 +12,9 @@ typedef struct Chain {
     Value *matrices; /* those among them that are as large as C, */
     Value *rounded;  /* and the types that it stores. */
     unsigned rounded_types;
-    int halves;      /* A vector has so many at this point of the chain. */
+    int halves;                        /* A vector has so many at this point of the chain. */
     Value *totals[MAX_EPILOGUE_STEPS]; /* These go by the step. */
-    bool halved_row; /* Some access to the second half runs along N. */
+    bool halved_row;                   /* Some access to the second half runs along N. */
 } Chain;
 
 static Value *add_link(Chain *chain, const char *kind, size_t number) {
@@ -135,15 +135,17 @@ static void set_totals(Chain *chain) {
     Value *lists[COUNT_OF(kinds)];
     for (size_t i = 0; i < COUNT_OF(kinds); ++i) {
         lists[i] = value_set_list(record, kinds[i]);
-        value_set_format(record, (const char *[]){"columns_kernel", "rows_kernel", "clear_kernel"}[i], "%s_%s",
-                         values->plan->entry.name, i < 2 ? kinds[i] : "clear");
+        value_set_format(record,
+                         (const char *[]){"columns_kernel", "rows_kernel", "clear_kernel"}[i],
+                         "%s_%s", values->plan->entry.name, i < 2 ? kinds[i] : "clear");
     }
     value_set_bool(record, "any", totals.count > 0);
     value_set_int(record, "width", TOTAL_WIDTH);
     value_set_int(record, "ways", TOTAL_WAYS);
     value_set_int(record, "clear_threads", CLEAR_THREADS);
     for (const Total *total = totals.items; total < totals.items + totals.count; ++total) {
-        Value *value = chain->totals[total->step] = value_push_record(lists[total->kind - INPUT_COLUMN_SUMS]);
+        Value *value = chain->totals[total->step] =
+            value_push_record(lists[total->kind - INPUT_COLUMN_SUMS]);
         if (total->kind != INPUT_AMAX) {
             value_push(sums, value);
         }

@@ -40,7 +40,8 @@ static inline int pipeline_deferred_k_tiles(const Plan *plan) {
 /* Whether the accumulators are cleared first. Otherwise the first K tile replaces them; but with
  * groups, ptxas then keeps the zeros of an empty K apart from them, and spills. */
 static inline bool pipeline_clears(const Plan *plan) {
-    return plan->memory.promotes || problem_has_groups(plan->problem) || problem_rescales(plan->problem);
+    return plan->memory.promotes || problem_has_groups(plan->problem) ||
+           problem_rescales(plan->problem);
 }
 
 #endif

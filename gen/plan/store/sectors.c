@@ -15,7 +15,8 @@ static bool suits(const Plan *plan) {
     return plan->loop == LOOP_SPECIALISED &&
            plan->choices.vector[CKRT_C] < chunk_elements(problem->types[CKRT_C]) &&
            plan->memory.output.accumulator_vector > 1 && !problem->grouped &&
-           !problem->interleaved && !epilogue_sums(&problem->epilogue) && !plan_has_step(problem, STEP_QUANTIZE_BLOCK);
+           !problem->interleaved && !epilogue_sums(&problem->epilogue) &&
+           !plan_has_step(problem, STEP_QUANTIZE_BLOCK);
 }
 
 /* Rows an odd count of chunks apart reach all banks, and the reads run up to a chunk over. */

@@ -7,9 +7,11 @@ static int shape_sum(const Plan *plan, Total *sum) {
     const bool by_column = sum->kind == INPUT_COLUMN_SUMS;
     sum->along = output->inner == (by_column ? CKRT_N : CKRT_M);
     sum->halves = by_column && sum->before_gate ? plan->tiling.halves : 1;
-    sum->run = !sum->along ? 1 : output->vector / (sum->before_gate ? 1 : problem_fold(plan->problem));
-    return by_column ? tile[CKRT_M] / output->cshuffle_tile[CKRT_M] * tile[CKRT_N]
-                     : tile[CKRT_N] / plan->tiling.halves / output->cshuffle_tile[CKRT_N] * tile[CKRT_M];
+    sum->run =
+        !sum->along ? 1 : output->vector / (sum->before_gate ? 1 : problem_fold(plan->problem));
+    return by_column
+               ? tile[CKRT_M] / output->cshuffle_tile[CKRT_M] * tile[CKRT_N]
+               : tile[CKRT_N] / plan->tiling.halves / output->cshuffle_tile[CKRT_N] * tile[CKRT_M];
 }
 
 Totals plan_totals(const Plan *plan) {

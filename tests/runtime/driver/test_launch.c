@@ -94,6 +94,27 @@ static void encodes_tensor_maps(void **state) {
     ckrt_close(library);
 }
 
+static void a_ragged_map_reaches_each_row_before_an_end(void **state) {
+    Mock mock = mock_load(MOCK_CUDA);
+    ((Fixture *)*state)->toy.kernels[1][TOY_LARGE].access[CKRT_A].ragged = true;
+    ckrt_library *library = open_toy(state, mock.path);
+    const ckrt_problem problem = toy_problem(300, 500, 72);
+    assert_ok(ckrt_launch_kernel(library, TOY_GEMM, TOY_LARGE, &problem, NULL));
+    const ToyArgument argument = last_argument(&mock);
+    MockTensorMap map;
+    memcpy(&map, argument.maps[0], sizeof map);
+    const uint64_t end = 100;
+    for (uint64_t row = 0; row < 2 * end; ++row) {
+        const uint64_t at = CKRT_RAGGED_ROWS - end + row;
+        assert_int_equal(at * map.stride_bytes + end * map.chunk_stride_bytes +
+                             CKRT_RAGGED_ROWS * map.batch_stride_bytes,
+                         row * 144);
+        assert_int_equal(at < map.sizes[1], row < end);
+    }
+    assert_true(map.sizes[2] > CKRT_RAGGED_ROWS && map.sizes[3] > CKRT_RAGGED_ROWS);
+    ckrt_close(library);
+}
+
 static void an_empty_result_launches_nothing(void **state) {
     Mock mock = mock_load(MOCK_ROCM6);
     ckrt_library *library = open_toy(state, mock.path);
@@ -221,6 +242,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         FIXTURE_TEST(packs_the_argument_and_the_grid),
         FIXTURE_TEST(encodes_tensor_maps),
+        FIXTURE_TEST(a_ragged_map_reaches_each_row_before_an_end),
         FIXTURE_TEST(an_empty_result_launches_nothing),
         FIXTURE_TEST(queries_and_refusals),
         FIXTURE_TEST(a_failed_open_holds_nothing),
