@@ -4,7 +4,7 @@
 
 #include "ckrt_table.h"
 
-#if CKRT_TABLE_LAYOUT != 3
+#if CKRT_TABLE_LAYOUT != 4
 #error "small.c was generated for the ckrt of ckgen 0.1.0; link that one, or generate it again"
 #endif
 
@@ -25,7 +25,7 @@ enum {
 static const ckrt_kernel ckgen_gfx942_kernels[] = {
     [ckgen_gfx942_gemm_f16_rcr_128x128x64_w2x2_i16x16x16_v8x8x8_s1_intrawave_cshuffle_tc] = {
         .name = "gemm_f16_rcr_128x128x64_w2x2_i16x16x16_v8x8x8_s1_intrawave_cshuffle_tc",
-        .source_hash = UINT64_C(0x7629c859cfcf1672),
+        .source_hash = UINT64_C(0x0c616d742e9067bc),
         .threads = 256,
         .tile = {128, 128, 64},
         .cluster = {1, 1},
@@ -669,7 +669,9 @@ static const ckrt_kernel ckgen_gfx942_kernels[] = {
 "        read(x, v, 4);\n"
 "        vector.write(p, tile, x);\n"
 "    }\n"
-"    DEVICE void end(const Problem &, const Tile &, u32) const { wave_barrier(); }\n"
+"    DEVICE void end(const Problem &, const Tile &, u32) const {\n"
+"        wave_barrier();\n"
+"    }\n"
 "};\n"
 "\n"
 "// The epilogue's inputs are fetched a subtile ahead.\n"
@@ -904,7 +906,7 @@ enum {
 static const ckrt_kernel ckgen_sm_90a_kernels[] = {
     [ckgen_sm_90a_gemm_f16_rcr_128x128x64_w8x1_i64x128x16_v8x8x8_s6_cshuffle_persistent_c2x1] = {
         .name = "gemm_f16_rcr_128x128x64_w8x1_i64x128x16_v8x8x8_s6_cshuffle_persistent_c2x1",
-        .source_hash = UINT64_C(0xe72716fac66ad38f),
+        .source_hash = UINT64_C(0xf26282c57358c0ec),
         .threads = 288,
         .tile = {128, 128, 64},
         .cluster = {2, 1},
@@ -1150,6 +1152,8 @@ static const ckrt_kernel ckgen_sm_90a_kernels[] = {
 "DEVICE void mbarrier_init(u32 mbarrier, u32 arrivals) { asm volatile(\"mbarrier.init.shared::cta.b64 [%0], %1;\" ::\"r\""
 "(mbarrier), \"r\"(arrivals)); }\n"
 "DEVICE void publish_mbarriers() { asm volatile(\"fence.mbarrier_init.release.cluster;\" ::: \"memory\"); }\n"
+"// Orders what threads have written to LDS before what TMA and wgmma read there.\n"
+"DEVICE void publish_to_tma() { asm volatile(\"fence.proxy.async.shared::cta;\" ::: \"memory\"); }\n"
 "DEVICE void await(u32 mbarrier, u32 phase) {\n"
 "    asm volatile(\"{ .reg .pred p; again: mbarrier.try_wait.parity.shared::cta.b64 p, [%0], %1; @!p bra again; }\"\n"
 "                 :: \"r\"(mbarrier), \"r\"(phase) : \"memory\");\n"
@@ -1492,7 +1496,6 @@ static const ckrt_kernel ckgen_sm_90a_kernels[] = {
 "    return row * ROW_BYTES + byte + (more_rows / PERIOD * PERIOD * ROW_BYTES + more_bytes / SPAN * SPAN);\n"
 "}\n"
 "\n"
-"DEVICE void publish_to_tma() { asm volatile(\"fence.proxy.async.shared::cta;\" ::: \"memory\"); }\n"
 "DEVICE void store_box(const TensorMap &map, u32 column, u32 row, u32 batch, u32 from) {\n"
 "    asm volatile(\"cp.async.bulk.tensor.3d.global.shared::cta.bulk_group [%0, {%1, %2, %3}], [%4];\"\n"
 "                 :: \"l\"(&map), \"r\"(column), \"r\"(row), \"r\"(batch), \"r\"(from) : \"memory\");\n"

@@ -582,7 +582,9 @@ struct EpilogueStore {
         read(x, v, 4);
         vector.write(p, tile, x);
     }
-    DEVICE void end(const Problem &, const Tile &, u32) const { wave_barrier(); }
+    DEVICE void end(const Problem &, const Tile &, u32) const {
+        wave_barrier();
+    }
 };
 
 // The epilogue's inputs are fetched a subtile ahead.

@@ -182,6 +182,8 @@ DEVICE void cluster_barrier() { asm volatile("barrier.cluster.arrive.relaxed.ali
 // An mbarrier lies in LDS. Its phase flips once all its arrivals, and the bytes that it expects, have come.
 DEVICE void mbarrier_init(u32 mbarrier, u32 arrivals) { asm volatile("mbarrier.init.shared::cta.b64 [%0], %1;" ::"r"(mbarrier), "r"(arrivals)); }
 DEVICE void publish_mbarriers() { asm volatile("fence.mbarrier_init.release.cluster;" ::: "memory"); }
+// Orders what threads have written to LDS before what TMA and wgmma read there.
+DEVICE void publish_to_tma() { asm volatile("fence.proxy.async.shared::cta;" ::: "memory"); }
 DEVICE void await(u32 mbarrier, u32 phase) {
     asm volatile("{ .reg .pred p; again: mbarrier.try_wait.parity.shared::cta.b64 p, [%0], %1; @!p bra again; }"
                  :: "r"(mbarrier), "r"(phase) : "memory");
@@ -504,7 +506,6 @@ DEVICE u32 in_cshuffle(u32 row, u32 byte, u32 more_rows = 0, u32 more_bytes = 0)
     return row * ROW_BYTES + byte + (more_rows / PERIOD * PERIOD * ROW_BYTES + more_bytes / SPAN * SPAN);
 }
 
-DEVICE void publish_to_tma() { asm volatile("fence.proxy.async.shared::cta;" ::: "memory"); }
 DEVICE void store_box(const TensorMap &map, u32 column, u32 row, u32 batch, u32 from) {
     asm volatile("cp.async.bulk.tensor.3d.global.shared::cta.bulk_group [%0, {%1, %2, %3}], [%4];"
                  :: "l"(&map), "r"(column), "r"(row), "r"(batch), "r"(from) : "memory");
