@@ -20,6 +20,10 @@ static inline int64_t round_up(int64_t value, int64_t step) {
     return divide_up(value, step) * step;
 }
 
+static inline int64_t common_divisor(int64_t a, int64_t b) {
+    return b == 0 ? a : common_divisor(b, a % b);
+}
+
 /* In rising order. */
 typedef struct Indices {
     int64_t *items;

@@ -30,6 +30,10 @@ typedef struct Invocation {
     bool vendor;
     const char *type;   /* --type, a list */
     const char *layout; /* --layout, a list */
+    const char *kind;   /* --kind */
+    int parallel_size;  /* --tp */
+    Range token_range;  /* import's --tokens */
+    bool partial;       /* --partial */
     const char *kernel; /* --kernel */
     const char *with;   /* --with, words */
     bool whole;         /* --whole */

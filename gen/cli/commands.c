@@ -29,8 +29,9 @@ const Command cli_commands[] = {
      .help = "Say what was chosen and why, and what was ruled out.", .html = &kind_plan_page},
     {"bench", "CONFIG", 1, 1, LAUNCHES | FLAG_SHAPE | FLAG_WITH | FLAG_JSON | FLAG_BENCH, cli_bench,
      .help = "Time the operations on a GPU.", .json = &kind_bench_report},
-    {"import", "FILE.json...", 1, SIZE_MAX, FLAG_IMPORTED, cli_import,
-     .help = "Turn a config of Composable Kernel's tile_engine into one of ours."},
+    {"import", "FILE...", 1, SIZE_MAX, FLAG_IMPORTED, cli_import,
+     .help =
+         "Make a config from a model's config.json, AITER's CSV, a hipBLASLt log or CK's JSON."},
     {"inspect", "FILE...", 1, SIZE_MAX, FLAG_ARCH | FLAG_KERNEL | FLAG_JSON, cli_inspect,
      .help = "Show the registers, LDS, occupancy and main loop of any AMD code object.",
      .json = &kind_inspect_report},

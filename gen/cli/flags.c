@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_JOBS = 4096, MAX_SECONDS = 1000000, MAX_DRAWS = 100000 };
+enum { MAX_JOBS = 4096, MAX_RANKS = 4096, MAX_SECONDS = 1000000, MAX_DRAWS = 100000 };
 
 static void take_shape(Invocation *invocation, const char *value) {
     const RangeRules rules = {.count = CKRT_DIMS, .least = 0, .most = MAX_EXTENT};
@@ -112,6 +112,20 @@ static void take_tokens(Invocation *invocation, const char *value) {
     ARENA_PUSH(invocation->arena, invocation->tokens, invocation->token_count, tokens);
 }
 
+static void take_parallel_size(Invocation *invocation, const char *value) {
+    invocation->parallel_size = read_number(invocation, "--tp", "a count", MAX_RANKS, value);
+}
+
+static void take_token_range(Invocation *invocation, const char *value) {
+    const RangeRules rules = {.count = 1, .least = 1, .most = key_info(WORD_TOKENS)->most};
+    const Phrase span = {.text = cli_lower_case(invocation->arena, value)};
+    if (!ranges_parse(span, rules, &invocation->token_range, &(Diagnostics){0})) {
+        diag_error(invocation->diag, NOWHERE,
+                   "--tokens takes a count or a range up to 2^24, such as 1..4096; not '%s'",
+                   value);
+    }
+}
+
 static void take_seed(Invocation *invocation, const char *value) {
     invocation->seed = read_number(invocation, "--seed", "a number", INT32_MAX, value);
 }
@@ -126,10 +140,20 @@ const Flag cli_flags[] = {
     {FLAG_RESULT, "-o", "--output", "FILE", "the .npy file for the result", TEXT(output)},
     {FLAG_IMPORTED, "-o", "--output", "FILE", "the config to write (default: standard output)",
      TEXT(output)},
-    {FLAG_IMPORTED, "--arch", NULL, "LIST", "the config's archs (default: gfx942)", LIST(arch)},
-    {FLAG_IMPORTED, "--type", NULL, "LIST", "its types (default: the JSON's, or f16)", LIST(type)},
-    {FLAG_IMPORTED, "--layout", NULL, "LIST", "its layouts (default: the JSON's, or rcr)",
+    {FLAG_IMPORTED, "--arch", NULL, "LIST", "the config's archs (default: a CSV's own, or gfx942)",
+     LIST(arch)},
+    {FLAG_IMPORTED, "--type", NULL, "LIST", "a model's or a CSV's unquantised type; CK's types",
+     LIST(type)},
+    {FLAG_IMPORTED, "--tp", "--tensor-parallel-size", "N",
+     "a model's tensor-parallel size (default: 1)", .take = take_parallel_size},
+    {FLAG_IMPORTED, "--tokens", NULL, "RANGE", "a model's counts of tokens (default: 1..8192)",
+     .take = take_token_range},
+    {FLAG_IMPORTED, "--kind", NULL, "NAME",
+     "a CSV's GEMM, such as a8w8_blockscale (default: from its name)", TEXT(kind)},
+    {FLAG_IMPORTED, "--layout", NULL, "LIST", "CK's layouts (default: the JSON's, or rcr)",
      LIST(layout)},
+    {FLAG_IMPORTED, "--partial", NULL, NULL,
+     "leave out and name the operations that cannot be carried over", SWITCH(partial)},
     {FLAG_ARCH, "--arch", NULL, "LIST", "only these archs, by any name that `arch` takes",
      LIST(arch)},
     {FLAG_OP, "--op", NULL, "LIST", "only these operations, or these sections'", LIST(operation)},

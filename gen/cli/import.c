@@ -1,4 +1,4 @@
-/* ckgen import FILE.json... */
+/* ckgen import FILE... */
 #include "import/import.h"
 
 #include "cli/destination.h"
@@ -6,18 +6,6 @@
 
 static const char *lower_or_null(Arena *arena, const char *text) {
     return text ? cli_lower_case(arena, text) : NULL;
-}
-
-static unsigned choose_targets(const Invocation *invocation) {
-    const unsigned targets =
-        invocation->arch ? cli_arch_bits(invocation) : (unsigned)target_find("gfx942")->bit;
-    for (size_t t = 0; t < target_count(); ++t) {
-        if ((targets & target_get(t)->bit) && target_get(t)->dialect->cuda_driver) {
-            diag_error(invocation->diag, NOWHERE, "CK's configs are for AMD's chips, not %s",
-                       target_get(t)->name);
-        }
-    }
-    return targets;
 }
 
 static bool claim_config(const Invocation *invocation, const ImportResult *result) {
@@ -29,15 +17,19 @@ Status cli_import(const Invocation *invocation) {
     const ImportRequest request = {
         .paths = invocation->operands,
         .path_count = invocation->operand_count,
-        .targets = choose_targets(invocation),
+        .targets = invocation->arch ? cli_arch_bits(invocation) : 0,
         .types = lower_or_null(invocation->arena, invocation->type),
         .layouts = lower_or_null(invocation->arena, invocation->layout),
+        .kind = lower_or_null(invocation->arena, invocation->kind),
+        .parallel_size = invocation->parallel_size,
+        .tokens = invocation->token_range,
+        .partial = invocation->partial,
     };
     if (invocation->diag->errors || !claim_config(invocation, NULL)) {
         return STATUS_BAD_INPUT;
     }
     ImportResult result;
-    if (import_ck(invocation->arena, &request, invocation->diag, &result) != STATUS_DONE ||
+    if (import_files(invocation->arena, &request, invocation->diag, &result) != STATUS_DONE ||
         !claim_config(invocation, &result)) {
         text_free(&result.config);
         return STATUS_BAD_INPUT;

@@ -5,6 +5,8 @@
 
 #include <string.h>
 
+static const EncodingLimit of_config = {ENCODING_MAX_BYTES, "a config"};
+
 static bool begins_with(const Source *source, const char *mark) {
     return source->size >= strlen(mark) && memcmp(source->text, mark, strlen(mark)) == 0;
 }
@@ -31,10 +33,11 @@ static void unify_line_ends(Arena *arena, Source *source) {
     source->size = size;
 }
 
-const Source *encoding_decode(Arena *arena, const Source *raw, Diagnostics *diag) {
-    if (raw->size > ENCODING_MAX_BYTES) {
-        diag_error(diag, NOWHERE, "%s is too large for a config: the limit is %d bytes", raw->path,
-                   ENCODING_MAX_BYTES);
+static const Source *decode(Arena *arena, const Source *raw, EncodingLimit limit,
+                            Diagnostics *diag) {
+    if (raw->size > limit.bytes) {
+        diag_error(diag, NOWHERE, "%s is too large for %s: the limit is %zu bytes", raw->path,
+                   limit.noun, limit.bytes);
         return NULL;
     }
     Source *source = ARENA_NEW(arena, Source, 1);
@@ -57,14 +60,23 @@ const Source *encoding_decode(Arena *arena, const Source *raw, Diagnostics *diag
     return source;
 }
 
+const Source *encoding_decode(Arena *arena, const Source *raw, Diagnostics *diag) {
+    return decode(arena, raw, of_config, diag);
+}
+
 const Source *encoding_load(Arena *arena, const char *path, Diagnostics *diag) {
+    return encoding_load_within(arena, path, of_config, diag);
+}
+
+const Source *encoding_load_within(Arena *arena, const char *path, EncodingLimit limit,
+                                   Diagnostics *diag) {
     Text bytes = {0};
-    const int error = files_read(path, ENCODING_MAX_BYTES, &bytes);
+    const int error = files_read(path, limit.bytes, &bytes);
     const Source *source = NULL;
-    if (error && bytes.size <= ENCODING_MAX_BYTES) {
+    if (error && bytes.size <= limit.bytes) {
         diag_error(diag, NOWHERE, "cannot read %s: %s", path, strerror(error));
     } else {
-        source = encoding_decode(arena, &(Source){path, text_string(&bytes), bytes.size}, diag);
+        source = decode(arena, &(Source){path, text_string(&bytes), bytes.size}, limit, diag);
     }
     text_free(&bytes);
     return source;

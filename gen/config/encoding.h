@@ -13,4 +13,13 @@ const Source *encoding_decode(Arena *arena, const Source *raw, Diagnostics *diag
 /* Reads a file, and decodes it. */
 const Source *encoding_load(Arena *arena, const char *path, Diagnostics *diag);
 
+typedef struct EncodingLimit {
+    size_t bytes;
+    const char *noun; /* The error calls the file this, as in "a config". */
+} EncodingLimit;
+
+/* The same, for a file that is no config. */
+const Source *encoding_load_within(Arena *arena, const char *path, EncodingLimit limit,
+                                   Diagnostics *diag);
+
 #endif

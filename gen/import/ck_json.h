@@ -4,7 +4,7 @@
 #define IMPORT_CK_JSON_H
 
 #include "base/json_read.h"
-#include "import/losses.h"
+#include "import/importer.h"
 
 /* Those of a kind are neighbours, in the order M, N, K or A, B, C. */
 typedef enum CkKey {

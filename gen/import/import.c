@@ -1,325 +1,205 @@
-/* The planner itself says what this version can build: each doubtful value is tried alone. */
+/* Tells each file's kind by what it holds, hands it to its reader, and puts the config together. */
 #include "import/import.h"
 
+#include "base/files.h"
 #include "config/encoding.h"
-#include "config/values.h"
-#include "import/folder.h"
-#include "import/lines.h"
+#include "hw/spellings.h"
+#include "import/aiter.h"
+#include "import/ck.h"
+#include "import/hf/hf.h"
+#include "import/hipblaslt.h"
 #include "import/stamp.h"
-#include "search/library.h"
 
 #include <string.h>
+#include <sys/stat.h>
 
-enum { LINE_COLUMNS = 100 };
+enum { MAX_BYTES = 256 << 20, MAX_JSON_BYTES = 16 << 20 };
 
-static void read_file(Importer *importer, const char *path, CkConfig *ck) {
-    const Source *source = encoding_load(importer->arena, path, importer->diag);
-    const JsonValue *root = source ? json_parse(importer->arena, source, importer->diag) : NULL;
-    const bool had_tiles = ck->settings[CK_TILE].name;
-    if (root) {
-        ck_json_read(importer, root, ck);
+typedef enum Kind { KIND_CK = 1, KIND_MODEL = 2, KIND_CSV = 4, KIND_LOG = 8 } Kind;
+
+typedef struct Inputs {
+    const Source *const *sources;
+    size_t count;
+    Kind *kinds;
+    const JsonValue **roots;
+    unsigned all_kinds;
+} Inputs;
+
+static bool looks_like_json(const Source *source) {
+    const char *extension = strrchr(source->path, '.');
+    const char first = source->text[strspn(source->text, " \t\n")];
+    return first == '{' || first == '[' || (extension && import_among(extension, ".json"));
+}
+
+/* A log's lines may open with a bracket too. 0 after an error. */
+static Kind recognise(Importer *importer, const Source *source, const JsonValue **root) {
+    const bool is_log = hipblaslt_is_log(source);
+    if (!looks_like_json(source)) {
+        return is_log ? KIND_LOG : KIND_CSV;
     }
-    if (!had_tiles && ck->settings[CK_TILE].name) {
-        folder_read(importer, path, ck);
+    Diagnostics *diag = is_log ? &(Diagnostics){0} : importer->diag;
+    if (source->size > MAX_JSON_BYTES) {
+        diag_error(diag, NOWHERE, "%s is too large for JSON to import: the limit is %d bytes",
+                   source->path, MAX_JSON_BYTES);
+    } else if ((*root = json_parse(importer->arena, source, diag))) {
+        return hf_is_json(*root) ? KIND_MODEL : KIND_CK;
+    }
+    return is_log ? KIND_LOG : 0;
+}
+
+static void check_flags(Importer *importer, unsigned kinds) {
+    const ImportRequest *request = importer->request;
+    const struct {
+        const char *name;
+        bool given;
+        unsigned kinds;
+        const char *purpose;
+    } flags[] = {
+        {"--type", request->types, ~(unsigned)KIND_LOG, "files that leave a type open"},
+        {"--layout", request->layouts, KIND_CK, "CK's JSON"},
+        {"--kind", request->kind, KIND_CSV, "AITER's CSV files"},
+        {"--tp", request->parallel_size, KIND_MODEL, "a model's config.json"},
+        {"--tokens", request->tokens.first, KIND_MODEL, "a model's config.json"},
+        {"--partial", request->partial, ~(unsigned)KIND_CK, "files of several operations"},
+    };
+    for (size_t i = 0; i < COUNT_OF(flags); ++i) {
+        if (flags[i].given && !(flags[i].kinds & kinds)) {
+            diag_error(importer->diag, NOWHERE, "%s is only for %s", flags[i].name,
+                       flags[i].purpose);
+        }
+    }
+    if (kinds & (KIND_CK | KIND_MODEL) && kinds & (kinds - 1)) {
+        diag_error(importer->diag, NOWHERE,
+                   "these files are of different kinds, and only CSV files and logs can be joined");
     }
 }
 
-/* The count is checked here, since the lines that spell a product can be as many as it. */
-static void check_sizes(Importer *importer, const CkConfig *ck, const char *path) {
-    double combinations = 1;
-    for (CkKey key = CK_TILE; key < CK_PAD; ++key) {
-        if (!ck->settings[key].name) {
-            diag_error(importer->diag, NOWHERE,
-                       "%s has no %s, so it is no tile_engine config for a GEMM", path,
-                       ck_key_name(key));
-            return;
-        }
-        combinations *= key < CK_WARPS + 2 ? (double)ck->settings[key].count : 1;
-    }
-    if (combinations > CONFIG_MAX_COMBINATIONS) {
-        diag_error(importer->diag, ck->settings[CK_TILE].at,
-                   "the tiles and warps make %.15g combinations; the limit is %d", combinations,
-                   CONFIG_MAX_COMBINATIONS);
+static void read_type(Importer *importer) {
+    const char *word = importer->request->types;
+    const ElementType *type = word ? type_find(word) : NULL;
+    if (type && import_among(type->name, "f16 bf16 f32")) {
+        importer->type = type->name;
+    } else if (word) {
+        diag_error(importer->diag, NOWHERE,
+                   "--type names the type of what is not quantised: f16, bf16 or f32; not '%s'",
+                   word);
     }
 }
 
-static void take_flag(Importer *importer, int word, const char *list, Lines *lines) {
-    const IniEntry entry = {.value = {.text = list}};
-    const Values *values =
-        list ? values_parse(importer->arena, word, &entry, NULL, importer->diag) : NULL;
-    for (size_t i = 0; values && values->sound && i < (size_t)values->count; ++i) {
-        const Setting setting = values_get(values, i);
-        if (setting.text) {
-            diag_error(importer->diag, NOWHERE,
-                       "--type %s has mx scales, and import carries no scales over", setting.text);
+static void gather(Importer *importer, const Inputs *inputs, ImportResult *result) {
+    Gathering gathering = {.name = inputs->all_kinds == KIND_CSV   ? "aiter"
+                                   : inputs->all_kinds == KIND_LOG ? "blaslt"
+                                                                   : "gemms"};
+    read_type(importer);
+    if (importer->diag->errors) {
+        return;
+    }
+    if (inputs->all_kinds == KIND_MODEL) {
+        hf_read(importer, inputs->roots, inputs->count, &gathering);
+    }
+    for (size_t i = 0; i < inputs->count; ++i) {
+        if (inputs->kinds[i] == KIND_CSV) {
+            aiter_read(importer, inputs->sources[i], &gathering);
+        } else if (inputs->kinds[i] == KIND_LOG) {
+            hipblaslt_read(importer, inputs->sources[i], &gathering);
         }
-        lines_add(
-            importer, lines, word,
-            key_spell(importer->arena, word == WORD_TYPE ? KEY_A_TYPE : (KeyId)word, &setting));
+    }
+    if (!importer->diag->errors) {
+        gathering_finish(importer, &gathering, result);
+    }
+    if (importer->refused && !importer->request->partial) {
+        diag_note(importer->diag, NOWHERE, "--partial leaves out what cannot be carried over");
     }
 }
 
-static void spell_line(Text *out, int word, const Line *line) {
-    size_t start = out->size;
-    for (size_t i = 0; i < line->count; ++i) {
-        const char *text = line->alternatives[i].text;
-        if (i == 0) {
-            text_format(out, "%s = ", key_info(word)->name);
-        } else if (out->size - start + strlen(text) + strlen(", ,") > LINE_COLUMNS) {
-            start = out->size + strlen(",\n");
-            text_add(out, ",\n    ");
-        } else {
-            text_add(out, ", ");
-        }
-        text_add(out, text);
+static void spell_file(const Importer *importer, const Inputs *inputs, ImportResult *result) {
+    Text *out = &result->config;
+    for (size_t i = 0; i < inputs->count; ++i) {
+        import_add_comment(
+            out, arena_format(importer->arena, "Imported from %s.", inputs->sources[i]->path));
     }
-    text_add(out, line->count ? "\n" : "");
-}
-
-/* A section for each type, with the name that a list of types would give its operation. */
-static void spell_sections(Text *out, const Lines *lines) {
-    const int word = lines_type_word(lines);
-    for (size_t i = 0; i < lines->words[word].count; ++i) {
-        const Alternative *type = &lines->words[word].alternatives[i];
-        text_format(out, "[gemm.gemm_%s]\n%s = %s\n", type->text, key_info(word)->name, type->text);
-        if (lines_c_type(type->text)) {
-            text_format(out, "c_type = %s\n", lines_c_type(type->text));
-        }
-        text_add(out, type->lacks_mma ? "mma = auto\n\n" : "\n");
-    }
-    text_add(out, "[defaults]\n");
-}
-
-/* Any lines that follow apply to every operation. */
-static const char *spell_problem(Arena *arena, unsigned targets, const Lines *lines) {
-    Text out = {0};
-    text_add(&out, "[library]\nname = ck\narch =");
-    for (size_t t = 0; t < target_count(); ++t) {
-        if (targets & target_get(t)->bit) {
-            text_format(&out, "%s %s", out.bytes[out.size - 1] == '=' ? "" : ",",
-                        target_get(t)->name);
-        }
-    }
-    text_add(&out, "\n\n");
-    if (lines->c_by_type) {
-        spell_sections(&out, lines);
-    } else {
-        text_add(&out, "[gemm.gemm]\n");
-    }
-    for (int key = -1; key < KEY_FIRST_KERNEL; ++key) {
-        const int word = key < 0 ? WORD_TYPE : key;
-        if (!lines->c_by_type || word != lines_type_word(lines)) {
-            spell_line(&out, word, &lines->words[word]);
-        }
-    }
-    return text_finish(&out, arena);
-}
-
-static const char *spell_config(Arena *arena, const char *problem, const Lines *lines) {
-    Text out = {0};
-    text_add(&out, problem);
-    spell_line(&out, WORD_SHAPES, &lines->words[WORD_SHAPES]);
-    for (int key = KEY_FIRST_KERNEL; key < KEY_COUNT; ++key) {
-        spell_line(&out, key, &lines->words[key]);
-    }
-    return text_finish(&out, arena);
-}
-
-static const LibraryPlan *plan_text(Arena *arena, const char *path, const char *text,
-                                    Diagnostics *diag) {
-    const Source source = {.path = path, .text = text, .size = strlen(text)};
-    return plan_library(arena, config_parse(arena, &source, diag), diag);
-}
-
-/* Why the problem has no kernel with these further lines; NULL if it has one somewhere. */
-static const char *refusal_of(Arena *arena, const char *problem, const char *more) {
-    const char *text = arena_format(arena, "%sfallback = no\n%s\n", problem, more);
-    const LibraryPlan *plan = plan_text(arena, "", text, &(Diagnostics){0});
-    const char *reason = "it makes no operation";
-    for (size_t t = 0; t < plan->target_count; ++t) {
-        const TargetPlan *target = &plan->targets[t];
-        if (target->kernel_count > 0) {
-            return NULL;
-        }
-        if (plan->config->operation_count > 0 && target->operations->skipped_count > 0) {
-            reason = target->operations->skipped->reason;
-        }
-    }
-    return reason;
-}
-
-static void prune_line(Importer *importer, const char *problem, KeyId key, Line *line) {
-    size_t kept = 0;
-    for (size_t i = 0; i < line->count; ++i) {
-        const Alternative *each = &line->alternatives[i];
-        const char *ours =
-            arena_format(importer->arena, "%s%s = %s",
-                         key == KEY_REDUCTION ? "grid = streamk\n" : "", key_name(key), each->text);
-        const char *refusal = refusal_of(importer->arena, problem, ours);
-        if (!refusal) {
-            line->alternatives[kept++] = *each;
-        } else if (each->value) {
-            import_lose(importer, each->value->at, "%s = %s: %s", each->setting->name,
-                        each->value->word, refusal);
-        } else {
-            import_lose(importer, NOWHERE, "%s: %s", ours, refusal);
-        }
-    }
-    line->count = kept;
-}
-
-/* Tiles and waves only make sense together, so they are judged by the whole plan. */
-static void lose_unused_sizes(Importer *importer, const CkConfig *ck, const LibraryPlan *plan) {
-    for (int key = CK_TILE; key < CK_WARPS + 2; ++key) {
-        bool *used = ARENA_NEW(importer->arena, bool, MAX_DIM + 1);
-        for (size_t t = 0; t < plan->target_count; ++t) {
-            for (size_t k = 0; k < plan->targets[t].kernel_count; ++k) {
-                const Plan *kernel = plan->targets[t].kernels[k];
-                used[key < CK_WARPS ? kernel->choices.tile[key - CK_TILE]
-                                    : kernel->choices.waves[key - CK_WARPS]] |=
-                    !kernel->entry.fallback;
-            }
-        }
-        const CkSetting *sizes = &ck->settings[key];
-        for (size_t i = 0; i < sizes->count; ++i) {
-            if (!used[sizes->values[i].number]) {
-                import_lose(
-                    importer, sizes->values[i].at,
-                    "%s = %s: every combination with it is skipped; `ckgen explain` says why",
-                    sizes->name, sizes->values[i].word);
-            }
-        }
-    }
-}
-
-static void count_kernels(const LibraryPlan *plan, ImportResult *result) {
-    for (size_t t = 0; t < plan->target_count; ++t) {
-        result->kernels += plan->targets[t].kernel_count;
-        for (size_t i = 0; i < plan->config->operation_count; ++i) {
-            result->skipped += plan->targets[t].operations[i].skipped_count;
-        }
-    }
-}
-
-static void spell_file(const Importer *importer, const ImportRequest *request, const char *body,
-                       Text *out) {
-    for (size_t i = 0; i < request->path_count; ++i) {
-        import_add_comment(out,
-                           arena_format(importer->arena, "Imported from %s.", request->paths[i]));
-    }
+    text_add(out, text_string(&importer->remarks));
     if (importer->loss_count > 0) {
         text_format(out, "; Not carried over:\n%s", text_string(&importer->losses));
     }
-    text_format(out, "\n%s", body);
-}
-
-/* A section that none of the instructions suits would be an error, so it chooses its own. */
-static void free_sections_from_mma(Importer *importer, unsigned targets, Lines *lines) {
-    const int word = lines_type_word(lines);
-    Text text = {0};
-    spell_line(&text, KEY_MMA, &lines->words[KEY_MMA]);
-    const char *mma = text_finish(&text, importer->arena);
-    for (size_t i = 0; *mma && i < lines->words[word].count; ++i) {
-        Alternative *type = &lines->words[word].alternatives[i];
-        Lines alone = *lines;
-        alone.words[word] = (Line){.alternatives = type, .count = 1};
-        const char *problem = spell_problem(importer->arena, targets, &alone);
-        type->lacks_mma = refusal_of(importer->arena, problem, mma) != NULL;
-        if (type->lacks_mma) {
-            import_lose(importer, NOWHERE, "the warp tiles, for %s: none of them suits it",
-                        type->text);
-        }
-    }
-}
-
-static void prune(Importer *importer, unsigned targets, const CkConfig *ck, Lines *lines) {
-    const char *problem = spell_problem(importer->arena, targets, lines);
-    /* What is computed is never changed. If that is refused, no kernel key is to blame. */
-    if (refusal_of(importer->arena, problem, "")) {
-        return;
-    }
-    for (KeyId key = KEY_MMA; key < KEY_FALLBACK; ++key) {
-        if (key != KEY_GRID || !ck->stream_k) {
-            prune_line(importer, problem, key, &lines->words[key]);
-        }
-    }
-    if (lines->c_by_type) {
-        free_sections_from_mma(importer, targets, lines);
-    }
-}
-
-/* The planner skips an alternative that it cannot build, but here each was asked for. */
-static void check_operations(const LibraryPlan *plan, Diagnostics *diag) {
-    for (size_t i = 0; i < plan->config->operation_count; ++i) {
-        bool exists = false;
-        for (size_t t = 0; t < plan->target_count; ++t) {
-            exists = exists || plan->targets[t].operations[i].problem;
-        }
-        const OperationPlan *operation = &plan->targets->operations[i];
-        if (!exists) {
-            diag_error(diag, NOWHERE, "%s cannot be built: %s", operation->operation->name,
-                       operation->skipped->reason);
-        }
-    }
-}
-
-static void describe_former(Arena *arena, unsigned targets, const CkConfig *ck, Lines lines,
-                            ImportResult *result) {
-    lines.c_by_type = false;
-    result->former = spell_config(arena, spell_problem(arena, targets, &lines), &lines);
-    if (ck->stream_k) {
-        result->revised[result->revised_count++] = "grid = ";
-        result->revised[result->revised_count++] = "reduction = ";
-    }
-    if (lines.words[KEY_PRESHUFFLE].count) {
-        result->revised[result->revised_count++] = "preshuffle = ";
-    }
-}
-
-static void convert(Importer *importer, const ImportRequest *request, const CkConfig *ck,
-                    Lines *lines, ImportResult *result) {
-    Arena *arena = importer->arena;
-    Diagnostics *diag = importer->diag;
-    lines_of_kernel(importer, ck, request->targets, lines);
-    prune(importer, request->targets, ck, lines);
-    const char *body = spell_config(arena, spell_problem(arena, request->targets, lines), lines);
-    const LibraryPlan *plan = plan_text(arena, "(converted config)", body, diag);
-    if (!diag->errors) {
-        check_operations(plan, diag);
-    }
-    if (diag->errors) {
-        diag_note(diag, NOWHERE, "ckgen cannot build what %s asks for, so no config is written",
-                  request->paths[0]);
-        return;
-    }
-    lose_unused_sizes(importer, ck, plan);
-    count_kernels(plan, result);
+    text_format(out, "\n%s", result->body);
+    stamp_config(out);
     result->losses = importer->loss_count;
-    spell_file(importer, request, body, &result->config);
-    stamp_config(&result->config);
-    describe_former(arena, request->targets, ck, *lines, result);
+    if (out->size > ENCODING_MAX_BYTES) {
+        diag_error(importer->diag, NOWHERE, "the config would pass its limit of %d bytes",
+                   ENCODING_MAX_BYTES);
+    }
 }
 
-Status import_ck(Arena *arena, const ImportRequest *request, Diagnostics *diag,
-                 ImportResult *result) {
-    Importer importer = {.arena = arena, .diag = diag};
-    CkConfig ck = {0};
-    Lines lines = {0};
+Status import_sources(Arena *arena, const ImportRequest *request, const Source *const *sources,
+                      size_t count, Diagnostics *diag, ImportResult *result) {
+    Importer importer = {.arena = arena, .diag = diag, .request = request};
+    Inputs inputs = {.sources = sources,
+                     .count = count,
+                     .kinds = ARENA_NEW(arena, Kind, count),
+                     .roots = ARENA_NEW(arena, const JsonValue *, count)};
     *result = (ImportResult){0};
-    take_flag(&importer, WORD_TYPE, request->types, &lines);
-    take_flag(&importer, KEY_LAYOUT, request->layouts, &lines);
-    for (size_t i = 0; i < request->path_count; ++i) {
-        read_file(&importer, request->paths[i], &ck);
+    for (size_t i = 0; i < count; ++i) {
+        inputs.kinds[i] = recognise(&importer, sources[i], &inputs.roots[i]);
+        inputs.all_kinds |= inputs.kinds[i];
     }
     if (!diag->errors) {
-        check_sizes(&importer, &ck, request->paths[0]);
+        check_flags(&importer, inputs.all_kinds);
+    }
+    if (!diag->errors && inputs.all_kinds == KIND_CK) {
+        ck_import(&importer, inputs.roots, count, result);
+    } else if (!diag->errors) {
+        gather(&importer, &inputs, result);
     }
     if (!diag->errors) {
-        lines_of_problem(&importer, &ck, &lines);
+        spell_file(&importer, &inputs, result);
     }
-    if (!diag->errors) {
-        convert(&importer, request, &ck, &lines, result);
-    }
+    text_free(&importer.remarks);
     text_free(&importer.losses);
     return diag->errors ? STATUS_BAD_INPUT : STATUS_DONE;
+}
+
+static const Source *load(Arena *arena, const char *path, Diagnostics *diag) {
+    return encoding_load_within(arena, path, (EncodingLimit){MAX_BYTES, "an import"}, diag);
+}
+
+/* Some quantisers leave config.json as it was, and write their settings beside it. NULL if the
+ * model needs no such file. */
+static const Source *load_beside(Arena *arena, const Source *config, Diagnostics *diag) {
+    static const char *const names[] = {"hf_quant_config.json", "quantize_config.json",
+                                        "quant_config.json"};
+    const char *slash = strrchr(config->path, '/');
+    const int folder = slash ? (int)(slash + 1 - config->path) : 0;
+    if (strcmp(config->path + folder, "config.json") != 0 || config->size > MAX_JSON_BYTES ||
+        !hf_lacks_quantization(json_parse(arena, config, &(Diagnostics){0}))) {
+        return NULL;
+    }
+    for (size_t i = 0; i < COUNT_OF(names); ++i) {
+        const char *path = arena_format(arena, "%.*s%s", folder, config->path, names[i]);
+        if (lstat(path, &(struct stat){0}) == 0) {
+            return load(arena, path, diag);
+        }
+    }
+    return NULL;
+}
+
+Status import_files(Arena *arena, const ImportRequest *request, Diagnostics *diag,
+                    ImportResult *result) {
+    size_t count = request->path_count;
+    const Source **sources = ARENA_NEW(arena, const Source *, count + 1);
+    *result = (ImportResult){0};
+    for (size_t i = 0; i < count; ++i) {
+        const char *path = request->paths[i];
+        struct stat status;
+        const bool is_folder = stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+        sources[i] = load(arena, is_folder ? files_join(arena, path, "config.json") : path, diag);
+        if (!sources[i]) {
+            return STATUS_BAD_INPUT;
+        }
+    }
+    if (count == 1 && (sources[1] = load_beside(arena, sources[0], diag))) {
+        ++count;
+    }
+    return diag->errors ? STATUS_BAD_INPUT
+                        : import_sources(arena, request, sources, count, diag, result);
 }

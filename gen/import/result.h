@@ -5,7 +5,8 @@
 #include "base/text.h"
 
 typedef struct ImportResult {
-    Text config; /* the caller frees it */
+    Text config;      /* the caller frees it */
+    const char *body; /* This is the config without its opening comments. */
     size_t kernels, skipped, losses;
     /* The settings that the first release made of this request, but for the lines that start with
      * one of `revised`. */

@@ -62,6 +62,9 @@ static const char *skip_revised(const char *line, const ImportResult *result) {
 
 static bool has_former_settings(const char *old, const ImportResult *result) {
     const char *ours = result->former;
+    if (!ours) {
+        return false;
+    }
     for (;; old = next_line(old), ours = next_line(ours)) {
         old = skip_revised(old, result);
         ours = skip_revised(ours, result);
