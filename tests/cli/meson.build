@@ -8,6 +8,14 @@ foreach name : ['arguments', 'generate', 'import']
     timeout: 300)
 endforeach
 
+foreach name : ['aiter', 'hipblaslt', 'model']
+  test('cli_import_' + name, find_program('test_import_@0@.py'.format(name)),
+    env: {'CKGEN': ckgen.full_path(), 'PYTHONDONTWRITEBYTECODE': '1'},
+    depends: ckgen,
+    suite: 'kernels',
+    timeout: 300)
+endforeach
+
 if cksim.found()
   test('cli_files', find_program('test_files.py'),
     args: ckgen,

@@ -6,7 +6,7 @@ set -euo pipefail
 here=$(cd "$(dirname "$0")" && pwd)
 build=$1 seconds=$2
 shift 2
-(($#)) || set -- config expression json npy object template
+(($#)) || set -- config expression import json npy object template
 
 # Code objects are compiled, so that none need be kept.
 seed_objects() {

@@ -1,6 +1,6 @@
 # With -Dfuzz=true each target is a libFuzzer program (see fuzz.sh). Otherwise it is a test, which
 # replays its seeds and all that fuzzing has found.
-fuzz_targets = {'config': {}, 'expression': {}, 'json': {}, 'npy': {}, 'template': {}}
+fuzz_targets = {'config': {}, 'expression': {}, 'import': {}, 'json': {}, 'npy': {}, 'template': {}}
 if cksim.found()
   fuzz_targets += {'object': {
     'objects': cksim.extract_all_objects(recursive: true),

@@ -13,6 +13,7 @@ if cksim.found()
     'advice': [files('test_advice.py')],
     'checks': [files('test_checks.py')],
     'faults': [files('test_faults.py')],
+    'imports': [files('test_imports.py')],
     'layer': [files('test_layer.py')],
     'loops': [files('test_loops.py')],
     'numbers': [files('test_numbers.py')],
