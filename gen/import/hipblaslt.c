@@ -207,8 +207,8 @@ static void read_layout(Product *product) {
 
 static void check_unsupported(Product *product) {
     static const Meaning flags[] = {
-        {"gradient", "ckgen has no epilogue for gradients"},
-        {"amaxD", "ckgen has no epilogue that finds a tensor's largest magnitude"},
+        {"gradient", "import does not know hipBLASLt's epilogues for gradients"},
+
         {"amaxScaleA", "ckgen finds no scale inside a product"},
         {"amaxScaleB", "ckgen finds no scale inside a product"},
         {"swizzleB", "ckgen packs only the other input"},
@@ -301,6 +301,7 @@ static void read_epilogue(Product *product) {
     }
     add_op(product, saves ? "save" : NULL);
     read_activation(product);
+    add_op(product, enabled(product, "amaxD") ? "amax" : NULL);
     add_op(product, enabled(product, "scaleD") ? "scale_output" : NULL);
 }
 

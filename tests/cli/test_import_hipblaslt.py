@@ -62,8 +62,8 @@ class Hipblaslt(ImportTest):
             ),
             (FP8 + "--scaleA 2 --scaleB 1", "type = fp8; a_scale = tensor; b_scale = channel"),
             (
-                FP8 + "--scaleA --scaleB s --b_type bf8_r --scaleD",
-                "a_type = bf8; b_type = fp8; scale = tensor; epilogue = scale_output",
+                FP8 + "--scaleA --scaleB s --b_type bf8_r --scaleD --amaxD",
+                "a_type = bf8; b_type = fp8; scale = tensor; epilogue = amax | scale_output",
             ),
             (FP8 + "--scaleA 3 --scaleB 3 --a_type f4_r", "a_type = fp8; b_type = fp4; scale = mx"),
             (
@@ -111,7 +111,7 @@ class Hipblaslt(ImportTest):
             (plain + "--beta 0,5", "beta takes a number"),
             (plain + "--new_scale 2", "log:2:46: error: unknown flag --new_scale"),
             (plain + "--gradient", "cannot carry over --gradient:"),
-            (plain + "--amaxD", "cannot carry over --amaxD:"),
+            (plain + "--amaxScaleA", "cannot carry over --amaxScaleA:"),
             (plain + "--swizzleB", "cannot carry over --swizzleB:"),
             (plain + "--scaleA 1001", "no such scales"),
             (plain + "--a_type f32_c", "--a_type f32_c: ckgen has nothing"),

@@ -36,8 +36,7 @@ typedef struct Family {
     const char *model_types; /* with blanks between them */
     const ModuleNames *names;
     unsigned traits;
-    /* Each names the setting that turns a bias on. With "" it is always there, and with NULL never.
-     */
+    /* Each names the setting that turns a bias on; "" means always, and NULL never. */
     const char *qkv_bias, *out_bias, *mlp_bias, *head_bias;
     const char *type;     /* Its releases have this, and do not say so; or NULL. */
     const char *defaults; /* They are the members of a JSON object, with ' for each quote. */

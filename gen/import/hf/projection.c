@@ -85,7 +85,7 @@ int64_t projection_shard(const HfModel *model, int64_t size, const Scheme *secon
 }
 
 static size_t count_parts(const Projection *projection) {
-    size_t count = 0;
+    size_t count = 1;
     while (count < PROJECTION_MAX_PARTS && projection->parts[count].module) {
         ++count;
     }
