@@ -3,6 +3,7 @@
 #include "base/whole.h"
 #include "hw/spellings.h"
 #include "import/hf/blocks.h"
+#include "import/hf/methods.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -19,7 +20,7 @@ static bool is_model(const JsonValue *root) {
 }
 
 bool hf_is_json(const JsonValue *root) {
-    return is_model(root) || quantization_is_json(root);
+    return is_model(root) || methods_is_json(root);
 }
 
 static const JsonValue *find_quantization(const JsonValue *root) {
@@ -215,8 +216,8 @@ void hf_read(Importer *importer, const JsonValue *const *roots, size_t count,
     import_remark(importer, "Weights are [out][in], but [in][out] under layout = rrr.");
     model.quantization.type = choose_type(&model, outer);
     if (quantization) {
-        quantization_read((HfSettings){.importer = importer, .object = quantization},
-                          &model.quantization);
+        methods_read((HfSettings){.importer = importer, .object = quantization},
+                     &model.quantization);
     }
     name_what_is_left(&model, outer);
     if (!importer->diag->errors) {

@@ -1,4 +1,4 @@
-/* What the readers share, and the methods that name a whole scheme in a word. */
+/* What the readers share, the methods that name a whole scheme in a word, and the choice of one. */
 #include "import/hf/methods.h"
 
 #include <string.h>
@@ -163,4 +163,49 @@ void method_modelopt(HfSettings settings, Quantization *quantization) {
         patterns_add(settings.importer, &selection->targets, layer.object->key,
                      layer.object->key_at, scheme);
     }
+}
+
+bool methods_is_json(const JsonValue *root) {
+    const HfSettings settings = {.object = root};
+    return !hf_find(settings, "model_type architectures") &&
+           (hf_find(settings, "quant_method quant_algo desc_act w_bit") ||
+            json_member(json_member(root, "quantization"), "quant_algo"));
+}
+
+/* The files that lie beside a config.json name no method. */
+static const char *method_of(HfSettings settings) {
+    return hf_find(settings, "quant_algo")
+               ? "modelopt"
+               : hf_text(settings, "quant_method",
+                         hf_find(settings, "desc_act")                        ? "gptq"
+                         : hf_find(settings, "w_bit")                         ? "awq"
+                         : hf_find(settings, "config_groups sparsity_config") ? "compressed-tensors"
+                                                                              : "");
+}
+
+void methods_read(HfSettings settings, Quantization *quantization) {
+    static const struct {
+        const char *names;
+        void (*read)(HfSettings settings, Quantization *quantization);
+    } methods[] = {
+        {"gptq", method_gptq},
+        {"awq", method_awq},
+        {"fp8", method_fp8},
+        {"mxfp4", method_mxfp4},
+        {"modelopt", method_modelopt},
+        {"compressed-tensors compressed_tensors", method_compressed_tensors},
+        {"quark", method_quark},
+    };
+    if (hf_find(settings, "quantization")) {
+        settings = hf_object(settings, "quantization");
+    }
+    quantization->method = method_of(settings);
+    for (size_t i = 0; i < COUNT_OF(methods); ++i) {
+        if (import_among(quantization->method, methods[i].names)) {
+            methods[i].read(settings, quantization);
+            return;
+        }
+    }
+    hf_unsupported(settings, "quant_method",
+                   "import knows gptq, awq, fp8, mxfp4, compressed-tensors, quark and modelopt");
 }

@@ -3,6 +3,12 @@
 #define IMPORT_HF_METHODS_H
 
 #include "import/hf/quantization.h"
+#include "import/hf/settings.h"
+
+/* Whether the object holds settings that methods_read() is for, and no model. */
+bool methods_is_json(const JsonValue *root);
+
+void methods_read(HfSettings settings, Quantization *quantization);
 
 void method_gptq(HfSettings settings, Quantization *quantization);
 void method_awq(HfSettings settings, Quantization *quantization);

@@ -5,6 +5,7 @@
 #include "import/gathering.h"
 #include "import/hf/families.h"
 #include "import/hf/quantization.h"
+#include "import/hf/settings.h"
 
 enum { PROJECTION_MAX_PARTS = 4 };
 

@@ -1,53 +1,6 @@
 #include "import/hf/quantization.h"
 
-#include "import/hf/methods.h"
-
 #include <string.h>
-
-bool quantization_is_json(const JsonValue *root) {
-    const HfSettings settings = {.object = root};
-    return !hf_find(settings, "model_type architectures") &&
-           (hf_find(settings, "quant_method quant_algo desc_act w_bit") ||
-            json_member(json_member(root, "quantization"), "quant_algo"));
-}
-
-/* The files that lie beside a config.json name no method. */
-static const char *method_of(HfSettings settings) {
-    return hf_find(settings, "quant_algo")
-               ? "modelopt"
-               : hf_text(settings, "quant_method",
-                         hf_find(settings, "desc_act")                        ? "gptq"
-                         : hf_find(settings, "w_bit")                         ? "awq"
-                         : hf_find(settings, "config_groups sparsity_config") ? "compressed-tensors"
-                                                                              : "");
-}
-
-void quantization_read(HfSettings settings, Quantization *quantization) {
-    static const struct {
-        const char *names;
-        void (*read)(HfSettings settings, Quantization *quantization);
-    } methods[] = {
-        {"gptq", method_gptq},
-        {"awq", method_awq},
-        {"fp8", method_fp8},
-        {"mxfp4", method_mxfp4},
-        {"modelopt", method_modelopt},
-        {"compressed-tensors compressed_tensors", method_compressed_tensors},
-        {"quark", method_quark},
-    };
-    if (hf_find(settings, "quantization")) {
-        settings = hf_object(settings, "quantization");
-    }
-    quantization->method = method_of(settings);
-    for (size_t i = 0; i < COUNT_OF(methods); ++i) {
-        if (import_among(quantization->method, methods[i].names)) {
-            methods[i].read(settings, quantization);
-            return;
-        }
-    }
-    hf_unsupported(settings, "quant_method",
-                   "import knows gptq, awq, fp8, mxfp4, compressed-tensors, quark and modelopt");
-}
 
 bool quantization_has_patterns(const Quantization *quantization) {
     return !patterns_are_empty(&quantization->quantised.ignored) ||

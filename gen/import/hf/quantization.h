@@ -3,7 +3,6 @@
 #define IMPORT_HF_QUANTIZATION_H
 
 #include "import/hf/patterns.h"
-#include "import/hf/settings.h"
 #include "import/operation.h"
 
 /* An input without a type is not quantised. */
@@ -32,11 +31,6 @@ typedef struct Quantization {
 } Quantization;
 
 typedef enum Role { ROLE_LAYER, ROLE_EXPERT, ROLE_HEAD, ROLE_PLAIN } Role;
-
-/* Whether the object holds settings that quantization_read() is for, and no model. */
-bool quantization_is_json(const JsonValue *root);
-
-void quantization_read(HfSettings settings, Quantization *quantization);
 
 /* Whether a module's name can change its scheme. */
 bool quantization_has_patterns(const Quantization *quantization);
