@@ -16,17 +16,20 @@ libdl = cc.find_library('dl', required: false)
 threads = dependency('threads')
 
 # A subproject adds nothing to what its parent installs, and is not tested there unless asked.
-installed = not meson.is_subproject()
+# A wheel installs only the Python package.
+installed = not meson.is_subproject() and not get_option('wheel')
 licence = files('LICENSE')
 
 subdir('runtime')
 subdir('runtime/sim')
 subdir('templates')
+subdir('packaging/python/ckgen/binding')
 subdir('gen')
 
 ckgen = executable('ckgen', cli_main, dependencies: cli_dep, install: installed)
 alias_target('product', [ckgen, ckrt_library] + (cksim.found() ? [cksim] : []))
 subdir('packaging')
+subdir('packaging/python/ckgen')
 
 cmocka = dependency('cmocka', required: get_option('tests').disable_auto_if(not installed))
 # A machine with a GPU often has no cmocka.

@@ -43,6 +43,7 @@ template_names = [
   'host/library.tpl',
   'host/notice.tpl',
   'host/part.tpl',
+  'host/python.tpl',
   'host/vendor.tpl',
   'kernel.tpl',
   'layer/combine.tpl',

@@ -28,6 +28,7 @@ typedef struct Invocation {
     const char *depfile;
     bool check;
     bool vendor;
+    bool python;
     const char *type;   /* --type, a list */
     const char *layout; /* --layout, a list */
     const char *kind;   /* --kind */

@@ -13,7 +13,7 @@ enum {
 const Command cli_commands[] = {
     {"generate", "CONFIG", 1, 1, PLANS | WRITES | FLAG_TEMPLATES, cli_generate,
      .help = "Write kernel sources, NAME.h, NAME.c and manifest.json. Needs no GPU compiler."},
-    {"build", "CONFIG", 1, 1, COMPILES | WRITES, cli_build,
+    {"build", "CONFIG", 1, 1, COMPILES | WRITES | FLAG_PYTHON, cli_build,
      .help = "Also compile the kernels, replace those that come out badly, and embed them."},
     {"verify", "CONFIG", 1, 1,
      LAUNCHES | REPORTS | FLAG_SHAPE | FLAG_KERNEL | FLAG_WITH | FLAG_WHOLE | FLAG_SWEEP,

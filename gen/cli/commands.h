@@ -28,6 +28,7 @@ typedef enum FlagBit {
     FLAG_REPORTS = 1 << 20, /* the other flags that verify and merge share */
     FLAG_SWEEP = 1 << 21,   /* those of verify's workers and shards */
     FLAG_SURVEY = 1 << 22,
+    FLAG_PYTHON = 1 << 23,
 } FlagBit;
 
 typedef struct Flag {

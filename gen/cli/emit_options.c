@@ -12,6 +12,9 @@ static const char *vendor_command(const Invocation *invocation, const char *comm
     quote_shell_flag(&text, "ckgen", command);
     quote_shell_word(&text, config[0] == '-' ? files_join(invocation->arena, ".", config) : config);
     quote_shell_word(&text, "--vendor");
+    if (invocation->python) {
+        quote_shell_word(&text, "--python");
+    }
     quote_shell_flag(&text, "-o", cli_output_folder(invocation));
     quote_shell_flag(&text, "--arch", invocation->arch);
     quote_shell_flag(&text, "--op", invocation->operation);
@@ -26,11 +29,17 @@ bool cli_emit_options(const Invocation *invocation, const char *command, EmitOpt
         .claims = invocation->claims,
         .check = invocation->check,
         .vendor_command = invocation->vendor ? vendor_command(invocation, command) : NULL,
+        .python = invocation->python,
         .depfile = invocation->depfile,
         .program = access(program, F_OK) == 0 ? program : NULL,
     };
     if (invocation->check && invocation->depfile) {
         diag_error(invocation->diag, NOWHERE, "--check writes nothing, so it takes no --depfile");
+        return false;
+    }
+    if (invocation->python && !invocation->vendor) {
+        diag_error(invocation->diag, NOWHERE,
+                   "--python needs --vendor; without both, ckgen.load() reads the folder");
         return false;
     }
     return true;

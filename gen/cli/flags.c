@@ -172,6 +172,8 @@ const Flag cli_flags[] = {
      SWITCH(check)},
     {FLAG_VENDOR, "--vendor", NULL, NULL, "write a folder for a repository, which builds alone",
      SWITCH(vendor)},
+    {FLAG_PYTHON, "--python", NULL, NULL, "with --vendor, make the folder a Python package too",
+     SWITCH(python)},
     {FLAG_KERNEL, "--kernel", NULL, "NAME", "only this kernel", TEXT(kernel)},
     {FLAG_WITH, "--with", NULL, "WORDS", "the rest of --shape's call, such as 'batch=3 a.ld=72'",
      WORDS(with)},

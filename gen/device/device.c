@@ -56,10 +56,10 @@ static ckrt_status open_gpu(const Target *target, Device *device) {
                     : ckrt_fail(CKRT_NO_DEVICE, "no %s GPU: %s", target->name, ckrt_last_error());
 }
 
-/* In a build folder or above ckfit's, or an installation that may have moved, or else where the
- * loader looks. */
+/* In a build folder or above ckfit's, in an installation that may have moved, in the Python
+ * package, or else where the loader looks. */
 const char *device_find_simulator(Arena *arena, const char *program) {
-    static const char *const folders[] = {"runtime/sim", "../runtime/sim", ("../" CKGEN_LIBDIR)};
+    static const char *const folders[] = {"runtime/sim", "../runtime/sim", ("../" CKGEN_LIBDIR), "."};
     const char *named = getenv("CKGEN_SIM");
     if (named && named[0]) {
         return named;

@@ -2,6 +2,7 @@
 #include "emit/library.h"
 
 #include "base/files.h"
+#include "emit/binding.h"
 #include "emit/emitter.h"
 #include "emit/host/host.h"
 #include "emit/host/literal.h"
@@ -202,6 +203,7 @@ static void write_files(Emitter *emitter) {
     }
     emitter_write(emitter, header, "tail", emitter_globals(emitter));
     manifests_write(emitter);
+    binding_write(emitter);
 }
 
 static void write_vendor_files(Emitter *emitter) {

@@ -19,6 +19,7 @@ typedef struct EmitOptions {
     bool check;     /* writes nothing, and reports the files that are out of date */
     /* The command line. If it is given, the folder also gets its own ckrt, licence and README. */
     const char *vendor_command;
+    bool python; /* A vendored folder also gets its own binding. */
     const char *depfile;
     const char *program; /* ckgen's path, for the depfile */
 } EmitOptions;

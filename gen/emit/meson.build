@@ -9,11 +9,19 @@ gen_sources += custom_target('runtime_files',
   output: 'runtime_files.c',
   command: [embed, '@OUTPUT@', 'emit/host/vendor.h', 'emit_runtime_files', 'runtime/', '@INPUT@'])
 
+gen_sources += custom_target('binding_files',
+  input: binding_files,
+  output: 'binding_files.c',
+  command: [embed, '@OUTPUT@', 'emit/binding.h', 'emit_binding_files', 'binding/', '@INPUT@'])
+
 gen_sources += files(
+  'binding.c',
   'claims.c',
   'depfile.c',
   'emitter.c',
+  'host/arithmetic.c',
   'host/host.c',
+  'host/interface.c',
   'host/literal.c',
   'host/table.c',
   'host/vendor.c',
