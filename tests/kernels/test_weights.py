@@ -24,8 +24,8 @@ def pack(values: Array, order: tuple[int, ...]) -> Array:
 def checkpoint(form: str, q: Array, z: Array) -> tuple[Array, Array]:
     if form == "awq":
         return pack(q, (0, 2, 4, 6, 1, 3, 5, 7)), pack(z, (0, 2, 4, 6, 1, 3, 5, 7))
-    stored = (z - 1) % 16 if form == "gptq" else z
-    return pack(q.T, tuple(range(8))).T, pack(stored, tuple(range(8)))
+    zeros = pack(z, tuple(range(8))) - np.int32(0x11111111 * (form == "gptq"))
+    return pack(q.T, tuple(range(8))).T, zeros
 
 
 class Weights(Fixture):

@@ -7,8 +7,16 @@ endif
 package_files = files(
   '__init__.py',
   '__main__.py',
+  'checkpoint.py',
+  'formats.py',
+  'layers.py',
   'loading.py',
+  'models.py',
+  'modules.py',
+  'pretrained.py',
   'py.typed',
+  'sections.py',
+  'weight.py',
 ) + ckrt_public_headers
 
 wheel = get_option('wheel')
