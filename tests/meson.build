@@ -23,6 +23,7 @@ subdir('kernels')
 subdir('bench')
 subdir('survey')
 subdir('consumers')
+subdir('python')
 
 test('layers', find_program('test_layers.py'), args: '-v', suite: 'output')
 

@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Runs the checks that need an H100 or H200, which the tests cannot. It needs gcc, Meson and nvcc.
+# Runs the checks that need an H100 or H200, which the tests cannot. It needs gcc, Meson and nvcc,
+# and for the steps pytorch, eager and tokens a python3 with PyTorch, transformers and ml_dtypes.
 #
 #   tests/on_hopper.sh LOGS [STEP...]
 #
@@ -7,7 +8,7 @@
 set -uo pipefail
 
 if (($# == 0)); then
-    echo "usage: $0 LOGS [configs|repeats|draws|pytorch|survey|launch|speed|weights|layers|training]..." >&2
+    echo "usage: $0 LOGS [configs|repeats|draws|pytorch|eager|tokens|survey|launch|speed|weights|layers|training]..." >&2
     exit 2
 fi
 mkdir -p "$1" && logs=$(realpath "$1") && shift || exit 2
@@ -42,7 +43,20 @@ step_draws() {
 }
 
 step_pytorch() {
-    run pytorch tests/consumers/pytorch/run.sh
+    local name
+    for name in calls torch package checkpoints models; do
+        run "python_$name" tests/python/run.sh -m unittest -v "test_$name"
+    done
+}
+
+step_eager() {
+    run eager tests/python/run.sh bench_eager.py
+}
+
+step_tokens() {
+    run llama_tokens tests/python/run.sh bench_tokens.py llama
+    run qwen3_tokens tests/python/run.sh bench_tokens.py qwen3_moe
+    run llama_int4_tokens tests/python/run.sh bench_tokens.py llama --quantize int4
 }
 
 step_survey() {
@@ -87,12 +101,12 @@ step_training() {
 }
 
 steps=("$@")
-((${#steps[@]})) || steps=(configs repeats draws pytorch survey launch speed weights layers training)
+((${#steps[@]})) || steps=(configs repeats draws pytorch eager tokens survey launch speed weights layers training)
 for step in "${steps[@]}"; do
     declare -F "step_$step" >/dev/null || { echo "$0: there is no step '$step'" >&2 && exit 2; }
 done
 [[ -f build/build.ninja ]] || run setup meson setup build
-run build ninja -C build ckgen bench_driver
+run build ninja -C build ckgen bench_driver python
 ((status == 0)) || exit 3
 for step in "${steps[@]}"; do
     "step_$step"

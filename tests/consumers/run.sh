@@ -171,15 +171,6 @@ consume_threads() {
     done
 }
 
-# pytorch/run.sh needs a GPU. This tries the binding that it uses.
-consume_python() {
-    enter_project pytorch
-    sed -i 's/^shapes.*/shapes = 3 x 5 x 40/' layers.ini
-    "$build/ckgen" build layers.ini --arch gfx942 --vendor -o layers
-    cc -shared -fPIC layers/*.c -ldl -pthread -o liblayers.so
-    python3 simulated.py ./liblayers.so "$build/runtime/sim/libcksim.so"
-}
-
 # The workflow's own commands, as its runners would give them.
 consume_workflow() {
     use_installation "$build"

@@ -2,6 +2,7 @@
 
 import copy
 import json
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -14,16 +15,17 @@ from safetensors.torch import save_file
 
 # Later releases write neither 2:4 sparse weights nor reordered groups, and earlier ones cannot read MXFP4.
 IS_OLD = compressed_tensors.__version__.startswith("0.14.")
+Order = Callable[[int], Any]  # gives one of so many columns
 
 
-def observe(module: Any, reorder: bool) -> None:
+def observe(module: Any, reorder: Order | None) -> None:
     """Sets the scales from the weights' extremes, as the library's calibrators do."""
     settings, weight = module.quantization_scheme.weights, module.weight.detach()
     rows, columns = settings.block_structure or (1, settings.group_size or weight.shape[1])
     if settings.strategy == "tensor":
         rows, columns = weight.shape
     if reorder:
-        order = torch.randperm(weight.shape[1])
+        order = reorder(weight.shape[1])
         module.weight_g_idx.data = (order.argsort() // columns).int()
         weight = weight[:, order]
     blocks = weight.unflatten(1, (-1, columns)).unflatten(0, (-1, rows))
@@ -38,7 +40,7 @@ def observe(module: Any, reorder: bool) -> None:
 
 @torch.compiler.set_stance("force_eager")  # type: ignore[misc]
 def write(
-    model: Any, folder: Path, scheme: Any, sparsity: Any = None, reorder: bool = False
+    model: Any, folder: Path, scheme: Any, sparsity: Any = None, reorder: Order | None = None
 ) -> dict[str, Any]:
     """`scheme` is a preset's name, or its settings. Returns each quantised layer's weights."""
     model = copy.deepcopy(model)

@@ -22,10 +22,9 @@ class StandIn:
         self.workspace = 0x7000_0000_0000
         self.events: list[tuple[object, ...]] = []
 
-    def last_launch_has(self, word: int) -> bool:
-        """Whether the mock's record of the last launch, with its stream and argument, holds this."""
-        record = ctypes.string_at(self.driver.mock_thread(), 1024)
-        return word.to_bytes(8, "little") in record
+    def last_launch(self) -> list[int]:
+        """Gives the words of the mock's record, which has the stream and the kernel's argument."""
+        return list((ctypes.c_uint64 * 128).from_address(self.driver.mock_thread()))
 
     def allocate(self, size: int, stream: int) -> int:
         self.events.append(("allocate", self.current, stream))

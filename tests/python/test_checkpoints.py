@@ -1,5 +1,7 @@
 """Checkpoints that compressed-tensors and transformers write, against their own dequantised weights."""
 
+import copy
+import functools
 import importlib.util
 import json
 import tempfile
@@ -20,6 +22,7 @@ HAS_COMPRESSOR = importlib.util.find_spec("compressed_tensors") is not None
 if HAS_COMPRESSOR:
     import compressing
 
+PROJECTIONS = ("gate_proj", "up_proj", "down_proj")
 BF16 = 2**-8  # Where a library gives its weights in bf16, they are within this of the true ones.
 FP8_INPUTS = 2**-3  # Each of a layer's four inputs is rounded by up to 2^-4.
 
@@ -44,12 +47,33 @@ def stored_state(model):
     return load_file(folder / "model.safetensors")
 
 
+def fill_experts(model, weights, prefix, names):
+    gate, up, down = (torch.stack([weights[f"{prefix}.{e}.{name}"] for e in (0, 1)]) for name in names)
+    experts = model.model.layers[0].mlp.experts
+    experts.gate_up_proj.data, experts.down_proj.data = torch.cat([gate, up], 1), down
+
+
 @unittest.skipUnless(HAS_COMPRESSOR, "compressed-tensors is not installed")
 class CompressedTensors(unittest.TestCase):
     def check(self, scheme, bound=2**-5, rtol=BF16, model=None, **options):
         model, folder = model or tiny.make("llama"), new_folder()
         weights = compressing.write(model, folder, scheme, **options)
         return tiny.check_checkpoint(folder, model, weights, rtol, bound).model.layers[0]
+
+    def check_experts(self, scheme, bound=2**-5, rtol=BF16, **options):
+        """The library takes each expert's projections as linear layers, as checkpoints have them."""
+        model, folder = tiny.make("qwen3_moe", moe_intermediate_size=64, **tiny.EXPERTS), new_folder()
+        apart, experts = copy.deepcopy(model), model.model.layers[0].mlp.experts
+        apart.model.layers[0].mlp.experts = torch.nn.ModuleList()
+        for both, down in zip(experts.gate_up_proj.data, experts.down_proj.data, strict=True):
+            expert = torch.nn.ModuleDict()
+            for name, values in zip(PROJECTIONS, (*both.chunk(2), down), strict=True):
+                expert[name] = torch.nn.Linear(*values.shape[::-1], bias=False)
+                expert[name].weight.data = values.clone()
+            apart.model.layers[0].mlp.experts.append(expert)
+        weights = compressing.write(apart, folder, scheme, **options)
+        fill_experts(model, weights, "model.layers.0.mlp.experts", PROJECTIONS)
+        tiny.check_checkpoint(folder, model, weights, rtol, bound)
 
     def test_int4_with_zero_points(self):
         layer = self.check({"weights": {"num_bits": 4, "group_size": 64, "symmetric": False}})
@@ -58,8 +82,8 @@ class CompressedTensors(unittest.TestCase):
     def test_int8_weights_and_inputs(self):
         self.assertIsNotNone(self.check("W8A8", bound=2**-4).self_attn.q_proj.quantize)
 
-    def test_nvfp4(self):
-        self.check("NVFP4A16", rtol=2 * BF16)
+    def test_nvfp4_with_experts(self):
+        self.check_experts("NVFP4A16", rtol=2 * BF16)
 
     if HAS_COMPRESSOR and not compressing.IS_OLD:
 
@@ -68,11 +92,18 @@ class CompressedTensors(unittest.TestCase):
                 with self.subTest(scheme):
                     self.check(scheme, bound=FP8_INPUTS if scheme.startswith("FP8") else 2**-5)
 
+        def test_other_schemes_with_experts(self):
+            self.check("NVFP4A16", rtol=2 * BF16)
+            self.check_experts("FP8_DYNAMIC", FP8_INPUTS)
+            self.check_experts({"weights": {"num_bits": 4, "group_size": 64, "symmetric": False}})
+            self.check_experts({"weights": {"num_bits": 8, "strategy": "channel", "symmetric": False}})
+
     else:
 
         def test_int4_with_reordered_groups(self):
             scheme = {"weights": {"num_bits": 4, "group_size": 32, "actorder": "group"}}
-            self.assertIn("k_index", self.check(scheme, reorder=True).mlp.up_proj.fields)
+            self.assertIn("k_index", self.check(scheme, reorder=torch.randperm).mlp.up_proj.fields)
+            self.check_experts(scheme, reorder=functools.cache(torch.randperm))
 
         def test_2_of_4_with_a_bitmask(self):
             model = tiny.make("llama")
@@ -102,9 +133,7 @@ class Transformers(unittest.TestCase):
     def test_block_fp8_with_experts(self):
         model = tiny.make("mixtral", **tiny.EXPERTS, hidden_size=256, initializer_range=0.05)
         folder, weights = self.block_fp8(model)
-        experts, prefix = model.model.layers[0].mlp.experts, "model.layers.0.block_sparse_moe.experts"
-        w1, w3, w2 = (torch.stack([weights[f"{prefix}.{e}.w{i}"] for e in (0, 1)]) for i in (1, 3, 2))
-        experts.gate_up_proj.data, experts.down_proj.data = torch.cat([w1, w3], 1), w2
+        fill_experts(model, weights, "model.layers.0.block_sparse_moe.experts", ("w1", "w3", "w2"))
         layer = tiny.check_checkpoint(folder, model, weights, 0, FP8_INPUTS).model.layers[0]
         if not ON_GPU:
             self.assertEqual(layer.mlp.experts.down_proj.dtype, torch.float8_e4m3fnuz)

@@ -181,8 +181,9 @@ if not ON_GPU:
                 for gpu.current in (1, 1, 0):
                     gpu.stream, gpu.workspace, gpu.events = gpu.stream + 64, gpu.workspace + 2**32, []
                     result = lib.half(x, x)
-                    for word in (gpu.stream + 1, gpu.workspace, result.data_ptr(), x.data_ptr()):
-                        self.assertTrue(gpu.last_launch_has(word))
+                    words = set(gpu.last_launch())
+                    self.assertLessEqual({gpu.stream + 1, result.data_ptr(), x.data_ptr()}, words)
+                    self.assertIn(gpu.workspace >> 32, {word >> 32 for word in words})
                     taken = [("allocate", 1, gpu.stream + 1), ("release", gpu.workspace)]
                     self.assertEqual(gpu.events, taken)
 

@@ -1,6 +1,8 @@
 """Checkpoints that GPTQModel and AutoAWQ write. `./dev models` installs those, and runs this."""
 
+import contextlib
 import copy
+import os
 import tempfile
 import unittest
 from pathlib import Path
@@ -14,6 +16,7 @@ from awq.modules.linear import WQLinear_GEMM
 from awq.utils.packing_utils import dequantize_gemm
 from harness import SCRATCH
 
+os.environ.setdefault("GPTQMODEL_CPU_WORKERS", "2")  # It does not start with fewer.
 F16 = 2**-10  # Each library gives its weights in f16.
 
 
@@ -29,6 +32,9 @@ def make(kind="llama", **changes):
 
 
 class Gptq(unittest.TestCase):
+    def setUp(self):
+        self.enterContext(contextlib.chdir(SCRATCH))  # GPTQModel leaves its logs where it runs.
+
     def check(self, **settings):
         model, plain, folder = make(), new_folder(), new_folder()
         model.save_pretrained(plain)
@@ -60,7 +66,7 @@ class Gptq(unittest.TestCase):
         self.check(group_size=64, sym=False, desc_act=True, act_group_aware=False, format="gptq_v2")
 
     def test_eight_bits_and_one_group(self):
-        self.check(bits=8, group_size=-1, sym=False)
+        self.check(bits=8, group_size=-1, sym=False, act_group_aware=False)
 
 
 class Awq(unittest.TestCase):

@@ -63,6 +63,10 @@ class Weight:
     def rows(self) -> int:
         return int(self.values.shape[-1 if self.transposed else -2])
 
+    @property
+    def scale_dtype(self) -> torch.dtype | None:
+        return None if self.scale is None else self.scale.dtype
+
     def _spread(self, blocks: Tensor) -> Tensor:
         rows, columns = self.block
         blocks = blocks.repeat_interleave(rows, -2)[..., : self.rows, :]
@@ -111,6 +115,7 @@ class Weight:
         return dataclasses.replace(self, type="e4m3fnuz", values=values, scale=scale)
 
     def _with(self, block_rows: int, keeps_factor: bool) -> "Weight":
+        """Gives the same weights in smaller blocks. Unless it is kept, the factor goes into f32 scales."""
         if self.scale is None:
             return self
         scale, factor = self.scale, self.factor
@@ -133,9 +138,8 @@ def as_bits(join: Callable[[list[Tensor]], Tensor], tensors: list[Tensor]) -> Te
 
 def same_form(weights: Sequence[Weight]) -> bool:
     def form(weight: Weight) -> tuple[object, ...]:
-        scale = None if weight.scale is None else weight.scale.dtype
         flags = weight.sparse, weight.quantizes_input, weight.transposed
-        return weight.type, weight.values.shape, weight.block, scale, flags
+        return weight.type, weight.values.shape, weight.block, flags
 
     return all(form(weight) == form(weights[0]) for weight in weights)
 
@@ -150,7 +154,7 @@ def join(weights: Sequence[Weight], axis: int | None) -> Weight:
     """Joins weights of the same form: along N, which is -2, or with None along a new first axis."""
     first = weights[0]
     block_rows = first.block[0] if axis is None else math.gcd(first.block[0], first.rows)
-    keeps_factor = all(weight.factor == first.factor for weight in weights)
+    keeps_factor = len({(each.factor, each.scale_dtype) for each in weights}) == 1
     weights = [weight._with(block_rows, keeps_factor) for weight in weights]
 
     def joined(name: str, along: int | None, blank: Callable[[Tensor], Tensor]) -> Tensor | None:
@@ -192,7 +196,7 @@ def alike(weights: Sequence[Weight]) -> list[Weight]:
         return [dataclasses.replace(weight, sparse=sparse) for weight in weights]
     block_rows = math.gcd(*(weight.block[0] for weight in weights))
     block_columns = max(weight.block[1] for weight in weights)
-    keep_factors = len({getattr(weight.scale, "dtype", None) for weight in weights}) == 1
+    keep_factors = len({weight.scale_dtype for weight in weights}) == 1
     results = []
     for weight in (each._with(block_rows, keep_factors) for each in weights):
         changes: dict[str, Any] = {"sparse": all(each.sparse for each in weights)}
