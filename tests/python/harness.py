@@ -12,7 +12,7 @@ import torch
 HERE = Path(__file__).resolve().parent
 ON_GPU = torch.cuda.is_available() and not os.environ.get("CKGEN_SIMULATE")
 DEVICE = "cuda" if ON_GPU else "cpu"
-SIMULATE = None if ON_GPU else "gfx942"
+SIMULATE = None if ON_GPU else os.environ.get("CKGEN_SIMULATE") or "gfx942"
 ARCHS = "gfx90a, gfx942, gfx950, sm_80, sm_90a"
 # Under cksim one kernel and the fallback will do, which keeps compiling short. A GPU has to meet its fast ones.
 KEYS = {"max_kernels": 4 if ON_GPU else 2}

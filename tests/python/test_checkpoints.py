@@ -13,7 +13,7 @@ import ckgen
 import tiny
 import torch
 import transformers
-from harness import DEVICE, ON_GPU, SCRATCH, error_of, normal
+from harness import DEVICE, SCRATCH, SIMULATE, error_of, normal
 from safetensors.torch import load_file, save_file
 from transformers.integrations.finegrained_fp8 import Fp8Dequantize, Fp8Quantize
 from transformers.integrations.mxfp4 import convert_moe_packed_tensors
@@ -135,7 +135,7 @@ class Transformers(unittest.TestCase):
         folder, weights = self.block_fp8(model)
         fill_experts(model, weights, "model.layers.0.block_sparse_moe.experts", ("w1", "w3", "w2"))
         layer = tiny.check_checkpoint(folder, model, weights, 0, FP8_INPUTS).model.layers[0]
-        if not ON_GPU:
+        if SIMULATE == "gfx942":
             self.assertEqual(layer.mlp.experts.down_proj.dtype, torch.float8_e4m3fnuz)
 
     def test_conversion_for_gfx942_changes_no_value(self):

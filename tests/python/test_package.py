@@ -20,7 +20,8 @@ from ckgen.loading import HOME, PROGRAM
 from harness import DEVICE, ON_GPU, SCRATCH, SIMULATE, assert_exact, integers, library, write_config
 from stand_in import StandIn
 
-TEXT = "[gemm.half]\ntype = f16\nsplit_k = 2\nfallback = no\nmax_kernels = 1\n"
+KERNELS = "max_kernels = 2" if ON_GPU else "fallback = no\nmax_kernels = 1"
+TEXT = f"[gemm.half]\ntype = f16\nsplit_k = 2\n{KERNELS}\n"
 CONFIG = write_config("small", TEXT)
 SCRIPT = """
 import sys, torch

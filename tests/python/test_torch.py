@@ -49,6 +49,7 @@ class Ops(Base):
             (lib.fused, *leaves(normal(3, 32), normal(8, 32), normal(8), normal(3), normal(3, 4)), 0.5),
             (lib.columns, *leaves(*(normal(*s, dtype=half) for s in ((8, 3), (8, 5), (3,)))), 2.0),
             (lib.groups, x, *leaves(normal(2, 8, 32)), i32(1, 2), normal(8), x[:, 0].float(), x[:, :8]),
+            (lib.depths, *leaves(normal(4, 8), normal(4, 16)), i32(3, 1)),
             (lib.int4, x, packed, normal(8, 1)),
             (lib.experts, *leaves(x_), ids, weights, *rest),
             (lib.experts.route, normal(4, 3), "sigmoid"),
@@ -58,7 +59,7 @@ class Ops(Base):
                 torch.library.opcheck(*self.recorded(function, *arguments))
         # PyTorch's check of the schema cannot compare tensors of fp8.
         others = ("test_autograd_registration", "test_faketensor", "test_aot_dispatch_dynamic")
-        torch.library.opcheck(*self.recorded(lib.fp8.quantize_a, x), test_utils=others[:2])
+        torch.library.opcheck(*self.recorded(lib.fp8.quantize_a, x), test_utils=others)
 
     def test_a_whole_graph_compiles_for_any_count_of_rows(self):
         lib, (_, _, _, w1, w2, bias) = self.lib, layer_inputs()
@@ -138,6 +139,21 @@ class Gradients(Base):
         factors = normal(6, dtype=torch.float32)
         inputs = normal(4, 16), normal(3, 8, 16), normal(3, 8), factors, normal(7, 8), normal(7, 8)
         self.compare(ours, theirs, *inputs)
+
+    def test_groups_along_k(self):
+        def theirs(a, b):
+            c = torch.stack([a[start:end].T @ b[start:end] for start, end in ((0, 3), (3, 3), (3, 8))])
+            return c, c.sum(2), c.abs().amax((1, 2))
+
+        self.compare(lambda a, b: self.lib.depths(a, b, i32(3, 0, 5)), theirs, normal(9, 8), normal(9, 16))
+
+    def test_totals_of_groups(self):
+        def theirs(x, w):
+            parts = [x[start:end] @ w[i].T for i, (start, end) in enumerate(((0, 2), (2, 2), (2, 5)))]
+            c = functional.pad(torch.cat(parts).relu(), (0, 0, 0, 1))
+            return c, torch.stack([part.sum(0) for part in parts]), c.sum(1), c.amax()
+
+        self.compare(lambda x, w: self.lib.totals(x, w, i32(2, 0, 3)), theirs, normal(6, 16), normal(3, 8, 16))
 
     def test_a_layer(self):
         x, ids, weights, w1, w2, bias = layer_inputs()

@@ -37,8 +37,6 @@ def pull_back(caller: Caller, grads: list[Any], wanted: list[int], *flat: Any) -
     def forward(*primals: torch.Tensor) -> dict[str, torch.Tensor]:
         values = tensors | dict(zip(names, primals, strict=True)) | scalars
         results = compute(call, values, {name: grad.shape for name, grad in given.items()})
-        if lacking := given.keys() - results.keys():
-            raise NotImplementedError(f"{call.name}: {min(lacking)} has no gradient; detach it")
         return {name: results[name].to(grad.dtype) for name, grad in given.items()}
 
     _, transposed = torch.func.vjp(forward, *(tensors[name] for name in names))

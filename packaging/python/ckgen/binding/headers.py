@@ -41,7 +41,10 @@ class Headers:
         self._text = text
 
     def evaluate(self, text: str, names: dict[str, int] | None = None) -> int:
-        """Gives a sum of numbers and constants, as generated code spells one."""
+        """Takes numbers and constants, joined by + and <<."""
+        if " << " in text:
+            value, _, shift = text.rpartition(" << ")
+            return self.evaluate(value, names) << self.evaluate(shift, names)
         known = self.constants | names if names else self.constants
         return sum(known[term] if term in known else int(term, 0) for term in text.split(" + "))
 

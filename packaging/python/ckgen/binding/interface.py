@@ -102,7 +102,8 @@ class Step:
 
     terms: tuple[str, ...]
     gate: str | None = None  # halves or interleaved
-    saves: str | None = None
+    saves: str | None = None  # the output that gets its value
+    total: str | None = None  # or the sums of its rows or columns, or its amax
 
 
 @dataclass(frozen=True)

@@ -29,6 +29,11 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     "gelu": functional.gelu,
     "gelu_tanh": lambda x: functional.gelu(x, approximate="tanh"),
 }  # The others have PyTorch's names.
+TOTALS: dict[str, Callable[[torch.Tensor], torch.Tensor]] = {
+    "rows": lambda x: x.sum(-1, keepdim=True),
+    "columns": lambda x: x.sum(-2, keepdim=True),
+    "amax": lambda x: functional.pad(x.abs().flatten(-2), (0, 1)).amax(-1),
+}
 
 
 class Unevaluated(torch.autograd.Function):  # type: ignore[misc]
@@ -56,7 +61,8 @@ class Unevaluated(torch.autograd.Function):  # type: ignore[misc]
 
 def only_adds(step: Step) -> bool:
     """Whether no gradient depends on the value that the step is given."""
-    return not step.terms or [term.split()[0] for term in step.terms] == ["value", "input", "+"]
+    words = [term.split()[0] for term in step.terms]
+    return step.total != "amax" and words in ([], ["value", "input", "+"])
 
 
 def evaluate(step: Step, x: torch.Tensor, inputs: Values) -> torch.Tensor:
@@ -93,7 +99,7 @@ def multiply(product: Product, inputs: Values, needs_value: bool = False) -> Res
     for step in product.steps:
         x = evaluate(step, x, inputs)
         if step.saves:
-            results[step.saves] = x
+            results[step.saves] = TOTALS[step.total](x) if step.total else x
     return results | {product.c: x}
 
 
@@ -110,8 +116,13 @@ def upright(tensor: Tensor, value: torch.Tensor) -> torch.Tensor:
     return value.mT if letters in ("nm", "km", "kn") else value
 
 
-def of_group(tensor: Tensor, value: torch.Tensor, count: int) -> Sequence[torch.Tensor]:
-    return value.unbind() if value.dim() > 2 and tensor.form != "groups" else [value] * count
+def as_stored(tensor: Tensor, value: torch.Tensor) -> torch.Tensor:
+    """Undoes `upright`."""
+    return value.flatten(-2) if len(tensor.axes) == 1 else upright(tensor, value)
+
+
+def of_group(value: torch.Tensor, count: int) -> Sequence[torch.Tensor]:
+    return value.unbind() if value.dim() > 2 else [value] * count
 
 
 def stretches(counts: torch.Tensor) -> Iterator[tuple[int, int]]:
@@ -128,10 +139,10 @@ def compute_groups(call: Call, values: Values, shapes: Mapping[str, Sequence[int
     (counts,) = (values[name] for name in tensors if tensors[name].form == "groups")
     shared = "k" if tensors[product.c].batched else "m"
     inputs = {name: values[name] for name in tensors if name in values and tensors[name].axes}
-    each = {name: of_group(tensors[name], value, len(counts)) for name, value in inputs.items()}
+    each = {name: of_group(value, len(counts)) for name, value in inputs.items()}
     indices = {axis.index for tensor in call.tensors for axis in tensor.axes} & inputs.keys()
     pieces: dict[str, list[torch.Tensor]] = {}
-    places = []
+    places: dict[str, list[torch.Tensor]] = {}
 
     def index_of(name: str) -> str | None:
         return next((axis.index for axis in tensors[name].axes if axis.index in indices), None)
@@ -147,14 +158,18 @@ def compute_groups(call: Call, values: Values, shapes: Mapping[str, Sequence[int
                 own[name] = own[name].index_select(-1 if shared == "k" else -2, picks.get(index_of(name), rows))
         for name, piece in multiply(product, {**values, **own}).items():
             pieces.setdefault(name, []).append(piece)
-        places.append(picks.get(index_of(product.c), rows))
-    if shared == "k":
-        return {name: torch.stack(pieces[name]) for name in pieces}
+            places.setdefault(name, []).append(picks.get(index_of(name), rows))
     results = {}
-    for name in shapes.keys() & pieces.keys():
-        zeros = upright(tensors[name], pieces[name][0].new_zeros(shapes[name]))
-        old = inputs[name].float() if name in inputs else zeros
-        results[name] = old.index_copy(0, torch.cat(places), torch.cat(pieces[name]))
+    for name, shape in shapes.items():
+        tensor = tensors[name]
+        if tensor.batched:
+            results[name] = torch.stack(pieces[name])
+        elif not tensor.axes:
+            results[name] = torch.stack(pieces[name]).amax()
+        else:
+            zeros = upright(tensor, pieces[name][0].new_zeros(shape))
+            old = inputs[name].float() if name in inputs else zeros
+            results[name] = old.index_copy(0, torch.cat(places[name]), torch.cat(pieces[name]))
     return results
 
 
@@ -204,7 +219,4 @@ def compute(call: Call, given: Values, shapes: Mapping[str, Sequence[int]]) -> R
     if is_layer(call):
         return compute_layer(call, values)
     results = compute_groups(call, values, shapes) if call.grouped else multiply(call.products[0], values)
-    return {
-        name: upright(tensors[name], results[name]).expand(shapes[name])
-        for name in shapes.keys() & results.keys()
-    }
+    return {name: as_stored(tensors[name], results[name]).expand(shapes[name]) for name in shapes}
