@@ -59,7 +59,8 @@ static ckrt_status open_gpu(const Target *target, Device *device) {
 /* In a build folder or above ckfit's, in an installation that may have moved, in the Python
  * package, or else where the loader looks. */
 const char *device_find_simulator(Arena *arena, const char *program) {
-    static const char *const folders[] = {"runtime/sim", "../runtime/sim", ("../" CKGEN_LIBDIR), "."};
+    static const char *const folders[] = {"runtime/sim", "../runtime/sim", ("../" CKGEN_LIBDIR),
+                                          "."};
     const char *named = getenv("CKGEN_SIM");
     if (named && named[0]) {
         return named;

@@ -2,6 +2,7 @@
 
 #include "emit/host/host.h"
 #include "emit/host/interface.h"
+#include "emit/json_file.h"
 #include "template/value_json.h"
 
 #include <inttypes.h>
@@ -12,21 +13,7 @@ enum { BINDING_VERSION = 1 };
 
 #define PYTHON_TEMPLATE "host/python.tpl"
 
-typedef struct Writer {
-    Emitter *emitter;
-    Arena *scratch;
-    OutputFile *file;
-    Text text;
-    Json json;
-} Writer;
-
-static void flush(Writer *writer) {
-    output_append(writer->file, writer->text.bytes, writer->text.size);
-    text_clear(&writer->text);
-    arena_reset(writer->scratch);
-}
-
-static void add_code(Writer *writer, size_t t, size_t k) {
+static void add_code(JsonFile *writer, size_t t, size_t k) {
     const KernelPaths paths = emitter_kernel_paths(writer->emitter, t, k);
     const EmitObject *object = emitter_object(writer->emitter, t, k);
     const ckrt_digest digest = ckrt_sha256(object->bytes, object->size);
@@ -37,14 +24,14 @@ static void add_code(Writer *writer, size_t t, size_t k) {
     /* PTX has no bare copy, so it is read from the C that embeds it. */
     json_string(&writer->json, "literals",
                 paths.code_part ? paths.code_part
-                : object->ptx
-                    ? arena_format(writer->scratch, "%s_code.c", writer->emitter->plan->table.name)
-                    : NULL);
+                : object->ptx   ? arena_format(&writer->emitter->scratch, "%s_code.c",
+                                               writer->emitter->plan->table.name)
+                                : NULL);
 }
 
-static void add_kernel(Writer *writer, size_t t, size_t k) {
+static void add_kernel(JsonFile *writer, size_t t, size_t k) {
     const TargetPlan *target = &writer->emitter->plan->targets[t];
-    Arena *scratch = writer->scratch;
+    Arena *scratch = &writer->emitter->scratch;
     Value *globals = value_record(scratch);
     if (k < target->kernel_count) {
         const Plan *plan = plan_kernel(scratch, target, k);
@@ -59,35 +46,35 @@ static void add_kernel(Writer *writer, size_t t, size_t k) {
     add_code(writer, t, k);
     value_write_field(&writer->json, "row", globals, "kernel");
     json_end_object(&writer->json);
-    flush(writer);
+    json_file_flush(writer);
 }
 
-static void add_operation(Writer *writer, const TargetPlan *target, size_t index) {
+static void add_operation(JsonFile *writer, const TargetPlan *target, size_t index) {
     const ckrt_operation *row = &target->table->operations[index];
     Json *json = &writer->json;
-    Value *globals = value_record(writer->scratch);
-    host_operation(writer->scratch, target, row, globals);
+    Value *globals = value_record(&writer->emitter->scratch);
+    host_operation(&writer->emitter->scratch, target, row, globals);
     json_begin_object(json, NULL);
     value_write_field(json, "row", globals, "operation");
     json_begin_array(json, "picks");
     for (uint32_t p = 0; p < row->pick_count; ++p) {
-        globals = value_record(writer->scratch);
-        host_pick(writer->scratch, target, &row->picks[p], globals);
+        globals = value_record(&writer->emitter->scratch);
+        host_pick(&writer->emitter->scratch, target, &row->picks[p], globals);
         value_write_field(json, NULL, globals, "members");
-        flush(writer);
+        json_file_flush(writer);
     }
     json_end_array(json);
     json_begin_array(json, "calls");
-    const Calls calls = interface_calls(writer->scratch, target, index);
+    const Calls calls = interface_calls(&writer->emitter->scratch, target, index);
     for (size_t i = 0; i < calls.count; ++i) {
         value_write_json(json, NULL, calls.calls[i]);
     }
     json_end_array(json);
     json_end_object(json);
-    flush(writer);
+    json_file_flush(writer);
 }
 
-static void add_target(Writer *writer, size_t t) {
+static void add_target(JsonFile *writer, size_t t) {
     const TargetPlan *target = &writer->emitter->plan->targets[t];
     Json *json = &writer->json;
     json_begin_object(json, NULL);
@@ -109,11 +96,9 @@ static void add_target(Writer *writer, size_t t) {
 static void write_description(Emitter *emitter) {
     const LibraryPlan *plan = emitter->plan;
     const char *path = arena_format(&emitter->arena, "%s.binding.json", plan->table.name);
-    Writer writer = {.emitter = emitter,
-                     .scratch = &emitter->scratch,
-                     .file = output_open(emitter->output, path)};
+    JsonFile writer;
+    json_file_open(&writer, emitter, path);
     Json *json = &writer.json;
-    json->out = &writer.text;
     json_begin_object(json, NULL);
     json_string(json, "format", "ckgen-binding");
     json_int(json, "version", BINDING_VERSION);
@@ -127,9 +112,7 @@ static void write_description(Emitter *emitter) {
     }
     json_end_array(json);
     json_end_object(json);
-    flush(&writer);
-    output_close(writer.file);
-    text_free(&writer.text);
+    json_file_close(&writer);
 }
 
 static void put_python(Emitter *emitter, const char *macro, const char *path,

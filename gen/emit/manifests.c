@@ -1,25 +1,14 @@
 #include "emit/manifests.h"
 
+#include "emit/json_file.h"
+
 #include <string.h>
-
-typedef struct Writer {
-    Emitter *emitter;
-    OutputFile *file;
-    Text text;
-    Json json;
-} Writer;
-
-static void flush(Writer *writer) {
-    output_append(writer->file, writer->text.bytes, writer->text.size);
-    text_clear(&writer->text);
-    arena_reset(&writer->emitter->scratch);
-}
 
 static ManifestPlace place_of(const char *bare, const char *part) {
     return (ManifestPlace){.path = bare ? bare : part, .is_literal = !bare};
 }
 
-static void add_kernel(Writer *writer, size_t t, size_t k) {
+static void add_kernel(JsonFile *writer, size_t t, size_t k) {
     Emitter *emitter = writer->emitter;
     const TargetPlan *target = &emitter->plan->targets[t];
     const KernelPaths paths = emitter_kernel_paths(emitter, t, k);
@@ -32,22 +21,22 @@ static void add_kernel(Writer *writer, size_t t, size_t k) {
         .object_place = place_of(paths.object, paths.code_part),
     };
     manifest_add_kernel(&writer->json, &emitter->scratch, &kernel);
-    flush(writer);
+    json_file_flush(writer);
 }
 
-static void add_operation(Writer *writer, const TargetPlan *target, size_t index) {
+static void add_operation(JsonFile *writer, const TargetPlan *target, size_t index) {
     Arena *scratch = &writer->emitter->scratch;
     const OperationPlan *operation = &target->operations[index];
     manifest_begin_operation(&writer->json, target, operation);
     for (size_t s = 0; s < operation->skipped_count; ++s) {
         manifest_add_skipped(&writer->json, scratch, operation, &operation->skipped[s]);
-        flush(writer);
+        json_file_flush(writer);
     }
     manifest_end_operation(&writer->json, scratch, target, operation);
-    flush(writer);
+    json_file_flush(writer);
 }
 
-static void add_whole_target(Writer *writer, size_t t) {
+static void add_whole_target(JsonFile *writer, size_t t) {
     const TargetPlan *target = &writer->emitter->plan->targets[t];
     for (size_t k = 0; k < target->table->kernel_count; ++k) {
         if (k == target->kernel_count) {
@@ -61,7 +50,7 @@ static void add_whole_target(Writer *writer, size_t t) {
     }
 }
 
-static void add_helpers_of(Writer *writer, size_t t, const ckrt_operation *row) {
+static void add_helpers_of(JsonFile *writer, size_t t, const ckrt_operation *row) {
     uint32_t helpers[2 + CKRT_LAYER_HELPERS] = {
         row->prepare[CKRT_A].helper,
         /* A and B may be packed by the same kernel. */
@@ -79,7 +68,7 @@ static void add_helpers_of(Writer *writer, size_t t, const ckrt_operation *row) 
     }
 }
 
-static void add_one_operation(Writer *writer, size_t t, size_t index) {
+static void add_one_operation(JsonFile *writer, size_t t, size_t index) {
     const TargetPlan *target = &writer->emitter->plan->targets[t];
     const ckrt_operation *row = &target->table->operations[index];
     for (uint32_t k = 0; k < row->kernel_count; ++k) {
@@ -96,8 +85,8 @@ static void write_manifest(Emitter *emitter, const char *path, const size_t *ope
         return;
     }
     const EmitBuilt *built = emitter->request->built;
-    Writer writer = {.emitter = emitter, .file = output_open(emitter->output, path)};
-    writer.json.out = &writer.text;
+    JsonFile writer;
+    json_file_open(&writer, emitter, path);
     manifest_begin(&writer.json, emitter->plan);
     for (size_t t = 0; t < emitter->plan->target_count; ++t) {
         manifest_begin_target(&writer.json, &emitter->plan->targets[t],
@@ -110,9 +99,7 @@ static void write_manifest(Emitter *emitter, const char *path, const size_t *ope
         manifest_end_target(&writer.json);
     }
     manifest_end(&writer.json);
-    flush(&writer);
-    output_close(writer.file);
-    text_free(&writer.text);
+    json_file_close(&writer);
 }
 
 void manifests_write(Emitter *emitter) {

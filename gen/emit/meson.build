@@ -25,6 +25,7 @@ gen_sources += files(
   'host/literal.c',
   'host/table.c',
   'host/vendor.c',
+  'json_file.c',
   'kernel/epilogue.c',
   'kernel/helper.c',
   'kernel/inputs.c',

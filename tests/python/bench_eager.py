@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
 """Times what an eager call costs the host, beside torch.nn.functional.linear.
 
-The target is a ratio of at most 1.5 on a GPU. With --mock there is none: the tensors are the CPU's, the
-driver only records, and what is left is the cost of the binding and of ckrt.
+The target is a ratio of at most 1.5 on a GPU. With --mock there is none: the tensors are the
+CPU's, the driver only records, and what is left is the cost of the binding and of ckrt.
 """
 
 import argparse
@@ -32,7 +32,9 @@ epilogue = bias
 """
 
 
-def microseconds(functions: list[Callable[..., Any]], arguments: list[Any], wait: Any) -> list[float]:
+def microseconds(
+    functions: list[Callable[..., Any]], arguments: list[Any], wait: Any
+) -> list[float]:
     """Each round starts on an idle GPU, and is too short to fill its queue."""
     times: list[list[float]] = [[] for _ in functions]
     for _ in range(ROUNDS):
@@ -52,8 +54,14 @@ def main() -> int:
     device, worst = "cpu" if mock else "cuda", 0.0
     with StandIn(mock).patches() if mock else contextlib.nullcontext(), torch.no_grad():
         lib = ckgen.load(write_config("eager", CONFIG))
-        print(f"{'the mock driver' if mock else torch.cuda.get_device_name()}, PyTorch {torch.__version__}")
-        for m, n, biased in ((1, 4096, False), (16, 1024, False), (256, 4096, False), (16, 4096, True)):
+        name = "the mock driver" if mock else torch.cuda.get_device_name()
+        print(f"{name}, PyTorch {torch.__version__}")
+        for m, n, biased in (
+            (1, 4096, False),
+            (16, 1024, False),
+            (256, 4096, False),
+            (16, 4096, True),
+        ):
             shapes = [(m, 4096), (n, 4096)] + [(n,)] * biased
             arguments = [torch.randn(shape, device=device).bfloat16() for shape in shapes]
             ours = lib.with_bias if biased else lib.linear

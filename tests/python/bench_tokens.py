@@ -49,7 +49,14 @@ class FullCache:
     """Has the keys and values of a context, whose last token is the one being decoded."""
 
     def __init__(self, config: Any, batch: int) -> None:
-        shape = config.num_hidden_layers, 2, batch, config.num_key_value_heads, CONTEXT, config.head_dim
+        shape = (
+            config.num_hidden_layers,
+            2,
+            batch,
+            config.num_key_value_heads,
+            CONTEXT,
+            config.head_dim,
+        )
         self.held = torch.zeros(shape, dtype=torch.bfloat16, device=DEVICE)
 
     def update(self, keys: Any, values: Any, layer: int, *_: Any) -> tuple[Any, Any]:
@@ -125,7 +132,8 @@ def main() -> int:
     sizes = sizes | {"num_hidden_layers": arguments.layers or sizes["num_hidden_layers"]}
     model, worst = make_model(arguments.model, sizes), float("inf")
     device = SIMULATE or torch.cuda.get_device_name()
-    print(f"{arguments.model}, {sizes['num_hidden_layers']} layers, {device}, PyTorch {torch.__version__}")
+    layers = model.config.num_hidden_layers
+    print(f"{arguments.model}, {layers} layers, {device}, PyTorch {torch.__version__}")
     with torch.no_grad():
         before = {row: measure_stock(model, *shape) for row, shape in rows.items()}
         ckgen.replace_layers(model, quantize=arguments.quantize, **options)

@@ -13,7 +13,7 @@ from compressed_tensors.quantization import QuantizationConfig, apply_quantizati
 from compressed_tensors.quantization.utils import calculate_qparams, generate_gparam
 from safetensors.torch import save_file
 
-# Later releases write neither 2:4 sparse weights nor reordered groups, and earlier ones cannot read MXFP4.
+# Later releases write neither 2:4 sparse weights nor reordered groups. This one cannot read MXFP4.
 IS_OLD = compressed_tensors.__version__.startswith("0.14.")
 Order = Callable[[int], Any]  # gives one of so many columns
 
@@ -45,8 +45,14 @@ def write(
     """`scheme` is a preset's name, or its settings. Returns each quantised layer's weights."""
     model = copy.deepcopy(model)
     if scheme:
-        group = {scheme: ["Linear"]} if isinstance(scheme, str) else {"all": {"targets": ["Linear"], **scheme}}
-        apply_quantization_config(model, QuantizationConfig(config_groups=group, ignore=["lm_head"]))
+        group: Any = (
+            {scheme: ["Linear"]}
+            if isinstance(scheme, str)
+            else {"all": {"targets": ["Linear"], **scheme}}
+        )
+        apply_quantization_config(
+            model, QuantizationConfig(config_groups=group, ignore=["lm_head"])
+        )
     for module in model.modules():
         if hasattr(module, "quantization_scheme"):
             observe(module, reorder)

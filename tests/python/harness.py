@@ -14,7 +14,7 @@ ON_GPU = torch.cuda.is_available() and not os.environ.get("CKGEN_SIMULATE")
 DEVICE = "cuda" if ON_GPU else "cpu"
 SIMULATE = None if ON_GPU else os.environ.get("CKGEN_SIMULATE") or "gfx942"
 ARCHS = "gfx90a, gfx942, gfx950, sm_80, sm_90a"
-# Under cksim one kernel and the fallback will do, which keeps compiling short. A GPU has to meet its fast ones.
+# Under cksim, one kernel and the fallback keep compiling short. A GPU should meet several.
 KEYS = {"max_kernels": 4 if ON_GPU else 2}
 
 folder = tempfile.TemporaryDirectory(prefix="ckgen-test-")

@@ -74,8 +74,9 @@ def main() -> None:
         options = {"simulate": SIMULATE, "tokens": "1..16"}
         text, error, usual = compare(model, tokens, quantize, arguments.tokens, options)
         print(
-            f"{quantize or 'bf16'}: the reference's text, {tokenizer.decode(text)!r}. The logits are "
-            f"off by {error:.2%}, and PyTorch's by {usual:.2%}. It took {time.monotonic() - start:.0f} s"
+            f"{quantize or 'bf16'}: the reference's text, {tokenizer.decode(text)!r}. "
+            f"The logits are off by {error:.2%}, and PyTorch's by {usual:.2%}. "
+            f"It took {time.monotonic() - start:.0f} s"
         )
 
 

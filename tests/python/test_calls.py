@@ -124,7 +124,9 @@ class Results(Base):
         for packed in (self.lib.int4.pack_b(stored), ckgen.Packed(**torch.load(saved)).to(DEVICE)):
             for _ in range(8):
                 scale, zero = (any_view(integers(20, 3, most=2), draw) for _ in range(2))
-                w = (values - zero.double().repeat_interleave(32, 1)) * scale.repeat_interleave(32, 1)
+                w = (values - zero.double().repeat_interleave(32, 1)) * scale.repeat_interleave(
+                    32, 1
+                )
                 assert_exact(self.lib.int4(x, packed, scale, b_zero=zero), x.double() @ w.T)
 
     def test_sparse_weights(self):
@@ -134,7 +136,9 @@ class Results(Base):
         with self.assertRaisesRegex(ValueError, "b is not 2:4 sparse: row"):
             self.lib.sparse.pack_b(dense)
         noisy = torch.where(w == 0, 0.5, w * 4)
-        kept = noisy.unflatten(1, (8, 4)).abs().sort(dim=2, descending=True, stable=True)[1][:, :, :2]
+        kept = (
+            noisy.unflatten(1, (8, 4)).abs().sort(dim=2, descending=True, stable=True)[1][:, :, :2]
+        )
         mask = torch.zeros(2, 8, 4, 24, device=DEVICE).scatter(2, kept, 1).flatten(1, 2)
         pruned = self.lib.sparse.pack_b(noisy, prune=True)
         assert_exact(self.lib.sparse(x, pruned), x.double() @ (noisy * mask).double())
@@ -235,11 +239,16 @@ class Refusals(Base):
             "c has .* the result has": lambda: lib.columns(
                 half[None], half, bias, 1.0, c=integers(32, 32).half()
             ),
+            r"bias has the shape \(4, 8\), but has to be \(8,\)": lambda: lib.pointers(
+                x, w, x[:, :8]
+            ),
             "missing 1 required positional argument: 'bias'": lambda: lib.pointers(x, w),
             "w1 has .* experts is 4, from the config": lambda: lib.experts(
                 x, ids, weights, w1[:3], w2, b2
             ),
-            "ids is int16, .* int32 or int64": lambda: lib.experts(x, ids.short(), weights, w1, w2, b2),
+            "ids is int16, .* int32 or int64": lambda: lib.experts(
+                x, ids.short(), weights, w1, w2, b2
+            ),
             "scoring is 'max', but has to be 'softmax' or": lambda: lib.experts.route(x, "max"),
             "route: groups is 5; it must divide": lambda: lib.experts.route(x, "sigmoid", groups=5),
         }

@@ -1,4 +1,4 @@
-"""Checkpoints that compressed-tensors and transformers write, against their own dequantised weights."""
+"""Checkpoints from compressed-tensors and transformers, against their own dequantised weights."""
 
 import copy
 import functools
@@ -36,7 +36,9 @@ def save(model, state, settings):
     model.config.save_pretrained(folder)
     config = json.loads((folder / "config.json").read_text())
     (folder / "config.json").write_text(json.dumps(config | {"quantization_config": settings}))
-    save_file({key: tensor.contiguous() for key, tensor in state.items()}, folder / "model.safetensors")
+    save_file(
+        {key: tensor.contiguous() for key, tensor in state.items()}, folder / "model.safetensors"
+    )
     return folder
 
 
@@ -48,7 +50,9 @@ def stored_state(model):
 
 
 def fill_experts(model, weights, prefix, names):
-    gate, up, down = (torch.stack([weights[f"{prefix}.{e}.{name}"] for e in (0, 1)]) for name in names)
+    gate, up, down = (
+        torch.stack([weights[f"{prefix}.{e}.{name}"] for e in (0, 1)]) for name in names
+    )
     experts = model.model.layers[0].mlp.experts
     experts.gate_up_proj.data, experts.down_proj.data = torch.cat([gate, up], 1), down
 
@@ -61,8 +65,11 @@ class CompressedTensors(unittest.TestCase):
         return tiny.check_checkpoint(folder, model, weights, rtol, bound).model.layers[0]
 
     def check_experts(self, scheme, bound=2**-5, rtol=BF16, **options):
-        """The library takes each expert's projections as linear layers, as checkpoints have them."""
-        model, folder = tiny.make("qwen3_moe", moe_intermediate_size=64, **tiny.EXPERTS), new_folder()
+        """The library takes each expert's projections as linear layers, as they are stored."""
+        model, folder = (
+            tiny.make("qwen3_moe", moe_intermediate_size=64, **tiny.EXPERTS),
+            new_folder(),
+        )
         apart, experts = copy.deepcopy(model), model.model.layers[0].mlp.experts
         apart.model.layers[0].mlp.experts = torch.nn.ModuleList()
         for both, down in zip(experts.gate_up_proj.data, experts.down_proj.data, strict=True):
@@ -88,7 +95,15 @@ class CompressedTensors(unittest.TestCase):
     if HAS_COMPRESSOR and not compressing.IS_OLD:
 
         def test_other_schemes(self):
-            for scheme in ("W4A16", "W8A16", "MXFP4A16", "MXFP8A16", "FP8", "FP8_DYNAMIC", "FP8_BLOCK"):
+            for scheme in (
+                "W4A16",
+                "W8A16",
+                "MXFP4A16",
+                "MXFP8A16",
+                "FP8",
+                "FP8_DYNAMIC",
+                "FP8_BLOCK",
+            ):
                 with self.subTest(scheme):
                     self.check(scheme, bound=FP8_INPUTS if scheme.startswith("FP8") else 2**-5)
 
@@ -96,7 +111,9 @@ class CompressedTensors(unittest.TestCase):
             self.check("NVFP4A16", rtol=2 * BF16)
             self.check_experts("FP8_DYNAMIC", FP8_INPUTS)
             self.check_experts({"weights": {"num_bits": 4, "group_size": 64, "symmetric": False}})
-            self.check_experts({"weights": {"num_bits": 8, "strategy": "channel", "symmetric": False}})
+            self.check_experts(
+                {"weights": {"num_bits": 8, "strategy": "channel", "symmetric": False}}
+            )
 
     else:
 
@@ -123,8 +140,14 @@ class Transformers(unittest.TestCase):
         settings = transformers.FineGrainedFP8Config()
         owner = types.SimpleNamespace(quantization_config=settings)
         state, weights = stored_state(model), {}
-        for key in [key for key in state if key.endswith(("proj.weight", "w1.weight", "w2.weight", "w3.weight"))]:
-            state |= Fp8Quantize(owner).convert({key: state[key] * torch.rand(len(state[key]), 1).exp()})
+        for key in [
+            key
+            for key in state
+            if key.endswith(("proj.weight", "w1.weight", "w2.weight", "w3.weight"))
+        ]:
+            state |= Fp8Quantize(owner).convert(
+                {key: state[key] * torch.rand(len(state[key]), 1).exp()}
+            )
             state[key].view(torch.uint8)[0, 0] = 0x80  # This is -0, but NaN on gfx942.
             pair = {"weight$": state[key], "weight_scale_inv": state[key + "_scale_inv"]}
             weights[key.removesuffix(".weight")] = Fp8Dequantize(owner).convert(pair)["weight"]
@@ -145,13 +168,15 @@ class Transformers(unittest.TestCase):
         torch.testing.assert_close(found, values.float() * 0.3, rtol=0, atol=0, equal_nan=True)
 
     def test_mxfp4_experts(self):
-        """Its writer needs Triton and a GPU, so these bytes are drawn, and transformers reads them."""
+        """Its writer needs a GPU, so these bytes are drawn, and transformers reads them."""
         model = tiny.make("gpt_oss", **tiny.EXPERTS)
         state, weights, experts = dict(model.state_dict()), {}, model.model.layers[0].mlp.experts
         for part in ("gate_up_proj", "down_proj"):
             name = f"model.layers.0.mlp.experts.{part}"
             count, columns, rows = state.pop(name).shape
-            blocks = state[f"{name}_blocks"] = torch.randint(256, (count, rows, columns // 32, 16)).byte()
+            blocks = state[f"{name}_blocks"] = torch.randint(
+                256, (count, rows, columns // 32, 16)
+            ).byte()
             scales = state[f"{name}_scales"] = torch.randint(120, 124, blocks.shape[:-1]).byte()
             getattr(experts, part).data = convert_moe_packed_tensors(blocks, scales)
             weights[name] = getattr(experts, part).detach().mT
@@ -185,11 +210,17 @@ class BadCheckpoints(unittest.TestCase):
         cases = {
             "quant_method is 'hqq', and ckgen reads gptq": self.write({"quant_method": "hqq"}),
             "fc: its checkpoint_format is neither": self.write({"checkpoint_format": "marlin"}),
-            "fc: its version of AWQ is not gemm": self.write({"quant_method": "awq", "version": "GEMV"}),
+            "fc: its version of AWQ is not gemm": self.write(
+                {"quant_method": "awq", "version": "GEMV"}
+            ),
             "there is no tensor fc.qzeros": self.write(qzeros=None),
             "fc: it has 12 bits": self.write(qzeros=torch.zeros(2, 3).int()),
-            r"its scales have the shape \(8, 3\), and not \(8, 2\)": self.write(scales=torch.ones(3, 8)),
-            "the groups of its g_idx differ in size": self.write(g_idx=(torch.arange(32) > 4).int()),
+            r"its scales have the shape \(8, 3\), and not \(8, 2\)": self.write(
+                scales=torch.ones(3, 8)
+            ),
+            "the groups of its g_idx differ in size": self.write(
+                g_idx=(torch.arange(32) > 4).int()
+            ),
             "cannot read .*model.safetensors": cut,
             "config.json is not JSON": unparsed,
         }

@@ -76,7 +76,9 @@ class Random(unittest.TestCase):
         with warnings.catch_warnings(record=True) as heard:
             warnings.simplefilter("always")
             self.assertEqual(tiny.stock_layers(replaced(model)), ["lm_head"])
-        self.assertIn("lm_head stays as it is, since it has hooks", [str(each.message) for each in heard])
+        self.assertIn(
+            "lm_head stays as it is, since it has hooks", [str(each.message) for each in heard]
+        )
 
 
 class Pretrained(unittest.TestCase):

@@ -158,29 +158,48 @@ if not ON_GPU:
             lib, draw = library(), np.random.default_rng(1)
             x, w = (draw.integers(-3, 4, (rows, 16)).astype(ml_dtypes.bfloat16) for rows in (4, 6))
             odd = np.frombuffer(b"\0" + x.tobytes(), x.dtype, offset=1).reshape(x.shape)
-            for a in (x, x[::-1], x[:, ::-1], np.asfortranarray(x), np.broadcast_to(x[0], (4, 16)), odd):
+            for a in (
+                x,
+                x[::-1],
+                x[:, ::-1],
+                np.asfortranarray(x),
+                np.broadcast_to(x[0], (4, 16)),
+                odd,
+            ):
                 result = lib.linear(a, w)
                 self.assertEqual(result.dtype, x.dtype)
-                np.testing.assert_array_equal(result.astype(float), a.astype(float) @ w.astype(float).T)
+                np.testing.assert_array_equal(
+                    result.astype(float), a.astype(float) @ w.astype(float).T
+                )
             packed = lib.int4.pack_b(np.full((2, 8), 0x21, np.uint8))
             result = lib.int4(x, packed, np.ones((2, 1), x.dtype))
-            np.testing.assert_array_equal(result[:, 1].astype(float), x.astype(float) @ ([1, 2] * 8))
+            np.testing.assert_array_equal(
+                result[:, 1].astype(float), x.astype(float) @ ([1, 2] * 8)
+            )
             half = ckgen.load(CONFIG, simulate="gfx942").half
             with self.assertRaisesRegex(TypeError, "a is byte-swapped float16"):
                 half(np.ones((1, 256), ">f2"), np.ones((1, 256), "<f2"))
-            with self.assertRaisesRegex(TypeError, "b is a MaskedArray, but has to be a NumPy array"):
+            with self.assertRaisesRegex(
+                TypeError, "b is a MaskedArray, but has to be a NumPy array"
+            ):
                 lib.linear(x, np.ma.array(np.ones((1, 16))))
 
         def test_a_driver_gets_the_current_stream_and_the_allocator_s_workspace(self):
             x = torch.ones(3, 256, dtype=torch.float16)
             with StandIn(os.environ["MOCK_HIP"]).patches() as gpu:
                 gpu.capturing = True
-                with self.assertRaisesRegex(ckgen.Error, "on cuda:1 while a graph is being captured"):
+                with self.assertRaisesRegex(
+                    ckgen.Error, "on cuda:1 while a graph is being captured"
+                ):
                     ckgen.load(CONFIG)
                 gpu.capturing = False
                 lib, gpu.capturing = ckgen.load(CONFIG), True
                 for gpu.current in (1, 1, 0):
-                    gpu.stream, gpu.workspace, gpu.events = gpu.stream + 64, gpu.workspace + 2**32, []
+                    gpu.stream, gpu.workspace, gpu.events = (
+                        gpu.stream + 64,
+                        gpu.workspace + 2**32,
+                        [],
+                    )
                     result = lib.half(x, x)
                     words = set(gpu.last_launch())
                     self.assertLessEqual({gpu.stream + 1, result.data_ptr(), x.data_ptr()}, words)

@@ -55,7 +55,9 @@ class Gptq(unittest.TestCase):
         return tiny.check_checkpoint(folder, model, weights, F16, 2**-8).model.layers[0]
 
     def test_the_first_format(self):
-        self.assertNotIn("b_zero", self.check(group_size=32, sym=True, desc_act=False).mlp.down_proj.fields)
+        self.assertNotIn(
+            "b_zero", self.check(group_size=32, sym=True, desc_act=False).mlp.down_proj.fields
+        )
 
     def test_the_first_format_with_zero_points_and_reordered_activations(self):
         layer = self.check(group_size=32, sym=False, desc_act=True, act_group_aware=False)
@@ -80,9 +82,13 @@ class Awq(unittest.TestCase):
                 low = groups.amin(-1).clamp(max=0)
                 scales = (groups.amax(-1) - low) / 14
                 zeros = (-low / scales).ceil()
-                packed = WQLinear_GEMM.from_linear(module, 4, size, scales=scales.T.contiguous(), zeros=zeros.T)
+                packed = WQLinear_GEMM.from_linear(
+                    module, 4, size, scales=scales.T.contiguous(), zeros=zeros.T
+                )
                 quantised.set_submodule(name, packed)
-                weights[name] = dequantize_gemm(packed.qweight, packed.qzeros, packed.scales, 4, size).T
+                weights[name] = dequantize_gemm(
+                    packed.qweight, packed.qzeros, packed.scales, 4, size
+                ).T
         quantised.config.quantization_config = transformers.AwqConfig(bits=4, group_size=size)
         quantised.save_pretrained(folder, max_shard_size="40KB")
         self.assertTrue((folder / "model.safetensors.index.json").exists())

@@ -46,9 +46,21 @@ class Ops(Base):
         x_, ids, weights, *rest = layer_inputs()
         calls = [
             (lib.linear, *leaves(normal(2, 3, 32), normal(8, 32))),
-            (lib.fused, *leaves(normal(3, 32), normal(8, 32), normal(8), normal(3), normal(3, 4)), 0.5),
+            (
+                lib.fused,
+                *leaves(normal(3, 32), normal(8, 32), normal(8), normal(3), normal(3, 4)),
+                0.5,
+            ),
             (lib.columns, *leaves(*(normal(*s, dtype=half) for s in ((8, 3), (8, 5), (3,)))), 2.0),
-            (lib.groups, x, *leaves(normal(2, 8, 32)), i32(1, 2), normal(8), x[:, 0].float(), x[:, :8]),
+            (
+                lib.groups,
+                x,
+                *leaves(normal(2, 8, 32)),
+                i32(1, 2),
+                normal(8),
+                x[:, 0].float(),
+                x[:, :8],
+            ),
             (lib.depths, *leaves(normal(4, 8), normal(4, 16)), i32(3, 1)),
             (lib.int4, x, packed, normal(8, 1)),
             (lib.experts, *leaves(x_), ids, weights, *rest),
@@ -69,7 +81,9 @@ class Ops(Base):
         def model(x):
             x = lib.linear(x, w)
             ids, weights = lib.experts.route(lib.linear(x, router), "softmax", renormalize=True)
-            return lib.int4(lib.experts(x, ids, weights, w1, w2, bias, add=x), packed, b_scale=scale)
+            return lib.int4(
+                lib.experts(x, ids, weights, w1, w2, bias, add=x), packed, b_scale=scale
+            )
 
         compiled = torch.compile(model, fullgraph=True, dynamic=True)
         compiled(normal(5, 32))
@@ -103,14 +117,19 @@ class Gradients(Base):
             self.compare(self.lib.linear, lambda a, b: a @ b.mT, normal(*x), normal(*w))
 
     def test_a_compiled_backward_pass(self):
-        ours = torch.compile(lambda a, b: self.lib.linear(a, b), fullgraph=True, backend="aot_eager")
+        ours = torch.compile(
+            lambda a, b: self.lib.linear(a, b), fullgraph=True, backend="aot_eager"
+        )
         self.compare(ours, lambda a, b: a @ b.T, normal(3, 16), normal(8, 16))
 
     def test_columns_and_the_old_c(self):
         self.compare(
             lambda a, b, bias, c: self.lib.columns(a, b, bias, 0.5, c=c, beta=-2.0),
             lambda a, b, bias, c: 0.5 * b.T @ a - 2 * c + bias,
-            *(normal(*shape, dtype=torch.float16) for shape in ((2, 8, 5), (8, 5), (5,), (2, 5, 5))),
+            *(
+                normal(*shape, dtype=torch.float16)
+                for shape in ((2, 8, 5), (8, 5), (5,), (2, 5, 5))
+            ),
         )
 
     def test_an_epilogue_of_one_s_own(self):
@@ -128,12 +147,16 @@ class Gradients(Base):
         rows, sources, places = i32(2, 0, 3), i32(3, 0, -1, 1, 3, 2), i32(6, 0, 1, 2, 4, 5)
 
         def ours(x, w, bias, factors, add, c):
-            return self.lib.groups(x, w, rows, bias, factors, add, a_index=sources, c_index=places, c=c)
+            return self.lib.groups(
+                x, w, rows, bias, factors, add, a_index=sources, c_index=places, c=c
+            )
 
         def theirs(x, w, bias, factors, add, c):
             c = c.clone()
             for r, group in ((0, 0), (1, 0), (3, 2), (4, 2)):
-                c[places[r]] = (w[group] @ x[sources[r]] + bias[group]) * factors[r] + add[places[r]]
+                c[places[r]] = (w[group] @ x[sources[r]] + bias[group]) * factors[r] + add[
+                    places[r]
+                ]
             return c
 
         factors = normal(6, dtype=torch.float32)
@@ -142,18 +165,29 @@ class Gradients(Base):
 
     def test_groups_along_k(self):
         def theirs(a, b):
-            c = torch.stack([a[start:end].T @ b[start:end] for start, end in ((0, 3), (3, 3), (3, 8))])
+            c = torch.stack(
+                [a[start:end].T @ b[start:end] for start, end in ((0, 3), (3, 3), (3, 8))]
+            )
             return c, c.sum(2), c.abs().amax((1, 2))
 
-        self.compare(lambda a, b: self.lib.depths(a, b, i32(3, 0, 5)), theirs, normal(9, 8), normal(9, 16))
+        self.compare(
+            lambda a, b: self.lib.depths(a, b, i32(3, 0, 5)), theirs, normal(9, 8), normal(9, 16)
+        )
 
     def test_totals_of_groups(self):
         def theirs(x, w):
-            parts = [x[start:end] @ w[i].T for i, (start, end) in enumerate(((0, 2), (2, 2), (2, 5)))]
+            parts = [
+                x[start:end] @ w[i].T for i, (start, end) in enumerate(((0, 2), (2, 2), (2, 5)))
+            ]
             c = functional.pad(torch.cat(parts).relu(), (0, 0, 0, 1))
             return c, torch.stack([part.sum(0) for part in parts]), c.sum(1), c.amax()
 
-        self.compare(lambda x, w: self.lib.totals(x, w, i32(2, 0, 3)), theirs, normal(6, 16), normal(3, 8, 16))
+        self.compare(
+            lambda x, w: self.lib.totals(x, w, i32(2, 0, 3)),
+            theirs,
+            normal(6, 16),
+            normal(3, 8, 16),
+        )
 
     def test_a_layer(self):
         x, ids, weights, w1, w2, bias = layer_inputs()
@@ -227,7 +261,9 @@ if ON_GPU:
 
         def test_compiled_graphs(self):
             w = integers(8, 512)
-            compiled = torch.compile(lambda x: self.lib.deep(x, w), fullgraph=True, mode="reduce-overhead")
+            compiled = torch.compile(
+                lambda x: self.lib.deep(x, w), fullgraph=True, mode="reduce-overhead"
+            )
             for _ in range(4):
                 x = integers(5, 512)
                 assert_exact(compiled(x), x.double() @ w.double().T)

@@ -71,8 +71,8 @@ def check_model(model: Any, reference: Any, bound: float = 2**-5) -> None:
 def check_checkpoint(
     folder: Path, reference: Any, weights: dict[str, Any], rtol: float, bound: float = 2**-5
 ) -> Any:
-    """`weights` has each layer's as its own library dequantises them, to within `rtol`. They go into
-    `reference`, unless they belong to an expert."""
+    """`weights` has each layer's as its own library dequantises them, to within `rtol`. They go
+    into `reference`, unless they belong to an expert."""
     checkpoint, modules = ckgen.Checkpoint(folder, DEVICE), dict(reference.named_modules())
     assert weights
     for name, wanted in weights.items():

@@ -55,7 +55,9 @@ static void describe_step(Arena *arena, const Problem *problem, size_t s, Value 
         const InputKind kind = step->inputs[0].kind;
         value_set_string(record, "saves", input_name(problem, s, 0));
         value_set_string(record, "total",
-                         kind == INPUT_AMAX ? "amax" : kind == INPUT_ROW_SUMS ? "rows" : "columns");
+                         kind == INPUT_AMAX       ? "amax"
+                         : kind == INPUT_ROW_SUMS ? "rows"
+                                                  : "columns");
     }
     Value *terms = value_set_list(record, "terms");
     for (size_t i = 0; step->expression && i < step->expression->count; ++i) {

@@ -117,7 +117,8 @@ static Value *describe_tensor(Value *tensor, const Frame *frame, const ckrt_oper
 }
 
 /* A or B before it is packed or quantised. */
-static ckrt_operand plain_input(const Problem *problem, int input, const char *name, bool across_k) {
+static ckrt_operand plain_input(const Problem *problem, int input, const char *name,
+                                bool across_k) {
     const ckrt_dim rows = input == CKRT_A ? CKRT_M : CKRT_N;
     return (ckrt_operand){.name = name ? name : problem->operands[input].name,
                           .outer = across_k ? CKRT_K : rows,
@@ -145,8 +146,9 @@ static void add_packed(const Call *call, const Frame *frame, int input) {
         value_push(parts, value_string(call->arena, problem->operands[preparation.partner].name));
     }
     const ckrt_operand dense = plain_input(problem, input, NULL, false);
-    describe_tensor(value_set_record(packed, "dense"), frame, &dense, problem->types[input],
-                    (Fields){.data = ""});
+    Value *tensor = describe_tensor(value_set_record(packed, "dense"), frame, &dense,
+                                    problem->types[input], (Fields){.data = ""});
+    set_flag(tensor, "weights", input == CKRT_B);
 }
 
 static Value *add_scalar(const Call *call, const char *name, const char *field, const char *kind,
@@ -168,10 +170,9 @@ static void add_operand(const Call *call, const Frame *frame, uint32_t index) {
     const ckrt_operand *operand = &problem->operands[index];
     Arena *arena = call->arena;
     const char *place = arena_format(arena, "%stensors[%u]", frame->prefix, index);
-    const Fields fields = {arena_format(arena, "%s.data", place),
-                           arena_format(arena, "%s.ld", place),
-                           arena_format(arena, "%s.step", place),
-                           arena_format(arena, "%s.stride", place)};
+    const Fields fields = {
+        arena_format(arena, "%s.data", place), arena_format(arena, "%s.ld", place),
+        arena_format(arena, "%s.step", place), arena_format(arena, "%s.stride", place)};
     Value *tensor = describe_tensor(value_push_record(call->tensors), frame, operand,
                                     problem->types[index], fields);
     set_flag(tensor, "weights", index == CKRT_B);
@@ -202,9 +203,10 @@ static void add_product(const Call *call, const Frame *frame) {
     }
 }
 
-static void describe_operation(Arena *arena, Calls *calls, const OperationPlan *plan, size_t index) {
-    const Call call = begin_call(arena, calls, plan->operation->name, NULL, "ckrt_launch",
-                                 "ckrt_problem", index);
+static void describe_operation(Arena *arena, Calls *calls, const OperationPlan *plan,
+                               size_t index) {
+    const Call call =
+        begin_call(arena, calls, plan->operation->name, NULL, "ckrt_launch", "ckrt_problem", index);
     const Frame frame = frame_of(plan->problem);
     value_set_string(call.record, "workspace", "ckrt_workspace");
     value_set_string(call.record, "batch", "batch");
@@ -226,10 +228,10 @@ static Call begin_preparation(Arena *arena, Calls *calls, const OperationPlan *p
     const ckrt_preparation *preparation = &plan->table->prepare[input];
     const bool packs = is_packing(preparation->kind);
     const char *verb = packs ? "pack" : "quantize";
-    const Call call = begin_call(
-        arena, calls, plan->operation->name,
-        arena_format(arena, "%s_%s", verb, problem->operands[input].name),
-        arena_format(arena, "ckrt_%s", verb), arena_format(arena, "ckrt_%s_args", verb), index);
+    const Call call = begin_call(arena, calls, plan->operation->name,
+                                 arena_format(arena, "%s_%s", verb, problem->operands[input].name),
+                                 arena_format(arena, "ckrt_%s", verb),
+                                 arena_format(arena, "ckrt_%s_args", verb), index);
     const Frame frame = frame_of(problem);
     const ckrt_dim rows = input == CKRT_A ? CKRT_M : CKRT_N;
     value_set_string(call.record, "batch", "batch");
@@ -243,7 +245,8 @@ static Call begin_preparation(Arena *arena, Calls *calls, const OperationPlan *p
     return call;
 }
 
-static Value *add_prepared(const Call *call, const Problem *problem, uint32_t index, Fields fields) {
+static Value *add_prepared(const Call *call, const Problem *problem, uint32_t index,
+                           Fields fields) {
     const Frame frame = frame_of(problem);
     ckrt_operand operand = problem->operands[index];
     operand.written = operand.strided = true;
@@ -260,8 +263,9 @@ static void describe_packing(Arena *arena, Calls *calls, const OperationPlan *pl
     const Frame frame = frame_of(plan->problem);
     value_set_int(call.record, "input", input);
     value_set_string(call.record, "on_host", "ckrt_pack_host");
-    value_set_string(add_prepared(&call, plan->problem, (uint32_t)input, (Fields){.data = "packed"}),
-                     "bytes", "packed_bytes");
+    value_set_string(
+        add_prepared(&call, plan->problem, (uint32_t)input, (Fields){.data = "packed"}), "bytes",
+        "packed_bytes");
     if (preparation->kind == CKRT_PREPARE_COMPRESS) {
         const Fields positions = {.data = "positions"};
         value_set_string(add_prepared(&call, plan->problem, preparation->partner, positions),
@@ -294,8 +298,8 @@ typedef struct Row {
 static void add_rows(const Call *call, const Row *rows, size_t count) {
     for (const Row *row = rows; row < rows + count; ++row) {
         Value *tensor = value_push_record(call->tensors);
-        begin_tensor(tensor, row->name, row->type,
-                     row->ld ? CKRT_FORM_MATRIX : CKRT_FORM_VECTOR, row->data);
+        begin_tensor(tensor, row->name, row->type, row->ld ? CKRT_FORM_MATRIX : CKRT_FORM_VECTOR,
+                     row->data);
         Value *axes = value_set_list(tensor, "axes");
         if (row->ld) {
             add_axis(axes, "tokens", (ckrt_ratio){0}, row->ld);
@@ -308,7 +312,8 @@ static void add_rows(const Call *call, const Row *rows, size_t count) {
 
 #define TENSOR(member) .data = #member ".data", .ld = #member ".ld"
 
-static void describe_layer(Arena *arena, Calls *calls, const OperationPlan *products, size_t index) {
+static void describe_layer(Arena *arena, Calls *calls, const OperationPlan *products,
+                           size_t index) {
     const ckrt_layer *layer = &products->table->layer;
     const Call call = begin_call(arena, calls, layer->name, NULL, "ckrt_layer_launch",
                                  "ckrt_layer_problem", index);
@@ -322,7 +327,8 @@ static void describe_layer(Arena *arena, Calls *calls, const OperationPlan *prod
         {"expert_map", type_get(TYPE_I32), "global_experts", "expert_map", .optional = true},
         {"add", out, "hidden", TENSOR(add), .optional = true},
         {"out", out, "hidden", TENSOR(out), .written = true},
-        {"shared_weights", type_get(TYPE_F32), "shared_experts", TENSOR(shared_weights), .optional = true},
+        {"shared_weights", type_get(TYPE_F32), "shared_experts", TENSOR(shared_weights),
+         .optional = true},
     };
     value_set_string(call.record, "workspace", "ckrt_layer_workspace");
     value_set_string(call.record, "rows", "tokens");
@@ -356,8 +362,8 @@ static void describe_router(Arena *arena, Calls *calls, const ckrt_layer *layer,
         {"ids", type_get(TYPE_I32), "top_k", "ids", "ld_ids", .written = true},
         {"weights", type_get(TYPE_F32), "top_k", "weights", "ld_weights", .written = true},
     };
-    const Call call =
-        begin_call(arena, calls, layer->name, "route", "ckrt_layer_route", "ckrt_route_args", index);
+    const Call call = begin_call(arena, calls, layer->name, "route", "ckrt_layer_route",
+                                 "ckrt_route_args", index);
     value_set_string(call.record, "rows", "tokens");
     add_extent(&call, "tokens", "tokens", 0);
     add_extent(&call, "global_experts", "global_experts", 0);

@@ -64,7 +64,7 @@ class Stored:
         return self.checkpoint.tensor(self.name + suffix)
 
     def get(self, suffix: str) -> Tensor | None:
-        return self[suffix] if suffix in self else None
+        return self.checkpoint.tensor(self.name + suffix) if suffix in self else None
 
 
 class Checkpoint:
@@ -112,7 +112,9 @@ class Checkpoint:
         except ValueError as error:
             raise Error(f"{self.folder}: cannot read the layer {name}: {error}") from None
         except KeyError as error:
-            raise Error(f"{self.folder}: for {name}, its quantization_config lacks {error}") from None
+            raise Error(
+                f"{self.folder}: for {name}, its quantization_config lacks {error}"
+            ) from None
         # AutoGPTQ gives every layer a bias.
         idle = bias is not None and ".qweight" in layer and not bool(bias.any())
         return dataclasses.replace(weight, bias=None if idle else bias)

@@ -1,4 +1,4 @@
-"""How each family of checkpoints stores a layer. A reader returns None for a layer it left dense."""
+"""How each family of checkpoints stores a layer. For a dense one, a reader gives None."""
 
 import dataclasses
 import re
@@ -36,8 +36,10 @@ def unpack(words: Tensor, bits: int) -> Tensor:
     return split_nibbles(stored) if bits == 4 else stored
 
 
-def scaled(kind: str, values: Tensor, columns: int, scale: Tensor, block: tuple[int, int]) -> Weight:
-    """Takes scales of a tensor, a channel, a group or a block. `block` counts only for the last two."""
+def scaled(
+    kind: str, values: Tensor, columns: int, scale: Tensor, block: tuple[int, int]
+) -> Weight:
+    """Takes the scales of a tensor or of channels, or else those of each `block`."""
     rows, leading = values.shape[-2], values.shape[:-2]
     if scale.dtype == torch.float8_e8m0fnu:
         scale = scale.view(torch.uint8)
@@ -57,7 +59,7 @@ def scaled(kind: str, values: Tensor, columns: int, scale: Tensor, block: tuple[
 def integers(
     levels: Tensor, zeros: Tensor | None, scale: Tensor, bits: int, size: int, groups: Tensor | None
 ) -> Weight:
-    """The levels are N x K and unsigned, as the zeros are. `groups` has that of each k, if stored."""
+    """The levels are N x K and unsigned, as the zeros are. `groups` may have that of each k."""
     columns, middle, order = levels.shape[1], 1 << (bits - 1), None
     if groups is not None:
         if groups.shape != (columns,):
@@ -157,7 +159,9 @@ def expand_bitmask(layer: Layer) -> Tensor:
     mask = (bitmask[..., None] >> shifts & 1).flatten(1)[:, :columns].bool()
     if int(mask.sum()) != kept.numel():
         raise ValueError(f"its bitmask marks {int(mask.sum())} weights, but it has {kept.numel()}")
-    return as_bits(lambda each: each[0].new_zeros(rows, columns).masked_scatter_(mask, each[0]), [kept])
+    return as_bits(
+        lambda each: each[0].new_zeros(rows, columns).masked_scatter_(mask, each[0]), [kept]
+    )
 
 
 def read_scheme(layer: Layer, scheme: Config, values: Tensor) -> Weight:
@@ -224,7 +228,9 @@ def read_compressed_tensors(layer: Layer, config: Config) -> Weight | None:
         return weight
     # The config's targets may take in layers that were never pruned.
     kept = torch.nn.functional.pad(weight.values.float() != 0, (0, -weight.columns % 4))
-    return dataclasses.replace(weight, sparse=bool((kept.unflatten(-1, (-1, 4)).sum(-1) <= 2).all()))
+    return dataclasses.replace(
+        weight, sparse=bool((kept.unflatten(-1, (-1, 4)).sum(-1) <= 2).all())
+    )
 
 
 READERS: dict[str, Callable[[Layer, Config], Weight | None]] = {

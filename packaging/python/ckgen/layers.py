@@ -29,7 +29,9 @@ class Builder:
 
     def linear(self, weight: Weight, dtype: torch.dtype, gate: Gate | None = None) -> Maker:
         weight = adapt(weight, dtype, self.arch)
-        name = self.sections.product(type_keys(weight, dtype) | chain("epilogue", weight, gate), weight)
+        name = self.sections.product(
+            type_keys(weight, dtype) | chain("epilogue", weight, gate), weight
+        )
         return lambda library: Linear(weight, library[name], gate is not None)
 
     def experts(self, weights: list[Weight], dtype: torch.dtype, gate: Gate, top_k: int) -> Maker:
@@ -39,7 +41,9 @@ class Builder:
             raise Error("the two products of its experts are quantised in different ways")
         keys |= {"experts": len(first.values), "top_k": top_k}
         keys |= {"hidden": first.columns, "intermediate": second.columns}
-        name = self.sections.layer(keys | chain("activation", first, gate) | chain("epilogue", second, None))
+        name = self.sections.layer(
+            keys | chain("activation", first, gate) | chain("epilogue", second, None)
+        )
         return lambda library: Experts(first, second, library, name)
 
     def build(self) -> Library:
@@ -60,7 +64,9 @@ def linear_layers(
     """Gives a module for each weight, on the weights' device, for inputs of `dtype`."""
     if not weights:
         return {}
-    builder = Builder(devices_for(next(iter(weights.values())).values.device, simulate), tokens, keys)
+    builder = Builder(
+        devices_for(next(iter(weights.values())).values.device, simulate), tokens, keys
+    )
     makers = {name: builder.linear(weight, dtype) for name, weight in weights.items()}
     library = builder.build()
     return {name: make(library) for name, make in makers.items()}

@@ -47,7 +47,9 @@ class OwnWeights:
     def linear(self, name: str, module: nn.Module) -> Weight:
         weight = Weight.dense(module.weight, module.bias, transposed=type(module) is not nn.Linear)
         if weight.values.stride(-1) != 1:
-            weight = Weight.dense(module.weight.detach().contiguous(), module.bias, weight.transposed)
+            weight = Weight.dense(
+                module.weight.detach().contiguous(), module.bias, weight.transposed
+            )
         routes = name.rpartition(".")[2] in ("gate", "router")
         return weight if routes or module is self.spared else self._round(weight)
 
@@ -62,7 +64,10 @@ class OwnWeights:
 def is_linear(module: nn.Module) -> bool:
     """A subclass may compute something else. GPT-2's Conv1D is a linear layer that is K x N."""
     kind = type(module)
-    return kind is nn.Linear or (kind.__module__, kind.__name__) == ("transformers.pytorch_utils", "Conv1D")
+    return kind is nn.Linear or (kind.__module__, kind.__name__) == (
+        "transformers.pytorch_utils",
+        "Conv1D",
+    )
 
 
 def is_experts(module: nn.Module) -> bool:
@@ -81,7 +86,9 @@ def is_gated_mlp(module: nn.Module) -> bool:
         code is not None
         and (code.co_code, code.co_names) == (wanted.co_code, wanted.co_names)
         and type(module.act_fn).__name__ in GATES
-        and all(type(part) is nn.Linear for part in (module.gate_proj, module.up_proj, module.down_proj))
+        and all(
+            type(part) is nn.Linear for part in (module.gate_proj, module.up_proj, module.down_proj)
+        )
         and not any(map(obstacle, module.modules()))
     )
 
@@ -131,7 +138,10 @@ class Replacer:
         both, dtype = side_by_side(*weights[:2]), module.down_proj.weight.dtype
         if both is not None:
             gate = Gate(GATES[type(module.act_fn).__name__])
-            first, second = self.builder.linear(both, dtype, gate), self.builder.linear(weights[2], dtype)
+            first, second = (
+                self.builder.linear(both, dtype, gate),
+                self.builder.linear(weights[2], dtype),
+            )
 
             def fuse(library: Any) -> nn.Module:
                 fused = GatedMlp(first(library), second(library))

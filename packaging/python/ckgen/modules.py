@@ -28,7 +28,9 @@ class Holder(nn.Module):  # type: ignore[misc]
         else:
             self.register_buffer(attribute, tensor)
 
-    def hold(self, weight: Weight, product: Function, names: tuple[str, str], field: str, prefix: str) -> None:
+    def hold(
+        self, weight: Weight, product: Function, names: tuple[str, str], field: str, prefix: str
+    ) -> None:
         """`names` are the attributes of the values and the bias. In the call, the values are
         `field`, and the names of the epilogue's inputs begin with `prefix`."""
         name, bias = names
@@ -90,7 +92,9 @@ class Linear(Holder):
         return self.product(a, a_scale=a_scale, **self.arguments())
 
     def extra_repr(self) -> str:
-        return f"ckgen, {self.type}, in_features={self.in_features}, out_features={self.out_features}"
+        return (
+            f"ckgen, {self.type}, in_features={self.in_features}, out_features={self.out_features}"
+        )
 
 
 class GatedMlp(nn.Module):  # type: ignore[misc]
@@ -126,7 +130,10 @@ class Experts(Holder):
     def __init__(self, first: Weight, second: Weight, library: Any, name: str) -> None:
         super().__init__()
         self.layer, self.type, self.num_experts = library[name], first.type, len(first.values)
-        for weight, field, attribute in ((first, "w1", "gate_up_proj"), (second, "w2", "down_proj")):
+        for weight, field, attribute in (
+            (first, "w1", "gate_up_proj"),
+            (second, "w2", "down_proj"),
+        ):
             names = attribute, f"{attribute}_bias"
             self.hold(weight, library[f"{name}_{field}"], names, field, f"{field}_")
 

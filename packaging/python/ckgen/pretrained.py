@@ -22,7 +22,9 @@ from .weight import Weight, side_by_side, stack
 # The names of an expert's gate, up and down projections.
 PROJECTIONS = (("gate_proj", "up_proj", "down_proj"), ("w1", "w3", "w2"))
 # The layers find their inputs' scales as they run, and the cache is not quantised.
-UNNEEDED = re.compile(r"\.((input|output|[qkv]|kv)_(global_)?(scale|zero_point)|activation_scale|inv_freq)$")
+UNNEEDED = re.compile(
+    r"\.((input|output|[qkv]|kv)_(global_)?(scale|zero_point)|activation_scale|inv_freq)$"
+)
 
 
 class StoredWeights:
@@ -35,7 +37,7 @@ class StoredWeights:
         return [name, name.replace(".mlp.", ".block_sparse_moe."), name.removeprefix(self.prefix)]
 
     def find(self, name: str) -> str | None:
-        return next(filter(self.checkpoint.has, self.spellings(name)), None)
+        return next((each for each in self.spellings(name) if self.checkpoint.has(each)), None)
 
     def read(self, name: str, shape: tuple[int, ...], transposed: bool = False) -> Weight:
         """`shape` is the one that the model has for it."""
@@ -45,14 +47,20 @@ class StoredWeights:
         found = (*weight.values.shape[:-2], weight.rows, weight.columns)
         wanted = (*shape[:-2], shape[-1], shape[-2]) if transposed else tuple(shape)
         if found != wanted:
-            raise Error(f"{self.checkpoint.folder}: {name} is {found}, but config.json makes it {wanted}")
+            raise Error(
+                f"{self.checkpoint.folder}: {name} is {found}, but config.json makes it {wanted}"
+            )
         return weight
 
     def linear(self, name: str, module: nn.Module) -> Weight:
         if not module.weight.is_meta:
             return OwnWeights().linear(name, module)
         weight = self.read(name, module.weight.shape, type(module) is not nn.Linear)
-        if weight.bias is None and module.bias is not None and not self.checkpoint.has(f"{self.find(name)}.bias"):
+        if (
+            weight.bias is None
+            and module.bias is not None
+            and not self.checkpoint.has(f"{self.find(name)}.bias")
+        ):
             raise Error(f"{self.checkpoint.folder} has no tensor {name}.bias")
         return weight
 
@@ -63,16 +71,22 @@ class StoredWeights:
                 for part in ("gate_up_proj", "down_proj")
             ]
         count, hidden, inner = module.down_proj.shape
-        parts = next((each for each in PROJECTIONS if self.find(f"{name}.0.{each[0]}")), PROJECTIONS[0])
+        parts = next(
+            (each for each in PROJECTIONS if self.find(f"{name}.0.{each[0]}")), PROJECTIONS[0]
+        )
         firsts, seconds = [], []
         for expert in range(count):
             gate, up = (self.read(f"{name}.{expert}.{part}", (inner, hidden)) for part in parts[:2])
             firsts.append(side_by_side(gate, up))
             seconds.append(self.read(f"{name}.{expert}.{parts[2]}", (hidden, inner)))
         whole = [first for first in firsts if first is not None]
-        stacks = [each for each in (whole and stack(whole), stack(seconds)) if isinstance(each, Weight)]
+        stacks = [
+            each for each in (whole and stack(whole), stack(seconds)) if isinstance(each, Weight)
+        ]
         if len(whole) < count or len(stacks) < 2:
-            raise Error(f"{self.checkpoint.folder}: the experts of {name} are quantised in different ways")
+            raise Error(
+                f"{self.checkpoint.folder}: the experts of {name} are quantised in different ways"
+            )
         return stacks
 
 
@@ -80,7 +94,11 @@ def make_skeleton(folder: Path, dtype: torch.dtype) -> Any:
     """Gives the model with its buffers, and with parameters that take no memory."""
 
     def to_meta(module: nn.Module, name: str, parameter: nn.Parameter) -> nn.Parameter | None:
-        return None if parameter.is_meta else nn.Parameter(parameter.to("meta"), parameter.requires_grad)
+        return (
+            None
+            if parameter.is_meta
+            else nn.Parameter(parameter.to("meta"), parameter.requires_grad)
+        )
 
     config = transformers.AutoConfig.from_pretrained(folder)
     for holder in (config, config.get_text_config()):
@@ -131,7 +149,9 @@ def report_unread(checkpoint: Checkpoint) -> None:
         if key.rpartition(".")[0] in read:
             raise Error(f"{checkpoint.folder} has the tensor {key}, which ckgen cannot apply")
     if unread:
-        warnings.warn(f"the model does not use {len(unread)} tensors, such as {unread[0]}", stacklevel=3)
+        warnings.warn(
+            f"the model does not use {len(unread)} tensors, such as {unread[0]}", stacklevel=3
+        )
 
 
 def from_pretrained(
@@ -153,7 +173,11 @@ def from_pretrained(
         if not isinstance(name, str) or folder.is_absolute() or name.startswith("."):
             raise Error(f"{name} is no folder")
         patterns = ["*.json", "*.safetensors"]
-        folder = Path(huggingface_hub.snapshot_download(name, allow_patterns=patterns, ignore_patterns=["*/*"]))
+        folder = Path(
+            huggingface_hub.snapshot_download(
+                name, allow_patterns=patterns, ignore_patterns=["*/*"]
+            )
+        )
     checkpoint = Checkpoint(folder, devices.home)
     if dtype is None:
         dtype = transformers.AutoConfig.from_pretrained(folder).dtype
@@ -161,7 +185,9 @@ def from_pretrained(
     elif dtype not in HALVES:
         raise ValueError(f"dtype is {dtype}, but has to be torch.float16 or torch.bfloat16")
     if not checkpoint.method:
-        model = transformers.AutoModelForCausalLM.from_pretrained(folder, dtype=dtype).to(devices.home)
+        model = transformers.AutoModelForCausalLM.from_pretrained(folder, dtype=dtype).to(
+            devices.home
+        )
         replace(model, OwnWeights(), devices, tokens, keys)
         return model
     model = make_skeleton(folder, dtype)

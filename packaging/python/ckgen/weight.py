@@ -39,7 +39,7 @@ def wide_scale(scale: Tensor) -> Tensor:
 
 @dataclass(frozen=True, eq=False)
 class Weight:
-    """Element (n, k_index[k]) is (values[n, k] - zero) * scale * factor. Experts lead every shape."""
+    """Element (n, k_index[k]) is (values[n, k] - zero) * scale * factor. Experts come first."""
 
     type: str  # of the values, as a config names it
     values: Tensor  # N x K. Two of 4 bits share a byte, from its low end.
@@ -55,7 +55,9 @@ class Weight:
     transposed: bool = False  # The values are K x N, which only those without scales may be.
 
     @classmethod
-    def dense(cls, values: Tensor, bias: Tensor | None = None, transposed: bool = False) -> "Weight":
+    def dense(
+        cls, values: Tensor, bias: Tensor | None = None, transposed: bool = False
+    ) -> "Weight":
         columns = values.shape[-2 if transposed else -1]
         return cls(TYPES[values.dtype], values, columns, bias=bias, transposed=transposed)
 
@@ -104,10 +106,12 @@ class Weight:
         zero = (-low / scale).round().clamp(0, 15) - 8
         levels = ((groups / scale[..., None]).round() + zero[..., None]).clamp(-8, 7)
         values = join_nibbles(levels.flatten(-2)[..., : self.columns].to(torch.int8))
-        return Weight("i4", values, self.columns, scale, (1, group_size), zero.to(dtype), bias=self.bias)
+        return Weight(
+            "i4", values, self.columns, scale, (1, group_size), zero.to(dtype), bias=self.bias
+        )
 
     def to_fnuz(self) -> "Weight":
-        """Converts OCP e4m3 without loss to the form of gfx942, in which the same bits mean half."""
+        """Converts OCP e4m3 without loss to gfx942's form, in which the same bits mean half."""
         assert self.type == "e4m3" and self.scale is not None
         bits = self.values.view(torch.uint8)
         bits = torch.where(bits == 0x80, 0, torch.where(bits & 0x7F == 0x7F, 0x80, bits))
@@ -115,7 +119,7 @@ class Weight:
         return dataclasses.replace(self, type="e4m3fnuz", values=values, scale=scale)
 
     def _with(self, block_rows: int, keeps_factor: bool) -> "Weight":
-        """Gives the same weights in smaller blocks. Unless it is kept, the factor goes into f32 scales."""
+        """Gives the weights in smaller blocks. A factor that is not kept goes into f32 scales."""
         if self.scale is None:
             return self
         scale, factor = self.scale, self.factor

@@ -62,7 +62,9 @@ class NumpyArrays:
         size = max(array.itemsize, 1)
         # No call takes a negative stride, so a view that is out of step is copied.
         whole = array.ctypes.data % size == 0 and all(step % size == 0 for step in array.strides)
-        return View(dtype, array.shape, tuple(step // size if whole else -1 for step in array.strides))
+        return View(
+            dtype, array.shape, tuple(step // size if whole else -1 for step in array.strides)
+        )
 
     @staticmethod
     def device(array: Array) -> str:

@@ -5,7 +5,7 @@ in its parts, then the shapes that those had, and then the scalars.
 """
 
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -54,7 +54,11 @@ class Caller:
         tensors = {tensor.name: next(values) for tensor in self.inputs}
         shapes = {packing.dense.name: tuple(next(values)) for packing in self.packed}
         scalars = {scalar.name: next(values) for scalar in self.call.scalars}
-        return {name: array for name, array in tensors.items() if array is not None}, shapes, scalars
+        return (
+            {name: array for name, array in tensors.items() if array is not None},
+            shapes,
+            scalars,
+        )
 
     def place(self, arrays: Arrays, tensors: dict[str, Array]) -> str:
         """Gives the device that all of the tensors are on."""
@@ -64,11 +68,15 @@ class Caller:
             raise ValueError(f"{self.call.name}: {first} is on {place}; {devices.hint}")
         for name, array in tensors.items():
             if (other := arrays.device(array)) != place:
-                raise ValueError(f"{self.call.name}: {name} is on {other}, but {first} is on {place}")
+                raise ValueError(
+                    f"{self.call.name}: {name} is on {other}, but {first} is on {place}"
+                )
         return place
 
     def views(self, arrays: Arrays, tensors: dict[str, Array]) -> dict[str, View]:
-        return {name: arrays.view(f"{self.call.name}: {name}", each) for name, each in tensors.items()}
+        return {
+            name: arrays.view(f"{self.call.name}: {name}", each) for name, each in tensors.items()
+        }
 
     def sizes(self, views: dict[str, View], shapes: dict[str, Any]) -> Sizes:
         return solve(self.call, {name: view[:2] for name, view in views.items()}, shapes)
@@ -78,7 +86,9 @@ class Caller:
             return value
         if value not in scalar.choices:
             choices = " or ".join(map(repr, scalar.choices))
-            raise ValueError(f"{self.call.name}: {scalar.name} is {value!r}, but has to be {choices}")
+            raise ValueError(
+                f"{self.call.name}: {scalar.name} is {value!r}, but has to be {choices}"
+            )
         return scalar.choices[value]
 
     def prepare(self, arrays: Arrays, flat: Sequence[Any]) -> Prepared:
@@ -88,7 +98,9 @@ class Caller:
         for scalar in self.call.scalars:
             value = scalars[scalar.name]
             if scalar.reads and value != 0 and scalar.reads not in tensors:
-                raise TypeError(f"{self.call.name}: {scalar.name} is {value}, so {scalar.reads} is needed")
+                raise TypeError(
+                    f"{self.call.name}: {scalar.name} is {value}, so {scalar.reads} is needed"
+                )
             if scalar.kind != "double":
                 constants[scalar.field] = self._constant(scalar, value)
         key = (place, *views.items(), *shapes.values(), *constants.values())
@@ -136,81 +148,3 @@ class Caller:
             for tensor, shape in zip(self.call.outputs, sizes.outputs, strict=True)
         )
         return outputs if len(outputs) > 1 else outputs[0]
-
-    def quick(self, torch: Any) -> Callable[..., Any]:
-        """Gives `run` for PyTorch's tensors, written out for this call, with no loop.
-
-        It keeps all that it needs under the tensors' shapes and strides, so that a call like an
-        earlier one only allocates, fills in addresses and launches.
-        """
-        tensors = [f"t{i}" for i in range(len(self.inputs))]
-        shapes = [f"shape{i}" for i in range(len(self.packed))]
-        scalars = [f"s{i}" for i in range(len(self.call.scalars))]
-        outputs = [f"out{i}" for i in range(len(self.call.outputs))]
-        key, fills, kept = [], [], ["words", "doubles", "launch", "device"]
-        for name, tensor in zip(tensors, self.inputs, strict=True):
-            facts = f"{name}.shape, {name}.stride(), {name}.dtype, {name}.device"
-            fill = f"words[{name}_at] = {name}.data_ptr()"
-            may_lack = tensor.optional or tensor.written
-            key.append(f"{name} is None or ({facts})" if may_lack else facts)
-            fills.append(f"if {name} is not None: {fill}" if may_lack else fill)
-            kept.append(f"{name}_at")
-        key += [f"*{name}" for name in shapes]
-        for name, scalar in zip(scalars, self.call.scalars, strict=True):
-            kept.append(f"{name}_at")
-            fills += [f"doubles[{name}_at] = {name}"] if scalar.kind == "double" else []
-            key += [name] if scalar.kind != "double" else [f"{name} == 0"] if scalar.reads else []
-        for name in outputs:
-            kept += [f"{name}_at", f"{name}_shape", f"{name}_strides", f"{name}_dtype"]
-            fills += [
-                f"{name} = empty({name}_shape, {name}_strides, dtype={name}_dtype, device=device)",
-                f"words[{name}_at] = {name}.data_ptr()",
-            ]
-        flat = ", ".join(tensors + shapes + scalars)
-        lines = [
-            f"def quick({flat}):",
-            "try:",
-            f"    key = ({', '.join(key)},)",
-            "except RuntimeError:  # a tensor that has no strides",
-            f"    return run(Tensors, ({flat},))",
-            "known = local.plans.get(key)",
-            "if not known:",
-            f"    return learn(known, key, ({flat},))",
-            f"{', '.join(kept)} = known",
-            *fills,
-            "launch()",
-            f"return {', '.join(outputs)}",
-        ]
-        local = PerThread()
-
-        def learn(known: object, key: object, flat: Sequence[Any]) -> Any:
-            if flat[0].is_meta:
-                return self.fake(*flat)
-            results = self.run(Tensors, flat)
-            if known is None:
-                remember(local.plans, key, self._shortcut(flat, results))
-            return results
-
-        scope = {"empty": torch.empty_strided, "Tensors": Tensors, "run": self.run}
-        return define("quick", lines, scope | {"local": local, "learn": learn})
-
-    def _shortcut(self, flat: Sequence[Any], results: Any) -> tuple[object, ...]:
-        """Gives what `quick` keeps, or nothing where a call has more to do than that does."""
-        prepared = self.prepare(Tensors, flat)
-        plan = prepared.plan
-        if plan.copies or plan.zeroes or any(each.written for each in plan.sizes.inputs.values()):
-            return ()
-        kept: list[object] = [plan.words, plan.doubles, prepared.launch, flat[0].device]
-        kept += [each.name in plan.slots and plan.slots[each.name].word for each in self.inputs]
-        kept += [plan.word(scalar.field) for scalar in self.call.scalars]
-        outputs = results if isinstance(results, tuple) else (results,)
-        for tensor, array in zip(self.call.outputs, outputs, strict=True):
-            kept += [plan.slots[tensor.name].word, tuple(array.shape), array.stride(), array.dtype]
-        return tuple(kept)
-
-
-def define(name: str, lines: list[str], scope: dict[str, Any]) -> Callable[..., Any]:
-    """Compiles a function from its first line and the lines of its body."""
-    exec(compile("\n    ".join(lines), f"<ckgen {name}>", "exec"), scope)
-    function: Callable[..., Any] = scope[name]
-    return function

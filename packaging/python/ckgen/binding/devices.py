@@ -61,5 +61,7 @@ class Opened:
             return lambda: None
         if plan.call.on_host and place == "cpu":
             arguments = plan.arguments(ctypes.addressof(self.table.table))
-            return functools.partial(self.runtime.call, plan.call.name, plan.call.on_host, *arguments)
+            return functools.partial(
+                self.runtime.call, plan.call.name, plan.call.on_host, *arguments
+            )
         return self.device(place).launcher(plan)

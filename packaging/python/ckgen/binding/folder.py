@@ -55,7 +55,10 @@ class Folder:
         if not suited:
             raise Error(f"{path} was built for {', '.join(targets)}, and not for {archs[0]}")
         self.target: dict[str, Any] = suited[0]
-        self._text = functools.cache(lambda name: (path.parent / name).read_text("ascii"))
+        self._text = functools.cache(self._read)
+
+    def _read(self, name: str) -> str:
+        return (self.path.parent / name).read_text("ascii")
 
     def _literal(self, kernel: dict[str, Any], member: str) -> bytes | None:
         if not kernel["literals"]:

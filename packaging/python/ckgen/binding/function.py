@@ -5,10 +5,11 @@ import numbers
 from collections.abc import Callable
 from typing import Any
 
-from .arrays import NumpyArrays, Tensors
-from .caller import Caller, define
+from .arrays import Arrays, NumpyArrays, Tensors
+from .caller import Caller
 from .interface import Call, Packing, Scalar
 from .packed import Packed, kind_of, spell
+from .quick import define
 
 Function = Any  # one that also has attributes
 KINDS: dict[str, tuple[Any, Any, str]] = {
@@ -42,7 +43,9 @@ def take_scalar(call: Call, scalar: Scalar, value: object) -> Any:
     if type(value) is convert:
         return value
     if not isinstance(value, accepted):
-        raise TypeError(f"{call.name}: {scalar.name} is a {type(value).__name__}, but has to be {noun}")
+        raise TypeError(
+            f"{call.name}: {scalar.name} is a {type(value).__name__}, but has to be {noun}"
+        )
     return convert(value)
 
 
@@ -54,7 +57,9 @@ class Front:
         self.op: Any = None
         parts = {part for packing in caller.packed for part in packing.parts[1:]}
         self.tensors = [tensor for tensor in caller.inputs if tensor.name not in parts]
-        self.names = [each.name for each in (*self.tensors, *self.call.scalars)]
+        self.names = [each.name for each in self.tensors] + [
+            each.name for each in self.call.scalars
+        ]
 
     def flatten(self, values: tuple[Any, ...]) -> list[Any]:
         given = dict(zip(self.names, values, strict=True))
@@ -69,11 +74,15 @@ class Front:
 
     def run(self, *values: Any) -> Any:
         flat = self.flatten(values)
-        arrays = Tensors if Tensors.holds(flat[0]) or not NumpyArrays.holds(flat[0]) else NumpyArrays
+        arrays: Arrays = (
+            Tensors if Tensors.holds(flat[0]) or not NumpyArrays.holds(flat[0]) else NumpyArrays
+        )
         for tensor, value in zip(self.caller.inputs, flat, strict=False):
             if not (arrays.holds(value) or value is None and (tensor.optional or tensor.written)):
                 found = "packed" if isinstance(value, Packed) else f"a {type(value).__name__}"
-                raise TypeError(f"{self.call.name}: {tensor.name} is {found}, but has to be {arrays.noun}")
+                raise TypeError(
+                    f"{self.call.name}: {tensor.name} is {found}, but has to be {arrays.noun}"
+                )
         result = self.op(*flat) if arrays is Tensors else self.caller.run(arrays, flat)
         return self.pack(flat[0], result) if self.call.on_host else result
 
@@ -93,7 +102,9 @@ class Front:
             for each in self.call.scalars
             if each.default is not None
         }
-        rest = [f"{identifier(name)}={defaults.get(name)}" for name in self.names if name not in needed]
+        rest = [
+            f"{identifier(name)}={defaults.get(name)}" for name in self.names if name not in needed
+        ]
         return ", ".join([*map(identifier, needed), *(["*", *rest] if rest else [])])
 
     def shortcut(self) -> list[str]:
@@ -110,7 +121,9 @@ class Front:
             name = values[tensor.name]
             test = f"__type({name}) in __plain and not ({name}.requires_grad and __recording())"
             test += f" and not {name}.is_neg()"
-            tests.append(f"({name} is None or {test})" if tensor.optional or tensor.written else test)
+            tests.append(
+                f"({name} is None or {test})" if tensor.optional or tensor.written else test
+            )
         scalars = [values[scalar.name] for scalar in self.call.scalars]
         for name, scalar in zip(scalars, self.call.scalars, strict=True):
             tests.append(f"__type({name}) is __{KINDS[scalar.kind][0].__name__}")
@@ -120,7 +133,10 @@ class Front:
     def describe(self) -> str:
         lines = []
         for tensor in self.call.tensors:
-            axes = [each.extent if each.per == 1 else f"{each.extent} / {each.per}" for each in tensor.axes]
+            axes = [
+                each.extent if each.per == 1 else f"{each.extent} / {each.per}"
+                for each in tensor.axes
+            ]
             shape = "packed" if tensor.form == "packed" else " x ".join(axes) or "one value"
             shape = "one for each group" if tensor.form == "groups" else shape
             lines.append(f"{'returns ' * tensor.written}{tensor.name}: {tensor.type}, {shape}")

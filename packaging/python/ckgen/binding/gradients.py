@@ -44,7 +44,9 @@ def pull_back(caller: Caller, grads: list[Any], wanted: list[int], *flat: Any) -
     return [own(gradient, taken) for gradient in transposed(given)]
 
 
-def register_gradients(caller: Caller, op: Any, parameters: str, define: Define, library: Any) -> None:
+def register_gradients(
+    caller: Caller, op: Any, parameters: str, define: Define, library: Any
+) -> None:
     """The backward pass is an op too, since it reads the counts of groups, which a trace cannot."""
     count = len(caller.inputs)
 

@@ -34,7 +34,7 @@ class Headers:
             self.constants[name] = self.evaluate(value)
         for name, body in re.findall(r"\benum (\w*) ?\{(.*?)\}", text, re.S):
             self._add_enum(name, body)
-        # The members of a union differ only in what they point to, and the last is the most general.
+        # A union's members differ only in what they point to, and its last is the most general.
         text = re.sub(r"union \{[^}]*?([^;}]+;)\s*\};", r"\1", text)
         for name, body in re.findall(r"typedef struct (\w+) \{(.*?)\}", text, re.S):
             self._add_struct(name, body)

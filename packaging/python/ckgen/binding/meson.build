@@ -14,6 +14,7 @@ binding_files = files(
   'ops.py',
   'packed.py',
   'plan.py',
+  'quick.py',
   'reference.py',
   'runtime.py',
   'shapes.py',

@@ -9,6 +9,7 @@ from torch.autograd import forward_ad
 from .caller import Caller
 from .function import identifier
 from .gradients import register_gradients
+from .quick import make_quick
 
 TYPES = {"double": "float", "float": "float", "int": "int", "bool": "bool", "word": "str"}
 
@@ -21,7 +22,9 @@ def make_unwatched() -> Callable[[], bool]:
 
     def unwatched() -> bool:
         """Whether nothing in PyTorch wants to see this thread's ops."""
-        return not (modes() or overrides() or transforms() or traces() or forward_ad._current_level >= 0)
+        return not (
+            modes() or overrides() or transforms() or traces() or forward_ad._current_level >= 0
+        )
 
     return unwatched
 
@@ -43,14 +46,16 @@ class Ops:
         self.namespace = namespace
         self.library = torch.library.Library(namespace, "DEF")
 
-    def define(self, name: str, schema: str, kernel: Callable[..., Any], fake: Callable[..., Any]) -> Any:
+    def define(
+        self, name: str, schema: str, kernel: Callable[..., Any], fake: Callable[..., Any]
+    ) -> Any:
         self.library.define(name + schema, tags=[torch.Tag.pt2_compliant_tag])
         self.library.impl(name, kernel, "CompositeExplicitAutograd")
         torch.library.register_fake(f"{self.namespace}::{name}", fake, lib=self.library)
         return getattr(getattr(torch.ops, self.namespace), name).default
 
     def register(self, caller: Caller) -> dict[str, Any]:
-        call, quick = caller.call, caller.quick(torch)
+        call, quick = caller.call, make_quick(caller, torch.empty_strided)
         # A config's names are in lower case, so these meet no other, and no attribute of torch.ops.
         name = f"Call_{call.owner}" if not call.method else f"{call.method.title()}_{call.owner}"
         returns = ", ".join("Tensor" for _ in call.outputs)

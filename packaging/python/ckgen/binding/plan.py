@@ -40,7 +40,9 @@ class Plan:
         self.empty = all(0 in shape for shape in sizes.outputs)
         # Groups need not cover every row, and an empty product launches nothing.
         self.zeroes = call.grouped or any(
-            sizes.extents[axis.extent] == 0 for tensor in sizes.inputs.values() for axis in tensor.axes
+            sizes.extents[axis.extent] == 0
+            for tensor in sizes.inputs.values()
+            for axis in tensor.axes
         )
         self.slots: dict[str, Slot] = {}
         self.copies = self._find_copies(views)
@@ -79,7 +81,7 @@ class Plan:
             if tensor.weights and name in copies and min(shape[-2:]) > 1 and strides[-2] == 1:
                 axes = " x ".join(axis.extent for axis in tensor.axes[-2:])
                 raise ValueError(
-                    f"{self.call.name}: {name} is a transposed view, but the config's layout stores "
+                    f"{self.call.name}: {name} is a transposed view, but the layout stores "
                     f"it as rows of {axes}; pass the weights as they are stored, or make them "
                     "contiguous once"
                 )
@@ -97,7 +99,9 @@ class Plan:
         span_bytes = 0 if 0 in shape else items * tensor.item_bytes
         self.set(tensor.bytes, span_bytes)
         batch_bytes = found.stride * tensor.bits // 8 if tensor.by_pointer else None
-        self.slots[tensor.name] = Slot(self.word(tensor.data), span_bytes, batch_bytes, tensor.written)
+        self.slots[tensor.name] = Slot(
+            self.word(tensor.data), span_bytes, batch_bytes, tensor.written
+        )
 
     def arguments(self, first: int) -> tuple[object, ...]:
         """Gives what the call's function takes before a stream. `first` is a library or a table."""

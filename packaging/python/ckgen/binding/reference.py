@@ -1,4 +1,4 @@
-"""What a call of 16-bit matrices computes, in PyTorch's own ops, so that it can be differentiated."""
+"""What a call of 16-bit matrices computes, in PyTorch's own ops, which have gradients."""
 
 import operator
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -81,7 +81,9 @@ def evaluate(step: Step, x: torch.Tensor, inputs: Values) -> torch.Tensor:
             function = FUNCTIONS.get(word) or getattr(torch, word)
             term = function(*(terms[int(place)] for place in rest))
         terms.append(term)
-    return terms[-1].expand(torch.broadcast_shapes(terms[-1].shape, values[0].shape)) if terms else x
+    return (
+        terms[-1].expand(torch.broadcast_shapes(terms[-1].shape, values[0].shape)) if terms else x
+    )
 
 
 def multiply(product: Product, inputs: Values, needs_value: bool = False) -> Results:
@@ -109,7 +111,7 @@ def dimensions(tensor: Tensor) -> str:
 
 
 def upright(tensor: Tensor, value: torch.Tensor) -> torch.Tensor:
-    """Turns a matrix so that M comes before N and both before K, and makes a vector one of those."""
+    """Puts a matrix's axes in the order M, N, K, and makes a vector a row or a column."""
     letters = dimensions(tensor)
     if len(letters) == 1:
         return value.unsqueeze(-1 if letters == "m" else -2)
@@ -122,7 +124,7 @@ def as_stored(tensor: Tensor, value: torch.Tensor) -> torch.Tensor:
 
 
 def of_group(value: torch.Tensor, count: int) -> Sequence[torch.Tensor]:
-    return value.unbind() if value.dim() > 2 else [value] * count
+    return list(value.unbind()) if value.dim() > 2 else [value] * count
 
 
 def stretches(counts: torch.Tensor) -> Iterator[tuple[int, int]]:
@@ -140,7 +142,8 @@ def compute_groups(call: Call, values: Values, shapes: Mapping[str, Sequence[int
     shared = "k" if tensors[product.c].batched else "m"
     inputs = {name: values[name] for name in tensors if name in values and tensors[name].axes}
     each = {name: of_group(value, len(counts)) for name, value in inputs.items()}
-    indices = {axis.index for tensor in call.tensors for axis in tensor.axes} & inputs.keys()
+    named = {axis.index for tensor in call.tensors for axis in tensor.axes}
+    indices = [name for name in inputs if name in named]
     pieces: dict[str, list[torch.Tensor]] = {}
     places: dict[str, list[torch.Tensor]] = {}
 
@@ -151,11 +154,15 @@ def compute_groups(call: Call, values: Values, shapes: Mapping[str, Sequence[int
         rows = torch.arange(start, end, device=counts.device)
         for index in indices:
             rows = rows[inputs[index][rows, 0] >= 0]
-        picks = {index: inputs[index][rows, 0].long() for index in indices}
+        picks: dict[str | None, torch.Tensor] = {
+            index: inputs[index][rows, 0].long() for index in indices
+        }
         own = {name: each[name][group] for name in inputs}
         for name in inputs:
             if shared in dimensions(tensors[name]):
-                own[name] = own[name].index_select(-1 if shared == "k" else -2, picks.get(index_of(name), rows))
+                own[name] = own[name].index_select(
+                    -1 if shared == "k" else -2, picks.get(index_of(name), rows)
+                )
         for name, piece in multiply(product, {**values, **own}).items():
             pieces.setdefault(name, []).append(piece)
             places.setdefault(name, []).append(picks.get(index_of(name), rows))
@@ -191,7 +198,9 @@ def compute_layer(call: Call, values: Values) -> Results:
         else:
             tokens = torch.arange(len(x), device=x.device)
             given = values.get("shared_weights")
-            shares = out.new_ones(len(x)) if given is None else given.flatten(0, -2)[:, expert - routed]
+            shares = (
+                out.new_ones(len(x)) if given is None else given.flatten(0, -2)[:, expert - routed]
+            )
         own = {**values, **{name: each[name][expert] for name in each}}
         middle = multiply(first, own | {first.a: x[tokens]})[first.c].to(x.dtype)
         result = multiply(second, own | {second.a: middle}, needs_value=True)[second.c]
@@ -218,5 +227,7 @@ def compute(call: Call, given: Values, shapes: Mapping[str, Sequence[int]]) -> R
     values = {**given, **turned}
     if is_layer(call):
         return compute_layer(call, values)
-    results = compute_groups(call, values, shapes) if call.grouped else multiply(call.products[0], values)
+    results = (
+        compute_groups(call, values, shapes) if call.grouped else multiply(call.products[0], values)
+    )
     return {name: as_stored(tensors[name], results[name]).expand(shapes[name]) for name in shapes}

@@ -2,6 +2,7 @@
 
 import ctypes
 import functools
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +21,9 @@ class Runtime:
         self.file = ctypes.CDLL(str(path))
         self.suffix = suffix
         self.function = functools.cache(self._function)
-        self.locate = functools.cache(self.headers.locate)
+        self.locate: Callable[[CType, str], tuple[int, CType]] = functools.cache(
+            self.headers.locate
+        )
 
     def _function(self, name: str) -> Any:
         return self.headers.prototype(name)((name + self.suffix, self.file))

@@ -109,7 +109,9 @@ class Solver:
             own = leading_axes(tensor, shape)
             if tensor.form == "groups" and len(own) != 1:
                 raise self.refuse(tensor, shape, "has to have one axis, of the groups")
-            if own and not (folds or tensor.batched or tensor.form == "groups"):
+            # A bias of the wrong shape must not pass for a batch, so only A or B can begin one.
+            may_lead = bool(leading) or tensor is self.given[0][0] or tensor.weights
+            if own and tensor.form != "groups" and not (may_lead and (folds or tensor.batched)):
                 raise self.refuse(tensor, shape, f"has to be {self.own_shape(tensor)}")
             if own and leading and own != leading:
                 raise self.refuse(tensor, shape, f"the leading axes of {first} are {leading}")
@@ -122,7 +124,9 @@ class Solver:
         shapes = {tensor.name: shape for tensor, shape in self.given}
         for tensor, shape in self.given:
             if tensor.leader and math.prod(shape) != math.prod(shapes[tensor.leader]):
-                raise self.refuse(tensor, shape, f"that of {tensor.leader} is {shapes[tensor.leader]}")
+                raise self.refuse(
+                    tensor, shape, f"that of {tensor.leader} is {shapes[tensor.leader]}"
+                )
             if tensor.written and shape != self.output_shape(tensor, leading, folds):
                 wanted = self.output_shape(tensor, leading, folds)
                 raise self.refuse(tensor, shape, f"the result has {wanted}")

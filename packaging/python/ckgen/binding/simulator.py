@@ -15,7 +15,9 @@ from .runtime import Error, Runtime
 from .table import Table
 
 TO_DEVICE, TO_HOST = 1, 2  # hipMemcpyKind
-ALIGNMENT = 256  # A copy keeps its address modulo this, so that dispatch picks as it would for a GPU.
+ALIGNMENT = (
+    256  # A copy keeps its address modulo this, so that dispatch picks as it would for a GPU.
+)
 
 # cksim is one device for the whole process, and each call sets its arch.
 lock = threading.Lock()
@@ -84,7 +86,9 @@ class Simulated:
             simulator.copy(copy, host, slot.span_bytes, TO_DEVICE)
         plan.words[slot.word] = copy
         if slot.batch_bytes is not None:
-            pointers = (c_void_p * plan.batch)(*(copy + i * slot.batch_bytes for i in range(plan.batch)))
+            pointers = (c_void_p * plan.batch)(
+                *(copy + i * slot.batch_bytes for i in range(plan.batch))
+            )
             size = ctypes.sizeof(pointers)
             plan.words[slot.word] = simulator.allocate(size, cleanup)
             simulator.copy(plan.words[slot.word], ctypes.addressof(pointers), size, TO_DEVICE)
@@ -102,6 +106,8 @@ class Simulated:
                     results += [(host, copy, slot.span_bytes)] if slot.written else []
             if workspace_bytes:
                 plan.struct.workspace = self.simulator.allocate(workspace_bytes, cleanup)
-            plan.runtime.call(plan.call.name, plan.call.function, *plan.arguments(self.library), None)
+            plan.runtime.call(
+                plan.call.name, plan.call.function, *plan.arguments(self.library), None
+            )
             for result in results:
                 self.simulator.copy(*result, TO_HOST)

@@ -21,7 +21,9 @@ class Table:
         row = {
             "arch": target["arch"],
             "api": target["api"],
-            "kernels": [{**kernel["row"], "source_hash": kernel["source_hash"]} for kernel in kernels],
+            "kernels": [
+                {**kernel["row"], "source_hash": kernel["source_hash"]} for kernel in kernels
+            ],
             "operations": [{**each["row"], "picks": each["picks"]} for each in operations],
         }
         self.table = self._make(
