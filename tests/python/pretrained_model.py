@@ -14,6 +14,12 @@ from harness import DEVICE, SIMULATE, error_of
 
 NAME = "HuggingFaceTB/SmolLM2-135M-Instruct"
 GROUP_SIZE = 64
+# Each of the reference's next 12 tokens leads by 0.5 or more. Its logits are near 30, where bf16 has
+# steps of 0.125, so a prompt with a closer race has no one right text.
+PROMPT = (
+    "<|im_start|>system\nBe brief.<|im_end|>\n"
+    "<|im_start|>user\nWhat is the capital of France?<|im_end|>\n<|im_start|>assistant\n"
+)
 
 
 def fetch(layers: int | None = None, vocabulary: int | None = None) -> tuple[Any, Any]:
@@ -54,16 +60,23 @@ def compare(
     assert tiny.stock_layers(ours) == []
     wanted_text, wanted = generate(reference, tokens, count)
     text, found = generate(ours, tokens, count)
-    assert text == wanted_text, (text, wanted_text)
-    whole = torch.cat([tokens, torch.tensor([text[:-1]], dtype=tokens.dtype)], 1)
+    # Up to the first token that differs, both have had the same input.
+    count = next((i + 1 for i in range(count) if text[i] != wanted_text[i]), count)
+    found, wanted = found[:count], wanted[:count]
+    whole = torch.cat([tokens, torch.tensor([text[: count - 1]], dtype=tokens.dtype)], 1)
     error, usual = error_of(found, wanted), error_of(tiny.logits(stock, whole)[0, -count:], wanted)
     assert error < 1.5 * usual, (error, usual)
+    best, second = wanted[-1].topk(2).values.tolist()
+    assert text == wanted_text, (
+        f"token {count} differs. The reference's best logits there are {best:.2f} and {second:.2f}. "
+        f"Ours are off by {error:.2%}, and PyTorch's by {usual:.2%}"
+    )
     return text, error, usual
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--prompt", default="The capital of France is")
+    parser.add_argument("--prompt", default=PROMPT)
     parser.add_argument("--tokens", type=int, default=12, help="how many to generate")
     arguments = parser.parse_args()
     model, tokenizer = fetch()
@@ -71,7 +84,7 @@ def main() -> None:
     print(f"{NAME}, on {f'cksim as {SIMULATE}' if SIMULATE else torch.cuda.get_device_name()}")
     for quantize in (None, "int4"):
         start = time.monotonic()
-        options = {"simulate": SIMULATE, "tokens": "1..16"}
+        options = {"simulate": SIMULATE, "tokens": "1..32"}
         text, error, usual = compare(model, tokens, quantize, arguments.tokens, options)
         print(
             f"{quantize or 'bf16'}: the reference's text, {tokenizer.decode(text)!r}. "
