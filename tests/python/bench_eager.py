@@ -49,7 +49,7 @@ def microseconds(
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--mock", metavar="DRIVER", help="build/tests/runtime/libamdhip64.so.6")
+    parser.add_argument("--mock", metavar="DRIVER", help="build/tests/python/mock_hip.so")
     mock = parser.parse_args().mock
     device, worst = "cpu" if mock else "cuda", 0.0
     with StandIn(mock).patches() if mock else contextlib.nullcontext(), torch.no_grad():

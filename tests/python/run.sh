@@ -11,5 +11,5 @@ if ! "$python" -c 'import importlib.util as u; assert all(map(u.find_spec, ["tor
     exit 77
 fi
 export PYTHONPATH="$build/packaging/python${PYTHONPATH:+:$PYTHONPATH}"
-export MOCK_HIP="$build/tests/runtime/libamdhip64.so.6"
+export MOCK_HIP="$build/tests/python/mock_hip.so"
 exec "$python" "$@"
