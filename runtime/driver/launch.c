@@ -58,7 +58,7 @@ static ckrt_status choose_kernel(ckrt_call *call, uint32_t *kernel) {
     return status;
 }
 
-static void count_units(ckrt_call *call) {
+static void count_launch_units(ckrt_call *call) {
     const ckrt_kernel *kernel = call->kernel;
     call->units[CKRT_UNIT_WORKGROUP] = call->geometry.workgroups;
     call->units[CKRT_UNIT_CU] = call->geometry.workgroups != 0 ? call->library->device.cus : 0;
@@ -96,7 +96,7 @@ static ckrt_status enqueue(ckrt_library *library, ckrt_call *call, uint32_t inde
         !call->problem.cut_short) {
         ckrt_use_bank(&library->banks, &call->use);
     }
-    count_units(call);
+    count_launch_units(call);
     ckrt_visit visit;
     status = ckrt_device_enter(&library->device, &visit);
     if (status == CKRT_OK && library->checks && !ckrt_is_empty(call->problem.extent)) {
