@@ -203,6 +203,11 @@ class BadCheckpoints(unittest.TestCase):
         x = normal(32, dtype=torch.float16)
         self.assertLess(error_of(layer(x), weight.dequantize() @ x.float()), 2**-9)
 
+    def test_a_number_may_be_spelt_in_any_way(self):
+        for size in (16, 16.0, "16"):
+            weight = ckgen.Checkpoint(self.write({"group_size": size}, g_idx=None)).weight("fc")
+            self.assertEqual(weight.block, (1, 16))
+
     def test_each_names_its_cause(self):
         cut, unparsed = self.write(), self.write()
         (cut / "model.safetensors").write_bytes((cut / "model.safetensors").read_bytes()[:-9])

@@ -109,7 +109,7 @@ class Checkpoint:
                     raise ValueError(f"it has {values.dim()} axes of {values.dtype}, and no scales")
                 weight = Weight.dense(values)
             bias = layer.get(".bias" if ".bias" in layer else "_bias")
-        except ValueError as error:
+        except (ValueError, TypeError) as error:
             raise Error(f"{self.folder}: cannot read the layer {name}: {error}") from None
         except KeyError as error:
             raise Error(

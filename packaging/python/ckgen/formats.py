@@ -97,7 +97,7 @@ def read_gptq(layer: Layer, config: Config) -> Weight | None:
     if form == "gptq":
         # Writers take 1 from each zero point in one subtraction, so a 0 borrows from its neighbour.
         zeros = zeros + (0x11111111 if bits == 4 else 0x01010101)
-    levels, size = unpack(words.T, bits), config.get("group_size", 128)
+    levels, size = unpack(words.T, bits), int(config.get("group_size", 128))
     return integers(levels, unpack(zeros, bits).T, scale.T, bits, size, layer.get(".g_idx"))
 
 
@@ -106,7 +106,7 @@ def read_awq(layer: Layer, config: Config) -> Weight | None:
         return None
     if str(config.get("version") or config.get("format") or "gemm").lower() != "gemm":
         raise ValueError("its version of AWQ is not gemm")
-    bits = config.get("bits") or config.get("w_bit") or 4
+    bits = int(config.get("bits") or config.get("w_bit") or 4)
     if bits != 4:
         raise ValueError(f"it has {bits} bits, and ckgen reads AWQ of 4")
 
@@ -127,7 +127,7 @@ def read_fp8(layer: Layer, config: Config) -> Weight | None:
     values = layer[stem]
     if values.dtype != torch.float8_e4m3fn:
         raise ValueError(f"it has scales, but its weights are {values.dtype}")
-    rows, columns = config.get("weight_block_size") or (1, 0)
+    rows, columns = map(int, config.get("weight_block_size") or (1, 0))
     weight = scaled("e4m3", values, values.shape[-1], layer[suffix], (rows, columns))
     return dataclasses.replace(weight, quantizes_input=True)
 
@@ -166,7 +166,7 @@ def expand_bitmask(layer: Layer) -> Tensor:
 
 def read_scheme(layer: Layer, scheme: Config, values: Tensor) -> Weight:
     settings, scale = scheme["weights"], layer[".weight_scale"]
-    bits, size = settings["num_bits"], settings.get("group_size") or 0
+    bits, size = int(settings["num_bits"]), int(settings.get("group_size") or 0)
     zeros, groups = layer.get(".weight_zero_point"), layer.get(".weight_g_idx")
     if values.dtype == torch.int32:
         rows, columns = layer[".weight_shape"].tolist()
@@ -182,7 +182,7 @@ def read_scheme(layer: Layer, scheme: Config, values: Tensor) -> Weight:
             raise ValueError(f"it has {bits}-bit weights of the type {settings['type']} in bytes")
         weight = scaled("fp4", values, 2 * values.shape[-1], scale, (1, size))
     elif values.itemsize == 1:
-        rows, columns = settings.get("block_structure") or (1, max(size, 0))
+        rows, columns = map(int, settings.get("block_structure") or (1, max(size, 0)))
         weight = scaled(TYPES[values.dtype], values, values.shape[-1], scale, (rows, columns))
     else:
         raise ValueError(f"it has scales, but its weights are {values.dtype}, and not compressed")
