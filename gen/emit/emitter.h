@@ -8,8 +8,8 @@
 #define EMIT_EMITTER_H
 
 #include "emit/depfile.h"
-#include "emit/library.h"
 #include "emit/output.h"
+#include "emit/request.h"
 
 /* A file that is written through the macros of one template. */
 typedef struct HostFile {
