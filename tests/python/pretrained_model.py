@@ -14,7 +14,7 @@ from harness import DEVICE, SIMULATE, error_of
 
 NAME = "HuggingFaceTB/SmolLM2-135M-Instruct"
 GROUP_SIZE = 64
-# Each of the reference's next 12 tokens leads by 0.5 or more. Its logits are near 30, where bf16 has
+# Each of the reference's next 12 tokens leads by 0.5 or more. Its logits reach 30, where bf16 has
 # steps of 0.125, so a prompt with a closer race has no one right text.
 PROMPT = (
     "<|im_start|>system\nBe brief.<|im_end|>\n"
@@ -68,7 +68,7 @@ def compare(
     assert error < 1.5 * usual, (error, usual)
     best, second = wanted[-1].topk(2).values.tolist()
     assert text == wanted_text, (
-        f"token {count} differs. The reference's best logits there are {best:.2f} and {second:.2f}. "
+        f"token {count} differs. The reference's best logits are {best:.2f} and {second:.2f}. "
         f"Ours are off by {error:.2%}, and PyTorch's by {usual:.2%}"
     )
     return text, error, usual
