@@ -13,10 +13,6 @@
         return pointer;
     }
     DEVICE Index opaque_k(Index k) { return k; }
-    @call copy_group_functions()
-@end
-
-@macro copy_group_functions()
     // This wave's copies since the last call become a group.
     DEVICE void commit_copies() { asm volatile("cp.async.commit_group;" ::: "memory"); }
     // Waits until this wave's copies have landed, but for the latest GROUPS.

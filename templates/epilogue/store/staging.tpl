@@ -1,10 +1,8 @@
 @# The epilogue's matrix is staged: cp.async brings each strip of it to the CShuffle tile from which
 @# that strip's results will leave, beside the multiplies and through no register.
 @takes store
-@import "arch/cuda_mainloop.tpl"
 
 @macro staging_functions()
-    @call copy_group_functions()
     @call staging_primitives(store.vector == 1)
 @end
 
