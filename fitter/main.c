@@ -95,15 +95,20 @@ static Predictor *load_all(const Command *command) {
     return command->diag->errors ? NULL : predictors;
 }
 
-/* A target with no timings takes the constants of the next one of its vendor that has some. */
+/* A target with no timings takes the constants of the next one of its instruction set that has
+ * some. RDNA has none, and starts from those of the first CDNA chip that has. */
 static size_t lender_of(const Predictor *predictors, size_t target) {
-    for (size_t t = target; t < target_count(); ++t) {
+    for (size_t t = target_get(target)->isa.rdna ? 0 : target; t < target_count(); ++t) {
         if (predictors[t].timings->launch_count > 0 &&
             target_get(t)->dialect == target_get(target)->dialect) {
             return t;
         }
     }
     return target;
+}
+
+static TargetRates borrowed(const TargetRates *lent, size_t target) {
+    return target_get(target)->isa.rdna ? rates_for_rdna(lent) : *lent;
 }
 
 static void write_loop(Text *out, const char *name, Rates rates) {
@@ -124,6 +129,21 @@ static void write_loop(Text *out, const char *name, Rates rates) {
     text_add(out, "\n        },\n");
 }
 
+static void write_row(Text *out, const TargetRates *row, const Timings *timings) {
+    text_format(out,
+                "/* These are %sfitted to %zu times of %s, %s. */\nstatic const TargetRates %s = "
+                "{\n    \"%s\", {\n",
+                strcmp(row->arch, timings->target->name) ? "adapted from those that are " : "",
+                timings->launch_count, timings->target->name,
+                timings->kernel_count ? timings->kernels->source : "and so are the priors",
+                row->arch, row->arch);
+    write_loop(out, "LOOP_MULTISTAGE", row->loops[LOOP_MULTISTAGE]);
+    if (timings->target->tensor_maps) {
+        write_loop(out, "LOOP_SPECIALISED", row->loops[LOOP_SPECIALISED]);
+    }
+    text_add(out, "    },\n};\n\n");
+}
+
 static Status fit(const Command *command) {
     const Predictor *predictors = load_all(command);
     if (!predictors) {
@@ -138,22 +158,21 @@ static Status fit(const Command *command) {
     Text out = {0};
     text_add(&out,
              "/* `ckfit fit` wrote this file from the timings in fitter/. Do not edit it. */\n"
-             "#include \"model/rates.h\"\n\n/* clang-format off */\n"
-             "const TargetRates target_rates[] = {\n");
+             "#include \"model/rates.h\"\n\n/* clang-format off */\n");
+    Text list = {0};
+    const char *last = "";
     for (size_t t = 0; t < target_count(); ++t) {
         const size_t lender = lender_of(predictors, t);
-        const Timings *timings = predictors[lender].timings;
-        text_format(&out, "    /* These are fitted to %zu times of %s, %s. */\n    {\"%s\", {\n",
-                    timings->launch_count, timings->target->name,
-                    timings->kernel_count ? timings->kernels->source : "and so are the priors",
-                    target_get(t)->name);
-        write_loop(&out, "LOOP_MULTISTAGE", rates[lender].loops[LOOP_MULTISTAGE]);
-        if (target_get(t)->tensor_maps) {
-            write_loop(&out, "LOOP_SPECIALISED", rates[lender].loops[LOOP_SPECIALISED]);
+        const TargetRates row = borrowed(&rates[lender], t);
+        if (strcmp(row.arch, last) != 0) {
+            write_row(&out, &row, predictors[lender].timings);
         }
-        text_add(&out, "    }},\n");
+        last = row.arch;
+        text_format(&list, "    &%s, /* %s */\n", row.arch, target_get(t)->name);
     }
-    text_add(&out, "};\n/* clang-format on */\n");
+    text_format(&out, "const TargetRates *const target_rates[] = {\n%s};\n/* clang-format on */\n",
+                text_string(&list));
+    text_free(&list);
     const int error = files_write_atomic(command->words[0], out.bytes, out.size);
     text_free(&out);
     if (error) {
@@ -174,10 +193,10 @@ static bool has_same_rates(Rates one, Rates other) {
 static void check_target(const Command *command, const Predictor *predictors, size_t t) {
     const char *arch = target_get(t)->name;
     const size_t lender = lender_of(predictors, t);
-    TargetRates built_in = target_rates[t];
-    if (strcmp(built_in.arch, arch) != 0 ||
-        !has_same_rates(built_in.loops[LOOP_MULTISTAGE],
-                        target_rates[lender].loops[LOOP_MULTISTAGE])) {
+    TargetRates built_in = *target_rates[t];
+    const TargetRates lent = borrowed(target_rates[lender], t);
+    if (strcmp(target_rates[lender]->arch, target_get(lender)->name) != 0 ||
+        !has_same_rates(built_in.loops[LOOP_MULTISTAGE], lent.loops[LOOP_MULTISTAGE])) {
         diag_error(command->diag, NOWHERE, "%s must have the constants that are fitted for %s",
                    arch, target_get(lender)->name);
     } else if (lender == t) {
@@ -210,7 +229,7 @@ static Status score(const Command *command) {
     }
     score_print_heading(stdout);
     for (size_t t = 0; t < target_count(); ++t) {
-        score_print(stdout, &predictors[t], &target_rates[t]);
+        score_print(stdout, &predictors[t], target_rates[t]);
     }
     return STATUS_DONE;
 }
@@ -218,7 +237,7 @@ static Status score(const Command *command) {
 static Status misses(const Command *command) {
     const Predictor *predictors = load_all(command);
     for (size_t t = 0; predictors && t < target_count(); ++t) {
-        score_print_misses(stdout, &predictors[t], &target_rates[t]);
+        score_print_misses(stdout, &predictors[t], target_rates[t]);
     }
     return predictors ? STATUS_DONE : STATUS_BAD_INPUT;
 }

@@ -137,3 +137,21 @@ Rates rates_prior(const Target *target, Loop loop) {
     }
     return rates;
 }
+
+/* A wave issues a vector instruction in one cycle, where CDNA takes four, but none beside a WMMA.
+ * Memory is as many nanoseconds away, at a clock that is higher by two thirds. */
+TargetRates rates_for_rdna(const TargetRates *cdna) {
+    TargetRates rdna = {"rdna", {cdna->loops[LOOP_MULTISTAGE]}};
+    Rates *rates = &rdna.loops[LOOP_MULTISTAGE];
+    rates->matrix = rates->vector = rates->mma_issue = rates->exposed_vector = rates->serial = 1;
+    rates->issue = 2;
+    rates->lds_path = 0.5;
+    rates->epilogue = 3;
+    rates->wave_partial = 5;
+    rates->prologue_load = 6;
+    rates->copy_latency = 1500;
+    rates->thin_latency = rates->packed_latency = 1800; /* Thin tiles wait for DRAM itself. */
+    rates->load_latency = 1000;
+    rates->launch = rates->separate_latency = 6500;
+    return rdna;
+}

@@ -15,4 +15,8 @@ double rate_firmness(size_t index);
 
 Rates rates_prior(const Target *target, Loop loop);
 
+/* Nothing times RDNA, so its constants are those of a CDNA chip, changed where the guides differ.
+ */
+TargetRates rates_for_rdna(const TargetRates *cdna);
+
 #endif

@@ -1,5 +1,6 @@
 # The templates that are built into the program.
 template_names = [
+  'arch/cdna.tpl',
   'arch/cuda.tpl',
   'arch/cuda_mainloop.tpl',
   'arch/cuda_numbers.tpl',
@@ -10,6 +11,7 @@ template_names = [
   'arch/hip_numbers.tpl',
   'arch/hip_probes.tpl',
   'arch/hip_widen.tpl',
+  'arch/rdna.tpl',
   'arch/sm_90.tpl',
   'common/banner.tpl',
   'common/numbers.tpl',
@@ -77,6 +79,7 @@ template_names = [
   'mma/wgmma.tpl',
   'mma/wgmma_widen.tpl',
   'mma/widen.tpl',
+  'mma/wmma.tpl',
   'pages/page.css',
   'pages/page.js',
   'pages/page.tpl',

@@ -7,12 +7,12 @@ ckgen=${CKGEN:-$(dirname "$0")/../build/ckgen}
 folder=$(mktemp -d)
 trap 'rm -rf "$folder"' EXIT
 export XDG_CACHE_HOME="$folder"
-printf '%s\n' '[library]' 'name = trial' 'arch = gfx908, gfx90a, gfx942, gfx950' \
+printf '%s\n' '[library]' 'name = trial' 'arch = gfx908, gfx90a, gfx942, gfx950, gfx1100, gfx1151, gfx1201' \
     '[gemm.op]' 'type = bf16' 'tile = 256x128x64, 32x32x128' >"$folder/trial.ini"
 
 status=77
 for compiler; do
-    for arch in ${ARCHS:-gfx908 gfx90a gfx942 gfx950}; do
+    for arch in ${ARCHS:-gfx908 gfx90a gfx942 gfx950 gfx1100 gfx1151 gfx1201}; do
         set -- "$folder/trial.ini" --arch "$arch" --compiler "$compiler"
         if "$ckgen" build "$@" -o "$folder/out" >"$folder/log" 2>&1 &&
             "$ckgen" verify "$@" --device sim >>"$folder/log" 2>&1; then

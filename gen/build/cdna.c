@@ -340,10 +340,7 @@ const char *cdna_decode(Arena *arena, const Target *target, const ElfSymbol *sym
     const size_t most = symbol->bytes.size / 4 + 1;
     uint64_t *jumps = ARENA_NEW(arena, uint64_t, most);
     *function = (CdnaFunction){.name = symbol->name,
-                               .generation = target->bit == ON_GFX908   ? 1
-                                             : target->bit == ON_GFX90A ? 2
-                                             : target->bit == ON_GFX942 ? 3
-                                                                        : 4,
+                               .generation = target->isa.generation,
                                .instructions = ARENA_NEW(arena, CdnaInstruction, most)};
     Decoder decoder = {
         .generation = function->generation, .rest = symbol->bytes, .address = symbol->address};

@@ -14,21 +14,21 @@ static const double SPILL_PENALTY = 4, SPILL_PENALTY_PER_KB = 4;
 /* The limits are from LLVM's AMDGPUBaseInfo and NVIDIA's cuda_occupancy.h. For sm_80 they are those
  * of the smallest chip that runs its code. */
 static int occupancy_of(const Plan *plan, Footprint footprint) {
-    enum { REGISTER_GRANULE = 8, SIMD_SCALAR_REGISTERS = 800, MOST_WORKGROUPS = 16 };
+    enum { SIMD_SCALAR_REGISTERS = 800, MOST_WORKGROUPS = 16 };
     enum { AMD_LDS_GRANULES = 128, NVIDIA_LDS_GRANULE = 128, NVIDIA_RESERVED_BYTES = 1024 };
     const Target *target = plan->target;
     const bool nvidia = target->dialect->cuda_driver;
     const int waves = ceil_div((int)plan->entry.threads, target->wave_lanes);
-    const int waves_per_simd =
-        min_int(min_int(target->simd_registers / aligned_up(footprint.registers, REGISTER_GRANULE),
-                        SIMD_SCALAR_REGISTERS / max_int(footprint.scalar_registers, 1)),
-                target->max_waves_per_simd);
+    const int waves_per_simd = min_int(
+        min_int(target->simd_registers / aligned_up(footprint.registers, target->register_granule),
+                SIMD_SCALAR_REGISTERS / max_int(footprint.scalar_registers, 1)),
+        target->max_waves_per_simd);
     const int reserved = nvidia ? NVIDIA_RESERVED_BYTES : 0;
     const int granule = nvidia ? NVIDIA_LDS_GRANULE : target->lds_bytes / AMD_LDS_GRANULES;
     const int lds_bytes =
         (target->dynamic_lds ? plan->memory.lds_bytes : 0) + footprint.lds_bytes + reserved;
     const int workgroups = min_int(waves_per_simd * target->simds / waves,
-                                   (target->lds_bytes + reserved) /
+                                   (target->lds_arrays * target->lds_bytes + reserved) /
                                        (ceil_div(max_int(lds_bytes, 1), granule) * granule));
     return max_int(1, waves > 1 || nvidia ? min_int(workgroups, MOST_WORKGROUPS) : workgroups);
 }
@@ -88,8 +88,10 @@ const char *reading_take(Arena *arena, const TargetPlan *target, size_t index,
     if (index < target->kernel_count) {
         reading->occupancy = occupancy_of(target->kernels[index], footprint);
     }
-    return api == CKRT_API_HIP ? read_machine_code(arena, target->target, name, object, reading)
-                               : NULL;
+    /* RDNA has no accumulation registers to move between, and counts no wait states. */
+    return api == CKRT_API_HIP && !target->target->isa.rdna
+               ? read_machine_code(arena, target->target, name, object, reading)
+               : NULL;
 }
 
 /* Where accumulators have registers of their own, scaling partial sums takes moves in any kernel.

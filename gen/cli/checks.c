@@ -12,27 +12,30 @@ ContextRequest cli_context_request(const Invocation *invocation, const LibraryPl
                             .plain = invocation->plain};
 }
 
-/* Failing that, the first, which cksim then refuses. */
-static const TargetPlan *first_amd_target(const LibraryPlan *plan) {
+static const TargetPlan *first_timed_target(const LibraryPlan *plan, Diagnostics *diag) {
     for (size_t i = 0; i < plan->target_count; ++i) {
-        if (!plan->targets[i].target->dialect->cuda_driver) {
+        if (plan->targets[i].target->timed) {
             return &plan->targets[i];
         }
     }
-    return plan->targets;
+    diag_error(diag, NOWHERE, "cksim models the time of CDNA's chips, and not of %s",
+               plan->targets->target->name);
+    return NULL;
 }
 
 const TargetPlan *cli_timed_target(const Invocation *invocation, const char *command,
                                    ContextRequest *request) {
     const bool modelled = invocation->device == DEVICE_SIM;
     request->device = modelled ? DEVICE_SIM : DEVICE_GPU;
-    const TargetPlan *target =
-        modelled ? first_amd_target(request->plan) : context_gpu_target(request);
+    if (modelled) {
+        return first_timed_target(request->plan, invocation->diag);
+    }
+    const TargetPlan *target = context_gpu_target(request);
     if (!target) {
         diag_error(invocation->diag, NOWHERE, "%s needs a GPU of an arch that the config lists",
                    command);
         diag_note(invocation->diag, NOWHERE, "%s", ckrt_last_error());
-        diag_note(invocation->diag, NOWHERE, "--device sim gives modelled times for AMD targets");
+        diag_note(invocation->diag, NOWHERE, "--device sim gives modelled times for CDNA's chips");
     }
     return target;
 }

@@ -145,7 +145,17 @@ static void list_mixed_types(const Table *table, unsigned archs) {
     }
 }
 
-void cli_list_types(Arena *arena, unsigned archs) {
+/* Unless archs were asked for, one stands for each family. */
+static unsigned columns_of(unsigned archs) {
+    unsigned families = 0;
+    for (size_t t = 0; t < target_count(); ++t) {
+        families |= target_get(t)->sibling ? 0 : (unsigned)target_get(t)->bit;
+    }
+    return archs == ~0U ? families : archs;
+}
+
+void cli_list_types(Arena *arena, unsigned asked) {
+    const unsigned archs = columns_of(asked);
     Table *table = ARENA_NEW(arena, Table, 1);
     for (size_t v = 0; v < VARIANTS; ++v) {
         for (int a = 0; a < TYPE_COUNT; ++a) {
@@ -155,7 +165,9 @@ void cli_list_types(Arena *arena, unsigned archs) {
         }
     }
     puts("Either operand may have any scales. With 2:4, they must hold for an instruction's K.\n"
-         "\"as bf16\" means that the config needs compute_type = bf16.\n");
+         "\"as bf16\" means that the config needs compute_type = bf16.");
+    puts(archs == asked ? ""
+                        : "gfx1100 stands for every gfx11 chip, and gfx1201 for every gfx12.\n");
     list_single_types(table, archs);
     list_mixed_types(table, archs);
 }

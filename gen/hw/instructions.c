@@ -83,6 +83,32 @@ enum {
     F8F6F4(a, E4M3, 32), F8F6F4(a, E5M2, 32), \
     F8F6F4(a, E2M3, cycles), F8F6F4(a, E3M2, cycles), F8F6F4(a, FP4, cycles)
 
+/* A WMMA's lanes go down the 16 rows of an input. On RDNA3 each holds all of K, and the halves of a
+ * wave the same. On RDNA4 the halves take turns along K, with a vector each. */
+#define WMMA3_INPUT MAP(.element = {1, {{16, AXIS_COLUMN, 1}}}, .lane = {2, {{16, AXIS_ROW, 1}, {2, AXIS_ROW, 0}}})
+#define WMMA4_INPUT(k, vector) MAP( \
+    .element = {2, {{vector, AXIS_COLUMN, 1}, {(k) / 2 / (vector), AXIS_COLUMN, 2 * (vector)}}}, \
+    .lane    = {2, {{16, AXIS_ROW, 1}, {2, AXIS_COLUMN, vector}}})
+/* They go along the columns of D. The halves have alternate rows on RDNA3, and eight each on RDNA4. */
+#define WMMA_OUTPUT(element_step, half_step) MAP( \
+    .element = {1, {{8, AXIS_ROW, element_step}}}, .lane = {2, {{16, AXIS_COLUMN, 1}, {2, AXIS_ROW, half_step}}})
+/* Each lane gives the positions of its own values. */
+static const Layout swmmac_positions = {.lane = {2, {{16, AXIS_ROW, 1}, {2, AXIS_COLUMN, 16}}}};
+
+#define RDNA(targets, name, suffix, a, b, d, k, cycles, carrier, carrier_bytes, form, ...) \
+    {"v_" name, targets, FAMILY_WMMA, TYPE_##a, TYPE_##b, TYPE_##d, 16, 16, k, cycles, name suffix, \
+     carrier, carrier_bytes, INSTRUCTION_##form, {__VA_ARGS__}}
+#define RDNA_ROW(...) RDNA(__VA_ARGS__)
+#define WMMA3(sum, types, in, d, carrier) \
+    RDNA_ROW(ON_RDNA3, "wmma_" sum "_16x16x16_" types, "_w32", in, in, d, 16, 32, carrier, DENSE, \
+             WMMA3_INPUT, WMMA3_INPUT, WMMA_OUTPUT(2, 1))
+/* Each of RDNA4's has a sparse form of twice the K. A vector has 8 bytes. */
+#define WMMA4(sum, types, a, b, d, vector, cycles, carrier) \
+    RDNA_ROW(ON_RDNA4, "wmma_" sum "_16x16x16_" types, "_w32_gfx12", a, b, d, 16, cycles, carrier, DENSE, \
+             WMMA4_INPUT(16, vector), WMMA4_INPUT(16, vector), WMMA_OUTPUT(1, 8)), \
+    RDNA_ROW(ON_RDNA4, "swmmac_" sum "_16x16x32_" types, "_w32", a, b, d, 32, cycles, carrier, SPARSE, \
+             WMMA4_INPUT(16, vector), WMMA4_INPUT(32, 2 * (vector)), WMMA_OUTPUT(1, 8), &swmmac_positions)
+
 /* NVIDIA's fragments are made of matrices of eight rows, in which four lanes share a row and each
  * holds a vector of it. The matrices go down first, and then across. */
 #define MATRICES(rows, columns, vector) \
@@ -167,6 +193,17 @@ static const Instruction instructions[] = {
     DEEP_FP8_PAIR("bf8_fp8", E5M2, E4M3), DEEP_FP8_PAIR("bf8_bf8", E5M2, E5M2),
     F8F6F4_WITH_EACH(E4M3, 32), F8F6F4_WITH_EACH(E5M2, 32),
     F8F6F4_WITH_EACH(E2M3, 16), F8F6F4_WITH_EACH(E3M2, 16), F8F6F4_WITH_EACH(FP4, 16),
+
+    WMMA3("f32", "f16",  F16,  F32, HALF),
+    WMMA3("f32", "bf16", BF16, F32, SHORT),
+    WMMA3("i32", "iu8",  I8,   I32, INT),
+    WMMA4("f32", "f16",     F16,  F16,  F32, 4, 16, HALF),
+    WMMA4("f32", "bf16",    BF16, BF16, F32, 4, 16, SHORT),
+    WMMA4("i32", "iu8",     I8,   I8,   I32, 8,  8, INT),
+    WMMA4("f32", "fp8_fp8", E4M3, E4M3, F32, 8,  8, INT),
+    WMMA4("f32", "fp8_bf8", E4M3, E5M2, F32, 8,  8, INT),
+    WMMA4("f32", "bf8_fp8", E5M2, E4M3, F32, 8,  8, INT),
+    WMMA4("f32", "bf8_bf8", E5M2, E5M2, F32, 8,  8, INT),
 
     MMA_SYNC(NVIDIA,   F64,  F64,  F64,  8, 4, 1, 16, "f64.f64.f64.f64"),
     MMA_SYNC(ON_SM90A, F64,  F64,  F64, 16, 4, 1, 16, "f64.f64.f64.f64"),

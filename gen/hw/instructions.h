@@ -8,6 +8,7 @@
 
 typedef enum Family {
     FAMILY_MFMA,
+    FAMILY_WMMA,
     FAMILY_MMA_SYNC,
     FAMILY_WGMMA, /* Four warps issue it together, and it reads A and B from LDS by itself. */
 } Family;
@@ -30,8 +31,8 @@ typedef struct Instruction {
     TypeId a, b, d;
     int m, n, k; /* wgmma has a form for each multiple of WGMMA_N_STEP up to n */
     int cycles;  /* It holds a SIMD's matrix unit for so long. */
-    /* An MFMA has its builtin here, after "__builtin_amdgcn_", and the C type in whose vectors that
-     * takes A and B. The others have the types that end their names in PTX. */
+    /* An MFMA or WMMA has its builtin here, after "__builtin_amdgcn_", and the C type in whose
+     * vectors that takes A and B. The others have the types that end their names in PTX. */
     const char *spelling;
     const char *carrier;
     int carrier_bytes;
@@ -63,6 +64,11 @@ Instruction instruction_narrowed(const Instruction *instruction, int n);
 /* Returns a map in its shortest spelling, with D as wide as this form's n. Where no lane holds the
  * operand, the map has no digits. */
 Layout instruction_map(const Instruction *instruction, Role role);
+
+/* Whether clang compiles it, from a builtin, and so keeps the order that a kernel asks for. */
+static inline bool instruction_is_amds(const Instruction *instruction) {
+    return instruction->family == FAMILY_MFMA || instruction->family == FAMILY_WMMA;
+}
 
 /* Whether it fetches A and B from LDS by itself. */
 static inline bool instruction_reads_lds(const Instruction *instruction) {

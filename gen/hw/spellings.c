@@ -17,6 +17,16 @@ static const TargetNames target_names[] = {
     {"gfx90a", {"mi200", "mi210", "mi250", "mi250x", "mi250x/mi250", "cdna2"}},
     {"gfx942", {"mi300", "mi300a", "mi300x", "mi308", "mi308x", "mi325", "mi325x", "cdna3"}},
     {"gfx950", {"mi350", "mi350x", "mi355", "mi355x", "cdna4"}},
+    {"gfx1100", {"rdna3", "navi31", "7900", "7900xt", "7900xtx", "7900gre", "w7900", "w7800"}},
+    {"gfx1101", {"navi32", "7800", "7800xt", "7700", "7700xt", "w7700", "v710"}},
+    {"gfx1102", {"navi33", "7600", "7600xt", "w7600", "w7500"}},
+    {"gfx1103", {"phoenix", "780m", "760m", "740m"}},
+    {"gfx1150", {"strix_point", "890m", "880m"}},
+    {"gfx1151", {"rdna3.5", "strix_halo", "8060s", "8050s", "8040s"}},
+    {"gfx1152", {"860m", "840m"}},
+    {"gfx1153", {"820m"}},
+    {"gfx1200", {"navi44", "9060", "9060xt"}},
+    {"gfx1201", {"rdna4", "navi48", "9070", "9070xt", "9070gre", "r9700"}},
     {"sm_80", {"80",  "8.0",  "86",   "8.6",  "87",    "8.7",   "89",    "8.9",  "ampere",
                "ada", "a100", "a800", "a2",   "a10",   "a10g",  "a16",   "a30",  "a40",
                "l4",  "l20",  "l40",  "l40s", "a4000", "a5000", "a6000", "3090", "4090"}},
@@ -24,16 +34,17 @@ static const TargetNames target_names[] = {
 };
 
 static const char *const target_prefixes[] = {
-    "hipv4-", "hip-", "amdgcn-amd-amdhsa--", "compute_", "sm_", "sm", "rtx", NULL};
+    "hipv4-", "hip-", "amdgcn-amd-amdhsa--", "compute_", "sm_", "sm", "rtx", "rx", NULL};
 
 /* Code objects are compiled for either state of each feature, and hold machine code. */
 static const char *const target_suffixes[] = {":sramecc+", ":sramecc-", ":xnack+", ":xnack-",
                                               "-xnack+",   "-xnack-",   "-real",   "-virtual",
                                               "+ptx",      NULL};
 
-static const char *const brands[] = {"amd",  "instinct", "nvidia", "geforce", "rtx", "ti",
-                                     "oam",  "vf",       "pcie",   "nvl",     "sxm", "sxm4",
-                                     "sxm5", "hbm2e",    "hbm3",   "hbm3e",   NULL};
+static const char *const brands[] = {
+    "amd", "instinct", "nvidia", "geforce", "rtx",   "ti",       "oam",   "vf",     "pcie",
+    "nvl", "sxm",      "sxm4",   "sxm5",    "hbm2e", "hbm3",     "hbm3e", "radeon", "rx",
+    "xt",  "xtx",      "gre",    "pro",     "ai",    "graphics", NULL};
 
 typedef struct TypeNames {
     TypeId type;

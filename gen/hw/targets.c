@@ -1,4 +1,4 @@
-/* Sources: AMD's CDNA ISA guides and LLVM's AMDGPUUsage; AMD's kernel optimisation guide
+/* Sources: AMD's CDNA and RDNA ISA guides and LLVM's AMDGPUUsage; AMD's kernel optimisation guide
  * (nod-ai/amd-shark-ai) for the lane groups; NVIDIA's PTX ISA and Hopper tuning guide. Rates are
  * data sheet figures divided by the clock, but on gfx942 and gfx950 they are those that AITER's
  * published times imply (docs/simulator.md). */
@@ -34,17 +34,40 @@ static const Dialect cuda = {
     }
 #define QUARTER_WARPS {4, {0xff, 0xff00, 0xff0000, 0xff000000}}
 
-enum { POLICY_GLC = 1, POLICY_SC1 = 16 };
+enum { POLICY_GLC = 1, POLICY_SC1 = 16, POLICY_SCOPE_DEVICE = 16 };
 
-#define CDNA                                                                                     \
-    .dialect = &hip, .wave_lanes = 64, .max_threads = 1024, .simds = 4, .max_waves_per_simd = 8, \
-    .simd_registers = 512, .wave_registers = 512, .lds_writes = RUNS_OF_8, .buffer_loads = true, \
-    .unaligned_access = true, .max_cluster = 1, .load_latency_cycles = 1200
+#define AMD                                                                 \
+    .dialect = &hip, .max_threads = 1024, .simds = 4, .buffer_loads = true, \
+    .unaligned_access = true, .max_cluster = 1
+#define CDNA(number)                                                                          \
+    AMD, .isa = {"cdna", number}, .timed = true, .wave_lanes = 64, .max_waves_per_simd = 8,   \
+        .simd_registers = 512, .wave_registers = 512, .register_granule = 8, .lds_arrays = 1, \
+        .lds_writes = RUNS_OF_8, .load_latency_cycles = 1200
+/* The guides do not say which lanes LDS serves together, so they are taken to be neighbours. */
+#define RDNA(number, registers)                                                              \
+    AMD, .isa = {"rdna", number, true}, .wave_lanes = 32, .max_waves_per_simd = 16,          \
+        .simd_registers = (registers), .wave_registers = 256,                                \
+        .register_granule = (registers) / 64, .lds_bytes = 65536, .lds_arrays = 2,           \
+        .lds_banks = 32, .lds_reads = QUARTER_WARPS, .lds_writes = QUARTER_WARPS, .xcds = 1, \
+        .l2_bytes_per_cycle = 56, .load_latency_cycles = 1800
+#define RDNA3(registers) \
+    RDNA(3, registers), .coherent_policy = POLICY_GLC, .loses_float_atomics = true
+#define RDNA4 RDNA(4, 1536), .coherent_policy = POLICY_SCOPE_DEVICE, .converts_fp8 = true
+/* Its usual product has so many workgroup processors, megahertz and gigabytes a second. */
+#define RADEON(number, products, count, clock, bandwidth, ...) \
+    {.name = "gfx" #number,                                    \
+     .product = (products),                                    \
+     .bit = ON_GFX##number,                                    \
+     .cus = (count),                                           \
+     .megahertz = (clock),                                     \
+     .dram_bytes_per_cycle = (bandwidth) * 1000 / (clock),     \
+     __VA_ARGS__}
 #define NVIDIA                                                                                     \
-    .dialect = &cuda, .wave_lanes = 32, .max_threads = 1024, .simds = 4, .max_waves_per_simd = 12, \
-    .simd_registers = 512, .wave_registers = 255, .lds_banks = 32, .dynamic_lds = true,            \
-    .lds_reads = QUARTER_WARPS, .lds_writes = QUARTER_WARPS, .async_copies = true,                 \
-    .converts_bf16 = true, .xcds = 1, .load_latency_cycles = 1200
+    .dialect = &cuda, .isa.name = "ptx", .register_granule = 8, .lds_arrays = 1, .wave_lanes = 32, \
+    .max_threads = 1024, .simds = 4, .max_waves_per_simd = 12, .simd_registers = 512,              \
+    .wave_registers = 255, .lds_banks = 32, .dynamic_lds = true, .lds_reads = QUARTER_WARPS,       \
+    .lds_writes = QUARTER_WARPS, .async_copies = true, .converts_bf16 = true, .xcds = 1,           \
+    .load_latency_cycles = 1200
 #define LDS_OF_64_KB .lds_bytes = 65536, .lds_banks = 32, .lds_reads = READS_OF_32_BANKS
 
 static const Target targets[] = {
@@ -52,7 +75,7 @@ static const Target targets[] = {
         .name = "gfx908",
         .product = "AMD Instinct MI100",
         .bit = ON_GFX908,
-        CDNA,
+        CDNA(1),
         LDS_OF_64_KB,
         .separate_accumulators = true,
         .loses_float_atomics = true,
@@ -67,7 +90,8 @@ static const Target targets[] = {
         .name = "gfx90a",
         .product = "AMD Instinct MI210, MI250",
         .bit = ON_GFX90A,
-        CDNA,
+        CDNA(2),
+        .packed_f32 = true,
         LDS_OF_64_KB,
         .loses_float_atomics = true,
         .flushes_f16 = true, /* CDNA2 ISA guide, 7.1 */
@@ -82,7 +106,8 @@ static const Target targets[] = {
         .name = "gfx942",
         .product = "AMD Instinct MI300, MI325",
         .bit = ON_GFX942,
-        CDNA,
+        CDNA(3),
+        .packed_f32 = true,
         LDS_OF_64_KB,
         .converts_fp8 = true,
         .fnuz = true,
@@ -97,7 +122,8 @@ static const Target targets[] = {
         .name = "gfx950",
         .product = "AMD Instinct MI350, MI355",
         .bit = ON_GFX950,
-        CDNA,
+        CDNA(4),
+        .packed_f32 = true,
         .lds_bytes = 163840,
         .lds_banks = 64,
         .lds_reads = READS_OF_64_BANKS,
@@ -117,6 +143,17 @@ static const Target targets[] = {
         .l2_bytes_per_cycle = 36,
         .dram_bytes_per_cycle = 3630,
     },
+    RADEON(1100, "AMD Radeon RX 7900, PRO W7900, W7800", 48, 2300, 960, RDNA3(1536)),
+    RADEON(1101, "AMD Radeon RX 7800, 7700", 30, 2120, 624, RDNA3(1536), .sibling = true),
+    RADEON(1102, "AMD Radeon RX 7600", 16, 2250, 288, RDNA3(1024), .sibling = true),
+    RADEON(1103, "AMD Radeon 780M, 760M", 6, 2700, 90, RDNA3(1024), .sibling = true),
+    RADEON(1150, "AMD Radeon 890M, 880M", 8, 2900, 128, RDNA3(1024), .sibling = true),
+    RADEON(1151, "AMD Ryzen AI Max, with Radeon 8060S, 8050S", 20, 2900, 256, RDNA3(1536),
+           .sibling = true),
+    RADEON(1152, "AMD Radeon 860M, 840M", 4, 3000, 128, RDNA3(1024), .sibling = true),
+    RADEON(1153, "AMD Radeon 820M", 1, 2800, 90, RDNA3(1024), .sibling = true),
+    RADEON(1200, "AMD Radeon RX 9060", 16, 2530, 320, RDNA4, .sibling = true),
+    RADEON(1201, "AMD Radeon RX 9070, AI PRO R9700", 32, 2400, 640, RDNA4),
     {
         .name = "sm_80",
         .product = "NVIDIA A100, and the later Ampere and Ada chips",

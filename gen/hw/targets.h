@@ -16,6 +16,13 @@ typedef struct Dialect {
     bool cuda_driver; /* If not, the driver is HIP's. */
 } Dialect;
 
+/* A family of chips that share their encodings. */
+typedef struct InstructionSet {
+    const char *name; /* Where a dialect has several, it names the file in templates/arch. */
+    int generation;
+    bool rdna; /* What this generator calls a CU is then a workgroup processor, as HIP counts. */
+} InstructionSet;
+
 /* One bit a target, for the tables that list where something exists. */
 typedef enum TargetBit {
     ON_GFX908 = 1,
@@ -24,6 +31,20 @@ typedef enum TargetBit {
     ON_GFX950 = 8,
     ON_SM90A = 16,
     ON_SM80 = 32,
+    ON_GFX1100 = 1 << 6,
+    ON_GFX1101 = 1 << 7,
+    ON_GFX1102 = 1 << 8,
+    ON_GFX1103 = 1 << 9,
+    ON_GFX1150 = 1 << 10,
+    ON_GFX1151 = 1 << 11,
+    ON_GFX1152 = 1 << 12,
+    ON_GFX1153 = 1 << 13,
+    ON_GFX1200 = 1 << 14,
+    ON_GFX1201 = 1 << 15,
+    /* RDNA3.5 has the matrix instructions of RDNA3. */
+    ON_RDNA3 = ON_GFX1100 | ON_GFX1101 | ON_GFX1102 | ON_GFX1103 | ON_GFX1150 | ON_GFX1151 |
+               ON_GFX1152 | ON_GFX1153,
+    ON_RDNA4 = ON_GFX1200 | ON_GFX1201,
 } TargetBit;
 
 enum { MAX_LANE_GROUPS = 8 };
@@ -39,6 +60,10 @@ typedef struct Target {
     const char *product;
     TargetBit bit;
     const Dialect *dialect;
+    InstructionSet isa;
+    bool sibling; /* It differs only in sizes and rates from the target that stands for its family.
+                   */
+    bool timed;   /* cksim models its time. */
 
     int wave_lanes;
     int max_threads;
@@ -46,10 +71,12 @@ typedef struct Target {
     int max_waves_per_simd;
     int simd_registers; /* Each lane has so many, which the waves on a SIMD share. */
     int wave_registers; /* One wave can have at most so many. */
+    int register_granule;
     /* Half of a wave's registers hold only accumulators, and the other half never do. */
     bool separate_accumulators;
 
     int lds_bytes;         /* One workgroup can have so many. */
+    int lds_arrays;        /* A CU has so many, each of that size and with its own banks. */
     int lds_banks;         /* Each is 4 bytes wide. */
     bool dynamic_lds;      /* a large allocation has to come from the launch */
     LaneGroups lds_reads;  /* These hold for reads of 16 bytes a lane. */
@@ -72,6 +99,7 @@ typedef struct Target {
     int fp8_sum_bits;       /* Unpromoted fp8 accumulators keep so many bits; 0 means all. */
     int fp8_sum_k;          /* They take so many products before they are promoted. */
     bool flushes_f16;       /* its matrix instructions take subnormal 16-bit inputs for zero */
+    bool packed_f32;        /* has instructions on pairs of f32 */
     bool faulty_packed_f32; /* some packed f32 instructions misread beside a matrix instruction */
     bool fnuz;              /* its own 8-bit floats are the FNUZ forms */
     bool converts_bf16;     /* has an instruction that rounds f32 to bf16 */

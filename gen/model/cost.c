@@ -53,7 +53,7 @@ static Units units_of(const Plan *plan, const Workload *work, const Rates *rates
     return (Units){
         .matrix = work->matrix_cycles * rates->matrix,
         .vector = (work->vector + work->mmas) * rates->vector,
-        .lds = waves * busier(rates, lds / (plan->target->lds_banks * 4),
+        .lds = waves * busier(rates, lds / (plan->target->lds_arrays * plan->target->lds_banks * 4),
                               work->written_words * rates->lds_path),
         .l1 = waves * (work->load_lines * rates->l1 + work->scale_loads * rates->scale_load),
         .l2 = l2_cycles(plan, work, rates),

@@ -100,10 +100,10 @@ typedef struct TargetRates {
 } TargetRates;
 
 /* In the order of target_get(). */
-extern const TargetRates target_rates[];
+extern const TargetRates *const target_rates[];
 
 static inline const Rates *rates_of(const Plan *plan) {
-    return &target_rates[plan->target - target_get(0)].loops[plan->loop];
+    return &target_rates[plan->target - target_get(0)]->loops[plan->loop];
 }
 
 #endif

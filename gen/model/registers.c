@@ -22,7 +22,8 @@ enum {
 };
 
 static int limit_for(const Target *target, int waves_per_simd) {
-    return min_int(target->simd_registers / waves_per_simd / GRANULE * GRANULE,
+    return min_int(target->simd_registers / waves_per_simd / target->register_granule *
+                       target->register_granule,
                    target->wave_registers);
 }
 
@@ -62,13 +63,14 @@ static int converted_words(const Plan *plan) {
 }
 
 /* Where the loop's order is pinned, a compiler only loses what lies between aligned tuples, which
- * is more where those differ in size, and what a conversion has half done. */
+ * is more where those differ in size, and what a conversion has half done. RDNA aligns none. */
 static int lost_registers(const Plan *plan, Held loop) {
     const Side *a = &plan->memory.sides[CKRT_A];
     const bool packed = plan->memory.sides[CKRT_B].route == ROUTE_PACKED;
     const bool mixed = a->route == ROUTE_REGISTERS &&
                        digits_size(&a->reader.reads) * a->reader.bytes > CHUNK_BYTES;
-    return loop.values * (mixed ? 5 : 1 + packed) / 8 + plan_widens(plan->problem) * CONVERTING +
+    const int eighths = plan->target->isa.rdna ? packed : mixed ? 5 : 1 + packed;
+    return loop.values * eighths / 8 + plan_widens(plan->problem) * CONVERTING +
            converted_words(plan) / 2;
 }
 

@@ -217,9 +217,12 @@ static int resident_workgroups(const Plan *plan) {
         return plan->registers.least_resident;
     }
     const int waves_per_simd =
-        min_int(target->simd_registers / plan->registers.estimate, target->max_waves_per_simd);
+        min_int(target->simd_registers / (target->isa.rdna ? aligned_up(plan->registers.estimate,
+                                                                        target->register_granule)
+                                                           : plan->registers.estimate),
+                target->max_waves_per_simd);
     return max_int(1, min_int(waves_per_simd * target->simds / plan->tiling.waves,
-                              target->lds_bytes / plan->memory.lds_bytes));
+                              target->lds_arrays * target->lds_bytes / plan->memory.lds_bytes));
 }
 
 void plan_conditions(Plan *plan) {

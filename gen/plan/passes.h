@@ -47,6 +47,8 @@ int plan_fragment_elements(const Plan *plan, int operand);
 
 /* Whether an operand's fragments are widened a word at a time, and not element by element. */
 bool plan_widens_words(const Plan *plan, int operand);
+/* Whether the halves of a wave, which hold the same fragment, each widen half of it. */
+bool plan_widens_by_halves(const Plan *plan, int operand);
 
 /* Count the vector instructions that widen one fragment, and that bring so many elements to the MMA
  * type one by one. */

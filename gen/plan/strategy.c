@@ -241,7 +241,7 @@ bool plan_strategy(Plan *plan, Refusal *refusal) {
     const Choices *choices = &plan->choices;
     const bool pingpong_groups =
         choices->scheduler == SCHEDULER_PINGPONG && choices->mma.family == FAMILY_WGMMA;
-    if (choices->scheduler != SCHEDULER_DEFAULT && choices->mma.family != FAMILY_MFMA &&
+    if (choices->scheduler != SCHEDULER_DEFAULT && !instruction_is_amds(&choices->mma) &&
         !pingpong_groups) {
         return refuse(refusal, HURDLE_STRATEGY, KEY_SCHEDULER,
                       "%s has only scheduler = default%s: its compiler takes no hints",

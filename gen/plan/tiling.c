@@ -121,7 +121,7 @@ static int parts_of(const Plan *plan) {
     const Instruction *mma = &plan->choices.mma;
     const int least = parts_for_a_chunk(problem, mma);
     const ElementType *narrow = plan_lds_type(problem, CKRT_B);
-    if (mma->family != FAMILY_MFMA || mma->form != INSTRUCTION_DENSE || narrow->bits >= 8 ||
+    if (!instruction_is_amds(mma) || mma->form != INSTRUCTION_DENSE || narrow->bits >= 8 ||
         problem->mma_types[CKRT_B]->bits > 16 || plan_prescales(plan)) {
         return least;
     }

@@ -19,6 +19,11 @@ bool plan_widens_words(const Plan *plan, int operand) {
            plan_fragment_elements(plan, operand) % WORD_NIBBLES == 0;
 }
 
+bool plan_widens_by_halves(const Plan *plan, int operand) {
+    return plan_widens_words(plan, operand) && plan->choices.mma.family == FAMILY_WMMA &&
+           digits_size_along(&plan->choices.mma.maps[ROLE_A]->lane, AXIS_COLUMN) == 1;
+}
+
 int plan_converting_instructions(const Plan *plan, int operand, const ElementType *from,
                                  int elements) {
     const bool rounds_by_hand =
@@ -39,7 +44,7 @@ static Effort effort_of(const Plan *plan, int operand) {
     const Scaling *scaling = &plan->problem->scales[operand];
     const bool scaled = scaling->place == SCALED_AS_WIDENED;
     const ElementType *to = plan->problem->mma_types[operand];
-    const bool amd = plan->choices.mma.family == FAMILY_MFMA;
+    const bool amd = instruction_is_amds(&plan->choices.mma);
     if (to->bits == 8) {
         return (Effort){amd ? 15 : 11 + 2 * plan_feeds_registers(plan), 0};
     }
@@ -71,5 +76,10 @@ int plan_widening_instructions(const Plan *plan, int operand) {
                                             elements);
     }
     const Effort effort = effort_of(plan, operand);
-    return elements / WORD_NIBBLES * effort.word + effort.scale;
+    /* Each widened word is exchanged once, and chosen twice. */
+    const int exchanges = 1 + 3 * plan->problem->mma_types[operand]->bits / 4;
+    const int words = elements / WORD_NIBBLES;
+    return effort.scale + (plan_widens_by_halves(plan, operand)
+                               ? words / 2 * (effort.word + exchanges)
+                               : words * effort.word);
 }

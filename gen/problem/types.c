@@ -110,6 +110,7 @@ static bool offer_inputs(const Draft *draft, KeyId key) {
     if (!common) {
         refusal_offer(refusal, KEY_COMPUTE_TYPE, "f32");
         refusal_offer(refusal, KEY_COMPUTE_TYPE, "tf32");
+        refusal_offer(refusal, KEY_COMPUTE_TYPE, "bf16");
     }
     return false;
 }

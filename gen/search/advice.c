@@ -237,7 +237,8 @@ static void advise_archs(Inquiry *inquiry) {
     for (int listed = 1; listed >= 0 && archs.size == 0 && !adviser->has_judged_archs; --listed) {
         for (size_t t = 0; t < target_count(); ++t) {
             const Target *target = target_get(t);
-            if (lists(adviser->config, target) == listed && takes_all(adviser, target)) {
+            if (lists(adviser->config, target) == listed && (listed || !target->sibling) &&
+                takes_all(adviser, target)) {
                 text_format(&archs, "%s%s", archs.size ? ", " : "", target->name);
             }
         }

@@ -189,7 +189,7 @@ static bool may_fit(const Search *search, const Instruction *mma) {
 static int most_auto_k_waves(const Search *search, const Instruction *mma) {
     enum { MOST_WAVES = 8, MOST_ELEMENTS = 4096 };
     const Choices *choices = &search->trial.choices;
-    const bool suits = mma->family == FAMILY_MFMA && !choices->fallback &&
+    const bool suits = instruction_is_amds(mma) && !choices->fallback &&
                        !search->request->spec->keys[KEY_WAVES].given &&
                        (int64_t)choices->tile[CKRT_M] * choices->tile[CKRT_N] <= MOST_ELEMENTS;
     return suits ? max_int(1, MOST_WAVES / choices->waves[CKRT_M] / choices->waves[CKRT_N]) : 1;
@@ -275,7 +275,7 @@ static bool is_worth_trying(const Search *search, const Instruction *mma, bool t
      * wgmma takes no other operand from registers. */
     const ElementType *held =
         mma->family == FAMILY_WGMMA ? problem->types[CKRT_B] : plan_lds_type(problem, CKRT_B);
-    if (mma->family != FAMILY_MFMA && held != problem->mma_types[CKRT_B]) {
+    if (!instruction_is_amds(mma) && held != problem->mma_types[CKRT_B]) {
         return transposed;
     }
     const int gain =
@@ -285,7 +285,7 @@ static bool is_worth_trying(const Search *search, const Instruction *mma, bool t
 
 static void try_instruction(Search *search, const Instruction *mma) {
     Choices *choices = &search->trial.choices;
-    const bool hinted = mma->family == FAMILY_MFMA && !choices->fallback;
+    const bool hinted = instruction_is_amds(mma) && !choices->fallback;
     choices->scheduler = (Scheduler)given_or(search, KEY_SCHEDULER,
                                              hinted ? SCHEDULER_INTRAWAVE : SCHEDULER_DEFAULT);
     if (!choose_grid(search, mma)) {

@@ -185,7 +185,7 @@ void tuned_add_neighbours(const TunedShape *subject, const Plan *plan, Candidate
     if (plan->loop == LOOP_SPECIALISED) {
         try_specialised_variants(&near, tile);
     }
-    if (choices->mma.family == FAMILY_MFMA) {
+    if (instruction_is_amds(&choices->mma)) {
         const int side = choices->mma.m == 16 ? 32 : 16;
         try_dims(&near, KEY_MMA, side, side, choices->mma.k * choices->mma.m / side);
     }

@@ -216,6 +216,10 @@ static bool has_buffers(const Target *target) {
     return target->buffer_loads;
 }
 
+static bool loads_into_lds(const Target *target) {
+    return target->buffer_loads && !target->isa.rdna;
+}
+
 static bool has_xcds(const Target *target) {
     return target->xcds > 1;
 }
@@ -229,7 +233,7 @@ const Probe fact_probes[] = {
      .provokes = true},
     {"partial_dword", "partial_dword", partial_dword, has_buffers, .provokes = true},
     {"vector_range", "vector_range", vector_range, .suits = has_buffers},
-    {"lds_load_range", "lds_load_range", lds_load_range, .suits = has_buffers},
+    {"lds_load_range", "lds_load_range", lds_load_range, .suits = loads_into_lds},
     {"xcd_order", "xcd_order", xcd_order, .suits = has_xcds},
     {"pinned_float_atomics", "float_atomics", float_atomics, .provokes = true},
     {"captured_memset", "empty", .run = captured_memset},

@@ -155,13 +155,12 @@ static ckrt_status packed_f32(ProbeRun *run) {
     return CKRT_OK;
 }
 
-/* These came with the chips that have one file of registers. */
 static bool has_packed_f32(const Target *target) {
-    return !target->dialect->cuda_driver && !target->separate_accumulators;
+    return target->packed_f32;
 }
 
 static bool has_mfma(const Target *target) {
-    return !target->dialect->cuda_driver;
+    return !target->dialect->cuda_driver && !target->isa.rdna;
 }
 
 #define MMA(...) .mma = (&(const ProbeMma){.type = __VA_ARGS__})

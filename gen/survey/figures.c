@@ -9,6 +9,9 @@ enum { KB = 1 << 10, MB = 1 << 20, GB = 1 << 30, LINE_BYTES = 128, THREAD_STEP_B
 
 static ckrt_status model(ProbeRun *run, double *us) {
     Device *device = run->device;
+    if (!run->target->timed) {
+        return CKRT_OK;
+    }
     ckrt_status status = device_set_simulator(device, "CKSIM_TIMING", "1");
     device_take_counters(device, run->arena);
     if (status == CKRT_OK && (status = probe_enqueue(run, 0)) == CKRT_OK) {
@@ -111,6 +114,11 @@ static bool overlaps_launches(const Target *target) {
     return target->overlaps_launches;
 }
 
+/* RDNA3's counter of cycles has only 20 bits. */
+static bool counts_cycles(const Target *target) {
+    return !(target->bit & ON_RDNA3);
+}
+
 #define LATENCY(size) latency, .unit = "ns", .bytes = (size_t)(size)
 #define BANDWIDTH(size) bandwidth, .unit = "GB/s", .waves = 8, .bytes = (size_t)(size)
 
@@ -119,7 +127,7 @@ const Probe figure_probes[] = {
     {"launch", "empty", launch_cost, .unit = "us"},
     {"launch_on_every_cu", "empty", launch_cost, .unit = "us", .waves = 4},
     {"launch_overlapped", "empty", launch_cost, overlaps_launches, .unit = "us", .overlaps = true},
-    {"idle_clock", "clock_rate", clock_rate, .unit = "MHz"},
+    {"idle_clock", "clock_rate", clock_rate, counts_cycles, .unit = "MHz"},
     {"bf16_mma_rate", "matrix_rate", matrix_rate, .unit = "TFLOP/s", .waves = 4,
      .mma = &(const ProbeMma){.type = TYPE_BF16}},
     {"latency_lds", "lds_latency", LATENCY(0)},

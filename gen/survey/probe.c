@@ -37,19 +37,24 @@ uint32_t probe_threads(const Probe *probe, const Target *target) {
     return (probe->waves ? probe->waves : 1) * (uint32_t)target->wave_lanes;
 }
 
-static void describe_instruction(Value *mma, const Instruction *instruction, const Target *target) {
+static int held_by_a_lane(const Instruction *instruction, Role role) {
+    const Layout map = instruction_map(instruction, role);
+    return digits_size(&map.element);
+}
+
+static void describe_instruction(Value *mma, const Instruction *instruction) {
     const int bits = type_get(instruction->a)->bits;
-    const int words = instruction->m * instruction->k * bits / 32 / target->wave_lanes;
     const bool sparse = instruction->form == INSTRUCTION_SPARSE;
     value_set_string(mma, "spelling", instruction->spelling);
     value_set_int(mma, "k", instruction->k);
     value_set_int(mma, "bits", bits);
     value_set_bool(mma, "reads_lds", instruction_reads_lds(instruction));
-    if (instruction->family == FAMILY_MFMA) {
+    if (instruction_is_amds(instruction)) {
         value_set_string(mma, "carrier", instruction->carrier);
         value_set_int(mma, "carrier_bytes", instruction->carrier_bytes);
-        value_set_int(mma, "a_words", sparse ? words / 2 : words);
-        value_set_int(mma, "b_words", words);
+        value_set_int(mma, "a_words", held_by_a_lane(instruction, ROLE_A) * bits / 32);
+        value_set_int(mma, "b_words", held_by_a_lane(instruction, ROLE_B) * bits / 32);
+        value_set_int(mma, "sum_count", held_by_a_lane(instruction, ROLE_D));
         value_set_string(mma, "sums", instruction->d == TYPE_I32 ? "int" : "float");
         value_set_bool(mma, "sparse", sparse);
         value_set_bool(mma, "scaled", instruction->form == INSTRUCTION_SCALED);
@@ -63,7 +68,7 @@ const char *probe_source(Arena *arena, Templates *templates, const Probe *probe,
     value_set_bool(root, "avoids_packed_f32", false);
     value_set_bool(root, "overlaps", probe->overlaps);
     if (instruction.name) {
-        describe_instruction(value_set_record(root, "mma"), &instruction, target);
+        describe_instruction(value_set_record(root, "mma"), &instruction);
     }
     Text whole = {0};
     Text pruned = {0};

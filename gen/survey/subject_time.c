@@ -144,7 +144,7 @@ void subject_time(const Subject *subject, const Shape *shape, size_t step) {
                            .test =
                                case_of_shape(arena, subject_operation(subject)->problem, shape)};
     enter_kernels(subject, &benchmark);
-    if (benchmark.our_count == 0) {
+    if (benchmark.our_count == 0 || (device->simulated && !surveyor->agenda->target->timed)) {
         return;
     }
     const bool has_peers = enter_peers(subject, step, &benchmark);

@@ -245,8 +245,7 @@ Status survey_run(const SurveyRequest *request, Text *file) {
     if (begun != STATUS_DONE) {
         return begun;
     }
-    const bool amends =
-        context->device == DEVICE_GPU && !survey.agenda.target->dialect->cuda_driver;
+    const bool amends = context->device == DEVICE_GPU && survey.agenda.target->timed;
     survey.next = (Surveyor){.agenda = &survey.agenda,
                              .request = *context,
                              .deadline = start + request->seconds * (amends ? gpu_share : 1)};

@@ -101,6 +101,9 @@ static Status benchmark_on_gpu(const ContextRequest *request, DeviceContext *con
 Status figures_time(const ContextRequest *request, DeviceContext *context,
                     const Yardstick *yardstick, Entry *entry) {
     const bool simulated = context->device.ckrt.simulated;
+    if (simulated && !context->plan->target->timed) {
+        return STATUS_DONE;
+    }
     Timing timing = yardstick->timing;
     Benchmark benchmark = {.operation = yardstick->operation,
                            .test = yardstick->test,

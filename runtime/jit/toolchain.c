@@ -11,22 +11,30 @@
 /* docs/building.md says how these were found. */
 enum { OLDEST_CLANG = 15, OLDEST_CUDA = 12 };
 
-/* The first release of LLVM that knows each arch. */
+/* The first release of LLVM that is right for the archs whose names begin so. */
 static const struct {
     const char *arch;
     int clang;
     const char *rocm;
+    bool miscompiled; /* Older ones know the arch, and give wrong code. */
 } amd_arrivals[] = {
-    {"gfx908", OLDEST_CLANG, "5.2"},
-    {"gfx90a", OLDEST_CLANG, "5.2"},
-    {"gfx942", 17, "6.0"},
-    {"gfx950", 20, "7.0"},
+    {"gfx908", OLDEST_CLANG, "5.2", false},
+    {"gfx90a", OLDEST_CLANG, "5.2", false},
+    {"gfx942", 17, "6.0", false},
+    {"gfx110", 16, "6.0", false},
+    {"gfx1150", 17, "6.2", false},
+    {"gfx1151", 17, "6.2", false},
+    {"gfx1152", 19, "6.4", false},
+    /* LLVM's pass AMDGPUWaitSGPRHazards adds waits that these chips need. */
+    {"gfx120", 21, "7.2", true},
+    {"gfx950", 20, "7.0", false},
 };
 
 /* An arch that is not listed is taken for a new one. */
 static size_t find_arrival(const char *arch) {
     size_t i = 0;
-    while (i + 1 < CKRT_COUNT_OF(amd_arrivals) && strcmp(amd_arrivals[i].arch, arch) != 0) {
+    while (i + 1 < CKRT_COUNT_OF(amd_arrivals) &&
+           strncmp(amd_arrivals[i].arch, arch, strlen(amd_arrivals[i].arch)) != 0) {
         ++i;
     }
     return i;
@@ -232,8 +240,9 @@ ckrt_status ckrt_try_compiler(const ckrt_compiler *compiler, const ckrt_device *
     }
     int oldest = cuda ? OLDEST_CUDA : OLDEST_CLANG;
     /* hipRTC gets no trial, since an arch that it does not know crashes it. */
-    if (compiler->kind == CKRT_HIPRTC) {
-        oldest = amd_arrivals[find_arrival(compiler->arch)].clang;
+    const size_t arrival = find_arrival(compiler->arch);
+    if (compiler->kind == CKRT_HIPRTC || amd_arrivals[arrival].miscompiled) {
+        oldest = amd_arrivals[arrival].clang;
     }
     if (compiler->major < oldest) {
         return ckrt_fail(CKRT_NO_COMPILER, "%s is too old for %s", compiler->name, compiler->arch);

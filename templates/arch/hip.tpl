@@ -1,6 +1,7 @@
 @# This is AMD's spelling, with clang's builtins and no header. Every dialect defines the same macros.
 @takes accumulator, argument_bytes, avoids_packed_f32, coherent_policy, fields, lds_bytes, name
-@takes separate_accumulators, store, threads, waves, waves_per_simd
+@takes isa, separate_accumulators, store, threads, waves, waves_per_simd
+@import "arch/${isa}.tpl"
 @import "arch/hip_numbers.tpl"
 
 @macro dialect_macros()
@@ -26,7 +27,7 @@
     // An access to global memory is as wide wherever it starts.
     template <class T> struct __attribute__((packed, may_alias)) Unaligned { T value; };
 
-    constexpr u32 LANES = 64;
+    @call wave_size()
     DEVICE u32 workgroup_id() { return __builtin_amdgcn_workgroup_id_x(); }
     DEVICE u32 thread_id() { return __builtin_amdgcn_workitem_id_x(); }
     DEVICE u32 lane_id() { return thread_id() % LANES; }
@@ -38,8 +39,7 @@
     // flight, which the compiler's own barrier does not promise.
     DEVICE void barrier() {
         asm volatile("" ::: "memory");
-        __builtin_amdgcn_s_waitcnt(0xc07f); // lgkmcnt(0)
-        asm volatile("s_barrier" ::: "memory");
+        @call barrier_instructions()
     }
     // A wave's accesses to LDS happen in order. Only the compiler has to be held back.
     DEVICE void wave_barrier() { asm volatile("" ::: "memory"); __builtin_amdgcn_wave_barrier(); }
@@ -47,19 +47,15 @@
     DEVICE u32 broadcast(u32 value, u32 lane) { return __builtin_amdgcn_readlane(value, lane); }
     // Gives the sum over this lane and those below it: within each row of 16 lanes, and then from row to row.
     DEVICE u32 running_sum(u32 value) {
-        constexpr int ROW_SHIFT = 0x110, FROM_LANE_15 = 0x142, FROM_LANE_31 = 0x143;
+        constexpr int ROW_SHIFT = 0x110;
         value += __builtin_amdgcn_update_dpp(0u, value, ROW_SHIFT + 1, 0xf, 0xf, true);
         value += __builtin_amdgcn_update_dpp(0u, value, ROW_SHIFT + 2, 0xf, 0xf, true);
         value += __builtin_amdgcn_update_dpp(0u, value, ROW_SHIFT + 4, 0xf, 0xf, true);
         value += __builtin_amdgcn_update_dpp(0u, value, ROW_SHIFT + 8, 0xf, 0xf, true);
-        value += __builtin_amdgcn_update_dpp(0u, value, FROM_LANE_15, 0xa, 0xf, false);
-        return value + __builtin_amdgcn_update_dpp(0u, value, FROM_LANE_31, 0xc, 0xf, false);
+        @call add_lower_rows()
     }
-    constexpr int NOT_EQUAL = 33, AGENT_SCOPE = 4;
-    using LaneMask = u64;
-    DEVICE LaneMask lane_mask(bool truth) { return __builtin_amdgcn_uicmp(truth, 0, NOT_EQUAL); }
-    DEVICE u32 count_bits(LaneMask mask) { return __builtin_popcountll(mask); }
-    DEVICE bool any_lane(u32 bits) { return __builtin_amdgcn_uicmp(bits, 0, NOT_EQUAL) != 0; }
+    constexpr int AGENT_SCOPE = 4;
+    @call lane_masks()
     template <class T> DEVICE void atomic_max(T *word, T value) { __hip_atomic_fetch_max(word, value, __ATOMIC_RELAXED, AGENT_SCOPE); }
 
     // Counts this wave in, and returns how many came before it. They have published their stores.
@@ -83,8 +79,9 @@
     #else
     #define UNIFORM(word) (u32)(word)
     #endif
+    @call descriptor_flags()
     DEVICE Descriptor describe(const void *start, u32 bytes) {
-        return {UNIFORM((u64)start), UNIFORM((u64)start >> 32), UNIFORM(bytes), 0x00020000};
+        return {UNIFORM((u64)start), UNIFORM((u64)start >> 32), UNIFORM(bytes), RAW_BUFFER};
     }
 
     // Reading these in place of a masked load needs no branch.
@@ -171,7 +168,7 @@
     }
     // Counts this wave in, once its stores have landed. The last of `count` leaves the counter at zero, for the next launch.
     DEVICE bool arrives_last(u32 *counter, u32 count) {
-        asm volatile("s_waitcnt vmcnt(0)" ::: "memory");
+        @call await_stores()
         u32 before = 0;
         if (lane_id() == 0) {
             before = __hip_atomic_fetch_add(counter, 1, __ATOMIC_RELAXED, AGENT_SCOPE);

@@ -72,14 +72,9 @@
         const u32 bits = (u64)(Local)address;
         return (const char *)(Local)(u64)__builtin_amdgcn_perm(bits, bits, 0x03020100);
     }
-    // The last MFMA must be done before its result is read. Where paths fork and meet, clang waits too little.
-    DEVICE void await_mma() { asm volatile("s_nop 7\n s_nop 7\n s_nop 7"); }
     // Of the waves on a SIMD, the one with the highest priority issues first.
     template <int LEVEL> DEVICE void set_priority() { __builtin_amdgcn_s_setprio(LEVEL); }
-    // Waits until this wave's loads have landed, but for the latest COUNT.
-    template <u32 COUNT> DEVICE void await_copies() { __builtin_amdgcn_s_waitcnt(0x0f70 | COUNT % 16 | COUNT / 16 << 14); }
-    // One wait for all of the fragments saves one for each.
-    DEVICE void await_lds() { __builtin_amdgcn_s_waitcnt(0xc07f); }
+    @call loop_waits()
 @end
 
 @macro buffer_view()

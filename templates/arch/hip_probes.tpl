@@ -1,5 +1,5 @@
 @# AMD's spelling of what the probes of `ckgen survey` need.
-@takes mma
+@takes isa, mma
 
 @macro probe_functions()
     INTRINSIC u32 buffer_load4(Descriptor, u32 voffset, u32 soffset, u32 policy) __asm("llvm.amdgcn.raw.buffer.load.i32");
@@ -56,7 +56,7 @@
     struct Operands {
         u32 a[8], b[8], positions;
     };
-    using Sums = Vector<${mma.sums}, 4>;
+    using Sums = Vector<${mma.sums}, ${mma.sum_count}>;
     DEVICE void multiply(Sums &sums, const Operands &operands) {
         @call carriers(mma.a_words)
         ${" "}a;
@@ -64,6 +64,10 @@
         ${" "}b;
         __builtin_memcpy(&a, operands.a, sizeof a);
         __builtin_memcpy(&b, operands.b, sizeof b);
-        sums = __builtin_amdgcn_${mma.spelling}(a, b, sums, ${mma.sparse ? "operands.positions" : "0"}, 0, 0${mma.scaled ? ", 0, 0, 0" : ""});
+        @if isa == "rdna"
+            sums = __builtin_amdgcn_${mma.spelling}(a, b, sums);
+        @else
+            sums = __builtin_amdgcn_${mma.spelling}(a, b, sums, ${mma.sparse ? "operands.positions" : "0"}, 0, 0${mma.scaled ? ", 0, 0, 0" : ""});
+        @end
     }
 @end

@@ -1,5 +1,5 @@
 @# AMD's instructions for widening a word of 4-bit values. gen/plan/widening.c counts them.
-@takes converts_fp4, converts_fp8, fnuz
+@takes converts_fp4, converts_fp8, fnuz, isa
 
 @# Declares `nibbles`, whose bytes have four neighbours of the word in their low halves.
 @macro four_nibbles()
@@ -7,6 +7,17 @@
 @end
 
 @macro widening_constants(x)
+    @if x.widening.by_halves and x.widening.declares
+        // Each half of the wave has COUNT words of its own. Afterwards both have the lower's, and then the upper's.
+        template <u32 COUNT> DEVICE void exchange_halves(u32 *words, bool upper) {
+            #pragma unroll
+            for (u32 i = 0; i < COUNT; ++i) {
+                const u32 own = words[i], other = __builtin_amdgcn_permlanex16(own, own, 0x76543210, 0xfedcba98, true, false);
+                words[i] = upper ? other : own;
+                words[COUNT + i] = upper ? own : other;
+            }
+        }
+    @end
 @end
 
 @macro look_up_bytes()
@@ -24,11 +35,15 @@
     @if type.name == "f16"
         // In the last bits of 1024, a low nibble counts in ones, and a high one in sixteens.
         using Pair = Vector<_Float16, 2>;
+        @if w.zeros and isa == "rdna"
+            u32 negated = (zero ^ 0x8000) << 16 | (u16)(zero ^ 0x8000);
+            asm("" : "+v"(negated)); // Otherwise clang subtracts from each half of a pair apart.
+        @end
         #pragma unroll
         for (u32 e = 0; e < 4; ++e) {
             const u32 bits = (__builtin_amdgcn_perm(raised, raised, 0x00010001 * e) & 0x00f0000f) | 0x64006400;
             const Pair pair = bit_cast<Pair>(bits) * Pair{1, 0.0625} - Pair{1032, 72};
-            wide[e] = bit_cast<u32>(${w.zeros ? "(pair - bit_cast<_Float16>((u16)zero))" : "pair"}${w.scaled ? " * bit_cast<_Float16>((u16)scale)" : ""});
+            wide[e] = bit_cast<u32>(${not w.zeros ? "pair" : isa == "rdna" ? "(pair + bit_cast<Pair>(negated))" : "(pair - bit_cast<_Float16>((u16)zero))"}${w.scaled ? " * bit_cast<_Float16>((u16)scale)" : ""});
         }
     @else
         @if w.scaled and not type.native
@@ -39,7 +54,12 @@
             const float step = ${w.scaled ? "from_bf16(scale)" : "1"};
         @end
         const float start = ${w.zeros ? "(-8 - from_bf16(zero))" : "-8"} * step;
-        const u32 even = raised & 0x0f0f0f0f, odd = raised >> 4 & 0x0f0f0f0f;
+        @if isa == "rdna" and not converts_fp8
+            u32 even = raised & 0x0f0f0f0f, odd = raised >> 4 & 0x0f0f0f0f;
+            asm("" : "+v"(even), "+v"(odd)); // Otherwise clang masks each nibble apart.
+        @else
+            const u32 even = raised & 0x0f0f0f0f, odd = raised >> 4 & 0x0f0f0f0f;
+        @end
         #pragma unroll
         for (u32 e = 0; e < 4; ++e) {
             @if converts_fp8

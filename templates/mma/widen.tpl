@@ -55,6 +55,13 @@
     @end
 @end
 
+@macro widen_at(x, w, word)
+    @if w.scaled
+        const u32 r = w * ScalesB::ROWS / WORDS;
+    @end
+    widen_word_${x.name}(wide.at + GROWTH * w, ${word}${w.scaled ? ", scales.values[r]" : ""}${w.zeros ? ", scales.zero(r)" : ""});
+@end
+
 @# The instruction set's file has the bodies of widen_word_x(), which turn `word` into `wide`.
 @macro widen_words(x, w)
     @call widening_constants(x)
@@ -75,11 +82,19 @@
     DEVICE Wide${x.label} widen_${x.name}(const Fragment${x.label} &fragment${w.scaled ? ", const ScalesB &scales" : ""}) {
         constexpr u32 WORDS = sizeof fragment / 4, GROWTH = ${x.mma_type.bits / 4};
         Pack<u32, GROWTH * WORDS> wide;
-        @within unrolled("w", "WORDS", x.reader.elements / 8)
-            @if w.scaled
-                const u32 r = w * ScalesB::ROWS / WORDS;
+        const auto words = bit_cast<Pack<u32, WORDS>>(fragment);
+        @if w.by_halves
+            // Both halves of the wave hold the same fragment, so each widens every other word.
+            const bool upper = lane_id() >= 16;
+            @within unrolled("pair", "WORDS / 2", x.reader.elements / 16)
+                const u32 w = 2 * pair, first = words.at[w], second = words.at[w + 1];
+                @call widen_at(x, w, "upper ? +second : +first")
+                exchange_halves<GROWTH>(wide.at + GROWTH * w, upper);
             @end
-            widen_word_${x.name}(wide.at + GROWTH * w, bit_cast<Pack<u32, WORDS>>(fragment).at[w]${w.scaled ? ", scales.values[r]" : ""}${w.zeros ? ", scales.zero(r)" : ""});
+        @else
+            @within unrolled("w", "WORDS", x.reader.elements / 8)
+                @call widen_at(x, w, "words.at[w]")
+            @end
         @end
         return bit_cast<Wide${x.label}>(wide);
     }

@@ -21,6 +21,11 @@ if cksim.found()
       depends: cksim,
       timeout: 600)
   endforeach
+  benchmark('decode', executable('bench_decode', 'bench_decode.c', dependencies: gen_dep),
+    args: files('decode.ini'),
+    env: {'CKGEN_SIM': cksim.full_path()},
+    depends: cksim,
+    timeout: 600)
   # Each is a config, and further flags.
   odd_n = []
   foreach m : ['1', '16', '128', '1024', '4096']

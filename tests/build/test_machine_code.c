@@ -258,7 +258,7 @@ static void check_matrix_instructions(Snippets *snippets) {
 
 static void every_matrix_instruction_of_a_kernel_is_known(void **state) {
     for (size_t i = 0; i < target_count(); ++i) {
-        if (!target_get(i)->dialect->cuda_driver) {
+        if (strcmp(target_get(i)->isa.name, "cdna") == 0) {
             check_matrix_instructions(begin(state, target_get(i)->name));
         }
     }

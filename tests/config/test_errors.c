@@ -51,7 +51,7 @@ static const Fault faults[] = {
 static const Fault library_faults[] = {
     {"name = lib", "1:2: error: [library] has no arch", "'arch = gfx942, sm_90a'"},
     {"name = lib\narchs = gfx942", "3:1: error:", "did you mean 'arch'?"},
-    {"name = lib\narch = gfx942, gfx1100", "3:16: error: unknown arch 'gfx1100'", "gfx950 ("},
+    {"name = lib\narch = gfx942, gfx1030", "3:16: error: unknown arch 'gfx1030'", "gfx950 ("},
     {"name = lib\narch = gfx942, GFX942", "3:16: error: gfx942 is listed twice", ""},
     {"name = ../lib\narch = gfx942", "2:8: error: '../lib' cannot be part of a C name", ""},
     {"name = a*/b\narch = gfx942", "2:9: error:", "'a__b' would do"},

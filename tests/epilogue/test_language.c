@@ -78,7 +78,7 @@ static void test_inputs(void **state) {
                                        {"gain", INPUT_COLUMNS, false},
                                        {"mean", INPUT_ROWS, false},
                                        {"add2", INPUT_MATRIX, false}};
-    const Step *norm = epilogue_find(chain, "norm");
+    const Step *norm = &chain->steps[1];
     assert_int_equal(norm->input_count, COUNT_OF(inputs));
     for (size_t i = 0; i < COUNT_OF(inputs); ++i) {
         assert_string_equal(norm->inputs[i].name, inputs[i].name);

@@ -23,7 +23,7 @@ static Point held_at(const Layout *map, int lane, int element) {
 static void check_covers(const Layout *map, int lanes, int rows, int columns) {
     char *seen = calloc((size_t)rows, (size_t)columns);
     assert_non_null(seen);
-    assert_int_equal(digits_size(&map->lane), lanes);
+    assert_int_equal(digits_size(&map->lane), lanes < 32 ? 32 : lanes);
     assert_int_equal(lanes * digits_size(&map->element), rows * columns);
     for (int i = 0; i < rows * columns; ++i) {
         const Point at = held_at(map, i % lanes, i / lanes);
@@ -49,8 +49,10 @@ static void every_map_holds_each_element_once(void **state) {
             }
             continue;
         }
-        check_covers(&a, lanes, mma->m, mma->k / (mma->form == INSTRUCTION_SPARSE ? 2 : 1));
-        check_covers(&b, lanes, mma->k, mma->n);
+        /* On RDNA3, the upper half of the wave repeats the lower. */
+        const int distinct = mma->targets == ON_RDNA3 ? 16 : lanes;
+        check_covers(&a, distinct, mma->m, mma->k / (mma->form == INSTRUCTION_SPARSE ? 2 : 1));
+        check_covers(&b, distinct, mma->k, mma->n);
         check_covers(&d, lanes, mma->m, mma->n);
     }
 }
@@ -79,6 +81,36 @@ static void check_mfma(const Instruction *mma) {
         for (unsigned j = 0; j < shape.side; ++j) {
             assert_holds(mma, ROLE_D, guide_output(shape, mma->d == TYPE_F64, 0, i, j), (int)i,
                          (int)j);
+        }
+    }
+}
+
+/* By the RDNA3 guide, both halves of the wave have all of a row of an input. By the RDNA4 guide,
+ * they take turns along K with 8 bytes each, or with 16 of a sparse instruction's B. */
+static void check_wmma_input(const Instruction *mma, Role role, int row, int k) {
+    const bool sparse = mma->form == INSTRUCTION_SPARSE;
+    const int turn = (sparse && role == ROLE_B ? 128 : 64) / type_get(mma->a)->bits;
+    for (int half = 0; half < 2; ++half) {
+        const GuidePlace place = mma->targets == ON_RDNA3
+                                     ? (GuidePlace){(unsigned)(row + 16 * half), (unsigned)k}
+                                     : (GuidePlace){(unsigned)(row + k / turn % 2 * 16),
+                                                    (unsigned)(k / turn / 2 * turn + k % turn)};
+        assert_holds(mma, role, place, role == ROLE_A ? row : k, role == ROLE_A ? k : row);
+    }
+}
+
+static void check_wmma(const Instruction *mma) {
+    for (unsigned i = 0; i < 16; ++i) {
+        for (int k = 0; k < 16; ++k) {
+            check_wmma_input(mma, ROLE_A, (int)i, k);
+        }
+        for (int k = 0; k < mma->k; ++k) {
+            check_wmma_input(mma, ROLE_B, (int)i, k);
+        }
+        for (unsigned j = 0; j < 16; ++j) {
+            const GuidePlace place = mma->targets == ON_RDNA3 ? (GuidePlace){i % 2 * 16 + j, i / 2}
+                                                              : (GuidePlace){i / 8 * 16 + j, i % 8};
+            assert_holds(mma, ROLE_D, place, (int)i, (int)j);
         }
     }
 }
@@ -113,7 +145,10 @@ static void check_ptx(const Instruction *mma) {
 static void every_map_follows_its_vendors_rules(void **state) {
     (void)state;
     for (size_t i = 0; i < instruction_count(); ++i) {
-        (instruction_get(i)->family == FAMILY_MFMA ? check_mfma : check_ptx)(instruction_get(i));
+        const Instruction *mma = instruction_get(i);
+        (mma->family == FAMILY_MFMA   ? check_mfma
+         : mma->family == FAMILY_WMMA ? check_wmma
+                                      : check_ptx)(mma);
     }
 }
 

@@ -5,18 +5,23 @@ from dataclasses import dataclass, field
 
 Keys = dict[str, str]
 
-AMD = ("gfx908", "gfx90a", "gfx942", "gfx950")
+RDNA3 = ("gfx1100", "gfx1103", "gfx1151")  # The second has fewer registers.
+RDNA4 = ("gfx1200", "gfx1201")
+CDNA = ("gfx908", "gfx90a", "gfx942", "gfx950")
+AMD = (*CDNA, *RDNA3, *RDNA4)
 ARCHS = (*AMD, "sm_80", "sm_90a")
 FEATURES = ("epilogue", "sharing", "sparse", "scale", "grouped", "preshuffle", "mixed", "pointers")
 
 # What the manual promises, apart from what the planner believes.
-WITH_FP8 = ("gfx942", "gfx950", "sm_90a")
-WITH_SPARSE = ("gfx942", "gfx950", "sm_80", "sm_90a")
+WITH_FP8 = ("gfx942", "gfx950", *RDNA4, "sm_90a")
+WITH_SPARSE = ("gfx942", "gfx950", *RDNA4, "sm_80", "sm_90a")
 TYPES = {
     "gfx908": ("f32", "f16", "bf16", "i8"),
     "gfx90a": ("f64", "f32", "f16", "bf16", "i8"),
     "gfx942": ("f64", "f32", "tf32", "f16", "bf16", "i8", "fp8", "bf8"),
     "gfx950": ("f64", "f32", "f16", "bf16", "i8", "fp8", "bf8"),
+    **dict.fromkeys(RDNA3, ("f16", "bf16", "i8")),
+    **dict.fromkeys(RDNA4, ("f16", "bf16", "i8", "fp8", "bf8")),
     "sm_80": ("f64", "tf32", "f16", "bf16", "i8"),
     "sm_90a": ("f64", "tf32", "f16", "bf16", "i8", "fp8", "bf8"),
 }
@@ -53,6 +58,7 @@ class Draw:
 
     arch: str
     wild: bool = False
+    kind: str = "gemm"
     problem: Keys = field(default_factory=dict)
     kernel: Keys = field(default_factory=dict)
 
@@ -61,7 +67,7 @@ class Draw:
         keys = self.problem if auto else self.problem | self.kernel
         own = OWN_OP if "own" in keys.get("epilogue", "") else ""
         lines = "".join(f"{key} = {value}\n" for key, value in keys.items())
-        return f"[library]\nname = drawn\narch = {self.arch}\n{own}[gemm.x]\n{lines}"
+        return f"[library]\nname = drawn\narch = {self.arch}\n{own}[{self.kind}.x]\n{lines}"
 
 
 def bits_of(name: str) -> int:
@@ -248,7 +254,7 @@ class Drawer:
         blocks = bool({problem.get("a_scale"), problem.get("b_scale")} & {"block", "mx"})
         deep = blocks or "sparse" in problem or "scale" in problem
         modest = self.chance(0.85)
-        most_sums = (256 * 256 if self.draw.arch in AMD else 128 * 256) >> (
+        most_sums = (256 * 256 if self.draw.arch in CDNA else 128 * 256) >> (
             blocks or self.fed == "f64"
         )
         while True:
@@ -310,7 +316,7 @@ class Drawer:
             "pad_n": (0.1, ("yes", "no")),
             "pad_k": (0.1, ("yes", "no")),
             "scheduler": (0.45, schedulers),
-            "stages": (0.35, (1, 2) if arch in AMD[:3] else (1, 2, 2, 3, 4)),
+            "stages": (0.35, (1, 2) if arch in AMD and arch != "gfx950" else (1, 2, 2, 3, 4)),
             "transpose_c": (0.25, ("yes", "no")),
             "store": (0.35, ("direct", "cshuffle")),
             "raster": (0.2, ("m", "n")),
@@ -349,4 +355,40 @@ class Drawer:
             self.draw.problem["shapes"] = ", ".join(self.draw_shape() for _ in range(2))
         if self.chance(0.15, "pointers"):
             self.draw.problem["batch_pointers"] = "yes"
+        return self.draw
+
+    def make_layer(self) -> Draw:
+        """A layer of experts, whose kernel keys are on auto."""
+        keys = self.draw.problem
+        self.draw.kind = "moe"
+        while True:
+            keys.clear()
+            self.draw_types()
+            if keys.get("sparse") != "a" and "reorder_k" not in keys and bits_of(self.fed) <= 16:
+                break
+        if (
+            bits_of(keys["a_type"]) < 16
+            and keys.get("a_scale", keys.get("scale", "none")) == "none"
+        ):
+            keys["a_scale"] = self.pick("tensor", "channel")
+        keys["c_type"] = self.pick("bf16", "bf16", "f16", "f32")
+        if bits_of(keys["b_type"]) >= 8 and self.chance(0.2):
+            keys["layout"] = "rrr"
+        if 6 != bits_of(keys["b_type"]) <= bits_of(self.fed) and self.chance(0.25, "preshuffle"):
+            keys["preshuffle"] = "yes"
+        experts = self.pick(1, 2, 5, 8, 33, 130)
+        keys |= {
+            "experts": experts,
+            "shared_experts": self.pick(0, 0, 1, 2),
+            "top_k": self.pick(*(k for k in (1, 2, 2, 3, 8) if k <= int(experts))),
+            "hidden": self.pick(64, 128, 200, 256, 360),
+            "intermediate": self.pick(32, 72, 128, 192),
+            "tokens": self.pick("1", "1..4", "40"),
+            "max_kernels": "2",
+            "activation": self.pick("swiglu", "swiglu", "geglu", "bias | swiglu"),
+        }
+        if self.chance(0.3):
+            keys["gate_layout"] = "interleaved"
+        if self.chance(0.3, "epilogue"):
+            keys["epilogue"] = self.pick("bias", "alpha | bias")
         return self.draw

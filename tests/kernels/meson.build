@@ -27,7 +27,7 @@ if cksim.found()
     'weights': [files('test_weights.py')],
     'property': [files('property.py'), '--count=8', '--jobs=1'],
     'acceptance': [files('property.py'), '--count=120', '--jobs=1', '--until=generate',
-                   '--arch=gfx908,gfx90a,gfx942,gfx950,sm_80,sm_90a'],
+                   '--arch=gfx908,gfx90a,gfx942,gfx950,gfx1100,gfx1201,sm_80,sm_90a'],
   }
   # With -v, unittest names the cases that it skips.
   foreach name, arguments : kernel_tests

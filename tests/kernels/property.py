@@ -8,6 +8,7 @@ be accepted as they are. NVIDIA's draws go to nvcc and to NVRTC in turn.
 
 import argparse
 import os
+import random
 import re
 import subprocess
 import sys
@@ -77,7 +78,7 @@ class Trial:
         mmas = defaultdict(list)
         listed = self.ckgen("list", "instructions", "--arch", arch)[1]
         for name, shape, a_type in re.findall(r"^(\S+) +(\d+x\S+) +(\w+) ", listed, re.MULTILINE):
-            form = "sparse" if "smfmac" in name or ".sp." in name else "dense"
+            form = "sparse" if re.search(r"smfmac|swmmac|\.sp\.", name) else "dense"
             for alias in {a_type, {"e4m3": "fp8", "e5m2": "bf8"}.get(a_type[:4], a_type)}:
                 mmas[f"{form} {alias}"].append(shape.replace("8..256", "64"))
         return mmas
@@ -90,7 +91,9 @@ class Trial:
     def draw(self, index: int) -> Draw:
         arch = self.options.arch[index % len(self.options.arch)]
         features = set(FEATURES) - set(self.options.without)
-        return Drawer(f"{self.options.seed} {index}", arch, features, self.mmas[arch]).make()
+        drawer = Drawer(f"{self.options.seed} {index}", arch, features, self.mmas[arch])
+        is_layer = random.Random(index).random() < self.options.layers
+        return drawer.make_layer() if is_layer else drawer.make()
 
     def generate(self, result: Result, folder: Path) -> bool:
         (folder / "drawn.ini").write_text(result.config)
@@ -175,6 +178,7 @@ def parse_options() -> argparse.Namespace:
         default=[],
         help="features to leave out",
     )
+    add("--layers", type=float, default=0.06, help="the share of draws that are layers of experts")
     add("--until", choices=("generate", "build", "verify"), default="verify")
     add("--keep", type=Path, help="a folder for the configs that fail")
     add("--cache", type=lambda path: Path(path).absolute(), help="keeps kernels between runs")

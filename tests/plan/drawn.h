@@ -17,7 +17,10 @@ static inline const char *draw_word(Arena *arena, uint64_t *seed, const char *wo
 }
 
 static inline const char *draw_arch(uint64_t *seed) {
-    return target_get(draw(seed, (uint32_t)target_count()))->name;
+    /* Hopper has two main loops. */
+    static const char *const archs[] = {"gfx908",  "gfx90a", "gfx942", "gfx950", "gfx1100",
+                                        "gfx1201", "sm_80",  "sm_90a", "sm_90a"};
+    return archs[draw(seed, COUNT_OF(archs))];
 }
 
 static inline const char *draw_problem(Arena *arena, uint64_t *seed) {

@@ -123,7 +123,7 @@ static void check_reads(const Plan *plan, int operand) {
  */
 static bool is_beyond_swizzles(const Plan *plan, const Side *side) {
     const int64_t movable_rows = plan->problem->sparse ? low_bit(side->rows) : side->rows;
-    return plan->choices.mma.family == FAMILY_MFMA &&
+    return instruction_is_amds(&plan->choices.mma) &&
            ((side->lds_type->bits == 4 && side->reader.bytes < CHUNK_BYTES) ||
             side->reader.bytes == 4 || (side->lds_mn_major && movable_rows == 16));
 }

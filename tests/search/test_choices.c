@@ -123,6 +123,9 @@ static void a_name_means_one_kernel(void **state) {
     uint64_t seed = 2;
     Diagnostics diag = {.stream = stderr};
     for (size_t t = 0; t < target_count(); ++t) {
+        if (target_get(t)->sibling) {
+            continue;
+        }
         Names names = {.templates = emit_open_templates(NULL, &diag)};
         check_neighbours(&names, target_get(t)->name, &seed);
         assert_true(names.repeats > 0);

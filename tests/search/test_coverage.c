@@ -22,6 +22,9 @@ static Coverage cover(Arena *arena, const Planned *planned) {
 
 static void the_loss_is_bounded_at_every_m(void **state) {
     for (size_t t = 0; t < target_count(); ++t) {
+        if (target_get(t)->sibling) {
+            continue;
+        }
         const Planned planned =
             plan_keys_on(*state, target_get(t)->name, "shapes = 1..8192 x 5120 x 8192");
         const Coverage coverage = cover(*state, &planned);

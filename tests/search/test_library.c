@@ -134,9 +134,10 @@ static void too_many_kernels_are_refused(void **state) {
 }
 
 static void a_fallback_that_cannot_keep_the_order_is_a_refusal(void **state) {
-    const Planned planned = plan_section(*state, "sm_90a",
-                                         "type = fp8\nscale = block\ngrouped = yes\n"
-                                         "batch_invariant = yes\ntile = 32x64x256\n");
+    const Planned planned =
+        plan_section(*state, "sm_90a",
+                     "type = fp8\nscale = block\ngrouped = yes\n"
+                     "batch_invariant = yes\ntile = 32x64x256\nmma = 16x8x32\n");
     assert_mentions(&planned, "the fallback must sum as the other kernels do");
     assert_mentions(&planned, "generates if it has fallback = no");
 }

@@ -15,6 +15,9 @@ static void every_arch_plans_its_operations(void **state) {
         Arena arena = {0};
         Diagnostics diag = {.stream = stderr};
         const Target *target = target_get(t);
+        if (target->sibling) {
+            continue;
+        }
         Agenda agenda = agenda_for(&arena, target);
         agenda.config.targets = &target;
         const TargetPlan *plan = plan_library(&arena, &agenda.config, &diag)->targets;

@@ -15,8 +15,7 @@ static const char *template_of(ckrt_preparing kind) {
 Value *emit_helper_values(Arena *arena, const Target *target, const char *name, int64_t threads) {
     Value *root = value_record(arena);
     value_set_string(root, "name", name);
-    value_set_string(root, "arch", target->name);
-    value_set_string(root, "dialect", target->dialect->name);
+    emit_dialect(root, target);
     value_set_int(root, "threads", threads);
     value_set_bool(root, "tensor_maps", false);
     return root;

@@ -6,11 +6,17 @@
 #include "plan/launches.h"
 #include "plan/store/store.h"
 
+void emit_dialect(Value *root, const Target *target) {
+    value_set_string(root, "arch", target->name);
+    value_set_string(root, "dialect", target->dialect->name);
+    value_set_string(root, "isa", target->isa.name);
+    value_set_int(root, "generation", target->isa.generation);
+}
+
 static void set_target(Value *root, const Plan *plan) {
     const Target *target = plan->target;
     value_set_string(root, "name", plan->entry.name);
-    value_set_string(root, "arch", target->name);
-    value_set_string(root, "dialect", target->dialect->name);
+    emit_dialect(root, target);
     Value *realign = value_set_record(root, "realign");
     value_set_format(realign, "name", "%s_realign", plan->entry.name);
     value_set_bool(realign, "by_pointer", plan->problem->batch_pointers);

@@ -9,4 +9,7 @@
  * reported. */
 bool emit_kernel(Templates *templates, const Plan *plan, Arena *scratch, Text *out);
 
+/* Sets what every source needs to know of its target. */
+void emit_dialect(Value *root, const Target *target);
+
 #endif

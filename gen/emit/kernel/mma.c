@@ -58,7 +58,9 @@ static Value *scale_operand_value(KernelValues *values, const ScaleOperand *scal
     value_set_format(value, "row_of_accumulator", "%s_of_sum", name);
     value_set_string(value, "lane_k",
                      by_lane ? arena_format(values->arena, "%s_lane_k()", name) : "");
-    value_set_bool(value, "shifts", plan->problem->mma_types[scales->side]->bits == 16);
+    value_set_bool(value, "shifts",
+                   plan->tiling.k_block_size <
+                       POSITION_K * digits_size_along(&scales->map.lane, AXIS_COLUMN));
     value_set_int(value, "loads", scales->loads);
     value_set_int(value, "shared_k_tiles", scales->shared_k_tiles);
     value_set_int(value, "shared_loads", plan_shared_loads(scales));
@@ -127,9 +129,7 @@ static void set_scale_operands(KernelValues *values, Value *multiply) {
                          : side == CKRT_A ? "*a_scales"
                                           : "*b_scales");
     }
-    /* Of AMD's chips, those whose accumulators share the vector registers have packed f32. */
-    bool pairs_scale = plan->choices.mma.family == FAMILY_MFMA &&
-                       !plan->target->separate_accumulators && !plan->target->faulty_packed_f32;
+    bool pairs_scale = plan->target->packed_f32 && !plan->target->faulty_packed_f32;
     Value *promoted = value_set_list(multiply, "promoted");
     for (int index = 0; index < memory->scale_operand_count; ++index) {
         const ScaleOperand *scales = &memory->scale_operands[index];
@@ -176,13 +176,14 @@ static void set_instruction(const KernelValues *values) {
     value_set_string(mma, "name", instruction->name);
     value_set_string(mma, "spelling", instruction->spelling);
     value_set_string(mma, "form", forms[instruction->form]);
-    if (instruction->family == FAMILY_MFMA) {
+    if (instruction_is_amds(instruction)) {
         value_set_string(mma, "f32_spelling", f32_spelling(values->plan));
         value_set_string(mma, "carrier", instruction->carrier);
         value_set_int(mma, "x_carriers",
                       lane_bytes(instruction, ROLE_A) / instruction->carrier_bytes);
         value_set_int(mma, "y_carriers",
                       lane_bytes(instruction, ROLE_B) / instruction->carrier_bytes);
+        value_set_bool(mma, "integer", instruction->d == TYPE_I32);
         value_set_int(mma, "x_format", format_code(instruction->a));
         value_set_int(mma, "y_format", format_code(instruction->b));
         return;
@@ -237,8 +238,10 @@ static void set_terms(KernelValues *values, Value *multiply) {
 }
 
 void values_set_multiply(KernelValues *values) {
-    static const char *const parts[] = {
-        [FAMILY_MFMA] = "mfma", [FAMILY_MMA_SYNC] = "mma_sync", [FAMILY_WGMMA] = "wgmma"};
+    static const char *const parts[] = {[FAMILY_MFMA] = "mfma",
+                                        [FAMILY_WMMA] = "wmma",
+                                        [FAMILY_MMA_SYNC] = "mma_sync",
+                                        [FAMILY_WGMMA] = "wgmma"};
     const Plan *plan = values->plan;
     const Instruction *instruction = &plan->choices.mma;
     Value *multiply = value_set_record(values->root, "multiply");

@@ -214,7 +214,7 @@ static void promote_until(Multiplies *multiplies, int end) {
         promotion->instructions =
             (int16_t)(promotion->instructions + scale_products(list->plan, &site));
         /* Otherwise clang adds later, and keeps all products until then. */
-        promotion->holds = list->plan->choices.mma.family == FAMILY_MFMA;
+        promotion->holds = instruction_is_amds(&list->plan->choices.mma);
         list_use(list, VARIABLE_PRODUCTS, promotion->number);
         site.k_block += multiplies->cut->depth - 1;
         take_scales(multiplies, &site);
@@ -268,6 +268,10 @@ static void add_mma(const Multiplies *multiplies, const Site *site) {
     mma->holds = ordered && ((reloads && !b_converted) || multiplies->cut->lag > 0 ||
                              (multiplies->cut->in_place && is_last(plan, site, CKRT_B)));
     mma->pinned = mma->holds;
+    /* Otherwise clang sinks a WMMA below any branch in the loop, and keeps its fragments so long.
+     */
+    mma->holds |=
+        plan->choices.mma.family == FAMILY_WMMA && plan->choices.scheduler != SCHEDULER_DEFAULT;
     for (int operand = CKRT_A; operand <= CKRT_B; ++operand) {
         list_use(list, is_converted(plan, operand) ? VARIABLE_CONVERTED : VARIABLE_FRAGMENT,
                  fragment_at(list, operand, site));

@@ -22,7 +22,7 @@ static int pieces_of(const Plan *plan) {
 
 /* NVIDIA's compiler has its own order, so there the list's does not decide the registers. */
 static bool order_binds(const Plan *plan) {
-    return plan->choices.mma.family == FAMILY_MFMA;
+    return instruction_is_amds(&plan->choices.mma);
 }
 
 /* Products add up over all the k-blocks that share their scales, and are promoted once. The depth
@@ -51,6 +51,18 @@ static int promoting_rows(const Plan *plan, const Cut *cut, int row_bytes) {
     return max_int(unit, 1);
 }
 
+/* A lane holds so much of B for a k-block. */
+static int b_bytes_of(const Plan *plan, const Cut *cut) {
+    const Reader *b = &plan->memory.sides[CKRT_B].reader;
+    return cut->column_reads * digits_size(&b->reads) * b->bytes;
+}
+
+/* Whether the accumulators and two sets of B's fragments would leave too little for the rest. */
+static bool is_full(const Plan *plan, const Cut *cut) {
+    return order_binds(plan) && registers_of_accumulators(plan) + 2 * b_bytes_of(plan, cut) / 4 >=
+                                    plan->target->wave_registers * 3 / 4;
+}
+
 static int unit_rows(const Plan *plan, const Cut *cut) {
     const Side *a = &plan->memory.sides[CKRT_A];
     const int rows = plan->tiling.atoms[CKRT_M];
@@ -59,7 +71,7 @@ static int unit_rows(const Plan *plan, const Cut *cut) {
     if (plan->memory.promotes && order_binds(plan)) {
         return promoting_rows(plan, cut, row_bytes);
     }
-    if (reads > UNIT_READS && rows % 2 == 0) {
+    if ((reads > UNIT_READS || is_full(plan, cut)) && rows % 2 == 0) {
         const bool wide = order_binds(plan) && rows / 2 * row_bytes > UNIT_BYTES;
         return wide && rows % 4 == 0 ? rows / 4 : rows / 2;
     }
@@ -81,11 +93,10 @@ static Cut cut_of(const Plan *plan) {
     cut.unit_rows = unit_rows(plan, &cut);
     cut.units = cut.chains * tiling->atoms[CKRT_M] / cut.unit_rows;
     /* Reading in place takes more waits, which only a crowded loop gains by. */
-    const Reader *b = &plan->memory.sides[CKRT_B].reader;
-    const bool crowded = plan->memory.scale_operand_count > 0 ||
-                         cut.column_reads * digits_size(&b->reads) * b->bytes > SECOND_B_BYTES;
-    cut.in_place = plan->choices.scheduler == SCHEDULER_INTRAWAVE && cut.chains == 1 &&
-                   cut.units > 1 && !packed && crowded;
+    const bool crowded =
+        plan->memory.scale_operand_count > 0 || b_bytes_of(plan, &cut) > SECOND_B_BYTES;
+    cut.in_place = plan->choices.scheduler == SCHEDULER_INTRAWAVE && cut.units > cut.chains &&
+                   !packed && (is_full(plan, &cut) || (crowded && cut.chains == 1));
     if (plan->memory.promotes && order_binds(plan) && !plan_prescales(plan)) {
         cut.lag = cut.depth * tiling->parts * plan->choices.mma.cycles < RESULT_CYCLES ? 2 : 1;
     }
@@ -122,7 +133,9 @@ typedef struct Outlining {
 
 static void add_phase(Outlining *outlining, int multiply_end, Phase phase) {
     Outline *outline = outlining->outline;
-    const bool reading_b = outline->cut.in_place && outlining->done == 0;
+    const int *atoms = outlining->plan->tiling.atoms;
+    const bool reading_b =
+        outline->cut.in_place && outlining->done % (atoms[CKRT_M] * atoms[CKRT_N]) == 0;
     phase.multiplies = (Span){outlining->done, multiply_end};
     phase.after_reads = outlining->paced && !phase.after_barrier && !reading_b &&
                         outlining->done % outlining->unit_size == 0 &&

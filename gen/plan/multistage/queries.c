@@ -45,7 +45,7 @@ bool plan_reads_with_fragments(const Plan *plan, const ScaleOperand *scales) {
  * the wave wait for the copies of further K tiles. A word stays in its register only if the loop
  * has a copy of its body for each place in the queue. */
 int plan_queue_depth(const Plan *plan, const ScaleOperand *scales) {
-    if (scales->kind != OPERAND_POSITIONS || plan->choices.mma.family != FAMILY_MFMA) {
+    if (scales->kind != OPERAND_POSITIONS || !instruction_is_amds(&plan->choices.mma)) {
         return 0;
     }
     return plan_is_async(plan) ? plan_unroll(plan) : 1;

@@ -13,7 +13,7 @@ enum {
  * buffer. */
 static bool suits_buffer(const Plan *plan, const ScaleOperand *scales) {
     const int k = plan->choices.tile[CKRT_K];
-    return plan->choices.mma.family == FAMILY_MFMA && scales->kind != OPERAND_POSITIONS &&
+    return instruction_is_amds(&plan->choices.mma) && scales->kind != OPERAND_POSITIONS &&
            scales->block_rows == 1 && scales->block_k > 0 && !plan->choices.fallback &&
            (scales->block_k % k == 0 || (k % scales->block_k == 0 && k == low_bit(k)));
 }
@@ -38,7 +38,8 @@ static ScaleBuffer widest_buffer(const Plan *plan, const ScaleOperand *scales, i
 }
 
 static int workgroups_with(const Plan *plan, int lds_bytes) {
-    return min_int(plan->target->lds_bytes / lds_bytes, ENOUGH_WORKGROUPS);
+    return min_int(plan->target->lds_arrays * plan->target->lds_bytes / lds_bytes,
+                   ENOUGH_WORKGROUPS);
 }
 
 /* Returns where the buffers end. With no chunks, there are none. */

@@ -130,9 +130,13 @@ static void interleave(Scheduling *scheduling, const Phase *phase) {
     const Cut *cut = &scheduling->outline->cut;
     const int slots = max_int(span_size(phase->multiplies), 1);
     const int access_slots = ceil_div(3 * slots, 4);
-    Span in_place = {0, cut->in_place && phase->advances ? cut->column_reads * cut->depth : 0};
+    const int chain_reads = cut->column_reads + scheduling->plan->tiling.atoms[CKRT_M];
     Span accesses = accesses_of(scheduling, phase);
-    accesses.first += in_place.end;
+    const bool starts_chain = span_size(phase->reads) > 0 && phase->reads.first % chain_reads == 0;
+    const int last_chain = (phase->reads.first / chain_reads + cut->chains - 1) % cut->chains;
+    const int in_place = cut->in_place && starts_chain ? cut->column_reads * cut->depth : 0;
+    accesses.first += in_place;
+    int replaced = 0;
     int accessed = 0;
     int loaded = 0;
     /* Beside the first multiply, this hides and delays no load. */
@@ -142,9 +146,9 @@ static void interleave(Scheduling *scheduling, const Phase *phase) {
             multiplies_add(&scheduling->multiplies);
             pin_last(scheduling, true);
         }
-        while (in_place.first < in_place.end &&
-               !multiplies_need(&scheduling->multiplies, CKRT_B, 0, in_place.first / cut->depth)) {
-            add_read(scheduling, in_place.first++);
+        while (replaced < in_place && !multiplies_need(&scheduling->multiplies, CKRT_B, last_chain,
+                                                       replaced / cut->depth)) {
+            add_read(scheduling, accesses.first - in_place + replaced++);
         }
         const int access_end = before_slot(slot + 1, span_size(accesses), access_slots);
         const int load_end = before_slot(slot + 1, span_size(phase->loads), slots);

@@ -45,7 +45,7 @@ int store_splits_at_once(const Plan *plan) {
     if (reads > 2) {
         return reads > 4 ? 2 : 4;
     }
-    if (plan->choices.mma.family != FAMILY_MFMA) {
+    if (!instruction_is_amds(&plan->choices.mma)) {
         return 8;
     }
     return accumulators > 4096 ? 4 : accumulators > 1024 ? 8 : 16;

@@ -62,6 +62,8 @@ static void a_given_compiler_is_never_replaced(void **state) {
                    "clang 14.0.6 is too old for gfx950; install clang and lld, 20 or newer");
     assert_refused(find(fixture, "gfx950", "clang-20", &found), none,
                    "clang 20.1.0 cannot compile for gfx950 (error: no lld)");
+    assert_refused(find(fixture, "gfx1201", "clang-20", &found), none,
+                   "clang 20.1.0 is too old for gfx1201; install clang and lld, 21 or newer");
     assert_refused(find(fixture, "gfx942", "gcc", &found), none, "is not clang, hipcc or nvcc");
     assert_refused(find(fixture, "gfx942", "nvcc", &found), none, "another vendor");
     assert_refused(find(fixture, "gfx942", fixture->folder, &found), none, "there is no program");
