@@ -10,7 +10,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { HIP_INVALID_IMAGE = 200, SIMDS_A_CU = 4, WAVE_LANES = 64 };
+enum { HIP_INVALID_IMAGE = 200, SIMDS_A_CU = 4 };
 
 static const struct {
     const char *key, *words;
@@ -75,11 +75,12 @@ static const char *printable(Arena *arena, const char *name) {
 static void take(void *context, const cksim_kernel_facts *facts) {
     Collector *collector = context;
     Arena *arena = collector->request->arena;
-    cksim_kernel_facts copy = {0};
+    cksim_kernel_facts copy = {.wave_lanes = 64, .cu_name = "CU"};
     memcpy(&copy, facts, facts->size < sizeof copy ? facts->size : sizeof copy);
     copy.name = printable(arena, facts->name);
     copy.arch = printable(arena, facts->arch);
     copy.limited_by = facts->limited_by ? printable(arena, facts->limited_by) : NULL;
+    copy.cu_name = copy.cu_name ? printable(arena, copy.cu_name) : NULL;
     ARENA_PUSH(arena, collector->result.kernels, collector->result.count, copy);
 }
 
@@ -116,8 +117,13 @@ double inspect_overhead(const cksim_loop *loop) {
     return loop->matrix_cycles ? 16 * (double)others / (double)loop->matrix_cycles : NAN;
 }
 
+static double others_per_matrix_instruction(const cksim_loop *loop) {
+    const uint64_t matrix = loop->counts[CKSIM_MATRIX];
+    return matrix ? (double)(loop->instructions - matrix) / (double)matrix : NAN;
+}
+
 static double waves_per_simd(const cksim_kernel_facts *kernel) {
-    return kernel->groups_per_cu * ceil((double)kernel->threads / WAVE_LANES) / SIMDS_A_CU;
+    return kernel->groups_per_cu * ceil((double)kernel->threads / kernel->wave_lanes) / SIMDS_A_CU;
 }
 
 static void describe_loop(const cksim_loop *loop, Text *text) {
@@ -139,6 +145,8 @@ static void describe_loop(const cksim_loop *loop, Text *text) {
                     "    %6" PRId64 "   matrix cycles, at least, from a global load to its wait\n",
                     loop->load_cover_cycles);
     }
+    text_format(text, "    %6.2f   other instructions for each matrix instruction\n",
+                others_per_matrix_instruction(loop));
 }
 
 void inspect_describe(const cksim_kernel_facts *kernel, Text *text) {
@@ -154,8 +162,8 @@ void inspect_describe(const cksim_kernel_facts *kernel, Text *text) {
     if (kernel->limited_by) {
         text_format(text,
                     "  occupancy  %" PRIu32 " x %" PRIu32
-                    " threads a CU, or %g wave%s a SIMD; limited by %s\n",
-                    kernel->groups_per_cu, kernel->threads, waves_per_simd(kernel),
+                    " threads a %s, or %g wave%s a SIMD; limited by %s\n",
+                    kernel->groups_per_cu, kernel->threads, kernel->cu_name, waves_per_simd(kernel),
                     waves_per_simd(kernel) == 1 ? "" : "s", kernel->limited_by);
     } else {
         text_format(text, "  occupancy  not known for %s\n", kernel->arch);
@@ -197,6 +205,7 @@ static void loop_json(const cksim_loop *loop, Json *json) {
     known_or_null(json, "matrix_cycles", loop->matrix_cycles || !loop->counts[CKSIM_MATRIX],
                   (int64_t)loop->matrix_cycles);
     json_double(json, "others_per_16_matrix_cycles", inspect_overhead(loop));
+    json_double(json, "others_per_matrix_instruction", others_per_matrix_instruction(loop));
     known_or_null(json, "load_cover_cycles", loop->load_cover_cycles >= 0, loop->load_cover_cycles);
     json_end_object(json);
 }

@@ -46,12 +46,14 @@ typedef struct cksim_kernel_facts {
     uint32_t vector_registers, accumulator_registers, scalar_registers;
     uint32_t vector_spills, scalar_spills;
     uint32_t lds_bytes, scratch_bytes;
-    uint32_t groups_per_cu;
+    uint32_t groups_per_cu; /* on RDNA, for each workgroup processor */
     const char *limited_by; /* NULL for a target that cksim does not simulate */
     uint64_t code_bytes;
     uint64_t instructions; /* 0 for a target that cksim cannot name */
     uint64_t unsupported;  /* of those, how many cksim cannot execute */
     cksim_loop loop;
+    uint32_t wave_lanes; /* 0 for a target that cksim does not simulate */
+    const char *cu_name; /* "CU", or "WGP" on RDNA; NULL for such a target */
 } cksim_kernel_facts;
 
 /* The strings live only during the call. */

@@ -6,10 +6,10 @@
 #include <string.h>
 
 #define TURN 6.283185307179586
-#define PEER(other) ((u32)(inputs - lane)[(other) % 64])
+#define PEER(other) ((u32)(inputs - lane)[(other) % target->lanes])
 #define GROUP_PEER(other) ((inputs - thread)[(other) % CASE_THREADS])
-#define FP8 type_get(fnuz ? TYPE_E4M3FNUZ : TYPE_E4M3)
-#define BF8 type_get(fnuz ? TYPE_E5M2FNUZ : TYPE_E5M2)
+#define FP8 type_get(target->fnuz ? TYPE_E4M3FNUZ : TYPE_E4M3)
+#define BF8 type_get(target->fnuz ? TYPE_E5M2FNUZ : TYPE_E5M2)
 #define FP4 type_get(TYPE_FP4)
 #define SMALL(type, code) ((f32)format_decode(type, (code) % (1U << (type)->bits)))
 #define NEAREST(type, value) ((u32)format_encode(type, value))
@@ -26,9 +26,9 @@ static u16 nearest_bf16(f32 value) {
     return (u16)format_encode(type_get(TYPE_BF16), value);
 }
 
-static u64 odd_lanes(const u64 *wave) {
+static u64 odd_lanes(const u64 *wave, unsigned lanes) {
     u64 mask = 0;
-    for (unsigned lane = 0; lane < 64; ++lane) {
+    for (unsigned lane = 0; lane < lanes; ++lane) {
         mask |= wave[lane] % 2 << lane;
     }
     return mask;
@@ -76,20 +76,23 @@ static u32 dot(u32 a, u32 b, unsigned bits, bool is_signed) {
 #pragma GCC diagnostic ignored "-Wsign-conversion"
 #pragma GCC diagnostic ignored "-Wtype-limits"
 
-#define EXPECT(name, R, A, B, C, ulps, expression)                       \
-    static u64 expect_##name(const u64 *inputs, u32 thread, bool fnuz) { \
-        const u32 lane = thread % 64;                                    \
-        const A a = AS(A, u64, inputs[0]);                               \
-        const B b = AS(B, u64, inputs[CASE_INPUTS]);                     \
-        const C c = AS(C, u64, inputs[2L * CASE_INPUTS]);                \
-        (void)a, (void)b, (void)c, (void)lane, (void)fnuz;               \
-        const R result = (R)(expression);                                \
-        u64 bits = 0;                                                    \
-        memcpy(&bits, &result, sizeof result);                           \
-        return bits;                                                     \
+#define EXPECT(name, R, A, B, C, ulps, expression)                                      \
+    static u64 expect_##name(const u64 *inputs, u32 thread, const CaseTarget *target) { \
+        const u32 lane = thread % target->lanes;                                        \
+        const A a = AS(A, u64, inputs[0]);                                              \
+        const B b = AS(B, u64, inputs[CASE_INPUTS]);                                    \
+        const C c = AS(C, u64, inputs[2L * CASE_INPUTS]);                               \
+        (void)a, (void)b, (void)c, (void)lane;                                          \
+        const R result = (R)(expression);                                               \
+        u64 bits = 0;                                                                   \
+        memcpy(&bits, &result, sizeof result);                                          \
+        return bits;                                                                    \
     }
 PLAIN_CASES(EXPECT)
 GROUP_CASES(EXPECT)
+CDNA_CASES(EXPECT)
+RDNA_CASES(EXPECT)
+RDNA4_CASES(EXPECT)
 FP8_CASES(EXPECT)
 GFX950_CASES(EXPECT)
 
@@ -118,6 +121,9 @@ GFX950_CASES(EXPECT)
 #define GROUP_ROW(name, R, A, B, C, ulps, expression) ROW(name, R, A, B, C, ulps, false)
 
 const Case common_cases[] = {PLAIN_CASES(PLAIN_ROW) GROUP_CASES(GROUP_ROW) {0}};
+const Case cdna_cases[] = {CDNA_CASES(GROUP_ROW) {0}};
+const Case rdna_cases[] = {RDNA_CASES(GROUP_ROW) {0}};
+const Case rdna4_cases[] = {RDNA4_CASES(GROUP_ROW) {0}};
 const Case fp8_cases[] = {FP8_CASES(GROUP_ROW) {0}};
 const Case gfx950_cases[] = {GFX950_CASES(GROUP_ROW) {0}};
 /* clang-format on */

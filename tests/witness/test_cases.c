@@ -11,7 +11,7 @@
 
 typedef struct Run {
     hipModule_t module;
-    bool fnuz;
+    CaseTarget target;
     u64 seed;
     u64 inputs[3 * CASE_INPUTS], outputs[2 * CASE_INPUTS];
 } Run;
@@ -106,7 +106,7 @@ static bool check(const Run *run, const Case *test) {
     const unsigned count = CASE_INPUTS + (test->has_uniform_pass ? CASE_UNIFORM_INPUTS : 0);
     for (unsigned i = 0; i < count; ++i) {
         const u64 *inputs = &run->inputs[i % CASE_INPUTS];
-        const u64 expected = test->expect(inputs, i % CASE_THREADS, run->fnuz);
+        const u64 expected = test->expect(inputs, i % CASE_THREADS, &run->target);
         if (!agree(test, run->outputs[i], expected)) {
             print_error("%s, %s %u: a = %llx, b = %llx and c = %llx give %llx, not %llx\n",
                         test->kernel, i < CASE_INPUTS ? "thread" : "uniform input", i % CASE_INPUTS,
@@ -133,13 +133,17 @@ static void run_cases(Fixture *fixture, const char *arch, int level) {
     const char *seed = getenv("CKGEN_TEST_SEED");
     Run *run = ARENA_NEW(&fixture->arena, Run, 1);
     const bool is_gfx950 = strcmp(arch, "gfx950") == 0;
-    run->fnuz = strcmp(arch, "gfx942") == 0;
+    const bool is_rdna = arch[3] == '1';
+    const bool is_rdna4 = is_rdna && arch[4] == '2';
+    run->target = (CaseTarget){.lanes = is_rdna ? 32 : 64, .fnuz = strcmp(arch, "gfx942") == 0};
     run->seed = random_at(seed ? strtoull(seed, NULL, 10) : 0, (u64)level + (u64)arch[4] * 4);
     assert_hip(cksim_set_device(arch, 0));
     assert_hip(hipModuleLoad(&run->module, path));
-    const int failures = count_failures(run, common_cases) +
-                         (run->fnuz || is_gfx950 ? count_failures(run, fp8_cases) : 0) +
-                         (is_gfx950 ? count_failures(run, gfx950_cases) : 0);
+    const int failures =
+        count_failures(run, common_cases) + count_failures(run, is_rdna ? rdna_cases : cdna_cases) +
+        (is_rdna4 ? count_failures(run, rdna4_cases) : 0) +
+        (run->target.fnuz || is_gfx950 || is_rdna4 ? count_failures(run, fp8_cases) : 0) +
+        (is_gfx950 ? count_failures(run, gfx950_cases) : 0);
     assert_hip(hipModuleUnload(run->module));
     assert_int_equal(failures, 0);
 }
@@ -150,7 +154,10 @@ static void run_cases(Fixture *fixture, const char *arch, int level) {
     }
 #define ROW(arch, level) cmocka_unit_test(arch##_O##level),
 #define LEVELS(X, arch) X(arch, 1) X(arch, 2) X(arch, 3)
-#define BUILDS(X) LEVELS(X, gfx908) LEVELS(X, gfx90a) LEVELS(X, gfx942) LEVELS(X, gfx950)
+#define BUILDS(X)                                                                               \
+    LEVELS(X, gfx908)                                                                           \
+    LEVELS(X, gfx90a) LEVELS(X, gfx942) LEVELS(X, gfx950) LEVELS(X, gfx1100) LEVELS(X, gfx1151) \
+        LEVELS(X, gfx1201)
 BUILDS(TEST)
 
 /* An argument picks tests by a pattern, such as gfx942_O2 or '*O3'. */

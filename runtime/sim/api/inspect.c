@@ -37,6 +37,8 @@ static cksim_kernel_facts read_resources(const sim_elf *elf, const sim_kernel *k
             sim_kernel_occupancy(kernel, elf->arch, facts.threads, facts.lds_bytes);
         facts.groups_per_cu = occupancy.groups;
         facts.limited_by = occupancy.limit;
+        facts.wave_lanes = sim_kernel_lanes(kernel, elf->arch);
+        facts.cu_name = sim_is_rdna(elf->arch) ? "WGP" : "CU";
     }
     return facts;
 }

@@ -1,5 +1,6 @@
 /* Loading code objects, and asking about their kernels and variables. */
 #include "api/work.h"
+#include "isa/bits.h"
 #include "object/image.h"
 
 #include <errno.h>
@@ -179,8 +180,14 @@ hipError_t hipModuleOccupancyMaxActiveBlocksPerMultiprocessor(int *groups, hipFu
         return sim_api_finish(false);
     }
     const sim_kernel *kernel = function;
-    *groups = (int)sim_kernel_groups_per_cu(kernel, kernel->module->elf.arch, (unsigned)threads,
-                                            kernel->descriptor.lds_bytes + lds_bytes);
+    const sim_arch *arch = kernel->module->elf.arch;
+    const uint64_t lds = kernel->descriptor.lds_bytes + lds_bytes;
+    const unsigned held = sim_kernel_groups_per_cu(kernel, arch, (unsigned)threads, lds);
+    /* On RDNA, HIP counts half of a WGP's LDS, and in CU mode half of its SIMDs too (clr's
+     * hip_platform.cpp). */
+    const unsigned counted =
+        sim_is_rdna(arch) && !sim_kernel_spans_cus(kernel, arch) ? held / 2 : held;
+    *groups = (int)SIM_MIN(counted, lds ? arch->lds_bytes / lds : counted);
     return hipSuccess;
 }
 
@@ -205,7 +212,7 @@ hipError_t hipOccupancyMaxPotentialBlockSize(int *groups, int *threads, const vo
     const int most = attributes.maxThreadsPerBlock;
     *groups = *threads = 0;
     for (int size = limit > 0 && limit < most ? limit : most; size > 0 && status == hipSuccess;
-         size = (size - 1) / SIM_LANES * SIM_LANES) {
+         size -= (size - 1) % (int)settings.arch->lanes + 1) {
         int resident = 0;
         status = hipOccupancyMaxActiveBlocksPerMultiprocessor(&resident, host, size, lds_bytes);
         resident *= (int)settings.cus;

@@ -50,7 +50,7 @@ static bool count_target(void *context, sim_reader file, sim_error *error) {
     sim_elf elf;
     if (sim_elf_open(&elf, file, error)) {
         self->first = self->first ? self->first : elf.arch;
-        self->has_device |= elf.arch == self->device;
+        self->has_device |= sim_arch_runs(self->device, elf.target.elf_machine);
     }
     return true;
 }

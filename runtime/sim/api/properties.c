@@ -25,11 +25,12 @@ typedef struct {
 
 static property_list list_properties(const sim_settings *settings) {
     const sim_arch *arch = settings->arch;
+    const uint64_t threads = (uint64_t)SIM_SIMDS * arch->waves_per_simd * arch->lanes;
     return (property_list){{
         {84, {256, 288}, 8, arch->memory_bytes}, /* totalGlobalMem */
         {74, {264, 296}, 8, arch->lds_bytes},    /* sharedMemPerBlock */
         {71, {272, 304}, 4, 65536},              /* regsPerBlock */
-        {87, {276, 308}, 4, 64},                 /* warpSize */
+        {87, {276, 308}, 4, arch->lanes},        /* warpSize */
         {56, {280, 320}, 4, 1024},               /* maxThreadsPerBlock */
         {26, {284, 324}, 4, 1024},               /* maxThreadsDim */
         {27, {288, 328}, 4, 1024},
@@ -37,21 +38,22 @@ static property_list list_properties(const sim_settings *settings) {
         {29, {296, 336}, 4, INT_MAX}, /* maxGridSize */
         {30, {300, 340}, 4, 65536},
         {31, {304, 344}, 4, 65536},
-        {5, {308, 348}, 4, arch->clock_khz},                /* clockRate */
-        {83, {320, 352}, 8, INT_MAX},                       /* totalConstMem */
-        {23, {328, 360}, 4, (uint64_t)arch->major},         /* major */
-        {61, {332, 364}, 4, (uint64_t)arch->minor},         /* minor */
-        {63, {336, 388}, 4, settings->cus},                 /* multiProcessorCount */
-        {19, {340, 616}, 4, arch->l2_bytes},                /* l2CacheSize */
-        {57, {344, 624}, 4, arch->waves_per_simd * 256ULL}, /* maxThreadsPerMultiProcessor */
-        {10002, {376, 1416}, 8, arch->lds_bytes},           /* maxSharedMemoryPerMultiProcessor */
-        {3, {388, 400}, 4, 1},                              /* canMapHostMemory */
-        {76, {NONE, 640}, 8, arch->lds_bytes},              /* sharedMemPerMultiprocessor */
-        {75, {NONE, 696}, 8, arch->lds_bytes},              /* sharedMemPerBlockOptin */
-        {72, {NONE, 648}, 4, 65536},                        /* regsPerMultiprocessor */
-        {85, {NONE, 604}, 4, 1},                            /* unifiedAddressing */
-        {10015, {NONE, NONE}, 4, settings->cus},            /* physicalMultiProcessorCount */
-        {10018, {NONE, NONE}, 4, arch->xcds},               /* numberOfXccs */
+        {5, {308, 348}, 4, arch->clock_khz},        /* clockRate */
+        {83, {320, 352}, 8, INT_MAX},               /* totalConstMem */
+        {23, {328, 360}, 4, (uint64_t)arch->major}, /* major */
+        {61, {332, 364}, 4, (uint64_t)arch->minor}, /* minor */
+        {63, {336, 388}, 4, settings->cus},         /* multiProcessorCount */
+        {19, {340, 616}, 4, arch->l2_bytes},        /* l2CacheSize */
+        {57, {344, 624}, 4, threads},               /* maxThreadsPerMultiProcessor */
+        {10002, {376, 1416}, 8, arch->lds_bytes},   /* maxSharedMemoryPerMultiProcessor */
+        {3, {388, 400}, 4, 1},                      /* canMapHostMemory */
+        {16, {652, 396}, 4, arch->integrated},      /* integrated */
+        {76, {NONE, 640}, 8, arch->lds_bytes},      /* sharedMemPerMultiprocessor */
+        {75, {NONE, 696}, 8, arch->lds_bytes},      /* sharedMemPerBlockOptin */
+        {72, {NONE, 648}, 4, 65536},                /* regsPerMultiprocessor */
+        {85, {NONE, 604}, 4, 1},                    /* unifiedAddressing */
+        {10015, {NONE, NONE}, 4, settings->cus},    /* physicalMultiProcessorCount */
+        {10018, {NONE, NONE}, 4, arch->xcds},       /* numberOfXccs */
     }};
 }
 
@@ -69,8 +71,8 @@ static hipError_t fill_properties(void *properties, unsigned layout, int device)
     }
     char *bytes = memset(properties, 0, layouts[layout].bytes);
     write_name(bytes, NAME_BYTES, settings.arch);
-    snprintf(bytes + layouts[layout].arch_name_at, NAME_BYTES, "%s:sramecc+:xnack-",
-             settings.arch->name);
+    snprintf(bytes + layouts[layout].arch_name_at, NAME_BYTES, "%s%s", settings.arch->name,
+             sim_is_rdna(settings.arch) ? "" : ":sramecc+:xnack-");
     const property_list list = list_properties(&settings);
     for (const property *row = list.rows; row->bytes; ++row) {
         if (row->at[layout] != NONE) {

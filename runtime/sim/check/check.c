@@ -103,20 +103,50 @@ void sim_check_group_start(sim_group *group) {
     ++group->checks->counters[SIM_COUNT_WORKGROUPS];
 }
 
-/* A flat access counts where its address took it. */
-static sim_queue queue_of(const sim_inst *inst, unsigned spaces) {
-    if (inst->opcode->unit == SIM_UNIT_SMEM) {
-        return SIM_QUEUE_SMEM;
+/* A flat access's result waits where its address took it. On RDNA, compilers also count on its
+ * place in the other queue. RDNA3's invalidations take none. */
+static void issue(sim_wave *wave, const sim_inst *inst) {
+    if (inst->flags & SIM_FENCE && wave->arch->generation == SIM_RDNA3) {
+        return;
     }
-    const bool flat_to_lds = spaces & 1 << SIM_LDS && !(inst->flags & SIM_TO_LDS);
-    return inst->opcode->unit == SIM_UNIT_LDS || flat_to_lds ? SIM_QUEUE_LDS : SIM_QUEUE_VMEM;
+    const bool flat_to_lds = wave->checks->spaces & 1 << SIM_LDS && !(inst->flags & SIM_TO_LDS);
+    const bool in_lds = inst->opcode->unit == SIM_UNIT_LDS || flat_to_lds;
+    const sim_queue global = sim_global_queue(wave->arch, inst);
+    sim_waits_issue(wave, inst, in_lds ? SIM_QUEUE_LDS : global);
+    if (sim_is_rdna(wave->arch) && inst->opcode->name[0] == 'f') {
+        ++wave->checks->waits.issued[in_lds ? global : SIM_QUEUE_LDS];
+    }
+}
+
+static void note_tickets(sim_tickets *to, const sim_waits *waits) {
+    memcpy(to->issued, waits->issued, sizeof to->issued);
+    memcpy(to->done, waits->done, sizeof to->done);
+}
+
+/* A barrier orders what a wave did before it arrived. s_barrier arrives and waits; RDNA4 has an
+ * instruction for each, and they must take turns. A lone wave's barriers do nothing. */
+static void follow_barrier(sim_wave *wave, const sim_inst *inst) {
+    sim_wave_checks *checks = wave->checks;
+    const bool arrives = inst->flags & SIM_ARRIVES;
+    if (arrives == checks->arrived && wave->group->launch->waves > 1) {
+        sim_wave_fail(wave, SIM_FAULT_BARRIER, SIM_NO_LANE,
+                      arrives ? "the wave signals the barrier again, without having waited for it"
+                              : "the wave waits for a barrier that it has not signalled");
+    }
+    if (arrives || !checks->arrived) {
+        note_tickets(&checks->on_arrival, &checks->waits);
+        checks->arrived = true;
+    }
 }
 
 void sim_check_execute(sim_wave *wave, const sim_inst *in_code) {
     const sim_inst *inst = wave->inst;
     sim_wave_checks *checks = wave->checks;
     const sim_unit unit = inst->opcode->unit;
-    if (!sim_hazards_check(wave, in_code) ||
+    const bool in_time = sim_is_rdna(wave->arch) ? sim_rdna_hazards_check(wave, in_code) &&
+                                                       sim_rdna_operands_check(wave, inst)
+                                                 : sim_hazards_check(wave, in_code);
+    if (!in_time ||
         (sim_sets_meet(&checks->waits.loading, &inst->registers) && !sim_waits_check(wave, inst)) ||
         (sim_sets_meet(&checks->unwritten.differs, &inst->registers) &&
          !sim_unwritten_before(wave, inst))) {
@@ -130,14 +160,20 @@ void sim_check_execute(sim_wave *wave, const sim_inst *in_code) {
     ++wave->group->checks->counters[unit];
     if (unit == SIM_UNIT_CONTROL) {
         sim_waits_wait(&checks->waits, &inst->modifiers);
+        if (inst->flags & SIM_ARRIVES || wave->state == SIM_AT_BARRIER) {
+            follow_barrier(wave, inst);
+        }
     } else if (unit == SIM_UNIT_SMEM || unit >= SIM_UNIT_LDS) {
-        sim_waits_issue(wave, inst, queue_of(inst, checks->spaces));
+        issue(wave, inst);
     }
 }
 
 void sim_wave_fence(sim_wave *wave, sim_fence fence) {
     if (wave->checks && !wave->is_twin) {
         sim_ordering_fence(wave, fence);
+        if (fence == SIM_INVALIDATE_L0 || fence == SIM_INVALIDATE_ALL) {
+            wave->checks->invalidated_after = wave->group->checks->barriers;
+        }
     }
 }
 
@@ -212,11 +248,16 @@ bool sim_check_barrier(sim_group *group) {
     ++group->checks->barriers;
     for (sim_wave *wave = group->waves; wave < group->waves + group->launch->waves; ++wave) {
         sim_wave_checks *checks = wave->checks;
-        memcpy(checks->at_barrier.issued, checks->waits.issued, sizeof checks->waits.issued);
-        memcpy(checks->at_barrier.done, checks->waits.done, sizeof checks->waits.done);
+        if (wave->state == SIM_ENDED) {
+            note_tickets(&checks->on_arrival, &checks->waits);
+        }
+        checks->at_barrier = checks->on_arrival;
     }
     sim_lds_races_restart(group);
-    sim_wave_log_clear(group->checks->waves);
+    sim_wave_races_barrier(group);
+    for (unsigned i = 0; i < group->launch->waves; ++i) {
+        group->waves[i].checks->arrived = false;
+    }
     if (group->launch->code->communicates) {
         sim_ordering_barrier(group);
     }

@@ -1,6 +1,7 @@
 /* LDS serves a wave in phases, and lanes conflict only within one. The phases are those of AMD's
  * kernel optimisation guide (nod-ai/amd-shark-ai). It gives none for writes on gfx950, which are
- * taken to be as on gfx942. */
+ * taken to be as on gfx942. Its measurements of RDNA (docs/empirical-lds) cover only reads too:
+ * RDNA3 is as gfx942, and RDNA4 serves runs of lanes. */
 #include "check/costs.h"
 
 #include "isa/bits.h"
@@ -53,9 +54,10 @@ static sim_bank_cost count_cycles(const sim_arch *arch, const sim_footprint *whe
     const unsigned banks = kind == SIM_LOAD && where->bytes != 12 ? arch->lds_banks : 32;
     const unsigned lane_banks = where->bytes > 8 ? 4 : where->bytes > 4 ? 2 : 1;
     const unsigned lanes = SIM_MIN(banks / lane_banks, SIM_LANES / 2);
-    const uint32_t *special = kind != SIM_LOAD || where->bytes != 16 ? NULL
-                              : banks == MAX_BANKS                   ? wide_phases
-                                                                     : narrow_phases;
+    const uint32_t *special =
+        kind != SIM_LOAD || where->bytes != 16 || arch->generation == SIM_RDNA4 ? NULL
+        : banks == MAX_BANKS                                                    ? wide_phases
+                                                                                : narrow_phases;
     sim_bank_cost cost = {0};
     for (unsigned half = 0; half < SIM_LANES; half += SIM_LANES / 2) {
         for (unsigned i = 0; i * lanes < SIM_LANES / 2; ++i) {

@@ -21,18 +21,21 @@ static inline chunk load(const uint8_t *from, unsigned bytes) {
     return (chunk){halves[0], halves[1]};
 }
 
-static inline void gather(unsigned bytes, const uint8_t *map, const uint32_t *offsets, chunk *all) {
+static inline void gather(unsigned bytes, const uint8_t *map, const sim_footprint *where,
+                          chunk *all) {
+    const unsigned lanes = sim_lane_span(where->lanes);
     chunk found = {0};
-    for (unsigned lane = 0; lane < SIM_LANES; ++lane) {
-        found |= load(map + offsets[lane], bytes);
+    for (unsigned lane = 0; lane < lanes; ++lane) {
+        found |= load(map + where->offsets[lane], bytes);
     }
     *all = found;
 }
 
-static inline void change(unsigned bytes, uint8_t *map, const uint32_t *offsets, chunk keep,
+static inline void change(unsigned bytes, uint8_t *map, const sim_footprint *where, chunk keep,
                           chunk add) {
-    for (unsigned lane = 0; lane < SIM_LANES; ++lane) {
-        uint8_t *place = map + offsets[lane];
+    const unsigned lanes = sim_lane_span(where->lanes);
+    for (unsigned lane = 0; lane < lanes; ++lane) {
+        uint8_t *place = map + where->offsets[lane];
         const chunk value = (load(place, bytes) & keep) | add;
         memcpy(place, &value, bytes);
     }
@@ -40,16 +43,16 @@ static inline void change(unsigned bytes, uint8_t *map, const uint32_t *offsets,
 
 bool sim_map_has_bits(const uint8_t *map, const sim_footprint *where, uint8_t bits) {
     chunk found;
-    SIM_BY_WIDTH(gather, where->bytes, map, where->offsets, &found)
+    SIM_BY_WIDTH(gather, where->bytes, map, where, &found)
     return ((found[0] | found[1]) & spread(bits)[0]) != 0;
 }
 
 void sim_map_set_bits(uint8_t *map, const sim_footprint *where, uint8_t bits) {
-    SIM_BY_WIDTH(change, where->bytes, map, where->offsets, spread(0xff), spread(bits))
+    SIM_BY_WIDTH(change, where->bytes, map, where, spread(0xff), spread(bits))
 }
 
 void sim_map_clear_bits(uint8_t *map, const sim_footprint *where, uint8_t bits) {
-    SIM_BY_WIDTH(change, where->bytes, map, where->offsets, ~spread(bits), spread(0))
+    SIM_BY_WIDTH(change, where->bytes, map, where, ~spread(bits), spread(0))
 }
 
 bool sim_footprint_covers(const sim_footprint *where, uint32_t offset) {

@@ -13,14 +13,10 @@ static const sim_span vectors = {SIM_V0, 512};
 static const sim_span scalars = {0, SIM_EXEC};
 static const sim_span exec = {SIM_EXEC, 2};
 
-static bool overlap(sim_span a, sim_span b) {
-    return a.count && b.count && a.first < b.first + b.count && b.first < a.first + a.count;
-}
-
 static bool any_overlaps(const sim_span *spans, unsigned count, sim_span other) {
     bool found = false;
     for (unsigned i = 0; i < count; ++i) {
-        found |= overlap(spans[i], other);
+        found |= sim_spans_overlap(spans[i], other);
     }
     return found;
 }
@@ -38,7 +34,7 @@ static bool feeds(const sim_inst *first, const sim_inst *second, sim_span file) 
     bool found = false;
     for (unsigned i = second->results; i < second->operand_count; ++i) {
         const sim_span source = sim_span_of(&second->operands[i]);
-        found |= overlap(source, file) && writes(first, source);
+        found |= sim_spans_overlap(source, file) && writes(first, source);
     }
     return found;
 }
@@ -59,7 +55,7 @@ static bool reads_as_factor(const sim_inst *matrix, sim_span span) {
     bool found = false;
     for (unsigned i = 1; i < matrix->operand_count; ++i) {
         found |= (i != 3 || matrix->opcode->matrix->sparse) &&
-                 overlap(sim_span_of(&matrix->operands[i]), span);
+                 sim_spans_overlap(sim_span_of(&matrix->operands[i]), span);
     }
     return found;
 }
@@ -110,10 +106,10 @@ static unsigned after_matrix(const sim_arch *arch, const sim_inst *first, const 
     if (second->opcode->unit == SIM_UNIT_MATRIX) {
         const sim_span addend = addend_of(second);
         const bool same = addend.first == result.first && addend.count == result.count;
-        return reads_as_factor(second, result) ? rule.factor
-               : same                          ? rule.same_addend
-               : overlap(addend, result)       ? rule.other_addend
-                                               : 0;
+        return reads_as_factor(second, result)     ? rule.factor
+               : same                              ? rule.same_addend
+               : sim_spans_overlap(addend, result) ? rule.other_addend
+                                                   : 0;
     }
     if (second->opcode->unit != SIM_UNIT_VALU) {
         return reads(second, result) ? rule.memory_read : 0;

@@ -1,37 +1,50 @@
-/* Each wave has a mark of three bits out of six. No mark contains another, so a byte's marks can
+/* Each wave has a mark of three bits out of seven. No mark contains another, so a byte's marks can
  * be ORed together and still tell whether any wave but one has been there. */
 #include "check/state.h"
 
 #include <inttypes.h>
 
-enum { MARKS = 63 };
-/* A byte's writers may also have these, and its readers the last. */
+/* A byte's writers may also have these, and its readers the last. Bit 6 serves loads into LDS where
+ * waves have 64 lanes, and the marks of the later waves where they have 32 and no such loads. */
 enum { IN_FLIGHT = 64 /* from global memory */, ATOMIC = 128, SINCE_BARRIER = 64 };
 
-static const uint8_t marks[SIM_MAX_WAVES] = {007, 013, 015, 016, 023, 025, 026, 031,
-                                             032, 034, 043, 045, 046, 051, 052, 054};
+static const uint8_t marks[SIM_MAX_WAVES] = {
+    007, 013, 015, 016, 023,  025,  026,  031,  032,  034,  043,  045,  046,  051,  052,  054,
+    061, 062, 064, 070, 0103, 0105, 0106, 0111, 0112, 0114, 0121, 0122, 0124, 0130, 0141, 0142};
+
+static uint8_t mark_bits(const sim_wave *wave) {
+    return wave->lanes == SIM_ALL_LANES ? 63 : 127;
+}
 
 static sim_lds_access *entry(sim_lds_log *log, uint64_t index) {
     return &log->ring[index % SIM_LDS_RING];
 }
 
-static void mark(sim_lds_marks *all, unsigned wave, const sim_lds_access *access,
+static void mark(sim_lds_marks *all, const sim_wave *wave, const sim_lds_access *access,
                  bool since_barrier) {
     if (access->kind == SIM_LOAD) {
         all->any_read = true;
         sim_map_set_bits(all->readers, &access->where,
-                         marks[wave] | (since_barrier ? SINCE_BARRIER : 0));
+                         marks[wave->index] |
+                             (since_barrier ? SINCE_BARRIER & ~mark_bits(wave) : 0));
         return;
     }
     all->any_written = true;
     sim_map_set_bits(all->writers, &access->where,
-                     (uint8_t)(marks[wave] | (access->inst->flags & SIM_TO_LDS ? IN_FLIGHT : 0) |
+                     (uint8_t)(marks[wave->index] |
+                               (access->inst->flags & SIM_TO_LDS ? IN_FLIGHT : 0) |
                                (access->kind == SIM_UPDATE ? ATOMIC : 0)));
 }
 
 static void retire(sim_wave *wave, sim_queue queue, bool unmark) {
     sim_lds_log *log = &wave->checks->lds[queue];
-    const uint64_t done = wave->state == SIM_ENDED ? UINT64_MAX : wave->checks->waits.done[queue];
+    const sim_wave_checks *checks = wave->checks;
+    const uint64_t done = wave->state == SIM_ENDED ? UINT64_MAX
+                          : checks->arrived        ? checks->on_arrival.done[queue]
+                                                   : checks->waits.done[queue];
+    if (log->count - log->retired > SIM_LDS_RING) {
+        log->retired = log->count - SIM_LDS_RING;
+    }
     for (; log->retired < log->count && entry(log, log->retired)->ticket <= done; ++log->retired) {
         if (unmark) {
             sim_map_clear_bits(wave->group->checks->lds.writers, &entry(log, log->retired)->where,
@@ -50,7 +63,7 @@ void sim_lds_races_restart(sim_group *group) {
             sim_lds_log *log = &wave->checks->lds[queue];
             retire(wave, queue, false);
             for (uint64_t i = log->retired; i < log->count; ++i) {
-                mark(all, wave->index, entry(log, i), false);
+                mark(all, wave, entry(log, i), false);
             }
         }
     }
@@ -91,7 +104,7 @@ static uint8_t others_of(const sim_wave *wave) {
     const sim_launch *launch = wave->group->launch;
     return sim_check_is_on(launch, SIM_FAULT_LDS_RACE) ||
                    sim_check_is_on(launch, SIM_FAULT_LDS_RACE_STRICT)
-               ? MARKS ^ marks[wave->index]
+               ? mark_bits(wave) ^ marks[wave->index]
                : 0;
 }
 
@@ -164,8 +177,9 @@ static bool examine_byte(sim_wave *wave, const sim_transfer *transfer, const sim
         !(transfer->kind == SIM_UPDATE && swaps) && sim_check_is_on(group->launch, fault)) {
         return report_race(wave, transfer, &(conflict){lane, offset, false, readers, fault});
     }
-    return !(writers & IN_FLIGHT) || !sim_check_is_on(group->launch, SIM_FAULT_WAITCNT) ||
-           wave->inst->flags & SIM_TO_LDS || report_in_flight(wave, transfer, lane, offset);
+    return !(writers & IN_FLIGHT & ~mark_bits(wave)) ||
+           !sim_check_is_on(group->launch, SIM_FAULT_WAITCNT) || wave->inst->flags & SIM_TO_LDS ||
+           report_in_flight(wave, transfer, lane, offset);
 }
 
 static bool examine(sim_wave *wave, const sim_transfer *transfer, const sim_footprint *where) {
@@ -185,11 +199,13 @@ bool sim_lds_races_check(sim_wave *wave, const sim_transfer *transfer, const sim
     const uint8_t others = others_of(wave);
     retire(wave, SIM_QUEUE_VMEM, true);
     retire(wave, SIM_QUEUE_LDS, false);
-    const bool suspect = (all->any_written &&
-                          sim_map_has_bits(all->writers, where,
-                                           queue == SIM_QUEUE_LDS ? others | IN_FLIGHT : others)) ||
-                         (all->any_read && transfer->kind != SIM_LOAD &&
-                          sim_map_has_bits(all->readers, where, others));
+    const bool suspect =
+        (all->any_written &&
+         sim_map_has_bits(all->writers, where,
+                          queue == SIM_QUEUE_LDS ? others | (IN_FLIGHT & ~mark_bits(wave))
+                                                 : others)) ||
+        (all->any_read && transfer->kind != SIM_LOAD &&
+         sim_map_has_bits(all->readers, where, others));
     if (suspect && !examine(wave, transfer, where)) {
         return false;
     }
@@ -199,6 +215,6 @@ bool sim_lds_races_check(sim_wave *wave, const sim_transfer *transfer, const sim
     access->inst = wave->inst;
     access->ticket = sim_waits_next(&wave->checks->waits, queue);
     access->kind = transfer->kind;
-    mark(all, wave->index, access, true);
+    mark(all, wave, access, true);
     return true;
 }

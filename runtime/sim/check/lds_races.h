@@ -13,7 +13,8 @@ typedef struct {
     sim_access_kind kind;
 } sim_lds_access;
 
-enum { SIM_LDS_RING = SIM_MAX_VMCNT + 2 };
+/* An instruction makes up to two accesses. */
+enum { SIM_LDS_RING = 2 * (SIM_MAX_COUNT + 1) };
 
 /* A wave's latest accesses in one queue. Those from `retired` on have not been waited for. */
 typedef struct {

@@ -40,7 +40,7 @@ static sim_ordering *settle(const sim_wave *wave) {
     return self;
 }
 
-/* Before CDNA3 there is one L2, and every store goes through to it. */
+/* Before CDNA3, and on RDNA, there is one L2, and every store goes through to it. */
 bool sim_is_coherent(const sim_arch *arch, const sim_inst *inst, sim_access_kind kind) {
     if (kind == SIM_UPDATE || (kind == SIM_STORE && !arch->scope_bits)) {
         return true;
@@ -75,11 +75,12 @@ uint32_t sim_ordering_record(sim_wave *wave, const sim_transfer *transfer) {
         return 0;
     }
     const uint32_t number = ++all->event_count;
-    const bool scalar = wave->inst->opcode->unit == SIM_UNIT_SMEM;
+    const sim_queue queue = sim_global_queue(wave->arch, wave->inst);
     all->events[number] = (sim_event){
         .inst = wave->inst,
         .turn = wave->group->turn,
-        .ticket = scalar ? 0 : sim_waits_next(&wave->checks->waits, SIM_QUEUE_VMEM),
+        .ticket = queue == SIM_QUEUE_SMEM ? 0 : sim_waits_next(&wave->checks->waits, queue),
+        .queue = (uint8_t)queue,
         .wave = (uint8_t)wave->index,
         .kind = transfer->kind,
         .bytes = transfer->bytes,
@@ -87,13 +88,16 @@ uint32_t sim_ordering_record(sim_wave *wave, const sim_transfer *transfer) {
     append(all->events, &self->unsignalled, AWAITS_SIGNAL, number);
     if (transfer->kind != SIM_LOAD) {
         const bool through = sim_is_coherent(wave->arch, wave->inst, transfer->kind);
-        append(all->events, through ? &self->in_flight : &self->dirty, AWAITS_MEMORY, number);
+        append(all->events, through ? &self->in_flight[queue == SIM_QUEUE_STORES] : &self->dirty,
+               AWAITS_MEMORY, number);
     }
     return number;
 }
 
-static void stamp(sim_launch_ordering *all, sim_event_list *list, unsigned link, uint64_t ticket) {
-    while (list->first && all->events[list->first].ticket <= ticket) {
+static void stamp(sim_launch_ordering *all, sim_event_list *list, unsigned link,
+                  const uint64_t tickets[SIM_QUEUES]) {
+    while (list->first &&
+           all->events[list->first].ticket <= tickets[all->events[list->first].queue]) {
         sim_event *event = &all->events[list->first];
         uint64_t *time = link == AWAITS_SIGNAL ? &event->signalled : &event->visible;
         *time = *time ? *time : all->time;
@@ -101,20 +105,18 @@ static void stamp(sim_launch_ordering *all, sim_event_list *list, unsigned link,
     }
 }
 
-/* The last access of `other` that comes before the wave's present instruction. */
-static uint64_t last_before(const sim_wave *wave, const sim_wave *other) {
-    return other == wave ? wave->checks->waits.issued[SIM_QUEUE_VMEM]
-                         : other->checks->at_barrier.issued[SIM_QUEUE_VMEM];
+/* The last accesses of `other` that come before the wave's present instruction. */
+static const uint64_t *last_before(const sim_wave *wave, const sim_wave *other) {
+    return other == wave ? wave->checks->waits.issued : other->checks->at_barrier.issued;
 }
 
 /* A CU's waves share the path to L2. With one L2, LLVM therefore has only the wave that signals
- * wait, and its wait covers what the others issued before a barrier. */
-static uint64_t last_complete(const sim_wave *wave, const sim_wave *other) {
-    const uint64_t waited = other == wave ? wave->checks->waits.done[SIM_QUEUE_VMEM]
-                            : wave->arch->scope_bits
-                                ? other->checks->at_barrier.done[SIM_QUEUE_VMEM]
-                                : last_before(wave, other);
-    return SIM_MAX(waited, wave->checks->ordering.flushed[other->index]);
+ * wait, and its wait covers what the others issued before a barrier. On RDNA each waits for its
+ * own. */
+static const uint64_t *last_waited(const sim_wave *wave, const sim_wave *other) {
+    return other == wave                                       ? wave->checks->waits.done
+           : wave->arch->scope_bits || sim_is_rdna(wave->arch) ? other->checks->at_barrier.done
+                                                               : last_before(wave, other);
 }
 
 static sim_knowledge release(sim_wave *wave) {
@@ -128,8 +130,11 @@ static sim_knowledge release(sim_wave *wave) {
          ++other) {
         sim_ordering *lists = &other->checks->ordering;
         stamp(all, &lists->unsignalled, AWAITS_SIGNAL, last_before(wave, other));
-        stamp(all, &lists->in_flight, AWAITS_MEMORY, last_complete(wave, other));
-        stamp(all, &lists->dirty, AWAITS_MEMORY, self->flushed[other->index]);
+        const uint64_t flushed[SIM_QUEUES] = {[SIM_QUEUE_VMEM] = self->flushed[other->index]};
+        stamp(all, &lists->in_flight[0], AWAITS_MEMORY, flushed);
+        stamp(all, &lists->in_flight[0], AWAITS_MEMORY, last_waited(wave, other));
+        stamp(all, &lists->in_flight[1], AWAITS_MEMORY, last_waited(wave, other));
+        stamp(all, &lists->dirty, AWAITS_MEMORY, flushed);
     }
     return known;
 }
@@ -145,8 +150,7 @@ static void learn(sim_wave *wave, const sim_transfer *transfer) {
              slot_of(&wave->group->launch->checks->ordering, transfer->addresses[lane]));
     }
     if (!self->arriving_ticket) {
-        const bool scalar = wave->inst->opcode->unit == SIM_UNIT_SMEM;
-        self->arriving_queue = scalar ? SIM_QUEUE_SMEM : SIM_QUEUE_VMEM;
+        self->arriving_queue = sim_global_queue(wave->arch, wave->inst);
         self->arriving_ticket = sim_waits_next(&wave->checks->waits, self->arriving_queue);
     }
 }
@@ -185,26 +189,31 @@ void sim_ordering_fence(sim_wave *wave, sim_fence fence) {
     sim_ordering *self = settle(wave);
     if (fence == SIM_WRITE_BACK_L2) {
         for (unsigned i = 0; i < group->launch->waves; ++i) {
-            self->flushing[i] = last_before(wave, &group->waves[i]);
+            self->flushing[i] = last_before(wave, &group->waves[i])[SIM_QUEUE_VMEM];
         }
         self->flush_ticket = sim_waits_next(&wave->checks->waits, SIM_QUEUE_VMEM);
     } else if (fence != SIM_INVALIDATE_SCALAR) {
-        self->acquired = self->seen;
+        self->acquired = fence == SIM_INVALIDATE_L0 ? self->acquired : self->seen;
+        self->acquired_in_l0 =
+            fence == SIM_INVALIDATE_SHARED_L1 ? self->acquired_in_l0 : self->seen;
     }
 }
 
 void sim_ordering_barrier(sim_group *group) {
+    const bool share_l0 = !group->launch->spans_cus;
     sim_ordering *first = settle(&group->waves[0]);
     for (unsigned i = 1; i < group->launch->waves; ++i) {
         const sim_ordering *other = settle(&group->waves[i]);
         join(&first->seen, &other->seen);
         join(&first->acquired, &other->acquired);
+        join(&first->acquired_in_l0, share_l0 ? &other->acquired_in_l0 : &first->acquired_in_l0);
         join_tickets(first->flushed, other->flushed);
     }
     for (unsigned i = 1; i < group->launch->waves; ++i) {
         sim_ordering *other = &group->waves[i].checks->ordering;
         other->seen = first->seen;
         other->acquired = first->acquired;
+        other->acquired_in_l0 = share_l0 ? first->acquired_in_l0 : other->acquired_in_l0;
         join_tickets(other->flushed, first->flushed);
     }
 }
@@ -222,7 +231,9 @@ sim_order sim_ordering_judge(sim_wave *wave, const sim_event *earlier, sim_acces
         return SIM_NOT_RELEASED;
     }
     return kind != SIM_LOAD || sim_is_coherent(wave->arch, wave->inst, kind) ||
-                   knows(&self->acquired, earlier->turn, earlier->visible)
+                   (knows(&self->acquired, earlier->turn, earlier->visible) &&
+                    (sim_passes_l0(wave->inst) ||
+                     knows(&self->acquired_in_l0, earlier->turn, earlier->visible)))
                ? SIM_ORDERED
                : SIM_NOT_ACQUIRED;
 }

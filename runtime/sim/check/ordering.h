@@ -24,7 +24,7 @@ typedef struct {
     uint64_t turn, ticket;
     uint64_t signalled, visible; /* the first signal after it, and after it reached memory */
     uint32_t next[2];            /* in the lists of those that await each */
-    uint8_t wave;
+    uint8_t wave, queue;         /* the latter is the ticket's */
     sim_access_kind kind;
     unsigned bytes;
 } sim_event;
@@ -43,18 +43,25 @@ typedef struct {
 } sim_event_list;
 
 typedef struct {
-    sim_knowledge seen, acquired;
-    sim_knowledge arriving; /* with a load that has not been waited for */
+    sim_knowledge seen;
+    sim_knowledge acquired, acquired_in_l0; /* only RDNA can have one without the other */
+    sim_knowledge arriving;                 /* with a load that has not been waited for */
     uint64_t arriving_ticket;
     sim_queue arriving_queue;
     /* For each wave of the workgroup, the last ticket that is known to be written back, and the
      * last that will be once `flush_ticket` is done. */
     uint64_t flushed[SIM_MAX_WAVES], flushing[SIM_MAX_WAVES], flush_ticket;
     uint64_t last_signal; /* the time of the wave's own */
-    sim_event_list unsignalled, in_flight, dirty;
+    sim_event_list unsignalled, dirty;
+    sim_event_list in_flight[2]; /* by whether the queue is SIM_QUEUE_STORES */
 } sim_ordering;
 
 bool sim_is_coherent(const sim_arch *arch, const sim_inst *inst, sim_access_kind kind);
+
+/* Whether a load goes past the L0 of RDNA, which the waves of a workgroup may not share. */
+static inline bool sim_passes_l0(const sim_inst *inst) {
+    return inst->modifiers.sc0 || inst->modifiers.scope > SIM_SCOPE_CU;
+}
 
 /* Records the present access, and returns its number; 0 once there are too many. */
 uint32_t sim_ordering_record(sim_wave *wave, const sim_transfer *transfer);

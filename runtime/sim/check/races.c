@@ -96,19 +96,27 @@ static sim_fault fault_of(sim_order order) {
     return order == SIM_UNORDERED ? SIM_FAULT_RACE : SIM_FAULT_STALE;
 }
 
+#define LACKS(release, acquire)                         \
+    {"with no release before its signal (" release ")", \
+     "and no acquire follows the signal (" acquire ")"}
+#define ONE_L2 LACKS("s_waitcnt", "s_waitcnt, then buffer_wbinvl1_vol or glc loads")
+#define SEVERAL_L2S                                        \
+    LACKS("buffer_wbl2 sc1 or sc1 stores, then s_waitcnt", \
+          "s_waitcnt, then buffer_inv sc1 or sc1 loads")
+
 static const char *lack_of(const sim_arch *arch, sim_order order) {
-    if (order == SIM_UNORDERED) {
-        return "and nothing orders the two";
-    }
-    if (order == SIM_NOT_RELEASED) {
-        return arch->scope_bits ? "with no release before its signal (buffer_wbl2 sc1 or sc1 "
-                                  "stores, then s_waitcnt)"
-                                : "with no release before its signal (s_waitcnt)";
-    }
-    return arch->scope_bits
-               ? "and no acquire follows the signal (s_waitcnt, then buffer_inv sc1 or sc1 loads)"
-               : "and no acquire follows the signal (s_waitcnt, then buffer_wbinvl1_vol or glc "
-                 "loads)";
+    static const char *const lacks[SIM_GENERATIONS][2] = {
+        [SIM_CDNA1] = ONE_L2,
+        [SIM_CDNA2] = ONE_L2,
+        [SIM_CDNA3] = SEVERAL_L2S,
+        [SIM_CDNA4] = SEVERAL_L2S,
+        [SIM_RDNA3] = LACKS("s_waitcnt_vscnt",
+                            "s_waitcnt, then buffer_gl1_inv and buffer_gl0_inv, or glc loads"),
+        [SIM_RDNA4] =
+            LACKS("s_wait_storecnt", "s_wait_loadcnt, then global_inv or loads with SCOPE_DEV"),
+    };
+    return order == SIM_UNORDERED ? "and nothing orders the two"
+                                  : lacks[arch->generation][order == SIM_NOT_ACQUIRED];
 }
 
 static bool report(const visit *self, const sim_piece *piece, uint64_t cell,

@@ -50,6 +50,10 @@ static inline sim_span sim_span_of(const sim_operand *operand) {
     return (sim_span){.first = operand->reg, .count = operand->count};
 }
 
+static inline bool sim_spans_overlap(sim_span a, sim_span b) {
+    return a.count && b.count && a.first < b.first + b.count && b.first < a.first + a.count;
+}
+
 typedef struct {
     char text[24];
 } sim_register_name;

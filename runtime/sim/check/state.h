@@ -7,6 +7,7 @@
 #include "check/lds_races.h"
 #include "check/ordering.h"
 #include "check/races.h"
+#include "check/rdna.h"
 #include "check/stream_races.h"
 #include "check/unwritten.h"
 #include "check/waits.h"
@@ -30,10 +31,12 @@ typedef struct sim_group_checks {
 } sim_group_checks;
 
 typedef struct sim_wave_checks {
-    unsigned spaces; /* a bit for each that the present instruction has touched */
-    struct {
-        uint64_t issued[SIM_QUEUES], done[SIM_QUEUES];
-    } at_barrier; /* the last that the workgroup passed */
+    unsigned spaces;            /* a bit for each that the present instruction has touched */
+    bool arrived;               /* at the next barrier, though it may not be waiting there yet */
+    sim_tickets on_arrival;     /* as it did so */
+    sim_tickets at_barrier;     /* as it arrived at the last that the workgroup passed */
+    uint64_t invalidated_after; /* how many barriers had passed when it last invalidated its L0 */
+    sim_rdna_hazards rdna_hazards;
     sim_hazards hazards;
     sim_waits waits;
     sim_ordering ordering;

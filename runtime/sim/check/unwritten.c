@@ -30,17 +30,17 @@ static uint32_t *value_of(sim_wave *wave, unsigned reg) {
     return reg < SIM_V0 ? &wave->s[reg] : wave->v[reg - SIM_V0];
 }
 
-static size_t size_of(unsigned reg) {
-    return reg < SIM_V0 ? sizeof(uint32_t) : sizeof(sim_plane);
+static size_t size_of(const sim_wave *wave, unsigned reg) {
+    return sizeof(uint32_t) * (reg < SIM_V0 ? 1 : sim_lane_span(wave->lanes));
 }
 
 static void prepare_registers(sim_wave *wave, const sim_span *spans, unsigned count) {
     sim_unwritten *self = &wave->checks->unwritten;
     SIM_EACH_REGISTER(reg, spans, count) {
         if (sim_set_has(&self->untouched, reg)) {
-            memset(value_of(&self->twin, reg), 0, size_of(reg));
+            memset(value_of(&self->twin, reg), 0, size_of(wave, reg));
         } else if (!sim_set_has(&self->differs, reg)) {
-            memcpy(value_of(&self->twin, reg), value_of(wave, reg), size_of(reg));
+            memcpy(value_of(&self->twin, reg), value_of(wave, reg), size_of(wave, reg));
         }
     }
 }
@@ -89,7 +89,7 @@ static uint64_t differing_lanes(sim_wave *wave, unsigned reg, uint32_t bits) {
     const uint32_t *own = value_of(wave, reg);
     const uint32_t *other = value_of(&self->twin, reg);
     uint64_t lanes = 0;
-    for (unsigned lane = 0; lane < SIM_LANES; ++lane) {
+    for (unsigned lane = 0; lane < sim_lane_span(wave->lanes); ++lane) {
         const unsigned at = reg < SIM_V0 ? 0 : lane;
         lanes |= (uint64_t)(((own[at] ^ other[at]) & bits) != 0) << lane;
     }
@@ -154,7 +154,8 @@ bool sim_unwritten_before(sim_wave *wave, const sim_inst *inst) {
     if (!sim_set_meets(&self->differs, inst->writes, inst->write_count)) {
         return true;
     }
-    if (inst->flags & SIM_READS_EXEC && sim_exec(wave) != SIM_ALL_LANES) {
+    if (inst->flags & SIM_KEEPS_HALF ||
+        (inst->flags & SIM_READS_EXEC && sim_exec(wave) != wave->lanes)) {
         wake_twin(wave, origin_of(wave, first_differing(self, inst->writes, inst->write_count)));
         return true;
     }
@@ -193,7 +194,8 @@ void sim_unwritten_after(sim_wave *wave, const sim_inst *inst) {
     SIM_EACH_REGISTER(reg, inst->writes, inst->write_count) {
         sim_set_put(&self->untouched, reg, false);
         sim_set_put(&self->differs, reg,
-                    memcmp(value_of(wave, reg), value_of(&self->twin, reg), size_of(reg)) != 0);
+                    memcmp(value_of(wave, reg), value_of(&self->twin, reg), size_of(wave, reg)) !=
+                        0);
         self->origins[reg] = self->origin;
     }
     self->running = false;

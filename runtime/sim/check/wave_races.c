@@ -14,7 +14,9 @@ enum { BUCKET_BITS = 13, FIRST_CAPACITY = 1024 };
 typedef struct {
     const sim_inst *inst;
     uint64_t time; /* of the launch's latest signal before it */
-    uint8_t wave, kind, bytes;
+    uint64_t ticket;
+    uint64_t ordered_by; /* the number of the barrier that orders it, or 0 */
+    uint8_t wave, kind, bytes, queue;
 } logged_access;
 
 /* One piece of an access. */
@@ -27,6 +29,8 @@ typedef struct {
 struct sim_wave_log {
     entry *entries;
     uint32_t count, capacity, access_count;
+    uint32_t kept, kept_accesses; /* those from before the last barrier */
+    uint32_t first_unordered;     /* of the accesses */
     const sim_block *stored[MAX_STORED_BLOCKS];
     unsigned stored_count;
     uint32_t buckets[1 << BUCKET_BITS];
@@ -55,6 +59,7 @@ void sim_wave_log_clear(sim_wave_log *log) {
         *bucket_of(log, log->entries[i].address) = 0;
     }
     log->count = log->access_count = log->stored_count = 0;
+    log->kept = log->kept_accesses = log->first_unordered = 0;
 }
 
 /* For one more access. */
@@ -93,6 +98,53 @@ static void link_entry(sim_wave_log *log, uint32_t index) {
     *bucket = index + 1;
 }
 
+/* Drops the loads since the last barrier. Their entries lie at the heads of the buckets. */
+static void keep_stores(sim_wave_log *log) {
+    const uint32_t count = log->count;
+    for (uint32_t i = log->kept; i < count; ++i) {
+        for (uint32_t *head = bucket_of(log, log->entries[i].address); *head > log->kept;) {
+            *head = log->entries[*head - 1].next;
+        }
+    }
+    for (uint32_t i = log->kept, last = UINT32_MAX; i < count; ++i) {
+        entry moved = log->entries[i];
+        if (log->accesses[moved.access].kind == SIM_LOAD) {
+            continue;
+        }
+        if (moved.access != last) {
+            last = moved.access;
+            log->accesses[log->kept_accesses++] = log->accesses[last];
+        }
+        moved.access = (uint16_t)(log->kept_accesses - 1);
+        log->entries[log->kept] = moved;
+        link_entry(log, log->kept++);
+    }
+    log->count = log->kept;
+    log->access_count = log->kept_accesses;
+}
+
+/* On CDNA a barrier orders all before it. On RDNA, a store may come after its wave's arrival. And
+ * where the waves have different L0 caches, it must have been waited for, and then be acquired. */
+void sim_wave_races_barrier(sim_group *group) {
+    sim_wave_log *log = group->checks->waves;
+    if (!log->stored_count || !sim_is_rdna(group->launch->settings.arch)) {
+        sim_wave_log_clear(log);
+        return;
+    }
+    keep_stores(log);
+    for (uint32_t i = log->first_unordered; i < log->access_count; ++i) {
+        logged_access *store = &log->accesses[i];
+        const sim_wave *wave = &group->waves[store->wave];
+        const sim_tickets *passed = &wave->checks->at_barrier;
+        const uint64_t *last = group->launch->spans_cus ? passed->done : passed->issued;
+        if (!store->ordered_by &&
+            (wave->state == SIM_ENDED || store->ticket <= last[store->queue])) {
+            store->ordered_by = group->checks->barriers;
+        }
+        log->first_unordered += i == log->first_unordered && store->ordered_by;
+    }
+}
+
 /* Whether the block has been stored to, counting the present access. */
 static bool note_block(sim_wave_log *log, const sim_reach *reach) {
     for (unsigned i = 0; i < log->stored_count; ++i) {
@@ -112,6 +164,22 @@ static bool note_block(sim_wave_log *log, const sim_reach *reach) {
     return true;
 }
 
+static bool check_acquired(sim_wave *wave, const sim_reach *reach, const sim_piece *piece,
+                           uint64_t mask, const logged_access *store) {
+    const sim_inst *inst = wave->inst;
+    return reach->transfer->kind != SIM_LOAD || !wave->group->launch->spans_cus ||
+           sim_passes_l0(inst) || inst->opcode->unit == SIM_UNIT_SMEM ||
+           wave->checks->invalidated_after >= store->ordered_by ||
+           sim_wave_fail(wave, SIM_FAULT_STALE, piece->lane,
+                         "it %s, which wave %u %s, and no acquire follows the barrier (%s)\n  that "
+                         "access is %s",
+                         sim_races_describe(reach, piece, mask).text, store->wave,
+                         sim_races_past_verb((sim_access_kind)store->kind),
+                         wave->arch->generation == SIM_RDNA3 ? "buffer_gl0_inv or glc loads"
+                                                             : "global_inv or loads with SCOPE_SE",
+                         sim_describe(wave, store->inst).text);
+}
+
 static bool check_piece(sim_wave *wave, const sim_reach *reach, const sim_piece *piece,
                         uint64_t address) {
     sim_wave_log *log = wave->group->checks->waves;
@@ -125,13 +193,21 @@ static bool check_piece(sim_wave *wave, const sim_reach *reach, const sim_piece 
         }
         const sim_event earlier = {
             .inst = old->inst, .kind = (sim_access_kind)old->kind, .bytes = old->bytes};
-        if (!sim_races_is_harmless(wave, reach, piece, &earlier) &&
-            !sim_ordering_has_heard(wave, &wave->group->waves[old->wave], old->time)) {
-            return sim_wave_fail(
-                wave, SIM_FAULT_WAVE_RACE, piece->lane,
-                "it %s, which wave %u %s with no barrier since\n  that access is %s",
-                sim_races_describe(reach, piece, found->mask).text, old->wave,
-                sim_races_past_verb(earlier.kind), sim_describe(wave, old->inst).text);
+        const sim_wave *other = &wave->group->waves[old->wave];
+        if (old->ordered_by) {
+            if (!check_acquired(wave, reach, piece, found->mask, old)) {
+                return false;
+            }
+        } else if (!sim_races_is_harmless(wave, reach, piece, &earlier) &&
+                   !sim_ordering_has_heard(wave, other, old->time)) {
+            return sim_wave_fail(wave, SIM_FAULT_WAVE_RACE, piece->lane,
+                                 "it %s, which wave %u %s %s\n  that access is %s",
+                                 sim_races_describe(reach, piece, found->mask).text, old->wave,
+                                 sim_races_past_verb(earlier.kind),
+                                 old->ticket <= other->checks->at_barrier.issued[old->queue]
+                                     ? "with no wait before the barrier"
+                                     : "with no barrier since",
+                                 sim_describe(wave, old->inst).text);
         }
     }
     return true;
@@ -139,9 +215,15 @@ static bool check_piece(sim_wave *wave, const sim_reach *reach, const sim_piece 
 
 static void append(sim_wave_log *log, const sim_wave *wave, const sim_reach *reach) {
     const sim_transfer *transfer = reach->transfer;
+    const sim_queue queue = sim_global_queue(wave->arch, wave->inst);
     log->accesses[log->access_count] =
-        (logged_access){wave->inst, wave->group->launch->checks->ordering.time,
-                        (uint8_t)wave->index, (uint8_t)transfer->kind, (uint8_t)transfer->bytes};
+        (logged_access){.inst = wave->inst,
+                        .time = wave->group->launch->checks->ordering.time,
+                        .ticket = sim_waits_next(&wave->checks->waits, queue),
+                        .wave = (uint8_t)wave->index,
+                        .kind = (uint8_t)transfer->kind,
+                        .bytes = (uint8_t)transfer->bytes,
+                        .queue = (uint8_t)queue};
     const uint64_t start = sim_block_address(reach->block);
     entry *restrict added = log->entries + log->count;
     for (unsigned i = 0; i < reach->count; ++i) {

@@ -20,4 +20,7 @@ void sim_wave_log_clear(sim_wave_log *log);
 /* Before the data moves, and before the access signals. False if the wave has faulted. */
 bool sim_wave_races_check(sim_wave *wave, const sim_reach *reach);
 
+/* When the workgroup passes a barrier. */
+void sim_wave_races_barrier(struct sim_group *group);
+
 #endif

@@ -60,12 +60,12 @@ static void place_in_block(const sim_block *block, unsigned bytes, sim_transfer 
     transfer->lanes &= ~outside;
 }
 
-/* LLVM's AMDGPU.td gives agent-scope-fine-grained-remote-memory-atomics to gfx942 and later. */
+/* LLVM's AMDGPU.td gives agent-scope-fine-grained-remote-memory-atomics only to gfx942 and later
+ * CDNA, and to RDNA4. */
 static bool check_atomic(sim_wave *wave, const sim_block *block, const sim_transfer *transfer) {
     const sim_arch *arch = wave->arch;
     const bool lost = transfer->kind == SIM_UPDATE && block->kind == SIM_BLOCK_HOST &&
-                      arch->generation < SIM_CDNA3 &&
-                      sim_atomic_is_float(sim_atomic_of(wave->inst));
+                      arch->loses_host_atomics && sim_atomic_is_float(sim_atomic_of(wave->inst));
     return !lost || sim_wave_fail(wave, SIM_FAULT_HOST_ATOMIC, SIM_NO_LANE,
                                   "on %s, a float atomic does nothing in managed or pinned memory",
                                   arch->name);
@@ -143,8 +143,9 @@ static bool drop_outside(sim_wave *wave, sim_transfer *transfer, uint64_t size) 
 }
 
 static bool may_be_outside(const sim_transfer *transfer, uint64_t size) {
+    const unsigned lanes = sim_lane_span(transfer->lanes);
     uint64_t signs = 0;
-    for (unsigned lane = 0; lane < SIM_LANES; ++lane) {
+    for (unsigned lane = 0; lane < lanes; ++lane) {
         signs |= size - transfer->bytes - transfer->addresses[lane];
     }
     return signs >> 63;
@@ -158,8 +159,13 @@ static void find_footprint(const sim_transfer *transfer, uint32_t lane_bytes,
     for (uint32_t lane = 0; lane < SIM_LANES; ++lane) {
         where->offsets[lane] = (uint32_t)transfer->addresses[lane] + lane * lane_bytes;
     }
-    SIM_EACH_LANE(lane, ~transfer->lanes) {
-        where->offsets[lane] = where->offsets[sim_lowest_bit(transfer->lanes)];
+    const uint32_t active = where->offsets[sim_lowest_bit(transfer->lanes)];
+    const unsigned lanes = sim_lane_span(transfer->lanes);
+    SIM_EACH_LANE(lane, ~transfer->lanes & sim_low_bits(lanes)) {
+        where->offsets[lane] = active;
+    }
+    for (unsigned lane = lanes; lane < SIM_LANES; ++lane) {
+        where->offsets[lane] = active;
     }
 }
 

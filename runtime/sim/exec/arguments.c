@@ -1,6 +1,8 @@
 /* A launch's limits, its argument segment and its dispatch packet. */
 #include "exec/machine.h"
 
+#include "timing/model.h"
+
 #include <inttypes.h>
 #include <stdio.h>
 
@@ -58,7 +60,7 @@ static bool check_shape(sim_launch *launch, sim_error *error) {
                                ? kernel->max_threads
                                : SIM_MAX_THREADS;
     launch->threads = (unsigned)threads;
-    launch->waves = (launch->threads + SIM_LANES - 1) / SIM_LANES;
+    launch->waves = (launch->threads - 1) / launch->settings.arch->lanes + 1;
     return threads <= limit ||
            refuse(launch, error, hipErrorInvalidConfiguration,
                   "a workgroup has %" PRIu64 " threads; the kernel's limit is %" PRIu32, threads,
@@ -68,10 +70,21 @@ static bool check_shape(sim_launch *launch, sim_error *error) {
 static bool check_resources(sim_launch *launch, sim_error *error) {
     const sim_kernel *kernel = launch->request.kernel;
     const sim_arch *arch = launch->settings.arch;
-    if (kernel->module->elf.arch != arch) {
+    if (!sim_arch_runs(arch, kernel->module->elf.target.elf_machine)) {
         return refuse(launch, error, hipErrorNoBinaryForGpu, "it is for %s, but the device is %s",
-                      kernel->module->elf.arch->name, arch->name);
+                      kernel->module->elf.target.name, arch->name);
     }
+    if (sim_kernel_lanes(kernel, arch) != arch->lanes) {
+        return refuse(launch, error, hipErrorNotSupported,
+                      "its waves have 64 lanes; on %s, cksim runs only waves of 32", arch->name);
+    }
+    if (launch->settings.timing && sim_device_index(arch, launch->settings.cus) == SIM_DEVICES) {
+        return refuse(launch, error, hipErrorNotSupported,
+                      "cksim has no timing model of %s, as there are no published timings to "
+                      "check one against; time it on a device",
+                      arch->name);
+    }
+    launch->spans_cus = sim_kernel_spans_cus(kernel, arch);
     const uint64_t lds = (uint64_t)kernel->descriptor.lds_bytes + launch->request.dynamic_lds_bytes;
     if (lds > arch->lds_bytes) {
         return refuse(launch, error, hipErrorInvalidValue,

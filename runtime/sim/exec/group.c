@@ -83,17 +83,31 @@ static void give_user_registers(sim_wave *wave) {
     }
 }
 
+/* RDNA4 has them in ttmp7 to ttmp9, with the wave's own number. */
+static void give_group_ids_in_temporaries(sim_wave *wave) {
+    const uint32_t *id = wave->group->id;
+    unsigned reg = SIM_TTMP + 7;
+    give(wave, &reg, id[2] << 16 | (id[1] & 0xffff), 1);
+    give(wave, &reg, 1U << 30 | wave->index << 25, 1);
+    give(wave, &reg, id[0], 1);
+}
+
 static void give_system_registers(sim_wave *wave) {
     const sim_launch *launch = wave->group->launch;
     const uint32_t rsrc2 = launch->request.kernel->descriptor.rsrc2;
     unsigned reg = rsrc2 >> 1 & 31;
-    for (unsigned axis = 0; axis < 3; ++axis) {
-        give(wave, &reg, wave->group->id[axis], rsrc2 >> (7 + axis) & 1);
+    if (wave->arch->generation == SIM_RDNA4) {
+        give_group_ids_in_temporaries(wave);
+    } else {
+        for (unsigned axis = 0; axis < 3; ++axis) {
+            give(wave, &reg, wave->group->id[axis], rsrc2 >> (7 + axis) & 1);
+        }
     }
     give(wave, &reg, (uint64_t)(wave->index == 0) << 31 | launch->waves, rsrc2 >> 10 & 1);
     give(wave, &reg, 0, rsrc2 & !wave->arch->architected_scratch);
     reg = SIM_EXEC;
-    give(wave, &reg, sim_low_bits(launch->threads - wave->index * SIM_LANES), 2);
+    give(wave, &reg, sim_low_bits(launch->threads - wave->index * wave->arch->lanes) & wave->lanes,
+         2);
 }
 
 static void give_thread_ids(sim_wave *wave) {
@@ -104,8 +118,8 @@ static void give_thread_ids(sim_wave *wave) {
         memset(wave->v[i], 0, sizeof(sim_plane));
         sim_unwritten_give(wave, SIM_V0 + i);
     }
-    for (unsigned lane = 0; lane < SIM_LANES; ++lane) {
-        unsigned rest = wave->index * SIM_LANES + lane;
+    for (unsigned lane = 0; lane < wave->arch->lanes; ++lane) {
+        unsigned rest = wave->index * wave->arch->lanes + lane;
         for (unsigned axis = 0; axis < axes; rest /= request->threads[axis++]) {
             wave->v[packed ? 0 : axis][lane] |= rest % request->threads[axis]
                                                 << (packed ? 10 * axis : 0);
@@ -113,16 +127,22 @@ static void give_thread_ids(sim_wave *wave) {
     }
 }
 
+/* RDNA4 always clamps NaN to 0, and has other uses for the bits of the older two modes. */
+static uint32_t first_mode(const sim_arch *arch, uint32_t rsrc1) {
+    const uint32_t older =
+        (rsrc1 >> 21 & 1 ? SIM_MODE_DX10_CLAMP : 0U) | (rsrc1 >> 23 & 1 ? SIM_MODE_IEEE : 0U);
+    return (rsrc1 >> 12 & 0xff) | (rsrc1 >> 26 & 1 ? SIM_MODE_FP16_OVERFLOW : 0U) |
+           (arch->generation == SIM_RDNA4 ? SIM_MODE_DX10_CLAMP : older);
+}
+
 static void start_wave(sim_group *group, unsigned index) {
     const sim_launch *launch = group->launch;
     const sim_kernel *kernel = launch->request.kernel;
-    const uint32_t rsrc1 = kernel->descriptor.rsrc1;
     const uint32_t *grid = launch->request.groups;
     sim_wave *wave = &group->waves[index];
     *wave = (sim_wave){
-        .mode = (rsrc1 >> 12 & 0xff) | (rsrc1 >> 21 & 1 ? SIM_MODE_DX10_CLAMP : 0U) |
-                (rsrc1 >> 23 & 1 ? SIM_MODE_IEEE : 0U) |
-                (rsrc1 >> 26 & 1 ? SIM_MODE_FP16_OVERFLOW : 0U),
+        .mode = first_mode(launch->settings.arch, kernel->descriptor.rsrc1),
+        .lanes = sim_low_bits(launch->settings.arch->lanes),
         .v = wave->v,
         .inst = launch->entry,
         .next = launch->entry,
@@ -180,9 +200,7 @@ static void run_wave(sim_wave *wave) {
     const uint64_t start = wave->clock;
     while (wave->state == SIM_RUNNING) {
         const sim_inst *inst = wave->next;
-        if (!atomic_load_explicit(inst->executed, memory_order_relaxed)) {
-            atomic_store_explicit(inst->executed, true, memory_order_relaxed);
-        }
+        sim_note_executed(inst);
         wave->inst = sim_wave_resolve(wave, inst);
         wave->next = inst + 1;
         if (group->trace) {

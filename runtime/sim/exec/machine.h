@@ -19,6 +19,7 @@ typedef struct {
     uint64_t packet_address;
     sim_hostcall *hostcall;  /* NULL unless the kernel takes one */
     unsigned threads, waves; /* in a workgroup */
+    bool spans_cus;          /* its waves may have different L0 caches, as in RDNA's WGP mode */
     uint32_t lds_bytes, scratch_bytes;
     uint64_t group_count; /* to run */
     uint64_t capacity;    /* how many workgroups the device holds at once */

@@ -71,8 +71,8 @@ static inline void transpose(const void *const from[4], void *const to[4]) {
     }
 }
 
-static void move_quads(sim_plane *data, uint8_t *const *places, bool loads) {
-    for (unsigned lane = 0; lane < SIM_LANES; lane += 4) {
+static void move_quads(sim_plane *data, uint8_t *const *places, unsigned lanes, bool loads) {
+    for (unsigned lane = 0; lane < lanes; lane += 4) {
         void *const memory[] = {places[lane], places[lane + 1], places[lane + 2], places[lane + 3]};
         void *const registers[] = {&data[0][lane], &data[1][lane], &data[2][lane], &data[3][lane]};
         transpose((const void *const *)(loads ? memory : registers), loads ? registers : memory);
@@ -83,8 +83,10 @@ bool sim_move(const sim_transfer *transfer, uint8_t *const *places) {
     if (transfer->kind == SIM_UPDATE) {
         return update_lanes(transfer, places);
     }
-    if (transfer->bytes == sizeof(quad) && transfer->lanes == SIM_ALL_LANES) {
-        move_quads(transfer->data, places, transfer->kind == SIM_LOAD);
+    if (transfer->bytes == sizeof(quad) &&
+        (transfer->lanes == SIM_ALL_LANES || transfer->lanes == UINT32_MAX)) {
+        move_quads(transfer->data, places, sim_lane_span(transfer->lanes),
+                   transfer->kind == SIM_LOAD);
         return transfer->kind != SIM_LOAD;
     }
     if (transfer->kind == SIM_LOAD) {

@@ -28,6 +28,7 @@ static const struct {
     [SIM_FAULT_STALE] = {"possibly stale data", hipErrorLaunchFailure, "stale"},
     [SIM_FAULT_HOST_ATOMIC] = {"lost atomic", hipErrorLaunchFailure, "host_atomic"},
     [SIM_FAULT_PACKED_F32] = {"misread packed operand", hipErrorLaunchFailure, "packed_f32"},
+    [SIM_FAULT_OPERANDS] = {"illegal operands", hipErrorLaunchFailure, "operands"},
     [SIM_FAULT_RANGE] = {"ambiguous range check", hipErrorLaunchFailure, "range"},
     [SIM_FAULT_LDS_BOUNDS_STRICT] = {"LDS access out of bounds", hipErrorIllegalAddress,
                                      "lds_bounds"},

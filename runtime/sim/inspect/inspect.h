@@ -18,6 +18,7 @@ typedef struct {
     cksim_kind kind;
     unsigned matrix_cycles;
     int vmcnt;
+    bool in_vmcnt; /* it takes a place among the accesses that vmcnt counts */
     bool in_loop;
 } sim_step;
 

@@ -1,9 +1,9 @@
 /* Instructions are told apart by their names, so that it works for any target that LLVM decodes. */
 #include "inspect/inspect.h"
 
+#include "isa/decode.h"
 #include "isa/disassembler.h"
 #include "isa/matrix.h"
-#include "isa/parse.h"
 
 #include <fnmatch.h>
 #include <stdlib.h>
@@ -12,6 +12,7 @@ enum { MAX_CODE_BYTES = 1 << 26, CYCLES_A_PASS = 4 };
 
 typedef struct {
     const sim_arch *arch;
+    sim_error *error;
     sim_reader code;
     uint64_t address;
     sim_step *steps;
@@ -42,6 +43,7 @@ static cksim_kind kind_of(const char *name) {
         {"s_sleep*", CKSIM_HINT},
         {"s_delay_alu", CKSIM_HINT},
         {"s_clause", CKSIM_HINT},
+        {"s_*prefetch*", CKSIM_HINT},
         {"s_code_end", CKSIM_HINT},
         {"s_*", CKSIM_SCALAR},
         {"ds_read*", CKSIM_LDS_READ},
@@ -72,15 +74,23 @@ static void describe_flow(sim_step *step, const char *name, sim_reader bytes) {
     step->falls_through = strstr(name, "cbranch") || strstr(name, "swap") || strstr(name, "call");
 }
 
-static void describe_timing(listing *self, sim_step *step, sim_listing_line line) {
-    sim_inst inst = {.text = line.text};
-    if (sim_parse_inst(&inst)) {
+/* False if memory runs out. */
+static bool describe_timing(listing *self, sim_step *step, sim_listing_line line,
+                            sim_reader bytes) {
+    sim_inst inst = {.text = line.text, .words = {(uint32_t)sim_read_number(&bytes, 4)}};
+    if (!sim_inst_decode(&inst, self->arch)) {
+        return false;
+    }
+    if (inst.problem) {
         self->unsupported += *line.text != '\0';
     } else if (inst.opcode->matrix) {
         step->matrix_cycles = CYCLES_A_PASS * sim_matrix_passes(&inst, self->arch);
     } else if (step->kind == CKSIM_WAIT) {
         step->vmcnt = inst.modifiers.vmcnt;
     }
+    step->in_vmcnt &= !sim_is_rdna(self->arch) || inst.results || inst.problem;
+    free(inst.pair);
+    return true;
 }
 
 static bool add_step(void *context, const sim_listing_line *line) {
@@ -98,8 +108,9 @@ static bool add_step(void *context, const sim_listing_line *line) {
     if (step->kind == CKSIM_BRANCH) {
         describe_flow(step, name, bytes);
     }
-    if (self->arch) {
-        describe_timing(self, step, *line);
+    step->in_vmcnt = step->kind >= CKSIM_GLOBAL_LOAD && step->kind <= CKSIM_SCRATCH;
+    if (self->arch && !describe_timing(self, step, *line, bytes)) {
+        return sim_fail_memory(self->error);
     }
     const bool fills = step->kind == CKSIM_HINT || sim_read_number(&bytes, 4) == 0;
     self->padding = fills ? self->padding + 1 : 0;
@@ -117,7 +128,7 @@ static int64_t cover_of_load(const sim_step *body, int size, int from) {
             return cycles;
         }
         cycles += step->matrix_cycles;
-        younger += step->kind >= CKSIM_GLOBAL_LOAD && step->kind <= CKSIM_SCRATCH;
+        younger += step->in_vmcnt;
     }
     return -1;
 }
@@ -134,8 +145,9 @@ static void count_loop(listing *self, int head, cksim_loop *loop) {
     }
     loop->instructions = (uint64_t)size;
     for (int i = 0; i < size; ++i) {
-        const int64_t cover =
-            self->steps[i].kind == CKSIM_GLOBAL_LOAD ? cover_of_load(self->steps, size, i) : -1;
+        const int64_t cover = self->steps[i].kind == CKSIM_GLOBAL_LOAD && self->steps[i].in_vmcnt
+                                  ? cover_of_load(self->steps, size, i)
+                                  : -1;
         if (cover >= 0 && (loop->load_cover_cycles < 0 || cover < loop->load_cover_cycles)) {
             loop->load_cover_cycles = cover;
         }
@@ -150,6 +162,7 @@ bool sim_count_mix(const sim_elf *elf, const sim_kernel *kernel, cksim_kernel_fa
                         kernel->name, MAX_CODE_BYTES);
     }
     listing self = {.arch = elf->arch,
+                    .error = error,
                     .code = kernel->code,
                     .address = kernel->entry,
                     .steps = calloc(bytes / 4 + 1, sizeof(sim_step))};

@@ -35,7 +35,12 @@ unsigned sim_dpp_source(const sim_modifiers *modifiers, unsigned lane) {
     case SIM_DPP_ROW_BCAST:
         return row_broadcast_source(value, lane);
     case SIM_DPP_ROW_NEWBCAST:
+    case SIM_DPP_ROW_SHARE:
         return row + value % 16;
+    case SIM_DPP_ROW_XMASK:
+        return lane ^ value % 16;
+    case SIM_DPP_8:
+        return (lane & 56) + (value >> 3 * (lane % 8) & 7);
     default:
         return lane;
     }
@@ -44,7 +49,7 @@ unsigned sim_dpp_source(const sim_modifiers *modifiers, unsigned lane) {
 static void read_from(sim_wave *wave, const sim_inst *inst, uint64_t lane) {
     const sim_operand *source = &inst->operands[1];
     sim_set_scalar(wave, &inst->operands[0],
-                   sim_is_vector(source) ? sim_planes(wave, source)[0][lane % SIM_LANES]
+                   sim_is_vector(source) ? sim_planes(wave, source)[0][lane % wave->arch->lanes]
                                          : sim_scalar(wave, source));
 }
 
@@ -57,7 +62,8 @@ static void read_first_lane(sim_wave *wave, const sim_inst *inst) {
 }
 
 static void write_lane(sim_wave *wave, const sim_inst *inst) {
-    sim_planes(wave, &inst->operands[0])[0][sim_scalar(wave, &inst->operands[2]) % SIM_LANES] =
+    sim_planes(wave,
+               &inst->operands[0])[0][sim_scalar(wave, &inst->operands[2]) % wave->arch->lanes] =
         (uint32_t)sim_scalar(wave, &inst->operands[1]);
 }
 
@@ -81,6 +87,48 @@ static void swap(sim_wave *wave, const sim_inst *inst) {
     }
 }
 
+static void swap_halves(sim_wave *wave, const sim_inst *inst) {
+    uint32_t *first = *sim_planes(wave, &inst->operands[0]);
+    uint32_t *second = *sim_planes(wave, &inst->operands[1]);
+    const unsigned first_shift = inst->operands[0].part == SIM_PART_WORD_1 ? 16 : 0;
+    const unsigned second_shift = inst->operands[1].part == SIM_PART_WORD_1 ? 16 : 0;
+    SIM_EACH_LANE(lane, sim_exec(wave)) {
+        const uint32_t change =
+            (first[lane] >> first_shift ^ second[lane] >> second_shift) & 0xffff;
+        first[lane] ^= change << first_shift;
+        second[lane] ^= change << second_shift;
+    }
+}
+
+/* Each lane picks one of its own row of 16, or with a variant of 16, one of the other row. A vector
+ * operand holds the choice, or else two scalars hold four bits for each lane. The two bits of
+ * op_sel are DPP's fi and bound_ctrl. */
+static void permute(sim_wave *wave, const sim_inst *inst) {
+    const sim_operand *choices = &inst->operands[2];
+    const uint64_t nibbles = (uint32_t)sim_scalar(wave, choices) | sim_scalar(wave, choices + 1)
+                                                                       << 32;
+    const uint64_t readable = inst->modifiers.op_sel & 1 ? wave->lanes : sim_exec(wave);
+    const uint32_t *data = *sim_planes(wave, &inst->operands[1]);
+    sim_plane result;
+    uint64_t written = 0;
+    SIM_EACH_LANE(lane, sim_exec(wave)) {
+        const uint64_t choice = sim_is_vector(choices) ? sim_planes(wave, choices)[0][lane]
+                                                       : nibbles >> 4 * (lane % 16);
+        const uint64_t from = ((lane & 48) ^ inst->opcode->variant) + choice % 16;
+        const bool valid = readable >> from & 1;
+        result[lane] = valid ? data[from] : 0;
+        written |= (uint64_t)(valid || inst->modifiers.op_sel & 2) << lane;
+    }
+    sim_plane_merge(*sim_planes(wave, &inst->operands[0]), result, written);
+}
+
+#define PERMUTE(name, row)                     \
+    {name,                                     \
+     permute,                                  \
+     SIM_UNIT_VALU,                            \
+     .results = 1,                             \
+     .flags = SIM_READS_RESULT | SIM_PERMUTES, \
+     .variant = (row)}
 #define SWAP(name, run) \
     {name, swap, SIM_UNIT_VALU, .results = 2, .flags = SIM_READS_RESULT, .variant = (run)}
 
@@ -92,5 +140,10 @@ const sim_opcode sim_crosslane_opcodes[] = {
     SWAP("v_swap_b32", 0),
     SWAP("v_permlane16_swap_b32", 16),
     SWAP("v_permlane32_swap_b32", 32),
+    {"v_swap_b16", swap_halves, SIM_UNIT_VALU, .results = 2, .flags = SIM_READS_RESULT},
+    PERMUTE("v_permlane16_b32", 0),
+    PERMUTE("v_permlanex16_b32", 16),
+    PERMUTE("v_permlane16_var_b32", 0),
+    PERMUTE("v_permlanex16_var_b32", 16),
     {0},
 };

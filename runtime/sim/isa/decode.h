@@ -24,6 +24,10 @@ sim_code *sim_code_decode(const sim_arch *arch, const uint8_t *module, uint64_t 
                           sim_error *error);
 void sim_code_free(sim_code *code);
 
+/* Decodes one instruction from its `text` and `words`. One that cannot run gets a `problem`. False
+ * if memory runs out. The caller frees its `pair`. */
+bool sim_inst_decode(sim_inst *inst, const sim_arch *arch);
+
 /* Works out `reads` and `writes` from the operands and flags. */
 void sim_inst_declare_registers(sim_inst *inst);
 

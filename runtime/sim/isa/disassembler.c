@@ -15,8 +15,8 @@
 
 /* From llvm-c/Disassembler.h and llvm-c/Core.h. Written once. */
 static struct {
-    void *(*create)(const char *triple, const char *cpu, void *info, int tag, void *operand_info,
-                    void *symbol_lookup);
+    void *(*create)(const char *triple, const char *cpu, const char *features, void *info, int tag,
+                    void *operand_info, void *symbol_lookup);
     size_t (*instruction)(void *context, const uint8_t *code, uint64_t bytes, uint64_t pc,
                           char *text, size_t text_bytes);
     void (*dispose)(void *context);
@@ -83,7 +83,7 @@ static void load_llvm(void) {
         call(library, "LLVMInitializeAMDGPUTargetInfo") &&
         call(library, "LLVMInitializeAMDGPUTargetMC") &&
         call(library, "LLVMInitializeAMDGPUDisassembler") &&
-        find(library, "LLVMCreateDisasmCPU", &llvm.create) &&
+        find(library, "LLVMCreateDisasmCPUFeatures", &llvm.create) &&
         find(library, "LLVMDisasmInstruction", &llvm.instruction) &&
         find(library, "LLVMDisasmDispose", &llvm.dispose)) {
         version(&llvm.major, NULL, NULL);
@@ -97,9 +97,13 @@ static void *open_disassembler(const sim_target *target, sim_error *error) {
         *error = llvm.error;
         return NULL;
     }
-    void *disassembler = llvm.major >= target->oldest_llvm
-                             ? llvm.create("amdgcn-amd-amdhsa", target->name, NULL, 0, NULL, NULL)
-                             : NULL;
+    const sim_arch *arch = sim_arch_by_machine(target->elf_machine);
+    const char *features =
+        arch && sim_is_rdna(arch) && llvm.major >= SIM_LLVM_WITH_HALVES ? "+real-true16" : "";
+    void *disassembler =
+        llvm.major >= target->oldest_llvm
+            ? llvm.create("amdgcn-amd-amdhsa", target->name, features, NULL, 0, NULL, NULL)
+            : NULL;
     if (!disassembler) {
         sim_fail(error, hipErrorNotInitialized,
                  "LLVM %u cannot decode %s; name libLLVM %u or later in CKSIM_LLVM", llvm.major,

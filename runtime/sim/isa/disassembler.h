@@ -7,6 +7,9 @@
 
 #include <stddef.h>
 
+/* Older versions do not say which half of a register each of RDNA's 16-bit operands is. */
+enum { SIM_LLVM_WITH_HALVES = 21 };
+
 typedef struct {
     char text[252]; /* empty if the bytes are no instruction */
     uint32_t bytes;

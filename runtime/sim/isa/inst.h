@@ -7,6 +7,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
+/* The most that a wave has. In a wave of 32, the upper lanes are never active. */
 enum { SIM_LANES = 64 };
 
 /* Every register has a number. The scalar ones up to EXEC follow the hardware's numbering. */
@@ -16,6 +17,7 @@ enum {
     SIM_VCC = 106,
     SIM_TTMP = 108,
     SIM_M0 = 124,
+    SIM_NULL = 125, /* takes the results that RDNA code discards; it is never read */
     SIM_EXEC = 126,
     SIM_SCC = 128,
     SIM_V0 = 130,
@@ -53,7 +55,7 @@ typedef enum {
     SIM_TYPE_u64,
     SIM_TYPE_i64,
     SIM_TYPE_f64,
-    SIM_TYPE_mask, /* a bit for each lane, in a pair of scalar registers */
+    SIM_TYPE_mask, /* a bit for each lane, in one or two scalar registers */
 } sim_type;
 
 /* An opcode must declare every register that it uses beyond its operands: checks rely on it. */
@@ -77,13 +79,21 @@ enum {
     SIM_RAW_OPERANDS = 1 << 16, /* takes its immediate from `words`; odd operands are ignored */
     SIM_DOT = 1 << 17,
     SIM_TRANSCENDENTAL = 1 << 18, /* the decoder sets it, by the name */
+    SIM_ARRIVES = 1 << 19,        /* tells the workgroup's barrier that the wave is there */
+    SIM_WAITS = 1 << 20,          /* its immediate holds the counts that `variant` names */
+    SIM_WAITS_FOR_ALU = 1 << 21,  /* s_waitcnt_depctr, or s_wait_alu */
+    SIM_PERMUTES = 1 << 22,       /* RDNA's v_permlane */
+    SIM_SCALAR_RESULT = 1 << 23,  /* a vector opcode that runs once, on scalar registers */
     SIM_WRITES_M0 = 1 << 28,
-    SIM_RELATIVE = 1 << 29, /* M0 is added to the number of operand `variant` */
+    SIM_RELATIVE = 1 << 29, /* M0 is added to the numbers of the operands in the set `variant` */
 };
+
+/* The counters of a wait with SIM_WAITS. With two, the LDS count is in the low byte. */
+enum { SIM_WAIT_LOADS = 1, SIM_WAIT_STORES = 2, SIM_WAIT_LDS = 4, SIM_WAIT_SCALAR = 8 };
 
 typedef enum { SIM_OPERAND_OFF, SIM_OPERAND_REGISTER, SIM_OPERAND_CONSTANT } sim_operand_kind;
 
-/* The part of a dword that SDWA selects. */
+/* The part of a dword that SDWA selects, or that an operand such as v0.h names. */
 typedef enum {
     SIM_PART_DWORD,
     SIM_PART_BYTE_0,
@@ -110,28 +120,38 @@ typedef enum {
     SIM_DPP_ROW_HALF_MIRROR,
     SIM_DPP_ROW_BCAST,
     SIM_DPP_ROW_NEWBCAST,
+    SIM_DPP_ROW_SHARE,
+    SIM_DPP_ROW_XMASK,
+    SIM_DPP_8,
 } sim_dpp;
+
+/* RDNA4's. */
+typedef enum { SIM_SCOPE_CU, SIM_SCOPE_SE, SIM_SCOPE_DEVICE, SIM_SCOPE_SYSTEM } sim_scope;
 
 typedef struct {
     uint64_t value; /* a constant's bits, in the operand's type */
     uint16_t reg;
     uint8_t count; /* of registers */
     uint8_t kind;  /* sim_operand_kind */
-    bool neg, abs, sext;
+    uint8_t part;  /* sim_part */
+    bool neg : 1, abs : 1, sext : 1;
+    bool inline_float : 1;
 } sim_operand;
 
 /* Modifiers, by LLVM's names. A list such as op_sel:[1,0,1] has its first entry in bit 0. */
 typedef struct {
     int32_t offset, offset0, offset1;
     int32_t offen, idxen, lds;
-    int32_t sc0, sc1, nt; /* also glc, scc and slc */
+    int32_t sc0, sc1, nt;        /* also glc, scc and slc */
+    int32_t dlc, scope, returns; /* the last is part of RDNA4's th */
     int32_t clamp, mul, div;
     int32_t op_sel, op_sel_hi, neg_lo, neg_hi; /* op_sel_hi is -1 where it is not spelt */
     int32_t dst_sel, dst_unused, src_sel[2];
-    int32_t dpp, dpp_value, row_mask, bank_mask, bound_ctrl;
+    int32_t dpp, dpp_value, row_mask, bank_mask, bound_ctrl, fi;
     int32_t cbsz, abid, blgp;
-    int32_t bitop3;
-    int32_t vmcnt, expcnt, lgkmcnt; /* -1: no wait */
+    int32_t bitop3, byte_sel, index_key;
+    /* -1: no wait. Here lgkmcnt stands for LDS alone, and kmcnt for scalar loads. */
+    int32_t vmcnt, vscnt, expcnt, lgkmcnt, kmcnt;
 } sim_modifiers;
 
 typedef struct {
@@ -172,10 +192,12 @@ struct sim_inst {
     const sim_opcode *opcode; /* for what cannot run, a row that reports `problem` */
     uint32_t flags;           /* the opcode's, and those that modifiers add */
     uint8_t results, operand_count, read_count, write_count;
+    uint8_t mask_registers; /* one for each 32 lanes of the wave */
     sim_span reads[SIM_MAX_READS], writes[SIM_MAX_WRITES];
     sim_register_set registers;             /* all that it reads or writes */
     sim_operand operands[SIM_MAX_OPERANDS]; /* as LLVM prints them, results first */
     sim_modifiers modifiers;
+    sim_inst *pair;         /* the two halves of a dual instruction, which has no operands itself */
     const sim_inst *target; /* of a branch, if it lies in the same piece of code */
     uint64_t offset;        /* from the start of the loaded module */
     uint32_t bytes;
@@ -186,12 +208,27 @@ struct sim_inst {
     _Atomic uint64_t *clean_paths; /* two, which check/hazards.c keeps */
 };
 
+static inline void sim_note_executed(const sim_inst *inst) {
+    if (!atomic_load_explicit(inst->executed, memory_order_relaxed)) {
+        atomic_store_explicit(inst->executed, true, memory_order_relaxed);
+    }
+}
+
 /* Whether it can learn what another workgroup has done: a coherent load, or an atomic's result. */
 static inline bool sim_inst_listens(const sim_inst *inst) {
     const bool coherent = inst->modifiers.sc0 || inst->modifiers.sc1;
     return inst->opcode->unit != SIM_UNIT_LDS && inst->flags & (SIM_LOADS | SIM_ATOMIC) &&
            (inst->flags & SIM_LOADS ? coherent : inst->results > 0);
 }
+
+/* Another name for a row, as RDNA has for most. A scalar name makes a vector row run on scalars. */
+typedef struct {
+    const char *name, *row;
+} sim_alias;
+
+/* isa/rdna_names.c. It ends with one that has no name. */
+extern const sim_alias sim_aliases[];
+enum { SIM_MAX_ALIASES = 512 };
 
 /* NULL if the simulator does not know the name. */
 const sim_opcode *sim_opcode_find(const char *name);
@@ -201,6 +238,6 @@ atomic_bool *sim_opcode_executed(const sim_opcode *opcode);
 extern const sim_opcode sim_control_opcodes[], sim_salu_opcodes[], sim_smem_opcodes[],
     sim_integer_opcodes[], sim_float_opcodes[], sim_convert_opcodes[], sim_compare_opcodes[],
     sim_scaled_opcodes[], sim_indexing_opcodes[], sim_crosslane_opcodes[], sim_matrix_opcodes[],
-    sim_lds_opcodes[], sim_vmem_opcodes[];
+    sim_wmma_opcodes[], sim_lds_opcodes[], sim_vmem_opcodes[];
 
 #endif

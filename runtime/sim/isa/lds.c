@@ -1,4 +1,4 @@
-/* The data share instructions, after the "Data Share Operations" chapter of the CDNA guides. */
+/* The data share instructions, after the "Data Share Operations" chapter of the ISA guides. */
 #include "isa/transfer.h"
 
 #include <string.h>
@@ -41,7 +41,7 @@ static void read_one(sim_wave *wave, const sim_inst *inst) {
     sim_plane narrow = {0};
     transfer.data = &narrow;
     sim_access(wave, &transfer);
-    sim_place_narrow(inst, narrow);
+    sim_place_narrow(wave, inst, narrow);
     sim_plane_merge(*result, narrow, transfer.lanes);
 }
 
@@ -108,15 +108,16 @@ static void write_two(sim_wave *wave, const sim_inst *inst) {
     }
 }
 
-/* ds_cmpst takes what it compares with first, and its new value second. */
+/* CDNA's ds_cmpst takes what it compares with first, and RDNA's ds_cmpstore takes that second. */
 static void atomic(sim_wave *wave, const sim_inst *inst) {
     uint64_t addresses[SIM_LANES];
     sim_transfer transfer = prepare(wave, inst, SIM_UPDATE, inst->modifiers.offset, addresses);
     const sim_operand *first = &inst->operands[inst->results + 1];
     sim_plane data[2];
-    memcpy(data, sim_planes(wave, first + (sim_atomic_of(inst) == SIM_COMPARE_SWAP)), sizeof data);
+    const bool reversed = sim_atomic_of(inst) == SIM_COMPARE_SWAP && !sim_is_rdna(wave->arch);
+    memcpy(data, sim_planes(wave, first + reversed), sizeof data);
     transfer.data = data;
-    transfer.other = sim_planes(wave, first);
+    transfer.other = sim_planes(wave, first + !reversed);
     transfer.update = sim_atomic_update(sim_atomic_of(inst));
     sim_access(wave, &transfer);
     for (unsigned i = 0; inst->results && i < transfer.bytes / 4; ++i) {
@@ -124,17 +125,20 @@ static void atomic(sim_wave *wave, const sim_inst *inst) {
     }
 }
 
-/* ds_bpermute pulls from the addressed lane; ds_permute, variant 1, pushes to it. */
+/* What a lane does with the lane that it addresses. An inactive one gives 0, except to PULL_ANY. */
+enum { PULL, PUSH, PULL_ANY };
+
 static void permute(sim_wave *wave, const sim_inst *inst) {
     const uint32_t *addresses = *sim_planes(wave, &inst->operands[1]);
     const uint32_t *data = *sim_planes(wave, &inst->operands[2]);
     const uint64_t exec = sim_exec(wave);
     sim_plane result = {0};
     SIM_EACH_LANE(lane, exec) {
-        const uint32_t other = (addresses[lane] + (uint32_t)inst->modifiers.offset) / 4 % SIM_LANES;
-        if (inst->opcode->variant) {
+        const uint32_t other =
+            (addresses[lane] + (uint32_t)inst->modifiers.offset) / 4 & (wave->arch->lanes - 1);
+        if (inst->opcode->variant == PUSH) {
             result[other] = data[lane];
-        } else if (exec >> other & 1) {
+        } else if (exec >> other & 1 || inst->opcode->variant == PULL_ANY) {
             result[lane] = data[other];
         }
     }
@@ -194,6 +198,7 @@ const sim_opcode sim_lds_opcodes[] = {
     ATOMICS("inc", "u", SIM_INCREMENT), ATOMICS("dec", "u", SIM_DECREMENT),
     ATOMICS("min", "u", SIM_MIN_UNSIGNED), ATOMICS("max", "u", SIM_MAX_UNSIGNED),
     ATOMICS("and", "b", SIM_AND), ATOMICS("or", "b", SIM_OR), ATOMICS("xor", "b", SIM_XOR),
+    ATOMIC("cond_sub", "u32", SIM_SUB_IF_ENOUGH, 4), ATOMIC("sub_clamp", "u32", SIM_SUB_SATURATING, 4),
     ATOMICS("cmpst", "b", SIM_COMPARE_SWAP),
     ATOMIC_ROW("wrxchg_rtn_b32", 1, SIM_SWAP, 4), ATOMIC_ROW("wrxchg_rtn_b64", 1, SIM_SWAP, 8),
     ATOMIC("min", "i32", SIM_MIN_I32, 4), ATOMIC("max", "i32", SIM_MAX_I32, 4),
@@ -202,8 +207,9 @@ const sim_opcode sim_lds_opcodes[] = {
     ATOMIC("min", "f32", SIM_MIN_F32, 4), ATOMIC("max", "f32", SIM_MAX_F32, 4),
     ATOMIC("min", "f64", SIM_MIN_F64, 8), ATOMIC("max", "f64", SIM_MAX_F64, 8),
     ATOMIC("pk_add", "f16", SIM_ADD_PACKED_F16, 4), ATOMIC("pk_add", "bf16", SIM_ADD_PACKED_BF16, 4),
-    {"ds_bpermute_b32", permute, SIM_UNIT_LDS, .results = 1},
-    {"ds_permute_b32", permute, SIM_UNIT_LDS, .results = 1, .variant = 1},
+    {"ds_bpermute_b32", permute, SIM_UNIT_LDS, .results = 1, .variant = PULL},
+    {"ds_bpermute_fi_b32", permute, SIM_UNIT_LDS, .results = 1, .variant = PULL_ANY},
+    {"ds_permute_b32", permute, SIM_UNIT_LDS, .results = 1, .variant = PUSH},
     {"ds_swizzle_b32", swizzle, SIM_UNIT_LDS, .results = 1},
     {0},
 };

@@ -1,21 +1,11 @@
-/* One rule places every operand. With W = side x blocks, lane l holds row l % W of A, or that
- * column of B, and the (l / W)th run of k. */
+/* CDNA's MFMA and SMFMAC. One rule places every operand. With W = side x blocks, lane l holds row l
+ * % W of A, or that column of B, and the (l / W)th run of k. */
 #include "isa/matrix.h"
 
 #include "isa/bits.h"
 #include "isa/floats.h"
 
 enum { SCALE_BLOCK = 32 };
-
-typedef struct {
-    const sim_wave *wave;
-    const sim_inst *inst;
-    const sim_matrix_shape *shape;
-    unsigned width;
-    bool simd, aligned;
-    _Alignas(64) float a[SIM_MATRIX_ELEMENTS], b[SIM_MATRIX_ELEMENTS];
-    uint8_t ks[SIM_MATRIX_ELEMENTS]; /* the k of each value that a sparse A keeps */
-} product;
 
 /* How one of A and B is stored. */
 typedef struct {
@@ -26,12 +16,11 @@ typedef struct {
     bool flush;
 } packing;
 
-static packing packing_of(const product *p, bool is_b) {
-    static const unsigned bits[] = {64, 32, 32, 16, 16, 8, 8, 8, 8};
+static packing packing_of(const sim_product *p, bool is_b) {
     const sim_matrix_type type = is_b ? p->shape->b : p->shape->a;
     packing result = {.dwords = *sim_planes(p->wave, &p->inst->operands[1 + is_b]),
                       .type = type,
-                      .bits = bits[type],
+                      .bits = sim_matrix_bits(type),
                       .flush = p->wave->arch->matrix_flushes_16_bit};
     if (type == SIM_MATRIX_F8F6F4) {
         const int32_t code = is_b ? p->inst->modifiers.blgp : p->inst->modifiers.cbsz;
@@ -70,7 +59,7 @@ static inline float element(const packing *from, unsigned lane, unsigned index) 
 }
 
 /* cbsz and abid broadcast one block of A; blgp rearranges B's lanes. */
-static unsigned source_lane(const product *p, bool is_b, unsigned lane) {
+static unsigned source_lane(const sim_product *p, bool is_b, unsigned lane) {
     const sim_modifiers *modifiers = &p->inst->modifiers;
     if (!is_b) {
         const unsigned run = SIM_MIN(p->shape->side << modifiers->cbsz, p->width);
@@ -107,7 +96,7 @@ static void unpack_lanes(const packing *from, unsigned first, unsigned count, un
     }
 }
 
-static void unpack(const product *p, bool is_b, float *out) {
+static void unpack(const sim_product *p, bool is_b, float *out) {
     const packing from = packing_of(p, is_b);
     const sim_modifiers *modifiers = &p->inst->modifiers;
     const unsigned depth = p->shape->sparse && !is_b ? p->shape->k / 2 : p->shape->k;
@@ -154,7 +143,7 @@ static unsigned row_start(const sim_matrix_shape *shape, unsigned block, unsigne
 }
 
 /* A register holds as many sets of a lane's positions as fit. Without cbsz, abid picks one. */
-static void unpack_positions(product *p) {
+static void unpack_positions(sim_product *p) {
     const sim_modifiers *modifiers = &p->inst->modifiers;
     const unsigned width = p->width;
     const unsigned count = p->shape->k / 2 * width / SIM_LANES;
@@ -174,9 +163,8 @@ static uint32_t settle(float sum) {
     return isnan(sum) ? SIM_F32_NAN : sim_f32_bits(sum);
 }
 
-/* Adds the products of `depth` values of k, from `first` on. `d` may be `c`. */
-static void multiply(const product *p, unsigned first, unsigned depth, const uint32_t *c,
-                     uint32_t *d) {
+void sim_matrix_multiply(const sim_product *p, unsigned first, unsigned depth, const uint32_t *c,
+                         uint32_t *d) {
     const size_t width = p->width;
     const unsigned side = p->shape->side;
     if (p->aligned) {
@@ -214,15 +202,16 @@ static void multiply(const product *p, unsigned first, unsigned depth, const uin
 static const uint32_t zeros[SIM_MATRIX_REGISTERS * SIM_LANES];
 
 /* One instruction's products sum to less than 2^24, so they are exact in f32. */
-static void multiply_integers(const product *p, unsigned depth, const uint32_t *c, uint32_t *d) {
+static void multiply_integers(const sim_product *p, unsigned depth, const uint32_t *c,
+                              uint32_t *d) {
     uint32_t sums[SIM_MATRIX_REGISTERS * SIM_LANES] = {0};
-    multiply(p, 0, depth, zeros, sums);
+    sim_matrix_multiply(p, 0, depth, zeros, sums);
     for (unsigned i = 0; i < result_dwords(p->shape); ++i) {
         d[i] = c[i] + (uint32_t)(int32_t)sim_f32_value(sums[i]);
     }
 }
 
-static double scale_of(const product *p, bool is_b, unsigned lane) {
+static double scale_of(const sim_product *p, bool is_b, unsigned lane) {
     const sim_modifiers *modifiers = &p->inst->modifiers;
     const sim_operand *operand = &p->inst->operands[4 + is_b];
     const int byte =
@@ -232,7 +221,7 @@ static double scale_of(const product *p, bool is_b, unsigned lane) {
     return (bits & 0xff) == 0xff ? NAN : sim_f64_value(((bits & 0xff) + 1023 - 127) << 52);
 }
 
-static void multiply_scaled(const product *p, const uint32_t *c, uint32_t *d) {
+static void multiply_scaled(const sim_product *p, const uint32_t *c, uint32_t *d) {
     const unsigned side = p->shape->side;
     uint32_t sums[SIM_MATRIX_REGISTERS * SIM_LANES] = {0};
     /* D may take the place of a scale. */
@@ -243,7 +232,7 @@ static void multiply_scaled(const product *p, const uint32_t *c, uint32_t *d) {
         b_scales[lane] = scale_of(p, true, lane);
     }
     for (unsigned block = 0; block < p->shape->k / SCALE_BLOCK; ++block, c = d) {
-        multiply(p, block * SCALE_BLOCK, SCALE_BLOCK, zeros, sums);
+        sim_matrix_multiply(p, block * SCALE_BLOCK, SCALE_BLOCK, zeros, sums);
         for (unsigned row = 0; row < side; ++row) {
             const double a_scale = a_scales[block * side + row];
             for (unsigned column = 0; column < side; ++column) {
@@ -257,12 +246,12 @@ static void multiply_scaled(const product *p, const uint32_t *c, uint32_t *d) {
 }
 
 /* From CDNA3 on, a bit of `neg` negates each of A, B and C. */
-static double f64_at(const product *p, unsigned source, const uint32_t *dwords, unsigned at) {
+static double f64_at(const sim_product *p, unsigned source, const uint32_t *dwords, unsigned at) {
     const double value = sim_f64_value(dwords[at] | (uint64_t)dwords[at + SIM_LANES] << 32);
     return p->inst->modifiers.neg_lo >> source & 1 ? -value : value;
 }
 
-static void multiply_f64(const product *p, const uint32_t *c, uint32_t *d) {
+static void multiply_f64(const sim_product *p, const uint32_t *c, uint32_t *d) {
     const uint32_t *a = *sim_planes(p->wave, &p->inst->operands[1]);
     const uint32_t *b = *sim_planes(p->wave, &p->inst->operands[2]);
     const unsigned side = p->shape->side;
@@ -283,7 +272,7 @@ static void multiply_f64(const product *p, const uint32_t *c, uint32_t *d) {
 }
 
 /* C's dwords. They are copied to `spare` if D would overwrite some before they are read. */
-static const uint32_t *fetch_c(const product *p, uint32_t *spare) {
+static const uint32_t *fetch_c(const sim_product *p, uint32_t *spare) {
     const sim_operand *d = &p->inst->operands[0];
     const sim_operand *c = p->shape->sparse ? d : &p->inst->operands[3];
     const unsigned dwords = result_dwords(p->shape);
@@ -301,7 +290,7 @@ static const uint32_t *fetch_c(const product *p, uint32_t *spare) {
 
 void sim_matrix_execute(sim_wave *wave, const sim_inst *inst) {
     const sim_matrix_shape *shape = inst->opcode->matrix;
-    product p;
+    sim_product p;
     p.wave = wave;
     p.inst = inst;
     p.shape = shape;
@@ -326,6 +315,6 @@ void sim_matrix_execute(sim_wave *wave, const sim_inst *inst) {
     } else if (inst->operand_count == 6) {
         multiply_scaled(&p, c, d);
     } else {
-        multiply(&p, 0, depth, c, d);
+        sim_matrix_multiply(&p, 0, depth, c, d);
     }
 }

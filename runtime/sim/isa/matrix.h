@@ -11,6 +11,7 @@ typedef enum {
     SIM_MATRIX_F16,
     SIM_MATRIX_BF16,
     SIM_MATRIX_I8,
+    SIM_MATRIX_I4,
     SIM_MATRIX_FP8,
     SIM_MATRIX_BF8,
     SIM_MATRIX_F8F6F4, /* cbsz and blgp name the formats */
@@ -22,6 +23,11 @@ struct sim_matrix_shape {
     unsigned passes; /* of four cycles; see sim_matrix_passes() */
     bool sparse;
 };
+
+static inline unsigned sim_matrix_bits(sim_matrix_type type) {
+    static const unsigned bits[] = {64, 32, 32, 16, 16, 8, 4, 8, 8, 8};
+    return bits[type];
+}
 
 /* Whether A or B is an 8-bit float. */
 bool sim_matrix_has_fp8(const sim_inst *inst);
@@ -37,6 +43,22 @@ static inline unsigned sim_matrix_row_start(unsigned side, unsigned row) {
     return side == 16 ? row % 4 * SIM_LANES + row / 4 * 16
                       : (row / 8 * 4 + row % 4) * SIM_LANES + row / 4 % 2 * 32;
 }
+
+/* An instruction's unpacked operands. */
+typedef struct {
+    const sim_wave *wave;
+    const sim_inst *inst;
+    const sim_matrix_shape *shape;
+    unsigned width;
+    bool simd, aligned;
+    _Alignas(64) float a[SIM_MATRIX_ELEMENTS], b[SIM_MATRIX_ELEMENTS];
+    uint8_t ks[SIM_MATRIX_ELEMENTS]; /* the k of each value that a sparse A keeps */
+} sim_product;
+
+/* Adds the products of `depth` values of k, from `first` on. C and D are laid out as an MFMA's, and
+ * `d` may be `c`. */
+void sim_matrix_multiply(const sim_product *p, unsigned first, unsigned depth, const uint32_t *c,
+                         uint32_t *d);
 
 /* As gfx950 adds fp8 products: isa/matrix_fp8.c. For one block; `ks` is NULL for a dense A, and `d`
  * may be `c`. With `simd` or without, the bits are the same. */

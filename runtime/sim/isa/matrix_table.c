@@ -78,6 +78,9 @@ bool sim_matrix_has_fp8(const sim_inst *inst) {
 
 unsigned sim_matrix_passes(const sim_inst *inst, const sim_arch *arch) {
     const sim_matrix_shape *shape = inst->opcode->matrix;
+    if (arch->generation == SIM_RDNA3) { /* the rows give RDNA4's */
+        return shape->a == SIM_MATRIX_I4 ? 4 : 8;
+    }
     const bool doubled =
         (shape->a == SIM_MATRIX_F8F6F4 && sim_matrix_has_fp8(inst)) ||
         (shape->a == SIM_MATRIX_F64 && shape->side == 16 && arch->generation == SIM_CDNA4);

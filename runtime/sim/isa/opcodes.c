@@ -1,6 +1,6 @@
 /* One index over all the opcode tables. */
 #include "core/error.h"
-#include "isa/inst.h"
+#include "isa/valu.h"
 
 #include <pthread.h>
 #include <stdio.h>
@@ -11,12 +11,13 @@ static const sim_opcode *const tables[] = {
     sim_control_opcodes,  sim_salu_opcodes,    sim_smem_opcodes,    sim_integer_opcodes,
     sim_float_opcodes,    sim_convert_opcodes, sim_compare_opcodes, sim_crosslane_opcodes,
     sim_matrix_opcodes,   sim_lds_opcodes,     sim_vmem_opcodes,    sim_scaled_opcodes,
-    sim_indexing_opcodes,
+    sim_indexing_opcodes, sim_wmma_opcodes,
 };
 
 /* Several times the number of opcodes that the ISA has. Written once. */
 enum { SLOTS = 8192 };
 static const sim_opcode *slots[SLOTS];
+static sim_opcode renamed[SIM_MAX_ALIASES];
 static atomic_bool executed[SLOTS];
 static pthread_once_t slots_once = PTHREAD_ONCE_INIT;
 
@@ -36,6 +37,15 @@ static void fill_slots(void) {
         for (const sim_opcode *opcode = tables[i]; opcode->name; ++opcode) {
             slots[slot_of(opcode->name)] = opcode;
         }
+    }
+    for (size_t i = 0; sim_aliases[i].name; ++i) {
+        const char *name = sim_aliases[i].name;
+        renamed[i] = *slots[slot_of(sim_aliases[i].row)];
+        renamed[i].name = name;
+        if (renamed[i].lanes && (name[0] == 's' || strncmp(name, "v_s_", 4) == 0)) {
+            sim_valu_make_scalar(&renamed[i]);
+        }
+        slots[slot_of(name)] = &renamed[i];
     }
 }
 

@@ -23,6 +23,7 @@ static const named_register named_registers[] = {
     {"exec_lo", SIM_EXEC, 1},
     {"exec_hi", SIM_EXEC + 1, 1},
     {"m0", SIM_M0, 1},
+    {"null", SIM_NULL, 1},
     {"src_scc", SIM_SCC, 1},
     {"flat_scratch", SIM_FLAT_SCRATCH, 2},
     {"flat_scratch_lo", SIM_FLAT_SCRATCH, 1},
@@ -34,7 +35,7 @@ static const named_register named_registers[] = {
 
 static const named_register register_files[] = {
     {"v", SIM_V0, 255},
-    {"s", 0, 101},
+    {"s", 0, 105},
     {"a", SIM_A0, 255},
     {"ttmp", SIM_TTMP, 15}, /* the last index */
 };
@@ -56,6 +57,9 @@ static const struct {
     FIELD("scc", sc1),
     FIELD("nt", nt),
     FIELD("slc", nt),
+    FIELD("dlc", dlc),
+    FIELD("scope", scope),
+    FIELD("th", returns),
     FIELD("clamp", clamp),
     FIELD("mul", mul),
     FIELD("div", div),
@@ -71,6 +75,9 @@ static const struct {
     FIELD("row_mask", row_mask),
     FIELD("bank_mask", bank_mask),
     FIELD("bound_ctrl", bound_ctrl),
+    FIELD("fi", fi),
+    FIELD("byte_sel", byte_sel),
+    FIELD("index_key", index_key),
     FIELD("cbsz", cbsz),
     FIELD("abid", abid),
     FIELD("blgp", blgp),
@@ -80,7 +87,7 @@ static const struct {
     FIELD("lgkmcnt", lgkmcnt),
 };
 
-/* In the order of sim_dpp, sim_part and sim_unused. */
+/* In the order of sim_dpp, sim_part, sim_unused and sim_scope. */
 static const char *const dpp_names[] = {"",
                                         "quad_perm",
                                         "row_shl",
@@ -93,10 +100,14 @@ static const char *const dpp_names[] = {"",
                                         "row_mirror",
                                         "row_half_mirror",
                                         "row_bcast",
-                                        "row_newbcast"};
+                                        "row_newbcast",
+                                        "row_share",
+                                        "row_xmask",
+                                        "dpp8"};
 static const char *const part_names[] = {"DWORD",  "BYTE_0", "BYTE_1", "BYTE_2",
                                          "BYTE_3", "WORD_0", "WORD_1"};
 static const char *const unused_names[] = {"UNUSED_PAD", "UNUSED_SEXT", "UNUSED_PRESERVE"};
+static const char *const scope_names[] = {"SCOPE_CU", "SCOPE_SE", "SCOPE_DEV", "SCOPE_SYS"};
 
 static int index_of(const char *name, const char *const *names, size_t count) {
     for (size_t i = 0; i < count; ++i) {
@@ -149,6 +160,9 @@ static bool parse_register(const char *word, sim_operand *operand) {
             char *end = NULL;
             const unsigned long first = strtoul(word + length + range, &end, 10);
             const unsigned long last = *end == ':' ? strtoul(end + 1, NULL, 10) : first;
+            operand->part = *end != '.'     ? SIM_PART_DWORD
+                            : end[1] == 'h' ? SIM_PART_WORD_1
+                                            : SIM_PART_WORD_0;
             return first <= last && last <= file->count && last - first < 32 &&
                    set_register(operand, file->reg + first, last - first + 1);
         }
@@ -191,8 +205,9 @@ static bool parse_constant(const char *word, sim_type type, sim_operand *operand
     if (shared || strcmp(word, "src_private_base") == 0) {
         operand->value = (uint64_t)(shared ? SIM_LDS_APERTURE : SIM_SCRATCH_APERTURE) << 32;
     } else if (isdigit((unsigned char)word[*word == '-'])) {
+        operand->inline_float = strchr(word, '.') != NULL;
         operand->value =
-            strchr(word, '.') ? inline_float(word, type) : integer_constant(word, type);
+            operand->inline_float ? inline_float(word, type) : integer_constant(word, type);
     } else {
         return false;
     }
@@ -217,10 +232,17 @@ static bool parse_operand(char *word, sim_type type, sim_operand *operand) {
 static int32_t modifier_value(const char *text, unsigned entry_bits) {
     if (*text == '[') {
         uint32_t list = 0;
-        for (unsigned at = 0; *text && text[1] && at < 16; text += 2, at += entry_bits) {
-            list |= (uint32_t)(text[1] & 3) << at;
+        for (unsigned at = 0; *text && text[1] && at < 24; text += 2, at += entry_bits) {
+            list |= (uint32_t)(text[1] & 7) << at;
         }
         return (int32_t)list;
+    }
+    if (strncmp(text, "TH_", 3) == 0) {
+        return strstr(text, "RETURN") != NULL;
+    }
+    const int scope = index_of(text, scope_names, SIM_COUNT(scope_names));
+    if (scope >= 0) {
+        return scope;
     }
     const int part = index_of(text, part_names, SIM_COUNT(part_names));
     const int unused = index_of(text, unused_names, SIM_COUNT(unused_names));
@@ -245,15 +267,16 @@ static bool parse_modifier(const char *word, sim_modifiers *modifiers) {
     const int dpp = index_of(name, dpp_names, SIM_COUNT(dpp_names));
     if (dpp > 0) {
         modifiers->dpp = dpp;
-        modifiers->dpp_value = modifier_value(text, 2);
+        modifiers->dpp_value = modifier_value(text, dpp == SIM_DPP_8 ? 3 : 2);
     }
     return dpp > 0;
 }
 
 static const sim_opcode *find_opcode(char *name) {
     static const char *const encodings[] = {"_e32", "_e64", "_sdwa", "_dpp"};
-    char *suffix = strrchr(name, '_');
-    if (suffix && index_of(suffix, encodings, SIM_COUNT(encodings)) >= 0) {
+    for (char *suffix = strrchr(name, '_');
+         suffix && index_of(suffix, encodings, SIM_COUNT(encodings)) >= 0;
+         suffix = strrchr(name, '_')) {
         *suffix = '\0';
     }
     return sim_opcode_find(name);
@@ -264,19 +287,24 @@ static sim_type type_of_operand(const sim_opcode *opcode, unsigned index) {
     return slot < SIM_COUNT(opcode->types) ? (sim_type)opcode->types[slot] : SIM_TYPE_none;
 }
 
-const char *sim_parse_inst(sim_inst *inst) {
-    char text[TEXT_BYTES];
-    snprintf(text, sizeof text, "%s", inst->text);
-    char *cursor = text;
+const char *sim_parse_inst(sim_inst *inst, const char *text, size_t length) {
+    char words[TEXT_BYTES];
+    snprintf(words, sizeof words, "%.*s", (int)length, text);
+    char *cursor = words;
     char *name = next_word(&cursor);
-    if (!name || strstr(inst->text, "/*")) { /* LLVM puts a bad operand in a comment */
+    if (!name || strstr(text, "/*")) { /* LLVM puts a bad operand in a comment */
         return "the bytes are no valid instruction";
     }
     inst->opcode = find_opcode(name);
     if (!inst->opcode) {
         return "cksim does not know this opcode";
     }
-    inst->modifiers = (sim_modifiers){.op_sel_hi = -1, .vmcnt = -1, .expcnt = -1, .lgkmcnt = -1};
+    inst->modifiers = (sim_modifiers){
+        .op_sel_hi = -1, .vmcnt = -1, .vscnt = -1, .expcnt = -1, .lgkmcnt = -1, .kmcnt = -1};
+    /* RDNA's v_cmpx writes only EXEC, and does not name it. */
+    if (inst->mask_registers == 1 && inst->opcode->lanes && inst->opcode->flags & SIM_WRITES_EXEC) {
+        set_register(&inst->operands[inst->operand_count++], SIM_NULL, 1);
+    }
     for (char *word = next_word(&cursor); word; word = next_word(&cursor)) {
         const unsigned index = inst->operand_count;
         if (index < SIM_MAX_OPERANDS &&

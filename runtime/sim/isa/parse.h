@@ -4,7 +4,8 @@
 
 #include "isa/inst.h"
 
-/* Sets the opcode, operands and modifiers from `inst->text`. Returns NULL, or what is wrong. */
-const char *sim_parse_inst(sim_inst *inst);
+/* Sets the opcode, operands and modifiers as the text spells them. Returns NULL, or what is wrong.
+ */
+const char *sim_parse_inst(sim_inst *inst, const char *text, size_t length);
 
 #endif

@@ -1,4 +1,4 @@
-/* Scalar arithmetic, after the SOP1, SOP2, SOPK and SOPC chapters of the CDNA guides. */
+/* Scalar arithmetic, after the SOP1, SOP2, SOPK and SOPC chapters of the ISA guides. */
 #include "isa/bits.h"
 #include "isa/types.h"
 #include "isa/wave.h"
@@ -123,25 +123,29 @@ static uint64_t spread_bits(uint64_t value, unsigned copies) {
     X(s_pack_ll_b32_b16, u32, u32, u32, KEEPS_SCC, 0, (a & 0xffff) | b << 16)                 \
     X(s_pack_lh_b32_b16, u32, u32, u32, KEEPS_SCC, 0, (a & 0xffff) | (b & 0xffff0000))        \
     X(s_pack_hh_b32_b16, u32, u32, u32, KEEPS_SCC, 0, a >> 16 | (b & 0xffff0000))             \
+    X(s_pack_hl_b32_b16, u32, u32, u32, KEEPS_SCC, 0, a >> 16 | b << 16)                      \
+    X(s_add_nc_u64, u64, u64, u64, KEEPS_SCC, 0, a + b)                                       \
+    X(s_sub_nc_u64, u64, u64, u64, KEEPS_SCC, 0, a - b)                                       \
+    X(s_mul_u64, u64, u64, u64, KEEPS_SCC, 0, a * b)                                          \
     X(s_movk_i32, i32, i16, none, KEEPS_SCC, 0, a)                                            \
     X(s_cmovk_i32, i32, i16, none, KEEPS_SCC, SIM_READS_SCC | SIM_READS_RESULT, s->scc ? a : (int32_t)s->result) \
     X(s_addk_i32, u32, i16, none, OWN_SCC, SIM_READS_RESULT, overflow(s, (int64_t)(int32_t)s->result + a)) \
     X(s_mulk_i32, u32, i16, none, KEEPS_SCC, SIM_READS_RESULT, s->result * (uint64_t)a)
 
-/* Name, the new EXEC, and whether the result is the old EXEC or the new. */
-#define EXEC_OPERATIONS(X)                        \
-    X(s_and_saveexec_b64, a & exec, exec)         \
-    X(s_or_saveexec_b64, a | exec, exec)          \
-    X(s_xor_saveexec_b64, a ^ exec, exec)         \
-    X(s_andn2_saveexec_b64, a & ~exec, exec)      \
-    X(s_orn2_saveexec_b64, a | ~exec, exec)       \
-    X(s_nand_saveexec_b64, ~(a & exec), exec)     \
-    X(s_nor_saveexec_b64, ~(a | exec), exec)      \
-    X(s_xnor_saveexec_b64, ~(a ^ exec), exec)     \
-    X(s_andn1_saveexec_b64, ~a & exec, exec)      \
-    X(s_orn1_saveexec_b64, ~a | exec, exec)       \
-    X(s_andn1_wrexec_b64, ~a & exec, s->exec)     \
-    X(s_andn2_wrexec_b64, a & ~exec, s->exec)
+/* Name, type, the new EXEC, and whether the result is the old EXEC or the new. */
+#define EXEC_OPERATIONS(X, bits)                                  \
+    X(s_and_saveexec_b##bits, u##bits, a & exec, exec)            \
+    X(s_or_saveexec_b##bits, u##bits, a | exec, exec)             \
+    X(s_xor_saveexec_b##bits, u##bits, a ^ exec, exec)            \
+    X(s_andn2_saveexec_b##bits, u##bits, a & ~exec, exec)         \
+    X(s_orn2_saveexec_b##bits, u##bits, a | ~exec, exec)          \
+    X(s_nand_saveexec_b##bits, u##bits, ~(a & exec), exec)        \
+    X(s_nor_saveexec_b##bits, u##bits, ~(a | exec), exec)         \
+    X(s_xnor_saveexec_b##bits, u##bits, ~(a ^ exec), exec)        \
+    X(s_andn1_saveexec_b##bits, u##bits, ~a & exec, exec)         \
+    X(s_orn1_saveexec_b##bits, u##bits, ~a | exec, exec)          \
+    X(s_andn1_wrexec_b##bits, u##bits, ~a & exec, s->exec)        \
+    X(s_andn2_wrexec_b##bits, u##bits, a & ~exec, s->exec)
 /* clang-format on */
 
 #define FUNCTION(name, D, A, B, scc_rule, flags, expression) \
@@ -153,15 +157,16 @@ static uint64_t spread_bits(uint64_t value, unsigned copies) {
     }
 OPERATIONS(FUNCTION)
 
-#define EXEC_FUNCTION(name, new_exec, saved) \
-    static void name(sim_scalars *s) {       \
-        const uint64_t a = s->a;             \
-        const uint64_t exec = s->exec;       \
-        s->exec = (new_exec);                \
-        s->result = (saved);                 \
-        s->scc = s->exec != 0;               \
+#define EXEC_FUNCTION(name, T, new_exec, saved) \
+    static void name(sim_scalars *s) {          \
+        const uint64_t a = s->a;                \
+        const uint64_t exec = s->exec;          \
+        s->exec = (sim_##T)(new_exec);          \
+        s->result = (saved);                    \
+        s->scc = s->exec != 0;                  \
     }
-EXEC_OPERATIONS(EXEC_FUNCTION)
+EXEC_OPERATIONS(EXEC_FUNCTION, 32)
+EXEC_OPERATIONS(EXEC_FUNCTION, 64)
 
 static void execute(sim_wave *wave, const sim_inst *inst) {
     const sim_operand *sources = &inst->operands[inst->results];
@@ -193,7 +198,8 @@ static void execute(sim_wave *wave, const sim_inst *inst) {
      .flags = (more_flags) | ((scc_rule) == KEEPS_SCC ? 0 : SIM_WRITES_SCC), \
      .variant = (scc_rule),                                                  \
      .scalars = (name)},
-#define EXEC_ROW(name, new_exec, saved) \
-    ROW(name, u64, u64, none, OWN_SCC, SIM_READS_EXEC | SIM_WRITES_EXEC, 0)
+#define EXEC_ROW(name, T, new_exec, saved) \
+    ROW(name, T, T, none, OWN_SCC, SIM_READS_EXEC | SIM_WRITES_EXEC, 0)
 
-const sim_opcode sim_salu_opcodes[] = {OPERATIONS(ROW) EXEC_OPERATIONS(EXEC_ROW){0}};
+const sim_opcode sim_salu_opcodes[] = {OPERATIONS(ROW) EXEC_OPERATIONS(EXEC_ROW, 32)
+                                           EXEC_OPERATIONS(EXEC_ROW, 64){0}};

@@ -10,7 +10,7 @@ enum { MAX_DWORDS = 16 };
 static bool move_dwords(sim_wave *wave, sim_transfer transfer, uint64_t address, uint64_t count) {
     uint64_t addresses[SIM_LANES] = {0};
     for (uint64_t i = 0; i < MAX_DWORDS; ++i) {
-        addresses[i] = (address & ~3ULL) + 4 * i;
+        addresses[i] = (address & -(uint64_t)SIM_MIN(transfer.bytes, 4)) + 4 * i;
     }
     transfer.addresses = addresses;
     transfer.lanes = sim_low_bits(count);
@@ -20,9 +20,10 @@ static bool move_dwords(sim_wave *wave, sim_transfer transfer, uint64_t address,
 static void load_dwords(sim_wave *wave, const sim_inst *inst, uint64_t address, uint64_t dwords) {
     const sim_operand *result = &inst->operands[0];
     sim_plane data = {0};
-    const sim_transfer transfer = {.kind = SIM_LOAD, .bytes = 4, .data = &data};
+    const sim_transfer transfer = {.kind = SIM_LOAD, .bytes = sim_width_bytes(inst), .data = &data};
     if (move_dwords(wave, transfer, address, SIM_MIN(dwords, result->count)) &&
         !sim_is_vector(result)) {
+        sim_place_narrow(wave, inst, data);
         memcpy(&wave->s[result->reg], data, result->count * sizeof data[0]);
     }
 }
@@ -77,7 +78,7 @@ static void buffer_load(sim_wave *wave, const sim_inst *inst) {
     const uint64_t bytes = wave->s[(inst->operands[1].reg + 2) % SIM_V0] * (stride ? stride : 1);
     const uint64_t offset = offset_of(wave, inst);
     load_dwords(wave, inst, (first & sim_low_bits(48)) + offset,
-                offset < bytes ? (bytes - offset) / 4 : 0);
+                offset < bytes ? (bytes - offset) / sim_width_bytes(inst) : 0);
 }
 
 static void read_clock(sim_wave *wave, const sim_inst *inst) {
@@ -89,8 +90,11 @@ static void invalidate(sim_wave *wave, const sim_inst *inst) {
     sim_wave_fence(wave, SIM_INVALIDATE_SCALAR);
 }
 
-#define LOAD(name, function) {name, function, SIM_UNIT_SMEM, .results = 1, .flags = SIM_LOADS}
-#define LOADS(width) LOAD("s_load_" width, load), LOAD("s_buffer_load_" width, buffer_load)
+#define LOAD(name, function, how) \
+    {name, function, SIM_UNIT_SMEM, .results = 1, .flags = SIM_LOADS, .variant = (how)}
+#define LOADS_OF(width, how) \
+    LOAD("s_load_" width, load, how), LOAD("s_buffer_load_" width, buffer_load, how)
+#define LOADS(width) LOADS_OF(width, 4)
 #define STORE(width, bytes) \
     {"s_store_" width, store, SIM_UNIT_SMEM, .flags = SIM_STORES, .variant = (bytes)}
 #define ATOMIC(name, operation, bytes)       \
@@ -108,6 +112,10 @@ const sim_opcode sim_smem_opcodes[] = {
     LOADS("dwordx4"),
     LOADS("dwordx8"),
     LOADS("dwordx16"),
+    LOADS_OF("u8", 1),
+    LOADS_OF("i8", 1 | SIM_SIGNED),
+    LOADS_OF("u16", 2),
+    LOADS_OF("i16", 2 | SIM_SIGNED),
     STORE("dword", 4),
     STORE("dwordx2", 8),
     STORE("dwordx4", 16),

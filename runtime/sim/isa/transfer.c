@@ -32,6 +32,8 @@ static uint64_t add_bf16(uint64_t a, uint64_t b) {
     X(SIM_XOR, old ^ data)                                                           \
     X(SIM_INCREMENT, old >= data ? 0 : old + 1)                                      \
     X(SIM_DECREMENT, old == 0 || old > data ? data : old - 1)                        \
+    X(SIM_SUB_IF_ENOUGH, old >= data ? old - data : old)                             \
+    X(SIM_SUB_SATURATING, old >= data ? old - data : 0)                              \
     X(SIM_ADD_F32, sim_f32_bits(f32(old) + f32(data)))                               \
     X(SIM_MIN_F32, sim_f32_bits(fminf(f32(old), f32(data))))                         \
     X(SIM_MAX_F32, sim_f32_bits(fmaxf(f32(old), f32(data))))                         \
@@ -67,11 +69,11 @@ bool sim_is_data_operand(const sim_inst *inst, unsigned index) {
            (inst->opcode->unit == SIM_UNIT_LDS ? index >= first : index == first);
 }
 
-/* These targets have ECC in their registers, so a d16 load zeroes the other half ("16-bit Memory
- * Operations" in the CDNA guides). */
-void sim_place_narrow(const sim_inst *inst, sim_plane plane) {
+/* CDNA has ECC in its registers, so a d16 load zeroes the other half ("16-bit Memory Operations" in
+ * its guides). RDNA keeps it. */
+void sim_place_narrow(const sim_wave *wave, const sim_inst *inst, sim_plane plane) {
     const uint32_t variant = inst->opcode->variant;
-    if (!(variant & (SIM_SIGNED | SIM_HIGH_HALF))) {
+    if (!(variant & (SIM_SIGNED | SIM_LOW_HALF | SIM_HIGH_HALF))) {
         return;
     }
     const unsigned spare_bits = variant & SIM_SIGNED ? 32 - 8 * sim_width_bytes(inst) : 0;
@@ -80,6 +82,12 @@ void sim_place_narrow(const sim_inst *inst, sim_plane plane) {
     for (unsigned lane = 0; lane < SIM_LANES; ++lane) {
         plane[lane] = ((uint32_t)((int32_t)(plane[lane] << spare_bits) >> spare_bits) & keep)
                       << shift;
+    }
+    if (inst->flags & SIM_KEEPS_HALF) {
+        const uint32_t *old = *sim_planes(wave, &inst->operands[0]);
+        SIM_EACH_LANE(lane, sim_exec(wave)) {
+            plane[lane] |= old[lane] & 0xffff0000 >> shift;
+        }
     }
 }
 

@@ -30,6 +30,8 @@ typedef enum {
     SIM_XOR,
     SIM_INCREMENT,
     SIM_DECREMENT,
+    SIM_SUB_IF_ENOUGH,
+    SIM_SUB_SATURATING,
     SIM_ADD_F32, /* from here on, all are of floats */
     SIM_MIN_F32,
     SIM_MAX_F32,
@@ -55,6 +57,13 @@ static inline bool sim_atomic_is_float(sim_atomic operation) {
     return operation >= SIM_ADD_F32;
 }
 
+/* The halves of its data register that an instruction moves: 1 for the low, 2 for the high. */
+static inline unsigned sim_halves_moved(const sim_inst *inst) {
+    const bool narrow =
+        inst->flags & SIM_KEEPS_HALF || (inst->flags & SIM_STORES && sim_width_bytes(inst) <= 2);
+    return !narrow ? 3 : inst->opcode->variant & SIM_HIGH_HALF ? 2 : 1;
+}
+
 sim_update *sim_atomic_update(sim_atomic operation);
 
 /* Whether an operand of a store or an atomic is data, as opposed to part of the address. */
@@ -62,7 +71,7 @@ bool sim_is_data_operand(const sim_inst *inst, unsigned index);
 unsigned sim_first_data_operand(const sim_inst *inst);
 
 /* Moves a byte or short that was loaded into `plane` to its place in the register. */
-void sim_place_narrow(const sim_inst *inst, sim_plane plane);
+void sim_place_narrow(const sim_wave *wave, const sim_inst *inst, sim_plane plane);
 
 /* The planes that a store takes its bytes from. */
 sim_plane *sim_store_data(const sim_wave *wave, const sim_inst *inst, const sim_operand *data,

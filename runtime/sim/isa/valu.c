@@ -1,9 +1,5 @@
-/* The drivers of vector opcodes, after the "Vector ALU Operations" chapter of the CDNA guides. */
+/* The drivers of vector opcodes, after the "Vector ALU Operations" chapter of the ISA guides. */
 #include "isa/valu.h"
-
-static bool is_half(sim_type type) {
-    return type >= SIM_TYPE_u16 && type <= SIM_TYPE_bf16;
-}
 
 static bool is_wide(sim_type type) {
     return type >= SIM_TYPE_u64 && type <= SIM_TYPE_f64;
@@ -20,6 +16,10 @@ static unsigned source_count(const sim_opcode *opcode) {
 void sim_plane_merge(sim_plane to, const sim_plane from, uint64_t mask) {
     if (mask == SIM_ALL_LANES) {
         memmove(to, from, sizeof(sim_plane));
+        return;
+    }
+    if (mask == UINT32_MAX) {
+        memmove(to, from, sizeof(sim_plane) / 2);
         return;
     }
     SIM_EACH_LANE(lane, mask) {
@@ -63,7 +63,7 @@ static const uint32_t *select_part(const uint32_t *from, sim_part part, bool sex
 
 static const uint32_t *change_sign(const uint32_t *from, sim_type type, bool abs, bool neg,
                                    sim_plane to) {
-    const uint32_t sign = is_half(type) ? 0x8000 : 0x80000000;
+    const uint32_t sign = sim_type_is_half(type) ? 0x8000 : 0x80000000;
     const uint32_t keep = abs ? ~sign : UINT32_MAX;
     const uint32_t flip = neg ? sign : 0;
     for (unsigned lane = 0; lane < SIM_LANES; ++lane) {
@@ -89,11 +89,12 @@ static void flush_source(sim_lanes *l, unsigned i, sim_type type) {
 static uint64_t apply_dpp(sim_lanes *l, bool wide) {
     const sim_modifiers *modifiers = &l->inst->modifiers;
     const uint64_t exec = sim_exec(l->wave);
+    const uint64_t readable = modifiers->fi ? l->wave->lanes : exec;
     sim_plane moved[2];
     uint64_t enabled = 0;
     for (unsigned lane = 0; lane < SIM_LANES; ++lane) {
         const unsigned from = sim_dpp_source(modifiers, lane);
-        const bool valid = from != SIM_NO_LANE && exec >> from & 1;
+        const bool valid = from != SIM_NO_LANE && readable >> from & 1;
         moved[0][lane] = valid ? l->low[0][from] : 0;
         moved[1][lane] = valid && wide ? l->high[0][from] : 0;
         const bool chosen =
@@ -109,7 +110,9 @@ static uint64_t apply_dpp(sim_lanes *l, bool wide) {
 static void modify_source(sim_lanes *l, unsigned i, const sim_operand *operand, sim_type type) {
     const sim_modifiers *modifiers = &l->inst->modifiers;
     sim_part part = i < 2 ? (sim_part)modifiers->src_sel[i] : SIM_PART_DWORD;
-    if (is_half(type) && modifiers->op_sel >> i & 1) {
+    if (operand->part) {
+        part = operand->part;
+    } else if (sim_type_is_half(type) && modifiers->op_sel >> i & 1) {
         part = SIM_PART_WORD_1;
     }
     if (part != SIM_PART_DWORD) {
@@ -127,7 +130,7 @@ static uint64_t gather_sources(sim_lanes *l) {
     const sim_inst *inst = l->inst;
     const unsigned count = source_count(inst->opcode);
     uint64_t enabled = sim_exec(l->wave);
-    l->mask_in = sim_pair(l->wave, SIM_VCC);
+    l->mask_in = sim_vcc(l->wave);
     for (unsigned i = 0; i < count; ++i) {
         const sim_type type = inst->opcode->types[i + 1];
         const bool accumulator = inst->flags & SIM_ACCUMULATES && i + 1 == count;
@@ -159,7 +162,7 @@ static double scale_and_clamp(const sim_lanes *l, double value) {
 static void modify_result(sim_lanes *l, sim_type type) {
     const sim_modifiers *modifiers = &l->inst->modifiers;
     for (unsigned lane = 0;
-         (modifiers->clamp || modifiers->mul || modifiers->div) && lane < SIM_LANES; ++lane) {
+         (modifiers->clamp || modifiers->mul || modifiers->div) && lane < 32 * l->halves; ++lane) {
         const uint32_t low = l->result_low[lane];
         if (type == SIM_TYPE_f16) {
             sim_put_f16(l, lane, scale_and_clamp(l, sim_f16_value(low)));
@@ -195,8 +198,8 @@ static void store_vector(sim_wave *wave, sim_lanes *l, uint64_t enabled) {
         place_part(l->result_low, to[0], (sim_part)modifiers->dst_sel,
                    (sim_unused)modifiers->dst_unused);
     } else if (inst->flags & SIM_KEEPS_HALF) {
-        const bool high =
-            inst->opcode->variant || modifiers->op_sel >> source_count(inst->opcode) & 1;
+        const bool high = inst->opcode->variant || inst->operands[0].part == SIM_PART_WORD_1 ||
+                          modifiers->op_sel >> source_count(inst->opcode) & 1;
         place_part(l->result_low, to[0], high ? SIM_PART_WORD_1 : SIM_PART_WORD_0,
                    SIM_UNUSED_PRESERVE);
     }
@@ -206,13 +209,24 @@ static void store_vector(sim_wave *wave, sim_lanes *l, uint64_t enabled) {
     }
 }
 
+static void start_lanes(sim_lanes *l, const sim_wave *wave, const sim_inst *inst) {
+    l->wave = wave;
+    l->inst = inst;
+    l->halves = inst->mask_registers;
+    l->mask_out = 0;
+}
+
+/* Returns the lanes that get a result. */
+static uint64_t compute(sim_lanes *l, const sim_wave *wave, const sim_inst *inst) {
+    start_lanes(l, wave, inst);
+    const uint64_t enabled = gather_sources(l);
+    inst->opcode->lanes(l);
+    return enabled;
+}
+
 void sim_valu_execute(sim_wave *wave, const sim_inst *inst) {
     sim_lanes l;
-    l.wave = wave;
-    l.inst = inst;
-    l.mask_out = 0;
-    const uint64_t enabled = gather_sources(&l);
-    inst->opcode->lanes(&l);
+    const uint64_t enabled = compute(&l, wave, inst);
     const bool compares = inst->opcode->types[0] == SIM_TYPE_mask;
     if (!compares) {
         store_vector(wave, &l, enabled);
@@ -225,14 +239,47 @@ void sim_valu_execute(sim_wave *wave, const sim_inst *inst) {
     }
 }
 
+void sim_valu_execute_dual(sim_wave *wave, const sim_inst *inst) {
+    sim_lanes halves[2];
+    for (unsigned i = 0; i < 2; ++i) {
+        compute(&halves[i], wave, &inst->pair[i]);
+        sim_note_executed(&inst->pair[i]);
+    }
+    for (unsigned i = 0; i < 2; ++i) {
+        store_vector(wave, &halves[i], sim_exec(wave));
+    }
+}
+
+/* A 16-bit result clears the rest of its register, and a comparison sets SCC. */
+static void execute_on_scalars(sim_wave *wave, const sim_inst *inst) {
+    sim_lanes l;
+    compute(&l, wave, inst);
+    if (inst->results) {
+        modify_result(&l, inst->opcode->types[0]);
+        sim_set_scalar(wave, &inst->operands[0], l.result_low[0]);
+    } else {
+        wave->s[SIM_SCC] = l.mask_out & 1;
+    }
+}
+
+void sim_valu_make_scalar(sim_opcode *opcode) {
+    const bool compares = opcode->types[0] == SIM_TYPE_mask;
+    opcode->execute = execute_on_scalars;
+    opcode->unit = opcode->name[0] == 's' ? SIM_UNIT_SALU : SIM_UNIT_VALU;
+    opcode->results = !compares;
+    opcode->flags =
+        (opcode->flags & SIM_ACCUMULATES) | SIM_SCALAR_RESULT | (compares ? SIM_WRITES_SCC : 0);
+}
+
 static void compute_half(sim_lanes *l, int32_t selects, int32_t negates) {
     const sim_opcode *opcode = l->inst->opcode;
     for (unsigned i = 0; i < source_count(opcode); ++i) {
         const sim_type type = opcode->types[i + 1];
         const unsigned high = selects >> i & 1;
         uint32_t *spare = l->spare[i][0];
-        l->low[i] = fetch(l->wave, &l->inst->operands[1 + i], is_half(type) ? 0 : high, spare);
-        if (is_half(type) && high) {
+        l->low[i] =
+            fetch(l->wave, &l->inst->operands[1 + i], sim_type_is_half(type) ? 0 : high, spare);
+        if (sim_type_is_half(type) && high) {
             l->low[i] = select_part(l->low[i], SIM_PART_WORD_1, false, spare);
         }
         if (negates >> i & 1) {
@@ -246,8 +293,7 @@ static void compute_half(sim_lanes *l, int32_t selects, int32_t negates) {
 
 void sim_valu_execute_packed(sim_wave *wave, const sim_inst *inst) {
     sim_lanes l;
-    l.wave = wave;
-    l.inst = inst;
+    start_lanes(&l, wave, inst);
     sim_plane first;
     compute_half(&l, inst->modifiers.op_sel, inst->modifiers.neg_lo);
     memcpy(first, l.result_low, sizeof first);

@@ -14,6 +14,7 @@ struct sim_lanes {
     uint64_t mask_out;                /* a result of type mask, or the second result */
     sim_plane result_low, result_high;
     const sim_wave *wave;
+    unsigned halves; /* of 32 lanes each */
     const sim_inst *inst;
     sim_plane spare[3][2]; /* holds sources that are not plain registers */
 };
@@ -21,6 +22,15 @@ struct sim_lanes {
 /* Drivers, for sim_opcode's `execute`. The packed one runs `lanes` once for each half. */
 void sim_valu_execute(sim_wave *wave, const sim_inst *inst);
 void sim_valu_execute_packed(sim_wave *wave, const sim_inst *inst);
+/* For the two halves of a dual instruction, which both read before either writes. */
+void sim_valu_execute_dual(sim_wave *wave, const sim_inst *inst);
+
+/* Turns a copy of a vector row into the instruction that does the same to scalar registers. */
+void sim_valu_make_scalar(sim_opcode *opcode);
+
+static inline bool sim_type_is_half(sim_type type) {
+    return type >= SIM_TYPE_u16 && type <= SIM_TYPE_bf16;
+}
 
 /* The lane that DPP reads for `lane`; SIM_NO_LANE if there is none. */
 unsigned sim_dpp_source(const sim_modifiers *modifiers, unsigned lane);
@@ -51,6 +61,7 @@ SIM_GETTER(mask, l->mask_in >> lane & 1)
 SIM_PUTTER(u16, l->result_low[lane] = value)
 SIM_PUTTER(i16, l->result_low[lane] = (uint16_t)value)
 SIM_PUTTER(f16, l->result_low[lane] = sim_f16_round(value))
+SIM_PUTTER(bf16, l->result_low[lane] = sim_bf16_round(value))
 SIM_PUTTER(u32, l->result_low[lane] = value)
 SIM_PUTTER(i32, l->result_low[lane] = (uint32_t)value)
 SIM_PUTTER(f32, l->result_low[lane] = sim_f32_bits(value))
@@ -65,7 +76,8 @@ SIM_PUTTER(mask, l->mask_out |= (uint64_t)value << lane)
  * list once with SIM_LANE_FUNCTION, and once with one of the row macros. */
 #define SIM_LANE_FUNCTION(name, D, A, B, C, flags, expression) \
     static void name(sim_lanes *restrict l) {                  \
-        for (unsigned lane = 0; lane < SIM_LANES; ++lane) {    \
+        const unsigned count = l->halves % 4 * 32;             \
+        for (unsigned lane = 0; lane < count; ++lane) {        \
             const sim_##A a = sim_get_##A(l, 0, lane);         \
             const sim_##B b = sim_get_##B(l, 1, lane);         \
             const sim_##C c = sim_get_##C(l, 2, lane);         \

@@ -1,6 +1,8 @@
 /* Vector conversions between number formats. */
 #include "isa/valu.h"
 
+#include <float.h>
+
 /* Rounds toward zero and saturates; NaN gives 0. */
 static int64_t to_integer(double value, double low, double high) {
     return isnan(value) ? 0 : (int64_t)(value < low ? low : value > high ? high : value);
@@ -37,6 +39,10 @@ static uint64_t from_bytes(const sim_lanes *l, sim_small_format ocp, uint32_t bi
 
 static uint32_t to_bytes(const sim_lanes *l, sim_small_format ocp, float low, float high) {
     const bool saturate = l->wave->mode & SIM_MODE_FP16_OVERFLOW;
+    if (saturate && sim_is_rdna(l->wave->arch)) { /* there, infinities saturate too */
+        low = isinf(low) ? copysignf(FLT_MAX, low) : low;
+        high = isinf(high) ? copysignf(FLT_MAX, high) : high;
+    }
     return sim_small_round(own_form(l, ocp), low, saturate) |
            (uint32_t)sim_small_round(own_form(l, ocp), high, saturate) << 8;
 }
@@ -61,6 +67,12 @@ static uint32_t to_bytes(const sim_lanes *l, sim_small_format ocp, float low, fl
     X(v_cvt_f64_f32, f64, f32, none, none, 0, a)                                               \
     X(v_cvt_f16_f32, f16, f32, none, none, 0, a)                                               \
     X(v_cvt_f32_f16, f32, f16, none, none, 0, a)                                               \
+    X(s_cvt_hi_f32_f16, f32, u32, none, none, 0, sim_f16_value(a >> 16))                       \
+    X(v_cvt_i32_i16, i32, i16, none, none, 0, a)                                               \
+    X(v_cvt_u32_u16, u32, u16, none, none, 0, a)                                               \
+    X(v_cvt_pk_i16_f32, u32, f32, f32, none, 0,                                                \
+      pack(to_integer(a, INT16_MIN, INT16_MAX), to_integer(b, INT16_MIN, INT16_MAX)))          \
+    X(v_cvt_pk_u16_f32, u32, f32, f32, none, 0, pack(to_integer(a, 0, UINT16_MAX), to_integer(b, 0, UINT16_MAX))) \
     X(v_cvt_f32_bf16, f32, bf16, none, none, 0, a)                                             \
     X(v_cvt_f32_ubyte0, f32, u32, none, none, 0, a & 0xff)                                     \
     X(v_cvt_f32_ubyte1, f32, u32, none, none, 0, a >> 8 & 0xff)                                \
@@ -83,8 +95,8 @@ static uint32_t to_bytes(const sim_lanes *l, sim_small_format ocp, float low, fl
     X(v_cvt_pk_u8_f32, u32, f32, u32, u32, 0, insert_byte(c, b % 4, to_integer(rintf(a), 0, 255))) \
     X(v_cvt_f32_fp8, f32, u32, none, none, 0, from_byte(l, SIM_E4M3, a))                       \
     X(v_cvt_f32_bf8, f32, u32, none, none, 0, from_byte(l, SIM_E5M2, a))                       \
-    X(v_cvt_pk_f32_fp8, u64, u32, none, none, 0, from_bytes(l, SIM_E4M3, a))                   \
-    X(v_cvt_pk_f32_bf8, u64, u32, none, none, 0, from_bytes(l, SIM_E5M2, a))                   \
+    X(v_cvt_pk_f32_fp8, u64, u16, none, none, 0, from_bytes(l, SIM_E4M3, a))                   \
+    X(v_cvt_pk_f32_bf8, u64, u16, none, none, 0, from_bytes(l, SIM_E5M2, a))                   \
     X(v_cvt_pk_fp8_f32, u16, f32, f32, none, SIM_KEEPS_HALF, to_bytes(l, SIM_E4M3, a, b))      \
     X(v_cvt_pk_bf8_f32, u16, f32, f32, none, SIM_KEEPS_HALF, to_bytes(l, SIM_E5M2, a, b))
 

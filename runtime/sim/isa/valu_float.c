@@ -81,6 +81,15 @@ static double unless_nan(double a, double b, double c, double value) {
     return isnan(a) || isnan(b) || isnan(c) ? NAN : value;
 }
 
+/* IEEE's minimum and maximum, in which a NaN wins. */
+static double minimum(double a, double b) {
+    return unless_nan(a, b, 0, smaller(a, b));
+}
+
+static double maximum(double a, double b) {
+    return unless_nan(a, b, 0, larger(a, b));
+}
+
 static float flushed(double value) {
     return sim_f32_value(sim_f32_flush(sim_f32_bits((float)value)));
 }
@@ -158,11 +167,32 @@ static float mixed_fma(const sim_lanes *l, unsigned lane) {
     return fmaf((float)mixed(l, 0, lane), (float)mixed(l, 1, lane), (float)mixed(l, 2, lane));
 }
 
+/* A half of a dot product's source. An inline constant, which is decoded as f32, fills both halves,
+ * except that v_dot2_f32_f16 has it only in the low one. */
+static double dot_factor(const sim_lanes *l, unsigned i, bool high, uint32_t pair,
+                         float (*value)(uint32_t)) {
+    const sim_modifiers *modifiers = &l->inst->modifiers;
+    const bool selects =
+        l->inst->opcode->types[0] == SIM_TYPE_f32 && !(l->inst->flags & SIM_ACCUMULATES);
+    const bool upper = selects ? (high ? modifiers->op_sel_hi : modifiers->op_sel) >> i & 1 : high;
+    const double factor = !l->inst->operands[1 + i].inline_float       ? value(pair >> 16 * upper)
+                          : upper && selects && value == sim_f16_value ? 0
+                                                                       : sim_f32_value(pair);
+    return (high ? modifiers->neg_hi : modifiers->neg_lo) >> i & 1 ? -factor : factor;
+}
+
 static double dot_halves(const sim_lanes *l, uint32_t a, uint32_t b, float (*value)(uint32_t)) {
-    const int32_t low = l->inst->modifiers.neg_lo;
-    const int32_t high = l->inst->modifiers.neg_hi;
-    return ((low ^ low >> 1) & 1 ? -1. : 1.) * value(a) * value(b) +
-           ((high ^ high >> 1) & 1 ? -1. : 1.) * value(a >> 16) * value(b >> 16);
+    return dot_factor(l, 0, false, a, value) * dot_factor(l, 1, false, b, value) +
+           dot_factor(l, 0, true, a, value) * dot_factor(l, 1, true, b, value);
+}
+
+static float dot_bytes(uint32_t a, sim_small_format a_format, uint32_t b, sim_small_format b_format,
+                       float sum) {
+    for (unsigned i = 0; i < 32; i += 8) {
+        sum +=
+            sim_small_values(a_format)[a >> i & 0xff] * sim_small_values(b_format)[b >> i & 0xff];
+    }
+    return sum;
 }
 
 static uint32_t packed_fma(uint32_t a, uint32_t b, uint32_t c) {
@@ -180,6 +210,8 @@ static uint32_t packed_fma(uint32_t a, uint32_t b, uint32_t c) {
     X(v_mul_##T, T, T, T, none, 0, a * b)                               \
     X(v_min_##T, T, T, T, none, 0, smaller(a, b))                       \
     X(v_max_##T, T, T, T, none, 0, larger(a, b))                        \
+    X(v_minimum_##T, T, T, T, none, 0, minimum(a, b))                   \
+    X(v_maximum_##T, T, T, T, none, 0, maximum(a, b))                   \
     X(v_floor_##T, T, T, none, none, 0, floor((double)a))               \
     X(v_ceil_##T, T, T, none, none, 0, ceil((double)a))                 \
     X(v_trunc_##T, T, T, none, none, 0, trunc((double)a))               \
@@ -195,6 +227,12 @@ static uint32_t packed_fma(uint32_t a, uint32_t b, uint32_t c) {
     X(v_min3_##T, T, T, T, T, flags, smaller(smaller(a, b), c))         \
     X(v_max3_##T, T, T, T, T, flags, larger(larger(a, b), c))           \
     X(v_med3_##T, T, T, T, T, flags, median(a, b, c))                   \
+    X(v_minmax_##T, T, T, T, T, flags, larger(smaller(a, b), c))        \
+    X(v_maxmin_##T, T, T, T, T, flags, smaller(larger(a, b), c))        \
+    X(v_minimum3_##T, T, T, T, T, flags, minimum(minimum(a, b), c))     \
+    X(v_maximum3_##T, T, T, T, T, flags, maximum(maximum(a, b), c))     \
+    X(v_minimummaximum_##T, T, T, T, T, flags, maximum(minimum(a, b), c)) \
+    X(v_maximumminimum_##T, T, T, T, T, flags, minimum(maximum(a, b), c)) \
     X(v_sin_##T, T, T, none, none, 0, sine(a))                          \
     X(v_cos_##T, T, T, none, none, 0, sine(remainder((double)a, 1) + 0.25))
 
@@ -213,8 +251,8 @@ static uint32_t packed_fma(uint32_t a, uint32_t b, uint32_t c) {
     X(v_madmk_f32, f32, f32, f32, f32, 0, multiply_add(a, b, c))                            \
     X(v_madak_f32, f32, f32, f32, f32, 0, multiply_add(a, b, c))                            \
     X(v_mul_legacy_f32, f32, f32, f32, none, 0, a == 0 || b == 0 ? 0 : a * b)               \
-    X(v_minimum3_f32, f32, f32, f32, f32, 0, unless_nan(a, b, c, smaller(smaller(a, b), c))) \
-    X(v_maximum3_f32, f32, f32, f32, f32, 0, unless_nan(a, b, c, larger(larger(a, b), c)))  \
+    X(v_fma_dx9_zero_f32, f32, f32, f32, f32, 0, a == 0 || b == 0 ? c : fmaf(a, b, c))      \
+    X(v_fmac_dx9_zero_f32, f32, f32, f32, f32, SIM_ACCUMULATES, a == 0 || b == 0 ? c : fmaf(a, b, c)) \
     X(v_rcp_f32, f32, f32, none, none, 0, flushed(1 / flushed(a)))                          \
     X(v_rcp_iflag_f32, f32, f32, none, none, 0, flushed(1 / flushed(a)))                    \
     X(v_sqrt_f32, f32, f32, none, none, 0, sqrtf(flushed(a)))                               \
@@ -239,6 +277,7 @@ static uint32_t packed_fma(uint32_t a, uint32_t b, uint32_t c) {
     X(v_madmk_f16, f16, f16, f16, f16, 0, multiply_add_halves(a, b, c))                     \
     X(v_madak_f16, f16, f16, f16, f16, 0, multiply_add_halves(a, b, c))                     \
     X(v_fma_f16, f16, f16, f16, f16, SIM_KEEPS_HALF, fma(a, b, c))                          \
+    X(v_fmac_f16, f16, f16, f16, f16, SIM_ACCUMULATES, fma(a, b, c))                        \
     X(v_fma_legacy_f16, f16, f16, f16, f16, 0, fma(a, b, c))                                \
     X(v_rcp_f16, f16, f16, none, none, 0, 1 / a)                                            \
     X(v_sqrt_f16, f16, f16, none, none, 0, sqrt(a))                                         \
@@ -252,6 +291,12 @@ static uint32_t packed_fma(uint32_t a, uint32_t b, uint32_t c) {
     X(v_pk_fmac_f16, u32, u32, u32, u32, SIM_ACCUMULATES, packed_fma(a, b, c))              \
     X(v_dot2_f32_f16, f32, u32, u32, f32, SIM_DOT, dot_halves(l, a, b, sim_f16_value) + c)  \
     X(v_dot2_f32_bf16, f32, u32, u32, f32, SIM_DOT, dot_halves(l, a, b, sim_bf16_value) + c) \
+    X(v_dot2_f16_f16, f16, u32, u32, f16, SIM_DOT, dot_halves(l, a, b, sim_f16_value) + c)  \
+    X(v_dot2_bf16_bf16, bf16, u32, u32, bf16, SIM_DOT, dot_halves(l, a, b, sim_bf16_value) + c) \
+    X(v_dot4_f32_fp8_fp8, f32, u32, u32, f32, SIM_DOT, dot_bytes(a, SIM_E4M3, b, SIM_E4M3, c)) \
+    X(v_dot4_f32_fp8_bf8, f32, u32, u32, f32, SIM_DOT, dot_bytes(a, SIM_E4M3, b, SIM_E5M2, c)) \
+    X(v_dot4_f32_bf8_fp8, f32, u32, u32, f32, SIM_DOT, dot_bytes(a, SIM_E5M2, b, SIM_E4M3, c)) \
+    X(v_dot4_f32_bf8_bf8, f32, u32, u32, f32, SIM_DOT, dot_bytes(a, SIM_E5M2, b, SIM_E5M2, c)) \
     X(v_dot2c_f32_f16, f32, u32, u32, f32, SIM_DOT | SIM_ACCUMULATES, dot_halves(l, a, b, sim_f16_value) + c) \
     X(v_dot2c_f32_bf16, f32, u32, u32, f32, SIM_DOT | SIM_ACCUMULATES, dot_halves(l, a, b, sim_bf16_value) + c)
 
@@ -265,6 +310,8 @@ static uint32_t packed_fma(uint32_t a, uint32_t b, uint32_t c) {
     X(v_pk_fma_f16, f16, f16, f16, f16, 0, fma(a, b, c))                                           \
     X(v_pk_min_f16, f16, f16, f16, none, 0, smaller(a, b))                                         \
     X(v_pk_max_f16, f16, f16, f16, none, 0, larger(a, b))                                          \
+    X(v_pk_minimum_f16, f16, f16, f16, none, 0, minimum(a, b))                                     \
+    X(v_pk_maximum_f16, f16, f16, f16, none, 0, maximum(a, b))                                     \
     X(v_pk_minimum3_f16, f16, f16, f16, f16, 0, unless_nan(a, b, c, smaller(smaller(a, b), c)))    \
     X(v_pk_maximum3_f16, f16, f16, f16, f16, 0, unless_nan(a, b, c, larger(larger(a, b), c)))      \
     X(v_pk_add_f32, f32, f32, f32, none, 0, a + b)                                                 \

@@ -77,6 +77,16 @@ static int64_t dot(uint32_t a, uint32_t b, unsigned bits, bool is_signed) {
     return sum;
 }
 
+/* neg_lo says which sources are signed. */
+static int64_t mixed_dot(const sim_lanes *l, uint32_t a, uint32_t b, unsigned bits) {
+    const int32_t signs = l->inst->modifiers.neg_lo;
+    int64_t sum = 0;
+    for (unsigned i = 0; i < 32; i += bits) {
+        sum += element(a, i, bits, signs & 1) * element(b, i, bits, signs & 2);
+    }
+    return sum;
+}
+
 static int64_t distance(uint32_t a, uint32_t b, unsigned bits) {
     int64_t sum = 0;
     for (unsigned i = 0; i < 32; i += bits) {
@@ -129,6 +139,17 @@ static uint32_t bits_below(uint64_t mask, unsigned lane) {
     X(v_or_b32, u32, u32, u32, none, 0, a | b)                                           \
     X(v_xor_b32, u32, u32, u32, none, 0, a ^ b)                                          \
     X(v_xnor_b32, u32, u32, u32, none, 0, ~(a ^ b))                                      \
+    X(v_xor3_b32, u32, u32, u32, u32, 0, a ^ b ^ c)                                      \
+    X(v_mov_b16, u16, u16, none, none, 0, a)                                             \
+    X(v_cndmask_b16, u16, u16, u16, mask, 0, c ? b : a)                                  \
+    X(v_not_b16, u16, u16, none, none, 0, ~a)                                            \
+    X(v_and_b16, u16, u16, u16, none, 0, a & b)                                          \
+    X(v_or_b16, u16, u16, u16, none, 0, a | b)                                           \
+    X(v_xor_b16, u16, u16, u16, none, 0, a ^ b)                                          \
+    X(v_minmax_u32, u32, u32, u32, u32, 0, SIM_MAX(SIM_MIN(a, b), c))                    \
+    X(v_minmax_i32, i32, i32, i32, i32, 0, SIM_MAX(SIM_MIN(a, b), c))                    \
+    X(v_maxmin_u32, u32, u32, u32, u32, 0, SIM_MIN(SIM_MAX(a, b), c))                    \
+    X(v_maxmin_i32, i32, i32, i32, i32, 0, SIM_MIN(SIM_MAX(a, b), c))                    \
     X(v_or3_b32, u32, u32, u32, u32, 0, a | b | c)                                       \
     X(v_and_or_b32, u32, u32, u32, u32, 0, (a & b) | c)                                  \
     X(v_lshl_or_b32, u32, u32, u32, u32, 0, a << b % 32 | c)                             \
@@ -208,6 +229,8 @@ static uint32_t bits_below(uint64_t mask, unsigned lane) {
     X(v_dot4_u32_u8, u32, u32, u32, u32, SIM_DOT, FIT_U32(dot(a, b, 8, false) + c))      \
     X(v_dot8_i32_i4, i32, u32, u32, i32, SIM_DOT, FIT_I32(dot(a, b, 4, true) + c))       \
     X(v_dot8_u32_u4, u32, u32, u32, u32, SIM_DOT, FIT_U32(dot(a, b, 4, false) + c))      \
+    X(v_dot4_i32_iu8, i32, u32, u32, i32, SIM_DOT, FIT_I32(mixed_dot(l, a, b, 8) + c))   \
+    X(v_dot8_i32_iu4, i32, u32, u32, i32, SIM_DOT, FIT_I32(mixed_dot(l, a, b, 4) + c))   \
     X(v_dot2c_i32_i16, i32, u32, u32, i32, SIM_DOT | SIM_ACCUMULATES, dot(a, b, 16, true) + c) \
     X(v_dot4c_i32_i8, i32, u32, u32, i32, SIM_DOT | SIM_ACCUMULATES, dot(a, b, 8, true) + c)   \
     X(v_dot8c_i32_i4, i32, u32, u32, i32, SIM_DOT | SIM_ACCUMULATES, dot(a, b, 4, true) + c)

@@ -1,5 +1,5 @@
 /* Buffer, global, flat and scratch instructions, after the "Vector Memory Operations" and "Flat
- * Memory Instructions" chapters of the CDNA guides. A family works out where each lane goes; the
+ * Memory Instructions" chapters of the ISA guides. A family works out where each lane goes; the
  * moving of data is common to all. */
 #include "isa/bits.h"
 #include "isa/transfer.h"
@@ -71,7 +71,7 @@ static void load(sim_wave *wave, const sim_inst *inst, const route *from) {
     if (!move(wave, from, (sim_transfer){.kind = SIM_LOAD, .bytes = bytes, .data = data})) {
         return;
     }
-    sim_place_narrow(inst, data[0]);
+    sim_place_narrow(wave, inst, data[0]);
     if (inst->flags & SIM_TO_LDS) {
         store_in_lds(wave, inst, data);
         return;
@@ -119,31 +119,51 @@ static void start_route(route *to) {
     to->cut = 0;
 }
 
+/* A lane is in range if its index is under `indices`, and its offset, with the scalar offset, lies
+ * within `bytes`. */
 typedef struct {
-    uint64_t base, stride, records;
+    uint64_t base, stride, indices, bytes;
     bool swizzled, adds_lane;
     uint32_t scalar_offset;
 } resource;
 
+static const uint64_t no_limit = 1ULL << 40;
+
+/* On RDNA, two bits of the descriptor choose the range check ("Buffer Out Of Bounds Selection" in
+ * its guides). On RDNA3, a descriptor with no format is unbound. */
+static void select_range(const sim_arch *arch, const uint32_t *words, resource *buffer) {
+    static const unsigned stride_scales[] = {1, 4, 8, 32};
+    const bool unbound = arch->generation == SIM_RDNA3 && !(words[3] >> 12 & 63);
+    const uint64_t records = unbound ? 0 : words[2];
+    const unsigned rule = words[3] >> 28 & 3;
+    buffer->stride *= arch->generation == SIM_RDNA4 ? stride_scales[words[3] >> 18 & 3] : 1;
+    buffer->swizzled = words[1] >> 30;
+    buffer->indices = rule < 2 || !records ? records : no_limit;
+    buffer->bytes = rule == 0   ? buffer->stride + buffer->scalar_offset
+                    : rule == 3 ? records
+                                : no_limit;
+}
+
 /* On gfx950 devices the scalar offset counts in the range check, and a dword must end within the
  * range (ROCm/rocm-systems pull request 10928). Tensile's kernels rely on the former from gfx908
- * on. The guides say otherwise, so a strict check reports an access that depends on either. */
+ * on. CDNA's guides say otherwise, so there a strict check reports an access that depends on
+ * either. RDNA's guides state both. */
 static bool check_raw_range(sim_wave *wave, const sim_inst *inst, const resource *buffer,
                             uint64_t lane, uint64_t offset, route *to) {
     const unsigned bytes = sim_width_bytes(inst);
     const unsigned step = bytes < 4 || inst->flags & SIM_ATOMIC ? bytes : 4;
     unsigned inside = 0;
-    while (offset + buffer->scalar_offset + inside + step <= buffer->records) {
+    while (offset + buffer->scalar_offset + inside + step <= buffer->bytes) {
         inside += step;
     }
     to->dwords[lane] = (uint8_t)(inside / 4);
     to->cut |= (uint64_t)(inside > 0) << lane;
-    return offset + inside >= buffer->records ||
+    return offset + inside >= buffer->bytes || sim_is_rdna(wave->arch) ||
            sim_wave_fail(wave, SIM_FAULT_RANGE, lane,
                          "%u bytes at offset %" PRIu64 ", with a scalar offset of %" PRIu32
                          ", in a buffer of %" PRIu64 " bytes: devices and the guides differ on %s",
-                         step, offset + inside, buffer->scalar_offset, buffer->records,
-                         offset + inside + step > buffer->records
+                         step, offset + inside, buffer->scalar_offset, buffer->bytes,
+                         offset + inside + step > buffer->bytes
                              ? "a dword that is partly in range"
                              : "whether the scalar offset counts in the range check");
 }
@@ -152,7 +172,6 @@ static bool route_buffer(sim_wave *wave, const sim_inst *inst, const resource *b
                          sim_plane *vectors, route *to) {
     const sim_modifiers *modifiers = &inst->modifiers;
     const uint64_t bytes = sim_width_bytes(inst);
-    const bool structured = modifiers->idxen && buffer->stride;
     SIM_EACH_LANE(lane, sim_exec(wave)) {
         const uint64_t index = modifiers->idxen ? vectors[0][lane] : 0;
         const uint64_t offset =
@@ -166,10 +185,12 @@ static bool route_buffer(sim_wave *wave, const sim_inst *inst, const resource *b
         }
         to->addresses[lane] =
             buffer->base + buffer->scalar_offset + index * buffer->stride + offset;
-        if (structured ? index < buffer->records
-                       : offset + buffer->scalar_offset + bytes <= buffer->records) {
+        if (index >= buffer->indices) {
+            continue;
+        }
+        if (offset + buffer->scalar_offset + bytes <= buffer->bytes) {
             to->lanes[SIM_GLOBAL] |= 1ULL << lane;
-        } else if (!structured && !check_raw_range(wave, inst, buffer, lane, offset, to)) {
+        } else if (!check_raw_range(wave, inst, buffer, lane, offset, to)) {
             return false;
         }
     }
@@ -179,14 +200,15 @@ static bool route_buffer(sim_wave *wave, const sim_inst *inst, const resource *b
 /* The common case, in a loop without branches: a raw buffer, and every lane in range. */
 static bool route_whole_buffer(const sim_wave *wave, const sim_inst *inst, const resource *buffer,
                                sim_plane *vectors, route *to) {
-    if (inst->modifiers.idxen || !inst->modifiers.offen || buffer->adds_lane) {
+    if (inst->modifiers.idxen || !inst->modifiers.offen || buffer->adds_lane || !buffer->indices) {
         return false;
     }
     const uint64_t base = buffer->base + buffer->scalar_offset;
-    const uint64_t last = buffer->records - buffer->scalar_offset - sim_width_bytes(inst);
+    const uint64_t last = buffer->bytes - buffer->scalar_offset - sim_width_bytes(inst);
     const uint32_t immediate = (uint32_t)inst->modifiers.offset;
+    const unsigned lanes = sim_lane_span(wave->lanes);
     uint64_t signs = 0;
-    for (unsigned lane = 0; lane < SIM_LANES; ++lane) {
+    for (unsigned lane = 0; lane < lanes; ++lane) {
         const uint32_t offset = vectors[0][lane] + immediate;
         to->addresses[lane] = base + offset;
         signs |= last - offset;
@@ -199,17 +221,24 @@ static bool route_whole_buffer(const sim_wave *wave, const sim_inst *inst, const
 static void buffer(sim_wave *wave, const sim_inst *inst) {
     const sim_operand *address = &inst->operands[SIM_MAX(inst->operand_count, 3) - 3];
     const uint32_t *words = &wave->s[SIM_MIN(address[1].reg, SIM_EXEC - 2)];
-    const resource descriptor = {
+    const bool structured = inst->modifiers.idxen && words[1] >> 16 & 0x3fff;
+    resource descriptor = {
         .base = words[0] | (uint64_t)(words[1] & 0xffff) << 32,
         .stride = words[1] >> 16 & 0x3fff,
         .swizzled = words[1] >> 31,
-        .records = words[2],
+        .indices = structured ? words[2] : no_limit,
+        .bytes = structured ? no_limit : words[2],
         .adds_lane = words[3] >> 23 & 1,
         .scalar_offset = (uint32_t)sim_scalar(wave, &address[2]),
     };
-    if (descriptor.swizzled != descriptor.adds_lane && sim_exec(wave)) {
-        sim_wave_fail(wave, SIM_FAULT_INSTRUCTION, SIM_NO_LANE,
-                      "cksim models a descriptor's swizzle and ADD_TID only together, as scratch");
+    if (sim_is_rdna(wave->arch)) {
+        select_range(wave->arch, words, &descriptor);
+    }
+    const bool is_scratch = descriptor.swizzled && descriptor.adds_lane && !sim_is_rdna(wave->arch);
+    if ((descriptor.swizzled || descriptor.adds_lane) && !is_scratch && sim_exec(wave)) {
+        sim_wave_fail(
+            wave, SIM_FAULT_INSTRUCTION, SIM_NO_LANE,
+            "cksim models a descriptor's swizzle and ADD_TID only together, as CDNA's scratch");
         return;
     }
     route to;
@@ -240,6 +269,33 @@ static void global(sim_wave *wave, const sim_inst *inst) {
     add_addresses(wave, inst, &to);
     to.lanes[SIM_GLOBAL] = sim_exec(wave);
     perform(wave, inst, &to, &inst->operands[inst->results + 1]);
+}
+
+/* Each 8 lanes load 8 elements apiece, and exchange them as the columns of a matrix. */
+static void global_transposed(sim_wave *wave, const sim_inst *inst) {
+    if (sim_exec(wave) != wave->lanes) {
+        if (sim_exec(wave)) {
+            sim_wave_fail(wave, SIM_FAULT_INSTRUCTION, SIM_NO_LANE,
+                          "a transposing load needs every lane to be active");
+        }
+        return;
+    }
+    global(wave, inst);
+    const unsigned bits = sim_width_bytes(inst);
+    sim_plane *result = sim_planes(wave, &inst->operands[0]);
+    sim_plane loaded[4];
+    memcpy(loaded, result, bits / 4 * sizeof loaded[0]);
+    SIM_EACH_LANE(lane, wave->lanes) {
+        const uint64_t from = lane % 8 * bits;
+        uint32_t dwords[4] = {0};
+        for (unsigned i = 0; i < 8; ++i) {
+            const uint32_t element = loaded[from / 32][lane / 8 * 8 + i] >> from % 32;
+            dwords[i * bits / 32] |= (element & ((1U << bits) - 1)) << i * bits % 32;
+        }
+        for (unsigned i = 0; i < bits / 4; ++i) {
+            result[i][lane] = dwords[i];
+        }
+    }
 }
 
 static void scratch(sim_wave *wave, const sim_inst *inst) {
@@ -279,6 +335,14 @@ static void invalidate(sim_wave *wave, const sim_inst *inst) {
     }
 }
 
+/* Stores go through to the one L2, so RDNA4's global_wb has nothing to write back. */
+static void fence_in_scope(sim_wave *wave, const sim_inst *inst) {
+    const int32_t scope = inst->modifiers.scope;
+    if (inst->opcode->variant != SIM_WRITE_BACK_L2 && scope > SIM_SCOPE_CU) {
+        sim_wave_fence(wave, scope == SIM_SCOPE_SE ? SIM_INVALIDATE_L0 : SIM_INVALIDATE_ALL);
+    }
+}
+
 /* clang-format off */
 #define LOAD(family, name, how) \
     {#family "_load_" name, family, SIM_UNIT_VMEM, .results = 1, .flags = SIM_LOADS, .variant = (how)}
@@ -314,11 +378,16 @@ enum { RESULT_buffer = SIM_READS_RESULT, RESULT_global = 0, RESULT_flat = 0 };
     ALIKE(family, "inc", SIM_INCREMENT), ALIKE(family, "dec", SIM_DECREMENT),             \
     ATOMIC(family, "add_f32", SIM_ADD_F32, 4), ATOMIC(family, "add_f64", SIM_ADD_F64, 8), \
     ATOMIC(family, "min_f64", SIM_MIN_F64, 8), ATOMIC(family, "max_f64", SIM_MAX_F64, 8), \
+    ATOMIC(family, "min_f32", SIM_MIN_F32, 4), ATOMIC(family, "max_f32", SIM_MAX_F32, 4), \
+    ATOMIC(family, "cond_sub_u32", SIM_SUB_IF_ENOUGH, 4),                                 \
+    ATOMIC(family, "sub_clamp_u32", SIM_SUB_SATURATING, 4),                               \
     ATOMIC(family, "pk_add_f16", SIM_ADD_PACKED_F16, 4),                                  \
     ATOMIC(family, "pk_add_bf16", SIM_ADD_PACKED_BF16, 4)
 
 #define TO_LDS(name, how) \
     {"global_load_lds_" name, global, SIM_UNIT_VMEM, .flags = SIM_LOADS | SIM_TO_LDS, .variant = (how)}
+#define TRANSPOSING(name, bytes) \
+    {"global_load_tr_" name, global_transposed, SIM_UNIT_VMEM, .results = 1, .flags = SIM_LOADS, .variant = (bytes)}
 #define FENCE(name, function, fence) \
     {name, function, SIM_UNIT_VMEM, .flags = SIM_FENCE, .variant = (fence)}
 
@@ -332,6 +401,12 @@ const sim_opcode sim_vmem_opcodes[] = {
     FENCE("buffer_invl2", invalidate, SIM_INVALIDATE_ALL),
     FENCE("buffer_wbinvl1", invalidate, SIM_INVALIDATE_L1),
     FENCE("buffer_wbinvl1_vol", invalidate, SIM_INVALIDATE_L1),
+    FENCE("buffer_gl0_inv", invalidate, SIM_INVALIDATE_L0),
+    FENCE("buffer_gl1_inv", invalidate, SIM_INVALIDATE_SHARED_L1),
+    FENCE("global_inv", fence_in_scope, SIM_INVALIDATE_ALL),
+    FENCE("global_wbinv", fence_in_scope, SIM_INVALIDATE_ALL),
+    FENCE("global_wb", fence_in_scope, SIM_WRITE_BACK_L2),
+    TRANSPOSING("b64", 8), TRANSPOSING("b128", 16),
     {0},
 };
 /* clang-format on */

@@ -25,6 +25,7 @@ struct sim_wave {
     uint32_t s[SIM_V0];
     uint32_t mode;
     sim_wave_state state;
+    uint64_t lanes;       /* a bit for each that it has */
     sim_plane *v;         /* v0 to v255, then a0 to a255 */
     const sim_inst *inst; /* the one being executed */
     const sim_inst *next;
@@ -59,7 +60,16 @@ static inline void sim_set_pair(sim_wave *wave, unsigned reg, uint64_t value) {
 }
 
 static inline uint64_t sim_exec(const sim_wave *wave) {
-    return sim_pair(wave, SIM_EXEC);
+    return sim_pair(wave, SIM_EXEC) & wave->lanes;
+}
+
+static inline uint64_t sim_vcc(const sim_wave *wave) {
+    return sim_pair(wave, SIM_VCC) & wave->lanes;
+}
+
+/* How many lanes a loop must cover to reach all of those in the mask. */
+static inline unsigned sim_lane_span(uint64_t mask) {
+    return (mask >> 32 ? 2U : 1U) * (SIM_LANES / 2);
 }
 
 static inline bool sim_is_vector(const sim_operand *operand) {
@@ -126,6 +136,7 @@ typedef enum {
     SIM_FAULT_STALE,
     SIM_FAULT_HOST_ATOMIC,
     SIM_FAULT_PACKED_F32,
+    SIM_FAULT_OPERANDS,
     /* From here on they are strict: no device is known to go wrong, and shipped kernels do it. */
     SIM_FAULT_RANGE,
     SIM_FAULT_LDS_BOUNDS_STRICT,
@@ -193,8 +204,11 @@ typedef struct {
  * wave has faulted. */
 bool sim_access(sim_wave *wave, const sim_transfer *transfer);
 
+/* RDNA has two caches before L2: each of its own CUs has an L0, and several WGPs share an L1. */
 typedef enum {
     SIM_WRITE_BACK_L2,
+    SIM_INVALIDATE_L0,
+    SIM_INVALIDATE_SHARED_L1,
     SIM_INVALIDATE_L1,
     SIM_INVALIDATE_ALL,
     SIM_INVALIDATE_SCALAR,

@@ -261,28 +261,47 @@ bool sim_argument_is_hidden(const sim_argument *argument) {
     return sim_reader_equals(sim_read_range(argument->kind, 0, strlen("hidden_")), "hidden_");
 }
 
+unsigned sim_kernel_lanes(const sim_kernel *kernel, const sim_arch *arch) {
+    return sim_is_rdna(arch) && kernel->descriptor.properties >> 10 & 1 ? 32 : 64;
+}
+
+bool sim_kernel_spans_cus(const sim_kernel *kernel, const sim_arch *arch) {
+    return sim_is_rdna(arch) && kernel->descriptor.rsrc1 >> 29 & 1;
+}
+
 unsigned sim_kernel_registers(const sim_kernel *kernel, const sim_arch *arch) {
-    return ((kernel->descriptor.rsrc1 & 63) + 1) * (arch->unified_registers ? 8 : 4);
+    const bool in_eights = arch->unified_registers || sim_kernel_lanes(kernel, arch) == 32;
+    return ((kernel->descriptor.rsrc1 & 63) + 1) * (in_eights ? 8 : 4);
 }
 
 sim_occupancy sim_kernel_occupancy(const sim_kernel *kernel, const sim_arch *arch, unsigned threads,
                                    uint64_t lds_bytes) {
-    enum { SGPRS_PER_SIMD = 800, BARRIERS_PER_CU = 16 };
+    enum { SGPRS_PER_SIMD = 800, BARRIERS = 16, RDNA_LDS_STEP = 1024 };
+    const bool rdna = sim_is_rdna(arch);
+    const unsigned lanes = sim_kernel_lanes(kernel, arch);
+    const unsigned waves = threads > lanes ? (threads - 1) / lanes + 1 : 1;
     const unsigned sgprs = ((kernel->descriptor.rsrc1 >> 6 & 15) + 1) * 8;
-    const unsigned file = arch->unified_registers ? 512 : 256;
-    const unsigned waves = threads > 64 ? (threads - 1) / 64 + 1 : 1;
+    const unsigned steps =
+        (sim_kernel_registers(kernel, arch) * (lanes / arch->lanes) - 1) / arch->register_step + 1;
+    const uint64_t lds =
+        rdna ? (lds_bytes + RDNA_LDS_STEP - 1) / RDNA_LDS_STEP * RDNA_LDS_STEP : lds_bytes;
+    /* Each half of a WGP has the LDS and the barriers of a CDNA CU. In CU mode they fill apart. */
+    const unsigned joined = sim_kernel_spans_cus(kernel, arch) ? 2 : 1;
+    const unsigned parts = rdna ? 2 / joined : 1;
+    const unsigned simds = SIM_SIMDS / parts;
     const sim_occupancy bounds[] = {
-        {SIM_SIMDS * arch->waves_per_simd / waves, "wave slots"},
+        {simds * arch->waves_per_simd / waves, "wave slots"},
         /* Ahead of registers, since compilers claim all of those that LDS leaves idle. */
-        {lds_bytes ? (unsigned)(arch->lds_bytes / lds_bytes) : UINT_MAX, "LDS"},
-        {SIM_SIMDS * (file / sim_kernel_registers(kernel, arch)) / waves, "vector registers"},
-        {SIM_SIMDS * (SGPRS_PER_SIMD / sgprs) / waves, "scalar registers"},
-        {waves > 1 ? BARRIERS_PER_CU : UINT_MAX, "barriers"},
+        {lds ? (unsigned)((uint64_t)joined * arch->lds_bytes / lds) : UINT_MAX, "LDS"},
+        {simds * (arch->registers / arch->register_step / steps) / waves, "vector registers"},
+        {rdna ? UINT_MAX : simds * (SGPRS_PER_SIMD / sgprs) / waves, "scalar registers"},
+        {waves > 1 ? joined * BARRIERS : UINT_MAX, "barriers"},
     };
     sim_occupancy least = bounds[0];
     for (size_t i = 1; i < SIM_COUNT(bounds); ++i) {
         least = bounds[i].groups < least.groups ? bounds[i] : least;
     }
+    least.groups *= parts;
     return least;
 }
 

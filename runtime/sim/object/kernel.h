@@ -47,6 +47,10 @@ void sim_kernels_free(sim_kernel *kernels, size_t count);
 
 bool sim_argument_is_hidden(const sim_argument *argument);
 
+unsigned sim_kernel_lanes(const sim_kernel *kernel, const sim_arch *arch);
+/* Whether it runs in RDNA's WGP mode. In CU mode, a workgroup keeps to one half of the WGP. */
+bool sim_kernel_spans_cus(const sim_kernel *kernel, const sim_arch *arch);
+
 /* The vector registers that each lane is given, accumulators included where they share a file. */
 unsigned sim_kernel_registers(const sim_kernel *kernel, const sim_arch *arch);
 

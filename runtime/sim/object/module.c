@@ -49,21 +49,24 @@ typedef struct {
     sim_error others; /* lists the targets that were passed over */
 } choice;
 
-/* Keeps a copy of the first code object for the device. */
+/* Keeps a copy of the first code object for the device, or failing that for its generic target. */
 static bool consider(void *context, sim_reader file, sim_error *error) {
     choice *self = context;
     sim_module *module = self->module;
-    if (module->file) {
+    if (module->file && module->elf.target.elf_machine == self->arch->elf_machine) {
         return true;
     }
-    if (!sim_elf_open(&module->elf, file, error)) {
+    sim_elf elf;
+    if (!sim_elf_open(&elf, file, error)) {
         return false;
     }
-    if (module->elf.arch != self->arch) {
-        sim_error_add(&self->others, "%s%s", *self->others.text ? ", " : "",
-                      module->elf.target.name);
+    if (!sim_arch_runs(self->arch, elf.target.elf_machine)) {
+        sim_error_add(&self->others, "%s%s", *self->others.text ? ", " : "", elf.target.name);
         return true;
     }
+    free(module->file);
+    module->elf = elf;
+    module->elf.arch = self->arch;
     module->file = malloc(file.bytes);
     module->elf.file.data = module->file;
     return module->file ? sim_read_into(&file, module->file, file.bytes) : sim_fail_memory(error);

@@ -5,12 +5,13 @@ set -euo pipefail
 mkdir -p "${1:?usage: get.sh FOLDER}"
 cd "$1"
 
-debian_packages=(libhipsparselt0 librocblas5 libcomposable-kernel-dev libamdhip64-dev
-    rocm-device-libs-22)
+debian_packages=(libhipsparselt0 librocblas5 libhipblaslt1 libcomposable-kernel-dev
+    libamdhip64-dev rocm-device-libs-22)
 python_packages=(triton==3.9.0 flydsl==0.5.0 numpy==2.4.6 ml_dtypes==0.7.0 msgpack==1.2.4)
 
+# A package is listed in debian/versions once it is whole.
 get_debian() {
-    rm -rf apt debian.new
+    rm -rf apt
     mkdir -p apt/{lists/partial,parts}
     touch apt/status
     echo "deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg]" \
@@ -19,15 +20,14 @@ get_debian() {
         -o "Dir::Etc::sourceparts=$PWD/apt/parts" -o "Dir::State::lists=$PWD/apt/lists"
         -o "Dir::State::status=$PWD/apt/status" -o "Dir::Cache=$PWD/apt")
     "${apt[@]}" update --error-on=any
-    (cd apt && "${apt[@]}" download "${debian_packages[@]}")
-    mkdir debian.new
+    (cd apt && "${apt[@]}" download "$@")
+    mkdir -p debian
     for package in apt/*.deb; do
-        dpkg-deb --show "$package" >>debian.new/versions
         # CK's convolutions and rocBLAS's host library are two thirds of the bytes.
-        dpkg-deb --fsys-tarfile "$package" | tar -x -C debian.new --exclude='*.a' --exclude='*.so.*'
+        dpkg-deb --fsys-tarfile "$package" | tar -x -C debian --exclude='*.a' --exclude='*.so.*'
+        dpkg-deb --show "$package" >>debian/versions
     done
     rm -r apt
-    mv debian.new debian
 }
 
 get_python() {
@@ -37,7 +37,11 @@ get_python() {
     mv python.new python
 }
 
-[[ -d debian ]] || get_debian
+missing=()
+for name in "${debian_packages[@]}"; do
+    grep -qsw "^$name" debian/versions || missing+=("$name")
+done
+((${#missing[@]} == 0)) || get_debian "${missing[@]}"
 [[ $(cat python/versions 2>/dev/null) == "${python_packages[*]}" ]] || get_python
 
 # FlyDSL looks for its linker and the device libraries in ROCm's layout.

@@ -270,26 +270,19 @@ FUNCTION u32 look_up(u32 index) {
     DPP(X, row_shl, 0x103, 15, 15, lane % 16 < 13, lane + 3)                                       \
     DPP(X, row_shr, 0x112, 11, 14, lane % 16 >= 2, lane - 2)                                       \
     DPP(X, row_ror, 0x125, 15, 15, 1, (lane & 48) + (lane + 11) % 16)                              \
-    DPP(X, wave_shl, 0x130, 15, 15, lane < 63, lane + 1)                                           \
-    DPP(X, wave_rol, 0x134, 15, 15, 1, lane + 1)                                                   \
-    DPP(X, wave_shr, 0x138, 15, 15, lane > 0, lane - 1)                                            \
-    DPP(X, wave_ror, 0x13c, 15, 15, 1, lane + 63)                                                  \
     DPP(X, row_mirror, 0x140, 15, 15, 1, (lane & 48) + 15 - lane % 16)                             \
     DPP(X, row_half_mirror, 0x141, 15, 15, 1, (lane & 56) + 7 - lane % 8)                          \
-    DPP(X, row_bcast15, 0x142, 10, 15, 1, (lane & 48) - 1)                                         \
-    DPP(X, row_bcast31, 0x143, 12, 15, 1, 31)                                                      \
     X(dpp_add, u32, u32, u32, u32, 0, b + EITHER(__builtin_amdgcn_update_dpp(0U, a, 0x111, 15, 15, true), lane % 16 ? PEER(lane - 1) : 0)) \
     X(shuffle, u32, u32, u32, u32, 0, EITHER(__builtin_amdgcn_ds_bpermute(b % 64 * 4, a), PEER(b))) \
     X(push, u32, u32, u32, u32, 0, EITHER(__builtin_amdgcn_ds_permute((lane + 5) * 4, a), PEER(lane + 59))) \
     X(swizzle, u32, u32, u32, u32, 0, EITHER(__builtin_amdgcn_ds_swizzle(a, 0x101f), PEER(lane ^ 4))) \
     X(read_lane, u32, u32, u32, u32, 0, EITHER(__builtin_amdgcn_readlane(a, 41) + __builtin_amdgcn_readfirstlane(a), PEER(41) + PEER(0))) \
-    X(ballot, u64, u32, u32, u32, 0, EITHER(__builtin_amdgcn_ballot_w64(a % 2), odd_lanes(inputs - lane))) \
+    X(ballot, u64, u32, u32, u32, 0, EITHER(__builtin_amdgcn_ballot_w64(a % 2), odd_lanes(inputs - lane, target->lanes))) \
     VOTED(X, le, u32, a % 4 <= b % 8) VOTED(X, le, u64, (a & ENDS) <= (b & ENDS))                  \
     VOTED(X, le, i64, (i64)((u64)a & ENDS) <= (i64)((u64)b & ENDS))                                \
     VOTED(X, ne, u16, (u16)(a & 0x8001) != (u16)(b & 0x8001))                                      \
     VOTED(X, nle, f32, !(a <= b)) VOTED(X, nlt, f64, !(a < b))                                     \
     X(less_uniform, u64, u64, u64, u64, 0, b - EITHER((u32)__builtin_amdgcn_readlane(a, 9), (u32)PEER(9))) \
-    X(accumulators, u32, u32, u32, u32, 0, EITHER(through_accumulators(a), a) + b)                 \
     X(lds_neighbours, u32, u32, u32, u32, 0, EITHER(neighbours((u32 *)lds, a, b, thread), a - 3 * b)) \
     X(lane_number, u32, u32, u32, u32, 0, EITHER(__builtin_amdgcn_mbcnt_hi(~0U, __builtin_amdgcn_mbcnt_lo(~0U, 0)), lane)) \
     THROUGH_LDS(X, i8) THROUGH_LDS(X, u16) THROUGH_LDS(X, u32) THROUGH_LDS(X, u64)                 \
@@ -313,11 +306,42 @@ FUNCTION u32 look_up(u32 index) {
     X(median_f32, f32, tame, tame, tame, 0, EITHER(__builtin_amdgcn_fmed3f(a, b, c), CLAMP(c, LESSER(a, b), GREATER(a, b)))) \
     X(saturating_pair, u32, i32, i32, u32, 0, EITHER(AS(u32, i16x2, __builtin_amdgcn_cvt_pk_i16(a, b)), (u16)CLAMP(a, -32768, 32767) | (u32)CLAMP(b, -32768, 32767) << 16)) \
     X(dot_u4, u32, u32, u32, u32, 0, EITHER(__builtin_amdgcn_udot8(a, b, c, false), c + dot(a, b, 4, 0))) \
+    X(dot_u8, u32, u32, u32, u32, 0, EITHER(__builtin_amdgcn_udot4(a, b, c, false), c + dot(a, b, 8, 0)))
+
+#define CDNA_CASES(X)                                                                              \
+    DPP(X, wave_shl, 0x130, 15, 15, lane < 63, lane + 1)                                           \
+    DPP(X, wave_rol, 0x134, 15, 15, 1, lane + 1)                                                   \
+    DPP(X, wave_shr, 0x138, 15, 15, lane > 0, lane - 1)                                            \
+    DPP(X, wave_ror, 0x13c, 15, 15, 1, lane + 63)                                                  \
+    DPP(X, row_bcast15, 0x142, 10, 15, 1, (lane & 48) - 1)                                         \
+    DPP(X, row_bcast31, 0x143, 12, 15, 1, 31)                                                      \
+    X(accumulators, u32, u32, u32, u32, 0, EITHER(through_accumulators(a), a) + b)                 \
     X(dot_u16, u32, u32, u32, u32, 0, EITHER(__builtin_amdgcn_udot2(AS(u16x2, u32, a), AS(u16x2, u32, b), c, false), c + dot(a, b, 16, 0))) \
     X(dot_i8, u32, u32, u32, u32, 0, EITHER(__builtin_amdgcn_sdot4(a, b, c, false), c + dot(a, b, 8, 1))) \
-    X(dot_u8, u32, u32, u32, u32, 0, EITHER(__builtin_amdgcn_udot4(a, b, c, false), c + dot(a, b, 8, 0))) \
     X(dot_i4, u32, u32, u32, u32, 0, EITHER(__builtin_amdgcn_sdot8(a, b, c, false), c + dot(a, b, 4, 1))) \
     X(dot_i16, u32, u32, u32, u32, 0, EITHER(__builtin_amdgcn_sdot2(AS(i16x2, u32, a), AS(i16x2, u32, b), c, false), c + dot(a, b, 16, 1)))
+
+#define HALVES(a, b) ((f32)AS(f16x2, u32, a)[0] * (f32)AS(f16x2, u32, b)[0] + (f32)AS(f16x2, u32, a)[1] * (f32)AS(f16x2, u32, b)[1])
+/* Halves of two significant bits, from 1 to 6, whose dot products are exact. */
+#define SHORT(x) (((x) & 0x86008600) | 0x40004000)
+#define RDNA_CASES(X)                                                                              \
+    DPP(X, row_share, 0x155, 15, 15, 1, (lane & 16) + 5)                                           \
+    DPP(X, row_xmask, 0x169, 1, 11, 1, lane ^ 9)                                                   \
+    X(dpp8, u32, u32, u32, u32, 0, EITHER(__builtin_amdgcn_mov_dpp8(a, 024710536), PEER((lane & 24) + (024710536 >> lane % 8 * 3 & 7)))) \
+    X(permute_row, u32, u32, u32, u32, 0, EITHER(__builtin_amdgcn_permlane16(b, a, 0x87654321, 0x0fedcba9, false, false), PEER((lane & 16) + (lane + 1) % 16))) \
+    X(permute_rows, u32, u32, u32, u32, 0, EITHER(__builtin_amdgcn_permlanex16(b, a, 0x76543210, 0xfedcba98, false, false), PEER(lane ^ 16))) \
+    X(permute_idle, u32, u32, u32, u32, 0, lane % 4 ? c : EITHER(__builtin_amdgcn_permlanex16(b, a, 0x11111111, 0x44444444, false, false), lane & 8 ? PEER((~lane & 16) + 4) : b)) \
+    X(signed_dot_i8, u32, u32, u32, u32, 0, EITHER(__builtin_amdgcn_sudot4(true, a, true, b, c, false), c + dot(a, b, 8, 1))) \
+    X(mixed_dot_i8, u32, u32, u32, u32, 0, EITHER(__builtin_amdgcn_sudot4(true, a, false, b, c, false), c + dot(a, b & 0x7f7f7f7f, 8, 1) + 128 * dot(a, b >> 7 & 0x01010101, 8, 1))) \
+    X(signed_dot_i4, u32, u32, u32, u32, 0, EITHER(__builtin_amdgcn_sudot8(true, a, true, b, c, false), c + dot(a, b, 4, 1))) \
+    X(dot_f16, f32, u32, u32, i8, 0, EITHER(__builtin_amdgcn_fdot2(AS(f16x2, u32, SHORT(a)), AS(f16x2, u32, SHORT(b)), c, false), HALVES(SHORT(a), SHORT(b)) + c)) \
+    X(dot_ones, f32, u32, u32, i8, 0, EITHER(__builtin_amdgcn_fdot2(AS(f16x2, u32, SHORT(a)), ((f16x2){1, 1}), c, false), HALVES(SHORT(a), 0x3c003c00) + c)) \
+    X(dot_to_f16, f16, u32, u32, i8, 0, EITHER(__builtin_amdgcn_fdot2_f16_f16(AS(f16x2, u32, SHORT(a)), AS(f16x2, u32, SHORT(b)), c), HALVES(SHORT(a), SHORT(b)) + c))
+
+#define RDNA4_CASES(X)                                                                             \
+    X(permute_any, u32, u32, u32, u32, 0, EITHER(__builtin_amdgcn_permlanex16_var(c, a, b, false, false), PEER((~lane & 16) + b % 16))) \
+    X(dot_fp8, f32, u32, u32, i8, 0, EITHER(__builtin_amdgcn_dot4_f32_fp8_bf8(a & 0xbf0000bf, (b & 0x83000083) | 0x40000040, c), c + SMALL(FP8, a & 0xbf) * SMALL(BF8, (b & 0x83) | 0x40) + SMALL(FP8, a >> 24 & 0xbf) * SMALL(BF8, (b >> 24 & 0x83) | 0x40))) \
+    X(minimum, f32, f32, f32, f32, 0, EITHER(__builtin_elementwise_minimum(TIDY(f32, a), __builtin_elementwise_maximum(TIDY(f32, b), TIDY(f32, c))), a != a || b != b || c != c ? NAN : LESSER(TIDY(f32, a), GREATER(TIDY(f32, b), TIDY(f32, c)))))
 
 /* SMALL(format, bits) is the value of a small float's bits, and NEAREST(format, x) the bits of the
  * value nearest to x. FP8 and BF8 are the target's own forms. */

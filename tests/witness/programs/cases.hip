@@ -1,6 +1,12 @@
 // A kernel for each case of cases.h. Every value has a slot of 8 bytes.
 #include "cases.h"
 
+#ifdef __GFX9__
+#define LANES 64
+#else
+#define LANES 32
+#endif
+
 FUNCTION void synchronise() {
     __builtin_amdgcn_fence(__ATOMIC_RELEASE, "workgroup");
     __builtin_amdgcn_s_barrier();
@@ -97,7 +103,7 @@ FUNCTION u32 through_accumulators(u32 value) {
     KERNEL(name) {                                                                      \
         __attribute__((shared)) u64 lds[2 * CASE_THREADS] __attribute__((aligned(16))); \
         alignas(16) u64 own[8];                                                         \
-        const u32 thread = __builtin_amdgcn_workitem_id_x(), lane = thread % 64;        \
+        const u32 thread = __builtin_amdgcn_workitem_id_x(), lane = thread % LANES;     \
         const u32 at = __builtin_amdgcn_workgroup_id_x() * CASE_THREADS + thread;       \
         u64 *keep = &spare[2 * at],                                                     \
             *all = &spare[2 * __builtin_amdgcn_workgroup_id_x() * CASE_THREADS];        \
@@ -106,7 +112,15 @@ FUNCTION u32 through_accumulators(u32 value) {
 
 PLAIN_CASES(PLAIN)
 GROUP_CASES(GROUP)
-#if defined(__gfx942__) || defined(__gfx950__)
+#ifdef __GFX9__
+CDNA_CASES(GROUP)
+#else
+RDNA_CASES(GROUP)
+#endif
+#ifdef __GFX12__
+RDNA4_CASES(GROUP)
+#endif
+#if defined(__gfx942__) || defined(__gfx950__) || defined(__GFX12__)
 FP8_CASES(GROUP)
 #endif
 #ifdef __gfx950__
