@@ -6,10 +6,12 @@ sim_snippets = declare_dependency(
   link_with: static_library('sim_snippets', 'product.c', 'snippet.c', dependencies: witness_support),
   dependencies: witness_support)
 
-foreach name : ['checks', 'matrix', 'memory', 'streams', 'tickets', 'timing', 'workgroups']
+foreach name : ['checks', 'matrix', 'memory', 'rdna', 'rdna_checks', 'rdna_planted', 'streams',
+                'tickets', 'timing', 'wmma', 'workgroups']
   test('sim_' + name,
     executable('test_' + name, 'test_@0@.c'.format(name),
-      c_args: '-DTICKETS_SOURCE="@0@"'.format(meson.current_source_dir() / 'tickets.hip'),
+      c_args: ['-DTICKETS_SOURCE="@0@"'.format(meson.current_source_dir() / 'tickets.hip'),
+               '-DWMMA_SOURCE="@0@"'.format(meson.current_source_dir() / 'wmma.hip')],
       dependencies: sim_snippets),
     suite: 'unit',
     timeout: 120)

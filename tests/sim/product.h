@@ -11,10 +11,13 @@ typedef struct Slot {
     unsigned lane, bit, block, row, column;
 } Slot;
 
+enum { MAX_SLOTS = 8192 };
+
 /* A float of these widths, or with no exponent an integer. */
 typedef struct Number {
     unsigned bits, exponent_bits;
     int bias;
+    bool is_unsigned;
 } Number;
 
 /* By a name as the opcodes have it; "fp8" and "bf8" are the arch's own. */
@@ -25,11 +28,16 @@ typedef struct Product {
     Number a, b, d;
     unsigned side, k;
     bool sparse;
-    unsigned index_bit; /* where the set of positions that `modifiers` picks starts */
-    bool scaled;        /* with bytes 1 of A's scales and 2 of B's, which `modifiers` picks */
+    unsigned index_bit;  /* where the set of positions that `modifiers` picks starts */
+    bool index_key;      /* SWMMAC's second set is picked by this, beside `modifiers` */
+    unsigned result_bit; /* likewise, where a 16-bit D starts in RDNA3's registers */
+    bool scaled;         /* with bytes 1 of A's scales and 2 of B's, which `modifiers` picks */
     Slot *slots;
     size_t slot_count;
 } Product;
+
+/* A name such as v_smfmac_f32_16x16x64_fp8_bf8 says all but the layout. */
+Product product_named(Fixture *fixture, const char *arch, const char *opcode);
 
 /* Runs each on seeded data whose sums are exact, with the host's vector instructions and without.
  * Fails the test if any element differs. */

@@ -10,11 +10,14 @@ enum { SNIPPET_BUFFER_BYTES = 32768, SNIPPET_LDS_BYTES = 4096, SNIPPET_SCRATCH_B
 /* Gathers kernels, so that one run of the assembler serves them all. Starts as {.arch = ...}. */
 typedef struct Snippets {
     const char *arch;
+    bool cu_mode;   /* on RDNA, in place of WGP mode */
     bool old_dwarf; /* line tables of version 4, not 5 */
     Text code, metadata;
     unsigned count;
     hipModule_t module;
 } Snippets;
+
+bool is_rdna(const char *arch);
 
 /* Adds a kernel, and returns its number. In `body`, a semicolon ends a line. It starts with:
  *   s2 the workgroup, s3 the wave, v0 the thread, v1 four times that, v2 zero,
@@ -38,7 +41,7 @@ const char *snippets_run(const Snippets *snippets, unsigned kernel, SnippetRun r
 /* A kernel in two versions. Where its body has {right|wrong}, the first must run clean and the
  * second must get a report that holds `report`. With no report, it has one version: a clean one. */
 typedef struct Pair {
-    const char *arch;
+    const char *arch; /* with " in CU mode" after it, if that is wanted */
     const char *body;
     const char *report;
     unsigned groups, waves;

@@ -9,32 +9,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_PRODUCTS = 128, MAX_SLOTS = 8192 };
+enum { MAX_PRODUCTS = 128 };
 
 static const char *const amd_archs[] = {"gfx908", "gfx90a", "gfx942", "gfx950"};
-
-/* A name such as v_smfmac_f32_16x16x64_fp8_bf8 says all but the layout. */
-static Product product_named(Fixture *fixture, const char *arch, const char *opcode) {
-    const char *shape = strchr(opcode, 'x');
-    while (shape[-1] != '_') {
-        --shape;
-    }
-    char *rest = NULL;
-    Product product = {.opcode = opcode,
-                       .modifiers = "",
-                       .d = number_named(shape - 4, arch),
-                       .side = (unsigned)strtoul(shape, &rest, 10),
-                       .sparse = strstr(opcode, "smfmac") != NULL,
-                       .slots = ARENA_NEW(&fixture->arena, Slot, MAX_SLOTS)};
-    product.k = (unsigned)strtoul(strchr(rest + 1, 'x') + 1, &rest, 10);
-    const char *blocks = strstr(rest, "b_");
-    const char *types = blocks ? blocks + 2 : rest + (*rest == '_');
-    if (strcmp(types, "f8f6f4") != 0) {
-        product.a = number_named(types, arch);
-        product.b = strstr(types, "8_") ? number_named(types + 4, arch) : product.a;
-    }
-    return product;
-}
 
 static void read_slots(Fixture *fixture, const char *path, Product *product) {
     for (const char *line = strchr(fixture_read(fixture, path), '\n'); line && line[1];
@@ -55,7 +32,11 @@ static size_t add_product(Product *products, size_t count, Product product) {
     assert_true(count + 2 <= MAX_PRODUCTS);
     products[count++] = product;
     const unsigned set_bits = product.side * product.k / 64;
-    if (product.sparse && set_bits < 32) {
+    if (product.sparse && strstr(product.opcode, "swmmac")) {
+        product.index_key = product.k == 32;
+        product.index_bit = 16 * product.index_key;
+        products[count++] = product;
+    } else if (product.sparse && set_bits < 32) {
         product.modifiers = "abid:1";
         product.index_bit = set_bits;
         products[count++] = product;
@@ -86,7 +67,16 @@ static void expect_published(Fixture *fixture, const char *arch, const char *lis
                    &product);
         count = add_product(products, count, product);
     }
+    if (count == 0 && is_rdna(arch)) {
+        print_message("CKGEN_LAYOUTS lists nothing for %s\n", arch);
+        skip();
+    }
     expect_products(fixture, arch, products, count);
+}
+
+static void published_layouts_of_rdna(void **state) {
+    expect_published(*state, "gfx1100", "gfx1100");
+    expect_published(*state, "gfx1201", "gfx1201");
 }
 
 static void published_layouts(void **state) {
@@ -394,6 +384,7 @@ int main(void) {
         cmocka_unit_test(the_generators_maps_give_right_products),
         cmocka_unit_test(forms_of_several_blocks_follow_the_guides),
         cmocka_unit_test(published_layouts),
+        cmocka_unit_test(published_layouts_of_rdna),
         cmocka_unit_test(gfx950_doubles_k),
         cmocka_unit_test(gfx950_mixes_small_formats),
         cmocka_unit_test(gfx950_drops_small_fp8_products),

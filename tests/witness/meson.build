@@ -9,9 +9,9 @@ witness_support = declare_dependency(
   dependencies: [device_support, cksim_dep])
 
 if cc.has_type('_Float16')
-  # One build for each arch, and each level at least once. With no argument it does all twelve.
+  # One build for each generation, and each level at least once. With no argument it does all.
   test_cases = executable('test_cases', 'test_cases.c', 'cases_host.c', dependencies: witness_support)
-  foreach build : ['gfx908_O2', 'gfx90a_O1', 'gfx942_O3', 'gfx950_O3']
+  foreach build : ['gfx908_O2', 'gfx90a_O1', 'gfx942_O3', 'gfx950_O3', 'gfx1100_O2', 'gfx1201_O3']
     test('witness_cases_' + build, test_cases, args: build, suite: 'kernels', timeout: 300)
   endforeach
 endif

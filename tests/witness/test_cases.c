@@ -154,10 +154,10 @@ static void run_cases(Fixture *fixture, const char *arch, int level) {
     }
 #define ROW(arch, level) cmocka_unit_test(arch##_O##level),
 #define LEVELS(X, arch) X(arch, 1) X(arch, 2) X(arch, 3)
-#define BUILDS(X)                                                                               \
-    LEVELS(X, gfx908)                                                                           \
-    LEVELS(X, gfx90a) LEVELS(X, gfx942) LEVELS(X, gfx950) LEVELS(X, gfx1100) LEVELS(X, gfx1151) \
-        LEVELS(X, gfx1201)
+#define BUILDS(X)     \
+    LEVELS(X, gfx908) \
+    LEVELS(X, gfx90a) \
+    LEVELS(X, gfx942) LEVELS(X, gfx950) LEVELS(X, gfx1100) LEVELS(X, gfx1151) LEVELS(X, gfx1201)
 BUILDS(TEST)
 
 /* An argument picks tests by a pattern, such as gfx942_O2 or '*O3'. */

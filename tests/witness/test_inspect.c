@@ -48,14 +48,37 @@ static void counts_the_main_loop(void **state) {
     assert_says(json, "\"main_loop\": null");
 }
 
+static void counts_a_loop_of_rdna(void **state) {
+    Fixture *fixture = *state;
+    const char *said = fixture_run(fixture, 0, "$CKGEN inspect %s --kernel radeon --json r.json",
+                                   loops(fixture, "gfx1201", ""));
+    assert_says(said,
+                "occupancy  7 x 128 threads a WGP, or 7 waves a SIMD; limited by vector registers");
+    assert_says(said, "         2   matrix\n"
+                      "         1   LDS reads\n"
+                      "         1   global loads\n"
+                      "         1   global stores and atomics\n"
+                      "         1   vector ALU\n"
+                      "         1   branches\n"
+                      "         2   waits\n"
+                      "         2   barriers\n"
+                      "         1   no-ops and hints\n"
+                      "        24   matrix cycles\n"
+                      "      6.67   other instructions for each 16 matrix cycles\n"
+                      "        24   matrix cycles, at least, from a global load to its wait\n"
+                      "      5.00   other instructions for each matrix instruction\n");
+    assert_null(strstr(said, "cannot execute"));
+    assert_says(fixture_read(fixture, "r.json"), "\"others_per_matrix_instruction\": 5,");
+}
+
 static void reads_bundles_and_other_targets(void **state) {
     Fixture *fixture = *state;
     const char *path =
-        loops(fixture, "gfx908", "--offload-arch=gfx1100 --gpu-bundle-output --offload-compress");
+        loops(fixture, "gfx908", "--offload-arch=gfx1030 --gpu-bundle-output --offload-compress");
     const char *said = fixture_run(fixture, 0, "$CKGEN inspect %s", path);
     assert_says(said, "spilling (gfx908)");
-    assert_says(strstr(said, "spilling (gfx1100)"), "occupancy  not known for gfx1100");
-    said = fixture_run(fixture, 0, "$CKGEN inspect %s --arch gfx1100 --kernel 'spill*'", path);
+    assert_says(strstr(said, "spilling (gfx1030)"), "occupancy  not known for gfx1030");
+    said = fixture_run(fixture, 0, "$CKGEN inspect %s --arch gfx1030 --kernel 'spill*'", path);
     assert_says(said, "vector ALU");
     assert_null(strstr(said, "gfx908"));
     assert_says(fixture_run(fixture, 2, "$CKGEN inspect %s --kernel other", path),
@@ -81,6 +104,7 @@ static void refuses_what_is_no_code_object(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(counts_the_main_loop),
+        cmocka_unit_test(counts_a_loop_of_rdna),
         cmocka_unit_test(reads_bundles_and_other_targets),
         cmocka_unit_test(refuses_what_is_no_code_object),
     };

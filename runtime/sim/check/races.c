@@ -56,12 +56,15 @@ static uint64_t own_cell(visit *self, uint64_t mask) {
     return lost ? 0 : (self->stamps.first + number) << SIM_STAMP_SHIFT | mask;
 }
 
-/* Whether an access may be an atomic of the source language. Before CDNA3, an atomic store is a
- * plain one, so there it takes a coherent load to tell. */
+/* Whether an access may be an atomic of the source language. Before CDNA3 and on RDNA3, an
+ * atomic store is a plain one, so there it takes a coherent load to tell. */
 static bool may_be_atomic(const sim_wave *wave, const sim_event *access, const sim_event *other) {
     if (access->kind == SIM_LOAD && other->kind == SIM_UPDATE &&
         wave->group->launch->code->compares_and_swaps) {
         return true; /* the read that starts a loop of compare-and-swap */
+    }
+    if (access->kind == SIM_STORE && wave->arch->generation == SIM_RDNA4) {
+        return access->bytes <= 8 && access->inst->modifiers.sc0;
     }
     return access->bytes <= 8 && sim_is_coherent(wave->arch, access->inst, access->kind) &&
            (access->kind != SIM_STORE || wave->arch->scope_bits || other->kind == SIM_LOAD);

@@ -1,5 +1,6 @@
 /* The guides give the rule for WMMA, and RDNA4's for scalar registers. The others, and what ends
- * each, are from LLVM's GCNHazardRecognizer and AMDGPUWaitSGPRHazards. */
+ * each, are from LLVM's GCNHazardRecognizer and AMDGPUWaitSGPRHazards. Every kernel of hipBLASLt's
+ * ignores the rules for transcendental results and for scalar registers, so those are strict. */
 #include "check/state.h"
 
 #include "isa/matrix.h"
@@ -50,9 +51,9 @@ static bool check_transcendentals(sim_wave *wave, const sim_rdna_hazards *self,
         const bool takes = inst->pair ? takes_result(&inst->pair[0], 3, first) ||
                                             takes_result(&inst->pair[1], 3, first)
                                       : takes_result(inst, 3, first);
-        if (takes &&
-            !report(wave, SIM_FAULT_HAZARD, "it reads the result of a transcendental instruction",
-                    "s_waitcnt_depctr depctr_va_vdst(0)", first)) {
+        if (takes && !report(wave, SIM_FAULT_HAZARD_STRICT,
+                             "it reads the result of a transcendental instruction",
+                             "s_waitcnt_depctr depctr_va_vdst(0)", first)) {
             return false;
         }
     }
@@ -94,7 +95,7 @@ static bool check_scalar_read(sim_wave *wave, sim_rdna_hazards *self, unsigned r
     }
     for (unsigned kind = 0; kind < SIM_SCALAR_WRITES; ++kind) {
         if (self->unsettled[kind][reg / 64] >> reg % 64 & 1 &&
-            !report(wave, SIM_FAULT_HAZARD,
+            !report(wave, SIM_FAULT_HAZARD_STRICT,
                     "it reads a scalar register that was written after the vector unit had read "
                     "its pair",
                     cures[kind], self->scalar_writers[reg])) {

@@ -271,7 +271,9 @@ static void global(sim_wave *wave, const sim_inst *inst) {
     perform(wave, inst, &to, &inst->operands[inst->results + 1]);
 }
 
-/* Each 8 lanes load 8 elements apiece, and exchange them as the columns of a matrix. */
+/* Eight lanes load eight elements apiece, and exchange them as the columns of a matrix. With 16-bit
+ * elements the lanes are neighbours, and with bytes they are alternate fours of 16. The guide
+ * leaves that to a figure; hipBLASLt's kernels confirm it. */
 static void global_transposed(sim_wave *wave, const sim_inst *inst) {
     if (sim_exec(wave) != wave->lanes) {
         if (sim_exec(wave)) {
@@ -289,7 +291,10 @@ static void global_transposed(sim_wave *wave, const sim_inst *inst) {
         const uint64_t from = lane % 8 * bits;
         uint32_t dwords[4] = {0};
         for (unsigned i = 0; i < 8; ++i) {
-            const uint32_t element = loaded[from / 32][lane / 8 * 8 + i] >> from % 32;
+            const uint64_t source = bits == 16
+                                        ? (lane & 24) + i
+                                        : (lane & 16) + (lane & 8) / 2 + (i & 3) + 2ULL * (i & 4);
+            const uint32_t element = loaded[from / 32][source] >> from % 32;
             dwords[i * bits / 32] |= (element & ((1U << bits) - 1)) << i * bits % 32;
         }
         for (unsigned i = 0; i < bits / 4; ++i) {

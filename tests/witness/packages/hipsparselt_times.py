@@ -15,10 +15,11 @@ from pathlib import Path
 
 import msgpack
 import numpy as np
-from hipsparselt import CUS, arguments, solutions, sparse_operand
+from hipsparselt import solutions, sparse_operand
 from products import TYPES, native
 from simulator import Argument, call, change_setting, output, take_counters
 from tensile import SUMMED_BY_ANOTHER_KERNEL, Shape, Solution, holds, round_up
+from tensilelite import CUS, arguments
 
 NEAREST, LIKED = 4, 6  # So many of each library are timed for each reason.
 # The roofline takes these for a CU and a cycle: 2:4 products of bytes, and bytes from the L2.

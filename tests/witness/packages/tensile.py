@@ -1,4 +1,4 @@
-"""Reads the libraries that Tensile generates for rocBLAS and hipSPARSELt.
+"""Reads the libraries that Tensile generates for rocBLAS, hipBLASLt and hipSPARSELt.
 
 A library is a compressed code object, NAME.co, and a table of its solutions, NAME.dat. A solution
 is a kernel with the values that the host passes to it. Every matrix is column-major, and the
@@ -131,13 +131,17 @@ class Solution:
         )
         return next((shape for shape in shapes if holds(self.predicate, shape)), None)
 
-    def upload(self, operand: str, rows: Array) -> tuple[Buffer, int, int]:
-        """Stores rows of K in the operand's type and layout, and gives its two strides too."""
+    def upload(self, operand: str, rows: Array, spare_k: int = 0) -> tuple[Buffer, int, int]:
+        """Stores rows of K in the operand's type and layout, and gives its two strides too.
+
+        Ones follow it, as many as `spare_k` more of K would take.
+        """
         name = self.type_of(operand)
         array = stored(rows, "i8").view(np.int32) if name == "i8x4" else stored(rows, name)
         if f"_{operand.upper()}l" not in self.problem["operationIdentifier"]:
             array = array.T
-        return Buffer(array), array.shape[1], array.size
+        spare = np.ones(spare_k * len(rows), array.dtype)
+        return Buffer(np.concatenate((array.ravel(), spare))), array.shape[1], array.size
 
     def launch(self, grid: Iterable[int], values: dict[str, Argument]) -> None:
         module, names = open_library(self.path, self.arch)

@@ -22,7 +22,8 @@ NEWER = ("gfx942", "gfx950")
 # Each source has a module with a function `witnesses`.
 SOURCES = {
     "hipsparselt": ("hipsparselt", NEWER),
-    "rocblas": ("rocblas", ("gfx908", "gfx90a", "gfx942")),
+    "rocblas": ("rocblas", ("gfx908", "gfx90a", "gfx942", "gfx1100", "gfx1151")),
+    "hipblaslt": ("hipblaslt", ("gfx1100", "gfx1151", "gfx1200", "gfx1201")),
     "ck": ("ck_gemms", NEWER),
     "triton": ("triton_gemms", ("gfx90a", *NEWER)),
     "flydsl": ("flydsl_gemms", NEWER),

@@ -46,6 +46,25 @@ KERNEL(64) detour() {
 }
 #endif
 
+#ifdef __gfx1201__
+// The store takes no place among the loads, so the first wait does not cover the load.
+KERNEL(128) radeon() {
+    asm volatile("again:\n"
+                 "global_load_b32 v1, v[6:7], off\n"
+                 "global_store_b32 v[6:7], v0, off\n"
+                 "v_wmma_f32_16x16x16_f16 v[16:23], v[8:11], v[8:11], v[16:23]\n"
+                 "s_wait_loadcnt 1\n"
+                 "ds_load_b128 v[8:11], v0\n"
+                 "s_barrier_signal -1\n"
+                 "v_wmma_i32_16x16x16_iu8 v[24:31], v[8:9], v[8:9], v[24:31]\n"
+                 "s_barrier_wait -1\n"
+                 "s_wait_loadcnt_dscnt 0\n"
+                 "s_delay_alu instid0(VALU_DEP_1)\n"
+                 "v_dual_mov_b32 v2, v1 :: v_dual_mov_b32 v3, v0\n"
+                 "s_cbranch_scc0 again\n" ::
+                     : "v192");
+}
+#else
 KERNEL(1024) spilling(const float *in, float *out, int steps) {
     const unsigned thread = __builtin_amdgcn_workitem_id_x();
     float sums[300] = {};
@@ -61,3 +80,4 @@ KERNEL(1024) spilling(const float *in, float *out, int steps) {
         out[1024 * i + thread] = sums[i];
     }
 }
+#endif
