@@ -78,7 +78,7 @@ static void expect_caught(Fixture *fixture, const char *arch, const Fault *fault
 static void faults_on_rdna3(void **state) {
     static const Fault faults[] = {
         {"/s_waitcnt vmcnt/d", "s_waitcnt vmcnt("},
-        {"/s_barrier/d", "LDS race"},
+        {"0,/s_barrier/!{/s_barrier/d}", "LDS race"},
         {"/s_waitcnt_vscnt/d", "with no release before its signal"},
         {"/buffer_gl1_inv/d", "no acquire follows the signal"},
         /* The first wave's invalidation does not reach the other CU's L0. */
@@ -95,7 +95,7 @@ static void faults_on_rdna4(void **state) {
         {"/s_wait_loadcnt /d", "s_wait_loadcnt"},
         {"/s_wait_kmcnt/d", "s_wait_kmcnt 0 must"},
         {"/s_barrier_signal/d", "has not signalled"},
-        {"/s_barrier_wait/d", "LDS race"},
+        {"/s_barrier_wait/d", "signals the barrier again"},
         {"/s_wait_storecnt/d", "with no release before its signal"},
         {"s/(global_inv scope:SCOPE)_DEV/\\1_SE/", "no acquire follows the signal"},
         {"/global_inv scope:SCOPE_SE/d", "no acquire follows the signal"},

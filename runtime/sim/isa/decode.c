@@ -190,8 +190,9 @@ static void summarise(sim_code *code, const sim_inst *inst) {
     code->multiplies |= inst->opcode->unit == SIM_UNIT_MATRIX;
     code->calls |= (inst->flags & SIM_CALLS) != 0;
     code->compares_and_swaps |= inst->flags & SIM_ATOMIC && sim_atomic_of(inst) == SIM_COMPARE_SWAP;
-    code->communicates |= code->listens || (inst->opcode->unit != SIM_UNIT_LDS &&
-                                            inst->flags & (SIM_ATOMIC | SIM_FENCE | SIM_CALLS));
+    code->communicates |=
+        code->listens || (inst->opcode->unit != SIM_UNIT_LDS && !(inst->flags & SIM_WITHIN_GROUP) &&
+                          inst->flags & (SIM_ATOMIC | SIM_FENCE | SIM_CALLS));
 }
 
 static sim_inst *append(decoder *self, const char *text) {

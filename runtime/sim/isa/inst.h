@@ -84,6 +84,7 @@ enum {
     SIM_WAITS_FOR_ALU = 1 << 21,  /* s_waitcnt_depctr, or s_wait_alu */
     SIM_PERMUTES = 1 << 22,       /* RDNA's v_permlane */
     SIM_SCALAR_RESULT = 1 << 23,  /* a vector opcode that runs once, on scalar registers */
+    SIM_WITHIN_GROUP = 1 << 24,   /* a fence that orders nothing between workgroups */
     SIM_WRITES_M0 = 1 << 28,
     SIM_RELATIVE = 1 << 29, /* M0 is added to the numbers of the operands in the set `variant` */
 };

@@ -41,10 +41,15 @@ static void adapt_vector(sim_inst *inst) {
 }
 
 /* RDNA4 has two modifiers for the two meanings of glc. */
-static void adapt_memory(sim_inst *inst) {
+static void adapt_memory(sim_inst *inst, const sim_arch *arch) {
     sim_modifiers *modifiers = &inst->modifiers;
     modifiers->sc0 |=
         inst->flags & SIM_ATOMIC ? modifiers->returns : modifiers->scope >= SIM_SCOPE_DEVICE;
+    const bool near = arch->generation == SIM_RDNA4 ? modifiers->scope < SIM_SCOPE_DEVICE
+                                                    : inst->opcode->variant == SIM_INVALIDATE_L0;
+    if (inst->flags & SIM_FENCE && near) {
+        inst->flags |= SIM_WITHIN_GROUP;
+    }
     if (inst->flags & SIM_LOADS && inst->opcode->variant & (SIM_LOW_HALF | SIM_HIGH_HALF)) {
         inst->flags |= SIM_KEEPS_HALF;
     }
@@ -68,7 +73,7 @@ const char *sim_rdna_adapt(sim_inst *inst, const sim_arch *arch) {
     } else if (opcode->unit == SIM_UNIT_VALU) {
         adapt_vector(inst);
     } else if (opcode->unit == SIM_UNIT_SMEM || opcode->unit >= SIM_UNIT_LDS) {
-        adapt_memory(inst);
+        adapt_memory(inst, arch);
     }
     return NULL;
 }

@@ -76,5 +76,5 @@ def solutions(packages: Path, arch: str, pattern: str = "*") -> Iterator[Solutio
 
 
 def witnesses(packages: Path, arch: str, count: int) -> Iterator[Witness]:
-    """RDNA3 has a quarter of RDNA4's kinds, so it gets more of each."""
-    return draw(solutions(packages, arch), kind_of, run, count * (3 if arch < "gfx12" else 1))
+    """RDNA3 has far fewer kinds than RDNA4, so it gets more of each."""
+    return draw(solutions(packages, arch), kind_of, run, count * (6 if arch < "gfx12" else 1))

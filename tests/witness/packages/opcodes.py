@@ -10,12 +10,17 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 TOP = Path(__file__).resolve().parents[3]
-ARCHS = ("gfx908", "gfx90a", "gfx942", "gfx950")
+ARCHS = ("gfx908", "gfx90a", "gfx942", "gfx950", "gfx1100", "gfx1151", "gfx1201")
 DRAWS = 120
 
 
 def qualified(opcode: str, arch: str) -> str:
-    """One opcode on 8-bit floats reads FNUZ on gfx942 and OCP on gfx950, so it counts as two."""
+    """One opcode on 8-bit floats reads FNUZ on gfx942 and OCP on gfx950, so it counts as two.
+
+    So does one that RDNA3 or RDNA4 shares with another family.
+    """
+    if arch.startswith("gfx1"):
+        return f"{opcode} (RDNA{3 if arch.startswith('gfx11') else 4})"
     return f"{opcode} ({arch})" if re.search("[fb][pf]8", opcode) else opcode
 
 
@@ -55,8 +60,9 @@ def build_own_kernels(ckgen: Path, folder: Path, jobs: int) -> Path:
 def disassemble(entry: bytes) -> Iterator[str]:
     elf = entry[entry.index(b"\x7fELF") :]
     arch = re.findall(rb"amdhsa--(gfx\w+)", elf)[0].decode()
-    text = subprocess.check_output(["llvm-objdump-22", "-d", "-"], input=elf).decode()
-    for opcode in set(re.findall(r"^\t(\w+?)(?:_e32|_e64|_sdwa|_dpp)?\s", text, re.MULTILINE)):
+    halves = ["--mattr=+real-true16"] if arch.startswith("gfx1") else []
+    text = subprocess.check_output(["llvm-objdump-22", "-d", *halves, "-"], input=elf).decode()
+    for opcode in set(re.findall(r"(?:^\t|:: )(\w+?)(?:_e32|_e64)?(?:_sdwa|_dpp)?\s", text, re.M)):
         yield qualified(opcode, arch)
 
 
@@ -64,7 +70,8 @@ def own_opcodes(ckgen: Path, folder: Path, jobs: int) -> tuple[set[str], int]:
     """Those in the kernels or in the list of matrix instructions, and the count of kernels."""
     entries = list(build_own_kernels(ckgen, folder, jobs).glob("ckgen/objects-*/*"))
     opcodes = {opcode for entry in entries for opcode in disassemble(entry.read_bytes())}
-    for arch in ARCHS:
+    shipped = "".join(config.read_text() for config in TOP.glob("configs/*.ini"))
+    for arch in (arch for arch in ARCHS if arch in shipped):
         listed = subprocess.check_output([ckgen, "list", "instructions", "--arch", arch], text=True)
         opcodes |= {qualified(name, arch) for name in re.findall(r"^v_\w+", listed, re.MULTILINE)}
     return opcodes, len(entries)

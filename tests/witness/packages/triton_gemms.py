@@ -31,6 +31,14 @@ POINTERS = {
 }
 
 
+def is_rdna(arch: str) -> bool:
+    return arch.startswith("gfx1")
+
+
+def has_fp8(arch: str) -> bool:
+    return arch in ("gfx942", "gfx950") or arch.startswith("gfx12")
+
+
 def launch(
     kernel: triton.JITFunction,
     arch: str,
@@ -49,13 +57,14 @@ def launch(
         constants,
         {(i,): facts for i in range(len(buffers))},
     )
-    compiled = triton.compile(source, GPUTarget("hip", arch, 64), options)
+    lanes = 32 if is_rdna(arch) else 64
+    compiled = triton.compile(source, GPUTarget("hip", arch, lanes), options)
     arguments = [buffer for _, buffer in buffers]
     scratch = [0, 0]  # Every kernel ends with two pointers that these do not use.
     Module(compiled.asm["hsaco"], arch).launch(
         compiled.metadata.name,
         grid,
-        64 * compiled.metadata.num_warps,
+        lanes * compiled.metadata.num_warps,
         [*arguments, *scratch],
         compiled.metadata.shared,
     )
@@ -105,9 +114,9 @@ def run_gemm(gemm: Gemm, arch: str) -> None:
 
 
 def gemms(arch: str) -> Iterator[tuple[str, Gemm]]:
-    bytes_ = [native(name, arch) for name in ("e4m3", "e5m2")] if arch != "gfx90a" else []
+    bytes_ = [native(name, arch) for name in ("e4m3", "e5m2")] if has_fp8(arch) else []
     yield "dot", Gemm("f64", "f64", "f64", tile_k=16)
-    for side in (16, 32):
+    for side in (16,) if is_rdna(arch) else (16, 32):
         yield "dot", Gemm("f32", "f32", side=side, tile_k=16)
         if arch == "gfx942":
             yield "dot", Gemm("f32", "f32", side=side, tile_k=16, precision="tf32")
@@ -154,7 +163,7 @@ def run_conversion(source: str, result: str, arch: str) -> None:
 
 def conversions(arch: str) -> Iterator[tuple[str, str]]:
     pairs = [("f32", "f16"), ("f32", "bf16")]
-    if arch != "gfx90a":
+    if has_fp8(arch):
         pairs += product(("f32", "f16", "bf16"), (native("e4m3", arch), native("e5m2", arch)))
     for wide, narrow in pairs:
         yield from ((wide, narrow), (narrow, wide))

@@ -25,7 +25,7 @@ SOURCES = {
     "rocblas": ("rocblas", ("gfx908", "gfx90a", "gfx942", "gfx1100", "gfx1151")),
     "hipblaslt": ("hipblaslt", ("gfx1100", "gfx1151", "gfx1200", "gfx1201")),
     "ck": ("ck_gemms", NEWER),
-    "triton": ("triton_gemms", ("gfx90a", *NEWER)),
+    "triton": ("triton_gemms", ("gfx90a", *NEWER, "gfx1100", "gfx1201")),
     "flydsl": ("flydsl_gemms", NEWER),
 }
 
