@@ -80,9 +80,7 @@ static bool check_resources(sim_launch *launch, sim_error *error) {
     }
     if (launch->settings.timing && sim_device_index(arch, launch->settings.cus) == SIM_DEVICES) {
         return refuse(launch, error, hipErrorNotSupported,
-                      "cksim has no timing model of %s, as there are no published timings to "
-                      "check one against; time it on a device",
-                      arch->name);
+                      "cksim has no timing model of %s; time it on a device", arch->name);
     }
     launch->spans_cus = sim_kernel_spans_cus(kernel, arch);
     const uint64_t lds = (uint64_t)kernel->descriptor.lds_bytes + launch->request.dynamic_lds_bytes;

@@ -77,12 +77,13 @@ static void describe_flow(sim_step *step, const char *name, sim_reader bytes) {
 /* False if memory runs out. */
 static bool describe_timing(listing *self, sim_step *step, sim_listing_line line,
                             sim_reader bytes) {
-    sim_inst inst = {.text = line.text, .words = {(uint32_t)sim_read_number(&bytes, 4)}};
+    const uint32_t word = (uint32_t)sim_read_number(&bytes, 4);
+    sim_inst inst = {.text = line.text, .words = {word}};
     if (!sim_inst_decode(&inst, self->arch)) {
         return false;
     }
     if (inst.problem) {
-        self->unsupported += *line.text != '\0';
+        self->unsupported += *line.text && word; /* zeros fill the space between kernels */
     } else if (inst.opcode->matrix) {
         step->matrix_cycles = CYCLES_A_PASS * sim_matrix_passes(&inst, self->arch);
     } else if (step->kind == CKSIM_WAIT) {

@@ -101,7 +101,7 @@ def run(solution: Solution, shape: Shape) -> None:
 
 
 def is_plain(solution: Solution) -> bool:
-    """Whether it is assembly that takes the arguments above, and rounds to nearest."""
+    """Whether it is assembly that takes the arguments above, rounds to nearest, and cksim runs."""
     problem, sizes = solution.problem, solution.sizes
     return bool(
         problem["stridedBatched"]
@@ -111,6 +111,7 @@ def is_plain(solution: Solution) -> bool:
         and (sizes["globalSplitU"] == 1 or sizes["globalAccumulation"] == SUMMED_BY_ANOTHER_KERNEL)
         and sizes["globalSplitU"] <= 16
         and "Fp16Alt" not in solution.path.name
+        and not (solution.arch.startswith("gfx1") and "_WS64_" in solution.kernel)
     )
 
 
