@@ -159,7 +159,7 @@ static void find_footprint(const sim_transfer *transfer, uint32_t lane_bytes,
     for (uint32_t lane = 0; lane < SIM_LANES; ++lane) {
         where->offsets[lane] = (uint32_t)transfer->addresses[lane] + lane * lane_bytes;
     }
-    const uint32_t active = where->offsets[sim_lowest_bit(transfer->lanes)];
+    const uint32_t active = where->offsets[__builtin_ctzll(transfer->lanes)];
     const unsigned lanes = sim_lane_span(transfer->lanes);
     SIM_EACH_LANE(lane, ~transfer->lanes & sim_low_bits(lanes)) {
         where->offsets[lane] = active;
