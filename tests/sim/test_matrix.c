@@ -169,14 +169,14 @@ static void forms_of_several_blocks_follow_the_guides(void **state) {
     }
 }
 
-static Product lay_out_as_generated(Product product, const Instruction *mma) {
+static Product lay_out_as_generated(Product product, const Instruction *mma, unsigned lanes) {
     for (Role role = ROLE_A; role <= ROLE_D; ++role) {
         const Layout listed = instruction_map(mma, role);
         const Layout map = role == ROLE_B ? layout_transposed(listed) : listed;
-        for (unsigned i = 0; i < 64 * (unsigned)digits_size(&map.element); ++i) {
+        for (unsigned i = 0; i < lanes * (unsigned)digits_size(&map.element); ++i) {
             add_slot(
-                &product, "ABD" [role], (GuidePlace) { i % 64, i / 64 }, 0,
-                layout_at(&map, (Point){.element = (int)i / 64, .lane = (int)i % 64}));
+                &product, "ABD" [role], (GuidePlace) { i % lanes, i / lanes }, 0,
+                layout_at(&map, (Point){.element = (int)(i / lanes), .lane = (int)(i % lanes)}));
         }
     }
     return product;
@@ -203,19 +203,22 @@ static Product product_of(Fixture *fixture, const char *arch, const Instruction 
 
 /* tests/hw holds the same maps to the guides, element by element. */
 static void the_generators_maps_give_right_products(void **state) {
+    static const char *const archs[] = {"gfx908", "gfx90a",  "gfx942",
+                                        "gfx950", "gfx1100", "gfx1201"};
     Fixture *fixture = *state;
-    for (size_t t = 0; t < COUNT_OF(amd_archs); ++t) {
+    for (size_t t = 0; t < COUNT_OF(archs); ++t) {
+        const unsigned lanes = is_rdna(archs[t]) ? 32 : 64;
         Product products[MAX_PRODUCTS];
         size_t count = 0;
         for (size_t i = 0; i < instruction_count(); ++i) {
             const Instruction *mma = instruction_get(i);
-            if (instruction_on(mma, target_find(amd_archs[t]))) {
-                count =
-                    add_product(products, count,
-                                lay_out_as_generated(product_of(fixture, amd_archs[t], mma), mma));
+            if (instruction_on(mma, target_find(archs[t]))) {
+                count = add_product(
+                    products, count,
+                    lay_out_as_generated(product_of(fixture, archs[t], mma), mma, lanes));
             }
         }
-        expect_products(fixture, amd_archs[t], products, count);
+        expect_products(fixture, archs[t], products, count);
     }
 }
 
