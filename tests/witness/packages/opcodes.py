@@ -63,7 +63,8 @@ def disassemble(entry: bytes) -> Iterator[str]:
     halves = ["--mattr=+real-true16"] if arch.startswith("gfx1") else []
     text = subprocess.check_output(["llvm-objdump-22", "-d", *halves, "-"], input=elf).decode()
     for opcode in set(re.findall(r"(?:^\t|:: )(\w+?)(?:_e32|_e64)?(?:_sdwa|_dpp)?\s", text, re.M)):
-        yield qualified(opcode, arch)
+        if opcode != "s_code_end":  # It pads the code, and never runs.
+            yield qualified(opcode, arch)
 
 
 def own_opcodes(ckgen: Path, folder: Path, jobs: int) -> tuple[set[str], int]:
