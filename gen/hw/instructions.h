@@ -70,6 +70,11 @@ static inline bool instruction_is_amds(const Instruction *instruction) {
     return instruction->family == FAMILY_MFMA || instruction->family == FAMILY_WMMA;
 }
 
+/* Whether both halves of a wave must hold the same A, and the same B. */
+static inline bool instruction_repeats_inputs(const Instruction *instruction) {
+    return instruction->targets == ON_RDNA3;
+}
+
 /* Whether it fetches A and B from LDS by itself. */
 static inline bool instruction_reads_lds(const Instruction *instruction) {
     return !instruction->maps[ROLE_B];

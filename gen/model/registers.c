@@ -63,14 +63,16 @@ static int converted_words(const Plan *plan) {
 }
 
 /* Where the loop's order is pinned, a compiler only loses what lies between aligned tuples, which
- * is more where those differ in size, and what a conversion has half done. RDNA aligns none. */
+ * is more where those differ in size, and what a conversion has half done. RDNA aligns none,
+ * and loses only the gaps that are too short for a fragment. */
 static int lost_registers(const Plan *plan, Held loop) {
     const Side *a = &plan->memory.sides[CKRT_A];
     const bool packed = plan->memory.sides[CKRT_B].route == ROUTE_PACKED;
-    const bool mixed = a->route == ROUTE_REGISTERS &&
-                       digits_size(&a->reader.reads) * a->reader.bytes > CHUNK_BYTES;
-    const int eighths = plan->target->isa.rdna ? packed : mixed ? 5 : 1 + packed;
-    return loop.values * eighths / 8 + plan_widens(plan->problem) * CONVERTING +
+    const int fragment_bytes = digits_size(&a->reader.reads) * a->reader.bytes;
+    const bool mixed = a->route == ROUTE_REGISTERS && fragment_bytes > CHUNK_BYTES;
+    const int gaps = plan->target->isa.rdna ? words(fragment_bytes) + packed * loop.values / 8
+                                            : loop.values * (mixed ? 5 : 1 + packed) / 8;
+    return gaps + plan_widens(plan->problem) * CONVERTING +
            converted_words(plan) / 2;
 }
 

@@ -20,8 +20,7 @@ bool plan_widens_words(const Plan *plan, int operand) {
 }
 
 bool plan_widens_by_halves(const Plan *plan, int operand) {
-    return plan_widens_words(plan, operand) && plan->choices.mma.family == FAMILY_WMMA &&
-           digits_size_along(&plan->choices.mma.maps[ROLE_A]->lane, AXIS_COLUMN) == 1;
+    return plan_widens_words(plan, operand) && instruction_repeats_inputs(&plan->choices.mma);
 }
 
 int plan_converting_instructions(const Plan *plan, int operand, const ElementType *from,

@@ -48,6 +48,7 @@ static void describe_instruction(Value *mma, const Instruction *instruction) {
     value_set_string(mma, "spelling", instruction->spelling);
     value_set_int(mma, "k", instruction->k);
     value_set_int(mma, "bits", bits);
+    value_set_bool(mma, "repeats", instruction_repeats_inputs(instruction));
     value_set_bool(mma, "reads_lds", instruction_reads_lds(instruction));
     if (instruction_is_amds(instruction)) {
         value_set_string(mma, "carrier", instruction->carrier);

@@ -1,5 +1,5 @@
 @# The kernels of `ckgen survey`'s probes, with a macro for each. gen/survey reads what they write.
-@takes arch, dialect, name, threads
+@takes arch, dialect, mma, name, threads
 @import "arch/${dialect}.tpl"
 @import "arch/${dialect}_probes.tpl"
 
@@ -13,6 +13,10 @@
     @call probe_functions()
     @if multiplies
         @call probe_instruction()
+        @if mma.repeats
+            // The upper half of a wave must have the operands of the lower.
+        @end
+        DEVICE Operands operands_at(const u32 *all, u32 thread) { return ((const Operands *)all)[thread${mma.repeats ? " & ~16u" : ""}]; }
     @end
 
     // `zero` is 0, which the compiler does not know.
@@ -109,7 +113,7 @@
 @macro one_product()
     @within probe(true)
         Sums sums = {};
-        multiply(sums, ((const Operands *)p.in)[global_id()]);
+        multiply(sums, operands_at(p.in, global_id()));
         if (thread_id() == 0) {
             p.out[workgroup_id()] = bit_cast<u32>(+sums[0]);
         }
@@ -118,7 +122,7 @@
 
 @macro matrix_rate()
     @within probe(true)
-        const Operands operands[2] = {((const Operands *)p.in)[thread_id()], ((const Operands *)p.in)[THREADS + thread_id()]};
+        const Operands operands[2] = {operands_at(p.in, thread_id()), operands_at(p.in, THREADS + thread_id())};
         Sums sums[8] = {};
         #pragma unroll
         for (u32 i = 0; i < 8; ++i) {

@@ -25,7 +25,7 @@ if cksim.found()
     'style': [files('test_style.py')],
     'training': [files('test_training.py')],
     'weights': [files('test_weights.py')],
-    'property': [files('property.py'), '--count=8', '--jobs=1'],
+    'property': [files('property.py'), '--count=9', '--jobs=1'],
     'acceptance': [files('property.py'), '--count=120', '--jobs=1', '--until=generate',
                    '--arch=gfx908,gfx90a,gfx942,gfx950,gfx1100,gfx1201,sm_80,sm_90a'],
   }

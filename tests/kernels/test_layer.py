@@ -45,7 +45,7 @@ class Layer(Fixture):
         return (picked * np.where(ids < 0, 0, weights)[..., None]).sum(1)
 
     def test_ids_that_skip_and_repeat(self):
-        for arch, wide in (("gfx942", np.int32), ("gfx90a", np.int64)):
+        for arch, wide in (("gfx942", np.int32), ("gfx1100", np.int64)):
             self.configure(f"{SIZES}; type = f16; c_type = f32; {SMALL}; {PRODUCT}", arch)
             given = self.inputs()
             given["ids"] = given["ids"].astype(wide)

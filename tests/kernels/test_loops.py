@@ -10,9 +10,9 @@ BLOCK = "type = fp8; scale = block; fallback = no"
 
 
 class Loops(Fixture):
-    def assert_clean(self, keys: str) -> None:
+    def assert_clean(self, keys: str, arch: str = "gfx950") -> None:
         """The planner's first choice compiles with no spill, move or missing wait state."""
-        self.configure(keys, "gfx950")
+        self.configure(keys, arch)
         self.ckgen("build")
         target = json.loads((self.folder / "out" / "manifest.json").read_text())["targets"][0]
         (kernel,) = target["kernels"]
@@ -44,6 +44,22 @@ class Loops(Fixture):
         self.assert_clean(
             "type = bf16; k = 2880; tile = 256x256x64; waves = 2x4; stages = 2; fallback = no"
         )
+
+    def test_rdna3_holds_64x64_of_c_in_a_wave(self) -> None:
+        """That leaves room for only one set of B's fragments."""
+        self.assert_clean("type = bf16; tile = 256x128x32; waves = 4x2; fallback = no", "gfx1100")
+        self.assertIn("passed", self.verify("130x136x168"))
+
+    def test_wmmas_stay_above_a_branch_in_the_loop(self) -> None:
+        """Only some of the threads copy so narrow a B."""
+        keys = "type = f16; layout = rrr; tile = 256x32x64; scheduler = pingpong; stages = 1"
+        self.assert_clean(f"{keys}; fallback = no", "gfx1151")
+
+    def test_positions_are_shifted_for_a_k_block_under_a_word_of_them(self) -> None:
+        keys = "type = i8; sparse = b; b_scale = group; group_size = 64; tile = 32x32x256"
+        for arch in ("gfx942", "gfx1201"):
+            self.configure(f"{keys}; fallback = no", arch)
+            self.assertIn("passed", self.verify("33x40x512"))
 
     def test_buffered_scales_outlast_their_slots(self) -> None:
         """K has more tiles than LDS has slots, and both it and M end inside a tile."""

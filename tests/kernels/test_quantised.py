@@ -30,6 +30,8 @@ class Quantised(Fixture):
             ("gfx90a", "b_type = mxfp4", FP4, (32, 1)),
             ("gfx950", "b_type = mxfp4", FP4, (32, 1)),
             ("gfx942", nvfp4, FP4, (16, 1)),
+            ("gfx1100", nvfp4, FP4, (16, 1)),
+            ("gfx1201", "b_type = mxfp4", FP4, (32, 1)),
             ("gfx90a", "b_type = e4m3; b_scale = block; block_size = 32x64", E2M3, (64, 32)),
             ("gfx942", "b_type = i8; b_scale = group; group_size = 256", np.arange(128), (256, 1)),
             ("gfx942", "b_type = mxbf6", E3M2, (32, 1)),

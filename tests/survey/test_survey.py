@@ -64,6 +64,8 @@ FACTS = {
     "gfx90a": {"f16_subnormals": "flushed", "bf16_subnormals": "flushed", "packed_f32": "right"},
     "gfx942": {"fp8_sums": "24 bits", "i8_positions": "as in the guide"},
     "gfx950": GFX950,
+    "gfx1100": {"f16_subnormals": "kept", "f16_sums": "24 bits"},
+    "gfx1201": {"bf16_subnormals": "kept", "fp8_sums": "24 bits"},
 }
 
 # Each changes a probe's kernel to do what another chip would, and gives what must then be found.
