@@ -32,6 +32,7 @@ static const Dialect cuda = {
             BOTH_HALVES(0x0ff0f00f), BOTH_HALVES(0xf00f0ff0) \
         }                                                    \
     }
+#define READS_OF_RDNA3 {4, {0x00f0000f, 0x000f00f0, 0xf0000f00, 0x0f00f000}}
 #define QUARTER_WARPS {4, {0xff, 0xff00, 0xff0000, 0xff000000}}
 
 enum { POLICY_GLC = 1, POLICY_SC1 = 16, POLICY_SCOPE_DEVICE = 16 };
@@ -43,16 +44,18 @@ enum { POLICY_GLC = 1, POLICY_SC1 = 16, POLICY_SCOPE_DEVICE = 16 };
     AMD, .isa = {"cdna", number}, .timed = true, .wave_lanes = 64, .max_waves_per_simd = 8,   \
         .simd_registers = 512, .wave_registers = 512, .register_granule = 8, .lds_arrays = 1, \
         .lds_writes = RUNS_OF_8, .load_latency_cycles = 1200
-/* The guides do not say which lanes LDS serves together, so they are taken to be neighbours. */
-#define RDNA(number, registers)                                                              \
-    AMD, .isa = {"rdna", number, true}, .wave_lanes = 32, .max_waves_per_simd = 16,          \
-        .simd_registers = (registers), .wave_registers = 256,                                \
-        .register_granule = (registers) / 64, .lds_bytes = 65536, .lds_arrays = 2,           \
-        .lds_banks = 32, .lds_reads = QUARTER_WARPS, .lds_writes = QUARTER_WARPS, .xcds = 1, \
-        .l2_bytes_per_cycle = 56, .load_latency_cycles = 1800
-#define RDNA3(registers) \
-    RDNA(3, registers), .coherent_policy = POLICY_GLC, .loses_float_atomics = true
-#define RDNA4 RDNA(4, 1536), .coherent_policy = POLICY_SCOPE_DEVICE, .converts_fp8 = true
+#define RDNA(number, registers)                                                            \
+    AMD, .isa = {"rdna", number, true}, .wave_lanes = 32, .max_waves_per_simd = 16,        \
+        .simd_registers = (registers), .wave_registers = 256,                              \
+        .register_granule = (registers) / 64, .lds_bytes = 65536, .lds_arrays = 2,         \
+        .lds_banks = 32, .lds_writes = QUARTER_WARPS, .xcds = 1, .l2_bytes_per_cycle = 56, \
+        .load_latency_cycles = 1800
+#define RDNA3(registers)                                                            \
+    RDNA(3, registers), .lds_reads = READS_OF_RDNA3, .coherent_policy = POLICY_GLC, \
+        .loses_float_atomics = true
+#define RDNA4                                                                          \
+    RDNA(4, 1536), .lds_reads = QUARTER_WARPS, .coherent_policy = POLICY_SCOPE_DEVICE, \
+        .converts_fp8 = true
 /* Its usual product has so many workgroup processors, megahertz and gigabytes a second. */
 #define RADEON(number, products, count, clock, bandwidth, ...) \
     {.name = "gfx" #number,                                    \

@@ -64,16 +64,21 @@ static int converted_words(const Plan *plan) {
 
 /* Where the loop's order is pinned, a compiler only loses what lies between aligned tuples, which
  * is more where those differ in size, and what a conversion has half done. RDNA aligns none,
- * and loses only the gaps that are too short for a fragment. */
+ * so there a loop of whole vectors loses only the gaps that are too short for a fragment. */
 static int lost_registers(const Plan *plan, Held loop) {
     const Side *a = &plan->memory.sides[CKRT_A];
     const bool packed = plan->memory.sides[CKRT_B].route == ROUTE_PACKED;
     const int fragment_bytes = digits_size(&a->reader.reads) * a->reader.bytes;
     const bool mixed = a->route == ROUTE_REGISTERS && fragment_bytes > CHUNK_BYTES;
-    const int gaps = plan->target->isa.rdna ? words(fragment_bytes) + packed * loop.values / 8
+    const bool uniform =
+        !plan_widens(plan->problem) && !plan->problem->grouped && !plan->memory.promotes;
+    const int gaps = plan->target->isa.rdna ? words(fragment_bytes) + loop.values *
+                                                                          (packed    ? 4
+                                                                           : uniform ? 0
+                                                                                     : 3) /
+                                                                          8
                                             : loop.values * (mixed ? 5 : 1 + packed) / 8;
-    return gaps + plan_widens(plan->problem) * CONVERTING +
-           converted_words(plan) / 2;
+    return gaps + plan_widens(plan->problem) * CONVERTING + converted_words(plan) / 2;
 }
 
 /* Elsewhere it starts much of its loading, converting and multiplying early. Hopper has no mma.sync

@@ -116,8 +116,11 @@ static int prepared_elements(const Plan *plan, const Tensors *tensors) {
     const bool early = specialised ? plan->tiling.pingpong_groups > 1
                                    : plan->choices.mma.family == FAMILY_MFMA &&
                                          output->path == STORE_PATH_DIRECT && tensors->matrices > 0;
-    const int singly = specialised && output->access == 1 ? (reads ? 4 : 1) : 0;
-    return registers_of_accumulators(plan) * max_int(singly, indexed || early ? 3 : 0) / 4;
+    const int read_singly = plan_feeds_registers(plan) ? 8 : 4;
+    const int singly = specialised && output->access == 1 ? (reads ? read_singly : 1) : 0;
+    /* On RDNA, each indexed element has its address too. */
+    const int quarters = indexed && plan->target->isa.rdna ? 12 : indexed || early ? 3 : 0;
+    return registers_of_accumulators(plan) * max_int(singly, quarters) / 4;
 }
 
 /* A sum also has an address. */
