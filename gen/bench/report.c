@@ -95,9 +95,10 @@ static void print_peer(const BenchRequest *request, const BenchReport *report, P
 
 void bench_print_heading(const BenchRequest *request, const BenchReport *report) {
     FILE *out = request->out;
-    fprintf(out, "%s %s (%s, %u CUs); compiled by %s\n",
+    fprintf(out, "%s %s (%s, %u %s); compiled by %s\n",
             report->modelled ? "Modelled, not measured, by" : "Measured on", report->device,
-            report->target->target->name, report->cus, report->compiler);
+            report->target->target->name, report->cus, target_cus_name(report->target->target),
+            report->compiler);
     if (report->drawn) {
         fprintf(out, "M is drawn with --seed %" PRIu32 ".\n", report->seed);
     }

@@ -292,9 +292,10 @@ static bool tune_operation(Tuner *tuner, uint32_t index) {
 
 static void print_heading(const Tuner *tuner) {
     FILE *out = tuner->request->out;
-    fprintf(out, "%s on %s (%s, %u CUs)\n",
+    fprintf(out, "%s on %s (%s, %u %s)\n",
             tuner->device->simulated ? "Modelled, not measured," : "Measured", tuner->device->name,
-            tuner->request->target->target->name, tuner->device->cus);
+            tuner->request->target->target->name, tuner->device->cus,
+            target_cus_name(tuner->request->target->target));
     fprintf(out, "%-12s %-17s %10s %9s %6s %6s kernel\n", "operation", "shape", "untuned us",
             "tuned us", "ratio", "splits");
     fflush(out);

@@ -100,7 +100,8 @@ static void add_dispatch(Arena *arena, Text *out, const TargetPlan *target,
     const Shape *shapes =
         plan_sample_shapes(arena, target, operation, (uint32_t)target->target->cus, &count);
     if (count > 0) {
-        text_format(out, "\n  Dispatch of the sampled shapes, on %d CUs:\n", target->target->cus);
+        text_format(out, "\n  Dispatch of the sampled shapes, on %d %s:\n", target->target->cus,
+                    target_cus_name(target->target));
     }
     for (size_t first = 0, last = 0; first < count; first = ++last) {
         const int64_t *extent = shapes[first].extent;
@@ -125,8 +126,9 @@ static void add_ranking(Text *out, Gallery gallery, const TargetPlan *target,
     const ckrt_operation *table = operation->table;
     ckrt_problem problem = {0};
     uint32_t chosen = UINT32_MAX;
-    text_format(out, "\n  %" PRId64 "x%" PRId64 "x%" PRId64 ", dense and aligned, on %u CUs:\n",
-                shape->extent[CKRT_M], shape->extent[CKRT_N], shape->extent[CKRT_K], cus);
+    text_format(out, "\n  %" PRId64 "x%" PRId64 "x%" PRId64 ", dense and aligned, on %u %s:\n",
+                shape->extent[CKRT_M], shape->extent[CKRT_N], shape->extent[CKRT_K], cus,
+                target_cus_name(target->target));
     if (plan_dense_problem(table, shape, &problem) != CKRT_OK ||
         ckrt_select(target->table, table, &problem, cus, &chosen) != CKRT_OK) {
         text_format(out, "    refused: %s\n", ckrt_last_error());

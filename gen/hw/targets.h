@@ -121,4 +121,9 @@ const Target *target_get(size_t index);
 /* NULL if there is none. */
 const Target *target_find(const char *name);
 
+/* What the vendor calls the units that `cus` counts. */
+static inline const char *target_cus_name(const Target *target) {
+    return target->isa.rdna ? "WGPs" : "CUs";
+}
+
 #endif

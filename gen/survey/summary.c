@@ -1,5 +1,7 @@
 #include "survey/summary.h"
 
+#include "hw/targets.h"
+
 #include <math.h>
 #include <stdlib.h>
 
@@ -186,10 +188,11 @@ static void print_totals(const Summary *summary) {
 
 void summary_print(FILE *out, Arena *arena, const JsonValue *survey) {
     const Summary summary = {out, arena, survey, number(survey, "simulated") != 0};
-    fprintf(out, "%s %s (%s, %.0f CUs) in %.0f s; compiled by %s\n",
+    fprintf(out, "%s %s (%s, %.0f %s) in %.0f s; compiled by %s\n",
             summary.simulated ? "Simulated and modelled, not measured, by" : "Measured on",
             text(survey, "device"), text(survey, "arch"), number(survey, "cus"),
-            number(survey, "seconds"), text(survey, "compiler"));
+            target_cus_name(target_find(text(survey, "arch"))), number(survey, "seconds"),
+            text(survey, "compiler"));
     print_facts(&summary);
     print_figures(&summary);
     print_times(&summary);

@@ -186,8 +186,8 @@ static void learn_arch(Pool *pool, const ArchReport *told, const char *condition
         diag_note(pool->context->diag, NOWHERE, "no %s GPU here; using the simulator, cksim",
                   arch->arch);
     }
-    fprintf(pool->request->out, "%s: %s, %d CUs; compiled by %s\n", arch->arch, arch->device,
-            (int)arch->cus, arch->compiler);
+    fprintf(pool->request->out, "%s: %s, %d %s; compiled by %s\n", arch->arch, arch->device,
+            (int)arch->cus, target_cus_name(target_find(arch->arch)), arch->compiler);
     fflush(pool->request->out);
     resume(pool);
 }

@@ -16,7 +16,7 @@ static const struct {
     const char *arch;
     int clang;
     const char *rocm;
-    bool miscompiled; /* Older ones know the arch, and give wrong code. */
+    bool miscompiled; /* Older ones know the arch, but not one of its hazards. */
 } amd_arrivals[] = {
     {"gfx908", OLDEST_CLANG, "5.2", false},
     {"gfx90a", OLDEST_CLANG, "5.2", false},
@@ -25,7 +25,7 @@ static const struct {
     {"gfx1150", 17, "6.2", false},
     {"gfx1151", 17, "6.2", false},
     {"gfx1152", 19, "6.4", false},
-    /* LLVM's pass AMDGPUWaitSGPRHazards adds waits that these chips need. */
+    /* That release has the pass AMDGPUWaitSGPRHazards. */
     {"gfx120", 21, "7.2", true},
     {"gfx950", 20, "7.0", false},
 };

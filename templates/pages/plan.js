@@ -227,7 +227,7 @@ function drawSpeed(plot) {
   const line = (list, column) => list.map(point => `${x(point[0])},${y(point[column])}`).join(" ");
   const kernels = [...new Set(plot.stretches.map(stretch => stretch.kernel))];
   const [m, speed, best] = points[plot.worst];
-  return figure(`${plot.group}, ${plot.title}. The worst gap, ringed, is ` +
+  return figure(`${plot.group}: ${plot.unit} for ${plot.title}. The worst gap, ringed, is ` +
                 `${(100 * (best / speed - 1)).toFixed(1)}%, for M = ${m}`,
     svg("svg", {class: "speed", width: WIDTH, height: height + 32, role: "img"},
       range(5).map(i => [svg("path", {class: "rule", d: `M${left} ${y(most * i / 4)}h${width}`}),
@@ -254,7 +254,7 @@ fill(document.body, {}, [
   html("div", {class: "controls"}, html("label", {for: "kernel"}, "Kernel"),
     html("select", {id: "kernel", onchange: event => show(event.target.value)}, [...groups.values()])),
   drawing,
-  data.plots.length > 0 && [html("h2", {}, "Modelled TFLOP/s against M"),
+  data.plots.length > 0 && [html("h2", {}, "Modelled speed against M"),
     html("p", {}, "Each kernel has a colour; point at one for its name. The thin line is the best kernel for each M alone."),
     ...data.plots.map(drawSpeed)],
   html("h2", {}, "Dispatch, and all the plans in words"),

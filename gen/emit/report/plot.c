@@ -6,7 +6,20 @@
 
 enum { COLUMNS = 78, ROWS = 12, MARGIN = 10 };
 
-static double tflops_of(const Plot *plot, int64_t m, double cycles) {
+/* No timing has checked RDNA's constants, so only the shape of its curve is shown. */
+static bool is_relative(const Plot *plot) {
+    return plot->target->target->isa.rdna;
+}
+
+static const char *unit_of(const Plot *plot) {
+    return is_relative(plot) ? "speed, in % of that at the largest M," : "TFLOP/s";
+}
+
+static double speed_of(const Plot *plot, int64_t m, double cycles) {
+    if (is_relative(plot)) {
+        const CoverPoint *last = &plot->coverage.points[plot->coverage.count - 1];
+        return 100 * (double)m / cycles * last->cycles / (double)last->m;
+    }
     const Shape *shape = &plot->series->shape;
     const bool batched = shape->batch > 0 && !plot->grouped;
     const double flops = 2 * (double)m * (double)shape->extent[CKRT_N] *
@@ -53,7 +66,7 @@ void plot_in_text(Text *out, const Plot *plot) {
     const CoverPoint *const end = coverage->points + coverage->count;
     double top = 0;
     for (const CoverPoint *point = coverage->points; point < end; ++point) {
-        top = fmax(top, tflops_of(plot, point->m, point->cycles));
+        top = fmax(top, speed_of(plot, point->m, point->cycles));
     }
     char rows[ROWS][COLUMNS];
     char gaps[COLUMNS];
@@ -61,13 +74,13 @@ void plot_in_text(Text *out, const Plot *plot) {
     memset(gaps, ' ', sizeof gaps);
     for (const CoverPoint *point = coverage->points; point < end; ++point) {
         const int column = column_of(plot, point->m);
-        const double share = tflops_of(plot, point->m, point->cycles) / top;
+        const double share = speed_of(plot, point->m, point->cycles) / top;
         rows[(int)((1 - share) * (ROWS - 1) + 0.5)][column] = '*';
         /* These rise in the order of their codes. */
         const char mark = ".123456789>"[(int)fmin(100 * (coverage_gap(point) - 1), 10)];
         gaps[column] = (char)(mark > gaps[column] ? mark : gaps[column]);
     }
-    text_format(out, "\n  Modelled TFLOP/s for %s:\n", plot->title);
+    text_format(out, "\n  Modelled %s for %s:\n", unit_of(plot), plot->title);
     for (int row = 0; row < ROWS; ++row) {
         char label[32] = "|";
         if (row == 0 || row == ROWS / 2) {
@@ -87,6 +100,7 @@ void plot_in_text(Text *out, const Plot *plot) {
 void plot_in_json(Json *json, const Plot *plot) {
     const Coverage *coverage = &plot->coverage;
     json_string(json, "title", plot->title);
+    json_string(json, "unit", unit_of(plot));
     json_int(json, "worst", coverage->worst - coverage->points);
     json_begin_array(json, "stretches");
     for (size_t i = 0; i < coverage->count;) {
@@ -98,8 +112,8 @@ void plot_in_json(Json *json, const Plot *plot) {
             const CoverPoint *point = &coverage->points[i];
             json_begin_array(json, NULL);
             json_int(json, NULL, point->m);
-            json_double(json, NULL, tflops_of(plot, point->m, point->cycles));
-            json_double(json, NULL, tflops_of(plot, point->m, point->least_cycles));
+            json_double(json, NULL, speed_of(plot, point->m, point->cycles));
+            json_double(json, NULL, speed_of(plot, point->m, point->least_cycles));
             json_end_array(json);
         }
         json_end_array(json);
