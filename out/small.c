@@ -25,7 +25,7 @@ enum {
 static const ckrt_kernel ckgen_gfx942_kernels[] = {
     [ckgen_gfx942_gemm_f16_rcr_128x128x64_w2x2_i16x16x16_v8x8x8_s1_intrawave_cshuffle_tc] = {
         .name = "gemm_f16_rcr_128x128x64_w2x2_i16x16x16_v8x8x8_s1_intrawave_cshuffle_tc",
-        .source_hash = UINT64_C(0x0c616d742e9067bc),
+        .source_hash = UINT64_C(0xe75a155dd2d56804),
         .threads = 256,
         .tile = {128, 128, 64},
         .cluster = {1, 1},
@@ -144,8 +144,9 @@ static const ckrt_kernel ckgen_gfx942_kernels[] = {
 "#else\n"
 "#define UNIFORM(word) (u32)(word)\n"
 "#endif\n"
+"constexpr u32 RAW_BUFFER = 0x00020000;\n"
 "DEVICE Descriptor describe(const void *start, u32 bytes) {\n"
-"    return {UNIFORM((u64)start), UNIFORM((u64)start >> 32), UNIFORM(bytes), 0x00020000};\n"
+"    return {UNIFORM((u64)start), UNIFORM((u64)start >> 32), UNIFORM(bytes), RAW_BUFFER};\n"
 "}\n"
 "\n"
 "template <u32 BYTES> struct Word { using Type = Bytes16; };\n"

@@ -62,8 +62,9 @@ using Descriptor = Vector<u32, 4>;
 #else
 #define UNIFORM(word) (u32)(word)
 #endif
+constexpr u32 RAW_BUFFER = 0x00020000;
 DEVICE Descriptor describe(const void *start, u32 bytes) {
-    return {UNIFORM((u64)start), UNIFORM((u64)start >> 32), UNIFORM(bytes), 0x00020000};
+    return {UNIFORM((u64)start), UNIFORM((u64)start >> 32), UNIFORM(bytes), RAW_BUFFER};
 }
 
 template <u32 BYTES> struct Word { using Type = Bytes16; };
