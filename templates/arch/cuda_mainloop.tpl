@@ -20,7 +20,11 @@
 @end
 
 @macro load_or_zeros()
-    piece = wanted ? *place : Piece{};
+    if constexpr (sizeof piece == 8) {
+        piece = bit_cast<Piece>(wanted ? *(const u64 *)place : 0); // On a loop that carries a pair, nvcc 13 may never end.
+    } else {
+        piece = wanted ? *place : Piece{};
+    }
 @end
 
 @macro pointer_copy()
