@@ -4,6 +4,6 @@
 #include "base/arena.h"
 
 /* Prints which types, scales and archs go together. `archs` holds TargetBits. */
-void cli_list_types(Arena *arena, unsigned archs);
+void cli_list_types(Arena *arena, unsigned asked);
 
 #endif

@@ -40,9 +40,9 @@ enum { POLICY_GLC = 1, POLICY_SC1 = 16, POLICY_SCOPE_DEVICE = 16 };
 #define AMD                                                                 \
     .dialect = &hip, .max_threads = 1024, .simds = 4, .buffer_loads = true, \
     .unaligned_access = true, .max_cluster = 1
-#define CDNA(number)                                                                          \
-    AMD, .isa = {"cdna", number}, .timed = true, .wave_lanes = 64, .max_waves_per_simd = 8,   \
-        .simd_registers = 512, .wave_registers = 512, .register_granule = 8, .lds_arrays = 1, \
+#define CDNA(number)                                                                               \
+    AMD, .isa = {"cdna", number, false}, .timed = true, .wave_lanes = 64, .max_waves_per_simd = 8, \
+        .simd_registers = 512, .wave_registers = 512, .register_granule = 8, .lds_arrays = 1,      \
         .lds_writes = RUNS_OF_8, .load_latency_cycles = 1200
 #define RDNA(number, registers)                                                            \
     AMD, .isa = {"rdna", number, true}, .wave_lanes = 32, .max_waves_per_simd = 16,        \

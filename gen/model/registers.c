@@ -197,8 +197,20 @@ static bool fits(const Plan *plan, int needed, int limit, Refusal *refusal) {
                          limit);
 }
 
+/* Whatever its schedule, `most` is at least this. */
+static int surely_needed(const Plan *plan) {
+    const Held store = registers_of_store(plan);
+    return need_of(plan,
+                   INDICES + max_int(registers_of_addresses(plan), store.values + store.addresses));
+}
+
 bool registers_fit_accumulators(const Plan *plan, Refusal *refusal) {
     const int limit = limit_for(plan->target, ceil_div(plan->tiling.waves, plan->target->simds));
+    /* A refusal that is wanted has to give the whole count. */
+    if (!refusal && plan->choices.room == ROOM_AMPLE && plan->loop == LOOP_MULTISTAGE &&
+        surely_needed(plan) > limit) {
+        return false;
+    }
     return plan->choices.room == ROOM_NONE ||
            fits(plan, least_registers(plan, (Held){0}, (Held){0}), limit, refusal);
 }

@@ -19,8 +19,11 @@ typedef struct Held {
 
 Held registers_of_loop(const Plan *plan, const Schedule *loop);
 Held registers_of_store(const Plan *plan);
+/* Those of the loop's addresses that A and B take, which no schedule changes. */
+int registers_of_addresses(const Plan *plan);
 
-/* Refuses a plan whose accumulators alone are too many, which spares listing its loop. */
+/* Refuses a plan whose accumulators are too many, alone or with its addresses, which spares listing
+ * its loop. */
 bool registers_fit_accumulators(const Plan *plan, Refusal *refusal);
 
 /* Fills the plan's registers, or refuses it. */

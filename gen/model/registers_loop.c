@@ -125,14 +125,18 @@ static int scale_addresses(const Plan *plan, const Schedule *loop) {
     return count + (plan->loop == LOOP_SPECIALISED ? max_int(0, count - CHEAP_SCALE_ADDRESSES) : 0);
 }
 
+int registers_of_addresses(const Plan *plan) {
+    int count = 0;
+    for (int operand = CKRT_A; plan->loop == LOOP_MULTISTAGE && operand <= CKRT_B; ++operand) {
+        count += global_addresses(plan, &plan->memory.sides[operand]) +
+                 write_addresses(plan, operand) + read_addresses(plan, operand);
+    }
+    return count;
+}
+
 Held registers_of_loop(const Plan *plan, const Schedule *loop) {
     /* A chunked sum keeps its earlier chunks beside the present one's integers. */
-    Held held = {most_values(loop) +
-                     (plan->problem->chunked ? registers_of_accumulators(plan) / 2 : 0),
-                 scale_addresses(plan, loop)};
-    for (int operand = CKRT_A; plan->loop == LOOP_MULTISTAGE && operand <= CKRT_B; ++operand) {
-        held.addresses += global_addresses(plan, &plan->memory.sides[operand]) +
-                          write_addresses(plan, operand) + read_addresses(plan, operand);
-    }
-    return held;
+    return (Held){most_values(loop) +
+                      (plan->problem->chunked ? registers_of_accumulators(plan) / 2 : 0),
+                  scale_addresses(plan, loop) + registers_of_addresses(plan)};
 }

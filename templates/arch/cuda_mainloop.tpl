@@ -20,10 +20,12 @@
 @end
 
 @macro load_or_zeros()
-    if constexpr (sizeof piece == 8) {
-        piece = bit_cast<Piece>(wanted ? *(const u64 *)place : 0); // On a loop that carries a pair, nvcc 13 may never end.
-    } else {
-        piece = wanted ? *place : Piece{};
+    piece = wanted ? *place : Piece{};
+    // On a loop that carries a piece as one value, nvcc 13 may never end.
+    if constexpr (sizeof piece == 16) {
+        asm("" : "+r"(piece.x), "+r"(piece.y), "+r"(piece.z), "+r"(piece.w));
+    } else if constexpr (sizeof piece == 8) {
+        asm("" : "+r"(piece.x), "+r"(piece.y));
     }
 @end
 

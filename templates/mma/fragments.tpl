@@ -9,8 +9,12 @@
 
 @macro lane_function(x, signature, terms, along_k)
     DEVICE u32 ${signature} { return${" "}\
-    @call digit_sum("lane_id()", terms)
-    @if along_k and k_waves > 1
+    @if not (along_k and k_waves > 1)
+        @call digit_sum("lane_id()", terms)
+    @elif len(terms) == 0
+        wave_set() * K_BLOCKS * ${x.reader.k_block_stride}\
+    @else
+        @call digit_sum("lane_id()", terms)
         ${" "}+ wave_set() * K_BLOCKS * ${x.reader.k_block_stride}\
     @end
     ; }

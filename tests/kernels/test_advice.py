@@ -186,7 +186,7 @@ class Advice(unittest.TestCase):
 
     def test_a_sample_of_the_list_of_types(self) -> None:
         listed = subprocess.check_output([CKGEN, "list", "types"], text=True)
-        rows = re.findall(r"^(\w+) +(.{30})((?:.{8}){6})$", listed.split("\n\n")[1], re.MULTILINE)
+        rows = re.findall(r"^(\w+) +(.{30})((?:.{8}){8})$", listed.split("\n\n")[1], re.MULTILINE)
         archs = rows[0][2].split()
         cells = [
             (kind, variant, arch, row[8 * i : 8 * i + 8].strip())

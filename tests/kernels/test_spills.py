@@ -36,12 +36,13 @@ class Spills(Fixture):
         self.assertIn("may spill", self.ckgen("generate"))
         self.fits(arch, problem, re.sub(rf"{change.split()[0]} = \w+", change, kernel))
 
-    def test_nvcc_ends_on_pieces_of_8_bytes(self) -> None:
-        self.fits(
-            "sm_90a",
-            "type = bf8; sparse = b; batch_pointers = yes",
-            "tile = 64x128x64; waves = 2x4; stages = 2; vector_a = 8",
-        )
+    def test_nvcc_ends_on_loops_that_carry_pieces(self) -> None:
+        for problem in ("sparse = b", "k = 456; n = 512"):
+            self.fits(
+                "sm_90a",
+                f"type = bf8; batch_pointers = yes; {problem}",
+                "tile = 64x128x64; waves = 2x4; stages = 2; vector_a = 8",
+            )
 
     def test_a_step_converted_early(self) -> None:
         self.needs(

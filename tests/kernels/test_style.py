@@ -15,7 +15,7 @@ from fixture import Fixture
 
 TEMPLATES = Path(__file__).resolve().parents[2] / "templates"
 # These spell features that only one instruction set has.
-OWN_FEATURES = ("mma/mfma", "mma/mma_sync", "mma/ptx", "mma/wgmma", "mma/wgmma_widen")
+OWN_FEATURES = ("mma/mfma", "mma/wmma", "mma/mma_sync", "mma/ptx", "mma/wgmma", "mma/wgmma_widen")
 OWN_FEATURES += ("load/tma", "store/tma")
 VENDOR = re.compile(
     r'dialect *[!=]=|"(hip|cuda)"|\basm\b|\b__(?!builtin_expect)[a-zA-Z]\w+|(Dim|Idx)\b'

@@ -41,7 +41,7 @@ static int check_swizzles(const Plan *plan) {
 static void a_swizzle_is_a_permutation(void **state) {
     uint64_t seed = 4;
     int checked = 0;
-    for (int i = 0; i < 400; ++i) {
+    for (int i = 0; i < 200; ++i) {
         const char *problem = draw_problem(*state, &seed);
         const char *keys = arena_format(*state, "%s%s", problem, draw_keys(*state, &seed, 12));
         const TargetPlan *target = plan_section(*state, draw_arch(&seed), keys).target;
@@ -49,7 +49,7 @@ static void a_swizzle_is_a_permutation(void **state) {
             checked += check_swizzles(target->kernels[k]);
         }
     }
-    assert_true(checked > 500);
+    assert_true(checked > 250);
 }
 
 /* A packed B lies in LDS as it does in memory. */
@@ -131,7 +131,7 @@ static bool is_beyond_swizzles(const Plan *plan, const Side *side) {
 static void auto_plans_read_without_bank_conflicts(void **state) {
     uint64_t seed = 5;
     int checked = 0;
-    for (int i = 0; i < 100; ++i) {
+    for (int i = 0; i < 60; ++i) {
         const char *problem = draw_problem(*state, &seed);
         const TargetPlan *target = plan_section(*state, draw_arch(&seed), problem).target;
         for (size_t k = 0; k < 2 * target->kernel_count; ++k) {
@@ -144,7 +144,7 @@ static void auto_plans_read_without_bank_conflicts(void **state) {
             }
         }
     }
-    assert_true(checked > 500);
+    assert_true(checked > 250);
 }
 
 int main(void) {

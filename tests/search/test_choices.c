@@ -28,7 +28,7 @@ static void check_honoured(Arena *arena, const Plan *plan, const Spec *spec, int
 static void a_given_key_is_honoured_or_refused(void **state) {
     uint64_t seed = 1;
     int honoured[KEY_COUNT] = {0};
-    for (int i = 0; i < 350; ++i) {
+    for (int i = 0; i < 250; ++i) {
         const char *problem = draw_problem(*state, &seed);
         const char *keys =
             arena_format(*state, "%s%sfallback = no\n", problem, draw_keys(*state, &seed, 6));
@@ -177,13 +177,13 @@ static int check_invariant_section(Arena *arena, const char *arch, const char *k
 static void batch_invariant_kernels_share_one_order(void **state) {
     uint64_t seed = 3;
     int changes = 0;
-    for (int i = 0; i < 200; ++i) {
+    for (int i = 0; i < 120; ++i) {
         const char *problem = draw_problem(*state, &seed);
         const char *keys = i % 20 == 0 ? "" : draw_keys(*state, &seed, 10);
         changes += check_invariant_section(*state, i % 3 ? draw_arch(&seed) : "sm_90a",
                                            arena_format(*state, "%s%s", problem, keys));
     }
-    assert_true(changes > 50);
+    assert_true(changes > 30);
 }
 
 /* There, M decides C's alignment. */

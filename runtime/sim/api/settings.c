@@ -108,7 +108,6 @@ static void read_environment(void) {
     const long processors = sysconf(_SC_NPROCESSORS_ONLN);
     current = (sim_settings){.threads = processors > 1 ? (unsigned)processors : 1,
                              .seed = 1,
-                             .instruction_limit = 200000000,
                              .checks_off = SIM_STRICT_CHECKS,
                              .portable = !sim_matrix_simd_available()};
     set_arch(&current, "gfx942", &environment_error);

@@ -195,6 +195,15 @@ void sim_wave_jump(sim_wave *wave, uint64_t offset) {
     }
 }
 
+/* On a small chip, a persistent workgroup has a larger share of the work. */
+static uint64_t instruction_limit(const sim_settings *settings) {
+    const uint64_t usual = 200000000;
+    const uint64_t usual_cus = 100;
+    return settings->instruction_limit ? settings->instruction_limit
+           : settings->cus < usual_cus ? usual * usual_cus / settings->cus
+                                       : usual;
+}
+
 static void run_wave(sim_wave *wave) {
     sim_group *group = wave->group;
     const uint64_t start = wave->clock;
@@ -215,7 +224,7 @@ static void run_wave(sim_wave *wave) {
         }
     }
     group->instructions += wave->clock - start;
-    const uint64_t limit = group->launch->settings.instruction_limit;
+    const uint64_t limit = instruction_limit(&group->launch->settings);
     if (group->instructions > limit && wave->state != SIM_FAULTED) {
         sim_wave_fail(wave, SIM_FAULT_LIMIT, SIM_NO_LANE,
                       "the workgroup has not ended after %" PRIu64

@@ -11,7 +11,7 @@ typedef struct {
     unsigned cus;
     unsigned threads;           /* of the host */
     uint64_t seed;              /* for the order of workgroups; 0 is the grid's order */
-    uint64_t instruction_limit; /* for one workgroup */
+    uint64_t instruction_limit; /* for one workgroup; 0 leaves it to the count of CUs */
     uint32_t checks_off;        /* a bit for each sim_fault */
     bool portable;
     bool timing; /* launches are timed, and neither checked nor computed */

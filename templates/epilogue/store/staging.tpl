@@ -14,8 +14,7 @@
         const u32 thread = thread_id_here() % (STORE_WARPS * LANES), own_row = thread / ROW_CHUNKS, chunk = thread % ROW_CHUNKS;
         const Position at = position(subtile, 0), first = position(0, 0);
         const u32 ${store.inner} = wave_${store.inner}()${store.store_warps > 1 ? " - wave_id() % STORE_WARPS * 16" : ""} + (at.${store.inner} - first.${store.inner}) + chunk * 8;
-        #pragma unroll
-        for (u32 pass = 0; pass < STRIP / 16; ++pass) {
+        @within unrolled("pass", "STRIP / 16", store.strip / 16)
             const u32 ${store.outer} = wave_${store.outer}() + (at.${store.outer} - first.${store.outer}) + own_row + pass * PASS_ROWS;
             const i64 row = tile.m + m, column = tile.n + n;
             copy_chunk_if(m < tile.size_m && n < tile.size_n\
@@ -26,7 +25,7 @@
                           ${""}\
             @call address_in(matrix, 1, "", "")
             );
-        }
+        @end
     }
     // Fills all CShuffle tiles, while the tile is still being multiplied.
     DEVICE void stage(const Problem &p, const Tile &tile) const {
