@@ -24,7 +24,9 @@ KINDS = {
     "fp8-channel": "type = fp8\nscale = channel",
     "mxfp4": "type = mxfp4",
     "bf16-mxfp4": "a_type = bf16\nb_type = mxfp4",
-    "bf16-int4-group32": "a_type = bf16\nb_type = i4\nb_scale = group\ngroup_size = 32\nzero_points = none",
+    "bf16-int4-group32": (
+        "a_type = bf16\nb_type = i4\nb_scale = group\ngroup_size = 32\nzero_points = none"
+    ),
 }
 SIZES = ("hidden", "intermediate", "experts", "top_k")
 RECORDED_STEPS = ("w1", "quantize_h", "w2", "combine")

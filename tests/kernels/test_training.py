@@ -1,4 +1,4 @@
-"""Groups along K and the epilogue's totals, through `run` against NumPy, and with planted faults."""
+"""Groups along K and the epilogue's totals, through `run` against NumPy and planted faults."""
 
 import unittest
 from pathlib import Path
