@@ -1786,6 +1786,7 @@ static const ckrt_table ckgen_table = {
             .kernels = ckgen_gfx942_kernels,
             .kernel_count = ckgen_gfx942_kernel_count,
             .operations = ckgen_gfx942_operations,
+            .cdna_generation = 3,
         },
         {
             .arch = "sm_90a",
@@ -1793,6 +1794,7 @@ static const ckrt_table ckgen_table = {
             .kernels = ckgen_sm_90a_kernels,
             .kernel_count = ckgen_sm_90a_kernel_count,
             .operations = ckgen_sm_90a_operations,
+            .cdna_generation = 0,
         },
     },
     .target_count = 2,

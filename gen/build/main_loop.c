@@ -14,7 +14,7 @@ typedef struct Node {
 } Node;
 
 typedef struct Nest {
-    const CdnaFunction *function;
+    const ckrt_cdna_function *function;
     Arena arena;
     Node *nodes;
     int *stack;
@@ -67,7 +67,7 @@ static void search_from(Nest *nest, Components *found, int root) {
     for (int at = visit(nest, found, root, -1); at >= 0;) {
         Node *node = &nest->nodes[at];
         int next[2];
-        if (node->followed < cdna_successors(nest->function, at, next)) {
+        if (node->followed < ckrt_cdna_successors(nest->function, at, next)) {
             const int index = next[node->followed++];
             const Node *other = &nest->nodes[index];
             if (other->region == region && other->number == 0) {
@@ -102,7 +102,7 @@ static int count_moves(Nest *nest, Region loop, int start) {
             const bool moves = nest->function->instructions[at].traits &
                                (CDNA_ACCUMULATOR_READ | CDNA_ACCUMULATOR_WRITE);
             int next[2];
-            for (int k = before < INT_MAX ? cdna_successors(nest->function, at, next) : 0;
+            for (int k = before < INT_MAX ? ckrt_cdna_successors(nest->function, at, next) : 0;
                  k-- > 0;) {
                 Node *node = &nodes[next[k]];
                 if (node->region == nodes[at].region && before + moves < node->moves) {
@@ -118,7 +118,7 @@ static int count_moves(Nest *nest, Region loop, int start) {
 static MainLoop count_loop(Nest *nest, Region loop, bool *stores) {
     MainLoop counts = {0};
     for (int i = 0; i < loop.count; ++i) {
-        const CdnaInstruction *instruction = &nest->function->instructions[loop.members[i]];
+        const ckrt_cdna_instruction *instruction = &nest->function->instructions[loop.members[i]];
         if (instruction->unit == CDNA_MATRIX && counts.matrix_instructions++ == 0) {
             counts.accumulator_moves = count_moves(nest, loop, loop.members[i]);
         }
@@ -155,7 +155,7 @@ static bool weigh_loops(Nest *nest, Region region) { /* NOLINT(misc-no-recursion
     return multiplies;
 }
 
-MainLoop main_loop_count(const CdnaFunction *function) {
+MainLoop main_loop_count(const ckrt_cdna_function *function) {
     const size_t count = (size_t)function->count;
     Nest nest = {.function = function};
     int *all = ARENA_NEW(&nest.arena, int, count + 1);

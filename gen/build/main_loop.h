@@ -2,7 +2,7 @@
 #ifndef BUILD_MAIN_LOOP_H
 #define BUILD_MAIN_LOOP_H
 
-#include "build/cdna.h"
+#include "jit/cdna.h"
 
 typedef struct MainLoop {
     int matrix_instructions, matrix_passes;
@@ -11,6 +11,6 @@ typedef struct MainLoop {
 
 /* Of the innermost loops that multiply, it takes the one that multiplies most. A loop that stores
  * to global memory runs over tiles, so a kernel whose K needs no loop has none, and gets zeros. */
-MainLoop main_loop_count(const CdnaFunction *function);
+MainLoop main_loop_count(const ckrt_cdna_function *function);
 
 #endif

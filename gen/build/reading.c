@@ -1,9 +1,8 @@
 #include "build/reading.h"
 
-#include "build/hazards.h"
+#include "jit/readback.h"
 #include "plan/passes.h"
 
-#include <inttypes.h>
 #include <string.h>
 
 /* A spill makes a kernel up to about twice as slow. Its penalty is well above that, so that a
@@ -33,46 +32,30 @@ static int occupancy_of(const Plan *plan, Footprint footprint) {
     return max_int(1, waves > 1 || nvidia ? min_int(workgroups, MOST_WORKGROUPS) : workgroups);
 }
 
-static const char *describe_hazard(Arena *arena, const Hazard *hazard) {
-    static const char *const units[] = {[CDNA_VALU] = "vector",
-                                        [CDNA_MATRIX] = "matrix",
-                                        [CDNA_LDS] = "LDS",
-                                        [CDNA_VMEM] = "memory"};
-    return arena_format(arena,
-                        "the %s instruction at 0x%" PRIx64 " needs %d wait state%s after the %s "
-                        "instruction at 0x%" PRIx64 ", and has %d",
-                        units[hazard->second->unit], hazard->second->address, hazard->needed,
-                        hazard->needed == 1 ? "" : "s", units[hazard->first->unit],
-                        hazard->first->address, hazard->found);
+typedef struct LoopSearch {
+    const char *kernel;
+    MainLoop *loop;
+    bool found;
+} LoopSearch;
+
+static void count_loop(const ckrt_cdna_function *function, void *context) {
+    LoopSearch *search = context;
+    if (strcmp(function->name, search->kernel) == 0) {
+        *search->loop = main_loop_count(function);
+        search->found = true;
+    }
 }
 
-/* Every function is checked, since a kernel may come with others that prepare or finish its work.
- */
-static const char *read_machine_code(Arena *arena, const Target *target, const char *kernel,
+static const char *read_machine_code(Arena *arena, const ckrt_target *target, const char *kernel,
                                      const ckrt_object *object, Reading *reading) {
-    Arena scratch = {0};
-    const char *fault = NULL;
-    bool found = false;
-    ElfSymbol symbol;
-    for (size_t cursor = 0;
-         !fault && elf_next_symbol((Bytes){object->bytes, object->size}, &cursor, &symbol);) {
-        CdnaFunction function;
-        Hazard hazard;
-        arena_reset(&scratch);
-        if (!symbol.is_function || (fault = cdna_decode(&scratch, target, &symbol, &function))) {
-            continue;
-        }
-        if (!reading->hazard && hazards_find(&function, &hazard)) {
-            reading->hazard = describe_hazard(arena, &hazard);
-        }
-        if (strcmp(symbol.name, kernel) == 0) {
-            reading->loop = main_loop_count(&function);
-            found = true;
-        }
+    LoopSearch search = {kernel, &reading->loop, false};
+    ckrt_readback readback = {
+        .generation = (int)target->cdna_generation, .visit = count_loop, .context = &search};
+    if (ckrt_read_back(object, &readback) != CKRT_OK) {
+        return arena_format(arena, "%s", ckrt_last_error());
     }
-    fault = fault ? arena_format(arena, "%s", fault) : found ? NULL : "it has no such function";
-    arena_free(&scratch);
-    return fault;
+    reading->hazard = *readback.gap ? arena_format(arena, "%s", readback.gap) : NULL;
+    return search.found ? NULL : "it has no such function";
 }
 
 const char *reading_take(Arena *arena, const TargetPlan *target, size_t index,
@@ -89,8 +72,8 @@ const char *reading_take(Arena *arena, const TargetPlan *target, size_t index,
         reading->occupancy = occupancy_of(target->kernels[index], footprint);
     }
     /* RDNA has no accumulation registers to move between, and counts no wait states. */
-    return api == CKRT_API_HIP && !target->target->isa.rdna
-               ? read_machine_code(arena, target->target, name, object, reading)
+    return target->table->cdna_generation != 0
+               ? read_machine_code(arena, target->table, name, object, reading)
                : NULL;
 }
 

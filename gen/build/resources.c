@@ -1,7 +1,7 @@
 /* The note and its keys are from LLVM's AMDGPUUsage, "Code Object V3 and Above Metadata". */
 #include "build/resources.h"
 
-#include "build/elf.h"
+#include "jit/elf.h"
 
 #include <limits.h>
 #include <stdlib.h>
@@ -9,7 +9,7 @@
 
 /* A MessagePack unsigned integer: one byte under 0x80, or 0xcc + log2(size) and big-endian bytes.
  */
-static bool read_unsigned(Bytes bytes, int *value) {
+static bool read_unsigned(ckrt_bytes bytes, int *value) {
     if (bytes.size > 0 && bytes.data[0] < 0x80) {
         *value = bytes.data[0];
         return true;
@@ -28,14 +28,14 @@ static bool read_unsigned(Bytes bytes, int *value) {
 
 /* The largest value, since an object may also hold NAME_sum. A key is 0xa0 + its length, and then
  * its letters. */
-static bool read_key(Bytes notes, const char *key, int *value) {
+static bool read_key(ckrt_bytes notes, const char *key, int *value) {
     const size_t length = strlen(key);
     bool found = false;
     for (size_t end = 1 + length; end <= notes.size; ++end) {
         const unsigned char *letters = notes.data + end - length;
         int figure = 0;
         if (letters[-1] == 0xa0 + length && memcmp(letters, key, length) == 0 &&
-            read_unsigned((Bytes){notes.data + end, notes.size - end}, &figure)) {
+            read_unsigned((ckrt_bytes){notes.data + end, notes.size - end}, &figure)) {
             *value = figure > *value ? figure : *value;
             found = true;
         }
@@ -44,8 +44,8 @@ static bool read_key(Bytes notes, const char *key, int *value) {
 }
 
 static bool read_metadata(const ckrt_object *object, Resources *resources) {
-    Bytes notes;
-    return elf_find_notes((Bytes){object->bytes, object->size}, &notes) &&
+    ckrt_bytes notes;
+    return ckrt_elf_find_notes((ckrt_bytes){object->bytes, object->size}, &notes) &&
            read_key(notes, ".vgpr_count", &resources->registers) &&
            read_key(notes, ".sgpr_count", &resources->scalar_registers) &&
            read_key(notes, ".vgpr_spill_count", &resources->spilled_registers) &&
@@ -87,9 +87,9 @@ bool build_read_resources(ckrt_api api, const ckrt_object *object, Resources *re
 static bool read_descriptor(const ckrt_object *object, const char *kernel, Footprint *footprint) {
     enum { DESCRIPTOR_BYTES = 64, RSRC1 = 48 };
     const size_t length = strlen(kernel);
-    ElfSymbol symbol;
+    ckrt_elf_symbol symbol;
     for (size_t cursor = 0;
-         elf_next_symbol((Bytes){object->bytes, object->size}, &cursor, &symbol);) {
+         ckrt_elf_next_symbol((ckrt_bytes){object->bytes, object->size}, &cursor, &symbol);) {
         if (strncmp(symbol.name, kernel, length) == 0 && strcmp(symbol.name + length, ".kd") == 0 &&
             symbol.bytes.size == DESCRIPTOR_BYTES) {
             const unsigned char *bytes = symbol.bytes.data;

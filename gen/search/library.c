@@ -95,6 +95,7 @@ static void begin_target(Arena *arena, Outliner *outliner, size_t t, ckrt_target
     *table = (ckrt_target){
         .arch = target->target->name,
         .api = target->target->dialect->cuda_driver ? CKRT_API_CUDA : CKRT_API_HIP,
+        .cdna_generation = target->target->isa.rdna ? 0 : (uint32_t)target->target->isa.generation,
         .operations = operations,
     };
     outliner->planners[t] = (Planner){.roster = {.arena = arena, .target = target}};

@@ -1,8 +1,8 @@
 #include "survey/replay.h"
 
-#include "build/elf.h"
 #include "device/format.h"
 #include "driver/library.h"
+#include "jit/elf.h"
 
 #include <string.h>
 
@@ -161,6 +161,6 @@ void replay_write_launches(Json *json, Arena *arena, const DeviceContext *contex
 
 void replay_write_object(Json *json, Arena *arena, const ckrt_code *code) {
     unsigned char *copy = (unsigned char *)arena_copy(arena, code->bytes, code->size);
-    elf_blank_remarks(copy, code->size);
+    ckrt_elf_blank_remarks(copy, code->size);
     write_hex(json, arena, "hex", copy, code->size);
 }

@@ -348,6 +348,7 @@ typedef struct ckrt_target {
     const ckrt_kernel *kernels;
     uint32_t kernel_count;
     const ckrt_operation *operations; /* ckrt_table.operation_count of them */
+    uint32_t cdna_generation;         /* 0 where the hardware needs no wait states */
 } ckrt_target;
 
 typedef struct ckrt_library ckrt_library;

@@ -1,6 +1,7 @@
 /* Supplies an opening library with the code objects that it lacks, from the cache or a compiler. */
 #include "driver/library.h"
 #include "jit/compiler.h"
+#include "jit/readback.h"
 
 #include <stdlib.h>
 #include <unistd.h>
@@ -85,6 +86,20 @@ static ckrt_status supply_missing(const ckrt_library *library, const ckrt_option
                                : status;
 }
 
+static ckrt_status check_wait_states(const ckrt_target *target, const ckrt_job *job) {
+    ckrt_readback readback = {.generation = (int)target->cdna_generation};
+    const ckrt_status status = ckrt_read_back(&job->object, &readback);
+    if (status != CKRT_OK) {
+        return ckrt_fail(status, "cannot check %s: %s", job->name, ckrt_last_error());
+    }
+    return readback.gap[0] == '\0'
+               ? CKRT_OK
+               : ckrt_fail(CKRT_COMPILE_FAILED,
+                           "as it was compiled for %s, %s can give wrong results: %s; `ckgen "
+                           "build` takes another kernel where a key is on auto",
+                           target->arch, job->name, readback.gap);
+}
+
 ckrt_status ckrt_jit(ckrt_library *library, const ckrt_options *options) {
     ckrt_missing missing = {
         .jobs = calloc((size_t)library->target->kernel_count + 1, sizeof *missing.jobs)};
@@ -103,6 +118,9 @@ ckrt_status ckrt_jit(ckrt_library *library, const ckrt_options *options) {
     }
     for (size_t i = 0; i < missing.count; ++i) {
         library->slots[missing.jobs[i].tag].object = missing.jobs[i].object;
+        if (status == CKRT_OK && library->target->cdna_generation != 0) {
+            status = check_wait_states(library->target, &missing.jobs[i]);
+        }
     }
     free(missing.jobs);
     return status;

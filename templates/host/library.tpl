@@ -177,6 +177,7 @@
                     .kernels = ckgen_${target.arch}_kernels,
                     .kernel_count = ckgen_${target.arch}_kernel_count,
                     .operations = ckgen_${target.arch}_operations,
+                    .cdna_generation = ${target.cdna_generation},
                 },
             @end
         },

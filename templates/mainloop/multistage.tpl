@@ -135,7 +135,7 @@
     @call operations(pipeline.body, false)
     @if pipeline.awaits_mma
         keep_order();
-        await_mma(); // For rescale's sake, clang reads the accumulators where the loop starts again.
+        await_mma(); // For the sake of a rare branch, clang may read the accumulators where the loop starts again.
     @end
     ${pipeline.halves_k ? "k = opaque_k(k + TILE_K);" : "k += TILE_K;"}
 @end

@@ -1,7 +1,9 @@
 /* Reads AMD machine code that the real compiler has assembled from snippets. */
-#include "build/hazards.h"
+#include "base/arena.h"
 #include "build/main_loop.h"
 #include "fixture.h"
+#include "hw/targets.h"
+#include "jit/hazards.h"
 
 #include "base/random.h"
 #include "base/text.h"
@@ -18,8 +20,8 @@ typedef struct Snippets {
     const Target *target;
     Text source;
     size_t count;
-    Bytes file;
-    CdnaFunction functions[MOST_SNIPPETS];
+    ckrt_bytes file;
+    ckrt_cdna_function functions[MOST_SNIPPETS];
 } Snippets;
 
 /* Semicolons part the instructions. */
@@ -34,6 +36,13 @@ static void add(Snippets *snippets, const char *code) {
     text_add(&snippets->source, "\"); }\n");
 }
 
+static bool decode(Arena *arena, const Target *target, const ckrt_elf_symbol *symbol,
+                   ckrt_cdna_function *function) {
+    function->generation = target->isa.generation;
+    function->instructions = ARENA_NEW(arena, ckrt_cdna_instruction, ckrt_cdna_room(symbol));
+    return ckrt_cdna_decode(symbol, function);
+}
+
 static void assemble(Snippets *snippets) {
     ckrt_compiler compiler;
     ckrt_object object;
@@ -45,15 +54,15 @@ static void assemble(Snippets *snippets) {
     if (ckrt_compile(&compiler, "snippets", source, &object) != CKRT_OK) {
         fail_msg("%s", ckrt_object_log(&object));
     }
-    snippets->file = (Bytes){
+    snippets->file = (ckrt_bytes){
         (unsigned char *)arena_copy(snippets->arena, object.bytes, object.size), object.size};
     ckrt_object_free(&object);
     size_t found = 0;
-    ElfSymbol symbol;
-    for (size_t cursor = 0; elf_next_symbol(snippets->file, &cursor, &symbol);) {
+    ckrt_elf_symbol symbol;
+    for (size_t cursor = 0; ckrt_elf_next_symbol(snippets->file, &cursor, &symbol);) {
         if (symbol.is_function) {
-            assert_null(cdna_decode(snippets->arena, snippets->target, &symbol,
-                                    &snippets->functions[strtol(symbol.name + 1, NULL, 10)]));
+            assert_true(decode(snippets->arena, snippets->target, &symbol,
+                               &snippets->functions[strtol(symbol.name + 1, NULL, 10)]));
             ++found;
         }
     }
@@ -129,10 +138,10 @@ static void each_rule_holds_to_the_wait_state(void **state) {
         }
         assemble(snippets);
         for (const struct Pair *pair = first; pair < end; ++pair) {
-            const CdnaFunction *near = &snippets->functions[2 * (pair - first)];
-            Hazard hazard = {0};
-            hazards_find(near, &hazard);
-            if (hazard.needed != pair->needed || hazards_find(near + 1, &hazard)) {
+            const ckrt_cdna_function *near = &snippets->functions[2 * (pair - first)];
+            ckrt_hazard hazard = {0};
+            ckrt_find_hazard(near, &hazard);
+            if (hazard.needed != pair->needed || ckrt_find_hazard(near + 1, &hazard)) {
                 fail_msg("%s, then %s, needs %d on %s", pair->first, pair->second, hazard.needed,
                          pair->arch);
             }
@@ -168,8 +177,8 @@ static void every_path_is_followed(void **state) {
     }
     assemble(snippets);
     for (size_t i = 0; i < COUNT_OF(paths); ++i) {
-        Hazard hazard = {.found = -1};
-        hazards_find(&snippets->functions[i], &hazard);
+        ckrt_hazard hazard = {.found = -1};
+        ckrt_find_hazard(&snippets->functions[i], &hazard);
         if (hazard.found != paths[i].found) {
             fail_msg("%s has %d", paths[i].code, hazard.found);
         }
@@ -245,7 +254,7 @@ static void check_matrix_instructions(Snippets *snippets) {
     assemble(snippets);
     for (size_t i = 0; i < count; ++i) {
         const Instruction *mma = listed[i];
-        const CdnaInstruction *read = snippets->functions[i].instructions;
+        const ckrt_cdna_instruction *read = snippets->functions[i].instructions;
         /* gfx950 has half of gfx942's rate for f64, which no choice depends on. */
         const int slower = mma->d == TYPE_F64 && snippets->functions[i].generation == 4;
         assert_int_equal(read->unit, CDNA_MATRIX);
@@ -277,13 +286,14 @@ static void a_spoilt_object_is_read_within_its_bounds(void **state) {
         for (int64_t i = 0; i < 30; ++i) {
             bytes[random_below(seed, i, size)] = (unsigned char)random_at(~seed, (uint64_t)i);
         }
-        ElfSymbol symbol;
-        CdnaFunction function;
-        for (size_t cursor = 0; elf_next_symbol((Bytes){bytes, (size_t)size}, &cursor, &symbol);) {
+        ckrt_elf_symbol symbol;
+        ckrt_cdna_function function;
+        for (size_t cursor = 0;
+             ckrt_elf_next_symbol((ckrt_bytes){bytes, (size_t)size}, &cursor, &symbol);) {
             assert_true(symbol.bytes.data >= bytes &&
                         symbol.bytes.data + symbol.bytes.size <= bytes + size);
-            if (!cdna_decode(&scratch, snippets->target, &symbol, &function)) {
-                hazards_find(&function, &(Hazard){0});
+            if (decode(&scratch, snippets->target, &symbol, &function)) {
+                ckrt_find_hazard(&function, &(ckrt_hazard){0});
                 assert_true(main_loop_count(&function).matrix_instructions <= function.count);
                 ++decoded;
             }

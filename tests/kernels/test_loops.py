@@ -39,6 +39,19 @@ class Loops(Fixture):
             "gfx908",
         )
         self.assertNotIn("wait state", self.ckgen("build"))
+        for keys, arch in (
+            (
+                "a_type = bf16; b_type = i4; b_scale = group; tile = 16x16x1024; k_waves = 1",
+                "gfx942",
+            ),
+            (
+                "type = f16; c_type = f32; layout = rcc; tile = 128x256x128; waves = 1x4; "
+                "mma = 32x32x8; stages = 2; grid = streamk",
+                "gfx90a",
+            ),
+        ):
+            self.configure(f"{keys}; preshuffle = yes; fallback = no", arch)
+            self.assertNotIn("wait state", self.ckgen("build"))
 
     def test_a_fixed_k_does_not_spill(self) -> None:
         self.assert_clean(

@@ -104,7 +104,7 @@ static void make_toy_target(Toy *toy, size_t index, const char *arch, ckrt_api a
         }
     }
     toy->targets[index] =
-        (ckrt_target){arch, api, toy->kernels[index], TOY_KERNELS, toy->operations};
+        (ckrt_target){arch, api, toy->kernels[index], TOY_KERNELS, toy->operations, 0};
 }
 
 static void make_toy(Toy *toy) {

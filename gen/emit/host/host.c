@@ -34,6 +34,7 @@ void host_library(Arena *arena, const LibraryPlan *plan, Value *globals) {
         Value *target = value_push_record(targets);
         value_set_string(target, "arch", table->targets[t].arch);
         value_set_bool(target, "cuda", table->targets[t].api == CKRT_API_CUDA);
+        value_set_int(target, "cdna_generation", table->targets[t].cdna_generation);
     }
 }
 

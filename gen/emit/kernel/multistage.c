@@ -128,6 +128,14 @@ static void set_variables(const KernelValues *values, Value *pipeline, const Sch
     }
 }
 
+/* For the sake of a rare branch that changes the accumulators, clang may copy them out of their own
+ * registers where the loop starts again. If two paths lead there, it counts the wait states along
+ * the longer. */
+static bool may_read_accumulators(const Plan *plan) {
+    const bool apart = plan->target->separate_accumulators || plan->registers.uses_agprs;
+    return apart && (problem_rescales(plan->problem) || plan_prescales(plan));
+}
+
 void values_set_multistage(const KernelValues *values) {
     const Plan *plan = values->plan;
     Value *pipeline = values->pipeline;
@@ -148,8 +156,7 @@ void values_set_multistage(const KernelValues *values) {
     value_set_bool(pipeline, "scalar_tile",
                    plan->problem->sparse != SPARSE_NONE && plan->memory.sides[CKRT_B].buffer);
     value_set_bool(pipeline, "hides_count", unroll > 1 && plan->problem->fixed[CKRT_K]);
-    value_set_bool(pipeline, "awaits_mma",
-                   plan->target->separate_accumulators && problem_rescales(plan->problem));
+    value_set_bool(pipeline, "awaits_mma", may_read_accumulators(plan));
     value_set_int(pipeline, "unroll", unroll);
     set_copies(&printing, pipeline);
     set_variables(values, pipeline, loop);

@@ -26,16 +26,16 @@ static void pack_profile(void *context, const sim_profile *profile) {
 }
 
 /* NULL if too few are left. */
-static void *take(Arena *arena, Bytes *left, size_t count, size_t size) {
+static void *take(Arena *arena, ckrt_bytes *left, size_t count, size_t size) {
     if (count > left->size / size) {
         return NULL;
     }
     void *copy = memcpy(arena_alloc(arena, count + 1, size), left->data, count * size);
-    *left = (Bytes){left->data + count * size, left->size - count * size};
+    *left = (ckrt_bytes){left->data + count * size, left->size - count * size};
     return copy;
 }
 
-static bool unpack_profiles(Row *row, Arena *arena, Bytes left) {
+static bool unpack_profiles(Row *row, Arena *arena, ckrt_bytes left) {
     row->profiles = ARENA_NEW(arena, sim_profile, row->launch_count);
     for (size_t i = 0; i < row->launch_count; ++i) {
         const sim_profile *head = take(arena, &left, 1, sizeof *head);
@@ -103,7 +103,7 @@ static bool trace_row(const Row *row, Text *packed, Diagnostics *diag) {
     bool failed =
         cksim_set("CKSIM_TIMING", "1") || cksim_set_device(row->arch->name, (int)row->cus);
     for (size_t i = 0; !failed && i < row->buffer_count; ++i) {
-        const Bytes *opening = &row->buffers[i].opening;
+        const ckrt_bytes *opening = &row->buffers[i].opening;
         failed = hipMalloc((void **)&buffers[i], row->buffers[i].size) ||
                  (opening->size && hipMemcpyHtoD(buffers[i], (void *)opening->data, opening->size));
     }
@@ -143,7 +143,8 @@ static uint64_t hash_row(const Row *row) {
 }
 
 static bool unpack_text(Row *row, Arena *arena, const Text *packed) {
-    return unpack_profiles(row, arena, (Bytes){(const uint8_t *)text_string(packed), packed->size});
+    return unpack_profiles(row, arena,
+                           (ckrt_bytes){(const uint8_t *)text_string(packed), packed->size});
 }
 
 bool profiles_find(Row *row, Arena *arena, const char *cache, Diagnostics *diag) {

@@ -20,7 +20,7 @@ typedef struct Reader {
     Diagnostics *diag;
     const char *folder;
     const JsonValue *objects;
-    Map loaded; /* of Bytes, by their name in `objects` */
+    Map loaded; /* of ckrt_bytes, by their name in `objects` */
 } Reader;
 
 /* After an error, gives an empty value of that kind. */
@@ -58,7 +58,7 @@ static size_t whole_member(Reader *self, const JsonValue *object, const char *ke
     return whole(self, member(self, object, key, JSON_NUMBER), least, most);
 }
 
-static Bytes hex_member(Reader *self, const JsonValue *object, const char *key) {
+static ckrt_bytes hex_member(Reader *self, const JsonValue *object, const char *key) {
     const JsonValue *value = member(self, object, key, JSON_STRING);
     const size_t digits = strlen(value->text);
     uint8_t *bytes = ARENA_NEW(self->arena, uint8_t, digits / 2 + 1);
@@ -69,25 +69,25 @@ static Bytes hex_member(Reader *self, const JsonValue *object, const char *key) 
         bytes[i] =
             (uint8_t)strtoul((char[]){value->text[2 * i], value->text[2 * i + 1], 0}, NULL, 16);
     }
-    return (Bytes){bytes, digits / 2};
+    return (ckrt_bytes){bytes, digits / 2};
 }
 
-static Bytes read_file(Reader *self, const char *path, Location at) {
+static ckrt_bytes read_file(Reader *self, const char *path, Location at) {
     Text text = {0};
     const int error = files_read(path, FILES_NO_LIMIT, &text);
     if (error) {
         diag_error(self->diag, at, "cannot read %s: %s", path, strerror(error));
     }
     const size_t size = text.size;
-    return (Bytes){(const uint8_t *)text_finish(&text, self->arena), size};
+    return (ckrt_bytes){(const uint8_t *)text_finish(&text, self->arena), size};
 }
 
-static Bytes read_object(Reader *self, const JsonValue *name) {
-    const Bytes *known = map_get(&self->loaded, name->text);
+static ckrt_bytes read_object(Reader *self, const JsonValue *name) {
+    const ckrt_bytes *known = map_get(&self->loaded, name->text);
     if (known) {
         return *known;
     }
-    Bytes *bytes = ARENA_NEW(self->arena, Bytes, 1);
+    ckrt_bytes *bytes = ARENA_NEW(self->arena, ckrt_bytes, 1);
     const JsonValue *object = json_member(self->objects, name->text);
     if (!object) {
         diag_error(self->diag, name->at, "\"objects\" has no \"%s\"", name->text);
@@ -143,19 +143,20 @@ static RowLaunch read_launch(Reader *self, const Row *row, const JsonValue *item
     return launch;
 }
 
-static Bytes repeat(Arena *arena, Bytes pattern, size_t size) {
+static ckrt_bytes repeat(Arena *arena, ckrt_bytes pattern, size_t size) {
     uint8_t *bytes = ARENA_NEW(arena, uint8_t, size);
     for (size_t i = 0; pattern.size > 0 && i < size; ++i) {
         bytes[i] = pattern.data[i % pattern.size];
     }
-    return (Bytes){bytes, size};
+    return (ckrt_bytes){bytes, size};
 }
 
 static void read_call(Reader *self, Row *row, const JsonValue *item) {
     const JsonValue *buffers = member(self, item, "buffers", JSON_ARRAY);
     for (size_t i = 0; i < buffers->count; ++i) {
         const JsonValue *own = &buffers->items[i];
-        const Bytes opening = json_member(own, "hex") ? hex_member(self, own, "hex") : (Bytes){0};
+        const ckrt_bytes opening =
+            json_member(own, "hex") ? hex_member(self, own, "hex") : (ckrt_bytes){0};
         const size_t size = whole_member(self, own, "bytes", (int64_t)opening.size, MOST_BYTES);
         const JsonValue *repeats = json_member(own, "repeats");
         ARENA_PUSH(self->arena, row->buffers, row->buffer_count,
@@ -216,7 +217,7 @@ static bool was_timed(const JsonValue *item) {
 void rows_read(Rows *rows, Arena *arena, const char *path, Diagnostics *diag) {
     Reader self = {arena, diag, .folder = files_folder_of(arena, path)};
     const int errors = diag->errors;
-    const Bytes text = read_file(&self, path, NOWHERE);
+    const ckrt_bytes text = read_file(&self, path, NOWHERE);
     Source *source = ARENA_NEW(arena, Source, 1);
     *source = (Source){path, (const char *)text.data, text.size};
     const JsonValue *root = diag->errors == errors ? json_parse(arena, source, diag) : NULL;

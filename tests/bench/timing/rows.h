@@ -3,13 +3,13 @@
 #define TESTS_BENCH_TIMING_ROWS_H
 
 #include "base/diag.h"
-#include "build/elf.h"
+#include "jit/elf.h"
 #include "timing/model.h"
 #include "timing/profile.h"
 
 typedef struct RowBuffer {
     size_t size;
-    Bytes opening; /* The rest is zeros. */
+    ckrt_bytes opening; /* The rest is zeros. */
 } RowBuffer;
 
 /* The address of a place in a buffer, which goes into the arguments. */
@@ -19,7 +19,7 @@ typedef struct Pointer {
 
 /* With no symbol, it is a memset of `fill`'s buffer up to its offset. */
 typedef struct RowLaunch {
-    Bytes object, arguments;
+    ckrt_bytes object, arguments;
     const char *symbol;
     unsigned groups[3], threads[3], lds_bytes;
     Pointer *pointers, fill;

@@ -182,11 +182,34 @@ static void a_managed_workspace_full_of_garbage_loses_nothing(void **state) {
     check_managed_workspace(*state, "gfx942", "unordered");
 }
 
+/* The compiler counts no wait states inside assembly, so a gap can be planted there. */
+static void a_kernel_that_lacks_a_wait_state_is_not_loaded(void **state) {
+    Fixture *fixture = *state;
+    simulate("gfx90a", NULL);
+    const ckrt_table table = table_with_sources(&fixture->arena, CONFIG "fallback = no\n");
+    ckrt_kernel *kernel = (ckrt_kernel *)table.targets[0].kernels;
+    kernel->source = arena_format(
+        &fixture->arena,
+        "%s\nextern \"C\" __attribute__((global)) void hasty() { int x;\n"
+        "asm volatile(\"v_mov_b32 %%0, 0\\nv_mov_b32_dpp %%0, %%0 row_mirror\" : \"=v\"(x)); }\n",
+        kernel->source);
+    /* The second finds the object in the cache. */
+    const ckrt_options options[] = {{.size = sizeof *options},
+                                    {.size = sizeof *options, .never_compile = true}};
+    for (size_t i = 0; i < COUNT_OF(options); ++i) {
+        ckrt_library *library = NULL;
+        assert_int_equal(ckrt_open(&table, NULL, 0, &options[i], &library), CKRT_COMPILE_FAILED);
+        assert_non_null(strstr(ckrt_last_error(), kernel->name));
+        assert_non_null(strstr(ckrt_last_error(), "needs 2 wait states"));
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         FIXTURE_TEST(whatever_is_installed),
         FIXTURE_TEST(hiprtc),
         FIXTURE_TEST(hipcc),
+        FIXTURE_TEST(a_kernel_that_lacks_a_wait_state_is_not_loaded),
         FIXTURE_TEST(a_managed_workspace_full_of_garbage_loses_nothing),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

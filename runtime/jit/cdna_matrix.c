@@ -1,11 +1,11 @@
 /* The source is "VOP3P Instructions" in AMD's four CDNA ISA guides. A test holds the rows of the
  * instructions that kernels use against LLVM's assembler and against hw/instructions.c. */
-#include "build/cdna_matrix.h"
+#include "jit/cdna_matrix.h"
 
-#include "base/arena.h"
+#include "dispatch/common.h"
 
 /* clang-format off */
-static const MatrixOpcode opcodes[] = {
+static const ckrt_matrix_opcode ckrt_matrix_opcodes[] = {
     {0x2d, 0x2d, 4, 4, MATRIX_F8F6F4,  4, 8,  8},
     {0x2e, 0x2e, 4, 4, MATRIX_F8F6F4, 16, 8, 16},
     {0x35, 0x36, 4, 4, MATRIX_DENSE,   4, 4,  4},
@@ -72,8 +72,9 @@ static const MatrixOpcode opcodes[] = {
 };
 /* clang-format on */
 
-const MatrixOpcode *cdna_find_matrix(int generation, unsigned opcode) {
-    for (const MatrixOpcode *row = opcodes; row < opcodes + COUNT_OF(opcodes); ++row) {
+const ckrt_matrix_opcode *ckrt_cdna_find_matrix(int generation, unsigned opcode) {
+    for (const ckrt_matrix_opcode *row = ckrt_matrix_opcodes;
+         row < ckrt_matrix_opcodes + CKRT_COUNT_OF(ckrt_matrix_opcodes); ++row) {
         if (opcode >= row->first && opcode <= row->last && generation >= row->oldest &&
             generation <= row->newest) {
             return row;

@@ -1,28 +1,28 @@
-#include "build/elf.h"
+#include "jit/elf.h"
 
 #include <elf.h>
 #include <string.h>
 
-static bool cut(Bytes whole, uint64_t offset, uint64_t size, Bytes *part) {
+static bool cut(ckrt_bytes whole, uint64_t offset, uint64_t size, ckrt_bytes *part) {
     if (offset > whole.size || size > whole.size - offset) {
         return false;
     }
-    *part = (Bytes){whole.data + offset, size};
+    *part = (ckrt_bytes){whole.data + offset, size};
     return true;
 }
 
-static bool read_at(Bytes whole, uint64_t offset, void *into, size_t size) {
-    Bytes part;
+static bool read_at(ckrt_bytes whole, uint64_t offset, void *into, size_t size) {
+    ckrt_bytes part;
     return cut(whole, offset, size, &part) && memcpy(into, part.data, size) != NULL;
 }
 
-static bool read_section(Bytes file, uint64_t index, Elf64_Shdr *section) {
+static bool read_section(ckrt_bytes file, uint64_t index, Elf64_Shdr *section) {
     Elf64_Ehdr header;
     return read_at(file, 0, &header, sizeof header) && index < header.e_shnum &&
            read_at(file, header.e_shoff + index * sizeof *section, section, sizeof *section);
 }
 
-static bool find_section(Bytes file, uint32_t type, uint64_t flags, Elf64_Shdr *section) {
+static bool find_section(ckrt_bytes file, uint32_t type, uint64_t flags, Elf64_Shdr *section) {
     for (uint64_t i = 0; read_section(file, i, section); ++i) {
         if (section->sh_type == type && (section->sh_flags & flags) == flags) {
             return true;
@@ -31,16 +31,16 @@ static bool find_section(Bytes file, uint32_t type, uint64_t flags, Elf64_Shdr *
     return false;
 }
 
-bool elf_find_notes(Bytes file, Bytes *notes) {
+bool ckrt_elf_find_notes(ckrt_bytes file, ckrt_bytes *notes) {
     Elf64_Shdr section;
     return find_section(file, SHT_NOTE, SHF_ALLOC, &section) &&
            cut(file, section.sh_offset, section.sh_size, notes);
 }
 
-bool elf_next_symbol(Bytes file, size_t *cursor, ElfSymbol *symbol) {
+bool ckrt_elf_next_symbol(ckrt_bytes file, size_t *cursor, ckrt_elf_symbol *symbol) {
     Elf64_Shdr section;
-    Bytes table;
-    Bytes names;
+    ckrt_bytes table;
+    ckrt_bytes names;
     /* A stripped file still has the symbols that the loader needs. */
     if (!(find_section(file, SHT_SYMTAB, 0, &section) ||
           find_section(file, SHT_DYNSYM, 0, &section)) ||
@@ -64,11 +64,11 @@ bool elf_next_symbol(Bytes file, size_t *cursor, ElfSymbol *symbol) {
     return false;
 }
 
-void elf_blank_remarks(unsigned char *data, size_t size) {
-    const Bytes file = {data, size};
+void ckrt_elf_blank_remarks(unsigned char *data, size_t size) {
+    const ckrt_bytes file = {data, size};
     Elf64_Ehdr header;
     Elf64_Shdr section;
-    Bytes contents;
+    ckrt_bytes contents;
     for (uint64_t i = 0;
          read_at(file, 0, &header, sizeof header) && read_section(file, i, &section); ++i) {
         if (section.sh_type == SHT_PROGBITS && !(section.sh_flags & SHF_ALLOC) &&

@@ -3,13 +3,12 @@
  * A vector ALU source of 64 bits is given as its first register. That is enough to see it meet a
  * matrix instruction's registers, since from CDNA2 on all of those start at even numbers, and CDNA1
  * keeps results in the accumulation registers. */
-#include "build/cdna.h"
+#include "jit/cdna.h"
 
-#include "build/cdna_matrix.h"
+#include "dispatch/common.h"
+#include "jit/cdna_matrix.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
-#include <string.h>
 
 /* These sources stand for a second word. */
 enum { SOURCE_SDWA = 249, SOURCE_DPP = 250, SOURCE_LITERAL = 255 };
@@ -25,18 +24,17 @@ enum {
     V_ACCVGPR_WRITE = VOP3P + 0x59,
 };
 
-typedef struct Decoder {
+typedef struct ckrt_decoder {
     int generation;
-    Bytes rest;
+    ckrt_bytes rest;
     uint64_t address;
     uint64_t bits; /* of the instruction's first two words */
-    CdnaInstruction *out;
-    uint64_t jump;      /* the address that it may branch to, or 0 */
+    ckrt_cdna_instruction *out;
     uint64_t long_jump; /* what s_getpc_b64 and the addition after it have made */
     bool after_getpc;
-} Decoder;
+} ckrt_decoder;
 
-static int field(const Decoder *decoder, int high, int low) {
+static int field(const ckrt_decoder *decoder, int high, int low) {
     return (int)(decoder->bits >> low & ((UINT64_C(2) << (high - low)) - 1));
 }
 
@@ -44,7 +42,7 @@ static bool within(unsigned value, unsigned first, unsigned last) {
     return value >= first && value <= last;
 }
 
-static void peek(Decoder *decoder, size_t offset) {
+static void peek(ckrt_decoder *decoder, size_t offset) {
     decoder->bits = 0;
     for (size_t i = 0; i < sizeof decoder->bits && offset + i < decoder->rest.size; ++i) {
         decoder->bits |= (uint64_t)decoder->rest.data[offset + i] << 8 * i;
@@ -52,22 +50,22 @@ static void peek(Decoder *decoder, size_t offset) {
 }
 
 /* A constant is no register. */
-static RegisterRange source(int code, int count) {
-    return (RegisterRange){code, code <= CDNA_EXEC + 1 || code >= CDNA_V0 ? count : 0};
+static ckrt_registers source(int code, int count) {
+    return (ckrt_registers){code, code <= CDNA_EXEC + 1 || code >= CDNA_V0 ? count : 0};
 }
 
-static RegisterRange vector(int number, int count, bool accumulation) {
-    return (RegisterRange){number + (accumulation ? CDNA_A0 : CDNA_V0), count};
+static ckrt_registers vector(int number, int count, bool accumulation) {
+    return (ckrt_registers){number + (accumulation ? CDNA_A0 : CDNA_V0), count};
 }
 
-static void decode_control(Decoder *decoder) {
+static void decode_control(ckrt_decoder *decoder) {
     enum { S_NOP, S_ENDPGM, S_BRANCH, FIRST_CBRANCH = 4, S_CBRANCH_EXECZ = 8, S_CBRANCH_EXECNZ };
     const unsigned opcode = (unsigned)field(decoder, 22, 16);
     if (opcode == S_NOP) {
         decoder->out->wait_states += field(decoder, 3, 0);
     }
     if (opcode == S_BRANCH || within(opcode, FIRST_CBRANCH, S_CBRANCH_EXECNZ)) {
-        decoder->jump = decoder->address + 4 + (uint64_t)(4 * (int64_t)(int16_t)decoder->bits);
+        decoder->out->jump = decoder->address + 4 + (uint64_t)(4 * (int64_t)(int16_t)decoder->bits);
     }
     decoder->out->traits = opcode == S_ENDPGM || opcode == S_BRANCH ? CDNA_ENDS
                            : opcode == S_CBRANCH_EXECZ              ? CDNA_JUMPS_IF_IDLE
@@ -77,7 +75,7 @@ static void decode_control(Decoder *decoder) {
 
 /* Each of these returns the instruction's size in bytes, or 0 for one that is not known. A branch
  * of over 128 KB is s_getpc_b64, the addition of a literal, and s_setpc_b64. */
-static size_t decode_scalar(Decoder *decoder) {
+static size_t decode_scalar(ckrt_decoder *decoder) {
     enum { SOP1 = 0x17d, SOPC = 0x17e, SOPP = 0x17f, SOPK = 0xb };
     enum { S_GETPC = 28, S_SETPC = 29, S_SETREG_IMM32 = 20 };
     const int format = field(decoder, 31, 23);
@@ -99,7 +97,7 @@ static size_t decode_scalar(Decoder *decoder) {
     decoder->after_getpc = unary == S_GETPC;
     if (unary == S_SETPC) {
         decoder->out->traits = CDNA_ENDS;
-        decoder->jump = decoder->long_jump;
+        decoder->out->jump = decoder->long_jump;
     }
     return field(decoder, 7, 0) == SOURCE_LITERAL ||
                    (format != SOP1 && field(decoder, 15, 8) == SOURCE_LITERAL)
@@ -126,7 +124,7 @@ static unsigned traits_of(unsigned opcode) {
         {V_ACCVGPR_READ, V_ACCVGPR_READ, CDNA_ACCUMULATOR_READ},
         {V_ACCVGPR_WRITE, V_ACCVGPR_WRITE, CDNA_ACCUMULATOR_WRITE},
     };
-    for (size_t i = 0; i < COUNT_OF(rows); ++i) {
+    for (size_t i = 0; i < CKRT_COUNT_OF(rows); ++i) {
         if (within(opcode, rows[i].first, rows[i].last)) {
             return rows[i].traits;
         }
@@ -152,7 +150,7 @@ static bool compares_into_exec(unsigned opcode) {
 }
 
 /* The sources have been set. A comparison's result, or a carry, goes to `mask`. */
-static void finish_valu(CdnaInstruction *out, unsigned opcode, int result, int mask) {
+static void finish_valu(ckrt_cdna_instruction *out, unsigned opcode, int result, int mask) {
     out->unit = CDNA_VALU;
     out->opcode = opcode;
     out->traits |= traits_of(opcode);
@@ -176,9 +174,9 @@ static void finish_valu(CdnaInstruction *out, unsigned opcode, int result, int m
 }
 
 /* VOP1, VOP2 and VOPC. */
-static size_t decode_short_valu(const Decoder *decoder) {
+static size_t decode_short_valu(const ckrt_decoder *decoder) {
     enum { FORMAT_VOPC = 0x3e, FORMAT_VOP1 = 0x3f, SDWA_DWORD = 6 };
-    CdnaInstruction *out = decoder->out;
+    ckrt_cdna_instruction *out = decoder->out;
     const int format = field(decoder, 30, 25);
     const unsigned opcode = (unsigned)(format == FORMAT_VOPC   ? field(decoder, 24, 17)
                                        : format == FORMAT_VOP1 ? VOP1 + field(decoder, 16, 9)
@@ -203,13 +201,13 @@ static size_t decode_short_valu(const Decoder *decoder) {
     return extended || first == SOURCE_LITERAL || has_constant ? 8 : 4;
 }
 
-static RegisterRange matrix_source(int code, int count, bool accumulation) {
+static ckrt_registers matrix_source(int code, int count, bool accumulation) {
     return code >= CDNA_V0 ? vector(code - CDNA_V0, count, accumulation) : source(code, count);
 }
 
-static void decode_matrix(const Decoder *decoder, const MatrixOpcode *row) {
+static void decode_matrix(const ckrt_decoder *decoder, const ckrt_matrix_opcode *row) {
     static const int format_registers[8] = {8, 8, 6, 6, 4}; /* fp8, bf8, fp6, bf6 and fp4 */
-    CdnaInstruction *out = decoder->out;
+    ckrt_cdna_instruction *out = decoder->out;
     const bool accumulation = decoder->generation == 1 || field(decoder, 15, 15);
     const bool sparse = row->kind == MATRIX_SPARSE;
     int registers[2] = {row->a_registers, row->a_registers << sparse};
@@ -235,8 +233,8 @@ static void decode_matrix(const Decoder *decoder, const MatrixOpcode *row) {
 }
 
 /* VOP3 and VOP3P. A scaled matrix instruction has its scales in two words before it. */
-static size_t decode_long_valu(Decoder *decoder) {
-    CdnaInstruction *out = decoder->out;
+static size_t decode_long_valu(ckrt_decoder *decoder) {
+    ckrt_cdna_instruction *out = decoder->out;
     const bool scaled = decoder->generation >= 4 && field(decoder, 25, 16) == V_MFMA_LOAD_SCALE;
     if (scaled) {
         out->reads[3] = source(field(decoder, 40, 32), 1);
@@ -244,7 +242,7 @@ static size_t decode_long_valu(Decoder *decoder) {
         peek(decoder, 8);
     }
     const unsigned opcode = (unsigned)field(decoder, 25, 16);
-    const MatrixOpcode *row = cdna_find_matrix(decoder->generation, opcode - VOP3P);
+    const ckrt_matrix_opcode *row = ckrt_cdna_find_matrix(decoder->generation, opcode - VOP3P);
     if (row) {
         decode_matrix(decoder, row);
         return scaled ? 16 : 8;
@@ -257,7 +255,7 @@ static size_t decode_long_valu(Decoder *decoder) {
     return scaled ? 0 : 8;
 }
 
-static void decode_lds(const Decoder *decoder) {
+static void decode_lds(const ckrt_decoder *decoder) {
     /* The registers of an instruction's two data operands. The others only have an address. */
     static const struct {
         unsigned first, last;
@@ -265,11 +263,11 @@ static void decode_lds(const Decoder *decoder) {
     } rows[] = {{0, 11, {1}},  {12, 12, {1, 1}}, {13, 13, {1}},  {14, 17, {1, 1}}, {18, 19, {1}},
                 {21, 21, {1}}, {30, 53, {1}},    {62, 63, {1}},  {64, 77, {2}},    {78, 81, {2, 2}},
                 {82, 83, {2}}, {84, 85, {1}},    {92, 115, {2}}, {222, 222, {3}},  {223, 223, {4}}};
-    CdnaInstruction *out = decoder->out;
+    ckrt_cdna_instruction *out = decoder->out;
     const bool accumulation = decoder->generation >= 2 && field(decoder, 25, 25);
     out->unit = CDNA_LDS;
     out->reads[0] = vector(field(decoder, 39, 32), 1, false);
-    for (size_t i = 0; i < COUNT_OF(rows); ++i) {
+    for (size_t i = 0; i < CKRT_COUNT_OF(rows); ++i) {
         if (within((unsigned)field(decoder, 24, 17), rows[i].first, rows[i].last)) {
             out->reads[1] = vector(field(decoder, 47, 40), rows[i].data[0], accumulation);
             out->reads[2] = vector(field(decoder, 55, 48), rows[i].data[1], accumulation);
@@ -278,9 +276,9 @@ static void decode_lds(const Decoder *decoder) {
 }
 
 /* MUBUF and FLAT number their stores and atomics alike. */
-static void decode_vmem(const Decoder *decoder, bool buffer) {
+static void decode_vmem(const ckrt_decoder *decoder, bool buffer) {
     enum { SEGMENT_SCRATCH = 1, SEGMENT_GLOBAL = 2, NO_BASE = 0x7f };
-    CdnaInstruction *out = decoder->out;
+    ckrt_cdna_instruction *out = decoder->out;
     const unsigned opcode = (unsigned)field(decoder, 24, 18);
     const int data = within(opcode, 28, 31) ? (int)opcode - 27
                      : opcode >= 96 || within(opcode, 79, 81)
@@ -305,7 +303,7 @@ static void decode_vmem(const Decoder *decoder, bool buffer) {
                   (data > 2 && out->reads[3].count == 0 ? CDNA_READS_LATE : 0);
 }
 
-static size_t decode_instruction(Decoder *decoder) {
+static size_t decode_instruction(ckrt_decoder *decoder) {
     enum { SMEM = 0x30, VOP3 = 0x34, DS = 0x36, FLAT = 0x37, MUBUF = 0x38 };
     peek(decoder, 0);
     const int format = field(decoder, 31, 26);
@@ -331,44 +329,41 @@ static size_t decode_instruction(Decoder *decoder) {
 
 static int compare_address(const void *key, const void *item) {
     const uint64_t a = *(const uint64_t *)key;
-    const uint64_t b = ((const CdnaInstruction *)item)->address;
+    const uint64_t b = ((const ckrt_cdna_instruction *)item)->address;
     return (a > b) - (a < b);
 }
 
-const char *cdna_decode(Arena *arena, const Target *target, const ElfSymbol *symbol,
-                        CdnaFunction *function) {
-    const size_t most = symbol->bytes.size / 4 + 1;
-    uint64_t *jumps = ARENA_NEW(arena, uint64_t, most);
-    *function = (CdnaFunction){.name = symbol->name,
-                               .generation = target->isa.generation,
-                               .instructions = ARENA_NEW(arena, CdnaInstruction, most)};
-    Decoder decoder = {
-        .generation = function->generation, .rest = symbol->bytes, .address = symbol->address};
-    while (decoder.rest.size > 0) {
-        decoder.out = &function->instructions[function->count];
-        *decoder.out = (CdnaInstruction){.address = decoder.address, .wait_states = 1};
-        decoder.jump = 0;
-        const size_t size = decode_instruction(&decoder);
-        if (size == 0 || size > decoder.rest.size) {
-            return arena_format(arena, "the instruction at 0x%" PRIx64 " is not known",
-                                decoder.address);
-        }
-        jumps[function->count++] = decoder.jump;
-        decoder.rest = (Bytes){decoder.rest.data + size, decoder.rest.size - size};
-        decoder.address += size;
-    }
-    for (int i = 0; i < function->count; ++i) {
-        const CdnaInstruction *found =
-            bsearch(&jumps[i], function->instructions, (size_t)function->count, sizeof *found,
-                    compare_address);
-        function->instructions[i].branch =
-            jumps[i] && found ? (int)(found - function->instructions) : CDNA_NO_BRANCH;
-    }
-    return NULL;
+size_t ckrt_cdna_room(const ckrt_elf_symbol *symbol) {
+    return symbol->bytes.size / 4 + 1;
 }
 
-int cdna_successors(const CdnaFunction *function, int index, int next[2]) {
-    const CdnaInstruction *instruction = &function->instructions[index];
+bool ckrt_cdna_decode(const ckrt_elf_symbol *symbol, ckrt_cdna_function *function) {
+    ckrt_cdna_instruction *const all = function->instructions;
+    ckrt_decoder decoder = {
+        .generation = function->generation, .rest = symbol->bytes, .address = symbol->address};
+    function->name = symbol->name;
+    for (function->count = 0; decoder.rest.size > 0; ++function->count) {
+        decoder.out = &all[function->count];
+        *decoder.out = (ckrt_cdna_instruction){.address = decoder.address, .wait_states = 1};
+        const size_t size = decode_instruction(&decoder);
+        if (size == 0 || size > decoder.rest.size) {
+            return false;
+        }
+        decoder.rest = (ckrt_bytes){decoder.rest.data + size, decoder.rest.size - size};
+        decoder.address += size;
+    }
+    for (ckrt_cdna_instruction *from = all; from < all + function->count; ++from) {
+        const ckrt_cdna_instruction *to =
+            from->jump != 0
+                ? bsearch(&from->jump, all, (size_t)function->count, sizeof *all, compare_address)
+                : NULL;
+        from->branch = to != NULL ? (int)(to - all) : CDNA_NO_BRANCH;
+    }
+    return true;
+}
+
+int ckrt_cdna_successors(const ckrt_cdna_function *function, int index, int next[2]) {
+    const ckrt_cdna_instruction *instruction = &function->instructions[index];
     int count = 0;
     if (!(instruction->traits & CDNA_ENDS) && index + 1 < function->count) {
         next[count++] = index + 1;

@@ -1,31 +1,31 @@
 /* Finds things in an ELF file. Nothing is read outside the file, whatever its headers claim. */
-#ifndef BUILD_ELF_H
-#define BUILD_ELF_H
+#ifndef CKRT_JIT_ELF_H
+#define CKRT_JIT_ELF_H
 
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
-typedef struct Bytes {
+typedef struct ckrt_bytes {
     const unsigned char *data;
     size_t size;
-} Bytes;
+} ckrt_bytes;
 
 /* The first note section that is loaded. */
-bool elf_find_notes(Bytes file, Bytes *notes);
+bool ckrt_elf_find_notes(ckrt_bytes file, ckrt_bytes *notes);
 
-typedef struct ElfSymbol {
+typedef struct ckrt_elf_symbol {
     const char *name;
     bool is_function;
     uint64_t address;
-    Bytes bytes;
-} ElfSymbol;
+    ckrt_bytes bytes;
+} ckrt_elf_symbol;
 
 /* Takes the next symbol that has bytes in the file. `cursor` starts as 0. */
-bool elf_next_symbol(Bytes file, size_t *cursor, ElfSymbol *symbol);
+bool ckrt_elf_next_symbol(ckrt_bytes file, size_t *cursor, ckrt_elf_symbol *symbol);
 
 /* Zeroes and empties the sections of plain data that are not loaded: debugging information, and the
  * compiler's comment. */
-void elf_blank_remarks(unsigned char *data, size_t size);
+void ckrt_elf_blank_remarks(unsigned char *data, size_t size);
 
 #endif

@@ -1,23 +1,27 @@
 /* Decodes as much of CDNA's machine code as it takes to follow branches, count a loop and check
  * wait states. It reads the very bytes that ship, so it needs no tool and serves every compiler
  * alike. */
-#ifndef BUILD_CDNA_H
-#define BUILD_CDNA_H
+#ifndef CKRT_JIT_CDNA_H
+#define CKRT_JIT_CDNA_H
 
-#include "base/arena.h"
-#include "build/elf.h"
-#include "hw/targets.h"
+#include "jit/elf.h"
 
 /* Registers are numbered as in a source operand, and the accumulation registers follow. */
 enum { CDNA_VCC = 106, CDNA_EXEC = 126, CDNA_V0 = 256, CDNA_A0 = 512 };
 
-typedef struct RegisterRange {
+typedef struct ckrt_registers {
     int first, count;
-} RegisterRange;
+} ckrt_registers;
 
-typedef enum CdnaUnit { CDNA_SCALAR, CDNA_VALU, CDNA_MATRIX, CDNA_LDS, CDNA_VMEM } CdnaUnit;
+typedef enum ckrt_cdna_unit {
+    CDNA_SCALAR,
+    CDNA_VALU,
+    CDNA_MATRIX,
+    CDNA_LDS,
+    CDNA_VMEM
+} ckrt_cdna_unit;
 
-typedef enum CdnaTrait {
+typedef enum ckrt_cdna_trait {
     CDNA_ENDS = 1 << 0, /* the following instruction does not come next */
     CDNA_ACCUMULATOR_READ = 1 << 1,
     CDNA_ACCUMULATOR_WRITE = 1 << 2,
@@ -35,7 +39,7 @@ typedef enum CdnaTrait {
     CDNA_F64 = 1 << 14,           /* a matrix instruction on f64 */
     CDNA_JUMPS_IF_IDLE = 1 << 15, /* which is where EXEC is 0 */
     CDNA_JUMPS_IF_ACTIVE = 1 << 16,
-} CdnaTrait;
+} ckrt_cdna_trait;
 
 enum { CDNA_MOST_WRITES = 2, CDNA_MOST_READS = 5, CDNA_NO_BRANCH = -1 };
 /* Among a matrix instruction's reads, this is SrcC. */
@@ -43,28 +47,32 @@ enum { CDNA_ADDEND = 2 };
 
 /* A load has no writes here, since s_waitcnt guards those. Of a scalar instruction's operands,
  * only a write to EXEC is given. */
-typedef struct CdnaInstruction {
+typedef struct ckrt_cdna_instruction {
     uint64_t address;
-    CdnaUnit unit;
+    uint64_t jump; /* the address that it may branch to, or 0 */
+    ckrt_cdna_unit unit;
     unsigned opcode, traits;
-    RegisterRange writes[CDNA_MOST_WRITES], reads[CDNA_MOST_READS];
+    ckrt_registers writes[CDNA_MOST_WRITES], reads[CDNA_MOST_READS];
     int wait_states; /* that it counts for; only s_nop has more than one */
     int passes;      /* of four cycles, for which it holds the matrix unit */
     int branch;      /* the index of the instruction that it may jump to */
-} CdnaInstruction;
+} ckrt_cdna_instruction;
 
-typedef struct CdnaFunction {
+typedef struct ckrt_cdna_function {
     const char *name;
     int generation; /* from 1 to 4 */
-    CdnaInstruction *instructions;
+    ckrt_cdna_instruction *instructions;
     int count;
-} CdnaFunction;
+} ckrt_cdna_function;
 
-/* Returns NULL, or a clause that says what cannot be decoded. */
-const char *cdna_decode(Arena *arena, const Target *target, const ElfSymbol *symbol,
-                        CdnaFunction *function);
+/* A function has fewer instructions than this. */
+size_t ckrt_cdna_room(const ckrt_elf_symbol *symbol);
+
+/* `function` comes with its generation, and with room for its instructions. After a failure, the
+ * instruction at `count` is the one that is not known. */
+bool ckrt_cdna_decode(const ckrt_elf_symbol *symbol, ckrt_cdna_function *function);
 
 /* Gives the indices of the instructions that may come next, and returns their count. */
-int cdna_successors(const CdnaFunction *function, int index, int next[2]);
+int ckrt_cdna_successors(const ckrt_cdna_function *function, int index, int next[2]);
 
 #endif
