@@ -1,4 +1,4 @@
-/* From the JSON of Composable Kernel's tile_engine to a config. docs/ck.md has the rules. */
+/* From the JSON of Composable Kernel's tile_engine to a config. See docs/import.md. */
 #ifndef IMPORT_CK_H
 #define IMPORT_CK_H
 
