@@ -1,5 +1,5 @@
 /* `survey`: probes one device, verifies and times a spread of kernels on it, and gives all of that
- * as one file. docs/survey.md describes the file.
+ * as one file. docs/tune.md describes the file.
  *
  * The calling process never opens a device. A worker process does the steps in order, and one that
  * dies or hangs is replaced by another, which goes on with the next step. */
