@@ -1,4 +1,4 @@
-/* The timing model's constants. docs/timing.md says where each comes from. */
+/* The timing model's constants. docs/simulator.md says where each comes from. */
 #ifndef SIM_TIMING_MODEL_H
 #define SIM_TIMING_MODEL_H
 

@@ -1,4 +1,4 @@
-# Both reach into the timing model, so they are linked with cksim's objects. See docs/timing.md.
+# Both reach into the timing model, so they are linked with cksim's objects. See docs/testing.md.
 bench_timing = executable('bench_timing',
   'accuracy.c', 'bench_timing.c', 'constants.c', 'fit.c', 'profiles.c', 'rows.c',
   objects: cksim.extract_all_objects(recursive: false),

@@ -1,4 +1,4 @@
-/* The best times that are known on devices, from a CSV file. docs/timing.md gives its columns. */
+/* The best times that are known on devices, from a CSV file. docs/testing.md gives its columns. */
 #ifndef TESTS_BENCH_TIMING_RECORDS_H
 #define TESTS_BENCH_TIMING_RECORDS_H
 

@@ -1,4 +1,4 @@
-/* Lists of launches that were timed on a device. docs/timing.md gives their format. */
+/* Lists of launches that were timed on a device. docs/testing.md gives their format. */
 #ifndef TESTS_BENCH_TIMING_ROWS_H
 #define TESTS_BENCH_TIMING_ROWS_H
 
