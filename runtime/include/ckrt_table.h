@@ -408,7 +408,7 @@ typedef struct ckrt_problem {
     double scalars[CKRT_MAX_SCALARS];
 } ckrt_problem;
 
-/* One call of a layer. docs/experts.md describes the fields. */
+/* One call of a layer. docs/calls.md describes the fields. */
 typedef struct ckrt_layer_problem {
     int64_t tokens;
     ckrt_tensor x, ids, ids64, weights, shared_weights, add, out; /* each with its ld */
