@@ -53,6 +53,7 @@ template_names = [
   'layer/route.tpl',
   'layer/sort.tpl',
   'load/gather.tpl',
+  'load/bytes.tpl',
   'load/packed.tpl',
   'load/pairs.tpl',
   'load/position_queue.tpl',

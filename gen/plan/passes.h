@@ -47,6 +47,8 @@ int plan_fragment_elements(const Plan *plan, int operand);
 
 /* Whether an operand's fragments are widened a word at a time, and not element by element. */
 bool plan_widens_words(const Plan *plan, int operand);
+/* The same for an 8-bit operand that becomes one of 16 bits, in a fragment or on its way to LDS. */
+bool plan_widens_bytes(const Plan *plan, int operand);
 /* Whether the halves of a wave, which hold the same fragment, each widen half of it. */
 bool plan_widens_by_halves(const Plan *plan, int operand);
 

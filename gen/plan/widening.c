@@ -2,7 +2,7 @@
  * those of templates/arch, or else rounded from the compilers' output. */
 #include "plan/passes.h"
 
-enum { WORD_NIBBLES = 8 };
+enum { WORD_NIBBLES = 8, WORD_BYTES = 4 };
 
 int plan_fragment_elements(const Plan *plan, int operand) {
     const Side *side = &plan->memory.sides[operand];
@@ -19,6 +19,29 @@ bool plan_widens_words(const Plan *plan, int operand) {
            plan_fragment_elements(plan, operand) % WORD_NIBBLES == 0;
 }
 
+bool plan_widens_bytes(const Plan *plan, int operand) {
+    const Side *side = &plan->memory.sides[operand];
+    const ElementType *from = plan->problem->types[operand];
+    if (!instruction_is_amds(&plan->choices.mma) || from->bits != 8 ||
+        plan->problem->mma_types[operand]->bits != 16 || side->route == ROUTE_ELEMENTS) {
+        return false;
+    }
+    const int together =
+        side->lds_type == from ? plan_fragment_elements(plan, operand) : side->copy.write_bytes / 2;
+    return together % WORD_BYTES == 0;
+}
+
+static int instructions_for_four_bytes(const Target *target, const ElementType *from,
+                                       const ElementType *to) {
+    const bool fnuz = from->specials == SPECIALS_SIGN_NAN;
+    const int through_f16 = to->id == TYPE_F16 ? 0 : 6;
+    return from->id == TYPE_I8                            ? 5 + (to->id != TYPE_F16)
+           : target->converts_fp8 && target->fnuz == fnuz ? 4
+           : fnuz                                         ? 28
+           : from->id == TYPE_E5M2                        ? 2 + through_f16
+                                                          : 11 + through_f16;
+}
+
 bool plan_widens_by_halves(const Plan *plan, int operand) {
     return plan_widens_words(plan, operand) && instruction_repeats_inputs(&plan->choices.mma);
 }
@@ -29,6 +52,10 @@ int plan_converting_instructions(const Plan *plan, int operand, const ElementTyp
         plan->problem->mma_types[operand]->id == TYPE_BF16 && !plan->target->converts_bf16;
     if (plan->problem->mma_types[operand] == from) {
         return 0;
+    }
+    if (plan_widens_bytes(plan, operand)) {
+        return elements / WORD_BYTES *
+               instructions_for_four_bytes(plan->target, from, plan->problem->mma_types[operand]);
     }
     return elements * ((from->bits < 8 ? 4 : 2) + (rounds_by_hand ? 2 : 0));
 }

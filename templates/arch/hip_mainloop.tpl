@@ -7,6 +7,15 @@
     // These make the compiler finish an atom here, and keep it in one kind of register.
     template <class T> DEVICE void hold(T &atom) { asm volatile("" : "+${pipeline.uses_agprs ? "a" : "v"}"(atom)); }
     template <class T> DEVICE void hold_in_vgprs(T &atom) { asm volatile("" : "+v"(atom)); }
+    template <class T> DEVICE void hold_words(T &fragment) {
+        struct Words { u32 at[sizeof(T) / 4]; };
+        auto words = bit_cast<Words>(fragment);
+        #pragma unroll
+        for (u32 &word : words.at) {
+            hold_in_vgprs(word);
+        }
+        fragment = bit_cast<T>(words);
+    }
     DEVICE Bytes16 shifted_down(Bytes16 chunk, u32 bits) { return bit_cast<Bytes16>(bit_cast<unsigned __int128>(chunk) >> bits); }
     // Clang leaves a gap of 19 wait states after an MFMA as it is, where 20 are needed. It does not count this one.
     template <class T> DEVICE void pad_result(T &atom) { asm volatile("s_nop 0" : "+v"(atom)); }

@@ -1,4 +1,4 @@
-@# AMD's instructions for widening a word of 4-bit values. gen/plan/widening.c counts them.
+@# AMD's instructions for widening a word of 4-bit or 8-bit values. gen/plan/widening.c counts them.
 @takes converts_fp4, converts_fp8, fnuz, isa
 
 @# Declares `nibbles`, whose bytes have four neighbours of the word in their low halves.
@@ -125,4 +125,62 @@
         wide[2 * half] = __builtin_amdgcn_perm(high, low, 0x05010400);
         wide[2 * half + 1] = __builtin_amdgcn_perm(high, low, 0x07030602);
     }
+@end
+
+@macro widen_four_bytes(from, to)
+    @if from.name == "i8" and to.name == "f16"
+        using Pair = Vector<_Float16, 2>;
+        const u32 raised = word ^ 0x80808080; // Each byte is now 128 too high. In the last bits of 1024, it counts in ones.
+        wide[0] = bit_cast<u32>(bit_cast<Pair>(__builtin_amdgcn_perm(0x64, raised, 0x04010400)) - (_Float16)1152);
+        wide[1] = bit_cast<u32>(bit_cast<Pair>(__builtin_amdgcn_perm(0x64, raised, 0x04030402)) - (_Float16)1152);
+    @elif from.name == "i8" or from.native or from.specials == "sign"
+        @call four_floats(from)
+        @call join_floats(to)
+    @else
+        @call four_halves(from)
+        @if to.name == "f16"
+            wide[0] = bit_cast<u32>(low);
+            wide[1] = bit_cast<u32>(high);
+        @else
+            const float values[] = {low.x, low.y, high.x, high.y};
+            @call join_floats(to)
+        @end
+    @end
+@end
+
+@macro four_floats(from)
+    @if from.native and from.name != "i8"
+        const auto low = __builtin_amdgcn_cvt_pk_f32_${from.mantissa == 3 ? "fp8" : "bf8"}(word, false);
+        const auto high = __builtin_amdgcn_cvt_pk_f32_${from.mantissa == 3 ? "fp8" : "bf8"}(word, true);
+        const float values[] = {low[0], low[1], high[0], high[1]};
+    @else
+        const float values[] = {from_${from.name}(word), from_${from.name}(word >> 8), from_${from.name}(word >> 16), from_${from.name}(word >> 24)};
+    @end
+@end
+
+@# Declares `low` and `high`, which are pairs of f16, from an OCP format.
+@macro four_halves(from)
+    using Pair = Vector<_Float16, 2>;
+    @if from.mantissa == 2
+        // These are the high bytes of f16.
+        const Pair low = bit_cast<Pair>(__builtin_amdgcn_perm(0, word, 0x010c000c)), high = bit_cast<Pair>(__builtin_amdgcn_perm(0, word, 0x030c020c));
+    @else
+        // One place further down, a magnitude is that of an f16 which is 256 times too small. Only a NaN's carries into the free bit.
+        constexpr u32 TOPS = 0x80808080;
+        const u32 sizes = (((word & ~TOPS) + 0x01010101) & TOPS) | (word & ~TOPS);
+        const u32 highs = (word & TOPS) | (sizes >> 1 & ~TOPS), lows = word << 7 & TOPS;
+        const Pair low = bit_cast<Pair>(__builtin_amdgcn_perm(highs, lows, 0x05010400)) * (_Float16)256;
+        const Pair high = bit_cast<Pair>(__builtin_amdgcn_perm(highs, lows, 0x07030602)) * (_Float16)256;
+    @end
+@end
+
+@# Each of `values` is exact in 16 bits, so it needs no rounding.
+@macro join_floats(to)
+    @for e in range(2)
+        @if to.name == "f16"
+            wide[${e}] = bit_cast<u32>(__builtin_amdgcn_cvt_pkrtz(values[${2 * e}], values[${2 * e + 1}]));
+        @else
+            wide[${e}] = __builtin_amdgcn_perm(bit_cast<u32>(values[${2 * e + 1}]), bit_cast<u32>(values[${2 * e}]), 0x07060302);
+        @end
+    @end
 @end

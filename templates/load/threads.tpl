@@ -224,11 +224,19 @@
             constexpr u32 VECTOR = sizeof(Piece) / sizeof(Stored), RUN = ${x.copy.write_bytes} / sizeof(InLds);
             const u32 column = byte() / sizeof(Stored), more = byte(i) / sizeof(Stored);
             @within unrolled("v", x.copy.writes, x.copy.writes)
-                Pack<InLds, RUN> run;
-                @within unrolled("r", "RUN", x.copy.write_bytes / x.lds_type.bytes)
-                    run.at[r] =${" "}\
-                    @call converted(x, x.transposes ? "(Pack<Stored, VECTOR>{{pieces[i][r]}}.at[v])" : "(Pack<Stored, VECTOR>{{pieces[i]}}.at[v * RUN + r])")
-                    ;
+                @if x.widening.by_bytes
+                    Pack<Stored, RUN> narrow;
+                    @within unrolled("r", "RUN", x.copy.write_bytes / x.lds_type.bytes)
+                        narrow.at[r] = ${x.transposes ? "Pack<Stored, VECTOR>{{pieces[i][r]}}.at[v]" : "Pack<Stored, VECTOR>{{pieces[i]}}.at[v * RUN + r]"};
+                    @end
+                    const auto run = widen_bytes_${x.name}(narrow);
+                @else
+                    Pack<InLds, RUN> run;
+                    @within unrolled("r", "RUN", x.copy.write_bytes / x.lds_type.bytes)
+                        run.at[r] =${" "}\
+                        @call converted(x, x.transposes ? "(Pack<Stored, VECTOR>{{pieces[i][r]}}.at[v])" : "(Pack<Stored, VECTOR>{{pieces[i]}}.at[v * RUN + r])")
+                        ;
+                    @end
                 @end
                 @if x.transposes
                     run.store(stage + start + in_${x.name}(column, line() * sizeof(InLds), more + v, line(i) * sizeof(InLds)));

@@ -4,6 +4,7 @@
 @takes a, b, dialect, grid, k_waves, multiply, pipeline, scale_operands, stage_bytes, stages
 @takes store, waves
 @import "arch/${dialect}_mainloop.tpl"
+@import "load/bytes.tpl"
 @import "load/packed.tpl"
 @import "load/views.tpl"
 @import "load/threads.tpl"
@@ -54,6 +55,12 @@
     @call ordering_functions()
 
     @call views()
+    @if a.widening.by_bytes
+        @call widen_bytes_function(a)
+    @end
+    @if b.widening.by_bytes
+        @call widen_bytes_function(b)
+    @end
     @for x in pipeline.copied
 
         @call copy_operand(x)

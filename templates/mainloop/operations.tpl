@@ -77,6 +77,11 @@
         @call variable(op.variable)
         @call taken_scales(op)
         );\
+        @if op.holds
+            ${" "}hold_words(wide_\
+            @call variable(op.variable)
+            );\
+        @end
     @elif op.kind == "prescale"
         prescaled_\
         @call variable(op.variable)

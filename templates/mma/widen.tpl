@@ -9,6 +9,10 @@
         using Wide${x.label} = Pack<${x.mma_type.storage}, ${x.reader.elements}>;
         @if x.widening.by_words
             @call widen_words(x, x.widening)
+        @elif x.widening.by_bytes
+            DEVICE Wide${x.label} widen_${x.name}(const Fragment${x.label} &fragment) {
+                return widen_bytes_${x.name}(bit_cast<Pack<${x.type.storage}, sizeof fragment>>(fragment));
+            }
         @else
             @call widen_elements(x)
         @end

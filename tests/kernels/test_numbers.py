@@ -6,7 +6,7 @@ import unittest
 from pathlib import Path
 
 import numpy as np
-from fixture import Array, Fixture
+from fixture import Array, Fixture, fp8_values
 
 TEMPLATES = Path(__file__).resolve().parents[2] / "templates"
 TILE = "tile = 32x64x128; grid = tiled"
@@ -177,6 +177,34 @@ class Weights(Numbers):
         size = len(q) // len(scale)
         weights = (q - np.repeat(zero, size, 0)) * np.repeat(scale, size, 0)
         self.same(self.product(a=a, b=q, b_scale=scale, b_zero=zero), a @ weights)
+
+    def test_every_byte_is_widened_exactly(self) -> None:
+        """Each is alone in its column, at each place in a word."""
+        for arch, b_type, a_type, keys in (
+            ("gfx90a", "e4m3", "f16", "layout = rcr"),
+            ("gfx90a", "e5m2", "bf16", "layout = rrr"),
+            ("gfx942", "e4m3", "bf16", "preshuffle = yes"),
+            ("gfx942", "e4m3fnuz", "f16", "layout = rrr"),
+            ("gfx942", "e5m2fnuz", "bf16", "layout = rcr"),
+            ("gfx942", "i8", "f16", "preshuffle = yes"),
+            ("gfx950", "e5m2", "f16", "layout = rcr"),
+            ("gfx950", "e4m3fnuz", "bf16", "layout = rcr"),
+            ("gfx1100", "e5m2", "f16", "layout = rcr"),
+            ("gfx1100", "i8", "bf16", "layout = rrr"),
+            ("gfx1201", "e4m3", "bf16", "preshuffle = yes"),
+        ):
+            if b_type == "i8":
+                values = np.arange(-128.0, 128)
+            else:
+                specials = [np.nan] + [np.inf] * (b_type == "e5m2")
+                values = np.outer([1, -1], np.append(fp8_values(b_type), specials)).ravel()
+            b = np.kron(np.eye(4), np.ones(len(values))) != 0
+            b = np.pad(np.where(b, np.tile(values, 4), 0), ((0, 124), (0, 0)))
+            with self.subTest(arch=arch, b_type=b_type):
+                self.configure(
+                    f"a_type = {a_type}; b_type = {b_type}; c_type = f32; {keys}; {ALONE}", arch
+                )
+                self.same(self.product(a=np.ones((1, 128)), b=b), np.tile(values, (1, 4)))
 
     def test_a_weight_neither_vanishes_nor_overflows(self) -> None:
         one = np.ones((1, 1))

@@ -38,6 +38,7 @@ void values_set_widening(KernelValues *values, int operand) {
     const bool by_words = plan_widens_words(plan, operand);
     Value *value = value_set_record(values->operands[operand], "widening");
     value_set_bool(value, "by_words", by_words);
+    value_set_bool(value, "by_bytes", plan_widens_bytes(plan, operand));
     value_set_bool(value, "by_halves", plan_widens_by_halves(plan, operand));
     value_set_bool(value, "declares", operand == CKRT_A || !plan_widens_by_halves(plan, CKRT_A));
     value_set_bool(value, "scaled", scaled);

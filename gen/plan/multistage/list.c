@@ -104,7 +104,7 @@ bool list_start(List *list, const Plan *plan, int pieces, Schedule *schedule) {
     const Tiling *tiling = &plan->tiling;
     list->plan = plan;
     list->schedule = schedule;
-    list->overflowed = false;
+    list->overflowed = list->yielding = false;
     list->fragments = tiling->k_blocks * (tiling->atoms[CKRT_M] + tiling->atoms[CKRT_N]);
     schedule->count = 0;
     const int variables = max_int(max_int(list->fragments, pieces), MAX_PRODUCTS);

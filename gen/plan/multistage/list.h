@@ -23,6 +23,7 @@ enum { MAX_PRODUCTS = 3 };
 typedef struct List {
     const Plan *plan;
     Schedule *schedule;
+    bool yielding; /* The wave has lowered its priority. */
     bool overflowed;
     int fragments;                               /* of a K tile */
     LoopOp blanks[OP_KINDS][MAX_SCALE_OPERANDS]; /* with their sizes, by operand or scales */

@@ -221,6 +221,24 @@ static void promote_until(Multiplies *multiplies, int end) {
     }
 }
 
+/* The older of a SIMD's waves issues first, so a long run of its vector instructions would leave
+ * the matrix unit idle. For so long, it yields to a wave that has MMAs to issue. */
+static void set_yielding(List *list, bool yields) {
+    const Plan *plan = list->plan;
+    if (list->yielding == yields || plan->choices.mma.family != FAMILY_MFMA ||
+        plan->choices.scheduler != SCHEDULER_INTRAWAVE ||
+        plan->tiling.waves <= plan->target->simds) {
+        return;
+    }
+    if (list->schedule->count > 0) {
+        list_last(list)->pinned = true;
+    }
+    LoopOp *priority = list_add(list, OP_PRIORITY, 0);
+    priority->number = !yields;
+    priority->pinned = true;
+    list->yielding = yields;
+}
+
 /* Before a group's first MMA, its scales are checked. The accumulators may change there, so no
  * products may be waiting. */
 static void add_rescale(Multiplies *multiplies, const Site *site) {
@@ -232,6 +250,7 @@ static void add_rescale(Multiplies *multiplies, const Site *site) {
             site->k_block % k_blocks_served(plan, scales) == 0) {
             const int last_column = plan->tiling.atoms[CKRT_N] - 1;
             promote_until(multiplies, multiplies->issued);
+            set_yielding(list, true);
             add_at(list, OP_RESCALE, CKRT_B, site);
             list_use(list, VARIABLE_SCALES + index,
                      list_fragment(list, CKRT_B, site->k_block, last_column));
@@ -244,7 +263,8 @@ static void convert(const Multiplies *multiplies, int operand, const Site *site)
     const int fragment = fragment_at(list, operand, site);
     const bool widened = is_widened(list->plan, operand);
     if (widened) {
-        add_at(list, OP_CONVERT, operand, site);
+        set_yielding(list, true);
+        add_at(list, OP_CONVERT, operand, site)->holds = list->yielding;
         list_use(list, VARIABLE_FRAGMENT, fragment);
         list_define(list, VARIABLE_CONVERTED, fragment);
         take_scales(multiplies, site);
@@ -263,6 +283,7 @@ static void add_mma(const Multiplies *multiplies, const Site *site) {
     const bool b_converted = is_converted(plan, CKRT_B);
     const bool reloads = plan->memory.sides[CKRT_B].route == ROUTE_PACKED &&
                          (b_converted ? is_first(site, CKRT_B) : is_last(plan, site, CKRT_B));
+    set_yielding(list, false);
     LoopOp *mma = add_at(list, OP_MMA, 0, site);
     /* A load that went first would need other registers, and then a move. */
     mma->holds = ordered && ((reloads && !b_converted) || multiplies->cut->lag > 0 ||

@@ -72,8 +72,11 @@ static int unit_rows(const Plan *plan, const Cut *cut) {
         return promoting_rows(plan, cut, row_bytes);
     }
     if ((reads > UNIT_READS || is_full(plan, cut)) && rows % 2 == 0) {
-        const bool wide = order_binds(plan) && rows / 2 * row_bytes > UNIT_BYTES;
-        return wide && rows % 4 == 0 ? rows / 4 : rows / 2;
+        int unit = rows / 2;
+        while (order_binds(plan) && unit * row_bytes > UNIT_BYTES && unit % 2 == 0) {
+            unit /= 2;
+        }
+        return unit;
     }
     const bool crowded =
         order_binds(plan) && a->route == ROUTE_REGISTERS && pieces_of(plan) > CROWDING_PIECES;
