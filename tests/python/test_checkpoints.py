@@ -4,6 +4,7 @@ import copy
 import functools
 import importlib.util
 import json
+import subprocess
 import tempfile
 import types
 import unittest
@@ -13,6 +14,7 @@ import ckgen
 import tiny
 import torch
 import transformers
+from ckgen import loading, sections
 from harness import DEVICE, SCRATCH, SIMULATE, error_of, normal
 from safetensors.torch import load_file, save_file
 from transformers.integrations.finegrained_fp8 import Fp8Dequantize, Fp8Quantize
@@ -181,6 +183,31 @@ class Transformers(unittest.TestCase):
             getattr(experts, part).data = convert_moe_packed_tensors(blocks, scales)
             weights[name] = getattr(experts, part).detach().mT
         tiny.check_checkpoint(save(model, state, {"quant_method": "mxfp4"}), model, weights, 0)
+
+
+class EveryArch(unittest.TestCase):
+    def kernels(self, weight, arch):
+        """Gives the names of its kernels, of which there are none if it is refused."""
+        config, folder = sections.Sections("16", {"fallback": "no"}), new_folder()
+        config.product(sections.type_keys(weight, torch.bfloat16), weight)
+        (folder / "m.ini").write_text(config.text(arch))
+        command = [loading.PROGRAM, "m.ini", "-o", "out"]
+        subprocess.run(command, cwd=folder, capture_output=True, check=False)
+        return [path.name for path in folder.glob("out/kernels/*/gemm_*")]
+
+    def test_a_weight_keeps_just_what_the_chip_can_use(self):
+        values = torch.ones(128, 128)
+        sparse = ckgen.Weight("bf16", values.bfloat16(), 128, sparse=True)
+        narrow = values.to(torch.float8_e4m3fn)
+        fp8 = ckgen.Weight("e4m3", narrow, 128, values[:, :1], quantizes_input=True)
+        listed = subprocess.check_output([loading.PROGRAM, "list", "archs"], text=True)
+        for arch in (line.split()[0] for line in listed.splitlines()[1:]):
+            with self.subTest(arch=arch):
+                kept = sections.adapt(sparse, torch.bfloat16, arch).sparse
+                self.assertEqual(kept, bool(self.kernels(sparse, arch)))
+                names = self.kernels(fp8.to_fnuz() if arch == "gfx942" else fp8, arch)
+                kept = sections.adapt(fp8, torch.bfloat16, arch).quantizes_input
+                self.assertEqual(kept, any("_as_" not in name for name in names), names)
 
 
 class BadCheckpoints(unittest.TestCase):

@@ -8,8 +8,9 @@ import torch
 
 from .weight import TYPES, Weight
 
-FP8_ARCHS = ("gfx942", "gfx950", "sm_90a")  # They multiply 8-bit floats.
-DENSE_ARCHS = ("gfx908", "gfx90a")  # They have no sparse instructions.
+# The names of the archs that multiply 8-bit floats start so, and those of the ones that lack 2:4.
+FP8_ARCHS = ("gfx942", "gfx950", "gfx12", "sm_90a")
+DENSE_ARCHS = ("gfx908", "gfx90a", "gfx11")
 OWN_OPS = """
 [op.geglu_tanh]
 gated = g, u
@@ -40,7 +41,7 @@ def adapt(weight: Weight, dtype: torch.dtype, arch: str) -> Weight:
     quantizes = (
         weight.quantizes_input
         and dtype == torch.bfloat16
-        and (weight.type == "i8" or arch in FP8_ARCHS)
+        and (weight.type == "i8" or arch.startswith(FP8_ARCHS))
         and weight.zero is None
         and (columns == 0 or rows > 1)
     )
@@ -49,7 +50,7 @@ def adapt(weight: Weight, dtype: torch.dtype, arch: str) -> Weight:
         weight,
         bias=None if weight.bias is None else weight.bias.to(dtype),
         quantizes_input=quantizes,
-        sparse=weight.sparse and can_be_sparse and arch not in DENSE_ARCHS,
+        sparse=weight.sparse and can_be_sparse and not arch.startswith(DENSE_ARCHS),
     )
 
 
