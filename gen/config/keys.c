@@ -59,7 +59,7 @@ static const KeyInfo keys[WORD_COUNT] = {
     [KEY_C_SCALE_TYPE] = {"c_scale_type", FORM_CHOICE, SCALE_TYPES,
         .help = "the type of the scales that quantize_block writes; f32 by default"},
     [KEY_C_BLOCK_SIZE] = {"c_block_size", FORM_COUNT, .least = 16, .most = 128, .multiple = 16,
-        .help = "the elements of a row of C that share one of those; 128 by default"},
+        .help = "the elements of a row of C that share one: 16, 32, 64, or 128 by default"},
     [KEY_BATCH_INVARIANT] = {"batch_invariant", FORM_YES_NO,
         .help = "a row's bits do not depend on M"},
     [KEY_SUBNORMALS] = {"subnormals", FORM_CHOICE, .choices = {"keep", "flush"},

@@ -186,8 +186,14 @@ static void learn_arch(Pool *pool, const ArchReport *told, const char *condition
         diag_note(pool->context->diag, NOWHERE, "no %s GPU here; using the simulator, cksim",
                   arch->arch);
     }
+    const Target *target = target_find(arch->arch);
+    if (arch->simulated && pool->request->timed && !target->timed) {
+        diag_note(pool->context->diag, NOWHERE,
+                  "--time gives no times for %s, since cksim models only those of CDNA's chips",
+                  arch->arch);
+    }
     fprintf(pool->request->out, "%s: %s, %d %s; compiled by %s\n", arch->arch, arch->device,
-            (int)arch->cus, target_cus_name(target_find(arch->arch)), arch->compiler);
+            (int)arch->cus, target_cus_name(target), arch->compiler);
     fflush(pool->request->out);
     resume(pool);
 }

@@ -252,6 +252,11 @@ class Sweeps(unittest.TestCase):
         self.environment |= {"FAULTS": "dawdles:gemm", "XDG_CACHE_HOME": os.getcwd() + "/new"}
         self.assertRegex(self.verify(1, *flags, "--baseline", "old"), "slower: .* TFLOP/s")
 
+    def test_a_chip_without_a_timing_model_is_named(self) -> None:
+        Path("my m.ini").write_text(CONFIG.replace("gfx942", "gfx1201"))
+        said = self.verify(0, "--shape", "3x40x64", "--time")
+        self.assertIn("--time gives no times for gfx1201", said)
+
     def test_a_gpu_is_timed(self) -> None:
         self.environment |= {"CKRT_DRIVER": MOCK_GPU, "CKSIM_ARCH": "gfx942"}
         self.environment["CKGEN_SIM"] = str(Path(CKGEN).parent / "runtime/sim/libcksim.so")

@@ -50,7 +50,7 @@ static const sim_arch archs[] = {
     {RDNA("gfx1150", 0x43, 8, 2900, 16, 2, 1024), GFX115},
     {RDNA("gfx1151", 0x4a, 20, 2900, 96, 2, 1536), GFX115},
     {RDNA("gfx1152", 0x55, 4, 3000, 16, 1, 1024), GFX115},
-    {RDNA("gfx1153", 0x58, 2, 2900, 16, 1, 1024), GFX115},
+    {RDNA("gfx1153", 0x58, 1, 2900, 16, 1, 1024), GFX115},
     {RDNA("gfx1200", 0x48, 16, 3130, 16, 4, 1536), GFX12, .stands_for_generic = true},
     {RDNA("gfx1201", 0x4e, 32, 2970, 16, 8, 1536), GFX12},
 };
