@@ -80,7 +80,11 @@ namespace {
 @call reduction_kernel()
 @call totals_kernels()
 @macro consumer_tile()
-    Accumulators acc${tensor_maps ? "" : " = {}"};
+    @if tensor_maps
+        Accumulators acc;
+    @else
+        @call zeroed_atoms("Accumulators", "acc")
+    @end
     @call loop_run()
     @call finish_tile()
     @call loop_again()

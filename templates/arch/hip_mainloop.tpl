@@ -1,11 +1,11 @@
 @# AMD's spelling of what the multistage loop needs.
-@takes atoms, grid, pipeline, separate_accumulators, views
+@takes atoms, grid, pipeline, separate_accumulators, views, uses_agprs
 @macro ordering_functions()
     #define RARELY(truth) __builtin_expect(truth, 0)
     // The compiler moves no instruction across this.
     DEVICE void keep_order() { __builtin_amdgcn_sched_barrier(0); }
     // These make the compiler finish an atom here, and keep it in one kind of register.
-    template <class T> DEVICE void hold(T &atom) { asm volatile("" : "+${pipeline.uses_agprs ? "a" : "v"}"(atom)); }
+    template <class T> DEVICE void hold(T &atom) { asm volatile("" : "+${uses_agprs ? "a" : "v"}"(atom)); }
     template <class T> DEVICE void hold_in_vgprs(T &atom) { asm volatile("" : "+v"(atom)); }
     template <class T> DEVICE void hold_words(T &fragment) {
         struct Words { u32 at[sizeof(T) / 4]; };
@@ -22,7 +22,7 @@
     template <class T> DEVICE void clear_here(T (&acc)[ATOMS_M][ATOMS_N]) {
         keep_order();
         @within unrolled("i", "ATOMS_M * ATOMS_N", atoms.m * atoms.n)
-            @if pipeline.uses_agprs
+            @if uses_agprs
                 Vector<u32, sizeof(T) / 4> words; // Clang would copy one atom of zeros, for which the AGPRs may have no room.
                 #pragma unroll
                 for (u32 w = 0; w < sizeof(T) / 4; ++w) {

@@ -1,6 +1,6 @@
 @# This says how a tile is shared among waves and lanes, and how it lies in LDS.
 @takes accumulators, atom, atoms, element, grid, half_atoms, halves, k_waves, lane, pingpong_groups
-@takes stride, tile, wave, waves
+@takes stride, tile, uses_agprs, wave, waves
 
 @# Prints the sum of an index's digits, each times its stride.
 @macro digit_sum(index, terms)
@@ -74,6 +74,16 @@
     @call index_function("lane_n()", "lane_id()", lane.columns)
     @call number_function("element_m", element.rows)
     @call number_function("element_n", element.columns)
+@end
+
+@# SIFoldOperands drops the index of an element that it copies from such a vector to an AGPR.
+@macro zeroed_atoms(type, variable)
+    @if uses_agprs
+        struct { ${type} atoms; } kept_apart = {}; // Clang 22 would join a bare array's atoms into one vector, and miscompile that.
+        ${type} &${variable} = kept_apart.atoms;
+    @else
+        ${type} ${variable} = {};
+    @end
 @end
 
 @macro number_function(function, terms)

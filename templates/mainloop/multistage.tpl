@@ -4,6 +4,7 @@
 @takes a, b, dialect, grid, k_waves, multiply, pipeline, scale_operands, stage_bytes, stages
 @takes store, waves
 @import "arch/${dialect}_mainloop.tpl"
+@import "common/tiling.tpl"
 @import "load/bytes.tpl"
 @import "load/packed.tpl"
 @import "load/views.tpl"
@@ -208,7 +209,7 @@
             Tile chunk = tile;
             chunk.k += done;
             chunk.depth = lesser(tile.depth - done, CHUNK_K);
-            Partials partials = {};
+            @call zeroed_atoms("Partials", "partials")
             accumulate(partials, p, chunk, lds);
             #pragma unroll
             for (u32 n = 0; n < ATOMS_M * ATOMS_N * ATOM_SIZE; ++n) {

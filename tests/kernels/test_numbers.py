@@ -243,6 +243,18 @@ class Weights(Numbers):
         scale = np.array([[0], [2.0**90]])
         self.grouped_product(np.ones((1, 256)), np.ones((256, 1)), scale, 0 * scale)
 
+    def test_accumulators_survive_the_branch_for_extreme_scales(self) -> None:
+        """Clang 22 gives wrong results for this if it can make one vector of all the atoms."""
+        self.configure(
+            "a_type = bf16; b_type = i4; c_type = f16; b_scale = group; group_size = 64; "
+            "layout = ccc; tile = 16x192x128; waves = 1x4; k_waves = 2; stages = 2; "
+            "store = direct; transpose_c = no; grid = tiled; fallback = no; shapes = 2x512x129",
+            "gfx908",
+        )
+        scale = 2.0 ** self.random.integers(-2, 2, (3, 192))
+        q = self.random.integers(-8, 8, (192, 192))
+        self.grouped_product(self.small(16, 192, most=1), q, scale, 0 * scale)
+
     def test_a_sparse_a_meets_groups(self) -> None:
         self.configure(f"a_type = f16; b_type = i4; scale = group; sparse = a; {ALONE}")
         self.verify("40x72x384", "b_zero")

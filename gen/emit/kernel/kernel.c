@@ -28,6 +28,7 @@ static void set_target(Value *root, const Plan *plan) {
     value_set_bool(root, "tensor_maps", plan->loop == LOOP_SPECIALISED);
     value_set_int(root, "waves_per_simd", plan->registers.waves_per_simd);
     value_set_bool(root, "separate_accumulators", target->separate_accumulators);
+    value_set_bool(root, "uses_agprs", plan->registers.uses_agprs);
     value_set_int(root, "coherent_policy", target->coherent_policy);
     value_set_bool(root, "avoids_packed_f32", target->faulty_packed_f32);
     value_set_bool(root, "converts_fp8", target->converts_fp8);

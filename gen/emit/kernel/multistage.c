@@ -147,7 +147,6 @@ void values_set_multistage(const KernelValues *values) {
     const int unroll = plan_unroll(plan);
     value_set_string(pipeline, "scheduler",
                      key_info(KEY_SCHEDULER)->choices[plan->choices.scheduler]);
-    value_set_bool(pipeline, "uses_agprs", plan->registers.uses_agprs);
     value_set_bool(pipeline, "far_stages", unroll > 1 && plan->memory.lds_bytes > MOST_LDS_OFFSET);
     value_set_bool(pipeline, "halves_k",
                    plan->problem->sparse != SPARSE_NONE || plan->problem->types[CKRT_A]->bits < 8 ||
