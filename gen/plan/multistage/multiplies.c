@@ -234,7 +234,7 @@ static void set_yielding(List *list, bool yields) {
         list_last(list)->pinned = true;
     }
     LoopOp *priority = list_add(list, OP_PRIORITY, 0);
-    priority->number = !yields;
+    priority->number = (int16_t)!yields;
     priority->pinned = true;
     list->yielding = yields;
 }
