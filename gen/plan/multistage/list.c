@@ -145,6 +145,18 @@ LoopOp *list_last(List *list) {
     return &list->schedule->operations[list->schedule->count - 1];
 }
 
+void list_pin_last(List *list) {
+    if (list->schedule->count > 0) {
+        list_last(list)->pinned = true;
+    }
+}
+
+void list_add_priority(List *list, int level) {
+    list_pin_last(list);
+    list_add(list, OP_PRIORITY, 0)->number = (int16_t)level;
+    list_pin_last(list);
+}
+
 int list_fragment(const List *list, int operand, int k_block, int atom) {
     const int *atoms = list->plan->tiling.atoms;
     return k_block * (atoms[CKRT_M] + atoms[CKRT_N]) + operand * atoms[CKRT_M] + atom;

@@ -40,6 +40,10 @@ bool list_start(List *list, const Plan *plan, int pieces, Schedule *schedule);
 LoopOp *list_add(List *list, LoopOpKind kind, int which);
 /* Returns the operation that was appended last. */
 LoopOp *list_last(List *list);
+/* Pins that operation, unless the list is empty. */
+void list_pin_last(List *list);
+/* Appends a change of the wave's priority, across which the compiler moves nothing. */
+void list_add_priority(List *list, int level);
 
 /* The number of an operand's fragment among the variables of a kind. */
 int list_fragment(const List *list, int operand, int k_block, int atom);

@@ -230,12 +230,7 @@ static void set_yielding(List *list, bool yields) {
         plan->tiling.waves <= plan->target->simds) {
         return;
     }
-    if (list->schedule->count > 0) {
-        list_last(list)->pinned = true;
-    }
-    LoopOp *priority = list_add(list, OP_PRIORITY, 0);
-    priority->number = (int16_t)!yields;
-    priority->pinned = true;
+    list_add_priority(list, !yields);
     list->yielding = yields;
 }
 

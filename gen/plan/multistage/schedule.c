@@ -16,8 +16,8 @@ typedef struct Scheduling {
 } Scheduling;
 
 static void pin_last(const Scheduling *scheduling, bool pinned) {
-    if (pinned && scheduling->list->schedule->count > 0) {
-        list_last(scheduling->list)->pinned = true;
+    if (pinned) {
+        list_pin_last(scheduling->list);
     }
 }
 
@@ -167,8 +167,7 @@ static void set_priority(const Scheduling *scheduling, const Phase *phase, int l
     if (scheduling->plan->choices.scheduler != SCHEDULER_DEFAULT) {
         pin_last(scheduling, true);
         if (span_size(phase->multiplies) > 0) {
-            list_add(scheduling->list, OP_PRIORITY, 0)->number = (int16_t)level;
-            pin_last(scheduling, true);
+            list_add_priority(scheduling->list, level);
         }
     }
 }
