@@ -3,6 +3,7 @@
 #define HW_TARGETS_H
 
 #include "ckrt_table.h"
+#include "hw/types.h"
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -120,6 +121,11 @@ size_t target_count(void);
 const Target *target_get(size_t index);
 /* NULL if there is none. */
 const Target *target_find(const char *name);
+
+/* Whether one instruction converts a format of 8 bits. A chip has those for OCP's or for FNUZ. */
+static inline bool target_converts_fp8(const Target *target, const ElementType *type) {
+    return target->converts_fp8 && target->fnuz == (type->specials == SPECIALS_SIGN_NAN);
+}
 
 /* What the vendor calls the units that `cus` counts. */
 static inline const char *target_cus_name(const Target *target) {

@@ -33,13 +33,12 @@ bool plan_widens_bytes(const Plan *plan, int operand) {
 
 static int instructions_for_four_bytes(const Target *target, const ElementType *from,
                                        const ElementType *to) {
-    const bool fnuz = from->specials == SPECIALS_SIGN_NAN;
     const int through_f16 = to->id == TYPE_F16 ? 0 : 6;
-    return from->id == TYPE_I8                            ? 5 + (to->id != TYPE_F16)
-           : target->converts_fp8 && target->fnuz == fnuz ? 4
-           : fnuz                                         ? 28
-           : from->id == TYPE_E5M2                        ? 2 + through_f16
-                                                          : 11 + through_f16;
+    return from->id == TYPE_I8                   ? 5 + (to->id != TYPE_F16)
+           : target_converts_fp8(target, from)   ? 4
+           : from->specials == SPECIALS_SIGN_NAN ? 28
+           : from->id == TYPE_E5M2               ? 2 + through_f16
+                                                 : 11 + through_f16;
 }
 
 bool plan_widens_by_halves(const Plan *plan, int operand) {

@@ -35,8 +35,7 @@ void numbers_add(Numbers *numbers, const ElementType *from, const ElementType *t
 /* Whether the target converts it in one instruction, where not every target does. */
 static bool is_native(const Target *target, const ElementType *type) {
     if (type->bits <= 8) {
-        return type->bits == 8 && target->converts_fp8 &&
-               target->fnuz == (type->specials == SPECIALS_SIGN_NAN);
+        return type->bits == 8 && target_converts_fp8(target, type);
     }
     return target->converts_bf16;
 }
