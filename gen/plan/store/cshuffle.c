@@ -15,6 +15,12 @@ static int wave_span(const Tiling *tiling, int d) {
     return tiling->atom[d] * (tiling->stride[d] == tiling->atom[d] ? atoms : 1);
 }
 
+/* A side of a CShuffle tile is a power of two that divides this, so that it has whole atoms or lies
+ * within one. Only wgmma has atoms of other sizes. */
+static int divided_span(const Tiling *tiling, int d) {
+    return low_bit(tiling->atom[d]) == tiling->atom[d] ? wave_span(tiling, d) : tiling->atom[d];
+}
+
 /* A block of quantize_block comes from so many neighbouring columns of the tile. */
 static int block_span(const Plan *plan) {
     return plan->problem->c_block * problem_fold(plan->problem);
@@ -52,13 +58,13 @@ static bool shape_cshuffle(Plan *plan, int room_bytes, Refusal *refusal) {
         CACHE_LINE_BYTES * 8 * problem_fold(plan->problem) / plan->problem->types[CKRT_C]->bits;
     int *width = &output->cshuffle_tile[output->inner];
     int *rows = &output->cshuffle_tile[output->outer];
-    *width = (int)low_bit(wave_span(tiling, output->inner) |
+    *width = (int)low_bit(divided_span(tiling, output->inner) |
                           max_int(least, min_int(line, MOST_CSHUFFLE_WIDTH)));
     if (*width < least) {
         return refuse(
             refusal, HURDLE_ACCESS, block ? KEY_WAVES : KEY_VECTOR_C,
             "%s needs each wave to have a multiple of %d along C's contiguous rows, not %d",
-            block ? "quantize_block" : "this vector_c", least, wave_span(tiling, output->inner));
+            block ? "quantize_block" : "this vector_c", least, divided_span(tiling, output->inner));
     }
     output->cshuffle_tiles = tiling->halves;
     widen_to_block(plan);
@@ -68,7 +74,7 @@ static bool shape_cshuffle(Plan *plan, int room_bytes, Refusal *refusal) {
     }
     const int fewest = lane_span(plan, output->outer);
     *rows =
-        max_int(fewest, (int)low_bit(wave_span(tiling, output->outer) |
+        max_int(fewest, (int)low_bit(divided_span(tiling, output->outer) |
                                      max_int(1, lane_vectors * lanes * output->vector / *width)));
     while (cshuffle_bytes(plan) > room_bytes && *rows > fewest) {
         *rows /= 2;
