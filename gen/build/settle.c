@@ -3,8 +3,9 @@
 #include "model/cost.h"
 #include "search/library.h"
 
-/* After so many plans with a new flaw, an operation takes the best of what has been compiled. */
-enum { MOST_ROUNDS = 12 };
+/* After so many plans with a new flaw, an operation tries only smaller kernels, and then takes the
+ * best of what has been compiled. */
+enum { FREE_ROUNDS = 12, MOST_ROUNDS = 15 };
 
 /* Returns whether the operation has to be planned again. If not, its findings stay as they are, so
  * that it gets the same kernels when the whole library is planned at the end. */
@@ -39,6 +40,7 @@ static size_t learn_all(const Compilation *compilation, const LibraryPlan *plan,
         for (size_t i = 0; i < operations; ++i) {
             Findings *own = &findings[t * operations + i];
             own->left_out = !learn(compilation, plan, t, &plan->targets[t].operations[i], own);
+            own->retreats |= !own->left_out && round >= FREE_ROUNDS;
             own->closed |= !own->left_out && round >= MOST_ROUNDS;
             unsettled += !own->left_out;
         }

@@ -1,5 +1,6 @@
 #include "search/findings.h"
 
+#include "model/registers.h"
 #include "plan/passes.h"
 
 #include <math.h>
@@ -88,12 +89,26 @@ static double suspicion_of(const Findings *findings, const Plan *plan) {
     return factor;
 }
 
+static bool is_smaller_than_flawed(const Findings *findings, const Plan *plan) {
+    for (size_t i = 0; i < findings->count; ++i) {
+        const Plan *other = findings->items[i]->plan;
+        if (findings->items[i]->flaw && other->choices.fallback == plan->choices.fallback &&
+            registers_of_accumulators(other) * 3 / 4 < registers_of_accumulators(plan)) {
+            return false;
+        }
+    }
+    return true;
+}
+
 double findings_penalty(const Findings *findings, const Plan *plan) {
     if (!findings) {
         return 1;
     }
     const Finding *finding = finding_of(findings, plan);
-    return finding            ? finding->penalty
-           : findings->closed ? FINDINGS_WRONG * FINDINGS_WRONG
-                              : suspicion_of(findings, plan);
+    if (finding) {
+        return finding->penalty;
+    }
+    const bool barred =
+        findings->closed || (findings->retreats && !is_smaller_than_flawed(findings, plan));
+    return barred ? FINDINGS_WRONG * FINDINGS_WRONG : suspicion_of(findings, plan);
 }

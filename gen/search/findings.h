@@ -26,6 +26,7 @@ typedef struct Findings {
     Map flawed;    /* the count of flawed kernels for each tile, and for each tile and its waves */
     Map loops;     /* the slow ones among those that share no tiles, by a name without the grid */
     bool left_out; /* the operation is given no kernels, which saves the time of choosing them */
+    bool retreats; /* a kernel that has not been compiled yet has to be smaller than the flawed */
     bool closed;   /* a kernel that has not been compiled yet is a last resort */
 } Findings;
 
