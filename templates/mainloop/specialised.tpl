@@ -93,7 +93,8 @@
     }
 
     // Until the kernel before this one has ended, nothing can be copied. But the L2 stays true to memory,
-    // so the first K tiles are prefetched into it, at a pace that leaves no queue behind.
+    // so the first K tiles are prefetched into it, at a pace that leaves no queue behind. The whole warp runs
+    // this loop: after one that diverges, ptxas would keep the main loop's state in vector registers.
     DEVICE void prefetch_until_started(const Problem &p, const Pipeline &pipe) {
         @if grid.repeats
             Tile tile;
@@ -104,11 +105,13 @@
             const Tile tile = own_work(p);
         @end
         const u32 end = tile.k + lesser(tile.depth, ${pipeline.warm_k_tiles} * TILE_K);
-        for (u32 k = tile.k, due = cycle_count(); k < end && !has_flipped(pipe.started());) {
-            if ((int)(cycle_count() - due) >= 0) {
-                @for x in pipeline.prefetched
-                    Copy${x.label}(p, tile).copy<TO_L2>(k, pipe);
-                @end
+        for (u32 k = tile.k, due = uniform(cycle_count()); k < end && !uniform(has_flipped(pipe.started()));) {
+            if ((int)(uniform(cycle_count()) - due) >= 0) {
+                if (elected()) {
+                    @for x in pipeline.prefetched
+                        Copy${x.label}(p, tile).copy<TO_L2>(k, pipe);
+                    @end
+                }
                 k += TILE_K;
                 due += ${pipeline.warm_cycles};
             }
@@ -310,10 +313,9 @@
     @end
     const Consumer consumer(pipe);
     @if not has_groups
-        if (wave == 1 && elected()) {
+        if (wave == 1) {
             prefetch_until_started(p, pipe);
         }
-        wave_barrier();
     @end
     @call await_launch()
     @if not has_groups
