@@ -45,6 +45,20 @@ static uint64_t seed_of(const char *name) {
     return seed;
 }
 
+/* Groups are uneven, so that their last blocks are as often full as empty. */
+static Case case_of(Arena *arena, const Problem *problem, const Shape *shape, uint64_t seed) {
+    Case test = {.shape = *shape, .batch = shape->batch};
+    if (problem_has_groups(problem)) {
+        int64_t *counts = ARENA_NEW(arena, int64_t, (size_t)shape->batch);
+        for (int64_t i = 0; i < shape->extent[case_grouped_dim(problem)]; ++i) {
+            const double share = random_share(seed, (uint64_t)i + CKRT_DIMS);
+            ++counts[(size_t)(share * (1 + share) / 2 * (double)shape->batch)];
+        }
+        test.counts = counts;
+    }
+    return test;
+}
+
 static const Plan *draw_plan(const Plan *const *plans, size_t count, uint64_t seed, int index) {
     return count ? plans[random_below(seed, index, (int64_t)count)] : NULL;
 }
@@ -255,11 +269,12 @@ static void drop_flawed(const ContextRequest *request, const DeviceContext *cont
     size_t count = 0;
     for (size_t i = 0; i < benchmark->our_count; ++i) {
         const BuiltKernel *built = &context->built->kernels[benchmark->ours[i].kernel];
-        if (built->code && !reading_spills(&built->reading) && !built->reading.hazard) {
+        const Reading *reading = &built->reading;
+        if (built->code && !reading_spills(reading) && !reading->hazard && !reading->serialised) {
             benchmark->ours[count++] = benchmark->ours[i];
         } else {
             diag_note(request->diag, NOWHERE,
-                      "%s spills, lacks a wait state or has no code, and is left out",
+                      "%s came out badly or has no code, and is left out",
                       context->plan->kernels[benchmark->ours[i].kernel]->entry.name);
         }
     }
@@ -299,8 +314,9 @@ Status measure_work(const ContextRequest *request, DeviceContext *context,
         const ShapeRange *range = &operation->shapes[i];
         const uint64_t seed = random_at(seed_of(operation->name), i);
         const Shape shape = {.extent = {draw(&range->m, seed), draw(&range->n, seed + 1),
-                                        draw(&range->k, seed + 2)}};
-        contests[i].benchmark.test.shape = shape;
+                                        draw(&range->k, seed + 2)},
+                             .batch = timings_batch(work)};
+        contests[i].benchmark.test = case_of(arena, work->problem, &shape, seed);
         add_own(&(TunedShape){arena, target->target, work, shape}, target, seed + 3,
                 simulated ? 1 : 2, &contests[i].own);
         for (size_t k = 0; k < contests[i].own.count; ++k) {

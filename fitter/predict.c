@@ -18,6 +18,7 @@ Predictor predictor_of(const Timings *timings) {
         const TimedLaunch *launch = &timings->launches[i];
         predictor.sizes[i] =
             problem_size(timings->kernels[launch->kernel].plan->problem, launch->shape.extent);
+        predictor.sizes[i].batch = launch->shape.batch;
         predictor.sizes[i].splits = launch->splits;
         predictor.log_us[i] = log(launch->us);
     }

@@ -114,7 +114,8 @@ static void add_row(Intake *intake, const JsonValue *row) {
     }
     TimedLaunch launch = {
         .shape = {.extent = {need_count(intake, row, "m"), need_count(intake, row, "n"),
-                             need_count(intake, row, "k")}},
+                             need_count(intake, row, "k")},
+                  .batch = timings_batch(work)},
         .splits = (uint32_t)need_count(intake, row, "splits"),
         .us = us->number};
     if (!timed.plan || intake->diag->errors) {

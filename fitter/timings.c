@@ -48,6 +48,10 @@ const OperationPlan *timings_work(const Timings *timings, const char *name) {
     return NULL;
 }
 
+int64_t timings_batch(const OperationPlan *work) {
+    return work->operation->batch_count ? work->operation->batches[0].first : 0;
+}
+
 bool timings_read_key(Arena *arena, KeyId key, const char *text, Spec *keys) {
     Diagnostics unheard = {0};
     const IniEntry entry = {.key = {.text = key_name(key)}, .value = {.text = text}};
@@ -116,6 +120,7 @@ static const char *read_row(Timings *timings, const char *rest, size_t *stale) {
         if (!read_launch(cut(arena, &rest, ' '), &launch)) {
             return "each time must read MxNxK/SPLITS=MICROSECONDS";
         }
+        launch.shape.batch = timings_batch(kernel.work);
         ARENA_PUSH(arena, timings->launches, timings->launch_count, launch);
     }
     return NULL;

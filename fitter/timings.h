@@ -38,6 +38,9 @@ bool timings_save(Timings *timings, Diagnostics *diag);
 /* NULL if the target has no such work. */
 const OperationPlan *timings_work(const Timings *timings, const char *name);
 
+/* All shapes of a work have the first count of its `batches` or `groups`, or 0. */
+int64_t timings_batch(const OperationPlan *work);
+
 /* Gives a kernel key its one value, or none for "". False if the text is neither. */
 bool timings_read_key(Arena *arena, KeyId key, const char *text, Spec *keys);
 

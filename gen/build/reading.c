@@ -9,6 +9,7 @@
  * kernel that spills is a last resort, and it grows so that the smaller spill is the one that is
  * kept. */
 static const double SPILL_PENALTY = 4, SPILL_PENALTY_PER_KB = 4;
+static const double SERIAL_PENALTY = 2;
 
 /* The limits are from LLVM's AMDGPUBaseInfo and NVIDIA's cuda_occupancy.h. For sm_80 they are those
  * of the smallest chip that runs its code. */
@@ -68,6 +69,7 @@ const char *reading_take(Arena *arena, const TargetPlan *target, size_t index,
         !build_read_footprint(api, object, name, &footprint)) {
         return "it has no record of the kernel's registers";
     }
+    reading->serialised = strstr(ckrt_object_log(object), "instructions are serialized") != NULL;
     if (index < target->kernel_count) {
         reading->occupancy = occupancy_of(target->kernels[index], footprint);
     }
@@ -102,6 +104,9 @@ Finding reading_judge(Arena *arena, const Plan *plan, const Reading *reading) {
         return (Finding){plan, describe_spill(arena, resources),
                          SPILL_PENALTY + SPILL_PENALTY_PER_KB * resources->scratch_bytes / 1024,
                          false};
+    }
+    if (reading->serialised) {
+        return (Finding){plan, "ptxas has it wait for each wgmma", SERIAL_PENALTY, false};
     }
     if (has_stray_moves(plan, reading)) {
         return (Finding){

@@ -205,7 +205,8 @@ static void price_tile(const Plan *plan, const Workload *work, const Units *unit
     const double fetches =
         rates->first_fetch + rates->prologue_fetch * max_int(0, work->copies.iterations - 1);
     const double start = plan_shares_tiles(&plan->choices) * rates->split_start +
-                         (plan->entry.split.tile_counters > 0) * rates->ordered_start;
+                         (plan->entry.split.tile_counters > 0) * rates->ordered_start +
+                         problem_has_groups(plan->problem) * rates->group_start;
     cost->tile_busy = whole(rates->tile_busy + exposed * store);
     cost->tile_latency = whole(rates->tile_latency + start + fetches * units->l2 +
                                rates->prologue_load * work->loads + exposed * slow_store);
@@ -268,7 +269,9 @@ ckrt_cost cost_of_workload(const Plan *plan, const Workload *work, const Rates *
     const double waves = (double)plan->tiling.waves / plan->target->simds;
     const Units units = units_of(plan, work, rates);
     const double busy = throughput_cycles(&units, waves, rates);
-    const double order = 1 + (plan->choices.scheduler != SCHEDULER_INTRAWAVE) * rates->unpinned;
+    const bool coupled = plan->problem->grouped && plan->choices.cluster[CKRT_M] > 1;
+    const double order = 1 + (plan->choices.scheduler != SCHEDULER_INTRAWAVE) * rates->unpinned +
+                         coupled * rates->group_cluster;
     const double latency = k_tile_latency(plan, work, &units, rates);
     const double waits = fmax(0, latency - busy) * fmin(rates->uncovered, 1) / plan->entry.resident;
     ckrt_cost cost = {.k_tile_busy =

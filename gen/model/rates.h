@@ -15,13 +15,14 @@ typedef struct Rates {
     double sparse_read; /* likewise, for the short rows of a sparse operand */
     double lds_write;   /* likewise */
     double lds_path;    /* for a wave's write of one word a lane */
-    double l1;          /* for a cache line */
+    double l1;          /* for a cache line, or for a row of TMA's box */
     double scale_load;  /* for a wave's load of scales */
     double l2;          /* for each cycle that the target's bandwidth gives */
     double l2_thin;     /* likewise, for thin tiles */
     double split;       /* the share that a split K adds to that */
     double received;    /* what a byte costs that another CU of the cluster asked for, as a share */
     double cluster_n;   /* the share that a cluster along N adds */
+    double group_cluster; /* the share that a cluster adds to a K tile, where groups are ragged */
     double repeated;    /* the share of a packed B's repeated loads that miss an L1 that it fills */
     double scale_miss;  /* the share of the scales' cache lines that miss the L1 */
     double group_miss;  /* likewise, for a group's scales */
@@ -55,6 +56,7 @@ typedef struct Rates {
     /* These are for each tile. */
     double tile_busy, tile_latency;
     double split_start, ordered_start; /* for a kernel that can split K, even where it does not */
+    double group_start;    /* to find a tile's group and its rows */
     double first_fetch;    /* the share of a K tile's fetching that comes before the first MMA */
     double prologue_fetch; /* likewise, for each further K tile that the prologue loads */
     double prologue_load;  /* for each of a wave's loads in a K tile, to issue it first */

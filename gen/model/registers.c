@@ -11,7 +11,8 @@ enum {
     INDICES = 12,           /* These hold a lane's place in the tile, and temporaries. */
     TILE_LOOP_INDICES = 24, /* These take a workgroup from one tile to the next. */
     SHARE_INDICES = 8,      /* These hold a stream-K share's range, and the slot of its partials. */
-    SPECIALISED_INDICES = 28,
+    SPECIALISED_INDICES = 14, /* The pipeline's and the tile's are in uniform registers. */
+    BESIDE_WGMMA = 28,        /* With fewer beside accumulators in flight, ptxas serialises it. */
     CHORES = 16,           /* A deferred store needs these during the main loop. */
     PARTIALS = 64,         /* These hold partials while they are added up. */
     LASTING_ADDRESSES = 8, /* So many of a warp-specialised store's outlive their tile. */
@@ -138,12 +139,16 @@ static void budget_multistage(Plan *plan, Held loop, Held store) {
     plan->entry.threads = (uint32_t)(plan->tiling.waves * target->wave_lanes);
 }
 
+static int specialised_indices(const Plan *plan) {
+    return plan->memory.promotes ? SPECIALISED_INDICES : BESIDE_WGMMA;
+}
+
 /* The producer is one warp, unless it gathers or gives registers away, which takes a warpgroup. */
 static void budget_specialised(Plan *plan, Held loop, Held store) {
     const Target *target = plan->target;
     Registers *registers = &plan->registers;
     const int groups = plan_consumers(plan) / WGMMA_WARPS;
-    const int fixed = registers_of_accumulators(plan) + SPECIALISED_INDICES;
+    const int fixed = registers_of_accumulators(plan) + specialised_indices(plan);
     const int looping = loop.values + loop.addresses;
     registers->estimate = fixed + max_int(looping, 2 * store.values);
     registers->most = fixed + max_int(looping + min_int(store.addresses, LASTING_ADDRESSES),
@@ -153,7 +158,7 @@ static void budget_specialised(Plan *plan, Held loop, Held store) {
     /* ptxas holds each single instruction to the limit that the kernel starts with. */
     const int atom = digits_size(&plan->tiling.accumulators.element);
     if (max_int(registers->estimate + PARTIALS, registers->most) > registers->limit && groups > 1 &&
-        atom + SPECIALISED_INDICES <= registers->limit) {
+        atom + BESIDE_WGMMA <= registers->limit) {
         const int pool = registers->limit * registers->waves_per_simd;
         const bool searches = problem_has_groups(plan->problem) ||
                               plan->choices.grid == GRID_STREAMK ||
@@ -182,7 +187,7 @@ static int partials_at_once(const Plan *plan) {
 static int least_registers(const Plan *plan, Held loop, Held store) {
     const int accumulators = registers_of_accumulators(plan);
     const int all = accumulators + max_int(loop.values, store.values) +
-                    (plan->loop == LOOP_SPECIALISED ? SPECIALISED_INDICES : INDICES);
+                    (plan->loop == LOOP_SPECIALISED ? specialised_indices(plan) : INDICES);
     return accumulators > MOST_OF_ONE_KIND ? max_int(all, 2 * accumulators) : all;
 }
 

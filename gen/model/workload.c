@@ -31,7 +31,8 @@ static double used_share(const Copy *copy) {
     return copy->overhangs ? (double)copy->lines / passed : 1;
 }
 
-/* A row shorter than a cache line fetches all of that, or by TMA half of it. */
+/* A row shorter than a cache line fetches all of that, or by TMA half of it. TMA takes a
+ * panel's rows one by one, however narrow they are. */
 static void count_copy(const Plan *plan, const LoopOp *load, Workload *work) {
     const Side *side = &plan->memory.sides[load->operand];
     const Copy *copy = &side->copy;
@@ -39,6 +40,7 @@ static void count_copy(const Plan *plan, const LoopOp *load, Workload *work) {
         const double rows = (double)side->halves * copy->box_lines;
         work->own_bytes += rows * max_int(copy->line_bytes, CACHE_LINE_BYTES / 2);
         work->received_bytes += rows * (copy->sharers - 1) * copy->line_bytes;
+        work->load_lines += rows * copy->panels / plan->tiling.waves;
         work->written_bytes += rows * copy->sharers * copy->line_bytes / plan->tiling.waves;
         return;
     }

@@ -220,9 +220,13 @@ static void try_k_waves(Search *search, const Instruction *mma) {
 
 static void try_waves(Search *search, const Instruction *mma) {
     static const int counts[][2] = {{2, 2}, {1, 4}, {4, 1}, {2, 4}, {4, 2},  {1, 8}, {8, 1},
-                                    {1, 2}, {2, 1}, {1, 1}, {4, 4}, {12, 1}, {1, 12}};
+                                    {1, 2}, {2, 1}, {1, 1}, {4, 4}, {12, 1}, {1, 12}, {1, 16}};
     const Setting *given = &search->request->spec->keys[KEY_WAVES];
-    for (size_t i = 0; i < (given->given ? 1 : COUNT_OF(counts)); ++i) {
+    /* Only widening for wgmma has the work for a fourth warpgroup. */
+    const Problem *problem = search->trial.problem;
+    const bool widens =
+        mma->family == FAMILY_WGMMA && problem->types[CKRT_B] != problem->mma_types[CKRT_B];
+    for (size_t i = 0; i < (given->given ? 1 : COUNT_OF(counts) - !widens); ++i) {
         memcpy(search->trial.choices.waves, given->given ? given->dims : counts[i],
                sizeof counts[i]);
         if (search->refusal || may_fit(search, mma)) {

@@ -149,6 +149,10 @@ class Call:
     def grouped(self) -> bool:
         return any(tensor.form == "groups" for tensor in self.tensors)
 
+    @property
+    def skips_rows(self) -> bool:
+        return any((tensor.form, tensor.name) == ("groups", "rows") for tensor in self.tensors)
+
 
 Described = TypeVar("Described")
 NESTED: dict[str, type] = {

@@ -39,7 +39,7 @@ class Plan:
         self.batch = 1 if sizes.folds else math.prod(sizes.leading)
         self.empty = all(0 in shape for shape in sizes.outputs)
         # Groups need not cover every row, and an empty product launches nothing.
-        self.zeroes = call.grouped or any(
+        self.zeroes = call.skips_rows or any(
             sizes.extents[axis.extent] == 0
             for tensor in sizes.inputs.values()
             for axis in tensor.axes
