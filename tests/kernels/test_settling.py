@@ -117,6 +117,13 @@ class Settling(Fixture):
         self.assertEqual(len(self.made("build")["kernels"]), 1)
         self.assertIn("SPILLS", self.said)
 
+    def test_the_search_retreats_to_small_tiles(self) -> None:
+        self.configure("type = f16; shapes = 8192x8192x8192; max_kernels = 1; fallback = no")
+        sides = (64, 96, 128, 192, 256)
+        self.plant(" ".join(f"spills:_{m}x{n}x" for m in sides for n in sides if m * n > 96 * 96))
+        self.made("build")
+        self.assertIn("with no spills", self.said)
+
     def test_a_fallback_is_replaced_and_batch_invariant_holds(self) -> None:
         self.configure("type = f16; batch_invariant = yes; shapes = 16x64x128")
         plain = self.made("generate")["kernels"]
@@ -208,6 +215,21 @@ class Settling(Fixture):
 
     def test_nvcc(self) -> None:
         self.check_nvidia(find_nvcc())
+
+    def test_serialised_wgmma_is_passed_over(self) -> None:
+        if not find_nvcc():
+            self.skipTest("there is no nvcc")
+        self.configure("type = bf16; tile = 64x64x64; fallback = no", "sm_90a")
+        bad = self.plain_kernel()["name"]
+        remark = "ptxas info    : (C7512) wgmma.mma_async instructions are serialized due to that"
+        nvcc = self.folder / "nvcc"
+        nvcc.write_text(
+            f'#!/bin/sh\ncase "$*" in *{bad}.*) echo "{remark}" ;; esac\nexec {find_nvcc()} "$@"\n'
+        )
+        nvcc.chmod(0o755)
+        (kernel,) = self.made("build", f"--compiler={nvcc}")["kernels"]
+        self.assertNotEqual(kernel["name"], bad)
+        self.assertIn(f"passed over {bad}: ptxas has it wait for each wgmma", self.said)
 
     def test_nvrtc(self) -> None:
         self.check_nvidia(find_nvrtc())

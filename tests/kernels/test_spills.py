@@ -223,6 +223,11 @@ class Spills(Fixture):
     def test_the_zeros_of_an_empty_k_with_groups(self) -> None:
         self.fits("sm_90a", "type = bf16; grouped = yes", "tile = 128x256x64; mma = 64x256x16")
 
+    def test_promoted_tiles_need_uniform_registers(self) -> None:
+        """These spill once any loop before the main one may diverge."""
+        for keys in ("tile = 128x256x128; waves = 8x1", "tile = 192x128x128; waves = 12x1"):
+            self.fits("sm_90a", "type = fp8; scale = block", f"{keys}; grid = persistent")
+
     @unittest.skipUnless(find_nvrtc(), "there is no NVRTC")
     def test_nvrtc_compiles_shared_tiles(self) -> None:
         self.configure(
