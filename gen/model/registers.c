@@ -139,8 +139,11 @@ static void budget_multistage(Plan *plan, Held loop, Held store) {
     plan->entry.threads = (uint32_t)(plan->tiling.waves * target->wave_lanes);
 }
 
+/* A loop that promotes has few accumulators in flight, but a store of single elements takes the
+ * room that this leaves. */
 static int specialised_indices(const Plan *plan) {
-    return plan->memory.promotes ? SPECIALISED_INDICES : BESIDE_WGMMA;
+    return plan->memory.promotes && plan->choices.vector[CKRT_C] > 1 ? SPECIALISED_INDICES
+                                                                     : BESIDE_WGMMA;
 }
 
 /* The producer is one warp, unless it gathers or gives registers away, which takes a warpgroup. */

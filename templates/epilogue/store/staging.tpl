@@ -32,11 +32,10 @@
         await_copies<0>(); // The last tile may have been left to another workgroup to store.
         await_stores<0>();
         store_barrier();
-        #pragma unroll
-        for (u32 subtile = 0; subtile < CSHUFFLE_TILES; ++subtile) {
+        @within unrolled("subtile", "CSHUFFLE_TILES", store.cshuffle_tiles)
             stage_strip(p, tile, subtile);
             commit_copies();
-        }
+        @end
     }
     // Takes a strip of the matrix into the registers of its results.
     DEVICE void begin(Accumulators &, u32 subtile) {
