@@ -273,8 +273,7 @@ static void drop_flawed(const ContextRequest *request, const DeviceContext *cont
         if (built->code && !reading_spills(reading) && !reading->hazard && !reading->serialised) {
             benchmark->ours[count++] = benchmark->ours[i];
         } else {
-            diag_note(request->diag, NOWHERE,
-                      "%s came out badly or has no code, and is left out",
+            diag_note(request->diag, NOWHERE, "%s came out badly or has no code, and is left out",
                       context->plan->kernels[benchmark->ours[i].kernel]->entry.name);
         }
     }
@@ -313,9 +312,9 @@ Status measure_work(const ContextRequest *request, DeviceContext *context,
     for (size_t i = 0; i < operation->shape_count; ++i) {
         const ShapeRange *range = &operation->shapes[i];
         const uint64_t seed = random_at(seed_of(operation->name), i);
-        const Shape shape = {.extent = {draw(&range->m, seed), draw(&range->n, seed + 1),
-                                        draw(&range->k, seed + 2)},
-                             .batch = timings_batch(work)};
+        const Shape shape = {
+            .extent = {draw(&range->m, seed), draw(&range->n, seed + 1), draw(&range->k, seed + 2)},
+            .batch = timings_batch(work)};
         contests[i].benchmark.test = case_of(arena, work->problem, &shape, seed);
         add_own(&(TunedShape){arena, target->target, work, shape}, target, seed + 3,
                 simulated ? 1 : 2, &contests[i].own);

@@ -907,7 +907,7 @@ enum {
 static const ckrt_kernel ckgen_sm_90a_kernels[] = {
     [ckgen_sm_90a_gemm_f16_rcr_128x128x64_w8x1_i64x128x16_v8x8x8_s6_cshuffle_persistent_c2x1] = {
         .name = "gemm_f16_rcr_128x128x64_w8x1_i64x128x16_v8x8x8_s6_cshuffle_persistent_c2x1",
-        .source_hash = UINT64_C(0xf26282c57358c0ec),
+        .source_hash = UINT64_C(0x73f663e0243092eb),
         .threads = 288,
         .tile = {128, 128, 64},
         .cluster = {2, 1},
@@ -919,25 +919,25 @@ static const ckrt_kernel ckgen_sm_90a_kernels[] = {
         .multiple = {1, 8, 1},
         .max_extent = 2147418112,
         .argument_bytes = 768,
-        .cost.k_tile_busy = 558,
-        .cost.k_tile_latency = 575,
-        .cost.tile_busy = 938,
-        .cost.tile_latency = 1303,
-        .cost.round = 3496,
-        .cost.launch = 4630,
-        .cost.crowding = 267,
-        .cost.cluster_crowding = 92,
-        .cost.unhidden = 7930,
-        .cost.idle_gain = 8847,
-        .cost.k_tile_straddling = 139,
+        .cost.k_tile_busy = 521,
+        .cost.k_tile_latency = 548,
+        .cost.tile_busy = 1160,
+        .cost.tile_latency = 1566,
+        .cost.round = 2193,
+        .cost.launch = 4910,
+        .cost.crowding = 232,
+        .cost.cluster_crowding = 80,
+        .cost.unhidden = 11534,
+        .cost.idle_gain = 8651,
+        .cost.k_tile_straddling = 80,
         .cost.line_k = 64,
-        .cost.k_tile_l2 = 609,
+        .cost.k_tile_l2 = 429,
         .cost.ragged_rows = 64,
-        .cost.memory[CKRT_A] = 9503,
-        .cost.memory[CKRT_B] = 9503,
-        .cost.memory[CKRT_C] = 6977,
-        .cost.refetch[CKRT_A] = 318,
-        .cost.refetch[CKRT_B] = 1506,
+        .cost.memory[CKRT_A] = 9089,
+        .cost.memory[CKRT_B] = 9089,
+        .cost.memory[CKRT_C] = 8791,
+        .cost.refetch[CKRT_A] = 212,
+        .cost.refetch[CKRT_B] = 1655,
         .access = {
             {.align_bytes = 16, .max_ld = 549755813887, .box_outer = 128, .box_inner = 64, .swizzle_bytes = 128, .tile_rows = 128},
             {.align_bytes = 16, .max_ld = 549755813887, .box_outer = 64, .box_inner = 64, .swizzle_bytes = 128, .tile_rows = 128},
@@ -1638,17 +1638,20 @@ static const ckrt_kernel ckgen_sm_90a_kernels[] = {
 "}\n"
 "\n"
 "// Until the kernel before this one has ended, nothing can be copied. But the L2 stays true to memory,\n"
-"// so the first K tiles are prefetched into it, at a pace that leaves no queue behind.\n"
+"// so the first K tiles are prefetched into it, at a pace that leaves no queue behind. The whole warp runs\n"
+"// this loop: after one that diverges, ptxas would keep the main loop's state in vector registers.\n"
 "DEVICE void prefetch_until_started(const Problem &p, const Pipeline &pipe) {\n"
 "    Tile tile;\n"
 "    if (!find_work(p, 0, tile)) {\n"
 "        return;\n"
 "    }\n"
 "    const u32 end = tile.k + lesser(tile.depth, 8 * TILE_K);\n"
-"    for (u32 k = tile.k, due = cycle_count(); k < end && !has_flipped(pipe.started());) {\n"
-"        if ((int)(cycle_count() - due) >= 0) {\n"
-"            CopyB(p, tile).copy<TO_L2>(k, pipe);\n"
-"            CopyA(p, tile).copy<TO_L2>(k, pipe);\n"
+"    for (u32 k = tile.k, due = uniform(cycle_count()); k < end && !uniform(has_flipped(pipe.started()));) {\n"
+"        if ((int)(uniform(cycle_count()) - due) >= 0) {\n"
+"            if (elected()) {\n"
+"                CopyB(p, tile).copy<TO_L2>(k, pipe);\n"
+"                CopyA(p, tile).copy<TO_L2>(k, pipe);\n"
+"            }\n"
 "            k += TILE_K;\n"
 "            due += 512;\n"
 "        }\n"
@@ -1738,10 +1741,9 @@ static const ckrt_kernel ckgen_sm_90a_kernels[] = {
 "        return;\n"
 "    }\n"
 "    const Consumer consumer(pipe);\n"
-"    if (wave == 1 && elected()) {\n"
+"    if (wave == 1) {\n"
 "        prefetch_until_started(p, pipe);\n"
 "    }\n"
-"    wave_barrier();\n"
 "    asm volatile(\"griddepcontrol.wait;\" ::: \"memory\"); // The kernel before this one may not have ended.\n"
 "    arrive_if(thread_id() == 0, pipe.started());\n"
 "    EpilogueStore out(lds);\n"

@@ -12,7 +12,7 @@ typedef struct Reading {
     int occupancy;      /* the workgroups that one CU holds; 0 for a helper */
     MainLoop loop;      /* only AMD's machine code is read */
     const char *hazard; /* a clause that says where a wait state is missing, or NULL */
-    bool serialised; /* ptxas lacks the registers to let one wgmma overlap the next */
+    bool serialised;    /* ptxas lacks the registers to let one wgmma overlap the next */
 } Reading;
 
 /* The index is among the target's kernels and helpers. Returns NULL, or a clause that says why the

@@ -23,10 +23,10 @@ typedef struct Rates {
     double received;    /* what a byte costs that another CU of the cluster asked for, as a share */
     double cluster_n;   /* the share that a cluster along N adds */
     double group_cluster; /* the share that a cluster adds to a K tile, where groups are ragged */
-    double repeated;    /* the share of a packed B's repeated loads that miss an L1 that it fills */
-    double scale_miss;  /* the share of the scales' cache lines that miss the L1 */
-    double group_miss;  /* likewise, for a group's scales */
-    double l2_shared;   /* as `l2`, for the requests of all CUs together */
+    double repeated;   /* the share of a packed B's repeated loads that miss an L1 that it fills */
+    double scale_miss; /* the share of the scales' cache lines that miss the L1 */
+    double group_miss; /* likewise, for a group's scales */
+    double l2_shared;  /* as `l2`, for the requests of all CUs together */
     double ragged, ragged_rows; /* the share that so many rows outside M add to that */
     double straddling;          /* the share that rows add which straddle cache lines */
 
@@ -56,7 +56,7 @@ typedef struct Rates {
     /* These are for each tile. */
     double tile_busy, tile_latency;
     double split_start, ordered_start; /* for a kernel that can split K, even where it does not */
-    double group_start;    /* to find a tile's group and its rows */
+    double group_start;                /* to find a tile's group and its rows */
     double first_fetch;    /* the share of a K tile's fetching that comes before the first MMA */
     double prologue_fetch; /* likewise, for each further K tile that the prologue loads */
     double prologue_load;  /* for each of a wave's loads in a K tile, to issue it first */

@@ -13,11 +13,11 @@ enum {
     SHARE_INDICES = 8,      /* These hold a stream-K share's range, and the slot of its partials. */
     SPECIALISED_INDICES = 14, /* The pipeline's and the tile's are in uniform registers. */
     BESIDE_WGMMA = 28,        /* With fewer beside accumulators in flight, ptxas serialises it. */
-    CHORES = 16,           /* A deferred store needs these during the main loop. */
-    PARTIALS = 64,         /* These hold partials while they are added up. */
-    LASTING_ADDRESSES = 8, /* So many of a warp-specialised store's outlive their tile. */
-    CONVERTING = 24,       /* These hold a fragment that is half widened. */
-    BRANCHING = 96,        /* These hold the fragments of an MMA that is done again in f32. */
+    CHORES = 16,              /* A deferred store needs these during the main loop. */
+    PARTIALS = 64,            /* These hold partials while they are added up. */
+    LASTING_ADDRESSES = 8,    /* So many of a warp-specialised store's outlive their tile. */
+    CONVERTING = 24,          /* These hold a fragment that is half widened. */
+    BRANCHING = 96,           /* These hold the fragments of an MMA that is done again in f32. */
     PRODUCER = 24,
     SEARCHING_PRODUCER = 40,
 };

@@ -219,7 +219,7 @@ static void try_k_waves(Search *search, const Instruction *mma) {
 }
 
 static void try_waves(Search *search, const Instruction *mma) {
-    static const int counts[][2] = {{2, 2}, {1, 4}, {4, 1}, {2, 4}, {4, 2},  {1, 8}, {8, 1},
+    static const int counts[][2] = {{2, 2}, {1, 4}, {4, 1}, {2, 4}, {4, 2},  {1, 8},  {8, 1},
                                     {1, 2}, {2, 1}, {1, 1}, {4, 4}, {12, 1}, {1, 12}, {1, 16}};
     const Setting *given = &search->request->spec->keys[KEY_WAVES];
     /* Only widening for wgmma has the work for a fourth warpgroup. */

@@ -640,17 +640,20 @@ DEVICE void produce(const Problem &p, const Tile &tile, Pipeline &pipe) {
 }
 
 // Until the kernel before this one has ended, nothing can be copied. But the L2 stays true to memory,
-// so the first K tiles are prefetched into it, at a pace that leaves no queue behind.
+// so the first K tiles are prefetched into it, at a pace that leaves no queue behind. The whole warp runs
+// this loop: after one that diverges, ptxas would keep the main loop's state in vector registers.
 DEVICE void prefetch_until_started(const Problem &p, const Pipeline &pipe) {
     Tile tile;
     if (!find_work(p, 0, tile)) {
         return;
     }
     const u32 end = tile.k + lesser(tile.depth, 8 * TILE_K);
-    for (u32 k = tile.k, due = cycle_count(); k < end && !has_flipped(pipe.started());) {
-        if ((int)(cycle_count() - due) >= 0) {
-            CopyB(p, tile).copy<TO_L2>(k, pipe);
-            CopyA(p, tile).copy<TO_L2>(k, pipe);
+    for (u32 k = tile.k, due = uniform(cycle_count()); k < end && !uniform(has_flipped(pipe.started()));) {
+        if ((int)(uniform(cycle_count()) - due) >= 0) {
+            if (elected()) {
+                CopyB(p, tile).copy<TO_L2>(k, pipe);
+                CopyA(p, tile).copy<TO_L2>(k, pipe);
+            }
             k += TILE_K;
             due += 512;
         }
@@ -736,10 +739,9 @@ void gemm_f16_rcr_128x128x64_w8x1_i64x128x16_v8x8x8_s6_cshuffle_persistent_c2x1(
         return;
     }
     const Consumer consumer(pipe);
-    if (wave == 1 && elected()) {
+    if (wave == 1) {
         prefetch_until_started(p, pipe);
     }
-    wave_barrier();
     asm volatile("griddepcontrol.wait;" ::: "memory"); // The kernel before this one may not have ended.
     arrive_if(thread_id() == 0, pipe.started());
     EpilogueStore out(lds);
