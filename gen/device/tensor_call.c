@@ -64,7 +64,8 @@ static uint32_t pointer_alignment(const Problem *problem, const Tensor *tensors)
         const ckrt_form form = problem->operands[i].form;
         if (tensors[i].by_pointer && tensors[i].present &&
             (form == CKRT_FORM_MATRIX || form == CKRT_FORM_VECTOR)) {
-            bytes = least(bytes, format_bytes(tensors[i].type, tensors[i].grain));
+            const int64_t grain = format_bytes(tensors[i].type, tensors[i].grain);
+            bytes = least(bytes, grain & -grain); /* Six bits bring a factor of three. */
         }
     }
     return problem->batch_pointers ? (uint32_t)bytes : 0;

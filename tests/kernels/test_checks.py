@@ -50,6 +50,11 @@ class Checks(Fixture):
         self.ckgen("verify", *words, "--with=batch=2")
         self.ckgen("verify", *words, "--with=batch=5", status=1)
 
+    def test_pointers_to_six_bits_are_aligned_to_a_power_of_two(self) -> None:
+        types = "a_type = bf16; b_type = e2m3"
+        self.configure(f"{types}; grouped = yes; batch_pointers = yes; tile = 32x32x64")
+        self.verify("9x2x1 16x2x163")
+
     def test_verify_refuses_words_that_do_not_fit(self) -> None:
         self.configure(ONE_WAVE)
         for words, message in (
