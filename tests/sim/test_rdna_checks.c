@@ -133,6 +133,8 @@ static void strict_hazards(void **state) {
         {"gfx1201", "v_mov_b32 v3, {s4|s2}; v_readfirstlane_b32 s3, v0; v_mov_b32 v3, s3", "depctr_va_sdst(0) must", 1, 1},
         {"gfx1201", ".rept 2; v_cmp_eq_u32 vcc_lo, 0, v0; s_wait_alu {0xfffd|0xf1fe}; v_cndmask_b32 v3, v0, v1, vcc_lo; .endr",
          "depctr_va_vcc(0) must", 1, 1},
+        {"gfx1201", "v_mov_b32 v3, vcc_lo; v_cmp_eq_u32 vcc_lo, 0, v0; s_mov_b32 {vcc_hi|s12}, 1; v_cndmask_b32 v3, v0, v1, vcc_lo",
+         "depctr_va_vcc(0) must", 1, 1},
     };
     expect_strict_pairs(*state, pairs, COUNT_OF(pairs));
 }

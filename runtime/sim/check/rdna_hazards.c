@@ -117,6 +117,11 @@ static bool check_scalars(sim_wave *wave, sim_rdna_hazards *self, const sim_inst
         }
     }
     for (const sim_span *write = inst->writes; write < inst->writes + inst->write_count; ++write) {
+        /* As in LLVM, VCC has one writer, even where its halves serve apart. */
+        for (unsigned kind = 0; write->first / 2 == SIM_VCC / 2 && kind < SIM_SCALAR_WRITES;
+             ++kind) {
+            self->unsettled[kind][SIM_VCC / 64] &= ~(3ULL << SIM_VCC % 64);
+        }
         for (unsigned reg = write->first; reg < SIM_M0 && reg < write->first + write->count;
              ++reg) {
             const sim_scalar_write own = !by_vector               ? SIM_WRITTEN_BY_SALU
