@@ -17,8 +17,10 @@ typedef struct Prior {
         }                               \
     }
 
+/* An H100 runs wgmma above its nominal clock, until the traffic from LDS takes it to the power
+ * limit. */
 static const Prior priors[] = {
-    PRIOR(matrix, 1, 1.1, 0.97),
+    PRIOR(matrix, 1, 1.1, 0.85),
     PRIOR(vector, 4, 1.2, 1),
     PRIOR(issue, 4, 2, 1),
     PRIOR(mma_issue, 4, 8, 20),
@@ -27,6 +29,7 @@ static const Prior priors[] = {
     PRIOR(lds_write, 1, 1, 0.43),
     PRIOR(lds_path, 2, 0.5, 0.5),
     PRIOR(l1, 2.6, 1.5, 1),
+    PRIOR(gather, 4, 4, 4),
     PRIOR(scale_load, 16, 8, 4),
     PRIOR(l2, 1, 0.9, 0.7),
     PRIOR(l2_thin, 1, 0.9, 0.8),
@@ -43,7 +46,7 @@ static const Prior priors[] = {
     PRIOR(straddling, 0.5, 0.25, 0.25),
     PRIOR(contention, 0.05, 0.09, 0.06),
     PRIOR(exposed_vector, 0.1, 0.3, 0.05),
-    PRIOR(exposed_lds, 0.08, 0.2, 0.04),
+    PRIOR(exposed_lds, 0.08, 0.2, 0.25),
     PRIOR(exposed_l2, 0.06, 0.1, 0.02),
     PRIOR(serial, 0.15, 0.5, 0.1),
     PRIOR(serial_memory, 0.1, 0.5, 0.1),
@@ -68,6 +71,7 @@ static const Prior priors[] = {
     PRIOR(tile_latency, 1400, 1500, 250),
     PRIOR(split_start, 200, 100, 50),
     PRIOR(ordered_start, 200, 100, 50),
+    PRIOR(stream_start, 0.1, 0.1, 400),
     PRIOR(group_start, 0.1, 0.1, 800),
     PRIOR(first_fetch, 0.5, 0.5, 0.05),
     PRIOR(prologue_fetch, 0.1, 0.1, 0.02),
@@ -110,7 +114,7 @@ static const Prior priors[] = {
     PRIOR(separate_latency, 4000, 2300, 2300),
     PRIOR(ordered_latency, 7000, 4800, 4800),
     PRIOR(cluster_latency, 300, 300, 300),
-    PRIOR(partial_sum, 125, 20, 20),
+    PRIOR(partial_sum, 125, 20, 80),
 };
 
 _Static_assert(COUNT_OF(priors) == RATE_COUNT, "each member of Rates needs a prior");

@@ -9,6 +9,10 @@
 
 enum { L1_BYTES = 32768, THIN_ROWS = 64 };
 
+/* The timings are of graphs in which no product follows another. Anywhere else, a second launch
+ * also costs the host, and keeps the next product from starting early. */
+enum { SECOND_LAUNCH = 700 };
+
 /* The cycles for which a workgroup's K tile keeps each unit busy. */
 typedef struct Units {
     double matrix, vector; /* These are of one wave, on its SIMD. */
@@ -55,7 +59,8 @@ static Units units_of(const Plan *plan, const Workload *work, const Rates *rates
         .vector = (work->vector + work->mmas) * rates->vector,
         .lds = waves * busier(rates, lds / (plan->target->lds_arrays * plan->target->lds_banks * 4),
                               work->written_words * rates->lds_path),
-        .l1 = waves * (work->load_lines * rates->l1 + work->scale_loads * rates->scale_load),
+        .l1 = waves * (work->load_lines * rates->l1 + work->gathered_lines * rates->gather +
+                       work->scale_loads * rates->scale_load),
         .l2 = l2_cycles(plan, work, rates),
     };
 }
@@ -206,6 +211,7 @@ static void price_tile(const Plan *plan, const Workload *work, const Units *unit
         rates->first_fetch + rates->prologue_fetch * max_int(0, work->copies.iterations - 1);
     const double start = plan_shares_tiles(&plan->choices) * rates->split_start +
                          (plan->entry.split.tile_counters > 0) * rates->ordered_start +
+                         (plan->choices.grid == GRID_STREAMK) * rates->stream_start +
                          problem_has_groups(plan->problem) * rates->group_start;
     cost->tile_busy = whole(rates->tile_busy + exposed * store);
     cost->tile_latency = whole(rates->tile_latency + start + fetches * units->l2 +
@@ -295,9 +301,17 @@ ckrt_cost cost_of_workload(const Plan *plan, const Workload *work, const Rates *
     return cost;
 }
 
+void plan_price(Plan *plan, const Schedule *loop) {
+    const Workload work = workload_of(plan, loop);
+    plan->entry.cost = cost_of_workload(plan, &work, rates_of(plan));
+    if (plan->entry.overlaps && plan_shares_tiles(&plan->choices) &&
+        plan_reduction(plan) == REDUCTION_SEPARATE) {
+        plan->entry.cost.reduction_latency += SECOND_LAUNCH;
+    }
+}
+
 void plan_cost(Plan *plan) {
     Schedule loop;
     model_loop(plan, &loop); /* The plan has been fitted, so its list is not too long. */
-    const Workload work = workload_of(plan, &loop);
-    plan->entry.cost = cost_of_workload(plan, &work, rates_of(plan));
+    plan_price(plan, &loop);
 }

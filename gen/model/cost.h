@@ -8,7 +8,10 @@
 /* Fills the cost in the plan's entry, which must have its conditions. */
 void plan_cost(Plan *plan);
 
-/* Prices a plan whose loop has been walked. */
+/* The same, given its loop. */
+void plan_price(Plan *plan, const Schedule *loop);
+
+/* Gives the part of that cost which is fitted to timings. */
 ckrt_cost cost_of_workload(const Plan *plan, const Workload *work, const Rates *rates);
 
 #endif

@@ -16,6 +16,7 @@ typedef struct Rates {
     double lds_write;   /* likewise */
     double lds_path;    /* for a wave's write of one word a lane */
     double l1;          /* for a cache line, or for a row of TMA's box */
+    double gather;      /* for each 128 bytes of a row that the producer's threads copy */
     double scale_load;  /* for a wave's load of scales */
     double l2;          /* for each cycle that the target's bandwidth gives */
     double l2_thin;     /* likewise, for thin tiles */
@@ -56,6 +57,7 @@ typedef struct Rates {
     /* These are for each tile. */
     double tile_busy, tile_latency;
     double split_start, ordered_start; /* for a kernel that can split K, even where it does not */
+    double stream_start;               /* for stream-K to find a share's tile */
     double group_start;                /* to find a tile's group and its rows */
     double first_fetch;    /* the share of a K tile's fetching that comes before the first MMA */
     double prologue_fetch; /* likewise, for each further K tile that the prologue loads */

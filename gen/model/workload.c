@@ -40,7 +40,9 @@ static void count_copy(const Plan *plan, const LoopOp *load, Workload *work) {
         const double rows = (double)side->halves * copy->box_lines;
         work->own_bytes += rows * max_int(copy->line_bytes, CACHE_LINE_BYTES / 2);
         work->received_bytes += rows * (copy->sharers - 1) * copy->line_bytes;
-        work->load_lines += rows * copy->panels / plan->tiling.waves;
+        const bool gathered = load->operand == CKRT_A && plan_producer_gathers(plan);
+        *(gathered ? &work->gathered_lines : &work->load_lines) +=
+            rows * copy->panels / plan->tiling.waves;
         work->written_bytes += rows * copy->sharers * copy->line_bytes / plan->tiling.waves;
         return;
     }

@@ -24,6 +24,7 @@ typedef struct Workload {
     double written_words;        /* of a lane, with one for each write's address */
     double write_cover;          /* the matrix cycles between the barriers around those writes */
     double loads, load_lines, scale_loads, scale_lines;
+    double gathered_lines; /* a wave's share of those that the producer gathers */
     double barriers;
     double drains;         /* The wave waits for its own MMAs so many times. */
     double drained_vector; /* These vector instructions then run while it has no MMA under way. */

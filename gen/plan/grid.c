@@ -1,4 +1,5 @@
-/* Which tiles a workgroup computes: the twin of templates/scheduler/grid.tpl. */
+/* Which tiles a workgroup computes: the twin of templates/scheduler/grid.tpl. Where the device
+ * counts the blocks, it deals the same tiles to other workgroups. */
 #include "plan/plan.h"
 
 static uint32_t lesser(uint32_t a, uint32_t b) {

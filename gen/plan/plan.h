@@ -315,6 +315,13 @@ static inline bool plan_looks_ahead(const Plan *plan) {
            plan->tiling.pingpong_groups == 1 && !plan->problem->grouped;
 }
 
+/* Whether a kernel counts the blocks that its groups use, and shares out only those. Among unused
+ * ones, some workgroups would get two tiles for another's none. */
+static inline bool plan_counts_blocks(const Plan *plan) {
+    return plan->loop == LOOP_SPECIALISED && plan->choices.grid == GRID_PERSISTENT &&
+           plan->problem->grouped;
+}
+
 /* Whether the producer is a whole warpgroup, which gathers the rows of A. */
 static inline bool plan_producer_gathers(const Plan *plan) {
     return plan->memory.sides[CKRT_A].route == ROUTE_GATHERED;

@@ -25,8 +25,7 @@ bool plan_fit(Plan *plan, Refusal *refusal) {
         return false;
     }
     plan_conditions(plan);
-    const Workload work = workload_of(plan, &loop);
-    plan->entry.cost = cost_of_workload(plan, &work, rates_of(plan));
+    plan_price(plan, &loop);
     return true;
 }
 

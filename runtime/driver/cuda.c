@@ -4,6 +4,7 @@
 #include "driver/backend.h"
 
 #include <stdio.h>
+#include <string.h>
 
 static const char *cuda_error_string(const ckrt_driver *driver, unsigned result) {
     const char *text = NULL;
@@ -153,7 +154,52 @@ static void make_ragged(Axes *axes) {
     axes->box[3] = 1;
 }
 
+/* All that a tensor map says but its address. It has no padding, so it compares as bytes. */
+typedef struct MapForm {
+    const ckrt_device *device;
+    Axes axes;
+    uint64_t swizzle_bytes;
+} MapForm;
+
+typedef struct KeptMap {
+    MapForm form;
+    unsigned char encoded[CKRT_TENSOR_MAP_BYTES];
+} KeptMap;
+
+/* Encoding takes the driver several times as long as changing an address, so each thread keeps its
+ * recent maps. A form may lie in either place of one pair. */
+static KeptMap *pair_for(const MapForm *form) {
+    enum { PAIR_BITS = 5 };
+    static _Thread_local KeptMap kept[1 << PAIR_BITS][2];
+    const Axes *axes = &form->axes;
+    const uint64_t key = axes->sizes[0] ^ axes->sizes[1] << 20 ^ (uint64_t)axes->box[1] << 44;
+    return kept[key * UINT64_C(0x9e3779b97f4a7c15) >> (64 - PAIR_BITS)];
+}
+
 /* OOB_FILL_NONE is the mode that reads zeros outside the tensor. */
+static ckrt_status encode_map(const MapForm *form, void *address, void *map) {
+    KeptMap *pair = pair_for(form);
+    for (const KeptMap *kept = pair; kept < pair + 2; ++kept) {
+        if (memcmp(&kept->form, form, sizeof *form) == 0) {
+            memcpy(map, kept->encoded, sizeof kept->encoded);
+            return CKRT_CALL(form->device, cuTensorMapReplaceAddress, map, address);
+        }
+    }
+    const Axes *axes = &form->axes;
+    const uint32_t steps[4] = {1, 1, 1, 1};
+    const ckrt_status status = CKRT_CALL(
+        form->device, cuTensorMapEncodeTiled, map, tensor_map_type(axes->element_bits), axes->count,
+        address, axes->sizes, axes->stride_bytes, axes->box, steps,
+        CKRT_CU_TENSOR_MAP_INTERLEAVE_NONE, tensor_map_swizzle((uint32_t)form->swizzle_bytes),
+        CKRT_CU_TENSOR_MAP_L2_PROMOTION_L2_128B, CKRT_CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
+    if (status == CKRT_OK) {
+        pair[1] = pair[0];
+        pair[0].form = *form;
+        memcpy(pair[0].encoded, map, sizeof pair[0].encoded);
+    }
+    return status;
+}
+
 static ckrt_status cuda_map_tensor(const ckrt_device *device, const ckrt_operand *operand,
                                    const ckrt_access *access, const ckrt_tensor *tensor,
                                    const ckrt_size *size, void *map) {
@@ -168,12 +214,8 @@ static ckrt_status cuda_map_tensor(const ckrt_device *device, const ckrt_operand
     if (access->ragged) {
         make_ragged(&axes);
     }
-    const uint32_t steps[4] = {1, 1, 1, 1};
-    ckrt_status status =
-        CKRT_CALL(device, cuTensorMapEncodeTiled, map, tensor_map_type(axes.element_bits),
-                  axes.count, (void *)tensor->data, axes.sizes, axes.stride_bytes, axes.box, steps,
-                  CKRT_CU_TENSOR_MAP_INTERLEAVE_NONE, tensor_map_swizzle(access->swizzle_bytes),
-                  CKRT_CU_TENSOR_MAP_L2_PROMOTION_L2_128B, CKRT_CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
+    const ckrt_status status =
+        encode_map(&(MapForm){device, axes, access->swizzle_bytes}, (void *)tensor->data, map);
     if (status != CKRT_OK) {
         return ckrt_fail(status, "cannot map %s (%p, %lld x %lld, %s %lld) in boxes of %u x %u: %s",
                          operand->name, tensor->data, (long long)lines.outer,

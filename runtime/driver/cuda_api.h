@@ -40,6 +40,7 @@ struct CUtensorMap_st;
     CALL(unsigned, cuPointerGetAttribute, (void *, unsigned, unsigned long long))                  \
     CALL(unsigned, cuLaunchKernelEx,                                                               \
          (const struct CUlaunchConfig_st *, struct CUfunc_st *, void **, void **))                 \
+    CALL(unsigned, cuTensorMapReplaceAddress, (struct CUtensorMap_st *, void *))                   \
     CALL(unsigned, cuTensorMapEncodeTiled,                                                         \
          (struct CUtensorMap_st *, unsigned, uint32_t, void *, const uint64_t *, const uint64_t *, \
           const uint32_t *, const uint32_t *, unsigned, unsigned, unsigned, unsigned))

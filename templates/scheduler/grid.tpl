@@ -106,7 +106,7 @@
             int given[AT_ONCE];
             #pragma unroll
             for (u32 i = 0; i < AT_ONCE; ++i) {
-                given[i] = counts[lesser(first + i * LANES + lane_id(), group)];
+                given[i] = counts[lesser(first + i * LANES + lane_id(), group - 1)];
             }
             #pragma unroll
             for (u32 i = 0; i < AT_ONCE; ++i) {
@@ -128,7 +128,7 @@
 @end
 
 @macro tile_function()
-    DEVICE Tile tile_at(const Problem &p, u32 block${cluster.size > 1 ? ", u32 rank = workgroup_id()" : ""}) {
+    DEVICE Tile tile_at(const Problem &p, ${grid.counts_blocks ? "u32 blocks_m, " : ""}u32 block${cluster.size > 1 ? ", u32 rank = workgroup_id()" : ""}) {
         Tile tile = {};
         @if not grouped
             if (p.batch > 1) {
@@ -139,12 +139,12 @@
         // Blocks are taken across a narrow tile group, so that neighbours find their inputs in the L2.
         constexpr u32 TILE_GROUP = ${grid.tile_group};
         u32 first = 0, place = block, across = 0, along = block;
-        if (p.blocks_${grid.fast} > 1) { // Divisions are a good share of a thin product's time.
-            if (p.blocks_${grid.fast} > TILE_GROUP) {
-                first = block / p.blocks_${grid.slow} / TILE_GROUP * TILE_GROUP;
-                place -= first * p.blocks_${grid.slow};
+        if (${grid.fast_blocks} > 1) { // Divisions are a good share of a thin product's time.
+            if (${grid.fast_blocks} > TILE_GROUP) {
+                first = block / ${grid.slow_blocks} / TILE_GROUP * TILE_GROUP;
+                place -= first * ${grid.slow_blocks};
             }
-            const u32 width = lesser(TILE_GROUP, p.blocks_${grid.fast} - first);
+            const u32 width = lesser(TILE_GROUP, ${grid.fast_blocks} - first);
             across = first + place % width;
             along = place / width;
         }
@@ -258,10 +258,10 @@
 @macro work_function()
     @if grid.repeats
         // Finds this workgroup's tile for an iteration, and returns false once it has no more.
-        DEVICE bool find_work(const Problem &p, u32 iteration, Tile &tile) {
+        DEVICE bool find_work(const Problem &p, ${grid.counts_blocks ? "u32 blocks_m, " : ""}u32 iteration, Tile &tile) {
             const u32 own = workgroup_id()${cluster.size > 1 ? " / CLUSTER" : ""}, all = p.workgroups${cluster.size > 1 ? " / CLUSTER" : ""};
-            if (own + iteration * all < p.whole) {
-                tile = tile_at(p,${" "}\
+            if (own + iteration * all < ${grid.counts_blocks ? "blocks_m * p.blocks_n" : "p.whole"}) {
+                tile = tile_at(p, ${grid.counts_blocks ? "blocks_m, " : ""}\
                 @call spread("p.whole", "own + iteration * all")
                 );
                 return true;
@@ -321,7 +321,10 @@
         @if role == "consumer" and pingpong_groups > 1
             u32 owner = 1; // This ping-pong warpgroup had the last tile.
         @end
-        for (u32 iteration = 0; find_work(p, iteration, tile); ++iteration) {
+        @if grid.counts_blocks
+            const u32 blocks_m = lesser(units_before<TILE_M${cluster.m > 1 ? " * CLUSTER_M" : ""}>(p.rows, p.batch), p.blocks_m); // The groups use so many.
+        @end
+        for (u32 iteration = 0; find_work(p, ${grid.counts_blocks ? "blocks_m, " : ""}iteration, tile); ++iteration) {
             @if grouped
                 if (tile.unused) {
                     continue;

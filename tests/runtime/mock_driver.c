@@ -321,6 +321,14 @@ unsigned cuPointerGetAttribute(void *value, unsigned attribute, unsigned long lo
     return result;
 }
 
+unsigned cuTensorMapReplaceAddress(struct CUtensorMap_st *map, void *address) {
+    if ((uintptr_t)map % 64 != 0 || address == NULL || (uintptr_t)address % 16 != 0) {
+        return MOCK_ERROR;
+    }
+    ((MockTensorMap *)map)->address = address;
+    return 0;
+}
+
 unsigned cuTensorMapEncodeTiled(struct CUtensorMap_st *map, unsigned type, uint32_t rank,
                                 void *address, const uint64_t *sizes, const uint64_t *strides,
                                 const uint32_t *box, const uint32_t *steps, unsigned interleave,
@@ -345,6 +353,7 @@ unsigned cuTensorMapEncodeTiled(struct CUtensorMap_st *map, unsigned type, uint3
         made.box[i] = box[i];
     }
     *(MockTensorMap *)map = made;
+    ++mock_thread()->encodings;
     return 0;
 }
 

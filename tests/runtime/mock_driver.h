@@ -23,6 +23,7 @@ typedef struct MockThread {
     int current;                 /* the device, or -1 for no context */
     unsigned last_error;         /* HIP's */
     unsigned launches, zeroings; /* NAME_zero counts only as the latter */
+    unsigned encodings;          /* of tensor maps */
     /* Of the last zeroing; `launches_before` it. */
     uintptr_t zeroed;
     size_t zeroed_bytes;

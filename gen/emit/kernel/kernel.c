@@ -50,6 +50,10 @@ static void set_grid(Value *root, const Plan *plan) {
     value_set_int(grid, "tile_group", TILE_GROUP);
     value_set_string(grid, "fast", choices->raster == RASTER_M ? "m" : "n");
     value_set_string(grid, "slow", choices->raster == RASTER_M ? "n" : "m");
+    const char *blocks_m = plan_counts_blocks(plan) ? "blocks_m" : "p.blocks_m";
+    value_set_bool(grid, "counts_blocks", plan_counts_blocks(plan));
+    value_set_string(grid, "fast_blocks", choices->raster == RASTER_M ? blocks_m : "p.blocks_n");
+    value_set_string(grid, "slow_blocks", choices->raster == RASTER_M ? "p.blocks_n" : blocks_m);
 }
 
 static void set_reduction(Value *root, const Plan *plan) {

@@ -94,6 +94,29 @@ static void encodes_tensor_maps(void **state) {
     ckrt_close(library);
 }
 
+/* More forms than are kept come round twice, each time at other addresses. */
+static void a_kept_map_gets_its_own_address(void **state) {
+    Mock mock = mock_load(MOCK_CUDA);
+    ckrt_library *library = open_toy(state, mock.path);
+    for (int i = 0; i < 400; ++i) {
+        const int form = i / 2 % 100;
+        ckrt_problem problem = toy_problem(300 + form / 2, 500, 72);
+        problem.tensors[CKRT_A].ld = 72 + 8 * (form % 2);
+        problem.tensors[CKRT_A].data = (const char *)problem.tensors[CKRT_A].data + 16 * (size_t)i;
+        const unsigned before = mock.thread()->encodings;
+        assert_ok(ckrt_launch_kernel(library, TOY_GEMM, TOY_LARGE, &problem, NULL));
+        const ToyArgument argument = last_argument(&mock);
+        MockTensorMap map;
+        memcpy(&map, argument.maps[0], sizeof map);
+        assert_ptr_equal(map.address, problem.tensors[CKRT_A].data);
+        assert_int_equal(map.sizes[1], problem.extent[CKRT_M]);
+        assert_int_equal(map.stride_bytes, 2 * problem.tensors[CKRT_A].ld);
+        assert_true(i % 2 == 0 || mock.thread()->encodings <= before + 1);
+    }
+    assert_true(mock.thread()->encodings < 400);
+    ckrt_close(library);
+}
+
 static void a_ragged_map_reaches_each_row_before_an_end(void **state) {
     Mock mock = mock_load(MOCK_CUDA);
     ((Fixture *)*state)->toy.kernels[1][TOY_LARGE].access[CKRT_A].ragged = true;
@@ -242,6 +265,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         FIXTURE_TEST(packs_the_argument_and_the_grid),
         FIXTURE_TEST(encodes_tensor_maps),
+        FIXTURE_TEST(a_kept_map_gets_its_own_address),
         FIXTURE_TEST(a_ragged_map_reaches_each_row_before_an_end),
         FIXTURE_TEST(an_empty_result_launches_nothing),
         FIXTURE_TEST(queries_and_refusals),
