@@ -63,6 +63,9 @@ static Value *scale_operand_value(KernelValues *values, const ScaleOperand *scal
                        POSITION_K * digits_size_along(&scales->map.lane, AXIS_COLUMN));
     value_set_int(value, "loads", scales->loads);
     value_set_int(value, "shared_k_tiles", scales->shared_k_tiles);
+    value_set_bool(value, "spread",
+                   plan->loop == LOOP_SPECIALISED && scales->kind == OPERAND_BLOCK_SCALES &&
+                       scales->block_k > 0 && digits_size(&scales->map.lane) == 1);
     value_set_int(value, "shared_loads", plan_shared_loads(scales));
     value_set_int(value, "queue_depth", plan_queue_depth(plan, scales));
     value_set_int(value, "rows", digits_size(&scales->map.element));
