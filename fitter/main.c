@@ -12,7 +12,8 @@
 static const char usage[] =
     "usage: ckfit measure FOLDER ARCH [WORK...]  adds timings to FOLDER/timings/ARCH.csv\n"
     "       ckfit add FOLDER SURVEY              adds those of a file from `ckgen survey`\n"
-    "       ckfit fit FOLDER FILE                writes the constants, as gen/model/rates.c\n"
+    "       ckfit fit FOLDER FILE [ARCH...]      writes the constants, as gen/model/rates.c;\n"
+    "                                            if archs are named, the others keep theirs\n"
     "       ckfit check FOLDER                   fails if a new fit beats the built-in constants\n"
     "       ckfit score FOLDER                   judges the built-in constants\n"
     "       ckfit misses FOLDER                  lists the fitted shapes whose pick is slow\n"
@@ -144,7 +145,20 @@ static void write_row(Text *out, const TargetRates *row, const Timings *timings)
     text_add(out, "    },\n};\n\n");
 }
 
+static bool refits(const Command *command, const Target *target) {
+    bool named = command->word_count == 1;
+    for (int w = 1; w < command->word_count; ++w) {
+        named |= target_find(command->words[w]) == target;
+    }
+    return named;
+}
+
 static Status fit(const Command *command) {
+    for (int w = 1; w < command->word_count; ++w) {
+        if (!target_find(command->words[w])) {
+            diag_error(command->diag, NOWHERE, "there is no arch '%s'", command->words[w]);
+        }
+    }
     const Predictor *predictors = load_all(command);
     if (!predictors) {
         return STATUS_BAD_INPUT;
@@ -152,7 +166,7 @@ static Status fit(const Command *command) {
     TargetRates *rates = ARENA_NEW(command->arena, TargetRates, target_count());
     score_print_heading(stdout);
     for (size_t t = 0; t < target_count(); ++t) {
-        rates[t] = fit_rates(&predictors[t]);
+        rates[t] = refits(command, target_get(t)) ? fit_rates(&predictors[t]) : *target_rates[t];
         score_print(stdout, &predictors[t], &rates[t]);
     }
     Text out = {0};
@@ -249,7 +263,7 @@ int main(int argc, char **argv) {
         Status (*run)(const Command *);
     } commands[] = {{"measure", 1, INT32_MAX, measure},
                     {"add", 1, 1, add},
-                    {"fit", 1, 1, fit},
+                    {"fit", 1, INT32_MAX, fit},
                     {"check", 0, 0, check},
                     {"score", 0, 0, score},
                     {"misses", 0, 0, misses}};

@@ -269,8 +269,7 @@ static void drop_flawed(const ContextRequest *request, const DeviceContext *cont
     size_t count = 0;
     for (size_t i = 0; i < benchmark->our_count; ++i) {
         const BuiltKernel *built = &context->built->kernels[benchmark->ours[i].kernel];
-        const Reading *reading = &built->reading;
-        if (built->code && !reading_spills(reading) && !reading->hazard && !reading->serialised) {
+        if (built->code && !reading_is_ruined(&built->reading)) {
             benchmark->ours[count++] = benchmark->ours[i];
         } else {
             diag_note(request->diag, NOWHERE, "%s came out badly or has no code, and is left out",

@@ -24,6 +24,11 @@ static inline int64_t common_divisor(int64_t a, int64_t b) {
     return b == 0 ? a : common_divisor(b, a % b);
 }
 
+/* Returns the largest power of two that divides n. */
+static inline int64_t low_bit(int64_t n) {
+    return n & -n;
+}
+
 /* In rising order. */
 typedef struct Indices {
     int64_t *items;

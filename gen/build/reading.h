@@ -24,6 +24,11 @@ static inline bool reading_spills(const Reading *reading) {
     return reading->resources.spilled_registers > 0 || reading->resources.scratch_bytes > 0;
 }
 
+/* Such a kernel is wrong or several times slower than planned, which stray moves do not make it. */
+static inline bool reading_is_ruined(const Reading *reading) {
+    return reading->hazard || reading_spills(reading) || reading->serialised;
+}
+
 /* Names the kernel's worst flaw, if it has one, and says what that costs. */
 Finding reading_judge(Arena *arena, const Plan *plan, const Reading *reading);
 

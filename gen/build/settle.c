@@ -40,8 +40,9 @@ static size_t learn_all(const Compilation *compilation, const LibraryPlan *plan,
         for (size_t i = 0; i < operations; ++i) {
             Findings *own = &findings[t * operations + i];
             own->left_out = !learn(compilation, plan, t, &plan->targets[t].operations[i], own);
-            own->retreats |= !own->left_out && round >= FREE_ROUNDS;
-            own->closed |= !own->left_out && round >= MOST_ROUNDS;
+            if (!own->left_out && round >= FREE_ROUNDS) {
+                own->trying = round < MOST_ROUNDS ? TRYING_SMALLER : TRYING_NONE;
+            }
             unsettled += !own->left_out;
         }
     }

@@ -142,10 +142,10 @@ static void measure_lines(Tensor *tensor) {
 
 /* The pointers are aligned as the offset is, or with none as allocations are. */
 static void spread_planes(Tensor *tensor, uint32_t index) {
-    const int64_t coarsest = ALLOCATION_BITS / (tensor->type->bits & -tensor->type->bits);
+    const int64_t coarsest = ALLOCATION_BITS / low_bit(tensor->type->bits);
     const int64_t offset = tensor->offset | coarsest;
     tensor->by_pointer = true;
-    tensor->grain = offset & -offset;
+    tensor->grain = low_bit(offset);
     tensor->stride = round_up(tensor->stride, tensor->grain);
     if (tensor->planes > 1 && tensor->planes <= MOST_SHUFFLED) {
         tensor->shuffle = tensor->planes + index;

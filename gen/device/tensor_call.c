@@ -65,7 +65,7 @@ static uint32_t pointer_alignment(const Problem *problem, const Tensor *tensors)
         if (tensors[i].by_pointer && tensors[i].present &&
             (form == CKRT_FORM_MATRIX || form == CKRT_FORM_VECTOR)) {
             const int64_t grain = format_bytes(tensors[i].type, tensors[i].grain);
-            bytes = least(bytes, grain & -grain); /* Six bits bring a factor of three. */
+            bytes = least(bytes, low_bit(grain)); /* Six bits bring a factor of three. */
         }
     }
     return problem->batch_pointers ? (uint32_t)bytes : 0;

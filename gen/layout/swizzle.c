@@ -1,5 +1,7 @@
 #include "layout/swizzle.h"
 
+#include "base/whole.h"
+
 enum { MOST_BANKS = 64, MOST_PERIOD = 128 };
 
 static int greater(int a, int b) {
@@ -80,7 +82,7 @@ int swizzle_conflicts(const Swizzle *swizzle, const Access *access) {
 static bool add_term(Swizzle *swizzle, const Access *first, const Access *second) {
     enum { FIRST_WEIGHT = 8 };
     const int bounds = swizzle->line_bytes | greater(first->banks, second->banks) * BANK_BYTES;
-    const int span = bounds & -bounds;
+    const int span = (int)low_bit(bounds);
     const Served served[] = {swizzle_serve(swizzle, first), swizzle_serve(swizzle, second)};
     SwizzleTerm best = {1, 1, 0};
     int fewest = FIRST_WEIGHT * conflicts_with(&served[0], best) + conflicts_with(&served[1], best);

@@ -65,7 +65,8 @@ static int converted_words(const Plan *plan) {
 
 /* Where the loop's order is pinned, a compiler only loses what lies between aligned tuples, which
  * is more where those differ in size, and what a conversion has half done. RDNA aligns none,
- * so there a loop of whole vectors loses only the gaps that are too short for a fragment. */
+ * so there a loop of whole vectors loses only the gaps that are too short for a fragment, and
+ * those are few unless its values outnumber the accumulators. */
 static int lost_registers(const Plan *plan, Held loop) {
     const Side *a = &plan->memory.sides[CKRT_A];
     const bool packed = plan->memory.sides[CKRT_B].route == ROUTE_PACKED;
@@ -73,11 +74,10 @@ static int lost_registers(const Plan *plan, Held loop) {
     const bool mixed = a->route == ROUTE_REGISTERS && fragment_bytes > CHUNK_BYTES;
     const bool uniform =
         !plan_widens(plan->problem) && !plan->problem->grouped && !plan->memory.promotes;
-    const int gaps = plan->target->isa.rdna ? words(fragment_bytes) + loop.values *
-                                                                          (packed    ? 4
-                                                                           : uniform ? 0
-                                                                                     : 3) /
-                                                                          8
+    const int scattered = uniform && !packed
+                              ? max_int(0, loop.values - registers_of_accumulators(plan))
+                              : loop.values;
+    const int gaps = plan->target->isa.rdna ? words(fragment_bytes) + scattered * (3 + packed) / 8
                                             : loop.values * (mixed ? 5 : 1 + packed) / 8;
     return gaps + plan_widens(plan->problem) * CONVERTING + converted_words(plan) / 2;
 }

@@ -106,7 +106,7 @@ static bool copy_by_threads(Plan *plan, int operand, Refusal *refusal) {
     copy->pieces = ceil_div(copy->lines, copy->pass_lines) * copy->line_pieces;
     copy->overhangs = copy->lines % copy->pass_lines != 0;
     if (plan->choices.fallback && side->halves * copy->pieces * copy->depth > MOST_FALLBACK_LOADS &&
-        !plan_is_sparse(plan->problem, operand) && stored->bits != 6) {
+        !plan_is_sparse(plan->problem, operand) && !side->panels && stored->bits != 6) {
         side->route = ROUTE_ELEMENTS;
     }
     return true;

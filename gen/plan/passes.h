@@ -2,6 +2,7 @@
 #ifndef PLAN_PASSES_H
 #define PLAN_PASSES_H
 
+#include "base/whole.h"
 #include "plan/plan.h"
 #include "problem/refusal.h"
 
@@ -88,11 +89,6 @@ static inline int max_int(int a, int b) {
 
 static inline int ceil_div(int a, int b) {
     return (a + b - 1) / b;
-}
-
-/* Returns the largest power of two that divides n. */
-static inline int64_t low_bit(int64_t n) {
-    return n & -n;
 }
 
 static inline int aligned_up(int bytes, int align) {

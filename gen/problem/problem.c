@@ -1,6 +1,7 @@
 /* A problem as the dispatch table describes it. */
 #include "problem/problem.h"
 
+#include "base/whole.h"
 #include "layer/fields.h"
 
 static ckrt_element element_of(const ElementType *type) {
@@ -74,7 +75,7 @@ int problem_promoted_k(const Problem *problem) {
         const Scaling *scaling = &problem->scales[input];
         blocks |= scaling->place == SCALED_AS_PROMOTED ? scaling->block_k : 0;
     }
-    return blocks & -blocks;
+    return (int)low_bit(blocks);
 }
 
 int problem_beta(const Problem *problem) {

@@ -60,7 +60,7 @@ const Finding *findings_named(const Findings *findings, const char *kernel) {
 static const Finding *finding_of(const Findings *findings, const Plan *plan) {
     Arena scratch = {0};
     const Finding *finding = findings ? findings_named(findings, plan_name(&scratch, plan)) : NULL;
-    if (findings && !finding && !findings->closed) {
+    if (findings && !finding && findings->trying != TRYING_NONE) {
         finding = map_get(&findings->loops, loop_key(&scratch, plan, true));
         if (!finding && plan_shares_tiles(&plan->choices)) {
             finding = map_get(&findings->loops, loop_key(&scratch, plan, false));
@@ -109,6 +109,7 @@ double findings_penalty(const Findings *findings, const Plan *plan) {
         return finding->penalty;
     }
     const bool barred =
-        findings->closed || (findings->retreats && !is_smaller_than_flawed(findings, plan));
+        findings->trying == TRYING_NONE ||
+        (findings->trying == TRYING_SMALLER && !is_smaller_than_flawed(findings, plan));
     return barred ? FINDINGS_WRONG * FINDINGS_WRONG : suspicion_of(findings, plan);
 }

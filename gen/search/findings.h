@@ -18,6 +18,9 @@ typedef struct Finding {
     bool in_main_loop; /* the flaw is, so another store would not mend it */
 } Finding;
 
+/* Says which of the kernels that have not been compiled yet are still worth a try. */
+typedef enum Trying { TRYING_ANY, TRYING_SMALLER, TRYING_NONE } Trying;
+
 /* It starts as {0}. */
 typedef struct Findings {
     const Finding **items; /* in the order in which they were added */
@@ -26,8 +29,7 @@ typedef struct Findings {
     Map flawed;    /* the count of flawed kernels for each tile, and for each tile and its waves */
     Map loops;     /* the slow ones among those that share no tiles, by a name without the grid */
     bool left_out; /* the operation is given no kernels, which saves the time of choosing them */
-    bool retreats; /* a kernel that has not been compiled yet has to be smaller than the flawed */
-    bool closed;   /* a kernel that has not been compiled yet is a last resort */
+    Trying trying;
 } Findings;
 
 /* The plan is a finished one, and must last as long as the arena. */

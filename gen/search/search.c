@@ -29,6 +29,13 @@ static int given_or(const Search *search, KeyId key, int otherwise) {
                           : otherwise;
 }
 
+/* Says whether B is widened between LDS and that instruction. */
+static bool widens_b_for(const Problem *problem, const Instruction *mma) {
+    const ElementType *held =
+        mma->family == FAMILY_WGMMA ? problem->types[CKRT_B] : plan_lds_type(problem, CKRT_B);
+    return held != problem->mma_types[CKRT_B];
+}
+
 /* Throughput counts most, but a small tile often runs with its CU half empty. */
 static double score_of(const Plan *plan, bool alone) {
     const ckrt_kernel *entry = &plan->entry;
@@ -202,7 +209,9 @@ static void try_routes(Search *search, const Instruction *mma) {
                "packed_route is for a B with preshuffle = yes");
         return;
     }
-    const int last = given_or(search, KEY_PACKED_ROUTE, packed && !search->request->fallback);
+    /* A fallback's tile is narrow enough for registers, unless it has to hold a block of C. */
+    const bool narrow = search->request->fallback && search->trial.problem->c_block == 0;
+    const int last = given_or(search, KEY_PACKED_ROUTE, packed && !narrow);
     const int first = given_or(search, KEY_PACKED_ROUTE, packed && mma->family == FAMILY_WGMMA);
     for (int route = first; route <= max_int(first, last); ++route) {
         search->trial.choices.packed_in_lds = route;
@@ -218,18 +227,21 @@ static void try_k_waves(Search *search, const Instruction *mma) {
     }
 }
 
+/* Only widening for wgmma has the work for a fourth warpgroup along N. */
+static bool has_work_for_waves(const Search *search, const Instruction *mma) {
+    return search->trial.choices.waves[CKRT_N] < 4 * WGMMA_WARPS ||
+           (mma->family == FAMILY_WGMMA && widens_b_for(search->trial.problem, mma));
+}
+
 static void try_waves(Search *search, const Instruction *mma) {
     static const int counts[][2] = {{2, 2}, {1, 4}, {4, 1}, {2, 4}, {4, 2},  {1, 8},  {8, 1},
                                     {1, 2}, {2, 1}, {1, 1}, {4, 4}, {12, 1}, {1, 12}, {1, 16}};
     const Setting *given = &search->request->spec->keys[KEY_WAVES];
-    /* Only widening for wgmma has the work for a fourth warpgroup. */
-    const Problem *problem = search->trial.problem;
-    const bool widens =
-        mma->family == FAMILY_WGMMA && problem->types[CKRT_B] != problem->mma_types[CKRT_B];
-    for (size_t i = 0; i < (given->given ? 1 : COUNT_OF(counts) - !widens); ++i) {
+    for (size_t i = 0; i < (given->given ? 1 : COUNT_OF(counts)); ++i) {
         memcpy(search->trial.choices.waves, given->given ? given->dims : counts[i],
                sizeof counts[i]);
-        if (search->refusal || may_fit(search, mma)) {
+        if ((given->given || has_work_for_waves(search, mma)) &&
+            (search->refusal || may_fit(search, mma))) {
             try_k_waves(search, mma);
         }
     }
@@ -277,9 +289,7 @@ static bool is_worth_trying(const Search *search, const Instruction *mma, bool t
     }
     /* mma.sync wants its first operand's words in an order that only widening gives for free, and
      * wgmma takes no other operand from registers. */
-    const ElementType *held =
-        mma->family == FAMILY_WGMMA ? problem->types[CKRT_B] : plan_lds_type(problem, CKRT_B);
-    if (!instruction_is_amds(mma) && held != problem->mma_types[CKRT_B]) {
+    if (!instruction_is_amds(mma) && widens_b_for(problem, mma)) {
         return transposed;
     }
     const int gain =

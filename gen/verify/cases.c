@@ -1,5 +1,6 @@
 #include "verify/cases.h"
 
+#include "base/whole.h"
 #include "device/format.h"
 #include "dispatch/common.h"
 #include "verify/reference.h"
@@ -65,7 +66,7 @@ static int64_t start_alignment(const CaseList *list, uint32_t operand) {
             call.pointer_alignment = needed;
         }
     }
-    return ckrt_pointer_alignment(own, &call) * 8 / (own->element_bits & -own->element_bits);
+    return ckrt_pointer_alignment(own, &call) * 8 / low_bit(own->element_bits);
 }
 
 /* Dispatch sends the second fallback only calls that have zero points which the first lacks. */
@@ -512,8 +513,7 @@ static void add_vast(CaseList *list) {
     for (uint32_t i = CKRT_A; i <= CKRT_C; ++i) {
         test.places[i].stride =
             tensors[i].has_planes
-                ? tensors[i].stride +
-                      (INT64_C(1) << 35) / (tensors[i].type->bits & -tensors[i].type->bits)
+                ? tensors[i].stride + (INT64_C(1) << 35) / low_bit(tensors[i].type->bits)
                 : 0;
     }
     test.vast = true;

@@ -1,4 +1,5 @@
 /* The ways of storing C, as they are planned. */
+#include "base/whole.h"
 #include "drawn.h"
 
 /* The template writes whole atoms to a CShuffle tile, or a part of one. */
@@ -13,7 +14,7 @@ static int check_cshuffle_tiles(const TargetPlan *target) {
                 fail_msg("%s: a CShuffle tile of %d straddles atoms of %d", plan->entry.name,
                          output->cshuffle_tile[d], atom);
             }
-            checked += plan->tiling.atoms[d] > 1 && (atom & (atom - 1)) != 0;
+            checked += plan->tiling.atoms[d] > 1 && low_bit(atom) != atom;
         }
     }
     return checked;

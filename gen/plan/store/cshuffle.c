@@ -2,7 +2,7 @@
  * time, or else across the whole tile. */
 #include "plan/store/store.h"
 
-enum { MOST_CSHUFFLE_WIDTH = 64 };
+enum { MOST_CSHUFFLE_WIDTH = 64, MOST_FALLBACK_VECTORS = 8 };
 
 /* How far the lanes of a wave reach along a dimension, for one vector of their accumulators. */
 static int lane_span(const Plan *plan, int d) {
@@ -85,6 +85,7 @@ static bool shape_cshuffle(Plan *plan, int room_bytes, Refusal *refusal) {
         *width /= 2;
     }
     output->vectors = ceil_div(*rows * *width, lanes * output->vector);
+    output->rolled = plan->choices.fallback && output->vectors > MOST_FALLBACK_VECTORS;
     output->subtiles = store_lane_values(plan) * lanes / (*rows * *width);
     output->lds_bytes = cshuffle_bytes(plan);
     output->swizzle.line_bytes = *width * type_bytes(plan->problem->accumulator);
