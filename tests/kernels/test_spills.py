@@ -60,6 +60,24 @@ class Spills(Fixture):
             "tile = 256x256x32; waves = 2x2; mma = 32x32x8; stages = 1",
         )
 
+    def test_gaps_between_rdnas_fragments(self) -> None:
+        self.needs(
+            "tile = 96x32x64",
+            "gfx1103",
+            "type = bf16",
+            "tile = 96x32x128; waves = 2x2; stages = 2",
+        )
+
+    def test_fallbacks_whose_waves_hold_a_whole_block_of_c(self) -> None:
+        chain = "c_type = e4m3; epilogue = row_sum | mul | tanh | column_sum | quantize_block"
+        for arch, problem in (
+            ("gfx1100", "type = f16; preshuffle = yes"),
+            ("gfx1201", "a_type = i8; a_scale = tensor; b_type = fp8; b_scale = block"),
+        ):
+            with self.subTest(arch):
+                self.configure(f"{problem}; {chain}; shapes = 1x10240x7168", arch)
+                self.builds_cleanly()
+
     def test_fp8_fragments_turned_into_halves(self) -> None:
         self.needs(
             "tile = 16x256x64",

@@ -85,7 +85,7 @@ static bool shape_cshuffle(Plan *plan, int room_bytes, Refusal *refusal) {
         *width /= 2;
     }
     output->vectors = ceil_div(*rows * *width, lanes * output->vector);
-    output->rolled = plan->choices.fallback && output->vectors > MOST_FALLBACK_VECTORS;
+    output->rolled = plan->choices.fallback && block > 0 && output->vectors > MOST_FALLBACK_VECTORS;
     output->subtiles = store_lane_values(plan) * lanes / (*rows * *width);
     output->lds_bytes = cshuffle_bytes(plan);
     output->swizzle.line_bytes = *width * type_bytes(plan->problem->accumulator);

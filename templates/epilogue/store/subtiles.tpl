@@ -87,7 +87,8 @@
     @elif task == "finish"
         out.finish(vectors[(SUBTILE - 1) % 2][${v}], acc, p, tile, SUBTILE - 1, ${v});
     @else
-        OutputVector<${store.least_access}> vector;
+        @call vector_type(store.least_access)
+        ${" "}vector;
         vector.fetch(p, tile, out.position(SUBTILE, ${v}));
         out.finish(vector, acc, p, tile, SUBTILE, ${v});
     @end
