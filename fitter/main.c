@@ -13,7 +13,7 @@ static const char usage[] =
     "usage: ckfit measure FOLDER ARCH [WORK...]  adds timings to FOLDER/timings/ARCH.csv\n"
     "       ckfit add FOLDER SURVEY              adds those of a file from `ckgen survey`\n"
     "       ckfit fit FOLDER FILE [ARCH...]      writes the constants, as gen/model/rates.c;\n"
-    "                                            if archs are named, the others keep theirs\n"
+    "                                            if archs are named, it refits only those\n"
     "       ckfit check FOLDER                   fails if a new fit beats the built-in constants\n"
     "       ckfit score FOLDER                   judges the built-in constants\n"
     "       ckfit misses FOLDER                  lists the fitted shapes whose pick is slow\n"
@@ -153,14 +153,24 @@ static bool refits(const Command *command, const Target *target) {
     return named;
 }
 
-static Status fit(const Command *command) {
+static bool names_timed_archs(const Command *command, const Predictor *predictors) {
     for (int w = 1; w < command->word_count; ++w) {
-        if (!target_find(command->words[w])) {
-            diag_error(command->diag, NOWHERE, "there is no arch '%s'", command->words[w]);
+        bool timed = false;
+        for (size_t t = 0; t < target_count(); ++t) {
+            timed |= target_get(t) == target_find(command->words[w]) &&
+                     predictors[t].timings->launch_count > 0;
+        }
+        if (!timed) {
+            diag_error(command->diag, NOWHERE, "%s has no timings of an arch '%s'", command->folder,
+                       command->words[w]);
         }
     }
+    return command->diag->errors == 0;
+}
+
+static Status fit(const Command *command) {
     const Predictor *predictors = load_all(command);
-    if (!predictors) {
+    if (!predictors || !names_timed_archs(command, predictors)) {
         return STATUS_BAD_INPUT;
     }
     TargetRates *rates = ARENA_NEW(command->arena, TargetRates, target_count());

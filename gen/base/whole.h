@@ -24,6 +24,23 @@ static inline int64_t common_divisor(int64_t a, int64_t b) {
     return b == 0 ? a : common_divisor(b, a % b);
 }
 
+/* A plan counts in ints. */
+static inline int min_int(int a, int b) {
+    return a < b ? a : b;
+}
+
+static inline int max_int(int a, int b) {
+    return a > b ? a : b;
+}
+
+static inline int ceil_div(int a, int b) {
+    return (a + b - 1) / b;
+}
+
+static inline int aligned_up(int bytes, int align) {
+    return ceil_div(bytes, align) * align;
+}
+
 /* Returns the largest power of two that divides n. */
 static inline int64_t low_bit(int64_t n) {
     return n & -n;

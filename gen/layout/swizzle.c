@@ -4,10 +4,6 @@
 
 enum { MOST_BANKS = 64, MOST_PERIOD = 128 };
 
-static int greater(int a, int b) {
-    return a > b ? a : b;
-}
-
 int swizzle_place(const Swizzle *swizzle, int row, int byte) {
     for (const SwizzleTerm *term = swizzle->terms; term < swizzle->terms + swizzle->count; ++term) {
         byte ^= row / term->lines % term->values * term->bytes;
@@ -18,7 +14,7 @@ int swizzle_place(const Swizzle *swizzle, int row, int byte) {
 int swizzle_period(const Swizzle *swizzle) {
     int period = 1;
     for (int i = 0; i < swizzle->count; ++i) {
-        period = greater(period, swizzle->terms[i].lines * swizzle->terms[i].values);
+        period = max_int(period, swizzle->terms[i].lines * swizzle->terms[i].values);
     }
     return period;
 }
@@ -26,14 +22,14 @@ int swizzle_period(const Swizzle *swizzle) {
 int swizzle_span(const Swizzle *swizzle) {
     int span = CHUNK_BYTES;
     for (int i = 0; i < swizzle->count; ++i) {
-        span = greater(span, swizzle->terms[i].bytes * swizzle->terms[i].values);
+        span = max_int(span, swizzle->terms[i].bytes * swizzle->terms[i].values);
     }
     return span;
 }
 
 Served swizzle_serve(const Swizzle *swizzle, const Access *access) {
     const Layout addresses = {.lane = access->lane};
-    Served served = {.slot_bytes = greater(access->bytes, BANK_BYTES)};
+    Served served = {.slot_bytes = max_int(access->bytes, BANK_BYTES)};
     served.slots = access->banks * BANK_BYTES / served.slot_bytes;
     served.group_lanes = served.slots < access->wave_lanes ? served.slots : access->wave_lanes;
     const bool listed = access->bytes == CHUNK_BYTES;
@@ -63,7 +59,7 @@ static int conflicts_with(const Served *served, SwizzleTerm term) {
             const int moved = (served->rows[i] >> row_shift & (term.values - 1)) * term.bytes;
             const int slot = (served->places[i] ^ moved) >> slot_shift;
             if (slot != previous) {
-                most = greater(most, ++uses[slot & (served->slots - 1)]);
+                most = max_int(most, ++uses[slot & (served->slots - 1)]);
             }
             previous = slot;
         }
@@ -81,7 +77,7 @@ int swizzle_conflicts(const Swizzle *swizzle, const Access *access) {
  * power of two that divides a row, and never further than once around the banks. */
 static bool add_term(Swizzle *swizzle, const Access *first, const Access *second) {
     enum { FIRST_WEIGHT = 8 };
-    const int bounds = swizzle->line_bytes | greater(first->banks, second->banks) * BANK_BYTES;
+    const int bounds = swizzle->line_bytes | max_int(first->banks, second->banks) * BANK_BYTES;
     const int span = (int)low_bit(bounds);
     const Served served[] = {swizzle_serve(swizzle, first), swizzle_serve(swizzle, second)};
     SwizzleTerm best = {1, 1, 0};

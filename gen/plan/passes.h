@@ -79,22 +79,6 @@ int plan_least_k(const Target *target, const Problem *problem, const Instruction
 /* Counts a lane's accumulators that are neighbours in C, with this order of the operands. */
 int plan_accumulator_vector(const Problem *problem, const Instruction *mma, bool transposed);
 
-static inline int min_int(int a, int b) {
-    return a < b ? a : b;
-}
-
-static inline int max_int(int a, int b) {
-    return a > b ? a : b;
-}
-
-static inline int ceil_div(int a, int b) {
-    return (a + b - 1) / b;
-}
-
-static inline int aligned_up(int bytes, int align) {
-    return ceil_div(bytes, align) * align;
-}
-
 static inline int type_bytes(const ElementType *type) {
     return type->bits / 8;
 }

@@ -3,6 +3,7 @@
 #include "dispatch/common.h"
 #include "driver/backend.h"
 
+#include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -166,37 +167,58 @@ typedef struct KeptMap {
     unsigned char encoded[CKRT_TENSOR_MAP_BYTES];
 } KeptMap;
 
-/* Encoding takes the driver several times as long as changing an address, so each thread keeps its
- * recent maps. A form may lie in either place of one pair. */
-static KeptMap *pair_for(const MapForm *form) {
-    enum { PAIR_BITS = 5 };
-    static _Thread_local KeptMap kept[1 << PAIR_BITS][2];
+/* A form may lie in either place of one pair. */
+typedef struct KeptPair {
+    atomic_bool taken;
+    KeptMap maps[2];
+} KeptPair;
+
+static KeptPair *pair_for(const MapForm *form) {
+    enum { PAIR_BITS = 6 };
+    static KeptPair pairs[1 << PAIR_BITS];
     const Axes *axes = &form->axes;
-    const uint64_t key = axes->sizes[0] ^ axes->sizes[1] << 20 ^ (uint64_t)axes->box[1] << 44;
-    return kept[key * UINT64_C(0x9e3779b97f4a7c15) >> (64 - PAIR_BITS)];
+    const uint64_t key = axes->sizes[0] ^ axes->sizes[1] << 20 ^ (uint64_t)axes->box[1] << 44 ^
+                         (uint64_t)axes->box[0] << 53 ^ axes->stride_bytes[0] << 7 ^
+                         (uintptr_t)form->device;
+    return &pairs[key * UINT64_C(0x9e3779b97f4a7c15) >> (64 - PAIR_BITS)];
 }
 
 /* OOB_FILL_NONE is the mode that reads zeros outside the tensor. */
 static ckrt_status encode_map(const MapForm *form, void *address, void *map) {
-    KeptMap *pair = pair_for(form);
+    const Axes *axes = &form->axes;
+    const uint32_t steps[4] = {1, 1, 1, 1};
+    return CKRT_CALL(
+        form->device, cuTensorMapEncodeTiled, map, tensor_map_type(axes->element_bits), axes->count,
+        address, axes->sizes, axes->stride_bytes, axes->box, steps,
+        CKRT_CU_TENSOR_MAP_INTERLEAVE_NONE, tensor_map_swizzle((uint32_t)form->swizzle_bytes),
+        CKRT_CU_TENSOR_MAP_L2_PROMOTION_L2_128B, CKRT_CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
+}
+
+static ckrt_status reuse_or_keep(KeptMap pair[2], const MapForm *form, void *address, void *map) {
     for (const KeptMap *kept = pair; kept < pair + 2; ++kept) {
         if (memcmp(&kept->form, form, sizeof *form) == 0) {
             memcpy(map, kept->encoded, sizeof kept->encoded);
             return CKRT_CALL(form->device, cuTensorMapReplaceAddress, map, address);
         }
     }
-    const Axes *axes = &form->axes;
-    const uint32_t steps[4] = {1, 1, 1, 1};
-    const ckrt_status status = CKRT_CALL(
-        form->device, cuTensorMapEncodeTiled, map, tensor_map_type(axes->element_bits), axes->count,
-        address, axes->sizes, axes->stride_bytes, axes->box, steps,
-        CKRT_CU_TENSOR_MAP_INTERLEAVE_NONE, tensor_map_swizzle((uint32_t)form->swizzle_bytes),
-        CKRT_CU_TENSOR_MAP_L2_PROMOTION_L2_128B, CKRT_CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
+    const ckrt_status status = encode_map(form, address, map);
     if (status == CKRT_OK) {
         pair[1] = pair[0];
         pair[0].form = *form;
         memcpy(pair[0].encoded, map, sizeof pair[0].encoded);
     }
+    return status;
+}
+
+/* Encoding takes the driver several times as long as changing an address, so recent maps are kept.
+ * A thread that finds another at their pair encodes its own, and does not wait. */
+static ckrt_status make_map(const MapForm *form, void *address, void *map) {
+    KeptPair *pair = pair_for(form);
+    if (atomic_exchange_explicit(&pair->taken, true, memory_order_acquire)) {
+        return encode_map(form, address, map);
+    }
+    const ckrt_status status = reuse_or_keep(pair->maps, form, address, map);
+    atomic_store_explicit(&pair->taken, false, memory_order_release);
     return status;
 }
 
@@ -215,7 +237,7 @@ static ckrt_status cuda_map_tensor(const ckrt_device *device, const ckrt_operand
         make_ragged(&axes);
     }
     const ckrt_status status =
-        encode_map(&(MapForm){device, axes, access->swizzle_bytes}, (void *)tensor->data, map);
+        make_map(&(MapForm){device, axes, access->swizzle_bytes}, (void *)tensor->data, map);
     if (status != CKRT_OK) {
         return ckrt_fail(status, "cannot map %s (%p, %lld x %lld, %s %lld) in boxes of %u x %u: %s",
                          operand->name, tensor->data, (long long)lines.outer,

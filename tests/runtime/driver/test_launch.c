@@ -98,8 +98,8 @@ static void encodes_tensor_maps(void **state) {
 static void a_kept_map_gets_its_own_address(void **state) {
     Mock mock = mock_load(MOCK_CUDA);
     ckrt_library *library = open_toy(state, mock.path);
-    for (int i = 0; i < 400; ++i) {
-        const int form = i / 2 % 100;
+    for (int i = 0; i < 800; ++i) {
+        const int form = i / 2 % 200;
         ckrt_problem problem = toy_problem(300 + form / 2, 500, 72);
         problem.tensors[CKRT_A].ld = 72 + 8 * (form % 2);
         problem.tensors[CKRT_A].data = (const char *)problem.tensors[CKRT_A].data + 16 * (size_t)i;
@@ -113,7 +113,7 @@ static void a_kept_map_gets_its_own_address(void **state) {
         assert_int_equal(map.stride_bytes, 2 * problem.tensors[CKRT_A].ld);
         assert_true(i % 2 == 0 || mock.thread()->encodings <= before + 1);
     }
-    assert_true(mock.thread()->encodings < 400);
+    assert_true(mock.thread()->encodings < 800);
     ckrt_close(library);
 }
 
