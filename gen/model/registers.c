@@ -72,8 +72,8 @@ static int lost_registers(const Plan *plan, Held loop) {
     const bool packed = plan->memory.sides[CKRT_B].route == ROUTE_PACKED;
     const int fragment_bytes = digits_size(&a->reader.reads) * a->reader.bytes;
     const bool mixed = a->route == ROUTE_REGISTERS && fragment_bytes > CHUNK_BYTES;
-    const bool uniform =
-        !plan_widens(plan->problem) && !plan->problem->grouped && !plan->memory.promotes;
+    const bool uniform = !plan_widens(plan->problem) && !plan->problem->grouped &&
+                         !plan->memory.promotes && plan->problem->sparse == SPARSE_NONE;
     const int scattered = uniform && !packed
                               ? max_int(0, loop.values - registers_of_accumulators(plan))
                               : loop.values;

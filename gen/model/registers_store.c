@@ -118,8 +118,9 @@ static int prepared_elements(const Plan *plan, const Tensors *tensors) {
                                          output->path == STORE_PATH_DIRECT && tensors->matrices > 0;
     const int read_singly = plan_feeds_registers(plan) ? 8 : 4;
     const int singly = specialised && output->access == 1 ? (reads ? read_singly : 1) : 0;
-    /* On RDNA, each indexed element has its address too. */
-    const int quarters = indexed && plan->target->isa.rdna ? 12 : indexed || early ? 3 : 0;
+    /* clang also works out the addresses of indexed elements: all on RDNA, and some on CDNA. */
+    const int addressed = plan->target->isa.rdna ? 9 : 3 * instruction_is_amds(&plan->choices.mma);
+    const int quarters = indexed ? 3 + addressed : 3 * early;
     return registers_of_accumulators(plan) * max_int(singly, quarters) / 4;
 }
 
