@@ -274,6 +274,17 @@ class Drawer:
             ]
             keys["waves"] = f"{self.pick(*counts[0])}x{self.pick(*counts[1])}"
 
+    def may_take_wgmma(self) -> bool:
+        """Leaves out the commonest problems that wgmma refuses, so that more draws reach a GPU."""
+        problem = self.draw.problem
+        return (
+            self.draw.arch == "sm_90a"
+            and "batch_pointers" not in problem
+            and self.fed != "f64"
+            and bits_of(problem.get("a_type", self.fed)) == bits_of(self.fed)
+            and (problem["layout"][:2] == "rc" or bits_of(self.fed) == 16)
+        )
+
     def draw_grid(self) -> None:
         keys = self.draw.kernel
         shares = ("splitk", "splitk", "streamk") if "sharing" in self.features else ()
@@ -281,7 +292,7 @@ class Drawer:
         if keys["grid"] == "splitk" and self.chance(0.4):
             keys["split_k"] = self.pick(2, 3, 4, 7, 16)
         if keys["grid"] in shares and self.chance(0.8):
-            near = ("cluster",) if self.draw.arch == "sm_90a" and keys["grid"] == "splitk" else ()
+            near = ("cluster",) if self.may_take_wgmma() and keys["grid"] == "splitk" else ()
             keys["reduction"] = self.pick("separate", "ordered", "ordered", "unordered", *near)
 
     def draw_vectors(self) -> None:
@@ -307,8 +318,8 @@ class Drawer:
         schedulers: tuple[str, ...] = ()
         if arch in AMD:
             schedulers = ("default", "intrawave", "interwave", "pingpong")
-        clusters = ("2x1", "1x2", "2x2", "3x1", "1x4", "4x2") if arch == "sm_90a" else ()
-        if arch == "sm_90a" and keys.get("grid", "persistent") == "persistent":
+        clusters = ("2x1", "1x2", "2x2", "3x1", "1x4", "4x2") if self.may_take_wgmma() else ()
+        if self.may_take_wgmma() and keys.get("grid", "persistent") == "persistent":
             schedulers = ("default", "pingpong")
         choices: dict[str, tuple[float, tuple[object, ...]]] = {
             "mma": (0.25, tuple(self.mmas.get(f"{form} {self.fed}", ()))),
