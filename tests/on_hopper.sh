@@ -25,9 +25,10 @@ run() {
 }
 
 step_configs() {
-    local config
+    local config name
     for config in configs/*.ini; do
-        run "$(basename "$config" .ini)" "$ckgen" verify "$config" --arch sm_90a
+        name=$(basename "$config" .ini)
+        run "$name" "$ckgen" verify "$config" --arch sm_90a --json "$logs/$name.json"
     done
 }
 
