@@ -8,6 +8,7 @@ enum {
     ADDRESS_WORDS = 2,
     ROW_ENDS_WORDS = 20,    /* These find a row's whole sectors and its two ends. */
     LOADS_AHEAD_WORDS = 40, /* Between that store's barriers, ptxas loads a matrix far ahead. */
+    OVERLAPPED_TOTAL_WORDS = 24,
 };
 
 /* The tensors that an epilogue moves besides C, by how their values lie along C's rows. Their
@@ -134,6 +135,14 @@ static int total_words(const Plan *plan) {
     return count;
 }
 
+/* Where C's rows run across a wgmma's atoms, subtiles are small, and ptxas works on the totals of
+ * several at once. */
+static int overlapped_totals(const Plan *plan) {
+    const bool across =
+        plan->loop == LOOP_SPECIALISED && plan->memory.output.accumulator_vector == 1;
+    return across ? (int)plan_totals(plan).count * OVERLAPPED_TOTAL_WORDS : 0;
+}
+
 /* A subtile's inputs are fetched while the subtile before it is finished. */
 Held registers_of_store(const Plan *plan) {
     const Problem *problem = plan->problem;
@@ -148,8 +157,9 @@ Held registers_of_store(const Plan *plan) {
     const int accesses =
         (output->vector / output->access - 1) * (output->path != STORE_PATH_SECTORS) +
         problem->grouped;
-    return (Held){inputs + values,
-                  inputs + values * (1 + min_int((int)problem->epilogue.count, 4)) +
-                      2 * ADDRESS_WORDS * output->vectors * accesses +
-                      kept_for_reuse(plan, &tensors) + prepared_elements(plan, &tensors)};
+    return (Held){inputs + values, inputs +
+                                       values * (1 + min_int((int)problem->epilogue.count, 4)) +
+                                       2 * ADDRESS_WORDS * output->vectors * accesses +
+                                       kept_for_reuse(plan, &tensors) +
+                                       prepared_elements(plan, &tensors) + overlapped_totals(plan)};
 }

@@ -64,7 +64,8 @@ static const char *compare_list(const LayerTrial *trial, const char *name, void 
 const char *layer_check_sorter(LayerTrial *trial, Routing routing, int64_t tokens) {
     LayerStage *stage = &trial->stage;
     DeviceContext *context = stage->context;
-    Traffic traffic = {stage->layer, routing, (uint64_t)tokens, {.count = stage->layer->experts}};
+    Traffic traffic = {
+        stage->layer, routing, (uint64_t)tokens, {.count = stage->layer->experts}, 0};
     traffic.experts.items = ARENA_NEW(trial->arena, int64_t, (size_t)traffic.experts.count);
     for (int64_t i = 0; i < traffic.experts.count; ++i) {
         traffic.experts.items[i] = i;
@@ -252,10 +253,17 @@ static const char *compare_tokens(const Composer *composer, const ElementType *t
                : "most of the output is not finite on these inputs, so it shows nothing";
 }
 
+/* Integers that no scale brings near 1 would make a gate's product overflow f16. */
+static int weight_binades(const Problem *problem) {
+    const ElementType *type = problem->types[CKRT_B];
+    return type->exponent_bits || problem->scales[CKRT_B].kind != SCALE_NONE ? 0 : type->bits - 1;
+}
+
 const char *layer_check_result(LayerTrial *trial, Routing routing, int64_t tokens) {
     LayerStage *stage = &trial->stage;
     DeviceContext *context = stage->context;
-    const Traffic traffic = {stage->layer, routing, (uint64_t)tokens, trial->experts};
+    const Traffic traffic = {stage->layer, routing, (uint64_t)tokens, trial->experts,
+                             weight_binades(stage->products->operation->problem)};
     const LayerCall call = traffic_call(&traffic, tokens);
     unsigned char *out = NULL;
     if (layer_place_call(stage, &call) != CKRT_OK ||

@@ -23,6 +23,7 @@ typedef struct Traffic {
     Routing routing;
     uint64_t seed;
     Indices experts; /* Tokens go only to these. */
+    int x_shift;     /* The tokens are smaller by so many powers of two. */
 } Traffic;
 
 /* The traffic must outlive the call. */

@@ -68,7 +68,7 @@ static double traffic_value(const void *context, LayerField field, int64_t row, 
     case LAYER_WEIGHTS:
         return traffic_expert(traffic, row, column) < 0 ? NAN : share;
     case LAYER_X:
-        return (share - 0.5) / sqrt((double)traffic->layer->hidden);
+        return ldexp(share - 0.5, -traffic->x_shift) / sqrt((double)traffic->layer->hidden);
     default:
         return share;
     }

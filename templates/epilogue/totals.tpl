@@ -27,13 +27,14 @@
 
 @# Takes value number i, of element e, into a total.
 @macro take_into(total, i, e)
-    const float value = ${store.in_accesses ? "accesses[" : ""}${store.in_accesses ? e : ""}${store.in_accesses ? " / WIDTH]." : ""}inside ? (float)x[${i}] : 0;
+    const bool counts = ${store.in_accesses ? "accesses[" : ""}${store.in_accesses ? e : ""}${store.in_accesses ? " / WIDTH]." : ""}inside;
     @if total.kind == "maxima"
-        totals.${total.name} = greater(totals.${total.name}, bit_cast<u32>(value) & 0x7fffffff);
+        @# If the value were chosen and not the total, ptxas would hold far more of them at once.
+        totals.${total.name} = counts ? greater(totals.${total.name}, bit_cast<u32>((float)x[${i}]) & 0x7fffffff) : totals.${total.name};
     @elif total.halves * total.run == 1
-        totals.${total.name}[0] += value;
+        totals.${total.name}[0] += counts ? (float)x[${i}] : 0;
     @else
-        totals.${total.name}[${total.kind == "rows" ? e : i}${total.along ? "" : " / C_VECTOR"}] += value;
+        totals.${total.name}[${total.kind == "rows" ? e : i}${total.along ? "" : " / C_VECTOR"}] += counts ? (float)x[${i}] : 0;
     @end
 @end
 

@@ -160,6 +160,11 @@ class Layer(Fixture):
             flags = ("--device=sim", "--plain", "--templates", Path(path).stem)
             self.assertIn(words, self.ckgen("verify", *flags, status=1))
 
+    def test_verify_keeps_unscaled_integer_weights_within_f16(self):
+        types = "a_type = i8; b_type = i8; a_scale = tensor; c_type = f16"
+        self.configure(f"{SIZES}; {types}; tokens = 1; {SMALL}; fallback = no")
+        self.assertIn("ok   dispatch of x:", self.ckgen("verify", "--device=sim"))
+
     def test_explain_bench_and_tune_take_a_layer(self):
         self.configure(f"{SIZES}; type = fp8; scale = channel; tokens = 8; {SMALL}")
         launches = self.ckgen("explain").split("t_x_w1")[0].split()
