@@ -86,6 +86,7 @@ static bool shape_cshuffle(Plan *plan, int room_bytes, Refusal *refusal) {
     }
     output->vectors = ceil_div(*rows * *width, lanes * output->vector);
     output->rolled = plan->choices.fallback && block > 0 && output->vectors > MOST_FALLBACK_VECTORS;
+    output->places_late = specialised && plan->choices.vector[CKRT_C] == 1;
     output->subtiles = store_lane_values(plan) * lanes / (*rows * *width);
     output->lds_bytes = cshuffle_bytes(plan);
     output->swizzle.line_bytes = *width * type_bytes(plan->problem->accumulator);

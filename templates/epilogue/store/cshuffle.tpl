@@ -27,7 +27,7 @@
         static DEVICE Position origin(u32 subtile) { return {subtile / SUBTILES_N * CSHUFFLE_M, subtile % SUBTILES_N * CSHUFFLE_N}; }
         DEVICE Position position(u32 subtile, u32 v) const {
             const Position start = origin(subtile);
-            const u32 number = v * LANES + lane_id();
+            const u32 number = v * LANES + ${store.places_late ? "thread_id_here() % LANES" : "lane_id()"};
             Position at = {wave_m() + (atom_m(start.m / ${atom.m}) + start.m % ${atom.m}), wave_n() + (atom_n(start.n / ${atom.n}) + start.n % ${atom.n})};
             @if store.idle_lanes
                 at.${store.outer} += number >= CSHUFFLE_VECTORS ? SIZE_${store.outer_label} : number / ROW_VECTORS;
