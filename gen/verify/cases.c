@@ -198,6 +198,9 @@ static void add_small(CaseList *list) {
     const int64_t *tile = list->tile;
     add(list, PADDED, 1, 1, 1);
     add(list, TIGHT, 2, 4, 3);
+    if (list->operation->problem->sparse != SPARSE_NONE) {
+        add(list, PADDED, 9, 10, 6); /* Half of the last group of four keeps two values. */
+    }
     if (list->plan->entry.access[CKRT_A].min_ld || list->plan->entry.access[CKRT_B].min_ld) {
         /* The vectors of a whole K tile come as near to the end of a matrix as they ever may. */
         add(list, TIGHT, 1, 1, tile[CKRT_K] + 1);

@@ -177,6 +177,8 @@
                 const bool wanted = ${x.may_end_inside ? "whole && (" : ""}${x.copy.overhangs ? "" : "!from.is_first || "}line() + line(i) < from.count${x.may_end_inside ? ")" : ""};
             @elif x.packed
                 const bool wanted = !from.is_first || (line() + line(i)) % ${x.panel_lines} * 16 < (u32)bytes_b(from.count);
+            @elif x.sparse
+                const bool wanted = !from.is_first || source(i) < (u32)shift_${x.name}(p, (from.count + 3) / 4 * 4); // Part of a group may hold both its values.
             @else
                 const bool wanted = !from.is_first || source(i) < ${x.may_end_inside ? "whole_bytes(from)" : x.name == "a" ? "(u32)shift_a(p, from.count)" : "(u32)shift_b(p, from.count)"};
             @end

@@ -267,6 +267,14 @@ class Weights(Numbers):
         self.assertIn("b_scale.huge", said)
 
 
+class Sparse(Numbers):
+    def test_half_a_group_keeps_both_values_when_they_are_loaded_singly(self) -> None:
+        for arch, side in (("gfx942", "b"), ("gfx1201", "a")):
+            with self.subTest(arch):
+                self.configure(f"type = bf16; sparse = {side}; vector_{side} = 1; {ALONE}", arch)
+                self.ckgen("verify", "--device=sim", "--shape", "9x10x94", "--shape", "9x10x6")
+
+
 class Skips(Numbers):
     def test_a_negative_index_leaves_c_alone(self) -> None:
         self.configure(f"type = bf16; c_type = f32; grouped = yes; {ALONE}")
