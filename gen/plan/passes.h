@@ -41,6 +41,10 @@ int plan_unroll(const Plan *plan);
 /* Returns where a fragment's elements lie among an atom's rows and a k-block's stored values. */
 Layout plan_fragment(const Plan *plan, int operand);
 
+/* mma.sync names its operands by words, and a fragment has two rows. Counts the words of the upper
+ * row that precede the first of the lower. After a single one, the rows alternate. */
+int plan_words_of_a_row(const Plan *plan);
+
 /* Returns the instruction that exchanges such elements as it reads them, or NULL if none suits. */
 const ReadInstruction *plan_read_instruction(const Plan *plan, int bits, bool transposes);
 

@@ -18,6 +18,13 @@ Layout plan_fragment(const Plan *plan, int operand) {
     return layout_vectorized(tiling->permutes_k ? layout_compact_columns(fragment) : fragment);
 }
 
+int plan_words_of_a_row(const Plan *plan) {
+    const int second = 1 - plan_first(&plan->choices);
+    const Layout fragment = plan_fragment(plan, second);
+    return ceil_div(layout_vector(&fragment),
+                    max_int(1, 32 / plan->problem->mma_types[second]->bits));
+}
+
 const ReadInstruction *plan_read_instruction(const Plan *plan, int bits, bool transposes) {
     const ReadInstruction *read = read_find(plan->target, bits, transposes);
     return read && !(read->keeps_order && plan->tiling.permutes_k) ? read : NULL;

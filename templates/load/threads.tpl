@@ -30,7 +30,11 @@
             due = from;
             due.count = from.range != 0 ? from.count : 0;
         }
-        DEVICE void write(u32, char *stage) const { copy_elements(due, stage); }
+        DEVICE void write(u32, char *stage) const {
+            keep_order();
+            await_mma(); // A compiler may miscount that wait on the path that skips the loop below.
+            copy_elements(due, stage);
+        }
 
         // Copies a whole K tile, an element at a time.
         DEVICE void copy_elements(const KTile &from, char *stage) const {

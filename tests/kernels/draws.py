@@ -382,6 +382,8 @@ class Drawer:
             and keys.get("a_scale", keys.get("scale", "none")) == "none"
         ):
             keys["a_scale"] = self.pick("tensor", "channel")
+        if keys.get("a_scale") == "tensor":
+            keys.pop("a_scale_type", None)
         keys["c_type"] = self.pick("bf16", "bf16", "f16", "f32")
         if bits_of(keys["b_type"]) >= 8 and self.chance(0.2):
             keys["layout"] = "rrr"

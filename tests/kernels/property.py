@@ -14,7 +14,7 @@ import subprocess
 import sys
 import tempfile
 from collections import Counter, defaultdict
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, as_completed
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -199,7 +199,9 @@ def main() -> int:
     refusals: Counter[str] = Counter()
     failures: Counter[str] = Counter()
     with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor(options.jobs) as pool:
-        for done, result in enumerate(pool.map(Trial(options, Path(folder)).run, draws), 1):
+        trial = Trial(options, Path(folder))
+        for done, future in enumerate(as_completed([pool.submit(trial.run, i) for i in draws]), 1):
+            result = future.result()
             if result.failure:
                 report_failure(options, result, known=gist(result.failure) in failures)
                 failures[gist(result.failure)] += 1

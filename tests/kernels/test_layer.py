@@ -165,6 +165,15 @@ class Layer(Fixture):
         self.configure(f"{SIZES}; {types}; tokens = 1; {SMALL}; fallback = no")
         self.assertIn("ok   dispatch of x:", self.ckgen("verify", "--device=sim"))
 
+    def test_a_fallback_that_copies_elements_waits_for_its_mfmas(self):
+        self.configure(
+            "a_type = i8; a_scale = group; group_size = 32; b_type = i8; b_scale = block; "
+            "block_size = 24x64; c_type = f16; preshuffle = yes; experts = 8; top_k = 2; "
+            "hidden = 360; intermediate = 128; tokens = 1..4; max_kernels = 2",
+            "gfx908",
+        )
+        self.assertNotIn("wait state", self.ckgen("build"))
+
     def test_explain_bench_and_tune_take_a_layer(self):
         self.configure(f"{SIZES}; type = fp8; scale = channel; tokens = 8; {SMALL}")
         launches = self.ckgen("explain").split("t_x_w1")[0].split()

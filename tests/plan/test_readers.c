@@ -95,6 +95,23 @@ static void check_fragments(const Plan *plan) {
     }
 }
 
+/* These are the places at which mma_sync.tpl looks for the words of each row. */
+static void check_words(const Plan *plan, int operand) {
+    const Side *side = &plan->memory.sides[operand];
+    const int each = max_int(1, 32 / plan->problem->mma_types[operand]->bits);
+    const int eights = plan->tiling.atom[operand] / 8;
+    const int count =
+        digits_size(&side->reader.reads) * side->reader.bytes * 8 / side->lds_type->bits / each;
+    const int run = plan_words_of_a_row(plan);
+    for (int i = 0; i < count; ++i) {
+        const int eight = i % eights;
+        const int k = i / eights;
+        const int word = run == 1 ? 2 * k + eight : eight * run + k;
+        assert_in_range(word, 0, count - 1);
+        assert_int_equal(fragment_at(side, 0, word * each).row, 8 * eight);
+    }
+}
+
 /* An SMFMAC's lane gives the positions of its own values. */
 static void check_positions(const Plan *plan) {
     const ScaleOperand *positions = &plan->memory.scale_operands[0];
@@ -140,7 +157,10 @@ static int check_instruction(const Target *target, const Instruction *mma, int *
                                     : storage == PACKED_BYTES ? type_get(TYPE_I8)
                                                               : b;
         const bool sparse = mma->form == INSTRUCTION_SPARSE;
-        if (stored != b && (b->bits != 16 || (sparse && transposed))) {
+        /* So short a group leaves a k-block only one instruction. */
+        const bool promoted =
+            storage == NIBBLES && b->bits == 8 && mma->family == FAMILY_MMA_SYNC && !sparse;
+        if (stored != b && !promoted && (b->bits != 16 || (sparse && transposed))) {
             continue;
         }
         const Problem problem = {
@@ -149,7 +169,9 @@ static int check_instruction(const Target *target, const Instruction *mma, int *
             .layout = i / 2 % LAYOUTS,
             .scales = {{SCALE_BLOCK, type_get(TYPE_F32), 1, SCALE_BLOCK_SIDE, SCALED_AS_PROMOTED,
                         false},
-                       storage == NIBBLES
+                       promoted ? (Scaling){SCALE_GROUP, type_get(TYPE_F32), 1, mma->k,
+                                            SCALED_AS_PROMOTED, false}
+                       : storage == NIBBLES
                            ? (Scaling){SCALE_GROUP, a, 1, MOST_K, SCALED_AS_WIDENED, true}
                            : (Scaling){.kind = SCALE_NONE}},
             .packed = storage == PACKED || storage == PACKED_BYTES,
@@ -169,6 +191,10 @@ static int check_instruction(const Target *target, const Instruction *mma, int *
         if (plan_tiling(&plan, NULL) && plan_inputs(&plan, NULL)) {
             assert_true(plan_readers(&plan, NULL) && plan_scale_operands(&plan, NULL));
             check_fragments(&plan);
+            if (mma->family == FAMILY_MMA_SYNC) {
+                check_words(&plan, CKRT_A);
+                check_words(&plan, CKRT_B);
+            }
             if (sparse && mma->family == FAMILY_MFMA) {
                 check_positions(&plan);
             }

@@ -200,6 +200,9 @@ static void set_instruction(const KernelValues *values) {
     value_set_string(mma, "word_constraint", f64 ? "d" : "r");
     value_set_string(mma, "word", f64 ? "double" : "u32");
     value_set_int(mma, "eights", eights);
+    if (instruction->family == FAMILY_MMA_SYNC) {
+        value_set_int(mma, "row_words", plan_words_of_a_row(values->plan));
+    }
     value_set_int(mma, "x_words", lane_bytes(instruction, ROLE_A) / word_bytes / eights);
     value_set_int(mma, "y_words", lane_bytes(instruction, ROLE_B) / word_bytes);
 }
