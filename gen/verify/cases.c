@@ -66,7 +66,7 @@ static int64_t start_alignment(const CaseList *list, uint32_t operand) {
             call.pointer_alignment = needed;
         }
     }
-    return ckrt_pointer_alignment(own, &call) * 8 / low_bit(own->element_bits);
+    return (int64_t)ckrt_pointer_alignment(own, &call) * 8 / low_bit(own->element_bits);
 }
 
 /* Dispatch sends the second fallback only calls that have zero points which the first lacks. */

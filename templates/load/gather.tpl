@@ -5,7 +5,7 @@
 
     // A is K-major. In LDS its rows are cut into panels as wide as the swizzle. Each of the producer's threads copies
     // one 16-byte chunk of each panel, for PASSES rows. Rows that reach no result stay as they are.
-    constexpr u32 ROWS_A = ${a.rows}, PANEL_BYTES_A = ${a.swizzle.line_bytes};
+    constexpr u32 ROWS_A = ${a.rows}, PANEL_BYTES_A = ${a.swizzle.line_bytes}, ELEMENT_BYTES_A = ${a.type.bytes};
     struct CopyA {
         static constexpr u32 PASSES = ${a.copy.pieces}, PASS_ROWS = ${a.copy.pass_lines}, ROW_THREADS = PANEL_BYTES_A / 16, PANELS = ${a.copy.panels};
         const char *start;
@@ -39,18 +39,18 @@
         DEVICE void gather_whole(u32 to, u32 k) const {
             #pragma unroll
             for (u32 i = 0; i < PASSES * PANELS; ++i) {
-                gather_chunk(to + place(i % PANELS, i / PANELS), start + (u64)k * ${a.type.bytes} + i % PANELS * PANEL_BYTES_A, rows[i / PANELS], pitch);
+                gather_chunk(to + place(i % PANELS, i / PANELS), start + (u64)k * ELEMENT_BYTES_A + i % PANELS * PANEL_BYTES_A, rows[i / PANELS], pitch);
             }
         }
         @if padded.k
             // What lies past the end of K is not read, and becomes zeros.
             DEVICE void gather_end(u32 to, u32 k) const {
                 #pragma unroll 1
-                for (u32 panel = 0; panel < PANELS; ++panel, k += PANEL_BYTES_A / ${a.type.bytes}) {
-                    const u32 bytes = k < depth ? lesser(depth - k, ${16 / a.type.bytes}u) * ${a.type.bytes} : 0;
+                for (u32 panel = 0; panel < PANELS; ++panel, k += PANEL_BYTES_A / ELEMENT_BYTES_A) {
+                    const u32 bytes = k < depth ? lesser(depth - k, ${16 / a.type.bytes}u) * ELEMENT_BYTES_A : 0;
                     #pragma unroll
                     for (u32 i = 0; i < PASSES; ++i) {
-                        gather_bytes(to + place(panel, i), start + (bytes > 0 ? (u64)k * ${a.type.bytes} : 0), rows[i], pitch, bytes);
+                        gather_bytes(to + place(panel, i), start + (bytes > 0 ? (u64)k * ELEMENT_BYTES_A : 0), rows[i], pitch, bytes);
                     }
                 }
             }

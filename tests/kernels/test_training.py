@@ -39,6 +39,11 @@ class Training(Fixture):
         self.assertIn("depths adds up to 396", self.refusal(a=a, b=b, depths=2 * depths, beta=0.0))
         self.assertIn("depths[0] is -67", self.refusal(a=a, b=b, depths=-depths, beta=0.0))
 
+    def test_a_store_on_auto_is_not_blamed_for_a_tile(self) -> None:
+        chain = "c_type = fp8; epilogue = column_sum | quantize_block"
+        self.configure(f"type = bf16; {chain}; tile = 32x384x32; waves = 1x4")
+        self.assertNotIn("needs store", self.ckgen("generate", status=2))
+
     def test_what_lies_in_runs_along_k_cannot_be_grouped(self):
         for keys, cause in (
             ("type = fp8; scale = block", "scales that change along K"),
@@ -102,8 +107,8 @@ class Training(Fixture):
             (
                 "epilogue = bias | column_sum",
                 totals,
-                "inside ? (float)x",
-                "inside | 1 ? (float)x",
+                "counts ? (float)x",
+                "counts | 1 ? (float)x",
                 "column_sum[",
             ),
             (
