@@ -174,7 +174,6 @@ typedef struct Output {
     int accumulator_vector; /* The instruction leaves a lane so many neighbours, to 16 bytes. */
     int subtiles, vectors;  /* These count the subtiles, and a lane's vectors in each. */
     int vector, access;     /* A vector and one access cover so much of a tile's row. */
-    bool rolled;            /* A subtile's vectors are fetched and finished one by one. */
     bool places_late;       /* Each vector's place is worked out afresh, or ptxas would keep all. */
     /* Each `store_warps` of waves has `cshuffle_tiles` CShuffle tiles of its own. */
     int cshuffle_tile[2], cshuffle_tiles, store_warps, lds_start, lds_bytes;

@@ -1,5 +1,5 @@
-@# The totals of an epilogue. gen/plan/store/totals.h says how they are taken. Sums need the store
-@# through CShuffle tiles, whose constants they use.
+@# The totals of an epilogue. gen/plan/store/totals.h says how they are taken. Sums need a store
+@# through LDS, whose constants they use.
 @takes cluster, grouped, halves, store, totals
 @macro totals_struct()
     // A lane's share of the totals. Magnitudes compare as their bits do, with NaN above all.

@@ -68,11 +68,12 @@ class Spills(Fixture):
             "tile = 96x32x128; waves = 2x2; stages = 2",
         )
 
-    def test_fallbacks_whose_waves_hold_a_whole_block_of_c(self) -> None:
+    def test_sums_beside_blocks_of_c(self) -> None:
         chain = "c_type = e4m3; epilogue = row_sum | mul | tanh | column_sum | quantize_block"
         for arch, problem in (
             ("gfx1100", "type = f16; preshuffle = yes"),
             ("gfx1201", "a_type = i8; a_scale = tensor; b_type = fp8; b_scale = block"),
+            ("gfx1200", "type = bf16; sparse = b"),
         ):
             with self.subTest(arch):
                 self.configure(f"{problem}; {chain}; shapes = 1x10240x7168", arch)

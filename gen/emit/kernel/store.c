@@ -238,7 +238,6 @@ void values_set_store(KernelValues *values) {
     }
     value_set_bool(store, "halved_row", chain.halved_row);
     value_set_bool(store, "places_late", output->places_late);
-    value_set_bool(store, "rolled", output->rolled);
     value_set_bool(store, "may_end_inside", may_end_inside);
     value_set_bool(store, "in_accesses", may_end_inside || output->access < output->vector);
 }

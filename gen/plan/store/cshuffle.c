@@ -2,7 +2,7 @@
  * time, or else across the whole tile. */
 #include "plan/store/store.h"
 
-enum { MOST_CSHUFFLE_WIDTH = 64, MOST_FALLBACK_VECTORS = 8 };
+enum { MOST_CSHUFFLE_WIDTH = 64 };
 
 /* How far the lanes of a wave reach along a dimension, for one vector of their accumulators. */
 static int lane_span(const Plan *plan, int d) {
@@ -85,7 +85,6 @@ static bool shape_cshuffle(Plan *plan, int room_bytes, Refusal *refusal) {
         *width /= 2;
     }
     output->vectors = ceil_div(*rows * *width, lanes * output->vector);
-    output->rolled = plan->choices.fallback && block > 0 && output->vectors > MOST_FALLBACK_VECTORS;
     output->places_late = specialised && plan->choices.vector[CKRT_C] == 1;
     output->subtiles = store_lane_values(plan) * lanes / (*rows * *width);
     output->lds_bytes = cshuffle_bytes(plan);
@@ -97,8 +96,25 @@ static bool shape_cshuffle(Plan *plan, int room_bytes, Refusal *refusal) {
  * each adds up its own partials. */
 static bool suits_whole(const Plan *plan) {
     return plan->problem->c_block && wave_span(&plan->tiling, CKRT_N) % block_span(plan) != 0 &&
-           plan->loop == LOOP_MULTISTAGE && !epilogue_sums(&plan->problem->epilogue) &&
+           plan->loop == LOOP_MULTISTAGE &&
            (!plan_shares_tiles(&plan->choices) || plan->choices.reduction == REDUCTION_SEPARATE);
+}
+
+/* For sums, what a wave finishes at once stands for a CShuffle tile, and so has to be a rectangle.
+ */
+static bool shape_strips(Plan *plan, Refusal *refusal) {
+    Output *output = &plan->memory.output;
+    const int columns = plan->choices.tile[CKRT_N] / plan->tiling.halves;
+    const int at_once = plan->target->wave_lanes * output->vector;
+    const int width = min_int(columns, at_once);
+    output->cshuffle_tile[CKRT_M] = at_once / width;
+    output->cshuffle_tile[CKRT_N] = width;
+    return (max_int(columns, at_once) % width == 0 &&
+            plan->choices.tile[CKRT_M] % (at_once / width) == 0) ||
+           refuse(refusal, HURDLE_ACCESS, KEY_TILE,
+                  "with sums and quantize_block, a tile's %d columns must divide %d or be a "
+                  "multiple of it",
+                  columns, at_once);
 }
 
 /* The tile takes the place of the stages. Its rows are padded, so that lanes write to all banks,
@@ -107,8 +123,10 @@ static bool shape_whole(Plan *plan, int room_bytes, Refusal *refusal) {
     const Choices *choices = &plan->choices;
     Output *output = &plan->memory.output;
     (void)room_bytes;
-    (void)refusal;
     widen_to_block(plan);
+    if (epilogue_sums(&plan->problem->epilogue) && !shape_strips(plan, refusal)) {
+        return false;
+    }
     output->vectors = output->subtiles = 1;
     output->slot_pitch +=
         plan_shares_tiles(choices) ? 0 : min_int(4 * output->accumulator_vector, 8);

@@ -26,7 +26,7 @@
         }
     }
 
-    // ${store.rolled ? "A subtile has too many vectors to hold at once, so" : "Where an edge of C cuts an access,"} each element moves by itself.
+    // Where an edge of C cuts an access, each element moves by itself.
     template <u32 SUBTILE> DEVICE void store_elements(EpilogueStore &out, Accumulators &acc, const Problem &p, const Tile &tile) {
         @if begins
             out.begin(acc, SUBTILE);
@@ -41,18 +41,14 @@
     template <u32 N, u32... SUBTILE> struct Sequence : Sequence<N - 1, N - 1, SUBTILE...> {};
     template <u32... SUBTILE> struct Sequence<0, SUBTILE...> {};
     template <u32... SUBTILE> DEVICE void store_subtiles(Sequence<0, SUBTILE...>, EpilogueStore &out, Accumulators &acc, const Problem &p, const Tile &tile) {
-        @if store.rolled
-            (store_elements<SUBTILE>(out, acc, p, tile), ...);
-        @else
-            @if store.may_end_inside
-                if (ends_inside_access(p, tile)) {
-                    return (store_elements<SUBTILE>(out, acc, p, tile), ...);
-                }
-            @end
-            Vectors vectors;
-            fetch_and_store<0>(vectors, out, acc, p, tile);
-            (fetch_and_store<SUBTILE + 1>(vectors, out, acc, p, tile), ...);
+        @if store.may_end_inside
+            if (ends_inside_access(p, tile)) {
+                return (store_elements<SUBTILE>(out, acc, p, tile), ...);
+            }
         @end
+        Vectors vectors;
+        fetch_and_store<0>(vectors, out, acc, p, tile);
+        (fetch_and_store<SUBTILE + 1>(vectors, out, acc, p, tile), ...);
     }
 
     DEVICE void store_tile(EpilogueStore &out, Accumulators &acc, const Problem &p, const Tile &tile) {
@@ -87,8 +83,7 @@
     @elif task == "finish"
         out.finish(vectors[(SUBTILE - 1) % 2][${v}], acc, p, tile, SUBTILE - 1, ${v});
     @else
-        @call vector_type(store.least_access)
-        ${" "}vector;
+        OutputVector<${store.least_access}> vector;
         vector.fetch(p, tile, out.position(SUBTILE, ${v}));
         out.finish(vector, acc, p, tile, SUBTILE, ${v});
     @end
