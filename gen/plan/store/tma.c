@@ -23,14 +23,17 @@ static bool can_stage(const Problem *problem) {
 }
 
 /* TMA writes whole chunks even at C's edge (seen on an H100). Where C's rows run across the strips,
- * a warpgroup has to finish together, which that of a split tile does not. */
+ * a warpgroup has to finish together, which that of a split tile does only if a second kernel takes
+ * it over. That kernel then stores single elements, which is worth it where most tiles are whole.
+ */
 static bool suits(const Plan *plan) {
     const Problem *problem = plan->problem;
     return plan->loop == LOOP_SPECIALISED && problem->types[CKRT_C]->bits == 16 &&
            plan->choices.vector[CKRT_C] == chunk_elements(problem->types[CKRT_C]) &&
            plan->choices.mma.n >= STMATRIX_SIDE && !problem->grouped && !problem->interleaved &&
            !epilogue_sums(&problem->epilogue) && can_stage(problem) &&
-           (plan->memory.output.accumulator_vector > 1 || !plan_shares_tiles(&plan->choices));
+           (plan->memory.output.accumulator_vector > 1 || !plan_shares_tiles(&plan->choices) ||
+            (plan->choices.grid == GRID_STREAMK && plan_reduction(plan) == REDUCTION_SEPARATE));
 }
 
 static int set_bytes(const Plan *plan) {
