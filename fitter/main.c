@@ -145,38 +145,36 @@ static void write_row(Text *out, const TargetRates *row, const Timings *timings)
     text_add(out, "    },\n};\n\n");
 }
 
-static bool refits(const Command *command, const Target *target) {
-    bool named = command->word_count == 1;
+/* Returns a flag for each target, or NULL if a named arch has no timings. */
+static bool *targets_to_refit(const Command *command, const Predictor *predictors) {
+    bool *refits = ARENA_NEW(command->arena, bool, target_count());
+    memset(refits, command->word_count == 1, target_count() * sizeof *refits);
     for (int w = 1; w < command->word_count; ++w) {
-        named |= target_find(command->words[w]) == target;
-    }
-    return named;
-}
-
-static bool names_timed_archs(const Command *command, const Predictor *predictors) {
-    for (int w = 1; w < command->word_count; ++w) {
-        bool timed = false;
-        for (size_t t = 0; t < target_count(); ++t) {
-            timed |= target_get(t) == target_find(command->words[w]) &&
-                     predictors[t].timings->launch_count > 0;
+        const Target *named = target_find(command->words[w]);
+        size_t t = 0;
+        while (t < target_count() && target_get(t) != named) {
+            ++t;
         }
-        if (!timed) {
+        if (t < target_count() && predictors[t].timings->launch_count > 0) {
+            refits[t] = true;
+        } else {
             diag_error(command->diag, NOWHERE, "%s has no timings of an arch '%s'", command->folder,
                        command->words[w]);
         }
     }
-    return command->diag->errors == 0;
+    return command->diag->errors ? NULL : refits;
 }
 
 static Status fit(const Command *command) {
     const Predictor *predictors = load_all(command);
-    if (!predictors || !names_timed_archs(command, predictors)) {
+    const bool *refits = predictors ? targets_to_refit(command, predictors) : NULL;
+    if (!refits) {
         return STATUS_BAD_INPUT;
     }
     TargetRates *rates = ARENA_NEW(command->arena, TargetRates, target_count());
     score_print_heading(stdout);
     for (size_t t = 0; t < target_count(); ++t) {
-        rates[t] = refits(command, target_get(t)) ? fit_rates(&predictors[t]) : *target_rates[t];
+        rates[t] = refits[t] ? fit_rates(&predictors[t]) : *target_rates[t];
         score_print(stdout, &predictors[t], &rates[t]);
     }
     Text out = {0};

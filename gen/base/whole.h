@@ -26,19 +26,19 @@ static inline int64_t common_divisor(int64_t a, int64_t b) {
 
 /* A plan counts in ints. */
 static inline int min_int(int a, int b) {
-    return a < b ? a : b;
+    return (int)least(a, b);
 }
 
 static inline int max_int(int a, int b) {
-    return a > b ? a : b;
+    return (int)greatest(a, b);
 }
 
 static inline int ceil_div(int a, int b) {
-    return (a + b - 1) / b;
+    return (int)divide_up(a, b);
 }
 
 static inline int aligned_up(int bytes, int align) {
-    return ceil_div(bytes, align) * align;
+    return (int)round_up(bytes, align);
 }
 
 /* Returns the largest power of two that divides n. */

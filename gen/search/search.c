@@ -134,9 +134,8 @@ static void set_store(Search *search, Store store) {
 static void try_stores(Search *search) {
     const bool specialised = search->trial.choices.mma.family == FAMILY_WGMMA;
     /* Where the epilogue rules a direct store out, that refusal would hide the true one. */
-    const Problem *problem = search->trial.problem;
-    const bool regroups = problem->c_block != 0 || epilogue_sums(&problem->epilogue);
-    for (int store = given_or(search, KEY_STORE, regroups ? STORE_CSHUFFLE : STORE_DIRECT);
+    const bool direct = store_may_be_direct(search->trial.problem, NULL);
+    for (int store = given_or(search, KEY_STORE, direct ? STORE_DIRECT : STORE_CSHUFFLE);
          store <= given_or(search, KEY_STORE, STORE_CSHUFFLE); ++store) {
         set_store(search, (Store)store);
         if (try_stages(search) && !specialised) {

@@ -5,7 +5,7 @@
 
     // A is K-major. In LDS its rows are cut into panels as wide as the swizzle. Each of the producer's threads copies
     // one 16-byte chunk of each panel, for PASSES rows. Rows that reach no result stay as they are.
-    constexpr u32 ROWS_A = ${a.rows}, PANEL_BYTES_A = ${a.swizzle.line_bytes}, ELEMENT_BYTES_A = ${a.type.bytes};
+    constexpr u32 ROWS_A = ${a.rows}, PANEL_BYTES_A = ${a.swizzle.line_bytes}, ELEMENT_BYTES_A = ${a.type.bytes}, CHUNK_A = 16 / ELEMENT_BYTES_A;
     struct CopyA {
         static constexpr u32 PASSES = ${a.copy.pieces}, PASS_ROWS = ${a.copy.pass_lines}, ROW_THREADS = PANEL_BYTES_A / 16, PANELS = ${a.copy.panels};
         const char *start;
@@ -23,7 +23,7 @@
         // Each thread arrives at the stage's mbarrier once its chunks have landed.
         DEVICE void gather(u32 k, const Pipeline &pipe) const {
             const u32 to = pipe.stage() + START_A + (thread() ^ thread() / 8 % ROW_THREADS) * 16;
-            const u32 own = k + thread() % ROW_THREADS * ${16 / a.type.bytes};
+            const u32 own = k + thread() % ROW_THREADS * CHUNK_A;
             @if padded.k
                 if (k + TILE_K > depth) {
                     gather_end(to, own);
@@ -47,7 +47,7 @@
             DEVICE void gather_end(u32 to, u32 k) const {
                 #pragma unroll 1
                 for (u32 panel = 0; panel < PANELS; ++panel, k += PANEL_BYTES_A / ELEMENT_BYTES_A) {
-                    const u32 bytes = k < depth ? lesser(depth - k, ${16 / a.type.bytes}u) * ELEMENT_BYTES_A : 0;
+                    const u32 bytes = k < depth ? lesser(depth - k, CHUNK_A) * ELEMENT_BYTES_A : 0;
                     #pragma unroll
                     for (u32 i = 0; i < PASSES; ++i) {
                         gather_bytes(to + place(panel, i), start + (bytes > 0 ? (u64)k * ELEMENT_BYTES_A : 0), rows[i], pitch, bytes);

@@ -23,10 +23,10 @@
     // A fragment's word for the upper or the lower eight rows, at a place along K.
     template <class Fragment> DEVICE ${mma.word} word(const Fragment &fragment, u32 eight, u32 k) {
         using Words = Pack<${mma.word}, sizeof(Fragment) / sizeof(${mma.word})>;
-        @if mma.row_words == 1
+        @if multiply.row_words == 1
             return bit_cast<Words>(fragment).at[2 * k + eight];
         @else
-            return bit_cast<Words>(fragment).at[eight * ${mma.row_words} + k];
+            return bit_cast<Words>(fragment).at[eight * ${multiply.row_words} + k];
         @end
     }
 

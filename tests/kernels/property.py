@@ -15,6 +15,7 @@ import sys
 import tempfile
 from collections import Counter, defaultdict
 from concurrent.futures import ThreadPoolExecutor, as_completed
+from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -198,7 +199,9 @@ def main() -> int:
     draws = options.draws or range(options.first, options.first + options.count)
     refusals: Counter[str] = Counter()
     failures: Counter[str] = Counter()
-    with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor(options.jobs) as pool:
+    with tempfile.TemporaryDirectory() as folder, ExitStack() as stack:
+        pool = ThreadPoolExecutor(options.jobs)
+        stack.callback(pool.shutdown, cancel_futures=True)
         trial = Trial(options, Path(folder))
         for done, future in enumerate(as_completed([pool.submit(trial.run, i) for i in draws]), 1):
             result = future.result()

@@ -200,11 +200,12 @@ static void set_instruction(const KernelValues *values) {
     value_set_string(mma, "word_constraint", f64 ? "d" : "r");
     value_set_string(mma, "word", f64 ? "double" : "u32");
     value_set_int(mma, "eights", eights);
-    if (instruction->family == FAMILY_MMA_SYNC) {
-        value_set_int(mma, "row_words", plan_words_of_a_row(values->plan));
-    }
     value_set_int(mma, "x_words", lane_bytes(instruction, ROLE_A) / word_bytes / eights);
     value_set_int(mma, "y_words", lane_bytes(instruction, ROLE_B) / word_bytes);
+}
+
+static void set_mma_sync(Value *multiply, const Plan *plan) {
+    value_set_int(multiply, "row_words", plan_words_of_a_row(plan));
 }
 
 static void set_wgmma(Value *multiply, const Plan *plan) {
@@ -268,5 +269,7 @@ void values_set_multiply(KernelValues *values) {
     set_scale_operands(values, multiply);
     if (instruction->family == FAMILY_WGMMA) {
         set_wgmma(multiply, plan);
+    } else if (instruction->family == FAMILY_MMA_SYNC) {
+        set_mma_sync(multiply, plan);
     }
 }

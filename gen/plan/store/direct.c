@@ -7,17 +7,24 @@ static bool suits(const Plan *plan) {
     return plan->choices.store == STORE_DIRECT;
 }
 
+bool store_may_be_direct(const Problem *problem, Refusal *refusal) {
+    if (plan_has_step(problem, STEP_QUANTIZE_BLOCK)) {
+        return refuse(refusal, HURDLE_ACCESS, KEY_STORE,
+                      "quantize_block needs store = cshuffle, which brings a block together");
+    }
+    if (epilogue_sums(&problem->epilogue)) {
+        return refuse(refusal, HURDLE_ACCESS, KEY_STORE,
+                      "column_sum and row_sum need store = cshuffle, which brings rows together");
+    }
+    return true;
+}
+
 static bool shape(Plan *plan, int room_bytes, Refusal *refusal) {
     Output *output = &plan->memory.output;
     const int widest = chunk_elements(plan->problem->types[CKRT_C]);
     (void)room_bytes;
-    if (plan_has_step(plan->problem, STEP_QUANTIZE_BLOCK)) {
-        return refuse(refusal, HURDLE_ACCESS, KEY_STORE,
-                      "quantize_block needs store = cshuffle, which brings a block together");
-    }
-    if (epilogue_sums(&plan->problem->epilogue)) {
-        return refuse(refusal, HURDLE_ACCESS, KEY_STORE,
-                      "column_sum and row_sum need store = cshuffle, which brings rows together");
+    if (!store_may_be_direct(plan->problem, refusal)) {
+        return false;
     }
     const int held = output->accumulator_vector / problem_fold(plan->problem);
     if (held == 0) {

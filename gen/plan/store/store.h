@@ -62,6 +62,9 @@ static inline int store_read_vector(const Plan *plan) {
     return min_int(plan->memory.output.vector, chunk_elements(plan->problem->accumulator));
 }
 
+/* Whether the epilogue can work on results as the lanes hold them. */
+bool store_may_be_direct(const Problem *problem, Refusal *refusal);
+
 /* Whether a ping-pong warpgroup, which holds a whole tile, has registers to spare for the store. */
 bool store_suits_pingpong(const Plan *plan);
 
