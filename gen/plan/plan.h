@@ -140,7 +140,7 @@ typedef struct ScaleOperand {
     int loads;               /* Each value is loaded so often in a K tile. */
     bool zeros;              /* Each value has a zero point beside it. */
     ScaleBuffer buffer;
-    /* The SCALE_SHARERS lanes that have the same rows of wgmma's first operand may each load other
+    /* Beside wgmma, SCALE_SHARERS lanes that need the same scales may each load other
      * values along K, for so many K tiles at once, and pass them round. Otherwise this is 0. */
     int shared_k_tiles;
 } ScaleOperand;

@@ -38,15 +38,32 @@ ScaleHolders plan_scale_holders(const Plan *plan, const ScaleOperand *scales) {
     return (ScaleHolders){.of_row = inverse.row, .of_accumulator = holders.element};
 }
 
+/* Four lanes have the same rows of wgmma's first operand, and all have a block that spans an atom.
+ */
+static bool is_shared(const Plan *plan, const ScaleOperand *scales) {
+    const bool by_row = scales->side == plan_first(&plan->choices) && scales->block_rows == 1;
+    const bool by_atom = scales->block_k > 0 && digits_size(&scales->map.lane) == 1;
+    return plan->loop == LOOP_SPECIALISED && scales->kind != OPERAND_POSITIONS &&
+           (by_row || by_atom);
+}
+
 static void add_scale_operand(Plan *plan, ScaleOperand scales) {
     /* What one load serves has to lie within one block, in whichever K tile and wave. */
     const int k = plan_wave_k(plan);
     scales.loads = k / max_int((int)low_bit(scales.block_k | k), plan->tiling.k_block_size);
-    if (plan->loop == LOOP_SPECIALISED && scales.side == plan_first(&plan->choices) &&
-        scales.kind != OPERAND_POSITIONS && scales.block_rows == 1) {
-        scales.shared_k_tiles = max_int(1, SCALE_SHARERS / scales.loads);
-    }
     plan->memory.scale_operands[plan->memory.scale_operand_count++] = scales;
+}
+
+/* All shared scales are loaded in the same K tiles. */
+static void share_scales(Plan *plan) {
+    ScaleOperand *const all = plan->memory.scale_operands;
+    int most_loads = 1;
+    for (int i = 0; i < plan->memory.scale_operand_count; ++i) {
+        most_loads = max_int(most_loads, is_shared(plan, &all[i]) * all[i].loads);
+    }
+    for (int i = 0; i < plan->memory.scale_operand_count; ++i) {
+        all[i].shared_k_tiles = is_shared(plan, &all[i]) * max_int(1, SCALE_SHARERS / most_loads);
+    }
 }
 
 /* Where an atom lies within one block, one scale serves it. A gate's second half may start anywhere
@@ -113,5 +130,9 @@ bool plan_scale_operands(Plan *plan, Refusal *refusal) {
                                                .block_k = POSITION_K,
                                                .block_rows = 1});
     }
-    return add_scales(plan, CKRT_A, refusal) && add_scales(plan, CKRT_B, refusal);
+    if (!add_scales(plan, CKRT_A, refusal) || !add_scales(plan, CKRT_B, refusal)) {
+        return false;
+    }
+    share_scales(plan);
+    return true;
 }

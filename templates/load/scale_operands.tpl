@@ -54,10 +54,7 @@
             @end
             @within unrolled("i", x.name == "a" ? "ATOMS_M * ROWS" : "ATOMS_N * ROWS", s.rows * (x.name == "a" ? atoms.m : atoms.n))
                 const u32 atom = i / ROWS, own = wave_${x.dim}() + atom_${x.dim}(atom) + ${s.lane_row} + ${s.own_row}(i % ROWS);
-                @if x.name == "b" and s.spread
-                    // These columns have one scale. If ptxas saw that, it would wait for each load at once, to put it in a uniform register.
-                    const i64 row = column_of(p, tile, atom / ${half_atoms}, own + lane_id() % 8);
-                @elif x.name == "b"
+                @if x.name == "b"
                     const i64 row = column_of(p, tile, atom / ${half_atoms}, own);
                 @elif grouped
                     const i64 found = a_row_of(p, row_of(tile, own)), row = found < 0 ? 0 : found;

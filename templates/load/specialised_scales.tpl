@@ -7,6 +7,20 @@
         @call promote_function()
 
     @end
+    @if multiply.shared_k_tiles > 0
+        // Four lanes need the same scales. Each loads a quarter of those for SHARED_K_TILES, as far ahead, and passes them round.
+        constexpr u32 SHARED_K_TILES = ${multiply.shared_k_tiles};
+        DEVICE bool starts_shared(u32 k) { return k % (SHARED_K_TILES * TILE_K) == 0; }
+        template <class T> DEVICE T held_by(u32 lane, const T &held) {
+            auto words = bit_cast<Pack<u32, sizeof held / 4>>(held);
+            #pragma unroll
+            for (u32 w = 0; w < sizeof held / 4; ++w) {
+                words.at[w] = shuffle(words.at[w], lane);
+            }
+            return bit_cast<T>(words);
+        }
+
+    @end
     @for s in scale_operands
         @if s.shared_k_tiles > 0
             @call shared_scales(s, s.side)
@@ -22,7 +36,23 @@
         @for s in scale_operands
             ${loop.first ? " " : ", "}${s.name}(p, tile)\
         @end
-        ${" "}{}
+        @if multiply.block_scales and multiply.shared_k_tiles > 0
+            ${" "}{ renew(0); }
+            DEVICE void renew(u32 k) {
+                @for s in scale_operands
+                    @if s.shared_k_tiles > 0
+                        ${s.name}.take_up();
+                    @end
+                @end
+                @for s in scale_operands
+                    @if s.shared_k_tiles > 0
+                        ${s.name}.load_after(k);
+                    @end
+                @end
+            }
+        @else
+            ${" "}{}
+        @end
     };
     @if multiply.block_scales
         template <class Products>
@@ -58,10 +88,9 @@
 @end
 
 @macro shared_scales(s, x)
-    // Four lanes have the same rows. Each loads a quarter of their scales for K_TILES, as far ahead, and passes them round.
     struct Held${s.type} {
         @call held_members(s, x, s.kind == "group" ? "Terms" : s.type)
-        static constexpr u32 K_TILES = ${s.shared_k_tiles}, OWN = ${s.shared_loads > 1 ? s.shared_loads : ""}${s.shared_loads > 1 ? " * " : ""}ATOMS;
+        static constexpr u32 OWN = ${s.shared_loads > 1 ? s.shared_loads : ""}${s.shared_loads > 1 ? " * " : ""}ATOMS;
         ${s.type} own[OWN], next[OWN];
         @if s.kind == "group"
             Terms own_terms[OWN];
@@ -70,46 +99,37 @@
             bool careful; // Some may need rescaling.
         @end
 
-        DEVICE Held${s.type}(const Problem &p, const Tile &tile) : global(p, tile) { load(-K_TILES * TILE_K); }
-        // These are for the K tile that starts at k, and do something only in the first of K_TILES.
-        DEVICE void load(u32 k) {
+        DEVICE Held${s.type}(const Problem &p, const Tile &tile) : global(p, tile) { load_after(-SHARED_K_TILES * TILE_K); }
+        DEVICE void load_after(u32 k) {
             #pragma unroll
             for (u32 i = 0; i < sizeof next / sizeof *next; ++i) {
-                if (is_first(k)) {
-                    global.load(next[i], i / ATOMS * 4 + lane_id() % 4, i % ATOMS, k + K_TILES * TILE_K);
-                }
+                global.load(next[i], i / ATOMS * 4 + lane_id() % 4, i % ATOMS, k + SHARED_K_TILES * TILE_K);
             }
         }
-        static DEVICE bool is_first(int k) { return k % (int)(K_TILES * TILE_K) == 0; }
-        DEVICE void turn(u32 k${multiply.rescales ? ", const Shifts &shifts" : ""}) {
-            if (is_first(k)) {
-                @if multiply.rescales
-                    u32 extreme = shifts.extreme;
-                @end
-                #pragma unroll
-                for (u32 i = 0; i < sizeof next / sizeof *next; ++i) {
+        DEVICE void take_up(${multiply.rescales ? "const Shifts &shifts" : ""}) {
+            @if multiply.rescales
+                u32 extreme = shifts.extreme;
+            @end
+            #pragma unroll
+            for (u32 i = 0; i < sizeof next / sizeof *next; ++i) {
+                @if s.kind == "group"
                     own[i] = next[i];
-                    @if s.kind == "group"
-                        own_terms[i] = terms_of(own[i]);
-                    @end
-                    @if multiply.rescales
-                        extreme |= excess(own[i], 0) | excess(own[i], 1);
-                    @end
-                }
+                    own_terms[i] = terms_of(own[i]);
+                @else
+                    own[i] = held_by(lane_id(), next[i]); // ptxas would put a plain move after the next load, and wait for that.
+                @end
                 @if multiply.rescales
-                    careful = any_lane(extreme);
+                    extreme |= excess(own[i], 0) | excess(own[i], 1);
                 @end
             }
+            @if multiply.rescales
+                careful = any_lane(extreme);
+            @end
         }
 
         // Gives what the lane that has a K tile's scale of this number holds.
         template <class T> static DEVICE T passed(const T &held, u32 number, u32 k) {
-            auto words = bit_cast<Pack<u32, sizeof held / 4>>(held);
-            #pragma unroll
-            for (u32 w = 0; w < sizeof held / 4; ++w) {
-                words.at[w] = shuffle(words.at[w], lane_id() / 4 * 4 + (k / TILE_K % K_TILES * LOADS + number) % 4);
-            }
-            return bit_cast<T>(words);
+            return held_by(lane_id() / 4 * 4 + (k / TILE_K % SHARED_K_TILES * LOADS + number) % 4, held);
         }
         DEVICE void share(u32 number, u32 atom, u32 k) { values[number][atom] = passed(${s.kind == "group" ? "own_terms" : "own"}[number / 4 * ATOMS + atom], number, k); }
         @if multiply.rescales

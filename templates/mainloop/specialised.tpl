@@ -259,8 +259,14 @@
         commit_multiplies();
     @elif op.kind == "wait_mmas"
         await_multiplies<${op.number}>();${multiply.promotes ? " pin(products);" : ""}
+    @elif op.kind == "move" and op.of_scales and op.scales.kind == "group"
+        if (starts_shared(k)) {
+            scale_operands.${op.scales.name}.take_up(${multiply.rescales ? "shifts" : ""});
+        }
     @elif op.kind == "move" and op.of_scales
-        scale_operands.${op.scales.name}.turn(k${multiply.rescales ? ", shifts" : ""});
+        if (starts_shared(k + TILE_K)) {
+            scale_operands.renew(k + TILE_K);
+        }
     @elif op.kind == "move"
         before.keep_positions();
         before = k_tile;
@@ -271,7 +277,9 @@
     @elif op.kind == "promote"
         promote(acc[${op.i}][${op.j}], products);
     @elif op.kind == "scale_load" and op.scales.shared_k_tiles > 0
-        scale_operands.${op.scales.name}.load(k);
+        if (starts_shared(k)) {
+            scale_operands.${op.scales.name}.load_after(k);
+        }
     @elif op.kind == "scale_load"
         scale_operands.${op.scales.name}.load(${op.load}, ${op.side.name == "a" ? op.i : op.j}, k + TILE_K);
     @elif op.kind == "dequeue"

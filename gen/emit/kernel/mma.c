@@ -63,9 +63,6 @@ static Value *scale_operand_value(KernelValues *values, const ScaleOperand *scal
                        POSITION_K * digits_size_along(&scales->map.lane, AXIS_COLUMN));
     value_set_int(value, "loads", scales->loads);
     value_set_int(value, "shared_k_tiles", scales->shared_k_tiles);
-    value_set_bool(value, "spread",
-                   plan->loop == LOOP_SPECIALISED && scales->kind == OPERAND_BLOCK_SCALES &&
-                       scales->block_k > 0 && digits_size(&scales->map.lane) == 1);
     value_set_int(value, "shared_loads", plan_shared_loads(scales));
     value_set_int(value, "queue_depth", plan_queue_depth(plan, scales));
     value_set_int(value, "rows", digits_size(&scales->map.element));
@@ -105,6 +102,7 @@ static void set_scale_operands(KernelValues *values, Value *multiply) {
     Value *scale_operands = value_set_list(values->root, "scale_operands");
     Value *companions = value_set_list(multiply, "companions");
     bool block_scales = false;
+    int shared_k_tiles = 0;
     for (int order = 0; order < 2; ++order) {
         for (const ScaleOperand *scales = memory->scale_operands;
              scales < memory->scale_operands + memory->scale_operand_count; ++scales) {
@@ -120,8 +118,10 @@ static void set_scale_operands(KernelValues *values, Value *multiply) {
                 value_push(scale_operands, value);
             }
             block_scales |= scales->kind == OPERAND_BLOCK_SCALES;
+            shared_k_tiles = max_int(shared_k_tiles, scales->shared_k_tiles);
         }
     }
+    value_set_int(multiply, "shared_k_tiles", shared_k_tiles);
     value_set_bool(multiply, "block_scales", block_scales);
     /* The instruction's two scales, of which an operand that has none gets 2^0. */
     for (int order = 0; order < 2; ++order) {

@@ -9,13 +9,18 @@ enum {
     ZERO_INSTRUCTIONS = 22,
 };
 
-static const ScaleOperand *shared_scales(const Plan *plan) {
+static const ScaleOperand *shared_scales(const Plan *plan, ScaleOperandKind kind, int side) {
     for (int i = 0; i < plan->memory.scale_operand_count; ++i) {
-        if (plan->memory.scale_operands[i].shared_k_tiles) {
-            return &plan->memory.scale_operands[i];
+        const ScaleOperand *scales = &plan->memory.scale_operands[i];
+        if (scales->shared_k_tiles && scales->kind == kind && scales->side == side) {
+            return scales;
         }
     }
     return NULL;
+}
+
+static const ScaleOperand *group_scales(const Plan *plan) {
+    return shared_scales(plan, OPERAND_GROUP_SCALES, CKRT_B);
 }
 
 static int k_blocks_served(const Plan *plan, const ScaleOperand *scales) {
@@ -30,7 +35,7 @@ int feeding_chain_length(const Plan *plan) {
         return tiling->k_blocks;
     }
     const int group =
-        problem_rescales(plan->problem) ? k_blocks_served(plan, shared_scales(plan)) : 0;
+        problem_rescales(plan->problem) ? k_blocks_served(plan, group_scales(plan)) : 0;
     return (int)low_bit(tiling->k_blocks / 2 | group | MOST_CHAIN_K / tiling->k_block_size);
 }
 
@@ -40,8 +45,8 @@ int feeding_registers(const Plan *plan) {
                : 0;
 }
 
-static LoopOp *add_for_scales(const Plan *plan, Schedule *loop, LoopOpKind kind, const Site *site) {
-    const ScaleOperand *scales = shared_scales(plan);
+static LoopOp *add_for_scales(const Plan *plan, Schedule *loop, const ScaleOperand *scales,
+                              LoopOpKind kind, const Site *site) {
     LoopOp *operation = site_add(loop, kind, site);
     operation->operand = (int16_t)scales->side;
     operation->number = (int16_t)(scales - plan->memory.scale_operands);
@@ -50,24 +55,20 @@ static LoopOp *add_for_scales(const Plan *plan, Schedule *loop, LoopOpKind kind,
     return operation;
 }
 
-void feeding_turn_shared(const Plan *plan, Schedule *loop) {
-    const ScaleOperand *scales = shared_scales(plan);
-    if (scales) {
-        const int each = scales->kind != OPERAND_GROUP_SCALES ? 1
-                         : scales->zeros                      ? ZERO_INSTRUCTIONS
-                                                              : SCALE_INSTRUCTIONS;
-        const int values = digits_size(&scales->map.element) * plan->tiling.atoms[scales->side] *
-                           plan_shared_loads(scales);
-        add_for_scales(plan, loop, OP_MOVE, &(Site){0})->instructions =
-            (int16_t)ceil_div(each * values, scales->shared_k_tiles);
-    }
+static void take_up(const Plan *plan, Schedule *loop, const ScaleOperand *scales) {
+    const int each = scales->kind != OPERAND_GROUP_SCALES ? 1
+                     : scales->zeros                      ? ZERO_INSTRUCTIONS
+                                                          : SCALE_INSTRUCTIONS;
+    const int values = digits_size(&scales->map.element) * plan->tiling.atoms[scales->side] *
+                       plan_shared_loads(scales);
+    add_for_scales(plan, loop, scales, OP_MOVE, &(Site){0})->instructions =
+        (int16_t)ceil_div(each * values, scales->shared_k_tiles);
 }
 
 /* One printed operation loads for all atoms. */
-void feeding_load_shared(const Plan *plan, Schedule *loop) {
-    const ScaleOperand *scales = shared_scales(plan);
-    for (int atom = 0; scales && atom < plan->tiling.atoms[scales->side]; ++atom) {
-        LoopOp *load = add_for_scales(plan, loop, OP_SCALE_LOAD, &(Site){0});
+static void load_next(const Plan *plan, Schedule *loop, const ScaleOperand *scales) {
+    for (int atom = 0; atom < plan->tiling.atoms[scales->side]; ++atom) {
+        LoopOp *load = add_for_scales(plan, loop, scales, OP_SCALE_LOAD, &(Site){0});
         load->instructions = (int16_t)(load->instructions * plan_shared_loads(scales));
         load->bytes = (int16_t)type_bytes(plan->problem->scales[scales->side].type);
         load->ahead = (int16_t)scales->shared_k_tiles;
@@ -75,9 +76,36 @@ void feeding_load_shared(const Plan *plan, Schedule *loop) {
     }
 }
 
-int feeding_share(const Plan *plan, Schedule *loop, ScaleOperandKind kind, const Site *site) {
-    const ScaleOperand *scales = shared_scales(plan);
-    if (!scales || scales->kind != kind) {
+void feeding_take_up_groups(const Plan *plan, Schedule *loop) {
+    if (group_scales(plan)) {
+        take_up(plan, loop, group_scales(plan));
+    }
+}
+
+void feeding_load_groups(const Plan *plan, Schedule *loop) {
+    if (group_scales(plan)) {
+        load_next(plan, loop, group_scales(plan));
+    }
+}
+
+void feeding_renew_blocks(const Plan *plan, Schedule *loop) {
+    const int first = loop->count;
+    for (int side = CKRT_A; side <= CKRT_B; ++side) {
+        const ScaleOperand *scales = shared_scales(plan, OPERAND_BLOCK_SCALES, side);
+        if (scales) {
+            take_up(plan, loop, scales);
+            load_next(plan, loop, scales);
+        }
+    }
+    for (int i = first + 1; i < loop->count; ++i) {
+        loop->operations[i].implied = true;
+    }
+}
+
+int feeding_share(const Plan *plan, Schedule *loop, ScaleOperandKind kind, int side,
+                  const Site *site) {
+    const ScaleOperand *scales = shared_scales(plan, kind, side);
+    if (!scales) {
         return -1;
     }
     Site first = *site;
@@ -86,7 +114,7 @@ int feeding_share(const Plan *plan, Schedule *loop, ScaleOperandKind kind, const
     if (found >= 0) {
         return found;
     }
-    LoopOp *sharing = add_for_scales(plan, loop, OP_DEQUEUE, &first);
+    LoopOp *sharing = add_for_scales(plan, loop, scales, OP_DEQUEUE, &first);
     /* A zero point makes two terms. */
     sharing->instructions = (int16_t)(digits_size(&scales->map.element) * (1 + 2 * scales->zeros));
     sharing->registers = sharing->instructions;
@@ -115,15 +143,16 @@ void feeding_read(const Plan *plan, Schedule *loop, Stretch stretch) {
          ++s) {
         for (int j = stretch.first_atom; j < stretch.end_atom; ++j) {
             read_chunk(plan, loop, &(Site){s, {0, j}});
-            feeding_share(plan, loop, OPERAND_GROUP_SCALES, &(Site){s, {0, j}});
+            feeding_share(plan, loop, OPERAND_GROUP_SCALES, CKRT_B, &(Site){s, {0, j}});
         }
     }
 }
 
 int feeding_widen(const Plan *plan, Schedule *loop, Stretch stretch) {
     if (problem_rescales(plan->problem) &&
-        stretch.first_k_block % k_blocks_served(plan, shared_scales(plan)) == 0) {
-        add_for_scales(plan, loop, OP_RESCALE, &(Site){.k_block = stretch.first_k_block})
+        stretch.first_k_block % k_blocks_served(plan, group_scales(plan)) == 0) {
+        add_for_scales(plan, loop, group_scales(plan), OP_RESCALE,
+                       &(Site){.k_block = stretch.first_k_block})
             ->instructions = 1;
     }
     int registers = 0;
@@ -132,7 +161,7 @@ int feeding_widen(const Plan *plan, Schedule *loop, Stretch stretch) {
         for (int j = stretch.first_atom; j < stretch.end_atom; ++j) {
             const Site site = {s, {0, j}};
             const int read = read_chunk(plan, loop, &site);
-            const int scales = feeding_share(plan, loop, OPERAND_GROUP_SCALES, &site);
+            const int scales = feeding_share(plan, loop, OPERAND_GROUP_SCALES, CKRT_B, &site);
             LoopOp *widening = site_add(loop, OP_CONVERT, &site);
             widening->operand = CKRT_B;
             widening->instructions = (int16_t)plan_widening_instructions(plan, CKRT_B);

@@ -90,7 +90,7 @@ static void add_overlapping(const Plan *plan, Schedule *loop, bool has_positions
         }
         add(loop, OP_COMMIT)->registers = (int16_t)registers;
         if (first == 0) {
-            feeding_load_shared(plan, loop);
+            feeding_load_groups(plan, loop);
         }
         add(loop, OP_WAIT_MMAS)->number = 1;
         if (has_positions) {
@@ -156,12 +156,17 @@ static void add_draining(const Plan *plan, Schedule *loop) {
             add_mma(plan, loop, &later, false);
         }
         add(loop, OP_COMMIT)->registers = (int16_t)(length * feeding_registers(plan));
-        const int shared = feeding_share(plan, loop, OPERAND_BLOCK_SCALES, &site);
+        int shared[2];
+        for (int side = CKRT_A; side <= CKRT_B; ++side) {
+            shared[side] = feeding_share(plan, loop, OPERAND_BLOCK_SCALES, side, &site);
+        }
         if (chain == 0) {
-            feeding_load_shared(plan, loop);
+            feeding_load_groups(plan, loop);
         }
         if (chain + 1 < chains) {
             prepare_chain(plan, loop, chain + 1);
+        } else {
+            feeding_renew_blocks(plan, loop);
         }
         add(loop, OP_WAIT_MMAS);
         if (chain + 1 == chains) {
@@ -170,8 +175,10 @@ static void add_draining(const Plan *plan, Schedule *loop) {
         LoopOp *promotion = site_add(loop, OP_PROMOTE, &site);
         promotion->instructions = products;
         site_use(promotion, first);
-        if (shared >= 0) {
-            site_use(promotion, shared);
+        for (int side = CKRT_A; side <= CKRT_B; ++side) {
+            if (shared[side] >= 0) {
+                site_use(promotion, shared[side]);
+            }
         }
         add_refills(plan, loop, &site, site.k_block + length);
     }
@@ -237,7 +244,7 @@ bool schedule_specialised_loop(const Plan *plan, Schedule *loop) {
     add(loop, OP_WAIT_LOADS);
     add(loop, OP_LOCATE);
     const int positions = add_positions(plan, loop);
-    feeding_turn_shared(plan, loop);
+    feeding_take_up_groups(plan, loop);
     if (plan->memory.promotes) {
         add_draining(plan, loop);
     } else {
