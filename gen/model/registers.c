@@ -102,11 +102,23 @@ static int gathered_partials(const Plan *plan) {
            (plan->registers.partials_at_once + plan->target->separate_accumulators);
 }
 
+/* Around a loop over tiles, clang keeps each piece's place in the tile beside its offset. The
+ * indices of that loop have room for the first of them. */
+static int tile_loop_indices(const Plan *plan) {
+    int pieces = 0;
+    for (int operand = CKRT_A; operand <= CKRT_B; ++operand) {
+        const Side *side = &plan->memory.sides[operand];
+        pieces +=
+            side->buffer && side->route == ROUTE_REGISTERS ? side->halves * side->copy.pieces : 0;
+    }
+    return plan_repeats(&plan->choices) ? max_int(TILE_LOOP_INDICES, pieces) : 0;
+}
+
 static void budget_multistage(Plan *plan, Held loop, Held store) {
     const Target *target = plan->target;
     Registers *registers = &plan->registers;
     const bool repeats = plan_repeats(&plan->choices);
-    const int indices = INDICES + (repeats ? TILE_LOOP_INDICES : 0) +
+    const int indices = INDICES + tile_loop_indices(plan) +
                         (plan->choices.grid == GRID_STREAMK ? SHARE_INDICES : 0);
     const int looping = loop.values + loop.addresses;
     registers->estimate = need_of(plan, max_int(looping, 2 * store.values) + indices);

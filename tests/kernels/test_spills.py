@@ -168,6 +168,15 @@ class Spills(Fixture):
             "store = cshuffle; grid = persistent",
         )
 
+    def test_more_such_places_than_there_is_room_for(self) -> None:
+        self.needs(
+            "tile = 32x32x64",
+            "gfx1100",
+            "type = f16; layout = rcc",
+            "tile = 64x32x64; waves = 2x2; vector_a = 1; vector_b = 1; stages = 2; "
+            "scheduler = intrawave; store = cshuffle; grid = persistent",
+        )
+
     def test_a_packed_b_in_each_turn(self) -> None:
         self.fits(
             "gfx908",
