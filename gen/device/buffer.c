@@ -32,7 +32,8 @@ static void choose_filler(Buffer *buffer) {
     }
 }
 
-/* The gap after a plane comes next in the image, and then that before a shuffled one. */
+/* The gap after a plane comes next in the image, and then that before a shuffled one. A short gap
+ * between planes in order is there whole, so that thousands of small planes move in one copy. */
 static void count_lines(Buffer *buffer) {
     const Tensor *tensor = buffer->layout.tensor;
     if (buffer->layout.lines) {
@@ -40,10 +41,11 @@ static void count_lines(Buffer *buffer) {
         buffer->line_count = buffer->layout.lines->count;
         return;
     }
-    const int64_t gaps =
-        tensor->shuffle
-            ? 2
-            : tensor->planes > 1 && buffer->stride_bytes > tensor->lines * buffer->ld_bytes;
+    const int64_t gap = buffer->stride_bytes - tensor->lines * buffer->ld_bytes;
+    const int64_t gaps = tensor->shuffle ? 2 : tensor->planes > 1 && gap > 0;
+    if (gaps == 1 && tensor->lines > 0) {
+        buffer->surplus_bytes = least(gap - buffer->pitch_bytes, MOST_GAP_BYTES);
+    }
     buffer->plane_lines = tensor->lines + gaps;
     buffer->line_count =
         tensor->lines ? tensor->planes * buffer->plane_lines - (tensor->shuffle ? 0 : gaps) : 0;
@@ -112,15 +114,17 @@ static Piece piece_at(const Buffer *buffer, int64_t index) {
     if (index == 0) {
         return (Piece){.size = buffer->front_bytes, .line = -1};
     }
-    const int64_t image_offset = buffer->front_bytes + (index - 1) * buffer->pitch_bytes;
+    const int64_t packed = buffer->front_bytes + (index - 1) * buffer->pitch_bytes;
     if (index > buffer->line_count) {
-        return (Piece){image_offset, buffer->allocated_bytes - buffer->back_bytes,
+        const int64_t surplus = (buffer->layout.tensor->planes - 1) * buffer->surplus_bytes;
+        return (Piece){packed + surplus, buffer->allocated_bytes - buffer->back_bytes,
                        buffer->back_bytes, -1, 0};
     }
     const int64_t number =
         buffer->layout.lines ? buffer->layout.lines->items[index - 1] : index - 1;
     const int64_t plane = number / buffer->plane_lines;
     const int64_t line = number % buffer->plane_lines;
+    const int64_t image_offset = packed + plane * buffer->surplus_bytes;
     const int64_t start = buffer->front_bytes + plane_start(buffer, plane);
     const int64_t offset = start + line * buffer->ld_bytes;
     if (line > buffer->layout.tensor->lines) {
@@ -128,7 +132,8 @@ static Piece piece_at(const Buffer *buffer, int64_t index) {
     }
     if (line == buffer->layout.tensor->lines) {
         const int64_t gap = buffer->stride_bytes - line * buffer->ld_bytes;
-        return (Piece){image_offset, offset, least(buffer->pitch_bytes, gap), -1, plane};
+        return (Piece){image_offset, offset,
+                       least(buffer->pitch_bytes + buffer->surplus_bytes, gap), -1, plane};
     }
     return (Piece){image_offset, offset,
                    least(buffer->pitch_bytes, buffer->allocated_bytes - offset), line, plane};
@@ -271,7 +276,7 @@ int64_t buffer_line(const Buffer *buffer, int64_t plane, int64_t line) {
             }
         }
     }
-    return buffer->front_bytes + low * buffer->pitch_bytes;
+    return buffer->front_bytes + low * buffer->pitch_bytes + plane * buffer->surplus_bytes;
 }
 
 static void note_difference(Sweep *sweep, Piece piece, const unsigned char *expected) {

@@ -35,6 +35,7 @@ typedef struct Buffer {
     int64_t allocated_bytes, front_bytes, back_bytes;
     int64_t ld_bytes, stride_bytes; /* between lines and between planes on the device */
     int64_t pitch_bytes;            /* between lines in the image */
+    int64_t surplus_bytes;          /* by which a plane's gap there is longer than that */
     unsigned char filler[FILLER_BYTES];
 } Buffer;
 

@@ -23,7 +23,10 @@ static int host_release(void *address) {
     return 0;
 }
 
+static int copies;
+
 static int host_copy(void *to, const void *from, size_t bytes) {
+    ++copies;
     memcpy(to, from, bytes);
     return 0;
 }
@@ -263,6 +266,18 @@ static void stray_writes_are_placed(void **state) {
     expect_fault(host, "c at row 7, element 2");
 }
 
+static void many_small_batches_move_in_few_copies(void **state) {
+    const TrialSpec spec = {.test.shape = {.extent = {2, 3, 3}}};
+    copies = 0;
+    end(begin_words(state, "type = bf16\nbatch_pointers = yes", false, spec, "batch=5000"));
+    Host *host = begin_words(state, "type = bf16", false, spec,
+                             "batch=5000 a.stride=7 b.stride=300 c.stride=128");
+    assert_in_range(copies, 1, 20);
+    compute(host);
+    host_kernel_put(&host->kernel, CKRT_C, 4321, 40, 1, 1);
+    expect_fault(host, "c at batch 4321, row 40, element 1, which is past the end");
+}
+
 /* The second M takes the first one's B, and the others must not. */
 static void kept_weights_serve_only_their_own_cases(void **state) {
     static const Case tests[] = {{.shape = {.extent = {3, 32, 64}}},
@@ -406,6 +421,7 @@ int main(void) {
         cmocka_unit_test(the_exact_pass_sees_one_dropped_product_in_any_problem),
         cmocka_unit_test(each_planted_fault_is_named),
         cmocka_unit_test(stray_writes_are_placed),
+        cmocka_unit_test(many_small_batches_move_in_few_copies),
         cmocka_unit_test(kept_weights_serve_only_their_own_cases),
         cmocka_unit_test(remembering_right_results_lets_no_wrong_one_pass),
         cmocka_unit_test(a_write_beside_the_workspace_is_seen),
