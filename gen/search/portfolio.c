@@ -294,7 +294,7 @@ bool portfolio_fallback(const Target *target, const Problem *problem, const Orde
                         const Findings *findings, Plan *plan) {
     static const int sides[][2] = {{64, 64},  {32, 64},  {32, 32},  {16, 32},  {16, 16}, {64, 128},
                                    {64, 256}, {32, 128}, {32, 256}, {16, 128}, {16, 256}};
-    static const int smallest[][2] = {{16, 16}, {16, 32}, {16, 128}, {16, 256}};
+    static const int smallest[][2] = {{16, 16}, {16, 32}, {16, 64}, {16, 128}, {16, 256}};
     Spec spec = {0};
     Request request = {.target = target,
                        .problem = problem,

@@ -79,6 +79,17 @@ class Spills(Fixture):
                 self.configure(f"{problem}; {chain}; shapes = 1x10240x7168", arch)
                 self.builds_cleanly()
 
+    def test_a_fallback_as_narrow_as_a_gated_block_of_c(self) -> None:
+        if not find_nvcc():
+            self.skipTest("there is no nvcc")
+        self.configure(
+            "a_type = fp4; a_scale = mx; b_type = e3m2; b_scale = block; b_scale_type = e8m0; "
+            "block_size = 1x16; c_type = fp4; grouped = yes; epilogue = swiglu | quantize_mx; "
+            "shapes = 8x256x200; max_kernels = 2",
+            "sm_80",
+        )
+        self.builds_cleanly()
+
     def test_fp8_fragments_turned_into_halves(self) -> None:
         self.needs(
             "tile = 16x256x64",
