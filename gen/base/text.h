@@ -4,6 +4,9 @@
 
 #include "base/arena.h"
 
+#include <stdbool.h>
+#include <string.h>
+
 /* Starts as {0}. */
 typedef struct Text {
     char *bytes;
@@ -27,5 +30,9 @@ void text_clear(Text *text);
 void text_free(Text *text);
 /* Copies the text into the arena, and frees it. */
 char *text_finish(Text *text, Arena *arena);
+
+static inline bool starts_with(const char *string, const char *start) {
+    return strncmp(string, start, strlen(start)) == 0;
+}
 
 #endif

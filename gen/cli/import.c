@@ -8,8 +8,8 @@ static const char *lower_or_null(Arena *arena, const char *text) {
     return text ? cli_lower_case(arena, text) : NULL;
 }
 
-static bool claim_config(const Invocation *invocation, const ImportResult *result) {
-    const FileKind kind = stamp_kind(result);
+static bool claim_config(const Invocation *invocation) {
+    const FileKind kind = stamp_kind();
     return claims_write(invocation->claims, (Claim){"-o", invocation->output, .kind = &kind});
 }
 
@@ -25,12 +25,11 @@ Status cli_import(const Invocation *invocation) {
         .tokens = invocation->token_range,
         .partial = invocation->partial,
     };
-    if (invocation->diag->errors || !claim_config(invocation, NULL)) {
+    if (invocation->diag->errors || !claim_config(invocation)) {
         return STATUS_BAD_INPUT;
     }
     ImportResult result;
-    if (import_files(invocation->arena, &request, invocation->diag, &result) != STATUS_DONE ||
-        !claim_config(invocation, &result)) {
+    if (import_files(invocation->arena, &request, invocation->diag, &result) != STATUS_DONE) {
         text_free(&result.config);
         return STATUS_BAD_INPUT;
     }

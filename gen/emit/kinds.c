@@ -1,13 +1,11 @@
 #include "emit/kinds.h"
 
+#include "base/text.h"
+
 #include <stdio.h>
 #include <string.h>
 
 enum { WHOLE_FILE_BYTES = 1 << 26, MAX_NAME_BYTES = 256 };
-
-static bool starts_with(const char *text, const char *start) {
-    return strncmp(text, start, strlen(start)) == 0;
-}
 
 static bool opens_with(const Text *opening, const void *start) {
     return starts_with(text_string(opening), start);

@@ -1,5 +1,6 @@
 #include "import/aiter_table.h"
 
+#include "base/text.h"
 #include "config/keys.h"
 
 #include <stdlib.h>
@@ -50,8 +51,7 @@ static void check_column(AiterTable *table, const Phrase *cell) {
                     "AITER's kernels and their times: ckgen picks its own");
     } else if (*name && table_cell(table, name)) {
         diag_error(table->importer->diag, cell->at, "the column %s is there twice", name);
-    } else if (*name && strncmp(name, "Unnamed: ", strlen("Unnamed: ")) != 0 &&
-               !import_among(name, of_no_effect) &&
+    } else if (*name && !starts_with(name, "Unnamed: ") && !import_among(name, of_no_effect) &&
                !import_among(name, table->of_layers ? LAYER_COLUMNS : GEMM_COLUMNS) &&
                !import_among(name, table->of_layers ? optional_for_layers : optional_for_gemms)) {
         diag_error(table->importer->diag, cell->at,

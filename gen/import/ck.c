@@ -227,19 +227,6 @@ static void check_operations(const LibraryPlan *plan, Diagnostics *diag) {
     }
 }
 
-static void describe_former(Arena *arena, unsigned targets, const CkConfig *ck, Lines lines,
-                            ImportResult *result) {
-    lines.c_by_type = false;
-    result->former = spell_config(arena, spell_problem(arena, targets, &lines), &lines);
-    if (ck->stream_k) {
-        result->revised[result->revised_count++] = "grid = ";
-        result->revised[result->revised_count++] = "reduction = ";
-    }
-    if (lines.words[KEY_PRESHUFFLE].count) {
-        result->revised[result->revised_count++] = "preshuffle = ";
-    }
-}
-
 static void convert(Importer *importer, const CkConfig *ck, Lines *lines, ImportResult *result) {
     const unsigned targets = import_targets(importer);
     Arena *arena = importer->arena;
@@ -259,7 +246,6 @@ static void convert(Importer *importer, const CkConfig *ck, Lines *lines, Import
     lose_unused_sizes(importer, ck, plan);
     count_kernels(plan, result);
     result->body = body;
-    describe_former(arena, targets, ck, *lines, result);
 }
 
 static void check_targets(Importer *importer, unsigned targets) {

@@ -1,5 +1,6 @@
 #include "import/hipblaslt_log.h"
 
+#include "base/text.h"
 #include "import/importer.h"
 
 #include <ctype.h>
@@ -29,10 +30,6 @@ static const char switches[] =
     "grouped_gemm c_equal_d swizzleA swizzleB any_stride HMM verify ulp use_user_args "
     "log_function_name "
     "print_kernel_info use_gpu_timer flush adaptive dump_matrix help version";
-
-static bool starts_with(const char *text, const char *start) {
-    return strncmp(text, start, strlen(start)) == 0;
-}
 
 /* A command ends with its line, at a shell's operator or a colour, or where the next begins. */
 static const char *end_of_command(const char *next) {

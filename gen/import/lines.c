@@ -1,5 +1,6 @@
 #include "import/lines.h"
 
+#include "base/text.h"
 #include "hw/instructions.h"
 #include "hw/spellings.h"
 
@@ -74,8 +75,8 @@ static const Meaning *find_meaning(CkKey key, const char *word) {
 
 /* On the archs that we have, only CK's mx_gemm has these pipelines. */
 static bool is_for_mx(CkKey key, const char *word) {
-    return key == CK_PIPELINE && (strncmp(word, "comp_async", strlen("comp_async")) == 0 ||
-                                  strcmp(word, "weight_preshuffle") == 0);
+    return key == CK_PIPELINE &&
+           (starts_with(word, "comp_async") || strcmp(word, "weight_preshuffle") == 0);
 }
 
 static void refuse_value(Importer *importer, CkKey key, const CkSetting *setting,

@@ -4,12 +4,9 @@
 #define IMPORT_STAMP_H
 
 #include "emit/claims.h"
-#include "import/result.h"
 
 void stamp_config(Text *config);
 
-/* The first release wrote no checksum. Such a file counts as unedited if it has the settings that
- * this import would have had there; with a NULL `result`, that is taken on trust for now. */
-FileKind stamp_kind(const ImportResult *result);
+FileKind stamp_kind(void);
 
 #endif

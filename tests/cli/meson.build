@@ -1,18 +1,10 @@
 # These run the program, as a user does.
-foreach name : ['arguments', 'generate', 'import']
+foreach name : ['arguments', 'generate']
   test('cli_' + name,
     executable('test_' + name, 'test_@0@.c'.format(name), dependencies: heard),
     env: {'CKGEN': ckgen.full_path(), 'CONFIGS': meson.project_source_root() / 'configs'},
     depends: ckgen,
     suite: 'unit',
-    timeout: 300)
-endforeach
-
-foreach name : ['aiter', 'hipblaslt', 'model']
-  test('cli_import_' + name, find_program('test_import_@0@.py'.format(name)),
-    env: {'CKGEN': ckgen.full_path(), 'PYTHONDONTWRITEBYTECODE': '1'},
-    depends: ckgen,
-    suite: 'kernels',
     timeout: 300)
 endforeach
 

@@ -141,17 +141,12 @@ static void only_an_unedited_import_is_replaced(void **state) {
     assert_edits_are_kept(state, "import ck.json");
 }
 
-static void so_is_one_of_the_first_release(void **state) {
-    write_json(state, "ck.json", "{" SIZES ", 'persistent': true, 'streamk_config': {}}");
-    fixture_write(
-        *state, "c.ini",
-        "; Imported from ck.json.\n; Not carried over:\n"
-        ";   streamk_config: ckgen has no such setting\n\n"
-        "[library]\nname = ck\narch = gfx942\n\n[gemm.gemm]\ntype = f16, fp8\nlayout = rcr\n"
-        "tile = 64 x 64 x 32\nwaves = 2 x 2\nmma = 32x32x8, 32x32x16\ngrid = persistent\n");
-    assert_edits_are_kept(state, "import ck.json --type fp16,fp8");
-    ckgen(0, "import ck.json --type fp16,fp8 -o c.ini");
-    assert_says(fixture_read(*state, "c.ini"), "grid = streamk");
+static void one_with_no_checksum_is_kept(void **state) {
+    write_json(state, "ck.json", "{" SIZES "}");
+    ckgen(0, "import ck.json -o c.ini");
+    shell("sed -i 1d c.ini && cp c.ini before");
+    assert_says(ckgen(2, "import ck.json -o c.ini"), "not an unedited config");
+    shell("cmp c.ini before");
 }
 
 static void bad_input_writes_nothing(void **state) {
@@ -191,7 +186,7 @@ int main(void) {
         FIXTURE_TEST(stream_k_and_preshuffling_carry_over),
         FIXTURE_TEST(another_computation_is_never_written),
         FIXTURE_TEST(only_an_unedited_import_is_replaced),
-        FIXTURE_TEST(so_is_one_of_the_first_release),
+        FIXTURE_TEST(one_with_no_checksum_is_kept),
         FIXTURE_TEST(bad_input_writes_nothing),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
