@@ -45,7 +45,7 @@ step_draws() {
 
 step_pytorch() {
     local name
-    for name in calls torch package checkpoints models; do
+    for name in calls torch backward package checkpoints models; do
         run "python_$name" tests/python/run.sh -m unittest -v "test_$name"
     done
 }

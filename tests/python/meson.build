@@ -6,7 +6,7 @@ mock_hip = custom_target('mock_hip',
 
 # ./dev names the Python of its own environment. Each program pays once for importing PyTorch.
 foreach name, modules : {
-  'calls': ['test_calls', 'test_torch', 'test_package'],
+  'calls': ['test_calls', 'test_torch', 'test_backward', 'test_package'],
   'models': ['test_checkpoints', 'test_models'],
 }
   if cksim.found() and installed

@@ -105,12 +105,14 @@ class Solver:
     def find_leading(self, folds: bool) -> Shape:
         leading: Shape = ()
         first = ""
+        counted = any(tensor.form == "groups" for tensor, _ in self.given)
         for tensor, shape in self.given:
             own = leading_axes(tensor, shape)
             if tensor.form == "groups" and len(own) != 1:
                 raise self.refuse(tensor, shape, "has to have one axis, of the groups")
             # A bias of the wrong shape must not pass for a batch, so only A or B can begin one.
-            may_lead = bool(leading) or tensor is self.given[0][0] or tensor.weights
+            # The counts of groups catch it wherever it stands.
+            may_lead = counted or bool(leading) or tensor is self.given[0][0] or tensor.weights
             if own and tensor.form != "groups" and not (may_lead and (folds or tensor.batched)):
                 raise self.refuse(tensor, shape, f"has to be {self.own_shape(tensor)}")
             if own and leading and own != leading:
