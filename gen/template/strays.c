@@ -22,6 +22,23 @@ typedef struct Folder {
     size_t count;
 } Folder;
 
+static const char *file_name(const char *path) {
+    return strrchr(path, '/') ? strrchr(path, '/') + 1 : path;
+}
+
+/* A folder may also hold notes and backups. A misspelt template has the ending of a built-in one,
+ * or the rest of its path. */
+static bool is_meant_as_template(const Templates *templates, const char *path) {
+    const char *ending = strrchr(file_name(path), '.');
+    bool meant = false;
+    for (size_t i = 0; ending && i < templates->builtin_count; ++i) {
+        const char *builtin = templates->builtin[i].path;
+        meant |= strcmp(ending, strrchr(builtin, '.')) == 0 ||
+                 (strncmp(path, builtin, (size_t)(ending - path) + 1) == 0 && !strchr(ending, '~'));
+    }
+    return meant;
+}
+
 static void list_folder(Folder *folder, const char *prefix, int depth) {
     Templates *templates = folder->templates;
     Arena *arena = &templates->arena;
@@ -35,7 +52,7 @@ static void list_folder(Folder *folder, const char *prefix, int depth) {
     for (int i = 0; i < count; ++i) {
         const char *name = entries[i]->d_name;
         const char *path = arena_format(arena, "%s%s", prefix, name);
-        if (fnmatch("*.tpl", name, FNM_PERIOD) == 0) {
+        if (name[0] != '.' && is_meant_as_template(templates, path)) {
             ARENA_PUSH(arena, folder->files, folder->count, (Replacement){.path = path});
         } else if (name[0] != '.' && depth < MAX_FOLDER_DEPTH) {
             list_folder(folder, arena_format(arena, "%s/", path), depth + 1);
@@ -99,10 +116,6 @@ static size_t likeness(Arena *arena, const char *a, const char *b) {
         }
     }
     return row[size];
-}
-
-static const char *file_name(const char *path) {
-    return strrchr(path, '/') ? strrchr(path, '/') + 1 : path;
 }
 
 /* A file that has only moved keeps its name, so that counts for more than any likeness. */

@@ -38,6 +38,7 @@ static void a_file_that_replaces_nothing_names_the_nearest(void **state) {
         {"parts/banner.tpl", "common/banner.tpl"},      {"dialect/hip.tpl", "arch/hip.tpl"},
         {"loop/staged.tpl", "mainloop/multistage.tpl"}, {"store/tma.tpl", "epilogue/store/tma.tpl"},
         {"templates/kernel.tpl", "kernel.tpl"},         {"host/heder.tpl", "host/header.tpl"},
+        {"pages/pgae.css", "pages/page.css"},           {"common/banner.tmpl", "common/banner.tpl"},
     };
     Arena *arena = arena_of(state);
     for (size_t i = 0; i < COUNT_OF(cases); ++i) {
@@ -51,6 +52,8 @@ static void a_file_that_replaces_nothing_names_the_nearest(void **state) {
 
 static void a_file_that_a_replacement_imports_has_an_effect(void **state) {
     fixture_write(*state, "mine/README.md", "");
+    fixture_write(*state, "mine/kernel.tpl~", "");
+    fixture_write(*state, "mine/kernel.tpl.orig", "");
     fixture_write(*state, "mine/.git/old.tpl", "");
     fixture_write(*state, "mine/kernel.tpl",
                   "@takes dialect\n@import \"arch/${dialect}.tpl\"\n"
