@@ -3,6 +3,7 @@
 #include "base/whole.h"
 #include "device/format.h"
 #include "dispatch/common.h"
+#include "verify/case_list.h"
 #include "verify/reference.h"
 #include "verify/sample.h"
 
@@ -11,203 +12,33 @@
 /* A tile group has 8 tiles, and chips have up to 8 XCDs. */
 enum { MANY = 65536 + 77 };
 
-/* With a fixed K every case is deep. Past this many multiplications in all, only the first of each
- * kind is added. */
-static const double allowance = 2e9;
-
-typedef enum Spacing {
-    TIGHT,  /* lines as close as the kernel's alignment allows */
-    PADDED, /* a gap after each line, and nothing better aligned than the kernel asks */
-} Spacing;
-
-typedef struct CaseList {
-    Arena *arena;
-    const Plan *plan;
-    const OperationPlan *operation;
-    int64_t tile[CKRT_DIMS];
-    int64_t block[2]; /* the extents of a cluster's tiles */
-    int64_t multiple[CKRT_DIMS];
-    Case *cases;
-    size_t count;
-    double cost;
-    size_t kind_start; /* the count when this kind of case began */
-} CaseList;
-
-static Shape fit_shape(const Problem *problem, Shape shape) {
-    for (int dim = 0; dim < CKRT_DIMS; ++dim) {
-        shape.extent[dim] = problem->fixed[dim] ? problem->fixed[dim] : shape.extent[dim];
-    }
-    shape.extent[CKRT_N] =
-        round_up(shape.extent[CKRT_N],
-                 (problem->gated ? 2 : 1) * (int64_t)type_byte_group(problem->types[CKRT_C]));
-    return shape;
-}
-
-/* In elements. */
-static int64_t alignment(const CaseList *list, uint32_t operand) {
-    const ckrt_access *access = &list->plan->entry.access[operand];
-    const ElementType *type = list->operation->problem->types[operand];
-    return greatest(type_byte_group(type), (int64_t)access->align_bytes * 8 / type->bits);
-}
-
-/* The same for an operand's start. A call makes one promise for its pointers, and those to a packed
- * or sparse operand are aligned whatever it is. */
-static int64_t start_alignment(const CaseList *list, uint32_t operand) {
-    const Problem *problem = list->operation->problem;
-    const ckrt_operand *own = &problem->operands[operand];
-    if (!own->by_pointer) {
-        return alignment(list, operand);
-    }
-    ckrt_problem call = {.pointer_alignment = 1};
-    for (uint32_t i = 0; i < problem->operand_count; ++i) {
-        const uint32_t needed = list->plan->entry.access[i].align_bytes;
-        if (problem->operands[i].by_pointer &&
-            ckrt_pointer_alignment(&problem->operands[i], &call) < needed) {
-            call.pointer_alignment = needed;
-        }
-    }
-    return (int64_t)ckrt_pointer_alignment(own, &call) * 8 / low_bit(own->element_bits);
-}
-
-/* Dispatch sends the second fallback only calls that have zero points which the first lacks. */
-static bool has_zeros(const CaseList *list, uint32_t side) {
-    const Problem *problem = list->operation->problem;
-    const int other = problem->extras.zeros[1 - side];
-    const bool second = list->plan->problem == problem->with_zeros;
-    return (list->count + side) % 3 != 1 ||
-           (second && !problem->scales[side].zeros && !problem_lacks_zeros(problem, other));
-}
-
-/* Optional operands, negative indices, transposed scales, aliases and beta = 0 vary from case
- * to case. */
-static void vary(const CaseList *list, Case *test) {
-    const Problem *problem = list->operation->problem;
-    const size_t variant = list->count;
-    Tensor tensors[CKRT_MAX_OPERANDS];
-    tensors_describe(problem, test, tensors);
-    test->zero_beta = problem_beta(problem) >= 0 && variant % 4 == 1;
-    test->skips = problem->grouped && variant % 3 != 0;
-    for (uint32_t i = 0; i < problem->operand_count; ++i) {
-        const Tensor *tensor = &tensors[i];
-        Placement *place = &test->places[i];
-        place->given =
-            problem->operands[i].optional && !list->plan->entry.access[i].absent &&
-            (tensor->purpose == FOR_ZERO ? has_zeros(list, tensor->side) : (variant >> i % 2) % 2);
-        place->across = (tensor->purpose == FOR_SCALE || tensor->purpose == FOR_C_SCALE) &&
-                        tensor->has_ld && (variant + i) % 3 == 0;
-        place->alias = tensor->purpose == FOR_MATRIX && !tensor->written &&
-                       (variant + i) % 4 == 0 && !test->zero_beta &&
-                       tensor->type == tensors[CKRT_C].type &&
-                       tensor->columns == tensors[CKRT_C].columns &&
-                       alignment(list, i) <= alignment(list, CKRT_C);
-    }
-}
-
-static void space_out(const CaseList *list, Spacing spacing, Case *test) {
-    const Problem *problem = list->operation->problem;
-    Tensor tensors[CKRT_MAX_OPERANDS];
-    tensors_describe(problem, test, tensors);
-    for (uint32_t i = 0; i < problem->operand_count; ++i) {
-        const Tensor *tensor = &tensors[i];
-        Placement *place = &test->places[i];
-        const int64_t unit = alignment(list, i);
-        const int64_t units =
-            divide_up(greatest(tensor->length, list->plan->entry.access[i].min_ld), unit);
-        const int64_t ld =
-            !tensor->has_ld ? tensor->ld : unit * (spacing == PADDED ? (units + 1 + i) | 1 : units);
-        const int64_t stride = round_up(tensor->lines * ld, unit) + (spacing == PADDED ? unit : 0);
-        place->offset = tensor->present && spacing == PADDED ? start_alignment(list, i) : 0;
-        if (tensor->present && tensor->purpose != FOR_ZERO) {
-            place->ld = ld == tensor->ld ? 0 : ld;
-            place->stride =
-                tensor->planes > 1 && stride != tensor->lines * ld ? stride : place->stride;
-        }
-    }
-}
-
-static Case sketch(const CaseList *list, int64_t m, int64_t n, int64_t k) {
-    const int64_t *multiple = list->multiple;
-    const Shape shape = {.extent = {round_up(m, multiple[CKRT_M]), round_up(n, multiple[CKRT_N]),
-                                    round_up(k, multiple[CKRT_K])}};
-    Case test = {.shape = fit_shape(list->operation->problem, shape)};
-    vary(list, &test);
-    return test;
-}
-
-static bool has_extremes(const Case *test) {
-    return test->places[CKRT_A].magnitude || test->places[CKRT_B].magnitude;
-}
-
-static bool is_repeat(const CaseList *list, const Case *test) {
-    for (const Case *known = list->cases; known < list->cases + list->count; ++known) {
-        if (memcmp(&known->shape, &test->shape, sizeof test->shape) == 0 && !test->vast &&
-            !test->batch && !known->batch && known->splits == test->splits &&
-            known->cus == test->cus && !has_extremes(test) &&
-            known->places[CKRT_C].offset == test->places[CKRT_C].offset) {
-            return true;
-        }
-    }
-    return false;
-}
-
-static bool is_accepted(const CaseList *list, const Case *test) {
-    ckrt_problem call;
-    return case_resolve(test, list->operation, &call) == CKRT_OK &&
-           ckrt_accepts(list->operation->table, &list->plan->entry, &call, NULL, 0);
-}
-
-static void keep(CaseList *list, const Case *test) {
-    const int64_t fixed_k = list->operation->problem->fixed[CKRT_K];
-    if (!is_repeat(list, test) && (list->cost < allowance || list->count == list->kind_start) &&
-        is_accepted(list, test)) {
-        list->cost += fixed_k ? sample_tile_cost(list->plan, fixed_k) : 0;
-        ARENA_PUSH(list->arena, list->cases, list->count, *test);
-    }
-}
-
-/* A kernel that refuses a variation still gets the case. */
-static void place(CaseList *list, Spacing spacing, Case test) {
-    Case varied = test;
-    space_out(list, spacing, &varied);
-    for (size_t i = 0; i < COUNT_OF(test.places); ++i) {
-        test.places[i] =
-            (Placement){.stride = test.places[i].stride, .magnitude = test.places[i].magnitude};
-    }
-    space_out(list, spacing, &test);
-    keep(list, is_accepted(list, &varied) ? &varied : &test);
-}
-
-static void add(CaseList *list, Spacing spacing, int64_t m, int64_t n, int64_t k) {
-    place(list, spacing, sketch(list, m, n, k));
-}
-
 /* At, under and over a tile, in all dimensions at once and in each alone. */
 static void add_edges(CaseList *list) {
     const int64_t *multiple = list->multiple;
     const int64_t m = list->block[CKRT_M];
     const int64_t n = list->block[CKRT_N];
     const int64_t k = list->tile[CKRT_K];
-    add(list, TIGHT, m + multiple[CKRT_M], n + multiple[CKRT_N], k + multiple[CKRT_K]);
-    add(list, PADDED, m, n, k);
-    add(list, PADDED, m - multiple[CKRT_M], n, k);
-    add(list, PADDED, m, n - multiple[CKRT_N], k);
-    add(list, PADDED, m, n, k - multiple[CKRT_K]);
+    case_add(list, TIGHT, m + multiple[CKRT_M], n + multiple[CKRT_N], k + multiple[CKRT_K]);
+    case_add(list, PADDED, m, n, k);
+    case_add(list, PADDED, m - multiple[CKRT_M], n, k);
+    case_add(list, PADDED, m, n - multiple[CKRT_N], k);
+    case_add(list, PADDED, m, n, k - multiple[CKRT_K]);
 }
 
 static void add_small(CaseList *list) {
     const int64_t *tile = list->tile;
-    add(list, PADDED, 1, 1, 1);
-    add(list, TIGHT, 2, 4, 3);
+    case_add(list, PADDED, 1, 1, 1);
+    case_add(list, TIGHT, 2, 4, 3);
     if (list->operation->problem->sparse != SPARSE_NONE) {
-        add(list, PADDED, 9, 10, 6); /* Half of the last group of four keeps two values. */
+        case_add(list, PADDED, 9, 10, 6); /* Half of the last group of four keeps two values. */
     }
     if (list->plan->entry.access[CKRT_A].min_ld || list->plan->entry.access[CKRT_B].min_ld) {
         /* The vectors of a whole K tile come as near to the end of a matrix as they ever may. */
-        add(list, TIGHT, 1, 1, tile[CKRT_K] + 1);
+        case_add(list, TIGHT, 1, 1, tile[CKRT_K] + 1);
     }
-    add(list, PADDED, tile[CKRT_M] / 2 + 1, tile[CKRT_N] + 1, 0);
-    add(list, PADDED, 0, tile[CKRT_N], tile[CKRT_K]);
-    add(list, PADDED, tile[CKRT_M], 0, tile[CKRT_K]);
+    case_add(list, PADDED, tile[CKRT_M] / 2 + 1, tile[CKRT_N] + 1, 0);
+    case_add(list, PADDED, 0, tile[CKRT_N], tile[CKRT_K]);
+    case_add(list, PADDED, tile[CKRT_M], 0, tile[CKRT_K]);
 }
 
 /* Every length of the pipeline's start and tail. Their edges fall all over the tile, where waves,
@@ -216,14 +47,15 @@ static void add_depths(CaseList *list) {
     const int64_t *tile = list->tile;
     const int64_t most = 2 * (int64_t)list->plan->choices.stages + 2;
     for (int64_t k_tiles = 1; k_tiles <= most; ++k_tiles) {
-        Case whole = sketch(list, tile[CKRT_M], tile[CKRT_N], k_tiles * tile[CKRT_K]);
-        Case ragged = sketch(list, tile[CKRT_M] * k_tiles / (most + 1) + k_tiles % 3,
-                             tile[CKRT_N] * (most + 1 - k_tiles) / (most + 1) + k_tiles,
-                             k_tiles * tile[CKRT_K] - 1 - k_tiles * 11 % ((tile[CKRT_K] - 1) | 1));
+        Case whole = case_sketch(list, tile[CKRT_M], tile[CKRT_N], k_tiles * tile[CKRT_K]);
+        Case ragged =
+            case_sketch(list, tile[CKRT_M] * k_tiles / (most + 1) + k_tiles % 3,
+                        tile[CKRT_N] * (most + 1 - k_tiles) / (most + 1) + k_tiles,
+                        k_tiles * tile[CKRT_K] - 1 - k_tiles * 11 % ((tile[CKRT_K] - 1) | 1));
         whole.splits = ragged.splits =
             plan_shares_tiles(&list->plan->choices) && !list->plan->entry.split.splits;
-        place(list, PADDED, ragged);
-        place(list, TIGHT, whole);
+        case_place(list, PADDED, ragged);
+        case_place(list, TIGHT, whole);
     }
 }
 
@@ -233,9 +65,10 @@ static void add_blocks(CaseList *list) {
     const Scaling *scales = problem->scales;
     const int64_t k = greatest(scales[CKRT_A].block_k, scales[CKRT_B].block_k);
     if (k > 0 || problem->extras.c_scale || problem->sparse != SPARSE_NONE) {
-        add(list, PADDED, 19,
-            (problem->gated ? 4 : 2) * greatest(scales[CKRT_B].block_rows, SCALE_BLOCK_SIDE) + 24,
-            4 * greatest(k, SCALE_BLOCK_SIDE) + 40);
+        case_add(list, PADDED, 19,
+                 (problem->gated ? 4 : 2) * greatest(scales[CKRT_B].block_rows, SCALE_BLOCK_SIDE) +
+                     24,
+                 4 * greatest(k, SCALE_BLOCK_SIDE) + 40);
     }
 }
 
@@ -250,18 +83,18 @@ static void add_windows(CaseList *list) {
         list->plan->entry.grid == CKRT_GRID_SPLITK && !list->plan->entry.split.splits;
     for (int64_t parts = 1; k_tiles > 0 && parts <= 2; ++parts) {
         Case test =
-            sketch(list, 19, 24, parts * (2 * k_tiles + 3) * list->tile[CKRT_K] - 37 * parts);
+            case_sketch(list, 19, 24, parts * (2 * k_tiles + 3) * list->tile[CKRT_K] - 37 * parts);
         test.splits = splits ? (uint32_t)parts : 0;
-        place(list, parts == 1 ? PADDED : TIGHT, test);
+        case_place(list, parts == 1 ? PADDED : TIGHT, test);
     }
 }
 
 static void add_magnitudes(CaseList *list, int64_t k, Magnitude a, uint32_t other, Magnitude b) {
-    Case test = sketch(list, 19, 24, k);
+    Case test = case_sketch(list, 19, 24, k);
     test.places[CKRT_A].magnitude = a;
     test.places[other].magnitude = b;
     list->kind_start = list->count;
-    place(list, TIGHT, test);
+    case_place(list, TIGHT, test);
 }
 
 /* Integer accumulators that pass 24 bits and then 31, subnormal f16, and weights that lie outside
@@ -296,8 +129,9 @@ static void add_grids(CaseList *list) {
                                         {2 * TILE_GROUP + 3, 3},
                                         {2, 2 * (int64_t)TILE_GROUP}};
     for (size_t i = 0; i < COUNT_OF(counts); ++i) {
-        add(list, i % 2 ? TIGHT : PADDED, counts[i][0] * list->block[CKRT_M] - (int64_t)(i % 3),
-            counts[i][1] * list->block[CKRT_N] - (int64_t)(i % 4), list->tile[CKRT_K]);
+        case_add(list, i % 2 ? TIGHT : PADDED,
+                 counts[i][0] * list->block[CKRT_M] - (int64_t)(i % 3),
+                 counts[i][1] * list->block[CKRT_N] - (int64_t)(i % 4), list->tile[CKRT_K]);
     }
 }
 
@@ -311,15 +145,15 @@ static void add_batches(CaseList *list) {
     const Problem *problem = list->operation->problem;
     const int64_t *tile = list->tile;
     for (uint32_t variant = 0; !problem->grouped && variant < 2; ++variant) {
-        Case test = sketch(list, tile[CKRT_M] / 2 + (variant ? 0 : tile[CKRT_M]), tile[CKRT_N] - 3,
-                           2 * tile[CKRT_K] + 5);
+        Case test = case_sketch(list, tile[CKRT_M] / 2 + (variant ? 0 : tile[CKRT_M]),
+                                tile[CKRT_N] - 3, 2 * tile[CKRT_K] + 5);
         test.batch = 2 + variant;
         for (uint32_t i = 0; i < problem->operand_count; ++i) {
             test.places[i].stride = may_broadcast(problem, i) && i % 2 == variant ? BROADCAST : 0;
         }
-        place(list, variant ? TIGHT : PADDED, test);
+        case_place(list, variant ? TIGHT : PADDED, test);
     }
-    Case many = sketch(list, 1, 2, 1);
+    Case many = case_sketch(list, 1, 2, 1);
     const int64_t *extent = many.shape.extent;
     many.batch = MANY;
     many.vast = true;
@@ -329,7 +163,7 @@ static void add_batches(CaseList *list) {
             many.places[i].stride = problem->operands[i].written ? 0 : BROADCAST;
         }
         many.places[CKRT_A].stride = problem->sparse == SPARSE_A ? BROADCAST : 0;
-        place(list, TIGHT, many);
+        case_place(list, TIGHT, many);
     }
 }
 
@@ -340,11 +174,11 @@ static void add_pointers(CaseList *list) {
     const ckrt_grid grid = list->plan->entry.grid;
     for (int64_t variant = 0; list->operation->problem->batch_pointers && variant < 3; ++variant) {
         Case test =
-            sketch(list, tile[CKRT_M] / 2 + 1, variant == 1 ? tile[CKRT_N] + 2 : tile[CKRT_N],
-                   variant < 2 ? tile[CKRT_K] + 3 * variant : 0);
+            case_sketch(list, tile[CKRT_M] / 2 + 1, variant == 1 ? tile[CKRT_N] + 2 : tile[CKRT_N],
+                        variant < 2 ? tile[CKRT_K] + 3 * variant : 0);
         test.batch = 5 - variant;
         test.cus = grid == CKRT_GRID_PERSISTENT || grid == CKRT_GRID_STREAMK;
-        place(list, variant == 1 ? TIGHT : PADDED, test);
+        case_place(list, variant == 1 ? TIGHT : PADDED, test);
     }
 }
 
@@ -357,7 +191,7 @@ static void add_rows(CaseList *list, const int64_t *rows, int64_t groups, int64_
         kept[i] = round_up(rows[i], list->multiple[CKRT_M]);
         m += kept[i];
     }
-    Case test = sketch(list, m, list->tile[CKRT_N] - 2, list->tile[CKRT_K] + 9);
+    Case test = case_sketch(list, m, list->tile[CKRT_N] - 2, list->tile[CKRT_K] + 9);
     test.batch = groups;
     test.counts = kept;
     Tensor tensors[CKRT_MAX_OPERANDS];
@@ -365,7 +199,7 @@ static void add_rows(CaseList *list, const int64_t *rows, int64_t groups, int64_
     for (uint32_t i = 0; broadcast && i < problem->operand_count; ++i) {
         test.places[i].stride = tensors[i].has_planes ? BROADCAST : 0;
     }
-    place(list, spare % 2 ? TIGHT : PADDED, test);
+    case_place(list, spare % 2 ? TIGHT : PADDED, test);
 }
 
 /* Four in a row meet every mix of indices. */
@@ -395,14 +229,14 @@ static void add_stretches(CaseList *list, const int64_t *depths, int64_t groups,
         k += kept[i];
     }
     const bool few = groups < 8;
-    Case test = sketch(list, few ? list->tile[CKRT_M] / 2 + 3 : 3, few ? list->tile[CKRT_N] - 2 : 5,
-                       k + spare);
+    Case test = case_sketch(list, few ? list->tile[CKRT_M] / 2 + 3 : 3,
+                            few ? list->tile[CKRT_N] - 2 : 5, k + spare);
     const ckrt_kernel *kernel = &list->plan->entry;
     test.batch = groups;
     test.counts = kept;
     test.cus = kernel->grid == CKRT_GRID_PERSISTENT && few;
     test.splits = kernel->grid == CKRT_GRID_SPLITK && !kernel->split.splits && few ? 3 : 0;
-    place(list, spare % 2 ? TIGHT : PADDED, test);
+    case_place(list, spare % 2 ? TIGHT : PADDED, test);
 }
 
 /* Groups along K start inside K tiles and vectors, are empty, and leave some of K over. */
@@ -425,11 +259,11 @@ static void add_totals(CaseList *list) {
     const Problem *problem = list->operation->problem;
     for (int64_t variant = 0; plan_has_step(problem, STEP_TOTAL) && variant < 2; ++variant) {
         const int64_t m = variant ? list->tile[CKRT_M] / 2 + 1 : list->block[CKRT_M] + 19;
-        Case test =
-            sketch(list, problem->grouped ? 2 * m : m, list->block[CKRT_N] + 6 + 2 * variant, 8);
+        Case test = case_sketch(list, problem->grouped ? 2 * m : m,
+                                list->block[CKRT_N] + 6 + 2 * variant, 8);
         test.batch = problem->grouped || variant ? 2 : 0;
         test.repeats = 1;
-        place(list, variant ? TIGHT : PADDED, test);
+        case_place(list, variant ? TIGHT : PADDED, test);
     }
 }
 
@@ -442,13 +276,14 @@ static void add_splits(CaseList *list) {
     for (size_t i = 0; kernel->grid == CKRT_GRID_SPLITK && i < COUNT_OF(open); ++i) {
         const int64_t k_tiles =
             own ? (int64_t[]){own + 1, own, 2 * own + 1, 0, 0, 0}[i] : open[i][1];
-        Case test = sketch(list, i == 0 ? tile[CKRT_M] + 3 : 5, tile[CKRT_N] + (i == 1 ? 7 : -1),
-                           k_tiles * tile[CKRT_K] - (int64_t)(i % 2 * 3));
+        Case test =
+            case_sketch(list, i == 0 ? tile[CKRT_M] + 3 : 5, tile[CKRT_N] + (i == 1 ? 7 : -1),
+                        k_tiles * tile[CKRT_K] - (int64_t)(i % 2 * 3));
         test.splits = own ? 0 : open[i][0];
         test.batch = i == 2 ? 2 : 0;
         test.repeats = i == 2 ? 2 : 0;
         if (k_tiles > 0) {
-            place(list, i % 2 ? TIGHT : PADDED, test);
+            case_place(list, i % 2 ? TIGHT : PADDED, test);
         }
     }
 }
@@ -472,15 +307,16 @@ static void add_small_devices(CaseList *list, uint32_t cus) {
         const int64_t held = greatest(used * greatest(kernel->resident, 1) / size, 1);
         const int64_t blocks = held * grids[i][1] / 2 + 1;
         const int64_t down = blocks > TILE_GROUP && grids[i][1] != 2 ? TILE_GROUP + 1 : 1;
-        Case test = sketch(list, down * list->block[CKRT_M] - (int64_t)i,
-                           divide_up(blocks, down) * list->block[CKRT_N] - (int64_t)i,
-                           greatest(grids[i][2] * list->tile[CKRT_K] - (int64_t)(i % 2 * 7), 0));
+        Case test =
+            case_sketch(list, down * list->block[CKRT_M] - (int64_t)i,
+                        divide_up(blocks, down) * list->block[CKRT_N] - (int64_t)i,
+                        greatest(grids[i][2] * list->tile[CKRT_K] - (int64_t)(i % 2 * 7), 0));
         test.cus = grids[i][0] ? (uint32_t)least(used, cus) : 0;
         const bool streams = kernel->grid == CKRT_GRID_STREAMK;
         test.splits = streams ? (uint32_t)grids[i][3] : 0;
         test.repeats = streams && grids[i][2] == 7 ? 2 : 0;
         if (streams || (kernel->grid == CKRT_GRID_PERSISTENT && grids[i][1] > 2)) {
-            place(list, i % 2 ? PADDED : TIGHT, test);
+            case_place(list, i % 2 ? PADDED : TIGHT, test);
         }
     }
 }
@@ -495,23 +331,23 @@ static void add_vast(CaseList *list) {
         const ckrt_dim outer = problem->operands[i].outer;
         int64_t extent[CKRT_DIMS] = {9, 10, tile[CKRT_K] + 1};
         extent[outer] = tile[outer] + 2;
-        Case test = sketch(list, extent[CKRT_M], extent[CKRT_N], extent[CKRT_K]);
-        space_out(list, PADDED, &test);
+        Case test = case_sketch(list, extent[CKRT_M], extent[CKRT_N], extent[CKRT_K]);
+        case_space_out(list, PADDED, &test);
         tensors_describe(problem, &test, tensors);
         const int64_t max_ld = list->plan->entry.access[i].max_ld;
         const int64_t ld = (INT64_C(1) << 32) / greatest(tensors[i].lines - 2, 1);
-        const int64_t unit = alignment(list, i);
+        const int64_t unit = case_alignment(list, i);
         test.places[i].ld =
             max_ld && max_ld < ld + unit ? max_ld / unit * unit : round_up(ld, unit);
         test.vast = true;
         if (tensors[i].present && tensors[i].has_ld &&
             (i <= CKRT_C || tensors[i].purpose == FOR_MATRIX)) {
-            keep(list, &test);
+            case_keep(list, &test);
         }
     }
-    Case test = sketch(list, 9, 10, tile[CKRT_K]);
+    Case test = case_sketch(list, 9, 10, tile[CKRT_K]);
     test.batch = 2;
-    space_out(list, PADDED, &test);
+    case_space_out(list, PADDED, &test);
     tensors_describe(problem, &test, tensors);
     for (uint32_t i = CKRT_A; i <= CKRT_C; ++i) {
         test.places[i].stride =
@@ -520,7 +356,7 @@ static void add_vast(CaseList *list) {
                 : 0;
     }
     test.vast = true;
-    keep(list, &test);
+    case_keep(list, &test);
 }
 
 Case *cases_for_kernel(Arena *arena, const Plan *plan, const OperationPlan *operation, uint32_t cus,
@@ -572,8 +408,8 @@ Case *cases_for_dispatch(Arena *arena, const OperationPlan *operation, size_t *c
     Case *cases = NULL;
     *count = 0;
     for (size_t i = 0; i < COUNT_OF(shapes) + problem->operand_count; ++i) {
-        const Shape shape =
-            fit_shape(problem, i < COUNT_OF(shapes) ? shapes[i] : (Shape){.extent = {32, 64, 64}});
+        const Shape shape = case_fit_shape(
+            problem, i < COUNT_OF(shapes) ? shapes[i] : (Shape){.extent = {32, 64, 64}});
         Case test = case_of_shape(arena, problem, &shape);
         if (i >= COUNT_OF(shapes)) {
             const size_t operand = i - COUNT_OF(shapes);

@@ -1,4 +1,5 @@
 gen_sources += files(
+  'case_list.c',
   'cases.c',
   'compare.c',
   'data.c',

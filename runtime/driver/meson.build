@@ -22,6 +22,7 @@ ckrt_private_headers += files(
   'audit.h',
   'backend.h',
   'banks.h',
+  'bytes.h',
   'cuda_api.h',
   'device.h',
   'hip_api.h',

@@ -2,6 +2,8 @@
 #define _GNU_SOURCE 1
 #include "driver/object.h"
 
+#include "driver/bytes.h"
+
 #include <elf.h>
 #include <stdlib.h>
 #include <string.h>
@@ -9,64 +11,47 @@
 #define BUNDLE_MAGIC "__CLANG_OFFLOAD_BUNDLE__"
 #define TOOLKIT_NOTE "Cuda compilation tools, release "
 
-typedef struct ckrt_span {
-    const unsigned char *bytes;
-    size_t size;
-} ckrt_span;
-
-static bool span_holds(ckrt_span span, uint64_t offset, uint64_t size) {
-    return offset <= span.size && size <= span.size - offset;
-}
-
-static bool span_read(ckrt_span span, uint64_t offset, void *into, size_t size) {
-    if (!span_holds(span, offset, size)) {
-        return false;
-    }
-    memcpy(into, span.bytes + offset, size);
-    return true;
-}
-
-static bool span_starts_with(ckrt_span span, const char *magic) {
-    return span.size >= strlen(magic) && memcmp(span.bytes, magic, strlen(magic)) == 0;
+static bool span_starts_with(ckrt_bytes span, const char *magic) {
+    return span.size >= strlen(magic) && memcmp(span.data, magic, strlen(magic)) == 0;
 }
 
 /* After the magic comes a count of entries, and for each an offset, a size and a name. The host's
  * entry is empty. */
-static ckrt_span unbundle(ckrt_span bundle) {
+static ckrt_bytes unbundle(ckrt_bytes bundle) {
     struct {
         uint64_t offset, size, name_size;
     } entry;
     uint64_t count = 0;
     uint64_t at = strlen(BUNDLE_MAGIC);
-    span_read(bundle, at, &count, sizeof count);
+    ckrt_bytes_read(bundle, at, &count, sizeof count);
     at += sizeof count;
-    for (; count > 0 && span_read(bundle, at, &entry, sizeof entry); --count) {
+    for (; count > 0 && ckrt_bytes_read(bundle, at, &entry, sizeof entry); --count) {
         at += sizeof entry;
-        if (!span_holds(bundle, at, entry.name_size) ||
-            !span_holds(bundle, entry.offset, entry.size)) {
+        if (!ckrt_bytes_hold(bundle, at, entry.name_size) ||
+            !ckrt_bytes_hold(bundle, entry.offset, entry.size)) {
             break;
         }
-        ckrt_span name = {bundle.bytes + at, entry.name_size};
+        ckrt_bytes name = {bundle.data + at, entry.name_size};
         if (span_starts_with(name, "hip") && entry.size > 0) {
-            return (ckrt_span){bundle.bytes + entry.offset, entry.size};
+            return (ckrt_bytes){bundle.data + entry.offset, entry.size};
         }
         at += entry.name_size;
     }
-    return (ckrt_span){0};
+    return (ckrt_bytes){0};
 }
 
-static bool is_whole_elf(ckrt_span file) {
+static bool is_whole_elf(ckrt_bytes file) {
     Elf64_Ehdr header;
-    if (!span_starts_with(file, ELFMAG) || !span_read(file, 0, &header, sizeof header) ||
+    if (!span_starts_with(file, ELFMAG) || !ckrt_bytes_read(file, 0, &header, sizeof header) ||
         header.e_ident[EI_CLASS] != ELFCLASS64 ||
-        !span_holds(file, header.e_phoff, (uint64_t)header.e_phnum * header.e_phentsize)) {
+        !ckrt_bytes_hold(file, header.e_phoff, (uint64_t)header.e_phnum * header.e_phentsize)) {
         return false;
     }
-    return span_holds(file, header.e_shoff, (uint64_t)header.e_shnum * header.e_shentsize);
+    return ckrt_bytes_hold(file, header.e_shoff, (uint64_t)header.e_shnum * header.e_shentsize);
 }
 
 ckrt_status ckrt_object_take(ckrt_object *object, const void *bytes, size_t size) {
-    ckrt_span file = {bytes, size};
+    ckrt_bytes file = {bytes, size};
     if (span_starts_with(file, BUNDLE_MAGIC)) {
         file = unbundle(file);
     }
@@ -78,7 +63,7 @@ ckrt_status ckrt_object_take(ckrt_object *object, const void *bytes, size_t size
     if (object->bytes == NULL) {
         return ckrt_fail(CKRT_NO_MEMORY, "out of memory");
     }
-    memcpy(object->bytes, file.bytes, file.size);
+    memcpy(object->bytes, file.data, file.size);
     object->size = file.size;
     return CKRT_OK;
 }
@@ -91,11 +76,11 @@ static int cubin_needs(const ckrt_object *object, unsigned abi_version) {
         return 0;
     }
     const char *note = memmem(object->bytes, object->size, TOOLKIT_NOTE, strlen(TOOLKIT_NOTE));
-    const ckrt_span file = {object->bytes, object->size};
+    const ckrt_bytes file = {object->bytes, object->size};
     char digits[3] = "13"; /* unless the note has others */
     if (note != NULL) {
-        span_read(file, (uint64_t)(note - (const char *)object->bytes) + strlen(TOOLKIT_NOTE),
-                  digits, 2);
+        ckrt_bytes_read(file, (uint64_t)(note - (const char *)object->bytes) + strlen(TOOLKIT_NOTE),
+                        digits, 2);
     }
     return CKRT_RELEASE((int)strtol(digits, NULL, 10), 0);
 }
@@ -105,7 +90,7 @@ static int cubin_needs(const ckrt_object *object, unsigned abi_version) {
 int ckrt_object_needs(const ckrt_object *object) {
     enum { MACHINE_CUDA = 190, MACHINE_AMDGPU = 224 };
     Elf64_Ehdr header = {0};
-    span_read((ckrt_span){object->bytes, object->size}, 0, &header, sizeof header);
+    ckrt_bytes_read((ckrt_bytes){object->bytes, object->size}, 0, &header, sizeof header);
     const unsigned abi_version = header.e_ident[EI_ABIVERSION];
     if (header.e_machine == MACHINE_CUDA) {
         return cubin_needs(object, abi_version);

@@ -4,22 +4,18 @@
 #include <string.h>
 
 static bool cut(ckrt_bytes whole, uint64_t offset, uint64_t size, ckrt_bytes *part) {
-    if (offset > whole.size || size > whole.size - offset) {
+    if (!ckrt_bytes_hold(whole, offset, size)) {
         return false;
     }
     *part = (ckrt_bytes){whole.data + offset, size};
     return true;
 }
 
-static bool read_at(ckrt_bytes whole, uint64_t offset, void *into, size_t size) {
-    ckrt_bytes part;
-    return cut(whole, offset, size, &part) && memcpy(into, part.data, size) != NULL;
-}
-
 static bool read_section(ckrt_bytes file, uint64_t index, Elf64_Shdr *section) {
     Elf64_Ehdr header;
-    return read_at(file, 0, &header, sizeof header) && index < header.e_shnum &&
-           read_at(file, header.e_shoff + index * sizeof *section, section, sizeof *section);
+    return ckrt_bytes_read(file, 0, &header, sizeof header) && index < header.e_shnum &&
+           ckrt_bytes_read(file, header.e_shoff + index * sizeof *section, section,
+                           sizeof *section);
 }
 
 static bool find_section(ckrt_bytes file, uint32_t type, uint64_t flags, Elf64_Shdr *section) {
@@ -49,7 +45,8 @@ bool ckrt_elf_next_symbol(ckrt_bytes file, size_t *cursor, ckrt_elf_symbol *symb
         !cut(file, section.sh_offset, section.sh_size, &names)) {
         return false;
     }
-    for (Elf64_Sym entry; read_at(table, (*cursor)++ * sizeof entry, &entry, sizeof entry);) {
+    for (Elf64_Sym entry;
+         ckrt_bytes_read(table, (*cursor)++ * sizeof entry, &entry, sizeof entry);) {
         if (entry.st_size > 0 && entry.st_name < names.size &&
             memchr(names.data + entry.st_name, '\0', names.size - entry.st_name) &&
             read_section(file, entry.st_shndx, &section) &&
@@ -70,7 +67,7 @@ void ckrt_elf_blank_remarks(unsigned char *data, size_t size) {
     Elf64_Shdr section;
     ckrt_bytes contents;
     for (uint64_t i = 0;
-         read_at(file, 0, &header, sizeof header) && read_section(file, i, &section); ++i) {
+         ckrt_bytes_read(file, 0, &header, sizeof header) && read_section(file, i, &section); ++i) {
         if (section.sh_type == SHT_PROGBITS && !(section.sh_flags & SHF_ALLOC) &&
             cut(file, section.sh_offset, section.sh_size, &contents)) {
             memset(data + section.sh_offset, 0, contents.size);

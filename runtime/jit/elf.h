@@ -2,14 +2,7 @@
 #ifndef CKRT_JIT_ELF_H
 #define CKRT_JIT_ELF_H
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
-
-typedef struct ckrt_bytes {
-    const unsigned char *data;
-    size_t size;
-} ckrt_bytes;
+#include "driver/bytes.h"
 
 /* The first note section that is loaded. */
 bool ckrt_elf_find_notes(ckrt_bytes file, ckrt_bytes *notes);
