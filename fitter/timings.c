@@ -4,6 +4,7 @@
 
 #include "base/files.h"
 #include "base/random.h"
+#include "base/text.h"
 #include "config/values.h"
 #include "search/tuned.h"
 
@@ -128,7 +129,7 @@ static const char *read_row(Timings *timings, const char *rest, size_t *stale) {
 
 static void read_rows(Timings *timings, const char *rest, Diagnostics *diag) {
     const char *first_lines = heading(timings->arena);
-    if (strncmp(rest, first_lines, strlen(first_lines)) != 0) {
+    if (!starts_with(rest, first_lines)) {
         diag_error(diag, NOWHERE, "%s must begin with these lines:\n%s", timings->path,
                    first_lines);
         return;

@@ -25,7 +25,7 @@ template_names = [
   'epilogue/store/direct.tpl',
   'epilogue/store/registers.tpl',
   'epilogue/store/sectors.tpl',
-  'epilogue/store/staging.tpl',
+  'epilogue/store/preload.tpl',
   'epilogue/store/strips.tpl',
   'epilogue/store/subtiles.tpl',
   'epilogue/store/tma.tpl',

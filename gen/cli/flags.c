@@ -1,6 +1,7 @@
 #include "cli/commands.h"
 
 #include "base/separators.h"
+#include "base/text.h"
 #include "config/ranges.h"
 #include "sweep/report.h"
 
@@ -227,7 +228,7 @@ static size_t find_separator(Arena *arena, const Flag *flag, const char *value) 
     }
     for (size_t start = 0; value[start]; start += strspn(value + start, " ")) {
         const char *word = arena_copy(arena, value + start, strcspn(value + start, " "));
-        const bool is_list = strncmp(word, "rows=", strlen("rows=")) == 0;
+        const bool is_list = starts_with(word, "rows=");
         const size_t mark = is_list ? separator_find_certain(word) : separator_find(word);
         if (mark) {
             return start + mark;

@@ -45,7 +45,7 @@ static void advance(Parser *parser, size_t size) {
 }
 
 static bool accept(Parser *parser, const char *token) {
-    const bool found = strncmp(rest(parser), token, strlen(token)) == 0;
+    const bool found = starts_with(rest(parser), token);
     advance(parser, found ? strlen(token) : 0);
     return found;
 }

@@ -1,6 +1,7 @@
 #include "config/names.h"
 
 #include "base/map.h"
+#include "base/text.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -126,7 +127,7 @@ bool names_check_library(Arena *arena, Phrase name, Diagnostics *diag) {
 static bool is_call_field(Arena *arena, const char *name) {
     static const char *const prefixes[] = {"ld_", "stride_", "step_", "a_", "b_", "c_"};
     for (size_t i = 0; i < COUNT_OF(prefixes); ++i) {
-        if (strncmp(name, prefixes[i], strlen(prefixes[i])) == 0) {
+        if (starts_with(name, prefixes[i])) {
             return true;
         }
     }

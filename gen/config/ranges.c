@@ -1,6 +1,7 @@
 #include "config/ranges.h"
 
 #include "base/separators.h"
+#include "base/text.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -19,7 +20,7 @@ static Location skip_blanks(Scanner *scanner) {
 
 static bool accept(Scanner *scanner, const char *token) {
     skip_blanks(scanner);
-    const bool found = strncmp(scanner->span.text + scanner->index, token, strlen(token)) == 0;
+    const bool found = starts_with(scanner->span.text + scanner->index, token);
     scanner->index += found ? strlen(token) : 0;
     return found;
 }

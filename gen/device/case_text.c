@@ -111,7 +111,7 @@ static bool parse_placement(const char *word, Placement *place) {
 static bool parse_word(Arena *arena, const char *word, const Problem *problem, Case *test) {
     int64_t count = 0;
     const char *counts = problem->grouped_k ? "depths=" : "rows=";
-    if (problem_has_groups(problem) && strncmp(word, counts, strlen(counts)) == 0) {
+    if (problem_has_groups(problem) && starts_with(word, counts)) {
         return parse_counts(arena, word + strlen(counts), test);
     }
     if (parse_count(word, "splits=", UINT16_MAX, &count)) {

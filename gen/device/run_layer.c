@@ -16,18 +16,18 @@ static double array_value(const void *context, LayerField field, int64_t row, in
 }
 
 static bool check_ids(const LayerArrays *arrays, LayerField field, const LayerMatrix *matrix,
-                      int64_t limit) {
+                      int64_t limit, bool mapped) {
     for (int64_t i = 0; i < matrix->rows * matrix->columns; ++i) {
         const int64_t row = i / matrix->columns;
         const double id = array_value(arrays, field, row, i % matrix->columns);
         if (id >= (double)limit) {
             Arena *arena = arrays->products->arena;
             diag_error(arrays->products->diag, NOWHERE,
-                       "%s: %s[%s%" PRId64 "] is %.0f, but there are only %" PRId64
+                       "%s: %s[%s%" PRId64 "] is %.0f, but %s only %" PRId64
                        " experts; a negative id stands for none",
                        arrays->inputs[field].path, matrix->name,
                        field == LAYER_IDS ? arena_format(arena, "%" PRId64 ", ", row) : "",
-                       i % matrix->columns, id, limit);
+                       i % matrix->columns, id, mapped ? "expert_map has" : "there are", limit);
             return false;
         }
     }
@@ -54,15 +54,20 @@ static bool bind_matrix(const OperationPlan *products, const LayerArrays *arrays
         mapped ? arrays->call.global_experts : products->operation->layer->experts;
     return fit_check_array(arena, input->path, matrix.name, &input->array, matrix.type, FIT_ELEMENT,
                            diag) &&
-           (matrix.type->id != TYPE_I32 || check_ids(arrays, field, &matrix, limit));
+           (matrix.type->id != TYPE_I32 || check_ids(arrays, field, &matrix, limit, mapped));
 }
 
 bool layer_bind(const OperationPlan *products, LayerArrays *arrays) {
     const NpyArray *x = &arrays->inputs[LAYER_X].array;
     const NpyArray *ids = &arrays->inputs[LAYER_IDS].array;
     const NpyArray *map = &arrays->inputs[LAYER_EXPERT_MAP].array;
+    if (map->rank > 0 && map->shape[0] == 0) {
+        diag_error(arrays->products->diag, NOWHERE, "%s: expert_map is empty",
+                   arrays->inputs[LAYER_EXPERT_MAP].path);
+        return false;
+    }
     arrays->call = (LayerCall){.tokens = x->rank == 2 ? x->shape[0] : ids->shape[0],
-                               .global_experts = map->rank > 0 ? greatest(map->shape[0], 1) : 0,
+                               .global_experts = map->rank > 0 ? map->shape[0] : 0,
                                .wide_ids = ids->item_bytes == sizeof(int64_t),
                                .value = array_value,
                                .context = arrays};

@@ -1,6 +1,7 @@
 #include "emit/ledger.h"
 
 #include "base/files.h"
+#include "base/text.h"
 #include "emit/kinds.h"
 #include "jit/compiler.h"
 
@@ -88,7 +89,7 @@ static bool read_file(Arena *arena, const char *path, Ledger *ledger) {
     long version = 0;
     char *rest = NULL;
     if (files_read(path, FILES_NO_LIMIT, &text) == 0 &&
-        strncmp(text_string(&text), LEDGER_HEADING, strlen(LEDGER_HEADING)) == 0) {
+        starts_with(text_string(&text), LEDGER_HEADING)) {
         version = strtol(text_string(&text) + strlen(LEDGER_HEADING), &rest, 10);
     }
     if (version == LEDGER_VERSION) {

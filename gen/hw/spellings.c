@@ -2,6 +2,7 @@
 #include "hw/spellings.h"
 
 #include "base/arena.h"
+#include "base/text.h"
 
 #include <string.h>
 
@@ -108,7 +109,7 @@ static const ValueNames value_names[] = {
 static bool find_stem(const char *word, const char *const *prefixes, const char *const *suffixes,
                       char stem[LONGEST_WORD + 1]) {
     for (; *prefixes; ++prefixes) {
-        word += strncmp(word, *prefixes, strlen(*prefixes)) == 0 ? strlen(*prefixes) : 0;
+        word += starts_with(word, *prefixes) ? strlen(*prefixes) : 0;
     }
     size_t size = strlen(word);
     for (const char *const *suffix = suffixes; *suffix;) {

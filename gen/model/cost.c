@@ -152,8 +152,8 @@ static double accesses_of(const Plan *plan) {
                         : output->path == STORE_PATH_SECTORS
                             ? each * ends / output->cshuffle_tile[output->inner]
                             : each;
-    const double staged = output->stages_matrix * c_elements(plan) * 2 / CHUNK_BYTES;
-    return of_c + staged + each * (matrices_of(plan->problem) - 1 - output->stages_matrix);
+    const double preloaded = output->preloads_matrix * c_elements(plan) * 2 / CHUNK_BYTES;
+    return of_c + preloaded + each * (matrices_of(plan->problem) - 1 - output->preloads_matrix);
 }
 
 /* The time to finish a tile and store it. */

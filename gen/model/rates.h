@@ -66,7 +66,7 @@ typedef struct Rates {
     double store_access;                                          /* for a lane's access to C */
     double narrow_store; /* the share that each further piece of a cache line adds */
     double subtile;      /* for each subtile that a wave stores */
-    double late_strip;   /* for each strip of a staged matrix that is copied during the store */
+    double late_strip;   /* for each strip of a preloaded matrix that is copied during the store */
     double lds_store;    /* for a store through LDS to get under way */
     double wave_sum,
         wave_partial;        /* for the waves along K to meet, and for each word that a lane adds */

@@ -56,7 +56,7 @@ static int converted_words(const Plan *plan) {
     for (int operand = CKRT_A; operand <= CKRT_B; ++operand) {
         const Side *side = &plan->memory.sides[operand];
         if (side->route == ROUTE_REGISTERS && side->lds_type != plan->problem->types[operand]) {
-            count += side->halves * side->copy.pieces * side->copy.depth *
+            count += side->halves * side->copy.accesses * side->copy.depth *
                      words(plan->choices.vector[operand] * type_bytes(side->lds_type));
         }
     }
@@ -102,16 +102,16 @@ static int gathered_partials(const Plan *plan) {
            (plan->registers.partials_at_once + plan->target->separate_accumulators);
 }
 
-/* Around a loop over tiles, clang keeps each piece's place in the tile beside its offset. The
+/* Around a loop over tiles, clang keeps each access's place in the tile beside its offset. The
  * indices of that loop have room for the first of them. */
 static int tile_loop_indices(const Plan *plan) {
-    int pieces = 0;
+    int accesses = 0;
     for (int operand = CKRT_A; operand <= CKRT_B; ++operand) {
         const Side *side = &plan->memory.sides[operand];
-        pieces +=
-            side->buffer && side->route == ROUTE_REGISTERS ? side->halves * side->copy.pieces : 0;
+        accesses +=
+            side->buffer && side->route == ROUTE_REGISTERS ? side->halves * side->copy.accesses : 0;
     }
-    return plan_repeats(&plan->choices) ? max_int(TILE_LOOP_INDICES, pieces) : 0;
+    return plan_repeats(&plan->choices) ? max_int(TILE_LOOP_INDICES, accesses) : 0;
 }
 
 static void budget_multistage(Plan *plan, Held loop, Held store) {
@@ -179,13 +179,13 @@ static void budget_specialised(Plan *plan, Held loop, Held store) {
                               plan->choices.grid == GRID_STREAMK ||
                               store_reads_matrices(plan->problem);
         /* One that gathers holds a row for each pass, and has room for so many. */
-        const int rows = plan_producer_gathers(plan) ? plan->memory.sides[CKRT_A].copy.pieces : 0;
+        const int rows = plan_producer_gathers(plan) ? plan->memory.sides[CKRT_A].copy.accesses : 0;
         registers->producer_limit = (searches ? SEARCHING_PRODUCER : PRODUCER) +
                                     aligned_up(max_int(rows - GRANULE, 0), GRANULE);
         registers->limit = (pool - registers->producer_limit) / groups / GRANULE * GRANULE;
     }
     Output *output = &plan->memory.output;
-    if (output->path == STORE_PATH_TMA && !output->stages_matrix && plan_looks_ahead(plan)) {
+    if (output->path == STORE_PATH_TMA && !output->preloads_matrix && plan_looks_ahead(plan)) {
         const int spare = registers->limit - fixed - looping - CHORES;
         output->deferred = max_int(0, min_int(output->subtiles, spare / (output->strip / 4)));
     }
@@ -203,7 +203,8 @@ static int least_registers(const Plan *plan, Held loop, Held store) {
     const int accumulators = registers_of_accumulators(plan);
     const int all = accumulators + max_int(loop.values, store.values) +
                     (plan->loop == LOOP_SPECIALISED ? specialised_indices(plan) : INDICES);
-    return accumulators > MOST_OF_ONE_KIND ? max_int(all, 2 * accumulators) : all;
+    const bool two_kinds = plan->target->wave_registers > MOST_OF_ONE_KIND;
+    return two_kinds && accumulators > MOST_OF_ONE_KIND ? max_int(all, 2 * accumulators) : all;
 }
 
 static bool fits(const Plan *plan, int needed, int limit, Refusal *refusal) {

@@ -53,10 +53,11 @@ static int global_addresses(const Plan *plan, const Side *side) {
         return POINTER_WORDS * POINTER_WORDS; /* So many loads are in flight. */
     }
     if (!side->buffer) {
-        return side->halves * copy->pieces * copy->depth * POINTER_WORDS;
+        return side->halves * copy->accesses * copy->depth * POINTER_WORDS;
     }
     return side->halves * (side->paired ? 2 : 1) *
-           (side->mn_major && side->route == ROUTE_REGISTERS ? copy->line_pieces : copy->pieces);
+           (side->mn_major && side->route == ROUTE_REGISTERS ? copy->line_accesses
+                                                             : copy->accesses);
 }
 
 /* One address serves all writes that are a whole swizzle apart. */
@@ -71,12 +72,12 @@ static int write_addresses(const Plan *plan, int operand) {
         return 1;
     }
     if (side->mn_major && !side->lds_mn_major) {
-        return copy->pieces * min_int(plan->choices.vector[operand], rows);
+        return copy->accesses * min_int(plan->choices.vector[operand], rows);
     }
     const int period =
         side->buffer ? min_int(rows, plan->target->lds_banks / words(CHUNK_BYTES)) : rows;
-    return min_int(copy->pieces,
-                   copy->line_pieces * max_int(1, period / (int)low_bit(copy->pass_lines)));
+    return min_int(copy->accesses,
+                   copy->line_accesses * max_int(1, period / (int)low_bit(copy->pass_lines)));
 }
 
 /* Each place within a swizzle has an address of its own, and so has each stage that is far off. */
@@ -119,7 +120,7 @@ static int scale_addresses(const Plan *plan, const Schedule *loop) {
         } else if (load->kind == OP_REFILL) {
             const ScaleOperand *scales = &plan->memory.scale_operands[load->number];
             count += SCALE_BUFFER_ADDRESSES +
-                     scales->buffer.pieces * (2 + words(CHUNK_BYTES) * (1 + scales->zeros));
+                     scales->buffer.accesses * (2 + words(CHUNK_BYTES) * (1 + scales->zeros));
         }
     }
     return count + (plan->loop == LOOP_SPECIALISED ? max_int(0, count - CHEAP_SCALE_ADDRESSES) : 0);

@@ -50,7 +50,7 @@ static Tensors tensors_of(const Plan *plan) {
         for (size_t i = 0; i < step->input_count; ++i) {
             const InputKind kind = step->inputs[i].kind;
             const int operand = problem->step_inputs[s].of[i];
-            if (store_is_matrix(kind) && !plan->memory.output.stages_matrix) {
+            if (store_is_matrix(kind) && !plan->memory.output.preloads_matrix) {
                 tensors.matrices += halves;
                 tensors.matrix_words += halves * vector_words(plan, operand);
             } else if (kind == INPUT_ROWS || kind == INPUT_COLUMNS) {
@@ -149,7 +149,7 @@ Held registers_of_store(const Plan *plan) {
     const Output *output = &plan->memory.output;
     const Tensors tensors = tensors_of(plan);
     const int inputs =
-        total_words(plan) + output->stages_matrix * output->strip / 4 +
+        total_words(plan) + output->preloads_matrix * output->strip / 4 +
         output->vectors * (tensors.matrix_words + tensors.across) +
         (output->path == STORE_PATH_DIRECT ? output->vectors : 1) * tensors.along_words;
     const int values = output->vector * words(type_bytes(problem->real)) * plan->tiling.halves;

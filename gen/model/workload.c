@@ -66,12 +66,12 @@ static double scale_lines(const Plan *plan, const ScaleOperand *scales) {
 
 /* An iteration has its share of a refill. */
 static void count_refill(const Plan *plan, const ScaleOperand *scales, Workload *work) {
-    enum { PIECE_INSTRUCTIONS = 30 };
+    enum { ACCESS_INSTRUCTIONS = 30 };
     const double share = 1.0 / scales->buffer.k_tiles;
-    const double pieces = share * scales->buffer.pieces * (1 + scales->zeros);
-    work->scale_loads += pieces;
+    const double accesses = share * scales->buffer.accesses * (1 + scales->zeros);
+    work->scale_loads += accesses;
     work->scale_lines += share * plan->choices.tile[scales->side] / plan->tiling.waves;
-    work->vector += pieces * PIECE_INSTRUCTIONS;
+    work->vector += accesses * ACCESS_INSTRUCTIONS;
 }
 
 static void count(const Plan *plan, const LoopOp *operation, Workload *work) {

@@ -80,7 +80,7 @@ static ckrt_access input_access(const Plan *plan, int operand) {
 }
 
 int plan_output_access_bytes(const Plan *plan, int operand) {
-    if (plan->memory.output.stages_matrix &&
+    if (plan->memory.output.preloads_matrix &&
         plan->problem->operands[operand].form == CKRT_FORM_MATRIX) {
         return CHUNK_BYTES;
     }

@@ -72,7 +72,7 @@ static void start_side(Plan *plan, int operand) {
 }
 
 /* A thread that transposes what it loads takes enough rows to write a long vector of K. */
-static int piece_depth(const Plan *plan, const Side *side, int threads) {
+static int access_depth(const Plan *plan, const Side *side, int threads) {
     const int loads = side->copy.lines * side->copy.line_bytes / side->copy.load_bytes;
     const int most = min_int(chunk_elements(side->lds_type), plan->choices.tile[CKRT_K]);
     int depth = ceil_div(32, side->lds_type->bits);
@@ -95,17 +95,18 @@ static bool copy_by_threads(Plan *plan, int operand, Refusal *refusal) {
     const int vector = plan->choices.vector[operand];
     const bool transposes = side->mn_major && !side->lds_mn_major;
     copy->load_bytes = vector * stored->bits / 8;
-    copy->depth = transposes ? piece_depth(plan, side, threads) : 1;
+    copy->depth = transposes ? access_depth(plan, side, threads) : 1;
     copy->write_bytes =
         min_int((transposes ? copy->depth : vector) * side->lds_type->bits / 8, CHUNK_BYTES);
 
     const int line_loads = copy->line_bytes / copy->load_bytes;
     copy->line_threads = (int)low_bit(line_loads | threads);
-    copy->line_pieces = line_loads / copy->line_threads;
+    copy->line_accesses = line_loads / copy->line_threads;
     copy->pass_lines = threads / copy->line_threads * copy->depth;
-    copy->pieces = ceil_div(copy->lines, copy->pass_lines) * copy->line_pieces;
+    copy->accesses = ceil_div(copy->lines, copy->pass_lines) * copy->line_accesses;
     copy->overhangs = copy->lines % copy->pass_lines != 0;
-    if (plan->choices.fallback && side->halves * copy->pieces * copy->depth > MOST_FALLBACK_LOADS &&
+    if (plan->choices.fallback &&
+        side->halves * copy->accesses * copy->depth > MOST_FALLBACK_LOADS &&
         !plan_is_sparse(plan->problem, operand) && !side->panels && stored->bits != 6) {
         side->route = ROUTE_ELEMENTS;
     }
@@ -121,7 +122,7 @@ static void gather_by_producer(const Plan *plan, Side *side) {
     copy->load_bytes = CHUNK_BYTES;
     copy->line_threads = side->swizzle.line_bytes / CHUNK_BYTES;
     copy->pass_lines = WGMMA_WARPS * plan->target->wave_lanes / copy->line_threads;
-    copy->pieces = ceil_div(copy->lines, copy->pass_lines);
+    copy->accesses = ceil_div(copy->lines, copy->pass_lines);
 }
 
 static bool copy_through_map(Plan *plan, int operand, Refusal *refusal) {
@@ -172,7 +173,7 @@ static bool copy_through_map(Plan *plan, int operand, Refusal *refusal) {
 static bool suits_async(const Plan *plan, int operand) {
     const Side *side = &plan->memory.sides[operand];
     const Copy *copy = &side->copy;
-    const bool in_order = copy->line_pieces == 1 && !copy->overhangs &&
+    const bool in_order = copy->line_accesses == 1 && !copy->overhangs &&
                           copy->line_threads <= plan->target->wave_lanes;
     return side->route == ROUTE_PACKED ||
            (side->route == ROUTE_REGISTERS && copy->load_bytes == CHUNK_BYTES &&

@@ -10,20 +10,20 @@
 #include <stdint.h>
 
 typedef enum LoopOpKind {
-    OP_GLOBAL_LOAD, /* A piece of a K tile goes to registers, or on the async route to LDS. */
+    OP_GLOBAL_LOAD, /* An access of a K tile goes to registers, or on the async route to LDS. */
     OP_PACKED_LOAD, /* A fragment of a preshuffled B goes from global memory to registers. */
     OP_SCALE_LOAD,  /* So do an atom's scales or positions; in a prologue, their first windows. */
-    OP_LDS_WRITE,   /* A piece is written, transposed and converted as needed; or those windows. */
-    OP_REFILL,      /* If it is due, a window of scales is written, and the next one loaded. */
-    OP_LDS_READ,    /* A fragment is read, or an atom's scales from their buffer. */
-    OP_CONVERT,     /* A fragment is widened to the MMA type, with its group's scale if any. */
-    OP_PRESCALE,    /* An f16 fragment is lifted above the subnormals. */
-    OP_RESCALE,     /* The wave votes on a group's scales, and branches if one is extreme. */
-    OP_MMA,         /* One atom is multiplied over one k-block. */
-    OP_PROMOTE,     /* An atom's products are scaled and added to its accumulators. */
-    OP_DEQUEUE, /* An atom's positions leave their queue, or its scales the lane that has them. */
-    OP_MOVE,    /* A value that was fetched `early` replaces the one before it. */
-    OP_COMMIT,  /* The async loads, or MMAs, so far become one group. */
+    OP_LDS_WRITE, /* An access is written, transposed and converted as needed; or those windows. */
+    OP_REFILL,    /* If it is due, a window of scales is written, and the next one loaded. */
+    OP_LDS_READ,  /* A fragment is read, or an atom's scales from their buffer. */
+    OP_CONVERT,   /* A fragment is widened to the MMA type, with its group's scale if any. */
+    OP_PRESCALE,  /* An f16 fragment is lifted above the subnormals. */
+    OP_RESCALE,   /* The wave votes on a group's scales, and branches if one is extreme. */
+    OP_MMA,       /* One atom is multiplied over one k-block. */
+    OP_PROMOTE,   /* An atom's products are scaled and added to its accumulators. */
+    OP_DEQUEUE,   /* An atom's positions leave their queue, or its scales the lane that has them. */
+    OP_MOVE,      /* A value that was fetched `early` replaces the one before it. */
+    OP_COMMIT,    /* The async loads, or MMAs, so far become one group. */
     OP_WAIT_LOADS, /* The wave waits until at most `number` loads, or groups, are in flight. */
     OP_WAIT_LDS,   /* The wave waits for all of its LDS accesses. */
     OP_BARRIER,    /* It does the same, and then waits for the other waves. */
@@ -31,7 +31,7 @@ typedef enum LoopOpKind {
     OP_ADVANCE,    /* The next stage becomes the current one, and the current one the spare. */
     OP_PRIORITY,   /* The wave's priority becomes `number`. */
     OP_CLEAR,      /* In a prologue, the accumulators are cleared here and no later. */
-    OP_MEND,       /* In a prologue, pieces that end inside a vector are copied by elements. */
+    OP_MEND,       /* In a prologue, accesses that end inside a vector are copied by elements. */
     OP_FENCE_MMAS, /* A chain of asynchronous MMAs begins. */
     OP_WAIT_MMAS,  /* The wave waits until at most `number` groups of those are in flight. */
     OP_RELEASE,    /* The producer gets a stage back. */
@@ -46,7 +46,7 @@ typedef struct LoopOp {
     int16_t operand; /* CKRT_A or CKRT_B, for what belongs to one of them */
     int16_t k_block; /* for scales, the first one that they serve */
     int16_t atom[2]; /* An operand's fragment or scales use only atom[operand]. */
-    /* This is a piece's number, counted through the halves of its operand; the buffer of products
+    /* This is an access's number, counted through the halves of its operand; the buffer of products
      * that an MMA or a promotion uses; or as above. */
     int16_t number;
     int16_t ahead; /* It works on the K tile that is so many after the one being multiplied. */

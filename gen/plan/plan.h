@@ -69,9 +69,9 @@ typedef enum Route {
 /* How a K tile of an input travels to LDS. Its lines are its contiguous rows in global memory. */
 typedef struct Copy {
     int lines, line_bytes;
-    /* A piece is one per-thread access: `depth` loads from neighbouring lines. `line_threads`
-     * threads share a line, and each takes `line_pieces` of it. */
-    int load_bytes, depth, pieces, line_threads, line_pieces, pass_lines;
+    /* One per-thread access has `depth` loads from neighbouring lines. `line_threads`
+     * threads share a line, and each takes `line_accesses` of it. */
+    int load_bytes, depth, accesses, line_threads, line_accesses, pass_lines;
     bool overhangs;  /* The last pass has more lines than are left. */
     int write_bytes; /* One LDS write has so many. */
     /* Through a tensor map: `sharers` workgroups copy `box_lines` each, to all of them. A line is
@@ -126,8 +126,8 @@ typedef enum ScaleOperandKind {
  * in each K tile. So scales may pass through LDS. Once in so many `k_tiles`, the workgroup writes a
  * window of them to one half of a buffer there, and loads the next. Zero points lie behind. */
 typedef struct ScaleBuffer {
-    int chunks; /* A row has so many in a window. This is 0 where each lane loads its own. */
-    int pieces; /* Each thread moves so many chunks. */
+    int chunks;   /* A row has so many in a window. This is 0 where each lane loads its own. */
+    int accesses; /* Each thread moves so many chunks. */
     int k_tiles, lds_start;
 } ScaleBuffer;
 
@@ -178,9 +178,9 @@ typedef struct Output {
     /* Each `store_warps` of waves has `cshuffle_tiles` CShuffle tiles of its own. */
     int cshuffle_tile[2], cshuffle_tiles, store_warps, lds_start, lds_bytes;
     Swizzle swizzle;
-    int strip;          /* For TMA, a subtile has so much of an atom's long side. */
-    int deferred;       /* So many of those subtiles wait in registers for the next tile. */
-    bool stages_matrix; /* The epilogue's matrix is copied to the CShuffle tiles beforehand. */
+    int strip;            /* For TMA, a subtile has so much of an atom's long side. */
+    int deferred;         /* So many of those subtiles wait in registers for the next tile. */
+    bool preloads_matrix; /* The epilogue's matrix is copied to the CShuffle tiles beforehand. */
     /* A slot of partials has rows `slot_pitch` apart, or else squares of 8x8 accumulators. */
     int slot_pitch;
     bool slot_squares;
@@ -342,8 +342,10 @@ static inline int plan_consumers(const Plan *plan) {
 }
 
 /* Counts the accesses by which each thread moves a K tile of one half of a side to LDS. */
-static inline int plan_pieces(const Side *side) {
-    return side->route == ROUTE_PACKED ? 0 : side->route == ROUTE_ELEMENTS ? 1 : side->copy.pieces;
+static inline int plan_accesses(const Side *side) {
+    return side->route == ROUTE_PACKED     ? 0
+           : side->route == ROUTE_ELEMENTS ? 1
+                                           : side->copy.accesses;
 }
 
 /* The reduction that the kernel really has, if it shares tiles. */

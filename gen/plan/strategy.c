@@ -1,5 +1,6 @@
 /* Which loop a kernel has, and whether the problem and the other choices go with it. */
 #include "plan/passes.h"
+#include "plan/store/store.h"
 
 enum {
     MOST_MULTISTAGE_STAGES = 8,
@@ -258,6 +259,9 @@ bool plan_strategy(Plan *plan, Refusal *refusal) {
         return refuse(refusal, HURDLE_STRATEGY, KEY_TRANSPOSE_C,
                       "the instruction takes the sparse operand first, so transpose_c must be %s",
                       choices->transpose_c ? "no" : "yes");
+    }
+    if (choices->store == STORE_DIRECT && !store_may_be_direct(plan->problem, refusal)) {
+        return false;
     }
     plan->loop = choices->mma.family == FAMILY_WGMMA ? LOOP_SPECIALISED : LOOP_MULTISTAGE;
     return (plan->loop == LOOP_SPECIALISED ? check_specialised(plan, refusal)

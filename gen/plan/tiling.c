@@ -95,7 +95,8 @@ static bool deals_k_alike(const Instruction *mma) {
 
 /* K keeps the instruction's order where its scales go by k, where A and B would disagree, and where
  * the target has a read that was made for that order. Such a read cannot serve an operand that is
- * widened afterwards; a sparse one is read in small pieces instead, since positions keep K's order.
+ * widened afterwards; a sparse one is read in small accesses instead, since positions keep K's
+ * order.
  */
 static bool permutes_k(const Target *target, const Problem *problem, const Instruction *mma) {
     if (instruction_reads_lds(mma) || mma->form == INSTRUCTION_SCALED) {

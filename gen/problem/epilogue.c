@@ -95,11 +95,6 @@ static bool add_block_scales(const Draft *draft, const Step *step) {
     const bool mx = strcmp(step->name, "quantize_mx") == 0;
     const Setting *size = &draft->spec->keys[KEY_C_BLOCK_SIZE];
     problem->c_block = mx ? MX_BLOCK_K : size->given ? (int)size->number : SCALE_BLOCK_SIDE;
-    if (problem->c_block & (problem->c_block - 1)) {
-        DRAFT_REFUSE(draft, KEY_C_BLOCK_SIZE, "c_block_size is 16, 32, 64 or 128, not %d",
-                     problem->c_block);
-        return refusal_offer(draft->refusal, KEY_C_BLOCK_SIZE, "auto");
-    }
     if (!check_room(draft)) {
         return false;
     }

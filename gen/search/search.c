@@ -79,8 +79,8 @@ static bool weigh(Search *search) {
     return true;
 }
 
-/* A warp-specialised pipeline takes as many stages as fit, unless a staged matrix wants their room.
- * The multistage loop may do better with fewer, and more waves. */
+/* A warp-specialised pipeline takes as many stages as fit, unless a preloaded matrix wants their
+ * room. The multistage loop may do better with fewer, and more waves. */
 static bool try_stages(Search *search) {
     const Target *target = search->trial.target;
     Choices *choices = &search->trial.choices;

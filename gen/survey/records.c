@@ -1,6 +1,7 @@
 #include "survey/records.h"
 
 #include "base/json.h"
+#include "base/text.h"
 #include "base/version.h"
 
 #include <math.h>
@@ -53,9 +54,7 @@ void records_amend(Record *record, Arena *arena, const JsonValue *value) {
     for (size_t i = 0; i < amended.count; ++i) {
         const JsonValue *old = &amended.items[i];
         const JsonValue *given = json_member(value, old->key);
-        items[i] = given && strncmp(old->key, "modelled", strlen("modelled")) == 0
-                       ? copy_value(arena, given)
-                       : *old;
+        items[i] = given && starts_with(old->key, "modelled") ? copy_value(arena, given) : *old;
     }
     record->value.items = items;
 }

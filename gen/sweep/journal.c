@@ -1,6 +1,7 @@
 #include "sweep/journal.h"
 
 #include "base/files.h"
+#include "base/text.h"
 #include "jit/compiler.h"
 #include "sweep/message.h"
 
@@ -80,7 +81,7 @@ static const char *take_file(Journal *journal, const JournalRequest *request, co
     Text text = {0};
     while (message_read(journal->file, &text) > 0) {
     }
-    const bool same = !request->restart && strncmp(text_string(&text), header, strlen(header)) == 0;
+    const bool same = !request->restart && starts_with(text_string(&text), header);
     const size_t kept = same ? keep_lines(journal, &text, strlen(header)) : 0;
     if (!same && !request->restart && text.size > 0) {
         diag_note(journal->diag, NOWHERE,

@@ -95,7 +95,7 @@
 @macro masked_store()
     if constexpr (sizeof(Pack) == 16) { // With a branch, the arithmetic moves into it and stores cannot overlap.
         asm volatile("{ .reg .pred p; setp.ne.u32 p, %5, 0; @p st.global.v4.u32 [%0], {%1, %2, %3, %4}; }"
-                     :: "l"(to), "r"(pieces[0].x), "r"(pieces[0].y), "r"(pieces[0].z), "r"(pieces[0].w), "r"((u32)wanted));
+                     :: "l"(to), "r"(accesses[0].x), "r"(accesses[0].y), "r"(accesses[0].z), "r"(accesses[0].w), "r"((u32)wanted));
     } else if (wanted) {
         store(to);
     }

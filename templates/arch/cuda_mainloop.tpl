@@ -20,12 +20,12 @@
 @end
 
 @macro load_or_zeros()
-    piece = wanted ? *place : Piece{};
-    // On a loop that carries a piece as one value, nvcc 13 may never end.
-    if constexpr (sizeof piece == 16) {
-        asm("" : "+r"(piece.x), "+r"(piece.y), "+r"(piece.z), "+r"(piece.w));
-    } else if constexpr (sizeof piece == 8) {
-        asm("" : "+r"(piece.x), "+r"(piece.y));
+    access = wanted ? *place : Access{};
+    // On a loop that carries an access as one value, nvcc 13 may never end.
+    if constexpr (sizeof access == 16) {
+        asm("" : "+r"(access.x), "+r"(access.y), "+r"(access.z), "+r"(access.w));
+    } else if constexpr (sizeof access == 8) {
+        asm("" : "+r"(access.x), "+r"(access.y));
     }
 @end
 

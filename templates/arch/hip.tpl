@@ -212,7 +212,12 @@
             u32 workgroups = given.workgroups;
             asm volatile("" : "+s"(workgroups) :\
             @for field in fields
-                ${loop.first ? " " : ", "}"s"(given.${field.name})\
+                @if loop.index % 4 == 0
+                    ${loop.first ? "" : ","}
+                    ${"    "}"s"(given.${field.name})\
+                @else
+                    , "s"(given.${field.name})\
+                @end
             @end
             );
             p.workgroups = workgroups;

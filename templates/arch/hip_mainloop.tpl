@@ -109,28 +109,28 @@
 
         static DEVICE Offset voffset(u32 offset, bool inside) { return inside ? offset : RANGE; }
         @for width in views.loads
-            DEVICE void load(Bytes${width.bytes} &piece, Offset at, i64 shift, u32 soffset, bool wanted, u32 range) const {
-                piece = buffer_load${width.bytes}(describe(corner + shift, range), voffset(at, wanted), UNIFORM(soffset), 0);
+            DEVICE void load(Bytes${width.bytes} &access, Offset at, i64 shift, u32 soffset, bool wanted, u32 range) const {
+                access = buffer_load${width.bytes}(describe(corner + shift, range), voffset(at, wanted), UNIFORM(soffset), 0);
             }
         @end
         @if views.loads_12
-            DEVICE void load(Bytes12 &piece, Offset at, i64 shift, u32 soffset, bool wanted, u32 range) const {
+            DEVICE void load(Bytes12 &access, Offset at, i64 shift, u32 soffset, bool wanted, u32 range) const {
                 const Vector<u32, 3> words = buffer_load12(describe(corner + shift, range), voffset(at, wanted), UNIFORM(soffset), 0);
-                piece = {{words.x, words.y, words.z}};
+                access = {{words.x, words.y, words.z}};
             }
         @end
         @if pipeline.async
-            // A wave's chunks land one after the other, as its piece number i from `to` on. Four pieces
+            // A wave's chunks land one after the other, as its access number i from `to` on. Four accesses
             // differ only in the instruction's offset, which also moves the source and is made up for.
             DEVICE void copy(char *to, u32 i, Offset at, i64 shift, u32 soffset, bool wanted, u32 range) const {
-                constexpr u32 PIECE = LANES * 16, MOST = 3 * PIECE;
+                constexpr u32 WAVE_BYTES = LANES * 16, MOST = 3 * WAVE_BYTES;
                 const Descriptor from = describe(corner - MOST + shift, range);
-                const LdsPointer group = (LdsPointer)to + i / 4 * 4 * PIECE;
-                const u32 lane_offset = voffset(at + (MOST - i % 4 * PIECE), wanted), wave_offset = UNIFORM(soffset);
+                const LdsPointer group = (LdsPointer)to + i / 4 * 4 * WAVE_BYTES;
+                const u32 lane_offset = voffset(at + (MOST - i % 4 * WAVE_BYTES), wanted), wave_offset = UNIFORM(soffset);
                 i % 4 == 0   ? buffer_copy(from, group, 16, lane_offset, wave_offset, 0, 0)
-                : i % 4 == 1 ? buffer_copy(from, group, 16, lane_offset, wave_offset, PIECE, 0)
-                : i % 4 == 2 ? buffer_copy(from, group, 16, lane_offset, wave_offset, 2 * PIECE, 0)
-                             : buffer_copy(from, group, 16, lane_offset, wave_offset, 3 * PIECE, 0);
+                : i % 4 == 1 ? buffer_copy(from, group, 16, lane_offset, wave_offset, WAVE_BYTES, 0)
+                : i % 4 == 2 ? buffer_copy(from, group, 16, lane_offset, wave_offset, 2 * WAVE_BYTES, 0)
+                             : buffer_copy(from, group, 16, lane_offset, wave_offset, 3 * WAVE_BYTES, 0);
             }
         @end
     };
@@ -138,7 +138,7 @@
 
 @# Behind a branch, clang would wait for each load before the next.
 @macro load_or_zeros()
-    piece = ((const Unaligned<Piece> *)(wanted ? (const void *)place : zeros))->value;
+    access = ((const Unaligned<Access> *)(wanted ? (const void *)place : zeros))->value;
 @end
 
 @# Only a buffer's loads go straight to LDS here.

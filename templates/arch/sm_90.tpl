@@ -70,7 +70,7 @@
     }
 @end
 
-@macro staging_primitives(transposes)
+@macro preload_primitives(transposes)
     // Copies 16 bytes to LDS, or else writes zeros there and reads nothing.
     DEVICE void copy_chunk_if(bool wanted, u32 to, const void *from) {
         asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(to), "l"(from), "r"(wanted ? 16 : 0) : "memory");

@@ -9,15 +9,15 @@
 
     // These N elements move together, in as few accesses as can be.
     template <class T, u32 N> union Pack {
-        using Piece = typename Word<sizeof(T) * N>::Type;
-        static constexpr u32 PIECES = sizeof(T) * N / sizeof(Piece);
-        Piece pieces[PIECES];
+        using Access = typename Word<sizeof(T) * N>::Type;
+        static constexpr u32 ACCESSES = sizeof(T) * N / sizeof(Access);
+        Access accesses[ACCESSES];
         T at[N];
 
         DEVICE void load(const void *from) {
             #pragma unroll
-            for (u32 i = 0; i < PIECES; ++i) {
-                pieces[i] = ((const Piece *)from)[i];
+            for (u32 i = 0; i < ACCESSES; ++i) {
+                accesses[i] = ((const Access *)from)[i];
             }
         }
         DEVICE void load_if(bool wanted, const void *from) {
@@ -25,8 +25,8 @@
         }
         DEVICE void store(void *to) const {
             #pragma unroll
-            for (u32 i = 0; i < PIECES; ++i) {
-                ((Piece *)to)[i] = pieces[i];
+            for (u32 i = 0; i < ACCESSES; ++i) {
+                ((Access *)to)[i] = accesses[i];
             }
         }
         DEVICE void store_if(bool wanted, void *to) const {

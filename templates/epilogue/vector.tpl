@@ -56,7 +56,7 @@
             DEVICE void fetch(const Problem &p, const Tile &tile, Position at) {
                 @call fetch_access("", store.results_name)
             }
-            @if store.stages_matrix
+            @if store.preloads_matrix
                 // The store has the matrix in LDS, but the kernel that adds partials up has not.
                 DEVICE void fetch_matrix(const Problem &p, const Tile &tile) {
                     @call fetch_input(store.matrices[0], "", "C_VECTOR")
@@ -115,7 +115,7 @@
                 @call prefetch_vector(input, "column", "n", "N")
             @elif input.by == "row"
                 @call prefetch_vector(input, "row", "m", "M")
-            @elif input.by == "both" and not (store.stages_matrix and store.cshuffle_tiles == store.subtiles)
+            @elif input.by == "both" and not (store.preloads_matrix and store.cshuffle_tiles == store.subtiles)
                 @call prefetch_matrix(input)
             @end
         @end
@@ -239,7 +239,7 @@
             for (u32 h = 0; h < ${store.halves_name}; ++h) {
                 @call fetch_input(input, access, width)
             }
-        @elif not (store.stages_matrix and input.by == "both")
+        @elif not (store.preloads_matrix and input.by == "both")
             @call fetch_input(input, access, width)
         @end
     @end

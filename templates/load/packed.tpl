@@ -24,7 +24,7 @@
             FragmentB fragment;
             @within unrolled("r", x.reader.reads, x.reader.reads)
                 const u32 byte = k_block * ${x.reader.k_block_stride} + read_byte_b(r);
-                ${x.halves > 1 ? "views[j / HALF_ATOMS]" : "view"}.load(fragment.reads[r], voffsets[j][r % ${x.reader.row_reads}], from.shift_b, in_panel(byte),
+                ${x.halves > 1 ? "views[j / HALF_ATOMS]" : "view"}.load(fragment.reads[r], voffsets[j][${x.reader.row_reads > 1 ? "r % " : ""}${x.reader.row_reads > 1 ? x.reader.row_reads : 0}], from.shift_b, in_panel(byte),
                     !from.is_first || byte + lane_byte_b() < (u32)bytes_b(from.count), from.range);
             @end
             return fragment;

@@ -6,34 +6,34 @@
     constexpr u32 PAIR_BYTES = ${x.stage_bytes}, K_TILE_BYTES = ${x.copy.line_bytes / 2};
     DEVICE u32 pair_start(u32 number) { return number / 2 % 2 * PAIR_BYTES; }
     struct Copy${x.label} {
-        static constexpr u32 HALF_LINES = ${x.copy.lines / 2}, LINE_BYTES = ${x.copy.line_bytes}, PIECES = ${x.copy.pieces};
+        static constexpr u32 HALF_LINES = ${x.copy.lines / 2}, LINE_BYTES = ${x.copy.line_bytes}, ACCESSES = ${x.copy.accesses};
         static constexpr u32 LINE_THREADS = ${x.copy.line_threads}, PASS_LINES = ${x.copy.pass_lines};
         const u32 wave_start;
         const Index last_k; // The first K tile to be multiplied starts here.
         const i64 pitch;
         const u32 size;
         BufferView view;
-        u32 voffsets[2][PIECES];
+        u32 voffsets[2][ACCESSES];
 
         // LDS is filled in order, so the swizzle goes on the source.
-        static DEVICE u32 line(u32 rows, u32 i) { return rows * HALF_LINES + (wave_id() * PIECES + i) * PASS_LINES + lane_id() / LINE_THREADS; }
+        static DEVICE u32 line(u32 rows, u32 i) { return rows * HALF_LINES + (wave_id() * ACCESSES + i) * PASS_LINES + lane_id() / LINE_THREADS; }
         static DEVICE u32 source(u32 line) { return in_${x.name}(line, lane_id() % LINE_THREADS * 16) - line * LINE_BYTES; }
         DEVICE u32 voffset(u32 line, u32 byte) const { return BufferView::voffset(line * (u32)pitch + byte, line < size); }
 
         DEVICE Copy${x.label}(const Problem &p, const Tile &tile${x.halves > 1 ? ", u32 half" : ""})
-            : wave_start(START_${x.label}${x.halves > 1 ? " + half * HALF_BYTES" : ""} + in_sgpr(wave_id() * PIECES * LANES * 16)),
+            : wave_start(START_${x.label}${x.halves > 1 ? " + half * HALF_BYTES" : ""} + in_sgpr(wave_id() * ACCESSES * LANES * 16)),
               last_k(first_k_tile(p, tile.depth).k), pitch(bytes_${x.name}(p.ld${x.name})), size(tile.size_${x.dim}) {
             view.corner =${" "}\
             @call operand_start(x)
             ${" "}+ shift_${x.name}(p, tile.k) + (tile.${x.dim}${x.halves > 1 ? " + half * (p.n / 2)" : ""}) * pitch;
-            @within unrolled("i", "2 * PIECES", 2 * x.copy.pieces)
-                const u32 own = line(i / PIECES, i % PIECES);
-                voffsets[i / PIECES][i % PIECES] = voffset(own, source(own));
+            @within unrolled("i", "2 * ACCESSES", 2 * x.copy.accesses)
+                const u32 own = line(i / ACCESSES, i % ACCESSES);
+                voffsets[i / ACCESSES][i % ACCESSES] = voffset(own, source(own));
             @end
         }
 
         DEVICE char *place(char *lds, u32 number, u32 rows) const { return lds + wave_start + pair_start(number) + rows * HALF_LINES * LINE_BYTES; }
-        // Starts loading piece i of the rows that are due with a K tile: the rest of its own pair, or the first of the next.
+        // Starts loading access i of the rows that are due with a K tile: the rest of its own pair, or the first of the next.
         DEVICE void load(u32 i, const KTile &from, char *lds) {
             if (from.is_first) { // It is the second of its pair. Rows are padded with zeros to its end.
                 #pragma unroll

@@ -8,12 +8,12 @@
         using Stored = Bytes${s.bytes};
         static constexpr u32 ROWS = TILE_${x.dim_label}, BLOCK_K = ${s.block_k}, CHUNK = 16 / sizeof(Stored);
         static constexpr u32 CHUNKS = ${buffer.chunks}, WINDOW = CHUNKS * CHUNK, WINDOW_K = WINDOW * BLOCK_K;
-        static constexpr u32 PIECES = ${buffer.pieces}, PLANE_BYTES = ROWS * 16${s.zeros ? ", BYTES = 2 * CHUNKS * PLANE_BYTES" : ""};
+        static constexpr u32 ACCESSES = ${buffer.accesses}, PLANE_BYTES = ROWS * 16${s.zeros ? ", BYTES = 2 * CHUNKS * PLANE_BYTES" : ""};
         struct Window {
-            Bytes16 scales[PIECES]${s.zeros ? ", zero_points[PIECES]" : ""};
+            Bytes16 scales[ACCESSES]${s.zeros ? ", zero_points[ACCESSES]" : ""};
         };
         char *const planes;
-        const Stored *rows[PIECES];
+        const Stored *rows[ACCESSES];
         const i64 step;
         const u32 blocks, first_block, short_block, lead;
         @if s.zeros
@@ -32,7 +32,7 @@
                 , has_zeros(p.${x.name}_zero), to_zero(${s.by_pointer ? "tile" : "p"}.${x.name}_zero - ${s.by_pointer ? "tile" : "p"}.${s.field})\
             @end
             ${" "}{
-            @within unrolled("i", "PIECES", buffer.pieces)
+            @within unrolled("i", "ACCESSES", buffer.accesses)
                 @if x.name == "b"
                     const i64 row = column_of(p, tile, ${x.halves > 1 ? "own_row(i) / SIZE_N, own_row(i) % SIZE_N" : "0, own_row(i)"});
                 @elif grouped
@@ -110,7 +110,7 @@
     }
     DEVICE void load(Window &window, u32 block) const {
         const i64 shift = chunk_start(block) * step;
-        @within unrolled("i", "PIECES", buffer.pieces)
+        @within unrolled("i", "ACCESSES", buffer.accesses)
             window.scales[i] = load_chunk(rows[i] + shift);
             @if s.zeros
                 window.zero_points[i] = has_zeros ? load_chunk(rows[i] + shift + to_zero) : 0;
@@ -122,7 +122,7 @@
 @macro window_writes(s, buffer)
     DEVICE void write(const Window &window, u32 block, u32 half) const {
         const u32 early = lesser(block + own_value() - chunk_start(block), CHUNK - 1) * 8 * sizeof(Stored);
-        @within unrolled("i", "PIECES", buffer.pieces)
+        @within unrolled("i", "ACCESSES", buffer.accesses)
             char *place = planes + own_row(i) * 16 + place_of(half * WINDOW + own_value());
             *(Bytes16 *)place = shifted_down(window.scales[i], early);
             @if s.zeros

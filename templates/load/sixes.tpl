@@ -1,9 +1,9 @@
-@# Elements of 6 bits move to LDS in pieces of 16, which have 12 bytes. These are members of a copy's struct.
+@# Elements of 6 bits move to LDS in accesses of 16, which have 12 bytes. These are members of a copy's struct.
 @takes threads
 @macro write_sixes(x)
-    // Writes piece `number` of a row.
-    static DEVICE void write_sixes(const Piece &piece, char *to, u32 row, u32 number) {
-        struct Words { u32 at[3]; } const words = bit_cast<Words>(piece);
+    // Writes access `number` of a row.
+    static DEVICE void write_sixes(const Access &access, char *to, u32 row, u32 number) {
+        struct Words { u32 at[3]; } const words = bit_cast<Words>(access);
         @if x.lds_type.name == "slotted"
             *(Bytes16 *)(to + in_${x.name}(row, 16 * number)) = {words.at[0], words.at[1], words.at[2], 0};
         @else
@@ -22,18 +22,18 @@
 @end
 
 @macro copy_ends_of_sixes(x)
-    // Copies that piece of each line, a byte at a time.
+    // Copies that access of each line, a byte at a time.
     DEVICE void copy_ends(const KTile &from, char *stage) const {
         const int bits = from.count % 16 * 6;
         #pragma unroll 1
         for (u32 line = thread_id(); line < LINES; line += ${threads}) {
-            struct { u8 at[sizeof(Piece)]; } bytes;
+            struct { u8 at[sizeof(Access)]; } bytes;
             #pragma unroll
-            for (int i = 0; i < (int)sizeof(Piece); ++i) {
+            for (int i = 0; i < (int)sizeof(Access); ++i) {
                 view.load(bytes.at[i], voffset(line, whole_bytes(from) + i), from.shift_${x.name}, 0, 8 * i < bits, RANGE);
                 bytes.at[i] &= i == bits / 8 ? (1 << bits % 8) - 1 : 0xff;
             }
-            write_sixes(bit_cast<Piece>(bytes), stage + start, line, from.count / 16);
+            write_sixes(bit_cast<Access>(bytes), stage + start, line, from.count / 16);
         }
     }
 @end

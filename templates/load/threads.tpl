@@ -1,4 +1,4 @@
-@# Global memory to LDS, a piece for each thread: through registers, or straight there.
+@# Global memory to LDS, an access for each thread: through registers, or straight there.
 @takes pipeline, threads
 @import "load/pairs.tpl"
 @import "load/sixes.tpl"
@@ -9,7 +9,7 @@
     @elif x.paired
         @call copy_in_pairs(x)
     @else
-        @call copy_by_pieces(x)
+        @call copy_by_accesses(x)
     @end
 @end
 
@@ -49,41 +49,41 @@
     };
 @end
 
-@macro copy_by_pieces(x)
+@macro copy_by_accesses(x)
     @if x.packed
-        // Moves B to LDS. A K tile has LINES, each with one chunk of a panel's 16 columns, and each thread has PIECES of it in flight.
+        // Moves B to LDS. A K tile has LINES, each with one chunk of a panel's 16 columns, and each thread has ACCESSES of it in flight.
     @else
-        // Moves ${x.label} to LDS. A K tile has LINES contiguous rows, ${x.mn_major ? "MN" : "K"}-major, and each thread has PIECES of it in flight.
+        // Moves ${x.label} to LDS. A K tile has LINES contiguous rows, ${x.mn_major ? "MN" : "K"}-major, and each thread has ACCESSES of it in flight.
     @end
     struct Copy${x.label} {
         using View = ${x.view};
-        using Piece = Bytes${x.copy.load_bytes};
-        static constexpr u32 LINES = ${x.copy.lines}, PIECES = ${x.copy.pieces};
-        static constexpr u32 LINE_THREADS = ${x.copy.line_threads}, LINE_PIECES = ${x.copy.line_pieces}, PASS_LINES = ${x.copy.pass_lines};
+        using Access = Bytes${x.copy.load_bytes};
+        static constexpr u32 LINES = ${x.copy.lines}, ACCESSES = ${x.copy.accesses};
+        static constexpr u32 LINE_THREADS = ${x.copy.line_threads}, LINE_ACCESSES = ${x.copy.line_accesses}, PASS_LINES = ${x.copy.pass_lines};
         @if x.transposes
-            static constexpr u32 DEPTH = ${x.copy.depth}; // A piece takes so many neighbouring lines, to transpose them.
+            static constexpr u32 DEPTH = ${x.copy.depth}; // An access takes so many neighbouring lines, to transpose them.
         @end
         const Problem p; // These are copies, since clang may leave in memory what a reference points to.
         const Tile tile;
         const u32 start; // This is counted from the start of a stage.
         @if x.copy.by_wave
-            const u32 wave_start = start + in_sgpr(wave_id() * PIECES * LANES * 16);
+            const u32 wave_start = start + in_sgpr(wave_id() * ACCESSES * LANES * 16);
         @end
         View view;
-        View::Offset voffsets[PIECES];
+        View::Offset voffsets[ACCESSES];
         @if not pipeline.async
-            Piece pieces[PIECES]${x.transposes ? "[DEPTH]" : ""};
+            Access accesses[ACCESSES]${x.transposes ? "[DEPTH]" : ""};
         @end
 
-        // The place of piece i in a K tile is the sum of this thread's and the piece's own.
+        // The place of access i in a K tile is the sum of this thread's and the access's own.
         @if x.copy.by_wave
-            static DEVICE u32 line() { return wave_id() * PIECES * PASS_LINES + lane_id() / LINE_THREADS; }
+            static DEVICE u32 line() { return wave_id() * ACCESSES * PASS_LINES + lane_id() / LINE_THREADS; }
         @else
             static DEVICE u32 line() { return thread_id() / LINE_THREADS${x.transposes ? " * DEPTH" : ""}; }
         @end
-        static DEVICE u32 byte() { return thread_id() % LINE_THREADS * sizeof(Piece); }
-        static DEVICE u32 line(u32 i) { return i / LINE_PIECES * PASS_LINES; }
-        static DEVICE u32 byte(u32 i) { return i % LINE_PIECES * LINE_THREADS * sizeof(Piece); }
+        static DEVICE u32 byte() { return thread_id() % LINE_THREADS * sizeof(Access); }
+        static DEVICE u32 line(u32 i) { return i / LINE_ACCESSES * PASS_LINES; }
+        static DEVICE u32 byte(u32 i) { return i % LINE_ACCESSES * LINE_THREADS * sizeof(Access); }
         @if pipeline.async and not x.packed
             // LDS is filled in order, so the swizzle goes on the source.
             static DEVICE u32 source(u32 i) { return in_${x.name}(line() + line(i), byte() + byte(i)) - (line() + line(i)) * ${x.copy.line_bytes}; }
@@ -153,7 +153,7 @@
             @end
         @end
         @if x.route != "elements"
-            @within unrolled("i", "PIECES", x.copy.pieces)
+            @within unrolled("i", "ACCESSES", x.copy.accesses)
                 voffsets[i] = voffset(line()${x.mn_major ? "" : " + line(i)"}, source(i));
                 @if pipeline.async and x.view == "PointerView"
                     voffsets[i] = view.address(voffsets[i]);
@@ -164,7 +164,7 @@
 @end
 
 @macro load_function(x)
-    // Starts loading piece i of a K tile.
+    // Starts loading access i of a K tile.
     DEVICE void load(u32 i, const KTile &from${pipeline.async ? ", char *stage" : ""}) {
         const i64 shift = from.shift_${x.name};
         const u32 range = from.range;
@@ -174,11 +174,13 @@
         @if x.transposes
             @within unrolled("d", "DEPTH", x.copy.depth)
                 const bool wanted = ${x.copy.overhangs ? "" : "!from.is_first || "}line() + line(i) + d < from.count;
-                view.load(pieces[i][d], voffsets[i], shift, (line(i) + d) * pitch(), ${x.may_end_inside ? "whole && " : ""}wanted, range);
+                view.load(accesses[i][d], voffsets[i], shift, (line(i) + d) * pitch(), ${x.may_end_inside ? "whole && " : ""}wanted, range);
             @end
         @else
             @if x.mn_major
                 const bool wanted = ${x.may_end_inside ? "whole && (" : ""}${x.copy.overhangs ? "" : "!from.is_first || "}line() + line(i) < from.count${x.may_end_inside ? ")" : ""};
+            @elif x.packed and x.panel_lines == 1
+                const bool wanted = !from.is_first || (u32)bytes_b(from.count) > 0;
             @elif x.packed
                 const bool wanted = !from.is_first || (line() + line(i)) % ${x.panel_lines} * 16 < (u32)bytes_b(from.count);
             @elif x.sparse
@@ -187,7 +189,7 @@
                 const bool wanted = !from.is_first || source(i) < ${x.may_end_inside ? "whole_bytes(from)" : x.name == "a" ? "(u32)shift_a(p, from.count)" : "(u32)shift_b(p, from.count)"};
             @end
             @if not pipeline.async
-                view.load(pieces[i], voffsets[i], ${x.mn_major ? "shift, line(i) * pitch()" : x.view == "BufferView" ? "0, shift" : "shift, 0"}, wanted, range);
+                view.load(accesses[i], voffsets[i], ${x.mn_major ? "shift, line(i) * pitch()" : x.view == "BufferView" ? "0, shift" : "shift, 0"}, wanted, range);
             @elif x.copy.by_wave
                 view.copy(stage + wave_start, i, voffsets[i], ${x.mn_major ? "shift, line(i) * pitch()" : x.view == "BufferView" ? "0, shift" : "shift, 0"}, wanted, range);
             @else
@@ -201,7 +203,7 @@
 
 @macro skip_overhang(x)
     @if x.copy.overhangs
-        if (i + LINE_PIECES >= PIECES && line() + line(i) >= LINES) {
+        if (i + LINE_ACCESSES >= ACCESSES && line() + line(i) >= LINES) {
             return;
         }
     @end
@@ -219,28 +221,28 @@
     DEVICE void write(u32 i, char *stage) const {
         @call skip_overhang(x)
         @if x.type.bits == 6
-            write_sixes(pieces[i], stage + start, line() + line(i), (byte() + byte(i)) / sizeof(Piece));
+            write_sixes(accesses[i], stage + start, line() + line(i), (byte() + byte(i)) / sizeof(Access));
         @elif x.packed
-            *(Piece *)(stage + start + (line() + line(i)) * ${x.copy.line_bytes} + byte() + byte(i)) = pieces[i];
+            *(Access *)(stage + start + (line() + line(i)) * ${x.copy.line_bytes} + byte() + byte(i)) = accesses[i];
         @elif not x.transposes and x.lds_type.name == x.type.name
-            *(Piece *)(stage + start + in_${x.name}(line(), byte(), line(i), byte(i))) = pieces[i];
+            *(Access *)(stage + start + in_${x.name}(line(), byte(), line(i), byte(i))) = accesses[i];
         @else
             using Stored = ${x.type.storage};
             using InLds = ${x.lds_type.storage};
-            constexpr u32 VECTOR = sizeof(Piece) / sizeof(Stored), RUN = ${x.copy.write_bytes} / sizeof(InLds);
+            constexpr u32 VECTOR = sizeof(Access) / sizeof(Stored), RUN = ${x.copy.write_bytes} / sizeof(InLds);
             const u32 column = byte() / sizeof(Stored), more = byte(i) / sizeof(Stored);
             @within unrolled("v", x.copy.writes, x.copy.writes)
                 @if x.widening.by_bytes
                     Pack<Stored, RUN> narrow;
                     @within unrolled("r", "RUN", x.copy.write_bytes / x.lds_type.bytes)
-                        narrow.at[r] = ${x.transposes ? "Pack<Stored, VECTOR>{{pieces[i][r]}}.at[v]" : "Pack<Stored, VECTOR>{{pieces[i]}}.at[v * RUN + r]"};
+                        narrow.at[r] = ${x.transposes ? "Pack<Stored, VECTOR>{{accesses[i][r]}}.at[v]" : "Pack<Stored, VECTOR>{{accesses[i]}}.at[v * RUN + r]"};
                     @end
                     const auto run = widen_bytes_${x.name}(narrow);
                 @else
                     Pack<InLds, RUN> run;
                     @within unrolled("r", "RUN", x.copy.write_bytes / x.lds_type.bytes)
                         run.at[r] =${" "}\
-                        @call converted(x, x.transposes ? "(Pack<Stored, VECTOR>{{pieces[i][r]}}.at[v])" : "(Pack<Stored, VECTOR>{{pieces[i]}}.at[v * RUN + r])")
+                        @call converted(x, x.transposes ? "(Pack<Stored, VECTOR>{{accesses[i][r]}}.at[v])" : "(Pack<Stored, VECTOR>{{accesses[i]}}.at[v * RUN + r])")
                         ;
                     @end
                 @end
@@ -255,10 +257,10 @@
 @end
 
 @macro end_functions(x)
-    // In the first K tile, a piece that a line ends inside is not loaded, since the matrix may end there too.
+    // In the first K tile, an access that a line ends inside is not loaded, since the matrix may end there too.
     DEVICE u32 length(const KTile &first) const { return ${x.mn_major ? "tile.size_" : "first.count"}${x.mn_major ? x.dim : ""}; }
     DEVICE bool ends_inside(const KTile &first) const { return length(first) % ${x.vector} != 0; }
-    DEVICE u32 whole_bytes(const KTile &first) const { return length(first) / ${x.vector} * sizeof(Piece); }
+    DEVICE u32 whole_bytes(const KTile &first) const { return length(first) / ${x.vector} * sizeof(Access); }
     @if x.type.bits == 6
         @call copy_ends_of_sixes(x)
     @else
@@ -267,9 +269,9 @@
 @end
 
 @macro copy_ends(x)
-    // Copies that piece of each line, an element at a time.
+    // Copies that access of each line, an element at a time.
     DEVICE void copy_ends(const KTile &from, char *stage) const {
-        constexpr u32 WIDTH = sizeof(Piece) / sizeof(${x.type.storage});
+        constexpr u32 WIDTH = sizeof(Access) / sizeof(${x.type.storage});
         #pragma unroll 1
         for (u32 i = thread_id(); i < LINES * WIDTH; i += ${threads}) {
             const u32 line = i / WIDTH, column = length(from) / ${x.vector} * WIDTH + i % WIDTH;

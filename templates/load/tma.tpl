@@ -115,7 +115,13 @@
         const u32 rows = tile.size_${x.dim};
     @end
     @if shared
-        share = rank_${x.other_dim}() * ${x.packed ? x.copy.box_lines : "BOX_ROWS_"}${x.packed ? "" : x.label};
+        @if not x.packed
+            share = rank_${x.other_dim}() * BOX_ROWS_${x.label};
+        @elif x.copy.box_lines > 1
+            share = rank_${x.other_dim}() * ${x.copy.box_lines};
+        @else
+            share = rank_${x.other_dim}();
+        @end
         @if copied_rows > x.copy.lines and x.copy.stops_at_edge
             share = rows < ROWS_${x.label} ? share : lesser(share, ROWS_${x.label} - BOX_ROWS_${x.label});
         @elif copied_rows > x.copy.lines

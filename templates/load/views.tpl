@@ -24,9 +24,9 @@
         const char *corner;
 
         static DEVICE Offset voffset(i64 offset, bool inside) { return inside ? offset : -16; }
-        template <class Piece>
-        DEVICE void load(Piece &piece, Offset at, i64 shift, i64 soffset, bool wanted, u32 range) const {
-            const Piece *place = (const Piece *)(corner + shift + soffset + at);
+        template <class Access>
+        DEVICE void load(Access &access, Offset at, i64 shift, i64 soffset, bool wanted, u32 range) const {
+            const Access *place = (const Access *)(corner + shift + soffset + at);
             wanted = wanted && range != 0 && at >= 0;
             @call load_or_zeros()
         }

@@ -30,7 +30,7 @@
         @end
         , ${op.k_block}, ${op.variable.atom});\
     @elif op.kind == "global_load"
-        ${op.copy.name}.load(${op.piece},${" "}\
+        ${op.copy.name}.load(${op.access},${" "}\
         @call k_tile_of(op, in_prologue)
         @if pipeline.async
             ,${" "}\
@@ -38,7 +38,7 @@
         @end
         );\
     @elif op.kind == "lds_write"
-        ${op.copy.name}.write(${op.piece},${" "}\
+        ${op.copy.name}.write(${op.access},${" "}\
         @call stage_of(op, in_prologue)
         );\
     @elif op.kind == "scale_load" and op.queued

@@ -36,7 +36,7 @@
         @if pipeline.prefetches_epilogue or pipeline.looks_ahead
             if (all) {
                 @if pipeline.prefetches_epilogue
-                    @if store.stages_matrix
+                    @if store.preloads_matrix
                         out.stage(p, tile);
                     @end
                     prefetch_epilogue_inputs(p, tile);
@@ -136,7 +136,7 @@
 
 @# Prints what run_deferred() changes, as parameters or as arguments.
 @macro deferred_state(typed)
-    @if store.deferred > 0 or store.stages_matrix
+    @if store.deferred > 0 or store.preloads_matrix
         , ${typed ? "EpilogueStore &" : ""}out\
     @end
     @if pipeline.looks_ahead

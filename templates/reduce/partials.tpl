@@ -118,7 +118,7 @@
     @call vector_type(width)
     ${" "}vector;
     vector.fetch(p, tile, at);
-    @if store.stages_matrix
+    @if store.preloads_matrix
         vector.fetch_matrix(p, tile);
     @end
     @if totals.any

@@ -36,7 +36,7 @@ class Spills(Fixture):
         self.assertIn("may spill", self.ckgen("generate"))
         self.fits(arch, problem, re.sub(rf"{change.split()[0]} = \w+", change, kernel))
 
-    def test_nvcc_ends_on_loops_that_carry_pieces(self) -> None:
+    def test_nvcc_ends_on_loops_that_carry_accesses(self) -> None:
         for problem in ("sparse = b", "k = 456; n = 512"):
             self.fits(
                 "sm_90a",
@@ -106,7 +106,7 @@ class Spills(Fixture):
             "tile = 64x256x32; waves = 2x4; stages = 4; store = direct; grid = persistent",
         )
 
-    def test_a_block_of_c_in_pieces(self) -> None:
+    def test_a_block_of_c_in_accesses(self) -> None:
         self.needs(
             "vector_c = 2",
             "sm_90a",

@@ -20,7 +20,7 @@ OWN_FEATURES += ("load/tma", "store/tma")
 VENDOR = re.compile(
     r'dialect *[!=]=|"(hip|cuda)"|\basm\b|\b__(?!builtin_expect)[a-zA-Z]\w+|(Dim|Idx)\b'
 )
-IDLE_ARITHMETIC = re.compile(r"(?<![\w.])0 [+*] | \+ 0(?![\w.])| [*/] 1(?![\w.])(?! [<>-])")
+IDLE_ARITHMETIC = re.compile(r"(?<![\w.])0 [+*] | \+ 0(?![\w.])| [*/%] 1(?![\w.])(?! [<>-])")
 LOOP = re.compile(r"for \(\w+ (\w+) = 0; \1 < ([\w */+()-]+); (?:\+\+\1|\1 \+= (\w+))\)")
 CLANG = next(filter(None, map(shutil.which, ("clang-22", "amdclang", "clang"))), None)
 UNUSED = ("", "-parameter", "-const-variable", "-member-function", "-template", "-macros")
@@ -34,7 +34,7 @@ def code_of(path: Path) -> list[str]:
 
 
 def loops_of_one_iteration(lines: list[str]) -> Iterator[str]:
-    """Those whose bounds are numbers, or constants of the whole kernel."""
+    """Those whose bounds are numbers, or constants of the kernel or of a struct."""
     constants: dict[str, int] = {}
 
     def value(expression: str) -> int | None:
@@ -43,10 +43,12 @@ def loops_of_one_iteration(lines: list[str]) -> Iterator[str]:
         return int(eval(known.replace("/", "//"))) if whole else None  # noqa: S307
 
     for line in lines:
-        if line.startswith("constexpr"):
+        if line.startswith(("constexpr", "    static constexpr")):
             for name, expression in re.findall(r"(\w+) = ([^,;]+)", line):
                 if (number := value(expression)) is not None:
                     constants[name] = number
+                else:
+                    constants.pop(name, None)
         if loop := LOOP.search(line):
             end, step = value(loop[2]), value(loop[3] or "1")
             if end is not None and step is not None and end <= step:
@@ -92,6 +94,12 @@ class Kernels(Fixture):
                 return list(sources.values())
         self.fail(f"only {accepted} configs were accepted")
 
+    def shipped(self) -> Iterator[Path]:
+        for config in sorted((TEMPLATES.parent / "configs").glob("*.ini")):
+            (self.folder / "t.ini").write_text(config.read_text())
+            self.ckgen("generate", f"-o{config.stem}")
+            yield from (self.folder / config.stem).glob("kernels/*/*")
+
     def assert_silent(self, command: list[str], sources: list[Path]) -> None:
         said = ""
         for source in sources:
@@ -102,7 +110,8 @@ class Kernels(Fixture):
 
     def test_no_arithmetic_or_loop_is_idle(self) -> None:
         found: dict[str, str] = {}
-        for source in self.sources((*AMD, "sm_80", "sm_90a", "sm_90a"), 10 * DRAWS):
+        drawn = self.sources((*AMD, "sm_80", "sm_90a", "sm_90a"), 10 * DRAWS)
+        for source in (*drawn, *self.shipped()):
             lines = code_of(source)
             idle = [line.strip() for line in lines if IDLE_ARITHMETIC.search(line)]
             found |= dict.fromkeys([*idle, *loops_of_one_iteration(lines)], source.name)

@@ -44,6 +44,10 @@ class Training(Fixture):
         self.configure(f"type = bf16; {chain}; tile = 32x384x32; waves = 1x4")
         self.assertNotIn("needs store", self.ckgen("generate", status=2))
 
+    def test_a_store_that_the_epilogue_rules_out_is_the_cause(self) -> None:
+        self.configure("type = bf16; c_type = fp8; epilogue = quantize_block; store = direct")
+        self.assertIn("needs store = cshuffle", self.ckgen("generate", status=2))
+
     def test_what_lies_in_runs_along_k_cannot_be_grouped(self):
         for keys, cause in (
             ("type = fp8; scale = block", "scales that change along K"),

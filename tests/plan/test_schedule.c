@@ -4,10 +4,10 @@
 
 #include "plan/multistage/schedule.h"
 
-enum { K_TILES = 11, MOST_STAGES = 8, MOST_PIECES = 256, MOST_ATOMS = 64, MOST_K_BLOCKS = 32 };
+enum { K_TILES = 11, MOST_STAGES = 8, MOST_ACCESSES = 256, MOST_ATOMS = 64, MOST_K_BLOCKS = 32 };
 enum { NEVER = 1 << 20, MOST_PRODUCTS = 4 };
 
-/* What a variable, or a piece's place in LDS, holds. */
+/* What a variable, or an access's place in LDS, holds. */
 typedef struct Held {
     int k_tile;  /* This is 0 for nothing, and 1 for the first K tile. */
     int made_by; /* This is a position counted through all iterations, or NEVER for the prologue. */
@@ -33,7 +33,7 @@ typedef struct Player {
     int lag; /* Some waves run so far behind the others. */
     bool async, grouped;
     int now, spare, tickets;
-    Held stages[MOST_STAGES][2][MOST_PIECES], pieces[2][MOST_PIECES];
+    Held stages[MOST_STAGES][2][MOST_ACCESSES], accesses[2][MOST_ACCESSES];
     int read_at[MOST_STAGES][2];
     /* The fragments of A and B come first, and then each scale operand. */
     Variables current[2 + MAX_SCALE_OPERANDS], next[2 + MAX_SCALE_OPERANDS], converted[2];
@@ -51,8 +51,8 @@ static void expect(Player *player, bool holds, const char *fault) {
     player->fault = holds || player->fault ? player->fault : fault;
 }
 
-static int pieces_of(const Plan *plan, int operand) {
-    return plan->memory.sides[operand].halves * plan_pieces(&plan->memory.sides[operand]);
+static int accesses_of(const Plan *plan, int operand) {
+    return plan->memory.sides[operand].halves * plan_accesses(&plan->memory.sides[operand]);
 }
 
 static Held made(const Player *player) {
@@ -91,7 +91,7 @@ static void fill(Player *player, int ticket, int landed_at) {
     Held *place = &player->stages[stage][operation->operand][operation->number];
     expect(player, player->read_at[stage][operation->operand] + player->lag < player->time,
            "a stage is overwritten while it may be read");
-    expect(player, place->k_tile < made(player).k_tile, "a piece is loaded twice");
+    expect(player, place->k_tile < made(player).k_tile, "an access is loaded twice");
     *place = (Held){made(player).k_tile, player->here, ticket, landed_at};
 }
 
@@ -106,30 +106,30 @@ static void check_located(Player *player) {
            "a load goes to a K tile that has not been located");
 }
 
-static void load_piece(Player *player) {
+static void load_access(Player *player) {
     check_located(player);
-    Held *piece = &player->pieces[player->operation->operand][player->operation->number];
+    Held *access = &player->accesses[player->operation->operand][player->operation->number];
     if (player->async) {
         fill(player, player->tickets + 1, NEVER);
         player->tickets += !player->grouped;
     } else {
-        expect(player, !piece->k_tile, "a piece is lost in its registers");
-        *piece = made(player);
+        expect(player, !access->k_tile, "an access is lost in its registers");
+        *access = made(player);
     }
 }
 
-static void write_piece(Player *player) {
-    Held *piece = &player->pieces[player->operation->operand][player->operation->number];
-    use(player, piece);
+static void write_access(Player *player) {
+    Held *access = &player->accesses[player->operation->operand][player->operation->number];
+    use(player, access);
     fill(player, 0, player->time);
-    piece->k_tile = 0;
+    access->k_tile = 0;
 }
 
 static void await_copies(Player *player) {
     for (int stage = 0; stage < player->plan->choices.stages; ++stage) {
         for (int operand = CKRT_A; operand <= CKRT_B; ++operand) {
-            for (int piece = 0; piece < pieces_of(player->plan, operand); ++piece) {
-                Held *place = &player->stages[stage][operand][piece];
+            for (int access = 0; access < accesses_of(player->plan, operand); ++access) {
+                Held *place = &player->stages[stage][operand][access];
                 if (place->landed_at == NEVER &&
                     place->ticket <= player->tickets - player->operation->number) {
                     place->landed_at = player->time;
@@ -152,8 +152,8 @@ static void define(Player *player) {
 static void read_fragment(Player *player) {
     const int operand = player->operation->operand;
     const int stage = stage_of(player);
-    for (int piece = 0; piece < pieces_of(player->plan, operand); ++piece) {
-        const Held *place = &player->stages[stage][operand][piece];
+    for (int access = 0; access < accesses_of(player->plan, operand); ++access) {
+        const Held *place = &player->stages[stage][operand][access];
         expect(player,
                place->k_tile == made(player).k_tile &&
                    place->landed_at + player->lag < player->time,
@@ -344,10 +344,10 @@ static void advance(Player *player) {
 }
 
 static void play(Player *player, const Schedule *schedule, bool in_prologue) {
-    static void (*const actions[OP_KINDS])(Player *) = {[OP_GLOBAL_LOAD] = load_piece,
+    static void (*const actions[OP_KINDS])(Player *) = {[OP_GLOBAL_LOAD] = load_access,
                                                         [OP_PACKED_LOAD] = load_to_registers,
                                                         [OP_SCALE_LOAD] = load_to_registers,
-                                                        [OP_LDS_WRITE] = write_piece,
+                                                        [OP_LDS_WRITE] = write_access,
                                                         [OP_LDS_READ] = read_fragment,
                                                         [OP_CONVERT] = convert,
                                                         [OP_PRESCALE] = convert,
@@ -382,7 +382,7 @@ static void list(Listed *listed, const Plan *plan) {
     assert_in_range(plan->tiling.k_blocks, 1, MOST_K_BLOCKS);
     for (int operand = CKRT_A; operand <= CKRT_B; ++operand) {
         assert_in_range(plan->tiling.atoms[operand], 1, MOST_ATOMS);
-        assert_in_range(pieces_of(plan, operand), 0, MOST_PIECES);
+        assert_in_range(accesses_of(plan, operand), 0, MOST_ACCESSES);
     }
     listed->plan = plan;
     assert_true(schedule_loop(plan, &listed->loop));

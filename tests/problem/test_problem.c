@@ -117,8 +117,6 @@ static void refusals_name_the_key_and_offer_changes(void **state) {
         {"gfx950", "type = bf16; c_type = fp4; n = 6; epilogue = swiglu | quantize_mx", KEY_N,
          "multiple of 4"},
         {"gfx950", "type = bf16; c_block_size = 32", KEY_C_BLOCK_SIZE, "the epilogue lacks"},
-        {"gfx950", "type = fp8; c_type = fp8; epilogue = quantize_block; c_block_size = 48",
-         KEY_C_BLOCK_SIZE, "not 48"},
         {"gfx942", "type = i8; scale = tensor; c_type = i32", KEY_C_TYPE,
          "no quantize; c_type = bf16"},
         {"gfx942", "type = f16; epilogue = quantize", KEY_EPILOGUE, "; c_type = fp8; c_type = i8"},

@@ -31,11 +31,11 @@ static const Source *find_file(const char *name) {
 
 static bool is_wanted(const Source *file, const char *suffix, bool jit) {
     const char *dot = strrchr(file->path, '.');
-    return dot && strcmp(dot, suffix) == 0 && (jit || strncmp(file->path, JIT, strlen(JIT)) != 0);
+    return dot && strcmp(dot, suffix) == 0 && (jit || !starts_with(file->path, JIT));
 }
 
 static const Source *included_file(Arena *arena, const char *line) {
-    if (strncmp(line, INCLUDE, strlen(INCLUDE)) != 0) {
+    if (!starts_with(line, INCLUDE)) {
         return NULL;
     }
     line += strlen(INCLUDE);
@@ -54,7 +54,7 @@ static void join_file(Joiner *joiner, const Source *file) {
         const Source *header = included_file(joiner->arena, line);
         if (header) {
             join_file(joiner, header);
-        } else if (strncmp(line, GNU_SOURCE, strlen(GNU_SOURCE)) != 0) {
+        } else if (!starts_with(line, GNU_SOURCE)) {
             text_append(&joiner->out, line, size);
         }
         line += size;

@@ -10,11 +10,11 @@ static void set_copy(Value *record, const Plan *plan, int operand) {
     value_set_int(value, "line_bytes", copy->line_bytes);
     value_set_int(value, "load_bytes", copy->load_bytes);
     value_set_int(value, "write_bytes", copy->write_bytes);
-    value_set_int(value, "writes", plan_piece_writes(plan, operand));
+    value_set_int(value, "writes", plan_access_writes(plan, operand));
     value_set_int(value, "depth", copy->depth);
-    value_set_int(value, "pieces", copy->pieces);
+    value_set_int(value, "accesses", copy->accesses);
     value_set_int(value, "line_threads", copy->line_threads);
-    value_set_int(value, "line_pieces", copy->line_pieces);
+    value_set_int(value, "line_accesses", copy->line_accesses);
     value_set_int(value, "pass_lines", copy->pass_lines);
     value_set_bool(value, "overhangs", copy->overhangs);
     /* A buffer's async loads fill LDS in the order of a wave's lanes. */

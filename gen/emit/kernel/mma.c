@@ -13,9 +13,9 @@ static void set_buffer(Value *value, const Plan *plan, const ScaleOperand *scale
     const ScaleBuffer *buffer = &scales->buffer;
     const int threads = plan->tiling.waves * plan->target->wave_lanes;
     value_set_int(value, "chunks", buffer->chunks);
-    value_set_int(value, "pieces", buffer->pieces);
+    value_set_int(value, "accesses", buffer->accesses);
     value_set_bool(value, "overhangs",
-                   buffer->pieces * threads > buffer->chunks * plan->choices.tile[scales->side]);
+                   buffer->accesses * threads > buffer->chunks * plan->choices.tile[scales->side]);
     value_set_int(value, "lds_start", buffer->lds_start);
     value_set_int(value, "read_values",
                   buffer->chunks ? plan_wave_k(plan) / scales->loads / scales->block_k : 0);

@@ -87,10 +87,10 @@ static void push_operation(const Printing *printing, Value *list, const Schedule
                        values->plan->memory.scale_operands[operation->number].buffer.chunks);
     value_set_bool(value, "queued", schedule_queue_depth(values->plan, operation) > 0);
     if (kind == OP_GLOBAL_LOAD || (kind == OP_LDS_WRITE && !operation->of_scales)) {
-        const int pieces = plan_pieces(&values->plan->memory.sides[operation->operand]);
-        const int half = operation->number >= pieces;
+        const int accesses = plan_accesses(&values->plan->memory.sides[operation->operand]);
+        const int half = operation->number >= accesses;
         value_set(value, "copy", printing->copies[operation->operand][half]);
-        value_set_int(value, "piece", operation->number - half * pieces);
+        value_set_int(value, "access", operation->number - half * accesses);
         return;
     }
     set_variable(values, value,

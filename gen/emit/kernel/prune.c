@@ -3,6 +3,7 @@
 #include "emit/kernel/prune.h"
 
 #include "base/map.h"
+#include "base/text.h"
 #include "emit/kernel/tokens.h"
 
 typedef enum ScopeKind { SCOPE_FILE, SCOPE_NAMESPACE, SCOPE_TYPE, SCOPE_BLOCK } ScopeKind;
@@ -235,7 +236,7 @@ static const char *line_start(const char *text, const char *place) {
 }
 
 static bool opens_with(const char *line, const char *prefix) {
-    return strncmp(line + strspn(line, " "), prefix, strlen(prefix)) == 0;
+    return starts_with(line + strspn(line, " "), prefix);
 }
 
 /* The start of a line, or of the comment right above it. */

@@ -184,7 +184,7 @@ static void set_store_path(Value *store, const Plan *plan) {
     value_set_int(store, "slot_pitch", output->slot_pitch);
     value_set_bool(store, "slot_squares", output->slot_squares);
     value_set_int(store, "deferred", output->deferred);
-    value_set_bool(store, "stages_matrix", output->stages_matrix);
+    value_set_bool(store, "preloads_matrix", output->preloads_matrix);
     value_set_int(store, "cshuffle_tiles", output->cshuffle_tiles);
     value_set_int(store, "store_warps", output->store_warps);
     value_set_int(store, "strip", output->strip);

@@ -25,17 +25,17 @@ static void size_copy(List *list, int operand) {
     if (side->route == ROUTE_PACKED) {
         return;
     }
-    /* On the route of elements, one piece stands for the whole K tile, and nothing waits. */
+    /* On the route of elements, one access stands for the whole K tile, and nothing waits. */
     const bool whole = side->route == ROUTE_ELEMENTS;
     const ElementType *stored = plan->problem->types[operand];
-    const int loads = copy->depth * (whole ? copy->pieces : 1);
+    const int loads = copy->depth * (whole ? copy->accesses : 1);
     const int elements = loads * copy->load_bytes * 8 / stored->bits;
     const int address = side->buffer ? 0 : 4;
     const bool transposes = side->mn_major != side->lds_mn_major;
     set_size(&list->blanks[OP_GLOBAL_LOAD][operand], loads, copy->load_bytes, loads * address,
              side->route == ROUTE_REGISTERS ? loads * words_of(copy->load_bytes) : 0);
-    set_size(&list->blanks[OP_LDS_WRITE][operand], whole ? loads : plan_piece_writes(plan, operand),
-             copy->write_bytes,
+    set_size(&list->blanks[OP_LDS_WRITE][operand],
+             whole ? loads : plan_access_writes(plan, operand), copy->write_bytes,
              side->lds_type != stored
                  ? plan_converting_instructions(plan, operand, stored, elements)
              : transposes && stored->bits < 32 ? elements / 2
@@ -100,14 +100,14 @@ static void size_multiply(List *list) {
              0);
 }
 
-bool list_start(List *list, const Plan *plan, int pieces, Schedule *schedule) {
+bool list_start(List *list, const Plan *plan, int accesses, Schedule *schedule) {
     const Tiling *tiling = &plan->tiling;
     list->plan = plan;
     list->schedule = schedule;
     list->overflowed = list->yielding = false;
     list->fragments = tiling->k_blocks * (tiling->atoms[CKRT_M] + tiling->atoms[CKRT_N]);
     schedule->count = 0;
-    const int variables = max_int(max_int(list->fragments, pieces), MAX_PRODUCTS);
+    const int variables = max_int(max_int(list->fragments, accesses), MAX_PRODUCTS);
     if (variables > MAX_OPERATIONS) {
         return false;
     }

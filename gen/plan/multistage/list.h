@@ -12,7 +12,7 @@ typedef enum VariableKind {
     VARIABLE_FRAGMENT,
     VARIABLE_CONVERTED, /* This is a fragment after it has been widened or prescaled. */
     VARIABLE_SCALES,    /* Each scale operand has a kind, from this one on. */
-    VARIABLE_PIECE = VARIABLE_SCALES + MAX_SCALE_OPERANDS,
+    VARIABLE_ACCESS = VARIABLE_SCALES + MAX_SCALE_OPERANDS,
     VARIABLE_QUEUED, /* These are the positions that were loaded last. */
     VARIABLE_PRODUCTS,
     VARIABLE_KINDS
@@ -32,8 +32,8 @@ typedef struct List {
     int16_t latest[VARIABLE_KINDS][MAX_OPERATIONS];
 } List;
 
-/* Returns false if the fragments or the pieces alone are too many. */
-bool list_start(List *list, const Plan *plan, int pieces, Schedule *schedule);
+/* Returns false if the fragments or the accesses alone are too many. */
+bool list_start(List *list, const Plan *plan, int accesses, Schedule *schedule);
 
 /* Appends an operation, for the caller to fill in. `which` is its operand, the index of a scale
  * load's scales, or 0. */

@@ -18,27 +18,28 @@ static int spread_of(const Plan *plan, const Outline *outline, double iterations
     return (int)(fmin(iterations - latency, 1) * multiplies_of(outline));
 }
 
-/* Spreads the pieces evenly over so many multiplies from a phase on, and at least over that one. */
-static void spread(const Plan *plan, Outline *outline, int from, Span pieces, int multiplies) {
+/* Spreads the accesses evenly over so many multiplies from a phase on, and at least over that one.
+ */
+static void spread(const Plan *plan, Outline *outline, int from, Span accesses, int multiplies) {
     const int ahead = plan_is_async(plan) ? plan->choices.stages : 2;
-    int placed = pieces.first;
+    int placed = accesses.first;
     int passed = 0;
-    for (int i = from; placed < pieces.end; ++i) {
+    for (int i = from; placed < accesses.end; ++i) {
         Phase *phase = &outline->phases[i % outline->count];
         passed += span_size(phase->multiplies);
         const int end = passed >= multiplies
-                            ? pieces.end
-                            : pieces.first + ceil_div(span_size(pieces) * passed, multiplies);
+                            ? accesses.end
+                            : accesses.first + ceil_div(span_size(accesses) * passed, multiplies);
         phase->loads = (Span){placed, end};
         phase->ahead = ahead - (i >= outline->count);
-        phase->refills = outline->refills && pieces.first == 0;
+        phase->refills = outline->refills && accesses.first == 0;
         placed = end;
     }
 }
 
 static void spread_async(const Plan *plan, Outline *outline) {
     const int last = outline->count - 1;
-    Span pieces = {0, outline->pieces};
+    Span accesses = {0, outline->accesses};
     int multiplies = spread_of(plan, outline, plan->choices.stages - 1);
     if (outline->refills) {
         int from = 0;
@@ -47,22 +48,22 @@ static void spread_async(const Plan *plan, Outline *outline) {
         }
         const int early =
             outline->phases[last].multiplies.first - outline->phases[from].multiplies.first;
-        pieces.first = pieces.end - plan_pieces(&plan->memory.sides[CKRT_A]);
-        spread(plan, outline, from, (Span){0, pieces.first}, early);
+        accesses.first = accesses.end - plan_accesses(&plan->memory.sides[CKRT_A]);
+        spread(plan, outline, from, (Span){0, accesses.first}, early);
         multiplies = min_int(multiplies, multiplies_of(outline) - early);
     }
-    spread(plan, outline, last, pieces, multiplies);
+    spread(plan, outline, last, accesses, multiplies);
 }
 
-/* With a spare stage, each piece is written and loaded again at its own point of the iteration. */
+/* With a spare stage, each access is written and loaded again at its own point of the iteration. */
 static void spread_through_registers(const Plan *plan, Outline *outline) {
     const int last = outline->count - 1;
-    const Span pieces = {0, outline->pieces};
+    const Span accesses = {0, outline->accesses};
     if (span_size(outline->phases[last - 1].writes) > 0) {
-        spread(plan, outline, last - 1, pieces, spread_of(plan, outline, 1));
+        spread(plan, outline, last - 1, accesses, spread_of(plan, outline, 1));
         return;
     }
-    spread(plan, outline, 0, pieces, outline->phases[last].multiplies.first);
+    spread(plan, outline, 0, accesses, outline->phases[last].multiplies.first);
     for (int i = 0; i < last; ++i) {
         outline->phases[i].writes = outline->phases[i].loads;
     }

@@ -10,14 +10,14 @@ enum {
     LONG_UNIT = 8,               /* So do so many multiplies. */
     UNIT_BYTES = 64,             /* A lane holds so much of A in a unit, where there is a choice. */
     SECOND_B_BYTES = 128,        /* A lane can afford a second set of B's fragments of this size. */
-    CROWDING_PIECES = 16,        /* More pieces leave few registers for fragments. */
+    CROWDING_ACCESSES = 16,      /* More accesses leave few registers for fragments. */
     CROWDING_ACCUMULATORS = 128, /* So do so many accumulators, beside products. */
     RESULT_CYCLES = 64, /* An MFMA's result is ready at most so long after the next one starts. */
 };
 
-static int pieces_of(const Plan *plan) {
+static int accesses_of(const Plan *plan) {
     const Side *sides = plan->memory.sides;
-    return plan_pieces(&sides[CKRT_A]) + plan->tiling.halves * plan_pieces(&sides[CKRT_B]);
+    return plan_accesses(&sides[CKRT_A]) + plan->tiling.halves * plan_accesses(&sides[CKRT_B]);
 }
 
 /* NVIDIA's compiler has its own order, so there the list's does not decide the registers. */
@@ -79,7 +79,7 @@ static int unit_rows(const Plan *plan, const Cut *cut) {
         return unit;
     }
     const bool crowded =
-        order_binds(plan) && a->route == ROUTE_REGISTERS && pieces_of(plan) > CROWDING_PIECES;
+        order_binds(plan) && a->route == ROUTE_REGISTERS && accesses_of(plan) > CROWDING_ACCESSES;
     int chains = 1;
     while (2 * chains * reads <= UNIT_READS / (crowded ? 2 : 1) && 4 * chains <= cut->chains &&
            cut->chains % (2 * chains) == 0) {
@@ -155,7 +155,7 @@ static Span reads_of(const Outlining *outlining, int unit) {
 
 /* In this phase, a whole K tile enters LDS. */
 static Phase copying(const Outlining *outlining, bool after_barrier) {
-    const Span all = {0, outlining->outline->pieces};
+    const Span all = {0, outlining->outline->accesses};
     return (Phase){.after_barrier = after_barrier,
                    .writes = outlining->async ? (Span){0} : all,
                    .loads = outlining->paced ? (Span){0} : all,
@@ -244,7 +244,7 @@ static void free_b_early(const Plan *plan, Outline *outline) {
 
 bool outline_loop(const Plan *plan, Outline *outline) {
     outline->cut = cut_of(plan);
-    outline->pieces = pieces_of(plan);
+    outline->accesses = accesses_of(plan);
     outline->refills = refills_early(plan, &outline->cut);
     const Side *sides = plan->memory.sides;
     outline->b_first = outline->refills || sides[CKRT_B].stages < sides[CKRT_A].stages;

@@ -29,7 +29,7 @@ typedef struct Cut {
 } Cut;
 
 /* A stretch of the loop, whose memory instructions hide behind its multiplies. Multiplies, reads
- * and the pieces of copies are each numbered through a whole K tile. */
+ * and the accesses of copies are each numbered through a whole K tile. */
 typedef struct Phase {
     bool after_copies; /* It first waits for this wave's loads of the next K tile. */
     bool after_reads;  /* It waits for all its reads at once, which saves waiting for each. */
@@ -45,9 +45,9 @@ typedef struct Phase {
 
 typedef struct Outline {
     Cut cut;
-    int pieces;
+    int accesses;
     bool refills; /* B is loaded again behind a barrier of its own. */
-    bool b_first; /* B's pieces are needed sooner, and so are numbered before A's. */
+    bool b_first; /* B's accesses are needed sooner, and so are numbered before A's. */
     int count;
     Phase phases[MAX_PHASES];
 } Outline;

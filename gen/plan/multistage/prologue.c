@@ -12,7 +12,7 @@ typedef struct Prologue {
     bool ordered; /* The compiler takes hints. */
 } Prologue;
 
-/* LDS holds far fewer pieces in all of its stages than a list has room for. */
+/* LDS holds far fewer accesses in all of its stages than a list has room for. */
 static LoopOp *add(const Prologue *prologue, LoopOp operation, int k_tile) {
     Schedule *schedule = prologue->schedule;
     assert(schedule->count < MAX_OPERATIONS);
@@ -90,7 +90,7 @@ static void start_async(const Prologue *prologue) {
         (int16_t)(in_flight < MOST_IN_FLIGHT ? in_flight : MOST_IN_FLIGHT);
 }
 
-/* A piece is loaded again as soon as it is written, unless the first iteration does that. */
+/* An access is loaded again as soon as it is written, unless the first iteration does that. */
 static void start_through_registers(const Prologue *prologue) {
     const Schedule *loop = prologue->loop;
     replay(prologue, OP_GLOBAL_LOAD, 0);

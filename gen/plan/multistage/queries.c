@@ -18,7 +18,7 @@ bool schedule_takes_scales(const LoopOp *operation, const ScaleOperand *scales) 
                       : schedule_user_of(scales) == operation->kind;
 }
 
-int plan_piece_writes(const Plan *plan, int operand) {
+int plan_access_writes(const Plan *plan, int operand) {
     const Side *side = &plan->memory.sides[operand];
     const Copy *copy = &side->copy;
     const int elements = copy->depth * copy->load_bytes * 8 / plan->problem->types[operand]->bits;

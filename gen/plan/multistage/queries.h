@@ -23,8 +23,8 @@ int schedule_counted_loads(const Plan *plan, const LoopOp *operation);
 /* Whether an operation uses the values of a scale operand. */
 bool schedule_takes_scales(const LoopOp *operation, const ScaleOperand *scales);
 
-/* A thread takes so many instructions to write a piece to LDS. */
-int plan_piece_writes(const Plan *plan, int operand);
+/* A thread takes so many instructions to write an access to LDS. */
+int plan_access_writes(const Plan *plan, int operand);
 
 /* So many neighbouring atoms share one load of scales. */
 int plan_atoms_served(const Plan *plan, const ScaleOperand *scales);
@@ -38,7 +38,7 @@ int plan_queue_depth(const Plan *plan, const ScaleOperand *scales);
 /* Gives that depth for the values that an operation moves, or 0. */
 int schedule_queue_depth(const Plan *plan, const LoopOp *operation);
 
-/* Whether an input's lines may end inside a piece, which the prologue then mends. */
+/* Whether an input's lines may end inside an access, which the prologue then mends. */
 bool plan_mends(const Plan *plan, int operand);
 
 #endif

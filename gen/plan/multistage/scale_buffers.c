@@ -4,8 +4,8 @@
 enum {
     ENOUGH_WORKGROUPS = 4, /* on a CU, past which LDS is not what limits them */
     MOST_CHUNKS = CACHE_LINE_BYTES / CHUNK_BYTES,
-    MOST_PIECES = 4,
-    FEW_ACCUMULATORS = 32, /* These leave registers for more pieces than one. */
+    MOST_ACCESSES = 4,
+    FEW_ACCUMULATORS = 32, /* These leave registers for more accesses than one. */
     ENOUGH_WINDOW_K = 2048,
 };
 
@@ -25,15 +25,18 @@ static ScaleBuffer widest_buffer(const Plan *plan, const ScaleOperand *scales, i
     const int rows = plan->choices.tile[scales->side];
     const int k = plan->choices.tile[CKRT_K];
     const int chunk_k = chunk_elements(plan->problem->scales[scales->side].type) * scales->block_k;
-    const int most_pieces = registers_of_accumulators(plan) <= FEW_ACCUMULATORS ? MOST_PIECES : 1;
+    const int most_accesses =
+        registers_of_accumulators(plan) <= FEW_ACCUMULATORS ? MOST_ACCESSES : 1;
     int chunks = ceil_div(2 * k, chunk_k);
     while (2 * chunks <= most_chunks && chunks * chunk_k < ENOUGH_WINDOW_K &&
-           2 * chunks * rows <= most_pieces * threads) {
+           2 * chunks * rows <= most_accesses * threads) {
         chunks *= 2;
     }
-    const int pieces = ceil_div(chunks * rows, threads);
-    return chunks <= MOST_CHUNKS && pieces <= MOST_PIECES
-               ? (ScaleBuffer){.chunks = chunks, .pieces = pieces, .k_tiles = chunks * chunk_k / k}
+    const int accesses = ceil_div(chunks * rows, threads);
+    return chunks <= MOST_CHUNKS && accesses <= MOST_ACCESSES
+               ? (ScaleBuffer){.chunks = chunks,
+                               .accesses = accesses,
+                               .k_tiles = chunks * chunk_k / k}
                : (ScaleBuffer){0};
 }
 

@@ -28,21 +28,21 @@ static void locate(Scheduling *scheduling, int ahead) {
     }
 }
 
-/* The operand whose pieces are numbered first has so many. */
-static int first_pieces(const Scheduling *scheduling) {
-    const int of_a = plan_pieces(&scheduling->plan->memory.sides[CKRT_A]);
-    return scheduling->outline->b_first ? scheduling->outline->pieces - of_a : of_a;
+/* The operand whose accesses are numbered first has so many. */
+static int first_accesses(const Scheduling *scheduling) {
+    const int of_a = plan_accesses(&scheduling->plan->memory.sides[CKRT_A]);
+    return scheduling->outline->b_first ? scheduling->outline->accesses - of_a : of_a;
 }
 
-static int operand_of(const Scheduling *scheduling, int piece) {
-    return (piece >= first_pieces(scheduling)) != scheduling->outline->b_first;
+static int operand_of(const Scheduling *scheduling, int access) {
+    return (access >= first_accesses(scheduling)) != scheduling->outline->b_first;
 }
 
 /* A side with fewer stages than the loop is loaded as many fewer K tiles ahead. */
-static int ahead_of(const Scheduling *scheduling, const Phase *phase, int piece) {
+static int ahead_of(const Scheduling *scheduling, const Phase *phase, int access) {
     const Plan *plan = scheduling->plan;
     return phase->ahead - plan->choices.stages +
-           plan->memory.sides[operand_of(scheduling, piece)].stages;
+           plan->memory.sides[operand_of(scheduling, access)].stages;
 }
 
 static void locate_loads(Scheduling *scheduling, const Phase *phase) {
@@ -52,37 +52,37 @@ static void locate_loads(Scheduling *scheduling, const Phase *phase) {
     }
 }
 
-static LoopOp *add_for_piece(const Scheduling *scheduling, LoopOpKind kind, int piece) {
-    const int of_first = first_pieces(scheduling);
-    LoopOp *operation = list_add(scheduling->list, kind, operand_of(scheduling, piece));
-    operation->number = (int16_t)(piece >= of_first ? piece - of_first : piece);
+static LoopOp *add_for_access(const Scheduling *scheduling, LoopOpKind kind, int access) {
+    const int of_first = first_accesses(scheduling);
+    LoopOp *operation = list_add(scheduling->list, kind, operand_of(scheduling, access));
+    operation->number = (int16_t)(access >= of_first ? access - of_first : access);
     operation->pinned = scheduling->pins;
     return operation;
 }
 
-static void add_write(const Scheduling *scheduling, int piece) {
-    LoopOp *write = add_for_piece(scheduling, OP_LDS_WRITE, piece);
+static void add_write(const Scheduling *scheduling, int access) {
+    LoopOp *write = add_for_access(scheduling, OP_LDS_WRITE, access);
     write->ahead = 1;
     write->spare = true;
-    list_use(scheduling->list, VARIABLE_PIECE, piece);
+    list_use(scheduling->list, VARIABLE_ACCESS, access);
 }
 
-/* A phase that loads the pieces that it writes does both to one piece before the next. */
+/* A phase that loads the accesses that it writes does both to one access before the next. */
 static bool passes_through(const Phase *phase) {
     return span_size(phase->loads) > 0 && phase->writes.first == phase->loads.first &&
            phase->writes.end == phase->loads.end;
 }
 
 static void add_load(const Scheduling *scheduling, const Phase *phase, int number) {
-    const int piece = phase->loads.first + number;
+    const int access = phase->loads.first + number;
     if (passes_through(phase)) {
-        add_write(scheduling, piece);
+        add_write(scheduling, access);
         pin_last(scheduling, scheduling->plan->choices.scheduler != SCHEDULER_DEFAULT);
     }
-    LoopOp *load = add_for_piece(scheduling, OP_GLOBAL_LOAD, piece);
-    load->ahead = (int16_t)ahead_of(scheduling, phase, piece);
+    LoopOp *load = add_for_access(scheduling, OP_GLOBAL_LOAD, access);
+    load->ahead = (int16_t)ahead_of(scheduling, phase, access);
     load->spare = plan_is_async(scheduling->plan) && !phase->refills;
-    list_define(scheduling->list, VARIABLE_PIECE, piece);
+    list_define(scheduling->list, VARIABLE_ACCESS, access);
 }
 
 /* Reads one of the K tile's fragments. They are numbered as the reads are, and then by k-block. */
@@ -106,7 +106,7 @@ static void add_read(const Scheduling *scheduling, int number) {
 }
 
 /* A phase's accesses to LDS are its reads, or else the writes that go with no load. */
-static Span accesses_of(const Scheduling *scheduling, const Phase *phase) {
+static Span lds_accesses_of(const Scheduling *scheduling, const Phase *phase) {
     const int depth = scheduling->outline->cut.depth;
     return span_size(phase->reads) > 0
                ? (Span){phase->reads.first * depth, phase->reads.end * depth}
@@ -114,7 +114,7 @@ static Span accesses_of(const Scheduling *scheduling, const Phase *phase) {
                                    : phase->writes;
 }
 
-static void add_access(const Scheduling *scheduling, const Phase *phase, int number) {
+static void add_lds_access(const Scheduling *scheduling, const Phase *phase, int number) {
     (span_size(phase->reads) > 0 ? add_read : add_write)(scheduling, number);
 }
 
@@ -123,19 +123,19 @@ static int before_slot(int slot, int count, int slots) {
     return min_int(count, ceil_div(slot * count, slots));
 }
 
-/* Spreads the accesses and the loads among the multiplies. The accesses keep to the first three
- * quarters, so that the last has time to finish, and so that a piece is written before its
+/* Spreads the accesses to LDS and the loads among the multiplies. The former keep to the first
+ * three quarters, so that the last has time to finish, and so that an access is written before its
  * registers are loaded again. */
 static void interleave(Scheduling *scheduling, const Phase *phase) {
     const Cut *cut = &scheduling->outline->cut;
     const int slots = max_int(span_size(phase->multiplies), 1);
     const int access_slots = ceil_div(3 * slots, 4);
     const int chain_reads = cut->column_reads + scheduling->plan->tiling.atoms[CKRT_M];
-    Span accesses = accesses_of(scheduling, phase);
+    Span in_lds = lds_accesses_of(scheduling, phase);
     const bool starts_chain = span_size(phase->reads) > 0 && phase->reads.first % chain_reads == 0;
     const int last_chain = (phase->reads.first / chain_reads + cut->chains - 1) % cut->chains;
     const int in_place = cut->in_place && starts_chain ? cut->column_reads * cut->depth : 0;
-    accesses.first += in_place;
+    in_lds.first += in_place;
     int replaced = 0;
     int accessed = 0;
     int loaded = 0;
@@ -148,13 +148,13 @@ static void interleave(Scheduling *scheduling, const Phase *phase) {
         }
         while (replaced < in_place && !multiplies_need(&scheduling->multiplies, CKRT_B, last_chain,
                                                        replaced / cut->depth)) {
-            add_read(scheduling, accesses.first - in_place + replaced++);
+            add_read(scheduling, in_lds.first - in_place + replaced++);
         }
-        const int access_end = before_slot(slot + 1, span_size(accesses), access_slots);
+        const int access_end = before_slot(slot + 1, span_size(in_lds), access_slots);
         const int load_end = before_slot(slot + 1, span_size(phase->loads), slots);
         while (accessed < access_end || loaded < load_end) {
             if (accessed < access_end) {
-                add_access(scheduling, phase, accesses.first + accessed++);
+                add_lds_access(scheduling, phase, in_lds.first + accessed++);
             }
             if (loaded < load_end) {
                 add_load(scheduling, phase, loaded++);
@@ -175,11 +175,11 @@ static void set_priority(const Scheduling *scheduling, const Phase *phase, int l
 /* Moves the data and then multiplies. A wave that multiplies has priority, and another on the same
  * SIMD moves its data meanwhile. */
 static void separate(Scheduling *scheduling, const Phase *phase) {
-    const Span accesses = accesses_of(scheduling, phase);
+    const Span in_lds = lds_accesses_of(scheduling, phase);
     locate_loads(scheduling, phase);
-    for (int i = 0; i < max_int(span_size(accesses), span_size(phase->loads)); ++i) {
-        if (i < span_size(accesses)) {
-            add_access(scheduling, phase, accesses.first + i);
+    for (int i = 0; i < max_int(span_size(in_lds), span_size(phase->loads)); ++i) {
+        if (i < span_size(in_lds)) {
+            add_lds_access(scheduling, phase, in_lds.first + i);
         }
         if (i < span_size(phase->loads)) {
             add_load(scheduling, phase, i);
@@ -263,7 +263,7 @@ bool schedule_loop(const Plan *plan, Schedule *loop) {
     Outline outline;
     List list;
     if (tiling->k_blocks * tiling->atoms[CKRT_M] * tiling->atoms[CKRT_N] > MAX_OPERATIONS ||
-        !outline_loop(plan, &outline) || !list_start(&list, plan, outline.pieces, loop)) {
+        !outline_loop(plan, &outline) || !list_start(&list, plan, outline.accesses, loop)) {
         return false;
     }
     Scheduling scheduling = {.plan = plan,

@@ -23,9 +23,6 @@ static bool shape(Plan *plan, int room_bytes, Refusal *refusal) {
     Output *output = &plan->memory.output;
     const int widest = chunk_elements(plan->problem->types[CKRT_C]);
     (void)room_bytes;
-    if (!store_may_be_direct(plan->problem, refusal)) {
-        return false;
-    }
     const int held = output->accumulator_vector / problem_fold(plan->problem);
     if (held == 0) {
         return refuse(

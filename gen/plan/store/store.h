@@ -44,10 +44,10 @@ static inline bool store_reads_matrices(const Problem *problem) {
     return false;
 }
 
-/* So many strips of a staged matrix find no CShuffle tile until the store is under way. */
+/* So many strips of a preloaded matrix find no CShuffle tile until the store is under way. */
 static inline int store_late_strips(const Plan *plan) {
     const Output *output = &plan->memory.output;
-    return output->stages_matrix ? output->subtiles - output->cshuffle_tiles : 0;
+    return output->preloads_matrix ? output->subtiles - output->cshuffle_tiles : 0;
 }
 
 /* How many values of C each lane finishes for a tile. */

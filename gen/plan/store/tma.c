@@ -5,7 +5,7 @@
 
 /* A matrix can wait where its results will go, if it is the only one, is read, and has their size.
  */
-static bool can_stage(const Problem *problem) {
+static bool can_preload(const Problem *problem) {
     int matrices = 0;
     bool before_gate = problem->gated;
     for (size_t s = 0; s < problem->epilogue.count; ++s) {
@@ -31,7 +31,7 @@ static bool suits(const Plan *plan) {
     return plan->loop == LOOP_SPECIALISED && problem->types[CKRT_C]->bits == 16 &&
            plan->choices.vector[CKRT_C] == chunk_elements(problem->types[CKRT_C]) &&
            plan->choices.mma.n >= STMATRIX_SIDE && !problem->grouped && !problem->interleaved &&
-           !epilogue_sums(&problem->epilogue) && can_stage(problem) &&
+           !epilogue_sums(&problem->epilogue) && can_preload(problem) &&
            (plan->memory.output.accumulator_vector > 1 || !plan_shares_tiles(&plan->choices) ||
             (plan->choices.grid == GRID_STREAMK && plan_reduction(plan) == REDUCTION_SEPARATE));
 }
@@ -40,12 +40,12 @@ static int set_bytes(const Plan *plan) {
     return plan_consumers(plan) * STMATRIX_SIDE * plan->memory.output.strip * 2;
 }
 
-/* Warps fill one CShuffle tile while others leave. Without the wait that staging has before each
+/* Warps fill one CShuffle tile while others leave. Without the wait that preloading has before each
  * tile, a tile has to use them all equally often. */
 static int count_tiles(const Plan *plan, int room_bytes) {
     const Output *output = &plan->memory.output;
     int count = max_int(1, min_int(output->subtiles, room_bytes / set_bytes(plan)));
-    while (!output->stages_matrix && output->subtiles % count != 0) {
+    while (!output->preloads_matrix && output->subtiles % count != 0) {
         --count;
     }
     return count;
@@ -54,15 +54,15 @@ static int count_tiles(const Plan *plan, int room_bytes) {
 static bool shape(Plan *plan, int room_bytes, Refusal *refusal) {
     Output *output = &plan->memory.output;
     (void)refusal;
-    output->stages_matrix = store_reads_matrices(plan->problem);
-    /* A staged strip has to have arrived before the one that it overlaps leaves. */
+    output->preloads_matrix = store_reads_matrices(plan->problem);
+    /* A preloaded strip has to have arrived before the one that it overlaps leaves. */
     int least = 1;
     int widest = WIDEST_STRIP;
     do {
         store_cut_strips(plan, plan->choices.mma.n, widest);
-        least = output->stages_matrix ? min_int(output->subtiles, 2) : 1;
+        least = output->preloads_matrix ? min_int(output->subtiles, 2) : 1;
         widest /= 2;
-    } while (output->stages_matrix && least * set_bytes(plan) > room_bytes &&
+    } while (output->preloads_matrix && least * set_bytes(plan) > room_bytes &&
              widest >= STMATRIX_SIDE);
     output->access = output->vector;
     const bool along = output->accumulator_vector > 1;

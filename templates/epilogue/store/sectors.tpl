@@ -54,7 +54,7 @@
         @call strip_functions()
         @call finish_in_registers("")
             @if store.by_stmatrix
-                pairs[subtile][v] = round_to_${c.type.name}<2>(x).pieces[0];
+                pairs[subtile][v] = round_to_${c.type.name}<2>(x).accesses[0];
             @else
                 const u32 e = first_accumulator(subtile, v) % (SPAN / 2);
                 const u32 row = lane_${store.outer}() + element_${store.outer}(e), column = lane_${store.inner}() + element_${store.inner}(e);

@@ -1,7 +1,7 @@
 @# Results of 16 bits are finished in registers, and stmatrix writes them to a CShuffle tile. TMA
 @# takes them from there to C while the next tile is multiplied.
 @takes c, store
-@import "epilogue/store/staging.tpl"
+@import "epilogue/store/preload.tpl"
 @import "epilogue/store/strips.tpl"
 
 @macro store()
@@ -22,8 +22,8 @@
     // Waits until TMA has read all CShuffle tiles but the latest PENDING.
     template <int PENDING> DEVICE void await_stores() { asm volatile("cp.async.bulk.wait_group.read %0;" ::"n"(PENDING) : "memory"); }
     DEVICE void store_barrier() { ${store.store_warps > 1 ? "named_barrier<STORE_WARPS * LANES>(4 + wave_id() / STORE_WARPS)" : "wave_barrier()"}; }
-    @if store.stages_matrix
-        @call staging_functions()
+    @if store.preloads_matrix
+        @call preload_functions()
     @end
 
     struct EpilogueStore {
@@ -43,10 +43,10 @@
         DEVICE EpilogueStore(char *lds) : cshuffle_tiles(lds_address(lds) + ${store.lds_start} + wave_id()${store.store_warps > 1 ? " / STORE_WARPS" : ""} * CSHUFFLE_TILES * CSHUFFLE_BYTES) {}
         @call strip_functions()
         DEVICE u32 cshuffle_tile(u32 subtile) const { return cshuffle_tiles + subtile % CSHUFFLE_TILES * CSHUFFLE_BYTES; }
-        @if store.stages_matrix
-            @call staging_members(store.matrices[0])
+        @if store.preloads_matrix
+            @call preload_members(store.matrices[0])
             DEVICE void finish(OutputVector vector, Accumulators &acc, const Problem &p, const Tile &tile, u32 subtile, u32 v) {
-                @call take_staged(store.matrices[0])
+                @call take_preloaded(store.matrices[0])
                 @call take_results()
         @else
             @call finish_in_registers("")
@@ -54,14 +54,14 @@
             @if store.vector == 1
                 both[v % 2] = x[0];
                 if (v % 2 == 1) {
-                    pairs[subtile][v / 2] = round_to_${c.type.name}<2>(both).pieces[0];
+                    pairs[subtile][v / 2] = round_to_${c.type.name}<2>(both).accesses[0];
                 }
             @else
-                pairs[subtile][v] = round_to_${c.type.name}<2>(x).pieces[0];
+                pairs[subtile][v] = round_to_${c.type.name}<2>(x).accesses[0];
             @end
         }
         DEVICE void store_strip(const Problem &p, u32 subtile) const {
-            @if not store.stages_matrix
+            @if not store.preloads_matrix
                 await_stores<CSHUFFLE_TILES - 1>();
                 store_barrier();
             @end
@@ -86,7 +86,7 @@
             @else
                 store_strip(p, subtile);
             @end
-            @if store.stages_matrix
+            @if store.preloads_matrix
                 @call stage_next()
             @end
         }
@@ -102,7 +102,7 @@
         }
     };
 
-    @call store_by_subtiles(store.stages_matrix, true)
+    @call store_by_subtiles(store.preloads_matrix, true)
 @end
 
 @# Moves a strip between its registers and its CShuffle tile.
@@ -118,7 +118,7 @@
     @if store.deferred > 0
         out.flush(p, true);
     @end
-    @if store.stages_matrix
+    @if store.preloads_matrix
         await_copies<0>();
     @end
     await_stores<0>(); // LDS has to last until TMA has read it.

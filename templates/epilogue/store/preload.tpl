@@ -1,13 +1,13 @@
-@# The epilogue's matrix is staged: cp.async brings each strip of it to the CShuffle tile from which
+@# The epilogue's matrix is preloaded: cp.async brings each strip of it to the CShuffle tile from which
 @# that strip's results will leave, beside the multiplies and through no register.
 @takes store
 
-@macro staging_functions()
-    @call staging_primitives(store.vector == 1)
+@macro preload_functions()
+    @call preload_primitives(store.vector == 1)
 @end
 
 @# These are members of the TMA store.
-@macro staging_members(matrix)
+@macro preload_members(matrix)
     // Starts to copy a strip of the epilogue's matrix. Beyond the edges of C it brings zeros.
     DEVICE void stage_strip(const Problem &p, const Tile &tile, u32 subtile) const {
         constexpr u32 ROW_CHUNKS = ${store.swizzle.line_bytes / 16}, PASS_ROWS = STORE_WARPS * LANES / ROW_CHUNKS;
@@ -70,10 +70,10 @@
 @end
 
 @# Gives `vector` its values of the matrix.
-@macro take_staged(matrix)
+@macro take_preloaded(matrix)
     @if store.vector == 1
         vector.${matrix.field}.at[0] = pairs[subtile][v / 2] >> v % 2 * 16;
     @else
-        vector.${matrix.field}.pieces[0] = pairs[subtile][v];
+        vector.${matrix.field}.accesses[0] = pairs[subtile][v];
     @end
 @end
