@@ -211,10 +211,27 @@ static inline void store_bytes(unsigned char *restrict at, int64_t size, int64_t
     }
 }
 
+static void store_nibbles(const ElementType *type, void *array, int64_t first, int64_t count,
+                          const uint64_t *codes) {
+    int64_t i = first % 2 != 0 && count > 0;
+    if (i > 0) {
+        format_put(type, array, first, codes[0]);
+    }
+    for (unsigned char *at = (unsigned char *)array + (first + i) / 2; i + 1 < count; i += 2) {
+        *at++ = (unsigned char)(codes[i] | codes[i + 1] << 4);
+    }
+    if (i < count) {
+        format_put(type, array, first + i, codes[i]);
+    }
+}
+
 void format_store(const ElementType *type, void *array, int64_t first, int64_t count,
                   const uint64_t *codes) {
     unsigned char *at = (unsigned char *)array + first * type->bits / 8;
     switch (type->bits) {
+    case 4:
+        store_nibbles(type, array, first, count, codes);
+        break;
     case 8:
         store_bytes(at, 1, count, codes);
         break;

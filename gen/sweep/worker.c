@@ -30,13 +30,25 @@ void worker_send_compiled(const void *worker) {
     child_send(((const Worker *)worker)->socket, &message);
 }
 
-/* These are bytes of the board, which stand for the whole GPU and for most of its memory. */
-enum { LOCK_GPU, LOCK_MEMORY, LOCKS };
+/* These are bytes of the board, which stand for the whole GPU and for large shares of its memory.
+ */
+enum { MEMORY_SHARES = 4 };
+enum { LOCK_GPU, LOCK_MEMORY, LOCKS = LOCK_MEMORY + MEMORY_SHARES };
 
 static void set_locks(const Worker *worker, short type, int first, int count) {
     const struct flock lock = {.l_type = type, .l_start = first, .l_len = count};
     while (fcntl(worker->board, F_SETLKW, &lock) != 0 && errno == EINTR) {
     }
+}
+
+static void take_memory_share(const Worker *worker) {
+    for (int share = 0; share < MEMORY_SHARES; ++share) {
+        const struct flock lock = {.l_type = F_WRLCK, .l_start = LOCK_MEMORY + share, .l_len = 1};
+        if (fcntl(worker->board, F_SETLK, &lock) == 0) {
+            return;
+        }
+    }
+    set_locks(worker, F_WRLCK, LOCK_MEMORY + (int)(getpid() % MEMORY_SHARES), 1);
 }
 
 /* Two workers that kept their shared locks while waiting would wait for each other. */
@@ -48,7 +60,7 @@ void worker_lock_gpu(const Worker *worker, GpuUse use) {
         child_send(worker->socket, &message);
         set_locks(worker, F_UNLCK, 0, LOCKS);
         if (use == GPU_MUCH_MEMORY) {
-            set_locks(worker, F_WRLCK, LOCK_MEMORY, 1);
+            take_memory_share(worker);
         }
         set_locks(worker, use == GPU_ALONE ? F_WRLCK : F_RDLCK, LOCK_GPU, 1);
     }

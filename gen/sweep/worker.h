@@ -36,7 +36,7 @@ void worker_send_case(const Worker *worker, const char *key, const CaseReport *t
 /* This suits BuildRequest's `compiled`, with the worker as the listener. */
 void worker_send_compiled(const void *worker);
 
-/* One worker at a time may have much memory, beside any number that share the rest. */
+/* A few workers at a time may have much memory, beside any number that share the rest. */
 typedef enum GpuUse { GPU_SHARED, GPU_MUCH_MEMORY, GPU_ALONE } GpuUse;
 /* Waits for the GPU, if the device is one, and keeps it until the next call or the unit's end. */
 void worker_lock_gpu(const Worker *worker, GpuUse use);

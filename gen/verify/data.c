@@ -149,15 +149,13 @@ static uint64_t plane_seed(const Data *data, uint32_t operand, int64_t plane) {
                      STREAM_OPERANDS + operand);
 }
 
-static size_t plain_entry(const Data *data, uint32_t operand, int64_t plane, int64_t row,
-                          int64_t column) {
-    const uint64_t place = (uint64_t)row << 32 | (uint64_t)column;
-    return (size_t)(random_at(plane_seed(data, operand, plane), place) >> (64 - PALETTE_BITS));
+static size_t entry_at(uint64_t seed, int64_t row, int64_t column) {
+    return (size_t)(random_at(seed, (uint64_t)row << 32 | (uint64_t)column) >> (64 - PALETTE_BITS));
 }
 
 double data_value(const Data *data, uint32_t operand, int64_t plane, int64_t row, int64_t column) {
     const uint32_t own = data->test->places[operand].alias ? CKRT_C : operand;
-    return data->palettes[own].values[plain_entry(data, own, plane, row, column)];
+    return data->palettes[own].values[entry_at(plane_seed(data, own, plane), row, column)];
 }
 
 /* The column of A that meets row k of B. In the exact pass all planes agree, so that pairs cancel.
@@ -176,7 +174,7 @@ typedef struct Factor {
     const Data *data;
     int64_t plane;
     const uint64_t *keys;
-    uint64_t seed, negation;
+    uint64_t seed, scale_seed, negation;
     bool sparse;
     uint32_t scale, zero; /* operands; 0 for none */
     /* The scale and the zero point that were last looked up, and the elements that they cover. */
@@ -192,6 +190,7 @@ static Factor factor_of(const Data *data, uint32_t side, int64_t plane) {
                     .plane = plane,
                     .keys = side == CKRT_A ? data->a_keys : data->keys,
                     .seed = plane_seed(data, side, plane),
+                    .scale_seed = plane_seed(data, (uint32_t)extras->scales[side], plane),
                     .negation = side == CKRT_B,
                     .sparse = data->tensors[side].storage == STORED_VALUES ||
                               data->test->pruned == (side == CKRT_A ? SPARSE_A : SPARSE_B),
@@ -228,7 +227,7 @@ static void look_up_scale(Factor *factor, int64_t row, int64_t k) {
     factor->end[0] = factor->first[0] + scale->row_span;
     factor->first[1] = at[1] * scale->column_span;
     factor->end[1] = factor->first[1] + scale->column_span;
-    factor->scale_entry = plain_entry(data, factor->scale, factor->plane, at[0], at[1]);
+    factor->scale_entry = entry_at(factor->scale_seed, at[0], at[1]);
     factor->zero_value =
         factor->zero ? data_value(data, factor->zero, factor->plane, at[0], at[1]) : 0;
 }
@@ -318,15 +317,14 @@ static void read_codes(const void *context, const Strip *strip, uint64_t *codes)
         read_factor(data, strip, codes);
         return;
     }
+    const uint64_t seed = plane_seed(data, strip->operand, strip->plane);
     for (int64_t i = 0; i < strip->count; ++i) {
         const int64_t row = strip->row + (strip->down ? i : 0);
         const int64_t column = strip->column + (strip->down ? 0 : i);
-        codes[i] =
-            purpose == FOR_K_INDEX ? (uint64_t)a_column(data, strip->plane, row)
-            : purpose == FOR_ROUTE
-                ? route_code(data, strip->operand, row)
-                : data->palettes[strip->operand]
-                      .codes[0][plain_entry(data, strip->operand, strip->plane, row, column)];
+        codes[i] = purpose == FOR_K_INDEX ? (uint64_t)a_column(data, strip->plane, row)
+                   : purpose == FOR_ROUTE
+                       ? route_code(data, strip->operand, row)
+                       : data->palettes[strip->operand].codes[0][entry_at(seed, row, column)];
     }
 }
 

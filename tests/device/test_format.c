@@ -125,6 +125,21 @@ static void f32_agrees_with_the_host(void **state) {
     }
 }
 
+static void a_run_of_nibbles_leaves_its_neighbours(void **state) {
+    (void)state;
+    static const uint64_t codes[] = {1, 2, 3, 4, 5};
+    for (int first = 0; first < 3; ++first) {
+        for (int count = 0; count <= (int)COUNT_OF(codes); ++count) {
+            unsigned char bytes[] = {0xff, 0xff, 0xff, 0xff};
+            format_store(type_get(TYPE_I4), bytes, first, count, codes);
+            for (int i = 0; i < 2 * (int)sizeof bytes; ++i) {
+                const bool inside = i >= first && i < first + count;
+                assert_int_equal(bytes[i / 2] >> i % 2 * 4 & 15, inside ? codes[i - first] : 15);
+            }
+        }
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(landmarks_have_their_codes),
@@ -132,6 +147,7 @@ int main(void) {
         cmocka_unit_test(every_midpoint_goes_to_the_even_neighbour),
         cmocka_unit_test(wide_floats_overflow_and_the_rest_saturate),
         cmocka_unit_test(f32_agrees_with_the_host),
+        cmocka_unit_test(a_run_of_nibbles_leaves_its_neighbours),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
