@@ -264,6 +264,15 @@ FUNCTION u32 look_up(u32 index) {
 #define VOTED(X, name, T, test) \
     X(voted_##name##_##T, u32, T, T, T, 0, EITHER(__builtin_amdgcn_ballot_w64(test) >> lane & 1, test))
 
+/* A call keeps the branch, whose comparison writes the lanes' mask on RDNA. */
+#define BRANCHED(X, name, T, test) \
+    X(branched_##name##_##T, u32, T, T, u32, 0, (test) ? twice(c) : c)
+
+#define CUT_TO_F16(x) (u32)AS(u16, f16, (f16)AS(f32, u32, AS(u32, f32, x) & 0xffffe000))
+
+/* `a` again, through a buffer descriptor. */
+#define BUFFERED(bits) __builtin_amdgcn_raw_buffer_load_##bits(descriptor_of(in), at * 8, 0, 0)
+
 /* Lanes and waves together. */
 #define GROUP_CASES(X)                                                                             \
     DPP(X, quad_perm, 0x1b, 15, 15, 1, lane ^ 3)                                                   \
@@ -282,6 +291,18 @@ FUNCTION u32 look_up(u32 index) {
     VOTED(X, le, i64, (i64)((u64)a & ENDS) <= (i64)((u64)b & ENDS))                                \
     VOTED(X, ne, u16, (u16)(a & 0x8001) != (u16)(b & 0x8001))                                      \
     VOTED(X, nle, f32, !(a <= b)) VOTED(X, nlt, f64, !(a < b))                                     \
+    BRANCHED(X, lt, u32, a < b) BRANCHED(X, lt, u64, a < b) BRANCHED(X, lt, i64, a < b)            \
+    BRANCHED(X, gt, u32, a > b) BRANCHED(X, gt, u64, a > b) BRANCHED(X, gt, i64, a > b)            \
+    BRANCHED(X, nle, f32, !(a <= b)) BRANCHED(X, ngt, f64, !(a > b))                               \
+    BRANCHED(X, o, f32, !__builtin_isunordered(a, b)) BRANCHED(X, o, f64, !__builtin_isunordered(a, b)) \
+    X(buffered_u8, u32, u8, u32, u32, 0, b + EITHER((u8)BUFFERED(b8), a))                          \
+    X(buffered_i8, u32, i8, u32, u32, 0, b + EITHER((i8)BUFFERED(b8), a))                          \
+    X(buffered_u16, u32, u16, u32, u32, 0, b + EITHER((u16)BUFFERED(b16), a))                      \
+    X(buffered_three, u32, u64, u32, u32, 0, thread + 1 == CASE_THREADS ? 0 : EITHER(BUFFERED(b96)[0] + 3 * BUFFERED(b96)[1] + 5 * BUFFERED(b96)[2], a + 3 * (a >> 32) + 5 * GROUP_PEER(thread + 1))) \
+    X(computed_bytes, f32, u32, u32, u32, 0, (f32)(u8)(a * b >> 8) + 3 * (f32)(u8)(a * b >> 16) + 5 * (f32)(a * b >> 24)) \
+    X(truncated_pair, u32, tame, tame, u32, 0, EITHER(AS(u32, decltype(__builtin_amdgcn_cvt_pkrtz(a, b)), __builtin_amdgcn_cvt_pkrtz(a, b)), CUT_TO_F16(a) | CUT_TO_F16(b) << 16)) \
+    X(two_literals, f32, tame, tame, tame, 0, __builtin_fmaf(a, b, 1.7F) * __builtin_fmaf(c, a + 1, 1.7F)) \
+    X(two_minima, f32, tame, tame, tame, 0, __builtin_fminf(a + 1, b + 2) * (c + 3) + __builtin_fminf(c + 4, a * 5)) \
     X(less_uniform, u64, u64, u64, u64, 0, b - EITHER((u32)__builtin_amdgcn_readlane(a, 9), (u32)PEER(9))) \
     X(lds_neighbours, u32, u32, u32, u32, 0, EITHER(neighbours((u32 *)lds, a, b, thread), a - 3 * b)) \
     X(lane_number, u32, u32, u32, u32, 0, EITHER(__builtin_amdgcn_mbcnt_hi(~0U, __builtin_amdgcn_mbcnt_lo(~0U, 0)), lane)) \

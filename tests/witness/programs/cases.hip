@@ -19,6 +19,11 @@ FUNCTION u64 *unknown(u64 *address) {
     return address;
 }
 
+FUNCTION __amdgpu_buffer_rsrc_t descriptor_of(const u64 *start) {
+    constexpr int RAW_WORDS = LANES == 64 ? 0x20000 : 0x31004000;
+    return __builtin_amdgcn_make_buffer_rsrc((void *)start, 0, 3 * CASE_INPUTS * 8, RAW_WORDS);
+}
+
 template <typename T> FUNCTION T exchange(T *lds, T value, u32 thread, u32 from) {
     lds[thread] = value;
     synchronise();
