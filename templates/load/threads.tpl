@@ -1,5 +1,5 @@
 @# Global memory to LDS, an access for each thread: through registers, or straight there.
-@takes pipeline, threads
+@takes multiply, pipeline, separate_accumulators, threads, uses_agprs
 @import "load/pairs.tpl"
 @import "load/sixes.tpl"
 
@@ -203,6 +203,13 @@
 
 @macro skip_overhang(x)
     @if x.copy.overhangs
+        @if separate_accumulators or (uses_agprs and multiply.rescales)
+            // Clang counts wait states as if no wave skipped the rest, and may copy accumulators out of the AGPRs right after it.
+            if (i + LINE_ACCESSES >= ACCESSES) {
+                keep_order();
+                await_mma();
+            }
+        @end
         if (i + LINE_ACCESSES >= ACCESSES && line() + line(i) >= LINES) {
             return;
         }

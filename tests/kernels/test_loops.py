@@ -53,6 +53,15 @@ class Loops(Fixture):
             self.configure(f"{keys}; preshuffle = yes; fallback = no", arch)
             self.assertNotIn("wait state", self.ckgen("build"))
 
+    def test_a_write_that_some_waves_skip_hides_no_wait_state(self) -> None:
+        self.configure(
+            "a_type = f16; b_type = i4; b_scale = group; group_size = 32; layout = rcc; "
+            "c_type = e4m3fnuz; epilogue = silu | alpha | mul_m | quantize; "
+            "shapes = 1000 x 28672 x 2880",
+            "gfx908",
+        )
+        self.assertNotIn("wait state", self.ckgen("build"))
+
     def test_a_fixed_k_does_not_spill(self) -> None:
         self.assert_clean(
             "type = bf16; k = 2880; tile = 256x256x64; waves = 2x4; stages = 2; fallback = no"
