@@ -25,7 +25,7 @@ enum {
 static const ckrt_kernel ckgen_gfx942_kernels[] = {
     [ckgen_gfx942_gemm_f16_rcr_128x128x64_w2x2_i16x16x16_v8x8x8_s1_intrawave_cshuffle_tc] = {
         .name = "gemm_f16_rcr_128x128x64_w2x2_i16x16x16_v8x8x8_s1_intrawave_cshuffle_tc",
-        .source_hash = UINT64_C(0xe75a155dd2d56804),
+        .source_hash = UINT64_C(0xbca3486fc1c7477b),
         .threads = 256,
         .tile = {128, 128, 64},
         .cluster = {1, 1},
@@ -157,21 +157,21 @@ static const ckrt_kernel ckgen_gfx942_kernels[] = {
 "\n"
 "// These N elements move together, in as few accesses as can be.\n"
 "template <class T, u32 N> union Pack {\n"
-"    using Piece = typename Word<sizeof(T) * N>::Type;\n"
-"    static constexpr u32 PIECES = sizeof(T) * N / sizeof(Piece);\n"
-"    Piece pieces[PIECES];\n"
+"    using Access = typename Word<sizeof(T) * N>::Type;\n"
+"    static constexpr u32 ACCESSES = sizeof(T) * N / sizeof(Access);\n"
+"    Access accesses[ACCESSES];\n"
 "    T at[N];\n"
 "\n"
 "    DEVICE void load(const void *from) {\n"
 "        #pragma unroll\n"
-"        for (u32 i = 0; i < PIECES; ++i) {\n"
-"            pieces[i] = ((const Piece *)from)[i];\n"
+"        for (u32 i = 0; i < ACCESSES; ++i) {\n"
+"            accesses[i] = ((const Access *)from)[i];\n"
 "        }\n"
 "    }\n"
 "    DEVICE void store(void *to) const {\n"
 "        #pragma unroll\n"
-"        for (u32 i = 0; i < PIECES; ++i) {\n"
-"            ((Piece *)to)[i] = pieces[i];\n"
+"        for (u32 i = 0; i < ACCESSES; ++i) {\n"
+"            ((Access *)to)[i] = accesses[i];\n"
 "        }\n"
 "    }\n"
 "    DEVICE void store_if(bool wanted, void *to) const {\n"
@@ -349,32 +349,32 @@ static const ckrt_kernel ckgen_gfx942_kernels[] = {
 "    const char *corner;\n"
 "\n"
 "    static DEVICE Offset voffset(u32 offset, bool inside) { return inside ? offset : RANGE; }\n"
-"    DEVICE void load(Bytes2 &piece, Offset at, i64 shift, u32 soffset, bool wanted, u32 range) const {\n"
-"        piece = buffer_load2(describe(corner + shift, range), voffset(at, wanted), UNIFORM(soffset), 0);\n"
+"    DEVICE void load(Bytes2 &access, Offset at, i64 shift, u32 soffset, bool wanted, u32 range) const {\n"
+"        access = buffer_load2(describe(corner + shift, range), voffset(at, wanted), UNIFORM(soffset), 0);\n"
 "    }\n"
-"    DEVICE void load(Bytes16 &piece, Offset at, i64 shift, u32 soffset, bool wanted, u32 range) const {\n"
-"        piece = buffer_load16(describe(corner + shift, range), voffset(at, wanted), UNIFORM(soffset), 0);\n"
+"    DEVICE void load(Bytes16 &access, Offset at, i64 shift, u32 soffset, bool wanted, u32 range) const {\n"
+"        access = buffer_load16(describe(corner + shift, range), voffset(at, wanted), UNIFORM(soffset), 0);\n"
 "    }\n"
 "};\n"
 "\n"
-"// Moves A to LDS. A K tile has LINES contiguous rows, K-major, and each thread has PIECES of it in flight.\n"
+"// Moves A to LDS. A K tile has LINES contiguous rows, K-major, and each thread has ACCESSES of it in flight.\n"
 "struct CopyA {\n"
 "    using View = BufferView;\n"
-"    using Piece = Bytes16;\n"
-"    static constexpr u32 LINES = 128, PIECES = 4;\n"
-"    static constexpr u32 LINE_THREADS = 8, LINE_PIECES = 1, PASS_LINES = 32;\n"
+"    using Access = Bytes16;\n"
+"    static constexpr u32 LINES = 128, ACCESSES = 4;\n"
+"    static constexpr u32 LINE_THREADS = 8, LINE_ACCESSES = 1, PASS_LINES = 32;\n"
 "    const Problem p; // These are copies, since clang may leave in memory what a reference points to.\n"
 "    const Tile tile;\n"
 "    const u32 start; // This is counted from the start of a stage.\n"
 "    View view;\n"
-"    View::Offset voffsets[PIECES];\n"
-"    Piece pieces[PIECES];\n"
+"    View::Offset voffsets[ACCESSES];\n"
+"    Access accesses[ACCESSES];\n"
 "\n"
-"    // The place of piece i in a K tile is the sum of this thread's and the piece's own.\n"
+"    // The place of access i in a K tile is the sum of this thread's and the access's own.\n"
 "    static DEVICE u32 line() { return thread_id() / LINE_THREADS; }\n"
-"    static DEVICE u32 byte() { return thread_id() % LINE_THREADS * sizeof(Piece); }\n"
-"    static DEVICE u32 line(u32 i) { return i / LINE_PIECES * PASS_LINES; }\n"
-"    static DEVICE u32 byte(u32 i) { return i % LINE_PIECES * LINE_THREADS * sizeof(Piece); }\n"
+"    static DEVICE u32 byte() { return thread_id() % LINE_THREADS * sizeof(Access); }\n"
+"    static DEVICE u32 line(u32 i) { return i / LINE_ACCESSES * PASS_LINES; }\n"
+"    static DEVICE u32 byte(u32 i) { return i % LINE_ACCESSES * LINE_THREADS * sizeof(Access); }\n"
 "    static DEVICE u32 source(u32 i) { return byte() + byte(i); }\n"
 "\n"
 "    const i64 line_pitch = bytes_a(p.lda);\n"
@@ -388,18 +388,18 @@ static const ckrt_kernel ckgen_gfx942_kernels[] = {
 "        const i64 first = tile.m;\n"
 "        view.corner += first * line_pitch;\n"
 "        #pragma unroll\n"
-"        for (u32 i = 0; i < PIECES; ++i) {\n"
+"        for (u32 i = 0; i < ACCESSES; ++i) {\n"
 "            voffsets[i] = voffset(line() + line(i), source(i));\n"
 "        }\n"
 "    }\n"
 "\n"
-"    // In the first K tile, a piece that a line ends inside is not loaded, since the matrix may end there too.\n"
+"    // In the first K tile, an access that a line ends inside is not loaded, since the matrix may end there too.\n"
 "    DEVICE u32 length(const KTile &first) const { return first.count; }\n"
 "    DEVICE bool ends_inside(const KTile &first) const { return length(first) % 8 != 0; }\n"
-"    DEVICE u32 whole_bytes(const KTile &first) const { return length(first) / 8 * sizeof(Piece); }\n"
-"    // Copies that piece of each line, an element at a time.\n"
+"    DEVICE u32 whole_bytes(const KTile &first) const { return length(first) / 8 * sizeof(Access); }\n"
+"    // Copies that access of each line, an element at a time.\n"
 "    DEVICE void copy_ends(const KTile &from, char *stage) const {\n"
-"        constexpr u32 WIDTH = sizeof(Piece) / sizeof(u16);\n"
+"        constexpr u32 WIDTH = sizeof(Access) / sizeof(u16);\n"
 "        #pragma unroll 1\n"
 "        for (u32 i = thread_id(); i < LINES * WIDTH; i += 256) {\n"
 "            const u32 line = i / WIDTH, column = length(from) / 8 * WIDTH + i % WIDTH;\n"
@@ -410,36 +410,36 @@ static const ckrt_kernel ckgen_gfx942_kernels[] = {
 "        }\n"
 "    }\n"
 "\n"
-"    // Starts loading piece i of a K tile.\n"
+"    // Starts loading access i of a K tile.\n"
 "    DEVICE void load(u32 i, const KTile &from) {\n"
 "        const i64 shift = from.shift_a;\n"
 "        const u32 range = from.range;\n"
 "        const bool wanted = !from.is_first || source(i) < whole_bytes(from);\n"
-"        view.load(pieces[i], voffsets[i], 0, shift, wanted, range);\n"
+"        view.load(accesses[i], voffsets[i], 0, shift, wanted, range);\n"
 "    }\n"
 "    DEVICE void write(u32 i, char *stage) const {\n"
-"        *(Piece *)(stage + start + in_a(line(), byte(), line(i), byte(i))) = pieces[i];\n"
+"        *(Access *)(stage + start + in_a(line(), byte(), line(i), byte(i))) = accesses[i];\n"
 "    }\n"
 "};\n"
 "\n"
-"// Moves B to LDS. A K tile has LINES contiguous rows, K-major, and each thread has PIECES of it in flight.\n"
+"// Moves B to LDS. A K tile has LINES contiguous rows, K-major, and each thread has ACCESSES of it in flight.\n"
 "struct CopyB {\n"
 "    using View = BufferView;\n"
-"    using Piece = Bytes16;\n"
-"    static constexpr u32 LINES = 128, PIECES = 4;\n"
-"    static constexpr u32 LINE_THREADS = 8, LINE_PIECES = 1, PASS_LINES = 32;\n"
+"    using Access = Bytes16;\n"
+"    static constexpr u32 LINES = 128, ACCESSES = 4;\n"
+"    static constexpr u32 LINE_THREADS = 8, LINE_ACCESSES = 1, PASS_LINES = 32;\n"
 "    const Problem p; // These are copies, since clang may leave in memory what a reference points to.\n"
 "    const Tile tile;\n"
 "    const u32 start; // This is counted from the start of a stage.\n"
 "    View view;\n"
-"    View::Offset voffsets[PIECES];\n"
-"    Piece pieces[PIECES];\n"
+"    View::Offset voffsets[ACCESSES];\n"
+"    Access accesses[ACCESSES];\n"
 "\n"
-"    // The place of piece i in a K tile is the sum of this thread's and the piece's own.\n"
+"    // The place of access i in a K tile is the sum of this thread's and the access's own.\n"
 "    static DEVICE u32 line() { return thread_id() / LINE_THREADS; }\n"
-"    static DEVICE u32 byte() { return thread_id() % LINE_THREADS * sizeof(Piece); }\n"
-"    static DEVICE u32 line(u32 i) { return i / LINE_PIECES * PASS_LINES; }\n"
-"    static DEVICE u32 byte(u32 i) { return i % LINE_PIECES * LINE_THREADS * sizeof(Piece); }\n"
+"    static DEVICE u32 byte() { return thread_id() % LINE_THREADS * sizeof(Access); }\n"
+"    static DEVICE u32 line(u32 i) { return i / LINE_ACCESSES * PASS_LINES; }\n"
+"    static DEVICE u32 byte(u32 i) { return i % LINE_ACCESSES * LINE_THREADS * sizeof(Access); }\n"
 "    static DEVICE u32 source(u32 i) { return byte() + byte(i); }\n"
 "\n"
 "    const i64 line_pitch = bytes_b(p.ldb);\n"
@@ -453,18 +453,18 @@ static const ckrt_kernel ckgen_gfx942_kernels[] = {
 "        const i64 first = tile.n;\n"
 "        view.corner += first * line_pitch;\n"
 "        #pragma unroll\n"
-"        for (u32 i = 0; i < PIECES; ++i) {\n"
+"        for (u32 i = 0; i < ACCESSES; ++i) {\n"
 "            voffsets[i] = voffset(line() + line(i), source(i));\n"
 "        }\n"
 "    }\n"
 "\n"
-"    // In the first K tile, a piece that a line ends inside is not loaded, since the matrix may end there too.\n"
+"    // In the first K tile, an access that a line ends inside is not loaded, since the matrix may end there too.\n"
 "    DEVICE u32 length(const KTile &first) const { return first.count; }\n"
 "    DEVICE bool ends_inside(const KTile &first) const { return length(first) % 8 != 0; }\n"
-"    DEVICE u32 whole_bytes(const KTile &first) const { return length(first) / 8 * sizeof(Piece); }\n"
-"    // Copies that piece of each line, an element at a time.\n"
+"    DEVICE u32 whole_bytes(const KTile &first) const { return length(first) / 8 * sizeof(Access); }\n"
+"    // Copies that access of each line, an element at a time.\n"
 "    DEVICE void copy_ends(const KTile &from, char *stage) const {\n"
-"        constexpr u32 WIDTH = sizeof(Piece) / sizeof(u16);\n"
+"        constexpr u32 WIDTH = sizeof(Access) / sizeof(u16);\n"
 "        #pragma unroll 1\n"
 "        for (u32 i = thread_id(); i < LINES * WIDTH; i += 256) {\n"
 "            const u32 line = i / WIDTH, column = length(from) / 8 * WIDTH + i % WIDTH;\n"
@@ -475,15 +475,15 @@ static const ckrt_kernel ckgen_gfx942_kernels[] = {
 "        }\n"
 "    }\n"
 "\n"
-"    // Starts loading piece i of a K tile.\n"
+"    // Starts loading access i of a K tile.\n"
 "    DEVICE void load(u32 i, const KTile &from) {\n"
 "        const i64 shift = from.shift_b;\n"
 "        const u32 range = from.range;\n"
 "        const bool wanted = !from.is_first || source(i) < whole_bytes(from);\n"
-"        view.load(pieces[i], voffsets[i], 0, shift, wanted, range);\n"
+"        view.load(accesses[i], voffsets[i], 0, shift, wanted, range);\n"
 "    }\n"
 "    DEVICE void write(u32 i, char *stage) const {\n"
-"        *(Piece *)(stage + start + in_b(line(), byte(), line(i), byte(i))) = pieces[i];\n"
+"        *(Access *)(stage + start + in_b(line(), byte(), line(i), byte(i))) = accesses[i];\n"
 "    }\n"
 "};\n"
 "\n"
@@ -867,9 +867,11 @@ static const ckrt_kernel ckgen_gfx942_kernels[] = {
 "    // each where it is needed, and wait every time.\n"
 "    Problem p = given;\n"
 "    u32 workgroups = given.workgroups;\n"
-"    asm volatile(\"\" : \"+s\"(workgroups) : \"s\"(given.a), \"s\"(given.lda), \"s\"(given.stride_a), \"s\"(given.b), \""
-"s\"(given.ldb), \"s\"(given.stride_b), \"s\"(given.c), \"s\"(given.ldc), \"s\"(given.stride_c), \"s\"(given.m), \"s\"(g"
-"iven.n), \"s\"(given.k), \"s\"(given.blocks_m), \"s\"(given.blocks_n), \"s\"(given.batch), \"s\"(given.workgroups));\n"
+"    asm volatile(\"\" : \"+s\"(workgroups) :\n"
+"        \"s\"(given.a), \"s\"(given.lda), \"s\"(given.stride_a), \"s\"(given.b),\n"
+"        \"s\"(given.ldb), \"s\"(given.stride_b), \"s\"(given.c), \"s\"(given.ldc),\n"
+"        \"s\"(given.stride_c), \"s\"(given.m), \"s\"(given.n), \"s\"(given.k),\n"
+"        \"s\"(given.blocks_m), \"s\"(given.blocks_n), \"s\"(given.batch), \"s\"(given.workgroups));\n"
 "    p.workgroups = workgroups;\n"
 "    __attribute__((shared, aligned(1024))) char lds[32768];\n"
 "    EpilogueStore out(lds);\n"
@@ -907,7 +909,7 @@ enum {
 static const ckrt_kernel ckgen_sm_90a_kernels[] = {
     [ckgen_sm_90a_gemm_f16_rcr_128x128x64_w8x1_i64x128x16_v8x8x8_s6_cshuffle_persistent_c2x1] = {
         .name = "gemm_f16_rcr_128x128x64_w8x1_i64x128x16_v8x8x8_s6_cshuffle_persistent_c2x1",
-        .source_hash = UINT64_C(0x73f663e0243092eb),
+        .source_hash = UINT64_C(0x188a0852b12bcf4b),
         .threads = 288,
         .tile = {128, 128, 64},
         .cluster = {2, 1},
@@ -919,25 +921,25 @@ static const ckrt_kernel ckgen_sm_90a_kernels[] = {
         .multiple = {1, 8, 1},
         .max_extent = 2147418112,
         .argument_bytes = 768,
-        .cost.k_tile_busy = 533,
-        .cost.k_tile_latency = 535,
-        .cost.tile_busy = 1228,
-        .cost.tile_latency = 1533,
-        .cost.round = 2231,
-        .cost.launch = 4950,
-        .cost.crowding = 231,
-        .cost.cluster_crowding = 86,
-        .cost.unhidden = 12190,
-        .cost.idle_gain = 6324,
-        .cost.k_tile_straddling = 111,
+        .cost.k_tile_busy = 541,
+        .cost.k_tile_latency = 547,
+        .cost.tile_busy = 1335,
+        .cost.tile_latency = 1645,
+        .cost.round = 2510,
+        .cost.launch = 4860,
+        .cost.crowding = 236,
+        .cost.cluster_crowding = 81,
+        .cost.unhidden = 10224,
+        .cost.idle_gain = 8126,
+        .cost.k_tile_straddling = 98,
         .cost.line_k = 64,
-        .cost.k_tile_l2 = 403,
+        .cost.k_tile_l2 = 431,
         .cost.ragged_rows = 64,
-        .cost.memory[CKRT_A] = 9020,
-        .cost.memory[CKRT_B] = 9020,
-        .cost.memory[CKRT_C] = 8417,
-        .cost.refetch[CKRT_A] = 225,
-        .cost.refetch[CKRT_B] = 1758,
+        .cost.memory[CKRT_A] = 9147,
+        .cost.memory[CKRT_B] = 9147,
+        .cost.memory[CKRT_C] = 5761,
+        .cost.refetch[CKRT_A] = 237,
+        .cost.refetch[CKRT_B] = 1805,
         .access = {
             {.align_bytes = 16, .max_ld = 549755813887, .box_outer = 128, .box_inner = 64, .swizzle_bytes = 128, .tile_rows = 128},
             {.align_bytes = 16, .max_ld = 549755813887, .box_outer = 64, .box_inner = 64, .swizzle_bytes = 128, .tile_rows = 128},
@@ -1029,9 +1031,9 @@ static const ckrt_kernel ckgen_sm_90a_kernels[] = {
 "\n"
 "// These N elements move together, in as few accesses as can be.\n"
 "template <class T, u32 N> union Pack {\n"
-"    using Piece = typename Word<sizeof(T) * N>::Type;\n"
-"    static constexpr u32 PIECES = sizeof(T) * N / sizeof(Piece);\n"
-"    Piece pieces[PIECES];\n"
+"    using Access = typename Word<sizeof(T) * N>::Type;\n"
+"    static constexpr u32 ACCESSES = sizeof(T) * N / sizeof(Access);\n"
+"    Access accesses[ACCESSES];\n"
 "    T at[N];\n"
 "};\n"
 "\n"
@@ -1538,7 +1540,7 @@ static const ckrt_kernel ckgen_sm_90a_kernels[] = {
 "    DEVICE void finish(const Fetched &, Accumulators &acc, const Problem &, const Tile &, u32 subtile, u32 v) {\n"
 "        Values x;\n"
 "        take(x, acc, subtile, v);\n"
-"        pairs[subtile][v] = round_to_f16<2>(x).pieces[0];\n"
+"        pairs[subtile][v] = round_to_f16<2>(x).accesses[0];\n"
 "    }\n"
 "    DEVICE void store_strip(const Problem &p, u32 subtile) const {\n"
 "        await_stores<CSHUFFLE_TILES - 1>();\n"

@@ -75,21 +75,21 @@ template <> struct Word<8> { using Type = Bytes8; };
 
 // These N elements move together, in as few accesses as can be.
 template <class T, u32 N> union Pack {
-    using Piece = typename Word<sizeof(T) * N>::Type;
-    static constexpr u32 PIECES = sizeof(T) * N / sizeof(Piece);
-    Piece pieces[PIECES];
+    using Access = typename Word<sizeof(T) * N>::Type;
+    static constexpr u32 ACCESSES = sizeof(T) * N / sizeof(Access);
+    Access accesses[ACCESSES];
     T at[N];
 
     DEVICE void load(const void *from) {
         #pragma unroll
-        for (u32 i = 0; i < PIECES; ++i) {
-            pieces[i] = ((const Piece *)from)[i];
+        for (u32 i = 0; i < ACCESSES; ++i) {
+            accesses[i] = ((const Access *)from)[i];
         }
     }
     DEVICE void store(void *to) const {
         #pragma unroll
-        for (u32 i = 0; i < PIECES; ++i) {
-            ((Piece *)to)[i] = pieces[i];
+        for (u32 i = 0; i < ACCESSES; ++i) {
+            ((Access *)to)[i] = accesses[i];
         }
     }
     DEVICE void store_if(bool wanted, void *to) const {
@@ -267,32 +267,32 @@ struct BufferView {
     const char *corner;
 
     static DEVICE Offset voffset(u32 offset, bool inside) { return inside ? offset : RANGE; }
-    DEVICE void load(Bytes2 &piece, Offset at, i64 shift, u32 soffset, bool wanted, u32 range) const {
-        piece = buffer_load2(describe(corner + shift, range), voffset(at, wanted), UNIFORM(soffset), 0);
+    DEVICE void load(Bytes2 &access, Offset at, i64 shift, u32 soffset, bool wanted, u32 range) const {
+        access = buffer_load2(describe(corner + shift, range), voffset(at, wanted), UNIFORM(soffset), 0);
     }
-    DEVICE void load(Bytes16 &piece, Offset at, i64 shift, u32 soffset, bool wanted, u32 range) const {
-        piece = buffer_load16(describe(corner + shift, range), voffset(at, wanted), UNIFORM(soffset), 0);
+    DEVICE void load(Bytes16 &access, Offset at, i64 shift, u32 soffset, bool wanted, u32 range) const {
+        access = buffer_load16(describe(corner + shift, range), voffset(at, wanted), UNIFORM(soffset), 0);
     }
 };
 
-// Moves A to LDS. A K tile has LINES contiguous rows, K-major, and each thread has PIECES of it in flight.
+// Moves A to LDS. A K tile has LINES contiguous rows, K-major, and each thread has ACCESSES of it in flight.
 struct CopyA {
     using View = BufferView;
-    using Piece = Bytes16;
-    static constexpr u32 LINES = 128, PIECES = 4;
-    static constexpr u32 LINE_THREADS = 8, LINE_PIECES = 1, PASS_LINES = 32;
+    using Access = Bytes16;
+    static constexpr u32 LINES = 128, ACCESSES = 4;
+    static constexpr u32 LINE_THREADS = 8, LINE_ACCESSES = 1, PASS_LINES = 32;
     const Problem p; // These are copies, since clang may leave in memory what a reference points to.
     const Tile tile;
     const u32 start; // This is counted from the start of a stage.
     View view;
-    View::Offset voffsets[PIECES];
-    Piece pieces[PIECES];
+    View::Offset voffsets[ACCESSES];
+    Access accesses[ACCESSES];
 
-    // The place of piece i in a K tile is the sum of this thread's and the piece's own.
+    // The place of access i in a K tile is the sum of this thread's and the access's own.
     static DEVICE u32 line() { return thread_id() / LINE_THREADS; }
-    static DEVICE u32 byte() { return thread_id() % LINE_THREADS * sizeof(Piece); }
-    static DEVICE u32 line(u32 i) { return i / LINE_PIECES * PASS_LINES; }
-    static DEVICE u32 byte(u32 i) { return i % LINE_PIECES * LINE_THREADS * sizeof(Piece); }
+    static DEVICE u32 byte() { return thread_id() % LINE_THREADS * sizeof(Access); }
+    static DEVICE u32 line(u32 i) { return i / LINE_ACCESSES * PASS_LINES; }
+    static DEVICE u32 byte(u32 i) { return i % LINE_ACCESSES * LINE_THREADS * sizeof(Access); }
     static DEVICE u32 source(u32 i) { return byte() + byte(i); }
 
     const i64 line_pitch = bytes_a(p.lda);
@@ -306,18 +306,18 @@ struct CopyA {
         const i64 first = tile.m;
         view.corner += first * line_pitch;
         #pragma unroll
-        for (u32 i = 0; i < PIECES; ++i) {
+        for (u32 i = 0; i < ACCESSES; ++i) {
             voffsets[i] = voffset(line() + line(i), source(i));
         }
     }
 
-    // In the first K tile, a piece that a line ends inside is not loaded, since the matrix may end there too.
+    // In the first K tile, an access that a line ends inside is not loaded, since the matrix may end there too.
     DEVICE u32 length(const KTile &first) const { return first.count; }
     DEVICE bool ends_inside(const KTile &first) const { return length(first) % 8 != 0; }
-    DEVICE u32 whole_bytes(const KTile &first) const { return length(first) / 8 * sizeof(Piece); }
-    // Copies that piece of each line, an element at a time.
+    DEVICE u32 whole_bytes(const KTile &first) const { return length(first) / 8 * sizeof(Access); }
+    // Copies that access of each line, an element at a time.
     DEVICE void copy_ends(const KTile &from, char *stage) const {
-        constexpr u32 WIDTH = sizeof(Piece) / sizeof(u16);
+        constexpr u32 WIDTH = sizeof(Access) / sizeof(u16);
         #pragma unroll 1
         for (u32 i = thread_id(); i < LINES * WIDTH; i += 256) {
             const u32 line = i / WIDTH, column = length(from) / 8 * WIDTH + i % WIDTH;
@@ -328,36 +328,36 @@ struct CopyA {
         }
     }
 
-    // Starts loading piece i of a K tile.
+    // Starts loading access i of a K tile.
     DEVICE void load(u32 i, const KTile &from) {
         const i64 shift = from.shift_a;
         const u32 range = from.range;
         const bool wanted = !from.is_first || source(i) < whole_bytes(from);
-        view.load(pieces[i], voffsets[i], 0, shift, wanted, range);
+        view.load(accesses[i], voffsets[i], 0, shift, wanted, range);
     }
     DEVICE void write(u32 i, char *stage) const {
-        *(Piece *)(stage + start + in_a(line(), byte(), line(i), byte(i))) = pieces[i];
+        *(Access *)(stage + start + in_a(line(), byte(), line(i), byte(i))) = accesses[i];
     }
 };
 
-// Moves B to LDS. A K tile has LINES contiguous rows, K-major, and each thread has PIECES of it in flight.
+// Moves B to LDS. A K tile has LINES contiguous rows, K-major, and each thread has ACCESSES of it in flight.
 struct CopyB {
     using View = BufferView;
-    using Piece = Bytes16;
-    static constexpr u32 LINES = 128, PIECES = 4;
-    static constexpr u32 LINE_THREADS = 8, LINE_PIECES = 1, PASS_LINES = 32;
+    using Access = Bytes16;
+    static constexpr u32 LINES = 128, ACCESSES = 4;
+    static constexpr u32 LINE_THREADS = 8, LINE_ACCESSES = 1, PASS_LINES = 32;
     const Problem p; // These are copies, since clang may leave in memory what a reference points to.
     const Tile tile;
     const u32 start; // This is counted from the start of a stage.
     View view;
-    View::Offset voffsets[PIECES];
-    Piece pieces[PIECES];
+    View::Offset voffsets[ACCESSES];
+    Access accesses[ACCESSES];
 
-    // The place of piece i in a K tile is the sum of this thread's and the piece's own.
+    // The place of access i in a K tile is the sum of this thread's and the access's own.
     static DEVICE u32 line() { return thread_id() / LINE_THREADS; }
-    static DEVICE u32 byte() { return thread_id() % LINE_THREADS * sizeof(Piece); }
-    static DEVICE u32 line(u32 i) { return i / LINE_PIECES * PASS_LINES; }
-    static DEVICE u32 byte(u32 i) { return i % LINE_PIECES * LINE_THREADS * sizeof(Piece); }
+    static DEVICE u32 byte() { return thread_id() % LINE_THREADS * sizeof(Access); }
+    static DEVICE u32 line(u32 i) { return i / LINE_ACCESSES * PASS_LINES; }
+    static DEVICE u32 byte(u32 i) { return i % LINE_ACCESSES * LINE_THREADS * sizeof(Access); }
     static DEVICE u32 source(u32 i) { return byte() + byte(i); }
 
     const i64 line_pitch = bytes_b(p.ldb);
@@ -371,18 +371,18 @@ struct CopyB {
         const i64 first = tile.n;
         view.corner += first * line_pitch;
         #pragma unroll
-        for (u32 i = 0; i < PIECES; ++i) {
+        for (u32 i = 0; i < ACCESSES; ++i) {
             voffsets[i] = voffset(line() + line(i), source(i));
         }
     }
 
-    // In the first K tile, a piece that a line ends inside is not loaded, since the matrix may end there too.
+    // In the first K tile, an access that a line ends inside is not loaded, since the matrix may end there too.
     DEVICE u32 length(const KTile &first) const { return first.count; }
     DEVICE bool ends_inside(const KTile &first) const { return length(first) % 8 != 0; }
-    DEVICE u32 whole_bytes(const KTile &first) const { return length(first) / 8 * sizeof(Piece); }
-    // Copies that piece of each line, an element at a time.
+    DEVICE u32 whole_bytes(const KTile &first) const { return length(first) / 8 * sizeof(Access); }
+    // Copies that access of each line, an element at a time.
     DEVICE void copy_ends(const KTile &from, char *stage) const {
-        constexpr u32 WIDTH = sizeof(Piece) / sizeof(u16);
+        constexpr u32 WIDTH = sizeof(Access) / sizeof(u16);
         #pragma unroll 1
         for (u32 i = thread_id(); i < LINES * WIDTH; i += 256) {
             const u32 line = i / WIDTH, column = length(from) / 8 * WIDTH + i % WIDTH;
@@ -393,15 +393,15 @@ struct CopyB {
         }
     }
 
-    // Starts loading piece i of a K tile.
+    // Starts loading access i of a K tile.
     DEVICE void load(u32 i, const KTile &from) {
         const i64 shift = from.shift_b;
         const u32 range = from.range;
         const bool wanted = !from.is_first || source(i) < whole_bytes(from);
-        view.load(pieces[i], voffsets[i], 0, shift, wanted, range);
+        view.load(accesses[i], voffsets[i], 0, shift, wanted, range);
     }
     DEVICE void write(u32 i, char *stage) const {
-        *(Piece *)(stage + start + in_b(line(), byte(), line(i), byte(i))) = pieces[i];
+        *(Access *)(stage + start + in_b(line(), byte(), line(i), byte(i))) = accesses[i];
     }
 };
 
@@ -777,7 +777,11 @@ void gemm_f16_rcr_128x128x64_w2x2_i16x16x16_v8x8x8_s1_intrawave_cshuffle_tc(cons
     // each where it is needed, and wait every time.
     Problem p = given;
     u32 workgroups = given.workgroups;
-    asm volatile("" : "+s"(workgroups) : "s"(given.a), "s"(given.lda), "s"(given.stride_a), "s"(given.b), "s"(given.ldb), "s"(given.stride_b), "s"(given.c), "s"(given.ldc), "s"(given.stride_c), "s"(given.m), "s"(given.n), "s"(given.k), "s"(given.blocks_m), "s"(given.blocks_n), "s"(given.batch), "s"(given.workgroups));
+    asm volatile("" : "+s"(workgroups) :
+        "s"(given.a), "s"(given.lda), "s"(given.stride_a), "s"(given.b),
+        "s"(given.ldb), "s"(given.stride_b), "s"(given.c), "s"(given.ldc),
+        "s"(given.stride_c), "s"(given.m), "s"(given.n), "s"(given.k),
+        "s"(given.blocks_m), "s"(given.blocks_n), "s"(given.batch), "s"(given.workgroups));
     p.workgroups = workgroups;
     __attribute__((shared, aligned(1024))) char lds[32768];
     EpilogueStore out(lds);

@@ -60,9 +60,9 @@ template <> struct Word<8> { using Type = Bytes8; };
 
 // These N elements move together, in as few accesses as can be.
 template <class T, u32 N> union Pack {
-    using Piece = typename Word<sizeof(T) * N>::Type;
-    static constexpr u32 PIECES = sizeof(T) * N / sizeof(Piece);
-    Piece pieces[PIECES];
+    using Access = typename Word<sizeof(T) * N>::Type;
+    static constexpr u32 ACCESSES = sizeof(T) * N / sizeof(Access);
+    Access accesses[ACCESSES];
     T at[N];
 };
 
@@ -543,7 +543,7 @@ struct EpilogueStore {
     DEVICE void finish(const Fetched &, Accumulators &acc, const Problem &, const Tile &, u32 subtile, u32 v) {
         Values x;
         take(x, acc, subtile, v);
-        pairs[subtile][v] = round_to_f16<2>(x).pieces[0];
+        pairs[subtile][v] = round_to_f16<2>(x).accesses[0];
     }
     DEVICE void store_strip(const Problem &p, u32 subtile) const {
         await_stores<CSHUFFLE_TILES - 1>();
