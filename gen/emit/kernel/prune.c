@@ -215,13 +215,17 @@ static bool mark_named(const Pruner *pruner, size_t i) {
     return changed;
 }
 
-/* Uses mostly follow definitions, so passes from the end settle quickly. */
+/* Uses mostly follow definitions, so passes from the end settle quickly. A word always names the
+ * same definitions, so it is looked up only once. */
 static void mark(const Pruner *pruner) {
+    bool *followed = ARENA_NEW(pruner->arena, bool, pruner->count);
     for (bool changed = true; changed;) {
         changed = false;
         for (size_t i = pruner->count - 1; i > 0; --i) {
             const Definition *owner = pruner->owners[i];
-            if (pruner->tokens[i].word && is_live(owner) && !(owner && owner->name == i)) {
+            if (!followed[i] && pruner->tokens[i].word && is_live(owner) &&
+                !(owner && owner->name == i)) {
+                followed[i] = true;
                 changed |= mark_named(pruner, i);
             }
         }
