@@ -14,8 +14,10 @@ static const ckrt_compiler *need_compiler(const ContextRequest *request, DeviceC
     return compiler;
 }
 
-static BuildRequest build_request_of(const ContextRequest *request, const ckrt_compiler *compiler) {
-    return (BuildRequest){.plan = request->plan,
+/* The compiler serves one target, so the build is given no other. */
+static BuildRequest build_request_of(const ContextRequest *request, const TargetPlan *target,
+                                     const ckrt_compiler *compiler) {
+    return (BuildRequest){.plan = plan_narrowed(request->arena, request->plan, target, NULL),
                           .templates = request->templates,
                           .jobs = request->jobs,
                           .found = compiler,
@@ -35,8 +37,7 @@ Status context_settle(ContextRequest *request, DeviceContext *context) {
     }
     ckrt_compiler compiler = *request->found;
     snprintf(compiler.arch, sizeof compiler.arch, "%s", context->plan->table->arch);
-    BuildRequest build_request = build_request_of(request, &compiler);
-    build_request.plan = plan_narrowed(request->arena, request->plan, context->plan, NULL);
+    const BuildRequest build_request = build_request_of(request, context->plan, &compiler);
     const Status status =
         build_settled_plan(request->arena, &build_request, request->diag, &request->plan);
     context->plan = request->plan->targets;
@@ -49,7 +50,7 @@ static Status compile(const ContextRequest *request, DeviceContext *context) {
     if (!compiler) {
         return STATUS_NO_TOOL;
     }
-    BuildRequest build_request = build_request_of(request, compiler);
+    BuildRequest build_request = build_request_of(request, context->plan, compiler);
     build_request.arch = ckrt_device_arch_for(&context->device.ckrt, table->api, table->arch);
     build_request.only = request->only ? request->only : context->plan->kernels;
     build_request.only_count = request->only ? request->only_count : context->plan->kernel_count;
@@ -58,7 +59,7 @@ static Status compile(const ContextRequest *request, DeviceContext *context) {
     if (status != STATUS_DONE) {
         return status;
     }
-    context->built = &build.targets[context->plan - request->plan->targets];
+    context->built = build.targets;
     return STATUS_DONE;
 }
 

@@ -131,11 +131,14 @@ static const Indices *sort_pile(Pile *pile) {
     return indices;
 }
 
-/* Adds the places that a region has along M or N, `span` to one, each plus `base`. */
+/* Adds the places that a region has along M or N, `span` to one, each plus `base`. In place of a
+ * skipped row, a kernel may read row 0, and pass the product through the workspace. */
 static void pile_region(Pile *pile, const Data *data, uint32_t operand, const Region *region,
                         int dim, int64_t span, int64_t base) {
     for (int64_t i = 0; dim == CKRT_M && i < region->count[CKRT_M]; ++i) {
-        pile_run(pile, base + region_row(data, operand, region->first[CKRT_M] + i) / span, 1);
+        const int64_t row = region->first[CKRT_M] + i;
+        pile_run(pile, base + region_row(data, operand, row) / span, 1);
+        pile_run(pile, base, data_skips(data, row));
     }
     int64_t first[2];
     int64_t count = 0;

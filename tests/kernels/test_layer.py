@@ -174,6 +174,16 @@ class Layer(Fixture):
         )
         self.assertNotIn("wait state", self.ckgen("build"))
 
+    def test_each_arch_of_a_config_compiles_only_its_own_helpers(self):
+        keys = f"{SIZES}; type = f16; c_type = f32; tokens = 8; {SMALL}; fallback = no; {PRODUCT}"
+        self.configure(keys, "gfx942, gfx1100")
+        said = self.ckgen("verify", "--device=sim")
+        self.assertEqual(said.count("ok   dispatch of x:"), 2, said)
+        given = self.inputs()
+        gate, up = np.split(given["x"] @ given["w1"], 2, axis=2)
+        expected = self.combined(gate * up @ given["w2"], given["ids"], given["weights"])
+        self.same(self.product(**given), expected)
+
     def test_explain_bench_and_tune_take_a_layer(self):
         self.configure(f"{SIZES}; type = fp8; scale = channel; tokens = 8; {SMALL}")
         launches = self.ckgen("explain").split("t_x_w1")[0].split()

@@ -295,6 +295,14 @@ class Skips(Numbers):
             self.configure(f"type = fp8; grouped = yes; {keys}; fallback = no")
             self.verify("70x128x256", "rows=40,0,25 a_index c_index skips")
 
+    def test_verify_fills_the_row_that_stands_in_for_a_skipped_one(self) -> None:
+        self.configure(
+            "type = fp8; grouped = yes; scale = block; split_k = 2; reduction = separate; "
+            "tile = 64x128x128; fallback = no"
+        )
+        said = self.verify("160x256x16384", "rows=40,40,40,40 c_index skips")
+        self.assertIn("1 on chosen tiles", said)
+
 
 class PackedF32(Fixture):
     def test_gfx950_has_none(self) -> None:
