@@ -30,14 +30,6 @@ static bool is_wanted(const BuildRequest *request, const TargetPlan *target, siz
     return wanted;
 }
 
-static bool has_wanted(const BuildRequest *request, const TargetPlan *target) {
-    bool any = false;
-    for (size_t i = 0; !any && i < target->table->kernel_count; ++i) {
-        any = is_wanted(request, target, i);
-    }
-    return any;
-}
-
 /* A compiler that the user names serves its own vendor's targets, and leaves the others be. */
 ckrt_search build_compiler_search(const char *named, ckrt_api api, const char *arch) {
     const char *const choices[] = {named, ckrt_environment("CKGEN_COMPILER")};
@@ -69,9 +61,7 @@ Status compile_begin(Compilation *compilation) {
     compilation->targets = ARENA_NEW(compilation->arena, CompiledTarget, plan->target_count);
     for (size_t t = 0; t < plan->target_count; ++t) {
         CompiledTarget *target = &compilation->targets[t];
-        if (has_wanted(request, &plan->targets[t])) {
-            *target = find_compiler(compilation->arena, request, plan->targets[t].table);
-        }
+        *target = find_compiler(compilation->arena, request, plan->targets[t].table);
         if (target->missing && request->need_every_target) {
             diag_error(compilation->diag, NOWHERE, "%s", target->missing);
             status = STATUS_NO_TOOL;

@@ -21,8 +21,8 @@ typedef struct BuildRequest {
     /* A kernel that lacks a wait state does not fail the build, since the caller looks for those.
      */
     bool allows_hazards;
-    /* If not NULL, only these kernels are compiled, and targets with none of them are left alone.
-     * A NULL among them stands for all helpers. */
+    /* The next four are for a plan of one target, such as plan_narrowed() gives. If `only` is not
+     * NULL, only those kernels are compiled. A NULL among them stands for all helpers. */
     const Plan *const *only;
     size_t only_count;
     const char *arch; /* if not NULL, they are compiled for this, in place of their target's */

@@ -73,14 +73,13 @@ static void writes_objects_and_reuses_them(void **state) {
 
 static void one_kernel_builds_and_opens_alone(void **state) {
     Fixture *fixture = *state;
-    const LibraryPlan *plan = make_plan(fixture);
+    const LibraryPlan *whole = make_plan(fixture);
+    const LibraryPlan *plan = plan_narrowed(&fixture->arena, whole, &whole->targets[1], NULL);
     Attempt result = attempt(
-        fixture,
-        (BuildRequest){.plan = plan, .only = &plan->targets[1].kernels[1], .only_count = 1});
-    const BuiltTarget *target = &result.build.targets[1];
+        fixture, (BuildRequest){.plan = plan, .only = &plan->targets->kernels[1], .only_count = 1});
+    const BuiltTarget *target = result.build.targets;
     skip_if_missing(target);
     assert_int_equal(result.status, STATUS_DONE);
-    assert_null(result.build.targets[0].compiler);
     assert_true(target->kernels[0].code == NULL && target->code.count == 1);
 
     Mock mock = mock_load(MOCK_ROCM6);
@@ -89,7 +88,7 @@ static void one_kernel_builds_and_opens_alone(void **state) {
     ckrt_problem problem = toy_problem(64, 64, 64);
     assert_ok(ckrt_open(&target->table, &target->code, 1, &options, &library));
     assert_ok(ckrt_launch_kernel(library, 0, 1, &problem, NULL));
-    assert_string_equal(mock.thread()->kernel, plan->targets[1].kernels[1]->entry.name);
+    assert_string_equal(mock.thread()->kernel, plan->targets->kernels[1]->entry.name);
     ckrt_close(library);
 }
 

@@ -23,7 +23,7 @@ static inline bool is_one_of(const Token *token, const char *bytes) {
 }
 
 static inline bool is_word(const Token *token, const char *word) {
-    return token->word && *token->word == *word && strcmp(token->word, word) == 0;
+    return token->word && strcmp(token->word, word) == 0;
 }
 
 #endif
