@@ -16,7 +16,7 @@ import tempfile
 from collections import Counter, defaultdict
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from compilers import find_nvrtc
@@ -24,6 +24,7 @@ from draws import AMD, ARCHS, FEATURES, Draw, Drawer
 
 LEAST_ACCEPTED = 0.7
 LEAST_DRAWS_FOR_A_SHARE = 100
+SHARE_WITH_TWO_ARCHS = 0.125
 PATIENCE_SECONDS = 900
 
 
@@ -117,6 +118,25 @@ class Trial:
             kept = [line for line in said.splitlines() if not re.match(r"  ok |ckgen: note", line)]
             result.failure = "\n".join(kept) if status != 0 else result.failure
 
+    def with_second_arch(self, draw: Draw, result: Result, folder: Path) -> tuple[Draw, Result]:
+        """Some draws also name another arch of their vendor, unless that refuses them."""
+        chance = random.Random(f"second arch {self.options.seed} {result.index}")
+        others = [
+            arch
+            for arch in self.options.arch
+            if arch != draw.arch
+            and arch in self.options.only
+            and (arch in AMD) == (draw.arch in AMD)
+        ]
+        if not others or chance.random() >= SHARE_WITH_TWO_ARCHS:
+            return draw, result
+        both = replace(draw, arch=f"{chance.choice(others)},{draw.arch}")
+        outcome = Result(result.index, both.text())
+        if self.generate(outcome, folder) or outcome.failure:
+            return both, outcome
+        self.generate(result, folder)
+        return draw, result
+
     def run(self, index: int) -> Result:
         draw = self.draw(index)
         with tempfile.TemporaryDirectory(dir=self.folder) as name:
@@ -124,7 +144,9 @@ class Trial:
             result = Result(index, draw.text())
             goes_on = self.options.until != "generate" and draw.arch in self.options.only
             if self.generate(result, folder) and goes_on:
-                self.check_kernels(result, draw.arch, folder)
+                built, result = self.with_second_arch(draw, result, folder)
+                if not result.failure:
+                    self.check_kernels(result, built.arch, folder)
             auto = Result(index, draw.text(auto=True))
             if not draw.wild and not result.failure and not self.generate(auto, folder):
                 auto.failure = auto.failure or f"{auto.refusal}but the manual promises this problem"
