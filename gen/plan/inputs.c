@@ -228,11 +228,6 @@ static bool copy_packed_through_map(Plan *plan, Refusal *refusal) {
     Side *side = &plan->memory.sides[CKRT_B];
     const int chunks = side->copy.line_bytes / CHUNK_BYTES;
     const int sharers = plan->choices.cluster[CKRT_M];
-    if (side->rows % PACKED_ROWS != 0) {
-        return refuse(refusal, HURDLE_ACCESS, KEY_TILE,
-                      "TMA copies a preshuffled B in panels of %d columns, which do not fill %d",
-                      PACKED_ROWS, side->rows);
-    }
     if (chunks % sharers != 0) {
         return refuse(refusal, HURDLE_ACCESS, KEY_CLUSTER,
                       "%d workgroups cannot share out the %d chunks along K of a preshuffled B",
@@ -250,12 +245,18 @@ static bool copy_packed_through_map(Plan *plan, Refusal *refusal) {
 
 static bool route_packed(Plan *plan, Refusal *refusal) {
     Side *side = &plan->memory.sides[CKRT_B];
-    if (plan->loop == LOOP_SPECIALISED) {
-        return copy_packed_through_map(plan, refusal);
-    }
-    if (!plan->choices.packed_in_lds) {
+    const bool specialised = plan->loop == LOOP_SPECIALISED;
+    if (!specialised && !plan->choices.packed_in_lds) {
         side->route = ROUTE_PACKED;
         return true;
+    }
+    if (side->rows % PACKED_ROWS != 0) {
+        return refuse(refusal, HURDLE_ACCESS, KEY_TILE,
+                      "a preshuffled B reaches LDS in panels of %d columns, which do not fill %d",
+                      PACKED_ROWS, side->rows);
+    }
+    if (specialised) {
+        return copy_packed_through_map(plan, refusal);
     }
     side->panels = true;
     side->copy.lines = side->rows / PACKED_ROWS * side->copy.line_bytes / CHUNK_BYTES;

@@ -10,6 +10,7 @@ RDNA4 = ("gfx1200", "gfx1201")
 CDNA = ("gfx908", "gfx90a", "gfx942", "gfx950")
 AMD = (*CDNA, *RDNA3, *RDNA4)
 ARCHS = (*AMD, "sm_80", "sm_90a")
+SHARE_OF_ODD_EIGHTS = 0.3  # Only wgmma and NVIDIA's f64 take sides that are no multiple of 16.
 FEATURES = ("epilogue", "sharing", "sparse", "scale", "grouped", "preshuffle", "mixed", "pointers")
 
 # What the manual promises, apart from what the planner believes.
@@ -265,9 +266,15 @@ class Drawer:
             )
             if not modest or (sum(tile) * row_bytes <= 40960 and tile[0] * tile[1] <= most_sums):
                 break
+        by_eights = self.draw.arch not in AMD and (self.fed == "f64" or self.may_take_wgmma())
+        odd_eights = by_eights and self.chance(SHARE_OF_ODD_EIGHTS)
+        if odd_eights:
+            tile = [int(self.pick(8, 24, 40, 56, 72, 88, 120)), int(self.pick(64, 64, 128))]
+            self.random.shuffle(tile)
+            tile[1] *= 1 + ("glu" in problem.get("epilogue", ""))
         bits = 8 if bits_of(self.fed) == 6 else bits_of(self.fed)
         keys["tile"] = f"{tile[0]}x{tile[1]}x{row_bytes * 8 // bits}"
-        if self.chance(0.4):
+        if not odd_eights and self.chance(0.4):
             counts = [
                 [n for n in (1, 2, 2, 4) if side % (16 * n) == 0 and (not modest or side <= 96 * n)]
                 for side in tile
