@@ -87,6 +87,7 @@ class Drawer:
         self.features = features
         self.mmas = mmas
         self.fed = ""
+        self.odd_eights = False
 
     def pick(self, *values: object) -> str:
         return str(self.random.choice(values))
@@ -267,14 +268,14 @@ class Drawer:
             if not modest or (sum(tile) * row_bytes <= 40960 and tile[0] * tile[1] <= most_sums):
                 break
         by_eights = self.draw.arch not in AMD and (self.fed == "f64" or self.may_take_wgmma())
-        odd_eights = by_eights and self.chance(SHARE_OF_ODD_EIGHTS)
-        if odd_eights:
+        self.odd_eights = by_eights and self.chance(SHARE_OF_ODD_EIGHTS)
+        if self.odd_eights:
             tile = [int(self.pick(8, 24, 40, 56, 72, 88, 120)), int(self.pick(64, 64, 128))]
             self.random.shuffle(tile)
             tile[1] *= 1 + ("glu" in problem.get("epilogue", ""))
         bits = 8 if bits_of(self.fed) == 6 else bits_of(self.fed)
         keys["tile"] = f"{tile[0]}x{tile[1]}x{row_bytes * 8 // bits}"
-        if not odd_eights and self.chance(0.4):
+        if not self.odd_eights and self.chance(0.4):
             counts = [
                 [n for n in (1, 2, 2, 4) if side % (16 * n) == 0 and (not modest or side <= 96 * n)]
                 for side in tile
@@ -345,6 +346,28 @@ class Drawer:
         for key, (share, values) in choices.items():
             if values and self.chance(share):
                 keys[key] = self.pick(*values)
+        if self.odd_eights:  # Such a tile leaves these no choice.
+            for key in ("mma", "transpose_c", "k_waves"):
+                keys.pop(key, None)
+        # gfx950's draws cover the refusal of more stages than loads in registers can use.
+        if arch not in AMD and not self.may_take_wgmma() and not self.may_copy_to_lds():
+            keys |= {"stages": "2"} if int(keys.get("stages", 0)) > 2 else {}
+
+    def may_copy_to_lds(self) -> bool:
+        """Leaves out the commonest loads that have to pass through registers."""
+        problem = self.draw.problem
+        return (
+            not {"vector_a", "vector_b"} & set(self.draw.kernel)
+            and problem.get("a_type", self.fed) == problem.get("b_type", self.fed) == self.fed
+            and (problem["layout"][:2] == "rc" or bits_of(self.fed) == 16)
+        )
+
+    def asks_for_wgmma(self) -> bool:
+        keys = self.draw.kernel
+        named = "cluster" in keys or keys.get("scheduler") == "pingpong"
+        return self.may_take_wgmma() and (
+            named or self.odd_eights or keys.get("reduction") == "cluster"
+        )
 
     def draw_shape(self) -> str:
         """Small enough to simulate, and often just off a power of two."""
@@ -371,7 +394,7 @@ class Drawer:
             self.draw.kernel["fallback"] = "no"
         else:
             self.draw.problem["shapes"] = ", ".join(self.draw_shape() for _ in range(2))
-        if self.chance(0.15, "pointers"):
+        if self.chance(0.15, "pointers") and not self.asks_for_wgmma():
             self.draw.problem["batch_pointers"] = "yes"
         return self.draw
 
